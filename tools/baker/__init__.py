@@ -1,0 +1,1 @@
+"""Makes the built-in art, reproducibly, from models and patterns described in code."""

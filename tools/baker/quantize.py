@@ -1,0 +1,62 @@
+"""Cuts an image down to a palette, which makes its lossless file much smaller."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baker.mesh import Array
+
+Pixels = NDArray[np.uint8]
+
+SHADOW_STEP = 8  # twelve levels of shadow leave the rest of the palette for colour
+
+
+def _spread(colors: Array, weights: Array) -> Array:
+    """Weighted squared distance of the colours from their mean, for each channel."""
+    return weights @ (colors - np.average(colors, 0, weights)) ** 2
+
+
+def _snap(pixels: Pixels, count: int) -> Pixels:
+    """Replace RGBA pixels by the nearest of `count` colours chosen from among them."""
+    packed, inverse, uses = np.unique(
+        pixels.view(np.uint32).ravel(), return_inverse=True, return_counts=True
+    )
+    originals = packed.view(np.uint8).reshape(-1, 4)
+    if len(originals) <= count:
+        return pixels
+    colors = originals.astype(float)
+    colors[:, :3] *= colors[:, 3:] / 255  # an error in a faint pixel matters less
+    weights = uses**0.7  # rare colours, such as eyes, are worth more than their area
+
+    groups = [np.arange(len(colors))]
+    spreads = [_spread(colors, weights)]
+    while len(groups) < count:
+        widest = int(np.argmax(np.sum(spreads, 1)))
+        members, channel = groups.pop(widest), spreads.pop(widest).argmax()
+        low = colors[members, channel] < np.average(colors[members, channel], 0, weights[members])
+        for half in (members[low], members[~low]):
+            groups.append(half)
+            spreads.append(_spread(colors[half], weights[half]))
+
+    # A real colour stands for each group, because an average might break the team paint's rule.
+    chosen = np.empty(count, int)
+    for index, members in enumerate(groups):
+        middle = np.average(colors[members], 0, weights[members])
+        chosen[index] = members[((colors[members] - middle) ** 2).sum(1).argmin()]
+    nearest = ((colors[chosen] ** 2).sum(1) - 2 * colors @ colors[chosen].T).argmin(1)
+    return originals[chosen[nearest]][inverse]
+
+
+def quantize_sprite(sheet: Pixels) -> Pixels:
+    """At most 256 colours. Solid, edge, shadow and team pixels each stay what they are."""
+    red, green, blue, alpha = np.moveaxis(sheet, -1, 0)
+    team, solid = np.minimum(red, blue) > green, alpha == 255
+    shadow = ~solid & (sheet[..., :3].max(-1) == 0)
+    edge = ~solid & ~shadow
+    result = sheet.copy()
+    result[shadow, 3] = np.rint(alpha[shadow] / SHADOW_STEP) * SHADOW_STEP
+    counts = (140, 56, 30, 10) if team.any() else (200, 0, 40, 0)
+    for kind, count in zip(
+        (solid & ~team, solid & team, edge & ~team, edge & team), counts, strict=True
+    ):
+        result[kind] = _snap(sheet[kind], count)
+    return result

@@ -1,0 +1,77 @@
+"""Lays a sprite's frames out on a grid and describes the grid for the manifest."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from baker.mesh import TEAM, Mesh, Rng
+from baker.render import TILE_WIDTH, Frame, render
+
+ALIGNMENT = 4  # cells and pivots stay on whole pixels through two halvings
+
+
+@dataclass(frozen=True)
+class Animation:
+    frames: int
+    fps: int
+    loop: bool = True
+
+
+@dataclass(frozen=True)
+class Sprite:
+    """A recipe. `build` gives the model, or one model a frame in the order of `animations`."""
+
+    build: Callable[[Rng], Mesh | Sequence[Mesh]]
+    headings: Sequence[float] = (0,)
+    footprint: tuple[float, float] | None = None
+    animations: Mapping[str, Animation] = field(default_factory=dict)
+    shadow_pinch: float = 0  # draws the shadows of outstretched parts in, to save cell space
+    deck: float | None = None  # height of a floor to walk on; such a model spans a gap
+
+
+def render_sheet(sprite: Sprite, rng: Rng) -> tuple[NDArray[np.uint8], dict[str, Any]]:
+    """The sheet, a row per facing and a column per frame, and its manifest entry."""
+    built = sprite.build(rng)
+    models = [built] if isinstance(built, Mesh) else built
+    columns = [
+        list(render(model, sprite.headings, sprite.deck is None, sprite.shadow_pinch))
+        for model in models
+    ]
+    pixels, frame_size, pivot = _pack(columns)
+    entry: dict[str, Any] = {
+        "frame_size": frame_size,
+        "pivot": pivot,
+        "tile_width": TILE_WIDTH,
+        "facings": len(sprite.headings),
+    }
+    if models[0].vertices[:, TEAM].any():
+        entry["team_color"] = True
+    if sprite.footprint:
+        entry["footprint"] = list(sprite.footprint)
+    if sprite.deck is not None:
+        entry["height"] = entry["deck"] = sprite.deck
+    first = 0
+    for name, animation in sprite.animations.items():
+        frames = list(range(first, first + animation.frames))
+        timing = {"frames": frames, "fps": animation.fps, "loop": animation.loop}
+        entry.setdefault("animations", {})[name] = timing
+        first += animation.frames
+    return pixels, entry
+
+
+def _pack(columns: list[list[Frame]]) -> tuple[NDArray[np.uint8], list[int], list[int]]:
+    frames = [frame for column in columns for frame in column]
+    starts = np.array([(frame.left, frame.top) for frame in frames])
+    ends = starts + [frame.pixels.shape[1::-1] for frame in frames]
+    # A clear pixel all round stops filtering from bleeding between cells.
+    pivot = -((starts.min(0) - 1) // ALIGNMENT) * ALIGNMENT
+    width, height = pivot - (-(ends.max(0) + 1) // ALIGNMENT) * ALIGNMENT
+    sheet = np.zeros((height * len(columns[0]), width * len(columns), 4), np.uint8)
+    for column, facings in enumerate(columns):
+        for row, frame in enumerate(facings):
+            x, y = column * width + pivot[0] + frame.left, row * height + pivot[1] + frame.top
+            sheet[y : y + frame.pixels.shape[0], x : x + frame.pixels.shape[1]] = frame.pixels
+    return sheet, [int(width), int(height)], pivot.tolist()
