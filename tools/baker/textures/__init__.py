@@ -1,0 +1,23 @@
+"""Seamless textures, each a function from a random generator to RGB values from 0 to 1."""
+
+from baker.textures import built, natural
+
+TEXTURES = {
+    paint.__name__: paint
+    for paint in (
+        natural.grass,
+        natural.meadow,
+        natural.dirt,
+        natural.sand,
+        natural.basalt,
+        natural.snow,
+        natural.rock,
+        natural.cliff,
+        built.cobble,
+        built.flagstone,
+        built.planks,
+        built.brick,
+        built.darkbrick,
+        built.palisade,
+    )
+}

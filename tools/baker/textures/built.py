@@ -1,0 +1,76 @@
+"""Textures of paving, masonry and timber."""
+
+import numpy as np
+
+from baker.mesh import Array, Rng, rgb
+from baker.textures.patterns import (
+    GROUND_LIGHT,
+    SIZE,
+    WALL_LIGHT,
+    Pieces,
+    Y,
+    brighten,
+    cells,
+    courses,
+    mix,
+    noise,
+    ramp,
+    stonework,
+)
+
+
+def _mossy(rng: Rng, image: Array, pieces: Pieces, moss: int) -> Array:
+    growth = ramp(noise(rng, 30) + 0.5 * noise(rng, 4), 0.5, 1.6)
+    return mix(image, moss, 0.7 * growth * ramp(pieces.inset, 4, 0.5))
+
+
+def cobble(rng: Rng) -> Array:
+    stones = cells(rng, 14, 14, 0.3, 1.5)
+    image = stonework(rng, stones, (0x96948E, 0xB5A68C), 0x6A5E4C, GROUND_LIGHT, bevel=5)
+    return _mossy(rng, image, stones, 0x66783E)
+
+
+def flagstone(rng: Rng) -> Array:
+    slabs = courses(rng, 6, 5, 0.25, 0.45)
+    image = stonework(rng, slabs, (0x6F7276, 0x858075), 0x3A3836, GROUND_LIGHT)
+    cracks = ramp(cells(rng, 4, 4, 0.45, 0.3).inset, 1, 0) * (slabs.random(rng) > 0.35)
+    return _mossy(rng, brighten(image, -0.3 * cracks), slabs, 0x4D5A40)
+
+
+def brick(rng: Rng) -> Array:
+    blocks = courses(rng, 12, 7, 0.12, 0.35)
+    return stonework(rng, blocks, (0x9F9C94, 0xBDAF96), 0x655C50, WALL_LIGHT)
+
+
+def darkbrick(rng: Rng) -> Array:
+    blocks = courses(rng, 12, 6, 0.2, 0.55)
+    image = stonework(rng, blocks, (0x535862, 0x6B6663), 0x28272B, WALL_LIGHT)
+    damp = ramp(noise(rng, 12, (1, 6)), 0.4, 2)
+    return _mossy(rng, brighten(image, -0.1 * damp), blocks, 0x44553C)
+
+
+def _timber(rng: Rng, boards: Pieces, dark: int, light: int) -> Array:
+    """Boards that run across the image, the grain breaking at each joint."""
+    image = mix(rgb(dark), light, 0.5 + 0.45 * boards.random(rng))
+    grain = 0.04 * noise(rng, 3, (14, 1)) + 0.03 * noise(rng, 8, (7, 1))
+    rows = (Y + boards.index * 37).astype(int) % SIZE
+    return brighten(image, np.take_along_axis(grain, rows, 0))
+
+
+def planks(rng: Rng) -> Array:
+    boards = courses(rng, 16, 2, 0, 0.08)
+    image = brighten(_timber(rng, boards, 0x916638, 0xB08450), 0.005 * boards.dy)
+    near_an_end = (abs(boards.inset - 3.5) < 1.1) & (abs(boards.dy) < 1)
+    return mix(mix(image, 0x4A3C32, 0.7 * near_an_end), 0x4A311D, 0.9 * ramp(boards.inset, 1.6, 0))
+
+
+def palisade(rng: Rng) -> Array:
+    logs = courses(rng, 16, 1, 0.15, 0.25)
+    across = logs.dy / 8
+    image = brighten(_timber(rng, logs, 0x80593A, 0xA07848), -0.14 * across - 0.3 * across**2)
+    image = mix(image, 0x32221A, 0.85 * ramp(abs(across), 0.75, 1.1)).transpose(1, 0, 2)
+    # A rope lashing every tile, sagging round each log.
+    height = (Y - 2 * (1 - across.T**2)) % (SIZE / 4) - SIZE / 8
+    image = brighten(image, -0.3 * ramp(abs(height - 3), 3.5, 1))
+    rope = brighten(rgb(0xB89C68), 0.1 * np.cos(height * 2 + across.T * 5) - 0.35 * across.T**2)
+    return image + (rope - image) * ramp(abs(height), 3, 2)[..., None]
