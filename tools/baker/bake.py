@@ -1,0 +1,63 @@
+"""Bakes one named piece of art into an assets folder and records it in the manifest."""
+
+import io
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from baker.catalog import SPRITES
+from baker.quantize import quantize_sprite
+from baker.sheet import render_sheet
+from baker.textures import TEXTURES
+from baker.textures.patterns import SPAN
+
+NAMES = list(TEXTURES | SPRITES)
+
+
+def bake(name: str, assets: Path) -> list[Path]:
+    """Write the texture, the sprite or both called `name`, update art.json, return the images."""
+    # Seeding by name makes each piece independent of what else is baked, and in which order.
+    seed = zlib.crc32(name.encode())
+    written = []
+    if name in TEXTURES:
+        colors = np.clip(TEXTURES[name](np.random.default_rng(seed)), 0, 1)
+        pixels = np.rint(colors * 255).astype(np.uint8)
+        written.append(_store(assets, "textures", f"{name}.png", pixels, {"span": SPAN}))
+    if name in SPRITES:
+        pixels, entry = render_sheet(SPRITES[name], np.random.default_rng(seed))
+        written.append(_store(assets, "sprites", f"{name}.webp", quantize_sprite(pixels), entry))
+    return written
+
+
+def _store(
+    assets: Path, section: str, file: str, pixels: NDArray[np.uint8], entry: dict[str, Any]
+) -> Path:
+    path, encoded = assets / section / file, io.BytesIO()
+    Image.fromarray(pixels).save(encoded, path.suffix[1:], optimize=True, lossless=True, exact=True)
+    _replace(path, encoded.getvalue())
+    _record(assets / "art.json", section, path.stem, {"file": f"{section}/{file}", **entry})
+    return path
+
+
+def _record(path: Path, section: str, name: str, entry: dict[str, Any]) -> None:
+    manifest = json.loads(path.read_text()) if path.exists() else {"textures": {}, "sprites": {}}
+    manifest[section][name] = entry
+    # One entry a line, so that a diff shows which pieces changed.
+    blocks = []
+    for title, entries in manifest.items():
+        lines = ",\n".join(f'    "{key}": {json.dumps(entries[key])}' for key in sorted(entries))
+        blocks.append(f'  "{title}": {{\n{lines}\n  }}')
+    _replace(path, ("{\n" + ",\n".join(blocks) + "\n}\n").encode())
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """Write through a rename, so that a running game never reads half a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
