@@ -1,0 +1,40 @@
+"""The conditions under which every test runs, set before numba or OpenGL is loaded."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent
+
+# numba's cache misses an edit to a kernel that is called from another file.
+kernels = [
+    text
+    for path in sorted(ROOT.glob("engine/**/*.py"))
+    if b"@kernel" in (text := path.read_bytes())
+]
+os.environ |= {
+    "NUMBA_CACHE_DIR": str(
+        ROOT / ".numba_cache" / hashlib.sha256(b"".join(kernels)).hexdigest()[:16]
+    ),
+    "NUMBA_BOUNDSCHECK": "1",
+    # Asking for 3.3 caps nothing, and macOS stops near there.
+    "MESA_GL_VERSION_OVERRIDE": "3.3",
+    "MESA_GLSL_VERSION_OVERRIDE": "330",
+}
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+collect_ignore = ["engine/isolume/__main__.py"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = (
+            "failed",
+            f"nothing may be skipped in CI: {report.longrepr}",
+        )
+    return report

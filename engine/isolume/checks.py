@@ -1,0 +1,111 @@
+"""Checks at the boundary: each returns a clean value or raises an error that names the rule."""
+
+import difflib
+import math
+import reprlib
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isolume.errors import Error
+
+Item = TypeVar("Item")
+Pair = tuple[float, float]
+
+
+def _refuse(name: str, wanted: str, value: Any) -> Error:
+    return Error(f"{name} must be {wanted}, got {' '.join(reprlib.repr(value).split())}")
+
+
+def _span(low: float, high: float) -> str:
+    if math.isinf(high):
+        return "" if math.isinf(low) else f" of at least {low:g}"
+    return f" from {low:g} to {high:g}"
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    if not isinstance(value, Real) or not low <= float(value) <= high or math.isinf(value):
+        raise _refuse(name, f"a number{_span(low, high)}", value)
+    return float(value)
+
+
+def integer(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> int:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise _refuse(name, f"a whole number{_span(low, high)}", value)
+    return int(value)
+
+
+def pair(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> Pair:
+    try:
+        first, second = value
+    except (TypeError, ValueError):
+        raise _refuse(name, "two numbers", value) from None
+    return number(name, first, low, high), number(name, second, low, high)
+
+
+def size(name: str, value: Any, largest: int) -> tuple[int, int]:
+    pair(name, value)
+    return integer(name, value[0], 1, largest), integer(name, value[1], 1, largest)
+
+
+def color(name: str, value: Any) -> tuple[float, ...]:
+    channels = numbers(name, value)
+    if channels.shape != (3,):
+        raise _refuse(name, "(red, green, blue)", value)
+    within(f"the channels of {name} run from 0 to 1", channels, 0, 1)
+    return tuple(channels.astype(float).tolist())
+
+
+def instance(name: str, value: Any, kind: type[Item]) -> Item:
+    if not isinstance(value, kind):
+        raise _refuse(name, f"of type {kind.__name__}", value)
+    return value
+
+
+def choice(name: str, key: Any, options: Mapping[str, Item]) -> Item:
+    if isinstance(key, str) and key in options:
+        return options[key]
+    near = difflib.get_close_matches(str(key), options, 1)
+    hint = f"did you mean {near[0]!r}?" if near else f"there are: {', '.join(options) or 'none'}"
+    raise Error(f"no {name} is called {key!r}; {hint}")
+
+
+def numbers(name: str, value: Any) -> NDArray[Any]:
+    """An array of real numbers, of any shape."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise _refuse(name, "an array with rows of one length", value) from None
+    if array.dtype.kind not in "biuf":
+        raise _refuse(name, "numbers", value)
+    return array
+
+
+def within(rule: str, values: NDArray[Any], low: float, high: float, whole: bool = False) -> None:
+    """Refuse values outside the range, and NaN. `rule` says what is allowed."""
+    if values.size and not low <= values.min() <= values.max() <= high:
+        raise Error(f"{rule}, got {values[~((values >= low) & (values <= high))].flat[0]}")
+    if whole and values.dtype.kind == "f" and (values % 1).any():
+        raise Error(f"{rule}, got the fraction {values[values % 1 != 0].flat[0]}")
+
+
+def points(name: str, value: Any) -> NDArray[np.float64]:
+    """Finite (x, y) points, along the last axis."""
+    array = numbers(name, value)
+    if array.shape == (0,):
+        array = array.reshape(0, 2)
+    if array.shape[-1:] != (2,):
+        raise Error(f"{name} must be (x, y) points, got an array of shape {array.shape}")
+    within(f"{name} must be finite", array, -1e9, 1e9)
+    return np.array(array, np.float64, order="C")
+
+
+def each(name: str, values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """One value for all, or one for each."""
+    try:
+        return np.broadcast_to(values, shape)
+    except ValueError:
+        raise Error(f"{name} has shape {values.shape}, which does not fit {shape}") from None

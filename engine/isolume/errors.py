@@ -1,0 +1,18 @@
+"""The errors that a user can cause."""
+
+import sys
+
+
+class Error(Exception):
+    """Bad input of any kind. The message names the cause in one line."""
+
+    __module__ = "isolume"
+
+
+class BadIndex(Error, IndexError):
+    """Also an IndexError, because Python ends iteration over an array on one."""
+
+
+def report(error: Exception) -> None:
+    """One line on stderr, for an error that does not stop the program."""
+    print(f"isolume: {' '.join(str(error).split())}", file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""What a place is: layers, regions, scenery, art descriptions and the projection."""

@@ -1,0 +1,173 @@
+"""A world's art, numbered so that layers and columns can refer to it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.jit import Array
+from isolume.maps import builtin
+from isolume.maps.fluid import BUILT_IN_FLUIDS, FluidStyle
+from isolume.maps.projection import Projection
+from isolume.maps.sprite import Animation, Source, Sprite, cut_sprite, is_pixel_art, read_pixels
+
+MOST_TEXTURES = 32767
+MOST_CLIPS = 65535
+MOST_FLUIDS = 255
+TEAM_COLORS = (
+    "3d73f2 e6382e 3fb347 f2c72e 9a4fe0 f2852a 2ec7d1 f273b8 "
+    "ececec 474752 8c5a33 a3d936 1f3d99 8c1f33 1a7a66 c9b8f2"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    pixels: Array = field(repr=False)
+    span: int
+    smooth: bool
+
+
+class Clip(NamedTuple):
+    """One animation of one sprite."""
+
+    sprite: Sprite
+    animation: Animation
+
+
+class Tile(NamedTuple):
+    """Ready-drawn art for an image layer."""
+
+    clip: int
+    matrix: Array
+    """Stretches and flips the picture about its centre."""
+    center: Array
+    """Pixels from the centre of its cell to that of the picture."""
+    upright: bool | None
+    """None leaves it to the layer."""
+    rises: bool
+    """Whether the art stands out above its cell."""
+
+
+class Art:
+    """Textures, sprites, tiles and fluids. The lists only grow, so a number keeps its meaning."""
+
+    def __init__(self, projection: Projection) -> None:
+        self._projection = projection
+        self.textures: list[Texture] = []
+        self.clips: list[Clip] = []
+        self.tiles: list[Tile | None] = [None]
+        self.fluids: list[FluidStyle | None] = [None, *BUILT_IN_FLUIDS.values()]
+        channels = np.frombuffer(bytes.fromhex(TEAM_COLORS), np.uint8)
+        self.team_colors = (channels.reshape(-1, 3) / 255).astype(np.float32)
+        """[team]: (red, green, blue) from 0 to 1."""
+        self._texture_numbers: dict[tuple[object, ...], int] = {}
+        self._centered: dict[Sprite, Sprite] = {}
+        self._first_clips: dict[Sprite, int] = {}
+
+    def texture(self, source: Source, span: int | None = None, smooth: bool | None = None) -> int:
+        """A number for the `ground`, `cliff` and `wall_texture` layers.
+
+        `source` is a built-in name, a path or an RGBA array. The picture repeats every `span`
+        tiles. Pixel art is kept crisp and painted art smooth, unless `smooth` says otherwise.
+        """
+        if builtin.is_name(source):
+            pixels, usual_span = builtin.texture(str(source))
+        else:
+            pixels, usual_span = read_pixels(source), 1
+        span = usual_span if span is None else checks.integer("span", span, 1, 256)
+        key = (pixels.tobytes(), pixels.shape, span, smooth)
+        if key not in self._texture_numbers:
+            _check_room("textures", len(self.textures) + 1, MOST_TEXTURES)
+            self._texture_numbers[key] = len(self.textures)
+            smooth = not is_pixel_art(pixels) if smooth is None else smooth
+            self.textures.append(Texture(pixels, span, smooth))
+        return self._texture_numbers[key]
+
+    def sprite(self, source: Source | Sprite, **options: Any) -> Sprite:
+        """Art for units and scenery, from a built-in name, a path or an RGBA array.
+
+        `options` describe a sheet; see docs/art.md.
+        """
+        if not isinstance(source, Sprite) and not builtin.is_name(source):
+            try:
+                return cut_sprite(read_pixels(source), **options)
+            except TypeError as error:
+                raise Error(f"a sprite does not take those options: {error}") from None
+        if options:
+            raise Error(f"a finished sprite takes no options, got {', '.join(options)}")
+        return source if isinstance(source, Sprite) else builtin.sprite(str(source))
+
+    def tile(
+        self,
+        source: Source | Sprite,
+        offset: checks.Pair = (0, 0),
+        *,
+        size: checks.Pair | None = None,
+        flip: str = "",
+        upright: bool | None = None,
+    ) -> int:
+        """A number for an image layer.
+
+        As in Tiled, the picture's bottom left corner meets that of the box around its cell, moved
+        by `offset` pixels. It is stretched to `size`, then flipped by the letters in `flip`: "d"
+        swaps its axes, "h" and "v" mirror it. `upright` says whether units can pass behind it.
+        """
+        sprite = self.sprite(source)
+        tall, wide = sprite.cells.shape[2:4]
+        if sprite not in self._centered:
+            self._centered[sprite] = replace(sprite, pivot=(wide / 2, tall / 2), tile_width=None)
+        if set(checks.instance("flip", flip, str)) - set("dhv"):
+            raise Error(f"flip is made of the letters d, h and v, got {flip!r}")
+        natural = np.multiply((wide, tall), self.scale(sprite))
+        drawn = natural if size is None else np.array(checks.pair("size", size, 0, 1e6))
+        matrix = np.diag(drawn / (wide, tall))
+        if "d" in flip:
+            matrix, drawn = matrix[:, ::-1], drawn[::-1]
+        matrix = matrix * (-1 if "h" in flip else 1, -1 if "v" in flip else 1)
+        cell = self._projection.tile_width, self._projection.tile_height
+        center = (drawn - cell) * (0.5, -0.5) + checks.pair("offset", offset, -1e6, 1e6)
+        solid = sprite.cells[0, 0, :, :, 3] >= 128
+        ends = np.flatnonzero(solid.any(axis=0 if "d" in flip else 1))
+        down = matrix[0, 1] * (ends - wide / 2) if "d" in flip else matrix[1, 1] * (ends - tall / 2)
+        rises = center[1] + down.min(initial=np.inf) < -0.75 * cell[1]
+        _check_room("tiles", len(self.tiles), MOST_CLIPS)
+        self.tiles.append(
+            Tile(self.clip(self._centered[sprite]), matrix, center, upright, bool(rises))
+        )
+        return len(self.tiles) - 1
+
+    def fluid(self, style: FluidStyle) -> int:
+        """A number for the `fluid` layer."""
+        if checks.instance("a fluid", style, FluidStyle) not in self.fluids:
+            _check_room("fluids", len(self.fluids), MOST_FLUIDS)
+            self.fluids.append(style)
+        return self.fluids.index(style)
+
+    def clip(self, sprite: Sprite, animation: str | None = None) -> int:
+        """The number of one of a sprite's animations: by default "idle", or else its first."""
+        order = {name: index for index, name in enumerate(sprite.animations)}
+        index = order.get("idle", 0)
+        if animation is not None:
+            index = checks.choice("animation", animation, order)
+        if sprite not in self._first_clips:
+            _check_room("animations and tiles", len(self.clips) + len(order), MOST_CLIPS)
+            self._first_clips[sprite] = len(self.clips)
+            self.clips += [Clip(sprite, each) for each in sprite.animations.values()]
+        return self._first_clips[sprite] + index
+
+    def siblings(self, clips: Array, animation: str) -> Array:
+        """For each clip, the named animation of the same sprite."""
+        distinct, which = np.unique(clips, return_inverse=True)
+        wanted = [self.clip(self.clips[clip].sprite, animation) for clip in distinct]
+        return np.array(wanted, np.int32)[which]
+
+    def scale(self, sprite: Sprite) -> float:
+        """Screen pixels, at zoom 1, for each of a sprite's own."""
+        return self._projection.tile_width / sprite.tile_width if sprite.tile_width else 1.0
+
+
+def _check_room(what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise Error(f"a world holds at most {limit} {what}")

@@ -1,0 +1,87 @@
+"""Layers of ready-drawn art."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume import checks
+from isolume.jit import Array
+from isolume.maps.layer import Layer, assign
+from isolume.maps.table import Table
+
+ORDERS = {"right-down": (1, 1), "right-up": (1, -1), "left-down": (-1, 1), "left-up": (-1, -1)}
+
+
+def _pieces() -> Table:
+    table = Table("piece of art")
+    table.add_column("tile", np.uint16)
+    table.add_column("position", np.float64, shape=(2,))
+    table.add_column("offset", np.float64, shape=(2,))
+    table.add_column("degrees", np.float64)
+    return table
+
+
+@dataclass(eq=False)
+class ImageLayer:
+    """Art on a grid, painted in Tiled's order. `Map.add_image_layer` makes one."""
+
+    name: str
+    tile: Layer
+    """Numbers from `Art.tile`; 0 is none."""
+    offset: checks.Pair = (0, 0)
+    """Pixels right and down, at zoom 1."""
+    tint: tuple[float, ...] = (1, 1, 1)
+    opacity: float = 1
+    visible: bool = True
+    upright: bool | None = None
+    """Whether units pass behind it. By default they do where art rises out of its cell, on every
+    layer but the first."""
+    parallax: checks.Pair = (1, 1)
+    """How fast it moves with the camera; it is in place when the camera is on `parallax_center`."""
+    parallax_center: checks.Pair = (0, 0)
+    order: str = "right-down"
+    """In which rectangular tiles are painted. Diamonds go down the screen, left to right."""
+    endless: bool = False
+    """Marks a backdrop that repeats, which is no part of the map's own extent."""
+    pieces: Table = field(default_factory=_pieces, repr=False)
+    """Art that is off the grid, painted after it."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("offset", "parallax", "parallax_center"):
+            value = checks.pair(name, value, -1e7, 1e7)
+        elif name == "opacity":
+            value = checks.number(name, value, 0, 1)
+        elif name == "tint":
+            value = checks.color(name, value)
+        elif name == "order":
+            checks.choice("painting order", value, ORDERS)
+        assign(self, name, value)
+
+    def place(
+        self,
+        tile: ArrayLike,
+        positions: ArrayLike,
+        offset: ArrayLike = (0, 0),
+        degrees: ArrayLike = 0,
+    ) -> Array:
+        """Paint tiles off the grid, as if in cells centred on `positions`. Returns their ids.
+
+        The art is moved by `offset` pixels and turned clockwise about where that centre lands.
+        """
+        places = checks.points("positions", positions).reshape(-1, 2)
+        tiles, turns = checks.numbers("tile", tile), checks.numbers("degrees", degrees)
+        self.tile.store.check(tiles)
+        checks.within("degrees must be finite", turns, -1e9, 1e9)
+        rows = self.pieces.add(
+            len(places),
+            position=places,
+            tile=checks.each("tile", tiles, (len(places),)),
+            offset=checks.each("offset", checks.points("offset", offset), places.shape),
+            degrees=checks.each("degrees", turns, (len(places),)),
+        )
+        return self.pieces["id"][rows]
+
+    def remove(self, ids: ArrayLike) -> None:
+        self.pieces.remove(np.unique(self.pieces.rows(ids)))

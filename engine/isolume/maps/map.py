@@ -1,0 +1,139 @@
+"""A map: its layers, and what follows from them."""
+
+from collections.abc import Callable
+from enum import IntFlag
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.jit import Array
+from isolume.maps.art import Art
+from isolume.maps.image_layer import ImageLayer
+from isolume.maps.layer import Changes, Layer, assign, region_shape, with_neighbours
+from isolume.maps.projection import Projection
+from isolume.maps.scenery import Scenery
+from isolume.maps.terrain import Relief, measure_regions, surfaces
+
+LARGEST_MAP = 4096
+TALLEST = 100
+NO_GROUND = -1
+"""In `map.ground`: draw no terrain here."""
+
+
+class Nav(IntFlag):
+    """Values of `map.nav`. They combine with `|`."""
+
+    WALK = 0
+    SWIM = 1
+    IMPASSABLE = 2
+    NO_TELEPORT = 4
+    NO_SPELLS = 8
+    SLOW = 16
+
+
+class Map:
+    """Layers with one value per tile, indexed [y, x], and the scenery that stands on them."""
+
+    def __init__(self, width: int, height: int, projection: Projection) -> None:
+        self.size = checks.size("a map's width and height", (width, height), LARGEST_MAP)
+        self.shape = self.size[1], self.size[0]
+        self.projection = checks.instance("projection", projection, Projection)
+        self.art = art = Art(projection)
+
+        def last_texture() -> int:
+            return len(art.textures) - 1
+
+        rule = "holds numbers from art.texture()"
+        self.ground = self._layer(f"ground {rule}", "i2", -1, last_texture, art.texture("grass"))
+        self.cliff = self._layer(f"cliff {rule}", "i2", 0, last_texture, art.texture("cliff"))
+        self.wall_texture = self._layer(
+            f"wall_texture {rule}", "i2", 0, last_texture, art.texture("brick")
+        )
+        self.rotation = self._layer("rotation is 0 to 3 quarter turns", "u1", 0, 3)
+        self.height = self._layer(f"height runs from {-TALLEST} to {TALLEST}", "f4", -100, TALLEST)
+        self.wall = self._layer(f"a wall's height runs from 0 to {TALLEST}", "f4", 0, TALLEST)
+        self.fluid = self._layer(
+            "fluid holds iso.Fluid or numbers from art.fluid()",
+            "u1",
+            0,
+            lambda: len(art.fluids) - 1,
+        )
+        self.occluder = self._layer("occluder is True or False", "?", 0, 1)
+        self.light = self._layer("light runs from -1 (night) to +1 (day)", "f4", -1, 1)
+        self.nav = self._layer("nav holds iso.Nav flags", "u1", 0, sum(Nav))
+        self.image_layers: list[ImageLayer] = []
+        self.scenery = Scenery(self)
+
+        regions = region_shape(self.shape)
+        stores = self.height.store, self.fluid.store, self.scenery.deck, self.wall.store
+        self._relief_changes = Changes(*stores)
+        self._height_range = [0.0, 0.0]
+        self._level = np.empty(regions, np.float32)
+        self._bounds = np.empty((*regions, 2), np.float32)
+
+    def _layer(
+        self, rule: str, dtype: DTypeLike, low: int, high: int | Callable[[], int], fill: int = 0
+    ) -> Layer:
+        whole = np.dtype(dtype).kind != "f"
+
+        def check(values: Array) -> None:
+            checks.within(rule, values, low, high() if callable(high) else high, whole)
+
+        return Layer.create(self.shape, dtype, check, fill)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self) and not isinstance(getattr(self, name), Layer):
+            raise Error(f"a map's {name} is fixed when its world is made")
+        assign(self, name, value)
+
+    def add_image_layer(self, name: str = "") -> ImageLayer:
+        """An empty layer of ready-drawn art, painted over those before it."""
+        art = self.art
+        tile = self._layer(
+            "tile holds numbers from art.tile()", "u2", 0, lambda: len(art.tiles) - 1
+        )
+        self.image_layers.append(ImageLayer(name, tile))
+        return self.image_layers[-1]
+
+    def places(self, name: str, points: ArrayLike) -> Array:
+        """`points` as float64, refused unless all are on the map."""
+        places = checks.points(name, points)
+        width, height = self.size
+        flat = places.reshape(-1, 2)
+        if flat.size and (flat.min() < 0 or flat[:, 0].max() > width or flat[:, 1].max() > height):
+            x, y = flat[((flat < 0) | (flat > self.size)).any(axis=1)][0]
+            raise Error(f"{name}: ({x:g}, {y:g}) is off the {width}x{height} map")
+        return places
+
+    def height_at(self, points: ArrayLike) -> Array:
+        """The height at which something stands at each (x, y): on ground, on a deck or afloat."""
+        places = checks.points("points", points)
+        return surfaces(self.relief(), places.reshape(-1, 2)).reshape(places.shape[:-1])
+
+    def relief(self) -> Relief:
+        """The surface as kernels read it, brought up to date."""
+        height, fluid = self.height.store.values, self.fluid.store.values
+        relief = Relief(height, fluid, self.scenery.deck.values, self._level)
+        if (changed := self._relief_changes.take()) is not None:
+            regions = np.argwhere(with_neighbours(changed)).copy()
+            measure_regions(relief, self.wall.store.values, regions, self._bounds)
+            self._height_range[:] = float(self._bounds.min()), float(self._bounds.max())
+        return relief
+
+    @property
+    def relief_version(self) -> int:
+        """Rises whenever the ground, a deck or a wall changes shape."""
+        return self._relief_changes.version
+
+    def height_range(self) -> tuple[float, float]:
+        """The lowest and highest of `region_bounds`."""
+        self.relief()
+        return self._height_range[0], self._height_range[1]
+
+    def region_bounds(self) -> Array:
+        """[y, x, 2]: heights that no ground, face or wall of a region goes below or above."""
+        self.relief()
+        return self._bounds

@@ -1,0 +1,174 @@
+"""Many things as columns: one array per attribute, and an id for each row."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from isolume import checks
+from isolume.errors import BadIndex, Error
+from isolume.jit import Array, kernel
+
+MOST_ROWS = 1 << 24
+"""Picking passes a row through a float32, which is exact up to here."""
+
+Columns = TypeVar("Columns", bound=NamedTuple)
+
+ROW_BITS = 32
+ROW_MASK = (1 << ROW_BITS) - 1
+
+
+class Table:
+    """Rows never move, and a freed row is used again.
+
+    An id is its row plus, above `ROW_BITS`, how often that row was used before. The `id` column
+    holds each living id, and the complement of the last one, which is negative, for a free row.
+    """
+
+    def __init__(self, noun: str) -> None:
+        self.noun = noun
+        self.version = 0
+        """Raised by every change."""
+        self.used = 0
+        """Rows ever used; kernels look no further."""
+        self._arrays: dict[str, Array] = {"id": np.empty(0, np.int64)}
+        self._defaults: dict[str, Any] = {}
+        self._free = np.empty(0, np.int64)
+
+    def __len__(self) -> int:
+        return self.used - len(self._free)
+
+    def __getitem__(self, name: str) -> Array:
+        """A column by row, free rows included."""
+        return self._arrays[name][: self.used]
+
+    def view(self, columns: type[Columns]) -> Columns:
+        """The columns that a named tuple's fields name, for a kernel."""
+        return columns._make(self[name] for name in columns._fields)
+
+    def add_column(
+        self, name: str, dtype: DTypeLike, default: Any = 0, shape: tuple[int, ...] = ()
+    ) -> None:
+        self._arrays[name] = np.full((len(self._arrays["id"]), *shape), default, dtype)
+        self._defaults[name] = default
+
+    def add(self, count: int, **values: Any) -> Array:
+        """Rows for `count` new things. Columns that are not given take their defaults."""
+        if len(self) + count > MOST_ROWS:
+            raise Error(f"a world holds at most {MOST_ROWS} of {self.noun}")
+        kept = max(len(self._free) - count, 0)
+        reused, self._free = self._free[kept:], self._free[:kept]
+        fresh = np.arange(self.used, self.used + count - len(reused))
+        self.used += len(fresh)
+        if self.used > len(self._arrays["id"]):
+            self._grow(max(self.used, 2 * len(self._arrays["id"]), 64))
+        ids = self._arrays["id"]
+        ids[reused] = ~ids[reused] + (1 << ROW_BITS)
+        ids[fresh] = fresh
+        rows = np.concatenate([reused, fresh])
+        where = rows if len(reused) else slice(self.used - count, self.used)
+        for name, value in (self._defaults | values).items():
+            self._arrays[name][where] = value
+        self.version += 1
+        return rows
+
+    def _grow(self, capacity: int) -> None:
+        for name, old in self._arrays.items():
+            self._arrays[name] = np.empty((capacity, *old.shape[1:]), old.dtype)
+            self._arrays[name][: len(old)] = old
+
+    def remove(self, rows: Array) -> None:
+        """Free living rows, none of which may be given twice."""
+        self["id"][rows] = ~self["id"][rows]
+        self._free = np.concatenate([self._free, rows])
+        self.version += 1
+
+    def living_rows(self) -> Array:
+        return np.flatnonzero(self["id"] >= 0)
+
+    def lookup(self, ids: ArrayLike) -> Array:
+        """The row of each id, or -1 for one that is gone, in the shape of `ids`."""
+        given = checks.numbers("ids", ids)
+        if given.dtype.kind not in "iu" and given.size:
+            raise Error(f"ids are whole numbers, got {given.dtype} values")
+        return _find_rows(self["id"], given.astype(np.int64).ravel()).reshape(given.shape)
+
+    def rows(self, ids: ArrayLike) -> Array:
+        """The rows of living ids, in the shape of `ids`."""
+        rows = self.lookup(ids)
+        if rows.size and rows.min() < 0:
+            missing = np.asarray(ids)[rows < 0].flat[0]
+            raise BadIndex(f"there is no {self.noun} {missing}: it was removed, or never existed")
+        return rows
+
+
+@kernel
+def _find_rows(id_column: Array, ids: Array) -> Array:
+    rows = np.empty(len(ids), np.int64)
+    for index, wanted in enumerate(ids):
+        row = wanted & ROW_MASK
+        alive = wanted >= 0 and row < len(id_column) and id_column[row] == wanted
+        rows[index] = row if alive else -1
+    return rows
+
+
+class Column:
+    """One attribute, indexed by id: `column[ids]`, `column[ids, 0]`, or `column[:]` for all.
+
+    Reading gives a copy. To change values, assign: `column[ids] += 1`.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        name: str,
+        check: Callable[[Array], object] | None,
+        written: Callable[[Array], None] | None = None,
+    ) -> None:
+        """Without a `check` the column is read-only. `written` hears of the rows assigned."""
+        self._table, self._name, self._check, self._written = table, name, check, written
+
+    def _index(self, key: Any) -> tuple[Any, ...]:
+        two_axes = isinstance(key, tuple) and self._table[self._name].ndim > 1
+        ids, *rest = key if two_axes else (key,)
+        if not isinstance(ids, slice):
+            return self._table.rows(ids), *rest
+        if ids != slice(None):
+            raise Error(f"{self._name} is indexed by ids, or by [:] for all; got {ids}")
+        return self._table.living_rows(), *rest
+
+    def __getitem__(self, key: Any) -> Any:
+        index = self._index(key)
+        try:
+            return self._table[self._name][index].copy()
+        except IndexError as error:
+            raise BadIndex(f"{self._name}: {error}") from None
+
+    def __setitem__(self, key: Any, value: ArrayLike) -> None:
+        if self._check is None:
+            raise Error(f"{self._name} is read-only")
+        index, column = self._index(key), self._table[self._name]
+        draft = column[index[0].ravel()].astype(np.result_type(column, np.float64))
+        part = draft.reshape(index[0].shape + column.shape[1:])
+        try:
+            part[(..., *index[1:])] = checks.numbers(self._name, value)
+        except (ValueError, IndexError) as error:
+            raise Error(f"these values do not fit {self._name}: {error}") from None
+        self._check(draft)
+        column[index] = value
+        self._table.version += 1
+        if self._written:
+            self._written(index[0].ravel())
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __iter__(self) -> Any:
+        return iter(self[:])
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[:], dtype)
+
+    def __repr__(self) -> str:
+        return f"Column({self._name}, {self[:]})"

@@ -1,0 +1,127 @@
+"""The shape of the ground: slopes, cliffs, river beds and pits, from one height per tile."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.jit import Array, inlined, kernel
+from isolume.maps.layer import REGION
+
+STEP = 0.5001
+"""Neighbours within half a tile join as a slope; the rest allows for float32 rounding."""
+FLUID_LEVEL = -0.25
+BED_LEVEL = -0.5
+"""Wet ground lies at least this low, so that painting a fluid on flat ground shows it."""
+PIT_LEVEL = -1.0
+WADING_DEPTH = 0.3
+NO_DECK = -1000.0
+
+
+class Relief(NamedTuple):
+    """The arrays that kernels need to find the surface."""
+
+    height: Array
+    fluid: Array
+    deck: Array
+    level: Array
+    """Per region: its one height if it is flat and dry with no deck, else NaN."""
+
+
+@inlined
+def is_wet(height: Array, fluid: Array, x: int, y: int) -> bool:
+    """Ground above 0 stands out of a fluid, as an island."""
+    return bool(fluid[y, x] != 0 and height[y, x] <= 0)
+
+
+@inlined
+def bed(height: Array, fluid: Array, x: int, y: int) -> float:
+    """The height of a tile's ground. Past the edge, that of the nearest tile."""
+    x, y = min(max(x, 0), height.shape[1] - 1), min(max(y, 0), height.shape[0] - 1)
+    value = float(height[y, x])
+    return min(value, BED_LEVEL) if is_wet(height, fluid, x, y) else value
+
+
+@kernel
+def join(
+    own: float, along_x: float, along_y: float, across: float, step: float
+) -> tuple[float, float, float]:
+    """Where a tile's corner lies, given the four tiles that meet there.
+
+    It is the mean of those linked to the tile by a chain of small steps. Also returns how
+    much the ground rises toward the x neighbour and toward the y neighbour.
+    """
+    to_x, to_y = abs(own - along_x) <= step, abs(own - along_y) <= step
+    x_across, y_across = abs(along_x - across) <= step, abs(along_y - across) <= step
+    to_across = (to_x and x_across) or (to_y and y_across)
+    to_x, to_y = to_x or (to_across and x_across), to_y or (to_across and y_across)
+    total = own + to_x * along_x + to_y * along_y + to_across * across
+    mean = total / (1 + to_x + to_y + to_across)
+    rises_x = to_x * (along_x - own) + (to_y and to_across) * (across - along_y)
+    rises_y = to_y * (along_y - own) + (to_x and to_across) * (across - along_x)
+    return mean, rises_x / 2, rises_y / 2
+
+
+@inlined
+def corner(height: Array, fluid: Array, x: int, y: int, right: int, down: int) -> float:
+    """The height of the corner (x + right, y + down) of tile (x, y)."""
+    next_x, next_y = x + 2 * right - 1, y + 2 * down - 1
+    return join(
+        bed(height, fluid, x, y),
+        bed(height, fluid, next_x, y),
+        bed(height, fluid, x, next_y),
+        bed(height, fluid, next_x, next_y),
+        STEP,
+    )[0]
+
+
+@kernel
+def _uneven_surface(height: Array, fluid: Array, deck: Array, x: float, y: float) -> float:
+    column, row = int(x), int(y)
+    if deck[row, column] != NO_DECK:
+        return float(deck[row, column])
+    # A tile is drawn as two triangles that share the edge from (1, 0) to (0, 1).
+    u, v = x - column, y - row
+    far = int(u + v > 1)
+    apex = corner(height, fluid, column, row, far, far)
+    along_x = corner(height, fluid, column, row, 1 - far, far)
+    along_y = corner(height, fluid, column, row, far, 1 - far)
+    ground = apex + (along_x - apex) * abs(u - far) + (along_y - apex) * abs(v - far)
+    return max(ground, FLUID_LEVEL - WADING_DEPTH) if is_wet(height, fluid, column, row) else ground
+
+
+@inlined
+def surface(relief: Relief, x: float, y: float) -> float:
+    """The height at which something stands: on the ground, on a deck or afloat."""
+    x = min(max(x, 0.0), relief.height.shape[1] - 1e-6)
+    y = min(max(y, 0.0), relief.height.shape[0] - 1e-6)
+    level = float(relief.level[int(y) // REGION, int(x) // REGION])
+    if math.isnan(level):
+        return _uneven_surface(relief.height, relief.fluid, relief.deck, x, y)
+    return level
+
+
+@kernel
+def surfaces(relief: Relief, points: Array) -> Array:
+    heights = np.empty(len(points))
+    for index in range(len(points)):
+        heights[index] = surface(relief, points[index, 0], points[index, 1])
+    return heights
+
+
+@kernel
+def measure_regions(relief: Relief, wall: Array, regions: Array, bounds: Array) -> None:
+    """Renew `relief.level`, and the (lowest, highest) point, of the given (y, x) regions."""
+    height, fluid, deck, level = relief
+    for region_y, region_x in regions:
+        top, left = region_y * REGION, region_x * REGION
+        low, high, tallest, plain = np.inf, -np.inf, 0.0, True
+        # One tile further out, since neighbours pull on corners and give cliffs their foot.
+        for y in range(max(top - 1, 0), min(top + REGION + 1, height.shape[0])):
+            for x in range(max(left - 1, 0), min(left + REGION + 1, height.shape[1])):
+                low, high = min(low, height[y, x]), max(high, height[y, x])
+                high, tallest = max(high, deck[y, x]), max(tallest, wall[y, x])
+                plain &= (fluid[y, x] == 0) & (deck[y, x] == NO_DECK)
+        level[region_y, region_x] = low if plain and low == high else np.nan
+        bounds[region_y, region_x, 0] = min(low, 0.0) + PIT_LEVEL - STEP
+        bounds[region_y, region_x, 1] = max(high, FLUID_LEVEL) + tallest
