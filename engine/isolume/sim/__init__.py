@@ -1,0 +1,1 @@
+"""What happens in a place: the world, its units and their movement."""

@@ -1,0 +1,96 @@
+"""The waypoints of all units, in one shared pool."""
+
+import numpy as np
+
+from isolume.jit import Array, kernel
+from isolume.maps.table import Table
+
+
+class Routes:
+    """A unit's route is the span `route_start:route_end` of the pool; it is bound for `waypoint`.
+
+    Units with one order share one span. Spans that nobody follows go when the pool is full.
+    """
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.points = np.empty((0, 2))
+        self._used = 0
+        for name in "route_start", "waypoint", "route_end":
+            table.add_column(name, np.int64)
+        table.add_column("loops", np.bool_)
+
+    def assign(self, rows: Array, points: Array, counts: Array | int, loop: bool) -> None:
+        """Give each row the next of `counts` points or, if `counts` is one number, all of them."""
+        first = self._store(points)
+        ends = first + (counts if isinstance(counts, int) else np.cumsum(counts))
+        table = self._table
+        table["route_start"][rows] = table["waypoint"][rows] = ends - counts
+        table["route_end"][rows] = ends
+        table["loops"][rows] = loop
+
+    def after_current(self, rows: Array, points: Array, counts: Array | int) -> tuple[Array, Array]:
+        """The points and counts of routes that do what is left of each row's route first."""
+        counts = np.broadcast_to(counts, len(rows)).astype(np.int64)
+        shared = len(points) != counts.sum()
+        starts = np.zeros_like(counts) if shared else np.cumsum(counts) - counts
+        waypoint, end = self._table["waypoint"][rows], self._table["route_end"][rows]
+        totals = end - waypoint + counts
+        return _joined(self.points, waypoint, end, points, starts, totals), totals
+
+    def clear(self, rows: Array) -> None:
+        for name in "route_start", "waypoint", "route_end":
+            self._table[name][rows] = 0
+
+    def _store(self, points: Array) -> int:
+        if self._used + len(points) > len(self.points):
+            table = self._table
+            kept = _compact(
+                self.points[: self._used],
+                table["route_start"],
+                table["waypoint"],
+                table["route_end"],
+            )
+            # Room in proportion to the table too, so that the sweep above stays rare.
+            grown = np.empty((2 * kept + len(points) + table.used // 4 + 1024, 2))
+            grown[:kept] = self.points[:kept]
+            self.points, self._used = grown, kept
+        first = self._used
+        self._used += len(points)
+        self.points[first : self._used] = points
+        return first
+
+
+@kernel
+def _compact(points: Array, start: Array, waypoint: Array, end: Array) -> int:
+    """Move the points still in use to the front, point the spans at them, and count them."""
+    users = np.zeros(len(points) + 1, np.int64)
+    for row in range(len(start)):
+        users[start[row]] += 1
+        users[end[row]] -= 1
+    moved_to = np.empty(len(points) + 1, np.int64)
+    kept = depth = 0
+    for index in range(len(points) + 1):
+        moved_to[index] = kept
+        depth += users[index]
+        if depth:
+            points[kept, 0], points[kept, 1] = points[index, 0], points[index, 1]
+            kept += 1
+    for row in range(len(start)):
+        start[row], waypoint[row] = moved_to[start[row]], moved_to[waypoint[row]]
+        end[row] = moved_to[end[row]]
+    return kept
+
+
+@kernel
+def _joined(
+    old: Array, waypoint: Array, end: Array, new: Array, starts: Array, totals: Array
+) -> Array:
+    joined, at = np.empty((totals.sum(), 2)), 0
+    for unit in range(len(totals)):
+        left = end[unit] - waypoint[unit]
+        for step in range(totals[unit]):
+            point = old[waypoint[unit] + step] if step < left else new[starts[unit] + step - left]
+            joined[at, 0], joined[at, 1] = point[0], point[1]
+            at += 1
+    return joined

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+import isolume as iso
+
+KIND = iso.UnitKind(radius=0)
+
+
+@pytest.fixture
+def units():
+    units = iso.World(16, 16).units
+    units.spawn(KIND, [(1, 1), (2, 2), (3, 3)], team=[0, 1, 1])
+    return units
+
+
+def test_an_id_raises_once_its_unit_is_gone_even_if_the_row_is_used_again(units):
+    units.remove([1, 1])
+    newcomer = units.spawn(KIND, (9, 9))
+    assert units.table.used == len(units) == 3
+    assert units.alive([0, 1, newcomer, -1, 77]).tolist() == [True, False, True, False, False]
+    for call in units.remove, units.stop, units.position.__getitem__:
+        with pytest.raises(iso.Error, match="no unit 1"):
+            call(1)
+
+
+def test_columns_read_and_assign_by_id(units):
+    units.position[[0, 2], 0] += 5
+    units.team[1] = 3
+    units.remove(0)
+    assert units.position[:].tolist() == [[2, 2], [8, 3]]
+    assert units.team[units.ids].tolist() == [3, 1]
+    assert units.of_kind(KIND).tolist() == [1, 2]
+
+
+def test_a_games_own_column_has_its_default_in_old_new_and_reused_rows(units):
+    gold = units.add_column("gold", int, default=7)
+    gold[2] = 100
+    units.remove(2)
+    units.spawn(KIND, np.ones((200, 2)))
+    assert (units["gold"][:] == 7).all()
+    assert len(gold) == 202
+
+
+def test_empty_batches_do_nothing(units):
+    none = units.spawn(KIND, np.zeros((0, 2)))
+    for call in units.stop, units.remove, lambda ids: units.follow(ids, (1, 1)):
+        call(none)
+        call([])
+    assert len(units) == 3
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda u: u.spawn(KIND, (17, 1)), r"\(17, 1\) is off the 16x16 map"),
+        (lambda u: u.spawn(KIND, (np.nan, 1)), "finite"),
+        (lambda u: u.spawn(KIND, (1, 2, 3)), r"shape \(3,\)"),
+        (lambda u: u.spawn(KIND, (1, 1), team=16), "team runs from 0 to 15"),
+        (lambda u: u.spawn("soldier", (1, 1)), "UnitKind"),
+        (lambda u: u.spawn(iso.UnitKind(sprite="solder"), (1, 1)), "did you mean 'soldier'"),
+        (lambda u: u.follow([0, 1], np.ones((3, 2, 2))), r"\(2, k, 2\)"),
+        (lambda u: u.follow(0.5, (1, 1)), "whole numbers"),
+        (lambda u: u.play(0, "dance"), "no animation is called 'dance'"),
+        (lambda u: u.position.__setitem__((0, 1), 99), "off the"),
+        (lambda u: u.speed.__setitem__(0, -1), "speed runs"),
+        (lambda u: iso.UnitKind(speed=np.inf), "speed must be"),
+    ],
+)
+def test_bad_input_is_refused_and_changes_nothing(units, call, cause):
+    with pytest.raises(iso.Error, match=cause):
+        call(units)
+    assert units.position[:].tolist() == [[1, 1], [2, 2], [3, 3]]
