@@ -1,0 +1,1 @@
+"""Drawing. It reads a world and never writes one."""

@@ -1,0 +1,60 @@
+"""The whole map in one picture, as its art is: at 1:1, unlit and on transparency."""
+
+import math
+
+import numpy as np
+from PIL import Image
+
+from isolume.errors import Error
+from isolume.render.camera import Camera
+from isolume.render.renderer import Renderer
+from isolume.sim.world import World
+
+PIECE = 2048
+MOST_PIXELS = 1 << 29
+
+
+def flat_picture(world: World) -> Image.Image:
+    left, top, right, bottom = _extent(world)
+    if (right - left) * (bottom - top) > MOST_PIXELS:
+        raise Error(
+            f"the whole map is {right - left}x{bottom - top} pixels, past the limit of "
+            f"{MOST_PIXELS >> 20} million; render part of it, or zoomed out"
+        )
+    picture = Image.new("RGBA", (right - left, bottom - top))
+    size = min(picture.width, PIECE), min(picture.height, PIECE)
+    to_ground = np.linalg.inv(world.map.projection.matrix()[:2, :2])
+    with Renderer(size) as renderer:
+        renderer.background = (0, 0, 0, 0)
+        for y in range(0, picture.height, PIECE):
+            for x in range(0, picture.width, PIECE):
+                middle = left + x + size[0] // 2, top + y + size[1] // 2
+                renderer.draw(world, Camera(middle @ to_ground), flat=True)
+                picture.paste(renderer.image(), (x, y))
+    return picture.crop(picture.getbbox())
+
+
+def _extent(world: World) -> list[int]:
+    """A box of the plane that holds everything. Art that repeats without end is cut to it."""
+    map, art, matrix = world.map, world.art, world.map.projection.matrix()[:, :2]
+    (width, height), (low, high) = map.size, map.height_range()
+    plane = [(x, y, z) for x in (0, width) for y in (0, height) for z in (low, high)] @ matrix
+    # How far any of a tile or sprite can lie from where it stands.
+    tiles = np.zeros(len(art.tiles))
+    for number, tile in enumerate(art.tiles):
+        if tile:
+            size = art.clips[tile.clip].sprite.cells.shape[3:1:-1] @ abs(tile.matrix)
+            tiles[number] = np.hypot(*(abs(tile.center) + size / 2))
+    sprites = {art.clips[clip].sprite for clip in np.unique(map.scenery.table["clip"])}
+    sprites |= {art.sprite(kind.sprite) for kind in world.units.kinds}
+    reach = [(np.hypot(*s.pivot) + max(s.cells.shape[2:4])) * art.scale(s) for s in sprites]
+    points = [plane - max(reach, default=0), plane + max(reach, default=0)]
+    for layer in map.image_layers:
+        if layer.visible and not layer.endless:
+            pieces, furthest = layer.pieces, tiles[layer.tile].max()
+            pivots = pieces["position"] @ matrix[:2] + pieces["offset"] + layer.offset
+            for sign in -1, 1:
+                points += [plane + layer.offset + sign * furthest]
+                points += [pivots + sign * tiles[pieces["tile"], None]]
+    all_points = np.concatenate(points)
+    return [math.floor(side) for side in (*all_points.min(axis=0), *all_points.max(axis=0) + 1)]

@@ -1,0 +1,105 @@
+"""The instances of an image layer that reach into a box of the plane, in painting order."""
+
+import numpy as np
+
+from isolume.jit import Array, kernel
+from isolume.maps.art import Art
+from isolume.maps.image_layer import ORDERS, ImageLayer
+from isolume.maps.map import Map
+from isolume.render.view import Box, View
+
+TILE = np.dtype(
+    [
+        ("place", "f4", 3),
+        ("center", "f4", 2),
+        ("matrix", "f4", 4),
+        ("tint", "u1", 4),
+        ("art", "u2", 2),
+    ]
+)
+FLAT, ON_CELL, ON_POINT = range(3)  # as in image.glsl
+Area = tuple[float, float, float, float]
+
+
+class Palette:
+    """An art's tiles as arrays. Row 0, which stands for no tile, reaches nowhere."""
+
+    def __init__(self, art: Art, clip_reach: Array) -> None:
+        tiles = [tile for tile in art.tiles if tile]
+        self.clip = np.array([0, *(tile.clip for tile in tiles)])
+        self.matrix = np.array([np.zeros((2, 2)), *(tile.matrix for tile in tiles)])
+        self.center = np.array([(0, 0), *(tile.center for tile in tiles)], float)
+        self.rises = np.array([False, *(tile.rises for tile in tiles)])
+        self.upright = np.array([0, *(-1 if t.upright is None else t.upright for t in tiles)])
+        boxes = np.concatenate([np.zeros((1, 4)), clip_reach[self.clip[1:]]])
+        self.corners = (
+            boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] @ self.matrix + self.center[:, None]
+        )
+        self.reach = np.concatenate([self.corners.min(axis=1), self.corners.max(axis=1)], axis=1)
+        self.furthest = *self.reach[:, :2].min(axis=0), *self.reach[:, 2:].max(axis=0)
+
+
+def gather(
+    map: Map, layer: ImageLayer, palette: Palette, plane: View, area: Area
+) -> tuple[Array, Box]:
+    """Also returns the box of cells that was searched."""
+    left, top, right, bottom = np.subtract(area, layer.offset * 2).tolist()
+    (low, high), reach = map.height_range(), palette.furthest
+    feet_top, feet_bottom = top - reach[3] + low * plane.rise, bottom - reach[1] + high * plane.rise
+    feet = left - reach[2], feet_top, right - reach[0], feet_bottom
+    cells = plane.tiles_under(feet, map.shape)
+    tile, height = layer.tile.store.values, map.height.store.values
+    x, y = _cells_reaching(
+        tile, height, palette.reach, plane.matrix, cells, (left, top, right, bottom)
+    )
+    across, down = ORDERS[layer.order]
+    order = np.argsort(
+        (x + y) * 8192 + x if map.projection.diamond else y * down * 8192 + x * across
+    )
+    x, y = x[order], y[order]
+    usual = palette.rises & (layer is not map.image_layers[0])
+    upright = np.where(
+        palette.upright >= 0, palette.upright, usual if layer.upright is None else layer.upright
+    )
+
+    def records(tiles: Array, place: Array, center: Array, matrix: Array, stance: int) -> Array:
+        found = np.empty(len(tiles), TILE)
+        found["place"], found["matrix"] = place, matrix.reshape(-1, 4)
+        found["center"] = center + layer.offset
+        found["tint"] = np.rint(np.multiply((*layer.tint, layer.opacity), 255))
+        found["art"] = np.stack([palette.clip[tiles], upright[tiles] * stance], axis=1)
+        return found
+
+    tiles, places = tile[y, x], np.stack([x + 0.5, y + 0.5, height[y, x]], axis=1)
+    on_grid = records(tiles, places, palette.center[tiles], palette.matrix[tiles], ON_CELL)
+    if not len(pieces := layer.pieces):
+        return on_grid, cells
+    tiles, radians = pieces["tile"], np.radians(pieces["degrees"])
+    cos, sin = np.cos(radians), np.sin(radians)
+    turn = np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1)
+    pivots = pieces["position"] @ plane.matrix[:2, :2] + pieces["offset"]
+    corners = palette.corners[tiles] @ turn + pivots[:, None]
+    inside = (corners.max(axis=1) > (left, top)) & (corners.min(axis=1) < (right, bottom))
+    rows = np.flatnonzero(inside.all(axis=1) & (pieces["id"] >= 0) & (tiles > 0))
+    tiles, turn = tiles[rows], turn[rows]
+    center = (palette.center[tiles, None] @ turn)[:, 0] + pieces["offset"][rows]
+    places = np.pad(pieces["position"][rows], ((0, 0), (0, 1)))
+    loose = records(tiles, places, center, palette.matrix[tiles] @ turn, ON_POINT)
+    return np.concatenate([on_grid, loose]), cells
+
+
+@kernel
+def _cells_reaching(
+    tile: Array, height: Array, reach: Array, matrix: Array, cells: Box, box: Area
+) -> tuple[Array, Array]:
+    found, count = np.empty((2, (cells[2] - cells[0]) * (cells[3] - cells[1])), np.int64), 0
+    for y in range(cells[1], cells[3]):
+        for x in range(cells[0], cells[2]):
+            art = tile[y, x]
+            right = (x + 0.5) * matrix[0, 0] + (y + 0.5) * matrix[1, 0]
+            down = (x + 0.5) * matrix[0, 1] + (y + 0.5) * matrix[1, 1] + height[y, x] * matrix[2, 1]
+            across = box[0] < right + reach[art, 2] and right + reach[art, 0] < box[2]
+            if art and across and box[1] < down + reach[art, 3] and down + reach[art, 1] < box[3]:
+                found[0, count], found[1, count] = x, y
+                count += 1
+    return found[0, :count], found[1, :count]

@@ -1,0 +1,195 @@
+"""Kernels that turn the units and scenery in view into sprite instances."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.jit import Array, inlined, kernel
+from isolume.maps.scenery import UNBOUNDED
+from isolume.maps.terrain import Relief, surface
+from isolume.render.view import Box
+
+SPRITE = np.dtype(
+    [
+        ("position", "f4", 3),  # x and y count from the view's origin
+        ("shape", "i2", 4),  # a unit's last motion, or scenery's footprint and height; the heading
+        ("start", "f4"),  # of the animation, in the shaders' time
+        ("look", "u2", 2),  # clip, then team + 256 × opacity
+        ("row", "u4"),
+    ]
+)
+# As in lib/sprite.glsl.
+MOTION_SCALE, BOX_SCALE, HEADING_SCALE = 1024, 128, 32768 / math.pi
+SCENERY_BIT = 1 << 31
+UNIT_LEAD = 0.25
+OPAQUE = 255 << 8
+
+SPECK = 7.0
+"""Sprites no larger than this many pixels are drawn as points, with no blending or sorting."""
+
+
+class Lens(NamedTuple):
+    """What packing needs of the view and the art."""
+
+    matrix: Array
+    window: Box
+    origin: tuple[float, float]
+    epoch: float
+    reach: Array
+    """[clip]: its box in pixels, at this zoom."""
+    durations: Array
+    heights: tuple[float, float]
+    """Bounds on where anything stands."""
+
+
+class UnitColumns(NamedTuple):
+    id: Array
+    position: Array
+    motion: Array
+    heading: Array
+    team: Array
+    clip: Array
+    clip_start: Array
+    idle_clip: Array
+    walk_clip: Array
+
+
+class SceneryColumns(NamedTuple):
+    id: Array
+    position: Array
+    z: Array
+    turns: Array
+    clip: Array
+    footprint: Array
+    height: Array
+
+
+@inlined
+def _shows(
+    lens: Lens, clip: int, x: float, y: float, low: float, high: float, slack: float
+) -> bool:
+    matrix, reach, (left, top, right, bottom) = lens.matrix, lens.reach, lens.window
+    across, down = x * matrix[0, 0] + y * matrix[1, 0], x * matrix[0, 1] + y * matrix[1, 1]
+    return bool(
+        (left - slack < across + reach[clip, 2])
+        & (across + reach[clip, 0] < right + slack)
+        & (top - slack < down + low * matrix[2, 1] + reach[clip, 3])
+        & (down + high * matrix[2, 1] + reach[clip, 1] < bottom + slack)
+    )
+
+
+@inlined
+def _is_speck(reach: Array, clip: int) -> bool:
+    return bool(max(reach[clip, 2] - reach[clip, 0], reach[clip, 3] - reach[clip, 1]) <= SPECK)
+
+
+@inlined
+def _out_of_step(row: int) -> float:
+    """A start time of the row's own, so that a crowd does not move as one."""
+    return -(row * 40503 & 0xFFFF) / 8192
+
+
+@inlined
+def _fixed(value: float, scale: float) -> int:
+    return int(min(max(value * scale, -32767.0), 32767.0))
+
+
+@kernel
+def pack_units(units: UnitColumns, relief: Relief, lens: Lens, out: Array) -> tuple[int, int]:
+    """Fills `out` with quads from the front and specks from the back, and counts each."""
+    pixels_per_tile = abs(lens.matrix[0, 0]) + abs(lens.matrix[1, 0]) - lens.matrix[2, 1]
+    quads = specks = 0
+    for row in range(len(units.id)):
+        x, y = units.position[row, 0], units.position[row, 1]
+        by_x, by_y = units.motion[row, 0], units.motion[row, 1]
+        moving, clip = (by_x != 0) | (by_y != 0), units.clip[row]
+        automatic = clip < 0
+        if automatic:
+            clip = units.walk_clip[row] if moving else units.idle_clip[row]
+        slack = 2 + (abs(by_x) + abs(by_y)) * pixels_per_tile
+        if units.id[row] < 0 or not _shows(lens, clip, x, y, *lens.heights, slack):
+            continue
+        z = surface(relief, x, y)
+        if not _shows(lens, clip, x, y, z, z, slack):
+            continue
+        speck = _is_speck(lens.reach, clip)
+        sprite = out[len(out) - 1 - specks if speck else quads]
+        specks, quads = specks + speck, quads + (not speck)
+        sprite.position[0], sprite.position[1] = x - lens.origin[0], y - lens.origin[1]
+        sprite.position[2] = z
+        sprite.shape[0], sprite.shape[1] = _fixed(by_x, MOTION_SCALE), _fixed(by_y, MOTION_SCALE)
+        climb = z - surface(relief, x - by_x, y - by_y) if moving and not speck else 0.0
+        sprite.shape[2] = _fixed(climb, MOTION_SCALE)
+        sprite.shape[3] = np.int16(np.int64(units.heading[row] * HEADING_SCALE))
+        if automatic:
+            sprite.start = _out_of_step(row)
+        else:
+            start = units.clip_start[row] - lens.epoch
+            sprite.start = start if start > 0 else -(-start % lens.durations[clip])
+        sprite.look[0], sprite.look[1], sprite.row = clip, OPAQUE + units.team[row], row
+    return quads, specks
+
+
+@kernel
+def pack_scenery(
+    scenery: SceneryColumns, front: float, relief: Relief, lens: Lens, out: Array
+) -> tuple[int, int]:
+    """As `pack_units`. `front` is the heading of scenery that is not turned."""
+    quads = specks = 0
+    for row in range(len(scenery.id)):
+        x, y, z = scenery.position[row, 0], scenery.position[row, 1], float(scenery.z[row])
+        clip = scenery.clip[row]
+        if scenery.id[row] < 0 or (
+            math.isnan(z) and not _shows(lens, clip, x, y, *lens.heights, 2)
+        ):
+            continue
+        z = surface(relief, x, y) if math.isnan(z) else z
+        if not _shows(lens, clip, x, y, z, z, 2):
+            continue
+        speck = _is_speck(lens.reach, clip)
+        sprite = out[len(out) - 1 - specks if speck else quads]
+        specks, quads = specks + speck, quads + (not speck)
+        sprite.position[0], sprite.position[1] = x - lens.origin[0], y - lens.origin[1]
+        sprite.position[2] = z
+        sprite.shape[0] = _fixed(scenery.footprint[row, 0], BOX_SCALE)
+        sprite.shape[1] = _fixed(scenery.footprint[row, 1], BOX_SCALE)
+        sprite.shape[2] = _fixed(scenery.height[row], BOX_SCALE)
+        heading = front + scenery.turns[row] * math.pi / 2
+        sprite.shape[3] = np.int16(np.int64(heading * HEADING_SCALE))
+        sprite.start = _out_of_step(row)
+        sprite.look[0], sprite.look[1], sprite.row = clip, OPAQUE, row + SCENERY_BIT
+    return quads, specks
+
+
+@kernel
+def back_to_front(sprites: Array, matrix: Array) -> Array:
+    """Sorted by a count of each depth, in steps finer than a pixel. Ties keep their order."""
+    near_x, near_y = matrix[0, 2], matrix[1, 2]
+    depths, low, high = np.empty(len(sprites)), np.inf, -np.inf
+    for index in range(len(sprites)):
+        sprite = sprites[index]
+        depth = sprite.position[0] * near_x + sprite.position[1] * near_y
+        if sprite.row & SCENERY_BIT:
+            # No later than any unit that can stand before it, or on it.
+            along_x, along_y = abs(sprite.shape[0] * near_x), abs(sprite.shape[1] * near_y)
+            has_top = sprite.shape[2] < UNBOUNDED * BOX_SCALE
+            depth -= (along_x + along_y if has_top else abs(along_x - along_y)) / BOX_SCALE / 2
+        else:
+            depth += UNIT_LEAD * (abs(near_x) + abs(near_y))
+        depths[index], low, high = depth, min(low, depth), max(high, depth)
+    steps = 4.0
+    while (high - low) * steps > 65536:
+        steps /= 2
+    first = math.floor(low * steps)
+    places = np.zeros(math.floor(high * steps) - first + 2, np.int32)
+    for depth in depths:
+        places[math.floor(depth * steps) - first + 1] += 1
+    for step in range(1, len(places)):
+        places[step] += places[step - 1]
+    ordered = np.empty_like(sprites)
+    for index, depth in enumerate(depths):
+        step = math.floor(depth * steps) - first
+        ordered[places[step]] = sprites[index]
+        places[step] += 1
+    return ordered

@@ -1,0 +1,41 @@
+"""What is under a pixel."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from isolume.jit import Array
+from isolume.render.view import View
+from isolume.sim.world import World
+
+Kind = Literal["tile", "wall", "scenery", "unit"]
+KINDS: tuple[Kind, ...] = ("tile", "wall", "scenery", "unit")  # from 1, as in lib/output.glsl
+
+
+@dataclass(frozen=True)
+class Hit:
+    kind: Kind
+    id: int | None
+    """Of the unit or scenery."""
+    tile: tuple[int, int]
+    """(x, y) of the tile or wall, or of the tile on which the thing stands."""
+    point: tuple[float, float, float]
+    """The (x, y, z) seen."""
+
+
+def decode(texel: Array, pixel: tuple[int, int], view: View, world: World) -> Hit | None:
+    """From what the shaders wrote: (kind, a row or a tile's x, a tile's y, near)."""
+    code, first, second, near = texel.tolist()
+    if not code:
+        return None
+    kind = KINDS[int(code) - 1]
+    x, y = view.ground_at(np.array([pixel[0] + 0.5, near])).tolist()
+    point = x, y, (near - pixel[1] - 0.5) / view.rise
+    found = None
+    if kind in ("unit", "scenery"):
+        table = world.units.table if kind == "unit" else world.map.scenery.table
+        found = int(table["id"][int(first)])
+        first, second = table["position"][int(first)]
+    column, row = np.clip((first, second), 0, np.subtract(world.map.size, 1))
+    return Hit(kind, found, (int(column), int(row)), point)

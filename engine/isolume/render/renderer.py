@@ -1,0 +1,142 @@
+"""The door between a game and the GPU."""
+
+import math
+import os
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+import moderngl
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.jit import Array
+from isolume.render import picking
+from isolume.render.camera import Camera
+from isolume.render.context import offscreen_context
+from isolume.render.gpu import Device, Stats
+from isolume.render.scene import GUARD, Scene
+from isolume.render.shaders import Shaders
+from isolume.render.view import View
+from isolume.sim.world import World
+
+
+class Renderer:
+    """Draws worlds into a picture of `size` pixels. It needs no display.
+
+    A file in the folder `shaders` takes the place of the built-in shader of the same name.
+    """
+
+    def __init__(
+        self,
+        size: tuple[int, int] = (1280, 720),
+        *,
+        shaders: str | os.PathLike[str] | None = None,
+        context: tuple[moderngl.Context, Callable[[], object]] | None = None,
+    ) -> None:
+        """`context` is a window's, with the function that makes it current."""
+        self.ctx = ctx = context[0] if context else offscreen_context()
+        self._make_current = context[1] if context else ctx.__enter__
+        self._finalizer = weakref.finalize(self, (lambda: None) if context else ctx.release)
+        self._finalizer.atexit = False
+        ctx.gc_mode = "context_gc"
+        self.stats = Stats()
+        self.background = (0.0, 0.0, 0.0, 1.0)
+        """What shows where the map does not: (red, green, blue, alpha) from 0 to 1."""
+        self.pixel_ratio = 1.0
+        """Multiplies the camera's zoom, for a HiDPI screen."""
+        self._device = Device(ctx, self.stats)
+        self._shaders = Shaders(ctx, shaders)
+        self._scenes = weakref.WeakKeyDictionary[World, Scene]()
+        self._last: tuple[World, View] | None = None
+        self._pick_target = ctx.simple_framebuffer((1, 1), dtype="f4")
+        self.resize(size)
+
+    def _activate(self) -> None:
+        if not self._finalizer.alive:
+            raise Error("this renderer is closed")
+        self._make_current()
+
+    def resize(self, size: tuple[int, int]) -> None:
+        self._activate()
+        largest = min(self.ctx.info["GL_MAX_TEXTURE_SIZE"], *self.ctx.info["GL_MAX_VIEWPORT_DIMS"])
+        self.size = checks.size("a picture's width and height", size, largest - 2 * GUARD)
+        color = self._device.texture(self.size)
+        self._target = self.ctx.framebuffer(color, self.ctx.depth_renderbuffer(self.size))
+        self.framebuffer = self.ctx.framebuffer(color)
+        """The picture, without its depth."""
+        self.framebuffer.clear()
+        self._last = None
+
+    def fit(self, world: World, camera: Camera) -> None:
+        """Make the camera count pixels as this renderer would draw that world."""
+        checks.instance("camera", camera, Camera)
+        camera.fit(world.map.projection, self.size, self.pixel_ratio, not world.map.image_layers)
+
+    def draw(self, world: World, camera: Camera, *, flat: bool = False) -> None:
+        """`flat` shows art as it is in its files: with no light, filtering or parallax."""
+        checks.instance("world", world, World)
+        self._activate()
+        vars(self.stats).update(vars(Stats()))
+        if world not in self._scenes:
+            self._scenes[world] = Scene(self._device, self._shaders, world)
+        self.fit(world, camera)
+        self._last = world, camera.view()
+        self._scenes[world].draw(self._target, self._last[1], self.background, flat)
+        self.ctx.gc()
+
+    def pick(self, pixel: ArrayLike) -> picking.Hit | None:
+        """What the picture last drawn shows at (right, down), if anything."""
+        x, y = map(math.floor, checks.pair("pixel", pixel))
+        if self._last is None or not (0 <= x < self.size[0] and 0 <= y < self.size[1]):
+            return None
+        self._activate()
+        world, view = self._last
+        self._scenes[world].pick(self._pick_target, view, (x, y))
+        texel = np.frombuffer(self._pick_target.read(components=4, dtype="f4"), np.float32)
+        return picking.decode(texel, (x, y), view, world)
+
+    def image(self) -> Image.Image:
+        self._activate()
+        data = self.framebuffer.read(components=4)
+        return Image.frombytes("RGBa", self.size, data, "raw", "RGBa", 0, -1).convert("RGBA")
+
+    def read(self) -> Array:
+        """uint8 (height, width, 4), top row first."""
+        return np.array(self.image())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the picture, in the format that the path's ending names."""
+        save_image(self.image(), Path(path))
+
+    def reload_shaders(self) -> bool:
+        """Take in the shader files saved since the last call. Returns whether any changed.
+
+        A broken one is reported on stderr, and its last good version stays in use.
+        """
+        self._activate()
+        return self._shaders.reload()
+
+    def close(self) -> None:
+        """Free everything on the GPU now, rather than when the renderer is dropped."""
+        self._scenes.clear()
+        self._last = None
+        self._finalizer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def save_image(image: Image.Image, path: Path) -> None:
+    opaque = image.getchannel("A").getextrema() == (255, 255)
+    try:
+        (image.convert("RGB") if opaque else image).save(path)
+    except (OSError, ValueError) as error:
+        raise Error(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None

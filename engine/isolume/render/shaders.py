@@ -1,0 +1,101 @@
+"""The shader library: compiled on first use, and again when a file is saved."""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import moderngl
+
+from isolume.errors import Error, report
+from isolume.render.glsl import Source
+
+Uniforms = dict[str, Any]
+Variant = tuple[str, ...]
+"""A file's name, then what is defined for it."""
+
+
+class Program:
+    """A linked shader. Uniforms that it does not use are passed over."""
+
+    def __init__(self, ctx: moderngl.Context, source: Source, defines: Variant) -> None:
+        try:
+            self.gl = ctx.program(
+                vertex_shader=source.text("VERTEX", *defines),
+                fragment_shader=source.text("FRAGMENT", *defines),
+            )
+        except moderngl.Error as error:
+            raise Error(source.explain(str(error), len(defines) + 1)) from None
+        members: dict[str, Any] = {name: self.gl[name] for name in self.gl}
+        self._uniforms: dict[str, Any] = {
+            n: m for n, m in members.items() if isinstance(m, moderngl.Uniform)
+        }
+        self._values: Uniforms = {}
+
+    def set(self, values: Uniforms) -> None:
+        for name, uniform in self._uniforms.items():
+            value = values.get(name)
+            if value is not None and value != self._values.get(name):
+                self._values[name] = value
+                if isinstance(value, bytes):
+                    # Drivers may trim an array to the part in use.
+                    uniform.write(value[: uniform.array_length * uniform.element_size])
+                else:
+                    uniform.value = value
+
+
+class Shaders:
+    def __init__(self, ctx: moderngl.Context, overrides: str | os.PathLike[str] | None) -> None:
+        self._ctx = ctx
+        self._folders = [Path(str(files("isolume.shaders")))]
+        if overrides is not None:
+            if not Path(overrides).is_dir():
+                raise Error(f"there is no shader folder at {overrides}")
+            self._folders.insert(0, Path(overrides).resolve())
+        self._programs: dict[Variant, Program] = {}
+        self._latest: dict[str, Source] = {}
+        self._good: dict[str, list[Source]] = {}
+        """Of each file: the first source that compiled, and the last."""
+        self.errors: dict[str, str] = {}
+        """What is wrong with each file whose last good version is in use."""
+        self.version = 0
+
+    def program(self, *variant: str) -> Program:
+        if variant not in self._programs:
+            name = variant[0]
+            good = self._good.get(name) or [self._read(name)]
+            try:
+                self._programs[variant] = Program(self._ctx, good[-1], variant[1:])
+            except Error as error:
+                if len(good) == 1:
+                    raise
+                self._report(name, error)  # an edit broke a variant that was not in use then
+                self._programs[variant] = Program(self._ctx, good[0], variant[1:])
+            self._good[name] = good
+        return self._programs[variant]
+
+    def reload(self) -> bool:
+        """Compile the files that were saved since. Returns whether any program changed."""
+        version = self.version
+        for name in [name for name in self._good if self._latest[name].changed()]:
+            try:
+                source = self._read(name)
+                variants = [variant for variant in self._programs if variant[0] == name]
+                self._programs |= {v: Program(self._ctx, source, v[1:]) for v in variants}
+            except Error as error:
+                self._report(name, error)
+            else:
+                self._good[name][1:] = [source]
+                self.errors.pop(name, None)
+                self.version += 1
+        return self.version != version
+
+    def _read(self, name: str) -> Source:
+        self._latest[name] = source = Source(self._folders)
+        source.include(name)
+        return source
+
+    def _report(self, name: str, error: Error) -> None:
+        if str(error) not in self.errors.values():  # one broken include fails many files
+            report(error)
+        self.errors[name] = str(error)

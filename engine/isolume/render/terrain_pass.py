@@ -1,0 +1,138 @@
+"""Draws ground, cliffs, walls and fluids, from chunks that are kept until the map changes."""
+
+import math
+
+import moderngl
+import numpy as np
+
+from isolume.jit import Array
+from isolume.maps.layer import REGION, Changes, region_shape, regions_under, with_neighbours
+from isolume.maps.map import Map
+from isolume.render.frame import Frame
+from isolume.render.gallery import Gallery
+from isolume.render.gpu import Device, Instances, Recent
+from isolume.render.mesh import Layers, build_mesh
+from isolume.render.noise import noise_texels
+from isolume.render.painting import FINEST, Painter
+
+NEAR = -1
+"""The level at which a chunk is one region, and every tile has its own texture."""
+FAR_CHUNK = 64
+"""Tiles along a chunk at level 0. Each level doubles it, so a chunk's size on screen stays."""
+PAINTING_UNIT, NOISE_UNIT = 6, 7
+
+
+class Chunk:
+    def __init__(self, device: Device, map: Map, level: int, y: int, x: int) -> None:
+        self.level, self.side = level, _side(level)
+        self.left, self.top = x * self.side, y * self.side
+        self.right = min(self.left + self.side, map.size[0])
+        self.bottom = min(self.top + self.side, map.size[1])
+        self.regions = regions_under(self.left, self.top, self.right, self.bottom)
+        self.textured, self.painted, self.fluids = (Instances(device) for _ in range(3))
+        self.painting: moderngl.Texture | None = None
+        self.version = -1
+        self.painted_at = [-1, -1]
+        """The versions of ground and rotation in the painting."""
+
+
+def _side(level: int) -> int:
+    return REGION if level == NEAR else FAR_CHUNK << level
+
+
+class TerrainPass:
+    def __init__(self, device: Device, map: Map, gallery: Gallery) -> None:
+        self._device, self._map, self._gallery = device, map, gallery
+        stores = {name: getattr(map, name).store for name in Layers._fields}
+        self._changes = Changes(*stores.values())
+        self._layers = Layers(**{name: store.values for name, store in stores.items()})
+        self._version, self._versions = 0, np.zeros(region_shape(map.shape), np.int64)
+        self._caches = {True: Recent[Chunk](spare=1024), False: Recent[Chunk](spare=64)}
+        self._painter = Painter(map.art)
+        self._noise: moderngl.Texture | None = None
+        self._shown: tuple[Array | None, list[Chunk]] = None, []
+
+    def draw(self, frame: Frame) -> None:
+        chunks = self._chunks(frame)
+        frame.state(blend=False, write_depth=True)
+        if textured := [chunk.textured for chunk in chunks if chunk.textured.count]:
+            smooth = (
+                self._gallery.smooth(frame.view.tile_pixels) and not frame.uniforms["flat_view"]
+            )
+            program = frame.program("terrain.glsl", "SMOOTH" if smooth else "FILTERED")
+            for instances in textured:
+                instances.draw(program)
+        for chunk in chunks:
+            if chunk.painting and chunk.painted.count:
+                program = frame.program("terrain.glsl", "PAINTED")
+                area = chunk.left, chunk.top, chunk.right - chunk.left, chunk.bottom - chunk.top
+                program.set({"painting": PAINTING_UNIT, "painted_area": area})
+                chunk.painting.use(PAINTING_UNIT)
+                chunk.painted.draw(program)
+        if fluids := [chunk.fluids for chunk in chunks if chunk.fluids.count]:
+            self._use_noise()
+            frame.state(blend=True, write_depth=True)
+            program = frame.program("fluid.glsl")
+            program.set({"noise": NOISE_UNIT})
+            for instances in fluids:
+                instances.draw(program)
+
+    def _use_noise(self) -> None:
+        if self._noise is None:
+            texels = noise_texels()
+            self._noise = self._device.ctx.texture(texels.shape[:2], 4, texels)
+        self._noise.use(NOISE_UNIT)
+
+    def _chunks(self, frame: Frame) -> list[Chunk]:
+        if (changed := self._changes.take()) is not None:
+            self._version += 1
+            self._versions[with_neighbours(changed)] = self._version  # their rims may differ now
+        regions, chunks = self._shown
+        if regions is not frame.regions:
+            level = max(math.floor(math.log2(FINEST * 2**0.5 / frame.view.tile_pixels)), NEAR)
+            places = frame.regions // (_side(level) // REGION)
+            codes = np.unique(places[:, 0] << 16 | places[:, 1]).tolist()
+            keys = [(level, code >> 16, code & 0xFFFF) for code in codes]
+            cache = self._caches[level == NEAR]
+            chunks = cache.take(keys, lambda key: Chunk(self._device, self._map, *key))
+            self._shown = frame.regions, chunks
+        for chunk in chunks:
+            if chunk.version != self._version:
+                if self._versions[chunk.regions].max() > chunk.version:
+                    self._rebuild(chunk)
+                chunk.version = self._version
+        return chunks
+
+    def _rebuild(self, chunk: Chunk) -> None:
+        painted, stride = chunk.level != NEAR, 1 << max(chunk.level - 1, 0)
+        mesh = build_mesh(self._layers, chunk.left, chunk.top, chunk.side, stride, painted)
+        chunk.fluids.replace(mesh.fluids)
+        chunk.textured.replace(mesh.rest if painted else np.concatenate([mesh.rest, mesh.tops]))
+        if painted:
+            chunk.painted.replace(mesh.tops)
+            self._paint(chunk)
+
+    def _paint(self, chunk: Chunk) -> None:
+        def texels(tiles: int) -> int:
+            return -(-tiles * FINEST >> chunk.level)
+
+        stores = self._map.ground.store, self._map.rotation.store
+        stale = np.logical_or(
+            *(s.versions[chunk.regions] > v for s, v in zip(stores, chunk.painted_at, strict=True))
+        )
+        if not (chunk.painted.count and stale.any()):
+            return
+        chunk.painted_at = [store.version for store in stores]
+        if chunk.painting is None:
+            size = texels(chunk.right - chunk.left), texels(chunk.bottom - chunk.top)
+            chunk.painting = self._device.texture(size)
+        where = np.argwhere(stale) * REGION
+        (top, left), (bottom, right) = where.min(axis=0), where.max(axis=0) + REGION
+        tiles = (
+            int(chunk.left + left),
+            int(chunk.top + top),
+            int(min(chunk.left + right, chunk.right)),
+            int(min(chunk.top + bottom, chunk.bottom)),
+        )
+        pixels = self._painter.paint(self._layers.ground, self._layers.rotation, tiles, chunk.level)
+        self._device.write(chunk.painting, pixels, texels(left), texels(top))

@@ -1,0 +1,113 @@
+"""One frame's matrix, and culling against it."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from isolume.jit import Array, kernel
+from isolume.maps.layer import REGION
+from isolume.maps.projection import Projection
+
+Box = tuple[int, int, int, int]
+"""(left, top, right, bottom), the last two left out."""
+
+WINDOW_STEP = 64
+"""Culling is against the picture grown to multiples of this, so that its results last a while."""
+ORIGIN_STEP = 64
+DEPTH_REACH = 600
+"""Tiles of height, above and below, that the depth buffer covers."""
+
+
+class View:
+    """Takes the world to the plane, which is the whole map drawn at this zoom, in pixels.
+
+    The picture is a whole-pixel crop of the plane, so panning moves pixels and never resamples
+    them: nothing shimmers.
+    """
+
+    def __init__(
+        self,
+        projection: Projection,
+        turns: int,
+        scale: float,
+        focus: tuple[float, float, float],
+        size: tuple[int, int],
+    ) -> None:
+        self.projection, self.turns, self.scale, self.size = projection, turns, scale, size
+        self.matrix, self.to_ground = _matrices(projection, turns, scale)
+        self.rise = projection.rise * scale
+        self.tile_pixels = math.sqrt(projection.tile_area) * scale
+        """The side of a square that covers as many pixels as a tile."""
+        x, y, _ = focus @ self.matrix
+        left, top = math.floor(x + 0.5) - size[0] // 2, math.floor(y + 0.5) - size[1] // 2
+        self.corner = left, top
+        """The picture's top left, on the plane."""
+        self.origin = focus[0] // ORIGIN_STEP * ORIGIN_STEP, focus[1] // ORIGIN_STEP * ORIGIN_STEP
+        """Shaders count tiles from here, as float32 is too coarse in a large map's far corner."""
+        self.depth_range = size[1] + DEPTH_REACH * self.rise
+        self.window: Box = (
+            left // WINDOW_STEP * WINDOW_STEP,
+            top // WINDOW_STEP * WINDOW_STEP,
+            -(-(left + size[0]) // WINDOW_STEP) * WINDOW_STEP,
+            -(-(top + size[1]) // WINDOW_STEP) * WINDOW_STEP,
+        )
+        """The part of the plane that has to be drawn."""
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for views that cull alike."""
+        return self.turns, self.scale, self.window, self.origin
+
+    def project(self, points: Array) -> Array:
+        """(x, y, z) to (right, down, near) in the picture."""
+        left, top = self.corner
+        projected: Array = points @ self.matrix - (left, top, top)
+        return projected
+
+    def ground_at(self, pixels: Array) -> Array:
+        ground: Array = (pixels + self.corner) @ self.to_ground
+        return ground
+
+    def tiles_under(self, box: tuple[float, float, float, float], shape: tuple[int, int]) -> Box:
+        """The tiles of a map that hold all the ground under a box of the plane."""
+        left, top, right, bottom = box
+        ground = np.array([(left, top), (right, top), (left, bottom), (right, bottom)])
+        ground = ground @ self.to_ground
+        x0, y0 = np.clip(np.floor(ground.min(axis=0)), 0, shape[::-1])
+        x1, y1 = np.clip(np.ceil(ground.max(axis=0)), 0, shape[::-1])
+        return int(x0), int(y0), int(x1), int(y1)
+
+
+@lru_cache(maxsize=16)
+def _matrices(projection: Projection, turns: int, scale: float) -> tuple[Array, Array]:
+    matrix = projection.matrix(turns) * scale
+    return matrix, np.linalg.inv(matrix[:2, :2])
+
+
+def regions_in_view(view: View, bounds: Array, extremes: tuple[float, float]) -> Array:
+    """(y, x) of each region that shows. `extremes` are the lowest and highest of its `bounds`."""
+    left, top, right, bottom = view.window
+    feet = left, top + extremes[0] * view.rise, right, bottom + extremes[1] * view.rise
+    shape = bounds.shape[0] * REGION, bounds.shape[1] * REGION
+    return _overlapping(view.matrix, view.window, view.tiles_under(feet, shape), bounds)
+
+
+@kernel
+def _overlapping(matrix: Array, window: Box, tiles: Box, bounds: Array) -> Array:
+    rows = range(tiles[1] // REGION, (tiles[3] + REGION - 1) // REGION)
+    columns = range(tiles[0] // REGION, (tiles[2] + REGION - 1) // REGION)
+    half_width = (abs(matrix[0, 0]) + abs(matrix[1, 0])) * REGION / 2
+    half_height = (abs(matrix[0, 1]) + abs(matrix[1, 1])) * REGION / 2
+    found, count = np.empty((len(rows) * len(columns), 2), np.int64), 0
+    for y in rows:
+        for x in columns:
+            right = ((x + 0.5) * matrix[0, 0] + (y + 0.5) * matrix[1, 0]) * REGION
+            down = ((x + 0.5) * matrix[0, 1] + (y + 0.5) * matrix[1, 1]) * REGION
+            top = down - half_height + bounds[y, x, 1] * matrix[2, 1]
+            bottom = down + half_height + bounds[y, x, 0] * matrix[2, 1]
+            across = window[0] < right + half_width and right - half_width < window[2]
+            if across and window[1] < bottom and top < window[3]:
+                found[count, 0], found[count, 1] = y, x
+                count += 1
+    return found[:count]

@@ -1,0 +1,1 @@
+"""GLSL sources: one file per pass, shared code in lib/."""

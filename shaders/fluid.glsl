@@ -1,0 +1,67 @@
+// Water, lava, acid and a game's own fluids: one plane, styled by a FluidStyle.
+#include "lib/art.glsl"
+#include "lib/light.glsl"
+#include "lib/output.glsl"
+#include "lib/quad.glsl"
+
+const float FLUID_LEVEL = -0.25;
+const float PATTERN_TILES = 8.0; // divides the steps in which `origin` moves, so patterns stay put
+
+VARYING vec4 surface;        // place, `near`, and the fluid's depth there
+VARYING vec3 light;
+flat VARYING vec4 shallow;   // colour, clarity
+flat VARYING vec4 deep;      // colour, glow
+flat VARYING vec4 highlight; // colour, phase from 0 to 1
+flat VARYING vec2 style;     // crust, bubbles
+
+#ifdef VERTEX
+uniform sampler2D fluids;
+
+void main() {
+    Corner corner = this_corner();
+    // A top's heights are those of the bed below it.
+    vec3 place = vec3(corner.place.xy, corner.is_face ? corner.place.z : FLUID_LEVEL);
+    vec3 pixel = project(place);
+    gl_Position = clip_position(pixel);
+
+    int first = 4 * (in_material.x - 1);
+    shallow = row(fluids, first);
+    deep = row(fluids, first + 1);
+    highlight = row(fluids, first + 2);
+    style = row(fluids, first + 3).xy;
+    // A whole number of cycles in TIME_WRAP, so that the wrap does not show.
+    highlight.a = fract(time / TIME_WRAP * round(highlight.a * 64.0));
+    surface = vec4(place.xy, pixel.z, corner.is_face ? 1.0 : FLUID_LEVEL - corner.place.z);
+    light = vertex_light(place.xy) * (corner.is_face ? 0.7 * gloom(place.z) : 1.0);
+}
+#else
+uniform sampler2D noise; // broad waves, fine waves, to a cell's border, to its centre
+
+void main() {
+    float phase = highlight.a, depth = surface.w;
+    vec2 uv = surface.xy / PATTERN_TILES;
+    vec4 slow = texture(noise, uv + phase * vec2(1.0, 2.0));
+    vec4 quick = texture(noise, uv * 2.0 + (slow.rg - 0.5) * 0.06 - phase * vec2(2.0, 1.0));
+    float detail = smoothstep(3.0, 14.0, tile_pixels); // fine patterns would sparkle from afar
+
+    float murk = clamp(depth * 1.3 + (slow.r - 0.5) * 0.5, 0.0, 1.0);
+    vec3 color = mix(shallow.rgb, deep.rgb, murk);
+    float waves = (slow.g + quick.g - 1.0) * detail;
+    color *= 1.0 + waves * 0.22;
+    float glint = smoothstep(0.40, 0.56, waves) * 0.55;
+    float shore = smoothstep(0.07, 0.015, depth + waves * 0.07) * 0.75;
+
+    float plates = mix(0.6, smoothstep(0.02, 0.45, quick.b + (slow.r - 0.55) * 0.7), detail);
+    vec3 molten = mix(highlight.rgb, shallow.rgb, smoothstep(0.0, 0.3, plates));
+    molten = mix(molten, deep.rgb * (0.6 + quick.g), smoothstep(0.35, 1.0, plates));
+
+    float swell = fract(phase * 48.0 + slow.r * 3.0);
+    float bubble = smoothstep(0.06, 0.02, abs(quick.a - swell * 0.3)) * (1.0 - swell) * detail;
+
+    float bright = max(max(glint, shore), bubble * style.y);
+    color = mix(mix(color, highlight.rgb, bright), molten, style.x);
+    color *= mix(light * pixel_light(surface.xy), vec3(1.0), deep.a);
+    float opacity = max(1.0 - shallow.a * 0.5 * (1.0 - smoothstep(0.0, 0.4, depth)), bright);
+    emit(vec4(color, 1.0) * opacity, TILE, origin + floor(surface.xy), surface.z);
+}
+#endif

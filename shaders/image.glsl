@@ -1,0 +1,62 @@
+// Image layers. COLOR paints tiles in order; DEPTH then marks where upright ones are solid.
+#include "lib/art.glsl"
+#include "lib/depth.glsl"
+#include "lib/light.glsl"
+#include "lib/output.glsl"
+
+const float LIFT = 0.02; // tiles above the ground, to show over terrain
+
+VARYING vec2 texel;
+VARYING vec2 position; // right of where it stands, and the ground's depth
+flat VARYING vec4 outline;
+flat VARYING vec2 extent;
+flat VARYING vec4 filtering; // page, sharpness, gain of alpha, then the `right` of where it stands
+flat VARYING vec4 tint;
+flat VARYING vec2 place;
+
+#ifdef VERTEX
+in vec3 in_place;
+in vec2 in_center; // of the picture, in pixels from that place
+in vec4 in_matrix;
+in uvec4 in_tint;
+in uvec2 in_art;   // clip; then 0 if flat, 1 if upright on a cell, 2 if upright on a point
+
+uniform vec2 parallax_shift;
+
+void main() {
+    place = in_place.xy - origin;
+    vec3 base = project(vec3(place, in_place.z)) + parallax_shift.xyy;
+    mat2 matrix = mat2(in_matrix);
+    Picture picture = frame_of(int(in_art.x), time, front, zoom * sqrt(abs(determinant(matrix))));
+    vec2 corner = quad_corner(gl_VertexID);
+    vec2 offset = in_center * zoom + matrix * (picture.box.xy + picture.box.zw * corner);
+    gl_Position = clip_position(base + vec3(offset, 0.0));
+
+    texel = picture.texels.xy + picture.texels.zw * corner;
+    position = vec2(offset.x, base.z + offset.y + LIFT * rise());
+    bool upright = in_art.y != 0u;
+    Box box = box_at(base.z, vec2(float(in_art.y == 1u)), upright ? 250.0 : 0.0);
+    outline = box.outline;
+    extent = box.extent;
+    // Filtering leaves each of two abutting edges half opaque, and four at a corner a quarter,
+    // so the background would show in a seam.
+    float gain = picture.hard_edged && zoom != 1.0 ? (upright ? 2.0 : 4.0) : 1.0;
+    filtering = vec4(picture.page, picture.sharpness, gain, base.x);
+    tint = vec4(vertex_light(place) * vec3(in_tint.rgb) / 255.0, 1.0) * float(in_tint.a) / 255.0;
+}
+#else
+void main() {
+    vec4 color = sample_atlas(texel, filtering.x, filtering.y);
+    color *= min(filtering.z, 1.0 / max(color.a, 0.001)) * tint;
+    float near = near_on(Box(outline, extent), position.x, position.y);
+    gl_FragDepth = depth_of(near);
+    // Upright art takes the light of its own cell, and flat art that of the ground it lies on.
+    vec2 foot = extent.y > 0.0 ? place : foot_of(filtering.w + position.x, near);
+#ifdef DEPTH
+    if (color.a < 0.5) discard;
+#else
+    color.rgb *= pixel_light(foot);
+#endif
+    emit(color, TILE, origin + floor(foot), near);
+}
+#endif

@@ -1,0 +1,60 @@
+// Looking pictures up in the atlas. render/gallery.py lays out the tables.
+#include "lib/view.glsl"
+
+uniform sampler2DArray atlas;
+uniform vec2 page_size;
+uniform vec2 page_scale; // 1 / page_size
+uniform sampler2D pictures;
+uniform sampler2D clips;
+uniform float front; // the heading that looks at the viewer
+
+const int LEVELS = 14;
+const int PICTURE_ROWS = 2 + LEVELS;
+
+vec4 row(sampler2D table, int index) {
+    return texelFetch(table, ivec2(index & 1023, index >> 10), 0);
+}
+
+struct Picture {
+    vec4 box;        // left, top, width and height in pixels from its pivot
+    vec4 texels;     // left, top, width and height in its page, of the level that suits the zoom
+    float page;
+    float sharpness; // 1 filters smoothly; more narrows the blend between texels
+    bool hard_edged;
+};
+
+// `scale` is pixels on screen for each unit of the picture's own size.
+Picture picture_at(int first_row, float scale) {
+    vec4 traits = row(pictures, first_row + 1);
+    float texels_per_pixel = traits.x / scale;
+    int level = flat_view ? 0 : clamp(int(log2(texels_per_pixel) + 0.5), 0, LEVELS - 1);
+    vec4 texels = row(pictures, first_row + 2 + level);
+    float page = floor(texels.y / page_size.y);
+    texels.y -= page * page_size.y;
+    float sharpness = flat_view ? 1e4 : max(traits.y / texels_per_pixel, 1.0);
+    return Picture(row(pictures, first_row) * zoom, texels, page, sharpness, traits.z > 0.0);
+}
+
+// The frame of a clip, `age` seconds in, for something that looks along `heading`.
+Picture frame_of(int clip, float age, float heading, float scale) {
+    vec4 frames = row(clips, 2 * clip); // first row, frames, facings, frames per second
+    bool loops = row(clips, 2 * clip + 1).x > 0.0;
+    float shown = floor(max(age, 0.0) * frames.w + 0.001);
+    int frame = loops ? int(shown) % int(frames.y) : int(min(shown, frames.y - 1.0));
+    int facing = int(fract((heading - front) / TAU) * frames.z + 0.51) % int(frames.z);
+    return picture_at(int(frames.x) + (facing * int(frames.y) + frame) * PICTURE_ROWS, scale);
+}
+
+// Premultiplied. Magnified pixel art keeps square texels, with one pixel of blend between them.
+// SMOOTH promises that there is none, and ALIGNED that no pixel falls between texels.
+vec4 sample_atlas(vec2 texel, float page, float sharpness) {
+#ifdef ALIGNED
+    return texelFetch(atlas, ivec3(texel, page), 0);
+#elif defined SMOOTH
+    return texture(atlas, vec3(texel * page_scale, page));
+#else
+    vec2 seam = floor(texel + 0.5);
+    texel = seam + clamp((texel - seam) * sharpness, -0.5, 0.5);
+    return texture(atlas, vec3(texel * page_scale, page));
+#endif
+}

@@ -1,0 +1,50 @@
+// The camera. A `place` is (x, y, z) in tiles, with x and y counted from `origin`.
+// A `pixel` is (right, down, near) in the picture, where `near` is how far down its foot is.
+// `near` grows toward the viewer, and is the same all the way up anything upright.
+
+uniform vec2 origin;
+uniform mat3 to_picture;
+uniform vec3 origin_pixel;
+uniform mat2 to_ground;
+uniform vec2 picture_middle;
+uniform vec3 to_clip;
+uniform float zoom;
+uniform float tile_pixels; // the side of a square as large as a tile on screen
+uniform bool flat_view;    // art as it is in its files: unlit and unfiltered
+uniform float time;        // seconds; wraps to 0 at TIME_WRAP
+
+const float TIME_WRAP = 4096.0;
+const float TAU = 6.28318531;
+
+#ifdef VERTEX
+#define VARYING out
+#else
+#define VARYING in
+#endif
+
+vec3 project(vec3 place) {
+    return to_picture * place + origin_pixel;
+}
+
+// The (x, y) below the point that is `right` across and `near` deep.
+vec2 foot_of(float right, float near) {
+    return to_ground * (vec2(right, near) - origin_pixel.xy);
+}
+
+// Pixels up the screen for a tile of height.
+float rise() {
+    return -to_picture[2].y;
+}
+
+vec4 clip_position(vec3 pixel) {
+    return vec4((pixel - picture_middle.xyy) * to_clip, 1.0);
+}
+
+float depth_of(float near) {
+    return (near - picture_middle.y) * to_clip.z * 0.5 + 0.5;
+}
+
+// The four vertices of an instance, wound so that GL sees the front of a quad drawn upright.
+vec2 quad_corner(int vertex) {
+    return vec2(vertex >> 1, vertex & 1);
+}

@@ -1,0 +1,32 @@
+// Units and scenery only a few pixels large: one opaque point each, ordered by the depth buffer.
+#include "lib/sprite.glsl"
+
+flat VARYING vec2 mapping; // from the square point's coordinates to the picture's
+flat VARYING vec4 texels;
+flat VARYING vec3 traits;  // page, the least alpha that is drawn, `near`
+
+#ifdef VERTEX
+void main() {
+    Sprite sprite = this_sprite();
+    vec4 box = sprite.picture.box;
+    // Whole pixels, and at least one, so that nothing flickers or vanishes as it moves.
+    vec2 size = max(round(box.zw), 1.0);
+    vec2 corner = sprite.pixel.xy + round(box.xy + (box.zw - size) / 2.0);
+    float side = max(size.x, size.y);
+    float near = sprite.pixel.z + 2.0; // clear of the ground under its lowest pixel
+    gl_PointSize = side;
+    gl_Position = clip_position(vec3(corner + side / 2.0, near));
+
+    mapping = side / size;
+    texels = sprite.picture.texels;
+    traits = vec3(sprite.picture.page, min(size.x * size.y * 0.05, 0.4), near);
+}
+#else
+void main() {
+    vec2 uv = gl_PointCoord * mapping;
+    vec4 color = texelFetch(atlas, ivec3(texels.xy + min(uv, 1.0) * texels.zw, traits.x), 0);
+    if (color.a * light.a < traits.y || max(uv.x, uv.y) > 1.0) discard;
+    color = shaded(color);
+    emit(color / color.a, identity.x, identity.yy, traits.z);
+}
+#endif

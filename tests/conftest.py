@@ -1,0 +1,20 @@
+import pytest
+
+import isolume as iso
+from helpers import SIZE
+
+
+@pytest.fixture(scope="session")
+def renderer():
+    with iso.Renderer(SIZE) as renderer:
+        yield renderer
+
+
+@pytest.fixture(scope="session")
+def draw(renderer):
+    def draw(world, center=(16, 16), zoom=1, turns=0, **options):
+        renderer.draw(world, iso.Camera(center, zoom, turns), **options)
+        assert renderer.ctx.error == "GL_NO_ERROR"
+        return renderer.read()
+
+    return draw

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+import isolume as iso
+from helpers import BLUE, GREEN, RED, WHITE, at, count, plain_world, solid, stand
+from isolume.render.flat import flat_picture
+
+
+def diamond(color):
+    y, x = np.indices((32, 64)) + 0.5
+    return solid(color, 64, 32) * (abs(x - 32) / 2 + abs(y - 16) < 16)[..., None]
+
+
+def floored(side=32):
+    world = iso.World(side, side)
+    world.map.ground[:] = iso.NO_GROUND
+    world.map.add_image_layer("floor").tile[:] = world.art.tile(diamond(WHITE))
+    return world
+
+
+def test_wide_art_is_painted_in_tileds_order_across_regions_and_pages():
+    random, world = np.random.default_rng(0), iso.World(36, 36)
+    world.map.ground[:] = iso.NO_GROUND
+    arts = [solid(random.integers(256, size=3), 200, 90, alpha) for alpha in (255, 255, 128, 255)]
+    numbers = np.array([0, *(world.art.tile(art, (-60, 7)) for art in arts)])
+    expected = Image.new("RGBA", (2800, 1500))
+    for _ in range(2):
+        picks = random.integers(1, 5, (36, 36)) * (random.random((36, 36)) < 0.4)
+        world.map.add_image_layer().tile[:] = numbers[picks]
+        for y, x in sorted(np.argwhere(picks).tolist(), key=lambda cell: (sum(cell), cell[1])):
+            corner = 1200 + (x - y) * 32, 100 + (x + y) * 16
+            expected.alpha_composite(Image.fromarray(arts[picks[y, x] - 1]), corner)
+    expected, actual = (
+        np.array(p.crop(p.getbbox()).convert("RGBa"), int) for p in (expected, flat_picture(world))
+    )
+    assert abs(actual - expected).max() <= 2
+
+
+@pytest.mark.parametrize("zoom", [0.13, 0.31, 0.5, 0.83, 1, 1.37, 2, 3.3])
+def test_diamonds_show_no_seams(draw, zoom):
+    assert draw(floored(128), (64.3, 63.8), zoom)[..., :3].min() >= 250
+
+
+@pytest.mark.parametrize(
+    ("place", "upright", "shown"),
+    [((15.6, 15.6), None, 0), ((17.2, 17.2), None, 640), ((15.6, 15.6), False, 640)],
+)
+def test_units_pass_behind_art_that_rises(draw, place, upright, shown):
+    world = floored()
+    trees = world.map.add_image_layer("trees")
+    trees.tile[16, 16], trees.upright = world.art.tile(solid(GREEN, 64, 128)), upright
+    stand(world, place)
+    assert count(draw(world), RED) == shown
+
+
+def test_units_walk_over_rugs_and_over_a_thick_floor(draw):
+    world = iso.World(32, 32)
+    world.map.add_image_layer().tile[:] = world.art.tile(solid(GREEN, 64, 64))
+    world.map.add_image_layer().tile[:] = world.art.tile(diamond(BLUE))
+    stand(world, (16.1, 16.1))
+    assert count(draw(world), RED) == 640
+
+
+def test_an_edit_uploads_only_the_pages_that_it_touches(renderer, draw):
+    world = floored(256)
+    blue = world.art.tile(diamond(BLUE))
+    draw(world, (20, 20))
+    world.map.image_layers[0].tile[200, 200] = blue
+    draw(world, (20, 20))
+    assert renderer.stats.uploaded_bytes == 0
+    world.map.image_layers[0].tile[20, 20] = blue
+    assert count(draw(world, (20, 20)), BLUE) == 64 * 16
+    assert renderer.stats.uploaded_bytes < 40_000
+
+
+def test_image_layers_take_tint_opacity_and_light(draw):
+    world = plain_world(color=(0, 0, 0))
+    layer = world.map.add_image_layer()
+    layer.tile[:] = world.art.tile(diamond(WHITE))
+    layer.tint, layer.opacity = (1, 0.5, 0), 0.5
+    assert at(draw(world), (160, 136)) == (128, 64, 0)
+    world.map.light[15:18, 15:18] = -1
+    assert at(draw(world), (160, 136)) == (28, 18, 0)
+    layer.visible = False
+    assert at(draw(world), (160, 136)) == (0, 0, 0)
+
+
+def test_parallax_slows_a_layer(draw):
+    world = plain_world()
+    layer = world.map.add_image_layer()
+    layer.tile[16, 16] = world.art.tile(solid(BLUE, 10))
+    layer.parallax, layer.parallax_center = (0.5, 1), (16, 16)
+    lefts = [np.argwhere(draw(world, c)[..., 2] == 255)[0, 1] for c in [(16, 16), (17, 15)]]
+    assert lefts == [128, 96]
+
+
+def test_ready_drawn_art_fixes_the_angle(draw):
+    world = floored()
+    stand(world, (18, 16))
+    assert np.array_equal(draw(world, turns=1), draw(world))
