@@ -1,0 +1,3 @@
+from isolume.cli import main
+
+main()

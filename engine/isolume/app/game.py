@@ -1,0 +1,75 @@
+"""The class that a game extends."""
+
+from typing import Any
+
+from isolume import checks
+from isolume.app.input import Input
+from isolume.render.camera import Camera
+from isolume.render.renderer import Renderer
+from isolume.sim.world import World
+
+PAN_SPEED = 900
+"""Pixels a second."""
+WHEEL_ZOOM = 2 ** (1 / 4)
+
+
+class Game:
+    """Override the hooks `setup`, `update`, `tick`, `draw` and `may_quit`.
+
+    As it is, it shows its world and lets the player move the camera.
+    """
+
+    title = "Isolume"
+    shaders: str | None = None
+    """A folder of shaders that override the built-in ones."""
+    paused = False
+    time_scale = 1.0
+    running = True
+    """Set it to False to end the game."""
+
+    # `iso.run` provides these before `setup`, which gives the game a world if it has none yet.
+    world: World
+    camera: Camera
+    input: Input
+    renderer: Renderer
+
+    def __init__(self, world: World | None = None) -> None:
+        if world is not None:
+            self.world = world
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "time_scale":
+            checks.number(name, value, 0, 1000)
+        elif name == "world":
+            checks.instance(name, value, World)
+        super().__setattr__(name, value)
+
+    def setup(self) -> None:
+        """Once, before the first frame."""
+
+    def update(self, seconds: float) -> None:
+        """Once a frame, paused or not, with the real time since the last: input and camera."""
+        self.camera.pan([PAN_SPEED * seconds * part for part in self.input.direction()])
+        self.control_camera(seconds)
+
+    def tick(self) -> None:
+        """Before each fixed tick of the world: the game's rules."""
+
+    def draw(self) -> None:
+        """Once a frame. Call this, then draw over it with `renderer.ctx` if you like."""
+        self.renderer.draw(self.world, self.camera)
+
+    def may_quit(self) -> bool:
+        """The player is closing the window. Return False to stay open."""
+        return True
+
+    def control_camera(self, seconds: float) -> None:
+        """Zoom about the cursor, drag and turn, by the usual actions."""
+        input, camera = self.input, self.camera
+        if input.scroll:
+            camera.zoom_at(input.cursor, WHEEL_ZOOM**input.scroll)
+        if closer := input.strength("zoom_in") - input.strength("zoom_out"):
+            camera.zoom_at([side // 2 for side in self.renderer.size], 4 ** (closer * seconds))
+        if input.held("drag"):
+            camera.pan([-part for part in input.cursor_motion])
+        camera.turn(input.pressed("turn_right") - input.pressed("turn_left"))

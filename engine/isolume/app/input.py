@@ -1,0 +1,134 @@
+"""Named actions, bound to keys, mouse buttons and a gamepad."""
+
+import math
+import string
+from collections.abc import Iterable
+
+from isolume import checks
+
+KEYS = [
+    *string.ascii_lowercase,
+    *string.digits,
+    *(f"f{number}" for number in range(1, 13)),
+    *(f"kp_{name}" for name in (*string.digits, "add", "subtract", "enter")),
+    *(
+        f"{side}_{name}"
+        for side in ("left", "right")
+        for name in ("shift", "control", "alt", "super")
+    ),
+    *"up down left right space enter escape tab backspace delete insert home end page_up".split(),
+    *"page_down pause minus equal comma period slash backslash semicolon apostrophe".split(),
+    *"grave_accent left_bracket right_bracket".split(),
+]
+"""Places on a US keyboard, so that WASD keeps its shape on any layout."""
+MOUSE_BUTTONS = ["mouse_left", "mouse_right", "mouse_middle"]
+PAD_BUTTONS = [
+    *"pad_a pad_b pad_x pad_y pad_left_bumper pad_right_bumper pad_back pad_start".split(),
+    *"pad_guide pad_left_thumb pad_right_thumb pad_up pad_right pad_down pad_left".split(),
+]
+PAD_STICKS = [
+    f"{stick}_stick_{way}" for stick in ("left", "right") for way in ("left", "right", "up", "down")
+]
+PAD_TRIGGERS = ["left_trigger", "right_trigger"]
+CONTROLS = dict.fromkeys(KEYS + MOUSE_BUTTONS + PAD_BUTTONS + PAD_STICKS + PAD_TRIGGERS)
+DEAD_ZONE = 0.2
+
+DEFAULT_BINDINGS = {
+    "up": ("w", "up", "pad_up", "left_stick_up"),
+    "down": ("s", "down", "pad_down", "left_stick_down"),
+    "left": ("a", "left", "pad_left", "left_stick_left"),
+    "right": ("d", "right", "pad_right", "left_stick_right"),
+    "select": ("mouse_left", "pad_a"),
+    "order": ("mouse_right", "pad_x"),
+    "drag": ("mouse_middle",),
+    "zoom_in": ("equal", "kp_add", "right_stick_up"),
+    "zoom_out": ("minus", "kp_subtract", "right_stick_down"),
+    "turn_left": ("q", "pad_left_bumper"),
+    "turn_right": ("e", "pad_right_bumper"),
+    "pause": ("p", "pause", "pad_start"),
+    "fullscreen": ("f11",),
+    "screenshot": ("f12",),
+}
+
+
+class Input:
+    """What the player is doing. A window feeds it, and so can a test."""
+
+    def __init__(self) -> None:
+        self.bindings: dict[str, tuple[str, ...]] = dict(DEFAULT_BINDINGS)
+        self.cursor = (0.0, 0.0)
+        """Pixels from the picture's top left."""
+        self.cursor_motion = (0.0, 0.0)
+        self.scroll = 0.0
+        """Notches of the wheel in this frame; away from the player is positive."""
+        self._strengths: dict[str, float] = {}
+        # Each change is seen by one frame, and by one tick, however the two interleave.
+        self._changes: dict[str, set[tuple[str, bool]]] = {"frame": set(), "tick": set()}
+        self._reader = "frame"
+
+    def bind(self, action: str, *controls: str) -> None:
+        """Make an action, or replace its controls. docs/window.md lists their names."""
+        for control in controls:
+            checks.choice("control", control, CONTROLS)
+        self.bindings[checks.instance("action", action, str)] = controls
+
+    def strength(self, action: str) -> float:
+        """From 0 to 1. Only sticks and triggers give values between."""
+        return max(
+            (self._strengths.get(control, 0) for control in self._controls(action)), default=0
+        )
+
+    def held(self, action: str) -> bool:
+        return self.strength(action) >= 0.5
+
+    def pressed(self, action: str) -> bool:
+        """Whether it went down since the last call of the hook that asks."""
+        return any((c, True) in self._changes[self._reader] for c in self._controls(action))
+
+    def released(self, action: str) -> bool:
+        return any((c, False) in self._changes[self._reader] for c in self._controls(action))
+
+    def direction(
+        self, left: str = "left", right: str = "right", up: str = "up", down: str = "down"
+    ) -> checks.Pair:
+        """(right, down) on screen, no longer than 1."""
+        x, y = self.strength(right) - self.strength(left), self.strength(down) - self.strength(up)
+        length = max(math.hypot(x, y), 1)
+        return x / length, y / length
+
+    def feed(self, control: str, strength: float) -> None:
+        """A control is now down (1), up (0) or part way."""
+        checks.choice("control", control, CONTROLS)
+        down = checks.number("strength", strength, 0, 1) >= 0.5
+        if down != (self._strengths.get(control, 0) >= 0.5):
+            for changes in self._changes.values():
+                changes.add((control, down))
+        self._strengths[control] = float(strength)
+
+    def feed_cursor(self, pixel: checks.Pair) -> None:
+        x, y = checks.pair("pixel", pixel)
+        (moved_x, moved_y), (last_x, last_y) = self.cursor_motion, self.cursor
+        self.cursor, self.cursor_motion = (x, y), (moved_x + x - last_x, moved_y + y - last_y)
+
+    def feed_gamepad(self, buttons: Iterable[float], axes: Iterable[float]) -> None:
+        """A standard gamepad: its 15 buttons, then two sticks and two triggers from -1 to 1."""
+        for name, down in zip(PAD_BUTTONS, buttons, strict=True):
+            self.feed(name, down)
+        *sticks, left_trigger, right_trigger = axes
+        tilts = [sign * axis for axis in sticks for sign in (-1, 1)]
+        tilts += [(left_trigger + 1) / 2, (right_trigger + 1) / 2]
+        for name, tilt in zip(PAD_STICKS + PAD_TRIGGERS, tilts, strict=True):
+            self.feed(name, min(max((tilt - DEAD_ZONE) / (1 - DEAD_ZONE), 0), 1))
+
+    def begin(self, reader: str) -> None:
+        self._reader = reader
+
+    def finish(self, reader: str) -> None:
+        """Forget the changes that a "frame" or a "tick" has now seen."""
+        self._changes[reader].clear()
+        self._reader = "frame"
+        if reader == "frame":
+            self.cursor_motion, self.scroll = (0.0, 0.0), 0.0
+
+    def _controls(self, action: str) -> tuple[str, ...]:
+        return checks.choice("action", action, self.bindings)

@@ -1,0 +1,60 @@
+"""One frame of a game: input, the ticks that are due, then a picture. It needs no window."""
+
+import time
+from collections.abc import Callable
+
+from isolume.app.game import Game
+from isolume.app.input import Input
+from isolume.errors import Error
+from isolume.render.camera import Camera
+from isolume.render.renderer import Renderer
+from isolume.sim.world import World
+
+LONGEST_FRAME = 0.5
+"""Seconds. After a longer stall the game goes on from where it was, and does not rush ahead."""
+TICK_BUDGET = 0.25
+"""Real seconds that one frame may spend on ticks, so that slow ticks cannot pile up."""
+
+Playable = World | Game | type[Game]
+
+
+def as_game(playable: Playable) -> Game:
+    if isinstance(playable, World):
+        return Game(playable)
+    game = playable() if isinstance(playable, type) else playable
+    if not isinstance(game, Game):
+        raise Error(f"only a World or a Game can be run, got {type(game).__name__}")
+    return game
+
+
+class Loop:
+    def __init__(
+        self, game: Game, renderer: Renderer, now: Callable[[], float] = time.perf_counter
+    ) -> None:
+        self.game, self._now = game, now
+        untouched = Camera((-1, -1))
+        game.renderer, game.input = renderer, Input()
+        game.camera = getattr(game, "camera", untouched)
+        game.setup()
+        if not hasattr(game, "world"):
+            raise Error(f"{type(game).__name__} has no world: set self.world in setup()")
+        if game.camera is untouched and untouched.center == (-1, -1):
+            game.camera.center = game.world.map.size[0] / 2, game.world.map.size[1] / 2
+
+    def step(self, elapsed: float) -> None:
+        """Let `elapsed` real seconds pass."""
+        game, input, elapsed = self.game, self.game.input, min(elapsed, LONGEST_FRAME)
+        game.renderer.fit(game.world, game.camera)
+        game.paused ^= input.pressed("pause")
+        game.update(elapsed)
+        deadline = self._now() + TICK_BUDGET
+        for _ in range(0 if game.paused else game.world.clock.due(elapsed * game.time_scale)):
+            input.begin("tick")
+            game.tick()
+            input.finish("tick")
+            game.world.tick()
+            if game.paused or self._now() > deadline:
+                break
+        if game.paused:
+            input.finish("tick")  # or the rules would act, on resuming, on keys pressed in a menu
+        input.finish("frame")

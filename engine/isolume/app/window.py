@@ -1,0 +1,147 @@
+"""The window: moderngl-window's, on GLFW."""
+
+import os
+import sys
+import warnings
+from typing import Any
+
+import glfw
+import moderngl
+from moderngl_window.context.glfw import Window as GlfwWindow
+
+from isolume.app.input import KEYS, MOUSE_BUTTONS, PAD_BUTTONS, Input
+from isolume.errors import Error
+from isolume.render.context import ADVICE
+
+_KEY_NAMES = {getattr(glfw, f"KEY_{name.upper()}"): name for name in KEYS}
+_IDLE_PAD = [0] * len(PAD_BUTTONS), [0, 0, 0, 0, -1, -1]
+
+
+class Window:
+    def __init__(self, title: str, size: tuple[int, int], vsync: bool) -> None:
+        with warnings.catch_warnings(record=True) as complaints:
+            warnings.simplefilter("always")
+            try:
+                self._window = GlfwWindow(
+                    title=title, size=size, vsync=vsync, context_creation_func=_current_context
+                )
+            except ValueError:
+                raise _no_window([str(each.message) for each in complaints]) from None
+        self._handle, self._vsync = self._window._window, vsync
+        self.ctx: moderngl.Context = self._window.ctx
+        self._windowed: tuple[int, int, int, int] | None = None
+        self._pad_seen = False
+
+    def make_current(self) -> None:
+        glfw.make_context_current(self._handle)
+
+    def listen(self, input: Input) -> None:
+        """GLFW's callbacks are used directly: the library's round the cursor, and quit on Esc."""
+
+        def key(_: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
+            if code in _KEY_NAMES:
+                input.feed(_KEY_NAMES[code], action != glfw.RELEASE)
+
+        def button(_: Any, code: int, action: int, modifiers: int) -> None:
+            if code < len(MOUSE_BUTTONS):
+                input.feed(MOUSE_BUTTONS[code], action == glfw.PRESS)
+
+        def cursor(_: Any, x: float, y: float) -> None:
+            # On macOS and Wayland a window is measured in points, which hold several pixels.
+            pixels = self.size[0] / max(glfw.get_window_size(self._handle)[0], 1)
+            input.feed_cursor((x * pixels, y * pixels))
+
+        def scroll(_: Any, across: float, away: float) -> None:
+            input.scroll += away
+
+        glfw.set_key_callback(self._handle, key)
+        glfw.set_mouse_button_callback(self._handle, button)
+        glfw.set_cursor_pos_callback(self._handle, cursor)
+        glfw.set_scroll_callback(self._handle, scroll)
+        cursor(None, *glfw.get_cursor_pos(self._handle))
+
+    def poll(self, input: Input, wait: float = 0) -> None:
+        if wait:
+            glfw.wait_events_timeout(wait)
+        else:
+            glfw.poll_events()
+        pad = next((slot for slot in range(4) if glfw.joystick_is_gamepad(slot)), None)
+        state = None if pad is None else glfw.get_gamepad_state(pad)
+        if state or self._pad_seen:  # one that is unplugged lets go of everything
+            input.feed_gamepad(*(state or _IDLE_PAD))
+        self._pad_seen = bool(state)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """In pixels."""
+        width, height = glfw.get_framebuffer_size(self._handle)
+        return width, height
+
+    @property
+    def pixel_ratio(self) -> float:
+        return float(glfw.get_window_content_scale(self._handle)[0])
+
+    @property
+    def hidden(self) -> bool:
+        return bool(glfw.get_window_attrib(self._handle, glfw.ICONIFIED)) or 0 in self.size
+
+    def take_close_request(self) -> bool:
+        wanted, self._window.is_closing = self._window.is_closing, False
+        return bool(wanted)
+
+    def toggle_fullscreen(self) -> None:
+        """The library's own comes back to a window of half the size on a HiDPI screen."""
+        handle = self._handle
+        if self._windowed:
+            no_monitor: Any = None
+            glfw.set_window_monitor(handle, no_monitor, *self._windowed, glfw.DONT_CARE)
+            self._windowed = None
+        else:
+            self._windowed = x, y, width, height = (
+                *glfw.get_window_pos(handle),
+                *glfw.get_window_size(handle),
+            )
+            monitor = _monitor_at(x + width // 2, y + height // 2)
+            mode = glfw.get_video_mode(monitor)
+            glfw.set_window_monitor(handle, monitor, 0, 0, *mode.size, mode.refresh_rate)
+        glfw.swap_interval(self._vsync)
+
+    def show(self, picture: moderngl.Framebuffer) -> None:
+        # A copy is cut to the target's size as moderngl last saw it, so it has to look again.
+        if self._screen_size != picture.size:
+            self._screen_size = picture.size
+            self.ctx.screen.use()
+            self.ctx.screen.scissor = self.ctx.screen.viewport = 0, 0, *picture.size
+            self._screen = self.ctx.detect_framebuffer(0)
+        self._screen.use()
+        self.ctx.copy_framebuffer(self._screen, picture)
+        glfw.swap_buffers(self._handle)
+
+    _screen_size = (0, 0)
+
+    def close(self) -> None:
+        self._window.destroy()
+
+
+def _current_context() -> moderngl.Context:
+    libraries: dict[str, Any] = {"libgl": "libGL.so.1"} if sys.platform == "linux" else {}
+    return moderngl.create_context(330, **libraries)
+
+
+def _monitor_at(x: int, y: int) -> Any:
+    for monitor in glfw.get_monitors():
+        left, top, width, height = glfw.get_monitor_workarea(monitor)
+        if left <= x < left + width and top <= y < top + height:
+            return monitor
+    return glfw.get_primary_monitor()
+
+
+def _no_window(complaints: list[str]) -> Error:
+    cause = complaints[0] if complaints else "GLFW gave no reason"
+    if "GL" in cause.replace("GLFW", ""):
+        return Error(f"OpenGL 3.3 is not available ({cause}): {ADVICE}")
+    display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return Error(
+        f"cannot open a window on {f'display {display}' if display else 'no display'}: "
+        "start from a desktop, or draw offscreen with `isolume render` or iso.Renderer"
+    )

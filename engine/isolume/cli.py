@@ -1,0 +1,113 @@
+"""The `isolume` command. The engine is imported only once a command runs, so `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import isolume as iso
+from isolume.errors import Error, report
+
+if TYPE_CHECKING:
+    from isolume.demo.game import Explorer
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+WorldFile = Annotated[
+    Path | None, typer.Argument(metavar="[WORLD]", help="A Tiled map. Without one, the demo.")
+]
+Size = Annotated[str, typer.Option(metavar="WxH", help="In pixels.")]
+Units = Annotated[int, typer.Option(metavar="N", help="Add this many marching soldiers.")]
+ShaderFolder = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Shaders that override the built-in ones.")
+]
+
+
+@app.callback()
+def _about() -> None:
+    """Isolume, an isometric game engine."""
+
+
+@app.command()
+def play(
+    world: WorldFile = None,
+    fullscreen: Annotated[bool, typer.Option("--fullscreen", help="F11 switches too.")] = False,
+    size: Size = "1280x720",
+    fps: Annotated[float | None, typer.Option(metavar="N", help="Cap the frame rate.")] = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Reload shaders as they are saved.")
+    ] = False,
+    units: Units = 0,
+    shaders: ShaderFolder = None,
+) -> None:
+    """Walk around a world in a window."""
+    pixels = _size(size)
+    game = _game(world, units)
+    game.shaders = str(shaders) if shaders else None
+    iso.run(game, size=pixels, fullscreen=fullscreen, fps=fps, watch=watch)
+
+
+@app.command()
+def render(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The picture to write.")],
+    world: WorldFile = None,
+    size: Size = "1280x720",
+    hour: Annotated[float | None, typer.Option(metavar="H", help="From 0 to 24.")] = None,
+    center: Annotated[str | None, typer.Option(metavar="X,Y", help="In tiles.")] = None,
+    zoom: Annotated[float, typer.Option(metavar="Z")] = 1.0,
+    flat: Annotated[
+        bool, typer.Option("--flat", help="The whole map at 1:1, unlit, on transparency.")
+    ] = False,
+    units: Units = 0,
+    shaders: ShaderFolder = None,
+) -> None:
+    """Draw a world to a picture, with no display."""
+    from isolume.demo.game import add_armies, open_level
+    from isolume.render.flat import flat_picture
+    from isolume.render.renderer import save_image
+
+    pixels, middle = _size(size), center and _two("--center", center, ",", "20,12.5")
+    level, start = open_level(world)
+    add_armies(level, units)
+    if hour is not None:
+        level.hour = hour
+    if flat:
+        return save_image(flat_picture(level), output)
+    with iso.Renderer(pixels, shaders=shaders) as renderer:
+        renderer.draw(level, iso.Camera(middle or start, zoom))
+        renderer.save(output)
+
+
+def _game(world: Path | None, units: int) -> "Explorer":
+    from isolume.demo.game import Explorer
+
+    return Explorer(world, units)
+
+
+def _two(option: str, text: str, separator: str, example: str) -> tuple[float, float]:
+    try:
+        first, second = map(float, text.lower().split(separator))
+    except ValueError:
+        raise Error(f"{option} is written like {example}, got {text!r}") from None
+    return first, second
+
+
+def _size(text: str) -> tuple[int, int]:
+    width, height = _two("--size", text, "x", "1280x720")
+    if not (width.is_integer() and height.is_integer()):
+        raise Error(f"--size is in whole pixels, got {text!r}")
+    return int(width), int(height)
+
+
+def main() -> None:
+    try:
+        app(prog_name="isolume")
+    except Error as error:
+        report(error)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""The demo, written on the public interface alone."""

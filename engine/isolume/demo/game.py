@@ -1,0 +1,61 @@
+"""A hero who explores the valley, or any map."""
+
+from pathlib import Path
+
+import numpy as np
+
+import isolume as iso
+from isolume.demo import valley
+
+HERO = iso.UnitKind(sprite="hero", speed=4.5, swims=True)
+SOLDIER = iso.UnitKind(sprite="soldier", speed=1.6, radius=0)
+
+
+def open_level(path: Path | None) -> tuple[iso.World, tuple[float, float]]:
+    """A world, and where to start in it."""
+    if path is None:
+        return valley.build(), valley.START
+    world = iso.load(path)
+    middle = np.divide(world.map.size, 2)
+    tiles = np.argwhere(world.walkable())[:, ::-1] + 0.5
+    x, y = tiles[np.square(tiles - middle).sum(axis=1).argmin()] if len(tiles) else middle
+    return world, (x, y)
+
+
+def add_armies(world: iso.World, count: int) -> None:
+    """Soldiers who pace to and fro over open ground."""
+    if not count:
+        return
+    walkable, random = world.walkable(), world.random
+    tiles = np.argwhere(walkable)[:, ::-1]
+    if count < 0 or not len(tiles):
+        raise iso.Error(f"there is no room for {count} units on this map")
+    starts = tiles[random.integers(len(tiles), size=count)] + random.uniform(0.2, 0.8, (count, 2))
+    angles = random.uniform(0, 2 * np.pi, count)
+    stride, ends, clear = (
+        np.c_[np.cos(angles), np.sin(angles)] / 4,
+        starts.copy(),
+        np.ones(count, bool),
+    )
+    for _ in range(32):
+        x, y = np.clip(ahead := ends + stride, 0, np.subtract(world.map.size, 1)).astype(int).T
+        clear &= walkable[y, x] & ((ahead > 0) & (ahead < world.map.size)).all(axis=1)
+        ends[clear] = ahead[clear]
+    ids = world.units.spawn(SOLDIER, starts, team=1 + (starts[:, 0] * 3 // world.map.size[0]))
+    world.units.follow(ids, np.stack([ends, starts], axis=1), loop=True)
+
+
+class Explorer(iso.Game):
+    def __init__(self, path: Path | None = None, units: int = 0) -> None:
+        world, start = open_level(path)
+        super().__init__(world)
+        add_armies(world, units)
+        self.hero = world.units.spawn(HERO, start)
+        self.camera = iso.Camera(start)
+
+    def update(self, seconds: float) -> None:
+        units = self.world.units
+        units.steer(self.hero, self.camera.ground_direction(self.input.direction()))
+        place = units.position[self.hero]
+        self.camera.follow(place, seconds, float(self.world.map.height_at(place)))
+        self.control_camera(seconds)

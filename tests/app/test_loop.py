@@ -1,0 +1,100 @@
+import pytest
+
+import isolume as iso
+from helpers import plain_world, stand
+from isolume.app.loop import Loop, as_game
+
+
+class Counter(iso.Game):
+    def setup(self):
+        self.world = plain_world()
+        self.input.bind("jump", "space", "pad_a")
+        self.ticks = self.jumps_in_ticks = self.jumps_in_frames = 0
+
+    def update(self, seconds):
+        self.jumps_in_frames += self.input.pressed("jump")
+
+    def tick(self):
+        self.ticks += 1
+        self.jumps_in_ticks += self.input.pressed("jump")
+
+
+@pytest.fixture
+def loop(renderer):
+    return Loop(as_game(Counter), renderer, now=lambda: 0)
+
+
+@pytest.mark.parametrize("fps", [3, 60, 500])
+def test_the_game_keeps_its_speed_and_sees_each_press_once(loop, fps):
+    game = loop.game
+    unit = stand(game.world, (1, 1), speed=2)
+    game.world.units.follow(unit, (30, 1))
+    game.input.feed("space", 1)
+    game.input.feed("space", 1)  # a key's repeat
+    game.input.feed("space", 0)
+    for _ in range(2 * fps):
+        loop.step(1 / fps)
+    assert (game.ticks, game.jumps_in_ticks, game.jumps_in_frames) == (120, 1, 1)
+    assert game.world.units.position[unit][0] == pytest.approx(5)
+
+
+def test_a_long_stall_is_clamped(loop):
+    loop.step(3600)
+    loop.step(1 / 60)
+    assert loop.game.ticks == 31
+
+
+def test_slow_ticks_do_not_pile_up(renderer):
+    game = Counter()
+    loop = Loop(game, renderer, now=lambda: game.ticks * 0.1)
+    for _ in range(5):
+        loop.step(0.4)
+    assert game.ticks == 15
+
+
+def test_pause_and_time_scale(loop):
+    game = loop.game
+    game.time_scale = 0.5
+    loop.step(0.2)
+    game.input.feed("p", 1)
+    game.input.feed("space", 1)
+    loop.step(0.2)
+    assert (game.paused, game.ticks, game.jumps_in_frames) == (True, 6, 1)
+    game.paused = False
+    loop.step(0.2)
+    assert (game.ticks, game.jumps_in_ticks) == (12, 0)
+
+
+def test_a_bare_world_is_shown_from_its_middle_and_can_be_panned(renderer):
+    loop = Loop(as_game(plain_world()), renderer)
+    assert loop.game.camera.center == (16, 16)
+    loop.game.input.feed("s", 1)
+    loop.step(0.1)
+    assert loop.game.camera.center == pytest.approx((16 + 90 / 32,) * 2)
+
+
+def test_actions_can_be_rebound():
+    input = iso.Input()
+    input.bind("up", "i")
+    input.feed("w", 1)
+    assert not input.held("up")
+    input.feed("i", 1)
+    input.feed("d", 1)
+    assert input.direction() == pytest.approx((0.5**0.5, -(0.5**0.5)))
+    with pytest.raises(iso.Error, match="did you mean 'space'"):
+        input.bind("jump", "spce")
+    with pytest.raises(iso.Error, match="no action is called 'jump'"):
+        input.held("jump")
+
+
+def test_a_gamepad_has_buttons_and_sticks_with_a_dead_zone():
+    input = iso.Input()
+    input.feed_gamepad([1] + [0] * 14, [0.6, 0.1, 0, -1, -1, -1])
+    assert input.direction() == pytest.approx((0.5, 0))
+    assert input.pressed("select")
+    assert input.held("zoom_in")
+
+
+def test_a_game_with_no_world_is_told_so(renderer):
+    with pytest.raises(iso.Error, match=r"set self\.world in setup"):
+        Loop(iso.Game(), renderer)

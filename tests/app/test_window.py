@@ -1,0 +1,68 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from desktop import SCREEN, desktop, eventually
+from helpers import RED, count
+
+GRASS = 0, 200, 0
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_playing_in_a_real_window(tmp_path, scale):
+    def state(key):
+        file = tmp_path / "state.json"
+        return file.exists() and json.loads(file.read_text())[key]
+
+    def fills(width, height, ground=GRASS):
+        screen = desk.screen()
+        return count(screen, ground) + count(screen, RED) == width * height
+
+    with desktop(dpi=96 * scale) as desk:
+        script = Path(__file__).with_name("window_game.py")
+        game = desk.start(sys.executable, script, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+        window, size = desk.window("Probe"), (320 * scale, 240 * scale)
+        eventually(lambda: fills(*size))
+        assert count(desk.screen(), RED) == 800 * scale**2
+
+        desk.do("mousemove", "--window", window, 160 * scale, 100 * scale, "click", 1)
+        assert eventually(lambda: state("picked")) == "unit"
+        desk.do("keydown", "d")
+        eventually(lambda: state("hero")[0] > 129)
+        desk.do("keyup", "d")
+        assert sum(state("hero")) == pytest.approx(256)
+
+        desk.do("key", "F11")
+        eventually(lambda: fills(*SCREEN))
+        desk.do("key", "F11")
+        eventually(lambda: fills(*size))
+        desk.do("windowmove", window, 0, 40, "windowsize", window, 700, 333)
+        eventually(lambda: fills(700, 333))
+
+        desk.do("key", "F12")
+        eventually((tmp_path / "screenshot-001.png").exists)
+        desk.do("mousemove", "--window", window, 50, 50, "click", 4)
+        eventually(lambda: state("zoom") > 1)
+        assert Image.open(tmp_path / "screenshot-001.png").size == (700, 333)
+
+        (tmp_path / "lib").mkdir()
+        (own := tmp_path / "lib/daylight.glsl").write_text("const vec3 NOON = vec3(1);\nbroken;")
+        assert f"{own}:2:" in game.stderr.readline()
+        own.write_text(
+            "const vec3 NOON = vec3(1);vec3 daylight(float h, float s){return vec3(.5);}"
+        )
+        eventually(lambda: count(desk.screen(), (0, 100, 0)) > 200_000)
+
+        def runs_unseen():
+            frames, time = state("frames"), state("time")
+            eventually(lambda: state("time") > time + 0.3)
+            return state("frames") == frames
+
+        desk.do("windowminimize", window)
+        eventually(runs_unseen)
+        desk.do("windowactivate", "--sync", window, "key", "alt+F4")
+        assert game.wait(30) == 0
