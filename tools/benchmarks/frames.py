@@ -1,0 +1,146 @@
+"""Whole frames: tick, upload and draw, until the GPU has finished."""
+
+import itertools
+import os
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import isolume as iso
+from benchmarks import scenes
+from benchmarks.movement import SPEED, TICK, NumpyFollowers
+from benchmarks.scenes import SCENES, SIZE, TO_PLANE, Scene
+from benchmarks.timing import alone, header, milliseconds, row
+
+CHUNK = 16
+PICTURES = os.environ.get("BENCHMARK_PICTURES")
+"""A folder for each engine's last frame, to check that they draw the same."""
+
+
+def run() -> None:
+    print(f"{iso.Renderer((1, 1)).ctx.info['GL_RENDERER']}, {os.cpu_count()} cores\n")
+    header(
+        "Scene",
+        "Units",
+        "Isolume, ms",
+        "arcade, ms",
+        "Times faster",
+        "pygame-ce, ms",
+        "Draw calls",
+        "KB uploaded",
+    )
+    for scene in SCENES:
+        ours, draws, uploaded = alone(time_isolume, scene)
+        arcade, pygame = alone(time_arcade, scene), alone(time_pygame, scene)
+        row(scene.name, scene.units, ours, arcade, arcade / ours, pygame, draws, uploaded // 1000)
+
+
+def _keep(picture: Image.Image, scene: Scene, engine: str) -> None:
+    if PICTURES:
+        picture.convert("RGB").save(Path(PICTURES) / f"{scene.name}-{engine}.png")
+
+
+def time_isolume(scene: Scene) -> tuple[float, int, int]:
+    world = iso.World(scene.side, scene.side)
+    world.hour, world.day_length = 16, 600
+    textures = np.array([world.art.texture(square) for square in scenes.ground_squares()])
+    world.map.ground[:] = textures[scene.ground]
+    kind = iso.UnitKind(sprite=world.art.sprite(scenes.unit_picture()), speed=SPEED, radius=0)
+    world.units.follow(world.units.spawn(kind, scene.points[:, 0]), scene.points[:, 1:], loop=True)
+    renderer, camera, frames = iso.Renderer(SIZE), iso.Camera(zoom=scene.zoom), itertools.count()
+
+    def frame() -> None:
+        world.advance(TICK)
+        camera.center = scene.center(next(frames))
+        renderer.draw(world, camera)
+        renderer.ctx.finish()
+
+    took = milliseconds(frame)
+    _keep(renderer.image(), scene, "isolume")
+    return took, renderer.stats.draw_calls, renderer.stats.uploaded_bytes
+
+
+def time_arcade(scene: Scene) -> float:
+    """Ground in culled sprite lists, and units in one list, ordered by the depth test."""
+    os.environ["ARCADE_HEADLESS"] = "True"
+    import arcade
+
+    window = arcade.Window(*SIZE, antialiasing=False)
+    up = np.array([1, -1])
+    grounds = [arcade.Texture(diamond) for diamond in scenes.ground_diamonds()]
+    side = CHUNK if scene.zoom > 1 / 8 else scene.side  # with the whole map in view, one list
+    corners = np.argwhere(np.ones((scene.side // side,) * 2)) * side
+    chunks = [arcade.SpriteList() for _ in corners]
+    for chunk, corner in zip(chunks, corners, strict=True):
+        tiles = np.argwhere(np.ones((side, side))) + corner
+        places = ((tiles + 0.5) @ TO_PLANE * up).tolist()
+        for texture, place in zip(scene.ground[tiles[:, 1], tiles[:, 0]], places, strict=True):
+            chunk.append(arcade.BasicSprite(grounds[texture], 1, *place))
+    middles = (corners + side / 2) @ TO_PLANE * up
+    reach = np.divide(SIZE, 2 * scene.zoom) + side * TO_PLANE[0]
+    texture, units = arcade.Texture(scenes.unit_picture()), arcade.SpriteList(capacity=scene.units)
+    units.extend(sprites := [arcade.BasicSprite(texture) for _ in range(scene.units)])
+    followers = NumpyFollowers(scene.points[:, 0], scene.points[:, 1:])
+    camera, frames = arcade.Camera2D(zoom=scene.zoom), itertools.count()
+
+    def frame() -> None:
+        followers.tick()
+        places = followers.position @ TO_PLANE * up + (0, scenes.UNIT_SIZE[1] / 2)
+        depths = (followers.position.sum(axis=1) / scene.side * 40).tolist()
+        for sprite, place, depth in zip(
+            sprites, zip(*places.T.tolist(), strict=True), depths, strict=True
+        ):
+            sprite.position, sprite.depth = place, depth
+        camera.position = center = tuple(scene.center(next(frames)) @ TO_PLANE * up)
+        window.clear()
+        camera.use()
+        for index in np.flatnonzero((abs(middles - center) < reach).all(axis=1)):
+            chunks[index].draw(pixelated=True)
+        with window.ctx.enabled(window.ctx.DEPTH_TEST):
+            units.draw(pixelated=scene.zoom == 1)
+        window.ctx.finish()
+
+    took = milliseconds(frame)
+    _keep(arcade.get_image(), scene, "arcade")
+    return took
+
+
+def time_pygame(scene: Scene) -> float:
+    """The ground drawn once into a background, and units sorted with numpy for `fblits`."""
+    os.environ |= {"SDL_VIDEODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+    import pygame
+
+    screen = pygame.display.set_mode(SIZE)
+
+    def surface(picture: Image.Image) -> pygame.Surface:
+        size = [max(round(side * scene.zoom), 1) for side in picture.size]
+        data = picture.resize(size, Image.Resampling.BOX).tobytes()
+        return pygame.image.frombytes(data, size, "RGBA").convert_alpha()
+
+    to_pixels, margin = TO_PLANE * scene.zoom, 128
+    corner = scene.center(0) @ to_pixels - np.divide(SIZE, 2)
+    grounds, unit = list(map(surface, scenes.ground_diamonds())), surface(scenes.unit_picture())
+    background, tiles = pygame.Surface((SIZE[0] + margin, SIZE[1])), np.argwhere(scene.ground >= 0)
+    places = (tiles[:, ::-1] @ to_pixels - corner - (32 * scene.zoom, 0)).tolist()
+    background.fblits(zip([grounds[index] for index in scene.ground.ravel()], places, strict=True))
+    followers, frames = NumpyFollowers(scene.points[:, 0], scene.points[:, 1:]), itertools.count()
+
+    def frame() -> None:
+        followers.tick()
+        pan = next(frames) * scenes.PAN
+        screen.blit(background, (-pan, 0))
+        feet = (
+            followers.position @ to_pixels
+            - corner
+            - (pan + unit.get_width() / 2, unit.get_height())
+        )
+        x, y = feet.astype(np.int16).T
+        order = np.argsort(y, kind="stable")
+        screen.fblits(
+            zip(itertools.repeat(unit), zip(x[order].tolist(), y[order].tolist(), strict=True))
+        )
+
+    took = milliseconds(frame)
+    _keep(Image.frombytes("RGB", SIZE, pygame.image.tobytes(screen, "RGB")), scene, "pygame")
+    return took
