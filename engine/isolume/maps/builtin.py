@@ -15,8 +15,8 @@ def _manifest() -> Any:
     return json.loads((files("isolume.assets") / "art.json").read_bytes())
 
 
-def _pixels(entry: Any) -> Array:
-    return read_pixels(str(files("isolume.assets") / entry["file"]))
+def _pixels(file: str) -> Array:
+    return read_pixels(str(files("isolume.assets") / file))
 
 
 def is_name(source: object) -> bool:
@@ -28,7 +28,7 @@ def is_name(source: object) -> bool:
 def texture(name: str) -> tuple[Array, int]:
     """A texture's pixels, and how many tiles they span."""
     entry = checks.choice("built-in texture", name, _manifest()["textures"])
-    return _pixels(entry), entry["span"]
+    return _pixels(entry["file"]), entry["span"]
 
 
 @cache
@@ -38,4 +38,6 @@ def sprite(name: str) -> Sprite:
     options["animations"] = {
         key: Animation(**value) for key, value in entry.get("animations", {}).items()
     }
-    return cut_sprite(_pixels(entry), smooth=True, **options)
+    if "glow" in entry:
+        options["glow"] = _pixels(entry["glow"])
+    return cut_sprite(_pixels(entry["file"]), smooth=True, **options)

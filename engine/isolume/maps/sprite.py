@@ -94,6 +94,13 @@ class Sprite:
     footprint: checks.Pair = (0, 0)
     height: float | None = None
     deck: float | None = None
+    normals: Array | None = field(default=None, repr=False)
+    """Shaped like `cells`. Red is right, green is up and blue is toward the viewer."""
+    glow: Array | None = field(default=None, repr=False)
+    """Shaped like `cells`: the light that it gives off."""
+    glow_at_night: bool = False
+    sway: float = 0
+    """How far the wind bends it, from 0 to 1."""
 
 
 def cut_sprite(
@@ -109,6 +116,10 @@ def cut_sprite(
     footprint: checks.Pair = (0, 0),
     height: float | None = None,
     deck: float | None = None,
+    normals: Source | None = None,
+    glow: Source | None = None,
+    glow_at_night: bool = False,
+    sway: float = 0,
 ) -> Sprite:
     """Cut a grid sheet, read row by row, into facings that each have the same frames."""
     sheet_height, sheet_width = pixels.shape[:2]
@@ -122,8 +133,14 @@ def cut_sprite(
             f"a {sheet_width}x{sheet_height} sheet does not divide into "
             f"{facings} facings of {wide}x{tall} frames"
         )
-    cells = pixels.reshape(rows, tall, columns, wide, 4).swapaxes(1, 2)
-    cells = cells.reshape(facings, -1, tall, wide, 4)
+
+    def cut(sheet: Array) -> Array:
+        if sheet.shape != pixels.shape:
+            raise Error("normals and glow must be the size of the sheet")
+        grid = sheet.reshape(rows, tall, columns, wide, 4).swapaxes(1, 2)
+        return grid.reshape(facings, -1, tall, wide, 4)
+
+    cells = cut(pixels)
     animations = dict(animations or {"idle": Animation(range(cells.shape[1]))})
     for name, animation in animations.items():
         last = max(checks.instance(f"animation {name!r}", animation, Animation).frames)
@@ -139,6 +156,10 @@ def cut_sprite(
         footprint=checks.pair("footprint", footprint, 0, 250),
         height=_optional("height", height, 0, 250),
         deck=_optional("deck", deck, 0, 250),
+        normals=None if normals is None else cut(read_pixels(normals)),
+        glow=None if glow is None else cut(read_pixels(glow)),
+        glow_at_night=checks.instance("glow_at_night", glow_at_night, bool),
+        sway=checks.number("sway", sway, 0, 1),
     )
 
 
