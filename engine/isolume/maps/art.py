@@ -11,7 +11,7 @@ from isolume.jit import Array
 from isolume.maps import builtin
 from isolume.maps.fluid import BUILT_IN_FLUIDS, FluidStyle
 from isolume.maps.projection import Projection
-from isolume.maps.sprite import Animation, Source, Sprite, cut_sprite, is_pixel_art, read_pixels
+from isolume.maps.sprite import Animation, Source, Sprite, is_pixel_art, read_pixels
 
 MOST_TEXTURES = 32767
 MOST_CLIPS = 65535
@@ -86,18 +86,8 @@ class Art:
         return self._texture_numbers[key]
 
     def sprite(self, source: Source | Sprite, **options: Any) -> Sprite:
-        """Art for units and scenery, from a built-in name, a path or an RGBA array.
-
-        `options` describe a sheet; see docs/art.md.
-        """
-        if not isinstance(source, Sprite) and not builtin.is_name(source):
-            try:
-                return cut_sprite(read_pixels(source), **options)
-            except TypeError as error:
-                raise Error(f"a sprite does not take those options: {error}") from None
-        if options:
-            raise Error(f"a finished sprite takes no options, got {', '.join(options)}")
-        return source if isinstance(source, Sprite) else builtin.sprite(str(source))
+        """Art for units and scenery. The same as `Sprite.load`."""
+        return Sprite.load(source, **options)
 
     def tile(
         self,

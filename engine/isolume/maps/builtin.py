@@ -7,7 +7,8 @@ from typing import Any
 
 from isolume import checks
 from isolume.jit import Array
-from isolume.maps.sprite import Animation, Sprite, cut_sprite, read_pixels
+from isolume.maps.sheets.load import load_sprite
+from isolume.maps.sprite import Animation, Sprite, read_pixels
 
 
 @cache
@@ -40,4 +41,4 @@ def sprite(name: str) -> Sprite:
     }
     if "glow" in entry:
         options["glow"] = _pixels(entry["glow"])
-    return cut_sprite(_pixels(entry["file"]), smooth=True, **options)
+    return load_sprite(_pixels(entry["file"]), smooth=True, **options)

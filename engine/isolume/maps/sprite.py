@@ -1,35 +1,70 @@
 """Descriptions of ready-drawn art: pictures, and the sprites that animate them."""
 
+import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
+from isolume.reading import read_bytes
 
 LARGEST_PICTURE = 32768
+MOST_PIXELS = 1 << 28
+"""In all the frames of a sprite, or all the art of a map."""
 PIXEL_ART_COLORS = 64
 
 Source = str | os.PathLike[str] | Array | Image.Image
 
 
+def check_pixels(what: str, count: int) -> None:
+    if count > MOST_PIXELS:
+        raise Error(f"{what} take {count} pixels, past the limit of {MOST_PIXELS}")
+
+
+@contextmanager
+def opened(file: Path | io.BytesIO | Image.Image) -> Iterator[Image.Image]:
+    """An image that is yet to be decoded. Whatever goes wrong inside is the file's fault."""
+    try:
+        data = io.BytesIO(read_bytes(file)) if isinstance(file, Path) else file
+        with nullcontext(data) if isinstance(data, Image.Image) else Image.open(data) as image:
+            checks.size("its width and height", image.size, LARGEST_PICTURE)
+            yield image
+    except Exception as error:  # Pillow's decoders raise a dozen kinds
+        cause = getattr(error, "strerror", None) or error
+        if isinstance(error, UnidentifiedImageError):
+            cause = "it is damaged, or in no format that Pillow knows"
+        name = file if isinstance(file, Path) else "in memory"
+        raise Error(f"cannot read the image {name}: {cause}") from None
+
+
+def to_rgba(image: Image.Image, turn: bool = True) -> Array:
+    """uint8 (height, width, 4), from any mode. `turn` follows a photograph's orientation."""
+    image = ImageOps.exif_transpose(image) if turn else image
+    if not image.mode.startswith(("I", "F")):
+        return np.array((image.convert("LA") if image.mode == "La" else image).convert("RGBA"))
+    # Pillow would clip deep greys at 255. Of these modes, only 16 bits say where white is.
+    grey = np.nan_to_num(np.asarray(image)).clip(0)
+    whites = {"I": (255, 65535), "F": (1, 255, 65535)}.get(image.mode, (65535,))
+    white = next((each for each in whites if grey.max(initial=0) <= each), grey.max(initial=1))
+    pixels = np.empty((*grey.shape, 4), np.uint8)
+    pixels[..., :3] = np.rint(grey * np.float32(255 / white))[..., None]
+    pixels[..., 3] = (grey != image.info.get("transparency", -1)) * np.uint8(255)
+    return pixels
+
+
 def read_pixels(source: Source) -> Array:
     """A read-only uint8 (height, width, 4) copy of an image file, Pillow image or array."""
-    if isinstance(source, str | os.PathLike):
-        try:
-            with Image.open(source) as image:
-                pixels = np.array(image.convert("RGBA"))
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise Error(f"cannot read the image {Path(source)}: {cause}") from None
-    elif isinstance(source, Image.Image):
-        pixels = np.array(source.convert("RGBA"))
+    if isinstance(source, str | os.PathLike | Image.Image):
+        with opened(source if isinstance(source, Image.Image) else Path(source)) as image:
+            pixels = to_rgba(image)
     else:
         given = checks.numbers("an image", source)
         if given.ndim != 3 or given.shape[2] not in (3, 4) or given.dtype.kind not in "iu":
@@ -62,7 +97,7 @@ class Animation:
         frames = checks.numbers("an animation's frames", self.frames)
         checks.integer("the number of frames", len(frames) if frames.ndim == 1 else 0, 1, 4096)
         checks.within("frames are counted from 0", frames, 0, LARGEST_PICTURE, whole=True)
-        checks.number("fps", self.fps, 0.001, 1000)
+        object.__setattr__(self, "fps", checks.number("fps", self.fps, 0.001, 1000))
         object.__setattr__(self, "frames", tuple(map(int, frames)))
 
     @staticmethod
@@ -82,10 +117,10 @@ class Animation:
 
 @dataclass(frozen=True, eq=False)
 class Sprite:
-    """Art that stands upright. `Art.sprite` makes one, and any world can use it."""
+    """Art that stands upright. `Sprite.load` makes one, and any world can use it."""
 
     cells: Array = field(repr=False)
-    """uint8 [facing, frame, y, x, RGBA]."""
+    """uint8 [facing, frame, y, x, RGBA]. Facings go clockwise from the one that looks at us."""
     pivot: checks.Pair
     animations: Mapping[str, Animation]
     smooth: bool
@@ -102,66 +137,18 @@ class Sprite:
     sway: float = 0
     """How far the wind bends it, from 0 to 1."""
 
+    @staticmethod
+    def load(source: "Source | Sprite", **options: Any) -> "Sprite":
+        """From a built-in name, a picture, an animated one, a folder of frames or a sheet's JSON.
 
-def cut_sprite(
-    pixels: Array,
-    *,
-    frame_size: tuple[int, int] | None = None,
-    facings: int = 1,
-    animations: Mapping[str, Animation] | None = None,
-    pivot: checks.Pair | None = None,
-    smooth: bool | None = None,
-    tile_width: float | None = None,
-    team_color: bool = False,
-    footprint: checks.Pair = (0, 0),
-    height: float | None = None,
-    deck: float | None = None,
-    normals: Source | None = None,
-    glow: Source | None = None,
-    glow_at_night: bool = False,
-    sway: float = 0,
-) -> Sprite:
-    """Cut a grid sheet, read row by row, into facings that each have the same frames."""
-    sheet_height, sheet_width = pixels.shape[:2]
-    facings = checks.integer("facings", facings, 1, 64)
-    if frame_size is None:
-        frame_size = sheet_width, max(sheet_height // facings, 1)
-    wide, tall = checks.size("frame_size", frame_size, LARGEST_PICTURE)
-    rows, columns = sheet_height // tall, sheet_width // wide
-    if sheet_width % wide or sheet_height % tall or rows * columns % facings:
-        raise Error(
-            f"a {sheet_width}x{sheet_height} sheet does not divide into "
-            f"{facings} facings of {wide}x{tall} frames"
-        )
+        `options` say how it is laid out; see docs/art.md.
+        """
+        # Both make sprites, so they import this module.
+        from isolume.maps import builtin
+        from isolume.maps.sheets.load import load_sprite
 
-    def cut(sheet: Array) -> Array:
-        if sheet.shape != pixels.shape:
-            raise Error("normals and glow must be the size of the sheet")
-        grid = sheet.reshape(rows, tall, columns, wide, 4).swapaxes(1, 2)
-        return grid.reshape(facings, -1, tall, wide, 4)
-
-    cells = cut(pixels)
-    animations = dict(animations or {"idle": Animation(range(cells.shape[1]))})
-    for name, animation in animations.items():
-        last = max(checks.instance(f"animation {name!r}", animation, Animation).frames)
-        if last >= cells.shape[1]:
-            raise Error(f"animation {name!r} uses frame {last}, of only {cells.shape[1]} frames")
-    return Sprite(
-        cells,
-        (wide // 2, tall) if pivot is None else checks.pair("pivot", pivot, -1e5, 1e5),
-        animations,
-        smooth=not is_pixel_art(pixels) if smooth is None else smooth,
-        tile_width=_optional("tile_width", tile_width, 1, 4096),
-        team_color=team_color,
-        footprint=checks.pair("footprint", footprint, 0, 250),
-        height=_optional("height", height, 0, 250),
-        deck=_optional("deck", deck, 0, 250),
-        normals=None if normals is None else cut(read_pixels(normals)),
-        glow=None if glow is None else cut(read_pixels(glow)),
-        glow_at_night=checks.instance("glow_at_night", glow_at_night, bool),
-        sway=checks.number("sway", sway, 0, 1),
-    )
-
-
-def _optional(name: str, value: Any, low: float, high: float) -> float | None:
-    return None if value is None else checks.number(name, value, low, high)
+        if not isinstance(source, Sprite) and not builtin.is_name(source):
+            return load_sprite(source, **options)
+        if options:
+            raise Error(f"a finished sprite takes no options, got {', '.join(options)}")
+        return source if isinstance(source, Sprite) else builtin.sprite(str(source))

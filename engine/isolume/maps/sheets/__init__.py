@@ -1,0 +1,1 @@
+"""Reading sprites: from grids, folders, animated pictures and packed sheets."""

@@ -1,0 +1,53 @@
+"""Frames laid on cells of one size, with their pivots in one place."""
+
+import numpy as np
+
+from isolume import checks
+from isolume.jit import Array
+from isolume.maps.sheets.model import Frame
+from isolume.maps.sprite import LARGEST_PICTURE, check_pixels
+
+Column = tuple[tuple[int, bool], ...]
+"""For each facing, a frame and whether it is mirrored."""
+
+
+class Cells:
+    def __init__(
+        self, frames: list[Frame], columns: list[Column], pivot: checks.Pair | None
+    ) -> None:
+        self._columns = columns
+        used = list({each: None for column in columns for each in column})
+        pivots = np.array([_pivot(frames[n], mirrored, pivot) for n, mirrored in used])
+        sizes = np.array([frames[n].size for n, _ in used])
+        origins = np.rint(pivots[0] - pivots).astype(int)
+        x, y = (pivots[0] - origins.min(axis=0)).tolist()
+        self.pivot = x, y
+        origins -= origins.min(axis=0)
+        size = (origins + sizes).max(axis=0).tolist()
+        wide, tall = checks.size("a frame's width and height", size, LARGEST_PICTURE)
+        self._origins = dict(zip(used, origins.tolist(), strict=True))
+        self._shape = len(columns[0]), len(columns), tall, wide, 4
+        check_pixels("its frames", len(columns[0]) * len(columns) * tall * wide)
+
+    def filled(self, frames: list[Frame], normals: bool = False) -> Array:
+        cells = np.zeros(self._shape, np.uint8)
+        for number, column in enumerate(self._columns):
+            for facing, (index, mirrored) in enumerate(column):
+                pixels, (width, _), (x, y) = frames[index][:3]
+                tall, wide = pixels.shape[:2]
+                if mirrored:
+                    pixels, x = pixels[:, ::-1], width - x - wide
+                left, top = self._origins[index, mirrored]
+                part = cells[facing, number, top + y :, left + x :][:tall, :wide]
+                part[:] = pixels
+                if mirrored and normals:
+                    part[..., 0] = 255 - part[..., 0]
+        cells.flags.writeable = False
+        return cells
+
+
+def _pivot(frame: Frame, mirrored: bool, given: checks.Pair | None) -> checks.Pair:
+    (wide, tall), pivot = frame.size, given or frame.pivot
+    if pivot is None:
+        return wide // 2, tall
+    return wide - pivot[0] if mirrored else pivot[0], pivot[1]

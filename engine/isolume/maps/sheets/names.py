@@ -1,0 +1,98 @@
+"""What the names of frames and tags say: the animation, the facing and the order."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import takewhile
+
+from isolume.maps.sheets.model import Run
+
+COMPASS = "s ssw sw wsw w wnw nw nnw n nne ne ene e ese se sse".split()
+"""On the screen, clockwise from the facing that looks at the viewer."""
+
+_POINTS = {"".join(sorted(letters)): point for point, letters in enumerate(COMPASS)}
+_LETTERS = {
+    word: words[0]
+    for words in ("south down front", "west left", "north up back", "east right")
+    for word in words.split()
+}
+_LONG_WORD = re.compile("|".join(_LETTERS))
+_SUFFIX = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]*$")
+
+
+def words_of(name: str) -> list[str]:
+    """In lower case, however they are joined.
+
+    >>> words_of("Hero/walkNorth-east 02")
+    ['hero', 'walk', 'north', 'east', '02']
+    """
+    composed = unicodedata.normalize("NFC", name)  # macOS keeps accents apart in file names
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", composed).lower())
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """Sorts "walk2" before "walk10"."""
+    parts = re.split(r"(\d{1,18})", name.lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def split_facing(words: Sequence[str]) -> tuple[list[str], int | None]:
+    """The words without the last facing among them, and its point of the compass.
+
+    >>> split_facing(["walk", "down", "left"])
+    (['walk'], 2)
+    """
+    letters = [_letters(word) for word in words]
+    end = max((index + 1 for index, each in enumerate(letters) if each), default=0)
+    for start in range(max(end - 3, 0), end):
+        point = _POINTS.get("".join(sorted("".join(letters[start:end]))))
+        if point is not None and all(letters[start:end]):
+            return [*words[:start], *words[end:]], point
+    return list(words), None
+
+
+def _letters(word: str) -> str:
+    if word in COMPASS:
+        return word
+    parts = _LONG_WORD.findall(word)
+    return "".join(_LETTERS[part] for part in parts) if "".join(parts) == word else ""
+
+
+def runs_by_name(names: Sequence[str]) -> list[Run]:
+    """Frames whose paths differ only in their last number are a run, in that number's order."""
+    folders: dict[str, dict[tuple[str, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index in sorted(range(len(names)), key=lambda index: natural_key(names[index])):
+        folder, _, file = names[index].replace("\\", "/").rpartition("/")
+        folders[folder][_unnumbered(words_of(_SUFFIX.sub("", file)))].append(index)
+    runs = []
+    for folder, stems in folders.items():
+        # What all the files of a subfolder are called adds nothing to its name.
+        is_named = bool(split_facing(words_of(folder))[0])
+        shared = _shared_words(list(stems)) if is_named else 0
+        for words, frames in stems.items():
+            runs.append(Run("_".join([*words_of(folder), *words[shared:]]), frames))
+    return runs
+
+
+def _unnumbered(words: list[str]) -> tuple[str, ...]:
+    """Without the frame's number, which ends the name or else is a word of its own."""
+    for index in reversed(range(len(words))):
+        if words[index].isdigit() or (index == len(words) - 1 and words[index][-1].isdigit()):
+            words[index] = words[index].rstrip("0123456789")
+            break
+    return tuple(filter(None, words))
+
+
+def _shared_words(names: Sequence[Sequence[str]]) -> int:
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*names, strict=False))))
+
+
+def without_shared_prefix(names: Sequence[str]) -> list[str]:
+    """Drops the hero of "hero_idle" and "hero_walk", since units look for those two names."""
+    split = [name.split("_") for name in names]
+    for length in range(_shared_words(split) + 1):
+        short = ["_".join(words[length:]) for words in split]
+        if all(short) and {"idle", "walk"} & set(short):
+            return short
+    return list(names)

@@ -1,0 +1,62 @@
+"""What every reader of files needs: a bounded read, paths as people write them, and blame."""
+
+import json
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from isolume.errors import Error
+
+LARGEST_FILE = 1 << 29
+
+
+class FileError(Error):
+    """An error that already names its file."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(" ".join(message.splitlines()))
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Whatever goes wrong inside is the fault of this file, and is reported so."""
+    try:
+        yield
+    except FileError:
+        raise
+    except OSError as error:
+        raise FileError(f"{path}: {error.strerror}") from None
+    except RecursionError:
+        raise FileError(f"{path}: it is nested too deeply") from None
+    except KeyError as error:
+        raise FileError(f"{path}: it lacks {error}") from None
+    except (Error, ValueError, LookupError, OverflowError) as error:
+        raise FileError(f"{path}: {error}") from None
+    except (TypeError, AttributeError) as error:
+        raise FileError(f"{path}: it is not laid out as its format says ({error})") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):  # a pipe or a device might never end
+        raise Error("it is not a file")
+    if status.st_size > LARGEST_FILE:
+        raise Error(f"it is larger than the limit of {LARGEST_FILE >> 20} MB")
+    return path.read_bytes()
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_bytes(path))
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise Error(f"it is cut short, or not JSON: {error}") from None
+
+
+def beside(file: Path, written: str) -> str:
+    """The absolute form of a path written in `file`, perhaps on Windows. No path stays none."""
+    if not written or "://" in written:
+        return written
+    return os.path.normpath(file.absolute().parent / written.replace("\\", "/"))

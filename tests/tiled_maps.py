@@ -1,0 +1,83 @@
+"""Small Tiled maps, written as XML or JSON, over a sheet of numbered colours."""
+
+import json
+
+import numpy as np
+from PIL import Image
+
+from helpers import solid
+
+TILESET = '<tileset firstgid="1" name="t" tilewidth="8" tileheight="8">{}</tileset>'
+IMAGE = '<image source="tiles.png"/>'
+JSON_TILESET = {"name": "t", "tilewidth": 8, "tileheight": 8, "image": "tiles.png"}
+
+
+def color(gid):
+    return gid * 30, 255 - gid * 30, 7
+
+
+def save(path, pixels):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.asarray(pixels, np.uint8)).save(path)
+    return path
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text if isinstance(text, str) else json.dumps(text), "utf-8")
+    return path
+
+
+def save_tiles(folder):
+    """Tiles 1 to 8, four to a row."""
+    rows = [np.hstack([solid(color(gid)) for gid in range(n, n + 4)]) for n in (1, 5)]
+    return save(folder / "tiles.png", np.vstack(rows))
+
+
+def attributes(values):
+    return " ".join(f'{name}="{value}"' for name, value in values.items())
+
+
+def csv(rows):
+    return "\n" + ",\n".join(",".join(map(str, row)) for row in rows) + "\n"
+
+
+def layer(rows, inside="", data=None, **given):
+    given = {"name": "ground", "width": len(rows[0]), "height": len(rows)} | given
+    data = data or f'<data encoding="csv">{csv(rows)}</data>'
+    return f"<layer {attributes(given)}>{inside}{data}</layer>"
+
+
+def objects(*each, **given):
+    inside = "".join(o if isinstance(o, str) else f"<object {attributes(o)}/>" for o in each)
+    return f"<objectgroup {attributes({'name': 'things'} | given)}>{inside}</objectgroup>"
+
+
+def _head(given):
+    usual = {"orientation": "orthogonal", "width": 3, "height": 2, "tilewidth": 8, "tileheight": 8}
+    return usual | given
+
+
+def tmx(folder, *layers, tileset=None, **given):
+    save_tiles(folder)
+    tileset = TILESET.format(IMAGE) if tileset is None else tileset
+    text = f"<map {attributes(_head(given))}>{tileset}{''.join(layers)}</map>"
+    return write(folder / "map.tmx", text)
+
+
+def tmj(folder, *layers, **given):
+    save_tiles(folder)
+    parts = {"tilesets": [JSON_TILESET | {"firstgid": 1}], "layers": layers}
+    return write(folder / "map.tmj", parts | _head(given))
+
+
+def json_layer(rows, **given):
+    size = {"width": len(rows[0]), "height": len(rows)}
+    return {"type": "tilelayer", "data": np.ravel(rows).tolist()} | size | given
+
+
+def shown_gids(world, index=0):
+    """The tile that each cell of an image layer shows, told by its colour."""
+    art = world.art
+    reds = [0, *(art.clips[tile.clip].sprite.cells[0, 0, 0, 0, 0] for tile in art.tiles[1:])]
+    return (np.array(reds)[world.map.image_layers[index].tile] // 30).tolist()
