@@ -1,17 +1,22 @@
 """The whole map in one picture, as its art is: at 1:1, unlit and on transparency."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
 
 from isolume.errors import Error
+from isolume.maps.image_layer import ImageLayer
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
 from isolume.sim.world import World
 
 PIECE = 2048
 MOST_PIXELS = 1 << 29
+NUDGE = 1 / 256
+"""Pixels: the finest step that GPUs place a vertex by."""
 
 
 def flat_picture(world: World) -> Image.Image:
@@ -24,7 +29,7 @@ def flat_picture(world: World) -> Image.Image:
     picture = Image.new("RGBA", (right - left, bottom - top))
     size = min(picture.width, PIECE), min(picture.height, PIECE)
     to_ground = np.linalg.inv(world.map.projection.matrix()[:2, :2])
-    with Renderer(size) as renderer:
+    with Renderer(size) as renderer, _nudged(world.map.image_layers):
         renderer.background = (0, 0, 0, 0)
         for y in range(0, picture.height, PIECE):
             for x in range(0, picture.width, PIECE):
@@ -32,6 +37,19 @@ def flat_picture(world: World) -> Image.Image:
                 renderer.draw(world, Camera(middle @ to_ground), flat=True)
                 picture.paste(renderer.image(), (x, y))
     return picture.crop(picture.getbbox())
+
+
+@contextmanager
+def _nudged(layers: list[ImageLayer]) -> Iterator[None]:
+    """Art that lies halfway between two pixels goes right and down, as it does in Tiled."""
+    offsets = [layer.offset for layer in layers]
+    try:
+        for layer, (x, y) in zip(layers, offsets, strict=True):
+            layer.offset = x + NUDGE, y + NUDGE
+        yield
+    finally:
+        for layer, offset in zip(layers, offsets, strict=True):
+            layer.offset = offset
 
 
 def _extent(world: World) -> list[int]:

@@ -1,5 +1,7 @@
 """The instances of an image layer that reach into a box of the plane, in painting order."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from isolume.jit import Array, kernel
@@ -21,6 +23,13 @@ FLAT, ON_CELL, ON_POINT = range(3)  # as in image.glsl
 Area = tuple[float, float, float, float]
 
 
+class Pieces(NamedTuple):
+    id: Array
+    tile: Array
+    position: Array
+    offset: Array
+
+
 class Palette:
     """An art's tiles as arrays. Row 0, which stands for no tile, reaches nowhere."""
 
@@ -32,10 +41,10 @@ class Palette:
         self.rises = np.array([False, *(tile.rises for tile in tiles)])
         self.upright = np.array([0, *(-1 if t.upright is None else t.upright for t in tiles)])
         boxes = np.concatenate([np.zeros((1, 4)), clip_reach[self.clip[1:]]])
-        self.corners = (
-            boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] @ self.matrix + self.center[:, None]
-        )
-        self.reach = np.concatenate([self.corners.min(axis=1), self.corners.max(axis=1)], axis=1)
+        corners = boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] @ self.matrix + self.center[:, None]
+        self.reach = np.concatenate([corners.min(axis=1), corners.max(axis=1)], axis=1)
+        self.radius = np.linalg.norm(corners, axis=2).max(axis=1)
+        """How far it reaches when turned any way."""
         self.furthest = *self.reach[:, :2].min(axis=0), *self.reach[:, 2:].max(axis=0)
 
 
@@ -74,18 +83,30 @@ def gather(
     on_grid = records(tiles, places, palette.center[tiles], palette.matrix[tiles], ON_CELL)
     if not len(pieces := layer.pieces):
         return on_grid, cells
-    tiles, radians = pieces["tile"], np.radians(pieces["degrees"])
+    rows = _pieces_reaching(
+        pieces.view(Pieces), palette.radius, plane.matrix, (left, top, right, bottom)
+    )
+    tiles, radians = pieces["tile"][rows], np.radians(pieces["degrees"][rows])
     cos, sin = np.cos(radians), np.sin(radians)
     turn = np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1)
-    pivots = pieces["position"] @ plane.matrix[:2, :2] + pieces["offset"]
-    corners = palette.corners[tiles] @ turn + pivots[:, None]
-    inside = (corners.max(axis=1) > (left, top)) & (corners.min(axis=1) < (right, bottom))
-    rows = np.flatnonzero(inside.all(axis=1) & (pieces["id"] >= 0) & (tiles > 0))
-    tiles, turn = tiles[rows], turn[rows]
     center = (palette.center[tiles, None] @ turn)[:, 0] + pieces["offset"][rows]
     places = np.pad(pieces["position"][rows], ((0, 0), (0, 1)))
     loose = records(tiles, places, center, palette.matrix[tiles] @ turn, ON_POINT)
     return np.concatenate([on_grid, loose]), cells
+
+
+@kernel
+def _pieces_reaching(pieces: Pieces, radius: Array, matrix: Array, box: Area) -> Array:
+    found, count = np.empty(len(pieces.id), np.int64), 0
+    for row in range(len(pieces.id)):
+        x, y, art = pieces.position[row, 0], pieces.position[row, 1], pieces.tile[row]
+        right = x * matrix[0, 0] + y * matrix[1, 0] + pieces.offset[row, 0]
+        down = x * matrix[0, 1] + y * matrix[1, 1] + pieces.offset[row, 1]
+        away = max(box[0] - right, right - box[2], box[1] - down, down - box[3])
+        if art and pieces.id[row] >= 0 and away < radius[art]:
+            found[count] = row
+            count += 1
+    return found[:count]
 
 
 @kernel
