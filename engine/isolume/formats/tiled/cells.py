@@ -3,20 +3,22 @@
 import base64
 import io
 import zlib
-from typing import Any
+from array import array
 
 import numpy as np
 import zstandard
 
 from isolume.errors import Error
-from isolume.formats.tiled.model import Chunk, Layer
+from isolume.formats.tiled.model import Cells, Chunk, Layer
 from isolume.jit import Array
 from isolume.maps.map import LARGEST_MAP
 
 
 def chunks_of(layer: Layer) -> list[Chunk]:
     """A finite layer is one chunk."""
-    if layer.type != "tilelayer" or layer.chunks or layer.data is None:
+    if layer.type != "tilelayer":
+        return []
+    if layer.chunks or not layer.data or (isinstance(layer.data, str) and layer.data.isspace()):
         return layer.chunks
     return [Chunk(data=layer.data, x=layer.x, y=layer.y, width=layer.width, height=layer.height)]
 
@@ -27,7 +29,7 @@ def decode(layer: Layer, chunk: Chunk) -> Array:
     try:
         if max(chunk.width, chunk.height) > LARGEST_MAP:
             raise Error(f"it is {chunk.width}x{chunk.height}, past the limit of {LARGEST_MAP}")
-        if layer.encoding == "base64":
+        if layer.encoding == "base64" and isinstance(chunk.data, str):
             cells = _from_base64(chunk.data, layer.compression, count)
         else:
             cells = _from_numbers(chunk.data)
@@ -48,10 +50,10 @@ def _from_base64(text: str, compression: str, count: int) -> Array:
     return np.frombuffer(data, "<u4", len(data) // 4)
 
 
-def _from_numbers(data: Any) -> Array:
-    cells = (
-        np.fromstring(data, np.int64, sep=",") if isinstance(data, str) else np.array(data, "i8")
-    )
+def _from_numbers(data: Cells) -> Array:
+    if isinstance(data, list):
+        return np.frombuffer(array("I", data), np.uint32)  # unlike numpy, refuses fractions
+    cells = np.fromstring(data.strip(), np.int64, sep=",")
     if cells.size and not 0 <= cells.min() <= cells.max() < 1 << 32:
         raise Error("a tile id is negative or too large")
     return cells.astype(np.uint32)

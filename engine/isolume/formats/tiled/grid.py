@@ -41,6 +41,11 @@ class Grid:
         x, y = self.cell(self.left + ends % self.columns, self.top + ends[:, None] % self.rows)
         self._shift = -np.array([x.min(), y.min()])
         self.size = int(np.ptp(x)) + 1, int(np.ptp(y)) + 1
+        if max(self.size) > LARGEST_MAP:
+            raise Error(
+                f"this staggered map needs a grid of {self.size[0]}x{self.size[1]}, "
+                f"past the limit of {LARGEST_MAP}"
+            )
 
         # One cell's centre, both in Tiled's picture and in the world, ties the two together.
         pixel = np.array([wide / 2, tall / 2])
@@ -67,11 +72,10 @@ class Grid:
     def cells(self, left: int, top: int, width: int, height: int) -> tuple[Any, Any]:
         """An index into a layer for a block of Tiled's cells."""
         if self.staggered:
-            return self.cell(np.arange(left, left + width), np.arange(top, top + height)[:, None])[
-                ::-1
-            ]
-        x, y = self.cell(left, top)
-        return slice(y, y + height), slice(x, x + width)
+            x, y = self.cell(np.arange(left, left + width), np.arange(top, top + height)[:, None])
+            return y, x
+        left, top = left - self.left, top - self.top
+        return slice(top, top + height), slice(left, left + width)
 
     def from_pixels(self, pixels: ArrayLike) -> Array:
         """The world's (x, y) at pixels of Tiled's picture."""

@@ -4,12 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
+from isolume.errors import report
 from isolume.formats.tiled.cells import chunks_of
 from isolume.formats.tiled.grid import Grid
+from isolume.formats.tiled.omissions import omissions
 from isolume.formats.tiled.painter import Painter, flattened
-from isolume.formats.tiled.reader import Reader, blaming
+from isolume.formats.tiled.reader import Reader
 from isolume.formats.tiled.tilesets import Tilesets
 from isolume.maps.map import NO_GROUND, Nav
+from isolume.reading import FileError, blaming
 from isolume.sim.world import World
 
 
@@ -34,4 +37,6 @@ def import_tiled(path: Path) -> World:
                 painter.paint_image(layer)
         world.map.ground[:] = NO_GROUND
         world.map.nav[:] = blocked * np.uint8(Nav.IMPASSABLE)
+    for line in omissions(tiled, layers):
+        report(FileError(f"{path}: {line}"))
     return world

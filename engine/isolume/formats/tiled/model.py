@@ -1,15 +1,23 @@
 """What a Tiled file says. The names are those of its JSON form, into which XML is turned."""
 
+from bisect import bisect_right
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-Count = Annotated[int, Meta(ge=0, le=1 << 32)]
+from isolume.errors import Error
+
+GID_MASK = (1 << 28) - 1
+"""The bits of a global tile id that are not flips."""
+
+Count = Annotated[int, Meta(ge=0, lt=1 << 32)]
 Side = Annotated[int, Meta(ge=0, le=32768)]
 Whole = Annotated[int, Meta(ge=-(1 << 24), le=1 << 24)]
 Number = Annotated[float, Meta(ge=-1e7, le=1e7)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-Color = Annotated[str, Meta(pattern=r"^(#?([0-9a-fA-F]{6}|[0-9a-fA-F]{8}))?$")]
+Color = Annotated[str, Meta(pattern=r"^(#?([0-9a-fA-F]{6}|[0-9a-fA-F]{8}))?\Z")]
+Cells = str | list[Any]
+"""Checked as they are decoded."""
 
 
 class Property(Struct):
@@ -22,6 +30,7 @@ class Described(Struct, kw_only=True):
     name: str = ""
     type: str = ""
     class_: str = field(default="", name="class")
+    """Wherever the file has it. An object with none has that of its template or its tile."""
     properties: list[Property] = []
 
 
@@ -49,7 +58,7 @@ class Object(Described):
 
 
 class Chunk(Struct, kw_only=True):
-    data: Any
+    data: Cells
     x: Whole = 0
     y: Whole = 0
     width: Count
@@ -71,7 +80,7 @@ class Layer(Described):
     y: Whole = 0
     width: Count = 0
     height: Count = 0
-    data: Any = None
+    data: Cells = ""
     chunks: list[Chunk] = []
     encoding: Literal["csv", "base64"] = "csv"
     compression: Literal["", "zlib", "gzip", "zstd"] = ""
@@ -106,8 +115,16 @@ Alignment = Literal[
 ]  # fmt: skip
 
 
+class TileGrid(Struct):
+    """The cell that a tile's collision shapes are measured in, if it is isometric."""
+
+    orientation: str = "orthogonal"
+    width: Side = 0
+    height: Side = 0
+
+
 class Tileset(Described, kw_only=True):
-    firstgid: Annotated[int, Meta(ge=1, le=1 << 40)]
+    firstgid: int = 1
     tilewidth: Side = 0
     tileheight: Side = 0
     spacing: Side = 0
@@ -115,6 +132,7 @@ class Tileset(Described, kw_only=True):
     image: str = ""
     transparentcolor: Color = ""
     tileoffset: Point = field(default_factory=Point)
+    grid: TileGrid = field(default_factory=TileGrid)
     objectalignment: Alignment = "unspecified"
     tilerendersize: Literal["tile", "grid"] = "tile"
     fillmode: Literal["stretch", "preserve-aspect-fit"] = "stretch"
@@ -136,6 +154,26 @@ class TiledMap(Described, kw_only=True):
     backgroundcolor: Color = ""
     tilesets: list[Tileset] = []
     layers: list[Layer] = []
+
+
+class TileIndex:
+    def __init__(self, tilesets: list[Tileset]) -> None:
+        self._sets = sorted(tilesets, key=lambda tileset: tileset.firstgid)
+        self._first_gids = [tileset.firstgid for tileset in self._sets]
+        self._described: dict[int, dict[int, Tile]] = {}
+
+    def find(self, gid: int) -> tuple[Tileset, Tile]:
+        gid &= GID_MASK
+        index = bisect_right(self._first_gids, gid) - 1
+        if index < 0:
+            raise Error(f"tile id {gid} is in no tileset")
+        tileset = self._sets[index]
+        return tileset, self.described(tileset, gid - tileset.firstgid)
+
+    def described(self, tileset: Tileset, local_id: int) -> Tile:
+        if tileset.firstgid not in self._described:
+            self._described[tileset.firstgid] = {tile.id: tile for tile in tileset.tiles}
+        return self._described[tileset.firstgid].get(local_id) or Tile(id=local_id)
 
 
 def rgba(color: str) -> tuple[float, ...]:

@@ -1,15 +1,17 @@
 """Tiled's layers as image layers: everything that its picture shows."""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
 
+from isolume import checks
 from isolume.errors import Error
 from isolume.formats.tiled.cells import chunks_of, decode
 from isolume.formats.tiled.grid import Grid
-from isolume.formats.tiled.model import Described, Layer, Object, TiledMap, rgba
+from isolume.formats.tiled.model import GID_MASK, Described, Layer, Object, TiledMap, rgba
+from isolume.formats.tiled.properties import properties_of
 from isolume.formats.tiled.tilesets import Tilesets
 from isolume.jit import Array
 from isolume.maps.image_layer import ImageLayer
@@ -17,6 +19,10 @@ from isolume.maps.map import Map
 
 REPEAT_MARGIN = 4096
 """Pixels past the map's edge to which an image repeats."""
+MOST_REPEATS = 1 << 20
+MOST_LAYERS = 1024
+MOST_CELLS = 1 << 28
+"""In all of a map's tile layers together."""
 
 
 def flattened(layers: list[Layer]) -> Iterator[Layer]:
@@ -40,16 +46,12 @@ def flattened(layers: list[Layer]) -> Iterator[Layer]:
             )
 
 
-def properties_of(*things: Described) -> dict[str, Any]:
-    """Later things override earlier ones."""
-    return {each.name: each.value for thing in things for each in thing.properties}
-
-
 class Painter:
     def __init__(self, tiled: TiledMap, grid: Grid, tilesets: Tilesets, map: Map) -> None:
         self._tiled, self._grid, self._tilesets, self._map = tiled, grid, tilesets, map
         self._numbers: dict[tuple[object, ...], int] = {}
         self._floored = False
+        _check_size(list(flattened(tiled.layers)), map)
         # From where a tile's picture starts, the bottom left of its cell, to the cell's centre.
         self._to_center = np.array([grid.projection.tile_width, -grid.projection.tile_height]) / 2
 
@@ -65,30 +67,43 @@ class Painter:
             ]
             gids[grid.cells(left, top, cells.shape[1], cells.shape[0])] = cells
         used, which = _distinct(gids)
-        numbers = np.array([gid and self._number(gid) for gid in used.tolist()], np.uint16)
+        # Tiled draws diamonds of an odd height half a pixel low.
+        drop = 0, grid.projection.diamond * grid.projection.tile_height % 2 / 2
+        numbers = np.array([n and self._number(n, None, drop) for n in used.tolist()], np.uint16)
         painted = self._new_layer(layer)
-        painted.tile[:] = numbers[which]
+        painted.tile[:] = numbers.take(which)
         self._floored |= layer.visible and bool(used.any())
         return used, which
 
     def paint_objects(self, layer: Layer) -> None:
         shown = [each for each in layer.objects if each.gid and each.visible]
+        if not shown:
+            return
+        look = cache(self._look)
+        looks = np.array(
+            [look(o.gid, o.width, o.height, _upright(o) if o.properties else None) for o in shown]
+        )
+        numbers, to_foot = looks[:, 0].astype(np.uint16), looks[:, 1:]
+        values = np.array([(o.x, o.y, o.rotation, o.opacity) for o in shown])
+        anchors = self._grid.to_pixels(self._grid.from_objects(values[:, :2])).round(6)
+        feet, degrees, opacity = self._grid.from_pixels(anchors + to_foot), *values.T[2:]
+        order = np.arange(len(shown))
         if layer.draworder == "topdown":
-            shown.sort(key=lambda each: self._anchor(each)[1])
-        painted = None
-        for each in shown:
-            if painted is None or painted.opacity != self._opacity(layer) * each.opacity:
-                painted = self._new_layer(layer)
-                painted.opacity *= each.opacity
-            size, corner = self.frame(each)
-            number = self._number(each.gid, size, tuple(corner + self._to_center))
-            to_foot = corner + np.array([size[0] / 2, 0])
-            foot = self._grid.from_pixels(self._anchor(each) + to_foot)
-            painted.place(number, foot, -to_foot, each.rotation)
+            order = np.argsort(anchors[:, 1], kind="stable")
+        for run in np.split(order, np.flatnonzero(np.diff(opacity[order])) + 1):
+            painted = self._new_layer(layer)
+            painted.opacity *= opacity[run[0]]
+            painted.place(numbers[run], feet[run], -to_foot[run], degrees[run])
+
+    def _look(self, gid: int, width: float, height: float, upright: bool | None) -> Array:
+        """A tile object's number, and the pixels from its anchor to the middle of its foot."""
+        size, corner = self.frame(Object(gid=gid, width=width, height=height))
+        number = self._number(gid, size, tuple(corner + self._to_center), upright)
+        return np.array([number, corner[0] + size[0] / 2, corner[1]])
 
     def frame(self, tile_object: Object) -> tuple[tuple[float, float], Array]:
         """A tile object's size, and the pixels from its anchor to its bottom left."""
-        natural = self._tilesets.size(tile_object.gid)
+        natural = self._tilesets.natural_size(tile_object.gid)
         size = tile_object.width or natural[0], tile_object.height or natural[1]
         align: str = self._tilesets.find(tile_object.gid)[0].objectalignment
         if align == "unspecified":
@@ -104,6 +119,7 @@ class Painter:
         repeats = np.array([layer.repeatx, layer.repeaty])
         # A small image is repeated in its own pixels first, so that the pieces stay few.
         times = np.where(repeats, -(-512 // np.array(pixels.shape[1::-1])), 1)
+        self._tilesets.count_pixels(int(times.prod()) * pixels.size // 4)
         pixels = np.tile(pixels, (times[1], times[0], 1))
         size, art = np.array(pixels.shape[1::-1]), self._map.art
         width, height = self._map.size
@@ -111,8 +127,10 @@ class Painter:
         ends -= layer.offsetx, layer.offsety
         first = np.where(repeats, (ends.min(axis=0) - REPEAT_MARGIN) // size, 0)
         last = np.where(repeats, (ends.max(axis=0) + REPEAT_MARGIN) // size, 0)
+        if np.prod(last - first + 1) > MOST_REPEATS:
+            raise Error(f"layer {layer.name!r} repeats past the limit of {MOST_REPEATS} times")
         steps = np.mgrid[first[0] : last[0] + 1, first[1] : last[1] + 1].reshape(2, -1).T
-        upright = properties_of(layer).get("upright", False)
+        upright = bool(_upright(layer))
         number = art.tile(
             art.sprite(pixels, smooth=smooth), tuple(self._to_center), upright=upright
         )
@@ -120,27 +138,26 @@ class Painter:
         painted.endless = bool(repeats.any())
         painted.place(number, self._grid.from_pixels((steps + np.array([0, 1])) * size))
 
-    def _anchor(self, each: Object) -> Array:
-        return self._grid.to_pixels(self._grid.from_objects((each.x, each.y))).round(6)
-
     def _number(
-        self, gid: int, size: tuple[float, float] | None = None, offset: tuple[float, ...] = (0, 0)
+        self,
+        gid: int,
+        size: tuple[float, float] | None,
+        offset: tuple[float, ...],
+        upright: bool | None = None,
     ) -> int:
-        if (gid, size, offset) not in self._numbers:
+        if (key := (gid, size, offset, upright)) not in self._numbers:
             tilesets = self._tilesets
-            upright = properties_of(*tilesets.find(gid)).get("upright")
-            number = tilesets.tile(gid, size or tilesets.size(gid), np.array(offset), upright)
-            self._numbers[gid, size, offset] = number
-        return self._numbers[gid, size, offset]
+            upright = _upright(*tilesets.find(gid)) if upright is None else upright
+            size = size or tilesets.size(gid)
+            self._numbers[key] = tilesets.tile(gid, size, np.array(offset), upright)
+        return self._numbers[key]
 
     def _opacity(self, layer: Layer) -> float:
         return layer.opacity * rgba(layer.tintcolor)[3]
 
     def _new_layer(self, layer: Layer) -> ImageLayer:
-        if layer.mode != "normal" and layer.visible:
-            raise Error(
-                f"layer {layer.name!r} blends by {layer.mode!r}; only 'normal' is supported"
-            )
+        if len(self._map.image_layers) >= MOST_LAYERS:
+            raise Error(f"the map is drawn in more layers than the limit of {MOST_LAYERS}")
         tiled, painted = self._tiled, self._map.add_image_layer(layer.name)
         painted.offset, painted.visible = (layer.offsetx, layer.offsety), layer.visible
         painted.tint, painted.opacity = rgba(layer.tintcolor)[:3], self._opacity(layer)
@@ -151,18 +168,40 @@ class Painter:
         is_backdrop = painted.parallax != (1, 1) or (
             layer.type == "tilelayer" and not self._floored
         )
-        painted.upright = properties_of(layer).get("upright", False if is_backdrop else None)
+        painted.upright = _upright(layer)
+        if painted.upright is None and is_backdrop:
+            painted.upright = False
         return painted
+
+
+def _check_size(layers: list[Layer], map: Map) -> None:
+    """Before any is decoded, since a few bytes can stand for a whole layer."""
+    cells = sum(
+        max(map.size[0] * map.size[1], sum(c.width * c.height for c in chunks_of(layer)))
+        for layer in layers
+        if layer.type == "tilelayer"
+    )
+    if cells > MOST_CELLS:
+        raise Error(f"its tile layers hold {cells} cells, past the limit of {MOST_CELLS}")
+
+
+def _upright(*things: Described) -> bool | None:
+    value = properties_of(*things).get("upright")
+    return None if value is None else checks.instance("the property 'upright'", value, bool)
 
 
 def _distinct(gids: Array) -> tuple[Array, Array]:
     """As `np.unique` with its inverse, but by a table where that saves sorting."""
-    flips, ids = gids >> 29, gids & ((1 << 28) - 1)
-    if ids.max() >= 1 << 21:
-        used, which = np.unique(gids, return_inverse=True)
-        return used, which.reshape(gids.shape)
-    keys = ids << 3 | flips * (ids > 0)
-    present = np.zeros(keys.max() + 1, np.bool_)
-    present[keys] = True
-    used = np.flatnonzero(present)
-    return used >> 3 | (used & 7) << 29, (np.cumsum(present, dtype=np.int32) - 1)[keys]
+    which: Array
+    keys, flipped = gids, gids.max() > GID_MASK
+    if flipped:
+        ids = gids & GID_MASK
+        keys = ids << 3 | (gids >> 29) * (ids > 0)
+    if (largest := int(keys.max())) > 8 * keys.size + 1024:
+        used, which = np.unique(keys, return_inverse=True)
+    else:
+        used = np.flatnonzero(np.bincount(keys := keys.ravel().astype(np.intp)))
+        table = np.zeros(largest + 1, np.int32)
+        table[used] = np.arange(len(used))
+        which = table.take(keys)
+    return (used >> 3 | (used & 7) << 29 if flipped else used), which.reshape(gids.shape)

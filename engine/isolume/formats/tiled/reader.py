@@ -1,141 +1,183 @@
 """Reads a map with its tilesets and templates into one model, in which every path is absolute."""
 
-import json
-from collections.abc import Iterator
+import gc
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
-from xml.etree import ElementTree
 
 import msgspec
+from msgspec.structs import replace
 
 from isolume.errors import Error
-from isolume.formats.tiled.model import TiledMap
-from isolume.formats.tiled.tmx import Node, as_json
+from isolume.formats.tiled.model import GID_MASK, Layer, Object, TiledMap, TileIndex, Tileset
+from isolume.formats.tiled.properties import plain_value
+from isolume.formats.tiled.tmx import Node, parse_xml
+from isolume.reading import beside, blaming, read_bytes, read_json
 
-LARGEST_FILE = 1 << 29
-GID_MASK = (1 << 28) - 1
-SPARE_GIDS = 1 << 20
+SPARE_GIDS = 1 << 18
 """Room for the tiles of a tileset that only a template names."""
 
-
-class FileError(Error):
-    """An error that already names its file."""
-
-
-@contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """Whatever goes wrong inside is the fault of this file, and is reported so."""
-    try:
-        yield
-    except FileError:
-        raise
-    except OSError as error:
-        raise FileError(f"{path}: {error.strerror}") from None
-    except RecursionError:
-        raise FileError(f"{path}: it is nested too deeply") from None
-    except (Error, ValueError, LookupError, ElementTree.ParseError) as error:
-        raise FileError(f"{path}: {error}") from None
-    except (TypeError, AttributeError) as error:
-        raise FileError(f"{path}: it is not laid out as Tiled writes it ({error})") from None
+_OBJECT_FIELDS = dict(zip(Object.__struct_encode_fields__, Object.__struct_fields__, strict=True))
+_SHAPES = {"ellipse", "capsule", "point", "polygon", "polyline", "text"}
+_PARTS = {
+    "map": {"tilesets": "tileset", "layers": "layer"},
+    "tileset": {"tiles": "tile"},
+    "tile": {"objectgroup": "layer"},
+    "layer": {"layers": "layer", "objects": "object"},
+    "template": {"tileset": "tileset", "object": "object"},
+    "object": {},
+}
+_PATHS = {
+    "tileset": ("source", "image"),
+    "tile": ("image",),
+    "layer": ("image",),
+    "object": ("template",),
+}
 
 
 class Reader:
     def __init__(self) -> None:
         self.files: set[Path] = set()
         """Everything that the map was read from."""
-        self._tilesets: list[Node] = []
-        self._templates: dict[Path, Node | None] = {}
+        self._tilesets: list[Tileset] = []
+        self._first_gids: dict[str, int] = {}
+        self._sources: dict[str, Tileset] = {}
+        self._templates: dict[str, Object | None] = {}
 
     def read_map(self, path: Path) -> TiledMap:
-        with blaming(path):
+        with blaming(path), _collector_paused():
             node = self._document(path, "map")
-            node["tilesets"] = self._tilesets = [self._tileset(t) for t in node.get("tilesets", [])]
+            references = node.pop("tilesets", [])
+            # All are listed first, since the template of a tile's shape may name any of them.
+            for each in references:
+                self._first_gids[each.get("source", "")] = int(each["firstgid"])
+            for each in references:
+                self._add_tileset(each)
             self._apply_templates(node)
-            return msgspec.convert(node, TiledMap, strict=False)
+            tiled = msgspec.convert(node, TiledMap, strict=False)
+            tiled.tilesets = self._tilesets
+            _inherit_from_tiles(tiled.layers, TileIndex(tiled.tilesets))
+            return tiled
 
     def _document(self, path: Path, kind: str) -> Node:
-        self.files.add(path)
-        if path.stat().st_size > LARGEST_FILE:
-            raise Error(f"it is larger than the limit of {LARGEST_FILE >> 20} MB")
-        data = path.read_bytes()
+        self.files.add(path.absolute())
         is_json = path.suffix.lower() in (".json", ".tmj", ".tsj", ".tj")
-        node = json.loads(data) if is_json else as_json(ElementTree.fromstring(data))
-        if not isinstance(node, dict) or node.get("type", kind if is_json else None) != kind:
+        node = read_json(path) if is_json else parse_xml(read_bytes(path))
+        if not isinstance(node, dict) or node.pop("type", kind if is_json else None) != kind:
             raise Error(f"it is not a Tiled {kind}")
-        _modernise(node, path.parent)
-        node.pop("type", None)
+        _modernise(node, kind, cache(partial(beside, path)))
         return node
 
-    def _tileset(self, reference: Node) -> Node:
-        if "source" not in reference:
-            return reference
-        with blaming(path := Path(reference["source"])):
-            return self._document(path, "tileset") | reference
+    def _add_tileset(self, reference: Node) -> None:
+        if source := reference.get("source"):
+            if source not in self._sources:
+                with blaming(path := Path(source)):
+                    self._sources[source] = self._tileset(self._document(path, "tileset"))
+            tileset = self._sources[source]
+        else:
+            tileset = self._tileset(reference)
+        self._tilesets.append(replace(tileset, firstgid=int(reference["firstgid"])))
+
+    def _tileset(self, node: Node) -> Tileset:
+        shapes = [tile["objectgroup"] for tile in node.get("tiles", []) if tile.get("objectgroup")]
+        self._apply_templates({"layers": shapes})
+        return msgspec.convert(node, Tileset, strict=False)
 
     def _apply_templates(self, parent: Node) -> None:
         for layer in parent.get("layers", []):
             self._apply_templates(layer)
-            layer["objects"] = [self._filled(each) for each in layer.get("objects", [])]
+            layer["objects"] = [
+                self._object(each) if "template" in each else each
+                for each in layer.get("objects", [])
+            ]
 
-    def _filled(self, own: Node) -> Node:
-        if "template" not in own:
+    def _object(self, node: Node) -> Object:
+        own = msgspec.convert(node, Object, strict=False)
+        if not node.get("template"):
             return own
-        base = self._template(Path(own["template"]))
-        properties = {
-            each["name"]: each for node in (base, own) for each in node.get("properties", [])
-        }
-        return base | own | {"properties": list(properties.values())}
+        base = self._template(node["template"])
+        given = node.keys() | _SHAPES if node.keys() & _SHAPES else node.keys()
+        changes = {name: getattr(own, name) for key in given if (name := _OBJECT_FIELDS.get(key))}
+        if "properties" in changes:
+            changes["properties"] = base.properties + own.properties
+        return replace(base, **changes)
 
-    def _template(self, path: Path) -> Node:
-        with blaming(path):
-            if path not in self._templates:
-                self._templates[path] = None
+    def _template(self, source: str) -> Object:
+        if source not in self._templates:
+            self._templates[source] = None
+            with blaming(path := Path(source)):
                 node = self._document(path, "template")
-                found = self._filled(node["object"])
-                if "tileset" in node and "gid" in node["object"]:
-                    shift = self._first_gid(node["tileset"]) - int(node["tileset"]["firstgid"])
-                    found["gid"] = int(found["gid"]) + shift
-                self._templates[path] = found
-            if (template := self._templates[path]) is None:
+                found = self._object(node["object"])
+                if found.gid and "gid" in node["object"]:
+                    tileset = node["tileset"]
+                    found.gid += self._first_gid(tileset["source"]) - int(tileset["firstgid"])
+            self._templates[source] = found
+        if (template := self._templates[source]) is None:
+            with blaming(Path(source)):
                 raise Error("this template leads back to itself")
-            return template
+        return template
 
-    def _first_gid(self, reference: Node) -> int:
-        for tileset in self._tilesets:
-            if tileset.get("source") == reference["source"]:
-                return int(tileset["firstgid"])
-        first = max((int(each["firstgid"]) for each in self._tilesets), default=0) + SPARE_GIDS
-        self._tilesets.append(self._tileset(reference | {"firstgid": first}))
-        return first
+    def _first_gid(self, source: str) -> int:
+        if source not in self._first_gids:
+            first = max(self._first_gids.values(), default=0) + SPARE_GIDS
+            if first + SPARE_GIDS > GID_MASK:
+                raise Error("the map has no tile ids left for this template's tileset")
+            self._first_gids[source] = first
+            self._add_tileset({"source": source, "firstgid": first})
+        return self._first_gids[source]
 
 
-def _modernise(node: Any, folder: Path) -> None:
-    """Make paths absolute, and bring the JSON of Tiled 1.1 and before up to date."""
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A document has no cycles, and looking for them takes as long as reading a large one."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
-    def absolute(path: str) -> str:
-        return path and str((folder / path.replace("\\", "/")).resolve())
 
-    if isinstance(properties := node.get("properties"), dict):
+def _inherit_from_tiles(layers: list[Layer], index: TileIndex) -> None:
+    find = cache(index.find)
+    for layer in layers:
+        _inherit_from_tiles(layer.layers, index)
+        for each in layer.objects:
+            if each.gid:
+                tile = find(each.gid)[1]
+                each.class_ = each.class_ or tile.class_
+                each.properties = tile.properties + each.properties
+
+
+def _modernise(node: Node, kind: str, absolute: Callable[[str], str]) -> None:
+    """Make paths absolute and values plain, and bring the forms of older versions up to date."""
+    if isinstance(properties := node.get("properties", ()), dict):  # JSON before 1.2
         types = node.get("propertytypes", {})
-        node["properties"] = [
+        node["properties"] = properties = [
             {"name": name, "value": value, "type": types.get(name, "string")}
             for name, value in properties.items()
         ]
-    if isinstance(node.get("tiles"), dict) or "tileproperties" in node:
-        tiles, own = node.get("tiles", {}), node.get("tileproperties", {})
-        node["tiles"] = [
-            {"id": key, "properties": own.get(key, {}), **tiles.get(key, {})} for key in tiles | own
-        ]
-    for key in "image", "source", "template":
+    for each in properties:
+        each["value"] = plain_value(each, absolute)
+    for key in _PATHS.get(kind, ()):
         if key in node:
             node[key] = absolute(node[key])
-    for each in node.get("properties", []):
-        if each.get("type") == "file":
-            each["value"] = absolute(each["value"])
-    for key in "tilesets", "tiles", "layers", "objects":
-        for child in node.get(key, []):
-            _modernise(child, folder)
-    for key in "object", "tileset", "objectgroup":
-        if key in node:
-            _modernise(node[key], folder)
+    if kind in ("object", "tile") and node.get("type"):  # only 1.9 calls it `class`
+        node["class"] = node["type"]
+    elif kind == "tileset" and (isinstance(node.get("tiles"), dict) or "tileproperties" in node):
+        tiles, own = node.get("tiles", {}), node.get("tileproperties", {})
+        types = node.get("tilepropertytypes", {})
+        node["tiles"] = [
+            {"id": key, "properties": own.get(key, {}), "propertytypes": types.get(key, {})}
+            | tiles.get(key, {})
+            for key in tiles | own
+        ]
+    elif node.get("type") == "imagelayer":  # before 0.15, its offset was its position
+        node.setdefault("offsetx", node.pop("x", 0))
+        node.setdefault("offsety", node.pop("y", 0))
+    for key, part in _PARTS[kind].items():
+        children = node.get(key) or []
+        for child in children if isinstance(children, list) else [children]:
+            _modernise(child, part, absolute)

@@ -1,54 +1,59 @@
 """From a global tile id to its art."""
 
-from bisect import bisect_right
+import base64
+import io
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from isolume.errors import Error
-from isolume.formats.tiled.model import Tile, TiledMap, Tileset, rgba
-from isolume.formats.tiled.reader import GID_MASK
+from isolume.formats.tiled.model import GID_MASK, Tile, TiledMap, TileIndex, Tileset, rgba
+from isolume.formats.tiled.tmx import EMBEDDED
 from isolume.jit import Array
 from isolume.maps.art import Art
-from isolume.maps.sprite import Animation, Sprite, is_pixel_art, read_pixels
+from isolume.maps.sprite import Animation, Sprite, check_pixels, is_pixel_art, opened, to_rgba
 
 FLIP_BITS = {"h": 1 << 31, "v": 1 << 30, "d": 1 << 29}
 
 
-class Tilesets:
+class Tilesets(TileIndex):
     """Only the images that the map uses are read."""
 
     def __init__(self, tiled: TiledMap, art: Art, files: set[Path]) -> None:
+        super().__init__(tiled.tilesets)
         self._tiled, self._art, self._files = tiled, art, files
-        self._sets = sorted(tiled.tilesets, key=lambda tileset: tileset.firstgid)
-        self._described = {s.firstgid + tile.id: tile for s in self._sets for tile in s.tiles}
         self._images: dict[tuple[str, str], tuple[Array, bool]] = {}
         self._sprites: dict[int, Sprite] = {}
+        self._pixels = 0
 
-    def find(self, gid: int) -> tuple[Tileset, Tile]:
-        gid &= GID_MASK
-        index = bisect_right(self._sets, gid, key=lambda tileset: tileset.firstgid) - 1
-        if index < 0:
-            raise Error(f"tile id {gid} is in no tileset")
-        tileset = self._sets[index]
-        return tileset, self._described.get(gid) or Tile(id=gid - tileset.firstgid)
+    def count_pixels(self, more: int) -> None:
+        """Before they are made, since a short file can ask for one large image many times."""
+        self._pixels += more
+        check_pixels("the map's images and tiles", self._pixels)
 
-    def image(self, path: str, transparent: str) -> tuple[Array, bool]:
+    def image(self, source: str, transparent: str) -> tuple[Array, bool]:
         """The pixels, and whether they are to be filtered smoothly."""
-        if (path, transparent) not in self._images:
-            self._files.add(Path(path))
-            pixels = read_pixels(Path(path))
+        if (source, transparent) not in self._images:
+            file: Path | io.BytesIO
+            if source.startswith(EMBEDDED):
+                file = io.BytesIO(base64.b64decode(source.removeprefix(EMBEDDED)))
+            else:
+                self._files.add(file := Path(source))
+            with opened(file) as image:
+                self.count_pixels(image.width * image.height)
+                pixels = to_rgba(image, turn=False)  # as in Tiled
             if transparent:
                 key = np.rint(np.multiply(rgba(transparent), 255))
                 pixels = pixels * (pixels != key).any(axis=2, keepdims=True)
-            self._images[path, transparent] = pixels, not is_pixel_art(pixels)
-        return self._images[path, transparent]
+            self._images[source, transparent] = pixels, not is_pixel_art(pixels)
+        return self._images[source, transparent]
 
-    def _cut(self, gid: int) -> tuple[Array, bool]:
-        tileset, tile = self.find(gid)
-        missing = Error(f"tile id {gid & GID_MASK} is not in tileset {tileset.name!r}")
+    def _cut(self, tileset: Tileset, local_id: int) -> tuple[Array, bool]:
+        tile = self.described(tileset, local_id)
+        missing = f"tile id {tileset.firstgid + local_id} is not in tileset {tileset.name!r}"
         if not (tile.image or tileset.image):
-            raise missing
+            raise Error(missing)
         pixels, smooth = self.image(
             tile.image or tileset.image, "" if tile.image else tileset.transparentcolor
         )
@@ -64,42 +69,62 @@ class Tilesets:
             x, y = margin + column * (wide + spacing), margin + row * (tall + spacing)
         cut = pixels[y : y + tall, x : x + wide]
         if cut.shape[:2] != (tall, wide) or not cut.size:
-            raise missing
+            raise Error(f"{missing}: it lies outside a {pixels.shape[1]}x{len(pixels)} image")
         return cut, smooth
 
     def sprite(self, gid: int) -> Sprite:
         gid &= GID_MASK
         if gid not in self._sprites:
             tileset, tile = self.find(gid)
-            ids = [frame.tileid for frame in tile.animation] or [tile.id]
-            distinct, order = np.unique(ids, return_inverse=True)
-            cuts = [self._cut(tileset.firstgid + each) for each in distinct.tolist()]
-            tall, wide = np.max([cut.shape[:2] for cut, _ in cuts], axis=0)
-            cells = np.zeros((1, len(cuts), tall, wide, 4), np.uint8)
-            for cell, (cut, _) in zip(cells[0], cuts, strict=True):
-                cell[tall - len(cut) :, : cut.shape[1]] = cut
-            animation = Animation.timed(
-                order.tolist(), [f.duration for f in tile.animation] or [1000]
-            )
-            self._sprites[gid] = Sprite(cells, (wide // 2, tall), {"idle": animation}, cuts[0][1])
+            own, smooth = self._cut(tileset, tile.id)
+            ids, animation = _animation(tile)
+            tall, wide = own.shape[:2]
+            self.count_pixels(len(ids) * tall * wide)
+            cuts = [_stretched(self._cut(tileset, each)[0], wide, tall) for each in ids]
+            cells = np.stack(cuts)[None]
+            self._sprites[gid] = Sprite(cells, (wide // 2, tall), {"idle": animation}, smooth)
         return self._sprites[gid]
+
+    def natural_size(self, gid: int) -> tuple[float, float]:
+        tall, wide = self.sprite(gid).cells.shape[2:4]
+        return wide, tall
 
     def size(self, gid: int) -> tuple[float, float]:
         """How large it is drawn on a tile layer."""
         if self.find(gid)[0].tilerendersize == "grid":
             return self._tiled.tilewidth, self._tiled.tileheight
-        tall, wide = self.sprite(gid).cells.shape[2:4]
-        return wide, tall
+        return self.natural_size(gid)
 
     def tile(self, gid: int, size: tuple[float, float], offset: Array, upright: bool | None) -> int:
         """A number for an image layer, of the tile drawn in a box of `size`."""
-        tileset, sprite = self.find(gid)[0], self.sprite(gid)
-        natural = np.array(sprite.cells.shape[3:1:-1])
+        tileset, natural = self.find(gid)[0], self.natural_size(gid)
+        flip = "".join(letter for letter, bit in FLIP_BITS.items() if gid & bit)
         scale = np.divide(size, natural)
         if tileset.fillmode == "preserve-aspect-fit":
             scale[:] = scale.min()
-        drawn = natural * scale
-        offset = offset + scale * (tileset.tileoffset.x, tileset.tileoffset.y)
-        offset += (size - drawn) * (0.5, -0.5)
-        flip = "".join(letter for letter, bit in FLIP_BITS.items() if gid & bit)
-        return self._art.tile(sprite, tuple(offset), size=tuple(drawn), flip=flip, upright=upright)
+        drawn = np.multiply(natural, scale)
+        spare = (size - drawn)[:: -1 if "d" in flip else 1]
+        offset = offset + scale * (tileset.tileoffset.x, tileset.tileoffset.y) + spare * (0.5, -0.5)
+        return self._art.tile(
+            self.sprite(gid), tuple(offset), size=tuple(drawn), flip=flip, upright=upright
+        )
+
+
+_STILL = Animation([0])
+
+
+def _animation(tile: Tile) -> tuple[list[int], Animation]:
+    """The distinct tiles that it shows, and their turns. Tiled stops on a frame with no time."""
+    if not tile.animation:
+        return [tile.id], _STILL
+    times = [frame.duration for frame in tile.animation]
+    shown = times.index(0) + 1 if 0 in times else len(times)
+    ids, order = np.unique([frame.tileid for frame in tile.animation[:shown]], return_inverse=True)
+    return ids.tolist(), Animation.timed(order.tolist(), times[:shown], loop=0 not in times)
+
+
+def _stretched(pixels: Array, wide: int, tall: int) -> Array:
+    """Tiled draws every frame at the size of the animated tile."""
+    if pixels.shape[:2] == (tall, wide):
+        return pixels
+    return np.asarray(Image.fromarray(pixels).resize((wide, tall), Image.Resampling.NEAREST))

@@ -1,46 +1,80 @@
 """Tiled's XML, rewritten in the shape of its JSON."""
 
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from isolume.errors import Error
 
 Node = dict[str, Any]
+EMBEDDED = "data://"
+"""Starts an `image` that is not a path, but the file itself in base64."""
+
 _LAYERS = {
     "layer": "tilelayer",
     "objectgroup": "objectgroup",
     "imagelayer": "imagelayer",
     "group": "group",
 }
-_LISTS = {"tile": "tiles", "object": "objects"}
-_CONVERSIONS: dict[str, Any] = {
-    "int": int,
-    "object": int,
-    "float": float,
-    "bool": lambda text: text == "true",
-}
+_LISTS = {"tile": "tiles", "object": "objects", "tileset": "tilesets"}
+_LISTS |= dict.fromkeys(_LAYERS, "layers")
+_TYPES = _LAYERS | {tag: tag for tag in ("map", "tileset", "template")}
 
 
-def as_json(element: Element) -> Node:
-    node: Node = dict(element.attrib)
-    if element.tag in _LAYERS or element.tag in ("map", "tileset", "template"):
-        node["type"] = _LAYERS.get(element.tag, element.tag)
+def parse_xml(data: bytes) -> Node:
+    builder, parser = TreeBuilder(), expat.ParserCreate()
+    in_data = False
+
+    # The oldest encoding has an element for each cell. As CSV they take a fraction of the memory.
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal in_data
+        if in_data and tag == "tile":
+            builder.data(attributes.get("gid", "0") + ",")
+        else:
+            in_data |= tag == "data"
+            builder.start(tag, attributes)
+
+    def end(tag: str) -> None:
+        nonlocal in_data
+        if not (in_data and tag == "tile"):
+            in_data &= tag != "data"
+            builder.end(tag)
+
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = builder.data, _check_doctype
+    try:
+        parser.Parse(data, True)
+    except expat.ExpatError as error:
+        raise Error(f"it is cut short, or not XML: {error}") from None
+    return _as_json(builder.close())
+
+
+def _check_doctype(name: str, system: str | None, public: str | None, declares: bool) -> None:
+    if declares:
+        raise Error("it declares XML entities or defaults of its own, which Tiled never does")
+
+
+def _as_json(element: Element) -> Node:
+    node: Node = element.attrib
+    if element.tag in _TYPES:
+        node["type"] = _TYPES[element.tag]
     for child in element:
         tag = child.tag
         if element.tag == "template" or (element.tag, tag) == ("tile", "objectgroup"):
-            node[tag] = as_json(child)
-        elif tag in _LAYERS or tag in _LISTS or tag == "tileset":
-            key = "layers" if tag in _LAYERS else _LISTS.get(tag, "tilesets")
-            node.setdefault(key, []).append(as_json(child))
+            node[tag] = _as_json(child)
+        elif tag in _LISTS:
+            node.setdefault(_LISTS[tag], []).append(_as_json(child))
         elif tag == "properties":
             node[tag] = [_property(each) for each in child]
         elif tag == "image":
-            node |= {"image": child.get("source", ""), "transparentcolor": child.get("trans", "")}
+            embedded = child.findtext("data")
+            node[tag] = EMBEDDED + embedded if embedded else child.get("source", "")
+            node["transparentcolor"] = child.get("trans", "")
         elif tag == "data":
-            chunks = [
-                chunk.attrib | {"data": _cells(chunk, child)} for chunk in child.iter("chunk")
-            ]
-            node |= child.attrib | (
-                {"chunks": chunks} if chunks else {"data": _cells(child, child)}
-            )
+            node |= child.attrib
+            node["data"] = child.text or ""
+            node["chunks"] = [chunk.attrib | {"data": chunk.text or ""} for chunk in child]
         elif tag == "animation":
             node[tag] = [frame.attrib for frame in child]
         elif tag in ("polygon", "polyline"):
@@ -48,25 +82,16 @@ def as_json(element: Element) -> Node:
             node[tag] = [{"x": x, "y": y} for x, _, y in pairs]
         elif tag in ("ellipse", "capsule", "point"):
             node[tag] = True
-        elif tag in ("text", "tileoffset"):
+        elif tag in ("text", "tileoffset", "grid"):
             node[tag] = child.attrib | {"text": child.text or ""}
     return node
 
 
-def _cells(holder: Element, data: Element) -> str:
-    if data.get("encoding"):
-        return holder.text or ""
-    return ",".join(tile.get("gid", "0") for tile in holder)
-
-
 def _property(element: Element) -> Node:
-    kind = element.get("type", "string")
-    value: Any = element.get("value", element.text or "")
-    if kind == "class":
-        members = map(_property, element.iterfind("properties/property"))
-        value = {member["name"]: member["value"] for member in members}
-    elif kind == "list":
-        value = [_property(item) for item in element.iterfind("item")]
-    elif kind in _CONVERSIONS:
-        value = _CONVERSIONS[kind](value)
-    return {"name": element.get("name", ""), "type": kind, "value": value}
+    node: Node = element.attrib
+    if node.get("type") in ("class", "list"):
+        parts = element.iterfind("item" if node["type"] == "list" else "properties/property")
+        node["value"] = [_property(part) for part in parts]
+    else:
+        node.setdefault("value", element.text or "")
+    return node
