@@ -7,7 +7,7 @@ python tools/benchmark.py [NAME ...]
 import argparse
 import importlib
 
-NAMES = "frames", "movement"
+NAMES = "frames", "movement", "loading"
 
 
 def main() -> None:
