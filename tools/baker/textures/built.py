@@ -32,9 +32,9 @@ def cobble(rng: Rng) -> Array:
 
 def flagstone(rng: Rng) -> Array:
     slabs = courses(rng, 6, 5, 0.25, 0.45)
-    image = stonework(rng, slabs, (0x6F7276, 0x858075), 0x3A3836, GROUND_LIGHT)
+    image = stonework(rng, slabs, (0xA5A29A, 0xBFB29A), 0x5A5349, GROUND_LIGHT)
     cracks = ramp(cells(rng, 4, 4, 0.45, 0.3).inset, 1, 0) * (slabs.random(rng) > 0.35)
-    return _mossy(rng, brighten(image, -0.3 * cracks), slabs, 0x4D5A40)
+    return _mossy(rng, brighten(image, -0.3 * cracks), slabs, 0x6C7A54)
 
 
 def brick(rng: Rng) -> Array:
@@ -44,9 +44,9 @@ def brick(rng: Rng) -> Array:
 
 def darkbrick(rng: Rng) -> Array:
     blocks = courses(rng, 12, 6, 0.2, 0.55)
-    image = stonework(rng, blocks, (0x535862, 0x6B6663), 0x28272B, WALL_LIGHT)
+    image = stonework(rng, blocks, (0x8C8C8E, 0xACA092), 0x484342, WALL_LIGHT)
     damp = ramp(noise(rng, 12, (1, 6)), 0.4, 2)
-    return _mossy(rng, brighten(image, -0.1 * damp), blocks, 0x44553C)
+    return _mossy(rng, brighten(image, -0.1 * damp), blocks, 0x607450)
 
 
 def _timber(rng: Rng, boards: Pieces, dark: int, light: int) -> Array:

@@ -6,13 +6,13 @@ from baker.mesh import Array, Rng, rgb
 from baker.textures.patterns import (
     GROUND_LIGHT,
     SIZE,
+    WALL_LIGHT,
     X,
     Y,
     brighten,
-    buckled,
     cells,
-    courses,
     dab,
+    divide,
     mix,
     noise,
     ramp,
@@ -20,6 +20,7 @@ from baker.textures.patterns import (
     scatter,
     stonework,
     wash,
+    wrapped,
 )
 
 # Strokes along this angle of the image stand upright once the ground is projected.
@@ -30,7 +31,7 @@ def _color_at(image: Array, point: Array) -> Array:
     return image[int(point[1]) % SIZE, int(point[0]) % SIZE]
 
 
-def _turf(rng: Rng, dark: int, light: int) -> Array:
+def _turf(rng: Rng, dark: int, light: int, blade: float = 1) -> Array:
     base = wash(rng, dark, light, 44)
     image = base * 0.96
     tufts = scatter(rng, 34)
@@ -39,7 +40,7 @@ def _turf(rng: Rng, dark: int, light: int) -> Array:
         dab(image, root, (3.4, 2.6), UPRIGHT, color * [0.82, 0.87, 0.9])
         lift = rng.uniform(-0.04, 0.13) + 0.1 * (rng.random() < 0.1)
         for fan in (-0.36, 0.0, 0.36):
-            angle, length = UPRIGHT + fan + rng.normal(0, 0.12), rng.uniform(3, 5.5)
+            angle, length = UPRIGHT + fan + rng.normal(0, 0.12), rng.uniform(3, 5.5) * blade
             middle = root + length * np.array([np.cos(angle), np.sin(angle)])
             dab(image, middle, (length, 0.85), angle, color * (1 + lift * np.array([1.3, 1, 0.8])))
     return image
@@ -62,13 +63,17 @@ def grass(rng: Rng) -> Array:
 
 
 def meadow(rng: Rng) -> Array:
-    image = _turf(rng, 0x648D3D, 0x84A247)
-    for patch in scatter(rng, 7):
-        petal = rgb(rng.choice([0xF0ECD2, 0xF0ECD2, 0xEDD05A, 0xEDD05A, 0xA9BDEA, 0xE8A08C]))
-        for centre in patch + rng.normal(0, 6, (rng.integers(1, 5), 2)):
-            dab(image, centre + 1.5, (2.4, 1.8), UPRIGHT, rgb(0x4C7632))
-            dab(image, centre, (2.2, 1.6), UPRIGHT, petal)
-            dab(image, centre, (0.5, 0.5), 0, rgb(0xE0A830))
+    """Longer and drier than grass, with flowers in loose drifts."""
+    image = _turf(rng, 0x638C3C, 0x8CA549, blade=1.35)
+    # Drifts are small and many: a big one would be a landmark that shows the repeat.
+    drifts = noise(rng, 34)
+    for centre in scatter(rng, 24):
+        drift = drifts[int(centre[1]), int(centre[0])]
+        if abs(drift) < rng.uniform(0.7, 1.9):
+            continue
+        petal, size = rgb(0xF0EED0 if drift > 0 else 0xEED458), rng.uniform(1.2, 1.8)
+        dab(image, centre + 1.3, (size * 1.3, size), UPRIGHT, rgb(0x527C36))
+        dab(image, centre, (size * 1.25, size * 0.9), UPRIGHT, petal)
     return image
 
 
@@ -115,23 +120,40 @@ def rock(rng: Rng) -> Array:
     return _strew_pebbles(rng, image, 8, 0xA8A294, 2.8)
 
 
+def _crags(rng: Rng) -> tuple[Array, Array]:
+    """Height and number of the foremost of many overlapping flat-faced blocks."""
+    x, y = X + 0.7 * noise(rng, 14), Y + 0.7 * noise(rng, 14)
+    blocks = []
+    for per_side, size in ((5, 21), (7, 10)):
+        for centre in scatter(rng, per_side):
+            reach = size * rng.uniform(0.7, 1.25, 2) * (0.9, 1.5)
+            dx, dy = wrapped(x - centre[0]), wrapped(y - centre[1])
+            # Two faces meet in an upright edge, and steeper ones cut the block off all round.
+            ridge = dx + rng.normal(0, 0.15) * dy + rng.normal(0, size / 4)
+            faces = [rng.normal(0, 0.08) * dy - rng.uniform(0.08, 0.35) * abs(ridge)]
+            for angle in np.arange(6) * np.pi / 3 + np.pi / 2 + rng.normal(0, 0.2, 6):
+                outward = dx / reach[0] * np.cos(angle) + dy / reach[1] * np.sin(angle)
+                faces.append((0.72 - outward) * size * rng.uniform(1.1, 1.9))
+            blocks.append(np.min(faces, 0) + rng.uniform(0, 9))
+    return np.max(blocks, 0), np.argmax(blocks, 0)
+
+
 def cliff(rng: Rng) -> Array:
-    beds, shards = courses(rng, 8, 1, 0.6, 0.9), cells(rng, 9, 5, 0.48, 0.4)
-    # Each bed shows the vertical fractures at its own offset, so that they stop at the ledges.
-    fault = (Y.astype(int), (X.astype(int) + beds.index * 71) % SIZE)
-    faces, cracks = shards.random(rng)[fault], ramp(shards.inset[fault], 1.5, 0)
-    rise = (beds.dy + 2.5 * faces) / 18
-    image = mix(
-        rgb(0x8A755E), 0xA39278, 0.5 + 0.3 * beds.random(rng) + 0.2 * noise(rng, 9, (10, 1))
+    """Jutting blocks with mossy ledges, crossed by the beds that they have split from."""
+    height, block = _crags(rng)
+    shift = rng.uniform(-1, 1, block.max() + 1)[block]
+    level = Y + 2.5 * noise(rng, 110) + 0.6 * noise(rng, 16) + 5 * shift
+    bed, _, inset = divide(level, rng.uniform(0.4, 1.6, 15))
+    seams = ramp(inset, 1.8, 0) * ramp(noise(rng, 30, (2, 1)), -0.2, 0.9)
+    height = np.maximum(height, -9) - 1.1 * seams + 0.13 * noise(rng, 7, (1.6, 1))
+    overhang = np.max(
+        [np.roll(height, (drop, drop // 2), (0, 1)) - height - 0.7 * drop for drop in range(1, 12)],
+        0,
     )
-    tone = 0.1 * faces - 0.011 * shards.dx[fault] + 0.025 * noise(rng, 3.5, (6, 1))
-    tone += 0.02 * noise(rng, 3) - 0.09 * rise - 0.3 * cracks * ramp(noise(rng, 30), -1.2, 0.5)
-    # Every ledge is lit along its lip, below a dark recess.
-    jut = ramp(noise(rng, 30, (1.6, 1)) + faces, -1.5, 1)
-    ledges = np.roll(beds.index, 1, 0) != beds.index
-    lip, shade = (
-        sum(np.roll(ledges, step, 0) for step in steps) for steps in ((0, 1, 2), (-1, -2, -3))
-    )
-    tone += (0.2 * lip - 0.32 * shade) * jut
-    image = mix(brighten(image, tone), 0x76834A, 0.6 * lip * ramp(noise(rng, 14), 0.3, 1.2))
-    return buckled(image, 2.2 * noise(rng, 110))
+    cracks = (block != np.roll(block, 1, 0)) | (block != np.roll(block, 1, 1))
+    ochre = 0.5 + 0.25 * shift + rng.uniform(-0.2, 0.2, bed.max() + 1)[bed]
+    tone = 0.27 * np.tanh(1.3 * relief(height, WALL_LIGHT)) - 0.2 * ramp(overhang, 0, 3)
+    tone += 0.016 * (height - height.mean()) - 0.13 * seams - 0.2 * cracks + 0.018 * noise(rng, 3)
+    image = brighten(mix(rgb(0x8E8A7C), 0xB09C74, ochre), tone)
+    ledges = ramp(relief(height, (0, -1)), 0.35, 0.8)
+    return mix(image, 0x78903F, 0.85 * ledges * ramp(noise(rng, 36) + 0.5 * noise(rng, 4), 0, 0.9))

@@ -59,13 +59,6 @@ def relief(height: Array, light: tuple[float, float]) -> Array:
     return (across * light[0] + down * light[1]) / 2
 
 
-def buckled(image: Array, shift: Array) -> Array:
-    """Move each pixel up by its own `shift`."""
-    rows, blend = np.divmod(Y + shift, 1)
-    above, below = (image[(rows.astype(int) + step) % SIZE, X.astype(int)] for step in (0, 1))
-    return above + (below - above) * blend[..., None]
-
-
 def dab(
     image: Array, centre: ArrayLike, radii: tuple[float, float], angle: float, color: Array
 ) -> None:
@@ -80,10 +73,10 @@ def dab(
     image[window] += (color - image[window]) * cover[..., None]
 
 
-def scatter(rng: Rng, per_side: int) -> Array:
+def scatter(rng: Rng, per_side: int, jitter: float = 1) -> Array:
     """Points spread without clumps or gaps, which would make the repeat stand out."""
     grid = np.indices((per_side, per_side)).reshape(2, -1).T
-    return (grid + rng.random(grid.shape)) * SIZE / per_side
+    return (grid + jitter * rng.random(grid.shape)) * SIZE / per_side
 
 
 @dataclass(frozen=True)
@@ -123,7 +116,7 @@ def cells(rng: Rng, columns: int, rows: int, jitter: float, rounding: float) -> 
     return Pieces(order[0], _rounded_minimum(borders.astype(float) / 2, rounding), dx[0], dy[0])
 
 
-def _divide(position: Array, lengths: Array) -> tuple[Array, Array, Array]:
+def divide(position: Array, lengths: Array) -> tuple[Array, Array, Array]:
     """Cut the texture's width in proportion to `lengths`: piece, offset in it, inset in it."""
     edges = np.concatenate([[0], np.cumsum(lengths)]) / lengths.sum() * SIZE
     position = position % SIZE
@@ -135,13 +128,13 @@ def _divide(position: Array, lengths: Array) -> tuple[Array, Array, Array]:
 def courses(rng: Rng, rows: int, per_row: int, uneven: float, wobble: float) -> Pieces:
     """Rows of blocks whose joints are staggered from row to row."""
     x, y = X + wobble * noise(rng, 18), Y + wobble * noise(rng, 24)
-    row, dy, inset_y = _divide(y, 1 + rng.uniform(-uneven, uneven, rows))
+    row, dy, inset_y = divide(y, 1 + rng.uniform(-uneven, uneven, rows))
     index, dx, inset_x = np.zeros_like(row), np.zeros_like(x), np.zeros_like(x)
     for course in range(rows):
         inside = row == course
         shift = (course / 2 + rng.uniform(-0.2, 0.2)) * SIZE / per_row
         lengths = rng.uniform(0.7, 1.3, per_row)
-        index[inside], dx[inside], inset_x[inside] = _divide(x[inside] + shift, lengths)
+        index[inside], dx[inside], inset_x[inside] = divide(x[inside] + shift, lengths)
     inset = _rounded_minimum(np.stack([inset_x, inset_y]), 0.6 + 2 * wobble)
     return Pieces(row * per_row + index, inset, dx, dy)
 
