@@ -27,20 +27,24 @@ def bake(name: str, assets: Path) -> list[Path]:
     if name in TEXTURES:
         colors = np.clip(TEXTURES[name](np.random.default_rng(seed)), 0, 1)
         pixels = np.rint(colors * 255).astype(np.uint8)
-        written.append(_store(assets, "textures", f"{name}.png", pixels, {"span": SPAN}))
+        file = f"textures/{name}.png"
+        written.append(_store(assets / file, pixels))
+        _record(assets / "art.json", "textures", name, {"file": file, "span": SPAN})
     if name in SPRITES:
-        pixels, entry = render_sheet(SPRITES[name], np.random.default_rng(seed))
-        written.append(_store(assets, "sprites", f"{name}.webp", quantize_sprite(pixels), entry))
+        sheet = render_sheet(SPRITES[name], np.random.default_rng(seed))
+        files = {"file": f"sprites/{name}.webp"}
+        written.append(_store(assets / files["file"], quantize_sprite(sheet.pixels)))
+        if sheet.glow.any():
+            files["glow"] = f"sprites/{name}.glow.webp"
+            written.append(_store(assets / files["glow"], sheet.glow))
+        _record(assets / "art.json", "sprites", name, files | sheet.entry)
     return written
 
 
-def _store(
-    assets: Path, section: str, file: str, pixels: NDArray[np.uint8], entry: dict[str, Any]
-) -> Path:
-    path, encoded = assets / section / file, io.BytesIO()
+def _store(path: Path, pixels: NDArray[np.uint8]) -> Path:
+    encoded = io.BytesIO()
     Image.fromarray(pixels).save(encoded, path.suffix[1:], optimize=True, lossless=True, exact=True)
     _replace(path, encoded.getvalue())
-    _record(assets / "art.json", section, path.stem, {"file": f"{section}/{file}", **entry})
     return path
 
 

@@ -48,7 +48,7 @@ class Lighting:
         self.sky = DepthMaps(model, _spread(28, -0.1), texel=0.014)
 
     def shade(self, samples: Array, turn: Array, eye: Array) -> Array:
-        """Red, green, blue and team amount for surface samples of the model turned by `turn`."""
+        """RGB, team amount and emitted RGB for surface samples of the model turned by `turn`."""
         sun, eye = (SUN @ turn).astype(np.float32), (eye @ turn).astype(np.float32)
         points = samples[:, columns.POSITION : columns.NORMAL]
         normals = unit(samples[:, columns.NORMAL : columns.COLOR]).astype(np.float32)
@@ -60,11 +60,11 @@ class Lighting:
         direct = sunlit * np.clip(normals @ sun * 1.05 + 0.08, 0, 1)
         light = CREVICE_COLOR + np.outer(openness, SKY_COLOR - CREVICE_COLOR)
         light += np.outer(direct, SUN_COLOR)
-        light += (1 - light) * samples[:, columns.GLOW, None]
+        light += (1 - light) * samples[:, columns.UNLIT, None]
 
         grain = samples[:, columns.GRAIN : columns.MOTTLE]
         mottle = (value_noise(grain) + 0.6 * value_noise(grain * 2.7)) * samples[:, columns.MOTTLE]
-        color = samples[:, columns.COLOR : columns.GRAIN] * light * (1 + mottle[:, None])
+        color = samples[:, columns.COLOR : columns.EMISSION] * light * (1 + mottle[:, None])
 
         gloss = samples[:, columns.GLOSS]
         glint = np.maximum(normals @ unit(sun + eye).astype(np.float32), 0) ** 18
@@ -77,4 +77,5 @@ class Lighting:
         team = samples[:, columns.TEAM]
         amount = color[:, 0] * team
         color += (color[:, 1:2] - color) * team[:, None]
-        return np.column_stack([color, amount - color[:, 1] * team]).clip(0, 1)
+        emitted = samples[:, columns.EMISSION : columns.GRAIN] * (1 + 0.4 * mottle[:, None])
+        return np.column_stack([color, amount - color[:, 1] * team, emitted]).clip(0, 1)

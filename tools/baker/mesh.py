@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[np.floating]
 Rng = np.random.Generator
 
-# Columns of a vertex. The first four are three wide.
-POSITION, NORMAL, COLOR, GRAIN, MOTTLE, GLOSS, GLOW, TEAM, INK = 0, 3, 6, 9, 12, 13, 14, 15, 16
-VERTEX_WIDTH = 17
+# Columns of a vertex. The first five are three wide.
+POSITION, NORMAL, COLOR, EMISSION, GRAIN = 0, 3, 6, 9, 12
+MOTTLE, GLOSS, UNLIT, TEAM, INK = 15, 16, 17, 18, 19
+VERTEX_WIDTH = 20
 
 
 def rgb(code: int) -> Array:
@@ -49,7 +50,8 @@ class Material:
     mottle: float = 0.1  # how strongly noise varies the colour
     grain: tuple[float, float, float] = (14, 14, 14)  # noise cycles per tile on the part's axes
     gloss: float = 0.0
-    glow: float = 0.0  # 1 ignores the lighting
+    unlit: float = 0.0  # 1 ignores the lighting
+    emission: int = 0  # the colour that it has in the glow map
     team: bool = False
     ink: float = 1.0  # strength of the line drawn where this hides another part
     brightness: float = 1.0
@@ -69,13 +71,14 @@ class Mesh:
         vertices = np.empty((len(points), VERTEX_WIDTH), np.float32)
         vertices[:, POSITION:NORMAL] = points
         vertices[:, NORMAL:COLOR] = normals
-        vertices[:, COLOR:GRAIN] = rgb(material.color) * material.brightness
+        vertices[:, COLOR:EMISSION] = rgb(material.color) * material.brightness
+        vertices[:, EMISSION:GRAIN] = rgb(material.emission)
         # Noise is fixed to the part, so it follows a moving limb; varied pieces get their own.
         vertices[:, GRAIN:MOTTLE] = points * material.grain + material.brightness * 97
         vertices[:, MOTTLE:] = (
             material.mottle,
             material.gloss,
-            material.glow,
+            material.unlit,
             material.team,
             material.ink,
         )
@@ -122,8 +125,12 @@ class Mesh:
     def tinted(self, color: int, amount: Array | float) -> Mesh:
         """Blend toward `color`, by one amount or by one for each vertex."""
         weight = np.clip(np.reshape(amount, (-1, 1)), 0, 1)
-        blend = self.vertices[:, COLOR:GRAIN] * (1 - weight) + rgb(color) * weight
+        blend = self.vertices[:, COLOR:EMISSION] * (1 - weight) + rgb(color) * weight
         return self.with_columns(COLOR, blend)
+
+    def shining(self, strength: float = 1) -> Mesh:
+        """Emit the colours that it is painted in."""
+        return self.with_columns(EMISSION, self.vertices[:, COLOR:EMISSION] * strength)
 
 
 def merge(meshes: Iterable[Mesh]) -> Mesh:

@@ -7,7 +7,7 @@ from baker.mesh import Array
 
 Pixels = NDArray[np.uint8]
 
-SHADOW_STEP = 8  # twelve levels of shadow leave the rest of the palette for colour
+SHADOW_STEP = 8  # ten levels of shadow leave the rest of the palette for colour
 
 
 def _spread(colors: Array, weights: Array) -> Array:

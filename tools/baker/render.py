@@ -1,4 +1,4 @@
-"""Renders a model in the engine's projection, with an outline and a ground shadow."""
+"""Renders a model in the engine's projection, with an outline and a contact shadow."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,38 +8,38 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from baker.lighting import Lighting
-from baker.mesh import GLOW, INK, Array, Mesh, rotation, unit
+from baker.mesh import INK, Array, Mesh, rotation, unit
 from baker.raster import interpolate, outline, rasterise
 
 TILE_WIDTH = 128
 SCREEN = np.array([[64, -64, 0], [32, 32, -71.55]])
 EYE = unit([1, 1, 64 / 71.55])
 SUPERSAMPLE = 3
-MARGIN = 18  # room for the outline and the shadow's blur
-# Steeper than the sun, which keeps shadows short and sprite cells small.
-SHADOW_SLANT = np.array([0.23, -0.17])
-CONTACT_HEIGHT = 0.16  # parts lower than this also darken the ground all round them
-SHADOW_OPACITY = 0.345
+MARGIN = 12  # room for the outline and the shadow's blur
+# The engine casts the sun's shadows, so a sprite only darkens the ground right under itself.
+CONTACT_HEIGHT = 0.55  # parts higher than this darken nothing
+CONTACT_BLUR = 3
+SHADOW_OPACITY = 0.28
+SPILL_BLUR = 7
+SPILL_STRENGTH = 2.2
 
 
 @dataclass(frozen=True)
 class Frame:
-    """Straight-alpha pixels, with their top left corner relative to the model's origin."""
+    """Straight-alpha RGBA, then emitted RGB. The corner is relative to the model's origin."""
 
     pixels: NDArray[np.uint8]
     left: int
     top: int
 
 
-def render(
-    model: Mesh, headings: Sequence[float], grounded: bool = True, shadow_pinch: float = 0
-) -> Iterator[Frame]:
-    """One frame per heading. A grounded model casts a shadow and is hidden below z = 0."""
+def render(model: Mesh, headings: Sequence[float], grounded: bool = True) -> Iterator[Frame]:
+    """One frame per heading. A grounded model has a shadow and is hidden below z = 0."""
     lighting = Lighting(model)
     for heading in headings:
         turn = rotation(z=heading)
         world = model.points @ turn.T
-        on_screen, on_ground = world @ SCREEN.T, _cast(world, shadow_pinch) @ SCREEN[:, :2].T
+        on_screen, on_ground = world @ SCREEN.T, world[:, :2] @ SCREEN[:, :2].T
         both = np.concatenate([on_screen, on_ground])
         corner = np.floor(both.min(0)).astype(int) - MARGIN
         width, height = np.ceil(both.max(0)).astype(int) + MARGIN - corner
@@ -49,7 +49,7 @@ def render(
         buffers = rasterise(
             projected, model.triangles, above_floor, height * SUPERSAMPLE, width * SUPERSAMPLE
         )
-        body = _paint(lighting, turn, *buffers)
+        body = _spilled(_paint(lighting, turn, *buffers))
         shadow = np.zeros((height, width))
         if grounded:
             shadow = _shadow(model, on_ground - corner, above_floor, height, width)
@@ -57,12 +57,12 @@ def render(
 
 
 def _paint(lighting: Lighting, turn: Array, depth: Array, nearest: Array, weights: Array) -> Array:
-    """Premultiplied red, green, blue, team amount and coverage at the final size."""
+    """Premultiplied RGB, team amount, emitted RGB and coverage at the final size."""
     model, covered = lighting.model, nearest >= 0
     samples = interpolate(model.vertices, model.triangles[nearest[covered]], weights[covered])
-    image = np.zeros((*depth.shape, 5), np.float32)
-    image[covered, :4] = lighting.shade(samples, turn, EYE)
-    image[..., 4] = covered
+    image = np.zeros((*depth.shape, 8), np.float32)
+    image[covered, :-1] = lighting.shade(samples, turn, EYE)
+    image[..., -1] = covered
     ink = np.zeros(depth.shape, np.float32)
     ink[covered] = samples[:, INK]
     image = outline(image, depth, ink, SUPERSAMPLE, 0.36)
@@ -70,36 +70,35 @@ def _paint(lighting: Lighting, turn: Array, depth: Array, nearest: Array, weight
     return sum(rows[:, offset::SUPERSAMPLE] for offset in range(SUPERSAMPLE)) / SUPERSAMPLE**2
 
 
-def _cast(world: Array, pinch: float) -> Array:
-    """Where on the ground each point's shadow falls."""
-    heights = world[:, 2:]
-    return world[:, :2] * (1 - pinch * np.clip(heights * 2, 0, 1)) + heights * SHADOW_SLANT
-
-
 def _blurred(mask: Array, radius: float) -> Array:
     image = Image.fromarray((mask * 255).astype(np.uint8))
     return np.asarray(image.filter(ImageFilter.GaussianBlur(radius))) / 255
 
 
+def _spilled(body: Array) -> Array:
+    """Let emitted light fall on the parts round it, so that it does not float in the dark."""
+    color, emitted = body[..., :3], body[..., 4:7]
+    unlit = np.clip(1 - 2 * emitted.max(-1, keepdims=True), 0, 1)
+    spill = _blurred(emitted, SPILL_BLUR) * SPILL_STRENGTH * color * unlit
+    return np.dstack([body[..., :4], emitted + spill, body[..., 7:]])
+
+
 def _shadow(model: Mesh, on_ground: Array, heights: Array, height: int, width: int) -> Array:
-    opaque = model.triangles[model.vertices[model.triangles[:, 0], GLOW] < 1]
-    # Depth comes out as minus the height of the lowest thing overhead.
-    depth, nearest, _ = rasterise(
-        np.column_stack([on_ground, -heights]), opaque, heights, height, width
-    )
-    cast = _blurred((nearest >= 0) * np.clip(1 + depth * 0.1, 0.75, 1), 3)
-    contact = _blurred(depth > -CONTACT_HEIGHT, 5)
-    return np.clip(np.maximum(cast * 1.15, contact * 3) - 0.06, 0, 1) * SHADOW_OPACITY
+    # Depth comes out as minus the height of the lowest thing overhead, buried parts included.
+    from_below = np.column_stack([on_ground, -heights])
+    depth, _, _ = rasterise(from_below, model.triangles, CONTACT_HEIGHT - heights, height, width)
+    nearness = np.clip(1 + depth / CONTACT_HEIGHT, 0, 1)
+    return np.clip(_blurred(nearness, CONTACT_BLUR) * 2.4 - 0.06, 0, 1) * SHADOW_OPACITY
 
 
 def _compose(body: Array, shadow: Array) -> NDArray[np.uint8]:
-    coverage = body[..., 4]
+    coverage = body[..., -1]
     alpha = coverage + shadow * (1 - coverage)
-    channels = np.rint(body[..., :4] / np.maximum(alpha, 1e-6)[..., None] * 255)
-    red, green, blue, team = np.moveaxis(channels, -1, 0)
+    channels = np.rint(body[..., :-1] / np.maximum(alpha, 1e-6)[..., None] * 255)
+    red, green, blue, team, *emitted = np.moveaxis(channels, -1, 0)
     # The engine reads any excess of red and blue over green as team paint, so only that has any.
     green = np.maximum(green, np.minimum(red, blue))
-    pixels = np.stack([red + team, green, blue + team, np.rint(alpha * 255)], -1)
+    pixels = np.stack([red + team, green, blue + team, np.rint(alpha * 255), *emitted], -1)
     pixels[pixels[..., 3] == 0] = 0
     return pixels.clip(0, 255).astype(np.uint8)
 

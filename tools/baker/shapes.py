@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from baker.mesh import Array, Material, Mesh, aim, merge, unit
 
 Profile = Sequence[tuple[float, float]]
+Arc = tuple[float, float]  # degrees
+
+FULL_TURN: Arc = (0, 360)
 
 
 @cache
@@ -31,9 +34,7 @@ def _revolve(radii: Array, heights: Array, angles: Array) -> Array:
     return np.stack([x, y, np.broadcast_to(heights[:, None], x.shape)], -1)
 
 
-def lathe(
-    profile: Profile, material: Material, arc: tuple[float, float] = (0, 360), sides: int = 16
-) -> Mesh:
+def lathe(profile: Profile, material: Material, arc: Arc = FULL_TURN, sides: int = 16) -> Mesh:
     """Spin (radius, z) points, listed bottom to top, about z. Repeat a point to make a crease."""
     radii, heights = np.array(profile, float).T
     angles = np.radians(np.linspace(*arc, sides + 1))
@@ -41,10 +42,17 @@ def lathe(
     return surface(_revolve(radii, heights, angles), material, normals)
 
 
-def drum(radius: float, bottom: float, top: float, material: Material, sides: int = 16) -> Mesh:
+def drum(
+    radius: float,
+    bottom: float,
+    top: float,
+    material: Material,
+    sides: int = 16,
+    arc: Arc = FULL_TURN,
+) -> Mesh:
     """An upright cylinder with flat ends."""
     profile = [(0, bottom), *[(radius, bottom)] * 2, *[(radius, top)] * 2, (0, top)]
-    return lathe(profile, material, sides=sides)
+    return lathe(profile, material, arc, sides)
 
 
 def ring(radius: float, thickness: float, material: Material) -> Mesh:

@@ -28,18 +28,23 @@ class Sprite:
     headings: Sequence[float] = (0,)
     footprint: tuple[float, float] | None = None
     animations: Mapping[str, Animation] = field(default_factory=dict)
-    shadow_pinch: float = 0  # draws the shadows of outstretched parts in, to save cell space
-    deck: float | None = None  # height of a floor to walk on; such a model spans a gap
+    grounded: bool = True  # has a contact shadow, and is hidden below z = 0
+    extras: Mapping[str, float | bool] = field(default_factory=dict)  # copied to the manifest
 
 
-def render_sheet(sprite: Sprite, rng: Rng) -> tuple[NDArray[np.uint8], dict[str, Any]]:
-    """The sheet, a row per facing and a column per frame, and its manifest entry."""
+@dataclass(frozen=True)
+class Sheet:
+    """A row per facing and a column per frame."""
+
+    pixels: NDArray[np.uint8]
+    glow: NDArray[np.uint8]  # emitted RGB, which shares the alpha of `pixels`
+    entry: dict[str, Any]
+
+
+def render_sheet(sprite: Sprite, rng: Rng) -> Sheet:
     built = sprite.build(rng)
     models = [built] if isinstance(built, Mesh) else built
-    columns = [
-        list(render(model, sprite.headings, sprite.deck is None, sprite.shadow_pinch))
-        for model in models
-    ]
+    columns = [list(render(model, sprite.headings, sprite.grounded)) for model in models]
     pixels, frame_size, pivot = _pack(columns)
     entry: dict[str, Any] = {
         "frame_size": frame_size,
@@ -51,15 +56,14 @@ def render_sheet(sprite: Sprite, rng: Rng) -> tuple[NDArray[np.uint8], dict[str,
         entry["team_color"] = True
     if sprite.footprint:
         entry["footprint"] = list(sprite.footprint)
-    if sprite.deck is not None:
-        entry["height"] = entry["deck"] = sprite.deck
+    entry |= sprite.extras
     first = 0
     for name, animation in sprite.animations.items():
         frames = list(range(first, first + animation.frames))
         timing = {"frames": frames, "fps": animation.fps, "loop": animation.loop}
         entry.setdefault("animations", {})[name] = timing
         first += animation.frames
-    return pixels, entry
+    return Sheet(pixels[..., :4], pixels[..., 4:], entry)
 
 
 def _pack(columns: list[list[Frame]]) -> tuple[NDArray[np.uint8], list[int], list[int]]:
@@ -69,7 +73,7 @@ def _pack(columns: list[list[Frame]]) -> tuple[NDArray[np.uint8], list[int], lis
     # A clear pixel all round stops filtering from bleeding between cells.
     pivot = -((starts.min(0) - 1) // ALIGNMENT) * ALIGNMENT
     width, height = pivot - (-(ends.max(0) + 1) // ALIGNMENT) * ALIGNMENT
-    sheet = np.zeros((height * len(columns[0]), width * len(columns), 4), np.uint8)
+    sheet = np.zeros((height * len(columns[0]), width * len(columns), 7), np.uint8)
     for column, facings in enumerate(columns):
         for row, frame in enumerate(facings):
             x, y = column * width + pivot[0] + frame.left, row * height + pivot[1] + frame.top

@@ -1,12 +1,23 @@
 """The house, the cottage and the tower."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from baker.mesh import Array, Material, Mesh, Rng, merge
 from baker.models import joinery
-from baker.models.palette import GOLD, IRON, MOSS, PALE_STONE, PLASTER, SOOT, STRAW, TIMBER
+from baker.models.palette import (
+    GOLD,
+    IRON,
+    LAMPLIGHT,
+    MOSS,
+    PALE_STONE,
+    PLASTER,
+    SOOT,
+    STRAW,
+    TIMBER,
+)
 from baker.models.stones import mossy, stone_ring, stone_wall
 from baker.raster import value_noise
 from baker.shapes import ball, beam, box, drum, facets, lathe, limb, ring, surface
@@ -30,7 +41,7 @@ def _tile(rng: Rng, width: float, material: Material, weathered: int) -> Mesh:
     return tile.turned(y=-10, z=rng.normal(0, 1.5)).at(rng.normal(0, 0.008))
 
 
-def _tiled_roof(rng: Rng, length: float, half_width: float, rise: float) -> Mesh:
+def tiled_roof(rng: Rng, length: float, half_width: float, rise: float) -> Mesh:
     """A gabled roof with its ridge along y and its eaves at z = 0."""
     slope, pitch = np.hypot(half_width, rise), np.degrees(np.arctan2(rise, half_width))
     count = round(length / 0.19)
@@ -81,8 +92,8 @@ def house(rng: Rng) -> Mesh:
     dormer += joinery.framing(rng, 0.62, 0.02, 0.5, " ") + joinery.window(rng).scaled(0.8).at(
         z=0.13
     )
-    dormer += _tiled_roof(rng, 0.9, 0.4, 0.36).turned(z=90).at(-0.36, 0, 0.48)
-    roof = _tiled_roof(rng, length + 0.3, width / 2 + 0.14, rise + 0.14).turned(z=90)
+    dormer += tiled_roof(rng, 0.9, 0.4, 0.36).turned(z=90).at(-0.36, 0, 0.48)
+    roof = tiled_roof(rng, length + 0.3, width / 2 + 0.14, rise + 0.14).turned(z=90)
     parts = [
         box((length, width, eaves), PLASTER).at(z=eaves / 2),
         _four_walls(length, width, wall),
@@ -156,7 +167,7 @@ def _spire(rng: Rng, radius: float, rise: float) -> Mesh:
     finial = lathe([(0.15, -0.14), (0.05, 0.04), (0.02, 0.12), (0.016, 0.62)], IRON)
     along, up = np.meshgrid(np.linspace(0, 1, 14), np.array([-1, 0, 1]))
     flag = [along * 0.55, 0.05 * np.sin(along * 8), 0.47 + up * 0.12 * (1 - along * 0.9)]
-    finial += surface(np.stack(flag, -1), Material(0xD8452E, 0.03, glow=0.3)).turned(z=-40)
+    finial += surface(np.stack(flag, -1), Material(0xD8452E, 0.03, unlit=0.3)).turned(z=-40)
     return merge([*parts, (finial + ball(0.04, GOLD).at(z=0.64)).at(z=rise)])
 
 
@@ -173,7 +184,9 @@ def tower(rng: Rng) -> Mesh:
     post = beam((1.01, 0, -0.06), (1.01, 0, 0.9), (0.08, 0.08), TIMBER)
     post += beam((0.82, 0, -0.45), (1.02, 0, -0.02), (0.08, 0.08), TIMBER)
     gallery = (panel + post.turned(z=15)).repeated_around(12) + drum(1.03, -0.04, 0.04, TIMBER, 24)
-    gallery += drum(0.62, 0, 0.9, TIMBER) + _spire(rng, 1.12, 1.3).at(z=0.88)
+    gallery += drum(0.62, 0, 0.9, replace(TIMBER, emission=0xB86420)) + _spire(rng, 1.12, 1.3).at(
+        z=0.88
+    )
 
     arch = [(0.3 * np.cos(a), 0.88 + 0.3 * np.sin(a), a) for a in np.linspace(0, np.pi, 7)]
     arch += [(y, z, 0) for y in (-0.3, 0.3) for z in np.arange(0.08, 0.8, 0.16)]
@@ -183,7 +196,9 @@ def tower(rng: Rng) -> Mesh:
         .at(-0.06, y, z)
         for y, z, a in arch
     )
-    slit = box((0.08, 0.2, 0.46), PALE_STONE, 0.02) + box((0.1, 0.075, 0.32), SOOT)
+    slit = box((0.08, 0.2, 0.46), PALE_STONE, 0.02) + box(
+        (0.1, 0.09, 0.32), replace(SOOT, emission=LAMPLIGHT)
+    )
     parts += [gallery.at(z=deck), portal.at(0.9).turned(z=90)]
     parts += [
         slit.at(0.84, 0, z).turned(z=angle) for z, angle in ((1.85, 90), (1.2, 30), (1.95, 10))

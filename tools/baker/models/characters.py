@@ -122,7 +122,7 @@ def villager() -> Figure:
 
 def _glare(x: float, y: float, z: float, skin: Material) -> Mesh:
     """Yellow eyes under a scowl."""
-    eye = ball((0.018, 0.03, 0.023), Material(0xFFE048, 0, glow=0.7, ink=0))
+    eye = ball((0.018, 0.03, 0.023), Material(0xFFE048, 0, unlit=0.7, ink=0))
     eye += ball((0.01, 0.012, 0.016), SOOT).at(0.013, -0.002)
     brow = limb((0.008, -0.03, 0.02), (-0.012, 0.035, 0.042), 0.017, replace(skin, brightness=0.7))
     return (eye + brow).at(x, y, z).paired()

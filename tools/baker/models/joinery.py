@@ -3,10 +3,10 @@
 import numpy as np
 
 from baker.mesh import Material, Mesh, Rng, merge
-from baker.models.palette import GOLD, IRON, PALE_STONE, SOOT, TIMBER, WOOD
+from baker.models.palette import GOLD, IRON, LAMPLIGHT, PALE_STONE, SOOT, TIMBER, WOOD
 from baker.shapes import ball, beam, box, ring
 
-GLASS = Material(0x6890A8, 0.35, (9, 9, 9), glow=0.55)
+GLASS = Material(0x6890A8, 0.35, (9, 9, 9), unlit=0.55, emission=LAMPLIGHT)
 
 
 def boards(rng: Rng, width: float, height: float, count: int, wood: Material = WOOD) -> Mesh:

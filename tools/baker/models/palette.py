@@ -15,7 +15,7 @@ SOOT = Material(0x201A18, 0.0, ink=0)
 ROPE = Material(0xC8AC74, 0.15, (50, 50, 50))
 
 STEEL = Material(0x8896A4, 0.02, gloss=1)
-BLADE = Material(0xB0BCC8, 0.0, gloss=0.45, glow=0.5)  # stays bright in shade, so a blow reads
+BLADE = Material(0xB0BCC8, 0.0, gloss=0.45, unlit=0.5)  # stays bright in shade, so a blow reads
 MAIL = Material(0x7C8690, 0.14, (45, 45, 45), gloss=0.4)
 IRON = Material(0x50555C, 0.08, gloss=0.6)
 GOLD = Material(0xE8B238, 0.02, gloss=1)
@@ -30,4 +30,5 @@ STONE = Material(0xA49C8A, 0.09, (9, 9, 9))
 PALE_STONE = Material(0xBDB298, 0.07, (9, 9, 9))
 MORTAR = Material(0x625A50, 0.05)
 PLASTER = Material(0xF0E0BC, 0.05, (4, 4, 4))
+LAMPLIGHT = 0xFFA838
 MOSS = 0x6C8A3A

@@ -43,14 +43,18 @@ def _clump(rng: Rng, radius: float, shades: Shades, leaf: float, lightness: floa
     return core + _shaded(rng, leaves, shades, outward[:, 2] * 0.8 + lightness)
 
 
+def roots(rng: Rng) -> Mesh:
+    root = tube([(0.05, 0, 0.3), (0.13, 0, 0.09), (0.23, 0, 0)], (0.09, 0.04), BARK)
+    return merge(root.turned(z=72 * step + rng.uniform(-15, 15)) for step in range(5))
+
+
 def _broadleaf(
     rng: Rng, crown: tuple[float, float], centre: float, taper: float, shades: Shades
 ) -> Mesh:
     """`crown` is its radius and half height; `taper` narrows it toward the top."""
     fork = np.array([0.03, -0.02, centre - crown[1] * (0.9 - taper * 0.3)])
     trunk = tube([(0, 0, 0), (-0.03, 0.03, fork[2] * 0.5), fork], (0.17, 0.125), BARK)
-    root = tube([(0.05, 0, 0.3), (0.13, 0, 0.09), (0.23, 0, 0)], (0.09, 0.04), BARK)
-    trunk += merge(root.turned(z=72 * step + rng.uniform(-15, 15)) for step in range(5))
+    trunk += roots(rng)
     parts = [trunk.tinted(MOSS, 0.45 - trunk.points[:, 2] * 1.5)]
     parts.append(_clump(rng, crown[0] * 0.66, shades, 0.15, -0.5).at(z=centre))
     count = round(25 * crown[1])
@@ -79,7 +83,7 @@ def oak2(rng: Rng) -> Mesh:
 
 
 def pine(rng: Rng) -> Mesh:
-    parts = [lathe([(0.18, 0), (0.13, 0.12), (0.11, 0.5), (0.02, 2.9)], BARK)]
+    parts = [lathe([(0.13, 0), (0.11, 0.5), (0.02, 2.9)], BARK), roots(rng).scaled(0.9)]
     for radius, top in zip(np.linspace(0.8, 0.16, 7), np.linspace(1.35, 3.25, 7), strict=True):
         drop, count = 0.26 + radius * 0.5, int(1100 * radius**1.4)
         skirt = [(radius * 0.74, top - drop * 0.88), (radius * 0.35, top - drop * 0.55), (0, top)]
@@ -135,7 +139,7 @@ def flowers(rng: Rng) -> Mesh:
     parts = [_blade(rng, rng.uniform(0.1, 0.2), 0.022, leaf).at(*s) for s in _spots(rng, 60, 0.3)]
     for index, spot in enumerate(_spots(rng, 12, 0.32)):
         color = (0xFAF4E0, 0xE8503A, 0xF8D048, 0x84A8F0)[index % 4]
-        petals = ball((0.03, 0.023, 0.01), Material(color, 0, glow=0.3, ink=0)).at(0.033)
+        petals = ball((0.03, 0.023, 0.01), Material(color, 0, unlit=0.3, ink=0)).at(0.033)
         head = petals.repeated_around(5) + ball(0.018, replace(GOLD, gloss=0, ink=0)).at(z=0.008)
         top = spot * 1.1 + (0, 0, rng.uniform(0.18, 0.32))
         parts.append(head.turned(y=25, z=rng.uniform(0, 110)).at(*top))
@@ -143,8 +147,20 @@ def flowers(rng: Rng) -> Mesh:
     return merge(parts)
 
 
+def tuft(rng: Rng) -> Mesh:
+    leaf = replace(STALK, color=0x5C9838, unlit=0.6)
+    # Tallest in the middle, which makes a mound of what would be a brush.
+    blades = merge(
+        _blade(rng, rng.uniform(0.34, 0.54) - np.linalg.norm(spot), 0.028, leaf).at(*spot)
+        for spot in _spots(rng, 34, 0.15)
+    ).scaled(1.3, 1.3, 1)
+    # Darker than turf at the root and paler at the tip, or it would vanish there.
+    heights = blades.points[:, 2]
+    return blades.tinted(0x285228, 0.85 - heights * 5).tinted(0xC8D470, heights * 2.5 - 0.35)
+
+
 def reeds(rng: Rng) -> Mesh:
-    leaf = replace(STALK, color=0x588C3C, glow=0.5, ink=0.1)
+    leaf = replace(STALK, color=0x588C3C, unlit=0.5, ink=0.1)
     parts = [_blade(rng, rng.uniform(0.3, 0.7), 0.028, leaf).at(*s) for s in _spots(rng, 26, 0.26)]
     for spot in _spots(rng, 6, 0.22):
         top = spot * 1.5 + (0, 0, rng.uniform(0.72, 0.98))

@@ -1,17 +1,29 @@
 """Small built things: furniture of the village and of the dungeon."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from baker.mesh import Material, Mesh, Rng, merge
-from baker.models.joinery import boards, door_leaf
-from baker.models.palette import GOLD, IRON, PALE_STONE, PALE_WOOD, ROPE, SOOT, STONE, TIMBER, WOOD
-from baker.models.stones import mossy, stone_ring
-from baker.shapes import ball, beam, box, drum, facets, lathe, limb, ring, surface, tube
+from baker.models.joinery import boards
+from baker.models.palette import (
+    BLADE,
+    GOLD,
+    IRON,
+    LINEN,
+    PALE_STONE,
+    PALE_WOOD,
+    ROPE,
+    SOOT,
+    STONE,
+    TIMBER,
+    WOOD,
+)
+from baker.models.stones import mossy
+from baker.shapes import ball, beam, box, drum, lathe, limb, plate, ring, surface
 
 BRIDGE_DECK = 0.1
-FLAME_FRAMES = 6
 
 
 def barrel(rng: Rng) -> Mesh:
@@ -29,45 +41,6 @@ def barrel(rng: Rng) -> Mesh:
     return merge([*parts, drum(0.19, 0.5, 0.57, TIMBER)])
 
 
-def _tongue(height: float, width: float, phase: float, color: int, tip: int) -> Mesh:
-    t, angles = np.linspace(0, 1, 12)[:, None], np.linspace(0, 2 * np.pi, 11)
-    radius = width * np.sin(np.pi * t**0.55) * (1 + 0.18 * np.sin(t * 9 - phase))
-    sway = 0.04 * t * np.sin(t * 6 - phase)
-    x, y = radius * np.cos(angles) + sway, radius * np.sin(angles) - sway
-    grid = np.stack(np.broadcast_arrays(x, y, t * height * (1 + 0.14 * np.sin(phase))), -1)
-    flame = surface(grid, Material(color, 0, glow=1, ink=-1))
-    return flame.tinted(tip, flame.points[:, 2] / height)
-
-
-def _flame(phase: float) -> Mesh:
-    # Hotter layers sit nearer the camera, so that they show through the cooler ones.
-    return merge(
-        [
-            _tongue(0.44, 0.105, phase, 0xFF9A20, 0xE8481A),
-            _tongue(0.26, 0.055, phase + 2.1, 0xFF9A20, 0xE8481A).at(0.05, -0.05),
-            _tongue(0.27, 0.055, phase + 4.2, 0xFF9A20, 0xE8481A).at(-0.05, 0.05),
-            _tongue(0.3, 0.07, phase, 0xFFE060, 0xFFAC28).at(0.045, 0.045, 0.05),
-            _tongue(0.16, 0.042, phase + 1, 0xFFFCE0, 0xFFE878).at(0.08, 0.08, 0.1),
-        ]
-    )
-
-
-def torch(rng: Rng) -> list[Mesh]:
-    foot = tube([(0.14, 0, 0.015), (0.06, 0, 0.1), (0.035, 0, 0.26)], (0.022, 0.018), IRON)
-    prong = tube([(0.03, 0, 0.86), (0.1, 0, 0.96), (0.125, 0, 1.1)], (0.018, 0.012), IRON)
-    stand = merge(
-        [
-            limb((0, 0, 0), (0, 0, 0.95), 0.036, WOOD.varied(rng)),
-            foot.repeated_around(4),
-            prong.turned(z=15).repeated_around(6),
-            lathe([(0.04, 0.88), (0.1, 0.97), (0.105, 1.02), (0, 1.02)], IRON),
-            *(ring(0.04, 0.016, IRON).at(z=z) for z in (0.27, 0.82)),
-        ]
-    )
-    phases = np.arange(FLAME_FRAMES) * 2 * np.pi / FLAME_FRAMES
-    return [stand + _flame(phase).at(z=0.99) for phase in phases]
-
-
 def pillar(rng: Rng) -> Mesh:
     angles = np.linspace(0, 2 * np.pi, 97)
     fluted = (0.225 - 0.025 * abs(np.sin(angles * 6)))[:, None] * np.stack(
@@ -83,34 +56,6 @@ def pillar(rng: Rng) -> Mesh:
     parts.append(box((0.6, 0.6, 0.12), STONE, 0.025).at(z=1.8))
     parts.append(box((0.46, 0.46, 0.06), PALE_STONE, 0.02).at(z=1.87))
     return mossy(merge(parts), 0.7)
-
-
-def _crystal(radius: float, height: float) -> Mesh:
-    gem = Material(0x38C8E0, 0.05, gloss=0.8, glow=0.5, ink=0)
-    a, b = (radius, 0, 0), (radius / 2, radius * 0.866, 0)
-    faces = facets(np.array([[a, b, (0, 0, height * 0.62)], [b, a, (0, 0, -height * 0.38)]]), gem)
-    crystal = faces.repeated_around(6).turned(z=8)
-    return crystal.tinted(0xE0FCFF, crystal.points[:, 2] / height * 1.1)
-
-
-def shrine(rng: Rng) -> Mesh:
-    rune = Material(0x7CF0F0, 0, glow=1, ink=0)
-    horn = tube(
-        [(0.17, 0, 0.72), (0.29, 0, 0.86), (0.32, 0, 1.04), (0.26, 0, 1.24)], (0.045, 0.014), GOLD
-    )
-    glyph = box((0.02, 0.08, 0.08), rune, 0).turned(x=45) + box((0.02, 0.022, 0.26), rune, 0)
-    parts = [
-        stone_ring(rng, 0.49, 0.12, 11),
-        drum(0.39, 0, 0.2, PALE_STONE, 24),
-        box((0.46, 0.46, 0.08), STONE, 0.02).at(z=0.23),
-        box((0.35, 0.35, 0.5), PALE_STONE, 0.02).at(z=0.45),
-        glyph.at(0.172, 0, 0.44).repeated_around(4),
-        box((0.44, 0.44, 0.08), STONE, 0.02).at(z=0.7),
-        ring(0.14, 0.03, GOLD).at(z=0.76) + drum(0.13, 0.7, 0.76, rune),
-        horn.turned(z=-45).repeated_around(2),
-        _crystal(0.16, 0.68).at(z=1.12),
-    ]
-    return mossy(merge(parts), 0.25)
 
 
 def fence(rng: Rng) -> Mesh:
@@ -141,21 +86,42 @@ def bridge(rng: Rng) -> Mesh:
     return model.tinted(0x3C4430, -model.points[:, 2] * 2.5 - 0.4)
 
 
-def door(rng: Rng) -> list[Mesh]:
-    """Shut, then open. Two narrow leaves can swing back without leaving the cell."""
-    jambs = [
-        box((0.3 + 0.04 * (row % 2), 0.12, 0.255), STONE.varied(rng), 0.02).at(
-            0, y, 0.13 + row * 0.26
-        )
-        for y in (-0.44, 0.44)
-        for row in range(5)
+def chest(rng: Rng) -> list[Mesh]:
+    """Shut, then open. Like a building's, its front faces +y."""
+    half, length, rim = 0.2, 0.62, 0.28
+    planks = [box((half * 2, length, 0.088), WOOD.varied(rng)).at(z=z) for z in (0.05, 0.14, 0.23)]
+    strap = box((half * 2 + 0.02, 0.06, rim), IRON).at(0, 0.24, rim / 2).paired()
+    lock = box((0.03, 0.1, 0.11), GOLD) + ball((0.018, 0.014, 0.022), SOOT)
+    lining = box((half * 2 - 0.07, length - 0.07, 0.02), SOOT).at(z=rim - 0.008)
+    body = merge([*planks, strap, lining, lock.at(half + 0.01, 0, rim - 0.06)])
+
+    vault = [
+        drum(half, -length / 2, length / 2, WOOD.varied(rng), 6, (a + 1, a + 35))
+        for a in range(0, 180, 36)
     ]
-    lintel = [box((0.34, 0.4, 0.2), STONE.varied(rng), 0.02).at(0, y, 1.4) for y in (-0.3, 0.3)]
-    frame = merge([*jambs, *lintel, box((0.39, 0.21, 0.24), PALE_STONE, 0.02).at(z=1.38)])
-    leaf = door_leaf(rng, 0.38, 1.29).at(y=0.19)
-    return [
-        (frame + leaf.turned(z=swing).at(0.08, -0.38).paired()).turned(z=90) for swing in (0, -86)
-    ]
+    vault += [drum(half + 0.012, z - 0.03, z + 0.03, GOLD, 6, (0, 180)) for z in (-0.24, 0.24)]
+    lid = merge(vault).turned(x=90).scaled(1, 1, 0.75)
+    lid += box((half * 2, length, 0.025), WOOD)
+    lid += box((half * 2 - 0.09, length - 0.09, 0.035), Material(0xA82C24, 0.12))
+    coin = drum(0.034, 0, 0.012, replace(GOLD, unlit=0.5, ink=0.4), 8)
+    hoard = ball((0.16, 0.26, 0.06), GOLD) + merge(
+        coin.turned(*rng.normal(0, 22, 2)).at(x, y, 0.075 - 2 * x * x - y * y)
+        for x, y in rng.uniform((-0.13, -0.23), (0.13, 0.23), (50, 2))
+    )
+    states = (lid, lid.at(half).turned(y=-105).at(-half) + hoard.shining(0.45))
+    return [(body + top.at(z=rim)).turned(z=90) for top in states]
+
+
+def arrow(_: Rng) -> Mesh:
+    """Centred on the origin, and stouter than a real one so that it shows in flight."""
+    head = plate([(0, 0.17), (0.045, 0.16), (0, 0.3), (-0.045, 0.16)], 0.028, BLADE)
+    vane = plate(
+        [(0, -0.29), (0.055, -0.3), (0.05, -0.2), (0, -0.13)],
+        0.006,
+        replace(LINEN, unlit=0.6, ink=0),
+    )
+    shaft = limb((0, 0, -0.28), (0, 0, 0.2), 0.013, PALE_WOOD)
+    return (head + shaft + vane.repeated_around(4)).turned(y=90)
 
 
 def lever(rng: Rng) -> list[Mesh]:

@@ -16,10 +16,10 @@ def mossy(model: Mesh, below: float) -> Mesh:
     return model.tinted(MOSS, np.minimum(patches + 0.55 - model.points[:, 2] / below, 0.55))
 
 
-def _crag(rng: Rng, size: tuple[float, float, float]) -> Mesh:
+def crag(rng: Rng, size: tuple[float, float, float]) -> Mesh:
     """A ball cut back by random planes, with the edges between them slightly worn."""
     polar, around = np.meshgrid(
-        np.linspace(np.pi - 1e-3, 1e-3, 60), np.linspace(0, 2 * np.pi, 110), indexing="ij"
+        np.linspace(np.pi - 1e-3, 1e-3, 130), np.linspace(0, 2 * np.pi, 150), indexing="ij"
     )
     rays = np.stack(
         [np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around), np.cos(polar)], -1
@@ -30,27 +30,34 @@ def _crag(rng: Rng, size: tuple[float, float, float]) -> Mesh:
     )
     nearness = np.maximum(rays @ planes.T, 0) / rng.uniform(0.72, 0.98, len(planes))
     radius = (nearness**120).sum(-1) ** (-1 / 120)
-    radius += 0.012 * value_noise(rays.reshape(-1, 3) * (4, 4, 9)).reshape(radius.shape)
-    crag = surface(rays * radius[..., None] * size, GRANITE.varied(rng, 0.08)).at(z=size[2] * 0.3)
-    lichen = value_noise(crag.points * 4.5) + 0.45 * value_noise(crag.points * 21)
-    crag = crag.tinted(0xB4AC94, crag.normals[:, 2] * 0.4)
-    return mossy(crag.tinted(MOSS, np.minimum((lichen + crag.normals[:, 2] - 0.95) * 5, 0.8)), 0.25)
+    radius += 0.008 * value_noise(rays.reshape(-1, 3) * (4, 4, 9)).reshape(radius.shape)
+    # Tilted beds, each stepping out over the one below.
+    beds = (rays * radius[..., None] * size) @ (0.9, -1.5, 4.2) + rng.random()
+    beds += 0.3 * value_noise(rays.reshape(-1, 3) * 2.5).reshape(radius.shape)
+    radius -= 0.06 * (beds % 1) ** 6
+    stone = surface(rays * radius[..., None] * size, GRANITE.varied(rng, 0.08)).at(z=size[2] * 0.3)
+    stone = stone.tinted(0x4C4844, (beds % 1) ** 8 * 0.6)
+    lichen = value_noise(stone.points * 4.5) + 0.45 * value_noise(stone.points * 21)
+    stone = stone.tinted(0xC0B494, stone.normals[:, 2] * 0.55)
+    return mossy(
+        stone.tinted(MOSS, np.minimum((lichen + stone.normals[:, 2] - 0.95) * 5, 0.8)), 0.25
+    )
 
 
 def rock(rng: Rng) -> Mesh:
-    chips = _crag(rng, (0.11, 0.1, 0.09)).at(0.18, -0.17) + _crag(rng, (0.07, 0.07, 0.05)).at(
+    chips = crag(rng, (0.11, 0.1, 0.09)).at(0.18, -0.17) + crag(rng, (0.07, 0.07, 0.05)).at(
         0.1, 0.23
     )
-    return _crag(rng, (0.28, 0.28, 0.3)).at(-0.04) + chips
+    return crag(rng, (0.28, 0.28, 0.3)).at(-0.04) + chips
 
 
 def boulder(rng: Rng) -> Mesh:
     return merge(
         [
-            _crag(rng, (0.47, 0.47, 0.74)).at(-0.07, -0.05),
-            _crag(rng, (0.23, 0.25, 0.3)).at(0.27, -0.2),
-            _crag(rng, (0.2, 0.17, 0.18)).at(0.0, 0.33),
-            _crag(rng, (0.09, 0.09, 0.07)).at(0.36, 0.26),
+            crag(rng, (0.47, 0.47, 0.74)).at(-0.07, -0.05),
+            crag(rng, (0.23, 0.25, 0.3)).at(0.27, -0.2),
+            crag(rng, (0.2, 0.17, 0.18)).at(0.0, 0.33),
+            crag(rng, (0.09, 0.09, 0.07)).at(0.36, 0.26),
         ]
     )
 
