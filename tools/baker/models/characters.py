@@ -20,7 +20,7 @@ from baker.models.palette import (
     TEAM_CLOTH,
     TEAM_DARK,
 )
-from baker.models.poses import THRUST, Pose
+from baker.models.poses import THRUST, Pose, lumber, scamper
 from baker.shapes import ball, box, lathe, limb, plate, ring, tube
 
 CHEST = [(0.14, 0.05), (0.165, 0.2), (0.165, 0.28), (0.12, 0.35), (0.04, 0.375)]
@@ -122,7 +122,7 @@ def villager() -> Figure:
 
 def _glare(x: float, y: float, z: float, skin: Material) -> Mesh:
     """Yellow eyes under a scowl."""
-    eye = ball((0.018, 0.03, 0.023), Material(0xFFE048, 0, unlit=0.7, ink=0))
+    eye = ball((0.018, 0.03, 0.023), Material(0xFFE048, 0, unlit=0.7, emission=0xFFC820, ink=0))
     eye += ball((0.01, 0.012, 0.016), SOOT).at(0.013, -0.002)
     brow = limb((0.008, -0.03, 0.02), (-0.012, 0.035, 0.042), 0.017, replace(skin, brightness=0.7))
     return (eye + brow).at(x, y, z).paired()
@@ -153,6 +153,7 @@ def goblin() -> Figure:
         legs=Limbs(0.29, 0.046, 0.065, skin, skin, LEATHER),
         weapon=gear.cleaver(),
         rest=Pose(lean=16, weapon=12, left_hand=(0.4, 0.4, -0.65)),
+        gait=scamper,
     )
 
 
@@ -183,13 +184,13 @@ def ogre() -> Figure:
         (-0.28, 0, 0.46),
         (-0.2, -0.22, 0.64),
     ]
-    kilt = gear.skirt(0.37, 0.31, 0.3, TEAM_CLOTH, LEATHER).at(0.02, 0, 0.08)
+    kilt = gear.skirt(0.41, 0.3, 0.29, TEAM_CLOTH, LEATHER).at(0.04, 0, 0.09)
     torso = merge(
         [
             ball((0.3, 0.32, 0.26), skin).at(0.04, 0, 0.28).tinted(0xC8AC80, 0.4),
             ball((0.26, 0.37, 0.25), skin).at(-0.03, 0, 0.52),
             ball((0.11, 0.15, 0.11), skin).at(0.15, 0.13, 0.52).paired(),
-            kilt.scaled(0.92, 1, 1) + ball((0.28, 0.3, 0.16), LEATHER).at(0.02, 0, 0.02),
+            ball((0.28, 0.3, 0.16), LEATHER).at(0.02, 0, 0.02),
             gear.belt(0.16, 0.93, IVORY).scaled(2).at(0.02, 0, 0.09),
             tube(strap, (0.034, 0.034), DARK_LEATHER),
             pauldron.turned(x=28).at(-0.01, -0.36, 0.65).paired(),
@@ -203,5 +204,7 @@ def ogre() -> Figure:
         arms=Limbs(0.58, 0.112, 0.37, skin, skin, skin),
         legs=Limbs(0.54, 0.125, 0.17, skin, LEATHER, skin),
         weapon=gear.club(),
+        kilt=kilt,
         rest=Pose(lean=8, weapon=18, right_hand=(0.42, 0.22, -0.68), left_hand=(0.2, 0.2, -0.85)),
+        gait=lumber,
     )

@@ -35,19 +35,23 @@ class Figure:
     head_at: Point = (0.015, 0, 0.485)
     shoulder_height: float = 0.29
     shield: Mesh | None = None
+    kilt: Mesh | None = None  # hangs from the hips, however the torso leans
     cape: Callable[[Pose], Mesh] | None = None
     rest: Pose = field(default_factory=Pose)
+    gait: Callable[[Pose], list[Pose]] = poses.march
     strike: poses.Strike = poses.SWING
 
     def frames(self) -> list[Mesh]:
-        cycles = poses.idle(self.rest) + poses.walk(self.rest)
+        cycles = poses.idle(self.rest) + self.gait(self.rest)
         return [
             self.posed(pose)
             for pose in cycles + poses.attack(self.rest, self.strike) + poses.death(self.rest)
         ]
 
     def posed(self, pose: Pose) -> Mesh:
-        body = self._upper_body(pose).turned(y=pose.lean, z=pose.twist)
+        body = self._upper_body(pose).turned(x=pose.roll, y=pose.lean, z=pose.twist)
+        if self.kilt:
+            body += self.kilt.turned(z=pose.twist / 2)
         body += self._leg(pose, pose.right_foot) + self._leg(pose, pose.left_foot).scaled(1, -1, 1)
         forward, up = np.multiply(pose.hips, self.legs.length)
         return body.turned(y=-pose.fall).at(forward, 0, up + self.legs.radius)
@@ -55,6 +59,8 @@ class Figure:
     def _upper_body(self, pose: Pose) -> Mesh:
         # The chin is up, because the camera looks down and would otherwise see only hat.
         head = self.head.turned(y=pose.nod - pose.lean * 0.8 - 12, z=-pose.twist * 0.7)
+        if pose.fall:  # the light goes out of dying eyes
+            head = head.shining(0)
         weapon = self.weapon.turned(x=-12, y=pose.weapon, z=-pose.twist * 0.8)
         shield = self.shield and self.shield.at(0.06).turned(y=-10, z=32 * (1 - pose.fall / 90))
         parts = [self.torso, head.at(*self.head_at), self._arm(pose.right_hand, weapon)]

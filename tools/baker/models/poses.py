@@ -21,6 +21,7 @@ class Pose:
     weapon: float = 20  # degrees forward from upright
     lean: float = 0
     twist: float = 0  # positive draws the right shoulder back
+    roll: float = 0  # positive tips the upper body to the left
     nod: float = 0
     wind: float = 0.1  # how far a cape streams out
     ripple: float = 0  # phase of the waves in a cape
@@ -46,23 +47,67 @@ def idle(rest: Pose) -> list[Pose]:
     ]
 
 
-def walk(rest: Pose) -> list[Pose]:
-    def swung(hand: Point, amount: float) -> Point:
-        return hand[0] - 0.1 + 0.33 * amount, hand[1], hand[2] + 0.1 * amount
+def _swung(hand: Point, amount: float) -> Point:
+    return hand[0] - 0.1 + 0.33 * amount, hand[1], hand[2] + 0.1 * amount
 
+
+def _step(phase: float, stride: float, lift: float) -> tuple[float, float]:
+    """A foot that lands ahead at phase 0 and is carried forward again in the second half."""
+    return stride * np.cos(phase), lift * max(-np.sin(phase), 0)
+
+
+def march(rest: Pose) -> list[Pose]:
     return [
         replace(
             rest,
             hips=(0, 0.86 + 0.1 * sine**2),
-            right_foot=(0.52 * cosine, 0.3 * max(-sine, 0)),
-            left_foot=(-0.52 * cosine, 0.3 * max(sine, 0)),
-            right_hand=swung(rest.right_hand, -cosine),
-            left_hand=swung(rest.left_hand, cosine * 0.8),
+            right_foot=_step(phase, 0.52, 0.3),
+            left_foot=_step(phase + np.pi, 0.52, 0.3),
+            right_hand=_swung(rest.right_hand, -cosine),
+            left_hand=_swung(rest.left_hand, cosine * 0.8),
             weapon=rest.weapon - 4 + 7 * cosine,
             lean=rest.lean + 6,
             twist=8 * cosine,
             wind=0.5 + 0.08 * np.sin(2 * phase),
             ripple=phase,
+        )
+        for phase, sine, cosine in _cycle(WALK_FRAMES)
+    ]
+
+
+def lumber(rest: Pose) -> list[Pose]:
+    """Weapon held high, heaving over each planted leg and sagging after each stamp."""
+    return [
+        replace(
+            rest,
+            hips=(0, 0.89 - 0.06 * np.cos(2 * phase - 0.9)),
+            right_foot=_step(phase, 0.46, 0.24),
+            left_foot=_step(phase + np.pi, 0.46, 0.24),
+            right_hand=(0.55, 0.3, -0.05),
+            left_hand=_swung((0.25, 0.3, -0.85), cosine * 1.4),
+            weapon=-42 + 6 * np.sin(2 * phase),
+            lean=rest.lean + 9,
+            twist=15 * cosine,
+            roll=-12 * sine,
+            nod=5 * np.sin(2 * phase),
+        )
+        for phase, sine, cosine in _cycle(WALK_FRAMES)
+    ]
+
+
+def scamper(rest: Pose) -> list[Pose]:
+    """A crouching gallop with the weapon brandished: both feet land, then both leave the ground."""
+    return [
+        replace(
+            rest,
+            hips=(0, 0.92 - 0.3 * sine + 0.14 * max(-sine, 0)),
+            right_foot=_step(phase + 0.45, 0.58, 0.62),
+            left_foot=_step(phase - 0.45, 0.58, 0.62),
+            right_hand=(0.55, 0.6, 0.35 - 0.2 * cosine),
+            left_hand=_swung((0.35, 0.5, -0.55), cosine * 1.3),
+            weapon=-22 + 20 * cosine,
+            lean=rest.lean + 16 + 9 * sine,
+            roll=6 * cosine,
         )
         for phase, sine, cosine in _cycle(WALK_FRAMES)
     ]
