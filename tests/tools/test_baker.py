@@ -12,7 +12,7 @@ from baker.catalog import EIGHT_WAYS, SPRITES
 from baker.mesh import Material
 from baker.models.palette import TEAM_CLOTH
 from baker.quantize import quantize_sprite
-from baker.shapes import ball
+from baker.shapes import ball, drum
 from baker.sheet import Sprite, render_sheet
 from baker.textures import TEXTURES
 
@@ -20,8 +20,8 @@ ASSETS = Path(__file__).parents[2] / "assets"
 MANIFEST = json.loads((ASSETS / "art.json").read_text())
 
 
-def load(section, name):
-    with Image.open(ASSETS / MANIFEST[section][name]["file"]) as image:
+def load(section, name, key="file"):
+    with Image.open(ASSETS / MANIFEST[section][name][key]) as image:
         return np.asarray(image)
 
 
@@ -31,9 +31,9 @@ def sheet_of(model, headings=(0,)):
 
 def solid_centres(model, headings):
     """Where the middle of the solid pixels lies in each row, measured from the pivot."""
-    pixels, entry = sheet_of(model, headings)
-    rows = np.split(pixels[..., 3] == 255, len(headings))
-    return np.array([np.argwhere(row).mean(0)[::-1] + 0.5 - entry["pivot"] for row in rows])
+    sheet = sheet_of(model, headings)
+    rows = np.split(sheet.pixels[..., 3] == 255, len(headings))
+    return np.array([np.argwhere(row).mean(0)[::-1] + 0.5 - sheet.entry["pivot"] for row in rows])
 
 
 def test_a_bake_repeats_exactly_whatever_was_baked_before(tmp_path):
@@ -62,18 +62,40 @@ def test_facings_start_toward_the_viewer_and_turn_to_the_left_of_the_screen():
 def test_only_team_paint_reads_as_team_paint(team):
     red, blue = (TEAM_CLOTH,) * 2 if team else (Material(0xFF0000), Material(0x0000FF))
     # Where red meets blue, plain averaging would make magenta.
-    pixels, entry = sheet_of(ball(0.3, red).at(0.1, 0, 0.3) + ball(0.3, blue).at(0, 0.1, 0.3))
-    r, g, b, alpha = np.moveaxis(quantize_sprite(pixels), -1, 0)
+    sheet = sheet_of(ball(0.3, red).at(0.1, 0, 0.3) + ball(0.3, blue).at(0, 0.1, 0.3))
+    r, g, b, alpha = np.moveaxis(quantize_sprite(sheet.pixels), -1, 0)
     marked = np.minimum(r, b) > g
-    assert entry.get("team_color", False) == team
+    assert sheet.entry.get("team_color", False) == team
     assert (marked[alpha == 255] == team).all()
     assert np.array_equal(r[marked], b[marked])
+
+
+def test_the_shadow_lies_evenly_round_the_foot():
+    sheet = sheet_of(drum(0.2, 0, 2, Material(0x808080)))
+    x, y = sheet.entry["pivot"]
+    alpha = sheet.pixels[..., 3]
+    offsets = np.nonzero(alpha)[1] + 0.5 - x
+    assert offsets.mean() == pytest.approx(0, abs=0.2)
+    assert abs(offsets).max() < 30
+    assert 0 < alpha[y + 12, x] < 80
+
+
+def test_light_spills_on_what_is_near_and_no_further():
+    post = drum(0.2, 0, 2, Material(0x808080))
+    assert not sheet_of(post).glow.any()
+    sheet = sheet_of(post + drum(0.21, 1.5, 1.8, Material(0x808080, 0, emission=0xFF8000)))
+    x, y = sheet.entry["pivot"]
+    lamp, beside, foot = (sheet.glow[y + 9 - round(z * 71.55), x] for z in (1.65, 1.43, 0.2))
+    assert lamp.tolist() == [255, 128, 0]
+    assert 0 < beside[0] < 128
+    assert not foot.any()
 
 
 def test_the_manifest_lists_exactly_the_recipes_and_the_files():
     assert set(MANIFEST["textures"]) == set(TEXTURES)
     assert set(MANIFEST["sprites"]) == set(SPRITES)
-    listed = {ASSETS / entry["file"] for section in MANIFEST.values() for entry in section.values()}
+    entries = [entry for section in MANIFEST.values() for entry in section.values()]
+    listed = {ASSETS / entry[key] for entry in entries for key in ("file", "glow") if key in entry}
     assert listed == {path for section in MANIFEST for path in (ASSETS / section).iterdir()}
 
 
@@ -101,3 +123,18 @@ def test_a_sheet_agrees_with_its_manifest_entry(name):
     assert not pixels[..., :3].any(where=pixels[..., 3:] == 0)
     team_paint = np.minimum(pixels[..., 0], pixels[..., 2]) > pixels[..., 1]
     assert team_paint.any() == entry.get("team_color", False)
+
+
+@pytest.mark.parametrize("name", [name for name in SPRITES if "glow" in MANIFEST["sprites"][name]])
+def test_a_glow_map_lies_within_its_sheet(name):
+    pixels, glow = load("sprites", name), load("sprites", name, "glow")
+    assert glow.shape == (*pixels.shape[:2], 3)
+    assert glow.any()
+    assert not glow[pixels[..., 3] == 0].any()
+
+
+@pytest.mark.parametrize("name", ["goblin", "ogre"])
+def test_a_dead_monster_gives_no_light(name):
+    entry = MANIFEST["sprites"][name]
+    first = entry["animations"]["death"]["frames"][0]
+    assert not load("sprites", name, "glow")[:, first * entry["frame_size"][0] :].any()
