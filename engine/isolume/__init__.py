@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from isolume.maps.sprite import Animation as Animation
     from isolume.maps.sprite import Sprite as Sprite
     from isolume.render.camera import Camera as Camera
+    from isolume.render.overlay.canvas import Canvas as Canvas
+    from isolume.render.overlay.font import Font as Font
+    from isolume.render.overlay.icon import Icon as Icon
     from isolume.render.picking import Hit as Hit
     from isolume.render.renderer import Renderer as Renderer
     from isolume.sim.kind import UnitKind as UnitKind
@@ -39,6 +42,9 @@ _HOMES = {
     "Animation": "maps.sprite",
     "Sprite": "maps.sprite",
     "Camera": "render.camera",
+    "Canvas": "render.overlay.canvas",
+    "Font": "render.overlay.font",
+    "Icon": "render.overlay.icon",
     "Hit": "render.picking",
     "Renderer": "render.renderer",
     "UnitKind": "sim.kind",

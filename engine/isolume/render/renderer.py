@@ -19,6 +19,7 @@ from isolume.render import picking
 from isolume.render.camera import Camera
 from isolume.render.context import offscreen_context
 from isolume.render.gpu import Device, Stats
+from isolume.render.overlay.canvas import Canvas
 from isolume.render.scene import GUARD, Scene
 from isolume.render.shaders import Shaders
 from isolume.render.view import View
@@ -54,6 +55,8 @@ class Renderer:
         self._scenes = weakref.WeakKeyDictionary[World, Scene]()
         self._last: tuple[World, View] | None = None
         self._pick_target = ctx.simple_framebuffer((1, 1), dtype="f4")
+        self.canvas = Canvas(weakref.proxy(self), self._device, self._shaders)
+        """Draws shapes, images and text over the picture."""
         self.resize(size)
 
     def _activate(self) -> None:
@@ -67,10 +70,21 @@ class Renderer:
         self.size = checks.size("a picture's width and height", size, largest - 2 * GUARD)
         color = self._device.texture(self.size)
         self._target = self.ctx.framebuffer(color, self.ctx.depth_renderbuffer(self.size))
-        self.framebuffer = self.ctx.framebuffer(color)
-        """The picture, without its depth."""
-        self.framebuffer.clear()
+        self._picture = self.ctx.framebuffer(color)
+        self._picture.clear()
+        self.canvas.discard()
         self._last = None
+
+    @property
+    def framebuffer(self) -> moderngl.Framebuffer:
+        """The picture, with what is on the canvas and without its depth."""
+        self.canvas.flush()
+        return self._picture
+
+    @property
+    def shader_errors(self) -> list[str]:
+        """What is wrong with the shaders that were saved broken."""
+        return list(dict.fromkeys(self._shaders.errors.values()))
 
     def fit(self, world: World, camera: Camera) -> None:
         """Make the camera count pixels as this renderer would draw that world."""
@@ -82,6 +96,7 @@ class Renderer:
         checks.instance("world", world, World)
         self._activate()
         vars(self.stats).update(vars(Stats()))
+        self.canvas.discard()
         if world not in self._scenes:
             self._scenes[world] = Scene(self._device, self._shaders, world)
         self.fit(world, camera)

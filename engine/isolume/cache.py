@@ -1,0 +1,40 @@
+"""A cache that is bounded by the size of what it holds."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+Item = TypeVar("Item")
+
+
+class Cache(Generic[Item]):
+    """Drops what was used longest ago, once the costs add up to more than `budget`.
+
+    >>> shouts = Cache(8, len)
+    >>> [shouts.get(word, str.upper, word) for word in ("one", "two", "three")], shouts.spent
+    (['ONE', 'TWO', 'THREE'], 8)
+    """
+
+    def __init__(self, budget: int, cost: Callable[[Item], int]) -> None:
+        self._budget, self._cost = budget, cost
+        self._items: OrderedDict[Hashable, Item] = OrderedDict()
+        self.spent = 0
+
+    def get(self, key: Hashable, make: Callable[..., Item], *arguments: Any) -> Item:
+        """A key that cannot be hashed, such as one with an array in it, is never kept."""
+        try:
+            item = self._items.get(key)
+        except TypeError:
+            return make(*arguments)
+        if item is not None:
+            self._items.move_to_end(key)
+            return item
+        self._items[key] = item = make(*arguments)
+        self.spent += self._cost(item)
+        while self.spent > self._budget and len(self._items) > 1:
+            self.spent -= self._cost(self._items.popitem(last=False)[1])
+        return item
+
+    def clear(self) -> None:
+        self._items.clear()
+        self.spent = 0

@@ -1,0 +1,1 @@
+"""Shapes, images and text, drawn over the picture."""

@@ -1,0 +1,79 @@
+"""Which way each character runs: the implicit rules of Unicode's bidirectional algorithm.
+
+Embeddings, overrides and isolates are passed over, so a player's name cannot turn a line round.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# One letter for each class, so that the rules can be patterns. All others are neutral: "o".
+LETTERS = {"L": "L", "R": "R", "AL": "A", "EN": "e", "AN": "a", "ES": "+", "ET": "%", "CS": ","}
+LETTERS |= {"NSM": "m", "BN": "m"}
+OPENERS = {")": "(", "]": "[", "}": "{"}
+DEEPEST_BRACKETS = 63
+
+
+def runs_backward(text: str) -> bool:
+    """Whether a paragraph goes from right to left, as its first letter does."""
+    letters = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
+    return next(letters, "L") != "L"
+
+
+def levels(text: str, backward: bool) -> list[int]:
+    """For each character: odd runs from right to left, and higher is nested in lower.
+
+    >>> levels("a אב 12", False)
+    [0, 0, 1, 1, 1, 2, 2]
+    """
+    base = "R" if backward else "L"
+    kinds = base + "".join(LETTERS.get(unicodedata.bidirectional(each), "o") for each in text)
+    kinds = re.sub("(.)m+", lambda run: run[1] * len(run[0]), kinds)  # W1
+    kinds = re.sub("A[^LRA]*", lambda run: run[0].replace("e", "a"), kinds)  # W2
+    kinds = re.sub("(?<=e)[+,](?=e)", "e", kinds.replace("A", "R"))  # W3, W4
+    kinds = re.sub("(?<=a),(?=a)", "a", kinds)
+    kinds = re.sub("[%e]+", lambda run: ("e" if "e" in run[0] else "o") * len(run[0]), kinds)  # W5
+    kinds = re.sub("[+,]", "o", kinds)  # W6
+    kinds = re.sub("L[^R]*", lambda run: run[0].replace("e", "L"), kinds)  # W7
+    sides = _with_brackets(" " + text, re.sub("[ea]", "R", kinds), base) + base  # N0
+
+    def between(run: re.Match[str]) -> str:  # N1, N2
+        before = sides[run.start() - 1]
+        return (before if before == sides[run.end()] else base) * len(run[0])
+
+    resolved = re.sub("o+", between, sides)[1:-1]
+    return [
+        2 if kind in "ea" else 1 if side == "R" else 2 * backward
+        for kind, side in zip(kinds[1:], resolved, strict=True)
+    ]
+
+
+def _with_brackets(text: str, sides: str, base: str) -> str:
+    """Both brackets of a pair go the same way."""
+    pairs, waiting, result = [], list[int](), list(sides)
+    for index, character in enumerate(text):
+        if character in OPENERS.values() and len(waiting) < DEEPEST_BRACKETS:
+            waiting.append(index)
+        elif character in OPENERS:
+            depth = "".join(text[at] for at in waiting).rfind(OPENERS[character])
+            if depth >= 0:
+                pairs.append((waiting[depth], index))
+                del waiting[depth:]
+    for first, last in sorted(pairs):
+        if inside := set(result[first:last]) - {"o"}:
+            before = next(result[at] for at in range(first - 1, -1, -1) if result[at] != "o")
+            result[first] = result[last] = base if base in inside else before
+    return "".join(result)
+
+
+def left_to_right(run_levels: Sequence[int]) -> list[int]:
+    """The order in which runs of these levels are shown.
+
+    >>> left_to_right([0, 1, 2, 2, 1])
+    [0, 4, 2, 3, 1]
+    """
+    order = list(range(len(run_levels)))
+    for level in range(max(run_levels, default=0), 0, -1):
+        for span in re.finditer("1+", "".join("01"[each >= level] for each in run_levels)):
+            order[span.start() : span.end()] = order[span.start() : span.end()][::-1]
+    return order

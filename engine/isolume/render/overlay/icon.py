@@ -1,0 +1,82 @@
+"""One frame of a sprite, as an image."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from isolume import checks
+from isolume.jit import Array
+from isolume.maps import builtin
+from isolume.maps.art import TEAM_COLORS
+from isolume.maps.sprite import Sprite
+from isolume.render.overlay.quads import Color
+from isolume.render.pixels import premultiplied
+
+SOLID = 160
+"""Baked shadows are fainter than this, and so do not count toward a figure's extent."""
+BUST = 0.56
+"""The share of a figure's height that a portrait shows."""
+FIRST_TEAM = tuple(channel / 255 for channel in bytes.fromhex(TEAM_COLORS)[:3])
+
+
+@dataclass(frozen=True)
+class Icon:
+    """A frame of a sprite or of a built-in one's name, cut down to what is drawn in it."""
+
+    sprite: Sprite | str
+    animation: str | None = None
+    _: KW_ONLY
+    seconds: float = 0
+    """How far into the animation."""
+    facing: int = 0
+    team_color: Color = FIRST_TEAM
+    portrait: bool = False
+    """Only the head and shoulders, as a square."""
+
+    def still(self) -> "Still":
+        sprite = builtin.sprite(self.sprite) if isinstance(self.sprite, str) else self.sprite
+        animations = checks.instance("an icon's sprite", sprite, Sprite).animations
+        usual = "idle" if "idle" in animations else next(iter(animations))
+        animation = checks.choice("animation", self.animation or usual, animations)
+        frames, shown = (
+            animation.frames,
+            int(checks.number("seconds", self.seconds, 0) * animation.fps),
+        )
+        return Still(
+            sprite,
+            checks.integer("facing", self.facing) % len(sprite.cells),
+            tuple(frames),
+            frames[shown % len(frames) if animation.loop else min(shown, len(frames) - 1)],
+            checks.color("team_color", self.team_color),
+            bool(self.portrait),
+        )
+
+
+@dataclass(frozen=True)
+class Still:
+    """What an icon's pixels depend on."""
+
+    sprite: Sprite
+    facing: int
+    frames: tuple[int, ...]
+    frame: int
+    team_color: tuple[float, ...]
+    portrait: bool
+
+    def pixels(self) -> Array:
+        """Premultiplied. Every frame of an animation is cut alike, so that it does not jump."""
+        cells = self.sprite.cells[self.facing]
+        alpha = cells[sorted(set(self.frames)), :, :, 3].max(axis=0)
+        rows, columns = np.nonzero(alpha >= min(SOLID, alpha.max()))
+        left, top, right, bottom = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+        if self.portrait:
+            side = max(round((bottom - top) * BUST), 1)
+            left = max(round(np.median(columns[rows < top + side]) - side / 2), 0)
+            right, bottom = left + side, top + side
+        pixels = premultiplied(np.ascontiguousarray(cells[self.frame, top:bottom, left:right]))
+        if self.sprite.team_color:  # as in lib/sprite.glsl
+            red, green, blue = np.moveaxis(pixels[..., :3].astype(float), 2, 0)
+            magenta = np.maximum(np.minimum(red, blue) - green, 0)[..., None]
+            shifted = pixels[..., :3] + magenta * np.subtract(self.team_color, (1, 0, 1))
+            pixels[..., :3] = np.clip(shifted + 0.5, 0, 255)
+        return pixels

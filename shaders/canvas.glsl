@@ -1,0 +1,97 @@
+// Everything on the canvas is a parallelogram, in pixels. render/overlay/quads.py makes them.
+// It may have PICTURES from the sheet, EDGES that are round, bordered or soft, and CLIPS.
+
+#ifdef VERTEX
+#define VARYING out
+#else
+#define VARYING in
+#endif
+
+VARYING vec4 fill; // premultiplied
+#ifdef PICTURES
+VARYING vec2 texel;
+#endif
+#ifdef EDGES
+VARYING vec2 from_middle;
+flat VARYING vec4 shape; // half the size within the round corners, their radius, 1 / softness
+flat VARYING vec4 border_color;
+flat VARYING vec2 border_and_sharpness;
+#ifdef PICTURES
+flat VARYING vec4 texel_bounds;
+#endif
+#endif
+#ifdef CLIPS
+flat VARYING vec4 clip;
+#endif
+
+#ifdef VERTEX
+in vec2 in_corner;
+in vec4 in_sides;
+in vec4 in_style;
+in uvec4 in_texels;
+in uvec3 in_colors;
+in ivec4 in_clip;
+
+uniform vec2 picture_size;
+
+vec4 unpacked(uint color) {
+    vec4 channels = vec4(uvec4(color, color >> 8, color >> 16, color >> 24) & 255u) / 255.0;
+    return vec4(channels.rgb * channels.a, channels.a);
+}
+
+void main() {
+    vec2 uv = vec2(gl_VertexID >> 1, gl_VertexID & 1);
+    vec4 texels = vec4(in_texels);
+#ifdef EDGES
+    // Sizes are measured square to the edges, so that a slanted edge is as soft as a straight one.
+    float area = abs(in_sides.x * in_sides.w - in_sides.y * in_sides.z);
+    vec2 size = area / max(vec2(length(in_sides.zw), length(in_sides.xy)), 1e-6);
+    float radius = min(in_style.x, min(size.x, size.y) / 2.0);
+    uv += area > 0.0 ? (uv - 0.5) * in_style.z / size : vec2(0.0);
+    from_middle = (uv - 0.5) * size;
+    shape = vec4(size / 2.0 - radius, radius, 1.0 / max(in_style.z, 1.0));
+    border_color = unpacked(in_colors.z);
+    border_and_sharpness = vec2(in_style.y > 0.0 ? in_style.y : -1e6, max(in_style.w, 1.0));
+#ifdef PICTURES
+    texel_bounds = texels.xyxy + vec4(0.5, 0.5, max(texels.zw - 0.5, 0.5));
+#endif
+#endif
+#ifdef PICTURES
+    texel = texels.xy + texels.zw * uv;
+#endif
+#ifdef CLIPS
+    clip = vec4(in_clip.x, picture_size.y - in_clip.w, in_clip.z, picture_size.y - in_clip.y);
+#endif
+    fill = mix(unpacked(in_colors.x), unpacked(in_colors.y), uv.y);
+    vec2 pixel = in_corner + in_sides.xy * uv.x + in_sides.zw * uv.y;
+    gl_Position = vec4((pixel / picture_size - 0.5) * vec2(2.0, -2.0), 0.0, 1.0);
+}
+#else
+uniform sampler2D sheet;
+uniform float sheet_scale;
+
+out vec4 color;
+
+void main() {
+    color = fill;
+#if defined PICTURES && defined EDGES
+    vec2 seam = floor(texel + 0.5);
+    vec2 sharpened = seam + clamp((texel - seam) * border_and_sharpness.y, -0.5, 0.5);
+    color *= textureLod(sheet, clamp(sharpened, texel_bounds.xy, texel_bounds.zw) * sheet_scale, 0.0);
+#elif defined PICTURES
+    color *= texelFetch(sheet, ivec2(texel), 0); // only glyphs, which lie on whole pixels
+#endif
+#ifdef EDGES
+    vec2 beyond = abs(from_middle) - shape.xy;
+    float depth = shape.z - length(max(beyond, 0.0)) - min(max(beyond.x, beyond.y), 0.0);
+    float cover = clamp(depth * shape.w + 0.5, 0.0, 1.0);
+    cover = shape.w < 1.0 ? cover * cover * (3.0 - 2.0 * cover) : cover;
+    float inner = min(clamp(depth - border_and_sharpness.x + 0.5, 0.0, 1.0), cover);
+    color = color * inner + border_color * (cover - inner);
+#endif
+#ifdef CLIPS
+    vec2 inside = step(clip.xy, gl_FragCoord.xy) * step(gl_FragCoord.xy, clip.zw);
+    color *= inside.x * inside.y;
+#endif
+}
+#endif
