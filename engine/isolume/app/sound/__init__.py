@@ -1,0 +1,1 @@
+"""Effects placed in the world, and looping music."""

@@ -1,0 +1,1 @@
+"""Synthesis of the built-in sounds."""
