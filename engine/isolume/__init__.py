@@ -10,8 +10,11 @@ from isolume.errors import Error
 
 if TYPE_CHECKING:
     from isolume.app.game import Game as Game
+    from isolume.app.hud.theme import Theme as Theme
+    from isolume.app.hud.widgets import Hud as Hud
     from isolume.app.input import Input as Input
     from isolume.app.player import run as run
+    from isolume.app.sound.audio import Audio as Audio
     from isolume.formats.files import load as load
     from isolume.maps.fluid import Fluid as Fluid
     from isolume.maps.fluid import FluidStyle as FluidStyle
@@ -31,8 +34,11 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Game": "app.game",
+    "Theme": "app.hud.theme",
+    "Hud": "app.hud.widgets",
     "Input": "app.input",
     "run": "app.player",
+    "Audio": "app.sound.audio",
     "load": "formats.files",
     "Fluid": "maps.fluid",
     "FluidStyle": "maps.fluid",

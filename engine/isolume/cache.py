@@ -1,7 +1,7 @@
 """A cache that is bounded by the size of what it holds."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
@@ -17,10 +17,10 @@ class Cache(Generic[Item]):
 
     def __init__(self, budget: int, cost: Callable[[Item], int]) -> None:
         self._budget, self._cost = budget, cost
-        self._items: OrderedDict[Hashable, Item] = OrderedDict()
+        self._items: OrderedDict[object, Item] = OrderedDict()
         self.spent = 0
 
-    def get(self, key: Hashable, make: Callable[..., Item], *arguments: Any) -> Item:
+    def get(self, key: object, make: Callable[..., Item], *arguments: Any) -> Item:
         """A key that cannot be hashed, such as one with an array in it, is never kept."""
         try:
             item = self._items.get(key)

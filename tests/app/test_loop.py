@@ -33,7 +33,7 @@ def test_the_game_keeps_its_speed_and_sees_each_press_once(loop, fps):
     game.input.feed("space", 1)  # a key's repeat
     game.input.feed("space", 0)
     for _ in range(2 * fps):
-        loop.step(1 / fps)
+        loop.step(1 / fps, shown=False)
     assert (game.ticks, game.jumps_in_ticks, game.jumps_in_frames) == (120, 1, 1)
     assert game.world.units.position[unit][0] == pytest.approx(5)
 

@@ -3,7 +3,9 @@
 from typing import Any
 
 from isolume import checks
+from isolume.app.hud.widgets import Hud
 from isolume.app.input import Input
+from isolume.app.sound.audio import Audio
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
 from isolume.sim.world import World
@@ -32,6 +34,8 @@ class Game:
     camera: Camera
     input: Input
     renderer: Renderer
+    hud: Hud
+    audio: Audio
 
     def __init__(self, world: World | None = None) -> None:
         if world is not None:
@@ -49,14 +53,15 @@ class Game:
 
     def update(self, seconds: float) -> None:
         """Once a frame, paused or not, with the real time since the last: input and camera."""
-        self.camera.pan([PAN_SPEED * seconds * part for part in self.input.direction()])
+        if not self.hud.focused:
+            self.camera.pan([PAN_SPEED * seconds * part for part in self.input.direction()])
         self.control_camera(seconds)
 
     def tick(self) -> None:
         """Before each fixed tick of the world: the game's rules."""
 
     def draw(self) -> None:
-        """Once a frame. Call this, then draw over it with `renderer.ctx` if you like."""
+        """Once a frame. Call this, then draw over it with `hud` and `renderer.canvas`."""
         self.renderer.draw(self.world, self.camera)
 
     def may_quit(self) -> bool:
@@ -66,7 +71,7 @@ class Game:
     def control_camera(self, seconds: float) -> None:
         """Zoom about the cursor, drag and turn, by the usual actions."""
         input, camera = self.input, self.camera
-        if input.scroll:
+        if input.scroll and not self.hud.hovered:
             camera.zoom_at(input.cursor, WHEEL_ZOOM**input.scroll)
         if closer := input.strength("zoom_in") - input.strength("zoom_out"):
             camera.zoom_at([side // 2 for side in self.renderer.size], 4 ** (closer * seconds))

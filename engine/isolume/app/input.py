@@ -45,6 +45,9 @@ DEFAULT_BINDINGS = {
     "zoom_out": ("minus", "kp_subtract", "right_stick_down"),
     "turn_left": ("q", "pad_left_bumper"),
     "turn_right": ("e", "pad_right_bumper"),
+    "click": ("mouse_left",),
+    "confirm": ("enter", "space", "kp_enter", "pad_a"),
+    "cancel": ("escape", "pad_b"),
     "pause": ("p", "pause", "pad_start"),
     "fullscreen": ("f11",),
     "screenshot": ("f12",),
@@ -119,6 +122,11 @@ class Input:
         tilts += [(left_trigger + 1) / 2, (right_trigger + 1) / 2]
         for name, tilt in zip(PAD_STICKS + PAD_TRIGGERS, tilts, strict=True):
             self.feed(name, min(max((tilt - DEAD_ZONE) / (1 - DEAD_ZONE), 0), 1))
+
+    def consume(self, action: str) -> None:
+        """Hide its press from the hooks that have not seen it yet."""
+        for changes in self._changes.values():
+            changes -= {(control, True) for control in self._controls(action)}
 
     def begin(self, reader: str) -> None:
         self._reader = reader

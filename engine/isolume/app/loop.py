@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable
 
 from isolume.app.game import Game
+from isolume.app.hud.widgets import Hud
 from isolume.app.input import Input
+from isolume.app.sound.audio import Audio
 from isolume.errors import Error
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
@@ -29,22 +31,30 @@ def as_game(playable: Playable) -> Game:
 
 class Loop:
     def __init__(
-        self, game: Game, renderer: Renderer, now: Callable[[], float] = time.perf_counter
+        self,
+        game: Game,
+        renderer: Renderer,
+        now: Callable[[], float] = time.perf_counter,
+        audio: Audio | None = None,
     ) -> None:
+        """With no `audio`, the game is silent."""
         self.game, self._now = game, now
         untouched = Camera((-1, -1))
         game.renderer, game.input = renderer, Input()
-        game.camera = getattr(game, "camera", untouched)
+        game.audio = audio or Audio(device=False)
+        game.hud = Hud(renderer, game.input, game.audio)
+        game.camera = game.audio.camera = getattr(game, "camera", untouched)
         game.setup()
         if not hasattr(game, "world"):
             raise Error(f"{type(game).__name__} has no world: set self.world in setup()")
         if game.camera is untouched and untouched.center == (-1, -1):
             game.camera.center = game.world.map.size[0] / 2, game.world.map.size[1] / 2
 
-    def step(self, elapsed: float) -> None:
-        """Let `elapsed` real seconds pass."""
+    def step(self, elapsed: float, shown: bool = True) -> None:
+        """Let `elapsed` real seconds pass, and draw unless the picture is not `shown`."""
         game, input, elapsed = self.game, self.game.input, min(elapsed, LONGEST_FRAME)
         game.renderer.fit(game.world, game.camera)
+        game.audio.camera = game.camera
         game.paused ^= input.pressed("pause")
         game.update(elapsed)
         deadline = self._now() + TICK_BUDGET
@@ -57,4 +67,8 @@ class Loop:
                 break
         if game.paused:
             input.finish("tick")  # or the rules would act, on resuming, on keys pressed in a menu
-        input.finish("frame")
+        if shown:
+            game.draw()
+            game.hud.finish(elapsed)
+        else:
+            input.finish("frame")

@@ -7,6 +7,7 @@ from pathlib import Path
 from isolume import checks
 from isolume.app.game import Game
 from isolume.app.loop import Loop, Playable, as_game
+from isolume.app.sound.audio import Audio
 from isolume.app.window import Window
 from isolume.errors import Error, report
 from isolume.render.renderer import Renderer
@@ -31,20 +32,22 @@ def run(
     playing = as_game(game)
     period = 0.0 if fps is None else 1 / checks.number("fps", fps, 2, 10_000)
     window = Window(playing.title, checks.size("size", size, 16000), vsync)
+    audio = Audio()
     try:
         if fullscreen:
             window.toggle_fullscreen()
         context = window.ctx, window.make_current
         with Renderer(window.size, shaders=playing.shaders, context=context) as renderer:
-            _play(Loop(playing, renderer), window, period, watch)
+            _play(Loop(playing, renderer, audio=audio), window, period, watch)
     finally:
+        audio.close()
         window.close()
 
 
 def _play(loop: Loop, window: Window, period: float, watch: bool) -> None:
     game, renderer, input = loop.game, loop.game.renderer, loop.game.input
     window.listen(input)
-    game.draw()  # loads the art, which should not count as time played
+    loop.step(0)  # loads the art, which should not count as time played
     last = due = watched = time.perf_counter()
     while game.running:
         window.poll(input, HIDDEN_NAP if window.hidden else 0)
@@ -63,10 +66,9 @@ def _play(loop: Loop, window: Window, period: float, watch: bool) -> None:
         if watch and now - watched > WATCH_EVERY:
             watched = now
             renderer.reload_shaders()
-        loop.step(now - last)
+        loop.step(now - last, shown)
         last = now
         if shown:
-            game.draw()
             if wants_screenshot:
                 _screenshot(game)
             window.show(renderer.framebuffer)

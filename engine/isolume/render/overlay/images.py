@@ -39,6 +39,7 @@ class Images:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet, self._numbers = sheet, itertools.count()
         self._pictures = Cache[Picture](64_000_000, lambda picture: 4096 + picture.pixels.nbytes)
+        self._stills = Cache[Still](256, lambda still: 1)
         self._quads = Cache[bytes](1024, lambda data: 1)
         self._stocked: dict[tuple[int, int], OrderedDict[int, tuple[Texels, int]]]
         """By size, then by picture, oldest first: where it is, and the batch that last used it."""
@@ -50,10 +51,8 @@ class Images:
         self._stocked = defaultdict(OrderedDict)
 
     def picture(self, source: ImageSource) -> Picture:
-        if isinstance(source, Sprite) or builtin.is_name(source):
-            source = Icon(source if isinstance(source, Sprite) else str(source))
-        if isinstance(source, Icon):
-            still = source.still()
+        if isinstance(source, Icon | Sprite) or builtin.is_name(source):
+            still = self._stills.get(source, _still, source)
             return self._pictures.get(still, self._cut, still)
         if isinstance(source, str | os.PathLike):
             return self._pictures.get(os.fspath(source), self._read, source)
@@ -97,6 +96,10 @@ class Images:
             self._sheet.write(texels, picture.pixels if whole else shrunk(picture.pixels, *size))
         alike[picture.number] = texels, self.batch
         return texels
+
+
+def _still(source: Icon | Sprite | str) -> Still:
+    return (source if isinstance(source, Icon) else Icon(source)).still()
 
 
 def _halved(side: int, shown: float, largest: int) -> int:

@@ -1,0 +1,1 @@
+"""Immediate-mode widgets, drawn on the canvas."""

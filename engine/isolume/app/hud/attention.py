@@ -1,0 +1,138 @@
+"""Which widget the mouse, the keyboard or the gamepad is on.
+
+Input is matched against the last frame's boxes, since those are what the player saw.
+"""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from isolume.app.hud.boxes import holds
+from isolume.app.input import Input
+from isolume.checks import Pair
+from isolume.render.overlay.canvas import Canvas
+from isolume.render.overlay.quads import Box
+
+TOOLTIP_DELAY = 0.35
+REPEAT_DELAY, REPEAT_EVERY = 0.4, 0.09
+BACKDROP = "backdrop"
+"""The key of whatever hides the world and does nothing itself."""
+
+
+class Touch(NamedTuple):
+    key: Hashable
+    lit: bool = False
+    """Under the cursor, or chosen with the keys."""
+    down: bool = False
+    clicked: bool = False
+    dragged: Pair | None = None
+    """While it is held: the cursor, in shares of its box."""
+    nudged: int = 0
+    """-1 or 1 for a step left or right."""
+    dwelt: bool = False
+    """Lit for long enough to show a tooltip."""
+
+
+class Attention:
+    def __init__(self, canvas: Canvas, input: Input) -> None:
+        self._canvas, self._input = canvas, input
+        self._shown: dict[Hashable, Box] = {}
+        self._showing: dict[Hashable, Box] = {}
+        self._names = Counter[Hashable]()
+        self._choices: list[Hashable] = []
+        """What the keys move among."""
+        self._next_choices: list[Hashable] = []
+        self._under: Hashable = None
+        self._held: Hashable = None
+        self._chosen: Hashable = None
+        self._begun = False
+        self._nudge, self._dwelt, self._repeat_in = 0, 0.0, REPEAT_DELAY
+        self._repeats = self._keys_lead = False
+
+    @property
+    def hovered(self) -> bool:
+        return self._held is not None or self._topmost() is not None
+
+    @property
+    def focused(self) -> bool:
+        return bool(self._choices)
+
+    def key(self, *name: Hashable) -> Hashable:
+        """Widgets of one name are told apart by their order."""
+        self._names[name] += 1
+        return *name, self._names[name]
+
+    def show(self, key: Hashable, box: Box) -> None:
+        self._showing[key if key != BACKDROP else self.key(key)] = box
+
+    def offer(self, choices: list[Hashable]) -> None:
+        """The keys go to the last group that asks for them."""
+        self._next_choices = choices
+
+    def touch(self, key: Hashable) -> Touch:
+        self._begin()
+        input, over, chosen = self._input, key == self._under, key == self._chosen
+        if over and input.pressed("click"):
+            self._held = key
+        held, lit = key == self._held, chosen or (over and key not in self._choices)
+        clicked = (held and over and not input.held("click")) or self.takes(key, "confirm")
+        dragged = None
+        if held and key in self._shown:
+            (left, top, width, height), (x, y) = self._shown[key], self._cursor()
+            dragged = (x - left) / max(width, 1), (y - top) / max(height, 1)
+        pointed = chosen if self._keys_lead else over
+        dwelt = pointed and not held and self._dwelt >= TOOLTIP_DELAY
+        return Touch(key, lit, held and over, clicked, dragged, self._nudge * chosen, dwelt)
+
+    def takes(self, key: Hashable, action: str) -> bool:
+        """Whether an action was pressed on the chosen widget. Nothing else then sees it."""
+        taken = key == self._chosen and self._input.pressed(action)
+        if taken:
+            self._input.consume(action)
+        return taken
+
+    def finish(self, seconds: float) -> None:
+        self._begin()
+        input, self._begun = self._input, False
+        self._shown, self._showing = self._showing, {}
+        self._choices, self._next_choices = self._next_choices, []
+        self._names.clear()
+        if self._chosen not in self._choices:
+            self._chosen = next(iter(self._choices), None)
+        if not input.held("click"):
+            self._held = None
+        self._dwelt += seconds
+        steering = any(map(input.held, ("up", "down", "left", "right")))
+        self._repeat_in = self._repeat_in - seconds if steering else REPEAT_DELAY
+        self._repeats = self._repeat_in <= 0
+        if self._repeats:
+            self._repeat_in = REPEAT_EVERY
+
+    def _begin(self) -> None:
+        if self._begun:
+            return
+        before, input = (self._under, self._chosen), self._input
+        self._begun, self._under = True, self._topmost()
+        self._nudge = self._step("right") - self._step("left")
+        if any(input.cursor_motion) or input.pressed("click"):
+            self._keys_lead = False
+            if self._under in self._choices:
+                self._chosen = self._under
+        if self._choices and (step := self._step("down") - self._step("up")):
+            self._chosen = self._choices[
+                (self._choices.index(self._chosen) + step) % len(self._choices)
+            ]
+            self._keys_lead = True
+        if before != (self._under, self._chosen):
+            self._dwelt = 0
+
+    def _step(self, action: str) -> bool:
+        return self._input.pressed(action) or (self._repeats and self._input.held(action))
+
+    def _cursor(self) -> Pair:
+        (x, y), ratio = self._input.cursor, self._canvas.pixel_ratio
+        return x / ratio, y / ratio
+
+    def _topmost(self) -> Hashable:
+        cursor = self._cursor()
+        return next((key for key, box in reversed(self._shown.items()) if holds(box, cursor)), None)

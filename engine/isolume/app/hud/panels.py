@@ -1,0 +1,201 @@
+"""The HUD's groups, and its frame: where widgets go, and what the player is pointing at."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from isolume import checks
+from isolume.app.hud import notices
+from isolume.app.hud.attention import BACKDROP, Attention, Touch
+from isolume.app.hud.boxes import Group, Item, Paint, inset, placed, spot
+from isolume.app.hud.skin import Skin
+from isolume.app.hud.theme import Theme
+from isolume.app.input import Input
+from isolume.app.sound.audio import Audio
+from isolume.checks import Pair
+from isolume.errors import Error
+from isolume.render.overlay import quads
+from isolume.render.overlay.quads import ANCHORS, Box, Color
+from isolume.render.renderer import Renderer
+
+
+class Panels:
+    def __init__(
+        self, renderer: Renderer, input: Input | None = None, audio: Audio | None = None
+    ) -> None:
+        self._renderer = checks.instance("renderer", renderer, Renderer)
+        self.input, self._audio, self._canvas = input or Input(), audio, renderer.canvas
+        self._attention, self._toasts = Attention(self._canvas, self.input), notices.Toasts()
+        self._groups: list[Group] = []
+        self._backing: Color | None = None
+        """The colour of text on the panel that is open."""
+        self._choices: list[Hashable] | None = None
+        self._stacked = defaultdict[Pair, float](float)
+        self._tooltip: tuple[str, Box] | None = None
+        self.theme = Theme()
+
+    @property
+    def theme(self) -> Theme:
+        return self._theme
+
+    @theme.setter
+    def theme(self, theme: Theme) -> None:
+        self._theme = checks.instance("theme", theme, Theme)
+        self._made_skin: Skin | None = None
+
+    @property
+    def hovered(self) -> bool:
+        """The cursor is on the HUD as last drawn, or drags part of it: leave the world alone."""
+        return self._attention.hovered
+
+    @property
+    def focused(self) -> bool:
+        """A menu, a dialogue or a panel with `focus` has the keys and the gamepad."""
+        return self._attention.focused
+
+    @contextmanager
+    def panel(
+        self,
+        anchor: str = "top-left",
+        title: str = "",
+        *,
+        at: Pair | None = None,
+        width: float | None = None,
+        focus: bool = False,
+        paper: bool = False,
+    ) -> Iterator[None]:
+        """A framed column, as large as the widgets in the `with` block.
+
+        Its `anchor` meets the picture's, or else the point `at`. Panels at the top or bottom stack.
+        With `focus`, the keys and the gamepad move among its widgets. `paper` is parchment.
+        """
+        skin, theme = self._skin, self.theme
+
+        def background(box: Box) -> None:
+            self.cover(box)
+            skin.panel(box, theme.paper if paper else theme.panel)
+
+        outer = self._backing, self._choices
+        self._backing = theme.ink if paper else theme.text
+        self._choices = [] if focus else self._choices
+        try:
+            with self._group(False, anchor, at, width, None, theme.padding, background):
+                if title:
+                    wide, tall = self._canvas.measure(title, **skin.title)
+                    self._add((wide, tall + 12), lambda box: skin.heading(box, title))
+                yield
+            if focus:
+                self._attention.offer(self._choices or [])
+        finally:
+            self._backing, self._choices = outer
+
+    def row(
+        self,
+        anchor: str = "top-left",
+        *,
+        at: Pair | None = None,
+        width: float | None = None,
+        gap: float | None = None,
+    ) -> AbstractContextManager[None]:
+        """Widgets side by side: within another group, or placed as a panel is but with no frame."""
+        return self._group(True, anchor, at, width, gap)
+
+    def column(
+        self,
+        anchor: str = "top-left",
+        *,
+        at: Pair | None = None,
+        width: float | None = None,
+        gap: float | None = None,
+    ) -> AbstractContextManager[None]:
+        """As `row`, but one below another."""
+        return self._group(False, anchor, at, width, gap)
+
+    def cover(self, box: Box) -> None:
+        """Count a box that you drew on the canvas as part of the HUD, for `hovered`."""
+        left, top, width, height = checks.each("a box", checks.numbers("a box", box), (4,)).tolist()
+        self._attention.show(BACKDROP, (left, top, width, height))
+
+    def toast(self, text: str, seconds: float = 3, color: Color | None = None) -> None:
+        """Show a message at the top for a while. Call it once, from any hook."""
+        if color is not None:
+            quads.packed("color", color)
+        seconds = checks.number("seconds", seconds, 0)
+        self._toasts.add(checks.instance("text", text, str), seconds, color)
+
+    def finish(self, seconds: float = 0) -> None:
+        """End a frame that took `seconds`. `iso.run` does this after `Game.draw`."""
+        if self._groups:
+            raise Error("a frame of the HUD cannot end within a panel, a row or a column")
+        seconds = checks.number("seconds", seconds, 0)
+        if self._toasts.showing:
+            top = self.theme.margin + self._stacked[ANCHORS["top"]]
+            self._toasts.draw(self._skin, top, seconds)
+        if self._tooltip:
+            notices.draw_tooltip(self._skin, *self._tooltip)
+        if errors := self._renderer.shader_errors:
+            notices.draw_errors(self._skin, errors)
+        self._tooltip = None
+        self._stacked.clear()
+        self._attention.finish(seconds)
+        self.input.finish("frame")
+
+    @property
+    def _skin(self) -> Skin:
+        self._made_skin = self._made_skin or Skin(self._canvas, self.theme)
+        return self._made_skin
+
+    def _room(self) -> float:
+        if self._groups:
+            return self._groups[-1].room_left()
+        return max(self._canvas.size[0] - 2 * self.theme.margin, 0)
+
+    @contextmanager
+    def _group(
+        self,
+        across: bool,
+        anchor: str,
+        at: Pair | None,
+        width: float | None,
+        gap: float | None,
+        padding: float = 0,
+        background: Paint | None = None,
+    ) -> Iterator[None]:
+        side = checks.choice("anchor", anchor, ANCHORS)
+        gap = self.theme.gap if gap is None else checks.number("gap", gap, 0)
+        width = None if width is None else checks.number("width", width, 0)
+        self._groups.append(Group(across, gap, self._room(), width, padding, background))
+        try:
+            yield
+        finally:
+            group = self._groups.pop()
+        self._place(group.as_item(), side, at)
+
+    def _add(self, size: Pair, paint: Paint, stretches: bool = True) -> None:
+        self._place(Item(size, paint, stretches), ANCHORS["top-left"], None)
+
+    def _place(self, item: Item, anchor: Pair, at: Pair | None) -> None:
+        if self._groups:
+            return self._groups[-1].items.append(item)
+        if at is None:
+            x, y = spot(inset((0, 0, *self._canvas.size), self.theme.margin), *anchor)
+            at = x, y + self._stacked[anchor] * (1 - 2 * anchor[1])
+            self._stacked[anchor] += item.size[1] + self.theme.gap * 1.5
+        item.paint(placed(item.size, checks.pair("at", at), anchor))
+
+    def _touch(self, kind: str, name: Hashable, enabled: bool = True) -> Touch:
+        key = self._attention.key(kind, name)
+        touch = self._attention.touch(key)
+        if not enabled:
+            return Touch(key, dwelt=touch.dwelt)
+        if self._choices is not None and kind != "area":
+            self._choices.append(key)
+        sound = self.theme.click_sound
+        if touch.clicked and sound and self._audio and kind not in ("area", "slider"):
+            self._audio.play(sound)
+        return touch
+
+    def _show(self, touch: Touch, box: Box, tooltip: str = "") -> None:
+        self._attention.show(touch.key, box)
+        if tooltip and touch.dwelt:
+            self._tooltip = checks.instance("tooltip", tooltip, str), box

@@ -1,0 +1,66 @@
+"""The colours, fonts and sizes of the HUD."""
+
+from dataclasses import dataclass, fields
+from functools import cache
+
+from isolume import checks
+from isolume.render.overlay import quads
+from isolume.render.overlay.font import Font
+from isolume.render.overlay.quads import Color
+
+
+@dataclass(frozen=True, kw_only=True)
+class Theme:
+    """Dark leather, brass and parchment. Lengths are in points."""
+
+    font: Font | None = None
+    """Noto Sans by default."""
+    title_font: Font | None = None
+    """For titles and buttons. By default `font` if there is one, or else Marcellus."""
+    text_size: float = 15
+    title_size: float = 22
+    margin: float = 16
+    """Between a panel and the edge of the picture."""
+    padding: float = 16
+    """Between the edge of a panel and what is in it."""
+    gap: float = 8
+    radius: float = 4
+
+    text: Color = (0.96, 0.91, 0.80)
+    accent: Color = (1.0, 0.82, 0.42)
+    panel: Color = (0.25, 0.175, 0.125)
+    trim: Color = (0.80, 0.61, 0.29)
+    button: Color = (0.50, 0.16, 0.11)
+    well: Color = (0.07, 0.05, 0.04)
+    """Behind bars, sliders and portraits."""
+    bar: Color = (0.78, 0.18, 0.14)
+    paper: Color = (0.97, 0.89, 0.70)
+    """Behind a dialogue or a tooltip."""
+    ink: Color = (0.22, 0.13, 0.07)
+
+    click_sound: str | None = "click"
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.type is float:
+                checks.number(field.name, value, field.name.endswith("size"), 200)
+            elif field.type is Color:
+                quads.packed(field.name, value)
+                object.__setattr__(self, field.name, tuple(map(float, value)))
+            elif field.name.endswith("font") and value is not None:
+                checks.instance(field.name, value, Font)
+
+    def fonts(self) -> tuple[Font, Font]:
+        """For text, and for titles."""
+        if self.font:
+            return self.font, self.title_font or self.font
+        text, title = _usual_fonts()
+        return text, self.title_font or title
+
+
+@cache
+def _usual_fonts() -> tuple[Font, Font]:
+    from isolume.render.overlay.typeface import packaged  # loads the text libraries
+
+    return Font(weight=480), Font(packaged("Marcellus"), weight=480)
