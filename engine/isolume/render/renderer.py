@@ -71,14 +71,16 @@ class Renderer:
         color = self._device.texture(self.size)
         self._target = self.ctx.framebuffer(color, self.ctx.depth_renderbuffer(self.size))
         self._picture = self.ctx.framebuffer(color)
-        self._picture.clear()
         self.canvas.discard()
+        self.framebuffer.clear()
         self._last = None
 
     @property
     def framebuffer(self) -> moderngl.Framebuffer:
         """The picture, with what is on the canvas and without its depth."""
+        self._activate()
         self.canvas.flush()
+        self._picture.use()  # or a clear would be cut to the scissor that a pass left
         return self._picture
 
     @property

@@ -185,12 +185,12 @@ class Canvas:
         if self._batch.bytes:
             self._surface._activate()
             self._batch.draw(self._surface._picture, self._sheet.texture)
+            self._images.batch += 1
             self._ctx.gc()
-        self.discard()
 
     def discard(self) -> None:
         """Forget what is waiting."""
-        self._images.batch += 1
+        self._images.batch += self._batch.bytes > 0
         self._batch.clear()
 
     def _shape(self, make: Callable[..., bytes], *arguments: Any) -> None:

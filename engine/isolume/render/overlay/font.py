@@ -30,6 +30,7 @@ class Font:
         )
 
     def __eq__(self, other: object) -> bool:
+        """So that one made anew in every frame finds its text in the caches."""
         return isinstance(other, Font) and self.faces == other.faces
 
     def __hash__(self) -> int:

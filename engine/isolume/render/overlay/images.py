@@ -134,7 +134,7 @@ def _placed(
             "an image's place is (left, top, width, height), or its top left, top right and "
             f"bottom left corners, got an array of shape {given.shape}"
         )
-    sharpness = 0 if smooth else (np.hypot(*sides.T) / (width, height)).min()
+    sharpness = 0 if smooth else (np.hypot(*sides.T) / (width, height)).max()
     record["corner"], record["sides"] = corner, sides.ravel()
     record["style"] = checks.number("radius", radius, 0) * ratio, 0, 1, sharpness
     record["colors"][:, :2] = quads.packed("tint", tint)

@@ -51,8 +51,9 @@ class Paragraph:
 
     def _line(self, start: int, end: int, advances: list[float]) -> Line:
         """Also adds each character's advance to `advances`."""
-        runs = [run for run in self._runs if max(run[0], start) < min(run[1], end)]
+        runs = self._runs if start < end else []
         if len(runs) > 1:
+            runs = [run for run in runs if run[0] < end and start < run[1]]
             runs = [runs[index] for index in bidi.left_to_right([run[2] for run in runs])]
         glyphs, pen = [], 0.0
         for first, last, level, face in runs:
@@ -85,6 +86,8 @@ class Paragraph:
 
 
 def lay_out(text: str, font: Font, width: float | None) -> list[Line]:
+    if text.isprintable():
+        return Paragraph(text, font).lines(width)
     paragraphs = (part.translate(_CONTROLS) for part in (text + "\n").splitlines())
     return [line for part in paragraphs for line in Paragraph(part, font).lines(width)]
 

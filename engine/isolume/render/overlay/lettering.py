@@ -1,8 +1,9 @@
 """Strings as quads, with their glyphs drawn into the sheet at the size that they are shown."""
 
 import math
+import struct
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -24,6 +25,8 @@ LARGEST_TEXT = 1024
 PHASES = 4
 """Small glyphs are drawn at this many places within a pixel, which keeps their spacing even."""
 SMALL_TEXT = 40
+CORNER = struct.Struct("2f")
+"""The first field of a quad."""
 
 
 class TextOptions(TypedDict, total=False):
@@ -78,7 +81,8 @@ class Style:
 class Glyph(NamedTuple):
     left: int
     top: int
-    texels: tuple[int, ...]
+    rest: bytes
+    """Its quad, after the corner. Empty for a space."""
 
 
 class Lettering:
@@ -86,10 +90,11 @@ class Lettering:
         self._sheet = sheet
         self._styles = Cache[Style](512, lambda style: 1)
         self._layouts = Cache[list[Line]](
-            200_000, lambda lines: sum(4 + len(line.glyphs) for line in lines)
+            200_000, lambda lines: sum([4 + len(line.glyphs) for line in lines])
         )
         self._strings = Cache[bytes](16_000_000, lambda data: 200 + len(data))
-        self._glyphs = Cache[Glyph](50_000, lambda glyph: 1)
+        self._glyphs: dict[tuple[object, ...], Glyph] = {}
+        """No more than the sheet holds."""
 
     def forget(self) -> None:
         """The sheet is about to lose its glyphs."""
@@ -100,9 +105,7 @@ class Lettering:
         return self._styles.get((ratio, *options.items()), Style.of, ratio, options)
 
     def measure(self, text: str, style: Style) -> tuple[int, int]:
-        lines = self._lines(text, style)
-        width = math.ceil(max(line.width for line in lines) * style.size)
-        return width, len(lines) * style.line_height
+        return _extent(self._lines(text, style), style)
 
     def plain(self, text: str, style: Style) -> bytes:
         """The quads of a string about its anchor, for `paint` to colour."""
@@ -123,39 +126,46 @@ class Lettering:
         return self._layouts.get(key, lay_out, *key)
 
     def _set(self, text: str, style: Style) -> bytes:
-        (width, height), size, face = self.measure(text, style), style.size, style.font.faces[0]
+        """In plain Python, since numpy costs more than it saves on the few glyphs of a label."""
+        lines, size, faces = self._lines(text, style), style.size, style.font.faces
+        width, height = _extent(lines, style)
         room = width if style.width is None else style.width
         phases = PHASES if size < SMALL_TEXT else 1
-        lead = (style.line_height - face.line_height * size) / 2
-        baseline = round(face.ascent * size + lead) - round(height * style.anchor[1])
-        pens = []
-        for line in self._lines(text, style):
-            align = line.backward if style.align is None else style.align
-            start = round((room - line.width * size) * align - room * style.anchor[0])
-            for which, glyph, right, up in line.glyphs:
-                x, phase = divmod(round(right * size * phases), phases)
-                pens.append((start + x, baseline - round(up * size), which, glyph, phase / phases))
-            baseline += style.line_height
-        rows = []
+        lead = (style.line_height - faces[0].line_height * size) / 2
+        top = round(faces[0].ascent * size + lead) - round(height * style.anchor[1])
+        parts, glyphs = [], self._glyphs
         # All outlines go first, so that none covers the letter beside it.
         for outline in (style.outline, 0) if style.outline else (0,):
-            for x, y, which, glyph, shift in pens:
-                key = style.font.faces[which], glyph, size, shift, outline
-                left, top, texels = self._glyphs.get(key, self._draw, *key)
-                if texels:
-                    rows.append((x + left, y + top, outline > 0, *texels))
-        table = np.array(rows, np.int32).reshape(-1, 7)
-        records = quads.upright(table[:, :2], table[:, 5:])
-        records["colors"][:, 2], records["texels"] = table[:, 2], table[:, 3:]
-        return records.tobytes()
+            for number, line in enumerate(lines):
+                align = line.backward if style.align is None else style.align
+                start = round((room - line.width * size) * align - room * style.anchor[0])
+                baseline = top + number * style.line_height
+                for which, glyph, right, up in line.glyphs:
+                    x, phase = divmod(round(right * size * phases), phases)
+                    key = faces[which], glyph, size, phase / phases, outline
+                    left, down, rest = glyphs.get(key) or glyphs.setdefault(key, self._draw(*key))
+                    if rest:
+                        rise = up and round(up * size)
+                        parts.append(CORNER.pack(start + x + left, baseline + down - rise) + rest)
+        return b"".join(parts)
 
-    def _draw(self, face: "Typeface", *which: Any) -> Glyph:
-        coverage, left, top = face.draw(*which)
+    def _draw(
+        self, face: "Typeface", glyph: int, size: float, shift: float, outline: float
+    ) -> Glyph:
+        coverage, left, top = face.draw(glyph, size, shift, outline)
+        height, width = coverage.shape
+        texels = self._sheet.reserve(width or 1, height or 1)  # a space too counts toward the limit
         if not coverage.size:
-            return Glyph(0, 0, ())
-        texels = self._sheet.reserve(*coverage.shape[::-1])
+            return Glyph(0, 0, b"")
         self._sheet.write(texels, np.repeat(coverage[..., None], 4, axis=2))
-        return Glyph(left, top, texels)
+        record = quads.upright(np.zeros((1, 2)), np.array([width, height]))
+        record["texels"], record["colors"][:, 2] = texels, outline > 0
+        return Glyph(left, top, record.tobytes()[CORNER.size :])
+
+
+def _extent(lines: list[Line], style: Style) -> tuple[int, int]:
+    width = math.ceil(max([line.width for line in lines]) * style.size)
+    return width, len(lines) * style.line_height
 
 
 def paint(records: Array, colors: Array, style: Style) -> None:
