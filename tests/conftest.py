@@ -18,3 +18,13 @@ def draw(renderer):
         return renderer.read()
 
     return draw
+
+
+@pytest.fixture
+def blank(renderer):
+    """The renderer, with a black picture."""
+    renderer.framebuffer.clear(alpha=1)
+    yield renderer
+    renderer.pixel_ratio = 1
+    renderer.canvas.flush()
+    assert renderer.ctx.error == "GL_NO_ERROR"

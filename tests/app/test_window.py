@@ -47,7 +47,8 @@ def test_playing_in_a_real_window(tmp_path, scale):
         eventually((tmp_path / "screenshot-001.png").exists)
         desk.do("mousemove", "--window", window, 50, 50, "click", 4)
         eventually(lambda: state("zoom") > 1)
-        assert Image.open(tmp_path / "screenshot-001.png").size == (700, 333)
+        with Image.open(tmp_path / "screenshot-001.png") as screenshot:
+            assert screenshot.size == (700, 333)
 
         (tmp_path / "lib").mkdir()
         (own := tmp_path / "lib/daylight.glsl").write_text("const vec3 NOON = vec3(1);\nbroken;")
@@ -65,4 +66,5 @@ def test_playing_in_a_real_window(tmp_path, scale):
         desk.do("windowminimize", window)
         eventually(runs_unseen)
         desk.do("windowactivate", "--sync", window, "key", "alt+F4")
-        assert game.wait(30) == 0
+        game.communicate(timeout=30)
+        assert game.returncode == 0

@@ -1,0 +1,178 @@
+import functools
+import subprocess
+import sys
+
+import miniaudio
+import numpy as np
+import pytest
+import soundfile
+
+import isolume as iso
+import make_sounds
+from desktop import eventually
+from isolume.app.sound import clips
+from isolume.app.sound.mixer import MOST_TUNES, MOST_VOICES
+
+RATE = 44100
+STEADY = np.full(RATE, 0.1)
+LEFT, RIGHT = STEADY[:, None] * (1, 0), STEADY[:, None] * (0, 1)
+
+
+@pytest.fixture
+def audio():
+    audio = iso.Audio(iso.Camera((50, 50)), device=False)
+    audio.music_volume = 1
+    return audio
+
+
+def heard(audio, at):
+    audio.play(STEADY, at)
+    return audio.mix(2 * RATE)[RATE // 2] / 0.1
+
+
+def test_sounds_add_up_across_blocks_and_end(audio):
+    ramp = np.linspace(-0.5, 0.5, 150)
+    audio.play(ramp)
+    audio.play(np.full((20, 2), (8192, 0), np.int16), volume=0.5)
+    expected = np.pad(np.c_[ramp, ramp], ((0, 50), (0, 0)))
+    expected[:20, 0] += 0.125
+    assert np.concatenate([audio.mix(100), audio.mix(100)]) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_place_sets_the_side_and_the_loudness(audio):
+    assert heard(audio, (50, 50)) == pytest.approx([1, 1])
+    assert heard(audio, (52.5, 47.5)) == pytest.approx(np.sqrt([0.8, 1.2]))  # 160 of 640 pixels
+    assert heard(audio, (42, 58)) == pytest.approx(heard(audio, (58, 42))[::-1])
+    assert (
+        1 > heard(audio, (60, 60))[0] > heard(audio, (75, 75))[0] > heard(audio, (90, 90))[0] == 0
+    )
+    audio.camera.turn(2)
+    assert heard(audio, (52.5, 47.5)) == pytest.approx(np.sqrt([1.2, 0.8]))
+
+
+def test_of_many_places_the_nearest_three_are_heard_out_of_step(audio):
+    places = np.r_[np.random.default_rng(1).uniform(60, 70, (5000, 2)), np.full((3, 2), 50)]
+    audio.play(STEADY, places)
+    audio.play(STEADY, np.zeros((0, 2)))
+    left = np.concatenate([audio.mix(300) for _ in range(10)])[:, 0]
+    assert left[[0, 1500, 2900]] == pytest.approx([0.1, 0.2, 0.3])
+
+
+def test_voices_are_bounded_and_the_faintest_give_way(audio):
+    audio.play(LEFT)
+    for _ in range(500):
+        audio.play(RIGHT[:10], volume=0.01)
+    assert audio.mix(5)[0] == pytest.approx([0.1, (MOST_VOICES - 1) * 0.001], rel=1e-4)
+
+
+def test_a_din_is_turned_down_rather_than_clipped(audio):
+    tone = np.sin(np.arange(RATE // 4) / 10)
+    for _ in range(8):
+        audio.play(tone)
+    audio.mix(1000)
+    assert audio.mix(1000)[:, 0] == pytest.approx(0.95 * tone[1000:2000], abs=0.001)
+
+
+def test_music_loops_with_no_gap(audio):
+    loop = np.linspace(0, 0.5, 77)
+    audio.music(loop, fade=0)
+    music = np.concatenate([audio.mix(500) for _ in range(4)])[:, 0]
+    assert music[500:] == pytest.approx(np.resize(loop, 2000)[500:], abs=1e-6)
+
+
+def test_music_crosses_at_a_level_power_and_fades_out(audio):
+    audio.music(LEFT, fade=0)
+    audio.mix(1000)
+    audio.music(RIGHT, fade=1)
+    crossing = audio.mix(RATE)
+    assert np.hypot(*crossing.T) == pytest.approx(0.1, abs=1e-5)
+    assert crossing[[0, RATE // 2, -1], 1] == pytest.approx([0, 0.0707, 0.1], abs=1e-4)
+    audio.music(None, fade=0.5)
+    assert not audio.mix(RATE)[RATE // 2 + 1 :].any()
+    for _ in range(20):
+        audio.music(STEADY.copy())
+    assert len(audio._mixer.tunes) == MOST_TUNES
+
+
+def test_naming_the_same_music_does_not_restart_it(audio):
+    audio.music("day", fade=0)
+    audio.mix(1000)
+    audio.music("day")
+    assert audio.mix(1000) == pytest.approx(clips.read("day")[1000:2000], abs=1e-6)
+
+
+def test_volumes_multiply_and_glide(audio):
+    audio.play(LEFT)
+    audio.music(RIGHT, fade=0)
+    audio.mix(1000)
+    audio.volume, audio.effects_volume, audio.music_volume = 0.5, 0.4, 0.2
+    block = audio.mix(1000)
+    assert block[[0, -1]] == pytest.approx(np.array([[0.1, 0.1], [0.02, 0.01]]), abs=1e-4)
+
+
+@pytest.mark.parametrize("ending", ["wav", "flac", "mp3", "ogg"])
+def test_files_keep_their_pitch_at_any_rate(audio, tmp_path, ending):
+    path = tmp_path / f"töne.{ending}"
+    soundfile.write(path, 0.5 * np.sin(2 * np.pi * 440 * np.arange(22050) / 22050), 22050)
+    audio.play(path)
+    left = audio.mix(RATE)[:, 0]
+    assert abs(np.fft.rfft(left)).argmax() == 440
+    assert left.std() == pytest.approx(0.5 / 2**0.5, rel=0.1)
+
+
+def test_the_device_opens_at_the_first_sound_and_pulls_the_mix(monkeypatch):
+    null = functools.partial(miniaudio.PlaybackDevice, backends=[miniaudio.Backend.NULL])
+    monkeypatch.setattr(miniaudio, "PlaybackDevice", null)
+    audio = iso.Audio()
+    assert audio._device is None
+    audio.play("click")
+    device = audio._device
+    eventually(lambda: not audio._mixer.voices)
+    audio.close()
+    audio.play("click")
+    assert (device.running, audio._device) == (False, None)
+
+
+def test_with_or_without_a_device_nothing_is_printed():
+    script = "import isolume as iso; a = iso.Audio(); a.volume = 0; a.music('day'); a.play('hit')"
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=90)
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_the_built_in_set_is_small_and_whole():
+    assert sum(path.stat().st_size for path in clips.built_in().values()) < 1_000_000
+    assert set(clips.built_in()) == {recipe.__name__ for recipe in make_sounds.LEVELS}
+
+
+@pytest.mark.parametrize("recipe", make_sounds.EFFECTS)
+def test_an_effect_is_what_its_recipe_makes_and_ends_in_silence(recipe):
+    samples = clips.read(recipe.__name__)[:, 0]
+    assert np.corrcoef(samples, make_sounds.synthesise(recipe))[0, 1] > 0.85
+    assert 0.15 < abs(samples).max() < 1
+    assert abs(samples[-20:]).max() < 0.002
+
+
+@pytest.mark.parametrize("name", ["day", "night", "dungeon"])
+def test_a_loop_has_no_seam(name):
+    samples = clips.read(name)
+    jolts = abs(np.diff(np.r_[samples[-2:], samples], 2, axis=0))
+    assert jolts[:2].max() < 0.01
+    assert samples[-RATE:].std() > samples.std() / 3 < samples[:RATE].std()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (lambda audio: audio.play("clik"), "did you mean 'click'"),
+        (lambda audio: audio.play("gone.wav"), "gone.wav: No such file"),
+        (lambda audio: audio.music(__file__), "not WAV, FLAC, MP3 or Vorbis"),
+        (lambda audio: audio.play(np.zeros((2, 9))), "shape"),
+        (lambda audio: audio.play([0, 7.0]), "from -1 to 1"),
+        (lambda audio: audio.play([]), "at least one sample"),
+        (lambda audio: audio.play("hit", (1, 2, 3)), "points"),
+        (lambda audio: setattr(audio, "volume", 50), "from 0 to 1"),
+    ],
+)
+def test_a_mistake_is_named(audio, mistake, cause):
+    with pytest.raises(iso.Error, match=cause):
+        mistake(audio)
