@@ -8,6 +8,7 @@ import argparse
 import importlib
 
 NAMES = "frames", "movement", "loading"
+NAMES = "frames", "movement", "text"
 
 
 def main() -> None:
