@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -13,12 +14,12 @@ ROOT = Path(__file__).parent
 kernels = [
     text
     for path in sorted(ROOT.glob("engine/**/*.py"))
-    if b"@kernel" in (text := path.read_bytes())
+    if b"isolume.jit import" in (text := path.read_bytes())
+    and re.search(rb"@(kernel|lean|inlined)", text)
 ]
+cache = ROOT / ".numba_cache" / hashlib.sha256(b"".join(kernels)).hexdigest()[:16]
+os.environ.setdefault("NUMBA_CACHE_DIR", str(cache))
 os.environ |= {
-    "NUMBA_CACHE_DIR": str(
-        ROOT / ".numba_cache" / hashlib.sha256(b"".join(kernels)).hexdigest()[:16]
-    ),
     "NUMBA_BOUNDSCHECK": "1",
     # Asking for 3.3 caps nothing, and macOS stops near there.
     "MESA_GL_VERSION_OVERRIDE": "3.3",

@@ -18,8 +18,9 @@ def test_render_needs_no_display(tmp_path):
         out = tmp_path / f"{hour}.png"
         options = f"--size 200x100 --hour {hour} --center 41,41 --zoom 0.5 --units 50".split()
         assert isolume("render", "-o", out, *options).returncode == 0
-        assert Image.open(out).size == (200, 100)
-        means.append(Image.open(out).convert("L").resize((1, 1)).getpixel((0, 0)))
+        with Image.open(out) as picture:
+            assert picture.size == (200, 100)
+            means.append(picture.convert("L").resize((1, 1)).getpixel((0, 0)))
     assert means[0] > 2 * means[1] > 0
 
 

@@ -7,8 +7,7 @@ python tools/benchmark.py [NAME ...]
 import argparse
 import importlib
 
-NAMES = "frames", "movement", "loading"
-NAMES = "frames", "movement", "text"
+NAMES = "frames", "movement", "crowds", "paths", "sight", "loading", "text"
 
 
 def main() -> None:

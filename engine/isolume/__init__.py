@@ -16,8 +16,24 @@ if TYPE_CHECKING:
     from isolume.app.player import run as run
     from isolume.app.sound.audio import Audio as Audio
     from isolume.formats.files import load as load
+    from isolume.formats.files import save as save
+    from isolume.formats.files import user_file as user_file
+    from isolume.formats.replay import Replay as Replay
+    from isolume.formats.world.document import fingerprint as fingerprint
+    from isolume.maps.actions import Action as Action
+    from isolume.maps.actions import ChangeScenery as ChangeScenery
+    from isolume.maps.actions import Patch as Patch
+    from isolume.maps.actions import PlaceScenery as PlaceScenery
+    from isolume.maps.actions import WallDown as WallDown
+    from isolume.maps.actions import WallUp as WallUp
+    from isolume.maps.feature import Feature as Feature
+    from isolume.maps.feature import Marker as Marker
+    from isolume.maps.feature import Spot as Spot
+    from isolume.maps.feature import Zone as Zone
     from isolume.maps.fluid import Fluid as Fluid
     from isolume.maps.fluid import FluidStyle as FluidStyle
+    from isolume.maps.glow import Effect as Effect
+    from isolume.maps.glow import Lamp as Lamp
     from isolume.maps.map import NO_GROUND as NO_GROUND
     from isolume.maps.map import Nav as Nav
     from isolume.maps.projection import Projection as Projection
@@ -29,7 +45,15 @@ if TYPE_CHECKING:
     from isolume.render.overlay.icon import Icon as Icon
     from isolume.render.picking import Hit as Hit
     from isolume.render.renderer import Renderer as Renderer
-    from isolume.sim.kind import UnitKind as UnitKind
+    from isolume.sim.rules.events import Event as Event
+    from isolume.sim.rules.registry import Rules as Rules
+    from isolume.sim.rules.spawners import Npc as Npc
+    from isolume.sim.rules.spawners import Spawner as Spawner
+    from isolume.sim.rules.triggers import Heal as Heal
+    from isolume.sim.rules.triggers import Switch as Switch
+    from isolume.sim.rules.triggers import Teleport as Teleport
+    from isolume.sim.rules.triggers import Trigger as Trigger
+    from isolume.sim.units.kind import UnitKind as UnitKind
     from isolume.sim.world import World as World
 
 _HOMES = {
@@ -40,8 +64,24 @@ _HOMES = {
     "run": "app.player",
     "Audio": "app.sound.audio",
     "load": "formats.files",
+    "save": "formats.files",
+    "user_file": "formats.files",
+    "Replay": "formats.replay",
+    "fingerprint": "formats.world.document",
+    "Action": "maps.actions",
+    "ChangeScenery": "maps.actions",
+    "Patch": "maps.actions",
+    "PlaceScenery": "maps.actions",
+    "WallDown": "maps.actions",
+    "WallUp": "maps.actions",
+    "Feature": "maps.feature",
+    "Marker": "maps.feature",
+    "Spot": "maps.feature",
+    "Zone": "maps.feature",
     "Fluid": "maps.fluid",
     "FluidStyle": "maps.fluid",
+    "Effect": "maps.glow",
+    "Lamp": "maps.glow",
     "NO_GROUND": "maps.map",
     "Nav": "maps.map",
     "Projection": "maps.projection",
@@ -53,7 +93,15 @@ _HOMES = {
     "Icon": "render.overlay.icon",
     "Hit": "render.picking",
     "Renderer": "render.renderer",
-    "UnitKind": "sim.kind",
+    "Event": "sim.rules.events",
+    "Rules": "sim.rules.registry",
+    "Npc": "sim.rules.spawners",
+    "Spawner": "sim.rules.spawners",
+    "Heal": "sim.rules.triggers",
+    "Switch": "sim.rules.triggers",
+    "Teleport": "sim.rules.triggers",
+    "Trigger": "sim.rules.triggers",
+    "UnitKind": "sim.units.kind",
     "World": "sim.world",
 }
 __all__ = ["Error"]

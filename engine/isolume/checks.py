@@ -14,6 +14,7 @@ from isolume.errors import Error
 
 Item = TypeVar("Item")
 Pair = tuple[float, float]
+DEEPEST_DATA = 32
 
 
 def _refuse(name: str, wanted: str, value: Any) -> Error:
@@ -71,6 +72,23 @@ def choice(name: str, key: Any, options: Mapping[str, Item]) -> Item:
     near = difflib.get_close_matches(str(key), options, 1)
     hint = f"did you mean {near[0]!r}?" if near else f"there are: {', '.join(options) or 'none'}"
     raise Error(f"no {name} is called {key!r}; {hint}")
+
+
+def plain(name: str, value: Any, depth: int = 0) -> Any:
+    """A copy that can be saved: numbers, text, None, and lists and dicts of them."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if depth > DEEPEST_DATA:
+        raise Error(f"{name} is nested more than {DEEPEST_DATA} deep, or holds itself")
+    if isinstance(value, list | tuple):
+        return [plain(name, item, depth + 1) for item in value]
+    if isinstance(value, dict) and all(isinstance(key, str | int) for key in value):
+        return {key: plain(name, item, depth + 1) for key, item in value.items()}
+    if isinstance(value, int) and not isinstance(value, bool) and abs(value) < 1 << 63:
+        return int(value)
+    if value is None or isinstance(value, bool | float | str):
+        return value
+    raise _refuse(name, "plain data: numbers, text, None, lists and dicts", value)
 
 
 def numbers(name: str, value: Any) -> NDArray[Any]:

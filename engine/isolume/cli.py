@@ -2,15 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import isolume as iso
 from isolume.errors import Error, report
-
-if TYPE_CHECKING:
-    from isolume.demo.game import Explorer
 
 app = typer.Typer(
     add_completion=False,
@@ -20,10 +17,15 @@ app = typer.Typer(
 )
 
 WorldFile = Annotated[
-    Path | None, typer.Argument(metavar="[WORLD]", help="A Tiled map. Without one, the demo.")
+    Path | None,
+    typer.Argument(metavar="[WORLD]", help="A world file or Tiled map; by default the demo."),
 ]
 Size = Annotated[str, typer.Option(metavar="WxH", help="In pixels.")]
 Units = Annotated[int, typer.Option(metavar="N", help="Add this many marching soldiers.")]
+GameModule = Annotated[
+    str | None,
+    typer.Option(metavar="MODULE", help="Holds a game's iso.Rules: its kinds and scripts."),
+]
 ShaderFolder = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Shaders that override the built-in ones.")
 ]
@@ -44,13 +46,17 @@ def play(
         bool, typer.Option("--watch", help="Reload shaders as they are saved.")
     ] = False,
     units: Units = 0,
+    game: GameModule = None,
     shaders: ShaderFolder = None,
 ) -> None:
     """Walk around a world in a window."""
+    from isolume.demo.game import Explorer
+    from isolume.games import rules_of
+
     pixels = _size(size)
-    game = _game(world, units)
-    game.shaders = str(shaders) if shaders else None
-    iso.run(game, size=pixels, fullscreen=fullscreen, fps=fps, watch=watch)
+    playing = Explorer(world, rules_of(game), units)
+    playing.shaders = str(shaders) if shaders else None
+    iso.run(playing, size=pixels, fullscreen=fullscreen, fps=fps, watch=watch)
 
 
 @app.command()
@@ -65,15 +71,17 @@ def render(
         bool, typer.Option("--flat", help="The whole map at 1:1, unlit, on transparency.")
     ] = False,
     units: Units = 0,
+    game: GameModule = None,
     shaders: ShaderFolder = None,
 ) -> None:
     """Draw a world to a picture, with no display."""
     from isolume.demo.game import add_armies, open_level
+    from isolume.games import rules_of
     from isolume.render.flat import flat_picture
     from isolume.render.renderer import save_image
 
     pixels, middle = _size(size), center and _two("--center", center, ",", "20,12.5")
-    level, start = open_level(world)
+    level, start = open_level(world, rules_of(game))
     add_armies(level, units)
     if hour is not None:
         level.hour = hour
@@ -82,12 +90,6 @@ def render(
     with iso.Renderer(pixels, shaders=shaders) as renderer:
         renderer.draw(level, iso.Camera(middle or start, zoom))
         renderer.save(output)
-
-
-def _game(world: Path | None, units: int) -> "Explorer":
-    from isolume.demo.game import Explorer
-
-    return Explorer(world, units)
 
 
 def _two(option: str, text: str, separator: str, example: str) -> tuple[float, float]:

@@ -7,17 +7,31 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Record = Any
+"""One element of a structured array."""
+whole = cast(Callable[[Any], int], np.int64)
+"""In a kernel, `int` leaves a narrow or constant type as it is, and each would be compiled for."""
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compiled(function, cache=True, nogil=True, _nrt=True)
+
+
+def lean(function: Function) -> Function:
+    """A kernel that makes no arrays, and so is spared counting references to those it is given."""
+    return _compiled(function, cache=True, nogil=True, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
-    """A small helper for hot loops, where a call would count references to every array passed."""
-    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+    """A helper that only kernels call. It makes no arrays."""
+    return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)

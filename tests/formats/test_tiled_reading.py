@@ -241,7 +241,6 @@ def test_what_is_not_drawn_is_named(tmp_path, capsys):
     path = tmx(tmp_path, *layers, backgroundcolor="#102030")
     assert shown_gids(iso.load(path)) == ROWS
     assert capsys.readouterr().err.splitlines() == [
-        f"isolume: {path}: the background colour #102030 is not drawn",
         f"isolume: {path}: layer 'ground' blends by 'multiply', and is drawn as 'normal'",
         f"isolume: {path}: text is not drawn: object 4 and 1 more of layer 'things'",
     ]

@@ -110,7 +110,7 @@ def test_routes_outlive_many_orders_to_others(walker):
         units.follow(other, np.full((700, 2), 20))
         world.tick()
     np.testing.assert_allclose(units.position[unit], (5.5, 4), atol=1e-5)
-    assert len(units._routes.points) < 5000
+    assert len(units.driver.pilot.routes.points) < 5000
 
 
 def test_a_steered_unit_slides_along_a_wall():

@@ -40,6 +40,7 @@ DEFAULT_BINDINGS = {
     "right": ("d", "right", "pad_right", "left_stick_right"),
     "select": ("mouse_left", "pad_a"),
     "order": ("mouse_right", "pad_x"),
+    "use": ("f", "pad_y"),
     "drag": ("mouse_middle",),
     "zoom_in": ("equal", "kp_add", "right_stick_up"),
     "zoom_out": ("minus", "kp_subtract", "right_stick_down"),

@@ -47,8 +47,18 @@ class Loop:
         game.setup()
         if not hasattr(game, "world"):
             raise Error(f"{type(game).__name__} has no world: set self.world in setup()")
+        self._level = game.world.levels.current
         if game.camera is untouched and untouched.center == (-1, -1):
             game.camera.center = game.world.map.size[0] / 2, game.world.map.size[1] / 2
+
+    def _follow_hero(self) -> None:
+        """To the level that a teleport has taken the hero to."""
+        game, level = self.game, self.game.world.levels.current
+        if level is not self._level and level.levels is self._level.levels:
+            game.world = level
+            if level.hero is not None:
+                game.camera.center = tuple(level.units.position[level.hero])
+        self._level = level
 
     def step(self, elapsed: float, shown: bool = True) -> None:
         """Let `elapsed` real seconds pass, and draw unless the picture is not `shown`."""
@@ -63,6 +73,7 @@ class Loop:
             game.tick()
             input.finish("tick")
             game.world.tick()
+            self._follow_hero()
             if game.paused or self._now() > deadline:
                 break
         if game.paused:

@@ -6,16 +6,20 @@ import numpy as np
 
 import isolume as iso
 from isolume.demo import valley
+from isolume.demo.rules import HERO
 
-HERO = iso.UnitKind(sprite="hero", speed=4.5, swims=True)
 SOLDIER = iso.UnitKind(sprite="soldier", speed=1.6, radius=0)
 
 
-def open_level(path: Path | None) -> tuple[iso.World, tuple[float, float]]:
+def open_level(path: Path | None, rules: iso.Rules) -> tuple[iso.World, tuple[float, float]]:
     """A world, and where to start in it."""
-    if path is None:
-        return valley.build(), valley.START
-    world = iso.load(path)
+    world = valley.build() if path is None else iso.load(path, rules)
+    if world.hero is not None:
+        x, y = world.units.position[world.hero]
+        return world, (x, y)
+    for marker in world.features.of(iso.Marker).values():
+        if "start" in (marker.name.lower(), marker.type.lower()):
+            return world, marker.at
     middle = np.divide(world.map.size, 2)
     tiles = np.argwhere(world.walkable())[:, ::-1] + 0.5
     x, y = tiles[np.square(tiles - middle).sum(axis=1).argmin()] if len(tiles) else middle
@@ -46,16 +50,21 @@ def add_armies(world: iso.World, count: int) -> None:
 
 
 class Explorer(iso.Game):
-    def __init__(self, path: Path | None = None, units: int = 0) -> None:
-        world, start = open_level(path)
+    def __init__(self, path: Path | None, rules: iso.Rules, units: int = 0) -> None:
+        world, start = open_level(path, rules)
         super().__init__(world)
         add_armies(world, units)
-        self.hero = world.units.spawn(HERO, start)
+        if world.hero is None:
+            world.hero = int(world.units.spawn(HERO, start))
         self.camera = iso.Camera(start)
 
     def update(self, seconds: float) -> None:
-        units = self.world.units
-        units.steer(self.hero, self.camera.ground_direction(self.input.direction()))
-        place = units.position[self.hero]
-        self.camera.follow(place, seconds, float(self.world.map.height_at(place)))
+        world, hero = self.world, self.world.hero
+        if hero is None:
+            return super().update(seconds)
+        world.units.steer(hero, self.camera.ground_direction(self.input.direction()))
+        if self.input.pressed("use"):
+            world.use(hero)
+        place = world.units.position[hero]
+        self.camera.follow(place, seconds, float(world.map.height_at(place)))
         self.control_camera(seconds)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import isolume as iso
+from isolume.demo.rules import rules
 
 SIZE = 80
 START = 31.5, 41.0
@@ -21,12 +22,13 @@ Field = NDArray[np.float64]
 
 
 def build() -> iso.World:
-    world = iso.World(SIZE, SIZE, seed=7)
+    world = iso.World(SIZE, SIZE, seed=7, rules=rules)
     world.hour, world.day_length = 10, 480
     _shape_land(world)
     _build_keep(world)
     _build_village(world)
     _plant(world)
+    world.add(iso.Marker(START, name="start"))
     return world
 
 
@@ -84,7 +86,12 @@ def _build_keep(world: iso.World) -> None:
     map.wall[KEEP][np.ix_([0, 1, -2, -1], [0, 1, -2, -1])] = 2.75
     map.wall[top + 6, left + 1 : right - 1] = 1.5
     map.wall[top + 6, left + 3 : left + 5] = map.wall[top + 6, right - 5 : right - 3] = 0
-    map.wall[GATE[::-1]] = 0
+    world.add(iso.WallDown((*GATE, 1, 1)))
+    lever = GATE[0] + 3, GATE[1] + 1, 1, 1
+    map.scenery.add("lever", (lever[0] + 0.5, lever[1] + 0.5))
+    world.add(iso.Switch(lever, name="lever", target=(*GATE, 1, 1)))
+    world.add(iso.ChangeScenery(lever, animation="on", blocks=True))
+    world.add(iso.Spawner((left + 1, top + 1, 15, 13), name="keep", density=0.04))
     map.occluder[:] = map.wall > 0
     map.ground[KEEP], map.wall_texture[inside] = texture("flagstone"), texture("darkbrick")
     map.light[inside] = -1

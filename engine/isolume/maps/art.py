@@ -65,6 +65,19 @@ class Art:
         self._texture_numbers: dict[tuple[object, ...], int] = {}
         self._centered: dict[Sprite, Sprite] = {}
         self._first_clips: dict[Sprite, int] = {}
+        self.from_file: list[Sprite] = []
+        """Sprites that came in a world file, which the game may load again from their own."""
+
+    @property
+    def sprites(self) -> list[Sprite]:
+        """In the order of their clips."""
+        return list(dict.fromkeys(clip.sprite for clip in self.clips))
+
+    def adopt(self, sprites: list[Sprite]) -> None:
+        """Number sprites as they were when saved."""
+        for sprite in sprites:
+            # Twins in a file are one object, and each needs its own numbers.
+            self.clip(replace(sprite) if sprite in self._first_clips else sprite)
 
     def texture(self, source: Source, span: int | None = None, smooth: bool | None = None) -> int:
         """A number for the `ground`, `cliff` and `wall_texture` layers.
@@ -77,11 +90,11 @@ class Art:
         else:
             pixels, usual_span = read_pixels(source), 1
         span = usual_span if span is None else checks.integer("span", span, 1, 256)
+        smooth = not is_pixel_art(pixels) if smooth is None else bool(smooth)
         key = (pixels.tobytes(), pixels.shape, span, smooth)
         if key not in self._texture_numbers:
             _check_room("textures", len(self.textures) + 1, MOST_TEXTURES)
             self._texture_numbers[key] = len(self.textures)
-            smooth = not is_pixel_art(pixels) if smooth is None else smooth
             self.textures.append(Texture(pixels, span, smooth))
         return self._texture_numbers[key]
 
@@ -142,9 +155,12 @@ class Art:
         if animation is not None:
             index = checks.choice("animation", animation, order)
         if sprite not in self._first_clips:
-            _check_room("animations and tiles", len(self.clips) + len(order), MOST_CLIPS)
-            self._first_clips[sprite] = len(self.clips)
-            self.clips += [Clip(sprite, each) for each in sprite.animations.values()]
+            twin = next(filter(sprite.same_as, self.from_file), sprite)
+            if twin not in self._first_clips:
+                _check_room("animations and tiles", len(self.clips) + len(order), MOST_CLIPS)
+                self._first_clips[twin] = len(self.clips)
+                self.clips += [Clip(twin, each) for each in twin.animations.values()]
+            self._first_clips[sprite] = self._first_clips[twin]
         return self._first_clips[sprite] + index
 
     def siblings(self, clips: Array, animation: str) -> Array:

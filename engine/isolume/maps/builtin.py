@@ -10,6 +10,9 @@ from isolume.jit import Array
 from isolume.maps.sheets.load import load_sprite
 from isolume.maps.sprite import Animation, Sprite, read_pixels
 
+_textures: dict[str, Array] = {}
+_sprites: dict[str, Sprite] = {}
+
 
 @cache
 def _manifest() -> Any:
@@ -25,15 +28,43 @@ def is_name(source: object) -> bool:
     return isinstance(source, str) and not set(source) & set("./\\")
 
 
-@cache
+def names(kind: str) -> list[str]:
+    """Of the "sprites" or the "textures"."""
+    return list(_manifest()[kind])
+
+
+def actors() -> list[str]:
+    """The names of the sprites that can walk."""
+    return [
+        name
+        for name, entry in _manifest()["sprites"].items()
+        if "walk" in entry.get("animations", {})
+    ]
+
+
 def texture(name: str) -> tuple[Array, int]:
     """A texture's pixels, and how many tiles they span."""
     entry = checks.choice("built-in texture", name, _manifest()["textures"])
-    return _pixels(entry["file"]), entry["span"]
+    if name not in _textures:
+        _textures[name] = _pixels(entry["file"])
+    return _textures[name], entry["span"]
 
 
-@cache
 def sprite(name: str) -> Sprite:
+    if name not in _sprites:
+        _sprites[name] = _read_sprite(name)
+    return _sprites[name]
+
+
+def texture_name(pixels: Array) -> str | None:
+    return next((name for name, each in _textures.items() if each is pixels), None)
+
+
+def sprite_name(sprite: Sprite) -> str | None:
+    return next((name for name, each in _sprites.items() if each is sprite), None)
+
+
+def _read_sprite(name: str) -> Sprite:
     entry = checks.choice("built-in sprite", name, _manifest()["sprites"])
     options = {key: value for key, value in entry.items() if key != "file"}
     options["animations"] = {

@@ -23,12 +23,22 @@ def regions_under(left: int, top: int, right: int, bottom: int) -> tuple[slice, 
     return np.s_[top // REGION : -(-bottom // REGION), left // REGION : -(-right // REGION)]
 
 
+def tiles_of(region_x: int, region_y: int) -> tuple[slice, slice]:
+    """An index of a region's tiles."""
+    top, left = region_y * REGION, region_x * REGION
+    return np.s_[top : top + REGION, left : left + REGION]
+
+
 class Store:
     """The values behind a layer, and the version of each of its regions."""
 
     def __init__(self, values: Array, check: Callable[[Array], None] = lambda _: None) -> None:
         self.values = values
+        self.live = values
+        """The values with flag actions laid over them. Readers fetch it anew after a change."""
         self.check = check
+        self.written: Callable[[Store], None] | None = None
+        """Hears of each write to the layer."""
         self.version = 0
         self.versions = np.zeros(region_shape(values.shape), np.int64)
 
@@ -36,6 +46,11 @@ class Store:
         """Raise the version of the regions that `regions` indexes."""
         self.version += 1
         self.versions[regions] = self.version
+
+    def split(self) -> None:
+        """Give the live values memory of their own."""
+        if self.live is self.values:
+            self.live = self.values.copy()
 
 
 class Layer(np.ndarray):
@@ -93,6 +108,8 @@ class Layer(np.ndarray):
             raise Error(f"these values do not fit that part of the layer: {error}") from None
         if region_y.size:
             store.touch((_distinct(region_y), _distinct(region_x)))
+            if store.written:
+                store.written(store)
 
     def fill(self, value: Any) -> None:
         self[...] = value

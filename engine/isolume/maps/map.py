@@ -10,11 +10,24 @@ from numpy.typing import ArrayLike, DTypeLike
 from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
-from isolume.maps.art import Art
+from isolume.maps.art import Art, Texture
+from isolume.maps.feature import Features
+from isolume.maps.flags import Flags
+from isolume.maps.fluid import FluidStyle
 from isolume.maps.image_layer import ImageLayer
-from isolume.maps.layer import Changes, Layer, assign, region_shape, with_neighbours
+from isolume.maps.journal import Journal, recorded
+from isolume.maps.layer import (
+    Changes,
+    Layer,
+    Store,
+    assign,
+    region_shape,
+    tiles_of,
+    with_neighbours,
+)
 from isolume.maps.projection import Projection
 from isolume.maps.scenery import Scenery
+from isolume.maps.sprite import Sprite
 from isolume.maps.terrain import Relief, measure_regions, surfaces
 
 LARGEST_MAP = 4096
@@ -64,12 +77,24 @@ class Map:
         self.occluder = self._layer("occluder is True or False", "?", 0, 1)
         self.light = self._layer("light runs from -1 (night) to +1 (day)", "f4", -1, 1)
         self.nav = self._layer("nav holds iso.Nav flags", "u1", 0, sum(Nav))
+        self.layers = {
+            name: layer for name, layer in vars(self).items() if isinstance(layer, Layer)
+        }
+        """The layers above, by name."""
+        self.background: tuple[float, ...] | None = None
+        """The colour around the map, in place of the renderer's."""
         self.image_layers: list[ImageLayer] = []
+        self.journal = Journal()
+        self.journal.enrol(self, "map")
         self.scenery = Scenery(self)
+        self.features = Features()
+        self.flags = Flags(self)
+        for layer in self.layers.values():
+            layer.store.written = self._written
 
         regions = region_shape(self.shape)
         stores = self.height.store, self.fluid.store, self.scenery.deck, self.wall.store
-        self._relief_changes = Changes(*stores)
+        self._relief_changes = Changes(*stores, self.flags.wall_lag)
         self._height_range = [0.0, 0.0]
         self._level = np.empty(regions, np.float32)
         self._bounds = np.empty((*regions, 2), np.float32)
@@ -85,9 +110,59 @@ class Map:
         return Layer.create(self.shape, dtype, check, fill)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self) and not isinstance(getattr(self, name), Layer):
+        if name == "background":
+            value = None if value is None else checks.color(name, value)
+        elif name in vars(self) and not isinstance(getattr(self, name), Layer):
             raise Error(f"a map's {name} is fixed when its world is made")
         assign(self, name, value)
+
+    def _written(self, store: Store) -> None:
+        self.flags.base_written(store)
+        if (tape := self.journal.tape) and not tape.muted:
+            tape.catch_up()
+            name = next(name for name, layer in self.layers.items() if layer.store is store)
+            for y, x in np.argwhere(store.versions == store.version).tolist():
+                self.journal.note(
+                    "map", "put_region", name, x, y, store.values[tiles_of(x, y)].copy()
+                )
+
+    @recorded
+    def put_region(self, layer: str, x: int, y: int, values: ArrayLike) -> None:
+        """Write one whole region of a layer, as a replay or a server gives it."""
+        checks.choice("layer", layer, self.layers)[tiles_of(x, y)] = values
+
+    @recorded
+    def put_art(
+        self, textures: list[Texture], fluids: list[FluidStyle], sprites: list[Sprite]
+    ) -> None:
+        """Number the art that was added to the world that a replay or a server is of."""
+        for texture in textures:
+            self.art.texture(texture.pixels, texture.span, texture.smooth)
+        for style in fluids:
+            self.art.fluid(style)
+        for sprite in sprites:
+            self.art.clip(self.art.sprite(sprite))
+
+    def live(self, layer: str) -> Array:
+        """A layer as it is now, with the actions of flags laid over it. It is read-only."""
+        values = checks.choice("layer", layer, self.layers).store.live
+        return np.lib.stride_tricks.as_strided(values, writeable=False)
+
+    def opaque(self, tiles: Any = ...) -> Array:
+        """Bool [y, x]: where an occluder or scenery stops sight and light now."""
+        opaque: Array = self.occluder.store.live[tiles] | (self.scenery.screen.values[tiles] > 0)
+        return opaque
+
+    def tile_index(self, name: str, points: ArrayLike) -> tuple[Array, Array]:
+        """An index [y, x] of the tiles under points on the map."""
+        tiles = np.minimum(self.places(name, points).astype(np.int64), np.subtract(self.size, 1))
+        return tiles[..., 1], tiles[..., 0]
+
+    def allows(self, points: ArrayLike, ban: Nav) -> Array:
+        """Whether the tile under each point is free of a flag, such as `Nav.NO_SPELLS`."""
+        bits = checks.integer("ban", ban, 0, sum(Nav))
+        free: Array = self.nav.store.live[self.tile_index("points", points)] & bits == 0
+        return free
 
     def add_image_layer(self, name: str = "") -> ImageLayer:
         """An empty layer of ready-drawn art, painted over those before it."""
@@ -108,6 +183,12 @@ class Map:
             raise Error(f"{name}: ({x:g}, {y:g}) is off the {width}x{height} map")
         return places
 
+    def place(self, name: str, point: ArrayLike) -> checks.Pair:
+        x, y = checks.pair(name, point)
+        if not (0 <= x <= self.size[0] and 0 <= y <= self.size[1]):
+            self.places(name, point)
+        return x, y
+
     def height_at(self, points: ArrayLike) -> Array:
         """The height at which something stands at each (x, y): on ground, on a deck or afloat."""
         places = checks.points("points", points)
@@ -115,11 +196,13 @@ class Map:
 
     def relief(self) -> Relief:
         """The surface as kernels read it, brought up to date."""
-        height, fluid = self.height.store.values, self.fluid.store.values
+        height, fluid = self.height.store.live, self.fluid.store.live
         relief = Relief(height, fluid, self.scenery.deck.values, self._level)
         if (changed := self._relief_changes.take()) is not None:
             regions = np.argwhere(with_neighbours(changed)).copy()
-            measure_regions(relief, self.wall.store.values, regions, self._bounds)
+            measure_regions(
+                relief, self.wall.store.live, self.flags.wall_lag.values, regions, self._bounds
+            )
             self._height_range[:] = float(self._bounds.min()), float(self._bounds.max())
         return relief
 

@@ -1,14 +1,16 @@
 """Things that stand on a map and do not move: trees, houses, bridges."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume import checks
-from isolume.jit import Array, kernel
-from isolume.maps.layer import REGION, Store, region_shape
+from isolume.jit import Array, lean
+from isolume.maps.actions import Box
+from isolume.maps.journal import recorded
+from isolume.maps.layer import REGION, Store
 from isolume.maps.sprite import Sprite
 from isolume.maps.table import Column, Table
 from isolume.maps.terrain import NO_DECK
@@ -33,20 +35,28 @@ class Scenery:
         table.add_column("footprint", np.float32, shape=(2,))
         table.add_column("height", np.float32)
         table.add_column("deck", np.float32)
+        table.add_column("occludes", np.bool_)
+        # What a flag's action lays over it.
+        table.add_column("flag_clip", np.int32, -1)
+        table.add_column("opened", np.bool_)
         self.position = Column(table, "position", None)
         self.footprint = Column(table, "footprint", None)
         self.cover = Store(np.zeros(map.shape, np.int32))
         """How many footprints block each tile."""
+        self.screen = Store(np.zeros(map.shape, np.int32))
+        """How many of them stop sight too."""
         self.deck = Store(np.full(map.shape, NO_DECK, np.float32))
         """The height of the deck over each tile."""
+        map.journal.enrol(self, "scenery")
 
     def __len__(self) -> int:
         return len(self.table)
 
     @property
     def ids(self) -> Array:
-        return self.table["id"][self.table.living_rows()]
+        return self.table.ids()
 
+    @recorded
     def add(
         self,
         sprite: str | Sprite,
@@ -57,13 +67,30 @@ class Scenery:
         footprint: checks.Pair | None = None,
         height: float | None = None,
         z: float | None = None,
+        occludes: bool = False,
     ) -> Array:
         """Stand a sprite at each (x, y), the centre of its footprint. Returns their ids.
 
         `footprint` and `height` are in tiles, and default to the sprite's own. They say which
-        units it hides, and the footprint blocks walking. It stands on the ground unless `z` is
-        given; one with a deck stands at 0 at the least, so that a bridge clears its river.
+        units it hides, and the footprint blocks walking, and with `occludes` sight and light. It
+        stands on the ground unless `z` is given; one with a deck stands at 0 at the least, so
+        that a bridge clears its river.
         """
+        ids = self.stand(sprite, positions, turns, animation, footprint, height, z, occludes)
+        self._map.flags.scenery_added(self.position[np.ravel(ids)])
+        return ids
+
+    def stand(
+        self,
+        sprite: str | Sprite,
+        positions: ArrayLike,
+        turns: ArrayLike = 0,
+        animation: str | None = None,
+        footprint: checks.Pair | None = None,
+        height: float | None = None,
+        z: float | None = None,
+        occludes: bool = False,
+    ) -> Array:
         art = self._map.art
         drawn = art.sprite(sprite)
         places = self._map.places("positions", positions)
@@ -87,53 +114,104 @@ class Scenery:
             clip=art.clip(drawn, animation),
             footprint=np.where(quarters[:, None] % 2, sides[::-1], sides),
             deck=NO_DECK if drawn.deck is None else np.add(base, drawn.deck),
+            occludes=bool(occludes),
         )
-        self._stamp(rows, 1)
+        self.stamp(rows, 1)
         return self.table["id"][rows].reshape(places.shape[:-1])[()]
 
+    @recorded
     def remove(self, ids: ArrayLike) -> None:
-        rows = np.unique(self.table.rows(ids))
-        self._stamp(rows, -1)
-        self.table.remove(rows)
-        decks = self.table["deck"] != NO_DECK
-        if decks[rows].any():  # another deck may have shared those tiles
-            self._stamp(np.flatnonzero(decks & (self.table["id"] >= 0)), 1)
+        self.remove_rows(np.unique(self.table.rows(ids)))
 
+    def remove_rows(self, rows: Array) -> None:
+        self.stamp(rows, -1)
+        self.table.remove(rows)
+        if (self.table["deck"][rows] != NO_DECK).any():  # another deck may have shared those tiles
+            self.stamp(np.flatnonzero((self.table["deck"] != NO_DECK) & (self.table["id"] >= 0)), 1)
+
+    @recorded
     def show(self, ids: ArrayLike, animation: str) -> None:
         """Switch to another of the sprite's animations, such as a door's "open"."""
         rows, clips = self.table.rows(ids).ravel(), self.table["clip"]
         clips[rows] = self._map.art.siblings(clips[rows], animation)
         self.table.version += 1
 
-    def _stamp(self, rows: Array, sign: int) -> None:
-        table, touched = self.table, np.zeros(region_shape(self._map.shape), np.bool_)
-        # Flat things, such as rugs, block nothing.
-        solid = (table["height"][rows] > 0) & (table["footprint"][rows] > 0).all(axis=1)
-        decked = table["deck"][rows] != NO_DECK
-        for store, chosen in (self.cover, rows[solid & ~decked]), (self.deck, rows[decked]):
-            if len(chosen):
-                boxes = tile_boxes(table["position"][chosen], table["footprint"][chosen])
-                decks = table["deck"][chosen]
-                _stamp_boxes(boxes, decks, sign, self.cover.values, self.deck.values, touched)
-                store.touch(touched)
+    def override(self, box: Box, changes: list[tuple[Box, str | None, bool]]) -> None:
+        """Lay (box, animation, blocks) over the scenery in `box`, in place of any before."""
+        table, art = self.table, self._map.art
+        rows = table.rows_within(box)
+        rows = rows[table["deck"][rows] == NO_DECK]
+        clips, opened = np.full(len(rows), -1), np.zeros(len(rows), np.bool_)
+        for (left, top, right, bottom), animation, blocks in changes:
+            places = table["position"][rows]
+            inside = ((places >= (left, top)) & (places < (right, bottom))).all(axis=1)
+            for index in np.flatnonzero(inside):
+                sprite = art.clips[table["clip"][rows[index]]].sprite
+                if animation is None or animation in sprite.animations:
+                    clips[index] = -1 if animation is None else art.clip(sprite, animation)
+                    opened[index] = not blocks
+        flipped = rows[opened != table["opened"][rows]]
+        self.stamp(flipped, -1)
+        table["flag_clip"][rows], table["opened"][rows] = clips, opened
+        self.stamp(flipped, 1)
+        table.version += 1
+
+    def stamp(self, rows: Array, sign: int) -> None:
+        """Add these rows' footprints to the tiles under them, or with -1 take them away."""
+        columns, touched = (
+            self.table.view(_Footprints),
+            np.zeros((3, *self.deck.versions.shape), "?"),
+        )
+        stores = self.cover, self.screen, self.deck
+        _stamp(
+            columns, rows, sign, self.cover.values, self.screen.values, self.deck.values, touched
+        )
+        for store, regions in zip(stores, touched, strict=True):
+            if regions.any():
+                store.touch(regions)
 
 
-def tile_boxes(centers: Array, footprints: Array) -> Array:
-    """(left, top, right, bottom) of the tiles whose centres each footprint covers; at least one."""
-    first = np.minimum(np.ceil(centers - footprints / 2 - 0.5), np.floor(centers))
-    last = np.maximum(np.ceil(centers + footprints / 2 - 0.5), np.floor(centers) + 1)
-    return np.concatenate([first, last], axis=-1).astype(np.int64)
+class _Footprints(NamedTuple):
+    position: Array
+    footprint: Array
+    height: Array
+    deck: Array
+    occludes: Array
+    opened: Array
 
 
-@kernel
-def _stamp_boxes(
-    boxes: Array, decks: Array, sign: int, cover: Array, deck: Array, touched: Array
+@lean
+def tile_span(center: float, side: float) -> tuple[int, int]:
+    """The first tile whose centre a footprint covers, and the one past its last; at least one."""
+    first = min(math.ceil(center - side / 2 - 0.5), math.floor(center))
+    return first, max(math.ceil(center + side / 2 - 0.5), math.floor(center) + 1)
+
+
+@lean
+def _stamp(
+    scenery: _Footprints,
+    rows: Array,
+    sign: int,
+    cover: Array,
+    screen: Array,
+    deck: Array,
+    touched: Array,
 ) -> None:
-    for index, (left, top, right, bottom) in enumerate(boxes):
+    for row in rows:
+        wide, deep = float(scenery.footprint[row, 0]), float(scenery.footprint[row, 1])
+        decked = scenery.deck[row] != NO_DECK
+        # Flat things, such as rugs, block nothing.
+        if not decked and (scenery.opened[row] or min(wide, deep, scenery.height[row]) <= 0):
+            continue
+        left, right = tile_span(scenery.position[row, 0], wide)
+        top, bottom = tile_span(scenery.position[row, 1], deep)
         for y in range(max(top, 0), min(bottom, cover.shape[0])):
             for x in range(max(left, 0), min(right, cover.shape[1])):
-                touched[y // REGION, x // REGION] = True
-                if decks[index] == NO_DECK:
-                    cover[y, x] += sign
-                else:
-                    deck[y, x] = max(deck[y, x], decks[index]) if sign > 0 else NO_DECK
+                touched[2 if decked else 0, y // REGION, x // REGION] = True
+                if decked:
+                    deck[y, x] = max(deck[y, x], scenery.deck[row]) if sign > 0 else NO_DECK
+                    continue
+                cover[y, x] += sign
+                if scenery.occludes[row]:
+                    screen[y, x] += sign
+                    touched[1, y // REGION, x // REGION] = True

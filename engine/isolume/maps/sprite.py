@@ -137,6 +137,32 @@ class Sprite:
     sway: float = 0
     """How far the wind bends it, from 0 to 1."""
 
+    def same_as(self, other: "Sprite") -> bool:
+        return self is other or all(
+            np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else ours == theirs
+            for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True)
+        )
+
+    def checked(self) -> "Sprite":
+        """For one that comes from a world file."""
+        cells = checks.instance("a sprite's cells", self.cells, np.ndarray)
+        for each in self.cells, self.normals, self.glow:
+            if each is not None and (each.dtype, each.shape) != (
+                np.dtype("u1"),
+                (*cells.shape[:4], 4),
+            ):
+                raise Error("a sprite's pictures are not RGBA frames of one size")
+        checks.size("a sprite's width and height", cells.shape[2:4], LARGEST_PICTURE)
+        checks.integer("a sprite's facings", len(cells), 1, 64)
+        checks.integer("a sprite's animations", len(self.animations), 1)
+        for animation in self.animations.values():
+            checks.integer("a frame", max(animation.frames), 0, cells.shape[1] - 1)
+        checks.pair("a sprite's pivot", self.pivot, -1e5, 1e5)
+        checks.pair("a sprite's footprint", self.footprint, 0, 250)
+        for number in self.tile_width, self.height, self.deck, self.sway:
+            checks.number("a sprite's size", number or 0, 0, 4096)
+        return self
+
     @staticmethod
     def load(source: "Source | Sprite", **options: Any) -> "Sprite":
         """From a built-in name, a picture, an animated one, a folder of frames or a sheet's JSON.

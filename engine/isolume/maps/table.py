@@ -9,12 +9,15 @@ from numpy.typing import ArrayLike, DTypeLike
 from isolume import checks
 from isolume.errors import BadIndex, Error
 from isolume.jit import Array, kernel
+from isolume.maps.journal import Journal, recorded
 
 MOST_ROWS = 1 << 24
 """Picking passes a row through a float32, which is exact up to here."""
 
 Columns = TypeVar("Columns", bound=NamedTuple)
 
+OWN = "game."
+"""What the names of a game's own columns start with."""
 ROW_BITS = 32
 ROW_MASK = (1 << ROW_BITS) - 1
 
@@ -35,17 +38,28 @@ class Table:
         self._arrays: dict[str, Array] = {"id": np.empty(0, np.int64)}
         self._defaults: dict[str, Any] = {}
         self._free = np.empty(0, np.int64)
+        self._views: dict[object, Any] = {}
 
     def __len__(self) -> int:
         return self.used - len(self._free)
 
     def __getitem__(self, name: str) -> Array:
         """A column by row, free rows included."""
-        return self._arrays[name][: self.used]
+        if name not in self._views:
+            self._views[name] = self._arrays[name][: self.used]
+        column: Array = self._views[name]
+        return column
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._defaults)
 
     def view(self, columns: type[Columns]) -> Columns:
         """The columns that a named tuple's fields name, for a kernel."""
-        return columns._make(self[name] for name in columns._fields)
+        if columns not in self._views:
+            self._views[columns] = columns._make(self[name] for name in columns._fields)
+        view: Columns = self._views[columns]
+        return view
 
     def add_column(
         self, name: str, dtype: DTypeLike, default: Any = 0, shape: tuple[int, ...] = ()
@@ -61,6 +75,7 @@ class Table:
         reused, self._free = self._free[kept:], self._free[:kept]
         fresh = np.arange(self.used, self.used + count - len(reused))
         self.used += len(fresh)
+        self._views.clear()
         if self.used > len(self._arrays["id"]):
             self._grow(max(self.used, 2 * len(self._arrays["id"]), 64))
         ids = self._arrays["id"]
@@ -84,11 +99,50 @@ class Table:
         self._free = np.concatenate([self._free, rows])
         self.version += 1
 
+    def dump(self) -> dict[str, Any]:
+        columns = {name: self[name] for name in self._arrays}
+        defaults = {name: value for name, value in self._defaults.items() if name.startswith(OWN)}
+        return {"used": self.used, "free": self._free, "columns": columns, "defaults": defaults}
+
+    def load(self, dump: dict[str, Any]) -> None:
+        """The reverse of `dump`, into a new table."""
+        self.used, self._free = self.check_size(dump["used"]), dump["free"].astype(np.int64)
+        for name, default in dump["defaults"].items():
+            self.add_column(OWN + name.removeprefix(OWN), default.dtype, default, default.shape)
+        for name, model in self._arrays.items():
+            self._arrays[name] = column = dump["columns"][name]
+            if (column.dtype, column.shape) != (model.dtype, (self.used, *model.shape[1:])):
+                raise Error(f"it is damaged: the {name} of each {self.noun} is of the wrong type")
+        self._views.clear()
+        self.version += 1
+        ids = self["id"]
+        in_place = np.where(ids < 0, ~ids, ids) & ROW_MASK == np.arange(self.used)
+        if not in_place.all() or not np.array_equal(np.sort(self._free), np.flatnonzero(ids < 0)):
+            raise Error(f"it is damaged: the id of a {self.noun} makes no sense")
+
+    @staticmethod
+    def check_size(rows: int) -> int:
+        return checks.integer("the number of things", rows, 0, MOST_ROWS)
+
+    def default(self, name: str) -> Any:
+        return self._defaults[name]
+
+    def ids(self) -> Array:
+        return np.compress(self["id"] >= 0, self["id"])
+
     def living_rows(self) -> Array:
         return np.flatnonzero(self["id"] >= 0)
 
+    def rows_within(self, box: tuple[float, float, float, float]) -> Array:
+        """The living rows whose `position` is in (left, top, right, bottom), far edges left out."""
+        left, top, right, bottom = map(float, box)
+        return _rows_within(self["id"], self["position"], left, top, right, bottom)
+
     def lookup(self, ids: ArrayLike) -> Array:
         """The row of each id, or -1 for one that is gone, in the shape of `ids`."""
+        if isinstance(ids, int | np.int64):  # one at a time, from a game's own loop
+            row = int(ids) & ROW_MASK
+            return np.array(row if ids >= 0 and row < self.used and self["id"][row] == ids else -1)
         given = checks.numbers("ids", ids)
         if given.dtype.kind not in "iu" and given.size:
             raise Error(f"ids are whole numbers, got {given.dtype} values")
@@ -97,7 +151,7 @@ class Table:
     def rows(self, ids: ArrayLike) -> Array:
         """The rows of living ids, in the shape of `ids`."""
         rows = self.lookup(ids)
-        if rows.size and rows.min() < 0:
+        if rows.size and (rows.min() if rows.ndim else rows.item()) < 0:
             missing = np.asarray(ids)[rows < 0].flat[0]
             raise BadIndex(f"there is no {self.noun} {missing}: it was removed, or never existed")
         return rows
@@ -113,6 +167,19 @@ def _find_rows(id_column: Array, ids: Array) -> Array:
     return rows
 
 
+@kernel
+def _rows_within(
+    ids: Array, position: Array, left: float, top: float, right: float, bottom: float
+) -> Array:
+    rows, count = np.empty(len(ids), np.int64), 0
+    for row in range(len(ids)):
+        x, y = position[row, 0], position[row, 1]
+        if (left <= x) & (x < right) & (top <= y) & (y < bottom) and ids[row] >= 0:
+            rows[count] = row
+            count += 1
+    return rows[:count]
+
+
 class Column:
     """One attribute, indexed by id: `column[ids]`, `column[ids, 0]`, or `column[:]` for all.
 
@@ -125,9 +192,11 @@ class Column:
         name: str,
         check: Callable[[Array], object] | None,
         written: Callable[[Array], None] | None = None,
+        journal: Journal | None = None,
     ) -> None:
         """Without a `check` the column is read-only. `written` hears of the rows assigned."""
         self._table, self._name, self._check, self._written = table, name, check, written
+        (journal or Journal()).enrol(self, f"{table.noun}.{name}")
 
     def _index(self, key: Any) -> tuple[Any, ...]:
         two_axes = isinstance(key, tuple) and self._table[self._name].ndim > 1
@@ -146,20 +215,25 @@ class Column:
             raise BadIndex(f"{self._name}: {error}") from None
 
     def __setitem__(self, key: Any, value: ArrayLike) -> None:
-        if self._check is None:
-            raise Error(f"{self._name} is read-only")
-        index, column = self._index(key), self._table[self._name]
-        draft = column[index[0].ravel()].astype(np.result_type(column, np.float64))
-        part = draft.reshape(index[0].shape + column.shape[1:])
+        (rows, *rest), column = self._index(key), self._table[self._name]
+        given = checks.numbers(self._name, value)
+        draft = column[rows.ravel()].astype(np.result_type(column, given))
         try:
-            part[(..., *index[1:])] = checks.numbers(self._name, value)
+            draft.reshape(rows.shape + column.shape[1:])[(..., *rest)] = given
         except (ValueError, IndexError) as error:
             raise Error(f"these values do not fit {self._name}: {error}") from None
-        self._check(draft)
-        column[index] = value
+        self._assign(self._table["id"][rows.ravel()], draft)
+
+    @recorded
+    def _assign(self, ids: Array, values: Array) -> None:
+        if self._check is None:
+            raise Error(f"{self._name} is read-only")
+        rows = self._table.rows(ids)
+        self._check(values)
+        self._table[self._name][rows] = values
         self._table.version += 1
         if self._written:
-            self._written(index[0].ravel())
+            self._written(rows)
 
     def __len__(self) -> int:
         return len(self._table)

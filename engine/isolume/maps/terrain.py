@@ -110,7 +110,7 @@ def surfaces(relief: Relief, points: Array) -> Array:
 
 
 @kernel
-def measure_regions(relief: Relief, wall: Array, regions: Array, bounds: Array) -> None:
+def measure_regions(relief: Relief, wall: Array, lag: Array, regions: Array, bounds: Array) -> None:
     """Renew `relief.level`, and the (lowest, highest) point, of the given (y, x) regions."""
     height, fluid, deck, level = relief
     for region_y, region_x in regions:
@@ -120,7 +120,7 @@ def measure_regions(relief: Relief, wall: Array, regions: Array, bounds: Array) 
         for y in range(max(top - 1, 0), min(top + REGION + 1, height.shape[0])):
             for x in range(max(left - 1, 0), min(left + REGION + 1, height.shape[1])):
                 low, high = min(low, height[y, x]), max(high, height[y, x])
-                high, tallest = max(high, deck[y, x]), max(tallest, wall[y, x])
+                high, tallest = max(high, deck[y, x]), max(tallest, wall[y, x] + lag[y, x])
                 plain &= (fluid[y, x] == 0) & (deck[y, x] == NO_DECK)
         level[region_y, region_x] = low if plain and low == high else np.nan
         bounds[region_y, region_x, 0] = min(low, 0.0) + PIT_LEVEL - STEP

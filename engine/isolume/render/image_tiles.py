@@ -57,7 +57,7 @@ def gather(
     feet_top, feet_bottom = top - reach[3] + low * plane.rise, bottom - reach[1] + high * plane.rise
     feet = left - reach[2], feet_top, right - reach[0], feet_bottom
     cells = plane.tiles_under(feet, map.shape)
-    tile, height = layer.tile.store.values, map.height.store.values
+    tile, height = layer.tile.store.values, map.height.store.live
     x, y = _cells_reaching(
         tile, height, palette.reach, plane.matrix, cells, (left, top, right, bottom)
     )

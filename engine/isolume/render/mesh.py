@@ -31,6 +31,7 @@ class Layers(NamedTuple):
     cliff: Array
     wall: Array
     wall_texture: Array
+    wall_lag: Array
 
 
 class Cells(NamedTuple):
@@ -114,8 +115,9 @@ def _sample(layers: Layers, left: int, top: int, stride: int, cells: Cells) -> N
             cells.cliff[j, i] = layers.cliff[y, x]
             for wall_y in range(y0, y1):  # the tallest, so that thin walls show from afar
                 for wall_x in range(x0, x1):
-                    if layers.wall[wall_y, wall_x] > cells.wall[j, i]:
-                        cells.wall[j, i] = layers.wall[wall_y, wall_x]
+                    wall = layers.wall[wall_y, wall_x] + layers.wall_lag[wall_y, wall_x]
+                    if wall > cells.wall[j, i] + 1e-4:
+                        cells.wall[j, i] = wall
                         cells.wall_texture[j, i] = layers.wall_texture[wall_y, wall_x]
             own = beds[j + 1, i + 1]
             if is_wet(height, fluid, x, y):

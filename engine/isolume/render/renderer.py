@@ -103,7 +103,9 @@ class Renderer:
             self._scenes[world] = Scene(self._device, self._shaders, world)
         self.fit(world, camera)
         self._last = world, camera.view()
-        self._scenes[world].draw(self._target, self._last[1], self.background, flat)
+        own = world.map.background
+        background = (*own, 1.0) if own and not flat and world.eyes is None else self.background
+        self._scenes[world].draw(self._target, self._last[1], background, flat)
         self.ctx.gc()
 
     def pick(self, pixel: ArrayLike) -> picking.Hit | None:

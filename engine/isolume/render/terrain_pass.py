@@ -43,14 +43,18 @@ def _side(level: int) -> int:
 class TerrainPass:
     def __init__(self, device: Device, map: Map, gallery: Gallery) -> None:
         self._device, self._map, self._gallery = device, map, gallery
-        stores = {name: getattr(map, name).store for name in Layers._fields}
-        self._changes = Changes(*stores.values())
-        self._layers = Layers(**{name: store.values for name, store in stores.items()})
+        stores = {name: getattr(map, name).store for name in Layers._fields[:-1]}
+        self._changes = Changes(*stores.values(), map.flags.wall_lag)
         self._version, self._versions = 0, np.zeros(region_shape(map.shape), np.int64)
         self._caches = {True: Recent[Chunk](spare=1024), False: Recent[Chunk](spare=64)}
         self._painter = Painter(map.art)
         self._noise: moderngl.Texture | None = None
         self._shown: tuple[Array | None, list[Chunk]] = None, []
+
+    @property
+    def _layers(self) -> Layers:
+        live = (self._map.layers[name].store.live for name in Layers._fields[:-1])
+        return Layers._make([*live, self._map.flags.wall_lag.values])
 
     def draw(self, frame: Frame) -> None:
         chunks = self._chunks(frame)

@@ -6,6 +6,8 @@ from isolume import checks
 class Clock:
     """Time is a count of ticks, so it does not drift and is the same at any frame rate."""
 
+    STATE = "ticks", "fraction", "hour", "day_length"
+
     def __init__(self, tick_rate: float) -> None:
         self.tick_rate = checks.number("tick_rate", tick_rate, 1, 1000)
         self.ticks = 0

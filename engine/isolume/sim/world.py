@@ -1,18 +1,51 @@
 """A world: one map, and everything that happens on it."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from isolume import checks
+from isolume.errors import Error
 from isolume.jit import Array
+from isolume.maps.actions import Action
+from isolume.maps.feature import Feature
+from isolume.maps.glow import Effect
+from isolume.maps.journal import recorded
 from isolume.maps.map import Map
 from isolume.maps.projection import Projection
+from isolume.maps.sprite import Sprite
+from isolume.sim import building
 from isolume.sim.clock import Clock
-from isolume.sim.footing import WALKS, Survey
-from isolume.sim.units import Units
+from isolume.sim.levels import Levels, transfer
+from isolume.sim.paths.finder import Finder
+from isolume.sim.paths.footing import Survey
+from isolume.sim.projectiles import Projectiles
+from isolume.sim.remains import Remains
+from isolume.sim.rules import using
+from isolume.sim.rules.events import Event, Events
+from isolume.sim.rules.registry import Rules, Script
+from isolume.sim.rules.scripts import Scripts, Wait
+from isolume.sim.rules.spawners import Npc, Spawner, Spawners
+from isolume.sim.rules.triggers import Triggers
+from isolume.sim.sight.masks import HIDDEN
+from isolume.sim.sight.sight import Mode, Sight
+from isolume.sim.teams import Teams, check_team
+from isolume.sim.units.columns import NONE
+from isolume.sim.units.kind import UnitKind
+from isolume.sim.units.units import Units
+
+Data = dict[Any, Any] | None
+POINT = UnitKind(radius=0)
 
 
 class World:
     """Flat, walkable grass at noon, until it is given something else. It needs no OpenGL."""
+
+    STATE = (
+        *("clock", "random_state", "hero_id", "teams", "events", "scripts", "triggers", "spawners"),
+        *("units", "projectiles", "remains", "sight"),
+    )
 
     def __init__(
         self,
@@ -22,13 +55,28 @@ class World:
         seed: int = 0,
         projection: Projection = Projection.TWO_TO_ONE,
         tick_rate: float = 60,
+        rules: Rules | None = None,
     ) -> None:
-        self.map = Map(width, height, projection)
-        self.art = self.map.art
-        self.clock = Clock(tick_rate)
-        self.random = np.random.default_rng(checks.integer("seed", seed, 0))
-        self.survey = Survey(self.map)
-        self.units = Units(self.map, self.clock, self.survey)
+        self.map = map = Map(width, height, projection)
+        self.art, self.features, self.flags = map.art, map.features, map.flags
+        self.rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
+        self.seed = checks.integer("seed", seed, 0, (1 << 63) - 1)
+        self.random = np.random.default_rng(self.seed)
+        """For the game's own use. It is saved with the world."""
+        self.data: dict[Any, Any] = {}
+        """The game's own plain data, which is saved too. All levels share it."""
+        self.clock, self.events, self.teams = Clock(tick_rate), Events(), Teams(map.journal)
+        self.finder = Finder(Survey(map))
+        self.units = Units(self.finder, self.clock, self.events, self.teams, self.seed)
+        self.projectiles = Projectiles(map, self.clock)
+        self.remains = Remains(self.art, self.clock)
+        self.sight = Sight(map, self.units.table, self.teams)
+        self.scripts, self.triggers, self.spawners = Scripts(), Triggers(), Spawners()
+        self.levels = Levels(self)
+        self.hero_id = NONE
+        map.journal.enrol(self, "world")
+
+    # Time
 
     @property
     def time(self) -> float:
@@ -41,6 +89,7 @@ class World:
         return self.clock.hour
 
     @hour.setter
+    @recorded
     def hour(self, hour: float) -> None:
         self.clock.hour = checks.number("hour", hour) % 24
 
@@ -50,19 +99,302 @@ class World:
         return self.clock.day_length
 
     @day_length.setter
+    @recorded
     def day_length(self, seconds: float) -> None:
         self.clock.day_length = checks.number("day_length", seconds, 0)
 
+    @property
+    def random_state(self) -> Any:
+        return self.random.bit_generator.state
+
+    @random_state.setter
+    def random_state(self, state: Any) -> None:
+        self.random.bit_generator.state = state
+
+    @recorded
+    def put_loose_state(self, random_state: Any, data: dict[Any, Any]) -> None:
+        """For a replay."""
+        self.random_state = random_state
+        self.data.clear()
+        self.data.update(_data(data))
+
+    def restored(self) -> None:
+        """Work out again what follows from the state that a file gave."""
+        self.map.scenery.stamp(self.map.scenery.table.living_rows(), 1)
+        self.flags.restored()
+        self.units.restored()
+
     def advance(self, seconds: float) -> None:
         """Run the whole ticks that fit in `seconds`, and keep the remainder for the next call."""
+        delivered = []
         for _ in range(self.clock.due(seconds)):
             self.tick()
+            delivered += self.events.delivered
+        self.events.delivered = delivered
 
+    @recorded
     def tick(self) -> None:
+        units, events = self.units, self.events
+        events.delivered = []
         self.clock.tick()
-        self.units.tick()
+        self.scripts.ring(self)
+        self.triggers.arm(self)
+        units.tick()
+        self.projectiles.tick(units, self.teams, events)
+        self.triggers.tick(self)
+        self.spawners.tick(self)
+        self.flags.move_walls(1 / self.clock.tick_rate)
+        self.sight.tick(events)
+        self.remains.tick()
+        for x, y, flag, on in self.flags.changes:
+            events.pending.append(Event("flag", data={"region": [x, y], "flag": flag, "on": on}))
+        self.flags.changes.clear()
+        dead = units.table["id"][units.newly_dead()]
+        events.about("died", units.table, units.table.rows(dead) if len(dead) else dead)
+        self.scripts.deliver(self)
+        if len(dead):
+            self.remains.take(units, dead)
 
-    def walkable(self) -> Array:
-        """Bool [y, x]: the tiles on which a unit that neither swims nor flies can stand."""
-        walkable: Array = self.survey.footing().bears & WALKS != 0
+    # Scripts
+
+    @recorded
+    def after(
+        self, seconds: float, script: str | Script, data: Data = None, *, repeat: bool = False
+    ) -> int:
+        """Call a script after `seconds`, or every `seconds`. Returns an id to `cancel`."""
+        ticks = max(checks.number("seconds", seconds, 0, 1e9) * self.clock.tick_rate, 1)
+        name = self.rules.script_name(script)
+        return self.scripts.add_timer(
+            self.clock.ticks + ticks, name, ticks * bool(repeat), _data(data)
+        )
+
+    @recorded
+    def when(
+        self,
+        event: str,
+        script: str | Script,
+        data: Data = None,
+        *,
+        units: ArrayLike | None = None,
+        repeat: bool = False,
+    ) -> int:
+        """Call a script at the next such event, or at each. With `units`, only at theirs."""
+        ids = (
+            None if units is None else self.units.table["id"][self.units.table.rows(units).ravel()]
+        )
+        name = checks.instance("event", event, str), self.rules.script_name(script)
+        return self.scripts.add_wait(Wait(*name, ids, bool(repeat), _data(data)))
+
+    @recorded
+    def cancel(self, id: int) -> None:
+        """Drop what `after` or `when` set up, if it is still waiting."""
+        self.scripts.cancel(checks.integer("id", id))
+
+    @recorded
+    def emit(self, name: str, units: ArrayLike = (), data: Data = None) -> None:
+        """Raise an event of the game's own."""
+        table, name = self.units.table, checks.instance("name", name, str)
+        event = self.events.describe(name, table, table.rows(units).ravel())
+        self.events.pending.append(event.only(np.arange(len(event.units)), _data(data)))
+
+    # Features
+
+    @recorded
+    def add(self, feature: Feature) -> int:
+        """Place a lamp, trigger, spawner, flag action or other feature. Returns its id."""
+        self.put(id := self.features.next_id, checks.instance("feature", feature, Feature))
+        return id
+
+    @recorded
+    def replace(self, id: int, feature: Feature) -> None:
+        self.features[id]
+        self.put(id, checks.instance("feature", feature, Feature))
+
+    @recorded
+    def remove(self, id: int) -> None:
+        """Take a feature away. An NPC's unit goes with it, and a spawner's units stay."""
+        self.features[id]
+        self.put(id, None)
+
+    def put(self, id: int, feature: Feature | None) -> None:
+        if feature is not None:
+            if self.rules.features.get(type(feature).__name__) is not type(feature):
+                name = type(feature).__name__
+                raise Error(f"register {name} with @rules.feature, and give the world those rules")
+            self.map.places(
+                type(feature).__name__, [feature.box[:2], *getattr(feature, "route", ())]
+            )
+        if isinstance(feature, Action):
+            self.flags.try_out(feature)
+        if isinstance(feature, Npc | Spawner):
+            self.art.sprite(self.rules.find_kind(feature.kind).sprite)
+        old = self.features.by_id.get(id)
+        self.features.put(id, feature)
+        self.flags.follow(id, old, feature)
+        self.spawners.follow(self, id, old, feature)
+
+    def spawned_by(self, id: int) -> Array:
+        """The living units of an NPC or a spawner."""
+        table = self.units.table
+        return np.compress(
+            (table["source"] == checks.integer("id", id, 1)) & (table["id"] >= 0), table["id"]
+        )
+
+    def usable(self, unit: int, reach: float = 1.2) -> int | None:
+        """The id of the feature that `use` would use, if there is one."""
+        return using.usable(
+            self, checks.integer("unit", unit), checks.number("reach", reach, 0, 100)
+        )
+
+    @recorded
+    def use(self, unit: int, reach: float = 1.2) -> int | None:
+        """Use the nearest trigger that can be used, or speak to an NPC. Returns its id."""
+        if (id := self.usable(unit, reach)) is not None:
+            using.use(self, unit, id)
+        return id
+
+    @recorded
+    def burst(self, effect: Effect, positions: ArrayLike) -> None:
+        """Show one puff of an effect at each (x, y)."""
+        places = self.map.places("positions", positions).reshape(-1, 2)
+        self.remains.burst(checks.instance("effect", effect, Effect), places)
+
+    # Getting about
+
+    def walkable(self, kind: UnitKind = POINT) -> Array:
+        """Bool [y, x]: the tiles that bear a kind of unit; by default one that only walks."""
+        way = checks.instance("kind", kind, UnitKind).gait // 8
+        walkable: Array = self.finder.survey.footing().bears & way != 0
         return walkable
+
+    def find_path(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike,
+        smooth: bool = True,
+        *,
+        kind: UnitKind | None = None,
+    ) -> Array | None:
+        """(k, 2) points from start to goal, or None if there is no way.
+
+        Unless `smooth`, it is a shortest path of steps to the 8 neighbours, one point a tile.
+        """
+        kind = _WALKER if kind is None else checks.instance("kind", kind, UnitKind)
+        ends = self.map.place("start", start), self.map.place("goal", goal)
+        return self.finder.path(*ends, kind.gait, kind.radius, bool(smooth))
+
+    @property
+    def name(self) -> str:
+        """Its name among `levels`."""
+        return self.levels.name_of(self)
+
+    @recorded
+    def teleport(self, ids: ArrayLike, to: ArrayLike, level: str | None = None) -> Array:
+        """Move units at once, here or to a level. Returns their ids there, or -1 if refused.
+
+        They keep their health, their attachments and the game's own columns.
+        """
+        given, there = self.units.table.rows(ids), self if level is None else self.levels[level]
+        if there is self:
+            return np.where(self.units.teleport(ids, to), ids, NONE)[()]
+        places = checks.each("to", there.map.places("to", to), (*given.shape, 2)).reshape(-1, 2)
+        rows, first, back = np.unique(given.ravel(), return_index=True, return_inverse=True)
+        return transfer(self, rows, there, places[first])[back].reshape(given.shape)[()]
+
+    # Building
+
+    def can_build(self, sprite: str | Sprite, at: ArrayLike, turns: int = 0) -> Array:
+        """Whether the ground for a building at each (x, y) is level, walkable and empty."""
+        centers, footprint = self.site(sprite, at, turns)
+        return building.has_room(self, centers.reshape(-1, 2), footprint).reshape(
+            centers.shape[:-1]
+        )[()]
+
+    @recorded
+    def build(
+        self, sprite: str | Sprite, at: ArrayLike, turns: int = 0, occludes: bool = True
+    ) -> int:
+        """Stand a building on the tiles nearest to (x, y). Returns its id in `map.scenery`."""
+        x, y = checks.pair("at", at)
+        if not self.can_build(sprite, at, turns):
+            raise Error(f"there is no room to build at ({x:g}, {y:g}); ask can_build first")
+        return int(
+            self.map.scenery.add(
+                sprite, self.site(sprite, at, turns)[0], turns=turns, occludes=occludes
+            )
+        )
+
+    def site(self, sprite: str | Sprite, at: ArrayLike, turns: int = 0) -> tuple[Array, Array]:
+        """Where `build` would put a sprite's centre, and its footprint once turned."""
+        order = -1 if checks.integer("turns", turns, 0, 3) % 2 else 1
+        footprint = np.array(self.art.sprite(sprite).footprint[::order], float)
+        return building.snapped(checks.points("at", at), footprint), footprint
+
+    # Sight
+
+    @property
+    def eyes(self) -> int | None:
+        """The team whose sight is drawn. With None, the default, the whole map is."""
+        return self.sight.eyes
+
+    @eyes.setter
+    @recorded
+    def eyes(self, team: int | None) -> None:
+        if team is not None:
+            self.sight.watch(team := check_team(team))
+        self.sight.eyes = team
+
+    @property
+    def sight_mode(self) -> Mode:
+        """ "rooms" shows the ground connected to a team, and "fog" that which it has seen."""
+        return self.sight.mode
+
+    @sight_mode.setter
+    @recorded
+    def sight_mode(self, mode: Mode) -> None:
+        checks.choice("mode of sight", mode, {"rooms": None, "fog": None})
+        self.sight.mode = mode
+
+    @property
+    def hero(self) -> int | None:
+        """The unit that nothing may cover, and whose level is played. None once it is gone."""
+        return self.hero_id if self.units.alive(self.hero_id) else None
+
+    @hero.setter
+    @recorded
+    def hero(self, unit: int | None) -> None:
+        if unit is not None:
+            self.units.table.rows(checks.integer("hero", unit))
+        self.hero_id = NONE if unit is None else int(unit)
+
+    @recorded
+    def watch(self, team: int) -> None:
+        """Keep what a team explores, and give it "sighted" events, as `eyes` also does."""
+        self.sight.watch(team)
+
+    def revealed(self, team: int = 0) -> Array:
+        """Bool [y, x]: the ground connected to where the team stands, and the walls around it."""
+        return self.sight.levels(team, "rooms", (0, 0, *self.map.size)) > HIDDEN
+
+    def visible(self, team: int = 0) -> Array:
+        """Bool [y, x]: in direct line of sight of the team, or of an ally that shares its sight."""
+        return self.sight.counts(team) > 0
+
+    def explored(self, team: int = 0) -> Array:
+        """Bool [y, x]: seen now, or at any tick since the team was first watched."""
+        explored: Array = self.visible(team) | self.sight.explored.get(team, False)
+        return explored
+
+    def line_of_sight(self, points: ArrayLike, others: ArrayLike) -> Array:
+        """For each pair of (x, y), whether nothing opaque lies between, at any range."""
+        return self.sight.line_of_sight(points, others)
+
+
+_WALKER = UnitKind()
+
+
+def _data(data: Data) -> dict[Any, Any]:
+    plain: dict[Any, Any] = checks.plain(
+        "data", {} if data is None else checks.instance("data", data, dict)
+    )
+    return plain

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from isolume.jit import Array
-from isolume.maps.sprite import Sprite, cut_sprite, read_pixels
+from isolume.maps.sprite import Sprite
 from isolume.render.overlay.quads import Color
 
 
@@ -37,4 +37,4 @@ def lozenge(metal: Color, stone: Color, outline: Color) -> Sprite:
 
 
 def _sprite(colors: Array) -> Sprite:
-    return cut_sprite(read_pixels((colors.clip(0, 1) * 255).astype(int)), smooth=True)
+    return Sprite.load((colors.clip(0, 1) * 255).astype(int), smooth=True)

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from isolume.formats.tiled.model import Layer, TiledMap, rgba
+from isolume.formats.tiled.model import Layer
 
 
-def omissions(tiled: TiledMap, layers: list[Layer]) -> Iterator[str]:
+def omissions(layers: list[Layer]) -> Iterator[str]:
     """A line for each. `layers` are flattened."""
-    if tiled.backgroundcolor and rgba(tiled.backgroundcolor)[3]:
-        yield f"the background colour {tiled.backgroundcolor} is not drawn"
     for layer in layers:
         if not layer.visible:
             continue

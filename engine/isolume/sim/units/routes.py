@@ -12,13 +12,27 @@ class Routes:
     Units with one order share one span. Spans that nobody follows go when the pool is full.
     """
 
+    STATE = ("in_use",)
+
     def __init__(self, table: Table) -> None:
         self._table = table
         self.points = np.empty((0, 2))
         self._used = 0
-        for name in "route_start", "waypoint", "route_end":
-            table.add_column(name, np.int64)
-        table.add_column("loops", np.bool_)
+
+    @property
+    def in_use(self) -> Array:
+        return self.points[: self._used]
+
+    @in_use.setter
+    def in_use(self, points: Array) -> None:
+        self.points, self._used = points, len(points)
+
+    def settle(self) -> None:
+        """Drop what nobody follows, so that equal worlds have equal pools."""
+        table = self._table
+        self._used = _compact(
+            self.in_use, table["route_start"], table["waypoint"], table["route_end"]
+        )
 
     def assign(self, rows: Array, points: Array, counts: Array | int, loop: bool) -> None:
         """Give each row the next of `counts` points or, if `counts` is one number, all of them."""
@@ -27,7 +41,7 @@ class Routes:
         table = self._table
         table["route_start"][rows] = table["waypoint"][rows] = ends - counts
         table["route_end"][rows] = ends
-        table["loops"][rows] = loop
+        table["loops"][rows], table["passed"][rows] = loop, 0
 
     def after_current(self, rows: Array, points: Array, counts: Array | int) -> tuple[Array, Array]:
         """The points and counts of routes that do what is left of each row's route first."""
@@ -38,23 +52,13 @@ class Routes:
         totals = end - waypoint + counts
         return _joined(self.points, waypoint, end, points, starts, totals), totals
 
-    def clear(self, rows: Array) -> None:
-        for name in "route_start", "waypoint", "route_end":
-            self._table[name][rows] = 0
-
     def _store(self, points: Array) -> int:
         if self._used + len(points) > len(self.points):
-            table = self._table
-            kept = _compact(
-                self.points[: self._used],
-                table["route_start"],
-                table["waypoint"],
-                table["route_end"],
-            )
+            self.settle()
             # Room in proportion to the table too, so that the sweep above stays rare.
-            grown = np.empty((2 * kept + len(points) + table.used // 4 + 1024, 2))
-            grown[:kept] = self.points[:kept]
-            self.points, self._used = grown, kept
+            grown = np.empty((2 * self._used + len(points) + self._table.used // 4 + 1024, 2))
+            grown[: self._used] = self.in_use
+            self.points = grown
         first = self._used
         self._used += len(points)
         self.points[first : self._used] = points
@@ -77,8 +81,12 @@ def _compact(points: Array, start: Array, waypoint: Array, end: Array) -> int:
             points[kept, 0], points[kept, 1] = points[index, 0], points[index, 1]
             kept += 1
     for row in range(len(start)):
-        start[row], waypoint[row] = moved_to[start[row]], moved_to[waypoint[row]]
-        end[row] = moved_to[end[row]]
+        has_route = start[row] < end[row]
+        start[row], waypoint[row] = (
+            moved_to[start[row]] * has_route,
+            moved_to[waypoint[row]] * has_route,
+        )
+        end[row] = moved_to[end[row]] * has_route
     return kept
 
 

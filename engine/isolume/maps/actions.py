@@ -1,0 +1,118 @@
+"""What a region's flags do to it."""
+
+import math
+from typing import Any, NamedTuple
+
+from isolume import checks
+from isolume.jit import Array
+from isolume.maps.feature import Flag, Length, Turns, Zone
+from isolume.maps.layer import REGION, Layer
+from isolume.maps.sprite import Sprite
+
+Box = tuple[float, float, float, float]
+
+
+class Placed(NamedTuple):
+    sprite: str | Sprite
+    x: float
+    y: float
+    turns: int
+    occludes: bool
+
+
+class Draft:
+    """One region as its flags will make it, starting from the base layers."""
+
+    def __init__(self, layers: dict[str, Layer], x: int, y: int) -> None:
+        self.base, self.left, self.top = layers, x * REGION, y * REGION
+        self.tiles = slice(self.top, self.top + REGION), slice(self.left, self.left + REGION)
+        self.layers: dict[str, Array] = {}
+        self.placed: list[Placed] = []
+        self.changed: list[tuple[Box, str | None, bool]] = []
+
+    def layer(self, name: str) -> Array:
+        if name not in self.layers:
+            self.layers[name] = (
+                checks.choice("layer", name, self.base).store.values[self.tiles].copy()
+            )
+        return self.layers[name]
+
+
+class Patch:
+    """The part of an action's area that lies in one region.
+
+    Each layer is an attribute that reads and assigns: `patch.wall = 0`, `patch.height[0] += 1`.
+    """
+
+    _draft: Draft
+    _box: Box
+
+    def __init__(self, draft: Draft, box: Box) -> None:
+        vars(self).update(_draft=draft, _box=box)
+
+    def __getattr__(self, name: str) -> Any:
+        draft, (left, top, right, bottom) = self._draft, self._box
+        rows = slice(max(int(top) - draft.top, 0), math.ceil(bottom) - draft.top)
+        return draft.layer(name)[
+            rows, max(int(left) - draft.left, 0) : math.ceil(right) - draft.left
+        ]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        part, values = getattr(self, name), checks.numbers(name, value)
+        self._draft.base[name].store.check(values)
+        part[...] = checks.each(name, values, part.shape)
+
+    def place(self, sprite: str | Sprite, turns: int = 0, occludes: bool = False) -> None:
+        """Stand scenery in the middle of the area."""
+        draft, (left, top, right, bottom) = self._draft, self._box
+        x, y = (left + right) / 2, (top + bottom) / 2
+        if 0 <= x - draft.left < REGION and 0 <= y - draft.top < REGION:
+            draft.placed.append(Placed(sprite, x, y, turns, occludes))
+
+    def change(self, animation: str | None = None, blocks: bool = True) -> None:
+        """Show another animation of the scenery in the area, or let walking and sight through."""
+        self._draft.changed.append((self._box, animation, blocks))
+
+
+class Action(Zone):
+    """Applies to its area while `flag` is set. Across a border, each region's flag rules its part.
+
+    A game's own action overrides `apply`, which must depend on nothing but the patch and itself.
+    """
+
+    flag: Flag = 0
+
+    def apply(self, patch: Patch) -> None:
+        """Change the patch, which holds the base layers and what earlier actions did to them."""
+
+
+class WallUp(Action):
+    height: Length = 2
+    occludes: bool = True
+
+    def apply(self, patch: Patch) -> None:
+        patch.wall, patch.occluder = self.height, self.occludes
+
+
+class WallDown(Action):
+    def apply(self, patch: Patch) -> None:
+        patch.wall, patch.occluder = 0, False
+
+
+class PlaceScenery(Action):
+    sprite: str | Sprite = "barrel"
+    turns: Turns = 0
+    occludes: bool = False
+
+    def apply(self, patch: Patch) -> None:
+        patch.place(self.sprite, self.turns, self.occludes)
+
+
+class ChangeScenery(Action):
+    """By default it opens a door. Scenery that has no such animation is left as it is."""
+
+    animation: str = "open"
+    blocks: bool = False
+
+    def apply(self, patch: Patch) -> None:
+        patch.change(self.animation or None, self.blocks)

@@ -1,0 +1,162 @@
+"""Features: the lamps, triggers, spawners and the like that are placed on a map.
+
+A feature is a frozen record. Its annotations check it, save it, read it from Tiled and make its
+panel in the editor.
+"""
+
+import functools
+import operator
+import types
+import typing
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Annotated, Any, TypeVar, cast, dataclass_transform
+
+import msgspec
+from msgspec import Meta
+
+from isolume import checks
+from isolume.errors import BadIndex, Error
+
+TEAMS = 16
+FLAGS = 8
+
+Coordinate = Annotated[float, Meta(ge=0, le=4096)]
+Point = tuple[Coordinate, Coordinate]
+Side = Annotated[float, Meta(gt=0, le=4096)]
+Area = tuple[Coordinate, Coordinate, Side, Side]
+"""(x, y, width, height) in tiles."""
+Share = Annotated[float, Meta(ge=0, le=1)]
+Color = tuple[Share, Share, Share]
+Flag = Annotated[int, Meta(ge=0, lt=FLAGS)]
+Team = Annotated[int, Meta(ge=0, lt=TEAMS)]
+Turns = Annotated[int, Meta(ge=0, le=3)]
+Seconds = Annotated[float, Meta(ge=0, le=1e6)]
+Length = Annotated[float, Meta(ge=0, le=100)]
+
+Kind = TypeVar("Kind", bound="Feature")
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
+class _Record:
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
+
+
+class Feature(_Record):
+    """The base of all features. A subclass lists its fields as a dataclass does."""
+
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        for name, (hint, objects) in field_types(cast(Any, type(self))).items():
+            if not isinstance(value := getattr(self, name), objects):
+                label = f"{type(self).__name__}.{name}"
+                try:
+                    clean = msgspec.convert(checks.plain(label, value), hint)
+                except msgspec.ValidationError as error:
+                    raise Error(f"{label} cannot be {value!r}: {error}") from None
+                object.__setattr__(self, name, clean)
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """(left, top, right, bottom)."""
+        raise Error(f"{type(self).__name__} has no place: derive it from iso.Spot or iso.Zone")
+
+    @property
+    def center(self) -> checks.Pair:
+        left, top, right, bottom = self.box
+        return (left + right) / 2, (top + bottom) / 2
+
+
+class Spot(Feature):
+    """A feature at a point."""
+
+    at: Point = field(default=(0, 0), kw_only=False)
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        return *self.at, *self.at
+
+
+class Zone(Feature):
+    """A feature that covers an area: (x, y, width, height)."""
+
+    area: Area = field(kw_only=False)
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        x, y, width, height = self.area
+        return x, y, x + width, y + height
+
+
+class Marker(Spot):
+    """A named place for a game's code, such as a start, or any shape drawn in Tiled."""
+
+    type: str = ""
+    outline: tuple[tuple[float, float], ...] = ()
+    """The corners of its shape, if it has one."""
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+@functools.cache
+def field_types(kind: type) -> dict[str, tuple[Any, tuple[type, ...]]]:
+    """For each field: the type of its plain values, and any classes that it takes besides."""
+    hints, found = typing.get_type_hints(kind, include_extras=True), {}
+    for each in fields(kind):
+        hint = hints[each.name]
+        options = typing.get_args(hint) if isinstance(hint, types.UnionType) else (hint,)
+        objects = tuple(o for o in options if isinstance(o, type) and is_dataclass(o))
+        rest = [option for option in options if option not in objects] or [None]
+        found[each.name] = functools.reduce(operator.or_, rest), objects
+    return found
+
+
+class Features(Mapping[int, Feature]):
+    """A map's features by id. `World.add`, `replace` and `remove` change them."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[int, Feature] = {}
+        self.next_id = 1
+        self._derived: dict[object, Any] = {}
+
+    def __getitem__(self, id: int) -> Feature:
+        if id not in self.by_id:
+            raise BadIndex(f"there is no feature {id}: it was removed, or never existed")
+        return self.by_id[id]
+
+    def __contains__(self, id: object) -> bool:
+        return id in self.by_id
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.by_id)
+
+    def __len__(self) -> int:
+        return len(self.by_id)
+
+    def of(self, kind: type[Kind]) -> dict[int, Kind]:
+        """Those of a class, in order of id."""
+        found: dict[int, Kind] = self.derived(
+            kind, lambda: {id: f for id, f in sorted(self.by_id.items()) if isinstance(f, kind)}
+        )
+        return found
+
+    def named(self, name: str) -> int:
+        """The id of the first feature with this name."""
+        return checks.choice(
+            "feature", name, {f.name: id for id, f in reversed(self.by_id.items())}
+        )
+
+    def derived(self, key: object, make: Callable[[], Any]) -> Any:
+        """What `make` returns, kept until a feature changes."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        return self._derived[key]
+
+    def put(self, id: int, feature: Feature | None) -> None:
+        if feature is None:
+            del self.by_id[id]
+        else:
+            self.by_id[id] = feature
+        self.next_id = max(self.next_id, id + 1)
+        self._derived.clear()

@@ -1,0 +1,207 @@
+"""Each region's eight flags, and the live map that their actions lay over the base layers."""
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume import checks
+from isolume.jit import Array
+from isolume.maps.actions import Action, Box, Draft, Patch, Placed
+from isolume.maps.feature import FLAGS, Feature
+from isolume.maps.journal import recorded
+from isolume.maps.layer import REGION, Store, region_shape, tiles_of
+
+if TYPE_CHECKING:
+    from isolume.maps.map import Map
+
+Region = tuple[int, int]
+"""(x, y), counted in regions."""
+WALL_SPEED = 3.0
+"""Tiles a second at which a wall is seen to rise or sink. For the rules, it moves at once."""
+
+
+class Flags:
+    """A place is a point (x, y), or an area (x, y, width, height) that may span regions."""
+
+    STATE = "values", "placed", "changes"
+
+    def __init__(self, map: "Map") -> None:
+        self._map = map
+        self.values = np.zeros(region_shape(map.shape), np.uint8)
+        self.version = 0
+        self.placed: dict[Region, dict[Placed, int]] = {}
+        """The id of each piece of scenery that an action stands in a region."""
+        self.changes: list[tuple[int, int, int, bool]] = []
+        """(x, y, flag, on) of each change that is not yet an event."""
+        self.wall_lag = Store(np.zeros(map.shape, np.float32))
+        """How much higher each wall is drawn than it is."""
+        self._actions: dict[Region, dict[int, Action]] = {}
+        self._changing_scenery: set[Region] = set()
+        self._lagging: set[Region] = set()
+        map.journal.enrol(self, "flags")
+
+    @property
+    def bytes(self) -> Array:
+        """uint8 [y, x] by region, with flag n as bit n."""
+        return self.values.copy()
+
+    def get(self, place: ArrayLike, flag: int) -> bool:
+        """Whether the flag is set, in every region of the place."""
+        bit = _bit(flag)
+        return all(self.values[y, x] & bit for x, y in self._regions(place))
+
+    def set(self, place: ArrayLike, flag: int, on: bool = True) -> None:
+        bit = _bit(flag)
+        for x, y in self._regions(place):
+            self.set_byte((x, y), int(self.values[y, x]) & ~bit | bit * bool(on))
+
+    def toggle(self, place: ArrayLike, flag: int) -> None:
+        self.set(place, flag, not self.get(place, flag))
+
+    @recorded
+    def set_byte(self, region: Region, byte: int) -> None:
+        """Set all eight flags of the region (x, y)."""
+        checks.pair("region", region)
+        x = checks.integer("a region's x", region[0], 0, self.values.shape[1] - 1)
+        y = checks.integer("a region's y", region[1], 0, self.values.shape[0] - 1)
+        byte = checks.integer("a region's flags", byte, 0, 255)
+        if flipped := byte ^ int(self.values[y, x]):
+            self._refresh((x, y), byte, animate=True)
+            self.values[y, x] = byte
+            self.version += 1
+            self.changes += [
+                (x, y, n, bool(byte >> n & 1)) for n in range(FLAGS) if flipped >> n & 1
+            ]
+
+    def allow(self, feature: Feature, flag: int | None) -> bool:
+        """Whether a feature that waits for a flag of its own region, or for none, is on."""
+        return flag is None or self.get(np.minimum(feature.center, self._map.size), flag)
+
+    def try_out(self, action: Action) -> None:
+        """Raise now whatever the action would raise, and make room for what it changes."""
+        for region in self._under(action.box):
+            for name in self._draft(region, [action]).layers:
+                self._map.layers[name].store.split()
+
+    def follow(self, id: int, old: Feature | None, new: Feature | None) -> None:
+        """Take note of a feature that was added, replaced or removed."""
+        before, after = (self._under(f.box) if isinstance(f, Action) else [] for f in (old, new))
+        for region in before:
+            del self._actions[region][id]
+        if isinstance(new, Action):
+            for region in after:
+                self._actions.setdefault(region, {})[id] = new
+        self.refresh(dict.fromkeys(before + after))
+
+    def refresh(self, regions: Iterable[Region]) -> None:
+        for x, y in regions:
+            if (x, y) in self._actions and self.values[y, x]:
+                self._refresh((x, y), int(self.values[y, x]), animate=False)
+
+    def base_written(self, store: Store) -> None:
+        """Lay the actions again over the regions of a base layer that were just written."""
+        if store.live is store.values and not self._actions:
+            return
+        written = store.versions == store.version
+        if store.live is not store.values:
+            for y in np.flatnonzero(written.any(axis=1)).tolist():
+                mask = np.repeat(written[y], REGION)[: self._map.size[0]]
+                rows = np.s_[y * REGION : (y + 1) * REGION]
+                np.copyto(store.live[rows], store.values[rows], where=mask)
+        self.refresh((x, y) for y, x in np.argwhere(written & (self.values > 0)).tolist())
+
+    def scenery_added(self, positions: Array) -> None:
+        if self._changing_scenery:
+            regions = np.unique(positions // REGION, axis=0).astype(int).tolist()
+            self.refresh(r for x, y in regions if (r := (x, y)) in self._changing_scenery)
+
+    def move_walls(self, seconds: float) -> None:
+        """Let the walls as drawn catch up with the walls as they are."""
+        for x, y in list(self._lagging):
+            lag = self.wall_lag.values[tiles_of(x, y)]
+            lag -= np.clip(lag, -WALL_SPEED * seconds, WALL_SPEED * seconds)
+            self.wall_lag.touch((y, x))
+            if not lag.any():
+                self._lagging.remove((x, y))
+
+    def restored(self) -> None:
+        for id, action in self._map.features.of(Action).items():
+            self.try_out(action)
+            for region in self._under(action.box):
+                self._actions.setdefault(region, {})[id] = action
+        table = self._map.scenery.table
+        changed = table["position"][(table["flag_clip"] >= 0) | table["opened"]] // REGION
+        self._changing_scenery = {(int(x), int(y)) for x, y in changed}
+        self.refresh(self._actions)
+        self.version += 1
+
+    def _regions(self, place: ArrayLike) -> list[Region]:
+        numbers = checks.numbers("a place", place)
+        is_area = numbers.shape == (4,)
+        x, y = self._map.places("place", checks.pair("place", numbers[:2] if is_area else numbers))
+        width, height = checks.pair("an area's size", numbers[2:], 0) if is_area else (0, 0)
+        return self._under((x, y, x + width, y + height))
+
+    def _under(self, box: Box) -> list[Region]:
+        def span(low: float, high: float, count: int) -> range:
+            first = min(int(low) // REGION, count - 1)
+            return range(first, min(max(math.ceil(high / REGION), first + 1), count))
+
+        rows, columns = self.values.shape
+        return [(x, y) for y in span(box[1], box[3], rows) for x in span(box[0], box[2], columns)]
+
+    def _draft(self, region: Region, actions: list[Action]) -> Draft:
+        draft = Draft(self._map.layers, *region)
+        for action in actions:
+            action.apply(Patch(draft, action.box))
+        for name, values in draft.layers.items():
+            draft.base[name].store.check(values)
+        for placed in draft.placed:
+            self._map.art.clip(self._map.art.sprite(placed.sprite))
+        return draft
+
+    def _refresh(self, region: Region, byte: int, animate: bool) -> None:
+        """Build the region anew from its base, so that the order of past changes cannot matter."""
+        order = sorted(
+            self._actions.get(region, {}).items(), key=lambda item: (item[1].flag, item[0])
+        )
+        draft = self._draft(region, [action for _, action in order if byte >> action.flag & 1])
+        for name, layer in draft.base.items():
+            store = layer.store
+            if name not in draft.layers and store.live is store.values:
+                continue
+            store.split()
+            live, wanted = store.live[draft.tiles], draft.layer(name)
+            if (live != wanted).any():
+                if name == "wall" and animate:
+                    self.wall_lag.values[draft.tiles] += live - wanted
+                    self.wall_lag.touch(region[::-1])
+                    self._lagging.add(region)
+                live[...] = wanted
+                store.touch(region[::-1])
+        self._refresh_scenery(region, draft)
+
+    def _refresh_scenery(self, region: Region, draft: Draft) -> None:
+        scenery, had = self._map.scenery, self.placed.pop(region, {})
+        had = {placed: id for placed, id in had.items() if scenery.table.lookup(id) >= 0}
+        if gone := [id for placed, id in had.items() if placed not in draft.placed]:
+            scenery.remove_rows(scenery.table.rows(gone))
+        changes = bool(draft.changed) or region in self._changing_scenery
+        self._changing_scenery.discard(region)
+        for placed in dict.fromkeys(draft.placed):
+            if placed not in had:
+                sprite, x, y, turns, occludes = placed
+                had[placed] = int(scenery.stand(sprite, (x, y), turns=turns, occludes=occludes))
+            self.placed.setdefault(region, {})[placed] = had[placed]
+        if changes:
+            box = draft.left, draft.top, draft.left + REGION, draft.top + REGION
+            scenery.override(box, draft.changed)
+        if draft.changed:
+            self._changing_scenery.add(region)
+
+
+def _bit(flag: int) -> int:
+    return 1 << checks.integer("flag", flag, 0, FLAGS - 1)

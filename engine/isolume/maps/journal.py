@@ -1,0 +1,94 @@
+"""Noting the calls that change a world, so that they can be made again."""
+
+import functools
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from isolume.errors import Error
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class Call(NamedTuple):
+    level: str
+    owner: str
+    method: str
+    arguments: list[Any]
+    options: dict[str, Any]
+
+
+class Tape:
+    """What is noted for all the levels of one game."""
+
+    def __init__(self) -> None:
+        self.calls: list[Call] = []
+        self.muted = False
+        self.catch_up: Callable[[], None] = lambda: None
+        """Notes what has changed without a recorded call."""
+
+    @contextmanager
+    def mute(self) -> Iterator[None]:
+        """What a call does inside itself, it will do again."""
+        self.muted = True
+        try:
+            yield
+        finally:
+            self.muted = False
+
+
+class Journal:
+    def __init__(self) -> None:
+        self.tape: Tape | None = None
+        self.level = ""
+        self._owners = weakref.WeakValueDictionary[str, Any]()
+
+    def enrol(self, owner: Any, name: str) -> None:
+        """Make an object's `recorded` methods write here."""
+        self._owners[name] = owner
+        vars(owner)["_journal"] = self, name
+
+    def note(self, owner: str, method: str, *arguments: Any) -> None:
+        if self.tape and not self.tape.muted:
+            self.tape.calls.append(Call(self.level, owner, method, list(arguments), {}))
+
+    def repeat(self, call: Call) -> None:
+        """Calls may come from a file, so only recorded methods can be named."""
+        owner = self._owners.get(call.owner)
+        member = getattr(type(owner), call.method, None)
+        method: Any = member.fset if isinstance(member, property) else member
+        if not hasattr(method, "is_recorded"):
+            raise Error(f"{call.owner}.{call.method} is not a call that a replay can hold")
+        method(owner, *call.arguments, **call.options)
+
+
+def recorded(method: Method) -> Method:
+    @functools.wraps(method)
+    def noting(self: Any, /, *arguments: Any, **options: Any) -> Any:
+        journal, name = self._journal
+        if (tape := journal.tape) is None or tape.muted:
+            return method(self, *arguments, **options)
+        tape.catch_up()
+        call = Call(journal.level, name, method.__name__, _kept(arguments), _kept(options))
+        with tape.mute():
+            result = method(self, *arguments, **options)
+            tape.catch_up()
+        tape.calls.append(call)
+        return result
+
+    vars(noting)["is_recorded"] = True
+    return cast(Method, noting)
+
+
+def _kept(value: Any) -> Any:
+    """A copy that the caller cannot change afterwards."""
+    if isinstance(value, dict):
+        return {key: _kept(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_kept(item) for item in value]
+    if callable(value):
+        return value.__name__  # a script
+    return np.array(value)[()] if hasattr(value, "__array__") else value

@@ -1,0 +1,88 @@
+"""The worlds of one game, and going from one to another."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.jit import Array
+from isolume.maps.map import Nav
+from isolume.maps.table import OWN
+from isolume.sim.units.columns import NONE, TELEPORTED
+
+if TYPE_CHECKING:
+    from isolume.sim.world import World
+
+KEPT = "heading", "speed", "sight", "health", "max_health"
+
+
+class Levels(Mapping[str, "World"]):
+    """Worlds by name. They share their rules and their `data`, and only the one played advances."""
+
+    def __init__(self, world: "World") -> None:
+        self._worlds = {"main": world}
+        self.current = world
+        """Where the hero is. `iso.run` shows it."""
+
+    def __getitem__(self, name: str) -> "World":
+        return checks.choice("level", name, self._worlds)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._worlds
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._worlds)
+
+    def __len__(self) -> int:
+        return len(self._worlds)
+
+    def name_of(self, world: "World") -> str:
+        return next(name for name, each in self._worlds.items() if each is world)
+
+    def rename(self, world: "World", name: str) -> None:
+        if self._worlds.get(checks.instance("name", name, str), world) is not world:
+            raise Error(f"there is already a level called {name!r}")
+        self._worlds = {name if each is world else old: each for old, each in self._worlds.items()}
+
+    def add(self, name: str, world: "World") -> None:
+        first = self.current
+        checks.instance("a level", world, type(first))
+        if checks.instance("name", name, str) in self._worlds:
+            raise Error(f"there is already a level called {name!r}")
+        if world.levels is self or len(world.levels) > 1:
+            raise Error("that world is already a level of a game")
+        if first.map.journal.tape:
+            raise Error("a level cannot be added while a replay is being recorded")
+        self._worlds[name] = world
+        first.data.update(world.data | first.data)
+        world.levels, world.rules, world.data = self, first.rules, first.data
+
+
+def transfer(source: "World", rows: Array, level: "World", places: Array) -> Array:
+    """Move units to another level, if both ends allow it. Returns their ids there, or -1."""
+    old, new = source.units, level.units
+    arrived = np.full(len(rows), NONE)
+    allowed = source.map.allows(old.table["position"][rows], Nav.NO_TELEPORT)
+    allowed &= level.map.allows(places, Nav.NO_TELEPORT)
+    new.adopt_columns(old)
+    for kind in np.unique(old.table["kind"][rows[allowed]]):
+        same = allowed & (old.table["kind"][rows] == kind)
+        arrived[same] = new.spawn(old.kinds[kind], places[same], old.table["team"][rows[same]])
+    rows, ids = rows[allowed], arrived[allowed]
+    new_rows, old_ids = new.table.rows(ids), old.table["id"][rows]
+    for name in (*KEPT, *(name for name in old.table.names if name.startswith(OWN))):
+        new.table[name][new_rows] = old.table[name][rows]
+    new.health[ids] = old.table["health"][rows]
+    for name in "lamp", "effect":
+        for number in np.setdiff1d(old.table[name][rows], NONE):
+            new.attach(ids[old.table[name][rows] == number], old.attachments[number])
+    new.table["jumped"][new_rows] = TELEPORTED
+    level.events.about("teleported", new.table, new_rows, old_ids, level=source.name)
+    if source.hero is not None and source.hero in old_ids:
+        level.hero, level.hour = int(ids[old_ids == source.hero][0]), source.hour
+        level.eyes = source.eyes if level.eyes is None else level.eyes
+        source.levels.current = level
+    old.remove(old_ids)
+    return arrived

@@ -1,0 +1,1 @@
+"""Where units can go, and how to get there."""

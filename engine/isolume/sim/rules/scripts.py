@@ -1,0 +1,82 @@
+"""Calling scripts after a time or on an event. A wait is plain data, so it can be saved."""
+
+import bisect
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from isolume.jit import Array
+from isolume.sim.rules.events import Event
+
+if TYPE_CHECKING:
+    from isolume.sim.world import World
+
+
+@dataclass(frozen=True)
+class Timer:
+    due: float
+    """In ticks, with any fraction kept so that a repeating timer does not drift."""
+    id: int
+    script: str
+    every: float
+    data: dict[Any, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Wait:
+    event: str
+    script: str
+    units: Array | None
+    repeats: bool
+    data: dict[Any, Any]
+
+
+class Scripts:
+    STATE = "timers", "waits", "next_id"
+
+    def __init__(self) -> None:
+        self.timers: list[Timer] = []
+        """The soonest is last."""
+        self.waits: dict[int, Wait] = {}
+        self.next_id = 1
+
+    def add_timer(self, due: float, script: str, every: float, data: dict[Any, Any]) -> int:
+        self._schedule(Timer(float(due), self.next_id, script, float(every), data))
+        self.next_id += 1
+        return self.next_id - 1
+
+    def _schedule(self, timer: Timer) -> None:
+        bisect.insort(self.timers, timer, key=lambda each: (-each.due, -each.id))
+
+    def add_wait(self, wait: Wait) -> int:
+        self.waits[self.next_id] = wait
+        self.next_id += 1
+        return self.next_id - 1
+
+    def cancel(self, id: int) -> None:
+        if not self.waits.pop(id, None):
+            self.timers = [timer for timer in self.timers if timer.id != id]
+
+    def ring(self, world: "World") -> None:
+        while self.timers and self.timers[-1].due <= world.clock.ticks + 1e-6:
+            timer = self.timers.pop()
+            if timer.every:
+                self._schedule(replace(timer, due=timer.due + timer.every))
+            world.rules.find_script(timer.script)(world, Event("timer", data=dict(timer.data)))
+
+    def deliver(self, world: "World") -> None:
+        """Hand out the pending events. Those that scripts add wait for the next tick."""
+        events = world.events
+        for _ in range(len(events.pending)):
+            events.delivered.append(event := events.pending.pop(0))
+            for id, wait in [item for item in self.waits.items() if item[1].event == event.name]:
+                chosen = (
+                    np.full(len(event.units), True)
+                    if wait.units is None
+                    else np.isin(event.units, wait.units)
+                )
+                if id in self.waits and (wait.units is None or chosen.any()):
+                    if not wait.repeats:
+                        del self.waits[id]
+                    world.rules.find_script(wait.script)(world, event.only(chosen, wait.data))

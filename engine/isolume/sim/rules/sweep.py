@@ -1,0 +1,142 @@
+"""Which units set off which triggers. A unit's whole way in the tick counts, corners and all."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.jit import Array, inlined, kernel
+from isolume.maps.layer import REGION
+from isolume.sim.units.columns import TELEPORTED
+
+MOMENTS = "enter", "leave", "stay"
+ENTER, LEAVE, STAY = range(3)
+
+
+class Areas(NamedTuple):
+    boxes: Array
+    ids: Array
+    moments: Array
+    teams: Array
+    teleports: Array
+    starts: Array
+    """[y, x, (first, end)] by region, into `listed`."""
+    listed: Array
+
+
+class Walkers(NamedTuple):
+    id: Array
+    team: Array
+    position: Array
+    checked_at: Array
+    jumped: Array
+    passed: Array
+    route_start: Array
+    waypoint: Array
+    route_end: Array
+
+
+def index_areas(
+    boxes: Sequence[Sequence[float]], rows: Sequence[Sequence[int]], shape: tuple[int, int]
+) -> Areas:
+    """Each of `rows` holds an area's id, moment, team and whether it teleports."""
+    corners = np.array(boxes, np.float64).reshape(-1, 4)
+    down, across = (side // REGION + 1 for side in shape)
+    pairs = [
+        (y * across + x, number)
+        for number, (left, top, right, bottom) in enumerate(
+            (corners // REGION).astype(int).tolist()
+        )
+        for y in range(top, min(bottom + 1, down))
+        for x in range(left, min(right + 1, across))
+    ]
+    regions, listed = np.array(sorted(pairs), np.int64).reshape(-1, 2).T.copy()
+    ends = np.searchsorted(regions, np.arange(down * across + 1))
+    starts = np.stack([ends[:-1], ends[1:]], axis=1).reshape(down, across, 2)
+    ids, moments, teams, teleports = np.array(rows, np.int64).reshape(-1, 4).T.copy()
+    return Areas(corners, ids, moments, teams, teleports, starts, listed)
+
+
+@inlined
+def _inside(boxes: Array, area: int, x: float, y: float) -> bool:
+    return bool(boxes[area, 0] <= x < boxes[area, 2] and boxes[area, 1] <= y < boxes[area, 3])
+
+
+@inlined
+def _crosses(boxes: Array, area: int, x: float, y: float, to_x: float, to_y: float) -> bool:
+    first, last = 0.0, 1.0
+    for axis in range(2):
+        start, by = (x, to_x - x) if axis == 0 else (y, to_y - y)
+        low, high = boxes[area, axis] - start, boxes[area, axis + 2] - start
+        if by:
+            first, last = max(first, min(low / by, high / by)), min(last, max(low / by, high / by))
+        elif not low <= 0 < high:
+            return False
+    return first < last or _inside(boxes, area, to_x, to_y) or _inside(boxes, area, x, y)
+
+
+@kernel
+def sweep(units: Walkers, points: Array, areas: Areas, jumps_only: bool) -> Array:
+    """(area, row) for each trigger that fires. With `jumps_only`, nobody counts as staying."""
+    hits, count = np.empty((64, 2), np.int64), 0
+    last_met = np.full(len(areas.ids), -1)
+    for row in range(len(units.id)):
+        if jumps_only and not units.jumped[row]:
+            continue
+        from_x, from_y = units.checked_at[row, 0], units.checked_at[row, 1]
+        end_x, end_y, jumped = units.position[row, 0], units.position[row, 1], units.jumped[row]
+        first, route = units.route_start[row], units.route_end[row] - units.route_start[row]
+        corners = 0 if jumped or not route else min(units.passed[row], 2 * route + 1)
+        units.checked_at[row, 0], units.checked_at[row, 1] = end_x, end_y
+        units.jumped[row] = units.passed[row] = 0
+        if units.id[row] < 0:
+            continue
+        x, y = (end_x, end_y) if math.isnan(from_x) else (from_x, from_y)
+        for leg in range(corners + 1 + (jumped > 0)):
+            to_x, to_y = end_x, end_y
+            if jumped:  # it was only at its two ends
+                x, y = to_x, to_y = (x, y) if leg == 0 else (end_x, end_y)
+            elif leg < corners:
+                corner = first + (units.waypoint[row] - first - corners + leg) % route
+                to_x, to_y = points[corner, 0], points[corner, 1]
+            for j in range(int(min(y, to_y)) // REGION, int(max(y, to_y)) // REGION + 1):
+                for i in range(int(min(x, to_x)) // REGION, int(max(x, to_x)) // REGION + 1):
+                    for entry in range(areas.starts[j, i, 0], areas.starts[j, i, 1]):
+                        area = areas.listed[entry]
+                        if last_met[area] == row or not _crosses(
+                            areas.boxes, area, x, y, to_x, to_y
+                        ):
+                            continue
+                        last_met[area] = row
+                        if jumps_only and areas.moments[area] == STAY:
+                            continue
+                        if _fires(
+                            areas, area, units.team[row], jumped, from_x, from_y, end_x, end_y
+                        ):
+                            hits = hits if count < len(hits) else _doubled(hits)
+                            hits[count, 0], hits[count, 1] = area, row
+                            count += 1
+            x, y = to_x, to_y
+    return hits[:count]
+
+
+@inlined
+def _fires(
+    areas: Areas, area: int, team: int, jumped: int, x: float, y: float, end_x: float, end_y: float
+) -> bool:
+    """For a unit that has touched the area."""
+    if 0 <= areas.teams[area] != team or (areas.teleports[area] and jumped == TELEPORTED):
+        return False
+    was_in, is_in = _inside(areas.boxes, area, x, y), _inside(areas.boxes, area, end_x, end_y)
+    if areas.moments[area] == STAY:
+        return is_in or not was_in
+    return not was_in if areas.moments[area] == ENTER else not is_in
+
+
+@kernel
+def _doubled(pairs: Array) -> Array:
+    grown = np.empty((2 * len(pairs), 2), np.int64)
+    for index in range(len(pairs)):
+        grown[index, 0], grown[index, 1] = pairs[index, 0], pairs[index, 1]
+    return grown

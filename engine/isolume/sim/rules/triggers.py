@@ -1,0 +1,146 @@
+"""Areas that do something to the units that enter, leave, stay in or use them."""
+
+from dataclasses import field
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from isolume.jit import Array
+from isolume.maps.feature import Area, Flag, Point, Team, Zone
+from isolume.sim.rules import sweep
+from isolume.sim.units.columns import TELEPORTED
+
+if TYPE_CHECKING:
+    from isolume.sim.world import World
+
+Moment = Literal["enter", "leave", "stay", "use"]
+
+
+class Trigger(Zone):
+    """Runs its `script`, if it names one, and is a "trigger" event. A subclass overrides `fire`."""
+
+    on: Moment = "enter"
+    team: Team | None = None
+    """Only units of this team set it off."""
+    once: bool = False
+    needs: Flag | None = None
+    """It sleeps unless its region has this flag set."""
+    script: str = ""
+    data: dict[str, Any] = field(default_factory=dict)
+
+    def fire(self, world: "World", units: Array) -> None:
+        """Act on the units that set it off in this tick."""
+
+
+class Teleport(Trigger):
+    """Arriving by one teleport does not set off another."""
+
+    on: Literal["enter", "leave", "use"] = "enter"
+    to: Point = (0, 0)
+    level: str = ""
+    """The name of another of `world.levels`."""
+
+    def fire(self, world: "World", units: Array) -> None:
+        world.teleport(units, self.to, self.level or None)
+
+
+class Heal(Trigger):
+    """A negative amount hurts."""
+
+    on: Moment = "stay"
+    amount: Annotated[float, Meta(ge=-1e9, le=1e9)] = 10
+    """Each second that a unit stays, or each time otherwise."""
+
+    def fire(self, world: "World", units: Array) -> None:
+        amount = self.amount / world.clock.tick_rate if self.on == "stay" else self.amount
+        (world.units.heal if amount > 0 else world.units.damage)(units, abs(amount))
+
+
+class Switch(Trigger):
+    """Changes a flag of its own region, and of those under `target`."""
+
+    on: Moment = "use"
+    flag: Flag = 0
+    does: Literal["toggle", "set", "clear"] = "toggle"
+    target: Area | None = None
+
+    def fire(self, world: "World", units: Array) -> None:
+        on = (
+            not world.flags.get(self.area, self.flag)
+            if self.does == "toggle"
+            else self.does == "set"
+        )
+        for area in filter(None, (self.area, self.target)):
+            world.flags.set(area, self.flag, on)
+
+
+class Triggers:
+    STATE = "spent", "armed"
+
+    def __init__(self) -> None:
+        self.spent: list[int] = []
+        self.armed = False
+        """Whether the units' `checked_at` is being kept up."""
+
+    def arm(self, world: "World") -> None:
+        """Before units move. A world with no triggers pays nothing for them."""
+        armed, table = bool(len(self._areas(world).ids)), world.units.table
+        if armed and not self.armed:
+            fresh = np.isnan(table["checked_at"][:, 0]) & (world.clock.ticks == 1)
+            table["checked_at"][~fresh], table["passed"][:] = table["position"][~fresh], 0
+        self.armed = armed
+        self.tick(world, jumps_only=True)
+
+    def tick(self, world: "World", jumps_only: bool = False) -> None:
+        table, areas = world.units.table, self._areas(world)
+        if not (self.armed and table.used):
+            return
+        points = world.units.driver.pilot.routes.points
+        hits = sweep.sweep(table.view(sweep.Walkers), points, areas, jumps_only)
+        if not len(hits):
+            return
+        hits = hits[np.argsort(hits[:, 0], kind="stable")]
+        numbers, starts = np.unique(hits[:, 0], return_index=True)
+        for number, ids in zip(numbers, np.split(table["id"][hits[:, 1]], starts[1:]), strict=True):
+            rows = table.lookup(ids)  # an earlier trigger may have taken some away
+            rows = rows[rows >= 0]
+            if areas.teleports[number]:
+                rows = rows[table["jumped"][rows] != TELEPORTED]
+            self.fire(world, int(areas.ids[number]), rows)
+
+    def ready(self, world: "World", id: int) -> Trigger | None:
+        trigger = world.features.by_id.get(id)
+        if isinstance(trigger, Trigger) and id not in self.spent:
+            return trigger if world.flags.allow(trigger, trigger.needs) else None
+        return None
+
+    def fire(self, world: "World", id: int, rows: Array) -> None:
+        if not (len(rows) and (trigger := self.ready(world, id))):
+            return
+        script = trigger.script and world.rules.find_script(trigger.script)
+        if trigger.once:
+            self.spent.append(id)
+        data = trigger.data | {"feature": id, "name": trigger.name}
+        event = world.events.describe("trigger", world.units.table, rows, **data)
+        world.events.pending.append(event)
+        if script:
+            script(world, event)
+        trigger.fire(world, event.units[world.units.alive(event.units)])
+
+    def _areas(self, world: "World") -> sweep.Areas:
+        def make() -> sweep.Areas:
+            watched = {id: t for id, t in world.features.of(Trigger).items() if t.on != "use"}
+            rows = [
+                (
+                    id,
+                    sweep.MOMENTS.index(t.on),
+                    -1 if t.team is None else t.team,
+                    isinstance(t, Teleport),
+                )
+                for id, t in watched.items()
+            ]
+            return sweep.index_areas([t.box for t in watched.values()], rows, world.map.shape)
+
+        areas: sweep.Areas = world.features.derived(sweep.Areas, make)
+        return areas

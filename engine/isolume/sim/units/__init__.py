@@ -1,0 +1,1 @@
+"""Units: their columns, their orders, and one tick of their movement."""

@@ -1,0 +1,86 @@
+"""What a group of like units has in common."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.maps.sprite import Sprite
+from isolume.sim.paths.footing import FLIES, SWIMS, WALKS
+from isolume.sim.paths.grid import gait_of
+
+FASTEST = 10_000
+WIDEST = 4
+FURTHEST_SIGHT = 255
+MOST_HEALTH = 1e9
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class UnitKind:
+    """A kind of unit. It belongs to no world, so one serves every level."""
+
+    name: str = ""
+    sprite: str | Sprite = "soldier"
+    """A built-in name, or what `world.art.sprite` returned."""
+    speed: float = 3.0
+    speed_in: Literal["tiles", "pixels"] = "tiles"
+    """Per second. Pixels are those of the map's own projection, at zoom 1."""
+    acceleration: float | None = None
+    """Speed gained or lost in a second. Without it or `thrust`, it starts and stops at once."""
+    thrust: float | None = None
+    """Gives an acceleration of `thrust / weight`."""
+    weight: float = 1
+    """In a crowd, the lighter unit gives way."""
+    turn_rate: float | None = None
+    """Degrees a second. Without it, the unit turns at once."""
+    radius: float = 0.3
+    """In tiles. Radius 0 never jostles."""
+    sight: float = 12
+    """In tiles."""
+    health: float = 100
+    swims: bool = False
+    flies: bool = False
+
+    def __post_init__(self) -> None:
+        checks.instance("name", self.name, str)
+        if not isinstance(self.sprite, str):
+            checks.instance("sprite, if it is not a built-in name,", self.sprite, Sprite)
+        checks.choice("unit of speed", self.speed_in, {"tiles": None, "pixels": None})
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None or name not in ("acceleration", "thrust", "turn_rate"):
+                object.__setattr__(self, name, checks.number(name, value, low, high))
+        for name in "swims", "flies":
+            object.__setattr__(self, name, bool(getattr(self, name)))
+        if self.acceleration and self.thrust:
+            raise Error("give a kind an acceleration or a thrust, not both")
+
+    def __eq__(self, other: object) -> bool:
+        """By content, so that a game's kinds match those of a world that it loads."""
+        if not isinstance(other, UnitKind) or self._numbers() != other._numbers():
+            return False
+        if isinstance(self.sprite, Sprite) and isinstance(other.sprite, Sprite):
+            return self.sprite.same_as(other.sprite)
+        return self.sprite == other.sprite
+
+    def __hash__(self) -> int:
+        return hash(self._numbers())
+
+    def _numbers(self) -> tuple[object, ...]:
+        return tuple(value for name, value in vars(self).items() if name != "sprite")
+
+    @property
+    def gait(self) -> int:
+        return gait_of(FLIES if self.flies else SWIMS if self.swims else WALKS, self.radius)
+
+
+_RANGES = {
+    "speed": (0, FASTEST),
+    "acceleration": (0.001, 1e9),
+    "thrust": (0.001, 1e9),
+    "weight": (0.001, 1e6),
+    "turn_rate": (0.001, 1e9),
+    "radius": (0, WIDEST),
+    "sight": (0, FURTHEST_SIGHT),
+    "health": (0.001, MOST_HEALTH),
+}

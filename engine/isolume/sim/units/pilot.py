@@ -1,0 +1,255 @@
+"""Carries out orders: turns goals into routes or flow fields, a fixed amount of work each tick."""
+
+import math
+
+import numpy as np
+
+from isolume.jit import Array
+from isolume.maps.layer import REGION
+from isolume.maps.table import Table
+from isolume.sim.areas import NOWHERE
+from isolume.sim.paths.finder import Finder
+from isolume.sim.paths.grid import SIZES, inset
+from isolume.sim.paths.reach import areas_near, resting_places
+from isolume.sim.paths.search import OVER_BUDGET
+from isolume.sim.paths.slots import find_slots
+from isolume.sim.units.columns import (
+    BLOCKED,
+    FLOWING,
+    FOLLOWING,
+    JOSTLED,
+    PENDING,
+    PLANNED,
+    ROUTED,
+    UNPLANNED,
+    WAITING,
+)
+from isolume.sim.units.group import Group, Marchers
+from isolume.sim.units.planning import Travellers, plan_routes, recheck
+from isolume.sim.units.queue import Queue
+from isolume.sim.units.routes import Routes
+
+SEARCH_BUDGET = FLOW_BUDGET = 12_000
+"""Nodes a tick. Searches get one more for each unit, as a node costs about what a unit does."""
+SHARES_A_FIELD = 8
+"""Fewer units than this are quicker with a search each."""
+SPACING = 2.4
+"""Between places in a group, in radii."""
+
+
+class Pilot:
+    STATE = "routes", "queue", "groups", "next_group", "cursor"
+
+    def __init__(self, table: Table, finder: Finder, seconds: float) -> None:
+        self._table, self._finder, self._seconds = table, finder, seconds
+        self.routes, self.queue = Routes(table), Queue(table)
+        self.groups: dict[int, Group] = {}
+        self.next_group = 1
+        self.cursor = 0
+        """The row with which searches go on, so that each gets its turn."""
+        self.pending = True
+        """False only if no unit waits for a search."""
+
+    def restored(self) -> None:
+        for number, group in self.groups.items():
+            group.members = np.flatnonzero(self._table["group"] == number)
+
+    def prepare(self, rows: Array, goals: Array, formation: str | None) -> tuple[Array, Array]:
+        """Whether each can reach its goal, and its group. A `formation` means one goal for all."""
+        table, grids = self._table, self._finder.grids
+        reached, groups = np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.int64)
+        taken, gaits = np.zeros((0, 2)), table["gait"][rows]
+        for gait in sorted(np.unique(gaits).tolist(), key=lambda gait: -(gait % SIZES)):
+            which, shift, labels = np.flatnonzero(gaits == gait), inset(gait), grids.labels(gait)
+            areas = areas_near(labels, table["position"][rows[which]] - shift)
+            distinct, back = np.arange(len(which)), np.arange(len(which))
+            if formation:
+                _, distinct, back = np.unique(areas, return_index=True, return_inverse=True)
+            ends = goals[which[distinct]] - shift
+            radii = (table["radius"][rows[which[distinct]]] - shift).astype(np.float64)
+            can = resting_places(labels, grids.grid(gait).links, areas[distinct], radii, ends)
+            reached[which] = can[back]
+            if not formation or len(rows) == 1:
+                continue
+            alone = (np.bincount(back) == 1) & ~can
+            for index in np.flatnonzero(~alone & (areas[distinct] != NOWHERE)):
+                part = which[back == index]
+                groups[part] = self._form(
+                    rows[part], gait, ends[index], can[index], formation, taken
+                )
+                taken = np.concatenate([taken, self.groups[int(groups[part[0]])].slots + shift])
+        return reached, groups
+
+    def _form(
+        self, rows: Array, gait: int, goal: Array, reached: bool, formation: str, taken: Array
+    ) -> int:
+        table, shift = self._table, inset(gait)
+        radius, slots = float(table["radius"][rows].max()), goal[None].copy()
+        if radius or formation != "crowd":
+            x, y = goal + shift - table["position"][rows].mean(axis=0)
+            grid, spacing = (
+                self._finder.grids.grid(gait),
+                max(radius * SPACING, 0.1) if radius else 0.7,
+            )
+            slots = find_slots(
+                grid,
+                goal,
+                math.atan2(y, x),
+                len(rows),
+                radius - shift,
+                spacing,
+                formation,
+                taken - shift,
+            )
+        period = self._period(rows) if len(rows) >= SHARES_A_FIELD else 0
+        return self._add(Group(gait, slots, bool(reached), period))
+
+    def _period(self, rows: Array) -> int:
+        """A field is read often enough that nobody crosses half a tile unguided."""
+        projection = self._finder.survey.map.projection
+        pixels = min(projection.tile_width, projection.tile_height) / 2
+        speeds = self._table["speed"][rows] / np.where(self._table["in_pixels"][rows], pixels, 1)
+        stride = float(speeds.max()) * self._seconds + 1e-9
+        return 0 if stride > 0.5 else min(int(0.25 / stride) or 1, 6)
+
+    def _add(self, group: Group) -> int:
+        self.groups[self.next_group] = group
+        self.next_group += 1
+        return self.next_group - 1
+
+    def start(self, rows: Array, goals: Array, groups: Array) -> None:
+        """Set units off toward goals, alone where their group is 0."""
+        table = self._table
+        table["goal"][rows], table["plan"][rows], table["short"][rows] = goals, PENDING, False
+        table["anchored"][rows] = False
+        table["order"][rows], table["coast"][rows], self.pending = WAITING, 0, True
+        for number in np.unique(groups[groups > 0]).tolist():
+            group, members = self.groups[number], rows[groups == number]
+            table["short"][members] = not group.reached
+            if group.period:
+                self._join(members, number)
+            else:
+                gaps = np.hypot(*(table["position"][members] - table["goal"][members]).T)
+                members, grid = (
+                    members[np.argsort(gaps, kind="stable")],
+                    self._finder.grids.grid(group.gait),
+                )
+                group.claim(table.view(Marchers), grid, members, np.ones(len(members), np.bool_))
+
+    def _join(self, rows: Array, number: int) -> None:
+        table, group = self._table, self.groups[number]
+        table["order"][rows], table["plan"][rows], table["group"][rows] = FLOWING, UNPLANNED, number
+        # Straight for the goal, until the field comes.
+        table["target"][rows], table["coast"][rows] = (
+            table["goal"][rows] - table["position"][rows],
+            0,
+        )
+        group.members, group.hungry = np.union1d(group.members, rows), True
+
+    def follow(self, rows: Array, points: Array, counts: Array | int, loop: bool) -> None:
+        table = self._table
+        self.routes.assign(rows, points, counts, loop)
+        table["order"][rows] = np.where(table["simple"][rows], FOLLOWING, ROUTED)
+        table["target"][rows] = self.routes.points[table["waypoint"][rows]]
+        self.face_target(rows)
+
+    def face_target(self, rows: Array) -> None:
+        table = self._table
+        table["coast"][rows] = 0
+        self.face(rows, table["target"][rows] - table["position"][rows])
+
+    def face(self, rows: Array, directions: Array) -> None:
+        """Turn those at once that can."""
+        turned = directions.any(axis=1) & np.isinf(self._table["turn_rate"][rows])
+        x, y = directions[turned].T
+        self._table["heading"][rows[turned]] = np.arctan2(y, x) % math.tau
+
+    def map_changed(self, regions: Array, gaits: set[int]) -> None:
+        listed = np.argwhere(regions) * REGION
+        top, left = (listed.min(axis=0) - SIZES).tolist()
+        bottom, right = (listed.max(axis=0) + REGION + SIZES).tolist()
+        box = left, top, right, bottom
+        recheck(
+            self._table.view(Travellers), self._finder.grids.stack(gaits), self.routes.points, box
+        )
+        for group in self.groups.values():
+            group.notice(box)
+        self.pending = True
+
+    def tick(self, ticks: int) -> int:
+        """Returns how many units had to give up."""
+        self._lead_groups(ticks)
+        return self._search() if self.pending else 0
+
+    def _lead_groups(self, ticks: int) -> None:
+        table, budget = self._table, FLOW_BUDGET
+        for number, group in list(self.groups.items()):
+            if (ticks + number) % (group.period or 60) and not (
+                group.period and (group.hungry or group.stale)
+            ):
+                continue
+            group.members = group.members[table["group"][group.members] == number]
+            if not len(group.members):
+                group.flow, group.hungry, group.stale = None, False, False
+                if not self.queue.awaits(number):
+                    del self.groups[number]
+                continue
+            grid = self._finder.grids.grid(group.gait)
+            if group.stale and not group.hungry:
+                self._drop_cut_off(group)
+            budget -= (work := group.feed(grid, budget))
+            if (
+                work
+                and group.hungry
+                and (ticks + number) % group.period
+                and len(group.members) > FLOW_BUDGET
+            ):
+                continue
+            for rows in group.guide(table.view(Marchers), grid):
+                self._release(rows)
+
+    def _drop_cut_off(self, group: Group) -> None:
+        """Let go of the members that no longer have any way, without searching the whole map."""
+        labels, members = self._finder.grids.labels(group.gait), group.members
+        areas = areas_near(labels, self._table["position"][members] - inset(group.gait))
+        cut_off = ~np.isin(areas, areas_near(labels, group.slots))
+        self._release(members[cut_off])
+        group.members = members[~cut_off]
+
+    def _release(self, rows: Array) -> None:
+        if len(rows):
+            self._table["group"][rows], self._table["plan"][rows], self.pending = 0, PENDING, True
+
+    def _search(self) -> int:
+        table, grids, budget, failed = (
+            self._table,
+            self._finder.grids,
+            SEARCH_BUDGET + len(self._table),
+            0,
+        )
+        rows = np.flatnonzero(table["plan"] == PENDING)
+        self.pending = bool(len(rows))
+        rows = np.roll(rows, -int(np.searchsorted(rows, self.cursor)))[:budget]
+        while len(rows) and budget > 0:
+            gait = int(table["gait"][rows[0]])
+            same = table["gait"][rows] == gait
+            batch, rows = rows[same], rows[~same]
+            points, counts, work = plan_routes(
+                table.view(Travellers),
+                batch,
+                grids.grid(gait),
+                grids.labels(gait),
+                self._finder.scratch,
+                budget,
+            )
+            batch, budget = batch[: len(counts)], budget - work
+            self.cursor = int(batch[-1]) + 1
+            table["plan"][batch] = PLANNED
+            self.follow(batch[counts > 0], points, counts[counts > 0], False)
+            for row in batch[counts == OVER_BUDGET, None]:
+                slots = table["goal"][row] - inset(gait)
+                self._join(row, self._add(Group(gait, slots, True, self._period(row) or 1)))
+            hopeless = batch[(counts < 0) & (counts != OVER_BUDGET)]
+            table["order"][hopeless], table["outcome"][hopeless] = JOSTLED, BLOCKED
+            failed += len(hopeless)
+        return failed

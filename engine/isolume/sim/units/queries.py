@@ -1,0 +1,115 @@
+"""Finding units by place, for many questions at once."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.jit import Array, inlined, kernel, whole
+from isolume.maps.table import Table
+from isolume.sim.units.cells import Cells, bucket, sort_into_cells, span
+from isolume.sim.units.columns import NONE
+
+CELL = 2.0
+FEW = 48
+"""With no more candidates than this, looking at each is quicker than looking around."""
+
+
+class Index(NamedTuple):
+    """The living units, in the order of their cells."""
+
+    cells: Cells
+    rows: Array
+    points: Array
+    team_bits: Array
+    bucket_teams: Array
+    """The teams of each bucket, so that a search for enemies can pass over friends."""
+
+
+def build_index(table: Table) -> Index:
+    rows = np.flatnonzero((table["id"] >= 0) & (table["health"] > 0)).astype(np.int32)
+    cells, places = sort_into_cells(table["position"], rows, 1 / CELL)
+    return Index(cells, *_sorted(cells, rows, places, table["position"], table["team"]))
+
+
+@kernel
+def _sorted(
+    cells: Cells, rows: Array, places: Array, position: Array, team: Array
+) -> tuple[Array, Array, Array, Array]:
+    ordered, points = np.empty(len(rows), np.int64), np.empty((len(rows), 2))
+    bits, teams = np.empty(len(rows), np.uint16), np.zeros(len(cells.starts), np.uint16)
+    for index, row in enumerate(rows):
+        place, x, y = places[index], position[row, 0], position[row, 1]
+        ordered[place], points[place, 0], points[place, 1], bits[place] = row, x, y, 1 << team[row]
+        teams[bucket(cells, int(x / CELL), int(y / CELL))] |= bits[place]
+    return ordered, points, bits, teams
+
+
+@kernel
+def pairs_within(index: Index, centers: Array, radii: Array, teams: int) -> Array:
+    """(centre, row) for each unit of those teams within the radius of each centre."""
+    pairs, count = np.empty((0, 2), np.int64), 0
+    for filling in range(2):  # first to count them
+        pairs, count = np.empty((count, 2), np.int64), 0
+        for center in range(len(centers)):
+            x, y, radius = centers[center, 0], centers[center, 1], radii[center]
+            top, bottom = int((y - radius) / CELL), int((y + radius) / CELL)
+            for line in range(max(top, index.cells.top), min(bottom, index.cells.bottom) + 1):
+                first, end = span(
+                    index.cells, int((x - radius) / CELL), int((x + radius) / CELL), line
+                )
+                for place in range(first, end):
+                    at_x, at_y = index.points[place, 0], index.points[place, 1]
+                    inside = (at_x - x) ** 2 + (at_y - y) ** 2 <= radius * radius
+                    if inside and int(at_y / CELL) == line and index.team_bits[place] & teams:
+                        if filling:
+                            pairs[count, 0], pairs[count, 1] = center, index.rows[place]
+                        count += 1
+    return pairs
+
+
+@inlined
+def _closer(
+    index: Index, place: int, x: float, y: float, teams: int, best: int, least: float
+) -> tuple[int, float]:
+    """Of units equally near, the lowest row wins, however the cells happen to lie."""
+    squared = (index.points[place, 0] - x) ** 2 + (index.points[place, 1] - y) ** 2
+    wins = squared < least or (squared == least and (best == NONE or index.rows[place] < best))
+    return (
+        (index.rows[place], squared) if wins and index.team_bits[place] & teams else (best, least)
+    )
+
+
+@kernel
+def nearest(index: Index, centers: Array, reaches: Array, teams: Array, few: Array) -> Array:
+    """The row of the nearest unit of `teams` within reach of each centre.
+
+    `few` holds the places of all the candidates, if there are few.
+    """
+    found, cells = np.empty(len(centers), np.int64), index.cells
+    for center in range(len(centers)):
+        x, y, wanted = centers[center, 0], centers[center, 1], teams[center]
+        best, least, column, line = (
+            whole(NONE),
+            reaches[center] ** 2,
+            int(x / CELL),
+            int(y / CELL),
+        )
+        for place in few:
+            best, least = _closer(index, place, x, y, wanted, best, least)
+        rings = max(
+            column - cells.left, cells.right - column, line - cells.top, cells.bottom - line
+        )
+        for ring in range(0 if len(few) else rings + 1):
+            if (ring - 1) * CELL > math.sqrt(least):
+                break
+            for j in range(max(line - ring, cells.top), min(line + ring, cells.bottom) + 1):
+                for i in range(
+                    column - ring, column + ring + 1, 1 if abs(j - line) == ring else 2 * ring
+                ):
+                    key = bucket(cells, i, j)
+                    if cells.left <= i <= cells.right and index.bucket_teams[key] & wanted:
+                        for other in range(cells.starts[key], cells.starts[key + 1]):
+                            best, least = _closer(index, other, x, y, wanted, best, least)
+        found[center] = best
+    return found

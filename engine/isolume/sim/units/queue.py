@@ -1,0 +1,48 @@
+"""The goals that units are to go to later: a linked list for each, all in one table."""
+
+import numpy as np
+
+from isolume.jit import Array
+from isolume.maps.table import Table
+from isolume.sim.units.columns import NONE, PATROL, make_table
+
+
+class Queue:
+    STATE = ("steps",)
+
+    def __init__(self, units: Table) -> None:
+        self._units = units
+        self.steps = make_table(
+            "queued order", {"goal": ("2f8", 0), "group": ("i4", 0), "next": ("i4", NONE)}
+        )
+
+    def append(self, rows: Array, goals: Array, groups: Array) -> None:
+        """No row may be given twice."""
+        added, units = self.steps.add(len(rows), goal=goals, group=groups), self._units
+        waiting = units["next_step"][rows] != NONE
+        self.steps["next"][units["last_step"][rows[waiting]]] = added[waiting]
+        units["next_step"][rows[~waiting]] = added[~waiting]
+        units["last_step"][rows] = added
+
+    def pop(self, rows: Array) -> tuple[Array, Array]:
+        """The next goal and group of each row. On a patrol, it goes to the back again."""
+        first = self._units["next_step"][rows]
+        goals, groups = self.steps["goal"][first], self.steps["group"][first]
+        self._units["next_step"][rows] = self.steps["next"][first]
+        self.steps.remove(first)
+        again = self._units["task"][rows] == PATROL
+        if again.any():
+            self.append(rows[again], goals[again], groups[again])
+        return goals, groups
+
+    def clear(self, rows: Array) -> None:
+        if not len(self.steps):
+            return
+        steps = np.unique(self._units["next_step"][rows])
+        self._units["next_step"][rows] = NONE
+        while len(steps := steps[steps != NONE]):
+            self.steps.remove(steps)
+            steps = self.steps["next"][steps]
+
+    def awaits(self, group: int) -> bool:
+        return bool(((self.steps["group"] == group) & (self.steps["id"] >= 0)).any())

@@ -1,0 +1,282 @@
+"""Who is in a world: units' columns, their coming and going, their health and their looks."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.jit import Array
+from isolume.maps.feature import TEAMS
+from isolume.maps.glow import Effect, Lamp
+from isolume.maps.journal import recorded
+from isolume.maps.map import Map
+from isolume.maps.table import OWN, Column
+from isolume.sim.clock import Clock
+from isolume.sim.rules.events import Events
+from isolume.sim.units import columns
+from isolume.sim.units.columns import JOSTLED, NEVER, NONE, RESTING, make_table
+from isolume.sim.units.kind import FASTEST, FURTHEST_SIGHT, MOST_HEALTH, UnitKind
+
+FLYING_HEIGHT = 0.9
+
+
+class Roster:
+    """The half of `Units` that does not move."""
+
+    def __init__(self, map: Map, clock: Clock, events: Events) -> None:
+        self._map, self._clock, self._events = map, clock, events
+        map.journal.enrol(self, "units")
+        self.kinds: list[UnitKind] = []
+        self.attachments: list[Lamp | Effect] = []
+        self._own_columns: dict[str, Column] = {}
+        self._next_cue = 0
+        self._wounded = True
+        self.table = make_table(
+            "unit", columns.DRAWN | columns.BODY | columns.MOTION | columns.ORDERS
+        )
+        self.position = Column(
+            self.table, "position", lambda v: map.places("position", v), self._placed, map.journal
+        )
+        """(x, y) in tiles. Assigning it moves a unit at once."""
+        self.heading = self._ranged("heading", -1e6, 1e6)
+        """Radians from +x toward +y."""
+        self.speed = self._ranged("speed", 0, FASTEST, self._rethink)
+        self.sight = self._ranged("sight", 0, FURTHEST_SIGHT)
+        self.team = self._ranged("team", 0, TEAMS - 1)
+        self.health = self._ranged("health", 0, MOST_HEALTH, self._hurt)
+        self.max_health = self._ranged("max_health", 0.001, MOST_HEALTH)
+        self.kind = Column(self.table, "kind", None)
+        """A place in the list `kinds`."""
+        self.radius = Column(self.table, "radius", None)
+
+    def _ranged(
+        self, name: str, low: float, high: float, written: Callable[[Array], None] | None = None
+    ) -> Column:
+        rule, whole = f"{name} runs from {low:g} to {high:g}", self.table[name].dtype.kind != "f"
+
+        def check(values: Array) -> None:
+            checks.within(rule, values, low, high, whole)
+
+        return Column(self.table, name, check, written, self._map.journal)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(column := vars(self).get(name), Column):
+            column[:] = value
+        else:
+            vars(self)[name] = value
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def ids(self) -> Array:
+        """Every unit, in the order of `column[:]`."""
+        return self.table.ids()
+
+    def alive(self, ids: ArrayLike) -> Array:
+        """Whether each id is still that of a unit. It is the one call that takes any number."""
+        return self.table.lookup(ids) >= 0
+
+    def of_kind(self, kind: UnitKind) -> Array:
+        number = self.kinds.index(kind) if kind in self.kinds else NONE
+        return np.compress(
+            (self.table["kind"] == number) & (self.table["id"] >= 0), self.table["id"]
+        )
+
+    def of_team(self, team: int) -> Array:
+        same = self.table["team"] == checks.integer("team", team, 0, TEAMS - 1)
+        return np.compress(same & (self.table["id"] >= 0), self.table["id"])
+
+    def add_column(
+        self,
+        name: str,
+        dtype: DTypeLike = np.float32,
+        default: Any = 0,
+        shape: tuple[int, ...] = (),
+    ) -> Column:
+        """A game's own attribute, which every unit then has. `units[name]` finds it again."""
+        try:
+            sample = checks.numbers(name, np.full(shape, default, dtype))
+        except (TypeError, ValueError, OverflowError) as error:
+            raise Error(f"cannot make the column {name!r}: {error}") from None
+        self._add_column(checks.instance("name", name, str), sample)
+        return self[name]
+
+    @recorded
+    def _add_column(self, name: str, default: Array) -> None:
+        key, default = OWN + name, np.asarray(default)
+        if key not in self.table.names:
+            self.table.add_column(key, default.dtype, default, default.shape)
+        elif (self.table[key].dtype, self.table[key].shape[1:]) != (default.dtype, default.shape):
+            raise Error(f"units already have a column called {name!r}, of another type or shape")
+        if default.dtype.kind in "iu":
+            column = self._ranged(key, np.iinfo(default.dtype).min, np.iinfo(default.dtype).max)
+        else:
+            column = Column(self.table, key, lambda values: None, None, self._map.journal)
+        self._own_columns.setdefault(name, column)
+        self._map.journal.enrol(self._own_columns[name], f"unit.{key}")
+
+    def __getitem__(self, name: str) -> Column:
+        return checks.choice("column of the game's own", name, self._own_columns)
+
+    def adopt_columns(self, other: "Roster") -> None:
+        for key in other.table.names:
+            if key.startswith(OWN):
+                self._add_column(key.removeprefix(OWN), other.table.default(key))
+
+    @recorded
+    def spawn(self, kind: UnitKind, positions: ArrayLike, team: ArrayLike = 0) -> Array:
+        """A unit at each (x, y): (n, 2) positions give (n,) ids, and one position one id."""
+        checks.instance("kind", kind, UnitKind)
+        places = self._map.places("positions", positions)
+        teams = checks.numbers("team", team)
+        checks.within(f"team runs from 0 to {TEAMS - 1}", teams, 0, TEAMS - 1, whole=True)
+        teams = checks.each("team", teams, places.shape[:-1]).ravel()
+        art = self._map.art
+        sprite = art.sprite(kind.sprite)
+        acceleration = kind.thrust / kind.weight if kind.thrust else kind.acceleration
+        rows = self.table.add(
+            len(teams),
+            position=places.reshape(-1, 2),
+            team=teams,
+            idle_clip=art.clip(sprite),
+            walk_clip=art.clip(sprite, "walk" if "walk" in sprite.animations else None),
+            kind=_number(self.kinds, kind),
+            heading=self._map.projection.front(),
+            lift=(FLYING_HEIGHT * kind.flies, 0),
+            order=JOSTLED if kind.radius else RESTING,
+            speed=kind.speed,
+            in_pixels=kind.speed_in == "pixels",
+            acceleration=acceleration or math.inf,
+            turn_rate=math.radians(kind.turn_rate or math.inf),
+            weight=kind.weight,
+            radius=kind.radius,
+            gait=kind.gait,
+            simple=not (kind.radius or acceleration or kind.turn_rate),
+            sight=kind.sight,
+            health=kind.health,
+            max_health=kind.health,
+        )
+        return self.table["id"][rows].reshape(places.shape[:-1])[()]
+
+    @recorded
+    def damage(self, ids: ArrayLike, amount: ArrayLike) -> Array:
+        """Take health away; an id given twice is hurt twice. Returns the ids that this killed.
+
+        They stay until the end of the next tick, which has them in its "died" event.
+        """
+        rows, health = self._change_health(ids, amount, -1), self.table["health"]
+        self._hurt(rows)
+        killed: Array = self.table["id"][rows[health[rows] == 0]]
+        return killed
+
+    @recorded
+    def heal(self, ids: ArrayLike, amount: ArrayLike) -> None:
+        """Give health, up to `max_health`. The dead stay dead."""
+        self._change_health(ids, amount, 1)
+
+    def _change_health(self, ids: ArrayLike, amount: ArrayLike, sign: int) -> Array:
+        given, amounts = self.table.rows(ids), checks.numbers("amount", amount)
+        checks.within("an amount of health is 0 or more", amounts, 0, math.inf)
+        rows, which = np.unique(given.ravel(), return_inverse=True)
+        totals = np.bincount(which, checks.each("amount", amounts, given.shape).ravel(), len(rows))
+        health = self.table["health"]
+        rows, totals = rows[health[rows] > 0], totals[health[rows] > 0]
+        most = np.maximum(self.table["max_health"][rows], health[rows])
+        health[rows] = np.clip(health[rows] + sign * totals, 0, most)
+        self.table.version += 1
+        return np.asarray(rows)
+
+    @recorded
+    def play(
+        self, ids: ArrayLike, animation: str | None, *, once: bool = False, cue: int | None = None
+    ) -> None:
+        """Start a named animation. None goes back to "walk" while moving and "idle" at rest.
+
+        So does one that plays `once`, with a "played" event. There is a "cue" event when the
+        animation first shows the frame `cue`, counted from 0.
+        """
+        rows, art, table = self.table.rows(ids).ravel(), self._map.art, self.table
+        clips, ends, cues = (
+            np.full(len(rows), NONE),
+            np.full(len(rows), NEVER),
+            np.full(len(rows), NEVER),
+        )
+        if animation is not None:
+            clips = art.siblings(table["idle_clip"][rows], animation)
+            for clip in np.unique(clips):
+                played, now, rate = (
+                    art.clips[clip].animation,
+                    self._clock.ticks,
+                    self._clock.tick_rate,
+                )
+                if once:
+                    ends[clips == clip] = now + math.ceil(played.duration * rate - 1e-9)
+                if cue is not None:
+                    frame = checks.integer("cue", cue, 0, len(played.frames) - 1)
+                    cues[clips == clip] = now + math.ceil(frame / played.fps * rate - 1e-9)
+        table["clip"][rows], table["clip_start"][rows] = clips, self._clock.time
+        table["clip_end"][rows], table["cue_at"][rows] = ends, cues
+        self._next_cue = min(self._next_cue, ends.min(initial=NEVER), cues.min(initial=NEVER))
+        table.version += 1
+
+    def playing(self, ids: ArrayLike) -> Array:
+        """Whether each unit shows an animation that `play` started."""
+        playing: Array = self.table["clip"][self.table.rows(ids)] != NONE
+        return playing
+
+    @recorded
+    def attach(self, ids: ArrayLike, glow: Lamp | Effect) -> None:
+        """Make a lamp or an effect ride on units. Each unit carries at most one of either."""
+        if not isinstance(glow, Lamp | Effect):
+            raise Error(f"only a Lamp or an Effect can be attached, got {type(glow).__name__}")
+        column = self.table["lamp" if isinstance(glow, Lamp) else "effect"]
+        column[self.table.rows(ids)] = _number(self.attachments, glow)
+        self.table.version += 1
+
+    @recorded
+    def detach(self, ids: ArrayLike) -> None:
+        rows = self.table.rows(ids)
+        self.table["lamp"][rows] = self.table["effect"][rows] = NONE
+        self.table.version += 1
+
+    def _animate(self) -> None:
+        table, now = self.table, self._clock.ticks
+        if now < self._next_cue:
+            return
+        for name, event in ("cue_at", "cue"), ("clip_end", "played"):
+            rows = np.flatnonzero((table[name] <= now) & (table["id"] >= 0))
+            self._events.about(event, table, rows[table["health"][rows] > 0])
+            table[name][table[name] <= now] = NEVER
+        table["clip"][rows] = NONE
+        table.version += bool(len(rows))
+        self._next_cue = int(min(table["cue_at"].min(), table["clip_end"].min()))
+
+    def newly_dead(self) -> Array:
+        if not self._wounded:
+            return np.zeros(0, np.int64)
+        self._wounded = False
+        return np.flatnonzero((self.table["health"] == 0) & (self.table["id"] >= 0))
+
+    def _hurt(self, rows: Array) -> None:
+        self._wounded |= not self.table["health"][rows].all()
+
+    def _rethink(self, rows: Array) -> None:
+        self.table["coast"][rows] = 0
+
+    def _placed(self, rows: Array) -> None:
+        table = self.table
+        table["motion"][rows] = 0  # or drawing would slide it in from where it was not
+        table["jumped"][rows], table["anchored"][rows] = columns.PLACED, False
+        bodies = rows[table["radius"][rows] > 0]
+        table["order"][bodies] = np.maximum(table["order"][bodies], JOSTLED)
+
+
+def _number(items: list[Any], item: Any) -> int:
+    if item not in items:
+        items.append(item)
+    return items.index(item)

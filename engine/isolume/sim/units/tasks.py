@@ -1,0 +1,132 @@
+"""Standing orders, which give a unit one goal after another: wandering and chasing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.jit import Array, inlined, lean
+from isolume.maps.table import ROW_MASK
+from isolume.sim.paths.grid import Stack, inset
+from isolume.sim.paths.lines import line_cost
+from isolume.sim.units.columns import (
+    ARRIVED,
+    BLOCKED,
+    CHASE,
+    JOSTLED,
+    NO_TASK,
+    PENDING,
+    STOPPING,
+    UNPLANNED,
+    WAITING,
+    WANDER,
+)
+
+LEEWAY = 0.1
+"""Tiles that a quarry may move out of range before its chaser sets off again."""
+RETRY = 0.5
+"""Seconds until a chaser that found no way tries again."""
+
+
+class Tasked(NamedTuple):
+    id: Array
+    position: Array
+    heading: Array
+    turn_rate: Array
+    radius: Array
+    gait: Array
+    simple: Array
+    order: Array
+    coast: Array
+    aim: Array
+    outcome: Array
+    goal: Array
+    plan: Array
+    short: Array
+    group: Array
+    task: Array
+    quarry: Array
+    home: Array
+    reach: Array
+    pause: Array
+    wake: Array
+
+
+@inlined
+def _chance(seed: int, unit: int, draw: int) -> float:
+    """From 0 to 1, by hashing, so that it does not depend on who else draws or when."""
+    bits = np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(unit * 16 + draw)
+    for _ in range(2):
+        bits = (bits ^ bits >> np.uint64(31)) * np.uint64(0xD6E8FEB86659FD93)
+    return float(bits >> np.uint64(11)) / (1 << 53)
+
+
+@lean
+def run_tasks(units: Tasked, stack: Stack, ticks: int, rate: float, seed: int) -> tuple[int, int]:
+    """Returns how many units have a task, and how many of them it changed."""
+    tasked = changed = 0
+    for row in range(len(units.task)):
+        if units.task[row] == WANDER:
+            if units.order[row] < WAITING:
+                changed += _wander(units, row, stack, ticks, rate, seed + ticks)
+        elif units.task[row] == CHASE:
+            changed += _chase(units, row, ticks, rate)
+        tasked += units.task[row] >= WANDER
+    return tasked, changed
+
+
+@inlined
+def _set_off(units: Tasked, row: int, x: float, y: float) -> None:
+    units.goal[row, 0], units.goal[row, 1] = x, y
+    units.plan[row], units.short[row] = PENDING, False
+    units.order[row] = max(units.order[row], WAITING)
+
+
+@inlined
+def _wander(units: Tasked, row: int, stack: Stack, ticks: int, rate: float, seed: int) -> bool:
+    unit = units.id[row]
+    if units.wake[row] == 0:
+        units.wake[row] = ticks + int(2 * _chance(seed, unit, 0) * units.pause[row] * rate)
+    if ticks < units.wake[row]:
+        return False
+    units.wake[row] = 0
+    grid, shift = stack.number[units.gait[row]], inset(units.gait[row])
+    links, cost = stack.links[grid], stack.cost[grid]
+    x, y = units.home[row, 0] - shift, units.home[row, 1] - shift
+    for attempt in range(4):
+        far = units.reach[row] * math.sqrt(_chance(seed, unit, 1 + 2 * attempt))
+        angle = math.tau * _chance(seed, unit, 2 + 2 * attempt)
+        to_x, to_y = x + far * math.cos(angle), y + far * math.sin(angle)
+        on_map = 0 < to_x < links.shape[1] - shift and 0 < to_y < links.shape[0] - shift
+        if on_map and line_cost(links, cost, 0.0, x, y, to_x, to_y) < math.inf:
+            _set_off(units, row, to_x + shift, to_y + shift)
+            return True
+    return False
+
+
+@inlined
+def _chase(units: Tasked, row: int, ticks: int, rate: float) -> bool:
+    other, moving = units.quarry[row] & ROW_MASK, units.order[row] >= WAITING
+    gone = units.id[other] != units.quarry[row]
+    x, y = units.position[other, 0], units.position[other, 1]
+    to_x, to_y = x - units.position[row, 0], y - units.position[row, 1]
+    gap = math.sqrt(to_x * to_x + to_y * to_y) - units.radius[row] - units.radius[other]
+    if gone or gap <= units.reach[row] + (0 if moving else LEEWAY):
+        if not gone and units.turn_rate[row] == math.inf and (moving or (ticks + row) & 7 == 0):
+            units.heading[row] = math.atan2(to_y, to_x) % math.tau
+        if moving:
+            units.order[row] = STOPPING if units.simple[row] else JOSTLED
+            units.plan[row], units.group[row], units.coast[row] = UNPLANNED, 0, 0
+            units.aim[row, 0] = units.aim[row, 1] = 0
+            units.outcome[row], units.short[row] = BLOCKED if gone else ARRIVED, False
+        units.task[row] = NO_TASK if gone else CHASE
+        return bool(moving)
+    if moving:
+        strayed = abs(x - units.goal[row, 0]) + abs(y - units.goal[row, 1]) > 0.3 + 0.2 * gap
+        if not strayed or units.group[row]:
+            return False
+    elif ticks < units.wake[row]:
+        return False
+    _set_off(units, row, x, y)
+    units.wake[row] = ticks + int(RETRY * rate) if not moving else units.wake[row]
+    return True
