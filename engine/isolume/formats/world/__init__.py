@@ -1,0 +1,1 @@
+"""The world file: one SQLite database, for levels and saved games."""

@@ -1,0 +1,183 @@
+"""State as bytes: MessagePack, with a tag on whatever is more than plain data.
+
+Only the classes listed here, and the features that the rules know, can come out of it.
+"""
+
+import hashlib
+import math
+from dataclasses import fields
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.maps import builtin
+from isolume.maps.actions import Placed
+from isolume.maps.art import Texture, Tile
+from isolume.maps.feature import Feature
+from isolume.maps.fluid import FluidStyle
+from isolume.maps.projection import Projection
+from isolume.maps.sprite import Animation, Sprite
+from isolume.maps.table import Table
+from isolume.sim.paths.flow import Flow
+from isolume.sim.rules.events import Event
+from isolume.sim.rules.registry import Rules
+from isolume.sim.rules.scripts import Timer, Wait
+from isolume.sim.units.group import Group
+from isolume.sim.units.kind import UnitKind
+
+RECORDS = {
+    kind.__name__: kind
+    for kind in (Animation, Event, FluidStyle, Projection, Timer, UnitKind, Wait)
+}
+TUPLES = {kind.__name__: kind for kind in (Placed, Tile)}
+SYSTEMS: dict[str, Any] = {kind.__name__: kind for kind in (Flow, Group)}
+"""Those that come and go, and so cannot be restored into one that is there."""
+
+
+def state_of(system: Any) -> dict[str, Any]:
+    """The attributes that a class lists in `STATE`. Its `settle`, if any, is called first."""
+    getattr(system, "settle", lambda: None)()
+    values = {name: getattr(system, name) for name in system.STATE}
+    return {
+        name: state_of(value) if hasattr(value, "STATE") else value
+        for name, value in values.items()
+    }
+
+
+def restore(system: Any, state: dict[str, Any]) -> None:
+    """The reverse of `state_of`, into a new system whose values say what types to expect."""
+    for name in system.STATE:
+        old, new = getattr(system, name), state[name]
+        if isinstance(old, Table):
+            old.load(new)
+        elif hasattr(old, "STATE"):
+            restore(old, new)
+        elif old is None or type(new) is type(old):
+            setattr(system, name, like(name, new, old) if isinstance(old, np.ndarray) else new)
+        else:
+            raise Error(f"its {name} is not of type {type(old).__name__}")
+
+
+def like(name: str, array: Any, model: Any) -> Any:
+    """An empty model stands for any length."""
+    shapes = (a.shape[not len(model) :] for a in (checks.instance(name, array, np.ndarray), model))
+    if array.dtype != model.dtype or array.ndim != model.ndim or len(set(shapes)) > 1:
+        raise Error(f"its {name} is {array.dtype} {array.shape}, not {model.dtype} {model.shape}")
+    return array
+
+
+class Codec:
+    """Pictures are large and shared, so they are kept apart in `art`, by their hashes."""
+
+    def __init__(self, rules: Rules, art: dict[str, bytes] | None = None) -> None:
+        self._rules, self.art = rules, {} if art is None else art
+        self._names: dict[object, str] = {}
+        self._pictures: dict[str, Any] = {}
+
+    def encode(self, value: Any) -> bytes:
+        return msgspec.msgpack.encode(self._pack(value))
+
+    def decode(self, data: bytes) -> Any:
+        try:
+            return self._unpack(msgspec.msgpack.decode(data))
+        except msgspec.DecodeError as error:
+            raise Error(f"it is damaged: {error}") from None
+
+    def _pack(self, value: Any) -> Any:
+        """Every list starts with its tag."""
+        name = type(value).__name__
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, np.ndarray):
+            return [
+                "array",
+                value.dtype.str,
+                value.shape,
+                np.ascontiguousarray(value).reshape(-1).view("u1").data,
+            ]
+        if isinstance(value, int) and abs(value) >> 63:
+            return ["long", hex(value)]
+        if value is None or isinstance(value, int | float | str | bytes):
+            return value
+        if isinstance(value, dict):
+            return ["dict", *(self._pack(part) for item in value.items() for part in item)]
+        if isinstance(value, list | tuple):
+            tag = name if name in TUPLES else "list" if isinstance(value, list) else "tuple"
+            return [tag, *map(self._pack, value)]
+        if isinstance(value, Table):
+            return self._pack(value.dump())
+        if isinstance(value, Sprite | Texture):
+            return ["art", self._art_name(value)]
+        if name in SYSTEMS:
+            return [name, self._pack({part: getattr(value, part) for part in value.STATE})]
+        return [
+            "feature" if isinstance(value, Feature) else "record",
+            name,
+            self._pack(_fields(value)),
+        ]
+
+    def _art_name(self, picture: Sprite | Texture) -> str:
+        if picture not in self._names:
+            parts = _fields(picture)
+            if isinstance(picture, Sprite) and (name := builtin.sprite_name(picture)):
+                parts = {"built_in": name, "animations": list(picture.animations)}
+            elif isinstance(picture, Texture):
+                parts["pixels"] = builtin.texture_name(picture.pixels) or picture.pixels
+            data = self.encode(parts)
+            self._names[picture] = name = hashlib.sha256(data).hexdigest()[:32]
+            self.art[name] = data
+        return self._names[picture]
+
+    def _unpack(self, packed: Any) -> Any:
+        if not isinstance(packed, list):
+            return packed
+        tag, *rest = packed
+        if tag == "array":
+            code, shape, data = rest
+            if (dtype := np.dtype(checks.instance("a dtype", code, str))).kind not in "biuf":
+                raise Error(f"it holds an array of {dtype}")
+            array = np.frombuffer(data, dtype, math.prod(shape)).reshape(shape)
+            return (
+                array.view("u1") > 0 if dtype.kind == "b" else array.astype(dtype.newbyteorder("="))
+            )
+        if tag == "long":
+            return int(rest[0], 16)
+        if tag == "art":
+            return self._picture(rest[0])
+        parts = [self._unpack(part) for part in rest]
+        if tag in ("list", "tuple"):
+            return parts if tag == "list" else tuple(parts)
+        if tag == "dict":
+            return dict(zip(parts[::2], parts[1::2], strict=True))
+        if tag == "feature":
+            if parts[0] not in self._rules.features:
+                raise Error(
+                    f"it holds a {parts[0]}, which needs its game's rules; name them with --game"
+                )
+            return self._rules.features[parts[0]](**parts[1])
+        if tag == "record":
+            return RECORDS[parts[0]](**parts[1])
+        if tag in SYSTEMS:
+            system = object.__new__(SYSTEMS[tag])
+            vars(system).update({name: parts[0][name] for name in system.STATE})
+            return system
+        return TUPLES[tag](*parts)
+
+    def _picture(self, name: str) -> Sprite | Texture:
+        if name not in self._pictures:
+            parts = self.decode(self.art[name])
+            if "built_in" in parts:
+                self._pictures[name] = builtin.sprite(parts["built_in"])
+            else:
+                self._pictures[name] = (
+                    Sprite(**parts).checked() if "cells" in parts else Texture(**parts)
+                )
+        picture: Sprite | Texture = self._pictures[name]
+        return picture
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    return {each.name: getattr(record, each.name) for each in fields(record)}

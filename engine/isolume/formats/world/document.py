@@ -1,0 +1,261 @@
+"""A game as a tree of blobs: levels, their squares of regions, and the things that stand in each.
+
+A part's bytes depend on that part alone, so a save can leave alone whatever has not changed.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.formats.world.codec import Codec, restore, state_of
+from isolume.formats.world.validation import validate
+from isolume.jit import Array
+from isolume.maps.art import Art, Texture, Tile
+from isolume.maps.feature import Feature
+from isolume.maps.image_layer import ImageLayer
+from isolume.maps.layer import REGION, Layer
+from isolume.maps.map import Map
+from isolume.maps.table import Table
+from isolume.sim.rules.registry import Rules
+from isolume.sim.world import World
+
+SQUARE = 8 * REGION
+"""Tiles along a stored square of regions. One region alone is too small to compress."""
+GAME, ART = "game", "art"
+
+Document = dict[tuple[str, ...], bytes]
+"""By path: (GAME,), (GAME, level), (GAME, level, square), (GAME, level, square, kind of thing),
+and (ART, hash)."""
+
+_LOOKS = [each.name for each in fields(ImageLayer) if each.name not in ("name", "tile", "pieces")]
+
+
+def describe(world: World, *, alone: bool = False) -> Document:
+    """All the levels of a world's game, or that one `alone`."""
+    codec, levels = Codec(world.rules), {world.name: world} if alone else world.levels
+    game = {
+        "levels": list(levels),
+        "current": world.name,
+        "data": checks.plain("world.data", world.data),
+    }
+    document: Document = {(GAME,): codec.encode(game)}
+    for name, level in levels.items():
+        document |= {(GAME, name, *path): codec.encode(part) for path, part in _parts(level)}
+    return document | {(ART, name): data for name, data in codec.art.items()}
+
+
+def build(document: Document, rules: Rules) -> World:
+    """The level that was described, among any others of its game."""
+    codec = Codec(rules, {path[1]: data for path, data in document.items() if path[0] == ART})
+    game, levels = codec.decode(document[GAME,]), {}
+    for name in game["levels"]:
+        parts = {path[2:]: data for path, data in document.items() if path[:2] == (GAME, name)}
+        levels[name] = _level(parts, codec, rules)
+    first, *others = levels
+    levels[first].levels.rename(levels[first], first)
+    for name in others:
+        levels[first].levels.add(name, levels[name])
+    world = levels[first].levels.current = levels[game["current"]]
+    sprites = [sprite for level in levels.values() for sprite in level.art.sprites]
+    for level in levels.values():
+        level.art.from_file = sprites
+    world.data.update(checks.plain("its data", game["data"]))
+    return world
+
+
+def fingerprint(world: World) -> str:
+    """Text that is the same for two games just when their states are, as of their last ticks."""
+    clocks = [
+        (level, level.clock.fraction, level.events.delivered) for level in world.levels.values()
+    ]
+    try:
+        for level, _, _ in clocks:
+            level.clock.fraction, level.events.delivered = 0.0, []
+        document = describe(world)
+    finally:
+        for level, fraction, delivered in clocks:
+            level.clock.fraction, level.events.delivered = fraction, delivered
+    hashed = hashlib.sha256()
+    for path in sorted(document):
+        hashed.update(repr(path).encode() + document[path])
+    return hashed.hexdigest()
+
+
+def _layers(map: Map) -> dict[str, Layer]:
+    return map.layers | {f"image {n}": layer.tile for n, layer in enumerate(map.image_layers)}
+
+
+def _tables(world: World) -> dict[str, Table]:
+    return {"units": world.units.table, "scenery": world.map.scenery.table}
+
+
+def _squares(map: Map) -> Iterator[tuple[str, tuple[slice, slice]]]:
+    for top in range(0, map.size[1], SQUARE):
+        for left in range(0, map.size[0], SQUARE):
+            yield f"{left},{top}", np.s_[top : top + SQUARE, left : left + SQUARE]
+
+
+def _square_numbers(map: Map, points: Array) -> Array:
+    x, y = (np.minimum(points[:, n].astype("i2"), map.size[n] - 1) // SQUARE for n in range(2))
+    numbers: Array = y * np.int16(-(-map.size[0] // SQUARE)) + x
+    return numbers
+
+
+def _squeezed(values: Array, axes: int) -> Array:
+    """One value stands for all, where they are the same."""
+    first = values[(slice(1),) * axes]
+    bits = (np.ascontiguousarray(each).view(f"u{values.itemsize}") for each in (values, first))
+    return first if np.equal(*bits).all() else values
+
+
+def _parts(world: World) -> Iterator[tuple[tuple[str, ...], Any]]:
+    map, state, squares = world.map, state_of(world), list(_squares(world.map))
+    for name, tiles in squares:
+        yield (
+            (name,),
+            {key: _squeezed(layer.store.values[tiles], 2) for key, layer in _layers(map).items()},
+        )
+    headers = {}
+    for kind, table in _tables(world).items():
+        headers[kind] = header = table.dump()
+        columns = {key: _squeezed(column, 1) for key, column in header["columns"].items()}
+        varied = {key: column for key, column in columns.items() if len(column) > 1}
+        header["columns"] = {key: column[:1] for key, column in columns.items()}
+        numbers = _square_numbers(map, table["position"])
+        order = np.argsort(numbers, kind="stable")
+        for (name, _), rows in zip(
+            squares,
+            np.split(order, np.cumsum(np.bincount(numbers, minlength=len(squares)))),
+            strict=False,
+        ):
+            if len(rows):
+                yield (
+                    (name, kind),
+                    (
+                        rows,
+                        {key: _squeezed(column.take(rows, 0), 1) for key, column in varied.items()},
+                    ),
+                )
+    by_square: dict[str, dict[int, Feature]] = {}
+    features = world.features.of(Feature)
+    corners = np.reshape([feature.box[:2] for feature in features.values()], (-1, 2))
+    for (id, feature), number in zip(features.items(), _square_numbers(map, corners), strict=True):
+        by_square.setdefault(squares[number][0], {})[id] = feature
+    yield from (((name, "features"), group) for name, group in by_square.items())
+    del state["units"]["table"]
+    art = world.art
+    yield (
+        (),
+        {
+            "size": map.size,
+            "options": {
+                "seed": world.seed,
+                "projection": map.projection,
+                "tick_rate": world.clock.tick_rate,
+            },
+            "textures": art.textures,
+            "fluids": art.fluids,
+            "sprites": art.sprites,
+            "tiles": art.tiles,
+            "team_colors": np.asarray(art.team_colors, np.float32),
+            "background": map.background,
+            "image_layers": [
+                (layer.name, {key: getattr(layer, key) for key in _LOOKS}, layer.pieces)
+                for layer in map.image_layers
+            ],
+            "tables": headers,
+            "features": (len(features), world.features.next_id),
+            "flags": state_of(map.flags),
+            "state": state,
+        },
+    )
+
+
+def _level(parts: Document, codec: Codec, rules: Rules) -> World:
+    level = codec.decode(parts[()])
+    world = World(*level["size"], **level["options"], rules=rules)
+    map, features = world.map, dict[int, Feature]()
+    _restore_art(world.art, level)
+    map.background = level["background"]
+    for name, looks, pieces in level["image_layers"]:
+        layer = map.add_image_layer(checks.instance("a layer's name", name, str))
+        layer.pieces.load(pieces)
+        for key in _LOOKS:
+            setattr(layer, key, looks[key])
+    squares = list(_squares(map))
+    for name, tiles in squares:
+        values = codec.decode(parts[name,])
+        for key, each in _layers(map).items():
+            each.store.check(values[key])
+            each.store.values[tiles] = values[key]
+        if (name, "features") in parts:
+            features |= codec.decode(parts[name, "features"])
+    for each in _layers(map).values():
+        each.store.touch(...)
+    for kind, header in level["tables"].items():
+        batches = (codec.decode(parts[name, kind]) for name, _ in squares if (name, kind) in parts)
+        _join_batches(header, batches)
+    map.scenery.table.load(level["tables"]["scenery"])
+    level["state"]["units"]["table"] = level["tables"]["units"]
+    restore(world, level["state"])
+    restore(map.flags, level["flags"])
+    count, world.features.next_id = level["features"]
+    if len(features) != count:
+        raise Error("some of its features are missing")
+    for id, feature in sorted(features.items()):
+        world.features.put(
+            checks.integer("a feature's id", id, 1, 1 << 30),
+            checks.instance("a feature", feature, Feature),
+        )
+    validate(world)
+    world.restored()
+    return world
+
+
+def _join_batches(
+    header: dict[str, Any], batches: Iterator[tuple[Array, dict[str, Array]]]
+) -> None:
+    used, columns = Table.check_size(header["used"]), header["columns"]
+    filled = 0
+    for key, first in columns.items():
+        columns[key] = np.zeros((used, *first.shape[1:]), first.dtype)
+        if first.tobytes().strip(b"\0"):
+            columns[key][:] = first
+    for rows, varied in batches:
+        filled += len(rows)
+        for key, values in varied.items():
+            _as_items(columns[key])[rows] = _as_items(
+                values.astype(columns[key].dtype, casting="no", copy=False)
+            )
+    if filled != used:
+        raise Error("some of its units or scenery are missing")
+
+
+def _as_items(column: Array) -> Array:
+    """With one element for each row, which numpy scatters several times faster."""
+    flat = column.reshape(len(column), -1)
+    return flat.view(f"V{flat.strides[0] if len(flat) > 1 else flat.nbytes}")[:, 0]
+
+
+def _restore_art(art: Art, level: dict[str, Any]) -> None:
+    for number, texture in enumerate(level["textures"]):
+        pixels, span, smooth = vars(checks.instance("a texture", texture, Texture)).values()
+        if art.texture(pixels, span, bool(smooth)) != number:
+            raise Error("its textures are out of order")
+    for style in level["fluids"][len(art.fluids) :]:
+        art.fluid(style)
+    art.adopt(level["sprites"])
+    for tile in level["tiles"][1:]:
+        clip, matrix, center, upright, rises = checks.instance("a tile", tile, Tile)
+        checks.integer("a tile's clip", clip, 0, len(art.clips) - 1)
+        matrix, center = (
+            checks.points("a tile", matrix).reshape(2, 2),
+            checks.points("a tile", center).reshape(2),
+        )
+        art.tiles.append(Tile(clip, matrix, center, upright and bool(upright), bool(rises)))
+    art.team_colors[:] = level["team_colors"]

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+import isolume as iso
+from busy import SOLDIER, busy_world, rules, volley
+from helpers import GREEN, solid
+from isolume.maps.journal import Call
+
+
+def test_a_replay_ends_in_the_same_state_whatever_the_frame_rate_was(tmp_path):
+    world, random = busy_world(), np.random.default_rng(5)
+    world.advance(0.5)
+    replay, units = iso.Replay(world), world.units
+    for turn in range(40):
+        some, place = random.choice(units.ids, 10), random.uniform(1, 39, 2)
+        [
+            lambda: units.move_to(some, place, queue=turn % 3 == 0),  # noqa: B023
+            lambda: units.damage(some, world.random.uniform(0, 60)),  # noqa: B023
+            lambda: units.spawn(SOLDIER, place, team=1),  # noqa: B023
+            lambda: units["gold"].__setitem__(some, turn),  # noqa: B023
+            lambda: world.flags.toggle((20, 10), 1),
+            lambda: world.map.wall.__setitem__((int(place[1]), 9), 1),  # noqa: B023
+            lambda: world.map.ground.fill(world.art.texture(solid(GREEN, turn))),  # noqa: B023
+            lambda: world.after(0.1, volley, {"by": turn}),  # noqa: B023
+            lambda: world.data.update(turn=turn),  # noqa: B023
+            lambda: setattr(world, "hour", turn),  # noqa: B023
+        ][turn % 10]()
+        place[:] = 0  # what was recorded is a copy
+        world.advance(random.uniform(0, 0.3))
+    replay.stop()
+    expected, ticks = iso.fingerprint(world), world.clock.ticks - 30
+    world.tick()
+    assert iso.fingerprint(replay.play()) == expected
+    assert len(list(replay.ticks())) == ticks + 2
+    replay.save(path := tmp_path / "match.world")
+    assert iso.fingerprint(iso.Replay.load(path, rules).play()) == expected
+    assert iso.load(path, rules).time == 0.5
+
+
+def test_a_replay_can_name_only_recorded_calls():
+    world = iso.World(4, 4)
+    with pytest.raises(iso.Error, match="not a call"):
+        world.map.journal.repeat(Call("main", "world", "__setattr__", ["x", 1], {}))

@@ -1,0 +1,250 @@
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import isolume as iso
+from busy import SOLDIER, SPRITE, busy_world, rules
+from isolume.formats.world import database
+from isolume.formats.world.document import build, describe
+
+VERSIONS = Path(__file__).parent / "worlds"
+# What a world works out again, or is only tied to. Anything else has to come back from a file.
+NOT_STATE = {
+    "World": "rules levels finder art features flags",
+    "Map": "journal layers _relief_changes _height_range _level _bounds",
+    "Art": "_texture_numbers _centered _first_clips from_file",
+    "Store": "version versions written check",
+    "Table": "version _views",
+    "Features": "_derived",
+    "Flags": "version wall_lag _lagging",
+    "Units": "_index _next_cue _wounded",
+    "Column": "_check _written",
+    "Driver": "_finder _changes _unchecked _tasked _quiet_at",
+    "Pilot": "_finder pending",
+    "Group": "members",
+    "Routes": "points",
+    "Sight": "_changes _clearance _areas _viewers _rooms _ticked",
+}
+
+
+def assert_same(one, other, path, seen):
+    if id(one) in seen:
+        return
+    if isinstance(one, np.ndarray):
+        np.testing.assert_array_equal(one, other, path, strict=type(one) is np.ndarray)
+    elif isinstance(one, dict):
+        assert one.keys() == other.keys(), path
+        for key in one:
+            assert_same(one[key], other[key], f"{path}[{key!r}]", seen)
+    elif isinstance(one, list | tuple):
+        for index, pair in enumerate(zip(one, other, strict=True)):
+            assert_same(*pair, f"{path}[{index}]", seen)
+    elif isinstance(one, np.random.Generator):
+        assert one.bit_generator.state == other.bit_generator.state
+    elif hasattr(one, "__dict__"):
+        seen.add(id(one))
+        kind = type(one).__name__
+        for name in vars(one).keys() - {"_journal", *NOT_STATE.get(kind, "").split()}:
+            ours, theirs = getattr(one, name), getattr(other, name)
+            if name == "_arrays":
+                ours, theirs = one.dump()["columns"], other.dump()["columns"]
+            elif name == "placed":
+                ours, theirs = (
+                    [list(group.values()) for group in each.values()] for each in (ours, theirs)
+                )
+            assert_same(ours, theirs, f"{path}.{name}", seen)
+    else:
+        assert one == other or one != one, path
+
+
+@pytest.mark.parametrize("ticks", [0, 2, 200, 700])
+def test_every_field_comes_back_and_the_future_is_the_same(tmp_path, ticks):
+    world = busy_world()
+    world.advance(ticks / 60 + 0.001)
+    world.map.wall[30:34, 20] = 1  # an edit that no tick has seen yet
+    iso.save(world, path := tmp_path / "é game #1?.world")
+    loaded = iso.load(path, rules)
+    for name in world.levels:
+        assert_same(world.levels[name], loaded.levels[name], name, set())
+    for each in world, loaded:
+        each.units.spawn(SOLDIER, (3, 30))
+        each.map.scenery.add(SPRITE, (3, 31))
+        each.advance(6)
+    assert iso.fingerprint(loaded) == iso.fingerprint(world)
+    assert len(loaded.units.of_kind(SOLDIER)) == len(world.units.of_kind(SOLDIER)) > 30
+    world.tick()
+    assert iso.fingerprint(loaded) != iso.fingerprint(world)
+
+
+def test_a_field_that_is_not_saved_is_noticed():
+    world = busy_world()
+    loaded = build(describe(world), rules)
+    world.spawners.mood, loaded.spawners.mood = 1, 0
+    with pytest.raises(AssertionError, match="mood"):
+        assert_same(world, loaded, "", set())
+
+
+def test_saving_again_writes_only_what_changed(tmp_path):
+    world, path = iso.World(512, 512), tmp_path / "a.world"
+    world.map.scenery.add(SPRITE, np.random.default_rng(0).uniform(0, 512, (1000, 2)))
+    assert database.write(describe(world), path) > 32
+    assert database.write(describe(world), path) == 0
+    world.map.wall[300, 300] = 1
+    assert database.write(describe(world), path) == 1
+    iso.save(iso.World(8, 8), path)
+    assert iso.load(path).map.size == (8, 8)
+
+
+@pytest.mark.parametrize("path", sorted(VERSIONS.glob("*.world")), ids=lambda path: path.stem)
+def test_a_file_of_each_format_still_opens_and_plays(path, tmp_path):
+    world = iso.load(shutil.copy(path, tmp_path), rules)
+    assert (world.time, len(world.units), list(world.levels)) == (3, 56, ["main", "cellar"])
+    assert world.units["gold"][3].tolist() == [9, 9]
+    before = world.data["volleys"]
+    world.advance(0.7)
+    assert world.data["volleys"] == before + 4
+
+
+def test_the_present_format_has_a_sample():
+    assert (VERSIONS / f"format-{database.FORMAT}.world").exists()
+
+
+def run_sql(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        connection.executescript(statement)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause", "is_kept"),
+    [
+        (lambda path: path.write_text("my notes"), "not an Isolume world", True),
+        (lambda path: run_sql(path, "PRAGMA application_id = 7"), "not an Isolume world", True),
+        (lambda path: run_sql(path, "PRAGMA user_version = 99"), "format 99, from a newer", True),
+        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "cut short", False),
+        (lambda path: run_sql(path, "CREATE VIEW v AS SELECT 1"), "not those of a world", False),
+        (lambda path: run_sql(path, "UPDATE region SET data = x'0102'"), "damaged", False),
+        (lambda path: run_sql(path, "DELETE FROM thing WHERE name = 'units'"), "missing", False),
+    ],
+)
+def test_bad_files_are_named_and_only_damaged_worlds_are_saved_over(
+    tmp_path, spoil, cause, is_kept
+):
+    iso.save(world := busy_world(), path := tmp_path / "bad.world")
+    spoil(path)
+    before = path.read_bytes()
+    with pytest.raises(iso.Error, match=f"bad.world: .*{cause}"):
+        iso.load(path, rules)
+    if is_kept:
+        with pytest.raises(iso.Error, match="not overwritten"):
+            iso.save(world, path)
+        assert path.read_bytes() == before
+    else:
+        iso.save(world, path)
+        assert iso.fingerprint(iso.load(path, rules)) == iso.fingerprint(world)
+
+
+def test_what_cannot_be_saved_or_opened_says_why(tmp_path):
+    iso.save(world := busy_world(), path := tmp_path / "a.world")
+    with pytest.raises(iso.Error, match="holds a Flood"):
+        iso.load(path)
+    with pytest.raises(iso.Error, match="No such file"):
+        iso.save(world, tmp_path / "nowhere" / "a.world")
+    world.data["call"] = print
+    with pytest.raises(iso.Error, match="plain data"):
+        iso.save(world, path)
+    assert [each.name for each in tmp_path.iterdir()] == ["a.world"]
+
+
+@pytest.fixture(scope="module")
+def document():
+    (world := busy_world()).advance(1)
+    return describe(world)
+
+
+@given(seed=st.integers(0, 10**6))
+def test_damaged_state_is_refused_or_plays(document, seed):
+    random = np.random.default_rng(seed)
+    paths = [path for path in document if len(path) in (2, 4)]
+    data = bytearray(document[path := paths[random.integers(len(paths))]])
+    data[random.integers(len(data))] = random.choice([0, 0x7F, 0xFF, random.integers(256)])
+    try:
+        with iso.reading.blaming(Path("fuzz")):
+            world = build(document | {path: bytes(data)}, rules)
+    except iso.Error:
+        return
+    world.scripts.timers.clear()
+    try:
+        world.advance(0.1)
+    except iso.Error as error:
+        assert "is called" in str(error)  # a script or a kind was renamed
+
+
+SAVER = """
+import sys, numpy as np, isolume as iso
+world = iso.World(400, 400)
+for turn in range(1, 10**6):
+    world.map.light[:], world.data["turn"] = np.random.default_rng(turn).random((400, 400)), turn
+    iso.save(world, sys.argv[1])
+    print(flush=True)
+"""
+
+
+def assert_whole(path):
+    world = iso.load(path)
+    expected = np.random.default_rng(world.data["turn"]).random((400, 400)).astype("f4")
+    np.testing.assert_array_equal(world.map.light, expected)
+
+
+def test_a_save_that_is_killed_leaves_a_whole_world(tmp_path):
+    path = tmp_path / "a.world"
+    with subprocess.Popen([sys.executable, "-c", SAVER, path], stdout=subprocess.PIPE) as saver:
+        saver.stdout.readline()
+        # What a stopped process has left on disk is what a killed one would have.
+        in_mid_save = 0
+        while in_mid_save < 5:
+            time.sleep(0.003)
+            saver.send_signal(signal.SIGSTOP)
+            time.sleep(0.002)
+            copy = Path(
+                shutil.copytree(tmp_path, tmp_path.with_name(f"{tmp_path.name}-{time.time_ns()}"))
+            )
+            saver.send_signal(signal.SIGCONT)
+            in_mid_save += (copy / "a.world-journal").exists()
+            assert_whole(copy / "a.world")
+        saver.kill()
+    assert_whole(path)
+
+
+def test_a_full_disk_leaves_the_old_world(tmp_path):
+    iso.save(old := iso.World(400, 400), path := tmp_path / "a.world")
+    room = path.stat().st_size + 50_000
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    for target in path, tmp_path / "new.world":
+        saver = subprocess.run(
+            [sys.executable, "-c", SAVER, target], preexec_fn=limit, capture_output=True, text=True
+        )
+        assert f"{target.name}: disk" in saver.stderr or "is full" in saver.stderr
+    assert iso.fingerprint(iso.load(path)) == iso.fingerprint(old)
+    assert [each.name for each in tmp_path.iterdir()] == ["a.world"]
+
+
+def test_saved_games_go_to_the_users_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    iso.save(iso.World(2, 2), iso.user_file("My Game", "slot 1.world"))
+    assert (tmp_path / "My Game" / "slot 1.world").exists()
+    with pytest.raises(iso.Error, match="cannot be the name"):
+        iso.user_file("My Game", "../x")
