@@ -110,7 +110,7 @@ def test_saving_again_writes_only_what_changed(tmp_path):
 def test_a_file_of_each_format_still_opens_and_plays(path, tmp_path):
     world = iso.load(shutil.copy(path, tmp_path), rules)
     assert (world.time, len(world.units), list(world.levels)) == (3, 56, ["main", "cellar"])
-    assert world.units["gold"][3].tolist() == [9, 9]
+    assert world.units["gold"][4].tolist() == [9, 9]
     before = world.data["volleys"]
     world.advance(0.7)
     assert world.data["volleys"] == before + 4
