@@ -8,7 +8,8 @@ const float FLUID_LEVEL = -0.25;
 const float PATTERN_TILES = 8.0; // divides the steps in which `origin` moves, so patterns stay put
 
 VARYING vec4 surface;        // place, `near`, and the fluid's depth there
-VARYING vec3 light;
+VARYING vec2 lit_from;
+VARYING vec4 light;
 flat VARYING vec4 shallow;   // colour, clarity
 flat VARYING vec4 deep;      // colour, glow
 flat VARYING vec4 highlight; // colour, phase from 0 to 1
@@ -32,7 +33,8 @@ void main() {
     // A whole number of cycles in TIME_WRAP, so that the wrap does not show.
     highlight.a = fract(time / TIME_WRAP * round(highlight.a * 64.0));
     surface = vec4(place.xy, pixel.z, corner.is_face ? 1.0 : FLUID_LEVEL - corner.place.z);
-    light = vertex_light(place.xy) * (corner.is_face ? 0.7 * gloom(place.z) : 1.0);
+    lit_from = light_uv(place.xy);
+    light = vertex_light(lit_from, vec4(sunlight(), 1.0) * (corner.is_face ? 0.7 * gloom(place.z) : 1.0));
 }
 #else
 uniform sampler2D noise; // broad waves, fine waves, to a cell's border, to its centre
@@ -48,7 +50,8 @@ void main() {
     vec3 color = mix(shallow.rgb, deep.rgb, murk);
     float waves = (slow.g + quick.g - 1.0) * detail;
     color *= 1.0 + waves * 0.22;
-    float glint = smoothstep(0.40, 0.56, waves) * 0.55;
+    // Thin crests, where two trains of waves cancel, in patches that drift.
+    float glint = smoothstep(0.05, 0.0, abs(slow.g - quick.g)) * smoothstep(0.05, 0.3, waves) * 0.6;
     float shore = smoothstep(0.07, 0.015, depth + waves * 0.07) * 0.75;
 
     float plates = mix(0.6, smoothstep(0.02, 0.45, quick.b + (slow.r - 0.55) * 0.7), detail);
@@ -60,7 +63,11 @@ void main() {
 
     float bright = max(max(glint, shore), bubble * style.y);
     color = mix(mix(color, highlight.rgb, bright), molten, style.x);
-    color *= mix(light * pixel_light(surface.xy), vec3(1.0), deep.a);
+    float shown = 1.0;
+#ifdef VARIED_LIGHT
+    shown = textureLod(veil, lit_from, 0.0).r;
+#endif
+    color *= mix(pixel_light(lit_from, light), vec3(shown), deep.a);
     float opacity = max(1.0 - shallow.a * 0.5 * (1.0 - smoothstep(0.0, 0.4, depth)), bright);
     emit(vec4(color, 1.0) * opacity, TILE, origin + floor(surface.xy), surface.z);
 }

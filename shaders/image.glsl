@@ -12,6 +12,7 @@ flat VARYING vec4 outline;
 flat VARYING vec2 extent;
 flat VARYING vec4 filtering; // page, sharpness, gain of alpha, then the `right` of where it stands
 flat VARYING vec4 tint;
+flat VARYING vec4 light;
 flat VARYING vec2 place;
 
 #ifdef VERTEX
@@ -27,7 +28,8 @@ void main() {
     place = in_place.xy - origin;
     vec3 base = project(vec3(place, in_place.z)) + parallax_shift.xyy;
     mat2 matrix = mat2(in_matrix);
-    Picture picture = frame_of(int(in_art.x), time, front, zoom * sqrt(abs(determinant(matrix))));
+    Clip clip = clip_at(int(in_art.x));
+    Picture picture = picture_at(clip.first + frame_of(clip, time, front), zoom * sqrt(abs(determinant(matrix))));
     vec2 corner = quad_corner(gl_VertexID);
     vec2 offset = in_center * zoom + matrix * (picture.box.xy + picture.box.zw * corner);
     gl_Position = clip_position(base + vec3(offset, 0.0));
@@ -42,7 +44,8 @@ void main() {
     // so the background would show in a seam.
     float gain = picture.hard_edged && zoom != 1.0 ? (upright ? 2.0 : 4.0) : 1.0;
     filtering = vec4(picture.page, picture.sharpness, gain, base.x);
-    tint = vec4(vertex_light(place) * vec3(in_tint.rgb) / 255.0, 1.0) * float(in_tint.a) / 255.0;
+    tint = vec4(vec3(in_tint.rgb) / 255.0, 1.0) * float(in_tint.a) / 255.0;
+    light = vertex_light(light_uv(place), vec4(sunlight(), 1.0));
 }
 #else
 void main() {
@@ -55,8 +58,9 @@ void main() {
 #ifdef DEPTH
     if (color.a < 0.5) discard;
 #else
-    color.rgb *= pixel_light(foot);
+    color.rgb = lit(color.rgb, pixel_light(light_uv(foot), light));
 #endif
+    if (extent.y > 0.0) cut_away(near);
     emit(color, TILE, origin + floor(foot), near);
 }
 #endif

@@ -1,39 +1,43 @@
-// The light map: the light that falls on each spot of the ground in view.
-#include "lib/daylight.glsl"
-#include "lib/view.glsl"
+// The light map before shadows and lamps: each tile's setting, dark corners and glowing fluids.
+#include "lib/light_map.glsl"
+
+VARYING vec2 place;
+flat VARYING vec3 sky;
 
 #ifdef VERTEX
 void main() {
-    gl_Position = vec4(quad_corner(gl_VertexID) * 2.0 - 1.0, 0.0, 1.0);
+    vec2 uv = quad_corner(gl_VertexID);
+    gl_Position = vec4(uv * 2.0 - 1.0, 0.0, 1.0);
+    place = place_at(uv);
+    sky = skylight();
 }
 #else
-uniform sampler2D tiles; // the light setting, and whether there is a wall
-uniform ivec4 area;      // its first tile, and its last
-uniform float density;   // texels per tile
-uniform float hour;
+uniform sampler2D glow; // by tile
+uniform float corners;  // how dark the foot of a wall is
 
 out vec4 light;
 
-vec4 tile_at(vec2 place) {
-    return texelFetch(tiles, clamp(ivec2(floor(place)), area.xy, area.zw), 0);
-}
-
-// Blended between the four nearest tiles, but never across the foot of a wall.
-float setting_at(vec2 place) {
-    float is_wall = tile_at(place).g;
+void main() {
+    vec4 own = texelFetch(tiles, tile_index(place), 0);
     vec2 between = fract(place - 0.5);
-    vec2 sum = vec2(0.0);
+    vec2 settings = vec2(0.0);
+    float enclosed = 0.0;
+    // Blended between the four nearest tiles, but never across the foot of a wall.
     for (int vertex = 0; vertex < 4; vertex++) {
         vec2 corner = quad_corner(vertex);
-        vec4 tile = tile_at(place - 0.5 + corner);
-        vec2 share = mix(1.0 - between, between, corner);
-        sum += vec2(tile.r, 1.0) * share.x * share.y * float(tile.g == is_wall);
+        vec4 tile = texelFetch(tiles, tile_index(place - 0.5 + corner), 0);
+        vec2 shares = mix(1.0 - between, between, corner);
+        settings += vec2(tile.r, 1.0) * shares.x * shares.y * float(tile.a == own.a);
+        enclosed += shares.x * shares.y * clamp(top_of(tile) - top_of(own) - 0.5, 0.0, 1.0);
     }
-    return sum.x / sum.y * 255.0 / 127.0 - 1.0;
-}
-
-void main() {
-    vec2 place = vec2(area.xy) + gl_FragCoord.xy / density;
-    light = vec4(flat_view ? NOON : daylight(hour, setting_at(place)), 1.0);
+    float setting = settings.x / settings.y * 255.0 / 127.0 - 1.0;
+    light = mix(vec4(sky, 1.0), vec4(setting < 0.0 ? NIGHT : NOON, 0.0), abs(setting));
+    light *= 1.0 - corners * enclosed * (0.6 + enclosed);
+#ifdef GLOW
+    vec3 fluids = texture(glow, (place + origin) / vec2(textureSize(glow, 0))).rgb;
+    light.rgb += fluids * (1.0 - own.a) * max(1.1 - light.g - 0.4 * light.a, 0.2) * 1.5;
+#endif
+    light = flat_view ? vec4(NOON, 0.0) : light;
+    light.rgb /= BRIGHTEST;
 }
 #endif

@@ -1,5 +1,5 @@
 // Units and scenery only a few pixels large: one opaque point each, ordered by the depth buffer.
-#include "lib/sprite.glsl"
+#include "lib/sprite_light.glsl"
 
 flat VARYING vec2 mapping; // from the square point's coordinates to the picture's
 flat VARYING vec4 texels;
@@ -7,7 +7,8 @@ flat VARYING vec3 traits;  // page, the least alpha that is drawn, `near`
 
 #ifdef VERTEX
 void main() {
-    Sprite sprite = this_sprite();
+    Sprite sprite = this_sprite(zoom);
+    bool is_hidden = light_up(sprite) < 0.0;
     vec4 box = sprite.picture.box;
     // Whole pixels, and at least one, so that nothing flickers or vanishes as it moves.
     vec2 size = max(round(box.zw), 1.0);
@@ -15,7 +16,7 @@ void main() {
     float side = max(size.x, size.y);
     float near = sprite.pixel.z + 2.0; // clear of the ground under its lowest pixel
     gl_PointSize = side;
-    gl_Position = clip_position(vec3(corner + side / 2.0, near));
+    gl_Position = is_hidden ? vec4(2.0, 2.0, 2.0, 1.0) : clip_position(vec3(corner + side / 2.0, near));
 
     mapping = side / size;
     texels = sprite.picture.texels;
@@ -26,7 +27,7 @@ void main() {
     vec2 uv = gl_PointCoord * mapping;
     vec4 color = texelFetch(atlas, ivec3(texels.xy + min(uv, 1.0) * texels.zw, traits.x), 0);
     if (color.a * light.a < traits.y || max(uv.x, uv.y) > 1.0) discard;
-    color = shaded(color);
+    color = shaded(color, vec3(0.0));
     emit(color / color.a, identity.x, identity.yy, traits.z);
 }
 #endif

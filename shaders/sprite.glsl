@@ -1,6 +1,7 @@
 // Units and scenery. SOLID draws scenery's opaque texels; BLENDED its soft ones, and units.
+// SILHOUETTE draws the parts of units that are hidden, in one colour.
 #include "lib/depth.glsl"
-#include "lib/sprite.glsl"
+#include "lib/sprite_light.glsl"
 
 const float OPAQUE = 0.99;
 
@@ -9,15 +10,47 @@ VARYING vec2 position; // right of the pivot, and the ground's depth
 flat VARYING vec4 outline;
 flat VARYING vec2 extent;
 flat VARYING vec2 filtering;
+#ifdef NORMALS
+flat VARYING vec3 to_normals; // from a texel to that of the normal map, and its page
+flat VARYING mat3 from_normal; // to the light that a normal gains over one that faces the viewer
+#endif
 
 #ifdef VERTEX
+uniform float wind;
+
 // Tiles above the ground at which feet and shadows lie, to clear gentle slopes and flat art.
 float lift(Sprite sprite) {
-    return sprite.is_unit ? 0.16 : clamp(sprite.size.z, 0.04, 0.12);
+#ifdef SILHOUETTE
+    return 0.5; // so that no bump of the ground counts as cover
+#endif
+    return (sprite.is_unit ? 0.16 : clamp(sprite.size.z, 0.04, 0.12)) + (sprite.is_glow ? 0.01 : 0.0);
 }
 
+// Gusts roll across the map. Their lengths divide the steps of `origin`, and their times TIME_WRAP.
+float lean(Sprite sprite) {
+    vec2 phases = vec2(dot(sprite.place.xy, vec2(3.0, 2.0)), dot(sprite.place.xy, vec2(23.0, -17.0))) / 64.0;
+    vec2 waves = sin(TAU * fract(phases - time * vec2(0.1875, 0.5)));
+    return wind * sprite.clip.sway * (waves.x * 0.055 + waves.y * 0.03);
+}
+
+#ifdef NORMALS
+// Lamps are felt by the way in which their light grows across the ground.
+void aim_normals(Sprite sprite, float sunny) {
+    Picture normals = picture_at(sprite.clip.normals + sprite.frame, zoom);
+    to_normals = vec3(normals.texels.xy - sprite.picture.texels.xy, normals.page);
+    vec2 right = normalize(to_ground[0]), toward = normalize(to_ground[1]);
+    vec4 lamps = vec4(0.0, 0.0, 0.0, 1.0);
+    vec2 at = sprite.place.xy;
+    from_normal = outerProduct(sunlight() * sunny * 1.5, vec3(dot(sun.xy, right), sun.z, dot(sun.xy, toward)));
+    from_normal[0] += 2.0 * (light_at(light_uv(at + right * 0.4), lamps) - light_at(light_uv(at - right * 0.4), lamps));
+    from_normal[2] += 2.0 * (light_at(light_uv(at + toward * 0.4), lamps) - light_at(light_uv(at - toward * 0.4), lamps));
+    from_normal *= sprite.clip.normals >= 0 && !sprite.is_glow ? sprite.opacity : 0.0;
+}
+#endif
+
 void main() {
-    Sprite sprite = this_sprite();
+    Sprite sprite = this_sprite(zoom);
+    float sunny = light_up(sprite);
     Picture picture = sprite.picture;
     vec2 corner = quad_corner(gl_VertexID);
 #ifndef ALIGNED
@@ -25,19 +58,40 @@ void main() {
     corner += (corner * 2.0 - 1.0) * 0.49 / picture.sharpness / picture.texels.zw;
 #endif
     vec2 offset = picture.box.xy + picture.box.zw * corner;
-    gl_Position = clip_position(sprite.pixel + vec3(offset, 0.0));
+#ifndef ALIGNED
+    offset.x -= offset.y * lean(sprite);
+#endif
+    gl_Position = sunny < 0.0 ? vec4(0.0) : clip_position(sprite.pixel + vec3(offset, 0.0));
 
     texel = picture.texels.xy + picture.texels.zw * corner;
     filtering = vec2(picture.page, picture.sharpness);
     float ground = sprite.pixel.y + offset.y + (sprite.place.z + lift(sprite)) * rise();
     position = vec2(offset.x, ground);
-    Box box = box_at(sprite.pixel.z, sprite.size.xy, max(sprite.size.z - lift(sprite), 0.0));
+    float near = sprite.pixel.z + (sprite.is_glow ? 0.02 * rise() : 0.0);
+    Box box = box_at(near, sprite.size.xy, max(sprite.size.z - lift(sprite), 0.0));
     outline = box.outline;
     extent = box.extent;
+#ifdef NORMALS
+    aim_normals(sprite, sunny);
+#endif
+#ifdef SILHOUETTE
+    light = vec4(mix(team_colors[in_look.y & 15u], vec3(1.0), 0.35), 1.0) * 0.55 * light.a;
+#endif
 }
 #else
 void main() {
-    vec4 color = shaded(sample_atlas(texel, filtering.x, filtering.y));
+    vec4 color = sample_atlas(texel, filtering.x, filtering.y);
+    vec3 more_light = vec3(0.0);
+#ifdef NORMALS
+    vec4 normal = sample_atlas(texel + to_normals.xy, to_normals.z, filtering.y);
+    more_light = from_normal * (normal.xyz / max(normal.a, 0.01) * 2.0 - vec3(1.0, 1.0, 2.0));
+    more_light = max(more_light, -0.6 * light.rgb);
+#endif
+#ifdef SILHOUETTE
+    color = light * smoothstep(0.6, 0.9, color.a);
+#else
+    color = shaded(color, more_light);
+#endif
 #ifdef SOLID
     if (color.a < OPAQUE) discard;
     color /= color.a;
@@ -45,6 +99,7 @@ void main() {
     if (identity.x == SCENERY && color.a >= OPAQUE) color = vec4(0.0);
 #endif
     float near = near_on(Box(outline, extent), position.x, position.y);
+    if (identity.x == SCENERY) cut_away(near);
     gl_FragDepth = depth_of(near);
     emit(color, identity.x, identity.yy, near);
 }

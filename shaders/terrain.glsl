@@ -1,16 +1,22 @@
 // Ground, cliffs and walls. With PAINTED, the ground from afar, out of one small picture.
+// With BORDER, a neighbour's texture laid over a tile, so that the grid does not show.
 #include "lib/art.glsl"
 #include "lib/light.glsl"
 #include "lib/output.glsl"
 #include "lib/quad.glsl"
 
 VARYING vec2 uv;
-VARYING vec4 tint;       // light, then height
-VARYING vec2 lit_from;   // the place whose light falls here
+VARYING vec4 light;
+VARYING vec3 lit_from;   // in the light map, then height
 flat VARYING vec4 texels;
 flat VARYING vec2 filtering;
 VARYING vec3 picked;     // a place inside the tile, and `near`
 flat VARYING float kind;
+#ifdef BORDER
+VARYING vec4 within;     // the tile, then the noise
+flat VARYING mat3 around; // 1 for each neighbour that has this texture
+flat VARYING float side; // the two textures of a border follow the noise in opposite ways
+#endif
 
 #ifdef VERTEX
 in ivec4 in_slopes_x;
@@ -20,9 +26,11 @@ uniform sampler2D textures;
 uniform vec4 painted_area;
 uniform vec3 key_light;
 
-// Level ground gets exactly 1, so that at noon a texture shows its own colours.
-float shade(vec3 normal) {
-    return flat_view ? 1.0 : mix(0.56, 1.0, max(dot(normal, key_light), 0.0) / key_light.z);
+// Level ground takes exactly all, so that at noon a texture shows its own colours.
+vec4 shading(vec3 normal) {
+    float form = mix(0.8, 1.0, max(dot(normal, key_light), 0.0) / key_light.z);
+    float facing = clamp(dot(normal, sun.xyz) / sun.z, 0.0, 1.4);
+    return vec4(sunlight() * facing, flat_view ? 1.0 : form);
 }
 
 vec2 texture_place(Corner corner, float span) {
@@ -33,9 +41,30 @@ vec2 texture_place(Corner corner, float span) {
     return (turns & 2) != 0 ? -place : place;
 }
 
+// A neighbour's texture reaches less than half way in, so the rest of the tile is not drawn.
+Corner toward_neighbours(Corner corner) {
+    int having = in_material.y >> 4; // row by row; the masks are of those not on the far side
+    vec2 low = vec2(equal(ivec2(having) & ivec2(0x0CB, 0x02F), ivec2(0))) * 0.58;
+    vec2 high = 1.0 - vec2(equal(ivec2(having) & ivec2(0x1A6, 0x1E8), ivec2(0))) * 0.58;
+    vec2 offset = clamp(corner.offset, low - 0.01, high + 0.01);
+    vec2 edges = mix(in_heights.xz, in_heights.yw, offset.x);
+    corner.place = vec3(corner.place.xy + offset - corner.offset, mix(edges.x, edges.y, offset.y));
+    corner.offset = offset;
+    return corner;
+}
+
 void main() {
     Corner corner = this_corner();
+#ifdef BORDER
+    corner = toward_neighbours(corner);
+#endif
     vec3 pixel = project(corner.place);
+#ifdef BORDER
+    pixel.z += 0.08 * rise() + 0.05;
+    within = vec4(corner.offset, corner.place.xy / 8.0);
+    for (int n = 0; n < 9; n++) around[n / 3][n % 3] = float(in_material.y >> (4 + n) & 1);
+    side = (in_material.y >> 13) == 0 ? -1.0 : 1.0;
+#endif
     gl_Position = clip_position(pixel);
 
 #ifdef PAINTED
@@ -49,14 +78,20 @@ void main() {
 #endif
 
     vec2 slope = vec2(in_slopes_x[corner.index], in_slopes_y[corner.index]) / 127.0;
+#ifdef BORDER
+    vec4 edges = mix(vec4(in_slopes_x.xz, in_slopes_y.xz), vec4(in_slopes_x.yw, in_slopes_y.yw), corner.offset.x);
+    slope = mix(edges.xz, edges.yw, corner.offset.y) / 127.0;
+#endif
     vec3 normal = corner.is_face ? vec3(corner.outward, 0.0) : normalize(vec3(-slope, 1.0));
-    lit_from = corner.place.xy + corner.outward * 0.3;
-    tint = vec4(vertex_light(lit_from) * shade(normal), corner.place.z);
+    // A face takes the light of the ground before it, so a wall cannot shadow itself.
+    lit_from = vec3(light_uv(corner.place.xy + corner.outward * 0.4), corner.place.z);
+    light = vertex_light(lit_from.xy, shading(normal));
     picked = vec3(corner.place.xy - corner.outward * 0.01, pixel.z);
     kind = corner.kind >= WALL_TOP ? WALL : TILE;
 }
 #else
 uniform sampler2D painting;
+uniform sampler2D noise;
 
 void main() {
 #ifdef PAINTED
@@ -64,7 +99,16 @@ void main() {
 #else
     vec3 color = sample_atlas(texels.xy + fract(uv) * texels.zw, filtering.x, filtering.y).rgb;
 #endif
-    color *= tint.rgb * pixel_light(lit_from) * gloom(tint.a);
-    emit(vec4(color, 1.0), kind, origin + floor(picked.xy), picked.z);
+    color = lit(color, pixel_light(lit_from.xy, light)) * gloom(lit_from.z);
+    float opacity = 1.0;
+#ifdef BORDER
+    vec2 before = max(0.5 - within.xy, 0.0), after = max(within.xy - 0.5, 0.0);
+    vec2 middle = 1.0 - before - after;
+    float share = dot(vec3(before.x, middle.x, after.x), around * vec3(before.y, middle.y, after.y));
+    float ragged = dot(texture(noise, within.zw).rg - 0.5, vec2(0.5, 0.35)) * side;
+    opacity = smoothstep(0.28, 0.72, share + ragged * min(share * 4.0, 1.0));
+#endif
+    if (kind == WALL) cut_away(picked.z);
+    emit(vec4(color, 1.0) * opacity, kind, origin + floor(picked.xy), picked.z);
 }
 #endif

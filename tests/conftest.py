@@ -10,6 +10,13 @@ def renderer():
         yield renderer
 
 
+@pytest.fixture(autouse=True)
+def _same_quality_on_every_device(request):
+    """With no shadows, colours are those of the art. A test of them asks for more."""
+    if {"renderer", "draw"} & set(request.fixturenames):
+        request.getfixturevalue("renderer").quality = iso.Quality(light_step=4, shadows=False)
+
+
 @pytest.fixture(scope="session")
 def draw(renderer):
     def draw(world, center=(16, 16), zoom=1, turns=0, **options):

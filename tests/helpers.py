@@ -6,6 +6,7 @@ import isolume as iso
 
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 WHITE, GREY, BLACK = (255, 255, 255), (100, 100, 100), (0, 0, 0)
+NIGHT = np.array([38, 48, 80]) / 128
 SIZE = 320, 240
 RISE = np.hypot(32, 16)
 
@@ -30,6 +31,11 @@ def pixel_of(point, center, zoom=1):
     x, y, z = (*np.subtract(point[:2], center), *point[2:], 0)[:3]
     right, down = (x - y) * 32 * zoom, ((x + y) * 16 - z * RISE) * zoom
     return int(SIZE[0] / 2 + right), int(SIZE[1] / 2 + down)
+
+
+def moonlit(color):
+    """Colours lose 55% of their saturation."""
+    return (0.45 * np.array(color) + 0.55 * np.dot(color, (0.3, 0.55, 0.15))) * NIGHT
 
 
 def at(picture, pixel):

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from isolume.render.overlay.font import Font as Font
     from isolume.render.overlay.icon import Icon as Icon
     from isolume.render.picking import Hit as Hit
+    from isolume.render.quality import Quality as Quality
     from isolume.render.renderer import Renderer as Renderer
     from isolume.sim.rules.events import Event as Event
     from isolume.sim.rules.registry import Rules as Rules
@@ -92,6 +93,7 @@ _HOMES = {
     "Font": "render.overlay.font",
     "Icon": "render.overlay.icon",
     "Hit": "render.picking",
+    "Quality": "render.quality",
     "Renderer": "render.renderer",
     "Event": "sim.rules.events",
     "Rules": "sim.rules.registry",

@@ -35,14 +35,30 @@ Picture picture_at(int first_row, float scale) {
     return Picture(row(pictures, first_row) * zoom, texels, page, sharpness, traits.z > 0.0);
 }
 
-// The frame of a clip, `age` seconds in, for something that looks along `heading`.
-Picture frame_of(int clip, float age, float heading, float scale) {
-    vec4 frames = row(clips, 2 * clip); // first row, frames, facings, frames per second
-    bool loops = row(clips, 2 * clip + 1).x > 0.0;
-    float shown = floor(max(age, 0.0) * frames.w + 0.001);
-    int frame = loops ? int(shown) % int(frames.y) : int(min(shown, frames.y - 1.0));
-    int facing = int(fract((heading - front) / TAU) * frames.z + 0.51) % int(frames.z);
-    return picture_at(int(frames.x) + (facing * int(frames.y) + frame) * PICTURE_ROWS, scale);
+struct Clip {
+    int first;   // its first row of `pictures`
+    int glow;    // and that of its glow and its normals, or -1
+    int normals;
+    vec3 frames; // how many, in how many facings, and how many a second
+    bool loops;
+    bool has_team_color;
+    bool glows_at_night;
+    float sway;
+};
+
+Clip clip_at(int number) {
+    vec4 frames = row(clips, 2 * number), rest = row(clips, 2 * number + 1);
+    bvec3 traits = notEqual(ivec3(int(rest.x)) & ivec3(1, 2, 4), ivec3(0));
+    return Clip(int(frames.x), int(rest.z), int(rest.w), frames.yzw, traits.x, traits.y, traits.z, rest.y);
+}
+
+// How many rows on from a clip's first is its frame `age` seconds in, looking along `heading`.
+int frame_of(Clip clip, float age, float heading) {
+    int count = int(clip.frames.x);
+    float shown = floor(max(age, 0.0) * clip.frames.z + 0.001);
+    int frame = clip.loops ? int(shown) % count : int(min(shown, clip.frames.x - 1.0));
+    int facing = int(fract((heading - front) / TAU) * clip.frames.y + 0.51) % int(clip.frames.y);
+    return (facing * count + frame) * PICTURE_ROWS;
 }
 
 // Premultiplied. Magnified pixel art keeps square texels, with one pixel of blend between them.

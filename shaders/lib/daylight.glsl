@@ -1,15 +1,27 @@
-// The colour of the sky's light, through the day.
+// The colour of the light through the day: the sky's, and the sun's or the moon's.
+
+uniform float hour;
+uniform vec4 sun; // the way to the sun or the moon, and how far up its arc it is, from 0 to 1
 
 const vec3 NOON = vec3(1.0);
-const vec3 NIGHT = vec3(0.22, 0.28, 0.48);
-const vec3 DAWN = vec3(0.96, 0.72, 0.68);
-const vec3 DUSK = vec3(1.0, 0.66, 0.46);
+const vec3 NIGHT = vec3(38.0, 48.0, 80.0) / 128.0;
+const vec3 DAWN = vec3(1.04, 0.86, 0.82);
+const vec3 DUSK = vec3(1.14, 0.84, 0.66);
 
-// `setting` is -1 for always night, 0 to follow the hour and +1 for always day.
-vec3 daylight(float hour, float setting) {
-    float sun_height = -cos(radians(hour * 15.0));
-    vec3 twilight = hour < 12.0 ? DAWN : DUSK;
-    vec3 sky = mix(NIGHT, twilight, smoothstep(-0.35, 0.08, sun_height));
-    sky = mix(sky, NOON, smoothstep(0.02, 0.55, sun_height));
-    return mix(sky, setting < 0.0 ? NIGHT : NOON, abs(setting));
+// All the light on level, open ground.
+vec3 daylight() {
+    float from_noon = abs(hour - 12.0);
+    vec3 light = mix(hour < 12.0 ? DAWN : DUSK, NIGHT, smoothstep(5.8, 7.5, from_noon));
+    return mix(NOON, light, smoothstep(3.5, 5.8, from_noon));
+}
+
+// What is left of it in a shadow. In 128ths, which the light map holds exactly.
+vec3 skylight() {
+    vec3 light = daylight();
+    vec3 shadow = mix(light, vec3(light.b), 0.45) * vec3(0.54, 0.61, 0.82);
+    return floor(mix(light, min(shadow, light * 0.86), sun.w) * 128.0 + 0.01) / 128.0;
+}
+
+vec3 sunlight() {
+    return daylight() - skylight();
 }

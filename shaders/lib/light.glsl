@@ -1,19 +1,35 @@
-// Reading the light that light.glsl worked out.
-// Where it is the same all over the view, a vertex reads it and pixels are spared the look-up.
+// Reading the light map, which lies under the picture: a place is lit by the texel at its foot.
+// Its colour is the light of the sky and of lamps, and its alpha how much sun gets there.
+#include "lib/daylight.glsl"
+#include "lib/view.glsl"
 
 uniform sampler2D light_map;
-uniform vec3 light_placement; // the view's origin in the light map's tiles, and its scale
-uniform vec3 light_extent;    // the least coordinate that was drawn, and the greatest x and y
+uniform sampler2D veil;       // how much of the ground the player is shown, laid out likewise
+uniform vec4 light_placement; // from (right, near) to the light map's coordinates
 
-vec3 light_at(vec2 place) {
-    vec2 uv = (place + light_placement.xy) * light_placement.z;
-    return textureLod(light_map, clamp(uv, light_extent.xx, light_extent.yz), 0.0).rgb;
+const float BRIGHTEST = 255.0 / 128.0;
+
+vec2 light_uv(vec2 place) {
+    return project(vec3(place, 0.0)).xy * light_placement.xy + light_placement.zw;
 }
 
+// `shading` is the sunlight that a surface would take, then its share of all other light.
+vec3 light_at(vec2 uv, vec4 shading) {
+    vec4 light = textureLod(light_map, uv, 0.0);
+    return light.rgb * (BRIGHTEST * shading.a) + light.a * shading.rgb;
+}
+
+// Where light is the same all over the view, a vertex reads it and pixels are spared the look-up.
 #ifdef VARIED_LIGHT
-vec3 vertex_light(vec2 place) { return vec3(1.0); }
-vec3 pixel_light(vec2 place) { return light_at(place); }
+vec4 vertex_light(vec2 uv, vec4 shading) { return shading; }
+vec3 pixel_light(vec2 uv, vec4 from_vertex) { return light_at(uv, from_vertex); }
 #else
-vec3 vertex_light(vec2 place) { return light_at(place); }
-vec3 pixel_light(vec2 place) { return vec3(1.0); }
+vec4 vertex_light(vec2 uv, vec4 shading) { return vec4(light_at(uv, shading), 0.0); }
+vec3 pixel_light(vec2 uv, vec4 from_vertex) { return from_vertex.rgb; }
 #endif
+
+// The eye loses colour in moonlight, so that even grass looks blue.
+vec3 lit(vec3 color, vec3 light) {
+    float night = clamp(1.9 - 2.7 * light.r / (light.b + 0.001), 0.0, 0.55);
+    return mix(color, vec3(dot(color, vec3(0.3, 0.55, 0.15))), night) * light;
+}

@@ -1,14 +1,9 @@
 // A unit or a piece of scenery. render/packing.py makes them.
 #include "lib/art.glsl"
 #include "lib/light.glsl"
-#include "lib/output.glsl"
 
 // A unit counts as this many tiles nearer than it is, so that a wall beside it cuts off no arm.
 const float UNIT_LEAD = 0.25;
-
-flat VARYING vec4 light;     // times opacity
-flat VARYING vec3 team_shift;
-flat VARYING vec2 identity;  // kind and row
 
 #ifdef VERTEX
 in vec3 in_position;
@@ -17,38 +12,35 @@ in float in_start;
 in uvec2 in_look;
 in uint in_row;
 
+const uint IS_SCENERY = 0x80000000u, IS_GLOW = 0x40000000u, IS_DECOR = 0x20000000u;
+const uint OCCLUDES = 0x10000000u;
+
 uniform float tick_left; // how much of the last tick's motion is still to be shown
-uniform vec3 team_colors[16];
 
 struct Sprite {
     bool is_unit;
+    bool is_glow; // the light that the sprite before it gives off
     vec3 place;
     vec3 pixel; // of its pivot, on a whole pixel so that art is never resampled as it moves
     vec3 size;  // scenery's footprint and height
+    float opacity;
+    int frame;  // counted in rows of `pictures` from the first of its clip
+    Clip clip;
     Picture picture;
 };
 
-Sprite this_sprite() {
-    bool is_unit = in_row < 0x80000000u;
-    int clip = int(in_look.x);
+Sprite this_sprite(float scale) {
+    bool is_unit = in_row < IS_SCENERY, is_glow = (in_row & IS_GLOW) != 0u;
     vec3 place = in_position - (is_unit ? vec3(in_shape.xyz) / 1024.0 * tick_left : vec3(0.0));
     vec3 pixel = project(place);
     pixel.xy = floor(pixel.xy + 0.52); // not 0.5, where rounding errors would flip it to and fro
     if (is_unit) pixel.z += UNIT_LEAD * (abs(to_picture[0].z) + abs(to_picture[1].z));
 
-    bool has_team_color = row(clips, 2 * clip + 1).y > 0.0;
-    team_shift = has_team_color ? team_colors[in_look.y & 15u] - vec3(1.0, 0.0, 1.0) : vec3(0.0);
-    light = vec4(light_at(place.xy), 1.0) * float(in_look.y >> 8u) / 255.0;
-    identity = vec2(is_unit ? UNIT : SCENERY, float(in_row & 0xFFFFFFu));
-
-    Picture picture = frame_of(clip, time - in_start, float(in_shape.w) * TAU / 65536.0, zoom);
+    Clip clip = clip_at(int(in_look.x));
+    int frame = frame_of(clip, time - in_start, float(in_shape.w) * TAU / 65536.0);
+    Picture picture = picture_at((is_glow ? clip.glow : clip.first) + frame, scale);
     vec3 size = is_unit ? vec3(0.0, 0.0, 250.0) : vec3(in_shape.xyz) / 128.0;
-    return Sprite(is_unit, place, pixel, size, picture);
-}
-#else
-// Art paints team colour as magenta.
-vec4 shaded(vec4 color) {
-    color.rgb += team_shift * max(min(color.r, color.b) - color.g, 0.0);
-    return color * light;
+    float opacity = float(in_look.y >> 8u) / 255.0;
+    return Sprite(is_unit, is_glow, place, pixel, size, opacity, frame, clip, picture);
 }
 #endif

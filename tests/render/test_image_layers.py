@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 import isolume as iso
-from helpers import BLUE, GREEN, RED, WHITE, at, count, plain_world, solid, stand
+from helpers import BLUE, GREEN, RED, WHITE, at, count, moonlit, plain_world, solid, stand
 from isolume.render.flat import flat_picture
 
 
@@ -81,7 +81,7 @@ def test_image_layers_take_tint_opacity_and_light(draw):
     layer.tint, layer.opacity = (1, 0.5, 0), 0.5
     assert at(draw(world), (160, 136)) == (128, 64, 0)
     world.map.light[15:18, 15:18] = -1
-    assert at(draw(world), (160, 136)) == (28, 18, 0)
+    np.testing.assert_allclose(at(draw(world), (160, 136)), moonlit((128, 64, 0)), atol=2)
     layer.visible = False
     assert at(draw(world), (160, 136)) == (0, 0, 0)
 

@@ -21,6 +21,7 @@ def showcase(**options):
     world.units.spawn(
         iso.UnitKind(), [(5, 5), (6, 10.6), (8.4, 7.5), (3, 12), (10, 3)], team=range(5)
     )
+    world.add(iso.Lamp((8.5, 10.5), radius=4))
     return world
 
 
@@ -33,7 +34,8 @@ def showcase(**options):
         ("TOP_DOWN", 0, 12),
     ],
 )
-def test_showcase(draw, pictures, name, turns, hour):
+def test_showcase(draw, renderer, pictures, name, turns, hour):
+    renderer.quality = "high"
     world = showcase(projection=getattr(iso.Projection, name))
     world.hour = hour
     pictures.check(draw(world, (8, 8), 0.25 if name == "TOP_DOWN" else 0.4, turns), name.lower())

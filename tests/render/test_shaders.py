@@ -9,7 +9,8 @@ from helpers import SIZE, WHITE, at, plain_world
 from isolume.render.glsl import Source
 
 DAYLIGHT = (
-    "// own\nconst vec3 NOON = vec3(1.0);\nvec3 daylight(float h, float s) {{ return {}; }}\n"
+    "uniform vec4 sun;\nconst vec3 NOON = vec3(1.0), NIGHT = NOON;\n"
+    "vec3 skylight() {{ return {}; }}\nvec3 sunlight() {{ return vec3(0.0); }}\n"
 )
 
 

@@ -2,7 +2,20 @@ import numpy as np
 import pytest
 
 import isolume as iso
-from helpers import BLUE, GREEN, GREY, RED, WHITE, at, count, pixel_of, plain_world, solid, stand
+from helpers import (
+    BLUE,
+    GREEN,
+    GREY,
+    RED,
+    WHITE,
+    at,
+    count,
+    moonlit,
+    pixel_of,
+    plain_world,
+    solid,
+    stand,
+)
 
 MIDDLE = 16, 16
 WHOLE = 16 * 40
@@ -154,7 +167,7 @@ def test_magenta_takes_the_teams_colour_and_sprites_take_the_light(draw):
     world.units.spawn(iso.UnitKind(sprite=sprite), MIDDLE, team=3)
     assert at(draw(world), (160, 110)) == (200, 100, 0)
     world.map.light[15:17, 15:17] = -1
-    assert at(draw(world), (160, 110)) == (44, 28, 0)
+    np.testing.assert_allclose(at(draw(world), (160, 110)), moonlit((200, 100, 0)), atol=2)
 
 
 def test_painted_art_is_smooth_and_pixel_art_crisp(draw):

@@ -2,10 +2,22 @@ import numpy as np
 import pytest
 
 import isolume as iso
-from helpers import BLACK, BLUE, GREEN, GREY, RED, WHITE, at, count, pixel_of, plain_world, solid
+from helpers import (
+    BLACK,
+    BLUE,
+    GREEN,
+    GREY,
+    NIGHT,
+    RED,
+    WHITE,
+    at,
+    count,
+    pixel_of,
+    plain_world,
+    solid,
+)
 
 MIDDLE = 16, 16
-NIGHT = np.array([0.22, 0.28, 0.48])
 
 
 def quartered(side=16):
@@ -85,7 +97,7 @@ def test_twilight_is_warm(draw, hour):
     world = plain_world(color=WHITE)
     world.hour = hour
     red, green, blue = at(draw(world), (160, 120))
-    assert 255 > red > green > blue > 100
+    assert red > green > blue > 100
 
 
 def test_daylight_stops_at_a_dungeons_wall(draw):
@@ -104,7 +116,7 @@ def test_there_are_no_cracks(draw, zoom, turns):
     )
     world.map.wall[:] = random.random((400, 400)) < 0.02
     for center in random.uniform(195, 205, (3, 2)):
-        assert draw(world, center, zoom, turns)[..., :3].min() > 120
+        assert draw(world, center, zoom, turns)[..., :3].min() > 100
 
 
 @pytest.mark.parametrize("zoom", [0.2, 0.7, 1.3])
@@ -160,7 +172,7 @@ def test_after_any_edits_the_picture_is_that_of_a_fresh_renderer(draw, zoom):
         (top, left), (tall, wide) = random.integers(58, 68, 2), random.integers(1, 5, 2)
         getattr(world.map, name)[top : top + tall, left : left + wide] = random.choice(values[name])
         picture = draw(world, (64, 64), zoom)
-    with iso.Renderer((320, 240)) as fresh:
+    with iso.Renderer((320, 240), quality=renderer.quality) as fresh:
         fresh.draw(world, iso.Camera((64, 64), zoom))
         assert np.array_equal(fresh.read(), picture)
 

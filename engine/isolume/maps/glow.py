@@ -13,7 +13,7 @@ Style = Literal["fire", "smoke", "sparks", "magic", "rain"]
 class Lamp(Spot):
     """A point light. With a `flag`, it shines only while its region has that flag set."""
 
-    color: Color = (1, 0.68, 0.36)
+    color: Color = (1, 0.6, 0.28)
     radius: Annotated[float, Meta(ge=0.5, le=LONGEST_LAMP)] = 6
     brightness: Annotated[float, Meta(ge=0, le=4)] = 1
     flicker: Share = 0.2

@@ -13,6 +13,8 @@ STEP = 0.5001
 FLUID_LEVEL = -0.25
 BED_LEVEL = -0.5
 """Wet ground lies at least this low, so that painting a fluid on flat ground shows it."""
+DITCH_LEVEL = -0.6
+"""A channel one tile wide has steep sides, since sloping banks would meet above the fluid."""
 PIT_LEVEL = -1.0
 WADING_DEPTH = 0.3
 NO_DECK = -1000.0
@@ -39,7 +41,12 @@ def bed(height: Array, fluid: Array, x: int, y: int) -> float:
     """The height of a tile's ground. Past the edge, that of the nearest tile."""
     x, y = min(max(x, 0), height.shape[1] - 1), min(max(y, 0), height.shape[0] - 1)
     value = float(height[y, x])
-    return min(value, BED_LEVEL) if is_wet(height, fluid, x, y) else value
+    if not is_wet(height, fluid, x, y):
+        return value
+    last_x, last_y = height.shape[1] - 1, height.shape[0] - 1
+    wide = fluid[y, max(x - 1, 0)] or fluid[y, min(x + 1, last_x)]
+    long = fluid[max(y - 1, 0), x] or fluid[min(y + 1, last_y), x]
+    return min(value, BED_LEVEL if wide and long else DITCH_LEVEL)
 
 
 @kernel

@@ -1,10 +1,12 @@
 """What every pass is handed."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import moderngl
 
 from isolume.jit import Array
+from isolume.render.quality import Quality
 from isolume.render.shaders import Program, Shaders, Uniforms
 from isolume.render.view import Box, View
 
@@ -13,6 +15,7 @@ TIME_WRAP = 4096
 
 # Each pass is compiled for one of these. A software rasteriser pays for both sides of a branch.
 EVEN_LIGHT, VARIED_LIGHT, PICK = "EVEN_LIGHT", "VARIED_LIGHT", "PICK"
+COVERING = "terrain.glsl", "image.glsl", "sprite.glsl"
 
 
 @dataclass
@@ -28,11 +31,16 @@ class Frame:
     epoch: float
     """The world's time at which the shaders' time was last 0."""
     uniforms: Uniforms
+    quality: Quality
+    pixel_ratio: float
     mode: str = EVEN_LIGHT
+    cuts_away: bool = False
+    """Whether what stands in front of the hero is left out."""
 
-    def program(self, name: str, *defines: str) -> Program:
-        program = self.shaders.program(name, *defines, self.mode)
-        program.set(self.uniforms)
+    def program(self, name: str, *defines: str, **uniforms: Any) -> Program:
+        cutaway = ["CUTAWAY"] * (self.cuts_away and name in COVERING)
+        program = self.shaders.program(name, *defines, *cutaway, self.mode)
+        program.set(self.uniforms | uniforms if uniforms else self.uniforms)
         return program
 
     def state(

@@ -29,7 +29,7 @@ class Gallery:
     def _reset(self) -> None:
         self._atlas = Atlas(self._device, self._largest)
         self._tables = {name: Rows(self._device) for name in SAMPLERS if name != "atlas"}
-        self._frames: dict[tuple[Sprite, int, int], Array] = {}
+        self._frames: dict[tuple[Sprite, int, int, str], Array] = {}
         self._texture_count = self._fluid_count = 0
         self._coarsest_crisp = math.inf
         self.reach = np.zeros((0, 4))
@@ -38,6 +38,10 @@ class Gallery:
         """Of sprites' frames: scale, the greatest common divisor of their boxes, and smoothness."""
         self.durations = np.zeros(0)
         """[clip]: seconds, or infinity if it does not loop."""
+        self.glows = np.zeros(0, np.bool_)
+        self.sways = self.has_normals = False
+        self.painted = True
+        """Whether no sprite is pixel art."""
 
     def use(self) -> Uniforms:
         """Take in any new art, and bind it all."""
@@ -84,6 +88,7 @@ class Gallery:
             durations = [a.duration if a.loop else np.inf for _, a in clips]
             self.reach = np.concatenate([self.reach, reach])
             self.durations = np.concatenate([self.durations, durations])
+            self.glows = np.concatenate([self.glows, [s.glow is not None for s, _ in clips]])
         for style in filter(None, art.fluids[self._fluid_count + 1 :]):
             self._tables["fluids"].extend(
                 [
@@ -110,24 +115,35 @@ class Gallery:
 
     def _add_clip(self, clip: Clip, is_tile: bool) -> Array:
         sprite, animation = clip
-        facings = len(sprite.cells)
-        rows = np.array(
-            [self._frame(sprite, f, n, is_tile) for f in range(facings) for n in animation.frames]
-        )
-        first = self._tables["pictures"].extend(rows.reshape(-1, 4))
+        facings, firsts, boxes = len(sprite.cells), [], []
+        for part in "cells", "glow", "normals":
+            if getattr(sprite, part) is None:
+                firsts.append(-1)
+                continue
+            frames = [(facing, number) for facing in range(facings) for number in animation.frames]
+            rows = np.array([self._frame(sprite, *frame, part, is_tile) for frame in frames])
+            firsts.append(self._tables["pictures"].extend(rows.reshape(-1, 4)))
+            boxes.append(rows[:, 0])
+        traits = animation.loop + 2 * sprite.team_color + 4 * sprite.glow_at_night
         self._tables["clips"].extend(
             [
-                (first, len(animation.frames), facings, animation.fps),
-                (animation.loop, sprite.team_color, 0, 0),
+                (firsts[0], len(animation.frames), facings, animation.fps),
+                (traits, sprite.sway, *firsts[1:]),
             ]
         )
-        corners, sizes = rows[:, 0, :2], rows[:, 0, 2:]
+        self.sways |= sprite.sway > 0
+        self.has_normals |= sprite.normals is not None
+        self.painted &= sprite.smooth or is_tile
+        corners, sizes = boxes[0][:, :2], boxes[0][:, 2:]
         return np.concatenate([corners.min(axis=0), (corners + sizes).max(axis=0)])
 
-    def _frame(self, sprite: Sprite, facing: int, number: int, is_tile: bool) -> Array:
-        key = sprite, facing, number
+    def _frame(self, sprite: Sprite, facing: int, number: int, part: str, is_tile: bool) -> Array:
+        key = sprite, facing, number, part
         if key not in self._frames:
-            cell = np.array(sprite.cells[facing, number])
+            cell = np.array(getattr(sprite, part)[facing, number])
+            if part != "cells":  # it lies on the picture, so it has that outline
+                there = pixels.gives_light(cell) if part == "glow" else True
+                cell[..., 3] = sprite.cells[facing, number, :, :, 3] * there
             left, top, right, bottom, opaque = pixels.drawn_box(cell)
             # Trimmed to even texels, so that the half-size level lines up with the screen's pixels.
             # A tile's gutter repeats its edge, so it keeps a clear margin wherever it had one.

@@ -73,12 +73,15 @@ class Instances:
             self._data = data
             self.upload(records)
 
-    def draw(self, program: Program) -> None:
+    def draw(self, program: Program, quads: int = 1) -> None:
+        """With several `quads` for each record, they are six vertices each."""
         if not self.count:
             return
         array = self._arrays.get(program) or self._bind(program)
         if self._points:
             array.render(moderngl.POINTS, self.count)
+        elif quads > 1:
+            array.render(moderngl.TRIANGLES, 6 * quads, instances=self.count)
         else:
             array.render(moderngl.TRIANGLE_STRIP, 4, instances=self.count)
         self._device.stats.draw_calls += 1
@@ -96,7 +99,7 @@ class Instances:
                 names.append(f"in_{name}")
         layout = " ".join(formats) + ("" if self._points else "/i")
         content: Any = [(self._buffer, layout, *names)] if names else []
-        if len(self._arrays) > 8:  # programs replaced by reloading
+        if len(self._arrays) > 16:  # programs replaced by reloading
             self._arrays.clear()
         self._arrays[program] = self._device.ctx.vertex_array(program.gl, content)
         return self._arrays[program]

@@ -19,6 +19,7 @@ QUAD = np.dtype(
 GROUND, CLIFF, WALL_TOP, WALL_FACE = range(4)  # as in lib/quad.glsl
 SLOPE_SCALE = 127
 NOTHING = -1
+BESIDE = 0b010_101_010
 # Going round a cell: the neighbour, then where the side starts, and the corners at its two ends.
 SIDES = ((0, 1, 0, 1, 2, 3), (1, 0, 1, 1, 3, 1), (0, -1, 1, 0, 1, 0), (-1, 0, 0, 0, 0, 2))
 
@@ -57,11 +58,20 @@ class Mesh(NamedTuple):
     """The ground."""
     rest: Array
     """Cliffs and walls."""
+    faces: Array
+    """Those of the rest that cast shadows."""
+    borders: Array
     fluids: Array
 
 
-def build_mesh(layers: Layers, left: int, top: int, side: int, stride: int, painted: bool) -> Mesh:
-    """The quads of `side` × `side` tiles. `painted` ground merges whatever its textures."""
+def build_mesh(
+    layers: Layers, left: int, top: int, side: int, stride: int, blends: Array | None
+) -> Mesh:
+    """The quads of `side` × `side` tiles.
+
+    `blends` says which textures do. Without it the ground is painted, and merges whatever they are.
+    """
+    painted = blends is None
     rows, columns = layers.height.shape
     edges_x, edges_y = (
         np.clip(np.arange(start - stride, min(start + side, end) + 2 * stride, stride), 0, end)
@@ -88,7 +98,17 @@ def build_mesh(layers: Layers, left: int, top: int, side: int, stride: int, pain
         fluids = np.concatenate(
             [_tops(cells, corners, level, fluid, unturned, GROUND), _falls(cells)]
         )
-    return Mesh(tops, np.concatenate(rest), fluids)
+    others = np.concatenate(rest)
+    x, y = others["area"][:, :2].T
+    rim = (
+        (others["material"][:, 1] == CLIFF)
+        & (others["heights"][:, 0] <= 0)
+        & ((x % columns == 0) | (y % rows == 0))
+    )
+    faces = others[(others["material"][:, 1] & 1 == 1) & ~rim]
+    return Mesh(
+        tops, others, faces, tops[:0] if blends is None else _borders(cells, blends), fluids
+    )
 
 
 @kernel
@@ -174,12 +194,61 @@ def _tops(
             quad.area[0], quad.area[2] = x, cells.edges_x[right] - x
             quad.area[1], quad.area[3] = y, cells.edges_y[bottom] - y
             quad.material[0], quad.material[1] = texture[j, i], kind + 4 * rotation[j, i]
-            for index in range(4):
-                quad.heights[index] = corners[j, i, index]
-                quad.slopes_x[index] = slopes[j, i, 0, index]
-                quad.slopes_y[index] = slopes[j, i, 1, index]
+            _shape_top(quads, count, corners, slopes, i, j)
             count += 1
     return quads[:count]
+
+
+@inlined
+def _blends_into(cells: Cells, blends: Array, i: int, j: int, near: int) -> int:
+    """The texture of one of a cell's neighbours, counted row by row from 0 to 8, if it blends."""
+    to_x, to_y = near % 3 - 1, near // 3 - 1
+    texture, own = cells.ground[j + to_y, i + to_x], (to_x > 0) + 2 * (to_y > 0)
+    theirs = own ^ (to_x != 0) ^ 2 * (to_y != 0)
+    joined = abs(cells.corners[j, i, own] - cells.corners[j + to_y, i + to_x, theirs]) < 0.01
+    blending = texture >= 0 and blends[texture] and cells.wall[j + to_y, i + to_x] == 0
+    return int(texture) if blending and joined and texture != cells.ground[j, i] else NOTHING
+
+
+@kernel
+def _borders(cells: Cells, blends: Array) -> Array:
+    """A quad over a cell for each other texture around it, with a bit for each place it is."""
+    rows, columns = cells.wall.shape
+    quads, count = np.empty(8 * rows * columns, QUAD), 0
+    for j in range(1, rows - 1):
+        for i in range(1, columns - 1):
+            own, done = cells.ground[j, i], 0
+            for near in range(9 if own >= 0 and blends[own] and cells.wall[j, i] == 0 else 0):
+                texture, having = _blends_into(cells, blends, i, j, near), 0
+                if texture == NOTHING or done >> near & 1:
+                    continue
+                for other in range(near, 9):
+                    having |= (_blends_into(cells, blends, i, j, other) == texture) << other
+                done |= having
+                if not having & BESIDE:  # a corner alone is too faint to show
+                    continue
+                quad, turns = quads[count], cells.rotation[j + near // 3 - 1, i + near % 3 - 1]
+                quad.area[0], quad.area[1], quad.area[2], quad.area[3] = (
+                    cells.edges_x[i],
+                    cells.edges_y[j],
+                    1,
+                    1,
+                )
+                quad.material[0], quad.material[1] = (
+                    texture,
+                    4 * turns | having << 4 | (texture > own) << 13,
+                )
+                _shape_top(quads, count, cells.corners, cells.slopes, i, j)
+                count += 1
+    return quads[:count]
+
+
+@inlined
+def _shape_top(quads: Array, count: int, corners: Array, slopes: Array, i: int, j: int) -> None:
+    quad = quads[count]
+    for index in range(4):
+        quad.heights[index] = corners[j, i, index]
+        quad.slopes_x[index], quad.slopes_y[index] = slopes[j, i, 0, index], slopes[j, i, 1, index]
 
 
 @inlined

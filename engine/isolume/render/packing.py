@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, inlined, kernel
+from isolume.jit import Array, inlined, kernel, lean
 from isolume.maps.scenery import UNBOUNDED
-from isolume.maps.terrain import Relief, surface
+from isolume.maps.terrain import FLUID_LEVEL, PIT_LEVEL, Relief, surface
 from isolume.render.view import Box
+from isolume.sim.units.columns import FOLLOWING
 
 SPRITE = np.dtype(
     [
@@ -21,10 +22,12 @@ SPRITE = np.dtype(
 )
 # As in lib/sprite.glsl.
 MOTION_SCALE, BOX_SCALE, HEADING_SCALE = 1024, 128, 32768 / math.pi
-SCENERY_BIT = 1 << 31
+SCENERY_BIT, GLOW_BIT, DECOR_BIT, OCCLUDES_BIT = 1 << 31, 1 << 30, 1 << 29, 1 << 28
 UNIT_LEAD = 0.25
 OPAQUE = 255 << 8
 
+SHUFFLE = 0.008
+"""Tiles a tick. An idle unit that is pushed more slowly does not walk."""
 SPECK = 7.0
 """Sprites no larger than this many pixels are drawn as points, with no blending or sorting."""
 
@@ -39,6 +42,8 @@ class Lens(NamedTuple):
     reach: Array
     """[clip]: its box in pixels, at this zoom."""
     durations: Array
+    glows: Array
+    """[clip]: whether it gives off light, which is drawn as a second sprite."""
     heights: tuple[float, float]
     """Bounds on where anything stands."""
 
@@ -53,6 +58,8 @@ class UnitColumns(NamedTuple):
     clip_start: Array
     idle_clip: Array
     walk_clip: Array
+    order: Array
+    lift: Array
 
 
 class SceneryColumns(NamedTuple):
@@ -63,6 +70,8 @@ class SceneryColumns(NamedTuple):
     clip: Array
     footprint: Array
     height: Array
+    flag_clip: Array
+    occludes: Array
 
 
 @inlined
@@ -95,23 +104,38 @@ def _fixed(value: float, scale: float) -> int:
     return int(min(max(value * scale, -32767.0), 32767.0))
 
 
-@kernel
-def pack_units(units: UnitColumns, relief: Relief, lens: Lens, out: Array) -> tuple[int, int]:
-    """Fills `out` with quads from the front and specks from the back, and counts each."""
+@inlined
+def _add_glow(out: Array, quads: int, glows: bool) -> int:
+    if glows:
+        out[quads] = out[quads - 1]
+        out[quads].row |= GLOW_BIT
+    return quads + glows
+
+
+@lean
+def pack_units(
+    units: UnitColumns, opacity: Array, marks: int, relief: Relief, lens: Lens, out: Array
+) -> tuple[int, int]:
+    """Fills `out` with quads from the front and specks from the back, and counts each.
+
+    `opacity` is empty if all are shown. `marks` are bits for each one's `row`.
+    """
     pixels_per_tile = abs(lens.matrix[0, 0]) + abs(lens.matrix[1, 0]) - lens.matrix[2, 1]
-    quads = specks = 0
+    (low, high), quads, specks = lens.heights, 0, 0
     for row in range(len(units.id)):
         x, y = units.position[row, 0], units.position[row, 1]
         by_x, by_y = units.motion[row, 0], units.motion[row, 1]
         moving, clip = (by_x != 0) | (by_y != 0), units.clip[row]
         automatic = clip < 0
         if automatic:
-            clip = units.walk_clip[row] if moving else units.idle_clip[row]
+            walking = moving and (units.order[row] >= FOLLOWING or abs(by_x) + abs(by_y) > SHUFFLE)
+            clip = units.walk_clip[row] if walking else units.idle_clip[row]
         slack = 2 + (abs(by_x) + abs(by_y)) * pixels_per_tile
-        if units.id[row] < 0 or not _shows(lens, clip, x, y, *lens.heights, slack):
+        if units.id[row] < 0 or not _shows(lens, clip, x, y, low, high + units.lift[row, 0], slack):
             continue
-        z = surface(relief, x, y)
-        if not _shows(lens, clip, x, y, z, z, slack):
+        ground, alpha = surface(relief, x, y), int(opacity[row] * 255) if len(opacity) else 255
+        z = max(ground, FLUID_LEVEL) + units.lift[row, 0] if units.lift[row, 0] else ground
+        if not alpha or not _shows(lens, clip, x, y, z, z, slack):
             continue
         speck = _is_speck(lens.reach, clip)
         sprite = out[len(out) - 1 - specks if speck else quads]
@@ -119,7 +143,9 @@ def pack_units(units: UnitColumns, relief: Relief, lens: Lens, out: Array) -> tu
         sprite.position[0], sprite.position[1] = x - lens.origin[0], y - lens.origin[1]
         sprite.position[2] = z
         sprite.shape[0], sprite.shape[1] = _fixed(by_x, MOTION_SCALE), _fixed(by_y, MOTION_SCALE)
-        climb = z - surface(relief, x - by_x, y - by_y) if moving and not speck else 0.0
+        climb = units.lift[row, 1]
+        if moving and not speck and ground > PIT_LEVEL:
+            climb += ground - surface(relief, x - by_x, y - by_y)
         sprite.shape[2] = _fixed(climb, MOTION_SCALE)
         sprite.shape[3] = np.int16(np.int64(units.heading[row] * HEADING_SCALE))
         if automatic:
@@ -127,11 +153,16 @@ def pack_units(units: UnitColumns, relief: Relief, lens: Lens, out: Array) -> tu
         else:
             start = units.clip_start[row] - lens.epoch
             sprite.start = start if start > 0 else -(-start % lens.durations[clip])
-        sprite.look[0], sprite.look[1], sprite.row = clip, OPAQUE + units.team[row], row
+        sprite.look[0], sprite.look[1], sprite.row = (
+            clip,
+            (alpha << 8) + units.team[row],
+            row | marks,
+        )
+        quads = _add_glow(out, quads, not speck and lens.glows[clip])
     return quads, specks
 
 
-@kernel
+@lean
 def pack_scenery(
     scenery: SceneryColumns, front: float, relief: Relief, lens: Lens, out: Array
 ) -> tuple[int, int]:
@@ -139,7 +170,7 @@ def pack_scenery(
     quads = specks = 0
     for row in range(len(scenery.id)):
         x, y, z = scenery.position[row, 0], scenery.position[row, 1], float(scenery.z[row])
-        clip = scenery.clip[row]
+        clip = scenery.clip[row] if scenery.flag_clip[row] < 0 else scenery.flag_clip[row]
         if scenery.id[row] < 0 or (
             math.isnan(z) and not _shows(lens, clip, x, y, *lens.heights, 2)
         ):
@@ -158,7 +189,12 @@ def pack_scenery(
         heading = front + scenery.turns[row] * math.pi / 2
         sprite.shape[3] = np.int16(np.int64(heading * HEADING_SCALE))
         sprite.start = _out_of_step(row)
-        sprite.look[0], sprite.look[1], sprite.row = clip, OPAQUE, row + SCENERY_BIT
+        sprite.look[0], sprite.look[1], sprite.row = (
+            clip,
+            OPAQUE,
+            row | SCENERY_BIT | OCCLUDES_BIT * scenery.occludes[row],
+        )
+        quads = _add_glow(out, quads, not speck and lens.glows[clip])
     return quads, specks
 
 

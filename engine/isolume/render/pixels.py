@@ -75,6 +75,12 @@ def stamp(pages: Array, left: int, top: int, texels: Array, gutter: int) -> None
                 ]
 
 
+def gives_light(glow: Array) -> Array:
+    """Bool [y, x]: what is neither black nor transparent."""
+    lights: Array = (packed(glow) & 0x00FCFCFC != 0) & (glow[..., 3] > 0)
+    return lights
+
+
 def packed(pixels: Array) -> Array:
     """[y, x, RGBA] bytes as one uint32 per texel."""
     return pixels.view(np.uint32)[..., 0]

@@ -1,5 +1,6 @@
 """The door between a game and the GPU."""
 
+import copy
 import math
 import os
 import weakref
@@ -18,11 +19,14 @@ from isolume.jit import Array
 from isolume.render import picking
 from isolume.render.camera import Camera
 from isolume.render.context import offscreen_context
+from isolume.render.frame import Frame
 from isolume.render.gpu import Device, Stats
+from isolume.render.marks import Marks
 from isolume.render.overlay.canvas import Canvas
-from isolume.render.scene import GUARD, Scene
-from isolume.render.shaders import Shaders
-from isolume.render.view import View
+from isolume.render.post import PostPass
+from isolume.render.quality import Quality, choose
+from isolume.render.scene import GUARD, Look, Scene
+from isolume.render.shaders import Shaders, Uniforms
 from isolume.sim.world import World
 
 
@@ -37,6 +41,7 @@ class Renderer:
         size: tuple[int, int] = (1280, 720),
         *,
         shaders: str | os.PathLike[str] | None = None,
+        quality: str | Quality | None = None,
         context: tuple[moderngl.Context, Callable[[], object]] | None = None,
     ) -> None:
         """`context` is a window's, with the function that makes it current."""
@@ -50,14 +55,29 @@ class Renderer:
         """What shows where the map does not: (red, green, blue, alpha) from 0 to 1."""
         self.pixel_ratio = 1.0
         """Multiplies the camera's zoom, for a HiDPI screen."""
+        self.quality = quality
+        self.marks = Marks()
+        """Draws on the ground, under the units, in the next `draw`."""
+        self.post: dict[str, Uniforms] = {}
+        """Passes over the finished picture: each a file in `shaders`, with its uniforms."""
         self._device = Device(ctx, self.stats)
+        self._post = PostPass(self._device)
         self._shaders = Shaders(ctx, shaders)
         self._scenes = weakref.WeakKeyDictionary[World, Scene]()
-        self._last: tuple[World, View] | None = None
+        self._last: tuple[World, Frame] | None = None
         self._pick_target = ctx.simple_framebuffer((1, 1), dtype="f4")
         self.canvas = Canvas(weakref.proxy(self), self._device, self._shaders)
         """Draws shapes, images and text over the picture."""
         self.resize(size)
+
+    @property
+    def quality(self) -> Quality:
+        """Assign "low", "medium", "high" or an `iso.Quality`. None suits the device."""
+        return self._quality
+
+    @quality.setter
+    def quality(self, quality: str | Quality | None) -> None:
+        self._quality = choose(quality, self.ctx)
 
     def _activate(self) -> None:
         if not self._finalizer.alive:
@@ -102,10 +122,15 @@ class Renderer:
         if world not in self._scenes:
             self._scenes[world] = Scene(self._device, self._shaders, world)
         self.fit(world, camera)
-        self._last = world, camera.view()
         own = world.map.background
         background = (*own, 1.0) if own and not flat and world.eyes is None else self.background
-        self._scenes[world].draw(self._target, self._last[1], background, flat)
+        look, marks = Look(self.quality, self.pixel_ratio, background, flat), copy.copy(self.marks)
+        self.marks.queued, self.marks.ghost = [], None
+        self._last = (
+            world,
+            self._scenes[world].draw(world, self._target, camera.view(), look, marks),
+        )
+        self._post.draw(self._last[1], self._picture, self.post)
         self.ctx.gc()
 
     def pick(self, pixel: ArrayLike) -> picking.Hit | None:
@@ -114,10 +139,34 @@ class Renderer:
         if self._last is None or not (0 <= x < self.size[0] and 0 <= y < self.size[1]):
             return None
         self._activate()
-        world, view = self._last
-        self._scenes[world].pick(self._pick_target, view, (x, y))
+        world, frame = self._last
+        self._scenes[world].pick(world, frame, self._pick_target, (x, y))
         texel = np.frombuffer(self._pick_target.read(components=4, dtype="f4"), np.float32)
-        return picking.decode(texel, (x, y), view, world)
+        hit = picking.decode(texel, (x, y), frame.view, world)
+        # A unit that is drawn is in sight, and scenery may stand on tiles that it hides itself.
+        if hit and hit.kind != "unit" and not self._shows(world, hit):
+            return None
+        return hit
+
+    def _shows(self, world: World, hit: picking.Hit) -> bool:
+        place = hit.point[:2] if hit.kind == "scenery" else hit.tile
+        return bool(self._scenes[world].fading.ground(np.array([hit.tile, place])).max() > 0.5)
+
+    def units_in(self, corner: ArrayLike | None = None, opposite: ArrayLike | None = None) -> Array:
+        """The ids of the units shown in the picture last drawn, or in a box of its pixels."""
+        if self._last is None:
+            return np.zeros(0, np.int64)
+        world, frame = self._last
+        ids = world.units.table["id"][self._scenes[world].sprites.unit_rows()]
+        ids = ids[ids >= 0]
+        places, rise = world.units.shown_position(ids), frame.view.rise
+        x, y, _ = frame.view.project(np.c_[places, world.map.height_at(places)]).T
+        corners = [(0, 0) if corner is None else checks.pair("corner", corner)]
+        corners += [self.size if opposite is None else checks.pair("opposite", opposite)]
+        (left, top), (right, bottom) = np.min(corners, axis=0), np.max(corners, axis=0)
+        return np.compress(
+            (abs(x.clip(left, right) - x) <= rise / 4) & (y >= top) & (y - rise <= bottom), ids
+        )
 
     def image(self) -> Image.Image:
         self._activate()

@@ -2,17 +2,23 @@
 
 import copy
 import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import moderngl
 import numpy as np
 
 from isolume.jit import Array
 from isolume.maps.layer import REGION
+from isolume.render.fading import Fading
 from isolume.render.frame import PICK, TIME_WRAP, Frame
 from isolume.render.gallery import Gallery
-from isolume.render.gpu import Device
+from isolume.render.gpu import Device, Instances
 from isolume.render.image_pass import ImagePass
-from isolume.render.light_pass import LightPass
+from isolume.render.lighting.light_pass import Casters, LightPass
+from isolume.render.marks import MarkPass, Marks
+from isolume.render.particle_pass import ParticlePass
+from isolume.render.quality import Quality
 from isolume.render.shaders import Shaders, Uniforms
 from isolume.render.sprite_pass import SpritePass
 from isolume.render.terrain_pass import TerrainPass
@@ -23,30 +29,90 @@ GUARD = 16
 """The viewport is this much larger than the picture, since GL drops a point by its centre."""
 KEY_LIGHT_TURN, KEY_LIGHT_HEIGHT = math.radians(60), math.radians(53)
 """From the upper left of the screen, as in the built-in art."""
+PORTHOLE = 3.4
+"""Tiles across the circle around the hero in which his cover fades."""
+PICTURE_UNIT = 6
+
+
+class Look(NamedTuple):
+    """How a frame is to be drawn."""
+
+    quality: Quality
+    pixel_ratio: float
+    background: tuple[float, ...]
+    flat: bool
 
 
 class Scene:
     """It keeps no reference to its world, so that both go when the game drops the world."""
 
     def __init__(self, device: Device, shaders: Shaders, world: World) -> None:
-        self._ctx, self._shaders = device.ctx, shaders
-        self._map, self._clock = map, _ = world.map, world.clock
+        self._device, self._shaders = device, shaders
         self._gallery = gallery = Gallery(device, world.art)
-        self._light = LightPass(device, map)
-        self._terrain = TerrainPass(device, map, gallery)
-        self._images = ImagePass(device, map, gallery)
-        self._sprites, self._picked_sprites = (
-            SpritePass(device, map, world.units.table, gallery) for _ in range(2)
+        self.fading, self._light = Fading(), LightPass(device, world)
+        self._terrain = TerrainPass(device, world.map, gallery)
+        self._images = ImagePass(device, world.map, gallery)
+        self.sprites, self._picked_sprites = (
+            SpritePass(device, gallery),
+            SpritePass(device, gallery),
         )
+        self._marks, self._particles = MarkPass(device), ParticlePass(device)
+        self._quad, self._nothing = (
+            Instances(device, np.zeros(1, [("unused", "f4")])),
+            Instances(device),
+        )
+        self._porthole: moderngl.Framebuffer | None = None
         self._culled: object = None
-        self._flat = False
         self._regions: Array = np.zeros((0, 2), np.int64)
         self._lit_area: Box = (0, 0, 1, 1)
 
     def draw(
-        self, target: moderngl.Framebuffer, view: View, background: tuple[float, ...], flat: bool
+        self, world: World, target: moderngl.Framebuffer, view: View, look: Look, marks: Marks
+    ) -> Frame:
+        self._cull(world, view)
+        for sprite in filter(
+            None, [marks.ghost and marks.ghost.sprite, *(s for _, s in marks.queued)]
+        ):
+            world.art.clip(sprite)
+        frame = self._frame(world, target, view, look, (0, 0, *view.size), self._regions)
+        self.fading.update(world, self._lit_area, None if look.flat else world.eyes)
+        self._terrain.prepare(frame)
+        self.sprites.prepare(frame, world, self.fading, marks.ghost)
+        self._marks.prepare(frame, world, marks)
+        self._particles.prepare(frame, world, self.fading, self.sprites.swimmers())
+        self._light.prepare(frame, world, self._lit_area, self._casters(frame), self.fading)
+        self._run(frame, look.background, self.sprites)
+        if world.hero is not None and not look.flat and view.tile_pixels >= 16:
+            self._uncover_hero(frame, world, look)
+        return frame
+
+    def pick(
+        self, world: World, last: Frame, target: moderngl.Framebuffer, pixel: tuple[int, int]
     ) -> None:
-        map, self._flat = self._map, flat
+        """Draw one pixel with the same passes, writing what is there in place of its colour."""
+        (x, y), view = pixel, copy.copy(last.view)
+        left, top = view.corner[0] + x, view.corner[1] + y
+        view.window = left, top, left + 1, top + 1
+        regions = regions_in_view(view, world.map.region_bounds(), world.map.height_range())
+        uniforms = last.uniforms | self._gallery.use()
+        frame = replace(
+            last,
+            target=target,
+            view=view,
+            crop=(x, y, x + 1, y + 1),
+            regions=regions,
+            mode=PICK,
+            uniforms=uniforms,
+        )
+        if len(self.fading.opacity) not in (0, world.units.table.used):  # some have come since
+            self.fading.update(world, self._lit_area, world.eyes)
+        self._light.bind()
+        self._terrain.prepare(frame)
+        self._picked_sprites.prepare(frame, world, self.fading, None)
+        self._run(frame, (0, 0, 0, 0), self._picked_sprites)
+
+    def _cull(self, world: World, view: View) -> None:
+        map = world.map
         if self._culled != (view.key, map.relief_version):
             self._culled = view.key, map.relief_version
             self._regions = regions_in_view(view, map.region_bounds(), map.height_range())
@@ -56,29 +122,48 @@ class Scene:
                 most = -(-np.array(map.shape) // REGION)
                 bottom, right = np.minimum(self._regions.max(axis=0) + 2, most).tolist()
                 self._lit_area = left, top, right, bottom
-        frame = self._frame(target, view, (0, 0, *view.size), self._regions)
-        self._light.prepare(frame, self._lit_area, None if flat else self._clock.hour)
-        self._run(frame, background, self._sprites)
 
-    def pick(self, target: moderngl.Framebuffer, view: View, pixel: tuple[int, int]) -> None:
-        """Draw one pixel with the same passes, writing what is there in place of its colour."""
-        x, y = pixel
-        left, top = view.corner[0] + x, view.corner[1] + y
-        view = copy.copy(view)
-        view.window = left, top, left + 1, top + 1
-        regions = regions_in_view(view, self._map.region_bounds(), self._map.height_range())
-        frame = self._frame(target, view, (x, y, x + 1, y + 1), regions)
-        frame.mode = PICK
-        self._run(frame, (0, 0, 0, 0), self._picked_sprites)
-
-    def _frame(self, target: moderngl.Framebuffer, view: View, crop: Box, regions: Array) -> Frame:
-        clock = self._clock
+    def _frame(
+        self,
+        world: World,
+        target: moderngl.Framebuffer,
+        view: View,
+        look: Look,
+        crop: Box,
+        regions: Array,
+    ) -> Frame:
+        clock = world.clock
         epoch = clock.time // TIME_WRAP * TIME_WRAP
         uniforms = self._gallery.use() | _view_uniforms(view)
         uniforms["time"] = clock.time - epoch + clock.fraction / clock.tick_rate
         uniforms["tick_left"] = 1 - clock.fraction
-        uniforms["flat_view"] = self._flat
-        return Frame(self._ctx, target, self._shaders, view, crop, regions, epoch, uniforms)
+        uniforms["flat_view"] = look.flat
+        return Frame(
+            self._device.ctx,
+            target,
+            self._shaders,
+            view,
+            crop,
+            regions,
+            epoch,
+            uniforms,
+            look.quality,
+            look.pixel_ratio,
+        )
+
+    def _casters(self, frame: Frame) -> Casters:
+        sprites = self.sprites
+        if not frame.quality.shadows or frame.view.tile_pixels < 2 * frame.quality.light_step:
+            return Casters([], self._nothing, self._nothing, 0, 0, 0)
+        strength = sprites.crowding * bool(sprites.casters.count)
+        return Casters(
+            self._terrain.faces(),
+            sprites.solid,
+            sprites.casters,
+            strength,
+            self._terrain.version,
+            sprites.scenery.version,
+        )
 
     def _run(self, frame: Frame, background: tuple[float, ...], sprites: SpritePass) -> None:
         target, (width, height), (left, _, _, bottom) = frame.target, frame.view.size, frame.crop
@@ -91,12 +176,47 @@ class Scene:
         target.use()
         frame.scissor(None)
         frame.state(blend=False, write_depth=True)
-        self._ctx.depth_func = "<="
+        frame.ctx.depth_func = "<="
         red, green, blue, alpha = background
         target.clear(red * alpha, green * alpha, blue * alpha, alpha)
+        # What is opaque and near goes first, so that the ground behind it is never shaded.
+        sprites.draw_solid(frame)
         self._terrain.draw(frame)
         self._images.draw(frame)
+        if frame.mode != PICK:
+            self._marks.draw(frame)
         sprites.draw(frame)
+        if frame.mode != PICK:
+            self._particles.draw(frame)
+
+    def _uncover_hero(self, frame: Frame, world: World, look: Look) -> None:
+        """Draw what is around him again, without what stands before him, and blend that in."""
+        view, ctx = frame.view, frame.ctx
+        place = world.units.drawn_at(world.units.table.rows([world.hero_id]))[0]
+        z = max(float(world.map.height_at(place)), -0.25)
+        x, y, near = view.project(np.array([*place, z])).tolist()
+        side = min(round(PORTHOLE * view.tile_pixels), 1024)
+        left, top = round(x - side / 2), round(y - 0.6 * view.rise - side / 2)
+        if not (-side < left < view.size[0] and -side < top < view.size[1]):
+            return
+        if not self._porthole or self._porthole.size != (side, side):
+            self._porthole = ctx.framebuffer(
+                self._device.texture((side, side)), ctx.depth_renderbuffer((side, side))
+            )
+        cutaway = near + 0.4 * view.tile_pixels, top + side + (z + 0.3) * view.rise
+        uniforms = frame.uniforms | {"cutaway": cutaway}
+        crop = left, top, left + side, top + side
+        self._run(
+            replace(frame, target=self._porthole, crop=crop, uniforms=uniforms, cuts_away=True),
+            look.background,
+            self.sprites,
+        )
+        frame.target.viewport = left, view.size[1] - top - side, side, side
+        frame.target.use()
+        frame.state(blend=True, write_depth=False, cull=False)
+        ctx.disable(moderngl.DEPTH_TEST)
+        self._porthole.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
+        self._quad.draw(frame.program("porthole.glsl", picture=PICTURE_UNIT))
 
 
 def _view_uniforms(view: View) -> Uniforms:

@@ -5,88 +5,208 @@ from back to front in one draw, tested against that depth.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from isolume.jit import Array
-from isolume.maps.map import Map
-from isolume.maps.table import Table
-from isolume.render.frame import Frame
+from isolume.maps.table import ROW_MASK, Table
+from isolume.maps.terrain import FLUID_LEVEL
+from isolume.render import packing
+from isolume.render.fading import Fading
+from isolume.render.frame import PICK, Frame
 from isolume.render.gallery import Gallery
 from isolume.render.gpu import Device, Instances
-from isolume.render.packing import (
-    SPRITE,
-    Lens,
-    SceneryColumns,
-    UnitColumns,
-    back_to_front,
-    pack_scenery,
-    pack_units,
-)
+from isolume.render.marks import Ghost
+from isolume.render.packing import SPRITE, Lens, SceneryColumns, UnitColumns
+from isolume.sim.remains import LIES_FOR
+from isolume.sim.world import World
+
+GHOST_OPACITY = 150
+ALL_SHOWN = np.zeros(0, np.float32)
 
 
 class Batch:
     """The rows of one table that are in view."""
 
-    def __init__(self, device: Device, table: Table) -> None:
-        self.table = table
-        self.quads = self._scratch = np.empty(0, SPRITE)
+    def __init__(self, device: Device) -> None:
+        self.quads = self.points = self._scratch = np.empty(0, SPRITE)
         self.specks = Instances(device, points=True)
+        self.version = 0
+        """Rises when there are new quads."""
         self._key: object = None
 
-    def refresh(self, key: object, pack: Callable[[Array], tuple[int, int]]) -> bool:
-        """Pack again if the table or `key` changed. Returns whether there are new quads."""
-        if self._key == (key, self.table.version) or not self.table.used:
-            return False
-        self._key = key, self.table.version
-        if len(self._scratch) < self.table.used:
-            self._scratch = np.empty(self.table.used * 3 // 2, SPRITE)
+    def refresh(self, table: Table, key: object, pack: Callable[[Array], tuple[int, int]]) -> None:
+        """Pack again if the table or `key` changed."""
+        if self._key == (key, table.version) or not table.used:
+            return
+        self._key = key, table.version
+        if len(self._scratch) < 2 * table.used:  # each may glow
+            self._scratch = np.empty(table.used * 3, SPRITE)
         before = len(self.quads)
         quads, specks = pack(self._scratch)
-        self.quads = self._scratch[:quads]
-        self.specks.upload(self._scratch[len(self._scratch) - specks :])
-        return bool(quads or before)
+        self.quads, self.points = (
+            self._scratch[:quads],
+            self._scratch[len(self._scratch) - specks :],
+        )
+        self.specks.upload(self.points)
+        self.version += bool(quads or before)
 
 
 class SpritePass:
-    def __init__(self, device: Device, map: Map, units: Table, gallery: Gallery) -> None:
-        self._map, self._gallery = map, gallery
-        self._scenery, self._units = Batch(device, map.scenery.table), Batch(device, units)
-        self._solid, self._blended = Instances(device), Instances(device)
+    def __init__(self, device: Device, gallery: Gallery) -> None:
+        self._gallery = gallery
+        self._batches = self.scenery, self.units, self._bodies, self._shots = [
+            Batch(device) for _ in range(4)
+        ]
+        self.solid, self._blended, self.casters, self._friends = (
+            Instances(device) for _ in range(4)
+        )
+        self.crowding = 1.0
+        """From 1 down to 0, as there come to be too many units in view for shadows."""
+        self._uploaded: dict[Instances, object] = {}
+
+    def prepare(self, frame: Frame, world: World, fading: Fading, ghost: Ghost | None) -> None:
+        map, view, gallery, relief = world.map, frame.view, self._gallery, world.map.relief()
+        reach = gallery.reach * view.scale
+        lens = Lens(
+            view.matrix,
+            view.window,
+            view.origin,
+            frame.epoch,
+            reach,
+            gallery.durations,
+            gallery.glows,
+            map.height_range(),
+        )
+        key, scenery = (view.key, frame.epoch, map.relief_version), map.scenery.table
+        front = map.projection.front()
+        self.scenery.refresh(
+            scenery,
+            key,
+            partial(packing.pack_scenery, scenery.view(SceneryColumns), front, relief, lens),
+        )
+
+        def pack(table: Table, opacity: Array, marks: int, out: Array) -> tuple[int, int]:
+            return packing.pack_units(table.view(UnitColumns), opacity, marks, relief, lens, out)
+
+        units = world.units.table
+        self.units.refresh(
+            units, (key, fading.unit_version), partial(pack, units, fading.opacity, 0)
+        )
+        for batch, table in (
+            (self._bodies, world.remains.bodies),
+            (self._shots, world.projectiles.table),
+        ):
+            opacity = _decor_opacity(world, table, fading) if len(table) else ALL_SHOWN
+            batch.refresh(
+                table, (key, opacity.tobytes()), partial(pack, table, opacity, packing.DECOR_BIT)
+            )
+        ghosts = _ghost(world, ghost, frame) if ghost else np.zeros(0, SPRITE)
+
+        def blended() -> Array:
+            parts = [
+                part for part in (*(batch.quads for batch in self._batches), ghosts) if len(part)
+            ]
+            return (
+                packing.back_to_front(
+                    parts[0] if len(parts) == 1 else np.concatenate(parts), view.matrix
+                )
+                if parts
+                else ghosts
+            )
+
+        self._keep(self.solid, self.scenery.version, lambda: self.scenery.quads)
+        self._keep(
+            self._blended, ([batch.version for batch in self._batches], ghosts.tobytes()), blended
+        )
+        if frame.mode != PICK:
+            self._prepare_extras(frame, world)
+
+    def _prepare_extras(self, frame: Frame, world: World) -> None:
+        quads, most = self.units.quads, frame.quality.most_units
+        self.crowding = min(max(4 - 4 * len(quads) / max(most, 1), 0), 1)
+        team = world.eyes if world.hero is None else int(world.units.team[world.hero])
+        allies = world.teams.allies(team) if team is not None and self.crowding else 0
+        shadows = frame.quality.shadows and self.crowding > 0
+        self._keep(
+            self.casters, (self.units.version, shadows), lambda: quads[: len(quads) * shadows]
+        )
+
+        def friends() -> Array:
+            return (
+                quads[allies >> (quads["look"][:, 1] & 15).astype(int) & 1 > 0]
+                if allies
+                else quads[:0]
+            )
+
+        self._keep(self._friends, (self.units.version, allies), friends)
+
+    def _keep(self, instances: Instances, key: object, make: Callable[[], Array]) -> None:
+        if self._uploaded.get(instances) != key:
+            self._uploaded[instances] = key
+            instances.upload(make())
+
+    def unit_rows(self) -> Array:
+        """Of the units that are in or near the view, and not hidden."""
+        records = np.concatenate([self.units.quads, self.units.points])
+        solid = (records["look"][:, 1] >> 8 >= 128) & (records["row"] & packing.GLOW_BIT == 0)
+        rows: Array = records["row"][solid].astype(np.int64) & ROW_MASK
+        return rows
+
+    def swimmers(self) -> Array:
+        quads = self.units.quads[: len(self.units.quads) * (self.crowding > 0)]
+        rows: Array = quads["row"][
+            (quads["position"][:, 2] < FLUID_LEVEL) & (quads["row"] < packing.OCCLUDES_BIT)
+        ]
+        return rows.astype(np.int64)
+
+    def _look(self, frame: Frame) -> list[str]:
+        """The cheapest sampling that is right for all the art, and whether it has normals."""
+        gallery, lively = self._gallery, not frame.uniforms["flat_view"]
+        frame.uniforms["wind"] = wind = float(frame.quality.wind and gallery.sways and lively)
+        sampling = "SMOOTH" if gallery.painted and lively else "FILTERED"
+        if gallery.aligned(frame.view.scale) and not wind:
+            sampling = "ALIGNED"
+        return [sampling] + ["NORMALS"] * (gallery.has_normals and lively)
+
+    def draw_solid(self, frame: Frame) -> None:
+        if self.solid.count:
+            self.solid.draw(frame.program("sprite.glsl", "SOLID", *self._look(frame)))
 
     def draw(self, frame: Frame) -> None:
-        self._refresh(frame)
-        sampling = "ALIGNED" if self._gallery.aligned(frame.view.scale) else "FILTERED"
+        look = self._look(frame)
         frame.state(blend=False, write_depth=True)
-        if self._solid.count:
-            self._solid.draw(frame.program("sprite.glsl", "SOLID", sampling))
-        for batch in self._scenery, self._units:
+        for batch in self._batches:
             if batch.specks.count:
                 batch.specks.draw(frame.program("speck.glsl"))
+        frame.state(blend=True, write_depth=False)
+        if self._friends.count and frame.mode != PICK:
+            frame.ctx.depth_func = ">"
+            self._friends.draw(frame.program("sprite.glsl", "SILHOUETTE", look[0]))
+            frame.ctx.depth_func = "<="
         if self._blended.count:
-            frame.state(blend=True, write_depth=False)
-            self._blended.draw(frame.program("sprite.glsl", "BLENDED", sampling))
+            self._blended.draw(frame.program("sprite.glsl", "BLENDED", *look))
 
-    def _refresh(self, frame: Frame) -> None:
-        map, view, gallery = self._map, frame.view, self._gallery
-        scenery, units, relief = self._scenery, self._units, map.relief()
-        reach, heights = gallery.reach * view.scale, map.height_range()
-        lens = Lens(
-            view.matrix, view.window, view.origin, frame.epoch, reach, gallery.durations, heights
-        )
-        key = view.key, frame.epoch, map.relief_version
-        front = map.projection.front()
-        new_scenery = scenery.refresh(
-            key,
-            lambda out: pack_scenery(scenery.table.view(SceneryColumns), front, relief, lens, out),
-        )
-        new_units = units.refresh(
-            key, lambda out: pack_units(units.table.view(UnitColumns), relief, lens, out)
-        )
-        if new_scenery:
-            self._solid.upload(scenery.quads)
-        if new_scenery or new_units:
-            both = units.quads
-            if len(scenery.quads):
-                both = np.concatenate([scenery.quads, both])
-            self._blended.upload(back_to_front(both, view.matrix) if len(both) else both)
+
+def _decor_opacity(world: World, table: Table, fading: Fading) -> Array:
+    opacity = np.ones(table.used, np.float32)
+    if table is world.remains.bodies:
+        opacity *= (table["clip_start"] + LIES_FOR - world.time).clip(0, 1)
+    if len(fading.opacity) and world.eyes is not None:
+        opacity *= world.sight.sees(world.eyes, table["position"].clip(0, world.map.size))
+    return opacity
+
+
+def _ghost(world: World, ghost: Ghost, frame: Frame) -> Array:
+    record = np.zeros(1, SPRITE)
+    record["position"] = (
+        *np.subtract(ghost.at, frame.view.origin),
+        float(world.map.height_at(ghost.at)),
+    )
+    footprint = np.multiply(world.site(ghost.sprite, ghost.at, ghost.turns)[1], packing.BOX_SCALE)
+    heading = (world.map.projection.front() + ghost.turns * np.pi / 2) * packing.HEADING_SCALE
+    record["shape"] = np.array([*footprint, 32000, heading]).astype(np.int64).astype(np.int16)
+    record["look"] = world.art.clip(ghost.sprite), GHOST_OPACITY << 8
+    record["row"] = packing.SCENERY_BIT | packing.DECOR_BIT
+    return record

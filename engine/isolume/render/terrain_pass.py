@@ -8,7 +8,7 @@ import numpy as np
 from isolume.jit import Array
 from isolume.maps.layer import REGION, Changes, region_shape, regions_under, with_neighbours
 from isolume.maps.map import Map
-from isolume.render.frame import Frame
+from isolume.render.frame import PICK, Frame
 from isolume.render.gallery import Gallery
 from isolume.render.gpu import Device, Instances, Recent
 from isolume.render.mesh import Layers, build_mesh
@@ -30,6 +30,7 @@ class Chunk:
         self.bottom = min(self.top + self.side, map.size[1])
         self.regions = regions_under(self.left, self.top, self.right, self.bottom)
         self.textured, self.painted, self.fluids = (Instances(device) for _ in range(3))
+        self.borders, self.faces = Instances(device), Instances(device)
         self.painting: moderngl.Texture | None = None
         self.version = -1
         self.painted_at = [-1, -1]
@@ -45,7 +46,7 @@ class TerrainPass:
         self._device, self._map, self._gallery = device, map, gallery
         stores = {name: getattr(map, name).store for name in Layers._fields[:-1]}
         self._changes = Changes(*stores.values(), map.flags.wall_lag)
-        self._version, self._versions = 0, np.zeros(region_shape(map.shape), np.int64)
+        self.version, self._versions = 0, np.zeros(region_shape(map.shape), np.int64)
         self._caches = {True: Recent[Chunk](spare=1024), False: Recent[Chunk](spare=64)}
         self._painter = Painter(map.art)
         self._noise: moderngl.Texture | None = None
@@ -56,13 +57,15 @@ class TerrainPass:
         live = (self._map.layers[name].store.live for name in Layers._fields[:-1])
         return Layers._make([*live, self._map.flags.wall_lag.values])
 
+    def faces(self) -> list[Instances]:
+        """Of the cliffs and walls in view."""
+        return [chunk.faces for chunk in self._shown[1] if chunk.faces.count]
+
     def draw(self, frame: Frame) -> None:
-        chunks = self._chunks(frame)
+        chunks, flat = self._shown[1], frame.uniforms["flat_view"]
         frame.state(blend=False, write_depth=True)
         if textured := [chunk.textured for chunk in chunks if chunk.textured.count]:
-            smooth = (
-                self._gallery.smooth(frame.view.tile_pixels) and not frame.uniforms["flat_view"]
-            )
+            smooth = self._gallery.smooth(frame.view.tile_pixels) and not flat
             program = frame.program("terrain.glsl", "SMOOTH" if smooth else "FILTERED")
             for instances in textured:
                 instances.draw(program)
@@ -73,11 +76,21 @@ class TerrainPass:
                 program.set({"painting": PAINTING_UNIT, "painted_area": area})
                 chunk.painting.use(PAINTING_UNIT)
                 chunk.painted.draw(program)
+        borders = [
+            chunk.borders
+            for chunk in chunks
+            if 0 < chunk.borders.count <= frame.quality.borders * REGION**2
+        ]
+        if borders and frame.mode != PICK and not flat:
+            self._use_noise()
+            frame.state(blend=True, write_depth=False)
+            program = frame.program("terrain.glsl", "SMOOTH", "BORDER", noise=NOISE_UNIT)
+            for instances in borders:
+                instances.draw(program)
         if fluids := [chunk.fluids for chunk in chunks if chunk.fluids.count]:
             self._use_noise()
             frame.state(blend=True, write_depth=True)
-            program = frame.program("fluid.glsl")
-            program.set({"noise": NOISE_UNIT})
+            program = frame.program("fluid.glsl", noise=NOISE_UNIT)
             for instances in fluids:
                 instances.draw(program)
 
@@ -87,10 +100,10 @@ class TerrainPass:
             self._noise = self._device.ctx.texture(texels.shape[:2], 4, texels)
         self._noise.use(NOISE_UNIT)
 
-    def _chunks(self, frame: Frame) -> list[Chunk]:
+    def prepare(self, frame: Frame) -> None:
         if (changed := self._changes.take()) is not None:
-            self._version += 1
-            self._versions[with_neighbours(changed)] = self._version  # their rims may differ now
+            self.version += 1
+            self._versions[with_neighbours(changed)] = self.version  # their rims may differ now
         regions, chunks = self._shown
         if regions is not frame.regions:
             level = max(math.floor(math.log2(FINEST * 2**0.5 / frame.view.tile_pixels)), NEAR)
@@ -101,16 +114,18 @@ class TerrainPass:
             chunks = cache.take(keys, lambda key: Chunk(self._device, self._map, *key))
             self._shown = frame.regions, chunks
         for chunk in chunks:
-            if chunk.version != self._version:
+            if chunk.version != self.version:
                 if self._versions[chunk.regions].max() > chunk.version:
                     self._rebuild(chunk)
-                chunk.version = self._version
-        return chunks
+                chunk.version = self.version
 
     def _rebuild(self, chunk: Chunk) -> None:
         painted, stride = chunk.level != NEAR, 1 << max(chunk.level - 1, 0)
-        mesh = build_mesh(self._layers, chunk.left, chunk.top, chunk.side, stride, painted)
+        blends = None if painted else np.array([each.smooth for each in self._map.art.textures])
+        mesh = build_mesh(self._layers, chunk.left, chunk.top, chunk.side, stride, blends)
         chunk.fluids.replace(mesh.fluids)
+        chunk.faces.replace(mesh.faces)
+        chunk.borders.replace(mesh.borders)
         chunk.textured.replace(mesh.rest if painted else np.concatenate([mesh.rest, mesh.tops]))
         if painted:
             chunk.painted.replace(mesh.tops)

@@ -14,6 +14,8 @@ Box = tuple[int, int, int, int]
 
 WINDOW_STEP = 64
 """Culling is against the picture grown to multiples of this, so that its results last a while."""
+SHADOW_REACH = 6
+"""And by this many tiles, for what throws a shadow into it."""
 ORIGIN_STEP = 64
 DEPTH_REACH = 600
 """Tiles of height, above and below, that the depth buffer covers."""
@@ -46,11 +48,12 @@ class View:
         self.origin = focus[0] // ORIGIN_STEP * ORIGIN_STEP, focus[1] // ORIGIN_STEP * ORIGIN_STEP
         """Shaders count tiles from here, as float32 is too coarse in a large map's far corner."""
         self.depth_range = size[1] + DEPTH_REACH * self.rise
+        self.margin = margin = min(round(SHADOW_REACH * self.tile_pixels), 512)
         self.window: Box = (
-            left // WINDOW_STEP * WINDOW_STEP,
-            top // WINDOW_STEP * WINDOW_STEP,
-            -(-(left + size[0]) // WINDOW_STEP) * WINDOW_STEP,
-            -(-(top + size[1]) // WINDOW_STEP) * WINDOW_STEP,
+            (left - margin) // WINDOW_STEP * WINDOW_STEP,
+            (top - margin // 2) // WINDOW_STEP * WINDOW_STEP,
+            -(-(left + size[0] + margin) // WINDOW_STEP) * WINDOW_STEP,
+            -(-(top + size[1] + margin // 2) // WINDOW_STEP) * WINDOW_STEP,
         )
         """The part of the plane that has to be drawn."""
 

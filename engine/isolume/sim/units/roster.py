@@ -81,6 +81,17 @@ class Roster:
         """Whether each id is still that of a unit. It is the one call that takes any number."""
         return self.table.lookup(ids) >= 0
 
+    def drawn_at(self, rows: Array) -> Array:
+        """Where these rows are shown: part of the way through their last tick's motion."""
+        places: Array = self.table["position"][rows] - self.table["motion"][rows] * (
+            1 - self._clock.fraction
+        )
+        return places
+
+    def shown_position(self, ids: ArrayLike) -> Array:
+        """Where units are drawn in this frame, for a camera or a mark that follows one."""
+        return self.drawn_at(self.table.rows(ids))
+
     def of_kind(self, kind: UnitKind) -> Array:
         number = self.kinds.index(kind) if kind in self.kinds else NONE
         return np.compress(

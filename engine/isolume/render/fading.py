@@ -1,0 +1,109 @@
+"""What the team whose eyes are used can see, eased over time. Only drawing knows of the easing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.jit import Array, lean
+from isolume.maps.layer import REGION
+from isolume.render.view import Box
+from isolume.sim.sight.masks import HIDDEN, SHOWN, is_seen
+from isolume.sim.world import World
+
+FADE = 0.3
+"""Seconds."""
+MOST_TILES = 512
+"""Along the box of ground. From further away, only every few tiles are looked at."""
+
+
+class Watched(NamedTuple):
+    id: Array
+    position: Array
+    team: Array
+
+
+class Fading:
+    """With no time gone by since the last frame, as in an editor, changes show at once."""
+
+    def __init__(self) -> None:
+        self.opacity = np.zeros(0, np.float32)
+        """[row] of the units, or empty if all is shown."""
+        self.levels = np.zeros((0, 0, 2), np.float32)
+        """[y, x]: from 0 to 1, how explored and how much in sight the ground in `box` is."""
+        self.box: Box = (0, 0, 0, 0)
+        self.stride = 1
+        self.unit_version = self.ground_version = 0
+        self._ids = np.zeros(0, np.int64)
+        self._time, self._eyes = 0.0, -1
+        self._look: object = None
+        self._wanted = self.levels
+        self._settled = True
+
+    def update(self, world: World, area: Box, eyes: int | None) -> None:
+        """`area` is in regions."""
+        now = world.time + world.clock.fraction / world.clock.tick_rate
+        step = (now - self._time) / FADE if now > self._time and eyes == self._eyes else 1.0
+        if eyes is None:
+            self.unit_version += self._eyes >= 0
+            self.opacity, self.levels, self._look = self.opacity[:0], self.levels[:0], None
+        else:
+            self._ease_units(world, eyes, step)
+            self._ease_ground(world, eyes, area, step)
+        self._time, self._eyes = now, -1 if eyes is None else eyes
+
+    def units(self, rows: Array) -> Array:
+        return self.opacity[rows] if len(self.opacity) else np.ones(len(rows), np.float32)
+
+    def ground(self, places: Array, channel: int = 0) -> Array:
+        if not self.levels.size:
+            return np.ones(len(places), np.float32)
+        cells = ((places - self.box[:2]) // self.stride).astype(int)
+        x, y = np.clip(cells, 0, np.subtract(self.levels.shape[1::-1], 1)).T
+        level: Array = self.levels[y, x, channel]
+        return level
+
+    def _ease_units(self, world: World, eyes: int, step: float) -> None:
+        table = world.units.table
+        if more := table.used - len(self.opacity):
+            self._ids = np.concatenate([self._ids[: len(self.opacity)], np.full(more, -1)])
+            self.opacity = np.concatenate([self.opacity, np.zeros(more, np.float32)])
+        counts, own = world.sight.counts(eyes), world.teams.eyes(eyes)
+        self.unit_version += _ease(table.view(Watched), counts, own, step, self._ids, self.opacity)
+
+    def _ease_ground(self, world: World, eyes: int, area: Box, step: float) -> None:
+        left, top, right, bottom = (side * REGION for side in area)
+        box = left, top, min(right, world.map.size[0]), min(bottom, world.map.size[1])
+        look = box, world.sight_mode, world.sight.look(eyes)
+        if look != self._look:
+            stride = -(-max(right - left, bottom - top) // MOST_TILES)
+            levels = world.sight.levels(eyes, world.sight_mode, box, stride)
+            self._wanted = np.stack([levels != HIDDEN, levels == SHOWN], axis=2).astype(np.float32)
+            if box != self.box or not self.levels.size:
+                old, self.levels = self.levels, self._wanted.copy()
+                if old.size and stride == self.stride == 1:
+                    x, y = self.box[0] - left, self.box[1] - top
+                    kept, into = (
+                        old[max(-y, 0) :, max(-x, 0) :],
+                        self.levels[max(y, 0) :, max(x, 0) :],
+                    )
+                    into[: len(kept), : kept.shape[1]] = kept[: len(into), : into.shape[1]]
+                self.ground_version += 1
+            self._look, self.box, self.stride, self._settled = look, box, stride, False
+        if not self._settled:
+            self._settled = np.array_equal(self.levels, self._wanted)
+            self.levels = np.clip(self._wanted, self.levels - step, self.levels + step)
+            self.ground_version += not self._settled
+
+
+@lean
+def _ease(units: Watched, counts: Array, own: int, step: float, ids: Array, opacity: Array) -> bool:
+    changed = False
+    for row in range(len(units.id)):
+        seen = own >> units.team[row] & 1 or is_seen(
+            counts, units.position[row, 0], units.position[row, 1]
+        )
+        wanted, was = 1.0 if seen else 0.0, opacity[row]
+        eased = min(max(wanted, was - step), was + step) if ids[row] == units.id[row] else wanted
+        opacity[row], ids[row] = eased, units.id[row]
+        changed |= opacity[row] != was
+    return changed

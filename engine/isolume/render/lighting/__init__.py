@@ -1,0 +1,1 @@
+"""The light map: daylight, shadows, lamps and the veil of sight."""

@@ -1,0 +1,240 @@
+"""Works out the light in view, into a small texture that every other pass reads.
+
+The texture lies under the picture, at a fraction of its size, so that its cost follows the pixels
+and not the map. It is built in three stages, each kept until what it shows changes: `bare` has the
+sky and the shadows of walls, `still` those of scenery too, and `light` adds units and lamps.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import moderngl
+import numpy as np
+
+from isolume.maps.glow import Lamp
+from isolume.maps.layer import REGION
+from isolume.render import glows
+from isolume.render.fading import Fading
+from isolume.render.frame import EVEN_LIGHT, VARIED_LIGHT, Frame
+from isolume.render.gpu import Device, Instances
+from isolume.render.lighting.lamps import Lamps
+from isolume.render.lighting.tiles import Tiles
+from isolume.render.view import Box
+from isolume.sim.world import World
+
+UNITS = {
+    "light_map": 5,
+    "tiles": 8,
+    "glow": 9,
+    "levels": 10,
+    "bare_light": 12,
+    "still_light": 13,
+    "veil": 14,
+}
+FINEST = 32
+"""Texels along a tile, at most."""
+LARGEST = 2048
+TALLEST_ART = 3
+"""Tiles. The light map goes on so far below the picture, for tall things that stand there."""
+HOUR_STEP = 1 / 64
+NOON_TURN, ARC, HIGHEST, LOWEST = (math.radians(angle) for angle in (88, 110, 54, 27))
+"""At noon the sun is on the left of the unturned picture, as it is in the built-in art."""
+
+
+class Casters(NamedTuple):
+    faces: list[Instances]
+    scenery: Instances
+    units: Instances
+    unit_strength: float
+    faces_version: int
+    scenery_version: int
+
+
+def sun(hour: float, front: float) -> tuple[float, float, float, float]:
+    """The way to the sun, from 5 to 19, or else to the moon; and its strength, from 0 to 1."""
+    along = (hour - 12) / 7 if abs(hour - 12) < 7 else ((hour + 12) % 24 - 12) / 5
+    turn, height = (
+        front + NOON_TURN + ARC / 2 * along,
+        HIGHEST - (HIGHEST - LOWEST) * min(1.5 * along**2, 1),
+    )
+    level = math.cos(height)
+    return (
+        level * math.cos(turn),
+        level * math.sin(turn),
+        math.sin(height),
+        min((1 - abs(along)) * 8, 1),
+    )
+
+
+class Stage:
+    def __init__(self, device: Device, size: tuple[int, int]) -> None:
+        self.texture = device.texture(size)
+        self.target = device.ctx.framebuffer(self.texture)
+        self.key: object = None
+
+    def refresh(self, key: object, draw: Callable[[], None], start: "Stage | None" = None) -> None:
+        key = key, start and start.key
+        if key != self.key:
+            self.key = key
+            self.target.use()
+            if start:
+                self.texture.ctx.copy_framebuffer(self.target, start.target)
+            draw()
+
+
+class LightPass:
+    def __init__(self, device: Device, world: World) -> None:
+        self._device, self._tiles = device, Tiles(device, world.map)
+        self._lamps = Lamps(device, world.map), Lamps(device, world.map)
+        self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
+        self._even, self._unveiled = Stage(device, (1, 1)), Stage(device, (1, 1))
+        self._unveiled.target.clear(1, 1, 1, 1)
+        self._stages = [Stage(device, (1, 1)) for _ in range(4)]
+        self._levels = device.texture((1, 1), channels=2)
+        self._frames = 0
+        self._bound: dict[str, Stage] = {}
+
+    def prepare(
+        self, frame: Frame, world: World, area: Box, casters: Casters, fading: Fading
+    ) -> None:
+        """Light a box of regions, and set `frame` up to use it."""
+        tiles, flat, ctx = self._tiles, frame.uniforms["flat_view"], frame.ctx
+        tiles.catch_up(area)
+        hour = round(world.hour / HOUR_STEP) * HOUR_STEP
+        last = np.minimum(np.multiply(area[2:], REGION), world.map.size) - 1
+        frame.uniforms |= UNITS | {
+            "hour": hour,
+            "sun": sun(hour, world.map.projection.front()),
+            "area": (area[0] * REGION, area[1] * REGION, *last.tolist()),
+        }
+        headroom = max(map(abs, world.map.height_range()))
+        lamps = [
+            glows.in_view(frame.view, gather(world, Lamp, glows.describe_lamp, fading), headroom)
+            for gather in (glows.placed, glows.carried)
+        ]
+        lit = any(len(each.places) for each in lamps)
+        shadowed = bool(casters.faces or casters.scenery.count or casters.unit_strength)
+        veiled = fading.levels.min(initial=1) < 1
+        even = flat or (tiles.even and not (tiles.glowing or lit or shadowed or fading.levels.size))
+        frame.mode = EVEN_LIGHT if even else VARIED_LIGHT
+        placement = self._place(frame, world, area, even)
+        bare, still, light, veil = [self._even] * 3 + [self._unveiled] if even else self._stages
+        veil = veil if veiled else self._unveiled
+        for name, texture in ("tiles", tiles.facts), ("glow", tiles.glow or tiles.facts):
+            texture.use(UNITS[name])
+        key = (
+            placement,
+            area,
+            hour,
+            flat,
+            tiles.changes.version,
+            frame.shaders.version,
+            frame.quality,
+        )
+        bare.refresh(
+            (key, even or casters.faces_version),
+            lambda: self._draw_bare(frame, [] if even else casters.faces),
+        )
+        if not even:
+            bare.texture.use(UNITS["bare_light"])
+            still.refresh(
+                casters.scenery_version,
+                lambda: self._draw_shadows(frame, casters.scenery, 1.0),
+                bare,
+            )
+            if veiled:
+                veil.refresh(
+                    (placement, fading.ground_version, frame.shaders.version),
+                    lambda: self._draw_veil(frame, world, fading),
+                )
+            veil.texture.use(UNITS["veil"])
+            self._frames += 1
+            if casters.unit_strength or lit or veiled:
+                light.refresh(
+                    self._frames, lambda: self._draw_moving(frame, casters, lamps, veiled), still
+                )
+            else:
+                light = still
+        ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
+        self._bound = {"light_map": light, "bare_light": bare, "still_light": still, "veil": veil}
+        self.bind()
+
+    def bind(self) -> None:
+        for name, stage in self._bound.items():
+            stage.texture.use(UNITS[name])
+
+    def _place(self, frame: Frame, world: World, area: Box, even: bool) -> object:
+        """Lay the texture under the picture, on a grid that stays put as the camera pans."""
+        view, rim = frame.view, frame.view.margin // 3
+        left, top = view.window[0] + view.margin - rim, view.window[1] + view.margin // 2
+        bounds = world.map.region_bounds()[area[1] : area[3], area[0] : area[2]]
+        above = -math.floor(float(bounds.min()) * view.rise / 64) * 64
+        below = math.ceil((float(bounds.max()) + TALLEST_ART) * view.rise / 64) * 64
+        wide, tall = view.size[0] + 2 * rim + 64, view.size[1] + 64
+        coarsest = max(view.tile_pixels / FINEST, (tall + above + below) / LARGEST, wide / LARGEST)
+        step = max(
+            frame.quality.light_step * round(frame.pixel_ratio or 1),
+            2 ** math.ceil(math.log2(coarsest)),
+            1,
+        )
+        size = wide // step + 2, (tall + above + below) // step + 2
+        x, y = left // step * step, (top - above) // step * step
+        if not even and self._stages[0].texture.size != size:
+            self._stages = [Stage(self._device, size) for _ in self._stages]
+        scale_x, scale_y = 1 / (size[0] * step), 1 / (size[1] * step)
+        offset = (view.corner[0] - x) * scale_x, (view.corner[1] - y) * scale_y
+        frame.uniforms |= {
+            "light_placement": (scale_x, scale_y, *offset),
+            "coarseness": float(step),
+        }
+        return view.key, x, y, step
+
+    def _draw_bare(self, frame: Frame, faces: list[Instances]) -> None:
+        frame.ctx.enable_only(moderngl.NOTHING)
+        corners = 0.5 if faces else 0.0
+        self._quad.draw(
+            frame.program("light.glsl", *["GLOW"] * self._tiles.glowing, corners=corners)
+        )
+        _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
+        for instances in faces:
+            instances.draw(frame.program("face_shadow.glsl"))
+
+    def _draw_shadows(self, frame: Frame, sprites: Instances, strength: float) -> None:
+        if sprites.count and strength:
+            _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
+            sprites.draw(frame.program("sprite_shadow.glsl", strength=strength))
+
+    def _draw_veil(self, frame: Frame, world: World, fading: Fading) -> None:
+        rows, columns = fading.levels.shape[:2]
+        if self._levels.size != (columns, rows):
+            self._levels = self._device.texture((columns, rows), channels=2)
+        self._device.write(self._levels, (fading.levels * 255).astype(np.uint8))
+        self._levels.use(UNITS["levels"])
+        scale = 1 / np.multiply((columns, rows), fading.stride)
+        placement = (
+            *scale.tolist(),
+            *(np.subtract(frame.view.origin, fading.box[:2]) * scale).tolist(),
+        )
+        softness = 0.6 * fading.stride * (world.sight_mode == "fog")
+        frame.ctx.enable_only(moderngl.NOTHING)
+        self._quad.draw(frame.program("veil.glsl", level_placement=placement, softness=softness))
+
+    def _draw_moving(
+        self, frame: Frame, casters: Casters, lamps: list[glows.Glows], veiled: bool
+    ) -> None:
+        self._draw_shadows(frame, casters.units, casters.unit_strength)
+        # Each adds a share of what is left to full brightness, so that many do not burn out.
+        _blend(frame, moderngl.ONE_MINUS_DST_COLOR, moderngl.ONE)
+        for batch, found in zip(self._lamps, lamps, strict=True):
+            if len(found.places):
+                batch.update(found, frame.view.origin)
+                batch.draw(frame)
+        if veiled:
+            _blend(frame, moderngl.ZERO, moderngl.SRC_COLOR)
+            self._quad.draw(frame.program("veil.glsl", "APPLY"))
+
+
+def _blend(frame: Frame, source: int, target: int, equation: int = moderngl.FUNC_ADD) -> None:
+    frame.ctx.enable_only(moderngl.BLEND)
+    frame.ctx.blend_func, frame.ctx.blend_equation = (source, target), (equation, equation)

@@ -1,0 +1,143 @@
+"""Marks on the ground, under the units: rings, lines, decals and a building's ghost."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.jit import Array
+from isolume.maps.sprite import Sprite
+from isolume.render.frame import Frame
+from isolume.render.gpu import Device, Instances
+from isolume.sim.world import World
+
+MARK = np.dtype([("ends", "f4", 4), ("size", "f4", 4), ("color", "f4", 4), ("shape", "f4")])
+ROUND, SQUARE = -1, -2  # as in mark.glsl
+WHITE, FREE, TAKEN = (1, 1, 1, 1), (0.3, 1, 0.4, 0.45), (1, 0.25, 0.2, 0.5)
+
+
+class Ghost(NamedTuple):
+    sprite: Sprite
+    at: checks.Pair
+    turns: int
+
+
+class Marks:
+    """Each call is for the next `Renderer.draw` alone. Lengths are in tiles.
+
+    Every call takes arrays, and each other argument is then one for all or one for each.
+    """
+
+    def __init__(self) -> None:
+        self.queued: list[tuple[Array, Sprite | None]] = []
+        self.ghost: Ghost | None = None
+
+    def circle(
+        self, center: ArrayLike, radius: ArrayLike, color: ArrayLike = WHITE, width: ArrayLike = 0
+    ) -> None:
+        """A ring of that `width`, or with none a disc."""
+        centers = checks.points("center", center).reshape(-1, 2)
+        self._add(centers, centers, radius, width, color, ROUND)
+
+    def line(self, points: ArrayLike, color: ArrayLike = WHITE, width: float = 0.08) -> None:
+        """Through (k, 2) points, or (n, k, 2) for n paths."""
+        paths = np.atleast_2d(checks.points("points", points))
+        starts, ends = paths[..., :-1, :].reshape(-1, 2), paths[..., 1:, :].reshape(-1, 2)
+        colors = checks.numbers("color", color)
+        colors = np.repeat(colors, paths.shape[-2] - 1, axis=0) if colors.ndim > 1 else colors
+        self._add(starts, ends, checks.number("width", width, 0) / 2, 0, colors, ROUND)
+
+    def box(self, area: ArrayLike, color: ArrayLike = WHITE, width: ArrayLike = 0) -> None:
+        """(x, y, width, height): its outline, or with no `width` filled."""
+        areas = checks.numbers("area", area)
+        if areas.shape[-1:] != (4,):
+            raise Error(f"an area is (x, y, width, height), got an array of shape {areas.shape}")
+        corners, sizes = checks.points("area", areas.reshape(-1, 2, 2)).swapaxes(0, 1)
+        self._add(
+            corners + sizes * (0, 0.5),
+            corners + sizes * (1, 0.5),
+            sizes[:, 1] / 2,
+            width,
+            color,
+            SQUARE,
+        )
+
+    def decal(
+        self,
+        sprite: str | Sprite,
+        center: ArrayLike,
+        size: float = 1,
+        angle: ArrayLike = 0,
+        color: ArrayLike = WHITE,
+    ) -> None:
+        """Lay a picture flat, in a square of that `size`, turned by `angle` radians."""
+        centers, half = (
+            checks.points("center", center).reshape(-1, 2),
+            checks.number("size", size, 1e-3) / 2,
+        )
+        angles = checks.each("angle", checks.numbers("angle", angle), centers.shape[:1])
+        along = np.c_[np.cos(angles), np.sin(angles)] * half
+        self._add(centers - along, centers + along, half, 0, color, 0, Sprite.load(sprite))
+
+    def preview(self, world: World, sprite: str | Sprite, at: ArrayLike, turns: int = 0) -> bool:
+        """Show where `world.build` would put a building. Returns whether there is room."""
+        (center, footprint), fits = (
+            world.site(sprite, checks.pair("at", at), turns),
+            bool(world.can_build(sprite, at, turns)),
+        )
+        sides = np.maximum(np.round(footprint), 1)
+        self.box((*(center - sides / 2), *sides), FREE if fits else TAKEN)
+        self.ghost = Ghost(Sprite.load(sprite), (center[0], center[1]), turns)
+        return fits
+
+    def _add(
+        self,
+        starts: Array,
+        ends: Array,
+        half: ArrayLike,
+        outline: ArrayLike,
+        color: ArrayLike,
+        shape: int,
+        sprite: Sprite | None = None,
+    ) -> None:
+        records, colors = np.zeros(len(starts), MARK), checks.numbers("color", color)
+        if colors.shape[-1:] not in ((3,), (4,)):
+            raise Error(
+                f"a colour is (red, green, blue) or has an alpha too, got shape {colors.shape}"
+            )
+        checks.within("the channels of a colour run from 0 to 1", colors, 0, 1)
+        records["ends"], records["shape"], records["color"] = np.c_[starts, ends], shape, 1
+        records["color"][:, : colors.shape[-1]] = checks.each(
+            "color", colors, (len(starts), colors.shape[-1])
+        )
+        for column, (name, value) in enumerate([("radius", half), ("width", outline)], 2):
+            lengths = checks.numbers(name, value)
+            checks.within(f"a {name} runs from 0 to 4096", lengths, 0, 4096)
+            records["size"][:, column] = checks.each(name, lengths, records.shape)
+        self.queued.append((records, sprite))
+
+
+class MarkPass:
+    def __init__(self, device: Device) -> None:
+        self._marks = Instances(device)
+
+    def prepare(self, frame: Frame, world: World, marks: Marks) -> None:
+        for batch, sprite in marks.queued:
+            if sprite:
+                batch["shape"] = world.art.clip(sprite)
+        records = np.concatenate([np.zeros(0, MARK), *(batch for batch, _ in marks.queued)])
+        if len(records):
+            ends = records["ends"].reshape(-1, 2, 2)
+            is_line = (records["shape"] == ROUND)[:, None, None]
+            records["size"][:, :2] = world.map.height_at(
+                np.where(is_line, ends, ends.mean(axis=1, keepdims=True))
+            ).clip(-0.25)
+            records["ends"] -= np.tile(frame.view.origin, 2)
+        self._marks.replace(records)
+
+    def draw(self, frame: Frame) -> None:
+        if self._marks.count:
+            frame.state(blend=True, write_depth=False, cull=False)
+            self._marks.draw(frame.program("mark.glsl"))

@@ -1,0 +1,24 @@
+// The shadows of walls and cliffs: the top edge of each face, swept away from the sun.
+#include "lib/light_map.glsl"
+#include "lib/quad.glsl"
+
+VARYING vec3 roof; // a place on the shadow's upper bound
+
+#ifdef VERTEX
+void main() {
+    Corner corner = this_corner();
+    float top = in_heights[corner.index & 1];
+    // Further than its own foot, for ground that falls away.
+    float drop = corner.index < 2 ? 0.0 : min(top - corner.place.z + 2.0, 12.0);
+    roof = vec3(corner.place.xy, top) - sun.xyz / sun.z * drop;
+    bool is_in_sun = dot(corner.outward, sun.xy) > 0.0;
+    gl_Position = is_in_sun ? vec4(0.0) : light_position(roof.xy);
+}
+#else
+out vec4 light;
+
+void main() {
+    float ground = top_of(texelFetch(tiles, tile_index(roof.xy), 0));
+    light = vec4(1.0, 1.0, 1.0, 1.0 - smoothstep(0.0, 0.2, roof.z - ground));
+}
+#endif

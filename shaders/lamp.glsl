@@ -1,0 +1,47 @@
+// Lamps, added to the light map. With OCCLUDED, each has a row that says how far its rays get.
+#include "lib/light_map.glsl"
+
+VARYING vec2 offset; // from the lamp, in radii
+flat VARYING vec4 color; // and the square of its height, in radii
+flat VARYING vec2 rays;  // their row, and how many there are
+
+#ifdef VERTEX
+in vec4 in_place; // and its radius
+in vec4 in_color; // and how much it flickers
+in vec3 in_rays;  // and a number of its own
+
+uniform sampler2D bare_light;
+
+void main() {
+    offset = quad_corner(gl_VertexID) * 2.0 - 1.0;
+    gl_Position = light_position(in_place.xy + offset * in_place.w);
+    // Whole cycles in TIME_WRAP, so that the wrap does not show.
+    vec3 waves = sin(TAU * fract(time * vec3(0.75, 1.875, 3.625) + in_rays.z * vec3(0.3, 0.7, 0.9)));
+    float flicker = 1.0 + in_color.a * dot(waves, vec3(0.25, 0.2, 0.15));
+    // A torch is hardly seen at noon.
+    vec4 around = textureLod(bare_light, light_uv(in_place.xy), 0.0);
+    float day = around.g * BRIGHTEST + around.a * sunlight().g;
+    color.rgb = in_color.rgb * flicker * clamp(1.45 - 1.3 * day, 0.15, 1.0) * 1.25 / BRIGHTEST;
+    color.a = pow(max(in_place.z, 0.3) * 2.2 / in_place.w, 2.0);
+    rays = in_rays.xy;
+}
+#else
+uniform sampler2D ray_lengths;
+
+out vec4 light;
+
+void main() {
+    float squared = dot(offset, offset);
+    float edge = max(1.0 - squared, 0.0);
+    float amount = edge * edge * color.a / (color.a + squared);
+#ifdef OCCLUDED
+    // Rays are spread evenly round a diamond, which needs no arctangent.
+    float along = offset.x / max(abs(offset.x) + abs(offset.y), 1e-6);
+    float ray = (offset.y >= 0.0 ? 1.0 - along : 3.0 + along) * rays.y / 4.0;
+    vec2 lengths = texelFetch(ray_lengths, ivec2(ray, rays.x), 0).rg; // of it, and of the next
+    vec2 reaches = clamp((lengths - sqrt(squared)) * 40.0, 0.0, 1.0);
+    amount *= mix(reaches.x, reaches.y, fract(ray));
+#endif
+    light = vec4(color.rgb * amount, 0.0);
+}
+#endif

@@ -1,0 +1,46 @@
+// The light on a sprite, and its team's colour.
+#include "lib/output.glsl"
+#include "lib/sprite.glsl"
+
+flat VARYING vec4 light;     // times opacity
+flat VARYING vec3 team_shift;
+flat VARYING vec2 identity;  // kind and row
+
+#ifdef VERTEX
+uniform vec3 team_colors[16];
+uniform sampler2D bare_light; // with no sprite's shadow in it
+uniform sampler2D still_light; // with those of scenery
+
+// Lamps do not reach inside an occluder, so one takes its light from just in front.
+vec2 lit_from(Sprite sprite) {
+    vec2 to_front = sign(vec2(to_picture[0].y, to_picture[1].y)) * (sprite.size.xy / 2.0 + 0.35);
+    return light_uv(sprite.place.xy + ((in_row & OCCLUDES) != 0u ? to_front : vec2(0.0)));
+}
+
+// Sets the outputs above. Returns how much sun falls on it, or -1 if it is not to be seen.
+float light_up(Sprite sprite) {
+    vec2 uv = lit_from(sprite);
+    float shown = 1.0, sunny = textureLod(light_map, uv, 0.0).a;
+#ifdef VARIED_LIGHT
+    // Nothing stands in its own shadow.
+    shown = textureLod(veil, uv, 0.0).r;
+    sunny = (sprite.is_unit ? textureLod(still_light, uv, 0.0).a : textureLod(bare_light, uv, 0.0).a) * shown;
+#endif
+    light = vec4(light_at(uv, vec4(0.0, 0.0, 0.0, 1.0)) + sunlight() * sunny, 1.0);
+    if (sprite.is_glow) {
+        float day = textureLod(bare_light, uv, 0.0).g * BRIGHTEST + sunlight().g * sunny;
+        float strength = sprite.clip.glows_at_night ? smoothstep(0.85, 0.55, day) : max(1.0 - light.g, 0.15);
+        light = vec4(vec3(strength * shown), 0.0); // with no alpha it adds to what is there
+    }
+    light *= sprite.opacity;
+    team_shift = sprite.clip.has_team_color && !sprite.is_glow ? team_colors[in_look.y & 15u] - vec3(1.0, 0.0, 1.0) : vec3(0.0);
+    identity = vec2((in_row & IS_DECOR) != 0u ? NOTHING : sprite.is_unit ? UNIT : SCENERY, float(in_row & 0xFFFFFFu));
+    return sprite.is_unit || shown > 0.12 ? sunny : -1.0;
+}
+#else
+// Art paints team colour as magenta.
+vec4 shaded(vec4 color, vec3 more_light) {
+    color.rgb += team_shift * max(min(color.r, color.b) - color.g, 0.0);
+    return vec4(lit(color.rgb, light.rgb + more_light), color.a * light.a);
+}
+#endif

@@ -1,0 +1,19 @@
+// Lays the picture without the hero's cover over the picture with it, fading out from him.
+#include "lib/view.glsl"
+
+VARYING vec2 uv;
+
+#ifdef VERTEX
+void main() {
+    uv = quad_corner(gl_VertexID);
+    gl_Position = vec4(uv * 2.0 - 1.0, 0.0, 1.0);
+}
+#else
+uniform sampler2D picture;
+
+out vec4 output_color;
+
+void main() {
+    output_color = vec4(texture(picture, uv).rgb, 1.0) * 0.75 * smoothstep(0.5, 0.26, distance(uv, vec2(0.5)));
+}
+#endif

@@ -1,0 +1,40 @@
+// How much of the ground is shown: none, dimmed as remembered, or all. APPLY dims the light by it.
+#include "lib/light_map.glsl"
+
+VARYING vec2 uv;
+
+uniform vec4 level_placement; // from a place to the coordinates of `levels`
+
+#ifdef VERTEX
+void main() {
+    uv = quad_corner(gl_VertexID);
+    gl_Position = vec4(uv * 2.0 - 1.0, 0.0, 1.0);
+#ifndef APPLY
+    uv = place_at(uv) * level_placement.xy + level_placement.zw;
+#endif
+}
+#else
+uniform sampler2D levels; // by tile: explored, and in sight
+uniform float softness;   // in tiles
+
+out vec4 shown;
+
+const float REMEMBERED = 0.45;
+
+void main() {
+#ifdef APPLY
+    shown = texelFetch(veil, ivec2(gl_FragCoord.xy), 0).rrrr;
+#else
+    vec2 level = vec2(0.0);
+    for (int vertex = 0; vertex < 4; vertex++) {
+        vec2 aside = (quad_corner(vertex) * 2.0 - 1.0) * softness * level_placement.xy;
+        level += texture(levels, uv + aside).rg / 4.0;
+    }
+    // The edge is softened inward, so that it gives nothing away.
+    level = smoothstep(vec2(0.5, 0.3), vec2(1.0), level);
+    vec2 own = texelFetch(levels, ivec2(uv * vec2(textureSize(levels, 0))), 0).rg;
+    level = softness > 0.0 ? level : min(level, own);
+    shown = vec4(level.x * mix(REMEMBERED, 1.0, level.y));
+#endif
+}
+#endif

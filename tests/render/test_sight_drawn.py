@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+
+import isolume as iso
+from helpers import BLACK, BLUE, RED, at, count, pixel_of, plain_world, solid, stand
+
+MIDDLE = 16, 16
+WHOLE = 16 * 40
+
+
+@pytest.fixture
+def rooms():
+    """A low wall down x = 16, with a door that flag 0 opens, and a viewer west of it."""
+    world = plain_world()
+    world.map.wall[:, 16], world.map.occluder[:, 16] = 0.1, True
+    world.add(iso.WallDown((16, 16, 1, 1)))
+    stand(world, (14.5, 16.5), BLUE)
+    world.eyes = 0
+    return world
+
+
+def test_a_closed_room_is_black_whatever_is_in_it_and_nothing_there_is_picked(
+    rooms, draw, renderer
+):
+    rooms.hour = 0
+    empty = draw(rooms)
+    rooms.map.fluid[14:16, 18:20] = iso.Fluid.LAVA
+    rooms.map.scenery.add("torch", (17.5, 16.5))
+    rooms.add(iso.Lamp((18, 17)))
+    rooms.add(iso.Effect((18, 17)))
+    rooms.burst(iso.Effect(), (18, 17))
+    rooms.units.attach(stand(rooms, (17.5, 18), team=1), iso.Lamp())
+    rooms.projectiles.launch((18, 18), (18, 28), team=1)
+    rooms.clock.fraction = 0.5
+    np.testing.assert_allclose(draw(rooms), empty, atol=6)
+    assert (
+        at(empty, pixel_of((18, 17), MIDDLE))
+        == BLACK
+        != at(empty, pixel_of((16.3, 17, 0.1), MIDDLE))
+    )
+    assert [renderer.pick(pixel_of(p, MIDDLE)) for p in ((17.5, 18, 0.5), (17.5, 16.5, 0.5))] == [
+        None
+    ] * 2
+    assert renderer.units_in().tolist() == [0]
+    rooms.flags.set(MIDDLE, 0)
+    assert at(draw(rooms), pixel_of((18, 17), MIDDLE)) != BLACK
+
+
+def test_an_actor_fades_in_only_once_it_is_in_direct_sight(rooms, draw):
+    rooms.flags.set(MIDDLE, 0)
+    rooms.advance(1)
+    before, monster = draw(rooms), stand(rooms, (17.5, 18.5), team=1)
+    np.testing.assert_array_equal(draw(rooms), before)
+    rooms.units.position[monster] = 18.5, 16.5
+    reds = [
+        (rooms.advance(0.1), at(draw(rooms), pixel_of((18.5, 16.5, 0.5), MIDDLE)))[1][0]
+        for _ in range(3)
+    ]
+    np.testing.assert_allclose(reds, [152, 203, 255], atol=3)
+
+
+def test_a_hidden_units_torch_does_not_give_it_away(rooms, draw):
+    rooms.hour = 0
+    before = draw(rooms)
+    rooms.units.sight[0] = 1
+    rooms.units.attach(stand(rooms, (14.5, 13.5), team=1), iso.Lamp())
+    np.testing.assert_allclose(draw(rooms), before, atol=2)
+
+
+def test_fog_is_black_dim_or_clear_with_soft_edges(draw):
+    world = plain_world()
+    scout = stand(world, (10.5, 16.5), width=1, height=1, sight=3)
+    world.eyes, world.sight_mode = 0, "fog"
+    world.tick()
+    world.units.position[scout] = 16.5, 16.5
+    picture = draw(world, zoom=0.4)
+    line = [at(picture, pixel_of((x, 16.5), MIDDLE, 0.4))[0] for x in np.arange(10.5, 23, 0.25)]
+    assert (line[0], line[22], line[-1]) == (45, 100, 0)
+    assert len(set(line[24:])) > 4
+
+
+@pytest.mark.parametrize("cover", ["wall", "scenery", "tile"])
+def test_cover_fades_for_the_hero_and_friends_show_as_silhouettes(draw, renderer, cover):
+    world = plain_world()
+    world.art.team_colors[2] = 0, 1, 0
+    world.map.wall_texture[:] = world.art.texture(solid((0, 0, 0)))
+    if cover == "wall":
+        world.map.wall[17, 10:26] = 6
+    elif cover == "scenery":
+        world.map.scenery.add(world.art.sprite(solid(BLACK, 320, 200)), (17, 17))
+    else:
+        world.map.add_image_layer().tile[17, 17] = world.art.tile(
+            solid(BLACK, 320, 200), (-128, 0), upright=True
+        )
+    hero, _, _ = (
+        stand(world, place, team=team)
+        for place, team in [(MIDDLE, 2), ((17.7, 14.3), 2), ((14.3, 16.7), 1)]
+    )
+    chests = [pixel_of((*place, 0.7), MIDDLE) for place in world.units.position[:]]
+    assert count(draw(world), RED) == 0
+    world.hero = hero
+    own, friend, enemy = (at(draw(world), pixel) for pixel in chests)
+    assert own[0] > 180 and friend[1] > 2 * friend[0] > 0 and enemy == BLACK
+    assert renderer.pick(chests[0]).kind != "unit"
+
+
+def test_a_wall_is_seen_to_sink(rooms, draw):
+    rooms.eyes, rooms.map.wall[16, 16] = None, 3
+    rooms.map.wall_texture[16, 16] = rooms.art.texture(solid(RED))
+    rooms.flags.set(MIDDLE, 0)
+    sizes = [
+        ((draw(rooms)[..., 1] == 0) & (draw(rooms)[..., 2] == 0)).sum()
+        for _ in range(4)
+        if not rooms.advance(0.26)
+    ]
+    assert sizes[0] > sizes[1] > sizes[2] > sizes[3] == 0
