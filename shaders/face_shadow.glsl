@@ -3,6 +3,7 @@
 #include "lib/quad.glsl"
 
 VARYING vec3 roof; // a place on the shadow's upper bound
+flat VARYING vec2 past_rim;
 
 #ifdef VERTEX
 void main() {
@@ -11,6 +12,8 @@ void main() {
     // Further than its own foot, for ground that falls away.
     float drop = corner.index < 2 ? 0.0 : min(top - corner.place.z + 2.0, 12.0);
     roof = vec3(corner.place.xy, top) - sun.xyz / sun.z * drop;
+    past_rim = corner.outward * (corner.kind == WALL_FACE ? rim() : 0.0);
+    if (corner.index < 2) roof.xy -= past_rim;
     bool is_in_sun = dot(corner.outward, sun.xy) > 0.0;
     gl_Position = is_in_sun ? vec4(0.0) : light_position(roof.xy);
 }
@@ -19,6 +22,7 @@ out vec4 light;
 
 void main() {
     float ground = top_of(texelFetch(tiles, tile_index(roof.xy), 0));
+    ground = min(ground, top_of(texelFetch(tiles, tile_index(roof.xy + past_rim), 0)));
     light = vec4(1.0, 1.0, 1.0, 1.0 - smoothstep(0.0, 0.2, roof.z - ground));
 }
 #endif

@@ -54,9 +54,9 @@ void main() {
     float glint = smoothstep(0.05, 0.0, abs(slow.g - quick.g)) * smoothstep(0.05, 0.3, waves) * 0.6;
     float shore = smoothstep(0.07, 0.015, depth + waves * 0.07) * 0.75;
 
-    float plates = mix(0.6, smoothstep(0.02, 0.45, quick.b + (slow.r - 0.55) * 0.7), detail);
-    vec3 molten = mix(highlight.rgb, shallow.rgb, smoothstep(0.0, 0.3, plates));
-    molten = mix(molten, deep.rgb * (0.6 + quick.g), smoothstep(0.35, 1.0, plates));
+    float plates = mix(0.6, slow.b * 0.8 + (slow.r - 0.42) * 2.2 + (quick.g - 0.5) * 0.5, detail);
+    vec3 molten = mix(highlight.rgb, shallow.rgb, smoothstep(-0.35, 0.25, plates));
+    molten = mix(molten, deep.rgb * (0.6 + quick.g), smoothstep(0.2, 0.85, plates + shore) * smoothstep(0.0, 0.22, quick.b + 0.04));
 
     float swell = fract(phase * 48.0 + slow.r * 3.0);
     float bubble = smoothstep(0.06, 0.02, abs(quick.a - swell * 0.3)) * (1.0 - swell) * detail;

@@ -8,7 +8,6 @@ flat VARYING vec3 traits; // page, strength, and the height above which the grou
 
 #ifdef VERTEX
 uniform float strength;
-uniform float coarseness; // pixels along a texel of the light map
 
 void main() {
     Sprite sprite = this_sprite(zoom / coarseness);

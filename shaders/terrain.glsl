@@ -84,7 +84,8 @@ void main() {
 #endif
     vec3 normal = corner.is_face ? vec3(corner.outward, 0.0) : normalize(vec3(-slope, 1.0));
     // A face takes the light of the ground before it, so a wall cannot shadow itself.
-    lit_from = vec3(light_uv(corner.place.xy + corner.outward * 0.4), corner.place.z);
+    vec2 inward = corner.kind == WALL_TOP ? 0.45 - 0.9 * quad_corner(gl_VertexID) : vec2(0.0);
+    lit_from = vec3(light_uv(corner.place.xy + corner.outward * 0.4 + inward), corner.place.z);
     light = vertex_light(lit_from.xy, shading(normal));
     picked = vec3(corner.place.xy - corner.outward * 0.01, pixel.z);
     kind = corner.kind >= WALL_TOP ? WALL : TILE;

@@ -10,10 +10,12 @@ from isolume.errors import Error
 
 if TYPE_CHECKING:
     from isolume.app.game import Game as Game
+    from isolume.app.hud.hud import Hud as Hud
     from isolume.app.hud.theme import Theme as Theme
-    from isolume.app.hud.widgets import Hud as Hud
     from isolume.app.input import Input as Input
+    from isolume.app.orders import MouseOrders as MouseOrders
     from isolume.app.player import run as run
+    from isolume.app.playtest import Playtest as Playtest
     from isolume.app.sound.audio import Audio as Audio
     from isolume.formats.files import load as load
     from isolume.formats.files import save as save
@@ -59,10 +61,12 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Game": "app.game",
+    "Hud": "app.hud.hud",
     "Theme": "app.hud.theme",
-    "Hud": "app.hud.widgets",
     "Input": "app.input",
+    "MouseOrders": "app.orders",
     "run": "app.player",
+    "Playtest": "app.playtest",
     "Audio": "app.sound.audio",
     "load": "formats.files",
     "save": "formats.files",

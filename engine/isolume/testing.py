@@ -1,6 +1,8 @@
 """A pytest plugin for testing pictures. It is on wherever Isolume is installed."""
 
 import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,3 +63,12 @@ class Pictures:
 def pictures(request: pytest.FixtureRequest) -> Pictures:
     name = re.sub(r"[^\w.-]+", "-", request.node.name.removeprefix("test_")).strip("-")
     return Pictures(request.path.parent / "pictures", name, request.config.option.renew_pictures)
+
+
+@pytest.fixture
+def play() -> Iterator[Callable[..., Any]]:
+    """`play(game)` starts an `iso.Playtest`, which is closed when the test ends."""
+    from isolume.app.playtest import Playtest
+
+    with ExitStack() as stack:
+        yield lambda *arguments, **options: stack.enter_context(Playtest(*arguments, **options))

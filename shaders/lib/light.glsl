@@ -30,6 +30,6 @@ vec3 pixel_light(vec2 uv, vec4 from_vertex) { return from_vertex.rgb; }
 
 // The eye loses colour in moonlight, so that even grass looks blue.
 vec3 lit(vec3 color, vec3 light) {
-    float night = clamp(1.9 - 2.7 * light.r / (light.b + 0.001), 0.0, 0.55);
+    float night = clamp(2.3 - 3.6 * light.r / (light.b + 0.001), 0.0, 0.55);
     return mix(color, vec3(dot(color, vec3(0.3, 0.55, 0.15))), night) * light;
 }

@@ -2,7 +2,14 @@
 #include "lib/light.glsl"
 
 uniform sampler2D tiles; // the light setting, the height of the top in two bytes, and if opaque
+uniform float coarseness; // pixels along a texel of the light map
 uniform ivec4 area;      // the first tile that is up to date, and the last
+
+// A wall's top is lit from its middle, and this much of its rim has the light of the ground beside
+// it, which filtering would otherwise mix with the top's.
+float rim() {
+    return coarseness < 0.16 * tile_pixels ? 0.24 : 0.0; // from afar there is no room for both
+}
 
 vec4 light_position(vec2 place) {
     return vec4(light_uv(place) * 2.0 - 1.0, 0.0, 1.0);

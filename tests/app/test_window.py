@@ -53,9 +53,8 @@ def test_playing_in_a_real_window(tmp_path, scale):
         (tmp_path / "lib").mkdir()
         (own := tmp_path / "lib/daylight.glsl").write_text("const vec3 NOON = vec3(1);\nbroken;")
         assert f"{own}:2:" in game.stderr.readline()
-        own.write_text(
-            "const vec3 NOON = vec3(1);vec3 daylight(float h, float s){return vec3(.5);}"
-        )
+        lights = "vec3 skylight() { return vec3(.5); } vec3 sunlight() { return vec3(0); }"
+        own.write_text(f"uniform vec4 sun; const vec3 NOON = vec3(1), NIGHT = NOON; {lights}")
         eventually(lambda: count(desk.screen(), (0, 100, 0)) > 200_000)
 
         def runs_unseen():

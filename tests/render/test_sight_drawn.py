@@ -38,7 +38,7 @@ def test_a_closed_room_is_black_whatever_is_in_it_and_nothing_there_is_picked(
         == BLACK
         != at(empty, pixel_of((16.3, 17, 0.1), MIDDLE))
     )
-    assert [renderer.pick(pixel_of(p, MIDDLE)) for p in ((17.5, 18, 0.5), (17.5, 16.5, 0.5))] == [
+    assert [renderer.pick(pixel_of(p, MIDDLE)) for p in ((17.5, 18, 0.1), (17.5, 16.5, 0.1))] == [
         None
     ] * 2
     assert renderer.units_in().tolist() == [0]

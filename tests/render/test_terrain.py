@@ -163,7 +163,8 @@ def test_only_what_changed_is_uploaded(renderer, draw, zoom):
 
 
 @pytest.mark.parametrize("zoom", [1, 0.3, 0.06])
-def test_after_any_edits_the_picture_is_that_of_a_fresh_renderer(draw, zoom):
+def test_after_any_edits_the_picture_is_that_of_a_fresh_renderer(draw, renderer, zoom):
+    renderer.quality = "high"
     random, world = np.random.default_rng(1), iso.World(140, 140)
     values = {"height": [-2, 0.4, 1.5], "wall": [0, 2], "fluid": [0, 1, 2], "light": [-1, 0.5]}
     values |= {"ground": [-1, world.art.texture("sand")], "rotation": [1], "cliff": [0]}

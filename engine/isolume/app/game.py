@@ -3,8 +3,9 @@
 from typing import Any
 
 from isolume import checks
-from isolume.app.hud.widgets import Hud
+from isolume.app.hud.hud import Hud
 from isolume.app.input import Input
+from isolume.app.orders import MouseOrders
 from isolume.app.sound.audio import Audio
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
@@ -24,6 +25,8 @@ class Game:
     title = "Isolume"
     shaders: str | None = None
     """A folder of shaders that override the built-in ones."""
+    orders: MouseOrders | None = None
+    """Give a game these, and the mouse selects units and sends them about."""
     paused = False
     time_scale = 1.0
     running = True

@@ -41,6 +41,10 @@ DEFAULT_BINDINGS = {
     "select": ("mouse_left", "pad_a"),
     "order": ("mouse_right", "pad_x"),
     "use": ("f", "pad_y"),
+    "add": ("left_shift", "right_shift"),
+    "assign": ("left_control", "right_control"),
+    **{f"group_{digit}": (digit,) for digit in string.digits},
+    "debug": ("f3",),
     "drag": ("mouse_middle",),
     "zoom_in": ("equal", "kp_add", "right_stick_up"),
     "zoom_out": ("minus", "kp_subtract", "right_stick_down"),
@@ -62,6 +66,8 @@ class Input:
         self.bindings: dict[str, tuple[str, ...]] = dict(DEFAULT_BINDINGS)
         self.cursor = (0.0, 0.0)
         """Pixels from the picture's top left."""
+        self.cursor_inside = False
+        """Whether the cursor is over the window."""
         self.cursor_motion = (0.0, 0.0)
         self.scroll = 0.0
         """Notches of the wheel in this frame; away from the player is positive."""
@@ -110,7 +116,7 @@ class Input:
         self._strengths[control] = float(strength)
 
     def feed_cursor(self, pixel: checks.Pair) -> None:
-        x, y = checks.pair("pixel", pixel)
+        (x, y), self.cursor_inside = checks.pair("pixel", pixel), True
         (moved_x, moved_y), (last_x, last_y) = self.cursor_motion, self.cursor
         self.cursor, self.cursor_motion = (x, y), (moved_x + x - last_x, moved_y + y - last_y)
 

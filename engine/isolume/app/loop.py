@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
+from isolume.app.debug import Debug
 from isolume.app.game import Game
-from isolume.app.hud.widgets import Hud
+from isolume.app.hud.hud import Hud
 from isolume.app.input import Input
 from isolume.app.sound.audio import Audio
 from isolume.errors import Error
@@ -39,6 +41,7 @@ class Loop:
     ) -> None:
         """With no `audio`, the game is silent."""
         self.game, self._now = game, now
+        self.debug = Debug()
         untouched = Camera((-1, -1))
         game.renderer, game.input = renderer, Input()
         game.audio = audio or Audio(device=False)
@@ -50,6 +53,16 @@ class Loop:
         self._level = game.world.levels.current
         if game.camera is untouched and untouched.center == (-1, -1):
             game.camera.center = game.world.map.size[0] / 2, game.world.map.size[1] / 2
+
+    def _draw(self, elapsed: float) -> None:
+        game = self.game
+        overlays: list[Any] = [self.debug] if game.orders is None else [game.orders, self.debug]
+        for overlay in overlays:
+            overlay.mark(game)
+        game.draw()
+        for overlay in overlays:
+            overlay.draw(game)
+        game.hud.finish(elapsed)
 
     def _follow_hero(self) -> None:
         """To the level that a teleport has taken the hero to."""
@@ -66,20 +79,25 @@ class Loop:
         game.renderer.fit(game.world, game.camera)
         game.audio.camera = game.camera
         game.paused ^= input.pressed("pause")
+        self.debug.frames.append(elapsed)
+        if game.orders:
+            game.orders.update(game, elapsed)
         game.update(elapsed)
         deadline = self._now() + TICK_BUDGET
         for _ in range(0 if game.paused else game.world.clock.due(elapsed * game.time_scale)):
+            began = self._now()
             input.begin("tick")
             game.tick()
             input.finish("tick")
             game.world.tick()
             self._follow_hero()
-            if game.paused or self._now() > deadline:
+            self.debug.ticks.append((ended := self._now()) - began)
+            if game.paused or ended > deadline:
                 break
         if game.paused:
             input.finish("tick")  # or the rules would act, on resuming, on keys pressed in a menu
         if shown:
-            game.draw()
-            game.hud.finish(elapsed)
+            self._draw(elapsed)
         else:
+            game.renderer.marks.clear()
             input.finish("frame")

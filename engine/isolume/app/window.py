@@ -30,7 +30,7 @@ class Window:
         self._handle, self._vsync = self._window._window, vsync
         self.ctx: moderngl.Context = self._window.ctx
         self._windowed: tuple[int, int, int, int] | None = None
-        self._pad_seen = False
+        self._pad_seen, self._screen_size = False, (0, 0)
 
     def make_current(self) -> None:
         glfw.make_context_current(self._handle)
@@ -54,11 +54,16 @@ class Window:
         def scroll(_: Any, across: float, away: float) -> None:
             input.scroll += away
 
+        def enter(_: Any, entered: int) -> None:
+            input.cursor_inside = bool(entered)
+
+        glfw.set_cursor_enter_callback(self._handle, enter)
         glfw.set_key_callback(self._handle, key)
         glfw.set_mouse_button_callback(self._handle, button)
         glfw.set_cursor_pos_callback(self._handle, cursor)
         glfw.set_scroll_callback(self._handle, scroll)
         cursor(None, *glfw.get_cursor_pos(self._handle))
+        enter(None, glfw.get_window_attrib(self._handle, glfw.HOVERED))
 
     def poll(self, input: Input, wait: float = 0) -> None:
         if wait:
@@ -117,8 +122,6 @@ class Window:
         self.ctx.copy_framebuffer(self._screen, picture)
         glfw.swap_buffers(self._handle)
 
-    _screen_size = (0, 0)
-
     def close(self) -> None:
         self._window.destroy()
 
@@ -142,6 +145,6 @@ def _no_window(complaints: list[str]) -> Error:
         return Error(f"OpenGL 3.3 is not available ({cause}): {ADVICE}")
     display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     return Error(
-        f"cannot open a window on {f'display {display}' if display else 'no display'}: "
+        f"{f'cannot open a window on display {display}' if display else 'there is no display'}: "
         "start from a desktop, or draw offscreen with `isolume render` or iso.Renderer"
     )

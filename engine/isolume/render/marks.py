@@ -9,6 +9,7 @@ from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps.sprite import Sprite
+from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render.frame import Frame
 from isolume.render.gpu import Device, Instances
 from isolume.sim.world import World
@@ -31,6 +32,9 @@ class Marks:
     """
 
     def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
         self.queued: list[tuple[Array, Sprite | None]] = []
         self.ghost: Ghost | None = None
 
@@ -133,7 +137,7 @@ class MarkPass:
             is_line = (records["shape"] == ROUND)[:, None, None]
             records["size"][:, :2] = world.map.height_at(
                 np.where(is_line, ends, ends.mean(axis=1, keepdims=True))
-            ).clip(-0.25)
+            ).clip(FLUID_LEVEL)
             records["ends"] -= np.tile(frame.view.origin, 2)
         self._marks.replace(records)
 

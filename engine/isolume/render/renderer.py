@@ -125,7 +125,7 @@ class Renderer:
         own = world.map.background
         background = (*own, 1.0) if own and not flat and world.eyes is None else self.background
         look, marks = Look(self.quality, self.pixel_ratio, background, flat), copy.copy(self.marks)
-        self.marks.queued, self.marks.ghost = [], None
+        self.marks.clear()
         self._last = (
             world,
             self._scenes[world].draw(world, self._target, camera.view(), look, marks),

@@ -24,12 +24,7 @@ MENU_WIDTH, DIALOGUE_WIDTH, PORTRAIT = 280, 700, 104
 SLIDER_STEPS = 20
 
 
-class Hud(Panels):
-    """Call its widgets from `Game.draw`, after the world. Lengths are in points.
-
-    A widget goes in the panel, row or column that is open, or else at the top left.
-    """
-
+class Widgets(Panels):
     def label(
         self,
         text: str,

@@ -1,0 +1,103 @@
+"""What F3 shows: frame and tick times, then one after another the things that cannot be seen."""
+
+from collections import deque
+
+import numpy as np
+
+from isolume.app.game import Game
+from isolume.jit import Array
+from isolume.maps.layer import REGION
+from isolume.maps.map import Nav
+from isolume.sim.units.columns import FLOWING
+
+VIEWS = None, "times", "navigability", "occluders", "regions", "paths"
+MOST_TILES, MOST_PATHS = 128, 300
+"""Along the middle of the view, and in all."""
+COLORS = {
+    "blocked": (1, 0.15, 0.1),
+    "swim": (0.2, 0.5, 1),
+    "slow": (1, 0.8, 0.1),
+    "banned": (0.8, 0.3, 1),
+}
+
+
+class Debug:
+    def __init__(self) -> None:
+        self.view: str | None = None
+        self.frames, self.ticks = deque([0.0], 60), deque([0.0], 60)
+        """Seconds."""
+
+    def mark(self, game: Game) -> None:
+        """Before the world is drawn."""
+        if game.input.pressed("debug"):
+            self.view = VIEWS[(VIEWS.index(self.view) + 1) % len(VIEWS)]
+        if self.view in VIEWS[:2]:
+            return
+        world, marks = game.world, game.renderer.marks
+        left, top, right, bottom = _box(game)
+        tiles = np.s_[top:bottom, left:right]
+
+        def shade(mask: Array, color: tuple[float, ...]) -> None:
+            corners = np.argwhere(mask)[:, ::-1] + (left + 0.06, top + 0.06)
+            marks.box(np.c_[corners, np.full(corners.shape, 0.88)], (*color, 0.45))
+
+        if self.view == "navigability":
+            bears, nav = (
+                world.finder.survey.footing().bears[tiles] & 3,
+                world.map.live("nav")[tiles],
+            )
+            masks = bears == 0, bears == 2, nav & Nav.SLOW, nav & (Nav.NO_TELEPORT | Nav.NO_SPELLS)
+            for mask, color in zip(masks, COLORS.values(), strict=True):
+                shade(mask, color)
+        elif self.view == "occluders":
+            shade(world.map.opaque(tiles), (1, 0.2, 0.9))
+        elif self.view == "regions":
+            corners = _regions(game) * REGION
+            marks.box(np.c_[corners, np.full(corners.shape, REGION)], (1, 1, 0.3, 0.9), 0.08)
+        else:
+            ids, units = game.renderer.units_in(), world.units
+            for id in ids[units.moving(ids)][:MOST_PATHS].tolist():
+                row, place = units.table.rows(id), units.shown_position(id)
+                flowing = units.table["order"][row] == FLOWING
+                ahead = [place + units.table["aim"][row]] if flowing else units.route(id)
+                marks.line(np.concatenate([[place], ahead]), (0.3, 1, 1, 0.9), 0.06)
+
+    def draw(self, game: Game) -> None:
+        if self.view is None:
+            return
+        renderer, world = game.renderer, game.world
+        if self.view == "regions":
+            regions = _regions(game)
+            labels = [
+                f"{x}, {y}\nflags {world.flags.values[y, x]:08b}" for x, y in regions.tolist()
+            ]
+            points = game.camera.to_screen((regions + 0.5) * REGION) / renderer.pixel_ratio
+            renderer.canvas.labels(labels, points, (1, 1, 0.3), size=14, outline=1.5)
+        frame, stats = float(np.mean(self.frames)), renderer.stats
+        lines = [
+            f"{1 / max(frame, 1e-4):.0f} frames a second",
+            f"frame {frame * 1000:.1f} ms, worst {max(self.frames) * 1000:.1f}",
+            f"tick {np.mean(self.ticks) * 1000:.2f} ms, worst {max(self.ticks) * 1000:.2f}",
+            f"{len(world.units):,} units, {stats.instances:,} instances",
+            f"{stats.draw_calls} draws, {stats.uploaded_bytes / 1000:.0f} kB uploaded",
+            f"F3: {self.view}",
+        ]
+        at = 12, renderer.canvas.size[1] / 2
+        renderer.canvas.text("\n".join(lines), at, size=14, anchor="left", outline=2)
+
+
+def _box(game: Game) -> tuple[int, int, int, int]:
+    view, middle = game.camera.view(), np.array(game.camera.center)
+    box = view.tiles_under(view.window, game.world.map.shape)
+    left, top = np.maximum(box[:2], middle - MOST_TILES // 2).astype(int).tolist()
+    right, bottom = np.minimum(box[2:], middle + MOST_TILES // 2).clip(0).astype(int).tolist()
+    return left, top, right, bottom
+
+
+def _regions(game: Game) -> Array:
+    left, top, right, bottom = _box(game)
+    across, down = (
+        range(left // REGION, -(-right // REGION)),
+        range(top // REGION, -(-bottom // REGION)),
+    )
+    return np.array([(x, y) for y in down for x in across], int).reshape(-1, 2)

@@ -1,0 +1,163 @@
+"""Selecting units and giving them orders with the mouse, as in a strategy game."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from isolume import checks
+from isolume.jit import Array
+from isolume.render.picking import Hit
+from isolume.sim.paths.slots import FORMATIONS
+from isolume.sim.teams import check_team
+from isolume.sim.world import World
+
+if TYPE_CHECKING:
+    from isolume.app.game import Game
+
+DRAG, EDGE = 5, 6
+"""Points: how far the cursor moves to start a box, and how near the edge it scrolls."""
+DOUBLE_CLICK, MARKER_LASTS = 0.35, 0.6
+SCROLL_SPEED = 900
+FRIENDLY, HOSTILE = (0.45, 1.0, 0.5), (1.0, 0.35, 0.3)
+
+
+class MouseOrders:
+    """Assign one to `Game.orders`. Override `order` to change what a right click does."""
+
+    def __init__(
+        self, team: int = 0, *, formation: str = "crowd", edge_scroll: bool = True
+    ) -> None:
+        checks.choice("formation", formation, FORMATIONS)
+        self.team, self.formation, self.edge_scroll = check_team(team), formation, edge_scroll
+        self.selected: Array = np.zeros(0, np.int64)
+        """The ids of the selected units. Those that are gone drop out."""
+        self.groups: dict[int, Array] = {}
+        self._world: World | None = None
+        self._time = 0.0
+        self._pressed_at: checks.Pair | None = None
+        self._last: tuple[object, float] = None, -math.inf
+        self._markers: list[tuple[checks.Pair, bool, float]] = []
+
+    def order(self, game: "Game", hit: Hit, queue: bool) -> None:
+        """Send the selected units after an enemy that was clicked, or else to the place."""
+        if self._is_enemy(game.world, hit) and hit.id is not None and not queue:
+            game.world.units.chase(self.selected, hit.id)
+        else:
+            place = np.clip(hit.point[:2], 0, game.world.map.size)
+            game.world.units.move_to(self.selected, place, queue=queue, formation=self.formation)
+
+    def update(self, game: "Game", seconds: float) -> None:
+        input, world = game.input, game.world
+        if world is not self._world:  # ids mean nothing in another
+            self.selected, self.groups = (
+                self.selected[: len(self.selected) * (self._world is None)],
+                {},
+            )
+        self._world, self._time, self.selected = (
+            world,
+            self._time + seconds,
+            self._own(world, self.selected),
+        )
+        if game.hud.focused:
+            self._pressed_at = None
+            return
+        if input.pressed("click") and not game.hud.hovered:
+            self._pressed_at = input.cursor
+        if self._pressed_at and not input.held("click"):
+            self._select(game, self._pressed_at)
+            self._pressed_at = None
+        if input.pressed("order") and len(self.selected) and not game.hud.hovered:
+            hit = game.renderer.pick(input.cursor) or _ground_under_cursor(game)
+            self.order(game, hit, input.held("add"))
+            self._markers.append((hit.point[:2], self._is_enemy(world, hit), self._time))
+        for number in range(10):
+            if input.pressed(f"group_{number}"):
+                self._use_group(game, number)
+        if self.edge_scroll and input.cursor_inside and not self._pressed_at:
+            edge, cursor = EDGE * game.renderer.pixel_ratio, np.array(input.cursor)
+            way = (cursor >= np.subtract(game.renderer.size, edge)).astype(int) - (cursor < edge)
+            game.camera.pan(way * SCROLL_SPEED * game.renderer.pixel_ratio * seconds)
+
+    def mark(self, game: "Game") -> None:
+        """Before the world is drawn."""
+        units, marks = game.world.units, game.renderer.marks
+        shown = (
+            self._own(game.world, self.selected) if game.world is self._world else self.selected[:0]
+        )
+        if len(shown):
+            marks.circle(
+                units.shown_position(shown),
+                units.radius[shown].clip(0.25) + 0.14,
+                (*FRIENDLY, 0.9),
+                0.06,
+            )
+        self._markers = [each for each in self._markers if self._time - each[2] < MARKER_LASTS]
+        for place, hostile, since in self._markers:
+            left = 1 - (self._time - since) / MARKER_LASTS
+            marks.circle(
+                [place] * 2,
+                [0.15 + 0.6 * left, 0.12],
+                (*(HOSTILE if hostile else FRIENDLY), left),
+                [0.08, 0],
+            )
+
+    def draw(self, game: "Game") -> None:
+        if self._pressed_at and self._dragged(game, self._pressed_at):
+            corners = np.array([self._pressed_at, game.input.cursor]) / game.renderer.pixel_ratio
+            box = np.r_[corners.min(axis=0), np.ptp(corners, axis=0)]
+            game.renderer.canvas.rect(box, (*FRIENDLY, 0.12), border=1, border_color=FRIENDLY)
+
+    def _own(self, world: World, ids: Array) -> Array:
+        ids = np.ravel(ids)
+        ids = ids[world.units.alive(ids)].astype(np.int64)
+        return np.compress(world.units.team[ids] == self.team, ids)
+
+    def _is_enemy(self, world: World, hit: Hit) -> bool:
+        if hit.kind != "unit" or hit.id is None or not world.units.alive(hit.id):
+            return False
+        return bool(world.teams.hostile(self.team, world.units.team[hit.id]))
+
+    def _dragged(self, game: "Game", start: checks.Pair) -> bool:
+        return math.dist(start, game.input.cursor) > DRAG * game.renderer.pixel_ratio
+
+    def _again(self, what: object) -> bool:
+        """Whether this is the second of two quick presses on one thing."""
+        (last, when), self._last = self._last, (what, self._time)
+        return last == what and self._time - when < DOUBLE_CLICK
+
+    def _select(self, game: "Game", start: checks.Pair) -> None:
+        world, renderer, combine = game.world, game.renderer, np.union1d
+        if self._dragged(game, start):
+            found = renderer.units_in(start, game.input.cursor)
+        else:
+            hit = renderer.pick(start)
+            # A click between a unit's legs counts too.
+            near = [hit.id] if hit and hit.kind == "unit" else renderer.units_in(start, start)
+            found = self._own(world, np.array(near))[:1]
+            if len(found) and self._again(("unit", int(found[0]))):
+                shown = renderer.units_in()
+                found = shown[world.units.kind[shown] == world.units.kind[found[0]]]
+            else:
+                combine = np.setxor1d
+        found = self._own(world, found)
+        self.selected = combine(self.selected, found) if game.input.held("add") else found
+
+    def _use_group(self, game: "Game", number: int) -> None:
+        members = self._own(game.world, self.groups.get(number, self.selected[:0]))
+        if game.input.held("assign"):
+            self.groups[number] = self.selected
+        elif len(members):
+            self.selected = (
+                np.union1d(self.selected, members) if game.input.held("add") else members
+            )
+            if self._again(("group", number)):
+                game.camera.center = tuple(game.world.units.position[members].mean(axis=0))
+
+
+def _ground_under_cursor(game: "Game") -> Hit:
+    """Ground that is hidden cannot be picked, but units can be sent there."""
+    x, y = np.clip(
+        game.camera.to_world(game.input.cursor), 0, np.subtract(game.world.map.size, 1e-3)
+    ).tolist()
+    return Hit("tile", None, (int(x), int(y)), (x, y, 0))

@@ -1,0 +1,83 @@
+"""Playing a game from a script: offscreen, on a fixed clock, through the player's own input."""
+
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from isolume import checks
+from isolume.app.loop import LONGEST_FRAME, Loop, Playable, as_game
+from isolume.jit import Array
+from isolume.render.quality import Quality
+from isolume.render.renderer import Renderer
+
+
+class Playtest:
+    """Controls are named as for `Input.bind`. The quality is fixed, so pictures match anywhere."""
+
+    def __init__(
+        self,
+        game: Playable,
+        size: tuple[int, int] = (640, 360),
+        *,
+        fps: float = 30,
+        quality: str | Quality = "medium",
+    ) -> None:
+        self.game, self._frame = (
+            as_game(game),
+            1 / checks.number("fps", fps, 1 / LONGEST_FRAME, 10_000),
+        )
+        self.renderer = Renderer(size, shaders=self.game.shaders, quality=quality)
+        self._loop = Loop(self.game, self.renderer, now=lambda: 0.0)
+        self._loop.step(0)
+
+    def run(self, seconds: float, *, draw: bool = True) -> None:
+        """Let time pass. Only the last frame is drawn, and without `draw` none is."""
+        frames = max(round(checks.number("seconds", seconds, 0) / self._frame), 1)
+        for frame in range(frames):
+            if self.game.running:
+                self._loop.step(seconds / frames, shown=draw and frame == frames - 1)
+
+    def hold(self, *controls: str) -> None:
+        for control in controls:
+            self.game.input.feed(control, 1)
+
+    def release(self, *controls: str) -> None:
+        for control in controls:
+            self.game.input.feed(control, 0)
+
+    def press(self, *controls: str) -> None:
+        """Hold them for a frame, and let go for another."""
+        for change in self.hold, self.release:
+            change(*controls)
+            self.run(self._frame)
+
+    def point(self, pixel: ArrayLike) -> None:
+        self.game.input.feed_cursor(checks.pair("pixel", pixel))
+
+    def click(self, pixel: ArrayLike, button: str = "mouse_left") -> None:
+        self.point(pixel)
+        self.press(button)
+
+    def drag(self, start: ArrayLike, end: ArrayLike, button: str = "mouse_left") -> None:
+        self.point(start)
+        self.hold(button)
+        self.run(self._frame)
+        self.click(end, button)
+
+    def pixel_of(self, place: ArrayLike, above: float = 0) -> Array:
+        """Where an (x, y) of the world is in the picture, `above` the ground."""
+        return self.game.camera.to_screen(place, self.game.world.map.height_at(place) + above)
+
+    def picture(self) -> Array:
+        """uint8 (height, width, 4), of the game as it is now."""
+        self._loop.step(0)
+        return self.renderer.read()
+
+    def close(self) -> None:
+        self.renderer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

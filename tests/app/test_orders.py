@@ -1,0 +1,133 @@
+import numpy as np
+import pytest
+
+import isolume as iso
+from helpers import BLUE, RED, count, plain_world, solid
+
+SPEAR, BOW = (iso.UnitKind(sprite=iso.Sprite.load(solid(color, 16, 40))) for color in (RED, BLUE))
+
+
+class Battle(iso.Game):
+    def setup(self):
+        self.world, self.orders = plain_world(), iso.MouseOrders()
+        self.world.units.spawn(SPEAR, [(14, 16), (16, 14), (2, 2)])
+        self.world.units.spawn(BOW, [(16, 16), (18, 18)], team=[0, 1])
+
+    def draw(self):
+        super().draw()
+        self.hud.health_bars(self.world, self.camera)
+        with self.hud.panel("bottom-right"):
+            self.clicked = self.hud.minimap(self.world, self.camera, 128)
+
+
+@pytest.fixture
+def test(play):
+    return play(Battle)
+
+
+def on(test, unit):
+    return test.pixel_of(test.game.world.units.position[unit], 0.5)
+
+
+def selected(test):
+    return sorted(test.game.orders.selected.tolist())
+
+
+def test_click_shift_click_double_click_and_box(test):
+    bare = test.picture()
+    test.click(on(test, 0))
+    assert selected(test) == [0] and (test.picture() != bare).any()
+    test.hold("left_shift")
+    for unit in 3, 4, 0:
+        test.click(on(test, unit))
+    assert selected(test) == [3]
+    test.release("left_shift")
+    test.run(1)
+    for _ in range(2):
+        test.click(on(test, 1))
+    assert selected(test) == [0, 1], "those of its kind that are on screen"
+    test.drag((300, 100), (420, 300))
+    assert selected(test) == [1, 3]
+    test.click((600, 320))  # on the minimap's panel
+    assert selected(test) == [1, 3]
+    test.click((50, 50))
+    assert selected(test) == []
+
+
+def test_right_click_moves_shift_queues_and_an_enemy_is_chased(test):
+    units = test.game.world.units
+    test.click(on(test, 0))
+    test.click(test.pixel_of((13, 18)), "mouse_right")
+    test.hold("left_shift")
+    test.click(test.pixel_of((12, 14)), "mouse_right")
+    test.release("left_shift")
+    test.run(0.6)
+    assert units.position[0, 1] > 17.5
+    test.run(2)
+    np.testing.assert_allclose(units.position[0], (12, 14), atol=0.05)
+    test.click(on(test, 4), "mouse_right")
+    test.run(4)
+    assert np.hypot(*(units.position[0] - units.position[4])) < 1
+
+
+def test_control_groups_outlive_their_dead_and_find_the_camera(test):
+    test.game.orders.selected = [0, 2]
+    test.press("left_control", "4")
+    test.click(on(test, 3))
+    test.game.world.units.remove(0)
+    test.press("4")
+    assert selected(test) == [2] and test.game.camera.center == (16, 16)
+    test.press("4")
+    assert test.game.camera.center == (2, 2)
+
+
+def test_the_edge_scrolls_only_while_the_cursor_is_in_the_window(test):
+    test.point((639, 100))
+    test.run(0.1)
+    x, y = center = test.game.camera.center
+    assert x - 16 == pytest.approx(16 - y) and x > 17
+    test.game.input.cursor_inside = False
+    test.run(0.1)
+    assert test.game.camera.center == center
+
+
+def test_the_minimap_shows_fog_hides_enemies_and_takes_clicks(test):
+    world, corner = test.game.world, np.s_[264:328, 480:608]
+    world.art.team_colors[1] = 1, 0, 0
+    world.units.position[4] = 24, 22
+    before = test.picture()[corner]
+    world.eyes, world.sight_mode = 0, "fog"
+    after = test.picture()[corner]
+    assert count(before, (255, 50, 50)) > 0 == count(after, (255, 50, 50))
+    assert count(after, (0, 0, 0)) > count(before, (0, 0, 0)) + 500
+    test.point((576, 296))
+    test.hold("mouse_left")
+    test.run(0.1)
+    np.testing.assert_allclose(test.game.camera.center, (24, 8), atol=0.6)
+
+
+def test_health_bars_show_the_hurt_in_one_draw(test):
+    world = test.game.world
+    test.picture()
+    calls, green = test.renderer.stats.draw_calls, (102, 217, 77)
+    world.units.damage(0, 25)
+    three_quarters = count(test.picture(), green)
+    world.units.damage(0, 50)
+    assert three_quarters == 3 * count(test.picture(), green) > 0
+    world.units.damage(
+        world.units.spawn(SPEAR, np.random.default_rng(0).uniform(12, 20, (300, 2))), 5
+    )
+    test.picture()
+    assert test.renderer.stats.draw_calls <= calls + 2
+
+
+def test_f3_steps_through_its_views_and_back(test):
+    world = test.game.world
+    world.map.occluder[12, 18], world.map.nav[14, 18] = True, iso.Nav.SLOW
+    world.units.move_to(0, (25, 16))
+    test.run(0.1)
+    test.game.paused, pictures = True, [test.picture()[:250, 260:]]
+    for _ in range(6):
+        test.press("f3")
+        pictures.append(test.picture()[:250, 260:])
+    assert [(each != pictures[0]).any() for each in pictures[1:]] == [False, *[True] * 4, False]
