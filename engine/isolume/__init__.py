@@ -41,6 +41,8 @@ if TYPE_CHECKING:
     from isolume.maps.projection import Projection as Projection
     from isolume.maps.sprite import Animation as Animation
     from isolume.maps.sprite import Sprite as Sprite
+    from isolume.net.client import Client as Client
+    from isolume.net.server import Server as Server
     from isolume.render.camera import Camera as Camera
     from isolume.render.overlay.canvas import Canvas as Canvas
     from isolume.render.overlay.font import Font as Font
@@ -56,6 +58,7 @@ if TYPE_CHECKING:
     from isolume.sim.rules.triggers import Switch as Switch
     from isolume.sim.rules.triggers import Teleport as Teleport
     from isolume.sim.rules.triggers import Trigger as Trigger
+    from isolume.sim.start import starting_place as starting_place
     from isolume.sim.units.kind import UnitKind as UnitKind
     from isolume.sim.world import World as World
 
@@ -92,6 +95,8 @@ _HOMES = {
     "Projection": "maps.projection",
     "Animation": "maps.sprite",
     "Sprite": "maps.sprite",
+    "Client": "net.client",
+    "Server": "net.server",
     "Camera": "render.camera",
     "Canvas": "render.overlay.canvas",
     "Font": "render.overlay.font",
@@ -107,6 +112,7 @@ _HOMES = {
     "Switch": "sim.rules.triggers",
     "Teleport": "sim.rules.triggers",
     "Trigger": "sim.rules.triggers",
+    "starting_place": "sim.start",
     "UnitKind": "sim.units.kind",
     "World": "sim.world",
 }

@@ -1,6 +1,8 @@
 """The `isolume` command. The engine is imported only once a command runs, so `--help` is quick."""
 
+import logging
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -48,15 +50,48 @@ def play(
     units: Units = 0,
     game: GameModule = None,
     shaders: ShaderFolder = None,
+    join: Annotated[str | None, typer.Option(metavar="URL", help="Play on a server.")] = None,
 ) -> None:
     """Walk around a world in a window."""
-    from isolume.demo.game import Explorer
+    from isolume.demo.game import Explorer, explore
     from isolume.games import rules_of
 
     pixels = _size(size)
-    playing = Explorer(world, rules_of(game), units)
-    playing.shaders = str(shaders) if shaders else None
-    iso.run(playing, size=pixels, fullscreen=fullscreen, fps=fps, watch=watch)
+    if join and (world or units):
+        raise Error("with --join the server has the world, so give neither WORLD nor --units")
+    with iso.Client(join, rules_of(game)) if join else nullcontext() as client:
+        playing = Explorer(client.world) if client else explore(world, rules_of(game), units)
+        playing.shaders = str(shaders) if shaders else None
+        iso.run(playing, size=pixels, fullscreen=fullscreen, fps=fps, watch=watch)
+
+
+@app.command()
+def serve(
+    world: WorldFile = None,
+    host: Annotated[str, typer.Option(metavar="H", help="0.0.0.0 lets others in.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", help="0 takes any that is free.")] = 7420,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep the game here, and carry on from it.")
+    ] = None,
+    token: Annotated[
+        str | None,
+        typer.Option(metavar="T", envvar="ISOLUME_TOKEN", help="What players need to join."),
+    ] = None,
+    game: GameModule = None,
+) -> None:
+    """Run a world for players to join, with no display."""
+    from isolume.demo import valley
+    from isolume.games import rules_of
+
+    if game and not world:
+        raise Error("--game needs a WORLD to serve, since the demo has rules of its own")
+    level = iso.load(world, rules_of(game)) if world else valley.build()
+    if world and save and save.exists() and save.samefile(world):
+        raise Error(f"--save: {save} is the level itself; name another file")
+    server = iso.Server(level, host=host, port=port, save=save, token=token)
+    print(server.url, flush=True)
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    server.run()
 
 
 @app.command()

@@ -21,7 +21,7 @@ class FileError(Error):
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def blaming(path: Path | str) -> Iterator[None]:
     """Whatever goes wrong inside is the fault of this file, and is reported so."""
     try:
         yield

@@ -78,7 +78,7 @@ class Loop:
         game, input, elapsed = self.game, self.game.input, min(elapsed, LONGEST_FRAME)
         game.renderer.fit(game.world, game.camera)
         game.audio.camera = game.camera
-        game.paused ^= input.pressed("pause")
+        game.paused ^= input.pressed("pause") and not game.world.map.journal.relay
         self.debug.frames.append(elapsed)
         if game.orders:
             game.orders.update(game, elapsed)

@@ -14,16 +14,7 @@ SOLDIER = iso.UnitKind(sprite="soldier", speed=1.6, radius=0)
 def open_level(path: Path | None, rules: iso.Rules) -> tuple[iso.World, tuple[float, float]]:
     """A world, and where to start in it."""
     world = valley.build() if path is None else iso.load(path, rules)
-    if world.hero is not None:
-        x, y = world.units.position[world.hero]
-        return world, (x, y)
-    for marker in world.features.of(iso.Marker).values():
-        if "start" in (marker.name.lower(), marker.type.lower()):
-            return world, marker.at
-    middle = np.divide(world.map.size, 2)
-    tiles = np.argwhere(world.walkable())[:, ::-1] + 0.5
-    x, y = tiles[np.square(tiles - middle).sum(axis=1).argmin()] if len(tiles) else middle
-    return world, (x, y)
+    return world, iso.starting_place(world)
 
 
 def add_armies(world: iso.World, count: int) -> None:
@@ -49,14 +40,20 @@ def add_armies(world: iso.World, count: int) -> None:
     world.units.follow(ids, np.stack([ends, starts], axis=1), loop=True)
 
 
+def explore(path: Path | None, rules: iso.Rules, units: int = 0) -> "Explorer":
+    """A game for one player."""
+    world, start = open_level(path, rules)
+    add_armies(world, units)
+    if world.hero is None:
+        world.hero = int(world.units.spawn(HERO, start))
+    return Explorer(world)
+
+
 class Explorer(iso.Game):
-    def __init__(self, path: Path | None, rules: iso.Rules, units: int = 0) -> None:
-        world, start = open_level(path, rules)
-        super().__init__(world)
-        add_armies(world, units)
-        if world.hero is None:
-            world.hero = int(world.units.spawn(HERO, start))
-        self.camera = iso.Camera(start)
+    """It plays a world of its own or a client's alike."""
+
+    def setup(self) -> None:
+        self.camera = iso.Camera(iso.starting_place(self.world))
 
     def update(self, seconds: float) -> None:
         world, hero = self.world, self.world.hero

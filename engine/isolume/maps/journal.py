@@ -44,6 +44,8 @@ class Journal:
     def __init__(self) -> None:
         self.tape: Tape | None = None
         self.level = ""
+        self.relay: Callable[[Call], Any] | None = None
+        """Takes every recorded call in its place, in a world that a server owns."""
         self._owners = weakref.WeakValueDictionary[str, Any]()
 
     def enrol(self, owner: Any, name: str) -> None:
@@ -69,6 +71,8 @@ def recorded(method: Method) -> Method:
     @functools.wraps(method)
     def noting(self: Any, /, *arguments: Any, **options: Any) -> Any:
         journal, name = self._journal
+        if journal.relay:
+            return journal.relay(Call("", name, method.__name__, list(arguments), options))
         if (tape := journal.tape) is None or tape.muted:
             return method(self, *arguments, **options)
         tape.catch_up()

@@ -88,6 +88,17 @@ class Table:
         self.version += 1
         return rows
 
+    def place(self, ids: Array) -> None:
+        """Take in things that another table numbered, in place of whatever has their rows."""
+        rows = ids & ROW_MASK
+        if (more := int(rows.max(initial=-1)) + 1 - self.used) > 0:
+            self._free = self._free[:0]
+            self.remove(self.add(more))
+        for name, value in (self._defaults | {"id": ids}).items():
+            self[name][rows] = value
+        self._free = np.flatnonzero(self["id"] < 0)
+        self.version += 1
+
     def _grow(self, capacity: int) -> None:
         for name, old in self._arrays.items():
             self._arrays[name] = np.empty((capacity, *old.shape[1:]), old.dtype)

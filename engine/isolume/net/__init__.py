@@ -1,0 +1,8 @@
+"""A server that owns a world, and clients that show it. Neither needs OpenGL."""
+
+from importlib.util import find_spec
+
+from isolume.errors import Error
+
+if not find_spec("websockets"):
+    raise Error('playing over a network needs an extra: pip install "isolume[net]"')

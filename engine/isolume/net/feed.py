@@ -1,0 +1,137 @@
+"""The updates of one level: what is worked out once for all, and what each player is shown."""
+
+import numpy as np
+
+from isolume.formats.world.packing import compress
+from isolume.jit import Array
+from isolume.maps.layer import REGION, with_neighbours
+from isolume.maps.table import OWN, ROW_MASK
+from isolume.net.ledger import Ledger, build_of, opening
+from isolume.net.news import News
+from isolume.net.protocol import Sights, Update, Welcome, as_matrix, encode, pack
+from isolume.net.rows import OWNER, Sheet, padded, seen_tables
+from isolume.sim.rules.events import Event
+from isolume.sim.rules.spawners import Npc
+from isolume.sim.world import World
+
+FLAG_BYTE = np.dtype([("x", "<u2"), ("y", "<u2"), ("byte", "u1"), ("watched", "u1")])
+
+
+class Feed:
+    def __init__(self, level: World) -> None:
+        self.level, self.build = level, build_of(level)
+        self.events: list[Event] = []
+        self.sheets = [Sheet(table) for table in seen_tables(level)]
+        self.news, self.changes = News([]), b""
+        self._ledger, self._tick = Ledger(level), level.clock.ticks
+        self._opening: tuple[bytes, bytes] | None = None
+        self._places: dict[str, tuple[Array, Array]] = {}
+        self._sights: dict[tuple[str, int], tuple[Array, Array]] = {}
+
+    def refresh(self) -> None:
+        level = self.level
+        ticks, self._tick = level.clock.ticks - self._tick, level.clock.ticks
+        self.changes, self.news, self.events = self._ledger.take(), News(self.events), []
+        if self.changes:
+            self._opening = None
+        sources = level.units.table["source"]
+        speakers = np.where(np.isin(sources, list(level.features.of(Npc))), sources, 0)
+        self.sheets[0].refresh(ticks, source=speakers)
+        for sheet in self.sheets[1:]:
+            sheet.refresh(ticks)
+        self._places.clear()
+        self._sights.clear()
+
+    def opening(self) -> tuple[bytes, bytes]:
+        self._opening = self._opening or opening(self.level)
+        return self._opening
+
+    def places(self, name: str, points: Array) -> tuple[Array, Array]:
+        """The flat index of each point's tile and region. `name` stands for the points."""
+        if name not in self._places:
+            map = self.level.map
+            x, y = (points[:, n].astype(np.intp).clip(0, map.size[n] - 1) for n in range(2))
+            regions = y // REGION * map.flags.values.shape[1] + x // REGION
+            self._places[name] = y * map.size[0] + x, regions
+        return self._places[name]
+
+    def sight(self, name: str, team: int, tiles: Array, teams: Array | None) -> tuple[Array, Array]:
+        """For each thing, whether the team shares its sight, and whether it sees its tile."""
+        if (name, team) not in self._sights:
+            seen = self.level.sight.counts(team).take(tiles) > 0
+            sharing = self.level.teams.sharing[team]
+            own = np.zeros_like(seen) if teams is None else sharing.take(teams)
+            self._sights[name, team] = own, seen
+        return self._sights[name, team]
+
+
+class Gaze:
+    """What one player has been shown during one visit to a level."""
+
+    def __init__(self, feed: Feed, player: int, team: int, visit: int, reach: int) -> None:
+        self.feed, self.team, self.visit = feed, team, visit
+        self._player, self._reach, self._welcomed = player, reach, False
+        self._flags = np.zeros_like(feed.level.flags.values)
+        self.near = np.zeros(self._flags.shape, np.bool_)
+        """[y, x]: the regions around the player's units, or where they last were."""
+        self._homes: set[int] = set()
+        self._known = {sheet.table.noun: np.zeros(0, np.bool_) for sheet in feed.sheets}
+        feed.level.watch(team)
+
+    def at(self, name: str, points: Array, teams: Array | None) -> tuple[Array, Array, Array]:
+        """For each thing, whether it is near, on the player's side, and on a tile in sight."""
+        tiles, regions = self.feed.places(name, points)
+        return self.near.take(regions), *self.feed.sight(name, self.team, tiles, teams)
+
+    def knows(self, ids: Array) -> Array:
+        """Whether each is a living unit that the last update showed."""
+        table = self.feed.level.units.table
+        known = np.append(padded(self._known["unit"], table.used), False)
+        shown: Array = known[np.where(table.lookup(ids) < 0, -1, ids & ROW_MASK)]
+        return shown
+
+    def update(self, hero: int, refusals: list[str]) -> bytes:
+        feed, level, was_near, tables = self.feed, self.feed.level, self.near, {}
+        mine = level.units.table[OWN + OWNER] == self._player
+        self._follow(mine)
+        for sheet in feed.sheets:
+            if (table := sheet.table).used:
+                teams = table["team"] if table.noun in ("unit", "projectile") else None
+                near, own, seen = self.at(table.noun, table["position"], teams)
+                shown = near & (own | seen)
+                shown = (shown | mine if table.noun == "unit" else shown) & (table["id"] >= 0)
+                tables[table.noun] = sheet.rows(shown, self._known[table.noun])
+                self._known[table.noun] = shown
+        sights = Sights(tables, self._flag_bytes(was_near), *feed.news.told(self._player, self))
+        update = Update(
+            level.clock.ticks, level.hour, hero, feed.changes, compress(encode(sights)), refusals
+        )
+        if not self._welcomed:
+            self._welcomed, (terrain, update.changes) = True, feed.opening()
+            explored = compress(np.packbits(level.sight.explored[self.team]).tobytes())
+            update.welcome = Welcome(
+                self._player, self.team, self.visit, level.name, terrain, explored
+            )
+        return encode(update)
+
+    def _follow(self, mine: Array) -> None:
+        table = self.feed.level.units.table
+        regions = self.feed.places("unit", table["position"])[1]
+        homes = set(regions.compress(mine & (table["id"] >= 0)).tolist())
+        if homes and homes != self._homes:
+            self._homes, self.near = homes, np.zeros_like(self.near)
+            self.near.flat[list(homes)] = True
+            for _ in range(min(-(-self._reach // REGION), max(self.near.shape))):
+                self.near = with_neighbours(self.near)
+        elif not self._homes:  # a player who has never had a unit here looks on with the team
+            self.near = np.ones_like(self.near)
+
+    def _flag_bytes(self, was_near: Array) -> bytes:
+        values = self.feed.level.flags.values
+        y, x = np.nonzero(self.near & (values != self._flags))
+        if not len(x):
+            return b""
+        records = np.empty(len(x), FLAG_BYTE)
+        records["x"], records["y"], records["watched"] = x, y, was_near[y, x]
+        records["byte"] = self._flags[y, x] = values[y, x]
+        return pack(as_matrix(records))

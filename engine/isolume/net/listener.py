@@ -1,0 +1,208 @@
+"""The server's sockets: who may connect, and how much each may send or leave unread."""
+
+import asyncio
+import ipaddress
+import secrets
+import socket
+import time
+from collections import deque
+from contextlib import suppress
+from ssl import SSLContext
+
+from websockets.asyncio.server import Server, ServerConnection, serve
+from websockets.exceptions import ConnectionClosed
+from websockets.frames import CloseCode
+
+from isolume.errors import Error
+from isolume.net.background import Background
+from isolume.net.orders import AnyOrder, Order
+from isolume.net.protocol import (
+    COME_BACK,
+    LARGEST_ORDER,
+    PROTOCOL,
+    QUIET,
+    REFUSED,
+    Greeting,
+    Hello,
+    decode,
+    printable,
+)
+
+ORDERS_A_SECOND = 240
+BYTES_A_SECOND = 1 << 18
+BURST = 5
+"""Seconds' worth that may come at once, as they do after a hitch in the network."""
+MOST_WAITING = 2 * BURST * ORDERS_A_SECOND
+MOST_STRANGERS = 256
+"""Connections beyond those of the players."""
+FAREWELL = 1.0
+
+
+class Allowance:
+    """Fills at a steady rate, up to a limit."""
+
+    def __init__(self, rate: float, most: float) -> None:
+        self._rate, self._most = rate, most
+        self._left, self._as_of = most, time.monotonic()
+
+    def spend(self, amount: float) -> bool:
+        """Returns whether there was enough."""
+        now = time.monotonic()
+        self._left = min(self._left + (now - self._as_of) * self._rate, self._most) - amount
+        self._as_of = now
+        return self._left >= 0
+
+
+class Peer:
+    """A client that has said hello. Both threads use its queues."""
+
+    def __init__(self, hello: Hello) -> None:
+        self.hello = hello
+        self.orders: deque[Order] = deque()
+        self.outbox: deque[tuple[float, bytes]] = deque()
+        self.stirred, self.ended = asyncio.Event(), asyncio.Event()
+        self.gone: tuple[int, str] | None = None
+        """The code and the reason with which its connection ends."""
+
+    def send(self, data: bytes) -> None:
+        self.outbox.append((time.monotonic(), data))
+
+    def drop(self, reason: str, code: int = REFUSED) -> None:
+        self.gone = self.gone or (code, printable(reason))
+
+
+def bind(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        return socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise Error(f"cannot listen on {host!r}, port {port}: {cause}") from None
+
+
+def is_loopback(door: socket.socket) -> bool:
+    return ipaddress.ip_address(door.getsockname()[0]).is_loopback
+
+
+class Listener:
+    def __init__(
+        self, door: socket.socket, token: str, tls: SSLContext | None, timeout: float, seats: int
+    ) -> None:
+        self.arrivals: deque[Peer] = deque()
+        self._token, self._timeout, self._room = token, timeout, seats + MOST_STRANGERS
+        self._peers: set[Peer] = set()
+        self._background = Background()
+        self._server = self._background.start(self._listen(door, tls)).result()
+
+    async def _listen(self, door: socket.socket, tls: SSLContext | None) -> Server:
+        return await serve(
+            self._attend,
+            sock=door,
+            ssl=tls,
+            origins=[None],  # a browser always names one, so no web page can connect
+            compression=None,
+            server_header=None,
+            open_timeout=min(self._timeout, 5),
+            ping_interval=self._timeout / 4,
+            ping_timeout=self._timeout,
+            close_timeout=FAREWELL,
+            max_size=LARGEST_ORDER,
+            logger=QUIET,
+        )
+
+    def flush(self) -> None:
+        """Act on what `Peer.send` and `Peer.drop` were given."""
+        self._background.loop.call_soon_threadsafe(self._stir)
+
+    def _stir(self) -> None:
+        now = time.monotonic()
+        for peer in self._peers:
+            if peer.outbox and now - peer.outbox[0][0] > self._timeout:
+                peer.drop("too slow: it has fallen behind the updates", COME_BACK)
+            (peer.ended if peer.gone else peer.stirred).set()
+
+    def close(self) -> None:
+        self._background.start(self._close()).result()
+        self._background.close()
+
+    async def _close(self) -> None:
+        for peer in self._peers:
+            peer.drop("the server has stopped", COME_BACK)
+        self._stir()
+        self._server.close()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._server.wait_closed(), 3 * FAREWELL)
+
+    async def _attend(self, connection: ServerConnection) -> None:
+        try:
+            code, reason = await self._converse(connection, Peer(await self._greet(connection)))
+        except Error as error:
+            code, reason = REFUSED, printable(str(error))
+        except ConnectionClosed:
+            return
+        try:
+            await asyncio.wait_for(connection.close(code, reason), 2 * FAREWELL)
+        except TimeoutError:
+            connection.transport.abort()
+
+    async def _greet(self, connection: ServerConnection) -> Hello:
+        if len(self._server.connections) > self._room:
+            raise Error("the server has too many connections")
+        try:
+            data = await asyncio.wait_for(connection.recv(), min(self._timeout, 5))
+        except TimeoutError:
+            raise Error("silent: it never said hello") from None
+        if (version := decode(data, Greeting).protocol) != PROTOCOL:
+            raise Error(
+                f"the server speaks protocol {PROTOCOL} and the client {version}; "
+                "install the same version of Isolume on both"
+            )
+        hello = decode(data, Hello)
+        if self._token and not secrets.compare_digest(hello.token.encode(), self._token.encode()):
+            raise Error("the join token is wrong or missing; it is the end of the URL, after #")
+        return hello
+
+    async def _converse(self, connection: ServerConnection, peer: Peer) -> tuple[int, str]:
+        self._peers.add(peer)
+        self.arrivals.append(peer)
+        tasks = [asyncio.create_task(work(connection, peer)) for work in (_read, _write)]
+        try:
+            await peer.ended.wait()
+        finally:
+            self._peers.remove(peer)
+            for task in tasks:
+                task.cancel()
+        return peer.gone or (REFUSED, "")
+
+
+async def _read(connection: ServerConnection, peer: Peer) -> None:
+    orders = Allowance(ORDERS_A_SECOND, BURST * ORDERS_A_SECOND)
+    volume = Allowance(BYTES_A_SECOND, BURST * BYTES_A_SECOND)
+    try:
+        while True:
+            data = await connection.recv()
+            if not (orders.spend(1) and volume.spend(len(data))) or len(peer.orders) > MOST_WAITING:
+                raise Error(
+                    f"too many orders: the limit is {ORDERS_A_SECOND} "
+                    f"and {BYTES_A_SECOND >> 10} KB a second"
+                )
+            peer.orders.append(decode(data, AnyOrder))
+    except Error as error:
+        peer.drop(str(error))
+    except ConnectionClosed as closed:
+        if closed.sent and closed.sent.code == CloseCode.INTERNAL_ERROR and not closed.rcvd:
+            peer.drop("silent: it has stopped answering")
+        elif closed.sent and not closed.rcvd_then_sent:
+            peer.drop(closed.sent.reason)
+        peer.drop("it hung up" if closed.rcvd else "its connection broke")
+    finally:
+        peer.ended.set()
+
+
+async def _write(connection: ServerConnection, peer: Peer) -> None:
+    with suppress(ConnectionClosed):
+        while await peer.stirred.wait():
+            peer.stirred.clear()
+            while peer.outbox:
+                await connection.send(peer.outbox[0][1])
+                peer.outbox.popleft()

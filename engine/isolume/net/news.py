@@ -1,0 +1,78 @@
+"""Which events a player may know of, and their form on the wire."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from isolume import checks
+from isolume.jit import Array
+from isolume.maps.feature import TEAMS
+from isolume.net.protocol import Sights, as_matrix, decode, encode, pack, unpack
+from isolume.sim.rules.events import Event
+
+if TYPE_CHECKING:
+    from isolume.net.feed import Gaze
+
+FROM_PLAYER = "player."
+"""What the names of the events that a client may emit start with."""
+OWN_BUSINESS = {"arrived", "blocked", "spawned", "trigger"}
+"""They tell of orders and rules, so only those who share the unit's sight hear of them."""
+INVOLVED = np.dtype(
+    [("event", "<u4"), ("unit", "<i8"), ("other", "<i8"), ("position", "<f4", 2), ("team", "u1")]
+)
+
+
+def _addressee(event: Event) -> object:
+    return event.data.get("player" if event.name.startswith(FROM_PLAYER) else "to_player")
+
+
+class News:
+    """A level's events since the last update, packed once for all players."""
+
+    def __init__(self, events: list[Event]) -> None:
+        # A client works out "sighted" from what it is shown.
+        self._events = events = [e for e in events if e.name[:1] != "_" and e.name != "sighted"]
+        self._heads = [encode((e.name, checks.plain("an event's data", e.data))) for e in events]
+        counts = [len(event.units) for event in events]
+        self._involved = involved = np.zeros(sum(counts), INVOLVED)
+        involved["event"] = np.repeat(np.arange(len(events)), counts)
+        if events:
+            for name in "unit", "other", "position", "team":
+                involved[name] = np.concatenate([getattr(event, f"{name}s") for event in events])
+        self._open = np.repeat([e.name not in OWN_BUSINESS for e in events], counts).astype(bool)
+        self._general = [number for number, count in enumerate(counts) if not count]
+        self._addressees = [_addressee(event) for event in events]
+
+    def told(self, player: int, gaze: "Gaze") -> tuple[dict[int, bytes], bytes]:
+        numbers = [n for n in self._general if self._is_near(self._events[n], gaze)]
+        involved = self._involved
+        if len(involved):
+            near, own, seen = gaze.at("events", involved["position"], involved["team"])
+            involved = involved.compress(near & (own | seen & self._open))
+            numbers += set(involved["event"].tolist())
+        heads = {n: self._heads[n] for n in numbers if self._addressees[n] in (None, player)}
+        if len(heads) < len(numbers):
+            involved = involved.compress(np.isin(involved["event"], list(heads)))
+        if len(involved):
+            involved["other"][~gaze.knows(involved["other"])] = -1
+        return heads, pack(as_matrix(involved))
+
+    @staticmethod
+    def _is_near(event: Event, gaze: "Gaze") -> bool:
+        if event.name != "flag" or "region" not in event.data:
+            return True
+        x, y = event.data["region"]
+        return bool(gaze.near[y, x])
+
+
+def read_events(sights: Sights) -> list[Event]:
+    involved, events = unpack(sights.involved, INVOLVED), []
+    checks.within("an event's team is out of range", involved["team"], 0, TEAMS - 1)
+    checks.within("an event's position is out of range", involved["position"], -1, 4097)
+    for number, head in sorted(sights.events.items()):
+        name, data = decode(head, tuple[str, dict[str | int, object]])
+        part: Array = involved[involved["event"] == number]
+        units, others, teams = (part[key].astype(np.int64) for key in ("unit", "other", "team"))
+        places = part["position"].astype(np.float64)
+        events.append(Event(name, units, others, places, teams, checks.plain("its data", data)))
+    return events

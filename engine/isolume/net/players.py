@@ -1,0 +1,136 @@
+"""Who has played on a server, and which units are theirs. All of it is saved with the world."""
+
+import hashlib
+from collections.abc import Container
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from isolume.errors import Error
+from isolume.jit import Array
+from isolume.maps.feature import Team
+from isolume.maps.table import OWN
+from isolume.net.protocol import Hello, printable
+from isolume.net.rows import OWNER
+from isolume.sim.rules.events import Event
+from isolume.sim.start import starting_place
+from isolume.sim.units.columns import NONE, STEERED
+from isolume.sim.world import World
+
+RECORDS = "server"
+"""The key of `world.data` that they are saved under."""
+LEADS = "player_hero"
+"""A column of units, so that a hero is known again on another level and after a restart."""
+JOINING = "joining"
+"""A script of this name gives players their units, in place of the server."""
+MOST_KNOWN = 4096
+
+
+class Player(Struct):
+    number: int
+    name: str
+    key: str
+    """A hash of the client's."""
+    level: str
+    team: Team = 0
+
+
+class Records(Struct):
+    home: str
+    """The level on which players start."""
+    token: str = ""
+    players: list[Player] = []
+
+
+class Players:
+    def __init__(self, world: World) -> None:
+        self._levels = world.levels
+        try:
+            self.records = msgspec.convert(world.data.get(RECORDS, {"home": world.name}), Records)
+        except msgspec.ValidationError as error:
+            raise Error(f"world.data[{RECORDS!r}] is for the server's own use: {error}") from None
+        self._heroes: dict[int, int] = {}
+        self.add_columns()
+        for player in self.records.players:
+            self.let_go(player)
+
+    def add_columns(self) -> None:
+        for level in self._levels.values():
+            if OWN + LEADS not in level.units.table.names:
+                level.units.add_column(OWNER, np.int32)
+                level.units.add_column(LEADS, np.bool_)
+
+    def write(self) -> None:
+        self._levels.current.data[RECORDS] = msgspec.to_builtins(self.records)
+
+    def admit(self, hello: Hello, online: Container[int], full: bool) -> Player:
+        """The player that it was, or else the first of its own who is away, or else a new one."""
+        players, name = self.records.players, printable(hello.name)
+        key = hashlib.sha256(hello.key.encode()).hexdigest()
+        own = [each for each in players if (each.key, each.name) == (key, name)]
+        found = [each for each in own if each.number == hello.player]
+        if full and not (found and hello.player in online):
+            raise Error("the server is full")
+        if found := found or [each for each in own if each.number not in online]:
+            return found[0]
+        if len(players) >= MOST_KNOWN:
+            raise Error(f"this game has had its limit of {MOST_KNOWN} players")
+        players.append(Player(len(players) + 1, name, key, self.records.home))
+        return players[-1]
+
+    def equip(self, player: Player) -> None:
+        """Give units to a player who has none."""
+        if self.locate(player) != NONE:
+            return
+        home, player.level = self._levels[self.records.home], self.records.home
+        owners = home.units[OWNER]
+        if JOINING in home.rules.scripts:
+            home.rules.scripts[JOINING](home, Event(JOINING, data=_about(player)))
+        elif home.hero is not None and not owners[home.hero]:
+            owners[home.hero] = player.number
+        else:
+            start = starting_place(home, hero=False)
+            owners[home.units.spawn(home.rules.find_kind("hero"), start)] = player.number
+
+    def locate(self, player: Player) -> int:
+        """Bring the player's level and team up to date. Returns the hero, or -1 if no unit."""
+        table = self._levels[player.level].units.table
+        row = table.lookup(hero := self._heroes.get(player.number, NONE))
+        if row < 0 or table[OWN + OWNER][row] != player.number or not table[OWN + LEADS][row]:
+            if (hero := self._find_hero(player)) == NONE:
+                return NONE
+            table = self._levels[player.level].units.table
+            row, self._heroes[player.number] = table.lookup(hero), hero
+        player.team = int(table["team"][row])
+        return hero
+
+    def _find_hero(self, player: Player) -> int:
+        for must_lead in True, False:
+            for name in player.level, *self._levels:
+                table, rows = self._levels[name].units.table, self._rows(self._levels[name], player)
+                if len(rows := rows[table[OWN + LEADS][rows]] if must_lead else rows):
+                    player.level, table[OWN + LEADS][rows[0]] = name, True
+                    return int(table["id"][rows[0]])
+        return NONE
+
+    def announce(self, name: str, player: Player) -> None:
+        level = self._levels[player.level]
+        level.emit(name, level.units.table["id"][self._rows(level, player)], _about(player))
+
+    def let_go(self, player: Player) -> None:
+        """A unit that is steered would walk on for ever."""
+        for level in self._levels.values():
+            table, rows = level.units.table, self._rows(level, player)
+            if len(rows := rows[table["order"][rows] == STEERED]):
+                level.units.stop(table["id"][rows])
+
+    @staticmethod
+    def _rows(level: World, player: Player) -> Array:
+        table = level.units.table
+        return np.flatnonzero((table[OWN + OWNER] == player.number) & (table["id"] >= 0))
+
+
+def _about(player: Player) -> dict[str, Any]:
+    return {"player": player.number, "name": player.name}

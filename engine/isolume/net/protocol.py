@@ -1,0 +1,119 @@
+"""The messages, their limits, and packed arrays. Everything is MessagePack, decoded by its type."""
+
+import logging
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from isolume.errors import Error
+from isolume.jit import Array
+from isolume.maps.feature import Team
+
+PROTOCOL = 1
+UPDATES_A_SECOND = 20
+LARGEST_ORDER = 1 << 17
+LARGEST_UPDATE = 1 << 28
+LARGEST_UNPACKED = 1 << 30
+REFUSED, COME_BACK = 1008, 1012
+"""WebSocket close codes. After the first, a client does not try again."""
+
+QUIET = logging.Logger("isolume.websockets", logging.CRITICAL + 1)
+"""For websockets, whose failures are reported here, in one line each."""
+
+Shape = TypeVar("Shape")
+Count = Annotated[int, Meta(ge=0, le=1 << 48)]
+Id = Annotated[int, Meta(ge=-1, le=(1 << 63) - 1)]
+Word = Annotated[str, Meta(max_length=64)]
+Secret = Annotated[str, Meta(max_length=256)]
+
+
+class Greeting(Struct):
+    """What the first message has in every version."""
+
+    protocol: int
+
+
+class Hello(Greeting):
+    token: Secret
+    key: Secret
+    name: Word
+    player: Count = 0
+    """Who it was before its connection broke."""
+
+
+class Rows(Struct, array_like=True):
+    """What changed in a table, as packed arrays."""
+
+    gone: bytes = b""
+    looks: bytes = b""
+    poses: bytes = b""
+
+
+class Sights(Struct, array_like=True):
+    """The part of an update that is made for one player."""
+
+    tables: dict[str, Rows]
+    flags: bytes
+    events: dict[int, bytes]
+    """The name and data of each, by its number in this update."""
+    involved: bytes
+
+
+class Welcome(Struct, array_like=True):
+    """Starts a visit to a level: on joining, on reconnecting and after a teleport."""
+
+    player: Count
+    team: Team
+    visit: Count
+    level: str
+    terrain: bytes
+    explored: bytes
+
+
+class Update(Struct, array_like=True):
+    tick: Count
+    hour: Annotated[float, Meta(ge=0, le=24)]
+    hero: Id
+    changes: bytes
+    """To the map, the same for everyone on the level."""
+    sights: bytes
+    refusals: list[str] = []
+    welcome: Welcome | None = None
+
+
+def encode(message: Any) -> bytes:
+    return msgspec.msgpack.encode(message)
+
+
+def decode(data: bytes | str, shape: type[Shape]) -> Shape:
+    if isinstance(data, str):
+        raise Error("a message is malformed: it is text")
+    try:
+        return msgspec.msgpack.decode(data, type=shape)
+    except (ValueError, TypeError, OverflowError, RecursionError, msgspec.DecodeError) as error:
+        raise Error(f"a message is malformed: {error}") from None
+
+
+def as_matrix(records: Array) -> Array:
+    """uint8 [record, byte]."""
+    return records.view(np.uint8).reshape(len(records), records.itemsize)
+
+
+def pack(matrix: Array) -> bytes:
+    """The first bytes of all records, then the second, and so on, which compresses far better."""
+    return matrix.T.tobytes()
+
+
+def unpack(data: bytes, record: np.dtype[Any]) -> Array:
+    if len(data) % record.itemsize:
+        raise Error("an array is cut short")
+    planes = np.frombuffer(data, np.uint8).reshape(record.itemsize, -1)
+    return np.frombuffer(planes.T.tobytes(), record)
+
+
+def printable(text: str, most_bytes: int = 120) -> str:
+    """Text from the other end, fit for a terminal and for a closing frame."""
+    line = "".join(letter if letter.isprintable() else " " for letter in text[:most_bytes])
+    return line.encode()[:most_bytes].decode(errors="ignore")

@@ -1,0 +1,21 @@
+"""Where play begins on a map."""
+
+import numpy as np
+
+from isolume.checks import Pair
+from isolume.maps.feature import Marker
+from isolume.sim.world import World
+
+
+def starting_place(world: World, *, hero: bool = True) -> Pair:
+    """Where the `hero` stands, or the marker called "start", or open ground near the middle."""
+    if hero and world.hero is not None:
+        x, y = world.units.position[world.hero]
+        return x, y
+    for marker in world.features.of(Marker).values():
+        if "start" in (marker.name.lower(), marker.type.lower()):
+            return marker.at
+    middle = np.divide(world.map.size, 2)
+    tiles = np.argwhere(world.walkable())[:, ::-1] + 0.5
+    x, y = tiles[np.square(tiles - middle).sum(axis=1).argmin()] if len(tiles) else middle
+    return x, y

@@ -1,0 +1,194 @@
+"""Each end against a bad other end."""
+
+import logging
+import pickle
+import random
+import socket
+import ssl
+import threading
+from contextlib import contextmanager, suppress
+
+import msgspec
+import numpy as np
+import pytest
+import trustme
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.server import serve
+
+import isolume as iso
+from fuzzing import damaged
+from isolume.formats.world.packing import Inflater, compress
+from isolume.net import server as server_module
+from isolume.net.mirror import Mirror
+from isolume.net.orders import Stop
+from isolume.net.protocol import Sights, Update, decode, encode
+from isolume.reading import blaming
+from parties import KIND, SPRITE, field, hello
+
+
+def farewell(party, connection):
+    def read():
+        with pytest.raises(ConnectionClosed) as closed:
+            while True:
+                connection.recv()
+        return closed.value.rcvd.reason
+
+    return party.meanwhile(read)
+
+
+@pytest.mark.parametrize(
+    ("messages", "reason"),
+    [
+        ([], "never said hello"),
+        ([hello(protocol=99)], "speaks protocol 1 and the client 99"),
+        (["text"], "malformed"),
+        ([pickle.dumps(print)], "malformed"),
+        ([hello(), b"\xc1"], "malformed"),
+        ([hello(), b"\x95\xa4Emit\x01\x90\xa1a\x81\xa1a" + b"\x91" * 50_000], "malformed"),
+        ([hello(), encode(["Stop", 1, [1 << 63]])], "malformed"),
+        ([hello(), bytes(140_000)], "exceeds limit"),
+        ([hello(), *[encode(Stop(0, []))] * 3000], "too many orders"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_client_is_dropped_with_a_reason_and_the_others_play_on(party, messages, reason):
+    client = party.open(field(32), timeout=20 if messages else 1).join(key="good")
+    connection = party.raw(max_queue=None)
+    with suppress(ConnectionClosed):
+        for message in messages:
+            connection.send(message)
+    assert reason in farewell(party, connection)
+    party.settle()
+    assert client.player in party.server.players
+
+
+@pytest.mark.parametrize(("edits", "reason"), [(False, "silent"), (True, "too slow")])
+def test_a_client_that_stops_reading_is_dropped(party, caplog, edits, reason):
+    caplog.set_level(logging.INFO, "isolume.server")
+    world, noise = field(256), np.random.default_rng(0).random((256, 256))
+    client = party.open(world, timeout=1).join(key="good")
+    party.raw(hello(), max_queue=1)
+    party.until(lambda: len(party.server.players) == 2)
+
+    def is_dropped():
+        if edits:
+            world.map.light[:] = world.map.height[:] = world.map.wall[:] = noise
+        return len(party.server.players) == 1
+
+    party.until(is_dropped)
+    assert "player 2 left: silent" in caplog.text or f"player 2 left: {reason}" in caplog.text
+    party.settle()
+    assert list(party.server.players) == [client.player]
+
+
+def test_a_web_page_cannot_connect(party):
+    assert party.open(field(32)).server.url.startswith("ws://127.0.0.1:")
+    with pytest.raises(InvalidStatus, match="403"):
+        party.raw(origin="http://localhost")
+
+
+def test_any_other_address_needs_a_token_that_outlasts_a_restart(party, monkeypatch, tmp_path):
+    monkeypatch.setattr(server_module, "is_loopback", lambda door: False)
+    address, token = party.open(field(32), save=tmp_path / "game.world").server.url.split("#")
+    assert len(token) == 32
+    for wrong in address, f"{address}#{token[:-1]}é":
+        with pytest.raises(iso.Error, match="token is wrong or missing"):
+            party.join(wrong)
+    party.server.close()
+    assert party.open(field(32), save=tmp_path / "game.world").server.url.endswith(token)
+    assert party.join().player == 1
+
+
+def test_tls(party):
+    authority = trustme.CA()
+    serving, trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.create_default_context()
+    authority.issue_cert("127.0.0.1").configure_cert(serving)
+    authority.configure_trust(trusting)
+    assert party.open(field(32), tls=serving).server.url.startswith("wss://")
+    with pytest.raises(iso.Error, match="certificate verify failed"):
+        party.join()
+    assert party.join(tls=trusting).connected
+
+
+def test_a_full_server_and_a_dropped_player_hear_why(party):
+    client = party.open(field(32), most_players=1).join()
+    with pytest.raises(iso.Error, match="the server is full"):
+        party.join()
+    party.server.drop(client.player, "be\x1b[2Jgone")
+    with pytest.raises(iso.Error, match=r"the server says: be \[2Jgone$"):
+        party.until(lambda: False)
+
+
+def test_a_port_that_is_taken_or_dead_is_an_error():
+    with socket.socket() as taken:
+        taken.bind(("127.0.0.1", 0))
+        port = taken.getsockname()[1]
+        with pytest.raises(iso.Error, match="cannot listen"):
+            iso.Server(field(32), port=port)
+        with pytest.raises(iso.Error, match="cannot join"):
+            iso.Client(f"ws://127.0.0.1:{port}", key="")
+    with pytest.raises(iso.Error, match="written like"):
+        iso.Client("127.0.0.1", key="")
+
+
+@contextmanager
+def impostor(message):
+    def answer(connection):
+        connection.recv()
+        connection.send(message)
+        list(connection)
+
+    with serve(answer, "127.0.0.1", 0) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"ws://127.0.0.1:{server.socket.getsockname()[1]}"
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        ("hello", "malformed"),
+        (pickle.dumps(print), "malformed"),
+        (encode(Update(0, 0, 0, b"", b"")), "before its level"),
+        (encode([0, 0, 0, b"", b"", [], [1, 0, 1, "main", b"junk", b""]]), "damaged"),
+    ],
+)
+def test_a_bad_server_is_an_error(message, cause):
+    with impostor(message) as url, pytest.raises(iso.Error, match=cause):
+        iso.Client(url, key="")
+
+
+def test_a_damaged_update_is_refused_or_harmless(party, draw):
+    world = field(32)
+    world.map.scenery.add(SPRITE, [(3, 3), (9, 4)])
+    world.add(iso.WallUp((2, 2, 1, 1)))
+    world.flags.set((2, 2), 0)
+    world.units.attach(world.units.spawn(KIND, [(9, 9), (7, 7)], team=1), iso.Lamp())
+    world.projectiles.launch((8, 3), (9, 3), sprite=SPRITE, speed=0.01)
+    world.burst(iso.Effect(), (8, 8))
+    connection = party.open(world).raw(hello())
+    update = party.meanwhile(lambda: decode(connection.recv(), Update))
+    sights, changes = Inflater()(update.sights), Inflater()(update.changes)
+    dice, refused = random.Random(0), 0
+    for round in range(150):
+        if round % 3:
+            parts = decode(sights, Sights)
+            rows, part = dice.choice(list(parts.tables.values())), dice.choice(["looks", "poses"])
+            data = bytearray(getattr(rows, part) or b"\0")
+            data[dice.randrange(len(data))] = dice.choice([1, 127, 255])
+            setattr(rows, part, bytes(data))
+            wrong = {"sights": compress(encode(parts))}
+        else:
+            wrong = {"changes": compress(damaged(changes, dice))}
+        mirror = Mirror(update.welcome, world.rules)
+        try:
+            with blaming("server"):
+                mirror.apply(msgspec.structs.replace(update, **wrong))
+        except iso.Error:
+            refused += 1
+            continue
+        for glide in mirror.glides.values():
+            glide.move(0.5)
+        mirror.world.sight.tick(mirror.world.events)  # kernels check bounds in tests
+        if round % 10 == 1:
+            draw(mirror.world, (8, 8))
+    assert 30 < refused < 150
