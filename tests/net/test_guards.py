@@ -18,9 +18,10 @@ from websockets.sync.server import serve
 import isolume as iso
 from fuzzing import damaged
 from isolume.formats.world.packing import Inflater, compress
+from isolume.net import listener
 from isolume.net import server as server_module
 from isolume.net.mirror import Mirror
-from isolume.net.orders import Stop
+from isolume.net.orders import Steer
 from isolume.net.protocol import Sights, Update, decode, encode
 from isolume.reading import blaming
 from parties import KIND, SPRITE, field, hello
@@ -45,9 +46,9 @@ def farewell(party, connection):
         ([pickle.dumps(print)], "malformed"),
         ([hello(), b"\xc1"], "malformed"),
         ([hello(), b"\x95\xa4Emit\x01\x90\xa1a\x81\xa1a" + b"\x91" * 50_000], "malformed"),
-        ([hello(), encode(["Stop", 1, [1 << 63]])], "malformed"),
+        ([hello(), encode(["Use", 1, [1 << 63], 1.0])], "malformed"),
         ([hello(), bytes(140_000)], "exceeds limit"),
-        ([hello(), *[encode(Stop(0, []))] * 3000], "too many orders"),
+        ([hello(), *[encode(Steer(0, [], []))] * 3000], "too many orders"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -63,7 +64,10 @@ def test_a_bad_client_is_dropped_with_a_reason_and_the_others_play_on(party, mes
 
 
 @pytest.mark.parametrize(("edits", "reason"), [(False, "silent"), (True, "too slow")])
-def test_a_client_that_stops_reading_is_dropped(party, caplog, edits, reason):
+def test_a_client_that_stops_reading_is_dropped(party, caplog, monkeypatch, edits, reason):
+    if edits:  # with no pings, only its backlog can give it away
+        real, pingless = listener.serve, {"ping_interval": None}
+        monkeypatch.setattr(listener, "serve", lambda *a, **o: real(*a, **o | pingless))
     caplog.set_level(logging.INFO, "isolume.server")
     world, noise = field(256), np.random.default_rng(0).random((256, 256))
     client = party.open(world, timeout=1).join(key="good")
@@ -76,7 +80,7 @@ def test_a_client_that_stops_reading_is_dropped(party, caplog, edits, reason):
         return len(party.server.players) == 1
 
     party.until(is_dropped)
-    assert "player 2 left: silent" in caplog.text or f"player 2 left: {reason}" in caplog.text
+    assert f"player 2 left: {reason}" in caplog.text
     party.settle()
     assert list(party.server.players) == [client.player]
 
@@ -149,7 +153,7 @@ def impostor(message):
         ("hello", "malformed"),
         (pickle.dumps(print), "malformed"),
         (encode(Update(0, 0, 0, b"", b"")), "before its level"),
-        (encode([0, 0, 0, b"", b"", [], [1, 0, 1, "main", b"junk", b""]]), "damaged"),
+        (encode([0, 0, 0, b"", b"", [], [0, 0], [1, 0, 1, "main", b"junk", b""]]), "damaged"),
     ],
 )
 def test_a_bad_server_is_an_error(message, cause):

@@ -11,7 +11,7 @@ from parties import KIND, START, field, hello
 
 def test_a_client_gives_the_orders_of_a_world_of_its_own(party):
     world = party.open(field()).world
-    client = party.join()
+    client = party.join(predict=False)
     units, hero = client.world.units, client.world.hero
     units.steer(hero, (1000, 0))
     party.until(lambda: units.position[hero][0] > 10)
@@ -34,6 +34,28 @@ def test_a_client_gives_the_orders_of_a_world_of_its_own(party):
     party.until(lambda: units.heading[hero] < -1)
     units.patrol(hero, [(15, 14), (15, 12)])
     party.until(lambda: units.position[hero][1] > 13)
+
+
+def test_a_steered_hero_answers_at_once_and_ends_where_the_server_has_it(party):
+    world = field()
+    world.map.wall[:, 11] = 2
+    client = party.open(world).join()
+    units, hero = client.world.units, client.world.hero
+    party.settle()
+    units.steer(hero, (1, 0))
+    for _ in range(40):  # and the server has not ticked once
+        client.world.tick()
+    assert 10.5 < units.position[hero][0] <= 11
+    assert world.units.position[hero].tolist() == list(START)
+    party.until(lambda: world.units.position[hero][0] > 10.5)
+    units.steer(hero, (0, 1))
+    party.until(lambda: world.units.position[hero][1] > 10)
+    world.units.teleport(hero, (40, 40))
+    party.until(lambda: units.position[hero][0] == pytest.approx(40, abs=0.01))
+    units.stop(hero)
+    party.until(lambda: not world.units.moving(hero))
+    party.until(lambda: abs(units.position[hero] - world.units.position[hero]) < 0.002)
+    assert not units.table["motion"].any()
 
 
 def test_a_client_cannot_change_its_world(party):

@@ -12,14 +12,17 @@ from ssl import SSLContext
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+import numpy as np
+
 from isolume import checks
 from isolume.errors import Error
 from isolume.formats.files import user_file
 from isolume.jit import Array
 from isolume.maps.journal import Call
+from isolume.net.forecast import Forecast
 from isolume.net.link import Link
 from isolume.net.mirror import Mirror
-from isolume.net.orders import Writer, owned
+from isolume.net.orders import Chase, MoveTo, Order, Patrol, Steer, Writer, owned
 from isolume.net.pacing import Pacer
 from isolume.net.protocol import PROTOCOL, UPDATES_A_SECOND, Hello, Update, Welcome, printable
 from isolume.reading import blaming
@@ -49,7 +52,8 @@ class Client:
     """Joins a server, and waits for the level. Each tick of `world` then shows what has come.
 
     A server knows a player again by `name` and `key`. The key is by default this user's own for
-    that host. The client gives up once it has heard nothing for `timeout` seconds.
+    that host. The client gives up once it has heard nothing for `timeout` seconds. With `predict`,
+    the hero is shown to follow `steer` at once, ahead of the server.
     """
 
     def __init__(
@@ -61,7 +65,9 @@ class Client:
         key: str | None = None,
         tls: SSLContext | None = None,
         timeout: float = 120,
+        predict: bool = True,
     ) -> None:
+        self._predicts = bool(predict)
         self._url, _, token = checks.instance("url", url, str).partition("#")
         self._rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
         with blaming(self._url):
@@ -140,14 +146,27 @@ class Client:
         finally:
             self.world.map.journal.relay = self._relay
 
+    def _send(self, order: Order) -> None:
+        if self._predicts and (hero := self.world.hero) is not None and hero in order.units:
+            if isinstance(order, Steer):
+                ways = checks.each("direction", np.array(order.directions), (len(order.units), 2))
+                order.stamp = self._forecast.steer(tuple(ways[order.units.index(hero)].tolist()))
+            elif isinstance(order, MoveTo | Patrol | Chase):
+                self._forecast.give_up()
+        self._link.send(order)
+
     def _tick(self) -> None:
         self.world.events.delivered = []
+        self._forecast.withdraw()
         for glide in self._mirror.glides.values():
             glide.rest()
         with self._receiving():
             if not self._link.inbox:
                 self._link.check()
             self._play()
+        if not self.connected:
+            self._forecast.give_up()
+        self._forecast.show(self._shown)
         world, events, rate = self.world, self.world.events, self.world.clock.tick_rate
         # An update's animations start as it is taken, which is this long before its own tick.
         world.clock.ticks = round(self._shown) + math.ceil(rate / UPDATES_A_SECOND)
@@ -187,6 +206,7 @@ class Client:
             self._arrive(update.welcome, update.tick)
         self._goal = checks.integer("its tick", update.tick, self._shown)
         self._mirror.apply(update)
+        self._forecast.heeded = update.heeded
 
     def _arrive(self, welcome: Welcome, tick: int) -> None:
         mirror, self._player = Mirror(welcome, self._rules), welcome.player
@@ -197,7 +217,8 @@ class Client:
             world.events.pending, old.events.pending = old.events.pending, []
         self._mirror, self._levels = mirror, self._levels or _Visited(world)
         self._levels.enter(welcome.level, world)
-        self._writer = Writer(world, welcome.player, welcome.visit, self._link.send)
+        self._writer = Writer(world, welcome.player, welcome.visit, self._send)
+        self._forecast = Forecast(world)
         self._pacer, self._shown = Pacer(world.clock.tick_rate), float(tick)
         world.clock.ticks = tick
 

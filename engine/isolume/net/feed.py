@@ -70,6 +70,7 @@ class Gaze:
 
     def __init__(self, feed: Feed, player: int, team: int, visit: int, reach: int) -> None:
         self.feed, self.team, self.visit = feed, team, visit
+        self.heeded = 0, 0
         self._player, self._reach, self._welcomed = player, reach, False
         self._flags = np.zeros_like(feed.level.flags.values)
         self.near = np.zeros(self._flags.shape, np.bool_)
@@ -106,6 +107,7 @@ class Gaze:
         update = Update(
             level.clock.ticks, level.hour, hero, feed.changes, compress(encode(sights)), refusals
         )
+        update.heeded = self.heeded
         if not self._welcomed:
             self._welcomed, (terrain, update.changes) = True, feed.opening()
             explored = compress(np.packbits(level.sight.explored[self.team]).tobytes())

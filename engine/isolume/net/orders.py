@@ -33,6 +33,8 @@ class Order(Struct, array_like=True, tag=True):
 
 class Steer(Order):
     directions: Points
+    stamp: Count = 0
+    """From the client's forecast, if its hero is among the units."""
 
 
 class Face(Order):
@@ -55,10 +57,6 @@ class Chase(Order):
     reaches: list[float]
 
 
-class Stop(Order):
-    pass
-
-
 class Use(Order):
     reach: float
 
@@ -68,7 +66,7 @@ class Emit(Order):
     data: dict[str | int, Any]
 
 
-AnyOrder: Any = Steer | Face | MoveTo | Patrol | Chase | Stop | Use | Emit
+AnyOrder: Any = Steer | Face | MoveTo | Patrol | Chase | Use | Emit
 
 
 def owned(world: World, player: int, ids: ArrayLike) -> Array:
@@ -122,7 +120,7 @@ class Writer:
         self._give(Chase, ids, np.ravel(targets).tolist(), reaches)
 
     def stop(self, ids: ArrayLike) -> None:
-        self._give(Stop, ids)
+        self.steer(ids, (0, 0))
 
     def use(self, unit: int, reach: float = LONGEST_USE) -> int | None:
         self._give(Use, unit, checks.number("reach", reach, 0, LONGEST_USE))
@@ -151,6 +149,8 @@ def obey(order: Order, player: int, gaze: Gaze) -> None:
     match order:
         case Steer():
             units.steer(ids, each("directions", order.directions))
+            if order.stamp > gaze.heeded[0]:
+                gaze.heeded = order.stamp, world.clock.ticks
         case Face():
             units.face(ids, each("points", order.points))
         case MoveTo():
@@ -166,8 +166,6 @@ def obey(order: Order, player: int, gaze: Gaze) -> None:
             if not gaze.knows(targets.ravel()).all():
                 raise Error("that target is not in sight")
             units.chase(ids, targets, each("reaches", order.reaches))
-        case Stop():
-            units.stop(ids)
         case Use():
             world.use(int(ids[0]), checks.number("reach", order.reach, 0, LONGEST_USE))
         case Emit():

@@ -80,6 +80,8 @@ class Update(Struct, array_like=True):
     """To the map, the same for everyone on the level."""
     sights: bytes
     refusals: list[str] = []
+    heeded: tuple[Count, Count] = (0, 0)
+    """The stamp of the last steering of the hero, and the tick at which it was obeyed."""
     welcome: Welcome | None = None
 
 
