@@ -1,10 +1,12 @@
 """Players, their units and their orders."""
 
+import random
+
 import numpy as np
 import pytest
 
 import isolume as iso
-from isolume.net.orders import Chase, Emit, MoveTo, Steer, Use
+from isolume.net.orders import Chase, Emit, Face, MoveTo, Patrol, Steer, Use
 from isolume.net.protocol import Update, decode, encode
 from parties import KIND, START, field, hello
 
@@ -185,3 +187,35 @@ def test_a_level_is_never_taken_for_a_save(tmp_path):
     assert level.read_bytes() == before
     with pytest.raises(iso.Error, match="No such file"):
         iso.Server(world, port=0, save=tmp_path / "nowhere" / "game.world")
+
+
+def test_no_order_that_decodes_can_stop_the_server(party, caplog, tmp_path):
+    world, dice = party.open(field(32)).world, random.Random(0)
+    connection = party.raw(hello(), max_queue=None)
+    first = party.meanwhile(lambda: decode(connection.recv(), Update))
+    own = world.units.spawn(iso.UnitKind(sprite=KIND.sprite), [(9, 9), (31.9, 0)]).tolist()
+    world.units["player"][own] = 1
+    numbers = [0.0, 1e-300, 0.5, 7.0, 20.0, 32.0, 32.0, -1.0, 1e9, 1e308, np.nan]
+
+    def some(values):
+        return dice.choices(values, k=dice.choice([0, 1, 1, 1, 2, 3]))
+
+    for _ in range(400):
+        ids, formation = [first.hero, *own, -1, 1 << 40], dice.choice(["crowd", "box", "wedge"])
+        head = first.welcome.visit, some(ids)
+        points = some([(dice.choice(numbers), dice.choice(numbers)) for _ in range(3)])
+        order = dice.choice(
+            [
+                Steer(*head, points),
+                Face(*head, points),
+                MoveTo(*head, points, dice.random() < 0.5, formation),
+                Patrol(*head, points, formation),
+                Chase(*head, some(ids), some(numbers)),
+                Use(*head, dice.choice(numbers)),
+            ]
+        )
+        connection.send(encode(order))
+        party.step()
+    assert (list(party.server.players), caplog.text) == ([1], "")
+    iso.save(world, tmp_path / "game.world")
+    assert len(iso.load(tmp_path / "game.world").units) == 3

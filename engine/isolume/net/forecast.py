@@ -34,6 +34,7 @@ class Forecast:
         """The stand-in's total at each recent tick. It is empty while there is no stand-in."""
         self._hero: int | None = None
         self._true = self._shown = np.zeros(2)
+        self._true_heading = 0.0
         self.heeded = 0, 0
         """The stamp of the last steering that the server obeyed, and its own tick then."""
 
@@ -52,7 +53,8 @@ class Forecast:
         """Before updates are played: put the hero back where the server has it."""
         table = self._world.units.table
         if self._hero is not None:
-            table["position"][table.rows(self._hero)] = self._true
+            row = table.rows(self._hero)
+            table["position"][row], table["heading"][row] = self._true, self._true_heading
 
     def show(self, server_tick: float) -> None:
         """After they are."""
@@ -63,6 +65,7 @@ class Forecast:
             return self.give_up()
         row = table.rows(hero)
         true, moved = table["position"][row].copy(), table["motion"][row].copy()
+        self._true_heading = float(table["heading"][row])
         if hero != self._hero or np.hypot(*(true - moved - self._true)) > 0.01:
             self._hero, self._true, self._shown = hero, true - moved, true - moved
             self._walked.clear()
