@@ -21,7 +21,7 @@ void main() {
     // A torch is hardly seen at noon.
     vec4 around = textureLod(bare_light, light_uv(in_place.xy), 0.0);
     float day = around.g * BRIGHTEST + around.a * sunlight().g;
-    color.rgb = in_color.rgb * flicker * clamp(1.45 - 1.3 * day, 0.15, 1.0) * 1.25 / BRIGHTEST;
+    color.rgb = in_color.rgb * flicker * clamp(1.45 - 1.3 * day, 0.15, 1.0) * 1.05 / BRIGHTEST;
     color.a = pow(in_place.z * 2.0 / in_place.w, 2.0) + 0.15;
     rays = in_rays.xy;
 }

@@ -52,15 +52,18 @@ def play(
     shaders: ShaderFolder = None,
     join: Annotated[str | None, typer.Option(metavar="URL", help="Play on a server.")] = None,
 ) -> None:
-    """Walk around a world in a window."""
-    from isolume.demo.game import Explorer, explore
+    """Play the demo, or walk around a world, in a window."""
+    from isolume.demo.adventure import game_for
+    from isolume.demo.game import explore
     from isolume.games import rules_of
 
     pixels = _size(size)
     if join and (world or units):
         raise Error("with --join the server has the world, so give neither WORLD nor --units")
     with iso.Client(join, rules_of(game)) if join else nullcontext() as client:
-        playing = Explorer(client.world) if client else explore(world, rules_of(game), units)
+        playing = game_for(
+            client.world if client else explore(world, rules_of(game), units), bool(client)
+        )
         playing.shaders = str(shaders) if shaders else None
         iso.run(playing, size=pixels, fullscreen=fullscreen, fps=fps, watch=watch)
 

@@ -94,7 +94,8 @@ def test_the_edge_scrolls_only_while_the_cursor_is_in_the_window(test):
 def test_the_minimap_shows_fog_hides_enemies_and_takes_clicks(test):
     world, corner = test.game.world, np.s_[264:328, 480:608]
     world.art.team_colors[1] = 1, 0, 0
-    world.units.position[4] = 24, 22
+    world.units.position[4] = 27, 27
+    test.run(0.2)
     before = test.picture()[corner]
     world.eyes, world.sight_mode = 0, "fog"
     after = test.picture()[corner]

@@ -9,6 +9,7 @@ from isolume.app.orders import MouseOrders
 from isolume.app.sound.audio import Audio
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
+from isolume.sim.rules.events import Event
 from isolume.sim.world import World
 
 PAN_SPEED = 900
@@ -17,7 +18,7 @@ WHEEL_ZOOM = 2 ** (1 / 4)
 
 
 class Game:
-    """Override the hooks `setup`, `update`, `tick`, `draw` and `may_quit`.
+    """Override the hooks `setup`, `update`, `tick`, `hear`, `draw` and `may_quit`.
 
     As it is, it shows its world and lets the player move the camera.
     """
@@ -29,6 +30,8 @@ class Game:
     """Give a game these, and the mouse selects units and sends them about."""
     paused = False
     time_scale = 1.0
+    frame_time = 0.0
+    """Real seconds since the last frame."""
     running = True
     """Set it to False to end the game."""
 
@@ -62,6 +65,9 @@ class Game:
 
     def tick(self) -> None:
         """Before each fixed tick of the world: the game's rules."""
+
+    def hear(self, event: Event) -> None:
+        """After a tick, for each of its events."""
 
     def draw(self) -> None:
         """Once a frame. Call this, then draw over it with `hud` and `renderer.canvas`."""

@@ -41,7 +41,7 @@ class Loop:
     ) -> None:
         """With no `audio`, the game is silent."""
         self.game, self._now = game, now
-        self.debug = Debug()
+        self.debug, self._undrawn = Debug(), 0.0
         untouched = Camera((-1, -1))
         game.renderer, game.input = renderer, Input()
         game.audio = audio or Audio(device=False)
@@ -79,6 +79,7 @@ class Loop:
         game.renderer.fit(game.world, game.camera)
         game.audio.camera = game.camera
         game.paused ^= input.pressed("pause") and not game.world.map.journal.relay
+        game.frame_time = elapsed
         self.debug.frames.append(elapsed)
         if game.orders:
             game.orders.update(game, elapsed)
@@ -90,14 +91,18 @@ class Loop:
             game.tick()
             input.finish("tick")
             game.world.tick()
+            for event in game.world.events:
+                game.hear(event)
             self._follow_hero()
             self.debug.ticks.append((ended := self._now()) - began)
             if game.paused or ended > deadline:
                 break
         if game.paused:
             input.finish("tick")  # or the rules would act, on resuming, on keys pressed in a menu
+        self._undrawn += elapsed
         if shown:
-            self._draw(elapsed)
+            self._draw(self._undrawn)
+            self._undrawn = 0.0
         else:
             game.renderer.marks.clear()
             input.finish("frame")

@@ -3,12 +3,16 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 import isolume as iso
 from isolume.demo import valley
 from isolume.demo.rules import HERO
 
-SOLDIER = iso.UnitKind(sprite="soldier", speed=1.6, radius=0)
+SOLDIER = iso.UnitKind(sprite="soldier", speed=1.6, radius=0, sight=0)
+ARMIES = 3, 4, 6, 8
+RANKS = (np.indices((7, 7)).reshape(2, -1).T - 3) * 0.7
+WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) / 4
 
 
 def open_level(path: Path | None, rules: iso.Rules) -> tuple[iso.World, tuple[float, float]]:
@@ -18,50 +22,73 @@ def open_level(path: Path | None, rules: iso.Rules) -> tuple[iso.World, tuple[fl
 
 
 def add_armies(world: iso.World, count: int) -> None:
-    """Soldiers who pace to and fro over open ground."""
+    """Companies of friendly soldiers, who march to and fro over open ground."""
     if not count:
         return
-    walkable, random = world.walkable(), world.random
-    tiles = np.argwhere(walkable)[:, ::-1]
+    free, random = (
+        world.walkable() & (world.eyes is None or world.revealed(world.eyes)),
+        world.random,
+    )
+    tiles = np.argwhere(free)[:, ::-1]
     if count < 0 or not len(tiles):
         raise iso.Error(f"there is no room for {count} units on this map")
-    starts = tiles[random.integers(len(tiles), size=count)] + random.uniform(0.2, 0.8, (count, 2))
-    angles = random.uniform(0, 2 * np.pi, count)
-    stride, ends, clear = (
-        np.c_[np.cos(angles), np.sin(angles)] / 4,
-        starts.copy(),
-        np.ones(count, bool),
-    )
-    for _ in range(32):
-        x, y = np.clip(ahead := ends + stride, 0, np.subtract(world.map.size, 1)).astype(int).T
-        clear &= walkable[y, x] & ((ahead > 0) & (ahead < world.map.size)).all(axis=1)
-        ends[clear] = ahead[clear]
-    ids = world.units.spawn(SOLDIER, starts, team=1 + (starts[:, 0] * 3 // world.map.size[0]))
-    world.units.follow(ids, np.stack([ends, starts], axis=1), loop=True)
+
+    def bears(places: NDArray[np.float64]) -> NDArray[np.bool_]:
+        x, y = np.moveaxis(np.clip(places, 0, np.subtract(world.map.size, 1)).astype(int), -1, 0)
+        return np.asarray(free[y, x] & ((places > 0) & (places < world.map.size)).all(axis=-1))
+
+    for team in ARMIES:
+        world.teams.set(0, team, "allied")
+        world.teams.set(1, team, "neutral")
+    while count:
+        companies = count // len(RANKS) + 1
+        starts = tiles[random.integers(len(tiles), size=companies), None] + 0.5 + RANKS
+        present, strides = bears(starts), WAYS[random.integers(4, size=companies), None]
+        ends, clear = starts.copy(), np.ones(companies, bool)
+        for _ in range(24):
+            clear &= (bears(ends + strides) | ~present).mean(axis=1) > 0.9
+            ends += strides * (clear[:, None] & bears(ends + strides))[..., None]
+        teams = np.broadcast_to(random.choice(ARMIES, (companies, 1)), present.shape)[present][
+            :count
+        ]
+        routes = np.stack([ends[present], starts[present]], axis=1)[:count]
+        world.units.follow(world.units.spawn(SOLDIER, routes[:, 1], teams), routes, loop=True)
+        count -= len(routes)
 
 
-def explore(path: Path | None, rules: iso.Rules, units: int = 0) -> "Explorer":
-    """A game for one player."""
+def explore(path: Path | None, rules: iso.Rules, units: int = 0) -> iso.World:
+    """A world with a hero, for one player."""
     world, start = open_level(path, rules)
     add_armies(world, units)
     if world.hero is None:
         world.hero = int(world.units.spawn(HERO, start))
-    return Explorer(world)
+    return world
 
 
 class Explorer(iso.Game):
     """It plays a world of its own or a client's alike."""
 
+    follows = True
+    """Whether the camera stays with the hero."""
+
     def setup(self) -> None:
-        self.camera = iso.Camera(iso.starting_place(self.world))
+        self.camera, self._steering = iso.Camera(iso.starting_place(self.world)), False
 
     def update(self, seconds: float) -> None:
-        world, hero = self.world, self.world.hero
+        world, hero, input = self.world, self.world.hero, self.input
         if hero is None:
             return super().update(seconds)
-        world.units.steer(hero, self.camera.ground_direction(self.input.direction()))
-        if self.input.pressed("use"):
+        way = (0, 0) if self.hud.focused else input.direction()
+        if any(way) or self._steering:  # so that letting go does not cancel an order by mouse
+            world.units.steer(hero, self.camera.ground_direction(way))
+        self._steering = any(way)
+        if input.pressed("use") and not self.hud.focused:
             world.use(hero)
-        place = world.units.position[hero]
-        self.camera.follow(place, seconds, float(world.map.height_at(place)))
         self.control_camera(seconds)
+
+    def draw(self) -> None:
+        # Here, after the ticks, so that the hero does not shiver against the ground.
+        if (hero := self.world.hero) is not None and self.follows:
+            place = self.world.units.shown_position(hero)
+            self.camera.follow(place, self.frame_time, float(self.world.map.height_at(place)))
+        super().draw()

@@ -1,6 +1,6 @@
 """The demo's kinds of unit and its scripts. They need no window, so a server runs them too."""
 
-import isolume as iso
+from isolume.demo import combat, quest
+from isolume.demo.kinds import HERO, rules
 
-rules = iso.Rules()
-HERO = rules.kind("hero", sprite="hero", speed=4.5, swims=True)
+__all__ = ["HERO", "combat", "quest", "rules"]

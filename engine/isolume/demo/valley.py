@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import isolume as iso
-from isolume.demo.rules import rules
+from isolume.demo import dungeon, furniture, quest
+from isolume.demo.kinds import CART, HERO, rules
 
 SIZE = 80
-START = 31.5, 41.0
+START = 33.5, 41.0
 VILLAGE = 27, 40
 ROAD_Y = 40
 """The road is this row and the next."""
@@ -16,6 +17,22 @@ KEEP = np.s_[22:37, 52:69]
 GATE = 60, 36
 CRATER = 62, 56
 PIT = 50, 48
+CAMPS = (52, 41), (13, 41), (31, 56), (30, 24)
+
+VOLUNTEERS = (
+    ("Captain", (19.5, 44.5), 3, False, "My guards are yours. We will follow where you lead."),
+    ("Hunter", (34.5, 23.5), 3, True, "Goblins? My kin and I will bring our bows."),
+    ("Watch", (47.5, 39.2), 2, False, "We saw their fires from the tower. Lead on."),
+)
+GOSSIP = (
+    (
+        "Miller",
+        (31.5, 38.5),
+        "Goblins cannot swim. You can, if the bridge is ever held against you.",
+    ),
+    ("Weaver", (23.5, 40.5), "Stand by the shrine, and its light will close your wounds."),
+    ("Shepherd", (29.5, 46.5), "They say a lever opens the old keep. I never dared to try it."),
+)
 
 Y, X = np.indices((SIZE, SIZE)) + 0.5
 Field = NDArray[np.float64]
@@ -23,12 +40,15 @@ Field = NDArray[np.float64]
 
 def build() -> iso.World:
     world = iso.World(SIZE, SIZE, seed=7, rules=rules)
-    world.hour, world.day_length = 10, 480
+    world.hour, world.day_length = 10, 2400
+    world.levels.add("dungeon", dungeon.build())
     _shape_land(world)
     _build_keep(world)
     _build_village(world)
     _plant(world)
-    world.add(iso.Marker(START, name="start"))
+    _people(world)
+    quest.begin(world)
+    quest.advance(world, "elder", "Elder")
     return world
 
 
@@ -86,18 +106,27 @@ def _build_keep(world: iso.World) -> None:
     map.wall[KEEP][np.ix_([0, 1, -2, -1], [0, 1, -2, -1])] = 2.75
     map.wall[top + 6, left + 1 : right - 1] = 1.5
     map.wall[top + 6, left + 3 : left + 5] = map.wall[top + 6, right - 5 : right - 3] = 0
-    world.add(iso.WallDown((*GATE, 1, 1)))
-    lever = GATE[0] + 3, GATE[1] + 1, 1, 1
-    map.scenery.add("lever", (lever[0] + 0.5, lever[1] + 0.5))
-    world.add(iso.Switch(lever, name="lever", target=(*GATE, 1, 1)))
-    world.add(iso.ChangeScenery(lever, animation="on", blocks=True))
-    world.add(iso.Spawner((left + 1, top + 1, 15, 13), name="keep", density=0.04))
     map.occluder[:] = map.wall > 0
     map.ground[KEEP], map.wall_texture[inside] = texture("flagstone"), texture("darkbrick")
-    map.light[inside] = -1
-    map.fluid[top + 2 : top + 4, left + 6 : left + 11] = iso.Fluid.ACID
+    map.light[inside] = np.where(map.wall[inside] > 2, 0, -1)
     map.scenery.add("pillar", [(left + x + 0.5, top + 10.5) for x in (3, 6, 10, 13)])
-    map.scenery.add("torch", [(GATE[0] + 0.5 + side, GATE[1] + 1.5) for side in (-2, 2)])
+    for side in -2, 2:
+        furniture.torch(world, (GATE[0] + 0.5 + side, GATE[1] + 1.5))
+    furniture.lever(world, (GATE[0] + 3, GATE[1] + 1), (*GATE, 1, 1), "lever")
+    world.add(iso.Spawner((left + 1, top + 1, 15, 13), name="keep", density=0.04, delay=120))
+    portal = left + 7.5, top + 2.5, 2, 2
+    middle, flag = (portal[0] + 1, portal[1] + 1), quest.PORTAL_FLAG
+    way_in = quest.place_of(world.levels["dungeon"], "start")
+    world.add(
+        iso.Teleport(
+            portal, name="portal", team=0, needs=flag, level="dungeon", to=way_in, script="descend"
+        )
+    )
+    world.add(iso.PlaceScenery(portal, sprite="portal", flag=flag))
+    world.add(iso.Effect(middle, style="magic", size=1.8, color=(0.75, 0.45, 1), flag=flag))
+    world.add(iso.Lamp(middle, color=(0.7, 0.4, 1), flag=flag))
+    for x in left + 3.5, right - 3.5:
+        furniture.brazier(world, (x, top + 3.5))
 
 
 def _build_village(world: iso.World) -> None:
@@ -107,17 +136,65 @@ def _build_village(world: iso.World) -> None:
     add = map.scenery.add
     add("house", [(x - 1.5, y - 5), (x - 6, y + 5.5)], turns=[0, 3])
     add("cottage", [(x + 4, y - 4), (x - 6, y - 3), (x + 1, y + 8)], turns=[0, 3, 2])
-    add("shrine", (x - 0.5, y - 1.5))
+    add("well", (x - 0.5, y + 2.5))
+    add("haystack", [(x + 6.5, y + 5.2), (x + 8, y + 6), (x - 4, y + 9)])
+    furniture.shrine(world, (x - 0.5, y - 1.5))
+    for place in (x + 3.5, y - 0.6), (x - 4.2, y + 0.5), (x + 2.5, y + 4.6):
+        furniture.torch(world, place)
+    for place, height in ((x - 0.75, y - 5), 3.2), ((x - 6, y + 4.8), 3.2):
+        world.add(iso.Effect(place, style="smoke", height=height, size=0.9))
     add("barrel", [(x + 0.6, y - 4.4), (x + 1.3, y - 4.7), (x + 5.5, y - 3.4)])
     add("fence", [(x + 4.5 + step, y + 3.5) for step in range(5)])
-    add("torch", [(RIVER_X + side, y + rail) for side in (-3.5, 3.5) for rail in (-0.5, 2.5)])
+    for side in -3.5, 3.5:
+        furniture.torch(world, (RIVER_X + side, y + 1 + side * 0.43))
     add("tower", (RIVER_X + 6, y - 3))
+
+
+def _people(world: iso.World) -> None:
+    (x, y), add = VILLAGE, world.add
+    add(iso.Marker(START, name="start"))
+    add(iso.Npc((x + 0.6, y + 1.4), name="Elder", kind="elder", script="hear_elder"))
+    add(
+        iso.Trigger(
+            (x - 5, y - 4, 11, 10), on="stay", team=0, name="village", script="enter_village"
+        )
+    )
+    for camp in CAMPS:
+        add(iso.Marker(camp, type="camp"))
+    for name, place, count, bows, answer in VOLUNTEERS:
+        data = {
+            "count": count,
+            "bows": bows,
+            "answer": answer,
+            "portrait": "villager" if bows else "soldier",
+        }
+        add(
+            iso.Npc(
+                place, name=name, kind="villager" if bows else "sentry", script="recruit", data=data
+            )
+        )
+    for name, place, says in GOSSIP:
+        add(iso.Npc(place, name=name, kind="villager", behaviour="wander", says=says))
+    add(
+        iso.Npc(
+            (17, y + 0.5),
+            name="Carter",
+            kind=CART,
+            behaviour="patrol",
+            route=((22, y + 1.5),),
+            says="Mind the wheels!",
+        )
+    )
+    world.hero, world.eyes = int(world.units.spawn(HERO, START)), 0
+    world.units.attach(world.hero, quest.TORCH)
 
 
 def _plant(world: iso.World) -> None:
     map, random = world.map, world.random
     green = np.isin(map.ground, [world.art.texture(name) for name in ("grass", "meadow")])
     open_land = (_distance(*VILLAGE) > 10) & (abs(Y - ROAD_Y - 1) > 3) & (_distance(60, 31) > 13)
+    for place in *CAMPS, *(volunteer[1] for volunteer in VOLUNTEERS):
+        open_land &= _distance(*place) > 3
     woods, high = (_noise(world, 17) + 0.1).clip(0.04, 0.6) * open_land, map.height > 2
     stony, shore = map.ground == world.art.texture("rock"), abs(_from_river() - 2.6) < 0.5
     chances = {
@@ -125,7 +202,9 @@ def _plant(world: iso.World) -> None:
         "oak": green * ~high * woods * 0.17,
         "oak2": green * ~high * woods * 0.06,
         "bush": green * woods * 0.06,
-        "flowers": green * 0.025,
+        "flowers": green * 0.02,
+        "tuft": green * 0.05,
+        "stump": green * woods * 0.012,
         "rock": green * open_land * 0.004 + stony * 0.05,
         "boulder": green * open_land * 0.003 + stony * 0.03,
         "reeds": shore * (abs(Y - ROAD_Y - 1) > 2) * 0.3,

@@ -40,8 +40,9 @@ class Hud(Widgets):
 
         def paint(box: Box) -> None:
             shape, view = ((points - low) * scale + box[:2] for points in (corners, seen))
+            self._canvas.line(shape[[0, 1, 3, 2]], self.theme.well, 9, closed=True)
             self._canvas.image(picture, shape[:3], smooth=False)
-            self._canvas.line(shape[[0, 1, 3, 2]], self.theme.trim, 1.5, closed=True)
+            self._canvas.line(shape[[0, 1, 3, 2]], self.theme.trim, 2, closed=True)
             with self._canvas.clip(box):
                 self._canvas.rect(
                     np.r_[view[0], view[1] - view[0]],

@@ -134,6 +134,10 @@ class Roster:
     def __getitem__(self, name: str) -> Column:
         return checks.choice("column of the game's own", name, self._own_columns)
 
+    def __contains__(self, name: object) -> bool:
+        """Whether there is a column of the game's own by that name."""
+        return name in self._own_columns
+
     def adopt_columns(self, other: "Roster") -> None:
         for key in other.table.names:
             if key.startswith(OWN):

@@ -69,6 +69,11 @@ class Units(Roster):
         moving: Array = self.table["order"][self.table.rows(ids)] >= WAITING
         return moving
 
+    def quarry(self, ids: ArrayLike) -> Array:
+        """The unit that each one chases, or -1."""
+        rows = self.table.rows(ids)
+        return np.where(self.table["task"][rows] == CHASE, self.table["quarry"][rows], NONE)[()]
+
     @recorded
     def move_to(
         self, ids: ArrayLike, goal: ArrayLike, *, queue: bool = False, formation: str = "crowd"

@@ -1,0 +1,115 @@
+"""Fighting. Each script works on all the units of a kind at once."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+import isolume as iso
+from isolume.demo.kinds import ARCHER, FOLK, HERO, HORDE, SQUAD, WEAPONS, rules
+
+Ids = NDArray[np.int64]
+BLOW_FRAME = 3
+SWEEP_REACH, SWEEP_DAMAGE, SWEEP_EVERY = 2.6, 35, 4
+MENDS = 0.4
+"""Health for each thought that is not of a fight."""
+STRAYS_AT = 6
+"""Tiles from the hero at which his squad comes after him."""
+SPARKS = iso.Effect(style="sparks", size=0.6, height=0.7)
+SWEEP = iso.Effect(style="magic", size=3.4)
+
+
+def arm(world: iso.World) -> None:
+    world.units.add_column("foe", np.int64, -1)
+    world.units.add_column("sweep_ready", np.float64)
+    world.after(0.2, think, repeat=True)
+    world.when("cue", land_blows, repeat=True)
+    world.when("hit", land_arrows, repeat=True)
+    world.when("player.sweep", sweep, repeat=True)
+
+
+def squad(world: iso.World) -> Ids:
+    return np.concatenate([world.units.of_kind(kind) for kind in SQUAD])
+
+
+def _gaps(world: iso.World, ids: Ids, others: Ids) -> NDArray[np.float64]:
+    units = world.units
+    apart = np.hypot(*(units.position[ids] - units.position[others]).T)
+    return np.asarray(apart - units.radius[ids] - units.radius[others])
+
+
+@rules.script
+def think(world: iso.World, event: iso.Event) -> None:
+    units = world.units
+    for kind, weapon in WEAPONS.items():
+        ids = units.of_kind(kind)
+        if not len(ids):
+            continue
+        foes = units.nearest_enemy(ids, weapon.notices)
+        fights = foes >= 0
+        fights[fights] = world.line_of_sight(
+            units.position[ids[fights]], units.position[foes[fights]]
+        )
+        # A player's order to go somewhere comes first.
+        free = ~units.moving(ids) | (units.quarry(ids) >= 0) | (units.team[ids] == HORDE)
+        if kind != HERO:
+            units.chase(ids[fights & free], foes[fights & free], weapon.reach * 0.8)
+        if kind in (HERO, *SQUAD):
+            units.heal(ids[~fights], MENDS)
+        if kind in SQUAD:
+            _keep_up(world, ids[~fights & free])
+        ready = fights & ~units.playing(ids) & (free | (kind == HERO))
+        ids, foes = ids[ready], foes[ready]
+        close = _gaps(world, ids, foes) <= weapon.reach
+        units["foe"][ids[close]] = foes[close]
+        units.face(ids[close], units.position[foes[close]])
+        units.play(ids[close], "attack", once=True, cue=BLOW_FRAME)
+
+
+def _keep_up(world: iso.World, ids: Ids) -> None:
+    if len(heroes := world.units.of_kind(HERO)) and len(ids):
+        leaders = heroes[ids % len(heroes)]
+        far = _gaps(world, ids, leaders) > STRAYS_AT
+        world.units.chase(ids[far], leaders[far], reach=1.2 + ids[far] % 3 * 0.7)
+
+
+@rules.script
+def land_blows(world: iso.World, event: iso.Event) -> None:
+    units = world.units
+    for kind, weapon in WEAPONS.items():
+        ids = np.intersect1d(event.units, units.of_kind(kind))
+        ids = ids[units.alive(units["foe"][ids])]
+        foes = units["foe"][ids]
+        if kind == ARCHER:
+            world.projectiles.launch(
+                units.position[ids], units.position[foes], team=FOLK, speed=14, arc=0.5
+            )
+        else:
+            _wound(world, foes[_gaps(world, ids, foes) <= weapon.reach + 0.4], weapon.damage)
+
+
+@rules.script
+def land_arrows(world: iso.World, event: iso.Event) -> None:
+    _wound(world, event.units[world.units.alive(event.units)], WEAPONS[ARCHER].damage)
+
+
+@rules.script
+def sweep(world: iso.World, event: iso.Event) -> None:
+    """A hero's spell, which strikes all around him."""
+    units = world.units
+    ids = np.intersect1d(event.units, units.of_kind(HERO))
+    ids = ids[
+        (units["sweep_ready"][ids] <= world.time)
+        & world.map.allows(units.position[ids], iso.Nav.NO_SPELLS)
+    ]
+    if len(ids):
+        units["sweep_ready"][ids] = world.time + SWEEP_EVERY
+        units.play(ids, "attack", once=True)
+        world.burst(SWEEP, units.position[ids])
+        world.emit("swept", ids)
+        _wound(world, units.around(units.position[ids], SWEEP_REACH, HORDE)[1], SWEEP_DAMAGE)
+
+
+def _wound(world: iso.World, ids: Ids, damage: float) -> None:
+    if len(ids):
+        world.units.damage(ids, damage)
+        world.burst(SPARKS, world.units.position[ids])
+        world.emit("wounded", ids)

@@ -1,0 +1,189 @@
+"""The story, as scripts. All that it remembers is in `world.data["shared"]`, which players see."""
+
+from typing import Any
+
+import numpy as np
+
+import isolume as iso
+from isolume.demo import combat
+from isolume.demo.kinds import ARCHER, ELDER, FOLK, GOBLIN, GUARD, HERO, HORDE, KING, OGRE, rules
+
+GOALS = {
+    "elder": "Speak to the elder by the well",
+    "squad": "Gather a squad",
+    "return": "Return to the village before nightfall",
+    "siege": "Hold the village, and keep the elder alive",
+    "keep": "Pull the lever at the keep, and find the way down",
+    "king": "Slay the ogre king",
+    "crystal": "Take back the Dawn Crystal",
+    "won": "The valley is saved",
+    "lost": "The valley has fallen",
+}
+WAVES = (8, 0), (14, 0), (18, 1), (26, 2), (32, 2), (40, 3)
+"""Goblins and ogres."""
+PORTAL_FLAG = 1
+TORCH = iso.Lamp(radius=8, brightness=0.7, height=1.4)
+BLESSING = iso.Effect(style="magic", size=1.5, color=(1, 0.9, 0.4))
+
+
+def story(world: iso.World) -> dict[str, Any]:
+    shared: dict[str, Any] = world.data["shared"]
+    return shared
+
+
+def begin(world: iso.World) -> None:
+    """For each level."""
+    combat.arm(world)
+    world.when("died", mourn, repeat=True)
+    world.when("joined", light_torch, repeat=True)
+
+
+def place_of(world: iso.World, name: str) -> tuple[float, float]:
+    return world.features[world.features.named(name)].center
+
+
+def advance(world: iso.World, stage: str, *targets: str, note: str = "") -> None:
+    """`targets` name the features that the player is pointed to."""
+    places = [place_of(world, name) for name in targets]
+    world.data["shared"] = {"stage": stage, "note": note, "level": world.name, "targets": places}
+    world.emit("stage", data={"stage": stage})
+
+
+def _say(world: iso.World, event: iso.Event, text: str) -> None:
+    world.emit("said", event.units, event.data | {"says": text})
+
+
+def _volunteers(world: iso.World) -> list[str]:
+    return [npc.name for npc in world.features.of(iso.Npc).values() if npc.script == "recruit"]
+
+
+def _enlist(world: iso.World, kind: iso.UnitKind, place: Any, count: int) -> None:
+    ids = world.units.spawn(kind, place + world.random.uniform(-0.4, 0.4, (count, 2)), FOLK)
+    world.burst(BLESSING, place)
+    if "player" in world.units and len(heroes := world.units.of_kind(HERO)):
+        world.units["player"][ids] = world.units["player"][np.resize(heroes, count)]
+
+
+@rules.script
+def light_torch(world: iso.World, event: iso.Event) -> None:
+    world.units.attach(event.units, TORCH)
+
+
+@rules.script
+def hear_elder(world: iso.World, event: iso.Event) -> None:
+    stage = story(world)["stage"]
+    if stage == "elder":
+        advance(world, "squad", *_volunteers(world))
+        text = (
+            "The ogre king has taken the Dawn Crystal, and without it we cannot keep his horde "
+            "away. They come tonight. Find our captain, the hunter and the watch across the river."
+        )
+    elif stage in ("squad", "return", "siege"):
+        text = "Stay near the shrine when they come. It mends all who stand by it."
+    else:
+        text = "The king's seal broke at dawn. His lair lies under the keep, east of the river."
+    _say(world, event, text)
+
+
+@rules.script
+def recruit(world: iso.World, event: iso.Event) -> None:
+    if story(world)["stage"] != "squad":
+        return _say(world, event, "I take my orders from the elder.")
+    place = world.units.position[event.others[0]]
+    world.remove(event.data["feature"])
+    _enlist(world, ARCHER if event.data["bows"] else GUARD, place, event.data["count"])
+    _say(world, event, event.data["answer"])
+    if left := _volunteers(world):
+        advance(world, "squad", *left, note=f"{len(left)} more to find")
+    else:
+        advance(world, "return", "village")
+
+
+@rules.script
+def enter_village(world: iso.World, event: iso.Event) -> None:
+    if story(world)["stage"] == "return" and np.isin(event.units, world.units.of_kind(HERO)).any():
+        advance(world, "siege", note="Night is falling")
+        _pass_time(world, until=21.5)
+        world.after(14, send_wave, {"wave": 0})
+
+
+def _pass_time(world: iso.World, until: float, seconds: float = 12) -> None:
+    world.day_length = seconds * 24 / max((until - world.hour) % 24, 0.1)
+    world.after(seconds, slow_time)
+
+
+@rules.script
+def slow_time(world: iso.World, event: iso.Event) -> None:
+    world.day_length = 2400
+
+
+@rules.script
+def send_wave(world: iso.World, event: iso.Event) -> None:
+    wave = event.data["wave"]
+    advance(world, "siege", note=f"Wave {wave + 1} of {len(WAVES)}")
+    camps = np.array(
+        [marker.at for marker in world.features.of(iso.Marker).values() if marker.type == "camp"]
+    )
+    raiders = []
+    for kind, count in zip((GOBLIN, OGRE), WAVES[wave], strict=True):
+        places = np.resize(camps[: wave + 1], (count, 2)) + world.random.uniform(-1, 1, (count, 2))
+        raiders += world.units.spawn(kind, places, HORDE).tolist()
+    world.units.attach(raiders[::5], iso.Lamp(color=(1, 0.35, 0.15), radius=4, brightness=0.6))
+    world.emit("wave")
+    world.after(0, drive_wave, {"wave": wave, "raiders": raiders})
+
+
+@rules.script
+def drive_wave(world: iso.World, event: iso.Event) -> None:
+    units, wave = world.units, event.data["wave"]
+    raiders = np.compress(units.alive(event.data["raiders"]), event.data["raiders"])
+    if story(world)["stage"] != "siege":
+        return
+    if len(raiders):
+        idle = raiders[~units.moving(raiders) & (units.quarry(raiders) < 0)]
+        units.move_to(idle, place_of(world, "Elder"))
+        world.after(1, drive_wave, event.data)
+    elif wave + 1 < len(WAVES):
+        advance(world, "siege", note="More are coming")
+        world.after(10, send_wave, {"wave": wave + 1})
+    else:
+        _pass_time(world, until=8)
+        _enlist(world, GUARD, place_of(world, "Elder"), max(6 - len(combat.squad(world)), 0))
+        world.flags.set(place_of(world, "portal"), PORTAL_FLAG)
+        advance(world, "keep", "lever", "portal")
+
+
+@rules.script
+def descend(world: iso.World, event: iso.Event) -> None:
+    """The squad goes down with its hero."""
+    if np.isin(event.units, world.units.of_kind(HERO)).any():
+        dungeon = world.levels["dungeon"]
+        world.teleport(combat.squad(world), place_of(dungeon, "start"), "dungeon")
+        if story(world)["stage"] == "keep":
+            advance(dungeon, "king", "throne")
+
+
+@rules.script
+def take_crystal(world: iso.World, event: iso.Event) -> None:
+    if story(world)["stage"] == "crystal":
+        world.burst(BLESSING, place_of(world, "crystal"))
+        advance(world, "won")
+    else:
+        _say(world, event, "It will not come loose while the king lives.")
+
+
+@rules.script
+def mourn(world: iso.World, event: iso.Event) -> None:
+    units = world.units
+    heroes = np.intersect1d(event.units, units.of_kind(HERO))
+    if story(world)["stage"] == "won":
+        return
+    if len(heroes) and len(heroes) < sum(
+        len(level.units.of_kind(HERO)) for level in world.levels.values()
+    ):
+        units.health[heroes] = HERO.health / 2  # while another player stands, the fallen rise
+        units.position[heroes] = place_of(world, "start")
+    elif len(heroes) or np.isin(event.units, units.of_kind(ELDER)).any():
+        advance(world, "lost", note="You have fallen." if len(heroes) else "The elder is dead.")
+    elif np.isin(event.units, units.of_kind(KING)).any():
+        advance(world, "crystal", "crystal")

@@ -1,0 +1,33 @@
+"""What the player has chosen, kept from one game to the next."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+import isolume as iso
+
+Volume = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+def home(name: str) -> Path:
+    return iso.user_file("Isolume", name)
+
+
+class Settings(msgspec.Struct):
+    effects: Volume = 1
+    music: Volume = 0.5
+    quality: Literal["low", "medium", "high"] | None = None
+
+    @staticmethod
+    def load() -> "Settings":
+        try:
+            return msgspec.json.decode(home("settings.json").read_bytes(), type=Settings)
+        except (OSError, iso.Error, msgspec.DecodeError):
+            return Settings()
+
+    def save(self) -> None:
+        try:
+            home("settings.json").write_bytes(msgspec.json.encode(self))
+        except OSError as error:
+            raise iso.Error(f"cannot keep the settings: {error}") from None

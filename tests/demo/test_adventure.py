@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+import isolume as iso
+from bot import Bot
+from isolume.demo import combat, valley
+from isolume.demo.adventure import Adventure, game_for
+from isolume.demo.game import Explorer, add_armies
+
+
+@pytest.fixture
+def bot(play, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    return Bot(play(game_for(valley.build()), (480, 360), fps=10, quality="low"))
+
+
+def test_the_game_can_be_won(bot):
+    bot.gather_squad()
+    assert len(combat.squad(bot.game.world)) == 8
+    bot.hold_village()
+    assert bot.stage == "keep"
+    bot.clear_dungeon()
+    assert (bot.stage, bot.game.screen, bot.game.world.name) == ("won", "end", "dungeon")
+    bot.test.press("enter")
+    assert bot.stage == "elder"
+
+
+def test_the_game_is_lost_if_the_village_is_left_to_its_fate(bot):
+    bot.gather_squad()
+    bot.walk((31, 41))
+    bot.walk((70, 41))
+    while bot.stage == "siege":
+        bot.wait(2)
+    bot.wait(0.1)
+    assert (bot.stage, bot.game.screen) == ("lost", "end")
+
+
+def test_the_lever_opens_a_dark_keep_whose_monsters_show_only_in_direct_sight(bot):
+    world = bot.game.world
+    bot.walk((60.5, 37.6))
+    assert not world.revealed()[30, 60]
+    bot.use("lever")
+    monsters = world.spawned_by(world.features.named("keep"))
+    assert world.revealed()[23:36, 54:67].all() and len(monsters) > 4
+    assert not np.isin(monsters, bot.test.renderer.units_in()).any()
+    while not bot.threat(10):
+        bot.walk((60.5, 33))
+    bot.test.run(0.5)
+    shown = np.isin(world.spawned_by(world.features.named("keep")), bot.test.renderer.units_in())
+    assert shown.any() and not shown.all()
+
+
+def test_saving_loading_settings_and_quitting(bot, play):
+    game, press = bot.game, bot.test.press
+    assert game.may_quit()
+    bot.use("Elder")
+    assert not game.may_quit() and game.screen == "quit"
+    bot.test.run(0.1)
+    press("escape")
+    press("f5")
+    saved = bot.place
+    bot.use("Captain")
+    press("f9")
+    assert (
+        np.allclose(bot.place, saved, atol=0.05)
+        and not len(combat.squad(game.world))
+        and game.may_quit()
+    )
+    for key in "escape", "down", "down", "down", "enter", "left", "escape":
+        press(key)
+    assert game.paused and game.audio.effects_volume < 1
+    assert play(Adventure(valley.build())).game.audio.effects_volume == game.audio.effects_volume
+    for key in "up", "enter":
+        press(key)
+    assert not game.running
+
+
+def test_a_gamepad_and_a_mouse_play_too(bot):
+    start = bot.place
+    bot.test.hold("left_stick_down")
+    bot.test.run(0.3)
+    bot.test.release("left_stick_down")
+    bot.test.run(0.5)
+    assert (bot.place > start).all()
+    bot.test.click(bot.test.pixel_of((27.6, 41.4), 0.6), "mouse_right")
+    bot.test.run(4)
+    assert bot.stage == "squad"
+
+
+def test_any_map_gets_a_walk_and_exactly_the_armies_asked_for():
+    world = iso.World(9, 9)
+    world.map.wall[4] = 1
+    add_armies(world, 500)
+    world.advance(3)
+    assert type(game_for(world)) is Explorer and len(world.units) == 500
+    assert world.walkable()[tuple(world.units.position[:].astype(int).T[::-1])].all()
