@@ -50,6 +50,8 @@ if TYPE_CHECKING:
     from isolume.render.picking import Hit as Hit
     from isolume.render.quality import Quality as Quality
     from isolume.render.renderer import Renderer as Renderer
+    from isolume.sim.findings import Finding as Finding
+    from isolume.sim.findings import check as check
     from isolume.sim.rules.events import Event as Event
     from isolume.sim.rules.registry import Rules as Rules
     from isolume.sim.rules.spawners import Npc as Npc
@@ -104,6 +106,8 @@ _HOMES = {
     "Hit": "render.picking",
     "Quality": "render.quality",
     "Renderer": "render.renderer",
+    "Finding": "sim.findings",
+    "check": "sim.findings",
     "Event": "sim.rules.events",
     "Rules": "sim.rules.registry",
     "Npc": "sim.rules.spawners",

@@ -98,6 +98,11 @@ class Marker(Spot):
     """The corners of its shape, if it has one."""
     data: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_start(self) -> bool:
+        """Whether play begins here."""
+        return "start" in (self.name.lower(), self.type.lower())
+
 
 @functools.cache
 def field_types(kind: type) -> dict[str, tuple[Any, tuple[type, ...]]]:

@@ -1,0 +1,166 @@
+"""What is wrong with a level: the mistakes that would otherwise show only in play."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.jit import Array
+from isolume.maps.actions import Action, ChangeScenery
+from isolume.maps.feature import FLAGS, Feature, Marker
+from isolume.maps.layer import regions_under
+from isolume.maps.map import Nav
+from isolume.sim.rules.spawners import Npc, Spawner, standing_room
+from isolume.sim.rules.triggers import Switch, Teleport, Trigger
+from isolume.sim.units.kind import UnitKind
+from isolume.sim.world import POINT, World
+
+Fault = tuple[checks.Pair | None, str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that is wrong. `at` is the (x, y) of its cause, if that has a place."""
+
+    level: str
+    at: tuple[float, float] | None
+    message: str
+
+    def __str__(self) -> str:
+        place = "" if self.at is None else f" ({self.at[0]:g}, {self.at[1]:g})"
+        return f"{self.level}{place}: {self.message}"
+
+
+def check(world: World) -> list[Finding]:
+    """All that is wrong with a world and its other levels, with the flags as they are now."""
+    return [
+        Finding(name, at, message)
+        for name, level in checks.instance("world", world, World).levels.items()
+        for at, message in _Inspection(level).faults()
+    ]
+
+
+class _Inspection:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._heeded = _heeded_flags(world)
+
+    def faults(self) -> Iterator[Fault]:
+        world, scripts = self._world, self._world.scripts
+        for feature in world.features.of(Feature).values():
+            label = f"{type(feature).__name__} {feature.name!r}".removesuffix(" ''")
+            for message in self._feature(feature):
+                yield feature.center, f"{label}: {message}"
+        waiting = [each.script for each in scripts.timers]
+        for name in dict.fromkeys(waiting + [each.script for each in scripts.waits.values()]):
+            for message in _refusal(world.rules.find_script, name):
+                yield None, f"a waiting script: {message}"
+
+    def _feature(self, feature: Feature) -> Iterator[str]:
+        world = self._world
+        if isinstance(feature, Trigger | Npc) and feature.script:
+            yield from _refusal(world.rules.find_script, feature.script)
+        if isinstance(feature, Npc | Spawner):
+            unknown = _refusal(world.rules.find_kind, feature.kind)
+            yield from unknown or self._standing(feature, world.rules.find_kind(feature.kind))
+        elif isinstance(feature, Teleport):
+            yield from self._teleport(feature)
+        elif isinstance(feature, Switch):
+            yield from self._switch(feature)
+        elif isinstance(feature, ChangeScenery):
+            if not len(world.map.scenery.table.rows_within(feature.box)):
+                yield "there is no scenery in its area"
+        elif isinstance(feature, Marker) and feature.is_start:
+            yield from (f"play starts {where}" for where in _obstacle(world, feature.at))
+
+    def _standing(self, feature: Npc | Spawner, kind: UnitKind) -> Iterator[str]:
+        world = self._world
+        if isinstance(feature, Spawner):
+            if not (room := len(standing_room(world, feature))):
+                yield "no ground in its area bears its kind of unit"
+            elif feature.density and not round(feature.density * room):
+                yield f"a density of {feature.density:g} on {room} tiles comes to no units"
+            return
+        yield from (f"it stands {where}" for where in _obstacle(world, feature.at, kind))
+        for x, y in feature.route:
+            for where in _obstacle(world, (x, y), kind):
+                yield f"its route leads to ({x:g}, {y:g}), {where}"
+
+    def _teleport(self, teleport: Teleport) -> Iterator[str]:
+        world, (x, y) = self._world, teleport.to
+        if (world.map.live("nav")[_tiles(world, teleport.box)] & Nav.NO_TELEPORT).all():
+            yield "all of its area is NO_TELEPORT"
+        if teleport.level and (unknown := _refusal(world.levels.__getitem__, teleport.level)):
+            yield from unknown
+            return
+        there = world.levels[teleport.level] if teleport.level else world
+        obstacles = _obstacle(there, teleport.to)
+        if not obstacles and not there.map.allows(teleport.to, Nav.NO_TELEPORT):
+            obstacles = ["on a NO_TELEPORT tile"]
+        of_level = f" of {teleport.level!r}" if teleport.level else ""
+        yield from (f"it leads to ({x:g}, {y:g}){of_level}, {where}" for where in obstacles)
+
+    def _switch(self, switch: Switch) -> Iterator[str]:
+        boxes, (width, height) = [switch.box], self._world.map.size
+        if switch.target:
+            x, y, wide, deep = switch.target
+            boxes.append((x, y, x + wide, y + deep))
+            if x > width or y > height:
+                yield f"its target is off the {width}x{height} map"
+        scripted = switch.script or any(
+            wait.event in ("flag", "trigger") for wait in self._world.scripts.waits.values()
+        )
+        heeded = (self._heeded[_regions(self._world, box)] >> switch.flag & 1 for box in boxes)
+        if not scripted and not any(part.any() for part in heeded):
+            yield f"flag {switch.flag} drives nothing in its region or its target's"
+
+
+def _refusal(find: Callable[[Any], object], name: object) -> list[str]:
+    try:
+        find(name)
+    except Error as error:
+        return [str(error)]
+    return []
+
+
+def _obstacle(world: World, point: checks.Pair, kind: UnitKind = POINT) -> list[str]:
+    """Why a unit cannot stand there, if it cannot."""
+    map = world.map
+    if _refusal(lambda point: map.place("", point), point):
+        return [f"off the {map.size[0]}x{map.size[1]} map"]
+    tile = map.tile_index("point", point)
+    if world.finder.survey.footing().bears[tile] & kind.gait // 8:
+        return []
+    causes = {
+        "in a wall": map.live("wall")[tile] > 0,
+        "on an impassable tile": map.live("nav")[tile] & Nav.IMPASSABLE,
+        "inside scenery": map.scenery.cover.values[tile],
+        "in a fluid": map.live("fluid")[tile] or map.live("nav")[tile] & Nav.SWIM,
+    }
+    return [next((cause for cause, holds in causes.items() if holds), "in a pit")]
+
+
+def _tiles(world: World, box: tuple[float, ...]) -> tuple[slice, slice]:
+    """An index of the tiles under a box, or of the nearest one."""
+    left, top = (min(int(box[n]), world.map.size[n] - 1) for n in range(2))
+    return np.s_[top : max(math.ceil(box[3]), top + 1), left : max(math.ceil(box[2]), left + 1)]
+
+
+def _regions(world: World, box: tuple[float, ...]) -> tuple[slice, slice]:
+    rows, columns = _tiles(world, box)
+    return regions_under(columns.start, rows.start, columns.stop, rows.stop)
+
+
+def _heeded_flags(world: World) -> Array:
+    """uint8 [y, x] by region: a bit for each flag that some feature depends on."""
+    heeded = np.zeros_like(world.flags.values)
+    for feature in world.features.values():
+        flag = getattr(feature, "needs" if isinstance(feature, Trigger) else "flag", None)
+        if flag in range(FLAGS):
+            box = feature.box if isinstance(feature, Action) else feature.center * 2
+            heeded[_regions(world, box)] |= 1 << int(flag)
+    return heeded
