@@ -5,6 +5,8 @@ import sys
 import pytest
 from PIL import Image
 
+from tiled_maps import layer, objects, thing, tmx
+
 
 def isolume(*arguments, python=(), **env):
     command = [sys.executable, *python, "-m", "isolume", *map(str, arguments)]
@@ -45,3 +47,26 @@ def test_help_imports_neither_numba_nor_opengl():
     assert "render" in result.stdout
     assert "typer" in result.stderr
     assert not any(name in result.stderr for name in ("numba", "moderngl", "numpy"))
+
+
+def test_convert_then_check(tmp_path):
+    things = objects(thing(1, "Trigger", (0, 0, 1, 1), script="boom"), thing(2, "Npc", (1, 1)))
+    walls = layer([[0, 0, 0], [0, 1, 0]], name="collision")
+    source, target = tmx(tmp_path, walls, things), tmp_path / "a.world"
+    result = isolume("convert", source, target)
+    assert (result.returncode, result.stderr) == (0, "")
+    (tmp_path / "tiles.png").unlink()
+    result = isolume("check", target)
+    script, npc = result.stdout.splitlines()
+    assert (result.returncode, npc) == (1, "map (1, 1): Npc: it stands on an impassable tile")
+    assert script.startswith("map (0.5, 0.5): Trigger: no script is called 'boom'")
+    assert isolume("check", tmx(tmp_path, walls)).returncode == 0
+
+
+def test_progress_shows_on_a_terminal(tmp_path):
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "isolume", "check", tmx(tmp_path, layer([[1] * 3] * 2))]
+    subprocess.run(command, stderr=theirs, check=True)
+    assert b"map.tmx: layer 1 of 1" in os.read(ours, 1000)
+    os.close(ours)
+    os.close(theirs)

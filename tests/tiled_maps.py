@@ -81,3 +81,27 @@ def shown_gids(world, index=0):
     art = world.art
     reds = [0, *(art.clips[tile.clip].sprite.cells[0, 0, 0, 0, 0] for tile in art.tiles[1:])]
     return (np.array(reds)[world.map.image_layers[index].tile] // 30).tolist()
+
+
+def properties(**values):
+    """A (type, value) pair gives a type that Python lacks."""
+    kinds = {bool: "bool", int: "int", float: "float", str: "string"}
+    pairs = {k: v if isinstance(v, tuple) else (kinds[type(v)], v) for k, v in values.items()}
+    each = (
+        f'<property name="{k}" type="{t}" value="{str(v).lower() if t == "bool" else v}"/>'
+        for k, (t, v) in pairs.items()
+    )
+    return f"<properties>{''.join(each)}</properties>"
+
+
+def thing(id, kind, box, /, inside="", name="", gid=0, **values):
+    """An object whose box is in tiles of 8 pixels."""
+    given = dict(zip(("x", "y", "width", "height"), np.multiply(box, 8), strict=False))
+    given |= {"id": id, "name": name} | ({"type": kind} if kind else {}) | {"gid": gid}
+    return f"<object {attributes(given)}>{properties(**values)}{inside}</object>"
+
+
+def tileset_of(*tiles):
+    """Each tile, from gid 1 on, is its class and what is inside it."""
+    each = (f'<tile id="{n}" type="{kind}">{text}</tile>' for n, (kind, text) in enumerate(tiles))
+    return TILESET.format(IMAGE + "".join(each))

@@ -7,7 +7,7 @@ python tools/benchmark.py [NAME ...]
 import argparse
 import importlib
 
-NAMES = "frames", "movement", "crowds", "paths", "sight", "loading", "text", "network"
+NAMES = "frames", "movement", "crowds", "paths", "sight", "loading", "worlds", "text", "network"
 
 
 def main() -> None:

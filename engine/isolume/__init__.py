@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from isolume.formats.files import save as save
     from isolume.formats.files import user_file as user_file
     from isolume.formats.replay import Replay as Replay
+    from isolume.formats.tiled.project import tiled_project as tiled_project
     from isolume.formats.world.document import fingerprint as fingerprint
     from isolume.maps.actions import Action as Action
     from isolume.maps.actions import ChangeScenery as ChangeScenery
@@ -77,6 +78,7 @@ _HOMES = {
     "save": "formats.files",
     "user_file": "formats.files",
     "Replay": "formats.replay",
+    "tiled_project": "formats.tiled.project",
     "fingerprint": "formats.world.document",
     "Action": "maps.actions",
     "ChangeScenery": "maps.actions",

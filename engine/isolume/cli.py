@@ -10,6 +10,7 @@ import typer
 
 import isolume as iso
 from isolume.errors import Error, report
+from isolume.progress import progress_line
 
 app = typer.Typer(
     add_completion=False,
@@ -45,7 +46,7 @@ def play(
     size: Size = "1280x720",
     fps: Annotated[float | None, typer.Option(metavar="N", help="Cap the frame rate.")] = None,
     watch: Annotated[
-        bool, typer.Option("--watch", help="Reload shaders as they are saved.")
+        bool, typer.Option("--watch", help="Reload maps, art and shaders as they are saved.")
     ] = False,
     units: Units = 0,
     game: GameModule = None,
@@ -128,6 +129,33 @@ def render(
     with iso.Renderer(pixels, shaders=shaders) as renderer:
         renderer.draw(level, iso.Camera(middle or start, zoom))
         renderer.save(output)
+
+
+@app.command()
+def check(world: Path, game: GameModule = None) -> None:
+    """List what is wrong with a world file or Tiled map, and exit with 1 if anything is."""
+    from isolume.formats.files import check_file
+    from isolume.games import rules_of
+
+    with progress_line() as progress:
+        findings = check_file(world, rules_of(game), progress)
+    print("\n".join(map(str, findings)) or f"{world}: nothing is wrong")
+    raise typer.Exit(int(bool(findings)))
+
+
+@app.command()
+def convert(
+    source: Annotated[Path, typer.Argument(metavar="IN")],
+    target: Annotated[Path, typer.Argument(metavar="OUT")],
+    game: GameModule = None,
+) -> None:
+    """Turn a Tiled map, with its art and the maps it leads to, into one world file."""
+    from isolume.games import rules_of
+
+    with progress_line() as progress:
+        world = iso.load(source, rules_of(game), progress=progress)
+        progress(f"writing {target.name}")
+        iso.save(world, target)
 
 
 def _two(option: str, text: str, separator: str, example: str) -> tuple[float, float]:

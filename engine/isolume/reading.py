@@ -29,6 +29,8 @@ def blaming(path: Path | str) -> Iterator[None]:
         raise
     except OSError as error:
         raise FileError(f"{path}: {error.strerror}") from None
+    except MemoryError:
+        raise FileError(f"{path}: there is not enough memory for it") from None
     except RecursionError:
         raise FileError(f"{path}: it is nested too deeply") from None
     except KeyError as error:

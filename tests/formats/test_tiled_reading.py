@@ -9,6 +9,7 @@ import zstandard
 import isolume as iso
 from isolume.formats.tiled.grid import Grid
 from isolume.formats.tiled.painter import flattened
+from isolume.formats.tiled.problems import Problems
 from isolume.formats.tiled.properties import properties_of
 from isolume.formats.tiled.reader import Reader
 from tiled_maps import (
@@ -31,7 +32,7 @@ PACKERS = {"": bytes, "zlib": zlib.compress, "gzip": gzip.compress, "zstd": zsta
 
 
 def read(path):
-    return Reader().read_map(path)
+    return Reader(set(), Problems(thorough=False)).read_map(path)
 
 
 @pytest.mark.parametrize("compression", PACKERS)

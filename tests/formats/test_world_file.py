@@ -8,6 +8,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -104,6 +105,7 @@ def test_saving_again_writes_only_what_changed(tmp_path):
     assert database.write(describe(world), path) == 1
     iso.save(iso.World(8, 8), path)
     assert iso.load(path).map.size == (8, 8)
+    assert path.stat().st_size < 60_000
 
 
 @pytest.mark.parametrize("path", sorted(VERSIONS.glob("*.world")), ids=lambda path: path.stem)
@@ -152,6 +154,40 @@ def test_bad_files_are_named_and_only_damaged_worlds_are_saved_over(
     else:
         iso.save(world, path)
         assert iso.fingerprint(iso.load(path, rules)) == iso.fingerprint(world)
+
+
+def test_a_journal_that_names_another_file_is_not_played(tmp_path):
+    iso.save(iso.World(8, 8), path := tmp_path / "a.world")
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    name, magic = bytes(notes), database.JOURNAL_MAGIC
+    ending = bytes(4) + name + len(name).to_bytes(4) + sum(name).to_bytes(4) + magic
+    Path(f"{path}-journal").write_bytes(magic.ljust(512, b"\0") + ending)
+    with pytest.raises(iso.Error, match="journal is not from a save"):
+        iso.load(path)
+    iso.save(iso.World(9, 9), path)
+    assert (iso.load(path).map.size, notes.read_text()) == ((9, 9), "mine")
+
+
+def test_saving_over_a_damaged_free_list_gives_a_sound_file(tmp_path):
+    iso.save(world := busy_world(), path := tmp_path / "a.world")
+    data = bytearray(path.read_bytes())
+    data[32:40] = (len(data) // 4096).to_bytes(4) + (1).to_bytes(
+        4
+    )  # its last page, which is in use
+    path.write_bytes(data)
+    iso.save(world, path)
+    with closing(sqlite3.connect(path)) as connection:
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_a_few_bytes_cannot_ask_for_all_of_memory():
+    document = describe(iso.World(8, 8))
+    level = msgspec.msgpack.decode(document["game", "main"])
+    level[level.index("size") + 1] = ["tuple", 4096, 4096]
+    level[level.index("image_layers") + 1] = ["list", *range(1000)]
+    document["game", "main"] = msgspec.msgpack.encode(level)
+    with pytest.raises(iso.Error, match="more than the limit"):
+        build(document, rules)
 
 
 def test_what_cannot_be_saved_or_opened_says_why(tmp_path):

@@ -11,6 +11,7 @@ from isolume.app.loop import Loop, Playable, as_game
 from isolume.app.sound.audio import Audio
 from isolume.app.window import Window
 from isolume.errors import Error, report
+from isolume.formats.watch import Watcher
 from isolume.render.rehearsal import rehearse
 from isolume.render.renderer import Renderer
 from isolume.warm_up import warm_up
@@ -30,7 +31,8 @@ def run(
 ) -> None:
     """Play a world, or a `Game` or its class, until the window closes.
 
-    `fps` caps the frame rate. With `watch`, shaders are loaded again whenever they are saved.
+    `fps` caps the frame rate. With `watch`, shaders, and a Tiled map with its tilesets and images,
+    are loaded again whenever they are saved.
     """
     playing = as_game(game)
     period = 0.0 if fps is None else 1 / checks.number("fps", fps, 2, 10_000)
@@ -68,6 +70,7 @@ def _show_progress(window: Window, renderer: Renderer, share: float) -> None:
 def _play(loop: Loop, window: Window, period: float, watch: bool) -> None:
     game, renderer, input = loop.game, loop.game.renderer, loop.game.input
     window.listen(input)
+    watcher = Watcher()
     loop.step(0)  # loads the art, which should not count as time played
     last = due = watched = time.perf_counter()
     while game.running:
@@ -87,6 +90,7 @@ def _play(loop: Loop, window: Window, period: float, watch: bool) -> None:
         if watch and now - watched > WATCH_EVERY:
             watched = now
             renderer.reload_shaders()
+            game.world = watcher.latest(game.world)
         loop.step(now - last, shown)
         last = now
         if shown:

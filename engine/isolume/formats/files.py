@@ -1,29 +1,72 @@
 """Opening and saving worlds."""
 
+import dataclasses
+import itertools
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
 
 from isolume import checks
-from isolume.errors import Error
-from isolume.formats.tiled.importer import import_tiled
+from isolume.errors import Error, report
+from isolume.formats.tiled.importer import TILED, import_tiled
+from isolume.formats.tiled.level import Job
+from isolume.formats.tiled.problems import Problems
 from isolume.formats.world import database
 from isolume.formats.world.document import build, describe
 from isolume.reading import blaming
+from isolume.sim.findings import Finding, check
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
 
-TILED = ".tmx", ".tmj", ".json"
+MOST_WARNINGS = 10
+Progress = Callable[[str], None]
+"""Hears a few words on each step of long work, and "" at its end."""
 
 
-def load(path: str | os.PathLike[str], rules: Rules | None = None) -> World:
+def _quiet(step: str) -> None:
+    """Progress that nobody follows."""
+
+
+def load(
+    path: str | os.PathLike[str], rules: Rules | None = None, *, progress: Progress = _quiet
+) -> World:
     """Open a world file, or a Tiled map: .tmx, .tmj or .json. `rules` are the game's own."""
     file, rules = _path(path), Rules() if rules is None else checks.instance("rules", rules, Rules)
     if file.suffix.lower() in TILED:
-        return import_tiled(file, rules)
+        return open_tiled(file, rules, progress)
+    progress(f"reading {file.name}")
     with blaming(file):
         return build(database.read(file), rules)
+
+
+def open_tiled(
+    path: Path,
+    rules: Rules,
+    progress: Progress = _quiet,
+    files: set[Path] | None = None,
+    with_units: bool = True,
+) -> World:
+    """What is wrong, but no reason to refuse the map, gets a line on stderr."""
+    job = Job(rules, Problems(thorough=False), files or set(), progress, with_units)
+    world = import_tiled(path, job)
+    progress("")
+    for finding in itertools.islice(job.problems, MOST_WARNINGS):
+        where = path if finding.level == world.name else f"{path}: {finding.level}"
+        report(Error(str(dataclasses.replace(finding, level=str(where)))))
+    if (more := len(list(job.problems)) - MOST_WARNINGS) > 0:
+        report(Error(f"{path}: `isolume check` lists {more} more"))
+    return world
+
+
+def check_file(path: Path, rules: Rules, progress: Progress = _quiet) -> list[Finding]:
+    """What `check` finds, after all that a Tiled map has wrong in its files and properties."""
+    if path.suffix.lower() not in TILED:
+        return check(load(path, rules, progress=progress))
+    job = Job(rules, Problems(thorough=True), set(), progress)
+    world = import_tiled(path, job)
+    return [*job.problems, *check(world)]
 
 
 def save(world: World, path: str | os.PathLike[str]) -> None:

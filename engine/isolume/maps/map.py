@@ -84,6 +84,12 @@ class Map:
         self.background: tuple[float, ...] | None = None
         """The colour around the map, in place of the renderer's."""
         self.image_layers: list[ImageLayer] = []
+        self.properties: dict[str, Any] = {}
+        """Plain data about the map, such as its properties in Tiled."""
+        self.layer_properties: dict[str, dict[str, Any]] = {}
+        """The same for Tiled's layers, by name."""
+        self.tile_properties: dict[int, dict[str, Any]] = {}
+        """The same for tiles, by the numbers that image layers hold."""
         self.journal = Journal()
         self.journal.enrol(self, "map")
         self.scenery = Scenery(self)

@@ -159,7 +159,7 @@ def _heeded_flags(world: World) -> Array:
     """uint8 [y, x] by region: a bit for each flag that some feature depends on."""
     heeded = np.zeros_like(world.flags.values)
     for feature in world.features.values():
-        flag = getattr(feature, "needs" if isinstance(feature, Trigger) else "flag", None)
+        flag: Any = getattr(feature, "needs" if isinstance(feature, Trigger) else "flag", None)
         if flag in range(FLAGS):
             box = feature.box if isinstance(feature, Action) else feature.center * 2
             heeded[_regions(world, box)] |= 1 << int(flag)

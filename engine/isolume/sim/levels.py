@@ -1,7 +1,8 @@
 """The worlds of one game, and going from one to another."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,15 @@ if TYPE_CHECKING:
 KEPT = "heading", "speed", "sight", "health", "max_health"
 
 
+class Origin(NamedTuple):
+    """The Tiled map that a game was loaded from, so that it can be watched."""
+
+    path: Path
+    files: set[Path]
+    feature_ends: dict[str, int]
+    """By level: the id past those of the map's own features."""
+
+
 class Levels(Mapping[str, "World"]):
     """Worlds by name. They share their rules and their `data`, and only the one played advances."""
 
@@ -25,6 +35,7 @@ class Levels(Mapping[str, "World"]):
         self._worlds = {"main": world}
         self.current = world
         """Where the hero is. `iso.run` shows it."""
+        self.origin: Origin | None = None
 
     def __getitem__(self, name: str) -> "World":
         return checks.choice("level", name, self._worlds)

@@ -54,6 +54,7 @@ class Grid:
         elif self.staggered and tiled.staggerindex == "even":
             pixel[int(tiled.staggeraxis == "x")] *= 2
         self._to_pixels = self.projection.matrix()[:2, :2]
+        self.to_tiles = np.linalg.inv(self._to_pixels)
         self._corner = pixel - np.add(self.cell(0, 0), 0.5) @ self._to_pixels
 
     def cell(self, column: ArrayLike, row: ArrayLike) -> tuple[Array, Array]:
@@ -79,7 +80,7 @@ class Grid:
 
     def from_pixels(self, pixels: ArrayLike) -> Array:
         """The world's (x, y) at pixels of Tiled's picture."""
-        place: Array = np.subtract(pixels, self._corner) @ np.linalg.inv(self._to_pixels)
+        place: Array = np.subtract(pixels, self._corner) @ self.to_tiles
         return place
 
     def to_pixels(self, places: ArrayLike) -> Array:

@@ -1,46 +1,95 @@
-"""A Tiled map as a world."""
+"""A Tiled map as a world, with the maps that its teleports lead to as its levels."""
 
+import gc
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from isolume.errors import report
-from isolume.formats.tiled.cells import chunks_of
-from isolume.formats.tiled.grid import Grid
-from isolume.formats.tiled.model import rgba
-from isolume.formats.tiled.omissions import omissions
-from isolume.formats.tiled.painter import Painter, flattened
-from isolume.formats.tiled.reader import Reader
-from isolume.formats.tiled.tilesets import Tilesets
-from isolume.maps.map import NO_GROUND, Nav
-from isolume.reading import FileError, blaming
-from isolume.sim.rules.registry import Rules
+from isolume.errors import Error
+from isolume.formats.tiled.level import Job, TiledLevel
+from isolume.maps.feature import Point
+from isolume.reading import FileError, beside, blaming
+from isolume.sim.levels import Origin
 from isolume.sim.world import World
 
+TILED = ".tmx", ".tmj", ".json"
+MOST_LEVELS = 256
 
-def import_tiled(path: Path, rules: Rules) -> World:
-    reader = Reader()
-    tiled = reader.read_map(path)
-    with blaming(path):
-        layers = list(flattened(tiled.layers))
-        grid = Grid(tiled, [chunk for layer in layers for chunk in chunks_of(layer)])
-        world = World(*grid.size, projection=grid.projection, rules=rules)
-        if tiled.backgroundcolor and rgba(tiled.backgroundcolor)[3]:
-            world.map.background = rgba(tiled.backgroundcolor)[:3]
-        painter = Painter(tiled, grid, Tilesets(tiled, world.art, reader.files), world.map)
-        blocked = np.ones(world.map.shape, np.bool_)
-        blocked[grid.cells(grid.left, grid.top, grid.columns, grid.rows)] = False
-        for layer in layers:
-            if layer.type == "tilelayer":
-                used, which = painter.paint_tiles(layer)
-                if layer.name.lower() == "collision":
-                    blocked |= (used > 0)[which]
-            elif layer.type == "objectgroup":
-                painter.paint_objects(layer)
-            elif layer.type == "imagelayer":
-                painter.paint_image(layer)
-        world.map.ground[:] = NO_GROUND
-        world.map.nav[:] = blocked * np.uint8(Nav.IMPASSABLE)
-    for line in omissions(layers):
-        report(FileError(f"{path}: {line}"))
-    return world
+
+def import_tiled(path: Path, job: Job) -> World:
+    with _collector_paused():
+        return _Importer(job).run(path)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Looking for cycles among the objects of a map takes as long as reading a large one."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+class _Importer:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._names: dict[Path, str] = {}
+        self._levels: dict[str, TiledLevel] = {}
+        self._waiting: list[str] = []
+        self._fault: FileError | None = None
+
+    def run(self, path: Path) -> World:
+        world = self._levels[first := self._open(path)].world
+        world.levels.rename(world, first)
+        while self._waiting:
+            self._job.problems.level = name = self._waiting.pop(0)
+            with blaming((level := self._levels[name]).path):
+                level.furnish(self._lead)
+            if self._fault and not self._job.problems.thorough:
+                raise self._fault
+            if name != first:
+                world.levels.add(name, level.world)
+        ends = {name: level.world.features.next_id for name, level in self._levels.items()}
+        world.levels.origin = Origin(path.absolute(), self._job.files, ends)
+        return world
+
+    def _open(self, path: Path) -> str:
+        """The name of a map's level: that of its file, numbered if another has it."""
+        with blaming(path):
+            key = path.resolve()
+        if key not in self._names:
+            if len(self._levels) >= MOST_LEVELS:
+                raise Error(f"a game holds at most {MOST_LEVELS} maps")
+            numbered = (f"{path.stem} {n}".removesuffix(" 1") for n in itertools.count(1))
+            name, problems = next(n for n in numbered if n not in self._levels), self._job.problems
+            before, problems.level = problems.level, name
+            try:
+                (level := TiledLevel(path, self._job)).lay_out()
+            finally:
+                problems.level = before
+            self._names[key], self._levels[name] = name, level
+            self._waiting.append(name)
+        return self._names[key]
+
+    def _lead(self, here: TiledLevel, fields: dict[str, Any]) -> None:
+        there, entrance = here, fields.pop("entrance", None)
+        if is_map := (written := fields.get("level", "")).lower().endswith(TILED):
+            self._job.files.add(path := Path(beside(here.path, written)))
+            if not path.is_file():
+                raise Error(f"there is no map {path}")
+            try:
+                fields["level"] = self._open(path)
+            except FileError as error:
+                self._fault = error
+                raise
+            there = self._levels[fields["level"]]
+        if entrance or (is_map and "to" not in fields):
+            try:
+                fields["to"] = there.parts.place(entrance or "start", Point)
+            except Error as error:
+                raise Error(f"{error} in {there.path.name} to arrive at") from None

@@ -137,6 +137,8 @@ class Tileset(Described, kw_only=True):
     tilerendersize: Literal["tile", "grid"] = "tile"
     fillmode: Literal["stretch", "preserve-aspect-fit"] = "stretch"
     tiles: list[Tile] = []
+    is_lost: bool = False
+    """Not Tiled's: it stands in for a file that could not be read."""
 
 
 class TiledMap(Described, kw_only=True):

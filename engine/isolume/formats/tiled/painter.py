@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 from msgspec.structs import replace
 
-from isolume import checks
 from isolume.errors import Error
 from isolume.formats.tiled.cells import chunks_of, decode
 from isolume.formats.tiled.grid import Grid
@@ -42,6 +41,7 @@ def flattened(layers: list[Layer]) -> Iterator[Layer]:
                 parallaxy=layer.parallaxy * child.parallaxy,
                 tintcolor=np.rint(np.roll(tint, 1) * 255).astype(np.uint8).tobytes().hex(),
                 mode=child.mode if layer.mode == "normal" else layer.mode,
+                class_=child.class_ or layer.class_,
                 properties=layer.properties + child.properties,
             )
 
@@ -51,12 +51,13 @@ class Painter:
         self._tiled, self._grid, self._tilesets, self._map = tiled, grid, tilesets, map
         self._numbers: dict[tuple[object, ...], int] = {}
         self._floored = False
+        self._object_layers: list[ImageLayer] = []
         _check_size(list(flattened(tiled.layers)), map)
         # From where a tile's picture starts, the bottom left of its cell, to the cell's centre.
         self._to_center = np.array([grid.projection.tile_width, -grid.projection.tile_height]) / 2
 
-    def paint_tiles(self, layer: Layer) -> tuple[Array, Array]:
-        """Returns the distinct tile ids that it uses, and each tile's index among them."""
+    def tiles_of(self, layer: Layer) -> tuple[Array, Array]:
+        """The distinct tile ids that it uses, and each tile's index among them."""
         grid, gids = self._grid, np.zeros(self._map.shape, np.uint32)
         for chunk in chunks_of(layer):
             cells = decode(layer, chunk)
@@ -66,17 +67,28 @@ class Painter:
                 : max(grid.top + grid.rows - top, 0), : max(grid.left + grid.columns - left, 0)
             ]
             gids[grid.cells(left, top, cells.shape[1], cells.shape[0])] = cells
-        used, which = _distinct(gids)
-        # Tiled draws diamonds of an odd height half a pixel low.
-        drop = 0, grid.projection.diamond * grid.projection.tile_height % 2 / 2
-        numbers = np.array([n and self._number(n, None, drop) for n in used.tolist()], np.uint16)
-        painted = self._new_layer(layer)
-        painted.tile[:] = numbers.take(which)
-        self._floored |= layer.visible and bool(used.any())
-        return used, which
+        return _distinct(gids)
 
-    def paint_objects(self, layer: Layer) -> None:
-        shown = [each for each in layer.objects if each.gid and each.visible]
+    def cell_number(self, gid: int) -> int:
+        # Tiled draws diamonds of an odd height half a pixel low.
+        projection = self._grid.projection
+        return self._number(gid, None, (0, projection.diamond * projection.tile_height % 2 / 2))
+
+    def paint_tiles(self, layer: Layer, numbers: Array, which: Array) -> None:
+        self._new_layer(layer).tile[:] = numbers.take(which)
+        self._floored |= layer.visible and bool(numbers.any())
+
+    def object_number(self, each: Object) -> int:
+        return int(self._look(each.gid, each.width, each.height, _upright(each))[0])
+
+    def lift_objects(self) -> None:
+        """Onto the ground, once that has its height."""
+        map = self._map
+        for pieces in (layer.pieces for layer in self._object_layers if map.height.any()):
+            pieces["offset"][:, 1] -= map.height_at(pieces["position"]) * map.projection.rise
+
+    def paint_objects(self, layer: Layer, objects: list[Object]) -> None:
+        shown = [each for each in objects if each.visible]
         if not shown:
             return
         look = cache(self._look)
@@ -91,7 +103,7 @@ class Painter:
         if layer.draworder == "topdown":
             order = np.argsort(anchors[:, 1], kind="stable")
         for run in np.split(order, np.flatnonzero(np.diff(opacity[order])) + 1):
-            painted = self._new_layer(layer)
+            self._object_layers.append(painted := self._new_layer(layer))
             painted.opacity *= opacity[run[0]]
             painted.place(numbers[run], feet[run], -to_foot[run], degrees[run])
 
@@ -187,7 +199,7 @@ def _check_size(layers: list[Layer], map: Map) -> None:
 
 def _upright(*things: Described) -> bool | None:
     value = properties_of(*things).get("upright")
-    return None if value is None else checks.instance("the property 'upright'", value, bool)
+    return value if isinstance(value, bool) else None
 
 
 def _distinct(gids: Array) -> tuple[Array, Array]:

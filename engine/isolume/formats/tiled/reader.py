@@ -1,8 +1,6 @@
 """Reads a map with its tilesets and templates into one model, in which every path is absolute."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
@@ -11,6 +9,7 @@ from msgspec.structs import replace
 
 from isolume.errors import Error
 from isolume.formats.tiled.model import GID_MASK, Layer, Object, TiledMap, TileIndex, Tileset
+from isolume.formats.tiled.problems import Problems
 from isolume.formats.tiled.properties import plain_value
 from isolume.formats.tiled.tmx import Node, parse_xml
 from isolume.reading import beside, blaming, read_bytes, read_json
@@ -37,16 +36,16 @@ _PATHS = {
 
 
 class Reader:
-    def __init__(self) -> None:
-        self.files: set[Path] = set()
-        """Everything that the map was read from."""
+    def __init__(self, files: set[Path], problems: Problems) -> None:
+        """`files` takes everything that the map is read from."""
+        self._files, self._problems = files, problems
         self._tilesets: list[Tileset] = []
         self._first_gids: dict[str, int] = {}
         self._sources: dict[str, Tileset] = {}
         self._templates: dict[str, Object | None] = {}
 
     def read_map(self, path: Path) -> TiledMap:
-        with blaming(path), _collector_paused():
+        with blaming(path):
             node = self._document(path, "map")
             references = node.pop("tilesets", [])
             # All are listed first, since the template of a tile's shape may name any of them.
@@ -61,7 +60,7 @@ class Reader:
             return tiled
 
     def _document(self, path: Path, kind: str) -> Node:
-        self.files.add(path.absolute())
+        self._files.add(path.absolute())
         is_json = path.suffix.lower() in (".json", ".tmj", ".tsj", ".tj")
         node = read_json(path) if is_json else parse_xml(read_bytes(path))
         if not isinstance(node, dict) or node.pop("type", kind if is_json else None) != kind:
@@ -72,7 +71,8 @@ class Reader:
     def _add_tileset(self, reference: Node) -> None:
         if source := reference.get("source"):
             if source not in self._sources:
-                with blaming(path := Path(source)):
+                self._sources[source] = Tileset(is_lost=True)
+                with self._problems.vital(), blaming(path := Path(source)):
                     self._sources[source] = self._tileset(self._document(path, "tileset"))
             tileset = self._sources[source]
         else:
@@ -96,7 +96,9 @@ class Reader:
         own = msgspec.convert(node, Object, strict=False)
         if not node.get("template"):
             return own
-        base = self._template(node["template"])
+        base = Object()
+        with self._problems.vital():
+            base = self._template(node["template"])
         given = node.keys() | _SHAPES if node.keys() & _SHAPES else node.keys()
         changes = {name: getattr(own, name) for key in given if (name := _OBJECT_FIELDS.get(key))}
         if "properties" in changes:
@@ -105,8 +107,8 @@ class Reader:
 
     def _template(self, source: str) -> Object:
         if source not in self._templates:
-            self._templates[source] = None
-            with blaming(path := Path(source)):
+            self._templates[source], found = None, Object()
+            with self._problems.vital(), blaming(path := Path(source)):
                 node = self._document(path, "template")
                 found = self._object(node["object"])
                 if found.gid and "gid" in node["object"]:
@@ -126,18 +128,6 @@ class Reader:
             self._first_gids[source] = first
             self._add_tileset({"source": source, "firstgid": first})
         return self._first_gids[source]
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A document has no cycles, and looking for them takes as long as reading a large one."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _inherit_from_tiles(layers: list[Layer], index: TileIndex) -> None:

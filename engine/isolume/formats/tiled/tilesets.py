@@ -49,6 +49,13 @@ class Tilesets(TileIndex):
             self._images[source, transparent] = pixels, not is_pixel_art(pixels)
         return self._images[source, transparent]
 
+    def unread(self) -> list[str]:
+        """The images that no tile in use has needed."""
+        sets = self._tiled.tilesets
+        images = {each.image for each in sets} | {t.image for each in sets for t in each.tiles}
+        read = {"", *(source for source, _ in self._images)}
+        return sorted(images - read)
+
     def _cut(self, tileset: Tileset, local_id: int) -> tuple[Array, bool]:
         tile = self.described(tileset, local_id)
         missing = f"tile id {tileset.firstgid + local_id} is not in tileset {tileset.name!r}"
@@ -80,7 +87,7 @@ class Tilesets(TileIndex):
             ids, animation = _animation(tile)
             tall, wide = own.shape[:2]
             self.count_pixels(len(ids) * tall * wide)
-            cuts = [_stretched(self._cut(tileset, each)[0], wide, tall) for each in ids]
+            cuts = [stretched(self._cut(tileset, each)[0], wide, tall) for each in ids]
             cells = np.stack(cuts)[None]
             self._sprites[gid] = Sprite(cells, (wide // 2, tall), {"idle": animation}, smooth)
         return self._sprites[gid]
@@ -123,7 +130,7 @@ def _animation(tile: Tile) -> tuple[list[int], Animation]:
     return ids.tolist(), Animation.timed(order.tolist(), times[:shown], loop=0 not in times)
 
 
-def _stretched(pixels: Array, wide: int, tall: int) -> Array:
+def stretched(pixels: Array, wide: int, tall: int) -> Array:
     """Tiled draws every frame at the size of the animated tile."""
     if pixels.shape[:2] == (tall, wide):
         return pixels

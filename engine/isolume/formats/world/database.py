@@ -4,19 +4,25 @@ import hashlib
 import os
 import secrets
 import sqlite3
+import stat
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from isolume.errors import Error
+from isolume.formats.world.budget import Budget
 from isolume.formats.world.document import ART, GAME, Document
 from isolume.formats.world.packing import Inflater, compress
 
 FORMAT = 1
 APPLICATION = int.from_bytes(b"IsoL")
 SQLITE = b"SQLite format 3\0"
+JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 OWNERS = {"game": None, "level": "game", "region": "level", "thing": "region", "art": None}
 _BY_DEPTH = None, "game", "level", "region", "thing"
+_SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
 SCHEMA = [
     statement
     for table, owner in OWNERS.items()
@@ -29,22 +35,46 @@ SCHEMA = [
 ]
 
 TreePath = tuple[str, ...]
+_ONE_THREAD = threading.Lock()
+"""On POSIX, closing a file after a look at its header drops all of the process's locks on it."""
+
+
+class Row(NamedTuple):
+    table: str
+    id: int
+    digest: bytes
+    """Of its content, then of `data`."""
+    data: bytes
+
+    @property
+    def is_intact(self) -> bool:
+        return self.digest[16:] == _hash(self.data)
 
 
 def read(path: Path) -> Document:
-    _check_header(path)
+    with _ONE_THREAD:
+        _check_header(path)
+        with _connected(path) as database:
+            database.execute("BEGIN")  # as of one moment, even while another process saves
+            _check_schema(database)
+            rows = _rows(database)
     inflate, document = Inflater(), {}
-    with _connected(path) as database:
-        database.execute("BEGIN")  # all of it as of one moment, even while another process saves
-        _check_schema(database)
-        for _, where, _, data in _rows(database, "data"):
-            document[where] = inflate(data)
+    while rows:
+        where, row = rows.popitem()
+        if not row.is_intact:
+            raise Damaged(f"it is damaged: a {row.table} is not as it was written")
+        document[where] = inflate(row.data)
     return document
 
 
 def write(document: Document, path: Path) -> int:
     """Returns how many rows it had to write."""
-    path = path.resolve()  # a link stays a link
+    Budget().spend(sum(map(len, document.values())))
+    with _ONE_THREAD:
+        return _write(document, path.resolve())  # a link stays a link
+
+
+def _write(document: Document, path: Path) -> int:
     if path.exists() and (path.stat().st_size or not path.is_file()):
         try:
             _check_header(path)
@@ -59,7 +89,8 @@ def write(document: Document, path: Path) -> int:
     try:
         draft.touch(exist_ok=False)
         written = _update(document, draft, SCHEMA)
-        Path(f"{path}-journal").unlink(missing_ok=True)
+        for suffix in "-journal", "-wal", "-shm":  # SQLite would play them into the new file
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -88,14 +119,27 @@ def _check_header(path: Path) -> None:
         )
 
 
+def _check_journal(path: Path) -> None:
+    """A journal can end with the name of another file, which SQLite deletes. Ours never do."""
+    with suppress(FileNotFoundError):
+        if not stat.S_ISREG((journal := Path(f"{path.resolve()}-journal")).stat().st_mode):
+            raise Damaged(f"{journal.name} is not a file")
+        with journal.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - len(JOURNAL_MAGIC), 0))
+            if file.read() == JOURNAL_MAGIC:
+                raise Damaged(f"{journal.name} is not from a save of it; remove that file")
+
+
 @contextmanager
 def _connected(path: Path) -> Iterator[sqlite3.Connection]:
     """Writable if it can be, since only a writer can roll back a save that was cut off."""
+    _check_journal(path)
     try:
         address = f"{path.absolute().as_uri()}?mode=rw"
         with closing(sqlite3.connect(address, uri=True, isolation_level=None)) as database:
             for setting in (
                 "trusted_schema = OFF",
+                "mmap_size = 0",
                 "cell_size_check = ON",
                 "synchronous = EXTRA",
                 "fullfsync = ON",
@@ -116,20 +160,27 @@ def _check_schema(database: sqlite3.Connection) -> None:
         raise Damaged("it is damaged: its tables are not those of a world")
 
 
-def _rows(database: sqlite3.Connection, column: str) -> Iterator[tuple[str, TreePath, int, bytes]]:
+def _rows(database: sqlite3.Connection) -> dict[TreePath, Row]:
     paths: dict[tuple[str | None, int], TreePath] = {(None, 0): ()}
+    # Rows that share pages could come to far more than the file holds.
+    rows, room = {}, database.execute(_SIZE).fetchone()[0]
     for table, above in OWNERS.items():
-        for id, owner, name, value in database.execute(
-            f"SELECT id, owner, name, {column} FROM {table}"
-        ).fetchall():
-            if (above, owner) not in paths:
-                raise Damaged(f"it is damaged: a {table} has no owner")
+        query = f"SELECT id, owner, name, digest, data FROM {table}"
+        for id, owner, name, digest, data in database.execute(query):
+            if (type(name), type(digest), type(data)) != (str, bytes, bytes):
+                raise Damaged(f"it is damaged: a {table} is of the wrong type")
+            room -= 1 + len(name) + len(digest) + len(data)
+            if (above, owner) not in paths or room < 0 or not 0 < id < 1 << 62:
+                raise Damaged(f"it is damaged: a {table} has no place in it")
             paths[table, id] = (ART, name) if table == ART else (*paths[above, owner], name)
-            yield table, paths[table, id], id, value
+            rows[paths[table, id]] = Row(table, id, digest, data)
+    return rows
 
 
 def _update(document: Document, path: Path, schema: list[str] | None = None) -> int:
     with _connected(path) as database:
+        if schema:  # so that the file shrinks with its world
+            database.execute("PRAGMA auto_vacuum = FULL")
         database.execute("BEGIN IMMEDIATE")
         for statement in schema or ():
             database.execute(statement)
@@ -137,39 +188,30 @@ def _update(document: Document, path: Path, schema: list[str] | None = None) -> 
             database.execute(f"PRAGMA application_id = {APPLICATION}")
             database.execute(f"PRAGMA user_version = {FORMAT}")
         _check_schema(database)
-        # A row is kept only if its bytes are still those that were written.
-        stored = {where: (table, id, data) for table, where, id, data in _rows(database, "data")}
-        digests = {where: digest for _, where, _, digest in _rows(database, "digest")}
-        ids: dict[TreePath, int] = {(): 0, (ART,): 0} | {
-            where: row[1] for where, row in stored.items()
-        }
-        free, changes = (
-            max(ids.values()) + 1,
-            {table: list[tuple[object, ...]]() for table in OWNERS},
-        )
+        # With a damaged list of free pages, a save would succeed and overwrite its own rows.
+        if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise Damaged("it is damaged")
+        stored = _rows(database)
+        ids: dict[TreePath, int] = {(): 0, (ART,): 0}
+        ids |= {where: row.id for where, row in stored.items()}
+        free, changes = max(ids.values()) + 1, {name: list[tuple[object, ...]]() for name in OWNERS}
         for where in sorted(document, key=len):
-            content = hashlib.sha256(document[where]).digest()[:16]
-            if where not in stored or digests[where] != _digest(content, stored[where][2]):
+            content, row = _hash(document[where]), stored.get(where)
+            if not (row and row.digest[:16] == content and row.is_intact):
                 if where not in ids:
                     ids[where], free = free, free + 1
-                table, data = (
-                    _BY_DEPTH[len(where)] if where[0] == GAME else ART,
-                    compress(document[where]),
-                )
+                table = _BY_DEPTH[len(where)] if where[0] == GAME else ART
+                data = compress(document[where])
                 changes[str(table)].append(
-                    (ids[where], ids[where[:-1]], where[-1], _digest(content, data), data)
+                    (ids[where], ids[where[:-1]], where[-1], content + _hash(data), data)
                 )
         for name, rows in changes.items():
-            gone = [
-                (id,)
-                for where, (home, id, _) in stored.items()
-                if home == name and where not in document
-            ]
+            gone = [(r.id,) for at, r in stored.items() if r.table == name and at not in document]
             database.executemany(f"DELETE FROM {name} WHERE id = ?", gone)
             database.executemany(f"REPLACE INTO {name} VALUES (?, ?, ?, ?, ?)", rows)
         database.execute("COMMIT")
     return sum(map(len, changes.values()))
 
 
-def _digest(content: bytes, stored: object) -> bytes:
-    return content + hashlib.sha256(stored if isinstance(stored, bytes) else b"").digest()[:16]
+def _hash(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]

@@ -12,6 +12,8 @@ import numpy as np
 
 from isolume import checks
 from isolume.errors import Error
+from isolume.formats.world import batches
+from isolume.formats.world.budget import Budget
 from isolume.formats.world.codec import Codec, restore, state_of
 from isolume.formats.world.validation import validate
 from isolume.jit import Array
@@ -19,7 +21,7 @@ from isolume.maps.art import Art, Texture, Tile
 from isolume.maps.feature import Feature
 from isolume.maps.image_layer import ImageLayer
 from isolume.maps.layer import REGION, Layer
-from isolume.maps.map import Map
+from isolume.maps.map import LARGEST_MAP, Map
 from isolume.maps.table import Table
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
@@ -32,6 +34,7 @@ Document = dict[tuple[str, ...], bytes]
 """By path: (GAME,), (GAME, level), (GAME, level, square), (GAME, level, square, kind of thing),
 and (ART, hash)."""
 
+_PROPERTIES = "properties", "layer_properties", "tile_properties"
 _LOOKS = [each.name for each in fields(ImageLayer) if each.name not in ("name", "tile", "pieces")]
 
 
@@ -44,7 +47,11 @@ def describe(world: World, *, alone: bool = False) -> Document:
         "data": checks.plain("world.data", world.data),
     }
     document: Document = {(GAME,): codec.encode(game)}
+    budget = Budget()  # what would not open again is not saved
     for name, level in levels.items():
+        budget.spend(_map_bytes(level.map.ground.size, len(level.map.image_layers)))
+        for table in _tables(level).values():
+            budget.spend(sum(column.nbytes for column in table.dump()["columns"].values()))
         document |= {(GAME, name, *path): codec.encode(part) for path, part in _parts(level)}
     return document | {(ART, name): data for name, data in codec.art.items()}
 
@@ -52,10 +59,10 @@ def describe(world: World, *, alone: bool = False) -> Document:
 def build(document: Document, rules: Rules) -> World:
     """The level that was described, among any others of its game."""
     codec = Codec(rules, {path[1]: data for path, data in document.items() if path[0] == ART})
-    game, levels = codec.decode(document[GAME,]), {}
-    for name in game["levels"]:
+    game, levels, budget = codec.decode(document[GAME,]), {}, Budget()
+    for name in dict.fromkeys(game["levels"]):
         parts = {path[2:]: data for path, data in document.items() if path[:2] == (GAME, name)}
-        levels[name] = _level(parts, codec, rules)
+        levels[name] = _level(parts, codec, rules, budget)
     first, *others = levels
     levels[first].levels.rename(levels[first], first)
     for name in others:
@@ -86,6 +93,11 @@ def fingerprint(world: World) -> str:
     return hashed.hexdigest()
 
 
+def _map_bytes(tiles: int, image_layers: int) -> int:
+    """About what a map takes in memory, however few bytes stand for it in a file."""
+    return (1 << 20) + tiles * (48 + 2 * image_layers)
+
+
 def _layers(map: Map) -> dict[str, Layer]:
     return map.layers | {f"image {n}": layer.tile for n, layer in enumerate(map.image_layers)}
 
@@ -106,41 +118,21 @@ def _square_numbers(map: Map, points: Array) -> Array:
     return numbers
 
 
-def _squeezed(values: Array, axes: int) -> Array:
-    """One value stands for all, where they are the same."""
-    first = values[(slice(1),) * axes]
-    bits = (np.ascontiguousarray(each).view(f"u{values.itemsize}") for each in (values, first))
-    return first if np.equal(*bits).all() else values
-
-
 def _parts(world: World) -> Iterator[tuple[tuple[str, ...], Any]]:
     map, state, squares = world.map, state_of(world), list(_squares(world.map))
     for name, tiles in squares:
         yield (
             (name,),
-            {key: _squeezed(layer.store.values[tiles], 2) for key, layer in _layers(map).items()},
+            {
+                key: batches.squeezed(layer.store.values[tiles], 2)
+                for key, layer in _layers(map).items()
+            },
         )
     headers = {}
     for kind, table in _tables(world).items():
         headers[kind] = header = table.dump()
-        columns = {key: _squeezed(column, 1) for key, column in header["columns"].items()}
-        varied = {key: column for key, column in columns.items() if len(column) > 1}
-        header["columns"] = {key: column[:1] for key, column in columns.items()}
-        numbers = _square_numbers(map, table["position"])
-        order = np.argsort(numbers, kind="stable")
-        for (name, _), rows in zip(
-            squares,
-            np.split(order, np.cumsum(np.bincount(numbers, minlength=len(squares)))),
-            strict=False,
-        ):
-            if len(rows):
-                yield (
-                    (name, kind),
-                    (
-                        rows,
-                        {key: _squeezed(column.take(rows, 0), 1) for key, column in varied.items()},
-                    ),
-                )
+        for number, batch in batches.split(header, _square_numbers(map, table["position"])):
+            yield (squares[number][0], kind), batch
     by_square: dict[str, dict[int, Feature]] = {}
     features = world.features.of(Feature)
     corners = np.reshape([feature.box[:2] for feature in features.values()], (-1, 2))
@@ -164,6 +156,7 @@ def _parts(world: World) -> Iterator[tuple[tuple[str, ...], Any]]:
             "tiles": art.tiles,
             "team_colors": np.asarray(art.team_colors, np.float32),
             "background": map.background,
+            **{key: checks.plain(f"map.{key}", getattr(map, key)) for key in _PROPERTIES},
             "image_layers": [
                 (layer.name, {key: getattr(layer, key) for key in _LOOKS}, layer.pieces)
                 for layer in map.image_layers
@@ -176,12 +169,16 @@ def _parts(world: World) -> Iterator[tuple[tuple[str, ...], Any]]:
     )
 
 
-def _level(parts: Document, codec: Codec, rules: Rules) -> World:
+def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget) -> World:
     level = codec.decode(parts[()])
+    width, height = checks.size("a map's width and height", level["size"], LARGEST_MAP)
+    budget.spend(_map_bytes(width * height, len(level["image_layers"])))
     world = World(*level["size"], **level["options"], rules=rules)
     map, features = world.map, dict[int, Feature]()
     _restore_art(world.art, level)
     map.background = level["background"]
+    for key in _PROPERTIES:
+        getattr(map, key).update(checks.plain(f"its {key}", level[key]))
     for name, looks, pieces in level["image_layers"]:
         layer = map.add_image_layer(checks.instance("a layer's name", name, str))
         layer.pieces.load(pieces)
@@ -198,8 +195,8 @@ def _level(parts: Document, codec: Codec, rules: Rules) -> World:
     for each in _layers(map).values():
         each.store.touch(...)
     for kind, header in level["tables"].items():
-        batches = (codec.decode(parts[name, kind]) for name, _ in squares if (name, kind) in parts)
-        _join_batches(header, batches)
+        found = [codec.decode(parts[name, kind]) for name, _ in squares if (name, kind) in parts]
+        batches.join(header, found, budget.spend)
     map.scenery.table.load(level["tables"]["scenery"])
     level["state"]["units"]["table"] = level["tables"]["units"]
     restore(world, level["state"])
@@ -215,31 +212,6 @@ def _level(parts: Document, codec: Codec, rules: Rules) -> World:
     validate(world)
     world.restored()
     return world
-
-
-def _join_batches(
-    header: dict[str, Any], batches: Iterator[tuple[Array, dict[str, Array]]]
-) -> None:
-    used, columns = Table.check_size(header["used"]), header["columns"]
-    filled = 0
-    for key, first in columns.items():
-        columns[key] = np.zeros((used, *first.shape[1:]), first.dtype)
-        if first.tobytes().strip(b"\0"):
-            columns[key][:] = first
-    for rows, varied in batches:
-        filled += len(rows)
-        for key, values in varied.items():
-            _as_items(columns[key])[rows] = _as_items(
-                values.astype(columns[key].dtype, casting="no", copy=False)
-            )
-    if filled != used:
-        raise Error("some of its units or scenery are missing")
-
-
-def _as_items(column: Array) -> Array:
-    """With one element for each row, which numpy scatters several times faster."""
-    flat = column.reshape(len(column), -1)
-    return flat.view(f"V{flat.strides[0] if len(flat) > 1 else flat.nbytes}")[:, 0]
 
 
 def _restore_art(art: Art, level: dict[str, Any]) -> None:

@@ -1,0 +1,105 @@
+"""The map's layers, as tiles and shapes paint them."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from isolume.formats.tiled.classes import Terrain
+from isolume.formats.tiled.grid import Grid
+from isolume.formats.tiled.members import members_of
+from isolume.formats.tiled.model import Tile, Tileset
+from isolume.formats.tiled.parts import NO_TERRAIN, TEXTURES
+from isolume.formats.tiled.shapes import Shape, axes_of, pixel_outline, turned
+from isolume.jit import Array
+from isolume.maps.fluid import Fluid
+from isolume.maps.map import NO_GROUND, Map, Nav
+
+REACH = 16
+"""Tiles from its own cell to which a tile's collision shapes can block."""
+
+Values = dict[str, float]
+
+
+class Ground:
+    def __init__(self, map: Map, grid: Grid, source: Callable[[str], str | Path]) -> None:
+        self._map, self._grid, self.box = map, grid, (0, 0, *map.size)
+        self._texture = cache(lambda name: map.art.texture(source(name)))
+        self._layers = {"ground": np.full(map.shape, NO_GROUND, map.ground.dtype)}
+        self.cells = grid.cells(grid.left, grid.top, grid.columns, grid.rows)
+        """An index of the tiles that Tiled has cells for."""
+        self.blocked = np.ones(map.shape, np.bool_)
+        self.blocked[self.cells] = False
+
+    def values(self, terrain: Terrain) -> Values:
+        if terrain is NO_TERRAIN:
+            return {}
+        given = {key: getattr(terrain, key) for key in members_of(Terrain)}
+        values = {key: value for key, value in given.items() if value is not None}
+        values |= {key: self._texture(values[key]) for key in TEXTURES if key in values}
+        if terrain.fluid:
+            values["fluid"] = Fluid[terrain.fluid.upper()]
+        if terrain.wall is not None:
+            values.setdefault("occluder", terrain.wall > 0)
+        if values.get("fluid"):
+            values["wet"] = True
+        return values
+
+    def paint(self, values: Values, tiles: Any) -> None:
+        for key, value in values.items():
+            self._layer(key)[tiles] = value
+
+    def paint_cells(self, values: list[Values], which: Array) -> None:
+        """`which` holds each tile's index among `values`."""
+        for key in {key for each in values for key in each}:
+            painted = np.array([each.get(key, np.nan) for each in values], np.float32).take(which)
+            np.copyto(self._layer(key), painted, "unsafe", where=~np.isnan(painted))
+
+    def _layer(self, key: str) -> Array:
+        if key not in self._layers:
+            self._layers[key] = np.array(self._map.layers.get(key, np.zeros(self._map.shape, "?")))
+        return self._layers[key]
+
+    def under(self, shape: Shape) -> tuple[Array, Array]:
+        x, y = shape.tiles(self.box).T
+        return y, x
+
+    def collision_shapes(
+        self, tileset: Tileset, tile: Tile, number: int, degrees: float = 0
+    ) -> list[tuple[Array, bool]]:
+        """Outlines, in tiles from where a tile is drawn, and whether each is closed."""
+        drawn, grid = self._map.art.tiles[number], tileset.grid
+        if not (drawn and tile.objectgroup):
+            return []
+        tall, wide = self._map.art.clips[drawn.clip].sprite.cells.shape[2:4]
+        # An isometric grid's cell lies at the bottom left of the picture.
+        origin = (grid.width / 2, tall - grid.height) if grid.orientation == "isometric" else (0, 0)
+        shapes = []
+        for each in tile.objectgroup.objects:
+            pixels = pixel_outline(each, axes_of(grid)) + origin - (wide / 2, tall / 2)
+            pixels = turned(pixels @ drawn.matrix + drawn.center, degrees)
+            shapes.append((pixels @ self._grid.to_tiles, not each.polyline))
+        return shapes
+
+    def block_around(self, shapes: list[list[tuple[Array, bool]]], which: Array) -> None:
+        """`which` holds each tile's index among `shapes`."""
+        blockers: dict[tuple[int, int], list[int]] = {}
+        for index, outlines in enumerate(shapes):
+            for outline, closed in outlines:
+                reach = -REACH, -REACH, REACH + 1, REACH + 1
+                for x, y in Shape.of(outline + 0.5, closed).tiles(reach).tolist():
+                    blockers.setdefault((x, y), []).append(index)
+        (width, height), padded = self._map.size, np.pad(which, REACH, constant_values=len(shapes))
+        for (x, y), indices in blockers.items():
+            blocks = np.bincount(indices, minlength=len(shapes) + 1) > 0
+            self.blocked |= blocks[padded[REACH - y :, REACH - x :][:height, :width]]
+
+    def finish(self) -> None:
+        if (wet := self._layers.pop("wet", None)) is not None:
+            ground = self._layers["ground"]
+            ground[wet & (ground == NO_GROUND)] = self._texture("dirt")  # a fluid needs a bed
+        self._layer("nav")[self.blocked] |= np.uint8(Nav.IMPASSABLE)
+        for key, values in self._layers.items():
+            self._map.layers[key][:] = values

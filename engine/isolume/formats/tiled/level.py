@@ -1,0 +1,304 @@
+"""One Tiled map as one world: its picture, its ground, then what stands on that."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from isolume.errors import Error
+from isolume.formats.tiled.cells import chunks_of
+from isolume.formats.tiled.classes import Level, Scenery, Terrain, Unit
+from isolume.formats.tiled.grid import Grid
+from isolume.formats.tiled.ground import Ground, Values
+from isolume.formats.tiled.model import GID_MASK, Layer, Object, TileGrid, rgba
+from isolume.formats.tiled.omissions import omissions
+from isolume.formats.tiled.painter import Painter, flattened
+from isolume.formats.tiled.parts import NO_TERRAIN, Part, Parts
+from isolume.formats.tiled.problems import Problems
+from isolume.formats.tiled.project import Defaults, class_defaults
+from isolume.formats.tiled.reader import Reader
+from isolume.formats.tiled.shapes import SQUARE, Shape, axes_of, pixel_outline, turned
+from isolume.formats.tiled.things import MOST_FEATURES, Picture, Things
+from isolume.formats.tiled.tilesets import Tilesets
+from isolume.jit import Array
+from isolume.maps import builtin
+from isolume.reading import beside, blaming
+from isolume.sim.rules.registry import Rules
+from isolume.sim.rules.spawners import Npc
+from isolume.sim.rules.triggers import Teleport
+from isolume.sim.world import World
+
+COLLISION = "collision", "collisions"
+
+
+class Job(NamedTuple):
+    """What all the maps of one import share."""
+
+    rules: Rules
+    problems: Problems
+    files: set[Path]
+    """Takes every file that is read, or looked for."""
+    progress: Callable[[str], None]
+    with_units: bool = True
+
+
+class Placing(NamedTuple):
+    part: Part
+    fields: dict[str, Any]
+    cells: Array | None = None
+    """(n, 2) for a tile. An object has its part's shape."""
+    picture: Picture | None = None
+    id: int = 0
+
+
+class TiledLevel:
+    def __init__(self, path: Path, job: Job) -> None:
+        self.path, self._job, self._problems = path, job, job.problems
+        self._tiled = tiled = Reader(job.files, job.problems).read_map(path)
+        defaults: Defaults = {}
+        with job.problems.noting(None, "its project"):
+            defaults = class_defaults(path, job.rules, job.files)
+        with blaming(path):
+            self._layers = list(flattened(tiled.layers))
+            self._grid = grid = Grid(tiled, [c for each in self._layers for c in chunks_of(each)])
+            self.world = world = World(*grid.size, projection=grid.projection, rules=job.rules)
+            self._tilesets = Tilesets(tiled, world.art, job.files)
+            self._painter = Painter(tiled, grid, self._tilesets, world.map)
+        self._ground = Ground(world.map, grid, self._source)
+        self.parts = Parts(job.rules, defaults, job.problems, world.map.size)
+        self.parts.heeded = self.parts.properties(tiled).get("isolume") is not False
+        self._things = Things(world, self.parts, self._source, job.with_units)
+        self._axes = axes_of(TileGrid(tiled.orientation, tiled.tilewidth, tiled.tileheight))
+        self._origin = grid.to_pixels(grid.from_objects((0, 0)))
+        self._placings: list[Placing] = []
+
+    def lay_out(self) -> None:
+        """All but the things, which may need to know of other levels."""
+        with blaming(self.path):
+            self._read_map_properties()
+            self._index_objects()
+            for number, layer in enumerate(self._layers, 1):
+                self._job.progress(f"{self.path.name}: layer {number} of {len(self._layers)}")
+                with self._problems.vital():
+                    self._read_layer(layer)
+            self._ground.finish()
+            self._painter.lift_objects()
+        for line in omissions(self._layers):
+            self._problems.note(None, line)
+        for source in self._tilesets.unread() if self._problems.thorough else ():
+            with self._problems.vital():
+                self._tilesets.image(source, "")
+
+    def furnish(self, lead: Callable[["TiledLevel", dict[str, Any]], None]) -> None:
+        """`lead` turns a teleport's `level` and `entrance` into a name and a point."""
+        features, things = self.world.features, self._things
+        # A feature has its object's id, so that the references among properties find it.
+        features.next_id = max((each.id for each in self._placings), default=0) + 1
+        for number, (part, fields, cells, picture, id) in enumerate(self._placings, 1):
+            self._job.progress(f"{self.path.name}: thing {number} of {len(self._placings)}")
+            kind, is_placed = part.kind, False
+            places = np.array([part.shape.at]) if cells is None else cells + 0.5
+            with self._problems.noting(part.shape.at, part.label):
+                if kind is Scenery:
+                    things.stand(Scenery(**fields), places, picture)
+                elif kind is Unit:
+                    things.spawn(Unit(**fields), places)
+                elif kind and not issubclass(kind, Terrain):
+                    if issubclass(kind, Teleport):
+                        lead(self, led := dict(fields))
+                        fields = led
+                    if len(features) + len(places) > MOST_FEATURES:
+                        raise Error(f"a map holds at most {MOST_FEATURES} features")
+                    for shape in [part.shape] if cells is None else map(Shape.cell, *cells.T):
+                        things.add(part, fields, shape, id)
+                    continue
+                is_placed = bool(kind)
+            if not is_placed and kind:  # so that the game still has all of it
+                part.properties |= fields
+            if cells is None and (part.name or part.properties or not is_placed):
+                with self._problems.noting(part.shape.at, part.label):
+                    things.mark(part, part.shape, id)
+
+    def _source(self, name: str) -> str | Path:
+        if builtin.is_name(name):
+            return name
+        self._job.files.add(path := Path(beside(self.path, name)))
+        return path
+
+    def _read_map_properties(self) -> None:
+        tiled, world = self._tiled, self.world
+        if tiled.backgroundcolor and rgba(tiled.backgroundcolor)[3]:
+            world.map.background = rgba(tiled.backgroundcolor)[:3]
+        part = self.parts.part("the map", tiled, Shape.cell(0, 0))
+        world.map.properties.update(part.described)
+        level = Level(**self.parts.take(part, Level))
+        world.hour, world.day_length = level.hour, level.day_length
+        self._ground.paint(self._values(part, level), self._ground.cells)
+
+    def _index_objects(self) -> None:
+        for layer in self._layers:
+            for each in layer.objects:
+                is_start = each.class_.lower() == "start" or each.name.lower() == "start"
+                shape = partial(self._shape, layer, each)
+                for key in each.id, each.name, "start" * is_start:
+                    self.parts.shapes.setdefault(key, shape)
+
+    def _read_layer(self, layer: Layer) -> None:
+        part = self.parts.part("", layer, Shape.cell(0, 0))
+        if part.described:
+            self.world.map.layer_properties.setdefault(layer.name, {}).update(part.described)
+        if layer.type == "tilelayer":
+            self._read_tiles(layer)
+        elif layer.type == "objectgroup":
+            self._read_objects(layer)
+        elif layer.type == "imagelayer":
+            self._painter.paint_image(layer)
+
+    def _values(self, part: Part, terrain: Terrain) -> Values:
+        with self._problems.noting(part.shape.at, part.label):
+            return self._ground.values(terrain)
+        return {}
+
+    def _has_art(self, gid: int, where: Callable[[], Shape]) -> bool:
+        """Outside a thorough check, the painter raises whatever is wrong."""
+        if not self._problems.thorough:
+            return True
+        with self._problems.vital(where().at):
+            if self._tilesets.find(gid)[0].is_lost:
+                return False
+            return bool(self._tilesets.sprite(gid))
+        return False
+
+    def _read_tiles(self, layer: Layer) -> None:
+        ground, (used, which) = self._ground, self._painter.tiles_of(layer)
+        numbers = np.zeros(len(used), np.uint16)
+        values: list[Values] = [{} for _ in used]
+        shapes: list[list[tuple[Array, bool]]] = [[] for _ in used]
+        groups = cache(partial(_cells_by_index, which))
+
+        def first(index: int) -> Shape:
+            return Shape.cell(*groups()[index][0].tolist())
+
+        for index, gid in enumerate(used.tolist()):
+            if not (gid and self._has_art(gid, partial(first, index))):
+                continue
+            numbers[index] = number = self._painter.cell_number(gid)
+            tileset, tile = self._tilesets.find(gid)
+            shapes[index] = ground.collision_shapes(tileset, tile, number)
+            if not any(each.class_ or each.properties for each in (tile, tileset, layer)):
+                continue
+            label = f"tile {tile.id} of {tileset.name!r} on layer {layer.name!r}"
+            part = self.parts.part(label, tile, first(index), layer, tileset)
+            if part.described:
+                self.world.map.tile_properties[number] = part.described
+            values[index] = self._values(part, terrain := self.parts.terrain(part))
+            fields = {}
+            if part.kind and not issubclass(part.kind, Terrain):
+                fields, cells = self._things.fields(part, part.kind, False), groups()[index]
+                origins = self._moved(layer, self._grid.to_pixels(cells + 0.5))
+                self._placings.append(Placing(part, fields, cells, Picture(number, origins)))
+            if self._is_swatch(part, terrain, fields, layer):
+                numbers[index] = 0
+        self._painter.paint_tiles(layer, numbers, which)
+        ground.paint_cells(values, which)
+        if any(shapes):
+            ground.block_around(shapes, which)
+        if layer.name.lower() in COLLISION:
+            ground.blocked |= (used > 0)[which]
+
+    def _read_objects(self, layer: Layer) -> None:
+        drawn, blocks = [], layer.name.lower() in COLLISION
+        speaks = blocks or layer.class_ or layer.properties
+
+        @cache
+        def is_plain(gid: int) -> bool:
+            tileset, tile = self._tilesets.find(gid)
+            return not (speaks or tileset.class_ or tileset.properties or tile.objectgroup)
+
+        for each in layer.objects:
+            if each.gid and not self._has_art(each.gid, partial(self._anchor, layer, each)):
+                continue
+            says = each.name or each.class_ or each.properties
+            if (each.gid and not says and is_plain(each.gid)) or self._read_object(layer, each):
+                drawn.append(each)
+        self._painter.paint_objects(layer, drawn)
+
+    def _read_object(self, layer: Layer, each: Object) -> bool:
+        """Returns whether its tile is still to be painted."""
+        ground, shape, picture = self._ground, self._shape(layer, each), None
+        above = [layer, self._tilesets.find(each.gid)[0]] if each.gid else [layer]
+        label = f"object {each.id} {each.name!r}".removesuffix(" ''") + f" on layer {layer.name!r}"
+        part = self.parts.part(label, each, shape, *above)
+        part.properties.pop("upright", None)
+        # On an object of the game's own class, a word such as "height" has the game's meaning.
+        terrain = self.parts.terrain(part) if part.kind or not part.class_ else NO_TERRAIN
+        if values := self._values(part, terrain):
+            ground.paint(values, ground.under(shape))
+            part.kind = part.kind or Terrain
+        if layer.name.lower() in COLLISION:
+            ground.blocked[ground.under(shape)] = True
+        if each.gid:
+            number, anchor = self._painter.object_number(each), self._anchor(layer, each).at
+            picture = Picture(number, np.array([anchor]))
+            tile = self._tilesets.find(each.gid)
+            for outline, closed in ground.collision_shapes(*tile, number, each.rotation):
+                ground.blocked[ground.under(Shape.of(outline + anchor, closed))] = True
+        fields = {}
+        if part.kind and not issubclass(part.kind, Terrain):
+            fields = self._things.fields(part, part.kind, bool(each.polygon or each.polyline))
+        if each.text is not None:
+            part.properties.setdefault("text", each.text.get("text", ""))
+        if not each.gid or part.kind or part.name or part.described:
+            id = each.id if each.id <= 4 * MOST_FEATURES else 0
+            self._placings.append(Placing(part, fields, None, picture, id))
+        return bool(each.gid) and not self._is_swatch(part, terrain, fields, layer, each)
+
+    def _is_swatch(
+        self,
+        part: Part,
+        terrain: Terrain,
+        fields: dict[str, Any],
+        layer: Layer,
+        each: Object | None = None,
+    ) -> bool:
+        """Whether the engine draws something else in the place of a tile's picture."""
+        if part.kind is Scenery and not fields.get("sprite"):
+            tinted = layer.opacity < 1 or min(rgba(layer.tintcolor)) < 1
+            if tinted or (each and (each.rotation or each.opacity < 1)):
+                lost = "scenery is drawn with no rotation, tint or opacity"
+                self._problems.note(part.shape.at, f"{part.label}: {lost}")
+        return terrain.is_seen or bool(part.kind and issubclass(part.kind, Scenery | Unit | Npc))
+
+    def _moved(self, layer: Layer, pixels: Array) -> Array:
+        return self._grid.from_pixels(pixels + np.array([layer.offsetx, layer.offsety]))
+
+    def _anchor(self, layer: Layer, each: Object) -> Shape:
+        pixel = self._origin + np.array([[each.x, each.y]]) @ self._axes
+        return Shape.of(self._moved(layer, pixel))
+
+    def _shape(self, layer: Layer, each: Object) -> Shape:
+        if not each.gid & GID_MASK:
+            pixels = self._origin + pixel_outline(each, self._axes)
+            return Shape.of(self._moved(layer, pixels), not each.polyline)
+        size, corner = self._painter.frame(each)
+        anchor, projection = (
+            self._origin + np.array([each.x, each.y]) @ self._axes,
+            self._grid.projection,
+        )
+        # It is where a cell's centre would be, had the tile been painted on that cell.
+        stretch = size[0] / self._tilesets.natural_size(each.gid)[0]
+        across = size[0] / 2 + stretch * self._tilesets.find(each.gid)[0].tileoffset.x
+        middle = across, -min(size[1], projection.tile_height) / 2
+        points = corner + np.array([middle, *(SQUARE * size - (0, size[1]))])
+        points = self._moved(layer, anchor + turned(points, each.rotation))
+        shape = Shape.of(points[0] + SQUARE - 0.5 if projection.diamond else points[1:])
+        return shape._replace(at=tuple(points[0].round(6).tolist()))
+
+
+def _cells_by_index(which: Array) -> list[Array]:
+    """The (x, y) of the tiles that hold each index."""
+    order = np.argsort(which.astype(np.uint16), axis=None, kind="stable")
+    cells = np.stack(np.divmod(order, which.shape[1])[::-1], axis=1)
+    return np.split(cells, np.cumsum(np.bincount(which.ravel()))[:-1])

@@ -1,0 +1,119 @@
+"""The fields of a feature as the members of a Tiled class, and the way back."""
+
+import dataclasses
+import functools
+import json
+import operator
+import types
+import typing
+from typing import Any, Literal, NamedTuple, Protocol
+
+import msgspec
+
+from isolume.errors import Error
+from isolume.formats.tiled.model import rgba
+from isolume.maps.feature import Area, Color, Marker, Point, Spot, Zone, field_types
+from isolume.maps.map import Nav
+from isolume.sim.rules.triggers import Teleport
+
+ROUTE = tuple[Point, ...]
+NO_NUMBER = -1
+"""Stands for None in a whole number that cannot be negative, such as a flag or a team."""
+_SCALARS: dict[Any, str] = {bool: "bool", int: "int", float: "float", str: "string"}
+
+
+class Places(Protocol):
+    def __call__(self, reference: int | str, hint: Any, /) -> Any:
+        """The point, area or route of the object with an id or a name."""
+
+
+class Member(NamedTuple):
+    hint: Any
+    """With no None among its options."""
+    optional: bool
+    default: Any
+
+    @property
+    def choices(self) -> list[str]:
+        if self.hint is Nav:
+            return [str(flag.name).lower() for flag in Nav]
+        values = typing.get_args(self.hint) if typing.get_origin(self.hint) is Literal else ()
+        return list(values) if all(isinstance(value, str) for value in values) else []
+
+    @property
+    def tiled_type(self) -> str:
+        if self.hint in (Point, Area, ROUTE):
+            return "object"
+        bare = getattr(self.hint, "__origin__", self.hint)
+        return "color" if self.hint == Color else _SCALARS.get(bare, "string")
+
+    @property
+    def tiled_default(self) -> Any:
+        kind, value = self.tiled_type, self.default
+        if value is None or kind == "object":
+            return {"int": NO_NUMBER, "object": 0, "float": 0, "bool": False}.get(kind, "")
+        if kind == "color":
+            return "#ff" + bytes(round(channel * 255) for channel in value).hex()
+        if kind == "string" and not isinstance(value, str):
+            return json.dumps(value, default=lambda each: getattr(each, "name", ""))
+        return value
+
+    def read(self, value: Any, places: Places) -> Any:
+        """A property's value as the field takes it. Old maps hold every value as text."""
+        kind, given = self.tiled_type, value
+        try:
+            if kind == "object" and not (isinstance(value, str) and "," in value):
+                value = places(value, self.hint) if isinstance(value, int | str) else value
+            elif kind == "color" and isinstance(value, str) and "," not in value:
+                value = rgba(value)[:3]
+            elif self.hint is Nav:
+                return _nav(value)
+            elif isinstance(value, str) and self._is_compound:
+                value = json.loads(value if value.startswith(("[", "{")) else f"[{value}]")
+            return msgspec.convert(value, self.hint, strict=False)
+        except (ValueError, KeyError, TypeError) as error:
+            wanted = f"it takes {', '.join(self.choices)}" if self.choices else error
+            raise Error(f"it cannot be {given!r:.60}: {wanted}") from None
+
+    def is_unset(self, value: Any) -> bool:
+        """Tiled has no None, so each type has a value that stands for it."""
+        if self.tiled_type == "object":
+            return not value
+        if self.optional and self.tiled_type == "int":
+            return bool(value == NO_NUMBER)
+        return value == "" and (self.optional or self.hint is not str)
+
+    @property
+    def _is_compound(self) -> bool:
+        return typing.get_origin(self.hint) in (tuple, list, dict)
+
+
+def members_of(kind: type) -> dict[str, Member]:
+    """The fields that properties give. An object's own name and shape give the others."""
+    return _members(kind)
+
+
+@functools.cache
+def _members(kind: type) -> dict[str, Member]:
+    given = {"name", "data"}
+    for base, names in (Spot, {"at"}), (Zone, {"area"}), (Marker, {"type", "outline"}):
+        given |= names if issubclass(kind, base) else set()
+    members = {}
+    for field in dataclasses.fields(kind):
+        hint = field_types(kind)[field.name][0]
+        is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+        options = typing.get_args(hint) if is_union else (hint,)
+        rest = [option for option in options if option not in (None, type(None))]
+        default = None if field.default is dataclasses.MISSING else field.default
+        if rest and field.name not in given:
+            hint = functools.reduce(operator.or_, rest)
+            members[field.name] = Member(hint, len(rest) < len(options), default)
+    if issubclass(kind, Teleport):  # Tiled's references do not reach into another map
+        members["entrance"] = Member(str, True, None)
+    return members
+
+
+def _nav(value: Any) -> Nav:
+    if isinstance(value, int) and not isinstance(value, bool) and 0 <= value <= sum(Nav):
+        return Nav(value)
+    return functools.reduce(operator.or_, (Nav[n.strip().upper()] for n in str(value).split(",")))

@@ -1,0 +1,111 @@
+"""A map, tile or object with its class and its properties, read as one of the engine's records."""
+
+import difflib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from isolume.errors import Error
+from isolume.formats.tiled.classes import Scenery, Terrain, classes_of
+from isolume.formats.tiled.members import ROUTE, members_of
+from isolume.formats.tiled.model import Described
+from isolume.formats.tiled.problems import Problems
+from isolume.formats.tiled.project import Defaults
+from isolume.formats.tiled.properties import properties_of
+from isolume.formats.tiled.shapes import Shape
+from isolume.maps import builtin
+from isolume.maps.feature import Area, Feature
+from isolume.sim.rules.registry import Rules
+
+TEXTURES = "ground", "cliff", "wall_texture"
+
+
+@dataclass
+class Part:
+    label: str
+    name: str
+    class_: str
+    kind: type[Feature] | None
+    """None unless its class is one of the engine's or the game's."""
+    shape: Shape
+    properties: dict[str, Any]
+    """Its own, less those that the engine has taken."""
+    inherited: dict[str, Any]
+    """Those of its layer and its tileset."""
+
+    @property
+    def described(self) -> dict[str, Any]:
+        return ({"class": self.class_} if self.class_ else {}) | self.properties
+
+
+class Parts:
+    def __init__(
+        self, rules: Rules, defaults: Defaults, problems: Problems, size: tuple[int, int]
+    ) -> None:
+        self._classes, self._defaults = classes_of(rules), defaults
+        self._problems, self._size = problems, size
+        self.shapes: dict[int | str, Callable[[], Shape]] = {}
+        """Of the map's objects, by id and by name."""
+        self.heeded = True
+        """Whether classes and properties mean anything to the engine."""
+
+    def properties(self, thing: Described) -> dict[str, Any]:
+        return self._defaults.get(thing.class_, {}) | properties_of(thing)
+
+    def part(self, label: str, thing: Described, shape: Shape, *above: Described) -> Part:
+        """`above` are its layer and its tileset, which give what it does not."""
+        inherited = {key: value for each in above for key, value in self.properties(each).items()}
+        own, ours = self.properties(thing), [e.class_ for e in above if e.class_ in self._classes]
+        class_ = thing.class_ or (ours[-1] if ours else "")
+        kind = self._classes.get(class_)
+        if not class_ and getattr(thing, "gid", True) and above and "footprint" in inherited | own:
+            kind = Scenery
+        return Part(label, thing.name, class_, kind if self.heeded else None, shape, own, inherited)
+
+    def take(self, part: Part, kind: type[Feature]) -> dict[str, Any]:
+        """The fields that its properties give. One that does not fit is noted, and left."""
+        members, fields = members_of(kind), {}
+        for key, value in (part.inherited | part.properties).items() if self.heeded else ():
+            if key in members:
+                with self._problems.noting(part.shape.at, f"{part.label}: property {key!r}"):
+                    if not members[key].is_unset(value):
+                        fields[key] = _checked(key, members[key].read(value, self.place))
+                    part.properties.pop(key, None)
+            elif kind is part.kind and (near := difflib.get_close_matches(key, members, 1, 0.85)):
+                message = f"{part.label}: property {key!r} is unknown; did you mean {near[0]!r}?"
+                self._problems.note(part.shape.at, message)
+        return fields
+
+    def terrain(self, part: Part) -> Terrain:
+        """Where its class has a field of the same name, such as a lamp's height, that has it."""
+        if part.kind not in (None, Terrain):
+            taken = members_of(part.kind).keys()
+            rest = {key: part.properties.pop(key) for key in part.properties.keys() - taken}
+            above = {key: value for key, value in part.inherited.items() if key not in taken}
+            terrain = self.terrain(Part(part.label, "", "", None, part.shape, rest, above))
+            part.properties |= dict(sorted(rest.items()))
+            return terrain
+        fields = self.take(part, Terrain)
+        return Terrain(**fields) if fields else NO_TERRAIN
+
+    def place(self, reference: int | str, hint: Any) -> Any:
+        if isinstance(reference, str) and reference not in self.shapes and reference.isdecimal():
+            reference = int(reference)
+        if reference not in self.shapes:
+            raise Error(f"there is no object {reference!r}")
+        shape = self.shapes[reference]()
+        if hint == ROUTE:
+            return shape.outline.tolist()
+        return shape.area(self._size) if hint == Area else shape.at
+
+
+NO_TERRAIN = Terrain()
+
+
+def _checked(key: str, value: Any) -> Any:
+    """Names that the type of their field would let through."""
+    if key == "script" and isinstance(value, str) and value and not value.isidentifier():
+        raise Error(f"{value!r:.80} is not the name of a function")
+    if key in TEXTURES and builtin.is_name(value):
+        builtin.texture(value)
+    return value

@@ -1,0 +1,111 @@
+"""The outlines of objects, and the tiles that they cover."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume import checks
+from isolume.formats.tiled.model import Object, TileGrid
+from isolume.jit import Array
+
+ROUND_CORNERS = 32
+_ANGLES = (np.arange(ROUND_CORNERS) + 0.5) * 2 * math.pi / ROUND_CORNERS
+_CIRCLE = np.c_[np.cos(_ANGLES), np.sin(_ANGLES)] / math.cos(_ANGLES[0])
+SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
+
+
+class Shape(NamedTuple):
+    """In the world's coordinates."""
+
+    at: checks.Pair
+    """Its middle, or where a line begins."""
+    outline: Array
+    closed: bool = True
+
+    @staticmethod
+    def of(outline: Array, closed: bool = True) -> "Shape":
+        outline = outline.round(6) + 0.0
+        x, y = ((outline.min(axis=0) + outline.max(axis=0)) / 2 if closed else outline[0]).tolist()
+        return Shape((x, y), outline, closed)
+
+    @staticmethod
+    def cell(x: int, y: int) -> "Shape":
+        return Shape((x + 0.5, y + 0.5), SQUARE + np.array([x, y]))
+
+    def area(self, size: tuple[int, int]) -> tuple[float, ...]:
+        """The part of its box on a map. Where it has no breadth, it takes that of a tile."""
+        low, high = self.outline.min(axis=0), self.outline.max(axis=0)
+        low, high = np.where(low == high, [low // 1, low // 1 + 1], [low, high]).clip(0, size)
+        return *low.tolist(), *(high - low).tolist()
+
+    def tiles(self, box: tuple[int, int, int, int]) -> Array:
+        """(n, 2): those in a box that a line crosses, or whose centres a closed shape covers.
+
+        A shape that covers no centre has the tile under its middle.
+        """
+        outline = self.outline
+        found = _covered(outline, self.at, box) if self.closed else _crossed(outline, box)
+        found = found if len(found) else np.floor([self.at]).astype(np.int64)
+        inside: Array = found[((found >= box[:2]) & (found < box[2:])).all(axis=1)]
+        return inside
+
+
+def turned(points: Array, degrees: float) -> Array:
+    """Clockwise on the screen."""
+    if not degrees:
+        return points
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    result: Array = points @ np.array([[cos, sin], [-sin, cos]])
+    return result
+
+
+def axes_of(grid: TileGrid) -> Array:
+    """Takes the coordinates of objects to pixels. On an isometric grid they follow its axes."""
+    if grid.orientation != "isometric" or not grid.height:
+        return np.eye(2)
+    return np.array([[grid.width / grid.height, 1], [-grid.width / grid.height, 1]]) / 2
+
+
+def pixel_outline(shape: Object, axes: Array) -> Array:
+    """From the origin of the objects' coordinates. Tiled turns a shape on the screen."""
+    size = np.array([shape.width, shape.height])
+    if line := shape.polygon or shape.polyline:
+        points = np.array([(point.x, point.y) for point in line])
+    elif shape.point or not size.any():
+        points = np.zeros((1, 2))
+    elif shape.ellipse or shape.capsule:
+        radii = (size if shape.ellipse else size.min()) / 2
+        points = size / 2 + np.sign(_CIRCLE) * (size / 2 - radii) + _CIRCLE * radii
+    else:
+        points = SQUARE * size
+    outline: Array = np.array([shape.x, shape.y]) @ axes + turned(points @ axes, shape.rotation)
+    return outline
+
+
+def _covered(outline: Array, middle: checks.Pair, box: tuple[int, int, int, int]) -> Array:
+    """By the even-odd rule. It is shrunk a little, so a centre on its very edge is outside."""
+    outline = outline + (middle - outline) * 1e-7
+    left, top = np.clip(np.floor(outline.min(axis=0)), box[:2], box[2:]).astype(int)
+    right, bottom = np.clip(np.ceil(outline.max(axis=0)), box[:2], box[2:]).astype(int)
+    crossings, y = np.zeros((bottom - top, right - left + 1), np.bool_), np.arange(top, bottom)
+    for (from_x, from_y), (to_x, to_y) in zip(outline, np.roll(outline, 1, axis=0), strict=True):
+        if len(rows := np.flatnonzero((from_y < y + 0.5) != (to_y < y + 0.5))):
+            x = from_x + (y[rows] + 0.5 - from_y) * (to_x - from_x) / (to_y - from_y)
+            crossings[rows, np.ceil(x - 0.5).clip(left, right).astype(int) - left] ^= True
+    inside = np.logical_xor.accumulate(crossings, axis=1)
+    tiles: Array = np.argwhere(inside)[:, ::-1] + (left, top)
+    return tiles
+
+
+def _crossed(line: Array, box: tuple[int, int, int, int]) -> Array:
+    """Between any two of the grid's lines that it meets, a segment lies in one tile."""
+    points = [np.zeros((0, 2))]
+    for start, step in zip(line[:-1], np.diff(line, axis=0), strict=True):
+        meetings = [
+            (np.arange(box[axis], box[axis + 2] + 1) - start[axis]) / step[axis]
+            for axis in np.flatnonzero(step)
+        ]
+        shares = np.unique(np.concatenate([[0, 1], *meetings]).clip(0, 1).round(9))
+        points.append(start + (shares[:-1] + np.diff(shares) / 2)[:, None] * step)
+    return np.floor(np.concatenate(points)).astype(np.int64)

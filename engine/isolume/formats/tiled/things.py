@@ -1,0 +1,155 @@
+"""The features, scenery and units that tiles and objects stand for."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from isolume.errors import Error
+from isolume.formats.tiled.classes import Scenery, Unit
+from isolume.formats.tiled.members import ROUTE, members_of
+from isolume.formats.tiled.parts import Part, Parts
+from isolume.formats.tiled.shapes import Shape
+from isolume.formats.tiled.tilesets import stretched
+from isolume.jit import Array
+from isolume.maps.feature import Feature, Marker, Spot, Zone, field_types
+from isolume.maps.sprite import Sprite
+from isolume.sim.rules.spawners import Npc
+from isolume.sim.rules.triggers import Teleport
+from isolume.sim.world import World
+
+MOST_FEATURES = 1 << 18
+
+
+class Picture(NamedTuple):
+    """A tile's art, and the (x, y) from which it is drawn, one for each copy."""
+
+    number: int
+    origins: Array
+
+
+class Things:
+    def __init__(
+        self, world: World, parts: Parts, source: Callable[[str], str | Path], with_units: bool
+    ) -> None:
+        self._world, self._parts, self._with_units = world, parts, with_units
+        self._sprite = cache(lambda name: world.art.sprite(source(name)))
+        self._own_sprite = cache(self._standing)
+
+    def fields(self, part: Part, kind: type[Feature], is_line: bool) -> dict[str, Any]:
+        """A polyline or polygon that has a route to give starts at its first point."""
+        fields = self._parts.take(part, kind)
+        routes = [key for key, member in members_of(kind).items() if member.hint == ROUTE]
+        if is_line and routes and routes[0] not in fields and not issubclass(kind, Zone):
+            first, *fields[routes[0]] = part.shape.outline.tolist()
+            part.shape = part.shape._replace(at=tuple(first))
+        if issubclass(kind, Npc) and fields.get("route"):
+            fields.setdefault("behaviour", "patrol")
+        return fields
+
+    def add(self, part: Part, fields: dict[str, Any], shape: Shape, id: int = 0) -> None:
+        """The feature of a part's class. Properties that it has no room for go to a marker."""
+        kind, world = cast(type[Feature], part.kind), self._world
+        if kind is Marker:
+            return self.mark(part, shape, id)
+        fields, types = fields | {"name": part.name}, field_types(cast(Any, kind))
+        if issubclass(kind, Spot | Zone):
+            world.map.place("its middle", shape.at)
+            zone = issubclass(kind, Zone)
+            fields |= {"area": shape.area(world.map.size)} if zone else {"at": shape.at}
+        if issubclass(kind, Teleport) and "to" not in fields:
+            raise Error("it leads nowhere: give it a 'to' or a 'level'")
+        if isinstance(name := fields.get("sprite"), str) and Sprite in types["sprite"][1]:
+            fields["sprite"] = self._sprite(name)
+        if has_data := "data" in types:
+            fields["data"] = part.properties
+        try:
+            feature = kind(**fields)
+        except TypeError as error:  # a game's own kind may have fields with no default
+            raise Error(str(error)) from None
+        self._put(feature, id)
+        if part.properties and not has_data:
+            self.mark(part, shape)
+
+    def mark(self, part: Part, shape: Shape, id: int = 0) -> None:
+        at = tuple(np.clip(shape.at, 0, self._world.map.size).tolist())
+        outline = shape.outline.tolist() if len(shape.outline) > 1 else ()
+        self._put(
+            Marker(at, name=part.name, type=part.class_, outline=outline, data=part.properties), id
+        )
+
+    def _put(self, feature: Feature, id: int) -> None:
+        world = self._world
+        id = id if id and id not in world.features else world.features.next_id
+        if isinstance(feature, Npc) and not self._with_units:
+            world.rules.find_kind(feature.kind)
+            world.map.places("Npc", [feature.at, *feature.route])
+            world.features.put(id, feature)
+        else:
+            world.put(id, feature)
+
+    def spawn(self, unit: Unit, places: Array) -> None:
+        world, kind = self._world, self._world.rules.find_kind(unit.kind)
+        route = world.map.places("its route", unit.route)
+        if self._with_units:
+            ids = world.units.spawn(kind, places, unit.team)
+            for id, place in zip(ids, places, strict=True) if len(route) else ():
+                world.units.patrol(id, [*route, place])
+            if unit.hero:
+                world.hero = int(ids[0])
+
+    def stand(self, scenery: Scenery, places: Array, picture: Picture | None) -> None:
+        map, footprint = self._world.map, scenery.footprint
+        if scenery.sprite:
+            sprite = self._sprite(scenery.sprite)
+        elif picture:
+            footprint = footprint or (1, 1)
+            sides = footprint[:: -1 if scenery.turns % 2 else 1]
+            sprite, shift = self._own_sprite(picture.number, sides, scenery.deck)
+            places = np.clip(picture.origins + shift, 0, map.size)
+        else:
+            raise Error("it has no picture: give it a 'sprite'")
+        map.scenery.add(
+            sprite,
+            places,
+            turns=scenery.turns,
+            animation=scenery.animation or None,
+            footprint=footprint,
+            height=scenery.height or None,
+            occludes=scenery.occludes,
+        )
+
+    def _standing(
+        self, number: int, footprint: tuple[float, float], deck: float
+    ) -> tuple[Sprite, Array]:
+        """A tile as a sprite that shows where it did, and the way to its footprint's centre.
+
+        The footprint is centred under the picture and reaches down to its bottom edge.
+        """
+        art, projection = self._world.art, self._world.map.projection
+        tile, to_pixels = cast(Any, art.tiles[number]), projection.matrix()[:2, :2]
+        sprite, matrix = art.clips[tile.clip].sprite, tile.matrix
+        cells = sprite.cells
+        if not matrix[0, 0]:
+            cells, matrix = cells.swapaxes(2, 3), matrix[::-1]
+        across, down = np.diag(matrix)
+        if not (across and down):
+            raise Error("its picture has no size")
+        cells = cells[:, :, :: int(np.sign(down)), :: int(np.sign(across))]
+        wide, scale = cells.shape[3], abs(across)
+        tall = int(np.clip(round(cells.shape[2] * abs(down) / scale), 1, 8 * cells.shape[2]))
+        cells = np.stack([stretched(frame, wide, tall) for frame in cells[0]])[None]
+        half_depth = min(np.maximum(footprint, 1) @ to_pixels[:, 1] / 2, tall * scale / 2)
+        pivot = wide / 2, tall - half_depth / scale
+        standing = replace(
+            sprite,
+            cells=cells,
+            pivot=pivot,
+            tile_width=projection.tile_width / scale,
+            deck=deck or None,
+        )
+        foot = tile.center + np.array([0, tall * scale / 2 - half_depth])
+        return standing, foot @ np.linalg.inv(to_pixels)

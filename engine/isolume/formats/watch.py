@@ -1,0 +1,137 @@
+"""Loading a Tiled map again as it is saved, and moving the running game into it."""
+
+from pathlib import Path
+
+import numpy as np
+
+from isolume.errors import Error, report
+from isolume.formats.files import open_tiled
+from isolume.formats.world.codec import Codec, restore, state_of
+from isolume.formats.world.validation import validate
+from isolume.maps.table import Table
+from isolume.sim.levels import Levels, Origin
+from isolume.sim.rules.spawners import Npc
+from isolume.sim.world import World
+
+Stamps = dict[Path, tuple[int, int] | None]
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self._origin: Origin | None = None
+        self._loaded: Stamps = {}
+        self._seen: Stamps = {}
+
+    def latest(self, world: World) -> World:
+        """The world to go on with: a new one, if the files that this one came from have changed."""
+        if (origin := world.levels.origin) is None:
+            return world
+        before, self._seen = self._seen, {path: _stamp(path) for path in origin.files}
+        if origin is not self._origin:
+            self._origin, self._loaded = origin, self._seen
+        # Waiting until two looks agree lets an editor finish writing.
+        if self._seen == self._loaded or self._seen != before:
+            return world
+        try:
+            fresh = open_tiled(origin.path, world.rules, files=origin.files, with_units=False)
+            world = _carry_game(world, fresh, origin)
+            self._origin = world.levels.origin
+        except Error as error:
+            report(Error(f"{error}; the last good map stays"))
+        self._loaded = {path: self._seen.get(path, _stamp(path)) for path in origin.files}
+        return world
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _carry_game(old: World, fresh: World, origin: Origin) -> World:
+    """The old game is not touched until nothing more can fail."""
+    if old.map.journal.tape:
+        raise Error("a map cannot be loaded again while a replay is being recorded")
+    levels, name, current = fresh.levels, old.name, old.levels.name_of(old.levels.current)
+    for key, level in levels.items():
+        if key in old.levels:
+            _carry_level(old.levels[key], level, origin.feature_ends.get(key, 1))
+        else:
+            for id, npc in level.features.of(Npc).items():
+                level.spawners.follow(level, id, None, npc)
+    for key, level in list(old.levels.items()):
+        if key not in levels:
+            level.levels = Levels(level)
+            levels.add(key, level)
+    for level in levels.values():
+        level.data = old.data
+    levels.current = levels[current]
+    levels[name].emit("reloaded")
+    return levels[name]
+
+
+def _carry_level(old: World, new: World, first_own: int) -> None:
+    """Features from `first_own` on are those that the game's code added."""
+    codec, resized = Codec(old.rules), old.map.size != new.map.size
+    state = codec.decode(codec.encode(state_of(old)))
+    if resized:
+        state["sight"]["explored"] = {
+            team: np.zeros(new.map.shape, np.bool_) for team in state["sight"]["explored"]
+        }
+        blank = codec.decode(codec.encode(state_of(new)))
+        state["units"]["driver"]["edited"] = blank["units"]["driver"]["edited"]
+        state |= {key: blank[key] for key in ("projectiles", "remains")}
+    new.seed, new.clock.tick_rate = old.seed, old.clock.tick_rate
+    restore(new, state)
+    new.art.team_colors[:] = old.art.team_colors
+    for table in new.units.table, new.projectiles.table, new.remains.bodies:
+        _renumber_clips(table, old, new)
+    # Not `restored`, so that routes are checked against the new ground.
+    new.units.adopt_columns(new.units)
+    new.units.driver.pilot.restored()
+    if resized:
+        _bring_onto_map(new)
+    _carry_features(old, new, first_own)
+    for y, x in np.argwhere(old.flags.values[tuple(map(slice, new.flags.values.shape))]).tolist():
+        new.flags.set_byte((x, y), int(old.flags.values[y, x]))
+    new.flags.changes.clear()
+    validate(new)
+
+
+def _renumber_clips(table: Table, old: World, new: World) -> None:
+    for column in (table[name] for name in table.names if name.endswith("clip")):
+        numbers = np.full(len(old.art.clips) + 1, -1)
+        for number in np.unique(column[column >= 0]).tolist():
+            sprite = old.art.clips[number].sprite
+            first = next(iter(sprite.animations))
+            numbers[number] = number + new.art.clip(sprite, first) - old.art.clip(sprite, first)
+        column[:] = numbers[column]
+
+
+def _bring_onto_map(world: World) -> None:
+    units, pilot, far = world.units, world.units.driver.pilot, np.subtract(world.map.size, 0.01)
+    columns = [units.table[name] for name in ("position", "goal", "home", "checked_at", "target")]
+    for points in *columns, pilot.routes.points, pilot.queue.steps["goal"]:
+        np.minimum(points, far, out=points)
+    units.stop(units.table.ids())
+    units.table["motion"][:] = units.table["group"][:] = 0
+    pilot.groups.clear()
+
+
+def _carry_features(old: World, new: World, first_own: int) -> None:
+    """An NPC that is as it was keeps its unit."""
+    mapped = dict(new.features)
+    new.features.next_id = max(new.features.next_id, old.features.next_id)
+    own = {id: feature for id, feature in old.features.items() if id >= first_own}
+    for id, feature in own.items():
+        if (np.array(feature.box[:2]) <= new.map.size).all():
+            id = new.features.next_id if id in mapped else id
+            new.features.put(id, feature) if isinstance(feature, Npc) else new.put(id, feature)
+    for id in sorted({*old.features, *new.features}):
+        before, after = old.features.by_id.get(id), new.features.by_id.get(id)
+        if before != after or (isinstance(after, Npc) and old.map.size != new.map.size):
+            new.spawners.follow(new, id, before, after)
+            if id in new.triggers.spent:
+                new.triggers.spent.remove(id)

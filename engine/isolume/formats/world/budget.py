@@ -1,0 +1,16 @@
+"""A bound on memory, since a few bytes of a file can stand for very many."""
+
+from isolume.errors import Error
+
+MOST_BYTES = 1 << 33
+
+
+class Budget:
+    def __init__(self, limit: int = MOST_BYTES) -> None:
+        self._left = self._limit = limit
+
+    def spend(self, size: int) -> None:
+        """Before the room is made."""
+        self._left -= size
+        if size < 0 or self._left < 0:
+            raise Error(f"it unpacks to more than the limit of {self._limit >> 20} MB")

@@ -1,0 +1,26 @@
+"""A line on the terminal that says how far long work has come."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+SHOWN_EVERY = 0.1
+_ERASE = "\r\x1b[K"
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[str], None]]:
+    """The cursor stays at its start, and a pipe or a file gets nothing."""
+    last, on_terminal = 0.0, sys.stderr.isatty()
+
+    def show(text: str) -> None:
+        nonlocal last
+        if on_terminal and (not text or time.monotonic() - last > SHOWN_EVERY):
+            print(f"{_ERASE}{text}", end="\r", file=sys.stderr, flush=True)
+            last = time.monotonic() if text else 0.0
+
+    try:
+        yield show
+    finally:
+        show("")

@@ -1,0 +1,77 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import isolume as iso
+from desktop import desktop, eventually
+from helpers import BLUE, GREEN, count, solid
+from isolume.formats.watch import Watcher
+from tiled_maps import color, layer, objects, save, shown_gids, thing, tmx
+
+NPC = thing(1, "Npc", (1, 1))
+
+
+def room(folder, side, gid=1, *more):
+    return tmx(folder, layer([[gid] * side] * side), objects(*more), width=side, height=side)
+
+
+def settled(watcher, world):
+    return watcher.latest(watcher.latest(world))
+
+
+@pytest.mark.parametrize("side", [12, 20, 5])
+def test_a_saved_map_takes_over_the_running_game(tmp_path, side):
+    world, watcher = iso.load(room(tmp_path, 12, 1, NPC, thing(2, "Npc", (2, 2)))), Watcher()
+    sprite = iso.Sprite.load(solid(BLUE))
+    army = world.units.spawn(iso.UnitKind(sprite=sprite), np.linspace((3, 3), (3, 10), 30))
+    world.units.move_to(army, (10, 10))
+    world.hero, world.eyes, world.sight_mode, world.data["gold"] = army[0], 0, "fog", 7
+    world.add(iso.Lamp((3, 3)))
+    world.flags.set((1, 1), 2)
+    world.advance(0.5)
+    assert settled(watcher, world) is world
+    room(tmp_path, side, 2 | 1 << 31, NPC, thing(3, "WallUp", (0, 4, 1, 1), flag=2))
+    fresh = settled(watcher, world)
+    assert (shown_gids(fresh)[0][0], fresh.map.live("wall")[4, 0]) == (2, 2)
+    assert (fresh.hero, fresh.time, len(fresh.units)) == (world.hero, world.time, 31)
+    assert fresh.data is world.data
+    assert len(fresh.features.of(iso.Lamp)) == 1
+    where = np.minimum(world.units.position[army], side - 0.01)
+    np.testing.assert_array_equal(fresh.units.position[army], where)
+    clip = fresh.units.table["idle_clip"][fresh.units.table.rows(army[0])]
+    assert fresh.art.clips[clip].sprite.same_as(sprite)
+    fresh.advance(6)
+    assert "reloaded" in [event.name for event in fresh.events.delivered]
+    assert side != 12 or fresh.units.position[army].mean() > 8
+    iso.save(fresh, tmp_path / "a.world")
+    assert iso.fingerprint(iso.load(tmp_path / "a.world")) == iso.fingerprint(fresh)
+    room(tmp_path, side, 3)
+    again = settled(watcher, fresh)
+    assert [type(each) for each in again.features.values()] == [iso.Lamp]
+
+
+def test_a_broken_save_keeps_the_last_good_map_and_says_why_once(tmp_path, capsys):
+    world, watcher = iso.load(path := room(tmp_path, 3)), Watcher()
+    watcher.latest(world)
+    path.write_text(path.read_text().replace("tiles.png", "later.png"))
+    assert settled(watcher, settled(watcher, world)) is world
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "later.png: No such file" in line
+    save(tmp_path / "later.png", solid(color(5)))
+    assert shown_gids(settled(watcher, world))[0] == [5, 5, 5]
+
+
+def test_a_window_follows_its_image(tmp_path):
+    script = "import isolume as iso; iso.run(iso.load('map.tmx'), size=(320, 240), watch=True)"
+    room(tmp_path, 10)
+    with desktop() as desk:
+        game = desk.start(sys.executable, "-c", script, cwd=tmp_path, stderr=subprocess.PIPE)
+        with game.stderr:
+            eventually(lambda: count(desk.screen(), color(1)) == 6400)
+            (tmp_path / "tiles.png").write_bytes(b"half")
+            eventually(lambda: b"last good map" in game.stderr.readline())
+            assert count(desk.screen(), color(1)) == 6400
+            save(tmp_path / "tiles.png", solid(GREEN))
+            eventually(lambda: count(desk.screen(), GREEN) == 6400)
