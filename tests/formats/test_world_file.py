@@ -134,6 +134,11 @@ def run_sql(path, statement):
         (lambda path: run_sql(path, "PRAGMA application_id = 7"), "not an Isolume world", True),
         (lambda path: run_sql(path, "PRAGMA user_version = 99"), "format 99, from a newer", True),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "cut short", False),
+        (
+            lambda path: path.write_bytes(path.read_bytes().replace(b"TABLE", b"\xc4ABLE")),
+            "damaged",
+            False,
+        ),
         (lambda path: run_sql(path, "CREATE VIEW v AS SELECT 1"), "not those of a world", False),
         (lambda path: run_sql(path, "UPDATE region SET data = x'0102'"), "damaged", False),
         (lambda path: run_sql(path, "DELETE FROM thing WHERE name = 'units'"), "missing", False),
@@ -188,6 +193,21 @@ def test_a_few_bytes_cannot_ask_for_all_of_memory():
     document["game", "main"] = msgspec.msgpack.encode(level)
     with pytest.raises(iso.Error, match="more than the limit"):
         build(document, rules)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda world: world.spawners.owed.update({5: ""}),
+        lambda world: world.spawners.listening.update({1: 5}),
+        lambda world: vars(world.scripts.timers[0]).update(every=10**400),
+        lambda world: vars(world.features).update(next_id=1 << 40),
+    ],
+)
+def test_state_that_would_fail_in_play_is_refused(spoil):
+    spoil(world := busy_world())
+    with pytest.raises(iso.Error):
+        build(describe(world), rules)
 
 
 def test_what_cannot_be_saved_or_opened_says_why(tmp_path):

@@ -44,7 +44,7 @@ def _once(work: Callable[[], object]) -> float:
 
 def _save(path: Path, count: int, share: float) -> tuple[float, ...]:
     world = build(count, share)
-    iso.save(build(SQUAD * 2, share), path.with_name("small.world"))
+    iso.save(iso.World(8, 8), path.with_name("small.world"))  # imports the writer
     first = _once(lambda: iso.save(world, path))
     world.map.wall[5, 5] = 1
     again = _once(lambda: iso.save(world, path))
@@ -52,13 +52,13 @@ def _save(path: Path, count: int, share: float) -> tuple[float, ...]:
 
 
 def _open(path: Path) -> tuple[float, float]:
-    """A small world goes first, to import the engine and load its kernels and built-in art."""
-    iso.load(path.with_name("small.world"))
-    return _once(lambda: iso.load(path)), milliseconds(lambda: iso.load(path), 3, 0)
+    """The first time includes starting numba and reading the built-in art."""
+    load = iso.load
+    return _once(lambda: load(path)), milliseconds(lambda: load(path), 3, 0)
 
 
 def run() -> None:
-    times = "Open, ms", "Open again, ms", "Save, ms", "Save one change, ms"
+    times = "First open in a process, ms", "Open, ms", "Save, ms", "Save one change, ms"
     header(f"{SIDE}² map", "Things", *times, "MB")
     for name, share in MIXES.items():
         for count in COUNTS:

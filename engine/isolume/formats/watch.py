@@ -122,13 +122,14 @@ def _bring_onto_map(world: World) -> None:
 
 def _carry_features(old: World, new: World, first_own: int) -> None:
     """An NPC that is as it was keeps its unit."""
-    mapped = dict(new.features)
-    new.features.next_id = max(new.features.next_id, old.features.next_id)
+    end = new.features.next_id
+    new.features.next_id = max(end, old.features.next_id)
     own = {id: feature for id, feature in old.features.items() if id >= first_own}
     for id, feature in own.items():
         if (np.array(feature.box[:2]) <= new.map.size).all():
-            id = new.features.next_id if id in mapped else id
-            new.features.put(id, feature) if isinstance(feature, Npc) else new.put(id, feature)
+            id = new.features.next_id if id < end else id
+            put = new.features.put if isinstance(feature, Npc) else new.put
+            put(id, feature)
     for id in sorted({*old.features, *new.features}):
         before, after = old.features.by_id.get(id), new.features.by_id.get(id)
         if before != after or (isinstance(after, Npc) and old.map.size != new.map.size):

@@ -52,7 +52,8 @@ def join(header: dict[str, Any], batches: list[Batch], reserve: Callable[[int], 
         reserve(used * first.nbytes)
         shape = first.shape[1:]
         if batches and key in batches[0][1]:
-            parts = [np.broadcast_to(each[key], (len(rows), *shape)) for rows, each in batches]
+            # Each part is let go here, so that the next column has its memory.
+            parts = [np.broadcast_to(each.pop(key), (len(rows), *shape)) for rows, each in batches]
             columns[key] = np.concatenate(parts, dtype=first.dtype, casting="no").take(places, 0)
         else:
             columns[key] = np.zeros((used, *shape), first.dtype)  # untouched pages cost nothing

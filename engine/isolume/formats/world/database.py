@@ -146,7 +146,7 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
             ):
                 database.execute(f"PRAGMA {setting}")
             yield database
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeDecodeError) as error:  # its messages quote the file
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             raise Damaged(f"it is cut short or damaged: {error}") from None

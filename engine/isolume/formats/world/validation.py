@@ -1,7 +1,8 @@
 """Kernels check no bounds, so nothing from a file reaches them until it has passed here."""
 
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 
 from isolume import checks
@@ -15,6 +16,7 @@ from isolume.sim.paths.flow import Flow
 from isolume.sim.paths.search import COLUMN_MASK, ROW_SHIFT
 from isolume.sim.rules.events import Event
 from isolume.sim.rules.scripts import Timer, Wait
+from isolume.sim.rules.spawners import Npc
 from isolume.sim.units.columns import CHASE, FLOWING, FOLLOWING, NONE, PENDING, ROUTED
 from isolume.sim.units.group import Group
 from isolume.sim.units.kind import FASTEST, FURTHEST_SIGHT, MOST_HEALTH, UnitKind
@@ -22,6 +24,10 @@ from isolume.sim.world import World
 
 Ranges = dict[str, tuple[float, float]]
 HUGE = 1e15
+MOST_IDS = 1 << 26
+"""Of features. Spawners count their units in an array this long."""
+Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 62)]
+Ticks = Annotated[float, msgspec.Meta(ge=0, le=HUGE)]
 
 
 def validate(world: World) -> None:
@@ -44,6 +50,7 @@ def validate(world: World) -> None:
         (units.driver.pilot.groups.values(), Group),
     ]
     _require(all(isinstance(item, kind) for items, kind in lists for item in items), "a list")
+    _rules(world)
     _require(all(t.every == 0 or t.every >= 1 for t in world.scripts.timers), "a timer")
     _require(all(t.due >= world.clock.ticks - 1 for t in world.scripts.timers), "a timer")
     checks.integer("its tick", world.clock.ticks, 0, HUGE)
@@ -60,6 +67,35 @@ def validate(world: World) -> None:
 def _require(holds: Any, what: str) -> None:
     if not np.all(holds):
         raise Error(f"it is damaged: {what} makes no sense")
+
+
+def _rules(world: World) -> None:
+    scripts, spawners, driver = world.scripts, world.spawners, world.units.driver
+    counts = [scripts.next_id, world.features.next_id, driver.seed, driver.pilot.next_group]
+    counts += [driver.pilot.cursor, *world.triggers.spent, *spawners.listening.values()]
+    timers = [(t.due, t.id, t.script, t.every, t.data) for t in scripts.timers]
+    waits = {id: (w.event, w.script, w.data) for id, w in scripts.waits.items()}
+    events = world.events.pending + world.events.delivered
+    typed: list[tuple[str, Any, Any]] = [
+        ("a count", counts, list[Count]),
+        ("a timer", timers, list[tuple[Ticks, Count, str, Ticks, dict[Any, Any]]]),
+        ("a waiting script", waits, dict[Count, tuple[str, str, dict[Any, Any]]]),
+        ("an event", [(e.name, e.data) for e in events], list[tuple[str, dict[Any, Any]]]),
+        ("a flag", world.flags.changes, list[tuple[Count, Count, Count, bool]]),
+    ]
+    for what, value, hint in typed:
+        try:
+            msgspec.convert(value, hint)
+        except msgspec.ValidationError:
+            _require(False, what)
+    _require(spawners.listening.keys() <= world.features.of(Npc).keys(), "an NPC")
+    _require(world.features.next_id <= MOST_IDS, "a feature's id")
+    awaited = [wait.units for wait in scripts.waits.values() if wait.units is not None]
+    for ids in *spawners.owed.values(), *awaited:
+        like("list of units", ids, np.zeros(0, np.int64))
+    for event in events:
+        parts = event.units, event.others, event.teams, event.positions[:, 1]
+        _require(len({like("event", part, part[:0]).shape for part in parts}) == 1, "an event")
 
 
 def _table(table: Table, ranges: Ranges, world: World | None) -> None:
