@@ -7,11 +7,15 @@ from typing import Literal
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import isolume as iso
 from fuzzing import refusals
 from helpers import count, solid
 from isolume.formats.files import check_file
+from isolume.formats.tiled.classes import classes_of
+from isolume.formats.tiled.members import members_of
 from isolume.render.flat import flat_picture
 from tiled_maps import (
     color,
@@ -269,6 +273,28 @@ def test_a_map_whose_names_only_happen_to_be_ours_opens(tmp_path, capsys):
     world = iso.load(ordinary_map(tmp_path, properties(isolume=False)))
     assert {type(each) for each in world.features.values()} == {iso.Marker}
     assert capsys.readouterr().err == ""
+
+
+@given(seed=st.integers(0, 10**6))
+def test_no_value_of_any_property_keeps_a_map_from_opening(tmp_path_factory, seed):
+    pick, kinds = random.Random(seed).choice, classes_of(rules)
+    odd = [True, 0, -1, 1, 300, 0.5, 1e30, "", "x", "1", "1,2", "[", "a.png", "a.tmx", "water"]
+
+    def described():
+        kind = pick([*kinds, "", ""])
+        names = list(members_of(kinds.get(kind) or kinds[pick(["Level", "Scenery"])])) or ["x"]
+        return kind, {pick(names): pick(odd) for _ in range(3)}
+
+    (kind, values), shapes = described(), ["", "<ellipse/>", '<polyline points="0,0 90,9"/>']
+    things = [
+        thing(id, of, (pick([1, -4]), 1, 1, 1), pick(shapes), gid=pick([0, 1]), **given)
+        for id, (of, given) in enumerate(described() for _ in range(8))
+    ]
+    parts = layer([[1, 1, 0], [2, 0, 0]], properties(**described()[1])), objects(*things)
+    tiles, own = tileset_of((kind, properties(**values))), properties(**described()[1])
+    world = iso.load(tmx(tmp_path_factory.mktemp("odd"), own, *parts, tileset=tiles), rules)
+    assert world.map.size == (3, 2)
+    assert all(finding.message for finding in iso.check(world))
 
 
 def test_a_check_lists_every_bad_property_and_missing_file(tmp_path):

@@ -201,7 +201,7 @@ class TiledLevel:
                 self._placings.append(Placing(part, fields, cells, Picture(number, origins)))
             if self._is_swatch(part, terrain, fields, layer):
                 numbers[index] = 0
-        self._painter.paint_tiles(layer, numbers, which)
+        self._painter.paint_tiles(layer, used, numbers, which)
         ground.paint_cells(values, which)
         if any(shapes):
             ground.block_around(shapes, which)

@@ -74,9 +74,10 @@ class Painter:
         projection = self._grid.projection
         return self._number(gid, None, (0, projection.diamond * projection.tile_height % 2 / 2))
 
-    def paint_tiles(self, layer: Layer, numbers: Array, which: Array) -> None:
+    def paint_tiles(self, layer: Layer, used: Array, numbers: Array, which: Array) -> None:
+        """`numbers` are what to draw for each of the tile ids `used`."""
         self._new_layer(layer).tile[:] = numbers.take(which)
-        self._floored |= layer.visible and bool(numbers.any())
+        self._floored |= layer.visible and bool(used.any())
 
     def object_number(self, each: Object) -> int:
         return int(self._look(each.gid, each.width, each.height, _upright(each))[0])

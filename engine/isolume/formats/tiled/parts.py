@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from isolume.errors import Error
@@ -58,9 +58,12 @@ class Parts:
         own, ours = self.properties(thing), [e.class_ for e in above if e.class_ in self._classes]
         class_ = thing.class_ or (ours[-1] if ours else "")
         kind = self._classes.get(class_)
-        if not class_ and getattr(thing, "gid", True) and above and "footprint" in inherited | own:
-            kind = Scenery
-        return Part(label, thing.name, class_, kind if self.heeded else None, shape, own, inherited)
+        part = Part(label, thing.name, class_, kind if self.heeded else None, shape, own, inherited)
+        if not class_ and above and getattr(thing, "gid", True) and "footprint" in inherited | own:
+            alone = {"footprint": (inherited | own)["footprint"]}
+            if self.take(replace(part, properties=alone, inherited={}), Scenery):
+                part.kind = Scenery
+        return part
 
     def take(self, part: Part, kind: type[Feature]) -> dict[str, Any]:
         """The fields that its properties give. One that does not fit is noted, and left."""
