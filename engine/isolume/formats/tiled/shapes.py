@@ -64,7 +64,8 @@ def axes_of(grid: TileGrid) -> Array:
     """Takes the coordinates of objects to pixels. On an isometric grid they follow its axes."""
     if grid.orientation != "isometric" or not grid.height:
         return np.eye(2)
-    return np.array([[grid.width / grid.height, 1], [-grid.width / grid.height, 1]]) / 2
+    across = grid.width / grid.height / 2
+    return np.array([[across, 0.5], [-across, 0.5]])
 
 
 def pixel_outline(shape: Object, axes: Array) -> Array:
