@@ -65,7 +65,6 @@ def test_a_client_cannot_change_its_world(party):
     world, hero = client.world, client.world.hero
     party.settle()
     for wrong, cause in [
-        (lambda: world.units.steer(other.world.hero, (1, 0)), "not this player's"),
         (lambda: world.units.heal(hero, 5), "units.heal is for the server"),
         (lambda: world.units.position.__setitem__(hero, (1, 1)), "unit.position is for"),
         (lambda: world.flags.set(START, 0), "for the server"),
@@ -74,6 +73,11 @@ def test_a_client_cannot_change_its_world(party):
     ]:
         with pytest.raises(iso.Error, match=cause):
             wrong()
+    world.units.steer(other.world.hero, (1, 0))
+    party.until(lambda: party.events(client, "refused"))
+    world.units.move_to([hero, other.world.hero], [(20, 9), (9, 20)])  # as a dragged box would
+    party.until(lambda: party.world.units.moving(hero))
+    assert not party.world.units.moving(other.world.hero)
 
 
 def test_the_server_checks_each_order(party):

@@ -217,7 +217,7 @@ class Client:
             world.events.pending, old.events.pending = old.events.pending, []
         self._mirror, self._levels = mirror, self._levels or _Visited(world)
         self._levels.enter(welcome.level, world)
-        self._writer = Writer(world, welcome.player, welcome.visit, self._send)
+        self._writer = Writer(world, welcome.visit, self._send)
         self._forecast = Forecast(world)
         self._pacer, self._shown = Pacer(world.clock.tick_rate), float(tick)
         world.clock.ticks = tick

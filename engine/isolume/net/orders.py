@@ -86,16 +86,12 @@ def _check_message(name: str) -> str:
 class Writer:
     """The calls of a client's world that become orders, with the same arguments."""
 
-    def __init__(
-        self, world: World, player: int, visit: int, send: Callable[[Order], None]
-    ) -> None:
-        self._world, self._player, self._visit, self._send = world, player, visit, send
+    def __init__(self, world: World, visit: int, send: Callable[[Order], None]) -> None:
+        self._world, self._visit, self._send = world, visit, send
 
     def _give(self, kind: Callable[..., Order], ids: ArrayLike, *arguments: Any) -> None:
         table = self._world.units.table
         units = table["id"][table.rows(ids).ravel()]
-        if not (mine := owned(self._world, self._player, units)).all():
-            raise Error(f"unit {units[~mine][0]} is not this player's to give orders to")
         if len(units) or kind is Emit:
             self._send(kind(self._visit, units.tolist(), *arguments))
 

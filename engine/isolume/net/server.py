@@ -23,11 +23,12 @@ from isolume.net.players import Player, Players
 from isolume.net.protocol import UPDATES_A_SECOND, printable
 from isolume.net.saves import SaveFile
 from isolume.sim.world import World
+from isolume.warm_up import warm_up
 
 ORDER_TIME = 0.2
 """The share of the server's time that one player's orders may take. The rest of them wait."""
 DEAREST_ORDER = 0.1
-"""Seconds. No order is charged more, since it may have paid for compiling a kernel."""
+"""Seconds. No order is charged more, so one long search does not lock a player out."""
 FURTHEST_BEHIND = 0.25
 """Seconds. After a longer stall the server goes on from where it was, and does not rush ahead."""
 MOST_REFUSALS = 8
@@ -83,6 +84,7 @@ class Server:
         self._feeds: dict[World, Feed] = {}
         self._steps = self._visits = 0
         self._stopping = self._closed = False
+        warm_up()
 
         door = bind(checks.instance("host", host, str), checks.integer("port", port, 0, 65535))
         records = self._players.records
