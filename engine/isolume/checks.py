@@ -76,6 +76,8 @@ def choice(name: str, key: Any, options: Mapping[str, Item]) -> Item:
 
 def plain(name: str, value: Any, depth: int = 0) -> Any:
     """A copy that can be saved: numbers, text, None, and lists and dicts of them."""
+    if type(value) in (float, str, bool) or value is None:
+        return value
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if depth > DEEPEST_DATA:
@@ -84,9 +86,9 @@ def plain(name: str, value: Any, depth: int = 0) -> Any:
         return [plain(name, item, depth + 1) for item in value]
     if isinstance(value, dict) and all(isinstance(key, str | int) for key in value):
         return {key: plain(name, item, depth + 1) for key, item in value.items()}
-    if isinstance(value, int) and not isinstance(value, bool) and abs(value) < 1 << 63:
+    if isinstance(value, int) and abs(value) < 1 << 63:
         return int(value)
-    if value is None or isinstance(value, bool | float | str):
+    if isinstance(value, float | str):
         return value
     raise _refuse(name, "plain data: numbers, text, None, lists and dicts", value)
 

@@ -82,6 +82,8 @@ def test_a_gamepad_and_a_mouse_play_too(bot):
     bot.test.release("left_stick_down")
     bot.test.run(0.5)
     assert (bot.place > start).all()
+    bot.walk((30, 42))
+    bot.test.run(1)
     bot.test.click(bot.test.pixel_of((27.6, 41.4), 0.6), "mouse_right")
     bot.test.run(4)
     assert bot.stage == "squad"

@@ -50,7 +50,8 @@ class Feature(_Record):
 
     def __post_init__(self) -> None:
         for name, (hint, objects) in field_types(cast(Any, type(self))).items():
-            if not isinstance(value := getattr(self, name), objects):
+            value = getattr(self, name)
+            if value is not getattr(type(self), name, self) and not isinstance(value, objects):
                 label = f"{type(self).__name__}.{name}"
                 try:
                     clean = msgspec.convert(checks.plain(label, value), hint)

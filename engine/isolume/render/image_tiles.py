@@ -8,6 +8,7 @@ from isolume.jit import Array, kernel
 from isolume.maps.art import Art
 from isolume.maps.image_layer import ORDERS, ImageLayer
 from isolume.maps.map import Map
+from isolume.maps.terrain import Relief, surface
 from isolume.render.view import Box, View
 
 TILE = np.dtype(
@@ -83,25 +84,27 @@ def gather(
     on_grid = records(tiles, places, palette.center[tiles], palette.matrix[tiles], ON_CELL)
     if not len(pieces := layer.pieces):
         return on_grid, cells
-    rows = _pieces_reaching(
-        pieces.view(Pieces), palette.radius, plane.matrix, (left, top, right, bottom)
-    )
+    box = left, top, right, bottom
+    rows = _pieces_reaching(pieces.view(Pieces), palette.radius, plane.matrix, map.relief(), box)
     tiles, radians = pieces["tile"][rows], np.radians(pieces["degrees"][rows])
     cos, sin = np.cos(radians), np.sin(radians)
     turn = np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1)
     center = (palette.center[tiles, None] @ turn)[:, 0] + pieces["offset"][rows]
-    places = np.pad(pieces["position"][rows], ((0, 0), (0, 1)))
+    places = np.c_[pieces["position"][rows], map.height_at(pieces["position"][rows])]
     loose = records(tiles, places, center, palette.matrix[tiles] @ turn, ON_POINT)
     return np.concatenate([on_grid, loose]), cells
 
 
 @kernel
-def _pieces_reaching(pieces: Pieces, radius: Array, matrix: Array, box: Area) -> Array:
+def _pieces_reaching(
+    pieces: Pieces, radius: Array, matrix: Array, relief: Relief, box: Area
+) -> Array:
     found, count = np.empty(len(pieces.id), np.int64), 0
     for row in range(len(pieces.id)):
         x, y, art = pieces.position[row, 0], pieces.position[row, 1], pieces.tile[row]
         right = x * matrix[0, 0] + y * matrix[1, 0] + pieces.offset[row, 0]
         down = x * matrix[0, 1] + y * matrix[1, 1] + pieces.offset[row, 1]
+        down += surface(relief, x, y) * matrix[2, 1]
         away = max(box[0] - right, right - box[2], box[1] - down, down - box[3])
         if art and pieces.id[row] >= 0 and away < radius[art]:
             found[count] = row

@@ -13,7 +13,7 @@ def starting_place(world: World, *, hero: bool = True) -> Pair:
         x, y = world.units.position[world.hero]
         return x, y
     for marker in world.features.of(Marker).values():
-        if "start" in (marker.name.lower(), marker.type.lower()):
+        if marker.is_start:
             return marker.at
     middle = np.divide(world.map.size, 2)
     tiles = np.argwhere(world.walkable())[:, ::-1] + 0.5

@@ -221,9 +221,8 @@ class World:
             if self.rules.features.get(type(feature).__name__) is not type(feature):
                 name = type(feature).__name__
                 raise Error(f"register {name} with @rules.feature, and give the world those rules")
-            self.map.places(
-                type(feature).__name__, [feature.box[:2], *getattr(feature, "route", ())]
-            )
+            for point in feature.box[:2], *getattr(feature, "route", ()):
+                self.map.place(type(feature).__name__, point)
         if isinstance(feature, Action):
             self.flags.try_out(feature)
         if isinstance(feature, Npc | Spawner):

@@ -54,6 +54,7 @@ class Minimap:
             .astype(int)
             .T
         )
+        y, x = (y - [[0], [0], [1], [1]]).clip(0), (x - [[0], [1], [0], [1]]).clip(0)
         picture[y, x] = world.art.team_colors[table["team"][rows]] * 205 + 50
         return picture.clip(0, 255).astype(np.uint8)
 

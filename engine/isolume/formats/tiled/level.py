@@ -84,7 +84,6 @@ class TiledLevel:
                 with self._problems.vital():
                     self._read_layer(layer)
             self._ground.finish()
-            self._painter.lift_objects()
         for line in omissions(self._layers):
             self._problems.note(None, line)
         for source in self._tilesets.unread() if self._problems.thorough else ():

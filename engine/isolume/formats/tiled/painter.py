@@ -51,7 +51,6 @@ class Painter:
         self._tiled, self._grid, self._tilesets, self._map = tiled, grid, tilesets, map
         self._numbers: dict[tuple[object, ...], int] = {}
         self._floored = False
-        self._object_layers: list[ImageLayer] = []
         _check_size(list(flattened(tiled.layers)), map)
         # From where a tile's picture starts, the bottom left of its cell, to the cell's centre.
         self._to_center = np.array([grid.projection.tile_width, -grid.projection.tile_height]) / 2
@@ -82,12 +81,6 @@ class Painter:
     def object_number(self, each: Object) -> int:
         return int(self._look(each.gid, each.width, each.height, _upright(each))[0])
 
-    def lift_objects(self) -> None:
-        """Onto the ground, once that has its height."""
-        map = self._map
-        for pieces in (layer.pieces for layer in self._object_layers if map.height.any()):
-            pieces["offset"][:, 1] -= map.height_at(pieces["position"]) * map.projection.rise
-
     def paint_objects(self, layer: Layer, objects: list[Object]) -> None:
         shown = [each for each in objects if each.visible]
         if not shown:
@@ -104,7 +97,7 @@ class Painter:
         if layer.draworder == "topdown":
             order = np.argsort(anchors[:, 1], kind="stable")
         for run in np.split(order, np.flatnonzero(np.diff(opacity[order])) + 1):
-            self._object_layers.append(painted := self._new_layer(layer))
+            painted = self._new_layer(layer)
             painted.opacity *= opacity[run[0]]
             painted.place(numbers[run], feet[run], -to_foot[run], degrees[run])
 
