@@ -7,7 +7,18 @@ python tools/benchmark.py [NAME ...]
 import argparse
 import importlib
 
-NAMES = "frames", "movement", "crowds", "paths", "sight", "loading", "worlds", "text", "network"
+NAMES = (
+    "frames",
+    "movement",
+    "crowds",
+    "paths",
+    "sight",
+    "loading",
+    "worlds",
+    "text",
+    "network",
+    "editor",
+)
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 import logging
 import sys
 from contextlib import nullcontext
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -156,6 +157,24 @@ def convert(
         world = iso.load(source, rules_of(game), progress=progress)
         progress(f"writing {target.name}")
         iso.save(world, target)
+
+
+@app.command()
+def edit(world: WorldFile = None, game: GameModule = None, size: Size = "1440x900") -> None:
+    """Paint a world and play it on the spot. A WORLD that does not exist is started."""
+    if find_spec("imgui_bundle") is None:
+        raise Error('the editor needs Dear ImGui; get it with: pip install "isolume[editor]"')
+    from isolume.demo.game import open_level
+    from isolume.editor.app import Editor
+    from isolume.games import rules_of
+
+    pixels, rules = _size(size), rules_of(game)
+    if world is None:
+        level, start = open_level(None, rules)
+        level.rules = rules
+        Editor(level, rules, start).run(pixels)
+    else:
+        Editor(world, rules).run(pixels)
 
 
 def _two(option: str, text: str, separator: str, example: str) -> tuple[float, float]:

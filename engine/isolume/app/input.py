@@ -3,6 +3,7 @@
 import math
 import string
 from collections.abc import Iterable
+from typing import Any
 
 from isolume import checks
 
@@ -71,6 +72,10 @@ class Input:
         self.cursor_motion = (0.0, 0.0)
         self.scroll = 0.0
         """Notches of the wheel in this frame; away from the player is positive."""
+        self.events: list[tuple[str, Any]] = []
+        """This frame's, in order: (control, down), ("cursor", pixel) and ("text", character)."""
+        self.legends: dict[str, str] = {}
+        """What the player's layout prints on the keys pressed so far."""
         self._strengths: dict[str, float] = {}
         # Each change is seen by one frame, and by one tick, however the two interleave.
         self._changes: dict[str, set[tuple[str, bool]]] = {"frame": set(), "tick": set()}
@@ -111,6 +116,7 @@ class Input:
         checks.choice("control", control, CONTROLS)
         down = checks.number("strength", strength, 0, 1) >= 0.5
         if down != (self._strengths.get(control, 0) >= 0.5):
+            self.events.append((control, down))
             for changes in self._changes.values():
                 changes.add((control, down))
         self._strengths[control] = float(strength)
@@ -119,6 +125,7 @@ class Input:
         (x, y), self.cursor_inside = checks.pair("pixel", pixel), True
         (moved_x, moved_y), (last_x, last_y) = self.cursor_motion, self.cursor
         self.cursor, self.cursor_motion = (x, y), (moved_x + x - last_x, moved_y + y - last_y)
+        self.events.append(("cursor", (x, y)))
 
     def feed_gamepad(self, buttons: Iterable[float], axes: Iterable[float]) -> None:
         """A standard gamepad: its 15 buttons, then two sticks and two triggers from -1 to 1."""
@@ -143,7 +150,7 @@ class Input:
         self._changes[reader].clear()
         self._reader = "frame"
         if reader == "frame":
-            self.cursor_motion, self.scroll = (0.0, 0.0), 0.0
+            self.cursor_motion, self.scroll, self.events = (0.0, 0.0), 0.0, []
 
     def _controls(self, action: str) -> tuple[str, ...]:
         return checks.choice("action", action, self.bindings)

@@ -41,6 +41,10 @@ class Window:
         def key(_: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
             if code in _KEY_NAMES:
                 input.feed(_KEY_NAMES[code], action != glfw.RELEASE)
+                input.legends[_KEY_NAMES[code]] = glfw.get_key_name(code, scancode) or ""
+
+        def text(_: Any, code: int) -> None:
+            input.events.append(("text", chr(code)))
 
         def button(_: Any, code: int, action: int, modifiers: int) -> None:
             if code < len(MOUSE_BUTTONS):
@@ -59,6 +63,7 @@ class Window:
 
         glfw.set_cursor_enter_callback(self._handle, enter)
         glfw.set_key_callback(self._handle, key)
+        glfw.set_char_callback(self._handle, text)
         glfw.set_mouse_button_callback(self._handle, button)
         glfw.set_cursor_pos_callback(self._handle, cursor)
         glfw.set_scroll_callback(self._handle, scroll)

@@ -1,0 +1,1 @@
+"""The map editor. Edits are commands that need no window; only `app` and `ui` use ImGui."""

@@ -1,0 +1,200 @@
+"""The editor as a game: it joins the window, the panels and the workbench."""
+
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from imgui_bundle import imgui
+
+import isolume as iso
+from isolume.checks import Pair
+from isolume.editor.playtest import Playtest
+from isolume.editor.project import Project
+from isolume.editor.sighting import Sighting
+from isolume.editor.storage import Backup, WorldFile
+from isolume.editor.ui import bars, style, widgets
+from isolume.editor.ui.backend import Backend
+from isolume.editor.ui.dialogs import Dialogs
+from isolume.editor.ui.files import Files
+from isolume.editor.ui.inspector import Inspector
+from isolume.editor.ui.overlays import Overlays
+from isolume.editor.ui.palette import Palette
+from isolume.editor.workbench import Pointer, Workbench
+
+MESSAGE_LASTS = 6.0
+"""Seconds."""
+AROUND_THE_MAP = 0.055, 0.06, 0.075, 1.0
+
+
+class Editor(iso.Game):
+    title = "Isolume editor"
+    paused = True  # a playtest ticks its own copy, so that a fault in it cannot end the editor
+
+    def __init__(
+        self,
+        source: iso.World | Path,
+        rules: iso.Rules,
+        start: Pair | None = None,
+        backup: Backup | None = None,
+    ) -> None:
+        if isinstance(source, Path):
+            self.project = Project.at(source, rules, backup or Backup())
+        else:
+            self.project = Project(source, WorldFile(), backup or Backup())
+        super().__init__(self.project.edits.world)
+        self.playing: Playtest | None = None
+        self.pointer: Pointer | None = None
+        """None while the cursor is on a panel."""
+        self.shown = {"badges"}
+        self.wanted_tab: str | None = None
+        self.beacon: Pair | None = None
+        self.message, self._message_age = ("", False), 0.0
+        self.at_rest = True
+        self._stroke_height = 0.0
+        self._take_project(start)
+
+    def run(self, size: tuple[int, int]) -> None:
+        try:
+            iso.run(self, size=size, fps=60)
+        finally:
+            if self.running:  # it crashed, or was interrupted
+                self.project.back_up()
+                self.project.backup.release()
+
+    def setup(self) -> None:
+        self.input.bind("pause")
+        self.renderer.background = AROUND_THE_MAP
+        self.backend, self.dialogs = Backend(self.renderer), Dialogs()
+        style.apply()
+        self.files, self.palette, self.inspector = Files(self), Palette(self), Inspector(self)
+        self.attempt(lambda: self.files.offer(self.project.backup.abandoned()))
+
+    def update(self, seconds: float) -> None:
+        self.backend.begin(self.input, seconds)
+        was_playing = self.playing
+        self._show_panels()
+        if self.bench.edits is not self.project.edits:
+            self._take_project()
+        self.bench.catch_up()
+        if self.playing and was_playing:
+            self._play(self.playing, seconds)
+        elif not self.playing:
+            self._edit(seconds)
+        self.world = self.playing.world if self.playing else self.bench.world
+        self.camera = self.playing.camera if self.playing else self._own_camera
+        self._message_age += seconds
+        if self._message_age > MESSAGE_LASTS:
+            self.message, self.beacon = ("", False), None
+        self.at_rest = not (imgui.is_any_mouse_down() or imgui.is_any_item_active())
+        if self.at_rest:
+            self.attempt(lambda: self.project.rest(seconds))
+
+    def draw(self) -> None:
+        super().draw()
+        if not self.playing:
+            Overlays(self).draw()
+        self.backend.draw()
+
+    def may_quit(self) -> bool:
+        self.attempt(self.files.quit)
+        return not self.running
+
+    def attempt(self, command: Callable[[], object]) -> None:
+        try:
+            command()
+        except iso.Error as error:
+            self.say(str(error), is_error=True)
+
+    def say(self, text: str, is_error: bool = False) -> None:
+        self.message, self._message_age = (text, is_error), 0.0
+
+    def copy(self) -> None:
+        self.bench.copy()
+        self.say("Copied. Ctrl+V pastes it all, and Ctrl+Shift+V the layer in hand.")
+
+    def go_to(self, place: Pair) -> None:
+        self.camera.center, self.camera.elevation = place, float(self.world.map.height_at(place))
+        self.beacon = place
+        self.say("")
+
+    def play(self) -> None:
+        start = self.pointer.point if self.pointer else self.bench.looking_at
+        self.playing, self.bench.start = Playtest(self.bench.world, start, self.camera), None
+
+    def stop(self) -> None:
+        self.playing = None
+
+    def _take_project(self, start: Pair | None = None) -> None:
+        self.bench, world = Workbench(self.project.edits), self.project.edits.world
+        middle = np.divide(world.map.size, 2)
+        center = start or (middle if world.hero is None else world.units.position[world.hero])
+        self.camera = self._own_camera = iso.Camera(center)
+        self.playing = None
+
+    def _show_panels(self) -> None:
+        (width, height), top = self.renderer.canvas.size, imgui.get_frame_height()
+        bars.show_menus(self)
+        with widgets.panel("tools", (0, top, width, style.TOOLBAR), bar=True):
+            bars.show_toolbar(self)
+        top, bottom = top + style.TOOLBAR, height - style.STATUS_BAR
+        if not self.playing:
+            with widgets.panel("palette", (0, top, style.LEFT, bottom - top)):
+                self.palette.show()
+            with widgets.panel("inspector", (width - style.RIGHT, top, style.RIGHT, bottom - top)):
+                self.inspector.show()
+        with widgets.panel("status", (0, bottom, width, style.STATUS_BAR), bar=True):
+            bars.show_status(self)
+        self.dialogs.show()
+
+    def _play(self, playing: Playtest, seconds: float) -> None:
+        if self.dialogs.showing:
+            return
+        if any(imgui.is_key_pressed(key, False) for key in (imgui.Key.f5, imgui.Key.escape)):
+            return self.stop()
+        self.control_camera(seconds)
+        try:
+            for line in playing.advance(seconds, self.input.direction(), self.input.pressed("use")):
+                self.hud.toast(line)
+        except Exception as error:  # a game's scripts may raise anything
+            if not isinstance(error, iso.Error):
+                traceback.print_exc()
+            self.say(f"Play stopped: {error}", is_error=True)
+            self.stop()
+
+    def _edit(self, seconds: float) -> None:
+        io, bench, camera = imgui.get_io(), self.bench, self._own_camera
+        self.camera = camera
+        self.renderer.fit(bench.world, camera)
+        bench.world.flags.move_walls(seconds)
+        if io.want_capture_mouse:
+            self.input.scroll = 0
+        if not (io.want_text_input or io.key_ctrl or self.dialogs.showing):
+            super().update(seconds)
+        x, y = np.clip(camera.center, 0, bench.world.map.size).tolist()
+        bench.looking_at = camera.center = x, y
+        self.pointer = None
+        if bench.start or (imgui.is_mouse_pos_valid() and not io.want_capture_mouse):
+            self.attempt(self._point)
+
+    def _point(self) -> None:
+        io, bench, ratio = imgui.get_io(), self.bench, self.renderer.pixel_ratio
+        pixel = io.mouse_pos.x * ratio, io.mouse_pos.y * ratio
+        sight = Sighting(bench.world, self.camera, bench.aims_at_walls)
+        point, height = sight.under(pixel)
+        if bench.start and bench.reshapes:  # or the brush would climb what it builds
+            x, y = self.camera.to_world(pixel, self._stroke_height).tolist()
+            point = x, y
+        erase = bench.start.erase if bench.start else imgui.is_mouse_clicked(1)
+        self.pointer = pointer = Pointer(point, erase, snap=not io.key_shift)
+        if bench.start and imgui.is_mouse_down(int(erase)):
+            bench.drag(pointer)
+        elif bench.start:
+            try:
+                bench.drag(pointer)
+            finally:
+                bench.release(pointer)
+        elif imgui.is_mouse_clicked(0) or erase:
+            self._stroke_height, picks = height, bench.tool in ("select", "place")
+            over = sight.thing_at(pixel, self.renderer, "badges" in self.shown) if picks else None
+            bench.press(pointer._replace(over=over))

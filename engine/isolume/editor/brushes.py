@@ -1,0 +1,125 @@
+"""What can be painted, and what can be placed."""
+
+from dataclasses import MISSING, dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from msgspec import inspect
+
+import isolume as iso
+from isolume.checks import Pair
+from isolume.editor.things import Scenery
+from isolume.maps.feature import Flag, field_types
+
+
+@dataclass
+class Brush:
+    title: str
+    layer: str
+    values: dict[str, Any]
+    """What it paints on each layer, its own among them. A texture may be a built-in one's name."""
+    blanks: dict[str, Any]
+    """What it erases to."""
+    hollow: bool = False
+    """Whether its rectangles are outlines."""
+
+
+def brushes_for(world: iso.World) -> dict[str, Brush]:
+    def plain(title: str, layer: str, value: object) -> Brush:
+        return Brush(title, layer, {layer: value}, {layer: 0})
+
+    bare = iso.NO_GROUND if world.map.image_layers else "grass"
+    wall = {"wall": 2.0, "wall_texture": "brick", "occluder": True}
+    brushes = [
+        Brush(
+            "Ground", "ground", {"ground": "dirt", "rotation": 0}, {"ground": bare, "rotation": 0}
+        ),
+        plain("Height", "height", 1.0),
+        plain("Fluid", "fluid", int(iso.Fluid.WATER)),
+        Brush("Walls", "wall", wall, {"wall": 0, "occluder": False}, hollow=True),
+        plain("Occluders", "occluder", True),
+        plain("Navigation", "nav", int(iso.Nav.IMPASSABLE)),
+        plain("Light", "light", -1.0),
+        plain("Rotation", "rotation", 1),
+        Brush("Cliffs", "cliff", {"cliff": "rock"}, {"cliff": "cliff"}),
+    ]
+    for number, layer in enumerate(world.map.image_layers):
+        first_tile = min(len(world.art.tiles) - 1, 1)
+        brushes.append(plain(layer.name or f"Images {number}", f"image {number}", first_tile))
+    return {brush.layer: brush for brush in brushes}
+
+
+class Kit(iso.Spot):
+    """Several things that are placed as one."""
+
+    flag: Flag = 0
+
+    def parts(self) -> list[iso.Feature]:
+        raise NotImplementedError
+
+    @property
+    def tile(self) -> tuple[int, int, int, int]:
+        return int(self.at[0]), int(self.at[1]), 1, 1
+
+
+class Door(Kit):
+    """Takes the place of a wall, and is open while its region has this flag set."""
+
+    def parts(self) -> list[iso.Feature]:
+        door = Scenery(self.at, sprite="door", occludes=True)
+        return [door, iso.ChangeScenery(self.tile, flag=self.flag)]
+
+
+class Lever(Kit):
+    """Toggles this flag of its region when the hero uses it."""
+
+    def parts(self) -> list[iso.Feature]:
+        return [
+            Scenery(self.at, sprite="lever"),
+            iso.ChangeScenery(self.tile, flag=self.flag, animation="on", blocks=True),
+            iso.Switch(self.tile, flag=self.flag),
+        ]
+
+
+def template(kind: type[iso.Feature]) -> iso.Feature:
+    """One with its defaults, and the least that will do for any field that has none."""
+    hints = field_types(kind)  # type: ignore[arg-type]
+    required = {
+        each.name: blank(inspect.type_info(hints[each.name][0]))
+        for each in fields(kind)
+        if each.default is MISSING and each.default_factory is MISSING
+    }
+    return kind(**required)
+
+
+def blank(info: inspect.Type) -> Any:
+    """A value of a type."""
+    if isinstance(info, inspect.IntType | inspect.FloatType):
+        low, high = limits(info)
+        return 1 if info.gt == 0 and high >= 1 else min(max(0, low), high)
+    if isinstance(info, inspect.TupleType):
+        return tuple(map(blank, info.item_types))
+    if isinstance(info, inspect.LiteralType):
+        return info.values[0]
+    if isinstance(info, inspect.EnumType):
+        return next(iter(info.cls)).value
+    if isinstance(info, inspect.UnionType):
+        return None if info.includes_none else blank(info.types[0])
+    empty = {inspect.BoolType: False, inspect.StrType: "", inspect.DictType: {}}
+    return empty.get(type(info), [])
+
+
+def limits(info: inspect.IntType | inspect.FloatType) -> Pair:
+    least = 1 if isinstance(info, inspect.IntType) else 0.001
+    low = info.ge if info.gt is None else info.gt + least
+    high = info.le if info.lt is None else info.lt - least
+    return -1e9 if low is None else low, 1e9 if high is None else high
+
+
+def standing_at(world: iso.World, thing: iso.Feature, point: Pair, snap: bool) -> iso.Feature:
+    """Put a spot on a point, or with `snap` squarely on the tiles there."""
+    place = np.floor(point) + 0.5 if snap else np.array(point)
+    if snap and isinstance(thing, Scenery):
+        place = world.site(thing.sprite, point, thing.turns)[0]
+    x, y = np.clip(place, 0, world.map.size).tolist()
+    return replace(thing, at=(x, y))  # type: ignore[call-arg]

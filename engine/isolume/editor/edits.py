@@ -1,0 +1,109 @@
+"""Every command that changes a world. None needs a window."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import isolume as iso
+from isolume import checks
+from isolume.editor import things
+from isolume.editor.copies import layers_of, resized
+from isolume.editor.history import History
+from isolume.editor.snapshot import set_flags
+from isolume.editor.stencils import Stencil, Tile
+from isolume.editor.things import Ref
+from isolume.jit import Array
+from isolume.maps.feature import FLAGS
+from isolume.maps.layer import Layer
+
+
+class Clipping(NamedTuple):
+    stencil: Stencil
+    layers: dict[str, Array]
+    things: list[iso.Feature]
+
+
+class Edits(History):
+    """A command that raises `iso.Error` has changed nothing."""
+
+    def layer(self, name: str) -> Layer:
+        return checks.choice("layer", name, layers_of(self.world))
+
+    def paint(
+        self, stencil: Stencil, values: Mapping[str, ArrayLike], label: str = "paint"
+    ) -> None:
+        """For each layer, one value or an array of the stencil's shape. It may overhang the map."""
+        part = stencil.within(0, 0, *self.world.map.size)
+        cut = part._replace(left=part.left - stencil.left, top=part.top - stencil.top).tiles
+        drafts = []
+        for name, value in values.items():
+            layer = self.layer(name)
+            given = checks.each(name, checks.numbers(name, value), stencil.mask.shape)[cut]
+            layer.store.check(given)
+            draft = np.where(part.mask, given, layer[part.tiles]).astype(layer.dtype)
+            drafts.append((layer, draft))
+        for layer, draft in drafts:
+            self.write(label, layer, part.tiles, draft)
+
+    def place(self, thing: iso.Feature) -> Ref:
+        self.begin(f"place {type(thing).__name__}")
+        return things.add(self.world, thing)
+
+    def change(self, ref: Ref, thing: iso.Feature) -> Ref:
+        self.begin(f"change {type(thing).__name__}")
+        return things.change(self.world, ref, thing)
+
+    def move(self, refs: list[Ref], by: checks.Pair) -> list[Ref]:
+        found = [things.read(self.world, ref) for ref in refs]
+        for thing in found:
+            self.world.map.places(type(thing).__name__, np.add(thing.box[:2], by))
+        self.begin("move")
+        return [
+            things.change(self.world, ref, things.shifted(thing, by))
+            for ref, thing in zip(refs, found, strict=True)
+        ]
+
+    def delete(self, refs: Iterable[Ref]) -> None:
+        self.begin("delete")
+        for ref in refs:
+            if things.exists(self.world, ref):
+                things.remove(self.world, ref)
+
+    def set_flag(self, region: Tile, flag: int, on: bool) -> None:
+        rows, columns = self.world.flags.values.shape
+        x = checks.integer("a region's x", region[0], 0, columns - 1)
+        y = checks.integer("a region's y", region[1], 0, rows - 1)
+        bit = 1 << checks.integer("flag", flag, 0, FLAGS - 1)
+        self.begin(f"{'set' if on else 'clear'} flag {flag}")
+        set_flags(self.world, region, int(self.world.flags.values[y, x]) & ~bit | bit * on)
+
+    def set_hour(self, hour: float) -> None:
+        self.begin("set the hour")
+        self.world.hour = hour
+
+    def resize(self, size: tuple[int, int], regions: Tile = (0, 0)) -> None:
+        """`regions` are added before the map's left and top edges, or if negative cut off."""
+        self.replace_world("resize", resized(self.world, size, regions))
+
+    def copy(self, stencil: Stencil, refs: Iterable[Ref] = ()) -> Clipping:
+        part = stencil.within(0, 0, *self.world.map.size)
+        layers = {name: np.array(each[part.tiles]) for name, each in layers_of(self.world).items()}
+        return Clipping(part, layers, [things.read(self.world, ref) for ref in refs])
+
+    def paste(self, clipping: Clipping, at: Tile, only: Iterable[str] | None = None) -> list[Ref]:
+        """With its corner on a tile: all of it, or `only` some layers. What overhangs is left."""
+        source, (width, height) = clipping.stencil, self.world.map.size
+        by = at[0] - source.left, at[1] - source.top
+        kept = -by[0], -by[1], width - by[0], height - by[1]
+        along = *np.maximum(source.box[:2], kept[:2]), *np.minimum(source.box[2:], kept[2:])
+        arriving = [
+            things.shifted(thing, by, along)
+            for thing in (clipping.things if only is None else ())
+            if kept[0] <= thing.box[0] < kept[2] and kept[1] <= thing.box[1] < kept[3]
+        ]
+        layers = {name: clipping.layers[name] for name in only or clipping.layers}
+        self.begin("paste")
+        self.paint(Stencil(*at, source.mask), layers)
+        return [things.add(self.world, thing) for thing in arriving]

@@ -1,0 +1,50 @@
+"""Playing a copy of the world, so that the one being edited stays as it is."""
+
+import numpy as np
+
+import isolume as iso
+from isolume.checks import Pair
+from isolume.editor.copies import copy_of
+
+HERO = iso.UnitKind(name="hero", sprite="hero", speed=4.5, swims=True)
+LONGEST_FRAME = 0.2
+
+
+class Playtest:
+    def __init__(self, world: iso.World, at: Pair, camera: iso.Camera) -> None:
+        """The hero is the world's own, or else of the game's kind "hero", or else a stand-in."""
+        self.world = world = copy_of(world)
+        units, hero = world.units, world.hero
+        kind = (
+            world.rules.kinds.get("hero", HERO) if hero is None else units.kinds[units.kind[hero]]
+        )
+        start = _footing(world, kind, at)
+        if hero is None:
+            world.hero = hero = int(units.spawn(kind, start))
+        units.position[hero] = start
+        world.eyes = int(units.team[hero])
+        self.camera = iso.Camera(camera.center, camera.zoom, camera.turns, camera.elevation)
+
+    def advance(self, seconds: float, direction: Pair = (0, 0), use: bool = False) -> list[str]:
+        """`direction` is (right, down) on screen. Returns what NPCs said."""
+        world = self.world
+        if (hero := world.hero) is not None:
+            world.units.steer(hero, self.camera.ground_direction(direction))
+            if use:
+                world.use(hero)
+        world.advance(min(seconds, LONGEST_FRAME))
+        events, self.world = world.events.delivered, world.levels.current
+        if (hero := self.world.hero) is not None:
+            place = self.world.units.position[hero]
+            lag = 0.12 if self.world is world else 0
+            self.camera.follow(place, seconds, float(self.world.map.height_at(place)), lag)
+        return [each.data["says"] for each in events if each.name == "spoke" and each.data["says"]]
+
+
+def _footing(world: iso.World, kind: iso.UnitKind, at: Pair) -> Pair:
+    """The middle of the nearest tile that bears the hero."""
+    tiles = np.argwhere(world.walkable(kind))[:, ::-1] + 0.5
+    if not len(tiles):
+        raise iso.Error("there is no ground on this map for the hero to stand on")
+    x, y = tiles[np.square(tiles - at).sum(axis=1).argmin()].tolist()
+    return x, y

@@ -1,0 +1,101 @@
+"""Between the screen and the map: what is under the cursor, and where tiles are drawn."""
+
+import math
+
+import numpy as np
+
+import isolume as iso
+from isolume.checks import Pair
+from isolume.editor import things
+from isolume.editor.stencils import Stencil
+from isolume.editor.things import Ref
+from isolume.jit import Array
+from isolume.maps.terrain import STEP
+
+RAY_STEP = 0.04
+"""Tiles of height."""
+MOST_CELLS = 12_000
+"""Zoomed out further than this many tiles, a cell of an overlay stands for several."""
+BADGE = 11
+"""The radius of a feature's badge, in points."""
+CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+
+
+class Sighting:
+    """One frame's view of a world. With `walls`, their tops count as the ground."""
+
+    def __init__(self, world: iso.World, camera: iso.Camera, walls: bool = False) -> None:
+        self.world, self.camera, self._walls = world, camera, walls
+        view, (low, high) = camera.view(), world.map.height_range()
+        self._heights = low, high
+        left, top, right, bottom = view.window
+        feet = left, top + low * view.rise, right, bottom + high * view.rise
+        self.box = left, top, right, bottom = view.tiles_under(feet, world.map.shape)
+        """The tiles that may be in view."""
+        self.stride = max(math.ceil(math.sqrt((right - left) * (bottom - top) / MOST_CELLS)), 1)
+
+    def surface(self, points: Array) -> Array:
+        map = self.world.map
+        inside = np.clip(points, 0, map.size)
+        heights = map.height_at(inside)
+        return heights + map.live("wall")[map.tile_index("", inside)] if self._walls else heights
+
+    def under(self, pixel: Pair) -> tuple[Pair, float]:
+        """The ground that a pixel shows, seen through scenery, and its height."""
+        heights = np.arange(self._heights[1] + STEP, self._heights[0] - STEP, -RAY_STEP)
+        level, above = (self.camera.to_world(pixel, z) for z in (0, 1))
+        points = level + heights[:, None] * (above - level)
+        on_map = ((points >= 0) & (points < self.world.map.size)).all(axis=1)
+        hits = np.flatnonzero(on_map & (heights <= self.surface(points)))
+        x, y = points[hits[0]] if len(hits) else level
+        return (float(x), float(y)), float(heights[hits[0]]) if len(hits) else 0.0
+
+    def pixels(self, points: Array) -> Array:
+        return self.camera.to_screen(points, self.surface(points))
+
+    def quads(self, tiles: Array, side: int = 1, inset: float = 0.01) -> Array:
+        """(n, 4, 2) pixels. Corners are drawn in a little, so each keeps to its own cliff top."""
+        corners = tiles[:, None] + CORNERS * (side - 2 * inset) + inset
+        return self.pixels(np.minimum(corners, self.world.map.size))
+
+    def edges(self, stencil: Stencil) -> Array:
+        """(n, 2, 2) pixels: the outline of a stencil, laid over the ground."""
+        left, top, right, bottom = self.box
+        part = stencil.within(left - 1, top - 1, right + 1, bottom + 1)
+        padded, segments = np.pad(part.mask, 1), []
+        rows, columns = part.mask.shape
+        for side, (x, y) in enumerate([(1, 0), (2, 1), (1, 2), (0, 1)]):
+            bare = part.mask & ~padded[y : y + rows, x : x + columns]
+            tiles = np.argwhere(bare)[:, ::-1] + (part.left, part.top)
+            segments.append(self.quads(tiles)[:, [side, (side + 1) % 4]])
+        return np.concatenate(segments)
+
+    def border(self, box: tuple[float, ...]) -> Array:
+        """(k, 2) pixels: a closed path around (left, top, right, bottom)."""
+        left, top, right, bottom = box
+        size = np.array([right - left, bottom - top])
+        corners = (left, top) + CORNERS * (size - 0.02) + 0.01
+        steps = np.linspace(0, 1, int(min(size.max() + 1, 48)), endpoint=False)[:, None]
+        sides = np.roll(corners, -1, axis=0) - corners
+        return self.pixels((corners[:, None] + steps * sides[:, None]).reshape(-1, 2))
+
+    def badges(self, ratio: float) -> tuple[Array, Array]:
+        """The features in view, and the pixel of each one's badge. Those on one spot stack."""
+        ids, boxes = things.feature_boxes(self.world)
+        near = ((boxes[:, 2:] >= self.box[:2]) & (boxes[:, :2] <= self.box[2:])).all(axis=1)
+        centers = (boxes[near, :2] + boxes[near, 2:]) / 2
+        pixels, below = self.pixels(centers), dict[tuple[float, ...], int]()
+        for index, center in enumerate(map(tuple, centers.tolist())):
+            pixels[index, 1] += below.setdefault(center, 0) * 2 * BADGE * ratio + BADGE * ratio
+            below[center] += 1
+        return ids[near], pixels
+
+    def thing_at(self, pixel: Pair, renderer: iso.Renderer, by_badge: bool) -> Ref | None:
+        ids, badges = self.badges(renderer.pixel_ratio)
+        distances = np.linalg.norm(badges - pixel, axis=1)
+        if by_badge and len(ids) and distances.min() <= BADGE * renderer.pixel_ratio:
+            return Ref("feature", int(ids[distances.argmin()]))
+        hit = renderer.pick(pixel)
+        if hit is None or hit.id is None:
+            return None
+        return things.owner(self.world, Ref("unit" if hit.kind == "unit" else "scenery", hit.id))

@@ -1,0 +1,155 @@
+"""All that an edit can change besides tiles, kept so that undo gives back the very same ids."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import isolume as iso
+from isolume.formats.world.codec import Codec, restore, state_of
+from isolume.jit import Array
+from isolume.maps.scenery import Scenery
+from isolume.maps.table import Table
+from isolume.maps.terrain import NO_DECK
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows of a table, and how long the table was."""
+
+    used: int
+    free: Array
+    rows: Array
+    columns: dict[str, Array]
+
+    @staticmethod
+    def of(table: Table) -> "Rows":
+        dump = table.dump()
+        columns = {name: column.copy() for name, column in dump["columns"].items()}
+        return Rows(table.used, dump["free"].copy(), np.arange(table.used), columns)
+
+    def unlike(self, other: "Rows") -> "Rows":
+        """Of two whole tables, the rows that the other lacks or has otherwise."""
+        shared, differs = min(self.used, other.used), np.ones(self.used, np.bool_)
+        differs[:shared] = False
+        for name, column in self.columns.items():
+            # As bytes, since NaN is a value here.
+            ours, theirs = (each[:shared].view("u1") for each in (column, other.columns[name]))
+            differs[np.flatnonzero(ours != theirs) // max(column[:1].nbytes, 1)] = True
+        rows = np.flatnonzero(differs)
+        return replace(self, rows=rows, columns={n: c[rows] for n, c in self.columns.items()})
+
+    def over(self, table: Table) -> "Rows":
+        """The whole table, with these rows put back."""
+        columns = {}
+        for name, values in self.columns.items():
+            columns[name] = np.resize(table[name], (self.used, *values.shape[1:]))
+            columns[name][self.rows] = values
+        return replace(self, rows=np.arange(self.used), columns=columns)
+
+    def load(self, table: Table) -> None:
+        table.load(vars(self) | {"defaults": {}})
+
+    @property
+    def living(self) -> Array:
+        rows: Array = self.rows[self.columns["id"] >= 0]
+        return rows
+
+
+class Settings(NamedTuple):
+    hour: float
+    hero: int
+    next_feature: int
+    kinds: list[iso.UnitKind]
+    flags: bytes
+    placed: dict[Any, Any]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    scenery: Rows
+    units: Rows
+    features: dict[int, iso.Feature | None]
+    settings: Settings
+    systems: bytes
+    """Units' orders and spawners' debts, which placing an NPC or a spawner changes."""
+
+    @staticmethod
+    def of(world: iso.World) -> "Snapshot":
+        # First, as this tidies the routes that the table of units points into.
+        systems = Codec(world.rules).encode([state_of(each) for each in _systems(world)])
+        settings = Settings(
+            world.hour,
+            world.hero_id,
+            world.features.next_id,
+            list(world.units.kinds),
+            world.flags.values.tobytes(),
+            _copied(world.flags.placed),
+        )
+        tables = Rows.of(world.map.scenery.table), Rows.of(world.units.table)
+        return Snapshot(*tables, dict(world.features.by_id), settings, systems)
+
+    def unlike(self, other: "Snapshot") -> "Snapshot":
+        """Just enough to come back from the other one."""
+        features = {
+            id: self.features.get(id)
+            for id in self.features.keys() | other.features.keys()
+            if self.features.get(id) is not other.features.get(id)
+        }
+        tables = self.scenery.unlike(other.scenery), self.units.unlike(other.units)
+        return Snapshot(*tables, features, self.settings, self.systems)
+
+    @property
+    def holds_things(self) -> bool:
+        return bool(len(self.scenery.rows) or len(self.units.rows) or self.features)
+
+    @contextmanager
+    def restoring(self, world: iso.World) -> Iterator[None]:
+        """Put the tiles back inside, as flag actions answer to them with scenery of their own."""
+        scenery = self.scenery.over(world.map.scenery.table)
+        units, settings = self.units.over(world.units.table), self.settings
+        yield
+        for id, feature in self.features.items():
+            world.put(id, feature)
+        flags = np.frombuffer(settings.flags, np.uint8).reshape(world.flags.values.shape)
+        for y, x in np.argwhere(flags != world.flags.values).tolist():
+            set_flags(world, (x, y), int(flags[y, x]))
+        _load_scenery(world.map.scenery, scenery)
+        world.units.driver.settle()
+        units.load(world.units.table)
+        world.units.driver.pilot.routes.in_use = np.zeros((0, 2))  # as `restore` expects
+        states = Codec(world.rules).decode(self.systems)
+        for system, state in zip(_systems(world), states, strict=True):
+            restore(system, state)
+        world.hour, world.hero_id = settings.hour, settings.hero
+        world.features.next_id, world.units.kinds = settings.next_feature, list(settings.kinds)
+        world.flags.placed = _copied(settings.placed)
+        world.units.restored()
+
+
+def set_flags(world: iso.World, region: tuple[int, int], byte: int) -> None:
+    """As the state that the level starts in, and so with no event for its scripts."""
+    waiting = list(world.flags.changes)
+    world.flags.set_byte(region, byte)
+    world.flags.changes = waiting
+
+
+def _systems(world: iso.World) -> tuple[object, ...]:
+    return world.units.driver, world.spawners
+
+
+def _copied(placed: dict[Any, Any]) -> dict[Any, Any]:
+    return {region: dict(pieces) for region, pieces in placed.items()}
+
+
+def _load_scenery(scenery: Scenery, wanted: Rows) -> None:
+    table, present = scenery.table, Rows.of(scenery.table)
+    going, coming = present.unlike(wanted).living, wanted.unlike(present).living
+    bares_deck = (table["deck"][going] != NO_DECK).any()
+    scenery.stamp(going, -1)
+    wanted.load(table)
+    scenery.stamp(coming, 1)
+    if bares_deck:  # another deck may have shared those tiles
+        scenery.stamp(np.flatnonzero((table["deck"] != NO_DECK) & (table["id"] >= 0)), 1)

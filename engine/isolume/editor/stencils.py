@@ -1,0 +1,86 @@
+"""Which tiles a brush, a line, a rectangle or a fill covers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.jit import Array, kernel
+
+Tile = tuple[int, int]
+"""(x, y)."""
+
+
+class Stencil(NamedTuple):
+    left: int
+    top: int
+    mask: Array
+    """Bool [y, x], from that corner."""
+
+    @property
+    def tiles(self) -> tuple[slice, slice]:
+        rows, columns = self.mask.shape
+        return np.s_[self.top : self.top + rows, self.left : self.left + columns]
+
+    @property
+    def box(self) -> tuple[int, int, int, int]:
+        rows, columns = self.mask.shape
+        return self.left, self.top, self.left + columns, self.top + rows
+
+    @property
+    def area(self) -> tuple[int, int, int, int]:
+        return self.left, self.top, self.mask.shape[1], self.mask.shape[0]
+
+    def within(self, left: int, top: int, right: int, bottom: int) -> "Stencil":
+        left, top = max(left, self.left), max(top, self.top)
+        rows = slice(top - self.top, max(bottom - self.top, 0))
+        columns = slice(left - self.left, max(right - self.left, 0))
+        return Stencil(left, top, self.mask[rows, columns])
+
+
+def line(start: Tile, end: Tile, size: int = 1, round: bool = True) -> Stencil:
+    """A brush `size` tiles wide, drawn from one tile to another.
+
+    It never steps corner to corner, so a wall that is drawn with it has no chinks.
+
+    >>> line((0, 0), (1, 1)).mask.astype(int).tolist()
+    [[1, 1], [0, 1]]
+    """
+    across = np.square(np.arange(size) - (size - 1) / 2)
+    tip = (across + across[:, None] <= (size / 2 - 0.1) ** 2) | (not round or size < 3)
+    corner, span = np.minimum(start, end), np.abs(np.subtract(end, start))
+    mask = np.zeros(span[::-1] + size, np.bool_)
+    path = np.rint(np.linspace(start, end, span.max() + 1)).astype(int) - corner
+    for x, y in [*path, *zip(path[1:, 0], path[:-1, 1], strict=True)]:
+        mask[y : y + size, x : x + size] |= tip
+    left, top = (corner - (size - 1) // 2).tolist()
+    return Stencil(left, top, mask)
+
+
+def rectangle(start: Tile, end: Tile, hollow: bool = False) -> Stencil:
+    mask = np.ones((abs(end[1] - start[1]) + 1, abs(end[0] - start[0]) + 1), np.bool_)
+    if hollow:
+        mask[1:-1, 1:-1] = False
+    return Stencil(min(start[0], end[0]), min(start[1], end[1]), mask)
+
+
+def flood(values: Array, walls: Array, start: Tile) -> Stencil:
+    """The tiles of the same value that join `start`, on its side of any walls."""
+    x, y = start
+    mask = _flood((values == values[y, x]) & ((walls > 0) == (walls[y, x] > 0)), x, y)
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    return Stencil(0, 0, mask).within(int(columns[0]), int(rows[0]), columns[-1] + 1, rows[-1] + 1)
+
+
+@kernel
+def _flood(alike: Array, start_x: int, start_y: int) -> Array:
+    rows, columns = alike.shape
+    reached, waiting = np.zeros_like(alike), [(start_x, start_y)]
+    reached[start_y, start_x] = True
+    while waiting:
+        from_x, from_y = waiting.pop()
+        for across, down in (-1, 0), (1, 0), (0, -1), (0, 1):
+            x, y = from_x + across, from_y + down
+            if 0 <= x < columns and 0 <= y < rows and alike[y, x] and not reached[y, x]:
+                reached[y, x] = True
+                waiting.append((x, y))
+    return reached

@@ -1,0 +1,145 @@
+"""The file behind a world, and the copy that outlives a crash."""
+
+import hashlib
+import secrets
+import sqlite3
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+import isolume as iso
+from isolume.formats.files import TILED
+from isolume.formats.world import database
+from isolume.formats.world.document import Document, describe
+from isolume.reading import blaming
+
+
+class WouldOverwrite(iso.Error):
+    """Saving would lose what is in a file, so the user has to agree."""
+
+
+@dataclass
+class WorldFile:
+    name: str = "untitled"
+    path: str | None = None
+    """None until the world is first saved. A Tiled map is only ever read."""
+    digest: str | None = None
+    """Of the file as it was last read or written."""
+
+    @staticmethod
+    def open(path: Path, rules: iso.Rules) -> tuple[iso.World, "WorldFile"]:
+        digest = _digest(path)  # first, so that a save in between counts as a change
+        world = iso.load(path, rules)
+        if path.suffix.lower() in TILED:
+            return world, WorldFile(path.stem)
+        return world, WorldFile(path.name, str(path.resolve()), digest)
+
+    def save(self, world: iso.World, path: Path, overwrite: bool = False) -> None:
+        ours, digest = str(path.resolve()) == self.path, _digest(path)
+        at_risk = digest is not None and path.suffix.lower() not in TILED  # `iso.save` spares those
+        if at_risk and not overwrite and not (ours and digest == self.digest):
+            trouble = "has changed on disk since it was opened" if ours else "already exists"
+            raise WouldOverwrite(f"{path.name} {trouble}")
+        iso.save(world, path)
+        self.name, self.path, self.digest = path.name, str(path.resolve()), _digest(path)
+
+
+@dataclass(frozen=True)
+class Rescue:
+    """An editor's unsaved work: a world, a note of its file, and a lock held while it runs."""
+
+    path: Path
+
+    @property
+    def note(self) -> Path:
+        return self.path.with_suffix(".json")
+
+    @property
+    def file(self) -> WorldFile:
+        with blaming(self.note):
+            return msgspec.json.decode(self.note.read_bytes(), type=WorldFile)
+
+    def lock(self) -> sqlite3.Connection:
+        """SQLite's, as it works on every system and ends with the process."""
+        lock = sqlite3.connect(self.path.with_suffix(".lock"), timeout=0)
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            lock.close()
+            raise
+        return lock
+
+    def abandoned(self) -> bool:
+        try:
+            with closing(self.lock()):
+                return True
+        except sqlite3.OperationalError:
+            return False
+
+    def discard(self) -> None:
+        for suffix in ".world", ".json", ".lock":
+            self.path.with_suffix(suffix).unlink(missing_ok=True)
+
+
+class Backup:
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder or iso.user_file("isolume", "unsaved")
+        self._own = Rescue(self._folder / f"{secrets.token_hex(8)}.world")
+        self._lock: sqlite3.Connection | None = None
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
+
+    def abandoned(self) -> list[Rescue]:
+        """The work of editors that ended without saving it, newest first."""
+        paths = sorted(self._folder.glob("*.world"), key=lambda path: -path.stat().st_mtime)
+        return [each for each in map(Rescue, paths) if each.abandoned()]
+
+    def keep(self, world: iso.World, file: WorldFile) -> None:
+        """Take a copy now, and write it while the editor goes on."""
+        self.wait()
+        if self._lock is None:
+            with blaming(self._folder):
+                self._folder.mkdir(parents=True, exist_ok=True)
+                self._own.path.with_suffix(".lock").touch()
+            self._lock = self._own.lock()
+        self._writing = self._writer.submit(self._write, describe(world), msgspec.json.encode(file))
+
+    def wait(self) -> None:
+        """Until the copy is on disk. Raises what went wrong in writing it."""
+        writing, self._writing = self._writing, None
+        if writing:
+            writing.result()
+
+    def release(self) -> None:
+        """Leave the copy for the next editor to find."""
+        try:
+            self.wait()
+        finally:
+            if self._lock:
+                self._lock.close()
+            self._lock = None
+
+    def drop(self) -> None:
+        try:
+            self.release()
+        finally:
+            self._own.discard()
+
+    def _write(self, document: Document, note: bytes) -> None:
+        with blaming(self._own.path):
+            draft = self._own.path.with_suffix(".draft")
+            draft.write_bytes(note)
+            draft.replace(self._own.note)
+            database.write(document, self._own.path)
+
+
+def _digest(path: Path) -> str | None:
+    with blaming(path):
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()

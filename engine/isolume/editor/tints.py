@@ -1,0 +1,41 @@
+"""Colours for the layers that cannot be seen."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+import isolume as iso
+from isolume.jit import Array
+
+NAV = {
+    iso.Nav.SWIM: (0.2, 0.6, 1.0),
+    iso.Nav.IMPASSABLE: (1.0, 0.2, 0.2),
+    iso.Nav.NO_TELEPORT: (0.75, 0.35, 1.0),
+    iso.Nav.NO_SPELLS: (1.0, 0.5, 0.8),
+    iso.Nav.SLOW: (1.0, 0.8, 0.2),
+}
+TURNS = (0, 0, 0, 0), (1, 0.6, 0.1, 0.45), (0.9, 0.2, 0.7, 0.45), (0.2, 0.7, 1, 0.45)
+OCCLUDER = 0.6, 0.3, 1.0, 0.55
+
+
+def _nav(values: Array) -> Array:
+    held = values[:, None] & np.array(list(NAV), int) > 0
+    mixed = held @ np.array(list(NAV.values())) / np.maximum(held.sum(axis=1, keepdims=True), 1)
+    return np.column_stack([mixed, 0.5 * held.any(axis=1)])
+
+
+def _signed(shares: Array, below: tuple[float, ...], above: tuple[float, ...]) -> Array:
+    strength = (0.2 + 0.35 * np.minimum(abs(shares), 1)) * (shares != 0)
+    return np.column_stack([np.where(shares[:, None] < 0, below, above), strength])
+
+
+TINTS: dict[str, Callable[[Array], Array]] = {
+    "occluder": lambda values: np.multiply.outer(values, OCCLUDER),
+    "nav": _nav,
+    "light": lambda values: _signed(values, (0.25, 0.35, 1.0), (1.0, 0.9, 0.3)),
+    "rotation": lambda values: np.array(TURNS)[values],
+    "height": lambda values: _signed(values / 4, (0.1, 0.5, 1.0), (1.0, 0.5, 0.1)),
+}
+"""By layer: from (n,) values to (n, 4) colours."""
+UNSEEN = "occluder", "nav", "light", "rotation"
+"""Those that show by themselves while they are being painted."""

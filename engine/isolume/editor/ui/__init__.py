@@ -1,0 +1,1 @@
+"""The panels of the editor. They show a workbench, and issue its commands."""

@@ -1,0 +1,175 @@
+"""The menus and their shortcuts, the toolbar and the status bar."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from imgui_bundle import imgui
+
+import isolume as iso
+from isolume.editor import tints
+from isolume.editor.ui import widgets
+from isolume.editor.ui.style import ACCENT, BAD, FAINT, ICONS
+from isolume.editor.workbench import LARGEST_BRUSH, Tool
+
+if TYPE_CHECKING:
+    from isolume.editor.app import Editor
+
+TOOLS: dict[Tool, str] = {
+    "select": "V",
+    "brush": "B",
+    "line": "L",
+    "rectangle": "R",
+    "fill": "G",
+    "eyedropper": "I",
+    "place": "P",
+}
+_KEYS = {"[": "left_bracket", "]": "right_bracket", "Esc": "escape", "Del": "delete"}
+
+
+class Command(NamedTuple):
+    title: str
+    keys: str
+    run: Callable[[], object]
+    enabled: bool = True
+    checked: bool = False
+
+
+def commands(editor: "Editor") -> dict[str, list[Command]]:
+    """By menu. Those under no name have only their keys."""
+    bench, files, edits = editor.bench, editor.files, editor.bench.edits
+    undo, redo = (steps[-1].label if steps else "" for steps in (edits.done, edits.undone))
+
+    def resize() -> None:
+        editor.dialogs.resize(bench.world.map.size, edits.resize)
+
+    def grow(by: int) -> None:
+        bench.size = min(max(bench.size + by, 1), LARGEST_BRUSH)
+
+    def toggle(title: str, name: str) -> Command:
+        flip = partial(editor.shown.symmetric_difference_update, {name})
+        return Command(title, "", flip, checked=name in editor.shown)
+
+    return {
+        "File": [
+            Command("New…", "Ctrl+N", files.new),
+            Command("Open…", "Ctrl+O", files.open),
+            Command("Import a Tiled map…", "", files.import_tiled),
+            Command("Save", "Ctrl+S", files.save),
+            Command("Save as…", "Ctrl+Shift+S", files.save_as),
+            Command("Quit", "Ctrl+Q", files.quit),
+        ],
+        "Edit": [
+            Command(f"Undo {undo}", "Ctrl+Z", partial(bench.step, False), bool(undo)),
+            Command(f"Redo {redo}", "Ctrl+Y", partial(bench.step, True), bool(redo)),
+            Command("Copy", "Ctrl+C", editor.copy),
+            Command("Paste", "Ctrl+V", bench.start_pasting),
+            Command("Paste the layer in hand", "Ctrl+Shift+V", partial(bench.start_pasting, False)),
+            Command("Turn", "T", bench.turn),
+            Command("Delete", "Del", bench.delete, bool(bench.selection)),
+            Command("Resize the map…", "", resize),
+        ],
+        "View": [
+            toggle("Badges", "badges"),
+            toggle("Regions", "regions"),
+            *(toggle(f"{bench.brushes[name].title} overlay", name) for name in tints.TINTS),
+        ],
+        "": [
+            Command("", "F5", editor.play),
+            Command("", "Ctrl+Shift+Z", partial(bench.step, True)),
+            Command("", "Esc", bench.let_go),
+            Command("", "[", partial(grow, -1)),
+            Command("", "]", partial(grow, 1)),
+            *(Command("", key, partial(bench.take_tool, tool)) for tool, key in TOOLS.items()),
+            *(
+                Command("", str(number), partial(bench.take_brush, brush))
+                for number, brush in enumerate(list(bench.brushes.values())[:9], 1)
+            ),
+        ],
+    }
+
+
+def _pressed(keys: str) -> bool:
+    *modifiers, last = keys.split("+")
+    io, key = imgui.get_io(), _KEYS.get(last, f"_{last}" if last.isdigit() else last.lower())
+    held = io.key_ctrl == ("Ctrl" in modifiers) and io.key_shift == ("Shift" in modifiers)
+    return held and imgui.is_key_pressed(imgui.Key[key], last in "ZY[]")
+
+
+def show_menus(editor: "Editor") -> None:
+    menus, project, typing = commands(editor), editor.project, imgui.get_io().want_text_input
+    idle = not (editor.dialogs.showing or editor.playing)
+    chosen = [
+        each
+        for menu in menus.values()
+        for each in menu
+        if idle and each.keys and each.enabled and _pressed(each.keys)
+        if not typing or each.keys == "Ctrl+S"
+    ]
+    if imgui.begin_main_menu_bar():
+        for title, menu in menus.items():
+            if title and imgui.begin_menu(title, not editor.playing):
+                chosen += [
+                    each
+                    for each in menu
+                    if imgui.menu_item_simple(each.title, each.keys, each.checked, each.enabled)
+                ]
+                imgui.end_menu()
+        name = project.file.name + "  •  unsaved" * project.changed
+        imgui.same_line((imgui.get_window_width() - imgui.calc_text_size(name).x) / 2)
+        imgui.text_colored(imgui.ImVec4(*(ACCENT if project.changed else FAINT)), name)
+        imgui.end_main_menu_bar()
+    for command in chosen:
+        editor.attempt(command.run)
+
+
+def show_toolbar(editor: "Editor") -> None:
+    bench, edits, width = editor.bench, editor.bench.edits, imgui.get_window_width()
+    if editor.playing:
+        imgui.text("Playing a copy.   W A S D walks, F uses, and F5 or Esc goes back.")
+    else:
+        for tool, key in TOOLS.items():
+            title = tool.capitalize()
+            label = f"{ICONS[tool]}  {title}" if width > 1200 else ICONS[tool]
+            if widgets.button(f"{label}##{tool}", bench.tool == tool, f"{title} ({key})"):
+                bench.take_tool(tool)
+            imgui.same_line()
+        imgui.same_line(0, 24)
+        for name, keys, steps in ("undo", "Ctrl+Z", edits.done), ("redo", "Ctrl+Y", edits.undone):
+            tip = f"{name.capitalize()} {steps[-1].label} ({keys})" if steps else ""
+            if widgets.button(ICONS[name], tip=tip, enabled=bool(steps)):
+                bench.step(name == "redo")
+            imgui.same_line()
+        hour = bench.world.hour
+        imgui.same_line(width - 330)
+        imgui.text_colored(imgui.ImVec4(*ACCENT), ICONS["sun" if 6 <= hour < 18 else "moon"])
+        imgui.same_line()
+        imgui.set_next_item_width(190)
+        clock, flags = f"{int(hour):02}:{int(hour % 1 * 60):02}", imgui.SliderFlags_.no_input
+        moved, hour = imgui.slider_float("##hour", hour, 0, 23.99, clock, flags)
+        if moved:
+            edits.set_hour(hour)
+    imgui.same_line(width - 92)
+    label = f"{ICONS['stop']}  Stop" if editor.playing else f"{ICONS['play']}  Play"
+    if widgets.button(label, True, "F5 plays from the cursor", 80):
+        editor.attempt(editor.stop if editor.playing else editor.play)
+
+
+def show_status(editor: "Editor") -> None:
+    map, (text, is_error) = editor.bench.world.map, editor.message
+    summary = f"{map.size[0]} × {map.size[1]}     {editor.camera.zoom:.0%}"
+    x, y = editor.pointer.tile if editor.pointer and not editor.playing else (-1, -1)
+    if 0 <= x < map.size[0] and 0 <= y < map.size[1]:
+        parts = [f"{x}, {y}", f"height {map.height[y, x]:.3g}"]
+        parts += [
+            f"{n} {map.layers[n][y, x]:.3g}" for n in ("wall", "light") if map.layers[n][y, x]
+        ]
+        parts += ["occluder"] * bool(map.occluder[y, x])
+        parts += [str(flag.name).lower() for flag in iso.Nav(int(map.nav[y, x]))]
+        summary = "     ".join([*parts, "|", summary])
+    if editor.bench.asking:
+        text, is_error = "Click or drag on the map. Esc cancels.", False
+    imgui.text_colored(imgui.ImVec4(*(BAD if is_error else ACCENT)), text)
+    if not is_error:
+        imgui.same_line(imgui.get_window_width() - imgui.calc_text_size(summary).x - 12)
+        imgui.text_disabled(summary)

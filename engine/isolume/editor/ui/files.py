@@ -1,0 +1,92 @@
+"""The File menu's commands, each of which asks before anything could be lost."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from isolume.editor.storage import Rescue, WouldOverwrite
+from isolume.formats.files import TILED
+
+if TYPE_CHECKING:
+    from isolume.editor.app import Editor
+
+Then = Callable[[], object]
+
+
+class Files:
+    def __init__(self, editor: "Editor") -> None:
+        self._editor, self._project, self._dialogs = editor, editor.project, editor.dialogs
+
+    def new(self) -> None:
+        self._leave(lambda: self._dialogs.new_world(self._project.new))
+
+    def open(self, title: str = "Open", endings: tuple[str, ...] = (".world", *TILED)) -> None:
+        self._leave(lambda: self._dialogs.choose_file(title, endings, self._project.open))
+
+    def import_tiled(self) -> None:
+        self.open("Import a Tiled map", TILED)
+
+    def save(self, then: Then = lambda: None) -> None:
+        if self._project.file.path is None:
+            self.save_as(then)
+        else:
+            self._write(Path(self._project.file.path), then)
+
+    def save_as(self, then: Then = lambda: None) -> None:
+        name = f"{self._project.file.name.removesuffix('.world')}.world"
+        self._dialogs.choose_file("Save as", (".world",), lambda to: self._write(to, then), name)
+
+    def quit(self) -> None:
+        def end() -> None:
+            self._project.backup.drop()
+            self._editor.running = False
+
+        self._leave(end)
+
+    def offer(self, rescues: list[Rescue]) -> None:
+        """Work that an editor left when it crashed."""
+        if not rescues:
+            return
+        rescue, *rest = rescues
+
+        def discard() -> None:
+            rescue.discard()
+            self.offer(rest)
+
+        when = datetime.fromtimestamp(rescue.path.stat().st_mtime)
+        self._dialogs.ask(
+            "Unsaved work",
+            f"The editor ended with changes to {rescue.file.name} that were not saved. "
+            f"There is a copy from {when:%H:%M on %d %B}.",
+            {
+                "Recover": lambda: self._project.recover(rescue),
+                "Discard": discard,
+                "Later": lambda: self.offer(rest),
+            },
+        )
+
+    def _leave(self, then: Then) -> None:
+        self._project.edits.commit()
+        if not self._project.changed:
+            then()
+            return
+        self._dialogs.ask(
+            "Unsaved changes",
+            f"Save the changes to {self._project.file.name}?",
+            {"Save": lambda: self.save(then), "Don't save": then, "Cancel": None},
+        )
+
+    def _write(self, path: Path, then: Then, overwrite: bool = False) -> None:
+        try:
+            self._project.save(path, overwrite)
+        except WouldOverwrite as error:
+            answers = {
+                "Save as…": lambda: self.save_as(then),
+                "Overwrite": lambda: self._write(path, then, overwrite=True),
+                "Cancel": None,
+            }
+            self._dialogs.ask("Overwrite?", f"{error}.", answers)
+        else:
+            self._editor.say(f"Saved {path.name}")
+            then()

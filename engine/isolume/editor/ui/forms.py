@@ -1,0 +1,182 @@
+"""A thing's property panel, made from the annotations that also check it and save it."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any, cast
+
+import msgspec
+from imgui_bundle import imgui
+from msgspec import inspect
+
+import isolume as iso
+from isolume.editor.brushes import blank, limits
+from isolume.editor.stencils import Stencil
+from isolume.editor.ui import swatches, widgets
+from isolume.editor.ui.style import ICONS
+from isolume.editor.workbench import Workbench
+from isolume.maps.feature import Area, Color, Point, field_types
+
+POINT, AREA, COLOR = map(inspect.type_info, (Point, Area, Color))
+SLIDES_UP_TO = 32
+"""A wider range is dragged, as a slider would be too coarse."""
+Assign = Callable[[Any], None]
+Number = inspect.IntType | inspect.FloatType
+
+
+@cache
+def _fields(kind: Any) -> dict[str, tuple[inspect.Type, tuple[type, ...]]]:
+    hints = field_types(kind)
+    return {name: (inspect.type_info(hint), objects) for name, (hint, objects) in hints.items()}
+
+
+class Form:
+    def __init__(self, bench: Workbench, attempt: Callable[[Callable[[], object]], object]) -> None:
+        self._bench, self._attempt = bench, attempt
+
+    def show(
+        self, thing: iso.Feature, change: Callable[[iso.Feature], object], skip: tuple[str, ...]
+    ) -> None:
+        for name, (info, objects) in _fields(cast(Any, type(thing))).items():
+            if name in skip:
+                continue
+
+            def assign(value: Any, name: str = name) -> None:
+                self._attempt(lambda: change(replace(thing, **{name: value})))
+
+            widgets.label(name.replace("_", " ").capitalize())
+            with widgets.named(name):
+                if (options := self._options(thing, name, info, objects)) is None:
+                    self._field(info, getattr(thing, name), assign)
+                else:
+                    _combo(options, getattr(thing, name), assign)
+
+    def _options(
+        self, thing: iso.Feature, name: str, info: inspect.Type, objects: tuple[type, ...]
+    ) -> Mapping[Any, str] | None:
+        """For a field that names something of the world's or the game's."""
+        world = self._bench.world
+        if iso.Sprite in objects or iso.UnitKind in objects:
+            choices = (swatches.sprites if iso.Sprite in objects else swatches.kinds)(world)
+            return {value: title for value, (title, _) in choices.items()}
+        if not isinstance(info, inspect.StrType):
+            return None
+        if name == "script" and world.rules.scripts:
+            return {"": "none"} | {each: each for each in world.rules.scripts}
+        if name == "animation" and isinstance(
+            sprite := getattr(thing, "sprite", 0), iso.Sprite | str
+        ):
+            return {each: each for each in world.art.sprite(sprite).animations}
+        return None
+
+    def _field(self, info: inspect.Type, value: Any, assign: Assign) -> None:
+        changed = False
+        if isinstance(info, inspect.UnionType) and info.includes_none and len(info.types) == 2:
+            inner = next(each for each in info.types if not isinstance(each, inspect.NoneType))
+            if imgui.checkbox("##given", value is not None)[0]:
+                assign(self._first(inner) if value is None else None)
+            if value is not None:
+                imgui.same_line()
+                imgui.set_next_item_width(-1)
+                self._field(inner, value, assign)
+        elif isinstance(info, inspect.BoolType):
+            changed, value = imgui.checkbox("##", value)
+        elif isinstance(info, Number):
+            changed, value = _number(info, value)
+        elif isinstance(info, inspect.StrType):
+            changed, value = imgui.input_text("##", value)
+        elif isinstance(info, inspect.LiteralType):
+            _combo({each: str(each) for each in info.values}, value, assign)
+        elif isinstance(info, inspect.EnumType):
+            _combo({each.value: each.name.lower() for each in info.cls}, value.value, assign)
+        elif info == COLOR:
+            changed, value = imgui.color_edit3("##", list(value), imgui.ColorEditFlags_.display_hex)
+        elif isinstance(info, inspect.TupleType):
+            self._tuple(info, value, assign)
+        elif isinstance(info, inspect.VarTupleType | inspect.ListType):
+            self._list(info.item_type, list(value), assign)
+        else:
+            typed, text = imgui.input_text("##", msgspec.json.encode(value).decode())
+            if typed:
+                self._attempt(lambda: assign(_parsed(text)))
+        if changed:
+            assign(value)
+
+    def _first(self, info: inspect.Type) -> Any:
+        """A new place starts where the user is looking, and not in the map's corner."""
+        x, y = map(int, self._bench.looking_at)
+        for kind, value in (POINT, (x + 0.5, y + 0.5)), (AREA, (x, y, 1, 1)), (COLOR, (1, 1, 1)):
+            if info == kind:
+                return value
+        return blank(info)
+
+    def _tuple(self, info: inspect.TupleType, value: tuple[Any, ...], assign: Assign) -> None:
+        is_place, gap = info in (POINT, AREA), imgui.get_style().item_spacing.x
+        room = imgui.calc_item_width() - is_place * (imgui.get_frame_height() + 6 + gap)
+        imgui.begin_group()
+        for index, part in enumerate(info.item_types):
+
+            def assign_part(new: Any, index: int = index) -> None:
+                assign((*value[:index], new, *value[index + 1 :]))
+
+            if index % 2:
+                imgui.same_line()
+            imgui.set_next_item_width((room - gap) / 2)
+            with widgets.named(index):
+                self._field(part, value[index], assign_part)
+        imgui.end_group()
+        if is_place:
+
+            def grant(tiles: Stencil) -> None:
+                assign(tiles.area if info == AREA else (tiles.left + 0.5, tiles.top + 0.5))
+
+            imgui.same_line()
+            if widgets.button(f"{ICONS['aim']}##aim", tip="Point at it on the map", width=31):
+                self._bench.asking = grant
+
+    def _list(self, info: inspect.Type, items: list[Any], assign: Assign) -> None:
+        if widgets.button("Add"):
+            assign([*items, items[-1] if items else self._first(info)])
+        for index, item in enumerate(items):
+
+            def assign_item(new: Any, index: int = index) -> None:
+                assign([*items[:index], new, *items[index + 1 :]])
+
+            with widgets.named(index):
+                if widgets.button(ICONS["trash"], tip="Take this one out"):
+                    assign(items[:index] + items[index + 1 :])
+                imgui.same_line()
+                imgui.set_next_item_width(-1)
+                self._field(info, item, assign_item)
+
+
+def _number(info: Number, value: Any) -> tuple[bool, Any]:
+    (low, high), clamp = limits(info), imgui.SliderFlags_.always_clamp
+    slides = high - low <= SLIDES_UP_TO
+    if isinstance(info, inspect.IntType):
+        low, high, value = (int(min(max(each, -1e9), 1e9)) for each in (low, high, value))
+        if slides:
+            return imgui.slider_int("##", value, low, high, "%d", clamp)
+        return imgui.drag_int("##", value, 0.25, low, high, "%d", clamp)
+    if slides:
+        changed, value = imgui.slider_float("##", value, low, high, "%.2f", clamp)
+    else:
+        changed, value = imgui.drag_float("##", value, 0.05, low, high, "%g", clamp)
+    return changed, min(max(round(value, 3), low), high)
+
+
+def _combo(options: Mapping[Any, str], value: Any, assign: Assign) -> None:
+    shown = options.get(value) or getattr(value, "name", value if isinstance(value, str) else "")
+    if imgui.begin_combo("##", shown or "default"):
+        for option, title in options.items():
+            if imgui.selectable(title, option == value)[0]:
+                assign(option)
+        imgui.end_combo()
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise iso.Error(f'this field takes JSON, such as {{"gold": 5}}: {error}') from None

@@ -1,0 +1,179 @@
+"""The right panel: the selected thing, the flags of a region, and what is wrong with the level."""
+
+from functools import partial
+from inspect import getdoc
+from typing import TYPE_CHECKING
+
+from imgui_bundle import imgui
+
+import isolume as iso
+from isolume.editor import things
+from isolume.editor.brushes import Kit
+from isolume.editor.things import Ref, Scenery, Unit
+from isolume.editor.ui import widgets
+from isolume.editor.ui.forms import Form
+from isolume.editor.ui.style import ACCENT, BAD, ICONS, look_of
+from isolume.maps.feature import FLAGS
+from isolume.maps.layer import REGION
+
+if TYPE_CHECKING:
+    from isolume.editor.app import Editor
+
+MOST_LISTED = 200
+CHECKS_ITSELF_UP_TO = 256 * 256
+"""Tiles. Checking a larger map after every edit would be felt."""
+HINTS = {
+    "Paint": "Left button",
+    "Erase": "Right button",
+    "Move about": "W A S D, middle button",
+    "Zoom, turn": "Wheel, Q, E",
+    "Brush size": "[ and ]",
+    "Select": "V, then click or drag",
+    "Play": "F5, from the cursor",
+}
+
+
+class Inspector:
+    def __init__(self, editor: "Editor") -> None:
+        self._editor = editor
+        self.findings: list[iso.Finding] = []
+        self.region: tuple[int, int] | None = None
+        """The one whose flags are showing."""
+        self._checked: object = self
+
+    def show(self) -> None:
+        editor, self.region = self._editor, None
+        if imgui.begin_tab_bar("tabs"):
+            for title, show in {
+                "Properties": self._properties,
+                "Flags": self._flags,
+                "Check": self._check,
+            }.items():
+                if widgets.tab(title, title == editor.wanted_tab):
+                    imgui.begin_child(title)
+                    show()
+                    imgui.end_child()
+                    imgui.end_tab_item()
+            imgui.end_tab_bar()
+        editor.wanted_tab = None
+
+    def _properties(self) -> None:
+        bench, form = self._editor.bench, Form(self._editor.bench, self._editor.attempt)
+        if len(bench.selection) == 1:
+            thing = things.read(bench.world, ref := bench.selection[0])
+
+            def change(new: iso.Feature) -> None:
+                if things.exists(bench.world, ref):
+                    bench.selection = [bench.edits.change(ref, new)]
+
+            _heading(thing)
+            form.show(thing, change, _unused(thing))
+        elif bench.selection:
+            imgui.separator_text(f"{len(bench.selection)} things")
+            self._list(bench.selection)
+        elif bench.tool == "place":
+            _heading(bench.held, "New ")
+            form.show(bench.held, bench.hold, ("at", "area", *_unused(bench.held)))
+            how = "Drag over its area" if isinstance(bench.held, iso.Zone) else "Click on the map"
+            widgets.note(f"{how} to place it.", ACCENT)
+        else:
+            imgui.separator_text("Nothing is selected")
+            for what, how in HINTS.items():
+                widgets.label(what)
+                imgui.text(how)
+        if bench.selection:
+            imgui.spacing()
+            if widgets.button(f"{ICONS['trash']}  Delete", width=-1):
+                bench.delete()
+
+    def _list(self, refs: list[Ref]) -> None:
+        bench = self._editor.bench
+        for ref in refs[:MOST_LISTED]:
+            thing = things.read(bench.world, ref)
+            title = thing.name or getattr(thing, "sprite", None)
+            title = title if isinstance(title, str) else type(thing).__name__
+            x, y = map(int, thing.center)
+            if imgui.selectable(f"{look_of(type(thing))[0]}  {title}  ({x}, {y})##{ref}", False)[0]:
+                bench.selection, bench.marked, bench.tool = [ref], None, "select"
+                self._editor.wanted_tab = "Properties"
+
+    def _flags(self) -> None:
+        editor, bench = self._editor, self._editor.bench
+        world, place = bench.world, bench.looking_at
+        if bench.selection:
+            place = things.read(world, bench.selection[0]).box[:2]
+        row, column = world.map.tile_index("place", place)
+        self.region = x, y = int(column) // REGION, int(row) // REGION
+        imgui.separator_text(f"Region {x}, {y}")
+        widgets.note("That of the selection, or else the one in the middle of the view.")
+        ids, boxes = things.feature_boxes(world)
+        corner = x * REGION, y * REGION
+        here = ((boxes[:, 2:] >= corner) & (boxes[:, :2] - REGION < corner)).all(axis=1)
+        features = {id: world.features[id] for id in ids[here].tolist()}
+        for flag in range(FLAGS):
+            with widgets.named(flag):
+                toggled, on = imgui.checkbox(f"Flag {flag}", world.flags.get(corner, flag))
+                if toggled:
+                    editor.attempt(partial(bench.edits.set_flag, (x, y), flag, on))
+                imgui.same_line(imgui.get_content_region_avail().x - 96)
+                if widgets.button("Add action", width=96):
+                    imgui.open_popup("actions")
+                self._actions_menu(flag)
+                imgui.indent(30)
+                self._list([Ref("feature", id) for id, f in features.items() if _minds(f, flag)])
+                imgui.unindent(30)
+
+    def _actions_menu(self, flag: int) -> None:
+        editor = self._editor
+        if imgui.begin_popup("actions"):
+            for name, kind in editor.bench.world.rules.features.items():
+                if issubclass(kind, iso.Action) and imgui.menu_item_simple(name):
+                    editor.attempt(partial(editor.bench.hold_new, kind, flag=flag))
+                    editor.wanted_tab = "Properties"
+            imgui.end_popup()
+
+    def _check(self) -> None:
+        editor, edits = self._editor, self._editor.bench.edits
+        width, height = edits.world.map.size
+        state = edits, edits.mark
+        if width * height <= CHECKS_ITSELF_UP_TO:
+            due = state != self._checked and editor.at_rest
+        else:
+            due = widgets.button("Check now", state != self._checked, width=-1)
+        if due:
+            self._checked, self.findings = state, []
+            editor.attempt(lambda: self.findings.extend(iso.check(edits.world)))
+        if state == self._checked and not self.findings:
+            widgets.note(
+                f"{ICONS['fine']}  Nothing is wrong with this level.", (0.55, 0.9, 0.55, 1)
+            )
+        for number, finding in enumerate(self.findings[:MOST_LISTED]):
+            here = finding.level == edits.world.name
+            text = finding.message if here else f"In {finding.level}: {finding.message}"
+            imgui.text_colored(imgui.ImVec4(*BAD), ICONS["warning"])
+            imgui.same_line()
+            corner, room = imgui.get_cursor_pos(), imgui.get_content_region_avail().x
+            size = imgui.ImVec2(0, imgui.calc_text_size(text, wrap_width=room).y)
+            if imgui.selectable(f"##finding {number}", False, 0, size)[0] and here and finding.at:
+                editor.go_to(finding.at)
+            imgui.set_cursor_pos(corner)
+            widgets.note(text, (0.89, 0.9, 0.93, 1))
+            imgui.separator()
+        if len(self.findings) > MOST_LISTED:
+            widgets.note(f"and {len(self.findings) - MOST_LISTED} more")
+
+
+def _heading(thing: iso.Feature, prefix: str = "") -> None:
+    kind = type(thing)
+    imgui.separator_text(f"{look_of(kind)[0]}  {prefix}{kind.__name__}")
+    # A dataclass with no docstring is given its signature as one.
+    if not (about := getdoc(kind) or "").startswith(f"{kind.__name__}("):
+        widgets.note(" ".join(about.split("\n\n")[0].replace("`", "").split()))
+
+
+def _unused(thing: iso.Feature) -> tuple[str, ...]:
+    return ("name",) if isinstance(thing, Scenery | Unit | Kit) else ()
+
+
+def _minds(feature: iso.Feature, flag: int) -> bool:
+    return flag in (getattr(feature, "flag", None), getattr(feature, "needs", None))

@@ -1,0 +1,157 @@
+"""What is drawn over the map: unseen layers, badges, the selection and the brush."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from imgui_bundle import imgui
+
+import isolume as iso
+from isolume.editor import things, tints
+from isolume.editor.brushes import Kit, standing_at
+from isolume.editor.sighting import BADGE, MOST_CELLS, Sighting
+from isolume.editor.stencils import Stencil
+from isolume.editor.things import Ref, Scenery
+from isolume.editor.ui.style import ACCENT, BAD, INK, TEXT, look_of, packed
+from isolume.editor.workbench import PAINTING, Pointer
+from isolume.jit import Array
+from isolume.maps.layer import REGION
+
+if TYPE_CHECKING:
+    from isolume.editor.app import Editor
+
+MOST_MARKS = 300
+"""Of badges, or of outlines. More would only hide the map."""
+SHADOW = 0, 0, 0, 0.55
+
+
+class Overlays:
+    """Made anew for each frame."""
+
+    def __init__(self, editor: "Editor") -> None:
+        self._editor, self._bench, self._world = editor, editor.bench, editor.bench.world
+        self._canvas, self._ratio = editor.renderer.canvas, editor.renderer.pixel_ratio
+        self._ground = Sighting(self._world, editor.camera)
+        self._tops = Sighting(self._world, editor.camera, walls=True)
+
+    def draw(self) -> None:
+        editor, bench = self._editor, self._bench
+        in_hand = {bench.brush.layer} & set(tints.UNSEEN) if bench.tool in PAINTING else set()
+        for layer in sorted((editor.shown | in_hand) & tints.TINTS.keys()):
+            self._tint(layer)
+        if "regions" in editor.shown:
+            self._regions()
+        if region := editor.inspector.region:
+            corner = np.multiply(region, REGION)
+            self._box((*corner, *np.minimum(corner + REGION, self._world.map.size)), TEXT)
+        if "badges" in editor.shown:
+            self._badges()
+        for ref in bench.selection[:MOST_MARKS]:
+            self._outline(things.read(self._world, ref))
+        if bench.marked:
+            self._stencil(bench.marked, self._ground, ACCENT)
+        if editor.beacon:
+            center = self._ground.pixels(np.array(editor.beacon)) / self._ratio
+            self._canvas.circle(center, 26, (0, 0, 0, 0), border=3, border_color=BAD)
+        if editor.pointer:
+            self._cursor(editor.pointer)
+
+    def _tint(self, layer: str) -> None:
+        sight = self._tops if layer == "occluder" else self._ground
+        (left, top, right, bottom), stride = sight.box, sight.stride
+        left, top = left - left % stride, top - top % stride
+        values = self._world.map.live(layer)[top:bottom:stride, left:right:stride]
+        rows, columns = np.nonzero(values)
+        tiles = np.column_stack([columns, rows]) * stride + (left, top)
+        quads = sight.quads(tiles, stride, inset=0.04)
+        self._editor.backend.shade(quads, tints.TINTS[layer](values[rows, columns]))
+
+    def _regions(self) -> None:
+        left, top, right, bottom = self._ground.box
+        lines = []
+        for order, along, across in (
+            (1, (left, right), (top, bottom)),
+            (-1, (top, bottom), (left, right)),
+        ):
+            borders = np.arange(along[0] + -along[0] % REGION, along[1] + 1, REGION)
+            points = np.meshgrid(borders, np.linspace(*across, 64), indexing="ij")
+            lines.append(self._ground.pixels(np.stack(points[::order], axis=-1)))
+        if len(paths := np.concatenate(lines)):
+            self._canvas.line(paths / self._ratio, (1, 1, 1, 0.4))
+
+    def _badges(self) -> None:
+        ids, pixels = self._ground.badges(self._ratio)
+        drawing, points = imgui.get_background_draw_list(), pixels / self._ratio
+        nearest = np.linalg.norm(points - np.divide(self._canvas.size, 2), axis=1).argsort()
+        for index in nearest[:MOST_MARKS].tolist():
+            feature, (x, y) = self._world.features[id := int(ids[index])], points[index]
+            icon, color = look_of(type(feature))
+            chosen = Ref("feature", id) in self._bench.selection[:MOST_MARKS]
+            if isinstance(feature, iso.Zone):
+                path = (self._ground.border(feature.box) / self._ratio).tolist()
+                self._canvas.line(path, (*color[:3], 0.75), 1.5, closed=True)
+            center, half = imgui.ImVec2(x, y), imgui.calc_text_size(icon) * 0.5
+            drawing.add_circle_filled(center, BADGE, packed(ACCENT if chosen else INK, 0.9))
+            drawing.add_text(center - half, packed(INK if chosen else color), icon)
+
+    def _outline(self, thing: iso.Feature, color: tuple[float, ...] = ACCENT) -> None:
+        half = np.zeros(2) if isinstance(thing, iso.Zone) else np.full(2, 0.5)
+        if isinstance(thing, Scenery):
+            footprint = thing.footprint or self._world.art.sprite(thing.sprite).footprint
+            half = np.maximum(half, np.divide(footprint, 2)[:: -1 if thing.turns % 2 else 1])
+        self._box(tuple(thing.box + np.concatenate([-half, half])), color)
+        if isinstance(thing, iso.Lamp):
+            ring = thing.radius * np.exp(np.linspace(0, 2j * np.pi, 48))
+            self._path(np.column_stack([ring.real, ring.imag]) + thing.at)
+        elif isinstance(thing, iso.Npc) and thing.route:
+            self._path(np.array([thing.at, *thing.route, thing.at]))
+        elif isinstance(thing, iso.Teleport) and not thing.level:
+            self._path(np.array([thing.center, thing.to]))
+        elif isinstance(thing, iso.Switch) and thing.target:
+            target = iso.Zone(thing.target)
+            self._box(target.box, color)
+            self._path(np.array([thing.center, target.center]))
+
+    def _cursor(self, pointer: Pointer) -> None:
+        bench = self._bench
+        if bench.tool == "select" and not bench.asking and bench.start and bench.start.over:
+            return
+        if bench.tool == "place" and isinstance(bench.held, iso.Spot) and not bench.asking:
+            thing = standing_at(self._world, bench.held, pointer.point, pointer.snap)
+            self._outline(thing, TEXT)
+            self._ghost(thing.parts()[0] if isinstance(thing, Kit) else thing)
+        else:
+            sight = self._tops if bench.aims_at_walls else self._ground
+            self._stencil(bench.stencil(pointer), sight, BAD if pointer.erase else TEXT)
+
+    def _ghost(self, thing: iso.Feature) -> None:
+        if isinstance(thing, Scenery):
+            art, camera = self._world.art, self._editor.camera
+            sprite = art.sprite(thing.sprite)
+            facing = (thing.turns + camera.view().turns) * len(sprite.cells) // 4
+            cell, scale = (
+                sprite.cells[facing % len(sprite.cells), 0],
+                art.scale(sprite) * camera.zoom,
+            )
+            foot = self._ground.pixels(np.array(thing.at)) / self._ratio
+            box = *(foot - np.multiply(sprite.pivot, scale)), *np.multiply(cell.shape[1::-1], scale)
+            self._canvas.image(cell, box, tint=(1, 1, 1, 0.7))
+
+    def _stencil(self, stencil: Stencil, sight: Sighting, color: tuple[float, ...]) -> None:
+        part = stencil.within(*sight.box)
+        if part.mask.size > MOST_CELLS:
+            self._box(part.box, color)
+        elif part.mask.any():
+            tiles = np.argwhere(part.mask)[:, ::-1] + (part.left, part.top)
+            self._editor.backend.shade(sight.quads(tiles), np.array([*color[:3], 0.22]))
+            self._line(sight.edges(stencil.within(0, 0, *self._world.map.size)), color)
+
+    def _box(self, box: tuple[float, ...], color: tuple[float, ...]) -> None:
+        path = self._ground.border(box)
+        self._line(np.concatenate([path, path[:1]]), color)
+
+    def _path(self, points: Array) -> None:
+        self._canvas.line(self._ground.pixels(points) / self._ratio, (*ACCENT[:3], 0.7), 1.5)
+
+    def _line(self, pixels: Array, color: tuple[float, ...]) -> None:
+        self._canvas.line(pixels / self._ratio, SHADOW, 4)
+        self._canvas.line(pixels / self._ratio, color, 2)

@@ -1,0 +1,152 @@
+"""The left panel: what to paint with, and what to place."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from imgui_bundle import imgui
+
+import isolume as iso
+from isolume.editor import tints
+from isolume.editor.brushes import Door, Lever
+from isolume.editor.things import Scenery, Unit
+from isolume.editor.ui import swatches, widgets
+from isolume.editor.ui.dialogs import IMAGES
+from isolume.editor.ui.style import ICONS, look_of
+from isolume.editor.workbench import LARGEST_BRUSH, PAINTING, Workbench
+from isolume.maps.map import TALLEST
+
+if TYPE_CHECKING:
+    from isolume.editor.app import Editor
+
+TURNS = "0°", "90°", "180°", "270°"
+
+
+class Palette:
+    def __init__(self, editor: "Editor") -> None:
+        self._editor, self._swatches = editor, swatches.Swatches(editor.backend)
+        self._placing = False
+
+    @property
+    def _bench(self) -> Workbench:
+        return self._editor.bench
+
+    def show(self) -> None:
+        bench, self._swatches.may_load = self._bench, True
+        self._placing = bench.tool == "place" or (self._placing and bench.tool not in PAINTING)
+        half = widgets.grid(["Paint", "Place"], int(self._placing))
+        if half is not None:
+            self._placing = bool(half)
+            bench.take_tool("place" if half else "brush")
+        imgui.begin_child("choices")
+        (self._things if self._placing else self._layers)()
+        imgui.end_child()
+
+    def _layers(self) -> None:
+        bench, brushes = self._bench, list(self._bench.brushes.values())
+        imgui.separator_text("Layer")
+        labels = [f"{ICONS[b.layer.split()[0]]}  {b.title}##{b.layer}" for b in brushes]
+        tips = [f"Key {n}" if n < 10 else "" for n in range(1, len(brushes) + 1)]
+        if (index := widgets.grid(labels, brushes.index(bench.brush), 2, tips)) is not None:
+            bench.take_brush(brushes[index])
+        brush = bench.brush
+        imgui.separator_text(brush.title)
+        if bench.tool == "rectangle":
+            _, brush.hollow = imgui.checkbox("Outline only", brush.hollow)
+        elif bench.tool in ("brush", "line"):
+            imgui.set_next_item_width(-78)
+            size = "##size", bench.size, 1, LARGEST_BRUSH, "Size %d"
+            _, bench.size = imgui.slider_int(*size, imgui.SliderFlags_.always_clamp)
+            imgui.same_line()
+            _, bench.round = imgui.checkbox("Round", bench.round)
+        for layer in sorted(brush.values, key=lambda name: name in ("ground", "wall_texture")):
+            with widgets.named(layer):
+                self._value(layer, brush.values)
+
+    def _value(self, layer: str, values: dict[str, Any]) -> None:
+        bench, value = self._bench, values[layer]
+
+        def choose(new: Any) -> None:
+            values[layer] = new
+            bench.take_brush(bench.brush)
+
+        def presets(options: dict[str, Any]) -> None:
+            known = list(options.values())
+            clicked = widgets.grid(list(options), known.index(value) if value in known else None)
+            if clicked is not None:
+                choose(known[clicked])
+
+        def number(text: str, low: float, high: float) -> None:
+            imgui.set_next_item_width(-1)
+            clamp = imgui.SliderFlags_.always_clamp
+            _, values[layer] = imgui.drag_float("##", values[layer], 0.02, low, high, text, clamp)
+
+        if layer == "rotation":
+            presets({name: turns for turns, name in enumerate(TURNS)})
+        elif layer == "occluder":
+            _, values[layer] = imgui.checkbox("Stops sight and light", bool(value))
+        elif layer == "wall":
+            number("Height %.2f", 0, TALLEST)
+        elif layer == "height":
+            if (mode := widgets.grid(["Set to", "Raise by"], int(bench.raises))) is not None:
+                bench.raises = bool(mode)
+            presets({f"{each:g}": each for each in (-2, 0, 0.5, 1, 2)})
+            number("%.2f tiles", -TALLEST, TALLEST)
+            widgets.note("Steps of up to 0.5 are slopes, and more are cliffs. Below -1 is a pit.")
+        elif layer == "light":
+            presets({"Night": -1, "By hour": 0, "Day": 1})
+            number("%.2f", -1, 1)
+        elif layer == "nav":
+            for flag, color in tints.NAV.items():
+                imgui.color_button(f"##{flag}", imgui.ImVec4(*color, 1))
+                imgui.same_line()
+                title = str(flag.name).replace("_", " ").capitalize()
+                _, values[layer] = imgui.checkbox_flags(title, values[layer], int(flag))
+        elif layer == "fluid" or layer.startswith("image"):
+            choices = swatches.fluids if layer == "fluid" else swatches.tiles
+            self._swatches.grid(choices(bench.world), value, choose)
+            if layer != "fluid":
+                self._own_image(lambda path: choose(bench.world.art.tile(path)))
+        else:
+            chosen = swatches.texture_choice(bench.world, value)
+            self._swatches.grid(swatches.textures(bench.world), chosen, choose)
+            self._own_image(lambda path: choose(bench.world.art.texture(path)))
+
+    def _own_image(self, take: Callable[[Path], object]) -> None:
+        if widgets.button("Add your own image…", width=-1):
+            self._editor.dialogs.choose_file("Add an image", IMAGES, take)
+
+    def _things(self) -> None:
+        bench, world = self._bench, self._bench.world
+        placed = (k for k in world.rules.features.values() if issubclass(k, iso.Spot | iso.Zone))
+        kinds: list[type[iso.Feature]] = [
+            Scenery,
+            Unit,
+            Door,
+            Lever,
+            *sorted(placed, key=lambda k: issubclass(k, iso.Action)),
+        ]
+        labels = [f"{look_of(kind)[0]}  {kind.__name__}" for kind in kinds]
+        chosen = kinds.index(type(bench.held)) if bench.tool == "place" else None
+        imgui.separator_text("Thing")
+        if (index := widgets.grid(labels, chosen, 2, [k.__name__ for k in kinds])) is not None:
+            self._editor.attempt(lambda: bench.hold_new(kinds[index]))
+        held = bench.held
+        for name, choices in ("sprite", swatches.sprites), ("kind", swatches.kinds):
+            if isinstance(held, Scenery | iso.PlaceScenery | Unit | iso.Npc | iso.Spawner) and (
+                hasattr(held, name)
+            ):
+
+                def choose(value: Any, name: str = name) -> None:
+                    bench.hold(replace(held, **{name: value}))
+
+                imgui.separator_text(name.capitalize())
+                self._swatches.grid(choices(world), getattr(held, name), choose)
+        if isinstance(held, Scenery):
+            self._own_image(self._take_sprite)
+
+    def _take_sprite(self, path: Path) -> None:
+        art = self._bench.world.art
+        art.clip(sprite := art.sprite(path, footprint=(1, 1)))
+        self._bench.hold(Scenery(sprite=sprite))

@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+import isolume as iso
+from isolume.editor import stencils
+from isolume.editor.project import Project
+from isolume.editor.storage import Backup, WouldOverwrite
+
+
+@pytest.fixture
+def start(tmp_path):
+    backups = []
+
+    def start(name="keep.world"):
+        backups.append(Backup(tmp_path / "unsaved"))
+        return Project.at(tmp_path / name, iso.Rules(), backups[-1])
+
+    yield start
+    for backup in backups:
+        backup.release()
+
+
+def build(project, x=0):
+    project.edits.paint(stencils.rectangle((x, 0), (x, 0)), {"wall": 2})
+    project.rest(60)
+
+
+def test_it_is_changed_only_while_it_differs_from_its_file(start, tmp_path):
+    build(project := start())
+    assert project.changed
+    project.save(tmp_path / "keep.world")
+    assert not project.changed and not list((tmp_path / "unsaved").iterdir())
+    project.edits.undo()
+    assert project.changed
+    project.edits.redo()
+    assert not project.changed
+
+
+def test_it_asks_before_writing_over_what_it_did_not_read(start, tmp_path):
+    ours, theirs, path = start(), start(), tmp_path / "keep.world"
+    build(theirs)
+    theirs.save(path)
+    with pytest.raises(WouldOverwrite, match="changed on disk"):
+        ours.save(path)
+    with pytest.raises(WouldOverwrite, match="already exists"):
+        start("other.world").save(path)
+    assert iso.load(path).map.wall.any()
+    ours.save(path, overwrite=True)
+    assert not iso.load(path).map.wall.any()
+
+
+def test_a_tiled_map_is_imported_and_never_written(start, tmp_path):
+    size = {"width": 4, "height": 3, "tilewidth": 64, "tileheight": 32}
+    layer = {"type": "tilelayer", "name": "floor", "width": 4, "height": 3, "data": [0] * 12}
+    text = json.dumps(size | {"orientation": "isometric", "layers": [layer], "tilesets": []})
+    (path := tmp_path / "keep.tmj").write_text(text)
+    project = start("keep.tmj")
+    assert project.edits.world.map.size == (4, 3) and project.file.path is None
+    project.edits.resize((20, 5), (1, 0))
+    assert len(project.edits.world.map.image_layers) == 1
+    with pytest.raises(iso.Error, match="not saved as a Tiled map"):
+        project.save(path, overwrite=True)
+    assert path.read_text() == text
+
+
+def test_work_is_offered_back_once_its_editor_is_gone(start, tmp_path):
+    crashed, later = start(), start()
+    build(crashed, 5)
+    crashed.backup.wait()
+    assert later.backup.abandoned() == []
+    crashed.backup.release()
+    (rescue,) = later.backup.abandoned()
+    later.recover(rescue)
+    assert iso.fingerprint(later.edits.world) == iso.fingerprint(crashed.edits.world)
+    assert later.changed and later.file == crashed.file
+    later.backup.release()  # a second crash, at once
+    assert len(start().backup.abandoned()) == 1
+
+
+def test_a_world_in_a_missing_folder_is_refused_before_any_work(start):
+    with pytest.raises(iso.Error, match="there is no folder"):
+        start("nowhere/keep.world")
