@@ -10,7 +10,7 @@ import isolume as iso
 from isolume.editor.app import Editor
 from isolume.editor.ui import widgets
 
-LABELLED = "button", "invisible_button", "checkbox", "selectable", "begin_tab_item_simple"
+LABELLED = "button", "invisible_button", "checkbox", "selectable"
 FIELDS = "input_text", "slider_int", "slider_float", "drag_float", "begin_combo"
 
 

@@ -160,21 +160,23 @@ def convert(
 
 
 @app.command()
-def edit(world: WorldFile = None, game: GameModule = None, size: Size = "1440x900") -> None:
+def edit(world: WorldFile = None, game: GameModule = None, size: Size = "1280x800") -> None:
     """Paint a world and play it on the spot. A WORLD that does not exist is started."""
     if find_spec("imgui_bundle") is None:
         raise Error('the editor needs Dear ImGui; get it with: pip install "isolume[editor]"')
     from isolume.demo.game import open_level
     from isolume.editor.app import Editor
+    from isolume.editor.project import NEW_SIZE
     from isolume.games import rules_of
 
     pixels, rules = _size(size), rules_of(game)
-    if world is None:
-        level, start = open_level(None, rules)
-        level.rules = rules
-        Editor(level, rules, start).run(pixels)
-    else:
-        Editor(world, rules).run(pixels)
+    if world is not None:
+        source: Path | iso.World = world
+    elif game is None:
+        source, _ = open_level(None, rules)
+    else:  # the demo's scripts are not among that game's
+        source = iso.World(*NEW_SIZE, rules=rules)
+    Editor(source, rules).run(pixels)
 
 
 def _two(option: str, text: str, separator: str, example: str) -> tuple[float, float]:

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def test_building_a_room_with_a_door_and_a_lever_by_hand(tmp_path):
         click("Door")
         at(32, 34, "click", 1, z=2)
         click("Lever")
-        at(32, 32, "click", 1)
+        at(31, 31, "click", 1)  # in another region than the door
 
         at(31, 32, "key", "F5")
         eventually(lambda: state("playing"))
@@ -70,3 +71,10 @@ def test_building_a_room_with_a_door_and_a_lever_by_hand(tmp_path):
     world.units.move_to(hero, outside)
     world.advance(5)
     assert abs(world.units.position[hero] - outside).max() < 0.5
+
+
+def test_without_the_extra_the_command_says_how_to_get_it():
+    code = "import sys; sys.modules['imgui_bundle'] = None; import isolume.cli as c; c.main()"
+    result = subprocess.run([sys.executable, "-c", code, "edit"], capture_output=True, text=True)
+    assert result.returncode == 1
+    assert result.stderr.count("\n") == 1 and 'pip install "isolume[editor]"' in result.stderr

@@ -12,6 +12,7 @@ import isolume as iso
 from editor_probe import Probe
 from isolume.app.loop import Loop
 from isolume.editor import things
+from isolume.editor.ui.widgets import spaced
 
 rules = iso.Rules()
 
@@ -125,9 +126,9 @@ def test_the_brush_lies_on_raised_ground_and_raises_it_once_a_stroke(user):
     user.click("Raise by")
     bare = user.look()
     user.point((12, 12), z=3)
-    rows, columns = np.nonzero((user.look() != bare).any(axis=2)[80:-40, 260:-300])
+    rows, columns = np.nonzero((user.look() != bare).any(axis=2)[80:-40, 300:-310])
     middle = user.editor.camera.to_screen((12.5, 12.5), 3)
-    assert (columns.mean() + 260, rows.mean() + 80) == pytest.approx(middle, abs=2)
+    assert (columns.mean() + 300, rows.mean() + 80) == pytest.approx(middle, abs=2)
     user.drag((12, 12), (13, 12), (12, 12), z=3)
     assert height[12, 11:15].tolist() == [3, 4, 4, 3]
 
@@ -160,7 +161,7 @@ def test_every_kind_is_placed_shown_moved_and_deleted(user):
     world = user.editor.world
     for name in "Scenery", "Unit", *rules.features:
         user.press("p")
-        user.click(name)
+        user.click(spaced(name))
         user.drag((12, 12))
         user.press("v")
         user.drag((10, 10), (14, 14))

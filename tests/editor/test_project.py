@@ -81,3 +81,18 @@ def test_work_is_offered_back_once_its_editor_is_gone(start, tmp_path):
 def test_a_world_in_a_missing_folder_is_refused_before_any_work(start):
     with pytest.raises(iso.Error, match="there is no folder"):
         start("nowhere/keep.world")
+
+
+def test_other_levels_are_edited_and_play_still_starts_in_the_first(start, tmp_path):
+    edits = (project := start()).edits
+    edits.world.levels.add("cellar", iso.World(8, 8))
+    edits.visit("cellar")
+    build(project)
+    edits.resize((9, 9))
+    project.save(tmp_path / "keep.world")
+    saved = iso.load(tmp_path / "keep.world")
+    assert saved.name == "main" and saved.levels["cellar"].map.wall[:, 0].tolist() == [2] + [0] * 8
+    edits.visit("main")
+    edits.undo()
+    edits.undo()
+    assert edits.world.map.size == (8, 8) and not edits.world.map.wall.any()

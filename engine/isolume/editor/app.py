@@ -20,7 +20,7 @@ from isolume.editor.ui.files import Files
 from isolume.editor.ui.inspector import Inspector
 from isolume.editor.ui.overlays import Overlays
 from isolume.editor.ui.palette import Palette
-from isolume.editor.workbench import Pointer, Workbench
+from isolume.editor.workbench import LARGEST_BRUSH, Pointer, Workbench
 
 MESSAGE_LASTS = 6.0
 """Seconds."""
@@ -35,7 +35,6 @@ class Editor(iso.Game):
         self,
         source: iso.World | Path,
         rules: iso.Rules,
-        start: Pair | None = None,
         backup: Backup | None = None,
     ) -> None:
         if isinstance(source, Path):
@@ -47,12 +46,11 @@ class Editor(iso.Game):
         self.pointer: Pointer | None = None
         """None while the cursor is on a panel."""
         self.shown = {"badges"}
-        self.wanted_tab: str | None = None
         self.beacon: Pair | None = None
         self.message, self._message_age = ("", False), 0.0
         self.at_rest = True
         self._stroke_height = 0.0
-        self._take_project(start)
+        self._take_project()
 
     def run(self, size: tuple[int, int]) -> None:
         try:
@@ -72,15 +70,14 @@ class Editor(iso.Game):
 
     def update(self, seconds: float) -> None:
         self.backend.begin(self.input, seconds)
-        was_playing = self.playing
+        if self.playing:
+            self._play(self.playing, seconds)
+        else:
+            self._edit(seconds)
         self._show_panels()
         if self.bench.edits is not self.project.edits:
             self._take_project()
         self.bench.catch_up()
-        if self.playing and was_playing:
-            self._play(self.playing, seconds)
-        elif not self.playing:
-            self._edit(seconds)
         self.world = self.playing.world if self.playing else self.bench.world
         self.camera = self.playing.camera if self.playing else self._own_camera
         self._message_age += seconds
@@ -113,9 +110,12 @@ class Editor(iso.Game):
         self.bench.copy()
         self.say("Copied. Ctrl+V pastes it all, and Ctrl+Shift+V the layer in hand.")
 
-    def go_to(self, place: Pair) -> None:
-        self.camera.center, self.camera.elevation = place, float(self.world.map.height_at(place))
-        self.beacon = place
+    def go_to(self, level: str, place: Pair | None = None) -> None:
+        self.bench.edits.visit(level)
+        self.bench.catch_up()
+        map, self.beacon = self.bench.world.map, place
+        self.camera.center = place or (map.size[0] / 2, map.size[1] / 2)
+        self.camera.elevation = float(map.height_at(self.camera.center))
         self.say("")
 
     def play(self) -> None:
@@ -125,12 +125,10 @@ class Editor(iso.Game):
     def stop(self) -> None:
         self.playing = None
 
-    def _take_project(self, start: Pair | None = None) -> None:
-        self.bench, world = Workbench(self.project.edits), self.project.edits.world
-        middle = np.divide(world.map.size, 2)
-        center = start or (middle if world.hero is None else world.units.position[world.hero])
-        self.camera = self._own_camera = iso.Camera(center)
-        self.playing = None
+    def _take_project(self) -> None:
+        self.bench = Workbench(self.project.edits)
+        self.camera = self._own_camera = iso.Camera(iso.starting_place(self.bench.world))
+        self.playing = self.pointer = None
 
     def _show_panels(self) -> None:
         (width, height), top = self.renderer.canvas.size, imgui.get_frame_height()
@@ -150,8 +148,6 @@ class Editor(iso.Game):
     def _play(self, playing: Playtest, seconds: float) -> None:
         if self.dialogs.showing:
             return
-        if any(imgui.is_key_pressed(key, False) for key in (imgui.Key.f5, imgui.Key.escape)):
-            return self.stop()
         self.control_camera(seconds)
         try:
             for line in playing.advance(seconds, self.input.direction(), self.input.pressed("use")):
@@ -164,8 +160,6 @@ class Editor(iso.Game):
 
     def _edit(self, seconds: float) -> None:
         io, bench, camera = imgui.get_io(), self.bench, self._own_camera
-        self.camera = camera
-        self.renderer.fit(bench.world, camera)
         bench.world.flags.move_walls(seconds)
         if io.want_capture_mouse:
             self.input.scroll = 0
@@ -183,10 +177,11 @@ class Editor(iso.Game):
         sight = Sighting(bench.world, self.camera, bench.aims_at_walls)
         point, height = sight.under(pixel)
         if bench.start and bench.reshapes:  # or the brush would climb what it builds
-            x, y = self.camera.to_world(pixel, self._stroke_height).tolist()
-            point = x, y
+            point = self.camera.to_world(pixel, self._stroke_height).tolist()
+        # Zoomed far out, the cursor can be a long way off the map, and a rectangle that large.
+        x, y = np.clip(point, -LARGEST_BRUSH, np.add(bench.world.map.size, LARGEST_BRUSH)).tolist()
         erase = bench.start.erase if bench.start else imgui.is_mouse_clicked(1)
-        self.pointer = pointer = Pointer(point, erase, snap=not io.key_shift)
+        self.pointer = pointer = Pointer((x, y), erase, snap=not io.key_shift)
         if bench.start and imgui.is_mouse_down(int(erase)):
             bench.drag(pointer)
         elif bench.start:

@@ -1,5 +1,7 @@
 """What can be painted, and what can be placed."""
 
+import math
+from abc import ABC, abstractmethod
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any
 
@@ -10,6 +12,7 @@ import isolume as iso
 from isolume.checks import Pair
 from isolume.editor.things import Scenery
 from isolume.maps.feature import Flag, field_types
+from isolume.maps.layer import REGION
 
 
 @dataclass
@@ -49,13 +52,14 @@ def brushes_for(world: iso.World) -> dict[str, Brush]:
     return {brush.layer: brush for brush in brushes}
 
 
-class Kit(iso.Spot):
+class Kit(iso.Spot, ABC):
     """Several things that are placed as one."""
 
     flag: Flag = 0
 
-    def parts(self) -> list[iso.Feature]:
-        raise NotImplementedError
+    @abstractmethod
+    def parts(self, world: iso.World) -> list[iso.Feature]:
+        """As they would stand in this world."""
 
     @property
     def tile(self) -> tuple[int, int, int, int]:
@@ -65,19 +69,29 @@ class Kit(iso.Spot):
 class Door(Kit):
     """Takes the place of a wall, and is open while its region has this flag set."""
 
-    def parts(self) -> list[iso.Feature]:
-        door = Scenery(self.at, sprite="door", occludes=True)
+    def parts(self, world: iso.World) -> list[iso.Feature]:
+        x, y, *_ = self.tile
+        walls = world.map.wall[max(y - 1, 0) : y + 2, min(x, world.map.size[0] - 1)]
+        door = Scenery(self.at, sprite="door", turns=int((walls > 0).sum() > 1), occludes=True)
         return [door, iso.ChangeScenery(self.tile, flag=self.flag)]
 
 
 class Lever(Kit):
-    """Toggles this flag of its region when the hero uses it."""
+    """Toggles this flag in its own region, and in that of the nearest door that heeds it."""
 
-    def parts(self) -> list[iso.Feature]:
+    def parts(self, world: iso.World) -> list[iso.Feature]:
+        doors = {
+            math.dist(each.center, self.at): each.area
+            for each in world.features.of(iso.ChangeScenery).values()
+            if each.flag == self.flag and not each.blocks
+        }
+        nearest = min(doors, default=math.inf)
         return [
             Scenery(self.at, sprite="lever"),
             iso.ChangeScenery(self.tile, flag=self.flag, animation="on", blocks=True),
-            iso.Switch(self.tile, flag=self.flag),
+            iso.Switch(
+                self.tile, flag=self.flag, target=doors[nearest] if nearest < REGION else None
+            ),
         ]
 
 

@@ -51,7 +51,7 @@ def resized(world: iso.World, size: tuple[int, int], regions: tuple[int, int]) -
     wanted = _moved(flags, np.zeros_like(new.flags.values), regions)
     for y, x in np.argwhere(wanted).tolist():
         set_flags(new, (x, y), int(wanted[y, x]))
-    _carry_levels(old, new, shift)
+    _carry_levels(old, new, shift, world.levels.current.name)
     return new
 
 
@@ -113,7 +113,7 @@ def _carry_features(
         new.put(id, things.shifted(feature, shift, kept))
 
 
-def _carry_levels(old: iso.World, new: iso.World, shift: tuple[int, int]) -> None:
+def _carry_levels(old: iso.World, new: iso.World, shift: tuple[int, int], first: str) -> None:
     name, others = old.name, {key: each for key, each in old.levels.items() if each is not old}
     new.levels.rename(new, name)
     new.data.update(old.data)
@@ -124,3 +124,4 @@ def _carry_levels(old: iso.World, new: iso.World, shift: tuple[int, int]) -> Non
             if teleport.level == name:
                 to = np.maximum(np.add(teleport.to, shift), 0).tolist()
                 level.replace(id, replace(teleport, to=to))
+    new.levels.current = new.levels[first]

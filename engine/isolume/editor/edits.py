@@ -1,6 +1,7 @@
 """Every command that changes a world. None needs a window."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from isolume.editor.copies import layers_of, resized
 from isolume.editor.history import History
 from isolume.editor.snapshot import set_flags
 from isolume.editor.stencils import Stencil, Tile
-from isolume.editor.things import Ref
+from isolume.editor.things import Ref, Unit
 from isolume.jit import Array
 from isolume.maps.feature import FLAGS
 from isolume.maps.layer import Layer
@@ -90,7 +91,10 @@ class Edits(History):
     def copy(self, stencil: Stencil, refs: Iterable[Ref] = ()) -> Clipping:
         part = stencil.within(0, 0, *self.world.map.size)
         layers = {name: np.array(each[part.tiles]) for name, each in layers_of(self.world).items()}
-        return Clipping(part, layers, [things.read(self.world, ref) for ref in refs])
+        found = [things.read(self.world, ref) for ref in refs]
+        # A copy of the hero is only a unit like them.
+        found = [replace(each, hero=False) if isinstance(each, Unit) else each for each in found]
+        return Clipping(part, layers, found)
 
     def paste(self, clipping: Clipping, at: Tile, only: Iterable[str] | None = None) -> list[Ref]:
         """With its corner on a tile: all of it, or `only` some layers. What overhangs is left."""

@@ -17,8 +17,10 @@ class Step:
     label: str
     world: iso.World
     state: Snapshot
-    """The world, its state and its tiles are those of the other side: past, or once undone next."""
+    """This and the tiles are those of the other side: as they were, or once undone will be."""
     tiles: list[tuple[Layer, Tiles, Array]] = field(default_factory=list)
+    successor: iso.World | None = None
+    """The world that took this one's place, if the step was to replace it."""
 
 
 class History:
@@ -49,9 +51,13 @@ class History:
 
     def replace_world(self, label: str, world: iso.World) -> None:
         self.commit()
-        self.begin(label)
-        self.world = world
+        self.begin(label).successor = self.world = world
         self.commit()
+
+    def visit(self, level: str) -> None:
+        """Go on to edit another level. Undo comes back to where each step was made."""
+        self.commit()
+        self.world = self.world.levels[level]
 
     def commit(self) -> None:
         step, self._open = self._open, None
@@ -61,7 +67,7 @@ class History:
         step.state = before.unlike(after)
         if (
             step.tiles
-            or step.world is not self.world
+            or step.successor
             or before.settings != after.settings
             or step.state.holds_things
             or after.unlike(before).holds_things
@@ -81,8 +87,9 @@ class History:
 
     def _cross(self, step: Step) -> Step:
         """Trade the world for the one that the step holds."""
-        if step.world is not self.world:
-            self.world, step.world = step.world, self.world
+        self.world = step.world
+        if step.successor:
+            step.world, step.successor = step.successor, step.world
             return step
         leaving = Snapshot.of(self.world)
         step.tiles.reverse()

@@ -5,7 +5,7 @@ from pathlib import Path
 import isolume as iso
 from isolume.editor.edits import Edits
 from isolume.editor.storage import Backup, Rescue, WorldFile
-from isolume.formats.files import TILED
+from isolume.formats.tiled.importer import TILED
 
 NEW_SIZE = 64, 64
 BACKUP_EVERY = 5.0
@@ -31,6 +31,11 @@ class Project:
     def changed(self) -> bool:
         return self.edits.mark is not self._saved
 
+    @property
+    def _game(self) -> iso.World:
+        """The level in which play starts, whichever is being edited."""
+        return self.edits.world.levels.current
+
     def new(self, size: tuple[int, int], projection: iso.Projection) -> None:
         world = iso.World(*size, projection=projection, rules=self.edits.world.rules)
         self._start(world, WorldFile())
@@ -49,7 +54,7 @@ class Project:
 
     def save(self, path: Path, overwrite: bool = False) -> None:
         self.edits.commit()
-        self.file.save(self.edits.world, path, overwrite)
+        self.file.save(self._game, path, overwrite)
         self._saved = self._kept = self.edits.mark
         self.backup.drop()
 
@@ -57,7 +62,7 @@ class Project:
         self.edits.commit()
         self._kept, self._waited = self.edits.mark, 0.0
         if self.changed:
-            self.backup.keep(self.edits.world, self.file)
+            self.backup.keep(self._game, self.file)
         else:
             self.backup.drop()
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 import isolume as iso
-from isolume.formats.files import TILED
+from isolume.formats.tiled.importer import TILED
 from isolume.formats.world import database
 from isolume.formats.world.document import Document, describe
 from isolume.reading import blaming

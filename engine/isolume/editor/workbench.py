@@ -70,10 +70,11 @@ class Workbench:
         return self.tool == "brush" and self.brush.layer in ("wall", "height", "fluid")
 
     def catch_up(self) -> None:
-        """With a world that was resized."""
+        """With another level, or one that was resized. Its art and layers may be others."""
         if self._world is not self.world:
-            self._world, self.selection, self.marked, self.start = self.world, [], None, None
-            self.looking_at = 0, 0
+            self._world, self.clipping, self.looking_at = self.world, None, (0, 0)
+            self.brushes = brushes_for(self.world)
+            self.take_brush(self.brushes.get(self.brush.layer, self.brushes["ground"]))
 
     def take_tool(self, tool: Tool) -> None:
         self.tool, self.start, self.asking = tool, None, None
@@ -121,7 +122,7 @@ class Workbench:
             return stencils.rectangle(first, tile, self.brush.hollow and not pointer.erase)
         if self.tool == "paste" and self.clipping:
             rows, columns = self.clipping.stencil.mask.shape
-            mask = np.ones((rows, columns), np.bool_)
+            mask = np.broadcast_to(True, (rows, columns))
             return Stencil(tile[0] - columns // 2, tile[1] - rows // 2, mask)
         return stencils.rectangle(tile, tile)
 
@@ -206,9 +207,9 @@ class Workbench:
     def step(self, forward: bool) -> None:
         """Redo or undo."""
         (self.edits.redo if forward else self.edits.undo)()
+        self.catch_up()
         self.selection = [ref for ref in self.selection if things.exists(self.world, ref)]
         self.start = self.marked = self.asking = None
-        self.catch_up()
 
     def _drags_area(self) -> bool:
         if self.tool == "select":
@@ -232,11 +233,9 @@ class Workbench:
 
     def _place(self, thing: iso.Feature) -> None:
         self.edits.begin(f"place {type(thing).__name__}")
-        parts = thing.parts() if isinstance(thing, Kit) else [thing]
+        parts = thing.parts(self.world) if isinstance(thing, Kit) else [thing]
         if isinstance(thing, Door):
             x, y, *_ = thing.tile
-            along_y = self.world.map.wall[max(y - 1, 0) : y + 2, x].astype(bool).sum() > 1
-            parts[0] = replace(parts[0], turns=int(along_y))  # type: ignore[call-arg]
             self.edits.paint(stencils.rectangle((x, y), (x, y)), self.brushes["wall"].blanks)
         last = [self.edits.place(part) for part in parts][-1]
         # Scenery and units are placed many at a time, so their panel stays that of the next one.

@@ -74,6 +74,11 @@ def commands(editor: "Editor") -> dict[str, list[Command]]:
             toggle("Regions", "regions"),
             *(toggle(f"{bench.brushes[name].title} overlay", name) for name in tints.TINTS),
         ],
+        "Level": [
+            Command(name, "", partial(editor.go_to, name), checked=name == bench.world.name)
+            for name in bench.world.levels
+            if len(bench.world.levels) > 1
+        ],
         "": [
             Command("", "F5", editor.play),
             Command("", "Ctrl+Shift+Z", partial(bench.step, True)),
@@ -98,17 +103,17 @@ def _pressed(keys: str) -> bool:
 
 def show_menus(editor: "Editor") -> None:
     menus, project, typing = commands(editor), editor.project, imgui.get_io().want_text_input
-    idle = not (editor.dialogs.showing or editor.playing)
-    chosen = [
-        each
-        for menu in menus.values()
-        for each in menu
-        if idle and each.keys and each.enabled and _pressed(each.keys)
-        if not typing or each.keys == "Ctrl+S"
-    ]
+    listening = [each for menu in menus.values() for each in menu if each.keys and each.enabled]
+    if editor.dialogs.showing:
+        listening = []
+    elif editor.playing:
+        listening = [Command("", keys, editor.stop) for keys in ("F5", "Esc")]
+    elif typing:
+        listening = [each for each in listening if each.keys == "Ctrl+S"]
+    chosen = [each for each in listening if _pressed(each.keys)]
     if imgui.begin_main_menu_bar():
         for title, menu in menus.items():
-            if title and imgui.begin_menu(title, not editor.playing):
+            if title and menu and imgui.begin_menu(title, not editor.playing):
                 chosen += [
                     each
                     for each in menu
@@ -170,6 +175,7 @@ def show_status(editor: "Editor") -> None:
     if editor.bench.asking:
         text, is_error = "Click or drag on the map. Esc cancels.", False
     imgui.text_colored(imgui.ImVec4(*(BAD if is_error else ACCENT)), text)
-    if not is_error:
-        imgui.same_line(imgui.get_window_width() - imgui.calc_text_size(summary).x - 12)
+    room = imgui.get_window_width() - imgui.calc_text_size(summary).x - 12
+    if imgui.calc_text_size(text).x + 24 < room:
+        imgui.same_line(room)
         imgui.text_disabled(summary)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from isolume.editor.storage import Rescue, WouldOverwrite
-from isolume.formats.files import TILED
+from isolume.formats.tiled.importer import TILED
 
 if TYPE_CHECKING:
     from isolume.editor.app import Editor
@@ -57,7 +57,7 @@ class Files:
         when = datetime.fromtimestamp(rescue.path.stat().st_mtime)
         self._dialogs.ask(
             "Unsaved work",
-            f"The editor ended with changes to {rescue.file.name} that were not saved. "
+            f"The editor ended with changes to “{rescue.file.name}” that were not saved. "
             f"There is a copy from {when:%H:%M on %d %B}.",
             {
                 "Recover": lambda: self._project.recover(rescue),
@@ -73,7 +73,7 @@ class Files:
             return
         self._dialogs.ask(
             "Unsaved changes",
-            f"Save the changes to {self._project.file.name}?",
+            f"Save the changes to “{self._project.file.name}”?",
             {"Save": lambda: self.save(then), "Don't save": then, "Cancel": None},
         )
 

@@ -45,7 +45,7 @@ class Form:
             def assign(value: Any, name: str = name) -> None:
                 self._attempt(lambda: change(replace(thing, **{name: value})))
 
-            widgets.label(name.replace("_", " ").capitalize())
+            widgets.label(widgets.spaced(name))
             with widgets.named(name):
                 if (options := self._options(thing, name, info, objects)) is None:
                     self._field(info, getattr(thing, name), assign)
@@ -76,8 +76,10 @@ class Form:
             inner = next(each for each in info.types if not isinstance(each, inspect.NoneType))
             if imgui.checkbox("##given", value is not None)[0]:
                 assign(self._first(inner) if value is None else None)
-            if value is not None:
-                imgui.same_line()
+            imgui.same_line()
+            if value is None:
+                imgui.text_disabled("not set")
+            else:
                 imgui.set_next_item_width(-1)
                 self._field(inner, value, assign)
         elif isinstance(info, inspect.BoolType):

@@ -12,7 +12,7 @@ from isolume.editor.brushes import Kit
 from isolume.editor.things import Ref, Scenery, Unit
 from isolume.editor.ui import widgets
 from isolume.editor.ui.forms import Form
-from isolume.editor.ui.style import ACCENT, BAD, ICONS, look_of
+from isolume.editor.ui.style import ACCENT, BAD, GOOD, ICONS, TEXT, look_of
 from isolume.maps.feature import FLAGS
 from isolume.maps.layer import REGION
 
@@ -39,23 +39,17 @@ class Inspector:
         self.findings: list[iso.Finding] = []
         self.region: tuple[int, int] | None = None
         """The one whose flags are showing."""
-        self._checked: object = self
+        self._checked: object = None
+        self._tab = "Properties"
 
     def show(self) -> None:
-        editor, self.region = self._editor, None
-        if imgui.begin_tab_bar("tabs"):
-            for title, show in {
-                "Properties": self._properties,
-                "Flags": self._flags,
-                "Check": self._check,
-            }.items():
-                if widgets.tab(title, title == editor.wanted_tab):
-                    imgui.begin_child(title)
-                    show()
-                    imgui.end_child()
-                    imgui.end_tab_item()
-            imgui.end_tab_bar()
-        editor.wanted_tab = None
+        tabs = {"Properties": self._properties, "Flags": self._flags, "Check": self._check}
+        titles, self.region = list(tabs), None
+        if (clicked := widgets.grid(titles, titles.index(self._tab))) is not None:
+            self._tab = titles[clicked]
+        imgui.begin_child(self._tab)
+        tabs[self._tab]()
+        imgui.end_child()
 
     def _properties(self) -> None:
         bench, form = self._editor.bench, Form(self._editor.bench, self._editor.attempt)
@@ -72,7 +66,7 @@ class Inspector:
             imgui.separator_text(f"{len(bench.selection)} things")
             self._list(bench.selection)
         elif bench.tool == "place":
-            _heading(bench.held, "New ")
+            _heading(bench.held, "New")
             form.show(bench.held, bench.hold, ("at", "area", *_unused(bench.held)))
             how = "Drag over its area" if isinstance(bench.held, iso.Zone) else "Click on the map"
             widgets.note(f"{how} to place it.", ACCENT)
@@ -91,11 +85,11 @@ class Inspector:
         for ref in refs[:MOST_LISTED]:
             thing = things.read(bench.world, ref)
             title = thing.name or getattr(thing, "sprite", None)
-            title = title if isinstance(title, str) else type(thing).__name__
+            title = title if isinstance(title, str) else widgets.spaced(type(thing).__name__)
             x, y = map(int, thing.center)
             if imgui.selectable(f"{look_of(type(thing))[0]}  {title}  ({x}, {y})##{ref}", False)[0]:
                 bench.selection, bench.marked, bench.tool = [ref], None, "select"
-                self._editor.wanted_tab = "Properties"
+                self._tab = "Properties"
 
     def _flags(self) -> None:
         editor, bench = self._editor, self._editor.bench
@@ -127,9 +121,9 @@ class Inspector:
         editor = self._editor
         if imgui.begin_popup("actions"):
             for name, kind in editor.bench.world.rules.features.items():
-                if issubclass(kind, iso.Action) and imgui.menu_item_simple(name):
+                if issubclass(kind, iso.Action) and imgui.menu_item_simple(widgets.spaced(name)):
                     editor.attempt(partial(editor.bench.hold_new, kind, flag=flag))
-                    editor.wanted_tab = "Properties"
+                    self._tab = "Properties"
             imgui.end_popup()
 
     def _check(self) -> None:
@@ -144,9 +138,7 @@ class Inspector:
             self._checked, self.findings = state, []
             editor.attempt(lambda: self.findings.extend(iso.check(edits.world)))
         if state == self._checked and not self.findings:
-            widgets.note(
-                f"{ICONS['fine']}  Nothing is wrong with this level.", (0.55, 0.9, 0.55, 1)
-            )
+            widgets.note(f"{ICONS['fine']}  Nothing is wrong with this level.", GOOD)
         for number, finding in enumerate(self.findings[:MOST_LISTED]):
             here = finding.level == edits.world.name
             text = finding.message if here else f"In {finding.level}: {finding.message}"
@@ -154,10 +146,10 @@ class Inspector:
             imgui.same_line()
             corner, room = imgui.get_cursor_pos(), imgui.get_content_region_avail().x
             size = imgui.ImVec2(0, imgui.calc_text_size(text, wrap_width=room).y)
-            if imgui.selectable(f"##finding {number}", False, 0, size)[0] and here and finding.at:
-                editor.go_to(finding.at)
+            if imgui.selectable(f"##finding {number}", False, 0, size)[0] and finding.at:
+                editor.go_to(finding.level, finding.at)
             imgui.set_cursor_pos(corner)
-            widgets.note(text, (0.89, 0.9, 0.93, 1))
+            widgets.note(text, TEXT)
             imgui.separator()
         if len(self.findings) > MOST_LISTED:
             widgets.note(f"and {len(self.findings) - MOST_LISTED} more")
@@ -165,7 +157,7 @@ class Inspector:
 
 def _heading(thing: iso.Feature, prefix: str = "") -> None:
     kind = type(thing)
-    imgui.separator_text(f"{look_of(kind)[0]}  {prefix}{kind.__name__}")
+    imgui.separator_text(f"{look_of(kind)[0]}  {widgets.spaced(prefix + kind.__name__)}")
     # A dataclass with no docstring is given its signature as one.
     if not (about := getdoc(kind) or "").startswith(f"{kind.__name__}("):
         widgets.note(" ".join(about.split("\n\n")[0].replace("`", "").split()))

@@ -118,7 +118,7 @@ class Overlays:
         if bench.tool == "place" and isinstance(bench.held, iso.Spot) and not bench.asking:
             thing = standing_at(self._world, bench.held, pointer.point, pointer.snap)
             self._outline(thing, TEXT)
-            self._ghost(thing.parts()[0] if isinstance(thing, Kit) else thing)
+            self._ghost(thing.parts(self._world)[0] if isinstance(thing, Kit) else thing)
         else:
             sight = self._tops if bench.aims_at_walls else self._ground
             self._stencil(bench.stencil(pointer), sight, BAD if pointer.erase else TEXT)

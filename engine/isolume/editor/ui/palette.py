@@ -1,6 +1,6 @@
 """The left panel: what to paint with, and what to place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,7 +33,7 @@ class Palette:
         return self._editor.bench
 
     def show(self) -> None:
-        bench, self._swatches.may_load = self._bench, True
+        bench = self._bench
         self._placing = bench.tool == "place" or (self._placing and bench.tool not in PAINTING)
         half = widgets.grid(["Paint", "Place"], int(self._placing))
         if half is not None:
@@ -101,7 +101,7 @@ class Palette:
             for flag, color in tints.NAV.items():
                 imgui.color_button(f"##{flag}", imgui.ImVec4(*color, 1))
                 imgui.same_line()
-                title = str(flag.name).replace("_", " ").capitalize()
+                title = widgets.spaced(str(flag.name))
                 _, values[layer] = imgui.checkbox_flags(title, values[layer], int(flag))
         elif layer == "fluid" or layer.startswith("image"):
             choices = swatches.fluids if layer == "fluid" else swatches.tiles
@@ -119,32 +119,35 @@ class Palette:
 
     def _things(self) -> None:
         bench, world = self._bench, self._bench.world
-        placed = (k for k in world.rules.features.values() if issubclass(k, iso.Spot | iso.Zone))
-        kinds: list[type[iso.Feature]] = [
-            Scenery,
-            Unit,
-            Door,
-            Lever,
-            *sorted(placed, key=lambda k: issubclass(k, iso.Action)),
-        ]
-        labels = [f"{look_of(kind)[0]}  {kind.__name__}" for kind in kinds]
-        chosen = kinds.index(type(bench.held)) if bench.tool == "place" else None
-        imgui.separator_text("Thing")
-        if (index := widgets.grid(labels, chosen, 2, [k.__name__ for k in kinds])) is not None:
-            self._editor.attempt(lambda: bench.hold_new(kinds[index]))
+        known = [k for k in world.rules.features.values() if issubclass(k, iso.Spot | iso.Zone)]
+        actions = [kind for kind in known if issubclass(kind, iso.Action)]
+        others = [kind for kind in known if kind not in actions]
+        self._kinds("Things", [Scenery, Unit, Door, Lever, *others])
+        self._kinds("Flag actions", actions, icons=False)
         held = bench.held
-        for name, choices in ("sprite", swatches.sprites), ("kind", swatches.kinds):
-            if isinstance(held, Scenery | iso.PlaceScenery | Unit | iso.Npc | iso.Spawner) and (
-                hasattr(held, name)
-            ):
-
-                def choose(value: Any, name: str = name) -> None:
-                    bench.hold(replace(held, **{name: value}))
-
-                imgui.separator_text(name.capitalize())
-                self._swatches.grid(choices(world), getattr(held, name), choose)
+        if isinstance(held, Scenery | iso.PlaceScenery):
+            imgui.separator_text("Sprite")
+            self._looks("sprite", swatches.sprites(world))
+        elif isinstance(held, Unit | iso.Npc | iso.Spawner):
+            imgui.separator_text("Kind")
+            self._looks("kind", swatches.kinds(world))
         if isinstance(held, Scenery):
             self._own_image(self._take_sprite)
+
+    def _kinds(self, title: str, kinds: Sequence[type[iso.Feature]], icons: bool = True) -> None:
+        bench, held = self._bench, type(self._bench.held)
+        names = [widgets.spaced(kind.__name__) for kind in kinds]
+        labels = [f"{look_of(k)[0]}  " * icons + n for k, n in zip(kinds, names, strict=True)]
+        chosen = kinds.index(held) if bench.tool == "place" and held in kinds else None
+        imgui.separator_text(title)
+        if (index := widgets.grid(labels, chosen, 2, names)) is not None:
+            self._editor.attempt(lambda: bench.hold_new(kinds[index]))
+
+    def _looks(self, field: str, choices: swatches.Choices) -> None:
+        held, hold = self._bench.held, self._bench.hold
+        self._swatches.grid(
+            choices, getattr(held, field), lambda value: hold(replace(held, **{field: value}))
+        )
 
     def _take_sprite(self, path: Path) -> None:
         art = self._bench.world.art

@@ -1,5 +1,6 @@
 """The art of a world by name, and grids of its thumbnails."""
 
+import time
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
@@ -14,8 +15,10 @@ from isolume.editor.ui.style import ACCENT, FAINT, INK, packed
 from isolume.maps import builtin
 from isolume.maps.art import Texture
 
-COLUMNS = 4
+COLUMNS = 5
 PIXELS = 96
+LOADING_TIME = 0.03
+"""Seconds of a frame for making thumbnails, so that a palette opens at once."""
 Art = Texture | iso.Sprite | iso.FluidStyle | tuple[str, str] | None
 """A pair is "texture" or "sprite", and a built-in name."""
 Choices = Mapping[Any, tuple[str, Art]]
@@ -72,10 +75,9 @@ class Swatches:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._pictures: dict[Hashable, int] = {}
-        self.may_load = True
-        """One thumbnail is made in a frame, so that a palette opens at once."""
 
     def grid(self, choices: Choices, chosen: object, choose: Callable[[Any], object]) -> None:
+        deadline = time.perf_counter() + LOADING_TIME
         gap, drawing = imgui.get_style().item_spacing.x, imgui.get_window_draw_list()
         side = (imgui.get_content_region_avail().x - gap * (COLUMNS - 1)) // COLUMNS
         for index, (value, (name, art)) in enumerate(choices.items()):
@@ -90,7 +92,7 @@ class Swatches:
             drawing.add_rect_filled(*corners, packed(INK), 5)
             if art is None:
                 drawing.add_line(*corners, packed(FAINT))
-            elif picture := self._picture(art):
+            elif picture := self._picture(art, deadline):
                 whole = imgui.ImVec2(0, 0), imgui.ImVec2(1, 1)
                 texture = imgui.ImTextureRef(picture)
                 drawing.add_image_rounded(texture, *corners, *whole, packed((1, 1, 1)), 5)
@@ -98,9 +100,8 @@ class Swatches:
                 color = packed(ACCENT if value == chosen else FAINT)
                 drawing.add_rect(*corners, color, rounding=5, thickness=2.5)
 
-    def _picture(self, art: Art) -> int | None:
-        if art not in self._pictures and self.may_load:
-            self.may_load = False
+    def _picture(self, art: Art, deadline: float) -> int | None:
+        if art not in self._pictures and time.perf_counter() < deadline:
             self._pictures[art] = self._backend.picture(np.asarray(_thumbnail(art)))
         return self._pictures.get(art)
 

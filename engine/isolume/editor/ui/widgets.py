@@ -1,5 +1,6 @@
 """Small pieces that the panels share."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -61,9 +62,10 @@ def grid(
     labels: Sequence[str], chosen: int | None, columns: int = 0, tips: Sequence[str] = ()
 ) -> int | None:
     """Buttons that fill the width. Returns the one that was clicked."""
+    listed = bool(columns)
     columns, gap, clicked = columns or len(labels), imgui.get_style().item_spacing.x, None
     width = (imgui.get_content_region_avail().x - gap * (columns - 1)) // columns
-    align = imgui.ImVec2(0.5 if columns == len(labels) else 0, 0.5)
+    align = imgui.ImVec2(0 if listed else 0.5, 0.5)
     imgui.push_style_var(imgui.StyleVar_.button_text_align, align)
     for index, label in enumerate(labels):
         if index % columns:
@@ -90,5 +92,10 @@ def note(text: str, color: tuple[float, ...] = FAINT) -> None:
     imgui.pop_style_color()
 
 
-def tab(title: str, show: bool = False) -> bool:
-    return imgui.begin_tab_item_simple(title, imgui.TabItemFlags_.set_selected if show else 0)
+def spaced(name: str) -> str:
+    """A name from code, as words.
+
+    >>> spaced("WallUp"), spaced("max_health"), spaced("NO_SPELLS")
+    ('Wall up', 'Max health', 'No spells')
+    """
+    return re.sub("_|(?<=[a-z])(?=[A-Z])", " ", name).capitalize()
