@@ -10,8 +10,8 @@ from isolume.editor import stencils, things
 from isolume.editor.brushes import template
 from isolume.editor.copies import copy_of
 from isolume.editor.edits import Edits
-from isolume.editor.playtest import Playtest
 from isolume.editor.things import Scenery, Unit
+from isolume.editor.trial import Trial
 
 SPRITES = "oak", "door", "bridge", "barrel", "soldier", "villager", "goblin"
 VALUES = {
@@ -191,7 +191,7 @@ def test_resizing_moves_everything_and_keeps_ids_flags_and_other_levels():
 
 def test_playing_leaves_the_world_exactly_as_it_was():
     world = level()
-    before, play = state(world), Playtest(world, (20.2, 3.7), iso.Camera())
+    before, play = state(world), Trial(world, (20.2, 3.7), iso.Camera())
     assert play.world.units.position[play.world.hero].tolist() == [20.5, 3.5]
     for _ in range(5):
         play.advance(0.1, (0, 1), use=True)

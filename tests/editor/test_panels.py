@@ -176,6 +176,11 @@ def test_every_kind_is_placed_shown_moved_and_deleted(user):
     assert not user.editor.message[1]
 
 
+def test_fog_hides_nothing_from_the_editor(user):
+    clear, user.editor.world.eyes = user.look()[200:600, 350:750], 0
+    assert (user.look()[200:600, 350:750] == clear).all() and user.editor.world.eyes == 0
+
+
 def test_copy_and_paste(user):
     map = user.editor.world.map
     map.light[11, 11] = map.nav[11, 11] = 1
@@ -235,7 +240,7 @@ def test_closing_asks_first_and_then_saves_under_a_name(user, tmp_path):
     assert iso.load(tmp_path / "keep.world").map.ground[12, 12]
 
 
-def test_a_fault_in_a_script_ends_the_playtest_and_not_the_editor(user, capsys):
+def test_a_fault_in_a_script_ends_the_trial_and_not_the_editor(user, capsys):
     user.editor.world.add(iso.Trigger((0, 0, 24, 24), on="stay", script="faulty"))
     user.press("f5")
     assert user.editor.playing is None

@@ -9,10 +9,10 @@ from imgui_bundle import imgui
 
 import isolume as iso
 from isolume.checks import Pair
-from isolume.editor.playtest import Playtest
 from isolume.editor.project import Project
 from isolume.editor.sighting import Sighting
 from isolume.editor.storage import Backup, WorldFile
+from isolume.editor.trial import Trial
 from isolume.editor.ui import bars, style, widgets
 from isolume.editor.ui.backend import Backend
 from isolume.editor.ui.dialogs import Dialogs
@@ -29,7 +29,7 @@ AROUND_THE_MAP = 0.055, 0.06, 0.075, 1.0
 
 class Editor(iso.Game):
     title = "Isolume editor"
-    paused = True  # a playtest ticks its own copy, so that a fault in it cannot end the editor
+    paused = True  # a trial ticks its own copy, so that a fault in it cannot end the editor
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class Editor(iso.Game):
         else:
             self.project = Project(source, WorldFile(), backup or Backup())
         super().__init__(self.project.edits.world)
-        self.playing: Playtest | None = None
+        self.playing: Trial | None = None
         self.pointer: Pointer | None = None
         """None while the cursor is on a panel."""
         self.shown = {"badges"}
@@ -88,8 +88,16 @@ class Editor(iso.Game):
             self.attempt(lambda: self.project.rest(seconds))
 
     def draw(self) -> None:
-        super().draw()
-        if not self.playing:
+        if self.playing:
+            super().draw()
+        else:
+            # The whole map is edited, whoever's eyes it is played through.
+            sight = self.world.sight
+            eyes, sight.eyes = sight.eyes, None
+            try:
+                super().draw()
+            finally:
+                sight.eyes = eyes
             Overlays(self).draw()
         self.backend.draw()
 
@@ -120,7 +128,7 @@ class Editor(iso.Game):
 
     def play(self) -> None:
         start = self.pointer.point if self.pointer else self.bench.looking_at
-        self.playing, self.bench.start = Playtest(self.bench.world, start, self.camera), None
+        self.playing, self.bench.start = Trial(self.bench.world, start, self.camera), None
 
     def stop(self) -> None:
         self.playing = None
@@ -145,7 +153,7 @@ class Editor(iso.Game):
             bars.show_status(self)
         self.dialogs.show()
 
-    def _play(self, playing: Playtest, seconds: float) -> None:
+    def _play(self, playing: Trial, seconds: float) -> None:
         if self.dialogs.showing:
             return
         self.control_camera(seconds)

@@ -53,7 +53,8 @@ _MODIFIERS = {
 class Backend:
     def __init__(self, renderer: iso.Renderer) -> None:
         self._renderer, self._ctx = renderer, renderer.ctx
-        imgui.set_current_context(imgui.create_context())
+        self._context = imgui.create_context()
+        imgui.set_current_context(self._context)
         self._io = io = imgui.get_io()
         io.set_ini_filename(None)
         io.backend_flags |= imgui.BackendFlags_.renderer_has_textures
@@ -77,6 +78,7 @@ class Backend:
         return int(texture.glo)
 
     def begin(self, input: iso.Input, seconds: float) -> None:
+        imgui.set_current_context(self._context)
         io, ratio = self._io, self._renderer.pixel_ratio
         io.display_size = imgui.ImVec2(*self._renderer.canvas.size)
         io.display_framebuffer_scale = imgui.ImVec2(ratio, ratio)

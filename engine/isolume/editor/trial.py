@@ -10,7 +10,7 @@ HERO = iso.UnitKind(name="hero", sprite="hero", speed=4.5, swims=True)
 LONGEST_FRAME = 0.2
 
 
-class Playtest:
+class Trial:
     def __init__(self, world: iso.World, at: Pair, camera: iso.Camera) -> None:
         """The hero is the world's own, or else of the game's kind "hero", or else a stand-in."""
         self.world = world = copy_of(world)
