@@ -10,7 +10,7 @@ PROBE = Path(__file__).parents[1] / "editor_probe.py"
 
 
 def test_building_a_room_with_a_door_and_a_lever_by_hand(tmp_path):
-    camera = iso.Camera((32, 32))
+    camera = iso.Camera(iso.starting_place(iso.World(64, 64)))
     camera.fit(iso.Projection.TWO_TO_ONE, (890, 600))
 
     def state(key):

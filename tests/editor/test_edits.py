@@ -172,12 +172,13 @@ def test_pasting_brings_every_layer_and_keeps_links_within_what_was_copied():
 
 def test_resizing_moves_everything_and_keeps_ids_flags_and_other_levels():
     edits = Edits(old := level())
-    old.map.height[3, 4], old.data["gold"] = 2, 5
+    old.map.height[3, 4], old.data["gold"], old.map.properties["music"] = 2, 5, "rain"
     old.levels.add("cellar", cellar := iso.World(8, 8))
     stairs = cellar.add(iso.Teleport((1, 1, 1, 1), to=(3, 3), level="main"))
     edits.resize((64, 40), (1, 0))
     new = copy_of(edits.world)
     assert new.map.size == (64, 40) and new.map.height[3, 20] == 2 and new.data == {"gold": 5}
+    assert new.map.properties == {"music": "rain"}
     assert new.flags.get((17, 1), 0) and not new.flags.get((1, 1), 0)
     assert {id: each.center for id, each in new.features.items()} == {
         id: (each.center[0] + 16, each.center[1]) for id, each in old.features.items()

@@ -66,6 +66,8 @@ def _moved(old: Array, new: Array, shift: tuple[int, int]) -> Array:
 def _carry_map(old: iso.World, new: iso.World, shift: tuple[int, int]) -> None:
     vars(new.art).update(vars(old.art))
     new.map.background = old.map.background
+    for name in "properties", "layer_properties", "tile_properties":
+        getattr(new.map, name).update(getattr(old.map, name))
     for layer in old.map.image_layers:
         copy = new.map.add_image_layer()
         for each in fields(layer):
