@@ -31,11 +31,11 @@ class Playtest:
         self._loop.step(0)
 
     def run(self, seconds: float, *, draw: bool = True) -> None:
-        """Let time pass. Only the last frame is drawn, and without `draw` none is."""
+        """Let time pass. The first and last frames are drawn, for the HUD, unless not `draw`."""
         frames = max(round(checks.number("seconds", seconds, 0) / self._frame), 1)
         for frame in range(frames):
             if self.game.running:
-                self._loop.step(seconds / frames, shown=draw and frame == frames - 1)
+                self._loop.step(seconds / frames, shown=draw and frame in (0, frames - 1))
 
     def hold(self, *controls: str) -> None:
         for control in controls:

@@ -50,8 +50,7 @@ class Feature(_Record):
 
     def __post_init__(self) -> None:
         for name, (hint, objects) in field_types(cast(Any, type(self))).items():
-            value = getattr(self, name)
-            if value is not getattr(type(self), name, self) and not isinstance(value, objects):
+            if not isinstance(value := getattr(self, name), objects):
                 label = f"{type(self).__name__}.{name}"
                 try:
                     clean = msgspec.convert(checks.plain(label, value), hint)
