@@ -16,7 +16,7 @@ class Probe(iso.Game):
         world.map.ground[:] = world.art.texture(np.full((4, 4, 3), (0, 200, 0)))
         sprite = world.art.sprite(np.full((40, 20, 3), (255, 0, 0)))
         self.hero = world.units.spawn(iso.UnitKind(sprite=sprite), (128, 128))
-        self.picked, self.frames = None, 0
+        self.picked, self.frames, self.renderer.quality = None, 0, "low"  # with no shadow
 
     def update(self, seconds):
         units = self.world.units

@@ -15,6 +15,7 @@ def bot(play, tmp_path, monkeypatch):
 
 
 def test_the_game_can_be_won(bot):
+    assert iso.check(bot.game.world) == []
     bot.gather_squad()
     assert len(combat.squad(bot.game.world)) == 8
     bot.hold_village()

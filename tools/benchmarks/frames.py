@@ -3,6 +3,7 @@
 import itertools
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -14,12 +15,12 @@ from benchmarks.scenes import SCENES, SIZE, TO_PLANE, Scene
 from benchmarks.timing import alone, header, milliseconds, row
 
 CHUNK = 16
+UP = np.array([1, -1])
 PICTURES = os.environ.get("BENCHMARK_PICTURES")
 """A folder for each engine's last frame, to check that they draw the same."""
 
 
 def run() -> None:
-    print(f"{iso.Renderer((1, 1)).ctx.info['GL_RENDERER']}, {os.cpu_count()} cores\n")
     header(
         "Scene",
         "Units",
@@ -41,11 +42,16 @@ def _keep(picture: Image.Image, scene: Scene, engine: str) -> None:
         picture.convert("RGB").save(Path(PICTURES) / f"{scene.name}-{engine}.png")
 
 
-def time_isolume(scene: Scene) -> tuple[float, int, int]:
+def ground_world(scene: Scene) -> iso.World:
     world = iso.World(scene.side, scene.side)
     world.hour, world.day_length = 16, 600
     textures = np.array([world.art.texture(square) for square in scenes.ground_squares()])
     world.map.ground[:] = textures[scene.ground]
+    return world
+
+
+def time_isolume(scene: Scene) -> tuple[float, int, int]:
+    world = ground_world(scene)
     kind = iso.UnitKind(sprite=world.art.sprite(scenes.unit_picture()), speed=SPEED, radius=0)
     world.units.follow(world.units.spawn(kind, scene.points[:, 0]), scene.points[:, 1:], loop=True)
     renderer, camera, frames = iso.Renderer(SIZE), iso.Camera(zoom=scene.zoom), itertools.count()
@@ -61,24 +67,30 @@ def time_isolume(scene: Scene) -> tuple[float, int, int]:
     return took, renderer.stats.draw_calls, renderer.stats.uploaded_bytes
 
 
+def ground_lists(scene: Scene) -> tuple[list[Any], np.ndarray]:
+    """arcade's ground: sprite lists that can be culled, and the middle of each on the plane."""
+    import arcade
+
+    grounds = [arcade.Texture(diamond) for diamond in scenes.ground_diamonds()]
+    side = CHUNK if scene.zoom > 1 / 8 else scene.side  # with the whole map in view, one list
+    corners = np.argwhere(np.ones((scene.side // side,) * 2)) * side
+    chunks = [arcade.SpriteList(lazy=True) for _ in corners]
+    for chunk, corner in zip(chunks, corners, strict=True):
+        tiles = np.argwhere(np.ones((side, side))) + corner
+        places = ((tiles + 0.5) @ TO_PLANE * UP).tolist()
+        for texture, place in zip(scene.ground[tiles[:, 1], tiles[:, 0]], places, strict=True):
+            chunk.append(arcade.BasicSprite(grounds[texture], 1, *place))
+    return chunks, (corners + side / 2) @ TO_PLANE * UP
+
+
 def time_arcade(scene: Scene) -> float:
     """Ground in culled sprite lists, and units in one list, ordered by the depth test."""
     os.environ["ARCADE_HEADLESS"] = "True"
     import arcade
 
     window = arcade.Window(*SIZE, antialiasing=False)
-    up = np.array([1, -1])
-    grounds = [arcade.Texture(diamond) for diamond in scenes.ground_diamonds()]
-    side = CHUNK if scene.zoom > 1 / 8 else scene.side  # with the whole map in view, one list
-    corners = np.argwhere(np.ones((scene.side // side,) * 2)) * side
-    chunks = [arcade.SpriteList() for _ in corners]
-    for chunk, corner in zip(chunks, corners, strict=True):
-        tiles = np.argwhere(np.ones((side, side))) + corner
-        places = ((tiles + 0.5) @ TO_PLANE * up).tolist()
-        for texture, place in zip(scene.ground[tiles[:, 1], tiles[:, 0]], places, strict=True):
-            chunk.append(arcade.BasicSprite(grounds[texture], 1, *place))
-    middles = (corners + side / 2) @ TO_PLANE * up
-    reach = np.divide(SIZE, 2 * scene.zoom) + side * TO_PLANE[0]
+    chunks, middles = ground_lists(scene)
+    reach = np.divide(SIZE, 2 * scene.zoom) + scene.side / len(chunks) ** 0.5 * TO_PLANE[0]
     texture, units = arcade.Texture(scenes.unit_picture()), arcade.SpriteList(capacity=scene.units)
     units.extend(sprites := [arcade.BasicSprite(texture) for _ in range(scene.units)])
     followers = NumpyFollowers(scene.points[:, 0], scene.points[:, 1:])
@@ -86,13 +98,13 @@ def time_arcade(scene: Scene) -> float:
 
     def frame() -> None:
         followers.tick()
-        places = followers.position @ TO_PLANE * up + (0, scenes.UNIT_SIZE[1] / 2)
+        places = followers.position @ TO_PLANE * UP + (0, scenes.UNIT_SIZE[1] / 2)
         depths = (followers.position.sum(axis=1) / scene.side * 40).tolist()
         for sprite, place, depth in zip(
             sprites, zip(*places.T.tolist(), strict=True), depths, strict=True
         ):
             sprite.position, sprite.depth = place, depth
-        camera.position = center = tuple(scene.center(next(frames)) @ TO_PLANE * up)
+        camera.position = center = tuple(scene.center(next(frames)) @ TO_PLANE * UP)
         window.clear()
         camera.use()
         for index in np.flatnonzero((abs(middles - center) < reach).all(axis=1)):

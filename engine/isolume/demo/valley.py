@@ -21,7 +21,7 @@ CAMPS = (52, 41), (13, 41), (31, 56), (30, 24)
 
 VOLUNTEERS = (
     ("Captain", (19.5, 44.5), 3, False, "My guards are yours. We will follow where you lead."),
-    ("Hunter", (34.5, 23.5), 3, True, "Goblins? My kin and I will bring our bows."),
+    ("Hunter", (22.5, 27.5), 3, True, "Goblins? My kin and I will bring our bows."),
     ("Watch", (47.5, 39.2), 2, False, "We saw their fires from the tower. Lead on."),
 )
 GOSSIP = (

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from isolume import checks
 from isolume.errors import Error
@@ -47,7 +47,10 @@ def opened(file: Path | io.BytesIO | Image.Image) -> Iterator[Image.Image]:
 
 def to_rgba(image: Image.Image, turn: bool = True) -> Array:
     """uint8 (height, width, 4), from any mode. `turn` follows a photograph's orientation."""
-    image = ImageOps.exif_transpose(image) if turn else image
+    if turn and image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    if image.mode == "RGBA":  # Pillow would copy it
+        return np.asarray(image)
     if not image.mode.startswith(("I", "F")):
         return np.array((image.convert("LA") if image.mode == "La" else image).convert("RGBA"))
     # Pillow would clip deep greys at 255. Of these modes, only 16 bits say where white is.

@@ -28,8 +28,6 @@ OPAQUE = 255 << 8
 
 SHUFFLE = 0.008
 """Tiles a tick. An idle unit that is pushed more slowly does not walk."""
-SPECK = 7.0
-"""Sprites no larger than this many pixels are drawn as points, with no blending or sorting."""
 
 
 class Lens(NamedTuple):
@@ -44,6 +42,7 @@ class Lens(NamedTuple):
     durations: Array
     glows: Array
     """[clip]: whether it gives off light, which is drawn as a second sprite."""
+    speck: float
     heights: tuple[float, float]
     """Bounds on where anything stands."""
 
@@ -89,8 +88,9 @@ def _shows(
 
 
 @inlined
-def _is_speck(reach: Array, clip: int) -> bool:
-    return bool(max(reach[clip, 2] - reach[clip, 0], reach[clip, 3] - reach[clip, 1]) <= SPECK)
+def _is_speck(lens: Lens, clip: int) -> bool:
+    reach = lens.reach
+    return bool(max(reach[clip, 2] - reach[clip, 0], reach[clip, 3] - reach[clip, 1]) <= lens.speck)
 
 
 @inlined
@@ -137,7 +137,7 @@ def pack_units(
         z = max(ground, FLUID_LEVEL) + units.lift[row, 0] if units.lift[row, 0] else ground
         if not alpha or not _shows(lens, clip, x, y, z, z, slack):
             continue
-        speck = _is_speck(lens.reach, clip)
+        speck = _is_speck(lens, clip)
         sprite = out[len(out) - 1 - specks if speck else quads]
         specks, quads = specks + speck, quads + (not speck)
         sprite.position[0], sprite.position[1] = x - lens.origin[0], y - lens.origin[1]
@@ -178,7 +178,7 @@ def pack_scenery(
         z = surface(relief, x, y) if math.isnan(z) else z
         if not _shows(lens, clip, x, y, z, z, 2):
             continue
-        speck = _is_speck(lens.reach, clip)
+        speck = _is_speck(lens, clip)
         sprite = out[len(out) - 1 - specks if speck else quads]
         specks, quads = specks + speck, quads + (not speck)
         sprite.position[0], sprite.position[1] = x - lens.origin[0], y - lens.origin[1]

@@ -20,16 +20,19 @@ class Quality:
     """The most layers for each tile, on average in a region, that blend ground textures. With 0,
     the grid shows."""
     wind: bool = True
+    specks: float = 7
+    """Sprites of no more pixels than this are drawn as points, with no blending or sorting."""
 
     def __post_init__(self) -> None:
         checks.integer("light_step", self.light_step, 1, 16)
         checks.integer("most_units", self.most_units, 0)
         checks.number("borders", self.borders, 0)
+        checks.number("specks", self.specks, 0, 16)
 
 
 PRESETS = {
-    "low": Quality(light_step=8, shadows=False, most_units=100, borders=0, wind=False),
-    "medium": Quality(light_step=4, most_units=400, borders=1.25),
+    "low": Quality(light_step=8, shadows=False, most_units=100, borders=0, wind=False, specks=14),
+    "medium": Quality(light_step=4, most_units=400, borders=1.25, specks=12),
     "high": Quality(),
 }
 

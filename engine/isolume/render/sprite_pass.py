@@ -77,9 +77,10 @@ class SpritePass:
             reach,
             gallery.durations,
             gallery.glows,
+            float(frame.quality.specks),
             map.height_range(),
         )
-        key, scenery = (view.key, frame.epoch, map.relief_version), map.scenery.table
+        key, scenery = (view.key, frame.epoch, map.relief_version, frame.quality), map.scenery.table
         front = map.projection.front()
         self.scenery.refresh(
             scenery,

@@ -1,0 +1,96 @@
+"""The demo at 1280×720: how soon it starts, what a frame costs, and how evenly frames come."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+import moderngl
+import numpy as np
+
+import isolume as iso
+from benchmarks.timing import alone, header, milliseconds, row
+from isolume.demo import valley
+from isolume.demo.adventure import game_for
+from isolume.render.rehearsal import rehearse
+from isolume.warm_up import warm_up
+
+SIZE = 1280, 720
+START = """
+import isolume as iso
+from isolume.demo import valley
+from isolume.demo.adventure import game_for
+from isolume.render.rehearsal import rehearse
+from isolume.warm_up import warm_up
+with iso.Renderer((64, 64)) as renderer:
+    warm_up(lambda: rehearse(renderer))
+iso.Playtest(game_for(valley.build()), (1280, 720)).renderer.ctx.finish()
+__import__("os")._exit(0)
+"""
+PLAIN = """#version 330
+#ifdef VERTEX
+out vec2 uv;
+void main() { uv = vec2(gl_VertexID >> 1, gl_VertexID & 1); gl_Position = vec4(uv * 2 - 1, 0, 1); }
+#else
+in vec2 uv; uniform sampler2D picture; out vec4 color;
+void main() { color = texture(picture, uv); }
+#endif
+"""
+
+
+def seconds_to_start(**environment: str) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-c", START], env=os.environ | environment, check=True)
+    return time.perf_counter() - start
+
+
+def plain_pass(renderer: iso.Renderer) -> float:
+    """One texture drawn over the whole picture."""
+    ctx, vertex = renderer.ctx, PLAIN.replace("\n", "\n#define VERTEX\n", 1)
+    quad = ctx.vertex_array(ctx.program(vertex_shader=vertex, fragment_shader=PLAIN), [])
+    (texture := ctx.texture(SIZE, 4)).use(0)
+    renderer.framebuffer.use()
+    ctx.enable_only(moderngl.NOTHING)
+    took = milliseconds(lambda: (quad.render(moderngl.TRIANGLE_STRIP, 4), ctx.finish()))
+    texture.release()
+    return took
+
+
+def play(quality: str | None, seconds: int) -> tuple[float, ...]:
+    """Walks from the village to the keep and back, with orders, the gate and a quick save."""
+    os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp()
+    test = iso.Playtest(game_for(valley.build()), SIZE, fps=20)
+    renderer, world, times = test.renderer, test.game.world, []
+    renderer.quality = quality
+    warm_up(lambda: rehearse(renderer))
+    plain, world.hour = plain_pass(renderer), 19
+    test.run(0.1)
+    for frame in range(seconds * 20):
+        start = time.perf_counter()
+        if frame % 200 == 0:
+            world.units.move_to(world.hero, (60.5, 38.5) if frame % 400 == 0 else valley.START)
+        if frame % 200 == 150:
+            world.flags.toggle(valley.GATE, 0)
+        (test.hold if frame == 500 else test.release)("f5")
+        world.units.health[world.hero] = 300
+        test.run(0.05)
+        renderer.framebuffer.use()
+        renderer.ctx.finish()
+        times.append((time.perf_counter() - start) * 1000)
+    median, slow = np.percentile(times, [50, 99])
+    return median, median / plain, slow, slow / median
+
+
+def run() -> None:
+    header(
+        "Quality", "Median frame, ms", "In plain passes", "99th percentile, ms", "Times the median"
+    )
+    for quality, seconds in (None, 60), ("low", 10), ("high", 10):
+        row(quality or "the default", *alone(play, quality, seconds))
+    print()
+    header("From starting Python to the first frame", "Seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        caches = {"NUMBA_CACHE_DIR": folder, "MESA_SHADER_CACHE_DIR": folder}
+        row("The first run ever", seconds_to_start(**caches))
+        row("With warm caches", min(seconds_to_start(**caches) for _ in range(3)))
