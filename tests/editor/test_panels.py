@@ -181,6 +181,16 @@ def test_fog_hides_nothing_from_the_editor(user):
     assert (user.look()[200:600, 350:750] == clear).all() and user.editor.world.eyes == 0
 
 
+def test_a_shortcut_counts_when_ctrl_is_let_go_in_the_same_frame(user):
+    user.drag((12, 12))
+    user.editor.input.feed("left_control", 1)
+    user.wait()
+    for control, down in ("z", 1), ("left_control", 0), ("z", 0):
+        user.editor.input.feed(control, down)
+    user.wait()
+    assert not user.editor.world.map.ground.any()
+
+
 def test_copy_and_paste(user):
     map = user.editor.world.map
     map.light[11, 11] = map.nav[11, 11] = 1

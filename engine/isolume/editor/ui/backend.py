@@ -59,7 +59,7 @@ class Backend:
         io.set_ini_filename(None)
         io.backend_flags |= imgui.BackendFlags_.renderer_has_textures
         self._textures: dict[int, moderngl.Texture] = {}
-        self._down: set[str] = set()
+        self._down: dict[str, imgui.Key] = {}
         self._begun = False
         self._program = self._ctx.program(VERTEX_SHADER, FRAGMENT_SHADER)
         self._vertices, self._indices = (self._ctx.buffer(reserve=4, dynamic=True) for _ in "vi")
@@ -131,15 +131,21 @@ class Backend:
         target.scissor = 0, 0, *target.size
 
     def _feed_key(self, name: str, legend: str, down: bool) -> None:
-        (self._down.add if down else self._down.discard)(name)
-        for modifier, key in _MODIFIERS.items():
-            self._io.add_key_event(
-                key, bool(self._down & {f"left_{modifier}", f"right_{modifier}"})
-            )
         # Ctrl+Z is the key that says Z, wherever the layout has it.
-        self._io.add_key_event(
-            _KEYS[legend if legend.isalpha() and legend in _KEYS else name], down
-        )
+        key = _KEYS[legend if legend.isalpha() and legend in _KEYS else name]
+        if down:
+            self._down[name] = key
+        else:
+            self._down.pop(name, None)
+        if (modifier := name.partition("_")[2]) in _MODIFIERS:
+            # ImGui ends a frame's events where a key changes twice. Without that, a Ctrl that is
+            # let go in the frame in which S went down would leave a bare S.
+            for other in self._down.values():
+                self._io.add_key_event(other, False)
+            held = f"left_{modifier}" in self._down or f"right_{modifier}" in self._down
+            self._io.add_key_event(_MODIFIERS[modifier], held)
+        else:
+            self._io.add_key_event(key, down)
 
     def _prepare(self) -> moderngl.Framebuffer:
         target = self._renderer.framebuffer
