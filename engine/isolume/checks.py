@@ -79,7 +79,7 @@ def plain(name: str, value: Any, depth: int = 0) -> Any:
     if type(value) in (float, str, bool) or value is None:
         return value
     if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+        return plain(name, value.tolist(), depth + 1)
     if depth > DEEPEST_DATA:
         raise Error(f"{name} is nested more than {DEEPEST_DATA} deep, or holds itself")
     if isinstance(value, list | tuple):
