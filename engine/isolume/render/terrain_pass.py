@@ -1,5 +1,6 @@
 """Draws ground, cliffs, walls and fluids, from chunks that are kept until the map changes."""
 
+import itertools
 import math
 
 import moderngl
@@ -35,6 +36,20 @@ class Chunk:
         self.version = -1
         self.painted_at = [-1, -1]
         """The versions of ground and rotation in the painting."""
+        self.corners = np.zeros((8, 3))
+        """Of a box that holds it."""
+
+    def shows_in(self, frame: Frame) -> bool:
+        """One that is there only for its shadows does not."""
+        pixels = frame.view.project(self.corners)[:, :2]
+        (left, top), (right, bottom) = pixels.min(axis=0).tolist(), pixels.max(axis=0).tolist()
+        crop = frame.crop
+        return bool(
+            left < crop[2] + 1
+            and top < crop[3] + 1
+            and right > crop[0] - 1
+            and bottom > crop[1] - 1
+        )
 
 
 def _side(level: int) -> int:
@@ -62,7 +77,8 @@ class TerrainPass:
         return [chunk.faces for chunk in self._shown[1] if chunk.faces.count]
 
     def draw(self, frame: Frame) -> None:
-        chunks, flat = self._shown[1], frame.uniforms["flat_view"]
+        chunks = [chunk for chunk in self._shown[1] if chunk.shows_in(frame)]
+        flat = frame.uniforms["flat_view"]
         frame.state(blend=False, write_depth=True)
         if textured := [chunk.textured for chunk in chunks if chunk.textured.count]:
             smooth = self._gallery.smooth(frame.view.tile_pixels) and not flat
@@ -123,6 +139,9 @@ class TerrainPass:
         painted, stride = chunk.level != NEAR, 1 << max(chunk.level - 1, 0)
         blends = None if painted else np.array([each.smooth for each in self._map.art.textures])
         mesh = build_mesh(self._layers, chunk.left, chunk.top, chunk.side, stride, blends)
+        bounds = self._map.region_bounds()[chunk.regions]
+        spans = (chunk.left, chunk.right), (chunk.top, chunk.bottom), (bounds.min(), bounds.max())
+        chunk.corners = np.array(list(itertools.product(*spans)), float)
         chunk.fluids.replace(mesh.fluids)
         chunk.faces.replace(mesh.faces)
         chunk.borders.replace(mesh.borders)
