@@ -24,12 +24,15 @@ class Game:
     """
 
     title = "Isolume"
+    """The window's title."""
     shaders: str | None = None
     """A folder of shaders that override the built-in ones."""
     orders: MouseOrders | None = None
     """Give a game these, and the mouse selects units and sends them about."""
     paused = False
+    """While it is set, no ticks run."""
     time_scale = 1.0
+    """Seconds of play for each real second, from 0 to 1000."""
     frame_time = 0.0
     """Real seconds since the last frame."""
     running = True
@@ -37,11 +40,17 @@ class Game:
 
     # `iso.run` provides these before `setup`, which gives the game a world if it has none yet.
     world: World
+    """The world that is ticked and drawn."""
     camera: Camera
+    """Where the player looks."""
     input: Input
+    """What the player is doing."""
     renderer: Renderer
+    """What draws the picture."""
     hud: Hud
+    """Widgets, for `draw` to call."""
     audio: Audio
+    """Sounds and music."""
 
     def __init__(self, world: World | None = None) -> None:
         if world is not None:

@@ -65,11 +65,13 @@ class Input:
 
     def __init__(self) -> None:
         self.bindings: dict[str, tuple[str, ...]] = dict(DEFAULT_BINDINGS)
+        """The controls of each action."""
         self.cursor = (0.0, 0.0)
         """Pixels from the picture's top left."""
         self.cursor_inside = False
         """Whether the cursor is over the window."""
         self.cursor_motion = (0.0, 0.0)
+        """Pixels that the cursor has moved in this frame."""
         self.scroll = 0.0
         """Notches of the wheel in this frame; away from the player is positive."""
         self.events: list[tuple[str, Any]] = []
@@ -94,6 +96,7 @@ class Input:
         )
 
     def held(self, action: str) -> bool:
+        """Whether it is at least half way down."""
         return self.strength(action) >= 0.5
 
     def pressed(self, action: str) -> bool:
@@ -101,6 +104,7 @@ class Input:
         return any((c, True) in self._changes[self._reader] for c in self._controls(action))
 
     def released(self, action: str) -> bool:
+        """Whether it came up since the last call of the hook that asks."""
         return any((c, False) in self._changes[self._reader] for c in self._controls(action))
 
     def direction(
@@ -122,6 +126,7 @@ class Input:
         self._strengths[control] = float(strength)
 
     def feed_cursor(self, pixel: checks.Pair) -> None:
+        """The cursor is now at this pixel."""
         (x, y), self.cursor_inside = checks.pair("pixel", pixel), True
         (moved_x, moved_y), (last_x, last_y) = self.cursor_motion, self.cursor
         self.cursor, self.cursor_motion = (x, y), (moved_x + x - last_x, moved_y + y - last_y)

@@ -30,9 +30,11 @@ class MouseOrders:
     ) -> None:
         checks.choice("formation", formation, FORMATIONS)
         self.team, self.formation, self.edge_scroll = check_team(team), formation, edge_scroll
+        """The team commanded, how it stands at a goal, and whether the window's edges scroll."""
         self.selected: Array = np.zeros(0, np.int64)
         """The ids of the selected units. Those that are gone drop out."""
         self.groups: dict[int, Array] = {}
+        """The ids kept under each digit."""
         self._world: World | None = None
         self._time = 0.0
         self._pressed_at: checks.Pair | None = None

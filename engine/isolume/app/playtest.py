@@ -26,7 +26,9 @@ class Playtest:
             as_game(game),
             1 / checks.number("fps", fps, 1 / LONGEST_FRAME, 10_000),
         )
+        """The game that is being played."""
         self.renderer = Renderer(size, shaders=self.game.shaders, quality=quality)
+        """The offscreen renderer that draws it."""
         self._loop = Loop(self.game, self.renderer, now=lambda: 0.0)
         self._loop.step(0)
 
@@ -38,10 +40,12 @@ class Playtest:
                 self._loop.step(seconds / frames, shown=draw and frame in (0, frames - 1))
 
     def hold(self, *controls: str) -> None:
+        """Put controls down, until `release`. No time passes."""
         for control in controls:
             self.game.input.feed(control, 1)
 
     def release(self, *controls: str) -> None:
+        """Let controls go. No time passes."""
         for control in controls:
             self.game.input.feed(control, 0)
 
@@ -52,13 +56,16 @@ class Playtest:
             self.run(self._frame)
 
     def point(self, pixel: ArrayLike) -> None:
+        """Move the cursor to a pixel."""
         self.game.input.feed_cursor(checks.pair("pixel", pixel))
 
     def click(self, pixel: ArrayLike, button: str = "mouse_left") -> None:
+        """Point at a pixel, and press a button."""
         self.point(pixel)
         self.press(button)
 
     def drag(self, start: ArrayLike, end: ArrayLike, button: str = "mouse_left") -> None:
+        """Hold a button from one pixel to another."""
         self.point(start)
         self.hold(button)
         self.run(self._frame)
@@ -74,6 +81,7 @@ class Playtest:
         return self.renderer.read()
 
     def close(self) -> None:
+        """Free the renderer."""
         self.renderer.close()
 
     def __enter__(self) -> Self:

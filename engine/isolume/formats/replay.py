@@ -34,6 +34,7 @@ class Replay:
             level.map.journal.tape, level.map.journal.level = self._tape, name
 
     def stop(self) -> None:
+        """End the recording."""
         self._note_loose_state()
         for level in self._levels.values():
             level.map.journal.tape = None
@@ -66,6 +67,7 @@ class Replay:
 
     @staticmethod
     def load(path: str | os.PathLike[str], rules: Rules | None = None) -> "Replay":
+        """Read what `save` wrote. `rules` has the game's scripts, kinds and features."""
         replay = object.__new__(Replay)
         replay._rules, replay._tape, replay._levels = rules or Rules(), Tape(), {}
         with blaming(Path(path)):

@@ -81,28 +81,40 @@ class Action(Zone):
     """
 
     flag: Flag = 0
+    """Which of its region's eight flags turns it on."""
 
     def apply(self, patch: Patch) -> None:
         """Change the patch, which holds the base layers and what earlier actions did to them."""
 
 
 class WallUp(Action):
+    """Fills its area with wall."""
+
     height: Length = 2
+    """Of the wall, in tiles."""
     occludes: bool = True
+    """Whether it stops sight and light."""
 
     def apply(self, patch: Patch) -> None:
         patch.wall, patch.occluder = self.height, self.occludes
 
 
 class WallDown(Action):
+    """Takes away the walls and occluders in its area."""
+
     def apply(self, patch: Patch) -> None:
         patch.wall, patch.occluder = 0, False
 
 
 class PlaceScenery(Action):
+    """Stands scenery in the middle of its area."""
+
     sprite: str | Sprite = "barrel"
+    """A sprite, or a built-in one's name."""
     turns: Turns = 0
+    """Quarter turns, from 0 to 3."""
     occludes: bool = False
+    """Whether it stops sight and light."""
 
     def apply(self, patch: Patch) -> None:
         patch.place(self.sprite, self.turns, self.occludes)
@@ -112,7 +124,9 @@ class ChangeScenery(Action):
     """By default it opens a door. Scenery that has no such animation is left as it is."""
 
     animation: str = "open"
+    """What the scenery shows. With "", it keeps its own."""
     blocks: bool = False
+    """Whether it still stops walking and sight."""
 
     def apply(self, patch: Patch) -> None:
         patch.change(self.animation or None, self.blocks)

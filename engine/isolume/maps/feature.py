@@ -47,6 +47,7 @@ class Feature(_Record):
     """The base of all features. A subclass lists its fields as a dataclass does."""
 
     name: str = ""
+    """What `features.named` finds it by."""
 
     def __post_init__(self) -> None:
         for name, (hint, objects) in field_types(cast(Any, type(self))).items():
@@ -65,6 +66,7 @@ class Feature(_Record):
 
     @property
     def center(self) -> checks.Pair:
+        """The (x, y) in the middle of its box."""
         left, top, right, bottom = self.box
         return (left + right) / 2, (top + bottom) / 2
 
@@ -73,6 +75,7 @@ class Spot(Feature):
     """A feature at a point."""
 
     at: Point = field(default=(0, 0), kw_only=False)
+    """(x, y) in tiles."""
 
     @property
     def box(self) -> tuple[float, float, float, float]:
@@ -83,6 +86,7 @@ class Zone(Feature):
     """A feature that covers an area: (x, y, width, height)."""
 
     area: Area = field(kw_only=False)
+    """(x, y, width, height) in tiles."""
 
     @property
     def box(self) -> tuple[float, float, float, float]:
@@ -94,9 +98,11 @@ class Marker(Spot):
     """A named place for a game's code, such as a start, or any shape drawn in Tiled."""
 
     type: str = ""
+    """A word for the game to sort markers by."""
     outline: tuple[tuple[float, float], ...] = ()
     """The corners of its shape, if it has one."""
     data: dict[str, Any] = field(default_factory=dict)
+    """The game's own plain data."""
 
     @property
     def is_start(self) -> bool:

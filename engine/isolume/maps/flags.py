@@ -54,11 +54,13 @@ class Flags:
         return all(self.values[y, x] & bit for x, y in self._regions(place))
 
     def set(self, place: ArrayLike, flag: int, on: bool = True) -> None:
+        """Set or clear the flag, in every region of the place."""
         bit = _bit(flag)
         for x, y in self._regions(place):
             self.set_byte((x, y), int(self.values[y, x]) & ~bit | bit * bool(on))
 
     def toggle(self, place: ArrayLike, flag: int) -> None:
+        """Clear the flag if all of the place has it, and otherwise set it."""
         self.set(place, flag, not self.get(place, flag))
 
     @recorded

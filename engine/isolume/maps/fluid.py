@@ -12,9 +12,13 @@ class Fluid(IntEnum):
     """Values of `map.fluid`. `Art.fluid` makes more."""
 
     NONE = 0
+    """Dry."""
     WATER = 1
+    """Swimmers and fliers cross it."""
     LAVA = 2
+    """It glows, and only fliers cross it."""
     ACID = 3
+    """It bubbles, and only fliers cross it."""
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,11 @@ class FluidStyle:
     """The look of a fluid. Colours are (red, green, blue) from 0 to 1."""
 
     shallow: Color
+    """The colour near the bank."""
     deep: Color
+    """The colour far from it."""
     highlight: Color = (1, 1, 1)
+    """The colour of what is brightest on its surface."""
     speed: float = 1
     """How fast the surface moves; water is 1."""
     glow: float = 0
@@ -33,7 +40,9 @@ class FluidStyle:
     crust: float = 0
     """From 0, ripples, to 1, dark plates with bright cracks."""
     bubbles: float = 0
+    """How much it bubbles, from 0 to 1."""
     swimmable: bool = False
+    """Whether units that swim can cross it."""
 
     def __post_init__(self) -> None:
         for name in ("shallow", "deep", "highlight"):

@@ -14,19 +14,29 @@ class Lamp(Spot):
     """A point light. With a `flag`, it shines only while its region has that flag set."""
 
     color: Color = (1, 0.6, 0.28)
+    """(red, green, blue) from 0 to 1."""
     radius: Annotated[float, Meta(ge=0.5, le=LONGEST_LAMP)] = 6
+    """How far it reaches, from 0.5 to 32 tiles."""
     brightness: Annotated[float, Meta(ge=0, le=4)] = 1
+    """From 0 to 4."""
     flicker: Share = 0.2
+    """From 0, steady, to 1."""
     height: Length = 1.2
+    """Tiles above the ground."""
     flag: Flag | None = None
+    """The flag that it waits for, if any."""
 
 
 class Effect(Spot):
     """Particles. With a `flag`, they show only while their region has that flag set."""
 
     style: Style = "fire"
+    """One of "fire", "smoke", "sparks", "magic" or "rain"."""
     size: Annotated[float, Meta(ge=0.05, le=32)] = 1
+    """Scales it, from 0.05 to 32."""
     height: Length = 0
+    """Tiles above the ground."""
     color: Color | None = None
     """In place of the style's own."""
     flag: Flag | None = None
+    """The flag that it waits for, if any."""

@@ -28,19 +28,24 @@ class ImageLayer:
     """Art on a grid, painted in Tiled's order. `Map.add_image_layer` makes one."""
 
     name: str
+    """As in Tiled."""
     tile: Layer
     """Numbers from `Art.tile`; 0 is none."""
     offset: checks.Pair = (0, 0)
     """Pixels right and down, at zoom 1."""
     tint: tuple[float, ...] = (1, 1, 1)
+    """Multiplies its colours."""
     opacity: float = 1
+    """From 0 to 1."""
     visible: bool = True
+    """Whether it is drawn."""
     upright: bool | None = None
     """Whether units pass behind it. By default they do where art rises out of its cell, on every
     layer but the first."""
     parallax: checks.Pair = (1, 1)
     """How fast it moves with the camera; it is in place when the camera is on `parallax_center`."""
     parallax_center: checks.Pair = (0, 0)
+    """Where the camera is when the layer is in place."""
     order: str = "right-down"
     """In which rectangular tiles are painted. Diamonds go down the screen, left to right."""
     endless: bool = False
@@ -84,4 +89,5 @@ class ImageLayer:
         return self.pieces["id"][rows]
 
     def remove(self, ids: ArrayLike) -> None:
+        """Take away art that `place` painted."""
         self.pieces.remove(np.unique(self.pieces.rows(ids)))

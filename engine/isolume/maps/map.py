@@ -40,11 +40,17 @@ class Nav(IntFlag):
     """Values of `map.nav`. They combine with `|`."""
 
     WALK = 0
+    """No rule of its own."""
     SWIM = 1
+    """Only swimmers and fliers cross it."""
     IMPASSABLE = 2
+    """Nothing crosses it."""
     NO_TELEPORT = 4
+    """No teleport starts or ends here."""
     NO_SPELLS = 8
+    """For a game to ask about, with `map.allows`."""
     SLOW = 16
+    """It halves the speed of all but fliers."""
 
 
 class Map:
@@ -52,8 +58,11 @@ class Map:
 
     def __init__(self, width: int, height: int, projection: Projection) -> None:
         self.size = checks.size("a map's width and height", (width, height), LARGEST_MAP)
+        """(width, height) in tiles."""
         self.shape = self.size[1], self.size[0]
+        """(height, width), which is the shape of each layer."""
         self.projection = checks.instance("projection", projection, Projection)
+        """The shape of a tile on screen."""
         self.art = art = Art(projection)
 
         def last_texture() -> int:
@@ -61,22 +70,32 @@ class Map:
 
         rule = "holds numbers from art.texture()"
         self.ground = self._layer(f"ground {rule}", "i2", -1, last_texture, art.texture("grass"))
+        """The texture on top of each tile, or `NO_GROUND`."""
         self.cliff = self._layer(f"cliff {rule}", "i2", 0, last_texture, art.texture("cliff"))
+        """The texture of the cliffs below each tile."""
         self.wall_texture = self._layer(
             f"wall_texture {rule}", "i2", 0, last_texture, art.texture("brick")
         )
+        """The texture of each wall."""
         self.rotation = self._layer("rotation is 0 to 3 quarter turns", "u1", 0, 3)
+        """Quarter turns of the ground's texture."""
         self.height = self._layer(f"height runs from {-TALLEST} to {TALLEST}", "f4", -100, TALLEST)
+        """Of the ground, in tiles."""
         self.wall = self._layer(f"a wall's height runs from 0 to {TALLEST}", "f4", 0, TALLEST)
+        """The height of the wall on each tile; 0 is none."""
         self.fluid = self._layer(
             "fluid holds iso.Fluid or numbers from art.fluid()",
             "u1",
             0,
             lambda: len(art.fluids) - 1,
         )
+        """An `iso.Fluid`, or a number from `art.fluid`."""
         self.occluder = self._layer("occluder is True or False", "?", 0, 1)
+        """Whether each tile stops sight and light."""
         self.light = self._layer("light runs from -1 (night) to +1 (day)", "f4", -1, 1)
+        """-1 is always night, 0 follows the day and +1 is always day."""
         self.nav = self._layer("nav holds iso.Nav flags", "u1", 0, sum(Nav))
+        """The `iso.Nav` flags of each tile."""
         self.layers = {
             name: layer for name, layer in vars(self).items() if isinstance(layer, Layer)
         }
@@ -84,6 +103,7 @@ class Map:
         self.background: tuple[float, ...] | None = None
         """The colour around the map, in place of the renderer's."""
         self.image_layers: list[ImageLayer] = []
+        """Layers of ready-drawn art, in the order of painting."""
         self.properties: dict[str, Any] = {}
         """Plain data about the map, such as its properties in Tiled."""
         self.layer_properties: dict[str, dict[str, Any]] = {}
@@ -93,6 +113,7 @@ class Map:
         self.journal = Journal()
         self.journal.enrol(self, "map")
         self.scenery = Scenery(self)
+        """What stands on the map and does not move."""
         self.features = Features()
         self.flags = Flags(self)
         for layer in self.layers.values():

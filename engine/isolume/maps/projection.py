@@ -24,13 +24,20 @@ class Projection:
     """
 
     tile_width: float = 64
+    """In pixels, from 1 to 4096."""
     tile_height: float = 32
+    """In pixels, from 1 to 4096."""
     diamond: bool = True
+    """Whether tiles are diamonds, and not rectangles."""
 
     TWO_TO_ONE: ClassVar["Projection"]
+    """Diamonds of 64 by 32, the default."""
     TRUE_ISOMETRIC: ClassVar["Projection"]
+    """Diamonds whose edges rise at 30 degrees."""
     THREE_FOUR_FIVE: ClassVar["Projection"]
+    """Diamonds of 64 by 48."""
     TOP_DOWN: ClassVar["Projection"]
+    """Squares of 64 by 64."""
 
     def __post_init__(self) -> None:
         checks.pair("a tile's size in pixels", (self.tile_width, self.tile_height), 1, 4096)
@@ -43,6 +50,7 @@ class Projection:
 
     @property
     def tile_area(self) -> float:
+        """The pixels that one tile covers."""
         return self.tile_width * self.tile_height / (2 if self.diamond else 1)
 
     def front(self, turns: int = 0) -> float:

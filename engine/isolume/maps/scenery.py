@@ -40,7 +40,9 @@ class Scenery:
         table.add_column("flag_clip", np.int32, -1)
         table.add_column("opened", np.bool_)
         self.position = Column(table, "position", None)
+        """The (x, y) of each, by id. It is read-only."""
         self.footprint = Column(table, "footprint", None)
+        """The size of each along x and y, by id. It is read-only."""
         self.cover = Store(np.zeros(map.shape, np.int32))
         """How many footprints block each tile."""
         self.screen = Store(np.zeros(map.shape, np.int32))
@@ -54,6 +56,7 @@ class Scenery:
 
     @property
     def ids(self) -> Array:
+        """Those of all the scenery."""
         return self.table.ids()
 
     @recorded
@@ -121,6 +124,7 @@ class Scenery:
 
     @recorded
     def remove(self, ids: ArrayLike) -> None:
+        """Take scenery away."""
         self.remove_rows(np.unique(self.table.rows(ids)))
 
     def remove_rows(self, rows: Array) -> None:

@@ -93,8 +93,11 @@ class Animation:
     """Columns of a sprite's sheet, shown in turn. Without `loop`, the last one stays."""
 
     frames: Sequence[int]
+    """Columns of the sheet, counted from 0."""
     fps: float = 10
+    """Frames a second."""
     loop: bool = True
+    """Whether it repeats."""
 
     def __post_init__(self) -> None:
         frames = checks.numbers("an animation's frames", self.frames)
@@ -115,6 +118,7 @@ class Animation:
 
     @property
     def duration(self) -> float:
+        """Seconds for one pass."""
         return len(self.frames) / self.fps
 
 
@@ -125,18 +129,27 @@ class Sprite:
     cells: Array = field(repr=False)
     """uint8 [facing, frame, y, x, RGBA]. Facings go clockwise from the one that looks at us."""
     pivot: checks.Pair
+    """The pixel of a frame that stands on the ground."""
     animations: Mapping[str, Animation]
+    """Its animations, by name."""
     smooth: bool
+    """Whether it is filtered when magnified."""
     tile_width: float | None = None
+    """How wide a tile is in its pixels. With None, as wide as the map's."""
     team_color: bool = False
+    """Whether magenta takes the team's colour."""
     footprint: checks.Pair = (0, 0)
+    """The ground that it covers, in tiles."""
     height: float | None = None
+    """How tall it is, in tiles."""
     deck: float | None = None
+    """The height of a top that can be walked on, if it has one."""
     normals: Array | None = field(default=None, repr=False)
     """Shaped like `cells`. Red is right, green is up and blue is toward the viewer."""
     glow: Array | None = field(default=None, repr=False)
     """Shaped like `cells`: the light that it gives off."""
     glow_at_night: bool = False
+    """Whether it glows only in the dark."""
     sway: float = 0
     """How far the wind bends it, from 0 to 1."""
 

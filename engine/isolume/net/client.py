@@ -121,6 +121,7 @@ class Client:
         return self._link.connected
 
     def close(self) -> None:
+        """Leave the server."""
         self._link.close()
 
     @contextmanager

@@ -79,6 +79,7 @@ class Server:
         timeout = checks.number("timeout", timeout, 0.1)
         self._file = None if save is None else SaveFile(save)
         self.world = self._file.resume(world) if self._file else world
+        """The world that is served: the saved one, if a game was resumed."""
         self._players = Players(self.world)
         self._seats: dict[int, Seat] = {}
         self._feeds: dict[World, Feed] = {}

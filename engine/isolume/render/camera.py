@@ -25,10 +25,13 @@ class Camera:
         self, center: ArrayLike = (0, 0), zoom: float = 1.0, turns: int = 0, elevation: float = 0
     ) -> None:
         self.center = checks.pair("center", center)
+        """The (x, y) in the middle of the picture."""
         self.zoom = zoom
+        """From 1/512 to 64."""
         self.turns = turns
         """Quarter turns of the map, clockwise."""
         self.elevation = elevation
+        """The height of the point looked at, in tiles."""
         self.fit(Projection.TWO_TO_ONE, (1280, 720))
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -35,6 +35,7 @@ class Marks:
         self.clear()
 
     def clear(self) -> None:
+        """Forget the marks that are waiting."""
         self.queued: list[tuple[Array, Sprite | None]] = []
         self.ghost: Ghost | None = None
 

@@ -15,7 +15,10 @@ KINDS: tuple[Kind, ...] = ("tile", "wall", "scenery", "unit")  # from 1, as in l
 
 @dataclass(frozen=True)
 class Hit:
+    """What `Renderer.pick` found under a pixel."""
+
     kind: Kind
+    """One of "tile", "wall", "scenery" or "unit"."""
     id: int | None
     """Of the unit or scenery."""
     tile: tuple[int, int]

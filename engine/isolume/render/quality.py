@@ -11,15 +11,19 @@ SOFTWARE = "llvmpipe", "softpipe", "swiftshader", "software", "basic render"
 
 @dataclass(frozen=True)
 class Quality:
+    """How much a renderer spends on looks."""
+
     light_step: int = 2
     """Pixels along a texel of the light map."""
     shadows: bool = True
+    """Whether the sun and the moon cast shadows."""
     most_units: int = 1 << 24
     """With more units in view, theirs have no shadows, silhouettes or wakes."""
     borders: float = 8
     """The most layers for each tile, on average in a region, that blend ground textures. With 0,
     the grid shows."""
     wind: bool = True
+    """Whether plants sway."""
     specks: float = 7
     """Sprites of no more pixels than this are drawn as points, with no blending or sorting."""
 

@@ -46,11 +46,13 @@ class Renderer:
     ) -> None:
         """`context` is a window's, with the function that makes it current."""
         self.ctx = ctx = context[0] if context else offscreen_context()
+        """Its moderngl context."""
         self._make_current = context[1] if context else ctx.__enter__
         self._finalizer = weakref.finalize(self, (lambda: None) if context else ctx.release)
         self._finalizer.atexit = False
         ctx.gc_mode = "context_gc"
         self.stats = Stats()
+        """The last frame's `draw_calls`, `instances` and `uploaded_bytes`."""
         self.background = (0.0, 0.0, 0.0, 1.0)
         """What shows where the map does not: (red, green, blue, alpha) from 0 to 1."""
         self.pixel_ratio = 1.0
@@ -85,9 +87,11 @@ class Renderer:
         self._make_current()
 
     def resize(self, size: tuple[int, int]) -> None:
+        """Change the picture's size, which clears it."""
         self._activate()
         largest = min(self.ctx.info["GL_MAX_TEXTURE_SIZE"], *self.ctx.info["GL_MAX_VIEWPORT_DIMS"])
         self.size = checks.size("a picture's width and height", size, largest - 2 * GUARD)
+        """The picture's width and height, in pixels."""
         color = self._device.texture(self.size)
         self._target = self.ctx.framebuffer(color, self.ctx.depth_renderbuffer(self.size))
         self._picture = self.ctx.framebuffer(color)
@@ -169,6 +173,7 @@ class Renderer:
         )
 
     def image(self) -> Image.Image:
+        """The picture, as an RGBA Pillow image."""
         self._activate()
         data = self.framebuffer.read(components=4)
         return Image.frombytes("RGBa", self.size, data, "raw", "RGBa", 0, -1).convert("RGBA")

@@ -27,8 +27,11 @@ class Finding:
     """One thing that is wrong. `at` is the (x, y) of its cause, if that has a place."""
 
     level: str
+    """The name of the level that it is on."""
     at: tuple[float, float] | None
+    """The (x, y) of its cause, or None."""
     message: str
+    """What is wrong, in one line."""
 
     def __str__(self) -> str:
         place = "" if self.at is None else f" ({self.at[0]:g}, {self.at[1]:g})"

@@ -53,11 +53,13 @@ class Levels(Mapping[str, "World"]):
         return next(name for name, each in self._worlds.items() if each is world)
 
     def rename(self, world: "World", name: str) -> None:
+        """Give a level another name. The first is "main"."""
         if self._worlds.get(checks.instance("name", name, str), world) is not world:
             raise Error(f"there is already a level called {name!r}")
         self._worlds = {name if each is world else old: each for old, each in self._worlds.items()}
 
     def add(self, name: str, world: "World") -> None:
+        """Make a world a level of this game."""
         first = self.current
         checks.instance("a level", world, type(first))
         if checks.instance("name", name, str) in self._worlds:

@@ -38,6 +38,7 @@ class Teams:
             self.stances[way], self.sharing[way] = code, bool(share_sight) and code == _ALLIED
 
     def stance(self, team: int, other: int) -> Stance:
+        """One of "allied", "neutral" or "hostile"."""
         return STANCES[int(self.stances[check_team(team), check_team(other)])]
 
     def hostile(self, teams: ArrayLike, others: ArrayLike) -> Array:

@@ -58,21 +58,29 @@ class World:
         rules: Rules | None = None,
     ) -> None:
         self.map = map = Map(width, height, projection)
+        """Its layers and scenery."""
         self.art, self.features, self.flags = map.art, map.features, map.flags
+        """Its numbered art, its features by id, and the flags of its regions."""
         self.rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
+        """The game's scripts, kinds of unit and kinds of feature."""
         self.seed = checks.integer("seed", seed, 0, (1 << 63) - 1)
+        """What all its chance follows from."""
         self.random = np.random.default_rng(self.seed)
         """For the game's own use. It is saved with the world."""
         self.data: dict[Any, Any] = {}
         """The game's own plain data, which is saved too. All levels share it."""
         self.clock, self.events, self.teams = Clock(tick_rate), Events(), Teams(map.journal)
+        """What happened in the last `advance` or tick, and how the teams stand to one another."""
         self.finder = Finder(Survey(map))
         self.units = Units(self.finder, self.clock, self.events, self.teams, self.seed)
+        """Its units: their columns, orders and queries."""
         self.projectiles = Projectiles(map, self.clock)
+        """What is in flight."""
         self.remains = Remains(self.art, self.clock)
         self.sight = Sight(map, self.units.table, self.teams)
         self.scripts, self.triggers, self.spawners = Scripts(), Triggers(), Spawners()
         self.levels = Levels(self)
+        """The worlds of its game, by name."""
         self.hero_id = NONE
         map.journal.enrol(self, "world")
 
@@ -134,6 +142,7 @@ class World:
 
     @recorded
     def tick(self) -> None:
+        """Run exactly one tick."""
         units, events = self.units, self.events
         events.delivered = []
         self.clock.tick()
@@ -207,6 +216,7 @@ class World:
 
     @recorded
     def replace(self, id: int, feature: Feature) -> None:
+        """Put another feature in the place of one, under the same id."""
         self.features[id]
         self.put(id, checks.instance("feature", feature, Feature))
 

@@ -25,6 +25,7 @@ class Panels:
     ) -> None:
         self._renderer = checks.instance("renderer", renderer, Renderer)
         self.input, self._audio, self._canvas = input or Input(), audio, renderer.canvas
+        """What the widgets read the player from."""
         self._attention, self._toasts = Attention(self._canvas, self.input), notices.Toasts()
         self._groups: list[Group] = []
         self._backing: Color | None = None
@@ -33,6 +34,7 @@ class Panels:
         self._stacked = defaultdict[Pair, float](float)
         self._tooltip: tuple[str, Box] | None = None
         self.theme = Theme()
+        """Its colours, fonts and sizes. Assign another to change them."""
 
     @property
     def theme(self) -> Theme:

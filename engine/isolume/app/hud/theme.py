@@ -18,27 +18,39 @@ class Theme:
     title_font: Font | None = None
     """For titles and buttons. By default `font` if there is one, or else Marcellus."""
     text_size: float = 15
+    """Of ordinary text."""
     title_size: float = 22
+    """Of titles."""
     margin: float = 16
     """Between a panel and the edge of the picture."""
     padding: float = 16
     """Between the edge of a panel and what is in it."""
     gap: float = 8
+    """Between widgets."""
     radius: float = 4
+    """Of corners."""
 
     text: Color = (0.96, 0.91, 0.80)
+    """The colour of ordinary text."""
     accent: Color = (1.0, 0.82, 0.42)
+    """The colour of what stands out."""
     panel: Color = (0.25, 0.175, 0.125)
+    """The colour of panels."""
     trim: Color = (0.80, 0.61, 0.29)
+    """The colour of frames."""
     button: Color = (0.50, 0.16, 0.11)
+    """The colour of buttons."""
     well: Color = (0.07, 0.05, 0.04)
     """Behind bars, sliders and portraits."""
     bar: Color = (0.78, 0.18, 0.14)
+    """The colour that fills a bar."""
     paper: Color = (0.97, 0.89, 0.70)
     """Behind a dialogue or a tooltip."""
     ink: Color = (0.22, 0.13, 0.07)
+    """The colour of text on `paper`."""
 
     click_sound: str | None = "click"
+    """What a click sounds like, or None for silence."""
 
     def __post_init__(self) -> None:
         for field in fields(self):

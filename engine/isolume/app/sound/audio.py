@@ -35,6 +35,7 @@ class Audio:
         self.camera = camera or Camera()
         """What places are heard from. `iso.run` keeps it the game's."""
         self.volume, self.effects_volume, self.music_volume = 1.0, 1.0, 0.6
+        """From 0 to 1: of everything, of effects and of music."""
         self._mixer, self._clips = Mixer(), Cache[Array](256_000_000, lambda clip: clip.nbytes)
         self._wants_device = device
         self._device: Any = None

@@ -52,11 +52,13 @@ class Canvas:
 
     @property
     def size(self) -> checks.Pair:
+        """The picture's width and height, in points."""
         width, height = self._surface.size
         return width / self.pixel_ratio, height / self.pixel_ratio
 
     @property
     def pixel_ratio(self) -> float:
+        """Pixels for each point."""
         return self._surface.pixel_ratio
 
     def rect(

@@ -24,12 +24,16 @@ class Icon:
     """A frame of a sprite or of a built-in one's name, cut down to what is drawn in it."""
 
     sprite: Sprite | str
+    """A sprite, or a built-in one's name."""
     animation: str | None = None
+    """The name of one of the sprite's animations."""
     _: KW_ONLY
     seconds: float = 0
     """How far into the animation."""
     facing: int = 0
+    """Counted clockwise from the one that looks at us."""
     team_color: Color = FIRST_TEAM
+    """What the sprite's team colour becomes."""
     portrait: bool = False
     """Only the head and shoulders, as a square."""
 

@@ -21,12 +21,17 @@ class Event:
     """One thing that happened in a tick, to any number of units. The arrays run side by side."""
 
     name: str
+    """What happened, such as "died"."""
     units: Array = field(default_factory=_no_ids)
+    """The ids of those it happened to."""
     others: Array = field(default_factory=_no_ids)
     """The other party, such as who shot, or -1."""
     positions: Array = field(default_factory=lambda: np.zeros((0, 2)))
+    """(n, 2): where each was."""
     teams: Array = field(default_factory=_no_ids)
+    """The team of each."""
     data: dict[Any, Any] = field(default_factory=dict)
+    """Plain data about the whole event."""
 
     def only(self, chosen: Array, data: dict[Any, Any]) -> "Event":
         parts = {part: getattr(self, part)[chosen] for part in _PARTS}

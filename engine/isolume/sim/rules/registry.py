@@ -30,7 +30,9 @@ class Rules:
 
     def __init__(self) -> None:
         self.scripts: dict[str, Script] = {}
+        """The registered scripts, by name."""
         self.kinds: dict[str, UnitKind] = {}
+        """The registered kinds of unit, by name."""
         self._features: dict[str, type[Feature]] = {}
 
     def script(self, function: AnyScript) -> AnyScript:

@@ -25,12 +25,15 @@ class Spawner(Zone):
     """Keeps its area stocked, on ground that bears the kind and that no player sees."""
 
     kind: str | UnitKind = "goblin"
+    """A kind of unit, or its name in the rules."""
     density: Annotated[float, Meta(ge=0, le=16)] = 0.05
     """Units for each tile that can bear one."""
     cap: Annotated[int, Meta(ge=0, le=1_000_000)] = 100
+    """The most units that it keeps alive."""
     delay: Seconds = 10
     """From a unit's loss to its replacement."""
     team: Team = 1
+    """The team of its units."""
     roam: Length = 3
     """How far its units wander."""
     flag: Flag | None = None
@@ -41,14 +44,21 @@ class Npc(Spot):
     """One unit that can be spoken to, which is a "spoke" event and runs its `script`."""
 
     kind: str | UnitKind = "villager"
+    """A kind of unit, or its name in the rules."""
     team: Team = 0
+    """The team of its unit."""
     behaviour: Literal["stand", "wander", "patrol"] = "stand"
+    """One of "stand", "wander" or "patrol"."""
     roam: Length = 3
+    """How far it wanders, in tiles."""
     route: tuple[Point, ...] = ()
     """Where a patrol goes after `at`."""
     says: str = ""
+    """Text for the "spoke" event."""
     script: str = ""
+    """The name of a script to run when it is spoken to."""
     data: dict[str, Any] = field(default_factory=dict)
+    """Plain data for the "spoke" event."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -21,13 +21,17 @@ class Trigger(Zone):
     """Runs its `script`, if it names one, and is a "trigger" event. A subclass overrides `fire`."""
 
     on: Moment = "enter"
+    """When it acts: "enter", "leave", "stay" or "use"."""
     team: Team | None = None
     """Only units of this team set it off."""
     once: bool = False
+    """Whether it goes off only the first time."""
     needs: Flag | None = None
     """It sleeps unless its region has this flag set."""
     script: str = ""
+    """The name of a script to run."""
     data: dict[str, Any] = field(default_factory=dict)
+    """Plain data for its script and its event."""
 
     def fire(self, world: "World", units: Array) -> None:
         """Act on the units that set it off in this tick."""
@@ -37,7 +41,9 @@ class Teleport(Trigger):
     """Arriving by one teleport does not set off another."""
 
     on: Literal["enter", "leave", "use"] = "enter"
+    """When it acts: "enter", "leave" or "use"."""
     to: Point = (0, 0)
+    """The (x, y) at which units arrive."""
     level: str = ""
     """The name of another of `world.levels`."""
 
@@ -49,6 +55,7 @@ class Heal(Trigger):
     """A negative amount hurts."""
 
     on: Moment = "stay"
+    """When it acts: "enter", "leave", "stay" or "use"."""
     amount: Annotated[float, Meta(ge=-1e9, le=1e9)] = 10
     """Each second that a unit stays, or each time otherwise."""
 
@@ -61,9 +68,13 @@ class Switch(Trigger):
     """Changes a flag of its own region, and of those under `target`."""
 
     on: Moment = "use"
+    """When it acts: "enter", "leave", "stay" or "use"."""
     flag: Flag = 0
+    """The flag that it changes."""
     does: Literal["toggle", "set", "clear"] = "toggle"
+    """One of "toggle", "set" or "clear"."""
     target: Area | None = None
+    """A second area, (x, y, width, height), whose flag changes too."""
 
     def fire(self, world: "World", units: Array) -> None:
         on = (

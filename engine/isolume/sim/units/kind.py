@@ -20,9 +20,11 @@ class UnitKind:
     """A kind of unit. It belongs to no world, so one serves every level."""
 
     name: str = ""
+    """What spawners, NPCs and Tiled maps call it."""
     sprite: str | Sprite = "soldier"
     """A built-in name, or what `world.art.sprite` returned."""
     speed: float = 3.0
+    """Its top speed, in the units of `speed_in`."""
     speed_in: Literal["tiles", "pixels"] = "tiles"
     """Per second. Pixels are those of the map's own projection, at zoom 1."""
     acceleration: float | None = None
@@ -38,8 +40,11 @@ class UnitKind:
     sight: float = 12
     """In tiles."""
     health: float = 100
+    """What each starts with, and its `max_health`."""
     swims: bool = False
+    """Whether it crosses water as well as land."""
     flies: bool = False
+    """Whether it crosses fluids, pits and scenery. Walls still stop it."""
 
     def __post_init__(self) -> None:
         checks.instance("name", self.name, str)

@@ -31,6 +31,7 @@ class Roster:
         self._map, self._clock, self._events = map, clock, events
         map.journal.enrol(self, "units")
         self.kinds: list[UnitKind] = []
+        """The kinds that have been spawned here."""
         self.attachments: list[Lamp | Effect] = []
         self._own_columns: dict[str, Column] = {}
         self._next_cue = 0
@@ -45,13 +46,19 @@ class Roster:
         self.heading = self._ranged("heading", -1e6, 1e6)
         """Radians from +x toward +y."""
         self.speed = self._ranged("speed", 0, FASTEST, self._rethink)
+        """Top speed, in the units of the kind's `speed_in`."""
         self.sight = self._ranged("sight", 0, FURTHEST_SIGHT)
+        """How far each sees, in tiles."""
         self.team = self._ranged("team", 0, TEAMS - 1)
+        """From 0 to 15."""
         self.health = self._ranged("health", 0, MOST_HEALTH, self._hurt)
+        """At 0 a unit dies."""
         self.max_health = self._ranged("max_health", 0.001, MOST_HEALTH)
+        """What `heal` stops at."""
         self.kind = Column(self.table, "kind", None)
         """A place in the list `kinds`."""
         self.radius = Column(self.table, "radius", None)
+        """Of its body, in tiles. It is read-only."""
 
     def _ranged(
         self, name: str, low: float, high: float, written: Callable[[Array], None] | None = None
@@ -93,12 +100,14 @@ class Roster:
         return self.drawn_at(self.table.rows(ids))
 
     def of_kind(self, kind: UnitKind) -> Array:
+        """The ids of the units of a kind."""
         number = self.kinds.index(kind) if kind in self.kinds else NONE
         return np.compress(
             (self.table["kind"] == number) & (self.table["id"] >= 0), self.table["id"]
         )
 
     def of_team(self, team: int) -> Array:
+        """The ids of a team's units."""
         same = self.table["team"] == checks.integer("team", team, 0, TEAMS - 1)
         return np.compress(same & (self.table["id"] >= 0), self.table["id"])
 
@@ -255,6 +264,7 @@ class Roster:
 
     @recorded
     def detach(self, ids: ArrayLike) -> None:
+        """Take away the lamp and the effect that units carry."""
         rows = self.table.rows(ids)
         self.table["lamp"][rows] = self.table["effect"][rows] = NONE
         self.table.version += 1

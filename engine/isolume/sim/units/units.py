@@ -59,6 +59,7 @@ class Units(Roster):
 
     @recorded
     def remove(self, ids: ArrayLike) -> None:
+        """Take units away at once, with no "died" event."""
         rows = np.unique(self.table.rows(ids))
         self.driver.halt(rows)
         self.table["order"][rows] = RESTING
