@@ -43,6 +43,8 @@ class Lens(NamedTuple):
     glows: Array
     """[clip]: whether it gives off light, which is drawn as a second sprite."""
     speck: float
+    tiles: Box
+    """No unit outside these can reach into the view."""
     heights: tuple[float, float]
     """Bounds on where anything stands."""
 
@@ -122,8 +124,11 @@ def pack_units(
     """
     pixels_per_tile = abs(lens.matrix[0, 0]) + abs(lens.matrix[1, 0]) - lens.matrix[2, 1]
     (low, high), quads, specks = lens.heights, 0, 0
+    left, top, right, bottom = lens.tiles
     for row in range(len(units.id)):
         x, y = units.position[row, 0], units.position[row, 1]
+        if not marks and not ((left <= x) & (x <= right) & (top <= y) & (y <= bottom)):
+            continue  # before any other column is read; projectiles may fly too high for this
         by_x, by_y = units.motion[row, 0], units.motion[row, 1]
         moving, clip = (by_x != 0) | (by_y != 0), units.clip[row]
         automatic = clip < 0

@@ -19,6 +19,7 @@ from isolume.render.gallery import Gallery
 from isolume.render.gpu import Device, Instances
 from isolume.render.marks import Ghost
 from isolume.render.packing import SPRITE, Lens, SceneryColumns, UnitColumns
+from isolume.render.view import Box, View
 from isolume.sim.remains import LIES_FOR
 from isolume.sim.world import World
 
@@ -78,6 +79,7 @@ class SpritePass:
             gallery.durations,
             gallery.glows,
             float(frame.quality.specks),
+            _tiles_in_reach(world, view, reach),
             map.height_range(),
         )
         key, scenery = (view.key, frame.epoch, map.relief_version, frame.quality), map.scenery.table
@@ -188,6 +190,13 @@ class SpritePass:
             frame.ctx.depth_func = "<="
         if self._blended.count:
             self._blended.draw(frame.program("sprite.glsl", "BLENDED", *look))
+
+
+def _tiles_in_reach(world: World, view: View, reach: Array) -> Box:
+    (left, top, right, bottom), (low, high) = view.window, world.map.height_range()
+    rim = abs(reach).max(initial=0) + 4 * view.tile_pixels  # with room for a tick's motion
+    box = left - rim, top - rim + low * view.rise, right + rim, bottom + rim + high * view.rise
+    return view.tiles_under(box, world.map.shape)
 
 
 def _decor_opacity(world: World, table: Table, fading: Fading) -> Array:
