@@ -20,7 +20,7 @@ PIT = 50, 48
 CAMPS = (52, 41), (13, 41), (31, 56), (30, 24)
 
 VOLUNTEERS = (
-    ("Captain", (19.5, 44.5), 3, False, "My guards are yours. We will follow where you lead."),
+    ("Captain", (15.5, 42.9), 3, False, "My guards are yours. We will follow where you lead."),
     ("Hunter", (22.5, 27.5), 3, True, "Goblins? My kin and I will bring our bows."),
     ("Watch", (47.5, 39.2), 2, False, "We saw their fires from the tower. Lead on."),
 )
