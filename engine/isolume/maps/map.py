@@ -219,7 +219,7 @@ class Map:
     def height_at(self, points: ArrayLike) -> Array:
         """The height at which something stands at each (x, y): on ground, on a deck or afloat."""
         places = checks.points("points", points)
-        return surfaces(self.relief(), places.reshape(-1, 2)).reshape(places.shape[:-1])
+        return surfaces(self.relief(), places.reshape(-1, 2)).reshape(places.shape[:-1])[()]
 
     def relief(self) -> Relief:
         """The surface as kernels read it, brought up to date."""
