@@ -190,7 +190,7 @@ def village() -> None:
         map.thing("torch", *place)
         map.object("Lamp", place)
     map.layer("objectgroup", "play")
-    map.object("", (18, 21), "start")
+    map.object("", (18, 19.5), "start")
     map.object("", (16, 8.8), "hilltop")
     map.object("Teleport", (15.5, 6, 1, 1), "to the crypt", level=("file", "crypt.tmx"))
     map.object("Effect", (16, 6.5), style="magic")
