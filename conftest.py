@@ -27,7 +27,11 @@ os.environ |= {
 }
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
-collect_ignore = ["engine/isolume/__main__.py"]
+collect_ignore = [
+    "engine/isolume/__main__.py",
+    "engine/isolume/freezing",
+    "engine/isolume/template",
+]
 
 
 @pytest.hookimpl(wrapper=True)

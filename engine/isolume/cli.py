@@ -33,6 +33,11 @@ GameModule = Annotated[
 ShaderFolder = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Shaders that override the built-in ones.")
 ]
+QualityName = Annotated[
+    str | None,
+    typer.Option(metavar="Q", help="low, medium or high; by default what suits the device."),
+]
+LONGEST_WAIT = 3600
 
 
 @app.callback()
@@ -53,6 +58,7 @@ def play(
     game: GameModule = None,
     shaders: ShaderFolder = None,
     join: Annotated[str | None, typer.Option(metavar="URL", help="Play on a server.")] = None,
+    quality: QualityName = None,
 ) -> None:
     """Play the demo, or walk around a world, in a window."""
     from isolume.demo.adventure import game_for
@@ -67,7 +73,7 @@ def play(
             client.world if client else explore(world, rules_of(game), units), bool(client)
         )
         playing.shaders = str(shaders) if shaders else None
-        iso.run(playing, size=pixels, fullscreen=fullscreen, fps=fps, watch=watch)
+        iso.run(playing, size=pixels, fullscreen=fullscreen, fps=fps, watch=watch, quality=quality)
 
 
 @app.command()
@@ -106,30 +112,71 @@ def render(
     size: Size = "1280x720",
     hour: Annotated[float | None, typer.Option(metavar="H", help="From 0 to 24.")] = None,
     center: Annotated[str | None, typer.Option(metavar="X,Y", help="In tiles.")] = None,
-    zoom: Annotated[float, typer.Option(metavar="Z")] = 1.0,
+    zoom: Annotated[float | None, typer.Option(metavar="Z", help="By default 1.")] = None,
     flat: Annotated[
         bool, typer.Option("--flat", help="The whole map at 1:1, unlit, on transparency.")
     ] = False,
     units: Units = 0,
     game: GameModule = None,
     shaders: ShaderFolder = None,
+    level: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With no hero on it, all of it is drawn.")
+    ] = None,
+    quality: QualityName = None,
+    after: Annotated[float, typer.Option(metavar="SECONDS", help="Let time pass first.")] = 0,
+    seconds: Annotated[
+        float | None, typer.Option(metavar="S", help="Record a GIF, WebP or APNG this long.")
+    ] = None,
+    fps: Annotated[float, typer.Option(metavar="N", help="Of that animation.")] = 20,
 ) -> None:
-    """Draw a world to a picture, with no display."""
+    """Draw a world to a picture or a short animation, with no display."""
+    from isolume import checks
     from isolume.demo.game import add_armies, open_level
     from isolume.games import rules_of
     from isolume.render.flat import flat_picture
+    from isolume.render.framing import whole_map
+    from isolume.render.recording import frame_count, record
     from isolume.render.renderer import save_image
 
     pixels, middle = _size(size), center and _two("--center", center, ",", "20,12.5")
-    level, start = open_level(world, rules_of(game))
-    add_armies(level, units)
+    checks.number("--after", after, 0, LONGEST_WAIT)
+    if seconds is not None:
+        if flat:
+            raise Error("--flat draws one picture, so it takes no --seconds")
+        frame_count(output, pixels, seconds, fps)
+    drawn, _ = open_level(world, rules_of(game))
+    drawn = drawn if level is None else drawn.levels[level]
+    if level is not None and drawn.hero is None:
+        drawn.eyes, camera = None, whole_map(drawn, checks.size("--size", pixels, 1 << 16))
+    else:
+        camera = iso.Camera(iso.starting_place(drawn))
+    camera.center, camera.zoom = middle or camera.center, camera.zoom if zoom is None else zoom
+    add_armies(drawn, units)
     if hour is not None:
-        level.hour = hour
+        drawn.hour = hour
+    drawn.advance(after)
     if flat:
-        return save_image(flat_picture(level), output)
-    with iso.Renderer(pixels, shaders=shaders) as renderer:
-        renderer.draw(level, iso.Camera(middle or start, zoom))
+        return save_image(flat_picture(drawn), output)
+    with iso.Renderer(pixels, shaders=shaders, quality=quality) as renderer:
+        if seconds is not None:
+            return record(renderer, drawn, camera, output, seconds, fps)
+        renderer.draw(drawn, camera)
         renderer.save(output)
+
+
+@app.command()
+def new(folder: Path) -> None:
+    """Write a small game to start from: code, a Tiled level, a shader and tests."""
+    from isolume.starter import draw_reference, write_game
+
+    write_game(folder)
+    try:
+        with progress_line() as progress:
+            progress("drawing the test's picture")
+            draw_reference(folder)
+    except Error as error:
+        report(Error(f"the test has no picture until you run pytest --renew-pictures: {error}"))
+    print(f"Wrote a game. In {folder}, play it with `python game.py` and test it with `pytest`.")
 
 
 @app.command()

@@ -12,6 +12,7 @@ from isolume.app.sound.audio import Audio
 from isolume.app.window import Window
 from isolume.errors import Error, report
 from isolume.formats.watch import Watcher
+from isolume.render.quality import Quality
 from isolume.render.rehearsal import rehearse
 from isolume.render.renderer import Renderer
 from isolume.warm_up import warm_up
@@ -28,11 +29,12 @@ def run(
     fps: float | None = None,
     vsync: bool = True,
     watch: bool = False,
+    quality: str | Quality | None = None,
 ) -> None:
     """Play a world, or a `Game` or its class, until the window closes.
 
     `fps` caps the frame rate. With `watch`, shaders, and a Tiled map with its tilesets and images,
-    are loaded again whenever they are saved.
+    are loaded again whenever they are saved. `quality` is as for `Renderer.quality`.
     """
     playing = as_game(game)
     period = 0.0 if fps is None else 1 / checks.number("fps", fps, 2, 10_000)
@@ -42,7 +44,9 @@ def run(
         if fullscreen:
             window.toggle_fullscreen()
         context = window.ctx, window.make_current
-        with Renderer(window.size, shaders=playing.shaders, context=context) as renderer:
+        with Renderer(
+            window.size, shaders=playing.shaders, quality=quality, context=context
+        ) as renderer:
             warm_up(
                 lambda: rehearse(renderer), lambda share: _show_progress(window, renderer, share)
             )

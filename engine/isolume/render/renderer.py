@@ -6,7 +6,7 @@ import os
 import weakref
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import moderngl
 import numpy as np
@@ -207,9 +207,9 @@ class Renderer:
         self.close()
 
 
-def save_image(image: Image.Image, path: Path) -> None:
-    opaque = image.getchannel("A").getextrema() == (255, 255)
+def save_image(image: Image.Image, path: Path, **options: Any) -> None:
+    opaque = image.mode == "RGBA" and image.getchannel("A").getextrema() == (255, 255)
     try:
-        (image.convert("RGB") if opaque else image).save(path)
+        (image.convert("RGB") if opaque else image).save(path, **options)
     except (OSError, ValueError) as error:
         raise Error(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None

@@ -1,0 +1,7 @@
+"""What PyInstaller needs to freeze a game. It finds this by the entry point `pyinstaller40`."""
+
+from pathlib import Path
+
+
+def hook_folders() -> list[str]:
+    return [str(Path(__file__).parent)]

@@ -1,0 +1,20 @@
+"""Aiming a camera so that a whole map is in the picture."""
+
+import numpy as np
+
+from isolume.render.camera import CLOSEST, FURTHEST, Camera
+from isolume.sim.world import World
+
+HEADROOM = 3
+"""Tiles above the highest ground, for what stands on it."""
+FILL = 0.96
+
+
+def whole_map(world: World, size: tuple[int, int]) -> Camera:
+    map, matrix = world.map, world.map.projection.matrix()[:, :2]
+    (width, height), (low, high) = map.size, map.height_range()
+    heights = low, high + HEADROOM
+    corners = [(x, y, z) for x in (0, width) for y in (0, height) for z in heights] @ matrix
+    zoom = np.clip(FILL * np.min(size / np.ptp(corners, axis=0)), FURTHEST, CLOSEST)
+    middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    return Camera(middle @ np.linalg.inv(matrix[:2]), float(zoom))

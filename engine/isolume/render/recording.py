@@ -1,0 +1,59 @@
+"""A short animation of a world, as a GIF, a WebP or an APNG."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.render.camera import Camera
+from isolume.render.renderer import Renderer, save_image
+from isolume.sim.world import World
+
+FORMATS: dict[str, dict[str, Any]] = {".gif": {}, ".webp": {"quality": 85}, ".png": {}, ".apng": {}}
+LONGEST = 60
+FASTEST = 50
+"""Frames a second. Browsers slow down a GIF that is faster."""
+MOST_PIXELS = 1 << 28
+"""In all frames together, which Pillow holds at once."""
+
+
+def frame_count(path: Path, size: tuple[int, int], seconds: float, fps: float) -> int:
+    """Raises unless such an animation can be recorded."""
+    if path.suffix.lower() not in FORMATS:
+        raise Error(f"an animation's name ends in one of {', '.join(FORMATS)}, got {path.name}")
+    seconds, fps = (
+        checks.number("seconds", seconds, 0, LONGEST),
+        checks.number("fps", fps, 1, FASTEST),
+    )
+    count = max(round(seconds * fps), 1)
+    if count * size[0] * size[1] > MOST_PIXELS:
+        raise Error(
+            f"{count} frames of {size[0]}x{size[1]} are past the limit of {MOST_PIXELS:,} pixels; "
+            "record fewer or smaller frames"
+        )
+    return count
+
+
+def record(
+    renderer: Renderer, world: World, camera: Camera, path: Path, seconds: float, fps: float
+) -> None:
+    """Advance the world, and write what the camera sees as an animation that loops."""
+    frames = []
+    for _ in range(frame_count(path, renderer.size, seconds, fps)):
+        renderer.draw(world, camera)
+        frames.append(renderer.image().convert("RGB"))
+        world.advance(1 / fps)
+    # Rounding each frame's end, and not its length, keeps the whole as long as was asked.
+    step = 10 if path.suffix.lower() == ".gif" else 1
+    ends = [round(1000 * index / fps / step) * step for index in range(len(frames) + 1)]
+    lengths = [end - start for start, end in pairwise(ends)]
+    save_image(
+        frames[0],
+        path,
+        save_all=True,
+        append_images=frames[1:],
+        duration=lengths if len(frames) > 1 else lengths[0],
+        loop=0,
+        **FORMATS[path.suffix.lower()],
+    )
