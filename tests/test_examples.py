@@ -1,0 +1,154 @@
+"""Every example, played offscreen. With --renew-pictures this writes examples/pictures too."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import isolume as iso
+
+FOLDER = Path(__file__).parents[1] / "examples"
+EXAMPLES = sorted(FOLDER.glob("*.py"))
+
+
+def color_at(test, place):
+    x, y = test.pixel_of(place).astype(int)
+    return test.picture()[y - 4 : y + 4, x - 4 : x + 4, :3].mean(axis=(0, 1))
+
+
+def walk(test, world):
+    test.run(1.2)
+    ((x, y),) = world.units.position[:]
+    assert x > 6
+    assert color_at(test, (x + 1, y + 1)).sum() > 1.3 * color_at(test, (11, 11)).sum()
+
+
+def terrain(test, world):
+    red, _, blue = color_at(test, (35, 25))
+    assert blue > 1.5 * red
+    assert world.map.height_at((25, 25)) > 1.5
+
+
+def light(test, world):
+    test.run(1)
+    assert world.hour == pytest.approx(21.8, abs=0.05)
+    assert color_at(test, (5.5, 5.5)).argmax() == 2
+    assert color_at(test, (4.5, 12.5)).argmax() == 1
+
+
+def paths(test, world):
+    test.click(test.pixel_of((11, 13)))
+    test.run(0.8)
+    route = world.units.route(test.game.hero)
+    assert route[-1] == pytest.approx((11, 13), abs=0.1)
+    assert route[:, 0].min() < 4
+
+
+def crowd(test, world):
+    test.run(6)
+    x, y = world.units.position[:].astype(int).T
+    assert (x > 68).sum() > 100
+    assert not world.map.fluid[y, x].any()
+
+
+def fog(test, world):
+    test.hold("right", "down")
+    test.run(2)
+    test.release("right", "down")
+    test.run(0.5)
+    assert world.explored()[20, 6]
+    assert not world.visible()[20, 6]
+
+
+def lever(test, world):
+    assert world.find_path((6, 9), (6, 2)) is None
+    test.press("f")
+    test.run(2)
+    assert world.find_path((6, 9), (6, 2)) is not None
+
+
+def orders(test, world):
+    test.drag(test.pixel_of((11, 21), above=2), test.pixel_of((22, 21)))
+    test.click(test.pixel_of((23, 20)), "mouse_right")
+    test.run(4)
+    assert len(test.game.orders.selected) == 16
+    assert world.units.position[:].mean(axis=0) == pytest.approx((23, 20), abs=2)
+
+
+def archers(test, world):
+    test.run(4.3)
+    assert world.data["slain"] > 0
+    assert len(world.projectiles) > 0
+
+
+def building(test, world):
+    for place in (12, 12), (19, 12.5):
+        assert world.can_build("cottage", place)
+        test.click(test.pixel_of(place))
+        assert not world.can_build("cottage", place)
+    test.press("r")
+    test.point(test.pixel_of((19, 20)))
+    test.run(3)
+
+
+def sprite(test, world):
+    before = world.units.position[:].copy()
+    test.run(2)
+    assert world.units.kinds[0].sprite.cells.shape[1] == 8
+    assert (world.units.position[:] != before).any(axis=1).mean() > 0.3
+
+
+def tiled(test, world):
+    test.run(1)
+    assert "crypt" in world.levels
+    assert len(world.features.of(iso.Npc)) == 3
+
+
+def hud(test, world):
+    test.run(0.1)
+    before = len(world.units.of_team(0))
+    test.press("enter")
+    test.run(1)
+    assert (test.game.gold, len(world.units.of_team(0))) == (20, before + 1)
+
+
+def shader(test, world):
+    test.point((440, 230))
+    picture = test.picture().astype(int)
+    inside, outside = picture[150:300, 380:500], picture[:, 700:]
+    assert (outside[..., 0] >= outside[..., 1]).all()
+    assert (inside[..., 0] < inside[..., 1]).mean() > 0.05
+
+
+PLAYS = walk, terrain, light, paths, crowd, fog, lever, orders, archers, building, sprite, tiled
+PLAYS += hud, shader
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def test_example(path, play, monkeypatch, request):
+    renew, started = request.config.option.renew_pictures, []
+    quality = "high" if renew else "medium"
+    monkeypatch.setattr(
+        iso, "run", lambda game, **_: started.append(play(game, (960, 540), quality=quality))
+    )
+    runpy.run_path(str(path), run_name="__main__")
+    (test,) = started
+    try:
+        {each.__name__: each for each in PLAYS}[path.stem[3:]](test, test.game.world)
+    finally:
+        if renew:
+            picture = Image.fromarray(test.picture()).convert("RGB")
+            picture.save(FOLDER / "pictures" / f"{path.stem}.webp", quality=62, method=6)
+
+
+def test_examples_are_short_and_listed_with_their_pictures():
+    links = re.findall(r"\]\((.+?)\)", (FOLDER / "README.md").read_text())
+    assert len(EXAMPLES[0].read_text().splitlines()) <= 10
+    for path in EXAMPLES:
+        picture = f"pictures/{path.stem}.webp"
+        assert len(path.read_text().splitlines()) < 60
+        assert not re.search(r"(from|import) isolume\.", path.read_text())
+        assert {path.name, picture} <= set(links)
+        assert (FOLDER / picture).stat().st_size < 100_000
