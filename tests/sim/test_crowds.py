@@ -115,3 +115,15 @@ def test_nobody_is_pushed_into_a_wall_a_pit_or_water(seed, speed, radius):
     for _ in range(40):
         world.tick()
         assert walkable[tuple(units.position[:].astype(int).T[::-1])].all()
+
+
+def test_a_crowd_that_is_held_up_takes_a_second_bridge():
+    world = iso.World(70, 40)
+    world.map.fluid[:, 32:38] = iso.Fluid.WATER
+    world.map.scenery.add("bridge", [(35, 15), (35, 27)])
+    ids, by_the_far_one = world.units.spawn(SOLDIER, block(400, 12, 7, 20)), set()
+    world.units.move_to(ids, (58, 15))
+    for _ in range(40):
+        world.advance(1)
+        by_the_far_one |= set(world.units.in_box((32, 26), (38, 28)).tolist())
+    assert 80 < len(by_the_far_one) < 250

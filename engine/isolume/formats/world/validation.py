@@ -178,6 +178,7 @@ def _orders(world: World) -> None:
                 checks.instance("a flow field", group.flow, Flow).times,
                 world.map.light,
             )
+            like("a flow field", group.flow.jams, world.map.nav)
             nodes = like("a flow field", group.flow.front, np.zeros((0, 2)))[:, 1]
             checks.within("it is damaged: a flow field", nodes, 0, 1 << 24)
             x, y = nodes.astype(int) & COLUMN_MASK, nodes.astype(int) >> ROW_SHIFT

@@ -13,15 +13,17 @@ from isolume.sim.paths.grid import STEP_X, STEP_Y, Grid, node_at, step_toward
 from isolume.sim.paths.heap import pop, push
 from isolume.sim.paths.search import COLUMN_MASK, ROW_SHIFT
 
+JAM_STEP = 1 / 32
 AT_GOAL = 1.0
 """Times start from here. 0 is a node not yet met, and a negative time is not yet final."""
 
 
 class Flow:
-    STATE = "times", "front"
+    STATE = "times", "front", "jams"
 
-    def __init__(self, shape: tuple[int, int], goals: Array) -> None:
-        """`goals` are points on the grid."""
+    def __init__(self, shape: tuple[int, int], goals: Array, jams: Array) -> None:
+        """`goals` are points on the grid. `jams` is uint8 [y, x]: added cost, in `JAM_STEP`."""
+        self.jams = jams
         x, y = np.clip(goals, 0, np.subtract(shape[::-1], 1)).astype(np.int64).T
         self.times = np.zeros(shape, np.float32)
         self.times[y, x] = -AT_GOAL
@@ -33,7 +35,7 @@ class Flow:
         """Settle up to `budget` more nodes. Returns how much of it was used."""
         heap = np.empty((len(self.front) + 3 * budget + 4, 2))
         heap[: len(self.front)] = self.front
-        count, work = _march(grid.links, grid.cost, self.times, heap, len(self.front), budget)
+        count, work = _march(grid, self.jams, self.times, heap, len(self.front), budget)
         self.front = heap[:count].copy()
         return work
 
@@ -55,9 +57,9 @@ def _upwind(links: Array, times: Array, x: int, y: int, step: int) -> tuple[floa
 
 @lean
 def _march(
-    links: Array, cost: Array, times: Array, heap: Array, count: int, budget: int
+    grid: Grid, jams: Array, times: Array, heap: Array, count: int, budget: int
 ) -> tuple[int, int]:
-    work = 0
+    links, cost, work = grid.links, grid.cost, 0
     while count and work < budget:
         node, count = pop(heap, count), count - 1
         from_x, from_y = node & COLUMN_MASK, node >> ROW_SHIFT
@@ -69,7 +71,7 @@ def _march(
             if not links[from_y, from_x] >> step & 1 or times[y, x] > 0:
                 continue
             along_x, along_y = _upwind(links, times, x, y, 0)[0], _upwind(links, times, x, y, 2)[0]
-            slowness, apart = float(cost[y, x]), abs(along_x - along_y)
+            slowness, apart = cost[y, x] + jams[y, x] * JAM_STEP, abs(along_x - along_y)
             time = min(along_x, along_y) + slowness
             if apart < slowness:
                 time = (along_x + along_y + math.sqrt(2 * slowness**2 - apart**2)) / 2

@@ -11,13 +11,18 @@ import numpy as np
 
 from isolume.jit import Array, kernel
 from isolume.maps.layer import REGION
-from isolume.sim.paths.flow import AT_GOAL, Flow, downhill
-from isolume.sim.paths.grid import Grid, inset
+from isolume.sim.paths.flow import AT_GOAL, JAM_STEP, Flow, downhill
+from isolume.sim.paths.grid import Grid, inset, node_at
 from isolume.sim.paths.lines import line_cost
 
 FIRST_APPETITE = 1024
 MOST_CLAIMS = 1024
 MOST_REFUSALS = 32
+JAMS_FROM = 100
+LARGEST_REVIEWED = 512**2
+"""Tiles in a map. On a larger one a field takes too long to be grown again and again."""
+JAM_COST = 3
+"""Of a tile that is full of units who cannot move."""
 
 
 class Marchers(NamedTuple):
@@ -25,6 +30,8 @@ class Marchers(NamedTuple):
     radius: Array
     target: Array
     goal: Array
+    pace: Array
+    speed: Array
 
 
 class Group:
@@ -51,13 +58,22 @@ class Group:
             part = self.flow.times[max(top, 0) : bottom, max(left, 0) : right]
             self.stale |= part.size > 256 * REGION**2 or bool(part.any())
 
-    def feed(self, grid: Grid, budget: int) -> int:
+    def review(self, units: Marchers) -> None:
+        """Plan anew while many are held up, so that they spread out or find another gap."""
+        if self.flow and len(self.members) >= JAMS_FROM and self.flow.times.size <= LARGEST_REVIEWED:
+            held_up = units.pace[self.members] < 0.6 * units.speed[self.members]
+            self.stale |= bool(held_up.mean() > 0.1 or self.flow.jams.any())
+
+    def feed(self, units: Marchers, grid: Grid, budget: int) -> int:
         """Grow the field, if a member needs that. Returns the work done."""
         if self.stale and not self.hungry:  # never in mid-search, or constant edits would starve it
-            self.flow, self.stale, self.hungry = None, False, True
+            jams = np.zeros(grid.links.shape, np.uint8)
+            if self.flow and jams.size <= LARGEST_REVIEWED:
+                jams = _jams(units, self.members, self.flow.jams, inset(self.gait))
+            self.flow, self.stale, self.hungry = Flow(jams.shape, self.slots, jams), False, True
         if not self.hungry or budget <= 0:
             return 0
-        self.flow = self.flow or Flow(grid.links.shape, self.slots)
+        self.flow = self.flow or Flow(grid.links.shape, self.slots, np.zeros(grid.links.shape, np.uint8))
         work = self.flow.grow(grid, min(self.appetite, budget))
         self.appetite = min(self.appetite * 4, 1 << 30)
         return work
@@ -90,6 +106,22 @@ class Group:
         self.claimed = (self.claimed + int(got.sum())) % len(self.slots)
         taken: Array = rows[got]
         return taken
+
+
+@kernel
+def _jams(units: Marchers, rows: Array, before: Array, shift: float) -> Array:
+    """Half of what it was, so that a crowd does not swing to and fro between two ways."""
+    cover = np.zeros(before.shape, np.float32)
+    for row in rows:
+        held_up = max(1 - units.pace[row] / max(units.speed[row], 1e-6), 0.0)
+        x, y = node_at(before, units.position[row, 0] - shift, units.position[row, 1] - shift)
+        for j in range(max(y - 1, 0), min(y + 2, before.shape[0])):
+            for i in range(max(x - 1, 0), min(x + 2, before.shape[1])):
+                cover[j, i] += held_up * (2 * units.radius[row]) ** 2 / 9
+    jams = np.empty(before.shape, np.uint8)
+    for j, i in np.ndindex(before.shape):
+        jams[j, i] = (before[j, i] + min(cover[j, i], 1.0) * JAM_COST / JAM_STEP) / 2
+    return jams
 
 
 @kernel

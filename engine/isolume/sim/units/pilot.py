@@ -31,6 +31,8 @@ from isolume.sim.units.routes import Routes
 
 SEARCH_BUDGET = FLOW_BUDGET = 12_000
 """Nodes a tick. Searches get one more for each unit, as a node costs about what a unit does."""
+REVIEW_EVERY = 12
+"""Looks at a field, between looks for jams."""
 SHARES_A_FIELD = 8
 """Fewer units than this are quicker with a search each."""
 SPACING = 2.4
@@ -195,9 +197,11 @@ class Pilot:
                     del self.groups[number]
                 continue
             grid = self._finder.grids.grid(group.gait)
+            if (ticks + number) % (REVIEW_EVERY * group.period) == 0:
+                group.review(table.view(Marchers))
             if group.stale and not group.hungry:
                 self._drop_cut_off(group)
-            budget -= (work := group.feed(grid, budget))
+            budget -= (work := group.feed(table.view(Marchers), grid, budget))
             if (
                 work
                 and group.hungry
