@@ -15,7 +15,7 @@ void main() {
     past_rim = corner.outward * (corner.kind == WALL_FACE ? rim() : 0.0);
     if (corner.index < 2) roof.xy -= past_rim;
     bool is_in_sun = dot(corner.outward, sun.xy) > 0.0;
-    gl_Position = is_in_sun ? vec4(0.0) : light_position(roof.xy);
+    gl_Position = is_in_sun ? UNSEEN : light_position(roof.xy);
 }
 #else
 out vec4 light;

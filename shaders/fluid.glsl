@@ -31,7 +31,7 @@ void main() {
     highlight = row(fluids, first + 2);
     style = row(fluids, first + 3).xy;
     // A whole number of cycles in TIME_WRAP, so that the wrap does not show.
-    highlight.a = fract(time / TIME_WRAP * round(highlight.a * 64.0));
+    highlight.a = fract(time / TIME_WRAP * roundEven(highlight.a * 64.0));
     surface = vec4(place.xy, pixel.z, corner.is_face ? 1.0 : FLUID_LEVEL - corner.place.z);
     lit_from = light_uv(place.xy);
     light = vertex_light(lit_from, vec4(sunlight(), 1.0) * (corner.is_face ? 0.7 * gloom(place.z) : 1.0));
@@ -51,15 +51,15 @@ void main() {
     float waves = (slow.g + quick.g - 1.0) * detail;
     color *= 1.0 + waves * 0.22;
     // Thin crests, where two trains of waves cancel, in patches that drift.
-    float glint = smoothstep(0.05, 0.0, abs(slow.g - quick.g)) * smoothstep(0.05, 0.3, waves) * 0.6;
-    float shore = smoothstep(0.07, 0.015, depth + waves * 0.07) * 0.75;
+    float glint = fade_out(0.0, 0.05, abs(slow.g - quick.g)) * smoothstep(0.05, 0.3, waves) * 0.6;
+    float shore = fade_out(0.015, 0.07, depth + waves * 0.07) * 0.75;
 
     float plates = mix(0.6, slow.b * 0.8 + (slow.r - 0.42) * 2.2 + (quick.g - 0.5) * 0.5, detail);
     vec3 molten = mix(highlight.rgb, shallow.rgb, smoothstep(-0.35, 0.25, plates));
     molten = mix(molten, deep.rgb * (0.6 + quick.g), smoothstep(0.2, 0.85, plates + shore) * smoothstep(0.0, 0.22, quick.b + 0.04));
 
     float swell = fract(phase * 48.0 + slow.r * 3.0);
-    float bubble = smoothstep(0.06, 0.02, abs(quick.a - swell * 0.3)) * (1.0 - swell) * detail;
+    float bubble = fade_out(0.02, 0.06, abs(quick.a - swell * 0.3)) * (1.0 - swell) * detail;
 
     float bright = max(max(glint, shore), bubble * style.y);
     color = mix(mix(color, highlight.rgb, bright), molten, style.x);

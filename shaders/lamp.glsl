@@ -22,7 +22,8 @@ void main() {
     vec4 around = textureLod(bare_light, light_uv(in_place.xy), 0.0);
     float day = around.g * BRIGHTEST + around.a * sunlight().g;
     color.rgb = in_color.rgb * flicker * clamp(1.45 - 1.3 * day, 0.15, 1.0) * 1.05 / BRIGHTEST;
-    color.a = pow(in_place.z * 2.0 / in_place.w, 2.0) + 0.15;
+    float height = in_place.z * 2.0 / in_place.w;
+    color.a = height * height + 0.15;
     rays = in_rays.xy;
 }
 #else
@@ -38,7 +39,7 @@ void main() {
     // Rays are spread evenly round a diamond, which needs no arctangent.
     float along = offset.x / max(abs(offset.x) + abs(offset.y), 1e-6);
     float ray = (offset.y >= 0.0 ? 1.0 - along : 3.0 + along) * rays.y / 4.0;
-    vec2 lengths = texelFetch(ray_lengths, ivec2(ray, rays.x), 0).rg; // of it, and of the next
+    vec2 lengths = texelFetch(ray_lengths, ivec2(min(ray, rays.y - 0.5), rays.x), 0).rg; // of it, and of the next
     vec2 reaches = clamp((lengths - sqrt(squared)) * 40.0, 0.0, 1.0);
     amount *= mix(reaches.x, reaches.y, fract(ray));
 #endif

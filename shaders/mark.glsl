@@ -40,6 +40,6 @@ void main() {
     float outside = shape.w == ROUND ? length(max(beyond + shape.y, 0.0)) - shape.y : max(beyond.x, beyond.y);
     outside = shape.z > 0.0 ? abs(outside + shape.z / 2.0) - shape.z / 2.0 : outside;
     float cover = clamp(0.5 - outside * tile_pixels, 0.0, 1.0);
-    output_color = color * (shape.w < 0.0 ? vec4(cover) : texture(atlas, vec3(texel * page_scale, page)));
+    output_color = color * (shape.w < 0.0 ? vec4(cover) : textureLod(atlas, vec3(texel * page_scale, page), 0.0));
 }
 #endif

@@ -75,7 +75,7 @@ void main() {
     offset = quad_corner(CORNERS[gl_VertexID % 6]) * 2.0 - 1.0;
     vec2 corner = offset * max(it.radius * size * tile_pixels * 1.2, 0.8);
     pixel += vec3(corner, style == WAKE ? corner.y + 0.05 * rise() : 0.4 * tile_pixels);
-    gl_Position = it.opacity > 0.0 ? clip_position(pixel) : vec4(0.0);
+    gl_Position = it.opacity > 0.0 ? clip_position(pixel) : UNSEEN;
 
     vec2 uv = light_uv(place.xy);
     float shown = textureLod(veil, uv, 0.0).r;

@@ -14,6 +14,6 @@ uniform sampler2D picture;
 out vec4 output_color;
 
 void main() {
-    output_color = vec4(texture(picture, uv).rgb, 1.0) * 0.75 * smoothstep(0.5, 0.26, distance(uv, vec2(0.5)));
+    output_color = vec4(texture(picture, uv).rgb, 1.0) * 0.75 * fade_out(0.26, 0.5, distance(uv, vec2(0.5)));
 }
 #endif

@@ -11,12 +11,12 @@ void main() {
     bool is_hidden = light_up(sprite) < 0.0;
     vec4 box = sprite.picture.box;
     // Whole pixels, and at least one, so that nothing flickers or vanishes as it moves.
-    vec2 size = max(round(box.zw), 1.0);
-    vec2 corner = sprite.pixel.xy + round(box.xy + (box.zw - size) / 2.0);
+    vec2 size = max(roundEven(box.zw), 1.0);
+    vec2 corner = sprite.pixel.xy + roundEven(box.xy + (box.zw - size) / 2.0);
     float side = max(size.x, size.y);
     float near = sprite.pixel.z + 2.0; // clear of the ground under its lowest pixel
     gl_PointSize = side;
-    gl_Position = is_hidden ? vec4(2.0, 2.0, 2.0, 1.0) : clip_position(vec3(corner + side / 2.0, near));
+    gl_Position = is_hidden ? UNSEEN : clip_position(vec3(corner + side / 2.0, near));
 
     mapping = side / size;
     texels = sprite.picture.texels;

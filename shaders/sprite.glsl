@@ -36,7 +36,7 @@ float lean(Sprite sprite) {
 #ifdef NORMALS
 // Lamps are felt by the way in which their light grows across the ground.
 void aim_normals(Sprite sprite, float sunny) {
-    Picture normals = picture_at(sprite.clip.normals + sprite.frame, zoom);
+    Picture normals = picture_at((sprite.clip.normals < 0 ? sprite.clip.first : sprite.clip.normals) + sprite.frame, zoom);
     to_normals = vec3(normals.texels.xy - sprite.picture.texels.xy, normals.page);
     vec2 right = normalize(to_ground[0]), toward = normalize(to_ground[1]);
     vec4 lamps = vec4(0.0, 0.0, 0.0, 1.0);
@@ -61,7 +61,7 @@ void main() {
 #ifndef ALIGNED
     offset.x -= offset.y * lean(sprite);
 #endif
-    gl_Position = sunny < 0.0 ? vec4(0.0) : clip_position(sprite.pixel + vec3(offset, 0.0));
+    gl_Position = sunny < 0.0 ? UNSEEN : clip_position(sprite.pixel + vec3(offset, 0.0));
 
     texel = picture.texels.xy + picture.texels.zw * corner;
     filtering = vec2(picture.page, picture.sharpness);

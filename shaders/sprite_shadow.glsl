@@ -20,7 +20,7 @@ void main() {
     float height = -offset.y / rise() * max(1.0 + depth / min(sprite.picture.box.y, -1.0), 0.5);
     spot = sprite.place.xy + aside * offset.x + away * height;
     bool casts = !sprite.is_glow && sprite.size.z > 0.2;
-    gl_Position = casts ? light_position(spot) : vec4(0.0);
+    gl_Position = casts ? light_position(spot) : UNSEEN;
 
     texel = sprite.picture.texels.xy + sprite.picture.texels.zw * corner;
     traits = vec3(sprite.picture.page, strength * sprite.opacity, sprite.place.z + 0.9);

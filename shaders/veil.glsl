@@ -32,7 +32,8 @@ void main() {
     }
     // The edge is softened inward, so that it gives nothing away.
     level = smoothstep(vec2(0.5, 0.3), vec2(1.0), level);
-    vec2 own = texelFetch(levels, ivec2(uv * vec2(textureSize(levels, 0))), 0).rg;
+    ivec2 size = textureSize(levels, 0);
+    vec2 own = texelFetch(levels, clamp(ivec2(uv * vec2(size)), ivec2(0), size - 1), 0).rg;
     level = softness > 0.0 ? level : min(level, own);
     shown = vec4(level.x * mix(REMEMBERED, 1.0, level.y));
 #endif

@@ -29,7 +29,7 @@ float light_up(Sprite sprite) {
     light = vec4(light_at(uv, vec4(0.0, 0.0, 0.0, 1.0)) + sunlight() * sunny, 1.0);
     if (sprite.is_glow) {
         float day = textureLod(bare_light, uv, 0.0).g * BRIGHTEST + sunlight().g * sunny;
-        float strength = sprite.clip.glows_at_night ? smoothstep(0.85, 0.55, day) : max(1.0 - light.g, 0.15);
+        float strength = sprite.clip.glows_at_night ? fade_out(0.55, 0.85, day) : max(1.0 - light.g, 0.15);
         light = vec4(vec3(strength * shown), 0.0); // with no alpha it adds to what is there
     }
     light *= sprite.opacity;

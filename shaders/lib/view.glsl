@@ -15,12 +15,18 @@ uniform float time;        // seconds; wraps to 0 at TIME_WRAP
 
 const float TIME_WRAP = 4096.0;
 const float TAU = 6.28318531;
+const vec4 UNSEEN = vec4(2.0, 2.0, 2.0, 1.0); // a position that is clipped
 
 #ifdef VERTEX
 #define VARYING out
 #else
 #define VARYING in
 #endif
+
+// From 1 at `low` to 0 at `high`. GLSL leaves smoothstep undefined with its edges swapped.
+float fade_out(float low, float high, float value) {
+    return 1.0 - smoothstep(low, high, value);
+}
 
 vec3 project(vec3 place) {
     return to_picture * place + origin_pixel;
