@@ -19,7 +19,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _compiled(function: Function, **options: bool) -> Function:
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    try:
+        return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    except RuntimeError:  # neither the install nor the user's cache folder can be written
+        if not options.pop("cache", False):
+            raise
+        return _compiled(function, **options)
 
 
 def kernel(function: Function) -> Function:

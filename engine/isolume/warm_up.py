@@ -13,13 +13,17 @@ from isolume.sim.units import steering
 Progress = Callable[[float], None]
 
 
-def is_first_run() -> bool:
+def _cached_kernels() -> Path | None:
+    """Their folder, unless there is nowhere to write one."""
     kernel: Any = steering.steer
+    return Path(kernel.stats.cache_path) if kernel.stats.cache_path else None
+
+
+def is_first_run() -> bool:
+    if (folder := _cached_kernels()) is None:
+        return True
     since = Path(steering.__file__).stat().st_mtime if Path(steering.__file__).exists() else 0
-    return not any(
-        each.stat().st_mtime > since
-        for each in Path(kernel.stats.cache_path).glob("steering.steer-*")
-    )
+    return not any(each.stat().st_mtime > since for each in folder.glob("steering.steer-*"))
 
 
 def warm_up(
@@ -27,7 +31,7 @@ def warm_up(
 ) -> None:
     """`own` is more to rehearse. `progress` is told of the share done, on a first run only."""
     first, helpers = is_first_run(), []
-    if first and not getattr(sys, "frozen", False):
+    if first and _cached_kernels() and not getattr(sys, "frozen", False):
         # numba compiles in one thread, so other processes fill its cache meanwhile.
         spare = min((os.cpu_count() or 1) - 1, 3)
         for index in range(spare):
