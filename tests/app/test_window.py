@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -67,3 +68,20 @@ def test_playing_in_a_real_window(tmp_path, scale):
         desk.do("windowactivate", "--sync", window, "key", "alt+F4")
         game.communicate(timeout=30)
         assert game.returncode == 0
+
+
+def test_a_window_of_one_pixel_plays_on_and_ctrl_c_ends_it_quietly():
+    command = sys.executable, "-m", "isolume", "play", "--size", "64x64"
+
+    def heed_ctrl_c():  # a shell's background jobs ignore it
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with desktop() as desk:
+        game = desk.start(*command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c)
+        window = desk.window("Dawn")
+        eventually(lambda: (desk.screen()[..., 1] > desk.screen()[..., 2] * 1.5).sum() > 200)
+        desk.do("windowsize", "--sync", window, 1, 1)
+        with pytest.raises(subprocess.TimeoutExpired):
+            game.wait(0.5)
+        game.send_signal(signal.SIGINT)
+        assert (game.communicate(timeout=30)[1], game.returncode) == ("", 130)

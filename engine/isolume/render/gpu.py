@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
 
 import moderngl
 import numpy as np
@@ -50,7 +51,7 @@ class Instances:
         """A record is drawn as a quad of four vertices, or with `points` as one point."""
         self._device, self._points = device, points
         self._buffer: moderngl.Buffer | None = None
-        self._arrays: dict[Program, moderngl.VertexArray] = {}
+        self._arrays = WeakKeyDictionary[Program, moderngl.VertexArray]()  # reloading drops some
         self._data = b""
         self.count = 0
         if records is not None:
@@ -99,8 +100,6 @@ class Instances:
                 names.append(f"in_{name}")
         layout = " ".join(formats) + ("" if self._points else "/i")
         content: Any = [(self._buffer, layout, *names)] if names else []
-        if len(self._arrays) > 16:  # programs replaced by reloading
-            self._arrays.clear()
         self._arrays[program] = self._device.ctx.vertex_array(program.gl, content)
         return self._arrays[program]
 

@@ -1,6 +1,8 @@
 """Calling scripts after a time or on an event. A wait is plain data, so it can be saved."""
 
 import bisect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,9 @@ from isolume.sim.rules.events import Event
 
 if TYPE_CHECKING:
     from isolume.sim.world import World
+
+SWEEP_EVERY = 64
+"""Ticks."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,20 @@ class Scripts:
         """The soonest is last."""
         self.waits: dict[int, Wait] = {}
         self.next_id = 1
+        self._failure: Exception | None = None
+
+    @contextmanager
+    def deferring(self) -> Iterator[None]:
+        """Keep what a game's code raises for `raise_deferred`, so that no tick is left half run."""
+        try:
+            yield
+        except Exception as error:
+            self._failure = self._failure or error
+
+    def raise_deferred(self) -> None:
+        failure, self._failure = self._failure, None
+        if failure is not None:
+            raise failure
 
     def add_timer(self, due: float, script: str, every: float, data: dict[Any, Any]) -> int:
         self._schedule(Timer(float(due), self.next_id, script, float(every), data))
@@ -63,7 +82,9 @@ class Scripts:
             timer = self.timers.pop()
             if timer.every:
                 self._schedule(replace(timer, due=timer.due + timer.every))
-            world.rules.find_script(timer.script)(world, Event("timer", data=dict(timer.data)))
+            with self.deferring():
+                event = Event("timer", data=dict(timer.data))
+                world.rules.find_script(timer.script)(world, event)
 
     def deliver(self, world: "World") -> None:
         """Hand out the pending events. Those that scripts add wait for the next tick."""
@@ -79,4 +100,16 @@ class Scripts:
                 if id in self.waits and (wait.units is None or chosen.any()):
                     if not wait.repeats:
                         del self.waits[id]
-                    world.rules.find_script(wait.script)(world, event.only(chosen, wait.data))
+                    with self.deferring():
+                        world.rules.find_script(wait.script)(world, event.only(chosen, wait.data))
+        if world.clock.ticks % SWEEP_EVERY == 0:
+            self._drop_orphans(world)
+
+    def _drop_orphans(self, world: "World") -> None:
+        """A wait for units that are all gone would otherwise be kept, and saved, for ever."""
+        coming = {event.name for event in world.events.pending}
+        self.waits = {
+            id: wait
+            for id, wait in self.waits.items()
+            if wait.units is None or wait.event in coming or world.units.alive(wait.units).any()
+        }

@@ -118,7 +118,8 @@ class Triggers:
             rows = rows[rows >= 0]
             if areas.teleports[number]:
                 rows = rows[table["jumped"][rows] != TELEPORTED]
-            self.fire(world, int(areas.ids[number]), rows)
+            with world.scripts.deferring():
+                self.fire(world, int(areas.ids[number]), rows)
 
     def ready(self, world: "World", id: int) -> Trigger | None:
         trigger = world.features.by_id.get(id)
