@@ -2,9 +2,11 @@
 
 import difflib
 import math
+import os
 import reprlib
 from collections.abc import Mapping
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,9 +30,18 @@ def _span(low: float, high: float) -> str:
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    if not isinstance(value, Real) or not low <= float(value) <= high or math.isinf(value):
-        raise _refuse(name, f"a number{_span(low, high)}", value)
-    return float(value)
+    try:
+        if isinstance(value, Real) and low <= float(value) <= high and math.isfinite(value):
+            return float(value)
+    except OverflowError:  # a whole number that no float holds
+        pass
+    raise _refuse(name, f"a number{_span(low, high)}", value)
+
+
+def boolean(name: str, value: Any) -> bool:
+    if value is not None and not isinstance(value, Real | np.bool_):
+        raise _refuse(name, "True or False", value)
+    return bool(value)
 
 
 def integer(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> int:
@@ -66,10 +77,18 @@ def instance(name: str, value: Any, kind: type[Item]) -> Item:
     return value
 
 
+def path(value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise Error(f"a file's path is text or a Path, got {type(value).__name__}")
+    return Path(value)
+
+
 def choice(name: str, key: Any, options: Mapping[str, Item]) -> Item:
-    if isinstance(key, str) and key in options:
+    if not isinstance(key, str):
+        raise _refuse(f"the name of a {name}", "text", key)
+    if key in options:
         return options[key]
-    near = difflib.get_close_matches(str(key), options, 1)
+    near = difflib.get_close_matches(key, options, 1)
     hint = f"did you mean {near[0]!r}?" if near else f"there are: {', '.join(options) or 'none'}"
     raise Error(f"no {name} is called {key!r}; {hint}")
 
@@ -106,8 +125,10 @@ def numbers(name: str, value: Any) -> NDArray[Any]:
 
 def within(rule: str, values: NDArray[Any], low: float, high: float, whole: bool = False) -> None:
     """Refuse values outside the range, and NaN. `rule` says what is allowed."""
-    if values.size and not low <= values.min() <= values.max() <= high:
-        raise Error(f"{rule}, got {values[~((values >= low) & (values <= high))].flat[0]}")
+    # As Python's numbers, since a narrow type may not hold the limits.
+    for end in (values.min(), values.max()) if values.size else ():
+        if not low <= end.item() <= high:
+            raise Error(f"{rule}, got {end}")
     if whole and values.dtype.kind == "f" and (values % 1).any():
         raise Error(f"{rule}, got the fraction {values[values % 1 != 0].flat[0]}")
 

@@ -33,7 +33,10 @@ def load(
     path: str | os.PathLike[str], rules: Rules | None = None, *, progress: Progress = _quiet
 ) -> World:
     """Open a world file, or a Tiled map: .tmx, .tmj or .json. `rules` are the game's own."""
-    file, rules = _path(path), Rules() if rules is None else checks.instance("rules", rules, Rules)
+    file, rules = (
+        checks.path(path),
+        Rules() if rules is None else checks.instance("rules", rules, Rules),
+    )
     if file.suffix.lower() in TILED:
         return open_tiled(file, rules, progress)
     progress(f"reading {file.name}")
@@ -71,7 +74,7 @@ def check_file(path: Path, rules: Rules, progress: Progress = _quiet) -> list[Fi
 
 def save(world: World, path: str | os.PathLike[str]) -> None:
     """Write a world and its other levels. The file is never left half written."""
-    file, document = _path(path), describe(checks.instance("world", world, World))
+    file, document = checks.path(path), describe(checks.instance("world", world, World))
     with blaming(file):
         if file.suffix.lower() in TILED:
             raise Error("a world is not saved as a Tiled map; end its name in .world")
@@ -87,9 +90,3 @@ def user_file(game: str, name: str) -> Path:
     with blaming(folder):
         folder.mkdir(parents=True, exist_ok=True)
     return folder / name
-
-
-def _path(path: str | os.PathLike[str]) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise Error(f"a file's path is text or a Path, got {type(path).__name__}")
-    return Path(path)

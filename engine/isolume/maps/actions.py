@@ -48,7 +48,9 @@ class Patch:
     _box: Box
 
     def __init__(self, draft: Draft, box: Box) -> None:
-        vars(self).update(_draft=draft, _box=box)
+        rows, columns = draft.base["wall"].shape
+        on_map = *box[:2], min(box[2], columns), min(box[3], rows)
+        vars(self).update(_draft=draft, _box=on_map)
 
     def __getattr__(self, name: str) -> Any:
         draft, (left, top, right, bottom) = self._draft, self._box

@@ -90,7 +90,7 @@ class Art:
         else:
             pixels, usual_span = read_pixels(source), 1
         span = usual_span if span is None else checks.integer("span", span, 1, 256)
-        smooth = not is_pixel_art(pixels) if smooth is None else bool(smooth)
+        smooth = not is_pixel_art(pixels) if smooth is None else checks.boolean("smooth", smooth)
         key = (pixels.tobytes(), pixels.shape, span, smooth)
         if key not in self._texture_numbers:
             _check_room("textures", len(self.textures) + 1, MOST_TEXTURES)
@@ -118,6 +118,7 @@ class Art:
         swaps its axes, "h" and "v" mirror it. `upright` says whether units can pass behind it.
         """
         sprite = self.sprite(source)
+        upright = None if upright is None else checks.boolean("upright", upright)
         tall, wide = sprite.cells.shape[2:4]
         if sprite not in self._centered:
             self._centered[sprite] = replace(sprite, pivot=(wide / 2, tall / 2), tile_width=None)

@@ -54,7 +54,7 @@ class Feature(_Record):
             if not isinstance(value := getattr(self, name), objects):
                 label = f"{type(self).__name__}.{name}"
                 try:
-                    clean = msgspec.convert(checks.plain(label, value), hint)
+                    clean = msgspec.convert(value := checks.plain(label, value), hint)
                 except msgspec.ValidationError as error:
                     raise Error(f"{label} cannot be {value!r}: {error}") from None
                 object.__setattr__(self, name, clean)
@@ -132,7 +132,7 @@ class Features(Mapping[int, Feature]):
         self._derived: dict[object, Any] = {}
 
     def __getitem__(self, id: int) -> Feature:
-        if id not in self.by_id:
+        if checks.integer("a feature's id", id) not in self.by_id:
             raise BadIndex(f"there is no feature {id}: it was removed, or never existed")
         return self.by_id[id]
 
@@ -147,6 +147,7 @@ class Features(Mapping[int, Feature]):
 
     def of(self, kind: type[Kind]) -> dict[int, Kind]:
         """Those of a class, in order of id."""
+        checks.instance("a kind of feature", kind, type)
         found: dict[int, Kind] = self.derived(
             kind, lambda: {id: f for id, f in sorted(self.by_id.items()) if isinstance(f, kind)}
         )

@@ -55,9 +55,9 @@ class Flags:
 
     def set(self, place: ArrayLike, flag: int, on: bool = True) -> None:
         """Set or clear the flag, in every region of the place."""
-        bit = _bit(flag)
+        bit, on = _bit(flag), checks.boolean("on", on)
         for x, y in self._regions(place):
-            self.set_byte((x, y), int(self.values[y, x]) & ~bit | bit * bool(on))
+            self.set_byte((x, y), int(self.values[y, x]) & ~bit | bit * on)
 
     def toggle(self, place: ArrayLike, flag: int) -> None:
         """Clear the flag if all of the place has it, and otherwise set it."""

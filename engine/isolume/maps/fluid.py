@@ -48,6 +48,7 @@ class FluidStyle:
         for name in ("shallow", "deep", "highlight"):
             object.__setattr__(self, name, checks.color(name, getattr(self, name)))
         checks.number("speed", self.speed, 0, 100)
+        checks.boolean("swimmable", self.swimmable)
         for name in ("glow", "clarity", "crust", "bubbles"):
             checks.number(name, getattr(self, name), 0, 1)
 

@@ -60,6 +60,10 @@ class ImageLayer:
             value = checks.number(name, value, 0, 1)
         elif name == "tint":
             value = checks.color(name, value)
+        elif name in ("visible", "endless") or (name == "upright" and value is not None):
+            value = checks.boolean(name, value)
+        elif name == "name":
+            checks.instance("a layer's name", value, str)
         elif name == "order":
             checks.choice("painting order", value, ORDERS)
         assign(self, name, value)

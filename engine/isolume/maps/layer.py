@@ -85,7 +85,7 @@ class Layer(np.ndarray):
         values = self._values if self._store else self.view(np.ndarray)
         try:
             part = values[key]
-        except IndexError as error:
+        except (IndexError, OverflowError, TypeError) as error:
             raise BadIndex(f"a layer is indexed [y, x] by whole numbers: {error}") from None
         if self._store and _is_view(part, values):
             return _tracked(self._store, part, self._region_y[key], self._region_x[key])
@@ -102,7 +102,7 @@ class Layer(np.ndarray):
             # Looked up first, since the key may be a mask that this very write changes.
             region_y, region_x = self._region_y[key], self._region_x[key]
             self._values[key] = values
-        except IndexError as error:
+        except (IndexError, OverflowError, TypeError) as error:
             raise BadIndex(f"a layer is indexed [y, x] by whole numbers: {error}") from None
         except ValueError as error:
             raise Error(f"these values do not fit that part of the layer: {error}") from None

@@ -41,6 +41,7 @@ class Projection:
 
     def __post_init__(self) -> None:
         checks.pair("a tile's size in pixels", (self.tile_width, self.tile_height), 1, 4096)
+        checks.boolean("diamond", self.diamond)
 
     @property
     def rise(self) -> float:

@@ -114,10 +114,10 @@ class Scenery:
             z=base,
             turns=quarters,
             height=checks.number("height", height, 0, UNBOUNDED),
-            clip=art.clip(drawn, animation),
             footprint=np.where(quarters[:, None] % 2, sides[::-1], sides),
             deck=NO_DECK if drawn.deck is None else np.add(base, drawn.deck),
-            occludes=bool(occludes),
+            occludes=checks.boolean("occludes", occludes),
+            clip=art.clip(drawn, animation),
         )
         self.stamp(rows, 1)
         return self.table["id"][rows].reshape(places.shape[:-1])[()]

@@ -104,6 +104,7 @@ class Animation:
         checks.integer("the number of frames", len(frames) if frames.ndim == 1 else 0, 1, 4096)
         checks.within("frames are counted from 0", frames, 0, LARGEST_PICTURE, whole=True)
         object.__setattr__(self, "fps", checks.number("fps", self.fps, 0.001, 1000))
+        checks.boolean("loop", self.loop)
         object.__setattr__(self, "frames", tuple(map(int, frames)))
 
     @staticmethod

@@ -68,6 +68,7 @@ class Camera:
         """The pixel of each (x, y) at height `z`."""
         places = checks.points("points", points)
         heights = checks.each("z", checks.numbers("z", z), places.shape[:-1])
+        checks.within("z must be finite", heights, -1e9, 1e9)
         return self.view().project(np.concatenate([places, heights[..., None]], axis=-1))[..., :2]
 
     def to_world(self, pixels: ArrayLike, z: float = 0) -> Array:

@@ -80,14 +80,16 @@ class Marks:
         """Lay a picture flat, in a square of that `size`, turned by `angle` radians."""
         centers, half = (
             checks.points("center", center).reshape(-1, 2),
-            checks.number("size", size, 1e-3) / 2,
+            checks.number("size", size, 1e-3, 1e6) / 2,
         )
         angles = checks.each("angle", checks.numbers("angle", angle), centers.shape[:1])
+        checks.within("angle must be finite", angles, -1e9, 1e9)
         along = np.c_[np.cos(angles), np.sin(angles)] * half
         self._add(centers - along, centers + along, half, 0, color, 0, Sprite.load(sprite))
 
     def preview(self, world: World, sprite: str | Sprite, at: ArrayLike, turns: int = 0) -> bool:
         """Show where `world.build` would put a building. Returns whether there is room."""
+        checks.instance("world", world, World)
         (center, footprint), fits = (
             world.site(sprite, checks.pair("at", at), turns),
             bool(world.can_build(sprite, at, turns)),

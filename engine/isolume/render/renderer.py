@@ -120,6 +120,7 @@ class Renderer:
     def draw(self, world: World, camera: Camera, *, flat: bool = False) -> None:
         """`flat` shows art as it is in its files: with no light, filtering or parallax."""
         checks.instance("world", world, World)
+        flat = checks.boolean("flat", flat)
         self._activate()
         vars(self.stats).update(vars(Stats()))
         self.canvas.discard()
@@ -184,7 +185,7 @@ class Renderer:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the picture, in the format that the path's ending names."""
-        save_image(self.image(), Path(path))
+        save_image(self.image(), checks.path(path))
 
     def reload_shaders(self) -> bool:
         """Take in the shader files saved since the last call. Returns whether any changed.

@@ -30,4 +30,4 @@ class Clock:
     def tick(self) -> None:
         self.ticks += 1
         if self.day_length:
-            self.hour = (self.hour + 24 / (self.day_length * self.tick_rate)) % 24
+            self.hour = (self.hour + 24 / max(self.day_length * self.tick_rate, 1)) % 24

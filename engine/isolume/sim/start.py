@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from isolume.checks import Pair
+from isolume import checks
 from isolume.maps.feature import Marker
 from isolume.sim.world import World
 
 
-def starting_place(world: World, *, hero: bool = True) -> Pair:
+def starting_place(world: World, *, hero: bool = True) -> checks.Pair:
     """Where the `hero` stands, or the marker called "start", or open ground near the middle."""
-    if hero and world.hero is not None:
+    checks.instance("world", world, World)
+    if checks.boolean("hero", hero) and world.hero is not None:
         x, y = world.units.position[world.hero]
         return x, y
     for marker in world.features.of(Marker).values():

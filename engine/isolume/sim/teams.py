@@ -34,8 +34,9 @@ class Teams:
         code = checks.choice("stance", stance, {name: code for code, name in enumerate(STANCES)})
         if team == other:
             raise Error(f"team {team} is always allied with itself")
+        shares = checks.boolean("share_sight", share_sight) and code == _ALLIED
         for way in pair, pair[::-1]:
-            self.stances[way], self.sharing[way] = code, bool(share_sight) and code == _ALLIED
+            self.stances[way], self.sharing[way] = code, shares
 
     def stance(self, team: int, other: int) -> Stance:
         """One of "allied", "neutral" or "hostile"."""

@@ -163,6 +163,7 @@ class World:
         self.scripts.deliver(self)
         if len(dead):
             self.remains.take(units, dead)
+        self.scripts.raise_deferred()
 
     # Scripts
 
@@ -174,7 +175,7 @@ class World:
         ticks = max(checks.number("seconds", seconds, 0, 1e9) * self.clock.tick_rate, 1)
         name = self.rules.script_name(script)
         return self.scripts.add_timer(
-            self.clock.ticks + ticks, name, ticks * bool(repeat), _data(data)
+            self.clock.ticks + ticks, name, ticks * checks.boolean("repeat", repeat), _data(data)
         )
 
     @recorded
@@ -192,7 +193,9 @@ class World:
             None if units is None else self.units.table["id"][self.units.table.rows(units).ravel()]
         )
         name = checks.instance("event", event, str), self.rules.script_name(script)
-        return self.scripts.add_wait(Wait(*name, ids, bool(repeat), _data(data)))
+        return self.scripts.add_wait(
+            Wait(*name, ids, checks.boolean("repeat", repeat), _data(data))
+        )
 
     @recorded
     def cancel(self, id: int) -> None:
@@ -290,7 +293,7 @@ class World:
         """
         kind = _WALKER if kind is None else checks.instance("kind", kind, UnitKind)
         ends = self.map.place("start", start), self.map.place("goal", goal)
-        return self.finder.path(*ends, kind.gait, kind.radius, bool(smooth))
+        return self.finder.path(*ends, kind.gait, kind.radius, checks.boolean("smooth", smooth))
 
     @property
     def name(self) -> str:
@@ -315,9 +318,8 @@ class World:
     def can_build(self, sprite: str | Sprite, at: ArrayLike, turns: int = 0) -> Array:
         """Whether the ground for a building at each (x, y) is level, walkable and empty."""
         centers, footprint = self.site(sprite, at, turns)
-        return building.has_room(self, centers.reshape(-1, 2), footprint).reshape(
-            centers.shape[:-1]
-        )[()]
+        free = building.has_room(self, centers.reshape(-1, 2), footprint)
+        return free.reshape(centers.shape[:-1])[()]
 
     @recorded
     def build(
@@ -327,11 +329,8 @@ class World:
         x, y = checks.pair("at", at)
         if not self.can_build(sprite, at, turns):
             raise Error(f"there is no room to build at ({x:g}, {y:g}); ask can_build first")
-        return int(
-            self.map.scenery.add(
-                sprite, self.site(sprite, at, turns)[0], turns=turns, occludes=occludes
-            )
-        )
+        center = self.site(sprite, at, turns)[0]
+        return int(self.map.scenery.add(sprite, center, turns=turns, occludes=occludes))
 
     def site(self, sprite: str | Sprite, at: ArrayLike, turns: int = 0) -> tuple[Array, Array]:
         """Where `build` would put a sprite's centre, and its footprint once turned."""

@@ -77,6 +77,7 @@ def build(document: Document, rules: Rules) -> World:
 
 def fingerprint(world: World) -> str:
     """Text that is the same for two games just when their states are, as of their last ticks."""
+    checks.instance("world", world, World)
     clocks = [
         (level, level.clock.fraction, level.events.delivered) for level in world.levels.values()
     ]

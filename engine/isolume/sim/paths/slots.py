@@ -46,7 +46,8 @@ def find_slots(
         scores = FORMATIONS[formation](ahead, aside) + np.hypot(ahead, aside) * 1e-3
         scores += _fit(grid.links, detours, low, radius, spacing / 4, points)
         usable = int(np.count_nonzero(scores < UNREACHED))
-        if usable >= count or enclosed or reach > 2 * size.max():
+        # Along a corridor, the lattice would grow by the square of the places that it gains.
+        if usable >= count or enclosed or reach > (3 * math.sqrt(count) + 150) * spacing:
             best = np.argsort(scores, kind="stable")[: min(usable, count)]
             return np.resize(points[best] if usable else goal, (count, 2))  # too few are shared
         reach *= 1.6

@@ -95,6 +95,7 @@ class Spawners:
             self.listening.pop(id, None)
             units.remove(world.spawned_by(id))
         if isinstance(new, Npc):
+            units.table["source"][units.table["source"] == id] = 0  # a spawner may have had the id
             unit = units.spawn(world.rules.find_kind(new.kind), new.at, new.team)
             units.table["source"][units.table.rows(unit)] = id
             _behave(world, id, new)

@@ -56,7 +56,7 @@ class UnitKind:
             if value is not None or name not in ("acceleration", "thrust", "turn_rate"):
                 object.__setattr__(self, name, checks.number(name, value, low, high))
         for name in "swims", "flies":
-            object.__setattr__(self, name, bool(getattr(self, name)))
+            object.__setattr__(self, name, checks.boolean(name, getattr(self, name)))
         if self.acceleration and self.thrust:
             raise Error("give a kind an acceleration or a thrust, not both")
 

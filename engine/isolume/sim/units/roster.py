@@ -22,6 +22,7 @@ from isolume.sim.units.columns import JOSTLED, NEVER, NONE, RESTING, make_table
 from isolume.sim.units.kind import FASTEST, FURTHEST_SIGHT, MOST_HEALTH, UnitKind
 
 FLYING_HEIGHT = 0.9
+WIDEST_COLUMN = 4096
 
 
 class Roster:
@@ -119,9 +120,16 @@ class Roster:
         shape: tuple[int, ...] = (),
     ) -> Column:
         """A game's own attribute, which every unit then has. `units[name]` finds it again."""
+        sides, values = checks.numbers("shape", shape), checks.numbers("default", default)
+        checks.number(
+            "a column's numbers for each unit", math.prod(sides.ravel().tolist()), 1, WIDEST_COLUMN
+        )
         try:
-            sample = checks.numbers(name, np.full(shape, default, dtype))
-        except (TypeError, ValueError, OverflowError) as error:
+            with np.errstate(all="raise"):
+                sample = checks.numbers(name, np.full(shape, values, dtype))
+            if sample.dtype.kind in "iu" and (sample != values).any():
+                raise ValueError(f"{sample.dtype} does not hold its default")
+        except (TypeError, ValueError, ArithmeticError) as error:
             raise Error(f"cannot make the column {name!r}: {error}") from None
         self._add_column(checks.instance("name", name, str), sample)
         return self[name]
@@ -225,6 +233,7 @@ class Roster:
         animation first shows the frame `cue`, counted from 0.
         """
         rows, art, table = self.table.rows(ids).ravel(), self._map.art, self.table
+        once = checks.boolean("once", once)
         clips, ends, cues = (
             np.full(len(rows), NONE),
             np.full(len(rows), NEVER),
@@ -258,8 +267,8 @@ class Roster:
         """Make a lamp or an effect ride on units. Each unit carries at most one of either."""
         if not isinstance(glow, Lamp | Effect):
             raise Error(f"only a Lamp or an Effect can be attached, got {type(glow).__name__}")
-        column = self.table["lamp" if isinstance(glow, Lamp) else "effect"]
-        column[self.table.rows(ids)] = _number(self.attachments, glow)
+        rows, name = self.table.rows(ids), "lamp" if isinstance(glow, Lamp) else "effect"
+        self.table[name][rows] = _number(self.attachments, glow)
         self.table.version += 1
 
     @recorded

@@ -4,6 +4,7 @@ import numpy as np
 
 from isolume.jit import Array, kernel
 from isolume.maps.table import Table
+from isolume.sim.units.columns import FOLLOWING, ROUTED
 
 
 class Routes:
@@ -49,6 +50,8 @@ class Routes:
         shared = len(points) != counts.sum()
         starts = np.zeros_like(counts) if shared else np.cumsum(counts) - counts
         waypoint, end = self._table["waypoint"][rows], self._table["route_end"][rows]
+        # One that gave up, or caught its quarry, still holds the rest of its last route.
+        waypoint = np.where(np.isin(self._table["order"][rows], (FOLLOWING, ROUTED)), waypoint, end)
         totals = end - waypoint + counts
         return _joined(self.points, waypoint, end, points, starts, totals), totals
 

@@ -87,6 +87,7 @@ class Units(Roster):
         """
         given, goals = self.table.rows(ids), self._map.places("goal", goal)
         checks.choice("formation", formation, FORMATIONS)
+        queue = checks.boolean("queue", queue)
         each = checks.each("goal", goals, (*given.shape, 2)).reshape(-1, 2)
         rows, first, back = np.unique(given.ravel(), return_index=True, return_inverse=True)
         reached = self.driver.send(rows, each[first], formation if goals.ndim == 1 else None, queue)
@@ -141,6 +142,7 @@ class Units(Roster):
         """
         rows, table, pilot = self.table.rows(ids).ravel(), self.table, self.driver.pilot
         points = self._map.places("waypoints", waypoints)
+        queue, loop = checks.boolean("queue", queue), checks.boolean("loop", loop)
         counts: Array | int = len(points.reshape(-1, 2))
         if points.ndim > 2:
             if points.shape[:-2] != rows.shape:
@@ -157,7 +159,7 @@ class Units(Roster):
                 raise Error("follow cannot queue behind move_to: queue another move_to instead")
             points, counts = pilot.routes.after_current(rows, points, counts)
         self.driver.halt(rows)
-        pilot.follow(rows, points, counts, bool(loop))
+        pilot.follow(rows, points, counts, loop)
 
     @recorded
     def steer(self, ids: ArrayLike, direction: ArrayLike) -> None:
@@ -192,10 +194,11 @@ class Units(Roster):
         places = checks.each("to", self._map.places("to", to), (*given.shape, 2))
         went = self._map.allows(self.table["position"][given], Nav.NO_TELEPORT)
         went = np.asarray(went & self._map.allows(places, Nav.NO_TELEPORT))
-        rows = given[went]
+        rows, first = np.unique(given[went], return_index=True)
+        places = places[went][first]
         self.driver.halt(rows[self.table["order"][rows] != STEERED], keep_task=True)
-        self.position[self.table["id"][rows]] = places[went]
-        self.table["jumped"][rows], self.table["home"][rows] = TELEPORTED, places[went]
+        self.position[self.table["id"][rows]] = places
+        self.table["jumped"][rows], self.table["home"][rows] = TELEPORTED, places
         self._events.about("teleported", self.table, rows, self.table["id"][rows])
         return went[()]
 
@@ -223,7 +226,7 @@ class Units(Roster):
         """The ids of the units within `radius` of one point."""
         middle, radius = np.array(checks.pair("center", center)), checks.number("radius", radius, 0)
         ids = self.in_box(middle - radius, middle + radius, team)
-        return np.compress(np.square(self.position[ids] - middle).sum(axis=1) <= radius**2, ids)
+        return np.compress(np.hypot(*(self.position[ids] - middle).T) <= radius, ids)
 
     def around(
         self, centers: ArrayLike, radius: ArrayLike, team: ArrayLike | None = None
