@@ -245,3 +245,18 @@ def test_an_army_sent_into_a_long_corridor_takes_little_memory():
     tracemalloc.stop()
     assert reached.all()
     assert peak < 500e6
+
+
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_random_play_replays_from_a_file(seed, tmp_path):
+    monkey, game = Monkey(seed), small_game(seed)
+    replay = iso.Replay(game)
+    for _ in range(150):
+        world = game.levels[monkey.one("main", "main", "cellar")]
+        what = monkey.one(*monkey.calls(world))
+        if what[0] not in ("art.tile", "map.add_image_layer", "map.background="):  # only for show
+            attempt(world, *what)
+        world.tick()
+    replay.save(tmp_path / "replay.world")
+    played = iso.Replay.load(tmp_path / "replay.world", rules).play()
+    assert iso.fingerprint(played.levels["main"]) == iso.fingerprint(game)

@@ -25,7 +25,7 @@ from isolume.sim.remains import Remains
 from isolume.sim.rules import using
 from isolume.sim.rules.events import Event, Events
 from isolume.sim.rules.registry import Rules, Script
-from isolume.sim.rules.scripts import Scripts, Wait
+from isolume.sim.rules.scripts import Data, Scripts, Wait, plain_data
 from isolume.sim.rules.spawners import Npc, Spawner, Spawners
 from isolume.sim.rules.triggers import Triggers
 from isolume.sim.sight.masks import HIDDEN
@@ -35,8 +35,7 @@ from isolume.sim.units.columns import NONE
 from isolume.sim.units.kind import UnitKind
 from isolume.sim.units.units import Units
 
-Data = dict[Any, Any] | None
-POINT = UnitKind(radius=0)
+POINT, _WALKER = UnitKind(radius=0), UnitKind()
 
 
 class World:
@@ -124,7 +123,7 @@ class World:
         """For a replay."""
         self.random_state = random_state
         self.data.clear()
-        self.data.update(_data(data))
+        self.data.update(plain_data(data))
 
     def restored(self) -> None:
         """Work out again what follows from the state that a file gave."""
@@ -175,7 +174,10 @@ class World:
         ticks = max(checks.number("seconds", seconds, 0, 1e9) * self.clock.tick_rate, 1)
         name = self.rules.script_name(script)
         return self.scripts.add_timer(
-            self.clock.ticks + ticks, name, ticks * checks.boolean("repeat", repeat), _data(data)
+            self.clock.ticks + ticks,
+            name,
+            ticks * checks.boolean("repeat", repeat),
+            plain_data(data),
         )
 
     @recorded
@@ -189,12 +191,11 @@ class World:
         repeat: bool = False,
     ) -> int:
         """Call a script at the next such event, or at each. With `units`, only at theirs."""
-        ids = (
-            None if units is None else self.units.table["id"][self.units.table.rows(units).ravel()]
-        )
+        table = self.units.table
+        ids = None if units is None else table["id"][table.rows(units).ravel()]
         name = checks.instance("event", event, str), self.rules.script_name(script)
         return self.scripts.add_wait(
-            Wait(*name, ids, checks.boolean("repeat", repeat), _data(data))
+            Wait(*name, ids, checks.boolean("repeat", repeat), plain_data(data))
         )
 
     @recorded
@@ -207,7 +208,7 @@ class World:
         """Raise an event of the game's own."""
         table, name = self.units.table, checks.instance("name", name, str)
         event = self.events.describe(name, table, table.rows(units).ravel())
-        self.events.pending.append(event.only(np.arange(len(event.units)), _data(data)))
+        self.events.pending.append(event.only(np.arange(len(event.units)), plain_data(data)))
 
     # Features
 
@@ -396,13 +397,3 @@ class World:
     def line_of_sight(self, points: ArrayLike, others: ArrayLike) -> Array:
         """For each pair of (x, y), whether nothing opaque lies between, at any range."""
         return self.sight.line_of_sight(points, others)
-
-
-_WALKER = UnitKind()
-
-
-def _data(data: Data) -> dict[Any, Any]:
-    plain: dict[Any, Any] = checks.plain(
-        "data", {} if data is None else checks.instance("data", data, dict)
-    )
-    return plain

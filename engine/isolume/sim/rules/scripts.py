@@ -8,14 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from isolume import checks
 from isolume.jit import Array
 from isolume.sim.rules.events import Event
 
 if TYPE_CHECKING:
     from isolume.sim.world import World
 
+Data = dict[Any, Any] | None
 SWEEP_EVERY = 64
 """Ticks."""
+
+
+def plain_data(data: Data) -> dict[Any, Any]:
+    """A copy that can be saved."""
+    given = {} if data is None else checks.instance("data", data, dict)
+    plain: dict[Any, Any] = checks.plain("data", given)
+    return plain
 
 
 @dataclass(frozen=True)
