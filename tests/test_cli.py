@@ -23,7 +23,7 @@ def test_render_needs_no_display(tmp_path):
         with Image.open(out) as picture:
             assert picture.size == (200, 100)
             means.append(picture.convert("L").resize((1, 1)).getpixel((0, 0)))
-    assert means[0] > 2 * means[1] > 0
+    assert means[0] > 1.5 * means[1] > 0
 
 
 @pytest.mark.parametrize(

@@ -17,13 +17,6 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)[^\n]*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\(([^)\s]+)[^)]*\)|(?:src|href)=\"([^\"]+)\"")
-TO_COME = {
-    ROOT / "examples",
-    *(
-        ROOT / f"docs/{name}.md"
-        for name in "architecture performance cli tutorial shipping".split()
-    ),
-}
 
 
 def text_of(page):
@@ -80,7 +73,7 @@ def test_links_and_pictures_exist(page):
     for link in map("".join, LINK.findall(prose)):
         name, _, anchor = link.partition("#")
         target = (page.parent / name).resolve() if name else page
-        if ":" in name or (not target.exists() and TO_COME & {target, *target.parents}):
+        if ":" in name:
             continue
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)

@@ -32,6 +32,7 @@ float light_up(Sprite sprite) {
         float strength = sprite.clip.glows_at_night ? fade_out(0.55, 0.85, day) : max(1.0 - light.g, 0.15);
         light = vec4(vec3(strength * shown), 0.0); // with no alpha it adds to what is there
     }
+    if (!sprite.is_unit && (in_row & IS_DECOR) != 0u) light = vec4(1.0); // a building's ghost
     light *= sprite.opacity;
     team_shift = sprite.clip.has_team_color && !sprite.is_glow ? team_colors[in_look.y & 15u] - vec3(1.0, 0.0, 1.0) : vec3(0.0);
     identity = vec2((in_row & IS_DECOR) != 0u ? NOTHING : sprite.is_unit ? UNIT : SCENERY, float(in_row & 0xFFFFFFu));

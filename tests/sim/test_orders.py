@@ -169,6 +169,25 @@ def test_a_long_search_is_spread_over_ticks():
     assert track(world, unit, 120)[-1].tolist() == [555, 5]
 
 
+def test_a_shot_from_a_tower_follows_its_quarry_and_a_house_stops_another():
+    world = iso.World(40, 40)
+    for at in (10, 10), (10, 30):
+        world.build("tower", at)
+    runner, sheltered = world.units.spawn(SOLDIER, [(18, 8), (15, 30)], team=1)
+    world.units.follow(runner, (18, 20))
+    world.projectiles.launch((10, 10), at=runner, height=3, speed=6)
+    world.projectiles.launch((5, 30), at=sheltered)
+    world.advance(2)
+    assert world.events["hit"].units.tolist() == [runner]
+    np.testing.assert_allclose(world.events["landed"].positions, [(9, 30)], atol=0.26)
+    np.testing.assert_allclose(world.units.velocity(runner), (0, 3), atol=1e-4)
+    assert world.units.nearest([(10, 10), (10, 30), (0, 0)], 12, team=1).tolist() == [
+        runner,
+        sheltered,
+        -1,
+    ]
+
+
 def test_projectiles_hit_enemies_stop_at_walls_and_arc_over_them():
     world = iso.World(40, 40)
     world.map.wall[20:, 10] = 2

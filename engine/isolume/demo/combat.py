@@ -79,9 +79,7 @@ def land_blows(world: iso.World, event: iso.Event) -> None:
         ids = ids[units.alive(units["foe"][ids])]
         foes = units["foe"][ids]
         if kind == ARCHER:
-            world.projectiles.launch(
-                units.position[ids], units.position[foes], team=FOLK, speed=14, arc=0.5
-            )
+            world.projectiles.launch(units.position[ids], at=foes, team=FOLK, speed=14, arc=0.5)
         else:
             _wound(world, foes[_gaps(world, ids, foes) <= weapon.reach + 0.4], weapon.damage)
 

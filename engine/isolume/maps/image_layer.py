@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from isolume import checks
 from isolume.jit import Array
 from isolume.maps.layer import Layer, assign
-from isolume.maps.table import Table
+from isolume.maps.table import Table, distinct
 
 ORDERS = {"right-down": (1, 1), "right-up": (1, -1), "left-down": (-1, 1), "left-up": (-1, -1)}
 
@@ -94,4 +94,4 @@ class ImageLayer:
 
     def remove(self, ids: ArrayLike) -> None:
         """Take away art that `place` painted."""
-        self.pieces.remove(np.unique(self.pieces.rows(ids)))
+        self.pieces.remove(distinct(self.pieces.rows(ids)))

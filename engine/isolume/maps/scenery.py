@@ -12,7 +12,7 @@ from isolume.maps.actions import Box
 from isolume.maps.journal import recorded
 from isolume.maps.layer import REGION, Store
 from isolume.maps.sprite import Sprite
-from isolume.maps.table import Column, Table
+from isolume.maps.table import Column, Table, distinct
 from isolume.maps.terrain import NO_DECK
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ class Scenery:
     @recorded
     def remove(self, ids: ArrayLike) -> None:
         """Take scenery away."""
-        self.remove_rows(np.unique(self.table.rows(ids)))
+        self.remove_rows(distinct(self.table.rows(ids)))
 
     def remove_rows(self, rows: Array) -> None:
         self.stamp(rows, -1)

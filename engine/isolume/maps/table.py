@@ -22,6 +22,12 @@ ROW_BITS = 32
 ROW_MASK = (1 << ROW_BITS) - 1
 
 
+def distinct(values: Array) -> Array:
+    """As `np.unique`, which hashes and is several times slower on whole numbers."""
+    ordered = np.sort(values, axis=None)
+    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
+
+
 class Table:
     """Rows never move, and a freed row is used again.
 

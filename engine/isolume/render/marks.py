@@ -87,12 +87,19 @@ class Marks:
         along = np.c_[np.cos(angles), np.sin(angles)] * half
         self._add(centers - along, centers + along, half, 0, color, 0, Sprite.load(sprite))
 
-    def preview(self, world: World, sprite: str | Sprite, at: ArrayLike, turns: int = 0) -> bool:
-        """Show where `world.build` would put a building. Returns whether there is room."""
+    def preview(
+        self,
+        world: World,
+        sprite: str | Sprite,
+        at: ArrayLike,
+        turns: int = 0,
+        allowed: bool = True,
+    ) -> bool:
+        """Show where `world.build` would put it. Returns whether it is `allowed` and fits."""
         checks.instance("world", world, World)
         (center, footprint), fits = (
             world.site(sprite, checks.pair("at", at), turns),
-            bool(world.can_build(sprite, at, turns)),
+            bool(world.can_build(sprite, at, turns) and allowed),
         )
         sides = np.maximum(np.round(footprint), 1)
         self.box((*(center - sides / 2), *sides), FREE if fits else TAKEN)

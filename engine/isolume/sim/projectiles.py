@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume import checks
+from isolume.errors import Error
 from isolume.jit import Array, inlined, lean
 from isolume.maps.feature import TEAMS
 from isolume.maps.journal import recorded
@@ -28,6 +29,8 @@ CHEST = 0.6
 """The height at which projectiles start and end."""
 HEADROOM = 0.6
 """They pass over a unit that they are further above its chest than this."""
+BUILDING = 1.5
+"""How tall scenery that occludes is, to a projectile."""
 THICKNESS = 0.1
 HOP = 0.25
 
@@ -47,12 +50,12 @@ class Flights(NamedTuple):
 
 
 class Projectiles:
-    """Each flies to a point. It stops early at a wall or at the first hostile unit in its way."""
+    """Each stops early at a wall, at scenery that occludes or at the first hostile unit."""
 
     STATE = ("table",)
 
-    def __init__(self, map: Map, clock: Clock) -> None:
-        self._map, self._clock = map, clock
+    def __init__(self, map: Map, clock: Clock, units: Units) -> None:
+        self._map, self._clock, self._units = map, clock, units
         own = {
             "start": "2f8",
             "end": "2f8",
@@ -61,6 +64,7 @@ class Projectiles:
             "progress": "f8",
             "pace": "f8",
             "owner": "i8",
+            "quarry": "i8",
         }
         self.table = make_table(
             "projectile", DRAWN | {name: (code, 0) for name, code in own.items()}
@@ -74,20 +78,28 @@ class Projectiles:
     def launch(
         self,
         starts: ArrayLike,
-        targets: ArrayLike,
+        targets: ArrayLike | None = None,
         *,
+        at: ArrayLike | None = None,
         team: ArrayLike = 0,
         owner: ArrayLike = NONE,
         sprite: str | Sprite = "arrow",
         speed: float = 12,
         arc: float = 0,
+        height: float = CHEST,
     ) -> None:
         """Shoot from each (x, y) to each target, at `speed` tiles a second and `arc` tiles high.
 
+        In place of `targets`, `at` gives the ids of units to follow. It starts `height` up.
         A "hit" event has the units struck, with each `owner` as its `others`. A "landed" event has
         the `positions` of the rest. An owner is any whole number, such as the shooter's id.
         """
-        map, rate = self._map, self._clock.tick_rate
+        map, rate, table = self._map, self._clock.tick_rate, self._units.table
+        if (targets is None) == (at is None):
+            raise Error("give a projectile either targets, which are points, or units to fly at")
+        quarry = np.array([NONE]) if at is None else table["id"][table.rows(at).ravel()]
+        targets = table["position"][table.rows(quarry)] if targets is None else targets
+        height = checks.number("height", height, 0, 100)
         first, last = (
             map.places("starts", starts).reshape(-1, 2),
             checks.points("targets", targets).reshape(-1, 2),
@@ -103,8 +115,9 @@ class Projectiles:
             position=first,
             start=first,
             end=last,
-            heights=map.height_at(np.stack([first, last], axis=1)) + CHEST,
-            lift=(CHEST, 0),
+            heights=map.height_at(np.stack([first, last], axis=1)) + np.array([height, CHEST]),
+            lift=(height, 0),
+            quarry=quarry,
             heading=np.arctan2(y, x),
             team=checks.each("team", teams, shape[:1]),
             owner=checks.each("owner", owners, shape[:1]),
@@ -116,10 +129,15 @@ class Projectiles:
             clip_start=self._clock.time,
         )
 
-    def tick(self, units: Units, teams: Teams, events: Events) -> None:
-        table, map = self.table, self._map
+    def tick(self, teams: Teams, events: Events) -> None:
+        table, map, units = self.table, self._map, self._units
         if not len(table):
             return
+        followed = units.table.lookup(table["quarry"])
+        if len(homing := np.flatnonzero(followed >= 0)):
+            table["end"][homing] = units.table["position"][followed[homing]]
+            x, y = (table["end"][homing] - table["start"][homing]).T
+            table["heading"][homing] = np.arctan2(y, x)
         struck, widest = (
             np.full(table.used, FLYING),
             max((kind.radius for kind in units.kinds), default=0),
@@ -129,6 +147,7 @@ class Projectiles:
             table.view(Flights),
             map.relief(),
             wall,
+            map.scenery.screen.values,
             units.index(),
             radius,
             float(widest),
@@ -165,6 +184,7 @@ def _fly(
     shots: Flights,
     relief: Relief,
     wall: Array,
+    screen: Array,
     index: Index,
     radius: Array,
     widest: float,
@@ -190,11 +210,14 @@ def _fly(
             if not (0 <= to_x <= wall.shape[1] and 0 <= to_y <= wall.shape[0]):
                 struck[row] = LANDED
                 break
+            column, line = node_at(wall, x, y)
+            was_indoors = screen[line, column] != 0  # a tower can shoot out of itself
             x, y = to_x, to_y
             z = shots.heights[row, 0] + (shots.heights[row, 1] - shots.heights[row, 0]) * done
             lift = z + 4 * shots.arc[row] * done * (1 - done) - surface(relief, x, y)
             column, line = node_at(wall, x, y)
-            if lift < wall[line, column]:
+            building = BUILDING if screen[line, column] and not was_indoors else 0.0
+            if lift < max(wall[line, column], building):
                 struck[row] = LANDED
             elif lift < CHEST + HEADROOM:
                 struck[row] = _victim(index, radius, widest, enemies[shots.team[row]], x, y)

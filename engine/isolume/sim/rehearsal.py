@@ -34,10 +34,13 @@ def _paths() -> None:
     world, kind = small_world()
     world.find_path((2, 9), (20, 9))
     ids, driver = world.units.spawn(kind, np.full((12, 2), 3.0)), world.units.driver
-    world.units.move_to(ids[:10], (5, 5))
+    world.units.move_to(ids[:10], (20, 20))
+    world.units.move_to(ids[11], (5, 5))
     world.units.move_to(ids[10], (20, 9))
     for ticks in range(8):
         driver.pilot.tick(ticks)
+        if ticks == 0:
+            driver.pilot.map_changed(np.ones((2, 2), np.bool_), {kind.gait})
 
 
 def _rules() -> None:
@@ -47,7 +50,7 @@ def _rules() -> None:
     world.units.in_radius((2, 2), 1)
     world.can_build(kind.sprite, (5, 5))
     world.projectiles.launch((2, 2), (3, 3), sprite=kind.sprite)
-    world.projectiles.tick(world.units, world.teams, world.events)
+    world.projectiles.tick(world.teams, world.events)
     world.units.wander(ids)
     world.tick()
 

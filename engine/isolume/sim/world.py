@@ -28,9 +28,9 @@ from isolume.sim.rules.registry import Rules, Script
 from isolume.sim.rules.scripts import Data, Scripts, Wait, plain_data
 from isolume.sim.rules.spawners import Npc, Spawner, Spawners
 from isolume.sim.rules.triggers import Triggers
-from isolume.sim.sight.masks import HIDDEN
-from isolume.sim.sight.sight import Mode, Sight
-from isolume.sim.teams import Teams, check_team
+from isolume.sim.sight.sight import Sight
+from isolume.sim.sight.watching import Watching
+from isolume.sim.teams import Teams
 from isolume.sim.units.columns import NONE
 from isolume.sim.units.kind import UnitKind
 from isolume.sim.units.units import Units
@@ -38,7 +38,7 @@ from isolume.sim.units.units import Units
 POINT, _WALKER = UnitKind(radius=0), UnitKind()
 
 
-class World:
+class World(Watching):
     """Flat, walkable grass at noon, until it is given something else. It needs no OpenGL."""
 
     STATE = (
@@ -58,8 +58,12 @@ class World:
     ) -> None:
         self.map = map = Map(width, height, projection)
         """Its layers and scenery."""
-        self.art, self.features, self.flags = map.art, map.features, map.flags
-        """Its numbered art, its features by id, and the flags of its regions."""
+        self.art = map.art
+        """Numbers textures, sprites, tiles and fluids."""
+        self.features = map.features
+        """Its lamps, triggers, spawners and the like, by id."""
+        self.flags = map.flags
+        """The eight flags of each region."""
         self.rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
         """The game's scripts, kinds of unit and kinds of feature."""
         self.seed = checks.integer("seed", seed, 0, (1 << 63) - 1)
@@ -68,12 +72,15 @@ class World:
         """For the game's own use. It is saved with the world."""
         self.data: dict[Any, Any] = {}
         """The game's own plain data, which is saved too. All levels share it."""
-        self.clock, self.events, self.teams = Clock(tick_rate), Events(), Teams(map.journal)
-        """What happened in the last `advance` or tick, and how the teams stand to one another."""
+        self.clock = Clock(tick_rate)
+        self.events = Events()
+        """What happened in the last `advance` or tick."""
+        self.teams = Teams(map.journal)
+        """How teams stand to one another."""
         self.finder = Finder(Survey(map))
         self.units = Units(self.finder, self.clock, self.events, self.teams, self.seed)
         """Its units: their columns, orders and queries."""
-        self.projectiles = Projectiles(map, self.clock)
+        self.projectiles = Projectiles(map, self.clock, self.units)
         """What is in flight."""
         self.remains = Remains(self.art, self.clock)
         self.sight = Sight(map, self.units.table, self.teams)
@@ -89,6 +96,11 @@ class World:
     def time(self) -> float:
         """Seconds of play so far."""
         return self.clock.time
+
+    @property
+    def tick_rate(self) -> float:
+        """Ticks in a second."""
+        return self.clock.tick_rate
 
     @property
     def hour(self) -> float:
@@ -148,7 +160,7 @@ class World:
         self.scripts.ring(self)
         self.triggers.arm(self)
         units.tick()
-        self.projectiles.tick(units, self.teams, events)
+        self.projectiles.tick(self.teams, events)
         self.triggers.tick(self)
         self.spawners.tick(self)
         self.flags.move_walls(1 / self.clock.tick_rate)
@@ -338,62 +350,3 @@ class World:
         order = -1 if checks.integer("turns", turns, 0, 3) % 2 else 1
         footprint = np.array(self.art.sprite(sprite).footprint[::order], float)
         return building.snapped(checks.points("at", at), footprint), footprint
-
-    # Sight
-
-    @property
-    def eyes(self) -> int | None:
-        """The team whose sight is drawn. With None, the default, the whole map is."""
-        return self.sight.eyes
-
-    @eyes.setter
-    @recorded
-    def eyes(self, team: int | None) -> None:
-        if team is not None:
-            self.sight.watch(team := check_team(team))
-        self.sight.eyes = team
-
-    @property
-    def sight_mode(self) -> Mode:
-        """ "rooms" shows the ground connected to a team, and "fog" that which it has seen."""
-        return self.sight.mode
-
-    @sight_mode.setter
-    @recorded
-    def sight_mode(self, mode: Mode) -> None:
-        checks.choice("mode of sight", mode, {"rooms": None, "fog": None})
-        self.sight.mode = mode
-
-    @property
-    def hero(self) -> int | None:
-        """The unit that nothing may cover, and whose level is played. None once it is gone."""
-        return self.hero_id if self.units.alive(self.hero_id) else None
-
-    @hero.setter
-    @recorded
-    def hero(self, unit: int | None) -> None:
-        if unit is not None:
-            self.units.table.rows(checks.integer("hero", unit))
-        self.hero_id = NONE if unit is None else int(unit)
-
-    @recorded
-    def watch(self, team: int) -> None:
-        """Keep what a team explores, and give it "sighted" events, as `eyes` also does."""
-        self.sight.watch(team)
-
-    def revealed(self, team: int = 0) -> Array:
-        """Bool [y, x]: the ground connected to where the team stands, and the walls around it."""
-        return self.sight.levels(team, "rooms", (0, 0, *self.map.size)) > HIDDEN
-
-    def visible(self, team: int = 0) -> Array:
-        """Bool [y, x]: in direct line of sight of the team, or of an ally that shares its sight."""
-        return self.sight.counts(team) > 0
-
-    def explored(self, team: int = 0) -> Array:
-        """Bool [y, x]: seen now, or at any tick since the team was first watched."""
-        explored: Array = self.visible(team) | self.sight.explored.get(team, False)
-        return explored
-
-    def line_of_sight(self, points: ArrayLike, others: ArrayLike) -> Array:
-        """For each pair of (x, y), whether nothing opaque lies between, at any range."""
-        return self.sight.line_of_sight(points, others)

@@ -21,9 +21,9 @@ AT_GOAL = 1.0
 class Flow:
     STATE = "times", "front", "jams"
 
-    def __init__(self, shape: tuple[int, int], goals: Array, jams: Array) -> None:
+    def __init__(self, goals: Array, jams: Array) -> None:
         """`goals` are points on the grid. `jams` is uint8 [y, x]: added cost, in `JAM_STEP`."""
-        self.jams = jams
+        self.jams, shape = jams, jams.shape
         x, y = np.clip(goals, 0, np.subtract(shape[::-1], 1)).astype(np.int64).T
         self.times = np.zeros(shape, np.float32)
         self.times[y, x] = -AT_GOAL

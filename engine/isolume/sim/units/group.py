@@ -60,7 +60,11 @@ class Group:
 
     def review(self, units: Marchers) -> None:
         """Plan anew while many are held up, so that they spread out or find another gap."""
-        if self.flow and len(self.members) >= JAMS_FROM and self.flow.times.size <= LARGEST_REVIEWED:
+        if (
+            self.flow
+            and len(self.members) >= JAMS_FROM
+            and self.flow.times.size <= LARGEST_REVIEWED
+        ):
             held_up = units.pace[self.members] < 0.6 * units.speed[self.members]
             self.stale |= bool(held_up.mean() > 0.1 or self.flow.jams.any())
 
@@ -70,10 +74,10 @@ class Group:
             jams = np.zeros(grid.links.shape, np.uint8)
             if self.flow and jams.size <= LARGEST_REVIEWED:
                 jams = _jams(units, self.members, self.flow.jams, inset(self.gait))
-            self.flow, self.stale, self.hungry = Flow(jams.shape, self.slots, jams), False, True
+            self.flow, self.stale, self.hungry = Flow(self.slots, jams), False, True
         if not self.hungry or budget <= 0:
             return 0
-        self.flow = self.flow or Flow(grid.links.shape, self.slots, np.zeros(grid.links.shape, np.uint8))
+        self.flow = self.flow or Flow(self.slots, np.zeros(grid.links.shape, np.uint8))
         work = self.flow.grow(grid, min(self.appetite, budget))
         self.appetite = min(self.appetite * 4, 1 << 30)
         return work
@@ -120,7 +124,7 @@ def _jams(units: Marchers, rows: Array, before: Array, shift: float) -> Array:
                 cover[j, i] += held_up * (2 * units.radius[row]) ** 2 / 9
     jams = np.empty(before.shape, np.uint8)
     for j, i in np.ndindex(before.shape):
-        jams[j, i] = (before[j, i] + min(cover[j, i], 1.0) * JAM_COST / JAM_STEP) / 2
+        jams[j, i] = (before[j, i] + min(float(cover[j, i]), 1.0) * JAM_COST / JAM_STEP) / 2
     return jams
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.jit import Array, inlined, kernel, whole
+from isolume.maps.map import LARGEST_MAP
 from isolume.maps.table import Table
 from isolume.sim.units.cells import Cells, bucket, sort_into_cells, span
 from isolume.sim.units.columns import NONE
@@ -30,6 +31,13 @@ def build_index(table: Table) -> Index:
     rows = np.flatnonzero((table["id"] >= 0) & (table["health"] > 0)).astype(np.int32)
     cells, places = sort_into_cells(table["position"], rows, 1 / CELL)
     return Index(cells, *_sorted(cells, rows, places, table["position"], table["team"]))
+
+
+def in_order_of_cells(points: Array) -> Array:
+    """Questions that are asked in this order find their neighbours in the processor's cache."""
+    order = np.arange(len(points), dtype=np.int32)
+    order[sort_into_cells(points.clip(0, LARGEST_MAP), order, 1 / CELL)[1]] = order.copy()
+    return order.astype(np.int64)
 
 
 @kernel

@@ -1,9 +1,7 @@
 """The goals that units are to go to later: a linked list for each, all in one table."""
 
-import numpy as np
-
 from isolume.jit import Array
-from isolume.maps.table import Table
+from isolume.maps.table import Table, distinct
 from isolume.sim.units.columns import NONE, PATROL, make_table
 
 
@@ -38,7 +36,7 @@ class Queue:
     def clear(self, rows: Array) -> None:
         if not len(self.steps):
             return
-        steps = np.unique(self._units["next_step"][rows])
+        steps = distinct(self._units["next_step"][rows])
         self._units["next_step"][rows] = NONE
         while len(steps := steps[steps != NONE]):
             self.steps.remove(steps)

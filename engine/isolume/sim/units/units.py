@@ -9,6 +9,7 @@ from isolume.jit import Array
 from isolume.maps.feature import TEAMS
 from isolume.maps.journal import recorded
 from isolume.maps.map import Nav
+from isolume.maps.table import distinct
 from isolume.sim.clock import Clock
 from isolume.sim.paths.finder import Finder
 from isolume.sim.paths.slots import FORMATIONS
@@ -60,7 +61,7 @@ class Units(Roster):
     @recorded
     def remove(self, ids: ArrayLike) -> None:
         """Take units away at once, with no "died" event."""
-        rows = np.unique(self.table.rows(ids))
+        rows = distinct(self.table.rows(ids))
         self.driver.halt(rows)
         self.table["order"][rows] = RESTING
         self.table.remove(rows)
@@ -69,6 +70,11 @@ class Units(Roster):
         """Whether each unit is on its way somewhere."""
         moving: Array = self.table["order"][self.table.rows(ids)] >= WAITING
         return moving
+
+    def velocity(self, ids: ArrayLike) -> Array:
+        """(x, y) tiles a second, over the last tick."""
+        velocity: Array = self.table["motion"][self.table.rows(ids)] * self._clock.tick_rate
+        return velocity
 
     def quarry(self, ids: ArrayLike) -> Array:
         """The unit that each one chases, or -1."""
@@ -97,7 +103,7 @@ class Units(Roster):
     def patrol(self, ids: ArrayLike, points: ArrayLike, *, formation: str = "crowd") -> None:
         """Find the way to each of (k, 2) points in turn, for ever."""
         rows, goals = (
-            np.unique(self.table.rows(ids)),
+            distinct(self.table.rows(ids)),
             self._map.places("points", points).reshape(-1, 2),
         )
         checks.choice("formation", formation, FORMATIONS)
@@ -238,28 +244,35 @@ class Units(Roster):
         )
         checks.within(f"radius runs from 0 to {FURTHEST}", radii, 0, FURTHEST)
         radii = checks.each("radius", radii, (len(points),)).astype(np.float64)
-        pairs = queries.pairs_within(self.index(), points, radii, _team_bits(team))
-        return pairs[:, 0], self.table["id"][pairs[:, 1]]
+        order = queries.in_order_of_cells(points)
+        pairs = queries.pairs_within(self.index(), points[order], radii[order], _team_bits(team))
+        return order[pairs[:, 0]], self.table["id"][pairs[:, 1]]
 
     def nearest_enemy(self, ids: ArrayLike, reach: ArrayLike | None = None) -> Array:
         """For each unit, the nearest hostile one within `reach` (by default its sight), or -1."""
-        given, table, index = self.table.rows(ids), self.table, self.index()
-        reaches = table["sight"][given] if reach is None else checks.numbers("reach", reach)
-        checks.within("reach is 0 or more", reaches, 0, np.inf)
-        reaches = checks.each("reach", reaches, given.shape).astype(np.float64).ravel()
-        rows = given.ravel()
-        enemies = self._teams.enemies()[table["team"][rows]]
-        few = np.flatnonzero(index.team_bits & np.bitwise_or.reduce(enemies))
-        if not len(few):
-            return np.full(given.shape, NONE)[()]
-        found = queries.nearest(
-            index,
-            table["position"][rows],
-            reaches,
-            enemies,
-            few[: len(few) * (len(few) <= queries.FEW)],
+        rows, table = self.table.rows(ids), self.table
+        reaches = table["sight"][rows] if reach is None else reach
+        return self._nearest(
+            table["position"][rows], reaches, self._teams.enemies()[table["team"][rows]]
         )
-        return np.where(found == NONE, NONE, table["id"][found]).reshape(given.shape)[()]
+
+    def nearest(self, points: ArrayLike, reach: ArrayLike, team: ArrayLike | None = None) -> Array:
+        """For each (x, y), the nearest unit within `reach`, of any team or of these, or -1."""
+        places = self._map.places("points", points)
+        return self._nearest(places, reach, np.full(places.shape[:-1], _team_bits(team)))
+
+    def _nearest(self, places: Array, reach: ArrayLike, teams: Array) -> Array:
+        reaches, shape, index = checks.numbers("reach", reach), places.shape[:-1], self.index()
+        checks.within("reach is 0 or more", reaches, 0, np.inf)
+        reaches = checks.each("reach", reaches, shape).astype(np.float64).ravel()
+        found, places, teams = np.full(len(reaches), NONE), places.reshape(-1, 2), np.ravel(teams)
+        candidates = np.flatnonzero(index.team_bits & np.bitwise_or.reduce(teams))
+        if len(candidates):
+            few = candidates if len(candidates) <= queries.FEW else candidates[:0]
+            order = queries.in_order_of_cells(places)
+            rows = queries.nearest(index, places[order], reaches[order], teams[order], few)
+            found[order] = np.where(rows == NONE, NONE, self.table["id"][rows])
+        return found.reshape(shape)[()]
 
     def index(self) -> queries.Index:
         if self._index is None or self._index[0] != self.table.version:
