@@ -185,6 +185,7 @@ def _deliver(gaze: Gaze, name: str, ids: Array, data: dict[Any, Any]) -> None:
     try:
         world.emit(name, ids, data)
         world.scripts.deliver(world)
+        world.scripts.raise_deferred()
         gaze.feed.events += events.delivered
     finally:
         events.pending = waiting + events.pending

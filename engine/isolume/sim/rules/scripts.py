@@ -87,6 +87,8 @@ class Scripts:
             self.timers = [timer for timer in self.timers if timer.id != id]
 
     def ring(self, world: "World") -> None:
+        if world.clock.ticks % SWEEP_EVERY == 0:
+            self._drop_orphans(world)
         while self.timers and self.timers[-1].due <= world.clock.ticks + 1e-6:
             timer = self.timers.pop()
             if timer.every:
@@ -111,8 +113,6 @@ class Scripts:
                         del self.waits[id]
                     with self.deferring():
                         world.rules.find_script(wait.script)(world, event.only(chosen, wait.data))
-        if world.clock.ticks % SWEEP_EVERY == 0:
-            self._drop_orphans(world)
 
     def _drop_orphans(self, world: "World") -> None:
         """A wait for units that are all gone would otherwise be kept, and saved, for ever."""
