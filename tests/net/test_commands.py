@@ -110,7 +110,7 @@ def test_two_windows_play_the_demo_together(party):
         party.until(lambda: len(party.server.players) == 2)
 
         def windows():
-            found = desk.do("search", "--onlyvisible", "--name", "Isolume").split()
+            found = desk.do("search", "--onlyvisible", "--name", "Dawn").split()
             return len(found) == 2 and found
 
         heroes, steered = world.units.ids[world.units["player"][:] > 0], set()
