@@ -67,7 +67,7 @@ void main() {
 #ifdef VARIED_LIGHT
     shown = textureLod(veil, lit_from, 0.0).r;
 #endif
-    color *= mix(pixel_light(lit_from, light), vec3(shown), deep.a);
+    color *= mix(pixel_light(lit_from, light).rgb, vec3(shown), deep.a);
     float opacity = max(1.0 - shallow.a * 0.5 * (1.0 - smoothstep(0.0, 0.4, depth)), bright);
     emit(vec4(color, 1.0) * opacity, TILE, origin + floor(surface.xy), surface.z);
 }

@@ -1,5 +1,5 @@
 // Units and scenery. SOLID draws scenery's opaque texels; BLENDED its soft ones, and units.
-// SILHOUETTE draws the parts of units that are hidden, in one colour.
+// UNITS is BLENDED where no scenery is in view. SILHOUETTE draws hidden parts in one colour.
 #include "lib/depth.glsl"
 #include "lib/sprite_light.glsl"
 
@@ -95,11 +95,15 @@ void main() {
 #ifdef SOLID
     if (color.a < OPAQUE) discard;
     color /= color.a;
-#else
+#elif !defined UNITS
     if (identity.x == SCENERY && color.a >= OPAQUE) color = vec4(0.0);
 #endif
+#if defined UNITS || defined SILHOUETTE
+    float near = max(extent.x, position.y); // what `near_on` comes to, with no footprint
+#else
     float near = near_on(Box(outline, extent), position.x, position.y);
     if (identity.x == SCENERY) cut_away(near);
+#endif
     gl_FragDepth = depth_of(near);
     emit(color, identity.x, identity.yy, near);
 }

@@ -35,7 +35,7 @@ def write(name: str, text: str) -> None:
     marked = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
     for page in DOCS.glob("*.md"):
         if marked.search(old := page.read_text("utf-8")):
-            page.write_text(marked.sub(lambda _: text, old), "utf-8")
+            page.write_text(marked.sub(lambda _: text, old, count=1), "utf-8")
 
 
 def main() -> None:

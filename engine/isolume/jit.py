@@ -3,7 +3,9 @@
 numba checks no bounds, so whoever calls a kernel validates its arguments first.
 """
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,6 +17,8 @@ Record = Any
 """One element of a structured array."""
 whole = cast(Callable[[Any], int], np.int64)
 """In a kernel, `int` leaves a narrow or constant type as it is, and each would be compiled for."""
+Result = TypeVar("Result")
+WORTH_A_THREAD = 10_000
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -40,3 +44,14 @@ def lean(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A helper that only kernels call. It makes no arrays."""
     return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
+def in_parts(work: Callable[[slice], Result], count: int) -> list[Result]:
+    """Share out rows that do not depend on one another, so that any split gives the same result."""
+    parts = min(count // WORTH_A_THREAD, os.cpu_count() or 1, 8)
+    if parts < 2:
+        return [work(slice(count))]
+    first, *rest = (slice(count * n // parts, count * (n + 1) // parts) for n in range(parts))
+    with ThreadPoolExecutor(len(rest)) as pool:
+        others = pool.map(work, rest)
+        return [work(first), *others]

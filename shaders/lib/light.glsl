@@ -19,17 +19,20 @@ vec3 light_at(vec2 uv, vec4 shading) {
     return light.rgb * (BRIGHTEST * shading.a) + light.a * shading.rgb;
 }
 
+// The eye loses colour in moonlight, so that even grass looks blue. This adds how much.
+vec4 as_seen(vec3 light) {
+    return vec4(light, clamp(2.3 - 3.6 * light.r / (light.b + 0.001), 0.0, 0.55));
+}
+
+vec3 lit(vec3 color, vec4 light) {
+    return mix(color, vec3(dot(color, vec3(0.3, 0.55, 0.15))), light.a) * light.rgb;
+}
+
 // Where light is the same all over the view, a vertex reads it and pixels are spared the look-up.
 #ifdef VARIED_LIGHT
 vec4 vertex_light(vec2 uv, vec4 shading) { return shading; }
-vec3 pixel_light(vec2 uv, vec4 from_vertex) { return light_at(uv, from_vertex); }
+vec4 pixel_light(vec2 uv, vec4 from_vertex) { return as_seen(light_at(uv, from_vertex)); }
 #else
-vec4 vertex_light(vec2 uv, vec4 shading) { return vec4(light_at(uv, shading), 0.0); }
-vec3 pixel_light(vec2 uv, vec4 from_vertex) { return from_vertex.rgb; }
+vec4 vertex_light(vec2 uv, vec4 shading) { return as_seen(light_at(uv, shading)); }
+vec4 pixel_light(vec2 uv, vec4 from_vertex) { return from_vertex; }
 #endif
-
-// The eye loses colour in moonlight, so that even grass looks blue.
-vec3 lit(vec3 color, vec3 light) {
-    float night = clamp(2.3 - 3.6 * light.r / (light.b + 0.001), 0.0, 0.55);
-    return mix(color, vec3(dot(color, vec3(0.3, 0.55, 0.15))), night) * light;
-}

@@ -3,7 +3,7 @@
 #include "lib/sprite.glsl"
 
 flat VARYING vec4 light;     // times opacity
-flat VARYING vec3 team_shift;
+flat VARYING vec4 team_shift; // and how much colour the light takes away
 flat VARYING vec2 identity;  // kind and row
 
 #ifdef VERTEX
@@ -34,14 +34,15 @@ float light_up(Sprite sprite) {
     }
     if (!sprite.is_unit && (in_row & IS_DECOR) != 0u) light = vec4(1.0); // a building's ghost
     light *= sprite.opacity;
-    team_shift = sprite.clip.has_team_color && !sprite.is_glow ? team_colors[in_look.y & 15u] - vec3(1.0, 0.0, 1.0) : vec3(0.0);
+    team_shift.a = as_seen(light.rgb).a;
+    team_shift.rgb = sprite.clip.has_team_color && !sprite.is_glow ? team_colors[in_look.y & 15u] - vec3(1.0, 0.0, 1.0) : vec3(0.0);
     identity = vec2((in_row & IS_DECOR) != 0u ? NOTHING : sprite.is_unit ? UNIT : SCENERY, float(in_row & 0xFFFFFFu));
     return sprite.is_unit || shown > 0.12 ? sunny : -1.0;
 }
 #else
 // Art paints team colour as magenta.
 vec4 shaded(vec4 color, vec3 more_light) {
-    color.rgb += team_shift * max(min(color.r, color.b) - color.g, 0.0);
-    return vec4(lit(color.rgb, light.rgb + more_light), color.a * light.a);
+    color.rgb += team_shift.rgb * max(min(color.r, color.b) - color.g, 0.0);
+    return vec4(lit(color.rgb, vec4(light.rgb + more_light, team_shift.a)), color.a * light.a);
 }
 #endif

@@ -72,3 +72,8 @@ def test_a_dropped_world_leaves_the_gpu(renderer, draw):
         draw(plain_world())
     gc.collect()
     assert len(renderer._scenes) == 1
+
+
+def test_a_game_may_release_its_own_gl_objects(draw, renderer):
+    renderer.ctx.texture((4, 4), 4).release()
+    assert at(draw(plain_world(color=RED)), (160, 120)) == RED

@@ -127,3 +127,15 @@ def test_a_crowd_that_is_held_up_takes_a_second_bridge():
         world.advance(1)
         by_the_far_one |= set(world.units.in_box((32, 26), (38, 28)).tolist())
     assert 80 < len(by_the_far_one) < 250
+
+
+def test_the_number_of_threads_changes_nothing(monkeypatch):
+    monkeypatch.setattr("isolume.jit.WORTH_A_THREAD", 50)
+    states = set()
+    for cores in 1, 5:
+        monkeypatch.setattr("os.cpu_count", lambda cores=cores: cores)
+        world = iso.World(40, 40)
+        world.units.move_to(world.units.spawn(SOLDIER, block(400, 2, 2, 20)), (25, 25))
+        world.advance(6)
+        states.add(iso.fingerprint(world))
+    assert len(states) == 1

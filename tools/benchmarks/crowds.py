@@ -36,10 +36,13 @@ class Ours:
 
 
 class Rvo:
-    """It looks as far around as we do, at no more than 6 neighbours: a fast set-up."""
+    """Tuned for speed: it looks only as far around as we do."""
+
+    LOOKS = 1.5, 6, 0.5, 0.5
+    """How far, at how many neighbours, and for how many seconds ahead at them and at obstacles."""
 
     def __init__(self, starts: np.ndarray, goals: np.ndarray, side: int) -> None:
-        self.crowd, self.goals = pyrvo.RVOSimulator(TICK, 1.5, 6, 0.5, 0.5, 0.3, 3), goals
+        self.crowd, self.goals = pyrvo.RVOSimulator(TICK, *self.LOOKS, 0.3, 3), goals
         for start in starts.tolist():
             self.crowd.add_agent(tuple(start))
         self.step = self.crowd.do_step
@@ -53,6 +56,12 @@ class Rvo:
     def positions(self) -> np.ndarray:
         places = map(self.crowd.get_agent_position, range(len(self.goals)))
         return np.array([(place.x, place.y) for place in places])
+
+
+class FarSightedRvo(Rvo):
+    """Ten radii around, at ten neighbours."""
+
+    LOOKS = 3, 10, 2, 2
 
 
 def overlap(places: np.ndarray, side: int) -> float:
@@ -85,8 +94,7 @@ def run() -> None:
         "Units",
         "Tick, ms",
         "ns a unit",
-        "RVO2 step, ms",
-        "Times faster",
+        *("RVO2 tuned, ms", "Times faster", "RVO2 far-sighted, ms", "Times faster"),
         "At rest, ms",
         "With 100 moving, ms",
     )
@@ -95,10 +103,10 @@ def run() -> None:
         ours = Ours(*case)
         while (ours.world.units.table["plan"] == 2).any():
             ours.step()
-        tick, peer = milliseconds(ours.step, 20, 20), ["", ""]
-        if count <= 100_000:
-            (rvo := Rvo(ours.positions(), *case[1:])).aim()
-            peer = [theirs := milliseconds(rvo.step, 5), theirs / tick]
+        tick, peer = milliseconds(ours.step, 20, 20), [] if count <= 100_000 else [""] * 4
+        for engine in () if peer else (Rvo, FarSightedRvo):
+            (rvo := engine(ours.positions(), *case[1:])).aim()
+            peer += [theirs := milliseconds(rvo.step, 5), theirs / tick]
         world = iso.World(case[2], case[2])
         ids = world.units.spawn(KIND, case[0])
         rest = milliseconds(world.tick)
@@ -106,7 +114,7 @@ def run() -> None:
         row(count, tick, tick / count * 1e6, *peer, rest, milliseconds(world.tick))
     print()
     header("Two armies of 500 swap places", "Worst mean overlap, % of a width", "95% arrived, s")
-    for name, engine in ("Isolume", Ours), ("RVO2", Rvo):
+    for name, engine in ("Isolume", Ours), ("RVO2 tuned", Rvo), ("RVO2 far-sighted", FarSightedRvo):
         row(name, *crossing(engine, 1000))
     print()
     header("One order", "The call, ms", "The worst tick after it, ms")

@@ -18,15 +18,18 @@ from isolume.warm_up import warm_up
 
 SIZE = 1280, 720
 START = """
+import os
 import isolume as iso
+from isolume.app.loop import Loop
 from isolume.demo import valley
 from isolume.demo.adventure import game_for
 from isolume.render.rehearsal import rehearse
 from isolume.warm_up import warm_up
-with iso.Renderer((64, 64)) as renderer:
-    warm_up(lambda: rehearse(renderer))
-iso.Playtest(game_for(valley.build()), (1280, 720)).renderer.ctx.finish()
-__import__("os")._exit(0)
+game, renderer = game_for(valley.build()), iso.Renderer((1280, 720))
+warm_up(lambda: rehearse(renderer))
+Loop(game, renderer).step(0)
+renderer.framebuffer.read((0, 0, 1, 1))
+os._exit(0)
 """
 PLAIN = """#version 330
 #ifdef VERTEX

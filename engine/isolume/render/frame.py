@@ -16,7 +16,7 @@ TIME_WRAP = 4096
 # Each pass is compiled for one of these. A software rasteriser pays for both sides of a branch.
 EVEN_LIGHT, VARIED_LIGHT, PICK = "EVEN_LIGHT", "VARIED_LIGHT", "PICK"
 COVERING = "terrain.glsl", "image.glsl", "sprite.glsl"
-UNCUT = {"BORDER", "SILHOUETTE"}
+UNCUT = {"BORDER", "SILHOUETTE", "UNITS"}
 
 
 @dataclass

@@ -39,6 +39,13 @@ class Device:
             texture.filter = moderngl.NEAREST, moderngl.NEAREST
         return texture
 
+    def collect(self) -> None:
+        """As `ctx.gc`, which fails on an object that a game has released itself."""
+        dropped: Any = self.ctx.objects
+        while dropped:
+            if hasattr(item := dropped.popleft(), "release"):
+                item.release()
+
     def write(self, texture: moderngl.Texture, texels: Array, left: int = 0, top: int = 0) -> None:
         texture.write(np.ascontiguousarray(texels), (left, top, texels.shape[1], texels.shape[0]))
         self.stats.uploaded_bytes += texels.nbytes

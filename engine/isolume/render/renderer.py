@@ -136,7 +136,7 @@ class Renderer:
             self._scenes[world].draw(world, self._target, camera.view(), look, marks),
         )
         self._post.draw(self._last[1], self._picture, self.post)
-        self.ctx.gc()
+        self._device.collect()
 
     def pick(self, pixel: ArrayLike) -> picking.Hit | None:
         """What the picture last drawn shows at (right, down), if anything."""

@@ -63,6 +63,7 @@ class SpritePass:
         self.solid, self._blended, self.casters, self._friends = (
             Instances(device) for _ in range(4)
         )
+        self._blending = "UNITS"
         self.crowding = 1.0
         """From 1 down to 0, as there come to be too many units in view for shadows."""
         self._uploaded: dict[Instances, object] = {}
@@ -119,6 +120,7 @@ class SpritePass:
                 else ghosts
             )
 
+        self._blending = "BLENDED" if len(self.scenery.quads) or ghost else "UNITS"
         self._keep(self.solid, self.scenery.version, lambda: self.scenery.quads)
         self._keep(
             self._blended, ([batch.version for batch in self._batches], ghosts.tobytes()), blended
@@ -189,7 +191,7 @@ class SpritePass:
             self._friends.draw(frame.program("sprite.glsl", "SILHOUETTE", look[0]))
             frame.ctx.depth_func = "<="
         if self._blended.count:
-            self._blended.draw(frame.program("sprite.glsl", "BLENDED", *look))
+            self._blended.draw(frame.program("sprite.glsl", self._blending, *look))
 
 
 def _tiles_in_reach(world: World, view: View, reach: Array) -> Box:

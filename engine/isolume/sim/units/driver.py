@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, lean
+from isolume.jit import Array, in_parts, lean
 from isolume.maps.table import Table
 from isolume.sim.clock import Clock
 from isolume.sim.paths.finder import Finder
@@ -140,7 +140,13 @@ class Driver:
             widest = (max(gait % 8 for gait in gaits) + 1) / 2
             members = crowd.gather(table.view(crowd.Members), self._map.shape, widest, seconds)
             step = Step(self._clock.ticks, seconds, self._metric, self._map.size)
-            more, lost = steer(movers, members, self._finder.grids.stack(gaits), points, step)
+            stack = self._finder.grids.stack(gaits)
+
+            def steer_part(part: slice) -> tuple[int, int]:
+                some = crowd.Crowd(members.rows[part], members.places[part], members.bodies)
+                return steer(movers, some, stack, points, step)
+
+            more, lost = map(sum, zip(*in_parts(steer_part, len(members.rows)), strict=True))
             ended, self.pilot.pending = ended + more, self.pilot.pending or bool(lost)
         if changed or others:
             table.version += 1
