@@ -101,6 +101,10 @@ class Bot:
         self.use("gate lever")
         self.rest((24.5, 15.5))
         self.watch("shrine")
+        self.wait(15)  # for the squad to come up, and be healed
+        self.walk((24.5, 22.5))
+        self.wait(5)
+        self.fight()
         self.walk((24.5, 26))
         self.watch("hall")
         units = self.game.world.units

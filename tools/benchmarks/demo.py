@@ -76,7 +76,7 @@ def play(quality: str | None, seconds: int) -> tuple[float, ...]:
         if frame % 200 == 150:
             world.flags.toggle(valley.GATE, 0)
         (test.hold if frame == 500 else test.release)("f5")
-        world.units.health[world.hero] = 300
+        world.units.heal(world.hero, 100)
         test.run(0.05)
         renderer.framebuffer.use()
         renderer.ctx.finish()

@@ -21,6 +21,7 @@ GOALS = {
 }
 WAVES = (8, 0), (14, 0), (18, 1), (26, 2), (32, 2), (40, 3)
 """Goblins and ogres."""
+SMALLEST_SQUAD = 6
 PORTAL_FLAG = 1
 TORCH = iso.Lamp(radius=8, brightness=0.7, height=1.4)
 BLESSING = iso.Effect(style="magic", size=1.5, color=(1, 0.9, 0.4))
@@ -62,6 +63,10 @@ def _enlist(world: iso.World, kind: iso.UnitKind, place: Any, count: int) -> Non
     world.burst(BLESSING, place)
     if "player" in world.units and len(heroes := world.units.of_kind(HERO)):
         world.units["player"][ids] = world.units["player"][np.resize(heroes, count)]
+
+
+def _make_up_losses(world: iso.World, at: str) -> None:
+    _enlist(world, GUARD, place_of(world, at), max(SMALLEST_SQUAD - len(combat.squad(world)), 0))
 
 
 @rules.script
@@ -145,10 +150,10 @@ def drive_wave(world: iso.World, event: iso.Event) -> None:
         world.after(1, drive_wave, event.data)
     elif wave + 1 < len(WAVES):
         advance(world, "siege", note="More are coming")
+        _make_up_losses(world, "Elder")
         world.after(10, send_wave, {"wave": wave + 1})
     else:
         _pass_time(world, until=8)
-        _enlist(world, GUARD, place_of(world, "Elder"), max(6 - len(combat.squad(world)), 0))
         world.flags.set(place_of(world, "portal"), PORTAL_FLAG)
         advance(world, "keep", "lever", "portal")
 
@@ -160,6 +165,7 @@ def descend(world: iso.World, event: iso.Event) -> None:
         dungeon = world.levels["dungeon"]
         world.teleport(combat.squad(world), place_of(dungeon, "start"), "dungeon")
         if story(world)["stage"] == "keep":
+            _make_up_losses(dungeon, "start")
             advance(dungeon, "king", "throne")
 
 

@@ -14,5 +14,7 @@ def rehearse(renderer: Renderer) -> None:
         renderer.marks.circle((12, 12), 1)
         renderer.draw(world, Camera((11.5, 11.5), zoom / renderer.pixel_ratio))
         renderer.pick((32, 32))
+    world.map.scenery.remove(world.map.scenery.ids)
+    renderer.draw(world, Camera((11.5, 11.5)))
     renderer.resize(size)
     renderer.post = post

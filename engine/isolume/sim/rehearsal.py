@@ -17,7 +17,7 @@ def small_world() -> tuple[World, UnitKind]:
     map, sprite = world.map, Sprite.load(pixels, smooth=True, sway=0.1, footprint=(1, 1))
     map.wall[4:, 12], map.occluder[4:, 12], map.nav[0, 0] = 1, True, Nav.SLOW
     map.fluid[8:11, 8:11], map.ground[5, 5] = Fluid.LAVA, world.art.texture(pixels, smooth=True)
-    map.scenery.add(sprite, (3, 20))
+    map.scenery.add(sprite, (10, 14))
     for feature in Lamp((11, 11)), Lamp((3, 3), radius=1), Effect((12, 12)), Trigger((0, 0, 9, 9)):
         world.add(feature)
     return world, UnitKind(sprite=sprite)
