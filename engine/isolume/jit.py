@@ -3,6 +3,8 @@
 numba checks no bounds, so whoever calls a kernel validates its arguments first.
 """
 
+import functools
+import itertools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +21,7 @@ whole = cast(Callable[[Any], int], np.int64)
 """In a kernel, `int` leaves a narrow or constant type as it is, and each would be compiled for."""
 Result = TypeVar("Result")
 WORTH_A_THREAD = 10_000
+MOST_THREADS = 8
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -46,12 +49,22 @@ def inlined(function: Function) -> Function:
     return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 
-def in_parts(work: Callable[[slice], Result], count: int) -> list[Result]:
-    """Share out rows that do not depend on one another, so that any split gives the same result."""
-    parts = min(count // WORTH_A_THREAD, os.cpu_count() or 1, 8)
-    if parts < 2:
-        return [work(slice(count))]
-    first, *rest = (slice(count * n // parts, count * (n + 1) // parts) for n in range(parts))
-    with ThreadPoolExecutor(len(rest)) as pool:
-        others = pool.map(work, rest)
-        return [work(first), *others]
+def parts_of(count: int, most: int = MOST_THREADS) -> list[slice]:
+    parts = max(min(count // WORTH_A_THREAD, most), 1)
+    return [slice(count * n // parts, count * (n + 1) // parts) for n in range(parts)]
+
+
+def in_threads(work: Callable[[slice], Result], parts: list[slice]) -> list[Result]:
+    """For parts that do not depend on one another. The results come in no set order."""
+    threads = min(len(parts), os.cpu_count() or 1)
+    if threads < 2:
+        return [*map(work, parts)]
+    own, *shares = (parts[first::threads] for first in range(threads))
+    others = _pool(os.getpid()).map(lambda share: [*map(work, share)], shares)
+    return [*map(work, own), *itertools.chain(*others)]
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """A process that is forked has none of its parent's threads."""
+    return ThreadPoolExecutor(MOST_THREADS)

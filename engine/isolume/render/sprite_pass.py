@@ -109,16 +109,9 @@ class SpritePass:
         ghosts = _ghost(world, ghost, frame) if ghost else np.zeros(0, SPRITE)
 
         def blended() -> Array:
-            parts = [
-                part for part in (*(batch.quads for batch in self._batches), ghosts) if len(part)
-            ]
-            return (
-                packing.back_to_front(
-                    parts[0] if len(parts) == 1 else np.concatenate(parts), view.matrix
-                )
-                if parts
-                else ghosts
-            )
+            parts = [batch.quads for batch in self._batches if len(batch.quads)]
+            both = parts[0] if len(parts) == 1 and not ghost else np.concatenate([*parts, ghosts])
+            return packing.back_to_front(both, view.matrix) if len(both) else both
 
         self._blending = "BLENDED" if len(self.scenery.quads) or ghost else "UNITS"
         self._keep(self.solid, self.scenery.version, lambda: self.scenery.quads)

@@ -13,7 +13,7 @@ from isolume.sim.world import World
 
 def small_world() -> tuple[World, UnitKind]:
     """It has one of everything, in art that costs nothing to load."""
-    world, pixels = World(24, 24), np.full((8, 8, 4), 255, np.uint8)
+    world, pixels = World(24, 24), np.full((24, 24, 4), 255, np.uint8)
     map, sprite = world.map, Sprite.load(pixels, smooth=True, sway=0.1, footprint=(1, 1))
     map.wall[4:, 12], map.occluder[4:, 12], map.nav[0, 0] = 1, True, Nav.SLOW
     map.fluid[8:11, 8:11], map.ground[5, 5] = Fluid.LAVA, world.art.texture(pixels, smooth=True)

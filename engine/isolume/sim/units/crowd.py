@@ -9,7 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, Record, inlined, kernel, lean, whole
+from isolume.jit import (
+    MOST_THREADS,
+    Array,
+    Record,
+    in_threads,
+    inlined,
+    kernel,
+    lean,
+    parts_of,
+    whole,
+)
 from isolume.sim.paths.footing import FLIES
 from isolume.sim.paths.grid import SIZES
 from isolume.sim.units.cells import Cells, bucket, sort_into_cells, span
@@ -62,8 +72,27 @@ def gather(units: Members, shape: tuple[int, int], widest: float, seconds: float
     cells, places = sort_into_cells(units.position, rows, 1.0)
     bodies = np.empty(len(rows), BODY)
     _embody(units, rows, places, bodies, seconds)
-    _meet(cells, bodies, widest)
+    for turn in _bands(cells, len(rows), widest):
+        in_threads(lambda band: _meet(cells, bodies, widest, band.start, band.stop), turn)
     return Crowd(rows, places, bodies)
+
+
+def _bands(cells: Cells, count: int, widest: float) -> list[list[slice]]:
+    """Stretches of the bodies, in turns. None writes to a body that another of its turn does.
+
+    They depend on the crowd alone, so sums come out the same with any number of threads.
+    """
+    bands = parts_of(count, 2 * MOST_THREADS)
+    if (
+        len(bands) > 1
+        and widest <= SMALL
+        and (cells.bottom - cells.top + 1) * cells.stride <= cells.mask
+    ):
+        last = np.searchsorted(cells.starts, [band.stop for band in bands[:-2]], side="right")
+        reach = cells.starts.take(last + cells.stride + 2, mode="clip")  # a row of cells further on
+        if (reach <= [band.start for band in bands[2:]]).all():
+            return [bands[::2], bands[1::2]]
+    return [[slice(0, count)]]
 
 
 @kernel
@@ -106,10 +135,10 @@ def _embody(units: Members, rows: Array, places: Array, bodies: Array, seconds: 
 
 
 @lean
-def _meet(cells: Cells, bodies: Array, widest: float) -> None:
+def _meet(cells: Cells, bodies: Array, widest: float, start: int, stop: int) -> None:
     """Each pair meets once: small ones look east and south, and large ones all round."""
     starts = cells.starts
-    for one in range(len(bodies)):
+    for one in range(start, stop):
         body = bodies[one]
         x, y, radius = body.x, body.y, body.radius
         if radius > SMALL:

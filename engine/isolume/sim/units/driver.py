@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, in_parts, lean
+from isolume.jit import Array, in_threads, lean, parts_of
 from isolume.maps.table import Table
 from isolume.sim.clock import Clock
 from isolume.sim.paths.finder import Finder
@@ -146,7 +146,9 @@ class Driver:
                 some = crowd.Crowd(members.rows[part], members.places[part], members.bodies)
                 return steer(movers, some, stack, points, step)
 
-            more, lost = map(sum, zip(*in_parts(steer_part, len(members.rows)), strict=True))
+            more, lost = map(
+                sum, zip(*in_threads(steer_part, parts_of(len(members.rows))), strict=True)
+            )
             ended, self.pilot.pending = ended + more, self.pilot.pending or bool(lost)
         if changed or others:
             table.version += 1
