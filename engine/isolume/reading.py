@@ -20,6 +20,23 @@ class FileError(Error):
         super().__init__(" ".join(message.splitlines()))
 
 
+class Sources(dict[Path, tuple[int, int] | None]):
+    """The files that something is read from, each with its time and size from just before."""
+
+    def add(self, path: Path) -> None:
+        try:
+            status = path.stat()
+            self[path] = status.st_mtime_ns, status.st_size
+        except (OSError, ValueError):
+            self[path] = None
+
+    def now(self) -> "Sources":
+        again = Sources()
+        for path in self:
+            again.add(path)
+        return again
+
+
 @contextmanager
 def blaming(path: Path | str) -> Iterator[None]:
     """Whatever goes wrong inside is the fault of this file, and is reported so."""

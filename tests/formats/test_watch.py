@@ -54,7 +54,6 @@ def test_a_saved_map_takes_over_the_running_game(tmp_path, side):
 
 def test_a_broken_save_keeps_the_last_good_map_and_says_why_once(tmp_path, capsys):
     world, watcher = iso.load(path := room(tmp_path, 3)), Watcher()
-    watcher.latest(world)
     path.write_text(path.read_text().replace("tiles.png", "later.png"))
     assert settled(watcher, settled(watcher, world)) is world
     (line,) = capsys.readouterr().err.splitlines()

@@ -15,7 +15,7 @@ from isolume.formats.tiled.level import Job
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.world import database
 from isolume.formats.world.document import build, describe
-from isolume.reading import blaming
+from isolume.reading import Sources, blaming
 from isolume.sim.findings import Finding, check
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
@@ -48,11 +48,13 @@ def open_tiled(
     path: Path,
     rules: Rules,
     progress: Progress = _quiet,
-    files: set[Path] | None = None,
+    files: Sources | None = None,
     with_units: bool = True,
 ) -> World:
     """What is wrong, but no reason to refuse the map, gets a line on stderr."""
-    job = Job(rules, Problems(thorough=False), files or set(), progress, with_units)
+    job = Job(
+        rules, Problems(thorough=False), Sources() if files is None else files, progress, with_units
+    )
     world = import_tiled(path, job)
     progress("")
     for finding in itertools.islice(job.problems, MOST_WARNINGS):
@@ -67,7 +69,7 @@ def check_file(path: Path, rules: Rules, progress: Progress = _quiet) -> list[Fi
     """What `check` finds, after all that a Tiled map has wrong in its files and properties."""
     if path.suffix.lower() not in TILED:
         return check(load(path, rules, progress=progress))
-    job = Job(rules, Problems(thorough=True), set(), progress)
+    job = Job(rules, Problems(thorough=True), Sources(), progress)
     world = import_tiled(path, job)
     return [*job.problems, *check(world)]
 

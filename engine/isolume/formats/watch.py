@@ -1,7 +1,5 @@
 """Loading a Tiled map again as it is saved, and moving the running game into it."""
 
-from pathlib import Path
-
 import numpy as np
 
 from isolume.errors import Error, report
@@ -9,45 +7,31 @@ from isolume.formats.files import open_tiled
 from isolume.formats.world.codec import Codec, restore, state_of
 from isolume.formats.world.validation import validate
 from isolume.maps.table import Table
+from isolume.reading import Sources
 from isolume.sim.levels import Levels, Origin
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.world import World
 
-Stamps = dict[Path, tuple[int, int] | None]
-
 
 class Watcher:
     def __init__(self) -> None:
-        self._origin: Origin | None = None
-        self._loaded: Stamps = {}
-        self._seen: Stamps = {}
+        self._seen = Sources()
 
     def latest(self, world: World) -> World:
         """The world to go on with: a new one, if the files that this one came from have changed."""
         if (origin := world.levels.origin) is None:
             return world
-        before, self._seen = self._seen, {path: _stamp(path) for path in origin.files}
-        if origin is not self._origin:
-            self._origin, self._loaded = origin, self._seen
+        before, self._seen = self._seen, origin.files.now()
         # Waiting until two looks agree lets an editor finish writing.
-        if self._seen == self._loaded or self._seen != before:
+        if self._seen == origin.files or self._seen != before:
             return world
+        origin.files.update(self._seen)
         try:
             fresh = open_tiled(origin.path, world.rules, files=origin.files, with_units=False)
-            world = _carry_game(world, fresh, origin)
-            self._origin = world.levels.origin
+            return _carry_game(world, fresh, origin)
         except Error as error:
             report(Error(f"{error}; the last good map stays"))
-        self._loaded = {path: self._seen.get(path, _stamp(path)) for path in origin.files}
-        return world
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_size
+            return world
 
 
 def _carry_game(old: World, fresh: World, origin: Origin) -> World:

@@ -5,20 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from isolume.errors import Error
+from isolume.reading import Sources
 
 _INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
 # Mesa writes 0:12(3):, NVIDIA 0(12) :, and AMD, Intel and Apple ERROR: 0:12:.
 _PLACE = re.compile(r"(?:ERROR: )?\d+[:(](\d+)(?:\(\d+\)|\))? ?: *(.*)")
-
-Stamp = tuple[int, int] | None
-
-
-def stamp(path: Path) -> Stamp:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
 
 
 @dataclass
@@ -27,7 +18,7 @@ class Source:
     """Searched in order, for the file and for everything it includes."""
     lines: list[str] = field(default_factory=list)
     places: list[tuple[Path, int]] = field(default_factory=list)
-    stamps: dict[Path, Stamp] = field(default_factory=dict)
+    stamps: Sources = field(default_factory=Sources)
     """Every path tried, so that an override is noticed when it appears."""
 
     def include(self, name: str, wanted_by: str = "") -> None:
@@ -35,7 +26,8 @@ class Source:
         paths = [folder / name for folder in self.folders]
         if paths[0] in self.stamps:
             return
-        self.stamps |= {path: stamp(path) for path in paths}
+        for path in paths:
+            self.stamps.add(path)
         path = next((path for path in paths if self.stamps[path]), paths[0])
         try:
             text = path.read_text("utf-8-sig", errors="replace")
@@ -61,4 +53,4 @@ class Source:
         return f"{self.places[-1][0]}: {' '.join(log.split())}"
 
     def changed(self) -> bool:
-        return any(stamp(path) != seen for path, seen in self.stamps.items())
+        return self.stamps.now() != self.stamps

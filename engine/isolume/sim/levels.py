@@ -11,6 +11,7 @@ from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps.map import Nav
 from isolume.maps.table import OWN
+from isolume.reading import Sources
 from isolume.sim.units.columns import NONE, TELEPORTED
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class Origin(NamedTuple):
     """The Tiled map that a game was loaded from, so that it can be watched."""
 
     path: Path
-    files: set[Path]
+    files: Sources
     feature_ends: dict[str, int]
     """By level: the id past those of the map's own features."""
 

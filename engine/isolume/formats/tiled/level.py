@@ -24,7 +24,7 @@ from isolume.formats.tiled.things import MOST_FEATURES, Picture, Things
 from isolume.formats.tiled.tilesets import Tilesets
 from isolume.jit import Array
 from isolume.maps import builtin
-from isolume.reading import beside, blaming
+from isolume.reading import Sources, beside, blaming
 from isolume.sim.rules.registry import Rules
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.rules.triggers import Teleport
@@ -38,7 +38,7 @@ class Job(NamedTuple):
 
     rules: Rules
     problems: Problems
-    files: set[Path]
+    files: Sources
     """Takes every file that is read, or looked for."""
     progress: Callable[[str], None]
     with_units: bool = True

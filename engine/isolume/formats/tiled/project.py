@@ -13,7 +13,7 @@ from isolume.formats.tiled.properties import plain_value
 from isolume.maps import builtin
 from isolume.maps.feature import Feature
 from isolume.maps.map import Nav
-from isolume.reading import beside, blaming, read_json
+from isolume.reading import Sources, beside, blaming, read_json
 from isolume.sim.rules.registry import Rules
 from isolume.sim.rules.triggers import Teleport
 
@@ -31,7 +31,7 @@ def tiled_project(rules: Rules | None = None) -> str:
     return json.dumps(project, indent=4, sort_keys=True) + "\n"
 
 
-def class_defaults(map: Path, rules: Rules, files: set[Path]) -> Defaults:
+def class_defaults(map: Path, rules: Rules, files: Sources) -> Defaults:
     """From the nearest project that has the map in one of its folders.
 
     A default that is still the engine's own is left out, since many of them stand for None.

@@ -12,7 +12,7 @@ from isolume.formats.tiled.model import GID_MASK, Layer, Object, TiledMap, TileI
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.tiled.properties import plain_value
 from isolume.formats.tiled.tmx import Node, parse_xml
-from isolume.reading import beside, blaming, read_bytes, read_json
+from isolume.reading import Sources, beside, blaming, read_bytes, read_json
 
 SPARE_GIDS = 1 << 18
 """Room for the tiles of a tileset that only a template names."""
@@ -36,7 +36,7 @@ _PATHS = {
 
 
 class Reader:
-    def __init__(self, files: set[Path], problems: Problems) -> None:
+    def __init__(self, files: Sources, problems: Problems) -> None:
         """`files` takes everything that the map is read from."""
         self._files, self._problems = files, problems
         self._tilesets: list[Tileset] = []

@@ -13,6 +13,7 @@ from isolume.formats.tiled.tmx import EMBEDDED
 from isolume.jit import Array
 from isolume.maps.art import Art
 from isolume.maps.sprite import Animation, Sprite, check_pixels, is_pixel_art, opened, to_rgba
+from isolume.reading import Sources
 
 FLIP_BITS = {"h": 1 << 31, "v": 1 << 30, "d": 1 << 29}
 
@@ -20,7 +21,7 @@ FLIP_BITS = {"h": 1 << 31, "v": 1 << 30, "d": 1 << 29}
 class Tilesets(TileIndex):
     """Only the images that the map uses are read."""
 
-    def __init__(self, tiled: TiledMap, art: Art, files: set[Path]) -> None:
+    def __init__(self, tiled: TiledMap, art: Art, files: Sources) -> None:
         super().__init__(tiled.tilesets)
         self._tiled, self._art, self._files = tiled, art, files
         self._images: dict[tuple[str, str], tuple[Array, bool]] = {}
