@@ -16,6 +16,4 @@ for team, corner, goal in (0, (45, 28), (85, 54)), (3, (45, 66), (85, 76)):
     army = world.units.spawn(iso.UnitKind(sprite="soldier", speed=4), ranks + corner, team)
     world.units.move_to(army, goal)
 
-game = iso.Game(world)
-game.camera = iso.Camera((62, 62), zoom=0.4)
-iso.run(game)
+iso.run(iso.Game(world, iso.Camera((62, 62), zoom=0.4)))

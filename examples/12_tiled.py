@@ -7,6 +7,4 @@ import isolume as iso
 world = iso.load(files("isolume.assets") / "level/village.tmx")
 world.hour = 18.3
 
-game = iso.Game(world)
-game.camera = iso.Camera(iso.starting_place(world), zoom=0.8)
-iso.run(game)
+iso.run(iso.Game(world, iso.Camera(iso.starting_place(world), zoom=0.8)))

@@ -126,11 +126,13 @@ def test_a_script_that_raises_lets_its_tick_finish_first(caller, tmp_path):
     }[caller]()
     world.when("died", hear)
     world.units.damage(victim, 1000)
+    replay = iso.Replay(world)
     with pytest.raises(ZeroDivisionError):
-        world.tick()
+        world.advance(1)
+    assert "died" in world.events
     assert (heard, world.units.ids.tolist()) == ([victim], [walker])
     iso.save(world, tmp_path / "after.world")
     loaded = iso.load(tmp_path / "after.world", own)
     for each in world, loaded:
         each.advance(0.5)
-    assert iso.fingerprint(loaded) == iso.fingerprint(world)
+    assert iso.fingerprint(loaded) == iso.fingerprint(world) == iso.fingerprint(replay.play())

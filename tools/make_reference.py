@@ -64,7 +64,7 @@ LEFT_OUT = {
     "Units": "STATE table driver index teleport attachments restored tick"
     " drawn_at adopt_columns newly_dead",
     "World": "STATE clock finder remains sight scripts triggers spawners hero_id random_state"
-    " put_loose_state restored put",
+    " put_loose_state restored put tick_for emit_now",
 }
 """By class: the members that have no underscore and yet are for the engine alone."""
 

@@ -98,3 +98,35 @@ def test_a_gamepad_has_buttons_and_sticks_with_a_dead_zone():
 def test_a_game_with_no_world_is_told_so(renderer):
     with pytest.raises(iso.Error, match=r"set self\.world in setup"):
         Loop(iso.Game(), renderer)
+
+
+def test_a_game_hears_of_the_dead_while_they_are_still_units(renderer, tmp_path):
+    class Mourner(iso.Game):
+        def hear(self, event):
+            if event.name == "died":
+                units = self.world.units
+                self.heard = units["bounty"][event.units].tolist(), self.world.hero in event.units
+                units.health[spared] = 5
+                units.spawn(units.kinds[0], (3, 3))
+                iso.save(self.world, tmp_path / "auto.world")
+
+    world = plain_world()
+    world.hero, spared = ids = stand(world, [(1, 1), (2, 2)])
+    world.units.add_column("bounty", int)[ids] = 7, 8
+    world.units.damage(ids, 1000)
+    replay, game = iso.Replay(world), Mourner(world)
+    Loop(game, renderer).step(1 / 60, shown=False)
+    assert game.heard == ([7, 8], True)
+    assert world.units.alive(ids).tolist() == [False, True]
+    loaded = iso.load(tmp_path / "auto.world")
+    for each in world, loaded:
+        each.tick()
+    assert "died" not in loaded.events
+    assert iso.fingerprint(loaded) == iso.fingerprint(world) == iso.fingerprint(replay.play())
+
+
+def test_a_game_starts_from_its_own_camera_or_else_where_its_eyes_can_see(renderer):
+    world = plain_world()
+    world.hero, world.eyes = stand(world, (2, 3)), 0
+    assert Loop(iso.Game(world), renderer).game.camera.center == (2, 3)
+    assert Loop(iso.Game(world, iso.Camera((9, 9))), renderer).game.camera.center == (9, 9)

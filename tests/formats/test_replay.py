@@ -41,3 +41,22 @@ def test_a_replay_can_name_only_recorded_calls():
     world = iso.World(4, 4)
     with pytest.raises(iso.Error, match="not a call"):
         world.map.journal.repeat(Call("main", "world", "__setattr__", ["x", 1], {}))
+
+
+def test_a_use_whose_script_raises_is_replayed_and_a_refused_call_is_not(tmp_path):
+    own = iso.Rules()
+
+    @own.script
+    def jam(world, event):
+        world.units.damage(event.units, 1)
+        raise ZeroDivisionError
+
+    world = iso.World(4, 4, rules=own)
+    world.add(iso.Trigger((0, 0, 2, 2), on="use", script="jam"))
+    hero, replay = world.units.spawn(SOLDIER, (1, 1)), iso.Replay(world)
+    with pytest.raises(ZeroDivisionError):
+        world.use(hero)
+    with pytest.raises(iso.Error):
+        world.use(object())
+    replay.save(path := tmp_path / "jam.world")
+    assert iso.fingerprint(iso.Replay.load(path, own).play()) == iso.fingerprint(world)

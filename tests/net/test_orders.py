@@ -118,9 +118,11 @@ def test_a_games_own_messages_go_both_ways(party, caplog):
 
     @world.rules.script
     def say(world, event):
+        world.units.spawn(KIND, START)
         world.emit("said", data={"by": event.data["player"], "text": event.data["text"]})
 
     world.when("player.say", say, repeat=True)
+    replay = iso.Replay(world)
     talker, listener = party.open(world).join(), party.join()
     talker.world.emit("player.say", data={"text": "hi", "player": listener.player})
     party.until(lambda: party.events(listener, "said"))
@@ -133,6 +135,7 @@ def test_a_games_own_messages_go_both_ways(party, caplog):
     assert "KeyError" in caplog.text
     party.leave(talker)
     party.until(lambda: party.events(listener, "left"))
+    assert iso.fingerprint(replay.play()) == iso.fingerprint(world)
 
 
 def test_a_game_decides_who_gets_which_units(party):

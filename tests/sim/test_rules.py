@@ -311,3 +311,42 @@ def test_bad_rules_are_refused_and_change_nothing(world, call, cause):
     with pytest.raises(iso.Error, match=cause):
         call(world)
     assert iso.fingerprint(world) == before
+
+
+@pytest.mark.parametrize("call", [iso.World.tick, lambda world: world.advance(1)])
+@pytest.mark.parametrize("caller", ["timer", "event", "enter", "use"])
+def test_a_script_cannot_tick_its_own_world_but_can_another_level(call, caller):
+    own = iso.Rules()
+
+    @own.script
+    def hurry(world, event):
+        call(world.levels["cellar"])
+        call(world)
+
+    world = iso.World(4, 4, rules=own)
+    world.levels.add("cellar", iso.World(4, 4))
+    unit = world.units.spawn(GHOST, (1, 1))
+    if caller == "timer":
+        world.after(0, hurry)
+    elif caller == "event":
+        world.when("bell", hurry)
+        world.emit("bell")
+        world.emit("bell")
+    else:
+        world.add(iso.Trigger((0, 0, 2, 2), on=caller, script="hurry"))
+    with pytest.raises(iso.Error, match="cannot tick or advance its own world"):
+        world.use(unit) or world.tick()
+    world.advance(0.5)
+    assert world.clock.ticks == 30 + (caller != "use") and world.levels["cellar"].time > 0
+
+
+def test_a_trigger_waits_for_its_flag_and_a_switch_for_the_one_that_it_needs(world):
+    world.add(iso.Heal((0, 0, 2, 2), amount=-60, flag=1))
+    lever = world.add(iso.Switch((0, 0, 2, 2), flag=1, needs=2))
+    unit = world.units.spawn(GHOST, (1, 1))
+    world.tick()
+    assert world.use(unit) is None and world.units.health[unit] == 100
+    world.flags.set((0, 0), 2)
+    assert world.use(unit) == lever
+    world.tick()
+    assert world.units.health[unit] == 99

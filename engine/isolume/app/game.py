@@ -52,15 +52,19 @@ class Game:
     audio: Audio
     """Sounds and music."""
 
-    def __init__(self, world: World | None = None) -> None:
+    def __init__(self, world: World | None = None, camera: Camera | None = None) -> None:
         if world is not None:
             self.world = world
+        if camera is not None:
+            self.camera = camera
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "time_scale":
             checks.number(name, value, 0, 1000)
         elif name == "world":
             checks.instance(name, value, World)
+        elif name == "camera":
+            checks.instance(name, value, Camera)
         super().__setattr__(name, value)
 
     def setup(self) -> None:
@@ -76,7 +80,7 @@ class Game:
         """Before each fixed tick of the world: the game's rules."""
 
     def hear(self, event: Event) -> None:
-        """After a tick, for each of its events."""
+        """After a tick, for each of its events. Those who died in it are still there."""
 
     def draw(self) -> None:
         """Once a frame. Call this, then draw over it with `hud` and `renderer.canvas`."""

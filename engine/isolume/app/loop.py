@@ -12,6 +12,7 @@ from isolume.app.sound.audio import Audio
 from isolume.errors import Error
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
+from isolume.sim.start import starting_place
 from isolume.sim.world import World
 
 LONGEST_FRAME = 0.5
@@ -52,7 +53,10 @@ class Loop:
             raise Error(f"{type(game).__name__} has no world: set self.world in setup()")
         self._level = game.world.levels.current
         if game.camera is untouched and untouched.center == (-1, -1):
-            game.camera.center = game.world.map.size[0] / 2, game.world.map.size[1] / 2
+            world = game.world
+            middle = world.map.size[0] / 2, world.map.size[1] / 2
+            # Through a team's eyes, the middle of the map may well be black.
+            game.camera.center = middle if world.eyes is None else starting_place(world)
 
     def _draw(self, elapsed: float) -> None:
         game = self.game
@@ -90,9 +94,7 @@ class Loop:
             input.begin("tick")
             game.tick()
             input.finish("tick")
-            game.world.tick()
-            for event in game.world.events:
-                game.hear(event)
+            game.world.tick_for(game.hear)
             self._follow_hero()
             self.debug.ticks.append((ended := self._now()) - began)
             if game.paused or ended > deadline:

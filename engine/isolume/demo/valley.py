@@ -119,7 +119,7 @@ def _build_keep(world: iso.World) -> None:
     way_in = quest.place_of(world.levels["dungeon"], "start")
     world.add(
         iso.Teleport(
-            portal, name="portal", team=0, needs=flag, level="dungeon", to=way_in, script="descend"
+            portal, name="portal", team=0, flag=flag, level="dungeon", to=way_in, script="descend"
         )
     )
     world.add(iso.PlaceScenery(portal, sprite="portal", flag=flag))

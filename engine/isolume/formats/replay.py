@@ -47,7 +47,7 @@ class Replay:
         yield world
         for call in list(self._tape.calls):
             world.levels[call.level].map.journal.repeat(call)
-            if call.method == "tick":
+            if call.method == "_tick":
                 yield world.levels.current
         yield world.levels.current
 

@@ -19,6 +19,8 @@ class Call(NamedTuple):
     method: str
     arguments: list[Any]
     options: dict[str, Any]
+    raised: bool = False
+    """Whether a script failed in it, which the game then outlived."""
 
 
 class Tape:
@@ -46,6 +48,7 @@ class Journal:
         self.level = ""
         self.relay: Callable[[Call], Any] | None = None
         """Takes every recorded call in its place, in a world that a server owns."""
+        self.scripts_run = 0
         self._owners = weakref.WeakValueDictionary[str, Any]()
 
     def enrol(self, owner: Any, name: str) -> None:
@@ -64,7 +67,12 @@ class Journal:
         method: Any = member.fset if isinstance(member, property) else member
         if not hasattr(method, "is_recorded"):
             raise Error(f"{call.owner}.{call.method} is not a call that a replay can hold")
-        method(owner, *call.arguments, **call.options)
+        scripts_run = self.scripts_run
+        try:
+            method(owner, *call.arguments, **call.options)
+        except Exception:
+            if not (call.raised and self.scripts_run != scripts_run):
+                raise
 
 
 def recorded(method: Method) -> Method:
@@ -77,10 +85,17 @@ def recorded(method: Method) -> Method:
             return method(self, *arguments, **options)
         tape.catch_up()
         call = Call(journal.level, name, method.__name__, _kept(arguments), _kept(options))
+        scripts_run = journal.scripts_run
         with tape.mute():
-            result = method(self, *arguments, **options)
+            try:
+                result = method(self, *arguments, **options)
+            except Exception:
+                if journal.scripts_run != scripts_run:  # or it was refused, and changed nothing
+                    tape.calls.append(call._replace(raised=True))
+                    tape.catch_up()
+                raise
+            tape.calls.append(call)
             tape.catch_up()
-        tape.calls.append(call)
         return result
 
     vars(noting)["is_recorded"] = True

@@ -138,12 +138,12 @@ class Client:
     def _relay(self, call: Call) -> Any:
         if call.method in ORDERS.get(call.owner, ()):
             return getattr(self._writer, call.method)(*call.arguments, **call.options)
-        if call.method not in ("tick", *LOCAL):
+        if call.method not in ("_tick", *LOCAL):
             what = call.owner if call.method == "_assign" else f"{call.owner}.{call.method}"
             raise Error(f"{what} is for the server alone; ask it with world.emit")
         self.world.map.journal.relay = None
         try:
-            return self._tick() if call.method == "tick" else self.world.map.journal.repeat(call)
+            return self._tick() if call.method == "_tick" else self.world.map.journal.repeat(call)
         finally:
             self.world.map.journal.relay = self._relay
 

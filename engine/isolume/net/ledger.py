@@ -18,7 +18,7 @@ from isolume.maps.map import Map
 from isolume.net.protocol import encode
 from isolume.net.rows import Sheet
 from isolume.sim.rules.spawners import Npc
-from isolume.sim.rules.triggers import Trigger
+from isolume.sim.rules.triggers import Trigger, awaited_flag
 from isolume.sim.world import World
 
 SHARED = "shared"
@@ -67,7 +67,7 @@ def _public(level: World, id: int, feature: Feature) -> Feature | None:
         return Npc(name=feature.name)
     if isinstance(feature, Trigger) and feature.on == "use" and id not in level.triggers.spent:
         return Trigger(
-            feature.area, name=feature.name, on="use", team=feature.team, needs=feature.needs
+            feature.area, name=feature.name, on="use", team=feature.team, flag=awaited_flag(feature)
         )
     return None
 

@@ -165,7 +165,8 @@ def obey(order: Order, player: int, gaze: Gaze) -> None:
         case Use():
             world.use(int(ids[0]), checks.number("reach", order.reach, 0, LONGEST_USE))
         case Emit():
-            _deliver(gaze, _check_message(order.name), ids, order.data | {"player": player})
+            world.emit_now(_check_message(order.name), ids, order.data | {"player": player})
+            gaze.feed.events += world.events.delivered
 
 
 def _check_queues(world: World, ids: Array) -> None:
@@ -176,16 +177,3 @@ def _check_queues(world: World, ids: Array) -> None:
             return
         steps = world.units.driver.pilot.queue.steps["next"][steps]
     raise Error(f"a unit can have at most {LONGEST_QUEUE} orders waiting")
-
-
-def _deliver(gaze: Gaze, name: str, ids: Array, data: dict[Any, Any]) -> None:
-    """Between ticks, so that a script that chokes on it is this player's trouble alone."""
-    world, events = gaze.feed.level, gaze.feed.level.events
-    waiting, events.pending, events.delivered = events.pending, [], []
-    try:
-        world.emit(name, ids, data)
-        world.scripts.deliver(world)
-        world.scripts.raise_deferred()
-        gaze.feed.events += events.delivered
-    finally:
-        events.pending = waiting + events.pending

@@ -111,8 +111,9 @@ class Players:
             for name in player.level, *self._levels:
                 table, rows = self._levels[name].units.table, self._rows(self._levels[name], player)
                 if len(rows := rows[table[OWN + LEADS][rows]] if must_lead else rows):
-                    player.level, table[OWN + LEADS][rows[0]] = name, True
-                    return int(table["id"][rows[0]])
+                    player.level, hero = name, int(table["id"][rows[0]])
+                    self._levels[name].units[LEADS][hero] = True
+                    return hero
         return NONE
 
     def announce(self, name: str, player: Player) -> None:

@@ -15,7 +15,7 @@ from isolume.maps.feature import FLAGS, Feature, Marker
 from isolume.maps.layer import regions_under
 from isolume.maps.map import Nav
 from isolume.sim.rules.spawners import Npc, Spawner, standing_room
-from isolume.sim.rules.triggers import Switch, Teleport, Trigger
+from isolume.sim.rules.triggers import Switch, Teleport, Trigger, awaited_flag
 from isolume.sim.units.kind import UnitKind
 from isolume.sim.world import POINT, World
 
@@ -162,7 +162,7 @@ def _heeded_flags(world: World) -> Array:
     """uint8 [y, x] by region: a bit for each flag that some feature depends on."""
     heeded = np.zeros_like(world.flags.values)
     for feature in world.features.values():
-        flag: Any = getattr(feature, "needs" if isinstance(feature, Trigger) else "flag", None)
+        flag: Any = awaited_flag(feature)  # a game's own feature may mean anything by "flag"
         if flag in range(FLAGS):
             box = feature.box if isinstance(feature, Action) else feature.center * 2
             heeded[_regions(world, box)] |= 1 << int(flag)

@@ -5,7 +5,7 @@ import numpy as np
 from isolume.jit import Array
 from isolume.maps.art import Art
 from isolume.maps.glow import Effect
-from isolume.maps.table import Table
+from isolume.maps.table import Table, distinct
 from isolume.sim.clock import Clock
 from isolume.sim.units.columns import DRAWN, NONE, make_table
 from isolume.sim.units.units import Units
@@ -16,19 +16,21 @@ BURST_LASTS = 1.0
 
 
 class Remains:
-    STATE = "bodies", "bursts", "effects"
+    STATE = "dead", "bodies", "bursts", "effects"
 
     def __init__(self, art: Art, clock: Clock) -> None:
         self._art, self._clock = art, clock
+        self.dead = np.zeros(0, np.int64)
+        """The ids of those whose deaths have been told, and who are still units."""
         self.bodies = make_table("body", DRAWN)
         self.bursts = make_table(
             "burst", {"position": ("2f8", 0), "effect": ("i4", 0), "clip_start": ("f8", 0)}
         )
         self.effects: list[Effect] = []
 
-    def take(self, units: Units, dead: Array) -> None:
-        """Remove the dead, but for any that a script has removed or brought back."""
-        rows = units.table.lookup(dead)
+    def take(self, units: Units) -> None:
+        """Remove the dead, but for any that the game has removed or brought back."""
+        rows, self.dead = distinct(units.table.lookup(self.dead)), self.dead[:0]
         rows = rows[(rows >= 0) & (units.table["health"][rows] == 0)]
         if len(rows):
             self._lay_out(units.table, rows)

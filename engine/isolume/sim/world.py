@@ -1,5 +1,6 @@
 """A world: one map, and everything that happens on it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,7 @@ class World(Watching):
         """What is in flight."""
         self.remains = Remains(self.art, self.clock)
         self.sight = Sight(map, self.units.table, self.teams)
-        self.scripts, self.triggers, self.spawners = Scripts(), Triggers(), Spawners()
+        self.scripts, self.triggers, self.spawners = Scripts(map.journal), Triggers(), Spawners()
         self.levels = Levels(self)
         """The worlds of its game, by name."""
         self.hero_id = NONE
@@ -145,16 +146,42 @@ class World(Watching):
 
     def advance(self, seconds: float) -> None:
         """Run the whole ticks that fit in `seconds`, and keep the remainder for the next call."""
-        delivered = []
-        for _ in range(self.clock.due(seconds)):
-            self.tick()
-            delivered += self.events.delivered
-        self.events.delivered = delivered
+        self.scripts.refuse_tick()
+        earlier: list[Event] = []
+        ticks, self.events.delivered = self.clock.due(seconds), []
+        try:
+            for _ in range(ticks):
+                earlier += self.events.delivered
+                self.tick()
+        finally:
+            self.events.delivered = earlier + self.events.delivered
 
-    @recorded
     def tick(self) -> None:
         """Run exactly one tick."""
+        self.scripts.refuse_tick()
+        self._tick(bury=True)
+
+    def tick_for(self, hear: Callable[[Event], object]) -> None:
+        """A tick whose dead stay until `hear` has had each of its events."""
+        try:
+            self._tick(bury=False)
+            for event in self.events:
+                hear(event)
+        finally:
+            self._bury()
+
+    def _bury(self) -> None:
+        if len(self.remains.dead):
+            self._take_dead()
+
+    @recorded
+    def _take_dead(self) -> None:
+        self.remains.take(self.units)
+
+    @recorded
+    def _tick(self, bury: bool) -> None:
         units, events = self.units, self.events
+        self._bury()  # those of a game that was saved as it heard of them
         events.delivered = []
         self.clock.tick()
         self.scripts.ring(self)
@@ -172,8 +199,9 @@ class World(Watching):
         dead = units.table["id"][units.newly_dead()]
         events.about("died", units.table, units.table.rows(dead) if len(dead) else dead)
         self.scripts.deliver(self)
-        if len(dead):
-            self.remains.take(units, dead)
+        self.remains.dead = dead
+        if bury:
+            self._bury()
         self.scripts.raise_deferred()
 
     # Scripts
@@ -221,6 +249,18 @@ class World(Watching):
         table, name = self.units.table, checks.instance("name", name, str)
         event = self.events.describe(name, table, table.rows(units).ravel())
         self.events.pending.append(event.only(np.arange(len(event.units)), plain_data(data)))
+
+    @recorded
+    def emit_now(self, name: str, units: Array, data: Data) -> None:
+        """Between ticks, so that what its scripts raise can be blamed on whoever sent it."""
+        events = self.events
+        waiting, events.pending, events.delivered = events.pending, [], []
+        try:
+            self.emit(name, units, data)
+            self.scripts.deliver(self)
+        finally:
+            events.pending = waiting + events.pending
+        self.scripts.raise_deferred()
 
     # Features
 
@@ -275,7 +315,8 @@ class World(Watching):
     def use(self, unit: int, reach: float = 1.2) -> int | None:
         """Use the nearest trigger that can be used, or speak to an NPC. Returns its id."""
         if (id := self.usable(unit, reach)) is not None:
-            using.use(self, unit, id)
+            with self.scripts.running():
+                using.use(self, unit, id)
         return id
 
     @recorded

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from isolume import checks
+from isolume.errors import Error
 from isolume.jit import Array
+from isolume.maps.journal import Journal
 from isolume.sim.rules.events import Event
 
 if TYPE_CHECKING:
@@ -49,18 +51,34 @@ class Wait:
 class Scripts:
     STATE = "timers", "waits", "next_id"
 
-    def __init__(self) -> None:
+    def __init__(self, journal: Journal) -> None:
         self.timers: list[Timer] = []
         """The soonest is last."""
         self.waits: dict[int, Wait] = {}
         self.next_id = 1
+        self._journal, self._running = journal, 0
         self._failure: Exception | None = None
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around any call of a game's code."""
+        self._journal.scripts_run += 1
+        self._running += 1
+        try:
+            yield
+        finally:
+            self._running -= 1
+
+    def refuse_tick(self) -> None:
+        if self._running:
+            raise Error("a script cannot tick or advance its own world; wait with world.after")
 
     @contextmanager
     def deferring(self) -> Iterator[None]:
         """Keep what a game's code raises for `raise_deferred`, so that no tick is left half run."""
         try:
-            yield
+            with self.running():
+                yield
         except Exception as error:
             self._failure = self._failure or error
 

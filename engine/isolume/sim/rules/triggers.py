@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from isolume.jit import Array
-from isolume.maps.feature import Area, Flag, Point, Team, Zone
+from isolume.maps.feature import Area, Feature, Flag, Point, Team, Zone
 from isolume.sim.rules import sweep
 from isolume.sim.units.columns import TELEPORTED
 
@@ -26,7 +26,7 @@ class Trigger(Zone):
     """Only units of this team set it off."""
     once: bool = False
     """Whether it goes off only the first time."""
-    needs: Flag | None = None
+    flag: Flag | None = None
     """It sleeps unless its region has this flag set."""
     script: str = ""
     """The name of a script to run."""
@@ -71,6 +71,8 @@ class Switch(Trigger):
     """When it acts: "enter", "leave", "stay" or "use"."""
     flag: Flag = 0
     """The flag that it changes."""
+    needs: Flag | None = None
+    """It sleeps unless its region has this other flag set."""
     does: Literal["toggle", "set", "clear"] = "toggle"
     """One of "toggle", "set" or "clear"."""
     target: Area | None = None
@@ -84,6 +86,11 @@ class Switch(Trigger):
         )
         for area in filter(None, (self.area, self.target)):
             world.flags.set(area, self.flag, on)
+
+
+def awaited_flag(feature: Feature) -> int | None:
+    """The flag that turns a feature on, if one does."""
+    return feature.needs if isinstance(feature, Switch) else getattr(feature, "flag", None)
 
 
 class Triggers:
@@ -124,7 +131,7 @@ class Triggers:
     def ready(self, world: "World", id: int) -> Trigger | None:
         trigger = world.features.by_id.get(id)
         if isinstance(trigger, Trigger) and id not in self.spent:
-            return trigger if world.flags.allow(trigger, trigger.needs) else None
+            return trigger if world.flags.allow(trigger, awaited_flag(trigger)) else None
         return None
 
     def fire(self, world: "World", id: int, rows: Array) -> None:
