@@ -3,23 +3,15 @@
 import os
 import shutil
 import subprocess
-import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import pytest
 from PIL import ImageGrab
 
+from waiting import PATIENCE, eventually, next_line
+
 SCREEN = 900, 700
-
-
-def eventually(condition, seconds=90):
-    """The limit only ends a hang: a first run compiles kernels."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return result
 
 
 class Desktop:
@@ -38,7 +30,7 @@ class Desktop:
     def run(self, *command, **options):
         command = list(map(str, command))
         return subprocess.run(
-            command, env=self.env, capture_output=True, text=True, **options
+            command, env=self.env, capture_output=True, text=True, timeout=PATIENCE, **options
         ).stdout
 
     def do(self, *words):
@@ -58,10 +50,14 @@ def desktop(dpi=96):
     ]:
         pytest.skip(f"needs {', '.join(missing)}")
     command = f"Xvfb -displayfd 1 -noreset -screen 0 {SCREEN[0]}x{SCREEN[1]}x24".split()
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-    ) as server:
-        desk = Desktop(f":{server.stdout.readline().strip()}")
+    with (
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as server,
+        ExitStack() as stack,
+    ):
+        stack.callback(server.terminate)
+        desk = Desktop(f":{next_line(server.stdout).strip()}")
         try:
             desk.run("xrdb", "-nocpp", "-merge", input=f"Xft.dpi: {dpi}\n")
             desk.start("openbox", stderr=subprocess.DEVNULL)
@@ -71,4 +67,3 @@ def desktop(dpi=96):
             for child in reversed(desk.children):
                 child.kill()
                 child.wait()
-            server.terminate()

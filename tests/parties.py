@@ -1,7 +1,6 @@
 """A server and its clients in one process, ticked in step, over real sockets on loopback."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import numpy as np
@@ -10,6 +9,7 @@ from websockets.sync.client import connect
 import isolume as iso
 from helpers import RED, solid
 from isolume.net.protocol import PROTOCOL, Hello, encode
+from waiting import eventually, in_background
 
 SPRITE = iso.Sprite.load(solid(RED, 8, 16))
 KIND = iso.UnitKind(name="dummy", sprite=SPRITE, radius=0)
@@ -46,17 +46,12 @@ class Party(ExitStack):
             client.world.tick()
             self.heard[client] += client.world.events
 
-    def until(self, condition, seconds=120):
-        """The limit only ends a hang: a first run compiles kernels."""
-        deadline = time.monotonic() + seconds
-        while not (np.size(holds := condition()) and np.all(holds)):
-            assert time.monotonic() < deadline, "it never happened"
-            self.step()
+    def until(self, condition):
+        eventually(lambda: np.size(holds := condition()) and np.all(holds), between=self.step)
 
     def meanwhile(self, work):
-        with ThreadPoolExecutor(1) as pool:
-            self.until((future := pool.submit(work)).done)
-            return future.result()
+        self.until((future := in_background(work)).done)
+        return future.result()
 
     def join(self, url=None, **options):
         url, options = url or self.server.url, {"key": "key"} | options
@@ -70,10 +65,10 @@ class Party(ExitStack):
         client.close()
         self.until(lambda: client.player not in self.server.players)
 
-    def raw(self, *messages, **options):
+    def raw(self, *messages, path="", **options):
         """A bare socket that has sent these."""
         connection = self.enter_context(
-            connect(self.server.url.split("#")[0], proxy=None, close_timeout=0.1, **options)
+            connect(self.server.url.split("#")[0] + path, proxy=None, close_timeout=0.1, **options)
         )
         for message in messages:
             connection.send(message)

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import isolume as iso
-from desktop import desktop, eventually
+from desktop import desktop
 from helpers import GREY, RED, SIZE, at, count, plain_world, solid
 from isolume.app.loop import Loop
+from waiting import PATIENCE, eventually, next_line
 
 MARGIN = 16
 
@@ -265,7 +266,7 @@ def test_a_menu_in_a_real_window():
         window = desk.window("Menu")
         eventually(lambda: count(desk.screen(), RED) == 20 * 20)
         desk.do("mousemove", "--window", window, 320, 330, "click", 1)
-        assert game.stdout.readline() == "Load\n"
+        assert next_line(game.stdout) == "Load\n"
         desk.do("key", "Escape")
-        assert game.communicate(timeout=30) == ("Quit\n", "")
+        assert game.communicate(timeout=PATIENCE) == ("Quit\n", "")
         assert game.returncode == 0

@@ -9,9 +9,9 @@ import soundfile
 
 import isolume as iso
 import make_sounds
-from desktop import eventually
 from isolume.app.sound import clips
 from isolume.app.sound.mixer import MOST_TUNES, MOST_VOICES
+from waiting import PATIENCE, eventually
 
 RATE = 44100
 STEADY = np.full(RATE, 0.1)
@@ -135,7 +135,7 @@ def test_the_device_opens_at_the_first_sound_and_pulls_the_mix(monkeypatch):
 
 def test_with_or_without_a_device_nothing_is_printed():
     script = "import isolume as iso; a = iso.Audio(); a.volume = 0; a.music('day'); a.play('hit')"
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=90)
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=PATIENCE)
     assert (result.returncode, result.stderr) == (0, b"")
 
 

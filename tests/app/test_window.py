@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from desktop import SCREEN, desktop, eventually
+from desktop import SCREEN, desktop
 from helpers import RED, count
+from waiting import PATIENCE, eventually, next_line
 
 GRASS = 0, 200, 0
 
@@ -53,7 +54,7 @@ def test_playing_in_a_real_window(tmp_path, scale):
 
         (tmp_path / "lib").mkdir()
         (own := tmp_path / "lib/daylight.glsl").write_text("const vec3 NOON = vec3(1);\nbroken;")
-        assert f"{own}:2:" in game.stderr.readline()
+        assert f"{own}:2:" in next_line(game.stderr)
         lights = "vec3 skylight() { return vec3(.5); } vec3 sunlight() { return vec3(0); }"
         own.write_text(f"uniform vec4 sun; const vec3 NOON = vec3(1), NIGHT = NOON; {lights}")
         eventually(lambda: count(desk.screen(), (0, 100, 0)) > 200_000)
@@ -66,7 +67,7 @@ def test_playing_in_a_real_window(tmp_path, scale):
         desk.do("windowminimize", window)
         eventually(runs_unseen)
         desk.do("windowactivate", "--sync", window, "key", "alt+F4")
-        game.communicate(timeout=30)
+        game.communicate(timeout=PATIENCE)
         assert game.returncode == 0
 
 
@@ -84,4 +85,4 @@ def test_a_window_of_one_pixel_plays_on_and_ctrl_c_ends_it_quietly():
         with pytest.raises(subprocess.TimeoutExpired):
             game.wait(0.5)
         game.send_signal(signal.SIGINT)
-        assert (game.communicate(timeout=30)[1], game.returncode) == ("", 130)
+        assert (game.communicate(timeout=PATIENCE)[1], game.returncode) == ("", 130)

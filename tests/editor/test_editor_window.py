@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 import isolume as iso
-from desktop import desktop, eventually
+from desktop import desktop
+from waiting import PATIENCE, eventually
 
 PROBE = Path(__file__).parents[1] / "editor_probe.py"
 
@@ -60,7 +61,7 @@ def test_building_a_room_with_a_door_and_a_lever_by_hand(tmp_path):
         do("key", "ctrl+s")
         eventually(lambda: not state("changed"))
         desk.do("key", "alt+F4")
-        assert editor.wait(30) == 0
+        assert editor.wait(PATIENCE) == 0
 
     world, inside, outside = iso.load(tmp_path / "room.world"), (31.5, 32.5), (32.5, 37.5)
     assert (world.map.wall > 0).sum() == 15

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 import isolume as iso
-from desktop import desktop, eventually
+from desktop import desktop
 from helpers import BLUE, GREEN, count, solid
 from isolume.formats.watch import Watcher
 from tiled_maps import color, layer, objects, save, shown_gids, thing, tmx
+from waiting import eventually, next_line
 
 NPC = thing(1, "Npc", (1, 1))
 
@@ -70,7 +71,7 @@ def test_a_window_follows_its_image(tmp_path):
         with game.stderr:
             eventually(lambda: count(desk.screen(), color(1)) == 6400)
             (tmp_path / "tiles.png").write_bytes(b"half")
-            eventually(lambda: b"last good map" in game.stderr.readline())
+            eventually(lambda: b"last good map" in next_line(game.stderr))
             assert count(desk.screen(), color(1)) == 6400
             save(tmp_path / "tiles.png", solid(GREEN))
             eventually(lambda: count(desk.screen(), GREEN) == 6400)

@@ -5,7 +5,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import msgspec
@@ -18,6 +18,7 @@ import isolume as iso
 from busy import SOLDIER, SPRITE, busy_world, rules
 from isolume.formats.world import database
 from isolume.formats.world.document import build, describe
+from waiting import next_line
 
 VERSIONS = Path(__file__).parent / "worlds"
 # What a world works out again, or is only tied to. Anything else has to come back from a file.
@@ -264,8 +265,12 @@ def assert_whole(path):
 
 def test_a_save_that_is_killed_leaves_a_whole_world(tmp_path):
     path = tmp_path / "a.world"
-    with subprocess.Popen([sys.executable, "-c", SAVER, path], stdout=subprocess.PIPE) as saver:
-        saver.stdout.readline()
+    with (
+        subprocess.Popen([sys.executable, "-c", SAVER, path], stdout=subprocess.PIPE) as saver,
+        ExitStack() as stack,
+    ):
+        stack.callback(saver.kill)  # or a failure would wait for it for ever
+        next_line(saver.stdout)
         # What a stopped process has left on disk is what a killed one would have.
         in_mid_save = 0
         while in_mid_save < 5:
@@ -278,7 +283,6 @@ def test_a_save_that_is_killed_leaves_a_whole_world(tmp_path):
             saver.send_signal(signal.SIGCONT)
             in_mid_save += (copy / "a.world-journal").exists()
             assert_whole(copy / "a.world")
-        saver.kill()
     assert_whole(path)
 
 

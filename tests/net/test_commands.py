@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 import isolume as iso
-from desktop import desktop, eventually
+from desktop import desktop
 from parties import field
+from waiting import PATIENCE, eventually, next_line
 
 ISOLUME = sys.executable, "-m", "isolume"
 PLAYER = """
@@ -64,21 +65,21 @@ def test_one_pulls_the_lever_one_sees_the_wall_fall_and_one_finds_it_down(start,
     iso.save(world, level)
     untouched = level.read_bytes()
     server = start(*ISOLUME, "serve", level, "--port", 0, "--save", save)
-    url = server.stdout.readline().strip()
+    url = next_line(server.stdout).strip()
     players = [start(sys.executable, "-c", PLAYER, url, key) for key in ("watcher", "puller")]
-    assert all(float(each.stdout.readline()) > 0 for each in players)
+    assert all(float(next_line(each.stdout)) > 0 for each in players)
     for each in players:
         print(file=each.stdin, flush=True)
-    assert [each.communicate(timeout=120)[0] for each in players] == ["0.0 False\n"] * 2
+    assert [each.communicate(timeout=PATIENCE)[0] for each in players] == ["0.0 False\n"] * 2
     late = start(sys.executable, "-c", PLAYER, url, "late")
-    assert late.communicate("\n", timeout=120)[0] == "0.0\n0.0 False\n"
+    assert late.communicate("\n", timeout=PATIENCE)[0] == "0.0\n0.0 False\n"
 
     server.send_signal(signal.SIGTERM)
-    assert server.wait(120) == 0
+    assert server.wait(PATIENCE) == 0
     assert iso.load(save, world.rules).map.live("wall")[36, 60] == 0
     assert level.read_bytes() == untouched
     refused = start(*ISOLUME, "serve", save, "--port", 0, "--save", save)
-    assert "is the level itself" in refused.communicate(timeout=120)[1]
+    assert "is the level itself" in refused.communicate(timeout=PATIENCE)[1]
 
 
 def test_a_server_carries_on_after_a_crash(start, party, tmp_path):
@@ -89,7 +90,7 @@ def test_a_server_carries_on_after_a_crash(start, party, tmp_path):
         "print(server.url, flush=True); server.run()"
     )
     server = start(sys.executable, "-c", script, save)
-    with iso.Client(server.stdout.readline().strip(), key="key") as client:
+    with iso.Client(next_line(server.stdout).strip(), key="key") as client:
         client.world.units.move_to(hero := client.world.hero, (17, 17))
         eventually(lambda: iso.load(save).units.position[:].round().tolist() == [[17, 17]])
         server.kill()
@@ -127,4 +128,4 @@ def test_the_manual_runs(start, tmp_path, monkeypatch):
     text = (Path(__file__).parents[2] / "docs" / "network.md").read_text()
     monkeypatch.chdir(tmp_path)
     child = start(sys.executable, "-c", "\n".join(re.findall(r"```python\n(.*?)```", text, re.S)))
-    assert child.communicate(timeout=120) == ("player 1 says hello\n", "")
+    assert child.communicate(timeout=PATIENCE) == ("player 1 says hello\n", "")

@@ -1,12 +1,13 @@
 """Each end against a bad other end."""
 
-import logging
 import pickle
 import random
 import socket
 import ssl
 import threading
+import time
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -25,6 +26,7 @@ from isolume.net.orders import Steer
 from isolume.net.protocol import Sights, Update, decode, encode
 from isolume.reading import blaming
 from parties import KIND, SPRITE, field, hello
+from waiting import PATIENCE
 
 
 def farewell(party, connection):
@@ -52,8 +54,12 @@ def farewell(party, connection):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_bad_client_is_dropped_with_a_reason_and_the_others_play_on(party, messages, reason):
-    client = party.open(field(32), timeout=20 if messages else 1).join(key="good")
+def test_a_bad_client_is_dropped_with_a_reason_and_the_others_play_on(
+    party, monkeypatch, messages, reason
+):
+    client = party.open(field(32)).join(key="good")
+    if not messages:
+        monkeypatch.setattr(listener, "HELLO_WITHIN", 0.1)
     connection = party.raw(max_queue=None)
     with suppress(ConnectionClosed):
         for message in messages:
@@ -64,25 +70,35 @@ def test_a_bad_client_is_dropped_with_a_reason_and_the_others_play_on(party, mes
 
 
 @pytest.mark.parametrize(("edits", "reason"), [(False, "silent"), (True, "too slow")])
-def test_a_client_that_stops_reading_is_dropped(party, caplog, monkeypatch, edits, reason):
-    if edits:  # with no pings, only its backlog can give it away
-        real, pingless = listener.serve, {"ping_interval": None}
-        monkeypatch.setattr(listener, "serve", lambda *a, **o: real(*a, **o | pingless))
-    caplog.set_level(logging.INFO, "isolume.server")
+def test_a_client_that_stops_reading_is_dropped(party, monkeypatch, edits, reason):
+    """The server is impatient with that one alone, or a busy machine would fail the other too."""
+    serve, send, deaf = listener.serve, listener.Peer.send, set()
+
+    def ping_often(connection, request):
+        if request.path == "/deaf" and not edits:  # with edits, its backlog must give it away
+            connection.ping_interval, connection.ping_timeout = 0.1, 0.5
+
+    def send_early(peer, data):
+        if peer.hello.key != "deaf":
+            return send(peer, data)
+        deaf.add(peer)
+        peer.outbox.append((time.monotonic() - (PATIENCE - 0.5) * edits, data))
+
+    monkeypatch.setattr(listener, "serve", partial(serve, process_request=ping_often))
+    monkeypatch.setattr(listener.Peer, "send", send_early)
     world, noise = field(256), np.random.default_rng(0).random((256, 256))
-    client = party.open(world, timeout=1).join(key="good")
-    party.raw(hello(), max_queue=1)
-    party.until(lambda: len(party.server.players) == 2)
+    client = party.open(world, timeout=PATIENCE).join(key="good")
+    party.raw(hello("deaf"), path="/deaf", max_queue=1)
 
     def is_dropped():
         if edits:
             world.map.light[:] = world.map.height[:] = world.map.wall[:] = noise
-        return len(party.server.players) == 1
+        return bool(deaf) and list(party.server.players) == [client.player]
 
     party.until(is_dropped)
-    assert f"player 2 left: {reason}" in caplog.text
+    assert deaf.pop().gone[1].startswith(reason)
     party.settle()
-    assert list(party.server.players) == [client.player]
+    assert client.connected
 
 
 def test_a_web_page_cannot_connect(party):
@@ -143,7 +159,7 @@ def impostor(message):
         list(connection)
 
     with serve(answer, "127.0.0.1", 0) as server:
-        threading.Thread(target=server.serve_forever).start()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"ws://127.0.0.1:{server.socket.getsockname()[1]}"
 
 

@@ -35,7 +35,8 @@ BURST = 5
 MOST_WAITING = 2 * BURST * ORDERS_A_SECOND
 MOST_STRANGERS = 256
 """Connections beyond those of the players."""
-FAREWELL = 1.0
+HELLO_WITHIN, FAREWELL = 5.0, 1.0
+"""Seconds."""
 
 
 class Allowance:
@@ -102,7 +103,7 @@ class Listener:
             origins=[None],  # a browser always names one, so no web page can connect
             compression=None,
             server_header=None,
-            open_timeout=min(self._timeout, 5),
+            open_timeout=HELLO_WITHIN,
             ping_interval=self._timeout / 4,
             ping_timeout=self._timeout,
             close_timeout=FAREWELL,
@@ -149,7 +150,7 @@ class Listener:
         if len(self._server.connections) > self._room:
             raise Error("the server has too many connections")
         try:
-            data = await asyncio.wait_for(connection.recv(), min(self._timeout, 5))
+            data = await asyncio.wait_for(connection.recv(), HELLO_WITHIN)
         except TimeoutError:
             raise Error("silent: it never said hello") from None
         if (version := decode(data, Greeting).protocol) != PROTOCOL:
