@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from baker.catalog import SPRITES
-from baker.quantize import quantize_sprite
+from baker.quantize import indexed, quantize_glow, quantize_sprite
 from baker.sheet import render_sheet
 from baker.textures import TEXTURES
 from baker.textures.patterns import SPAN
@@ -28,22 +27,22 @@ def bake(name: str, assets: Path) -> list[Path]:
         colors = np.clip(TEXTURES[name](np.random.default_rng(seed)), 0, 1)
         pixels = np.rint(colors * 255).astype(np.uint8)
         file = f"textures/{name}.png"
-        written.append(_store(assets / file, pixels))
+        written.append(_store(assets / file, Image.fromarray(pixels)))
         _record(assets / "art.json", "textures", name, {"file": file, "span": SPAN})
     if name in SPRITES:
         sheet = render_sheet(SPRITES[name], np.random.default_rng(seed))
-        files = {"file": f"sprites/{name}.webp"}
-        written.append(_store(assets / files["file"], quantize_sprite(sheet.pixels)))
+        files = {"file": f"sprites/{name}.png"}
+        written.append(_store(assets / files["file"], indexed(quantize_sprite(sheet.pixels))))
         if sheet.glow.any():
-            files["glow"] = f"sprites/{name}.glow.webp"
-            written.append(_store(assets / files["glow"], sheet.glow))
+            files["glow"] = f"sprites/{name}.glow.png"
+            written.append(_store(assets / files["glow"], indexed(quantize_glow(sheet.glow))))
         _record(assets / "art.json", "sprites", name, files | sheet.entry)
     return written
 
 
-def _store(path: Path, pixels: NDArray[np.uint8]) -> Path:
+def _store(path: Path, image: Image.Image) -> Path:
     encoded = io.BytesIO()
-    Image.fromarray(pixels).save(encoded, path.suffix[1:], optimize=True, lossless=True, exact=True)
+    image.save(encoded, "png", optimize=True)
     _replace(path, encoded.getvalue())
     return path
 

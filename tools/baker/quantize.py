@@ -1,7 +1,8 @@
-"""Cuts an image down to a palette, which makes its lossless file much smaller."""
+"""Cuts an image down to a palette, which makes its file smaller and quicker to open."""
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from baker.mesh import Array
 
@@ -60,3 +61,18 @@ def quantize_sprite(sheet: Pixels) -> Pixels:
     ):
         result[kind] = _snap(sheet[kind], count)
     return result
+
+
+def quantize_glow(sheet: Pixels) -> Pixels:
+    """From RGB to RGBA of at most 256 colours. Black stays black."""
+    result, lit = np.insert(sheet, 3, 255, axis=-1), sheet.any(-1)
+    result[lit] = _snap(result[lit], 255)
+    return result
+
+
+def indexed(pixels: Pixels) -> Image.Image:
+    """The same RGBA pixels, of at most 256 colours, through a palette."""
+    colors, indices = np.unique(pixels.view(np.uint32), return_inverse=True)
+    image = Image.fromarray(indices.astype(np.uint8).reshape(pixels.shape[:2]))
+    image.putpalette(colors.tobytes(), "RGBA")
+    return image

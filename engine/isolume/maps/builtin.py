@@ -19,8 +19,8 @@ def _manifest() -> Any:
     return json.loads((files("isolume.assets") / "art.json").read_bytes())
 
 
-def _pixels(file: str) -> Array:
-    return read_pixels(str(files("isolume.assets") / file))
+def _path(file: str) -> str:
+    return str(files("isolume.assets") / file)
 
 
 def is_name(source: object) -> bool:
@@ -46,7 +46,7 @@ def texture(name: str) -> tuple[Array, int]:
     """A texture's pixels, and how many tiles they span."""
     entry = checks.choice("built-in texture", name, _manifest()["textures"])
     if name not in _textures:
-        _textures[name] = _pixels(entry["file"])
+        _textures[name] = read_pixels(_path(entry["file"]))
     return _textures[name], entry["span"]
 
 
@@ -71,5 +71,5 @@ def _read_sprite(name: str) -> Sprite:
         key: Animation(**value) for key, value in entry.get("animations", {}).items()
     }
     if "glow" in entry:
-        options["glow"] = _pixels(entry["glow"])
-    return load_sprite(_pixels(entry["file"]), smooth=True, **options)
+        options["glow"] = _path(entry["glow"])
+    return load_sprite(_path(entry["file"]), smooth=True, **options)

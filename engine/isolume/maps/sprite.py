@@ -52,7 +52,7 @@ def to_rgba(image: Image.Image, turn: bool = True) -> Array:
     if image.mode == "RGBA":  # Pillow would copy it
         return np.asarray(image)
     if not image.mode.startswith(("I", "F")):
-        return np.array((image.convert("LA") if image.mode == "La" else image).convert("RGBA"))
+        return np.asarray((image.convert("LA") if image.mode == "La" else image).convert("RGBA"))
     # Pillow would clip deep greys at 255. Of these modes, only 16 bits say where white is.
     grey = np.nan_to_num(np.asarray(image)).clip(0)
     whites = {"I": (255, 65535), "F": (1, 255, 65535)}.get(image.mode, (65535,))
