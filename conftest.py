@@ -15,7 +15,7 @@ kernels = [
     text
     for path in sorted(ROOT.glob("engine/**/*.py"))
     if b"isolume.jit import" in (text := path.read_bytes())
-    and re.search(rb"@(kernel|lean|inlined)", text)
+    and re.search(rb"@(kernel|lean|inner|inlined)", text)
 ]
 cache = ROOT / ".numba_cache" / hashlib.sha256(b"".join(kernels)).hexdigest()[:16]
 os.environ.setdefault("NUMBA_CACHE_DIR", str(cache))

@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -40,6 +41,14 @@ QualityName = Annotated[
 LONGEST_WAIT = 3600
 
 
+@contextmanager
+def _compiling() -> Iterator[None]:
+    from isolume.warm_up import compiling
+
+    with progress_line() as show, compiling(lambda share: show(f"compiling, once: {share:.0%}")):
+        yield
+
+
 @app.callback()
 def _about() -> None:
     """Isolume, an isometric game engine."""
@@ -69,9 +78,9 @@ def play(
     if join and (world or units):
         raise Error("with --join the server has the world, so give neither WORLD nor --units")
     with iso.Client(join, rules_of(game)) if join else nullcontext() as client:
-        playing = game_for(
-            client.world if client else explore(world, rules_of(game), units), bool(client)
-        )
+        with _compiling():
+            level = client.world if client else explore(world, rules_of(game), units)
+        playing = game_for(level, bool(client))
         playing.shaders = str(shaders) if shaders else None
         iso.run(playing, size=pixels, fullscreen=fullscreen, fps=fps, watch=watch, quality=quality)
 
@@ -106,6 +115,7 @@ def serve(
 
 
 @app.command()
+@_compiling()
 def render(
     output: Annotated[Path, typer.Option("--output", "-o", help="The picture to write.")],
     world: WorldFile = None,

@@ -25,9 +25,14 @@ MOST_THREADS = 8
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+KERNELS: list[Any] = []
+"""Those that Python calls."""
+
+
 def _compiled(function: Function, **options: bool) -> Function:
     try:
-        return cast(Function, numba.njit(error_model="numpy", **options)(function))
+        compile = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)
+        return cast(Function, compile(function))
     except RuntimeError:  # neither the install nor the user's cache folder can be written
         if not options.pop("cache", False):
             raise
@@ -36,16 +41,23 @@ def _compiled(function: Function, **options: bool) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    return _compiled(function, cache=True, nogil=True, _nrt=True)
+    KERNELS.append(compiled := _compiled(function, cache=True, nogil=True, _nrt=True))
+    return compiled
 
 
 def lean(function: Function) -> Function:
     """A kernel that makes no arrays, and so is spared counting references to those it is given."""
-    return _compiled(function, cache=True, nogil=True, _nrt=False)
+    KERNELS.append(compiled := _compiled(function, cache=True, nogil=True, _nrt=False))
+    return compiled
+
+
+def inner(function: Function) -> Function:
+    """A helper that only kernels call. It makes no arrays."""
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
-    """A helper that only kernels call. It makes no arrays."""
+    """An `inner` helper that is copied into each caller."""
     return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 

@@ -1,52 +1,75 @@
-"""Getting kernels and shaders ready before play. The first time ever, numba has to compile them."""
+"""Getting kernels ready before play. The first time ever, numba has to compile them."""
 
+import atexit
+import functools
+import gc
 import os
 import subprocess
 import sys
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from numba.core import event
+
+from isolume.jit import KERNELS
 from isolume.sim.rehearsal import STAGES
-from isolume.sim.units import steering
 
 Progress = Callable[[float], None]
+"""Hears the share of the kernels that are ready, each time that one has been compiled."""
 
 
-def _cached_kernels() -> Path | None:
-    """Their folder, unless there is nowhere to write one."""
-    kernel: Any = steering.steer
-    return Path(kernel.stats.cache_path) if kernel.stats.cache_path else None
+class _Listener(event.Listener):  # type: ignore[misc]
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._telling = progress, False
+
+    def on_start(self, event: Any) -> None:
+        if (kernel := event.data["dispatcher"]) in KERNELS and kernel.stats.cache_path:
+            _start_helpers()
+
+    def on_end(self, event: Any) -> None:
+        if event.data["dispatcher"] in KERNELS and not self._telling:
+            self._telling = True  # telling may itself call a kernel
+            self._progress(sum(bool(each.signatures) for each in KERNELS) / len(KERNELS))
+            self._telling = False
 
 
-def is_first_run() -> bool:
-    if (folder := _cached_kernels()) is None:
-        return True
-    since = Path(steering.__file__).stat().st_mtime if Path(steering.__file__).exists() else 0
-    return not any(each.stat().st_mtime > since for each in folder.glob("steering.steer-*"))
+@contextmanager
+def compiling(progress: Progress = lambda share: None) -> Iterator[None]:
+    """If any kernel has to be compiled inside, spare cores start on the rest."""
+    with _uncollected(), event.install_listener("numba:compile", _Listener(progress)):
+        yield
 
 
-def warm_up(
-    own: Callable[[], None] = lambda: None, progress: Progress = lambda share: None
-) -> None:
-    """`own` is more to rehearse. `progress` is told of the share done, on a first run only."""
-    first, helpers = is_first_run(), []
-    if first and _cached_kernels() and not getattr(sys, "frozen", False):
-        # numba compiles in one thread, so other processes fill its cache meanwhile.
-        spare = min((os.cpu_count() or 1) - 1, 3)
-        for index in range(spare):
-            names = ["movement", "paths", "sight"][index::spare]
-            code = f"from isolume.sim.rehearsal import STAGES\nfor name in {names}: STAGES[name]()"
-            helpers.append(
-                subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL)
-            )
+def warm_up() -> None:
+    """Those of the simulation. Helpers go through the same stages from the other end."""
+    with compiling():
+        for stage in reversed(STAGES.values()):
+            stage()
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """numba makes objects by the million, and sweeping them takes a tenth of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(500_000)
     try:
-        steps = [own, STAGES["sight"], STAGES["paths"], STAGES["rules"], STAGES["movement"]]
-        for done, step in enumerate(steps):
-            if first:
-                progress(done / len(steps))
-            step()
+        yield
     finally:
-        for helper in helpers:
-            helper.kill()  # numba replaces its files whole, so none is left half written
-            helper.wait()
+        gc.set_threshold(*usual)
+
+
+@functools.cache
+def _start_helpers() -> None:
+    """numba compiles in one thread, so other processes fill its cache meanwhile."""
+    spare = 0 if getattr(sys, "frozen", False) else min((os.cpu_count() or 1) - 1, 3)
+    for index in range(spare):
+        names = list(STAGES)[index::spare]
+        code = (
+            "import gc; gc.disable()\n"
+            f"from isolume.sim.rehearsal import STAGES\nfor name in {names}: STAGES[name]()"
+        )
+        helper = subprocess.Popen([sys.executable, "-P", "-c", code], stderr=subprocess.DEVNULL)
+        # numba replaces its files whole, so none is left half written.
+        atexit.register(helper.wait)
+        atexit.register(helper.kill)

@@ -24,10 +24,12 @@ from isolume.app.loop import Loop
 from isolume.demo import valley
 from isolume.demo.adventure import game_for
 from isolume.render.rehearsal import rehearse
-from isolume.warm_up import warm_up
-game, renderer = game_for(valley.build()), iso.Renderer((1280, 720))
-warm_up(lambda: rehearse(renderer))
-Loop(game, renderer).step(0)
+from isolume.warm_up import compiling, warm_up
+with compiling():
+    loop = Loop(game_for(valley.build()), renderer := iso.Renderer((1280, 720)))
+    rehearse(renderer, loop.game.world)
+    warm_up()
+loop.step(0)
 renderer.framebuffer.read((0, 0, 1, 1))
 os._exit(0)
 """
@@ -66,7 +68,8 @@ def play(quality: str | None, seconds: int) -> tuple[float, ...]:
     test = iso.Playtest(game_for(valley.build()), SIZE, fps=20)
     renderer, world, times = test.renderer, test.game.world, []
     renderer.quality = quality
-    warm_up(lambda: rehearse(renderer))
+    rehearse(renderer, world)
+    warm_up()
     plain, world.hour = plain_pass(renderer), 19
     test.run(0.1)
     for frame in range(seconds * 20):

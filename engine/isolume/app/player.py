@@ -6,16 +6,16 @@ from pathlib import Path
 
 from isolume import checks
 from isolume.app.game import Game
-from isolume.app.input import Input
 from isolume.app.loop import Loop, Playable, as_game
 from isolume.app.sound.audio import Audio
+from isolume.app.splash import Splash
 from isolume.app.window import Window
 from isolume.errors import Error, report
 from isolume.formats.watch import Watcher
 from isolume.render.quality import Quality
 from isolume.render.rehearsal import rehearse
 from isolume.render.renderer import Renderer
-from isolume.warm_up import warm_up
+from isolume.warm_up import compiling, warm_up
 
 WATCH_EVERY = 0.1
 HIDDEN_NAP = 0.1
@@ -47,28 +47,14 @@ def run(
         with Renderer(
             window.size, shaders=playing.shaders, quality=quality, context=context
         ) as renderer:
-            warm_up(
-                lambda: rehearse(renderer), lambda share: _show_progress(window, renderer, share)
-            )
-            _play(Loop(playing, renderer, audio=audio), window, period, watch)
+            with compiling(Splash(window).show):
+                loop = Loop(playing, renderer, audio=audio)
+                rehearse(renderer, playing.world)
+                warm_up()
+            _play(loop, window, period, watch)
     finally:
         audio.close()
         window.close()
-
-
-def _show_progress(window: Window, renderer: Renderer, share: float) -> None:
-    canvas, (x, y) = renderer.canvas, (side / 2 for side in renderer.canvas.size)
-    renderer.framebuffer.clear(0.07, 0.05, 0.04, 1)
-    canvas.text(
-        "Compiling the engine. This happens only once.", (x, y - 16), anchor="bottom", size=18
-    )
-    canvas.rect(
-        [(x - 160, y, 320, 8), (x - 160, y, 16 + 304 * share, 8)],
-        [(0.25, 0.18, 0.12), (1, 0.8, 0.4)],
-        radius=4,
-    )
-    window.poll(Input())
-    window.show(renderer.framebuffer)
 
 
 def _play(loop: Loop, window: Window, period: float, watch: bool) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, inlined, kernel
+from isolume.jit import Array, inlined, inner, kernel
 from isolume.maps.layer import REGION
 
 STEP = 0.5001
@@ -82,7 +82,7 @@ def corner(height: Array, fluid: Array, x: int, y: int, right: int, down: int) -
     )[0]
 
 
-@kernel
+@inner
 def _uneven_surface(height: Array, fluid: Array, deck: Array, x: float, y: float) -> float:
     column, row = int(x), int(y)
     if deck[row, column] != NO_DECK:

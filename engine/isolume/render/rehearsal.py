@@ -1,20 +1,72 @@
-"""Draws a tiny world in each of the usual ways, so that no shader compiles during play."""
+"""Draws a tiny world in each way that a game's may be, so that nothing compiles during play."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from isolume.maps.fluid import Fluid
+from isolume.maps.glow import Effect, Lamp
+from isolume.maps.sprite import Sprite
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
-from isolume.sim.rehearsal import small_world
+from isolume.sim.units.kind import UnitKind
+from isolume.sim.world import World
+
+PIXELS = np.full((24, 24, 4), 255, np.uint8)
+MIDDLE = 11.5, 11.5
+ZOOMS = 1, 1.3, 0.1
+"""With texels on pixels, with texels between them, and from afar."""
 
 
-def rehearse(renderer: Renderer) -> None:
-    size, post, renderer.post = renderer.size, renderer.post, {}
+def rehearse(renderer: Renderer, game: World) -> None:
+    size, post, quality = renderer.size, renderer.post, renderer.quality
     renderer.resize((64, 64))
-    world, kind = small_world()
-    world.hero = int(world.units.spawn(kind, (11.5, 11.5)))
-    for world.eyes, zoom in (0, 1), (None, 0.1):
-        renderer.marks.circle((12, 12), 1)
-        renderer.draw(world, Camera((11.5, 11.5), zoom / renderer.pixel_ratio))
-        renderer.pick((32, 32))
-    world.map.scenery.remove(world.map.scenery.ids)
-    renderer.draw(world, Camera((11.5, 11.5)))
+    renderer.post = {}
+    if game.eyes is None:  # or the veil of sight keeps light from ever being even
+        renderer.quality = replace(quality, shadows=False)
+        _draw_every_way(renderer, _stand_in(game))
+        renderer.quality = quality
+    world = _stand_in(game)
+    world.eyes, world.map.occluder[:, 12] = 0, True
+    for feature in Lamp((11, 11)), Lamp((8, 8), radius=1):
+        world.add(feature)
+    _draw_every_way(renderer, world)
+    world.map.fluid[3, 9] = Fluid.LAVA
+    renderer.draw(world, Camera(MIDDLE))
     renderer.resize(size)
     renderer.post = post
+
+
+def _stand_in(game: World) -> World:
+    """Its art is of the kinds that the game's is, since those choose among shaders."""
+    levels, world = game.levels.values(), World(24, 24)
+    tiles = {each.art.clips[tile.clip].sprite for each in levels for tile in each.art.tiles if tile}
+    sprites = {clip.sprite for each in levels for clip in each.art.clips} - tiles
+    sprite = Sprite.load(
+        PIXELS,
+        smooth=all(each.smooth for each in sprites),
+        sway=max((each.sway for each in sprites), default=0),
+        normals=PIXELS if any(each.normals is not None for each in sprites) else None,
+        footprint=(1, 1),
+    )
+    map, smooth = world.map, all(t.smooth for each in levels for t in each.art.textures)
+    map.wall[:, 12], map.fluid[8:11, 8:11] = 1, Fluid.WATER
+    map.ground[11, 10] = world.art.texture(PIXELS, smooth=True)
+    map.ground[10, 11] = world.art.texture(PIXELS[1:, 1:], smooth=smooth)
+    map.scenery.add(sprite, (10.5, 12.5))
+    if tiles:
+        layer, tile = map.add_image_layer(""), world.art.tile(PIXELS, upright=True)
+        layer.tile[11, 11] = tile
+        layer.place(tile, MIDDLE)
+    world.add(Effect((12, 12)))
+    world.hero = int(world.units.spawn(UnitKind(sprite=sprite), MIDDLE))
+    return world
+
+
+def _draw_every_way(renderer: Renderer, world: World) -> None:
+    for _ in "with scenery", "without":
+        for zoom in ZOOMS:
+            renderer.marks.circle((12, 12), 1)
+            renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
+            renderer.pick((32, 32))
+        world.map.scenery.remove(world.map.scenery.ids)

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from isolume.maps.fluid import Fluid
-from isolume.maps.glow import Effect, Lamp
 from isolume.maps.map import Nav
 from isolume.maps.sprite import Sprite
 from isolume.sim.rules.triggers import Trigger
@@ -11,27 +9,25 @@ from isolume.sim.units.kind import UnitKind
 from isolume.sim.world import World
 
 
-def small_world() -> tuple[World, UnitKind]:
-    """It has one of everything, in art that costs nothing to load."""
+def _small_world() -> tuple[World, UnitKind]:
+    """In art that costs nothing to load."""
     world, pixels = World(24, 24), np.full((24, 24, 4), 255, np.uint8)
-    map, sprite = world.map, Sprite.load(pixels, smooth=True, sway=0.1, footprint=(1, 1))
+    map, sprite = world.map, Sprite.load(pixels, footprint=(1, 1))
     map.wall[4:, 12], map.occluder[4:, 12], map.nav[0, 0] = 1, True, Nav.SLOW
-    map.fluid[8:11, 8:11], map.ground[5, 5] = Fluid.LAVA, world.art.texture(pixels, smooth=True)
     map.scenery.add(sprite, (10, 14))
-    for feature in Lamp((11, 11)), Lamp((3, 3), radius=1), Effect((12, 12)), Trigger((0, 0, 9, 9)):
-        world.add(feature)
+    world.add(Trigger((0, 0, 9, 9)))
     return world, UnitKind(sprite=sprite)
 
 
 def _movement() -> None:
-    world, kind = small_world()
+    world, kind = _small_world()
     world.units.follow(world.units.spawn(kind, [(2, 2)]), np.full((2000, 2), 3.0))
     world.units.stop(world.units.ids)
     world.tick()
 
 
 def _paths() -> None:
-    world, kind = small_world()
+    world, kind = _small_world()
     world.find_path((2, 9), (20, 9))
     ids, driver = world.units.spawn(kind, np.full((12, 2), 3.0)), world.units.driver
     world.units.move_to(ids[:10], (20, 20))
@@ -44,7 +40,7 @@ def _paths() -> None:
 
 
 def _rules() -> None:
-    world, kind = small_world()
+    world, kind = _small_world()
     ids = world.units.spawn(kind, [(2, 2), (3, 3)], team=[0, 1])
     world.units.nearest_enemy(ids)
     world.units.in_radius((2, 2), 1)
@@ -56,7 +52,7 @@ def _rules() -> None:
 
 
 def _sight() -> None:
-    world, kind = small_world()
+    world, kind = _small_world()
     world.units.spawn(kind, (2, 2))
     world.watch(0)
     world.sight.tick(world.events)
@@ -65,4 +61,4 @@ def _sight() -> None:
     world.line_of_sight((1, 1), (5, 5))
 
 
-STAGES = {"paths": _paths, "movement": _movement, "sight": _sight, "rules": _rules}
+STAGES = {"movement": _movement, "rules": _rules, "paths": _paths, "sight": _sight}

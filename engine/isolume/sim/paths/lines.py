@@ -2,7 +2,7 @@
 
 import math
 
-from isolume.jit import Array, inlined, lean
+from isolume.jit import Array, inlined, inner
 from isolume.sim.paths.grid import OPEN, node_at, step_toward
 
 SKIN = 1e-4
@@ -11,7 +11,7 @@ HOP = 0.25
 FURTHEST_RESCUE = 24
 
 
-@lean
+@inner
 def line_cost(
     links: Array, cost: Array, radius: float, x: float, y: float, to_x: float, to_y: float
 ) -> float:
@@ -45,7 +45,7 @@ def line_cost(
         column, row = column + sign_x * along_x, row + sign_y * along_y
 
 
-@lean
+@inner
 def slide(
     links: Array, radius: float, x: float, y: float, by_x: float, by_y: float
 ) -> tuple[float, float]:
@@ -84,7 +84,7 @@ def _kept_clear(
     return edge_x - gap_x * side_x, edge_y - gap_y * side_y
 
 
-@lean
+@inner
 def nearest_footing(cost: Array, x: float, y: float) -> tuple[float, float]:
     """The middle of the nearest node that bears, or NaN if there is none close by."""
     column, row = node_at(cost, x, y)

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from isolume.jit import Array, inlined, kernel, lean
+from isolume.jit import Array, inlined, inner, kernel
 from isolume.maps.layer import REGION
 from isolume.sim.areas import NOWHERE, Labels, area_at
 from isolume.sim.paths.grid import node_at
 from isolume.sim.paths.lines import nearest_footing, slide
 
 
-@lean
+@inner
 def area_near(labels: Labels, x: float, y: float) -> int:
     """The area that a unit here is in or, inside a wall, the one that it will be put out into."""
     column, row = node_at(labels.open, x, y)
@@ -38,7 +38,7 @@ def _region_has(labels: Labels, region: int, area: int) -> bool:
     return found
 
 
-@lean
+@inner
 def _nearest_in(labels: Labels, area: int, x: float, y: float) -> tuple[int, int]:
     """Looks outward, ring by ring of regions, and only into those that the area touches."""
     rows, columns = labels.open.shape
@@ -64,7 +64,7 @@ def _nearest_in(labels: Labels, area: int, x: float, y: float) -> tuple[int, int
     return found
 
 
-@lean
+@inner
 def resting_place(
     labels: Labels, links: Array, area: int, radius: float, x: float, y: float
 ) -> tuple[float, float, bool]:

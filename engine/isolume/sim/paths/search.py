@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from isolume.jit import Array, inlined, lean, whole
+from isolume.jit import Array, inlined, inner, lean, whole
 from isolume.sim.paths.grid import (
     STEP_X,
     STEP_Y,
@@ -95,7 +95,7 @@ def _onward_steps(grid: Grid, x: int, y: int, parent: int) -> int:
     return 1 << step | forced_turns(grid.links, x, y, step)
 
 
-@lean
+@inner
 def _search(grid: Grid, scratch: Scratch, start: int, goal: int, budget: int) -> tuple[int, int]:
     """Leaves the way back from the goal in the visits. Returns 0 or why not, and the work done."""
     visits, heap = scratch.visits, scratch.heap
@@ -189,7 +189,7 @@ def _leg(grid: Grid, points: Array, radius: float, one: int, other: int) -> floa
     return line_cost(grid.links, grid.cost, radius, x, y, to_x, to_y)
 
 
-@lean
+@inner
 def _pull_taut(grid: Grid, points: Array, count: int, radius: float) -> int:
     """Drop each point that a straight line can pass by at no greater cost."""
     kept = whole(0)

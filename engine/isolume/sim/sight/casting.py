@@ -8,14 +8,14 @@ import math
 
 import numpy as np
 
-from isolume.jit import Array, inlined, kernel, lean
+from isolume.jit import Array, inlined, inner, kernel
 
 LONGEST = 255
 BEAMS = 16 * LONGEST
 """Room for the beams that wait their turn."""
 
 
-@lean
+@inner
 def line_is_clear(opaque: Array, x: int, y: int, to_x: int, to_y: int) -> bool:
     wide, tall = abs(to_x - x), abs(to_y - y)
     step_x, step_y, lead = 1 if to_x > x else -1, 1 if to_y > y else -1, wide - tall
@@ -40,7 +40,7 @@ def lines_are_clear(opaque: Array, ends: Array) -> Array:
     return clear
 
 
-@lean
+@inner
 def add_disc(counts: Array, x: int, y: int, squared: int, change: int) -> None:
     """What `cast` does where nothing is opaque."""
     radius = int(math.sqrt(squared))
@@ -51,7 +51,7 @@ def add_disc(counts: Array, x: int, y: int, squared: int, change: int) -> None:
             line[column] += change
 
 
-@lean
+@inner
 def cast(
     opaque: Array, counts: Array, beams: Array, x: int, y: int, squared: int, change: int
 ) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, inlined, lean, whole
+from isolume.jit import Array, inlined, inner, lean, whole
 from isolume.maps.layer import REGION, region_shape
 from isolume.maps.table import Table
 from isolume.sim.sight.casting import BEAMS, add_disc, cast
@@ -70,7 +70,7 @@ def _any_reached(regions: Array, casts: Array, row: int, mark: bool) -> bool:
     return found
 
 
-@lean
+@inner
 def _count(field: Field, opaque: Array, cluttered: Array, row: int, change: int) -> None:
     casts = field.casts
     x, y, squared = whole(casts[row, 0]), whole(casts[row, 1]), whole(casts[row, 2])

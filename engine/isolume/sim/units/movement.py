@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from isolume.jit import Array, inlined, lean
+from isolume.jit import Array, inlined, inner, lean
 from isolume.sim.paths.footing import FLIES, SLOWS
 from isolume.sim.paths.grid import SIZES, SLOW_COST, node_at
 from isolume.sim.units.columns import ARRIVED, FOLLOWING, RESTING, STOPPING
@@ -105,7 +105,7 @@ def next_waypoint(units: Movers, row: int, points: Array) -> bool:
     return True
 
 
-@lean
+@inner
 def _pass_waypoints(units: Movers, row: int, points: Array, pixels: Metric, left: float) -> bool:
     """Go on from the waypoint just reached, as far as `left` allows. Returns whether it arrived."""
     left_at_lap = -1.0

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from isolume.jit import Array, Record, inlined, lean
+from isolume.jit import Array, Record, inlined, inner, lean
 from isolume.sim.paths.grid import OPEN, Stack, inset, node_at
 from isolume.sim.paths.lines import HOP, line_cost, nearest_footing, slide
 from isolume.sim.units.columns import (
@@ -93,7 +93,7 @@ def _end(units: Movers, row: int, outcome: int) -> None:
     units.aim[row, 0] = units.aim[row, 1] = units.stuck[row] = 0
 
 
-@lean
+@inner
 def _rescue(units: Movers, row: int, cost: Array, x: float, y: float, shift: float) -> bool:
     """Put out a unit on which a wall has risen. Returns whether its move has to end."""
     x, y = nearest_footing(cost, x, y)
@@ -150,7 +150,7 @@ def _drive(
     return x + to_x * scale, y + to_y * scale, -1.0
 
 
-@lean
+@inner
 def _strain(
     units: Movers,
     row: int,
@@ -203,7 +203,7 @@ def _braking_limit(
     return limit
 
 
-@lean
+@inner
 def _pass(
     units: Movers,
     row: int,

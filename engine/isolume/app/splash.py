@@ -1,0 +1,36 @@
+"""What the window shows while the engine is compiled."""
+
+from functools import cached_property
+
+from isolume.app.input import Input
+from isolume.app.window import Window
+from isolume.render.renderer import Renderer
+
+WIDTH = 320
+
+
+class Splash:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        """Its own, as the game's may be in the middle of a frame."""
+        return Renderer(context=(self._window.ctx, self._window.make_current))
+
+    def show(self, share: float) -> None:
+        window, renderer = self._window, self._renderer
+        window.poll(Input())
+        if window.take_close_request():
+            raise SystemExit
+        if window.hidden:
+            return
+        renderer.resize(window.size)
+        renderer.pixel_ratio = window.pixel_ratio
+        canvas, (x, y) = renderer.canvas, (side / 2 for side in renderer.canvas.size)
+        renderer.framebuffer.clear(0.07, 0.05, 0.04, 1)
+        words = "Compiling the engine. This happens only once."
+        canvas.text(words, (x, y - 16), anchor="bottom", size=18)
+        bars = [(x - WIDTH / 2, y, length, 8) for length in (WIDTH, max(WIDTH * share, 8))]
+        canvas.rect(bars, [(0.25, 0.18, 0.12), (1, 0.8, 0.4)], radius=4)
+        window.show(renderer.framebuffer)
