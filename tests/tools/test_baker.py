@@ -22,7 +22,9 @@ MANIFEST = json.loads((ASSETS / "art.json").read_text())
 
 def load(section, name, key="file"):
     with Image.open(ASSETS / MANIFEST[section][name][key]) as image:
-        return np.array(image.convert("RGBA" if key == "file" and section == "sprites" else "RGB"))
+        return np.array(image.convert("RGBA"))[
+            ..., : 4 if (section, key) == ("sprites", "file") else 3
+        ]
 
 
 def sheet_of(model, headings=(0,)):
