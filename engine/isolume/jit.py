@@ -19,6 +19,9 @@ Record = Any
 """One element of a structured array."""
 whole = cast(Callable[[Any], int], np.int64)
 """In a kernel, `int` leaves a narrow or constant type as it is, and each would be compiled for."""
+single = cast(Callable[[Any], float], np.float32)
+unsigned = cast(Callable[[Any], int], np.uint32)
+"""An index of this type is spared the test for counting from the end."""
 Result = TypeVar("Result")
 WORTH_A_THREAD = 10_000
 MOST_THREADS = 8
@@ -61,19 +64,23 @@ def inlined(function: Function) -> Function:
     return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 
-def parts_of(count: int, most: int = MOST_THREADS) -> list[slice]:
-    parts = max(min(count // WORTH_A_THREAD, most), 1)
-    return [slice(count * n // parts, count * (n + 1) // parts) for n in range(parts)]
+def parts_of(count: int, most: int = MOST_THREADS, each: int = 1) -> list[slice]:
+    """`each` is what one item costs, counted in ticks of a unit."""
+    return _split(count, max(min(count * each // WORTH_A_THREAD, most), 1))
 
 
 def in_threads(work: Callable[[slice], Result], parts: list[slice]) -> list[Result]:
-    """For parts that do not depend on one another. The results come in no set order."""
+    """For parts that do not depend on one another."""
     threads = min(len(parts), os.cpu_count() or 1)
     if threads < 2:
         return [*map(work, parts)]
-    own, *shares = (parts[first::threads] for first in range(threads))
+    own, *shares = (parts[part] for part in _split(len(parts), threads))
     others = _pool(os.getpid()).map(lambda share: [*map(work, share)], shares)
     return [*map(work, own), *itertools.chain(*others)]
+
+
+def _split(count: int, parts: int) -> list[slice]:
+    return [slice(count * n // parts, count * (n + 1) // parts) for n in range(parts)]
 
 
 @functools.cache

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from isolume.jit import Array, inlined, lean
+from isolume.maps.table import distinct
 from isolume.sim.paths.grid import STEP_X, STEP_Y, Grid, node_at, step_toward
 from isolume.sim.paths.heap import pop, push
 from isolume.sim.paths.search import COLUMN_MASK, ROW_SHIFT
@@ -27,7 +28,7 @@ class Flow:
         x, y = np.clip(goals, 0, np.subtract(shape[::-1], 1)).astype(np.int64).T
         self.times = np.zeros(shape, np.float32)
         self.times[y, x] = -AT_GOAL
-        nodes = np.unique(y << ROW_SHIFT | x)
+        nodes = distinct(y << ROW_SHIFT | x)
         self.front = np.stack([np.full(len(nodes), AT_GOAL), nodes], axis=1)
         """A heap of the nodes to settle next."""
 

@@ -34,7 +34,7 @@ def inset(gait: int) -> float:
 
 @inlined
 def node_at(links: Array, x: float, y: float) -> tuple[int, int]:
-    return min(max(int(x), 0), links.shape[-1] - 1), min(max(int(y), 0), links.shape[-2] - 1)
+    return max(min(int(x), links.shape[-1] - 1), 0), max(min(int(y), links.shape[-2] - 1), 0)
 
 
 @inlined

@@ -10,7 +10,7 @@ from isolume.sim.paths.grid import STEP_X, STEP_Y, Grid
 from isolume.sim.paths.lines import slide
 
 FORMATIONS: dict[str, Callable[[Array, Array], Array]] = {
-    "crowd": np.hypot,
+    "crowd": lambda ahead, aside: np.sqrt(ahead**2 + aside**2),
     "box": lambda ahead, aside: np.maximum(abs(ahead), abs(aside)),
     "line": lambda ahead, aside: np.maximum(abs(ahead) * 3, abs(aside) / 3),
     "wedge": lambda ahead, aside: np.maximum(ahead + abs(aside), -2 * ahead) * 0.6,
@@ -43,7 +43,7 @@ def find_slots(
         cos, sin = math.cos(facing), math.sin(facing)
         x, y = goal[0] + ahead * cos - aside * sin, goal[1] + ahead * sin + aside * cos
         points = np.stack([x, y], axis=1)
-        scores = FORMATIONS[formation](ahead, aside) + np.hypot(ahead, aside) * 1e-3
+        scores = FORMATIONS[formation](ahead, aside) + FORMATIONS["crowd"](ahead, aside) * 1e-3
         scores += _fit(grid.links, detours, low, radius, spacing / 4, points)
         usable = int(np.count_nonzero(scores < UNREACHED))
         # Along a corridor, the lattice would grow by the square of the places that it gains.

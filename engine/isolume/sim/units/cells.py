@@ -56,7 +56,7 @@ def sort_into_cells(position: Array, rows: Array, scale: float) -> tuple[Cells, 
     stride = width if area <= size else int(size * 0.381966) | 1  # the golden ratio spreads rows
     starts = np.zeros(min(area, size) + width + 1, np.int32)
     cells = Cells(starts, scale, left, top, right, bottom, stride, size - 1)
-    places = np.empty(len(rows), np.int32)
+    places = np.empty(len(rows), np.uint32)
     for index, row in enumerate(rows):
         places[index] = bucket(cells, int(position[row, 0] * scale), int(position[row, 1] * scale))
     for place in places:

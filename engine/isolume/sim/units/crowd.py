@@ -18,6 +18,8 @@ from isolume.jit import (
     kernel,
     lean,
     parts_of,
+    single,
+    unsigned,
     whole,
 )
 from isolume.sim.paths.footing import FLIES
@@ -44,6 +46,7 @@ CRAWL = 0.12
 MOST_NEIGHBOURS = 24
 """In each row of cells. A pile costs no more for each unit than a crowd does."""
 BLOCK = 4
+ONE = single(1)
 
 
 class Members(NamedTuple):
@@ -71,7 +74,9 @@ def gather(units: Members, shape: tuple[int, int], widest: float, seconds: float
     rows = _concerned(units, shape, widest)
     cells, places = sort_into_cells(units.position, rows, 1.0)
     bodies = np.empty(len(rows), BODY)
-    _embody(units, rows, places, bodies, seconds)
+    in_threads(
+        lambda part: _embody(units, rows[part], places[part], bodies, seconds), parts_of(len(rows))
+    )
     for turn in _bands(cells, len(rows), widest):
         in_threads(lambda band: _meet(cells, bodies, widest, band.start, band.stop), turn)
     return Crowd(rows, places, bodies)
@@ -98,9 +103,14 @@ def _bands(cells: Cells, count: int, widest: float) -> list[list[slice]]:
 @kernel
 def _concerned(units: Members, shape: tuple[int, int], widest: float) -> Array:
     order, position, radius = units.order, units.position, units.radius
+    awake = 0
+    for state in order:
+        awake += (state > STOPPING) & (state != FOLLOWING)
+    # Finding the few who are not concerned would cost more than taking them along.
+    everyone = 3 * awake > 2 * len(order)
     near = np.zeros((shape[0] // BLOCK + 1, shape[1] // BLOCK + 1), np.bool_)
-    rows, count = np.empty(len(order), np.int32), 0
-    for row in range(len(order)):
+    rows, count = np.empty(len(order), np.uint32), 0
+    for row in range(0 if everyone else len(order)):
         if order[row] > STOPPING and radius[row] > 0:
             # As far as the neighbours of its neighbours, which hold those in place.
             x, y, reach = position[row, 0], position[row, 1], radius[row] + 3 * widest
@@ -110,7 +120,9 @@ def _concerned(units: Members, shape: tuple[int, int], widest: float) -> Array:
                     near[j, i] = True
     for row in range(len(order)):
         wanted = order[row] > STOPPING and order[row] != FOLLOWING
-        if not wanted and near[int(position[row, 1]) // BLOCK, int(position[row, 0]) // BLOCK]:
+        if not wanted and (
+            everyone or near[int(position[row, 1]) // BLOCK, int(position[row, 0]) // BLOCK]
+        ):
             wanted = radius[row] > 0 and units.id[row] >= 0
         if wanted:
             rows[count] = row
@@ -162,34 +174,35 @@ def _meet(cells: Cells, bodies: Array, widest: float, start: int, stop: int) -> 
                 skip = 1 if end - first <= MOST_NEIGHBOURS else (end - first) // MOST_NEIGHBOURS + 1
                 other = first if skip == 1 else first + one % skip
                 while other < end:
-                    if bodies[other].radius <= SMALL:
+                    if bodies[unsigned(other)].radius <= SMALL:
                         _pair(bodies, one, other)
                     other += skip
 
 
 @inlined
 def _pair(bodies: Array, one: int, other: int) -> None:
-    a, b = bodies[one], bodies[other]
+    a, b = bodies[unsigned(one)], bodies[unsigned(other)]
     to_x, to_y, touch = b.x - a.x, b.y - a.y, a.radius + b.radius
-    squared, notice = to_x * to_x + to_y * to_y, touch + np.float32(NOTICE)
+    squared, notice = to_x * to_x + to_y * to_y, touch + single(NOTICE)
     if squared >= notice * notice or a.layer != b.layer or b.radius == 0 or one == other:
         return
     distance = math.sqrt(squared)
     if distance < 1e-3:  # on one spot: any direction will do, if it differs from pair to pair
         to_x, to_y = (
-            math.cos(np.float32(one * 7 + other * 3)),
-            math.sin(np.float32(one * 7 + other * 3)),
+            math.cos(single(one * 7 + other * 3)),
+            math.sin(single(one * 7 + other * 3)),
         )
     else:
-        to_x, to_y = to_x / distance, to_y / distance
+        inverse = ONE / distance
+        to_x, to_y = to_x * inverse, to_y * inverse
     ahead_a, ahead_b = a.aim_x * to_x + a.aim_y * to_y, -b.aim_x * to_x - b.aim_y * to_y
     agree = a.aim_x * b.aim_x + a.aim_y * b.aim_y
-    closeness = min((notice - distance) / NOTICE, 1.0)
+    closeness = min((notice - distance) * single(1 / NOTICE), ONE)
     if ahead_a > 0 and (agree <= 0 or ahead_a > ahead_b):
         _heed(a, b, to_x, to_y, ahead_a, agree, closeness, distance / touch)
     if ahead_b > 0 and (agree <= 0 or ahead_b > ahead_a):
         _heed(b, a, -to_x, -to_y, ahead_b, agree, closeness, distance / touch)
-    overlap = touch * SLACK * (min(a.squeeze, b.squeeze) if agree < 0 else 1.0) - distance
+    overlap = touch * single(SLACK) * (min(a.squeeze, b.squeeze) if agree < 0 else ONE) - distance
     if overlap > 0:
         push = overlap * STIFFNESS / (a.give + b.give + 1e-9)
         a.push_x, a.push_y = a.push_x - to_x * push * a.give, a.push_y - to_y * push * a.give

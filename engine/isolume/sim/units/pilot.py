@@ -6,7 +6,7 @@ import numpy as np
 
 from isolume.jit import Array
 from isolume.maps.layer import REGION
-from isolume.maps.table import Table
+from isolume.maps.table import Table, distinct
 from isolume.sim.areas import NOWHERE
 from isolume.sim.paths.finder import Finder
 from isolume.sim.paths.grid import SIZES, inset
@@ -61,20 +61,20 @@ class Pilot:
         table, grids = self._table, self._finder.grids
         reached, groups = np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.int64)
         taken, gaits = np.zeros((0, 2)), table["gait"][rows]
-        for gait in sorted(np.unique(gaits).tolist(), key=lambda gait: -(gait % SIZES)):
+        for gait in sorted(distinct(gaits).tolist(), key=lambda gait: -(gait % SIZES)):
             which, shift, labels = np.flatnonzero(gaits == gait), inset(gait), grids.labels(gait)
             areas = areas_near(labels, table["position"][rows[which]] - shift)
-            distinct, back = np.arange(len(which)), np.arange(len(which))
+            firsts = back = np.arange(len(which))
             if formation:
-                _, distinct, back = np.unique(areas, return_index=True, return_inverse=True)
-            ends = goals[which[distinct]] - shift
-            radii = (table["radius"][rows[which[distinct]]] - shift).astype(np.float64)
-            can = resting_places(labels, grids.grid(gait).links, areas[distinct], radii, ends)
+                _, firsts, back = np.unique(areas, return_index=True, return_inverse=True)
+            ends = goals[which[firsts]] - shift
+            radii = (table["radius"][rows[which[firsts]]] - shift).astype(np.float64)
+            can = resting_places(labels, grids.grid(gait).links, areas[firsts], radii, ends)
             reached[which] = can[back]
             if not formation or len(rows) == 1:
                 continue
             alone = (np.bincount(back) == 1) & ~can
-            for index in np.flatnonzero(~alone & (areas[distinct] != NOWHERE)):
+            for index in np.flatnonzero(~alone & (areas[firsts] != NOWHERE)):
                 part = which[back == index]
                 groups[part] = self._form(
                     rows[part], gait, ends[index], can[index], formation, taken
@@ -125,7 +125,7 @@ class Pilot:
         table["goal"][rows], table["plan"][rows], table["short"][rows] = goals, PENDING, False
         table["anchored"][rows] = False
         table["order"][rows], table["coast"][rows], self.pending = WAITING, 0, True
-        for number in np.unique(groups[groups > 0]).tolist():
+        for number in distinct(groups[groups > 0]).tolist():
             group, members = self.groups[number], rows[groups == number]
             table["short"][members] = not group.reached
             if group.period:
@@ -146,7 +146,7 @@ class Pilot:
             table["goal"][rows] - table["position"][rows],
             0,
         )
-        group.members, group.hungry = np.union1d(group.members, rows), True
+        group.members, group.hungry = distinct(np.r_[group.members, rows]), True
 
     def follow(self, rows: Array, points: Array, counts: Array | int, loop: bool) -> None:
         table = self._table

@@ -56,7 +56,9 @@ def steer(units: Movers, crowd: Crowd, stack: Stack, points: Array, step: Step) 
         if solid and not cost[line, column] and (units.radius[row] > 0 or order > WAITING):
             ended += _rescue(units, row, cost, from_x, from_y, shift)
             continue
-        top = units.speed[row] / max(cost[line, column], 1)
+        top = float(units.speed[row])
+        if cost[line, column] > 1:
+            top /= cost[line, column]
         x, y, left = _drive(units, row, body, points, from_x + shift, from_y + shift, top, step)
         x, y = x - shift, y - shift
         if left >= 0:  # it reaches its waypoint in this tick
@@ -123,14 +125,15 @@ def _drive(
     if order == ROUTED:
         to_x, to_y = to_x - x, to_y - y
     tiles = math.sqrt(to_x * to_x + to_y * to_y)
-    distance = length_of(to_x, to_y, in_pixels, step.pixels) if order == ROUTED else math.inf
+    distance = length_of(to_x, to_y, True, step.pixels) if in_pixels else tiles
+    distance = distance if order == ROUTED else math.inf
     if distance == 0:
         return x, y, units.pace[row] * step.seconds
     if order <= WAITING or tiles == 0:
         top, to_x, to_y = 0.0, math.cos(units.heading[row]), math.sin(units.heading[row])
     else:
         top *= min(tiles, 1.0) if order == STEERED else body.throttle
-        to_x, to_y = to_x / tiles, to_y / tiles
+        to_x, to_y = to_x * (1 / tiles), to_y * (1 / tiles)
         turned = to_x * units.aim[row, 0] + to_y * units.aim[row, 1] < 0.999
         if units.turn_rate[row] == math.inf and (turned or (step.ticks + row) & 15 == 0):
             units.heading[row] = math.atan2(to_y, to_x) % math.tau
@@ -257,7 +260,8 @@ def _review(
     Returns whether the unit wants a new path.
     """
     effort = units.pace[row] * step.seconds
-    gained *= length_of(units.aim[row, 0], units.aim[row, 1], units.in_pixels[row], step.pixels)
+    if units.in_pixels[row]:
+        gained *= length_of(units.aim[row, 0], units.aim[row, 1], True, step.pixels)
     hindered = gained < effort * (0.6 if contact & BEHIND_IDLE else 0.25)
     stuck = min(units.stuck[row] + 1, 65535) if hindered else max(units.stuck[row] - 1, 0)
     if contact == TOUCHING:  # its turn in a queue will come
