@@ -64,16 +64,20 @@ class Instances:
         if records is not None:
             self.upload(records)
 
-    def upload(self, records: Array) -> None:
-        self.count, self._dtype = len(records), records.dtype
+    def upload(self, *parts: Array) -> None:
+        """The records, in one array or several."""
+        self.count, self._dtype = sum(map(len, parts)), parts[0].dtype
         if not self.count:
             return
+        size, offset = self.count * self._dtype.itemsize, 0
         if self._buffer is None:
-            self._buffer = self._device.ctx.buffer(records)
+            self._buffer = self._device.ctx.buffer(reserve=size)
         else:
-            self._buffer.orphan(records.nbytes)  # so as not to wait for the frame that reads it
-            self._buffer.write(records)
-        self._device.stats.uploaded_bytes += records.nbytes
+            self._buffer.orphan(size)  # so as not to wait for the frame that reads it
+        for part in filter(len, parts):
+            self._buffer.write(part, offset)
+            offset += part.nbytes
+        self._device.stats.uploaded_bytes += size
 
     def replace(self, records: Array) -> None:
         """Upload, unless these are the records that it already has."""

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, inlined, kernel, lean
+from isolume.jit import Array, inlined, kernel, lean, unsigned
 from isolume.maps.scenery import UNBOUNDED
 from isolume.maps.terrain import FLUID_LEVEL, PIT_LEVEL, Relief, surface
-from isolume.render.view import Box
 from isolume.sim.units.columns import FOLLOWING
 
 SPRITE = np.dtype(
@@ -29,12 +28,15 @@ OPAQUE = 255 << 8
 SHUFFLE = 0.008
 """Tiles a tick. An idle unit that is pushed more slowly does not walk."""
 
+Span = tuple[int, int]
+
 
 class Lens(NamedTuple):
     """What packing needs of the view and the art."""
 
-    matrix: Array
-    window: Box
+    matrix: tuple[float, float, float, float, float]
+    """Pixels right for a tile along x and y; then down for one along x, y and z."""
+    window: tuple[float, float, float, float]
     origin: tuple[float, float]
     epoch: float
     reach: Array
@@ -42,8 +44,9 @@ class Lens(NamedTuple):
     durations: Array
     glows: Array
     """[clip]: whether it gives off light, which is drawn as a second sprite."""
-    speck: float
-    tiles: Box
+    specks: Array
+    """[clip]: whether it is so small that it is drawn as a point."""
+    tiles: tuple[float, float, float, float]
     """No unit outside these can reach into the view."""
     heights: tuple[float, float]
     """Bounds on where anything stands."""
@@ -80,19 +83,19 @@ def _shows(
     lens: Lens, clip: int, x: float, y: float, low: float, high: float, slack: float
 ) -> bool:
     matrix, reach, (left, top, right, bottom) = lens.matrix, lens.reach, lens.window
-    across, down = x * matrix[0, 0] + y * matrix[1, 0], x * matrix[0, 1] + y * matrix[1, 1]
+    across, down = x * matrix[0] + y * matrix[1], x * matrix[2] + y * matrix[3]
+    if (
+        (left < across < right)
+        & (top < down + high * matrix[4])
+        & (down + low * matrix[4] < bottom)
+    ):
+        return True
     return bool(
         (left - slack < across + reach[clip, 2])
         & (across + reach[clip, 0] < right + slack)
-        & (top - slack < down + low * matrix[2, 1] + reach[clip, 3])
-        & (down + high * matrix[2, 1] + reach[clip, 1] < bottom + slack)
+        & (top - slack < down + low * matrix[4] + reach[clip, 3])
+        & (down + high * matrix[4] + reach[clip, 1] < bottom + slack)
     )
-
-
-@inlined
-def _is_speck(lens: Lens, clip: int) -> bool:
-    reach = lens.reach
-    return bool(max(reach[clip, 2] - reach[clip, 0], reach[clip, 3] - reach[clip, 1]) <= lens.speck)
 
 
 @inlined
@@ -116,25 +119,31 @@ def _add_glow(out: Array, quads: int, glows: bool) -> int:
 
 @lean
 def pack_units(
-    units: UnitColumns, opacity: Array, marks: int, relief: Relief, lens: Lens, out: Array
+    units: UnitColumns,
+    opacity: Array,
+    marks: int,
+    relief: Relief,
+    lens: Lens,
+    rows: Span,
+    out: Array,
 ) -> tuple[int, int]:
     """Fills `out` with quads from the front and specks from the back, and counts each.
 
     `opacity` is empty if all are shown. `marks` are bits for each one's `row`.
     """
-    pixels_per_tile = abs(lens.matrix[0, 0]) + abs(lens.matrix[1, 0]) - lens.matrix[2, 1]
+    pixels_per_tile = abs(lens.matrix[0]) + abs(lens.matrix[1]) - lens.matrix[4]
     (low, high), quads, specks = lens.heights, 0, 0
     left, top, right, bottom = lens.tiles
-    for row in range(len(units.id)):
+    for row in range(unsigned(rows[0]), unsigned(rows[1])):
         x, y = units.position[row, 0], units.position[row, 1]
         if not marks and not ((left <= x) & (x <= right) & (top <= y) & (y <= bottom)):
             continue  # before any other column is read; projectiles may fly too high for this
         by_x, by_y = units.motion[row, 0], units.motion[row, 1]
-        moving, clip = (by_x != 0) | (by_y != 0), units.clip[row]
-        automatic = clip < 0
+        moving, automatic = (by_x != 0) | (by_y != 0), units.clip[row] < 0
+        clip = unsigned(units.clip[row])
         if automatic:
             walking = moving and (units.order[row] >= FOLLOWING or abs(by_x) + abs(by_y) > SHUFFLE)
-            clip = units.walk_clip[row] if walking else units.idle_clip[row]
+            clip = unsigned(units.walk_clip[row] if walking else units.idle_clip[row])
         slack = 2 + (abs(by_x) + abs(by_y)) * pixels_per_tile
         if units.id[row] < 0 or not _shows(lens, clip, x, y, low, high + units.lift[row, 0], slack):
             continue
@@ -142,8 +151,8 @@ def pack_units(
         z = max(ground, FLUID_LEVEL) + units.lift[row, 0] if units.lift[row, 0] else ground
         if not alpha or not _shows(lens, clip, x, y, z, z, slack):
             continue
-        speck = _is_speck(lens, clip)
-        sprite = out[len(out) - 1 - specks if speck else quads]
+        speck = lens.specks[clip]
+        sprite = out[unsigned(len(out) - 1 - specks if speck else quads)]
         specks, quads = specks + speck, quads + (not speck)
         sprite.position[0], sprite.position[1] = x - lens.origin[0], y - lens.origin[1]
         sprite.position[2] = z
@@ -169,11 +178,11 @@ def pack_units(
 
 @lean
 def pack_scenery(
-    scenery: SceneryColumns, front: float, relief: Relief, lens: Lens, out: Array
+    scenery: SceneryColumns, front: float, relief: Relief, lens: Lens, rows: Span, out: Array
 ) -> tuple[int, int]:
     """As `pack_units`. `front` is the heading of scenery that is not turned."""
     quads = specks = 0
-    for row in range(len(scenery.id)):
+    for row in range(unsigned(rows[0]), unsigned(rows[1])):
         x, y, z = scenery.position[row, 0], scenery.position[row, 1], float(scenery.z[row])
         clip = scenery.clip[row] if scenery.flag_clip[row] < 0 else scenery.flag_clip[row]
         if scenery.id[row] < 0 or (
@@ -183,8 +192,8 @@ def pack_scenery(
         z = surface(relief, x, y) if math.isnan(z) else z
         if not _shows(lens, clip, x, y, z, z, 2):
             continue
-        speck = _is_speck(lens, clip)
-        sprite = out[len(out) - 1 - specks if speck else quads]
+        speck = lens.specks[clip]
+        sprite = out[unsigned(len(out) - 1 - specks if speck else quads)]
         specks, quads = specks + speck, quads + (not speck)
         sprite.position[0], sprite.position[1] = x - lens.origin[0], y - lens.origin[1]
         sprite.position[2] = z
@@ -201,6 +210,14 @@ def pack_scenery(
         )
         quads = _add_glow(out, quads, not speck and lens.glows[clip])
     return quads, specks
+
+
+def joined(parts: list[Array]) -> Array:
+    """As bytes, since numpy copies records a field at a time."""
+    filled = [part for part in parts if len(part)] or parts[:1]
+    if len(filled) == 1:
+        return filled[0]
+    return np.concatenate([part.view(np.uint8) for part in filled]).view(SPRITE)
 
 
 @kernel

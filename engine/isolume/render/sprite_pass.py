@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from isolume.jit import Array
+from isolume.jit import Array, in_threads, parts_of
 from isolume.maps.table import ROW_MASK, Table
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render import packing
@@ -18,7 +18,7 @@ from isolume.render.frame import PICK, Frame
 from isolume.render.gallery import Gallery
 from isolume.render.gpu import Device, Instances
 from isolume.render.marks import Ghost
-from isolume.render.packing import SPRITE, Lens, SceneryColumns, UnitColumns
+from isolume.render.packing import SPRITE, Lens, SceneryColumns, Span, UnitColumns
 from isolume.render.view import Box, View
 from isolume.sim.remains import LIES_FOR
 from isolume.sim.world import World
@@ -31,27 +31,31 @@ class Batch:
     """The rows of one table that are in view."""
 
     def __init__(self, device: Device) -> None:
-        self.quads = self.points = self._scratch = np.empty(0, SPRITE)
+        self.quads = self._scratch = np.empty(0, SPRITE)
+        self.points = [self.quads]
         self.specks = Instances(device, points=True)
         self.version = 0
         """Rises when there are new quads."""
         self._key: object = None
 
-    def refresh(self, table: Table, key: object, pack: Callable[[Array], tuple[int, int]]) -> None:
+    def refresh(self, table: Table, key: object, pack: Callable[[Span, Array], Span]) -> None:
         """Pack again if the table or `key` changed."""
         if self._key == (key, table.version) or not table.used:
             return
         self._key = key, table.version
         if len(self._scratch) < 2 * table.used:  # each may glow
             self._scratch = np.empty(table.used * 3, SPRITE)
-        before = len(self.quads)
-        quads, specks = pack(self._scratch)
-        self.quads, self.points = (
-            self._scratch[:quads],
-            self._scratch[len(self._scratch) - specks :],
-        )
-        self.specks.upload(self.points)
-        self.version += bool(quads or before)
+
+        def pack_part(part: slice) -> tuple[Array, Array]:
+            out = self._scratch[2 * part.start : 2 * part.stop]
+            quads, specks = pack((part.start, part.stop), out)
+            return out[:quads], out[len(out) - specks :]
+
+        before, parts = len(self.quads), in_threads(pack_part, parts_of(table.used))
+        self.quads = packing.joined([quads for quads, _ in parts])
+        self.points = [points for _, points in parts]
+        self.specks.upload(*self.points)
+        self.version += bool(len(self.quads) or before)
 
 
 class SpritePass:
@@ -72,15 +76,15 @@ class SpritePass:
         map, view, gallery, relief = world.map, frame.view, self._gallery, world.map.relief()
         reach = gallery.reach * view.scale
         lens = Lens(
-            view.matrix,
-            view.window,
+            (*view.matrix[:2, 0].tolist(), *view.matrix[:, 1].tolist()),
+            _floats(view.window),
             view.origin,
             frame.epoch,
             reach,
             gallery.durations,
             gallery.glows,
-            float(frame.quality.specks),
-            _tiles_in_reach(world, view, reach),
+            (reach[:, 2:] - reach[:, :2]).max(axis=1) <= frame.quality.specks,
+            _floats(_tiles_in_reach(world, view, reach)),
             map.height_range(),
         )
         key, scenery = (view.key, frame.epoch, map.relief_version, frame.quality), map.scenery.table
@@ -91,26 +95,22 @@ class SpritePass:
             partial(packing.pack_scenery, scenery.view(SceneryColumns), front, relief, lens),
         )
 
-        def pack(table: Table, opacity: Array, marks: int, out: Array) -> tuple[int, int]:
-            return packing.pack_units(table.view(UnitColumns), opacity, marks, relief, lens, out)
+        def pack(table: Table, opacity: Array, marks: int) -> Callable[[Span, Array], Span]:
+            columns = table.view(UnitColumns)
+            return partial(packing.pack_units, columns, opacity, marks, relief, lens)
 
         units = world.units.table
-        self.units.refresh(
-            units, (key, fading.unit_version), partial(pack, units, fading.opacity, 0)
-        )
+        self.units.refresh(units, (key, fading.unit_version), pack(units, fading.opacity, 0))
         for batch, table in (
             (self._bodies, world.remains.bodies),
             (self._shots, world.projectiles.table),
         ):
             opacity = _decor_opacity(world, table, fading) if len(table) else ALL_SHOWN
-            batch.refresh(
-                table, (key, opacity.tobytes()), partial(pack, table, opacity, packing.DECOR_BIT)
-            )
+            batch.refresh(table, (key, opacity.tobytes()), pack(table, opacity, packing.DECOR_BIT))
         ghosts = _ghost(world, ghost, frame) if ghost else np.zeros(0, SPRITE)
 
         def blended() -> Array:
-            parts = [batch.quads for batch in self._batches if len(batch.quads)]
-            both = parts[0] if len(parts) == 1 and not ghost else np.concatenate([*parts, ghosts])
+            both = packing.joined([*(batch.quads for batch in self._batches), ghosts])
             return packing.back_to_front(both, view.matrix) if len(both) else both
 
         self._blending = "BLENDED" if len(self.scenery.quads) or ghost else "UNITS"
@@ -147,7 +147,7 @@ class SpritePass:
 
     def unit_rows(self) -> Array:
         """Of the units that are in or near the view, and not hidden."""
-        records = np.concatenate([self.units.quads, self.units.points])
+        records = packing.joined([self.units.quads, *self.units.points])
         solid = (records["look"][:, 1] >> 8 >= 128) & (records["row"] & packing.GLOW_BIT == 0)
         rows: Array = records["row"][solid].astype(np.int64) & ROW_MASK
         return rows
@@ -185,6 +185,10 @@ class SpritePass:
             frame.ctx.depth_func = "<="
         if self._blended.count:
             self._blended.draw(frame.program("sprite.glsl", self._blending, *look))
+
+
+def _floats(box: Box) -> tuple[float, float, float, float]:
+    return float(box[0]), float(box[1]), float(box[2]), float(box[3])
 
 
 def _tiles_in_reach(world: World, view: View, reach: Array) -> Box:

@@ -5,7 +5,7 @@ import math
 import moderngl
 import numpy as np
 
-from isolume.jit import Array, inlined, kernel
+from isolume.jit import Array, in_threads, inlined, kernel, parts_of
 from isolume.maps.map import Map
 from isolume.render.frame import Frame
 from isolume.render.glows import Glows
@@ -38,9 +38,13 @@ class Lamps:
         key = lamps.places.tobytes(), values[:, 3].tobytes(), [store.version for store in stores]
         if recast := key != self._key:
             self._key, radii = key, np.ascontiguousarray(values[:, 3])
-            self._shut, self._fans = _cast(
-                stores[0].live, stores[1].values, lamps.places, radii, counts
-            )
+
+            def cast(part: slice) -> tuple[Array, Array]:
+                stops = stores[0].live, stores[1].values
+                return _cast(*stops, lamps.places[part], radii[part], counts[part])
+
+            parts = in_threads(cast, parts_of(len(radii), each=100))
+            self._shut, self._fans = (np.concatenate(each) for each in zip(*parts, strict=True))
         records = np.empty(len(values), LAMP)
         records["place"] = np.c_[lamps.places - origin, values[:, 6], values[:, 3]]
         records["color"] = np.c_[
