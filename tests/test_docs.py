@@ -1,5 +1,6 @@
 """The manual's code runs, its links lead somewhere, and its reference is that of the code."""
 
+import ast
 import inspect
 import re
 import sys
@@ -114,3 +115,18 @@ def test_every_shader_is_named():
     names = [path.relative_to(folder).as_posix() for path in folder.rglob("*.glsl")]
     assert names
     assert not [name for name in names if f"`{name}`" not in page]
+
+
+def test_what_users_will_copy_uses_no_member_that_the_reference_leaves_out():
+    promised = {entry.name for *_, entries in make_reference.sections() for entry in entries}
+    left_out = {name for names in make_reference.LEFT_OUT.values() for name in names.split()}
+    private = left_out - promised - {"get", "values", "index", "begin"}  # others have those too
+    folders = "examples", "engine/isolume/demo", "engine/isolume/template"
+    programs = {path: text_of(path) for each in folders for path in (ROOT / each).glob("*.py")}
+    assert not [
+        (path.name, node.attr)
+        for path, code in (programs | {page: program(page) for page in PAGES}).items()
+        for node in ast.walk(ast.parse(code))
+        if isinstance(node, ast.Attribute) and node.attr in private
+        if ast.unparse(node.value) != "self"
+    ]

@@ -29,8 +29,11 @@ if TYPE_CHECKING:
     from isolume.maps.actions import PlaceScenery as PlaceScenery
     from isolume.maps.actions import WallDown as WallDown
     from isolume.maps.actions import WallUp as WallUp
+    from isolume.maps.feature import Area as Area
+    from isolume.maps.feature import Color as Color
     from isolume.maps.feature import Feature as Feature
     from isolume.maps.feature import Marker as Marker
+    from isolume.maps.feature import Point as Point
     from isolume.maps.feature import Spot as Spot
     from isolume.maps.feature import Zone as Zone
     from isolume.maps.fluid import Fluid as Fluid
@@ -86,6 +89,9 @@ _HOMES = {
     "PlaceScenery": "maps.actions",
     "WallDown": "maps.actions",
     "WallUp": "maps.actions",
+    "Area": "maps.feature",
+    "Color": "maps.feature",
+    "Point": "maps.feature",
     "Feature": "maps.feature",
     "Marker": "maps.feature",
     "Spot": "maps.feature",

@@ -24,7 +24,7 @@ class Stage(iso.Game):
         self.frame()
 
     def tick(self):
-        self.world_clicks += self.input.pressed("select") and not self.hud.hovered
+        self.world_clicks += self.input.pressed("click") and not self.hud.hovered
 
     def draw(self):
         super().draw()

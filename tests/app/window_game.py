@@ -23,7 +23,7 @@ class Probe(iso.Game):
         units.steer(self.hero, self.camera.ground_direction(self.input.direction()))
         self.camera.center = units.position[self.hero]
         self.control_camera(seconds)
-        if self.input.pressed("select"):
+        if self.input.pressed("click"):
             self.picked = self.renderer.pick(self.input.cursor).kind
         state = {"size": self.renderer.size, "hero": self.camera.center, "zoom": self.camera.zoom}
         state |= {"picked": self.picked, "frames": self.frames, "time": self.world.time}

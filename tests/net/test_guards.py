@@ -107,6 +107,13 @@ def test_a_web_page_cannot_connect(party):
         party.raw(origin="http://localhost")
 
 
+def test_a_proxy_does_not_open_a_server_that_has_no_token(party):
+    forwarded = {"additional_headers": {"X-Forwarded-For": "192.0.2.1"}}
+    assert "needs a token" in farewell(party, party.open(field(32)).raw(hello(), **forwarded))
+    party.open(field(32), token="word").raw(hello(token="word"), max_queue=None, **forwarded)
+    party.until(lambda: len(party.server.players) == 1)
+
+
 def test_any_other_address_needs_a_token_that_outlasts_a_restart(party, monkeypatch, tmp_path):
     monkeypatch.setattr(server_module, "is_loopback", lambda door: False)
     address, token = party.open(field(32), save=tmp_path / "game.world").server.url.split("#")

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import isolume as iso
+from isolume.maps.feature import MOST_IDS
 
 GHOST = iso.UnitKind(radius=0)
 rules = iso.Rules()
@@ -350,3 +351,29 @@ def test_a_trigger_waits_for_its_flag_and_a_switch_for_the_one_that_it_needs(wor
     assert world.use(unit) == lever
     world.tick()
     assert world.units.health[unit] == 99
+
+
+def test_levels_go_on_sharing_data_that_is_assigned(world):
+    world.levels.add("cellar", cellar := iso.World(2, 2))
+    world.data = {"gold": 1}
+    cellar.data |= {"keys": 2}
+    assert world.data == cellar.data == {"gold": 1, "keys": 2}
+
+
+def test_what_was_clicked_can_be_looked_up(world):
+    scenery, npc = world.map.scenery, world.add(iso.Npc((5, 5)))
+    oak, well = scenery.add("oak", (2, 2)), scenery.add("well", (9, 9))
+    assert (scenery.in_box((3, 3), (2, 0)).tolist(), scenery.sprite_of(well)) == ([oak], "well")
+    scenery.remove(oak)
+    assert scenery.exists([oak, well]).tolist() == [False, True]
+    assert world.units.source[:].tolist() == [npc]
+    assert (world.features.get(npc + 1), world.levels.get("attic")) == (None, None)
+
+
+def test_features_run_out_of_ids_before_a_save_would_refuse_them(world, tmp_path):
+    world.features.next_id = MOST_IDS - 1
+    world.add(iso.Lamp())
+    with pytest.raises(iso.Error, match="at most 67,108,863 features"):
+        world.add(iso.Lamp())
+    iso.save(world, tmp_path / "full.world")
+    assert len(iso.load(tmp_path / "full.world", rules).features) == 1

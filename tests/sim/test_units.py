@@ -70,3 +70,28 @@ def test_bad_input_is_refused_and_changes_nothing(units, call, cause):
     with pytest.raises(iso.Error, match=cause):
         call(units)
     assert units.position[:].tolist() == [[1, 1], [2, 2], [3, 3]]
+
+
+def test_a_column_with_an_operator_stands_for_all_of_it():
+    units = iso.World(8, 8).units
+    ids = units.spawn(iso.UnitKind(), [(1, 1), (2, 2)], team=[0, 1])
+    units.add_column("gold", int, 3)
+    units.health -= [0, 95]
+    units["gold"] *= 2
+    assert units.ids[(units.team == 1) & (units.health < 10)].tolist() == [ids[1]]
+    assert units["gold"][:].tolist() == [6, 6]
+    with pytest.raises(iso.Error, match="health runs from 0"):
+        units.health -= 50
+
+
+def test_lamps_and_bursts_that_keep_changing_do_not_pile_up():
+    world = iso.World(8, 8)
+    fading, steady = world.units.spawn(iso.UnitKind(), [(1, 1), (2, 2)])
+    world.units.attach(steady, smoke := iso.Effect(style="smoke"))
+    for step in range(50):
+        world.units.attach(fading, lamp := iso.Lamp(brightness=step / 50))
+        world.burst(iso.Effect(size=1 + step / 9), (1, 1))
+        world.advance(0.7)
+    table, glows = world.units.table, world.units.attachments
+    assert (glows[table["lamp"][fading]], glows[table["effect"][steady]]) == (lamp, smoke)
+    assert len(glows) == 3 and len(world.remains.effects) <= 3

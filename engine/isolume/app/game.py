@@ -13,7 +13,7 @@ from isolume.sim.rules.events import Event
 from isolume.sim.world import World
 
 PAN_SPEED = 900
-"""Pixels a second."""
+"""Points a second."""
 WHEEL_ZOOM = 2 ** (1 / 4)
 
 
@@ -73,7 +73,8 @@ class Game:
     def update(self, seconds: float) -> None:
         """Once a frame, paused or not, with the real time since the last: input and camera."""
         if not self.hud.focused:
-            self.camera.pan([PAN_SPEED * seconds * part for part in self.input.direction()])
+            pixels = PAN_SPEED * self.renderer.pixel_ratio * seconds
+            self.camera.pan([pixels * part for part in self.input.direction()])
         self.control_camera(seconds)
 
     def tick(self) -> None:

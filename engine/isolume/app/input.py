@@ -39,7 +39,6 @@ DEFAULT_BINDINGS = {
     "down": ("s", "down", "pad_down", "left_stick_down"),
     "left": ("a", "left", "pad_left", "left_stick_left"),
     "right": ("d", "right", "pad_right", "left_stick_right"),
-    "select": ("mouse_left", "pad_a"),
     "order": ("mouse_right", "pad_x"),
     "use": ("f", "pad_y"),
     "add": ("left_shift", "right_shift"),

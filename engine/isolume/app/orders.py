@@ -29,8 +29,12 @@ class MouseOrders:
         self, team: int = 0, *, formation: str = "crowd", edge_scroll: bool = True
     ) -> None:
         checks.choice("formation", formation, FORMATIONS)
-        self.team, self.formation, self.edge_scroll = check_team(team), formation, edge_scroll
-        """The team commanded, how it stands at a goal, and whether the window's edges scroll."""
+        self.team = check_team(team)
+        """The team that the player commands."""
+        self.formation = formation
+        """How units stand at a goal, as for `units.move_to`."""
+        self.edge_scroll = edge_scroll
+        """Whether the cursor at the window's edge moves the camera."""
         self.selected: Array = np.zeros(0, np.int64)
         """The ids of the selected units. Those that are gone drop out."""
         self.groups: dict[int, Array] = {}
@@ -51,16 +55,10 @@ class MouseOrders:
 
     def update(self, game: "Game", seconds: float) -> None:
         input, world = game.input, game.world
-        if world is not self._world:  # ids mean nothing in another
-            self.selected, self.groups = (
-                self.selected[: len(self.selected) * (self._world is None)],
-                {},
-            )
-        self._world, self._time, self.selected = (
-            world,
-            self._time + seconds,
-            self._own(world, self.selected),
-        )
+        if self._world is not None and world is not self._world:  # ids mean nothing in another
+            self.selected, self.groups = self.selected[:0], {}
+        self._world, self.selected = world, self._own(world, self.selected)
+        self._time += seconds
         if game.hud.focused:
             self._pressed_at = None
             return

@@ -10,7 +10,7 @@ from isolume.editor.snapshot import Rows, set_flags
 from isolume.formats.world.codec import restore, state_of
 from isolume.formats.world.document import build, describe
 from isolume.jit import Array
-from isolume.maps.layer import REGION, Layer
+from isolume.maps.layer import REGION
 from isolume.maps.table import Table
 from isolume.sim.levels import Levels
 
@@ -22,18 +22,13 @@ def copy_of(world: iso.World) -> iso.World:
     return build(describe(world), world.rules)
 
 
-def layers_of(world: iso.World) -> dict[str, Layer]:
-    images = enumerate(world.map.image_layers)
-    return world.map.layers | {f"image {number}": layer.tile for number, layer in images}
-
-
 def resized(world: iso.World, size: tuple[int, int], regions: tuple[int, int]) -> iso.World:
     """The map moves by whole `regions`, so that each keeps its flags. What falls off is lost."""
     new = iso.World(
         *size,
         seed=world.seed,
         projection=world.map.projection,
-        tick_rate=world.clock.tick_rate,
+        tick_rate=world.tick_rate,
         rules=world.rules,
     )
     old, shift = copy_of(world), (regions[0] * REGION, regions[1] * REGION)
@@ -48,7 +43,7 @@ def resized(world: iso.World, size: tuple[int, int], regions: tuple[int, int]) -
     new.sight_mode, new.eyes = old.sight_mode, old.eyes
     new.features.next_id = old.features.next_id
     _carry_features(features, new, shift)
-    wanted = _moved(flags, np.zeros_like(new.flags.values), regions)
+    wanted = _moved(flags, np.zeros_like(new.flags.bytes), regions)
     for y, x in np.argwhere(wanted).tolist():
         set_flags(new, (x, y), int(wanted[y, x]))
     _carry_levels(old, new, shift, world.levels.current.name)
@@ -76,8 +71,8 @@ def _carry_map(old: iso.World, new: iso.World, shift: tuple[int, int]) -> None:
         copy.pieces["position"][:] += shift
     if old.map.image_layers and (old.map.ground == iso.NO_GROUND).all():
         new.map.ground[:] = iso.NO_GROUND
-    for source, target in zip(layers_of(old).values(), layers_of(new).values(), strict=True):
-        target[:] = _moved(source, np.array(target), shift)
+    for name, target in new.map.all_layers().items():
+        target[:] = _moved(old.map.all_layers()[name], np.array(target), shift)
 
 
 def _carry_tables(old: iso.World, new: iso.World, shift: tuple[int, int]) -> None:

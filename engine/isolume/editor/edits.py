@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 import isolume as iso
 from isolume import checks
 from isolume.editor import things
-from isolume.editor.copies import layers_of, resized
+from isolume.editor.copies import resized
 from isolume.editor.history import History
 from isolume.editor.snapshot import set_flags
 from isolume.editor.stencils import Stencil, Tile
@@ -30,7 +30,7 @@ class Edits(History):
     """A command that raises `iso.Error` has changed nothing."""
 
     def layer(self, name: str) -> Layer:
-        return checks.choice("layer", name, layers_of(self.world))
+        return checks.choice("layer", name, self.world.map.all_layers())
 
     def paint(
         self, stencil: Stencil, values: Mapping[str, ArrayLike], label: str = "paint"
@@ -73,12 +73,12 @@ class Edits(History):
                 things.remove(self.world, ref)
 
     def set_flag(self, region: Tile, flag: int, on: bool) -> None:
-        rows, columns = self.world.flags.values.shape
+        rows, columns = self.world.flags.bytes.shape
         x = checks.integer("a region's x", region[0], 0, columns - 1)
         y = checks.integer("a region's y", region[1], 0, rows - 1)
         bit = 1 << checks.integer("flag", flag, 0, FLAGS - 1)
         self.begin(f"{'set' if on else 'clear'} flag {flag}")
-        set_flags(self.world, region, int(self.world.flags.values[y, x]) & ~bit | bit * on)
+        set_flags(self.world, region, int(self.world.flags.bytes[y, x]) & ~bit | bit * on)
 
     def set_hour(self, hour: float) -> None:
         self.begin("set the hour")
@@ -90,7 +90,8 @@ class Edits(History):
 
     def copy(self, stencil: Stencil, refs: Iterable[Ref] = ()) -> Clipping:
         part = stencil.within(0, 0, *self.world.map.size)
-        layers = {name: np.array(each[part.tiles]) for name, each in layers_of(self.world).items()}
+        whole = self.world.map.all_layers()
+        layers = {name: np.array(each[part.tiles]) for name, each in whole.items()}
         found = [things.read(self.world, ref) for ref in refs]
         # A copy of the hero is only a unit like them.
         found = [replace(each, hero=False) if isinstance(each, Unit) else each for each in found]

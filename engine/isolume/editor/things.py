@@ -10,9 +10,8 @@ from msgspec import Meta
 import isolume as iso
 from isolume.checks import Pair
 from isolume.jit import Array
-from isolume.maps import builtin
 from isolume.maps.actions import Box
-from isolume.maps.feature import Area, Point, Team, Turns, field_types
+from isolume.maps.feature import Team, Turns, field_types
 from isolume.maps.scenery import UNBOUNDED
 
 Extent = Annotated[float, Meta(ge=0, le=UNBOUNDED)]
@@ -62,8 +61,7 @@ def read(world: iso.World, ref: Ref) -> iso.Feature:
 def exists(world: iso.World, ref: Ref) -> bool:
     if ref.home == "feature":
         return ref.id in world.features
-    table = world.units.table if ref.home == "unit" else world.map.scenery.table
-    return bool(table.lookup(ref.id) >= 0)
+    return bool((world.units.alive if ref.home == "unit" else world.map.scenery.exists)(ref.id))
 
 
 def add(world: iso.World, thing: iso.Feature) -> Ref:
@@ -103,7 +101,7 @@ def change(world: iso.World, ref: Ref, thing: iso.Feature) -> Ref:
 def owner(world: iso.World, ref: Ref) -> Ref | None:
     """An NPC stands for its unit. Scenery that a flag placed is not there to be edited."""
     if ref.home == "unit":
-        source = int(world.units.table["source"][world.units.table.rows(ref.id)])
+        source = int(world.units.source[ref.id])
         return Ref("feature", source) if source in world.features.of(iso.Npc) else ref
     placed = (ref.id in pieces.values() for pieces in world.flags.placed.values())
     return None if ref.home == "scenery" and any(placed) else ref
@@ -126,9 +124,9 @@ def within(world: iso.World, box: Box) -> list[Ref]:
     ids, boxes = feature_boxes(world)
     corners, ends = boxes[:, :2], boxes[:, 2:]
     inside = ((corners >= box[:2]) & (corners < box[2:]) & (ends <= box[2:])).all(axis=1)
+    within_edges = box[:2], np.nextafter(box[2:], -np.inf)
     scenery, units = (
-        table["id"][table.rows_within(box)].tolist()
-        for table in (world.map.scenery.table, world.units.table)
+        each.in_box(*within_edges).tolist() for each in (world.map.scenery, world.units)
     )
     standing = [Ref("scenery", id) for id in scenery] + [Ref("unit", id) for id in units]
     features = [Ref("feature", id) for id in ids[inside].tolist()]
@@ -148,9 +146,9 @@ def shifted(thing: iso.Feature, by: Pair, along: Box = (0, 0, -1, -1)) -> iso.Fe
         value = getattr(thing, name)
         if not value or (isinstance(thing, iso.Teleport) and thing.level and name == "to"):
             continue
-        if hint in (Point, Area, Point | None, Area | None):
+        if hint in (iso.Point, iso.Area, iso.Point | None, iso.Area | None):
             changes[name] = move(value, name in ("at", "area"))
-        elif hint == tuple[Point, ...] or (isinstance(thing, iso.Marker) and name == "outline"):
+        elif hint == tuple[iso.Point, ...] or (isinstance(thing, iso.Marker) and name == "outline"):
             changes[name] = tuple(move(point, name == "outline") for point in value)
     return replace(thing, **changes)
 
@@ -166,12 +164,12 @@ def _set_unit(world: iso.World, id: int, unit: Unit) -> None:
 def _read_scenery(world: iso.World, id: int) -> Scenery:
     table = world.map.scenery.table
     row: dict[str, Any] = {name: table[name][table.rows(id)] for name in table.names}
-    sprite = world.art.clips[row["clip"]].sprite
+    sprite = world.art.sprite(shown := world.map.scenery.sprite_of(id))
     footprint = row["footprint"][:: -1 if row["turns"] % 2 else 1]
     height = next(h for h in (sprite.height, sprite.deck, UNBOUNDED) if h is not None)
     return Scenery(
         row["position"],
-        sprite=builtin.sprite_name(sprite) or sprite,
+        sprite=shown,
         turns=row["turns"],
         animation=next(n for n in sprite.animations if world.art.clip(sprite, n) == row["clip"]),
         occludes=row["occludes"],

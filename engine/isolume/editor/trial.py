@@ -33,7 +33,7 @@ class Trial:
             if use:
                 world.use(hero)
         world.advance(min(seconds, LONGEST_FRAME))
-        events, self.world = world.events.delivered, world.levels.current
+        events, self.world = world.events, world.levels.current
         if (hero := self.world.hero) is not None:
             place = self.world.units.position[hero]
             lag = 0.12 if self.world is world else 0

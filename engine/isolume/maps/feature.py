@@ -20,14 +20,18 @@ from isolume.errors import BadIndex, Error
 
 TEAMS = 16
 FLAGS = 8
+MOST_IDS = 1 << 26
+"""Of features. Spawners count their units in an array this long."""
 
 Coordinate = Annotated[float, Meta(ge=0, le=4096)]
 Point = tuple[Coordinate, Coordinate]
+"""For a feature's field: (x, y) on the map, which editors let you point at."""
 Side = Annotated[float, Meta(gt=0, le=4096)]
 Area = tuple[Coordinate, Coordinate, Side, Side]
-"""(x, y, width, height) in tiles."""
+"""For a feature's field: (x, y, width, height) on the map, which editors let you point at."""
 Share = Annotated[float, Meta(ge=0, le=1)]
 Color = tuple[Share, Share, Share]
+"""For a feature's field: (red, green, blue) from 0 to 1, which editors let you pick."""
 Flag = Annotated[int, Meta(ge=0, lt=FLAGS)]
 Team = Annotated[int, Meta(ge=0, lt=TEAMS)]
 Turns = Annotated[int, Meta(ge=0, le=3)]
@@ -135,6 +139,9 @@ class Features(Mapping[int, Feature]):
         if checks.integer("a feature's id", id) not in self.by_id:
             raise BadIndex(f"there is no feature {id}: it was removed, or never existed")
         return self.by_id[id]
+
+    def get(self, id: int, default: Any = None) -> Any:
+        return self.by_id.get(id, default)
 
     def __contains__(self, id: object) -> bool:
         return id in self.by_id

@@ -1,9 +1,12 @@
 """Features that are only to be seen: lamps and particle effects."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
+import numpy as np
 from msgspec import Meta
 
+from isolume.jit import Array
 from isolume.maps.feature import Color, Flag, Length, Share, Spot
 
 LONGEST_LAMP = 32
@@ -40,3 +43,13 @@ class Effect(Spot):
     """In place of the style's own."""
     flag: Flag | None = None
     """The flag that it waits for, if any."""
+
+
+def number_among(glows: list[Any], glow: Lamp | Effect, in_use: Callable[[], Array]) -> int:
+    """A new one takes a place that is not in use, so a lamp that fades does not grow the list."""
+    if glow in glows:
+        return glows.index(glow)
+    used = np.bincount(in_use() + 1, minlength=len(glows) + 2)[1:]  # -1 is none
+    number = int(used.argmin())
+    glows[number : number + 1] = [glow]
+    return number

@@ -170,6 +170,10 @@ class Map:
         for sprite in sprites:
             self.art.clip(self.art.sprite(sprite))
 
+    def all_layers(self) -> dict[str, Layer]:
+        """With the tiles of the image layers."""
+        return self.layers | {f"image {n}": each.tile for n, each in enumerate(self.image_layers)}
+
     def live(self, layer: str) -> Array:
         """A layer as it is now, with the actions of flags laid over it. It is read-only."""
         values = checks.choice("layer", layer, self.layers).store.live

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from isolume import checks
 from isolume.jit import Array, lean
+from isolume.maps import builtin
 from isolume.maps.actions import Box
 from isolume.maps.journal import recorded
 from isolume.maps.layer import REGION, Store
@@ -58,6 +59,21 @@ class Scenery:
     def ids(self) -> Array:
         """Those of all the scenery."""
         return self.table.ids()
+
+    def exists(self, ids: ArrayLike) -> Array:
+        """Whether each id is still that of a piece of scenery."""
+        return self.table.lookup(ids) >= 0
+
+    def sprite_of(self, id: int) -> str | Sprite:
+        """What a piece shows: a built-in name, or else the game's own sprite."""
+        clip = self.table["clip"][self.table.rows(checks.integer("id", id))]
+        sprite = self._map.art.clips[clip].sprite
+        return builtin.sprite_name(sprite) or sprite
+
+    def in_box(self, corner: ArrayLike, opposite: ArrayLike) -> Array:
+        """The ids of the scenery whose middles are in a box on the map."""
+        ids: Array = self.table["id"][self.table.rows_between(corner, opposite)]
+        return ids
 
     @recorded
     def add(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike
 
 from isolume import checks
@@ -76,7 +77,7 @@ class Table:
     def add(self, count: int, **values: Any) -> Array:
         """Rows for `count` new things. Columns that are not given take their defaults."""
         if len(self) + count > MOST_ROWS:
-            raise Error(f"a world holds at most {MOST_ROWS} of {self.noun}")
+            raise Error(f"no room for another {self.noun}: a world holds at most {MOST_ROWS:,}")
         kept = max(len(self._free) - count, 0)
         reused, self._free = self._free[kept:], self._free[:kept]
         fresh = np.arange(self.used, self.used + count - len(reused))
@@ -155,6 +156,13 @@ class Table:
         left, top, right, bottom = map(float, box)
         return _rows_within(self["id"], self["position"], left, top, right, bottom)
 
+    def rows_between(self, corner: ArrayLike, opposite: ArrayLike) -> Array:
+        """The same for any two opposite corners, with all four edges."""
+        corners = np.array([checks.pair("corner", corner), checks.pair("opposite", opposite)])
+        left, top = corners.min(axis=0)
+        right, bottom = np.nextafter(corners.max(axis=0), np.inf)
+        return self.rows_within((left, top, right, bottom))
+
     def lookup(self, ids: ArrayLike) -> Array:
         """The row of each id, or -1 for one that is gone, in the shape of `ids`."""
         if isinstance(ids, int | np.int64):  # one at a time, from a game's own loop
@@ -197,7 +205,7 @@ def _rows_within(
     return rows[:count]
 
 
-class Column:
+class Column(NDArrayOperatorsMixin):
     """One attribute, indexed by id: `column[ids]`, `column[ids, 0]`, or `column[:]` for all.
 
     Reading gives a copy. To change values, assign: `column[ids] += 1`.
@@ -260,6 +268,14 @@ class Column:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.asarray(self[:], dtype)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        """As `column[:]`. Without this, `column == 0` would quietly be False."""
+        plain = [each[:] if isinstance(each, Column) else each for each in inputs]
+        if not isinstance(out := options.get("out", [None])[0], Column):
+            return getattr(ufunc, method)(*plain, **options)
+        out[:] = getattr(ufunc, method)(*plain)
+        return out
 
     def __repr__(self) -> str:
         return f"Column({self._name}, {self[:]})"

@@ -13,7 +13,7 @@ from isolume.maps.actions import Action
 from isolume.maps.feature import Feature, Marker
 from isolume.maps.glow import Effect, Lamp
 from isolume.maps.image_layer import ImageLayer
-from isolume.maps.layer import REGION, Changes, Layer
+from isolume.maps.layer import REGION, Changes
 from isolume.maps.map import Map
 from isolume.net.protocol import encode
 from isolume.net.rows import Sheet
@@ -24,10 +24,6 @@ from isolume.sim.world import World
 SHARED = "shared"
 """The one key of `world.data` that clients get."""
 IMAGE_LOOKS = [each.name for each in fields(ImageLayer) if each.name not in ("tile", "pieces")]
-
-
-def layers_of(map: Map) -> list[Layer]:
-    return [*map.layers.values(), *(layer.tile for layer in map.image_layers)]
 
 
 def placed_rows(map: Map) -> Any:
@@ -77,7 +73,7 @@ class Ledger:
 
     def __init__(self, level: World) -> None:
         self._level, art = level, level.art
-        self._layers = [(layer, Changes(layer.store)) for layer in layers_of(level.map)]
+        self._layers = [(each, Changes(each.store)) for each in level.map.all_layers().values()]
         for _, changes in self._layers:
             changes.take()
         self._counts = {name: len(getattr(art, name)) for name in ("textures", "fluids", "clips")}
@@ -109,8 +105,6 @@ class Ledger:
             "fluids": art.fluids,
             "clips": art.clips,
             "kinds": level.units.kinds,
-            "attachments": level.units.attachments,
-            "effects": level.remains.effects,
         }
         added = {name: items[self._counts.get(name, 0) :] for name, items in lists.items()}
         self._counts = {name: len(items) for name, items in lists.items()}
@@ -158,6 +152,8 @@ class Ledger:
                 {name: getattr(layer, name) for name in IMAGE_LOOKS}
                 for layer in level.map.image_layers
             ],
+            "attachments": level.units.attachments,
+            "effects": level.remains.effects,
             "day_length": level.day_length,
             "sight_mode": level.sight_mode,
             SHARED: checks.plain(f"world.data[{SHARED!r}]", level.data.get(SHARED)),

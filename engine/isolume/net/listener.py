@@ -35,6 +35,7 @@ BURST = 5
 MOST_WAITING = 2 * BURST * ORDERS_A_SECOND
 MOST_STRANGERS = 256
 """Connections beyond those of the players."""
+PROXY_HEADERS = "Forwarded", "X-Forwarded-For", "X-Real-IP"
 HELLO_WITHIN, FAREWELL = 5.0, 1.0
 """Seconds."""
 
@@ -159,6 +160,9 @@ class Listener:
                 "install the same version of Isolume on both"
             )
         hello = decode(data, Hello)
+        headers = connection.request.headers if connection.request else ()
+        if not self._token and any(name in headers for name in PROXY_HEADERS):
+            raise Error("a server behind a proxy needs a token, and was started with none")
         if self._token and not secrets.compare_digest(hello.token.encode(), self._token.encode()):
             raise Error("the join token is wrong or missing; it is the end of the URL, after #")
         return hello

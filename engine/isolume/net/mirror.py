@@ -16,7 +16,7 @@ from isolume.maps.layer import REGION, tiles_of
 from isolume.maps.sprite import Sprite
 from isolume.maps.table import ROW_MASK
 from isolume.net.feed import FLAG_BYTE
-from isolume.net.ledger import IMAGE_LOOKS, SHARED, layers_of, placed_rows
+from isolume.net.ledger import IMAGE_LOOKS, SHARED, placed_rows
 from isolume.net.news import read_events
 from isolume.net.protocol import LARGEST_UNPACKED, Rows, Sights, Update, Welcome, decode, unpack
 from isolume.net.rows import OWNER, Glide, read_rows, seen_tables, write_looks
@@ -29,6 +29,13 @@ from isolume.sim.units.kind import UnitKind
 
 def _inflate(data: bytes) -> bytes:
     return Inflater(LARGEST_UNPACKED)(data)
+
+
+def _renew(glows: list[Any], sent: list[Any], kind: Any) -> None:
+    """The list cannot shrink, since columns hold places in it."""
+    if not all(isinstance(each, kind) for each in sent):
+        raise Error("its lamps and effects make no sense")
+    glows[: len(sent)] = sent
 
 
 class Mirror:
@@ -83,7 +90,7 @@ class Mirror:
     def _change(self, changes: bytes) -> None:
         data, art = decode(_inflate(changes), tuple[bytes, dict[str, bytes]])
         self._codec.art |= art
-        parts, layers = self._codec.decode(data), layers_of(self.world.map)
+        parts, layers = self._codec.decode(data), list(self.world.map.all_layers().values())
         self._add(parts)
         for number, top, left, values in parts.get("edits", ()):
             layers[number][top : top + values.shape[0], left : left + values.shape[1]] = values
@@ -100,15 +107,9 @@ class Mirror:
         for sprite in parts.get("sprites", ()):
             names = checks.instance("a sprite", sprite, Sprite).animations
             self._clips = np.append(self._clips, [world.art.clip(sprite, name) for name in names])
-        lists: list[tuple[str, list[Any], Any]] = [
-            ("kinds", world.units.kinds, UnitKind),
-            ("attachments", world.units.attachments, Lamp | Effect),
-            ("effects", world.remains.effects, Effect),
+        world.units.kinds += [
+            checks.instance("a kind", k, UnitKind) for k in parts.get("kinds", ())
         ]
-        for name, items, kind in lists:
-            if not all(isinstance(item, kind) for item in parts.get(name, ())):
-                raise Error(f"its {name} make no sense")
-            items += parts.get(name, ())
 
     def _change_scenery(self, rows: Rows) -> None:
         map = self.world.map
@@ -148,6 +149,10 @@ class Mirror:
             for layer, looks in zip(world.map.image_layers, fact, strict=True):
                 for key in IMAGE_LOOKS:
                     setattr(layer, key, looks[key])
+        elif name == "attachments":
+            _renew(world.units.attachments, fact, Lamp | Effect)
+        elif name == "effects":
+            _renew(world.remains.effects, fact, Effect)
         elif name in ("day_length", "sight_mode"):
             setattr(world, name, fact)
         elif fact is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -40,6 +40,9 @@ class Levels(Mapping[str, "World"]):
 
     def __getitem__(self, name: str) -> "World":
         return checks.choice("level", name, self._worlds)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self._worlds.get(name, default)
 
     def __contains__(self, name: object) -> bool:
         return name in self._worlds

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array, inlined, lean
-from isolume.maps.feature import TEAMS
 from isolume.maps.journal import recorded
 from isolume.maps.map import Map
 from isolume.maps.sprite import Sprite
@@ -17,7 +16,7 @@ from isolume.maps.terrain import Relief, surface
 from isolume.sim.clock import Clock
 from isolume.sim.paths.grid import node_at
 from isolume.sim.rules.events import Event, Events
-from isolume.sim.teams import Teams
+from isolume.sim.teams import Teams, check_teams
 from isolume.sim.units.cells import span
 from isolume.sim.units.columns import DRAWN, NONE, make_table
 from isolume.sim.units.kind import FASTEST
@@ -106,8 +105,7 @@ class Projectiles:
         )
         shape = (len(last) if len(first) == 1 else len(first), 2)
         first, last = checks.each("starts", first, shape), checks.each("targets", last, shape)
-        teams, owners = checks.numbers("team", team), checks.numbers("owner", owner)
-        checks.within(f"team runs from 0 to {TEAMS - 1}", teams, 0, TEAMS - 1, whole=True)
+        teams, owners = check_teams(team), checks.numbers("owner", owner)
         checks.within("an owner is a whole number", owners, -(2**62), 2**62, whole=True)
         x, y = (last - first).T
         self.table.add(

@@ -4,7 +4,7 @@ import numpy as np
 
 from isolume.jit import Array
 from isolume.maps.art import Art
-from isolume.maps.glow import Effect
+from isolume.maps.glow import Effect, number_among
 from isolume.maps.table import Table, distinct
 from isolume.sim.clock import Clock
 from isolume.sim.units.columns import DRAWN, NONE, make_table
@@ -50,10 +50,9 @@ class Remains:
         )
 
     def burst(self, effect: Effect, positions: Array) -> None:
-        if effect not in self.effects:
-            self.effects.append(effect)
-        number, now = self.effects.index(effect), self._clock.time
-        self.bursts.add(len(positions), position=positions, effect=number, clip_start=now)
+        bursts = self.bursts
+        number = number_among(self.effects, effect, lambda: bursts["effect"][bursts["id"] >= 0])
+        bursts.add(len(positions), position=positions, effect=number, clip_start=self._clock.time)
 
     def tick(self) -> None:
         if self._clock.ticks % 16 == 0:

@@ -44,11 +44,9 @@ class Teams:
 
     def hostile(self, teams: ArrayLike, others: ArrayLike) -> Array:
         """For each pair of teams, whether they are enemies."""
-        first, second = checks.numbers("teams", teams), checks.numbers("others", others)
-        for each in first, second:
-            checks.within(f"team runs from 0 to {TEAMS - 1}", each, 0, TEAMS - 1, whole=True)
+        first, second = check_teams(teams), check_teams(others)
         second = checks.each("others", second, first.shape) if first.ndim else second
-        hostile: Array = self.stances[first.astype(int), second.astype(int)] == _HOSTILE
+        hostile: Array = self.stances[first, second] == _HOSTILE
         return hostile
 
     def enemies(self) -> Array:
@@ -66,3 +64,9 @@ class Teams:
 
 def check_team(team: int) -> int:
     return checks.integer("team", team, 0, TEAMS - 1)
+
+
+def check_teams(teams: ArrayLike) -> Array:
+    numbers = checks.numbers("team", teams)
+    checks.within(f"team runs from 0 to {TEAMS - 1}", numbers, 0, TEAMS - 1, whole=True)
+    return numbers.astype(np.int64)

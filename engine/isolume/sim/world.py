@@ -10,7 +10,7 @@ from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps.actions import Action
-from isolume.maps.feature import Feature
+from isolume.maps.feature import MOST_IDS, Feature
 from isolume.maps.glow import Effect
 from isolume.maps.journal import recorded
 from isolume.maps.map import Map
@@ -71,8 +71,7 @@ class World(Watching):
         """What all its chance follows from."""
         self.random = np.random.default_rng(self.seed)
         """For the game's own use. It is saved with the world."""
-        self.data: dict[Any, Any] = {}
-        """The game's own plain data, which is saved too. All levels share it."""
+        self._data: dict[Any, Any] = {}
         self.clock = Clock(tick_rate)
         self.events = Events()
         """What happened in the last `advance` or tick."""
@@ -90,6 +89,16 @@ class World(Watching):
         """The worlds of its game, by name."""
         self.hero_id = NONE
         map.journal.enrol(self, "world")
+
+    @property
+    def data(self) -> dict[Any, Any]:
+        """The game's own plain data, which is saved too. All levels share it."""
+        return self._data
+
+    @data.setter
+    def data(self, data: dict[Any, Any]) -> None:
+        for level in self.levels.values():
+            level._data = checks.instance("data", data, dict)
 
     # Time
 
@@ -134,9 +143,7 @@ class World(Watching):
     @recorded
     def put_loose_state(self, random_state: Any, data: dict[Any, Any]) -> None:
         """For a replay."""
-        self.random_state = random_state
-        self.data.clear()
-        self.data.update(plain_data(data))
+        self.random_state, self.data = random_state, plain_data(data)
 
     def restored(self) -> None:
         """Work out again what follows from the state that a file gave."""
@@ -267,7 +274,9 @@ class World(Watching):
     @recorded
     def add(self, feature: Feature) -> int:
         """Place a lamp, trigger, spawner, flag action or other feature. Returns its id."""
-        self.put(id := self.features.next_id, checks.instance("feature", feature, Feature))
+        if (id := self.features.next_id) >= MOST_IDS:
+            raise Error(f"a world numbers at most {MOST_IDS - 1:,} features in its life")
+        self.put(id, checks.instance("feature", feature, Feature))
         return id
 
     @recorded

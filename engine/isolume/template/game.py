@@ -46,7 +46,7 @@ class Village(iso.Game):
         place = units.position[hero]
         units.chase(units.in_radius(place, 6, team=1), hero)
         close = units.in_radius(place, 1.4, team=1)
-        units.damage(hero, 4 * len(close) / world.clock.tick_rate)
+        units.damage(hero, 4 * len(close) / world.tick_rate)
         if self.input.pressed("strike"):
             units.play(hero, "attack", once=True)
             world.burst(SPARKS, units.position[close])

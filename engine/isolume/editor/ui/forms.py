@@ -16,9 +16,9 @@ from isolume.editor.stencils import Stencil
 from isolume.editor.ui import swatches, widgets
 from isolume.editor.ui.style import ICONS
 from isolume.editor.workbench import Workbench
-from isolume.maps.feature import Area, Color, Point, field_types
+from isolume.maps.feature import field_types
 
-POINT, AREA, COLOR = map(inspect.type_info, (Point, Area, Color))
+POINT, AREA, COLOR = map(inspect.type_info, (iso.Point, iso.Area, iso.Color))
 SLIDES_UP_TO = 32
 """A wider range is dragged, as a slider would be too coarse."""
 Assign = Callable[[Any], None]

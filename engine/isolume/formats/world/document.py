@@ -20,7 +20,7 @@ from isolume.jit import Array
 from isolume.maps.art import Art, Texture, Tile
 from isolume.maps.feature import Feature
 from isolume.maps.image_layer import ImageLayer
-from isolume.maps.layer import REGION, Layer
+from isolume.maps.layer import REGION
 from isolume.maps.map import LARGEST_MAP, Map
 from isolume.maps.table import Table
 from isolume.sim.rules.registry import Rules
@@ -99,10 +99,6 @@ def _map_bytes(tiles: int, image_layers: int) -> int:
     return (1 << 20) + tiles * (48 + 2 * image_layers)
 
 
-def _layers(map: Map) -> dict[str, Layer]:
-    return map.layers | {f"image {n}": layer.tile for n, layer in enumerate(map.image_layers)}
-
-
 def _tables(world: World) -> dict[str, Table]:
     return {"units": world.units.table, "scenery": world.map.scenery.table}
 
@@ -126,7 +122,7 @@ def _parts(world: World) -> Iterator[tuple[tuple[str, ...], Any]]:
             (name,),
             {
                 key: batches.squeezed(layer.store.values[tiles], 2)
-                for key, layer in _layers(map).items()
+                for key, layer in map.all_layers().items()
             },
         )
     headers = {}
@@ -188,12 +184,12 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget) -> World
     squares = list(_squares(map))
     for name, tiles in squares:
         values = codec.decode(parts[name,])
-        for key, each in _layers(map).items():
+        for key, each in map.all_layers().items():
             each.store.check(values[key])
             each.store.values[tiles] = values[key]
         if (name, "features") in parts:
             features |= codec.decode(parts[name, "features"])
-    for each in _layers(map).values():
+    for each in map.all_layers().values():
         each.store.touch(...)
     for kind, header in level["tables"].items():
         found = [codec.decode(parts[name, kind]) for name, _ in squares if (name, kind) in parts]

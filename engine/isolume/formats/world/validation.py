@@ -9,7 +9,7 @@ from isolume import checks
 from isolume.errors import Error
 from isolume.formats.world.codec import like
 from isolume.jit import Array
-from isolume.maps.feature import TEAMS
+from isolume.maps.feature import MOST_IDS, TEAMS
 from isolume.maps.glow import Effect, Lamp
 from isolume.maps.table import OWN, ROW_MASK, Table
 from isolume.sim.paths.flow import Flow
@@ -24,8 +24,6 @@ from isolume.sim.world import World
 
 Ranges = dict[str, tuple[float, float]]
 HUGE = 1e15
-MOST_IDS = 1 << 26
-"""Of features. Spawners count their units in an array this long."""
 Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 62)]
 Ticks = Annotated[float, msgspec.Meta(ge=0, le=HUGE)]
 

@@ -11,12 +11,13 @@ from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps.feature import TEAMS
-from isolume.maps.glow import Effect, Lamp
+from isolume.maps.glow import Effect, Lamp, number_among
 from isolume.maps.journal import recorded
 from isolume.maps.map import Map
 from isolume.maps.table import OWN, Column
 from isolume.sim.clock import Clock
 from isolume.sim.rules.events import Events
+from isolume.sim.teams import check_team, check_teams
 from isolume.sim.units import columns
 from isolume.sim.units.columns import JOSTLED, NEVER, NONE, RESTING, make_table
 from isolume.sim.units.kind import FASTEST, FURTHEST_SIGHT, MOST_HEALTH, UnitKind
@@ -60,6 +61,8 @@ class Roster:
         """A place in the list `kinds`."""
         self.radius = Column(self.table, "radius", None)
         """Of its body, in tiles. It is read-only."""
+        self.source = Column(self.table, "source", None)
+        """The id of the NPC or spawner that made each, or 0. It is read-only."""
 
     def _ranged(
         self, name: str, low: float, high: float, written: Callable[[Array], None] | None = None
@@ -109,7 +112,7 @@ class Roster:
 
     def of_team(self, team: int) -> Array:
         """The ids of a team's units."""
-        same = self.table["team"] == checks.integer("team", team, 0, TEAMS - 1)
+        same = self.table["team"] == check_team(team)
         return np.compress(same & (self.table["id"] >= 0), self.table["id"])
 
     def add_column(
@@ -151,6 +154,9 @@ class Roster:
     def __getitem__(self, name: str) -> Column:
         return checks.choice("column of the game's own", name, self._own_columns)
 
+    def __setitem__(self, name: str, values: ArrayLike) -> None:
+        self[name][:] = values
+
     def __contains__(self, name: object) -> bool:
         """Whether there is a column of the game's own by that name."""
         return name in self._own_columns
@@ -165,19 +171,20 @@ class Roster:
         """A unit at each (x, y): (n, 2) positions give (n,) ids, and one position one id."""
         checks.instance("kind", kind, UnitKind)
         places = self._map.places("positions", positions)
-        teams = checks.numbers("team", team)
-        checks.within(f"team runs from 0 to {TEAMS - 1}", teams, 0, TEAMS - 1, whole=True)
-        teams = checks.each("team", teams, places.shape[:-1]).ravel()
+        teams = checks.each("team", check_teams(team), places.shape[:-1]).ravel()
         art = self._map.art
         sprite = art.sprite(kind.sprite)
         acceleration = kind.thrust / kind.weight if kind.thrust else kind.acceleration
+        idle_clip = art.clip(sprite)
+        if kind not in self.kinds:
+            self.kinds.append(kind)
         rows = self.table.add(
             len(teams),
             position=places.reshape(-1, 2),
             team=teams,
-            idle_clip=art.clip(sprite),
+            idle_clip=idle_clip,
             walk_clip=art.clip(sprite, "walk" if "walk" in sprite.animations else None),
-            kind=_number(self.kinds, kind),
+            kind=self.kinds.index(kind),
             heading=self._map.projection.front(),
             lift=(FLYING_HEIGHT * kind.flies, 0),
             order=JOSTLED if kind.radius else RESTING,
@@ -267,9 +274,14 @@ class Roster:
         """Make a lamp or an effect ride on units. Each unit carries at most one of either."""
         if not isinstance(glow, Lamp | Effect):
             raise Error(f"only a Lamp or an Effect can be attached, got {type(glow).__name__}")
-        rows, name = self.table.rows(ids), "lamp" if isinstance(glow, Lamp) else "effect"
-        self.table[name][rows] = _number(self.attachments, glow)
-        self.table.version += 1
+        rows, table = self.table.rows(ids), self.table
+
+        def carried() -> Array:
+            return np.concatenate([table[name][table["id"] >= 0] for name in ("lamp", "effect")])
+
+        number = number_among(self.attachments, glow, carried)
+        table["lamp" if isinstance(glow, Lamp) else "effect"][rows] = number
+        table.version += 1
 
     @recorded
     def detach(self, ids: ArrayLike) -> None:
@@ -308,9 +320,3 @@ class Roster:
         table["jumped"][rows], table["anchored"][rows] = columns.PLACED, False
         bodies = rows[table["radius"][rows] > 0]
         table["order"][bodies] = np.maximum(table["order"][bodies], JOSTLED)
-
-
-def _number(items: list[Any], item: Any) -> int:
-    if item not in items:
-        items.append(item)
-    return items.index(item)

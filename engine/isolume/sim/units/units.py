@@ -14,7 +14,7 @@ from isolume.sim.clock import Clock
 from isolume.sim.paths.finder import Finder
 from isolume.sim.paths.slots import FORMATIONS
 from isolume.sim.rules.events import Events
-from isolume.sim.teams import Teams
+from isolume.sim.teams import Teams, check_teams
 from isolume.sim.units import queries
 from isolume.sim.units.columns import (
     CHASE,
@@ -218,12 +218,7 @@ class Units(Roster):
         self, corner: ArrayLike, opposite: ArrayLike, team: ArrayLike | None = None
     ) -> Array:
         """The ids of the units in a box on the map: of any team, of one, or of a list of them."""
-        corners = np.array([checks.pair("corner", corner), checks.pair("opposite", opposite)])
-        (left, top), (right, bottom) = (
-            corners.min(axis=0),
-            np.nextafter(corners.max(axis=0), np.inf),
-        )
-        rows = self.table.rows_within((left, top, right, bottom))
+        rows = self.table.rows_between(corner, opposite)
         wanted = _team_bits(team) >> self.table["team"][rows].astype(np.int64) & 1
         ids: Array = self.table["id"][rows[(wanted > 0) & (self.table["health"][rows] > 0)]]
         return ids
@@ -291,6 +286,4 @@ class Units(Roster):
 def _team_bits(team: ArrayLike | None) -> int:
     if team is None:
         return (1 << TEAMS) - 1
-    teams = checks.numbers("team", team)
-    checks.within(f"team runs from 0 to {TEAMS - 1}", teams, 0, TEAMS - 1, whole=True)
-    return int(np.bitwise_or.reduce(1 << teams.astype(np.int64).ravel()))
+    return int(np.bitwise_or.reduce(1 << check_teams(team).ravel()))
