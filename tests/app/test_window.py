@@ -1,9 +1,12 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -86,3 +89,51 @@ def test_a_window_of_one_pixel_plays_on_and_ctrl_c_ends_it_quietly():
             game.wait(0.5)
         game.send_signal(signal.SIGINT)
         assert (game.communicate(timeout=PATIENCE)[1], game.returncode) == ("", 130)
+
+
+@pytest.mark.skipif(not shutil.which("weston"), reason="needs weston")
+def test_playing_on_wayland_where_a_point_is_two_pixels(tmp_path):
+    with desktop() as desk, tempfile.TemporaryDirectory() as sockets:
+        desk.env["XDG_RUNTIME_DIR"] = sockets
+        options = "--backend=x11-backend.so --use-pixman --scale=2 --width=420 --height=320"
+        desk.start("weston", *options.split(), "--socket=probe", stderr=subprocess.DEVNULL)
+        eventually(Path(sockets, "probe").exists)
+        desk.env |= {"WAYLAND_DISPLAY": "probe", "XDG_SESSION_TYPE": "wayland"}
+        script = Path(__file__).with_name("window_game.py")
+        game = desk.start(sys.executable, script, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+        eventually(lambda: count(desk.screen(), RED) == 3200 or game.poll())
+        y, x = np.argwhere((desk.screen() == RED).all(axis=2)).mean(axis=0).astype(int)
+        desk.do("mousemove", x, y, "click", 1)
+        eventually(lambda: '"unit"' in (tmp_path / "state.json").read_text())
+        desk.do("key", "F11")
+        eventually(lambda: count(desk.screen(), GRASS) > 0.98 * 840 * 640)
+        game.kill()
+        assert "GLFW" not in game.communicate()[1]
+
+
+BESIDE_A_WINDOW = """
+import isolume as iso
+
+class Game(iso.Game):
+    def setup(self):
+        self.world = iso.World(4, 4)
+
+    def update(self, seconds):
+        assert (photograph() == before).all()
+        self.running = self.world.time < 0.1 or self.renderer.size[0] > 900  # the screen's width
+
+def photograph():
+    offscreen.draw(iso.World(4, 4), iso.Camera((2, 2)))
+    return offscreen.read()
+
+offscreen = iso.Renderer((40, 30))
+before = photograph()
+iso.run(Game, size=(1000, 200))
+assert (photograph() == before).all()
+"""
+
+
+def test_a_window_fits_its_screen_and_takes_turns_with_an_offscreen_renderer():
+    with desktop() as desk:
+        game = desk.start(sys.executable, "-c", BESIDE_A_WINDOW, stderr=subprocess.PIPE, text=True)
+        assert (game.communicate(timeout=PATIENCE)[1], game.returncode) == ("", 0)

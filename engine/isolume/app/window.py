@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from types import SimpleNamespace
 from typing import Any
 
 import glfw
@@ -17,20 +18,38 @@ _KEY_NAMES = {getattr(glfw, f"KEY_{name.upper()}"): name for name in KEYS}
 _IDLE_PAD = [0] * len(PAD_BUTTONS), [0, 0, 0, 0, -1, -1]
 
 
+class _LibraryWindow(GlfwWindow):  # type: ignore[misc]
+    @property
+    def samples(self) -> int:
+        """The library reads this among its last hints, which is the one chance to change them."""
+        if sys.platform == "linux":  # offscreen renderers use EGL, which cannot take turns with GLX
+            glfw.window_hint(glfw.CONTEXT_CREATION_API, glfw.EGL_CONTEXT_API)
+        return 0
+
+
 class Window:
     def __init__(self, title: str, size: tuple[int, int], vsync: bool) -> None:
         with warnings.catch_warnings(record=True) as complaints:
             warnings.simplefilter("always")
             try:
-                self._window = GlfwWindow(
+                self._window = _LibraryWindow(
                     title=title, size=size, vsync=vsync, context_creation_func=_current_context
                 )
             except ValueError:
                 raise _no_window([str(each.message) for each in complaints]) from None
         self._handle, self._vsync = self._window._window, vsync
         self.ctx: moderngl.Context = self._window.ctx
-        self._windowed: tuple[int, int, int, int] | None = None
         self._pad_seen, self._screen_size = False, (0, 0)
+        self._windowed = self._box()
+        # Scaled for a dense screen, as a laptop's often is, it may have outgrown that screen.
+        if monitor := _monitor_under(*self._windowed):
+            room = glfw.get_monitor_workarea(monitor)
+            if self._windowed[2] > room[2] or self._windowed[3] > room[3]:
+                glfw.maximize_window(self._handle)
+
+    def _box(self) -> tuple[int, int, int, int]:
+        with warnings.catch_warnings(action="ignore"):  # Wayland tells no window where it is
+            return *glfw.get_window_pos(self._handle), *glfw.get_window_size(self._handle)
 
     def make_current(self) -> None:
         glfw.make_context_current(self._handle)
@@ -102,16 +121,11 @@ class Window:
     def toggle_fullscreen(self) -> None:
         """The library's own comes back to a window of half the size on a HiDPI screen."""
         handle = self._handle
-        if self._windowed:
+        if glfw.get_window_monitor(handle):  # GLFW leaves fullscreen itself if that is unplugged
             no_monitor: Any = None
             glfw.set_window_monitor(handle, no_monitor, *self._windowed, glfw.DONT_CARE)
-            self._windowed = None
-        else:
-            self._windowed = x, y, width, height = (
-                *glfw.get_window_pos(handle),
-                *glfw.get_window_size(handle),
-            )
-            monitor = _monitor_at(x + width // 2, y + height // 2)
+        elif monitor := _monitor_under(*self._box()):
+            self._windowed = self._box()
             mode = glfw.get_video_mode(monitor)
             glfw.set_window_monitor(handle, monitor, 0, 0, *mode.size, mode.refresh_rate)
         glfw.swap_interval(self._vsync)
@@ -132,14 +146,18 @@ class Window:
 
 
 def _current_context() -> moderngl.Context:
-    libraries: dict[str, Any] = {"libgl": "libGL.so.1"} if sys.platform == "linux" else {}
-    return moderngl.create_context(330, **libraries)
+    """GLFW finds the functions: moderngl's own search knows only GLX on Linux."""
+    loader: Any = SimpleNamespace(
+        load_opengl_function=lambda name: glfw.get_proc_address(name) or 0
+    )
+    return moderngl.create_context(330, context=loader)
 
 
-def _monitor_at(x: int, y: int) -> Any:
+def _monitor_under(x: int, y: int, wide: int, tall: int) -> Any:
+    """The one that holds the middle of a window. With none connected, it is null."""
     for monitor in glfw.get_monitors():
         left, top, width, height = glfw.get_monitor_workarea(monitor)
-        if left <= x < left + width and top <= y < top + height:
+        if left <= x + wide // 2 < left + width and top <= y + tall // 2 < top + height:
             return monitor
     return glfw.get_primary_monitor()
 
