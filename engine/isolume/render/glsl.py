@@ -1,5 +1,6 @@
 """GLSL source with its includes joined, and the way back from a line of it to the true file."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,7 +8,10 @@ from pathlib import Path
 from isolume.errors import Error
 from isolume.reading import Sources
 
-_INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
+_INCLUDE = re.compile(r'\s*#\s*include\s+"([^"\0]+)"')
+_VERSION = re.compile(r"\s*#\s*version\b")
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_UNFIT = re.compile(r"[^\t-\r -~]|/\*")
 # Mesa writes 0:12(3):, NVIDIA 0(12) :, and AMD, Intel and Apple ERROR: 0:12:.
 _PLACE = re.compile(r"(?:ERROR: )?\d+[:(](\d+)(?:\(\d+\)|\))? ?: *(.*)")
 
@@ -23,7 +27,8 @@ class Source:
 
     def include(self, name: str, wanted_by: str = "") -> None:
         """Add a file, unless it is here already."""
-        paths = [folder / name for folder in self.folders]
+        name = name.replace("\\", "/")
+        paths = [Path(os.path.normpath(folder / name)) for folder in self.folders]
         if paths[0] in self.stamps:
             return
         for path in paths:
@@ -33,12 +38,19 @@ class Source:
             text = path.read_text("utf-8-sig", errors="replace")
         except OSError as error:
             raise Error(f"{wanted_by}cannot read the shader {path}: {error.strerror}") from None
-        for number, line in enumerate(text.split("\n"), 1):
+        # Some drivers refuse what is not ASCII even in a comment, or join lines that end in "\".
+        code = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
+        for number, line in enumerate(code.split("\n"), 1):
             if included := _INCLUDE.match(line):
                 self.include(included[1], f"{path}:{number}: ")
-            else:
-                self.lines.append(line)
-                self.places.append((path, number))
+                line = line[included.end() :]
+            if unfit := _UNFIT.search(line):
+                cause = (
+                    "this comment never ends" if unfit[0] == "/*" else f"GLSL has no {unfit[0]!r}"
+                )
+                raise Error(f"{path}:{number}: {cause}")
+            self.lines.append("" if _VERSION.match(line) else line)
+            self.places.append((path, number))
 
     def text(self, *defines: str) -> str:
         return "\n".join(["#version 330 core", *(f"#define {d}" for d in defines), *self.lines])
