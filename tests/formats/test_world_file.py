@@ -128,6 +128,10 @@ def run_sql(path, statement):
         connection.executescript(statement)
 
 
+DISGUISED_TRIGGER = """PRAGMA writable_schema = ON; INSERT INTO sqlite_master VALUES ('trigger',
+'sqlite_stat9', 'game', 0, 'CREATE TRIGGER sqlite_stat9 AFTER INSERT ON game BEGIN SELECT 1; END')"""
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause", "is_kept"),
     [
@@ -141,6 +145,7 @@ def run_sql(path, statement):
             False,
         ),
         (lambda path: run_sql(path, "CREATE VIEW v AS SELECT 1"), "not those of a world", False),
+        (lambda path: run_sql(path, DISGUISED_TRIGGER), "not those of a world", False),
         (lambda path: run_sql(path, "UPDATE region SET data = x'0102'"), "damaged", False),
         (lambda path: run_sql(path, "DELETE FROM thing WHERE name = 'units'"), "missing", False),
     ],
@@ -181,6 +186,8 @@ def test_saving_over_a_damaged_free_list_gives_a_sound_file(tmp_path):
         4
     )  # its last page, which is in use
     path.write_bytes(data)
+    with pytest.raises(iso.Error, match="pages do not fit"):
+        iso.load(path, rules)
     iso.save(world, path)
     with closing(sqlite3.connect(path)) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
@@ -284,6 +291,35 @@ def test_a_save_that_is_killed_leaves_a_whole_world(tmp_path):
             in_mid_save += (copy / "a.world-journal").exists()
             assert_whole(copy / "a.world")
     assert_whole(path)
+
+
+def test_the_next_save_clears_away_a_first_one_that_was_killed(tmp_path):
+    path = tmp_path / f"[{'城' * 75}].world"
+    dying = f"import os, pathlib; pathlib.Path.replace = lambda *_: os._exit(9)\n{SAVER}"
+    subprocess.run([sys.executable, "-c", dying, path], timeout=PATIENCE)
+    assert [each.suffix for each in tmp_path.iterdir()] == [".draft"]
+    iso.save(iso.World(8, 8), path)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_two_first_saves_at_once_both_succeed(tmp_path, monkeypatch):
+    path, update = tmp_path / "a.world", database._update
+    rival = "import sys, isolume as iso; iso.save(iso.World(4, 4), sys.argv[1])"
+
+    def overtaken(*arguments):
+        if not path.exists():
+            subprocess.run([sys.executable, "-c", rival, path], check=True, timeout=PATIENCE)
+        return update(*arguments)
+
+    monkeypatch.setattr(database, "_update", overtaken)
+    iso.save(iso.World(8, 8), path)
+    assert (iso.load(path).map.size, list(tmp_path.iterdir())) == ((8, 8), [path])
+
+
+def test_a_world_that_a_database_browser_has_analysed_still_opens(tmp_path):
+    iso.save(iso.World(8, 8), path := tmp_path / "a.world")
+    run_sql(path, "ANALYZE; VACUUM")
+    assert iso.load(path).map.size == (8, 8)
 
 
 def test_a_full_disk_leaves_the_old_world(tmp_path):

@@ -1,5 +1,6 @@
 """A document in SQLite: a table for each depth of its tree, in which each row names its owner."""
 
+import glob
 import hashlib
 import os
 import secrets
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from isolume.errors import Error
 from isolume.formats.world.budget import Budget
@@ -22,7 +24,6 @@ SQLITE = b"SQLite format 3\0"
 JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 OWNERS = {"game": None, "level": "game", "region": "level", "thing": "region", "art": None}
 _BY_DEPTH = None, "game", "level", "region", "thing"
-_SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
 SCHEMA = [
     statement
     for table, owner in OWNERS.items()
@@ -33,6 +34,11 @@ SCHEMA = [
         f"CREATE UNIQUE INDEX {table}_owner ON {table} (owner, name)",
     )
 ]
+_STATISTICS = {
+    "CREATE TABLE sqlite_stat1(tbl,idx,stat)",
+    "CREATE TABLE sqlite_stat4(tbl,idx,neq,nlt,ndlt,sample)",
+}
+"""A database browser may add these."""
 
 TreePath = tuple[str, ...]
 _ONE_THREAD = threading.Lock()
@@ -56,7 +62,7 @@ def read(path: Path) -> Document:
         _check_header(path)
         with _connected(path) as database:
             database.execute("BEGIN")  # as of one moment, even while another process saves
-            _check_schema(database)
+            _check_structure(database)
             rows = _rows(database)
     inflate, document = Inflater(), {}
     while rows:
@@ -71,7 +77,12 @@ def write(document: Document, path: Path) -> int:
     """Returns how many rows it had to write."""
     Budget().spend(sum(map(len, document.values())))
     with _ONE_THREAD:
-        return _write(document, path.resolve())  # a link stays a link
+        written = _write(document, path := path.resolve())  # a link stays a link
+        drafts = f"{glob.escape(_draft_prefix(path))}{'[0-9a-f]' * 8}.draft"
+        for left_by_a_kill in path.parent.glob(drafts):
+            with suppress(OSError):
+                left_by_a_kill.unlink()
+    return written
 
 
 def _write(document: Document, path: Path) -> int:
@@ -85,20 +96,30 @@ def _write(document: Document, path: Path) -> int:
         except Damaged:
             pass  # nothing in it can be kept
     # A new file appears whole or not at all.
-    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.draft")
+    draft = path.with_name(f"{_draft_prefix(path)}{secrets.token_hex(4)}.draft")
+    draft.touch(exist_ok=False)
     try:
-        draft.touch(exist_ok=False)
         written = _update(document, draft, SCHEMA)
         for suffix in "-journal", "-wal", "-shm":  # SQLite would play them into the new file
             Path(f"{path}{suffix}").unlink(missing_ok=True)
         draft.replace(path)
+    except (Error, FileNotFoundError):
+        if draft.exists():
+            raise
+        return _write(document, path)  # another process saved first, and swept it away
     finally:
         draft.unlink(missing_ok=True)
-    if os.name == "posix":
+    with suppress(OSError):  # Windows and some network drives cannot flush a folder
         folder = os.open(path.parent, os.O_RDONLY)
-        os.fsync(folder)
-        os.close(folder)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
     return written
+
+
+def _draft_prefix(path: Path) -> str:
+    return f".{path.name[:50]}."  # a name holds 255 bytes
 
 
 class Damaged(Error):
@@ -135,7 +156,8 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
     """Writable if it can be, since only a writer can roll back a save that was cut off."""
     _check_journal(path)
     try:
-        address = f"{path.absolute().as_uri()}?mode=rw"
+        # Not `as_uri`, in which a Windows network path has a host, which SQLite refuses.
+        address = f"file:{quote(os.fsencode(path.absolute()), safe='')}?mode=rw"
         with closing(sqlite3.connect(address, uri=True, isolation_level=None)) as database:
             for setting in (
                 "trusted_schema = OFF",
@@ -153,24 +175,24 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
         raise Error(str(error)) from None
 
 
-def _check_schema(database: sqlite3.Connection) -> None:
+def _check_structure(database: sqlite3.Connection) -> None:
     """Views and triggers are code, so a file that has any is not read."""
-    found = database.execute("SELECT sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_stat*'")
-    if {sql for (sql,) in found} != set(SCHEMA):
+    found = {sql for (sql,) in database.execute("SELECT sql FROM sqlite_master")}
+    if found - _STATISTICS != set(SCHEMA):
         raise Damaged("it is damaged: its tables are not those of a world")
+    if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+        raise Damaged("it is damaged: its pages do not fit together")
 
 
 def _rows(database: sqlite3.Connection) -> dict[TreePath, Row]:
     paths: dict[tuple[str | None, int], TreePath] = {(None, 0): ()}
-    # Rows that share pages could come to far more than the file holds.
-    rows, room = {}, database.execute(_SIZE).fetchone()[0]
+    rows = {}
     for table, above in OWNERS.items():
         query = f"SELECT id, owner, name, digest, data FROM {table}"
         for id, owner, name, digest, data in database.execute(query):
             if (type(name), type(digest), type(data)) != (str, bytes, bytes):
                 raise Damaged(f"it is damaged: a {table} is of the wrong type")
-            room -= 1 + len(name) + len(digest) + len(data)
-            if (above, owner) not in paths or room < 0 or not 0 < id < 1 << 62:
+            if (above, owner) not in paths or not 0 < id < 1 << 62:
                 raise Damaged(f"it is damaged: a {table} has no place in it")
             paths[table, id] = (ART, name) if table == ART else (*paths[above, owner], name)
             rows[paths[table, id]] = Row(table, id, digest, data)
@@ -179,18 +201,16 @@ def _rows(database: sqlite3.Connection) -> dict[TreePath, Row]:
 
 def _update(document: Document, path: Path, schema: list[str] | None = None) -> int:
     with _connected(path) as database:
-        if schema:  # so that the file shrinks with its world
-            database.execute("PRAGMA auto_vacuum = FULL")
+        if schema:
+            database.execute("PRAGMA auto_vacuum = FULL")  # so that the file shrinks with its world
+            database.execute("PRAGMA journal_mode = MEMORY")  # a draft is never recovered
         database.execute("BEGIN IMMEDIATE")
         for statement in schema or ():
             database.execute(statement)
         if schema:
             database.execute(f"PRAGMA application_id = {APPLICATION}")
             database.execute(f"PRAGMA user_version = {FORMAT}")
-        _check_schema(database)
-        # With a damaged list of free pages, a save would succeed and overwrite its own rows.
-        if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise Damaged("it is damaged")
+        _check_structure(database)
         stored = _rows(database)
         ids: dict[TreePath, int] = {(): 0, (ART,): 0}
         ids |= {where: row.id for where, row in stored.items()}
