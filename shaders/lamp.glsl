@@ -10,8 +10,6 @@ in vec4 in_place; // and its radius
 in vec4 in_color; // and how much it flickers
 in vec3 in_rays;  // and a number of its own
 
-uniform sampler2D bare_light;
-
 void main() {
     offset = quad_corner(gl_VertexID) * 2.0 - 1.0;
     gl_Position = light_position(in_place.xy + offset * in_place.w);

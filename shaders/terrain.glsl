@@ -1,4 +1,5 @@
 // Ground, cliffs and walls. With PAINTED, the ground from afar, out of one small picture.
+// RAISED is for cliffs and walls.
 // With BORDER, a neighbour's texture laid over a tile, so that the grid does not show.
 #include "lib/art.glsl"
 #include "lib/light.glsl"
@@ -12,6 +13,9 @@ flat VARYING vec4 texels;
 flat VARYING vec2 filtering;
 VARYING vec3 picked;     // a place inside the tile, and `near`
 flat VARYING float kind;
+#ifdef RAISED
+VARYING float above_foot;
+#endif
 #ifdef BORDER
 VARYING vec4 within;     // the tile, then the noise
 flat VARYING mat3 around; // 1 for each neighbour that has this texture
@@ -89,6 +93,9 @@ void main() {
     light = vertex_light(lit_from.xy, shading(normal));
     picked = vec3(corner.place.xy - corner.outward * 0.01, pixel.z);
     kind = corner.kind >= WALL_TOP ? WALL : TILE;
+#ifdef RAISED
+    above_foot = corner.is_face ? corner.place.z - in_heights[corner.index | 2] : 0.0;
+#endif
 }
 #else
 uniform sampler2D painting;
@@ -100,7 +107,16 @@ void main() {
 #else
     vec3 color = sample_atlas(texels.xy + fract(uv) * texels.zw, filtering.x, filtering.y).rgb;
 #endif
-    color = lit(color, pixel_light(lit_from.xy, light)) * gloom(lit_from.z);
+#if defined RAISED && defined VARIED_LIGHT
+    // The shadow of a unit or a tree climbs only a little way up a face.
+    vec4 texel = textureLod(light_map, lit_from.xy, 0.0);
+    float unshaded = textureLod(bare_light, lit_from.xy, 0.0).a * textureLod(veil, lit_from.xy, 0.0).r;
+    texel.a = mix(texel.a, unshaded, smoothstep(0.0, 0.7, above_foot));
+    color = lit(color, as_seen(light_in(texel, light)));
+#else
+    color = lit(color, pixel_light(lit_from.xy, light));
+#endif
+    color *= gloom(lit_from.z);
     float opacity = 1.0;
 #ifdef BORDER
     vec2 before = max(0.5 - within.xy, 0.0), after = max(within.xy - 0.5, 0.0);
@@ -109,7 +125,9 @@ void main() {
     float ragged = dot(texture(noise, within.zw).rg - 0.5, vec2(0.5, 0.35)) * side;
     opacity = smoothstep(0.28, 0.72, share + ragged * min(share * 4.0, 1.0));
 #endif
+#ifdef RAISED
     if (kind == WALL) cut_away(picked.z);
+#endif
     emit(vec4(color, 1.0) * opacity, kind, origin + floor(picked.xy), picked.z);
 }
 #endif

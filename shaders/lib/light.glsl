@@ -4,6 +4,7 @@
 #include "lib/view.glsl"
 
 uniform sampler2D light_map;
+uniform sampler2D bare_light; // with no sprite's shadow in it
 uniform sampler2D veil;       // how much of the ground the player is shown, laid out likewise
 uniform vec4 light_placement; // from (right, near) to the light map's coordinates
 
@@ -14,9 +15,12 @@ vec2 light_uv(vec2 place) {
 }
 
 // `shading` is the sunlight that a surface would take, then its share of all other light.
+vec3 light_in(vec4 texel, vec4 shading) {
+    return texel.rgb * (BRIGHTEST * shading.a) + texel.a * shading.rgb;
+}
+
 vec3 light_at(vec2 uv, vec4 shading) {
-    vec4 light = textureLod(light_map, uv, 0.0);
-    return light.rgb * (BRIGHTEST * shading.a) + light.a * shading.rgb;
+    return light_in(textureLod(light_map, uv, 0.0), shading);
 }
 
 // The eye loses colour in moonlight, so that even grass looks blue. This adds how much.

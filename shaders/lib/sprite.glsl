@@ -4,6 +4,7 @@
 
 // A unit counts as this many tiles nearer than it is, so that a wall beside it cuts off no arm.
 const float UNIT_LEAD = 0.25;
+const float LEAST_SHOWN = 0.12; // scenery under a darker veil is not drawn
 
 #ifdef VERTEX
 in vec3 in_position;

@@ -8,8 +8,7 @@ flat VARYING vec2 identity;  // kind and row
 
 #ifdef VERTEX
 uniform vec3 team_colors[16];
-uniform sampler2D bare_light; // with no sprite's shadow in it
-uniform sampler2D still_light; // with those of scenery
+uniform sampler2D still_light; // with the shadows of scenery, but not of units
 
 // Lamps do not reach inside an occluder, so one takes its light from just in front.
 vec2 lit_from(Sprite sprite) {
@@ -37,7 +36,7 @@ float light_up(Sprite sprite) {
     team_shift.a = as_seen(light.rgb).a;
     team_shift.rgb = sprite.clip.has_team_color && !sprite.is_glow ? team_colors[in_look.y & 15u] - vec3(1.0, 0.0, 1.0) : vec3(0.0);
     identity = vec2((in_row & IS_DECOR) != 0u ? NOTHING : sprite.is_unit ? UNIT : SCENERY, float(in_row & 0xFFFFFFu));
-    return sprite.is_unit || shown > 0.12 ? sunny : -1.0;
+    return sprite.is_unit || shown > LEAST_SHOWN ? sunny : -1.0;
 }
 #else
 // Art paints team colour as magenta.

@@ -44,6 +44,16 @@ def test_shadows_fall_away_from_the_sun(look, caster, hour, falls_to):
     np.testing.assert_allclose(sunny, 1, atol=0.01)
 
 
+def test_a_units_shadow_does_not_run_all_the_way_up_a_wall(look):
+    world = white_world(7.5)
+    world.map.wall[15, 10:22] = 3
+    points = (16.5, 16, 0.05), (16.5, 16, 2.5)
+    before = look(world, *points)
+    stand(world, (16.5, 17), width=64, height=40)
+    foot, top = look(world, *points) / before
+    assert foot[0] < 0.8 and (top == 1).all()
+
+
 def test_a_wall_does_not_shadow_itself_and_its_foot_is_darker(look):
     world = white_world(12)
     world.map.wall[10:22, 16] = 2

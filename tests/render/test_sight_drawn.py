@@ -114,3 +114,13 @@ def test_a_wall_is_seen_to_sink(rooms, draw):
         if not rooms.advance(0.26)
     ]
     assert sizes[0] > sizes[1] > sizes[2] > sizes[3] == 0
+
+
+def test_hidden_scenery_throws_no_shadow_into_view(rooms, draw, renderer):
+    renderer.quality, rooms.hour = "high", 17
+    rooms.units.position[0] = 20.5, 12.5
+    empty = draw(rooms)
+    rooms.map.scenery.add(rooms.art.sprite(solid(RED, 40, 120)), (14.5, 16.5))
+    np.testing.assert_array_equal(draw(rooms), empty)
+    rooms.eyes = None
+    assert (draw(rooms)[..., 1] < 0.8 * empty[..., 1])[:, 130:].sum() > 100

@@ -15,8 +15,8 @@ TIME_WRAP = 4096
 
 # Each pass is compiled for one of these. A software rasteriser pays for both sides of a branch.
 EVEN_LIGHT, VARIED_LIGHT, PICK = "EVEN_LIGHT", "VARIED_LIGHT", "PICK"
-COVERING = "terrain.glsl", "image.glsl", "sprite.glsl"
-UNCUT = {"BORDER", "SILHOUETTE", "UNITS"}
+COVERING = {"RAISED", "SOLID", "BLENDED", "COLOR", "DEPTH"}
+"""The variants that draw what can hide the hero."""
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Frame:
     """Whether what stands in front of the hero is left out."""
 
     def program(self, name: str, *defines: str, **uniforms: Any) -> Program:
-        cutaway = ["CUTAWAY"] * (self.cuts_away and name in COVERING and not UNCUT & {*defines})
+        cutaway = ["CUTAWAY"] * bool(self.cuts_away and COVERING & {*defines})
         program = self.shaders.program(name, *defines, *cutaway, self.mode)
         program.set(self.uniforms | uniforms if uniforms else self.uniforms)
         return program

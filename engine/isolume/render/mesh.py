@@ -56,10 +56,10 @@ class Cells(NamedTuple):
 class Mesh(NamedTuple):
     tops: Array
     """The ground."""
-    rest: Array
+    raised: Array
     """Cliffs and walls."""
     faces: Array
-    """Those of the rest that cast shadows."""
+    """Those of the raised that cast shadows."""
     borders: Array
     fluids: Array
 

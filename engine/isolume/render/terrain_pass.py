@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from typing import Any
 
 import moderngl
 import numpy as np
@@ -31,7 +32,7 @@ class Chunk:
         self.bottom = min(self.top + self.side, map.size[1])
         self.regions = regions_under(self.left, self.top, self.right, self.bottom)
         self.textured, self.painted, self.fluids = (Instances(device) for _ in range(3))
-        self.borders, self.faces = Instances(device), Instances(device)
+        self.raised, self.borders, self.faces = (Instances(device) for _ in range(3))
         self.painting: moderngl.Texture | None = None
         self.version = -1
         self.painted_at = [-1, -1]
@@ -54,6 +55,13 @@ class Chunk:
 
 def _side(level: int) -> int:
     return REGION if level == NEAR else FAR_CHUNK << level
+
+
+def _draw(frame: Frame, parts: list[Instances], *variant: str, **uniforms: Any) -> None:
+    if parts := [instances for instances in parts if instances.count]:
+        program = frame.program(*variant, **uniforms)
+        for instances in parts:
+            instances.draw(program)
 
 
 class TerrainPass:
@@ -80,11 +88,11 @@ class TerrainPass:
         chunks = [chunk for chunk in self._shown[1] if chunk.shows_in(frame)]
         flat = frame.uniforms["flat_view"]
         frame.state(blend=False, write_depth=True)
-        if textured := [chunk.textured for chunk in chunks if chunk.textured.count]:
-            smooth = self._gallery.smooth(frame.view.tile_pixels) and not flat
-            program = frame.program("terrain.glsl", "SMOOTH" if smooth else "FILTERED")
-            for instances in textured:
-                instances.draw(program)
+        sampling = (
+            "SMOOTH" if self._gallery.smooth(frame.view.tile_pixels) and not flat else "FILTERED"
+        )
+        _draw(frame, [chunk.raised for chunk in chunks], "terrain.glsl", sampling, "RAISED")
+        _draw(frame, [chunk.textured for chunk in chunks], "terrain.glsl", sampling)
         for chunk in chunks:
             if chunk.painting and chunk.painted.count:
                 program = frame.program("terrain.glsl", "PAINTED")
@@ -100,15 +108,11 @@ class TerrainPass:
         if borders and frame.mode != PICK and not flat:
             self._use_noise()
             frame.state(blend=True, write_depth=False)
-            program = frame.program("terrain.glsl", "SMOOTH", "BORDER", noise=NOISE_UNIT)
-            for instances in borders:
-                instances.draw(program)
+            _draw(frame, borders, "terrain.glsl", "SMOOTH", "BORDER", noise=NOISE_UNIT)
         if fluids := [chunk.fluids for chunk in chunks if chunk.fluids.count]:
             self._use_noise()
             frame.state(blend=True, write_depth=True)
-            program = frame.program("fluid.glsl", noise=NOISE_UNIT)
-            for instances in fluids:
-                instances.draw(program)
+            _draw(frame, fluids, "fluid.glsl", noise=NOISE_UNIT)
 
     def _use_noise(self) -> None:
         if self._noise is None:
@@ -145,9 +149,9 @@ class TerrainPass:
         chunk.fluids.replace(mesh.fluids)
         chunk.faces.replace(mesh.faces)
         chunk.borders.replace(mesh.borders)
-        chunk.textured.replace(mesh.rest if painted else np.concatenate([mesh.rest, mesh.tops]))
+        chunk.raised.replace(mesh.raised)
+        (chunk.painted if painted else chunk.textured).replace(mesh.tops)
         if painted:
-            chunk.painted.replace(mesh.tops)
             self._paint(chunk)
 
     def _paint(self, chunk: Chunk) -> None:

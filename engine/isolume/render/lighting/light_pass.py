@@ -138,17 +138,17 @@ class LightPass:
         )
         if not even:
             bare.texture.use(UNITS["bare_light"])
-            still.refresh(
-                casters.scenery_version,
-                lambda: self._draw_shadows(frame, casters.scenery, 1.0),
-                bare,
-            )
             if veiled:
                 veil.refresh(
                     (placement, fading.ground_version, frame.shaders.version),
                     lambda: self._draw_veil(frame, world, fading),
                 )
             veil.texture.use(UNITS["veil"])
+            still.refresh(
+                (casters.scenery_version, veil.key),
+                lambda: self._draw_shadows(frame, casters.scenery, 1.0),
+                bare,
+            )
             self._frames += 1
             if casters.unit_strength or lit or veiled:
                 light.refresh(
