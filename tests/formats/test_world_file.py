@@ -18,7 +18,7 @@ import isolume as iso
 from busy import SOLDIER, SPRITE, busy_world, rules
 from isolume.formats.world import database
 from isolume.formats.world.document import build, describe
-from waiting import next_line
+from waiting import PATIENCE, next_line
 
 VERSIONS = Path(__file__).parent / "worlds"
 # What a world works out again, or is only tied to. Anything else has to come back from a file.
@@ -129,7 +129,7 @@ def run_sql(path, statement):
 
 
 DISGUISED_TRIGGER = """PRAGMA writable_schema = ON; INSERT INTO sqlite_master VALUES ('trigger',
-'sqlite_stat9', 'game', 0, 'CREATE TRIGGER sqlite_stat9 AFTER INSERT ON game BEGIN SELECT 1; END')"""
+'sqlite_stat9', 'game', 0, 'CREATE TRIGGER sqlite_stat9 INSERT ON game BEGIN SELECT 1; END')"""
 
 
 @pytest.mark.parametrize(
