@@ -11,6 +11,7 @@ VARYING vec2 position; // right of where it stands, and the ground's depth
 flat VARYING vec4 outline;
 flat VARYING vec2 extent;
 flat VARYING vec4 filtering; // page, sharpness, gain of alpha, then the `right` of where it stands
+flat VARYING vec4 bounds;
 flat VARYING vec4 tint;
 flat VARYING vec4 light;
 flat VARYING vec2 place;
@@ -30,11 +31,12 @@ void main() {
     mat2 matrix = mat2(in_matrix);
     Clip clip = clip_at(int(in_art.x));
     Picture picture = picture_at(clip.first + frame_of(clip, time, front), zoom * sqrt(abs(determinant(matrix))));
-    vec2 corner = quad_corner(gl_VertexID);
+    vec2 corner = outline_corner(picture, gl_VertexID);
     vec2 offset = in_center * zoom + matrix * (picture.box.xy + picture.box.zw * corner);
     gl_Position = clip_position(base + vec3(offset, 0.0));
 
     texel = picture.texels.xy + picture.texels.zw * corner;
+    bounds = vec4(picture.texels.xy - 0.02, picture.texels.xy + picture.texels.zw + 0.02);
     position = vec2(offset.x, base.z + offset.y + LIFT * rise());
     bool upright = in_art.y != 0u;
     Box box = box_at(base.z, vec2(float(in_art.y == 1u)), upright ? 250.0 : 0.0);
@@ -49,7 +51,8 @@ void main() {
 }
 #else
 void main() {
-    vec4 color = sample_atlas(texel, filtering.x, filtering.y);
+    vec2 kept = clamp(texel, bounds.xy, bounds.zw); // an outline may reach over other pictures
+    vec4 color = sample_atlas(kept, filtering.x, filtering.y) * float(kept == texel);
     color *= min(filtering.z, 1.0 / max(color.a, 0.001)) * tint;
     float near = near_on(Box(outline, extent), position.x, position.y);
     gl_FragDepth = depth_of(near);

@@ -8,8 +8,8 @@ uniform sampler2D pictures;
 uniform sampler2D clips;
 uniform float front; // the heading that looks at the viewer
 
-const int LEVELS = 14;
-const int PICTURE_ROWS = 2 + LEVELS;
+const int LEVELS = 14, OUTLINED = 3;
+const int PICTURE_ROWS = 2 + LEVELS + 2 * OUTLINED;
 
 vec4 row(sampler2D table, int index) {
     return texelFetch(table, ivec2(index & 1023, index >> 10), 0);
@@ -21,6 +21,7 @@ struct Picture {
     float page;
     float sharpness; // 1 filters smoothly; more narrows the blend between texels
     bool hard_edged;
+    int outline;     // the first of its two rows, or -1
 };
 
 // `scale` is pixels on screen for each unit of the picture's own size.
@@ -32,7 +33,14 @@ Picture picture_at(int first_row, float scale) {
     float page = floor(texels.y / page_size.y);
     texels.y -= page * page_size.y;
     float sharpness = flat_view ? 1e4 : max(traits.y / texels_per_pixel, 1.0);
-    return Picture(row(pictures, first_row) * zoom, texels, page, sharpness, traits.z > 0.0);
+    int outline = level < OUTLINED ? first_row + 2 + LEVELS + 2 * level : -1;
+    return Picture(row(pictures, first_row) * zoom, texels, page, sharpness, traits.z > 0.0, outline);
+}
+
+// A corner of the quad that hugs what is drawn, from (0, 0) to (1, 1) of the picture or beyond.
+vec2 outline_corner(Picture picture, int vertex) {
+    vec4 two = row(pictures, max(picture.outline, 0) + (vertex >> 1));
+    return picture.outline < 0 ? quad_corner(vertex) : (vertex & 1) == 0 ? two.xy : two.zw;
 }
 
 struct Clip {

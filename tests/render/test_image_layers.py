@@ -1,10 +1,15 @@
+from unittest import mock
+
 import numpy as np
 import pytest
-from PIL import Image
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
 
 import isolume as iso
 from helpers import BLUE, GREEN, RED, WHITE, at, count, moonlit, plain_world, solid, stand
 from isolume.render.flat import flat_picture
+from isolume.render.outline import BOX, outline
 
 
 def diamond(color):
@@ -99,3 +104,26 @@ def test_ready_drawn_art_fixes_the_angle(draw):
     world = floored()
     stand(world, (18, 16))
     assert np.array_equal(draw(world, turns=1), draw(world))
+
+
+@given(st.integers(0, 999), st.sampled_from([1, 0.7, 0.3, 2.5]))
+def test_a_tiles_outline_cuts_nothing_off(draw, seed, zoom):
+    random, picture = np.random.default_rng(seed), Image.new("RGBA", (96, 64))
+    corners = random.integers(0, (97, 65), (4, 2))
+    ImageDraw.Draw(picture).polygon(corners.ravel().tolist(), (255, 0, 0, 200))
+
+    def drawn():
+        world = plain_world()
+        world.map.add_image_layer("").tile[15:17, 15] = world.art.tile(picture)
+        return draw(world, zoom=zoom)
+
+    with mock.patch("isolume.render.atlas.outline", lambda pixels: BOX):
+        whole = drawn()
+    np.testing.assert_allclose(drawn(), whole, atol=3)
+
+
+def test_a_diamond_is_drawn_as_a_diamond():
+    y, x = np.indices((32, 64)) + 0.5
+    pixels = solid(RED, 64, 32) * (abs(x - 32) + 2 * abs(y - 16) <= 32)[..., None]
+    corners = sorted(outline(pixels).reshape(4, 2).round(1).tolist())
+    np.testing.assert_allclose(corners, [(0, 0.5), (0.5, 0), (0.5, 1), (1, 0.5)], atol=0.11)

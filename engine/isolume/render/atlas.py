@@ -6,11 +6,13 @@ import numpy as np
 from isolume.errors import Error
 from isolume.jit import Array
 from isolume.render.gpu import Device
-from isolume.render.pixels import packed, shrunk, stamp
+from isolume.render.outline import BOX, outline
+from isolume.render.pixels import CLAMP, packed, shrunk, stamp
 
-LEVELS = 14
+LEVELS, OUTLINED = 14, 3  # as in lib/art.glsl
 SMALLEST_PAGE = 2048
 SHELF_STEP = 8
+Row = tuple[float, float, float, float]
 
 
 class Atlas:
@@ -46,22 +48,26 @@ class Atlas:
         width, height = self._page_for(size)
         return width <= self.width and height <= self.height
 
-    def add(self, pixels: Array, gutter: int) -> list[tuple[int, int, int, int]]:
+    def add(self, pixels: Array, gutter: int) -> list[Row]:
         """(left, top, width, height) of each level, where top counts on through the pages.
 
-        A level that is too large for this GPU gives way to the next.
+        Two rows follow for each of the first levels, with a tile's outline. A level that is too
+        large for this GPU gives way to the next.
         """
-        boxes: list[tuple[int, int, int, int]] = []
+        boxes: list[Row] = []
+        outlines = np.tile(BOX, (OUTLINED, 1))
         for level in range(LEVELS):
             height, width = pixels.shape[:2]
             if width + 2 <= self.width and height + 2 + SHELF_STEP <= self.height:
                 left, top = self._reserve(width + 2, height + 2)
                 stamp(self._texels, left + 1, top + 1, packed(pixels), gutter)
                 boxes += [(left + 1, top + 1, width, height)] * (level + 1 - len(boxes))
+                if gutter == CLAMP and level < OUTLINED and width * height > 400:
+                    outlines[level] = outline(pixels)
             if width == height == 1:
                 break
             pixels = shrunk(pixels, (width + 1) // 2, (height + 1) // 2)
-        return boxes + boxes[-1:] * (LEVELS - len(boxes))
+        return [*boxes, *boxes[-1:] * (LEVELS - len(boxes)), *outlines.reshape(-1, 4).tolist()]
 
     def _reserve(self, width: int, height: int) -> tuple[int, int]:
         height = -(-height // SHELF_STEP) * SHELF_STEP
