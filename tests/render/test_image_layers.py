@@ -127,3 +127,20 @@ def test_a_diamond_is_drawn_as_a_diamond():
     pixels = solid(RED, 64, 32) * (abs(x - 32) + 2 * abs(y - 16) <= 32)[..., None]
     corners = sorted(outline(pixels).reshape(4, 2).round(1).tolist())
     np.testing.assert_allclose(corners, [(0, 0.5), (0.5, 0), (0.5, 1), (1, 0.5)], atol=0.11)
+
+
+def test_from_afar_the_tiles_drawn_follow_the_picture_and_leave_no_gaps(draw, renderer):
+    drawn = []
+    for side in 512, 2048:
+        world = iso.World(side, side)
+        world.map.ground[:] = iso.NO_GROUND
+        layer = world.map.add_image_layer("")
+        layer.tile[:] = world.art.tile(solid(RED, 64, 32))
+        layer.tile[:, side // 2 :] = world.art.tile(solid(BLUE, 64, 32))
+        picture = draw(world, (side / 2, side / 2), 8 / side)
+        assert (
+            count(picture[100:140, 100:220], RED) + count(picture[100:140, 100:220], BLUE) == 4800
+        )
+        assert (at(picture, (140, 110)), at(picture, (180, 130))) == (RED, BLUE)
+        drawn.append(renderer.stats.instances)
+    assert drawn[1] < 1.1 * drawn[0] < 512**2 / 4

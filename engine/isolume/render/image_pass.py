@@ -99,7 +99,10 @@ class ImagePass:
     def _rebuild(self, page: Page, layers: list[ImageLayer], palette: Palette) -> None:
         (left, top, right, bottom), slack = page.box, page.side / PAGE * 2  # scissors are rounded
         area = left - slack, top - slack, right + slack, bottom + slack
-        found = [gather(self._map, layer, palette, self._plane, area) for layer in layers]
+        found = [
+            gather(self._map, layer, palette, self._plane, area, PAGE / page.side)
+            for layer in layers
+        ]
         tiles = np.concatenate([records for records, _ in found])
         page.instances["COLOR"].replace(tiles)
         page.instances["DEPTH"].replace(tiles[tiles["art"][:, 1] != 0])

@@ -21,6 +21,8 @@ TILE = np.dtype(
     ]
 )
 FLAT, ON_CELL, ON_POINT = range(3)  # as in image.glsl
+NARROWEST = 3
+"""Pixels. No tile is drawn narrower, so their number follows the picture and not the map."""
 Area = tuple[float, float, float, float]
 
 
@@ -48,19 +50,30 @@ class Palette:
         """How far it reaches when turned any way."""
         self.furthest = *self.reach[:, :2].min(axis=0), *self.reach[:, 2:].max(axis=0)
 
+    def strides(self, scale: float, tile_width: float) -> Array:
+        """From afar, one tile is drawn so many times as large, and stands for a square of cells."""
+        cells = np.maximum((self.reach[:, 2] - self.reach[:, 0]) / tile_width, 1)
+        doublings = np.ceil(np.log2(NARROWEST / (tile_width * scale))) - np.floor(np.log2(cells))
+        strides: Array = 1 << doublings.clip(0).astype(int)
+        return strides
+
 
 def gather(
-    map: Map, layer: ImageLayer, palette: Palette, plane: View, area: Area
+    map: Map, layer: ImageLayer, palette: Palette, plane: View, area: Area, scale: float
 ) -> tuple[Array, Box]:
-    """Also returns the box of cells that was searched."""
-    left, top, right, bottom = np.subtract(area, layer.offset * 2).tolist()
+    """For drawing at about `scale`. Also returns the box of cells that was searched."""
+    strides = palette.strides(scale, map.projection.tile_width)
+    growth = (strides.max() - 1) * max(map.projection.tile_width, map.projection.tile_height) * 2
+    left, top, right, bottom = (
+        np.subtract(area, layer.offset * 2) + np.multiply(growth, (-1, -1, 1, 1))
+    ).tolist()
     (low, high), reach = map.height_range(), palette.furthest
     feet_top, feet_bottom = top - reach[3] + low * plane.rise, bottom - reach[1] + high * plane.rise
     feet = left - reach[2], feet_top, right - reach[0], feet_bottom
     cells = plane.tiles_under(feet, map.shape)
     tile, height = layer.tile.store.values, map.height.store.live
     x, y = _cells_reaching(
-        tile, height, palette.reach, plane.matrix, cells, (left, top, right, bottom)
+        tile, height, palette.reach, strides, plane.matrix, cells, (left, top, right, bottom)
     )
     across, down = ORDERS[layer.order]
     order = np.argsort(
@@ -80,8 +93,11 @@ def gather(
         found["art"] = np.stack([palette.clip[tiles], upright[tiles] * stance], axis=1)
         return found
 
-    tiles, places = tile[y, x], np.stack([x + 0.5, y + 0.5, height[y, x]], axis=1)
-    on_grid = records(tiles, places, palette.center[tiles], palette.matrix[tiles], ON_CELL)
+    tiles = tile[y, x]
+    side = strides[tiles, None]
+    places = np.c_[np.c_[x, y] // side * side + side / 2, height[y, x]]
+    center, matrix = palette.center[tiles] * side, palette.matrix[tiles] * side[:, None]
+    on_grid = records(tiles, places, center, matrix, ON_CELL)
     if not len(pieces := layer.pieces):
         return on_grid, cells
     box = left, top, right, bottom
@@ -114,12 +130,14 @@ def _pieces_reaching(
 
 @kernel
 def _cells_reaching(
-    tile: Array, height: Array, reach: Array, matrix: Array, cells: Box, box: Area
+    tile: Array, height: Array, reach: Array, strides: Array, matrix: Array, cells: Box, box: Area
 ) -> tuple[Array, Array]:
     found, count = np.empty((2, (cells[2] - cells[0]) * (cells[3] - cells[1])), np.int64), 0
     for y in range(cells[1], cells[3]):
         for x in range(cells[0], cells[2]):
             art = tile[y, x]
+            if (x | y) & (strides[art] - 1):
+                continue
             right = (x + 0.5) * matrix[0, 0] + (y + 0.5) * matrix[1, 0]
             down = (x + 0.5) * matrix[0, 1] + (y + 0.5) * matrix[1, 1] + height[y, x] * matrix[2, 1]
             across = box[0] < right + reach[art, 2] and right + reach[art, 0] < box[2]

@@ -53,6 +53,8 @@ class Shaders:
                 raise Error(f"there is no shader folder at {overrides}")
             self._folders.insert(0, Path(overrides).resolve())
         self._programs: dict[Variant, Program] = {}
+        self._lately: set[Variant] = set()
+        """Those asked for since the last look at the files."""
         self._latest: dict[str, Source] = {}
         self._good: dict[str, list[Source]] = {}
         """Of each file: the first source that compiled, and the last."""
@@ -72,19 +74,23 @@ class Shaders:
                 self._report(name, error)  # an edit broke a variant that was not in use then
                 self._programs[variant] = Program(self._ctx, good[0], variant[1:])
             self._good[name] = good
+        self._lately.add(variant)
         return self._programs[variant]
 
     def reload(self) -> bool:
         """Compile the files that were saved since. Returns whether any program changed."""
-        version = self.version
+        version, lately, self._lately = self.version, self._lately, set()
         for name in [name for name in self._good if self._latest[name].changed()]:
             try:
                 source = self._read(name)
                 variants = [variant for variant in self._programs if variant[0] == name]
-                self._programs |= {v: Program(self._ctx, source, v[1:]) for v in variants}
+                # The rest wait until they are wanted, so that an edit shows sooner.
+                wanted = [variant for variant in variants if variant in lately] or variants[:1]
+                fresh = {variant: Program(self._ctx, source, variant[1:]) for variant in wanted}
             except Error as error:
                 self._report(name, error)
             else:
+                self._programs = {v: p for v, p in self._programs.items() if v[0] != name} | fresh
                 self._good[name][1:] = [source]
                 self.errors.pop(name, None)
                 self.version += 1
