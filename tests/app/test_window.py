@@ -97,7 +97,8 @@ def test_playing_on_wayland_where_a_point_is_two_pixels(tmp_path):
         desk.env["XDG_RUNTIME_DIR"] = sockets
         options = "--backend=x11-backend.so --use-pixman --scale=2 --width=420 --height=320"
         desk.start("weston", *options.split(), "--socket=probe", stderr=subprocess.DEVNULL)
-        eventually(Path(sockets, "probe").exists)
+        # Openbox misses a window that comes as it starts, until something else wakes it.
+        eventually(lambda: desk.screen().any(), between=lambda: desk.do("set_desktop", 0))
         desk.env |= {"WAYLAND_DISPLAY": "probe", "XDG_SESSION_TYPE": "wayland"}
         script = Path(__file__).with_name("window_game.py")
         game = desk.start(sys.executable, script, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
