@@ -66,6 +66,9 @@ def test_no_shader_is_left_to_compile_during_play(make, monkeypatch):
             center = (15, 15) if step % 2 else (30, 30) if world.eyes is not None else (42, 42)
             renderer.draw(world, iso.Camera(center, 2 ** (2 - step // 2 / 2)))
             renderer.pick((30, 30))
+            renderer.canvas.text("Hail", (9, 9))
+            renderer.canvas.circle([(9, 9)] * (step % 2), 4)
+            renderer.read()
     assert not late
 
 

@@ -17,8 +17,8 @@ import isolume as iso
 from benchmarks import chart
 
 NAMES = (
-    *("frames", "scale", "demo", "movement", "crowds", "paths", "sight", "calls"),
-    *("loading", "worlds", "text", "editor", "network"),
+    *("frames", "host", "scale", "demo", "movement", "crowds", "paths", "sight", "calls"),
+    *("commands", "loading", "worlds", "text", "editor", "network"),
 )
 DOCS = Path(__file__).parents[1] / "docs"
 

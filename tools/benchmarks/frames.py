@@ -28,13 +28,11 @@ def run() -> None:
         "arcade, ms",
         "Times faster",
         "pygame-ce, ms",
-        "Draw calls",
-        "KB uploaded",
     )
     for scene in SCENES:
-        ours, draws, uploaded = alone(time_isolume, scene)
+        ours = alone(time_isolume, scene)
         arcade, pygame = alone(time_arcade, scene), alone(time_pygame, scene)
-        row(scene.name, scene.units, ours, arcade, arcade / ours, pygame, draws, uploaded // 1000)
+        row(scene.name, scene.units, ours, arcade, arcade / ours, pygame)
 
 
 def _keep(picture: Image.Image, scene: Scene, engine: str) -> None:
@@ -50,10 +48,15 @@ def ground_world(scene: Scene) -> iso.World:
     return world
 
 
-def time_isolume(scene: Scene) -> tuple[float, int, int]:
+def marching_world(scene: Scene) -> iso.World:
     world = ground_world(scene)
     kind = iso.UnitKind(sprite=world.art.sprite(scenes.unit_picture()), speed=SPEED, radius=0)
     world.units.follow(world.units.spawn(kind, scene.points[:, 0]), scene.points[:, 1:], loop=True)
+    return world
+
+
+def time_isolume(scene: Scene) -> float:
+    world = marching_world(scene)
     renderer, camera, frames = iso.Renderer(SIZE), iso.Camera(zoom=scene.zoom), itertools.count()
 
     def frame() -> None:
@@ -64,7 +67,7 @@ def time_isolume(scene: Scene) -> tuple[float, int, int]:
 
     took = milliseconds(frame)
     _keep(renderer.image(), scene, "isolume")
-    return took, renderer.stats.draw_calls, renderer.stats.uploaded_bytes
+    return took
 
 
 def ground_lists(scene: Scene) -> tuple[list[Any], np.ndarray]:

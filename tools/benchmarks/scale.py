@@ -4,9 +4,7 @@ import itertools
 import os
 import resource
 import time
-from collections.abc import Callable
 
-import moderngl
 import numpy as np
 
 import isolume as iso
@@ -16,8 +14,8 @@ from benchmarks.scenes import SIZE, Scene
 from benchmarks.timing import alone, header, milliseconds, row
 
 
-def frame_cost(side: int, away: int, zoom: float) -> tuple[float, float, int]:
-    """A panning frame with the tick left out, the part of it outside the driver, and idle bytes."""
+def frame_cost(side: int, away: int, zoom: float) -> tuple[float, int]:
+    """A panning frame with the tick left out, and the bytes that a scene at rest uploads."""
     scene, random = Scene("", side, 2000, 1), np.random.default_rng(0)
     world = ground_world(scene)
     kind = iso.UnitKind(sprite=world.art.sprite(scenes.unit_picture()), radius=0)
@@ -41,15 +39,7 @@ def frame_cost(side: int, away: int, zoom: float) -> tuple[float, float, int]:
     whole = float(np.median(times[3:])) * 1000
     renderer.draw(world, camera)
     idle = renderer.stats.uploaded_bytes
-    return whole, outside_driver(frame, times), idle
-
-
-def outside_driver(frame: Callable[[], None], times: list[float]) -> float:
-    """With every draw call left out, what remains is Python, kernels, uploads and one clear."""
-    moderngl.VertexArray.render = lambda *arguments, **options: None
-    times.clear()
-    milliseconds(frame)
-    return float(np.median(times[3:])) * 1000
+    return whole, idle
 
 
 def _megabytes() -> float:
@@ -89,7 +79,6 @@ def run() -> None:
         "Units off screen",
         "Zoom",
         "Frame, ms",
-        "Without draw calls, ms",
         "Bytes uploaded at rest",
     )
     for side, away, zoom in (

@@ -1,5 +1,7 @@
 """Draws a tiny world in each way that a game's may be, so that nothing compiles during play."""
 
+import itertools
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +35,7 @@ def rehearse(renderer: Renderer, game: World) -> None:
     _draw_every_way(renderer, world)
     world.map.fluid[3, 9] = Fluid.LAVA
     renderer.draw(world, Camera(MIDDLE))
+    _draw_on_canvas(renderer)
     renderer.resize(size)
     renderer.post = post
 
@@ -70,3 +73,13 @@ def _draw_every_way(renderer: Renderer, world: World) -> None:
             renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
             renderer.pick((32, 32))
         world.map.scenery.remove(world.map.scenery.ids)
+
+
+def _draw_on_canvas(renderer: Renderer) -> None:
+    canvas, box = renderer.canvas, (0, 0, 8, 8)
+    for has_picture, has_edge, is_clipped in itertools.product((False, True), repeat=3):
+        with canvas.clip(box) if is_clipped else nullcontext():
+            canvas.rect(box, radius=has_edge * 2)
+            if has_picture:
+                canvas.text("a", box[:2])
+        canvas.flush()
