@@ -218,6 +218,27 @@ def test_state_that_would_fail_in_play_is_refused(spoil):
         build(describe(world), rules)
 
 
+def test_features_outlive_a_change_to_their_class_and_keep_what_their_data_was_given():
+    def game_with(**fields):
+        hints = {name: type(value) for name, value in fields.items()}
+        kind = type("Chest", (iso.Marker,), fields | {"__annotations__": hints})
+        (own := iso.Rules()).feature(kind)
+        return own, kind
+
+    old_rules, old_chest = game_with(gold=0)
+    world = iso.World(8, 8, rules=old_rules)
+    id = world.add(old_chest((1, 2), gold=5, outline=[(0, 0), (1, 1)]))
+    world.features[id].data["seen"] = np.arange(2)
+    for own, chest in (old_rules, old_chest), game_with(gold=0, locked=True):
+        expected = chest((1, 2), gold=5, outline=[(0, 0), (1, 1)], data={"seen": [0, 1]})
+        assert build(describe(world), own).features[id] == expected
+    with pytest.raises(iso.Error, match=r"Chest\.gold"):
+        build(describe(world), game_with(gold="")[0])
+    world.features[id].data["seen"] = b"bytes"
+    with pytest.raises(iso.Error, match="plain data"):
+        describe(world)
+
+
 def test_what_cannot_be_saved_or_opened_says_why(tmp_path):
     iso.save(world := busy_world(), path := tmp_path / "a.world")
     with pytest.raises(iso.Error, match="holds a Flood"):

@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ COUNTS = 100_000, 1_000_000
 MIXES = {"scenery": 0.0, "units": 1.0, "half each, with orders": 0.5}
 """The share of the things that are units."""
 SQUAD = 2000
+FEATURES = 100_000
 
 
 def build(count: int, share: float) -> iso.World:
@@ -36,14 +38,25 @@ def build(count: int, share: float) -> iso.World:
     return world
 
 
+def build_features(count: int) -> iso.World:
+    world = iso.World(SIDE, SIDE)
+    places = np.random.default_rng(1).uniform(1, SIDE - 3, (count // 4, 2)).tolist()
+    for number, at in enumerate(places):
+        world.add(iso.Lamp(at))
+        world.add(iso.Effect(at))
+        world.add(iso.Trigger((*at, 2, 2)))
+        world.add(iso.Marker(at, name=f"chest {number}", data={"gold": number}))
+    return world
+
+
 def _once(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return (time.perf_counter() - start) * 1000
 
 
-def _save(path: Path, count: int, share: float) -> tuple[float, ...]:
-    world = build(count, share)
+def _save(path: Path, make: Callable[[int], iso.World], count: int) -> tuple[float, ...]:
+    world = make(count)
     iso.save(iso.World(8, 8), path.with_name("small.world"))  # imports the writer
     first = _once(lambda: iso.save(world, path))
     world.map.wall[5, 5] = 1
@@ -60,8 +73,12 @@ def _open(path: Path) -> tuple[float, float]:
 def run() -> None:
     times = "First open in a process, ms", "Open, ms", "Save, ms", "Save one change, ms"
     header(f"{SIDE}² map", "Things", *times, "MB")
-    for name, share in MIXES.items():
-        for count in COUNTS:
-            with tempfile.TemporaryDirectory() as folder:
-                saving = alone(_save, path := Path(folder) / "large.world", count, share)
-                row(name, count, *alone(_open, path), *saving)
+    cases: list[tuple[str, Callable[[int], iso.World], int]] = [
+        (name, partial(build, share=share), count)
+        for name, share in MIXES.items()
+        for count in COUNTS
+    ]
+    for name, make, count in *cases, ("features", build_features, FEATURES):
+        with tempfile.TemporaryDirectory() as folder:
+            saving = alone(_save, path := Path(folder) / "large.world", make, count)
+            row(name, count, *alone(_open, path), *saving)

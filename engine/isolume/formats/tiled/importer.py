@@ -1,13 +1,11 @@
 """A Tiled map as a world, with the maps that its teleports lead to as its levels."""
 
-import gc
 import itertools
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from isolume.errors import Error
+from isolume.formats.bulk import collector_paused
 from isolume.formats.tiled.level import Job, TiledLevel
 from isolume.maps.feature import Point
 from isolume.reading import FileError, beside, blaming
@@ -18,21 +16,9 @@ TILED = ".tmx", ".tmj", ".json"
 MOST_LEVELS = 256
 
 
+@collector_paused()
 def import_tiled(path: Path, job: Job) -> World:
-    with _collector_paused():
-        return _Importer(job).run(path)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Looking for cycles among the objects of a map takes as long as reading a large one."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+    return _Importer(job).run(path)
 
 
 class _Importer:

@@ -153,11 +153,7 @@ class Codec:
         if tag == "dict":
             return dict(zip(parts[::2], parts[1::2], strict=True))
         if tag == "feature":
-            if parts[0] not in self._rules.features:
-                raise Error(
-                    f"it holds a {parts[0]}, which needs its game's rules; name them with --game"
-                )
-            return self._rules.features[parts[0]](**parts[1])
+            return feature_kind(parts[0], self._rules)(**parts[1])
         if tag == "record":
             return RECORDS[parts[0]](**parts[1])
         if tag in SYSTEMS:
@@ -177,6 +173,12 @@ class Codec:
                 )
         picture: Sprite | Texture = self._pictures[name]
         return picture
+
+
+def feature_kind(name: str, rules: Rules) -> type[Feature]:
+    if name not in (kinds := rules.features):
+        raise Error(f"it holds a {name}, which needs its game's rules; name them with --game")
+    return kinds[name]
 
 
 def _fields(record: Any) -> dict[str, Any]:

@@ -12,9 +12,11 @@ import numpy as np
 
 from isolume import checks
 from isolume.errors import Error
+from isolume.formats.bulk import collector_paused
 from isolume.formats.world import batches
 from isolume.formats.world.budget import Budget
 from isolume.formats.world.codec import Codec, restore, state_of
+from isolume.formats.world.features import from_stored, to_stored
 from isolume.formats.world.validation import validate
 from isolume.jit import Array
 from isolume.maps.art import Art, Texture, Tile
@@ -38,6 +40,7 @@ _PROPERTIES = "properties", "layer_properties", "tile_properties"
 _LOOKS = [each.name for each in fields(ImageLayer) if each.name not in ("name", "tile", "pieces")]
 
 
+@collector_paused()
 def describe(world: World, *, alone: bool = False) -> Document:
     """All the levels of a world's game, or that one `alone`."""
     codec, levels = Codec(world.rules), {world.name: world} if alone else world.levels
@@ -56,6 +59,7 @@ def describe(world: World, *, alone: bool = False) -> Document:
     return document | {(ART, name): data for name, data in codec.art.items()}
 
 
+@collector_paused()
 def build(document: Document, rules: Rules) -> World:
     """The level that was described, among any others of its game."""
     codec = Codec(rules, {path[1]: data for path, data in document.items() if path[0] == ART})
@@ -133,9 +137,10 @@ def _parts(world: World) -> Iterator[tuple[tuple[str, ...], Any]]:
     by_square: dict[str, dict[int, Feature]] = {}
     features = world.features.of(Feature)
     corners = np.reshape([feature.box[:2] for feature in features.values()], (-1, 2))
-    for (id, feature), number in zip(features.items(), _square_numbers(map, corners), strict=True):
+    numbers = _square_numbers(map, corners).tolist()
+    for (id, feature), number in zip(features.items(), numbers, strict=True):
         by_square.setdefault(squares[number][0], {})[id] = feature
-    yield from (((name, "features"), group) for name, group in by_square.items())
+    yield from (((name, "features"), to_stored(group)) for name, group in by_square.items())
     del state["units"]["table"]
     art = world.art
     yield (
@@ -188,7 +193,7 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget) -> World
             each.store.check(values[key])
             each.store.values[tiles] = values[key]
         if (name, "features") in parts:
-            features |= codec.decode(parts[name, "features"])
+            features |= from_stored(codec.decode(parts[name, "features"]), rules)
     for each in map.all_layers().values():
         each.store.touch(...)
     for kind, header in level["tables"].items():
@@ -201,11 +206,8 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget) -> World
     count, world.features.next_id = level["features"]
     if len(features) != count:
         raise Error("some of its features are missing")
-    for id, feature in sorted(features.items()):
-        world.features.put(
-            checks.integer("a feature's id", id, 1, 1 << 30),
-            checks.instance("a feature", feature, Feature),
-        )
+    for id in sorted(features):
+        world.features.put(id, features[id])
     validate(world)
     world.restored()
     return world

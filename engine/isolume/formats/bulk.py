@@ -1,0 +1,63 @@
+"""Making very many features at once."""
+
+import gc
+import typing
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+
+from isolume import checks
+from isolume.errors import Error
+from isolume.maps.feature import Feature, field_types
+
+Columns = dict[str, list[Any]]
+"""A list of values for each field."""
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Looking for cycles among the objects of a large map takes as long as making them."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def features_from(kind: type[Feature], columns: Columns) -> list[Feature]:
+    """As `kind(**row)` for each row, but several times as fast: a column is checked in one call."""
+    types = field_types(typing.cast(Any, kind))
+    checks_more = kind.__post_init__ is not Feature.__post_init__
+    if checks_more or columns.keys() != types.keys() or any(each[1] for each in types.values()):
+        return [kind(**dict(row)) for row in _rows(columns)]
+    checked = {}
+    for name, (hint, _) in types.items():
+        label = f"{kind.__name__}.{name}"
+        try:
+            checked[name] = msgspec.convert(plain_column(label, hint, columns[name]), list[hint])  # type: ignore[valid-type]
+        except msgspec.ValidationError as error:
+            raise Error(f"{label} does not fit: {error}") from None
+    features = []
+    for row in _rows(checked):
+        features.append(feature := object.__new__(kind))
+        feature.__dict__.update(row)
+    return features
+
+
+def plain_column(label: str, hint: Any, values: list[Any]) -> list[Any]:
+    """Checks that they are plain data, where their type leaves that open."""
+    if not _is_open(hint):
+        return values
+    return [{} if type(each) is dict and not each else checks.plain(label, each) for each in values]
+
+
+def _is_open(hint: Any) -> bool:
+    return hint in (Any, dict, list, tuple) or any(map(_is_open, typing.get_args(hint)))
+
+
+def _rows(columns: Columns) -> Iterator[Iterator[tuple[str, Any]]]:
+    return (zip(columns, row, strict=False) for row in zip(*columns.values(), strict=True))
