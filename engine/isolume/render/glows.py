@@ -1,6 +1,7 @@
 """The lamps and effects that reach into the view, from the map or from units."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ class Glows(NamedTuple):
     seeds: Array
 
 
+NO_GLOWS = Glows(*np.zeros((4, 0)))
 Describe = Callable[[Any], Sequence[float]]
 
 
@@ -28,14 +30,36 @@ def describe_lamp(lamp: Lamp) -> Sequence[float]:
     return *lamp.color, lamp.radius, lamp.brightness, lamp.flicker, lamp.height
 
 
-def values_of(glows: Sequence[Lamp | Effect], kind: type, describe: Describe) -> Array:
-    return np.array(
-        [describe(each if isinstance(each, kind) else kind()) for each in (*glows, None)], "f4"
-    )
+def values_of(glows: Iterable[Lamp | Effect], kind: type, describe: Describe) -> Array:
+    """A row for each, though one of the other kind gets only a blank."""
+    blank = _blank(kind, describe)
+    rows = [describe(each) if isinstance(each, kind) else blank for each in glows]
+    return np.array(rows, "f4").reshape(-1, len(blank))
 
 
-def in_view(view: View, glows: Glows, headroom: float) -> Glows:
-    """`headroom` is in tiles, above and below the ground's level."""
+@cache
+def _blank(kind: type, describe: Describe) -> Sequence[float]:
+    return describe(kind())
+
+
+def shining(
+    view: View,
+    world: World,
+    kind: type[Lamp | Effect],
+    describe: Describe,
+    fading: Fading,
+    headroom: float,
+) -> tuple[Glows, Glows]:
+    """Those on the map, and those on units. `headroom` is in tiles above and below the ground."""
+    placed, carried = NO_GLOWS, NO_GLOWS
+    if world.features.of(kind):
+        placed = _in_view(view, _placed(world, kind, describe, fading), headroom)
+    if any(isinstance(each, kind) for each in world.units.attachments):
+        carried = _in_view(view, _carried(world, kind, describe, fading), headroom)
+    return placed, carried
+
+
+def _in_view(view: View, glows: Glows, headroom: float) -> Glows:
     (left, top, right, bottom), pixels = view.window, glows.places @ view.matrix[:2, :2]
     reach = glows.values[:, 3] * view.tile_pixels * 2
     across = (pixels[:, 0] > left - reach) & (pixels[:, 0] < right + reach)
@@ -49,7 +73,7 @@ def in_view(view: View, glows: Glows, headroom: float) -> Glows:
     return Glows(*(part[kept] for part in glows))
 
 
-def placed(world: World, kind: type[Lamp | Effect], describe: Describe, fading: Fading) -> Glows:
+def _placed(world: World, kind: type[Lamp | Effect], describe: Describe, fading: Fading) -> Glows:
     def make() -> tuple[Array, ...]:
         found = world.features.of(kind)
         flags = np.array([-1 if each.flag is None else each.flag for each in found.values()], int)
@@ -57,7 +81,7 @@ def placed(world: World, kind: type[Lamp | Effect], describe: Describe, fading: 
         x, y = (np.minimum(places, np.subtract(world.map.size, 1)) // REGION).astype(int).T
         return (
             places,
-            values_of(list(found.values()), kind, describe)[:-1],
+            values_of(found.values(), kind, describe),
             np.array(list(found), int),
             flags,
             x,
@@ -69,9 +93,9 @@ def placed(world: World, kind: type[Lamp | Effect], describe: Describe, fading: 
     return Glows(places, values, on * fading.ground(places), ids)
 
 
-def carried(world: World, kind: type[Lamp | Effect], describe: Describe, fading: Fading) -> Glows:
+def _carried(world: World, kind: type[Lamp | Effect], describe: Describe, fading: Fading) -> Glows:
     units, column = world.units, world.units.table["lamp" if kind is Lamp else "effect"]
-    rows = np.flatnonzero(column >= 0) if units.attachments else np.zeros(0, int)
+    rows = np.flatnonzero(column >= 0)
     rows = rows[units.table["id"][rows] >= 0]
     values = values_of(units.attachments, kind, describe)[column[rows]]
     return Glows(units.drawn_at(rows), values, fading.units(rows), rows)

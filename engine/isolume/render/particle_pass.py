@@ -36,11 +36,8 @@ class ParticlePass:
         found: list[Array] = []
         if frame.view.tile_pixels >= SMALLEST and not frame.uniforms["flat_view"]:
             headroom = max(map(abs, world.map.height_range())) + 6
-            for gather in glows.placed, glows.carried:
-                effects = glows.in_view(
-                    frame.view, gather(world, Effect, _describe, fading), headroom
-                )
-                found += [_emitters(world, effects, -1)] if len(effects.places) else []
+            effects = glows.shining(frame.view, world, Effect, _describe, fading, headroom)
+            found += [_emitters(world, each, -1) for each in effects if len(each.places)]
             found += [_bursts(world, fading)] if len(world.remains.bursts) else []
             found += [_wakes(world, fading, swimmers)] if len(swimmers) else []
         records = np.concatenate(found) if found else np.zeros(0, EMITTER)

@@ -33,9 +33,9 @@ class Program:
         self._values: Uniforms = {}
 
     def set(self, values: Uniforms) -> None:
-        for name, uniform in self._uniforms.items():
-            value = values.get(name)
-            if value is not None and value != self._values.get(name):
+        for name in self._uniforms.keys() & values.keys():
+            if (value := values[name]) != self._values.get(name):
+                uniform = self._uniforms[name]
                 self._values[name] = value
                 if isinstance(value, bytes):
                     # Drivers may trim an array to the part in use.

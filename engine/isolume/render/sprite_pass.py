@@ -132,11 +132,9 @@ class SpritePass:
         )
 
         def friends() -> Array:
-            return (
-                quads[allies >> (quads["look"][:, 1] & 15).astype(int) & 1 > 0]
-                if allies
-                else quads[:0]
-            )
+            if not allies:
+                return quads[:0]
+            return np.compress(allies >> (quads["look"][:, 1] & 15).astype(int) & 1, quads)
 
         self._keep(self._friends, (self.units.version, allies), friends)
 
@@ -154,10 +152,8 @@ class SpritePass:
 
     def swimmers(self) -> Array:
         quads = self.units.quads[: len(self.units.quads) * (self.crowding > 0)]
-        rows: Array = quads["row"][
-            (quads["position"][:, 2] < FLUID_LEVEL) & (quads["row"] < packing.OCCLUDES_BIT)
-        ]
-        return rows.astype(np.int64)
+        rows: Array = quads["row"][np.flatnonzero(quads["position"][:, 2] < FLUID_LEVEL)]
+        return np.compress(rows < packing.OCCLUDES_BIT, rows).astype(np.int64)
 
     def _look(self, frame: Frame) -> list[str]:
         """The cheapest sampling that is right for all the art, and whether it has normals."""

@@ -40,21 +40,18 @@ class Chunk:
         self.corners = np.zeros((8, 3))
         """Of a box that holds it."""
 
-    def shows_in(self, frame: Frame) -> bool:
-        """One that is there only for its shadows does not."""
-        pixels = frame.view.project(self.corners)[:, :2]
-        (left, top), (right, bottom) = pixels.min(axis=0).tolist(), pixels.max(axis=0).tolist()
-        crop = frame.crop
-        return bool(
-            left < crop[2] + 1
-            and top < crop[3] + 1
-            and right > crop[0] - 1
-            and bottom > crop[1] - 1
-        )
-
 
 def _side(level: int) -> int:
     return REGION if level == NEAR else FAR_CHUNK << level
+
+
+def _showing(chunks: list[Chunk], frame: Frame) -> list[Chunk]:
+    """One that is there only for its shadows does not show."""
+    pixels = frame.view.project(np.reshape([chunk.corners for chunk in chunks], (-1, 8, 3)))[
+        ..., :2
+    ]
+    overlaps = (pixels.min(axis=1) - 1 < frame.crop[2:]) & (pixels.max(axis=1) + 1 > frame.crop[:2])
+    return list(itertools.compress(chunks, overlaps.all(axis=1).tolist()))
 
 
 def _draw(frame: Frame, parts: list[Instances], *variant: str, **uniforms: Any) -> None:
@@ -85,7 +82,7 @@ class TerrainPass:
         return [chunk.faces for chunk in self._shown[1] if chunk.faces.count]
 
     def draw(self, frame: Frame) -> None:
-        chunks = [chunk for chunk in self._shown[1] if chunk.shows_in(frame)]
+        chunks = _showing(self._shown[1], frame)
         flat = frame.uniforms["flat_view"]
         frame.state(blend=False, write_depth=True)
         sampling = (
@@ -93,12 +90,12 @@ class TerrainPass:
         )
         _draw(frame, [chunk.raised for chunk in chunks], "terrain.glsl", sampling, "RAISED")
         _draw(frame, [chunk.textured for chunk in chunks], "terrain.glsl", sampling)
-        for chunk in chunks:
-            if chunk.painting and chunk.painted.count:
-                program = frame.program("terrain.glsl", "PAINTED")
+        if painted := [chunk for chunk in chunks if chunk.painted.count]:
+            program = frame.program("terrain.glsl", "PAINTED", painting=PAINTING_UNIT)
+            for chunk in painted:
                 area = chunk.left, chunk.top, chunk.right - chunk.left, chunk.bottom - chunk.top
-                program.set({"painting": PAINTING_UNIT, "painted_area": area})
-                chunk.painting.use(PAINTING_UNIT)
+                program.set({"painted_area": area})
+                chunk.painting.use(PAINTING_UNIT)  # type: ignore[union-attr]
                 chunk.painted.draw(program)
         borders = [
             chunk.borders

@@ -109,10 +109,7 @@ class LightPass:
             "area": (area[0] * REGION, area[1] * REGION, *last.tolist()),
         }
         headroom = max(map(abs, world.map.height_range()))
-        lamps = [
-            glows.in_view(frame.view, gather(world, Lamp, glows.describe_lamp, fading), headroom)
-            for gather in (glows.placed, glows.carried)
-        ]
+        lamps = glows.shining(frame.view, world, Lamp, glows.describe_lamp, fading, headroom)
         lit = any(len(each.places) for each in lamps)
         shadowed = bool(casters.faces or casters.scenery.count or casters.unit_strength)
         veiled = fading.levels.min(initial=1) < 1
@@ -221,7 +218,7 @@ class LightPass:
         self._quad.draw(frame.program("veil.glsl", level_placement=placement, softness=softness))
 
     def _draw_moving(
-        self, frame: Frame, casters: Casters, lamps: list[glows.Glows], veiled: bool
+        self, frame: Frame, casters: Casters, lamps: tuple[glows.Glows, ...], veiled: bool
     ) -> None:
         self._draw_shadows(frame, casters.units, casters.unit_strength)
         # Each adds a share of what is left to full brightness, so that many do not burn out.
