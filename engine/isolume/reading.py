@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from isolume.errors import Error
 
 LARGEST_FILE = 1 << 29
@@ -68,9 +70,10 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_json(path: Path) -> Any:
+    data = read_bytes(path)
     try:
-        return json.loads(read_bytes(path))
-    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        return msgspec.json.decode(data.decode(json.detect_encoding(data)))
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Error(f"it is cut short, or not JSON: {error}") from None
 
 

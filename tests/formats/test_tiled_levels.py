@@ -15,9 +15,11 @@ from fuzzing import refusals
 from helpers import count, solid
 from isolume.formats.files import check_file
 from isolume.formats.tiled.classes import classes_of
+from isolume.formats.tiled.level import TiledLevel
 from isolume.formats.tiled.members import members_of
 from isolume.render.flat import flat_picture
 from tiled_maps import (
+    attributes,
     color,
     layer,
     objects,
@@ -217,6 +219,31 @@ def test_the_example_is_sound_and_its_levels_lead_to_each_other(capsys):
     assert village.units.position[village.hero].tolist() == [16, 8.8]
 
 
+@pytest.mark.parametrize("orientation", ["orthogonal", "isometric", "staggered"])
+def test_plain_objects_are_read_together_as_they_would_be_alone(tmp_path, monkeypatch, orientation):
+    random = np.random.default_rng(1)
+    forms = "", "<ellipse/>", "<capsule/>", "<point/>", '<polygon points="0,0 4,1 -2,3"/>'
+    forms += '<polyline points="0,0 4,1 -2,3"/>', '<polyline points="1,1 5,2"/>', "<text>a</text>"
+    sayings = {}, {}, {"gold": 3}, {"light": -1.0}, {"upright": True}
+    things = []
+    for _ in range(300):
+        given = dict(zip(("x", "y", "width", "height"), random.integers(0, 30, 4), strict=True))
+        given |= {"id": random.integers(400), "rotation": random.choice([0, 0, 30, -90])}
+        given |= {"name": random.choice(["", "a"]), "type": random.choice(["", "", "Own", "Lamp"])}
+        given["gid"] = random.choice([0, 0, 1, 2])
+        inside = properties(**random.choice(sayings)) + random.choice(forms) * (not given["gid"])
+        things.append(f"<object {attributes(given)}>{inside}</object>")
+    size = {"width": 4, "height": 4, "tilewidth": 16}
+    path = tmx(tmp_path, objects(*things, offsetx=3), orientation=orientation, **size)
+    together = iso.load(path)
+    monkeypatch.setattr(TiledLevel, "_plain", lambda *_: [])
+    alone = iso.load(path)
+    assert list(together.features.items()) == list(alone.features.items())
+    assert np.array_equal(together.map.light, alone.map.light)
+    drawn = (each.map.image_layers[0].pieces["position"] for each in (together, alone))
+    assert np.array_equal(*drawn)
+
+
 def test_the_shipped_project_is_current():
     assert (EXAMPLE / "isolume.tiled-project").read_text() == iso.tiled_project()
 
@@ -229,7 +256,7 @@ def test_a_project_defines_a_games_classes_and_gives_their_defaults(tmp_path):
     assert "wolf" in types["Kind"]["values"]
     members["blade"]["value"] = "saw"
     chest = {"name": "Chest", "type": "class", "members": [{"name": "gold", "value": 5}]}
-    project["propertyTypes"].append(chest)
+    project["propertyTypes"] += chest, chest | {"useAs": ["property"], "members": []}
     things = objects(*(thing(n, kind, (0, 0, 1, 1)) for n, kind in ((1, "Trap"), (2, "Chest"))))
     path = tmx(tmp_path / "maps", things)
     write(tmp_path / "game.tiled-project", project)

@@ -114,6 +114,8 @@ def test_every_type_of_property_is_a_plain_value(tmp_path):
                 <property name="worth" type="float" value="1.5"/></properties></property>
         </properties></property>
         <property name="stops" type="list"><item type="int" value="1"/><item value="b"/></property>
+        <property name="shop" type="class"><properties><property name="stock" type="list">
+            <item type="int" value="1"/><item value="b"/></property></properties></property>
     </properties>"""
     stops = [{"type": "int", "value": 1}, {"type": "string", "value": "b"}]
     table = {  # type, as JSON has it, as it arrives
@@ -131,6 +133,7 @@ def test_every_type_of_property_is_a_plain_value(tmp_path):
         "blank": ("class", {}, {}),
         "loot": ("class", {"gem": {"worth": 1.5}}, {"gem": {"worth": 1.5}}),
         "stops": ("list", stops, [1, "b"]),
+        "shop": ("class", {"stock": stops}, {"stock": [1, "b"]}),
     }
     expected = {name: row[2] for name, row in table.items()}
     listed = [{"name": name, "type": row[0], "value": row[1]} for name, row in table.items()]
@@ -184,6 +187,16 @@ def test_a_templates_file_is_found_from_the_template_and_its_shape_can_be_replac
     assert properties_of(round_) == {"song": str(tmp_path / "kit/a.ogg")}
     assert (round_.ellipse, cornered.ellipse) == (True, False)
     assert [(point.x, point.y) for point in cornered.polygon] == [(0, 0), (1.5, 0), (0, -2)]
+
+
+def test_an_empty_name_class_size_or_tile_does_not_override_a_templates(tmp_path):
+    pond = {"id": 9, "x": 7, "name": "pond", "type": "water", "width": 4, "height": 2}
+    write(tmp_path / "pond.tj", {"object": pond | {"ellipse": True, "rotation": 90}})
+    blank = {"name": "", "class": "", "gid": 0, "width": 0, "height": 5, "point": False}
+    things = {"type": "objectgroup", "objects": [blank | {"template": "pond.tj", "rotation": 0}]}
+    (each,) = read(tmj(tmp_path, things)).layers[0].objects
+    assert (each.name, each.class_, each.width, each.height) == ("pond", "water", 4, 2)
+    assert (each.id, each.x, each.rotation, each.ellipse) == (0, 0, 0, True)
 
 
 def test_old_json_keeps_its_tiles_in_tables(tmp_path):

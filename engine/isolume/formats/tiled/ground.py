@@ -12,7 +12,7 @@ from isolume.formats.tiled.grid import Grid
 from isolume.formats.tiled.members import members_of
 from isolume.formats.tiled.model import Tile, Tileset
 from isolume.formats.tiled.parts import NO_TERRAIN, TEXTURES
-from isolume.formats.tiled.shapes import Shape, axes_of, pixel_outline, turned
+from isolume.formats.tiled.shapes import Shape, axes_of, pixel_outlines, turned
 from isolume.jit import Array
 from isolume.maps.fluid import Fluid
 from isolume.maps.map import NO_GROUND, Map, Nav
@@ -78,7 +78,7 @@ class Ground:
         origin = (grid.width / 2, tall - grid.height) if grid.orientation == "isometric" else (0, 0)
         shapes = []
         for each in tile.objectgroup.objects:
-            pixels = pixel_outline(each, axes_of(grid)) + origin - (wide / 2, tall / 2)
+            pixels = pixel_outlines([each], axes_of(grid))[0] + origin - (wide / 2, tall / 2)
             pixels = turned(pixels @ drawn.matrix + drawn.center, degrees)
             shapes.append((pixels @ self._grid.to_tiles, not each.polyline))
         return shapes

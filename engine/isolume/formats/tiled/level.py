@@ -1,7 +1,7 @@
 """One Tiled map as one world: its picture, its ground, then what stands on that."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,18 +12,20 @@ from isolume.formats.tiled.cells import chunks_of
 from isolume.formats.tiled.classes import Level, Scenery, Terrain, Unit
 from isolume.formats.tiled.grid import Grid
 from isolume.formats.tiled.ground import Ground, Values
-from isolume.formats.tiled.model import GID_MASK, Layer, Object, TileGrid, rgba
+from isolume.formats.tiled.model import Layer, Object, rgba
 from isolume.formats.tiled.omissions import omissions
+from isolume.formats.tiled.outlines import Outlines
 from isolume.formats.tiled.painter import Painter, flattened
 from isolume.formats.tiled.parts import NO_TERRAIN, Part, Parts
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.tiled.project import Defaults, class_defaults
 from isolume.formats.tiled.reader import Reader
-from isolume.formats.tiled.shapes import SQUARE, Shape, axes_of, pixel_outline, turned
+from isolume.formats.tiled.shapes import Shape
 from isolume.formats.tiled.things import MOST_FEATURES, Picture, Things
 from isolume.formats.tiled.tilesets import Tilesets
 from isolume.jit import Array
 from isolume.maps import builtin
+from isolume.maps.feature import Feature
 from isolume.reading import Sources, beside, blaming
 from isolume.sim.rules.registry import Rules
 from isolume.sim.rules.spawners import Npc
@@ -53,6 +55,13 @@ class Placing(NamedTuple):
     id: int = 0
 
 
+class Marking(NamedTuple):
+    """A plain object, which needs nothing from other levels."""
+
+    marker: Feature
+    id: int
+
+
 class TiledLevel:
     def __init__(self, path: Path, job: Job) -> None:
         self.path, self._job, self._problems = path, job, job.problems
@@ -67,18 +76,16 @@ class TiledLevel:
             self._tilesets = Tilesets(tiled, world.art, job.files)
             self._painter = Painter(tiled, grid, self._tilesets, world.map)
         self._ground = Ground(world.map, grid, self._source)
-        self.parts = Parts(job.rules, defaults, job.problems, world.map.size)
+        self.parts = Parts(job.rules, defaults, job.problems, world.map.size, self._find)
         self.parts.heeded = self.parts.properties(tiled).get("isolume") is not False
         self._things = Things(world, self.parts, self._source, job.with_units)
-        self._axes = axes_of(TileGrid(tiled.orientation, tiled.tilewidth, tiled.tileheight))
-        self._origin = grid.to_pixels(grid.from_objects((0, 0)))
-        self._placings: list[Placing] = []
+        self._outlines = Outlines(tiled, grid, self._tilesets, self._painter)
+        self._placings: list[Placing | Marking] = []
 
     def lay_out(self) -> None:
         """All but the things, which may need to know of other levels."""
         with blaming(self.path):
             self._read_map_properties()
-            self._index_objects()
             for number, layer in enumerate(self._layers, 1):
                 self._job.progress(f"{self.path.name}: layer {number} of {len(self._layers)}")
                 with self._problems.vital():
@@ -95,7 +102,11 @@ class TiledLevel:
         features, things = self.world.features, self._things
         # A feature has its object's id, so that the references among properties find it.
         features.next_id = max((each.id for each in self._placings), default=0) + 1
-        for number, (part, fields, cells, picture, id) in enumerate(self._placings, 1):
+        for number, placing in enumerate(self._placings, 1):
+            if isinstance(placing, Marking):
+                things.put_marker(*placing)
+                continue
+            part, fields, cells, picture, id = placing
             self._job.progress(f"{self.path.name}: thing {number} of {len(self._placings)}")
             kind, is_placed = part.kind, False
             places = np.array([part.shape.at]) if cells is None else cells + 0.5
@@ -136,13 +147,19 @@ class TiledLevel:
         world.hour, world.day_length = level.hour, level.day_length
         self._ground.paint(self._values(part, level), self._ground.cells)
 
-    def _index_objects(self) -> None:
+    @cached_property
+    def _objects(self) -> dict[int | str, tuple[Layer, Object]]:
+        """The first with each id and each name."""
+        found: dict[int | str, tuple[Layer, Object]] = {}
         for layer in self._layers:
             for each in layer.objects:
                 is_start = each.class_.lower() == "start" or each.name.lower() == "start"
-                shape = partial(self._shape, layer, each)
                 for key in each.id, each.name, "start" * is_start:
-                    self.parts.shapes.setdefault(key, shape)
+                    found.setdefault(key, (layer, each))
+        return found
+
+    def _find(self, key: int | str) -> Shape | None:
+        return self._outlines.shape(*self._objects[key]) if key in self._objects else None
 
     def _read_layer(self, layer: Layer) -> None:
         part = self.parts.part("", layer, Shape.cell(0, 0))
@@ -196,7 +213,7 @@ class TiledLevel:
             fields = {}
             if part.kind and not issubclass(part.kind, Terrain):
                 fields, cells = self._things.fields(part, part.kind, False), groups()[index]
-                origins = self._moved(layer, self._grid.to_pixels(cells + 0.5))
+                origins = self._outlines.moved(layer, self._grid.to_pixels(cells + 0.5))
                 self._placings.append(Placing(part, fields, cells, Picture(number, origins)))
             if self._is_swatch(part, terrain, fields, layer):
                 numbers[index] = 0
@@ -208,25 +225,39 @@ class TiledLevel:
             ground.blocked |= (used > 0)[which]
 
     def _read_objects(self, layer: Layer) -> None:
-        drawn, blocks = [], layer.name.lower() in COLLISION
-        speaks = blocks or layer.class_ or layer.properties
-
-        @cache
-        def is_plain(gid: int) -> bool:
-            tileset, tile = self._tilesets.find(gid)
-            return not (speaks or tileset.class_ or tileset.properties or tile.objectgroup)
-
-        for each in layer.objects:
-            if each.gid and not self._has_art(each.gid, partial(self._anchor, layer, each)):
-                continue
-            says = each.name or each.class_ or each.properties
-            if (each.gid and not says and is_plain(each.gid)) or self._read_object(layer, each):
+        objects, anchor = layer.objects, partial(self._outlines.anchor, layer)
+        if self._problems.thorough:
+            objects = [o for o in objects if not o.gid or self._has_art(o.gid, partial(anchor, o))]
+        plain = self._plain(layer, objects)
+        marked = [o for o in plain if not o.gid or o.name or o.class_ or o.properties]
+        markers: dict[int, Feature] = {}
+        for batch in self._outlines.batches(layer, marked):
+            markers.update(zip(map(id, batch.objects), self._things.markers(batch), strict=True))
+        drawn, is_plain = [], set(map(id, plain))
+        for each in objects:
+            if (key := id(each)) in markers:
+                self._placings.append(Marking(markers[key], _feature_id(each)))
+            if each.gid if key in is_plain else self._read_object(layer, each):
                 drawn.append(each)
         self._painter.paint_objects(layer, drawn)
 
+    def _plain(self, layer: Layer, objects: list[Object]) -> list[Object]:
+        """Those that are no more than a picture and a marker, and so can be read all at once."""
+        is_plain = self.parts.is_plain
+        if layer.name.lower() in COLLISION or not is_plain(layer):
+            return []
+        tiles = {gid: self._tilesets.find(gid) for gid in {each.gid for each in objects} - {0}}
+        gids = {gid for gid, (of, tile) in tiles.items() if is_plain(of) and not tile.objectgroup}
+        return [
+            each
+            for each in objects
+            if (each.gid in gids if each.gid else each.text is None)
+            and (not (each.class_ or each.properties) or is_plain(each))
+        ]
+
     def _read_object(self, layer: Layer, each: Object) -> bool:
         """Returns whether its tile is still to be painted."""
-        ground, shape, picture = self._ground, self._shape(layer, each), None
+        ground, shape, picture = self._ground, self._outlines.shape(layer, each), None
         above = [layer, self._tilesets.find(each.gid)[0]] if each.gid else [layer]
         label = f"object {each.id} {each.name!r}".removesuffix(" ''") + f" on layer {layer.name!r}"
         part = self.parts.part(label, each, shape, *above)
@@ -239,7 +270,10 @@ class TiledLevel:
         if layer.name.lower() in COLLISION:
             ground.blocked[ground.under(shape)] = True
         if each.gid:
-            number, anchor = self._painter.object_number(each), self._anchor(layer, each).at
+            number, anchor = (
+                self._painter.object_number(each),
+                self._outlines.anchor(layer, each).at,
+            )
             picture = Picture(number, np.array([anchor]))
             tile = self._tilesets.find(each.gid)
             for outline, closed in ground.collision_shapes(*tile, number, each.rotation):
@@ -250,8 +284,7 @@ class TiledLevel:
         if each.text is not None:
             part.properties.setdefault("text", each.text.get("text", ""))
         if not each.gid or part.kind or part.name or part.described:
-            id = each.id if each.id <= 4 * MOST_FEATURES else 0
-            self._placings.append(Placing(part, fields, None, picture, id))
+            self._placings.append(Placing(part, fields, None, picture, _feature_id(each)))
         return bool(each.gid) and not self._is_swatch(part, terrain, fields, layer, each)
 
     def _is_swatch(
@@ -270,30 +303,10 @@ class TiledLevel:
                 self._problems.note(part.shape.at, f"{part.label}: {lost}")
         return terrain.is_seen or bool(part.kind and issubclass(part.kind, Scenery | Unit | Npc))
 
-    def _moved(self, layer: Layer, pixels: Array) -> Array:
-        return self._grid.from_pixels(pixels + np.array([layer.offsetx, layer.offsety]))
 
-    def _anchor(self, layer: Layer, each: Object) -> Shape:
-        pixel = self._origin + np.array([[each.x, each.y]]) @ self._axes
-        return Shape.of(self._moved(layer, pixel))
-
-    def _shape(self, layer: Layer, each: Object) -> Shape:
-        if not each.gid & GID_MASK:
-            pixels = self._origin + pixel_outline(each, self._axes)
-            return Shape.of(self._moved(layer, pixels), not each.polyline)
-        size, corner = self._painter.frame(each)
-        anchor, projection = (
-            self._origin + np.array([each.x, each.y]) @ self._axes,
-            self._grid.projection,
-        )
-        # It is where a cell's centre would be, had the tile been painted on that cell.
-        stretch = size[0] / self._tilesets.natural_size(each.gid)[0]
-        across = size[0] / 2 + stretch * self._tilesets.find(each.gid)[0].tileoffset.x
-        middle = across, -min(size[1], projection.tile_height) / 2
-        points = corner + np.array([middle, *(SQUARE * size - (0, size[1]))])
-        points = self._moved(layer, anchor + turned(points, each.rotation))
-        shape = Shape.of(points[0] + SQUARE - 0.5 if projection.diamond else points[1:])
-        return shape._replace(at=tuple(points[0].round(6).tolist()))
+def _feature_id(each: Object) -> int:
+    """0 takes the next that is free."""
+    return each.id if each.id <= 4 * MOST_FEATURES else 0
 
 
 def _cells_by_index(which: Array) -> list[Array]:

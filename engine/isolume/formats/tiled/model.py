@@ -1,11 +1,14 @@
 """What a Tiled file says. The names are those of its JSON form, into which XML is turned."""
 
 from bisect import bisect_right
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from msgspec import Meta, Struct, field
 
 from isolume.errors import Error
+from isolume.jit import Array
 
 GID_MASK = (1 << 28) - 1
 """The bits of a global tile id that are not flips."""
@@ -20,7 +23,7 @@ Cells = str | list[Any]
 """Checked as they are decoded."""
 
 
-class Property(Struct):
+class Property(Struct, gc=False):
     name: str
     type: str = "string"
     value: Any = ""
@@ -31,15 +34,15 @@ class Described(Struct, kw_only=True):
     type: str = ""
     class_: str = field(default="", name="class")
     """Wherever the file has it. An object with none has that of its template or its tile."""
-    properties: list[Property] = []
+    properties: tuple[Property, ...] = ()
 
 
-class Point(Struct):
+class Point(Struct, gc=False):
     x: Number = 0
     y: Number = 0
 
 
-class Object(Described):
+class Object(Described, gc=False):
     id: Count = 0
     x: Number = 0
     y: Number = 0
@@ -176,6 +179,11 @@ class TileIndex:
         if tileset.firstgid not in self._described:
             self._described[tileset.firstgid] = {tile.id: tile for tile in tileset.tiles}
         return self._described[tileset.firstgid].get(local_id) or Tile(id=local_id)
+
+
+def numbers_of(objects: list[Object], *names: str) -> Array:
+    """[object, name]."""
+    return np.array([np.fromiter(map(attrgetter(name), objects), float) for name in names]).T
 
 
 def rgba(color: str) -> tuple[float, ...]:

@@ -1,7 +1,6 @@
 """Tiled's layers as image layers: everything that its picture shows."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,7 +8,15 @@ from msgspec.structs import replace
 from isolume.errors import Error
 from isolume.formats.tiled.cells import chunks_of, decode
 from isolume.formats.tiled.grid import Grid
-from isolume.formats.tiled.model import GID_MASK, Described, Layer, Object, TiledMap, rgba
+from isolume.formats.tiled.model import (
+    GID_MASK,
+    Described,
+    Layer,
+    Object,
+    TiledMap,
+    numbers_of,
+    rgba,
+)
 from isolume.formats.tiled.properties import properties_of
 from isolume.formats.tiled.tilesets import Tilesets
 from isolume.jit import Array
@@ -85,12 +92,12 @@ class Painter:
         shown = [each for each in objects if each.visible]
         if not shown:
             return
-        look = cache(self._look)
-        looks = np.array(
-            [look(o.gid, o.width, o.height, _upright(o) if o.properties else None) for o in shown]
-        )
+        distinct: dict[tuple[int, float, float, bool | None], int] = {}
+        keys = ((o.gid, o.width, o.height, _upright(o) if o.properties else None) for o in shown)
+        which = [distinct.setdefault(key, len(distinct)) for key in keys]
+        looks = np.array([self._look(*key) for key in distinct]).take(which, 0)
         numbers, to_foot = looks[:, 0].astype(np.uint16), looks[:, 1:]
-        values = np.array([(o.x, o.y, o.rotation, o.opacity) for o in shown])
+        values = numbers_of(shown, "x", "y", "rotation", "opacity")
         anchors = self._grid.to_pixels(self._grid.from_objects(values[:, :2])).round(6)
         feet, degrees, opacity = self._grid.from_pixels(anchors + to_foot), *values.T[2:]
         order = np.arange(len(shown))

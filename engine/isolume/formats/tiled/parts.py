@@ -18,6 +18,9 @@ from isolume.maps.feature import Area, Feature
 from isolume.sim.rules.registry import Rules
 
 TEXTURES = "ground", "cliff", "wall_texture"
+_HEEDED_WITH_NO_CLASS = {*members_of(Terrain), "footprint", "upright"}
+Find = Callable[[int | str], Shape | None]
+"""The shape of the object with an id or a name."""
 
 
 @dataclass
@@ -40,17 +43,27 @@ class Part:
 
 class Parts:
     def __init__(
-        self, rules: Rules, defaults: Defaults, problems: Problems, size: tuple[int, int]
+        self,
+        rules: Rules,
+        defaults: Defaults,
+        problems: Problems,
+        size: tuple[int, int],
+        find: Find,
     ) -> None:
         self._classes, self._defaults = classes_of(rules), defaults
         self._problems, self._size = problems, size
-        self.shapes: dict[int | str, Callable[[], Shape]] = {}
-        """Of the map's objects, by id and by name."""
+        self._find = find
         self.heeded = True
         """Whether classes and properties mean anything to the engine."""
 
     def properties(self, thing: Described) -> dict[str, Any]:
         return self._defaults.get(thing.class_, {}) | properties_of(thing)
+
+    def is_plain(self, thing: Described) -> bool:
+        """Whether its class and its properties are all the game's own."""
+        return thing.class_ not in self._classes and _HEEDED_WITH_NO_CLASS.isdisjoint(
+            self.properties(thing)
+        )
 
     def part(self, label: str, thing: Described, shape: Shape, *above: Described) -> Part:
         """`above` are its layer and its tileset, which give what it does not."""
@@ -92,11 +105,10 @@ class Parts:
         return Terrain(**fields) if fields else NO_TERRAIN
 
     def place(self, reference: int | str, hint: Any) -> Any:
-        if isinstance(reference, str) and reference not in self.shapes and reference.isdecimal():
-            reference = int(reference)
-        if reference not in self.shapes:
+        if not (shape := self._find(reference)) and str(reference).isdecimal():
+            shape = self._find(reference := int(reference))
+        if not shape:
             raise Error(f"there is no object {reference!r}")
-        shape = self.shapes[reference]()
         if hint == ROUTE:
             return shape.outline.tolist()
         return shape.area(self._size) if hint == Area else shape.at

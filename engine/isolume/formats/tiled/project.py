@@ -58,7 +58,8 @@ def _defaults(definitions: list[dict[str, Any]], path: Path) -> Defaults:
             for member in each.get("members", ())
         }
         for each in definitions
-        if each.get("type") == "class"
+        # One that serves only as a property's type may share its name with an object's class.
+        if each.get("type") == "class" and each.get("useAs") != ["property"]
     }
 
 
@@ -93,4 +94,4 @@ def _definitions(rules: Rules) -> list[dict[str, Any]]:
 
 
 def _uses(kind: type[Feature]) -> list[str]:
-    return ["map"] if kind is Level else ["layer", "object", "tile"]
+    return ["map"] if kind is Level else ["layer", "object", "tile", "tileset"]

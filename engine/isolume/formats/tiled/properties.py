@@ -10,6 +10,7 @@ from isolume.formats.tiled.model import Described
 from isolume.formats.tiled.tmx import Node
 
 _SCALARS = {"int": int, "object": int, "float": float, "bool": bool}
+_CONTAINERS: dict[type, str] = {dict: "class", list: "list"}
 
 
 def properties_of(*things: Described) -> dict[str, Any]:
@@ -33,7 +34,12 @@ def plain_value(node: Node, absolute: Callable[[str], str]) -> Any:
     if kind == "file":
         return absolute(value)
     if kind == "list":
-        return [plain_value(item, absolute) for item in value]
-    if kind == "class" and not isinstance(value, dict):  # only XML gives its members' types
+        return [plain_value(item, absolute) if isinstance(item, dict) else item for item in value]
+    if kind == "class" and isinstance(value, dict):  # JSON types a list's items, but no members
+        return {
+            name: plain_value({"type": _CONTAINERS.get(type(member)), "value": member}, absolute)
+            for name, member in value.items()
+        }
+    if kind == "class":
         return {member["name"]: plain_value(member, absolute) for member in value}
     return value

@@ -19,6 +19,8 @@ SPARE_GIDS = 1 << 18
 
 _OBJECT_FIELDS = dict(zip(Object.__struct_encode_fields__, Object.__struct_fields__, strict=True))
 _SHAPES = {"ellipse", "capsule", "point", "polygon", "polyline", "text"}
+_SIZE = {"width", "height"}
+_UNLESS_EMPTY = {"name", "class", *_SHAPES}
 _PARTS = {
     "map": {"tilesets": "tileset", "layers": "layer"},
     "tileset": {"tiles": "tile"},
@@ -99,7 +101,10 @@ class Reader:
         base = Object()
         with self._problems.vital():
             base = self._template(node["template"])
-        given = node.keys() | _SHAPES if node.keys() & _SHAPES else node.keys()
+        # As in Tiled, an empty name, class, tile or size overrides nothing.
+        given = {key for key, value in node.items() if value or key not in _UNLESS_EMPTY}
+        given |= {"id", "x", "y"} | (_SHAPES if given & _SHAPES else set())
+        given -= (set() if own.gid else {"gid"}) | (set() if own.width and own.height else _SIZE)
         changes = {name: getattr(own, name) for key in given if (name := _OBJECT_FIELDS.get(key))}
         if "properties" in changes:
             changes["properties"] = base.properties + own.properties
@@ -135,8 +140,7 @@ def _inherit_from_tiles(layers: list[Layer], index: TileIndex) -> None:
     for layer in layers:
         _inherit_from_tiles(layer.layers, index)
         for each in layer.objects:
-            if each.gid:
-                tile = find(each.gid)[1]
+            if each.gid and ((tile := find(each.gid)[1]).class_ or tile.properties):
                 each.class_ = each.class_ or tile.class_
                 each.properties = tile.properties + each.properties
 
@@ -155,7 +159,7 @@ def _modernise(node: Node, kind: str, absolute: Callable[[str], str]) -> None:
         if key in node:
             node[key] = absolute(node[key])
     if kind in ("object", "tile") and node.get("type"):  # only 1.9 calls it `class`
-        node["class"] = node["type"]
+        node["class"] = node.get("class") or node["type"]
     elif kind == "tileset" and (isinstance(node.get("tiles"), dict) or "tileproperties" in node):
         tiles, own = node.get("tiles", {}), node.get("tileproperties", {})
         types = node.get("tilepropertytypes", {})
@@ -170,4 +174,10 @@ def _modernise(node: Node, kind: str, absolute: Callable[[str], str]) -> None:
     for key, part in _PARTS[kind].items():
         children = node.get(key) or []
         for child in children if isinstance(children, list) else [children]:
-            _modernise(child, part, absolute)
+            if (
+                part != "object"
+                or child.get("type")
+                or "properties" in child
+                or "template" in child
+            ):
+                _modernise(child, part, absolute)

@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from isolume import checks
-from isolume.formats.tiled.model import Object, TileGrid
+from isolume.formats.tiled.model import Object, TileGrid, numbers_of
 from isolume.jit import Array
 
 ROUND_CORNERS = 32
@@ -51,12 +52,12 @@ class Shape(NamedTuple):
         return inside
 
 
-def turned(points: Array, degrees: float) -> Array:
-    """Clockwise on the screen."""
-    if not degrees:
+def turned(points: Array, degrees: ArrayLike) -> Array:
+    """Clockwise on the screen. Points [n, k, 2] take n angles."""
+    if not np.count_nonzero(degrees):
         return points
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    result: Array = points @ np.array([[cos, sin], [-sin, cos]])
+    radians = np.radians(degrees)[..., None, None]
+    result: Array = points * np.cos(radians) + points[..., ::-1] * (-1, 1) * np.sin(radians)
     return result
 
 
@@ -68,20 +69,30 @@ def axes_of(grid: TileGrid) -> Array:
     return np.array([[across, 0.5], [-across, 0.5]])
 
 
-def pixel_outline(shape: Object, axes: Array) -> Array:
-    """From the origin of the objects' coordinates. Tiled turns a shape on the screen."""
-    size = np.array([shape.width, shape.height])
+def form_of(shape: Object) -> tuple[str, int]:
+    """Its kind, and the number of its own points. Shapes of one form are outlined together."""
     if line := shape.polygon or shape.polyline:
-        points = np.array([(point.x, point.y) for point in line])
-    elif shape.point or not size.any():
-        points = np.zeros((1, 2))
-    elif shape.ellipse or shape.capsule:
-        radii = (size if shape.ellipse else size.min()) / 2
+        return "polyline" if shape.polyline else "polygon", len(line)
+    if shape.point or not (shape.width or shape.height):
+        return "point", 0
+    return "ellipse" if shape.ellipse else "capsule" if shape.capsule else "rectangle", 0
+
+
+def pixel_outlines(shapes: list[Object], axes: Array) -> Array:
+    """[shape, corner, 2], from the origin of the objects' coordinates. All are of one form."""
+    values = numbers_of(shapes, "x", "y", "width", "height", "rotation")[:, None]
+    (kind, own_points), size = form_of(shapes[0]), values[..., 2:4]
+    if own_points:
+        lines = (shape.polygon or shape.polyline or () for shape in shapes)
+        points = np.array([[(point.x, point.y) for point in line] for line in lines])
+    elif kind in ("ellipse", "capsule"):
+        radii = (size if kind == "ellipse" else size.min(axis=2, keepdims=True)) / 2
         points = size / 2 + np.sign(_CIRCLE) * (size / 2 - radii) + _CIRCLE * radii
     else:
-        points = SQUARE * size
-    outline: Array = np.array([shape.x, shape.y]) @ axes + turned(points @ axes, shape.rotation)
-    return outline
+        points = (SQUARE[:1] if kind == "point" else SQUARE) * size
+    # Tiled turns a shape on the screen.
+    outlines: Array = values[..., :2] @ axes + turned(points @ axes, values[:, 0, 4])
+    return outlines
 
 
 def _covered(outline: Array, middle: checks.Pair, box: tuple[int, int, int, int]) -> Array:

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from isolume.errors import Error
+from isolume.formats.bulk import Columns, features_from
 from isolume.formats.tiled.classes import Scenery, Unit
 from isolume.formats.tiled.members import ROUTE, members_of
+from isolume.formats.tiled.outlines import Batch
 from isolume.formats.tiled.parts import Part, Parts
 from isolume.formats.tiled.shapes import Shape
 from isolume.formats.tiled.tilesets import stretched
@@ -77,9 +79,28 @@ class Things:
     def mark(self, part: Part, shape: Shape, id: int = 0) -> None:
         at = tuple(np.clip(shape.at, 0, self._world.map.size).tolist())
         outline = shape.outline.tolist() if len(shape.outline) > 1 else ()
-        self._put(
+        self.put_marker(
             Marker(at, name=part.name, type=part.class_, outline=outline, data=part.properties), id
         )
+
+    def markers(self, batch: Batch) -> list[Feature]:
+        """As `mark` makes them, for plain objects. They are not on the map until `put_marker`."""
+        objects, places, outlines = batch
+        properties = self._parts.properties
+        columns: Columns = {
+            "name": [each.name for each in objects],
+            "at": places.clip(0, self._world.map.size).tolist(),
+            "type": [each.class_ for each in objects],
+            "outline": outlines.tolist() if outlines.shape[1] > 1 else [()] * len(objects),
+            "data": [
+                properties(each) if each.class_ or each.properties else {} for each in objects
+            ],
+        }
+        return features_from(Marker, columns)
+
+    def put_marker(self, marker: Feature, id: int) -> None:
+        features = self._world.features
+        features.put(id if id and id not in features else features.next_id, marker)
 
     def _put(self, feature: Feature, id: int) -> None:
         world = self._world

@@ -23,25 +23,27 @@ _TYPES = _LAYERS | {tag: tag for tag in ("map", "tileset", "template")}
 
 def parse_xml(data: bytes) -> Node:
     builder, parser = TreeBuilder(), expat.ParserCreate()
-    in_data = False
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        builder.start(tag, attributes)
+        if tag == "data":
+            parser.StartElementHandler, parser.EndElementHandler = start_in_data, end_in_data
 
     # The oldest encoding has an element for each cell. As CSV they take a fraction of the memory.
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal in_data
-        if in_data and tag == "tile":
+    def start_in_data(tag: str, attributes: dict[str, str]) -> None:
+        if tag == "tile":
             builder.data(attributes.get("gid", "0") + ",")
         else:
-            in_data |= tag == "data"
             builder.start(tag, attributes)
 
-    def end(tag: str) -> None:
-        nonlocal in_data
-        if not (in_data and tag == "tile"):
-            in_data &= tag != "data"
+    def end_in_data(tag: str) -> None:
+        if tag != "tile":
             builder.end(tag)
+        if tag == "data":
+            parser.StartElementHandler, parser.EndElementHandler = start, builder.end
 
     parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.StartElementHandler, parser.EndElementHandler = start, builder.end
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = builder.data, _check_doctype
     try:
         parser.Parse(data, True)
@@ -57,11 +59,11 @@ def _check_doctype(name: str, system: str | None, public: str | None, declares: 
 
 def _as_json(element: Element) -> Node:
     node: Node = element.attrib
-    if element.tag in _TYPES:
-        node["type"] = _TYPES[element.tag]
+    if (own := element.tag) in _TYPES:
+        node["type"] = _TYPES[own]
     for child in element:
         tag = child.tag
-        if element.tag == "template" or (element.tag, tag) == ("tile", "objectgroup"):
+        if own == "template" or (own == "tile" and tag == "objectgroup"):
             node[tag] = _as_json(child)
         elif tag in _LISTS:
             node.setdefault(_LISTS[tag], []).append(_as_json(child))

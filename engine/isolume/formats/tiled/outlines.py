@@ -1,0 +1,75 @@
+"""Where a map's objects lie in the world."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.formats.tiled.grid import Grid
+from isolume.formats.tiled.model import Layer, Object, TiledMap, TileGrid, numbers_of
+from isolume.formats.tiled.painter import Painter
+from isolume.formats.tiled.shapes import SQUARE, Shape, axes_of, form_of, pixel_outlines, turned
+from isolume.formats.tiled.tilesets import Tilesets
+from isolume.jit import Array
+
+
+class Batch(NamedTuple):
+    """Objects of one form."""
+
+    objects: list[Object]
+    places: Array
+    """(n, 2), as `Shape.at`."""
+    outlines: Array
+    """(n, corners, 2)."""
+
+
+class Outlines:
+    def __init__(self, tiled: TiledMap, grid: Grid, tilesets: Tilesets, painter: Painter) -> None:
+        self._grid, self._tilesets, self._painter = grid, tilesets, painter
+        self._axes = axes_of(TileGrid(tiled.orientation, tiled.tilewidth, tiled.tileheight))
+        self._origin = grid.to_pixels(grid.from_objects((0, 0)))
+        self._tile_points = cache(self._middle_and_corners)
+
+    def moved(self, layer: Layer, pixels: Array) -> Array:
+        """The world's (x, y) of pixels on a layer, which may have an offset."""
+        return self._grid.from_pixels(pixels + np.array([layer.offsetx, layer.offsety]))
+
+    def anchor(self, layer: Layer, each: Object) -> Shape:
+        return Shape.of(self.moved(layer, self._origin + np.array([[each.x, each.y]]) @ self._axes))
+
+    def shape(self, layer: Layer, each: Object) -> Shape:
+        _, places, outlines = self._batch(layer, [each])
+        return Shape(tuple(places[0].tolist()), outlines[0], bool(each.gid) or not each.polyline)
+
+    def batches(self, layer: Layer, objects: list[Object]) -> Iterator[Batch]:
+        forms: dict[object, list[Object]] = {}
+        for each in objects:
+            forms.setdefault("tile" if each.gid else form_of(each), []).append(each)
+        return (self._batch(layer, group) for group in forms.values())
+
+    def _batch(self, layer: Layer, objects: list[Object]) -> Batch:
+        if objects[0].gid:
+            local = np.array([self._tile_points(o.gid, o.width, o.height) for o in objects])
+            values = numbers_of(objects, "x", "y", "rotation")
+            anchors = self._origin + values[:, None, :2] @ self._axes
+            points = self.moved(layer, anchors + turned(local, values[:, 2]))
+            places, is_diamond = points[:, 0], self._grid.projection.diamond
+            outlines = places[:, None] + SQUARE - 0.5 if is_diamond else points[:, 1:]
+            return Batch(objects, places.round(6), outlines.round(6) + 0.0)
+        pixels = self._origin + pixel_outlines(objects, self._axes)
+        outlines = self.moved(layer, pixels).round(6) + 0.0
+        middles = (outlines.min(axis=1) + outlines.max(axis=1)) / 2
+        return Batch(objects, outlines[:, 0] if objects[0].polyline else middles, outlines)
+
+    def _middle_and_corners(self, gid: int, width: float, height: float) -> Array:
+        """In pixels from a tile object's anchor.
+
+        Its middle is where a cell's centre would be, had the tile been painted on that cell.
+        """
+        size, corner = self._painter.frame(Object(gid=gid, width=width, height=height))
+        stretch = size[0] / self._tilesets.natural_size(gid)[0]
+        across = size[0] / 2 + stretch * self._tilesets.find(gid)[0].tileoffset.x
+        middle = across, -min(size[1], self._grid.projection.tile_height) / 2
+        points: Array = corner + np.array([middle, *(SQUARE * size - (0, size[1]))])
+        return points
