@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -72,9 +73,15 @@ def read_bytes(path: Path) -> bytes:
 def read_json(path: Path) -> Any:
     data = read_bytes(path)
     try:
-        return msgspec.json.decode(data.decode(json.detect_encoding(data)))
+        data = data.decode(json.detect_encoding(data)).encode()
+        return msgspec.json.decode(data)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise Error(f"it is cut short, or not JSON: {error}") from None
+        cause = re.sub(
+            r"(?<=\()byte (\d+)",
+            lambda byte: "line " + str(data.count(b"\n", 0, int(byte[1])) + 1),
+            str(error).removeprefix("JSON is malformed: "),
+        )
+        raise Error(f"it is cut short, or not JSON: {cause}") from None
 
 
 def beside(file: Path, written: str) -> str:

@@ -215,6 +215,20 @@ def test_the_hash_form_with_trimmed_and_rotated_frames(tmp_path, encoding):
     assert sprite.pivot == (2, 3)
 
 
+def test_tags_find_their_frames_in_a_hash_whose_keys_were_sorted(tmp_path):
+    path = packed(tmp_path, 12, frameTags=[{"name": "hop", "from": 1, "to": 3}])
+    document = json.loads(path.read_text())
+    document["frames"] = {each["filename"]: each for each in document["frames"]}
+    path.write_text(json.dumps(document, sort_keys=True))
+    assert shown(load(path), "hop") == [[2, 3, 4]]
+
+
+def test_a_slip_in_the_json_is_named_by_its_line(tmp_path):
+    (tmp_path / "a.json").write_text('{\n"frames": [],\n"é": 1,}\n', "utf-16")
+    with pytest.raises(iso.Error, match=r"trailing comma.*line 3"):
+        load(tmp_path / "a.json")
+
+
 def test_a_slices_pivot_holds_until_its_next_key(tmp_path):
     keys = [{"frame": n, "bounds": {"x": n, "y": 1}, "pivot": {"x": 1, "y": 4}} for n in (0, 2)]
     hitbox = {"name": "hit", "keys": [{"frame": 0, "bounds": {"x": 0, "y": 0}}]}

@@ -1,5 +1,6 @@
 """The JSON that Aseprite and TexturePacker export beside a sheet."""
 
+import re
 from bisect import bisect_right
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,7 +13,7 @@ from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps.sheets.model import MOST_FRAMES, Frame, Run, Sheet, check_frame_count
-from isolume.maps.sheets.names import runs_by_name
+from isolume.maps.sheets.names import natural_key, runs_by_name
 from isolume.maps.sprite import LARGEST_PICTURE, Source, read_pixels
 from isolume.reading import beside, read_json
 
@@ -84,7 +85,11 @@ def read_packed(path: Path, picture: Source | None = None) -> Sheet:
     """`picture` stands in for the image that the file names."""
     document = msgspec.convert(read_json(path), Document, strict=False)
     if isinstance(entries := document.frames, dict):
-        names, entries = list(entries), list(entries.values())
+        names = list(entries)
+        # Tags count frames in order, which a tool that sorts keys does not keep.
+        if len({re.sub(r"\d+(?=\D*$)", "", name) for name in names}) == 1:
+            names.sort(key=natural_key)
+        entries = [entries[name] for name in names]
     else:
         names = [each.filename for each in entries]
     check_frame_count(len(entries))
