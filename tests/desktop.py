@@ -22,6 +22,8 @@ class Desktop:
             "WAYLAND_DISPLAY": "",
             "XDG_SESSION_TYPE": "x11",
         }
+        # Importing imgui_bundle, as the editor's tests do, points this at its GLFW, for X11 only.
+        self.env.pop("PYGLFW_LIBRARY", None)
 
     def start(self, *command, **options):
         self.children.append(subprocess.Popen(list(map(str, command)), env=self.env, **options))
@@ -65,5 +67,5 @@ def desktop(dpi=96):
             yield desk
         finally:
             for child in reversed(desk.children):
-                child.kill()
-                child.wait()
+                with child:  # closes its pipes
+                    child.kill()
