@@ -95,3 +95,12 @@ def test_lamps_and_bursts_that_keep_changing_do_not_pile_up():
     table, glows = world.units.table, world.units.attachments
     assert (glows[table["lamp"][fading]], glows[table["effect"][steady]]) == (lamp, smoke)
     assert len(glows) == 3 and len(world.remains.effects) <= 3
+
+
+def test_a_named_kind_is_still_found_after_its_numbers_change():
+    units = iso.World(8, 8).units
+    guard = units.spawn(iso.UnitKind(name="guard", health=50), (1, 1))
+    nameless = units.spawn(iso.UnitKind(health=50), (2, 2))
+    assert units.of_kind(iso.UnitKind(name="guard", health=60)).tolist() == [guard]
+    assert units.of_kind(iso.UnitKind(health=50)).tolist() == [nameless]
+    assert not len(units.of_kind(iso.UnitKind(health=60)))

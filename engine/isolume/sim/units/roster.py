@@ -104,11 +104,13 @@ class Roster:
         return self.drawn_at(self.table.rows(ids))
 
     def of_kind(self, kind: UnitKind) -> Array:
-        """The ids of the units of a kind."""
-        number = self.kinds.index(kind) if kind in self.kinds else NONE
-        return np.compress(
-            (self.table["kind"] == number) & (self.table["id"] >= 0), self.table["id"]
-        )
+        """The ids of the units of a kind. One with a name goes by that alone."""
+        name = checks.instance("kind", kind, UnitKind).name  # its numbers may differ in an old save
+        same = np.zeros(self.table.used, np.bool_)
+        for number, each in enumerate(self.kinds):
+            if each.name == name and (name or each == kind):
+                same |= self.table["kind"] == number
+        return np.compress(same & (self.table["id"] >= 0), self.table["id"])
 
     def of_team(self, team: int) -> Array:
         """The ids of a team's units."""
