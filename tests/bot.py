@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from isolume.demo import quest
-from isolume.demo.kinds import HERO, KING
+from isolume.demo import quest, screens
+from isolume.demo.kinds import HERO, HORDE, KING
 
 KEYS = {"d": (1, 0), "a": (-1, 0), "s": (0, 1), "w": (0, -1)}
 
@@ -22,7 +22,9 @@ class Bot:
 
     def wait(self, seconds):
         self.test.run(seconds, draw=False)
-        assert not (self.game.paused and self.game.screen != "end"), "something waits for a key"
+        assert not (self.game.paused and self.game.screen is not screens.ending), (
+            "something waits for a key"
+        )
         assert self.game.world.time < 1200, f"still at {self.stage}"
 
     def threat(self, reach):
@@ -92,6 +94,17 @@ class Bot:
                 self.watch(quest.story(self.game.world)["note"])
             self.fight()
 
+    def break_wards(self):
+        world, names = self.game.world, ("wood ward", "hill ward", "fire ward")
+        for name in names:
+            place = quest.place_of(world, name)
+            self.walk(place, near=3)
+            while len(wardens := world.units.in_radius(place, quest.WARDED_WITHIN + 1, HORDE)):
+                assert self.stage == "wards"
+                self.walk(world.units.position[wardens[0]], near=1.8)
+                self.fight()
+            self.use(name)
+
     def clear_dungeon(self):
         assert self.stage == "keep"
         self.use("lever")
@@ -99,6 +112,7 @@ class Bot:
         self.watch("dungeon")
         self.rest((24.5, 15.5))
         self.use("gate lever")
+        self.use("chest")
         self.rest((24.5, 15.5))
         self.watch("shrine")
         self.wait(15)  # for the squad to come up, and be healed

@@ -3,9 +3,10 @@ import pytest
 
 import isolume as iso
 from bot import Bot
-from isolume.demo import combat, valley
+from isolume.demo import combat, screens, valley
 from isolume.demo.adventure import Adventure, game_for
 from isolume.demo.game import Explorer, add_armies
+from isolume.demo.kinds import HERO
 
 
 @pytest.fixture
@@ -19,9 +20,13 @@ def test_the_game_can_be_won(bot):
     bot.gather_squad()
     assert len(combat.squad(bot.game.world)) == 8
     bot.hold_village()
-    assert bot.stage == "keep"
+    assert bot.stage == "wards"
+    bot.break_wards()
     bot.clear_dungeon()
-    assert (bot.stage, bot.game.screen, bot.game.world.name) == ("won", "end", "dungeon")
+    bot.test.run(2.5)
+    world = bot.game.world
+    assert (bot.stage, bot.game.screen, world.name) == ("won", screens.ending, "dungeon")
+    assert world.units.max_health[world.hero] > HERO.health
     bot.test.press("enter")
     assert bot.stage == "elder"
 
@@ -32,8 +37,11 @@ def test_the_game_is_lost_if_the_village_is_left_to_its_fate(bot):
     bot.walk((70, 41))
     while bot.stage == "siege":
         bot.wait(2)
-    bot.wait(0.1)
-    assert (bot.stage, bot.game.screen) == ("lost", "end")
+    bot.test.run(2.5)
+    assert (bot.stage, bot.game.screen) == ("lost", screens.ending)
+    bot.test.press("enter")
+    assert (bot.stage, len(combat.squad(bot.game.world))) == ("siege", 8)
+    assert not bot.game.may_quit()
 
 
 def test_the_lever_opens_a_dark_keep_whose_monsters_show_only_in_direct_sight(bot):
@@ -55,7 +63,7 @@ def test_saving_loading_settings_and_quitting(bot, play):
     game, press = bot.game, bot.test.press
     assert game.may_quit()
     bot.use("Elder")
-    assert not game.may_quit() and game.screen == "quit"
+    assert not game.may_quit() and game.screen is screens.farewell
     bot.test.run(0.1)
     press("escape")
     press("f5")
@@ -88,6 +96,25 @@ def test_a_gamepad_and_a_mouse_play_too(bot):
     bot.test.click(bot.test.pixel_of((27.6, 41.4), 0.6), "mouse_right")
     bot.test.run(4)
     assert bot.stage == "squad"
+
+
+@pytest.mark.parametrize("key", ["f", "escape", "space"])
+def test_any_likely_key_ends_a_speech_and_does_nothing_else(bot, key):
+    bot.walk((27.6, 41.4), near=1.15)
+    bot.test.press("f")
+    bot.test.run(0.2)
+    assert bot.game.speech
+    bot.test.press(key)
+    bot.test.run(0.2)
+    assert not (bot.game.speech or bot.game.paused or bot.game.world.units["sweep_ready"][:].any())
+
+
+def test_the_hero_speaks_only_to_whom_he_was_sent(bot):
+    bot.walk((29.5, 41.5))
+    bot.test.run(1)
+    bot.test.click(bot.test.pixel_of((26.5, 42.5), 0.4), "mouse_right")  # the well, by the elder
+    bot.test.run(3)
+    assert np.hypot(*(bot.place - (26.5, 42.5))) < 1.5 and bot.stage == "elder"
 
 
 def test_any_map_gets_a_walk_and_exactly_the_armies_asked_for():

@@ -11,7 +11,7 @@ BLOW_FRAME = 3
 SWEEP_REACH, SWEEP_DAMAGE, SWEEP_EVERY = 2.6, 35, 4
 MENDS = 0.4
 """Health for each thought that is not of a fight."""
-STRAYS_AT = 6
+STRAYS_AT = 4.5
 """Tiles from the hero at which his squad comes after him."""
 SPARKS = iso.Effect(style="sparks", size=0.6, height=0.7)
 SWEEP = iso.Effect(style="magic", size=3.4)

@@ -71,10 +71,12 @@ def build() -> iso.World:
     )
     for mark, fluid in ("~", iso.Fluid.LAVA), ("=", iso.Fluid.ACID):
         map.fluid[plan == mark], map.ground[plan == mark] = fluid, texture("basalt")
-    for mark, sprite in {"I": "pillar", "x": "bones", "$": "chest", "C": "crystal"}.items():
+    for mark, sprite in {"I": "pillar", "x": "bones", "C": "crystal"}.items():
         map.scenery.add(sprite, places(mark))
     for place in places("B"):
         furniture.brazier(world, place)
+    for place in places("$"):
+        furniture.chest(world, place)
     for place in places("~")[::14]:
         world.add(iso.Effect(place, style="sparks", size=0.9))
     furniture.shrine(world, places("S")[0])
@@ -83,7 +85,13 @@ def build() -> iso.World:
     x, y = places("C")[0]
     world.add(iso.Lamp((x, y), color=(0.7, 0.5, 1), radius=6))
     world.add(
-        iso.Trigger((x - 0.5, y - 0.5, 1, 1), on="use", name="crystal", script="take_crystal")
+        iso.Trigger(
+            furniture.tile_of((x, y)),
+            on="use",
+            name="crystal",
+            script="take_crystal",
+            data={"portrait": "crystal"},
+        )
     )
     world.add(iso.Marker(places("@")[0], name="start"))
     world.add(iso.Marker(places("K")[0], name="throne"))

@@ -32,3 +32,33 @@ def lever(
     world.add(iso.Switch(area, name=name, target=gate))
     world.add(iso.ChangeScenery(area, animation="on", blocks=True))
     world.add(iso.WallDown(gate))
+
+
+def chest(world: iso.World, place: Place) -> None:
+    world.map.scenery.add("chest", place)
+    world.add(iso.Trigger(tile_of(place), on="use", once=True, name="chest", script="open_chest"))
+
+
+def ward(world: iso.World, place: Place, name: str, flag: int) -> None:
+    """A ring of pillars, with a crystal in it while the flag is set."""
+    scenery, (x, y) = world.map.scenery, place
+    scenery.remove(scenery.in_box((x - 4, y - 4), (x + 6, y + 6)))  # and what would hide it
+    world.map.ground[int(y) - 2 : int(y) + 3, int(x) - 2 : int(x) + 3] = world.art.texture("rock")
+    scenery.add("pillar", [(x - 2, y), (x + 2, y), (x, y - 2), (x, y + 2)])
+    world.add(iso.PlaceScenery(tile_of(place), sprite="crystal", flag=flag))
+    world.add(iso.Lamp(place, color=(0.7, 0.3, 1), flag=flag))
+    world.add(iso.Effect(place, style="magic", size=1.4, color=(0.75, 0.3, 1), flag=flag))
+    world.add(
+        iso.Trigger(
+            tile_of(place),
+            on="use",
+            flag=flag,
+            name=name,
+            script="break_ward",
+            data={"portrait": "crystal"},
+        )
+    )
+
+
+def tile_of(place: Place) -> tuple[int, int, int, int]:
+    return int(place[0]), int(place[1]), 1, 1

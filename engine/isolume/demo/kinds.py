@@ -7,11 +7,11 @@ import isolume as iso
 rules = iso.Rules()
 FOLK, HORDE = 0, 1
 
-HERO = rules.kind("hero", sprite="hero", speed=4.6, swims=True, health=400, weight=3, sight=14)
-GUARD = rules.kind("guard", sprite="soldier", speed=4.2, health=160)
-ARCHER = rules.kind("archer", sprite="villager", speed=4.2, health=100)
-SENTRY = rules.kind("sentry", sprite="soldier", weight=20)
-VILLAGER = rules.kind("villager", sprite="villager", speed=1.2, health=60, sight=6)
+HERO = rules.kind("hero", sprite="hero", speed=4.6, swims=True, health=360, weight=3, sight=14)
+GUARD = rules.kind("guard", sprite="soldier", speed=4.7, health=160)
+ARCHER = rules.kind("archer", sprite="villager", speed=4.7, health=100)
+rules.kind("sentry", sprite="soldier", weight=20)
+rules.kind("villager", sprite="villager", speed=1.2, health=60, sight=6)
 ELDER = rules.kind("elder", sprite="villager", speed=1, health=1600, weight=20)
 CART = rules.kind(
     "cart", sprite="cart", speed=1.8, radius=0.5, thrust=6, weight=5, turn_rate=70, sight=4

@@ -13,6 +13,7 @@ GOALS = {
     "squad": "Gather a squad",
     "return": "Return to the village before nightfall",
     "siege": "Hold the village, and keep the elder alive",
+    "wards": "Break the three wards that seal the king's door",
     "keep": "Pull the lever at the keep, and find the way down",
     "king": "Slay the ogre king",
     "crystal": "Take back the Dawn Crystal",
@@ -22,7 +23,11 @@ GOALS = {
 WAVES = (8, 0), (14, 0), (18, 1), (26, 2), (32, 2), (40, 3)
 """Goblins and ogres."""
 SMALLEST_SQUAD = 6
-PORTAL_FLAG = 1
+WARDENS = 14, 2
+"""Goblins and ogres at each ward."""
+WARDED_WITHIN = 5
+WARD_HEALS, CHEST_HEALTH = 150, 50
+PORTAL_FLAG, WARD_FLAG = 1, 2
 TORCH = iso.Lamp(radius=8, brightness=0.7, height=1.4)
 BLESSING = iso.Effect(style="magic", size=1.5, color=(1, 0.9, 0.4))
 
@@ -85,8 +90,10 @@ def hear_elder(world: iso.World, event: iso.Event) -> None:
         )
     elif stage in ("squad", "return", "siege"):
         text = "Stay near the shrine when they come. It mends all who stand by it."
+    elif stage == "wards":
+        text = "Three wards seal the king's door: in the wood, on the hill and past the fire."
     else:
-        text = "The king's seal broke at dawn. His lair lies under the keep, east of the river."
+        text = "The seal is broken. The king's lair lies under the keep, east of the river."
     _say(world, event, text)
 
 
@@ -154,8 +161,48 @@ def drive_wave(world: iso.World, event: iso.Event) -> None:
         world.after(10, send_wave, {"wave": wave + 1})
     else:
         _pass_time(world, until=8)
+        _make_up_losses(world, "Elder")
+        _raise_wards(world)
+
+
+def _wards(world: iso.World) -> list[iso.Trigger]:
+    return [each for each in world.features.of(iso.Trigger).values() if each.script == "break_ward"]
+
+
+def _raise_wards(world: iso.World) -> None:
+    for ward in _wards(world):
+        world.flags.set(ward.area, WARD_FLAG)
+        for kind, count in zip((GOBLIN, OGRE), WARDENS, strict=True):
+            angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+            ring = ward.center + 1.4 * np.c_[np.cos(angles), np.sin(angles)]
+            world.units.wander(world.units.spawn(kind, ring, HORDE), radius=2)
+    advance(world, "wards", *(ward.name for ward in _wards(world)))
+
+
+@rules.script
+def break_ward(world: iso.World, event: iso.Event) -> None:
+    place = place_of(world, event.data["name"])
+    if len(world.units.in_radius(place, WARDED_WITHIN, HORDE)):
+        return _say(world, event, "It will not break while its wardens stand by.")
+    world.flags.set(place, WARD_FLAG, False)
+    _make_up_losses(world, event.data["name"])
+    world.units.heal(np.r_[event.units, combat.squad(world)], WARD_HEALS)
+    world.emit("blessed", event.units, {"says": "The ward breaks. Its light mends you all."})
+    if left := [ward.name for ward in _wards(world) if world.flags.get(ward.area, WARD_FLAG)]:
+        advance(world, "wards", *left, note=f"{len(left)} more to break")
+    else:
         world.flags.set(place_of(world, "portal"), PORTAL_FLAG)
         advance(world, "keep", "lever", "portal")
+
+
+@rules.script
+def open_chest(world: iso.World, event: iso.Event) -> None:
+    box, scenery = world.features[event.data["feature"]].box, world.map.scenery
+    scenery.show(scenery.in_box(box[:2], box[2:]), "open")
+    world.units.max_health[event.units] += CHEST_HEALTH
+    world.units.heal(event.units, CHEST_HEALTH)
+    world.burst(BLESSING, event.positions)
+    world.emit("blessed", event.units, {"says": f"An elixir. You gain {CHEST_HEALTH} health."})
 
 
 @rules.script
@@ -182,7 +229,7 @@ def take_crystal(world: iso.World, event: iso.Event) -> None:
 def mourn(world: iso.World, event: iso.Event) -> None:
     units = world.units
     heroes = np.intersect1d(event.units, units.of_kind(HERO))
-    if story(world)["stage"] == "won":
+    if story(world)["stage"] in ("won", "lost"):
         return
     if len(heroes) and len(heroes) < sum(
         len(level.units.of_kind(HERO)) for level in world.levels.values()

@@ -26,6 +26,11 @@ class Settings(msgspec.Struct):
         except (OSError, iso.Error, msgspec.DecodeError):
             return Settings()
 
+    def apply(self, game: iso.Game) -> None:
+        game.audio.effects_volume, game.audio.music_volume = self.effects, self.music
+        if self.quality:
+            game.renderer.quality = self.quality
+
     def save(self) -> None:
         try:
             home("settings.json").write_bytes(msgspec.json.encode(self))

@@ -18,6 +18,7 @@ GATE = 60, 36
 CRATER = 62, 56
 PIT = 50, 48
 CAMPS = (52, 41), (13, 41), (31, 56), (30, 24)
+WARDS = {"wood ward": (20.5, 66.5), "hill ward": (29.5, 17.5), "fire ward": (56.5, 68.5)}
 
 VOLUNTEERS = (
     ("Captain", (15.5, 42.9), 3, False, "My guards are yours. We will follow where you lead."),
@@ -46,6 +47,8 @@ def build() -> iso.World:
     _build_keep(world)
     _build_village(world)
     _plant(world)
+    for name, place in WARDS.items():
+        furniture.ward(world, place, name, quest.WARD_FLAG)
     _people(world)
     quest.begin(world)
     quest.advance(world, "elder", "Elder")
@@ -112,7 +115,7 @@ def _build_keep(world: iso.World) -> None:
     map.scenery.add("pillar", [(left + x + 0.5, top + 10.5) for x in (3, 6, 10, 13)])
     for side in -2, 2:
         furniture.torch(world, (GATE[0] + 0.5 + side, GATE[1] + 1.5))
-    furniture.lever(world, (GATE[0] + 3, GATE[1] + 1), (*GATE, 1, 1), "lever")
+    furniture.lever(world, (GATE[0] + 3, GATE[1] + 1), (GATE[0] - 1, GATE[1], 3, 1), "lever")
     world.add(iso.Spawner((left + 1, top + 1, 15, 13), name="keep", density=0.04, delay=120))
     portal = left + 7.5, top + 2.5, 2, 2
     middle, flag = (portal[0] + 1, portal[1] + 1), quest.PORTAL_FLAG

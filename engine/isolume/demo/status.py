@@ -1,0 +1,56 @@
+"""What is on screen in play: the hero's bars, the goal, the way to it and the minimap."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+import isolume as iso
+from isolume.demo import quest
+
+GOLD = 1, 0.82, 0.35
+
+
+def _targets(world: iso.World) -> NDArray[np.float64]:
+    story = quest.story(world)
+    return np.reshape(story["targets"] if story["level"] == world.name else [], (-1, 2))
+
+
+def mark_targets(game: iso.Game) -> None:
+    """Before the world is drawn."""
+    radius = 0.75 + 0.08 * np.sin(game.world.time * 5)
+    game.renderer.marks.circle(_targets(game.world), radius, (*GOLD, 0.8), 0.08)
+
+
+def draw(game: iso.Game, charge: float) -> bool:
+    """`charge` is that of the sweep, from 0 to 1. Returns whether the minimap has the camera."""
+    world, hud, hero, story = game.world, game.hud, game.world.hero, quest.story(game.world)
+    hud.health_bars(world, game.camera)
+    _point_to(game, _targets(world))
+    health = 0.0 if hero is None else float(world.units.health[hero])
+    with hud.panel("top-left"), hud.row():
+        hud.image(iso.Icon("hero", portrait=True), 52, frame=True)
+        with hud.column():
+            hud.bar(health and health / float(world.units.max_health[hero]), f"{health:.0f}")
+            hud.bar(charge, "Sweep: Space" if charge == 1 else "", (0.2, 0.45, 0.8))
+    with hud.column("top-right", width=300):
+        hud.label(quest.GOALS[story["stage"]], GOLD, size=18, align="right")
+        hud.label(story["note"], align="right")
+    if hero is not None and not hud.focused and (usable := world.usable(hero)) is not None:
+        with hud.panel("bottom"):
+            hud.label(f"F:  {world.features[usable].name.capitalize()}", size=20, title=True)
+    with hud.column("bottom-right"):
+        return hud.minimap(world, game.camera, 210) is not None
+
+
+def _point_to(game: iso.Game, targets: NDArray[np.float64]) -> None:
+    """Arrows toward the goals that are off the picture, or near its edge."""
+    canvas = game.renderer.canvas
+    middle = np.divide(canvas.size, 2)
+    pixels = game.camera.to_screen(targets, game.world.map.height_at(targets))
+    away = pixels / game.renderer.pixel_ratio - middle
+    beyond = (abs(away) / (middle * (0.9, 0.62))).max(axis=1, keepdims=True)
+    away, beyond = away[beyond[:, 0] > 1.1], beyond[beyond[:, 0] > 1.1]
+    tips, way = middle + away / beyond, 14 * away / np.hypot(*away.T)[:, None]
+    aside = way[:, ::-1] * (0.8, -0.8)
+    corners = tips - way + aside, tips, tips - 2.2 * way, tips, tips - way - aside
+    for color, width in ((0.15, 0.1, 0.05), 9), (GOLD, 5):
+        canvas.line(np.stack(corners, axis=1), color, width)
