@@ -96,13 +96,13 @@ void main() {
     if (color.a < OPAQUE) discard;
     color /= color.a;
 #elif !defined UNITS
-    if (identity.x == SCENERY && color.a >= OPAQUE) color = vec4(0.0);
+    if (identity.x >= SCENERY && color.a >= OPAQUE) color = vec4(0.0);
 #endif
 #if defined UNITS || defined SILHOUETTE
     float near = max(extent.x, position.y); // what `near_on` comes to, with no footprint
 #else
     float near = near_on(Box(outline, extent), position.x, position.y);
-    if (identity.x == SCENERY) cut_away(near);
+    if (identity.x >= SCENERY) cut_away(near);
 #endif
     gl_FragDepth = depth_of(near);
     emit(color, identity.x, identity.yy, near);

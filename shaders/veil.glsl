@@ -19,8 +19,6 @@ uniform float softness;   // in tiles
 
 out vec4 shown;
 
-const float REMEMBERED = 0.45;
-
 void main() {
 #ifdef APPLY
     shown = texelFetch(veil, ivec2(gl_FragCoord.xy), 0).rrrr;

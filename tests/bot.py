@@ -22,7 +22,7 @@ class Bot:
 
     def wait(self, seconds):
         self.test.run(seconds, draw=False)
-        assert not (self.game.paused and self.game.screen is not screens.ending), (
+        assert not (self.game.paused and self.game.menu is not screens.ending), (
             "something waits for a key"
         )
         assert self.game.world.time < 1200, f"still at {self.stage}"

@@ -60,6 +60,8 @@ class Monkey:
 
     def kind(self):
         one = self.one
+        if not self.random.integers(7):
+            return iso.UnitKind(sprite=HOUSE, building=True, sight=one(0, 4))
         return iso.UnitKind(
             sprite=SPRITE,
             radius=one(0, 0, 0.01, 0.3, 0.3, 0.5, 0.8, 1.3, 4),
@@ -117,6 +119,7 @@ class Monkey:
             ("units.chase", ids, self.random.permutation(ids), one(0, 2), {}),
             ("units.steer", ids, self.random.integers(-1, 2, 2), {}),
             ("units.stop", ids, {}),
+            ("units.gap", ids, self.random.permutation(ids), {}),
             ("units.face", ids, at, {}),
             ("units.damage", ids, 40, {}),
             ("units.heal", ids, 40, {}),

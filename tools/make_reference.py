@@ -66,7 +66,7 @@ LEFT_OUT = {
     "Teams": "STATE sharing stances enemies allies eyes",
     "Theme": "fonts",
     "UnitKind": "gait",
-    "Units": "STATE table driver index teleport attachments restored tick"
+    "Units": "STATE table driver buildings index teleport attachments restored tick"
     " drawn_at adopt_columns newly_dead",
     "World": "STATE clock finder remains sight scripts triggers spawners hero_id random_state"
     " put_loose_state restored put tick_for emit_now",

@@ -9,6 +9,7 @@ uniform sampler2D veil;       // how much of the ground the player is shown, lai
 uniform vec4 light_placement; // from (right, near) to the light map's coordinates
 
 const float BRIGHTEST = 255.0 / 128.0;
+const float REMEMBERED = 0.45; // the veil over ground that is out of sight
 
 vec2 light_uv(vec2 place) {
     return project(vec3(place, 0.0)).xy * light_placement.xy + light_placement.zw;

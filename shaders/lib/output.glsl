@@ -1,6 +1,6 @@
 // A pass ends by calling `emit`. When picking, what is there is written in place of its colour.
 
-const float NOTHING = 0.0, TILE = 1.0, WALL = 2.0, SCENERY = 3.0, UNIT = 4.0;
+const float NOTHING = 0.0, TILE = 1.0, WALL = 2.0, UNIT = 3.0, SCENERY = 4.0, BUILDING = 5.0;
 
 #ifdef FRAGMENT
 uniform vec2 cutaway; // `near` of the hero, and that of the ground under him at the bottom row

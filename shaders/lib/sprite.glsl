@@ -14,7 +14,7 @@ in uvec2 in_look;
 in uint in_row;
 
 const uint IS_SCENERY = 0x80000000u, IS_GLOW = 0x40000000u, IS_DECOR = 0x20000000u;
-const uint OCCLUDES = 0x10000000u;
+const uint OCCLUDES = 0x10000000u, IS_BUILDING = 0x08000000u; // a unit, drawn as scenery is
 
 uniform float tick_left; // how much of the last tick's motion is still to be shown
 
@@ -29,6 +29,11 @@ struct Sprite {
     Clip clip;
     Picture picture;
 };
+
+// Units are hidden by their opacity, and scenery by the veil over its ground.
+bool is_shown(Sprite sprite, float veil_level) {
+    return sprite.is_unit || (in_row & IS_BUILDING) != 0u || veil_level > LEAST_SHOWN;
+}
 
 Sprite this_sprite(float scale) {
     bool is_unit = in_row < IS_SCENERY, is_glow = (in_row & IS_GLOW) != 0u;

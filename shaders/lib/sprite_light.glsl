@@ -20,12 +20,17 @@ vec2 lit_from(Sprite sprite) {
 float light_up(Sprite sprite) {
     vec2 uv = lit_from(sprite);
     float shown = 1.0, sunny = textureLod(light_map, uv, 0.0).a;
+    light = vec4(light_at(uv, vec4(0.0, 0.0, 0.0, 1.0)), 1.0);
 #ifdef VARIED_LIGHT
-    // Nothing stands in its own shadow.
+    vec4 bare = textureLod(bare_light, uv, 0.0);
     shown = textureLod(veil, uv, 0.0).r;
-    sunny = (sprite.is_unit ? textureLod(still_light, uv, 0.0).a : textureLod(bare_light, uv, 0.0).a) * shown;
+    // What stands where the ground fades to black would be a black shape over all behind it.
+    float raised = max(REMEMBERED - shown, 0.0);
+    light.rgb += bare.rgb * BRIGHTEST * raised;
+    // Nothing stands in its own shadow.
+    sunny = (sprite.is_unit ? textureLod(still_light, uv, 0.0).a : bare.a) * (shown + raised);
 #endif
-    light = vec4(light_at(uv, vec4(0.0, 0.0, 0.0, 1.0)) + sunlight() * sunny, 1.0);
+    light.rgb += sunlight() * sunny;
     if (sprite.is_glow) {
         float day = textureLod(bare_light, uv, 0.0).g * BRIGHTEST + sunlight().g * sunny;
         float strength = sprite.clip.glows_at_night ? fade_out(0.55, 0.85, day) : max(1.0 - light.g, 0.15);
@@ -35,8 +40,9 @@ float light_up(Sprite sprite) {
     light *= sprite.opacity;
     team_shift.a = as_seen(light.rgb).a;
     team_shift.rgb = sprite.clip.has_team_color && !sprite.is_glow ? team_colors[in_look.y & 15u] - vec3(1.0, 0.0, 1.0) : vec3(0.0);
-    identity = vec2((in_row & IS_DECOR) != 0u ? NOTHING : sprite.is_unit ? UNIT : SCENERY, float(in_row & 0xFFFFFFu));
-    return sprite.is_unit || shown > LEAST_SHOWN ? sunny : -1.0;
+    float kind = sprite.is_unit ? UNIT : (in_row & IS_BUILDING) != 0u ? BUILDING : SCENERY;
+    identity = vec2((in_row & IS_DECOR) != 0u ? NOTHING : kind, float(in_row & 0xFFFFFFu));
+    return is_shown(sprite, shown) ? sunny : -1.0;
 }
 #else
 // Art paints team colour as magenta.

@@ -132,3 +132,46 @@ def test_f3_steps_through_its_views_and_back(test):
         test.press("f3")
         pictures.append(test.picture()[:250, 260:])
     assert [(each != pictures[0]).any() for each in pictures[1:]] == [False, *[True] * 4, False]
+
+
+def test_a_box_takes_buildings_only_if_it_holds_nothing_else(test):
+    kind = iso.UnitKind(sprite=SPEAR.sprite, building=True)
+    hall = test.game.world.units.spawn(kind, (13.5, 18.5))
+    test.run(0.1)
+    test.drag((100, 60), (520, 300))
+    assert selected(test) == [0, 1, 3]
+    x, y = on(test, hall)
+    test.drag((x - 9, y - 9), (x + 9, y + 9))
+    assert selected(test) == [hall]
+
+
+def test_a_click_that_the_game_consumes_gives_no_order(test):
+    test.click(on(test, 0))
+    test.game.update = lambda seconds: test.game.input.consume("order")
+    test.click(test.pixel_of((12, 16)), "mouse_right")
+    assert not test.game.world.units.moving(0)
+
+
+def test_on_high_ground_the_camera_turns_about_its_middle_and_orders_reach_the_dark(test):
+    world = test.game.world
+    world.map.height[:] = 3.5
+    test.run(0.1)
+    middle = test.renderer.pick((320, 180)).point
+    test.press("e")
+    assert test.game.camera.turns == 1
+    assert test.renderer.pick((320, 180)).point == pytest.approx(middle, abs=0.1)
+    world.sight_mode, world.eyes, world.units.sight = "fog", 0, 1
+    test.game.orders.selected = np.array([0])
+    test.run(0.5)
+    test.click(test.pixel_of((22, 19)), "mouse_right")
+    assert world.units.route(0)[-1] == pytest.approx((22, 19), abs=0.1)
+
+
+def test_the_player_cannot_lose_the_map(test):
+    test.point((0, 180))
+    test.run(5, draw=False)
+    assert test.game.camera.center == pytest.approx((0, 32), abs=3)
+    test.point((320, 180))
+    test.hold("minus")
+    test.run(5, draw=False)
+    assert test.game.camera.zoom == pytest.approx(640 / 4 / (32 * 64))

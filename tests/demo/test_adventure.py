@@ -25,7 +25,7 @@ def test_the_game_can_be_won(bot):
     bot.clear_dungeon()
     bot.test.run(2.5)
     world = bot.game.world
-    assert (bot.stage, bot.game.screen, world.name) == ("won", screens.ending, "dungeon")
+    assert (bot.stage, bot.game.menu, world.name) == ("won", screens.ending, "dungeon")
     assert world.units.max_health[world.hero] > HERO.health
     bot.test.press("enter")
     assert bot.stage == "elder"
@@ -38,7 +38,7 @@ def test_the_game_is_lost_if_the_village_is_left_to_its_fate(bot):
     while bot.stage == "siege":
         bot.wait(2)
     bot.test.run(2.5)
-    assert (bot.stage, bot.game.screen) == ("lost", screens.ending)
+    assert (bot.stage, bot.game.menu) == ("lost", screens.ending)
     bot.test.press("enter")
     assert (bot.stage, len(combat.squad(bot.game.world))) == ("siege", 8)
     assert not bot.game.may_quit()
@@ -51,7 +51,8 @@ def test_the_lever_opens_a_dark_keep_whose_monsters_show_only_in_direct_sight(bo
     bot.use("lever")
     monsters = world.spawned_by(world.features.named("keep"))
     assert world.revealed()[23:36, 54:67].all() and len(monsters) > 4
-    assert not np.isin(monsters, bot.test.renderer.units_in()).any()
+    hidden = monsters[~world.sees(0, world.units.position[monsters])]
+    assert len(hidden) > 3 and not np.isin(hidden, bot.test.renderer.units_in()).any()
     while not bot.threat(10):
         bot.walk((60.5, 33))
     bot.test.run(0.5)
@@ -63,7 +64,7 @@ def test_saving_loading_settings_and_quitting(bot, play):
     game, press = bot.game, bot.test.press
     assert game.may_quit()
     bot.use("Elder")
-    assert not game.may_quit() and game.screen is screens.farewell
+    assert not game.may_quit() and game.menu is screens.farewell
     bot.test.run(0.1)
     press("escape")
     press("f5")

@@ -220,3 +220,18 @@ def test_playback_never_runs_dry_under_delay_and_jitter(ticks_a_frame):
         delays.append(tick - shown)
     assert 0.9 < min(strides[120:]) < max(strides[120:]) < 1.1
     assert max(delays) < 17 + ticks_a_frame
+
+
+def test_a_building_is_sent_once_seen_and_blocks_the_clients_map_until_it_falls(party):
+    world = field()
+    kind = iso.UnitKind(sprite=iso.Sprite.load(solid(BLUE), footprint=(3, 2)), building=True)
+    seen, _ = world.units.spawn(kind, [(12.5, 9), (100.5, 9)], team=1)
+    client = party.open(world).join()
+    party.settle()
+    world.units.position[client.world.hero] = 60, 100
+    party.settle()
+    assert client.world.units.of_team(1).tolist() == [seen]
+    assert np.argwhere(~client.world.walkable())[[0, -1]].tolist() == [[8, 11], [9, 13]]
+    world.units.remove(seen)
+    party.settle()
+    assert client.world.walkable().all()

@@ -124,3 +124,45 @@ def test_hidden_scenery_throws_no_shadow_into_view(rooms, draw, renderer):
     np.testing.assert_array_equal(draw(rooms), empty)
     rooms.eyes = None
     assert (draw(rooms)[..., 1] < 0.8 * empty[..., 1])[:, 130:].sum() > 100
+
+
+HALL = iso.UnitKind(sprite=iso.Sprite.load(solid(RED, 64, 90), footprint=(2, 2)), building=True)
+
+
+def test_a_building_is_drawn_as_scenery_picked_as_a_unit_and_kept_once_seen(draw, renderer):
+    world, twin = plain_world(), plain_world()
+    hall = world.units.spawn(HALL, MIDDLE, team=1)
+    twin.map.scenery.add(HALL.sprite, MIDDLE)
+    for each in world, twin:
+        each.eyes = 0
+        stand(each, (14.7, 14.7), BLUE, sight=4)
+        stand(each, (17.3, 16.2), BLUE, sight=0)
+    np.testing.assert_array_equal(draw(twin), draw(world))
+    hit = renderer.pick(pixel := pixel_of((16, 16, 2), MIDDLE))
+    assert (hit.kind, hit.id) == ("unit", hall) and hall in renderer.units_in()
+
+    world.sight_mode = "fog"
+    world.tick()
+    world.units.position[world.units.of_team(0)[0]] = 2, 2
+    unseen = world.units.spawn(HALL, (18, 14), team=1)
+    world.advance(1)
+    assert at(draw(world), pixel) == pytest.approx((115, 0, 0), abs=3)
+    assert hall in renderer.units_in() and unseen not in renderer.units_in()
+
+
+def test_what_is_at_the_edge_of_sight_is_dim_and_not_black(draw):
+    world = plain_world()
+    world.sight_mode, world.eyes = "fog", 0
+    stand(world, (16.5, 10.5), BLUE, sight=6)
+    stand(world, (16.5, 16.9), team=1)
+    assert at(draw(world), pixel_of((16.5, 16.9, 0.5), MIDDLE))[0] > 100
+
+
+def test_a_preview_tells_nothing_of_what_is_out_of_sight(renderer):
+    world = plain_world()
+    world.eyes = 0
+    stand(world, (4, 4), sight=6)
+    stand(world, (20, 20), team=1)
+    fits = [renderer.marks.preview(world, HALL.sprite, at) for at in ((6, 6), (20, 20), (26, 26))]
+    renderer.marks.clear()
+    assert fits == [True, False, False]

@@ -2,7 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from isolume import checks
+from isolume.app import looking
 from isolume.app.hud.hud import Hud
 from isolume.app.input import Input
 from isolume.app.orders import MouseOrders
@@ -74,7 +77,7 @@ class Game:
         """Once a frame, paused or not, with the real time since the last: input and camera."""
         if not self.hud.focused:
             pixels = PAN_SPEED * self.renderer.pixel_ratio * seconds
-            self.camera.pan([pixels * part for part in self.input.direction()])
+            looking.pan(self.world, self.camera, [pixels * part for part in self.input.direction()])
         self.control_camera(seconds)
 
     def tick(self) -> None:
@@ -93,11 +96,13 @@ class Game:
 
     def control_camera(self, seconds: float) -> None:
         """Zoom about the cursor, drag and turn, by the usual actions."""
-        input, camera = self.input, self.camera
+        input, world, camera = self.input, self.world, self.camera
         if input.scroll and not self.hud.hovered:
-            camera.zoom_at(input.cursor, WHEEL_ZOOM**input.scroll)
+            looking.zoom(world, camera, input.cursor, WHEEL_ZOOM**input.scroll)
         if closer := input.strength("zoom_in") - input.strength("zoom_out"):
-            camera.zoom_at([side // 2 for side in self.renderer.size], 4 ** (closer * seconds))
+            looking.zoom(
+                world, camera, np.floor_divide(self.renderer.size, 2), 4 ** (closer * seconds)
+            )
         if input.held("drag"):
-            camera.pan([-part for part in input.cursor_motion])
-        camera.turn(input.pressed("turn_right") - input.pressed("turn_left"))
+            looking.pan(world, camera, [-part for part in input.cursor_motion])
+        looking.turn(world, camera, input.pressed("turn_right") - input.pressed("turn_left"))

@@ -85,9 +85,9 @@ class Loop:
         game.paused ^= input.pressed("pause") and not game.world.map.journal.relay
         game.frame_time = elapsed
         self.debug.frames.append(elapsed)
-        if game.orders:
-            game.orders.update(game, elapsed)
         game.update(elapsed)
+        if game.orders:  # after the game, which may consume a click
+            game.orders.update(game, elapsed)
         deadline = self._now() + TICK_BUDGET
         for _ in range(0 if game.paused else game.world.clock.due(elapsed * game.time_scale)):
             began = self._now()

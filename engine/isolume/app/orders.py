@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from isolume import checks
+from isolume.app import looking
 from isolume.jit import Array
 from isolume.render.picking import Hit
 from isolume.sim.paths.slots import FORMATIONS
@@ -77,7 +78,9 @@ class MouseOrders:
         if self.edge_scroll and input.cursor_inside and not self._pressed_at:
             edge, cursor = EDGE * game.renderer.pixel_ratio, np.array(input.cursor)
             way = (cursor >= np.subtract(game.renderer.size, edge)).astype(int) - (cursor < edge)
-            game.camera.pan(way * SCROLL_SPEED * game.renderer.pixel_ratio * seconds)
+            looking.pan(
+                world, game.camera, way * SCROLL_SPEED * game.renderer.pixel_ratio * seconds
+            )
 
     def mark(self, game: "Game") -> None:
         """Before the world is drawn."""
@@ -85,7 +88,11 @@ class MouseOrders:
         shown = (
             self._own(game.world, self.selected) if game.world is self._world else self.selected[:0]
         )
-        if len(shown):
+        sizes = units.footprint[shown] + 0.3
+        if (built := sizes[:, 0] > 1).any():
+            corners = units.position[shown[built]] - sizes[built] / 2
+            marks.box(np.c_[corners, sizes[built]], (*FRIENDLY, 0.9), 0.06)
+        if len(shown := shown[~built]):
             marks.circle(
                 units.shown_position(shown),
                 units.radius[shown].clip(0.25) + 0.14,
@@ -129,7 +136,9 @@ class MouseOrders:
     def _select(self, game: "Game", start: checks.Pair) -> None:
         world, renderer, combine = game.world, game.renderer, np.union1d
         if self._dragged(game, start):
-            found = renderer.units_in(start, game.input.cursor)
+            found = self._own(world, renderer.units_in(start, game.input.cursor))
+            if not (built := world.units.footprint[found][:, 0] > 0).all():
+                found = found[~built]
         else:
             hit = renderer.pick(start)
             # A click between a unit's legs counts too.
@@ -157,7 +166,5 @@ class MouseOrders:
 
 def _ground_under_cursor(game: "Game") -> Hit:
     """Ground that is hidden cannot be picked, but units can be sent there."""
-    x, y = np.clip(
-        game.camera.to_world(game.input.cursor), 0, np.subtract(game.world.map.size, 1e-3)
-    ).tolist()
-    return Hit("tile", None, (int(x), int(y)), (x, y, 0))
+    x, y, z = looking.ground_under(game.world, game.camera, game.input.cursor)
+    return Hit("tile", None, (int(x), int(y)), (x, y, z))

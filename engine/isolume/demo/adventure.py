@@ -48,7 +48,11 @@ class Orders(iso.MouseOrders):
         super().order(game, hit, queue)
         game.audio.play("order", volume=0.5)
         world, self.errand = game.world, None
-        if world.hero not in self.selected or world.units.quarry(world.hero) >= 0:
+        if (
+            (hero := world.hero) is None
+            or hero not in self.selected
+            or world.units.quarry(hero) >= 0
+        ):
             return
         for id, trigger in world.features.of(iso.Trigger).items():
             if trigger.area[:2] == hit.tile:
@@ -57,7 +61,7 @@ class Orders(iso.MouseOrders):
         near = game.renderer.units_in(cursor - slack, cursor + slack)
         if len(npcs := near[np.isin(world.units.source[near], list(world.features.of(iso.Npc)))]):
             self.errand = int(world.units.source[npcs[0]])
-            world.units.chase(world.hero, npcs[0])
+            world.units.chase(hero, npcs[0])
 
 
 class Adventure(Explorer):
@@ -83,7 +87,7 @@ class Adventure(Explorer):
 
     def enter(self, world: iso.World, last_save: str = "") -> None:
         self.world, self.orders = world, Orders(FOLK, edge_scroll=False)
-        self.screen: Callable[[Adventure], None] | None = None
+        self.menu: Callable[[Adventure], None] | None = None
         self.speech: dict[str, Any] | None = None
         self.last_save = last_save
         """The file that a defeat goes back to, if this game has one."""
@@ -98,16 +102,16 @@ class Adventure(Explorer):
         if self.speech:
             if input.pressed("use") or input.pressed("cancel"):
                 self.speech = None
-        elif self.screen is None:
+        elif self.menu is None:
             if quest.story(world)["stage"] in ("won", "lost"):
                 self._over_for += seconds
-                self.screen = screens.ending if self._over_for > AFTERMATH else None
+                self.menu = screens.ending if self._over_for > AFTERMATH else None
             elif input.pressed("menu"):
-                self.screen = screens.menu
+                self.menu = screens.menu
                 input.consume("cancel")
             elif input.pressed("help"):
-                self.screen = screens.how_to_play
-        self.paused = bool(self.screen or self.speech) and not self.online
+                self.menu = screens.how_to_play
+        self.paused = bool(self.menu or self.speech) and not self.online
         for action, act in ("save", self.save), ("load", self.load):
             if input.pressed(action) and not self.online:
                 self.attempt(act)
@@ -164,8 +168,8 @@ class Adventure(Explorer):
         super().draw()
         charge = min(abs(self.world.time - self._swept_at) / combat.SWEEP_EVERY, 1)
         self.follows = not status.draw(self, charge)
-        if self.screen:
-            self.screen(self)
+        if self.menu:
+            self.menu(self)
         elif self.speech:
             name = self.speech["name"].capitalize()
             portrait = self.speech.get("portrait", "villager")
@@ -202,7 +206,7 @@ class Adventure(Explorer):
         (stage, time), (saved_stage, saved_time) = self._progress(), self._saved
         unsaved = stage != saved_stage or time > saved_time + WORTH_ASKING
         if unsaved and stage not in ("won", "lost") and not self.online:
-            self.screen = screens.farewell
+            self.menu = screens.farewell
             return False
         return True
 

@@ -1,4 +1,4 @@
-"""The menus. Each draws itself, and changes `game.screen` to leave."""
+"""The menus. Each draws itself, and changes `game.menu` to leave."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,7 @@ def menu(game: "Adventure") -> None:
         cancel="Resume",
     )
     if picked:
-        game.screen = {"Settings": settings, "Help": how_to_play}.get(picked)
+        game.menu = {"Settings": settings, "Help": how_to_play}.get(picked)
     if picked in offline:
         game.attempt(game.save if picked == "Save" else game.load)
     elif picked == "Quit":
@@ -39,7 +39,7 @@ def menu(game: "Adventure") -> None:
 def farewell(game: "Adventure") -> None:
     picked = game.hud.menu("Save before you go?", ["Save and quit", "Quit", "Stay"], cancel="Stay")
     if picked:
-        game.screen = None
+        game.menu = None
         game.running = not (picked == "Quit" or (picked != "Stay" and game.attempt(game.save)))
 
 
@@ -65,7 +65,7 @@ def how_to_play(game: "Adventure") -> None:
             for lines, color in (HELP.keys(), GOLD), (HELP.values(), None):
                 hud.label("\n".join(lines), color, size=16)
         if hud.button("Close") or closes:
-            game.screen = None
+            game.menu = None
 
 
 def settings(game: "Adventure") -> None:
@@ -78,5 +78,5 @@ def settings(game: "Adventure") -> None:
             game.renderer.quality = chosen.quality = following
         chosen.apply(game)
         if hud.button("Done") or game.input.pressed("cancel"):
-            game.screen = menu
+            game.menu = menu
             game.attempt(chosen.save)

@@ -77,6 +77,7 @@ def _carry_level(old: World, new: World, first_own: int) -> None:
     new.units.driver.pilot.restored()
     if resized:
         _bring_onto_map(new)
+    new.units.buildings.settle_all()
     _carry_features(old, new, first_own)
     for y, x in np.argwhere(old.flags.values[tuple(map(slice, new.flags.values.shape))]).tolist():
         new.flags.set_byte((x, y), int(old.flags.values[y, x]))

@@ -100,7 +100,11 @@ class Gaze:
                 teams = table["team"] if table.noun in ("unit", "projectile") else None
                 near, own, seen = self.at(table.noun, table["position"], teams)
                 shown = near & (own | seen)
-                shown = (shown | mine if table.noun == "unit" else shown) & (table["id"] >= 0)
+                if table.noun == "unit":
+                    shown |= mine
+                    built = level.units.buildings.rows()
+                    shown[built] |= own[built] | level.sight.known(self.team, built)
+                shown &= table["id"] >= 0
                 tables[table.noun] = sheet.rows(shown, self._known[table.noun])
                 self._known[table.noun] = shown
         sights = Sights(tables, self._flag_bytes(was_near), *feed.news.told(self._player, self))

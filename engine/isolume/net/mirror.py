@@ -10,7 +10,7 @@ from isolume.formats.world.codec import Codec, like
 from isolume.formats.world.document import ART, build
 from isolume.formats.world.packing import Inflater, from_bytes
 from isolume.maps.actions import Action
-from isolume.maps.feature import Feature
+from isolume.maps.feature import TEAMS, Feature
 from isolume.maps.glow import Effect, Lamp
 from isolume.maps.layer import REGION, tiles_of
 from isolume.maps.sprite import Sprite
@@ -66,6 +66,10 @@ class Mirror:
                 new = write_looks(table, looks)
                 if table.noun in self.glides:
                     self.glides[table.noun].aim(rows.poses, new)
+        if any(kind.building for kind in world.units.kinds):
+            table = world.units.table
+            table["seen_by"][table["footprint"][:, 0] > 0] = (1 << TEAMS) - 1
+            world.units.buildings.settle_all()
         world.hour, world.hero_id = update.hour, update.hero
         world.events.pending += read_events(sights)
         world.events.pending += [Event("refused", data={"reason": why}) for why in update.refusals]

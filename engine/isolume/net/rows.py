@@ -32,7 +32,7 @@ _SPRITE = "team", "clip", "clip_start"
 LOOKS = {
     "unit": (
         *(*_SPRITE, "idle_clip", "walk_clip", "kind", "health", "max_health", "lamp", "effect"),
-        *("sight", "radius", "speed", "source", OWN + OWNER),
+        *("sight", "radius", "footprint", "speed", "source", OWN + OWNER),
     ),
     "projectile": _SPRITE,
     "body": (*_SPRITE, "position", "heading"),
@@ -105,7 +105,7 @@ class Sheet:
         poses["lift"] = table["lift"][:, 0]
         poses["heading"] = np.rint(table["heading"] * (128 / np.pi)).astype(np.int64) & 255
         far = abs(places - before["position"]) > (JUMP + abs(table["motion"]) * 2 * ticks) * FINE
-        poses["jumped"] = far[:, 0] | far[:, 1]
+        poses["jumped"] = far[:, 0] | far[:, 1] | (table["footprint"][:, 0] > 0)
         self._moved = _differ(before, poses)
 
     def rows(self, shown: Array, known: Array) -> Rows:

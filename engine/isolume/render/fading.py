@@ -1,25 +1,17 @@
 """What the team whose eyes are used can see, eased over time. Only drawing knows of the easing."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from isolume.jit import Array, lean
 from isolume.maps.layer import REGION
 from isolume.render.view import Box
-from isolume.sim.sight.masks import HIDDEN, SHOWN, is_seen
+from isolume.sim.sight.masks import HIDDEN, SHOWN, Watched, is_seen
 from isolume.sim.world import World
 
 FADE = 0.3
 """Seconds."""
 MOST_TILES = 512
 """Along the box of ground. From further away, only every few tiles are looked at."""
-
-
-class Watched(NamedTuple):
-    id: Array
-    position: Array
-    team: Array
 
 
 class Fading:
@@ -68,7 +60,9 @@ class Fading:
             self._ids = np.concatenate([self._ids[: len(self.opacity)], np.full(more, -1)])
             self.opacity = np.concatenate([self.opacity, np.zeros(more, np.float32)])
         counts, own = world.sight.counts(eyes), world.teams.eyes(eyes)
-        self.unit_version += _ease(table.view(Watched), counts, own, step, self._ids, self.opacity)
+        self.unit_version += _ease(
+            table.view(Watched), counts, eyes, own, step, self._ids, self.opacity
+        )
 
     def _ease_ground(self, world: World, eyes: int, area: Box, step: float) -> None:
         left, top, right, bottom = (side * REGION for side in area)
@@ -96,12 +90,12 @@ class Fading:
 
 
 @lean
-def _ease(units: Watched, counts: Array, own: int, step: float, ids: Array, opacity: Array) -> bool:
+def _ease(
+    units: Watched, counts: Array, team: int, own: int, step: float, ids: Array, opacity: Array
+) -> bool:
     changed = False
     for row in range(len(units.id)):
-        seen = own >> units.team[row] & 1 or is_seen(
-            counts, units.position[row, 0], units.position[row, 1]
-        )
+        seen = own >> units.team[row] & 1 or is_seen(units, row, counts, team)
         wanted, was = 1.0 if seen else 0.0, opacity[row]
         eased = min(max(wanted, was - step), was + step) if ids[row] == units.id[row] else wanted
         opacity[row], ids[row] = eased, units.id[row]

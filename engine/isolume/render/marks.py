@@ -12,6 +12,7 @@ from isolume.maps.sprite import Sprite
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render.frame import Frame
 from isolume.render.gpu import Device, Instances
+from isolume.sim.building import whole_tiles
 from isolume.sim.world import World
 
 MARK = np.dtype([("ends", "f4", 4), ("size", "f4", 4), ("color", "f4", 4), ("shape", "f4")])
@@ -95,13 +96,13 @@ class Marks:
         turns: int = 0,
         allowed: bool = True,
     ) -> bool:
-        """Show where `world.build` would put it. Returns whether it is `allowed` and fits."""
+        """Show where it would be built. Returns whether it is `allowed`, in sight and fits."""
         checks.instance("world", world, World)
-        (center, footprint), fits = (
-            world.site(sprite, checks.pair("at", at), turns),
-            bool(world.can_build(sprite, at, turns) and allowed),
-        )
-        sides = np.maximum(np.round(footprint), 1)
+        center, footprint = world.site(sprite, checks.pair("at", at), turns)
+        fits, sides = bool(world.can_build(sprite, at, turns) and allowed), whole_tiles(footprint)
+        if fits and world.eyes is not None:  # or its colour would tell of what the fog hides
+            (left, top), (wide, deep) = (center - sides / 2).astype(int), sides.astype(int)
+            fits = bool(world.sight.counts(world.eyes)[top : top + deep, left : left + wide].all())
         self.box((*(center - sides / 2), *sides), FREE if fits else TAKEN)
         self.ghost = Ghost(Sprite.load(sprite), (center[0], center[1]), turns)
         return fits

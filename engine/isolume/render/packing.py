@@ -22,6 +22,7 @@ SPRITE = np.dtype(
 # As in lib/sprite.glsl.
 MOTION_SCALE, BOX_SCALE, HEADING_SCALE = 1024, 128, 32768 / math.pi
 SCENERY_BIT, GLOW_BIT, DECOR_BIT, OCCLUDES_BIT = 1 << 31, 1 << 30, 1 << 29, 1 << 28
+BUILDING_BIT = 1 << 27
 UNIT_LEAD = 0.25
 OPAQUE = 255 << 8
 
@@ -64,6 +65,7 @@ class UnitColumns(NamedTuple):
     walk_clip: Array
     order: Array
     lift: Array
+    footprint: Array
 
 
 class SceneryColumns(NamedTuple):
@@ -172,6 +174,11 @@ def pack_units(
             (alpha << 8) + units.team[row],
             row | marks,
         )
+        if not moving and units.footprint[row, 0]:  # units pass round it as round scenery
+            sprite.shape[0] = _fixed(units.footprint[row, 0], BOX_SCALE)
+            sprite.shape[1] = _fixed(units.footprint[row, 1], BOX_SCALE)
+            sprite.shape[2] = UNBOUNDED * BOX_SCALE
+            sprite.row |= SCENERY_BIT | BUILDING_BIT
         quads = _add_glow(out, quads, not speck and lens.glows[clip])
     return quads, specks
 

@@ -10,7 +10,13 @@ from isolume.render.view import View
 from isolume.sim.world import World
 
 Kind = Literal["tile", "wall", "scenery", "unit"]
-KINDS: tuple[Kind, ...] = ("tile", "wall", "scenery", "unit")  # from 1, as in lib/output.glsl
+KINDS: tuple[Kind, ...] = (
+    "tile",
+    "wall",
+    "unit",
+    "scenery",
+    "unit",
+)  # from 1, as in lib/output.glsl
 
 
 @dataclass(frozen=True)

@@ -162,7 +162,7 @@ class Scene:
             sprites.casters,
             strength,
             self._terrain.version,
-            sprites.scenery.version,
+            sprites.solid_key,
         )
 
     def _run(self, frame: Frame, background: tuple[float, ...], sprites: SpritePass) -> None:

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from isolume.jit import Array, in_threads, parts_of
-from isolume.maps.table import ROW_MASK, Table
+from isolume.maps.table import MOST_ROWS, Table
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render import packing
 from isolume.render.fading import Fading
@@ -68,6 +68,9 @@ class SpritePass:
             Instances(device) for _ in range(4)
         )
         self._blending = "UNITS"
+        self._walkers = self.units.quads
+        """The units in view that are not buildings."""
+        self.solid_key: object = None
         self.crowding = 1.0
         """From 1 down to 0, as there come to be too many units in view for shadows."""
         self._uploaded: dict[Instances, object] = {}
@@ -113,8 +116,14 @@ class SpritePass:
             both = packing.joined([*(batch.quads for batch in self._batches), ghosts])
             return packing.back_to_front(both, view.matrix) if len(both) else both
 
-        self._blending = "BLENDED" if len(self.scenery.quads) or ghost else "UNITS"
-        self._keep(self.solid, self.scenery.version, lambda: self.scenery.quads)
+        built = self.units.quads[:0]
+        self._walkers = self.units.quads
+        if world.units.buildings:
+            stands = self._walkers["row"] >= packing.SCENERY_BIT
+            built, self._walkers = self._walkers[stands], self._walkers.compress(~stands)
+        self.solid_key = self.scenery.version, built.tobytes()
+        self._keep(self.solid, self.solid_key, lambda: packing.joined([self.scenery.quads, built]))
+        self._blending = "BLENDED" if self.solid.count or ghost else "UNITS"
         self._keep(
             self._blended, ([batch.version for batch in self._batches], ghosts.tobytes()), blended
         )
@@ -122,7 +131,7 @@ class SpritePass:
             self._prepare_extras(frame, world)
 
     def _prepare_extras(self, frame: Frame, world: World) -> None:
-        quads, most = self.units.quads, frame.quality.most_units
+        quads, most = self._walkers, frame.quality.most_units
         self.crowding = min(max(4 - 4 * len(quads) / max(most, 1), 0), 1)
         team = world.eyes if world.hero is None else int(world.units.team[world.hero])
         allies = world.teams.allies(team) if team is not None and self.crowding else 0
@@ -147,13 +156,13 @@ class SpritePass:
         """Of the units that are in or near the view, and not hidden."""
         records = packing.joined([self.units.quads, *self.units.points])
         solid = (records["look"][:, 1] >> 8 >= 128) & (records["row"] & packing.GLOW_BIT == 0)
-        rows: Array = records["row"][solid].astype(np.int64) & ROW_MASK
+        rows: Array = records["row"][solid].astype(np.int64) % MOST_ROWS
         return rows
 
     def swimmers(self) -> Array:
         quads = self.units.quads[: len(self.units.quads) * (self.crowding > 0)]
         rows: Array = quads["row"][np.flatnonzero(quads["position"][:, 2] < FLUID_LEVEL)]
-        return np.compress(rows < packing.OCCLUDES_BIT, rows).astype(np.int64)
+        return np.compress(rows < MOST_ROWS, rows).astype(np.int64)
 
     def _look(self, frame: Frame) -> list[str]:
         """The cheapest sampling that is right for all the art, and whether it has normals."""

@@ -14,9 +14,14 @@ if TYPE_CHECKING:
     from isolume.sim.world import World
 
 
+def whole_tiles(footprint: Array) -> Array:
+    sides: Array = np.maximum(np.round(footprint), 1)
+    return sides
+
+
 def snapped(points: Array, footprint: Array) -> Array:
     """The nearest centres at which a footprint covers whole tiles."""
-    half = np.maximum(np.round(footprint), 1) / 2
+    half = whole_tiles(footprint) / 2
     centers: Array = np.floor(points - half + 0.5) + half
     return centers
 
@@ -25,7 +30,7 @@ def has_room(world: "World", centers: Array, footprint: Array) -> Array:
     """Whether each footprint lies on level, walkable ground with no unit on it."""
     footing, deck = world.finder.survey.footing(), world.map.scenery.deck.values
     free = _bears(footing, deck, centers, *footprint.tolist())
-    half = np.maximum(np.round(footprint), 1) / 2
+    half = whole_tiles(footprint) / 2
     which, ids = world.units.around(centers, math.hypot(*half))
     free[which[(abs(world.units.position[ids] - centers[which]) < half).all(axis=1)]] = False
     return free

@@ -92,6 +92,7 @@ def transfer(source: "World", rows: Array, level: "World", places: Array) -> Arr
     for name in (*KEPT, *(name for name in old.table.names if name.startswith(OWN))):
         new.table[name][new_rows] = old.table[name][rows]
     new.health[ids] = old.table["health"][rows]
+    new.buildings.settle(new_rows)
     for name in "lamp", "effect":
         for number in np.setdiff1d(old.table[name][rows], NONE):
             new.attach(ids[old.table[name][rows] == number], old.attachments[number])

@@ -43,6 +43,7 @@ def _rules() -> None:
     world, kind = _small_world()
     ids = world.units.spawn(kind, [(2, 2), (3, 3)], team=[0, 1])
     world.units.nearest_enemy(ids)
+    world.units.gap(ids, ids)
     world.units.in_radius((2, 2), 1)
     world.can_build(kind.sprite, (5, 5))
     world.projectiles.launch((2, 2), (3, 3), sprite=kind.sprite)

@@ -193,7 +193,7 @@ class World(Watching):
         self.clock.tick()
         self.scripts.ring(self)
         self.triggers.arm(self)
-        units.tick()
+        units.tick(self.sight.blind_to())
         self.projectiles.tick(self.teams, events)
         self.triggers.tick(self)
         self.spawners.tick(self)

@@ -48,7 +48,7 @@ class Casters(NamedTuple):
     units: Instances
     unit_strength: float
     faces_version: int
-    scenery_version: int
+    scenery_key: object
 
 
 def sun(hour: float, front: float) -> tuple[float, float, float, float]:
@@ -142,7 +142,7 @@ class LightPass:
                 )
             veil.texture.use(UNITS["veil"])
             still.refresh(
-                (casters.scenery_version, veil.key),
+                (casters.scenery_key, veil.key),
                 lambda: self._draw_shadows(frame, casters.scenery, 1.0),
                 bare,
             )

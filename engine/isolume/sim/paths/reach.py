@@ -10,6 +10,9 @@ from isolume.sim.areas import NOWHERE, Labels, area_at
 from isolume.sim.paths.grid import node_at
 from isolume.sim.paths.lines import nearest_footing, slide
 
+OWN_SIDE = 0.25
+"""Tiles. Of places about as near to a goal, a unit takes that on its own side."""
+
 
 @inner
 def area_near(labels: Labels, x: float, y: float) -> int:
@@ -66,13 +69,21 @@ def _nearest_in(labels: Labels, area: int, x: float, y: float) -> tuple[int, int
 
 @inner
 def resting_place(
-    labels: Labels, links: Array, area: int, radius: float, x: float, y: float
+    labels: Labels,
+    links: Array,
+    area: int,
+    radius: float,
+    start: tuple[float, float],
+    x: float,
+    y: float,
 ) -> tuple[float, float, bool]:
     """Where a unit in that area stands when sent to (x, y), and whether that is the node asked."""
     column, row = node_at(links, x, y)
     reached = area_at(labels, column, row) == area
     if not reached:
-        column, row = _nearest_in(labels, area, x, y)
+        back_x, back_y = start[0] - x, start[1] - y
+        lean = OWN_SIDE / (math.hypot(back_x, back_y) + 1e-9)
+        column, row = _nearest_in(labels, area, x + back_x * lean, y + back_y * lean)
     by_x = min(max(x - column - 0.5, -0.499), 0.499)
     by_y = min(max(y - row - 0.5, -0.499), 0.499)
     if reached:
@@ -84,12 +95,20 @@ def resting_place(
 
 
 @kernel
-def resting_places(labels: Labels, links: Array, areas: Array, radii: Array, goals: Array) -> Array:
+def resting_places(
+    labels: Labels, links: Array, areas: Array, radii: Array, starts: Array, goals: Array
+) -> Array:
     """Moves each goal to where its unit will stand. Returns which of them can be reached."""
     reached = np.zeros(len(goals), np.bool_)
     for index, area in enumerate(areas):
         if area != NOWHERE:
             goals[index, 0], goals[index, 1], reached[index] = resting_place(
-                labels, links, area, radii[index], goals[index, 0], goals[index, 1]
+                labels,
+                links,
+                area,
+                radii[index],
+                (starts[index, 0], starts[index, 1]),
+                goals[index, 0],
+                goals[index, 1],
             )
     return reached

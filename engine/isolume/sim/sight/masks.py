@@ -85,19 +85,30 @@ def explore(counts: Array, touched: Array, explored: Array) -> None:
                     explored[y, x] |= counts[y, x] > 0
 
 
+class Watched(NamedTuple):
+    id: Array
+    position: Array
+    team: Array
+    footprint: Array
+    seen_by: Array
+
+
 @inlined
-def is_seen(counts: Array, x: float, y: float) -> bool:
-    column, row = node_at(counts, x, y)
-    return bool(counts[row, column] > 0)
+def is_seen(units: Watched, row: int, counts: Array, team: int) -> bool:
+    """A building that has once been seen stays so."""
+    column, line = node_at(counts, units.position[row, 0], units.position[row, 1])
+    kept = units.seen_by[row] >> team & 1 and units.footprint[row, 0] > 0
+    return bool(counts[line, column] > 0 or kept)
 
 
 @kernel
-def newly_seen(units: Lookers, seen_by: Array, counts: Array, team: int, eyes: int) -> Array:
+def newly_seen(units: Watched, counts: Array, team: int, eyes: int) -> Array:
     """Brings the team's bit of `seen_by` up to date. Returns the rows that came into sight."""
+    seen_by = units.seen_by
     rows, count, bit = np.empty(len(seen_by), np.int64), 0, 1 << team
     for row in range(len(seen_by)):
         if units.id[row] >= 0 and not eyes >> units.team[row] & 1:
-            seen = is_seen(counts, units.position[row, 0], units.position[row, 1])
+            seen = is_seen(units, row, counts, team)
             if seen and not seen_by[row] & bit:
                 rows[count] = row
                 count += 1

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from isolume import checks
 from isolume.jit import Array
+from isolume.maps.feature import TEAMS
 from isolume.maps.layer import Changes, region_shape, with_neighbours
 from isolume.maps.map import Map
 from isolume.maps.table import Table
@@ -49,6 +50,20 @@ class Sight:
     def watchers(self) -> list[int]:
         return sorted(self.explored)
 
+    def blind_to(self) -> Array:
+        """[team]: a bit for each team whose units it knows of only while it sees them."""
+        bits = np.zeros(TEAMS, np.int64)
+        for team in self.explored:
+            bits[team] = ~self._teams.eyes(team)
+        return bits
+
+    def known(self, team: int, rows: Array) -> Array:
+        """Whether each unit is on a tile in the team's sight, or is a building that has been."""
+        table = self._units
+        kept = (table["footprint"][rows, 0] > 0) & (table["seen_by"][rows] >> team & 1 > 0)
+        known: Array = kept | self.sees(team, table["position"][rows].clip(0, self._map.size))
+        return known
+
     def tick(self, events: Events) -> None:
         if not self.explored:
             return
@@ -62,7 +77,7 @@ class Sight:
         for team, field in fields.items():
             masks.explore(field.counts, field.touched | regrouped, self.explored[team])
             eyes = self._teams.eyes(team)
-            rows = masks.newly_seen(table.view(Lookers), table["seen_by"], field.counts, team, eyes)
+            rows = masks.newly_seen(table.view(masks.Watched), field.counts, team, eyes)
             events.about("sighted", table, rows, team=team)
         for field in fields.values():
             field.touched[:] = False

@@ -40,6 +40,7 @@ DRAWN: Spec = {
     "lift": ("2f4", 0),  # above the ground, and how much that changed in the last tick
     "heading": ("f4", 0),
     "team": ("u1", 0),
+    "footprint": ("2u1", 0),  # of a building, in tiles
     "order": ("u1", RESTING),
     "clip": ("i4", NONE),
     "clip_start": ("f8", 0),
@@ -91,6 +92,7 @@ ORDERS: Spec = {
     "next_step": ("i4", NONE),
     "last_step": ("i4", NONE),
     "quarry": ("i8", NONE),
+    "trailing": ("?", False),  # whether it knew in the last tick where its quarry was
     "home": ("2f4", 0),
     "reach": ("f4", 0),  # of a chase, or of wandering
     "pause": ("f4", 0),

@@ -45,6 +45,8 @@ class UnitKind:
     """Whether it crosses water as well as land."""
     flies: bool = False
     """Whether it crosses fluids, pits and scenery. Walls still stop it."""
+    building: bool = False
+    """It stands on its sprite's footprint, blocks those tiles, and has no speed or radius."""
 
     def __post_init__(self) -> None:
         checks.instance("name", self.name, str)
@@ -55,8 +57,10 @@ class UnitKind:
             value = getattr(self, name)
             if value is not None or name not in ("acceleration", "thrust", "turn_rate"):
                 object.__setattr__(self, name, checks.number(name, value, low, high))
-        for name in "swims", "flies":
+        for name in "swims", "flies", "building":
             object.__setattr__(self, name, checks.boolean(name, getattr(self, name)))
+        if self.building:
+            vars(self).update(speed=0.0, radius=0.0, flies=False)
         if self.acceleration and self.thrust:
             raise Error("give a kind an acceleration or a thrust, not both")
 

@@ -63,13 +63,15 @@ class Pilot:
         taken, gaits = np.zeros((0, 2)), table["gait"][rows]
         for gait in sorted(distinct(gaits).tolist(), key=lambda gait: -(gait % SIZES)):
             which, shift, labels = np.flatnonzero(gaits == gait), inset(gait), grids.labels(gait)
-            areas = areas_near(labels, table["position"][rows[which]] - shift)
+            areas = areas_near(labels, starts := table["position"][rows[which]] - shift)
             firsts = back = np.arange(len(which))
             if formation:
                 _, firsts, back = np.unique(areas, return_index=True, return_inverse=True)
             ends = goals[which[firsts]] - shift
             radii = (table["radius"][rows[which[firsts]]] - shift).astype(np.float64)
-            can = resting_places(labels, grids.grid(gait).links, areas[firsts], radii, ends)
+            can = resting_places(
+                labels, grids.grid(gait).links, areas[firsts], radii, starts[firsts], ends
+            )
             reached[which] = can[back]
             if not formation or len(rows) == 1:
                 continue

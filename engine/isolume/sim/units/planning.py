@@ -52,7 +52,9 @@ def plan_routes(
             column, line = node_at(grid.links, x, y)
             if not grid.cost[line, column]:  # it is about to be put out of a wall
                 x, y = nearest_footing(grid.cost, x, y)
-            to_x, to_y, reached = resting_place(labels, grid.links, area, radius, to_x, to_y)
+            to_x, to_y, reached = resting_place(
+                labels, grid.links, area, radius, (x, y), to_x, to_y
+            )
             units.short[row] |= not reached
             longest = whole(LONGEST_SEARCH)
             count, spent = find(grid, scratch, x, y, to_x, to_y, radius, whole(1) > 0, longest)

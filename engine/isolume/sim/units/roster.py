@@ -19,6 +19,7 @@ from isolume.sim.clock import Clock
 from isolume.sim.rules.events import Events
 from isolume.sim.teams import check_team, check_teams
 from isolume.sim.units import columns
+from isolume.sim.units.buildings import Buildings
 from isolume.sim.units.columns import JOSTLED, NEVER, NONE, RESTING, make_table
 from isolume.sim.units.kind import FASTEST, FURTHEST_SIGHT, MOST_HEALTH, UnitKind
 
@@ -41,11 +42,12 @@ class Roster:
         self.table = make_table(
             "unit", columns.DRAWN | columns.BODY | columns.MOTION | columns.ORDERS
         )
+        self.buildings = Buildings(map, self.table)
         self.position = Column(
             self.table, "position", lambda v: map.places("position", v), self._placed, map.journal
         )
         """(x, y) in tiles. Assigning it moves a unit at once."""
-        self.heading = self._ranged("heading", -1e6, 1e6)
+        self.heading = self._ranged("heading", -1e6, 1e6, self.buildings.settle)
         """Radians from +x toward +y."""
         self.speed = self._ranged("speed", 0, FASTEST, self._rethink)
         """Top speed, in the units of the kind's `speed_in`."""
@@ -61,6 +63,8 @@ class Roster:
         """A place in the list `kinds`."""
         self.radius = Column(self.table, "radius", None)
         """Of its body, in tiles. It is read-only."""
+        self.footprint = Column(self.table, "footprint", None)
+        """A building's tiles along x and y, or (0, 0). It is read-only."""
         self.source = Column(self.table, "source", None)
         """The id of the NPC or spawner that made each, or 0. It is read-only."""
 
@@ -120,7 +124,7 @@ class Roster:
     def add_column(
         self,
         name: str,
-        dtype: DTypeLike = np.float32,
+        dtype: DTypeLike = np.float64,
         default: Any = 0,
         shape: tuple[int, ...] = (),
     ) -> Column:
@@ -196,12 +200,15 @@ class Roster:
             turn_rate=math.radians(kind.turn_rate or math.inf),
             weight=kind.weight,
             radius=kind.radius,
+            footprint=kind.building,
             gait=kind.gait,
             simple=not (kind.radius or acceleration or kind.turn_rate),
             sight=kind.sight,
             health=kind.health,
             max_health=kind.health,
         )
+        if kind.building:
+            self.buildings.settle(rows)
         return self.table["id"][rows].reshape(places.shape[:-1])[()]
 
     @recorded
@@ -322,3 +329,4 @@ class Roster:
         table["jumped"][rows], table["anchored"][rows] = columns.PLACED, False
         bodies = rows[table["radius"][rows] > 0]
         table["order"][bodies] = np.maximum(table["order"][bodies], JOSTLED)
+        self.buildings.settle(rows)

@@ -9,6 +9,7 @@ from isolume.jit import Array, inlined, lean
 from isolume.maps.table import ROW_MASK
 from isolume.sim.paths.grid import Stack, inset
 from isolume.sim.paths.lines import line_cost
+from isolume.sim.units.buildings import gap_between
 from isolume.sim.units.columns import (
     ARRIVED,
     BLOCKED,
@@ -34,6 +35,9 @@ class Tasked(NamedTuple):
     heading: Array
     turn_rate: Array
     radius: Array
+    footprint: Array
+    team: Array
+    seen_by: Array
     gait: Array
     simple: Array
     order: Array
@@ -46,6 +50,7 @@ class Tasked(NamedTuple):
     group: Array
     task: Array
     quarry: Array
+    trailing: Array
     home: Array
     reach: Array
     pause: Array
@@ -62,7 +67,9 @@ def _chance(seed: int, unit: int, draw: int) -> float:
 
 
 @lean
-def run_tasks(units: Tasked, stack: Stack, ticks: int, rate: float, seed: int) -> tuple[int, int]:
+def run_tasks(
+    units: Tasked, stack: Stack, blind_to: Array, ticks: int, rate: float, seed: int
+) -> tuple[int, int]:
     """Returns how many units have a task, and how many of them it changed."""
     tasked = changed = 0
     for row in range(len(units.task)):
@@ -70,7 +77,7 @@ def run_tasks(units: Tasked, stack: Stack, ticks: int, rate: float, seed: int) -
             if units.order[row] < WAITING:
                 changed += _wander(units, row, stack, ticks, rate, seed + ticks)
         elif units.task[row] == CHASE:
-            changed += _chase(units, row, ticks, rate)
+            changed += _chase(units, row, blind_to[units.team[row]], ticks, rate)
         tasked += units.task[row] >= WANDER
     return tasked, changed
 
@@ -105,12 +112,35 @@ def _wander(units: Tasked, row: int, stack: Stack, ticks: int, rate: float, seed
 
 
 @inlined
-def _chase(units: Tasked, row: int, ticks: int, rate: float) -> bool:
-    other, moving = units.quarry[row] & ROW_MASK, units.order[row] >= WAITING
-    gone = units.id[other] != units.quarry[row]
+def _approach(units: Tasked, row: int, other: int) -> tuple[float, float]:
+    """Where a quarry is or, if it is a building, the nearest place beside it."""
     x, y = units.position[other, 0], units.position[other, 1]
-    to_x, to_y = x - units.position[row, 0], y - units.position[row, 1]
-    gap = math.sqrt(to_x * to_x + to_y * to_y) - units.radius[row] - units.radius[other]
+    half_x, half_y = units.footprint[other, 0] / 2, units.footprint[other, 1] / 2
+    by_x, by_y = units.position[row, 0] - x, units.position[row, 1] - y
+    if half_x == 0:
+        return x, y
+    if abs(by_x) - half_x > abs(by_y) - half_y:
+        half_x += units.radius[row] + 0.01
+    else:
+        half_y += units.radius[row] + 0.01
+    return x + min(max(by_x, -half_x), half_x), y + min(max(by_y, -half_y), half_y)
+
+
+@inlined
+def _chase(units: Tasked, row: int, blind_to: int, ticks: int, rate: float) -> bool:
+    other, moving = units.quarry[row] & ROW_MASK, units.order[row] >= WAITING
+    gone, (x, y) = units.id[other] != units.quarry[row], _approach(units, row, other)
+    unseen = blind_to >> units.team[other] & ~units.seen_by[other] >> units.team[row] & 1
+    just_lost, units.trailing[row] = units.trailing[row], not unseen
+    if unseen and not gone:  # it goes to where the quarry vanished, and gives up there
+        if just_lost:
+            _set_off(units, row, x, y)
+        elif not moving:
+            units.task[row], units.outcome[row] = NO_TASK, BLOCKED
+        return bool(just_lost or not moving)
+    to_x = units.position[other, 0] - units.position[row, 0]
+    to_y = units.position[other, 1] - units.position[row, 1]
+    gap = gap_between(units, row, other)
     if gone or gap <= units.reach[row] + (0 if moving else LEEWAY):
         if not gone and units.turn_rate[row] == math.inf and (moving or (ticks + row) & 7 == 0):
             units.heading[row] = math.atan2(to_y, to_x) % math.tau

@@ -16,6 +16,7 @@ from isolume.sim.paths.slots import FORMATIONS
 from isolume.sim.rules.events import Events
 from isolume.sim.teams import Teams, check_teams
 from isolume.sim.units import queries
+from isolume.sim.units.buildings import Bodies, gaps
 from isolume.sim.units.columns import (
     CHASE,
     FOLLOWING,
@@ -34,6 +35,7 @@ from isolume.sim.units.driver import Driver
 from isolume.sim.units.roster import Roster
 
 FURTHEST = 10_000
+ALL_SEEN = np.zeros(TEAMS, np.int64)
 
 
 class Units(Roster):
@@ -51,11 +53,12 @@ class Units(Roster):
 
     def restored(self) -> None:
         self.adopt_columns(self)
+        self.buildings.settle_all()
         self.driver.restored()
 
-    def tick(self) -> None:
+    def tick(self, blind_to: Array = ALL_SEEN) -> None:
         if self.table.used:
-            self.driver.tick({kind.gait for kind in self.kinds})
+            self.driver.tick({kind.gait for kind in self.kinds}, blind_to)
             self._animate()
 
     @recorded
@@ -65,6 +68,12 @@ class Units(Roster):
         self.driver.halt(rows)
         self.table["order"][rows] = RESTING
         self.table.remove(rows)
+        if self.buildings:
+            self.buildings.settle(rows)
+
+    def _mobile(self, rows: Array) -> Array | slice:
+        """An index of those that take orders to move."""
+        return self.table["footprint"][rows, 0] == 0 if self.buildings else slice(None)
 
     def moving(self, ids: ArrayLike) -> Array:
         """Whether each unit is on its way somewhere."""
@@ -96,7 +105,10 @@ class Units(Roster):
         queue = checks.boolean("queue", queue)
         each = checks.each("goal", goals, (*given.shape, 2)).reshape(-1, 2)
         rows, first, back = np.unique(given.ravel(), return_index=True, return_inverse=True)
-        reached = self.driver.send(rows, each[first], formation if goals.ndim == 1 else None, queue)
+        reached, going = np.zeros(len(rows), np.bool_), self._mobile(rows)
+        reached[going] = self.driver.send(
+            rows[going], each[first[going]], formation if goals.ndim == 1 else None, queue
+        )
         return reached[back].reshape(given.shape)[()]
 
     @recorded
@@ -109,6 +121,7 @@ class Units(Roster):
         checks.choice("formation", formation, FORMATIONS)
         if len(goals) < 2:
             raise Error(f"a patrol needs at least two points, got {len(goals)}")
+        rows = rows[self._mobile(rows)]
         self.driver.halt(rows)
         self.table["task"][rows] = PATROL
         for goal in goals:
@@ -122,6 +135,7 @@ class Units(Roster):
             checks.number("radius", radius, 0, FURTHEST),
             checks.number("pause", pause, 0, 1e6),
         )
+        rows = rows[self._mobile(rows)]
         self.driver.assign(
             rows, WANDER, home=self.table["position"][rows], reach=reach, pause=pause
         )
@@ -135,8 +149,9 @@ class Units(Roster):
         reaches = checks.each("reach", reaches, rows.shape).astype(np.float32)
         table = self.table
         new = (table["task"][rows] != CHASE) | (table["quarry"][rows] != quarry)
+        new &= table["footprint"][rows, 0] == 0
         table["reach"][rows] = reaches
-        self.driver.assign(rows[new], CHASE, quarry=quarry[new])
+        self.driver.assign(rows[new], CHASE, quarry=quarry[new], trailing=True)
 
     @recorded
     def follow(
@@ -156,7 +171,9 @@ class Units(Roster):
                     f"waypoints for {len(rows)} units have shape (k, 2) or ({len(rows)}, k, 2), "
                     f"got {points.shape}"
                 )
-            counts = np.full(len(rows), points.shape[1])
+            points = points[self._mobile(rows)]
+            counts = np.full(len(points), points.shape[1])
+        rows = rows[self._mobile(rows)]
         if not points.size:
             return None if queue else self.stop(ids)
         points = points.reshape(-1, 2)
@@ -175,6 +192,7 @@ class Units(Roster):
         """
         rows = self.table.rows(ids).ravel()
         directions = checks.each("direction", checks.points("direction", direction), (len(rows), 2))
+        rows, directions = rows[going := self._mobile(rows)], directions[going]
         self.driver.halt(rows)
         self.table["order"][rows[np.abs(directions).max(axis=1) > 1e-6]] = STEERED
         self.table["target"][rows] = directions
@@ -213,6 +231,12 @@ class Units(Roster):
         row, table = self.table.rows(checks.integer("id", id)), self.table
         points = self.driver.pilot.routes.points[table["waypoint"][row] : table["route_end"][row]]
         return points.copy() if table["order"][row] in (FOLLOWING, ROUTED) else points[:0].copy()
+
+    def gap(self, ids: ArrayLike, others: ArrayLike) -> Array:
+        """Tiles from each one's body, or a building's footprint, to that of the other."""
+        rows = self.table.rows(ids)
+        paired = checks.each("others", self.table.rows(others), rows.shape).flatten()
+        return gaps(self.table.view(Bodies), rows.ravel(), paired).reshape(rows.shape)[()]
 
     def in_box(
         self, corner: ArrayLike, opposite: ArrayLike, team: ArrayLike | None = None
