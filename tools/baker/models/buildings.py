@@ -83,7 +83,7 @@ def house(rng: Rng) -> Mesh:
             parts += [attic.at(z=eaves), joinery.window(rng).at(z=0.85)]
         else:
             parts.append(joinery.framing(rng, span, plinth + 0.03, eaves, "   "))
-            parts.append(joinery.window(rng, 0x3E7C78).at(0, 0.91, 0.72).paired())
+            parts.append(joinery.window(rng, shuttered=True).at(0, 0.91, 0.72).paired())
             cross = joinery.framing(rng, span / 3, plinth + 0.03, eaves, "x")
             parts.append(joinery.doorway(rng, 1.15).at(0.02) if side == 1 else cross)
         return merge(parts)
@@ -143,7 +143,7 @@ def cottage(rng: Rng) -> Mesh:
         if side == 1:
             parts.append(joinery.doorway(rng, 1.1).at(0.02))
         else:
-            parts.append(joinery.window(rng, None if side == 3 else 0x9C4430).at(z=0.6))
+            parts.append(joinery.window(rng, shuttered=side != 3).at(z=0.6))
         return merge(parts)
 
     parts = [
@@ -166,8 +166,8 @@ def _spire(rng: Rng, radius: float, rise: float) -> Mesh:
             parts.append(tile.at(reach, 0, rise * t).turned(z=360 * (step + row / 2) / count))
     finial = lathe([(0.15, -0.14), (0.05, 0.04), (0.02, 0.12), (0.016, 0.62)], IRON)
     along, up = np.meshgrid(np.linspace(0, 1, 14), np.array([-1, 0, 1]))
-    flag = [along * 0.55, 0.05 * np.sin(along * 8), 0.47 + up * 0.12 * (1 - along * 0.9)]
-    finial += surface(np.stack(flag, -1), Material(0xD8452E, 0.03, unlit=0.3)).turned(z=-40)
+    flag = [along * 0.7, 0.05 * np.sin(along * 8), 0.42 + up * 0.17 * (1 - along * 0.7)]
+    finial += surface(np.stack(flag, -1), Material(0xDA0CDA, 0.03, unlit=0.3, team=True)).turned(z=-40)
     return merge([*parts, (finial + ball(0.04, GOLD).at(z=0.64)).at(z=rise)])
 
 

@@ -41,15 +41,15 @@ def doorway(rng: Rng, height: float) -> Mesh:
     return door_leaf(rng, 0.56, height).at(0.035) + _frame(0.62, height, 0.085) + step
 
 
-def window(rng: Rng, shutter_color: int | None = None) -> Mesh:
-    """A leaded window whose sill is at z = 0; with a colour it has shutters and a flower box."""
+def window(rng: Rng, shuttered: bool = False) -> Mesh:
+    """A leaded window whose sill is at z = 0. Shutters, in team colour, come with a flower box."""
     parts = [box((0.04, 0.32, 0.38), GLASS).at(0.01, 0, 0.19), _frame(0.34, 0.38, 0.045)]
     parts += [
         box(size, WOOD).at(0.03, 0, 0.19) for size in ((0.03, 0.025, 0.38), (0.03, 0.32, 0.025))
     ]
     parts.append(box((0.14, 0.44, 0.045), TIMBER).at(0.03))
-    if shutter_color is not None:
-        shutter = boards(rng, 0.16, 0.38, 2, Material(shutter_color, 0.12, WOOD.grain))
+    if shuttered:
+        shutter = boards(rng, 0.16, 0.38, 2, Material(0xB804B8, 0.1, WOOD.grain, team=True))
         parts += [shutter.at(0.04, 0.28).paired(), box((0.11, 0.42, 0.09), WOOD).at(0.08, 0, -0.06)]
         for y in np.linspace(-0.18, 0.18, 6):
             parts.append(ball(0.05, Material(0x4E8434, 0.3, ink=0)).at(0.1, y, 0))
