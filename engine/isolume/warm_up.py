@@ -1,7 +1,6 @@
 """Getting kernels ready before play. The first time ever, numba has to compile them."""
 
 import atexit
-import functools
 import gc
 import os
 import subprocess
@@ -17,15 +16,21 @@ from isolume.sim.rehearsal import STAGES
 
 Progress = Callable[[float], None]
 """Hears the share of the kernels that are ready, each time that one has been compiled."""
+HELPER = "import gc; gc.disable(); from isolume.sim.rehearsal import STAGES"
+DRAWING = (
+    "from isolume import Renderer, World; from isolume.render.rehearsal import rehearse\n"
+    "rehearse(Renderer((8, 8)), World(8, 8))"
+)
+_helpers: list[subprocess.Popen[bytes]] = []
 
 
 class _Listener(event.Listener):  # type: ignore[misc]
-    def __init__(self, progress: Progress) -> None:
-        self._progress, self._telling = progress, False
+    def __init__(self, progress: Progress, draws: bool) -> None:
+        self._progress, self._draws, self._telling = progress, draws, False
 
     def on_start(self, event: Any) -> None:
         if (kernel := event.data["dispatcher"]) in KERNELS and kernel.stats.cache_path:
-            _start_helpers()
+            _start_helpers(self._draws)
 
     def on_end(self, event: Any) -> None:
         if event.data["dispatcher"] in KERNELS and not self._telling:
@@ -35,16 +40,16 @@ class _Listener(event.Listener):  # type: ignore[misc]
 
 
 @contextmanager
-def compiling(progress: Progress = lambda share: None) -> Iterator[None]:
-    """If any kernel has to be compiled inside, spare cores start on the rest."""
-    with _uncollected(), event.install_listener("numba:compile", _Listener(progress)):
+def compiling(progress: Progress = lambda share: None, draws: bool = False) -> Iterator[None]:
+    """If a kernel has to be compiled inside, spare cores start on the rest, and on what `draws`."""
+    with _uncollected(), event.install_listener("numba:compile", _Listener(progress, draws)):
         yield
 
 
 def warm_up() -> None:
     """Those of the simulation. Helpers go through the same stages from the other end."""
     with compiling():
-        for stage in reversed(STAGES.values()):
+        for stage in STAGES.values():
             stage()
 
 
@@ -59,17 +64,14 @@ def _uncollected() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-@functools.cache
-def _start_helpers() -> None:
+def _start_helpers(draws: bool) -> None:
     """numba compiles in one thread, so other processes fill its cache meanwhile."""
-    spare = 0 if getattr(sys, "frozen", False) else min((os.cpu_count() or 1) - 1, 3)
+    spare = 0 if _helpers or getattr(sys, "frozen", False) else min((os.cpu_count() or 1) - 1, 3)
+    jobs = [DRAWING] * draws + [f"STAGES[{name!r}]()" for name in reversed(STAGES)]
     for index in range(spare):
-        names = list(STAGES)[index::spare]
-        code = (
-            "import gc; gc.disable()\n"
-            f"from isolume.sim.rehearsal import STAGES\nfor name in {names}: STAGES[name]()"
-        )
+        code = "\n".join([HELPER, *jobs[index::spare]])
         helper = subprocess.Popen([sys.executable, "-P", "-c", code], stderr=subprocess.DEVNULL)
+        _helpers.append(helper)
         # numba replaces its files whole, so none is left half written.
         atexit.register(helper.wait)
         atexit.register(helper.kill)

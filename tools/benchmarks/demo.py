@@ -25,10 +25,10 @@ from isolume.demo import valley
 from isolume.demo.adventure import game_for
 from isolume.render.rehearsal import rehearse
 from isolume.warm_up import compiling, warm_up
-with compiling():
+with compiling(draws=True):
     loop = Loop(game_for(valley.build()), renderer := iso.Renderer((1280, 720)))
-    rehearse(renderer, loop.game.world)
     warm_up()
+    rehearse(renderer, loop.game.world)
 loop.step(0)
 renderer.framebuffer.read((0, 0, 1, 1))
 os._exit(0)
@@ -98,5 +98,6 @@ def run() -> None:
     header("From starting Python to the first frame", "Seconds")
     with tempfile.TemporaryDirectory() as folder:
         caches = {"NUMBA_CACHE_DIR": folder, "MESA_SHADER_CACHE_DIR": folder}
+        caches["PYTHONDONTWRITEBYTECODE"] = ""
         row("The first run ever", seconds_to_start(**caches))
         row("With warm caches", min(seconds_to_start(**caches) for _ in range(3)))

@@ -47,10 +47,10 @@ def run(
         with Renderer(
             window.size, shaders=playing.shaders, quality=quality, context=context
         ) as renderer:
-            with compiling(Splash(window).show):
+            with compiling(Splash(window).show, draws=True):
                 loop = Loop(playing, renderer, audio=audio)
-                rehearse(renderer, playing.world)
                 warm_up()
+                rehearse(renderer, playing.world)
             _play(loop, window, period, watch)
     finally:
         audio.close()
