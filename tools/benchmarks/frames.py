@@ -14,7 +14,7 @@ from benchmarks.movement import SPEED, TICK, NumpyFollowers
 from benchmarks.scenes import SCENES, SIZE, TO_PLANE, Scene
 from benchmarks.timing import alone, header, milliseconds, row
 
-CHUNK = 16
+CHUNK, ROUNDS = 16, 3
 UP = np.array([1, -1])
 PICTURES = os.environ.get("BENCHMARK_PICTURES")
 """A folder for each engine's last frame, to check that they draw the same."""
@@ -30,8 +30,10 @@ def run() -> None:
         "pygame-ce, ms",
     )
     for scene in SCENES:
-        ours = alone(time_isolume, scene)
-        arcade, pygame = alone(time_arcade, scene), alone(time_pygame, scene)
+        engines = time_isolume, time_arcade, time_pygame
+        # By turns, so that a busy spell of the machine favours none of them.
+        rounds = [[alone(engine, scene) for engine in engines] for _ in range(ROUNDS)]
+        ours, arcade, pygame = np.min(rounds, axis=0).tolist()
         row(scene.name, scene.units, ours, arcade, arcade / ours, pygame)
 
 

@@ -167,7 +167,9 @@ def _spire(rng: Rng, radius: float, rise: float) -> Mesh:
     finial = lathe([(0.15, -0.14), (0.05, 0.04), (0.02, 0.12), (0.016, 0.62)], IRON)
     along, up = np.meshgrid(np.linspace(0, 1, 14), np.array([-1, 0, 1]))
     flag = [along * 0.7, 0.05 * np.sin(along * 8), 0.42 + up * 0.17 * (1 - along * 0.7)]
-    finial += surface(np.stack(flag, -1), Material(0xDA0CDA, 0.03, unlit=0.3, team=True)).turned(z=-40)
+    finial += surface(np.stack(flag, -1), Material(0xDA0CDA, 0.03, unlit=0.3, team=True)).turned(
+        z=-40
+    )
     return merge([*parts, (finial + ball(0.04, GOLD).at(z=0.64)).at(z=rise)])
 
 

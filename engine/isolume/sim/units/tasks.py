@@ -77,7 +77,7 @@ def run_tasks(
             if units.order[row] < WAITING:
                 changed += _wander(units, row, stack, ticks, rate, seed + ticks)
         elif units.task[row] == CHASE:
-            changed += _chase(units, row, blind_to[units.team[row]], ticks, rate)
+            changed += _chase(units, row, stack, blind_to[units.team[row]], ticks, rate)
         tasked += units.task[row] >= WANDER
     return tasked, changed
 
@@ -127,9 +127,10 @@ def _approach(units: Tasked, row: int, other: int) -> tuple[float, float]:
 
 
 @inlined
-def _chase(units: Tasked, row: int, blind_to: int, ticks: int, rate: float) -> bool:
+def _chase(units: Tasked, row: int, stack: Stack, blind_to: int, ticks: int, rate: float) -> bool:
     other, moving = units.quarry[row] & ROW_MASK, units.order[row] >= WAITING
     gone, (x, y) = units.id[other] != units.quarry[row], _approach(units, row, other)
+    x, y = min(max(x, 0.0), stack.cost.shape[2]), min(max(y, 0.0), stack.cost.shape[1])
     unseen = blind_to >> units.team[other] & ~units.seen_by[other] >> units.team[row] & 1
     just_lost, units.trailing[row] = units.trailing[row], not unseen
     if unseen and not gone:  # it goes to where the quarry vanished, and gives up there
