@@ -168,9 +168,10 @@ def test_on_high_ground_the_camera_turns_about_its_middle_and_orders_reach_the_d
 
 
 def test_the_player_cannot_lose_the_map(test):
+    test.game.world.map.height[20:22, 20:22] = 12
     test.point((0, 180))
     test.run(5, draw=False)
-    assert test.game.camera.center == pytest.approx((0, 32), abs=3)
+    assert test.game.camera.center == pytest.approx((0, 32), abs=0.1)
     test.point((320, 180))
     test.hold("minus")
     test.run(5, draw=False)

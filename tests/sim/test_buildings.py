@@ -74,7 +74,32 @@ def test_a_crowd_surrounds_it(world):
     men = world.units.spawn(MAN, world.random.uniform(8, 12, (30, 2)))
     world.units.chase(men, hall)
     world.advance(15)
-    assert (world.units.gap(men, hall) < 0.35).sum() >= 14
+    assert (world.units.gap(men, hall) < 0.35).sum() >= 20
+
+
+def test_a_chaser_goes_round_to_a_side_that_is_open(world):
+    hall = world.units.spawn(HALL, (20.5, 20), team=1)
+    world.map.wall[17:22, 17:23] = 2
+    world.map.wall[18, 19], world.map.wall[19:21, 19:23] = 0, 0  # a pocket, and the east side
+    world.units.chase(man := world.units.spawn(MAN, (10, 18)), hall)
+    world.advance(25)
+    assert world.units.gap(man, hall) <= 0.3
+
+
+def test_turning_it_all_the_way_round_brings_it_back(world):
+    hall, sizes = world.units.spawn(HALL, (20.5, 20)), []
+    for heading in np.arange(1, 5) * np.pi / 2:
+        world.units.heading[hall] = heading
+        sizes += [world.units.footprint[hall].tolist()]
+    assert sizes == [[2, 3], [3, 2]] * 2 and world.units.position[hall].tolist() == [20.5, 20]
+
+
+def test_it_can_be_an_npc_but_not_be_spawned(world):
+    shop = world.add(iso.Npc((20.5, 20), kind=HALL, says="Wares"))
+    assert world.use(world.units.spawn(MAN, (18.5, 20))) == shop and not iso.check(world)
+    assert blocked(world) == (19, 19, 22, 21)
+    with pytest.raises(iso.Error, match="cannot make buildings"):
+        world.add(iso.Spawner((0, 0, 9, 9), kind=HALL))
 
 
 def test_those_sent_to_a_tree_stop_on_their_own_side(world):

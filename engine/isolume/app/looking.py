@@ -27,15 +27,16 @@ def _middle(camera: Camera) -> tuple[int, int]:
     return width // 2, height // 2
 
 
+def _keep_over_map(world: World, camera: Camera) -> None:
+    middle = _middle(camera)
+    x, y, z = ground_under(world, camera, middle)
+    camera.pan((camera.to_screen((x, y), z) - middle).round())
+
+
 def pan(world: World, camera: Camera, pixels: ArrayLike) -> None:
-    """No further off the map than it was."""
     if np.any(pixels):
-        # High ground at the far edge is seen from beyond it.
-        rim = max(map(abs, np.subtract(world.map.height_range(), camera.elevation))) * 1.5
-        low = np.minimum(camera.center, -rim)
-        high = np.maximum(camera.center, np.add(world.map.size, rim))
         camera.pan(pixels)
-        camera.center = tuple(np.clip(camera.center, low, high))
+        _keep_over_map(world, camera)
 
 
 def zoom(world: World, camera: Camera, pixel: ArrayLike, factor: float) -> None:
@@ -43,6 +44,7 @@ def zoom(world: World, camera: Camera, pixel: ArrayLike, factor: float) -> None:
     corners = camera.to_screen([(0, 0), (width, 0), (0, height), (width, height)])
     share = (np.ptp(corners, axis=0) / camera.view().size).max()
     camera.zoom_at(pixel, max(factor, min(SMALLEST_MAP / share, 1)))
+    _keep_over_map(world, camera)
 
 
 def turn(world: World, camera: Camera, quarters: int) -> None:

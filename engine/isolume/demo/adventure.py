@@ -158,7 +158,7 @@ class Adventure(Explorer):
     def _reach(self, stage: str) -> None:
         self.audio.play(STAGE_SOUNDS.get(stage, "coin"))
         if stage != self._stage and stage not in STAGE_SOUNDS:
-            self.hud.toast(quest.GOALS[stage], 5, status.GOLD)
+            self.hud.toast("A new goal", 4, status.GOLD)
             if stage in CHECKPOINT_STAGES and not self.online:
                 self.attempt(lambda: self._write(CHECKPOINT))
         self._stage = stage

@@ -213,7 +213,14 @@ def descend(world: iso.World, event: iso.Event) -> None:
         world.teleport(combat.squad(world), place_of(dungeon, "start"), "dungeon")
         if story(world)["stage"] == "keep":
             _make_up_losses(dungeon, "start")
-            advance(dungeon, "king", "throne")
+            advance(dungeon, "king", "gate lever", note="First open his gate")
+            dungeon.when("flag", open_gate)
+
+
+@rules.script
+def open_gate(world: iso.World, event: iso.Event) -> None:
+    if story(world)["stage"] == "king":
+        advance(world, "king", "throne")
 
 
 @rules.script

@@ -88,7 +88,9 @@ class _Inspection:
             elif feature.density and not round(feature.density * room):
                 yield f"a density of {feature.density:g} on {room} tiles comes to no units"
             return
-        yield from (f"it stands {where}" for where in _obstacle(world, feature.at, kind))
+        for where in _obstacle(world, feature.at, kind):
+            if not (kind.building and where == "inside scenery"):  # which is itself
+                yield f"it stands {where}"
         for x, y in feature.route:
             for where in _obstacle(world, (x, y), kind):
                 yield f"its route leads to ({x:g}, {y:g}), {where}"
@@ -141,8 +143,8 @@ def _obstacle(world: World, point: checks.Pair, kind: UnitKind = POINT) -> list[
     causes = {
         "in a wall": map.live("wall")[tile] > 0,
         "on an impassable tile": map.live("nav")[tile] & Nav.IMPASSABLE,
-        "inside scenery": map.scenery.cover.values[tile],
         "in a fluid": map.live("fluid")[tile] or map.live("nav")[tile] & Nav.SWIM,
+        "inside scenery": map.scenery.cover.values[tile],
     }
     return [next((cause for cause, holds in causes.items() if holds), "in a pit")]
 

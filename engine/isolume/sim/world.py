@@ -301,7 +301,9 @@ class World(Watching):
         if isinstance(feature, Action):
             self.flags.try_out(feature)
         if isinstance(feature, Npc | Spawner):
-            self.art.sprite(self.rules.find_kind(feature.kind).sprite)
+            self.art.sprite((kind := self.rules.find_kind(feature.kind)).sprite)
+            if kind.building and isinstance(feature, Spawner):
+                raise Error("a Spawner cannot make buildings: place each as an Npc")
         old = self.features.by_id.get(id)
         self.features.put(id, feature)
         self.flags.follow(id, old, feature)

@@ -66,6 +66,11 @@ class Hud(Widgets):
             if units is None
             else np.intersect1d(ids, checks.numbers("units", units)).astype(np.int64)
         )
+        if world.eyes is not None and world.units.buildings:  # which are shown out of sight too
+            rows = rows[
+                ~table["footprint"][rows, 0].astype(bool)
+                | world.sees(world.eyes, table["position"][rows].clip(0))
+            ]
         shares = (table["health"][rows] / table["max_health"][rows]).clip(0, 1)
         rows, shares = (
             (rows, shares) if units is not None else (rows[shares < 1], shares[shares < 1])

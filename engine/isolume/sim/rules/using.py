@@ -21,10 +21,11 @@ def usable(world: "World", unit: int, reach: float) -> int | None:
             left, top, right, bottom = trigger.box
             places[id] = min(max(x, left), right - 1e-6), min(max(y, top), bottom - 1e-6)
     if npcs := world.features.of(Npc):
-        rows = units.table.rows(np.setdiff1d(units.in_radius((x, y), reach), unit))
-        sources = zip(
-            units.table["source"][rows].tolist(), units.table["position"][rows], strict=True
-        )
+        table, near = units.table, np.setdiff1d(units.in_radius((x, y), reach), unit)
+        rows = np.union1d(table.rows(near), units.buildings.rows())
+        middles, half = table["position"][rows], table["footprint"][rows] / 2
+        nearest = np.clip((x, y), middles - half, middles + half)
+        sources = zip(table["source"][rows].tolist(), nearest, strict=True)
         places |= {id: tuple(place) for id, place in sources if id in npcs}
     for distance, id in sorted((math.dist(place, (x, y)), id) for id, place in places.items()):
         if distance > reach:
@@ -46,7 +47,7 @@ def use(world: "World", unit: int, id: int) -> None:
     )
     if feature.behaviour != "stand":
         world.spawners.listen(world, id)
-    units.face(speaker, units.position[unit])
+    units.face(speaker[units.footprint[speaker][:, 0] == 0], units.position[unit])
     data = feature.data | {"feature": id, "name": feature.name, "says": feature.says}
     world.events.pending.append(
         event := world.events.describe("spoke", units.table, rows, speaker, **data)

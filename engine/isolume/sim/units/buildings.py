@@ -10,6 +10,8 @@ from isolume.maps.map import Map
 from isolume.maps.table import Table
 from isolume.sim.building import snapped, whole_tiles
 
+QUARTER = np.pi / 2
+
 
 class Buildings:
     """Keeps the map's cover in step with the table, whose footprints follow from the headings."""
@@ -41,9 +43,15 @@ class Buildings:
         rows = rows[table["id"][rows] >= 0]
         clips, which = np.unique(table["idle_clip"][rows], return_inverse=True)
         sizes = np.reshape([map.art.clips[clip].sprite.footprint for clip in clips], (-1, 2))[which]
-        turned = np.rint((table["heading"][rows] - map.projection.front()) / (np.pi / 2)) % 2 > 0
-        sizes = np.minimum(whole_tiles(np.where(turned[:, None], sizes[:, ::-1], sizes)), map.size)
-        centers = snapped(table["position"][rows], sizes).clip(sizes / 2, map.size - sizes / 2)
+        front, headings = map.projection.front(), table["heading"][rows]
+        quarters = np.floor((headings - front) / QUARTER + 0.501)
+        oblong = sizes[:, 0] != sizes[:, 1]
+        table["heading"][rows] = np.where(oblong, front + quarters * QUARTER, headings)
+        turned = (oblong & (quarters % 2 > 0))[:, None]
+        sizes = np.minimum(whole_tiles(np.where(turned, sizes[:, ::-1], sizes)), map.size)
+        # Ties go the other way once it is turned, so that turning it back brings it back.
+        centers = snapped(table["position"][rows] - 1e-6 * turned, sizes)
+        centers = centers.clip(sizes / 2, map.size - sizes / 2)
         table["position"][rows], table["footprint"][rows] = centers, sizes
         boxes = np.c_[centers - sizes / 2, centers + sizes / 2].astype(int)
         return dict(zip(rows.tolist(), boxes.tolist(), strict=True))

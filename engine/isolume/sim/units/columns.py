@@ -93,6 +93,7 @@ ORDERS: Spec = {
     "last_step": ("i4", NONE),
     "quarry": ("i8", NONE),
     "trailing": ("?", False),  # whether it knew in the last tick where its quarry was
+    "tries": ("u1", 0),  # at getting to a building
     "home": ("2f4", 0),
     "reach": ("f4", 0),  # of a chase, or of wandering
     "pause": ("f4", 0),

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, inlined, lean
+from isolume.jit import Array, inlined, inner, lean, whole
 from isolume.maps.table import ROW_MASK
-from isolume.sim.paths.grid import Stack, inset
+from isolume.sim.paths.grid import Stack, inset, node_at
 from isolume.sim.paths.lines import line_cost
 from isolume.sim.units.buildings import gap_between
 from isolume.sim.units.columns import (
@@ -27,6 +27,8 @@ LEEWAY = 0.1
 """Tiles that a quarry may move out of range before its chaser sets off again."""
 RETRY = 0.5
 """Seconds until a chaser that found no way tries again."""
+HELD_UP, MOST_TRIES = 0.4, 8
+"""Seconds in a crowd until a unit tries another place beside a building."""
 
 
 class Tasked(NamedTuple):
@@ -51,6 +53,8 @@ class Tasked(NamedTuple):
     task: Array
     quarry: Array
     trailing: Array
+    tries: Array
+    stuck: Array
     home: Array
     reach: Array
     pause: Array
@@ -112,25 +116,10 @@ def _wander(units: Tasked, row: int, stack: Stack, ticks: int, rate: float, seed
 
 
 @inlined
-def _approach(units: Tasked, row: int, other: int) -> tuple[float, float]:
-    """Where a quarry is or, if it is a building, the nearest place beside it."""
-    x, y = units.position[other, 0], units.position[other, 1]
-    half_x, half_y = units.footprint[other, 0] / 2, units.footprint[other, 1] / 2
-    by_x, by_y = units.position[row, 0] - x, units.position[row, 1] - y
-    if half_x == 0:
-        return x, y
-    if abs(by_x) - half_x > abs(by_y) - half_y:
-        half_x += units.radius[row] + 0.01
-    else:
-        half_y += units.radius[row] + 0.01
-    return x + min(max(by_x, -half_x), half_x), y + min(max(by_y, -half_y), half_y)
-
-
-@inlined
 def _chase(units: Tasked, row: int, stack: Stack, blind_to: int, ticks: int, rate: float) -> bool:
     other, moving = units.quarry[row] & ROW_MASK, units.order[row] >= WAITING
-    gone, (x, y) = units.id[other] != units.quarry[row], _approach(units, row, other)
-    x, y = min(max(x, 0.0), stack.cost.shape[2]), min(max(y, 0.0), stack.cost.shape[1])
+    gone, gap = units.id[other] != units.quarry[row], gap_between(units, row, other)
+    x, y = units.position[other, 0], units.position[other, 1]
     unseen = blind_to >> units.team[other] & ~units.seen_by[other] >> units.team[row] & 1
     just_lost, units.trailing[row] = units.trailing[row], not unseen
     if unseen and not gone:  # it goes to where the quarry vanished, and gives up there
@@ -139,25 +128,57 @@ def _chase(units: Tasked, row: int, stack: Stack, blind_to: int, ticks: int, rat
         elif not moving:
             units.task[row], units.outcome[row] = NO_TASK, BLOCKED
         return bool(just_lost or not moving)
-    to_x = units.position[other, 0] - units.position[row, 0]
-    to_y = units.position[other, 1] - units.position[row, 1]
-    gap = gap_between(units, row, other)
     if gone or gap <= units.reach[row] + (0 if moving else LEEWAY):
         if not gone and units.turn_rate[row] == math.inf and (moving or (ticks + row) & 7 == 0):
+            to_x, to_y = x - units.position[row, 0], y - units.position[row, 1]
             units.heading[row] = math.atan2(to_y, to_x) % math.tau
         if moving:
             units.order[row] = STOPPING if units.simple[row] else JOSTLED
             units.plan[row], units.group[row], units.coast[row] = UNPLANNED, 0, 0
             units.aim[row, 0] = units.aim[row, 1] = 0
             units.outcome[row], units.short[row] = BLOCKED if gone else ARRIVED, False
-        units.task[row] = NO_TASK if gone else CHASE
+        units.task[row], units.tries[row] = NO_TASK if gone else CHASE, 0
         return bool(moving)
-    if moving:
+    built = units.footprint[other, 0] > 0
+    if moving and built:
+        if units.tries[row] and units.stuck[row] < HELD_UP * rate:
+            return False
+    elif moving:
         strayed = abs(x - units.goal[row, 0]) + abs(y - units.goal[row, 1]) > 0.3 + 0.2 * gap
         if not strayed or units.group[row]:
             return False
     elif ticks < units.wake[row]:
         return False
+    if built:
+        x, y = _place_beside(units, row, other, stack, ticks)
+        units.tries[row], units.stuck[row] = min(units.tries[row] + 1, MOST_TRIES), 0
     _set_off(units, row, x, y)
     units.wake[row] = ticks + int(RETRY * rate) if not moving else units.wake[row]
     return True
+
+
+@inner
+def _place_beside(
+    units: Tasked, row: int, other: int, stack: Stack, ticks: int
+) -> tuple[float, float]:
+    """The nearest that bears the unit, though each failure leaves more to chance."""
+    cost, shift = stack.cost[stack.number[units.gait[row]]], inset(units.gait[row])
+    wide, deep = whole(units.footprint[other, 0]), whole(units.footprint[other, 1])
+    best, least = (units.position[other, 0], units.position[other, 1]), math.inf
+    left, top, clear = best[0] - wide / 2, best[1] - deep / 2, units.radius[row] + 0.01
+    from_x, from_y = units.position[row, 0], units.position[row, 1]
+    for place in range(2 * (wide + deep)):
+        along, far_side = place >> 1, place & 1
+        if along < wide:
+            x = min(max(from_x, left + along), left + along + 0.99)
+            y = top + deep + clear if far_side else top - clear
+        else:
+            x = left + wide + clear if far_side else left - clear
+            y = min(max(from_y, top + along - wide), top + along - wide + 0.99)
+        on_map = 0 < x < cost.shape[1] and 0 < y < cost.shape[0]
+        column, line = node_at(cost, x - shift, y - shift)
+        luck = _chance(ticks * 1024 + place, units.id[row], 0) * units.tries[row] * (wide + deep)
+        distance = math.hypot(x - from_x, y - from_y) + luck
+        if on_map and cost[line, column] and distance < least:
+            best, least = (x, y), distance
+    return best

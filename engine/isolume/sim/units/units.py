@@ -151,7 +151,7 @@ class Units(Roster):
         new = (table["task"][rows] != CHASE) | (table["quarry"][rows] != quarry)
         new &= table["footprint"][rows, 0] == 0
         table["reach"][rows] = reaches
-        self.driver.assign(rows[new], CHASE, quarry=quarry[new], trailing=True)
+        self.driver.assign(rows[new], CHASE, quarry=quarry[new], trailing=True, tries=0)
 
     @recorded
     def follow(
