@@ -365,3 +365,16 @@ def test_saved_games_go_to_the_users_folder(tmp_path, monkeypatch):
     assert (tmp_path / "My Game" / "slot 1.world").exists()
     with pytest.raises(iso.Error, match="cannot be the name"):
         iso.user_file("My Game", "../x")
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float16, np.float64])
+@pytest.mark.parametrize("shape", [(), (2,)])
+def test_a_column_of_any_type_lives_through_generations_of_saves(tmp_path, dtype, shape):
+    world = iso.World(8, 8)
+    world.units.add_column("own", dtype, 1, shape)
+    world.units.spawn(iso.UnitKind(), (2, 2))
+    first = iso.fingerprint(world)
+    for _ in range(2):
+        iso.save(world, tmp_path / "a.world")
+        world = iso.load(tmp_path / "a.world")
+        assert iso.fingerprint(world) == first

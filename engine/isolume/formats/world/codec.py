@@ -140,8 +140,9 @@ class Codec:
             if (dtype := np.dtype(checks.instance("a dtype", code, str))).kind not in "biuf":
                 raise Error(f"it holds an array of {dtype}")
             array = np.frombuffer(data, dtype, math.prod(shape)).reshape(shape)
-            return (
-                array.view("u1") > 0 if dtype.kind == "b" else array.astype(dtype.newbyteorder("="))
+            # By way of bytes, a bool from a file is 0 or 1.
+            return (array.view("u1") if dtype.kind == "b" else array).astype(
+                dtype.newbyteorder("=")
             )
         if tag == "long":
             return int(rest[0], 16)
