@@ -12,6 +12,7 @@ from isolume.sim.units.columns import TELEPORTED
 
 MOMENTS = "enter", "leave", "stay"
 ENTER, LEAVE, STAY = range(3)
+MISSED, STEPS_IN_LEG = -1.0, 1 << 20
 
 
 class Areas(NamedTuple):
@@ -64,22 +65,25 @@ def _inside(boxes: Array, area: int, x: float, y: float) -> bool:
 
 
 @inlined
-def _crosses(boxes: Array, area: int, x: float, y: float, to_x: float, to_y: float) -> bool:
-    first, last = 0.0, 1.0
+def _meets(areas: Areas, area: int, x: float, y: float, to_x: float, to_y: float) -> float:
+    """The share of a leg at which it enters an area, or leaves a teleport that waits for that."""
+    boxes, first, last = areas.boxes, 0.0, 1.0
     for axis in range(2):
         start, by = (x, to_x - x) if axis == 0 else (y, to_y - y)
         low, high = boxes[area, axis] - start, boxes[area, axis + 2] - start
         if by:
             first, last = max(first, min(low / by, high / by)), min(last, max(low / by, high / by))
         elif not low <= 0 < high:
-            return False
-    return first < last or _inside(boxes, area, to_x, to_y) or _inside(boxes, area, x, y)
+            return MISSED
+    if first < last or _inside(boxes, area, to_x, to_y) or _inside(boxes, area, x, y):
+        return max(first, last) if areas.teleports[area] and areas.moments[area] == LEAVE else first
+    return MISSED
 
 
 @kernel
 def sweep(units: Walkers, points: Array, areas: Areas, jumps_only: bool) -> Array:
-    """(area, row) for each trigger that fires. With `jumps_only`, nobody counts as staying."""
-    hits, count = np.empty((64, 2), np.int64), 0
+    """(area, row, how far along its way) for each that fires. With `jumps_only`, nobody stays."""
+    hits, count = np.empty((64, 3), np.int64), 0
     last_met = np.full(len(areas.ids), -1)
     for row in range(len(units.id)):
         if jumps_only and not units.jumped[row]:
@@ -104,9 +108,8 @@ def sweep(units: Walkers, points: Array, areas: Areas, jumps_only: bool) -> Arra
                 for i in range(int(min(x, to_x)) // REGION, int(max(x, to_x)) // REGION + 1):
                     for entry in range(areas.starts[j, i, 0], areas.starts[j, i, 1]):
                         area = areas.listed[entry]
-                        if last_met[area] == row or not _crosses(
-                            areas.boxes, area, x, y, to_x, to_y
-                        ):
+                        share = _meets(areas, area, x, y, to_x, to_y)
+                        if last_met[area] == row or share == MISSED:
                             continue
                         last_met[area] = row
                         if jumps_only and areas.moments[area] == STAY:
@@ -116,6 +119,7 @@ def sweep(units: Walkers, points: Array, areas: Areas, jumps_only: bool) -> Arra
                         ):
                             hits = hits if count < len(hits) else _doubled(hits)
                             hits[count, 0], hits[count, 1] = area, row
+                            hits[count, 2] = (leg + share) * STEPS_IN_LEG
                             count += 1
             x, y = to_x, to_y
     return hits[:count]
@@ -135,8 +139,18 @@ def _fires(
 
 
 @kernel
-def _doubled(pairs: Array) -> Array:
-    grown = np.empty((2 * len(pairs), 2), np.int64)
-    for index in range(len(pairs)):
-        grown[index, 0], grown[index, 1] = pairs[index, 0], pairs[index, 1]
+def _doubled(hits: Array) -> Array:
+    grown = np.empty((2 * len(hits), 3), np.int64)
+    for index, column in np.ndindex(hits.shape):
+        grown[index, column] = hits[index, column]
     return grown
+
+
+def teleports_before(hits: Array, areas: Areas) -> Array:
+    """For each hit, how many teleports its unit came to first."""
+    ports, counts = areas.teleports[hits[:, 0]], np.zeros(len(hits), np.int64)
+    if ports.any():
+        order = np.lexsort((ports, hits[:, 2], hits[:, 1]))
+        rows, passed = hits[order, 1], np.cumsum(ports[order]) - ports[order]
+        counts[order] = passed - passed[np.searchsorted(rows, rows)]
+    return counts

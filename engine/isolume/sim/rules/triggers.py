@@ -118,12 +118,15 @@ class Triggers:
         hits = sweep.sweep(table.view(sweep.Walkers), points, areas, jumps_only)
         if not len(hits):
             return
-        hits = hits[np.argsort(hits[:, 0], kind="stable")]
-        numbers, starts = np.unique(hits[:, 0], return_index=True)
-        for number, ids in zip(numbers, np.split(table["id"][hits[:, 1]], starts[1:]), strict=True):
+        # A teleport comes after what lay before it, and only those it refuses go beyond.
+        stages = 2 * sweep.teleports_before(hits, areas) + areas.teleports[hits[:, 0]]
+        order = np.argsort(keys := stages * len(areas.ids) + hits[:, 0], kind="stable")
+        keys, starts = np.unique(keys[order], return_index=True)
+        for key, ids in zip(keys, np.split(table["id"][hits[order, 1]], starts[1:]), strict=True):
+            stage, number = divmod(key, len(areas.ids))
             rows = table.lookup(ids)  # an earlier trigger may have taken some away
             rows = rows[rows >= 0]
-            if areas.teleports[number]:
+            if stage:
                 rows = rows[table["jumped"][rows] != TELEPORTED]
             with world.scripts.deferring():
                 self.fire(world, int(areas.ids[number]), rows)
