@@ -176,3 +176,17 @@ def test_the_player_cannot_lose_the_map(test):
     test.hold("minus")
     test.run(5, draw=False)
     assert test.game.camera.zoom == pytest.approx(640 / 4 / (32 * 64))
+
+
+def test_the_minimap_shows_a_building_only_once_it_is_seen(test):
+    world = test.game.world
+    world.eyes, world.units.sight = 0, 3
+    test.run(0.5)
+    before = test.picture()
+    kind = iso.UnitKind(sprite=iso.Sprite.load(solid(RED), footprint=(3, 3)), building=True)
+    hall = world.units.spawn(kind, (28, 28), team=1)
+    test.run(0.5)
+    assert (test.picture() == before).all()
+    world.units.team[hall], world.units.sight[hall] = 0, 0
+    test.run(0.5)
+    assert (test.picture() != before).any()

@@ -357,3 +357,16 @@ def test_a_damaged_level_is_one_line(tmp_path):
     messages = refusals(lambda: iso.load(texts[0]), texts, random.Random(1), 60)
     assert messages
     assert not any("\n" in each or "not laid out" in each for each in messages)
+
+
+@pytest.mark.parametrize(("turns", "flips"), list(enumerate([0, D | H, H | V, D | V])))
+def test_turning_a_swatch_turns_the_ground_as_tiled_turns_the_tile(tmp_path, turns, flips):
+    pixels = solid((0, 0, 255), 32)
+    pixels[:16, :16] = 255, 0, 0, 255
+    save(tmp_path / "corner.png", pixels)
+    tiles = tileset_of(("", properties(ground=("file", "corner.png"))))
+    size = {"width": 1, "height": 1, "tilewidth": 32, "tileheight": 32}
+    path = tmx(tmp_path, layer([[1 | flips]]), tileset=tiles, orientation="orthogonal", **size)
+    with iso.Renderer((32, 32)) as renderer:
+        renderer.draw(iso.load(path), iso.Camera((0.5, 0.5)), flat=True)
+        assert (renderer.read()[8::16, 8::16] == np.rot90(pixels, -turns)[8::16, 8::16]).all()

@@ -75,3 +75,17 @@ def test_a_window_follows_its_image(tmp_path):
             assert count(desk.screen(), color(1)) == 6400
             save(tmp_path / "tiles.png", solid(GREEN))
             eventually(lambda: count(desk.screen(), GREEN) == 6400)
+
+
+def test_features_that_code_added_keep_their_state_under_new_ids(tmp_path):
+    world = iso.load(room(tmp_path, 12, 1, NPC))
+    world.add(iso.Heal((4, 4, 2, 2), on="stay", once=True, amount=-600))
+    world.add(iso.Spawner((8, 8, 4, 4), density=1, cap=5, roam=0))
+    world.add(iso.Npc((2, 9), name="bob"))
+    hero = world.units.spawn(iso.UnitKind(), (5, 5))
+    world.advance(1)
+    room(tmp_path, 12, 1, NPC, *(thing(id, "Lamp", (1, 1)) for id in (2, 3, 4)))
+    fresh = settled(Watcher(), world)
+    fresh.advance(1)
+    assert fresh.units.health[hero] == 90 and fresh.units.ids.tolist() == world.units.ids.tolist()
+    assert len(fresh.spawned_by(fresh.features.named("bob"))) == 1

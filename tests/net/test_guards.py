@@ -219,3 +219,20 @@ def test_a_damaged_update_is_refused_or_harmless(party, draw):
         if round % 10 == 1:
             draw(mirror.world, (8, 8))
     assert 30 < refused < 150
+
+
+def test_a_server_outlives_a_failing_script_and_restarts_from_its_save(party, tmp_path, caplog):
+    @(world := field()).rules.script
+    def slip(world, event):
+        raise KeyError("typo")
+
+    world.after(0, slip, repeat=True)
+    client = party.open(world, save=(path := tmp_path / "game.world")).join()
+    party.until(lambda: world.time > 0.5)
+    assert caplog.text.count("a script failed") == 1
+    with pytest.raises(iso.Error, match="its server saves"):
+        iso.save(client.world, tmp_path / "mine.world")
+    party.server.close()
+    for _ in range(3):
+        with iso.Server(world, port=0, save=path) as again:
+            assert again.world.time == world.time

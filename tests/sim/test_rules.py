@@ -377,3 +377,30 @@ def test_features_run_out_of_ids_before_a_save_would_refuse_them(world, tmp_path
         world.add(iso.Lamp())
     iso.save(world, tmp_path / "full.world")
     assert len(iso.load(tmp_path / "full.world", rules).features) == 1
+
+
+@pytest.mark.parametrize("speed", [3, 100, 3000])
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_a_unit_meets_what_lies_before_a_teleport_and_not_what_lies_beyond(speed, is_refused):
+    world = iso.World(64, 8)
+    world.add(iso.Teleport((12, 4, 1, 1), to=(50, 1)))
+    world.add(iso.Heal((11, 4, 1, 1), on="enter", amount=-20))
+    world.add(iso.Teleport((10, 4, 1, 1), to=(2, 2)))
+    world.add(iso.Heal((9, 4, 1, 1), on="enter", amount=-1))
+    world.map.nav[2, 2] = iso.Nav.NO_TELEPORT * is_refused
+    unit = world.units.spawn(iso.UnitKind(speed=speed), (4.9, 4.5))
+    world.units.move_to(unit, (40, 4.5))
+    world.advance(4)
+    ending = (*world.units.position[unit], world.units.health[unit])
+    assert ending == ((50, 1, 79) if is_refused else (2, 2, 99))
+
+
+def test_allies_are_allies_on_every_level(tmp_path):
+    world, cellar = iso.World(8, 8), iso.World(8, 8)
+    cellar.teams.set(0, 3, "neutral")
+    world.levels.add("cellar", cellar)
+    iso.save(world, tmp_path / "a.world")
+    for each in world, iso.load(tmp_path / "a.world"):
+        each.teams.set(0, 2, "allied")
+        assert each.levels["cellar"].teams.stance(2, 0) == "allied"
+        assert each.teams.stance(0, 3) == "neutral"

@@ -26,7 +26,7 @@ NEAR_MISS = 8
 """Points by which a click may miss somebody."""
 AFTERMATH = 2
 """Seconds before the last menu, which a player who was hammering Space would never see."""
-WORTH_ASKING = 20
+WORTH_ASKING = 5
 """Seconds of play that count as progress."""
 
 
@@ -203,8 +203,9 @@ class Adventure(Explorer):
         self.hud.toast("Loaded")
 
     def may_quit(self) -> bool:
-        (stage, time), (saved_stage, saved_time) = self._progress(), self._saved
-        unsaved = stage != saved_stage or time > saved_time + WORTH_ASKING
+        (story, time), (saved_story, saved_time) = self._progress(), self._saved
+        stage = quest.story(self.world)["stage"]
+        unsaved = story != saved_story or time > saved_time + WORTH_ASKING
         if unsaved and stage not in ("won", "lost") and not self.online:
             self.menu = screens.farewell
             return False
@@ -222,4 +223,4 @@ class Adventure(Explorer):
 
     def _progress(self) -> tuple[str, float]:
         played = sum(level.time for level in self.world.levels.values())
-        return quest.story(self.world)["stage"], played
+        return repr(quest.story(self.world)), played

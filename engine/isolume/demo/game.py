@@ -62,6 +62,10 @@ def explore(path: Path | None, rules: iso.Rules, units: int = 0) -> iso.World:
     add_armies(world, units)
     if world.hero is None:
         world.hero = int(world.units.spawn(HERO, start))
+    for level in world.levels.values():
+        hides = level.map.live("occluder").any() or level.features.of(iso.Spawner)
+        if level.eyes is None and hides:
+            level.eyes = int(world.units.team[world.hero])
     return world
 
 

@@ -78,6 +78,8 @@ def save(world: World, path: str | os.PathLike[str]) -> None:
     """Write a world and its other levels. The file is never left half written."""
     file, document = checks.path(path), describe(checks.instance("world", world, World))
     with blaming(file):
+        if world.map.journal.relay:
+            raise Error("a client has only a part of the world; its server saves the game")
         if file.suffix.lower() in TILED:
             raise Error("a world is not saved as a Tiled map; end its name in .world")
         database.write(document, file)

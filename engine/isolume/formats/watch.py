@@ -1,5 +1,7 @@
 """Loading a Tiled map again as it is saved, and moving the running game into it."""
 
+import itertools
+
 import numpy as np
 
 from isolume.errors import Error, report
@@ -8,7 +10,7 @@ from isolume.formats.world.codec import Codec, restore, state_of
 from isolume.formats.world.validation import validate
 from isolume.maps.table import Table
 from isolume.reading import Sources
-from isolume.sim.levels import Levels, Origin
+from isolume.sim.levels import Levels, Origin, share_teams
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.world import World
 
@@ -51,6 +53,7 @@ def _carry_game(old: World, fresh: World, origin: Origin) -> World:
             levels.add(key, level)
     for level in levels.values():
         level.data = old.data
+        share_teams(levels[name], level)
     levels.current = levels[current]
     levels[name].emit("reloaded")
     return levels[name]
@@ -109,15 +112,30 @@ def _carry_features(old: World, new: World, first_own: int) -> None:
     """An NPC that is as it was keeps its unit."""
     end = new.features.next_id
     new.features.next_id = max(end, old.features.next_id)
-    own = {id: feature for id, feature in old.features.items() if id >= first_own}
+    own = {
+        id: feature
+        for id, feature in old.features.items()
+        if id >= first_own and (np.array(feature.box[:2]) <= new.map.size).all()
+    }
+    renamed = dict(zip((id for id in own if id < end), itertools.count(new.features.next_id)))
+    _rename_features(new, renamed)
     for id, feature in own.items():
-        if (np.array(feature.box[:2]) <= new.map.size).all():
-            id = new.features.next_id if id < end else id
-            put = new.features.put if isinstance(feature, Npc) else new.put
-            put(id, feature)
-    for id in sorted({*old.features, *new.features}):
-        before, after = old.features.by_id.get(id), new.features.by_id.get(id)
+        put = new.features.put if isinstance(feature, Npc) else new.put
+        put(renamed.get(id, id), feature)
+    earlier = {renamed.get(id, id): feature for id, feature in old.features.items()}
+    for id in sorted({*earlier, *new.features}):
+        before, after = earlier.get(id), new.features.by_id.get(id)
         if before != after or (isinstance(after, Npc) and old.map.size != new.map.size):
             new.spawners.follow(new, id, before, after)
             if id in new.triggers.spent:
                 new.triggers.spent.remove(id)
+
+
+def _rename_features(world: World, ids: dict[int, int]) -> None:
+    """In all that remembers one."""
+    spawners, sources = world.spawners, world.units.table["source"]
+    world.triggers.spent = [ids.get(id, id) for id in world.triggers.spent]
+    spawners.owed = {ids.get(id, id): due for id, due in spawners.owed.items()}
+    spawners.listening = {ids.get(id, id): until for id, until in spawners.listening.items()}
+    used, which = np.unique(sources, return_inverse=True)
+    sources[:] = np.take([ids.get(id, id) for id in used.tolist()], which)

@@ -85,6 +85,7 @@ class Server:
         self._feeds: dict[World, Feed] = {}
         self._steps = self._visits = 0
         self._stopping = self._closed = False
+        self._last_fault = ""
         warm_up()
 
         door = bind(checks.instance("host", host, str), checks.integer("port", port, 0, 65535))
@@ -139,7 +140,7 @@ class Server:
         for seat in list(self._seats.values()):
             self._heed(seat)
         for level, feed in self._feeds.items():
-            level.advance(1 / rate)
+            self._advance(level, 1 / rate)
             feed.events += level.events.delivered
         self._steps += 1
         if self._steps % math.ceil(rate / UPDATES_A_SECOND) == 0:
@@ -149,6 +150,16 @@ class Server:
         if self._file and self._steps % math.ceil(self._save_every * rate) == 0:
             self._players.write()
             self._file.write_behind(self.world)
+
+    def _advance(self, level: World, seconds: float) -> None:
+        try:
+            level.advance(seconds)
+        except Exception as error:
+            if error is not level.scripts.raised:
+                raise
+            if (fault := repr(error)) != self._last_fault:  # it may fail in every tick
+                self._last_fault = fault
+                log.exception("a script failed")
 
     def save(self) -> None:
         """Now, if there is a `save` file."""

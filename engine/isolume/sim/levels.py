@@ -30,7 +30,7 @@ class Origin(NamedTuple):
 
 
 class Levels(Mapping[str, "World"]):
-    """Worlds by name. They share their rules and their `data`, and only the one played advances."""
+    """Worlds by name. They share their rules, teams and `data`. Only the one played advances."""
 
     def __init__(self, world: "World") -> None:
         self._worlds = {"main": world}
@@ -75,6 +75,16 @@ class Levels(Mapping[str, "World"]):
         self._worlds[name] = world
         first.data.update(world.data | first.data)
         world.levels, world.rules, world.data = self, first.rules, first.data
+        share_teams(first, world)
+
+
+def share_teams(first: "World", other: "World") -> None:
+    """Of two stances the friendlier holds, as all start hostile."""
+    teams = first.teams
+    np.minimum(teams.stances, other.teams.stances, out=teams.stances)
+    teams.sharing |= other.teams.sharing
+    other.teams.stances, other.teams.sharing = teams.stances, teams.sharing
+    other.art.team_colors = first.art.team_colors
 
 
 def transfer(source: "World", rows: Array, level: "World", places: Array) -> Array:

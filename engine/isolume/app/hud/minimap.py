@@ -55,8 +55,16 @@ class Minimap:
             .T
         )
         y, x = (y - [[0], [0], [1], [1]]).clip(0), (x - [[0], [1], [0], [1]]).clip(0)
-        picture[y, x] = world.art.team_colors[table["team"][rows]] * 205 + 50
+        picture[y, x] = colors = world.art.team_colors[table["team"][rows]] * 205 + 50
+        for index in np.flatnonzero(table["footprint"][rows, 0]):
+            box = world.units.buildings.boxes[rows[index]]
+            picture[_texels_under(box, self._stride)] = colors[index]
         return picture.clip(0, 255).astype(np.uint8)
+
+
+def _texels_under(box: list[int], stride: int) -> tuple[slice, slice]:
+    left, top, right, bottom = (-(-side // stride) for side in box)
+    return np.s_[top:bottom, left:right]
 
 
 def _mean_color(pixels: Array) -> Array:
@@ -89,7 +97,10 @@ def _land(world: World, stride: int) -> Array:
     fluids = np.array([np.add(s.shallow, s.deep) * 140 if s else (0, 0, 0) for s in art.fluids])
     wet = (fluid > 0) & (height <= 0)
     colors[wet] = fluids[fluid[wet]]
-    colors[map.scenery.cover.values[tiles] > 0] *= 0.6
+    cover = map.scenery.cover.values[tiles].copy()
+    for box in world.units.buildings.boxes.values():  # which may be hidden
+        cover[_texels_under(box, stride)] -= 1
+    colors[cover > 0] *= 0.6
     colors[map.scenery.deck.values[tiles] != NO_DECK] = DECK
     colors[wall > 0] = 200, 195, 185
     land: Array = colors

@@ -33,6 +33,8 @@ from isolume.sim.rules.triggers import Teleport
 from isolume.sim.world import World
 
 COLLISION = "collision", "collisions"
+TURNS = {0b101: 1, 0b110: 2, 0b011: 3}
+"""By the flips with which Tiled turns a tile clockwise."""
 
 
 class Job(NamedTuple):
@@ -210,6 +212,8 @@ class TiledLevel:
             if part.described:
                 self.world.map.tile_properties[number] = part.described
             values[index] = self._values(part, terrain := self.parts.terrain(part))
+            if terrain.ground and gid >> 29 in TURNS:
+                values[index]["rotation"] = ((terrain.rotation or 0) + TURNS[gid >> 29]) % 4
             fields = {}
             if part.kind and not issubclass(part.kind, Terrain):
                 fields, cells = self._things.fields(part, part.kind, False), groups()[index]
@@ -298,8 +302,12 @@ class TiledLevel:
         """Whether the engine draws something else in the place of a tile's picture."""
         if part.kind is Scenery and not fields.get("sprite"):
             tinted = layer.opacity < 1 or min(rgba(layer.tintcolor)) < 1
-            if tinted or (each and (each.rotation or each.opacity < 1)):
-                lost = "scenery is drawn with no rotation, tint or opacity"
+            if (
+                tinted
+                or (layer.parallaxx, layer.parallaxy) != (1, 1)
+                or (each and (each.rotation or each.opacity < 1))
+            ):
+                lost = "scenery is drawn with no parallax, rotation, tint or opacity"
                 self._problems.note(part.shape.at, f"{part.label}: {lost}")
         return terrain.is_seen or bool(part.kind and issubclass(part.kind, Scenery | Unit | Npc))
 

@@ -58,6 +58,8 @@ class Scripts:
         self.next_id = 1
         self._journal, self._running = journal, 0
         self._failure: Exception | None = None
+        self.raised: Exception | None = None
+        """The last of them. Unlike any other exception, it left its tick whole."""
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -85,6 +87,7 @@ class Scripts:
     def raise_deferred(self) -> None:
         failure, self._failure = self._failure, None
         if failure is not None:
+            self.raised = failure
             raise failure
 
     def add_timer(self, due: float, script: str, every: float, data: dict[Any, Any]) -> int:

@@ -18,14 +18,14 @@ class Buildings:
 
     def __init__(self, map: Map, table: Table) -> None:
         self._map, self._table = map, table
-        self._boxes: dict[int, list[int]] = {}
-        """By row: the tiles that it is counted on."""
+        self.boxes: dict[int, list[int]] = {}
+        """By row: the (left, top, right, bottom) of its tiles."""
 
     def __len__(self) -> int:
-        return len(self._boxes)
+        return len(self.boxes)
 
     def rows(self) -> Array:
-        return np.fromiter(self._boxes, np.int64)
+        return np.fromiter(self.boxes, np.int64)
 
     def settle(self, rows: Array) -> None:
         """These have come, gone, moved or turned."""
@@ -35,7 +35,7 @@ class Buildings:
     def settle_all(self) -> None:
         """After the table has been written to as a whole."""
         boxes = self._align(np.flatnonzero(self._table["footprint"][:, 0]))
-        self._recount(self._boxes.keys() | boxes.keys(), boxes)
+        self._recount(self.boxes.keys() | boxes.keys(), boxes)
 
     def _align(self, rows: Array) -> dict[int, list[int]]:
         """Put those that are alive on whole tiles, and return their boxes."""
@@ -58,11 +58,11 @@ class Buildings:
 
     def _recount(self, rows: set[int], boxes: dict[int, list[int]]) -> None:
         for row in rows:
-            if self._boxes.get(row) != boxes.get(row):
-                if row in self._boxes:
-                    self._count(self._boxes.pop(row), -1)
+            if self.boxes.get(row) != boxes.get(row):
+                if row in self.boxes:
+                    self._count(self.boxes.pop(row), -1)
                 if row in boxes:
-                    self._boxes[row] = boxes[row]
+                    self.boxes[row] = boxes[row]
                     self._count(boxes[row], 1)
 
     def _count(self, box: list[int], change: int) -> None:
