@@ -15,6 +15,7 @@ flat VARYING vec4 bounds;
 flat VARYING vec4 tint;
 flat VARYING vec4 light;
 flat VARYING vec2 place;
+flat VARYING vec2 lit_from; // if it is upright
 
 #ifdef VERTEX
 in vec3 in_place;
@@ -47,7 +48,12 @@ void main() {
     float gain = picture.hard_edged && zoom != 1.0 ? (upright ? 2.0 : 4.0) : 1.0;
     filtering = vec4(picture.page, picture.sharpness, gain, base.x);
     tint = vec4(vec3(in_tint.rgb) / 255.0, 1.0) * float(in_tint.a) / 255.0;
-    light = vertex_light(light_uv(place), vec4(sunlight(), 1.0));
+    lit_from = light_uv(place);
+#ifdef VARIED_LIGHT
+    bool is_shown = textureLod(veil, lit_from, 0.0).r > 0.03;
+    if (upright && is_shown) lit_from = brighter(lit_from, brightest_before(place, vec2(1.0)));
+#endif
+    light = vertex_light(lit_from, vec4(sunlight(), 1.0));
 }
 #else
 void main() {
@@ -56,12 +62,11 @@ void main() {
     color *= min(filtering.z, 1.0 / max(color.a, 0.001)) * tint;
     float near = near_on(Box(outline, extent), position.x, position.y);
     gl_FragDepth = depth_of(near);
-    // Upright art takes the light of its own cell, and flat art that of the ground it lies on.
     vec2 foot = extent.y > 0.0 ? place : foot_of(filtering.w + position.x, near);
 #ifdef DEPTH
     if (color.a < 0.5) discard;
 #else
-    color.rgb = lit(color.rgb, pixel_light(light_uv(foot), light));
+    color.rgb = lit(color.rgb, pixel_light(extent.y > 0.0 ? lit_from : light_uv(foot), light));
 #endif
     if (extent.y > 0.0) cut_away(near);
     emit(color, TILE, origin + floor(foot), near);

@@ -15,6 +15,17 @@ vec2 light_uv(vec2 place) {
     return project(vec3(place, 0.0)).xy * light_placement.xy + light_placement.zw;
 }
 
+vec2 brighter(vec2 uv, vec2 other) {
+    return textureLod(light_map, other, 0.0).r > textureLod(light_map, uv, 0.0).r ? other : uv;
+}
+
+// Lamps do not reach inside an occluder, so its art is lit from before a face or their corner.
+vec2 brightest_before(vec2 place, vec2 footprint) {
+    vec2 to_front = sign(vec2(to_picture[0].y, to_picture[1].y)) * (footprint / 2.0 + 0.35);
+    vec2 face = brighter(light_uv(place + vec2(to_front.x, 0.0)), light_uv(place + vec2(0.0, to_front.y)));
+    return brighter(light_uv(place + to_front), face);
+}
+
 // `shading` is the sunlight that a surface would take, then its share of all other light.
 vec3 light_in(vec4 texel, vec4 shading) {
     return texel.rgb * (BRIGHTEST * shading.a) + texel.a * shading.rgb;

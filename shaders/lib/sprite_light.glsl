@@ -10,10 +10,9 @@ flat VARYING vec2 identity;  // kind and row
 uniform vec3 team_colors[16];
 uniform sampler2D still_light; // with the shadows of scenery, but not of units
 
-// Lamps do not reach inside an occluder, so one takes its light from just in front.
 vec2 lit_from(Sprite sprite) {
-    vec2 to_front = sign(vec2(to_picture[0].y, to_picture[1].y)) * (sprite.size.xy / 2.0 + 0.35);
-    return light_uv(sprite.place.xy + ((in_row & OCCLUDES) != 0u ? to_front : vec2(0.0)));
+    bool occludes = (in_row & OCCLUDES) != 0u;
+    return occludes ? brightest_before(sprite.place.xy, sprite.size.xy) : light_uv(sprite.place.xy);
 }
 
 // Sets the outputs above. Returns how much sun falls on it, or -1 if it is not to be seen.

@@ -101,7 +101,7 @@ def test_cover_fades_for_the_hero_and_friends_show_as_silhouettes(draw, renderer
     world.hero = hero
     own, friend, enemy = (at(draw(world), pixel) for pixel in chests)
     assert own[0] > 180 and friend[1] > 2 * friend[0] > 0 and enemy == BLACK
-    assert renderer.pick(chests[0]).kind != "unit"
+    assert [renderer.pick(chest).kind == "unit" for chest in chests] == [True, False, False]
 
 
 def test_a_wall_is_seen_to_sink(rooms, draw):
@@ -166,3 +166,22 @@ def test_a_preview_tells_nothing_of_what_is_out_of_sight(renderer):
     fits = [renderer.marks.preview(world, HALL.sprite, at) for at in ((6, 6), (20, 20), (26, 26))]
     renderer.marks.clear()
     assert fits == [True, False, False]
+
+
+def test_a_unit_that_shows_through_the_heros_cover_is_picked(draw, renderer):
+    world = plain_world()
+    world.map.wall[17] = 3
+    world.hero, goblin = stand(world, (15.5, 16), BLUE), stand(world, (16.2, 16), team=1)
+    draw(world)
+    assert renderer.pick(pixel_of((16.2, 16, 0.5), MIDDLE)).id == goblin
+    assert renderer.pick(pixel_of((14.8, 16.2, 0.5), MIDDLE)).kind == "wall"
+
+
+@pytest.mark.parametrize(("lamp", "is_lit"), [((16.5, 18.5), True), ((16.5, 14.5), False)])
+def test_a_ready_drawn_wall_is_lit_from_before_it(draw, lamp, is_lit):
+    world = plain_world()
+    art = world.art.tile(solid(RED, 64, 80), upright=True)
+    world.map.add_image_layer().tile[16], world.map.occluder[16], world.hour = art, True, 0
+    dark = at(draw(world), pixel := pixel_of((16.5, 16.5, 0.5), MIDDLE))
+    world.add(iso.Lamp(lamp))
+    assert (at(draw(world), pixel)[0] > dark[0] + 60) == is_lit

@@ -71,7 +71,8 @@ def _draw_every_way(renderer: Renderer, world: World) -> None:
         for zoom in ZOOMS:
             renderer.marks.circle((12, 12), 1)
             renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
-            renderer.pick((32, 32))
+            for pixel in (32, 32), (0, 0):  # through the hero's cover, and not
+                renderer.pick(pixel)
         world.map.scenery.remove(world.map.scenery.ids)
 
 

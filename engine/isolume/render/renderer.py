@@ -145,9 +145,7 @@ class Renderer:
             return None
         self._activate()
         world, frame = self._last
-        self._scenes[world].pick(world, frame, self._pick_target, (x, y))
-        texel = np.frombuffer(self._pick_target.read(components=4, dtype="f4"), np.float32)
-        hit = picking.decode(texel, (x, y), frame.view, world)
+        hit = self._scenes[world].pick(world, frame, self._pick_target, (x, y))
         # A unit that is drawn is in sight, and scenery may stand on tiles that it hides itself.
         if hit and hit.kind != "unit" and not self._shows(world, hit):
             return None

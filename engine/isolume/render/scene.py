@@ -10,6 +10,7 @@ import numpy as np
 
 from isolume.jit import Array
 from isolume.maps.layer import REGION
+from isolume.render import picking
 from isolume.render.fading import Fading
 from isolume.render.frame import PICK, TIME_WRAP, Frame
 from isolume.render.gallery import Gallery
@@ -43,6 +44,19 @@ class Look(NamedTuple):
     flat: bool
 
 
+class Hole(NamedTuple):
+    """Where the last picture showed what lies behind the hero's cover."""
+
+    middle: tuple[float, float]
+    radius: float
+    near: float
+    rise: float
+
+    def cut_into(self, frame: Frame) -> Frame:
+        cutaway = self.near, frame.crop[3] + self.rise
+        return replace(frame, uniforms=frame.uniforms | {"cutaway": cutaway}, cuts_away=True)
+
+
 class Scene:
     """It keeps no reference to its world, so that both go when the game drops the world."""
 
@@ -62,6 +76,7 @@ class Scene:
             Instances(device),
         )
         self._porthole: moderngl.Framebuffer | None = None
+        self._hole: Hole | None = None
         self._culled: object = None
         self._regions: Array = np.zeros((0, 2), np.int64)
         self._lit_area: Box = (0, 0, 1, 1)
@@ -82,13 +97,14 @@ class Scene:
         self._particles.prepare(frame, world, self.fading, self.sprites.swimmers())
         self._light.prepare(frame, world, self._lit_area, self._casters(frame), self.fading)
         self._run(frame, look.background, self.sprites)
+        self._hole = None
         if world.hero is not None and not look.flat and view.tile_pixels >= 16:
             self._uncover_hero(frame, world, look)
         return frame
 
     def pick(
         self, world: World, last: Frame, target: moderngl.Framebuffer, pixel: tuple[int, int]
-    ) -> None:
+    ) -> picking.Hit | None:
         """Draw one pixel with the same passes, writing what is there in place of its colour."""
         (x, y), view = pixel, copy.copy(last.view)
         left, top = view.corner[0] + x, view.corner[1] + y
@@ -109,7 +125,17 @@ class Scene:
         self._light.bind()
         self._terrain.prepare(frame)
         self._picked_sprites.prepare(frame, world, self.fading, None)
-        self._run(frame, (0, 0, 0, 0), self._picked_sprites)
+
+        def hit_in(frame: Frame) -> picking.Hit | None:
+            self._run(frame, (0, 0, 0, 0), self._picked_sprites)
+            texel = np.frombuffer(target.read(components=4, dtype="f4"), np.float32)
+            return picking.decode(texel, pixel, last.view, world)
+
+        if self._hole and math.dist(pixel, self._hole.middle) < self._hole.radius:
+            behind = hit_in(self._hole.cut_into(frame))
+            if behind and behind.kind == "unit":
+                return behind
+        return hit_in(frame)
 
     def _cull(self, world: World, view: View) -> None:
         map = world.map
@@ -203,14 +229,10 @@ class Scene:
             self._porthole = ctx.framebuffer(
                 self._device.texture((side, side)), ctx.depth_renderbuffer((side, side))
             )
-        cutaway = near + 0.4 * view.tile_pixels, top + side + (z + 0.3) * view.rise
-        uniforms = frame.uniforms | {"cutaway": cutaway}
-        crop = left, top, left + side, top + side
-        self._run(
-            replace(frame, target=self._porthole, crop=crop, uniforms=uniforms, cuts_away=True),
-            look.background,
-            self.sprites,
-        )
+        middle, crop = (left + side / 2, top + side / 2), (left, top, left + side, top + side)
+        self._hole = Hole(middle, 0.4 * side, near + 0.4 * view.tile_pixels, (z + 0.3) * view.rise)
+        inside = self._hole.cut_into(replace(frame, target=self._porthole, crop=crop))
+        self._run(inside, look.background, self.sprites)
         frame.target.viewport = left, view.size[1] - top - side, side, side
         frame.target.use()
         frame.state(blend=True, write_depth=False, cull=False)
