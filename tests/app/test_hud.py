@@ -270,3 +270,27 @@ def test_a_menu_in_a_real_window():
         desk.do("key", "Escape")
         assert game.communicate(timeout=PATIENCE) == ("Quit\n", "")
         assert game.returncode == 0
+
+
+def test_the_keys_move_about_a_grid_and_the_wheel_and_keys_scroll_a_tall_panel(blank):
+    def grid(hud):
+        clicked = []
+        with hud.panel("top-left", focus=True):
+            for row in range(12):
+                with hud.row():
+                    clicked += [(row, n) for n in range(3) if hud.button(f"{row:02}{n}")]
+        return clicked
+
+    stage = Stage(blank, grid)
+    for key in "right", "right", "right", "down", "left":
+        stage.tap(key)
+    assert stage.tap("enter") == [(1, 1)]
+    bottom = 50, SIZE[1] - 50
+    ((first, _),) = stage.tap("mouse_left", bottom)
+    stage.input.scroll = -100
+    stage.frame()
+    assert stage.tap("mouse_left", bottom) == [(11, 0)] and first < 6
+    for _ in range(11):
+        stage.tap("up")
+        stage.frame()
+    assert stage.tap("mouse_left", bottom) == [(first, 0)]

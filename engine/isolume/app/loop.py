@@ -60,6 +60,7 @@ class Loop:
 
     def _draw(self, elapsed: float) -> None:
         game = self.game
+        game.frame_time = elapsed  # with the frames that were not drawn
         overlays: list[Any] = [self.debug] if game.orders is None else [game.orders, self.debug]
         for overlay in overlays:
             overlay.mark(game)

@@ -3,11 +3,12 @@
 Input is matched against the last frame's boxes, since those are what the player saw.
 """
 
+import math
 from collections import Counter
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from isolume.app.hud.boxes import holds
+from isolume.app.hud.boxes import holds, spot
 from isolume.app.input import Input
 from isolume.checks import Pair
 from isolume.render.overlay.canvas import Canvas
@@ -15,6 +16,7 @@ from isolume.render.overlay.quads import Box
 
 TOOLTIP_DELAY = 0.35
 REPEAT_DELAY, REPEAT_EVERY = 0.4, 0.09
+WHEEL_STEP = 48
 BACKDROP = "backdrop"
 """The key of whatever hides the world and does nothing itself."""
 
@@ -42,6 +44,8 @@ class Attention:
         self._choices: list[Hashable] = []
         """What the keys move among."""
         self._next_choices: list[Hashable] = []
+        self._offsets: dict[Hashable, float] = {}
+        self._next_offsets: dict[Hashable, float] = {}
         self._under: Hashable = None
         self._held: Hashable = None
         self._chosen: Hashable = None
@@ -96,6 +100,7 @@ class Attention:
         input, self._begun = self._input, False
         self._shown, self._showing = self._showing, {}
         self._choices, self._next_choices = self._next_choices, []
+        self._offsets, self._next_offsets = self._next_offsets, {}
         self._names.clear()
         if self._chosen not in self._choices:
             self._chosen = next(iter(self._choices), None)
@@ -119,12 +124,40 @@ class Attention:
             if self._under in self._choices:
                 self._chosen = self._under
         if self._choices and (step := self._step("down") - self._step("up")):
-            self._chosen = self._choices[
+            following = self._choices[
                 (self._choices.index(self._chosen) + step) % len(self._choices)
             ]
-            self._keys_lead = True
+            self._chosen, self._keys_lead = self._beside(1, step) or following, True
+        elif self._nudge and not _slides(self._chosen) and (beside := self._beside(0, self._nudge)):
+            self._chosen, self._keys_lead, self._nudge = beside, True, 0
         if before != (self._under, self._chosen):
             self._dwelt = 0
+
+    def _beside(self, axis: int, step: int) -> Hashable:
+        """The nearest choice that lies wholly that way from the chosen one; across, in its row."""
+        if (here := self._shown.get(self._chosen)) is None:
+            return None
+        best, least = None, math.inf
+        for key in self._shown.keys() & self._choices:
+            box = self._shown[key]
+            by = [b - h for b, h in zip(spot(box), spot(here), strict=True)]
+            gaps = [abs(by[n]) - (box[n + 2] + here[n + 2]) / 2 for n in range(2)]
+            score = gaps[axis] * 1000 + abs(by[1 - axis]) + self._choices.index(key) / 1000
+            if by[axis] * step > 0 and gaps[axis] > -1 and (axis or gaps[1] < 0) and score < least:
+                best, least = key, score
+        return best
+
+    def scrolled(self, key: Hashable, box: Box, excess: float) -> float:
+        """How far a group that is too tall for the picture has been moved up."""
+        self._begin()
+        offset = self._offsets.get(key, 0.0)
+        if box[0] <= self._cursor()[0] < box[0] + box[2] and self._input.scroll:
+            offset, self._keys_lead = offset - self._input.scroll * WHEEL_STEP, False
+        elif self._keys_lead and (chosen := self._shown.get(self._chosen)):
+            below = chosen[1] + chosen[3] + WHEEL_STEP - self._canvas.size[1]
+            offset += max(below, 0) + min(chosen[1] - WHEEL_STEP, 0)
+        self._next_offsets[key] = offset = min(max(offset, 0), excess)
+        return offset
 
     def _step(self, action: str) -> bool:
         return self._input.pressed(action) or (self._repeats and self._input.held(action))
@@ -136,3 +169,7 @@ class Attention:
     def _topmost(self) -> Hashable:
         cursor = self._cursor()
         return next((key for key, box in reversed(self._shown.items()) if holds(box, cursor)), None)
+
+
+def _slides(key: Hashable) -> bool:
+    return isinstance(key, tuple) and key[0] == "slider"

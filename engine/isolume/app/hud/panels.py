@@ -183,7 +183,11 @@ class Panels:
             x, y = spot(inset((0, 0, *self._canvas.size), self.theme.margin), *anchor)
             at = x, y + self._stacked[anchor] * (1 - 2 * anchor[1])
             self._stacked[anchor] += item.size[1] + self.theme.gap * 1.5
-        item.paint(placed(item.size, checks.pair("at", at), anchor))
+        box, margin = placed(item.size, checks.pair("at", at), anchor), self.theme.margin
+        if (excess := box[3] + 2 * margin - self._canvas.size[1]) > 0:
+            offset = self._attention.scrolled(self._attention.key("scroll", anchor), box, excess)
+            box = box[0], round(margin - offset), box[2], box[3]
+        item.paint(box)
 
     def _touch(self, kind: str, name: Hashable, enabled: bool = True) -> Touch:
         key = self._attention.key(kind, name)
