@@ -46,7 +46,7 @@ LEFT_OUT = {
     "Events": "STATE pending delivered describe about",
     "Features": "get by_id next_id derived put",
     "Flags": "STATE values version placed changes wall_lag allow try_out follow refresh"
-    " base_written scenery_added move_walls restored",
+    " base_written scenery_added move_walls settle restored",
     "Icon": "still",
     "ImageLayer": "pieces",
     "Font": "faces choose",

@@ -103,13 +103,19 @@ def plain(name: str, value: Any, depth: int = 0) -> Any:
         raise Error(f"{name} is nested more than {DEEPEST_DATA} deep, or holds itself")
     if isinstance(value, list | tuple):
         return [plain(name, item, depth + 1) for item in value]
-    if isinstance(value, dict) and all(isinstance(key, str | int) for key in value):
-        return {key: plain(name, item, depth + 1) for key, item in value.items()}
+    if isinstance(value, dict):
+        return {_plain_key(name, key): plain(name, item, depth + 1) for key, item in value.items()}
     if isinstance(value, int) and abs(value) < 1 << 63:
         return int(value)
     if isinstance(value, float | str):
         return value
     raise _refuse(name, "plain data: numbers, text, None, lists and dicts", value)
+
+
+def _plain_key(name: str, key: Any) -> Any:
+    if not isinstance(key, str | int | np.integer):
+        raise _refuse(f"a key of {name}", "text or a whole number", key)
+    return plain(name, key)
 
 
 def numbers(name: str, value: Any) -> NDArray[Any]:

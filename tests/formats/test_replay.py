@@ -60,3 +60,20 @@ def test_a_use_whose_script_raises_is_replayed_and_a_refused_call_is_not(tmp_pat
         world.use(object())
     replay.save(path := tmp_path / "jam.world")
     assert iso.fingerprint(iso.Replay.load(path, own).play()) == iso.fingerprint(world)
+
+
+def test_a_replay_has_writes_across_actions_column_types_and_data_that_scripts_change(tmp_path):
+    @(own := iso.Rules()).script
+    def take(world, event):
+        world.data["got"] = event.data["loot"].pop()
+
+    replay = iso.Replay(world := iso.World(48, 16, rules=own))
+    world.add(iso.WallDown((20, 8, 1, 1)))
+    world.flags.set((20, 8), 0)
+    world.map.wall[8] = 2
+    world.units.add_column("morale", np.float32, 0.1)
+    world.after(0.1, take, {"loot": [1, 2]}, repeat=True)
+    world.advance(0.5)
+    replay.save(tmp_path / "a.world")
+    played = iso.Replay.load(tmp_path / "a.world", own).play()
+    assert iso.fingerprint(played) == iso.fingerprint(world)

@@ -370,3 +370,11 @@ def test_turning_a_swatch_turns_the_ground_as_tiled_turns_the_tile(tmp_path, tur
     with iso.Renderer((32, 32)) as renderer:
         renderer.draw(iso.load(path), iso.Camera((0.5, 0.5)), flat=True)
         assert (renderer.read()[8::16, 8::16] == np.rot90(pixels, -turns)[8::16, 8::16]).all()
+
+
+def test_a_small_thing_lies_in_its_area_and_a_misspelt_class_is_named(tmp_path, capsys):
+    things = thing(1, "Trigger", (3, 4), gid=1), thing(2, "Teleprot", (1, 1))
+    world = iso.load(tmx(tmp_path, objects(*things), **ROOM))
+    box, (art,) = world.features[1].box, world.map.image_layers
+    art.remove(art.in_box(box[:2], box[2:]))
+    assert not len(art.pieces) and "did you mean 'Teleport'" in capsys.readouterr().err

@@ -8,7 +8,7 @@ import isolume as iso
 from desktop import desktop
 from helpers import BLUE, GREEN, count, solid
 from isolume.formats.watch import Watcher
-from tiled_maps import color, layer, objects, save, shown_gids, thing, tmx
+from tiled_maps import color, layer, objects, save, shown_gids, thing, tileset_of, tmx
 from waiting import eventually, next_line
 
 NPC = thing(1, "Npc", (1, 1))
@@ -89,3 +89,17 @@ def test_features_that_code_added_keep_their_state_under_new_ids(tmp_path):
     fresh.advance(1)
     assert fresh.units.health[hero] == 90 and fresh.units.ids.tolist() == world.units.ids.tolist()
     assert len(fresh.spawned_by(fresh.features.named("bob"))) == 1
+
+
+def test_a_renamed_level_reloads_and_a_painted_npc_stays_as_objects_are_added(tmp_path):
+    def paint(*things):
+        tiles = tileset_of(("Npc", ""))
+        return tmx(tmp_path, layer([[1, 0], [0, 0]]), objects(*things), tileset=tiles)
+
+    world = iso.load(paint())
+    world.levels.rename(world, "town")
+    (npc,) = world.units.ids
+    for id in 1, 2:
+        paint(*(thing(n + 1, "Lamp", (1, 1)) for n in range(id)))
+        world = settled(Watcher(), world)
+        assert list(world.levels) == ["town"] and world.spawned_by(id + 1).tolist() == [npc]

@@ -378,3 +378,46 @@ def test_a_column_of_any_type_lives_through_generations_of_saves(tmp_path, dtype
         iso.save(world, tmp_path / "a.world")
         world = iso.load(tmp_path / "a.world")
         assert iso.fingerprint(world) == first
+
+
+def test_a_save_made_by_a_script_holds_its_whole_tick(tmp_path):
+    @(own := iso.Rules()).script
+    def checkpoint(world, event):
+        world.data[event.units[0]] = world.data.get(event.units[0], 0) + 1
+        iso.save(world, tmp_path / f"{event.name}.world")
+
+    world = iso.World(8, 8, rules=own)
+    world.add(iso.Switch((2, 2, 1, 1), once=True, script="checkpoint"))
+    world.when("died", checkpoint, repeat=True)
+    lever_puller, victim = world.units.spawn(iso.UnitKind(), [(2.5, 2.5), (6, 6)])
+    world.use(lever_puller)
+    assert iso.load(tmp_path / "trigger.world", own).flags.get((2, 2), 0)
+    world.units.damage(victim, 100)
+    world.tick()
+    assert iso.fingerprint(iso.load(tmp_path / "died.world", own)) == iso.fingerprint(world)
+
+
+def test_what_could_not_be_opened_again_is_refused_and_a_dropped_field_is_passed_over(tmp_path):
+    class Torch(iso.Lamp):
+        fuel: int = 3
+
+    world, own = iso.World(8, 8), iso.Rules()
+    world.units.attach(world.units.spawn(iso.UnitKind(), (2, 2)), Torch())
+    with pytest.raises(iso.Error, match="Torch cannot be saved until"):
+        iso.save(world, path := tmp_path / "a.world")
+    with pytest.raises(iso.Error, match="no subclasses"):
+        type("Monster", (iso.UnitKind,), {})
+    world = iso.World(8, 8)
+    world.add(world.rules.feature(Torch)((1, 1), radius=2))
+    iso.save(world, path)
+    own.feature(type("Torch", (iso.Lamp,), {}))
+    assert iso.load(path, own).features[1].radius == 2
+
+
+def test_a_save_opens_on_the_level_that_the_hero_went_to(tmp_path):
+    world = iso.World(8, 8)
+    world.levels.add("cellar", iso.World(8, 8))
+    world.hero = world.units.spawn(iso.UnitKind(), (2, 2))
+    world.teleport(world.hero, (3, 3), "cellar")
+    iso.save(world, tmp_path / "a.world")
+    assert iso.load(tmp_path / "a.world").name == "cellar"

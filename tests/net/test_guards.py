@@ -236,3 +236,18 @@ def test_a_server_outlives_a_failing_script_and_restarts_from_its_save(party, tm
     for _ in range(3):
         with iso.Server(world, port=0, save=path) as again:
             assert again.world.time == world.time
+
+
+def test_a_server_outlives_a_failed_joining_and_data_that_cannot_be_saved(party, tmp_path, capsys):
+    @(world := field()).rules.script
+    def joining(world, event):
+        world.units["player"][world.units.spawn(KIND, [(9, 9)][event.data["player"] - 1])] = 1
+
+    party.open(world, save=tmp_path / "game.world", save_every=0.02).join()
+    with pytest.raises(iso.Error, match="could not take"):
+        party.join(key="second")
+    world.data["bad"] = object()
+    world.emit("flag", data={"region": "north"})
+    party.until(lambda: "plain data" in capsys.readouterr().err)
+    party.settle()
+    del world.data["bad"]

@@ -404,3 +404,21 @@ def test_allies_are_allies_on_every_level(tmp_path):
         each.teams.set(0, 2, "allied")
         assert each.levels["cellar"].teams.stance(2, 0) == "allied"
         assert each.teams.stance(0, 3) == "neutral"
+
+
+def test_an_npc_that_stands_holds_its_place_and_keeps_its_unit_as_its_words_change():
+    world = iso.World(16, 16)
+    (unit,) = world.spawned_by(npc := world.add(iso.Npc((8.5, 8.5))))
+    world.units.steer(world.units.spawn(iso.UnitKind(), (7, 8.5)), (1, 0))
+    world.advance(2)
+    world.replace(npc, iso.Npc((8.5, 8.5), says="Mind where you go."))
+    assert world.units.position[unit] == pytest.approx((8.5, 8.5), abs=0.01)
+
+
+def test_the_clock_goes_on_in_the_level_that_the_hero_enters():
+    world, inn = iso.World(8, 8), iso.World(8, 8)
+    world.levels.add("inn", inn)
+    world.hero, world.hour, world.day_length = world.units.spawn(iso.UnitKind(), (2, 2)), 6, 24
+    world.teleport(world.hero, (3, 3), "inn")
+    inn.advance(2)
+    assert inn.hour == pytest.approx(8)

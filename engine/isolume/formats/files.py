@@ -76,7 +76,11 @@ def check_file(path: Path, rules: Rules, progress: Progress = _quiet) -> list[Fi
 
 def save(world: World, path: str | os.PathLike[str]) -> None:
     """Write a world and its other levels. The file is never left half written."""
-    file, document = checks.path(path), describe(checks.instance("world", world, World))
+    file, levels = checks.path(path), checks.instance("world", world, World).levels
+    if any(level.scripts.put_off(lambda: save(world, file)) for level in levels.values()):
+        return
+    hero_has_left = world.hero is None and levels.current.hero is not None
+    document = describe(levels.current if hero_has_left else world)
     with blaming(file):
         if world.map.journal.relay:
             raise Error("a client has only a part of the world; its server saves the game")

@@ -8,6 +8,7 @@ from isolume.errors import Error, report
 from isolume.formats.files import open_tiled
 from isolume.formats.world.codec import Codec, restore, state_of
 from isolume.formats.world.validation import validate
+from isolume.maps.feature import Feature
 from isolume.maps.table import Table
 from isolume.reading import Sources
 from isolume.sim.levels import Levels, Origin, share_teams
@@ -41,6 +42,9 @@ def _carry_game(old: World, fresh: World, origin: Origin) -> World:
     if old.map.journal.tape:
         raise Error("a map cannot be loaded again while a replay is being recorded")
     levels, name, current = fresh.levels, old.name, old.levels.name_of(old.levels.current)
+    for before, after in origin.renames:
+        if before in levels:
+            levels.rename(levels[before], after)
     for key, level in levels.items():
         if key in old.levels:
             _carry_level(old.levels[key], level, origin.feature_ends.get(key, 1))
@@ -49,6 +53,8 @@ def _carry_game(old: World, fresh: World, origin: Origin) -> World:
                 level.spawners.follow(level, id, None, npc)
     for key, level in list(old.levels.items()):
         if key not in levels:
+            if levels.origin and key in origin.feature_ends:  # a map may lead to it again
+                levels.origin.feature_ends[key] = origin.feature_ends[key]
             level.levels = Levels(level)
             levels.add(key, level)
     for level in levels.values():
@@ -117,18 +123,37 @@ def _carry_features(old: World, new: World, first_own: int) -> None:
         for id, feature in old.features.items()
         if id >= first_own and (np.array(feature.box[:2]) <= new.map.size).all()
     }
-    renamed = dict(zip((id for id in own if id < end), itertools.count(new.features.next_id)))
+    renamed = _moved_features(old, new, first_own)
+    gone = {*renamed.values()} - renamed.keys()  # their ids have been taken
+    for id in gone & old.features.keys() - own.keys():
+        _start_afresh(new, id, old.features[id], None)
+    if min(own, default=end) < end:  # all of them, as actions apply in the order of their ids
+        renamed |= zip(own, itertools.count(new.features.next_id))
     _rename_features(new, renamed)
     for id, feature in own.items():
         put = new.features.put if isinstance(feature, Npc) else new.put
         put(renamed.get(id, id), feature)
-    earlier = {renamed.get(id, id): feature for id, feature in old.features.items()}
+    earlier = {id: feature for id, feature in old.features.items() if id not in renamed}
+    earlier |= {now: old.features[id] for id, now in renamed.items()}
     for id in sorted({*earlier, *new.features}):
         before, after = earlier.get(id), new.features.by_id.get(id)
         if before != after or (isinstance(after, Npc) and old.map.size != new.map.size):
-            new.spawners.follow(new, id, before, after)
-            if id in new.triggers.spent:
-                new.triggers.spent.remove(id)
+            _start_afresh(new, id, before, after)
+
+
+def _moved_features(old: World, new: World, first_own: int) -> dict[int, int]:
+    """Those painted as tiles are numbered after the objects, so their ids shift."""
+    was = {id: feature for id, feature in old.features.items() if id < first_own}
+    places = {repr(feature): id for id, feature in new.features.items() if was.get(id) != feature}
+    changed = ((id, repr(each)) for id, each in was.items() if new.features.by_id.get(id) != each)
+    return {id: places.pop(key) for id, key in changed if key in places}
+
+
+def _start_afresh(world: World, id: int, before: Feature | None, after: Feature | None) -> None:
+    world.spawners.follow(world, id, before, after)
+    world.triggers.spent = [each for each in world.triggers.spent if each != id]
+    if after is None:
+        world.units.table["source"][world.units.table["source"] == id] = 0
 
 
 def _rename_features(world: World, ids: dict[int, int]) -> None:

@@ -121,7 +121,8 @@ def field_types(kind: type) -> dict[str, tuple[Any, tuple[type, ...]]]:
     for each in fields(kind):
         hint = hints[each.name]
         options = typing.get_args(hint) if isinstance(hint, types.UnionType) else (hint,)
-        objects = tuple(o for o in options if isinstance(o, type) and is_dataclass(o))
+        records = (o for o in options if isinstance(o, type) and is_dataclass(o))
+        objects = tuple(o for o in records if o.__module__.startswith("isolume."))  # can be saved
         rest = [option for option in options if option not in objects] or [None]
         found[each.name] = functools.reduce(operator.or_, rest), objects
     return found

@@ -129,6 +129,10 @@ class Flags:
             if not lag.any():
                 self._lagging.remove((x, y))
 
+    def settle(self) -> None:
+        """So that a file does not depend on the order in which regions changed."""
+        self.placed = dict(sorted(self.placed.items()))
+
     def restored(self) -> None:
         for id, action in self._map.features.of(Action).items():
             self.try_out(action)

@@ -92,6 +92,11 @@ class ImageLayer:
         )
         return self.pieces["id"][rows]
 
+    def in_box(self, corner: ArrayLike, opposite: ArrayLike) -> Array:
+        """The ids of the art off the grid whose positions are in a box on the map."""
+        ids: Array = self.pieces["id"][self.pieces.rows_between(corner, opposite)]
+        return ids
+
     def remove(self, ids: ArrayLike) -> None:
         """Take away art that `place` painted."""
         self.pieces.remove(distinct(self.pieces.rows(ids)))

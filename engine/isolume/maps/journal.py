@@ -110,4 +110,6 @@ def _kept(value: Any) -> Any:
         return [_kept(item) for item in value]
     if callable(value):
         return value.__name__  # a script
+    if isinstance(value, np.ndarray):
+        return np.array(value)
     return np.array(value)[()] if hasattr(value, "__array__") else value

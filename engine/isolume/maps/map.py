@@ -144,11 +144,12 @@ class Map:
         assign(self, name, value)
 
     def _written(self, store: Store) -> None:
+        version = store.version  # flag actions over the write raise it again
         self.flags.base_written(store)
         if (tape := self.journal.tape) and not tape.muted:
             tape.catch_up()
             name = next(name for name, layer in self.layers.items() if layer.store is store)
-            for y, x in np.argwhere(store.versions == store.version).tolist():
+            for y, x in np.argwhere(store.versions >= version).tolist():
                 self.journal.note(
                     "map", "put_region", name, x, y, store.values[tiles_of(x, y)].copy()
                 )

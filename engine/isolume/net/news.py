@@ -59,10 +59,10 @@ class News:
 
     @staticmethod
     def _is_near(event: Event, gaze: "Gaze") -> bool:
-        if event.name != "flag" or "region" not in event.data:
-            return True
-        x, y = event.data["region"]
-        return bool(gaze.near[y, x])
+        match event.name, event.data.get("region"):
+            case "flag", [int(x), int(y)]:
+                return bool(gaze.near[y : y + 1, x : x + 1].all())
+        return True
 
 
 def read_events(sights: Sights) -> list[Event]:

@@ -122,6 +122,7 @@ class Players:
 
     def let_go(self, player: Player) -> None:
         """A unit that is steered would walk on for ever."""
+        self.add_columns()
         for level in self._levels.values():
             table, rows = level.units.table, self._rows(level, player)
             if len(rows := rows[table["order"][rows] == STEERED]):

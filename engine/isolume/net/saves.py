@@ -38,7 +38,10 @@ class SaveFile:
     def write_behind(self, world: World) -> None:
         """Play goes on while the disk is busy, and if it is full."""
         if not self._writing or self._writing.done():
-            self._writing = self._writer.submit(self._try_to_write, describe(world))
+            try:
+                self._writing = self._writer.submit(self._try_to_write, describe(world))
+            except Error as error:
+                report(error)
 
     def _try_to_write(self, document: Document) -> None:
         try:

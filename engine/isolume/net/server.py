@@ -225,7 +225,11 @@ class Server:
         if stale := self._seats.get(player.number):
             stale.peer.drop("this player has connected again")
             self._unseat(stale)
-        self._players.equip(player)
+        try:
+            self._players.equip(player)
+        except Exception:
+            log.exception("a script failed as player %d joined", player.number)
+            return peer.drop("the game could not take another player")
         self._players.locate(player)
         self._players.announce("joined", player)
         self._seats[player.number] = Seat(player, peer)
@@ -239,7 +243,8 @@ class Server:
             level, gaze, team = self.world.levels[seat.player.level], seat.gaze, seat.player.team
             if level not in feeds:
                 if gaze and level not in self._feeds:
-                    level.hour = gaze.feed.level.hour  # its own has stood still
+                    left = gaze.feed.level  # its own clock has stood still
+                    level.hour, level.day_length = left.hour, left.day_length
                 feeds[level] = awake.get(level) or Feed(level)
             if not gaze or (gaze.feed, gaze.team) != (feeds[level], team):
                 self._visits += 1

@@ -27,6 +27,7 @@ class Origin(NamedTuple):
     files: Sources
     feature_ends: dict[str, int]
     """By level: the id past those of the map's own features."""
+    renames: list[tuple[str, str]]
 
 
 class Levels(Mapping[str, "World"]):
@@ -60,6 +61,9 @@ class Levels(Mapping[str, "World"]):
         """Give a level another name. The first is "main"."""
         if self._worlds.get(checks.instance("name", name, str), world) is not world:
             raise Error(f"there is already a level called {name!r}")
+        if self.origin and (old := self.name_of(world)) in self.origin.feature_ends:
+            self.origin.feature_ends[name] = self.origin.feature_ends.pop(old)
+            self.origin.renames.append((old, name))
         self._worlds = {name if each is world else old: each for old, each in self._worlds.items()}
 
     def add(self, name: str, world: "World") -> None:
@@ -110,6 +114,7 @@ def transfer(source: "World", rows: Array, level: "World", places: Array) -> Arr
     level.events.about("teleported", new.table, new_rows, old_ids, level=source.name)
     if source.hero is not None and source.hero in old_ids:
         level.hero, level.hour = int(ids[old_ids == source.hero][0]), source.hour
+        level.day_length = source.day_length
         level.eyes = source.eyes if level.eyes is None else level.eyes
         source.levels.current = level
     old.remove(old_ids)

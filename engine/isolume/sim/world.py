@@ -281,9 +281,10 @@ class World(Watching):
 
     @recorded
     def replace(self, id: int, feature: Feature) -> None:
-        """Put another feature in the place of one, under the same id."""
+        """Put another feature in the place of one, under the same id. A `once` is armed again."""
         self.features[id]
         self.put(id, checks.instance("feature", feature, Feature))
+        self.triggers.spent = [each for each in self.triggers.spent if each != id]
 
     @recorded
     def remove(self, id: int) -> None:
@@ -328,6 +329,7 @@ class World(Watching):
         if (id := self.usable(unit, reach)) is not None:
             with self.scripts.running():
                 using.use(self, unit, id)
+            self.scripts.raise_deferred()
         return id
 
     @recorded

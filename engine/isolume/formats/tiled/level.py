@@ -93,7 +93,8 @@ class TiledLevel:
                 with self._problems.vital():
                     self._read_layer(layer)
             self._ground.finish()
-        for line in omissions(self._layers):
+        classes = {each.class_ for layer in self._layers for each in (layer, *layer.objects)}
+        for line in *omissions(self._layers), *self.parts.misspellings(classes):
             self._problems.note(None, line)
         for source in self._tilesets.unread() if self._problems.thorough else ():
             with self._problems.vital():

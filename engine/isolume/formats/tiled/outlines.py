@@ -70,6 +70,9 @@ class Outlines:
         size, corner = self._painter.frame(Object(gid=gid, width=width, height=height))
         stretch = size[0] / self._tilesets.natural_size(gid)[0]
         across = size[0] / 2 + stretch * self._tilesets.find(gid)[0].tileoffset.x
-        middle = across, -min(size[1], self._grid.projection.tile_height) / 2
+        projection = self._grid.projection
+        # A small thing on a diamond stands on less than a cell.
+        share = min(size[0] / projection.tile_width, 1) if projection.diamond else 1
+        middle = across, -min(size[1], projection.tile_height * share) / 2
         points: Array = corner + np.array([middle, *(SQUARE * size - (0, size[1]))])
         return points

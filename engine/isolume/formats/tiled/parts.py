@@ -1,7 +1,7 @@
 """A map, tile or object with its class and its properties, read as one of the engine's records."""
 
 import difflib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -64,6 +64,12 @@ class Parts:
         return thing.class_ not in self._classes and _HEEDED_WITH_NO_CLASS.isdisjoint(
             self.properties(thing)
         )
+
+    def misspellings(self, classes: set[str]) -> Iterator[str]:
+        known = {name.lower(): name for name in self._classes}
+        for name in sorted(classes - self._classes.keys()) if self.heeded else ():
+            if near := difflib.get_close_matches(name.lower(), known, 1, 0.85):
+                yield f"class {name!r} is unknown; did you mean {known[near[0]]!r}?"
 
     def part(self, label: str, thing: Described, shape: Shape, *above: Described) -> Part:
         """`above` are its layer and its tileset, which give what it does not."""

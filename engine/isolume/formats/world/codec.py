@@ -113,11 +113,13 @@ class Codec:
             return ["art", self._art_name(value)]
         if name in SYSTEMS:
             return [name, self._pack({part: getattr(value, part) for part in value.STATE})]
-        return [
-            "feature" if isinstance(value, Feature) else "record",
-            name,
-            self._pack(_fields(value)),
-        ]
+        if isinstance(value, Feature):
+            if self._rules.features.get(name) is not type(value):
+                raise Error(f"a {name} cannot be saved until it is registered with @rules.feature")
+            return ["feature", name, self._pack(_fields(value))]
+        if RECORDS.get(name) is type(value):
+            return ["record", name, self._pack(_fields(value))]
+        return self._pack(msgspec.to_builtins(value))  # a feature's field, which its type restores
 
     def _art_name(self, picture: Sprite | Texture) -> str:
         if picture not in self._names:
@@ -178,7 +180,7 @@ class Codec:
 
 def feature_kind(name: str, rules: Rules) -> type[Feature]:
     if name not in (kinds := rules.features):
-        raise Error(f"it holds a {name}, which needs its game's rules; name them with --game")
+        raise Error(f"it holds a {name}, which needs its game's rules, as `rules=` or --game")
     return kinds[name]
 
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -45,5 +45,8 @@ def from_stored(stored: Stored, rules: Rules) -> dict[int, Feature]:
             raise Error(f"it is damaged: {error}") from None
         if not 0 < min(ids) <= max(ids) <= 1 << 30:
             raise Error("it is damaged: a feature's id makes no sense")
-        features.update(zip(ids, features_from(feature_kind(kind, rules), columns), strict=True))
+        known = field_types(made := cast(Any, feature_kind(kind, rules)))
+        # The game's code may have dropped a field since.
+        columns = {name: column for name, column in columns.items() if name in known}
+        features.update(zip(ids, features_from(made, columns), strict=True))
     return features

@@ -1,7 +1,7 @@
 """Calling scripts after a time or on an event. A wait is plain data, so it can be saved."""
 
 import bisect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -57,6 +57,7 @@ class Scripts:
         self.waits: dict[int, Wait] = {}
         self.next_id = 1
         self._journal, self._running = journal, 0
+        self._put_off: list[Callable[[], None]] = []
         self._failure: Exception | None = None
         self.raised: Exception | None = None
         """The last of them. Unlike any other exception, it left its tick whole."""
@@ -70,6 +71,12 @@ class Scripts:
             yield
         finally:
             self._running -= 1
+
+    def put_off(self, work: Callable[[], None]) -> bool:
+        """If a script is running, keep work until the state is whole again."""
+        if self._running:
+            self._put_off.append(work)
+        return bool(self._running)
 
     def refuse_tick(self) -> None:
         if self._running:
@@ -85,6 +92,13 @@ class Scripts:
             self._failure = self._failure or error
 
     def raise_deferred(self) -> None:
+        if self._running:  # one script has called another
+            return
+        while self._put_off:
+            try:
+                self._put_off.pop(0)()
+            except Error as error:
+                self._failure = self._failure or error
         failure, self._failure = self._failure, None
         if failure is not None:
             self.raised = failure
@@ -115,7 +129,7 @@ class Scripts:
             if timer.every:
                 self._schedule(replace(timer, due=timer.due + timer.every))
             with self.deferring():
-                event = Event("timer", data=dict(timer.data))
+                event = Event("timer", data=plain_data(timer.data))
                 world.rules.find_script(timer.script)(world, event)
 
     def deliver(self, world: "World") -> None:
@@ -133,7 +147,9 @@ class Scripts:
                     if not wait.repeats:
                         del self.waits[id]
                     with self.deferring():
-                        world.rules.find_script(wait.script)(world, event.only(chosen, wait.data))
+                        world.rules.find_script(wait.script)(
+                            world, event.only(chosen, plain_data(wait.data))
+                        )
 
     def _drop_orphans(self, world: "World") -> None:
         """A wait for units that are all gone would otherwise be kept, and saved, for ever."""

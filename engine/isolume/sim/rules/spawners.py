@@ -1,7 +1,7 @@
 """Features that put units on the map: swarm spawners, and NPCs."""
 
 import math
-from dataclasses import field
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 COUNT_EVERY = 0.25
 """Seconds."""
 LISTENS_FOR = 4.0
+IMMOVABLE = 1e6
 
 
 class Spawner(Zone):
@@ -91,6 +92,8 @@ class Spawners:
         units = world.units
         if not isinstance(new, Spawner):
             self.owed.pop(id, None)
+        if isinstance(new, Npc) and _differs_only_in_words(old, new) and len(world.spawned_by(id)):
+            return None if id in self.listening else _behave(world, id, new)
         if isinstance(old, Npc):
             self.listening.pop(id, None)
             units.remove(world.spawned_by(id))
@@ -98,6 +101,8 @@ class Spawners:
             units.table["source"][units.table["source"] == id] = 0  # a spawner may have had the id
             unit = units.spawn(world.rules.find_kind(new.kind), new.at, new.team)
             units.table["source"][units.table.rows(unit)] = id
+            if new.behaviour == "stand":
+                units.table["weight"][units.table.rows(unit)] = IMMOVABLE
             _behave(world, id, new)
 
     def listen(self, world: "World", id: int) -> None:
@@ -121,7 +126,8 @@ class Spawners:
                     and spawner.density
                     and world.flags.allow(spawner, spawner.flag)
                 ):
-                    self._stock(world, id, spawner, int(counts[id]))
+                    with world.scripts.deferring():  # the game's code may have lost its kind
+                        self._stock(world, id, spawner, int(counts[id]))
                 elif id in self.owed:
                     self.owed[id] = self.owed[id][:0]
 
@@ -152,6 +158,11 @@ class Spawners:
         if spawner.roam:
             world.units.wander(ids, spawner.roam)
         world.events.about("spawned", world.units.table, rows, feature=id, name=spawner.name)
+
+
+def _differs_only_in_words(old: Feature | None, new: Npc) -> bool:
+    words = {name: getattr(new, name) for name in ("name", "says", "script", "data")}
+    return isinstance(old, Npc) and replace(old, **words) == new
 
 
 def _behave(world: "World", id: int, npc: Npc) -> None:

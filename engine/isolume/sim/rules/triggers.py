@@ -9,6 +9,7 @@ from msgspec import Meta
 from isolume.jit import Array
 from isolume.maps.feature import Area, Feature, Flag, Point, Team, Zone
 from isolume.sim.rules import sweep
+from isolume.sim.rules.scripts import plain_data
 from isolume.sim.units.columns import TELEPORTED
 
 if TYPE_CHECKING:
@@ -143,7 +144,7 @@ class Triggers:
         script = trigger.script and world.rules.find_script(trigger.script)
         if trigger.once:
             self.spent.append(id)
-        data = trigger.data | {"feature": id, "name": trigger.name}
+        data = plain_data(trigger.data) | {"feature": id, "name": trigger.name}
         event = world.events.describe("trigger", world.units.table, rows, **data)
         world.events.pending.append(event)
         if script:

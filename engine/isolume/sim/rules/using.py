@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from isolume.sim.rules.scripts import plain_data
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.rules.triggers import Trigger
 
@@ -48,7 +49,7 @@ def use(world: "World", unit: int, id: int) -> None:
     if feature.behaviour != "stand":
         world.spawners.listen(world, id)
     units.face(speaker[units.footprint[speaker][:, 0] == 0], units.position[unit])
-    data = feature.data | {"feature": id, "name": feature.name, "says": feature.says}
+    data = plain_data(feature.data) | {"feature": id, "name": feature.name, "says": feature.says}
     world.events.pending.append(
         event := world.events.describe("spoke", units.table, rows, speaker, **data)
     )

@@ -48,6 +48,9 @@ class UnitKind:
     building: bool = False
     """It stands on its sprite's footprint, blocks those tiles, and has no speed or radius."""
 
+    def __init_subclass__(cls) -> None:
+        raise Error("a UnitKind is saved, so it has no subclasses: use units.add_column for more")
+
     def __post_init__(self) -> None:
         checks.instance("name", self.name, str)
         if not isinstance(self.sprite, str):
