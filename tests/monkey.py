@@ -58,9 +58,9 @@ class Monkey:
     def area(self, world):
         return *self.points(world).tolist(), self.one(0.5, 1, 3, 20), self.one(0.5, 1, 3, 20)
 
-    def kind(self):
+    def kind(self, may_build=True):
         one = self.one
-        if not self.random.integers(7):
+        if may_build and not self.random.integers(7):
             return iso.UnitKind(sprite=HOUSE, building=True, sight=one(0, 4))
         return iso.UnitKind(
             sprite=SPRITE,
@@ -85,7 +85,14 @@ class Monkey:
             iso.Switch(area, on=one("enter", "leave", "use"), flag=flag, once=one(True, False)),
             iso.Teleport(area, to=self.points(world.levels[level]), level=level),
             iso.Heal(area, amount=one(5, -200)),
-            iso.Spawner(area, kind=self.kind(), density=0.5, cap=9, delay=0.3, flag=one(None, 0)),
+            iso.Spawner(
+                area,
+                kind=self.kind(may_build=False),
+                density=0.5,
+                cap=9,
+                delay=0.3,
+                flag=one(None, 0),
+            ),
             iso.Npc(at, kind=self.kind(), behaviour=one("wander", "patrol"), route=[area[:2]]),
             iso.Lamp(at, flag=one(None, 0)),
             iso.Effect(at),

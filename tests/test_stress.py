@@ -53,7 +53,7 @@ def has_way_out(world, unit):
 
 def reloaded(world, folder):
     iso.save(world, folder / "twin.world")
-    return iso.load(folder / "twin.world", rules)
+    return iso.load(folder / "twin.world", rules).levels[world.name]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -421,3 +421,15 @@ def test_a_save_opens_on_the_level_that_the_hero_went_to(tmp_path):
     world.teleport(world.hero, (3, 3), "cellar")
     iso.save(world, tmp_path / "a.world")
     assert iso.load(tmp_path / "a.world").name == "cellar"
+
+
+def test_scenery_that_a_flag_placed_and_the_game_removed_stays_away(tmp_path):
+    world = iso.World(8, 8)
+    world.add(iso.PlaceScenery((2, 2, 1, 1), sprite="oak"))
+    world.flags.set((2, 2), 0)
+    world.map.scenery.remove(world.map.scenery.ids)
+    iso.save(world, tmp_path / "a.world")
+    assert not len((world := iso.load(tmp_path / "a.world")).map.scenery)
+    for _ in range(2):
+        world.flags.toggle((2, 2), 0)
+    assert len(world.map.scenery) == 1

@@ -14,7 +14,7 @@ from isolume.formats.tiled.importer import TILED, import_tiled
 from isolume.formats.tiled.level import Job
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.world import database
-from isolume.formats.world.document import build, describe
+from isolume.formats.world.document import build, describe, level_in_play
 from isolume.reading import Sources, blaming
 from isolume.sim.findings import Finding, check
 from isolume.sim.rules.registry import Rules
@@ -79,8 +79,7 @@ def save(world: World, path: str | os.PathLike[str]) -> None:
     file, levels = checks.path(path), checks.instance("world", world, World).levels
     if any(level.scripts.put_off(lambda: save(world, file)) for level in levels.values()):
         return
-    hero_has_left = world.hero is None and levels.current.hero is not None
-    document = describe(levels.current if hero_has_left else world)
+    document = describe(level_in_play(world))
     with blaming(file):
         if world.map.journal.relay:
             raise Error("a client has only a part of the world; its server saves the game")

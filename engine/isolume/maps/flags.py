@@ -192,8 +192,9 @@ class Flags:
 
     def _refresh_scenery(self, region: Region, draft: Draft) -> None:
         scenery, had = self._map.scenery, self.placed.pop(region, {})
-        had = {placed: id for placed, id in had.items() if scenery.table.lookup(id) >= 0}
-        if gone := [id for placed, id in had.items() if placed not in draft.placed]:
+        # A piece that the game has removed stays away until its flag is set anew.
+        unwanted = (id for placed, id in had.items() if placed not in draft.placed)
+        if gone := [id for id in unwanted if scenery.exists(id)]:
             scenery.remove_rows(scenery.table.rows(gone))
         changes = bool(draft.changed) or region in self._changing_scenery
         self._changing_scenery.discard(region)

@@ -28,7 +28,8 @@ class SaveFile:
         saved = files.load(self._path, level.rules)
         if RECORDS not in saved.data:
             raise Error(f"{self._path}: it is not a server's save, so it was not overwritten")
-        return saved
+        served: World = saved.levels.get(level.name, saved)
+        return served
 
     def write(self, world: World) -> None:
         if self._writing:

@@ -79,6 +79,12 @@ def build(document: Document, rules: Rules) -> World:
     return world
 
 
+def level_in_play(world: World) -> World:
+    """Itself, unless the hero has gone on to another."""
+    current = world.levels.current
+    return current if world.hero is None and current.hero is not None else world
+
+
 def fingerprint(world: World) -> str:
     """Text that is the same for two games just when their states are, as of their last ticks."""
     checks.instance("world", world, World)
@@ -88,7 +94,7 @@ def fingerprint(world: World) -> str:
     try:
         for level, _, _ in clocks:
             level.clock.fraction, level.events.delivered = 0.0, []
-        document = describe(world)
+        document = describe(level_in_play(world))
     finally:
         for level, fraction, delivered in clocks:
             level.clock.fraction, level.events.delivered = fraction, delivered
