@@ -429,7 +429,8 @@ def test_scenery_that_a_flag_placed_and_the_game_removed_stays_away(tmp_path):
     world.flags.set((2, 2), 0)
     world.map.scenery.remove(world.map.scenery.ids)
     iso.save(world, tmp_path / "a.world")
-    assert not len((world := iso.load(tmp_path / "a.world")).map.scenery)
+    world = iso.load(tmp_path / "a.world")
+    assert not len(world.map.scenery)
     for _ in range(2):
         world.flags.toggle((2, 2), 0)
     assert len(world.map.scenery) == 1
