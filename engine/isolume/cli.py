@@ -42,10 +42,13 @@ LONGEST_WAIT = 3600
 
 
 @contextmanager
-def _compiling() -> Iterator[None]:
+def _compiling(draws: bool = False) -> Iterator[None]:
     from isolume.warm_up import compiling
 
-    with progress_line() as show, compiling(lambda share: show(f"compiling, once: {share:.0%}")):
+    with (
+        progress_line() as show,
+        compiling(lambda share: show(f"compiling, once: {share:.0%}"), draws),
+    ):
         yield
 
 
@@ -78,7 +81,7 @@ def play(
     if join and (world or units):
         raise Error("with --join the server has the world, so give neither WORLD nor --units")
     with iso.Client(join, rules_of(game)) if join else nullcontext() as client:
-        with _compiling():
+        with _compiling(draws=True):
             level = client.world if client else explore(world, rules_of(game), units)
         playing = game_for(level, bool(client))
         playing.shaders = str(shaders) if shaders else None
