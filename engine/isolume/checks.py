@@ -77,9 +77,9 @@ def instance(name: str, value: Any, kind: type[Item]) -> Item:
     return value
 
 
-def path(value: Any) -> Path:
+def path(value: Any, name: str = "a file's path") -> Path:
     if not isinstance(value, str | os.PathLike):
-        raise Error(f"a file's path is text or a Path, got {type(value).__name__}")
+        raise Error(f"{name} is text or a Path, got {type(value).__name__}")
     return Path(value)
 
 

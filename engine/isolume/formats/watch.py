@@ -151,7 +151,7 @@ def _moved_features(old: World, new: World, first_own: int) -> dict[int, int]:
 
 def _start_afresh(world: World, id: int, before: Feature | None, after: Feature | None) -> None:
     world.spawners.follow(world, id, before, after)
-    world.triggers.spent = [each for each in world.triggers.spent if each != id]
+    world.triggers.rearm(id)
     if after is None:
         world.units.table["source"][world.units.table["source"] == id] = 0
 

@@ -102,8 +102,9 @@ class Gaze:
                 shown = near & (own | seen)
                 if table.noun == "unit":
                     shown |= mine
-                    built = level.units.buildings.rows()
-                    shown[built] |= own[built] | level.sight.known(self.team, built)
+                    if len(built := level.units.buildings.rows()):
+                        shown[built] |= own[built] | seen[built]
+                        shown[built] |= level.sight.remembers(self.team, built)
                 shown &= table["id"] >= 0
                 tables[table.noun] = sheet.rows(shown, self._known[table.noun])
                 self._known[table.noun] = shown

@@ -2,8 +2,8 @@
 
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 
+from isolume import checks
 from isolume.errors import Error, report
 from isolume.formats import files
 from isolume.formats.world import database
@@ -15,9 +15,7 @@ from isolume.sim.world import World
 
 class SaveFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        if not isinstance(path, str | os.PathLike):
-            raise Error(f"save is text or a Path, got {type(path).__name__}")
-        self._path, self._writer = Path(path), ThreadPoolExecutor(1)
+        self._path, self._writer = checks.path(path, "save"), ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
 
     def resume(self, level: World) -> World:

@@ -10,13 +10,8 @@ from isolume.render.view import View
 from isolume.sim.world import World
 
 Kind = Literal["tile", "wall", "scenery", "unit"]
-KINDS: tuple[Kind, ...] = (
-    "tile",
-    "wall",
-    "unit",
-    "scenery",
-    "unit",
-)  # from 1, as in lib/output.glsl
+KINDS: tuple[Kind, ...] = ("tile", "wall", "unit", "scenery", "unit")
+"""From 1, as in lib/output.glsl. The last is a building."""
 
 
 @dataclass(frozen=True)

@@ -50,10 +50,11 @@ class Hole(NamedTuple):
     middle: tuple[float, float]
     radius: float
     near: float
-    rise: float
+    knee: float
+    """Pixels above the ground's level, below which nothing is cut away."""
 
     def cut_into(self, frame: Frame) -> Frame:
-        cutaway = self.near, frame.crop[3] + self.rise
+        cutaway = self.near, frame.crop[3] + self.knee
         return replace(frame, uniforms=frame.uniforms | {"cutaway": cutaway}, cuts_away=True)
 
 

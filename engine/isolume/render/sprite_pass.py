@@ -68,8 +68,6 @@ class SpritePass:
             Instances(device) for _ in range(4)
         )
         self._blending = "UNITS"
-        self._walkers = self.units.quads
-        """The units in view that are not buildings."""
         self.solid_key: object = None
         self.crowding = 1.0
         """From 1 down to 0, as there come to be too many units in view for shadows."""
@@ -116,11 +114,10 @@ class SpritePass:
             both = packing.joined([*(batch.quads for batch in self._batches), ghosts])
             return packing.back_to_front(both, view.matrix) if len(both) else both
 
-        built = self.units.quads[:0]
-        self._walkers = self.units.quads
+        built, walkers = self.units.quads[:0], self.units.quads
         if world.units.buildings:
-            stands = self._walkers["row"] >= packing.SCENERY_BIT
-            built, self._walkers = self._walkers[stands], self._walkers.compress(~stands)
+            stands = walkers["row"] >= packing.SCENERY_BIT
+            built, walkers = walkers[stands], walkers.compress(~stands)
         self.solid_key = self.scenery.version, built.tobytes()
         self._keep(self.solid, self.solid_key, lambda: packing.joined([self.scenery.quads, built]))
         self._blending = "BLENDED" if self.solid.count or ghost else "UNITS"
@@ -128,10 +125,11 @@ class SpritePass:
             self._blended, ([batch.version for batch in self._batches], ghosts.tobytes()), blended
         )
         if frame.mode != PICK:
-            self._prepare_extras(frame, world)
+            self._prepare_extras(frame, world, walkers)
 
-    def _prepare_extras(self, frame: Frame, world: World) -> None:
-        quads, most = self._walkers, frame.quality.most_units
+    def _prepare_extras(self, frame: Frame, world: World, quads: Array) -> None:
+        """`quads` are the units in view that are not buildings."""
+        most = frame.quality.most_units
         self.crowding = min(max(4 - 4 * len(quads) / max(most, 1), 0), 1)
         team = world.eyes if world.hero is None else int(world.units.team[world.hero])
         allies = world.teams.allies(team) if team is not None and self.crowding else 0

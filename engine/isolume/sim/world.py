@@ -193,7 +193,7 @@ class World(Watching):
         self.clock.tick()
         self.scripts.ring(self)
         self.triggers.arm(self)
-        units.tick(self.sight.blind_to())
+        units.tick(self.sight.blind_to)
         self.projectiles.tick(self.teams, events)
         self.triggers.tick(self)
         self.spawners.tick(self)
@@ -284,7 +284,7 @@ class World(Watching):
         """Put another feature in the place of one, under the same id. A `once` is armed again."""
         self.features[id]
         self.put(id, checks.instance("feature", feature, Feature))
-        self.triggers.spent = [each for each in self.triggers.spent if each != id]
+        self.triggers.rearm(id)
 
     @recorded
     def remove(self, id: int) -> None:

@@ -46,7 +46,8 @@ class Minimap:
                 ]
                 / 255
             )
-            rows = rows[world.sight.known(eyes, rows)]
+            seen = world.sight.sees(eyes, table["position"][rows].clip(0, world.map.size))
+            rows = rows[seen | world.sight.remembers(eyes, rows)]
         x, y = (
             np.minimum(
                 table["position"][rows] // self._stride, np.subtract(picture.shape[1::-1], 1)

@@ -99,12 +99,14 @@ class Things:
         return features_from(Marker, columns)
 
     def put_marker(self, marker: Feature, id: int) -> None:
+        self._world.features.put(self._free_id(id), marker)
+
+    def _free_id(self, wanted: int) -> int:
         features = self._world.features
-        features.put(id if id and id not in features else features.next_id, marker)
+        return wanted if wanted and wanted not in features else features.next_id
 
     def _put(self, feature: Feature, id: int) -> None:
-        world = self._world
-        id = id if id and id not in world.features else world.features.next_id
+        world, id = self._world, self._free_id(id)
         if isinstance(feature, Npc) and not self._with_units:
             world.rules.find_kind(feature.kind)
             world.map.places("Npc", [feature.at, *feature.route])

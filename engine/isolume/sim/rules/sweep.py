@@ -108,8 +108,10 @@ def sweep(units: Walkers, points: Array, areas: Areas, jumps_only: bool) -> Arra
                 for i in range(int(min(x, to_x)) // REGION, int(max(x, to_x)) // REGION + 1):
                     for entry in range(areas.starts[j, i, 0], areas.starts[j, i, 1]):
                         area = areas.listed[entry]
+                        if last_met[area] == row:
+                            continue
                         share = _meets(areas, area, x, y, to_x, to_y)
-                        if last_met[area] == row or share == MISSED:
+                        if share == MISSED:
                             continue
                         last_met[area] = row
                         if jumps_only and areas.moments[area] == STAY:

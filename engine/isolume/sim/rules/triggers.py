@@ -132,6 +132,9 @@ class Triggers:
             with world.scripts.deferring():
                 self.fire(world, int(areas.ids[number]), rows)
 
+    def rearm(self, id: int) -> None:
+        self.spent = [each for each in self.spent if each != id]
+
     def ready(self, world: "World", id: int) -> Trigger | None:
         trigger = world.features.by_id.get(id)
         if isinstance(trigger, Trigger) and id not in self.spent:

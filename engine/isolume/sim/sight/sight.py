@@ -57,12 +57,11 @@ class Sight:
             bits[team] = ~self._teams.eyes(team)
         return bits
 
-    def known(self, team: int, rows: Array) -> Array:
-        """Whether each unit is on a tile in the team's sight, or is a building that has been."""
+    def remembers(self, team: int, rows: Array) -> Array:
+        """Whether each unit is a building that the team has seen."""
         table = self._units
-        kept = (table["footprint"][rows, 0] > 0) & (table["seen_by"][rows] >> team & 1 > 0)
-        known: Array = kept | self.sees(team, table["position"][rows].clip(0, self._map.size))
-        return known
+        kept: Array = (table["footprint"][rows, 0] > 0) & (table["seen_by"][rows] >> team & 1 > 0)
+        return kept
 
     def tick(self, events: Events) -> None:
         if not self.explored:

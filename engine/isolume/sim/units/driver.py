@@ -1,5 +1,6 @@
 """One tick of all units: tasks, then plans, then motion, then whatever comes after arriving."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,7 +102,7 @@ class Driver:
             self.pilot.start(rows, *self.pilot.queue.pop(rows))
             self._table.version += 1
 
-    def tick(self, gaits: set[int], blind_to: Array) -> None:
+    def tick(self, gaits: set[int], blind_to: Callable[[], Array]) -> None:
         table, pilot, clock, ended = self._table, self.pilot, self._clock, 0
         self.settle()
         if self._unchecked:
@@ -111,7 +112,7 @@ class Driver:
             if (table["task"] >= WANDER).any():
                 stack = self._finder.grids.stack(gaits)
                 tasked, ended = run_tasks(
-                    table.view(Tasked), stack, blind_to, clock.ticks, clock.tick_rate, self.seed
+                    table.view(Tasked), stack, blind_to(), clock.ticks, clock.tick_rate, self.seed
                 )
             self._tasked, pilot.pending = bool(tasked), pilot.pending or bool(ended)
             table.version += bool(tasked)

@@ -1,5 +1,7 @@
 """All of a world's units: the orders that they take, and the questions that they answer."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -56,7 +58,7 @@ class Units(Roster):
         self.buildings.settle_all()
         self.driver.restored()
 
-    def tick(self, blind_to: Array = ALL_SEEN) -> None:
+    def tick(self, blind_to: Callable[[], Array] = lambda: ALL_SEEN) -> None:
         if self.table.used:
             self.driver.tick({kind.gait for kind in self.kinds}, blind_to)
             self._animate()
