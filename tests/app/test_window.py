@@ -17,12 +17,15 @@ from waiting import PATIENCE, eventually, next_line
 GRASS = 0, 200, 0
 
 
-@pytest.mark.parametrize("scale", [1, 2])
-def test_playing_in_a_real_window(tmp_path, scale):
-    def state(key):
-        file = tmp_path / "state.json"
-        return file.exists() and json.loads(file.read_text())[key]
+@pytest.fixture
+def state(tmp_path):
+    """What window_game.py last wrote."""
+    file = tmp_path / "state.json"
+    return lambda key: file.exists() and json.loads(file.read_text())[key]
 
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_playing_in_a_real_window(tmp_path, state, scale):
     def fills(width, height, ground=GRASS):
         screen = desk.screen()
         return count(screen, ground) + count(screen, RED) == width * height
@@ -92,9 +95,11 @@ def test_a_window_of_one_pixel_plays_on_and_ctrl_c_ends_it_quietly():
 
 
 @pytest.mark.skipif(not shutil.which("weston"), reason="needs weston")
-def test_playing_on_wayland_where_a_point_is_two_pixels(tmp_path):
+def test_playing_on_wayland_where_a_point_is_two_pixels(tmp_path, state):
     with desktop() as desk, tempfile.TemporaryDirectory() as sockets:
         desk.env["XDG_RUNTIME_DIR"] = sockets
+        # Weston adds up the pointer's moves from where it came in, so it has to see it come in.
+        desk.do("mousemove", *SCREEN)
         options = "--backend=x11-backend.so --use-pixman --scale=2 --width=420 --height=320"
         desk.start("weston", *options.split(), "--socket=probe", stderr=subprocess.DEVNULL)
         # Openbox misses a window that comes as it starts, until something else wakes it.
@@ -104,8 +109,12 @@ def test_playing_on_wayland_where_a_point_is_two_pixels(tmp_path):
         game = desk.start(sys.executable, script, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
         eventually(lambda: count(desk.screen(), RED) == 3200 or game.poll())
         y, x = np.argwhere((desk.screen() == RED).all(axis=2)).mean(axis=0).astype(int)
-        desk.do("mousemove", x, y, "click", 1)
-        eventually(lambda: '"unit"' in (tmp_path / "state.json").read_text())
+        eventually(
+            lambda: state("cursor") == pytest.approx([320, 200], abs=3),
+            between=lambda: desk.do("mousemove", *SCREEN, "mousemove", x - 1, y, "mousemove", x, y),
+        )
+        desk.do("click", 1)
+        assert eventually(lambda: state("picked")) == "unit"
         desk.do("key", "F11")
         eventually(lambda: count(desk.screen(), GRASS) > 0.98 * 840 * 640)
         game.kill()

@@ -27,7 +27,7 @@ class Probe(iso.Game):
             self.picked = self.renderer.pick(self.input.cursor).kind
         state = {"size": self.renderer.size, "hero": self.camera.center, "zoom": self.camera.zoom}
         state |= {"picked": self.picked, "frames": self.frames, "time": self.world.time}
-        Path("state.new").write_text(json.dumps(state))
+        Path("state.new").write_text(json.dumps(state | {"cursor": self.input.cursor}))
         Path("state.new").replace("state.json")
 
     def draw(self):
