@@ -140,3 +140,15 @@ def test_a_column_holds_any_id_by_default(world):
     ids = units.spawn(MAN, SIDES)
     units.add_column("friend")[ids] = ids
     assert units["friend"][ids].tolist() == ids.tolist()
+
+
+@pytest.mark.parametrize("crowd", [0, 100])
+def test_queries_reach_its_footprint(world, crowd):
+    units = world.units
+    keep = iso.UnitKind(sprite=iso.Sprite.load(solid(GREEN), footprint=(12, 2)), building=True)
+    hall, man = units.spawn(keep, (20, 20), team=1), units.spawn(MAN, (27, 20))
+    units.spawn(MAN, np.tile((30.5, 20), (crowd, 1)), team=1)
+    assert units.nearest_enemy([man] * 3, [0.9, 1, 9]).tolist() == [-1, hall, hall]
+    assert units.around([(27, 20), (27, 22)], 1.2, team=1)[1].tolist() == [hall]
+    assert units.in_radius((27, 20), 1.2, team=1).tolist() == [hall]
+    assert not len(units.in_radius((27, 22), 1.2, team=1))

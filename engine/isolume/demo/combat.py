@@ -30,12 +30,6 @@ def squad(world: iso.World) -> Ids:
     return np.concatenate([world.units.of_kind(kind) for kind in SQUAD])
 
 
-def _gaps(world: iso.World, ids: Ids, others: Ids) -> NDArray[np.float64]:
-    units = world.units
-    apart = np.hypot(*(units.position[ids] - units.position[others]).T)
-    return np.asarray(apart - units.radius[ids] - units.radius[others])
-
-
 @rules.script
 def think(world: iso.World, event: iso.Event) -> None:
     units = world.units
@@ -58,7 +52,7 @@ def think(world: iso.World, event: iso.Event) -> None:
             _keep_up(world, ids[~fights & free])
         ready = fights & ~units.playing(ids) & (free | (kind == HERO))
         ids, foes = ids[ready], foes[ready]
-        close = _gaps(world, ids, foes) <= weapon.reach
+        close = units.gap(ids, foes) <= weapon.reach
         units["foe"][ids[close]] = foes[close]
         units.face(ids[close], units.position[foes[close]])
         units.play(ids[close], "attack", once=True, cue=BLOW_FRAME)
@@ -67,7 +61,7 @@ def think(world: iso.World, event: iso.Event) -> None:
 def _keep_up(world: iso.World, ids: Ids) -> None:
     if len(heroes := world.units.of_kind(HERO)) and len(ids):
         leaders = heroes[ids % len(heroes)]
-        far = _gaps(world, ids, leaders) > STRAYS_AT
+        far = world.units.gap(ids, leaders) > STRAYS_AT
         world.units.chase(ids[far], leaders[far], reach=1.2 + ids[far] % 3 * 0.7)
 
 
@@ -81,7 +75,7 @@ def land_blows(world: iso.World, event: iso.Event) -> None:
         if kind == ARCHER:
             world.projectiles.launch(units.position[ids], at=foes, team=FOLK, speed=14, arc=0.5)
         else:
-            _wound(world, foes[_gaps(world, ids, foes) <= weapon.reach + 0.4], weapon.damage)
+            _wound(world, foes[units.gap(ids, foes) <= weapon.reach + 0.4], weapon.damage)
 
 
 @rules.script

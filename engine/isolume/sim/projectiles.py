@@ -17,11 +17,10 @@ from isolume.sim.clock import Clock
 from isolume.sim.paths.grid import node_at
 from isolume.sim.rules.events import Event, Events
 from isolume.sim.teams import Teams, check_teams
-from isolume.sim.units.buildings import Bodies
 from isolume.sim.units.cells import span
 from isolume.sim.units.columns import DRAWN, NONE, make_table
 from isolume.sim.units.kind import FASTEST
-from isolume.sim.units.queries import CELL, Index
+from isolume.sim.units.queries import CELL, Index, squared_distance
 from isolume.sim.units.units import Units
 
 FLYING, LANDED = -2, -1
@@ -139,16 +138,14 @@ class Projectiles:
             table["heading"][homing] = np.arctan2(y, x)
         struck, wall = np.full(table.used, FLYING), map.wall.store.live
         widest = max((kind.radius for kind in units.kinds), default=0)
-        if units.buildings:
-            widest = max(widest, units.table["footprint"].max() / 2)
         _fly(
             table.view(Flights),
             map.relief(),
             wall,
             map.scenery.screen.values,
             units.index(),
-            units.table.view(Bodies),
-            float(widest),
+            units.table["radius"],
+            float(max(widest, units.index().overhang)),
             teams.enemies(),
             struck,
         )
@@ -164,18 +161,15 @@ class Projectiles:
 
 
 @inlined
-def _victim(index: Index, bodies: Bodies, widest: float, enemies: int, x: float, y: float) -> int:
+def _victim(index: Index, radius: Array, widest: float, enemies: int, x: float, y: float) -> int:
     reach, best, least = max(widest, HOP) + THICKNESS, FLYING, math.inf
     for line in range(int((y - reach) / CELL), int((y + reach) / CELL) + 1):
         first, end = span(index.cells, int((x - reach) / CELL), int((x + reach) / CELL), line)
         for place in range(first, end):
             by_x, by_y = abs(index.points[place, 0] - x), abs(index.points[place, 1] - y)
             if max(by_x, by_y) < reach and index.team_bits[place] & enemies:
-                row = index.rows[place]
-                by_x = max(by_x - bodies.footprint[row, 0] / 2, 0.0)
-                by_y = max(by_y - bodies.footprint[row, 1] / 2, 0.0)
-                squared = by_x * by_x + by_y * by_y
-                if squared < min(least, (max(bodies.radius[row], HOP) + THICKNESS) ** 2):
+                row, squared = index.rows[place], squared_distance(index, place, x, y)
+                if squared < min(least, (max(radius[row], HOP) + THICKNESS) ** 2):
                     best, least = row, squared
     return best
 
@@ -187,7 +181,7 @@ def _fly(
     wall: Array,
     screen: Array,
     index: Index,
-    bodies: Bodies,
+    radius: Array,
     widest: float,
     enemies: Array,
     struck: Array,
@@ -221,7 +215,7 @@ def _fly(
             if lift < max(wall[line, column], building):
                 struck[row] = LANDED
             elif lift < CHEST + HEADROOM:
-                struck[row] = _victim(index, bodies, widest, enemies[shots.team[row]], x, y)
+                struck[row] = _victim(index, radius, widest, enemies[shots.team[row]], x, y)
             if struck[row] != FLYING:
                 break
         if struck[row] == FLYING and done > 1 - 1e-9:

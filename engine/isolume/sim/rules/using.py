@@ -22,11 +22,9 @@ def usable(world: "World", unit: int, reach: float) -> int | None:
             left, top, right, bottom = trigger.box
             places[id] = min(max(x, left), right - 1e-6), min(max(y, top), bottom - 1e-6)
     if npcs := world.features.of(Npc):
-        table, near = units.table, np.setdiff1d(units.in_radius((x, y), reach), unit)
-        rows = np.union1d(table.rows(near), units.buildings.rows())
-        middles, half = table["position"][rows], table["footprint"][rows] / 2
-        nearest = np.clip((x, y), middles - half, middles + half)
-        sources = zip(table["source"][rows].tolist(), nearest, strict=True)
+        rows = units.table.rows(np.setdiff1d(units.in_radius((x, y), reach), unit))
+        nearest = units.nearest_points(rows, (x, y))
+        sources = zip(units.table["source"][rows].tolist(), nearest, strict=True)
         places |= {id: tuple(place) for id, place in sources if id in npcs}
     for distance, id in sorted((math.dist(place, (x, y)), id) for id, place in places.items()):
         if distance > reach:

@@ -23,14 +23,19 @@ class Index(NamedTuple):
     rows: Array
     points: Array
     team_bits: Array
+    footprints: Array
     bucket_teams: Array
     """The teams of each bucket, so that a search for enemies can pass over friends."""
+    overhang: float
+    """How far the widest building reaches from its middle."""
 
 
 def build_index(table: Table) -> Index:
     rows = np.flatnonzero((table["id"] >= 0) & (table["health"] > 0)).astype(np.int32)
     cells, places = sort_into_cells(table["position"], rows, 1 / CELL)
-    return Index(cells, *_sorted(cells, rows, places, table["position"], table["team"]))
+    ordered, points, bits, teams = _sorted(cells, rows, places, table["position"], table["team"])
+    footprints = table["footprint"].take(ordered, axis=0)
+    return Index(cells, ordered, points, bits, footprints, teams, footprints.max(initial=0) / 2)
 
 
 def in_order_of_cells(points: Array) -> Array:
@@ -53,6 +58,17 @@ def _sorted(
     return ordered, points, bits, teams
 
 
+@inlined
+def squared_distance(index: Index, place: int, x: float, y: float) -> float:
+    """From a point to a unit's middle, or to a building's footprint."""
+    by_x, by_y = abs(index.points[place, 0] - x), abs(index.points[place, 1] - y)
+    if index.overhang:
+        by_x = max(by_x - index.footprints[place, 0] / 2, 0.0)
+        by_y = max(by_y - index.footprints[place, 1] / 2, 0.0)
+    squared: float = by_x * by_x + by_y * by_y
+    return squared
+
+
 @kernel
 def pairs_within(index: Index, centers: Array, radii: Array, teams: int) -> Array:
     """(centre, row) for each unit of those teams within the radius of each centre."""
@@ -61,15 +77,16 @@ def pairs_within(index: Index, centers: Array, radii: Array, teams: int) -> Arra
         pairs, count = np.empty((count, 2), np.int64), 0
         for center in range(len(centers)):
             x, y, radius = centers[center, 0], centers[center, 1], radii[center]
-            top, bottom = int((y - radius) / CELL), int((y + radius) / CELL)
+            far = radius + index.overhang
+            top, bottom = int((y - far) / CELL), int((y + far) / CELL)
             for line in range(max(top, index.cells.top), min(bottom, index.cells.bottom) + 1):
-                first, end = span(
-                    index.cells, int((x - radius) / CELL), int((x + radius) / CELL), line
-                )
+                first, end = span(index.cells, int((x - far) / CELL), int((x + far) / CELL), line)
                 for place in range(first, end):
-                    at_x, at_y = index.points[place, 0], index.points[place, 1]
-                    inside = (at_x - x) ** 2 + (at_y - y) ** 2 <= radius * radius
-                    if inside and int(at_y / CELL) == line and index.team_bits[place] & teams:
+                    if (
+                        squared_distance(index, place, x, y) <= radius * radius
+                        and int(index.points[place, 1] / CELL) == line
+                        and index.team_bits[place] & teams
+                    ):
                         if filling:
                             pairs[count, 0], pairs[count, 1] = center, index.rows[place]
                         count += 1
@@ -81,7 +98,7 @@ def _closer(
     index: Index, place: int, x: float, y: float, teams: int, best: int, least: float
 ) -> tuple[int, float]:
     """Of units equally near, the lowest row wins, however the cells happen to lie."""
-    squared = (index.points[place, 0] - x) ** 2 + (index.points[place, 1] - y) ** 2
+    squared = squared_distance(index, place, x, y)
     wins = squared < least or (squared == least and (best == NONE or index.rows[place] < best))
     return (
         (index.rows[place], squared) if wins and index.team_bits[place] & teams else (best, least)
@@ -109,7 +126,7 @@ def nearest(index: Index, centers: Array, reaches: Array, teams: Array, few: Arr
             column - cells.left, cells.right - column, line - cells.top, cells.bottom - line
         )
         for ring in range(0 if len(few) else rings + 1):
-            if (ring - 1) * CELL > math.sqrt(least):
+            if (ring - 1) * CELL > math.sqrt(least) + index.overhang:
                 break
             for j in range(max(line - ring, cells.top), min(line + ring, cells.bottom) + 1):
                 for i in range(

@@ -244,16 +244,27 @@ class Units(Roster):
         self, corner: ArrayLike, opposite: ArrayLike, team: ArrayLike | None = None
     ) -> Array:
         """The ids of the units in a box on the map: of any team, of one, or of a list of them."""
-        rows = self.table.rows_between(corner, opposite)
-        wanted = _team_bits(team) >> self.table["team"][rows].astype(np.int64) & 1
-        ids: Array = self.table["id"][rows[(wanted > 0) & (self.table["health"][rows] > 0)]]
-        return ids
+        return self._living(self.table.rows_between(corner, opposite), team)
 
     def in_radius(self, center: ArrayLike, radius: float, team: ArrayLike | None = None) -> Array:
         """The ids of the units within `radius` of one point."""
         middle, radius = np.array(checks.pair("center", center)), checks.number("radius", radius, 0)
-        ids = self.in_box(middle - radius, middle + radius, team)
-        return np.compress(np.hypot(*(self.position[ids] - middle).T) <= radius, ids)
+        rows = self.table.rows_between(middle - radius, middle + radius)
+        if self.buildings:
+            rows = np.union1d(rows, self.buildings.rows())
+        apart = self.nearest_points(rows, middle) - middle
+        return self._living(rows[np.hypot(*apart.T) <= radius], team)
+
+    def nearest_points(self, rows: Array, point: ArrayLike) -> Array:
+        """The middle of each unit, or the point of a building's footprint that is nearest."""
+        middles, half = self.table["position"][rows], self.table["footprint"][rows] / 2
+        nearest: Array = np.clip(point, middles - half, middles + half)
+        return nearest
+
+    def _living(self, rows: Array, team: ArrayLike | None) -> Array:
+        wanted = _team_bits(team) >> self.table["team"][rows].astype(np.int64) & 1
+        ids: Array = self.table["id"][rows[(wanted > 0) & (self.table["health"][rows] > 0)]]
+        return ids
 
     def around(
         self, centers: ArrayLike, radius: ArrayLike, team: ArrayLike | None = None
