@@ -130,3 +130,20 @@ def test_a_game_starts_from_its_own_camera_or_else_where_its_eyes_can_see(render
     world.hero, world.eyes = stand(world, (2, 3)), 0
     assert Loop(iso.Game(world), renderer).game.camera.center == (2, 3)
     assert Loop(iso.Game(world, iso.Camera((9, 9))), renderer).game.camera.center == (9, 9)
+
+
+def test_a_game_saves_in_the_users_folder_for_its_title(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    game = iso.Game(world := iso.World(4, 4))
+    with pytest.raises(iso.Error, match="give the game a title"):
+        game.save()
+    game.title = "Keep: the siege"
+    with pytest.raises(iso.Error, match="no saved game called 'quick'"):
+        game.load()
+    with pytest.raises(iso.Error, match="cannot be the name"):
+        game.save("../elsewhere")
+    game.save()
+    world.advance(1)
+    game.load()
+    assert (game.world.time, game.world.rules) == (0, world.rules)
+    assert (tmp_path / "Keep the siege/quick.world").exists()

@@ -1,5 +1,7 @@
 """The class that a game extends."""
 
+import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,9 +12,12 @@ from isolume.app.hud.hud import Hud
 from isolume.app.input import Input
 from isolume.app.orders import MouseOrders
 from isolume.app.sound.audio import Audio
+from isolume.errors import Error
+from isolume.formats import files
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
 from isolume.sim.rules.events import Event
+from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
 
 PAN_SPEED = 900
@@ -27,7 +32,7 @@ class Game:
     """
 
     title = "Isolume"
-    """The window's title."""
+    """The window's title, and the name of the folder for saved games."""
     shaders: str | None = None
     """A folder of shaders that override the built-in ones."""
     orders: MouseOrders | None = None
@@ -93,6 +98,28 @@ class Game:
     def may_quit(self) -> bool:
         """The player is closing the window. Return False to stay open."""
         return True
+
+    def save(self, slot: str = "quick") -> None:
+        """Save the world and its levels in the player's own data folder for this `title`."""
+        files.save(self.world, self._saved_game(slot))
+
+    def load(self, slot: str = "quick", rules: Rules | None = None) -> None:
+        """Make a saved game the `world`. By default it has the rules of the present one."""
+        if not self.has_saved(slot):
+            raise Error(f"there is no saved game called {slot!r}")
+        if rules is None and hasattr(self, "world"):
+            rules = self.world.rules
+        self.world = files.load(self._saved_game(slot), rules)
+
+    def has_saved(self, slot: str = "quick") -> bool:
+        """Whether there is a saved game to `load`."""
+        return self._saved_game(slot).exists()
+
+    def _saved_game(self, slot: str) -> Path:
+        if self.title == Game.title:  # or one game would save over another's
+            raise Error("give the game a title: it names the folder of its saved games")
+        folder = re.sub(files.NOT_IN_NAMES, "", self.title).strip(". ")
+        return files.user_file(folder, f"{checks.instance('slot', slot, str)}.world")
 
     def control_camera(self, seconds: float) -> None:
         """Zoom about the cursor, drag and turn, by the usual actions."""

@@ -8,8 +8,8 @@ import numpy as np
 import isolume as iso
 from isolume.demo import combat, quest, screens, status
 from isolume.demo.game import Explorer
-from isolume.demo.kinds import FOLK, rules
-from isolume.demo.settings import Settings, home
+from isolume.demo.kinds import FOLK
+from isolume.demo.settings import TITLE, Settings
 
 SOUNDS = {
     "cue": "swing",
@@ -20,7 +20,7 @@ SOUNDS = {
     "blessed": "coin",
 }
 STAGE_SOUNDS = {"won": "win", "lost": "lose"}
-QUICK_SAVE, CHECKPOINT = "quick.world", "checkpoint.world"
+QUICK_SAVE, CHECKPOINT = "quick", "checkpoint"
 CHECKPOINT_STAGES = "siege", "wards", "keep", "king"
 NEAR_MISS = 8
 """Points by which a click may miss somebody."""
@@ -65,7 +65,7 @@ class Orders(iso.MouseOrders):
 
 
 class Adventure(Explorer):
-    title = "The Dawn Crystal"
+    title = TITLE
     orders: Orders
 
     def __init__(self, world: iso.World, *, online: bool = False) -> None:
@@ -90,7 +90,7 @@ class Adventure(Explorer):
         self.menu: Callable[[Adventure], None] | None = None
         self.speech: dict[str, Any] | None = None
         self.last_save = last_save
-        """The file that a defeat goes back to, if this game has one."""
+        """The slot that a defeat goes back to, if this game has one."""
         self._swept_at, self._saved = -np.inf, self._progress()
         self._stage, self._over_for = quest.story(world)["stage"], 0.0
         super().setup()
@@ -160,7 +160,7 @@ class Adventure(Explorer):
         if stage != self._stage and stage not in STAGE_SOUNDS:
             self.hud.toast("A new goal", 4, status.GOLD)
             if stage in CHECKPOINT_STAGES and not self.online:
-                self.attempt(lambda: self._write(CHECKPOINT))
+                self.attempt(lambda: self.save(CHECKPOINT))
         self._stage = stage
 
     def draw(self) -> None:
@@ -186,19 +186,22 @@ class Adventure(Explorer):
             return False
         return True
 
-    def save(self) -> None:
+    def save(self, slot: str = QUICK_SAVE) -> None:
         if quest.story(self.world)["stage"] == "lost":
             raise iso.Error("A lost game is not saved over a good one.")
-        self._write(QUICK_SAVE)
-        self._saved = self._progress()
-        self.hud.toast("Saved")
+        super().save(slot)
+        self.last_save = slot
+        if slot == QUICK_SAVE:
+            self._saved = self._progress()
+            self.hud.toast("Saved")
 
-    def load(self, name: str = QUICK_SAVE) -> None:
-        if not home(name).exists():
+    def load(self, slot: str = QUICK_SAVE, rules: iso.Rules | None = None) -> None:
+        if not self.has_saved(slot):
             raise iso.Error("There is no saved game yet.")
         saved = self._saved
-        self.enter(iso.load(home(name), rules), name)
-        if name == CHECKPOINT:  # which the next game will not offer, so quitting still asks
+        super().load(slot, rules)
+        self.enter(self.world, slot)
+        if slot == CHECKPOINT:  # which the next game will not offer, so quitting still asks
             self._saved = saved
         self.hud.toast("Loaded")
 
@@ -211,13 +214,9 @@ class Adventure(Explorer):
             return False
         return True
 
-    def _write(self, name: str) -> None:
-        iso.save(self.world, home(name))
-        self.last_save = name
-
     def _can_resume(self) -> bool:
         try:
-            return not self.online and home(QUICK_SAVE).exists()
+            return not self.online and self.has_saved()
         except iso.Error:  # there is no folder to save in
             return False
 

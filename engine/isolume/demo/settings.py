@@ -7,11 +7,12 @@ import msgspec
 
 import isolume as iso
 
+TITLE = "The Dawn Crystal"
 Volume = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
-def home(name: str) -> Path:
-    return iso.user_file("Isolume", name)
+def _file() -> Path:
+    return iso.user_file(TITLE, "settings.json")
 
 
 class Settings(msgspec.Struct):
@@ -22,7 +23,7 @@ class Settings(msgspec.Struct):
     @staticmethod
     def load() -> "Settings":
         try:
-            return msgspec.json.decode(home("settings.json").read_bytes(), type=Settings)
+            return msgspec.json.decode(_file().read_bytes(), type=Settings)
         except (OSError, iso.Error, msgspec.DecodeError):
             return Settings()
 
@@ -33,6 +34,6 @@ class Settings(msgspec.Struct):
 
     def save(self) -> None:
         try:
-            home("settings.json").write_bytes(msgspec.json.encode(self))
+            _file().write_bytes(msgspec.json.encode(self))
         except OSError as error:
             raise iso.Error(f"cannot keep the settings: {error}") from None

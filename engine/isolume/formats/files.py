@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
 
 MOST_WARNINGS = 10
+NOT_IN_NAMES = r'[<>:"/\\|?*\0]'
 Progress = Callable[[str], None]
 """Hears a few words on each step of long work, and "" at its end."""
 
@@ -91,7 +93,7 @@ def save(world: World, path: str | os.PathLike[str]) -> None:
 def user_file(game: str, name: str) -> Path:
     """A path for a saved game or settings, in the user's own data folder, which this makes."""
     for part in game, name:
-        if not isinstance(part, str) or not part.strip(". ") or set(part) & set('<>:"/\\|?*\0'):
+        if not isinstance(part, str) or not part.strip(". ") or re.search(NOT_IN_NAMES, part):
             raise Error(f"{part!r} cannot be the name of a file or folder")
     folder = platformdirs.user_data_path(game, appauthor=False)
     with blaming(folder):

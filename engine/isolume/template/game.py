@@ -1,4 +1,7 @@
-"""Rid the village of goblins. WASD walks, J strikes and F talks or pulls a lever."""
+"""Rid the village of goblins.
+
+WASD walks, J strikes, F talks or pulls a lever, F5 saves and F9 loads.
+"""
 
 import sys
 from pathlib import Path
@@ -26,6 +29,8 @@ class Village(iso.Game):
         world.data["slain"] = 0
         self.camera = iso.Camera(start)
         self.input.bind("strike", "j", "mouse_right", "pad_x")
+        self.input.bind("save", "f5")
+        self.input.bind("load", "f9")
 
     @property
     def won(self):
@@ -33,6 +38,12 @@ class Village(iso.Game):
 
     def update(self, seconds):
         self.control_camera(seconds)
+        if self.input.pressed("save") and self.world.hero is not None:
+            self.save()
+            self.hud.toast("Saved")
+        if self.input.pressed("load") and self.has_saved():
+            self.load()
+            self.paused = False
 
     def tick(self):
         world, units, hero = self.world, self.world.units, self.world.hero

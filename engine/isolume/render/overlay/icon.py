@@ -1,12 +1,12 @@
 """One frame of a sprite, as an image."""
 
+import os
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from isolume import checks
 from isolume.jit import Array
-from isolume.maps import builtin
 from isolume.maps.art import TEAM_COLORS
 from isolume.maps.sprite import Sprite
 from isolume.render.overlay.quads import Color
@@ -21,10 +21,10 @@ FIRST_TEAM = tuple(channel / 255 for channel in bytes.fromhex(TEAM_COLORS)[:3])
 
 @dataclass(frozen=True)
 class Icon:
-    """A frame of a sprite or of a built-in one's name, cut down to what is drawn in it."""
+    """A frame of a sprite, cut down to what is drawn in it."""
 
-    sprite: Sprite | str
-    """A sprite, or a built-in one's name."""
+    sprite: Sprite | str | os.PathLike[str]
+    """A sprite, a built-in one's name, or a path for `Sprite.load`."""
     animation: str | None = None
     """The name of one of the sprite's animations."""
     _: KW_ONLY
@@ -38,8 +38,8 @@ class Icon:
     """Only the head and shoulders, as a square."""
 
     def still(self) -> "Still":
-        sprite = builtin.sprite(self.sprite) if isinstance(self.sprite, str) else self.sprite
-        animations = checks.instance("an icon's sprite", sprite, Sprite).animations
+        sprite = Sprite.load(self.sprite)
+        animations = sprite.animations
         usual = "idle" if "idle" in animations else next(iter(animations))
         animation = checks.choice("animation", self.animation or usual, animations)
         frames, shown = (
