@@ -39,7 +39,7 @@ PARTS = {
 }
 """Classes that a game reaches through an attribute, and never makes."""
 LEFT_OUT = {
-    "Art": "textures clips tiles fluids from_file sprites adopt clip siblings scale",
+    "Art": "put_tiles textures clips tiles fluids from_file sprites adopt clip siblings scale",
     "Camera": "fit view",
     "Canvas": "discard",
     "Event": "only",
@@ -51,9 +51,9 @@ LEFT_OUT = {
     "ImageLayer": "pieces",
     "Font": "faces choose",
     "Input": "begin finish feed_gamepad legends",
-    "Levels": "get origin name_of",
+    "Levels": "get origin name_of put",
     "Map": "art journal features flags put_region put_art tile_index places place relief"
-    " relief_version height_range region_bounds all_layers",
+    " relief_version height_range region_bounds all_layers looks put_looks",
     "Marker": "is_start",
     "Marks": "clear",
     "MouseOrders": "update mark draw",
@@ -66,7 +66,7 @@ LEFT_OUT = {
     "Teams": "STATE sharing stances enemies allies eyes",
     "Theme": "fonts",
     "UnitKind": "gait",
-    "Units": "STATE table driver buildings index teleport attachments restored tick"
+    "Units": "nearest_points STATE table driver buildings index teleport attachments restored tick"
     " drawn_at adopt_columns newly_dead",
     "World": "STATE clock finder remains sight scripts triggers spawners hero_id random_state"
     " put_loose_state restored put tick_for emit_now",

@@ -77,3 +77,20 @@ def test_a_replay_has_writes_across_actions_column_types_and_data_that_scripts_c
     replay.save(tmp_path / "a.world")
     played = iso.Replay.load(tmp_path / "a.world", own).play()
     assert iso.fingerprint(played) == iso.fingerprint(world)
+
+
+def test_a_replay_has_image_layers_colours_and_the_names_of_levels(tmp_path):
+    world, inn = iso.World(40, 8), iso.World(8, 8)
+    world.levels.add("inn", inn)
+    replay = iso.Replay(world)
+    layer = world.map.add_image_layer("roofs")
+    layer.tile[2, 10:30] = tile = world.art.tile(solid(GREEN), flip="h")
+    layer.remove(layer.place(tile, [(3, 3), (4, 4)])[0])
+    layer.opacity, world.map.background, world.art.team_colors[2] = 0.5, (0, 0, 1), (1, 0, 0)
+    world.levels.rename(world, "street")
+    world.levels.rename(inn, "main")
+    world.units.spawn(SOLDIER, (2, 2))
+    world.levels.current = inn
+    replay.save(tmp_path / "a.world")
+    played = iso.Replay.load(tmp_path / "a.world").play()
+    assert iso.fingerprint(played) == iso.fingerprint(inn)

@@ -235,3 +235,15 @@ def test_a_building_is_sent_once_seen_and_blocks_the_clients_map_until_it_falls(
     world.units.remove(seen)
     party.settle()
     assert client.world.walkable().all()
+
+
+def test_a_building_out_of_sight_stays_as_it_was_last_seen(party):
+    world = field()
+    kind = iso.UnitKind(sprite=iso.Sprite.load(solid(BLUE), footprint=(3, 2)), building=True)
+    hall, client = world.units.spawn(kind, (12.5, 9), team=1), party.open(world).join()
+    for place, health, known in ((8, 8), 90, 90), ((60, 99), 50, 90), ((8, 8), 50, 50):
+        world.units.position[client.world.hero] = place
+        party.settle()
+        world.units.health[hall] = health
+        party.settle()
+        assert client.world.units.health[hall] == known

@@ -422,3 +422,31 @@ def test_the_clock_goes_on_in_the_level_that_the_hero_enters():
     world.teleport(world.hero, (3, 3), "inn")
     inn.advance(2)
     assert inn.hour == pytest.approx(8)
+
+
+def test_a_unit_that_a_script_takes_away_does_not_meet_what_lies_beyond():
+    world = iso.World(64, 8)
+
+    @world.rules.script
+    def trapdoor(world, event):
+        world.teleport(event.units, (2, 2))
+
+    world.add(iso.Heal((11, 4, 1, 1), on="enter", amount=-20))
+    world.add(iso.Trigger((10, 4, 1, 1), script="trapdoor"))
+    world.add(iso.Heal((10, 4, 1, 1), on="enter", amount=-1))
+    world.units.move_to(unit := world.units.spawn(iso.UnitKind(speed=3000), (4.9, 4.5)), (40, 4.5))
+    world.advance(1)
+    assert (*world.units.position[unit], world.units.health[unit]) == (2, 2, 99)
+
+
+def test_an_npc_can_be_spoken_to_on_the_level_that_it_is_taken_to(tmp_path):
+    world, inn = iso.World(32, 32), iso.World(8, 8)
+    world.levels.add("inn", inn)
+    guide = world.add(iso.Npc((20, 20), behaviour="patrol", route=((30, 30),), says="Hello"))
+    world.use(world.units.spawn(GHOST, (20.5, 20)))
+    world.teleport(world.spawned_by(guide), (3, 3), "inn")
+    world.advance(5)
+    iso.save(inn, tmp_path / "a.world")
+    inn = iso.load(tmp_path / "a.world").levels["inn"]
+    assert inn.features[inn.use(inn.units.spawn(GHOST, (3.5, 3)))].says == "Hello"
+    assert not world.features

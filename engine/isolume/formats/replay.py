@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from isolume import checks
 from isolume.errors import Error
@@ -44,9 +44,10 @@ class Replay:
         """Plays it on a new world, which it yields at the start, after each tick and at the end."""
         self._note_loose_state()
         world = build(self._start, self._rules)
+        levels = dict(world.levels)  # calls go by the names that they had at the start
         yield world
         for call in list(self._tape.calls):
-            world.levels[call.level].map.journal.repeat(call)
+            checks.choice("level", call.level, levels).map.journal.repeat(call)
             if call.method == "_tick":
                 yield world.levels.current
         yield world.levels.current
@@ -84,15 +85,33 @@ class Replay:
     def _note_loose_state(self) -> None:
         """What a game changes without a call that is recorded."""
         for name, level in self._levels.items():
-            before, now, note = self._noted[name], _loose_state(level), level.map.journal.note
-            if before != now:
-                self._noted[name], art = now, level.art
-                textures, fluids, clips = before[2]
+            before, now = self._noted[name], _loose_state(level)
+            art, note, self._noted[name] = level.art, level.map.journal.note, now
+            if now.art_counts != before.art_counts:
+                textures, fluids, clips, tiles = before.art_counts
                 sprites = list(dict.fromkeys(clip.sprite for clip in art.clips[clips:]))
-                note("map", "put_art", art.textures[textures:], art.fluids[fluids:], sprites)
-                note("world", "put_loose_state", *now[:2])
+                added = art.textures[textures:], art.fluids[fluids:], sprites, art.tiles[tiles:]
+                note("map", "put_art", *added)
+            if now.looks != before.looks:
+                note("map", "put_looks", *now.looks)
+            if now.game != before.game:
+                note("world", "put_loose_state", *now.game)
 
 
-def _loose_state(world: World) -> tuple[Any, Any, tuple[int, int, int]]:
-    counts = len(world.art.textures), len(world.art.fluids), len(world.art.clips)
-    return world.random_state, checks.plain("world.data", world.data), counts
+class _Loose(NamedTuple):
+    art_counts: list[int]
+    looks: list[Any]
+    game: list[Any]
+
+
+def _loose_state(world: World) -> _Loose:
+    art, levels = world.art, world.levels
+    return _Loose(
+        [len(each) for each in (art.textures, art.fluids, art.clips, art.tiles)],
+        world.map.looks(),
+        [
+            world.random_state,
+            checks.plain("world.data", world.data),
+            [[*levels], levels.current.name],
+        ],
+    )

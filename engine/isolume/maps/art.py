@@ -142,6 +142,16 @@ class Art:
         )
         return len(self.tiles) - 1
 
+    def put_tiles(self, tiles: list[Any]) -> None:
+        """Number tiles that came in a file."""
+        _check_room("tiles", len(self.tiles) + len(tiles) - 1, MOST_CLIPS)
+        for tile in tiles:
+            clip, matrix, center, upright, rises = checks.instance("a tile", tile, Tile)
+            checks.integer("a tile's clip", clip, 0, len(self.clips) - 1)
+            matrix = checks.points("a tile", matrix).reshape(2, 2)
+            center = checks.points("a tile", center).reshape(2)
+            self.tiles.append(Tile(clip, matrix, center, upright and bool(upright), bool(rises)))
+
     def fluid(self, style: FluidStyle) -> int:
         """A number for the `fluid` layer."""
         if checks.instance("a fluid", style, FluidStyle) not in self.fluids:

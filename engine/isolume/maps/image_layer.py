@@ -1,6 +1,6 @@
 """Layers of ready-drawn art."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from isolume import checks
 from isolume.jit import Array
+from isolume.maps.journal import recorded
 from isolume.maps.layer import Layer, assign
 from isolume.maps.table import Table, distinct
 
@@ -68,6 +69,7 @@ class ImageLayer:
             checks.choice("painting order", value, ORDERS)
         assign(self, name, value)
 
+    @recorded
     def place(
         self,
         tile: ArrayLike,
@@ -97,6 +99,10 @@ class ImageLayer:
         ids: Array = self.pieces["id"][self.pieces.rows_between(corner, opposite)]
         return ids
 
+    @recorded
     def remove(self, ids: ArrayLike) -> None:
         """Take away art that `place` painted."""
         self.pieces.remove(distinct(self.pieces.rows(ids)))
+
+
+LOOKS = [each.name for each in fields(ImageLayer) if each.name not in ("tile", "pieces")]

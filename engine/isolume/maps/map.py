@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
-from isolume.maps.art import Art, Texture
+from isolume.maps.art import Art, Texture, Tile
 from isolume.maps.feature import Features
 from isolume.maps.flags import Flags
 from isolume.maps.fluid import FluidStyle
-from isolume.maps.image_layer import ImageLayer
+from isolume.maps.image_layer import LOOKS, ImageLayer
 from isolume.maps.journal import Journal, recorded
 from isolume.maps.layer import (
     Changes,
@@ -146,9 +146,12 @@ class Map:
     def _written(self, store: Store) -> None:
         version = store.version  # flag actions over the write raise it again
         self.flags.base_written(store)
+        self._note_write(store, version)
+
+    def _note_write(self, store: Store, version: int) -> None:
         if (tape := self.journal.tape) and not tape.muted:
             tape.catch_up()
-            name = next(name for name, layer in self.layers.items() if layer.store is store)
+            name = next(name for name, layer in self.all_layers().items() if layer.store is store)
             for y, x in np.argwhere(store.versions >= version).tolist():
                 self.journal.note(
                     "map", "put_region", name, x, y, store.values[tiles_of(x, y)].copy()
@@ -157,11 +160,15 @@ class Map:
     @recorded
     def put_region(self, layer: str, x: int, y: int, values: ArrayLike) -> None:
         """Write one whole region of a layer, as a replay or a server gives it."""
-        checks.choice("layer", layer, self.layers)[tiles_of(x, y)] = values
+        checks.choice("layer", layer, self.all_layers())[tiles_of(x, y)] = values
 
     @recorded
     def put_art(
-        self, textures: list[Texture], fluids: list[FluidStyle], sprites: list[Sprite]
+        self,
+        textures: list[Texture],
+        fluids: list[FluidStyle],
+        sprites: list[Sprite],
+        tiles: list[Tile],
     ) -> None:
         """Number the art that was added to the world that a replay or a server is of."""
         for texture in textures:
@@ -170,6 +177,21 @@ class Map:
             self.art.fluid(style)
         for sprite in sprites:
             self.art.clip(self.art.sprite(sprite))
+        self.art.put_tiles(tiles)
+
+    def looks(self) -> list[Any]:
+        """What a game sets by plain assignment: colours, and how image layers are shown."""
+        layers = [{name: getattr(layer, name) for name in LOOKS} for layer in self.image_layers]
+        return [self.background, np.asarray(self.art.team_colors).tolist(), layers]
+
+    @recorded
+    def put_looks(self, background: Any, team_colors: ArrayLike, layers: list[Any]) -> None:
+        colors = checks.numbers("team colours", team_colors)
+        checks.within("a team's colour is out of range", colors, 0, 1)
+        self.background, self.art.team_colors[:] = background, colors
+        for layer, looks in zip(self.image_layers, layers, strict=False):
+            for name in LOOKS:
+                setattr(layer, name, looks[name])
 
     def all_layers(self) -> dict[str, Layer]:
         """With the tiles of the image layers."""
@@ -196,14 +218,18 @@ class Map:
         free: Array = self.nav.store.live[self.tile_index("points", points)] & bits == 0
         return free
 
+    @recorded
     def add_image_layer(self, name: str = "") -> ImageLayer:
         """An empty layer of ready-drawn art, painted over those before it."""
         art = self.art
         tile = self._layer(
             "tile holds numbers from art.tile()", "u2", 0, lambda: len(art.tiles) - 1
         )
-        self.image_layers.append(ImageLayer(name, tile))
-        return self.image_layers[-1]
+        tile.store.written = lambda store: self._note_write(store, store.version)
+        layer = ImageLayer(name, tile)
+        self.journal.enrol(layer, f"image {len(self.image_layers)}")
+        self.image_layers.append(layer)
+        return layer
 
     def places(self, name: str, points: ArrayLike) -> Array:
         """`points` as float64, refused unless all are on the map."""

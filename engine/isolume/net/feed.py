@@ -8,7 +8,7 @@ from isolume.maps.layer import REGION, with_neighbours
 from isolume.maps.table import OWN, ROW_MASK
 from isolume.net.ledger import Ledger, build_of, opening
 from isolume.net.news import News
-from isolume.net.protocol import Sights, Update, Welcome, as_matrix, encode, pack
+from isolume.net.protocol import Rows, Sights, Update, Welcome, as_matrix, encode, pack
 from isolume.net.rows import OWNER, Sheet, padded, seen_tables
 from isolume.sim.rules.events import Event
 from isolume.sim.rules.spawners import Npc
@@ -77,6 +77,8 @@ class Gaze:
         """[y, x]: the regions around the player's units, or where they last were."""
         self._homes: set[int] = set()
         self._known = {sheet.table.noun: np.zeros(0, np.bool_) for sheet in feed.sheets}
+        self._remembered = np.zeros(0, np.int64)
+        """The rows of buildings that are out of sight, which the player keeps as last seen."""
         feed.level.watch(team)
 
     def at(self, name: str, points: Array, teams: Array | None) -> tuple[Array, Array, Array]:
@@ -96,18 +98,8 @@ class Gaze:
         mine = level.units.table[OWN + OWNER] == self._player
         self._follow(mine)
         for sheet in feed.sheets:
-            if (table := sheet.table).used:
-                teams = table["team"] if table.noun in ("unit", "projectile") else None
-                near, own, seen = self.at(table.noun, table["position"], teams)
-                shown = near & (own | seen)
-                if table.noun == "unit":
-                    shown |= mine
-                    if len(built := level.units.buildings.rows()):
-                        shown[built] |= own[built] | seen[built]
-                        shown[built] |= level.sight.remembers(self.team, built)
-                shown &= table["id"] >= 0
-                tables[table.noun] = sheet.rows(shown, self._known[table.noun])
-                self._known[table.noun] = shown
+            if sheet.table.used:
+                tables[sheet.table.noun] = self._rows(sheet, mine)
         sights = Sights(tables, self._flag_bytes(was_near), *feed.news.told(self._player, self))
         update = Update(
             level.clock.ticks, level.hour, hero, feed.changes, compress(encode(sights)), refusals
@@ -120,6 +112,25 @@ class Gaze:
                 self._player, self.team, self.visit, level.name, terrain, explored
             )
         return encode(update)
+
+    def _rows(self, sheet: Sheet, mine: Array) -> Rows:
+        level, table, noun = self.feed.level, sheet.table, sheet.table.noun
+        teams = table["team"] if noun in ("unit", "projectile") else None
+        near, own, seen = self.at(noun, table["position"], teams)
+        shown, known = near & (own | seen), padded(self._known[noun], table.used)
+        if noun != "unit":
+            self._known[noun] = shown = shown & (table["id"] >= 0)
+            return sheet.rows(shown, known, known & ~shown)
+        built = level.units.buildings.rows()
+        shown = (shown | mine) & (table["id"] >= 0)
+        shown[built] |= own[built] | seen[built]
+        unseen = built[~shown[built] & level.sight.remembers(self.team, built)]
+        shown[unseen] = True
+        gone, self._known[noun] = known & ~shown, shown.copy()
+        remembered = unseen[known[unseen] & ~sheet.replaced[unseen]]
+        shown[remembered] = known[self._remembered] = False  # no news, and then all of it
+        self._remembered = remembered
+        return sheet.rows(shown, known, gone)
 
     def _follow(self, mine: Array) -> None:
         table = self.feed.level.units.table

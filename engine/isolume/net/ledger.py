@@ -1,6 +1,6 @@
 """What everyone on a level is told: its terrain once, and then each change to its map."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,18 +12,16 @@ from isolume.formats.world.packing import compress, to_bytes
 from isolume.maps.actions import Action
 from isolume.maps.feature import Feature, Marker
 from isolume.maps.glow import Effect, Lamp
-from isolume.maps.image_layer import ImageLayer
 from isolume.maps.layer import REGION, Changes
 from isolume.maps.map import Map
 from isolume.net.protocol import encode
-from isolume.net.rows import Sheet
+from isolume.net.rows import Sheet, padded
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.rules.triggers import Trigger, awaited_flag
 from isolume.sim.world import World
 
 SHARED = "shared"
 """The one key of `world.data` that clients get."""
-IMAGE_LOOKS = [each.name for each in fields(ImageLayer) if each.name not in ("tile", "pieces")]
 
 
 def placed_rows(map: Map) -> Any:
@@ -139,7 +137,8 @@ class Ledger:
         standing = table["id"] >= 0
         standing[placed_rows(self._level.map)] = False
         self._scenery.refresh()
-        rows = self._scenery.rows(standing, self._standing)
+        known = padded(self._standing, len(standing))
+        rows = self._scenery.rows(standing, known, known & ~standing)
         self._standing, self._scenery_as_of = standing, table.version
         return [rows.gone, rows.looks] if rows.gone or rows.looks else []
 
@@ -147,11 +146,7 @@ class Ledger:
         level = self._level
         facts = {
             "teams": (level.teams.stances, level.teams.sharing),
-            "colors": (level.map.background, np.asarray(level.art.team_colors)),
-            "images": [
-                {name: getattr(layer, name) for name in IMAGE_LOOKS}
-                for layer in level.map.image_layers
-            ],
+            "looks": level.map.looks(),
             "attachments": level.units.attachments,
             "effects": level.remains.effects,
             "day_length": level.day_length,

@@ -16,7 +16,7 @@ from isolume.maps.layer import REGION, tiles_of
 from isolume.maps.sprite import Sprite
 from isolume.maps.table import ROW_MASK
 from isolume.net.feed import FLAG_BYTE
-from isolume.net.ledger import IMAGE_LOOKS, SHARED, placed_rows
+from isolume.net.ledger import SHARED, placed_rows
 from isolume.net.news import read_events
 from isolume.net.protocol import LARGEST_UNPACKED, Rows, Sights, Update, Welcome, decode, unpack
 from isolume.net.rows import OWNER, Glide, read_rows, seen_tables, write_looks
@@ -107,7 +107,7 @@ class Mirror:
 
     def _add(self, parts: dict[str, Any]) -> None:
         world = self.world
-        world.map.put_art(parts.get("textures", []), parts.get("fluids", []), [])
+        world.map.put_art(parts.get("textures", []), parts.get("fluids", []), [], [])
         for sprite in parts.get("sprites", ()):
             names = checks.instance("a sprite", sprite, Sprite).animations
             self._clips = np.append(self._clips, [world.art.clip(sprite, name) for name in names])
@@ -146,13 +146,8 @@ class Mirror:
             checks.within("a stance is out of range", fact[0], 0, len(STANCES) - 1)
             teams.stances[:] = like("stances", fact[0], teams.stances)
             teams.sharing[:] = like("shared sight", fact[1], teams.sharing)
-        elif name == "colors":
-            checks.within("a team's colour is out of range", fact[1], 0, 1)
-            world.map.background, world.art.team_colors[:] = fact
-        elif name == "images":
-            for layer, looks in zip(world.map.image_layers, fact, strict=True):
-                for key in IMAGE_LOOKS:
-                    setattr(layer, key, looks[key])
+        elif name == "looks":
+            world.map.put_looks(*fact)
         elif name == "attachments":
             _renew(world.units.attachments, fact, Lamp | Effect)
         elif name == "effects":

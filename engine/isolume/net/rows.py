@@ -82,7 +82,7 @@ class Sheet:
     def __init__(self, table: Table) -> None:
         self.table, self._moves = table, "position" not in LOOKS[table.noun]
         self._looks, self._poses = np.zeros(0, _record(table)), np.zeros(0, POSE)
-        self._restyled = self._moved = np.zeros(0, np.bool_)
+        self._restyled = self._moved = self.replaced = np.zeros(0, np.bool_)
 
     def refresh(self, ticks: int = 0, **instead: Array) -> None:
         """After `ticks` of play. Columns that are named are sent `instead` of the table's."""
@@ -92,10 +92,10 @@ class Sheet:
         before, self._looks = padded(self._looks, table.used), np.empty(table.used, _record(table))
         for name in ("id", *LOOKS[table.noun]):
             self._looks[name] = instead.get(name, table[name])
-        self._restyled = _differ(before, self._looks)
+        self._restyled, self.replaced = _differ(before, self._looks), before["id"] != table["id"]
         if self._moves:
             self._pose(ticks)
-            self._moved |= before["id"] != table["id"]
+            self._moved |= self.replaced
 
     def _pose(self, ticks: int) -> None:
         table = self.table
@@ -108,12 +108,11 @@ class Sheet:
         poses["jumped"] = far[:, 0] | far[:, 1] | (table["footprint"][:, 0] > 0)
         self._moved = _differ(before, poses)
 
-    def rows(self, shown: Array, known: Array) -> Rows:
-        """For someone who has the `known` rows as of the refresh before, and is to have `shown`."""
-        known = padded(known, len(shown))
-        new, gone = shown & ~known, np.flatnonzero(known & ~shown).astype(ROW)
+    def rows(self, shown: Array, known: Array, gone: Array) -> Rows:
+        """The `shown` rows, for someone who has the `known` ones as of the refresh before."""
+        new = shown & ~known
         return Rows(
-            pack(as_matrix(gone)),
+            pack(as_matrix(np.flatnonzero(gone).astype(ROW))),
             pack(as_matrix(self._looks).compress(new | shown & self._restyled, 0)),
             pack(as_matrix(self._poses).compress(new | shown & self._moved, 0))
             if self._moves

@@ -12,6 +12,7 @@ from isolume.jit import Array
 from isolume.maps.map import Nav
 from isolume.maps.table import OWN
 from isolume.reading import Sources
+from isolume.sim.rules.spawners import carry_npcs
 from isolume.sim.units.columns import NONE, TELEPORTED
 
 if TYPE_CHECKING:
@@ -66,6 +67,13 @@ class Levels(Mapping[str, "World"]):
             self.origin.renames.append((old, name))
         self._worlds = {name if each is world else old: each for old, each in self._worlds.items()}
 
+    def put(self, names: list[str], current: str) -> None:
+        """Name them all at once, in order, for a replay."""
+        if len({checks.instance("name", name, str) for name in names}) != len(self):
+            raise Error("each level needs a name of its own")
+        self._worlds = dict(zip(names, self._worlds.values(), strict=True))
+        self.current = self[current]
+
     def add(self, name: str, world: "World") -> None:
         """Make a world a level of this game."""
         first = self.current
@@ -117,5 +125,6 @@ def transfer(source: "World", rows: Array, level: "World", places: Array) -> Arr
         level.day_length = source.day_length
         level.eyes = source.eyes if level.eyes is None else level.eyes
         source.levels.current = level
+    carry_npcs(source, rows, level, ids)
     old.remove(old_ids)
     return arrived

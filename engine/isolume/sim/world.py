@@ -141,9 +141,10 @@ class World(Watching):
         self.random.bit_generator.state = state
 
     @recorded
-    def put_loose_state(self, random_state: Any, data: dict[Any, Any]) -> None:
+    def put_loose_state(self, random_state: Any, data: dict[Any, Any], levels: Any) -> None:
         """For a replay."""
         self.random_state, self.data = random_state, plain_data(data)
+        self.levels.put(*levels)
 
     def restored(self) -> None:
         """Work out again what follows from the state that a file gave."""

@@ -5,7 +5,6 @@ A part's bytes depend on that part alone, so a save can leave alone whatever has
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -19,9 +18,9 @@ from isolume.formats.world.codec import Codec, restore, state_of
 from isolume.formats.world.features import from_stored, to_stored
 from isolume.formats.world.validation import validate
 from isolume.jit import Array
-from isolume.maps.art import Art, Texture, Tile
+from isolume.maps.art import Art, Texture
 from isolume.maps.feature import Feature
-from isolume.maps.image_layer import ImageLayer
+from isolume.maps.image_layer import LOOKS
 from isolume.maps.layer import REGION
 from isolume.maps.map import LARGEST_MAP, Map
 from isolume.maps.table import Table
@@ -37,7 +36,7 @@ Document = dict[tuple[str, ...], bytes]
 and (ART, hash)."""
 
 _PROPERTIES = "properties", "layer_properties", "tile_properties"
-_LOOKS = [each.name for each in fields(ImageLayer) if each.name not in ("name", "tile", "pieces")]
+_LOOKS = [name for name in LOOKS if name != "name"]
 
 
 @collector_paused()
@@ -227,12 +226,5 @@ def _restore_art(art: Art, level: dict[str, Any]) -> None:
     for style in level["fluids"][len(art.fluids) :]:
         art.fluid(style)
     art.adopt(level["sprites"])
-    for tile in level["tiles"][1:]:
-        clip, matrix, center, upright, rises = checks.instance("a tile", tile, Tile)
-        checks.integer("a tile's clip", clip, 0, len(art.clips) - 1)
-        matrix, center = (
-            checks.points("a tile", matrix).reshape(2, 2),
-            checks.points("a tile", center).reshape(2),
-        )
-        art.tiles.append(Tile(clip, matrix, center, upright and bool(upright), bool(rises)))
+    art.put_tiles(level["tiles"][1:])
     art.team_colors[:] = level["team_colors"]

@@ -99,11 +99,7 @@ class Spawners:
             units.remove(world.spawned_by(id))
         if isinstance(new, Npc):
             units.table["source"][units.table["source"] == id] = 0  # a spawner may have had the id
-            unit = units.spawn(world.rules.find_kind(new.kind), new.at, new.team)
-            units.table["source"][units.table.rows(unit)] = id
-            if new.behaviour == "stand":
-                units.table["weight"][units.table.rows(unit)] = IMMOVABLE
-            _behave(world, id, new)
+            _embody(world, id, new, units.spawn(world.rules.find_kind(new.kind), new.at, new.team))
 
     def listen(self, world: "World", id: int) -> None:
         world.units.stop(world.spawned_by(id))
@@ -158,6 +154,27 @@ class Spawners:
         if spawner.roam:
             world.units.wander(ids, spawner.roam)
         world.events.about("spawned", world.units.table, rows, feature=id, name=spawner.name)
+
+
+def carry_npcs(source: "World", rows: Array, level: "World", arrived: Array) -> None:
+    """The NPCs among units that have gone to another level become that level's."""
+    npcs, sources = source.features.of(Npc), source.units.table["source"][rows]
+    theirs = np.isin(sources, list(npcs))
+    for id, unit in zip(sources[theirs].tolist(), arrived[theirs], strict=True):
+        source.features.put(id, None)
+        source.spawners.listening.pop(id, None)
+        behaviour: Any = "wander" if npcs[id].behaviour == "wander" else "stand"
+        npc = replace(npcs[id], at=level.units.position[unit], behaviour=behaviour, route=())
+        level.features.put(new_id := level.features.next_id, npc)
+        _embody(level, new_id, npc, unit)
+
+
+def _embody(world: "World", id: int, npc: Npc, unit: Array) -> None:
+    table = world.units.table
+    table["source"][table.rows(unit)] = id
+    if npc.behaviour == "stand":
+        table["weight"][table.rows(unit)] = IMMOVABLE
+    _behave(world, id, npc)
 
 
 def _differs_only_in_words(old: Feature | None, new: Npc) -> bool:

@@ -21,6 +21,7 @@ class Areas(NamedTuple):
     moments: Array
     teams: Array
     teleports: Array
+    scripted: Array
     starts: Array
     """[y, x, (first, end)] by region, into `listed`."""
     listed: Array
@@ -41,7 +42,7 @@ class Walkers(NamedTuple):
 def index_areas(
     boxes: Sequence[Sequence[float]], rows: Sequence[Sequence[int]], shape: tuple[int, int]
 ) -> Areas:
-    """Each of `rows` holds an area's id, moment, team and whether it teleports."""
+    """Each of `rows` holds an area's id, moment, team, and whether it teleports or is scripted."""
     corners = np.array(boxes, np.float64).reshape(-1, 4)
     down, across = (side // REGION + 1 for side in shape)
     pairs = [
@@ -55,8 +56,8 @@ def index_areas(
     regions, listed = np.array(sorted(pairs), np.int64).reshape(-1, 2).T.copy()
     ends = np.searchsorted(regions, np.arange(down * across + 1))
     starts = np.stack([ends[:-1], ends[1:]], axis=1).reshape(down, across, 2)
-    ids, moments, teams, teleports = np.array(rows, np.int64).reshape(-1, 4).T.copy()
-    return Areas(corners, ids, moments, teams, teleports, starts, listed)
+    ids, moments, teams, teleports, scripted = np.array(rows, np.int64).reshape(-1, 5).T.copy()
+    return Areas(corners, ids, moments, teams, teleports, scripted, starts, listed)
 
 
 @inlined
@@ -148,11 +149,19 @@ def _doubled(hits: Array) -> Array:
     return grown
 
 
-def teleports_before(hits: Array, areas: Areas) -> Array:
-    """For each hit, how many teleports its unit came to first."""
-    ports, counts = areas.teleports[hits[:, 0]], np.zeros(len(hits), np.int64)
-    if ports.any():
+def stages(hits: Array, areas: Areas) -> Array:
+    """When in the tick each hit is dealt with: after any on its unit's way that may move the unit.
+
+    Those are teleports and scripts. Of hits at one place, a teleport's comes last.
+    """
+    ports, scripts = areas.teleports[hits[:, 0]], areas.scripted[hits[:, 0]]
+    found = ports.copy()
+    if ports.any() or scripts.any():
         order = np.lexsort((ports, hits[:, 2], hits[:, 1]))
-        rows, passed = hits[order, 1], np.cumsum(ports[order]) - ports[order]
-        counts[order] = passed - passed[np.searchsorted(rows, rows)]
-    return counts
+        (rows, along), ports, scripts = hits[order, 1:].T, ports[order], scripts[order]
+        ported, scripted = np.cumsum(ports) - ports, np.cumsum(scripts) - scripts
+        set_out = np.searchsorted(rows, rows)
+        places = np.cumsum((np.diff(rows, prepend=-1) != 0) | (np.diff(along, prepend=-1) != 0))
+        came = np.searchsorted(places, places)
+        found[order] += 2 * (ported - ported[set_out] + scripted[came] - scripted[set_out])
+    return found

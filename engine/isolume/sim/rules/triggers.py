@@ -119,15 +119,14 @@ class Triggers:
         hits = sweep.sweep(table.view(sweep.Walkers), points, areas, jumps_only)
         if not len(hits):
             return
-        # A teleport comes after what lay before it, and only those it refuses go beyond.
-        stages = 2 * sweep.teleports_before(hits, areas) + areas.teleports[hits[:, 0]]
-        order = np.argsort(keys := stages * len(areas.ids) + hits[:, 0], kind="stable")
+        keys = sweep.stages(hits, areas) * len(areas.ids) + hits[:, 0]
+        order = np.argsort(keys, kind="stable")
         keys, starts = np.unique(keys[order], return_index=True)
         for key, ids in zip(keys, np.split(table["id"][hits[order, 1]], starts[1:]), strict=True):
             stage, number = divmod(key, len(areas.ids))
             rows = table.lookup(ids)  # an earlier trigger may have taken some away
             rows = rows[rows >= 0]
-            if stage:
+            if stage:  # those who were taken elsewhere never came this far
                 rows = rows[table["jumped"][rows] != TELEPORTED]
             with world.scripts.deferring():
                 self.fire(world, int(areas.ids[number]), rows)
@@ -163,6 +162,7 @@ class Triggers:
                     sweep.MOMENTS.index(t.on),
                     -1 if t.team is None else t.team,
                     isinstance(t, Teleport),
+                    t.on == "enter" and (bool(t.script) or type(t) not in (Trigger, Heal, Switch)),
                 )
                 for id, t in watched.items()
             ]
