@@ -41,6 +41,13 @@ class Desktop:
     def window(self, title):
         return eventually(lambda: self.do("search", "--onlyvisible", "--name", title).split())[0]
 
+    def focus(self, window):
+        """`windowactivate --sync` can return before the keyboard has come."""
+        eventually(
+            lambda: self.do("getwindowfocus").strip() == window,
+            between=lambda: self.do("windowactivate", window),
+        )
+
     def screen(self):
         return np.array(ImageGrab.grab(xdisplay=self.display))
 

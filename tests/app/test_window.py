@@ -72,7 +72,9 @@ def test_playing_in_a_real_window(tmp_path, state, scale):
 
         desk.do("windowminimize", window)
         eventually(runs_unseen)
-        desk.do("windowactivate", "--sync", window, "key", "alt+F4")
+        desk.focus(window)
+        eventually(lambda: not runs_unseen())
+        desk.do("key", "alt+F4")
         game.communicate(timeout=PATIENCE)
         assert game.returncode == 0
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -116,7 +117,8 @@ def test_two_windows_play_the_demo_together(party):
 
         heroes, steered = world.units.ids[world.units["player"][:] > 0], set()
         for window in party.meanwhile(lambda: eventually(windows)):
-            desk.do("windowactivate", "--sync", window, "keydown", "s")
+            party.meanwhile(partial(desk.focus, window))
+            desk.do("keydown", "s")
             party.until(lambda: world.units.moving(heroes).any())
             steered |= set(heroes[world.units.moving(heroes)])
             desk.do("keyup", "s")
