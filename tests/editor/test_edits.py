@@ -1,17 +1,23 @@
-from dataclasses import replace
+from dataclasses import field, replace
+from enum import Enum
+from typing import Annotated
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import Meta
 
 import isolume as iso
+from helpers import RED, solid
 from isolume.editor import stencils, things
-from isolume.editor.brushes import template
+from isolume.editor.brushes import Door, Lever, template
 from isolume.editor.copies import copy_of
 from isolume.editor.edits import Edits
-from isolume.editor.things import Scenery, Unit
+from isolume.editor.things import Ref, Scenery, TileObject
 from isolume.editor.trial import Trial
+from isolume.editor.units import Unit
+from isolume.editor.workbench import Pointer, Workbench
 
 SPRITES = "oak", "door", "bridge", "barrel", "soldier", "villager", "goblin"
 VALUES = {
@@ -36,6 +42,8 @@ THINGS = [
     lambda x, y: iso.WallUp((x, y, 5, 2), flag=1),
     lambda x, y: iso.PlaceScenery((x, y, 1, 1)),
     lambda x, y: iso.ChangeScenery((x, y, 9, 9)),
+    lambda x, y: Unit((x, y), health=5, columns={"gold": x}, lamp=iso.Lamp()),
+    lambda x, y: TileObject((x, y), tile=1),
 ]
 
 
@@ -43,6 +51,9 @@ def level():
     world = iso.World(24, 20)
     for name in SPRITES:  # art is numbered once used, and stays so
         world.art.clip(world.art.sprite(name))
+    world.units.add_column("gold", np.int16)
+    world.map.add_image_layer()
+    world.art.tile(solid(RED))
     for number, make in enumerate(THINGS):
         things.add(world, make(2 + number, 14 - number))
     world.flags.set((1, 1), 0)
@@ -164,9 +175,9 @@ def test_pasting_brings_every_layer_and_keeps_links_within_what_was_copied():
     marked = stencils.rectangle((2, 2), (5, 5))
     edits.paint(marked, {name: values[-1] for name, values in VALUES.items()})
     edits.place(iso.Teleport((2, 2, 1, 1), to=(4.5, 4.5)))
-    edits.place(iso.Teleport((3, 3, 1, 1), to=(30, 30)))
+    edits.place(iso.Teleport((3, 3, 1, 1), to=(6, 3)))
     pasted = edits.paste(edits.copy(marked, things.within(world, marked.box)), (12, 22))
-    assert [things.read(world, ref).to for ref in pasted] == [(14.5, 24.5), (30, 30)]
+    assert [things.read(world, ref).to for ref in pasted] == [(14.5, 24.5), (6, 3)]
     assert all((layer[22:26, 12:16] == layer[2:6, 2:6]).all() for layer in map_layers(world))
 
 
@@ -202,6 +213,128 @@ def test_playing_leaves_the_world_exactly_as_it_was():
 
 def test_every_kind_of_feature_has_a_template_that_can_be_placed():
     edits = Edits(world := iso.World(8, 8))
+
+    @world.rules.feature
+    class Statue(iso.Spot):
+        look: iso.Sprite
+        plaque: Annotated[str, Meta(min_length=1)]
+        stone: Enum("Stone", {"SLATE": "slate"})
+
     for kind in world.rules.features.values():
-        edits.place(template(kind))
+        edits.place(replace(template(kind), name="one"))
     assert [type(each) for each in world.features.values()] == list(world.rules.features.values())
+
+
+def click(bench, thing, point):
+    bench.hold(thing)
+    bench.press(Pointer(point))
+    bench.release(Pointer(point))
+
+
+def opens(world, lever, door):
+    world = copy_of(world)
+    world.use(world.units.spawn(iso.UnitKind(), np.add(lever, (0.5, 1.4))))
+    return world.walkable()[door[::-1]]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_door_and_its_lever_work_in_either_order_and_wherever_they_are_dragged(order):
+    bench = Workbench(edits := Edits(world := iso.World(64, 32)))
+    for kit, point in [(Lever(), (15.5, 5.5)), (Door(), (17.5, 5.5))][::order]:
+        click(bench, kit, point)
+    assert opens(world, (15, 5), (17, 5))
+    door = [ref for ref in things.within(world, (17, 5, 18, 6)) if ref.home == "scenery"]
+    edits.move(door, (20, 0))
+    assert opens(world, (15, 5), (37, 5))
+    edits.move(things.within(world, (0, 0, 64, 32)), (16, 20))
+    assert opens(world, (31, 25), (53, 25)) and not iso.check(world)
+
+
+def test_a_marked_group_is_dragged_with_its_links():
+    bench = Workbench(Edits(world := iso.World(32, 32)))
+    port = world.add(iso.Teleport((2, 2, 1, 1), to=(5.5, 5.5)))
+    guard = world.add(iso.Npc((3, 3), behaviour="patrol", route=((4, 4), (20, 20))))
+    bench.take_tool("select")
+    bench.press(Pointer((1, 1)))
+    bench.release(Pointer((6, 6)))
+    bench.press(Pointer((2, 2), over=Ref("feature", port)))
+    for x in 7, 12:
+        bench.drag(Pointer((x, 2)))
+    assert world.features[port].to == (15.5, 5.5)
+    assert world.features[guard].route == ((14, 4), (20, 20))
+
+
+def test_turned_scenery_stays_on_whole_tiles_and_comes_full_circle():
+    bench = Workbench(Edits(world := iso.World(24, 24)))
+    click(bench, Scenery(sprite="house"), (12.5, 12.2))
+    bench.selection, places = things.within(world, (0, 0, 24, 24)), []
+    for _ in range(5):
+        places += [things.read(world, bench.selection[0]).at]
+        assert places[-1] == tuple(np.argwhere(~world.walkable()).mean(axis=0)[::-1] + 0.5)
+        bench.turn()
+    assert places[4] == places[0]
+
+
+def test_a_unit_keeps_its_state_through_a_paste_a_change_of_kind_and_a_resize():
+    edits = Edits(world := iso.World(24, 24))
+    world.units.add_column("gold", np.int16)
+    world.add(iso.Npc((9, 9)))
+    ref = edits.place(Unit((3, 3)))
+    world.units.health, world.units.speed, world.units["gold"] = 7, 1.5, 9
+    world.units.attach(world.units.ids, iso.Lamp())
+    edits.paste(edits.copy(stencils.rectangle((3, 3), (3, 3)), [ref]), (5, 5))
+    edits.change(ref, replace(things.read(world, ref), kind="goblin"))
+    edits.resize((40, 40), (1, 0))
+    found = [things.read(edits.world, Ref("unit", id)) for id in edits.world.units.ids]
+    kept = [(each.health, each.columns, each.unusual, each.lamp) for each in found]
+    assert kept == [(7, {"gold": 9}, {"speed": 1.5}, iso.Lamp())] * 3
+
+
+def test_cropping_clips_areas_moves_every_kind_of_place_and_refuses_to_cut_a_link():
+    edits = Edits(world := iso.World(64, 64))
+
+    @world.rules.feature
+    class Parade(iso.Spot):
+        stops: list[iso.Point] | None = None
+        stands: dict[str, tuple[iso.Area, ...]] = field(default_factory=dict)
+
+    world.add(iso.Heal((15, 20, 40, 40)))
+    world.add(Parade((20, 2), stops=[(30, 3)], stands={"east": ((40, 4, 2, 2),)}))
+    world.add(iso.Teleport((20, 5, 1, 1), to=(60, 6), level="main"))
+    with pytest.raises(iso.Error, match=r"'to' of the Teleport at \(20.5, 5.5\)"):
+        edits.resize((48, 64))
+    edits.resize((48, 64), (-1, 0))
+    assert dict(edits.world.features) == {
+        1: iso.Heal((0, 20, 39, 40)),
+        2: Parade((4, 2), stops=[(14, 3)], stands={"east": ((24, 4, 2, 2),)}),
+        3: iso.Teleport((4, 5, 1, 1), to=(44, 6), level="main"),
+    }
+
+
+def test_what_is_copied_on_one_level_looks_the_same_on_another():
+    edits = Edits(world := iso.World(8, 8))
+    world.levels.add("cellar", cellar := iso.World(8, 8))
+    cellar.art.texture("dirt")
+    world.map.ground[1, 1] = world.art.texture(solid(RED))
+    clipping = edits.copy(stencils.rectangle((0, 0), (2, 2)))
+    edits.visit("cellar")
+    edits.paste(clipping, (3, 3))
+    assert cellar.map.ground[4, 3:5].tolist() == [0, cellar.art.texture(solid(RED))]
+
+
+def test_the_games_hero_plays_on_whichever_level_is_tried():
+    world, ogre = iso.World(8, 8), iso.UnitKind(sprite="goblin", flies=True)
+    world.levels.add("cellar", cellar := iso.World(8, 8))
+    world.hero, cellar.hour = world.units.spawn(ogre, (2, 2), team=2), 3
+    played = Trial(cellar, (5, 5), iso.Camera()).world
+    assert (played.name, played.units.kinds, played.eyes, played.hour) == ("cellar", [ogre], 2, 3)
+
+
+def test_painting_a_collision_layer_blocks_walking():
+    world = iso.World(8, 8)
+    world.map.add_image_layer("Collision")
+    bench = Workbench(Edits(world))
+    bench.take_brush(bench.brushes["image 0"])
+    for erase in False, True:
+        bench.press(Pointer((2, 2), erase))
+        assert world.walkable()[2, 2] == erase

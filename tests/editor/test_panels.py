@@ -28,6 +28,10 @@ class Trap(iso.Trigger):
     metal: Metal = Metal.IRON
     motto: str = ""
 
+    def __post_init__(self):
+        super().__post_init__()
+        assert self.motto != "!"
+
 
 @rules.script
 def faulty(world, event):
@@ -245,14 +249,66 @@ def test_closing_asks_first_and_then_saves_under_a_name(user, tmp_path):
     user.wait(3)
     user.click("Save")
     user.wait()
-    user.type("keep")
+    user.type("keep v1.2")
     assert not user.editor.running
-    assert iso.load(tmp_path / "keep.world").map.ground[12, 12]
+    assert iso.load(tmp_path / "keep v1.2.world").map.ground[12, 12]
 
 
 def test_a_fault_in_a_script_ends_the_trial_and_not_the_editor(user, capsys):
     user.editor.world.add(iso.Trigger((0, 0, 24, 24), on="stay", script="faulty"))
     user.press("f5")
     assert user.editor.playing is None
-    assert user.editor.message == ("Play stopped: the game's own fault", True)
+    assert user.editor.message == ("Play stopped: ZeroDivisionError: the game's own fault", True)
     assert "ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_typing_stays_with_the_thing_that_it_was_for_and_is_backed_up(user):
+    features, backup = user.editor.world.features, user.editor.project.backup
+    for x, says in (10.5, ""), (14.5, "second"):
+        user.editor.world.add(iso.Npc((x, 12.5), says=says))
+    user.press("v")
+    user.drag((10, 12), z=-0.3)
+    user.click("Says")
+    user.editor.input.events += [("text", each) for each in "first"]
+    user.wait(50)
+    backup.release()
+    assert iso.load(backup.abandoned()[0].path, rules).features[1].says == "first"
+    user.drag((14, 12), z=-0.3)
+    assert user.editor.bench.selection == [("feature", 2, 0)]
+    assert [each.says for each in features.values()] == ["first", "second"]
+
+
+def test_pointing_at_a_place_keeps_what_was_changed_meanwhile(user):
+    user.press("p")
+    user.click("Teleport")
+    user.drag((10, 12))
+    user.click("aim")
+    user.click("Name")
+    user.type("gate")
+    user.drag((14, 12))
+    assert user.editor.world.features[1] == iso.Teleport(
+        (10, 12, 1, 1), name="gate", to=(14.5, 12.5)
+    )
+
+
+def test_a_fault_in_a_games_own_kind_is_a_message(user, capsys):
+    user.press("p")
+    user.click("Trap")
+    user.drag((12, 12))
+    user.click("Motto")
+    user.type("!")
+    assert user.editor.message[0].startswith("AssertionError")
+    assert "Traceback" in capsys.readouterr().err
+
+
+def test_a_thin_image_is_a_sprite_and_a_tile_object_is_dragged(user, tmp_path):
+    Image.new("RGB", (400, 2), "red").save(tmp_path / "rope.png")
+    world = user.editor.world
+    layer = world.map.add_image_layer()
+    layer.place(world.art.tile(np.full((30, 30, 3), 255)), (12.5, 12.5))
+    user.editor.palette._take_sprite(tmp_path / "rope.png")
+    user.wait(20)
+    user.press("v")
+    user.look()
+    user.drag((12, 12), (14, 12))
+    assert layer.pieces["position"].tolist() == [[14.5, 12.5]]

@@ -22,7 +22,7 @@ from isolume.editor.ui.overlays import Overlays
 from isolume.editor.ui.palette import Palette
 from isolume.editor.workbench import LARGEST_BRUSH, Pointer, Workbench
 
-MESSAGE_LASTS = 6.0
+MESSAGE_LASTS, PAUSE_IN_TYPING = 6.0, 2.0
 """Seconds."""
 AROUND_THE_MAP = 0.055, 0.06, 0.075, 1.0
 
@@ -48,7 +48,7 @@ class Editor(iso.Game):
         self.shown = {"badges"}
         self.beacon: Pair | None = None
         self.message, self._message_age = ("", False), 0.0
-        self.at_rest = True
+        self.at_rest, self._idle_for = True, 0.0
         self._stroke_height = 0.0
         self._take_project()
 
@@ -83,7 +83,10 @@ class Editor(iso.Game):
         self._message_age += seconds
         if self._message_age > MESSAGE_LASTS:
             self.message, self.beacon = ("", False), None
-        self.at_rest = not (imgui.is_any_mouse_down() or imgui.is_any_item_active())
+        typed = any(name != "cursor" for name, _ in self.input.events)
+        self._idle_for = 0.0 if typed else self._idle_for + seconds
+        typing = imgui.is_any_item_active() and self._idle_for < PAUSE_IN_TYPING
+        self.at_rest = not (imgui.is_any_mouse_down() or typing)
         if self.at_rest:
             self.attempt(lambda: self.project.rest(seconds))
 
@@ -108,8 +111,8 @@ class Editor(iso.Game):
     def attempt(self, command: Callable[[], object]) -> None:
         try:
             command()
-        except iso.Error as error:
-            self.say(str(error), is_error=True)
+        except Exception as error:  # a game's own features may raise anything
+            self.say(_reason(error), is_error=True)
 
     def say(self, text: str, is_error: bool = False) -> None:
         self.message, self._message_age = (text, is_error), 0.0
@@ -161,9 +164,7 @@ class Editor(iso.Game):
             for line in playing.advance(seconds, self.input.direction(), self.input.pressed("use")):
                 self.hud.toast(line)
         except Exception as error:  # a game's scripts may raise anything
-            if not isinstance(error, iso.Error):
-                traceback.print_exc()
-            self.say(f"Play stopped: {error}", is_error=True)
+            self.say(f"Play stopped: {_reason(error)}", is_error=True)
             self.stop()
 
     def _edit(self, seconds: float) -> None:
@@ -201,3 +202,10 @@ class Editor(iso.Game):
             self._stroke_height, picks = height, bench.tool in ("select", "place")
             over = sight.thing_at(pixel, self.renderer, "badges" in self.shown) if picks else None
             bench.press(pointer._replace(over=over))
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, iso.Error):
+        return str(error)
+    traceback.print_exception(error)
+    return f"{type(error).__name__}: {error}"

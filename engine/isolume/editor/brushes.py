@@ -10,8 +10,10 @@ from msgspec import inspect
 
 import isolume as iso
 from isolume.checks import Pair
+from isolume.editor.links import typed_fields
 from isolume.editor.things import Scenery
-from isolume.maps.feature import Flag, field_types
+from isolume.formats.tiled.level import COLLISION
+from isolume.maps.feature import Flag
 from isolume.maps.layer import REGION
 
 
@@ -27,11 +29,16 @@ class Brush:
     """Whether its rectangles are outlines."""
 
 
+def is_ready_drawn(world: iso.World) -> bool:
+    """Whether image layers stand in for the ground."""
+    return bool(world.map.image_layers and (world.map.ground == iso.NO_GROUND).any())
+
+
 def brushes_for(world: iso.World) -> dict[str, Brush]:
     def plain(title: str, layer: str, value: object) -> Brush:
         return Brush(title, layer, {layer: value}, {layer: 0})
 
-    bare = iso.NO_GROUND if world.map.image_layers else "grass"
+    bare = iso.NO_GROUND if is_ready_drawn(world) else "grass"
     wall = {"wall": 2.0, "wall_texture": "brick", "occluder": True}
     brushes = [
         Brush(
@@ -49,6 +56,8 @@ def brushes_for(world: iso.World) -> dict[str, Brush]:
     for number, layer in enumerate(world.map.image_layers):
         first_tile = min(len(world.art.tiles) - 1, 1)
         brushes.append(plain(layer.name or f"Images {number}", f"image {number}", first_tile))
+        if layer.name.lower() in COLLISION:
+            brushes[-1].values["nav"], brushes[-1].blanks["nav"] = int(iso.Nav.IMPASSABLE), 0
     return {brush.layer: brush for brush in brushes}
 
 
@@ -75,6 +84,15 @@ class Door(Kit):
         door = Scenery(self.at, sprite="door", turns=int((walls > 0).sum() > 1), occludes=True)
         return [door, iso.ChangeScenery(self.tile, flag=self.flag)]
 
+    def idle_lever(self, world: iso.World) -> int | None:
+        """The nearest switch of its flag that has no target yet."""
+        levers = {
+            math.dist(each.center, self.at): id
+            for id, each in world.features.of(iso.Switch).items()
+            if each.flag == self.flag and each.target is None
+        }
+        return levers[nearest] if (nearest := min(levers, default=REGION)) < REGION else None
+
 
 class Lever(Kit):
     """Toggles this flag in its own region, and in that of the nearest door that heeds it."""
@@ -97,13 +115,19 @@ class Lever(Kit):
 
 def template(kind: type[iso.Feature]) -> iso.Feature:
     """One with its defaults, and the least that will do for any field that has none."""
-    hints = field_types(kind)  # type: ignore[arg-type]
+    hints = typed_fields(kind)
     required = {
-        each.name: blank(inspect.type_info(hints[each.name][0]))
+        each.name: _first_of(*hints[each.name])
         for each in fields(kind)
         if each.default is MISSING and each.default_factory is MISSING
     }
     return kind(**required)
+
+
+def _first_of(info: inspect.Type, objects: tuple[type, ...]) -> Any:
+    if iso.Sprite in objects:
+        return iso.Sprite.load("barrel")
+    return objects[0]() if objects else blank(info)
 
 
 def blank(info: inspect.Type) -> Any:
@@ -119,8 +143,11 @@ def blank(info: inspect.Type) -> Any:
         return next(iter(info.cls)).value
     if isinstance(info, inspect.UnionType):
         return None if info.includes_none else blank(info.types[0])
-    empty = {inspect.BoolType: False, inspect.StrType: "", inspect.DictType: {}}
-    return empty.get(type(info), [])
+    if isinstance(info, inspect.StrType):
+        return "?" * (info.min_length or 0)
+    if isinstance(info, inspect.CollectionType):
+        return [blank(info.item_type)] * (info.min_length or 0)
+    return False if isinstance(info, inspect.BoolType) else {}
 
 
 def limits(info: inspect.IntType | inspect.FloatType) -> Pair:

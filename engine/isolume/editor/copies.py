@@ -1,11 +1,13 @@
 """Copies of a world: the same one to play in, or one of another size."""
 
 from dataclasses import fields, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 import isolume as iso
-from isolume.editor import things
+from isolume.editor import links, units
 from isolume.editor.snapshot import Rows, set_flags
 from isolume.formats.world.codec import restore, state_of
 from isolume.formats.world.document import build, describe
@@ -33,6 +35,11 @@ def resized(world: iso.World, size: tuple[int, int], regions: tuple[int, int]) -
     )
     old, shift = copy_of(world), (regions[0] * REGION, regions[1] * REGION)
     features, flags = dict(old.features.of(iso.Feature)), old.flags.bytes
+    npcs = {
+        id: units.read(old, int(unit))
+        for id in old.features.of(iso.Npc)
+        for unit in old.spawned_by(id)
+    }
     for id in features:  # and with them the units of NPCs, and the scenery of flags
         old.remove(id)
     _carry_map(old, new, shift)
@@ -42,7 +49,9 @@ def resized(world: iso.World, size: tuple[int, int], regions: tuple[int, int]) -
     new.random_state, new.hero = old.random_state, old.hero
     new.sight_mode, new.eyes = old.sight_mode, old.eyes
     new.features.next_id = old.features.next_id
-    _carry_features(features, new, shift)
+    _carry_features(features, new, old.name, shift)
+    for id in npcs.keys() & new.features.keys():
+        units.dress(new, int(new.spawned_by(id)[0]), npcs[id])
     wanted = _moved(flags, np.zeros_like(new.flags.bytes), regions)
     for y, x in np.argwhere(wanted).tolist():
         set_flags(new, (x, y), int(wanted[y, x]))
@@ -95,19 +104,21 @@ def _carry_tables(old: iso.World, new: iso.World, shift: tuple[int, int]) -> Non
 
 
 def _carry_features(
-    features: dict[int, iso.Feature], new: iso.World, shift: tuple[int, int]
+    features: dict[int, iso.Feature], new: iso.World, level: str, shift: tuple[int, int]
 ) -> None:
-    width, height = new.map.size
-    kept = -shift[0], -shift[1], width - shift[0], height - shift[1]
     for id, feature in features.items():
-        corners = np.array([feature.box[:2], *getattr(feature, "route", ())])
-        if not ((corners[0] >= kept[:2]) & (corners[0] < kept[2:])).all():
-            continue
-        if not ((corners >= kept[:2]) & (corners <= kept[2:])).all():
-            x, y = feature.center
-            name = type(feature).__name__
-            raise iso.Error(f"the route of the {name} at ({x:g}, {y:g}) would leave the map")
-        new.put(id, things.shifted(feature, shift, kept))
+        own: Any = getattr(feature, "area", None) or feature.center
+        if links.cropped(own, shift, new.map.size):
+            new.put(id, links.relocated(feature, level, shift, partial(_kept, feature, new, shift)))
+
+
+def _kept(
+    feature: iso.Feature, new: iso.World, shift: tuple[int, int], name: str, place: links.Place
+) -> links.Place:
+    if (kept := links.cropped(place, shift, new.map.size)) is None:
+        (x, y), kind = feature.center, type(feature).__name__
+        raise iso.Error(f"the {name!r} of the {kind} at ({x:g}, {y:g}) would be off the map")
+    return kept
 
 
 def _carry_levels(old: iso.World, new: iso.World, shift: tuple[int, int], first: str) -> None:
@@ -119,6 +130,6 @@ def _carry_levels(old: iso.World, new: iso.World, shift: tuple[int, int], first:
         new.levels.add(key, level)
         for id, teleport in level.features.of(iso.Teleport).items():
             if teleport.level == name:
-                to = np.maximum(np.add(teleport.to, shift), 0).tolist()
-                level.replace(id, replace(teleport, to=to))
+                to = _kept(teleport, new, shift, "to", teleport.to)
+                level.replace(id, replace(teleport, to=(to[0], to[1])))
     new.levels.current = new.levels[first]

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import isolume as iso
 from isolume import checks
-from isolume.editor import things
+from isolume.editor import links, things
 from isolume.editor.copies import resized
 from isolume.editor.history import History
 from isolume.editor.snapshot import set_flags
 from isolume.editor.stencils import Stencil, Tile
-from isolume.editor.things import Ref, Unit
+from isolume.editor.things import Ref, TileObject
+from isolume.editor.units import Unit
 from isolume.jit import Array
+from isolume.maps.actions import Box
+from isolume.maps.art import Art
 from isolume.maps.feature import FLAGS
 from isolume.maps.layer import Layer
 
@@ -24,6 +27,8 @@ class Clipping(NamedTuple):
     stencil: Stencil
     layers: dict[str, Array]
     things: list[iso.Feature]
+    art: Art
+    """What the layers' numbers stand for."""
 
 
 class Edits(History):
@@ -56,15 +61,27 @@ class Edits(History):
         self.begin(f"change {type(thing).__name__}")
         return things.change(self.world, ref, thing)
 
-    def move(self, refs: list[Ref], by: checks.Pair) -> list[Ref]:
-        found = [things.read(self.world, ref) for ref in refs]
-        for thing in found:
-            self.world.map.places(type(thing).__name__, np.add(thing.box[:2], by))
+    def move(self, refs: list[Ref], by: checks.Pair, along: Box | None = None) -> list[Ref]:
+        """What they point to goes with them if it is in the box `along`, or is another of them."""
+        world, going = self.world, things.with_fittings(self.world, refs)
+        found = {ref: things.read(world, ref) for ref in going}
+        moved = {
+            ref: links.shifted(thing, world.name, by, along or links.NOWHERE)
+            for ref, thing in found.items()
+        }
+        areas = {
+            old.area: new.area
+            for old, new in zip(found.values(), moved.values(), strict=True)
+            if isinstance(old, iso.Action) and isinstance(new, iso.Action)
+        }
+        for id, switch in world.features.of(iso.Switch).items():
+            if switch.target in areas:
+                now: Any = moved.get(Ref("feature", id), switch)
+                moved[Ref("feature", id)] = replace(now, target=areas[switch.target])
+        for thing in moved.values():
+            things.vet(world, thing)
         self.begin("move")
-        return [
-            things.change(self.world, ref, things.shifted(thing, by))
-            for ref, thing in zip(refs, found, strict=True)
-        ]
+        return [things.change(world, ref, thing) for ref, thing in moved.items()][: len(refs)]
 
     def delete(self, refs: Iterable[Ref]) -> None:
         self.begin("delete")
@@ -92,10 +109,10 @@ class Edits(History):
         part = stencil.within(0, 0, *self.world.map.size)
         whole = self.world.map.all_layers()
         layers = {name: np.array(each[part.tiles]) for name, each in whole.items()}
-        found = [things.read(self.world, ref) for ref in refs]
+        found = [things.read(self.world, ref) for ref in things.with_fittings(self.world, [*refs])]
         # A copy of the hero is only a unit like them.
         found = [replace(each, hero=False) if isinstance(each, Unit) else each for each in found]
-        return Clipping(part, layers, found)
+        return Clipping(part, layers, found, self.world.art)
 
     def paste(self, clipping: Clipping, at: Tile, only: Iterable[str] | None = None) -> list[Ref]:
         """With its corner on a tile: all of it, or `only` some layers. What overhangs is left."""
@@ -104,11 +121,34 @@ class Edits(History):
         kept = -by[0], -by[1], width - by[0], height - by[1]
         along = *np.maximum(source.box[:2], kept[:2]), *np.minimum(source.box[2:], kept[2:])
         arriving = [
-            things.shifted(thing, by, along)
+            links.shifted(thing, self.world.name, by, along)
             for thing in (clipping.things if only is None else ())
             if kept[0] <= thing.box[0] < kept[2] and kept[1] <= thing.box[1] < kept[3]
         ]
-        layers = {name: clipping.layers[name] for name in only or clipping.layers}
+        layers = {name: each for name, each in clipping.layers.items() if not only or name in only}
+        if clipping.art is not self.world.art:
+            drawn = (each[source.mask].any() for n, each in layers.items() if n.startswith("image"))
+            if any(drawn) or any(isinstance(thing, TileObject) for thing in arriving):
+                raise iso.Error("ready-drawn tiles can be pasted only on their own level")
+            layers = _renumbered(layers, clipping.art, self.world.art)
+        for thing in arriving:
+            things.vet(self.world, thing)
         self.begin("paste")
         self.paint(Stencil(*at, source.mask), layers)
         return [things.add(self.world, thing) for thing in arriving]
+
+
+def _renumbered(layers: dict[str, Array], old: Art, new: Art) -> dict[str, Array]:
+    """With another level's numbers for the same textures and fluids, and no image layers."""
+
+    def number(name: str, value: int) -> int:
+        if name == "fluid":
+            return new.fluid(style) if (style := old.fluids[value]) else value
+        texture = old.textures[value]
+        return value if value < 0 else new.texture(texture.pixels, texture.span, texture.smooth)
+
+    found = {name: values for name, values in layers.items() if not name.startswith("image")}
+    for name in found.keys() & {"ground", "cliff", "wall_texture", "fluid"}:
+        used, which = np.unique(found[name], return_inverse=True)
+        found[name] = np.array([number(name, value) for value in used.tolist()], int)[which]
+    return found

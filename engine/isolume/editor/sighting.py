@@ -18,6 +18,8 @@ MOST_CELLS = 12_000
 """Zoomed out further than this many tiles, a cell of an overlay stands for several."""
 BADGE = 11
 """The radius of a feature's badge, in points."""
+NEAR = 0.6
+"""Tiles from its foot within which a click takes a tile object."""
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
@@ -96,6 +98,12 @@ class Sighting:
         if by_badge and len(ids) and distances.min() <= BADGE * renderer.pixel_ratio:
             return Ref("feature", int(ids[distances.argmin()]))
         hit = renderer.pick(pixel)
-        if hit is None or hit.id is None:
+        if hit is None:
             return None
+        if hit.id is None:
+            foot = np.array(hit.point[:2])
+            near = things.tile_objects(self.world, foot - NEAR, foot + NEAR)
+            return min(
+                near, key=lambda r: math.dist(things.read(self.world, r).center, foot), default=None
+            )
         return things.owner(self.world, Ref("unit" if hit.kind == "unit" else "scenery", hit.id))

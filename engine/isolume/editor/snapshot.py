@@ -63,6 +63,7 @@ class Settings(NamedTuple):
     hero: int
     next_feature: int
     kinds: list[iso.UnitKind]
+    attachments: list[iso.Lamp | iso.Effect]
     flags: bytes
     placed: dict[Any, Any]
 
@@ -71,6 +72,7 @@ class Settings(NamedTuple):
 class Snapshot:
     scenery: Rows
     units: Rows
+    pieces: list[Rows]
     features: dict[int, iso.Feature | None]
     settings: Settings
     systems: bytes
@@ -85,11 +87,13 @@ class Snapshot:
             world.hero_id,
             world.features.next_id,
             list(world.units.kinds),
+            list(world.units.attachments),
             world.flags.values.tobytes(),
             _copied(world.flags.placed),
         )
         tables = Rows.of(world.map.scenery.table), Rows.of(world.units.table)
-        return Snapshot(*tables, dict(world.features.by_id), settings, systems)
+        pieces = [Rows.of(layer.pieces) for layer in world.map.image_layers]
+        return Snapshot(*tables, pieces, dict(world.features.by_id), settings, systems)
 
     def unlike(self, other: "Snapshot") -> "Snapshot":
         """Just enough to come back from the other one."""
@@ -99,11 +103,14 @@ class Snapshot:
             if self.features.get(id) is not other.features.get(id)
         }
         tables = self.scenery.unlike(other.scenery), self.units.unlike(other.units)
-        return Snapshot(*tables, features, self.settings, self.systems)
+        pieces = list(map(Rows.unlike, self.pieces, other.pieces))
+        return Snapshot(*tables, pieces, features, self.settings, self.systems)
 
     @property
     def holds_things(self) -> bool:
-        return bool(len(self.scenery.rows) or len(self.units.rows) or self.features)
+        return bool(self.features) or any(
+            len(t.rows) for t in (self.scenery, self.units, *self.pieces)
+        )
 
     @contextmanager
     def restoring(self, world: iso.World) -> Iterator[None]:
@@ -117,6 +124,9 @@ class Snapshot:
         for y, x in np.argwhere(flags != world.flags.values).tolist():
             set_flags(world, (x, y), int(flags[y, x]))
         _load_scenery(world.map.scenery, scenery)
+        for rows, layer in zip(self.pieces, world.map.image_layers, strict=True):
+            if len(rows.rows) or rows.used != layer.pieces.used:
+                rows.over(layer.pieces).load(layer.pieces)
         world.units.driver.settle()
         units.load(world.units.table)
         world.units.driver.pilot.routes.in_use = np.zeros((0, 2))  # as `restore` expects
@@ -125,6 +135,7 @@ class Snapshot:
             restore(system, state)
         world.hour, world.hero_id = settings.hour, settings.hero
         world.features.next_id, world.units.kinds = settings.next_feature, list(settings.kinds)
+        world.units.attachments = list(settings.attachments)
         world.flags.placed = _copied(settings.placed)
         world.units.restored()
 

@@ -1,18 +1,20 @@
-"""Scenery, units and features, all seen as frozen records, so that one set of tools edits them."""
+"""Scenery, units, tile objects and features, all seen as frozen records for one set of tools."""
 
-import math
-from dataclasses import replace
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta
+from numpy.typing import ArrayLike
 
 import isolume as iso
-from isolume.checks import Pair
+from isolume import checks
+from isolume.editor import units
+from isolume.editor.units import Unit
 from isolume.jit import Array
 from isolume.maps.actions import Box
-from isolume.maps.feature import Team, Turns, field_types
+from isolume.maps.feature import Turns
 from isolume.maps.scenery import UNBOUNDED
+from isolume.maps.table import Table
 
 Extent = Annotated[float, Meta(ge=0, le=UNBOUNDED)]
 
@@ -29,18 +31,19 @@ class Scenery(iso.Spot):
     z: Annotated[float, Meta(ge=-UNBOUNDED, le=UNBOUNDED)] | None = None
 
 
-class Unit(iso.Spot):
-    """One unit, which waits for the game's orders."""
+class TileObject(iso.Spot):
+    """Ready-drawn art that is off the grid."""
 
-    kind: str | iso.UnitKind = "soldier"
-    team: Team = 0
-    facing: Annotated[float, Meta(ge=0, le=360)] = 45
-    hero: bool = False
+    layer: int = 0
+    tile: int = 0
+    offset: tuple[float, float] = (0, 0)
+    degrees: Annotated[float, Meta(ge=-1e9, le=1e9)] = 0
 
 
 class Ref(NamedTuple):
-    home: Literal["scenery", "unit", "feature"]
+    home: Literal["scenery", "unit", "feature", "piece"]
     id: int
+    layer: int = 0
 
 
 def read(world: iso.World, ref: Ref) -> iso.Feature:
@@ -48,23 +51,28 @@ def read(world: iso.World, ref: Ref) -> iso.Feature:
         return world.features[ref.id]
     if ref.home == "scenery":
         return _read_scenery(world, ref.id)
-    units = world.units
-    return Unit(
-        units.position[ref.id],
-        kind=units.kinds[units.kind[ref.id]],
-        team=units.team[ref.id],
-        facing=round(math.degrees(units.heading[ref.id]) % 360, 3),
-        hero=world.hero == ref.id,
-    )
+    if ref.home == "unit":
+        return units.read(world, ref.id)
+    pieces = _pieces(world, ref)
+    row: dict[str, Any] = {name: pieces[name][pieces.rows(ref.id)] for name in pieces.names}
+    looks = {name: row[name] for name in ("tile", "offset", "degrees")}
+    return TileObject(row["position"], layer=ref.layer, **looks)
 
 
 def exists(world: iso.World, ref: Ref) -> bool:
     if ref.home == "feature":
         return ref.id in world.features
+    if ref.home == "piece":
+        return bool(_pieces(world, ref).lookup(ref.id) >= 0)
     return bool((world.units.alive if ref.home == "unit" else world.map.scenery.exists)(ref.id))
 
 
 def add(world: iso.World, thing: iso.Feature) -> Ref:
+    vet(world, thing)
+    if isinstance(thing, TileObject):
+        layer = world.map.image_layers[thing.layer]
+        id = int(layer.place(thing.tile, thing.at, thing.offset, thing.degrees)[0])
+        return Ref("piece", id, thing.layer)
     if isinstance(thing, Scenery):
         known = thing.animation in world.art.sprite(thing.sprite).animations
         options = {name: getattr(thing, name) for name in ("turns", "footprint", "height", "z")}
@@ -72,14 +80,14 @@ def add(world: iso.World, thing: iso.Feature) -> Ref:
         return Ref("scenery", int(world.map.scenery.add(thing.sprite, thing.at, **options)))
     if isinstance(thing, Unit):
         id = int(world.units.spawn(world.rules.find_kind(thing.kind), thing.at))
-        _set_unit(world, id, thing)
+        units.write(world, id, thing)
         return Ref("unit", id)
     return Ref("feature", world.add(thing))
 
 
 def remove(world: iso.World, ref: Ref) -> None:
-    home = {"feature": world, "unit": world.units, "scenery": world.map.scenery}[ref.home]
-    home.remove(ref.id)  # type: ignore[attr-defined]
+    homes: dict[str, Any] = {"feature": world, "unit": world.units, "scenery": world.map.scenery}
+    (world.map.image_layers[ref.layer] if ref.home == "piece" else homes[ref.home]).remove(ref.id)
 
 
 def change(world: iso.World, ref: Ref, thing: iso.Feature) -> Ref:
@@ -87,10 +95,15 @@ def change(world: iso.World, ref: Ref, thing: iso.Feature) -> Ref:
     old = read(world, ref)
     if thing == old:
         return ref
+    vet(world, thing)
     if ref.home == "feature":
         world.replace(ref.id, thing)
+    elif isinstance(thing, TileObject):  # in its row, which is its turn to be painted
+        row = (pieces := _pieces(world, ref)).rows(ref.id)
+        pieces["position"][row], pieces["offset"][row] = thing.at, thing.offset
+        pieces["degrees"][row], pieces.version = thing.degrees, pieces.version + 1
     elif isinstance(thing, Unit) and isinstance(old, Unit) and thing.kind == old.kind:
-        _set_unit(world, ref.id, thing)
+        units.write(world, ref.id, thing)
     else:
         new = add(world, thing)
         remove(world, ref)
@@ -125,40 +138,48 @@ def within(world: iso.World, box: Box) -> list[Ref]:
     corners, ends = boxes[:, :2], boxes[:, 2:]
     inside = ((corners >= box[:2]) & (corners < box[2:]) & (ends <= box[2:])).all(axis=1)
     within_edges = box[:2], np.nextafter(box[2:], -np.inf)
-    scenery, units = (
+    scenery, troops = (
         each.in_box(*within_edges).tolist() for each in (world.map.scenery, world.units)
     )
-    standing = [Ref("scenery", id) for id in scenery] + [Ref("unit", id) for id in units]
+    standing = [Ref("scenery", id) for id in scenery] + [Ref("unit", id) for id in troops]
     features = [Ref("feature", id) for id in ids[inside].tolist()]
-    return [ref for ref in standing if owner(world, ref) == ref] + features
+    pieces = tile_objects(world, *within_edges)
+    return [ref for ref in standing if owner(world, ref) == ref] + features + pieces
 
 
-def shifted(thing: iso.Feature, by: Pair, along: Box = (0, 0, -1, -1)) -> iso.Feature:
-    """Moved, with those of the places that it points to that lie in the box `along`."""
-
-    def move(place: tuple[float, ...], always: bool = False) -> tuple[float, ...]:
-        x, y, *size = place
-        goes = always or (along[0] <= x <= along[2] and along[1] <= y <= along[3])
-        return (x + by[0], y + by[1], *size) if goes else place
-
-    changes: dict[str, Any] = {}
-    for name, (hint, _) in field_types(type(thing)).items():  # type: ignore[arg-type]
-        value = getattr(thing, name)
-        if not value or (isinstance(thing, iso.Teleport) and thing.level and name == "to"):
-            continue
-        if hint in (iso.Point, iso.Area, iso.Point | None, iso.Area | None):
-            changes[name] = move(value, name in ("at", "area"))
-        elif hint == tuple[iso.Point, ...] or (isinstance(thing, iso.Marker) and name == "outline"):
-            changes[name] = tuple(move(point, name == "outline") for point in value)
-    return replace(thing, **changes)
+def tile_objects(world: iso.World, corner: ArrayLike, opposite: ArrayLike) -> list[Ref]:
+    """Those that stand in a box on the map. A backdrop has no place on it."""
+    corner, opposite = (np.clip(each, 0, world.map.size) for each in (corner, opposite))
+    return [
+        Ref("piece", id, number)
+        for number, layer in enumerate(world.map.image_layers)
+        if layer.visible and layer.parallax == (1, 1) and not layer.endless
+        for id in layer.in_box(corner, opposite).tolist()
+    ]
 
 
-def _set_unit(world: iso.World, id: int, unit: Unit) -> None:
-    units = world.units
-    units.position[id] = unit.at
-    units.team[id], units.heading[id] = unit.team, math.radians(unit.facing)
-    if unit.hero or world.hero == id:
-        world.hero = id if unit.hero else None
+def with_fittings(world: iso.World, refs: list[Ref]) -> list[Ref]:
+    """With the features that make a door or a lever of scenery: those on just its tile."""
+    standing = (read(world, ref).center for ref in refs if ref.home == "scenery")
+    tiles = {(int(x), int(y), 1, 1) for x, y in standing}
+    fittings = world.features.of(iso.ChangeScenery) | world.features.of(iso.Switch)
+    found = [Ref("feature", id) for id, each in fittings.items() if each.area in tiles]
+    return list(dict.fromkeys(refs + found))
+
+
+def vet(world: iso.World, thing: iso.Feature) -> None:
+    """Raise now what adding it would raise half way."""
+    for point in thing.box[:2], *getattr(thing, "route", ()):
+        world.map.place(type(thing).__name__, point)
+    if isinstance(thing, Unit):
+        units.vet_columns(world, thing)
+    if isinstance(thing, TileObject):
+        checks.integer("layer", thing.layer, 0, len(world.map.image_layers) - 1)
+        checks.integer("tile", thing.tile, 0, len(world.art.tiles) - 1)
+
+
+def _pieces(world: iso.World, ref: Ref) -> Table:
+    return world.map.image_layers[ref.layer].pieces
 
 
 def _read_scenery(world: iso.World, id: int) -> Scenery:

@@ -16,6 +16,7 @@ NAV = {
 }
 TURNS = (0, 0, 0, 0), (1, 0.6, 0.1, 0.45), (0.9, 0.2, 0.7, 0.45), (0.2, 0.7, 1, 0.45)
 OCCLUDER = 0.6, 0.3, 1.0, 0.55
+FLUID = 0.2, 0.6, 1.0, 0.5
 
 
 def _nav(values: Array) -> Array:
@@ -32,6 +33,7 @@ def _signed(shares: Array, below: tuple[float, ...], above: tuple[float, ...]) -
 TINTS: dict[str, Callable[[Array], Array]] = {
     "occluder": lambda values: np.multiply.outer(values, OCCLUDER),
     "nav": _nav,
+    "fluid": lambda values: np.multiply.outer(values > 0, FLUID),
     "light": lambda values: _signed(values, (0.25, 0.35, 1.0), (1.0, 0.9, 0.3)),
     "rotation": lambda values: np.array(TURNS)[values],
     "height": lambda values: _signed(values / 4, (0.1, 0.5, 1.0), (1.0, 0.5, 0.1)),

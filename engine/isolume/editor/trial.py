@@ -12,15 +12,20 @@ LONGEST_FRAME = 0.2
 
 class Trial:
     def __init__(self, world: iso.World, at: Pair, camera: iso.Camera) -> None:
-        """The hero is the world's own, or else of the game's kind "hero", or else a stand-in."""
+        """The hero is the game's own, or else of its kind "hero", or else a stand-in."""
         self.world = world = copy_of(world)
-        units, hero = world.units, world.hero
-        kind = (
-            world.rules.kinds.get("hero", HERO) if hero is None else units.kinds[units.kind[hero]]
+        units, kind, team = world.units, world.rules.kinds.get("hero", HERO), 0
+        home = next(
+            (each for each in (world, *world.levels.values()) if each.hero is not None), world
         )
+        if (hero := home.hero) is not None:
+            kind, team = home.units.kinds[home.units.kind[hero]], home.units.team[hero]
         start = _footing(world, kind, at)
-        if hero is None:
-            world.hero = hero = int(units.spawn(kind, start))
+        if hero is not None and home is not world:
+            home.hour, home.day_length = world.hour, world.day_length  # which go with the hero
+            home.teleport(hero, start, world.name)
+        if (hero := world.hero) is None:
+            world.hero = hero = int(units.spawn(kind, start, team))
         units.position[hero] = start
         world.eyes = int(units.team[hero])
         self.camera = iso.Camera(camera.center, camera.zoom, camera.turns, camera.elevation)

@@ -10,10 +10,19 @@ import numpy as np
 import isolume as iso
 from isolume.checks import Pair
 from isolume.editor import stencils, things
-from isolume.editor.brushes import Brush, Door, Kit, brushes_for, standing_at, template
+from isolume.editor.brushes import (
+    Brush,
+    Door,
+    Kit,
+    brushes_for,
+    is_ready_drawn,
+    standing_at,
+    template,
+)
 from isolume.editor.edits import Clipping, Edits
 from isolume.editor.stencils import Stencil, Tile
-from isolume.editor.things import Ref, Scenery, Unit
+from isolume.editor.things import Ref, Scenery
+from isolume.editor.units import Unit
 from isolume.maps.map import TALLEST
 
 Tool = Literal["select", "brush", "line", "rectangle", "fill", "eyedropper", "place", "paste"]
@@ -35,6 +44,7 @@ class Pointer(NamedTuple):
 class Workbench:
     def __init__(self, edits: Edits) -> None:
         self.edits, self.brushes = edits, brushes_for(edits.world)
+        self.ready_drawn = is_ready_drawn(edits.world)
         self.tool: Tool = "brush"
         self.brush = self.brushes["ground"]
         self.size, self.round = 1, True
@@ -48,6 +58,8 @@ class Workbench:
         self.pastes_all = True
         self.asking: Callable[[Stencil], None] | None = None
         """A panel's wish for a place, which the next click or drag grants."""
+        self.asker = 0
+        """The widget whose wish it is."""
         self.start: Pointer | None = None
         """Where the button went down, while it is down."""
         self.looking_at: Pair = 0, 0
@@ -72,9 +84,11 @@ class Workbench:
     def catch_up(self) -> None:
         """With another level, or one that was resized. Its art and layers may be others."""
         if self._world is not self.world:
-            self._world, self.clipping, self.looking_at = self.world, None, (0, 0)
-            self.brushes = brushes_for(self.world)
-            self.take_brush(self.brushes.get(self.brush.layer, self.brushes["ground"]))
+            self._world, self.looking_at = self.world, (0, 0)
+            self.ready_drawn = is_ready_drawn(self.world)
+            self.brushes, self.selection, self.marked = brushes_for(self.world), [], None
+            self.brush = self.brushes.get(self.brush.layer, self.brushes["ground"])
+            self.take_tool(self.tool)
 
     def take_tool(self, tool: Tool) -> None:
         self.tool, self.start, self.asking = tool, None, None
@@ -95,7 +109,7 @@ class Workbench:
     def turn(self) -> None:
         """What is selected, or else what is in hand, by a quarter."""
         if self.selection:
-            turned = [_turned(things.read(self.world, ref)) for ref in self.selection]
+            turned = [self._turned_in_place(things.read(self.world, ref)) for ref in self.selection]
             self.selection = list(map(self.edits.change, self.selection, turned))
         elif self.tool == "place":
             self.held = _turned(self.held)
@@ -127,6 +141,7 @@ class Workbench:
         return stencils.rectangle(tile, tile)
 
     def press(self, pointer: Pointer) -> None:
+        self.edits.commit()  # such as a field that was being typed in
         self.start = self._last = pointer
         self._raised = np.zeros(self.world.map.shape if self.raises else (0, 0), np.bool_)
         x, y = pointer.tile
@@ -162,7 +177,13 @@ class Workbench:
             by = np.subtract(pointer.point, self._last.point)
             across, down = (np.rint(by) if pointer.snap else by).tolist()
             if across or down:
-                self.selection, self.marked = self.edits.move(self.selection, (across, down)), None
+                marked = self.marked
+                self.selection = self.edits.move(
+                    self.selection, (across, down), marked.box if marked else None
+                )
+                if marked:
+                    left, top = round(marked.left + across), round(marked.top + down)
+                    self.marked = marked._replace(left=left, top=top)
                 self._last = Pointer((self._last.point[0] + across, self._last.point[1] + down))
 
     def release(self, pointer: Pointer) -> None:
@@ -211,6 +232,15 @@ class Workbench:
         self.selection = [ref for ref in self.selection if things.exists(self.world, ref)]
         self.start = self.marked = self.asking = None
 
+    def _turned_in_place(self, thing: iso.Feature) -> iso.Feature:
+        """Scenery that stood squarely on its tiles still does."""
+        turned = _turned(thing)
+        if isinstance(thing, Scenery) and standing_at(self.world, thing, thing.at, True) == thing:
+            # Ties go each way in turn, so that it does not walk off.
+            x, y = np.subtract(thing.at, 1e-6 * (thing.turns % 2)).tolist()
+            return standing_at(self.world, turned, (x, y), True)
+        return turned
+
     def _drags_area(self) -> bool:
         if self.tool == "select":
             return not (self.start and self.start.over)
@@ -237,6 +267,9 @@ class Workbench:
         if isinstance(thing, Door):
             x, y, *_ = thing.tile
             self.edits.paint(stencils.rectangle((x, y), (x, y)), self.brushes["wall"].blanks)
+        if isinstance(thing, Door) and (id := thing.idle_lever(self.world)):
+            lever = self.world.features.of(iso.Switch)[id]
+            self.edits.change(Ref("feature", id), replace(lever, target=thing.tile))
         last = [self.edits.place(part) for part in parts][-1]
         # Scenery and units are placed many at a time, so their panel stays that of the next one.
         self.selection = [last] if last.home == "feature" and len(parts) == 1 else []

@@ -10,6 +10,7 @@ import types
 import typing
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
+from enum import Enum
 from typing import Annotated, Any, TypeVar, cast, dataclass_transform
 
 import msgspec
@@ -57,6 +58,7 @@ class Feature(_Record):
         for name, (hint, objects) in field_types(cast(Any, type(self))).items():
             if not isinstance(value := getattr(self, name), objects):
                 label = f"{type(self).__name__}.{name}"
+                value = value.value if isinstance(value, Enum) else value
                 try:
                     clean = msgspec.convert(value := checks.plain(label, value), hint)
                 except msgspec.ValidationError as error:

@@ -59,7 +59,8 @@ class Dialogs:
                 self._folder = path.resolve()
                 self.choose_file(title, endings, take, name)
             else:
-                take(path.with_suffix(endings[0]) if name and not path.suffix else path)
+                bare = name and path.suffix.lower() not in endings
+                take(path.with_name(path.name + endings[0]) if bare else path)
 
         def body() -> bool:
             nonlocal typed

@@ -3,8 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 from imgui_bundle import imgui
@@ -12,23 +11,17 @@ from msgspec import inspect
 
 import isolume as iso
 from isolume.editor.brushes import blank, limits
+from isolume.editor.links import AREA, POINT, typed_fields
 from isolume.editor.stencils import Stencil
 from isolume.editor.ui import swatches, widgets
 from isolume.editor.ui.style import ICONS
 from isolume.editor.workbench import Workbench
-from isolume.maps.feature import field_types
 
-POINT, AREA, COLOR = map(inspect.type_info, (iso.Point, iso.Area, iso.Color))
+COLOR = inspect.type_info(iso.Color)
 SLIDES_UP_TO = 32
 """A wider range is dragged, as a slider would be too coarse."""
 Assign = Callable[[Any], None]
 Number = inspect.IntType | inspect.FloatType
-
-
-@cache
-def _fields(kind: Any) -> dict[str, tuple[inspect.Type, tuple[type, ...]]]:
-    hints = field_types(kind)
-    return {name: (inspect.type_info(hint), objects) for name, (hint, objects) in hints.items()}
 
 
 class Form:
@@ -38,7 +31,7 @@ class Form:
     def show(
         self, thing: iso.Feature, change: Callable[[iso.Feature], object], skip: tuple[str, ...]
     ) -> None:
-        for name, (info, objects) in _fields(cast(Any, type(thing))).items():
+        for name, (info, objects) in typed_fields(type(thing)).items():
             if name in skip:
                 continue
 
@@ -134,8 +127,13 @@ class Form:
                 assign(tiles.area if info == AREA else (tiles.left + 0.5, tiles.top + 0.5))
 
             imgui.same_line()
-            if widgets.button(f"{ICONS['aim']}##aim", tip="Point at it on the map", width=31):
-                self._bench.asking = grant
+            bench, id = self._bench, imgui.get_id("aim")
+            waiting = bool(bench.asking and bench.asker == id)
+            if (
+                widgets.button(f"{ICONS['aim']}##aim", waiting, "Point at it on the map", 31)
+                or waiting
+            ):
+                bench.asking, bench.asker = grant, id  # anew, as other fields may have changed
 
     def _list(self, info: inspect.Type, items: list[Any], assign: Assign) -> None:
         if widgets.button("Add"):

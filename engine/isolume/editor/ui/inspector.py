@@ -9,10 +9,11 @@ from imgui_bundle import imgui
 import isolume as iso
 from isolume.editor import things
 from isolume.editor.brushes import Kit
-from isolume.editor.things import Ref, Scenery, Unit
+from isolume.editor.things import Ref, Scenery, TileObject
 from isolume.editor.ui import widgets
 from isolume.editor.ui.forms import Form
 from isolume.editor.ui.style import ACCENT, BAD, GOOD, ICONS, TEXT, look_of
+from isolume.editor.units import Unit
 from isolume.maps.feature import FLAGS
 from isolume.maps.layer import REGION
 
@@ -61,7 +62,10 @@ class Inspector:
                     bench.selection = [bench.edits.change(ref, new)]
 
             _heading(thing)
-            form.show(thing, change, _unused(thing))
+            # Or a field that has the keyboard would write its text into the next thing selected.
+            # Scenery takes a new id at each change, which must not end a drag.
+            with widgets.named(ref.home if ref.home == "scenery" else ref):
+                form.show(thing, change, _unused(thing))
         elif bench.selection:
             imgui.separator_text(f"{len(bench.selection)} things")
             self._list(bench.selection)
@@ -164,7 +168,11 @@ def _heading(thing: iso.Feature, prefix: str = "") -> None:
 
 
 def _unused(thing: iso.Feature) -> tuple[str, ...]:
-    return ("name",) if isinstance(thing, Scenery | Unit | Kit) else ()
+    if isinstance(thing, Unit):
+        return "name", "unusual", "lamp", "effect"
+    if isinstance(thing, TileObject):
+        return "name", "layer", "tile"
+    return ("name",) if isinstance(thing, Scenery | Kit) else ()
 
 
 def _minds(feature: iso.Feature, flag: int) -> bool:

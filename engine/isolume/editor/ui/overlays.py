@@ -35,7 +35,10 @@ class Overlays:
 
     def draw(self) -> None:
         editor, bench = self._editor, self._bench
-        in_hand = {bench.brush.layer} & set(tints.UNSEEN) if bench.tool in PAINTING else set()
+        unseen = {*tints.UNSEEN, "fluid"} if bench.ready_drawn else set(tints.UNSEEN)
+        in_hand = {bench.brush.layer} & unseen if bench.tool in PAINTING else set()
+        if bench.tool in PAINTING and "nav" in bench.brush.values:
+            in_hand.add("nav")
         for layer in sorted((editor.shown | in_hand) & tints.TINTS.keys()):
             self._tint(layer)
         if "regions" in editor.shown:

@@ -10,10 +10,11 @@ from imgui_bundle import imgui
 import isolume as iso
 from isolume.editor import tints
 from isolume.editor.brushes import Door, Lever
-from isolume.editor.things import Scenery, Unit
+from isolume.editor.things import Scenery
 from isolume.editor.ui import swatches, widgets
 from isolume.editor.ui.dialogs import IMAGES
-from isolume.editor.ui.style import ICONS, look_of
+from isolume.editor.ui.style import ACCENT, ICONS, look_of
+from isolume.editor.units import Unit
 from isolume.editor.workbench import LARGEST_BRUSH, PAINTING, Workbench
 from isolume.maps.map import TALLEST
 
@@ -52,6 +53,8 @@ class Palette:
             bench.take_brush(brushes[index])
         brush = bench.brush
         imgui.separator_text(brush.title)
+        if bench.ready_drawn and brush.layer in ("ground", "fluid"):
+            widgets.note("This lies under the map's own tiles. Erase those to see it.", ACCENT)
         if bench.tool == "rectangle":
             _, brush.hollow = imgui.checkbox("Outline only", brush.hollow)
         elif bench.tool in ("brush", "line"):

@@ -116,4 +116,5 @@ def _thumbnail(art: Any) -> Image.Image:
         return Image.fromarray(pixels[:rows, :columns]).resize((PIXELS, PIXELS))
     pixels = iso.Icon(art[1] if isinstance(art, tuple) else art).still().pixels()
     image = Image.frombytes("RGBa", pixels.shape[1::-1], pixels.tobytes()).convert("RGBA")
-    return ImageOps.expand(ImageOps.pad(image, (PIXELS - 12, PIXELS - 12)), 6)
+    thick = image.resize([max(side, max(image.size) // 32) for side in image.size])
+    return ImageOps.expand(ImageOps.pad(thick, (PIXELS - 12, PIXELS - 12)), 6)
