@@ -83,7 +83,7 @@ def play(
     with iso.Client(join, rules_of(game)) if join else nullcontext() as client:
         with _compiling(draws=True):
             level = client.world if client else explore(world, rules_of(game), units)
-        playing = game_for(level, bool(client))
+        playing = game_for(level, client)
         playing.shaders = str(shaders) if shaders else None
         iso.run(playing, size=pixels, fullscreen=fullscreen, fps=fps, watch=watch, quality=quality)
 

@@ -107,7 +107,7 @@ def test_any_likely_key_ends_a_speech_and_does_nothing_else(bot, key):
     assert bot.game.speech
     bot.test.press(key)
     bot.test.run(0.2)
-    assert not (bot.game.speech or bot.game.paused or bot.game.world.units["sweep_ready"][:].any())
+    assert not (bot.game.speech or bot.game.paused or bot.game.world.units["sweep_wait"][:].any())
 
 
 def test_the_hero_speaks_only_to_whom_he_was_sent(bot):
@@ -125,3 +125,15 @@ def test_any_map_gets_a_walk_and_exactly_the_armies_asked_for():
     world.advance(3)
     assert type(game_for(world)) is Explorer and len(world.units) == 500
     assert world.walkable()[tuple(world.units.position[:].astype(int).T[::-1])].all()
+
+
+def test_the_sweep_is_ready_as_soon_in_the_dungeon():
+    world = valley.build()
+    world.advance(10)
+    world.emit("player.sweep", world.hero)
+    world.tick()
+    world.teleport(world.hero, (5, 5), "dungeon")
+    (dungeon := world.levels.current).advance(combat.SWEEP_EVERY)
+    dungeon.emit("player.sweep", dungeon.hero)
+    dungeon.advance(0.1)
+    assert "swept" in dungeon.events

@@ -54,6 +54,14 @@ class MouseOrders:
             place = np.clip(hit.point[:2], 0, game.world.map.size)
             game.world.units.move_to(self.selected, place, queue=queue, formation=self.formation)
 
+    def selectable(self, world: World, ids: Array) -> Array:
+        """Whether each unit is the player's to command: the team's, and on a client their own."""
+        units = world.units
+        own: Array = units.team[ids] == self.team
+        if world.map.journal.relay and world.hero is not None:
+            own &= units["player"][ids] == units["player"][world.hero]
+        return own
+
     def update(self, game: "Game", seconds: float) -> None:
         input, world = game.input, game.world
         if self._world is not None and world is not self._world:  # ids mean nothing in another
@@ -118,7 +126,7 @@ class MouseOrders:
     def _own(self, world: World, ids: Array) -> Array:
         ids = np.ravel(ids)
         ids = ids[world.units.alive(ids)].astype(np.int64)
-        return np.compress(world.units.team[ids] == self.team, ids)
+        return np.compress(self.selectable(world, ids), ids)
 
     def _is_enemy(self, world: World, hit: Hit) -> bool:
         if hit.kind != "unit" or hit.id is None or not world.units.alive(hit.id):

@@ -30,19 +30,20 @@ WORTH_ASKING = 5
 """Seconds of play that count as progress."""
 
 
-def game_for(world: iso.World, online: bool = False) -> Explorer:
+def game_for(world: iso.World, client: "iso.Client | None" = None) -> Explorer:
     """The adventure, if this world has its story, and otherwise a walk."""
     shared = world.data.get("shared")
-    return (
-        Adventure(world, online=online)
-        if isinstance(shared, dict) and "targets" in shared
-        else Explorer(world)
-    )
+    game = Adventure(world) if isinstance(shared, dict) and "targets" in shared else Explorer(world)
+    game.client = client
+    return game
 
 
 class Orders(iso.MouseOrders):
     errand: int | None = None
     """The feature that the hero was sent to, and will use."""
+
+    def selectable(self, world: iso.World, ids: combat.Ids) -> Any:
+        return super().selectable(world, ids) & (world.units.source[ids] == 0)  # no NPC
 
     def order(self, game: iso.Game, hit: iso.Hit, queue: bool) -> None:
         super().order(game, hit, queue)
@@ -68,9 +69,9 @@ class Adventure(Explorer):
     title = TITLE
     orders: Orders
 
-    def __init__(self, world: iso.World, *, online: bool = False) -> None:
-        super().__init__(world)
-        self.online = online
+    @property
+    def online(self) -> bool:
+        return self.client is not None
 
     def setup(self) -> None:
         self.input.bind("sweep", "space", "pad_a")
@@ -99,11 +100,16 @@ class Adventure(Explorer):
 
     def update(self, seconds: float) -> None:
         world, input = self.world, self.input
+        is_over = quest.story(world)["stage"] in ("won", "lost")
+        if self.menu is screens.ending and not is_over:  # its server has begun a new game
+            self.menu, self._over_for = None, 0.0
+        if is_over and world.hero is None:
+            world.eyes = None  # or, with nobody left to see, all would be black
         if self.speech:
             if input.pressed("use") or input.pressed("cancel"):
                 self.speech = None
         elif self.menu is None:
-            if quest.story(world)["stage"] in ("won", "lost"):
+            if is_over:
                 self._over_for += seconds
                 self.menu = screens.ending if self._over_for > AFTERMATH else None
             elif input.pressed("menu"):

@@ -7,7 +7,7 @@ import isolume as iso
 from isolume.demo.kinds import ARCHER, FOLK, HERO, HORDE, SQUAD, WEAPONS, rules
 
 Ids = NDArray[np.int64]
-BLOW_FRAME = 3
+BLOW_FRAME, THINK_EVERY = 3, 0.2
 SWEEP_REACH, SWEEP_DAMAGE, SWEEP_EVERY = 2.6, 35, 4
 MENDS = 0.4
 """Health for each thought that is not of a fight."""
@@ -19,8 +19,8 @@ SWEEP = iso.Effect(style="magic", size=3.4)
 
 def arm(world: iso.World) -> None:
     world.units.add_column("foe", np.int64, -1)
-    world.units.add_column("sweep_ready", np.float64)
-    world.after(0.2, think, repeat=True)
+    world.units.add_column("sweep_wait", np.float64)
+    world.after(THINK_EVERY, think, repeat=True)
     world.when("cue", land_blows, repeat=True)
     world.when("hit", land_arrows, repeat=True)
     world.when("player.sweep", sweep, repeat=True)
@@ -30,9 +30,15 @@ def squad(world: iso.World) -> Ids:
     return np.concatenate([world.units.of_kind(kind) for kind in SQUAD])
 
 
+def players_of(world: iso.World, ids: Ids) -> Ids:
+    """On a server, whose each unit is. 0 is nobody's."""
+    return world.units["player"][ids] if "player" in world.units else np.zeros_like(ids)
+
+
 @rules.script
 def think(world: iso.World, event: iso.Event) -> None:
     units = world.units
+    units["sweep_wait"] = np.maximum(units["sweep_wait"][:] - THINK_EVERY, 0)
     for kind, weapon in WEAPONS.items():
         ids = units.of_kind(kind)
         if not len(ids):
@@ -59,10 +65,18 @@ def think(world: iso.World, event: iso.Event) -> None:
 
 
 def _keep_up(world: iso.World, ids: Ids) -> None:
-    if len(heroes := world.units.of_kind(HERO)) and len(ids):
-        leaders = heroes[ids % len(heroes)]
-        far = world.units.gap(ids, leaders) > STRAYS_AT
-        world.units.chase(ids[far], leaders[far], reach=1.2 + ids[far] % 3 * 0.7)
+    """Each follows its player's hero. One who has no player joins the nearest hero that walks."""
+    units, heroes = world.units, world.units.of_kind(HERO)
+    if not (len(heroes) and len(ids)):
+        return
+    strays, walking = ids[players_of(world, ids) == 0], heroes[units.moving(heroes)]
+    if "player" in units and len(strays) and len(walking):
+        apart = np.linalg.norm(units.position[strays][:, None] - units.position[walking], axis=2)
+        units["player"][strays] = units["player"][walking[apart.argmin(axis=1)]]
+    follower, leader = np.nonzero(players_of(world, ids)[:, None] == players_of(world, heroes))
+    ids, leaders = ids[follower], heroes[leader]
+    far = units.gap(ids, leaders) > STRAYS_AT
+    units.chase(ids[far], leaders[far], reach=1.2 + ids[far] % 3 * 0.7)
 
 
 @rules.script
@@ -89,11 +103,11 @@ def sweep(world: iso.World, event: iso.Event) -> None:
     units = world.units
     ids = np.intersect1d(event.units, units.of_kind(HERO))
     ids = ids[
-        (units["sweep_ready"][ids] <= world.time)
+        (units["sweep_wait"][ids] < THINK_EVERY)
         & world.map.allows(units.position[ids], iso.Nav.NO_SPELLS)
     ]
     if len(ids):
-        units["sweep_ready"][ids] = world.time + SWEEP_EVERY
+        units["sweep_wait"][ids] = SWEEP_EVERY
         units.play(ids, "attack", once=True)
         world.burst(SWEEP, units.position[ids])
         world.emit("swept", ids)

@@ -4,7 +4,7 @@ import numpy as np
 
 import isolume as iso
 from isolume.demo import furniture, quest
-from isolume.demo.kinds import HORDE, rules
+from isolume.demo.kinds import HORDE, KING, OGRE, rules
 
 # `#` wall, `~` lava, `=` acid, `o` pit, `,` rubble, `G` gate, `L` its lever, `B` brazier, `I`
 # pillar, `S` shrine, `C` crystal, `x` bones, `$` chest, `@` the way in, `O` ogre and `K` the king.
@@ -97,7 +97,9 @@ def build() -> iso.World:
     world.add(iso.Marker(places("K")[0], name="throne"))
     for area in GOBLIN_HOLES:
         world.add(iso.Spawner(area, kind="goblin", density=0.09, delay=90))
-    for mark, kind in ("O", "ogre"), ("K", "ogre king"):
-        world.units.spawn(rules.kinds[kind], places(mark), HORDE)
+    world.units.spawn(OGRE, places("O"), HORDE)
+    king = world.units.spawn(KING, places("K"), HORDE)
+    world.units.attach(king, iso.Lamp(color=(0.8, 0.3, 1), radius=4))
+    world.units.attach(king, iso.Effect(style="magic", size=1.5, color=(0.8, 0.3, 1), height=0.4))
     quest.begin(world)
     return world

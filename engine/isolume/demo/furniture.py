@@ -29,7 +29,7 @@ def lever(
 ) -> None:
     area = (*tile, 1, 1)
     world.map.scenery.add("lever", (tile[0] + 0.5, tile[1] + 0.5))
-    world.add(iso.Switch(area, name=name, target=gate))
+    world.add(iso.Switch(area, name=name, target=gate, does="set", once=True))
     world.add(iso.ChangeScenery(area, animation="on", blocks=True))
     world.add(iso.WallDown(gate))
 

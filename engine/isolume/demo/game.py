@@ -74,6 +74,7 @@ class Explorer(iso.Game):
 
     follows = True
     """Whether the camera stays with the hero."""
+    client: "iso.Client | None" = None
 
     def setup(self) -> None:
         self.camera, self._steering = iso.Camera(iso.starting_place(self.world)), False
@@ -96,3 +97,6 @@ class Explorer(iso.Game):
             place = self.world.units.shown_position(hero)
             self.camera.follow(place, self.frame_time, float(self.world.map.height_at(place)))
         super().draw()
+        if self.client and not self.client.connected:
+            with self.hud.panel("top"):
+                self.hud.label("The connection is lost. Trying again…")

@@ -14,7 +14,7 @@ GOALS = {
     "return": "Return to the village before nightfall",
     "siege": "Hold the village, and keep the elder alive",
     "wards": "Break the three wards that seal the king's door",
-    "keep": "Pull the lever at the keep, and find the way down",
+    "keep": "Find the way down, in the keep",
     "king": "Slay the ogre king",
     "crystal": "Take back the Dawn Crystal",
     "won": "The valley is saved",
@@ -27,7 +27,12 @@ WARDENS = 14, 2
 """Goblins and ogres at each ward."""
 WARDED_WITHIN = 5
 WARD_HEALS, CHEST_HEALTH = 150, 50
-PORTAL_FLAG, WARD_FLAG = 1, 2
+GATE_FLAG, PORTAL_FLAG, WARD_FLAG = range(3)
+GATES = {
+    "keep": ("lever", "portal", "First pull its lever"),
+    "king": ("gate lever", "throne", "First open his gate"),
+}
+"""By stage: the lever, what lies beyond its gate, and the hint."""
 TORCH = iso.Lamp(radius=8, brightness=0.7, height=1.4)
 BLESSING = iso.Effect(style="magic", size=1.5, color=(1, 0.9, 0.4))
 
@@ -41,7 +46,9 @@ def begin(world: iso.World) -> None:
     """For each level."""
     combat.arm(world)
     world.when("died", mourn, repeat=True)
+    world.when("flag", open_gate, repeat=True)
     world.when("joined", light_torch, repeat=True)
+    world.when("left", free_squad, repeat=True)
 
 
 def place_of(world: iso.World, name: str) -> tuple[float, float]:
@@ -51,12 +58,20 @@ def place_of(world: iso.World, name: str) -> tuple[float, float]:
 def advance(world: iso.World, stage: str, *targets: str, note: str = "") -> None:
     """`targets` name the features that the player is pointed to."""
     places = [place_of(world, name) for name in targets]
-    world.data["shared"] = {"stage": stage, "note": note, "level": world.name, "targets": places}
+    targets_by_level = {world.name: places}
+    if world.name == "dungeon":  # for a player who is still above
+        targets_by_level["main"] = [place_of(world.levels["main"], "portal")]
+    world.data["shared"] = {"stage": stage, "note": note, "targets": targets_by_level}
     world.emit("stage", data={"stage": stage})
 
 
 def _say(world: iso.World, event: iso.Event, text: str) -> None:
-    world.emit("said", event.units, event.data | {"says": text})
+    speaker = {key: event.data[key] for key in ("name", "portrait") if key in event.data}
+    world.emit("said", event.units, speaker | {"says": text})
+
+
+def _heroes(world: iso.World, event: iso.Event) -> combat.Ids:
+    return np.intersect1d(event.units, world.units.of_kind(HERO))
 
 
 def _volunteers(world: iso.World) -> list[str]:
@@ -64,10 +79,8 @@ def _volunteers(world: iso.World) -> list[str]:
 
 
 def _enlist(world: iso.World, kind: iso.UnitKind, place: Any, count: int) -> None:
-    ids = world.units.spawn(kind, place + world.random.uniform(-0.4, 0.4, (count, 2)), FOLK)
+    world.units.spawn(kind, place + world.random.uniform(-0.4, 0.4, (count, 2)), FOLK)
     world.burst(BLESSING, place)
-    if "player" in world.units and len(heroes := world.units.of_kind(HERO)):
-        world.units["player"][ids] = world.units["player"][np.resize(heroes, count)]
 
 
 def _make_up_losses(world: iso.World, at: str) -> None:
@@ -76,7 +89,12 @@ def _make_up_losses(world: iso.World, at: str) -> None:
 
 @rules.script
 def light_torch(world: iso.World, event: iso.Event) -> None:
-    world.units.attach(event.units, TORCH)
+    world.units.attach(_heroes(world, event), TORCH)
+
+
+@rules.script
+def free_squad(world: iso.World, event: iso.Event) -> None:
+    world.units["player"][np.intersect1d(event.units, combat.squad(world))] = 0
 
 
 @rules.script
@@ -113,7 +131,7 @@ def recruit(world: iso.World, event: iso.Event) -> None:
 
 @rules.script
 def enter_village(world: iso.World, event: iso.Event) -> None:
-    if story(world)["stage"] == "return" and np.isin(event.units, world.units.of_kind(HERO)).any():
+    if story(world)["stage"] == "return" and len(_heroes(world, event)):
         advance(world, "siege", note="Night is falling")
         _pass_time(world, until=21.5)
         world.after(14, send_wave, {"wave": 0})
@@ -151,7 +169,12 @@ def drive_wave(world: iso.World, event: iso.Event) -> None:
     raiders = np.compress(units.alive(event.data["raiders"]), event.data["raiders"])
     if story(world)["stage"] != "siege":
         return
-    if len(raiders):
+    if world.data.pop("overrun", False):
+        units.remove(raiders)
+        advance(world, "siege", note="The elder fell, and the night begins again")
+        _make_up_losses(world, "Elder")
+        world.after(14, send_wave, {"wave": 0})
+    elif len(raiders):
         idle = raiders[~units.moving(raiders) & (units.quarry(raiders) < 0)]
         units.move_to(idle, place_of(world, "Elder"))
         world.after(1, drive_wave, event.data)
@@ -192,7 +215,7 @@ def break_ward(world: iso.World, event: iso.Event) -> None:
         advance(world, "wards", *left, note=f"{len(left)} more to break")
     else:
         world.flags.set(place_of(world, "portal"), PORTAL_FLAG)
-        advance(world, "keep", "lever", "portal")
+        _point_past_gate(world, "keep")
 
 
 @rules.script
@@ -207,20 +230,28 @@ def open_chest(world: iso.World, event: iso.Event) -> None:
 
 @rules.script
 def descend(world: iso.World, event: iso.Event) -> None:
-    """The squad goes down with its hero."""
-    if np.isin(event.units, world.units.of_kind(HERO)).any():
-        dungeon = world.levels["dungeon"]
-        world.teleport(combat.squad(world), place_of(dungeon, "start"), "dungeon")
+    """A squad goes down with its hero."""
+    if len(heroes := _heroes(world, event)):
+        dungeon, squad = world.levels["dungeon"], combat.squad(world)
+        theirs = np.isin(combat.players_of(world, squad), [0, *combat.players_of(world, heroes)])
+        world.teleport(squad[theirs], place_of(dungeon, "start"), "dungeon")
         if story(world)["stage"] == "keep":
             _make_up_losses(dungeon, "start")
-            advance(dungeon, "king", "gate lever", note="First open his gate")
-            dungeon.when("flag", open_gate)
+            _point_past_gate(dungeon, "king")
+
+
+def _point_past_gate(world: iso.World, stage: str) -> None:
+    lever, beyond, note = GATES[stage]
+    if world.flags.get(place_of(world, lever), GATE_FLAG):
+        advance(world, stage, beyond)
+    else:
+        advance(world, stage, lever, note=note)
 
 
 @rules.script
 def open_gate(world: iso.World, event: iso.Event) -> None:
-    if story(world)["stage"] == "king":
-        advance(world, "king", "throne")
+    if (stage := story(world)["stage"]) == ("king" if world.name == "dungeon" else "keep"):
+        _point_past_gate(world, stage)
 
 
 @rules.script
@@ -234,16 +265,20 @@ def take_crystal(world: iso.World, event: iso.Event) -> None:
 
 @rules.script
 def mourn(world: iso.World, event: iso.Event) -> None:
-    units = world.units
-    heroes = np.intersect1d(event.units, units.of_kind(HERO))
-    if story(world)["stage"] in ("won", "lost"):
+    """A server has no earlier game to go back to, so there the fallen rise."""
+    units, heroes, stage = world.units, _heroes(world, event), story(world)["stage"]
+    elder, king = (np.intersect1d(event.units, units.of_kind(kind)) for kind in (ELDER, KING))
+    if stage in ("won", "lost"):
         return
-    if len(heroes) and len(heroes) < sum(
-        len(level.units.of_kind(HERO)) for level in world.levels.values()
-    ):
-        units.health[heroes] = HERO.health / 2  # while another player stands, the fallen rise
-        units.position[heroes] = place_of(world, "start")
-    elif len(heroes) or np.isin(event.units, units.of_kind(ELDER)).any():
-        advance(world, "lost", note="You have fallen." if len(heroes) else "The elder is dead.")
-    elif np.isin(event.units, units.of_kind(KING)).any():
+    if "player" not in units and (len(heroes) or len(elder)):
+        return advance(
+            world, "lost", note="You have fallen." if len(heroes) else "The elder is dead."
+        )
+    if len(heroes):
+        units.health[heroes] = HERO.health / 2
+        world.teleport(heroes, place_of(world, "start"))
+        world.emit("blessed", heroes, {"says": "You have fallen, and rise where you set out."})
+    if len(elder):
+        units.health[elder], world.data["overrun"] = ELDER.health, stage == "siege"
+    if len(king):
         advance(world, "crystal", "crystal")

@@ -5,13 +5,18 @@ from numpy.typing import NDArray
 
 import isolume as iso
 from isolume.demo import quest
+from isolume.demo.kinds import FOLK, KING
 
 GOLD = 1, 0.82, 0.35
+PANELS = 140
+"""Points at the top and bottom that the arrows keep out of."""
 
 
 def _targets(world: iso.World) -> NDArray[np.float64]:
-    story = quest.story(world)
-    return np.reshape(story["targets"] if story["level"] == world.name else [], (-1, 2))
+    kings = world.units.shown_position(world.units.of_kind(KING))
+    if len(seen := kings[world.sees(FOLK, kings)]):
+        return np.asarray(seen)
+    return np.reshape(quest.story(world)["targets"].get(world.name, []), (-1, 2))
 
 
 def mark_targets(game: iso.Game) -> None:
@@ -47,7 +52,8 @@ def _point_to(game: iso.Game, targets: NDArray[np.float64]) -> None:
     middle = np.divide(canvas.size, 2)
     pixels = game.camera.to_screen(targets, game.world.map.height_at(targets))
     away = pixels / game.renderer.pixel_ratio - middle
-    beyond = (abs(away) / (middle * (0.9, 0.62))).max(axis=1, keepdims=True)
+    room = np.maximum(np.minimum(middle * (0.9, 0.62), middle - (0, PANELS)), 20)
+    beyond = (abs(away) / room).max(axis=1, keepdims=True)
     away, beyond = away[beyond[:, 0] > 1.1], beyond[beyond[:, 0] > 1.1]
     tips, way = middle + away / beyond, 14 * away / np.hypot(*away.T)[:, None]
     aside = way[:, ::-1] * (0.8, -0.8)

@@ -7,7 +7,7 @@ from isolume.jit import Array
 from isolume.maps.layer import REGION, with_neighbours
 from isolume.maps.table import OWN, ROW_MASK
 from isolume.net.ledger import Ledger, build_of, opening
-from isolume.net.news import News
+from isolume.net.news import News, public
 from isolume.net.protocol import Rows, Sights, Update, Welcome, as_matrix, encode, pack
 from isolume.net.rows import OWNER, Sheet, padded, seen_tables
 from isolume.sim.rules.events import Event
@@ -31,7 +31,8 @@ class Feed:
     def refresh(self) -> None:
         level = self.level
         ticks, self._tick = level.clock.ticks - self._tick, level.clock.ticks
-        self.changes, self.news, self.events = self._ledger.take(), News(self.events), []
+        self.news, self.events = News(public(self.events, level.features)), []
+        self.changes = self._ledger.take()
         if self.changes:
             self._opening = None
         sources = level.units.table["source"]

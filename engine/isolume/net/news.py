@@ -1,12 +1,13 @@
 """Which events a player may know of, and their form on the wire."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from isolume import checks
 from isolume.jit import Array
-from isolume.maps.feature import TEAMS
+from isolume.maps.feature import TEAMS, Features
 from isolume.net.protocol import Sights, as_matrix, decode, encode, pack, unpack
 from isolume.sim.rules.events import Event
 
@@ -17,6 +18,8 @@ FROM_PLAYER = "player."
 """What the names of the events that a client may emit start with."""
 OWN_BUSINESS = {"arrived", "blocked", "spawned", "trigger"}
 """They tell of orders and rules, so only those who share the unit's sight hear of them."""
+SAID = "feature", "name", "says", "to_player"
+"""All that is told of the data of a feature's event."""
 INVOLVED = np.dtype(
     [("event", "<u4"), ("unit", "<i8"), ("other", "<i8"), ("position", "<f4", 2), ("team", "u1")]
 )
@@ -26,12 +29,26 @@ def _addressee(event: Event) -> object:
     return event.data.get("player" if event.name.startswith(FROM_PLAYER) else "to_player")
 
 
+def public(events: list[Event], features: Features) -> list[Event]:
+    """Without what clients work out, what comes in every tick, and the features' own data."""
+    told = []
+    for event in events:
+        if event.name in ("trigger", "spoke"):
+            id = event.data.get("feature")
+            if isinstance(id, int) and getattr(features.get(id), "on", "") == "stay":
+                continue
+            said = {key: event.data[key] for key in SAID if key in event.data}
+            event = replace(event, data=said)
+        if event.name[:1] != "_" and event.name != "sighted":
+            told.append(event)
+    return told
+
+
 class News:
     """A level's events since the last update, packed once for all players."""
 
     def __init__(self, events: list[Event]) -> None:
-        # A client works out "sighted" from what it is shown.
-        self._events = events = [e for e in events if e.name[:1] != "_" and e.name != "sighted"]
+        self._events = events
         self._heads = [encode((e.name, checks.plain("an event's data", e.data))) for e in events]
         counts = [len(event.units) for event in events]
         self._involved = involved = np.zeros(sum(counts), INVOLVED)
