@@ -28,7 +28,11 @@ vec2 brightest_before(vec2 place, vec2 footprint) {
 
 // `shading` is the sunlight that a surface would take, then its share of all other light.
 vec3 light_in(vec4 texel, vec4 shading) {
-    return texel.rgb * (BRIGHTEST * shading.a) + texel.a * shading.rgb;
+    // Past daylight it levels off, or lamps that meet would bleach all around them.
+    vec3 light = texel.rgb * BRIGHTEST;
+    float excess = max(max(light.r, max(light.g, light.b)) - 1.0, 0.0);
+    light -= (light - NIGHT.r) * (0.36 * excess);
+    return light * shading.a + texel.a * shading.rgb;
 }
 
 vec3 light_at(vec2 uv, vec4 shading) {

@@ -157,3 +157,11 @@ def test_a_channel_one_tile_wide_shows_its_fluid(draw):
     world.map.fluid[:, 16] = iso.Fluid.LAVA
     red, _, blue = draw(world)[..., :3].astype(int).transpose(2, 0, 1)
     assert (red > blue + 150).sum() > 500
+
+
+def test_lamps_that_meet_do_not_bleach_the_ground(draw):
+    world = iso.World(32, 32)
+    world.map.ground[:], world.hour = world.art.texture(np.full((4, 4, 3), 160)), 0
+    for _ in range(30):
+        world.add(iso.Lamp((16, 16)))
+    assert 200 < draw(world)[..., :3].max() < 250

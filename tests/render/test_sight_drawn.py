@@ -185,3 +185,14 @@ def test_a_ready_drawn_wall_is_lit_from_before_it(draw, lamp, is_lit):
     dark = at(draw(world), pixel := pixel_of((16.5, 16.5, 0.5), MIDDLE))
     world.add(iso.Lamp(lamp))
     assert (at(draw(world), pixel)[0] > dark[0] + 60) == is_lit
+
+
+def test_a_wall_casts_its_shadow_only_once_it_has_been_seen(draw, renderer):
+    world, renderer.quality = plain_world(), "high"
+    viewer = stand(world, (16.5, 16.5), BLUE)
+    world.units.sight[viewer], world.sight_mode, world.eyes, world.hour = 4, "fog", 0, 16.5
+    clear = draw(world)
+    world.map.wall[8:24, 8] = 4
+    np.testing.assert_array_equal(draw(world), clear)
+    world.units.sight[viewer], beside = 12, pixel_of((13.7, 17), MIDDLE)
+    assert sum(at(draw(world), beside)) < 0.8 * sum(at(clear, beside))

@@ -99,7 +99,7 @@ def build() -> iso.World:
         world.add(iso.Spawner(area, kind="goblin", density=0.09, delay=90))
     world.units.spawn(OGRE, places("O"), HORDE)
     king = world.units.spawn(KING, places("K"), HORDE)
-    world.units.attach(king, iso.Lamp(color=(0.8, 0.3, 1), radius=4))
+    world.units.attach(king, iso.Lamp(color=(0.6, 0.3, 1), radius=4, brightness=0.6))
     world.units.attach(king, iso.Effect(style="magic", size=1.5, color=(0.8, 0.3, 1), height=0.4))
     quest.begin(world)
     return world

@@ -129,18 +129,18 @@ class LightPass:
             frame.shaders.version,
             frame.quality,
         )
+        if veiled and not even:
+            veil.refresh(
+                (placement, fading.ground_version, frame.shaders.version),
+                lambda: self._draw_veil(frame, world, fading),
+            )
+        veil.texture.use(UNITS["veil"])
         bare.refresh(
-            (key, even or casters.faces_version),
+            (key, even or (casters.faces_version, bool(casters.faces) and veil.key)),
             lambda: self._draw_bare(frame, [] if even else casters.faces),
         )
         if not even:
             bare.texture.use(UNITS["bare_light"])
-            if veiled:
-                veil.refresh(
-                    (placement, fading.ground_version, frame.shaders.version),
-                    lambda: self._draw_veil(frame, world, fading),
-                )
-            veil.texture.use(UNITS["veil"])
             still.refresh(
                 (casters.scenery_key, veil.key),
                 lambda: self._draw_shadows(frame, casters.scenery, 1.0),
