@@ -12,6 +12,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -62,6 +65,25 @@ def inner(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """An `inner` helper that is copied into each caller."""
     return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        place = builder.gep(data, [context.cast(builder, arguments[1], index, numba.intp)])
+        hints = [cgutils.int32_t(hint) for hint in (1, 3, 1)]  # to write, to keep, and not code
+        operands = [builder.bitcast(place, cgutils.voidptr_t), *hints]
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in operands])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch"), operands
+        )
+        return context.get_dummy_value()
+
+    return numba.void(array, index), emit
+
+
+prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
+"""In a kernel, starts to bring an item of a flat array into the processor's cache."""
 
 
 def parts_of(count: int, most: int = MOST_THREADS, each: int = 1) -> list[slice]:

@@ -18,6 +18,7 @@ from isolume.jit import (
     kernel,
     lean,
     parts_of,
+    prefetch,
     single,
     unsigned,
     whole,
@@ -45,7 +46,7 @@ CRAWL = 0.12
 """The share of its speed that a unit in a queue keeps, so that no ring of them waits for ever."""
 MOST_NEIGHBOURS = 24
 """In each row of cells. A pile costs no more for each unit than a crowd does."""
-BLOCK = 4
+BLOCK, AHEAD = 4, 12
 ONE = single(1)
 
 
@@ -130,10 +131,17 @@ def _concerned(units: Members, shape: tuple[int, int], widest: float) -> Array:
     return rows[:count]
 
 
+@inlined
+def body_of(bodies: Array, places: Array, index: int) -> Record:
+    """For a loop over the rows, whose bodies lie all over memory."""
+    prefetch(bodies, places[min(index + AHEAD, len(places) - 1)])
+    return bodies[places[index]]
+
+
 @lean
 def _embody(units: Members, rows: Array, places: Array, bodies: Array, seconds: float) -> None:
     for index, row in enumerate(rows):
-        body, order = bodies[places[index]], units.order[row]
+        body, order = body_of(bodies, places, index), units.order[row]
         body.x, body.y = units.position[row, 0], units.position[row, 1]
         body.aim_x, body.aim_y = units.aim[row, 0], units.aim[row, 1]
         body.radius, body.layer = units.radius[row], units.gait[row] // SIZES == FLIES

@@ -18,7 +18,7 @@ from isolume.sim.units.columns import (
     STOPPING,
     WAITING,
 )
-from isolume.sim.units.crowd import BEHIND_IDLE, TOUCHING, Crowd
+from isolume.sim.units.crowd import BEHIND_IDLE, TOUCHING, Crowd, body_of
 from isolume.sim.units.movement import Metric, Movers, length_of, next_waypoint, put
 
 STILL = 0.06
@@ -45,7 +45,7 @@ def steer(units: Movers, crowd: Crowd, stack: Stack, points: Array, step: Step) 
     """Returns how many units ended their move, and how many want a new path."""
     ended = lost = 0
     for index, row in enumerate(crowd.rows):
-        body, order = crowd.bodies[crowd.places[index]], units.order[row]
+        body, order = body_of(crowd.bodies, crowd.places, index), units.order[row]
         if order <= STOPPING and not body.contact:
             continue
         grid, shift = stack.number[units.gait[row]], inset(units.gait[row])
