@@ -25,7 +25,9 @@ ROW_MASK = (1 << ROW_BITS) - 1
 
 def distinct(values: Array) -> Array:
     """As `np.unique`, which hashes and is several times slower on whole numbers."""
-    ordered = np.sort(values, axis=None)
+    ordered = np.ravel(values)
+    if (ordered[1:] < ordered[:-1]).any():
+        ordered = np.sort(ordered)
     return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
 
 

@@ -42,20 +42,31 @@ def find_slots(
         ahead, aside = _lattice(reach, spacing, count, formation)
         cos, sin = math.cos(facing), math.sin(facing)
         x, y = goal[0] + ahead * cos - aside * sin, goal[1] + ahead * sin + aside * cos
-        points = np.stack([x, y], axis=1)
-        scores = FORMATIONS[formation](ahead, aside) + FORMATIONS["crowd"](ahead, aside) * 1e-3
+        points = np.stack([x, y], axis=2).reshape(-1, 2)
+        scores = (
+            FORMATIONS[formation](ahead, aside) + FORMATIONS["crowd"](ahead, aside) * 1e-3
+        ).ravel()
         scores += _fit(grid.links, detours, low, radius, spacing / 4, points)
         usable = int(np.count_nonzero(scores < UNREACHED))
         # Along a corridor, the lattice would grow by the square of the places that it gains.
         if usable >= count or enclosed or reach > (3 * math.sqrt(count) + 150) * spacing:
-            best = np.argsort(scores, kind="stable")[: min(usable, count)]
-            return np.resize(points[best] if usable else goal, (count, 2))  # too few are shared
+            best = points.take(_least(scores, min(usable, count)), axis=0) if usable else goal
+            return best if usable >= count else np.resize(best, (count, 2))  # too few are shared
         reach *= 1.6
 
 
+def _least(scores: Array, count: int) -> Array:
+    """Their indices, without a sort. Ties go to the first, on any machine."""
+    worst = np.partition(scores, count - 1)[count - 1]
+    better = np.flatnonzero(scores < worst)
+    return np.concatenate([better, np.flatnonzero(scores == worst)[: count - len(better)]])
+
+
 def _lattice(reach: float, spacing: float, count: int, formation: str) -> tuple[Array, Array]:
+    """Two arrays that broadcast to [rank, file]."""
     ranks = math.ceil(reach / spacing * 1.16)
-    ahead, aside = np.indices((2 * ranks + 1, 2 * ranks + 1), np.float64).reshape(2, -1) - ranks
+    aside = np.arange(-ranks, ranks + 1.0)
+    ahead = aside[:, None]
     if formation == "crowd":
         return ahead * spacing * math.sqrt(0.75), (aside + ahead % 2 / 2) * spacing
     between = 0.5 * (formation == "box" and math.ceil(count**0.5) % 2 == 0)  # it has no middle

@@ -63,7 +63,7 @@ class Pilot:
         taken, gaits = np.zeros((0, 2)), table["gait"][rows]
         for gait in sorted(distinct(gaits).tolist(), key=lambda gait: -(gait % SIZES)):
             which, shift, labels = np.flatnonzero(gaits == gait), inset(gait), grids.labels(gait)
-            areas = areas_near(labels, starts := table["position"][rows[which]] - shift)
+            areas = areas_near(labels, starts := table["position"].take(rows[which], 0) - shift)
             firsts = back = np.arange(len(which))
             if formation:
                 _, firsts, back = np.unique(areas, return_index=True, return_inverse=True)
@@ -90,7 +90,7 @@ class Pilot:
         table, shift = self._table, inset(gait)
         radius, slots = float(table["radius"][rows].max()), goal[None].copy()
         if radius or formation != "crowd":
-            x, y = goal + shift - table["position"][rows].mean(axis=0)
+            x, y = goal + shift - [table["position"][rows, axis].mean() for axis in range(2)]
             grid, spacing = (
                 self._finder.grids.grid(gait),
                 max(radius * SPACING, 0.1) if radius else 0.7,
@@ -144,10 +144,8 @@ class Pilot:
         table, group = self._table, self.groups[number]
         table["order"][rows], table["plan"][rows], table["group"][rows] = FLOWING, UNPLANNED, number
         # Straight for the goal, until the field comes.
-        table["target"][rows], table["coast"][rows] = (
-            table["goal"][rows] - table["position"][rows],
-            0,
-        )
+        table["target"][rows] = table["goal"].take(rows, 0) - table["position"].take(rows, 0)
+        table["coast"][rows] = 0
         group.members, group.hungry = distinct(np.r_[group.members, rows]), True
 
     def follow(self, rows: Array, points: Array, counts: Array | int, loop: bool) -> None:

@@ -109,7 +109,7 @@ class Units(Roster):
         rows, first, back = np.unique(given.ravel(), return_index=True, return_inverse=True)
         reached, going = np.zeros(len(rows), np.bool_), self._mobile(rows)
         reached[going] = self.driver.send(
-            rows[going], each[first[going]], formation if goals.ndim == 1 else None, queue
+            rows[going], each.take(first[going], 0), formation if goals.ndim == 1 else None, queue
         )
         return reached[back].reshape(given.shape)[()]
 
