@@ -11,17 +11,19 @@ flat VARYING float page;
 
 #ifdef VERTEX
 in vec4 in_ends;    // of its middle line
-in vec4 in_size;    // the heights of those, half its width, and the width of its outline or 0
+in vec4 in_part;    // the corners of the part of it that this is, from 0 to 1
+in vec4 in_heights; // by vertex
+in vec2 in_size;    // half its width, and the width of its outline or 0
 in vec4 in_color;
 in float in_shape;
 
 void main() {
-    vec2 span = in_ends.zw - in_ends.xy, corner = quad_corner(gl_VertexID);
+    vec2 span = in_ends.zw - in_ends.xy, corner = mix(in_part.xy, in_part.zw, quad_corner(gl_VertexID));
     vec2 along = length(span) > 1e-6 ? normalize(span) : vec2(1.0, 0.0);
-    shape = vec4(length(span) / 2.0 + (in_shape == ROUND ? in_size.z : 0.0), in_size.zw, in_shape);
+    shape = vec4(length(span) / 2.0 + (in_shape == ROUND ? in_size.x : 0.0), in_size, in_shape);
     offset = (corner * 2.0 - 1.0) * (shape.xy + (in_shape < 0.0 ? 2.0 / tile_pixels : 0.0));
     vec2 place = (in_ends.xy + in_ends.zw) / 2.0 + along * offset.x + vec2(-along.y, along.x) * offset.y;
-    vec3 pixel = project(vec3(place, mix(in_size.x, in_size.y, corner.x)));
+    vec3 pixel = project(vec3(place, in_heights[gl_VertexID]));
     gl_Position = clip_position(pixel + vec3(0.0, 0.0, 0.3 * rise())); // clear of gentle slopes
 
     color = vec4(in_color.rgb, 1.0) * in_color.a;

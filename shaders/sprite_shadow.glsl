@@ -19,8 +19,7 @@ void main() {
     float depth = (sprite.size.x + sprite.size.y) * abs(to_picture[1].y) / 4.0;
     float height = -offset.y / rise() * max(1.0 + depth / min(sprite.picture.box.y, -1.0), 0.5);
     spot = sprite.place.xy + aside * offset.x + away * height;
-    float shown = textureLod(veil, light_uv(sprite.place.xy), 0.0).r;
-    bool casts = is_shown(sprite, shown) && !sprite.is_glow && sprite.size.z > 0.2;
+    bool casts = is_shown(sprite, veil_over(sprite)) && !sprite.is_glow && sprite.size.z > 0.2;
     gl_Position = casts ? light_position(spot) : UNSEEN;
 
     texel = sprite.picture.texels.xy + sprite.picture.texels.zw * corner;

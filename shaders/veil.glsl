@@ -3,8 +3,6 @@
 
 VARYING vec2 uv;
 
-uniform vec4 level_placement; // from a place to the coordinates of `levels`
-
 #ifdef VERTEX
 void main() {
     uv = quad_corner(gl_VertexID);
@@ -14,8 +12,7 @@ void main() {
 #endif
 }
 #else
-uniform sampler2D levels; // by tile: explored, and in sight
-uniform float softness;   // in tiles
+uniform float softness; // in tiles
 
 out vec4 shown;
 
@@ -30,10 +27,7 @@ void main() {
     }
     // The edge is softened inward, so that it gives nothing away.
     level = smoothstep(vec2(0.5, 0.3), vec2(1.0), level);
-    ivec2 size = textureSize(levels, 0);
-    vec2 own = texelFetch(levels, clamp(ivec2(uv * vec2(size)), ivec2(0), size - 1), 0).rg;
-    level = softness > 0.0 ? level : min(level, own);
-    shown = vec4(level.x * mix(REMEMBERED, 1.0, level.y));
+    shown = vec4(veil_of(softness > 0.0 ? level : min(level, level_at(uv))));
 #endif
 }
 #endif

@@ -6,6 +6,8 @@
 uniform sampler2D light_map;
 uniform sampler2D bare_light; // with no sprite's shadow in it
 uniform sampler2D veil;       // how much of the ground the player is shown, laid out likewise
+uniform sampler2D levels;     // the same by tile, before it is softened: explored, and in sight
+uniform vec4 level_placement; // from a place to the coordinates of `levels`
 uniform vec4 light_placement; // from (right, near) to the light map's coordinates
 
 const float BRIGHTEST = 255.0 / 128.0;
@@ -13,6 +15,15 @@ const float REMEMBERED = 0.45; // the veil over ground that is out of sight
 
 vec2 light_uv(vec2 place) {
     return project(vec3(place, 0.0)).xy * light_placement.xy + light_placement.zw;
+}
+
+float veil_of(vec2 level) {
+    return level.x * mix(REMEMBERED, 1.0, level.y);
+}
+
+vec2 level_at(vec2 uv) {
+    ivec2 size = textureSize(levels, 0);
+    return texelFetch(levels, clamp(ivec2(uv * vec2(size)), ivec2(0), size - 1), 0).rg;
 }
 
 vec2 brighter(vec2 uv, vec2 other) {

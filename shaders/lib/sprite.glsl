@@ -4,6 +4,7 @@
 
 // A unit counts as this many tiles nearer than it is, so that a wall beside it cuts off no arm.
 const float UNIT_LEAD = 0.25;
+const float FLIER_LEAD = 2.0; // and a flier this many more, so that it shows over what it crosses
 const float LEAST_SHOWN = 0.12; // scenery under a darker veil is not drawn
 
 #ifdef VERTEX
@@ -15,6 +16,7 @@ in uint in_row;
 
 const uint IS_SCENERY = 0x80000000u, IS_GLOW = 0x40000000u, IS_DECOR = 0x20000000u;
 const uint OCCLUDES = 0x10000000u, IS_BUILDING = 0x08000000u; // a unit, drawn as scenery is
+const uint FLIES = 0x04000000u;
 
 uniform float tick_left; // how much of the last tick's motion is still to be shown
 
@@ -30,7 +32,20 @@ struct Sprite {
     Picture picture;
 };
 
-// Units are hidden by their opacity, and scenery by the veil over its ground.
+// The veil over a sprite. What blocks sight hides its own middle, so its best shown tile counts.
+float veil_over(Sprite sprite) {
+    vec2 uv = light_uv(sprite.place.xy);
+    if (sprite.is_unit || ((in_row & (OCCLUDES | IS_BUILDING)) == 0u && uv.y < 1.0)) return textureLod(veil, uv, 0.0).r;
+    ivec2 steps = clamp(ivec2(sprite.size.xy + 0.5), 1, 6);
+    vec2 level = vec2(0.0);
+    for (int n = 0; n < steps.x * steps.y; n++) {
+        vec2 aside = (vec2(n % steps.x, n / steps.x) + 0.5) / vec2(steps) - 0.5;
+        level = max(level, level_at((sprite.place.xy + aside * sprite.size.xy) * level_placement.xy + level_placement.zw));
+    }
+    return veil_of(level);
+}
+
+// Units are hidden by their opacity, and scenery by the veil.
 bool is_shown(Sprite sprite, float veil_level) {
     return sprite.is_unit || (in_row & IS_BUILDING) != 0u || veil_level > LEAST_SHOWN;
 }
@@ -40,7 +55,8 @@ Sprite this_sprite(float scale) {
     vec3 place = in_position - (is_unit ? vec3(in_shape.xyz) / 1024.0 * tick_left : vec3(0.0));
     vec3 pixel = project(place);
     pixel.xy = floor(pixel.xy + 0.52); // not 0.5, where rounding errors would flip it to and fro
-    if (is_unit) pixel.z += UNIT_LEAD * (abs(to_picture[0].z) + abs(to_picture[1].z));
+    float lead = UNIT_LEAD + ((in_row & FLIES) != 0u ? FLIER_LEAD : 0.0);
+    if (is_unit) pixel.z += lead * (abs(to_picture[0].z) + abs(to_picture[1].z));
 
     Clip clip = clip_at(int(in_look.x));
     int frame = frame_of(clip, time - in_start, float(in_shape.w) * TAU / 65536.0);

@@ -20,14 +20,16 @@ float light_up(Sprite sprite) {
     vec2 uv = lit_from(sprite);
     float shown = 1.0, sunny = textureLod(light_map, uv, 0.0).a;
     light = vec4(light_at(uv, vec4(0.0, 0.0, 0.0, 1.0)), 1.0);
+#ifndef EVEN_LIGHT
+    shown = veil_over(sprite);
+#endif
 #ifdef VARIED_LIGHT
     vec4 bare = textureLod(bare_light, uv, 0.0);
-    shown = textureLod(veil, uv, 0.0).r;
     // What stands where the ground fades to black would be a black shape over all behind it.
-    float raised = max(REMEMBERED - shown, 0.0);
+    float dimmed = textureLod(veil, uv, 0.0).r, raised = max(max(shown, REMEMBERED) - dimmed, 0.0);
     light.rgb += bare.rgb * BRIGHTEST * raised;
     // Nothing stands in its own shadow.
-    sunny = (sprite.is_unit ? textureLod(still_light, uv, 0.0).a : bare.a) * (shown + raised);
+    sunny = (sprite.is_unit ? textureLod(still_light, uv, 0.0).a : bare.a) * (dimmed + raised);
 #endif
     light.rgb += sunlight() * sunny;
     if (sprite.is_glow) {

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import isolume as iso
@@ -113,3 +114,15 @@ def test_a_games_own_pass_runs_over_the_picture_and_reloads(tmp_path):
         renderer.post["own.glsl"]["tint"] = 3
         with pytest.raises(iso.Error, match="does not fit the uniform tint"):
             renderer.draw(world, iso.Camera(MIDDLE))
+
+
+@pytest.mark.parametrize("rise", [0, 0.2, -0.2])
+def test_a_large_mark_follows_the_ground(draw, renderer, rise):
+    world, (y, x) = plain_world(), np.indices((32, 32))
+    world.map.height = 0.7 + rise * np.hypot(x - 15.5, y - 15.5).clip(0, 5)
+    renderer.marks.circle((16, 16), 2.2, (1, 0, 0), width=0.4)
+    renderer.marks.line([(13, 16), (19, 16)], (1, 0, 0), width=0.4)
+    picture = draw(world)
+    ring = [(16 + 2 * np.cos(turn), 16 + 2 * np.sin(turn)) for turn in range(7)]
+    for place in *ring, (16, 16):
+        assert at(picture, pixel_of((*place, world.map.height_at(place)), (16, 16))) == RED

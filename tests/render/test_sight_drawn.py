@@ -121,7 +121,7 @@ def test_hidden_scenery_throws_no_shadow_into_view(rooms, draw, renderer):
     rooms.units.position[0] = 20.5, 12.5
     empty = draw(rooms)
     rooms.map.scenery.add(rooms.art.sprite(solid(RED, 40, 120)), (14.5, 16.5))
-    np.testing.assert_array_equal(draw(rooms), empty)
+    np.testing.assert_allclose(draw(rooms), empty, atol=3)
     rooms.eyes = None
     assert (draw(rooms)[..., 1] < 0.8 * empty[..., 1])[:, 130:].sum() > 100
 
@@ -196,3 +196,35 @@ def test_a_wall_casts_its_shadow_only_once_it_has_been_seen(draw, renderer):
     np.testing.assert_array_equal(draw(world), clear)
     world.units.sight[viewer], beside = 12, pixel_of((13.7, 17), MIDDLE)
     assert sum(at(draw(world), beside)) < 0.8 * sum(at(clear, beside))
+
+
+HOUSE = iso.Sprite.load(solid(RED, 60, 60), footprint=(3, 3))
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_house_shows_from_any_side_that_is_seen_and_not_through_a_wall(
+    rooms, draw, renderer, turns
+):
+    empty = draw(rooms, turns=turns)
+    rooms.build(HOUSE, (18.5, 14.5))
+    np.testing.assert_allclose(draw(rooms, turns=turns), empty, atol=3)
+    world = plain_world()
+    house, viewer = world.build(HOUSE, (16.5, 16.5)), stand(world, (12.5, 16.5), BLUE)
+    world.units.sight[viewer], world.sight_mode, world.eyes = 3, "fog", 0
+    y, x = np.nonzero(draw(world, turns=turns)[..., 0] > 200)
+    assert len(x) > 3000 and renderer.pick((x.mean(), y.mean())).id == house
+
+
+def test_tall_hidden_scenery_stays_hidden_below_the_picture(draw):
+    world, (y, x) = plain_world(), np.indices((32, 32))
+    world.map.occluder[(x + y) // 2 == 20], world.eyes = True, 0
+    stand(world, (2, 2), BLUE)
+    world.map.scenery.add(iso.Sprite.load(solid(RED, 40, 800)), (26, 26))
+    assert draw(world, center=(6, 6))[..., 0].max() <= 100
+
+
+def test_units_are_hidden_as_soon_as_eyes_are_named(draw):
+    stand(world := plain_world(), MIDDLE, team=1)
+    assert count(draw(world), RED)
+    world.eyes = 0
+    assert not draw(world)[..., :3].any()

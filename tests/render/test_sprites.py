@@ -212,3 +212,14 @@ def test_one_picture_wider_than_any_texture(draw, width):
         GREEN,
         GREY,
     ]
+
+
+def test_a_flier_shows_over_a_roof_and_is_found_where_it_is_drawn(draw, renderer):
+    world = plain_world()
+    world.map.scenery.add(iso.Sprite.load(solid(BLUE, 120, 120), footprint=(3, 3)), (16, 16))
+    kind = iso.UnitKind(sprite=iso.Sprite.load(solid(RED, 16, 60)), flies=True)
+    flier = world.units.spawn(kind, (15.8, 15.8), team=1)
+    y, x = np.nonzero((draw(world)[..., :3] == RED).all(axis=2))
+    assert len(x) == 16 * 60
+    assert renderer.pick((x.mean(), y.mean())).point[:2] == pytest.approx((16, 16), abs=0.2)
+    assert renderer.units_in((x.min(), y.min()), (x.max(), y.min() + 5)).tolist() == [flier]

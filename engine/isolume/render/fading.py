@@ -35,8 +35,8 @@ class Fading:
         """`area` is in regions."""
         now = world.time + world.clock.fraction / world.clock.tick_rate
         step = (now - self._time) / FADE if now > self._time and eyes == self._eyes else 1.0
+        self.unit_version += self._eyes != (-1 if eyes is None else eyes)
         if eyes is None:
-            self.unit_version += self._eyes >= 0
             self.opacity, self.levels, self._look = self.opacity[:0], self.levels[:0], None
         else:
             self._ease_units(world, eyes, step)

@@ -81,7 +81,8 @@ class ImagePass:
         pages = cache.take(keys, lambda key: Page(self._device, *key))
         if self._palette is None or len(self._palette.clip) != len(map.art.tiles):
             self._palette = Palette(map.art, self._gallery.reach)
-        stores = [map.height.store, *(layer.tile.store for layer in layers)]
+        stores = [map.height.store, map.fluid.store, map.scenery.deck]
+        stores += [layer.tile.store for layer in layers]
         versions = [store.version for store in stores]
         looks = [
             (x, x.offset, x.tint, x.opacity, x.upright, x.order, x.pieces.version) for x in layers

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
+from isolume.maps.map import Map
 from isolume.maps.sprite import Sprite
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render.frame import Frame
@@ -15,8 +16,18 @@ from isolume.render.gpu import Device, Instances
 from isolume.sim.building import whole_tiles
 from isolume.sim.world import World
 
-MARK = np.dtype([("ends", "f4", 4), ("size", "f4", 4), ("color", "f4", 4), ("shape", "f4")])
+MARK = np.dtype(
+    [
+        *((name, "f4", 4) for name in ("ends", "part", "heights", "color")),
+        ("size", "f4", 2),
+        ("shape", "f4"),
+    ]
+)
 ROUND, SQUARE = -1, -2  # as in mark.glsl
+LIES_FLAT = 1.5
+"""Tiles. A larger mark is cut into parts of about a tile, which follow the ground."""
+MOST_CUTS, MOST_PARTS = 64, 20_000
+CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])  # as `quad_corner` gives them
 WHITE, FREE, TAKEN = (1, 1, 1, 1), (0.3, 1, 0.4, 0.45), (1, 0.25, 0.2, 0.5)
 
 
@@ -124,10 +135,11 @@ class Marks:
             )
         checks.within("the channels of a colour run from 0 to 1", colors, 0, 1)
         records["ends"], records["shape"], records["color"] = np.c_[starts, ends], shape, 1
+        records["part"] = 0, 0, 1, 1
         records["color"][:, : colors.shape[-1]] = checks.each(
             "color", colors, (len(starts), colors.shape[-1])
         )
-        for column, (name, value) in enumerate([("radius", half), ("width", outline)], 2):
+        for column, (name, value) in enumerate([("radius", half), ("width", outline)]):
             lengths = checks.numbers(name, value)
             checks.within(f"a {name} runs from 0 to 4096", lengths, 0, 4096)
             records["size"][:, column] = checks.each(name, lengths, records.shape)
@@ -144,11 +156,7 @@ class MarkPass:
                 batch["shape"] = world.art.clip(sprite)
         records = np.concatenate([np.zeros(0, MARK), *(batch for batch, _ in marks.queued)])
         if len(records):
-            ends = records["ends"].reshape(-1, 2, 2)
-            is_line = (records["shape"] == ROUND)[:, None, None]
-            records["size"][:, :2] = world.map.height_at(
-                np.where(is_line, ends, ends.mean(axis=1, keepdims=True))
-            ).clip(FLUID_LEVEL)
+            records = _draped(records, world.map)
             records["ends"] -= np.tile(frame.view.origin, 2)
         self._marks.replace(records)
 
@@ -156,3 +164,30 @@ class MarkPass:
         if self._marks.count:
             frame.state(blend=True, write_depth=False, cull=False)
             self._marks.draw(frame.program("mark.glsl"))
+
+
+def _draped(records: Array, map: Map) -> Array:
+    """With their heights, and cut into parts where they are large and the map is not level."""
+    start, end = records["ends"][:, :2].astype(float), records["ends"][:, 2:].astype(float)
+    length, half = np.hypot(*(end - start).T), records["size"][:, 0]
+    records["heights"] = map.height_at((start + end) / 2).clip(FLUID_LEVEL)[:, None]
+    sides = np.c_[length + 2 * half * (records["shape"] == ROUND), 2 * half]
+    large = (sides.max(axis=1) > LIES_FLAT) | ((records["shape"] == ROUND) & (length > 0))
+    if not large.any() or np.ptp(map.relief().level) == 0:
+        return records
+    cuts = np.where(large[:, None], np.ceil(sides).clip(1, MOST_CUTS), 1)
+    coarseness = max(cuts[large].prod(axis=1).sum() / MOST_PARTS, 1) ** 0.5
+    cuts = np.ceil(cuts / coarseness).astype(int)
+    counts = cuts.prod(axis=1)
+    whose = np.repeat(np.arange(len(records)), counts)
+    nth = np.arange(len(whose)) - (np.cumsum(counts) - counts)[whose]
+    cells, parts = np.stack(np.divmod(nth, cuts[whose, 1]), axis=1), records[whose]
+    parts["part"] = np.c_[cells, cells + 1] / np.tile(cuts[whose], 2)
+    cut = np.flatnonzero(large[whose])
+    whose = whose[cut]
+    offsets = ((cells[cut, None] + CORNERS) / cuts[whose, None] - 0.5) * sides[whose, None]
+    along = np.where(length[:, None] > 1e-6, (end - start) / (length[:, None] + 1e-12), (1, 0))
+    axes = np.stack([along, along[:, ::-1] * (-1, 1)], axis=1)
+    places = (start + end)[whose, None] / 2 + offsets @ axes[whose]
+    parts["heights"][cut] = map.height_at(places).clip(FLUID_LEVEL)
+    return parts

@@ -22,8 +22,8 @@ SPRITE = np.dtype(
 # As in lib/sprite.glsl.
 MOTION_SCALE, BOX_SCALE, HEADING_SCALE = 1024, 128, 32768 / math.pi
 SCENERY_BIT, GLOW_BIT, DECOR_BIT, OCCLUDES_BIT = 1 << 31, 1 << 30, 1 << 29, 1 << 28
-BUILDING_BIT = 1 << 27
-UNIT_LEAD = 0.25
+BUILDING_BIT, FLIER_BIT = 1 << 27, 1 << 26
+UNIT_LEAD, FLIER_LEAD = 0.25, 2.0
 OPAQUE = 255 << 8
 
 SHUFFLE = 0.008
@@ -172,7 +172,7 @@ def pack_units(
         sprite.look[0], sprite.look[1], sprite.row = (
             clip,
             (alpha << 8) + units.team[row],
-            row | marks,
+            row | (marks or FLIER_BIT * (units.lift[row, 0] > 0)),
         )
         if not moving and units.footprint[row, 0]:  # units pass round it as round scenery
             sprite.shape[0] = _fixed(units.footprint[row, 0], BOX_SCALE)
@@ -241,7 +241,8 @@ def back_to_front(sprites: Array, matrix: Array) -> Array:
             has_top = sprite.shape[2] < UNBOUNDED * BOX_SCALE
             depth -= (along_x + along_y if has_top else abs(along_x - along_y)) / BOX_SCALE / 2
         else:
-            depth += UNIT_LEAD * (abs(near_x) + abs(near_y))
+            lead = UNIT_LEAD + (FLIER_LEAD if sprite.row & FLIER_BIT else 0.0)
+            depth += lead * (abs(near_x) + abs(near_y))
         depths[index], low, high = depth, min(low, depth), max(high, depth)
     steps = 4.0
     while (high - low) * steps > 65536:

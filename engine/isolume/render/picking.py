@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from isolume.jit import Array
+from isolume.render.packing import FLIER_LEAD
 from isolume.render.view import View
 from isolume.sim.world import World
 
@@ -34,6 +35,8 @@ def decode(texel: Array, pixel: tuple[int, int], view: View, world: World) -> Hi
     if not code:
         return None
     kind = KINDS[int(code) - 1]
+    if kind == "unit" and world.units.table["lift"][int(first), 0] > 0:
+        near -= FLIER_LEAD * abs(view.matrix[:2, 2]).sum()
     x, y = view.ground_at(np.array([pixel[0] + 0.5, near])).tolist()
     point = x, y, (near - pixel[1] - 0.5) / view.rise
     found = None

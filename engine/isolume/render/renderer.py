@@ -145,31 +145,34 @@ class Renderer:
             return None
         self._activate()
         world, frame = self._last
-        hit = self._scenes[world].pick(world, frame, self._pick_target, (x, y))
-        # A unit that is drawn is in sight, and scenery may stand on tiles that it hides itself.
-        if hit and hit.kind != "unit" and not self._shows(world, hit):
+        scene = self._scenes[world]
+        hit = scene.pick(world, frame, self._pick_target, (x, y))
+        # Hidden sprites are not drawn, but hidden ground is, in black.
+        if hit and hit.id is None and scene.fading.ground(np.array([hit.tile]))[0] <= 0.5:
             return None
         return hit
-
-    def _shows(self, world: World, hit: picking.Hit) -> bool:
-        place = hit.point[:2] if hit.kind == "scenery" else hit.tile
-        return bool(self._scenes[world].fading.ground(np.array([hit.tile, place])).max() > 0.5)
 
     def units_in(self, corner: ArrayLike | None = None, opposite: ArrayLike | None = None) -> Array:
         """The ids of the units shown in the picture last drawn, or in a box of its pixels."""
         if self._last is None:
             return np.zeros(0, np.int64)
         world, frame = self._last
-        ids = world.units.table["id"][self._scenes[world].sprites.unit_rows()]
-        ids = ids[ids >= 0]
-        places, rise = world.units.shown_position(ids), frame.view.rise
-        x, y, _ = frame.view.project(np.c_[places, world.map.height_at(places)]).T
+        scene, table, view = self._scenes[world], world.units.table, frame.view
+        rows = scene.sprites.unit_rows()
+        rows = rows[table["id"][rows] >= 0]
+        places = world.units.drawn_at(rows)
+        x, y, _ = view.project(
+            np.c_[places, world.map.height_at(places) + table["lift"][rows, 0]]
+        ).T
+        head = (
+            y + scene.gallery.reach[:, 1].take(table["idle_clip"][rows], mode="clip") * view.scale
+        )
+        wide, deep = (table["footprint"][rows] @ abs(view.matrix[:2, :2]) / 2).T
         corners = [(0, 0) if corner is None else checks.pair("corner", corner)]
         corners += [self.size if opposite is None else checks.pair("opposite", opposite)]
         (left, top), (right, bottom) = np.min(corners, axis=0), np.max(corners, axis=0)
-        return np.compress(
-            (abs(x.clip(left, right) - x) <= rise / 4) & (y >= top) & (y - rise <= bottom), ids
-        )
+        across = abs(x.clip(left, right) - x) <= np.maximum(wide, view.rise / 4)
+        return np.compress(across & (y + deep >= top) & (head <= bottom), table["id"][rows])
 
     def image(self) -> Image.Image:
         """The picture, as an RGBA Pillow image."""

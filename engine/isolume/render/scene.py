@@ -63,7 +63,7 @@ class Scene:
 
     def __init__(self, device: Device, shaders: Shaders, world: World) -> None:
         self._device, self._shaders = device, shaders
-        self._gallery = gallery = Gallery(device, world.art)
+        self.gallery = gallery = Gallery(device, world.art)
         self.fading, self._light = Fading(), LightPass(device, world)
         self._terrain = TerrainPass(device, world.map, gallery)
         self._images = ImagePass(device, world.map, gallery)
@@ -96,7 +96,10 @@ class Scene:
         self.sprites.prepare(frame, world, self.fading, marks.ghost)
         self._marks.prepare(frame, world, marks)
         self._particles.prepare(frame, world, self.fading, self.sprites.swimmers())
-        self._light.prepare(frame, world, self._lit_area, self._casters(frame), self.fading)
+        tallest = -float(self.gallery.reach[:, 1].min(initial=0)) * view.scale
+        self._light.prepare(
+            frame, world, self._lit_area, self._casters(frame), self.fading, tallest
+        )
         self._run(frame, look.background, self.sprites)
         self._hole = None
         if world.hero is not None and not look.flat and view.tile_pixels >= 16:
@@ -111,7 +114,7 @@ class Scene:
         left, top = view.corner[0] + x, view.corner[1] + y
         view.window = left, top, left + 1, top + 1
         regions = regions_in_view(view, world.map.region_bounds(), world.map.height_range())
-        uniforms = last.uniforms | self._gallery.use()
+        uniforms = last.uniforms | self.gallery.use()
         frame = replace(
             last,
             target=target,
@@ -161,7 +164,7 @@ class Scene:
     ) -> Frame:
         clock = world.clock
         epoch = clock.time // TIME_WRAP * TIME_WRAP
-        uniforms = self._gallery.use() | _view_uniforms(view)
+        uniforms = self.gallery.use() | _view_uniforms(view)
         uniforms["time"] = clock.time - epoch + clock.fraction / clock.tick_rate
         uniforms["tick_left"] = 1 - clock.fraction
         uniforms["flat_view"] = look.flat
@@ -219,11 +222,12 @@ class Scene:
     def _uncover_hero(self, frame: Frame, world: World, look: Look) -> None:
         """Draw what is around him again, without what stands before him, and blend that in."""
         view, ctx = frame.view, frame.ctx
-        place = world.units.drawn_at(world.units.table.rows([world.hero_id]))[0]
+        rows = world.units.table.rows([world.hero_id])
+        place, lift = world.units.drawn_at(rows)[0], float(world.units.table["lift"][rows[0], 0])
         z = max(float(world.map.height_at(place)), -0.25)
         x, y, near = view.project(np.array([*place, z])).tolist()
         side = min(round(PORTHOLE * view.tile_pixels), 1024)
-        left, top = round(x - side / 2), round(y - 0.6 * view.rise - side / 2)
+        left, top = round(x - side / 2), round(y - (0.6 + lift) * view.rise - side / 2)
         if not (-side < left < view.size[0] and -side < top < view.size[1]):
             return
         if not self._porthole or self._porthole.size != (side, side):

@@ -35,8 +35,8 @@ UNITS = {
 FINEST = 32
 """Texels along a tile, at most."""
 LARGEST = 2048
-TALLEST_ART = 3
-"""Tiles. The light map goes on so far below the picture, for tall things that stand there."""
+TALLEST_ART = 8
+"""Tiles. The light map goes on below the picture as far as art can reach up, but no further."""
 HOUR_STEP = 1 / 64
 NOON_TURN, ARC, HIGHEST, LOWEST = (math.radians(angle) for angle in (88, 110, 54, 27))
 """At noon the sun is on the left of the unturned picture, as it is in the built-in art."""
@@ -92,13 +92,20 @@ class LightPass:
         self._unveiled.target.clear(1, 1, 1, 1)
         self._stages = [Stage(device, (1, 1)) for _ in range(4)]
         self._levels = device.texture((1, 1), channels=2)
+        self._bound_levels = self._unveiled.texture
         self._frames = 0
         self._bound: dict[str, Stage] = {}
 
     def prepare(
-        self, frame: Frame, world: World, area: Box, casters: Casters, fading: Fading
+        self,
+        frame: Frame,
+        world: World,
+        area: Box,
+        casters: Casters,
+        fading: Fading,
+        tallest: float,
     ) -> None:
-        """Light a box of regions, and set `frame` up to use it."""
+        """Light a box of regions, and set `frame` up to use it. Art is up to `tallest` pixels."""
         tiles, flat, ctx = self._tiles, frame.uniforms["flat_view"], frame.ctx
         tiles.catch_up(area)
         hour = round(world.hour / HOUR_STEP) * HOUR_STEP
@@ -115,7 +122,7 @@ class LightPass:
         veiled = fading.levels.min(initial=1) < 1
         even = flat or (tiles.even and not (tiles.glowing or lit or shadowed or fading.levels.size))
         frame.mode = EVEN_LIGHT if even else VARIED_LIGHT
-        placement = self._place(frame, world, area, even)
+        placement = self._place(frame, world, area, even, tallest)
         bare, still, light, veil = [self._even] * 3 + [self._unveiled] if even else self._stages
         veil = veil if veiled else self._unveiled
         for name, texture in ("tiles", tiles.facts), ("glow", tiles.glow or tiles.facts):
@@ -130,10 +137,15 @@ class LightPass:
             frame.quality,
         )
         if veiled and not even:
+            scale = 1 / np.multiply(fading.levels.shape[1::-1], fading.stride)
+            start = np.subtract(frame.view.origin, fading.box[:2]) * scale
+            frame.uniforms["level_placement"] = *scale.tolist(), *start.tolist()
             veil.refresh(
                 (placement, fading.ground_version, frame.shaders.version),
                 lambda: self._draw_veil(frame, world, fading),
             )
+        self._bound_levels = self._levels if veil is not self._unveiled else veil.texture
+        self._bound_levels.use(UNITS["levels"])
         veil.texture.use(UNITS["veil"])
         bare.refresh(
             (key, even or (casters.faces_version, bool(casters.faces) and veil.key)),
@@ -158,16 +170,18 @@ class LightPass:
         self.bind()
 
     def bind(self) -> None:
+        self._bound_levels.use(UNITS["levels"])
         for name, stage in self._bound.items():
             stage.texture.use(UNITS[name])
 
-    def _place(self, frame: Frame, world: World, area: Box, even: bool) -> object:
+    def _place(self, frame: Frame, world: World, area: Box, even: bool, tallest: float) -> object:
         """Lay the texture under the picture, on a grid that stays put as the camera pans."""
         view, rim = frame.view, frame.view.margin // 3
         left, top = view.window[0] + view.margin - rim, view.window[1] + view.margin // 2
         bounds = world.map.region_bounds()[area[1] : area[3], area[0] : area[2]]
         above = -math.floor(float(bounds.min()) * view.rise / 64) * 64
-        below = math.ceil((float(bounds.max()) + TALLEST_ART) * view.rise / 64) * 64
+        reach = float(bounds.max()) * view.rise + min(tallest, TALLEST_ART * view.rise)
+        below = math.ceil(reach / 64) * 64
         wide, tall = view.size[0] + 2 * rim + 64, view.size[1] + 64
         coarsest = max(view.tile_pixels / FINEST, (tall + above + below) / LARGEST, wide / LARGEST)
         step = max(
@@ -208,14 +222,9 @@ class LightPass:
             self._levels = self._device.texture((columns, rows), channels=2)
         self._device.write(self._levels, (fading.levels * 255).astype(np.uint8))
         self._levels.use(UNITS["levels"])
-        scale = 1 / np.multiply((columns, rows), fading.stride)
-        placement = (
-            *scale.tolist(),
-            *(np.subtract(frame.view.origin, fading.box[:2]) * scale).tolist(),
-        )
         softness = 0.6 * fading.stride * (world.sight_mode == "fog")
         frame.ctx.enable_only(moderngl.NOTHING)
-        self._quad.draw(frame.program("veil.glsl", level_placement=placement, softness=softness))
+        self._quad.draw(frame.program("veil.glsl", softness=softness))
 
     def _draw_moving(
         self, frame: Frame, casters: Casters, lamps: tuple[glows.Glows, ...], veiled: bool

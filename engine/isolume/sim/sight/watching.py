@@ -44,7 +44,7 @@ class Watching:
 
     @property
     def hero(self) -> int | None:
-        """The unit that nothing may cover, and whose level is played. None once it is gone."""
+        """The unit whose cover fades, and whose level is played. None once it is gone."""
         return self.hero_id if self.units.alive(self.hero_id) else None
 
     @hero.setter
