@@ -39,8 +39,10 @@ class Stage(iso.Game):
         return self.results[-1]
 
     def tap(self, control, cursor=None):
+        if cursor:
+            self.input.feed_cursor(cursor)
         self.input.feed(control, 1)
-        return self.frame(cursor=cursor, **{control: 0})
+        return self.frame(**{control: 0})
 
 
 def test_draw_sees_each_press_once(blank):
@@ -294,3 +296,63 @@ def test_the_keys_move_about_a_grid_and_the_wheel_and_keys_scroll_a_tall_panel(b
         stage.tap("up")
         stage.frame()
     assert stage.tap("mouse_left", bottom) == [(first, 0)]
+
+
+def test_a_click_lands_where_it_was_made_however_slow_the_frame(blank):
+    stage = Stage(blank, lambda hud: [hud.button(name) for name in ("Save", "Delete")])
+    for cursor, down in ((40, 30), 1), ((40, 30), 0), ((40, 80), 1), ((40, 80), 0), ((300, 200), 0):
+        stage.input.feed_cursor(cursor)
+        stage.input.feed("mouse_left", down)
+    clicks = [stage.frame() for _ in range(4)]
+    assert [each for each in clicks if any(each)] == [[True, False], [False, True]]
+    assert stage.input.cursor == (300, 200)
+
+
+@pytest.mark.parametrize(
+    ("change", "second"), [("remove", ["bone"]), ("rename", ["tail!"]), ("disable", [])]
+)
+def test_the_keys_stay_in_their_place_when_the_chosen_button_changes(blank, change, second):
+    bag, picked = ["sword", "tail", "bone"], []
+
+    def widgets(hud):
+        with hud.panel(focus=True):
+            for name in list(bag):
+                if hud.button(name, enabled=not (change == "disable" and picked)):
+                    picked.append(name)
+                    bag[1:2] = {"remove": [], "rename": [f"{name}!"], "disable": [name]}[change]
+
+    stage = Stage(blank, widgets)
+    for key in "down", "enter", "enter":
+        stage.tap(key)
+        stage.frame()
+    assert picked == ["tail", *second] and stage.hud.focused
+
+
+def test_a_panel_under_another_scrolls_in_the_room_that_is_left(blank):
+    def widgets(hud):
+        with hud.panel():
+            above = hud.button("Above")
+        with hud.panel(focus=True):
+            return ["above"] * above + [n for n in range(4) if hud.button(str(n))]
+
+    stage = Stage(blank, widgets)
+    before = blank.read()[:70]
+    for key in "up", "x", "x":
+        stage.tap(key)
+    np.testing.assert_array_equal(blank.read()[:70], before)
+    assert stage.tap("mouse_left", (60, SIZE[1] - 52)) == [3]
+    assert stage.tap("mouse_left", (60, 50)) == ["above"]
+
+
+def test_a_long_label_in_a_row_wraps_and_leaves_room_for_the_rest(blank):
+    boxes = []
+
+    def widgets(hud):
+        with hud.row(width=280):
+            hud.label("The ancient and very heavy sword of the seven kings")
+            hud.label("40 gold")
+            hud.area(40, boxes.append)
+
+    Stage(blank, widgets)
+    left, top, width, _ = boxes[-1]
+    assert left + width <= MARGIN + 280 and top < MARGIN + 20

@@ -2,7 +2,8 @@
 
 import math
 import string
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from isolume import checks
@@ -81,6 +82,8 @@ class Input:
         # Each change is seen by one frame, and by one tick, however the two interleave.
         self._changes: dict[str, set[tuple[str, bool]]] = {"frame": set(), "tick": set()}
         self._reader = "frame"
+        self._held_back: list[Callable[[], None]] = []
+        """What the mouse did once it moved on from a click, which waits for the next frame."""
 
     def bind(self, action: str, *controls: str) -> None:
         """Make an action, or replace its controls. docs/window.md lists their names."""
@@ -118,6 +121,8 @@ class Input:
         """A control is now down (1), up (0) or part way."""
         checks.choice("control", control, CONTROLS)
         down = checks.number("strength", strength, 0, 1) >= 0.5
+        if self._held_back and control in MOUSE_BUTTONS:
+            return self._held_back.append(partial(self.feed, control, strength))
         if down != (self._strengths.get(control, 0) >= 0.5):
             self.events.append((control, down))
             for changes in self._changes.values():
@@ -125,8 +130,13 @@ class Input:
         self._strengths[control] = float(strength)
 
     def feed_cursor(self, pixel: checks.Pair) -> None:
-        """The cursor is now at this pixel."""
-        (x, y), self.cursor_inside = checks.pair("pixel", pixel), True
+        """The cursor is now at this pixel. A frame that has a click sees it where it clicked."""
+        self.cursor_inside = True
+        self._move_cursor(*checks.pair("pixel", pixel))
+
+    def _move_cursor(self, x: float, y: float) -> None:
+        if self._held_back or any(name in MOUSE_BUTTONS for name, _ in self.events):
+            return self._held_back.append(partial(self._move_cursor, x, y))
         (moved_x, moved_y), (last_x, last_y) = self.cursor_motion, self.cursor
         self.cursor, self.cursor_motion = (x, y), (moved_x + x - last_x, moved_y + y - last_y)
         self.events.append(("cursor", (x, y)))
@@ -155,6 +165,9 @@ class Input:
         self._reader = "frame"
         if reader == "frame":
             self.cursor_motion, self.scroll, self.events = (0.0, 0.0), 0.0, []
+            waiting, self._held_back = self._held_back, []
+            for feed in waiting:
+                feed()
 
     def _controls(self, action: str) -> tuple[str, ...]:
         return checks.choice("action", action, self.bindings)

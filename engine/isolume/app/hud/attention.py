@@ -43,7 +43,11 @@ class Attention:
         self._names = Counter[Hashable]()
         self._choices: list[Hashable] = []
         """What the keys move among."""
-        self._next_choices: list[Hashable] = []
+        self._next_choices: list[Hashable] | None = None
+        self.focused = False
+        self.window: Box | None = None
+        """What is shown outside it is scrolled out of sight."""
+        self._windows: dict[Hashable, Box | None] = {}
         self._offsets: dict[Hashable, float] = {}
         self._next_offsets: dict[Hashable, float] = {}
         self._under: Hashable = None
@@ -57,9 +61,8 @@ class Attention:
     def hovered(self) -> bool:
         return self._held is not None or self._topmost() is not None
 
-    @property
-    def focused(self) -> bool:
-        return bool(self._choices)
+    def is_chosen(self, key: Hashable) -> bool:
+        return key == self._chosen
 
     def key(self, *name: Hashable) -> Hashable:
         """Widgets of one name are told apart by their order."""
@@ -67,7 +70,8 @@ class Attention:
         return *name, self._names[name]
 
     def show(self, key: Hashable, box: Box) -> None:
-        self._showing[key if key != BACKDROP else self.key(key)] = box
+        key = key if key != BACKDROP else self.key(key)
+        self._showing[key], self._windows[key] = box, self.window
 
     def offer(self, choices: list[Hashable]) -> None:
         """The keys go to the last group that asks for them."""
@@ -99,11 +103,16 @@ class Attention:
         self._begin()
         input, self._begun = self._input, False
         self._shown, self._showing = self._showing, {}
-        self._choices, self._next_choices = self._next_choices, []
+        self._windows = {key: self._windows[key] for key in self._shown}
+        before, self.focused = self._choices, self._next_choices is not None
+        self._choices, self._next_choices = self._next_choices or [], None
         self._offsets, self._next_offsets = self._next_offsets, {}
         self._names.clear()
         if self._chosen not in self._choices:
-            self._chosen = next(iter(self._choices), None)
+            # If it alone has gone or changed its words, this is still the same panel.
+            same = len(before) > 1 and {*before} - {*self._choices} == {self._chosen}
+            place = min(before.index(self._chosen), len(self._choices) - 1) if same else 0
+            self._chosen = self._choices[place] if self._choices else None
         if not input.held("click"):
             self._held = None
         self._dwelt += seconds
@@ -148,14 +157,14 @@ class Attention:
         return best
 
     def scrolled(self, key: Hashable, box: Box, excess: float) -> float:
-        """How far a group that is too tall for the picture has been moved up."""
+        """How far a group that is too tall for its room, the `box`, has been moved up."""
         self._begin()
         offset = self._offsets.get(key, 0.0)
         if box[0] <= self._cursor()[0] < box[0] + box[2] and self._input.scroll:
             offset, self._keys_lead = offset - self._input.scroll * WHEEL_STEP, False
         elif self._keys_lead and (chosen := self._shown.get(self._chosen)):
-            below = chosen[1] + chosen[3] + WHEEL_STEP - self._canvas.size[1]
-            offset += max(below, 0) + min(chosen[1] - WHEEL_STEP, 0)
+            below = chosen[1] + chosen[3] + WHEEL_STEP - box[1] - box[3]
+            offset += max(below, 0) + min(chosen[1] - box[1] - WHEEL_STEP, 0)
         self._next_offsets[key] = offset = min(max(offset, 0), excess)
         return offset
 
@@ -168,7 +177,10 @@ class Attention:
 
     def _topmost(self) -> Hashable:
         cursor = self._cursor()
-        return next((key for key, box in reversed(self._shown.items()) if holds(box, cursor)), None)
+        for key, box in reversed(self._shown.items()):
+            if holds(box, cursor) and holds(self._windows[key] or box, cursor):
+                return key
+        return None
 
 
 def _slides(key: Hashable) -> bool:

@@ -15,6 +15,8 @@ class Item:
     paint: Paint
     stretches: bool = True
     """To the width of its column, or over its share of what a row has to spare."""
+    wrapped: Callable[[float], Pair] | None = None
+    """For text: its size within a width."""
 
 
 @dataclass
@@ -29,10 +31,26 @@ class Group:
     items: list[Item] = field(default_factory=list)
 
     def room_left(self) -> float:
-        used = sum(item.size[0] + self.gap for item in self.items) if self.across else 0
-        return max(min(self.width or self.room, self.room) - 2 * self.padding - used, 0)
+        """Text can still be made to give up half of the row."""
+        widths = (min(i.size[0], self.inside / 2) if i.wrapped else i.size[0] for i in self.items)
+        return max(self.inside - self.across * sum(width + self.gap for width in widths), 0)
+
+    @property
+    def inside(self) -> float:
+        return max(min(self.width or self.room, self.room) - 2 * self.padding, 0)
+
+    def _wrap(self) -> None:
+        """The texts of a row share what the rest leave, and the narrowest keep what they need."""
+        texts = sorted((item for item in self.items if item.wrapped), key=lambda item: item.size)
+        left = self.inside - self._content()[0] + sum(item.size[0] for item in texts)
+        for number, item in enumerate(texts):
+            if item.wrapped and item.size[0] > (share := left / (len(texts) - number)):
+                item.size = item.wrapped(max(share, 0))
+            left -= item.size[0]
 
     def as_item(self) -> Item:
+        if self.across:
+            self._wrap()
         width, height = (side + 2 * self.padding for side in self._content())
         return Item((max(width, min(self.width or 0, self.room)), height), self._paint)
 

@@ -81,10 +81,10 @@ class Panels:
         self._backing = theme.ink if paper else theme.text
         self._choices = [] if focus else self._choices
         try:
-            with self._group(False, anchor, at, width, None, theme.padding, background):
+            with self._group(False, anchor, at, width, None, theme.padding, background, title):
                 if title:
                     wide, tall = self._canvas.measure(title, **skin.title)
-                    self._add((wide, tall + 12), lambda box: skin.heading(box, title))
+                    self._add((wide, tall + 12), lambda box: skin.heading(box, title, paper))
                 yield
             if focus:
                 self._attention.offer(self._choices or [])
@@ -162,6 +162,7 @@ class Panels:
         gap: float | None,
         padding: float = 0,
         background: Paint | None = None,
+        name: str = "",
     ) -> Iterator[None]:
         side = checks.choice("anchor", anchor, ANCHORS)
         gap = self.theme.gap if gap is None else checks.number("gap", gap, 0)
@@ -171,31 +172,43 @@ class Panels:
             yield
         finally:
             group = self._groups.pop()
-        self._place(group.as_item(), side, at)
+        self._place(group.as_item(), side, at, name)
 
     def _add(self, size: Pair, paint: Paint, stretches: bool = True) -> None:
         self._place(Item(size, paint, stretches), ANCHORS["top-left"], None)
 
-    def _place(self, item: Item, anchor: Pair, at: Pair | None) -> None:
+    def _place(self, item: Item, anchor: Pair, at: Pair | None, name: str = "") -> None:
         if self._groups:
             return self._groups[-1].items.append(item)
+        (width, height), margin, taken = self._canvas.size, self.theme.margin, 0.0
         if at is None:
-            x, y = spot(inset((0, 0, *self._canvas.size), self.theme.margin), *anchor)
-            at = x, y + self._stacked[anchor] * (1 - 2 * anchor[1])
+            x, y = spot(inset((0, 0, width, height), margin), *anchor)
+            taken = self._stacked[anchor] * (anchor[1] != 0.5)
+            at = x, y + taken * (1 - 2 * anchor[1])
             self._stacked[anchor] += item.size[1] + self.theme.gap * 1.5
-        box, margin = placed(item.size, checks.pair("at", at), anchor), self.theme.margin
-        if (excess := box[3] + 2 * margin - self._canvas.size[1]) > 0:
-            offset = self._attention.scrolled(self._attention.key("scroll", anchor), box, excess)
-            box = box[0], round(margin - offset), box[2], box[3]
-        item.paint(box)
+        box, attention = placed(item.size, checks.pair("at", at), anchor), self._attention
+        if (excess := box[3] + 2 * margin + taken - height) <= 0:
+            item.paint(box)
+            return None
+        top = taken * (anchor[1] == 0)
+        room = box[0], top, box[2], max(height - taken, 0)
+        offset = attention.scrolled(attention.key("scroll", anchor, name), room, excess)
+        # Its margin on that side is the last panel's.
+        start, overlap = (margin, margin) if top else (0, margin * bool(taken))
+        attention.window = 0, top + start, width, max(room[3] - overlap, 0)
+        with self._canvas.clip(attention.window):
+            item.paint((box[0], round(top + margin - offset), box[2], box[3]))
+        attention.window = None
 
     def _touch(self, kind: str, name: Hashable, enabled: bool = True) -> Touch:
         key = self._attention.key(kind, name)
         touch = self._attention.touch(key)
+        # One that is disabled while chosen stays so, or the next press would go to another.
+        takes_keys = kind != "area" and (enabled or self._attention.is_chosen(key))
+        if self._choices is not None and takes_keys:
+            self._choices.append(key)
         if not enabled:
             return Touch(key, dwelt=touch.dwelt)
-        if self._choices is not None and kind != "area":
-            self._choices.append(key)
         sound = self.theme.click_sound
         if touch.clicked and sound and self._audio and kind not in ("area", "slider"):
             self._audio.play(sound)

@@ -91,8 +91,9 @@ class Skin:
             tuple((x - wide / 2, y - 0.5, wide, 1) for wide in widths), faded(color, 0.14)
         )
 
-    def heading(self, box: Box, text: str) -> None:
-        self.words(text, spot(box, down=0), self.theme.accent, anchor="top", **self.title)
+    def heading(self, box: Box, text: str, on_paper: bool) -> None:
+        ink = self.theme.button if on_paper else self.theme.accent
+        self.words(text, spot(box, down=0), ink, anchor="top", **self.title)
         under = box[0], box[1] + box[3] - 5, box[2], 1
         self.rule(under, self.theme.trim)
         self.gem(spot(under), 11)

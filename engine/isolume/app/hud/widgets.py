@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from isolume import checks
 from isolume.app.hud.attention import Touch
-from isolume.app.hud.boxes import Paint, inset, placed, spot
+from isolume.app.hud.boxes import Item, Paint, inset, placed, spot
 from isolume.app.hud.panels import Panels
 from isolume.app.hud.skin import KNOB, faded
 from isolume.checks import Pair
@@ -51,8 +51,12 @@ class Widgets(Panels):
             style["width"] = box[2] + 0.25
             skin.words(text, box[:2], ink, **style)
 
-        style["width"] = self._room()
-        self._add(self._canvas.measure(text, **style), paint)
+        def wrapped(width: float) -> Pair:
+            style["width"] = width
+            return self._canvas.measure(text, **style)
+
+        room = self._groups[-1].inside if self._groups else self._room()
+        self._place(Item(wrapped(room), paint, wrapped=wrapped), (0, 0), None)
 
     def image(self, source: ImageSource, size: float | Pair = 48, *, frame: bool = False) -> None:
         """Whatever `Canvas.image` takes, kept in shape within a square or (width, height)."""
@@ -104,6 +108,7 @@ class Widgets(Panels):
         *,
         step: float = 0,
         tooltip: str = "",
+        key: Hashable = None,
     ) -> float:
         """Returns the value, as the player left it."""
         skin, low, step = self._skin, checks.number("low", low), checks.number("step", step, 0)
@@ -111,12 +116,13 @@ class Widgets(Panels):
             raise Error(f"a slider's high must be above its low, got {low:g} to {high:g}")
         share = (checks.number("value", value) - low) / span
         caption = self._canvas.measure(text, **skin.body)
-        touch, ink = self._touch("slider", text), self._backing or self.theme.text
+        touch, ink = self._touch("slider", _name(text, key)), self._backing or self.theme.text
         if touch.dragged or touch.nudged:
             share += touch.nudged * (step / span or 1 / SLIDER_STEPS)
             moved = _clamped(touch.dragged[0] if touch.dragged else share) * span
             value = min(low + (round(moved / step) * step if step else moved), high)
-        shown = f"{value:.0%}" if (low, high) == (0, 1) else f"{round(value, 2):g}"
+        shown = f"{value:.0%}" if (low, high) == (0, 1) else f"{round(value, 2):.12g}"
+        figures = max(56, 11 * len(f"{max(abs(low), abs(high)):.0f}") + 16)
 
         def paint(box: Box) -> None:
             track = box[0], box[1] + caption[1], box[2], box[3] - caption[1]
@@ -125,14 +131,14 @@ class Widgets(Panels):
             skin.words(shown, spot(box, 1, 0), faded(ink, 0.75), anchor="top-right", **skin.body)
             skin.slider(track, _clamped((value - low) / span), touch)
 
-        self._add((max(TRACK, caption[0] + 56), caption[1] + 2 * KNOB + 4), paint)
+        self._add((max(TRACK, caption[0] + figures), caption[1] + 2 * KNOB + 4), paint)
         return value
 
-    def toggle(self, text: str, on: bool, *, tooltip: str = "") -> bool:
+    def toggle(self, text: str, on: bool, *, tooltip: str = "", key: Hashable = None) -> bool:
         """Returns whether it is on, as the player left it."""
         skin, switch = self._skin, (38, 2 * KNOB + 4)
         width, height = self._canvas.measure(text, **skin.body)
-        touch, ink = self._touch("toggle", text), self._backing or self.theme.text
+        touch, ink = self._touch("toggle", _name(text, key)), self._backing or self.theme.text
         on = touch.nudged > 0 if touch.nudged else bool(on) != touch.clicked
 
         def paint(box: Box) -> None:
@@ -234,7 +240,7 @@ class Widgets(Panels):
     ) -> Touch:
         skin, theme = self._skin, self.theme
         width, height = self._canvas.measure(text, **skin.caption)
-        touch = self._touch("button", text if key is None else _hashable(key), enabled)
+        touch = self._touch("button", _name(text, key), enabled)
         height += 15
         side = 0 if icon is None else height - 10
         content = width + (side and side + theme.gap)
@@ -273,10 +279,10 @@ def _checked(color: Color) -> Color:
     return tuple(map(float, color))
 
 
-def _hashable(key: Hashable) -> Hashable:
+def _name(text: str, key: Hashable) -> Hashable:
     if not isinstance(key, Hashable):
         raise Error(f"a key must be a string, a number or a tuple, got {type(key).__name__}")
-    return key
+    return text if key is None else key
 
 
 def _options(options: Iterable[str]) -> list[str]:
