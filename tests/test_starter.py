@@ -1,3 +1,4 @@
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -44,3 +45,32 @@ def test_with_no_opengl_it_says_how_to_get_the_picture(tmp_path, monkeypatch):
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--renew-pictures: OpenGL 3.3 is not available" in result.stderr
     assert (tmp_path / "game.py").exists()
+
+
+def test_each_new_game_has_a_title_of_its_own(tmp_path):
+    starter.write_game(folder := tmp_path / 'Ann\'s "farm"')
+    assert runpy.run_path(str(folder / "game.py"))["Village"].title == folder.name
+
+
+CLASHING = """
+import numpy as np
+import isolume as iso
+
+class TestShop:
+    def test_opens(self, pictures, play):
+        assert "user" in iso.user_file("game", "slot").parent.parent.name
+        pictures.check(np.zeros((2, 2, 4), np.uint8))
+        pictures.check(np.zeros((2, 2, 4), np.uint8), "menus/shop")
+
+def test_opens(pictures):
+    pictures.check(np.zeros((2, 2, 4), np.uint8))
+"""
+
+
+def test_tests_share_neither_pictures_nor_the_players_saves(tmp_path):
+    for name in "test_a.py", "test_b.py":
+        (tmp_path / name).write_text(CLASHING)
+    command = [sys.executable, "-m", "pytest", "-q", "--renew-pictures"]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert "2 failed, 2 passed" in said and "give this one a name" in said
+    assert len(list(tmp_path.rglob("*.png"))) == 3

@@ -8,6 +8,7 @@ import isolume as iso
 from isolume.errors import Error
 
 TEMPLATE = Path(__file__).with_name("template")
+GAME = TEMPLATE / "game.py"
 PICTURE = Path("pictures/opening.png")
 """Where the template's `test_opening` looks for its reference."""
 
@@ -29,7 +30,7 @@ def write_game(folder: Path) -> None:
                     made.append(above)
             with target.open("xb") as file:
                 made.append(target)
-                file.write(source.read_bytes())
+                file.write(_titled(source, folder) if source == GAME else source.read_bytes())
     except OSError as error:
         for path in reversed(made):
             (path.rmdir if path.is_dir() else path.unlink)()
@@ -42,6 +43,12 @@ def draw_reference(folder: Path) -> None:
         test.picture()
         (folder / PICTURE).parent.mkdir(exist_ok=True)
         test.renderer.save(folder / PICTURE)
+
+
+def _titled(source: Path, folder: Path) -> bytes:
+    """After its folder, since games of one title share their saves."""
+    title = repr(folder.resolve().name or "Village")
+    return source.read_bytes().replace(b'title = "Village"', f"title = {title}".encode())
 
 
 def _sources(source: Path, target: Path) -> dict[Path, Path]:

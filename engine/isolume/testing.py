@@ -9,6 +9,8 @@ from typing import Any
 
 import pytest
 
+_OWNERS = pytest.StashKey[dict[Path, str]]()
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
@@ -23,6 +25,7 @@ class Pictures:
     folder: Path
     name: str
     renew: bool
+    name_is_taken: bool = False
 
     def check(
         self, pixels: Any, name: str | None = None, tolerance: int = 8, share: float = 0.002
@@ -35,13 +38,15 @@ class Pictures:
         from PIL import Image
 
         __tracebackhide__ = True
+        if self.name_is_taken and not name:
+            pytest.fail(f"another test's picture is called {self.name!r}: give this one a name")
         picture = Image.fromarray(pixels).convert("RGBA")
         reference = self.folder / f"{name or self.name}.png"
         actual, difference = (reference.with_suffix(f".{end}.png") for end in ("actual", "diff"))
         for leftover in actual, difference:
             leftover.unlink(missing_ok=True)
         if self.renew:
-            self.folder.mkdir(exist_ok=True)
+            reference.parent.mkdir(parents=True, exist_ok=True)
             return picture.save(reference, optimize=True)
         if not reference.exists():
             pytest.fail(f"there is no {reference}: run pytest --renew-pictures, and look at it")
@@ -61,14 +66,29 @@ class Pictures:
 
 @pytest.fixture
 def pictures(request: pytest.FixtureRequest) -> Pictures:
-    name = re.sub(r"[^\w.-]+", "-", request.node.name.removeprefix("test_")).strip("-")
-    return Pictures(request.path.parent / "pictures", name, request.config.option.renew_pictures)
+    node, config = request.node, request.config
+    words = f"{node.cls.__name__ if node.cls else ''} {node.name.removeprefix('test_')}"
+    name, folder = re.sub(r"[^\w.-]+", "-", words).strip("-"), request.path.parent / "pictures"
+    owners = config.stash.setdefault(_OWNERS, {})
+    return Pictures(
+        folder,
+        name,
+        config.option.renew_pictures,
+        owners.setdefault(folder / name, node.nodeid) != node.nodeid,
+    )
 
 
 @pytest.fixture
-def play() -> Iterator[Callable[..., Any]]:
-    """`play(game)` starts an `iso.Playtest`, which is closed when the test ends."""
+def play(
+    tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch
+) -> Iterator[Callable[..., Any]]:
+    """`play(game)` starts an `iso.Playtest`, which is closed when the test ends.
+
+    The user's data folder is an empty one for the test, so that it spares real saved games.
+    """
     from isolume.app.playtest import Playtest
 
+    home = tmp_path_factory.mktemp("user")
+    monkeypatch.setattr("platformdirs.user_data_path", lambda name, *_, **__: home / name)
     with ExitStack() as stack:
         yield lambda *arguments, **options: stack.enter_context(Playtest(*arguments, **options))

@@ -176,3 +176,14 @@ def test_a_loop_has_no_seam(name):
 def test_a_mistake_is_named(audio, mistake, cause):
     with pytest.raises(iso.Error, match=cause):
         mistake(audio)
+
+
+def test_a_long_line_outlasts_many_blips_and_a_fade_can_be_cut_short(audio):
+    audio.play(np.tile(LEFT, (4, 1)))
+    audio.music(RIGHT, fade=0)
+    audio.mix(2 * RATE)
+    for _ in range(MOST_VOICES):
+        audio.play(STEADY[:4000] / 10)
+    audio.music(None, fade=10)
+    audio.music(None, fade=0)
+    assert audio.mix(RATE)[-1] == pytest.approx((0.1, 0), abs=0.001)

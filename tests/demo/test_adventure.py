@@ -10,8 +10,7 @@ from isolume.demo.kinds import HERO
 
 
 @pytest.fixture
-def bot(play, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+def bot(play):
     return Bot(play(game_for(valley.build()), (480, 360), fps=10, quality="low"))
 
 

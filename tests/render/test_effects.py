@@ -111,9 +111,6 @@ def test_a_games_own_pass_runs_over_the_picture_and_reloads(tmp_path):
         renderer.reload_shaders()
         renderer.draw(world, iso.Camera(MIDDLE))
         assert at(renderer.read(), (9, 9)) == (0, 255, 255)
-        renderer.post["own.glsl"]["tint"] = 3
-        with pytest.raises(iso.Error, match="does not fit the uniform tint"):
-            renderer.draw(world, iso.Camera(MIDDLE))
 
 
 @pytest.mark.parametrize("rise", [0, 0.2, -0.2])

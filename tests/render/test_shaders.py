@@ -77,3 +77,17 @@ def test_every_drivers_log_is_traced_to_the_true_line(tmp_path, log):
     source.include("a.glsl")
     assert source.text("X").split("\n")[3] == "only"
     assert source.explain(f"Compiler failed\n\n{log}", 1).startswith(f"{tmp_path / 'b.glsl'}:1: ")
+
+
+def test_a_uniform_that_does_not_fit_ends_the_game_unless_an_edit_made_it_so(studio):
+    folder, look, renderer = studio
+    source = '#include "lib/post.glsl"\nuniform {};\nvec4 effect(vec2 uv) {{ return vec4({}, 1); }}'
+    (folder / "own.glsl").write_text(source.format("vec2 pairs[2]", "pairs[1], pairs[0].x"))
+    renderer.post["own.glsl"] = {"pairs": 1}
+    with pytest.raises(iso.Error, match="pairs takes 4 numbers, got 1"):
+        look()
+    renderer.post["own.glsl"] = {"pairs": [(1, 1), (0, 1)]}
+    assert look() == (0, 255, 255)
+    (folder / "own.glsl").write_text(source.format("mat3 pairs", "pairs[0]"))
+    look()
+    assert renderer.shader_errors == ["own.glsl: the uniform pairs takes 9 numbers, got 4"]

@@ -217,3 +217,8 @@ def test_a_game_with_no_text_or_sound_loads_none_of_their_libraries():
         "print(*{'freetype', 'uharfbuzz', 'fontpkg', 'miniaudio', 'moderngl'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "moderngl\n"
+
+
+def test_a_letter_and_its_accents_come_from_a_font_that_has_them_all():
+    font = iso.Theme().fonts()[1]
+    assert font.choose("u\u031b\u0309a") == [len(font.faces) - 1] * 3 + [0]

@@ -1,6 +1,5 @@
 """The class that a game extends."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +72,8 @@ class Game:
             checks.instance(name, value, World)
         elif name == "camera":
             checks.instance(name, value, Camera)
+            if hasattr(self, "audio"):
+                self.audio.camera = value
         super().__setattr__(name, value)
 
     def setup(self) -> None:
@@ -118,8 +119,7 @@ class Game:
     def _saved_game(self, slot: str) -> Path:
         if self.title == Game.title:  # or one game would save over another's
             raise Error("give the game a title: it names the folder of its saved games")
-        folder = re.sub(files.NOT_IN_NAMES, "", self.title).strip(". ")
-        return files.user_file(folder, f"{checks.instance('slot', slot, str)}.world")
+        return files.user_file(self.title, f"{checks.instance('slot', slot, str)}.world")
 
     def control_camera(self, seconds: float) -> None:
         """Zoom about the cursor, drag and turn, by the usual actions."""

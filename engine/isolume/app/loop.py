@@ -47,7 +47,7 @@ class Loop:
         game.renderer, game.input = renderer, Input()
         game.audio = audio or Audio(device=False)
         game.hud = Hud(renderer, game.input, game.audio)
-        game.camera = game.audio.camera = getattr(game, "camera", untouched)
+        game.camera = getattr(game, "camera", untouched)
         game.setup()
         if not hasattr(game, "world"):
             raise Error(f"{type(game).__name__} has no world: set self.world in setup()")
@@ -82,7 +82,6 @@ class Loop:
         """Let `elapsed` real seconds pass, and draw unless the picture is not `shown`."""
         game, input, elapsed = self.game, self.game.input, min(elapsed, LONGEST_FRAME)
         game.renderer.fit(game.world, game.camera)
-        game.audio.camera = game.camera
         game.paused ^= input.pressed("pause") and not game.world.map.journal.relay
         game.frame_time = elapsed
         self.debug.frames.append(elapsed)

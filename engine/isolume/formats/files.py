@@ -92,10 +92,12 @@ def save(world: World, path: str | os.PathLike[str]) -> None:
 
 def user_file(game: str, name: str) -> Path:
     """A path for a saved game or settings, in the user's own data folder, which this makes."""
-    for part in game, name:
-        if not isinstance(part, str) or not part.strip(". ") or re.search(NOT_IN_NAMES, part):
-            raise Error(f"{part!r} cannot be the name of a file or folder")
-    folder = platformdirs.user_data_path(game, appauthor=False)
+    title = re.sub(NOT_IN_NAMES, "", checks.instance("game", game, str)).strip(". ")
+    if not title:
+        raise Error(f"{game!r} cannot be the name of a folder")
+    if not isinstance(name, str) or not name.strip(". ") or re.search(NOT_IN_NAMES, name):
+        raise Error(f"{name!r} cannot be the name of a file")
+    folder = platformdirs.user_data_path(title, appauthor=False)
     with blaming(folder):
         folder.mkdir(parents=True, exist_ok=True)
     return folder / name

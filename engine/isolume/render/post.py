@@ -33,11 +33,7 @@ class PostPass:
             for key, value in checks.instance(f"the uniforms of {name}", uniforms, dict).items():
                 numbers = checks.numbers(key, value)
                 try:
-                    program.set(
-                        {key: tuple(numbers.ravel().tolist()) if numbers.ndim else numbers.item()}
-                    )
-                except Exception as error:  # moderngl raises several kinds
-                    raise Error(
-                        f"{name}: {value!r} does not fit the uniform {key}: {error}"
-                    ) from None
+                    program.give(key, numbers)
+                except Error as error:
+                    frame.shaders.blame(name, Error(f"{name}: {error}"))
             self._quad.draw(program)

@@ -8,6 +8,7 @@ from typing import Any
 import moderngl
 
 from isolume.errors import Error, report
+from isolume.jit import Array
 from isolume.render.glsl import Source
 
 Uniforms = dict[str, Any]
@@ -36,12 +37,24 @@ class Program:
         for name in self._uniforms.keys() & values.keys():
             if (value := values[name]) != self._values.get(name):
                 uniform = self._uniforms[name]
-                self._values[name] = value
                 if isinstance(value, bytes):
                     # Drivers may trim an array to the part in use.
                     uniform.write(value[: uniform.array_length * uniform.element_size])
                 else:
                     uniform.value = value
+                self._values[name] = value
+
+    def give(self, name: str, numbers: Array) -> None:
+        """Set a uniform from a game's own numbers."""
+        if (uniform := self._uniforms.get(name)) is None:
+            return
+        needed, kind = uniform.array_length * uniform.dimension, uniform.fmt[-1]
+        is_trimmed = numbers.size > needed and (uniform.array_length > 1 or numbers.ndim > 1)
+        if numbers.size != needed and not is_trimmed:
+            raise Error(f"the uniform {name} takes {needed} numbers, got {numbers.size}")
+        if kind != "f" and (numbers % 1).any():
+            raise Error(f"the uniform {name} takes whole numbers, got {numbers.tolist()}")
+        self.set({name: numbers.astype("f4" if kind == "f" else "i4").tobytes()})
 
 
 class Shaders:
@@ -95,6 +108,12 @@ class Shaders:
                 self.errors.pop(name, None)
                 self.version += 1
         return self.version != version
+
+    def blame(self, name: str, error: Error) -> None:
+        """A fault ends the game, unless it may come from an edit that is being tried out."""
+        if len(self._good[name]) == 1:
+            raise error
+        self._report(name, error)
 
     def _read(self, name: str) -> Source:
         self._latest[name] = source = Source(self._folders)

@@ -63,10 +63,13 @@ class Audio:
         """
         fade, last = checks.number("fade", fade, 0, 600), self._tune and self._tune[0]
         named = isinstance(sound, str | os.PathLike) and isinstance(last, str | os.PathLike)
+        if sound is None:  # even if it is fading already, as this may be sooner
+            self._tune = None
+            return self._mixer.cross_fade(None, fade)
         if sound is last or (named and sound == last):
             return
-        self._tune = None if sound is None else (sound, self._read(sound))
-        self._mixer.cross_fade(self._tune and self._tune[1], fade)
+        self._tune = sound, self._read(sound)
+        self._mixer.cross_fade(self._tune[1], fade)
         self._open()
 
     def mix(self, frames: int) -> Array:

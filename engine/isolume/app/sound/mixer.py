@@ -27,7 +27,7 @@ class Voice:
     """Negative before it starts."""
 
     def worth(self) -> float:
-        return float(self.gains.max()) * min(1 - self.position / len(self.samples), 1)
+        return float(self.gains.max()) * (len(self.samples) - max(self.position, 0))
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from isolume import checks
@@ -38,14 +39,18 @@ class Font:
 
     def choose(self, text: str) -> list[int]:
         """For each character, which of the faces draws it."""
-        chosen: list[int] = []
-        for character in text:
-            if chosen and is_attached(character):
-                chosen.append(chosen[-1])
-            else:
-                having = (n for n, face in enumerate(self.faces) if character in face.characters)
-                chosen.append(next(having, 0))
-        return chosen
+        starts = [n for n, character in enumerate(text) if not (n and is_attached(character))]
+        clusters = (text[start:end] for start, end in pairwise([*starts, len(text)]))
+        return [number for each in clusters for number in [self._face_for(each)] * len(each)]
+
+    def _face_for(self, cluster: str) -> int:
+        """The first that has a letter with its accents, or else the letter."""
+        drawn = "".join(each for each in cluster if unicodedata.category(each) != "Cf")
+        for wanted in (drawn, unicodedata.normalize("NFC", drawn)), (cluster[0],):
+            for number, face in enumerate(self.faces):
+                if any(all(each in face.characters for each in form) for form in wanted):
+                    return number
+        return 0
 
 
 @cache
