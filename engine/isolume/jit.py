@@ -87,8 +87,12 @@ prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
 
 
 def parts_of(count: int, most: int = MOST_THREADS, each: int = 1) -> list[slice]:
-    """`each` is what one item costs, counted in ticks of a unit."""
-    return _split(count, max(min(count * each // WORTH_A_THREAD, most), 1))
+    """`each` is what one item costs, counted in ticks of a unit.
+
+    There are a power of two of them, so that most machines can share them evenly.
+    """
+    worth = max(min(count * each // WORTH_A_THREAD, most), 1)
+    return _split(count, 1 << worth.bit_length() - 1)
 
 
 def in_threads(work: Callable[[slice], Result], parts: list[slice]) -> list[Result]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, inlined, kernel, whole
+from isolume.jit import Array, inlined, kernel, unsigned, whole
 
 
 class Cells(NamedTuple):
@@ -61,9 +61,11 @@ def sort_into_cells(position: Array, rows: Array, scale: float) -> tuple[Cells, 
         places[index] = bucket(cells, int(position[row, 0] * scale), int(position[row, 1] * scale))
     for place in places:
         starts[place] += 1
-    for key in range(1, len(starts)):
-        starts[key] += starts[key - 1]
+    total = 0
+    for cell in range(len(starts)):
+        total += starts[cell]
+        starts[cell] = total
     for index in range(len(rows) - 1, -1, -1):
-        starts[places[index]] -= 1
-        places[index] = starts[places[index]]
+        key = places[unsigned(index)]
+        starts[key] = places[unsigned(index)] = starts[key] - 1
     return cells, places

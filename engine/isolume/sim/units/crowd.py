@@ -94,7 +94,8 @@ def _bands(cells: Cells, count: int, widest: float) -> list[list[slice]]:
         and widest <= SMALL
         and (cells.bottom - cells.top + 1) * cells.stride <= cells.mask
     ):
-        last = np.searchsorted(cells.starts, [band.stop for band in bands[:-2]], side="right")
+        stops = np.array([band.stop for band in bands[:-2]], cells.starts.dtype)
+        last = np.searchsorted(cells.starts, stops, side="right")
         reach = cells.starts.take(last + cells.stride + 2, mode="clip")  # a row of cells further on
         if (reach <= [band.start for band in bands[2:]]).all():
             return [bands[::2], bands[1::2]]

@@ -149,8 +149,9 @@ def _drive(
     units.pace[row], stride = top, top * step.seconds
     if on_course and stride >= distance:
         return x, y, stride - distance
-    scale = stride / length_of(to_x, to_y, in_pixels, step.pixels)
-    return x + to_x * scale, y + to_y * scale, -1.0
+    if in_pixels or body.swerve != 0:  # or its way is of length 1 already
+        stride /= length_of(to_x, to_y, in_pixels, step.pixels)
+    return x + to_x * stride, y + to_y * stride, -1.0
 
 
 @inner
