@@ -338,3 +338,25 @@ def test_damaged_files_load_or_are_refused_in_one_line(tmp_path, name):
     messages = refusals(lambda: load(path, mirror=True), [path], random.Random(1), ROUNDS)
     assert 0 < len(messages) < ROUNDS
     assert [each for each in messages if "\n" in each or name not in each] == []
+
+
+@pytest.mark.parametrize("form", ["{}/walk1", "walk_dir{}_1", "hero_{}_walk1", "walk{}_1"])
+def test_a_facings_number_may_stand_anywhere(tmp_path, form):
+    names = " ".join(map(form.format, (2, 3, 0, 1)))
+    assert shown(load(folder_of(tmp_path, names), facings=4), "walk") == [[3], [4], [1], [2]]
+
+
+def test_numbered_facings_go_by_their_numbers_and_none_may_be_missing(tmp_path):
+    tags = [{"name": f"walk_{n}", "from": at, "to": at} for at, n in enumerate((2, 3, 0, 1))]
+    sprite = load(packed(tmp_path, 4, frameTags=tags), facings=4)
+    assert shown(sprite, "walk") == [[3], [4], [1], [2]]
+    names = " ".join(f"walk_{facing}_{n}" for facing in range(3) for n in range(4))
+    with pytest.raises(iso.Error, match="3 numbered facings, and not 4"):
+        load(folder_of(tmp_path / "frames", names), facings=4)
+
+
+@pytest.mark.parametrize("facings", ["s w n e", "down left up right"])
+def test_an_animations_own_name_may_hold_a_direction(tmp_path, facings):
+    names = " ".join(f"{name}_{way}_0" for name in ("walk", "pick_up") for way in facings.split())
+    sprite = load(folder_of(tmp_path, names))
+    assert (len(sprite.animations), shown(sprite, "pick_up")) == (2, [[5], [6], [7], [8]])

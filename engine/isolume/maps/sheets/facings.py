@@ -8,7 +8,13 @@ from typing import NamedTuple
 from isolume import checks
 from isolume.errors import Error
 from isolume.maps.sheets.model import Run
-from isolume.maps.sheets.names import COMPASS, split_facing, without_shared_prefix, words_of
+from isolume.maps.sheets.names import (
+    COMPASS,
+    split_facing,
+    split_number,
+    without_shared_prefix,
+    words_of,
+)
 
 MOST_FACINGS = 64
 Facings = int | str | Sequence[str] | None
@@ -55,10 +61,15 @@ def _point(name: str) -> int:
 def actions_of(runs: list[Run], compass: Compass) -> dict[str, Action]:
     """Runs that differ only in a facing's name or number are one animation."""
     groups: dict[str, list[tuple[int | None, Run]]] = defaultdict(list)
+    splits = (split_facing(words_of(run.name)) for run in runs)
+    known = {tuple(words) for words, point in splits if point is not None}
     for run in runs:
-        words, point = split_facing(words_of(run.name))
-        if point is None and len(compass.stored) > 1 and words and words[-1].isdigit():
-            words.pop()
+        # With "pick_up_s" beside it, "pick_up_e" is not "pick" to the north-east.
+        words, point = split_facing(words_of(run.name), 1)
+        if tuple(words) not in known:
+            words, point = split_facing(words_of(run.name))
+        if point is None and len(compass.stored) > 1:
+            words = split_number(words)[0]
         groups["_".join(words)].append((point, run))
     # A sprite with one facing alone more likely has it as a word of a name, as in "sit_down".
     turns = any(len({point for point, _ in group} - {None}) > 1 for group in groups.values())
@@ -84,7 +95,16 @@ def _joined(
     if named and by_name:
         rest = [run for point, run in group if point is None or named[point * scale] is not run]
     elif len(stored) == len(group) > 1 and not named:
-        named, rest = dict(zip(stored, (run for _, run in group), strict=True)), []
+        runs = sorted(
+            (run for _, run in group), key=lambda run: split_number(words_of(run.name))[1] or 0
+        )
+        named, rest = dict(zip(stored, runs, strict=True)), []
+    elif (
+        len(group) > 2
+        and not named
+        and {len(run.frames) for _, run in group} == {len(stored)} != {1}
+    ):
+        raise Error(f"{name or 'idle'!r} has {len(group)} numbered facings, and not {len(stored)}")
     else:
         named, rest = {}, [run for _, run in group]
     found = [("_".join(words_of(run.name)), _divided(run, stored or [0])) for run in rest]

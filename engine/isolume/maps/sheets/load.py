@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from isolume.maps.sheets.facings import Action, Compass, Facings, actions_of, ne
 from isolume.maps.sheets.grid import cut_grid
 from isolume.maps.sheets.model import Run, Sheet, check_frame_count
 from isolume.maps.sheets.names import words_of
-from isolume.maps.sheets.packed import read_packed
+from isolume.maps.sheets.packed import picture_of, read_packed
 from isolume.maps.sheets.series import is_animated, read_animated, read_folder
 from isolume.maps.sprite import (
     Animation,
@@ -98,6 +98,13 @@ def load_sprite(source: Source, **given: Any) -> Sprite:
             glow_at_night=checks.instance("glow_at_night", options.glow_at_night, bool),
             sway=checks.number("sway", options.sway, 0, 1),
         )
+
+
+def files_of(path: Path) -> list[Path]:
+    """Those that a sprite is read from."""
+    with suppress(Error), blaming(path):  # whoever loads it will be told
+        return [path, picture_of(path)] if _is_json(path) else [path, *path.rglob("*")]
+    return [path]
 
 
 def _path(source: Source) -> Path | None:

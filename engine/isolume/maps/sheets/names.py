@@ -37,7 +37,7 @@ def natural_key(name: str) -> tuple[list[str | int], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
-def split_facing(words: Sequence[str]) -> tuple[list[str], int | None]:
+def split_facing(words: Sequence[str], longest: int = 3) -> tuple[list[str], int | None]:
     """The words without the last facing among them, and its point of the compass.
 
     >>> split_facing(["walk", "down", "left"])
@@ -45,10 +45,22 @@ def split_facing(words: Sequence[str]) -> tuple[list[str], int | None]:
     """
     letters = [_letters(word) for word in words]
     end = max((index + 1 for index, each in enumerate(letters) if each), default=0)
-    for start in range(max(end - 3, 0), end):
+    for start in range(max(end - longest, 0), end):
         point = _POINTS.get("".join(sorted("".join(letters[start:end]))))
         if point is not None and all(letters[start:end]):
             return [*words[:start], *words[end:]], point
+    return list(words), None
+
+
+def split_number(words: Sequence[str]) -> tuple[list[str], int | None]:
+    """The words without the last number among them, which may be a facing's, and that number.
+
+    >>> split_number(["walk", "dir3"]), split_number(["7", "run"])
+    ((['walk'], 3), (['run'], 7))
+    """
+    for index in reversed(range(len(words))):
+        if found := re.fullmatch(r"(?:dir|direction|(.*?))([0-9]{1,9})", words[index]):
+            return [*words[:index], *filter(None, [found[1]]), *words[index + 1 :]], int(found[2])
     return list(words), None
 
 
@@ -68,7 +80,7 @@ def runs_by_name(names: Sequence[str]) -> list[Run]:
     runs = []
     for folder, stems in folders.items():
         # What all the files of a subfolder are called adds nothing to its name.
-        is_named = bool(split_facing(words_of(folder))[0])
+        is_named = any(not word.isdigit() for word in split_facing(words_of(folder))[0])
         shared = _shared_words(list(stems)) if is_named else 0
         for words, frames in stems.items():
             runs.append(Run("_".join([*words_of(folder), *words[shared:]]), frames))

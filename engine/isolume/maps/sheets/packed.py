@@ -81,9 +81,20 @@ class Document(Struct):
     animations: dict[str, list[str]] = {}
 
 
+def _document(path: Path) -> Document:
+    if isinstance(plain := read_json(path), dict) and "textures" in plain:
+        raise Error("it is a multi-page atlas; export it as JSON (Hash) or (Array), on one page")
+    return msgspec.convert(plain, Document, strict=False)
+
+
+def picture_of(path: Path, about: About | None = None) -> Path:
+    image = (about or _document(path).meta).image
+    return Path(beside(path, image)) if image else path.with_suffix(".png")
+
+
 def read_packed(path: Path, picture: Source | None = None) -> Sheet:
     """`picture` stands in for the image that the file names."""
-    document = msgspec.convert(read_json(path), Document, strict=False)
+    document = _document(path)
     if isinstance(entries := document.frames, dict):
         names = list(entries)
         # Tags count frames in order, which a tool that sorts keys does not keep.
@@ -97,7 +108,7 @@ def read_packed(path: Path, picture: Source | None = None) -> Sheet:
     if len(about.layers) > 1 and any(f"({each.name})" in names[0] for each in about.layers):
         raise Error("its layers are separate frames; export it without Split Layers")
     if picture is None:
-        picture = Path(beside(path, about.image)) if about.image else path.with_suffix(".png")
+        picture = picture_of(path, about)
     pixels, pivots = read_pixels(picture), _slice_pivots(about.slices, len(entries))
     frames = [_frame(pixels, *each) for each in zip(names, entries, pivots, strict=True)]
     return Sheet(frames, _runs(document, names))
