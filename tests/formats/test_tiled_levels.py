@@ -378,3 +378,37 @@ def test_a_small_thing_lies_in_its_area_and_a_misspelt_class_is_named(tmp_path, 
     box, (art,) = world.features[1].box, world.map.image_layers
     art.remove(art.in_box(box[:2], box[2:]))
     assert not len(art.pieces) and "did you mean 'Teleport'" in capsys.readouterr().err
+
+
+def test_a_door_opens_and_a_unit_walks_off_whatever_their_tiles_collision_shapes(tmp_path):
+    shape = objects({"id": 1, "x": 0, "y": 0, "width": 16, "height": 8})
+    tiles = tileset_of(("Scenery", shape), ("Npc", shape))
+    opener = thing(1, "ChangeScenery", (0, 0, 1, 1), animation="")
+    world = iso.load(tmx(tmp_path, layer([[1, 0, 0], [2, 0, 0]]), objects(opener), tileset=tiles))
+    assert world.walkable().tolist() == [[False, False, True], [True, True, True]]
+    world.flags.set((0, 0), 0)
+    assert world.walkable()[0].tolist() == [True, False, True]
+
+
+def test_a_start_may_have_a_class_and_a_route_may_be_numbers(tmp_path):
+    things = thing(1, "Lamp", (1, 1), name="start"), thing(2, "Npc", (2, 1), route="1,1 2,0.5")
+    world = iso.load(tmx(tmp_path, objects(*things)))
+    assert (iso.starting_place(world), world.features[2].route) == ((1, 1), ((1, 1), (2, 0.5)))
+
+
+@pytest.mark.parametrize(
+    ("faulty", "cause"),
+    [
+        (thing(1, "", (-5, 1), name="start"), "off the 3x2 map"),
+        (thing(1, "Npc", (1, 1), Says="Hello"), "did you mean 'says'"),
+        (thing(1, "Unit", (1.5, 1.5), hero=True, wall=2), "the hero stands in a wall"),
+        (
+            thing(1, "Scenery", (1.5, 1.5), sprite="door")
+            + thing(2, "ChangeScenery", (1, 1, 1, 1), animation="opne"),
+            "has an animation called 'opne'",
+        ),
+    ],
+)
+def test_check_finds_what_would_do_nothing_in_play(tmp_path, faulty, cause):
+    (finding,) = check_file(tmx(tmp_path, objects(faulty)), iso.Rules())
+    assert cause in finding.message

@@ -8,7 +8,7 @@ import isolume as iso
 from desktop import desktop
 from helpers import BLUE, GREEN, count, solid
 from isolume.formats.watch import Watcher
-from tiled_maps import color, layer, objects, save, shown_gids, thing, tileset_of, tmx
+from tiled_maps import color, csv, layer, objects, save, shown_gids, thing, tileset_of, tmx, write
 from waiting import eventually, next_line
 
 NPC = thing(1, "Npc", (1, 1))
@@ -103,3 +103,34 @@ def test_a_renamed_level_reloads_and_a_painted_npc_stays_as_objects_are_added(tm
         paint(*(thing(n + 1, "Lamp", (1, 1)) for n in range(id)))
         world = settled(Watcher(), world)
         assert list(world.levels) == ["town"] and world.spawned_by(id + 1).tolist() == [npc]
+
+
+@pytest.mark.parametrize("more", [16, 5])
+def test_the_game_moves_with_an_infinite_map_that_grows_to_the_left(tmp_path, more):
+    def write_map(*lefts):
+        chunks = (
+            f'<chunk x="{x}" y="0" width="8" height="8">{csv([[1] * 8] * 8)}</chunk>' for x in lefts
+        )
+        ground = layer([[1]], data=f'<data encoding="csv">{"".join(chunks)}</data>')
+        things = thing(1, "Unit", (5, 5), hero=True), thing(2, "WallUp", (2, 2, 1, 1))
+        return tmx(tmp_path, ground, objects(*things), infinite=1)
+
+    world = iso.load(write_map(0))
+    lamp = world.add(iso.Lamp((3, 3)))
+    world.flags.set((2, 2), 0)
+    write_map(-more, 0)
+    world = settled(Watcher(), world)
+    assert world.units.position[world.hero].tolist() == [5 + more, 5]
+    assert (world.features[lamp].at, world.map.live("wall")[2, 2 + more]) == ((3 + more, 3), 2)
+
+
+@pytest.mark.parametrize("sprite", ["tree/sheet.json", "./tree"])
+def test_the_pictures_of_a_sheet_or_a_folder_are_watched(tmp_path, sprite):
+    frames = {"a": {"frame": {"w": 8, "h": 8}}}
+    write(tmp_path / "tree/sheet.json", {"frames": frames, "meta": {"image": "1.png"}})
+    save(tmp_path / "tree/1.png", solid(BLUE))
+    world = iso.load(room(tmp_path, 8, 1, thing(1, "Scenery", (3, 3), sprite=sprite, deck=0.25)))
+    save(tmp_path / "tree/1.png", solid(GREEN, 9, 9))
+    scenery = settled(Watcher(), world).map.scenery
+    sprite = scenery.sprite_of(scenery.ids[0])
+    assert (tuple(sprite.cells[0, 0, 0, 0, :3]), sprite.deck) == (GREEN, 0.25)

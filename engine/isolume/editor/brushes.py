@@ -10,11 +10,11 @@ from msgspec import inspect
 
 import isolume as iso
 from isolume.checks import Pair
-from isolume.editor.links import typed_fields
 from isolume.editor.things import Scenery
 from isolume.formats.tiled.level import COLLISION
 from isolume.maps.feature import Flag
 from isolume.maps.layer import REGION
+from isolume.sim.links import typed_fields
 
 
 @dataclass

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 import isolume as iso
-from isolume.editor import links, units
+from isolume.editor import units
 from isolume.editor.snapshot import Rows, set_flags
 from isolume.formats.world.codec import restore, state_of
 from isolume.formats.world.document import build, describe
 from isolume.jit import Array
 from isolume.maps.layer import REGION
 from isolume.maps.table import Table
+from isolume.sim import links
 from isolume.sim.levels import Levels
 
 PLACES = "position", "goal", "home", "target", "checked_at"

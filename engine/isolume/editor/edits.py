@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 import isolume as iso
 from isolume import checks
-from isolume.editor import links, things
+from isolume.editor import things
 from isolume.editor.copies import resized
 from isolume.editor.history import History
 from isolume.editor.snapshot import set_flags
@@ -21,6 +21,7 @@ from isolume.maps.actions import Box
 from isolume.maps.art import Art
 from isolume.maps.feature import FLAGS
 from isolume.maps.layer import Layer
+from isolume.sim import links
 
 
 class Clipping(NamedTuple):

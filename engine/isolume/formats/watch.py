@@ -8,9 +8,12 @@ from isolume.errors import Error, report
 from isolume.formats.files import open_tiled
 from isolume.formats.world.codec import Codec, restore, state_of
 from isolume.formats.world.validation import validate
+from isolume.jit import Array
 from isolume.maps.feature import Feature
+from isolume.maps.layer import REGION
 from isolume.maps.table import Table
 from isolume.reading import Sources
+from isolume.sim import links
 from isolume.sim.levels import Levels, Origin, share_teams
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.world import World
@@ -42,12 +45,14 @@ def _carry_game(old: World, fresh: World, origin: Origin) -> World:
     if old.map.journal.tape:
         raise Error("a map cannot be loaded again while a replay is being recorded")
     levels, name, current = fresh.levels, old.name, old.levels.name_of(old.levels.current)
+    corners = levels.origin.corners if levels.origin else {}
+    shifts = {levels[key]: now - origin.corners.get(key, now) for key, now in corners.items()}
     for before, after in origin.renames:
         if before in levels:
             levels.rename(levels[before], after)
     for key, level in levels.items():
         if key in old.levels:
-            _carry_level(old.levels[key], level, origin.feature_ends.get(key, 1))
+            _carry_level(old.levels[key], level, origin.feature_ends.get(key, 1), shifts[level])
         else:
             for id, npc in level.features.of(Npc).items():
                 level.spawners.follow(level, id, None, npc)
@@ -65,9 +70,9 @@ def _carry_game(old: World, fresh: World, origin: Origin) -> World:
     return levels[name]
 
 
-def _carry_level(old: World, new: World, first_own: int) -> None:
-    """Features from `first_own` on are those that the game's code added."""
-    codec, resized = Codec(old.rules), old.map.size != new.map.size
+def _carry_level(old: World, new: World, first_own: int, shift: Array) -> None:
+    """Features from `first_own` on are the game's own. All on the map has moved by `shift`."""
+    codec, resized = Codec(old.rules), old.map.size != new.map.size or shift.any()
     state = codec.decode(codec.encode(state_of(old)))
     if resized:
         state["sight"]["explored"] = {
@@ -85,13 +90,27 @@ def _carry_level(old: World, new: World, first_own: int) -> None:
     new.units.adopt_columns(new.units)
     new.units.driver.pilot.restored()
     if resized:
-        _bring_onto_map(new)
+        _bring_onto_map(new, shift)
     new.units.buildings.settle_all()
-    _carry_features(old, new, first_own)
-    for y, x in np.argwhere(old.flags.values[tuple(map(slice, new.flags.values.shape))]).tolist():
-        new.flags.set_byte((x, y), int(old.flags.values[y, x]))
-    new.flags.changes.clear()
+    _carry_features(old, new, first_own, shift)
+    _carry_flags(old, new, shift)
     validate(new)
+
+
+def _carry_flags(old: World, new: World, shift: Array) -> None:
+    """If the regions now lie differently, each flag goes with the features in its region."""
+    places = np.argwhere(old.flags.values)[:, ::-1] * REGION
+    if (shift % REGION).any():
+        places = np.reshape([each.box[:2] for each in old.features.values()], (-1, 2))
+    places = places[((places + shift >= 0) & (places + shift < new.map.size)).all(axis=1)]
+    (old_y, old_x), (y, x) = old.map.tile_index("", places), new.map.tile_index("", places + shift)
+    wanted = np.zeros_like(new.flags.values)
+    np.bitwise_or.at(
+        wanted, (y // REGION, x // REGION), old.flags.values[old_y // REGION, old_x // REGION]
+    )
+    for row, column in np.argwhere(wanted).tolist():
+        new.flags.set_byte((column, row), int(wanted[row, column]))
+    new.flags.changes.clear()
 
 
 def _renumber_clips(table: Table, old: World, new: World) -> None:
@@ -104,24 +123,25 @@ def _renumber_clips(table: Table, old: World, new: World) -> None:
         column[:] = numbers[column]
 
 
-def _bring_onto_map(world: World) -> None:
+def _bring_onto_map(world: World, shift: Array) -> None:
     units, pilot, far = world.units, world.units.driver.pilot, np.subtract(world.map.size, 0.01)
     columns = [units.table[name] for name in ("position", "goal", "home", "checked_at", "target")]
     for points in *columns, pilot.routes.points, pilot.queue.steps["goal"]:
-        np.minimum(points, far, out=points)
+        points[:] = np.clip(points + shift, 0, far)
     units.stop(units.table.ids())
     units.table["motion"][:] = units.table["group"][:] = 0
     pilot.groups.clear()
 
 
-def _carry_features(old: World, new: World, first_own: int) -> None:
+def _carry_features(old: World, new: World, first_own: int, shift: Array) -> None:
     """An NPC that is as it was keeps its unit."""
     end = new.features.next_id
     new.features.next_id = max(end, old.features.next_id)
+    by, whole_map = tuple(shift.tolist()), (0, 0, *old.map.size)
     own = {
-        id: feature
+        id: links.shifted(feature, old.name, by, whole_map) if shift.any() else feature
         for id, feature in old.features.items()
-        if id >= first_own and (np.array(feature.box[:2]) <= new.map.size).all()
+        if id >= first_own and links.cropped(feature.box[:2], by, new.map.size)
     }
     renamed = _moved_features(old, new, first_own)
     gone = {*renamed.values()} - renamed.keys()  # their ids have been taken

@@ -58,6 +58,13 @@ class _Inspection:
             label = f"{type(feature).__name__} {feature.name!r}".removesuffix(" ''")
             for message in self._feature(feature):
                 yield feature.center, f"{label}: {message}"
+        if (hero := world.hero) is not None:
+            (x, y), kind = (
+                world.units.position[hero].tolist(),
+                world.units.kinds[world.units.kind[hero]],
+            )
+            for where in [] if kind.building else _obstacle(world, (x, y), kind):
+                yield (x, y), f"the hero stands {where}"
         waiting = [each.script for each in scripts.timers]
         for name in dict.fromkeys(waiting + [each.script for each in scripts.waits.values()]):
             for message in _refusal(world.rules.find_script, name):
@@ -75,8 +82,14 @@ class _Inspection:
         elif isinstance(feature, Switch):
             yield from self._switch(feature)
         elif isinstance(feature, ChangeScenery):
-            if not len(world.map.scenery.table.rows_within(feature.box)):
+            table, name = world.map.scenery.table, feature.animation
+            sprites = [
+                world.art.clips[n].sprite for n in table["clip"][table.rows_within(feature.box)]
+            ]
+            if not sprites:
                 yield "there is no scenery in its area"
+            elif name and not any(name in sprite.animations for sprite in sprites):
+                yield f"no scenery in its area has an animation called {name!r}"
         elif isinstance(feature, Marker) and feature.is_start:
             yield from (f"play starts {where}" for where in _obstacle(world, feature.at))
 

@@ -29,6 +29,8 @@ class Origin(NamedTuple):
     feature_ends: dict[str, int]
     """By level: the id past those of the map's own features."""
     renames: list[tuple[str, str]]
+    corners: dict[str, Array]
+    """By each level's first name: the tile of Tiled's cell (0, 0), which moves as a map grows."""
 
 
 class Levels(Mapping[str, "World"]):

@@ -1,4 +1,4 @@
-"""The places that a thing holds: its own, and those that it points to."""
+"""The places that a feature holds: its own, and those that it points to."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec import inspect
 
-import isolume as iso
 from isolume.checks import Pair
 from isolume.maps.actions import Box
-from isolume.maps.feature import field_types
+from isolume.maps.feature import Area, Feature, Marker, Point, field_types
+from isolume.sim.rules.triggers import Teleport
 
-POINT, AREA = inspect.type_info(iso.Point), inspect.type_info(iso.Area)
+POINT, AREA = inspect.type_info(Point), inspect.type_info(Area)
 OWN_PLACES = "at", "area"
 NOWHERE = 0, 0, 0, 0
 _info = cache(inspect.type_info)
@@ -25,22 +25,20 @@ def typed_fields(kind: Any) -> dict[str, tuple[inspect.Type, tuple[type, ...]]]:
     return {name: (_info(hint), objects) for name, (hint, objects) in field_types(kind).items()}
 
 
-def relocated(
-    thing: iso.Feature, level: str, by: Pair, move: Callable[[str, Place], Place]
-) -> iso.Feature:
+def relocated(thing: Feature, level: str, by: Pair, move: Callable[[str, Place], Place]) -> Feature:
     """With each place that it holds on `level`, its own, put where `move(field, place)` says."""
-    leads_away = isinstance(thing, iso.Teleport) and thing.level not in ("", level)
+    leads_away = isinstance(thing, Teleport) and thing.level not in ("", level)
     changes = {
         name: _mapped(info, getattr(thing, name), partial(move, name))
         for name, (info, _) in typed_fields(type(thing)).items()
         if not (leads_away and name == "to")
     }
-    if isinstance(thing, iso.Marker):
+    if isinstance(thing, Marker):
         changes["outline"] = [(x + by[0], y + by[1]) for x, y in thing.outline]
     return replace(thing, **changes)
 
 
-def shifted(thing: iso.Feature, level: str, by: Pair, along: Box = NOWHERE) -> iso.Feature:
+def shifted(thing: Feature, level: str, by: Pair, along: Box = NOWHERE) -> Feature:
     """Moved, with those of the places that it points to that lie in the box `along`."""
 
     def move(name: str, place: Place) -> Place:

@@ -11,11 +11,11 @@ from msgspec import inspect
 
 import isolume as iso
 from isolume.editor.brushes import blank, limits
-from isolume.editor.links import AREA, POINT, typed_fields
 from isolume.editor.stencils import Stencil
 from isolume.editor.ui import swatches, widgets
 from isolume.editor.ui.style import ICONS
 from isolume.editor.workbench import Workbench
+from isolume.sim.links import AREA, POINT, typed_fields
 
 COLOR = inspect.type_info(iso.Color)
 SLIDES_UP_TO = 32

@@ -47,7 +47,7 @@ class Scenery(Feature):
     height: Extent = 0
     """0 is the sprite's own."""
     deck: Extent = 0
-    """For a tile's own picture: how high units walk on it. 0 is no deck."""
+    """How high units walk on it. 0 is the sprite's own, if it has one."""
     turns: Turns = 0
     animation: str = ""
     occludes: bool = False

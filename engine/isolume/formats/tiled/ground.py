@@ -32,6 +32,7 @@ class Ground:
         """An index of the tiles that Tiled has cells for."""
         self.blocked = np.ones(map.shape, np.bool_)
         self.blocked[self.cells] = False
+        self.blocked_by_scenery = np.zeros(map.shape, np.bool_)
 
     def values(self, terrain: Terrain) -> Values:
         if terrain is NO_TERRAIN:
@@ -83,7 +84,9 @@ class Ground:
             shapes.append((pixels @ self._grid.to_tiles, not each.polyline))
         return shapes
 
-    def block_around(self, shapes: list[list[tuple[Array, bool]]], which: Array) -> None:
+    def block_around(
+        self, shapes: list[list[tuple[Array, bool]]], which: Array, blocked: Array
+    ) -> None:
         """`which` holds each tile's index among `shapes`."""
         blockers: dict[tuple[int, int], list[int]] = {}
         for index, outlines in enumerate(shapes):
@@ -94,7 +97,7 @@ class Ground:
         (width, height), padded = self._map.size, np.pad(which, REACH, constant_values=len(shapes))
         for (x, y), indices in blockers.items():
             blocks = np.bincount(indices, minlength=len(shapes) + 1) > 0
-            self.blocked |= blocks[padded[REACH - y :, REACH - x :][:height, :width]]
+            blocked |= blocks[padded[REACH - y :, REACH - x :][:height, :width]]
 
     def finish(self) -> None:
         if (wet := self._layers.pop("wet", None)) is not None:
@@ -103,3 +106,9 @@ class Ground:
         self._layer("nav")[self.blocked] |= np.uint8(Nav.IMPASSABLE)
         for key, values in self._layers.items():
             self._map.layers[key][:] = values
+
+    def block_beside_scenery(self) -> None:
+        """Once it stands. It blocks its own footprint, which a flag can then open."""
+        if self.blocked_by_scenery.any():
+            beside = self.blocked_by_scenery & (self._map.scenery.cover.values == 0)
+            self._map.nav[beside] |= np.uint8(Nav.IMPASSABLE)

@@ -41,7 +41,8 @@ class _Importer:
             if name != first:
                 world.levels.add(name, level.world)
         ends = {name: level.world.features.next_id for name, level in self._levels.items()}
-        world.levels.origin = Origin(path.absolute(), self._job.files, ends, [])
+        corners = {name: level.corner for name, level in self._levels.items()}
+        world.levels.origin = Origin(path.absolute(), self._job.files, ends, [], corners)
         return world
 
     def _open(self, path: Path) -> str:

@@ -26,6 +26,7 @@ from isolume.formats.tiled.tilesets import Tilesets
 from isolume.jit import Array
 from isolume.maps import builtin
 from isolume.maps.feature import Feature
+from isolume.maps.sheets.load import files_of
 from isolume.reading import Sources, beside, blaming
 from isolume.sim.rules.registry import Rules
 from isolume.sim.rules.spawners import Npc
@@ -77,6 +78,7 @@ class TiledLevel:
             self.world = world = World(*grid.size, projection=grid.projection, rules=job.rules)
             self._tilesets = Tilesets(tiled, world.art, job.files)
             self._painter = Painter(tiled, grid, self._tilesets, world.map)
+        self.corner = np.array(grid.cell(0, 0))
         self._ground = Ground(world.map, grid, self._source)
         self.parts = Parts(job.rules, defaults, job.problems, world.map.size, self._find)
         self.parts.heeded = self.parts.properties(tiled).get("isolume") is not False
@@ -96,6 +98,15 @@ class TiledLevel:
         classes = {each.class_ for layer in self._layers for each in (layer, *layer.objects)}
         for line in *omissions(self._layers), *self.parts.misspellings(classes):
             self._problems.note(None, line)
+        starts = (
+            each
+            for layer in self._layers
+            for each in layer.objects
+            if "start" in (each.name.lower(), each.class_.lower())
+        )
+        if any(starts) and (start := self._find("start")):
+            with self._problems.noting(None, "the start"):
+                self.world.map.place("its middle", start.at)
         for source in self._tilesets.unread() if self._problems.thorough else ():
             with self._problems.vital():
                 self._tilesets.image(source, "")
@@ -133,11 +144,13 @@ class TiledLevel:
             if cells is None and (part.name or part.properties or not is_placed):
                 with self._problems.noting(part.shape.at, part.label):
                     things.mark(part, part.shape, id)
+        self._ground.block_beside_scenery()
 
     def _source(self, name: str) -> str | Path:
         if builtin.is_name(name):
             return name
-        self._job.files.add(path := Path(beside(self.path, name)))
+        for file in files_of(path := Path(beside(self.path, name))):
+            self._job.files.add(file)
         return path
 
     def _read_map_properties(self) -> None:
@@ -195,6 +208,7 @@ class TiledLevel:
         numbers = np.zeros(len(used), np.uint16)
         values: list[Values] = [{} for _ in used]
         shapes: list[list[tuple[Array, bool]]] = [[] for _ in used]
+        kinds: list[type | None] = [None for _ in used]
         groups = cache(partial(_cells_by_index, which))
 
         def first(index: int) -> Shape:
@@ -210,6 +224,7 @@ class TiledLevel:
                 continue
             label = f"tile {tile.id} of {tileset.name!r} on layer {layer.name!r}"
             part = self.parts.part(label, tile, first(index), layer, tileset)
+            kinds[index] = part.kind
             if part.described:
                 self.world.map.tile_properties[number] = part.described
             values[index] = self._values(part, terrain := self.parts.terrain(part))
@@ -224,8 +239,9 @@ class TiledLevel:
                 numbers[index] = 0
         self._painter.paint_tiles(layer, used, numbers, which)
         ground.paint_cells(values, which)
-        if any(shapes):
-            ground.block_around(shapes, which)
+        for kind in {kind for kind, outlines in zip(kinds, shapes, strict=True) if outlines}:
+            theirs = [each if of is kind else [] for each, of in zip(shapes, kinds, strict=True)]
+            ground.block_around(theirs, which, self._blocked_by(kind))
         if layer.name.lower() in COLLISION:
             ground.blocked |= (used > 0)[which]
 
@@ -282,7 +298,7 @@ class TiledLevel:
             picture = Picture(number, np.array([anchor]))
             tile = self._tilesets.find(each.gid)
             for outline, closed in ground.collision_shapes(*tile, number, each.rotation):
-                ground.blocked[ground.under(Shape.of(outline + anchor, closed))] = True
+                self._blocked_by(part.kind)[ground.under(Shape.of(outline + anchor, closed))] = True
         fields = {}
         if part.kind and not issubclass(part.kind, Terrain):
             fields = self._things.fields(part, part.kind, bool(each.polygon or each.polyline))
@@ -291,6 +307,12 @@ class TiledLevel:
         if not each.gid or part.kind or part.name or part.described:
             self._placings.append(Placing(part, fields, None, picture, _feature_id(each)))
         return bool(each.gid) and not self._is_swatch(part, terrain, fields, layer, each)
+
+    def _blocked_by(self, kind: type | None) -> Array:
+        """Where a tile's collision shapes go. A unit's would stay when it had walked off."""
+        if kind and issubclass(kind, Unit | Npc):
+            return np.zeros(self._ground.blocked.shape, np.bool_)
+        return self._ground.blocked_by_scenery if kind is Scenery else self._ground.blocked
 
     def _is_swatch(
         self,

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import json
 import operator
+import re
 import types
 import typing
 from typing import Any, Literal, NamedTuple, Protocol
@@ -68,6 +69,9 @@ class Member(NamedTuple):
                 value = rgba(value)[:3]
             elif self.hint is Nav:
                 return _nav(value)
+            elif isinstance(value, str) and self.hint == ROUTE:
+                numbers = [float(each) for each in re.findall(r"[^][,;()\s]+", value)]
+                value = [numbers[first : first + 2] for first in range(0, len(numbers), 2)]
             elif isinstance(value, str) and self._is_compound:
                 value = json.loads(value if value.startswith(("[", "{")) else f"[{value}]")
             return msgspec.convert(value, self.hint, strict=False)

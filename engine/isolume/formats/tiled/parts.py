@@ -93,7 +93,9 @@ class Parts:
                     if not members[key].is_unset(value):
                         fields[key] = _checked(key, members[key].read(value, self.place))
                     part.properties.pop(key, None)
-            elif kind is part.kind and (near := difflib.get_close_matches(key, members, 1, 0.85)):
+            elif kind is part.kind and (
+                near := difflib.get_close_matches(key.lower(), members, 1, 0.85)
+            ):
                 message = f"{part.label}: property {key!r} is unknown; did you mean {near[0]!r}?"
                 self._problems.note(part.shape.at, message)
         return fields

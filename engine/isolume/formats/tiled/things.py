@@ -39,6 +39,11 @@ class Things:
     ) -> None:
         self._world, self._parts, self._with_units = world, parts, with_units
         self._sprite = cache(lambda name: world.art.sprite(source(name)))
+        self._decked = cache(
+            lambda name, deck: (
+                replace(self._sprite(name), deck=deck) if deck else self._sprite(name)
+            )
+        )
         self._own_sprite = cache(self._standing)
 
     def fields(self, part: Part, kind: type[Feature], is_line: bool) -> dict[str, Any]:
@@ -63,7 +68,7 @@ class Things:
             zone = issubclass(kind, Zone)
             fields |= {"area": shape.area(world.map.size)} if zone else {"at": shape.at}
         if issubclass(kind, Teleport) and "to" not in fields:
-            raise Error("it leads nowhere: give it a 'to' or a 'level'")
+            raise Error("it leads nowhere: give it a 'to', or a map's file as its 'level'")
         if isinstance(name := fields.get("sprite"), str) and Sprite in types["sprite"][1]:
             fields["sprite"] = self._sprite(name)
         if has_data := "data" in types:
@@ -73,7 +78,7 @@ class Things:
         except TypeError as error:  # a game's own kind may have fields with no default
             raise Error(str(error)) from None
         self._put(feature, id)
-        if part.properties and not has_data:
+        if (part.properties and not has_data) or part.name.lower() == "start":
             self.mark(part, shape)
 
     def mark(self, part: Part, shape: Shape, id: int = 0) -> None:
@@ -127,7 +132,7 @@ class Things:
     def stand(self, scenery: Scenery, places: Array, picture: Picture | None) -> None:
         map, footprint = self._world.map, scenery.footprint
         if scenery.sprite:
-            sprite = self._sprite(scenery.sprite)
+            sprite = self._decked(scenery.sprite, scenery.deck)
         elif picture:
             footprint = footprint or (1, 1)
             sides = footprint[:: -1 if scenery.turns % 2 else 1]
