@@ -329,10 +329,12 @@ def test_the_keys_stay_in_their_place_when_the_chosen_button_changes(blank, chan
 
 
 def test_a_panel_under_another_scrolls_in_the_room_that_is_left(blank):
+    gold = iter(range(99))
+
     def widgets(hud):
         with hud.panel():
             above = hud.button("Above")
-        with hud.panel(focus=True):
+        with hud.panel(title=f"{next(gold)} gold", focus=True):
             return ["above"] * above + [n for n in range(4) if hud.button(str(n))]
 
     stage = Stage(blank, widgets)

@@ -247,3 +247,15 @@ def test_a_building_out_of_sight_stays_as_it_was_last_seen(party):
         world.units.health[hall] = health
         party.settle()
         assert client.world.units.health[hall] == known
+
+
+def test_a_player_hears_of_losing_a_building_that_was_the_only_eyes_there(party):
+    world = field()
+    kind = iso.UnitKind(sprite=iso.Sprite.load(solid(BLUE), footprint=(3, 2)), building=True)
+    hall, client = world.units.spawn(kind, (12.5, 9), team=1), party.open(world).join()
+    party.settle()
+    world.units.team[hall], world.units.position[client.world.hero] = 0, (60, 99)
+    party.settle()
+    world.units.team[hall] = 1
+    party.settle()
+    assert client.world.units.of_team(0).tolist() == [client.world.hero]

@@ -88,6 +88,8 @@ def test_a_uniform_that_does_not_fit_ends_the_game_unless_an_edit_made_it_so(stu
         look()
     renderer.post["own.glsl"] = {"pairs": [(1, 1), (0, 1)]}
     assert look() == (0, 255, 255)
+    (folder / "own.glsl").write_text(source.format("float pairs[4]", "pairs[0], 0, 0"))
+    assert look() == (255, 0, 0)
     (folder / "own.glsl").write_text(source.format("mat3 pairs", "pairs[0]"))
     look()
     assert renderer.shader_errors == ["own.glsl: the uniform pairs takes 9 numbers, got 4"]

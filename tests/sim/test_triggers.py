@@ -92,3 +92,12 @@ def test_a_unit_that_a_script_takes_away_does_not_meet_what_lies_beyond():
     world.units.move_to(unit := world.units.spawn(iso.UnitKind(speed=3000), (4.9, 4.5)), (40, 4.5))
     world.advance(1)
     assert (*world.units.position[unit], world.units.health[unit]) == (2, 2, 99)
+
+
+def test_those_who_enter_in_one_tick_are_one_batch_whatever_they_crossed(world):
+    world.add(iso.Trigger((10, 0, 1, 9), script="log", name="gate", once=True))
+    world.add(iso.Trigger((8, 0, 1, 3), script="log", name="mat"))
+    runners = world.units.spawn(iso.UnitKind(speed=3000, radius=0), [(5, 2), (5, 6)])
+    world.units.follow(runners, [[(20, 2)], [(20, 6)]])
+    world.tick()
+    assert world.data["log"] == [("mat", 1, 0), ("gate", 1, 0, 1)]

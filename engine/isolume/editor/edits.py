@@ -28,6 +28,7 @@ class Clipping(NamedTuple):
     stencil: Stencil
     layers: dict[str, Array]
     things: list[iso.Feature]
+    level: str
     art: Art
     """What the layers' numbers stand for."""
 
@@ -71,14 +72,14 @@ class Edits(History):
             for ref, thing in found.items()
         }
         areas = {
-            old.area: new.area
+            (old.area, old.flag): new.area
             for old, new in zip(found.values(), moved.values(), strict=True)
             if isinstance(old, iso.Action) and isinstance(new, iso.Action)
         }
         for id, switch in world.features.of(iso.Switch).items():
-            if switch.target in areas:
+            if switch.target and (switch.target, switch.flag) in areas:
                 now: Any = moved.get(Ref("feature", id), switch)
-                moved[Ref("feature", id)] = replace(now, target=areas[switch.target])
+                moved[Ref("feature", id)] = replace(now, target=areas[switch.target, switch.flag])
         for thing in moved.values():
             things.vet(world, thing)
         self.begin("move")
@@ -113,7 +114,7 @@ class Edits(History):
         found = [things.read(self.world, ref) for ref in things.with_fittings(self.world, [*refs])]
         # A copy of the hero is only a unit like them.
         found = [replace(each, hero=False) if isinstance(each, Unit) else each for each in found]
-        return Clipping(part, layers, found, self.world.art)
+        return Clipping(part, layers, found, self.world.name, self.world.art)
 
     def paste(self, clipping: Clipping, at: Tile, only: Iterable[str] | None = None) -> list[Ref]:
         """With its corner on a tile: all of it, or `only` some layers. What overhangs is left."""
@@ -127,11 +128,15 @@ class Edits(History):
             if kept[0] <= thing.box[0] < kept[2] and kept[1] <= thing.box[1] < kept[3]
         ]
         layers = {name: each for name, each in clipping.layers.items() if not only or name in only}
-        if clipping.art is not self.world.art:
+        if clipping.level != self.world.name:
             drawn = (each[source.mask].any() for n, each in layers.items() if n.startswith("image"))
             if any(drawn) or any(isinstance(thing, TileObject) for thing in arriving):
                 raise iso.Error("ready-drawn tiles can be pasted only on their own level")
-            layers = _renumbered(layers, clipping.art, self.world.art)
+            layers = {name: each for name, each in layers.items() if not name.startswith("image")}
+            for thing in arriving:
+                if isinstance(thing, iso.Teleport) and not thing.level:
+                    self.world.map.place("where the Teleport leads", thing.to)
+        layers = _renumbered(layers, clipping.art, self.world.art)
         for thing in arriving:
             things.vet(self.world, thing)
         self.begin("paste")
@@ -140,7 +145,7 @@ class Edits(History):
 
 
 def _renumbered(layers: dict[str, Array], old: Art, new: Art) -> dict[str, Array]:
-    """With another level's numbers for the same textures and fluids, and no image layers."""
+    """With the new art's numbers for the same textures and fluids."""
 
     def number(name: str, value: int) -> int:
         if name == "fluid":
@@ -148,8 +153,10 @@ def _renumbered(layers: dict[str, Array], old: Art, new: Art) -> dict[str, Array
         texture = old.textures[value]
         return value if value < 0 else new.texture(texture.pixels, texture.span, texture.smooth)
 
-    found = {name: values for name, values in layers.items() if not name.startswith("image")}
-    for name in found.keys() & {"ground", "cliff", "wall_texture", "fluid"}:
+    found = dict(layers)
+    for name in [
+        n for n in ("ground", "cliff", "wall_texture", "fluid") if n in found and old is not new
+    ]:
         used, which = np.unique(found[name], return_inverse=True)
         found[name] = np.array([number(name, value) for value in used.tolist()], int)[which]
     return found

@@ -78,8 +78,8 @@ class Gaze:
         """[y, x]: the regions around the player's units, or where they last were."""
         self._homes: set[int] = set()
         self._known = {sheet.table.noun: np.zeros(0, np.bool_) for sheet in feed.sheets}
-        self._remembered = np.zeros(0, np.int64)
-        """The rows of buildings that are out of sight, which the player keeps as last seen."""
+        self._held = self._remembered = np.zeros(0, np.int64)
+        """Rows of buildings: on the player's side, and out of sight and so kept as last seen."""
         feed.level.watch(team)
 
     def at(self, name: str, points: Array, teams: Array | None) -> tuple[Array, Array, Array]:
@@ -129,6 +129,8 @@ class Gaze:
         shown[unseen] = True
         gone, self._known[noun] = known & ~shown, shown.copy()
         remembered = unseen[known[unseen] & ~sheet.replaced[unseen]]
+        remembered = np.setdiff1d(remembered, self._held)  # its loss is the last news of it
+        self._held = built[own[built] | mine[built]]
         shown[remembered] = known[self._remembered] = False  # no news, and then all of it
         self._remembered = remembered
         return sheet.rows(shown, known, gone)

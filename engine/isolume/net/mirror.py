@@ -154,6 +154,8 @@ class Mirror:
             _renew(world.remains.effects, fact, Effect)
         elif name in ("day_length", "sight_mode"):
             setattr(world, name, fact)
+        elif name != SHARED:
+            raise Error(f"it tells of {name!r}, which this version does not know")
         elif fact is None:
             world.data.pop(SHARED, None)
         else:

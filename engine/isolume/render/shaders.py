@@ -1,6 +1,7 @@
 """The shader library: compiled on first use, and again when a file is saved."""
 
 import os
+import re
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ class Program:
             n: m for n, m in members.items() if isinstance(m, moderngl.Uniform)
         }
         self._values: Uniforms = {}
+        self._source = source
 
     def set(self, values: Uniforms) -> None:
         for name in self._uniforms.keys() & values.keys():
@@ -49,7 +51,9 @@ class Program:
         if (uniform := self._uniforms.get(name)) is None:
             return
         needed, kind = uniform.array_length * uniform.dimension, uniform.fmt[-1]
-        is_trimmed = numbers.size > needed and (uniform.array_length > 1 or numbers.ndim > 1)
+        is_trimmed = numbers.size > needed and re.search(
+            rf"\b{re.escape(name)}\s*\[", self._source.text()
+        )
         if numbers.size != needed and not is_trimmed:
             raise Error(f"the uniform {name} takes {needed} numbers, got {numbers.size}")
         if kind != "f" and (numbers % 1).any():

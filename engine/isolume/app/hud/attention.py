@@ -35,6 +35,12 @@ class Touch(NamedTuple):
     """Lit for long enough to show a tooltip."""
 
 
+class Scroll(NamedTuple):
+    title: str
+    excess: float
+    offset: float
+
+
 class Attention:
     def __init__(self, canvas: Canvas, input: Input) -> None:
         self._canvas, self._input = canvas, input
@@ -48,8 +54,8 @@ class Attention:
         self.window: Box | None = None
         """What is shown outside it is scrolled out of sight."""
         self._windows: dict[Hashable, Box | None] = {}
-        self._offsets: dict[Hashable, float] = {}
-        self._next_offsets: dict[Hashable, float] = {}
+        self._offsets: dict[Hashable, Scroll] = {}
+        self._next_offsets: dict[Hashable, Scroll] = {}
         self._under: Hashable = None
         self._held: Hashable = None
         self._chosen: Hashable = None
@@ -156,16 +162,17 @@ class Attention:
                 best, least = key, score
         return best
 
-    def scrolled(self, key: Hashable, box: Box, excess: float) -> float:
+    def scrolled(self, key: Hashable, title: str, box: Box, excess: float) -> float:
         """How far a group that is too tall for its room, the `box`, has been moved up."""
         self._begin()
-        offset = self._offsets.get(key, 0.0)
+        last = self._offsets.get(key)  # with another title and size, it was another group
+        offset = last.offset if last and (last.title == title or last.excess == excess) else 0.0
         if box[0] <= self._cursor()[0] < box[0] + box[2] and self._input.scroll:
             offset, self._keys_lead = offset - self._input.scroll * WHEEL_STEP, False
         elif self._keys_lead and (chosen := self._shown.get(self._chosen)):
             below = chosen[1] + chosen[3] + WHEEL_STEP - box[1] - box[3]
             offset += max(below, 0) + min(chosen[1] - box[1] - WHEEL_STEP, 0)
-        self._next_offsets[key] = offset = min(max(offset, 0), excess)
+        self._next_offsets[key] = Scroll(title, excess, offset := min(max(offset, 0), excess))
         return offset
 
     def _step(self, action: str) -> bool:

@@ -192,7 +192,7 @@ class Panels:
             return None
         top = taken * (anchor[1] == 0)
         room = box[0], top, box[2], max(height - taken, 0)
-        offset = attention.scrolled(attention.key("scroll", anchor, name), room, excess)
+        offset = attention.scrolled(attention.key("scroll", anchor), name, room, excess)
         # Its margin on that side is the last panel's.
         start, overlap = (margin, margin) if top else (0, margin * bool(taken))
         attention.window = 0, top + start, width, max(room[3] - overlap, 0)

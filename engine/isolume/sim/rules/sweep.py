@@ -163,5 +163,7 @@ def stages(hits: Array, areas: Areas) -> Array:
         set_out = np.searchsorted(rows, rows)
         places = np.cumsum((np.diff(rows, prepend=-1) != 0) | (np.diff(along, prepend=-1) != 0))
         came = np.searchsorted(places, places)
-        found[order] += 2 * (ported - ported[set_out] + scripted[came] - scripted[set_out])
+        waits = np.zeros(len(areas.ids), np.int64)  # by area, so that scripts split no batch
+        np.maximum.at(waits, hits[order, 0], scripted[came] - scripted[set_out])
+        found[order] += 2 * (ported - ported[set_out] + waits[hits[order, 0]])
     return found
