@@ -1,15 +1,30 @@
 """Small Tiled maps, written as XML or JSON, over a sheet of numbered colours."""
 
 import json
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from PIL import Image
 
+import isolume as iso
 from helpers import solid
 
+EXAMPLE = Path(str(files("isolume.assets") / "level"))
 TILESET = '<tileset firstgid="1" name="t" tilewidth="8" tileheight="8">{}</tileset>'
 IMAGE = '<image source="tiles.png"/>'
 JSON_TILESET = {"name": "t", "tilewidth": 8, "tileheight": 8, "image": "tiles.png"}
+
+
+rules = iso.Rules()
+rules.kind("wolf")
+
+
+@rules.feature
+class Trap(iso.Trigger):
+    blade: Literal["axe", "saw"] = "axe"
+    sweep: tuple[float, float] = (1, 2)
 
 
 def color(gid):

@@ -146,6 +146,8 @@ class Edits(History):
 
 def _renumbered(layers: dict[str, Array], old: Art, new: Art) -> dict[str, Array]:
     """With the new art's numbers for the same textures and fluids."""
+    if old is new:
+        return layers
 
     def number(name: str, value: int) -> int:
         if name == "fluid":
@@ -154,9 +156,8 @@ def _renumbered(layers: dict[str, Array], old: Art, new: Art) -> dict[str, Array
         return value if value < 0 else new.texture(texture.pixels, texture.span, texture.smooth)
 
     found = dict(layers)
-    for name in [
-        n for n in ("ground", "cliff", "wall_texture", "fluid") if n in found and old is not new
-    ]:
-        used, which = np.unique(found[name], return_inverse=True)
-        found[name] = np.array([number(name, value) for value in used.tolist()], int)[which]
+    for name in ("ground", "cliff", "wall_texture", "fluid"):
+        if name in found:
+            used, which = np.unique(found[name], return_inverse=True)
+            found[name] = np.array([number(name, value) for value in used.tolist()], int)[which]
     return found

@@ -267,9 +267,9 @@ class Workbench:
         if isinstance(thing, Door):
             x, y, *_ = thing.tile
             self.edits.paint(stencils.rectangle((x, y), (x, y)), self.brushes["wall"].blanks)
-        if isinstance(thing, Door) and (id := thing.idle_lever(self.world)):
-            lever = self.world.features.of(iso.Switch)[id]
-            self.edits.change(Ref("feature", id), replace(lever, target=thing.tile))
+            if id := thing.idle_lever(self.world):
+                lever = self.world.features.of(iso.Switch)[id]
+                self.edits.change(Ref("feature", id), replace(lever, target=thing.tile))
         last = [self.edits.place(part) for part in parts][-1]
         # Scenery and units are placed many at a time, so their panel stays that of the next one.
         self.selection = [last] if last.home == "feature" and len(parts) == 1 else []

@@ -10,6 +10,7 @@ import numpy as np
 
 from isolume.jit import Array
 from isolume.maps.layer import REGION
+from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render import picking
 from isolume.render.fading import Fading
 from isolume.render.frame import PICK, TIME_WRAP, Frame
@@ -224,7 +225,7 @@ class Scene:
         view, ctx = frame.view, frame.ctx
         rows = world.units.table.rows([world.hero_id])
         place, lift = world.units.drawn_at(rows)[0], float(world.units.table["lift"][rows[0], 0])
-        z = max(float(world.map.height_at(place)), -0.25)
+        z = max(float(world.map.height_at(place)), FLUID_LEVEL)
         x, y, near = view.project(np.array([*place, z])).tolist()
         side = min(round(PORTHOLE * view.tile_pixels), 1024)
         left, top = round(x - side / 2), round(y - (0.6 + lift) * view.rise - side / 2)

@@ -240,8 +240,9 @@ class TiledLevel:
         self._painter.paint_tiles(layer, used, numbers, which)
         ground.paint_cells(values, which)
         for kind in {kind for kind, outlines in zip(kinds, shapes, strict=True) if outlines}:
-            theirs = [each if of is kind else [] for each, of in zip(shapes, kinds, strict=True)]
-            ground.block_around(theirs, which, self._blocked_by(kind))
+            if (blocked := self._blocked_by(kind)) is not None:
+                own = [each if of is kind else [] for each, of in zip(shapes, kinds, strict=True)]
+                ground.block_around(own, which, blocked)
         if layer.name.lower() in COLLISION:
             ground.blocked |= (used > 0)[which]
 
@@ -297,8 +298,9 @@ class TiledLevel:
             )
             picture = Picture(number, np.array([anchor]))
             tile = self._tilesets.find(each.gid)
-            for outline, closed in ground.collision_shapes(*tile, number, each.rotation):
-                self._blocked_by(part.kind)[ground.under(Shape.of(outline + anchor, closed))] = True
+            if (blocked := self._blocked_by(part.kind)) is not None:
+                for outline, closed in ground.collision_shapes(*tile, number, each.rotation):
+                    blocked[ground.under(Shape.of(outline + anchor, closed))] = True
         fields = {}
         if part.kind and not issubclass(part.kind, Terrain):
             fields = self._things.fields(part, part.kind, bool(each.polygon or each.polyline))
@@ -308,10 +310,10 @@ class TiledLevel:
             self._placings.append(Placing(part, fields, None, picture, _feature_id(each)))
         return bool(each.gid) and not self._is_swatch(part, terrain, fields, layer, each)
 
-    def _blocked_by(self, kind: type | None) -> Array:
+    def _blocked_by(self, kind: type | None) -> Array | None:
         """Where a tile's collision shapes go. A unit's would stay when it had walked off."""
         if kind and issubclass(kind, Unit | Npc):
-            return np.zeros(self._ground.blocked.shape, np.bool_)
+            return None
         return self._ground.blocked_by_scenery if kind is Scenery else self._ground.blocked
 
     def _is_swatch(
