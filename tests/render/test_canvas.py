@@ -179,6 +179,12 @@ def test_an_icon_is_a_frame_cut_to_its_figure_in_its_teams_colour(blank):
     assert count(picture[:40, 10:30], GREY) == count(picture[:40, 60:80], GREEN) == 800
 
 
+def test_an_icon_takes_a_path(blank, tmp_path):
+    Image.new("RGB", (8, 8), RED).save(path := tmp_path / "gem.png")
+    blank.canvas.image(iso.Icon(path), (0, 0, 40, 40))
+    assert count(blank.read(), RED) == 1600
+
+
 def test_the_canvas_shader_reloads(tmp_path):
     shutil.copy(files("isolume.shaders") / "canvas.glsl", own := tmp_path / "canvas.glsl")
     with iso.Renderer((4, 4), shaders=tmp_path) as renderer:

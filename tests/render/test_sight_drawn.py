@@ -116,12 +116,21 @@ def test_a_wall_is_seen_to_sink(rooms, draw):
     assert sizes[0] > sizes[1] > sizes[2] > sizes[3] == 0
 
 
+def draw_without(draw, world, sprite, **view):
+    """With the sprite's art loaded, as the tallest art sets the size of the light map."""
+    id = world.map.scenery.add(sprite, MIDDLE)
+    draw(world, **view)
+    world.map.scenery.remove(id)
+    return draw(world, **view)
+
+
 def test_hidden_scenery_throws_no_shadow_into_view(rooms, draw, renderer):
     renderer.quality, rooms.hour = "high", 17
     rooms.units.position[0] = 20.5, 12.5
-    empty = draw(rooms)
-    rooms.map.scenery.add(rooms.art.sprite(solid(RED, 40, 120)), (14.5, 16.5))
-    np.testing.assert_allclose(draw(rooms), empty, atol=3)
+    sprite = rooms.art.sprite(solid(RED, 40, 120))
+    empty = draw_without(draw, rooms, sprite)
+    rooms.map.scenery.add(sprite, (14.5, 16.5))
+    np.testing.assert_array_equal(draw(rooms), empty)
     rooms.eyes = None
     assert (draw(rooms)[..., 1] < 0.8 * empty[..., 1])[:, 130:].sum() > 100
 
@@ -205,9 +214,9 @@ HOUSE = iso.Sprite.load(solid(RED, 60, 60), footprint=(3, 3))
 def test_a_house_shows_from_any_side_that_is_seen_and_not_through_a_wall(
     rooms, draw, renderer, turns
 ):
-    empty = draw(rooms, turns=turns)
+    empty = draw_without(draw, rooms, HOUSE, turns=turns)
     rooms.build(HOUSE, (18.5, 14.5))
-    np.testing.assert_allclose(draw(rooms, turns=turns), empty, atol=3)
+    np.testing.assert_array_equal(draw(rooms, turns=turns), empty)
     world = plain_world()
     house, viewer = world.build(HOUSE, (16.5, 16.5)), stand(world, (12.5, 16.5), BLUE)
     world.units.sight[viewer], world.sight_mode, world.eyes = 3, "fog", 0

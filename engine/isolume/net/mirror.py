@@ -147,6 +147,8 @@ class Mirror:
             teams.stances[:] = like("stances", fact[0], teams.stances)
             teams.sharing[:] = like("shared sight", fact[1], teams.sharing)
         elif name == "looks":
+            if len(fact[2]) != len(world.map.image_layers):
+                raise Error("the looks of image layers do not fit the map")
             world.map.put_looks(*fact)
         elif name == "attachments":
             _renew(world.units.attachments, fact, Lamp | Effect)
