@@ -1,24 +1,10 @@
 """The conditions under which every test runs, set before numba or OpenGL is loaded."""
 
-import hashlib
 import os
-import re
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-ROOT = Path(__file__).parent
-
-# numba's cache misses an edit to a kernel that is called from another file.
-kernels = [
-    text
-    for path in sorted(ROOT.glob("engine/**/*.py"))
-    if b"isolume.jit import" in (text := path.read_bytes())
-    and re.search(rb"@(kernel|lean|inner|inlined)", text)
-]
-cache = ROOT / ".numba_cache" / hashlib.sha256(b"".join(kernels)).hexdigest()[:16]
-os.environ.setdefault("NUMBA_CACHE_DIR", str(cache))
 os.environ |= {
     "NUMBA_BOUNDSCHECK": "1",
     # Asking for 3.3 caps nothing, and macOS stops near there.

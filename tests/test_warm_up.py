@@ -1,8 +1,5 @@
-import os
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,20 +67,3 @@ def test_no_shader_is_left_to_compile_during_play(make, monkeypatch):
             renderer.canvas.circle([(9, 9)] * (step % 2), 4)
             renderer.read()
     assert not late
-
-
-def test_a_read_only_install_runs_with_no_cache(tmp_path):
-    package = tmp_path / "isolume"
-    shutil.copytree(Path(iso.__file__).parent, package, ignore=shutil.ignore_patterns("*cache*"))
-    for folder in package.glob("**/"):
-        (folder / "__pycache__").touch()  # no folder can be made there, even by root
-    env = os.environ | dict.fromkeys(("HOME", "XDG_CACHE_HOME"), os.devnull)
-    del env["NUMBA_CACHE_DIR"]
-    code = (
-        "from isolume import warm_up; from isolume.maps.scenery import tile_span;"
-        "print(warm_up.__file__, tile_span(1.0, 2.0))"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, env=env, capture_output=True, text=True
-    )
-    assert done.stdout == f"{package / 'warm_up.py'} (0, 2)\n", done.stderr

@@ -223,7 +223,7 @@ def convert(
 def edit(world: WorldFile = None, game: GameModule = None, size: Size = "1280x800") -> None:
     """Paint a world and play it on the spot. A WORLD that does not exist is started."""
     if find_spec("imgui_bundle") is None:
-        raise Error('the editor needs Dear ImGui; get it with: pip install "isolume[editor]"')
+        raise Error('the editor needs an extra. In the engine\'s checkout: pip install ".[editor]"')
     from isolume.demo.game import open_level
     from isolume.editor.app import Editor
     from isolume.editor.project import NEW_SIZE

@@ -17,6 +17,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from isolume.kernel_cache import KernelCache
+
 Array = NDArray[Any]
 Record = Any
 """One element of a structured array."""
@@ -36,25 +38,25 @@ KERNELS: list[Any] = []
 
 
 def _compiled(function: Function, **options: bool) -> Function:
-    try:
-        compile = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)
-        return cast(Function, compile(function))
-    except RuntimeError:  # neither the install nor the user's cache folder can be written
-        if not options.pop("cache", False):
-            raise
-        return _compiled(function, **options)
+    compile = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cast(Function, compile(function))
+
+
+def _cached(function: Function, allocates: bool) -> Function:
+    compiled: Any = _compiled(function, nogil=True, _nrt=allocates)
+    compiled._cache = KernelCache(compiled)
+    KERNELS.append(compiled)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    KERNELS.append(compiled := _compiled(function, cache=True, nogil=True, _nrt=True))
-    return compiled
+    return _cached(function, allocates=True)
 
 
 def lean(function: Function) -> Function:
     """A kernel that makes no arrays, and so is spared counting references to those it is given."""
-    KERNELS.append(compiled := _compiled(function, cache=True, nogil=True, _nrt=False))
-    return compiled
+    return _cached(function, allocates=False)
 
 
 def inner(function: Function) -> Function:

@@ -12,6 +12,7 @@ from typing import Any
 from numba.core import event
 
 from isolume.jit import KERNELS
+from isolume.kernel_cache import cache_is_writable
 from isolume.sim.rehearsal import STAGES
 
 Progress = Callable[[float], None]
@@ -29,7 +30,7 @@ class _Listener(event.Listener):  # type: ignore[misc]
         self._progress, self._draws, self._telling = progress, draws, False
 
     def on_start(self, event: Any) -> None:
-        if (kernel := event.data["dispatcher"]) in KERNELS and kernel.stats.cache_path:
+        if event.data["dispatcher"] in KERNELS and cache_is_writable():
             _start_helpers(self._draws)
 
     def on_end(self, event: Any) -> None:

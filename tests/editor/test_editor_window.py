@@ -78,4 +78,4 @@ def test_without_the_extra_the_command_says_how_to_get_it():
     code = "import sys; sys.modules['imgui_bundle'] = None; import isolume.cli as c; c.main()"
     result = subprocess.run([sys.executable, "-c", code, "edit"], capture_output=True, text=True)
     assert result.returncode == 1
-    assert result.stderr.count("\n") == 1 and 'pip install "isolume[editor]"' in result.stderr
+    assert result.stderr.count("\n") == 1 and 'pip install ".[editor]"' in result.stderr

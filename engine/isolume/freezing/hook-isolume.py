@@ -8,9 +8,6 @@ import isolume
 
 FONTS = ["fontpkg_marcellus", "fontpkg_noto_sans"]
 
-# numba keeps its machine code beside a kernel's source file, so there has to be one.
-module_collection_mode = "py"
-
 hiddenimports = [
     *(f"isolume.{home}" for home in isolume._HOMES.values()),
     *FONTS,

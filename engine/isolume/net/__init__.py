@@ -5,4 +5,4 @@ from importlib.util import find_spec
 from isolume.errors import Error
 
 if not find_spec("websockets"):
-    raise Error('playing over a network needs an extra: pip install "isolume[net]"')
+    raise Error('network play needs an extra. In the engine\'s checkout: pip install ".[net]"')

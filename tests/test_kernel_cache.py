@@ -1,0 +1,91 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from isolume import kernel_cache
+
+FILES = {
+    "constants": "import numpy as np\nSCALE = 2\nTABLE = np.array([10, 20])\nBONUS = 0",
+    "helper": """
+from isolume.jit import inner
+from game import constants
+from game.constants import SCALE, TABLE
+@inner
+def scaled(x):
+    "A docstring."
+    return x * SCALE + TABLE[1] + constants.BONUS
+""",
+    "pair": "from collections import namedtuple\nPair = namedtuple('Pair', 'a b')",
+    "main": """
+from isolume.jit import lean
+from game.helper import scaled
+from game.pair import Pair
+@lean
+def work(pair):
+    return scaled(pair.a)
+""",
+}
+RUN = "from game.main import *; print(work(Pair(a=1, b=5)), len(work.stats.cache_hits))"
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Gives the kernel's result in a new process, and whether it came from the cache."""
+    (tmp_path / "game").mkdir()
+    for name, text in FILES.items():
+        (tmp_path / f"game/{name}.py").write_text(text)
+    env = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+
+    def run(before="", cache=tmp_path / "cache"):
+        command = [sys.executable, "-B", "-c", f"{before}\n{RUN}"]
+        folder = {"XDG_CACHE_HOME": str(cache)}
+        done = subprocess.run(command, cwd=tmp_path, env=env | folder, capture_output=True)
+        assert not done.stderr
+        return tuple(map(int, done.stdout.split()))
+
+    return run
+
+
+def test_any_edit_that_changes_a_kernel_recompiles_it_and_no_other_does(run, tmp_path):
+    assert run() == (22, False)
+    for name, old, new, expected in [
+        ("helper", "A docstring.", "Other words.", (22, True)),
+        ("constants", "SCALE = 2", "SCALE = 3", (23, False)),
+        ("constants", "20", "30", (33, False)),
+        ("constants", "BONUS = 0", "BONUS = 100", (133, False)),
+        ("helper", "x * SCALE", "x - SCALE", (128, False)),
+        ("pair", "a b", "b a", (128, False)),
+    ]:
+        file = tmp_path / f"game/{name}.py"
+        file.write_text(file.read_text().replace(old, new))
+        assert run() == expected
+    assert sorted(path.stem for path in (tmp_path / "game").iterdir()) == sorted(FILES)
+
+
+def test_a_damaged_cache_is_compiled_again_and_mended(run, tmp_path):
+    run()
+    for ending, damage in [
+        ("nbi", lambda data: b""),
+        ("nbc", lambda data: data[:3000]),
+        ("nbc", lambda data: data[:1024] + bytes(64) + data[1088:]),
+    ]:
+        (file,) = tmp_path.glob(f"cache/isolume/kernels/*.{ending}")
+        file.write_bytes(damage(file.read_bytes()))
+        assert run() == (22, False)
+    assert run() == (22, True)
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(run):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))"
+    assert run(full) == run(cache=os.devnull) == (22, False)
+
+
+def test_the_oldest_files_make_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(kernel_cache, "MOST_BYTES", 25)
+    for age in range(4):
+        (file := tmp_path / str(age)).write_bytes(bytes(10))
+        os.utime(file, (100 - age, 100 - age))
+    kernel_cache._prepare(tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["0", "1"]
