@@ -3,6 +3,7 @@
 import gc
 import os
 import tracemalloc
+import weakref
 
 import moderngl
 import numpy as np
@@ -136,3 +137,12 @@ def test_a_script_that_raises_lets_its_tick_finish_first(caller, tmp_path):
     for each in world, loaded:
         each.advance(0.5)
     assert iso.fingerprint(loaded) == iso.fingerprint(world) == iso.fingerprint(replay.play())
+
+
+def test_dropped_worlds_are_freed_by_their_size_and_not_their_number():
+    gc.disable()
+    try:
+        worlds = [weakref.ref(iso.World(1024, 1024)) for _ in range(20)]
+        assert sum(each() is not None for each in worlds) < 8
+    finally:
+        gc.enable()

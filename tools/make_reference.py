@@ -39,7 +39,7 @@ PARTS = {
 }
 """Classes that a game reaches through an attribute, and never makes."""
 LEFT_OUT = {
-    "Art": "put_tiles textures clips tiles fluids from_file sprites adopt clip siblings scale",
+    "Art": "put_tiles textures clips tiles fluids has sprites adopt clip siblings scale",
     "Camera": "fit view",
     "Canvas": "discard",
     "Event": "only",
@@ -51,25 +51,26 @@ LEFT_OUT = {
     "ImageLayer": "pieces",
     "Font": "faces choose",
     "Input": "begin finish feed_gamepad legends",
-    "Levels": "get origin name_of put",
+    "Levels": "get served_files origin name_of put",
     "Map": "art journal features flags put_region put_art tile_index places place relief"
-    " relief_version height_range region_bounds all_layers looks put_looks",
+    " relief_version height_range region_bounds all_layers looks put_looks put_image_layers"
+    " number_image_layers",
     "Marker": "is_start",
-    "Marks": "clear",
+    "Marks": "clear sprites",
     "MouseOrders": "update mark draw",
     "Projection": "rise tile_area front matrix",
     "Renderer": "fit",
     "Projectiles": "STATE table tick",
     "Rules": "find_kind script_name find_script",
     "Scenery": "table cover screen deck stand remove_rows override stamp",
-    "Sprite": "checked same_as",
+    "Sprite": "checked same_as digest at_rest",
     "Teams": "STATE sharing stances enemies allies eyes",
     "Theme": "fonts",
     "UnitKind": "gait",
     "Units": "nearest_points STATE table driver buildings index teleport attachments restored tick"
     " drawn_at adopt_columns newly_dead",
     "World": "STATE clock finder remains sight scripts triggers spawners hero_id random_state"
-    " put_loose_state restored put tick_for emit_now",
+    " put_loose_state put_levels restored put tick_for emit_now",
 }
 """By class: the members that have no underscore and yet are for the engine alone."""
 

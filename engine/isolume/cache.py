@@ -35,6 +35,14 @@ class Cache(Generic[Item]):
             self.spent -= self._cost(self._items.popitem(last=False)[1])
         return item
 
+    def peek(self, key: object) -> Item | None:
+        """Return what is kept under a key, if anything."""
+        return self._items.get(key)
+
+    def discard(self, key: object) -> None:
+        """Forget what is kept under a key."""
+        self.spent -= self._cost(self._items.pop(key))
+
     def clear(self) -> None:
         self._items.clear()
         self.spent = 0

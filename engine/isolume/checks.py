@@ -3,6 +3,7 @@
 import difflib
 import math
 import os
+import re
 import reprlib
 from collections.abc import Mapping
 from numbers import Integral, Real
@@ -17,9 +18,12 @@ from isolume.errors import Error
 Item = TypeVar("Item")
 Pair = tuple[float, float]
 DEEPEST_DATA = 32
+SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def _refuse(name: str, wanted: str, value: Any) -> Error:
+    if isinstance(value, int) and abs(value) >> 256:  # Python refuses to print a very long one
+        return Error(f"{name} must be {wanted}, got a number of {value.bit_length()} bits")
     return Error(f"{name} must be {wanted}, got {' '.join(reprlib.repr(value).split())}")
 
 
@@ -95,7 +99,11 @@ def choice(name: str, key: Any, options: Mapping[str, Item]) -> Item:
 
 def plain(name: str, value: Any, depth: int = 0) -> Any:
     """A copy that can be saved: numbers, text, None, and lists and dicts of them."""
-    if type(value) in (float, str, bool) or value is None:
+    if type(value) in (float, bool) or value is None:
+        return value
+    if isinstance(value, str):
+        if not value.isascii() and SURROGATE.search(value):
+            raise _refuse(name, "text that UTF-8 can hold", value)
         return value
     if isinstance(value, np.ndarray | np.generic):
         return plain(name, value.tolist(), depth + 1)
@@ -104,15 +112,16 @@ def plain(name: str, value: Any, depth: int = 0) -> Any:
     if isinstance(value, list | tuple):
         return [plain(name, item, depth + 1) for item in value]
     if isinstance(value, dict):
-        return {_plain_key(name, key): plain(name, item, depth + 1) for key, item in value.items()}
+        return {plain_key(name, key): plain(name, item, depth + 1) for key, item in value.items()}
     if isinstance(value, int) and abs(value) < 1 << 63:
         return int(value)
-    if isinstance(value, float | str):
+    if isinstance(value, float):
         return value
     raise _refuse(name, "plain data: numbers, text, None, lists and dicts", value)
 
 
-def _plain_key(name: str, key: Any) -> Any:
+def plain_key(name: str, key: Any) -> Any:
+    """Return a key of plain data, which is text or a whole number."""
     if not isinstance(key, str | int | np.integer):
         raise _refuse(f"a key of {name}", "text or a whole number", key)
     return plain(name, key)

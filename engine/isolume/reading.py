@@ -4,16 +4,22 @@ import json
 import os
 import re
 import stat
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from isolume.cache import Cache
 from isolume.errors import Error
 
 LARGEST_FILE = 1 << 29
+FILE_CLOCK_STEP = 2 * 10**9
+"""Nanoseconds. The coarsest file systems cannot tell two writes apart within this time."""
+Item = TypeVar("Item")
 
 
 class FileError(Error):
@@ -40,6 +46,37 @@ class Sources(dict[Path, tuple[int, int] | None]):
         return again
 
 
+_SOURCES = ContextVar[Sources | None]("sources", default=None)
+"""Where `read_bytes` notes the files that it reads."""
+
+
+class FileCache(Generic[Item]):
+    """Keeps what was made from a path, until any file that was read for it changes."""
+
+    def __init__(self, budget: int, cost: Callable[[Item], int]) -> None:
+        self._entries = Cache[tuple[Item, Sources]](budget, lambda entry: cost(entry[0]))
+
+    def get(self, path: Path, read: Callable[[Path], Item]) -> Item:
+        """Return `read(path)`, or what that gave before."""
+
+        def read_noting_sources() -> tuple[Item, Sources]:
+            token = _SOURCES.set(sources := Sources())
+            try:
+                sources.add(path.absolute())
+                settled = time.time_ns() - FILE_CLOCK_STEP
+                item = read(path)
+            finally:
+                _SOURCES.reset(token)
+            if any(status and status[0] > settled for status in sources.values()):
+                sources[path.absolute()] = None  # another write could leave the same time
+            return item, sources
+
+        key = path.absolute()
+        if (entry := self._entries.peek(key)) and entry[1] != entry[1].now():
+            self._entries.discard(key)
+        return self._entries.get(key, read_noting_sources)[0]
+
+
 @contextmanager
 def blaming(path: Path | str) -> Iterator[None]:
     """Whatever goes wrong inside is the fault of this file, and is reported so."""
@@ -62,6 +99,8 @@ def blaming(path: Path | str) -> Iterator[None]:
 
 
 def read_bytes(path: Path) -> bytes:
+    if (sources := _SOURCES.get()) is not None:
+        sources.add(path.absolute())
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):  # a pipe or a device might never end
         raise Error("it is not a file")

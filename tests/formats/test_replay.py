@@ -94,3 +94,99 @@ def test_a_replay_has_image_layers_colours_and_the_names_of_levels(tmp_path):
     replay.save(tmp_path / "a.world")
     played = iso.Replay.load(tmp_path / "a.world").play()
     assert iso.fingerprint(played) == iso.fingerprint(inn)
+
+
+def test_watching_a_replay_writes_no_file(tmp_path):
+    seen = []
+
+    @(own := iso.Rules()).script
+    def checkpoint(world, event):
+        seen.append(world.replaying)
+        iso.save(world, tmp_path / "slot.world")
+        other.save(tmp_path / "other.world")
+
+    other, replay = iso.Replay(iso.World(2, 2)), iso.Replay(world := iso.World(4, 4, rules=own))
+    world.after(0, checkpoint)
+    world.tick()
+    for path in list(tmp_path.iterdir()):
+        path.unlink()
+    for shown in replay.ticks():
+        iso.save(shown, tmp_path / "viewer.world")
+    assert seen == [False, True]
+    assert [path.name for path in tmp_path.iterdir()] == ["viewer.world"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_replay_has_any_rearranging_of_image_layers_and_plain_data(seed, tmp_path):
+    world, random = iso.World(20, 8), np.random.default_rng(seed)
+    map, tile, spare = world.map, world.art.tile(solid(GREEN)), []
+    for name in "abc":
+        map.add_image_layer(name)
+    del map.image_layers[0]
+    replay = iso.Replay(world)
+    for step in range(60):
+        layers = [*map.image_layers, *spare]
+        layer, action = layers[random.integers(len(layers))], random.integers(9)
+        if action == 0:
+            map.add_image_layer(str(step))
+        elif action == 1 and map.image_layers:
+            spare.append(map.image_layers.pop(0))
+        elif action == 2 and spare:
+            map.image_layers.insert(1, spare.pop())
+        elif action == 3:
+            map.image_layers.reverse()
+        elif action == 4:
+            layer.tile[step % 8, step % 20], layer.opacity = tile, step / 60
+        elif action == 5:
+            layer.place(tile, (step / 4, 1))
+        elif action == 6:
+            world.data[step] = map.properties.setdefault("shared", [])
+        elif action == 7:
+            map.tile_properties[step], map.layer_properties["a"] = {"cost": step}, {"n": step}
+        else:
+            world.tick()
+    replay.save(tmp_path / "a.world")
+    again = iso.Replay.load(tmp_path / "a.world")
+    assert iso.fingerprint(again.play()) == iso.fingerprint(world)
+    assert again.exact
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda data, n: data.update(count=n),
+        lambda data, n: data["log"].append(data["log"].pop(0)),
+        lambda data, n: data["items"].update({f"i{n}": data["items"].pop(f"i{n}")}),
+    ],
+)
+def test_a_replay_grows_by_what_changed_and_not_by_all_the_data(change):
+    world = iso.World(4, 4)
+    noise = world.random.random(5000).tolist()
+    world.data.update(items={f"i{n}": [x] for n, x in enumerate(noise)}, log=noise, count=0)
+    replay = iso.Replay(world)
+    for n in range(1, 6):
+        change(world.data, n)
+        world.tick()
+    first, *later = [len(call.arguments[0]) for call in replay._calls if call.method == "data"]
+    assert first > 30_000 and len(later) == 4 and max(later) < 100
+    assert replay.play().data == world.data
+
+
+@pytest.mark.parametrize(("wound", "cause"), [(2, "ended differently"), (100, "now fails")])
+def test_a_replay_that_goes_differently_says_so_and_plays_to_its_end(wound, cause, capsys):
+    wounds = [1, 1, wound]
+
+    @(own := iso.Rules()).script
+    def trap(world, event):
+        world.units.damage(world.units.ids, wounds.pop(0))
+
+    replay = iso.Replay(world := iso.World(4, 4, rules=own))
+    unit = world.units.spawn(SOLDIER, (1, 1))
+    world.after(0, trap)
+    world.advance(0.1)
+    world.units.face(unit, (2, 2))
+    world.advance(0.1)
+    replay.stop()
+    assert replay.play().time == 0.2 and replay.exact and not capsys.readouterr().err
+    assert replay.play().time == 0.2 and not replay.exact
+    assert cause in capsys.readouterr().err

@@ -1,11 +1,14 @@
 """The file on disk: damage, kills, races and full disks."""
 
+import gc
+import os
 import resource
 import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -17,7 +20,8 @@ import isolume as iso
 from busy import SPRITE, busy_world, rules
 from isolume.formats.world import database
 from isolume.formats.world.document import describe
-from waiting import PATIENCE, next_line
+from isolume.garbage import collector_paused
+from waiting import PATIENCE, in_background, next_line
 
 
 def test_saving_again_writes_only_what_changed(tmp_path):
@@ -184,3 +188,23 @@ def test_a_full_disk_leaves_the_old_world(tmp_path):
         assert f"{target.name}: disk" in saver.stderr or "is full" in saver.stderr
     assert iso.fingerprint(iso.load(path)) == iso.fingerprint(old)
     assert [each.name for each in tmp_path.iterdir()] == ["a.world"]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_waits_for_a_save_and_its_child_can_load_and_collect(tmp_path, monkeypatch):
+    iso.save(world := iso.World(8, 8), tmp_path / "a.world")
+    saving, forking, write = threading.Event(), threading.Event(), database._write
+
+    def slow_write(*arguments):
+        saving.set()
+        forking.wait(0.3)
+        return write(*arguments)
+
+    monkeypatch.setattr(database, "_write", slow_write)
+    saver = in_background(lambda: collector_paused()(iso.save)(world, tmp_path / "b.world"))
+    assert saving.wait(PATIENCE)
+    if not (child := os.fork()):
+        signal.alarm(20)
+        os._exit(not (iso.load(tmp_path / "a.world").map.size == (8, 8) and gc.isenabled()))
+    saver.result()
+    assert os.waitpid(child, 0)[1] == 0

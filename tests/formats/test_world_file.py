@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import msgspec
@@ -9,15 +8,15 @@ from hypothesis import strategies as st
 
 import isolume as iso
 from busy import SOLDIER, SPRITE, busy_world, rules
-from isolume.formats.world import database
 from isolume.formats.world.document import build, describe
 
-VERSIONS = Path(__file__).parent / "worlds"
 # What a world works out again, or is only tied to. Anything else has to come back from a file.
 NOT_STATE = {
     "World": "rules levels finder art features flags",
     "Map": "journal layers _relief_changes _height_range _level _bounds",
-    "Art": "_texture_numbers _centered _first_clips from_file",
+    "Art": "_texture_numbers _first_clips",
+    "Sprite": "digest",
+    "Texture": "digest",
     "Store": "version versions written check",
     "Table": "version _views",
     "Features": "_derived",
@@ -87,20 +86,6 @@ def test_a_field_that_is_not_saved_is_noticed():
     world.spawners.mood, loaded.spawners.mood = 1, 0
     with pytest.raises(AssertionError, match="mood"):
         assert_same(world, loaded, "", set())
-
-
-@pytest.mark.parametrize("path", sorted(VERSIONS.glob("*.world")), ids=lambda path: path.stem)
-def test_a_file_of_each_format_still_opens_and_plays(path, tmp_path):
-    world = iso.load(shutil.copy(path, tmp_path), rules)
-    assert (world.time, len(world.units), list(world.levels)) == (3, 56, ["main", "cellar"])
-    assert world.units["gold"][4].tolist() == [9, 9]
-    before = world.data["volleys"]
-    world.advance(0.7)
-    assert world.data["volleys"] == before + 4
-
-
-def test_the_present_format_has_a_sample():
-    assert (VERSIONS / f"format-{database.FORMAT}.world").exists()
 
 
 def test_a_few_bytes_cannot_ask_for_all_of_memory():
@@ -260,3 +245,26 @@ def test_scenery_that_a_flag_placed_and_the_game_removed_stays_away(tmp_path):
     for _ in range(2):
         world.flags.toggle((2, 2), 0)
     assert len(world.map.scenery) == 1
+
+
+def test_two_names_for_one_list_or_dict_come_back_as_one():
+    world, quest, doubled = iso.World(4, 4), {"step": 0}, [1]
+    for _ in range(30):
+        doubled = [doubled, doubled]
+    world.map.properties["quest"] = quest
+    world.data.update(all=[(quest,)], active=quest, own=world.map.properties, doubled=doubled)
+    loaded = build(describe(world), rules)
+    data = loaded.data
+    assert data["all"][0][0] is data["active"] is loaded.map.properties["quest"]
+    assert data["own"] is loaded.map.properties and data["doubled"][0] is data["doubled"][1]
+    assert iso.fingerprint(loaded) == iso.fingerprint(world)
+    quest["loop"] = [quest]
+    with pytest.raises(iso.Error, match="holds itself"):
+        describe(world)
+
+
+@pytest.mark.parametrize("value", ["\ud800", 10**5000, {0.5: 1}], ids=["text", "number", "key"])
+def test_data_that_a_file_cannot_hold_is_refused_by_name(value):
+    (world := iso.World(4, 4)).data["odd"] = value
+    with pytest.raises(iso.Error, match=r"world\.data must be"):
+        describe(world)

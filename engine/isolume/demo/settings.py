@@ -34,6 +34,7 @@ class Settings(msgspec.Struct):
 
     def save(self) -> None:
         try:
-            _file().write_bytes(msgspec.json.encode(self))
+            (draft := _file().with_suffix(".draft")).write_bytes(msgspec.json.encode(self))
+            draft.replace(_file())  # so that a full disk leaves the old settings
         except OSError as error:
             raise iso.Error(f"cannot keep the settings: {error}") from None

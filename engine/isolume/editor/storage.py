@@ -4,7 +4,6 @@ import hashlib
 import secrets
 import sqlite3
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from isolume.formats.tiled.importer import TILED
 from isolume.formats.world import database
 from isolume.formats.world.document import Document, describe
 from isolume.reading import blaming
+from isolume.writing import is_locked, replacing, try_lock
 
 
 class WouldOverwrite(iso.Error):
@@ -62,23 +62,9 @@ class Rescue:
         with blaming(self.note):
             return msgspec.json.decode(self.note.read_bytes(), type=WorldFile)
 
-    def lock(self) -> sqlite3.Connection:
-        """SQLite's, as it works on every system and ends with the process."""
-        lock = sqlite3.connect(self.path.with_suffix(".lock"), timeout=0)
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError:
-            lock.close()
-            raise
-        return lock
-
-    def abandoned(self) -> bool:
-        try:
-            with closing(self.lock()):
-                return True
-        except sqlite3.OperationalError:
-            return False
+    @property
+    def lock_file(self) -> Path:
+        return self.path.with_suffix(".lock")
 
     def discard(self) -> None:
         for suffix in ".world", ".json", ".lock":
@@ -96,7 +82,7 @@ class Backup:
     def abandoned(self) -> list[Rescue]:
         """The work of editors that ended without saving it, newest first."""
         paths = sorted(self._folder.glob("*.world"), key=lambda path: -path.stat().st_mtime)
-        return [each for each in map(Rescue, paths) if each.abandoned()]
+        return [each for each in map(Rescue, paths) if not is_locked(each.lock_file)]
 
     def keep(self, world: iso.World, file: WorldFile) -> None:
         """Take a copy now, and write it while the editor goes on."""
@@ -104,8 +90,7 @@ class Backup:
         if self._lock is None:
             with blaming(self._folder):
                 self._folder.mkdir(parents=True, exist_ok=True)
-                self._own.path.with_suffix(".lock").touch()
-            self._lock = self._own.lock()
+                self._lock = try_lock(self._own.lock_file)
         self._writing = self._writer.submit(self._write, describe(world), msgspec.json.encode(file))
 
     def wait(self) -> None:
@@ -131,9 +116,8 @@ class Backup:
 
     def _write(self, document: Document, note: bytes) -> None:
         with blaming(self._own.path):
-            draft = self._own.path.with_suffix(".draft")
-            draft.write_bytes(note)
-            draft.replace(self._own.note)
+            with replacing(self._own.note) as draft:
+                draft.write_bytes(note)
             database.write(document, self._own.path)
 
 

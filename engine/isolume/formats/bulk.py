@@ -1,9 +1,7 @@
 """Making very many features at once."""
 
-import gc
 import typing
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -14,18 +12,6 @@ from isolume.maps.feature import Feature, field_types
 
 Columns = dict[str, list[Any]]
 """A list of values for each field."""
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Looking for cycles among the objects of a large map takes as long as making them."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def features_from(kind: type[Feature], columns: Columns) -> list[Feature]:

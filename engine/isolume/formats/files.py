@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import os
 import re
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,11 +16,14 @@ from isolume.formats.tiled.importer import TILED, import_tiled
 from isolume.formats.tiled.level import Job
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.world import database
-from isolume.formats.world.document import build, describe, level_in_play
+from isolume.formats.world.document import Document, build, describe, level_in_play
+from isolume.maps.journal import is_replaying
 from isolume.reading import Sources, blaming
 from isolume.sim.findings import Finding, check
+from isolume.sim.levels import Levels
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
+from isolume.writing import is_locked
 
 MOST_WARNINGS = 10
 NOT_IN_NAMES = r'[<>:"/\\|?*\0]'
@@ -79,15 +83,32 @@ def check_file(path: Path, rules: Rules, progress: Progress = _quiet) -> list[Fi
 def save(world: World, path: str | os.PathLike[str]) -> None:
     """Write a world and its other levels. The file is never left half written."""
     file, levels = checks.path(path), checks.instance("world", world, World).levels
+    if is_replaying():  # whoever watches a checkpoint go by has played on since
+        return
     if any(level.scripts.put_off(lambda: save(world, file)) for level in levels.values()):
         return
-    document = describe(level_in_play(world))
-    with blaming(file):
-        if world.map.journal.relay:
-            raise Error("a client has only a part of the world; its server saves the game")
-        if file.suffix.lower() in TILED:
+    if world.map.journal.relay:
+        raise Error(f"{file}: a client has only a part of the world; its server saves the game")
+    write(describe(level_in_play(world)), file, levels)
+
+
+def write(document: Document, path: Path, game: Levels | None = None) -> None:
+    """Write a world file, unless a server keeps another game than `game` in it."""
+    if is_replaying():
+        return
+    with blaming(path):
+        if path.suffix.lower() in TILED:
             raise Error("a world is not saved as a Tiled map; end its name in .world")
-        database.write(document, file)
+        ours = game is not None and path.resolve() in game.served_files
+        if not ours and is_locked(server_lock(path)):
+            raise Error("a running server keeps its game in it, and would write over this one")
+        database.write(document, path)
+
+
+def server_lock(path: Path) -> Path:
+    """Return the hidden file that a server locks for as long as it saves to `path`."""
+    target = path.resolve()
+    return target.with_name(f".{target.name[:50]}.{zlib.crc32(os.fsencode(target.name)):08x}.lock")
 
 
 def user_file(game: str, name: str) -> Path:

@@ -1,56 +1,91 @@
 """Replays: a game as it was, and every call that has changed it since."""
 
+import copy
 import os
 from collections import deque
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from isolume import checks
-from isolume.errors import Error
+from isolume.errors import Error, report
+from isolume.formats import files
+from isolume.formats.assignments import Assignments
 from isolume.formats.world import database
 from isolume.formats.world.codec import Codec
-from isolume.formats.world.document import ART, Document, build, describe
-from isolume.maps.journal import Call, Tape
+from isolume.formats.world.document import ART, Document, build, describe, fingerprint
+from isolume.maps.image_layer import ImageLayer
+from isolume.maps.journal import Call, NotACall, Tape, replaying
 from isolume.reading import blaming
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
 
-CALLS = ART, "replay"
+CALLS, ENDING = (ART, "replay"), (ART, "ending")
+ASSIGNED = "assigned"
+"""The owner of a call that holds a patch from `Assignments`."""
 
 
 class Replay:
     """Records a world and its other levels from now on, until `stop`."""
 
     def __init__(self, world: World) -> None:
-        levels = checks.instance("world", world, World).levels
-        if world.map.journal.tape:
+        if checks.instance("world", world, World).map.journal.tape:
             raise Error("this world is already being recorded")
         self._start: Document = describe(world)
-        self._rules, self._tape, self._levels = world.rules, Tape(), dict(levels)
-        self._noted = {name: _loose_state(level) for name, level in levels.items()}
-        self._tape.catch_up = self._note_loose_state
-        for name, level in levels.items():
-            level.map.journal.tape, level.map.journal.level = self._tape, name
+        self._rules, self._name = world.rules, "this replay"
+        self._recorder: _Recorder | None = _Recorder(world)
+        self._calls = self._recorder.tape.calls
+        self._ending: str | None = ""
+        """The fingerprint of the last state: empty if unknown, and None in a format-1 file."""
+        self.exact = True
+        """False if another version recorded it, or if playing it has gone differently."""
 
     def stop(self) -> None:
         """End the recording."""
-        self._note_loose_state()
-        for level in self._levels.values():
-            level.map.journal.tape = None
-        self._levels = {}
+        if recorder := self._recorder:
+            try:
+                self._ending = recorder.ending()
+            finally:
+                recorder.close()
+                self._recorder = None
 
     def ticks(self) -> Iterator[World]:
-        """Plays it on a new world, which it yields at the start, after each tick and at the end."""
-        self._note_loose_state()
-        world = build(self._start, self._rules)
+        """Plays it on a new world, which it yields at the start, after each tick and at the end.
+
+        If it may not end as it did when recorded, a line on stderr says so and `exact` is False.
+        """
+        ending = self._recorder.ending() if self._recorder else self._ending
+        calls, world = list(self._calls), build(self._start, self._rules)
         levels = dict(world.levels)  # calls go by the names that they had at the start
+        assignments, self.exact = Assignments(levels, Codec(self._rules)), True
+        if ending is None:
+            self._diverged("was recorded with another version of Isolume, and may end differently")
         yield world
-        for call in list(self._tape.calls):
-            checks.choice("level", call.level, levels).map.journal.repeat(call)
+        for call in calls:
+            if call.owner == ASSIGNED:
+                with blaming(self._name):
+                    assignments.apply(call.method, *call.arguments)
+            else:
+                self._repeat(call, checks.choice("level", call.level, levels))
             if call.method == "_tick":
                 yield world.levels.current
+        if ending and self.exact and ending != fingerprint(world.levels.current):
+            self._diverged("ended differently: it was recorded with another version of the game")
         yield world.levels.current
+
+    def _repeat(self, call: Call, level: World) -> None:
+        level.map.number_image_layers()  # a script may have rearranged them
+        try:
+            with replaying():
+                level.map.journal.repeat(call)
+        except Error as error:
+            if isinstance(error, NotACall) or error is level.scripts.raised:
+                raise
+            self._diverged(f"was recorded with another version, and a call now fails: {error}")
+
+    def _diverged(self, how: str) -> None:
+        if self.exact:
+            self.exact = False
+            report(Error(f"{self._name} {how}"))
 
     def play(self) -> World:
         """A new world, as the recorded one was at the end."""
@@ -58,60 +93,94 @@ class Replay:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As a world file. `iso.load` gives its start."""
-        self._note_loose_state()
+        ending = self._recorder.ending() if self._recorder else self._ending
         codec = Codec(self._rules)
-        document = self._start | {CALLS: codec.encode(self._tape.calls)}
-        with blaming(Path(path)):
-            database.write(
-                document | {(ART, name): data for name, data in codec.art.items()}, Path(path)
-            )
+        document = self._start | {CALLS: codec.encode(self._calls), ENDING: codec.encode(ending)}
+        art: Document = {(ART, name): data for name, data in codec.art.items()}
+        files.write(document | art, checks.path(path))
 
     @staticmethod
     def load(path: str | os.PathLike[str], rules: Rules | None = None) -> "Replay":
         """Read what `save` wrote. `rules` has the game's scripts, kinds and features."""
-        replay = object.__new__(Replay)
-        replay._rules, replay._tape, replay._levels = rules or Rules(), Tape(), {}
-        with blaming(Path(path)):
-            replay._start = database.read(Path(path))
-            if CALLS not in replay._start:
+        replay, file = object.__new__(Replay), checks.path(path)
+        replay._rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
+        replay._recorder, replay._name = None, str(file)
+        with blaming(file):
+            replay._start = start = database.read(file)
+            if CALLS not in start:
                 raise Error("it is a world, but holds no replay")
-            codec = Codec(
-                replay._rules,
-                {where[1]: data for where, data in replay._start.items() if where[0] == ART},
-            )
-            replay._tape.calls = [Call(*call) for call in codec.decode(replay._start[CALLS])]
+            codec = Codec(replay._rules, {k[1]: data for k, data in start.items() if k[0] == ART})
+            replay._calls = [Call(*call) for call in codec.decode(start[CALLS])]
+            replay._ending = codec.decode(start[ENDING]) if ENDING in start else None
+        replay.exact = replay._ending is not None
         return replay
 
-    def _note_loose_state(self) -> None:
-        """What a game changes without a call that is recorded."""
+
+class _Recorder:
+    """Attaches a tape to a game, and adds to it what changes without a recorded call."""
+
+    def __init__(self, world: World) -> None:
+        self.tape, self._game, self._levels = Tape(), world.levels, dict(world.levels)
+        self._assignments = Assignments(self._levels, Codec(world.rules))
+        self._assignments.changed()
+        self._names = self._level_names()
+        self._art = {name: _art_counts(level) for name, level in self._levels.items()}
+        self._layers = {name: [*x.map.image_layers] for name, x in self._levels.items()}
+        self.tape.catch_up = self._catch_up
         for name, level in self._levels.items():
-            before, now = self._noted[name], _loose_state(level)
-            art, note, self._noted[name] = level.art, level.map.journal.note, now
-            if now.art_counts != before.art_counts:
-                textures, fluids, clips, tiles = before.art_counts
-                sprites = list(dict.fromkeys(clip.sprite for clip in art.clips[clips:]))
-                added = art.textures[textures:], art.fluids[fluids:], sprites, art.tiles[tiles:]
-                note("map", "put_art", *added)
-            if now.looks != before.looks:
-                note("map", "put_looks", *now.looks)
-            if now.game != before.game:
-                note("world", "put_loose_state", *now.game)
+            level.map.number_image_layers()
+            level.map.journal.tape, level.map.journal.level = self.tape, name
+
+    def close(self) -> None:
+        for level in self._levels.values():
+            level.map.journal.tape = None
+
+    def ending(self) -> str:
+        """Return the game's fingerprint, or nothing in the middle of a tick."""
+        if self.tape.muted:
+            return ""
+        self._catch_up(True)
+        return fingerprint(self._game.current)
+
+    def _level_names(self) -> tuple[list[str], str]:
+        return [*self._game], self._game.current.name
+
+    def _catch_up(self, for_scripts: bool) -> None:
+        """Only scripts read assigned state, so other calls are spared comparing it."""
+        for name, level in self._levels.items():
+            self._note_art(name, level)
+            if level.map.image_layers != self._layers[name]:
+                self._note_image_layers(name, level)
+        if (names := self._level_names()) != self._names:
+            self._names = names
+            self._game.current.map.journal.note("world", "put_levels", *names)
+        for part in self._assignments.changed() if for_scripts else ():
+            if not self.tape.muted:
+                self.tape.calls.append(
+                    Call("", ASSIGNED, part, [self._assignments.patch(part)], {})
+                )
+
+    def _note_art(self, name: str, level: World) -> None:
+        if (counts := _art_counts(level)) != self._art[name]:
+            art, (textures, fluids, clips, tiles) = level.art, self._art[name]
+            sprites = list(dict.fromkeys(clip.sprite for clip in art.clips[clips:]))
+            added = art.textures[textures:], art.fluids[fluids:], sprites, art.tiles[tiles:]
+            level.map.journal.note("map", "put_art", *added)
+            self._art[name] = counts
+
+    def _note_image_layers(self, name: str, level: World) -> None:
+        before, now = self._layers[name], [*level.map.image_layers]
+        if not self.tape.muted:
+            layers = [before.index(x) if x in before else _contents(x) for x in now]
+            level.map.journal.note("map", "put_image_layers", layers)
+        level.map.number_image_layers(before)
+        self._layers[name] = now
 
 
-class _Loose(NamedTuple):
-    art_counts: list[int]
-    looks: list[Any]
-    game: list[Any]
+def _art_counts(world: World) -> list[int]:
+    art = world.art
+    return [len(each) for each in (art.textures, art.fluids, art.clips, art.tiles)]
 
 
-def _loose_state(world: World) -> _Loose:
-    art, levels = world.art, world.levels
-    return _Loose(
-        [len(each) for each in (art.textures, art.fluids, art.clips, art.tiles)],
-        world.map.looks(),
-        [
-            world.random_state,
-            checks.plain("world.data", world.data),
-            [[*levels], levels.current.name],
-        ],
-    )
+def _contents(layer: ImageLayer) -> Any:
+    return layer.tile.store.values.copy(), copy.deepcopy(layer.pieces.dump())

@@ -1,7 +1,9 @@
 """A world's art, numbered so that layers and columns can refer to it."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from isolume.jit import Array
 from isolume.maps import builtin
 from isolume.maps.fluid import BUILT_IN_FLUIDS, FluidStyle
 from isolume.maps.projection import Projection
-from isolume.maps.sprite import Animation, Source, Sprite, is_pixel_art, read_pixels
+from isolume.maps.sprite import Animation, Source, Sprite, digest_of, is_pixel_art, read_pixels
 
 MOST_TEXTURES = 32767
 MOST_CLIPS = 65535
@@ -20,6 +22,8 @@ TEAM_COLORS = (
     "3d73f2 e6382e 3fb347 f2c72e 9a4fe0 f2852a 2ec7d1 f273b8 "
     "ececec 474752 8c5a33 a3d936 1f3d99 8c1f33 1a7a66 c9b8f2"
 )
+_CENTERED = WeakKeyDictionary[Sprite, Sprite]()
+"""Each sprite as a tile, kept so that its flips and offsets are not each hashed again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,11 @@ class Texture:
     pixels: Array = field(repr=False)
     span: int
     smooth: bool
+
+    @cached_property
+    def digest(self) -> str:
+        """Text that is the same for two textures just when all of their content is."""
+        return digest_of(builtin.texture_name(self.pixels) or self.pixels, self.span, self.smooth)
 
 
 class Clip(NamedTuple):
@@ -62,11 +71,9 @@ class Art:
         channels = np.frombuffer(bytes.fromhex(TEAM_COLORS), np.uint8)
         self.team_colors = (channels.reshape(-1, 3) / 255).astype(np.float32)
         """[team]: (red, green, blue) from 0 to 1."""
-        self._texture_numbers: dict[tuple[object, ...], int] = {}
-        self._centered: dict[Sprite, Sprite] = {}
-        self._first_clips: dict[Sprite, int] = {}
-        self.from_file: list[Sprite] = []
-        """Sprites that came in a world file, which the game may load again from their own."""
+        self._texture_numbers: dict[str, int] = {}
+        self._first_clips: dict[str, int] = {}
+        """By digest, so that a sprite that is loaded twice is numbered once."""
 
     @property
     def sprites(self) -> list[Sprite]:
@@ -77,7 +84,16 @@ class Art:
         """Number sprites as they were when saved."""
         for sprite in sprites:
             # Twins in a file are one object, and each needs its own numbers.
-            self.clip(replace(sprite) if sprite in self._first_clips else sprite)
+            self._number(replace(sprite) if self.has(sprite) else sprite)
+
+    def has(self, sprite: Sprite) -> bool:
+        """Return whether a sprite, or one with the same content, has been numbered."""
+        return sprite.digest in self._first_clips
+
+    def _number(self, sprite: Sprite) -> None:
+        _check_room("animations and tiles", len(self.clips) + len(sprite.animations), MOST_CLIPS)
+        self._first_clips.setdefault(sprite.digest, len(self.clips))
+        self.clips += [Clip(sprite, each) for each in sprite.animations.values()]
 
     def texture(self, source: Source, span: int | None = None, smooth: bool | None = None) -> int:
         """A number for the `ground`, `cliff` and `wall_texture` layers.
@@ -91,12 +107,12 @@ class Art:
             pixels, usual_span = read_pixels(source), 1
         span = usual_span if span is None else checks.integer("span", span, 1, 256)
         smooth = not is_pixel_art(pixels) if smooth is None else checks.boolean("smooth", smooth)
-        key = (pixels.tobytes(), pixels.shape, span, smooth)
-        if key not in self._texture_numbers:
+        texture = Texture(pixels, span, smooth)
+        if texture.digest not in self._texture_numbers:
             _check_room("textures", len(self.textures) + 1, MOST_TEXTURES)
-            self._texture_numbers[key] = len(self.textures)
-            self.textures.append(Texture(pixels, span, smooth))
-        return self._texture_numbers[key]
+            self._texture_numbers[texture.digest] = len(self.textures)
+            self.textures.append(texture)
+        return self._texture_numbers[texture.digest]
 
     def sprite(self, source: Source | Sprite, **options: Any) -> Sprite:
         """Art for units and scenery. The same as `Sprite.load`."""
@@ -120,8 +136,8 @@ class Art:
         sprite = self.sprite(source)
         upright = None if upright is None else checks.boolean("upright", upright)
         tall, wide = sprite.cells.shape[2:4]
-        if sprite not in self._centered:
-            self._centered[sprite] = replace(sprite, pivot=(wide / 2, tall / 2), tile_width=None)
+        if sprite not in _CENTERED:
+            _CENTERED[sprite] = replace(sprite, pivot=(wide / 2, tall / 2), tile_width=None)
         if set(checks.instance("flip", flip, str)) - set("dhv"):
             raise Error(f"flip is made of the letters d, h and v, got {flip!r}")
         natural = np.multiply((wide, tall), self.scale(sprite))
@@ -137,9 +153,7 @@ class Art:
         down = matrix[0, 1] * (ends - wide / 2) if "d" in flip else matrix[1, 1] * (ends - tall / 2)
         rises = center[1] + down.min(initial=np.inf) < -0.75 * cell[1]
         _check_room("tiles", len(self.tiles), MOST_CLIPS)
-        self.tiles.append(
-            Tile(self.clip(self._centered[sprite]), matrix, center, upright, bool(rises))
-        )
+        self.tiles.append(Tile(self.clip(_CENTERED[sprite]), matrix, center, upright, bool(rises)))
         return len(self.tiles) - 1
 
     def put_tiles(self, tiles: list[Any]) -> None:
@@ -162,17 +176,12 @@ class Art:
     def clip(self, sprite: Sprite, animation: str | None = None) -> int:
         """The number of one of a sprite's animations: by default "idle", or else its first."""
         order = {name: index for index, name in enumerate(sprite.animations)}
-        index = order.get("idle", 0)
-        if animation is not None:
-            index = checks.choice("animation", animation, order)
-        if sprite not in self._first_clips:
-            twin = next(filter(sprite.same_as, self.from_file), sprite)
-            if twin not in self._first_clips:
-                _check_room("animations and tiles", len(self.clips) + len(order), MOST_CLIPS)
-                self._first_clips[twin] = len(self.clips)
-                self.clips += [Clip(twin, each) for each in twin.animations.values()]
-            self._first_clips[sprite] = self._first_clips[twin]
-        return self._first_clips[sprite] + index
+        index = checks.choice(
+            "animation", sprite.at_rest if animation is None else animation, order
+        )
+        if not self.has(sprite):
+            self._number(sprite)
+        return self._first_clips[sprite.digest] + index
 
     def siblings(self, clips: Array, animation: str) -> Array:
         """For each clip, the named animation of the same sprite."""

@@ -53,6 +53,7 @@ def texture(name: str) -> tuple[Array, int]:
 def sprite(name: str) -> Sprite:
     if name not in _sprites:
         _sprites[name] = _read_sprite(name)
+        vars(_sprites[name])["digest"] = name  # hashing the pixels would slow every start
     return _sprites[name]
 
 

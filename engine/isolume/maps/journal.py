@@ -4,6 +4,7 @@ import functools
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -11,6 +12,29 @@ import numpy as np
 from isolume.errors import Error
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+RUN_SCRIPTS = "_tick", "use", "emit_now"
+
+
+_REPLAYING = ContextVar("replaying", default=False)
+
+
+@contextmanager
+def replaying() -> Iterator[None]:
+    """Mark the scripts that run inside as those of a replay, which must not write files."""
+    token = _REPLAYING.set(True)
+    try:
+        yield
+    finally:
+        _REPLAYING.reset(token)
+
+
+def is_replaying() -> bool:
+    """Return whether a replay is running the calling code."""
+    return _REPLAYING.get()
+
+
+class NotACall(Error):
+    """A replay names something that is never recorded."""
 
 
 class Call(NamedTuple):
@@ -29,7 +53,7 @@ class Tape:
     def __init__(self) -> None:
         self.calls: list[Call] = []
         self.muted = False
-        self.catch_up: Callable[[], None] = lambda: None
+        self.catch_up: Callable[[bool], None] = lambda for_scripts: None
         """Notes what has changed without a recorded call."""
 
     @contextmanager
@@ -66,7 +90,7 @@ class Journal:
         member = getattr(type(owner), call.method, None)
         method: Any = member.fset if isinstance(member, property) else member
         if not hasattr(method, "is_recorded"):
-            raise Error(f"{call.owner}.{call.method} is not a call that a replay can hold")
+            raise NotACall(f"{call.owner}.{call.method} is not a call that a replay can hold")
         scripts_run = self.scripts_run
         try:
             method(owner, *call.arguments, **call.options)
@@ -83,7 +107,9 @@ def recorded(method: Method) -> Method:
             return journal.relay(Call("", name, method.__name__, list(arguments), options))
         if (tape := journal.tape) is None or tape.muted:
             return method(self, *arguments, **options)
-        tape.catch_up()
+        tape.catch_up(method.__name__ in RUN_SCRIPTS)
+        if self._journal != (journal, name):  # an image layer that has moved, or left the map
+            return noting(self, *arguments, **options)
         call = Call(journal.level, name, method.__name__, _kept(arguments), _kept(options))
         scripts_run = journal.scripts_run
         with tape.mute():
@@ -92,10 +118,10 @@ def recorded(method: Method) -> Method:
             except Exception:
                 if journal.scripts_run != scripts_run:  # or it was refused, and changed nothing
                     tape.calls.append(call._replace(raised=True))
-                    tape.catch_up()
+                    tape.catch_up(True)
                 raise
             tape.calls.append(call)
-            tape.catch_up()
+            tape.catch_up(journal.scripts_run != scripts_run)
         return result
 
     vars(noting)["is_recorded"] = True

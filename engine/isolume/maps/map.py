@@ -1,13 +1,14 @@
 """A map: its layers, and what follows from them."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Sequence
 from enum import IntFlag
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from isolume import checks
+from isolume import checks, garbage
 from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps.art import Art, Texture, Tile
@@ -36,6 +37,11 @@ NO_GROUND = -1
 """In `map.ground`: draw no terrain here."""
 
 
+def map_bytes(tiles: int, image_layers: int = 0) -> int:
+    """Return about how much memory a map takes, however few bytes stand for it in a file."""
+    return (1 << 20) + tiles * (48 + 2 * image_layers)
+
+
 class Nav(IntFlag):
     """Values of `map.nav`. They combine with `|`."""
 
@@ -61,6 +67,7 @@ class Map:
         """(width, height) in tiles."""
         self.shape = self.size[1], self.size[0]
         """(height, width), which is the shape of each layer."""
+        garbage.note_allocation(map_bytes(width * height))
         self.projection = checks.instance("projection", projection, Projection)
         """The shape of a tile on screen."""
         self.art = art = Art(projection)
@@ -150,12 +157,11 @@ class Map:
 
     def _note_write(self, store: Store, version: int) -> None:
         if (tape := self.journal.tape) and not tape.muted:
-            tape.catch_up()
-            name = next(name for name, layer in self.all_layers().items() if layer.store is store)
-            for y, x in np.argwhere(store.versions >= version).tolist():
-                self.journal.note(
-                    "map", "put_region", name, x, y, store.values[tiles_of(x, y)].copy()
-                )
+            tape.catch_up(False)
+            for name in (name for name, each in self.all_layers().items() if each.store is store):
+                for y, x in np.argwhere(store.versions >= version).tolist():
+                    values = store.values[tiles_of(x, y)].copy()
+                    self.journal.note("map", "put_region", name, x, y, values)
 
     @recorded
     def put_region(self, layer: str, x: int, y: int, values: ArrayLike) -> None:
@@ -227,9 +233,31 @@ class Map:
         )
         tile.store.written = lambda store: self._note_write(store, store.version)
         layer = ImageLayer(name, tile)
-        self.journal.enrol(layer, f"image {len(self.image_layers)}")
         self.image_layers.append(layer)
+        self.number_image_layers()
         return layer
+
+    def number_image_layers(self, former: Sequence[ImageLayer] = ()) -> None:
+        """Make the journal know each image layer by its present place, and forget the `former`."""
+        for layer in former:
+            Journal().enrol(layer, "")
+        for number, layer in enumerate(self.image_layers):
+            self.journal.enrol(layer, f"image {number}")
+
+    @recorded
+    def put_image_layers(self, layers: list[Any]) -> None:
+        """Rearrange the image layers. Each is an old one's place, or its tiles and its pieces."""
+        old, new = list(self.image_layers), []
+        for each in layers:
+            if isinstance(each, int):
+                new.append(old[checks.integer("an image layer", each, 0, len(old) - 1)])
+            else:
+                new.append(layer := self.add_image_layer())
+                layer.tile[:] = each[0]
+                layer.pieces.load(copy.deepcopy(each[1]))
+                layer.tile.store.check(layer.pieces["tile"])
+        self.image_layers[:] = new
+        self.number_image_layers(old)
 
     def places(self, name: str, points: ArrayLike) -> Array:
         """`points` as float64, refused unless all are on the map."""

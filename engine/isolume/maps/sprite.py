@@ -1,20 +1,24 @@
 """Descriptions of ready-drawn art: pictures, and the sprites that animate them."""
 
+import hashlib
 import io
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
-from isolume.reading import read_bytes
+from isolume.reading import FileCache, read_bytes
 
 LARGEST_PICTURE = 32768
 MOST_PIXELS = 1 << 28
@@ -81,6 +85,18 @@ def read_pixels(source: Source) -> Array:
     checks.size("an image's width and height", pixels.shape[:2], LARGEST_PICTURE)
     pixels.flags.writeable = False
     return pixels
+
+
+def digest_of(*parts: Any) -> str:
+    """Return a hash of pictures and plain values. Equal numbers hash alike, whatever their type."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hashed.update(np.ascontiguousarray(part).data)
+            part = part.shape
+        text = msgspec.json.encode(part, enc_hook=lambda value: value.item())
+        hashed.update(re.sub(rb"\.0(?=[],}]|$)", b"", text) + b";")
+    return hashed.hexdigest()
 
 
 def is_pixel_art(pixels: Array) -> bool:
@@ -154,11 +170,18 @@ class Sprite:
     sway: float = 0
     """How far the wind bends it, from 0 to 1."""
 
+    @cached_property
+    def digest(self) -> str:
+        """Text that is the same for two sprites just when all of their content is."""
+        return digest_of(*(getattr(self, each.name) for each in fields(self)))
+
+    @property
+    def at_rest(self) -> str:
+        """The name of the animation that it shows by default: "idle", or else its first."""
+        return "idle" if "idle" in self.animations else next(iter(self.animations))
+
     def same_as(self, other: "Sprite") -> bool:
-        return self is other or all(
-            np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else ours == theirs
-            for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True)
-        )
+        return self is other or self.digest == other.digest
 
     def checked(self) -> "Sprite":
         """For one that comes from a world file."""
@@ -191,7 +214,13 @@ class Sprite:
         from isolume.maps.sheets.load import load_sprite
 
         if not isinstance(source, Sprite) and not builtin.is_name(source):
+            if isinstance(source, str | os.PathLike) and not options:
+                return _FILES.get(Path(source), load_sprite)
             return load_sprite(source, **options)
         if options:
             raise Error(f"a finished sprite takes no options, got {', '.join(options)}")
         return source if isinstance(source, Sprite) else builtin.sprite(str(source))
+
+
+_FILES = FileCache[Sprite](64 << 20, lambda sprite: sprite.cells.nbytes)
+"""A path may be given for each unit that is spawned, and each shot."""

@@ -2,12 +2,10 @@
 
 import hmac
 import math
-import os
 import secrets
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from ssl import SSLContext
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -29,6 +27,7 @@ from isolume.reading import blaming
 from isolume.sim.levels import Levels
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
+from isolume.writing import locked, replacing
 
 ORDERS = {
     "units": ("steer", "face", "move_to", "patrol", "chase", "stop"),
@@ -228,10 +227,9 @@ def _own_key(host: str) -> str:
     """It differs for each host, so that one server cannot pose as the player on another."""
     path = user_file("isolume", "player.key")
     with blaming(path):
-        if not path.exists():
-            with tempfile.NamedTemporaryFile(dir=path.parent) as draft:  # for its owner's eyes
-                draft.write(secrets.token_bytes(32))
-                draft.flush()
-                with suppress(FileExistsError):  # another window was first
-                    os.link(draft.name, path)
+        with locked(path.with_suffix(".lock")):  # another window may be making it
+            if not path.exists() or not path.stat().st_size:
+                with replacing(path) as draft:
+                    draft.touch(0o600)  # for its owner's eyes
+                    draft.write_bytes(secrets.token_bytes(32))
         return hmac.new(path.read_bytes(), host.encode(), "sha256").hexdigest()

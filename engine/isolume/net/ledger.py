@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from isolume import checks
+from isolume import plain
 from isolume.formats.world.codec import Codec
 from isolume.formats.world.document import ART, describe
 from isolume.formats.world.packing import compress, to_bytes
@@ -14,6 +14,7 @@ from isolume.maps.feature import Feature, Marker
 from isolume.maps.glow import Effect, Lamp
 from isolume.maps.layer import REGION, Changes
 from isolume.maps.map import Map
+from isolume.net.faults import left_out
 from isolume.net.protocol import encode
 from isolume.net.rows import Sheet, padded
 from isolume.sim.rules.spawners import Npc
@@ -33,7 +34,7 @@ def placed_rows(map: Map) -> Any:
 
 def build_of(level: World) -> object:
     """When this changes, the level has to be sent again."""
-    return len(level.art.tiles), [layer.pieces.version for layer in level.map.image_layers]
+    return len(level.art.tiles), [(layer, layer.pieces.version) for layer in level.map.image_layers]
 
 
 def opening(level: World) -> tuple[bytes, bytes]:
@@ -64,6 +65,11 @@ def _public(level: World, id: int, feature: Feature) -> Feature | None:
             feature.area, name=feature.name, on="use", team=feature.team, flag=awaited_flag(feature)
         )
     return None
+
+
+def _shared(level: World) -> tuple[dict[str, Any], list[plain.Link]]:
+    data = {SHARED: level.data[SHARED]} if SHARED in level.data else {}
+    return plain.flatten({"world.data": data}, left_out)
 
 
 class Ledger:
@@ -151,7 +157,7 @@ class Ledger:
             "effects": level.remains.effects,
             "day_length": level.day_length,
             "sight_mode": level.sight_mode,
-            SHARED: checks.plain(f"world.data[{SHARED!r}]", level.data.get(SHARED)),
+            SHARED: _shared(level),
         }
         before, self._facts = self._facts, {name: codec.encode(v) for name, v in facts.items()}
         return {name: fact for name, fact in facts.items() if self._facts[name] != before.get(name)}

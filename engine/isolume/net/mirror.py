@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from isolume import checks
+from isolume import checks, plain
 from isolume.errors import Error
 from isolume.formats.world.codec import Codec, like
 from isolume.formats.world.document import ART, build
@@ -158,7 +158,10 @@ class Mirror:
             setattr(world, name, fact)
         elif name != SHARED:
             raise Error(f"it tells of {name!r}, which this version does not know")
-        elif fact is None:
-            world.data.pop(SHARED, None)
         else:
-            world.data[SHARED] = checks.plain("its data", fact)
+            roots = {name: checks.plain(name, tree) for name, tree in fact[0].items()}
+            plain.relink(roots, fact[1])
+            if (shared := roots["world.data"].get(SHARED)) is None:
+                world.data.pop(SHARED, None)
+            else:
+                world.data[SHARED] = shared

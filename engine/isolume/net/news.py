@@ -1,13 +1,15 @@
 """Which events a player may know of, and their form on the wire."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from isolume import checks
+from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps.feature import TEAMS, Features
+from isolume.net.faults import left_out
 from isolume.net.protocol import Sights, as_matrix, decode, encode, pack, unpack
 from isolume.sim.rules.events import Event
 
@@ -44,12 +46,20 @@ def public(events: list[Event], features: Features) -> list[Event]:
     return told
 
 
+def _plain_data(event: Event) -> Any:
+    try:
+        return checks.plain("an event's data", event.data)
+    except Error as error:  # a script has changed it since it was emitted
+        left_out(error)
+        return {}
+
+
 class News:
     """A level's events since the last update, packed once for all players."""
 
     def __init__(self, events: list[Event]) -> None:
         self._events = events
-        self._heads = [encode((e.name, checks.plain("an event's data", e.data))) for e in events]
+        self._heads = [encode((e.name, _plain_data(e))) for e in events]
         counts = [len(event.units) for event in events]
         self._involved = involved = np.zeros(sum(counts), INVOLVED)
         involved["event"] = np.repeat(np.arange(len(events)), counts)

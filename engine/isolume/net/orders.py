@@ -20,6 +20,8 @@ from isolume.sim.world import World
 
 LONGEST_QUEUE = 32
 LONGEST_USE = 1.2
+DEEPEST_MESSAGE = 16
+"""Half the depth of `world.data`, so that a script has room to store a message there."""
 
 Points = list[tuple[float, float]]
 """One for all the units, or one for each."""
@@ -165,6 +167,10 @@ def obey(order: Order, player: int, gaze: Gaze) -> None:
         case Use():
             world.use(int(ids[0]), checks.number("reach", order.reach, 0, LONGEST_USE))
         case Emit():
+            try:
+                checks.plain("data", order.data, checks.DEEPEST_DATA - DEEPEST_MESSAGE)
+            except Error:
+                raise Error(f"a message is plain data, at most {DEEPEST_MESSAGE} deep") from None
             world.emit_now(_check_message(order.name), ids, order.data | {"player": player})
             gaze.feed.events += world.events.delivered
 

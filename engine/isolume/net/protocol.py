@@ -11,7 +11,7 @@ from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps.feature import Team
 
-PROTOCOL = 1
+PROTOCOL = 2
 UPDATES_A_SECOND = 20
 LARGEST_ORDER = 1 << 17
 LARGEST_UPDATE = 1 << 28

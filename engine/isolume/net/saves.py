@@ -6,20 +6,34 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from isolume import checks
 from isolume.errors import Error, report
 from isolume.formats import files
-from isolume.formats.world import database
-from isolume.formats.world.document import Document, describe
+from isolume.formats.world.document import Document, describe, level_in_play
+from isolume.net.faults import left_out
 from isolume.net.players import RECORDS
 from isolume.reading import blaming
 from isolume.sim.world import World
+from isolume.writing import try_lock
 
 
 class SaveFile:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    """The file in which one server keeps its game. Nothing else may save there until `close`."""
+
+    def __init__(self, path: str | os.PathLike[str], level: World) -> None:
         self._path, self._writer = checks.path(path, "save"), ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
+        with blaming(self._path):
+            self._path = self._path.absolute()
+            if not (lock := try_lock(files.server_lock(self._path))):
+                raise Error("another server keeps its game in it; stop that, or name another file")
+        self._lock = lock
+        try:
+            self.world = self._resume(level)
+            """The saved game, or the level if there was none yet."""
+        except BaseException:
+            lock.close()
+            raise
+        self.world.levels.served_files.add(self._path.resolve())
 
-    def resume(self, level: World) -> World:
-        """The saved game, or the level if there is none yet."""
+    def _resume(self, level: World) -> World:
         with blaming(self._path):
             if not self._path.exists() or not self._path.stat().st_size:
                 return level
@@ -29,22 +43,33 @@ class SaveFile:
         served: World = saved.levels.get(level.name, saved)
         return served
 
-    def write(self, world: World) -> None:
+    def write(self) -> None:
+        """Save now or, if a script is running, as its tick ends."""
+        if any(level.scripts.put_off(self.write) for level in self.world.levels.values()):
+            return
         if self._writing:
             self._writing.result()
-        files.save(world, self._path)
+        files.write(self._describe(), self._path, self.world.levels)
 
-    def write_behind(self, world: World) -> None:
-        """Play goes on while the disk is busy, and if it is full."""
+    def write_behind(self) -> None:
+        """Save on another thread. Play goes on while the disk is busy, and if it is full."""
         if not self._writing or self._writing.done():
             try:
-                self._writing = self._writer.submit(self._try_to_write, describe(world))
+                self._writing = self._writer.submit(self._try_to_write, self._describe())
             except Error as error:
                 report(error)
 
+    def close(self) -> None:
+        """Wait for any save that is under way, and let others have the file."""
+        self._writer.shutdown()
+        self.world.levels.served_files.discard(self._path.resolve())
+        self._lock.close()
+
+    def _describe(self) -> Document:
+        return describe(level_in_play(self.world), on_fault=left_out)
+
     def _try_to_write(self, document: Document) -> None:
         try:
-            with blaming(self._path):
-                database.write(document, self._path)
+            files.write(document, self._path, self.world.levels)
         except Error as error:
             report(error)

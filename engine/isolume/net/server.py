@@ -1,6 +1,5 @@
 """The server: it alone ticks the world, obeys the players and tells each what they can see."""
 
-import logging
 import math
 import os
 import re
@@ -9,12 +8,14 @@ import signal
 import socket
 import threading
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from ssl import SSLContext
 from typing import Self
 
 from isolume import checks
 from isolume.errors import Error
+from isolume.net.faults import log
 from isolume.net.feed import Feed, Gaze
 from isolume.net.ledger import build_of
 from isolume.net.listener import Allowance, Listener, Peer, bind, is_loopback
@@ -33,8 +34,6 @@ FURTHEST_BEHIND = 0.25
 """Seconds. After a longer stall the server goes on from where it was, and does not rush ahead."""
 MOST_REFUSALS = 8
 SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-
-log = logging.getLogger("isolume.server")
 
 
 @dataclass
@@ -77,29 +76,28 @@ class Server:
         self._most_players = checks.integer("most_players", most_players, 1)
         self._reach = checks.integer("reach", reach, 0)
         timeout = checks.number("timeout", timeout, 0.1)
-        self._file = None if save is None else SaveFile(save)
-        self.world = self._file.resume(world) if self._file else world
-        """The world that is served: the saved one, if a game was resumed."""
-        self._players = Players(self.world)
+        host, port = checks.instance("host", host, str), checks.integer("port", port, 0, 65535)
         self._seats: dict[int, Seat] = {}
         self._feeds: dict[World, Feed] = {}
         self._steps = self._visits = 0
         self._stopping = self._closed = False
         self._last_fault = ""
-        warm_up()
-
-        door = bind(checks.instance("host", host, str), checks.integer("port", port, 0, 65535))
-        records = self._players.records
-        if token is None and not is_loopback(door):
-            token = records.token = records.token or secrets.token_hex(16)
-        try:
+        with ExitStack() as on_failure:
+            self._file = None if save is None else SaveFile(save, world)
+            if self._file:
+                on_failure.callback(self._file.close)
+            self.world = self._file.world if self._file else world
+            """The world that is served: the saved one, if a game was resumed."""
+            self._players = Players(self.world)
+            warm_up()
+            door, records = on_failure.enter_context(bind(host, port)), self._players.records
+            if token is None and not is_loopback(door):
+                token = records.token = records.token or secrets.token_hex(16)
             self.save()
-        except Error:
-            door.close()
-            raise
-        self.url = _url(door, host, token, tls)
-        """What players join by, with the token if there is one."""
-        self._listener = Listener(door, str(token or ""), tls, timeout, most_players)
+            self.url = _url(door, host, token, tls)
+            """What players join by, with the token if there is one."""
+            self._listener = Listener(door, str(token or ""), tls, timeout, most_players)
+            on_failure.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -149,7 +147,7 @@ class Server:
             self._update()
         if self._file and self._steps % math.ceil(self._save_every * rate) == 0:
             self._players.write()
-            self._file.write_behind(self.world)
+            self._file.write_behind()
 
     def _advance(self, level: World, seconds: float) -> None:
         try:
@@ -165,7 +163,7 @@ class Server:
         """Now, if there is a `save` file."""
         if self._file:
             self._players.write()
-            self._file.write(self.world)
+            self._file.write()
 
     def drop(self, player: int, reason: str) -> None:
         """End a player's connection. Their client raises an error with the reason."""
@@ -186,6 +184,8 @@ class Server:
                     self.save()
             finally:
                 self._listener.close()
+                if self._file:
+                    self._file.close()
 
     def _heed(self, seat: Seat) -> None:
         peer, gaze, number = seat.peer, seat.gaze, seat.player.number

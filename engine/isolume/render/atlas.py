@@ -1,11 +1,14 @@
 """Pictures packed into the layers of one array texture, so that any mix of them is one draw."""
 
+from contextlib import suppress
+from functools import partial
+
 import moderngl
 import numpy as np
 
 from isolume.errors import Error
 from isolume.jit import Array
-from isolume.render.gpu import Device
+from isolume.render.gpu import Device, OutOfGpuMemory
 from isolume.render.outline import BOX, outline
 from isolume.render.pixels import CLAMP, packed, shrunk, stamp
 
@@ -93,10 +96,21 @@ class Atlas:
         grown[: self._bottom] = self._texels[: self._bottom]
         self._texels, self._texture = grown, None
 
+    def _allocate(self) -> moderngl.TextureArray:
+        """With pages to spare, or if the GPU has no room for those, with just the ones in use."""
+        device, needed = self._device, max(-(-self._bottom // self.height), 1)
+        for pages in len(self._texels) // self.height, needed:
+            size = self.width, self.height, pages
+            with suppress(OutOfGpuMemory):
+                texture = device.allocate(partial(device.ctx.texture_array, size, 4), size)
+                self._texels = self._texels[: pages * self.height]
+                return texture
+        megabytes = needed * self.width * self.height * 4 >> 20
+        raise Error(f"the art needs a texture of {megabytes:,} MB, and this GPU has no room for it")
+
     def use(self, unit: int) -> None:
         if self._texture is None:
-            size = self.width, self.height, len(self._texels) // self.height
-            self._texture = self._device.ctx.texture_array(size, 4)
+            self._texture = self._allocate()
             self._texture.repeat_x = self._texture.repeat_y = False
             self._unsent = {
                 top: (min(self._bottom - top, self.height), 0, self.width)

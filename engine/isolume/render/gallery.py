@@ -1,36 +1,41 @@
-"""A world's art on the GPU: the atlas, and the tables in which shaders look pictures up.
-
-lib/art.glsl reads what is laid out here.
-"""
+"""The tables in which shaders look up a world's pictures. lib/art.glsl reads them."""
 
 import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from isolume.errors import Error
 from isolume.jit import Array
-from isolume.maps.art import Art, Clip, Texture
+from isolume.maps.art import MOST_CLIPS, Art, Clip, Texture
 from isolume.maps.sprite import Sprite
-from isolume.render import pixels
-from isolume.render.atlas import Atlas
 from isolume.render.gpu import Device, Rows
+from isolume.render.gpu_art import GpuArt, Picture
 from isolume.render.shaders import Uniforms
 
 SAMPLERS = {"atlas": 0, "pictures": 1, "clips": 2, "textures": 3, "fluids": 4}
-HARD_EDGED = 0.75
-"""Art with at least this share of opaque texels is taken to abut its neighbours."""
+SPARE_GUESTS = 64
+"""How many sprites that are no longer drawn as marks stay ready."""
 
 
 class Gallery:
-    def __init__(self, device: Device, art: Art) -> None:
-        self._device, self._art = device, art
-        self._largest = 1, 1
+    """Clips have the world's numbers. Sprites that only marks show are numbered after those."""
+
+    def __init__(self, device: Device, pictures: GpuArt, art: Art) -> None:
+        self._device, self._pictures, self._art = device, pictures, art
+        self.version = 0
+        """Rises whenever the art that it uses changes."""
+        self._guests: dict[str, int] = {}
+        """By digest, the clip of each sprite that the world does not have."""
         self._reset()
 
     def _reset(self) -> None:
-        self._atlas = Atlas(self._device, self._largest)
+        self._generation = self._pictures.generation
         self._tables = {name: Rows(self._device) for name in SAMPLERS if name != "atlas"}
-        self._frames: dict[tuple[Sprite, int, int, str], Array] = {}
-        self._texture_count = self._fluid_count = 0
+        self._counts = 0, 0, 0
+        """Of the world's textures, clips and fluids that are in the tables."""
+        self._own_rows = 0
+        """Where the guests begin in the table of pictures."""
         self._coarsest_crisp = math.inf
         self.reach = np.zeros((0, 4))
         """[clip]: (left, top, right, bottom) of all its frames, in pixels from the pivot."""
@@ -43,20 +48,38 @@ class Gallery:
         self.painted = True
         """Whether no sprite is pixel art."""
 
-    def use(self) -> Uniforms:
-        """Take in any new art, and bind it all."""
-        art = self._art
-        counts = len(art.textures), len(art.clips), len(art.fluids) - 1
-        if counts != (self._texture_count, len(self.reach), self._fluid_count):
-            self._catch_up()
-        self._atlas.use(SAMPLERS["atlas"])
-        for name, table in self._tables.items():
-            table.use(SAMPLERS[name])
+    def use(self, marked: Sequence[Sprite] = ()) -> Uniforms:
+        """Take in any new art, with the sprites that marks show, and bind it all."""
+        art, pictures = self._art, self._pictures
+        guests = {each.digest: each for each in marked if not art.has(each)}
+        try:
+            if (
+                self._counts != (len(art.textures), len(art.clips), len(art.fluids) - 1)
+                or self._generation != pictures.generation
+                or not guests.keys() <= self._guests.keys()
+            ):
+                self._catch_up(guests)
+            pictures.atlas.use(SAMPLERS["atlas"])
+            for name, table in self._tables.items():
+                table.use(SAMPLERS[name])
+        except Error:  # too much for this GPU, which other worlds can still use
+            pictures.clear()
+            raise
+        width, height = pictures.atlas.width, pictures.atlas.height
         return SAMPLERS | {
-            "page_size": (self._atlas.width, self._atlas.height),
-            "page_scale": (1 / self._atlas.width, 1 / self._atlas.height),
+            "page_size": (width, height),
+            "page_scale": (1 / width, 1 / height),
             "team_colors": np.asarray(art.team_colors, np.float32).tobytes(),
         }
+
+    def clip(self, sprite: Sprite) -> int:
+        """Return the clip that shows a sprite at rest. It must have been given to `use`."""
+        return self._art.clip(sprite) if self._art.has(sprite) else self._guests[sprite.digest]
+
+    def digests(self) -> Iterable[str]:
+        """Return those of all the sprites and textures that it uses."""
+        art = self._art
+        return *self._guests, *(x.digest for x in art.textures), *(x.digest for x, _ in art.clips)
 
     def aligned(self, zoom: float) -> bool:
         """Whether the texels of every sprite land exactly on pixels at this zoom."""
@@ -71,25 +94,46 @@ class Gallery:
         """Whether no texture is pixel art that is magnified when a tile is this large."""
         return tile_pixels <= self._coarsest_crisp
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, guests: dict[str, Sprite]) -> None:
         art = self._art
-        shapes = [texture.pixels.shape for texture in art.textures[self._texture_count :]]
-        shapes += [clip.sprite.cells.shape[2:] for clip in art.clips[len(self.reach) :]]
-        sizes = [self._largest, *((shape[1], shape[0]) for shape in shapes)]
-        self._largest = max(size[0] for size in sizes), max(size[1] for size in sizes)
-        if not self._atlas.suits(self._largest):
+        shapes = [texture.pixels.shape for texture in art.textures[self._counts[0] :]]
+        shapes += [clip.sprite.cells.shape[2:] for clip in art.clips[self._counts[1] :]]
+        self._pictures.fit([*shapes, *(each.cells.shape[2:] for each in guests.values())])
+        counts = len(art.textures), len(art.clips), len(art.fluids) - 1
+        if self._generation != self._pictures.generation:
             self._reset()
-        for texture in art.textures[self._texture_count :]:
-            self._add_texture(texture)
-        self._texture_count = len(art.textures)
-        if clips := art.clips[len(self.reach) :]:
-            tiles = {art.clips[tile.clip].sprite for tile in art.tiles if tile}
+        if counts != self._counts or len(self._guests) > len(guests) + SPARE_GUESTS:
+            self._drop_guests()
+            self._add_own()
+            self._counts, self._own_rows = counts, self._tables["pictures"].count
+        new = [sprite for digest, sprite in guests.items() if digest not in self._guests]
+        if len(self.reach) + len(new) > MOST_CLIPS:
+            raise Error(f"a world and its marks show at most {MOST_CLIPS} animations and tiles")
+        self._guests |= {each.digest: len(self.reach) + n for n, each in enumerate(new)}
+        self._add_clips([Clip(each, each.animations[each.at_rest]) for each in new], set())
+        self.version += 1
+
+    def _drop_guests(self) -> None:
+        clips, self._guests = self._counts[1], {}
+        self._tables["pictures"].truncate(self._own_rows)
+        self._tables["clips"].truncate(2 * clips)
+        self.reach, self.durations = self.reach[:clips], self.durations[:clips]
+        self.glows = self.glows[:clips]
+
+    def _add_clips(self, clips: list[Clip], tiles: set[Sprite]) -> None:
+        if clips:
             reach = [self._add_clip(clip, clip.sprite in tiles) for clip in clips]
             durations = [a.duration if a.loop else np.inf for _, a in clips]
             self.reach = np.concatenate([self.reach, reach])
             self.durations = np.concatenate([self.durations, durations])
             self.glows = np.concatenate([self.glows, [s.glow is not None for s, _ in clips]])
-        for style in filter(None, art.fluids[self._fluid_count + 1 :]):
+
+    def _add_own(self) -> None:
+        art, (textures, clips, fluids) = self._art, self._counts
+        for texture in art.textures[textures:]:
+            self._add_texture(texture)
+        self._add_clips(art.clips[clips:], {art.clips[x.clip].sprite for x in art.tiles if x})
+        for style in filter(None, art.fluids[fluids + 1 :]):
             self._tables["fluids"].extend(
                 [
                     (*style.shallow, style.clarity),
@@ -98,13 +142,10 @@ class Gallery:
                     (style.crust, style.bubbles, 0, 0),
                 ]
             )
-        self._fluid_count = len(art.fluids) - 1
 
     def _add_texture(self, texture: Texture) -> None:
         height, width = texture.pixels.shape[:2]
-        solid = np.array(texture.pixels)
-        solid[..., 3] = 255
-        levels = self._atlas.add(solid, pixels.WRAP)
+        levels = self._pictures.texture(texture).levels
         density = (width * height) ** 0.5 / texture.span
         if not texture.smooth:
             self._coarsest_crisp = min(self._coarsest_crisp, density)
@@ -121,7 +162,13 @@ class Gallery:
                 firsts.append(-1)
                 continue
             frames = [(facing, number) for facing in range(facings) for number in animation.frames]
-            rows = np.array([self._frame(sprite, *frame, part, is_tile) for frame in frames])
+            distinct = {
+                frame: self._rows(
+                    sprite, self._pictures.frame(sprite, *frame, part, is_tile), is_tile
+                )
+                for frame in dict.fromkeys(frames)
+            }
+            rows = np.array([distinct[frame] for frame in frames])
             firsts.append(self._tables["pictures"].extend(rows.reshape(-1, 4)))
             boxes.append(rows[:, 0])
         traits = animation.loop + 2 * sprite.team_color + 4 * sprite.glow_at_night
@@ -137,28 +184,12 @@ class Gallery:
         corners, sizes = boxes[0][:, :2], boxes[0][:, 2:]
         return np.concatenate([corners.min(axis=0), (corners + sizes).max(axis=0)])
 
-    def _frame(self, sprite: Sprite, facing: int, number: int, part: str, is_tile: bool) -> Array:
-        key = sprite, facing, number, part
-        if key not in self._frames:
-            cell = np.array(getattr(sprite, part)[facing, number])
-            if part != "cells":  # it lies on the picture, so it has that outline
-                there = pixels.gives_light(cell) if part == "glow" else True
-                cell[..., 3] = sprite.cells[facing, number, :, :, 3] * there
-            left, top, right, bottom, opaque = pixels.drawn_box(cell)
-            # Trimmed to even texels, so that the half-size level lines up with the screen's pixels.
-            # A tile's gutter repeats its edge, so it keeps a clear margin wherever it had one.
-            step, margin = (4, 1) if is_tile else (2, 0)
-            left, top = (max((side - margin) // step * step, 0) for side in (left, top))
-            right, bottom = (-(-(side + margin) // step) * step for side in (right, bottom))
-            trimmed = pixels.premultiplied(cell[top:bottom, left:right].copy())
-            levels = self._atlas.add(trimmed, pixels.CLAMP if is_tile else pixels.CLEAR)
-            scale, (x, y) = self._art.scale(sprite), sprite.pivot
-            box = np.array((left - x, top - y, trimmed.shape[1], trimmed.shape[0]), float)
-            if not is_tile:
-                grain = (
-                    math.gcd(*box.astype(int).tolist(), 1024) if (box % 1 == 0).all() else math.nan
-                )
-                self._grains.add((scale, grain, sprite.smooth or math.isnan(grain)))
-            traits = 1 / scale, not sprite.smooth, opaque >= HARD_EDGED, 0
-            self._frames[key] = np.array([box * scale, traits, *levels], np.float32)
-        return self._frames[key]
+    def _rows(self, sprite: Sprite, picture: Picture, is_tile: bool) -> Array:
+        scale, (x, y), (left, top, *size) = self._art.scale(sprite), sprite.pivot, picture.box
+        box = float(left - x), float(top - y), *map(float, size)
+        if not is_tile:
+            whole = all(side.is_integer() for side in box)
+            grain = math.gcd(*map(int, box), 1024) if whole else math.nan
+            self._grains.add((scale, grain, sprite.smooth or not whole))
+        head = [side * scale for side in box], (1 / scale, not sprite.smooth, picture.hard_edged, 0)
+        return np.concatenate([head, picture.levels], dtype=np.float32)

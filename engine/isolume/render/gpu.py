@@ -9,11 +9,16 @@ from weakref import WeakKeyDictionary
 import moderngl
 import numpy as np
 
+from isolume.errors import Error
 from isolume.jit import Array
 from isolume.render.shaders import Program
 
 Item = TypeVar("Item")
 TABLE_WIDTH = 1024  # as in lib/art.glsl
+
+
+class OutOfGpuMemory(Error):
+    """The GPU has refused to make a texture."""
 
 
 @dataclass
@@ -33,11 +38,20 @@ class Device:
     def texture(
         self, size: tuple[int, int], dtype: str = "f1", channels: int = 4
     ) -> moderngl.Texture:
-        texture = self.ctx.texture(size, channels, dtype=dtype)
+        texture = self.allocate(lambda: self.ctx.texture(size, channels, dtype=dtype), size)
         texture.repeat_x = texture.repeat_y = False
         if dtype != "f1":
             texture.filter = moderngl.NEAREST, moderngl.NEAREST
         return texture
+
+    def allocate(self, make: Callable[[], Item], size: tuple[int, ...]) -> Item:
+        """Return what `make` creates, or raise if the GPU has no room, which GL does not do."""
+        self.collect()
+        _ = self.ctx.error  # an earlier error would hide this one
+        made = make()
+        if self.ctx.error != "GL_NO_ERROR":
+            raise OutOfGpuMemory(f"the GPU has no room for {'x'.join(map(str, size))} texels")
+        return made
 
     def collect(self) -> None:
         """As `ctx.gc`, which fails on an object that a game has released itself."""
@@ -134,6 +148,10 @@ class Rows:
             self._uploaded = 0
         self._rows[first : self.count] = rows
         return first
+
+    def truncate(self, count: int) -> None:
+        """Keep only the first `count`."""
+        self.count, self._uploaded = count, min(self._uploaded, count)
 
     def use(self, unit: int) -> None:
         if self._uploaded < self.count:

@@ -12,6 +12,7 @@ from isolume.maps.map import Map
 from isolume.maps.sprite import Sprite
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render.frame import Frame
+from isolume.render.gallery import Gallery
 from isolume.render.gpu import Device, Instances
 from isolume.sim.building import whole_tiles
 from isolume.sim.world import World
@@ -50,6 +51,11 @@ class Marks:
         """Forget the marks that are waiting."""
         self.queued: list[tuple[Array, Sprite | None]] = []
         self.ghost: Ghost | None = None
+
+    def sprites(self) -> list[Sprite]:
+        """Return those that the waiting marks show."""
+        ghost = [self.ghost.sprite] if self.ghost else []
+        return ghost + [sprite for _, sprite in self.queued if sprite]
 
     def circle(
         self, center: ArrayLike, radius: ArrayLike, color: ArrayLike = WHITE, width: ArrayLike = 0
@@ -147,13 +153,13 @@ class Marks:
 
 
 class MarkPass:
-    def __init__(self, device: Device) -> None:
-        self._marks = Instances(device)
+    def __init__(self, device: Device, gallery: Gallery) -> None:
+        self._marks, self._gallery = Instances(device), gallery
 
     def prepare(self, frame: Frame, world: World, marks: Marks) -> None:
         for batch, sprite in marks.queued:
             if sprite:
-                batch["shape"] = world.art.clip(sprite)
+                batch["shape"] = self._gallery.clip(sprite)
         records = np.concatenate([np.zeros(0, MARK), *(batch for batch, _ in marks.queued)])
         if len(records):
             records = _draped(records, world.map)

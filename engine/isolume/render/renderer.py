@@ -25,9 +25,11 @@ from isolume.render.marks import Marks
 from isolume.render.overlay.canvas import Canvas
 from isolume.render.post import PostPass
 from isolume.render.quality import Quality, choose
-from isolume.render.scene import GUARD, Look, Scene
+from isolume.render.scene import GUARD, Look
+from isolume.render.scenes import Scenes
 from isolume.render.shaders import Shaders, Uniforms
 from isolume.sim.world import World
+from isolume.writing import replacing
 
 
 class Renderer:
@@ -65,7 +67,7 @@ class Renderer:
         self._device = Device(ctx, self.stats)
         self._post = PostPass(self._device)
         self._shaders = Shaders(ctx, shaders)
-        self._scenes = weakref.WeakKeyDictionary[World, Scene]()
+        self._scenes = Scenes(self._device, self._shaders)
         self._last: tuple[World, Frame] | None = None
         self._pick_target = ctx.simple_framebuffer((1, 1), dtype="f4")
         self.canvas = Canvas(weakref.proxy(self), self._device, self._shaders)
@@ -124,17 +126,13 @@ class Renderer:
         self._activate()
         vars(self.stats).update(vars(Stats()))
         self.canvas.discard()
-        if world not in self._scenes:
-            self._scenes[world] = Scene(self._device, self._shaders, world)
+        self._last, scene = None, self._scenes.for_drawing(world)
         self.fit(world, camera)
         own = world.map.background
         background = (*own, 1.0) if own and not flat and world.eyes is None else self.background
         look, marks = Look(self.quality, self.pixel_ratio, background, flat), copy.copy(self.marks)
         self.marks.clear()
-        self._last = (
-            world,
-            self._scenes[world].draw(world, self._target, camera.view(), look, marks),
-        )
+        self._last = world, scene.draw(world, self._target, camera.view(), look, marks)
         self._post.draw(self._last[1], self._picture, self.post)
         self._device.collect()
 
@@ -212,6 +210,7 @@ class Renderer:
 def save_image(image: Image.Image, path: Path, **options: Any) -> None:
     opaque = image.mode == "RGBA" and image.getchannel("A").getextrema() == (255, 255)
     try:
-        (image.convert("RGB") if opaque else image).save(path, **options)
+        with replacing(path) as draft:
+            (image.convert("RGB") if opaque else image).save(draft, **options)
     except (OSError, ValueError) as error:
         raise Error(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None

@@ -16,6 +16,7 @@ from isolume.render.fading import Fading
 from isolume.render.frame import PICK, TIME_WRAP, Frame
 from isolume.render.gallery import Gallery
 from isolume.render.gpu import Device, Instances
+from isolume.render.gpu_art import GpuArt
 from isolume.render.image_pass import ImagePass
 from isolume.render.lighting.light_pass import Casters, LightPass
 from isolume.render.marks import MarkPass, Marks
@@ -62,9 +63,9 @@ class Hole(NamedTuple):
 class Scene:
     """It keeps no reference to its world, so that both go when the game drops the world."""
 
-    def __init__(self, device: Device, shaders: Shaders, world: World) -> None:
+    def __init__(self, device: Device, shaders: Shaders, art: GpuArt, world: World) -> None:
         self._device, self._shaders = device, shaders
-        self.gallery = gallery = Gallery(device, world.art)
+        self.gallery = gallery = Gallery(device, art, world.art)
         self.fading, self._light = Fading(), LightPass(device, world)
         self._terrain = TerrainPass(device, world.map, gallery)
         self._images = ImagePass(device, world.map, gallery)
@@ -72,7 +73,7 @@ class Scene:
             SpritePass(device, gallery),
             SpritePass(device, gallery),
         )
-        self._marks, self._particles = MarkPass(device), ParticlePass(device)
+        self._marks, self._particles = MarkPass(device, gallery), ParticlePass(device)
         self._quad, self._nothing = (
             Instances(device, np.zeros(1, [("unused", "f4")])),
             Instances(device),
@@ -87,11 +88,8 @@ class Scene:
         self, world: World, target: moderngl.Framebuffer, view: View, look: Look, marks: Marks
     ) -> Frame:
         self._cull(world, view)
-        for sprite in filter(
-            None, [marks.ghost and marks.ghost.sprite, *(s for _, s in marks.queued)]
-        ):
-            world.art.clip(sprite)
-        frame = self._frame(world, target, view, look, (0, 0, *view.size), self._regions)
+        art = self.gallery.use(marks.sprites())
+        frame = self._frame(world, target, view, look, art)
         self.fading.update(world, self._lit_area, None if look.flat else world.eyes)
         self._terrain.prepare(frame)
         self.sprites.prepare(frame, world, self.fading, marks.ghost)
@@ -155,17 +153,11 @@ class Scene:
                 self._lit_area = left, top, right, bottom
 
     def _frame(
-        self,
-        world: World,
-        target: moderngl.Framebuffer,
-        view: View,
-        look: Look,
-        crop: Box,
-        regions: Array,
+        self, world: World, target: moderngl.Framebuffer, view: View, look: Look, art: Uniforms
     ) -> Frame:
         clock = world.clock
         epoch = clock.time // TIME_WRAP * TIME_WRAP
-        uniforms = self.gallery.use() | _view_uniforms(view)
+        uniforms = art | _view_uniforms(view)
         uniforms["time"] = clock.time - epoch + clock.fraction / clock.tick_rate
         uniforms["tick_left"] = 1 - clock.fraction
         uniforms["flat_view"] = look.flat
@@ -174,8 +166,8 @@ class Scene:
             target,
             self._shaders,
             view,
-            crop,
-            regions,
+            (0, 0, *view.size),
+            self._regions,
             epoch,
             uniforms,
             look.quality,

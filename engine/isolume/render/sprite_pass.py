@@ -108,7 +108,7 @@ class SpritePass:
         ):
             opacity = _decor_opacity(world, table, fading) if len(table) else ALL_SHOWN
             batch.refresh(table, (key, opacity.tobytes()), pack(table, opacity, packing.DECOR_BIT))
-        ghosts = _ghost(world, ghost, frame) if ghost else np.zeros(0, SPRITE)
+        ghosts = _ghost(world, ghost, gallery, frame) if ghost else np.zeros(0, SPRITE)
 
         def blended() -> Array:
             both = packing.joined([*(batch.quads for batch in self._batches), ghosts])
@@ -210,7 +210,7 @@ def _decor_opacity(world: World, table: Table, fading: Fading) -> Array:
     return opacity
 
 
-def _ghost(world: World, ghost: Ghost, frame: Frame) -> Array:
+def _ghost(world: World, ghost: Ghost, gallery: Gallery, frame: Frame) -> Array:
     record = np.zeros(1, SPRITE)
     record["position"] = (
         *np.subtract(ghost.at, frame.view.origin),
@@ -219,6 +219,6 @@ def _ghost(world: World, ghost: Ghost, frame: Frame) -> Array:
     footprint = np.multiply(world.site(ghost.sprite, ghost.at, ghost.turns)[1], packing.BOX_SCALE)
     heading = (world.map.projection.front() + ghost.turns * np.pi / 2) * packing.HEADING_SCALE
     record["shape"] = np.array([*footprint, 32000, heading]).astype(np.int64).astype(np.int16)
-    record["look"] = world.art.clip(ghost.sprite), GHOST_OPACITY << 8
+    record["look"] = gallery.clip(ghost.sprite), GHOST_OPACITY << 8
     record["row"] = packing.SCENERY_BIT | packing.DECOR_BIT
     return record

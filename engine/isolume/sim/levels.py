@@ -41,6 +41,8 @@ class Levels(Mapping[str, "World"]):
         self.current = world
         """Where the hero is. `iso.run` shows it."""
         self.origin: Origin | None = None
+        self.served_files: set[Path] = set()
+        """Where servers keep this game. No other game may be saved there."""
 
     def __getitem__(self, name: str) -> "World":
         return checks.choice("level", name, self._worlds)

@@ -12,7 +12,7 @@ from isolume.jit import Array
 from isolume.maps.actions import Action
 from isolume.maps.feature import MOST_IDS, Feature
 from isolume.maps.glow import Effect
-from isolume.maps.journal import recorded
+from isolume.maps.journal import is_replaying, recorded
 from isolume.maps.map import Map
 from isolume.maps.projection import Projection
 from isolume.maps.sprite import Sprite
@@ -142,9 +142,19 @@ class World(Watching):
 
     @recorded
     def put_loose_state(self, random_state: Any, data: dict[Any, Any], levels: Any) -> None:
-        """For a replay."""
+        """For a replay of format 1."""
         self.random_state, self.data = random_state, plain_data(data)
         self.levels.put(*levels)
+
+    @recorded
+    def put_levels(self, names: list[str], current: str) -> None:
+        """For a replay."""
+        self.levels.put(names, current)
+
+    @property
+    def replaying(self) -> bool:
+        """Whether a replay is running this script, which should then leave the outside alone."""
+        return is_replaying()
 
     def restored(self) -> None:
         """Work out again what follows from the state that a file gave."""

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from isolume.errors import Error
-from isolume.formats.bulk import collector_paused
 from isolume.formats.tiled.level import Job, TiledLevel
+from isolume.garbage import collector_paused
 from isolume.maps.feature import Point
 from isolume.reading import FileError, beside, blaming
 from isolume.sim.levels import Origin

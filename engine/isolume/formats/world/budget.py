@@ -7,10 +7,10 @@ MOST_BYTES = 1 << 33
 
 class Budget:
     def __init__(self, limit: int = MOST_BYTES) -> None:
-        self._left = self._limit = limit
+        self._limit, self.spent = limit, 0
 
     def spend(self, size: int) -> None:
         """Before the room is made."""
-        self._left -= size
-        if size < 0 or self._left < 0:
+        self.spent += size
+        if size < 0 or self.spent > self._limit:
             raise Error(f"it unpacks to more than the limit of {self._limit >> 20} MB")

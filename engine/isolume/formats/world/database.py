@@ -43,6 +43,12 @@ _STATISTICS = {
 TreePath = tuple[str, ...]
 _ONE_THREAD = threading.Lock()
 """On POSIX, closing a file after a look at its header drops all of the process's locks on it."""
+if hasattr(os, "register_at_fork"):  # a child would find this lock, and SQLite's, held for ever
+    os.register_at_fork(
+        before=_ONE_THREAD.acquire,
+        after_in_parent=_ONE_THREAD.release,
+        after_in_child=_ONE_THREAD.release,
+    )
 
 
 class Row(NamedTuple):

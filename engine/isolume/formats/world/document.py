@@ -4,25 +4,25 @@ A part's bytes depend on that part alone, so a save can leave alone whatever has
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from isolume import checks
+from isolume import checks, plain
 from isolume.errors import Error
-from isolume.formats.bulk import collector_paused
 from isolume.formats.world import batches
 from isolume.formats.world.budget import Budget
 from isolume.formats.world.codec import Codec, restore, state_of
 from isolume.formats.world.features import from_stored, to_stored
 from isolume.formats.world.validation import validate
+from isolume.garbage import collector_paused, note_allocation
 from isolume.jit import Array
 from isolume.maps.art import Art, Texture
 from isolume.maps.feature import Feature
 from isolume.maps.image_layer import LOOKS
 from isolume.maps.layer import REGION
-from isolume.maps.map import LARGEST_MAP, Map
+from isolume.maps.map import LARGEST_MAP, Map, map_bytes
 from isolume.maps.table import Table
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
@@ -40,21 +40,23 @@ _LOOKS = [name for name in LOOKS if name != "name"]
 
 
 @collector_paused()
-def describe(world: World, *, alone: bool = False) -> Document:
-    """All the levels of a world's game, or that one `alone`."""
+def describe(
+    world: World, *, alone: bool = False, on_fault: plain.OnFault = plain.refuse
+) -> Document:
+    """All the levels of a world's game, or that one `alone`. `on_fault` is as for `flatten`."""
     codec, levels = Codec(world.rules), {world.name: world} if alone else world.levels
-    game = {
-        "levels": list(levels),
-        "current": world.name,
-        "data": checks.plain("world.data", world.data),
-    }
+    trees, links = plain.flatten(plain_roots(levels), on_fault)
+    game = {"levels": list(levels), "current": world.name, "data": trees["world.data"]}
+    game["links"] = links
     document: Document = {(GAME,): codec.encode(game)}
     budget = Budget()  # what would not open again is not saved
     for name, level in levels.items():
-        budget.spend(_map_bytes(level.map.ground.size, len(level.map.image_layers)))
+        budget.spend(map_bytes(level.map.ground.size, len(level.map.image_layers)))
         for table in _tables(level).values():
             budget.spend(sum(column.nbytes for column in table.dump()["columns"].values()))
-        document |= {(GAME, name, *path): codec.encode(part) for path, part in _parts(level)}
+        properties = {key: trees[_root_name(name, key)] for key in _PROPERTIES}
+        for path, part in _parts(level, properties):
+            document[GAME, name, *path] = codec.encode(part)
     return document | {(ART, name): data for name, data in codec.art.items()}
 
 
@@ -71,10 +73,9 @@ def build(document: Document, rules: Rules) -> World:
     for name in others:
         levels[first].levels.add(name, levels[name])
     world = levels[first].levels.current = levels[game["current"]]
-    sprites = [sprite for level in levels.values() for sprite in level.art.sprites]
-    for level in levels.values():
-        level.art.from_file = sprites
     world.data.update(checks.plain("its data", game["data"]))
+    plain.relink(plain_roots(levels), game.get("links", []))
+    note_allocation(budget.spent + sum(map(len, codec.art.values())))
     return world
 
 
@@ -103,9 +104,27 @@ def fingerprint(world: World) -> str:
     return hashed.hexdigest()
 
 
-def _map_bytes(tiles: int, image_layers: int) -> int:
-    """About what a map takes in memory, however few bytes stand for it in a file."""
-    return (1 << 20) + tiles * (48 + 2 * image_layers)
+def plain_roots(levels: Mapping[str, World]) -> dict[str, dict[Any, Any]]:
+    """Return the dicts in which a game keeps plain data, by names that suit an error message."""
+    roots = {"world.data": next(iter(levels.values())).data}
+    for name, level in levels.items():
+        roots |= {_root_name(name, key): getattr(level.map, key) for key in _PROPERTIES}
+    return roots
+
+
+def fill_plain_data(
+    levels: Mapping[str, World], trees: dict[str, Any], links: list[plain.Link]
+) -> None:
+    """Put what `plain.flatten` made of `plain_roots` in the place of the game's plain data."""
+    roots = plain_roots(levels)
+    for name, tree in trees.items():
+        roots[name].clear()
+        roots[name].update(checks.plain(name, tree))
+    plain.relink(roots, links)
+
+
+def _root_name(level: str, key: str) -> str:
+    return f"map.{key} of {level!r}"
 
 
 def _tables(world: World) -> dict[str, Table]:
@@ -124,7 +143,7 @@ def _square_numbers(map: Map, points: Array) -> Array:
     return numbers
 
 
-def _parts(world: World) -> Iterator[tuple[tuple[str, ...], Any]]:
+def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
     map, state, squares = world.map, state_of(world), list(_squares(world.map))
     for name, tiles in squares:
         yield (
@@ -163,7 +182,7 @@ def _parts(world: World) -> Iterator[tuple[tuple[str, ...], Any]]:
             "tiles": art.tiles,
             "team_colors": np.asarray(art.team_colors, np.float32),
             "background": map.background,
-            **{key: checks.plain(f"map.{key}", getattr(map, key)) for key in _PROPERTIES},
+            **properties,
             "image_layers": [
                 (layer.name, {key: getattr(layer, key) for key in _LOOKS}, layer.pieces)
                 for layer in map.image_layers
@@ -179,7 +198,7 @@ def _parts(world: World) -> Iterator[tuple[tuple[str, ...], Any]]:
 def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget) -> World:
     level = codec.decode(parts[()])
     width, height = checks.size("a map's width and height", level["size"], LARGEST_MAP)
-    budget.spend(_map_bytes(width * height, len(level["image_layers"])))
+    budget.spend(map_bytes(width * height, len(level["image_layers"])))
     world = World(*level["size"], **level["options"], rules=rules)
     map, features = world.map, dict[int, Feature]()
     _restore_art(world.art, level)
@@ -220,8 +239,8 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget) -> World
 
 def _restore_art(art: Art, level: dict[str, Any]) -> None:
     for number, texture in enumerate(level["textures"]):
-        pixels, span, smooth = vars(checks.instance("a texture", texture, Texture)).values()
-        if art.texture(pixels, span, bool(smooth)) != number:
+        checks.instance("a texture", texture, Texture)
+        if art.texture(texture.pixels, texture.span, bool(texture.smooth)) != number:
             raise Error("its textures are out of order")
     for style in level["fluids"][len(art.fluids) :]:
         art.fluid(style)

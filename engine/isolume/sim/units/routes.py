@@ -30,6 +30,8 @@ class Routes:
 
     def settle(self) -> None:
         """Drop what nobody follows, so that equal worlds have equal pools."""
+        if not self._used:  # so that saving a map with no routes does not start numba
+            return
         table = self._table
         self._used = _compact(
             self.in_use, table["route_start"], table["waypoint"], table["route_end"]

@@ -1,0 +1,23 @@
+"""What a server does about data that it cannot save or send."""
+
+import logging
+import time
+
+from isolume.errors import Error
+
+REPORT_EVERY = 10
+"""Seconds. The same data is met again in every update."""
+
+log = logging.getLogger("isolume.server")
+_reported_at = -float("inf")
+
+
+def left_out(error: Error) -> None:
+    """Log an entry that is not plain data. A script may have stored what a client chose.
+
+    Raising would let one message end the game for everyone, or stop it from being saved.
+    """
+    global _reported_at
+    if time.monotonic() - _reported_at > REPORT_EVERY:
+        _reported_at = time.monotonic()
+        log.error("an entry is left out of saves and updates: %s", error)

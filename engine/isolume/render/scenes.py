@@ -1,0 +1,57 @@
+"""Which worlds a renderer keeps on the GPU, and for how long."""
+
+import weakref
+
+from isolume.render.gpu import Device
+from isolume.render.gpu_art import GpuArt
+from isolume.render.scene import Scene
+from isolume.render.shaders import Shaders
+from isolume.sim.world import World
+
+RECENT_DRAWS = 16
+"""Any world that was in one of this many draws is kept, as several may share a frame."""
+RECENT_LEVELS = 8
+"""So are this many levels of the game being drawn, as the hero may go back."""
+
+
+class Scenes:
+    """The scene of each world that was lately drawn, and the art that they share."""
+
+    def __init__(self, device: Device, shaders: Shaders) -> None:
+        self._device, self._shaders, self._art = device, shaders, GpuArt(device)
+        self._scenes = weakref.WeakKeyDictionary[World, Scene]()
+        self._drawn_at = weakref.WeakKeyDictionary[World, int]()
+        self._draws = 0
+        self._collected_at: object = None
+
+    def __len__(self) -> int:
+        return len(self._scenes)
+
+    def __getitem__(self, world: World) -> Scene:
+        return self._scenes[world]
+
+    def for_drawing(self, world: World) -> Scene:
+        """Return a world's scene, and let go of the scenes and art that are no longer wanted."""
+        if world not in self._scenes:
+            self._scenes[world] = Scene(self._device, self._shaders, self._art, world)
+        self._drawn_at[world] = self._draws = self._draws + 1
+        if len(self._scenes) > 1:
+            self._drop_old(world)
+        galleries = [scene.gallery for scene in self._scenes.values()]
+        if self._collected_at != (state := [(id(each), each.version) for each in galleries]):
+            self._collected_at = state
+            self._art.collect({digest for each in galleries for digest in each.digests()})
+        return self._scenes[world]
+
+    def _drop_old(self, drawn: World) -> None:
+        newest_first = sorted(self._drawn_at, key=lambda world: -self._drawn_at[world])
+        levels = [world for world in newest_first if world.levels is drawn.levels][:RECENT_LEVELS]
+        for world in newest_first:
+            if self._draws - self._drawn_at[world] >= RECENT_DRAWS and world not in levels:
+                del self._scenes[world], self._drawn_at[world]
+
+    def clear(self) -> None:
+        """Let go of everything."""
+        self._scenes.clear()
+        self._drawn_at.clear()
+        self._art.clear()

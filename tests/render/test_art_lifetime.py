@@ -1,0 +1,105 @@
+"""Who owns art, and for how long."""
+
+import os
+
+import moderngl
+import numpy as np
+import pytest
+from PIL import Image
+
+import isolume as iso
+from helpers import BLUE, GREEN, RED, SIZE, at, count, plain_world, solid, stand
+from isolume.render import gpu_art, scenes
+
+CAMERA = (16, 16)
+
+
+@pytest.fixture
+def own():
+    with iso.Renderer(SIZE, quality=iso.Quality(light_step=4, shadows=False)) as renderer:
+        yield renderer
+
+
+def shown(renderer, world):
+    renderer.draw(world, iso.Camera(CAMERA))
+    return renderer.read()
+
+
+def pages(renderer):
+    atlas = renderer._scenes._art.atlas
+    return len(atlas._texels) // atlas.height
+
+
+def test_worlds_share_art_that_has_the_same_content(own):
+    for first in True, False:
+        world = plain_world()
+        stand(world, CAMERA, width=200, height=200)
+        assert count(shown(own, world), RED) > 1000
+        assert (own.stats.uploaded_bytes > 200 * 200 * 4) == first
+
+
+def test_worlds_and_art_that_are_no_longer_drawn_leave_the_gpu(own, monkeypatch):
+    monkeypatch.setattr(scenes, "RECENT_DRAWS", 2)
+    monkeypatch.setattr(gpu_art, "SPARE_TEXELS", 1 << 20)
+    kept, worlds = plain_world(), []
+    stand(kept, CAMERA, GREEN)
+    for shade in range(16):
+        worlds.append(plain_world())  # the game keeps them all
+        stand(worlds[-1], CAMERA, (255, shade, 0), 700, 700)
+        assert count(shown(own, worlds[-1]), (255, shade, 0)) > 1000
+        assert count(shown(own, kept), GREEN) == 16 * 40
+    assert len(own._scenes) == 2 and pages(own) == 1
+
+
+def test_marks_leave_the_world_as_it_was_and_their_art_does_not_pile_up(own):
+    world = plain_world()
+    before = iso.fingerprint(world)
+    for shade in range(150):
+        own.marks.decal(iso.Sprite.load(solid((0, shade, 255))), CAMERA)
+        assert at(shown(own, world), (160, 120)) == (0, shade, 255)
+    assert len(own._scenes[world].gallery.reach) < 70
+    own.marks.preview(world, "cottage", (14, 14))
+    shown(own, world)
+    assert iso.fingerprint(world) == before
+    stand(world, (18, 18))
+    own.marks.decal(iso.Sprite.load(solid(BLUE)), CAMERA)
+    picture = shown(own, world)
+    assert (at(picture, (160, 120)), count(picture, RED)) == (BLUE, 16 * 40)
+
+
+def test_art_that_the_gpu_refuses_is_an_error_and_other_worlds_still_draw(own, monkeypatch):
+    make = moderngl.Context.texture_array
+
+    def one_page_at_most(ctx, size, components):
+        return make(ctx, size if size[2] == 1 else (1 << 20, 1, 1), components)
+
+    monkeypatch.setattr(moderngl.Context, "texture_array", one_page_at_most)
+    small, large = plain_world(), plain_world()
+    stand(small, CAMERA)
+    for color in RED, GREEN:
+        stand(large, CAMERA, color, 1500, 1500)
+    with pytest.raises(iso.Error, match=r"MB, and this GPU has no room"):
+        shown(own, large)
+    assert count(shown(own, small), RED) == 16 * 40
+
+
+def test_a_path_is_one_sprite_until_its_file_changes(tmp_path):
+    world, path = iso.World(8, 8), tmp_path / "a.png"
+    Image.fromarray(solid(RED)).save(path)
+    for age in None, (1, 1):
+        os.utime(path, age)
+        for _ in range(3):
+            world.units.spawn(iso.UnitKind(sprite=str(path)), (1, 1))
+            world.map.scenery.add(str(path), (2, 2))
+            world.projectiles.launch((1, 1), (2, 2), sprite=str(path))
+    assert len(world.art.clips) == 1 and iso.Sprite.load(path) is iso.Sprite.load(path)
+    for color in GREEN, BLUE:
+        Image.fromarray(solid(color)).save(path)
+        assert np.array_equal(iso.Sprite.load(path).cells[0, 0], solid(color))
+
+
+def test_a_picture_that_cannot_be_written_leaves_the_old_file(own, tmp_path):
+    (path := tmp_path / "a.jpg").write_text("the old picture")
+    with pytest.raises(iso.Error, match="cannot write"):
+        own.save(path)  # it is transparent, which a JPEG cannot be
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["the old picture"]
