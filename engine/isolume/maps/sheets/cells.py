@@ -12,11 +12,14 @@ Column = tuple[tuple[int, bool], ...]
 
 
 class Cells:
+    """The place of each frame in a sprite's cells, which are large enough for all of them."""
+
     def __init__(
         self, frames: list[Frame], columns: list[Column], pivot: checks.Pair | None
     ) -> None:
         self._columns = columns
         used = list({each: None for column in columns for each in column})
+        pivot = pivot or _shared_pivot([frames[n] for n, _ in used])
         pivots = np.array([_pivot(frames[n], mirrored, pivot) for n, mirrored in used])
         sizes = np.array([frames[n].size for n, _ in used])
         origins = np.rint(pivots[0] - pivots).astype(int)
@@ -44,6 +47,18 @@ class Cells:
                     part[..., 0] = 255 - part[..., 0]
         cells.flags.writeable = False
         return cells
+
+
+def _shared_pivot(frames: list[Frame]) -> checks.Pair | None:
+    """Return the bottom centre of all the frames together, if they are cropped and have no pivot.
+
+    The bottom centre of each alone would make the animation shake.
+    """
+    if not any(each.cropped for each in frames) or any(each.pivot for each in frames):
+        return None
+    left = min(each.corner[0] for each in frames)
+    right, bottom = np.max([each.size for each in frames], axis=0).tolist()
+    return (left + right) // 2, bottom
 
 
 def _pivot(frame: Frame, mirrored: bool, given: checks.Pair | None) -> checks.Pair:

@@ -10,14 +10,15 @@ from typing import Any
 from PIL import Image
 
 from isolume import checks
-from isolume.errors import Error
+from isolume.errors import Error, report
 from isolume.jit import Array
+from isolume.maps.sheets.atlas import read_atlas
 from isolume.maps.sheets.cells import Cells, Column
 from isolume.maps.sheets.facings import Action, Compass, Facings, actions_of, nearest, shown_facings
 from isolume.maps.sheets.grid import cut_grid
 from isolume.maps.sheets.model import Run, Sheet, check_frame_count
-from isolume.maps.sheets.names import words_of
-from isolume.maps.sheets.packed import picture_of, read_packed
+from isolume.maps.sheets.names import listed, words_of
+from isolume.maps.sheets.packed import read_packed
 from isolume.maps.sheets.series import is_animated, read_animated, read_folder
 from isolume.maps.sprite import (
     Animation,
@@ -57,6 +58,7 @@ class Options:
 
 
 def load_sprite(source: Source, **given: Any) -> Sprite:
+    """Make a sprite from a source. Whatever is left out of it gets a line on stderr."""
     known = dict.fromkeys([*GRID_OPTIONS, *(each.name for each in fields(Options))])
     for name in given:
         checks.choice("sprite option", name, known)
@@ -83,7 +85,7 @@ def load_sprite(source: Source, **given: Any) -> Sprite:
         colors, smooth = cells.filled(sheet.frames), options.smooth
         if smooth is None:
             smooth = not is_pixel_art(colors.reshape(-1, *colors.shape[3:]))
-        return Sprite(
+        sprite = Sprite(
             colors,
             cells.pivot,
             animations,
@@ -98,13 +100,28 @@ def load_sprite(source: Source, **given: Any) -> Sprite:
             glow_at_night=checks.instance("glow_at_night", options.glow_at_night, bool),
             sway=checks.number("sway", options.sway, 0, 1),
         )
+    for warning in _warnings(sheet, options.prefix):
+        report(Error(f"{path}: {warning}"))
+    return sprite
 
 
 def files_of(path: Path) -> list[Path]:
-    """Those that a sprite is read from."""
+    """Return the files that the sprite at `path` is read from."""
     with suppress(Error), blaming(path):  # whoever loads it will be told
-        return [path, picture_of(path)] if _is_json(path) else [path, *path.rglob("*")]
+        if not _is_json(path):
+            return [path, *path.rglob("*")]
+        atlas = read_atlas(path)
+        return [*atlas.files, *(page.picture for page in atlas.pages)]
     return [path]
+
+
+def _warnings(sheet: Sheet, prefix: str) -> list[str]:
+    """Return the sheet's warnings, and one for unused frames that `prefix` does not exclude."""
+    wanted = words_of(prefix)
+    unused = [name for name in sheet.unused if words_of(name)[: len(wanted)] == wanted]
+    if not unused:
+        return list(sheet.warnings)
+    return [*sheet.warnings, f"frames in no tag or animation are left out: {listed(unused)}"]
 
 
 def _path(source: Source) -> Path | None:

@@ -13,6 +13,8 @@ LONGEST_REPEAT = 1024
 
 
 class Frame(NamedTuple):
+    """One picture of an animation, and its place in the artist's untrimmed picture."""
+
     pixels: Array
     size: tuple[int, int]
     """Before it was trimmed."""
@@ -20,6 +22,8 @@ class Frame(NamedTuple):
     """Of `pixels`, in the untrimmed frame."""
     pivot: checks.Pair | None = None
     milliseconds: int | None = None
+    cropped: bool = False
+    """Whether its untrimmed size was lost. `size` then ends where `pixels` do."""
 
     @staticmethod
     def whole(pixels: Array, milliseconds: int | None = None) -> "Frame":
@@ -48,8 +52,14 @@ class Run(NamedTuple):
 
 
 class Sheet(NamedTuple):
+    """The frames of a source, and the runs that play them."""
+
     frames: list[Frame]
     runs: list[Run]
+    warnings: Sequence[str] = ()
+    """What the user should know about how it was read, one line for each matter."""
+    unused: Sequence[str] = ()
+    """The names of the frames that are in no run."""
 
 
 def check_frame_count(count: int) -> None:

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
+from PIL import Image
+
 from isolume.maps.sheets.model import Run
 
 COMPASS = "s ssw sw wsw w wnw nw nnw n nne ne ene e ese se sse".split()
@@ -18,17 +20,49 @@ _LETTERS = {
     for word in words.split()
 }
 _LONG_WORD = re.compile("|".join(_LETTERS))
-_SUFFIX = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]*$")
+_SUFFIX = re.compile(r"(\.[a-zA-Z][a-zA-Z0-9]*)?$")
+_ART_SUFFIXES = ".ase .aseprite .kra .pdf .svg .svgz .swf .xcf".split()
+"""Those of files that artists pack, and Pillow does not read."""
+_CAPITAL_FACING = re.compile(rf"(?<![A-Z])({'|'.join(COMPASS).upper()})(?=[A-Z][a-z])")
 
 
 def words_of(name: str) -> list[str]:
-    """In lower case, however they are joined.
+    """Return the words of a name in lower case, however they are joined.
 
     >>> words_of("Hero/walkNorth-east 02")
     ['hero', 'walk', 'north', 'east', '02']
+    >>> words_of("NEWalk0")
+    ['ne', 'walk0']
     """
     composed = unicodedata.normalize("NFC", name)  # macOS keeps accents apart in file names
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", composed).lower())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _CAPITAL_FACING.sub(r" \1 ", composed))
+    return re.findall(r"[^\W_]+", spaced.lower())
+
+
+def without_extensions(names: Sequence[str]) -> list[str]:
+    """Return the names without their file extensions, which a packer may have removed already.
+
+    What follows the last dot is an extension if it is a picture's, or if all the names share it.
+
+    >>> without_extensions(["hero.walk1", "hero.walk2.png"])
+    ['hero.walk1', 'hero.walk2']
+    """
+    stems = [_SUFFIX.sub("", name, count=1) for name in names]
+    suffixes = [name[len(stem) :].lower() for name, stem in zip(names, stems, strict=True)]
+    if len(set(suffixes)) == 1:
+        return stems
+    known = {*Image.registered_extensions(), *_ART_SUFFIXES}
+    return [stems[n] if suffix in known else names[n] for n, suffix in enumerate(suffixes)]
+
+
+def listed(names: Sequence[str]) -> str:
+    """Return the first few names, for a message.
+
+    >>> listed("abcde")
+    "'a', 'b', 'c' and 2 more"
+    """
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return ", ".join(map(repr, names[:3])) + more
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
@@ -74,9 +108,10 @@ def _letters(word: str) -> str:
 def runs_by_name(names: Sequence[str]) -> list[Run]:
     """Frames whose paths differ only in their last number are a run, in that number's order."""
     folders: dict[str, dict[tuple[str, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
+    paths = without_extensions(names)
     for index in sorted(range(len(names)), key=lambda index: natural_key(names[index])):
-        folder, _, file = names[index].replace("\\", "/").rpartition("/")
-        folders[folder][_unnumbered(words_of(_SUFFIX.sub("", file)))].append(index)
+        folder, _, file = paths[index].replace("\\", "/").rpartition("/")
+        folders[folder][_unnumbered(words_of(file))].append(index)
     runs = []
     for folder, stems in folders.items():
         # What all the files of a subfolder are called adds nothing to its name.
@@ -88,12 +123,23 @@ def runs_by_name(names: Sequence[str]) -> list[Run]:
 
 
 def _unnumbered(words: list[str]) -> tuple[str, ...]:
-    """Without the frame's number, which ends the name or else is a word of its own."""
+    """Return the words without the frame's number.
+
+    That number ends the name, or only a facing follows it, or else it is a word of its own.
+
+    >>> _unnumbered(["walk0", "n"]), _unnumbered(["walk0n"]), _unnumbered(["orc2", "7", "run"])
+    (('walk', 'n'), ('walk', 'n'), ('orc2', 'run'))
+    """
+    is_last = True  # but for a facing
     for index in reversed(range(len(words))):
-        if words[index].isdigit() or (index == len(words) - 1 and words[index][-1].isdigit()):
-            words[index] = words[index].rstrip("0123456789")
-            break
-    return tuple(filter(None, words))
+        word, before, after = words[index], words[:index], words[index + 1 :]
+        if word.isdigit() or (is_last and word[-1].isdigit()):
+            return tuple(filter(None, [*before, word.rstrip("0123456789"), *after]))
+        joined = re.fullmatch(r"(.*?)[0-9]+([a-z]+)", word)
+        if is_last and joined and _letters(joined[2]):
+            return tuple(filter(None, [*before, *joined.groups(), *after]))
+        is_last = is_last and bool(_letters(word))
+    return tuple(words)
 
 
 def _shared_words(names: Sequence[Sequence[str]]) -> int:

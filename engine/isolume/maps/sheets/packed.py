@@ -1,134 +1,106 @@
-"""The JSON that Aseprite and TexturePacker export beside a sheet."""
+"""Cuts the frames out of a sheet that Aseprite or TexturePacker has packed."""
 
-import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
 
-import msgspec
 import numpy as np
-from msgspec import Meta, Struct, field
+from PIL import Image, ImageDraw
 
 from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
-from isolume.maps.sheets.model import MOST_FRAMES, Frame, Run, Sheet, check_frame_count
-from isolume.maps.sheets.names import natural_key, runs_by_name
-from isolume.maps.sprite import LARGEST_PICTURE, Source, read_pixels
-from isolume.reading import beside, read_json
-
-Side = Annotated[int, Meta(ge=0, le=LARGEST_PICTURE)]
-Index = Annotated[int, Meta(ge=0, le=MOST_FRAMES)]
-Number = Annotated[float, Meta(ge=-1e5, le=1e5)]
-
-
-class Point(Struct):
-    x: Number
-    y: Number
-
-
-class Box(Struct):
-    w: Side
-    h: Side
-    x: Side = 0
-    y: Side = 0
-
-
-class Packed(Struct, rename="camel"):
-    frame: Box
-    """Its width and height are those from before it was rotated."""
-    filename: str = ""
-    rotated: bool = False
-    sprite_source_size: Box | None = None
-    source_size: Box | None = None
-    duration: Annotated[int, Meta(ge=0, le=1_000_000)] | None = None
-    pivot: Point | None = None
-    """As a share of the untrimmed size. The export for PixiJS calls it `anchor`."""
-    anchor: Point | None = None
-
-
-class Tag(Struct):
-    name: str
-    first: Index = field(name="from")
-    last: Index = field(name="to")
-    direction: Literal["forward", "reverse", "pingpong", "pingpong_reverse"] = "forward"
-    repeat: Index = 0
-
-
-class SliceKey(Struct):
-    frame: Index
-    bounds: Point
-    pivot: Point | None = None
-
-
-class Part(Struct):
-    """A slice or a layer."""
-
-    name: str = ""
-    keys: list[SliceKey] = []
-
-
-class About(Struct, rename="camel"):
-    image: str = ""
-    frame_tags: list[Tag] = []
-    slices: list[Part] = []
-    layers: list[Part] = []
-
-
-class Document(Struct):
-    frames: dict[str, Packed] | list[Packed]
-    meta: About = field(default_factory=About)
-    animations: dict[str, list[str]] = {}
-
-
-def _document(path: Path) -> Document:
-    if isinstance(plain := read_json(path), dict) and "textures" in plain:
-        raise Error("it is a multi-page atlas; export it as JSON (Hash) or (Array), on one page")
-    return msgspec.convert(plain, Document, strict=False)
-
-
-def picture_of(path: Path, about: About | None = None) -> Path:
-    image = (about or _document(path).meta).image
-    return Path(beside(path, image)) if image else path.with_suffix(".png")
+from isolume.maps.sheets.atlas import Atlas, read_atlas
+from isolume.maps.sheets.model import Frame, Run, Sheet, check_frame_count
+from isolume.maps.sheets.names import listed, runs_by_name
+from isolume.maps.sheets.schema import Box, PackedFrame, Part, Tag
+from isolume.maps.sheets.timeline import Timeline, match_timeline
+from isolume.maps.sprite import Source, check_pixels, read_pixels
 
 
 def read_packed(path: Path, picture: Source | None = None) -> Sheet:
-    """`picture` stands in for the image that the file names."""
-    document = _document(path)
-    if isinstance(entries := document.frames, dict):
-        names = list(entries)
-        # Tags count frames in order, which a tool that sorts keys does not keep.
-        if len({re.sub(r"\d+(?=\D*$)", "", name) for name in names}) == 1:
-            names.sort(key=natural_key)
-        entries = [entries[name] for name in names]
-    else:
-        names = [each.filename for each in entries]
-    check_frame_count(len(entries))
-    about = document.meta
-    if len(about.layers) > 1 and any(f"({each.name})" in names[0] for each in about.layers):
+    """Read a sheet from its JSON file. `picture` stands in for the one that the file names."""
+    atlas = read_atlas(path)
+    names = [each.filename for page in atlas.pages for each in page.frames]
+    check_frame_count(len(names))
+    meta = atlas.meta
+    if len(meta.layers) > 1 and any(f"({each.name})" in names[0] for each in meta.layers):
         raise Error("its layers are separate frames; export it without Split Layers")
-    if picture is None:
-        picture = picture_of(path, about)
-    pixels, pivots = read_pixels(picture), _slice_pivots(about.slices, len(entries))
-    frames = [_frame(pixels, *each) for each in zip(names, entries, pivots, strict=True)]
-    return Sheet(frames, _runs(document, names))
+    if picture is not None and len(atlas.pages) > 1:
+        raise Error(f"it has {len(atlas.pages)} pages, so its normals and glow need a JSON file")
+    timeline = match_timeline(names, meta)
+    frames = _cut_pages(atlas, picture, _slice_pivots(meta.slices, timeline.numbers))
+    runs = [
+        Run(tag.name, tagged, tag.direction, tag.repeat)
+        for tag, tagged in zip(meta.tags, timeline.tagged, strict=True)
+        if tagged
+    ]
+    runs = runs + _listed_runs(atlas.animations, names) or runs_by_name(names)
+    used = {index for run in runs for index in run.frames}
+    unused = [name or f"frame {n}" for n, name in enumerate(names) if n not in used]
+    return Sheet(frames, runs, atlas.warnings + _tag_warnings(meta.tags, timeline), unused)
 
 
-def _frame(sheet: Array, name: str, packed: Packed, pivot: checks.Pair | None) -> Frame:
+def _cut_pages(
+    atlas: Atlas, picture: Source | None, pivots: list[checks.Pair | None]
+) -> list[Frame]:
+    frames: list[Frame] = []
+    total = 0
+    for page in atlas.pages:
+        pixels = read_pixels(page.picture if picture is None else picture)
+        check_pixels("its pages", total := total + pixels.size // 4)
+        for each in page.frames:
+            if each.triangles:  # only these are copied out of the page
+                check_pixels("its frames", total := total + each.frame.w * each.frame.h)
+            frames.append(_frame(pixels, each, pivots[len(frames)]))
+    return frames
+
+
+def _frame(page: Array, packed: PackedFrame, pivot: checks.Pair | None) -> Frame:
+    """Cut out one frame, and find where it lay in the artist's picture."""
+    pixels = _upright_pixels(page, packed)
+    tall, wide = pixels.shape[:2]
+    trim = packed.sprite_source_size or Box(wide, tall)
+    # Aseprite counts its inner padding in `frame`, but not in `spriteSourceSize`.
+    padding = (wide - trim.w) // 2
+    if padding > 0 and (wide - trim.w, tall - trim.h) == (2 * padding, 2 * padding):
+        pixels, wide, tall = pixels[padding:-padding, padding:-padding], trim.w, trim.h
+    whole, x, y = packed.source_size or Box(wide, tall), trim.x, trim.y
+    # TexturePacker's "Crop, keep position" gives the cropped size, with the old corner.
+    cropped = packed.source_size == Box(wide, tall) and (x, y) != (0, 0)
+    if cropped and packed.duration is not None:  # Aseprite's Split Grid: the corner is a cell's
+        cropped, x, y = False, 0, 0
+    if share := packed.pivot or packed.anchor:
+        left, top = (x, y) if cropped else (0, 0)
+        pivot = left + share.x * whole.w, top + share.y * whole.h
+    size = max(whole.w, x + wide, 1), max(whole.h, y + tall, 1)
+    return Frame(pixels, size, (x, y), pivot, packed.duration, cropped)
+
+
+def _upright_pixels(page: Array, packed: PackedFrame) -> Array:
     box = packed.frame
     wide, tall = (box.h, box.w) if packed.rotated else (box.w, box.h)
-    pixels = sheet[box.y : box.y + tall, box.x : box.x + wide]
+    pixels = page[box.y : box.y + tall, box.x : box.x + wide]
     if pixels.shape[:2] != (tall, wide):
-        raise Error(f"frame {name!r} lies outside the {sheet.shape[1]}x{len(sheet)} image")
-    whole, trim = packed.source_size or box, packed.sprite_source_size or Box(box.w, box.h)
-    size = max(whole.w, trim.x + box.w, 1), max(whole.h, trim.y + box.h, 1)
-    if share := packed.pivot or packed.anchor:
-        pivot = share.x * whole.w, share.y * whole.h
-    upright = np.rot90(pixels) if packed.rotated else pixels  # packed a quarter turn clockwise
-    return Frame(upright, size, (trim.x, trim.y), pivot, packed.duration)
+        raise Error(f"frame {packed.filename!r} lies outside the {page.shape[1]}x{len(page)} image")
+    if packed.triangles and packed.vertices_uv:
+        pixels = pixels * _outline_mask(packed, wide, tall)[..., None]
+    return np.rot90(pixels) if packed.rotated else pixels  # packed a quarter turn clockwise
 
 
-def _slice_pivots(slices: list[Part], count: int) -> list[checks.Pair | None]:
+def _outline_mask(packed: PackedFrame, wide: int, tall: int) -> Array:
+    """Return which pixels are inside a polygon outline. The rest may belong to other frames."""
+    corners = [(x - packed.frame.x, y - packed.frame.y) for x, y in packed.vertices_uv]
+    if max(map(max, packed.triangles)) >= len(corners):
+        raise Error(f"a triangle of frame {packed.filename!r} uses a vertex that is not listed")
+    mask = Image.new("1", (wide, tall))
+    draw = ImageDraw.Draw(mask)
+    for triangle in packed.triangles:
+        draw.polygon([corners[index] for index in triangle], fill=1)
+    return np.asarray(mask)
+
+
+def _slice_pivots(slices: list[Part], numbers: Sequence[int]) -> list[checks.Pair | None]:
     """From the slice called "pivot", or else the first with one. A key holds until the next."""
     for each in sorted(slices, key=lambda each: each.name.lower() != "pivot"):
         keys = sorted(
@@ -138,23 +110,27 @@ def _slice_pivots(slices: list[Part], count: int) -> list[checks.Pair | None]:
         )
         if keys:
             starts = [start for start, _ in keys]
-            return [keys[max(bisect_right(starts, n) - 1, 0)][1] for n in range(count)]
-    return [None] * count
+            return [keys[max(bisect_right(starts, n) - 1, 0)][1] for n in numbers]
+    return [None] * len(numbers)
 
 
-def _runs(document: Document, names: list[str]) -> list[Run]:
-    runs = []
-    for tag in document.meta.frame_tags:
-        if not tag.first <= tag.last < len(names):
-            raise Error(
-                f"tag {tag.name!r} runs from frame {tag.first} to {tag.last}, "
-                f"of only {len(names)} frames"
-            )
-        runs.append(Run(tag.name, range(tag.first, tag.last + 1), tag.direction, tag.repeat))
+def _listed_runs(animations: dict[str, list[str]], names: list[str]) -> list[Run]:
+    """Return the animations that the export for PixiJS lists by their frames' names."""
     numbers = {name: number for number, name in enumerate(names)}
-    for name, frames in document.animations.items():
+    runs = []
+    for name, frames in animations.items():
         if missing := [each for each in frames if each not in numbers]:
             raise Error(f"animation {name!r} uses {missing[0]!r}, which is not a frame")
         check_frame_count(len(frames))
         runs.append(Run(name, [numbers[each] for each in frames]))
-    return runs or runs_by_name(names)
+    return runs
+
+
+def _tag_warnings(tags: list[Tag], timeline: Timeline) -> list[str]:
+    counts = [(tag, len(frames)) for tag, frames in zip(tags, timeline.tagged, strict=True)]
+    warnings = []
+    if absent := [tag.name for tag, count in counts if not count]:
+        warnings.append(f"tags with no exported frames are left out: {listed(absent)}")
+    if short := [tag.name for tag, count in counts if 0 < count < tag.length]:
+        warnings.append(f"tags play without the frames that were not exported: {listed(short)}")
+    return warnings

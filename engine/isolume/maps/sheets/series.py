@@ -7,13 +7,14 @@ from PIL import Image, ImageSequence
 from isolume.errors import Error
 from isolume.maps.sheets.model import Frame, Run, Sheet, check_frame_count
 from isolume.maps.sheets.names import natural_key, runs_by_name
-from isolume.maps.sprite import check_pixels, read_pixels, to_rgba
+from isolume.maps.sprite import check_pixels, opened, to_rgba
 
 USUAL_MILLISECONDS = 100
 """For a frame that gives no time, as in browsers."""
 
 
 def read_folder(folder: Path) -> Sheet:
+    """Read the pictures in a folder and its subfolders. An animated one gives all its frames."""
     suffixes = {end for end, kind in Image.registered_extensions().items() if kind in Image.OPEN}
     files = (file.relative_to(folder) for file in folder.rglob("*"))
     names = [
@@ -25,11 +26,28 @@ def read_folder(folder: Path) -> Sheet:
         raise Error("this folder holds no pictures")
     check_frame_count(len(names))
     names.sort(key=natural_key)
-    frames, total = [], 0
+    frames: list[Frame] = []
+    file_runs, total = [], 0
     for name in names:
-        frames.append(frame := Frame.whole(read_pixels(folder / name)))
-        check_pixels("its frames", total := total + frame.size[0] * frame.size[1])
-    return Sheet(frames, runs_by_name(names))
+        own, plays = _read_file(folder / name)
+        file_runs.append(Run(name, range(len(frames), len(frames) + len(own)), plays=plays))
+        frames += own
+        check_pixels("its frames", total := total + sum(each.pixels.size // 4 for each in own))
+    runs = []
+    for run in runs_by_name(names):
+        parts = [file_runs[file] for file in run.frames]
+        indices = [index for part in parts for index in part.frames]
+        runs.append(Run(run.name, indices, plays=parts[0].plays if len(parts) == 1 else 0))
+    return Sheet(frames, runs)
+
+
+def _read_file(file: Path) -> tuple[list[Frame], int]:
+    """Return a picture's frames, and how many times it plays them. 0 is for ever."""
+    with opened(file) as image:
+        if not is_animated(image):
+            return [Frame.whole(to_rgba(image))], 0
+        sheet = read_animated(image)
+        return sheet.frames, sheet.runs[0].plays
 
 
 def is_animated(image: Image.Image) -> bool:
