@@ -164,3 +164,32 @@ def test_animated_tiles(tmp_path, draw, second, gids):
         seen.append(tuple(draw(world, (0.5, 0.5), flat=True)[120, 160, :3]))
         world.advance(0.1)
     assert seen == [color(gid) for gid in gids]
+
+
+@pytest.mark.parametrize(
+    ("cell", "art", "drop", "expected"),
+    [
+        ((33, 16), (33, 16), 0, [(50, 16), (66, 24)]),
+        ((33, 16), (32, 16), 0, [(51, 16), (67, 24)]),
+        ((33, 16), (40, 48), 0, [(50, -16), (67, -8)]),
+        ((33, 17), (33, 17), 0, [(50, 18), (66, 26)]),
+        ((33, 17), (33, 34), 0, [(50, 1), (67, 9)]),
+        ((32, 17), (32, 17), 5, [(48, 22), (64, 31)]),
+    ],
+)
+def test_an_odd_isometric_tile_size_lands_on_tileds_pixels(tmp_path, cell, art, drop, expected):
+    """`expected` is where tmxrasterizer 1.8 puts the top left of cells (1, 1) and (2, 1)."""
+    sheet = np.zeros((art[1], 2 * art[0], 4))
+    sheet[-1, 0], sheet[-1, art[0]] = (*color(1), 255), (*color(2), 255)
+    save(tmp_path / "dots.png", sheet)
+    save(tmp_path / "origin.png", solid(color(3), 1))
+    tileset = (
+        f'<tileset firstgid="1" tilewidth="{art[0]}" tileheight="{art[1]}">'
+        f'<tileoffset x="0" y="{drop}"/><image source="dots.png"/></tileset>'
+    )
+    layers = layer([[0] * 4, [0, 1, 2, 0], [0] * 4, [0] * 4])
+    layers += '<imagelayer><image source="origin.png"/></imagelayer>'
+    shape = {"width": 4, "height": 4, "tilewidth": cell[0], "tileheight": cell[1]}
+    shown = picture(tmx(tmp_path, layers, tileset=tileset, orientation="isometric", **shape))
+    *dots, origin = (np.argwhere((shown[..., :3] == color(n)).all(2))[0, ::-1] for n in (1, 2, 3))
+    assert [tuple(dot - origin - (0, art[1] - 1)) for dot in dots] == expected

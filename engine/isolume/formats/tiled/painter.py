@@ -18,6 +18,7 @@ from isolume.formats.tiled.model import (
     rgba,
 )
 from isolume.formats.tiled.properties import properties_of
+from isolume.formats.tiled.rounding import rounding_offset
 from isolume.formats.tiled.tilesets import Tilesets
 from isolume.jit import Array
 from isolume.maps.image_layer import ImageLayer
@@ -76,13 +77,16 @@ class Painter:
         return _distinct(gids)
 
     def cell_number(self, gid: int) -> int:
-        # Tiled draws diamonds of an odd height half a pixel low.
-        projection = self._grid.projection
-        return self._number(gid, None, (0, projection.diamond * projection.tile_height % 2 / 2))
+        """Return the number that draws this tile id in a cell of an image layer."""
+        return self._number(gid, None, (0, 0))
 
     def paint_tiles(self, layer: Layer, used: Array, numbers: Array, which: Array) -> None:
-        """`numbers` are what to draw for each of the tile ids `used`."""
-        self._new_layer(layer).tile[:] = numbers.take(which)
+        """Add a tile layer. `numbers` are what to draw for each of the tile ids `used`."""
+        painted = self._new_layer(layer)
+        painted.tile[:] = numbers.take(which)
+        drawn = used * (numbers != 0)
+        right, down = rounding_offset(self._tiled, self._grid, self._tilesets, drawn, which)
+        painted.offset = layer.offsetx + right, layer.offsety + down
         self._floored |= layer.visible and bool(used.any())
 
     def object_number(self, each: Object) -> int:
