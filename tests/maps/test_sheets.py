@@ -135,6 +135,13 @@ def test_normals_and_glow_follow_the_layout_and_mirrored_normals_lean_the_other_
         ("up/walk_0 up/die_0 down/walk_0 down/die_0", {}, {"walk": [[3], [1]], "die": [[4], [2]]}),
         ("s/walk_0 s/die_0 n/walk_0", {}, {"walk": [[1], [3]], "die": [[2], [2]]}),
         ("walk_2_n walk_1_n walk_1_s walk_2_s", {}, {"walk": [[3, 4], [2, 1]]}),
+        ("walk10_n walk9_n walk9_s walk10_s", {}, {"walk": [[3, 4], [2, 1]]}),
+        ("NWalk0 NWalk1 SWalk0 SWalk1", {}, {"walk": [[3, 4], [1, 2]]}),
+        ("walk0N walk1n walk0S walk1S", {}, {"walk": [[3, 4], [1, 2]]}),
+        ("orcNEWalk0 orcSWalk0", {}, {"walk": [[2], [2], [2], [1], [1], [1], [1], [2]]}),
+        ("run0_up_left run1_up_left", {}, {"run_up_left": [[1, 2]]}),
+        ("attack1_n_0 attack2_n_0", {}, {"attack1_n": [[1]], "attack2_n": [[2]]}),
+        ("HPBar0 HPBar1", {}, {"hpbar": [[1, 2]]}),
         ("runDown0 runUp0 runRight0", {"mirror": True}, {"run": [[1], [-3], [2], [3]]}),
         ("run_0_0 run_0_1 run_1_0 run_1_1", {"facings": "n s"}, {"run": [[3, 4], [1, 2]]}),
         ("run_0 run_1 run_2 run_3", {"facings": 2}, {"run": [[1, 2], [3, 4]]}),
@@ -360,3 +367,12 @@ def test_an_animations_own_name_may_hold_a_direction(tmp_path, facings):
     names = " ".join(f"{name}_{way}_0" for name in ("walk", "pick_up") for way in facings.split())
     sprite = load(folder_of(tmp_path, names))
     assert (len(sprite.animations), shown(sprite, "pick_up")) == (2, [[5], [6], [7], [8]])
+
+
+def test_an_animated_picture_in_a_folder_gives_all_its_frames(tmp_path):
+    first, *rest = (Image.fromarray(frame(n)) for n in (50, 100, 150))
+    first.save(tmp_path / "die.png", save_all=True, append_images=rest, duration=50, loop=1)
+    save(tmp_path / "idle.png", frame(7))
+    sprite = load(tmp_path)
+    assert (shown(sprite, "die"), shown(sprite)) == ([[50, 100, 150]], [[7]])
+    assert sprite.animations["die"] == iso.Animation([0, 1, 2], 20, loop=False)

@@ -38,29 +38,29 @@ def match_timeline(names: list[str], meta: Metadata) -> Timeline:
             raise Error(f"tag {tag.name!r} runs from frame {tag.first} back to {tag.last}")
     end = max((tag.last + 1 for tag in tags), default=0)
     named = _by_tag_names(names, tags)
-    if named and (_is_complete(named, tags) or end > count):
+    if named and (end > count or _has_moved_frames(named, tags)):
         return named
     if numbers := _frame_numbers(names, meta, end):
         return _by_numbers(numbers, tags)
     if end > count:
         return _by_numbers(_place_excerpt(count, tags), tags)
-    if 0 < end < count:
-        if named and sum(map(len, named.tagged)) == count:
-            return named
-        if len({found["title"] for found in map(_USUAL_NAME.fullmatch, names) if found}) > 1:
-            raise Error(
-                "its tags do not say which of its several files or layers they belong to; "
-                "export one file, without Split Layers"
-            )
+    titles = {found["title"] for found in map(_USUAL_NAME.fullmatch, names) if found}
+    if 0 < end < count and len(titles) > 1 and not named:
+        raise Error(
+            "its tags do not say which of its several files or layers they belong to; "
+            "export one file, without Split Layers"
+        )
     return _by_numbers(range(count), tags)
 
 
-def _is_complete(timeline: Timeline, tags: list[Tag]) -> bool:
-    return [len(frames) for frames in timeline.tagged] == [tag.length for tag in tags]
+def _has_moved_frames(timeline: Timeline, tags: list[Tag]) -> bool:
+    """Whether some frame lies in the sheet outside the range of the tag that it is named after."""
+    pairs = zip(tags, timeline.tagged, strict=True)
+    return any(not tag.first <= index <= tag.last for tag, frames in pairs for index in frames)
 
 
 def _by_numbers(numbers: Sequence[int], tags: list[Tag]) -> Timeline:
-    """`numbers` are in rising order."""
+    """Give each tag the frames whose `numbers` are in its range. They are in rising order."""
     ranges = [range(bisect_left(numbers, t.first), bisect_right(numbers, t.last)) for t in tags]
     check_frame_count(sum(map(len, ranges)) or 1)
     return Timeline(numbers, [list(frames) for frames in ranges])
@@ -72,7 +72,7 @@ def _by_tag_names(names: list[str], tags: list[Tag]) -> Timeline | None:
     for index, name in enumerate(_tag_names(names, tags)):
         if name is not None:
             waiting[name].append(index)
-    if not waiting:
+    if 2 * sum(map(len, waiting.values())) < len(names):  # a few names may match by chance
         return None
     numbers, tagged = list(range(len(names))), []
     for tag in tags:  # tags may share a name, so each takes only its own count
@@ -86,11 +86,16 @@ def _by_tag_names(names: list[str], tags: list[Tag]) -> Timeline | None:
 
 def _tag_names(names: list[str], tags: list[Tag]) -> list[str | None]:
     """Return the tag in each frame's name, or None where there is none."""
+    stems = without_extensions(names)
     usual = [found for found in map(_USUAL_NAME.fullmatch, names) if found]
     if len(usual) == len(names) and len({found["title"] for found in usual}) == 1:
-        return [found["tag"] for found in usual]  # a title may be a tag's name by chance
+        # A tag of one frame gets no frame number, so a number at the end is part of its name.
+        single = {tag.name for tag in tags if tag.length == 1}
+        ends = [stem.partition(" #")[2] for stem in stems]
+        pairs = zip(ends, usual, strict=True)
+        return [end if end in single else found["tag"] or None for end, found in pairs]
     spelled = sorted(((_spaced(tag.name), tag.name) for tag in tags), key=lambda t: -len(t[0]))
-    stems = [_spaced(name) for name in without_extensions(names)]
+    stems = [_spaced(stem.rstrip("0123456789")) for stem in stems]
     return [next((name for words, name in spelled if words in stem), None) for stem in stems]
 
 
