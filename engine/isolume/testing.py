@@ -1,6 +1,7 @@
 """A pytest plugin for testing pictures. It is on wherever Isolume is installed."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -16,6 +17,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
         "--renew-pictures", action="store_true", help="write Isolume's reference pictures anew"
     )
+
+
+def pytest_runtest_logfinish() -> None:
+    """After each test, delete what its playtests have saved, so that the next test starts clean."""
+    # The plugin also runs in projects that never import the engine, and must not slow them.
+    if user_folder := sys.modules.get("isolume.formats.user_folder"):
+        user_folder.discard_temporary_folder()
 
 
 @dataclass
@@ -79,16 +87,13 @@ def pictures(request: pytest.FixtureRequest) -> Pictures:
 
 
 @pytest.fixture
-def play(
-    tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch
-) -> Iterator[Callable[..., Any]]:
+def play(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., Any]]:
     """`play(game)` starts an `iso.Playtest`, which is closed when the test ends.
 
     The user's data folder is an empty one for the test, so that it spares real saved games.
     """
     from isolume.app.playtest import Playtest
+    from isolume.formats.user_folder import sandbox
 
-    home = tmp_path_factory.mktemp("user")
-    monkeypatch.setattr("platformdirs.user_data_path", lambda name, *_, **__: home / name)
-    with ExitStack() as stack:
+    with sandbox(tmp_path_factory.mktemp("user")), ExitStack() as stack:
         yield lambda *arguments, **options: stack.enter_context(Playtest(*arguments, **options))

@@ -1,18 +1,24 @@
 """Playing a game from a script: offscreen, on a fixed clock, through the player's own input."""
 
+from contextlib import ExitStack
 from typing import Self
 
 from numpy.typing import ArrayLike
 
 from isolume import checks
 from isolume.app.loop import LONGEST_FRAME, Loop, Playable, as_game
+from isolume.formats.user_folder import sandbox
 from isolume.jit import Array
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 
 
 class Playtest:
-    """Controls are named as for `Input.bind`. The quality is fixed, so pictures match anywhere."""
+    """Plays a game from a script, with no window. Controls are named as for `Input.bind`.
+
+    The quality is fixed, so pictures match anywhere. Until the playtest is closed, saved games and
+    all other files from `user_file` are in a temporary folder, and not among the player's own.
+    """
 
     def __init__(
         self,
@@ -22,15 +28,17 @@ class Playtest:
         fps: float = 30,
         quality: str | Quality = "medium",
     ) -> None:
-        self.game, self._frame = (
-            as_game(game),
-            1 / checks.number("fps", fps, 1 / LONGEST_FRAME, 10_000),
-        )
-        """The game that is being played."""
-        self.renderer = Renderer(size, shaders=self.game.shaders, quality=quality)
-        """The offscreen renderer that draws it."""
-        self._loop = Loop(self.game, self.renderer, now=lambda: 0.0)
-        self._loop.step(0)
+        self._frame = 1 / checks.number("fps", fps, 1 / LONGEST_FRAME, 10_000)
+        with ExitStack() as resources:  # which are freed at once if the game fails to start
+            resources.enter_context(sandbox())
+            self.game = as_game(game)
+            """The game that is being played."""
+            self.renderer = Renderer(size, shaders=self.game.shaders, quality=quality)
+            """The offscreen renderer that draws it."""
+            resources.callback(self.renderer.close)
+            self._loop = Loop(self.game, self.renderer, now=lambda: 0.0)
+            self._loop.step(0)
+            self._resources = resources.pop_all()
 
     def run(self, seconds: float, *, draw: bool = True) -> None:
         """Let time pass. The first and last frames are drawn, for the HUD, unless not `draw`."""
@@ -81,8 +89,8 @@ class Playtest:
         return self.renderer.read()
 
     def close(self) -> None:
-        """Free the renderer."""
-        self.renderer.close()
+        """Free the renderer, and stop using the temporary folder for the player's files."""
+        self._resources.close()
 
     def __enter__(self) -> Self:
         return self

@@ -8,13 +8,12 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-import platformdirs
-
 from isolume import checks
 from isolume.errors import Error, report
 from isolume.formats.tiled.importer import TILED, import_tiled
 from isolume.formats.tiled.level import Job
 from isolume.formats.tiled.problems import Problems
+from isolume.formats.user_folder import user_folder
 from isolume.formats.world import database
 from isolume.formats.world.document import Document, build, describe, level_in_play
 from isolume.maps.journal import is_replaying
@@ -112,13 +111,16 @@ def server_lock(path: Path) -> Path:
 
 
 def user_file(game: str, name: str) -> Path:
-    """A path for a saved game or settings, in the user's own data folder, which this makes."""
+    """Return a path for a saved game or settings in the user's data folder, and make that folder.
+
+    While a `Playtest` is open, the folder is a temporary one.
+    """
     title = re.sub(NOT_IN_NAMES, "", checks.instance("game", game, str)).strip(". ")
     if not title:
         raise Error(f"{game!r} cannot be the name of a folder")
     if not isinstance(name, str) or not name.strip(". ") or re.search(NOT_IN_NAMES, name):
         raise Error(f"{name!r} cannot be the name of a file")
-    folder = platformdirs.user_data_path(title, appauthor=False)
+    folder = user_folder(title)
     with blaming(folder):
         folder.mkdir(parents=True, exist_ok=True)
     return folder / name

@@ -1,0 +1,47 @@
+"""A playtest keeps away from the player's own files."""
+
+import pytest
+
+import isolume as iso
+
+
+class Saver(iso.Game):
+    title = "Keep"
+
+    def __init__(self):
+        super().__init__(iso.World(4, 4))
+        self.settings = iso.user_file(self.title, "settings.json")
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    return tmp_path
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_playtests_share_a_folder_that_is_not_the_players_nor_another_tests(home, again):
+    first, second = (iso.Playtest(Saver, (32, 32)) for _ in range(2))
+    assert not first.game.has_saved()
+    first.close()
+    first.close()
+    second.game.save()
+    second.close()
+    with iso.Playtest(Saver, (32, 32)) as third:
+        assert third.game.has_saved()
+    assert not list(home.iterdir())
+    assert Saver().settings == home / "Keep/settings.json"
+
+
+def test_a_playtest_that_fails_to_start_gives_the_folder_back(home):
+    with pytest.raises(iso.Error, match="has no world"):
+        iso.Playtest(iso.Game, (32, 32))
+    assert Saver().settings.is_relative_to(home)
+
+
+def test_the_play_fixture_has_one_folder_for_the_whole_test(home, play):
+    Saver().save()
+    with iso.Playtest(Saver, (32, 32)) as bare:
+        assert bare.game.has_saved()
+    assert play(Saver, (32, 32)).game.has_saved()
+    assert not list(home.iterdir())
