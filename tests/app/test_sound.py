@@ -187,3 +187,25 @@ def test_a_long_line_outlasts_many_blips_and_a_fade_can_be_cut_short(audio):
     audio.music(None, fade=10)
     audio.music(None, fade=0)
     assert audio.mix(RATE)[-1] == pytest.approx((0.1, 0), abs=0.001)
+
+
+@pytest.mark.parametrize("format", ["wav", "flac", "ogg"])
+@pytest.mark.parametrize(
+    ("rate", "count", "channels"),
+    [(48000, 48000, 1), (8000, 3001, 2), (22050, 9999, 1), (96000, 50003, 2), (48000, 300, 1)],
+)
+def test_a_loop_has_no_seam_at_any_rate(audio, tmp_path, format, rate, count, channels):
+    cycles = round(220 * count / rate)
+    tone = 0.5 * np.cos(2 * np.pi * cycles * np.arange(count) / count)
+    soundfile.write(path := tmp_path / f"tone.{format}", np.c_[(tone,) * channels], rate)
+    audio.music(path, fade=0)
+    heard, length = audio.mix(3 * RATE)[2000:], round(count * RATE / rate)
+    assert heard[length:] == pytest.approx(heard[:-length], abs=1e-6)
+    steepest = 0.5 * 2 * np.pi * cycles / length
+    assert 0.9 < abs(np.diff(heard, axis=0)).max() / steepest < (2 if format == "ogg" else 1.05)
+
+
+def test_the_end_of_a_resampled_effect_is_not_heard_at_its_start(audio, tmp_path):
+    soundfile.write(path := tmp_path / "rise.wav", np.linspace(0, 0.5, 4800), 48000)
+    audio.play(path)
+    assert audio.mix(4410)[:, 0] == pytest.approx(np.linspace(0, 0.5, 4410), abs=1e-3)

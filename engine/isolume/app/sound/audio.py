@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from isolume import checks
 from isolume.app.sound import clips
-from isolume.app.sound.clips import RATE, Sound
+from isolume.app.sound.clips import RATE, Clip, Sound
 from isolume.app.sound.device import open_device
 from isolume.app.sound.mixer import Mixer, Voice
 from isolume.cache import Cache
@@ -36,10 +36,10 @@ class Audio:
         """What places are heard from. `iso.run` keeps it the game's."""
         self.volume, self.effects_volume, self.music_volume = 1.0, 1.0, 0.6
         """From 0 to 1: of everything, of effects and of music."""
-        self._mixer, self._clips = Mixer(), Cache[Array](256_000_000, lambda clip: clip.nbytes)
+        self._mixer, self._clips = Mixer(), Cache[Clip](256_000_000, lambda clip: clip.once.nbytes)
         self._wants_device = device
         self._device: Any = None
-        self._tune: tuple[Sound, Array] | None = None
+        self._tune: tuple[Sound, Clip] | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.endswith("volume"):
@@ -50,7 +50,7 @@ class Audio:
 
     def play(self, sound: Sound, at: ArrayLike | None = None, volume: float = 1) -> None:
         """Once. `at` is a world's (x, y), or (n, 2) of which the nearest few are heard."""
-        samples, volume = self._read(sound), checks.number("volume", volume, 0, 4)
+        samples, volume = self._read(sound).once, checks.number("volume", volume, 0, 4)
         heard = np.ones((1, 2)) if at is None else self._gains(checks.points("at", at))
         for order, gains in enumerate(heard):
             self._mixer.start(Voice(samples, (gains * volume).astype(np.float32), -order * STAGGER))
@@ -91,8 +91,8 @@ class Audio:
             if self._device:
                 atexit.register(self.close)  # its thread must not call into a dying interpreter
 
-    def _read(self, sound: Sound) -> Array:
-        return self._clips.get(sound, clips.read, sound)
+    def _read(self, sound: Sound) -> Clip:
+        return self._clips.get(sound, clips.load, sound)
 
     def _gains(self, places: Array) -> Array:
         """(left, right) of those that are heard, nearest first."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from isolume.app.sound.clips import RATE
+from isolume.app.sound.clips import RATE, Clip
 from isolume.jit import Array
 
 MOST_VOICES = 32
@@ -56,12 +56,14 @@ class Mixer:
             if len(self.voices) > MOST_VOICES:
                 self.voices.remove(min(self.voices, key=Voice.worth))
 
-    def cross_fade(self, samples: Array | None, seconds: float) -> None:
+    def cross_fade(self, clip: Clip | None, seconds: float) -> None:
+        """Fade a loop in, if one is given, and all the others out."""
+        samples = clip.loop if clip else None
         slope = 1 / (max(seconds, SHORTEST_FADE) * RATE)
         with self._lock:
-            if samples is not None and not any(tune.samples is samples for tune in self.tunes):
+            if clip and not any(tune.samples is samples for tune in self.tunes):
                 self.tunes.sort(key=lambda tune: tune.level)
-                self.tunes = [*self.tunes[1 - MOST_TUNES :], Tune(samples)]
+                self.tunes = [*self.tunes[1 - MOST_TUNES :], Tune(clip.loop, clip.loop_start)]
             for tune in self.tunes:
                 tune.slope = slope if tune.samples is samples else -slope
 
