@@ -40,7 +40,7 @@ PARTS = {
 """Classes that a game reaches through an attribute, and never makes."""
 LEFT_OUT = {
     "Art": "put_tiles textures clips tiles fluids has sprites adopt clip siblings scale",
-    "Camera": "fit view",
+    "Camera": "fit set_ground view",
     "Canvas": "discard",
     "Event": "only",
     "Events": "STATE pending delivered describe about",

@@ -139,6 +139,7 @@ class Editor(iso.Game):
     def _take_project(self) -> None:
         self.bench = Workbench(self.project.edits)
         self.camera = self._own_camera = iso.Camera(iso.starting_place(self.bench.world))
+        self.camera.elevation = float(self.bench.world.map.height_at(self.camera.center))
         self.playing = self.pointer = None
 
     def _show_panels(self) -> None:

@@ -1,6 +1,7 @@
 """Where the player looks."""
 
 import math
+import weakref
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,13 @@ from numpy.typing import ArrayLike
 
 from isolume import checks
 from isolume.jit import Array
+from isolume.maps.map import Map
 from isolume.maps.projection import Projection
 from isolume.render.view import View
 
 FURTHEST, CLOSEST = 1 / 512, 64.0
+HIGHEST = 250
+"""Tiles: the limit of `elevation`, above and below."""
 
 
 class Camera:
@@ -20,6 +24,10 @@ class Camera:
     At zoom 1 a tile is as wide as the map's projection says: 64 pixels by default. Pixels are
     counted from the top left, in the picture that the camera last drew.
     """
+
+    _map: "weakref.ref[Map] | None" = None
+    _assigned_elevation = 0.0
+    """The `elevation` that goes with an assigned `center`. `center_on` does not change it."""
 
     def __init__(
         self, center: ArrayLike = (0, 0), zoom: float = 1.0, turns: int = 0, elevation: float = 0
@@ -36,14 +44,17 @@ class Camera:
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "center":
-            value = checks.pair("center", value, -1e6, 1e6)
-        elif name == "zoom":
+            return self._move(value, self._assigned_elevation)
+        if name == "zoom":
             value = checks.number("zoom", value, FURTHEST, CLOSEST)
         elif name == "turns":
             value = checks.integer("turns", value) % 4
         elif name == "elevation":
-            value = checks.number("elevation", value, -250, 250)
+            value = self._assigned_elevation = checks.number("elevation", value, -HIGHEST, HIGHEST)
         super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_map": None}  # a weak reference cannot be pickled
 
     def __repr__(self) -> str:
         return f"Camera(center={self.center}, zoom={self.zoom}, turns={self.turns})"
@@ -58,6 +69,10 @@ class Camera:
         """Say what the camera looks through. Drawing does this."""
         self._projection, self._size, self._pixel_ratio = projection, size, pixel_ratio
         self._can_turn = can_turn
+
+    def set_ground(self, map: Map) -> None:
+        """Say which map gives the height of the ground. Drawing does this."""
+        self._map = weakref.ref(map)
 
     def view(self) -> View:
         turns = self.turns if self._can_turn else 0
@@ -88,7 +103,7 @@ class Camera:
     def pan(self, pixels: ArrayLike) -> None:
         """Look further (right, down)."""
         x, y = self.center + checks.pair("pixels", pixels) @ self.view().to_ground
-        self.center = x, y
+        self._move((x, y), self.elevation)
 
     def zoom_at(self, pixel: ArrayLike, factor: float) -> None:
         """Multiply the zoom, keeping what is under `pixel` there."""
@@ -101,10 +116,36 @@ class Camera:
         """Turn the map clockwise. One with image layers stays: its art fixes the angle."""
         self.turns += checks.integer("quarters", quarters)
 
-    def follow(self, point: ArrayLike, seconds: float, z: float = 0, lag: float = 0.12) -> None:
-        """Ease toward (x, y) at height `z` for `seconds`, the same at any frame rate."""
+    def center_on(self, point: ArrayLike, z: float | None = None) -> None:
+        """Put (x, y) at height `z` in the middle of the picture.
+
+        By default `z` is the height of the ground there, in the world that the camera shows.
+        """
+        place = checks.pair("point", point)
+        self._move(place, self._ground_height(place) if z is None else checks.number("z", z))
+
+    def follow(
+        self, point: ArrayLike, seconds: float, z: float | None = None, lag: float = 0.12
+    ) -> None:
+        """Ease toward (x, y) at height `z` for `seconds`, the same at any frame rate.
+
+        By default `z` is the height of the ground there, in the world that the camera shows.
+        """
         seconds, lag = checks.number("seconds", seconds, 0), checks.number("lag", lag, 0)
         left = math.exp(-seconds / lag) if lag else 0.0
         x, y = checks.pair("point", point)
-        self.center = x + (self.center[0] - x) * left, y + (self.center[1] - y) * left
-        self.elevation = checks.number("z", z) + (self.elevation - z) * left
+        height = self._ground_height((x, y)) if z is None else checks.number("z", z)
+        center = x + (self.center[0] - x) * left, y + (self.center[1] - y) * left
+        self._move(center, height + (self.elevation - height) * left)
+        if z is not None:
+            self._assigned_elevation = self.elevation
+
+    def _ground_height(self, point: checks.Pair) -> float:
+        map = self._map() if self._map else None
+        return 0.0 if map is None else min(max(float(map.height_at(point)), -HIGHEST), HIGHEST)
+
+    def _move(self, center: ArrayLike, elevation: float) -> None:
+        vars(self).update(
+            center=checks.pair("center", center, -1e6, 1e6),
+            elevation=checks.number("elevation", elevation, -HIGHEST, HIGHEST),
+        )

@@ -118,6 +118,7 @@ class Renderer:
         """Make the camera count pixels as this renderer would draw that world."""
         checks.instance("camera", camera, Camera)
         camera.fit(world.map.projection, self.size, self.pixel_ratio, not world.map.image_layers)
+        camera.set_ground(world.map)
 
     def draw(self, world: World, camera: Camera, *, flat: bool = False) -> None:
         """`flat` shows art as it is in its files: with no light, filtering or parallax."""

@@ -27,7 +27,7 @@ class Village(iso.Game):
         world.hero = int(world.units.spawn(HERO, start))
         world.units.attach(world.hero, iso.Lamp())
         world.data["slain"] = 0
-        self.camera = iso.Camera(start)
+        self.camera.center_on(start)
         self.input.bind("strike", "j", "mouse_right", "pad_x")
         self.input.bind("save", "f5")
         self.input.bind("load", "f9")
@@ -73,8 +73,7 @@ class Village(iso.Game):
         health = 0.0
         if hero is not None:
             health = world.units.health[hero] / HERO.health
-            place = world.units.shown_position(hero)
-            self.camera.follow(place, self.frame_time, world.map.height_at(place))
+            self.camera.follow(world.units.shown_position(hero), self.frame_time)
         self.renderer.post["vignette.glsl"] = {"hurt": 1 - health}
         super().draw()
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume import checks
+from isolume.app import looking
 from isolume.app.hud.minimap import Minimap
 from isolume.app.hud.widgets import Widgets
 from isolume.maps.sprite import Sprite
@@ -36,7 +37,9 @@ class Hud(Widgets):
             checks.number("width", width, 1) / extent.max(),
             self._minimaps[world].picture(world),
         )
-        seen = camera.to_world([(0, 0), self._renderer.size]) @ matrix
+        size = self._renderer.size
+        height = looking.ground_under(world, camera, np.floor_divide(size, 2))[2]
+        seen = camera.to_world([(0, 0), size], height) @ matrix
 
         def paint(box: Box) -> None:
             shape, view = ((points - low) * scale + box[:2] for points in (corners, seen))
@@ -53,9 +56,8 @@ class Hud(Widgets):
 
         if not (held := self.area(tuple(extent * scale), paint)):
             return None
-        camera.center = tuple(
-            ((held * extent + low) @ np.linalg.inv(matrix)).clip(0, world.map.size)
-        )
+        camera.set_ground(world.map)
+        camera.center_on(((held * extent + low) @ np.linalg.inv(matrix)).clip(0, world.map.size))
         return camera.center
 
     def health_bars(self, world: World, camera: Camera, units: ArrayLike | None = None) -> None:
