@@ -362,8 +362,8 @@ def test_a_long_label_in_a_row_wraps_and_leaves_room_for_the_rest(blank):
 
 @pytest.mark.parametrize("widget", ["slider", "toggle"])
 @pytest.mark.parametrize("key", [None, "own"])
-def test_a_key_keeps_hold_of_a_widget_whose_text_changes(blank, widget, key):
+def test_the_mouse_keeps_hold_of_a_widget_whose_text_changes(blank, widget, key):
     frames = iter(range(99))
     stage = Stage(blank, lambda hud: getattr(hud, widget)(f"Frame {next(frames)}", False, key=key))
     stage.frame(cursor=(MARGIN + 81, 45) if widget == "slider" else (30, 30), mouse_left=1)
-    assert bool(stage.frame(mouse_left=widget == "slider")) == bool(key)
+    assert stage.frame(mouse_left=widget == "slider")

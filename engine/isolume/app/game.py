@@ -75,15 +75,16 @@ class Game:
             if hasattr(self, "audio"):
                 self.audio.camera = value
         super().__setattr__(name, value)
+        if name in ("world", "camera") and {"world", "camera", "renderer"} <= vars(self).keys():
+            self.renderer.fit(self.world, self.camera)  # so that it knows the ground at once
 
     def setup(self) -> None:
         """Once, before the first frame."""
 
     def update(self, seconds: float) -> None:
         """Once a frame, paused or not, with the real time since the last: input and camera."""
-        if not self.hud.focused:
-            pixels = PAN_SPEED * self.renderer.pixel_ratio * seconds
-            looking.pan(self.world, self.camera, [pixels * part for part in self.input.direction()])
+        pixels = PAN_SPEED * self.renderer.pixel_ratio * seconds
+        looking.pan(self.world, self.camera, [pixels * part for part in self.input.direction()])
         self.control_camera(seconds)
 
     def tick(self) -> None:
@@ -124,12 +125,13 @@ class Game:
     def control_camera(self, seconds: float) -> None:
         """Zoom about the cursor, drag and turn, by the usual actions."""
         input, world, camera = self.input, self.world, self.camera
-        if input.scroll and not self.hud.hovered:
+        if input.scroll:
             looking.zoom(world, camera, input.cursor, WHEEL_ZOOM**input.scroll)
         if closer := input.strength("zoom_in") - input.strength("zoom_out"):
             looking.zoom(
                 world, camera, np.floor_divide(self.renderer.size, 2), 4 ** (closer * seconds)
             )
-        if input.held("drag"):
+        # The cursor's motion in a frame comes before a press or a release in that frame.
+        if (input.held("drag") or input.released("drag")) and not input.pressed("drag"):
             looking.pan(world, camera, [-part for part in input.cursor_motion])
         looking.turn(world, camera, input.pressed("turn_right") - input.pressed("turn_left"))

@@ -33,6 +33,8 @@ def as_game(playable: Playable) -> Game:
 
 
 class Loop:
+    """Sets a game up, and calls its hooks for one frame at a time."""
+
     def __init__(
         self,
         game: Game,
@@ -56,7 +58,9 @@ class Loop:
             world = game.world
             middle = world.map.size[0] / 2, world.map.size[1] / 2
             # Through a team's eyes, the middle of the map may well be black.
-            game.camera.center = middle if world.eyes is None else starting_place(world)
+            start = middle if world.eyes is None else starting_place(world)
+            renderer.fit(world, game.camera)
+            game.camera.center_on(start, game.camera.elevation or None)
 
     def _draw(self, elapsed: float) -> None:
         game = self.game
@@ -75,13 +79,14 @@ class Loop:
         if level is not self._level and level.levels is self._level.levels:
             game.world = level
             if level.hero is not None:
-                game.camera.center = tuple(level.units.position[level.hero])
+                game.camera.center_on(level.units.position[level.hero])
         self._level = level
 
     def step(self, elapsed: float, shown: bool = True) -> None:
         """Let `elapsed` real seconds pass, and draw unless the picture is not `shown`."""
         game, input, elapsed = self.game, self.game.input, min(elapsed, LONGEST_FRAME)
         game.renderer.fit(game.world, game.camera)
+        input.begin("update")
         game.paused ^= input.pressed("pause") and not game.world.map.journal.relay
         game.frame_time = elapsed
         self.debug.frames.append(elapsed)
@@ -101,6 +106,7 @@ class Loop:
                 break
         if game.paused:
             input.finish("tick")  # or the rules would act, on resuming, on keys pressed in a menu
+        input.begin("frame")
         self._undrawn += elapsed
         if shown:
             self._draw(self._undrawn)

@@ -7,8 +7,11 @@ import numpy as np
 
 from isolume import checks
 from isolume.app import looking
+from isolume.app.input import HudInput
+from isolume.app.selection_box import SelectionBox
 from isolume.jit import Array
 from isolume.render.picking import Hit
+from isolume.render.view import View
 from isolume.sim.paths.slots import FORMATIONS
 from isolume.sim.teams import check_team
 from isolume.sim.world import World
@@ -16,8 +19,8 @@ from isolume.sim.world import World
 if TYPE_CHECKING:
     from isolume.app.game import Game
 
-DRAG, EDGE = 5, 6
-"""Points: how far the cursor moves to start a box, and how near the edge it scrolls."""
+EDGE = 6
+"""Points: how near the window's edge the cursor scrolls the map."""
 DOUBLE_CLICK, MARKER_LASTS = 0.35, 0.6
 SCROLL_SPEED = 900
 FRIENDLY, HOSTILE = (0.45, 1.0, 0.5), (1.0, 0.35, 0.3)
@@ -42,7 +45,9 @@ class MouseOrders:
         """The ids kept under each digit."""
         self._world: World | None = None
         self._time = 0.0
-        self._pressed_at: checks.Pair | None = None
+        self._box: SelectionBox | None = None
+        self._drawn_view: View | None = None
+        """The view of the last picture, which is what the player points at."""
         self._last: tuple[object, float] = None, -math.inf
         self._markers: list[tuple[checks.Pair, bool, float]] = []
 
@@ -63,19 +68,24 @@ class MouseOrders:
         return own
 
     def update(self, game: "Game", seconds: float) -> None:
+        """Act on the input of one frame."""
         input, world = game.input, game.world
         if self._world is not None and world is not self._world:  # ids mean nothing in another
             self.selected, self.groups = self.selected[:0], {}
+            self._box = self._drawn_view = None
         self._world, self.selected = world, self._own(world, self.selected)
         self._time += seconds
         if game.hud.focused:
-            self._pressed_at = None
+            self._box = None
             return
-        if input.pressed("click") and not game.hud.hovered:
-            self._pressed_at = input.cursor
-        if self._pressed_at and not input.held("click"):
-            self._select(game, self._pressed_at)
-            self._pressed_at = None
+        view = self._drawn_view or game.camera.view()
+        if input.pressed("click"):
+            height = looking.ground_under(world, game.camera, input.cursor)[2]
+            self._box = SelectionBox(view, input.cursor, height)
+        if self._box and not input.held("click"):
+            self._select(game, self._box, view)
+            self._box = None
+        # The gamepad gives orders at the cursor too, and the HUD does not take its button.
         if input.pressed("order") and len(self.selected) and not game.hud.hovered:
             hit = game.renderer.pick(input.cursor) or _ground_under_cursor(game)
             self.order(game, hit, input.held("add"))
@@ -83,7 +93,8 @@ class MouseOrders:
         for number in range(10):
             if input.pressed(f"group_{number}"):
                 self._use_group(game, number)
-        if self.edge_scroll and input.cursor_inside and not self._pressed_at:
+        dragging = self._box or input.held("drag") or HudInput(input).held("click")
+        if self.edge_scroll and input.cursor_inside and input.window_focused and not dragging:
             edge, cursor = EDGE * game.renderer.pixel_ratio, np.array(input.cursor)
             way = (cursor >= np.subtract(game.renderer.size, edge)).astype(int) - (cursor < edge)
             looking.pan(
@@ -118,9 +129,12 @@ class MouseOrders:
             )
 
     def draw(self, game: "Game") -> None:
-        if self._pressed_at and self._dragged(game, self._pressed_at):
-            corners = np.array([self._pressed_at, game.input.cursor]) / game.renderer.pixel_ratio
-            box = np.r_[corners.min(axis=0), np.ptp(corners, axis=0)]
+        """Draw the selection box, after the world."""
+        view, cursor, ratio = game.camera.view(), game.input.cursor, game.renderer.pixel_ratio
+        self._drawn_view = view
+        if self._box and self._box.is_dragged(view, cursor, ratio):
+            low, high = self._box.corners(view, cursor) / ratio
+            box = np.r_[low, high - low]
             game.renderer.canvas.rect(box, (*FRIENDLY, 0.12), border=1, border_color=FRIENDLY)
 
     def _own(self, world: World, ids: Array) -> Array:
@@ -133,18 +147,15 @@ class MouseOrders:
             return False
         return bool(world.teams.hostile(self.team, world.units.team[hit.id]))
 
-    def _dragged(self, game: "Game", start: checks.Pair) -> bool:
-        return math.dist(start, game.input.cursor) > DRAG * game.renderer.pixel_ratio
-
     def _again(self, what: object) -> bool:
         """Whether this is the second of two quick presses on one thing."""
         (last, when), self._last = self._last, (what, self._time)
         return last == what and self._time - when < DOUBLE_CLICK
 
-    def _select(self, game: "Game", start: checks.Pair) -> None:
-        world, renderer, combine = game.world, game.renderer, np.union1d
-        if self._dragged(game, start):
-            found = self._own(world, renderer.units_in(start, game.input.cursor))
+    def _select(self, game: "Game", box: SelectionBox, view: View) -> None:
+        world, renderer, combine, start = game.world, game.renderer, np.union1d, box.pressed_at
+        if box.is_dragged(view, game.input.cursor, renderer.pixel_ratio):
+            found = self._own(world, box.units(world, renderer, view, game.input.cursor))
             if not (built := world.units.footprint[found][:, 0] > 0).all():
                 found = found[~built]
         else:
@@ -169,7 +180,9 @@ class MouseOrders:
                 np.union1d(self.selected, members) if game.input.held("add") else members
             )
             if self._again(("group", number)):
-                game.camera.center = tuple(game.world.units.position[members].mean(axis=0))
+                places = game.world.units.position[members]
+                height = float(game.world.map.height_at(places).mean())
+                game.camera.center_on(places.mean(axis=0), height)
 
 
 def _ground_under_cursor(game: "Game") -> Hit:

@@ -90,10 +90,12 @@ class Window:
         enter(None, glfw.get_window_attrib(self._handle, glfw.HOVERED))
 
     def poll(self, input: Input, wait: float = 0) -> None:
+        """Feed `input` with what has happened, waiting up to `wait` seconds for an event."""
         if wait:
             glfw.wait_events_timeout(wait)
         else:
             glfw.poll_events()
+        input.window_focused = bool(glfw.get_window_attrib(self._handle, glfw.FOCUSED))
         pad = next((slot for slot in range(4) if glfw.joystick_is_gamepad(slot)), None)
         state = None if pad is None else glfw.get_gamepad_state(pad)
         if state or self._pad_seen:  # one that is unplugged lets go of everything

@@ -114,7 +114,6 @@ class Adventure(Explorer):
                 self.menu = screens.ending if self._over_for > AFTERMATH else None
             elif input.pressed("menu"):
                 self.menu = screens.menu
-                input.consume("cancel")
             elif input.pressed("help"):
                 self.menu = screens.how_to_play
         self.paused = bool(self.menu or self.speech) and not self.online
@@ -123,7 +122,7 @@ class Adventure(Explorer):
                 self.attempt(act)
         dark = "day" if 6 <= world.hour < 19.5 else "night"
         self.audio.music("dungeon" if world.map.light[0, 0] < 0 else dark, fade=3)
-        if (hero := self.world.hero) is not None and not self.hud.focused:
+        if (hero := self.world.hero) is not None:
             self._command(hero)
         super().update(seconds)
 

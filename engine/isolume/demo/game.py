@@ -77,13 +77,14 @@ class Explorer(iso.Game):
     client: "iso.Client | None" = None
 
     def setup(self) -> None:
-        self.camera, self._steering = iso.Camera(iso.starting_place(self.world)), False
+        self.camera, self._steering = iso.Camera(), False
+        self.camera.center_on(iso.starting_place(self.world))
 
     def update(self, seconds: float) -> None:
         world, hero, input = self.world, self.world.hero, self.input
         if hero is None:
             return super().update(seconds)
-        way = (0, 0) if self.hud.focused else input.direction()
+        way = input.direction()
         if any(way) or self._steering:  # so that letting go does not cancel an order by mouse
             world.units.steer(hero, self.camera.ground_direction(way))
         self._steering = any(way)
@@ -94,8 +95,7 @@ class Explorer(iso.Game):
     def draw(self) -> None:
         # Here, after the ticks, so that the hero does not shiver against the ground.
         if (hero := self.world.hero) is not None and self.follows:
-            place = self.world.units.shown_position(hero)
-            self.camera.follow(place, self.frame_time, float(self.world.map.height_at(place)))
+            self.camera.follow(self.world.units.shown_position(hero), self.frame_time)
         super().draw()
         if self.client and not self.client.connected:
             with self.hud.panel("top"):

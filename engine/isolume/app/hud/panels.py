@@ -8,7 +8,8 @@ from isolume import checks
 from isolume.app.hud import notices
 from isolume.app.hud.attention import BACKDROP, Attention, Touch
 from isolume.app.hud.boxes import Group, Item, Paint, inset, placed, spot
-from isolume.app.hud.skin import Skin
+from isolume.app.hud.identity import Texts
+from isolume.app.hud.skin import Face, Skin
 from isolume.app.hud.theme import Theme
 from isolume.app.input import Input
 from isolume.app.sound.audio import Audio
@@ -20,6 +21,8 @@ from isolume.render.renderer import Renderer
 
 
 class Panels:
+    """The groups of the HUD, which lay widgets out."""
+
     def __init__(
         self, renderer: Renderer, input: Input | None = None, audio: Audio | None = None
     ) -> None:
@@ -28,8 +31,8 @@ class Panels:
         """What the widgets read the player from."""
         self._attention, self._toasts = Attention(self._canvas, self.input), notices.Toasts()
         self._groups: list[Group] = []
-        self._backing: Color | None = None
-        """The colour of text on the panel that is open."""
+        self._on_paper: bool | None = None
+        """Whether the panel that is open is of paper. It is None outside any panel."""
         self._choices: list[Hashable] | None = None
         self._stacked = defaultdict[Pair, float](float)
         self._tooltip: tuple[str, Box] | None = None
@@ -47,12 +50,12 @@ class Panels:
 
     @property
     def hovered(self) -> bool:
-        """The cursor is on the HUD as last drawn, or drags part of it: leave the world alone."""
+        """Whether the cursor is on the HUD as it was last drawn, or drags a part of it."""
         return self._attention.hovered
 
     @property
     def focused(self) -> bool:
-        """A menu, a dialogue or a panel with `focus` has the keys and the gamepad."""
+        """Whether a menu, a dialogue or a panel with `focus` is open, to be worked with keys."""
         return self._attention.focused
 
     @contextmanager
@@ -77,19 +80,19 @@ class Panels:
             self.cover(box)
             skin.panel(box, theme.paper if paper else theme.panel)
 
-        outer = self._backing, self._choices
-        self._backing = theme.ink if paper else theme.text
+        outer = self._on_paper, self._choices
+        self._on_paper = bool(paper)
         self._choices = [] if focus else self._choices
         try:
             with self._group(False, anchor, at, width, None, theme.padding, background, title):
                 if title:
-                    wide, tall = self._canvas.measure(title, **skin.title)
-                    self._add((wide, tall + 12), lambda box: skin.heading(box, title, paper))
+                    (wide, tall), wrap = self._fit_text(title, skin.title)
+                    self._add((wide, tall + 12), lambda box: skin.heading(box, title, paper, wrap))
                 yield
             if focus:
                 self._attention.offer(self._choices or [])
         finally:
-            self._backing, self._choices = outer
+            self._on_paper, self._choices = outer
 
     def row(
         self,
@@ -114,7 +117,7 @@ class Panels:
         return self._group(False, anchor, at, width, gap)
 
     def cover(self, box: Box) -> None:
-        """Count a box that you drew on the canvas as part of the HUD, for `hovered`."""
+        """Count a box that you drew as part of the HUD. Only `draw` sees the clicks on it."""
         left, top, width, height = checks.each("a box", checks.numbers("a box", box), (4,)).tolist()
         self._attention.show(BACKDROP, (left, top, width, height))
 
@@ -151,6 +154,25 @@ class Panels:
         if self._groups:
             return self._groups[-1].room_left()
         return max(self._canvas.size[0] - 2 * self.theme.margin, 0)
+
+    def _widest(self) -> float:
+        """Return how wide the next widget can be before its panel runs off the picture."""
+        width = self._canvas.size[0] - 2 * self.theme.margin
+        width -= sum(2 * group.padding for group in self._groups)
+        rows = [group for group in self._groups if group.across]
+        beside = sum(item.size[0] + row.gap for row in rows for item in row.items)
+        # At the end of a full row, text would otherwise wrap after each letter.
+        return max(width - beside, width / 4, 0)
+
+    def _fit_text(self, text: str, face: Face, beside: float = 0) -> tuple[Pair, float | None]:
+        """Return the size of a widget's text, and the width to wrap it to if it is too long.
+
+        `beside` is the width of the rest of the widget.
+        """
+        size, room = self._canvas.measure(text, **face), max(self._widest() - beside, face["size"])
+        if size[0] <= room:
+            return size, None
+        return self._canvas.measure(text, width=room, **face), room
 
     @contextmanager
     def _group(
@@ -200,15 +222,16 @@ class Panels:
             item.paint((box[0], round(top + margin - offset), box[2], box[3]))
         attention.window = None
 
-    def _touch(self, kind: str, name: Hashable, enabled: bool = True) -> Touch:
-        key = self._attention.key(kind, name)
-        touch = self._attention.touch(key)
+    def _touch(self, kind: str, texts: Texts, key: Hashable = None, enabled: bool = True) -> Touch:
+        if not isinstance(key, Hashable):
+            raise Error(f"a key must be a string, a number or a tuple, got {type(key).__name__}")
+        touch, chosen = self._attention.touch(kind, texts, key)
         # One that is disabled while chosen stays so, or the next press would go to another.
-        takes_keys = kind != "area" and (enabled or self._attention.is_chosen(key))
+        takes_keys = kind != "area" and (enabled or chosen)
         if self._choices is not None and takes_keys:
-            self._choices.append(key)
+            self._choices.append(touch.key)
         if not enabled:
-            return Touch(key, dwelt=touch.dwelt)
+            return Touch(touch.key, dwelt=touch.dwelt)
         sound = self.theme.click_sound
         if touch.clicked and sound and self._audio and kind not in ("area", "slider"):
             self._audio.play(sound)

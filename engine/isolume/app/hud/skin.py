@@ -4,6 +4,7 @@ from typing import TypedDict, Unpack
 
 from isolume.app.hud.attention import Touch
 from isolume.app.hud.boxes import inset, placed, spot
+from isolume.app.hud.contrast import SHAPE_CONTRAST, TEXT_CONTRAST, contrast, readable
 from isolume.app.hud.ornaments import grain, lozenge
 from isolume.app.hud.theme import Theme
 from isolume.checks import Pair
@@ -36,6 +37,8 @@ class Face(TypedDict):
 
 
 class Skin:
+    """Paints the parts of widgets on a canvas, in the colours and fonts of a theme."""
+
     def __init__(self, canvas: Canvas, theme: Theme) -> None:
         self.canvas, self.theme = canvas, theme
         font, title_font = theme.fonts()
@@ -44,6 +47,26 @@ class Skin:
         self.caption: Face = {"font": title_font, "size": theme.text_size * 1.15}
         self.title: Face = {"font": title_font, "size": theme.title_size}
         self._bright, self._dull = mixed(theme.trim, WHITE, 0.4), mixed(theme.trim, BLACK, 0.45)
+        self._disabled = mixed(theme.panel, (0.2, 0.2, 0.2), 0.6)
+
+    def ink(self, on_paper: bool | None, stands_out: bool = False) -> Color:
+        """Return the colour of text on paper or on a panel. Headings and choices stand out."""
+        theme = self.theme
+        plain, behind = (theme.ink, theme.paper) if on_paper else (theme.text, theme.panel)
+        if not stands_out:
+            return plain
+        colors = (theme.button, theme.accent) if on_paper else (theme.accent,)
+        return next((each for each in colors if contrast(each, behind) >= TEXT_CONTRAST), plain)
+
+    def button_ink(self, enabled: bool) -> Color:
+        """Return the colour of the text on a button."""
+        theme = self.theme
+        face = mixed(theme.button if enabled else self._disabled, BLACK, 0.2)  # as it is shaded
+        return faded(readable(face, theme.text, theme.ink), 1 if enabled else 0.4)
+
+    def _fill(self, color: Color) -> Color:
+        """Return `color`, or another if it would not show in a well."""
+        return readable(self.theme.well, color, self.theme.accent, least=SHAPE_CONTRAST)
 
     def words(self, text: str, at: Pair, color: Color, **options: Unpack[TextOptions]) -> None:
         """Light text has a shadow, unless it has an outline."""
@@ -91,9 +114,10 @@ class Skin:
             tuple((x - wide / 2, y - 0.5, wide, 1) for wide in widths), faded(color, 0.14)
         )
 
-    def heading(self, box: Box, text: str, on_paper: bool) -> None:
-        ink = self.theme.button if on_paper else self.theme.accent
-        self.words(text, spot(box, down=0), ink, anchor="top", **self.title)
+    def heading(self, box: Box, text: str, on_paper: bool, wrap: float | None) -> None:
+        """Paint a panel's title over a rule. `wrap` is the width to wrap it to, if any."""
+        ink = self.ink(on_paper, stands_out=True)
+        self.words(text, spot(box, down=0), ink, anchor="top", width=wrap, **self.title)
         under = box[0], box[1] + box[3] - 5, box[2], 1
         self.rule(under, self.theme.trim)
         self.gem(spot(under), 11)
@@ -122,7 +146,7 @@ class Skin:
         color = mixed(theme.panel, theme.trim, 0.12)[:3] if plain else theme.button
         edge = self._bright, self._dull
         if not enabled:
-            color, edge = mixed(theme.panel, (0.2, 0.2, 0.2), 0.6), (self._dull, self._dull)
+            color, edge = self._disabled, (self._dull, self._dull)
         elif touch.lit:
             color, edge = brightened(color, 1.4), (theme.text, theme.accent)
             canvas.rect(box, faded(theme.accent, 0.55), radius=radius + 2, blur=6)
@@ -146,16 +170,13 @@ class Skin:
 
     def choice(self, box: Box, text: str, touch: Touch, indent: float) -> None:
         """An answer in a dialogue."""
-        theme = self.theme
+        theme, color = self.theme, self.ink(on_paper=True, stands_out=touch.lit)
         if touch.lit:
-            self.canvas.rect(box, faded(theme.button, 0.14), radius=theme.radius)
-            self.gem((box[0] + indent / 2, spot(box)[1]), 14, theme.button)
+            self.canvas.rect(box, faded(color, 0.14), radius=theme.radius)
+            self.gem((box[0] + indent / 2, spot(box)[1]), 14, color)
         else:
             self.canvas.circle((box[0] + indent / 2, spot(box)[1]), 2, faded(theme.ink, 0.5))
-        at, color = (
-            (box[0] + indent, spot(box)[1] + touch.down),
-            theme.button if touch.lit else theme.ink,
-        )
+        at = box[0] + indent, spot(box)[1] + touch.down
         self.words(text, at, color, anchor="left", width=box[2] - indent, **self.body)
 
     def bar(self, box: Box, share: float, color: Color) -> None:
@@ -170,14 +191,15 @@ class Skin:
             self.canvas.rect(gloss, (1, 1, 1, 0.25), bottom_color=(1, 1, 1, 0.05), radius=radius)
 
     def slider(self, box: Box, share: float, touch: Touch) -> None:
-        self.bar(placed((box[2], 9), spot(box), (0.5, 0.5)), share, self.theme.trim)
+        self.bar(placed((box[2], 9), spot(box), (0.5, 0.5)), share, self._fill(self.theme.trim))
         self._knob(spot(inset(box, KNOB), share), touch.lit or touch.dragged is not None)
 
     def toggle(self, box: Box, on: bool, touch: Touch) -> None:
         self.well(box, box[3] / 2)
         if on:
-            color = mixed(self.theme.button, self.theme.accent, 0.15)
-            self.canvas.rect(inset(box, 2), self.theme.button, bottom_color=color, radius=box[3])
+            top = self._fill(self.theme.button)
+            bottom = mixed(top, self.theme.accent, 0.15)
+            self.canvas.rect(inset(box, 2), top, bottom_color=bottom, radius=box[3])
         self._knob(spot(inset(box, box[3] / 2), on), touch.lit, 0 if on else 0.45)
 
     def _knob(self, at: Pair, lit: bool, dimmed: float = 0) -> None:

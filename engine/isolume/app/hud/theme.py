@@ -33,13 +33,13 @@ class Theme:
     text: Color = (0.96, 0.91, 0.80)
     """The colour of ordinary text."""
     accent: Color = (1.0, 0.82, 0.42)
-    """The colour of what stands out."""
+    """The colour of titles and of the chosen widget, where it can be read."""
     panel: Color = (0.25, 0.175, 0.125)
     """The colour of panels."""
     trim: Color = (0.80, 0.61, 0.29)
     """The colour of frames."""
     button: Color = (0.50, 0.16, 0.11)
-    """The colour of buttons."""
+    """The colour of buttons and ornaments, and of headings on `paper` if they can be read there."""
     well: Color = (0.07, 0.05, 0.04)
     """Behind bars, sliders and portraits."""
     bar: Color = (0.78, 0.18, 0.14)

@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterable
 from isolume import checks
 from isolume.app.hud.attention import Touch
 from isolume.app.hud.boxes import Item, Paint, inset, placed, spot
+from isolume.app.hud.contrast import readable
+from isolume.app.hud.identity import Texts
 from isolume.app.hud.panels import Panels
 from isolume.app.hud.skin import KNOB, faded
 from isolume.checks import Pair
@@ -25,6 +27,8 @@ SLIDER_STEPS = 20
 
 
 class Widgets(Panels):
+    """The widgets of the HUD that need no world."""
+
     def label(
         self,
         text: str,
@@ -39,12 +43,9 @@ class Widgets(Panels):
         face = skin.title if title else skin.body
         size = face["size"] if size is None else size
         style: TextOptions = {"font": face["font"], "size": size, "align": align}
-        if self._backing is None:
-            style["outline"], style["outline_color"] = 1.5, theme.well
-        if color is None:
-            heading = theme.button if self._backing == theme.ink else theme.accent
-            color = heading if title else self._backing or theme.text
-        ink = _checked(color)
+        ink = skin.ink(self._on_paper, title) if color is None else _checked(color)
+        if self._on_paper is None:
+            style["outline"], style["outline_color"] = 1.5, readable(ink, theme.well, least=2)
 
         def paint(box: Box) -> None:
             # A hair wider than was measured, so that rounding cannot wrap it differently.
@@ -83,7 +84,8 @@ class Widgets(Panels):
 
         def paint(box: Box) -> None:
             skin.bar(box, share, fill)
-            skin.words(text, spot(box), skin.theme.text, anchor="center", **skin.small)
+            ink = readable(skin.theme.well, skin.theme.text, skin.theme.ink)
+            skin.words(text, spot(box), ink, anchor="center", **skin.small)
 
         self._add(_sides(size), paint)
 
@@ -96,8 +98,8 @@ class Widgets(Panels):
         enabled: bool = True,
         key: Hashable = None,
     ) -> bool:
-        """Whether it was clicked. One whose text changes needs a `key` that does not."""
-        return self._button(text, icon, tooltip, enabled, key).clicked
+        """Return whether it was clicked. A `key` identifies it, whatever its text and its place."""
+        return self._button("button", (text,), icon, tooltip, enabled, key).clicked
 
     def slider(
         self,
@@ -115,35 +117,38 @@ class Widgets(Panels):
         if (span := checks.number("high", high) - low) <= 0:
             raise Error(f"a slider's high must be above its low, got {low:g} to {high:g}")
         share = (checks.number("value", value) - low) / span
-        caption = self._canvas.measure(text, **skin.body)
-        touch, ink = self._touch("slider", _name(text, key)), self._backing or self.theme.text
+        figures = max(56, 11 * len(f"{max(abs(low), abs(high)):.0f}") + 16)
+        caption, wrap = self._fit_text(text, skin.body, figures)
+        touch = self._touch("slider", (text,), key)
+        ink, caption_ink = skin.ink(self._on_paper), skin.ink(self._on_paper, touch.lit)
         if touch.dragged or touch.nudged:
             share += touch.nudged * (step / span or 1 / SLIDER_STEPS)
             moved = _clamped(touch.dragged[0] if touch.dragged else share) * span
             value = min(low + (round(moved / step) * step if step else moved), high)
         shown = f"{value:.0%}" if (low, high) == (0, 1) else f"{round(value, 2):.12g}"
-        figures = max(56, 11 * len(f"{max(abs(low), abs(high)):.0f}") + 16)
 
         def paint(box: Box) -> None:
             track = box[0], box[1] + caption[1], box[2], box[3] - caption[1]
             self._show(touch, track, tooltip)
-            skin.words(text, box[:2], self._lit(ink, touch), **skin.body)
+            skin.words(text, box[:2], caption_ink, width=wrap, **skin.body)
             skin.words(shown, spot(box, 1, 0), faded(ink, 0.75), anchor="top-right", **skin.body)
             skin.slider(track, _clamped((value - low) / span), touch)
 
-        self._add((max(TRACK, caption[0] + figures), caption[1] + 2 * KNOB + 4), paint)
+        width = max(min(TRACK, self._widest()), caption[0] + figures)
+        self._add((width, caption[1] + 2 * KNOB + 4), paint)
         return value
 
     def toggle(self, text: str, on: bool, *, tooltip: str = "", key: Hashable = None) -> bool:
         """Returns whether it is on, as the player left it."""
         skin, switch = self._skin, (38, 2 * KNOB + 4)
-        width, height = self._canvas.measure(text, **skin.body)
-        touch, ink = self._touch("toggle", _name(text, key)), self._backing or self.theme.text
+        (width, height), wrap = self._fit_text(text, skin.body, 2 * self.theme.gap + switch[0])
+        touch = self._touch("toggle", (text,), key)
+        ink = skin.ink(self._on_paper, touch.lit)
         on = touch.nudged > 0 if touch.nudged else bool(on) != touch.clicked
 
         def paint(box: Box) -> None:
             self._show(touch, box, tooltip)
-            skin.words(text, spot(box, 0), self._lit(ink, touch), anchor="left", **skin.body)
+            skin.words(text, spot(box, 0), ink, anchor="left", width=wrap, **skin.body)
             skin.toggle(placed(switch, spot(box, 1), (1, 0.5)), on, touch)
 
         self._add((width + 2 * self.theme.gap + switch[0], max(height, switch[1]) + 2), paint)
@@ -157,7 +162,8 @@ class Widgets(Panels):
         """
         if not callable(paint):
             raise Error(f"paint must be a function that takes a box, got {type(paint).__name__}")
-        touch = self._touch("area", sides := _sides(size))
+        sides = _sides(size)
+        touch = self._touch("area", (str(sides),))
 
         def show(box: Box) -> None:
             self._show(touch, box)
@@ -186,11 +192,12 @@ class Widgets(Panels):
             if text:
                 self.label(text, align="center")
             for option in _options(options):
-                touch = self._button(option, key=(title, option))
+                touch = self._button("option", (title, option))
                 if touch.clicked:
                     picked = option
-                elif cancel is not None and self._attention.takes(touch.key, "cancel"):
+                elif touch.cancelled:
                     picked = cancel
+        self._attention.ask(picked is not None, cancel is not None)
         return picked
 
     def dialogue(
@@ -209,13 +216,14 @@ class Widgets(Panels):
             portrait = Icon(portrait, portrait=True)
         with self.panel(anchor, width=DIALOGUE_WIDTH, focus=True, paper=True), self.row(gap=18):
             if portrait is not None:
-                self.image(portrait, PORTRAIT, frame=True)
+                self.image(portrait, min(PORTRAIT, self._room() * 0.45), frame=True)
             with self.column(gap=2):
                 if speaker:
                     self.label(speaker, title=True)
                 self.label(text)
                 self._add((0, 10), lambda box: self._skin.rule(box, faded(self.theme.ink, 0.4)))
                 picked = [each for each in _options(choices) if self._choice(each, text)]
+        self._attention.ask(bool(picked))
         return next(iter(picked), None)
 
     def _choice(self, text: str, question: str) -> bool:
@@ -232,17 +240,19 @@ class Widgets(Panels):
 
     def _button(
         self,
-        text: str,
+        kind: str,
+        texts: Texts,
         icon: ImageSource | None = None,
         tooltip: str = "",
         enabled: bool = True,
         key: Hashable = None,
     ) -> Touch:
-        skin, theme = self._skin, self.theme
-        width, height = self._canvas.measure(text, **skin.caption)
-        touch = self._touch("button", _name(text, key), enabled)
+        """Add a button that shows the last of `texts`. The others help to identify it."""
+        skin, theme, text = self._skin, self.theme, texts[-1]
+        side = 0 if icon is None else self._canvas.measure(text, **skin.caption)[1] + 5
+        (width, height), wrap = self._fit_text(text, skin.caption, 36 + (side and side + theme.gap))
+        touch = self._touch(kind, texts, key, enabled)
         height += 15
-        side = 0 if icon is None else height - 10
         content = width + (side and side + theme.gap)
 
         def paint(box: Box) -> None:
@@ -252,17 +262,15 @@ class Widgets(Panels):
             if icon is not None:
                 place = (x - content / 2, y - side / 2, side, side) if text else inset(face, 5)
                 self._canvas.image(icon, place, fit=True, tint=WHITE if enabled else (0.45,) * 3)
-            ink = faded(theme.text, 1 if enabled else 0.4)
-            skin.words(text, (x + content / 2 - width, y), ink, anchor="left", **skin.caption)
+            at, ink = (x + content / 2 - width / 2, y), skin.button_ink(enabled)
+            if wrap is None:
+                skin.words(text, (at[0] - width / 2, y), ink, anchor="left", **skin.caption)
+            else:
+                skin.words(text, at, ink, anchor="center", width=wrap, **skin.caption)
 
         square = round(height * 1.45)
         self._add((content + 36, height) if text else (square, square), paint, bool(text))
         return touch
-
-    def _lit(self, ink: Color, touch: Touch) -> Color:
-        if not touch.lit:
-            return ink
-        return self.theme.button if ink == self.theme.ink else self.theme.accent
 
 
 def _clamped(share: float) -> float:
@@ -277,12 +285,6 @@ def _sides(size: float | Pair) -> Pair:
 def _checked(color: Color) -> Color:
     quads.packed("color", color)
     return tuple(map(float, color))
-
-
-def _name(text: str, key: Hashable) -> Hashable:
-    if not isinstance(key, Hashable):
-        raise Error(f"a key must be a string, a number or a tuple, got {type(key).__name__}")
-    return text if key is None else key
 
 
 def _options(options: Iterable[str]) -> list[str]:
