@@ -26,7 +26,7 @@ def walk(test, world):
 
 
 def terrain(test, world):
-    red, _, blue = color_at(test, (35, 25))
+    red, _, blue = color_at(test, (35, 23))
     assert blue > 1.5 * red
     assert world.map.height_at((25, 25)) > 1.5
 

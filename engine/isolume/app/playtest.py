@@ -31,14 +31,16 @@ class Playtest:
         self._frame = 1 / checks.number("fps", fps, 1 / LONGEST_FRAME, 10_000)
         with ExitStack() as resources:  # which are freed at once if the game fails to start
             resources.enter_context(sandbox())
-            self.game = as_game(game)
-            """The game that is being played."""
-            self.renderer = Renderer(size, shaders=self.game.shaders, quality=quality)
-            """The offscreen renderer that draws it."""
-            resources.callback(self.renderer.close)
-            self._loop = Loop(self.game, self.renderer, now=lambda: 0.0)
+            game = as_game(game)
+            renderer = Renderer(size, shaders=game.shaders, quality=quality)
+            resources.callback(renderer.close)
+            self._loop = Loop(game, renderer, now=lambda: 0.0)
             self._loop.step(0)
             self._resources = resources.pop_all()
+        self.game = game
+        """The game that is being played."""
+        self.renderer = renderer
+        """The offscreen renderer that draws it."""
 
     def run(self, seconds: float, *, draw: bool = True) -> None:
         """Let time pass. The first and last frames are drawn, for the HUD, unless not `draw`."""
