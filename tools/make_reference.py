@@ -41,10 +41,11 @@ PARTS = {
 LEFT_OUT = {
     "Art": "put_tiles textures clips tiles fluids has sprites adopt clip siblings scale",
     "Camera": "fit set_ground view",
+    "Animation": "holds frame_starts",
     "Canvas": "discard",
     "Event": "only",
     "Events": "STATE pending delivered describe about",
-    "Features": "get by_id next_id derived put",
+    "Features": "get by_id next_id derived has observe put",
     "Flags": "STATE values version placed changes wall_lag allow try_out follow refresh"
     " base_written scenery_added move_walls settle restored",
     "Icon": "still",
@@ -68,7 +69,7 @@ LEFT_OUT = {
     "Theme": "fonts",
     "UnitKind": "gait",
     "Units": "nearest_points STATE table driver buildings index teleport attachments restored tick"
-    " drawn_at adopt_columns newly_dead",
+    " drawn_at adopt_columns newly_dead kind_index",
     "World": "STATE clock finder remains sight scripts triggers spawners hero_id random_state"
     " put_loose_state put_levels restored put tick_for emit_now",
 }

@@ -18,10 +18,13 @@ NOT_STATE = {
     "Sprite": "digest",
     "Texture": "digest",
     "Store": "version versions written check",
-    "Table": "version _views",
-    "Features": "_derived",
+    "Table": "version _views _free_buffer",
+    "Features": "_derived _observers",
+    "TimerQueue": "_heap",
+    "Triggers": "_index",
     "Flags": "version wall_lag _lagging",
-    "Units": "_index _next_cue _wounded",
+    "Units": "_index _kind_index _glow_index _next_cue _wounded",
+    "Remains": "_glow_index",
     "Column": "_check _written",
     "Driver": "_finder _changes _unchecked _tasked _quiet_at",
     "Pilot": "_finder pending",
@@ -163,7 +166,7 @@ def test_damaged_state_is_refused_or_plays(document, seed):
             world = build(document | {path: bytes(data)}, rules)
     except iso.Error:
         return
-    world.scripts.timers.clear()
+    world.scripts.timers = []
     try:
         world.advance(0.1)
     except iso.Error as error:

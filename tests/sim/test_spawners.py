@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 import isolume as iso
+from isolume.formats.world.document import build, describe
 from logged import GHOST, rules
 
 
@@ -58,3 +61,55 @@ def test_an_npc_that_stands_holds_its_place_and_keeps_its_unit_as_its_words_chan
     world.advance(2)
     world.replace(npc, iso.Npc((8.5, 8.5), says="Mind where you go."))
     assert world.units.position[unit] == pytest.approx((8.5, 8.5), abs=0.01)
+
+
+ORDERS = {
+    "move_to": lambda units, id: units.move_to(id, (35, 10)),
+    "queued move_to": lambda units, id: units.move_to(id, (35, 10), queue=True),
+    "short move_to": lambda units, id: units.move_to(id, (12, 10)),
+    "follow": lambda units, id: units.follow(id, (35, 10)),
+    "chase": lambda units, id: units.chase(id, units.spawn(GHOST, (35, 10))),
+    "steer": lambda units, id: units.steer(id, (1, 0)),
+    "stop": lambda units, id: units.stop(id),
+}
+ENDS = {"short move_to": (12, 10), "steer": (39.7, 10), "stop": (10.8, 10)}
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("behaviour", ["wander", "patrol"])
+def test_the_end_of_a_talk_does_not_replace_an_order(world, behaviour, order):
+    hero = world.units.spawn(GHOST, (10, 10))
+    (unit,) = world.spawned_by(world.add(iso.Npc((10.8, 10), behaviour=behaviour, route=[(5, 5)])))
+    world.use(hero)
+    world.advance(1)
+    ORDERS[order](world.units, unit)
+    world = build(describe(world), rules)
+    world.advance(12)
+    assert world.units.position[unit] == pytest.approx(ENDS.get(order, (35, 10)), abs=0.6)
+    assert (unit in world.events["arrived"].units) == (order not in ("steer", "stop"))
+
+
+@pytest.mark.parametrize("behaviour", ["wander", "patrol"])
+def test_neither_a_talk_nor_new_words_drop_an_order_that_is_under_way(world, behaviour):
+    hero = world.units.spawn(GHOST, (10, 10))
+    id = world.add(npc := iso.Npc((10.8, 10), behaviour=behaviour, route=[(5, 5)]))
+    (unit,) = world.spawned_by(id)
+    world.units.move_to(unit, (35, 10), queue=True)
+    assert world.use(hero) == id
+    world.replace(id, replace(npc, says="I must go."))
+    world.advance(12)
+    assert world.events["arrived"].units == [unit]
+    assert world.units.position[unit] == pytest.approx((35, 10))
+    world.replace(id, npc)
+    world.advance(6)
+    assert world.units.position[unit][0] < 34
+
+
+@pytest.mark.parametrize("order", ["move_to", "queued move_to", "follow"])
+def test_a_spawners_unit_carries_out_an_order_and_stays(world, order):
+    id = world.add(iso.Spawner((8, 8, 2, 2), density=1, cap=1))
+    world.tick()
+    ORDERS[order](world.units, unit := world.spawned_by(id)[0])
+    world.advance(15)
+    assert world.events["arrived"].units == [unit]
+    assert world.units.position[unit] == pytest.approx((35, 10))

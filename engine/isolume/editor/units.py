@@ -52,7 +52,7 @@ def read(world: iso.World, id: int) -> Unit:
             for name, value in own.items()
             if not np.array_equal(value, table.default(OWN + name), equal_nan=True)
         },
-        unusual={n: now[n] for n, usual in _usual(kind).items() if now[n] != np.float32(usual)},
+        unusual={n: now[n] for n, each in _usual(kind).items() if now[n] != type(now[n])(each)},
         **glows,
     )
 

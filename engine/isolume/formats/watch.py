@@ -179,7 +179,7 @@ def _start_afresh(world: World, id: int, before: Feature | None, after: Feature 
 def _rename_features(world: World, ids: dict[int, int]) -> None:
     """In all that remembers one."""
     spawners, sources = world.spawners, world.units.table["source"]
-    world.triggers.spent = [ids.get(id, id) for id in world.triggers.spent]
+    world.triggers.spent = {ids.get(id, id): None for id in world.triggers.spent}
     spawners.owed = {ids.get(id, id): due for id, due in spawners.owed.items()}
     spawners.listening = {ids.get(id, id): until for id, until in spawners.listening.items()}
     used, which = np.unique(sources, return_inverse=True)

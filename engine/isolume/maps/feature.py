@@ -4,6 +4,7 @@ A feature is a frozen record. Its annotations check it, save it, read it from Ti
 panel in the editor.
 """
 
+import bisect
 import functools
 import operator
 import types
@@ -22,7 +23,7 @@ from isolume.errors import BadIndex, Error
 TEAMS = 16
 FLAGS = 8
 MOST_IDS = 1 << 26
-"""Of features. Spawners count their units in an array this long."""
+"""Of features."""
 
 Coordinate = Annotated[float, Meta(ge=0, le=4096)]
 Point = tuple[Coordinate, Coordinate]
@@ -136,7 +137,11 @@ class Features(Mapping[int, Feature]):
     def __init__(self) -> None:
         self.by_id: dict[int, Feature] = {}
         self.next_id = 1
-        self._derived: dict[object, Any] = {}
+        self._by_class: dict[type, dict[int, Any]] = {}
+        self._by_name: dict[str, list[int]] = {}
+        """The ids with each name, in order. Most features have no name, and are left out."""
+        self._derived: dict[type, dict[object, Any]] = {}
+        self._observers: list[Callable[[int, Feature | None], None]] = []
 
     def __getitem__(self, id: int) -> Feature:
         if checks.integer("a feature's id", id) not in self.by_id:
@@ -158,27 +163,64 @@ class Features(Mapping[int, Feature]):
     def of(self, kind: type[Kind]) -> dict[int, Kind]:
         """Those of a class, in order of id."""
         checks.instance("a kind of feature", kind, type)
-        found: dict[int, Kind] = self.derived(
-            kind, lambda: {id: f for id, f in sorted(self.by_id.items()) if isinstance(f, kind)}
-        )
+
+        def make() -> dict[int, Kind]:
+            groups = (group for each, group in self._by_class.items() if issubclass(each, kind))
+            return dict(sorted(item for group in groups for item in group.items()))
+
+        found: dict[int, Kind] = self.derived(kind, make, kind)
         return found
+
+    def has(self, kind: type) -> bool:
+        """Whether there is any feature of a class."""
+        return any(issubclass(each, kind) for each in self._by_class)
 
     def named(self, name: str) -> int:
         """The id of the first feature with this name."""
-        return checks.choice(
-            "feature", name, {f.name: id for id, f in reversed(self.by_id.items())}
-        )
+        if isinstance(name, str) and not name:
+            unnamed = [id for id, feature in self.by_id.items() if not feature.name]
+            if unnamed:
+                return min(unnamed)
+        return checks.choice("feature", name, self._by_name)[0]
 
-    def derived(self, key: object, make: Callable[[], Any]) -> Any:
-        """What `make` returns, kept until a feature changes."""
-        if key not in self._derived:
-            self._derived[key] = make()
-        return self._derived[key]
+    def derived(self, key: object, make: Callable[[], Any], kind: type = Feature) -> Any:
+        """What `make` returns, kept until a feature of the class `kind` changes."""
+        kept = self._derived.setdefault(kind, {})
+        if key not in kept:
+            kept[key] = make()
+        return kept[key]
+
+    def observe(self, observer: Callable[[int, Feature | None], None]) -> None:
+        """Call `observer(id, feature)` after each change from now on, with None for a removal."""
+        self._observers.append(observer)
 
     def put(self, id: int, feature: Feature | None) -> None:
+        """Add or replace a feature, or remove it with None. It checks nothing."""
+        old = self.by_id.get(id)
         if feature is None:
             del self.by_id[id]
         else:
             self.by_id[id] = feature
         self.next_id = max(self.next_id, id + 1)
-        self._derived.clear()
+        self._index(id, old, feature)
+        for kind, kept in self._derived.items():
+            if isinstance(old, kind) or isinstance(feature, kind):
+                kept.clear()
+        for observer in self._observers:
+            observer(id, feature)
+
+    def _index(self, id: int, old: Feature | None, new: Feature | None) -> None:
+        if old is not None:
+            del self._by_class[type(old)][id]
+            if not self._by_class[type(old)]:
+                del self._by_class[type(old)]
+        if new is not None:
+            self._by_class.setdefault(type(new), {})[id] = new
+        old_name, new_name = ("" if each is None else each.name for each in (old, new))
+        if old_name and old_name != new_name:
+            ids = self._by_name[old_name]
+            del ids[bisect.bisect_left(ids, id)]
+            if not ids:
+                del self._by_name[old_name]
+        if new_name and old_name != new_name:
+            bisect.insort(self._by_name.setdefault(new_name, []), id)

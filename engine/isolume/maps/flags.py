@@ -96,7 +96,9 @@ class Flags:
         if isinstance(new, Action):
             for region in after:
                 self._actions.setdefault(region, {})[id] = new
-        self.refresh(dict.fromkeys(before + after))
+        # An action whose flag is clear has no effect, so its region need not be built again.
+        bits = sum({1 << each.flag for each in (old, new) if isinstance(each, Action)})
+        self.refresh((x, y) for x, y in dict.fromkeys(before + after) if self.values[y, x] & bits)
 
     def refresh(self, regions: Iterable[Region]) -> None:
         for x, y in regions:

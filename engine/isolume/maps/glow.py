@@ -45,11 +45,32 @@ class Effect(Spot):
     """The flag that it waits for, if any."""
 
 
-def number_among(glows: list[Any], glow: Lamp | Effect, in_use: Callable[[], Array]) -> int:
-    """A new one takes a place that is not in use, so a lamp that fades does not grow the list."""
-    if glow in glows:
-        return glows.index(glow)
-    used = np.bincount(in_use() + 1, minlength=len(glows) + 2)[1:]  # -1 is none
-    number = int(used.argmin())
-    glows[number : number + 1] = [glow]
-    return number
+class GlowIndex:
+    """Finds lamps and effects in a list without a scan. Columns hold their places in that list."""
+
+    def __init__(self) -> None:
+        self._glows: list[Any] = []
+        self._places: dict[str, set[int]] = {}
+        """By `repr`, since a game's own subclass may have fields that cannot be hashed."""
+
+    def number(self, glows: list[Any], glow: Lamp | Effect, in_use: Callable[[], Array]) -> int:
+        """Return the place of a lamp or an effect in `glows`, after adding it if it is new.
+
+        A new one takes a place that is not in use, so a lamp that fades does not grow the list.
+        """
+        if glows is not self._glows:  # loading and undoing replace the list
+            self._glows, self._places = glows, {}
+            for number, each in enumerate(glows):
+                self._places.setdefault(repr(each), set()).add(number)
+        key = repr(glow)
+        if equal := [number for number in self._places.get(key, ()) if glows[number] == glow]:
+            return min(equal)
+        used = np.bincount(in_use() + 1, minlength=len(glows) + 2)[1:]  # -1 is none
+        number = int(used.argmin())
+        if number < len(glows):
+            old_key = repr(glows[number])
+            if others := self._places.pop(old_key, set()) - {number}:
+                self._places[old_key] = others
+        glows[number : number + 1] = [glow]
+        self._places.setdefault(key, set()).add(number)
+        return number

@@ -47,6 +47,8 @@ class Table:
         self._arrays: dict[str, Array] = {"id": np.empty(0, np.int64)}
         self._defaults: dict[str, Any] = {}
         self._free = np.empty(0, np.int64)
+        self._free_buffer = self._free
+        """`remove` keeps `_free` at the start of this, which has room to append."""
         self._views: dict[object, Any] = {}
 
     def __len__(self) -> int:
@@ -116,13 +118,24 @@ class Table:
     def remove(self, rows: Array) -> None:
         """Free living rows, none of which may be given twice."""
         self["id"][rows] = ~self["id"][rows]
-        self._free = np.concatenate([self._free, rows])
+        kept, count = len(self._free), len(self._free) + len(rows)
+        if self._free.base is not self._free_buffer or count > len(self._free_buffer):
+            self._free_buffer = np.empty(2 * count, np.int64)
+            self._free_buffer[:kept] = self._free
+        self._free = self._free_buffer[:count]
+        self._free[kept:] = rows
         self.version += 1
 
     def dump(self) -> dict[str, Any]:
+        """Return the table as plain data. The columns are views, and not copies."""
         columns = {name: self[name] for name in self._arrays}
         defaults = {name: value for name, value in self._defaults.items() if name.startswith(OWN)}
-        return {"used": self.used, "free": self._free, "columns": columns, "defaults": defaults}
+        return {
+            "used": self.used,
+            "free": self._free.copy(),
+            "columns": columns,
+            "defaults": defaults,
+        }
 
     def load(self, dump: dict[str, Any]) -> None:
         """The reverse of `dump`, into a new table."""

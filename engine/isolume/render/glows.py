@@ -88,7 +88,7 @@ def _placed(world: World, kind: type[Lamp | Effect], describe: Describe, fading:
             y,
         )
 
-    places, values, ids, flags, x, y = world.features.derived((Glows, kind), make)
+    places, values, ids, flags, x, y = world.features.derived((Glows, kind), make, kind)
     on = (flags < 0) | (world.flags.values[y, x] >> flags.clip(0) & 1 > 0)
     return Glows(places, values, on * fading.ground(places), ids)
 

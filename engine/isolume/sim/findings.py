@@ -51,6 +51,7 @@ class _Inspection:
     def __init__(self, world: World) -> None:
         self._world = world
         self._heeded = _heeded_flags(world)
+        self._awaited_events = {wait.event for wait in world.scripts.waits.values()}
 
     def faults(self) -> Iterator[Fault]:
         world, scripts = self._world, self._world.scripts
@@ -129,9 +130,7 @@ class _Inspection:
             boxes.append((x, y, x + wide, y + deep))
             if x > width or y > height:
                 yield f"its target is off the {width}x{height} map"
-        scripted = switch.script or any(
-            wait.event in ("flag", "trigger") for wait in self._world.scripts.waits.values()
-        )
+        scripted = switch.script or self._awaited_events & {"flag", "trigger"}
         heeded = (self._heeded[_regions(self._world, box)] >> switch.flag & 1 for box in boxes)
         if not scripted and not any(part.any() for part in heeded):
             yield f"flag {switch.flag} drives nothing in its region or its target's"

@@ -37,7 +37,7 @@ class Levels(Mapping[str, "World"]):
     """Worlds by name. They share their rules, teams and `data`. Only the one played advances."""
 
     def __init__(self, world: "World") -> None:
-        self._worlds = {"main": world}
+        self._name_all({"main": world})
         self.current = world
         """Where the hero is. `iso.run` shows it."""
         self.origin: Origin | None = None
@@ -60,7 +60,11 @@ class Levels(Mapping[str, "World"]):
         return len(self._worlds)
 
     def name_of(self, world: "World") -> str:
-        return next(name for name, each in self._worlds.items() if each is world)
+        """Return the name of a level."""
+        return self._names[world]
+
+    def _name_all(self, worlds: dict[str, "World"]) -> None:
+        self._worlds, self._names = worlds, {world: name for name, world in worlds.items()}
 
     def rename(self, world: "World", name: str) -> None:
         """Give a level another name. The first is "main"."""
@@ -69,13 +73,13 @@ class Levels(Mapping[str, "World"]):
         if self.origin and (old := self.name_of(world)) in self.origin.feature_ends:
             self.origin.feature_ends[name] = self.origin.feature_ends.pop(old)
             self.origin.renames.append((old, name))
-        self._worlds = {name if each is world else old: each for old, each in self._worlds.items()}
+        self._name_all({name if each is world else old: each for old, each in self._worlds.items()})
 
     def put(self, names: list[str], current: str) -> None:
         """Name them all at once, in order, for a replay."""
         if len({checks.instance("name", name, str) for name in names}) != len(self):
             raise Error("each level needs a name of its own")
-        self._worlds = dict(zip(names, self._worlds.values(), strict=True))
+        self._name_all(dict(zip(names, self._worlds.values(), strict=True)))
         self.current = self[current]
 
     def add(self, name: str, world: "World") -> None:
@@ -88,9 +92,10 @@ class Levels(Mapping[str, "World"]):
             raise Error("that world is already a level of a game")
         if first.map.journal.tape:
             raise Error("a level cannot be added while a replay is being recorded")
-        self._worlds[name] = world
-        first.data.update(world.data | first.data)
-        world.levels, world.rules, world.data = self, first.rules, first.data
+        self._worlds[name], self._names[world] = world, name
+        first.data.update({key: each for key, each in world.data.items() if key not in first.data})
+        world.data = first.data  # while it is alone, as assigning visits every level of its game
+        world.levels, world.rules = self, first.rules
         share_teams(first, world)
 
 
@@ -109,6 +114,9 @@ def transfer(source: "World", rows: Array, level: "World", places: Array) -> Arr
     arrived = np.full(len(rows), NONE)
     allowed = source.map.allows(old.table["position"][rows], Nav.NO_TELEPORT)
     allowed &= level.map.allows(places, Nav.NO_TELEPORT)
+    leaving = old.table["id"][rows]
+    source.triggers.leave_level(source, rows[allowed])
+    allowed &= old.alive(leaving)  # a trigger's script may have taken some away
     new.adopt_columns(old)
     for kind in np.unique(old.table["kind"][rows[allowed]]):
         same = allowed & (old.table["kind"][rows] == kind)

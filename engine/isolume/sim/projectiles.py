@@ -12,7 +12,7 @@ from isolume.jit import Array, inlined, lean
 from isolume.maps.journal import recorded
 from isolume.maps.map import Map
 from isolume.maps.sprite import Sprite
-from isolume.maps.terrain import Relief, surface
+from isolume.maps.terrain import Relief, surface, surfaces
 from isolume.sim.clock import Clock
 from isolume.sim.paths.grid import node_at
 from isolume.sim.rules.events import Event, Events
@@ -31,21 +31,36 @@ HEADROOM = 0.6
 BUILDING = 1.5
 """How tall scenery that occludes is, to a projectile."""
 THICKNESS = 0.1
+SLOWEST = 0.01
+"""Tiles a second."""
 HOP = 0.25
+"""The most tiles between two tests of what a projectile strikes."""
+EXTRA_FLIGHT = 10.0
+"""Seconds that a projectile may fly, beyond those that it needed for the distance at launch."""
 
 
 class Flights(NamedTuple):
+    """The columns that the kernel needs to move projectiles."""
+
     id: Array
     position: Array
     motion: Array
     lift: Array
     team: Array
-    start: Array
     end: Array
     heights: Array
     arc: Array
     progress: Array
-    pace: Array
+    stride: Array
+    ticks_left: Array
+
+
+class Obstacles(NamedTuple):
+    """What stops a projectile, apart from units: the ground, walls and scenery that occludes."""
+
+    relief: Relief
+    wall: Array
+    screen: Array
 
 
 class Projectiles:
@@ -56,12 +71,12 @@ class Projectiles:
     def __init__(self, map: Map, clock: Clock, units: Units) -> None:
         self._map, self._clock, self._units = map, clock, units
         own = {
-            "start": "2f8",
             "end": "2f8",
-            "heights": "2f4",
+            "heights": "2f8",  # here and at the end, without the arc
             "arc": "f4",
-            "progress": "f8",
-            "pace": "f8",
+            "progress": "f8",  # along the arc, from 0 to 1
+            "stride": "f8",  # tiles a tick
+            "ticks_left": "i8",
             "owner": "i8",
             "quarry": "i8",
         }
@@ -90,6 +105,7 @@ class Projectiles:
         """Shoot from each (x, y) to each target, at `speed` tiles a second and `arc` tiles high.
 
         In place of `targets`, `at` gives the ids of units to follow. It starts `height` up.
+        One that follows a unit lands where it is once it is 10 seconds later than expected.
         A "hit" event has the units struck, with each `owner` as its `others`. A "landed" event has
         the `positions` of the rest. An owner is any whole number, such as the shooter's id.
         """
@@ -108,10 +124,10 @@ class Projectiles:
         teams, owners = check_teams(team), checks.numbers("owner", owner)
         checks.within("an owner is a whole number", owners, -(2**62), 2**62, whole=True)
         x, y = (last - first).T
+        stride = checks.number("speed", speed, SLOWEST, FASTEST) / rate
         self.table.add(
             shape[0],
             position=first,
-            start=first,
             end=last,
             heights=map.height_at(np.stack([first, last], axis=1)) + np.array([height, CHEST]),
             lift=(height, 0),
@@ -120,29 +136,27 @@ class Projectiles:
             team=checks.each("team", teams, shape[:1]),
             owner=checks.each("owner", owners, shape[:1]),
             arc=checks.number("arc", arc, 0, 100),
-            pace=checks.number("speed", speed, 0.01, FASTEST)
-            / rate
-            / np.maximum(np.hypot(x, y), 1e-6),
+            stride=stride,
+            ticks_left=flight_ticks(np.hypot(x, y), stride, rate),
             clip=map.art.clip(map.art.sprite(sprite)),
             clip_start=self._clock.time,
         )
 
     def tick(self, teams: Teams, events: Events) -> None:
+        """Aim at the units that are followed, move every projectile, and report those that end."""
         table, map, units = self.table, self._map, self._units
         if not len(table):
             return
         followed = units.table.lookup(table["quarry"])
         if len(homing := np.flatnonzero(followed >= 0)):
-            table["end"][homing] = units.table["position"][followed[homing]]
-            x, y = (table["end"][homing] - table["start"][homing]).T
+            table["end"][homing] = ends = units.table["position"].take(followed[homing], 0)
+            table["heights"][homing, 1] = surfaces(map.relief(), ends) + CHEST
+            x, y = (ends - table["position"].take(homing, 0)).T
             table["heading"][homing] = np.arctan2(y, x)
-        struck, wall = np.full(table.used, FLYING), map.wall.store.live
-        widest = max((kind.radius for kind in units.kinds), default=0)
+        struck, widest = np.full(table.used, FLYING), units.kind_index().widest
         _fly(
             table.view(Flights),
-            map.relief(),
-            wall,
-            map.scenery.screen.values,
+            Obstacles(map.relief(), map.wall.store.live, map.scenery.screen.values),
             units.index(),
             units.table["radius"],
             float(max(widest, units.index().overhang)),
@@ -160,8 +174,72 @@ class Projectiles:
         table.remove(np.concatenate([hit, landed]))
 
 
+def flight_ticks(distances: Array, strides: ArrayLike, tick_rate: float) -> Array:
+    """Return how many ticks each projectile may fly, so that one that is outrun still ends."""
+    ticks: Array = np.ceil(distances / strides + EXTRA_FLIGHT * tick_rate).astype(np.int64)
+    return ticks
+
+
 @inlined
-def _victim(index: Index, radius: Array, widest: float, enemies: int, x: float, y: float) -> int:
+def _obstacle_height(obstacles: Obstacles, column: int, line: int, indoors: bool) -> float:
+    """Above the ground. Scenery does not count from `indoors`, so a tower can shoot out."""
+    building = BUILDING if obstacles.screen[line, column] and not indoors else 0.0
+    return max(float(obstacles.wall[line, column]), building)
+
+
+@inlined
+def _clips_corner(
+    obstacles: Obstacles, x: float, y: float, to_x: float, to_y: float, z: float
+) -> bool:
+    """Whether a short step to a diagonal neighbour is stopped by a tile that it cuts across.
+
+    A step exactly through the corner touches both of the other tiles, as a line of sight does.
+    """
+    column, line = node_at(obstacles.wall, x, y)
+    to_column, to_line = node_at(obstacles.wall, to_x, to_y)
+    if column == to_column or line == to_line:
+        return False
+    corner_x, corner_y = max(column, to_column), max(line, to_line)
+    lead = (corner_y - y) / (to_y - y) - (corner_x - x) / (to_x - x)  # above 0, x changes first
+    indoors = obstacles.screen[line, column] != 0
+    for side in 1, -1:
+        if side * lead > -1e-9:
+            beside_x = corner_x + side * (to_column - column) * 1e-3
+            beside_y = corner_y - side * (to_line - line) * 1e-3
+            lift = z - surface(obstacles.relief, beside_x, beside_y)
+            beside_column, beside_line = node_at(obstacles.wall, beside_x, beside_y)
+            if lift < _obstacle_height(obstacles, beside_column, beside_line, indoors):
+                return True
+    return False
+
+
+@inlined
+def _is_sheltered(
+    obstacles: Obstacles, index: Index, place: int, radius: float, x: float, y: float, z: float
+) -> bool:
+    """Whether the corner of an obstacle lies between a projectile and a body that it is near."""
+    half_x, half_y = index.footprints[place, 0] / 2, index.footprints[place, 1] / 2
+    by_x = min(max(x, index.points[place, 0] - half_x), index.points[place, 0] + half_x) - x
+    by_y = min(max(y, index.points[place, 1] - half_y), index.points[place, 1] + half_y) - y
+    distance = math.sqrt(by_x * by_x + by_y * by_y)
+    if distance <= radius:
+        return False
+    share = 1 - radius / distance
+    return _clips_corner(obstacles, x, y, x + by_x * share, y + by_y * share, z)
+
+
+@inlined
+def _victim(
+    obstacles: Obstacles,
+    index: Index,
+    radius: Array,
+    widest: float,
+    enemies: int,
+    x: float,
+    y: float,
+    z: float,
+) -> int:
+    """The row of the nearest hostile unit that a projectile touches, or FLYING."""
     reach, best, least = max(widest, HOP) + THICKNESS, FLYING, math.inf
     for line in range(int((y - reach) / CELL), int((y + reach) / CELL) + 1):
         first, end = span(index.cells, int((x - reach) / CELL), int((x + reach) / CELL), line)
@@ -169,7 +247,8 @@ def _victim(index: Index, radius: Array, widest: float, enemies: int, x: float, 
             by_x, by_y = abs(index.points[place, 0] - x), abs(index.points[place, 1] - y)
             if max(by_x, by_y) < reach and index.team_bits[place] & enemies:
                 row, squared = index.rows[place], squared_distance(index, place, x, y)
-                if squared < min(least, (max(radius[row], HOP) + THICKNESS) ** 2):
+                touches = squared < min(least, (max(radius[row], HOP) + THICKNESS) ** 2)
+                if touches and not _is_sheltered(obstacles, index, place, radius[row], x, y, z):
                     best, least = row, squared
     return best
 
@@ -177,52 +256,54 @@ def _victim(index: Index, radius: Array, widest: float, enemies: int, x: float, 
 @lean
 def _fly(
     shots: Flights,
-    relief: Relief,
-    wall: Array,
-    screen: Array,
+    obstacles: Obstacles,
     index: Index,
     radius: Array,
     widest: float,
     enemies: Array,
     struck: Array,
 ) -> None:
-    """Fills `struck` with the row of the unit that each one hit, or with LANDED."""
+    """Fills `struck` with the row of the unit that each one hit, or with LANDED.
+
+    Each goes from where it is toward its end, so the end may move from tick to tick.
+    """
+    wall = obstacles.wall
     for row in range(len(shots.id)):
         if shots.id[row] < 0:
             continue
-        by_x, by_y = (
-            shots.end[row, 0] - shots.start[row, 0],
-            shots.end[row, 1] - shots.start[row, 1],
-        )
-        gain = min(shots.pace[row], 1 - shots.progress[row])
-        hops = (
-            int(gain * math.sqrt(by_x * by_x + by_y * by_y) / HOP) + 1
-        )  # so that it skips nothing
-        x, y, lift, done = shots.position[row, 0], shots.position[row, 1], 0.0, 0.0
+        x, y = from_x, from_y = shots.position[row, 0], shots.position[row, 1]
+        by_x, by_y = shots.end[row, 0] - x, shots.end[row, 1] - y
+        distance, stride = math.sqrt(by_x * by_x + by_y * by_y), shots.stride[row]
+        arrives = distance < stride + 1e-9
+        gain = 1.0 if arrives else stride / distance
+        hops, hostile = int(min(stride, distance) / HOP) + 1, enemies[shots.team[row]]
+        height, done, lift = shots.heights[row, 0], shots.progress[row], float(shots.lift[row, 0])
+        column, line = node_at(wall, x, y)
         for hop in range(1, hops + 1):
-            done = shots.progress[row] + gain * hop / hops
-            to_x, to_y = shots.start[row, 0] + by_x * done, shots.start[row, 1] + by_y * done
-            if not (0 <= to_x <= wall.shape[1] and 0 <= to_y <= wall.shape[0]):
+            share = gain if hop == hops else gain * hop / hops  # of the way that was left
+            to_x, to_y = from_x + by_x * share, from_y + by_y * share
+            height = shots.heights[row, 0] + (shots.heights[row, 1] - shots.heights[row, 0]) * share
+            done = min(shots.progress[row] + (1 - shots.progress[row]) * share, 1.0)
+            z = height + 4 * shots.arc[row] * done * (1 - done)
+            to_column, to_line = node_at(wall, to_x, to_y)
+            diagonal = (column != to_column) & (line != to_line)
+            on_map = 0 <= to_x <= wall.shape[1] and 0 <= to_y <= wall.shape[0]
+            if not on_map or (diagonal and _clips_corner(obstacles, x, y, to_x, to_y, z)):
                 struck[row] = LANDED
                 break
-            column, line = node_at(wall, x, y)
-            was_indoors = screen[line, column] != 0  # a tower can shoot out of itself
-            x, y = to_x, to_y
-            z = shots.heights[row, 0] + (shots.heights[row, 1] - shots.heights[row, 0]) * done
-            lift = z + 4 * shots.arc[row] * done * (1 - done) - surface(relief, x, y)
-            column, line = node_at(wall, x, y)
-            building = BUILDING if screen[line, column] and not was_indoors else 0.0
-            if lift < max(wall[line, column], building):
+            indoors = obstacles.screen[line, column] != 0
+            x, y, column, line = to_x, to_y, to_column, to_line
+            lift = z - surface(obstacles.relief, x, y)
+            if lift < _obstacle_height(obstacles, column, line, indoors):
                 struck[row] = LANDED
             elif lift < CHEST + HEADROOM:
-                struck[row] = _victim(index, radius, widest, enemies[shots.team[row]], x, y)
+                struck[row] = _victim(obstacles, index, radius, widest, hostile, x, y, z)
             if struck[row] != FLYING:
                 break
-        if struck[row] == FLYING and done > 1 - 1e-9:
+        shots.ticks_left[row] -= 1
+        if struck[row] == FLYING and (arrives or shots.ticks_left[row] <= 0):
             struck[row] = LANDED
-        shots.motion[row, 0], shots.motion[row, 1] = (
-            x - shots.position[row, 0],
-            y - shots.position[row, 1],
-        )
-        shots.position[row, 0], shots.position[row, 1], shots.progress[row] = x, y, done
+        shots.motion[row, 0], shots.motion[row, 1] = x - from_x, y - from_y
+        shots.position[row, 0], shots.position[row, 1] = x, y
+        shots.heights[row, 0], shots.progress[row] = height, done
         shots.lift[row, 0], shots.lift[row, 1] = lift, lift - shots.lift[row, 0]

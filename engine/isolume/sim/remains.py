@@ -4,7 +4,7 @@ import numpy as np
 
 from isolume.jit import Array
 from isolume.maps.art import Art
-from isolume.maps.glow import Effect, number_among
+from isolume.maps.glow import Effect, GlowIndex
 from isolume.maps.table import Table, distinct
 from isolume.sim.clock import Clock
 from isolume.sim.units.columns import DRAWN, NONE, make_table
@@ -16,6 +16,8 @@ BURST_LASTS = 1.0
 
 
 class Remains:
+    """The dead until they are removed, their bodies, and bursts of particles."""
+
     STATE = "dead", "bodies", "bursts", "effects"
 
     def __init__(self, art: Art, clock: Clock) -> None:
@@ -27,11 +29,17 @@ class Remains:
             "burst", {"position": ("2f8", 0), "effect": ("i4", 0), "clip_start": ("f8", 0)}
         )
         self.effects: list[Effect] = []
+        self._glow_index = GlowIndex()
+
+    def still_dead(self, units: Units) -> Array:
+        """Return the rows of the dead, but for any that the game has removed or brought back."""
+        rows = distinct(units.table.lookup(self.dead))
+        dead: Array = rows[(rows >= 0) & (units.table["health"][rows] == 0)]
+        return dead
 
     def take(self, units: Units) -> None:
-        """Remove the dead, but for any that the game has removed or brought back."""
-        rows, self.dead = distinct(units.table.lookup(self.dead)), self.dead[:0]
-        rows = rows[(rows >= 0) & (units.table["health"][rows] == 0)]
+        """Remove those who are still dead, and leave their bodies."""
+        rows, self.dead = self.still_dead(units), self.dead[:0]
         if len(rows):
             self._lay_out(units.table, rows)
             units.remove(units.table["id"][rows])
@@ -50,8 +58,11 @@ class Remains:
         )
 
     def burst(self, effect: Effect, positions: Array) -> None:
+        """Start one puff of an effect at each (x, y)."""
         bursts = self.bursts
-        number = number_among(self.effects, effect, lambda: bursts["effect"][bursts["id"] >= 0])
+        number = self._glow_index.number(
+            self.effects, effect, lambda: bursts["effect"][bursts["id"] >= 0]
+        )
         bursts.add(len(positions), position=positions, effect=number, clip_start=self._clock.time)
 
     def tick(self) -> None:

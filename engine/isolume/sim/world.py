@@ -78,7 +78,9 @@ class World(Watching):
         self.teams = Teams(map.journal)
         """How teams stand to one another."""
         self.finder = Finder(Survey(map))
-        self.units = Units(self.finder, self.clock, self.events, self.teams, self.seed)
+        self.units = Units(
+            self.finder, self.clock, self.events, self.teams, self.seed, self._before_removal
+        )
         """Its units: their columns, orders and queries."""
         self.projectiles = Projectiles(map, self.clock, self.units)
         """What is in flight."""
@@ -185,21 +187,49 @@ class World(Watching):
             self._tick(bury=False)
             for event in self.events:
                 hear(event)
+            if len(self.remains.dead) and self.triggers.armed:
+                heard = len(self.events.delivered)
+                self._report_dead_leaving()
+                for event in self.events.delivered[heard:]:
+                    hear(event)
         finally:
-            self._bury()
+            if len(self.remains.dead):
+                self._take_dead()
 
-    def _bury(self) -> None:
-        if len(self.remains.dead):
-            self._take_dead()
+    @recorded
+    def _report_dead_leaving(self) -> None:
+        self._fire_leave_for_dead()
+        self.scripts.raise_deferred()
 
     @recorded
     def _take_dead(self) -> None:
-        self.remains.take(self.units)
+        self._remove_dead()
+        self.scripts.raise_deferred()
+
+    def _remove_dead(self) -> None:
+        if len(self.remains.dead):
+            self._fire_leave_for_dead()
+            self.remains.take(self.units)
+
+    def _fire_leave_for_dead(self) -> None:
+        """Its events are handed out at once, while the dead are still units."""
+        if not self.triggers.armed:
+            return
+        events = self.events
+        waiting, events.pending = events.pending, []
+        try:
+            self.triggers.leave_level(self, self.remains.still_dead(self.units))
+            self.scripts.deliver(self)
+        finally:
+            events.pending = waiting + events.pending
+
+    def _before_removal(self, rows: Array) -> None:
+        self.triggers.release_switches(self, rows)
 
     @recorded
     def _tick(self, bury: bool) -> None:
         units, events = self.units, self.events
-        self._bury()  # those of a game that was saved as it heard of them
+        self._remove_dead()  # those of a game that was saved as it heard of them
         events.delivered = []
         self.clock.tick()
         self.scripts.ring(self)
@@ -219,7 +249,7 @@ class World(Watching):
         self.scripts.deliver(self)
         self.remains.dead = dead
         if bury:
-            self._bury()
+            self._remove_dead()
         self.scripts.raise_deferred()
 
     # Scripts
@@ -302,8 +332,10 @@ class World(Watching):
         """Take a feature away. An NPC's unit goes with it, and a spawner's units stay."""
         self.features[id]
         self.put(id, None)
+        self.triggers.rearm(id)
 
     def put(self, id: int, feature: Feature | None) -> None:
+        """Add or replace a feature under an id, or remove it with None."""
         if feature is not None:
             if self.rules.features.get(type(feature).__name__) is not type(feature):
                 name = type(feature).__name__
@@ -319,6 +351,7 @@ class World(Watching):
         old = self.features.by_id.get(id)
         self.features.put(id, feature)
         self.flags.follow(id, old, feature)
+        self.triggers.follow(self, old, feature)
         self.spawners.follow(self, id, old, feature)
 
     def spawned_by(self, id: int) -> Array:
@@ -389,7 +422,9 @@ class World(Watching):
             return np.where(self.units.teleport(ids, to), ids, NONE)[()]
         places = checks.each("to", there.map.places("to", to), (*given.shape, 2)).reshape(-1, 2)
         rows, first, back = np.unique(given.ravel(), return_index=True, return_inverse=True)
-        return transfer(self, rows, there, places[first])[back].reshape(given.shape)[()]
+        arrived = transfer(self, rows, there, places[first])
+        self.scripts.raise_deferred()  # from the scripts of "leave" triggers
+        return arrived[back].reshape(given.shape)[()]
 
     # Building
 

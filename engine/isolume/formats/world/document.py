@@ -11,7 +11,7 @@ import numpy as np
 
 from isolume import checks, plain
 from isolume.errors import Error
-from isolume.formats.world import batches
+from isolume.formats.world import batches, migrations
 from isolume.formats.world.budget import Budget
 from isolume.formats.world.codec import Codec, restore, state_of
 from isolume.formats.world.features import from_stored, to_stored
@@ -225,6 +225,7 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget) -> World
         batches.join(header, found, budget.spend)
     map.scenery.table.load(level["tables"]["scenery"])
     level["state"]["units"]["table"] = level["tables"]["units"]
+    migrations.upgrade(level["state"], features, world.tick_rate)
     restore(world, level["state"])
     restore(map.flags, level["flags"])
     count, world.features.next_id = level["features"]

@@ -34,7 +34,7 @@ def validate(world: World) -> None:
     _table(map.scenery.table, drawn | {"flag_clip": (NONE, clips), "footprint": (0, 250)}, world)
     _table(world.remains.bodies, drawn, world)
     _table(world.remains.bursts, {"effect": (0, len(world.remains.effects) - 1)}, world)
-    shots: Ranges = {"progress": (0, 1), "pace": (0, HUGE), "start": (0, 4096), "end": (-1e9, 1e9)}
+    shots: Ranges = {"progress": (0, 1), "stride": (0, FASTEST), "end": (-1e9, 1e9)}
     _table(world.projectiles.table, drawn | shots, world)
     for layer in map.image_layers:
         _table(layer.pieces, {"tile": (0, len(world.art.tiles) - 1)}, None)

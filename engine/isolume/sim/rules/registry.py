@@ -1,6 +1,8 @@
 """A game's own scripts, features and kinds of unit, by name."""
 
+from collections import ChainMap
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 from isolume import checks
@@ -23,6 +25,11 @@ BUILT_IN: tuple[type[Feature], ...] = (
     *(Trigger, Teleport, Heal, Switch),
     *(WallUp, WallDown, PlaceScenery, ChangeScenery),
 )
+
+
+@cache
+def _built_in_kinds() -> dict[str, UnitKind]:
+    return {name: UnitKind(name=name, sprite=name) for name in builtin.actors()}
 
 
 class Rules:
@@ -65,8 +72,7 @@ class Rules:
         """A built-in sprite's name serves too, so that a level works before its game does."""
         if isinstance(kind, UnitKind):
             return kind
-        plain = {name: UnitKind(name=name, sprite=name) for name in builtin.actors()}
-        return checks.choice("kind of unit", kind, plain | self.kinds)
+        return checks.choice("kind of unit", kind, ChainMap(self.kinds, _built_in_kinds()))
 
     def script_name(self, script: str | Script) -> str:
         name = script if isinstance(script, str) else getattr(script, "__name__", repr(script))

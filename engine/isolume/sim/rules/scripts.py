@@ -1,18 +1,18 @@
 """Calling scripts after a time or on an event. A wait is plain data, so it can be saved."""
 
-import bisect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from isolume import checks
 from isolume.errors import Error
-from isolume.jit import Array
 from isolume.maps.journal import Journal
 from isolume.sim.rules.events import Event
+from isolume.sim.rules.timers import Timer as Timer
+from isolume.sim.rules.timers import TimerQueue
+from isolume.sim.rules.waits import Wait as Wait
+from isolume.sim.rules.waits import WaitIndex
 
 if TYPE_CHECKING:
     from isolume.sim.world import World
@@ -29,38 +29,39 @@ def plain_data(data: Data) -> dict[Any, Any]:
     return plain
 
 
-@dataclass(frozen=True)
-class Timer:
-    due: float
-    """In ticks, with any fraction kept so that a repeating timer does not drift."""
-    id: int
-    script: str
-    every: float
-    data: dict[Any, Any]
-
-
-@dataclass(frozen=True, eq=False)
-class Wait:
-    event: str
-    script: str
-    units: Array | None
-    repeats: bool
-    data: dict[Any, Any]
-
-
 class Scripts:
+    """Calls a game's scripts when their timers are due, or when their events happen."""
+
     STATE = "timers", "waits", "next_id"
 
     def __init__(self, journal: Journal) -> None:
-        self.timers: list[Timer] = []
-        """The soonest is last."""
-        self.waits: dict[int, Wait] = {}
+        self._timers, self._waits = TimerQueue(), WaitIndex()
         self.next_id = 1
         self._journal, self._running = journal, 0
         self._put_off: list[Callable[[], None]] = []
         self._failure: Exception | None = None
         self.raised: Exception | None = None
         """The last of them. Unlike any other exception, it left its tick whole."""
+
+    @property
+    def timers(self) -> list[Timer]:
+        """A new list of the timers, with the soonest last."""
+        return sorted(self._timers, key=lambda timer: (timer.due, timer.id), reverse=True)
+
+    @timers.setter
+    def timers(self, timers: list[Timer]) -> None:
+        self._timers = TimerQueue(checks.instance("a timer", each, Timer) for each in timers)
+
+    @property
+    def waits(self) -> dict[int, Wait]:
+        """A new dict of the scripts that wait for events, by id."""
+        return dict(self._waits.by_id)
+
+    @waits.setter
+    def waits(self, waits: dict[int, Wait]) -> None:
+        self._waits = WaitIndex()
+        for id, wait in waits.items():
+            self._waits.add(id, checks.instance("a waiting script", wait, Wait))
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -105,29 +106,29 @@ class Scripts:
             raise failure
 
     def add_timer(self, due: float, script: str, every: float, data: dict[Any, Any]) -> int:
-        self._schedule(Timer(float(due), self.next_id, script, float(every), data))
+        """Add a timer, whose times are in ticks, and return its id."""
+        self._timers.add(Timer(float(due), self.next_id, script, float(every), data))
         self.next_id += 1
         return self.next_id - 1
 
-    def _schedule(self, timer: Timer) -> None:
-        bisect.insort(self.timers, timer, key=lambda each: (-each.due, -each.id))
-
     def add_wait(self, wait: Wait) -> int:
-        self.waits[self.next_id] = wait
+        """Add a wait for an event, and return its id."""
+        self._waits.add(self.next_id, wait)
         self.next_id += 1
         return self.next_id - 1
 
     def cancel(self, id: int) -> None:
-        if not self.waits.pop(id, None):
-            self.timers = [timer for timer in self.timers if timer.id != id]
+        """Drop the timer or the wait with this id, if there is one."""
+        self._waits.cancel(id)
+        self._timers.cancel(id)
 
     def ring(self, world: "World") -> None:
+        """Call the scripts of the timers that are due."""
         if world.clock.ticks % SWEEP_EVERY == 0:
             self._drop_orphans(world)
-        while self.timers and self.timers[-1].due <= world.clock.ticks + 1e-6:
-            timer = self.timers.pop()
+        while timer := self._timers.pop_due(world.clock.ticks + 1e-6):
             if timer.every:
-                self._schedule(replace(timer, due=timer.due + timer.every))
+                self._timers.add(replace(timer, due=timer.due + timer.every))
             with self.deferring():
                 event = Event("timer", data=plain_data(timer.data))
                 world.rules.find_script(timer.script)(world, event)
@@ -135,27 +136,24 @@ class Scripts:
     def deliver(self, world: "World") -> None:
         """Hand out the pending events. Those that scripts add wait for the next tick."""
         events = world.events
-        for _ in range(len(events.pending)):
-            events.delivered.append(event := events.pending.pop(0))
-            for id, wait in [item for item in self.waits.items() if item[1].event == event.name]:
-                chosen = (
-                    np.full(len(event.units), True)
-                    if wait.units is None
-                    else np.isin(event.units, wait.units)
-                )
-                if id in self.waits and (wait.units is None or chosen.any()):
+        if not events.pending:
+            return
+        batch, events.pending = iter(events.pending), []
+        try:
+            for event in batch:
+                events.delivered.append(event)
+                for id, wait, places in self._waits.matching(event):
                     if not wait.repeats:
-                        del self.waits[id]
+                        self._waits.cancel(id)
                     with self.deferring():
-                        world.rules.find_script(wait.script)(
-                            world, event.only(chosen, plain_data(wait.data))
-                        )
+                        heard = event.only(places, plain_data(wait.data))
+                        world.rules.find_script(wait.script)(world, heard)
+        finally:
+            events.pending[:0] = batch  # what an interrupt left over
 
     def _drop_orphans(self, world: "World") -> None:
         """A wait for units that are all gone would otherwise be kept, and saved, for ever."""
         coming = {event.name for event in world.events.pending}
-        self.waits = {
-            id: wait
-            for id, wait in self.waits.items()
-            if wait.units is None or wait.event in coming or world.units.alive(wait.units).any()
-        }
+        for id in self._waits.orphans(world.units.alive):
+            if self._waits.by_id[id].event not in coming:
+                self._waits.cancel(id)

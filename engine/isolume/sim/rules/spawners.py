@@ -10,7 +10,9 @@ from msgspec import Meta
 from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps.feature import Feature, Flag, Length, Point, Seconds, Spot, Team, Zone
+from isolume.maps.table import distinct
 from isolume.sim.paths.grid import inset
+from isolume.sim.units.columns import NO_TASK, WAITING
 from isolume.sim.units.kind import UnitKind
 
 if TYPE_CHECKING:
@@ -79,6 +81,8 @@ def standing_room(world: "World", spawner: Spawner) -> Array:
 
 
 class Spawners:
+    """Stocks the spawners of a world, and keeps its NPCs at their behaviour."""
+
     STATE = "owed", "listening"
 
     def __init__(self) -> None:
@@ -92,8 +96,11 @@ class Spawners:
         units = world.units
         if not isinstance(new, Spawner):
             self.owed.pop(id, None)
-        if isinstance(new, Npc) and _differs_only_in_words(old, new) and len(world.spawned_by(id)):
-            return None if id in self.listening else _behave(world, id, new)
+        keeps_unit = isinstance(new, Npc) and _differs_only_in_words(old, new)
+        if isinstance(new, Npc) and keeps_unit and len(unit := world.spawned_by(id)):
+            if id not in self.listening and _is_idle(world, unit).all():
+                _behave(world, new, unit)
+            return
         if isinstance(old, Npc):
             self.listening.pop(id, None)
             units.remove(world.spawned_by(id))
@@ -102,28 +109,33 @@ class Spawners:
             _embody(world, id, new, units.spawn(world.rules.find_kind(new.kind), new.at, new.team))
 
     def listen(self, world: "World", id: int) -> None:
-        world.units.stop(world.spawned_by(id))
-        self.listening[id] = world.clock.ticks + round(LISTENS_FOR * world.clock.tick_rate)
+        """Stop an NPC for a talk, unless it is carrying out an order of the game's."""
+        table, unit = world.units.table, world.spawned_by(id)
+        if (table["routine"][table.rows(unit)] | _is_idle(world, unit)).all():
+            world.units.stop(unit)
+            table["routine"][table.rows(unit)] = True  # until the game gives it an order
+            self.listening[id] = world.clock.ticks + round(LISTENS_FOR * world.clock.tick_rate)
 
     def tick(self, world: "World") -> None:
+        """Four times a second, end the talks that are over and replace the units that were lost."""
         ticks, table = world.clock.ticks, world.units.table
         if (ticks - 1) % math.ceil(COUNT_EVERY * world.clock.tick_rate):
             return
         for id in [id for id, until in self.listening.items() if until <= ticks]:
             del self.listening[id]
-            _behave(world, id, world.features.of(Npc)[id])
+            npc, unit = world.features[id], world.spawned_by(id)
+            if isinstance(npc, Npc) and table["routine"][table.rows(unit)].all():
+                _behave(world, npc, unit)
         if spawners := world.features.of(Spawner):
-            counts = np.bincount(
-                table["source"][table["id"] >= 0], minlength=world.features.next_id
-            )
-            for id, spawner in spawners.items():
+            counts = _count_units(world, list(spawners))
+            for (id, spawner), count in zip(spawners.items(), counts, strict=True):
                 if (
-                    counts[id] < spawner.cap
+                    count < spawner.cap
                     and spawner.density
                     and world.flags.allow(spawner, spawner.flag)
                 ):
                     with world.scripts.deferring():  # the game's code may have lost its kind
-                        self._stock(world, id, spawner, int(counts[id]))
+                        self._stock(world, id, spawner, count)
                 elif id in self.owed:
                     self.owed[id] = self.owed[id][:0]
 
@@ -158,7 +170,8 @@ class Spawners:
 
 def carry_npcs(source: "World", rows: Array, level: "World", arrived: Array) -> None:
     """The NPCs among units that have gone to another level become that level's."""
-    npcs, sources = source.features.of(Npc), source.units.table["source"][rows]
+    features, sources = source.features.by_id, source.units.table["source"][rows]
+    npcs = {id: f for id in distinct(sources).tolist() if isinstance(f := features.get(id), Npc)}
     theirs = np.isin(sources, list(npcs))
     for id, unit in zip(sources[theirs].tolist(), arrived[theirs], strict=True):
         source.features.put(id, None)
@@ -169,12 +182,28 @@ def carry_npcs(source: "World", rows: Array, level: "World", arrived: Array) -> 
         _embody(level, new_id, npc, unit)
 
 
+def _count_units(world: "World", ids: list[int]) -> list[int]:
+    """How many living units each of these features has. The ids are in order."""
+    table = world.units.table
+    sources = np.sort(table["source"][(table["id"] >= 0) & (table["source"] > 0)])
+    firsts, ends = np.searchsorted(sources, ids), np.searchsorted(sources, ids, "right")
+    counts: list[int] = (ends - firsts).tolist()
+    return counts
+
+
+def _is_idle(world: "World", ids: Array) -> Array:
+    """Whether each unit has no order to carry out."""
+    table, rows = world.units.table, world.units.table.rows(ids)
+    idle: Array = (table["order"][rows] < WAITING) & (table["task"][rows] == NO_TASK)
+    return idle
+
+
 def _embody(world: "World", id: int, npc: Npc, unit: Array) -> None:
     table = world.units.table
     table["source"][table.rows(unit)] = id
     if npc.behaviour == "stand":
         table["weight"][table.rows(unit)] = IMMOVABLE
-    _behave(world, id, npc)
+    _behave(world, npc, unit)
 
 
 def _differs_only_in_words(old: Feature | None, new: Npc) -> bool:
@@ -182,10 +211,12 @@ def _differs_only_in_words(old: Feature | None, new: Npc) -> bool:
     return isinstance(old, Npc) and replace(old, **words) == new
 
 
-def _behave(world: "World", id: int, npc: Npc) -> None:
-    units, unit = world.units, world.spawned_by(id)
+def _behave(world: "World", npc: Npc, unit: Array) -> None:
+    """Give an NPC's unit the orders of its behaviour."""
+    units = world.units
     if npc.behaviour == "wander":
         units.wander(unit, npc.roam)
         units.table["home"][units.table.rows(unit)] = npc.at
     elif npc.behaviour == "patrol":
         units.patrol(unit, [*npc.route, npc.at])
+    units.table["routine"][units.table.rows(unit)] = npc.behaviour != "stand"

@@ -1,7 +1,6 @@
 """Which units set off which triggers. A unit's whole way in the tick counts, corners and all."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,8 @@ MISSED, STEPS_IN_LEG = -1.0, 1 << 20
 
 
 class Areas(NamedTuple):
+    """The triggers that go off as units move, by slot. `TriggerIndex` keeps these arrays."""
+
     boxes: Array
     ids: Array
     moments: Array
@@ -37,27 +38,6 @@ class Walkers(NamedTuple):
     route_start: Array
     waypoint: Array
     route_end: Array
-
-
-def index_areas(
-    boxes: Sequence[Sequence[float]], rows: Sequence[Sequence[int]], shape: tuple[int, int]
-) -> Areas:
-    """Each of `rows` holds an area's id, moment, team, and whether it teleports or is scripted."""
-    corners = np.array(boxes, np.float64).reshape(-1, 4)
-    down, across = (side // REGION + 1 for side in shape)
-    pairs = [
-        (y * across + x, number)
-        for number, (left, top, right, bottom) in enumerate(
-            (corners // REGION).astype(int).tolist()
-        )
-        for y in range(top, min(bottom + 1, down))
-        for x in range(left, min(right + 1, across))
-    ]
-    regions, listed = np.array(sorted(pairs), np.int64).reshape(-1, 2).T.copy()
-    ends = np.searchsorted(regions, np.arange(down * across + 1))
-    starts = np.stack([ends[:-1], ends[1:]], axis=1).reshape(down, across, 2)
-    ids, moments, teams, teleports, scripted = np.array(rows, np.int64).reshape(-1, 5).T.copy()
-    return Areas(corners, ids, moments, teams, teleports, scripted, starts, listed)
 
 
 @inlined
@@ -157,7 +137,7 @@ def stages(hits: Array, areas: Areas) -> Array:
     ports, scripts = areas.teleports[hits[:, 0]], areas.scripted[hits[:, 0]]
     found = ports.copy()
     if ports.any() or scripts.any():
-        order = np.lexsort((ports, hits[:, 2], hits[:, 1]))
+        order = np.lexsort((areas.ids[hits[:, 0]], ports, hits[:, 2], hits[:, 1]))
         (rows, along), ports, scripts = hits[order, 1:].T, ports[order], scripts[order]
         ported, scripted = np.cumsum(ports) - ports, np.cumsum(scripts) - scripts
         set_out = np.searchsorted(rows, rows)

@@ -16,26 +16,28 @@ if TYPE_CHECKING:
 def usable(world: "World", unit: int, reach: float) -> int | None:
     """The id of the nearest feature that the unit can use, and not through a wall."""
     units, (x, y) = world.units, world.units.position[unit]
-    places = {}
-    for id, trigger in world.features.of(Trigger).items():
-        if trigger.on == "use" and trigger.team in (None, units.team[unit]):
+    features, team, places = world.features.by_id, units.team[unit], {}
+    for id in world.triggers.index(world).near_box((x - reach, y - reach, x + reach, y + reach)):
+        trigger = features[id]
+        if isinstance(trigger, Trigger) and trigger.on == "use" and trigger.team in (None, team):
             left, top, right, bottom = trigger.box
             places[id] = min(max(x, left), right - 1e-6), min(max(y, top), bottom - 1e-6)
-    if npcs := world.features.of(Npc):
+    if world.features.has(Npc):
         rows = units.table.rows(np.setdiff1d(units.in_radius((x, y), reach), unit))
         nearest = units.nearest_points(rows, (x, y))
         sources = zip(units.table["source"][rows].tolist(), nearest, strict=True)
-        places |= {id: tuple(place) for id, place in sources if id in npcs}
+        places |= {id: tuple(place) for id, place in sources if isinstance(features.get(id), Npc)}
     for distance, id in sorted((math.dist(place, (x, y)), id) for id, place in places.items()):
         if distance > reach:
             break
-        ready = id in npcs or world.triggers.ready(world, id)
+        ready = isinstance(features[id], Npc) or world.triggers.ready(world, id)
         if ready and world.line_of_sight((x, y), np.minimum(places[id], world.map.size)):
             return id
     return None
 
 
 def use(world: "World", unit: int, id: int) -> None:
+    """Make a unit set off the trigger, or speak to the NPC, that has this id."""
     units, feature = world.units, world.features[id]
     rows = units.table.rows([unit])
     if not isinstance(feature, Npc):
@@ -46,7 +48,8 @@ def use(world: "World", unit: int, id: int) -> None:
     )
     if feature.behaviour != "stand":
         world.spawners.listen(world, id)
-    units.face(speaker[units.footprint[speaker][:, 0] == 0], units.position[unit])
+    can_turn = (units.footprint[speaker][:, 0] == 0) & ~units.moving(speaker)
+    units.face(speaker[can_turn], units.position[unit])
     data = plain_data(feature.data) | {"feature": id, "name": feature.name, "says": feature.says}
     world.events.pending.append(
         event := world.events.describe("spoke", units.table, rows, speaker, **data)

@@ -38,7 +38,7 @@ DRAWN: Spec = {
     "position": ("2f8", 0),
     "motion": ("2f4", 0),  # in the last tick
     "lift": ("2f4", 0),  # above the ground, and how much that changed in the last tick
-    "heading": ("f4", 0),
+    "heading": ("f8", 0),  # float32 would lose a slow turn
     "team": ("u1", 0),
     "footprint": ("2u1", 0),  # of a building, in tiles
     "order": ("u1", RESTING),
@@ -58,8 +58,8 @@ BODY: Spec = {
     "gait": ("u1", 0),
     "simple": ("?", False),  # whether it can be FOLLOWING
     "sight": ("f4", 0),
-    "health": ("f4", 1),
-    "max_health": ("f4", 1),
+    "health": ("f8", 1),  # float32 would lose a small change to a large value
+    "max_health": ("f8", 1),
     "clip_end": ("i8", NEVER),  # ticks
     "cue_at": ("i8", NEVER),
     "lamp": ("i4", NONE),
@@ -73,7 +73,7 @@ MOTION: Spec = {
     "target": ("2f8", 0),  # the waypoint ahead, or the direction to go in
     "coast": ("u1", 0),  # for how many more ticks it only repeats its motion
     "aim": ("2f4", 0),  # the way it wants to go, of length 1 or 0
-    "pace": ("f4", 0),
+    "pace": ("f8", 0),  # float32 would lose a low acceleration
     "stuck": ("u2", 0),  # ticks
     "anchored": ("?", False),  # whether it goes back to `target` after being pushed
     "outcome": ("u1", 0),
@@ -89,6 +89,7 @@ ORDERS: Spec = {
     "short": ("?", False),  # whether it will fall short of where it was sent
     "group": ("i4", 0),
     "task": ("u1", NO_TASK),
+    "routine": ("?", False),  # whether it follows an NPC's behaviour, and no order of the game's
     "next_step": ("i4", NONE),
     "last_step": ("i4", NONE),
     "quarry": ("i8", NONE),

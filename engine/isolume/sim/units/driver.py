@@ -34,6 +34,8 @@ _NO_SLOW_GROUND = np.zeros((0, 0), np.uint8)
 
 
 class Driver:
+    """Starts and ends the moves of units, and advances them in each tick."""
+
     STATE = "pilot", "seed", "edited"
 
     def __init__(
@@ -64,9 +66,10 @@ class Driver:
         self.pilot.restored()
 
     def halt(self, rows: Array, keep_task: bool = False) -> None:
+        """End the present move of these rows and, unless `keep_task`, all of their orders."""
         if not keep_task:
             self.pilot.queue.clear(rows)
-            self._table["task"][rows] = NO_TASK
+            self._table["task"][rows], self._table["routine"][rows] = NO_TASK, False
         _halt(self._table.view(_Halted), rows)
         self._table.version += 1
         if keep_task:
@@ -88,6 +91,7 @@ class Driver:
             (table["task"][rows] > PATROL)
             | (table["order"][rows] == STEERED)
             | table["loops"][rows]
+            | table["routine"][rows]
         )
         self.halt(rows[endless] if queue else rows)
         if queue:

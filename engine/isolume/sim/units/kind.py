@@ -1,7 +1,11 @@
 """What a group of like units has in common."""
 
+import zlib
 from dataclasses import dataclass
 from typing import Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from isolume import checks
 from isolume.errors import Error
@@ -13,6 +17,7 @@ FASTEST = 10_000
 WIDEST = 4
 FURTHEST_SIGHT = 255
 MOST_HEALTH = 1e9
+_CHECKSUMS = WeakKeyDictionary[Sprite, int]()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -76,7 +81,8 @@ class UnitKind:
         return self.sprite == other.sprite
 
     def __hash__(self) -> int:
-        return hash(self._numbers())
+        sprite = self.sprite
+        return hash((self._numbers(), sprite if isinstance(sprite, str) else _checksum(sprite)))
 
     def _numbers(self) -> tuple[object, ...]:
         return tuple(value for name, value in vars(self).items() if name != "sprite")
@@ -84,6 +90,37 @@ class UnitKind:
     @property
     def gait(self) -> int:
         return gait_of(FLIES if self.flies else SWIMS if self.swims else WALKS, self.radius)
+
+
+def _checksum(sprite: Sprite) -> int:
+    """Of its pixels, so that kinds that differ only in their sprites have different hashes."""
+    if sprite not in _CHECKSUMS:
+        _CHECKSUMS[sprite] = zlib.crc32(np.ascontiguousarray(sprite.cells).data)
+    return _CHECKSUMS[sprite]
+
+
+class KindIndex:
+    """Answers questions about a list of kinds without a scan. The list may only grow."""
+
+    def __init__(self, kinds: list[UnitKind]) -> None:
+        self.kinds, self._indexed = kinds, 0
+        self.numbers: dict[UnitKind, int] = {}
+        """The place of each kind in the list."""
+        self.by_name: dict[str | UnitKind, list[int]] = {}
+        """The places of the kinds with each name. A kind with no name is its own key."""
+        self.gaits: set[int] = set()
+        self.widest = 0.0
+        """The largest radius."""
+
+    def update(self) -> None:
+        """Take in the kinds that were added to the list since the last call."""
+        for number in range(self._indexed, len(self.kinds)):
+            kind = self.kinds[number]
+            self.numbers.setdefault(kind, number)
+            self.by_name.setdefault(kind.name or kind, []).append(number)
+            self.gaits.add(kind.gait)
+            self.widest = max(self.widest, kind.radius)
+        self._indexed = len(self.kinds)
 
 
 _RANGES = {

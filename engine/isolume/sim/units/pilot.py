@@ -40,6 +40,8 @@ SPACING = 2.4
 
 
 class Pilot:
+    """Plans the routes of single units, and leads groups along flow fields."""
+
     STATE = "routes", "queue", "groups", "next_group", "cursor"
 
     def __init__(self, table: Table, finder: Finder, seconds: float) -> None:
@@ -53,8 +55,12 @@ class Pilot:
         """False only if no unit waits for a search."""
 
     def restored(self) -> None:
+        """Find the members of each group again, after loading."""
+        rows = np.flatnonzero(self._table["group"])
+        rows = rows[np.argsort(self._table["group"][rows], kind="stable")]
+        numbers = self._table["group"][rows].astype(np.int64)
         for number, group in self.groups.items():
-            group.members = np.flatnonzero(self._table["group"] == number)
+            group.members = rows[slice(*np.searchsorted(numbers, (number, number + 1)))]
 
     def prepare(self, rows: Array, goals: Array, formation: str | None) -> tuple[Array, Array]:
         """Whether each can reach its goal, and its group. A `formation` means one goal for all."""
@@ -184,7 +190,7 @@ class Pilot:
         return self._search() if self.pending else 0
 
     def _lead_groups(self, ticks: int) -> None:
-        table, budget = self._table, FLOW_BUDGET
+        table, budget, empty = self._table, FLOW_BUDGET, []
         for number, group in list(self.groups.items()):
             if (ticks + number) % (group.period or 60) and not (
                 group.period and (group.hungry or group.stale)
@@ -193,8 +199,7 @@ class Pilot:
             group.members = group.members[table["group"][group.members] == number]
             if not len(group.members):
                 group.flow, group.hungry, group.stale = None, False, False
-                if not self.queue.awaits(number):
-                    del self.groups[number]
+                empty.append(number)
                 continue
             grid = self._finder.grids.grid(group.gait)
             if (ticks + number) % (REVIEW_EVERY * group.period) == 0:
@@ -211,6 +216,9 @@ class Pilot:
                 continue
             for rows in group.guide(table.view(Marchers), grid):
                 self._release(rows)
+        if empty:
+            for number in self.queue.unused(empty):
+                del self.groups[number]
 
     def _drop_cut_off(self, group: Group) -> None:
         """Let go of the members that no longer have any way, without searching the whole map."""

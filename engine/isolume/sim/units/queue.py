@@ -1,11 +1,18 @@
 """The goals that units are to go to later: a linked list for each, all in one table."""
 
+import numpy as np
+
 from isolume.jit import Array
 from isolume.maps.table import Table, distinct
 from isolume.sim.units.columns import NONE, PATROL, make_table
 
+FEW_GROUPS = 4
+"""Up to this many, a pass over the queue for each is quicker than one search for all."""
+
 
 class Queue:
+    """The queued moves of all units. A unit's `next_step` is the row of its first."""
+
     STATE = ("steps",)
 
     def __init__(self, units: Table) -> None:
@@ -42,5 +49,10 @@ class Queue:
             self.steps.remove(steps)
             steps = self.steps["next"][steps]
 
-    def awaits(self, group: int) -> bool:
-        return bool(((self.steps["group"] == group) & (self.steps["id"] >= 0)).any())
+    def unused(self, groups: list[int]) -> list[int]:
+        """Return those of the groups that no queued order names."""
+        named, queued = self.steps["group"], self.steps["id"] >= 0
+        if len(groups) <= FEW_GROUPS:
+            return [group for group in groups if not ((named == group) & queued).any()]
+        unused: list[int] = np.compress(~np.isin(groups, named[queued]), groups).tolist()
+        return unused

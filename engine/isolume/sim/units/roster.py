@@ -11,7 +11,7 @@ from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps.feature import TEAMS
-from isolume.maps.glow import Effect, Lamp, number_among
+from isolume.maps.glow import Effect, GlowIndex, Lamp
 from isolume.maps.journal import recorded
 from isolume.maps.map import Map
 from isolume.maps.table import OWN, Column
@@ -21,10 +21,12 @@ from isolume.sim.teams import check_team, check_teams
 from isolume.sim.units import columns
 from isolume.sim.units.buildings import Buildings
 from isolume.sim.units.columns import JOSTLED, NEVER, NONE, RESTING, make_table
-from isolume.sim.units.kind import FASTEST, FURTHEST_SIGHT, MOST_HEALTH, UnitKind
+from isolume.sim.units.kind import FASTEST, FURTHEST_SIGHT, MOST_HEALTH, KindIndex, UnitKind
 
 FLYING_HEIGHT = 0.9
 WIDEST_COLUMN = 4096
+ROUNDING_ERROR = 1e-9
+"""Damage that leaves less health than this leaves none, so ten blows of 0.1 take a health of 1."""
 
 
 class Roster:
@@ -35,7 +37,9 @@ class Roster:
         map.journal.enrol(self, "units")
         self.kinds: list[UnitKind] = []
         """The kinds that have been spawned here."""
+        self._kind_index = KindIndex(self.kinds)
         self.attachments: list[Lamp | Effect] = []
+        self._glow_index = GlowIndex()
         self._own_columns: dict[str, Column] = {}
         self._next_cue = 0
         self._wounded = True
@@ -107,13 +111,18 @@ class Roster:
         """Where units are drawn in this frame, for a camera or a mark that follows one."""
         return self.drawn_at(self.table.rows(ids))
 
+    def kind_index(self) -> KindIndex:
+        """Return the index of `kinds`, brought up to date."""
+        if self._kind_index.kinds is not self.kinds:  # loading and undoing replace the list
+            self._kind_index = KindIndex(self.kinds)
+        self._kind_index.update()
+        return self._kind_index
+
     def of_kind(self, kind: UnitKind) -> Array:
         """The ids of the units of a kind. One with a name goes by that alone."""
         name = checks.instance("kind", kind, UnitKind).name  # its numbers may differ in an old save
-        same = np.zeros(self.table.used, np.bool_)
-        for number, each in enumerate(self.kinds):
-            if each.name == name and (name or each == kind):
-                same |= self.table["kind"] == number
+        numbers, kinds = self.kind_index().by_name.get(name or kind, []), self.table["kind"]
+        same = kinds == numbers[0] if len(numbers) == 1 else np.isin(kinds, numbers)
         return np.compress(same & (self.table["id"] >= 0), self.table["id"])
 
     def of_team(self, team: int) -> Array:
@@ -182,7 +191,8 @@ class Roster:
         sprite = art.sprite(kind.sprite)
         acceleration = kind.thrust / kind.weight if kind.thrust else kind.acceleration
         idle_clip = art.clip(sprite)
-        if kind not in self.kinds:
+        if (number := self.kind_index().numbers.get(kind)) is None:
+            number = len(self.kinds)
             self.kinds.append(kind)
         rows = self.table.add(
             len(teams),
@@ -190,7 +200,7 @@ class Roster:
             team=teams,
             idle_clip=idle_clip,
             walk_clip=art.clip(sprite, "walk" if "walk" in sprite.animations else None),
-            kind=self.kinds.index(kind),
+            kind=number,
             heading=self._map.projection.front(),
             lift=(FLYING_HEIGHT * kind.flies, 0),
             order=JOSTLED if kind.radius else RESTING,
@@ -235,7 +245,8 @@ class Roster:
         health = self.table["health"]
         rows, totals = rows[health[rows] > 0], totals[health[rows] > 0]
         most = np.maximum(self.table["max_health"][rows], health[rows])
-        health[rows] = np.clip(health[rows] + sign * totals, 0, most)
+        left = np.minimum(health[rows] + sign * totals, most)
+        health[rows] = np.where((left < ROUNDING_ERROR) & (sign * totals < 0), 0, left)
         self.table.version += 1
         return np.asarray(rows)
 
@@ -246,7 +257,8 @@ class Roster:
         """Start a named animation. None goes back to "walk" while moving and "idle" at rest.
 
         So does one that plays `once`, with a "played" event. There is a "cue" event when the
-        animation first shows the frame `cue`, counted from 0.
+        animation first shows the frame `cue`, counted from 0. Each frame counts once, however
+        long it is shown.
         """
         rows, art, table = self.table.rows(ids).ravel(), self._map.art, self.table
         once = checks.boolean("once", once)
@@ -266,8 +278,9 @@ class Roster:
                 if once:
                     ends[clips == clip] = now + math.ceil(played.duration * rate - 1e-9)
                 if cue is not None:
-                    frame = checks.integer("cue", cue, 0, len(played.frames) - 1)
-                    cues[clips == clip] = now + math.ceil(frame / played.fps * rate - 1e-9)
+                    starts = played.frame_starts()
+                    start = starts[checks.integer("cue", cue, 0, len(starts) - 1)]
+                    cues[clips == clip] = now + math.ceil(start * rate - 1e-9)
         table["clip"][rows], table["clip_start"][rows] = clips, self._clock.time
         table["clip_end"][rows], table["cue_at"][rows] = ends, cues
         self._next_cue = min(self._next_cue, ends.min(initial=NEVER), cues.min(initial=NEVER))
@@ -288,7 +301,7 @@ class Roster:
         def carried() -> Array:
             return np.concatenate([table[name][table["id"] >= 0] for name in ("lamp", "effect")])
 
-        number = number_among(self.attachments, glow, carried)
+        number = self._glow_index.number(self.attachments, glow, carried)
         table["lamp" if isinstance(glow, Lamp) else "effect"][rows] = number
         table.version += 1
 

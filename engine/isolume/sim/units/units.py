@@ -46,10 +46,16 @@ class Units(Roster):
     STATE = "table", "kinds", "attachments", "driver"
 
     def __init__(
-        self, finder: Finder, clock: Clock, events: Events, teams: Teams, seed: int
+        self,
+        finder: Finder,
+        clock: Clock,
+        events: Events,
+        teams: Teams,
+        seed: int,
+        before_removal: Callable[[Array], None] = lambda rows: None,
     ) -> None:
         super().__init__(finder.survey.map, clock, events)
-        self._teams = teams
+        self._teams, self._before_removal = teams, before_removal
         self.driver = Driver(self.table, finder, clock, events, seed)
         self._index: tuple[int, queries.Index] | None = None
 
@@ -59,14 +65,16 @@ class Units(Roster):
         self.driver.restored()
 
     def tick(self, blind_to: Callable[[], Array] = lambda: ALL_SEEN) -> None:
+        """Move and animate every unit by one tick."""
         if self.table.used:
-            self.driver.tick({kind.gait for kind in self.kinds}, blind_to)
+            self.driver.tick(self.kind_index().gaits, blind_to)
             self._animate()
 
     @recorded
     def remove(self, ids: ArrayLike) -> None:
-        """Take units away at once, with no "died" event."""
+        """Take units away at once, with no event. A `Switch` on "leave" under them still acts."""
         rows = distinct(self.table.rows(ids))
+        self._before_removal(rows)
         self.driver.halt(rows)
         self.table["order"][rows] = RESTING
         self.table.remove(rows)
