@@ -43,7 +43,7 @@ def farewell(party, connection):
     ("messages", "reason"),
     [
         ([], "never said hello"),
-        ([hello(protocol=99)], "speaks protocol 1 and the client 99"),
+        ([hello(protocol=99)], "speaks protocol 2 and the client 99"),
         (["text"], "malformed"),
         ([pickle.dumps(print)], "malformed"),
         ([hello(), b"\xc1"], "malformed"),

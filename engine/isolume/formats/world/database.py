@@ -18,7 +18,7 @@ from isolume.formats.world.budget import Budget
 from isolume.formats.world.document import ART, GAME, Document
 from isolume.formats.world.packing import Inflater, compress
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION = int.from_bytes(b"IsoL")
 SQLITE = b"SQLite format 3\0"
 JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
@@ -215,6 +215,7 @@ def _update(document: Document, path: Path, schema: list[str] | None = None) -> 
             database.execute(statement)
         if schema:
             database.execute(f"PRAGMA application_id = {APPLICATION}")
+        if database.execute("PRAGMA user_version").fetchone() != (FORMAT,):  # new, or older
             database.execute(f"PRAGMA user_version = {FORMAT}")
         _check_structure(database)
         stored = _rows(database)
