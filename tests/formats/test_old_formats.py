@@ -16,6 +16,7 @@ from isolume.formats.world import database
 FOLDER = Path(__file__).parent / "worlds"
 FORMATS = range(1, database.FORMAT + 1)
 RELEASED = {
+    "format-1-in-play.world": "26702a62331b19ef",
     "format-1.world": "138e196e23331cd7",
     "1/save.world": "bbb64abff175efd5",
     "1/replay.world": "7ed5b58817663271",

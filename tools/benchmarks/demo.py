@@ -64,7 +64,6 @@ def plain_pass(renderer: iso.Renderer) -> float:
 
 def play(quality: str | None, seconds: int) -> tuple[float, ...]:
     """Walks from the village to the keep and back, with orders, the gate and a quick save."""
-    os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp()
     test = iso.Playtest(game_for(valley.build()), SIZE, fps=20)
     renderer, world, times = test.renderer, test.game.world, []
     renderer.quality = quality

@@ -126,7 +126,7 @@ class _Recorder:
         self._names = self._level_names()
         self._art = {name: _art_counts(level) for name, level in self._levels.items()}
         self._layers = {name: [*x.map.image_layers] for name, x in self._levels.items()}
-        self.tape.catch_up = self._catch_up
+        self.tape.catch_up, self.tape.note_assignments = self._catch_up, self._note_assignments
         for name, level in self._levels.items():
             level.map.number_image_layers()
             level.map.journal.tape, level.map.journal.level = self.tape, name
@@ -139,14 +139,14 @@ class _Recorder:
         """Return the game's fingerprint, or nothing in the middle of a tick."""
         if self.tape.muted:
             return ""
-        self._catch_up(True)
+        self._catch_up()
+        self._note_assignments(True)
         return fingerprint(self._game.current)
 
     def _level_names(self) -> tuple[list[str], str]:
         return [*self._game], self._game.current.name
 
-    def _catch_up(self, for_scripts: bool) -> None:
-        """Only scripts read assigned state, so other calls are spared comparing it."""
+    def _catch_up(self) -> None:
         for name, level in self._levels.items():
             self._note_art(name, level)
             if level.map.image_layers != self._layers[name]:
@@ -154,11 +154,12 @@ class _Recorder:
         if (names := self._level_names()) != self._names:
             self._names = names
             self._game.current.map.journal.note("world", "put_levels", *names)
-        for part in self._assignments.changed() if for_scripts else ():
-            if not self.tape.muted:
-                self.tape.calls.append(
-                    Call("", ASSIGNED, part, [self._assignments.patch(part)], {})
-                )
+
+    def _note_assignments(self, keep: bool) -> None:
+        for part in self._assignments.changed():
+            if keep:
+                patch = self._assignments.patch(part)
+                self.tape.calls.append(Call("", ASSIGNED, part, [patch], {}))
 
     def _note_art(self, name: str, level: World) -> None:
         if (counts := _art_counts(level)) != self._art[name]:

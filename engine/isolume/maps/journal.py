@@ -12,7 +12,6 @@ import numpy as np
 from isolume.errors import Error
 
 Method = TypeVar("Method", bound=Callable[..., Any])
-RUN_SCRIPTS = "_tick", "use", "emit_now"
 
 
 _REPLAYING = ContextVar("replaying", default=False)
@@ -53,8 +52,12 @@ class Tape:
     def __init__(self) -> None:
         self.calls: list[Call] = []
         self.muted = False
-        self.catch_up: Callable[[bool], None] = lambda for_scripts: None
-        """Notes what has changed without a recorded call."""
+        self.catch_up: Callable[[], None] = lambda: None
+        """Notes the art, image layers and levels that have changed without a recorded call."""
+        self.note_assignments: Callable[[bool], None] = lambda keep: None
+        """Notes changes to plain data and the like or, without `keep`, passes over them."""
+        self.ran_script = False
+        """Whether the call that is being recorded has run any of the game's code."""
 
     @contextmanager
     def mute(self) -> Iterator[None]:
@@ -79,6 +82,13 @@ class Journal:
         """Make an object's `recorded` methods write here."""
         self._owners[name] = owner
         vars(owner)["_journal"] = self, name
+
+    def before_script(self) -> None:
+        """Note what the game has assigned, which a script may read. No other call reads it."""
+        self.scripts_run += 1
+        if (tape := self.tape) and tape.muted and not tape.ran_script:
+            tape.ran_script = True
+            tape.note_assignments(True)
 
     def note(self, owner: str, method: str, *arguments: Any) -> None:
         if self.tape and not self.tape.muted:
@@ -107,21 +117,27 @@ def recorded(method: Method) -> Method:
             return journal.relay(Call("", name, method.__name__, list(arguments), options))
         if (tape := journal.tape) is None or tape.muted:
             return method(self, *arguments, **options)
-        tape.catch_up(method.__name__ in RUN_SCRIPTS)
+        tape.catch_up()
         if self._journal != (journal, name):  # an image layer that has moved, or left the map
             return noting(self, *arguments, **options)
         call = Call(journal.level, name, method.__name__, _kept(arguments), _kept(options))
-        scripts_run = journal.scripts_run
+        if call.method == "_tick":  # for those who watch the replay
+            tape.note_assignments(True)
         with tape.mute():
+            tape.ran_script, call_ended = False, None
             try:
                 result = method(self, *arguments, **options)
+                call_ended = call
             except Exception:
-                if journal.scripts_run != scripts_run:  # or it was refused, and changed nothing
-                    tape.calls.append(call._replace(raised=True))
-                    tape.catch_up(True)
+                if tape.ran_script:  # or it was refused, and changed nothing
+                    call_ended = call._replace(raised=True)
                 raise
-            tape.calls.append(call)
-            tape.catch_up(journal.scripts_run != scripts_run)
+            finally:
+                if call_ended:
+                    tape.calls.append(call_ended)
+                    tape.catch_up()
+                if tape.ran_script:
+                    tape.note_assignments(False)
         return result
 
     vars(noting)["is_recorded"] = True

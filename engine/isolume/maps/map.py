@@ -157,7 +157,7 @@ class Map:
 
     def _note_write(self, store: Store, version: int) -> None:
         if (tape := self.journal.tape) and not tape.muted:
-            tape.catch_up(False)
+            tape.catch_up()
             for name in (name for name, each in self.all_layers().items() if each.store is store):
                 for y, x in np.argwhere(store.versions >= version).tolist():
                     values = store.values[tiles_of(x, y)].copy()

@@ -191,7 +191,9 @@ class Sprite:
     @cached_property
     def digest(self) -> str:
         """Text that is the same for two sprites just when all of their content is."""
-        return digest_of(*(getattr(self, each.name) for each in fields(self)))
+        parts = {each.name: getattr(self, each.name) for each in fields(self)}
+        parts["animations"] = [(k, x.frames, x.fps, x.loop) for k, x in self.animations.items()]
+        return digest_of(*parts.values())
 
     @property
     def at_rest(self) -> str:

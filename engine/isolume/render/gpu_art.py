@@ -68,9 +68,9 @@ class GpuArt:
         """Return a texture of the ground or of walls, adding it if it is new."""
         if texture.digest not in self._pictures:
             solid = np.array(texture.pixels)
-            solid[..., 3] = 255
+            solid[..., 3], (height, width) = 255, solid.shape[:2]
             levels = self._add(texture.digest, solid, pixels.WRAP)
-            self._pictures[texture.digest] = Picture((0, 0, *solid.shape[1::-1]), True, levels)
+            self._pictures[texture.digest] = Picture((0, 0, width, height), True, levels)
         return self._pictures[texture.digest]
 
     def frame(self, sprite: Sprite, facing: int, number: int, part: str, is_tile: bool) -> Picture:

@@ -66,7 +66,7 @@ class Scripts:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Around any call of a game's code."""
-        self._journal.scripts_run += 1
+        self._journal.before_script()
         self._running += 1
         try:
             yield

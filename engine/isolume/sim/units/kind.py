@@ -1,11 +1,7 @@
 """What a group of like units has in common."""
 
-import zlib
 from dataclasses import dataclass
 from typing import Literal
-from weakref import WeakKeyDictionary
-
-import numpy as np
 
 from isolume import checks
 from isolume.errors import Error
@@ -17,7 +13,6 @@ FASTEST = 10_000
 WIDEST = 4
 FURTHEST_SIGHT = 255
 MOST_HEALTH = 1e9
-_CHECKSUMS = WeakKeyDictionary[Sprite, int]()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -82,7 +77,7 @@ class UnitKind:
 
     def __hash__(self) -> int:
         sprite = self.sprite
-        return hash((self._numbers(), sprite if isinstance(sprite, str) else _checksum(sprite)))
+        return hash((self._numbers(), sprite if isinstance(sprite, str) else sprite.digest))
 
     def _numbers(self) -> tuple[object, ...]:
         return tuple(value for name, value in vars(self).items() if name != "sprite")
@@ -90,13 +85,6 @@ class UnitKind:
     @property
     def gait(self) -> int:
         return gait_of(FLIES if self.flies else SWIMS if self.swims else WALKS, self.radius)
-
-
-def _checksum(sprite: Sprite) -> int:
-    """Of its pixels, so that kinds that differ only in their sprites have different hashes."""
-    if sprite not in _CHECKSUMS:
-        _CHECKSUMS[sprite] = zlib.crc32(np.ascontiguousarray(sprite.cells).data)
-    return _CHECKSUMS[sprite]
 
 
 class KindIndex:
