@@ -12,6 +12,7 @@ from PIL import Image
 
 import isolume as iso
 from isolume.maps import builtin
+from isolume.maps.sprite import built_in_sprite
 
 FOLDER = Path(__file__).parents[1] / "assets" / "level"
 WIDE, TALL = 64, 32
@@ -67,7 +68,7 @@ def swatch(name: str) -> Image.Image:
 
 
 def portrait(name: str) -> Image.Image:
-    sprite, picture = builtin.sprite(name), Image.new("RGBA", CELL)
+    sprite, picture = built_in_sprite(name), Image.new("RGBA", CELL)
     scale, frame = WIDE / (sprite.tile_width or WIDE), Image.fromarray(sprite.cells[0, 0])
     corner = np.rint(PIVOT - np.multiply(sprite.pivot, scale)).astype(int).tolist()
     picture.paste(frame.resize([round(side * scale) for side in frame.size]), corner)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from isolume.maps.actions import PlaceScenery as PlaceScenery
     from isolume.maps.actions import WallDown as WallDown
     from isolume.maps.actions import WallUp as WallUp
+    from isolume.maps.animation import Animation as Animation
     from isolume.maps.feature import Area as Area
     from isolume.maps.feature import Color as Color
     from isolume.maps.feature import Feature as Feature
@@ -43,7 +44,6 @@ if TYPE_CHECKING:
     from isolume.maps.map import NO_GROUND as NO_GROUND
     from isolume.maps.map import Nav as Nav
     from isolume.maps.projection import Projection as Projection
-    from isolume.maps.sprite import Animation as Animation
     from isolume.maps.sprite import Sprite as Sprite
     from isolume.net.client import Client as Client
     from isolume.net.server import Server as Server
@@ -103,7 +103,7 @@ _HOMES = {
     "NO_GROUND": "maps.map",
     "Nav": "maps.map",
     "Projection": "maps.projection",
-    "Animation": "maps.sprite",
+    "Animation": "maps.animation",
     "Sprite": "maps.sprite",
     "Client": "net.client",
     "Server": "net.server",

@@ -7,7 +7,6 @@ import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -46,35 +45,33 @@ class Sources(dict[Path, tuple[int, int] | None]):
         return again
 
 
-_SOURCES = ContextVar[Sources | None]("sources", default=None)
-"""Where `read_bytes` notes the files that it reads."""
-
-
 class FileCache(Generic[Item]):
-    """Keeps what was made from a path, until any file that was read for it changes."""
+    """Keeps what `read` made of a path, until any of the files that `files_of` lists changes."""
 
-    def __init__(self, budget: int, cost: Callable[[Item], int]) -> None:
+    def __init__(
+        self,
+        read: Callable[[Path], Item],
+        files_of: Callable[[Path], list[Path]],
+        budget: int,
+        cost: Callable[[Item], int],
+    ) -> None:
+        self._read, self._files_of = read, files_of
         self._entries = Cache[tuple[Item, Sources]](budget, lambda entry: cost(entry[0]))
 
-    def get(self, path: Path, read: Callable[[Path], Item]) -> Item:
-        """Return `read(path)`, or what that gave before."""
-
-        def read_noting_sources() -> tuple[Item, Sources]:
-            token = _SOURCES.set(sources := Sources())
-            try:
-                sources.add(path.absolute())
-                settled = time.time_ns() - FILE_CLOCK_STEP
-                item = read(path)
-            finally:
-                _SOURCES.reset(token)
-            if any(status and status[0] > settled for status in sources.values()):
-                sources[path.absolute()] = None  # another write could leave the same time
-            return item, sources
-
+    def get(self, path: Path) -> Item:
+        """Return what the file holds now."""
         key = path.absolute()
         if (entry := self._entries.peek(key)) and entry[1] != entry[1].now():
             self._entries.discard(key)
-        return self._entries.get(key, read_noting_sources)[0]
+        return self._entries.get(key, self._load, path)[0]
+
+    def _load(self, path: Path) -> tuple[Item, Sources]:
+        sources, settled = Sources(), time.time_ns() - FILE_CLOCK_STEP
+        for file in self._files_of(path.absolute()):
+            sources.add(file)
+        if any(status and status[0] > settled for status in sources.values()):
+            sources[path.absolute()] = None  # another write could leave the same time
+        return self._read(path), sources
 
 
 @contextmanager
@@ -99,8 +96,6 @@ def blaming(path: Path | str) -> Iterator[None]:
 
 
 def read_bytes(path: Path) -> bytes:
-    if (sources := _SOURCES.get()) is not None:
-        sources.add(path.absolute())
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):  # a pipe or a device might never end
         raise Error("it is not a file")

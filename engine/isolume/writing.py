@@ -25,6 +25,8 @@ def try_lock(path: Path, seconds: float = 0) -> sqlite3.Connection | None:
     The lock is SQLite's, as that works on every system and ends with its process.
     """
     lock = None
+    if not path.exists():  # for the system's own words, if it cannot be made
+        path.touch()
     try:
         lock = sqlite3.connect(path, timeout=seconds, check_same_thread=False)
         lock.execute("PRAGMA journal_mode = OFF")

@@ -238,7 +238,7 @@ def test_a_server_outlives_a_failing_script_and_restarts_from_its_save(party, tm
             assert again.world.time == world.time
 
 
-def test_a_server_outlives_a_failed_joining_and_data_that_cannot_be_saved(party, tmp_path, capsys):
+def test_a_server_outlives_a_failed_joining_and_data_that_cannot_be_saved(party, tmp_path, caplog):
     @(world := field()).rules.script
     def joining(world, event):
         world.units["player"][world.units.spawn(KIND, [(9, 9)][event.data["player"] - 1])] = 1
@@ -248,6 +248,6 @@ def test_a_server_outlives_a_failed_joining_and_data_that_cannot_be_saved(party,
         party.join(key="second")
     world.data["bad"] = object()
     world.emit("flag", data={"region": "north"})
-    party.until(lambda: "plain data" in capsys.readouterr().err)
+    party.until(lambda: "plain data" in caplog.text)
     party.settle()
     del world.data["bad"]

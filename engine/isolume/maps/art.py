@@ -11,9 +11,11 @@ from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps import builtin
+from isolume.maps.animation import Animation
 from isolume.maps.fluid import BUILT_IN_FLUIDS, FluidStyle
+from isolume.maps.images import Source, digest_of, is_pixel_art, read_pixels
 from isolume.maps.projection import Projection
-from isolume.maps.sprite import Animation, Source, Sprite, digest_of, is_pixel_art, read_pixels
+from isolume.maps.sprite import Sprite
 
 MOST_TEXTURES = 32767
 MOST_CLIPS = 65535
@@ -35,7 +37,7 @@ class Texture:
     @cached_property
     def digest(self) -> str:
         """Text that is the same for two textures just when all of their content is."""
-        return digest_of(builtin.texture_name(self.pixels) or self.pixels, self.span, self.smooth)
+        return digest_of(self.pixels, self.span, self.smooth)
 
 
 class Clip(NamedTuple):

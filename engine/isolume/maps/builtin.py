@@ -7,11 +7,11 @@ from typing import Any
 
 from isolume import checks
 from isolume.jit import Array
-from isolume.maps.sheets.load import load_sprite
-from isolume.maps.sprite import Animation, Sprite, read_pixels
+from isolume.maps.animation import Animation
+from isolume.maps.images import read_pixels
+from isolume.maps.sheets.load import read_sprite
 
 _textures: dict[str, Array] = {}
-_sprites: dict[str, Sprite] = {}
 
 
 @cache
@@ -50,22 +50,12 @@ def texture(name: str) -> tuple[Array, int]:
     return _textures[name], entry["span"]
 
 
-def sprite(name: str) -> Sprite:
-    if name not in _sprites:
-        _sprites[name] = _read_sprite(name)
-        vars(_sprites[name])["digest"] = name  # hashing the pixels would slow every start
-    return _sprites[name]
-
-
 def texture_name(pixels: Array) -> str | None:
     return next((name for name, each in _textures.items() if each is pixels), None)
 
 
-def sprite_name(sprite: Sprite) -> str | None:
-    return next((name for name, each in _sprites.items() if each is sprite), None)
-
-
-def _read_sprite(name: str) -> Sprite:
+def sprite_fields(name: str) -> dict[str, Any]:
+    """Read a built-in sprite, and return the fields of its `Sprite`."""
     entry = checks.choice("built-in sprite", name, _manifest()["sprites"])
     options = {key: value for key, value in entry.items() if key != "file"}
     options["animations"] = {
@@ -73,4 +63,4 @@ def _read_sprite(name: str) -> Sprite:
     }
     if "glow" in entry:
         options["glow"] = _path(entry["glow"])
-    return load_sprite(_path(entry["file"]), smooth=True, **options)
+    return read_sprite(_path(entry["file"]), smooth=True, **options)

@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike
 
 from isolume import checks
 from isolume.jit import Array, lean
-from isolume.maps import builtin
 from isolume.maps.actions import Box
 from isolume.maps.journal import recorded
 from isolume.maps.layer import REGION, Store
-from isolume.maps.sprite import Sprite
+from isolume.maps.sprite import Sprite, built_in_name
 from isolume.maps.table import Column, Table, distinct
 from isolume.maps.terrain import NO_DECK
 
@@ -68,7 +67,7 @@ class Scenery:
         """What a piece shows: a built-in name, or else the game's own sprite."""
         clip = self.table["clip"][self.table.rows(checks.integer("id", id))]
         sprite = self._map.art.clips[clip].sprite
-        return builtin.sprite_name(sprite) or sprite
+        return built_in_name(sprite) or sprite
 
     def in_box(self, corner: ArrayLike, opposite: ArrayLike) -> Array:
         """The ids of the scenery whose middles are in a box on the map."""

@@ -1,160 +1,22 @@
-"""Descriptions of ready-drawn art: pictures, and the sprites that animate them."""
+"""Sprites: ready-drawn art in several facings, with its animations."""
 
-import hashlib
-import io
 import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
-from isolume.reading import FileCache, read_bytes
-
-LARGEST_PICTURE = 32768
-MOST_PIXELS = 1 << 28
-"""In all the frames of a sprite, or all the art of a map."""
-PIXEL_ART_COLORS = 64
-
-Source = str | os.PathLike[str] | Array | Image.Image
-
-
-def check_pixels(what: str, count: int) -> None:
-    if count > MOST_PIXELS:
-        raise Error(f"{what} take {count} pixels, past the limit of {MOST_PIXELS}")
-
-
-@contextmanager
-def opened(file: Path | io.BytesIO | Image.Image) -> Iterator[Image.Image]:
-    """An image that is yet to be decoded. Whatever goes wrong inside is the file's fault."""
-    try:
-        data = io.BytesIO(read_bytes(file)) if isinstance(file, Path) else file
-        with nullcontext(data) if isinstance(data, Image.Image) else Image.open(data) as image:
-            checks.size("its width and height", image.size, LARGEST_PICTURE)
-            yield image
-    except Exception as error:  # Pillow's decoders raise a dozen kinds
-        cause = getattr(error, "strerror", None) or error
-        if isinstance(error, UnidentifiedImageError):
-            cause = "it is damaged, or in no format that Pillow knows"
-        name = file if isinstance(file, Path) else "in memory"
-        raise Error(f"cannot read the image {name}: {cause}") from None
-
-
-def to_rgba(image: Image.Image, turn: bool = True) -> Array:
-    """uint8 (height, width, 4), from any mode. `turn` follows a photograph's orientation."""
-    if turn and image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-        image = ImageOps.exif_transpose(image)
-    if image.mode == "RGBA":  # Pillow would copy it
-        return np.asarray(image)
-    if not image.mode.startswith(("I", "F")):
-        return np.asarray((image.convert("LA") if image.mode == "La" else image).convert("RGBA"))
-    # Pillow would clip deep greys at 255. Of these modes, only 16 bits say where white is.
-    grey = np.nan_to_num(np.asarray(image)).clip(0)
-    whites = {"I": (255, 65535), "F": (1, 255, 65535)}.get(image.mode, (65535,))
-    white = next((each for each in whites if grey.max(initial=0) <= each), grey.max(initial=1))
-    pixels = np.empty((*grey.shape, 4), np.uint8)
-    pixels[..., :3] = np.rint(grey * np.float32(255 / white))[..., None]
-    pixels[..., 3] = (grey != image.info.get("transparency", -1)) * np.uint8(255)
-    return pixels
-
-
-def read_pixels(source: Source) -> Array:
-    """A read-only uint8 (height, width, 4) copy of an image file, Pillow image or array."""
-    if isinstance(source, str | os.PathLike | Image.Image):
-        with opened(source if isinstance(source, Image.Image) else Path(source)) as image:
-            pixels = to_rgba(image)
-    else:
-        given = checks.numbers("an image", source)
-        if given.ndim != 3 or given.shape[2] not in (3, 4) or given.dtype.kind not in "iu":
-            raise Error(
-                "an image is whole numbers of shape (height, width, 3 or 4), "
-                f"got {given.dtype} of shape {given.shape}"
-            )
-        checks.within("an image's channels run from 0 to 255", given, 0, 255)
-        pixels = np.full((*given.shape[:2], 4), 255, np.uint8)
-        pixels[..., : given.shape[2]] = given
-    checks.size("an image's width and height", pixels.shape[:2], LARGEST_PICTURE)
-    pixels.flags.writeable = False
-    return pixels
-
-
-def digest_of(*parts: Any) -> str:
-    """Return a hash of pictures and plain values. Equal numbers hash alike, whatever their type."""
-    hashed = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            hashed.update(np.ascontiguousarray(part).data)
-            part = part.shape
-        text = msgspec.json.encode(part, enc_hook=lambda value: value.item())
-        hashed.update(re.sub(rb"\.0(?=[],}]|$)", b"", text) + b";")
-    return hashed.hexdigest()
-
-
-def is_pixel_art(pixels: Array) -> bool:
-    """Pixel art has few colours; painted art has many."""
-    return Image.fromarray(pixels).getcolors(PIXEL_ART_COLORS) is not None
-
-
-@dataclass(frozen=True)
-class Animation:
-    """Columns of a sprite's sheet, shown in turn. Without `loop`, the last one stays."""
-
-    frames: Sequence[int]
-    """Columns of the sheet, counted from 0."""
-    fps: float = 10
-    """Frames a second."""
-    loop: bool = True
-    """Whether it repeats."""
-    # Not compared, so that a sprite still matches its copy in a file that lacks this field.
-    holds: Sequence[int] = field(default=(), compare=False, repr=False, kw_only=True)
-    """Set by `timed`: how many entries of `frames` each of its own frames fills."""
-
-    def __post_init__(self) -> None:
-        frames = checks.numbers("an animation's frames", self.frames)
-        checks.integer("the number of frames", len(frames) if frames.ndim == 1 else 0, 1, 4096)
-        checks.within("frames are counted from 0", frames, 0, LARGEST_PICTURE, whole=True)
-        object.__setattr__(self, "fps", checks.number("fps", self.fps, 0.001, 1000))
-        checks.boolean("loop", self.loop)
-        object.__setattr__(self, "frames", tuple(map(int, frames)))
-        holds = checks.numbers("an animation's holds", self.holds).ravel()
-        checks.within("a frame is held for 1 step or more", holds, 1, len(frames), whole=True)
-        if len(holds) and holds.sum() != len(frames):
-            raise Error(f"an animation's holds add up to {holds.sum()}, not {len(frames)} frames")
-        object.__setattr__(self, "holds", tuple(map(int, holds)))
-
-    @staticmethod
-    def timed(frames: Sequence[int], milliseconds: Sequence[int], loop: bool = True) -> "Animation":
-        """Frames that each have a time of their own, as equal steps that repeat them."""
-        columns = checks.numbers("an animation's frames", frames)
-        checks.integer("the number of frames", len(columns) if columns.ndim == 1 else 0, 1, 4096)
-        given = checks.numbers("milliseconds", milliseconds)
-        checks.within("a frame lasts at most 1e9 milliseconds", given, -np.inf, 1e9)
-        times = np.rint(np.maximum(checks.each("milliseconds", given, columns.shape), 1))
-        times = times.astype(np.int64)
-        step = max(int(np.gcd.reduce(times)), -(-int(times.sum()) // 1024))
-        counts = np.maximum(np.rint(times / step), 1).astype(int)
-        fps = counts.sum() * 1000 / times.sum()
-        return Animation(np.repeat(columns, counts).tolist(), fps, loop, holds=counts.tolist())
-
-    def frame_starts(self) -> list[float]:
-        """Return the seconds at which each frame is first shown. One from `timed` counts once."""
-        steps = accumulate(self.holds[:-1], initial=0) if self.holds else range(len(self.frames))
-        return [step / self.fps for step in steps]
-
-    @property
-    def duration(self) -> float:
-        """Seconds for one pass."""
-        return len(self.frames) / self.fps
+from isolume.maps import builtin
+from isolume.maps.animation import Animation
+from isolume.maps.images import LARGEST_PICTURE, Source, digest_of
+from isolume.maps.sheets.load import files_of, read_sprite
+from isolume.reading import FileCache
 
 
 @dataclass(frozen=True, eq=False)
@@ -229,18 +91,30 @@ class Sprite:
 
         `options` say how it is laid out; see docs/art.md.
         """
-        # Both make sprites, so they import this module.
-        from isolume.maps import builtin
-        from isolume.maps.sheets.load import load_sprite
-
         if not isinstance(source, Sprite) and not builtin.is_name(source):
             if isinstance(source, str | os.PathLike) and not options:
-                return _FILES.get(Path(source), load_sprite)
-            return load_sprite(source, **options)
+                return _FILES.get(Path(source))
+            return Sprite(**read_sprite(source, **options))
         if options:
             raise Error(f"a finished sprite takes no options, got {', '.join(options)}")
-        return source if isinstance(source, Sprite) else builtin.sprite(str(source))
+        return source if isinstance(source, Sprite) else built_in_sprite(str(source))
 
 
-_FILES = FileCache[Sprite](64 << 20, lambda sprite: sprite.cells.nbytes)
-"""A path may be given for each unit that is spawned, and each shot."""
+_BUILT_IN: dict[str, Sprite] = {}
+_FILES = FileCache[Sprite](
+    lambda path: Sprite(**read_sprite(path)), files_of, 64 << 20, lambda sprite: sprite.cells.nbytes
+)
+"""A path may be given for each unit that is spawned, and for each shot."""
+
+
+def built_in_sprite(name: str) -> Sprite:
+    """Return one of the engine's own sprites. Each is read once."""
+    if name not in _BUILT_IN:
+        _BUILT_IN[name] = Sprite(**builtin.sprite_fields(name))
+        vars(_BUILT_IN[name])["digest"] = name  # hashing the pixels would slow every start
+    return _BUILT_IN[name]
+
+
+def built_in_name(sprite: Sprite) -> str | None:
+    """Return the name of a built-in sprite, or None for any other."""
+    return sprite.digest if _BUILT_IN.get(sprite.digest) is sprite else None

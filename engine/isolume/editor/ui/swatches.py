@@ -14,6 +14,7 @@ from isolume.editor.ui.backend import Backend
 from isolume.editor.ui.style import ACCENT, FAINT, INK, packed
 from isolume.maps import builtin
 from isolume.maps.art import Texture
+from isolume.maps.sprite import built_in_name
 
 COLUMNS = 5
 PIXELS = 96
@@ -48,7 +49,7 @@ def sprites(world: iso.World) -> Choices:
         name: (name, ("sprite", name)) for name in builtin.names("sprites") if name not in actors
     }
     tiles = {art.clips[tile.clip].sprite for tile in art.tiles if tile}
-    own = [each for each in art.sprites if each not in tiles and not builtin.sprite_name(each)]
+    own = [each for each in art.sprites if each not in tiles and not built_in_name(each)]
     return found | {each: (f"sprite {number}", each) for number, each in enumerate(own, 1)}
 
 

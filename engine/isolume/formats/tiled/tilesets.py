@@ -11,8 +11,10 @@ from isolume.errors import Error
 from isolume.formats.tiled.model import GID_MASK, Tile, TiledMap, TileIndex, Tileset, rgba
 from isolume.formats.tiled.tmx import EMBEDDED
 from isolume.jit import Array
+from isolume.maps.animation import Animation
 from isolume.maps.art import Art
-from isolume.maps.sprite import Animation, Sprite, check_pixels, is_pixel_art, opened, to_rgba
+from isolume.maps.images import check_pixels, is_pixel_art, opened, to_rgba
+from isolume.maps.sprite import Sprite
 from isolume.reading import Sources
 
 FLIP_BITS = {"h": 1 << 31, "v": 1 << 30, "d": 1 << 29}

@@ -15,11 +15,12 @@ from isolume import checks
 from isolume.errors import Error
 from isolume.maps import builtin
 from isolume.maps.actions import Placed
+from isolume.maps.animation import Animation
 from isolume.maps.art import Texture, Tile
 from isolume.maps.feature import Feature
 from isolume.maps.fluid import FluidStyle
 from isolume.maps.projection import Projection
-from isolume.maps.sprite import Animation, Sprite
+from isolume.maps.sprite import Sprite, built_in_name, built_in_sprite
 from isolume.maps.table import Table
 from isolume.sim.paths.flow import Flow
 from isolume.sim.rules.events import Event
@@ -124,7 +125,7 @@ class Codec:
     def _art_name(self, picture: Sprite | Texture) -> str:
         if picture not in self._names:
             parts = _fields(picture)
-            if isinstance(picture, Sprite) and (name := builtin.sprite_name(picture)):
+            if isinstance(picture, Sprite) and (name := built_in_name(picture)):
                 parts = {"built_in": name, "animations": list(picture.animations)}
             elif isinstance(picture, Texture):
                 parts["pixels"] = builtin.texture_name(picture.pixels) or picture.pixels
@@ -169,7 +170,7 @@ class Codec:
         if name not in self._pictures:
             parts = self.decode(self.art[name])
             if "built_in" in parts:
-                self._pictures[name] = builtin.sprite(parts["built_in"])
+                self._pictures[name] = built_in_sprite(parts["built_in"])
             else:
                 self._pictures[name] = (
                     Sprite(**parts).checked() if "cells" in parts else Texture(**parts)

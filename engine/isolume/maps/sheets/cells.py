@@ -4,8 +4,8 @@ import numpy as np
 
 from isolume import checks
 from isolume.jit import Array
+from isolume.maps.images import LARGEST_PICTURE, check_pixels
 from isolume.maps.sheets.model import Frame
-from isolume.maps.sprite import LARGEST_PICTURE, check_pixels
 
 Column = tuple[tuple[int, bool], ...]
 """For each facing, a frame and whether it is mirrored."""

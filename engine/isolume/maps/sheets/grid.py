@@ -5,8 +5,8 @@ import numpy as np
 from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
+from isolume.maps.images import LARGEST_PICTURE
 from isolume.maps.sheets.model import Frame, Run, Sheet, check_frame_count
-from isolume.maps.sprite import LARGEST_PICTURE
 
 
 def cut_grid(

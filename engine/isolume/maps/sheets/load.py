@@ -12,6 +12,8 @@ from PIL import Image
 from isolume import checks
 from isolume.errors import Error, report
 from isolume.jit import Array
+from isolume.maps.animation import Animation
+from isolume.maps.images import Source, is_pixel_art, opened, read_pixels, to_rgba
 from isolume.maps.sheets.atlas import read_atlas
 from isolume.maps.sheets.cells import Cells, Column
 from isolume.maps.sheets.facings import Action, Compass, Facings, actions_of, nearest, shown_facings
@@ -20,15 +22,6 @@ from isolume.maps.sheets.model import Run, Sheet, check_frame_count
 from isolume.maps.sheets.names import listed, words_of
 from isolume.maps.sheets.packed import read_packed
 from isolume.maps.sheets.series import is_animated, read_animated, read_folder
-from isolume.maps.sprite import (
-    Animation,
-    Source,
-    Sprite,
-    is_pixel_art,
-    opened,
-    read_pixels,
-    to_rgba,
-)
 from isolume.reading import blaming
 
 GRID_OPTIONS = "frame_size", "margin", "spacing", "layout"
@@ -57,8 +50,8 @@ class Options:
     sway: float = 0
 
 
-def load_sprite(source: Source, **given: Any) -> Sprite:
-    """Make a sprite from a source. Whatever is left out of it gets a line on stderr."""
+def read_sprite(source: Source, **given: Any) -> dict[str, Any]:
+    """Return the fields of a `Sprite`. Whatever is left out of it gets a line on stderr."""
     known = dict.fromkeys([*GRID_OPTIONS, *(each.name for each in fields(Options))])
     for name in given:
         checks.choice("sprite option", name, known)
@@ -85,11 +78,11 @@ def load_sprite(source: Source, **given: Any) -> Sprite:
         colors, smooth = cells.filled(sheet.frames), options.smooth
         if smooth is None:
             smooth = not is_pixel_art(colors.reshape(-1, *colors.shape[3:]))
-        sprite = Sprite(
-            colors,
-            cells.pivot,
-            animations,
-            checks.instance("smooth", smooth, bool),
+        sprite = dict(  # noqa: C408
+            cells=colors,
+            pivot=cells.pivot,
+            animations=animations,
+            smooth=checks.instance("smooth", smooth, bool),
             tile_width=_optional("tile_width", options.tile_width, 1, 4096),
             team_color=checks.instance("team_color", options.team_color, bool),
             footprint=checks.pair("footprint", options.footprint, 0, 250),

@@ -10,12 +10,12 @@ from PIL import Image, ImageDraw
 from isolume import checks
 from isolume.errors import Error
 from isolume.jit import Array
+from isolume.maps.images import Source, check_pixels, read_pixels
 from isolume.maps.sheets.atlas import Atlas, read_atlas
 from isolume.maps.sheets.model import Frame, Run, Sheet, check_frame_count
 from isolume.maps.sheets.names import listed, runs_by_name
 from isolume.maps.sheets.schema import Box, PackedFrame, Part, Tag
 from isolume.maps.sheets.timeline import Timeline, match_timeline
-from isolume.maps.sprite import Source, check_pixels, read_pixels
 
 
 def read_packed(path: Path, picture: Source | None = None) -> Sheet:

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from isolume.maps.images import LARGEST_PICTURE
 from isolume.maps.sheets.model import MOST_FRAMES
-from isolume.maps.sprite import LARGEST_PICTURE
 
 Side = Annotated[int, Meta(ge=0, le=LARGEST_PICTURE)]
 Index = Annotated[int, Meta(ge=0, le=MOST_FRAMES)]

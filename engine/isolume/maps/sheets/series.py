@@ -5,9 +5,9 @@ from pathlib import Path
 from PIL import Image, ImageSequence
 
 from isolume.errors import Error
+from isolume.maps.images import check_pixels, opened, to_rgba
 from isolume.maps.sheets.model import Frame, Run, Sheet, check_frame_count
 from isolume.maps.sheets.names import natural_key, runs_by_name
-from isolume.maps.sprite import check_pixels, opened, to_rgba
 
 USUAL_MILLISECONDS = 100
 """For a frame that gives no time, as in browsers."""

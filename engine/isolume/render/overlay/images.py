@@ -15,7 +15,8 @@ from isolume.cache import Cache
 from isolume.errors import Error
 from isolume.jit import Array
 from isolume.maps import builtin
-from isolume.maps.sprite import Source, Sprite, is_pixel_art, read_pixels
+from isolume.maps.images import Source, is_pixel_art, read_pixels
+from isolume.maps.sprite import Sprite
 from isolume.render.overlay import quads
 from isolume.render.overlay.icon import Icon, Still
 from isolume.render.overlay.quads import QUAD, Color
