@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 collect_ignore = [
     "engine/isolume/__main__.py",
     "engine/isolume/freezing",
-    "engine/isolume/template",
+    "engine/isolume/cli/template",
 ]
 
 

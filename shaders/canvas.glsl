@@ -1,4 +1,4 @@
-// Everything on the canvas is a parallelogram, in pixels. render/overlay/quads.py makes them.
+// Everything on the canvas is a parallelogram, in pixels. render/canvas/quads.py makes them.
 // It may have PICTURES from the sheet, EDGES that are round, bordered or soft, and CLIPS.
 
 #ifdef VERTEX

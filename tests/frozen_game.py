@@ -151,7 +151,7 @@ def play(world):
     world.advance(1.5)
     units.stop(moths[5])
     units.remove(moths[2:5])
-    units.teleport(hero, (44.5, 20.5))
+    units._teleport(hero, (44.5, 20.5))
     world.use(hero)
     world.teleport(moths[7], (6, 6), "cellar")
     world.hero = moths[0]

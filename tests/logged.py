@@ -9,7 +9,7 @@ rules = iso.Rules()
 @rules.script
 def log(world, event):
     world.data.setdefault("log", []).append(
-        (event.data.get("name"), world.clock.ticks, *event.units)
+        (event.data.get("name"), world._clock.ticks, *event.units)
     )
 
 

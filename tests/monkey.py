@@ -138,7 +138,7 @@ class Monkey:
             ("units.position.__getitem__", ids, {}),
             ("units.speed.__setitem__", ids, one(0, 2, 90), {}),
             ("units.team.__setitem__", ids, one(0, 1), {}),
-            ("units.sight.__setitem__", ids, one(0, 6), {}),
+            ("units._visibility.__setitem__", ids, one(0, 6), {}),
             ("units.health.__setitem__", ids, one(0, 50, 500), {}),
             ("units.add_column", "gold", np.int16, 3, (2,), {}),
             ("units.nearest_enemy", ids, 9, {}),

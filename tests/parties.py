@@ -8,7 +8,7 @@ from websockets.sync.client import connect
 
 import isolume as iso
 from helpers import RED, solid
-from isolume.net.protocol import PROTOCOL, Hello, encode
+from isolume.net.protocol import PROTOCOL, Hello, Request, encode
 from waiting import eventually, in_background
 
 SPRITE = iso.Sprite.load(solid(RED, 8, 16))
@@ -26,6 +26,10 @@ def field(side=128):
 
 def hello(key="key", token="", protocol=PROTOCOL):
     return encode(Hello(protocol, token, key, ""))
+
+
+def request(name, visit, units, /, **fields):
+    return encode(Request(visit, name, {"units": units, **fields}))
 
 
 class Party(ExitStack):
@@ -81,7 +85,7 @@ class Party(ExitStack):
         """Until every client shows what the server has now."""
         before = {client: len(self.events(client, "mark")) for client in self.clients}
         for level in self.world.levels.values():
-            level.events.pending = [e for e in level.events.pending if e.name != "mark"]
+            level._events.pending = [e for e in level._events.pending if e.name != "mark"]
             level.emit("mark")
         self.until(lambda: [len(self.events(c, "mark")) > n for c, n in before.items()])
         for _ in range(8):

@@ -11,8 +11,8 @@ import pytest
 
 import isolume as iso
 import make_reference
-from isolume.app.input import CONTROLS, DEFAULT_BINDINGS
 from isolume.testing import Pictures
+from isolume.ui.input import CONTROLS, DEFAULT_BINDINGS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -96,10 +96,19 @@ def test_the_reference_has_every_public_name():
     assert not [n for n in iso.__all__ if not re.search(rf"^(## iso\.|\| `){n}\b", page, re.M)]
 
 
-def test_all_that_the_reference_leaves_out_exists():
-    classes = {kind.__name__: kind for kind in make_reference.classes().values()}
-    for name, members in make_reference.LEFT_OUT.items():
-        assert set(members.split()) <= set(make_reference.defined(classes[name])), name
+def test_every_class_and_public_function_has_a_docstring():
+    def undocumented(body):
+        documented = {n.name for n in body if hasattr(n, "name") and ast.get_docstring(n)}
+        for node in body:
+            if isinstance(node, ast.ClassDef):
+                yield from undocumented(node.body)
+            is_public = isinstance(node, ast.FunctionDef) and not node.name.startswith("_")
+            if (is_public or isinstance(node, ast.ClassDef)) and node.name not in documented:
+                yield node.name
+
+    paths = [path for path in (ROOT / "engine").rglob("*.py") if "template" not in path.parts]
+    found = {path.name: [*undocumented(ast.parse(text_of(path)).body)] for path in paths}
+    assert not {name: names for name, names in found.items() if names}
 
 
 def test_every_control_and_action_is_named():
@@ -117,16 +126,13 @@ def test_every_shader_is_named():
     assert not [name for name in names if f"`{name}`" not in page]
 
 
-def test_what_users_will_copy_uses_no_member_that_the_reference_leaves_out():
-    promised = {entry.name for *_, entries in make_reference.sections() for entry in entries}
-    left_out = {name for names in make_reference.LEFT_OUT.values() for name in names.split()}
-    private = left_out - promised - {"get", "values", "index", "begin"}  # others have those too
-    folders = "examples", "engine/isolume/demo", "engine/isolume/template"
+def test_what_users_will_copy_uses_no_member_with_an_underscore():
+    folders = "examples", "engine/isolume/demo", "engine/isolume/cli/template"
     programs = {path: text_of(path) for each in folders for path in (ROOT / each).glob("*.py")}
     assert not [
         (path.name, node.attr)
         for path, code in (programs | {page: program(page) for page in PAGES}).items()
         for node in ast.walk(ast.parse(code))
-        if isinstance(node, ast.Attribute) and node.attr in private
+        if isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr)
         if ast.unparse(node.value) != "self"
     ]

@@ -59,7 +59,7 @@ def test_long_play_leaves_memory_flat():
         world.advance(3)
 
     assert growth(play) < 100_000
-    assert len(world.scripts.waits) < 4
+    assert len(world._scripts.waits) < 4
 
 
 def test_reloading_shaders_leaves_the_gpu_and_memory_flat(tmp_path):

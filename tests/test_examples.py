@@ -4,6 +4,7 @@ import re
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -122,8 +123,32 @@ def shader(test, world):
     assert (inside[..., 0] < inside[..., 1]).mean() > 0.05
 
 
+def kernel(test, world):
+    before = world.units.position[:] - 20
+    test.run(3)
+    after = world.units.position[:] - 20
+    assert np.hypot(*after.T) == pytest.approx(np.hypot(*before.T))
+    assert np.hypot(*(after - before).T).min() > 1
+
+
+def territory(test, world):
+    test.run(12)
+    y, x = np.argwhere(world.map["owner"] == 2)[0]
+    assert color_at(test, (x + 0.5, y + 0.5)).argmax() == 0
+    assert (world.map["owner"] == 1).sum() > 30
+
+
+def mist(test, world):
+    misty = test.picture().astype(int)
+    test.renderer.remove_pass("mist")
+    gained = (misty - test.picture())[..., 2]
+    test.game.setup()
+    hollow, hill = (test.pixel_of(place).astype(int)[::-1] for place in ((28.5, 21), (20.5, 27.5)))
+    assert gained[*hollow] > 20 and gained[*hill] == 0
+
+
 PLAYS = walk, terrain, light, paths, crowd, fog, lever, orders, archers, building, sprite, tiled
-PLAYS += hud, shader
+PLAYS += hud, shader, kernel, territory, mist
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)

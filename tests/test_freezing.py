@@ -12,4 +12,4 @@ def test_pyinstaller_finds_a_hook_that_names_what_imports_do_not():
     assert (sources["isolume/assets"] / "art.json").exists()
     assert sum(source.endswith(".ttf") for source, _ in hook["datas"]) >= 2
     assert any("glfw" in Path(source).name for source, _ in hook["binaries"])
-    assert "isolume.app.player" in hook["hiddenimports"]
+    assert "isolume.app.runner" in hook["hiddenimports"]

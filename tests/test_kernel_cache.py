@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
-from isolume import kernel_cache
+from isolume.core import kernel_cache
 
 FILES = {
     "constants": "import numpy as np\nSCALE = 2\nTABLE = np.array([10, 20])\nBONUS = 0",
     "helper": """
-from isolume.jit import inner
+from isolume.core.kernels import inner
 from game import constants
 from game.constants import SCALE, TABLE
 @inner
@@ -19,7 +19,7 @@ def scaled(x):
 """,
     "pair": "from collections import namedtuple\nPair = namedtuple('Pair', 'a b')",
     "main": """
-from isolume.jit import lean
+from isolume.core.kernels import lean
 from game.helper import scaled
 from game.pair import Pair
 @lean

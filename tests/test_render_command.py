@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 import isolume as iso
-from isolume import cli
+from isolume.cli import main
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def render(tmp_path):
 
     def render(name, options=""):
         arguments = [source, "-o", tmp_path / name, "--size", "200x120", *options.split()]
-        cli.app(["render", *map(str, arguments)], standalone_mode=False)
+        main.app(["render", *map(str, arguments)], standalone_mode=False)
         with Image.open(tmp_path / name) as image:
             frames = ImageSequence.Iterator(image)
             return [(np.array(each.convert("RGB")), each.info.get("duration")) for each in frames]

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import isolume as iso
-from isolume import cli, starter
+from isolume.cli import main, starter
 
 
 def test_a_new_game_passes_its_own_tests(tmp_path):
-    cli.new(folder := tmp_path / "my game")
+    main.new(folder := tmp_path / "my game")
     assert (folder / "assets/level/isolume.tiled-project").exists()
     command = [sys.executable, "-m", "pytest", "-q"]
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True)

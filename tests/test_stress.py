@@ -31,8 +31,8 @@ def attempt(world, *what):
 
 
 def assert_sane(world):
-    table, size = world.units.table, world.map.size
-    for each in table, world.projectiles.table:
+    table, size = world.units._table, world.map.size
+    for each in table, world.projectiles._table:
         places = each["position"][each.living_rows()]
         assert ((places >= 0) & (places <= size)).all()
     for name in "motion", "heading", "target", "aim", "pace", "goal", "health":
@@ -206,7 +206,7 @@ def test_drawing_and_making_things_refuse_bad_arguments_plainly(renderer, monkey
 def test_a_patrolling_unit_named_twice_teleports_once():
     world = populated()
     world.units.patrol(unit := world.units.ids[0], [(1, 1), (3, 1)])
-    assert world.units.teleport([unit, unit], [(12, 1), (14, 1)]).all()
+    assert world.units._teleport([unit, unit], [(12, 1), (14, 1)]).all()
     world.tick()
     assert world.events["teleported"].positions.tolist() == [[12, 1]]
 

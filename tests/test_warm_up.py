@@ -7,18 +7,18 @@ import pytest
 import busy
 import isolume as iso
 from helpers import BLUE, solid
-from isolume.render import shaders
-from isolume.render.rehearsal import rehearse
+from isolume.render.gpu import shaders
+from isolume.render.warm_up import warm_up_shaders
 
 CHECK = """
 import isolume as iso
-from isolume.jit import KERNELS
-from isolume.render.rehearsal import rehearse
-from isolume.warm_up import warm_up
+from isolume.core.kernels import KERNELS
+from isolume.render.warm_up import warm_up_shaders
+from isolume.sim.compiling import warm_up
 import busy
 
 renderer, world = iso.Renderer((64, 64)), busy.busy_world()
-rehearse(renderer, world)
+warm_up_shaders(renderer, world)
 warm_up()
 before = [len(each.signatures) for each in KERNELS]
 for second in range(12):
@@ -54,7 +54,7 @@ def pixel_art_world():
 def test_no_shader_is_left_to_compile_during_play(make, monkeypatch):
     world, late, link = make(), [], shaders.Program
     with iso.Renderer((96, 96)) as renderer:
-        rehearse(renderer, world)
+        warm_up_shaders(renderer, world)
         monkeypatch.setattr(
             shaders, "Program", lambda *a: late.append((a[1].places[-1], a[2])) or link(*a)
         )

@@ -94,7 +94,7 @@ def json_layer(rows, **given):
 def shown_gids(world, index=0):
     """The tile that each cell of an image layer shows, told by its colour."""
     art = world.art
-    reds = [0, *(art.clips[tile.clip].sprite.cells[0, 0, 0, 0, 0] for tile in art.tiles[1:])]
+    reds = [0, *(art._clips[tile.clip].sprite.cells[0, 0, 0, 0, 0] for tile in art._tiles[1:])]
     return (np.array(reds)[world.map.image_layers[index].tile] // 30).tolist()
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 
 import isolume as iso
-from isolume.maps import builtin
-from isolume.maps.sprite import built_in_sprite
+from isolume.art import builtin
+from isolume.art.sprite import built_in_sprite
 
 FOLDER = Path(__file__).parents[1] / "assets" / "level"
 WIDE, TALL = 64, 32

@@ -10,70 +10,36 @@ from collections.abc import Iterator
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import isolume as iso
+from isolume.core.schema import Spec, specs_of
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
 HEAD = """# Reference
 
-Every public name. Only what is listed here is promised: any other member belongs to the engine,
-with or without an underscore, and may change. A class also has the members of the one it extends.
+Every public name. A member whose name starts with an underscore belongs to the engine and may change,
+and so may every module inside `isolume`. A class also has the members of the one it extends.
 Settable attributes and the fields of a record are shown with their defaults, where they have one.
 
 `python tools/make_reference.py` writes this page from the code.
 """
 PARTS = {
-    "world.art": "maps.art.Art",
-    "world.events": "sim.rules.events.Events",
+    "world.art": "art.library.Art",
+    "world.events": "sim.events.Events",
     "world.features": "maps.feature.Features",
     "world.flags": "maps.flags.Flags",
     "world.levels": "sim.levels.Levels",
     "world.map": "maps.map.Map",
     "world.map.image_layers[n]": "maps.image_layer.ImageLayer",
     "world.map.scenery": "maps.scenery.Scenery",
-    "world.projectiles": "sim.projectiles.Projectiles",
+    "world.projectiles": "sim.combat.projectiles.Projectiles",
     "world.teams": "sim.teams.Teams",
-    "world.units": "sim.units.units.Units",
+    "world.units": "sim.units.Units",
     "renderer.marks": "render.marks.Marks",
+    "frame, in a game's pass": "render.passes.custom.PassContext",
 }
 """Classes that a game reaches through an attribute, and never makes."""
-LEFT_OUT = {
-    "Art": "put_tiles textures clips tiles fluids has sprites adopt clip siblings scale",
-    "Camera": "fit set_ground view",
-    "Animation": "holds frame_starts",
-    "Canvas": "discard",
-    "Event": "only",
-    "Events": "STATE pending delivered describe about",
-    "Features": "get by_id next_id derived has observe put",
-    "Flags": "STATE values version placed changes wall_lag allow try_out follow refresh"
-    " base_written scenery_added move_walls settle restored",
-    "Icon": "still",
-    "ImageLayer": "pieces",
-    "Font": "faces choose",
-    "Input": "begin finish feed_gamepad legends",
-    "Levels": "get served_files origin name_of put",
-    "Map": "art journal features flags put_region put_art tile_index places place relief"
-    " relief_version height_range region_bounds all_layers looks put_looks put_image_layers"
-    " number_image_layers",
-    "Marker": "is_start",
-    "Marks": "clear sprites",
-    "MouseOrders": "update mark draw",
-    "Projection": "rise tile_area front matrix",
-    "Renderer": "fit",
-    "Projectiles": "STATE table tick",
-    "Rules": "find_kind script_name find_script",
-    "Scenery": "table cover screen deck stand remove_rows override stamp",
-    "Sprite": "checked same_as digest at_rest",
-    "Teams": "STATE sharing stances enemies allies eyes",
-    "Theme": "fonts",
-    "UnitKind": "gait",
-    "Units": "nearest_points STATE table driver buildings index teleport attachments restored tick"
-    " drawn_at adopt_columns newly_dead kind_index",
-    "World": "STATE clock finder remains sight scripts triggers spawners hero_id random_state"
-    " put_loose_state put_levels restored put tick_for emit_now",
-}
-"""By class: the members that have no underscore and yet are for the engine alone."""
 
 
 class Entry(NamedTuple):
@@ -114,6 +80,8 @@ def _entries(body: list[ast.stmt], on_self: bool = False) -> Iterator[Entry]:
     """What a body defines. An attribute is described by the string that follows it."""
     for node, following in pairwise([*body, ast.Pass()]):
         if isinstance(node, ast.FunctionDef) and not on_self:
+            if any(ast.unparse(each) == "overload" for each in node.decorator_list):
+                continue
             if node.name in ("__init__", "resize"):  # a renderer is given its size by the second
                 yield from _entries(node.body, on_self=True)
             is_value = any("property" in ast.unparse(each) for each in node.decorator_list)
@@ -131,7 +99,7 @@ def _entries(body: list[ast.stmt], on_self: bool = False) -> Iterator[Entry]:
 
 
 def _body(kind: type) -> list[ast.stmt]:
-    module = "isolume.errors" if kind is iso.Error else kind.__module__
+    module = "isolume.core.errors" if kind is iso.Error else kind.__module__
     classes = (node for node in _tree(module).body if isinstance(node, ast.ClassDef))
     return next(node for node in classes if node.name == kind.__name__).body
 
@@ -162,8 +130,20 @@ def defined(kind: type) -> dict[str, Entry]:
 
 
 def members(kind: type) -> list[Entry]:
-    left_out = LEFT_OUT.get(kind.__name__, "").split()
-    return [entry for name, entry in defined(kind).items() if name not in left_out]
+    specs = {spec.name: _declared(spec) for spec in specs_of(kind, Spec) if spec.public}
+    return [
+        entry._replace(text=specs.get(name, entry.text)) for name, entry in defined(kind).items()
+    ]
+
+
+def _declared(spec: Spec[Any]) -> str:
+    """What a column's or a layer's declaration says of it."""
+    facts = [f"`{spec.dtype}`" + "".join(f" × {side}" for side in spec.shape)]
+    facts += [f"in {spec.unit}"] * bool(spec.unit)
+    if spec.range and not spec.refers_to:
+        facts.append(f"from {spec.range[0]:,g} to {spec.range[1]:,g}")
+    facts += ["read-only"] * (not getattr(spec, "writable", True))
+    return f"{spec.doc} ({', '.join(facts)})"
 
 
 def classes() -> dict[str, type]:

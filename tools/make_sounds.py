@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from isolume.app.sound.clips import RATE
-from isolume.jit import Array
+from isolume.audio.clips import RATE
+from isolume.core.arrays import Array
 from synth.effects import EFFECTS
 from synth.loops import LOOPS
 from synth.signals import swell, times

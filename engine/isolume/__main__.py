@@ -1,3 +1,3 @@
-from isolume.cli import main
+from isolume.cli.main import main
 
 main()

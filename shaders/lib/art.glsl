@@ -1,4 +1,4 @@
-// Looking pictures up in the atlas. render/gallery.py lays out the tables.
+// Looking pictures up in the atlas. render/gpu/assets.py lays out the tables.
 #include "lib/view.glsl"
 
 uniform sampler2DArray atlas;

@@ -1,4 +1,4 @@
-// A quad of terrain: a top, or a vertical face. render/mesh.py makes them.
+// A quad of terrain: a top, or a vertical face. render/passes/terrain_mesh.py makes them.
 #include "lib/view.glsl"
 
 const int GROUND = 0, CLIFF = 1, WALL_TOP = 2, WALL_FACE = 3;

@@ -1,4 +1,4 @@
-// A unit or a piece of scenery. render/packing.py makes them.
+// A unit or a piece of scenery. render/passes/culling.py makes them.
 #include "lib/art.glsl"
 #include "lib/light.glsl"
 

@@ -7,8 +7,8 @@ import pytest
 
 import isolume as iso
 from helpers import SIZE, count
-from isolume.app.hud.contrast import contrast
-from isolume.app.hud.skin import Skin
+from isolume.ui.contrast import contrast
+from isolume.ui.skin import Skin
 
 LONG = "The ancient and very heavy sword of the seven kings of the north"
 CHANGES = {
@@ -29,12 +29,12 @@ class Screen:
 
     def __init__(self, renderer, widgets):
         self.renderer, self.hud, self.widgets = renderer, iso.Hud(renderer), widgets
-        self.clock, self.results = itertools.count(), []
+        self._clock, self.results = itertools.count(), []
 
     def frames(self, count, seconds=1 / 60):
         for _ in range(count):
             self.renderer.framebuffer.clear(alpha=1)
-            self.results.append(self.widgets(self.hud, next(self.clock)))
+            self.results.append(self.widgets(self.hud, next(self._clock)))
             self.hud.finish(seconds)
             picture = self.renderer.read()
         return picture

@@ -89,7 +89,7 @@ def test_actions_can_be_rebound():
 
 def test_a_gamepad_has_buttons_and_sticks_with_a_dead_zone():
     input = iso.Input()
-    input.feed_gamepad([1] + [0] * 14, [0.6, 0.1, 0, -1, -1, -1])
+    input._feed_gamepad([1] + [0] * 14, [0.6, 0.1, 0, -1, -1, -1])
     assert input.direction() == pytest.approx((0.5, 0))
     assert input.pressed("confirm")
     assert input.held("zoom_in")

@@ -9,8 +9,8 @@ import soundfile
 
 import isolume as iso
 import make_sounds
-from isolume.app.sound import clips
-from isolume.app.sound.mixer import MOST_TUNES, MOST_VOICES
+from isolume.audio import clips
+from isolume.audio.mixer import MOST_TUNES, MOST_VOICES
 from waiting import PATIENCE, eventually
 
 RATE = 44100

@@ -12,7 +12,7 @@ PROBE = Path(__file__).parents[1] / "editor_probe.py"
 
 def test_building_a_room_with_a_door_and_a_lever_by_hand(tmp_path):
     camera = iso.Camera(iso.starting_place(iso.World(64, 64)))
-    camera.fit(iso.Projection.TWO_TO_ONE, (890, 600))
+    camera._fit(iso.Projection.TWO_TO_ONE, (890, 600))
 
     def state(key):
         assert editor.poll() is None
@@ -75,7 +75,7 @@ def test_building_a_room_with_a_door_and_a_lever_by_hand(tmp_path):
 
 
 def test_without_the_extra_the_command_says_how_to_get_it():
-    code = "import sys; sys.modules['imgui_bundle'] = None; import isolume.cli as c; c.main()"
+    code = "import sys; sys.modules['imgui_bundle'] = None; import isolume.cli.main as c; c.main()"
     result = subprocess.run([sys.executable, "-c", code, "edit"], capture_output=True, text=True)
     assert result.returncode == 1
     assert result.stderr.count("\n") == 1 and 'pip install ".[editor]"' in result.stderr

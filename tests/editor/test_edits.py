@@ -50,7 +50,7 @@ THINGS = [
 def level():
     world = iso.World(24, 20)
     for name in SPRITES:  # art is numbered once used, and stays so
-        world.art.clip(world.art.sprite(name))
+        world.art._clip(world.art.sprite(name))
     world.units.add_column("gold", np.int16)
     world.map.add_image_layer()
     world.art.tile(solid(RED))
@@ -64,7 +64,7 @@ def level():
 def state(world):
     """With what follows from it, which no file holds."""
     map = world.map
-    derived = [map.scenery.cover.values, map.scenery.screen.values, map.scenery.deck.values]
+    derived = [map.scenery._cover.values, map.scenery._screen.values, map._surface.deck.values]
     derived += [world.walkable(), *map_layers(world)]
     return iso.fingerprint(world), [each.tobytes() for each in derived]
 
@@ -286,8 +286,8 @@ def test_a_unit_keeps_its_state_through_a_paste_a_change_of_kind_and_a_resize():
     edits.change(ref, replace(things.read(world, ref), kind="goblin"))
     edits.resize((40, 40), (1, 0))
     found = [things.read(edits.world, Ref("unit", id)) for id in edits.world.units.ids]
-    kept = [(each.health, each.columns, each.unusual, each.lamp) for each in found]
-    assert kept == [(7, {"gold": 9}, {"speed": 1.5}, iso.Lamp())] * 3
+    kept = [(each.health, each.columns, each.lamp) for each in found]
+    assert kept == [(7, {"gold": 9, "speed": 1.5}, iso.Lamp())] * 3
 
 
 def test_cropping_clips_areas_moves_every_kind_of_place_and_refuses_to_cut_a_link():

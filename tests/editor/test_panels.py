@@ -216,7 +216,7 @@ def test_flags_and_the_hour_work_live(user):
     user.click("Flag 3")
     assert world.map.live("wall")[12, 12] == 2
     user.wait(15)
-    assert not world.flags.wall_lag.values.any()
+    assert not world.map._surface.wall_lag.values.any()
     world.hour = 3
     user.click("hour")
     assert world.hour == pytest.approx(12, abs=0.2)
@@ -240,7 +240,7 @@ def test_a_palette_takes_an_image_and_says_why_not(user, tmp_path):
     user.click("Open")
     user.drag((12, 12))
     world = user.editor.world
-    assert world.art.textures[world.map.ground[12, 12]].pixels[0, 0].tolist() == [255, 0, 255, 255]
+    assert world.art._textures[world.map.ground[12, 12]].pixels[0, 0].tolist() == [255, 0, 255, 255]
 
 
 def test_closing_asks_first_and_then_saves_under_a_name(user, tmp_path):
@@ -311,4 +311,4 @@ def test_a_thin_image_is_a_sprite_and_a_tile_object_is_dragged(user, tmp_path):
     user.press("v")
     user.look()
     user.drag((12, 12), (14, 12))
-    assert layer.pieces["position"].tolist() == [[14.5, 12.5]]
+    assert layer._pieces["position"].tolist() == [[14.5, 12.5]]

@@ -15,7 +15,7 @@ rules = iso.Rules()
 
 @rules.script
 def note(world, event):
-    world.data.setdefault("log", []).append((world.clock.ticks, event.data["n"]))
+    world.data.setdefault("log", []).append((world._clock.ticks, event.data["n"]))
 
 
 @pytest.fixture
@@ -27,10 +27,10 @@ def path(tmp_path):
 def test_all_that_was_under_way_ends_at_the_same_tick(path):
     world, seen = iso.load(path, rules), []
     assert world.units.health[0] == world.units.max_health[0] == 33.3
-    assert list(world.triggers.spent) == [2]
+    assert list(world._triggers.spent) == [2]
     for _ in range(420):
         world.tick()
-        seen += [(world.clock.ticks, event.name) for event in world.events]
+        seen += [(world._clock.ticks, event.name) for event in world.events]
     assert seen == [(30, "cue"), (48, "played"), (116, "hit"), (210, "landed")]
     timers = [(60, 0), (60, 2), (120, 1), (120, 3), (240, 3), (360, 3)]
     assert world.data["log"] == [(30, n) for n in range(4)] + timers

@@ -4,7 +4,7 @@ import pytest
 import isolume as iso
 from busy import SOLDIER, busy_world, rules, volley
 from helpers import GREEN, solid
-from isolume.maps.journal import Call
+from isolume.core.journal import Command
 
 
 def test_a_replay_ends_in_the_same_state_whatever_the_frame_rate_was(tmp_path):
@@ -28,7 +28,7 @@ def test_a_replay_ends_in_the_same_state_whatever_the_frame_rate_was(tmp_path):
         place[:] = 0  # what was recorded is a copy
         world.advance(random.uniform(0, 0.3))
     replay.stop()
-    expected, ticks = iso.fingerprint(world), world.clock.ticks - 30
+    expected, ticks = iso.fingerprint(world), world._clock.ticks - 30
     world.tick()
     assert iso.fingerprint(replay.play()) == expected
     assert len(list(replay.ticks())) == ticks + 2
@@ -37,10 +37,10 @@ def test_a_replay_ends_in_the_same_state_whatever_the_frame_rate_was(tmp_path):
     assert iso.load(path, rules).time == 0.5
 
 
-def test_a_replay_can_name_only_recorded_calls():
-    world = iso.World(4, 4)
-    with pytest.raises(iso.Error, match="not a call"):
-        world.map.journal.repeat(Call("main", "world", "__setattr__", ["x", 1], {}))
+@pytest.mark.parametrize(("name", "target"), [("__setattr__", "world"), ("SetHour", "units")])
+def test_a_replay_can_name_only_commands(name, target):
+    with pytest.raises(iso.Error, match="not a command"):
+        iso.World(4, 4)._journal.repeat(Command(name, {"hour": 1}, target))
 
 
 def test_a_use_whose_script_raises_is_replayed_and_a_refused_call_is_not(tmp_path):
@@ -167,7 +167,8 @@ def test_a_replay_grows_by_what_changed_and_not_by_all_the_data(change):
     for n in range(1, 6):
         change(world.data, n)
         world.tick()
-    first, *later = [len(call.arguments[0]) for call in replay._calls if call.method == "data"]
+    patches = [each.fields for each in replay._commands if each.name == "Assign"]
+    first, *later = [len(each["patch"]) for each in patches if each["part"] == "data"]
     assert first > 30_000 and len(later) == 4 and max(later) < 100
     assert replay.play().data == world.data
 

@@ -9,7 +9,7 @@ import zstandard
 import isolume as iso
 from fuzzing import refusals
 from helpers import RED, solid
-from isolume.reading import LARGEST_FILE
+from isolume.core.reading import LARGEST_FILE
 from tiled_maps import (
     IMAGE,
     JSON_TILESET,

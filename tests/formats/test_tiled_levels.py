@@ -55,7 +55,7 @@ def test_the_map_its_layers_tiles_and_shapes_paint_the_ground_in_turn(tmp_path):
     assert map.occluder.tolist() == [[1, 1, 1], [1, 0, 0]]
     assert (map.nav[0, 0], map.wall[0, 1]) == (iso.Nav.SLOW | iso.Nav.NO_SPELLS, 1.5)
     assert (map.fluid[0, 2], world.hour, len(world.features)) == (iso.Fluid.WATER, 7, 0)
-    assert world.art.textures[map.ground[1, 1]].pixels[0, 0].tolist() == [1, 2, 3, 255]
+    assert world.art._textures[map.ground[1, 1]].pixels[0, 0].tolist() == [1, 2, 3, 255]
     assert shown_gids(world) == [[1, 0, 0], [4, 0, 0]]
     assert (map.properties["music"], map.layer_properties["ground"]["mood"]) == ("dawn", "calm")
     assert map.tile_properties[map.image_layers[0].tile[0, 0]]["height"] == 2
@@ -167,7 +167,7 @@ def test_a_tile_with_a_footprint_is_scenery_that_looks_the_same(tmp_path, flips)
         pictures.append(np.array(flat_picture(world)))
     np.testing.assert_array_equal(*pictures)
     assert blocked(world) == [(1, 1), (1, 2), (2, 1), (2, 2)]
-    assert world.map.opaque().sum() == 4
+    assert world.map._opaque().sum() == 4
 
 
 def test_a_tile_object_stands_on_the_ground(tmp_path):
@@ -193,7 +193,7 @@ def test_the_example_is_sound_and_its_levels_lead_to_each_other(capsys):
     village.advance(4)
     assert village.levels.current is crypt
     assert crypt.find_path((5, 11.5), (8.5, 4)) is None
-    crypt.units.teleport(crypt.hero, (10.5, 9.4))
+    crypt.units._teleport(crypt.hero, (10.5, 9.4))
     crypt.use(crypt.hero)
     assert crypt.find_path((5, 11.5), (8.5, 4)) is not None
     crypt.units.move_to(crypt.hero, (3, 11.5))
@@ -222,7 +222,7 @@ def test_plain_objects_are_read_together_as_they_would_be_alone(tmp_path, monkey
     alone = iso.load(path)
     assert list(together.features.items()) == list(alone.features.items())
     assert np.array_equal(together.map.light, alone.map.light)
-    drawn = (each.map.image_layers[0].pieces["position"] for each in (together, alone))
+    drawn = (each.map.image_layers[0]._pieces["position"] for each in (together, alone))
     assert np.array_equal(*drawn)
 
 
@@ -280,7 +280,7 @@ def test_a_small_thing_lies_in_its_area_and_a_misspelt_class_is_named(tmp_path, 
     world = iso.load(tmx(tmp_path, objects(*things), **ROOM))
     box, (art,) = world.features[1].box, world.map.image_layers
     art.remove(art.in_box(box[:2], box[2:]))
-    assert not len(art.pieces) and "did you mean 'Teleport'" in capsys.readouterr().err
+    assert not len(art._pieces) and "did you mean 'Teleport'" in capsys.readouterr().err
 
 
 def test_a_door_opens_and_a_unit_walks_off_whatever_their_tiles_collision_shapes(tmp_path):

@@ -41,10 +41,10 @@ def test_a_saved_map_takes_over_the_running_game(tmp_path, side):
     assert len(fresh.features.of(iso.Lamp)) == 1
     where = np.minimum(world.units.position[army], side - 0.01)
     np.testing.assert_array_equal(fresh.units.position[army], where)
-    clip = fresh.units.table["idle_clip"][fresh.units.table.rows(army[0])]
-    assert fresh.art.clips[clip].sprite.same_as(sprite)
+    clip = fresh.units._table["idle_clip"][fresh.units._table.rows(army[0])]
+    assert fresh.art._clips[clip].sprite._same_as(sprite)
     fresh.advance(6)
-    assert "reloaded" in [event.name for event in fresh.events.delivered]
+    assert "reloaded" in [event.name for event in fresh._events.delivered]
     assert side != 12 or fresh.units.position[army].mean() > 8
     iso.save(fresh, tmp_path / "a.world")
     assert iso.fingerprint(iso.load(tmp_path / "a.world")) == iso.fingerprint(fresh)

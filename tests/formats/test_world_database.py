@@ -18,9 +18,9 @@ import pytest
 
 import isolume as iso
 from busy import SPRITE, busy_world, rules
+from isolume.core.garbage import collector_paused
 from isolume.formats.world import database
 from isolume.formats.world.document import describe
-from isolume.garbage import collector_paused
 from waiting import PATIENCE, in_background, next_line
 
 

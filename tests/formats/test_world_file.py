@@ -8,29 +8,37 @@ from hypothesis import strategies as st
 
 import isolume as iso
 from busy import SOLDIER, SPRITE, busy_world, rules
+from isolume.core.reading import blaming
 from isolume.formats.world.document import build, describe
 
 # What a world works out again, or is only tied to. Anything else has to come back from a file.
 NOT_STATE = {
-    "World": "rules levels finder art features flags",
-    "Map": "journal layers _relief_changes _height_range _level _bounds",
+    "World": "levels _pathfinder art features flags _systems",
+    "Map": "layers",
+    "Bounds": "lists",
+    "Surface": "_changes _height_range _level _bounds wall_lag",
     "Art": "_texture_numbers _first_clips",
-    "Sprite": "digest",
+    "Sprite": "_digest",
     "Texture": "digest",
     "Store": "version versions written check",
-    "Table": "version _views _free_buffer",
-    "Features": "_derived _observers",
+    "Table": "version _unseen_writes _on_write _views _free_buffer",
+    "Scenery": "_on_add",
+    "Features": "_cache _observers",
+    "Scripts": "rules",
     "TimerQueue": "_heap",
-    "Triggers": "_index",
-    "Flags": "version wall_lag _lagging",
-    "Units": "_index _kind_index _glow_index _next_cue _wounded",
-    "Remains": "_glow_index",
-    "Column": "_check _written",
-    "Driver": "_finder _changes _unchecked _tasked _quiet_at",
-    "Pilot": "_finder pending",
+    "TriggerSystem": "_index",
+    "SpawnSystem": "_grids",
+    "Flags": "_version _wall_lag _lagging _layers",
+    "UnitStore": "_kind_index _emitter_index _any_wounded before_removal",
+    "UnitQueries": "_index",
+    "AnimationSystem": "_next_due",
+    "Remains": "_emitter_index",
+    "Column": "_assign",
+    "MovementSystem": "_pathfinder _changes _unchecked _tasked _quiet_at",
+    "PathPlanner": "_pathfinder pending",
     "Group": "members",
     "Routes": "points",
-    "Sight": "_changes _clearance _areas _viewers _rooms _ticked",
+    "VisibilitySystem": "_changes _clearance _areas _viewers _rooms _ticked",
 }
 
 
@@ -51,11 +59,15 @@ def assert_same(one, other, path, seen):
     elif hasattr(one, "__dict__"):
         seen.add(id(one))
         kind = type(one).__name__
-        for name in vars(one).keys() - {"_journal", *NOT_STATE.get(kind, "").split()}:
+        for name in vars(one).keys() - {
+            "_journal",
+            "_registered",
+            *NOT_STATE.get(kind, "").split(),
+        }:
             ours, theirs = getattr(one, name), getattr(other, name)
             if name == "_arrays":
                 ours, theirs = one.dump()["columns"], other.dump()["columns"]
-            elif name == "placed":
+            elif name == "_placed":
                 ours, theirs = (
                     [list(group.values()) for group in each.values()] for each in (ours, theirs)
                 )
@@ -86,7 +98,7 @@ def test_every_field_comes_back_and_the_future_is_the_same(tmp_path, ticks):
 def test_a_field_that_is_not_saved_is_noticed():
     world = busy_world()
     loaded = build(describe(world), rules)
-    world.spawners.mood, loaded.spawners.mood = 1, 0
+    world._spawners.mood, loaded._spawners.mood = 1, 0
     with pytest.raises(AssertionError, match="mood"):
         assert_same(world, loaded, "", set())
 
@@ -104,10 +116,10 @@ def test_a_few_bytes_cannot_ask_for_all_of_memory():
 @pytest.mark.parametrize(
     "spoil",
     [
-        lambda world: world.spawners.owed.update({5: ""}),
-        lambda world: world.spawners.listening.update({1: 5}),
-        lambda world: vars(world.scripts.timers[0]).update(every=10**400),
-        lambda world: vars(world.features).update(next_id=1 << 40),
+        lambda world: world._spawners.owed.update({5: ""}),
+        lambda world: world._spawners.listening.update({1: 5}),
+        lambda world: vars(world._scripts.timers[0]).update(every=10**400),
+        lambda world: vars(world.features).update(_next_id=1 << 40),
     ],
 )
 def test_state_that_would_fail_in_play_is_refused(spoil):
@@ -162,11 +174,11 @@ def test_damaged_state_is_refused_or_plays(document, seed):
     data = bytearray(document[path := paths[random.integers(len(paths))]])
     data[random.integers(len(data))] = random.choice([0, 0x7F, 0xFF, random.integers(256)])
     try:
-        with iso.reading.blaming(Path("fuzz")):
+        with blaming(Path("fuzz")):
             world = build(document | {path: bytes(data)}, rules)
     except iso.Error:
         return
-    world.scripts.timers = []
+    world._scripts.timers = []
     try:
         world.advance(0.1)
     except iso.Error as error:

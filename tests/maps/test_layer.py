@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import isolume as iso
-from isolume.maps.layer import Changes
+from isolume.core.layer import Changes
 
 SHAPE = 40, 70
 slices = st.builds(
@@ -99,7 +99,7 @@ def test_a_copy_is_the_callers_own(map):
     [
         ("light", 1.5, "light runs from -1"),
         ("height", np.nan, "got nan"),
-        ("wall", -1, "wall's height"),
+        ("wall", -1, "wall runs from 0 to 100"),
         ("ground", 99, "art.texture"),
         ("ground", "grass", "must be numbers"),
         ("rotation", 1.5, "fraction"),

@@ -18,8 +18,8 @@ from helpers import RED, solid
 )
 def test_projection_presets(projection, along_x, along_y):
     up = 0, -np.hypot(*along_y)
-    np.testing.assert_allclose(projection.matrix()[:, :2], [along_x, along_y, up], atol=1e-9)
-    np.testing.assert_allclose(projection.matrix(turns=1)[0, :2], along_y, atol=1e-9)
+    np.testing.assert_allclose(projection._matrix()[:, :2], [along_x, along_y, up], atol=1e-9)
+    np.testing.assert_allclose(projection._matrix(turns=1)[0, :2], along_y, atol=1e-9)
 
 
 def test_small_steps_are_slopes_and_large_ones_cliffs():

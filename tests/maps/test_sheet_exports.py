@@ -9,7 +9,7 @@ import pytest
 import isolume as iso
 from fuzzing import refusals
 from helpers import solid
-from isolume.maps.sheets.load import files_of
+from isolume.art.sheets.load import files_of
 from tiled_maps import save, write
 
 load = iso.Sprite.load

@@ -20,7 +20,7 @@ ISOLUME = sys.executable, "-m", "isolume"
 PLAYER = """
 import sys, time
 import isolume as iso
-from isolume.demo.rules import rules
+from isolume.demo.kinds import rules
 
 def until(condition):
     while not condition():

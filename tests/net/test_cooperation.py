@@ -35,7 +35,7 @@ def test_soldiers_follow_their_own_player_and_are_freed_when_that_one_leaves(par
     party.until(lambda: units.quarry(guards) == first.world.hero)
     party.join(key="second")
     party.settle()
-    assert (units.table["lamp"][units.table.rows(guards)] < 0).all()
+    assert (units._table["lamp"][units._table.rows(guards)] < 0).all()
 
 
 def test_the_king_and_a_hero_can_fall_together(party, players):

@@ -18,14 +18,13 @@ from websockets.sync.server import serve
 
 import isolume as iso
 from fuzzing import damaged
+from isolume.core.reading import blaming
 from isolume.formats.world.packing import Inflater, compress
 from isolume.net import listener
 from isolume.net import server as server_module
-from isolume.net.mirror import Mirror
-from isolume.net.orders import Steer
-from isolume.net.protocol import Sights, Update, decode, encode
-from isolume.reading import blaming
-from parties import KIND, SPRITE, field, hello
+from isolume.net.protocol import Snapshot, Update, decode, encode
+from isolume.net.replica import Replica
+from parties import KIND, SPRITE, field, hello, request
 from waiting import PATIENCE
 
 
@@ -50,7 +49,7 @@ def farewell(party, connection):
         ([hello(), b"\x95\xa4Emit\x01\x90\xa1a\x81\xa1a" + b"\x91" * 50_000], "malformed"),
         ([hello(), encode(["Use", 1, [1 << 63], 1.0])], "malformed"),
         ([hello(), bytes(140_000)], "exceeds limit"),
-        ([hello(), *[encode(Steer(0, [], []))] * 3000], "too many orders"),
+        ([hello(), *[request("Stop", 0, [])] * 3000], "too many orders"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -115,7 +114,7 @@ def test_a_proxy_does_not_open_a_server_that_has_no_token(party):
 
 
 def test_any_other_address_needs_a_token_that_outlasts_a_restart(party, monkeypatch, tmp_path):
-    monkeypatch.setattr(server_module, "is_loopback", lambda door: False)
+    monkeypatch.setattr(server_module, "is_loopback", lambda server_socket: False)
     address, token = party.open(field(32), save=tmp_path / "game.world").server.url.split("#")
     assert len(token) == 32
     for wrong in address, f"{address}#{token[:-1]}é":
@@ -194,30 +193,30 @@ def test_a_damaged_update_is_refused_or_harmless(party, draw):
     world.burst(iso.Effect(), (8, 8))
     connection = party.open(world).raw(hello())
     update = party.meanwhile(lambda: decode(connection.recv(), Update))
-    sights, changes = Inflater()(update.sights), Inflater()(update.changes)
+    snapshot, changes = Inflater()(update.snapshot), Inflater()(update.changes)
     dice, refused = random.Random(0), 0
     for round in range(150):
         if round % 3:
-            parts = decode(sights, Sights)
+            parts = decode(snapshot, Snapshot)
             rows, part = dice.choice(list(parts.tables.values())), dice.choice(["looks", "poses"])
             data = bytearray(getattr(rows, part) or b"\0")
             data[dice.randrange(len(data))] = dice.choice([1, 127, 255])
             setattr(rows, part, bytes(data))
-            wrong = {"sights": compress(encode(parts))}
+            wrong = {"snapshot": compress(encode(parts))}
         else:
             wrong = {"changes": compress(damaged(changes, dice))}
-        mirror = Mirror(update.welcome, world.rules)
+        replica = Replica(update.welcome, world.rules)
         try:
             with blaming("server"):
-                mirror.apply(msgspec.structs.replace(update, **wrong))
+                replica.apply(msgspec.structs.replace(update, **wrong))
         except iso.Error:
             refused += 1
             continue
-        for glide in mirror.glides.values():
-            glide.move(0.5)
-        mirror.world.sight.tick(mirror.world.events)  # kernels check bounds in tests
+        for interpolator in replica.interpolators.values():
+            interpolator.move(0.5)
+        replica.world._visibility.tick()  # kernels check bounds in tests
         if round % 10 == 1:
-            draw(mirror.world, (8, 8))
+            draw(replica.world, (8, 8))
     assert 30 < refused < 150
 
 

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 import isolume as iso
-from isolume.net.orders import Chase, Emit, Face, MoveTo, Patrol, Steer, Use
-from isolume.net.protocol import Update, decode, encode
-from parties import KIND, START, field, hello
+from isolume.net.protocol import Update, decode
+from parties import KIND, START, field, hello, request
 
 
 def test_a_client_gives_the_orders_of_a_world_of_its_own(party):
@@ -17,11 +16,11 @@ def test_a_client_gives_the_orders_of_a_world_of_its_own(party):
     units, hero = client.world.units, client.world.hero
     units.steer(hero, (1000, 0))
     party.until(lambda: units.position[hero][0] > 10)
-    row = units.table.rows(hero)
-    assert world.units.table["motion"][row, 0] == pytest.approx(0.1)
+    row = units._table.rows(hero)
+    assert world.units._table["motion"][row, 0] == pytest.approx(0.1)
     before = units.position[hero]
     party.step()
-    assert units.position[hero] - before == pytest.approx(units.table["motion"][row], abs=1e-5)
+    assert units.position[hero] - before == pytest.approx(units._table["motion"][row], abs=1e-5)
     units.stop(hero)
     party.until(lambda: not world.units.moving(hero))
     units.move_to(hero, (12, 12))
@@ -52,12 +51,12 @@ def test_a_steered_hero_answers_at_once_and_ends_where_the_server_has_it(party):
     party.until(lambda: world.units.position[hero][0] > 10.5)
     units.steer(hero, (0, 1))
     party.until(lambda: world.units.position[hero][1] > 10)
-    world.units.teleport(hero, (40, 40))
+    world.units._teleport(hero, (40, 40))
     party.until(lambda: units.position[hero][0] == pytest.approx(40, abs=0.01))
     units.stop(hero)
     party.until(lambda: not world.units.moving(hero))
     party.until(lambda: abs(units.position[hero] - world.units.position[hero]) < 0.002)
-    assert not units.table["motion"].any()
+    assert not units._table["motion"].any()
 
 
 def test_a_client_cannot_change_its_world(party):
@@ -92,24 +91,28 @@ def test_the_server_checks_each_order(party):
             pass
         return refusals[0]
 
-    connection.send(encode(Steer(visit + 1, hero, [(1, 0)])))
-    for order, cause in [
-        (Steer(visit, [hidden], [(1, 0)]), "none of those"),
-        (Steer(visit, [12345], [(1, 0)]), "none of those"),
-        (Steer(visit, hero, [(np.nan, 0)]), "finite"),
-        (Steer(visit, hero, []), "do not fit"),
-        (MoveTo(visit, hero, [(-5, 1e6)], False, "crowd"), "off the"),
-        (MoveTo(visit, hero, [(5, 5)], False, "blob"), "no formation"),
-        (Chase(visit, hero, [hidden], [1]), "not in sight"),
-        (Use(visit, hero, 50), "reach"),
-        (Emit(visit, hero, "died", {}), "start with"),
-        (Emit(visit, hero, "player.say", {"a": b"bytes"}), "plain data"),
+    connection.send(request("Steer", visit + 1, hero, direction=(1, 0)))
+    for name, units, fields, cause in [
+        ("Steer", [hidden], {"direction": (1, 0)}, "none of those"),
+        ("Steer", [12345], {"direction": (1, 0)}, "none of those"),
+        ("Steer", hero, {"direction": (np.nan, 0)}, "finite"),
+        ("Steer", hero, {"direction": [(1, 0), (0, 1)]}, "does not fit"),
+        ("Steer", hero, {"way": (1, 0)}, "not the fields"),
+        ("MoveTo", hero, {"goal": (-5, 1e6)}, "off the"),
+        ("MoveTo", hero, {"goal": (5, 5), "formation": "blob"}, "no formation"),
+        ("Patrol", hero, {"points": [(5, 5)] * 33}, "length of a patrol"),
+        ("Chase", hero, {"targets": [hidden]}, "not in sight"),
+        ("Follow", hero, {"waypoints": [(90, 90)]}, "not an order that a player"),
+        ("Damage", hero, {"amount": 1}, "not an order that a player"),
+        ("Use", hero, {"reach": 50}, "reach"),
+        ("Emit", hero, {"name": "died", "data": {}}, "start with"),
+        ("Emit", hero, {"name": "player.say", "data": {"a": b"bytes"}}, "plain data"),
     ]:
-        connection.send(encode(order))
+        connection.send(request(name, visit, units, **fields))
         assert cause in party.meanwhile(refusal)
     assert world.units.position[[hidden, *hero]].tolist() == [[90, 90], list(START)]
     for _ in range(40):
-        connection.send(encode(MoveTo(visit, hero, [(120, 120)], True, "crowd")))
+        connection.send(request("MoveTo", visit, hero, goal=(120, 120), queue=True))
     assert "orders waiting" in party.meanwhile(refusal)
 
 
@@ -211,17 +214,18 @@ def test_no_order_that_decodes_can_stop_the_server(party, caplog, tmp_path):
         ids, formation = [first.hero, *own, -1, 1 << 40], dice.choice(["crowd", "box", "wedge"])
         head = first.welcome.visit, some(ids)
         points = some([(dice.choice(numbers), dice.choice(numbers)) for _ in range(3)])
-        order = dice.choice(
+        points = dice.choice([points, points, points[:1] and points[0], "text", None, {"a": 1}])
+        name, fields = dice.choice(
             [
-                Steer(*head, points),
-                Face(*head, points),
-                MoveTo(*head, points, dice.random() < 0.5, formation),
-                Patrol(*head, points, formation),
-                Chase(*head, some(ids), some(numbers)),
-                Use(*head, dice.choice(numbers)),
+                ("Steer", {"direction": points}),
+                ("Face", {"points": points}),
+                ("MoveTo", {"goal": points, "queue": dice.random() < 0.5, "formation": formation}),
+                ("Patrol", {"points": points, "formation": formation}),
+                ("Chase", {"targets": some(ids), "reach": some(numbers)}),
+                ("Use", {"reach": dice.choice(numbers)}),
             ]
         )
-        connection.send(encode(order))
+        connection.send(request(name, *head, **fields))
         party.step()
     assert (list(party.server.players), caplog.text) == ([1], "")
     iso.save(world, tmp_path / "game.world")

@@ -9,13 +9,13 @@ from helpers import BLUE, solid
 from isolume.formats.world.document import build
 from isolume.formats.world.packing import Inflater, from_bytes
 from isolume.net.pacing import Pacer
-from isolume.net.protocol import Sights, Update, decode, unpack
-from isolume.net.rows import FINE, POSE
+from isolume.net.protocol import Snapshot, Update, decode, unpack
+from isolume.net.tables import FINE, POSE
 from parties import KIND, SPRITE, START, field, hello
 
 
 def standing(world):
-    table = world.map.scenery.table
+    table = world.map.scenery._table
     rows = table.living_rows()
     return sorted(zip(table["position"][rows].tolist(), table["opened"][rows], strict=True))
 
@@ -49,15 +49,15 @@ def test_the_bytes_hold_no_hidden_unit_and_no_secret(party):
     document = from_bytes(updates[0].welcome.terrain)
     terrain = build(document, iso.Rules())
     assert (len(terrain.units), len(terrain.features), terrain.seed) == (0, 0, 0)
-    blobs = [Inflater()(b) for u in updates for b in (u.changes, u.sights) if b]
+    blobs = [Inflater()(b) for u in updates for b in (u.changes, u.snapshot) if b]
     assert not any(b"SECRET" in blob for blob in [*blobs, *document.values()])
-    sights = [decode(Inflater()(update.sights), Sights) for update in updates]
-    poses = np.concatenate([unpack(each.tables["unit"].poses, POSE) for each in sights])
+    snapshot = [decode(Inflater()(update.snapshot), Snapshot) for update in updates]
+    poses = np.concatenate([unpack(each.tables["unit"].poses, POSE) for each in snapshot])
     assert set(poses["row"]) == {shown, updates[0].hero}
     assert {tuple(place) for place in poses["position"] / FINE} == {(10.25, 9.75), START}
-    looks = b"".join(each.tables["unit"].looks for each in sights)
-    assert looks == sights[0].tables["unit"].looks  # so the wounds were not told of
-    for each in sights:
+    looks = b"".join(each.tables["unit"].looks for each in snapshot)
+    assert looks == snapshot[0].tables["unit"].looks  # so the wounds were not told of
+    for each in snapshot:
         assert not any(rows.looks for noun, rows in each.tables.items() if noun != "unit")
 
 
@@ -73,7 +73,7 @@ def test_units_come_and_go_with_sight_and_keep_their_ids(party):
     units = client.world.units
     assert (units.health[goblin], units.team[goblin]) == (70, 1)
     assert units.of_kind(KIND).tolist() == [goblin]
-    assert units.attachments[units.table["lamp"][units.table.rows(goblin)]].radius == 3
+    assert units._store.attachments[units._table["lamp"][units._table.rows(goblin)]].radius == 3
     assert party.events(client, "sighted")[0].units.tolist() == [goblin]
 
     world.units.remove(goblin)
@@ -100,7 +100,7 @@ def test_flags_arrive_on_nearing_a_region_and_again_on_returning(party):
     world.flags.set((100, 100), 0)
     assert wall_seen_from(START) == 2
     assert wall_seen_from((90, 90)) == 0
-    assert not client.world.flags.wall_lag.values.any()
+    assert not client.world.map._surface.wall_lag.values.any()
     assert wall_seen_from(START) == 0
     world.flags.set((100, 100), 0, False)
     assert wall_seen_from(START) == 0
@@ -129,7 +129,7 @@ def test_any_edits_leave_early_and_late_players_with_the_servers_map(party):
             case 3:
                 world.flags.toggle((x, y, 20, 20), random.integers(3))
             case 4 if step % 4:
-                placed = [id for each in map.flags.placed.values() for id in each.values()]
+                placed = [id for each in map._flags._placed.values() for id in each.values()]
                 map.scenery.remove(np.setdiff1d(map.scenery.ids, placed)[:1])
             case 5:
                 world.add(iso.Lamp((x, y)))
@@ -152,12 +152,12 @@ def test_a_busy_world_is_shown_and_can_be_drawn(party, draw):
     world.map.image_layers[0].tile[3, 3] = 1
     world.map.image_layers[0].opacity = 0.25
     world.burst(iso.Effect(style="magic"), world.units.position[world.hero])
-    party.until(lambda: client.world.data and len(client.world.remains.bursts))
+    party.until(lambda: client.world.data and len(client.world._remains.bursts))
     shown = client.world
     assert (shown.data, shown.hour, shown.sight_mode) == ({"shared": {"gold": [3]}}, 9, "fog")
     assert (shown.map.image_layers[0].tile[3, 3], shown.map.image_layers[0].opacity) == (1, 0.25)
     assert shown.teams.stance(0, 2) == "allied"
-    assert not shown.scripts.timers and not shown.units.table["goal"].any()
+    assert not shown._scripts.timers and not shown.units._table["goal"].any()
     picture = draw(shown, shown.units.position[shown.hero]).astype(int)
     assert (picture[..., 0] > 2 * picture[..., 1] + 50).any()  # the red hero
 
@@ -201,9 +201,9 @@ def test_a_teleport_takes_one_player_to_another_level(party):
     party.until(lambda: [party.events(each, "arrived") != [] for each in (goer, stayer)])
     assert len(stayer.world.units) == 1
     party.leave(goer)
-    ticks = cellar.clock.ticks
+    ticks = cellar._clock.ticks
     party.settle()
-    assert cellar.clock.ticks <= ticks + 3
+    assert cellar._clock.ticks <= ticks + 3
     assert party.join().world.name == "cellar"
 
 
@@ -259,3 +259,23 @@ def test_a_player_hears_of_losing_a_building_that_was_the_only_eyes_there(party)
     world.units.team[hall] = 1
     party.settle()
     assert client.world.units.of_team(0).tolist() == [client.world.hero]
+
+
+def test_a_client_gets_just_the_columns_and_layers_that_are_declared_replicated(party):
+    world = party.open(field()).world
+    world.units.add_column("secret", default=7)
+    world.map.add_layer("plans")[:] = 1
+    client = party.join()
+    world.units.add_column("mana", np.float32, 5, replicated=True)
+    world.map.add_layer("owner", np.uint8, replicated=True)[2, 3] = 1
+    party.until(lambda: "mana" in client.world.units)
+    client.world.units.add_column("shown_only_here", replicated=True)
+    with world.units.edit("mana", "health") as (mana, health):
+        mana += 1
+        health -= 1
+    world.map["owner"][100, 90] = 2
+    party.settle()
+    units, map = client.world.units, client.world.map
+    assert (units["mana"][:].tolist(), units.health[:].tolist()) == ([6], [99])
+    assert np.array_equal(map["owner"], world.map["owner"])
+    assert "secret" not in units and "plans" not in map

@@ -9,7 +9,7 @@ from PIL import Image
 
 import isolume as iso
 from helpers import BLUE, GREEN, RED, SIZE, at, count, plain_world, solid, stand
-from isolume.render import gpu_art, scenes
+from isolume.render import scenes
 
 CAMERA = (16, 16)
 
@@ -40,7 +40,7 @@ def test_worlds_share_art_that_has_the_same_content(own):
 
 def test_worlds_and_art_that_are_no_longer_drawn_leave_the_gpu(own, monkeypatch):
     monkeypatch.setattr(scenes, "RECENT_DRAWS", 2)
-    monkeypatch.setattr(gpu_art, "SPARE_TEXELS", 1 << 20)
+    monkeypatch.setattr(pictures, "SPARE_TEXELS", 1 << 20)
     kept, worlds = plain_world(), []
     stand(kept, CAMERA, GREEN)
     for shade in range(16):
@@ -57,7 +57,7 @@ def test_marks_leave_the_world_as_it_was_and_their_art_does_not_pile_up(own):
     for shade in range(150):
         own.marks.decal(iso.Sprite.load(solid((0, shade, 255))), CAMERA)
         assert at(shown(own, world), (160, 120)) == (0, shade, 255)
-    assert len(own._scenes[world].gallery.reach) < 70
+    assert len(own._scenes[world].assets.reach) < 70
     own.marks.preview(world, "cottage", (14, 14))
     shown(own, world)
     assert iso.fingerprint(world) == before
@@ -92,7 +92,7 @@ def test_a_path_is_one_sprite_until_its_file_changes(tmp_path):
             world.units.spawn(iso.UnitKind(sprite=str(path)), (1, 1))
             world.map.scenery.add(str(path), (2, 2))
             world.projectiles.launch((1, 1), (2, 2), sprite=str(path))
-    assert len(world.art.clips) == 1 and iso.Sprite.load(path) is iso.Sprite.load(path)
+    assert len(world.art._clips) == 1 and iso.Sprite.load(path) is iso.Sprite.load(path)
     for color in GREEN, BLUE:
         Image.fromarray(solid(color)).save(path)
         assert np.array_equal(iso.Sprite.load(path).cells[0, 0], solid(color))

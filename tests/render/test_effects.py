@@ -19,7 +19,7 @@ def test_particles_are_a_function_of_time_alone(draw, renderer, style):
     world.advance(0.25)
     assert changed(first, bare) > 100 and changed(draw(world), first) > 100
     assert renderer.stats.uploaded_bytes == 0
-    world.clock.ticks = 4096 * 60 * 50
+    world._clock.ticks = 4096 * 60 * 50
     assert changed(draw(world), first) == 0
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import isolume as iso
-from isolume.render.glsl import Source
+from isolume.render.gpu.glsl import Source
 
 NAMES = "a.glsl", "lib/b.glsl", "lib/é c.glsl"
 NOISE = (

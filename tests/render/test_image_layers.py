@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 import isolume as iso
 from helpers import BLUE, GREEN, RED, WHITE, at, count, moonlit, plain_world, solid, stand
 from isolume.render.flat import flat_picture
-from isolume.render.outline import BOX, outline
+from isolume.render.gpu.outline import BOX, outline
 
 
 def diamond(color):
@@ -117,7 +117,7 @@ def test_a_tiles_outline_cuts_nothing_off(draw, seed, zoom):
         world.map.add_image_layer("").tile[15:17, 15] = world.art.tile(picture)
         return draw(world, zoom=zoom)
 
-    with mock.patch("isolume.render.atlas.outline", lambda pixels: BOX):
+    with mock.patch("isolume.render.gpu.atlas.outline", lambda pixels: BOX):
         whole = drawn()
     np.testing.assert_allclose(drawn(), whole, atol=3)
 

@@ -12,8 +12,8 @@ import pytest
 import isolume as iso
 from busy import busy_world
 from helpers import SIZE
-from isolume.render.glsl import Source
-from isolume.render.gpu import Instances
+from isolume.render.gpu.device import Instances
+from isolume.render.gpu.glsl import Source
 
 FOLDER = Path(str(files("isolume.shaders")))
 PASSES = sorted(path.name for path in FOLDER.glob("*.glsl"))

@@ -6,7 +6,7 @@ import pytest
 
 import isolume as iso
 from helpers import SIZE, WHITE, at, plain_world
-from isolume.render.glsl import Source
+from isolume.render.gpu.glsl import Source
 
 DAYLIGHT = (
     "uniform vec4 sun;\nconst vec3 NOON = vec3(1.0), NIGHT = NOON;\n"

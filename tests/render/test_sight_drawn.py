@@ -31,7 +31,7 @@ def test_a_closed_room_is_black_whatever_is_in_it_and_nothing_there_is_picked(
     rooms.burst(iso.Effect(), (18, 17))
     rooms.units.attach(stand(rooms, (17.5, 18), team=1), iso.Lamp())
     rooms.projectiles.launch((18, 18), (18, 28), team=1)
-    rooms.clock.fraction = 0.5
+    rooms._clock.fraction = 0.5
     np.testing.assert_allclose(draw(rooms), empty, atol=6)
     assert (
         at(empty, pixel_of((18, 17), MIDDLE))

@@ -136,7 +136,7 @@ def test_facings_go_clockwise_from_the_viewer(draw, goal, facing, turns):
 @pytest.mark.parametrize("days", [0, 30])
 def test_named_animations_run_at_their_own_rate(renderer, draw, days):
     world, Animation = plain_world(), iso.Animation
-    world.clock.ticks = days * 24 * 3600 * 60
+    world._clock.ticks = days * 24 * 3600 * 60
     animations = {"idle": Animation([0]), "walk": Animation([1]), "spin": Animation([2, 3], fps=4)}
     animations["fall"] = Animation([4, 5], fps=2, loop=False)
     sprite = world.art.sprite(coded_sheet(1, 6), frame_size=(16, 16), animations=animations)

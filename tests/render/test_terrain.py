@@ -73,7 +73,7 @@ def test_fluids_move_with_time_and_do_not_jump_when_it_wraps(draw, renderer, flu
     world.map.fluid[:] = fluid
     pictures = []
     for tick in 4096 * 60 - 1, 4096 * 60, 4096 * 60 + 120:
-        world.clock.ticks = tick
+        world._clock.ticks = tick
         pictures.append(draw(world).astype(int))
         assert tick < 4096 * 60 or renderer.stats.uploaded_bytes == 0
     one_tick, two_seconds = abs(np.diff(pictures, axis=0)).mean(axis=(1, 2, 3))

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import isolume as iso
 from helpers import BLUE, RED, count
-from isolume.render.overlay import bidi, sheet
-from isolume.render.overlay.layout import lay_out
+from isolume.render.canvas import bidi, sheet
+from isolume.render.canvas.layout import lay_out
 
 ARABIC, SERIF = fontpkg.path("Noto Sans Arabic"), fontpkg.path("Marcellus")
 # Noto Sans, in ems, from its tables.

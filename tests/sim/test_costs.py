@@ -144,19 +144,19 @@ def test_nothing_is_kept_of_what_was_cancelled_or_removed():
         world.cancel(world.when(str(n), "log", units=unit))
         id = world.add(iso.Trigger((0, 0, 2, 2), on="stay", once=True, name=str(n)))
         world.tick()
-        assert list(world.triggers.spent) == [id]
+        assert list(world._triggers.spent) == [id]
         world.remove(id)
-    areas = world.triggers.index(world).areas()
-    assert len(areas.ids) + len(areas.listed) < 5 and not world.triggers.spent
-    assert not (world.scripts._timers._heap or world.scripts._waits._by_event)
+    areas = world._triggers.index().areas()
+    assert len(areas.ids) + len(areas.listed) < 5 and not world._triggers.spent
+    assert not (world._scripts._timers._heap or world._scripts._waits._by_event)
 
 
 def test_removing_one_at_a_time_seldom_copies_the_free_rows():
     units, copies = iso.World(8, 8).units, 0
     for id in units.spawn(GHOST, np.ones((500, 2))):
-        before = units.table._free
+        before = units._table._free
         units.remove(id)
-        copies += not np.shares_memory(before, units.table._free)
+        copies += not np.shares_memory(before, units._table._free)
     assert copies < 12 and not len(units)
 
 

@@ -130,7 +130,7 @@ def test_a_crowd_that_is_held_up_takes_a_second_bridge():
 
 
 def test_the_number_of_threads_changes_nothing(monkeypatch):
-    monkeypatch.setattr("isolume.jit.WORTH_A_THREAD", 80)
+    monkeypatch.setattr("isolume.core.kernels.WORTH_A_THREAD", 80)
     states = set()
     for cores in 1, 5:
         monkeypatch.setattr("os.cpu_count", lambda cores=cores: cores)

@@ -29,7 +29,7 @@ def flagged_map():
 
 
 def looks(world):
-    table = world.map.scenery.table
+    table = world.map.scenery._table
     scenery = sorted(
         zip(
             *(table[name][table.living_rows()].tolist() for name in ("position", "flag_clip")),
@@ -37,7 +37,7 @@ def looks(world):
         )
     )
     return [
-        each.tolist() for each in (world.map.live("wall"), world.map.opaque(), world.walkable())
+        each.tolist() for each in (world.map.live("wall"), world.map._opaque(), world.walkable())
     ], scenery
 
 
@@ -66,9 +66,9 @@ def test_a_lever_opens_a_room_on_the_same_tick(world):
     assert world.revealed().all() and world.find_path((5, 5), (5, 30)) is not None
     world.tick()
     assert world.events["flag"].data == {"region": [1, 1], "flag": 3, "on": True}
-    assert 1.9 < world.flags.wall_lag.values[20, 30] < 2
+    assert 1.9 < world.map._surface.wall_lag.values[20, 30] < 2
     world.advance(1)
-    assert not world.flags.wall_lag.values.any()
+    assert not world.map._surface.wall_lag.values.any()
 
 
 def test_a_wall_that_rises_on_a_unit_puts_it_out(world):

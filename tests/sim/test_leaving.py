@@ -52,7 +52,7 @@ def test_removal_lets_a_plate_go_with_no_script_or_event(world):
 def test_the_dead_are_still_units_when_a_game_hears_that_they_left(world):
     replay, heard = iso.Replay(world), []
     world.units.damage(0, 100)
-    world.tick_for(lambda event: heard.append((event.name, world.units.alive(event.units).all())))
+    world._tick_for(lambda event: heard.append((event.name, world.units.alive(event.units).all())))
     assert heard[-3:] == [("died", True), ("trigger", True), ("trigger", True)]
     assert not world.units.alive(0)
     assert iso.fingerprint(replay.play()) == iso.fingerprint(world)
@@ -60,7 +60,7 @@ def test_the_dead_are_still_units_when_a_game_hears_that_they_left(world):
 
 def test_a_unit_that_is_saved_from_death_has_not_left(world):
     world.units.damage(0, 100)
-    world.tick_for(lambda event: world.units.health.__setitem__(0, 1))
+    world._tick_for(lambda event: world.units.health.__setitem__(0, 1))
     world.tick()
     assert world.flags.get(AREA, 0) and not names(world)
 

@@ -48,7 +48,7 @@ def test_speed_in_pixels_is_the_same_in_every_direction_on_screen(projection):
     ids = world.units.spawn(iso.UnitKind(speed=100, speed_in="pixels", radius=0), [(32, 32)] * 3)
     world.units.follow(ids, [[(64, 0)], [(64, 64)], [(0, 32)]])
     world.advance(2)
-    moved = (world.units.position[ids] - 32) @ projection.matrix()[:2, :2]
+    moved = (world.units.position[ids] - 32) @ projection._matrix()[:2, :2]
     np.testing.assert_allclose(np.hypot(*moved.T), 200, rtol=1e-6)
 
 
@@ -110,7 +110,7 @@ def test_routes_outlive_many_orders_to_others(walker):
         units.follow(other, np.full((700, 2), 20))
         world.tick()
     np.testing.assert_allclose(units.position[unit], (5.5, 4), atol=1e-5)
-    assert len(units.driver.pilot.routes.points) < 5000
+    assert len(units._movement.planner.routes.points) < 5000
 
 
 def test_a_steered_unit_slides_along_a_wall():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import isolume as iso
-from isolume.sim.units import pilot
+from isolume.sim.movement import planner
 
 SOLDIER, GHOST = iso.UnitKind(), iso.UnitKind(radius=0)
 CART = iso.UnitKind(speed=6, thrust=8, weight=2, turn_rate=90)
@@ -107,11 +107,11 @@ def test_queued_goals_and_patrols_are_taken_in_turn(count):
     for corner in corners:
         world.units.move_to(ids, corner, queue=True)
     assert visits(40) == [0, 1, 2]
-    assert not world.units.driver.pilot.groups
+    assert not world._movement.planner.groups
     world.units.patrol(ids, corners[:2])
     assert visits(50)[:5] == [2, 0, 1, 0, 1]
     world.units.stop(ids)
-    assert not world.units.moving(ids).any() and not len(world.units.driver.pilot.queue.steps)
+    assert not world.units.moving(ids).any() and not len(world._movement.planner.queue.steps)
 
 
 def test_wanderers_stay_near_home_and_out_of_walls():
@@ -164,8 +164,8 @@ def test_a_long_search_is_spread_over_ticks():
     unit = world.units.spawn(iso.UnitKind(speed=30), (545, 5))
     assert world.units.move_to(unit, (555, 5))
     world.advance(0.2)
-    (group,) = world.units.driver.pilot.groups.values()
-    assert 0 < (group.flow.times > 0).sum() <= 12 * pilot.FLOW_BUDGET
+    (group,) = world._movement.planner.groups.values()
+    assert 0 < (group.flow.times > 0).sum() <= 12 * planner.FLOW_BUDGET
     assert track(world, unit, 120)[-1].tolist() == [555, 5]
 
 

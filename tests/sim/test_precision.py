@@ -5,7 +5,7 @@ import pytest
 
 import isolume as iso
 from isolume.formats.world.document import build, describe
-from isolume.net import rows
+from isolume.net import tables
 
 
 @pytest.mark.parametrize("health", [100, 1e6, 1e9])
@@ -23,13 +23,12 @@ def test_one_point_a_second_counts_at_any_health(health):
 
 
 def test_a_client_is_sent_every_digit_of_health():
-    server, client = iso.World(8, 8), iso.World(8, 8)
-    for world in server, client:
-        world.units.add_column(rows.OWNER, np.int32)
-    server.units.damage(server.units.spawn(iso.UnitKind(health=1e9), (1, 1)), 0.25)
-    (sheet := rows.Sheet(server.units.table)).refresh()
-    sent = sheet.rows(shown=np.array([True]), known=np.array([False]), gone=np.array([False]))
-    _, looks = rows.read_rows(client, client.units.table, sent, np.arange(4), {})
+    world = iso.World(8, 8)
+    world.units.damage(world.units.spawn(iso.UnitKind(health=1e9), (1, 1)), 0.25)
+    (sender := tables.TableReplicator(table := world.units._table)).refresh()
+    sent = sender.rows(shown=np.array([True]), known=np.array([False]), gone=np.array([False]))
+    record, clips = tables.looks_record(table), np.arange(len(world.art._clips))
+    _, looks = tables.read_rows(table, record, sent, world.map._bounds, clips)
     assert looks["health"].tolist() == [1e9 - 0.25]
 
 
@@ -45,7 +44,7 @@ def test_the_slowest_turn_and_the_lowest_acceleration_do_not_stall():
     racing = world.units.spawn(iso.UnitKind(speed=200, acceleration=0.001), (4, 6))
     world.units.heading[:] = 4, 0
     world.units.steer([turning, racing], (1, 0))
-    world.units.table["pace"][racing] = 100  # as after a day of speeding up
+    world.units._table["pace"][racing] = 100  # as after a day of speeding up
     world.advance(0.5)
     assert np.degrees(world.units.heading[turning] - 4) == pytest.approx(0.0005, rel=1e-3)
-    assert world.units.table["pace"][racing] - 100 == pytest.approx(0.0005, rel=1e-3)
+    assert world.units._table["pace"][racing] - 100 == pytest.approx(0.0005, rel=1e-3)

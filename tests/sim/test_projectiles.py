@@ -13,7 +13,7 @@ def test_a_homing_shot_keeps_its_speed_whichever_way_its_quarry_runs(goal):
     world.projectiles.launch((10, 10), at=runner, speed=3)
     for _ in range(60):
         world.tick()
-        assert np.hypot(*world.projectiles.table["motion"][0]) * 60 == pytest.approx(3)
+        assert np.hypot(*world.projectiles._table["motion"][0]) * 60 == pytest.approx(3)
 
 
 def test_a_faster_shot_catches_up_at_the_right_time_even_after_loading():

@@ -43,9 +43,9 @@ def test_damage_comes_in_batches_and_the_dead_are_reported_then_removed(world):
     died = world.events["died"]
     assert (died.units, died.teams, died.positions.tolist()) == ([b], [1], [[2, 2]])
     assert world.units.health[:].tolist() == [100, 100] and world.data["log"] == [(None, 1, b)]
-    assert len(world.remains.bodies) == 1
+    assert len(world._remains.bodies) == 1
     world.advance(6)
-    assert not len(world.remains.bodies)
+    assert not len(world._remains.bodies)
 
 
 def test_an_animation_plays_once_and_reports_its_blow(world):
@@ -114,7 +114,7 @@ class Unregistered(iso.Action):
         (lambda w: w.add(iso.Lamp((41, 1))), "off the"),
         (lambda w: w.add(iso.Npc((1, 1), kind="gobln")), "did you mean 'goblin'"),
         (lambda w: w.add(iso.PlaceScenery((1, 1, 1, 1), sprite="rok")), "did you mean 'rock'"),
-        (lambda w: w.add(Raise((1, 1, 1, 1), by=500)), "wall's height"),
+        (lambda w: w.add(Raise((1, 1, 1, 1), by=500)), "wall runs from 0 to 100"),
         (lambda w: w.add(Unregistered((1, 1, 1, 1))), "register Unregistered"),
         (lambda w: w.after(1, "lgo"), "did you mean 'log'"),
         (lambda w: w.after(1, log, {"world": w}), "plain data"),
@@ -153,7 +153,7 @@ def test_a_script_cannot_tick_its_own_world_but_can_another_level(call, caller):
     with pytest.raises(iso.Error, match="cannot tick or advance its own world"):
         world.use(unit) or world.tick()
     world.advance(0.5)
-    assert world.clock.ticks == 30 + (caller != "use") and world.levels["cellar"].time > 0
+    assert world._clock.ticks == 30 + (caller != "use") and world.levels["cellar"].time > 0
 
 
 def test_what_was_clicked_can_be_looked_up(world):
@@ -167,7 +167,7 @@ def test_what_was_clicked_can_be_looked_up(world):
 
 
 def test_features_run_out_of_ids_before_a_save_would_refuse_them(world, tmp_path):
-    world.features.next_id = MOST_IDS - 1
+    world.features._next_id = MOST_IDS - 1
     world.add(iso.Lamp())
     with pytest.raises(iso.Error, match="at most 67,108,863 features"):
         world.add(iso.Lamp())

@@ -16,7 +16,7 @@ def units():
 def test_an_id_raises_once_its_unit_is_gone_even_if_the_row_is_used_again(units):
     units.remove([1, 1])
     newcomer = units.spawn(KIND, (9, 9))
-    assert units.table.used == len(units) == 3
+    assert units._table.used == len(units) == 3
     assert units.alive([0, 1, newcomer, -1, 77]).tolist() == [True, False, True, False, False]
     for call in units.remove, units.stop, units.position.__getitem__:
         with pytest.raises(iso.Error, match="no unit 1"):
@@ -92,9 +92,9 @@ def test_lamps_and_bursts_that_keep_changing_do_not_pile_up():
         world.units.attach(fading, lamp := iso.Lamp(brightness=step / 50))
         world.burst(iso.Effect(size=1 + step / 9), (1, 1))
         world.advance(0.7)
-    table, glows = world.units.table, world.units.attachments
+    table, glows = world.units._table, world._unit_store.attachments
     assert (glows[table["lamp"][fading]], glows[table["effect"][steady]]) == (lamp, smoke)
-    assert len(glows) == 3 and len(world.remains.effects) <= 3
+    assert len(glows) == 3 and len(world._remains.effects) <= 3
 
 
 def test_a_named_kind_is_still_found_after_its_numbers_change():

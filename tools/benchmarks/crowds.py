@@ -101,7 +101,7 @@ def run() -> None:
     for count in 10_000, 100_000, 1_000_000:
         case = two_armies(count, 1)
         ours = Ours(*case)
-        while (ours.world.units.table["plan"] == 2).any():
+        while (ours.world.units._table["plan"] == 2).any():
             ours.step()
         tick, peer = milliseconds(ours.step, 20, 20), [] if count <= 100_000 else [""] * 4
         for engine in () if peer else (Rvo, FarSightedRvo):

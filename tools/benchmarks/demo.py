@@ -13,8 +13,8 @@ import isolume as iso
 from benchmarks.timing import alone, header, milliseconds, row
 from isolume.demo import valley
 from isolume.demo.adventure import game_for
-from isolume.render.rehearsal import rehearse
-from isolume.warm_up import warm_up
+from isolume.render.warm_up import warm_up_shaders
+from isolume.sim.compiling import warm_up
 
 SIZE = 1280, 720
 START = """
@@ -23,12 +23,12 @@ import isolume as iso
 from isolume.app.loop import Loop
 from isolume.demo import valley
 from isolume.demo.adventure import game_for
-from isolume.render.rehearsal import rehearse
-from isolume.warm_up import compiling, warm_up
+from isolume.render.warm_up import warm_up_shaders
+from isolume.sim.compiling import compiling, warm_up
 with compiling(draws=True):
     loop = Loop(game_for(valley.build()), renderer := iso.Renderer((1280, 720)))
     warm_up()
-    rehearse(renderer, loop.game.world)
+    warm_up_shaders(renderer, loop.game.world)
 loop.step(0)
 renderer.framebuffer.read((0, 0, 1, 1))
 os._exit(0)
@@ -67,7 +67,7 @@ def play(quality: str | None, seconds: int) -> tuple[float, ...]:
     test = iso.Playtest(game_for(valley.build()), SIZE, fps=20)
     renderer, world, times = test.renderer, test.game.world, []
     renderer.quality = quality
-    rehearse(renderer, world)
+    warm_up_shaders(renderer, world)
     warm_up()
     plain, world.hour = plain_pass(renderer), 19
     test.run(0.1)

@@ -15,8 +15,7 @@ from websockets.asyncio.client import connect
 import isolume as iso
 from benchmarks.timing import header, row
 from isolume.net.background import Background
-from isolume.net.orders import Steer
-from isolume.net.protocol import PROTOCOL, Hello, Update, decode, encode
+from isolume.net.protocol import PROTOCOL, Hello, Request, Update, decode, encode
 
 SECONDS = 10
 
@@ -48,7 +47,8 @@ async def bot(url: str, number: int) -> float:
                 sizes.append((time.monotonic(), len(message)))
                 if len(sizes) % 5 == number % 5:
                     way = dice.uniform(-1, 1), dice.uniform(-1, 1)
-                    await connection.send(encode(Steer(first.welcome.visit, [first.hero], [way])))
+                    fields = {"units": [first.hero], "direction": way}
+                    await connection.send(encode(Request(first.welcome.visit, "Steer", fields)))
     return sum(size for at, size in sizes if at > sizes[-1][0] - SECONDS) / SECONDS
 
 

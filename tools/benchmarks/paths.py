@@ -58,8 +58,12 @@ def compare(name: str, free: np.ndarray, scenarios: np.ndarray) -> None:
     start = time.perf_counter()
     world.find_path((x, y), (x, y))
     prepare = (time.perf_counter() - start) * 1000
-    finder, gait = world.finder, iso.UnitKind().gait
-    parts = *finder.grids.grid(gait), *finder.grids.labels(gait)[1:], finder.scratch.visits
+    pathfinder, movement_class = world._pathfinder, iso.UnitKind().movement_class
+    parts = (
+        *pathfinder.grids.grid(movement_class),
+        *pathfinder.grids.labels(movement_class)[1:],
+        pathfinder.scratch.visits,
+    )
     memory = sum(part.nbytes for part in parts)
 
     def ours(x: int, y: int, to_x: int, to_y: int) -> np.ndarray:

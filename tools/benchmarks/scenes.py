@@ -63,7 +63,7 @@ def unit_picture() -> Image.Image:
 def ground_squares() -> list[Image.Image]:
     art = iso.World(1, 1).art
     numbers = [art.texture(name) for name in GROUNDS]
-    return [Image.fromarray(art.textures[number].pixels[:64, :64]) for number in numbers]
+    return [Image.fromarray(art._textures[number].pixels[:64, :64]) for number in numbers]
 
 
 def ground_diamonds() -> list[Image.Image]:

@@ -13,7 +13,7 @@ import isolume as iso
 from benchmarks.frames import _keep
 from benchmarks.scenes import SIZE
 from benchmarks.timing import alone, header, milliseconds, row
-from isolume.jit import Array
+from isolume.core.arrays import Array
 
 FONT, TEXT_SIZE = fontpkg.path("Noto Sans"), 14
 BAR, RADIUS, STROKE = (24, 4), 4, (20, 12)

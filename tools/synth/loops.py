@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isolume.jit import Array
+from isolume.core.arrays import Array
 from synth.signals import (
     bell,
     chance,

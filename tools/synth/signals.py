@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume.app.sound.clips import RATE
-from isolume.jit import Array
+from isolume.audio.clips import RATE
+from isolume.core.arrays import Array
 
 HIGHEST = 14_000
 """No partial is made above this many hertz."""

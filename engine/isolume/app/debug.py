@@ -5,10 +5,10 @@ from collections import deque
 import numpy as np
 
 from isolume.app.game import Game
-from isolume.jit import Array
-from isolume.maps.layer import REGION
-from isolume.maps.map import Nav
-from isolume.sim.units.columns import FLOWING
+from isolume.core.arrays import Array
+from isolume.core.layer import REGION
+from isolume.maps.layers import Nav
+from isolume.sim.entities.columns import FLOWING
 
 VIEWS = None, "times", "navigability", "occluders", "regions", "paths"
 MOST_TILES, MOST_PATHS = 128, 300
@@ -42,24 +42,29 @@ class Debug:
             marks.box(np.c_[corners, np.full(corners.shape, 0.88)], (*color, 0.45))
 
         if self.view == "navigability":
-            bears, nav = (
-                world.finder.survey.footing().bears[tiles] & 3,
+            passable, nav = (
+                world._pathfinder.survey.passability().passable[tiles] & 3,
                 world.map.live("nav")[tiles],
             )
-            masks = bears == 0, bears == 2, nav & Nav.SLOW, nav & (Nav.NO_TELEPORT | Nav.NO_SPELLS)
+            masks = (
+                passable == 0,
+                passable == 2,
+                nav & Nav.SLOW,
+                nav & (Nav.NO_TELEPORT | Nav.NO_SPELLS),
+            )
             for mask, color in zip(masks, COLORS.values(), strict=True):
                 shade(mask, color)
         elif self.view == "occluders":
-            shade(world.map.opaque(tiles), (1, 0.2, 0.9))
+            shade(world.map._opaque(tiles), (1, 0.2, 0.9))
         elif self.view == "regions":
             corners = _regions(game) * REGION
             marks.box(np.c_[corners, np.full(corners.shape, REGION)], (1, 1, 0.3, 0.9), 0.08)
         else:
             ids, units = game.renderer.units_in(), world.units
             for id in ids[units.moving(ids)][:MOST_PATHS].tolist():
-                row, place = units.table.rows(id), units.shown_position(id)
-                flowing = units.table["order"][row] == FLOWING
-                ahead = [place + units.table["aim"][row]] if flowing else units.route(id)
+                row, place = units._table.rows(id), units.shown_position(id)
+                flowing = units._table["order"][row] == FLOWING
+                ahead = [place + units._table["aim"][row]] if flowing else units.route(id)
                 marks.line(np.concatenate([[place], ahead]), (0.3, 1, 1, 0.9), 0.06)
 
     def draw(self, game: Game) -> None:
@@ -69,7 +74,7 @@ class Debug:
         if self.view == "regions":
             regions = _regions(game)
             labels = [
-                f"{x}, {y}\nflags {world.flags.values[y, x]:08b}" for x, y in regions.tolist()
+                f"{x}, {y}\nflags {world.flags._values[y, x]:08b}" for x, y in regions.tolist()
             ]
             points = game.camera.to_screen((regions + 0.5) * REGION) / renderer.pixel_ratio
             renderer.canvas.labels(labels, points, (1, 1, 0.3), size=14, outline=1.5)
@@ -87,7 +92,7 @@ class Debug:
 
 
 def _box(game: Game) -> tuple[int, int, int, int]:
-    view, middle = game.camera.view(), np.array(game.camera.center)
+    view, middle = game.camera._view(), np.array(game.camera.center)
     box = view.tiles_under(view.window, game.world.map.shape)
     left, top = np.maximum(box[:2], middle - MOST_TILES // 2).astype(int).tolist()
     right, bottom = np.minimum(box[2:], middle + MOST_TILES // 2).clip(0).astype(int).tolist()

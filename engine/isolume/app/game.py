@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from isolume import checks
-from isolume.app import looking
-from isolume.app.hud.hud import Hud
-from isolume.app.input import Input
-from isolume.app.orders import MouseOrders
-from isolume.app.sound.audio import Audio
-from isolume.errors import Error
+from isolume.app.mouse_orders import MouseOrders
+from isolume.audio.audio import Audio
+from isolume.core import checks
+from isolume.core.errors import Error
 from isolume.formats import files
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
-from isolume.sim.rules.events import Event
+from isolume.sim.events import Event
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
+from isolume.ui import camera_control
+from isolume.ui.hud import Hud
+from isolume.ui.input import Input
 
 PAN_SPEED = 900
 """Points a second."""
@@ -76,7 +76,7 @@ class Game:
                 self.audio.camera = value
         super().__setattr__(name, value)
         if name in ("world", "camera") and {"world", "camera", "renderer"} <= vars(self).keys():
-            self.renderer.fit(self.world, self.camera)  # so that it knows the ground at once
+            self.renderer._fit(self.world, self.camera)  # so that it knows the ground at once
 
     def setup(self) -> None:
         """Once, before the first frame."""
@@ -84,7 +84,9 @@ class Game:
     def update(self, seconds: float) -> None:
         """Once a frame, paused or not, with the real time since the last: input and camera."""
         pixels = PAN_SPEED * self.renderer.pixel_ratio * seconds
-        looking.pan(self.world, self.camera, [pixels * part for part in self.input.direction()])
+        camera_control.pan(
+            self.world, self.camera, [pixels * part for part in self.input.direction()]
+        )
         self.control_camera(seconds)
 
     def tick(self) -> None:
@@ -126,12 +128,12 @@ class Game:
         """Zoom about the cursor, drag and turn, by the usual actions."""
         input, world, camera = self.input, self.world, self.camera
         if input.scroll:
-            looking.zoom(world, camera, input.cursor, WHEEL_ZOOM**input.scroll)
+            camera_control.zoom(world, camera, input.cursor, WHEEL_ZOOM**input.scroll)
         if closer := input.strength("zoom_in") - input.strength("zoom_out"):
-            looking.zoom(
+            camera_control.zoom(
                 world, camera, np.floor_divide(self.renderer.size, 2), 4 ** (closer * seconds)
             )
         # The cursor's motion in a frame comes before a press or a release in that frame.
         if (input.held("drag") or input.released("drag")) and not input.pressed("drag"):
-            looking.pan(world, camera, [-part for part in input.cursor_motion])
-        looking.turn(world, camera, input.pressed("turn_right") - input.pressed("turn_left"))
+            camera_control.pan(world, camera, [-part for part in input.cursor_motion])
+        camera_control.turn(world, camera, input.pressed("turn_right") - input.pressed("turn_left"))

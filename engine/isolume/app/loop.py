@@ -2,18 +2,17 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 from isolume.app.debug import Debug
 from isolume.app.game import Game
-from isolume.app.hud.hud import Hud
-from isolume.app.input import Input
-from isolume.app.sound.audio import Audio
-from isolume.errors import Error
+from isolume.audio.audio import Audio
+from isolume.core.errors import Error
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
 from isolume.sim.start import starting_place
 from isolume.sim.world import World
+from isolume.ui.hud import Hud
+from isolume.ui.input import Input
 
 LONGEST_FRAME = 0.5
 """Seconds. After a longer stall the game goes on from where it was, and does not rush ahead."""
@@ -59,18 +58,19 @@ class Loop:
             middle = world.map.size[0] / 2, world.map.size[1] / 2
             # Through a team's eyes, the middle of the map may well be black.
             start = middle if world.eyes is None else starting_place(world)
-            renderer.fit(world, game.camera)
+            renderer._fit(world, game.camera)
             game.camera.center_on(start, game.camera.elevation or None)
 
     def _draw(self, elapsed: float) -> None:
         game = self.game
         game.frame_time = elapsed  # with the frames that were not drawn
-        overlays: list[Any] = [self.debug] if game.orders is None else [game.orders, self.debug]
-        for overlay in overlays:
-            overlay.mark(game)
+        if game.orders:
+            game.orders._mark(game)
+        self.debug.mark(game)
         game.draw()
-        for overlay in overlays:
-            overlay.draw(game)
+        if game.orders:
+            game.orders._draw(game)
+        self.debug.draw(game)
         game.hud.finish(elapsed)
 
     def _follow_hero(self) -> None:
@@ -85,32 +85,32 @@ class Loop:
     def step(self, elapsed: float, shown: bool = True) -> None:
         """Let `elapsed` real seconds pass, and draw unless the picture is not `shown`."""
         game, input, elapsed = self.game, self.game.input, min(elapsed, LONGEST_FRAME)
-        game.renderer.fit(game.world, game.camera)
-        input.begin("update")
-        game.paused ^= input.pressed("pause") and not game.world.map.journal.relay
+        game.renderer._fit(game.world, game.camera)
+        input._begin("update")
+        game.paused ^= input.pressed("pause") and not game.world.map._journal.relay
         game.frame_time = elapsed
         self.debug.frames.append(elapsed)
         game.update(elapsed)
         if game.orders:  # after the game, which may consume a click
-            game.orders.update(game, elapsed)
+            game.orders._update(game, elapsed)
         deadline = self._now() + TICK_BUDGET
-        for _ in range(0 if game.paused else game.world.clock.due(elapsed * game.time_scale)):
+        for _ in range(0 if game.paused else game.world._clock.due(elapsed * game.time_scale)):
             began = self._now()
-            input.begin("tick")
+            input._begin("tick")
             game.tick()
-            input.finish("tick")
-            game.world.tick_for(game.hear)
+            input._finish("tick")
+            game.world._tick_for(game.hear)
             self._follow_hero()
             self.debug.ticks.append((ended := self._now()) - began)
             if game.paused or ended > deadline:
                 break
         if game.paused:
-            input.finish("tick")  # or the rules would act, on resuming, on keys pressed in a menu
-        input.begin("frame")
+            input._finish("tick")  # or the rules would act, on resuming, on keys pressed in a menu
+        input._begin("frame")
         self._undrawn += elapsed
         if shown:
             self._draw(self._undrawn)
             self._undrawn = 0.0
         else:
-            game.renderer.marks.clear()
-            input.finish("frame")
+            game.renderer.marks._clear()
+            input._finish("frame")

@@ -5,10 +5,10 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from isolume import checks
 from isolume.app.loop import LONGEST_FRAME, Loop, Playable, as_game
+from isolume.core import checks
+from isolume.core.arrays import Array
 from isolume.formats.user_folder import sandbox
-from isolume.jit import Array
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 

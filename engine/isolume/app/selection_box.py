@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from isolume.checks import Pair
-from isolume.jit import Array
+from isolume.core.arrays import Array
+from isolume.core.checks import Pair
 from isolume.render.renderer import Renderer
 from isolume.render.view import View
 from isolume.sim.world import World

@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
-from isolume.app.input import Input
 from isolume.app.window import Window
 from isolume.render.renderer import Renderer
+from isolume.ui.input import Input
 
 WIDTH = 320
 

@@ -10,9 +10,9 @@ import glfw
 import moderngl
 from moderngl_window.context.glfw import Window as GlfwWindow
 
-from isolume.app.input import KEYS, MOUSE_BUTTONS, PAD_BUTTONS, Input
-from isolume.errors import Error
-from isolume.render.context import ADVICE
+from isolume.core.errors import Error
+from isolume.render.gpu.context import ADVICE
+from isolume.ui.input import KEYS, MOUSE_BUTTONS, PAD_BUTTONS, Input
 
 _KEY_NAMES = {getattr(glfw, f"KEY_{name.upper()}"): name for name in KEYS}
 _IDLE_PAD = [0] * len(PAD_BUTTONS), [0, 0, 0, 0, -1, -1]
@@ -60,7 +60,7 @@ class Window:
         def key(_: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
             if code in _KEY_NAMES:
                 input.feed(_KEY_NAMES[code], action != glfw.RELEASE)
-                input.legends[_KEY_NAMES[code]] = glfw.get_key_name(code, scancode) or ""
+                input._legends[_KEY_NAMES[code]] = glfw.get_key_name(code, scancode) or ""
 
         def text(_: Any, code: int) -> None:
             input.events.append(("text", chr(code)))
@@ -99,7 +99,7 @@ class Window:
         pad = next((slot for slot in range(4) if glfw.joystick_is_gamepad(slot)), None)
         state = None if pad is None else glfw.get_gamepad_state(pad)
         if state or self._pad_seen:  # one that is unplugged lets go of everything
-            input.feed_gamepad(*(state or _IDLE_PAD))
+            input._feed_gamepad(*(state or _IDLE_PAD))
         self._pad_seen = bool(state)
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 import isolume as iso
-from isolume.checks import Pair
+from isolume.core.checks import Pair
 from isolume.editor.project import Project
 from isolume.editor.sighting import Sighting
 from isolume.editor.storage import Backup, WorldFile
@@ -95,7 +95,7 @@ class Editor(iso.Game):
             super().draw()
         else:
             # The whole map is edited, whoever's eyes it is played through.
-            sight = self.world.sight
+            sight = self.world._visibility
             eyes, sight.eyes = sight.eyes, None
             try:
                 super().draw()
@@ -170,7 +170,7 @@ class Editor(iso.Game):
 
     def _edit(self, seconds: float) -> None:
         io, bench, camera = imgui.get_io(), self.bench, self._own_camera
-        bench.world.flags.move_walls(seconds)
+        bench.world.flags._move_walls(seconds)
         if io.want_capture_mouse:
             self.input.scroll = 0
         if not (io.want_text_input or io.key_ctrl or self.dialogs.showing):

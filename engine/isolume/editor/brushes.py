@@ -9,12 +9,12 @@ import numpy as np
 from msgspec import inspect
 
 import isolume as iso
-from isolume.checks import Pair
+from isolume.core.checks import Pair
+from isolume.core.layer import REGION
 from isolume.editor.things import Scenery
 from isolume.formats.tiled.level import COLLISION
 from isolume.maps.feature import Flag
-from isolume.maps.layer import REGION
-from isolume.sim.links import typed_fields
+from isolume.sim.relocation import typed_fields
 
 
 @dataclass
@@ -53,8 +53,16 @@ def brushes_for(world: iso.World) -> dict[str, Brush]:
         plain("Rotation", "rotation", 1),
         Brush("Cliffs", "cliff", {"cliff": "rock"}, {"cliff": "cliff"}),
     ]
+    painted = {name for brush in brushes for name in brush.values}
+    for spec in (layer.store.spec for layer in world.map.layers.values()):
+        if spec.name not in painted:  # it needs no brush of its own making
+            low, high = spec.limits(world.map._bounds)
+            blank = np.asarray(spec.default).item()
+            value = spec.dtype.type(min(max(1 if blank != 1 else 2, low), high)).item()
+            title = spec.title.replace("_", " ").capitalize()
+            brushes.append(Brush(title, spec.name, {spec.name: value}, {spec.name: blank}))
     for number, layer in enumerate(world.map.image_layers):
-        first_tile = min(len(world.art.tiles) - 1, 1)
+        first_tile = min(len(world.art._tiles) - 1, 1)
         brushes.append(plain(layer.name or f"Images {number}", f"image {number}", first_tile))
         if layer.name.lower() in COLLISION:
             brushes[-1].values["nav"], brushes[-1].blanks["nav"] = int(iso.Nav.IMPASSABLE), 0

@@ -8,7 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import isolume as iso
-from isolume import checks
+from isolume.art.library import Art
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.layer import Layer, LayerSpec
+from isolume.core.schema import specs_of
 from isolume.editor import things
 from isolume.editor.copies import resized
 from isolume.editor.history import History
@@ -16,12 +20,10 @@ from isolume.editor.snapshot import set_flags
 from isolume.editor.stencils import Stencil, Tile
 from isolume.editor.things import Ref, TileObject
 from isolume.editor.units import Unit
-from isolume.jit import Array
 from isolume.maps.actions import Box
-from isolume.maps.art import Art
 from isolume.maps.feature import FLAGS
-from isolume.maps.layer import Layer
-from isolume.sim import links
+from isolume.maps.layers import MapLayers
+from isolume.sim import relocation
 
 
 class Clipping(NamedTuple):
@@ -37,7 +39,7 @@ class Edits(History):
     """A command that raises `iso.Error` has changed nothing."""
 
     def layer(self, name: str) -> Layer:
-        return checks.choice("layer", name, self.world.map.all_layers())
+        return checks.choice("layer", name, self.world.map._all_layers())
 
     def paint(
         self, stencil: Stencil, values: Mapping[str, ArrayLike], label: str = "paint"
@@ -68,7 +70,7 @@ class Edits(History):
         world, going = self.world, things.with_fittings(self.world, refs)
         found = {ref: things.read(world, ref) for ref in going}
         moved = {
-            ref: links.shifted(thing, world.name, by, along or links.NOWHERE)
+            ref: relocation.shifted(thing, world.name, by, along or relocation.NOWHERE)
             for ref, thing in found.items()
         }
         areas = {
@@ -109,7 +111,7 @@ class Edits(History):
 
     def copy(self, stencil: Stencil, refs: Iterable[Ref] = ()) -> Clipping:
         part = stencil.within(0, 0, *self.world.map.size)
-        whole = self.world.map.all_layers()
+        whole = self.world.map._all_layers()
         layers = {name: np.array(each[part.tiles]) for name, each in whole.items()}
         found = [things.read(self.world, ref) for ref in things.with_fittings(self.world, [*refs])]
         # A copy of the hero is only a unit like them.
@@ -123,7 +125,7 @@ class Edits(History):
         kept = -by[0], -by[1], width - by[0], height - by[1]
         along = *np.maximum(source.box[:2], kept[:2]), *np.minimum(source.box[2:], kept[2:])
         arriving = [
-            links.shifted(thing, self.world.name, by, along)
+            relocation.shifted(thing, self.world.name, by, along)
             for thing in (clipping.things if only is None else ())
             if kept[0] <= thing.box[0] < kept[2] and kept[1] <= thing.box[1] < kept[3]
         ]
@@ -135,7 +137,7 @@ class Edits(History):
             layers = {name: each for name, each in layers.items() if not name.startswith("image")}
             for thing in arriving:
                 if isinstance(thing, iso.Teleport) and not thing.level:
-                    self.world.map.place("where the Teleport leads", thing.to)
+                    self.world.map._bounds.place("where the Teleport leads", thing.to)
         layers = _renumbered(layers, clipping.art, self.world.art)
         for thing in arriving:
             things.vet(self.world, thing)
@@ -151,12 +153,12 @@ def _renumbered(layers: dict[str, Array], old: Art, new: Art) -> dict[str, Array
 
     def number(name: str, value: int) -> int:
         if name == "fluid":
-            return new.fluid(style) if (style := old.fluids[value]) else value
-        texture = old.textures[value]
+            return new.fluid(style) if (style := old._fluids[value]) else value
+        texture = old._textures[value]
         return value if value < 0 else new.texture(texture.pixels, texture.span, texture.smooth)
 
     found = dict(layers)
-    for name in ("ground", "cliff", "wall_texture", "fluid"):
+    for name in (spec.name for spec in specs_of(MapLayers, LayerSpec) if spec.refers_to):
         if name in found:
             used, which = np.unique(found[name], return_inverse=True)
             found[name] = np.array([number(name, value) for value in used.tolist()], int)[which]

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 import isolume as iso
+from isolume.core.arrays import Array
+from isolume.core.layer import Layer
 from isolume.editor.snapshot import Snapshot
-from isolume.jit import Array
-from isolume.maps.layer import Layer
 
 Tiles = tuple[slice, slice]
 

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 import isolume as iso
-from isolume.checks import Pair
+from isolume.core.arrays import Array
+from isolume.core.checks import Pair
 from isolume.editor import things
 from isolume.editor.stencils import Stencil
 from isolume.editor.things import Ref
-from isolume.jit import Array
 from isolume.maps.terrain import STEP
 
 RAY_STEP = 0.04
@@ -28,7 +28,7 @@ class Sighting:
 
     def __init__(self, world: iso.World, camera: iso.Camera, walls: bool = False) -> None:
         self.world, self.camera, self._walls = world, camera, walls
-        view, (low, high) = camera.view(), world.map.height_range()
+        view, (low, high) = camera._view(), world.map._surface.height_range()
         self._heights = low, high
         left, top, right, bottom = view.window
         feet = left, top + low * view.rise, right, bottom + high * view.rise
@@ -40,7 +40,11 @@ class Sighting:
         map = self.world.map
         inside = np.clip(points, 0, map.size)
         heights = map.height_at(inside)
-        return heights + map.live("wall")[map.tile_index("", inside)] if self._walls else heights
+        return (
+            heights + map.live("wall")[map._bounds.tile_index("", inside)]
+            if self._walls
+            else heights
+        )
 
     def under(self, pixel: Pair) -> tuple[Pair, float]:
         """The ground that a pixel shows, seen through scenery, and its height."""

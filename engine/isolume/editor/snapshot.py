@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import isolume as iso
-from isolume.formats.world.codec import Codec, restore, state_of
-from isolume.jit import Array
+from isolume.core.arrays import Array
+from isolume.core.state import restore, state_of
+from isolume.core.table import Table
+from isolume.formats.world.codec import Codec
 from isolume.maps.scenery import Scenery
-from isolume.maps.table import Table
 from isolume.maps.terrain import NO_DECK
 
 
@@ -84,16 +85,16 @@ class Snapshot:
         systems = Codec(world.rules).encode([state_of(each) for each in _systems(world)])
         settings = Settings(
             world.hour,
-            world.hero_id,
-            world.features.next_id,
+            world._hero_id,
+            world.features._next_id,
             list(world.units.kinds),
-            list(world.units.attachments),
-            world.flags.values.tobytes(),
-            _copied(world.flags.placed),
+            list(world._unit_store.attachments),
+            world.flags._values.tobytes(),
+            _copied(world.flags._placed),
         )
-        tables = Rows.of(world.map.scenery.table), Rows.of(world.units.table)
-        pieces = [Rows.of(layer.pieces) for layer in world.map.image_layers]
-        return Snapshot(*tables, pieces, dict(world.features.by_id), settings, systems)
+        tables = Rows.of(world.map.scenery._table), Rows.of(world.units._table)
+        pieces = [Rows.of(layer._pieces) for layer in world.map.image_layers]
+        return Snapshot(*tables, pieces, dict(world.features._by_id), settings, systems)
 
     def unlike(self, other: "Snapshot") -> "Snapshot":
         """Just enough to come back from the other one."""
@@ -115,40 +116,44 @@ class Snapshot:
     @contextmanager
     def restoring(self, world: iso.World) -> Iterator[None]:
         """Put the tiles back inside, as flag actions answer to them with scenery of their own."""
-        scenery = self.scenery.over(world.map.scenery.table)
-        units, settings = self.units.over(world.units.table), self.settings
+        scenery = self.scenery.over(world.map.scenery._table)
+        units, settings = self.units.over(world.units._table), self.settings
         yield
         for id, feature in self.features.items():
-            world.put(id, feature)
-        flags = np.frombuffer(settings.flags, np.uint8).reshape(world.flags.values.shape)
-        for y, x in np.argwhere(flags != world.flags.values).tolist():
+            world._put(id, feature)
+        flags = np.frombuffer(settings.flags, np.uint8).reshape(world.flags._values.shape)
+        for y, x in np.argwhere(flags != world.flags._values).tolist():
             set_flags(world, (x, y), int(flags[y, x]))
         _load_scenery(world.map.scenery, scenery)
         for rows, layer in zip(self.pieces, world.map.image_layers, strict=True):
-            if len(rows.rows) or rows.used != layer.pieces.used:
-                rows.over(layer.pieces).load(layer.pieces)
-        world.units.driver.settle()
-        units.load(world.units.table)
-        world.units.driver.pilot.routes.in_use = np.zeros((0, 2))  # as `restore` expects
+            if len(rows.rows) or rows.used != layer._pieces.used:
+                rows.over(layer._pieces).load(layer._pieces)
+        world._movement.note_map_edits()
+        units.load(world.units._table)
+        world._movement.planner.routes.in_use = np.zeros((0, 2))  # as `restore` expects
         states = Codec(world.rules).decode(self.systems)
         for system, state in zip(_systems(world), states, strict=True):
             restore(system, state)
-        world.hour, world.hero_id = settings.hour, settings.hero
-        world.features.next_id, world.units.kinds = settings.next_feature, list(settings.kinds)
+        world.hour, world._hero_id = settings.hour, settings.hero
+        world.features._next_id, world._unit_store.kinds = (
+            settings.next_feature,
+            list(settings.kinds),
+        )
         world.units.attachments = list(settings.attachments)
-        world.flags.placed = _copied(settings.placed)
-        world.units.restored()
+        world.flags._placed = _copied(settings.placed)
+        world._unit_store.buildings.settle_all()
+        world._movement.restored()
 
 
 def set_flags(world: iso.World, region: tuple[int, int], byte: int) -> None:
     """As the state that the level starts in, and so with no event for its scripts."""
-    waiting = list(world.flags.changes)
+    waiting = list(world.flags._changes)
     world.flags.set_byte(region, byte)
-    world.flags.changes = waiting
+    world.flags._changes = waiting
 
 
 def _systems(world: iso.World) -> tuple[object, ...]:
-    return world.units.driver, world.spawners
+    return world._movement, world._spawners
 
 
 def _copied(placed: dict[Any, Any]) -> dict[Any, Any]:
@@ -156,11 +161,11 @@ def _copied(placed: dict[Any, Any]) -> dict[Any, Any]:
 
 
 def _load_scenery(scenery: Scenery, wanted: Rows) -> None:
-    table, present = scenery.table, Rows.of(scenery.table)
+    table, present = scenery._table, Rows.of(scenery._table)
     going, coming = present.unlike(wanted).living, wanted.unlike(present).living
     bares_deck = (table["deck"][going] != NO_DECK).any()
-    scenery.stamp(going, -1)
+    scenery._stamp(going, -1)
     wanted.load(table)
-    scenery.stamp(coming, 1)
+    scenery._stamp(coming, 1)
     if bares_deck:  # another deck may have shared those tiles
-        scenery.stamp(np.flatnonzero((table["deck"] != NO_DECK) & (table["id"] >= 0)), 1)
+        scenery._stamp(np.flatnonzero((table["deck"] != NO_DECK) & (table["id"] >= 0)), 1)

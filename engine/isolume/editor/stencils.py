@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, kernel
+from isolume.core.arrays import Array
+from isolume.core.kernels import kernel
 
 Tile = tuple[int, int]
 """(x, y)."""

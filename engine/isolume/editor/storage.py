@@ -10,11 +10,11 @@ from pathlib import Path
 import msgspec
 
 import isolume as iso
+from isolume.core.reading import blaming
+from isolume.core.writing import is_locked, replacing, try_lock
 from isolume.formats.tiled.importer import TILED
 from isolume.formats.world import database
 from isolume.formats.world.document import Document, describe
-from isolume.reading import blaming
-from isolume.writing import is_locked, replacing, try_lock
 
 
 class WouldOverwrite(iso.Error):

@@ -7,14 +7,14 @@ from msgspec import Meta
 from numpy.typing import ArrayLike
 
 import isolume as iso
-from isolume import checks
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.table import Table
 from isolume.editor import units
 from isolume.editor.units import Unit
-from isolume.jit import Array
 from isolume.maps.actions import Box
 from isolume.maps.feature import Turns
 from isolume.maps.scenery import UNBOUNDED
-from isolume.maps.table import Table
 
 Extent = Annotated[float, Meta(ge=0, le=UNBOUNDED)]
 
@@ -54,7 +54,7 @@ def read(world: iso.World, ref: Ref) -> iso.Feature:
     if ref.home == "unit":
         return units.read(world, ref.id)
     pieces = _pieces(world, ref)
-    row: dict[str, Any] = {name: pieces[name][pieces.rows(ref.id)] for name in pieces.names}
+    row: dict[str, Any] = {name: pieces[name][pieces.rows(ref.id)] for name in pieces.specs}
     looks = {name: row[name] for name in ("tile", "offset", "degrees")}
     return TileObject(row["position"], layer=ref.layer, **looks)
 
@@ -79,7 +79,7 @@ def add(world: iso.World, thing: iso.Feature) -> Ref:
         options |= {"occludes": thing.occludes, "animation": thing.animation if known else None}
         return Ref("scenery", int(world.map.scenery.add(thing.sprite, thing.at, **options)))
     if isinstance(thing, Unit):
-        id = int(world.units.spawn(world.rules.find_kind(thing.kind), thing.at))
+        id = int(world.units.spawn(world.rules._find_kind(thing.kind), thing.at))
         units.write(world, id, thing)
         return Ref("unit", id)
     return Ref("feature", world.add(thing))
@@ -116,7 +116,7 @@ def owner(world: iso.World, ref: Ref) -> Ref | None:
     if ref.home == "unit":
         source = int(world.units.source[ref.id])
         return Ref("feature", source) if source in world.features.of(iso.Npc) else ref
-    placed = (ref.id in pieces.values() for pieces in world.flags.placed.values())
+    placed = (ref.id in pieces.values() for pieces in world.flags._placed.values())
     return None if ref.home == "scenery" and any(placed) else ref
 
 
@@ -128,7 +128,7 @@ def feature_boxes(world: iso.World) -> tuple[Array, Array]:
         boxes = np.reshape([each.box for each in features.values()], (-1, 4))
         return np.array(list(features), int), boxes
 
-    found: tuple[Array, Array] = world.features.derived(feature_boxes, make)
+    found: tuple[Array, Array] = world.features._derived(feature_boxes, make)
     return found
 
 
@@ -170,21 +170,21 @@ def with_fittings(world: iso.World, refs: list[Ref]) -> list[Ref]:
 def vet(world: iso.World, thing: iso.Feature) -> None:
     """Raise now what adding it would raise half way."""
     for point in thing.box[:2], *getattr(thing, "route", ()):
-        world.map.place(type(thing).__name__, point)
+        world.map._bounds.place(type(thing).__name__, point)
     if isinstance(thing, Unit):
-        units.vet_columns(world, thing)
+        units.validate_columns(world, thing)
     if isinstance(thing, TileObject):
         checks.integer("layer", thing.layer, 0, len(world.map.image_layers) - 1)
-        checks.integer("tile", thing.tile, 0, len(world.art.tiles) - 1)
+        checks.integer("tile", thing.tile, 0, len(world.art._tiles) - 1)
 
 
 def _pieces(world: iso.World, ref: Ref) -> Table:
-    return world.map.image_layers[ref.layer].pieces
+    return world.map.image_layers[ref.layer]._pieces
 
 
 def _read_scenery(world: iso.World, id: int) -> Scenery:
-    table = world.map.scenery.table
-    row: dict[str, Any] = {name: table[name][table.rows(id)] for name in table.names}
+    table = world.map.scenery._table
+    row: dict[str, Any] = {name: table[name][table.rows(id)] for name in table.specs}
     sprite = world.art.sprite(shown := world.map.scenery.sprite_of(id))
     footprint = row["footprint"][:: -1 if row["turns"] % 2 else 1]
     height = next(h for h in (sprite.height, sprite.deck, UNBOUNDED) if h is not None)
@@ -192,7 +192,7 @@ def _read_scenery(world: iso.World, id: int) -> Scenery:
         row["position"],
         sprite=shown,
         turns=row["turns"],
-        animation=next(n for n in sprite.animations if world.art.clip(sprite, n) == row["clip"]),
+        animation=next(n for n in sprite.animations if world.art._clip(sprite, n) == row["clip"]),
         occludes=row["occludes"],
         footprint=None if np.allclose(footprint, sprite.footprint) else footprint,
         height=None if np.isclose(row["height"], height) else row["height"],

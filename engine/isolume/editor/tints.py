@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 import isolume as iso
-from isolume.jit import Array
+from isolume.core.arrays import Array
+from isolume.core.layer import LayerSpec
 
 NAV = {
     iso.Nav.SWIM: (0.2, 0.6, 1.0),
@@ -39,5 +40,13 @@ TINTS: dict[str, Callable[[Array], Array]] = {
     "height": lambda values: _signed(values / 4, (0.1, 0.5, 1.0), (1.0, 0.5, 0.1)),
 }
 """By layer: from (n,) values to (n, 4) colours."""
-UNSEEN = "occluder", "nav", "light", "rotation"
-"""Those that show by themselves while they are being painted."""
+SEEN = "ground", "cliff", "wall", "wall_texture", "height", "fluid"
+"""Any other layer gets a tint while it is being painted."""
+
+
+def tint(spec: LayerSpec, values: Array) -> Array:
+    """Return (n, 4) colours for (n,) values of a layer. One with no entry in `TINTS` is scaled."""
+    if spec.name in TINTS:
+        return TINTS[spec.name](values)
+    change = np.nan_to_num(values.astype(float) - spec.default)
+    return _signed(change / (abs(change).max(initial=0) or 1), (0.1, 0.5, 1.0), (1.0, 0.5, 0.1))

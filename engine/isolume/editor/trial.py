@@ -3,7 +3,7 @@
 import numpy as np
 
 import isolume as iso
-from isolume.checks import Pair
+from isolume.core.checks import Pair
 from isolume.editor.copies import copy_of
 
 HERO = iso.UnitKind(name="hero", sprite="hero", speed=4.5, swims=True)

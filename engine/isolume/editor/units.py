@@ -8,10 +8,13 @@ import numpy as np
 from msgspec import Meta
 
 import isolume as iso
-from isolume import checks
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.table import ColumnSpec
 from isolume.maps.feature import Team
-from isolume.maps.table import OWN
-from isolume.sim.units.kind import MOST_HEALTH
+from isolume.sim.entities.kind import MOST_HEALTH
+
+WITH_A_FIELD = "position", "heading", "team", "health"
 
 
 class Unit(iso.Spot):
@@ -23,23 +26,17 @@ class Unit(iso.Spot):
     hero: bool = False
     health: Annotated[float, Meta(ge=0, le=MOST_HEALTH)] | None = None
     columns: dict[str, Any] = field(default_factory=dict)
-    """The game's own, where they differ from their defaults."""
-    unusual: dict[str, float] = field(default_factory=dict)
-    """What differs from its kind."""
+    """Any other columns, the game's own too, where they differ from what it would start with."""
     lamp: iso.Lamp | None = None
     effect: iso.Effect | None = None
 
 
 def read(world: iso.World, id: int) -> Unit:
-    units, table = world.units, world.units.table
+    units, table = world.units, world.units._table
     row, kind = table.rows(id), units.kinds[units.kind[id]]
-    now: dict[str, Any] = {
-        name: table[name][row] for name in (*_usual(kind), "health", "lamp", "effect")
-    }
-    own = {name: units[name][id] for name in _own_columns(world)}
-    glows: dict[str, Any] = {
-        n: units.attachments[now[n]] for n in ("lamp", "effect") if now[n] >= 0
-    }
+    now: dict[str, Any] = {name: table[name][row] for name in table.specs}
+    attachments = world._unit_store.attachments
+    carried: dict[str, Any] = {n: attachments[now[n]] for n in ("lamp", "effect") if now[n] >= 0}
     return Unit(
         units.position[id],
         kind=kind,
@@ -48,12 +45,11 @@ def read(world: iso.World, id: int) -> Unit:
         hero=world.hero == id,
         health=None if now["health"] == now["max_health"] else now["health"],
         columns={
-            name: value
-            for name, value in own.items()
-            if not np.array_equal(value, table.default(OWN + name), equal_nan=True)
+            title: now[spec.name]
+            for title, spec in other_columns(world).items()
+            if not np.array_equal(now[spec.name], usual_value(spec, kind), equal_nan=True)
         },
-        unusual={n: now[n] for n, each in _usual(kind).items() if now[n] != type(now[n])(each)},
-        **glows,
+        **carried,
     )
 
 
@@ -70,30 +66,30 @@ def dress(world: iso.World, id: int, unit: Unit) -> None:
     """Give a unit all but its kind, its place and its side."""
     units = world.units
     kind = units.kinds[units.kind[id]]
-    for name, usual in _usual(kind).items():
-        getattr(units, name)[id] = unit.unusual.get(name, usual)
+    for title, spec in other_columns(world).items():
+        column = units[title] if spec.is_own else getattr(units, title)
+        column[id] = unit.columns.get(title, usual_value(spec, kind))
     units.health[id] = units.max_health[id] if unit.health is None else unit.health
-    for name in _own_columns(world):
-        units[name][id] = unit.columns.get(name, units.table.default(OWN + name))
     units.detach(id)
     glows: list[Any] = [unit.lamp, unit.effect]
     for glow in filter(None, glows):
         units.attach(id, glow)
 
 
-def vet_columns(world: iso.World, unit: Unit) -> None:
-    for name, value in unit.columns.items():
-        checks.choice("column of the game's own", name, dict.fromkeys(_own_columns(world)))
-        usual = world.units.table.default(OWN + name)
-        values = checks.each(name, checks.numbers(name, value), usual.shape)
-        if usual.dtype.kind in "iu":
-            limits = np.iinfo(usual.dtype)
-            checks.within(f"{name} is out of range", values, limits.min, limits.max, True)
+def validate_columns(world: iso.World, unit: Unit) -> None:
+    """Raise unless the world's units have each of its `columns`, and can hold those values."""
+    for title, value in unit.columns.items():
+        spec = checks.choice("column", title, other_columns(world))
+        spec.check(checks.each(title, checks.numbers(title, value), spec.shape), world.map._bounds)
 
 
-def _usual(kind: iso.UnitKind) -> dict[str, float]:
-    return {"speed": kind.speed, "sight": kind.sight, "max_health": kind.health}
+def other_columns(world: iso.World) -> dict[str, ColumnSpec[Any]]:
+    """Return the columns that a game can assign, but for those that `Unit` has a field for."""
+    specs = world._unit_store.table.specs.values()
+    return {x.title: x for x in specs if x.writable and x.name not in WITH_A_FIELD}
 
 
-def _own_columns(world: iso.World) -> list[str]:
-    return [name.removeprefix(OWN) for name in world.units.table.names if name.startswith(OWN)]
+def usual_value(spec: ColumnSpec[Any], kind: iso.UnitKind) -> Array:
+    """Return what a new unit of a kind has in a column."""
+    value = getattr(kind, spec.from_kind) if spec.from_kind else spec.default
+    return np.full(spec.shape, value, spec.dtype)

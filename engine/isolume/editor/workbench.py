@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 import isolume as iso
-from isolume.checks import Pair
+from isolume.core.checks import Pair
 from isolume.editor import stencils, things
 from isolume.editor.brushes import (
     Brush,
@@ -23,7 +23,7 @@ from isolume.editor.edits import Clipping, Edits
 from isolume.editor.stencils import Stencil, Tile
 from isolume.editor.things import Ref, Scenery
 from isolume.editor.units import Unit
-from isolume.maps.map import TALLEST
+from isolume.maps.layers import TALLEST
 
 Tool = Literal["select", "brush", "line", "rectangle", "fill", "eyedropper", "place", "paste"]
 PAINTING = "brush", "line", "rectangle", "fill", "eyedropper"

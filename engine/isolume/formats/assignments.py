@@ -1,4 +1,4 @@
-"""What a game changes by plain assignment, and so without a call that a replay could record."""
+"""What a game changes by plain assignment, and so without a command that a replay could record."""
 
 import pickle
 from collections.abc import Callable
@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import zstandard
 
-from isolume import plain
-from isolume.errors import Error
+from isolume.core import plain
+from isolume.core.errors import Error
 from isolume.formats.world.budget import Budget
 from isolume.formats.world.codec import Codec
 from isolume.formats.world.document import fill_plain_data, plain_roots
 from isolume.sim.world import World
 
+ASSIGN = "Assign"
+"""The name of the command that holds a patch."""
 Levels = dict[str, World]
 """By the names that they had when the recording began."""
 
@@ -27,18 +29,18 @@ class Part(NamedTuple):
 
 def _write_random(levels: Levels, states: dict[str, Any]) -> None:
     for name, state in states.items():
-        levels[name].random_state = state
+        levels[name]._random_state = state
 
 
 def _write_looks(levels: Levels, looks: dict[str, Any]) -> None:
     for name, each in looks.items():
-        levels[name].map.put_looks(*each)
+        levels[name].map._set_looks(*each)
 
 
 PARTS = {
     "data": Part(plain_roots, lambda levels, flat: fill_plain_data(levels, *flat), plain.flatten),
-    "random": Part(lambda levels: {k: v.random_state for k, v in levels.items()}, _write_random),
-    "looks": Part(lambda levels: {k: v.map.looks() for k, v in levels.items()}, _write_looks),
+    "random": Part(lambda levels: {k: v._random_state for k, v in levels.items()}, _write_random),
+    "looks": Part(lambda levels: {k: v.map._looks() for k, v in levels.items()}, _write_looks),
 }
 
 
@@ -80,15 +82,15 @@ class Assignments:
         compressor = zstandard.ZstdCompressor(dict_data=_raw(before), compression_params=tuning)
         return bytes(memoryview(compressor.compress(data)))  # a copy, without the spare room
 
-    def apply(self, name: str, patch: bytes) -> None:
+    def apply(self, part: str, patch: bytes) -> None:
         """Assign what a patch holds."""
         try:
             Budget().spend(zstandard.frame_content_size(patch))
-            data = zstandard.ZstdDecompressor(_raw(self._recorded[name])).decompress(patch)
+            data = zstandard.ZstdDecompressor(_raw(self._recorded[part])).decompress(patch)
         except zstandard.ZstdError as error:
             raise Error(f"it is damaged: {error}") from None
-        self._recorded[name] = data
-        PARTS[name].write(self._levels, self._codec.decode(data))
+        self._recorded[part] = data
+        PARTS[part].write(self._levels, self._codec.decode(data))
 
 
 def _raw(data: bytes) -> zstandard.ZstdCompressionDict:

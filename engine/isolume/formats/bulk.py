@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from isolume import checks
-from isolume.errors import Error
+from isolume.core import checks
+from isolume.core.errors import Error
 from isolume.maps.feature import Feature, field_types
 
 Columns = dict[str, list[Any]]

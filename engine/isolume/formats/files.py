@@ -8,21 +8,21 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from isolume import checks
-from isolume.errors import Error, report
+from isolume.core import checks
+from isolume.core.errors import Error, report
+from isolume.core.journal import is_replaying
+from isolume.core.reading import Sources, blaming
+from isolume.core.writing import is_locked
 from isolume.formats.tiled.importer import TILED, import_tiled
 from isolume.formats.tiled.level import Job
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.user_folder import user_folder
 from isolume.formats.world import database
 from isolume.formats.world.document import Document, build, describe, level_in_play
-from isolume.maps.journal import is_replaying
-from isolume.reading import Sources, blaming
 from isolume.sim.findings import Finding, check
 from isolume.sim.levels import Levels
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
-from isolume.writing import is_locked
 
 MOST_WARNINGS = 10
 NOT_IN_NAMES = r'[<>:"/\\|?*\0]'
@@ -84,21 +84,21 @@ def save(world: World, path: str | os.PathLike[str]) -> None:
     file, levels = checks.path(path), checks.instance("world", world, World).levels
     if is_replaying():  # whoever watches a checkpoint go by has played on since
         return
-    if any(level.scripts.put_off(lambda: save(world, file)) for level in levels.values()):
+    if any(level._scripts.put_off(lambda: save(world, file)) for level in levels.values()):
         return
-    if world.map.journal.relay:
+    if world.map._journal.relay:
         raise Error(f"{file}: a client has only a part of the world; its server saves the game")
     write(describe(level_in_play(world)), file, levels)
 
 
-def write(document: Document, path: Path, game: Levels | None = None) -> None:
+def write(document: Document, path: Path, game: Levels[World] | None = None) -> None:
     """Write a world file, unless a server keeps another game than `game` in it."""
     if is_replaying():
         return
     with blaming(path):
         if path.suffix.lower() in TILED:
             raise Error("a world is not saved as a Tiled map; end its name in .world")
-        ours = game is not None and path.resolve() in game.served_files
+        ours = game is not None and path.resolve() in game._served_files
         if not ours and is_locked(server_lock(path)):
             raise Error("a running server keeps its game in it, and would write over this one")
         database.write(document, path)

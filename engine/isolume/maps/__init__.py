@@ -1,1 +1,1 @@
-"""What a place is: layers, regions, scenery, art descriptions and the projection."""
+"""What a place is: its layers, scenery, features, flags and projection."""

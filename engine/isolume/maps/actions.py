@@ -3,11 +3,11 @@
 import math
 from typing import Any, NamedTuple
 
-from isolume import checks
-from isolume.jit import Array
+from isolume.art.sprite import Sprite
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.layer import REGION, Layer
 from isolume.maps.feature import Flag, Length, Turns, Zone
-from isolume.maps.layer import REGION, Layer
-from isolume.maps.sprite import Sprite
 
 Box = tuple[float, float, float, float]
 

@@ -17,8 +17,8 @@ from typing import Annotated, Any, TypeVar, cast, dataclass_transform
 import msgspec
 from msgspec import Meta
 
-from isolume import checks
-from isolume.errors import BadIndex, Error
+from isolume.core import checks
+from isolume.core.errors import BadIndex, Error
 
 TEAMS = 16
 FLAGS = 8
@@ -112,7 +112,7 @@ class Marker(Spot):
     """The game's own plain data."""
 
     @property
-    def is_start(self) -> bool:
+    def _is_start(self) -> bool:
         """Whether play begins here."""
         return "start" in (self.name.lower(), self.type.lower())
 
@@ -135,30 +135,30 @@ class Features(Mapping[int, Feature]):
     """A map's features by id. `World.add`, `replace` and `remove` change them."""
 
     def __init__(self) -> None:
-        self.by_id: dict[int, Feature] = {}
-        self.next_id = 1
+        self._by_id: dict[int, Feature] = {}
+        self._next_id = 1
         self._by_class: dict[type, dict[int, Any]] = {}
         self._by_name: dict[str, list[int]] = {}
         """The ids with each name, in order. Most features have no name, and are left out."""
-        self._derived: dict[type, dict[object, Any]] = {}
+        self._cache: dict[type, dict[object, Any]] = {}
         self._observers: list[Callable[[int, Feature | None], None]] = []
 
     def __getitem__(self, id: int) -> Feature:
-        if checks.integer("a feature's id", id) not in self.by_id:
+        if checks.integer("a feature's id", id) not in self._by_id:
             raise BadIndex(f"there is no feature {id}: it was removed, or never existed")
-        return self.by_id[id]
+        return self._by_id[id]
 
     def get(self, id: int, default: Any = None) -> Any:
-        return self.by_id.get(id, default)
+        return self._by_id.get(id, default)
 
     def __contains__(self, id: object) -> bool:
-        return id in self.by_id
+        return id in self._by_id
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self.by_id)
+        return iter(self._by_id)
 
     def __len__(self) -> int:
-        return len(self.by_id)
+        return len(self._by_id)
 
     def of(self, kind: type[Kind]) -> dict[int, Kind]:
         """Those of a class, in order of id."""
@@ -168,42 +168,42 @@ class Features(Mapping[int, Feature]):
             groups = (group for each, group in self._by_class.items() if issubclass(each, kind))
             return dict(sorted(item for group in groups for item in group.items()))
 
-        found: dict[int, Kind] = self.derived(kind, make, kind)
+        found: dict[int, Kind] = self._derived(kind, make, kind)
         return found
 
-    def has(self, kind: type) -> bool:
+    def _has(self, kind: type) -> bool:
         """Whether there is any feature of a class."""
         return any(issubclass(each, kind) for each in self._by_class)
 
     def named(self, name: str) -> int:
         """The id of the first feature with this name."""
         if isinstance(name, str) and not name:
-            unnamed = [id for id, feature in self.by_id.items() if not feature.name]
+            unnamed = [id for id, feature in self._by_id.items() if not feature.name]
             if unnamed:
                 return min(unnamed)
         return checks.choice("feature", name, self._by_name)[0]
 
-    def derived(self, key: object, make: Callable[[], Any], kind: type = Feature) -> Any:
+    def _derived(self, key: object, make: Callable[[], Any], kind: type = Feature) -> Any:
         """What `make` returns, kept until a feature of the class `kind` changes."""
-        kept = self._derived.setdefault(kind, {})
+        kept = self._cache.setdefault(kind, {})
         if key not in kept:
             kept[key] = make()
         return kept[key]
 
-    def observe(self, observer: Callable[[int, Feature | None], None]) -> None:
+    def _observe(self, observer: Callable[[int, Feature | None], None]) -> None:
         """Call `observer(id, feature)` after each change from now on, with None for a removal."""
         self._observers.append(observer)
 
-    def put(self, id: int, feature: Feature | None) -> None:
+    def _put(self, id: int, feature: Feature | None) -> None:
         """Add or replace a feature, or remove it with None. It checks nothing."""
-        old = self.by_id.get(id)
+        old = self._by_id.get(id)
         if feature is None:
-            del self.by_id[id]
+            del self._by_id[id]
         else:
-            self.by_id[id] = feature
-        self.next_id = max(self.next_id, id + 1)
+            self._by_id[id] = feature
+        self._next_id = max(self._next_id, id + 1)
         self._index(id, old, feature)
-        for kind, kept in self._derived.items():
+        for kind, kept in self._cache.items():
             if isinstance(old, kind) or isinstance(feature, kind):
                 kept.clear()
         for observer in self._observers:

@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume import checks
-from isolume.jit import Array
+from isolume.art.library import Art
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.bounds import Bounds
+from isolume.core.journal import Journal, command
+from isolume.core.layer import REGION, Layer, Store, region_shape, tiles_of
 from isolume.maps.actions import Action, Box, Draft, Patch, Placed
-from isolume.maps.feature import FLAGS, Feature
-from isolume.maps.journal import recorded
-from isolume.maps.layer import REGION, Store, region_shape, tiles_of
-
-if TYPE_CHECKING:
-    from isolume.maps.map import Map
+from isolume.maps.feature import FLAGS, Feature, Features
+from isolume.maps.scenery import Scenery
 
 Region = tuple[int, int]
 """(x, y), counted in regions."""
@@ -26,69 +25,78 @@ WALL_SPEED = 3.0
 class Flags:
     """A place is a point (x, y), or an area (x, y, width, height) that may span regions."""
 
-    STATE = "values", "placed", "changes"
+    _STATE = "_values", "_placed", "_changes"
 
-    def __init__(self, map: "Map") -> None:
-        self._map = map
-        self.values = np.zeros(region_shape(map.shape), np.uint8)
-        self.version = 0
-        self.placed: dict[Region, dict[Placed, int]] = {}
+    def __init__(
+        self,
+        bounds: Bounds,
+        layers: dict[str, Layer],
+        scenery: Scenery,
+        features: Features,
+        art: Art,
+        wall_lag: Store,
+        journal: Journal,
+    ) -> None:
+        self._bounds, self._layers, self._scenery = bounds, layers, scenery
+        self._features, self._art, self._wall_lag = features, art, wall_lag
+        scenery._on_add = self._scenery_added
+        self._values = np.zeros(region_shape(bounds.shape), np.uint8)
+        self._version = 0
+        self._placed: dict[Region, dict[Placed, int]] = {}
         """The id of each piece of scenery that an action stands in a region."""
-        self.changes: list[tuple[int, int, int, bool]] = []
+        self._changes: list[tuple[int, int, int, bool]] = []
         """(x, y, flag, on) of each change that is not yet an event."""
-        self.wall_lag = Store(np.zeros(map.shape, np.float32))
-        """How much higher each wall is drawn than it is."""
         self._actions: dict[Region, dict[int, Action]] = {}
         self._changing_scenery: set[Region] = set()
         self._lagging: set[Region] = set()
-        map.journal.enrol(self, "flags")
+        journal.register(self, "flags")
 
     @property
     def bytes(self) -> Array:
         """uint8 [y, x] by region, with flag n as bit n."""
-        return self.values.copy()
+        return self._values.copy()
 
     def get(self, place: ArrayLike, flag: int) -> bool:
         """Whether the flag is set, in every region of the place."""
         bit = _bit(flag)
-        return all(self.values[y, x] & bit for x, y in self._regions(place))
+        return all(self._values[y, x] & bit for x, y in self._regions(place))
 
     def set(self, place: ArrayLike, flag: int, on: bool = True) -> None:
         """Set or clear the flag, in every region of the place."""
         bit, on = _bit(flag), checks.boolean("on", on)
         for x, y in self._regions(place):
-            self.set_byte((x, y), int(self.values[y, x]) & ~bit | bit * on)
+            self.set_byte((x, y), int(self._values[y, x]) & ~bit | bit * on)
 
     def toggle(self, place: ArrayLike, flag: int) -> None:
         """Clear the flag if all of the place has it, and otherwise set it."""
         self.set(place, flag, not self.get(place, flag))
 
-    @recorded
+    @command("SetFlags")
     def set_byte(self, region: Region, byte: int) -> None:
         """Set all eight flags of the region (x, y)."""
         checks.pair("region", region)
-        x = checks.integer("a region's x", region[0], 0, self.values.shape[1] - 1)
-        y = checks.integer("a region's y", region[1], 0, self.values.shape[0] - 1)
+        x = checks.integer("a region's x", region[0], 0, self._values.shape[1] - 1)
+        y = checks.integer("a region's y", region[1], 0, self._values.shape[0] - 1)
         byte = checks.integer("a region's flags", byte, 0, 255)
-        if flipped := byte ^ int(self.values[y, x]):
-            self._refresh((x, y), byte, animate=True)
-            self.values[y, x] = byte
-            self.version += 1
-            self.changes += [
+        if flipped := byte ^ int(self._values[y, x]):
+            self._rebuild((x, y), byte, animate=True)
+            self._values[y, x] = byte
+            self._version += 1
+            self._changes += [
                 (x, y, n, bool(byte >> n & 1)) for n in range(FLAGS) if flipped >> n & 1
             ]
 
-    def allow(self, feature: Feature, flag: int | None) -> bool:
+    def _allow(self, feature: Feature, flag: int | None) -> bool:
         """Whether a feature that waits for a flag of its own region, or for none, is on."""
-        return flag is None or self.get(np.minimum(feature.center, self._map.size), flag)
+        return flag is None or self.get(np.minimum(feature.center, self._bounds.size), flag)
 
-    def try_out(self, action: Action) -> None:
+    def _try_out(self, action: Action) -> None:
         """Raise now whatever the action would raise, and make room for what it changes."""
         for region in self._under(action.box):
             for name in self._draft(region, [action]).layers:
-                self._map.layers[name].store.split()
+                self._layers[name].store.split()
 
-    def follow(self, id: int, old: Feature | None, new: Feature | None) -> None:
+    def _follow(self, id: int, old: Feature | None, new: Feature | None) -> None:
         """Take note of a feature that was added, replaced or removed."""
         before, after = (self._under(f.box) if isinstance(f, Action) else [] for f in (old, new))
         for region in before:
@@ -98,58 +106,60 @@ class Flags:
                 self._actions.setdefault(region, {})[id] = new
         # An action whose flag is clear has no effect, so its region need not be built again.
         bits = sum({1 << each.flag for each in (old, new) if isinstance(each, Action)})
-        self.refresh((x, y) for x, y in dict.fromkeys(before + after) if self.values[y, x] & bits)
+        self._refresh((x, y) for x, y in dict.fromkeys(before + after) if self._values[y, x] & bits)
 
-    def refresh(self, regions: Iterable[Region]) -> None:
+    def _refresh(self, regions: Iterable[Region]) -> None:
         for x, y in regions:
-            if (x, y) in self._actions and self.values[y, x]:
-                self._refresh((x, y), int(self.values[y, x]), animate=False)
+            if (x, y) in self._actions and self._values[y, x]:
+                self._rebuild((x, y), int(self._values[y, x]), animate=False)
 
-    def base_written(self, store: Store) -> None:
+    def _base_written(self, store: Store) -> None:
         """Lay the actions again over the regions of a base layer that were just written."""
         if store.live is store.values and not self._actions:
             return
         written = store.versions == store.version
         if store.live is not store.values:
             for y in np.flatnonzero(written.any(axis=1)).tolist():
-                mask = np.repeat(written[y], REGION)[: self._map.size[0]]
+                mask = np.repeat(written[y], REGION)[: self._bounds.size[0]]
                 rows = np.s_[y * REGION : (y + 1) * REGION]
                 np.copyto(store.live[rows], store.values[rows], where=mask)
-        self.refresh((x, y) for y, x in np.argwhere(written & (self.values > 0)).tolist())
+        self._refresh((x, y) for y, x in np.argwhere(written & (self._values > 0)).tolist())
 
-    def scenery_added(self, positions: Array) -> None:
+    def _scenery_added(self, positions: Array) -> None:
         if self._changing_scenery:
             regions = np.unique(positions // REGION, axis=0).astype(int).tolist()
-            self.refresh(r for x, y in regions if (r := (x, y)) in self._changing_scenery)
+            self._refresh(r for x, y in regions if (r := (x, y)) in self._changing_scenery)
 
-    def move_walls(self, seconds: float) -> None:
+    def _move_walls(self, seconds: float) -> None:
         """Let the walls as drawn catch up with the walls as they are."""
         for x, y in list(self._lagging):
-            lag = self.wall_lag.values[tiles_of(x, y)]
+            lag = self._wall_lag.values[tiles_of(x, y)]
             lag -= np.clip(lag, -WALL_SPEED * seconds, WALL_SPEED * seconds)
-            self.wall_lag.touch((y, x))
+            self._wall_lag.touch((y, x))
             if not lag.any():
                 self._lagging.remove((x, y))
 
-    def settle(self) -> None:
+    def _prepare_state(self) -> None:
         """So that a file does not depend on the order in which regions changed."""
-        self.placed = dict(sorted(self.placed.items()))
+        self._placed = dict(sorted(self._placed.items()))
 
-    def restored(self) -> None:
-        for id, action in self._map.features.of(Action).items():
-            self.try_out(action)
+    def _restored(self) -> None:
+        for id, action in self._features.of(Action).items():
+            self._try_out(action)
             for region in self._under(action.box):
                 self._actions.setdefault(region, {})[id] = action
-        table = self._map.scenery.table
+        table = self._scenery._table
         changed = table["position"][(table["flag_clip"] >= 0) | table["opened"]] // REGION
         self._changing_scenery = {(int(x), int(y)) for x, y in changed}
-        self.refresh(self._actions)
-        self.version += 1
+        self._refresh(self._actions)
+        self._version += 1
 
     def _regions(self, place: ArrayLike) -> list[Region]:
         numbers = checks.numbers("a place", place)
         is_area = numbers.shape == (4,)
-        x, y = self._map.places("place", checks.pair("place", numbers[:2] if is_area else numbers))
+        x, y = self._bounds.places(
+            "place", checks.pair("place", numbers[:2] if is_area else numbers)
+        )
         width, height = checks.pair("an area's size", numbers[2:], 0) if is_area else (0, 0)
         return self._under((x, y, x + width, y + height))
 
@@ -158,20 +168,20 @@ class Flags:
             first = min(int(low) // REGION, count - 1)
             return range(first, min(max(math.ceil(high / REGION), first + 1), count))
 
-        rows, columns = self.values.shape
+        rows, columns = self._values.shape
         return [(x, y) for y in span(box[1], box[3], rows) for x in span(box[0], box[2], columns)]
 
     def _draft(self, region: Region, actions: list[Action]) -> Draft:
-        draft = Draft(self._map.layers, *region)
+        draft = Draft(self._layers, *region)
         for action in actions:
             action.apply(Patch(draft, action.box))
         for name, values in draft.layers.items():
             draft.base[name].store.check(values)
         for placed in draft.placed:
-            self._map.art.clip(self._map.art.sprite(placed.sprite))
+            self._art._clip(self._art.sprite(placed.sprite))
         return draft
 
-    def _refresh(self, region: Region, byte: int, animate: bool) -> None:
+    def _rebuild(self, region: Region, byte: int, animate: bool) -> None:
         """Build the region anew from its base, so that the order of past changes cannot matter."""
         order = sorted(
             self._actions.get(region, {}).items(), key=lambda item: (item[1].flag, item[0])
@@ -185,29 +195,29 @@ class Flags:
             live, wanted = store.live[draft.tiles], draft.layer(name)
             if (live != wanted).any():
                 if name == "wall" and animate:
-                    self.wall_lag.values[draft.tiles] += live - wanted
-                    self.wall_lag.touch(region[::-1])
+                    self._wall_lag.values[draft.tiles] += live - wanted
+                    self._wall_lag.touch(region[::-1])
                     self._lagging.add(region)
                 live[...] = wanted
                 store.touch(region[::-1])
         self._refresh_scenery(region, draft)
 
     def _refresh_scenery(self, region: Region, draft: Draft) -> None:
-        scenery, had = self._map.scenery, self.placed.pop(region, {})
+        scenery, had = self._scenery, self._placed.pop(region, {})
         # A piece that the game has removed stays away until its flag is set anew.
         unwanted = (id for placed, id in had.items() if placed not in draft.placed)
         if gone := [id for id in unwanted if scenery.exists(id)]:
-            scenery.remove_rows(scenery.table.rows(gone))
+            scenery._remove_rows(scenery._table.rows(gone))
         changes = bool(draft.changed) or region in self._changing_scenery
         self._changing_scenery.discard(region)
         for placed in dict.fromkeys(draft.placed):
             if placed not in had:
                 sprite, x, y, turns, occludes = placed
-                had[placed] = int(scenery.stand(sprite, (x, y), turns=turns, occludes=occludes))
-            self.placed.setdefault(region, {})[placed] = had[placed]
+                had[placed] = int(scenery._stand(sprite, (x, y), turns=turns, occludes=occludes))
+            self._placed.setdefault(region, {})[placed] = had[placed]
         if changes:
             box = draft.left, draft.top, draft.left + REGION, draft.top + REGION
-            scenery.override(box, draft.changed)
+            scenery._override(box, draft.changed)
         if draft.changed:
             self._changing_scenery.add(region)
 

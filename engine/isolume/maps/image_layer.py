@@ -1,27 +1,26 @@
 """Layers of ready-drawn art."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume import checks
-from isolume.jit import Array
-from isolume.maps.journal import recorded
-from isolume.maps.layer import Layer, assign
-from isolume.maps.table import Table, distinct
+from isolume.core import checks
+from isolume.core.arrays import Array, distinct
+from isolume.core.journal import command
+from isolume.core.layer import Layer, assign
+from isolume.core.table import ColumnSpec, Table
 
 ORDERS = {"right-down": (1, 1), "right-up": (1, -1), "left-down": (-1, 1), "left-up": (-1, -1)}
 
 
-def _pieces() -> Table:
-    table = Table("piece of art")
-    table.add_column("tile", np.uint16)
-    table.add_column("position", np.float64, shape=(2,))
-    table.add_column("offset", np.float64, shape=(2,))
-    table.add_column("degrees", np.float64)
-    return table
+class PieceColumns:
+    """What is kept for each piece of art that is off the grid."""
+
+    _tile = ColumnSpec[None]("u2", 0, "A number from `art.tile`.", refers_to="tiles")
+    _position = ColumnSpec[None]("2f8", 0, "The middle of its cell, which may be off the map.")
+    _offset = ColumnSpec[None]("2f8", 0, "How far it is moved from there.", unit="pixels")
+    _degrees = ColumnSpec[None]("f8", 0, "How far it is turned, clockwise.")
 
 
 @dataclass(eq=False)
@@ -51,8 +50,10 @@ class ImageLayer:
     """In which rectangular tiles are painted. Diamonds go down the screen, left to right."""
     endless: bool = False
     """Marks a backdrop that repeats, which is no part of the map's own extent."""
-    pieces: Table = field(default_factory=_pieces, repr=False)
-    """Art that is off the grid, painted after it."""
+
+    def __post_init__(self) -> None:
+        self._pieces = Table("piece of art", PieceColumns)
+        """Art that is off the grid, painted after it."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in ("offset", "parallax", "parallax_center"):
@@ -69,7 +70,7 @@ class ImageLayer:
             checks.choice("painting order", value, ORDERS)
         assign(self, name, value)
 
-    @recorded
+    @command("PlacePieces")
     def place(
         self,
         tile: ArrayLike,
@@ -85,24 +86,24 @@ class ImageLayer:
         tiles, turns = checks.numbers("tile", tile), checks.numbers("degrees", degrees)
         self.tile.store.check(tiles)
         checks.within("degrees must be finite", turns, -1e9, 1e9)
-        rows = self.pieces.add(
+        rows = self._pieces.add(
             len(places),
             position=places,
             tile=checks.each("tile", tiles, (len(places),)),
             offset=checks.each("offset", checks.points("offset", offset), places.shape),
             degrees=checks.each("degrees", turns, (len(places),)),
         )
-        return self.pieces["id"][rows]
+        return self._pieces["id"][rows]
 
     def in_box(self, corner: ArrayLike, opposite: ArrayLike) -> Array:
         """The ids of the art off the grid whose positions are in a box on the map."""
-        ids: Array = self.pieces["id"][self.pieces.rows_between(corner, opposite)]
+        ids: Array = self._pieces["id"][self._pieces.rows_between(corner, opposite)]
         return ids
 
-    @recorded
+    @command("RemovePieces")
     def remove(self, ids: ArrayLike) -> None:
         """Take away art that `place` painted."""
-        self.pieces.remove(distinct(self.pieces.rows(ids)))
+        self._pieces.remove(distinct(self._pieces.rows(ids)))
 
 
-LOOKS = [each.name for each in fields(ImageLayer) if each.name not in ("tile", "pieces")]
+LOOKS = [each.name for each in fields(ImageLayer) if each.name != "tile"]

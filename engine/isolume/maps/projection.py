@@ -8,8 +8,8 @@ from typing import ClassVar
 import numpy as np
 from pyrr import matrix33
 
-from isolume import checks
-from isolume.jit import Array
+from isolume.core import checks
+from isolume.core.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -44,21 +44,21 @@ class Projection:
         checks.boolean("diamond", self.diamond)
 
     @property
-    def rise(self) -> float:
+    def _rise(self) -> float:
         """Pixels up the screen for each tile of height."""
         diagonal = math.hypot(self.tile_width, self.tile_height)
         return diagonal / 2 if self.diamond else self.tile_height
 
     @property
-    def tile_area(self) -> float:
+    def _tile_area(self) -> float:
         """The pixels that one tile covers."""
         return self.tile_width * self.tile_height / (2 if self.diamond else 1)
 
-    def front(self, turns: int = 0) -> float:
+    def _front(self, turns: int = 0) -> float:
         """The heading that looks at the viewer, in radians from +x toward +y."""
         return math.pi / (4 if self.diamond else 2) - turns * math.pi / 2
 
-    def matrix(self, turns: int = 0) -> Array:
+    def _matrix(self, turns: int = 0) -> Array:
         """Takes rows (x, y, z) to (right, down, near), after quarter turns clockwise.
 
         `near` is how far down the screen the point's foot is. It grows along every ray toward
@@ -70,10 +70,10 @@ class Projection:
 @lru_cache(maxsize=64)
 def _matrix(projection: Projection, turns: int) -> Array:
     # A diamond is a square turned by 45 degrees; undoing the √2 keeps whole pixels exact.
-    turn = np.sign(matrix33.create_from_z_rotation(projection.front(turns) - math.pi / 2).round(6))
+    turn = np.sign(matrix33.create_from_z_rotation(projection._front(turns) - math.pi / 2).round(6))
     share = 0.5 if projection.diamond else 1.0
     scale = matrix33.create_from_scale(
-        [projection.tile_width * share, projection.tile_height * share, projection.rise]
+        [projection.tile_width * share, projection.tile_height * share, projection._rise]
     )
     lift = np.array([[1.0, 0, 0], [0, 1, 1], [0, -1, 0]])
     matrix: Array = matrix33.multiply(matrix33.multiply(turn, scale), lift)

@@ -1,80 +1,109 @@
 """Things that stand on a map and do not move: trees, houses, bridges."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume import checks
-from isolume.jit import Array, lean
+from isolume.art.library import Art
+from isolume.art.sprite import Sprite, built_in_name
+from isolume.core import checks
+from isolume.core.arrays import Array, Positions, distinct
+from isolume.core.bounds import Bounds
+from isolume.core.column import Column, make_views
+from isolume.core.journal import Journal, command
+from isolume.core.kernels import lean
+from isolume.core.layer import REGION, Store
+from isolume.core.schema import NONE
+from isolume.core.table import ColumnSpec, Table
 from isolume.maps.actions import Box
-from isolume.maps.journal import recorded
-from isolume.maps.layer import REGION, Store
-from isolume.maps.sprite import Sprite, built_in_name
-from isolume.maps.table import Column, Table, distinct
+from isolume.maps.surface import Surface
 from isolume.maps.terrain import NO_DECK
-
-if TYPE_CHECKING:
-    from isolume.maps.map import Map
 
 UNBOUNDED = 250.0
 """The height of scenery that nothing passes over."""
 
 
-class Scenery:
+# fmt: off
+class SceneryColumns:
+    """What is kept for each piece of scenery."""
+
+    position = ColumnSpec[Column](
+        "2f8", 0, "The (x, y) of the middle of its footprint.",
+        place=True, unit="tiles", replicated=True, uploaded=True,
+    )
+    _z = ColumnSpec[Column](
+        "f4", 0, "The height of its base. With NaN it stands on the ground.",
+        range=(-250, 250), nan=True, replicated=True, uploaded=True,
+    )
+    _turns = ColumnSpec[Column](
+        "u1", 0, "Quarter turns.", range=(0, 3), replicated=True, uploaded=True,
+    )
+    _clip = ColumnSpec[Column](
+        "i4", 0, "What it shows.", refers_to="clips", replicated=True, uploaded=True,
+    )
+    footprint = ColumnSpec[Column](
+        "2f4", 0, "Its size along x and y.",
+        range=(0, 250), unit="tiles", replicated=True, uploaded=True,
+    )
+    _height = ColumnSpec[Column](
+        "f4", 0, "How tall it is.", range=(0, UNBOUNDED), replicated=True, uploaded=True,
+    )
+    _deck = ColumnSpec[Column](
+        "f4", 0, "The height at which units walk on it, or `NO_DECK`.", replicated=True,
+    )
+    _occludes = ColumnSpec[Column](
+        "?", False, "Whether it stops sight and light.", replicated=True, uploaded=True,
+    )
+    _flag_clip = ColumnSpec[Column](
+        "i4", NONE, "What a flag's action shows in place of `clip`.",
+        refers_to="clips", range=(NONE, 0), uploaded=True,
+    )
+    _opened = ColumnSpec[Column]("?", False, "Whether a flag's action lets things through it.")
+# fmt: on
+
+
+class Scenery(SceneryColumns):
     """A map's scenery, as columns indexed by id."""
 
-    def __init__(self, map: "Map") -> None:
-        self._map = map
-        self.table = table = Table("scenery")
-        table.add_column("position", np.float64, shape=(2,))
-        table.add_column("z", np.float32)  # NaN stands on the ground
-        table.add_column("turns", np.uint8)
-        table.add_column("clip", np.int32)
-        table.add_column("footprint", np.float32, shape=(2,))
-        table.add_column("height", np.float32)
-        table.add_column("deck", np.float32)
-        table.add_column("occludes", np.bool_)
-        # What a flag's action lays over it.
-        table.add_column("flag_clip", np.int32, -1)
-        table.add_column("opened", np.bool_)
-        self.position = Column(table, "position", None)
-        """The (x, y) of each, by id. It is read-only."""
-        self.footprint = Column(table, "footprint", None)
-        """The size of each along x and y, by id. It is read-only."""
-        self.cover = Store(np.zeros(map.shape, np.int32))
+    def __init__(self, bounds: Bounds, art: Art, surface: Surface, journal: Journal) -> None:
+        self._bounds, self._art, self._surface = bounds, art, surface
+        self._table = Table("scenery", SceneryColumns)
+        make_views(self, self._table)
+        self._cover = Store(np.zeros(bounds.shape, np.int32))
         """How many footprints block each tile."""
-        self.screen = Store(np.zeros(map.shape, np.int32))
+        self._screen = Store(np.zeros(bounds.shape, np.int32))
         """How many of them stop sight too."""
-        self.deck = Store(np.full(map.shape, NO_DECK, np.float32))
-        """The height of the deck over each tile."""
-        map.journal.enrol(self, "scenery")
+        self._on_add: Callable[[Positions], None] = lambda positions: None
+        """Hears where a game has added scenery."""
+        journal.register(self, "scenery")
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self._table)
 
     @property
     def ids(self) -> Array:
         """Those of all the scenery."""
-        return self.table.ids()
+        return self._table.ids()
 
     def exists(self, ids: ArrayLike) -> Array:
         """Whether each id is still that of a piece of scenery."""
-        return self.table.lookup(ids) >= 0
+        return self._table.lookup(ids) >= 0
 
     def sprite_of(self, id: int) -> str | Sprite:
         """What a piece shows: a built-in name, or else the game's own sprite."""
-        clip = self.table["clip"][self.table.rows(checks.integer("id", id))]
-        sprite = self._map.art.clips[clip].sprite
+        clip = self._table["clip"][self._table.rows(checks.integer("id", id))]
+        sprite = self._art._clips[clip].sprite
         return built_in_name(sprite) or sprite
 
     def in_box(self, corner: ArrayLike, opposite: ArrayLike) -> Array:
         """The ids of the scenery whose middles are in a box on the map."""
-        ids: Array = self.table["id"][self.table.rows_between(corner, opposite)]
+        ids: Array = self._table["id"][self._table.rows_between(corner, opposite)]
         return ids
 
-    @recorded
+    @command("AddScenery")
     def add(
         self,
         sprite: str | Sprite,
@@ -94,11 +123,11 @@ class Scenery:
         stands on the ground unless `z` is given; one with a deck stands at 0 at the least, so
         that a bridge clears its river.
         """
-        ids = self.stand(sprite, positions, turns, animation, footprint, height, z, occludes)
-        self._map.flags.scenery_added(self.position[np.ravel(ids)])
+        ids = self._stand(sprite, positions, turns, animation, footprint, height, z, occludes)
+        self._on_add(self.position[np.ravel(ids)])
         return ids
 
-    def stand(
+    def _stand(
         self,
         sprite: str | Sprite,
         positions: ArrayLike,
@@ -109,9 +138,9 @@ class Scenery:
         z: float | None = None,
         occludes: bool = False,
     ) -> Array:
-        art = self._map.art
+        art = self._art
         drawn = art.sprite(sprite)
-        places = self._map.places("positions", positions)
+        places = self._bounds.places("positions", positions)
         quarters = checks.numbers("turns", turns)
         checks.within("turns is 0 to 3 quarter turns", quarters, 0, 3, whole=True)
         quarters = checks.each("turns", quarters, places.shape[:-1]).ravel()
@@ -122,8 +151,8 @@ class Scenery:
             height = next((h for h in (drawn.height, drawn.deck) if h is not None), UNBOUNDED)
         base: ArrayLike = math.nan if z is None else checks.number("z", z, -250, 250)
         if z is None and drawn.deck is not None:
-            base = np.maximum(self._map.height_at(places).ravel(), 0)
-        rows = self.table.add(
+            base = np.maximum(self._surface.height_at(places).ravel(), 0)
+        rows = self._table.add(
             len(quarters),
             position=places.reshape(-1, 2),
             z=base,
@@ -132,32 +161,34 @@ class Scenery:
             footprint=np.where(quarters[:, None] % 2, sides[::-1], sides),
             deck=NO_DECK if drawn.deck is None else np.add(base, drawn.deck),
             occludes=checks.boolean("occludes", occludes),
-            clip=art.clip(drawn, animation),
+            clip=art._clip(drawn, animation),
         )
-        self.stamp(rows, 1)
-        return self.table["id"][rows].reshape(places.shape[:-1])[()]
+        self._stamp(rows, 1)
+        return self._table["id"][rows].reshape(places.shape[:-1])[()]
 
-    @recorded
+    @command("RemoveScenery")
     def remove(self, ids: ArrayLike) -> None:
         """Take scenery away."""
-        self.remove_rows(distinct(self.table.rows(ids)))
+        self._remove_rows(distinct(self._table.rows(ids)))
 
-    def remove_rows(self, rows: Array) -> None:
-        self.stamp(rows, -1)
-        self.table.remove(rows)
-        if (self.table["deck"][rows] != NO_DECK).any():  # another deck may have shared those tiles
-            self.stamp(np.flatnonzero((self.table["deck"] != NO_DECK) & (self.table["id"] >= 0)), 1)
+    def _remove_rows(self, rows: Array) -> None:
+        self._stamp(rows, -1)
+        self._table.remove(rows)
+        if (self._table["deck"][rows] != NO_DECK).any():  # another deck may have shared those tiles
+            self._stamp(
+                np.flatnonzero((self._table["deck"] != NO_DECK) & (self._table["id"] >= 0)), 1
+            )
 
-    @recorded
+    @command("ShowScenery")
     def show(self, ids: ArrayLike, animation: str) -> None:
         """Switch to another of the sprite's animations, such as a door's "open"."""
-        rows, clips = self.table.rows(ids).ravel(), self.table["clip"]
-        clips[rows] = self._map.art.siblings(clips[rows], animation)
-        self.table.version += 1
+        rows, clips = self._table.rows(ids).ravel(), self._table["clip"]
+        clips[rows] = self._art._siblings(clips[rows], animation)
+        self._table.version += 1
 
-    def override(self, box: Box, changes: list[tuple[Box, str | None, bool]]) -> None:
+    def _override(self, box: Box, changes: list[tuple[Box, str | None, bool]]) -> None:
         """Lay (box, animation, blocks) over the scenery in `box`, in place of any before."""
-        table, art = self.table, self._map.art
+        table, art = self._table, self._art
         rows = table.rows_within(box)
         rows = rows[table["deck"][rows] == NO_DECK]
         clips, opened = np.full(len(rows), -1), np.zeros(len(rows), np.bool_)
@@ -165,25 +196,31 @@ class Scenery:
             places = table["position"][rows]
             inside = ((places >= (left, top)) & (places < (right, bottom))).all(axis=1)
             for index in np.flatnonzero(inside):
-                sprite = art.clips[table["clip"][rows[index]]].sprite
+                sprite = art._clips[table["clip"][rows[index]]].sprite
                 if animation is None or animation in sprite.animations:
-                    clips[index] = -1 if animation is None else art.clip(sprite, animation)
+                    clips[index] = -1 if animation is None else art._clip(sprite, animation)
                     opened[index] = not blocks
         flipped = rows[opened != table["opened"][rows]]
-        self.stamp(flipped, -1)
+        self._stamp(flipped, -1)
         table["flag_clip"][rows], table["opened"][rows] = clips, opened
-        self.stamp(flipped, 1)
+        self._stamp(flipped, 1)
         table.version += 1
 
-    def stamp(self, rows: Array, sign: int) -> None:
+    def _stamp(self, rows: Array, sign: int) -> None:
         """Add these rows' footprints to the tiles under them, or with -1 take them away."""
         columns, touched = (
-            self.table.view(_Footprints),
-            np.zeros((3, *self.deck.versions.shape), "?"),
+            self._table.view(_Footprints),
+            np.zeros((3, *self._surface.deck.versions.shape), "?"),
         )
-        stores = self.cover, self.screen, self.deck
+        stores = self._cover, self._screen, self._surface.deck
         _stamp(
-            columns, rows, sign, self.cover.values, self.screen.values, self.deck.values, touched
+            columns,
+            rows,
+            sign,
+            self._cover.values,
+            self._screen.values,
+            self._surface.deck.values,
+            touched,
         )
         for store, regions in zip(stores, touched, strict=True):
             if regions.any():

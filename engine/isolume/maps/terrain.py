@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, inlined, inner, kernel
-from isolume.maps.layer import REGION
+from isolume.core.arrays import Array
+from isolume.core.kernels import inlined, inner, kernel
+from isolume.core.layer import REGION
 
 STEP = 0.5001
 """Neighbours within half a tile join as a slope; the rest allows for float32 rounding."""

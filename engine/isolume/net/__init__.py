@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from isolume.errors import Error
+from isolume.core.errors import Error
 
 if not find_spec("websockets"):
     raise Error('network play needs an extra. In the engine\'s checkout: pip install ".[net]"')

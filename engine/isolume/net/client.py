@@ -12,38 +12,42 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from isolume import checks
-from isolume.errors import Error
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.core.journal import HANDLERS, TICK, Command
+from isolume.core.reading import blaming
+from isolume.core.writing import locked, replacing
 from isolume.formats.files import user_file
-from isolume.jit import Array
-from isolume.maps.journal import Call
-from isolume.net.forecast import Forecast
-from isolume.net.link import Link
-from isolume.net.mirror import Mirror
-from isolume.net.orders import Chase, MoveTo, Order, Patrol, Steer, Writer, owned
+from isolume.net.connection import HELD, Connection
+from isolume.net.orders import is_request, owned, request_fields
 from isolume.net.pacing import Pacer
-from isolume.net.protocol import PROTOCOL, UPDATES_A_SECOND, Hello, Update, Welcome, printable
-from isolume.reading import blaming
+from isolume.net.prediction import Prediction
+from isolume.net.protocol import (
+    PROTOCOL,
+    UPDATES_A_SECOND,
+    Hello,
+    Request,
+    Update,
+    Welcome,
+    printable,
+)
+from isolume.net.replica import Replica
 from isolume.sim.levels import Levels
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
-from isolume.writing import locked, replacing
 
-ORDERS = {
-    "units": ("steer", "face", "move_to", "patrol", "chase", "stop"),
-    "world": ("use", "emit"),
-}
-LOCAL = "eyes", "sight_mode", "watch", "_add_column"
-"""Calls that change only how this end shows the world."""
+LOCAL = "SetEyes", "SetSightMode", "Watch", "AddColumn", "AddLayer"
+"""Commands that change only how this end shows the world."""
 
 
-class _Visited(Levels):
+class _Visited(Levels[World]):
     """The level that the player is on, so that `iso.run` follows a hero as it does alone."""
 
     def enter(self, name: str, world: World) -> None:
         self._worlds, self.current, world.levels = {name: world}, world, self
 
-    def name_of(self, world: World) -> str:
+    def _name_of(self, world: World) -> str:
         return next(iter(self._worlds))
 
 
@@ -84,13 +88,13 @@ class Client:
         self._shown, self._goal = 0.0, 0
         """The server's tick that is on show, and that of the update last taken."""
         hello = Hello(PROTOCOL, token, key, name)
-        self._link = Link(self._url, hello, tls, checks.number("timeout", timeout, 0.1))
+        self._connection = Connection(self._url, hello, tls, checks.number("timeout", timeout, 0.1))
         with self._receiving():
-            while not self._link.inbox:
-                self._link.check()
+            while not self._connection.inbox:
+                self._connection.check()
                 time.sleep(0.005)
-            self._take(self._link.inbox.popleft())
-        self.world.map.journal.relay = self._relay
+            self._take(self._connection.inbox.popleft())
+        self.world.map._journal.relay = self._relay
 
     def __enter__(self) -> Self:
         return self
@@ -101,7 +105,7 @@ class Client:
     @property
     def world(self) -> World:
         """The level that the player is on. After a teleport or a reconnection it is a new one."""
-        return self._mirror.world
+        return self._replica.world
 
     @property
     def player(self) -> int:
@@ -117,11 +121,11 @@ class Client:
     @property
     def connected(self) -> bool:
         """False while it tries to get back to the server. Orders given meanwhile are dropped."""
-        return self._link.connected
+        return self._connection.connected
 
     def close(self) -> None:
         """Leave the server."""
-        self._link.close()
+        self._connection.close()
 
     @contextmanager
     def _receiving(self) -> Iterator[None]:
@@ -134,70 +138,75 @@ class Client:
                 raise Error(printable(str(error), 400)) from None
             raise
 
-    def _relay(self, call: Call) -> Any:
-        if call.method in ORDERS.get(call.owner, ()):
-            return getattr(self._writer, call.method)(*call.arguments, **call.options)
-        if call.method not in ("_tick", *LOCAL):
-            what = call.owner if call.method == "_assign" else f"{call.owner}.{call.method}"
-            raise Error(f"{what} is for the server alone; ask it with world.emit")
-        self.world.map.journal.relay = None
+    def _relay(self, command: Command) -> Any:
+        """Send a command to the server, carry it out here if it is only for show, or refuse it."""
+        if is_request(command.name):
+            return self._request(command)
+        if command.name not in (TICK, *LOCAL):
+            raise Error(f"{_as_called(command)} is for the server alone; ask it with world.emit")
+        self.world._journal.relay = None
         try:
-            return self._tick() if call.method == "_tick" else self.world.map.journal.repeat(call)
+            return self._tick() if command.name == TICK else self.world._journal.repeat(command)
         finally:
-            self.world.map.journal.relay = self._relay
+            self.world._journal.relay = self._relay
 
-    def _send(self, order: Order) -> None:
-        if self._predicts and (hero := self.world.hero) is not None and hero in order.units:
-            if isinstance(order, Steer):
-                ways = checks.each("direction", np.array(order.directions), (len(order.units), 2))
-                order.stamp = self._forecast.steer(tuple(ways[order.units.index(hero)].tolist()))
-            elif isinstance(order, MoveTo | Patrol | Chase):
-                self._forecast.give_up()
-        self._link.send(order)
+    def _request(self, command: Command) -> Any:
+        fields = request_fields(self.world, command)
+        request, units = Request(self._visit, command.name, fields), fields["units"]
+        usable = self.world.usable(units[0], fields["reach"]) if command.name == "Use" else None
+        if self._predicts and (hero := self.world.hero) is not None and hero in units:
+            if command.name in HELD:
+                ways = np.broadcast_to(fields.get("direction", 0.0), (len(units), 2))
+                request.stamp = self._prediction.steer(tuple(ways[units.index(hero)].tolist()))
+            elif command.name not in ("Face", "Use", "Emit"):
+                self._prediction.give_up()
+        if units or command.name == "Emit":
+            self._connection.send(request)
+        return usable
 
     def _tick(self) -> None:
-        self.world.events.delivered = []
-        self._forecast.withdraw()
-        for glide in self._mirror.glides.values():
-            glide.rest()
+        self.world._events.delivered = []
+        self._prediction.withdraw()
+        for interpolator in self._replica.interpolators.values():
+            interpolator.rest()
         with self._receiving():
-            if not self._link.inbox:
-                self._link.check()
+            if not self._connection.inbox:
+                self._connection.check()
             self._play()
         if not self.connected:
-            self._forecast.give_up()
-        self._forecast.show(self._shown)
-        world, events, rate = self.world, self.world.events, self.world.clock.tick_rate
+            self._prediction.give_up()
+        self._prediction.show(self._shown)
+        world, events, rate = self.world, self.world._events, self.world._clock.tick_rate
         # An update's animations start as it is taken, which is this long before its own tick.
-        world.clock.ticks = round(self._shown) + math.ceil(rate / UPDATES_A_SECOND)
-        world.flags.move_walls(1 / rate)
-        world.sight.tick(events)
+        world._clock.ticks = round(self._shown) + math.ceil(rate / UPDATES_A_SECOND)
+        world.flags._move_walls(1 / rate)
+        world._visibility.tick()
         events.delivered, events.pending = events.pending, []
 
     def _play(self) -> None:
         """Move on by about a tick: toward the update last taken, and on reaching it to the next."""
-        inbox = self._link.inbox
+        inbox = self._connection.inbox
         waiting = list(inbox)
         if any(update.welcome for update in waiting):
             for update in waiting:  # there is no call to linger on a level that has been left
                 self._take(inbox.popleft())
-                self._glide(math.inf)
+                self._interpolate(math.inf)
                 if update.welcome:
                     return
         stride = self._pacer.stride(self._shown, waiting[-1].tick if waiting else self._goal)
-        stride = self._glide(stride)
+        stride = self._interpolate(stride)
         for _ in waiting:
             if stride <= 0:
                 break
             self._take(inbox.popleft())
-            stride = self._glide(stride)
+            stride = self._interpolate(stride)
 
-    def _glide(self, ticks: float) -> float:
+    def _interpolate(self, ticks: float) -> float:
         """Returns the ticks that are left over."""
         left = self._goal - self._shown
         if left > 0:
-            for glide in self._mirror.glides.values():
-                glide.move(min(ticks / left, 1))
+            for interpolator in self._replica.interpolators.values():
+                interpolator.move(min(ticks / left, 1))
         self._shown = min(self._shown + ticks, self._goal)
         return ticks - left
 
@@ -205,22 +214,30 @@ class Client:
         if update.welcome:
             self._arrive(update.welcome, update.tick)
         self._goal = checks.integer("its tick", update.tick, self._shown)
-        self._mirror.apply(update)
-        self._forecast.heeded = update.heeded
+        self._replica.apply(update)
+        self._prediction.acknowledged = update.acknowledged
 
     def _arrive(self, welcome: Welcome, tick: int) -> None:
-        mirror, self._player = Mirror(welcome, self._rules), welcome.player
-        world = mirror.world
+        replica, self._player = Replica(welcome, self._rules), welcome.player
+        world = replica.world
         if self._levels:
             old = self.world
-            old.map.journal.relay, world.data = self._relay, old.data
-            world.events.pending, old.events.pending = old.events.pending, []
-        self._mirror, self._levels = mirror, self._levels or _Visited(world)
+            old.map._journal.relay, world.data = self._relay, old.data
+            world._events.pending, old._events.pending = old._events.pending, []
+        self._replica, self._levels = replica, self._levels or _Visited(world)
         self._levels.enter(welcome.level, world)
-        self._writer = Writer(world, welcome.visit, self._send)
-        self._forecast = Forecast(world)
-        self._pacer, self._shown = Pacer(world.clock.tick_rate), float(tick)
-        world.clock.ticks = tick
+        self._visit = welcome.visit
+        self._prediction = Prediction(world)
+        self._pacer, self._shown = Pacer(world._clock.tick_rate), float(tick)
+        world._clock.ticks = tick
+
+
+def _as_called(command: Command) -> str:
+    """Return a command as a game writes it, such as "units.spawn"."""
+    if command.name == "SetColumns":
+        return f"unit.{next(iter(command.fields['changes']), '')}"
+    method = getattr(HANDLERS[command.name].function, "__name__", command.name.lower())
+    return f"{command.target}.{method.lstrip('_')}"
 
 
 def _own_key(host: str) -> str:

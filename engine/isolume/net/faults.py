@@ -3,7 +3,7 @@
 import logging
 import time
 
-from isolume.errors import Error
+from isolume.core.errors import Error
 
 REPORT_EVERY = 10
 """Seconds. The same data is met again in every update."""

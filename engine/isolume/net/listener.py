@@ -13,9 +13,8 @@ from websockets.asyncio.server import Server, ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
-from isolume.errors import Error
+from isolume.core.errors import Error
 from isolume.net.background import Background
-from isolume.net.orders import AnyOrder, Order
 from isolume.net.protocol import (
     COME_BACK,
     LARGEST_ORDER,
@@ -24,6 +23,7 @@ from isolume.net.protocol import (
     REFUSED,
     Greeting,
     Hello,
+    Request,
     decode,
     printable,
 )
@@ -40,7 +40,7 @@ HELLO_WITHIN, FAREWELL = 5.0, 1.0
 """Seconds."""
 
 
-class Allowance:
+class TokenBucket:
     """Fills at a steady rate, up to a limit."""
 
     def __init__(self, rate: float, most: float) -> None:
@@ -60,9 +60,9 @@ class Peer:
 
     def __init__(self, hello: Hello) -> None:
         self.hello = hello
-        self.orders: deque[Order] = deque()
+        self.orders: deque[Request] = deque()
         self.outbox: deque[tuple[float, bytes]] = deque()
-        self.stirred, self.ended = asyncio.Event(), asyncio.Event()
+        self.has_output, self.ended = asyncio.Event(), asyncio.Event()
         self.gone: tuple[int, str] | None = None
         """The code and the reason with which its connection ends."""
 
@@ -82,24 +82,29 @@ def bind(host: str, port: int) -> socket.socket:
         raise Error(f"cannot listen on {host!r}, port {port}: {cause}") from None
 
 
-def is_loopback(door: socket.socket) -> bool:
-    return ipaddress.ip_address(door.getsockname()[0]).is_loopback
+def is_loopback(server_socket: socket.socket) -> bool:
+    return ipaddress.ip_address(server_socket.getsockname()[0]).is_loopback
 
 
 class Listener:
     def __init__(
-        self, door: socket.socket, token: str, tls: SSLContext | None, timeout: float, seats: int
+        self,
+        server_socket: socket.socket,
+        token: str,
+        tls: SSLContext | None,
+        timeout: float,
+        seats: int,
     ) -> None:
         self.arrivals: deque[Peer] = deque()
         self._token, self._timeout, self._room = token, timeout, seats + MOST_STRANGERS
         self._peers: set[Peer] = set()
         self._background = Background()
-        self._server = self._background.start(self._listen(door, tls)).result()
+        self._server = self._background.start(self._listen(server_socket, tls)).result()
 
-    async def _listen(self, door: socket.socket, tls: SSLContext | None) -> Server:
+    async def _listen(self, server_socket: socket.socket, tls: SSLContext | None) -> Server:
         return await serve(
             self._attend,
-            sock=door,
+            sock=server_socket,
             ssl=tls,
             origins=[None],  # a browser always names one, so no web page can connect
             compression=None,
@@ -114,14 +119,14 @@ class Listener:
 
     def flush(self) -> None:
         """Act on what `Peer.send` and `Peer.drop` were given."""
-        self._background.loop.call_soon_threadsafe(self._stir)
+        self._background.loop.call_soon_threadsafe(self._wake_peers)
 
-    def _stir(self) -> None:
+    def _wake_peers(self) -> None:
         now = time.monotonic()
         for peer in self._peers:
             if peer.outbox and now - peer.outbox[0][0] > self._timeout:
                 peer.drop("too slow: it has fallen behind the updates", COME_BACK)
-            (peer.ended if peer.gone else peer.stirred).set()
+            (peer.ended if peer.gone else peer.has_output).set()
 
     def close(self) -> None:
         self._background.start(self._close()).result()
@@ -130,7 +135,7 @@ class Listener:
     async def _close(self) -> None:
         for peer in self._peers:
             peer.drop("the server has stopped", COME_BACK)
-        self._stir()
+        self._wake_peers()
         self._server.close()
         with suppress(TimeoutError):
             await asyncio.wait_for(self._server.wait_closed(), 3 * FAREWELL)
@@ -181,8 +186,8 @@ class Listener:
 
 
 async def _read(connection: ServerConnection, peer: Peer) -> None:
-    orders = Allowance(ORDERS_A_SECOND, BURST * ORDERS_A_SECOND)
-    volume = Allowance(BYTES_A_SECOND, BURST * BYTES_A_SECOND)
+    orders = TokenBucket(ORDERS_A_SECOND, BURST * ORDERS_A_SECOND)
+    volume = TokenBucket(BYTES_A_SECOND, BURST * BYTES_A_SECOND)
     try:
         while True:
             data = await connection.recv()
@@ -191,7 +196,7 @@ async def _read(connection: ServerConnection, peer: Peer) -> None:
                     f"too many orders: the limit is {ORDERS_A_SECOND} "
                     f"and {BYTES_A_SECOND >> 10} KB a second"
                 )
-            peer.orders.append(decode(data, AnyOrder))
+            peer.orders.append(decode(data, Request))
     except Error as error:
         peer.drop(str(error))
     except ConnectionClosed as closed:
@@ -206,8 +211,8 @@ async def _read(connection: ServerConnection, peer: Peer) -> None:
 
 async def _write(connection: ServerConnection, peer: Peer) -> None:
     with suppress(ConnectionClosed):
-        while await peer.stirred.wait():
-            peer.stirred.clear()
+        while await peer.has_output.wait():
+            peer.has_output.clear()
             while peer.outbox:
                 await connection.send(peer.outbox[0][1])
                 peer.outbox.popleft()

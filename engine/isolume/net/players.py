@@ -8,15 +8,15 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from isolume.errors import Error
-from isolume.jit import Array
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.core.schema import NONE, OWN
 from isolume.maps.feature import Team
-from isolume.maps.table import OWN
 from isolume.net.protocol import Hello, printable
-from isolume.net.rows import OWNER
-from isolume.sim.rules.events import Event
+from isolume.net.tables import OWNER
+from isolume.sim.entities.columns import STEERED
+from isolume.sim.events import Event
 from isolume.sim.start import starting_place
-from isolume.sim.units.columns import NONE, STEERED
 from isolume.sim.world import World
 
 RECORDS = "server"
@@ -58,8 +58,9 @@ class Players:
 
     def add_columns(self) -> None:
         for level in self._levels.values():
-            if OWN + LEADS not in level.units.table.names:
-                level.units.add_column(OWNER, np.int32)
+            specs = level._unit_store.table.specs
+            if OWN + LEADS not in specs or not specs[OWN + OWNER].replicated:
+                level.units.add_column(OWNER, np.int32, replicated=True)
                 level.units.add_column(LEADS, np.bool_)
 
     def write(self) -> None:
@@ -92,16 +93,16 @@ class Players:
             owners[home.hero] = player.number
         else:
             start = starting_place(home, hero=False)
-            owners[home.units.spawn(home.rules.find_kind("hero"), start)] = player.number
+            owners[home.units.spawn(home.rules._find_kind("hero"), start)] = player.number
 
     def locate(self, player: Player) -> int:
         """Bring the player's level and team up to date. Returns the hero, or -1 if no unit."""
-        table = self._levels[player.level].units.table
+        table = self._levels[player.level].units._table
         row = table.lookup(hero := self._heroes.get(player.number, NONE))
         if row < 0 or table[OWN + OWNER][row] != player.number or not table[OWN + LEADS][row]:
             if (hero := self._find_hero(player)) == NONE:
                 return NONE
-            table = self._levels[player.level].units.table
+            table = self._levels[player.level].units._table
             row, self._heroes[player.number] = table.lookup(hero), hero
         player.team = int(table["team"][row])
         return hero
@@ -109,7 +110,10 @@ class Players:
     def _find_hero(self, player: Player) -> int:
         for must_lead in True, False:
             for name in player.level, *self._levels:
-                table, rows = self._levels[name].units.table, self._rows(self._levels[name], player)
+                table, rows = (
+                    self._levels[name].units._table,
+                    self._rows(self._levels[name], player),
+                )
                 if len(rows := rows[table[OWN + LEADS][rows]] if must_lead else rows):
                     player.level, hero = name, int(table["id"][rows[0]])
                     self._levels[name].units[LEADS][hero] = True
@@ -118,19 +122,19 @@ class Players:
 
     def announce(self, name: str, player: Player) -> None:
         level = self._levels[player.level]
-        level.emit(name, level.units.table["id"][self._rows(level, player)], _about(player))
+        level.emit(name, level.units._table["id"][self._rows(level, player)], _about(player))
 
     def let_go(self, player: Player) -> None:
         """A unit that is steered would walk on for ever."""
         self.add_columns()
         for level in self._levels.values():
-            table, rows = level.units.table, self._rows(level, player)
+            table, rows = level.units._table, self._rows(level, player)
             if len(rows := rows[table["order"][rows] == STEERED]):
                 level.units.stop(table["id"][rows])
 
     @staticmethod
     def _rows(level: World, player: Player) -> Array:
-        table = level.units.table
+        table = level.units._table
         return np.flatnonzero((table[OWN + OWNER] == player.number) & (table["id"] >= 0))
 
 

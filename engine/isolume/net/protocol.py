@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from isolume.errors import Error
-from isolume.jit import Array
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
 from isolume.maps.feature import Team
 
 PROTOCOL = 2
@@ -43,6 +43,17 @@ class Hello(Greeting):
     """Who it was before its connection broke."""
 
 
+class Request(Struct, array_like=True):
+    """An order, or another command that a player may give, by its name and its fields."""
+
+    visit: Count
+    """Ids mean something else on another level, so a request from an earlier visit is dropped."""
+    name: Word
+    fields: dict[Word, Any]
+    stamp: Count = 0
+    """From the client's prediction, if it steers the hero."""
+
+
 class Rows(Struct, array_like=True):
     """What changed in a table, as packed arrays."""
 
@@ -51,7 +62,7 @@ class Rows(Struct, array_like=True):
     poses: bytes = b""
 
 
-class Sights(Struct, array_like=True):
+class Snapshot(Struct, array_like=True):
     """The part of an update that is made for one player."""
 
     tables: dict[str, Rows]
@@ -78,9 +89,9 @@ class Update(Struct, array_like=True):
     hero: Id
     changes: bytes
     """To the map, the same for everyone on the level."""
-    sights: bytes
+    snapshot: bytes
     refusals: list[str] = []
-    heeded: tuple[Count, Count] = (0, 0)
+    acknowledged: tuple[Count, Count] = (0, 0)
     """The stamp of the last steering of the hero, and the tick at which it was obeyed."""
     welcome: Welcome | None = None
 

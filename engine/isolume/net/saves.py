@@ -3,15 +3,15 @@
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from isolume import checks
-from isolume.errors import Error, report
+from isolume.core import checks
+from isolume.core.errors import Error, report
+from isolume.core.reading import blaming
+from isolume.core.writing import try_lock
 from isolume.formats import files
 from isolume.formats.world.document import Document, describe, level_in_play
 from isolume.net.faults import left_out
 from isolume.net.players import RECORDS
-from isolume.reading import blaming
 from isolume.sim.world import World
-from isolume.writing import try_lock
 
 
 class SaveFile:
@@ -31,7 +31,7 @@ class SaveFile:
         except BaseException:
             lock.close()
             raise
-        self.world.levels.served_files.add(self._path.resolve())
+        self.world.levels._served_files.add(self._path.resolve())
 
     def _resume(self, level: World) -> World:
         with blaming(self._path):
@@ -45,7 +45,7 @@ class SaveFile:
 
     def write(self) -> None:
         """Save now or, if a script is running, as its tick ends."""
-        if any(level.scripts.put_off(self.write) for level in self.world.levels.values()):
+        if any(level._scripts.put_off(self.write) for level in self.world.levels.values()):
             return
         if self._writing:
             self._writing.result()
@@ -62,7 +62,7 @@ class SaveFile:
     def close(self) -> None:
         """Wait for any save that is under way, and let others have the file."""
         self._writer.shutdown()
-        self.world.levels.served_files.discard(self._path.resolve())
+        self.world.levels._served_files.discard(self._path.resolve())
         self._lock.close()
 
     def _describe(self) -> Document:

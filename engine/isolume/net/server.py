@@ -13,18 +13,18 @@ from dataclasses import dataclass, field
 from ssl import SSLContext
 from typing import Self
 
-from isolume import checks
-from isolume.errors import Error
+from isolume.core import checks
+from isolume.core.errors import Error
 from isolume.net.faults import log
-from isolume.net.feed import Feed, Gaze
-from isolume.net.ledger import build_of
-from isolume.net.listener import Allowance, Listener, Peer, bind, is_loopback
-from isolume.net.orders import obey
+from isolume.net.interest import ClientInterest, LevelReplicator
+from isolume.net.listener import Listener, Peer, TokenBucket, bind, is_loopback
+from isolume.net.map_replicator import level_layout
+from isolume.net.orders import carry_out
 from isolume.net.players import Player, Players
 from isolume.net.protocol import UPDATES_A_SECOND, printable
 from isolume.net.saves import SaveFile
+from isolume.sim.compiling import warm_up
 from isolume.sim.world import World
-from isolume.warm_up import warm_up
 
 ORDER_TIME = 0.2
 """The share of the server's time that one player's orders may take. The rest of them wait."""
@@ -37,12 +37,12 @@ SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM",
 
 
 @dataclass
-class Seat:
+class Session:
     player: Player
     peer: Peer
-    gaze: Gaze | None = None
+    interest: ClientInterest | None = None
     refusals: list[str] = field(default_factory=list)
-    time: Allowance = field(default_factory=lambda: Allowance(ORDER_TIME, DEAREST_ORDER / 10))
+    time: TokenBucket = field(default_factory=lambda: TokenBucket(ORDER_TIME, DEAREST_ORDER / 10))
 
 
 class Server:
@@ -77,8 +77,8 @@ class Server:
         self._reach = checks.integer("reach", reach, 0)
         timeout = checks.number("timeout", timeout, 0.1)
         host, port = checks.instance("host", host, str), checks.integer("port", port, 0, 65535)
-        self._seats: dict[int, Seat] = {}
-        self._feeds: dict[World, Feed] = {}
+        self._sessions: dict[int, Session] = {}
+        self._replicators: dict[World, LevelReplicator] = {}
         self._steps = self._visits = 0
         self._stopping = self._closed = False
         self._last_fault = ""
@@ -90,13 +90,16 @@ class Server:
             """The world that is served: the saved one, if a game was resumed."""
             self._players = Players(self.world)
             warm_up()
-            door, records = on_failure.enter_context(bind(host, port)), self._players.records
-            if token is None and not is_loopback(door):
+            server_socket, records = (
+                on_failure.enter_context(bind(host, port)),
+                self._players.records,
+            )
+            if token is None and not is_loopback(server_socket):
                 token = records.token = records.token or secrets.token_hex(16)
             self.save()
-            self.url = _url(door, host, token, tls)
+            self.url = _url(server_socket, host, token, tls)
             """What players join by, with the token if there is one."""
-            self._listener = Listener(door, str(token or ""), tls, timeout, most_players)
+            self._listener = Listener(server_socket, str(token or ""), tls, timeout, most_players)
             on_failure.pop_all()
 
     def __enter__(self) -> Self:
@@ -108,7 +111,7 @@ class Server:
     @property
     def players(self) -> dict[int, str]:
         """The names of those who are connected, by number."""
-        return {number: seat.player.name for number, seat in list(self._seats.items())}
+        return {number: session.player.name for number, session in list(self._sessions.items())}
 
     def run(self) -> None:
         """Play in real time until `stop` or a signal to end. Then save and close."""
@@ -120,7 +123,7 @@ class Server:
                 while not self._stopping:
                     self.step()
                     now = time.monotonic()
-                    due = max(due + 1 / self.world.clock.tick_rate, now - FURTHEST_BEHIND)
+                    due = max(due + 1 / self.world._clock.tick_rate, now - FURTHEST_BEHIND)
                     time.sleep(max(due - now, 0))
         finally:
             for each, handler in handlers.items():
@@ -134,12 +137,12 @@ class Server:
         """One tick of each level that has a player, with the orders and updates that are due."""
         if self._closed:
             raise Error("this server is closed")
-        rate = self.world.clock.tick_rate
-        for seat in list(self._seats.values()):
-            self._heed(seat)
-        for level, feed in self._feeds.items():
+        rate = self.world._clock.tick_rate
+        for session in list(self._sessions.values()):
+            self._handle_orders(session)
+        for level, replicator in self._replicators.items():
             self._advance(level, 1 / rate)
-            feed.events += level.events.delivered
+            replicator.events += level._events.delivered
         self._steps += 1
         if self._steps % math.ceil(rate / UPDATES_A_SECOND) == 0:
             self._players.add_columns()
@@ -153,7 +156,7 @@ class Server:
         try:
             level.advance(seconds)
         except Exception as error:
-            if error is not level.scripts.raised:
+            if error is not level._scripts.raised:
                 raise
             if (fault := repr(error)) != self._last_fault:  # it may fail in every tick
                 self._last_fault = fault
@@ -167,9 +170,9 @@ class Server:
 
     def drop(self, player: int, reason: str) -> None:
         """End a player's connection. Their client raises an error with the reason."""
-        if player not in self._seats:
+        if player not in self._sessions:
             raise Error(f"there is no player {player!r} connected")
-        self._seats[player].peer.drop(str(reason))
+        self._sessions[player].peer.drop(str(reason))
 
     def close(self) -> None:
         """Save, and stop listening."""
@@ -187,28 +190,28 @@ class Server:
                 if self._file:
                     self._file.close()
 
-    def _heed(self, seat: Seat) -> None:
-        peer, gaze, number = seat.peer, seat.gaze, seat.player.number
-        while gaze and peer.orders and not peer.gone and seat.time.spend(0):
-            if (order := peer.orders.popleft()).visit != gaze.visit:
+    def _handle_orders(self, session: Session) -> None:
+        peer, interest, number = session.peer, session.interest, session.player.number
+        while interest and peer.orders and not peer.gone and session.time.spend(0):
+            if (order := peer.orders.popleft()).visit != interest.visit:
                 continue
             start = time.thread_time()
             try:
-                obey(order, number, gaze)
+                carry_out(order, number, interest)
             except Error as error:
-                seat.refusals = [*seat.refusals, printable(str(error), 200)][-MOST_REFUSALS:]
+                session.refusals = [*session.refusals, printable(str(error), 200)][-MOST_REFUSALS:]
             except Exception:  # a script trusted what the player sent
                 log.exception("a script failed on an order from player %d", number)
                 peer.drop("the game could not handle an order")
-            seat.time.spend(min(time.thread_time() - start, DEAREST_ORDER))
+            session.time.spend(min(time.thread_time() - start, DEAREST_ORDER))
         if peer.gone:
-            self._unseat(seat)
+            self._end_session(session)
 
-    def _unseat(self, seat: Seat) -> None:
-        player = self._seats.pop(seat.player.number).player
+    def _end_session(self, session: Session) -> None:
+        player = self._sessions.pop(session.player.number).player
         self._players.let_go(player)
         self._players.announce("left", player)
-        log.info("player %d left: %s", player.number, seat.peer.gone and seat.peer.gone[1])
+        log.info("player %d left: %s", player.number, session.peer.gone and session.peer.gone[1])
 
     def _admit(self) -> None:
         """One an update, so that a rush of them does not stall those who are playing."""
@@ -217,14 +220,14 @@ class Server:
             arrivals.popleft()
         if not arrivals:
             return
-        peer, full = arrivals.popleft(), len(self._seats) >= self._most_players
+        peer, full = arrivals.popleft(), len(self._sessions) >= self._most_players
         try:
-            player = self._players.admit(peer.hello, self._seats, full)
+            player = self._players.admit(peer.hello, self._sessions, full)
         except Error as error:
             return peer.drop(str(error))
-        if stale := self._seats.get(player.number):
+        if stale := self._sessions.get(player.number):
             stale.peer.drop("this player has connected again")
-            self._unseat(stale)
+            self._end_session(stale)
         try:
             self._players.equip(player)
         except Exception:
@@ -232,37 +235,45 @@ class Server:
             return peer.drop("the game could not take another player")
         self._players.locate(player)
         self._players.announce("joined", player)
-        self._seats[player.number] = Seat(player, peer)
+        self._sessions[player.number] = Session(player, peer)
         log.info("player %d joined", player.number)
 
     def _update(self) -> None:
-        heroes = {n: self._players.locate(seat.player) for n, seat in self._seats.items()}
-        awake = {level: f for level, f in self._feeds.items() if f.build == build_of(level)}
-        feeds, gazes = dict[World, Feed](), dict[int, Gaze]()
-        for number, seat in self._seats.items():
-            level, gaze, team = self.world.levels[seat.player.level], seat.gaze, seat.player.team
-            if level not in feeds:
-                if gaze and level not in self._feeds:
-                    left = gaze.feed.level  # its own clock has stood still
+        heroes = {n: self._players.locate(session.player) for n, session in self._sessions.items()}
+        awake = {
+            level: f for level, f in self._replicators.items() if f.build == level_layout(level)
+        }
+        replicators, interests = dict[World, LevelReplicator](), dict[int, ClientInterest]()
+        for number, session in self._sessions.items():
+            level, interest, team = (
+                self.world.levels[session.player.level],
+                session.interest,
+                session.player.team,
+            )
+            if level not in replicators:
+                if interest and level not in self._replicators:
+                    left = interest.replicator.level  # its own clock has stood still
                     level.hour, level.day_length = left.hour, left.day_length
-                feeds[level] = awake.get(level) or Feed(level)
-            if not gaze or (gaze.feed, gaze.team) != (feeds[level], team):
+                replicators[level] = awake.get(level) or LevelReplicator(level)
+            if not interest or (interest.replicator, interest.team) != (replicators[level], team):
                 self._visits += 1
-                gaze = Gaze(feeds[level], number, team, self._visits, self._reach)
-            seat.gaze = gazes[number] = gaze
-        for level, feed in feeds.items():
-            if level in self._feeds:
-                feed.events = self._feeds[level].events
-            feed.refresh()
-        self._feeds = feeds
-        for number, seat in self._seats.items():
-            seat.peer.send(gazes[number].update(heroes[number], seat.refusals))
-            seat.refusals = []
+                interest = ClientInterest(
+                    replicators[level], number, team, self._visits, self._reach
+                )
+            session.interest = interests[number] = interest
+        for level, replicator in replicators.items():
+            if level in self._replicators:
+                replicator.events = self._replicators[level].events
+            replicator.refresh()
+        self._replicators = replicators
+        for number, session in self._sessions.items():
+            session.peer.send(interests[number].update(heroes[number], session.refusals))
+            session.refusals = []
         self._listener.flush()
 
 
-def _url(door: socket.socket, host: str, token: str | None, tls: SSLContext | None) -> str:
-    address, port, *_ = door.getsockname()
+def _url(server_socket: socket.socket, host: str, token: str | None, tls: SSLContext | None) -> str:
+    address, port, *_ = server_socket.getsockname()
     name = socket.gethostname() if address in ("0.0.0.0", "::") else host
     place = f"[{name}]" if ":" in name else name
     return f"{'wss' if tls else 'ws'}://{place}:{port}{f'/#{token}' if token else ''}"

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume import checks
-from isolume.jit import Array
+from isolume.core import checks
+from isolume.core.arrays import Array
 from isolume.maps.map import Map
 from isolume.maps.projection import Projection
 from isolume.render.view import View
@@ -40,7 +40,7 @@ class Camera:
         """Quarter turns of the map, clockwise."""
         self.elevation = elevation
         """The height of the point looked at, in tiles."""
-        self.fit(Projection.TWO_TO_ONE, (1280, 720))
+        self._fit(Projection.TWO_TO_ONE, (1280, 720))
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "center":
@@ -59,7 +59,7 @@ class Camera:
     def __repr__(self) -> str:
         return f"Camera(center={self.center}, zoom={self.zoom}, turns={self.turns})"
 
-    def fit(
+    def _fit(
         self,
         projection: Projection,
         size: tuple[int, int],
@@ -70,11 +70,11 @@ class Camera:
         self._projection, self._size, self._pixel_ratio = projection, size, pixel_ratio
         self._can_turn = can_turn
 
-    def set_ground(self, map: Map) -> None:
+    def _set_ground(self, map: Map) -> None:
         """Say which map gives the height of the ground. Drawing does this."""
         self._map = weakref.ref(map)
 
-    def view(self) -> View:
+    def _view(self) -> View:
         turns = self.turns if self._can_turn else 0
         focus = *self.center, self.elevation
         return View(self._projection, turns, self.zoom * self._pixel_ratio, focus, self._size)
@@ -84,25 +84,25 @@ class Camera:
         places = checks.points("points", points)
         heights = checks.each("z", checks.numbers("z", z), places.shape[:-1])
         checks.within("z must be finite", heights, -1e9, 1e9)
-        return self.view().project(np.concatenate([places, heights[..., None]], axis=-1))[..., :2]
+        return self._view().project(np.concatenate([places, heights[..., None]], axis=-1))[..., :2]
 
     def to_world(self, pixels: ArrayLike, z: float = 0) -> Array:
         """The (x, y) under each pixel, on the plane at height `z`. `pick` minds hills."""
-        view = self.view()
+        view = self._view()
         feet = checks.points("pixels", pixels) + np.array([0, checks.number("z", z) * view.rise])
         return view.ground_at(feet)
 
     def ground_direction(self, screen_direction: ArrayLike) -> Array:
         """The (x, y) that goes (right, down) on screen, and is as long."""
         screen = checks.points("screen_direction", screen_direction)
-        ground = screen @ self.view().to_ground
+        ground = screen @ self._view().to_ground
         lengths = np.linalg.norm([screen, ground], axis=-1, keepdims=True)
         direction: Array = ground * lengths[0] / np.maximum(lengths[1], 1e-30)
         return direction
 
     def pan(self, pixels: ArrayLike) -> None:
         """Look further (right, down)."""
-        x, y = self.center + checks.pair("pixels", pixels) @ self.view().to_ground
+        x, y = self.center + checks.pair("pixels", pixels) @ self._view().to_ground
         self._move((x, y), self.elevation)
 
     def zoom_at(self, pixel: ArrayLike, factor: float) -> None:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from isolume.jit import Array, lean
-from isolume.maps.layer import REGION
+from isolume.core.arrays import Array
+from isolume.core.kernels import lean
+from isolume.core.layer import REGION
+from isolume.render.extract import Extract
 from isolume.render.view import Box
-from isolume.sim.sight.masks import HIDDEN, SHOWN, Watched, is_seen
-from isolume.sim.world import World
+from isolume.sim.visibility.masks import HIDDEN, SHOWN, SeenColumns, is_seen
 
 FADE = 0.3
 """Seconds."""
@@ -31,9 +32,9 @@ class Fading:
         self._wanted = self.levels
         self._settled = True
 
-    def update(self, world: World, area: Box, eyes: int | None) -> None:
+    def update(self, world: Extract, area: Box, eyes: int | None) -> None:
         """`area` is in regions."""
-        now = world.time + world.clock.fraction / world.clock.tick_rate
+        now = world.clock.time + world.clock.fraction / world.clock.tick_rate
         step = (now - self._time) / FADE if now > self._time and eyes == self._eyes else 1.0
         self.unit_version += self._eyes != (-1 if eyes is None else eyes)
         if eyes is None:
@@ -54,23 +55,23 @@ class Fading:
         level: Array = self.levels[y, x, channel]
         return level
 
-    def _ease_units(self, world: World, eyes: int, step: float) -> None:
-        table = world.units.table
+    def _ease_units(self, world: Extract, eyes: int, step: float) -> None:
+        table = world.units
         if more := table.used - len(self.opacity):
             self._ids = np.concatenate([self._ids[: len(self.opacity)], np.full(more, -1)])
             self.opacity = np.concatenate([self.opacity, np.zeros(more, np.float32)])
-        counts, own = world.sight.counts(eyes), world.teams.eyes(eyes)
+        counts, own = world.visibility.counts(eyes), world.teams._eyes(eyes)
         self.unit_version += _ease(
-            table.view(Watched), counts, eyes, own, step, self._ids, self.opacity
+            table.view(SeenColumns), counts, eyes, own, step, self._ids, self.opacity
         )
 
-    def _ease_ground(self, world: World, eyes: int, area: Box, step: float) -> None:
+    def _ease_ground(self, world: Extract, eyes: int, area: Box, step: float) -> None:
         left, top, right, bottom = (side * REGION for side in area)
         box = left, top, min(right, world.map.size[0]), min(bottom, world.map.size[1])
-        look = box, world.sight_mode, world.sight.look(eyes)
+        look = box, world.visibility.mode, world.visibility.look(eyes)
         if look != self._look:
             stride = -(-max(right - left, bottom - top) // MOST_TILES)
-            levels = world.sight.levels(eyes, world.sight_mode, box, stride)
+            levels = world.visibility.levels(eyes, world.visibility.mode, box, stride)
             self._wanted = np.stack([levels != HIDDEN, levels == SHOWN], axis=2).astype(np.float32)
             if box != self.box or not self.levels.size:
                 old, self.levels = self.levels, self._wanted.copy()
@@ -91,7 +92,7 @@ class Fading:
 
 @lean
 def _ease(
-    units: Watched, counts: Array, team: int, own: int, step: float, ids: Array, opacity: Array
+    units: SeenColumns, counts: Array, team: int, own: int, step: float, ids: Array, opacity: Array
 ) -> bool:
     changed = False
     for row in range(len(units.id)):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 from PIL import Image
 
-from isolume.errors import Error
+from isolume.core.errors import Error
 from isolume.maps.image_layer import ImageLayer
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
@@ -28,7 +28,7 @@ def flat_picture(world: World) -> Image.Image:
         )
     picture = Image.new("RGBA", (right - left, bottom - top))
     size = min(picture.width, PIECE), min(picture.height, PIECE)
-    to_ground = np.linalg.inv(world.map.projection.matrix()[:2, :2])
+    to_ground = np.linalg.inv(world.map.projection._matrix()[:2, :2])
     with Renderer(size) as renderer, _nudged(world.map.image_layers):
         renderer.background = (0, 0, 0, 0)
         for y in range(0, picture.height, PIECE):
@@ -54,22 +54,22 @@ def _nudged(layers: list[ImageLayer]) -> Iterator[None]:
 
 def _extent(world: World) -> list[int]:
     """A box of the plane that holds everything. Art that repeats without end is cut to it."""
-    map, art, matrix = world.map, world.art, world.map.projection.matrix()[:, :2]
-    (width, height), (low, high) = map.size, map.height_range()
+    map, art, matrix = world.map, world.art, world.map.projection._matrix()[:, :2]
+    (width, height), (low, high) = map.size, map._surface.height_range()
     plane = [(x, y, z) for x in (0, width) for y in (0, height) for z in (low, high)] @ matrix
     # How far any of a tile or sprite can lie from where it stands.
-    tiles = np.zeros(len(art.tiles))
-    for number, tile in enumerate(art.tiles):
+    tiles = np.zeros(len(art._tiles))
+    for number, tile in enumerate(art._tiles):
         if tile:
-            size = art.clips[tile.clip].sprite.cells.shape[3:1:-1] @ abs(tile.matrix)
+            size = art._clips[tile.clip].sprite.cells.shape[3:1:-1] @ abs(tile.matrix)
             tiles[number] = np.hypot(*(abs(tile.center) + size / 2))
-    sprites = {art.clips[clip].sprite for clip in np.unique(map.scenery.table["clip"])}
+    sprites = {art._clips[clip].sprite for clip in np.unique(map.scenery._table["clip"])}
     sprites |= {art.sprite(kind.sprite) for kind in world.units.kinds}
-    reach = [(np.hypot(*s.pivot) + max(s.cells.shape[2:4])) * art.scale(s) for s in sprites]
+    reach = [(np.hypot(*s.pivot) + max(s.cells.shape[2:4])) * art._scale(s) for s in sprites]
     points = [plane - max(reach, default=0), plane + max(reach, default=0)]
     for layer in map.image_layers:
         if layer.visible and not layer.endless:
-            pieces, furthest = layer.pieces, tiles[layer.tile].max()
+            pieces, furthest = layer._pieces, tiles[layer.tile].max()
             pivots = pieces["position"] @ matrix[:2] + pieces["offset"] + layer.offset
             for sign in -1, 1:
                 points += [plane + layer.offset + sign * furthest]

@@ -1,17 +1,20 @@
 """What every pass is handed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import moderngl
 
-from isolume.jit import Array
+from isolume.core.arrays import Array
+from isolume.render.gpu.shaders import Program, Shaders, Uniforms
 from isolume.render.quality import Quality
-from isolume.render.shaders import Program, Shaders, Uniforms
 from isolume.render.view import Box, View
 
 TIME_WRAP = 4096
 """Shaders get time modulo this many seconds, which float32 holds to a millisecond."""
+PICTURE_UNIT = 6
+"""The texture unit for a picture that a pass reads back."""
 
 # Each pass is compiled for one of these. A software rasteriser pays for both sides of a branch.
 EVEN_LIGHT, VARIED_LIGHT, PICK = "EVEN_LIGHT", "VARIED_LIGHT", "PICK"
@@ -34,6 +37,8 @@ class Frame:
     uniforms: Uniforms
     quality: Quality
     pixel_ratio: float
+    bind_textures: Callable[[], None]
+    """Binds the atlas and the light map again, after a pass has used their units."""
     mode: str = EVEN_LIGHT
     cuts_away: bool = False
     """Whether what stands in front of the hero is left out."""

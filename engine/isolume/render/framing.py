@@ -11,8 +11,8 @@ FILL = 0.96
 
 
 def whole_map(world: World, size: tuple[int, int]) -> Camera:
-    map, matrix = world.map, world.map.projection.matrix()[:, :2]
-    (width, height), (low, high) = map.size, map.height_range()
+    map, matrix = world.map, world.map.projection._matrix()[:, :2]
+    (width, height), (low, high) = map.size, map._surface.height_range()
     heights = low, high + HEADROOM
     corners = [(x, y, z) for x in (0, width) for y in (0, height) for z in heights] @ matrix
     zoom = np.clip(FILL * np.min(size / np.ptp(corners, axis=0)), FURTHEST, CLOSEST)

@@ -5,16 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume import checks
-from isolume.errors import Error
-from isolume.jit import Array
-from isolume.maps.map import Map
-from isolume.maps.sprite import Sprite
-from isolume.maps.terrain import FLUID_LEVEL
-from isolume.render.frame import Frame
-from isolume.render.gallery import Gallery
-from isolume.render.gpu import Device, Instances
-from isolume.sim.building import whole_tiles
+from isolume.art.sprite import Sprite
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.core.layer import Layer, Store
+from isolume.sim.entities.buildings import whole_tiles
 from isolume.sim.world import World
 
 MARK = np.dtype(
@@ -25,10 +21,7 @@ MARK = np.dtype(
     ]
 )
 ROUND, SQUARE = -1, -2  # as in mark.glsl
-LIES_FLAT = 1.5
-"""Tiles. A larger mark is cut into parts of about a tile, which follow the ground."""
-MOST_CUTS, MOST_PARTS = 64, 20_000
-CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])  # as `quad_corner` gives them
+MOST_COLORS = 64  # as in overlay.glsl
 WHITE, FREE, TAKEN = (1, 1, 1, 1), (0.3, 1, 0.4, 0.45), (1, 0.25, 0.2, 0.5)
 
 
@@ -36,6 +29,35 @@ class Ghost(NamedTuple):
     sprite: Sprite
     at: checks.Pair
     turns: int
+    footprint: Array
+
+
+class Overlay(NamedTuple):
+    """A layer, and the colours for its values."""
+
+    store: Store
+    colors: Array
+    """float32 (MOST_COLORS, 4), premultiplied."""
+    ramp: tuple[float, float, float]
+    """As in overlay.glsl."""
+
+
+def _overlay(layer: Layer, colors: ArrayLike, range: checks.Pair | None) -> Overlay:
+    """Check the arguments of `Marks.overlay`."""
+    if not (isinstance(layer, Layer) and layer.is_whole):
+        raise Error('an overlay shows a whole layer of the map, such as map["pollution"]')
+    given, spec = checks.numbers("colors", colors), layer.store.spec
+    if given.ndim != 2 or given.shape[1] != 4 or not 2 <= len(given) <= MOST_COLORS:
+        raise Error(f"an overlay has 2 to {MOST_COLORS} colours, each (red, green, blue, alpha)")
+    checks.within("the channels of a colour run from 0 to 1", given, 0, 1)
+    if range is None and spec.dtype.kind == "f":
+        range = spec.range if spec.range and np.isfinite(spec.range).all() else (0, 1)
+    low, high = (0, len(given) - 1) if range is None else checks.pair("range", range)
+    if low >= high:
+        raise Error(f"an overlay's range runs from a value to a greater one, got {range}")
+    palette = np.zeros((MOST_COLORS, 4), np.float32)
+    palette[: len(given)] = np.c_[given[:, :3] * given[:, 3:], given[:, 3]]
+    return Overlay(layer.store, palette, (low, (len(given) - 1) / (high - low), len(given) - 1))
 
 
 class Marks:
@@ -45,17 +67,18 @@ class Marks:
     """
 
     def __init__(self) -> None:
-        self.clear()
+        self._clear()
 
-    def clear(self) -> None:
+    def _clear(self) -> None:
         """Forget the marks that are waiting."""
-        self.queued: list[tuple[Array, Sprite | None]] = []
-        self.ghost: Ghost | None = None
+        self._queued: list[tuple[Array, Sprite | None]] = []
+        self._ghost: Ghost | None = None
+        self._overlays: list[Overlay] = []
 
-    def sprites(self) -> list[Sprite]:
+    def _sprites(self) -> list[Sprite]:
         """Return those that the waiting marks show."""
-        ghost = [self.ghost.sprite] if self.ghost else []
-        return ghost + [sprite for _, sprite in self.queued if sprite]
+        ghost = [self._ghost.sprite] if self._ghost else []
+        return ghost + [sprite for _, sprite in self._queued if sprite]
 
     def circle(
         self, center: ArrayLike, radius: ArrayLike, color: ArrayLike = WHITE, width: ArrayLike = 0
@@ -105,6 +128,14 @@ class Marks:
         along = np.c_[np.cos(angles), np.sin(angles)] * half
         self._add(centers - along, centers + along, half, 0, color, 0, Sprite.load(sprite))
 
+    def overlay(self, layer: Layer, colors: ArrayLike, range: checks.Pair | None = None) -> None:
+        """Tint the ground by a layer of the map, with a list of (red, green, blue, alpha).
+
+        The colours are spread evenly over `range` and blended between. For whole numbers, value n
+        has colour n by default. For floats, the default is the layer's own range, or 0 to 1.
+        """
+        self._overlays.append(_overlay(layer, colors, range))
+
     def preview(
         self,
         world: World,
@@ -119,9 +150,11 @@ class Marks:
         fits, sides = bool(world.can_build(sprite, at, turns) and allowed), whole_tiles(footprint)
         if fits and world.eyes is not None:  # or its colour would tell of what the fog hides
             (left, top), (wide, deep) = (center - sides / 2).astype(int), sides.astype(int)
-            fits = bool(world.sight.counts(world.eyes)[top : top + deep, left : left + wide].all())
+            fits = bool(
+                world._visibility.counts(world.eyes)[top : top + deep, left : left + wide].all()
+            )
         self.box((*(center - sides / 2), *sides), FREE if fits else TAKEN)
-        self.ghost = Ghost(Sprite.load(sprite), (center[0], center[1]), turns)
+        self._ghost = Ghost(Sprite.load(sprite), (center[0], center[1]), turns, footprint)
         return fits
 
     def _add(
@@ -149,51 +182,4 @@ class Marks:
             lengths = checks.numbers(name, value)
             checks.within(f"a {name} runs from 0 to 4096", lengths, 0, 4096)
             records["size"][:, column] = checks.each(name, lengths, records.shape)
-        self.queued.append((records, sprite))
-
-
-class MarkPass:
-    def __init__(self, device: Device, gallery: Gallery) -> None:
-        self._marks, self._gallery = Instances(device), gallery
-
-    def prepare(self, frame: Frame, world: World, marks: Marks) -> None:
-        for batch, sprite in marks.queued:
-            if sprite:
-                batch["shape"] = self._gallery.clip(sprite)
-        records = np.concatenate([np.zeros(0, MARK), *(batch for batch, _ in marks.queued)])
-        if len(records):
-            records = _draped(records, world.map)
-            records["ends"] -= np.tile(frame.view.origin, 2)
-        self._marks.replace(records)
-
-    def draw(self, frame: Frame) -> None:
-        if self._marks.count:
-            frame.state(blend=True, write_depth=False, cull=False)
-            self._marks.draw(frame.program("mark.glsl"))
-
-
-def _draped(records: Array, map: Map) -> Array:
-    """With their heights, and cut into parts where they are large and the map is not level."""
-    start, end = records["ends"][:, :2].astype(float), records["ends"][:, 2:].astype(float)
-    length, half = np.hypot(*(end - start).T), records["size"][:, 0]
-    records["heights"] = map.height_at((start + end) / 2).clip(FLUID_LEVEL)[:, None]
-    sides = np.c_[length + 2 * half * (records["shape"] == ROUND), 2 * half]
-    large = (sides.max(axis=1) > LIES_FLAT) | ((records["shape"] == ROUND) & (length > 0))
-    if not large.any() or np.ptp(map.relief().level) == 0:
-        return records
-    cuts = np.where(large[:, None], np.ceil(sides).clip(1, MOST_CUTS), 1)
-    coarseness = max(cuts[large].prod(axis=1).sum() / MOST_PARTS, 1) ** 0.5
-    cuts = np.ceil(cuts / coarseness).astype(int)
-    counts = cuts.prod(axis=1)
-    whose = np.repeat(np.arange(len(records)), counts)
-    nth = np.arange(len(whose)) - (np.cumsum(counts) - counts)[whose]
-    cells, parts = np.stack(np.divmod(nth, cuts[whose, 1]), axis=1), records[whose]
-    parts["part"] = np.c_[cells, cells + 1] / np.tile(cuts[whose], 2)
-    cut = np.flatnonzero(large[whose])
-    whose = whose[cut]
-    offsets = ((cells[cut, None] + CORNERS) / cuts[whose, None] - 0.5) * sides[whose, None]
-    along = np.where(length[:, None] > 1e-6, (end - start) / (length[:, None] + 1e-12), (1, 0))
-    axes = np.stack([along, along[:, ::-1] * (-1, 1)], axis=1)
-    places = (start + end)[whose, None] / 2 + offsets @ axes[whose]
-    parts["heights"][cut] = map.height_at(places).clip(FLUID_LEVEL)
-    return parts
+        self._queued.append((records, sprite))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import moderngl
 
-from isolume import checks
+from isolume.core import checks
 
 SOFTWARE = "llvmpipe", "softpipe", "swiftshader", "software", "basic render"
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from isolume import checks
-from isolume.errors import Error
+from isolume.core import checks
+from isolume.core.errors import Error
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer, save_image
 from isolume.sim.world import World

@@ -5,31 +5,37 @@ import math
 import os
 import weakref
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar, overload
 
 import moderngl
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from isolume import checks
-from isolume.errors import Error
-from isolume.jit import Array
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.core.pipeline import Pipeline
+from isolume.core.writing import replacing
 from isolume.render import picking
 from isolume.render.camera import Camera
-from isolume.render.context import offscreen_context
+from isolume.render.canvas.canvas import Canvas
+from isolume.render.extract import Extract
 from isolume.render.frame import Frame
-from isolume.render.gpu import Device, Stats
+from isolume.render.gpu.context import offscreen_context
+from isolume.render.gpu.device import Device, Stats
+from isolume.render.gpu.shaders import Shaders, Uniforms
+from isolume.render.gpu.textures import Textures
 from isolume.render.marks import Marks
-from isolume.render.overlay.canvas import Canvas
-from isolume.render.post import PostPass
+from isolume.render.passes.custom import CustomPasses, PassContext, run_pass
 from isolume.render.quality import Quality, choose
-from isolume.render.scene import GUARD, Look
+from isolume.render.scene import GUARD, PASSES, Look
 from isolume.render.scenes import Scenes
-from isolume.render.shaders import Shaders, Uniforms
 from isolume.sim.world import World
-from isolume.writing import replacing
+
+AnyPass = TypeVar("AnyPass", bound=Callable[[PassContext], object])
 
 
 class Renderer:
@@ -65,9 +71,13 @@ class Renderer:
         self.post: dict[str, Uniforms] = {}
         """Passes over the finished picture: each a file in `shaders`, with its uniforms."""
         self._device = Device(ctx, self.stats)
-        self._post = PostPass(self._device)
+        textures = Textures(self._device)
+        self._custom, self._passes = (
+            CustomPasses(self._device, textures),
+            Pipeline("pass", PASSES, "marks"),
+        )
         self._shaders = Shaders(ctx, shaders)
-        self._scenes = Scenes(self._device, self._shaders)
+        self._scenes = Scenes(self._device, self._shaders, textures)
         self._last: tuple[World, Frame] | None = None
         self._pick_target = ctx.simple_framebuffer((1, 1), dtype="f4")
         self.canvas = Canvas(weakref.proxy(self), self._device, self._shaders)
@@ -97,7 +107,7 @@ class Renderer:
         color = self._device.texture(self.size)
         self._target = self.ctx.framebuffer(color, self.ctx.depth_renderbuffer(self.size))
         self._picture = self.ctx.framebuffer(color)
-        self.canvas.discard()
+        self.canvas._discard()
         self.framebuffer.clear()
         self._last = None
 
@@ -114,11 +124,11 @@ class Renderer:
         """What is wrong with the shaders that were saved broken."""
         return list(dict.fromkeys(self._shaders.errors.values()))
 
-    def fit(self, world: World, camera: Camera) -> None:
+    def _fit(self, world: World, camera: Camera) -> None:
         """Make the camera count pixels as this renderer would draw that world."""
         checks.instance("camera", camera, Camera)
-        camera.fit(world.map.projection, self.size, self.pixel_ratio, not world.map.image_layers)
-        camera.set_ground(world.map)
+        camera._fit(world.map.projection, self.size, self.pixel_ratio, not world.map.image_layers)
+        camera._set_ground(world.map)
 
     def draw(self, world: World, camera: Camera, *, flat: bool = False) -> None:
         """`flat` shows art as it is in its files: with no light, filtering or parallax."""
@@ -126,16 +136,54 @@ class Renderer:
         flat = checks.boolean("flat", flat)
         self._activate()
         vars(self.stats).update(vars(Stats()))
-        self.canvas.discard()
+        self.canvas._discard()
         self._last, scene = None, self._scenes.for_drawing(world)
-        self.fit(world, camera)
+        self._fit(world, camera)
         own = world.map.background
         background = (*own, 1.0) if own and not flat and world.eyes is None else self.background
-        look, marks = Look(self.quality, self.pixel_ratio, background, flat), copy.copy(self.marks)
-        self.marks.clear()
-        self._last = world, scene.draw(world, self._target, camera.view(), look, marks)
-        self._post.draw(self._last[1], self._picture, self.post)
+
+        def run_own(name: str, frame: Frame) -> None:
+            run_pass(
+                self._passes.own[name].function, PassContext(frame, camera, self._custom), frame
+            )
+
+        look = Look(self.quality, self.pixel_ratio, background, flat, self._passes, run_own)
+        marks = copy.copy(self.marks)
+        self.marks._clear()
+        frame = scene.draw(Extract.of(world), self._target, camera._view(), look, marks)
+        self._last = world, frame
+        self._custom.draw_post(frame, self.post)
         self._device.collect()
+
+    @overload
+    def add_pass(self, function: AnyPass, /) -> AnyPass: ...
+
+    @overload
+    def add_pass(
+        self, /, *, before: str | None = None, after: str | None = None
+    ) -> Callable[[AnyPass], AnyPass]: ...
+
+    def add_pass(
+        self, function: Any = None, /, *, before: str | None = None, after: str | None = None
+    ) -> Any:
+        """A decorator that makes `function(frame)` draw in every picture, next to one of `passes`.
+
+        By default it draws before "marks", and so over the ground and under units. It is called a
+        second time for the part around a hero, where what covers him fades.
+        """
+        if function is None:
+            return partial(self.add_pass, before=before, after=after)
+        self._passes.add(function, before, after)
+        return function
+
+    def remove_pass(self, name: str) -> None:
+        """Take away a game's pass, by the name of its function."""
+        self._passes.remove(name)
+
+    @property
+    def passes(self) -> tuple[str, ...]:
+        """The names of the passes over a world, the engine's and the game's, in their order."""
+        return self._passes.names
 
     def pick(self, pixel: ArrayLike) -> picking.Hit | None:
         """What the picture last drawn shows at (right, down), if anything."""
@@ -145,7 +193,7 @@ class Renderer:
         self._activate()
         world, frame = self._last
         scene = self._scenes[world]
-        hit = scene.pick(world, frame, self._pick_target, (x, y))
+        hit = scene.pick(Extract.of(world), frame, self._pick_target, (x, y))
         # Hidden sprites are not drawn, but hidden ground is, in black.
         if hit and hit.id is None and scene.fading.ground(np.array([hit.tile]))[0] <= 0.5:
             return None
@@ -156,16 +204,14 @@ class Renderer:
         if self._last is None:
             return np.zeros(0, np.int64)
         world, frame = self._last
-        scene, table, view = self._scenes[world], world.units.table, frame.view
+        scene, table, view = self._scenes[world], world.units._table, frame.view
         rows = scene.sprites.unit_rows()
         rows = rows[table["id"][rows] >= 0]
-        places = world.units.drawn_at(rows)
+        places = Extract.of(world).drawn_at(rows)
         x, y, _ = view.project(
             np.c_[places, world.map.height_at(places) + table["lift"][rows, 0]]
         ).T
-        head = (
-            y + scene.gallery.reach[:, 1].take(table["idle_clip"][rows], mode="clip") * view.scale
-        )
+        head = y + scene.assets.reach[:, 1].take(table["idle_clip"][rows], mode="clip") * view.scale
         wide, deep = (table["footprint"][rows] @ abs(view.matrix[:2, :2]) / 2).T
         corners = [(0, 0) if corner is None else checks.pair("corner", corner)]
         corners += [self.size if opposite is None else checks.pair("opposite", opposite)]

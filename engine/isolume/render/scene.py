@@ -2,31 +2,37 @@
 
 import copy
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import moderngl
 import numpy as np
 
-from isolume.jit import Array
-from isolume.maps.layer import REGION
+from isolume.core.arrays import Array
+from isolume.core.layer import REGION
+from isolume.core.pipeline import Pipeline
+from isolume.maps.map import Map
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render import picking
+from isolume.render.extract import Extract
 from isolume.render.fading import Fading
-from isolume.render.frame import PICK, TIME_WRAP, Frame
-from isolume.render.gallery import Gallery
-from isolume.render.gpu import Device, Instances
-from isolume.render.gpu_art import GpuArt
-from isolume.render.image_pass import ImagePass
+from isolume.render.frame import PICK, PICTURE_UNIT, TIME_WRAP, Frame
+from isolume.render.gpu.assets import GpuAssets
+from isolume.render.gpu.device import Device, Instances
+from isolume.render.gpu.pictures import PictureAtlas
+from isolume.render.gpu.shaders import Shaders, Uniforms
+from isolume.render.gpu.textures import Textures
 from isolume.render.lighting.light_pass import Casters, LightPass
-from isolume.render.marks import MarkPass, Marks
-from isolume.render.particle_pass import ParticlePass
+from isolume.render.marks import Marks
+from isolume.render.passes.images import ImagePass
+from isolume.render.passes.marks import MarkPass
+from isolume.render.passes.overlay import OverlayPass
+from isolume.render.passes.particles import ParticlePass
+from isolume.render.passes.sprites import SpritePass
+from isolume.render.passes.terrain import TerrainPass
 from isolume.render.quality import Quality
-from isolume.render.shaders import Shaders, Uniforms
-from isolume.render.sprite_pass import SpritePass
-from isolume.render.terrain_pass import TerrainPass
 from isolume.render.view import Box, View, regions_in_view
-from isolume.sim.world import World
 
 GUARD = 16
 """The viewport is this much larger than the picture, since GL drops a point by its centre."""
@@ -34,7 +40,9 @@ KEY_LIGHT_TURN, KEY_LIGHT_HEIGHT = math.radians(60), math.radians(53)
 """From the upper left of the screen, as in the built-in art."""
 PORTHOLE = 3.4
 """Tiles across the circle around the hero in which his cover fades."""
-PICTURE_UNIT = 6
+PASSES = "solids", "terrain", "images", "overlays", "marks", "sprites", "particles"
+"""The engine's passes, in order. What is opaque and near goes first, to save on shading."""
+PICKED = "solids", "terrain", "images", "sprites"
 
 
 class Look(NamedTuple):
@@ -44,6 +52,9 @@ class Look(NamedTuple):
     pixel_ratio: float
     background: tuple[float, ...]
     flat: bool
+    passes: Pipeline
+    run_own: Callable[[str, Frame], None]
+    """Runs the game's pass of a name."""
 
 
 class Hole(NamedTuple):
@@ -63,17 +74,20 @@ class Hole(NamedTuple):
 class Scene:
     """It keeps no reference to its world, so that both go when the game drops the world."""
 
-    def __init__(self, device: Device, shaders: Shaders, art: GpuArt, world: World) -> None:
+    def __init__(
+        self, device: Device, shaders: Shaders, art: PictureAtlas, textures: Textures, map: Map
+    ) -> None:
         self._device, self._shaders = device, shaders
-        self.gallery = gallery = Gallery(device, art, world.art)
-        self.fading, self._light = Fading(), LightPass(device, world)
-        self._terrain = TerrainPass(device, world.map, gallery)
-        self._images = ImagePass(device, world.map, gallery)
+        self.assets = assets = GpuAssets(device, art, map._art)
+        self.fading, self._light = Fading(), LightPass(device, map)
+        self._terrain = TerrainPass(device, map, assets)
+        self._images = ImagePass(device, map, assets)
         self.sprites, self._picked_sprites = (
-            SpritePass(device, gallery),
-            SpritePass(device, gallery),
+            SpritePass(device, assets),
+            SpritePass(device, assets),
         )
-        self._marks, self._particles = MarkPass(device, gallery), ParticlePass(device)
+        self._marks, self._particles = MarkPass(device, assets), ParticlePass(device)
+        self._overlays = OverlayPass(device, map, self._terrain, textures)
         self._quad, self._nothing = (
             Instances(device, np.zeros(1, [("unused", "f4")])),
             Instances(device),
@@ -85,35 +99,38 @@ class Scene:
         self._lit_area: Box = (0, 0, 1, 1)
 
     def draw(
-        self, world: World, target: moderngl.Framebuffer, view: View, look: Look, marks: Marks
+        self, world: Extract, target: moderngl.Framebuffer, view: View, look: Look, marks: Marks
     ) -> Frame:
         self._cull(world, view)
-        art = self.gallery.use(marks.sprites())
+        art = self.assets.use(marks._sprites())
         frame = self._frame(world, target, view, look, art)
         self.fading.update(world, self._lit_area, None if look.flat else world.eyes)
         self._terrain.prepare(frame)
-        self.sprites.prepare(frame, world, self.fading, marks.ghost)
-        self._marks.prepare(frame, world, marks)
+        self.sprites.prepare(frame, world, self.fading, marks._ghost)
+        self._marks.prepare(frame, world.map, marks)
+        self._overlays.overlays = marks._overlays
         self._particles.prepare(frame, world, self.fading, self.sprites.swimmers())
-        tallest = -float(self.gallery.reach[:, 1].min(initial=0)) * view.scale
+        tallest = -float(self.assets.reach[:, 1].min(initial=0)) * view.scale
         self._light.prepare(
             frame, world, self._lit_area, self._casters(frame), self.fading, tallest
         )
-        self._run(frame, look.background, self.sprites)
+        self._run(frame, self.sprites, look)
         self._hole = None
         if world.hero is not None and not look.flat and view.tile_pixels >= 16:
             self._uncover_hero(frame, world, look)
         return frame
 
     def pick(
-        self, world: World, last: Frame, target: moderngl.Framebuffer, pixel: tuple[int, int]
+        self, world: Extract, last: Frame, target: moderngl.Framebuffer, pixel: tuple[int, int]
     ) -> picking.Hit | None:
         """Draw one pixel with the same passes, writing what is there in place of its colour."""
         (x, y), view = pixel, copy.copy(last.view)
         left, top = view.corner[0] + x, view.corner[1] + y
         view.window = left, top, left + 1, top + 1
-        regions = regions_in_view(view, world.map.region_bounds(), world.map.height_range())
-        uniforms = last.uniforms | self.gallery.use()
+        regions = regions_in_view(
+            view, world.map._surface.region_bounds(), world.map._surface.height_range()
+        )
+        uniforms = last.uniforms | self.assets.use()
         frame = replace(
             last,
             target=target,
@@ -123,14 +140,14 @@ class Scene:
             mode=PICK,
             uniforms=uniforms,
         )
-        if len(self.fading.opacity) not in (0, world.units.table.used):  # some have come since
+        if len(self.fading.opacity) not in (0, world.units.used):  # some have come since
             self.fading.update(world, self._lit_area, world.eyes)
         self._light.bind()
         self._terrain.prepare(frame)
         self._picked_sprites.prepare(frame, world, self.fading, None)
 
         def hit_in(frame: Frame) -> picking.Hit | None:
-            self._run(frame, (0, 0, 0, 0), self._picked_sprites)
+            self._run(frame, self._picked_sprites, None)
             texel = np.frombuffer(target.read(components=4, dtype="f4"), np.float32)
             return picking.decode(texel, pixel, last.view, world)
 
@@ -140,11 +157,13 @@ class Scene:
                 return behind
         return hit_in(frame)
 
-    def _cull(self, world: World, view: View) -> None:
+    def _cull(self, world: Extract, view: View) -> None:
         map = world.map
-        if self._culled != (view.key, map.relief_version):
-            self._culled = view.key, map.relief_version
-            self._regions = regions_in_view(view, map.region_bounds(), map.height_range())
+        if self._culled != (view.key, map._surface.version):
+            self._culled = view.key, map._surface.version
+            self._regions = regions_in_view(
+                view, map._surface.region_bounds(), map._surface.height_range()
+            )
             if len(self._regions):
                 # One more all round, for tall things that stand outside.
                 top, left = np.maximum(self._regions.min(axis=0) - 1, 0).tolist()
@@ -153,7 +172,7 @@ class Scene:
                 self._lit_area = left, top, right, bottom
 
     def _frame(
-        self, world: World, target: moderngl.Framebuffer, view: View, look: Look, art: Uniforms
+        self, world: Extract, target: moderngl.Framebuffer, view: View, look: Look, art: Uniforms
     ) -> Frame:
         clock = world.clock
         epoch = clock.time // TIME_WRAP * TIME_WRAP
@@ -172,7 +191,12 @@ class Scene:
             uniforms,
             look.quality,
             look.pixel_ratio,
+            self._bind_textures,
         )
+
+    def _bind_textures(self) -> None:
+        self.assets.bind()
+        self._light.bind()
 
     def _casters(self, frame: Frame) -> Casters:
         sprites = self.sprites
@@ -188,7 +212,8 @@ class Scene:
             sprites.solid_key,
         )
 
-    def _run(self, frame: Frame, background: tuple[float, ...], sprites: SpritePass) -> None:
+    def _run(self, frame: Frame, sprites: SpritePass, look: Look | None) -> None:
+        """Run the passes in order. With no `look`, run just those that can be picked."""
         target, (width, height), (left, _, _, bottom) = frame.target, frame.view.size, frame.crop
         target.viewport = (
             -left - GUARD,
@@ -198,25 +223,30 @@ class Scene:
         )
         target.use()
         frame.scissor(None)
-        frame.state(blend=False, write_depth=True)
+        target.depth_mask = True  # or the clear would leave the depth
         frame.ctx.depth_func = "<="
-        red, green, blue, alpha = background
+        red, green, blue, alpha = look.background if look else (0, 0, 0, 0)
         target.clear(red * alpha, green * alpha, blue * alpha, alpha)
-        # What is opaque and near goes first, so that the ground behind it is never shaded.
-        sprites.draw_solid(frame)
-        self._terrain.draw(frame)
-        self._images.draw(frame)
-        if frame.mode != PICK:
-            self._marks.draw(frame)
-        sprites.draw(frame)
-        if frame.mode != PICK:
-            self._particles.draw(frame)
+        passes = {
+            "solids": sprites.draw_solid,
+            "terrain": self._terrain.draw,
+            "images": self._images.draw,
+            "overlays": self._overlays.draw,
+            "marks": self._marks.draw,
+            "sprites": sprites.draw,
+            "particles": self._particles.draw,
+        }
+        for name in look.passes.names if look else PICKED:
+            if name in passes:
+                passes[name](frame)
+            elif look:
+                look.run_own(name, frame)
 
-    def _uncover_hero(self, frame: Frame, world: World, look: Look) -> None:
+    def _uncover_hero(self, frame: Frame, world: Extract, look: Look) -> None:
         """Draw what is around him again, without what stands before him, and blend that in."""
         view, ctx = frame.view, frame.ctx
-        rows = world.units.table.rows([world.hero_id])
-        place, lift = world.units.drawn_at(rows)[0], float(world.units.table["lift"][rows[0], 0])
+        rows = np.array([world.hero])
+        place, lift = world.drawn_at(rows)[0], float(world.units["lift"][rows[0], 0])
         z = max(float(world.map.height_at(place)), FLUID_LEVEL)
         x, y, near = view.project(np.array([*place, z])).tolist()
         side = min(round(PORTHOLE * view.tile_pixels), 1024)
@@ -230,7 +260,7 @@ class Scene:
         middle, crop = (left + side / 2, top + side / 2), (left, top, left + side, top + side)
         self._hole = Hole(middle, 0.4 * side, near + 0.4 * view.tile_pixels, (z + 0.3) * view.rise)
         inside = self._hole.cut_into(replace(frame, target=self._porthole, crop=crop))
-        self._run(inside, look.background, self.sprites)
+        self._run(inside, self.sprites, look)
         frame.target.viewport = left, view.size[1] - top - side, side, side
         frame.target.use()
         frame.state(blend=True, write_depth=False, cull=False)
@@ -241,7 +271,7 @@ class Scene:
 
 def _view_uniforms(view: View) -> Uniforms:
     projection, (width, height) = view.projection, view.size
-    front = projection.front(view.turns)
+    front = projection._front(view.turns)
     level, turn = math.cos(KEY_LIGHT_HEIGHT), front + KEY_LIGHT_TURN
     return {
         "to_picture": tuple(view.matrix.ravel().tolist()),

@@ -2,10 +2,11 @@
 
 import weakref
 
-from isolume.render.gpu import Device
-from isolume.render.gpu_art import GpuArt
+from isolume.render.gpu.device import Device
+from isolume.render.gpu.pictures import PictureAtlas
+from isolume.render.gpu.shaders import Shaders
+from isolume.render.gpu.textures import Textures
 from isolume.render.scene import Scene
-from isolume.render.shaders import Shaders
 from isolume.sim.world import World
 
 RECENT_DRAWS = 16
@@ -17,8 +18,9 @@ RECENT_LEVELS = 8
 class Scenes:
     """The scene of each world that was lately drawn, and the art that they share."""
 
-    def __init__(self, device: Device, shaders: Shaders) -> None:
-        self._device, self._shaders, self._art = device, shaders, GpuArt(device)
+    def __init__(self, device: Device, shaders: Shaders, textures: Textures) -> None:
+        self._textures = textures
+        self._device, self._shaders, self._art = device, shaders, PictureAtlas(device)
         self._scenes = weakref.WeakKeyDictionary[World, Scene]()
         self._drawn_at = weakref.WeakKeyDictionary[World, int]()
         self._draws = 0
@@ -33,14 +35,16 @@ class Scenes:
     def for_drawing(self, world: World) -> Scene:
         """Return a world's scene, and let go of the scenes and art that are no longer wanted."""
         if world not in self._scenes:
-            self._scenes[world] = Scene(self._device, self._shaders, self._art, world)
+            self._scenes[world] = Scene(
+                self._device, self._shaders, self._art, self._textures, world.map
+            )
         self._drawn_at[world] = self._draws = self._draws + 1
         if len(self._scenes) > 1:
             self._drop_old(world)
-        galleries = [scene.gallery for scene in self._scenes.values()]
-        if self._collected_at != (state := [(id(each), each.version) for each in galleries]):
+        all_assets = [scene.assets for scene in self._scenes.values()]
+        if self._collected_at != (state := [(id(each), each.version) for each in all_assets]):
             self._collected_at = state
-            self._art.collect({digest for each in galleries for digest in each.digests()})
+            self._art.collect({digest for each in all_assets for digest in each.digests()})
         return self._scenes[world]
 
     def _drop_old(self, drawn: World) -> None:

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from isolume.jit import Array, kernel
-from isolume.maps.layer import REGION
+from isolume.core.arrays import Array
+from isolume.core.kernels import kernel
+from isolume.core.layer import REGION
 from isolume.maps.projection import Projection
 
 Box = tuple[int, int, int, int]
@@ -38,8 +39,8 @@ class View:
     ) -> None:
         self.projection, self.turns, self.scale, self.size = projection, turns, scale, size
         self.matrix, self.to_ground = _matrices(projection, turns, scale)
-        self.rise = projection.rise * scale
-        self.tile_pixels = math.sqrt(projection.tile_area) * scale
+        self.rise = projection._rise * scale
+        self.tile_pixels = math.sqrt(projection._tile_area) * scale
         """The side of a square that covers as many pixels as a tile."""
         x, y, _ = focus @ self.matrix
         left, top = math.floor(x + 0.5) - size[0] // 2, math.floor(y + 0.5) - size[1] // 2
@@ -84,7 +85,7 @@ class View:
 
 @lru_cache(maxsize=16)
 def _matrices(projection: Projection, turns: int, scale: float) -> tuple[Array, Array]:
-    matrix = projection.matrix(turns) * scale
+    matrix = projection._matrix(turns) * scale
     return matrix, np.linalg.inv(matrix[:2, :2])
 
 

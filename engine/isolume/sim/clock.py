@@ -1,12 +1,12 @@
 """Fixed ticks, and the time of day."""
 
-from isolume import checks
+from isolume.core import checks
 
 
 class Clock:
     """Time is a count of ticks, so it does not drift and is the same at any frame rate."""
 
-    STATE = "ticks", "fraction", "hour", "day_length"
+    _STATE = "ticks", "fraction", "hour", "day_length"
 
     def __init__(self, tick_rate: float) -> None:
         self.tick_rate = checks.number("tick_rate", tick_rate, 1, 1000)

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from isolume import checks
-from isolume.errors import Error
-from isolume.jit import Array
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.core.layer import regions_under
 from isolume.maps.actions import Action, ChangeScenery
 from isolume.maps.feature import FLAGS, Feature, Marker
-from isolume.maps.layer import regions_under
-from isolume.maps.map import Nav
-from isolume.sim.rules.spawners import Npc, Spawner, standing_room
+from isolume.maps.layers import Nav
+from isolume.sim.entities.kind import UnitKind
+from isolume.sim.rules.spawn_system import standing_room
+from isolume.sim.rules.spawners import Npc, Spawner
 from isolume.sim.rules.triggers import Switch, Teleport, Trigger, awaited_flag
-from isolume.sim.units.kind import UnitKind
 from isolume.sim.world import POINT, World
 
 Fault = tuple[checks.Pair | None, str]
@@ -51,10 +52,10 @@ class _Inspection:
     def __init__(self, world: World) -> None:
         self._world = world
         self._heeded = _heeded_flags(world)
-        self._awaited_events = {wait.event for wait in world.scripts.waits.values()}
+        self._awaited_events = {wait.event for wait in world._scripts.waits.values()}
 
     def faults(self) -> Iterator[Fault]:
-        world, scripts = self._world, self._world.scripts
+        world, scripts = self._world, self._world._scripts
         for feature in world.features.of(Feature).values():
             label = f"{type(feature).__name__} {feature.name!r}".removesuffix(" ''")
             for message in self._feature(feature):
@@ -68,36 +69,36 @@ class _Inspection:
                 yield (x, y), f"the hero stands {where}"
         waiting = [each.script for each in scripts.timers]
         for name in dict.fromkeys(waiting + [each.script for each in scripts.waits.values()]):
-            for message in _refusal(world.rules.find_script, name):
+            for message in _refusal(world.rules._find_script, name):
                 yield None, f"a waiting script: {message}"
 
     def _feature(self, feature: Feature) -> Iterator[str]:
         world = self._world
         if isinstance(feature, Trigger | Npc) and feature.script:
-            yield from _refusal(world.rules.find_script, feature.script)
+            yield from _refusal(world.rules._find_script, feature.script)
         if isinstance(feature, Npc | Spawner):
-            unknown = _refusal(world.rules.find_kind, feature.kind)
-            yield from unknown or self._standing(feature, world.rules.find_kind(feature.kind))
+            unknown = _refusal(world.rules._find_kind, feature.kind)
+            yield from unknown or self._standing(feature, world.rules._find_kind(feature.kind))
         elif isinstance(feature, Teleport):
             yield from self._teleport(feature)
         elif isinstance(feature, Switch):
             yield from self._switch(feature)
         elif isinstance(feature, ChangeScenery):
-            table, name = world.map.scenery.table, feature.animation
+            table, name = world.map.scenery._table, feature.animation
             sprites = [
-                world.art.clips[n].sprite for n in table["clip"][table.rows_within(feature.box)]
+                world.art._clips[n].sprite for n in table["clip"][table.rows_within(feature.box)]
             ]
             if not sprites:
                 yield "there is no scenery in its area"
             elif name and not any(name in sprite.animations for sprite in sprites):
                 yield f"no scenery in its area has an animation called {name!r}"
-        elif isinstance(feature, Marker) and feature.is_start:
+        elif isinstance(feature, Marker) and feature._is_start:
             yield from (f"play starts {where}" for where in _obstacle(world, feature.at))
 
     def _standing(self, feature: Npc | Spawner, kind: UnitKind) -> Iterator[str]:
         world = self._world
         if isinstance(feature, Spawner):
-            if not (room := len(standing_room(world, feature))):
+            if not (room := len(standing_room(world._pathfinder.grids, feature, kind))):
                 yield "no ground in its area bears its kind of unit"
             elif feature.density and not round(feature.density * room):
                 yield f"a density of {feature.density:g} on {room} tiles comes to no units"
@@ -147,16 +148,16 @@ def _refusal(find: Callable[[Any], object], name: object) -> list[str]:
 def _obstacle(world: World, point: checks.Pair, kind: UnitKind = POINT) -> list[str]:
     """Why a unit cannot stand there, if it cannot."""
     map = world.map
-    if _refusal(lambda point: map.place("", point), point):
+    if _refusal(lambda point: map._bounds.place("", point), point):
         return [f"off the {map.size[0]}x{map.size[1]} map"]
-    tile = map.tile_index("point", point)
-    if world.finder.survey.footing().bears[tile] & kind.gait // 8:
+    tile = map._bounds.tile_index("point", point)
+    if world._pathfinder.survey.passability().passable[tile] & kind.movement_class // 8:
         return []
     causes = {
         "in a wall": map.live("wall")[tile] > 0,
         "on an impassable tile": map.live("nav")[tile] & Nav.IMPASSABLE,
         "in a fluid": map.live("fluid")[tile] or map.live("nav")[tile] & Nav.SWIM,
-        "inside scenery": map.scenery.cover.values[tile],
+        "inside scenery": map.scenery._cover.values[tile],
     }
     return [next((cause for cause, holds in causes.items() if holds), "in a pit")]
 
@@ -174,7 +175,7 @@ def _regions(world: World, box: tuple[float, ...]) -> tuple[slice, slice]:
 
 def _heeded_flags(world: World) -> Array:
     """uint8 [y, x] by region: a bit for each flag that some feature depends on."""
-    heeded = np.zeros_like(world.flags.values)
+    heeded = np.zeros_like(world.flags._values)
     for feature in world.features.values():
         flag: Any = awaited_flag(feature)  # a game's own feature may mean anything by "flag"
         if flag in range(FLAGS):

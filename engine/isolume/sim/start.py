@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isolume import checks
+from isolume.core import checks
 from isolume.maps.feature import Marker
 from isolume.sim.world import World
 
@@ -14,7 +14,7 @@ def starting_place(world: World, *, hero: bool = True) -> checks.Pair:
         x, y = world.units.position[world.hero]
         return x, y
     for marker in world.features.of(Marker).values():
-        if marker.is_start:
+        if marker._is_start:
             return marker.at
     middle = np.divide(world.map.size, 2)
     tiles = np.argwhere(world.walkable())[:, ::-1] + 0.5

@@ -5,29 +5,31 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume import checks
-from isolume.errors import Error
-from isolume.jit import Array
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.core.journal import Journal, command
 from isolume.maps.feature import TEAMS
-from isolume.maps.journal import Journal, recorded
 
 Stance = Literal["allied", "neutral", "hostile"]
 STANCES: tuple[Stance, ...] = "allied", "neutral", "hostile"
 _ALLIED, _HOSTILE = 0, 2
+ALL_TEAMS = (1 << TEAMS) - 1
+"""A bit for each team."""
 _BITS = 1 << np.arange(TEAMS)
 
 
 class Teams:
     """Teams are numbered from 0 to 15, and all start hostile to each other."""
 
-    STATE = "stances", "sharing"
+    _STATE = "_stances", "_sharing"
 
     def __init__(self, journal: Journal) -> None:
-        self.sharing = np.eye(TEAMS, dtype=np.bool_)
-        self.stances = np.where(self.sharing, _ALLIED, _HOSTILE).astype(np.uint8)
-        journal.enrol(self, "teams")
+        self._sharing = np.eye(TEAMS, dtype=np.bool_)
+        self._stances = np.where(self._sharing, _ALLIED, _HOSTILE).astype(np.uint8)
+        journal.register(self, "teams")
 
-    @recorded
+    @command("SetStance")
     def set(self, team: int, other: int, stance: Stance, share_sight: bool = True) -> None:
         """Both take the stance toward each other. Only allies share sight."""
         pair = check_team(team), check_team(other)
@@ -36,30 +38,30 @@ class Teams:
             raise Error(f"team {team} is always allied with itself")
         shares = checks.boolean("share_sight", share_sight) and code == _ALLIED
         for way in pair, pair[::-1]:
-            self.stances[way], self.sharing[way] = code, shares
+            self._stances[way], self._sharing[way] = code, shares
 
     def stance(self, team: int, other: int) -> Stance:
         """One of "allied", "neutral" or "hostile"."""
-        return STANCES[int(self.stances[check_team(team), check_team(other)])]
+        return STANCES[int(self._stances[check_team(team), check_team(other)])]
 
     def hostile(self, teams: ArrayLike, others: ArrayLike) -> Array:
         """For each pair of teams, whether they are enemies."""
         first, second = check_teams(teams), check_teams(others)
         second = checks.each("others", second, first.shape) if first.ndim else second
-        hostile: Array = self.stances[first, second] == _HOSTILE
+        hostile: Array = self._stances[first, second] == _HOSTILE
         return hostile
 
-    def enemies(self) -> Array:
+    def _enemies(self) -> Array:
         """[team]: a bit for each team that is hostile to it."""
-        bits: Array = (self.stances == _HOSTILE) @ _BITS
+        bits: Array = (self._stances == _HOSTILE) @ _BITS
         return bits
 
-    def allies(self, team: int) -> int:
-        return int((self.stances[team] == _ALLIED) @ _BITS)
+    def _allies(self, team: int) -> int:
+        return int((self._stances[team] == _ALLIED) @ _BITS)
 
-    def eyes(self, team: int) -> int:
+    def _eyes(self, team: int) -> int:
         """A bit for each team whose sight this one has."""
-        return int(self.sharing[check_team(team)] @ _BITS)
+        return int(self._sharing[check_team(team)] @ _BITS)
 
 
 def check_team(team: int) -> int:
@@ -70,3 +72,10 @@ def check_teams(teams: ArrayLike) -> Array:
     numbers = checks.numbers("team", teams)
     checks.within(f"team runs from 0 to {TEAMS - 1}", numbers, 0, TEAMS - 1, whole=True)
     return numbers.astype(np.int64)
+
+
+def team_bits(teams: ArrayLike | None) -> int:
+    """Return a bit for each of the teams, or for every team if given None."""
+    return (
+        ALL_TEAMS if teams is None else int(np.bitwise_or.reduce(1 << check_teams(teams).ravel()))
+    )

@@ -1,50 +1,60 @@
-"""A world: one map, and everything that happens on it."""
+"""A world: one map and everything that happens on it. It ties the systems together."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume import checks
-from isolume.errors import Error
-from isolume.jit import Array
+from isolume.art.sprite import Sprite
+from isolume.core import checks
+from isolume.core.arrays import Array, Ids, Mask, Positions
+from isolume.core.errors import Error
+from isolume.core.journal import TICK, command, is_replaying
+from isolume.core.schema import NONE
 from isolume.maps.actions import Action
+from isolume.maps.emitters import Effect
 from isolume.maps.feature import MOST_IDS, Feature
-from isolume.maps.glow import Effect
-from isolume.maps.journal import is_replaying, recorded
 from isolume.maps.map import Map
 from isolume.maps.projection import Projection
-from isolume.maps.sprite import Sprite
-from isolume.sim import building
+from isolume.sim import construction
 from isolume.sim.clock import Clock
-from isolume.sim.levels import Levels, transfer
-from isolume.sim.paths.finder import Finder
-from isolume.sim.paths.footing import Survey
-from isolume.sim.projectiles import Projectiles
-from isolume.sim.remains import Remains
-from isolume.sim.rules import using
-from isolume.sim.rules.events import Event, Events
+from isolume.sim.combat.projectiles import Projectiles
+from isolume.sim.combat.remains import Remains
+from isolume.sim.entities.animation import AnimationSystem
+from isolume.sim.entities.buildings import snapped
+from isolume.sim.entities.kind import UnitKind
+from isolume.sim.entities.queries import UnitQueries
+from isolume.sim.entities.store import UnitStore
+from isolume.sim.events import Event, EventQueue, Events
+from isolume.sim.levels import Levels
+from isolume.sim.movement.system import MovementSystem
+from isolume.sim.navigation.passability import PassabilityCache
+from isolume.sim.navigation.pathfinder import Pathfinder
+from isolume.sim.rules.deaths import DeathSystem
+from isolume.sim.rules.interaction import Interaction
 from isolume.sim.rules.registry import Rules, Script
-from isolume.sim.rules.scripts import Data, Scripts, Wait, plain_data
-from isolume.sim.rules.spawners import Npc, Spawner, Spawners
-from isolume.sim.rules.triggers import Triggers
-from isolume.sim.sight.sight import Sight
-from isolume.sim.sight.watching import Watching
-from isolume.sim.teams import Teams
-from isolume.sim.units.columns import NONE
-from isolume.sim.units.kind import UnitKind
-from isolume.sim.units.units import Units
+from isolume.sim.rules.scripts import Data, Scripts, plain_data
+from isolume.sim.rules.spawn_system import SpawnSystem
+from isolume.sim.rules.spawners import Npc, Spawner
+from isolume.sim.rules.trigger_system import TriggerSystem
+from isolume.sim.rules.waits import Wait
+from isolume.sim.teams import Teams, check_team
+from isolume.sim.transfer import Endpoint, transfer
+from isolume.sim.units import Units
+from isolume.sim.visibility.masks import HIDDEN
+from isolume.sim.visibility.system import VisibilitySystem
 
 POINT, _WALKER = UnitKind(radius=0), UnitKind()
 
 
-class World(Watching):
+class World:
     """Flat, walkable grass at noon, until it is given something else. It needs no OpenGL."""
 
-    STATE = (
-        *("clock", "random_state", "hero_id", "teams", "events", "scripts", "triggers", "spawners"),
-        *("units", "projectiles", "remains", "sight"),
+    _STATE = (
+        *("_clock", "_random_state", "_hero_id", "teams", "_events", "_scripts", "_triggers"),
+        *("_spawners", "_unit_store", "_movement", "projectiles", "_remains", "_deaths"),
+        "_visibility",
     )
 
     def __init__(
@@ -59,38 +69,74 @@ class World(Watching):
     ) -> None:
         self.map = map = Map(width, height, projection)
         """Its layers and scenery."""
-        self.art = map.art
+        self.art = map._art
         """Numbers textures, sprites, tiles and fluids."""
-        self.features = map.features
+        self.features = map._features
         """Its lamps, triggers, spawners and the like, by id."""
-        self.flags = map.flags
+        self.flags = map._flags
         """The eight flags of each region."""
-        self.rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
-        """The game's scripts, kinds of unit and kinds of feature."""
-        self.seed = checks.integer("seed", seed, 0, (1 << 63) - 1)
-        """What all its chance follows from."""
-        self.random = np.random.default_rng(self.seed)
+        self.seed = seed = checks.integer("seed", seed, 0, (1 << 63) - 1)
+        """The seed of the world's random numbers."""
+        self.random = np.random.default_rng(seed)
         """For the game's own use. It is saved with the world."""
-        self._data: dict[Any, Any] = {}
-        self.clock = Clock(tick_rate)
-        self.events = Events()
-        """What happened in the last `advance` or tick."""
-        self.teams = Teams(map.journal)
+        self.teams = teams = Teams(map._journal)
         """How teams stand to one another."""
-        self.finder = Finder(Survey(map))
-        self.units = Units(
-            self.finder, self.clock, self.events, self.teams, self.seed, self._before_removal
-        )
-        """Its units: their columns, orders and queries."""
-        self.projectiles = Projectiles(map, self.clock, self.units)
-        """What is in flight."""
-        self.remains = Remains(self.art, self.clock)
-        self.sight = Sight(map, self.units.table, self.teams)
-        self.scripts, self.triggers, self.spawners = Scripts(map.journal), Triggers(), Spawners()
         self.levels = Levels(self)
         """The worlds of its game, by name."""
-        self.hero_id = NONE
-        map.journal.enrol(self, "world")
+        self._data: dict[Any, Any] = {}
+        self._hero_id = NONE
+        self._clock = clock = Clock(tick_rate)
+        self._events = events = EventQueue()
+        self.events = Events(events)
+        """What happened in the last `advance` or tick."""
+        self._journal = map._journal
+        self._journal.register(self, "world")
+
+        self._unit_store = store = UnitStore(map)
+        map._bounds.lists |= store.lists()
+        self._queries = queries = UnitQueries(table := store.table, store.buildings)
+        self._pathfinder = pathfinder = Pathfinder(PassabilityCache(map))
+        self._movement = movement = MovementSystem(store, pathfinder, clock, events, seed)
+        animation = AnimationSystem(table, self.art, clock, events)
+        self.units = units = Units(store, queries, movement, animation, clock, teams)
+        """Its units: their columns, orders and queries."""
+        self.projectiles = Projectiles(map, clock, store, queries, teams, events)
+        """What is in flight."""
+        self._remains = remains = Remains(self.art, clock, map._bounds)
+        self._visibility = sight = VisibilitySystem(map, table, teams, events)
+        rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
+        self._scripts = scripts = Scripts(self, rules, clock, events, table, self._journal)
+        routes, grids = movement.planner.routes, pathfinder.grids
+        self._triggers = triggers = TriggerSystem(map, table, routes, clock, events, scripts)
+        store.before_removal.insert(0, triggers.release_switches)
+        self._spawners = spawners = SpawnSystem(
+            units, store, grids, sight, clock, events, scripts, seed
+        )
+        self._deaths = DeathSystem(store, remains, triggers, events, scripts)
+        self._interaction = Interaction(store, queries, sight, triggers, spawners, events, scripts)
+        self._systems: dict[str, Callable[[], None]] = {
+            "timers": scripts.run_due_timers,
+            "jumps": triggers.arm,
+            "movement": lambda: movement.tick(sight.blind_to),
+            "animation": animation.tick,
+            "projectiles": self.projectiles._tick,
+            "triggers": triggers.tick,
+            "spawners": spawners.tick,
+            "flags": self._tick_flags,
+            "sight": sight.tick,
+            "remains": remains.tick,
+            "deaths": self._deaths.tick,
+            "events": scripts.deliver,
+        }
+
+    @property
+    def rules(self) -> Rules:
+        """The game's scripts, systems, kinds of unit and kinds of feature."""
+        return self._scripts.rules
+
+    @rules.setter
+    def rules(self, rules: Rules) -> None:
+        self._scripts.rules = checks.instance("rules", rules, Rules)
 
     @property
     def data(self) -> dict[Any, Any]:
@@ -107,168 +153,141 @@ class World(Watching):
     @property
     def time(self) -> float:
         """Seconds of play so far."""
-        return self.clock.time
+        return self._clock.time
 
     @property
     def tick_rate(self) -> float:
         """Ticks in a second."""
-        return self.clock.tick_rate
+        return self._clock.tick_rate
 
     @property
     def hour(self) -> float:
         """The time of day, from 0 to 24. Dawn is at 6 and dusk at 18."""
-        return self.clock.hour
+        return self._clock.hour
 
     @hour.setter
-    @recorded
+    @command("SetHour")
     def hour(self, hour: float) -> None:
-        self.clock.hour = checks.number("hour", hour) % 24
+        self._clock.hour = checks.number("hour", hour) % 24
 
     @property
     def day_length(self) -> float:
         """Seconds of play from one noon to the next. At 0, the default, the hour stands still."""
-        return self.clock.day_length
+        return self._clock.day_length
 
     @day_length.setter
-    @recorded
+    @command("SetDayLength")
     def day_length(self, seconds: float) -> None:
-        self.clock.day_length = checks.number("day_length", seconds, 0)
+        self._clock.day_length = checks.number("day_length", seconds, 0)
 
     @property
-    def random_state(self) -> Any:
+    def _random_state(self) -> Any:
         return self.random.bit_generator.state
 
-    @random_state.setter
-    def random_state(self, state: Any) -> None:
+    @_random_state.setter
+    def _random_state(self, state: Any) -> None:
         self.random.bit_generator.state = state
 
-    @recorded
-    def put_loose_state(self, random_state: Any, data: dict[Any, Any], levels: Any) -> None:
-        """For a replay of format 1."""
-        self.random_state, self.data = random_state, plain_data(data)
-        self.levels.put(*levels)
-
-    @recorded
-    def put_levels(self, names: list[str], current: str) -> None:
-        """For a replay."""
-        self.levels.put(names, current)
+    @command("NameLevels")
+    def _name_levels(self, names: list[str], current: str) -> None:
+        self.levels._put(names, current)
 
     @property
     def replaying(self) -> bool:
         """Whether a replay is running this script, which should then leave the outside alone."""
         return is_replaying()
 
-    def restored(self) -> None:
+    def _restored(self) -> None:
         """Work out again what follows from the state that a file gave."""
-        self.map.scenery.stamp(self.map.scenery.table.living_rows(), 1)
-        self.flags.restored()
-        self.units.restored()
+        scenery = self.map.scenery
+        scenery._stamp(scenery._table.living_rows(), 1)
+        self.flags._restored()
+        self._unit_store.buildings.settle_all()
+        self._movement.restored()
 
     def advance(self, seconds: float) -> None:
         """Run the whole ticks that fit in `seconds`, and keep the remainder for the next call."""
-        self.scripts.refuse_tick()
-        earlier: list[Event] = []
-        ticks, self.events.delivered = self.clock.due(seconds), []
+        self._scripts.refuse_tick()
+        events, earlier = self._events, list[Event]()
+        ticks, events.delivered = self._clock.due(seconds), []
         try:
             for _ in range(ticks):
-                earlier += self.events.delivered
+                earlier += events.delivered
                 self.tick()
         finally:
-            self.events.delivered = earlier + self.events.delivered
+            events.delivered = earlier + events.delivered
 
     def tick(self) -> None:
         """Run exactly one tick."""
-        self.scripts.refuse_tick()
-        self._tick(bury=True)
+        self._scripts.refuse_tick()
+        self._tick(True)
 
-    def tick_for(self, hear: Callable[[Event], object]) -> None:
-        """A tick whose dead stay until `hear` has had each of its events."""
+    @command(TICK)
+    def _tick(self, remove_dead: bool) -> None:
+        self._deaths.remove_dead()  # those of a game that was saved as it heard of them
+        self._events.delivered = []
+        self._clock.tick()
+        pipeline = self.rules._systems
+        for name in pipeline.names:
+            if system := self._systems.get(name):
+                system()
+            else:
+                with self._scripts.deferring():
+                    pipeline.own[name].function(self)
+        if remove_dead:
+            self._deaths.remove_dead()
+        self._scripts.raise_deferred()
+
+    def _tick_flags(self) -> None:
+        self.flags._move_walls(1 / self._clock.tick_rate)
+        for x, y, flag, on in self.flags._changes:
+            self._events.pending.append(
+                Event("flag", data={"region": [x, y], "flag": flag, "on": on})
+            )
+        self.flags._changes.clear()
+
+    def _tick_for(self, hear: Callable[[Event], object]) -> None:
+        """Run a tick whose dead stay until `hear` has had each of its events."""
         try:
-            self._tick(bury=False)
+            self._tick(False)
             for event in self.events:
                 hear(event)
-            if len(self.remains.dead) and self.triggers.armed:
-                heard = len(self.events.delivered)
+            if len(self._deaths.dead) and self._triggers.armed:
+                heard = len(self._events.delivered)
                 self._report_dead_leaving()
-                for event in self.events.delivered[heard:]:
+                for event in self._events.delivered[heard:]:
                     hear(event)
         finally:
-            if len(self.remains.dead):
-                self._take_dead()
+            if len(self._deaths.dead):
+                self._remove_dead()
 
-    @recorded
+    @command("ReportDeadLeaving")
     def _report_dead_leaving(self) -> None:
-        self._fire_leave_for_dead()
-        self.scripts.raise_deferred()
+        self._deaths.fire_leave_triggers()
+        self._scripts.raise_deferred()
 
-    @recorded
-    def _take_dead(self) -> None:
-        self._remove_dead()
-        self.scripts.raise_deferred()
-
+    @command("RemoveDead")
     def _remove_dead(self) -> None:
-        if len(self.remains.dead):
-            self._fire_leave_for_dead()
-            self.remains.take(self.units)
-
-    def _fire_leave_for_dead(self) -> None:
-        """Its events are handed out at once, while the dead are still units."""
-        if not self.triggers.armed:
-            return
-        events = self.events
-        waiting, events.pending = events.pending, []
-        try:
-            self.triggers.leave_level(self, self.remains.still_dead(self.units))
-            self.scripts.deliver(self)
-        finally:
-            events.pending = waiting + events.pending
-
-    def _before_removal(self, rows: Array) -> None:
-        self.triggers.release_switches(self, rows)
-
-    @recorded
-    def _tick(self, bury: bool) -> None:
-        units, events = self.units, self.events
-        self._remove_dead()  # those of a game that was saved as it heard of them
-        events.delivered = []
-        self.clock.tick()
-        self.scripts.ring(self)
-        self.triggers.arm(self)
-        units.tick(self.sight.blind_to)
-        self.projectiles.tick(self.teams, events)
-        self.triggers.tick(self)
-        self.spawners.tick(self)
-        self.flags.move_walls(1 / self.clock.tick_rate)
-        self.sight.tick(events)
-        self.remains.tick()
-        for x, y, flag, on in self.flags.changes:
-            events.pending.append(Event("flag", data={"region": [x, y], "flag": flag, "on": on}))
-        self.flags.changes.clear()
-        dead = units.table["id"][units.newly_dead()]
-        events.about("died", units.table, units.table.rows(dead) if len(dead) else dead)
-        self.scripts.deliver(self)
-        self.remains.dead = dead
-        if bury:
-            self._remove_dead()
-        self.scripts.raise_deferred()
+        self._deaths.remove_dead()
+        self._scripts.raise_deferred()
 
     # Scripts
 
-    @recorded
+    @command("AddTimer")
     def after(
         self, seconds: float, script: str | Script, data: Data = None, *, repeat: bool = False
     ) -> int:
         """Call a script after `seconds`, or every `seconds`. Returns an id to `cancel`."""
-        ticks = max(checks.number("seconds", seconds, 0, 1e9) * self.clock.tick_rate, 1)
-        name = self.rules.script_name(script)
-        return self.scripts.add_timer(
-            self.clock.ticks + ticks,
+        ticks = max(checks.number("seconds", seconds, 0, 1e9) * self._clock.tick_rate, 1)
+        name = self.rules._script_name(script)
+        return self._scripts.add_timer(
+            self._clock.ticks + ticks,
             name,
             ticks * checks.boolean("repeat", repeat),
             plain_data(data),
         )
 
-    @recorded
+    @command("AddWait")
     def when(
         self,
         event: str,
@@ -279,115 +298,111 @@ class World(Watching):
         repeat: bool = False,
     ) -> int:
         """Call a script at the next such event, or at each. With `units`, only at theirs."""
-        table = self.units.table
+        table = self._unit_store.table
         ids = None if units is None else table["id"][table.rows(units).ravel()]
-        name = checks.instance("event", event, str), self.rules.script_name(script)
-        return self.scripts.add_wait(
+        name = checks.instance("event", event, str), self.rules._script_name(script)
+        return self._scripts.add_wait(
             Wait(*name, ids, checks.boolean("repeat", repeat), plain_data(data))
         )
 
-    @recorded
+    @command("Cancel")
     def cancel(self, id: int) -> None:
         """Drop what `after` or `when` set up, if it is still waiting."""
-        self.scripts.cancel(checks.integer("id", id))
+        self._scripts.cancel(checks.integer("id", id))
 
-    @recorded
+    @command("Emit")
     def emit(self, name: str, units: ArrayLike = (), data: Data = None) -> None:
         """Raise an event of the game's own."""
-        table, name = self.units.table, checks.instance("name", name, str)
-        event = self.events.describe(name, table, table.rows(units).ravel())
-        self.events.pending.append(event.only(np.arange(len(event.units)), plain_data(data)))
+        table, name = self._unit_store.table, checks.instance("name", name, str)
+        event = self._events.describe(name, table, table.rows(units).ravel())
+        self._events.pending.append(event._only(np.arange(len(event.units)), plain_data(data)))
 
-    @recorded
-    def emit_now(self, name: str, units: Array, data: Data) -> None:
+    @command("EmitNow")
+    def _emit_now(self, name: str, units: Array, data: Data) -> None:
         """Between ticks, so that what its scripts raise can be blamed on whoever sent it."""
-        events = self.events
-        waiting, events.pending, events.delivered = events.pending, [], []
-        try:
+        self._events.delivered = []
+        with self._events.set_aside():
             self.emit(name, units, data)
-            self.scripts.deliver(self)
-        finally:
-            events.pending = waiting + events.pending
-        self.scripts.raise_deferred()
+            self._scripts.deliver()
+        self._scripts.raise_deferred()
 
     # Features
 
-    @recorded
+    @command("AddFeature")
     def add(self, feature: Feature) -> int:
         """Place a lamp, trigger, spawner, flag action or other feature. Returns its id."""
-        if (id := self.features.next_id) >= MOST_IDS:
+        if (id := self.features._next_id) >= MOST_IDS:
             raise Error(f"a world numbers at most {MOST_IDS - 1:,} features in its life")
-        self.put(id, checks.instance("feature", feature, Feature))
+        self._put(id, checks.instance("feature", feature, Feature))
         return id
 
-    @recorded
+    @command("ReplaceFeature")
     def replace(self, id: int, feature: Feature) -> None:
         """Put another feature in the place of one, under the same id. A `once` is armed again."""
         self.features[id]
-        self.put(id, checks.instance("feature", feature, Feature))
-        self.triggers.rearm(id)
+        self._put(id, checks.instance("feature", feature, Feature))
+        self._triggers.rearm(id)
 
-    @recorded
+    @command("RemoveFeature")
     def remove(self, id: int) -> None:
         """Take a feature away. An NPC's unit goes with it, and a spawner's units stay."""
         self.features[id]
-        self.put(id, None)
-        self.triggers.rearm(id)
+        self._put(id, None)
+        self._triggers.rearm(id)
 
-    def put(self, id: int, feature: Feature | None) -> None:
+    def _put(self, id: int, feature: Feature | None) -> None:
         """Add or replace a feature under an id, or remove it with None."""
         if feature is not None:
             if self.rules.features.get(type(feature).__name__) is not type(feature):
                 name = type(feature).__name__
                 raise Error(f"register {name} with @rules.feature, and give the world those rules")
             for point in feature.box[:2], *getattr(feature, "route", ()):
-                self.map.place(type(feature).__name__, point)
+                self.map._bounds.place(type(feature).__name__, point)
         if isinstance(feature, Action):
-            self.flags.try_out(feature)
+            self.flags._try_out(feature)
         if isinstance(feature, Npc | Spawner):
-            self.art.sprite((kind := self.rules.find_kind(feature.kind)).sprite)
+            self.art.sprite((kind := self.rules._find_kind(feature.kind)).sprite)
             if kind.building and isinstance(feature, Spawner):
                 raise Error("a Spawner cannot make buildings: place each as an Npc")
-        old = self.features.by_id.get(id)
-        self.features.put(id, feature)
-        self.flags.follow(id, old, feature)
-        self.triggers.follow(self, old, feature)
-        self.spawners.follow(self, id, old, feature)
+        old = self.features._by_id.get(id)
+        self.features._put(id, feature)
+        self.flags._follow(id, old, feature)
+        self._triggers.follow(old, feature)
+        self._spawners.follow(id, old, feature)
 
-    def spawned_by(self, id: int) -> Array:
-        """The living units of an NPC or a spawner."""
-        table = self.units.table
-        return np.compress(
-            (table["source"] == checks.integer("id", id, 1)) & (table["id"] >= 0), table["id"]
-        )
+    def spawned_by(self, id: int) -> Ids:
+        """Return the living units of an NPC or a spawner."""
+        store = self._unit_store
+        return store.table["id"][store.spawned_by(checks.integer("id", id, 1))]
 
     def usable(self, unit: int, reach: float = 1.2) -> int | None:
-        """The id of the feature that `use` would use, if there is one."""
-        return using.usable(
-            self, checks.integer("unit", unit), checks.number("reach", reach, 0, 100)
-        )
+        """Return the id of the feature that `use` would use, if there is one."""
+        return self._interaction.usable(self._row(unit), checks.number("reach", reach, 0, 100))
 
-    @recorded
+    @command("Use")
     def use(self, unit: int, reach: float = 1.2) -> int | None:
         """Use the nearest trigger that can be used, or speak to an NPC. Returns its id."""
         if (id := self.usable(unit, reach)) is not None:
-            with self.scripts.running():
-                using.use(self, unit, id)
-            self.scripts.raise_deferred()
+            with self._scripts.running():
+                self._interaction.use(self._row(unit), id)
+            self._scripts.raise_deferred()
         return id
 
-    @recorded
+    def _row(self, unit: int, name: str = "unit") -> int:
+        return int(self._unit_store.table.rows(checks.integer(name, unit)))
+
+    @command("Burst")
     def burst(self, effect: Effect, positions: ArrayLike) -> None:
         """Show one puff of an effect at each (x, y)."""
-        places = self.map.places("positions", positions).reshape(-1, 2)
-        self.remains.burst(checks.instance("effect", effect, Effect), places)
+        places = self.map._bounds.places("positions", positions).reshape(-1, 2)
+        self._remains.burst(checks.instance("effect", effect, Effect), places)
 
     # Getting about
 
     def walkable(self, kind: UnitKind = POINT) -> Array:
         """Bool [y, x]: the tiles that bear a kind of unit; by default one that only walks."""
-        way = checks.instance("kind", kind, UnitKind).gait // 8
-        walkable: Array = self.finder.survey.footing().bears & way != 0
+        way = checks.instance("kind", kind, UnitKind).movement_class // 8
+        walkable: Array = self._pathfinder.survey.passability().passable & way != 0
         return walkable
 
     def find_path(
@@ -397,44 +412,128 @@ class World(Watching):
         smooth: bool = True,
         *,
         kind: UnitKind | None = None,
-    ) -> Array | None:
+    ) -> Positions | None:
         """(k, 2) points from start to goal, or None if there is no way.
 
         Unless `smooth`, it is a shortest path of steps to the 8 neighbours, one point a tile.
         """
         kind = _WALKER if kind is None else checks.instance("kind", kind, UnitKind)
-        ends = self.map.place("start", start), self.map.place("goal", goal)
-        return self.finder.path(*ends, kind.gait, kind.radius, checks.boolean("smooth", smooth))
+        ends = self.map._bounds.place("start", start), self.map._bounds.place("goal", goal)
+        return self._pathfinder.path(
+            *ends, kind.movement_class, kind.radius, checks.boolean("smooth", smooth)
+        )
 
     @property
     def name(self) -> str:
         """Its name among `levels`."""
-        return self.levels.name_of(self)
+        return self.levels._name_of(self)
 
-    @recorded
+    @command("Teleport")
     def teleport(self, ids: ArrayLike, to: ArrayLike, level: str | None = None) -> Array:
         """Move units at once, here or to a level. Returns their ids there, or -1 if refused.
 
         They keep their health, their attachments and the game's own columns.
         """
-        given, there = self.units.table.rows(ids), self if level is None else self.levels[level]
+        given, there = (
+            self._unit_store.table.rows(ids),
+            self if level is None else self.levels[level],
+        )
         if there is self:
-            return np.where(self.units.teleport(ids, to), ids, NONE)[()]
-        places = checks.each("to", there.map.places("to", to), (*given.shape, 2)).reshape(-1, 2)
+            return np.where(self.units._teleport(ids, to), ids, NONE)[()]
+        places = checks.each("to", there.map._bounds.places("to", to), (*given.shape, 2)).reshape(
+            -1, 2
+        )
         rows, first, back = np.unique(given.ravel(), return_index=True, return_inverse=True)
-        arrived = transfer(self, rows, there, places[first])
-        self.scripts.raise_deferred()  # from the scripts of "leave" triggers
+        hero_row = NONE if self.hero is None else self._row(self.hero)
+        arrived = transfer(self._endpoint(), rows, there._endpoint(), places[first])
+        if len(hero := arrived[(rows == hero_row) & (arrived != NONE)]):
+            there.hero, there.hour, there.day_length = int(hero[0]), self.hour, self.day_length
+            there.eyes = self.eyes if there.eyes is None else there.eyes
+            self.levels.current = there
+        self._scripts.raise_deferred()  # from the scripts of "leave" triggers
         return arrived[back].reshape(given.shape)[()]
+
+    def _endpoint(self) -> Endpoint:
+        return Endpoint(self.name, self._unit_store, self._events, self._triggers, self._spawners)
+
+    # Sight
+
+    @property
+    def eyes(self) -> int | None:
+        """The team whose sight is drawn. With None, the default, the whole map is."""
+        return self._visibility.eyes
+
+    @eyes.setter
+    @command("SetEyes")
+    def eyes(self, team: int | None) -> None:
+        if team is not None:
+            self._visibility.watch(team := check_team(team))
+        self._visibility.eyes = team
+
+    @property
+    def sight_mode(self) -> Literal["rooms", "fog"]:
+        """ "rooms" shows the ground connected to a team, and "fog" that which it has seen."""
+        return self._visibility.mode
+
+    @sight_mode.setter
+    @command("SetSightMode")
+    def sight_mode(self, mode: Literal["rooms", "fog"]) -> None:
+        checks.choice("mode of sight", mode, {"rooms": None, "fog": None})
+        self._visibility.mode = mode
+
+    @property
+    def hero(self) -> int | None:
+        """The unit whose cover fades, and whose level is played. None once it is gone."""
+        return self._hero_id if self.units.alive(self._hero_id) else None
+
+    @hero.setter
+    @command("SetHero")
+    def hero(self, unit: int | None) -> None:
+        if unit is not None:
+            self._row(unit, "hero")
+        self._hero_id = NONE if unit is None else int(unit)
+
+    @command("Watch")
+    def watch(self, team: int) -> None:
+        """Keep what a team explores, and give it "sighted" events, as `eyes` also does."""
+        self._visibility.watch(team)
+
+    def revealed(self, team: int = 0) -> Mask:
+        """Bool [y, x]: the ground connected to where the team stands, and the walls around it."""
+        return self._visibility.levels(team, "rooms", (0, 0, *self.map.size)) > HIDDEN
+
+    def visible(self, team: int = 0) -> Mask:
+        """Bool [y, x]: in direct line of sight of the team, or of an ally that shares its sight."""
+        return self._visibility.counts(team) > 0
+
+    def explored(self, team: int = 0) -> Mask:
+        """Bool [y, x]: seen now, or at any tick since the team was first watched."""
+        explored: Mask = self.visible(team) | self._visibility.explored.get(team, False)
+        return explored
+
+    def line_of_sight(self, points: ArrayLike, others: ArrayLike) -> Mask:
+        """For each pair of (x, y), whether nothing opaque lies between, at any range."""
+        return self._visibility.line_of_sight(points, others)
+
+    def sees(self, team: int, points: ArrayLike) -> Mask:
+        """Whether each (x, y) is in a team's direct sight."""
+        return self._visibility.sees(team, points)
 
     # Building
 
     def can_build(self, sprite: str | Sprite, at: ArrayLike, turns: int = 0) -> Array:
         """Whether the ground for a building at each (x, y) is level, walkable and empty."""
         centers, footprint = self.site(sprite, at, turns)
-        free = building.has_room(self, centers.reshape(-1, 2), footprint)
+        free = construction.has_room(
+            self.map,
+            self._pathfinder.survey.passability(),
+            self._queries,
+            centers.reshape(-1, 2),
+            footprint,
+        )
         return free.reshape(centers.shape[:-1])[()]
 
-    @recorded
+    @command("Build")
     def build(
         self, sprite: str | Sprite, at: ArrayLike, turns: int = 0, occludes: bool = True
     ) -> int:
@@ -449,4 +548,4 @@ class World(Watching):
         """Where `build` would put a sprite's centre, and its footprint once turned."""
         order = -1 if checks.integer("turns", turns, 0, 3) % 2 else 1
         footprint = np.array(self.art.sprite(sprite).footprint[::order], float)
-        return building.snapped(checks.points("at", at), footprint), footprint
+        return snapped(checks.points("at", at), footprint), footprint

@@ -8,8 +8,8 @@ import numpy as np
 from imgui_bundle import imgui
 
 import isolume as iso
-from isolume.app.input import KEYS, MOUSE_BUTTONS
-from isolume.jit import Array
+from isolume.core.arrays import Array
+from isolume.ui.input import KEYS, MOUSE_BUTTONS
 
 VERTEX = np.dtype([("position", "2f4"), ("uv", "2f4"), ("color", "4u1")])
 VERTEX_SHADER = """#version 330
@@ -91,7 +91,7 @@ class Backend:
             elif name in MOUSE_BUTTONS:
                 io.add_mouse_button_event(MOUSE_BUTTONS.index(name), value)
             elif name in _KEYS:
-                self._feed_key(name, input.legends.get(name, ""), value)
+                self._feed_key(name, input._legends.get(name, ""), value)
         if input.scroll:
             io.add_mouse_wheel_event(0, input.scroll)
         if self._begun:  # a hidden window is not drawn

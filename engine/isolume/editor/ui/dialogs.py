@@ -7,11 +7,11 @@ from typing import Any
 from imgui_bundle import imgui
 
 import isolume as iso
+from isolume.core.layer import REGION
+from isolume.core.reading import blaming
 from isolume.editor.project import NEW_SIZE
 from isolume.editor.ui import widgets
 from isolume.editor.ui.style import BAD, ICONS, TEXT
-from isolume.maps.layer import REGION
-from isolume.reading import blaming
 
 IMAGES = ".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp"
 PROJECTIONS = {

@@ -10,12 +10,14 @@ from imgui_bundle import imgui
 from msgspec import inspect
 
 import isolume as iso
+from isolume.core.schema import Spec
 from isolume.editor.brushes import blank, limits
 from isolume.editor.stencils import Stencil
 from isolume.editor.ui import swatches, widgets
 from isolume.editor.ui.style import ICONS
+from isolume.editor.units import Unit, other_columns, usual_value
 from isolume.editor.workbench import Workbench
-from isolume.sim.links import AREA, POINT, typed_fields
+from isolume.sim.relocation import AREA, POINT, typed_fields
 
 COLOR = inspect.type_info(iso.Color)
 SLIDES_UP_TO = 32
@@ -44,6 +46,35 @@ class Form:
                     self._field(info, getattr(thing, name), assign)
                 else:
                     _combo(options, getattr(thing, name), assign)
+        if isinstance(thing, Unit):
+            self._show_columns(thing, change)
+
+    def _show_columns(self, unit: Unit, change: Callable[[iso.Feature], object]) -> None:
+        """Show a field for each of a unit's other columns, made from its declaration."""
+        world = self._bench.world
+        kind = world.rules._find_kind(unit.kind)
+        for title, spec in other_columns(world).items():
+
+            def assign(value: Any, title: str = title) -> None:
+                self._attempt(lambda: change(replace(unit, columns=unit.columns | {title: value})))
+
+            widgets.label(widgets.spaced(title))
+            with widgets.named(spec.name):
+                self.show_value(
+                    spec, unit.columns.get(title, usual_value(spec, kind).tolist()), assign
+                )
+
+    def show_value(self, spec: Spec[Any], value: Any, assign: Assign) -> None:
+        """Show a field for one value of a column or a layer."""
+        low, high = (min(max(x, -1e9), 1e9) for x in spec.limits(self._bench.world.map._bounds))
+        info: inspect.Type = inspect.FloatType(ge=low, le=high)
+        if spec.dtype.kind != "f":
+            whole = inspect.IntType(ge=int(low), le=int(high))
+            info = inspect.BoolType() if spec.dtype.kind == "b" else whole
+        if spec.shape:
+            is_short = len(spec.shape) == 1 and spec.shape[0] <= 4
+            info = inspect.TupleType((info,) * spec.shape[0]) if is_short else inspect.AnyType()
+        self._field(info, value, assign)
 
     def _options(
         self, thing: iso.Feature, name: str, info: inspect.Type, objects: tuple[type, ...]

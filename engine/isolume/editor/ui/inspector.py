@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from imgui_bundle import imgui
 
 import isolume as iso
+from isolume.core.layer import REGION
 from isolume.editor import things
 from isolume.editor.brushes import Kit
 from isolume.editor.things import Ref, Scenery, TileObject
@@ -15,7 +16,6 @@ from isolume.editor.ui.forms import Form
 from isolume.editor.ui.style import ACCENT, BAD, GOOD, ICONS, TEXT, look_of
 from isolume.editor.units import Unit
 from isolume.maps.feature import FLAGS
-from isolume.maps.layer import REGION
 
 if TYPE_CHECKING:
     from isolume.editor.app import Editor
@@ -100,7 +100,7 @@ class Inspector:
         world, place = bench.world, bench.looking_at
         if bench.selection:
             place = things.read(world, bench.selection[0]).box[:2]
-        row, column = world.map.tile_index("place", place)
+        row, column = world.map._bounds.tile_index("place", place)
         self.region = x, y = int(column) // REGION, int(row) // REGION
         imgui.separator_text(f"Region {x}, {y}")
         widgets.note("That of the selection, or else the one in the middle of the view.")
@@ -169,7 +169,7 @@ def _heading(thing: iso.Feature, prefix: str = "") -> None:
 
 def _unused(thing: iso.Feature) -> tuple[str, ...]:
     if isinstance(thing, Unit):
-        return "name", "unusual", "lamp", "effect"
+        return "name", "columns", "lamp", "effect"
     if isinstance(thing, TileObject):
         return "name", "layer", "tile"
     return ("name",) if isinstance(thing, Scenery | Kit) else ()

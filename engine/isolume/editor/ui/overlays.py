@@ -6,6 +6,8 @@ import numpy as np
 from imgui_bundle import imgui
 
 import isolume as iso
+from isolume.core.arrays import Array
+from isolume.core.layer import REGION
 from isolume.editor import things, tints
 from isolume.editor.brushes import Kit, standing_at
 from isolume.editor.sighting import BADGE, MOST_CELLS, Sighting
@@ -13,8 +15,6 @@ from isolume.editor.stencils import Stencil
 from isolume.editor.things import Ref, Scenery
 from isolume.editor.ui.style import ACCENT, BAD, INK, TEXT, look_of, packed
 from isolume.editor.workbench import PAINTING, Pointer
-from isolume.jit import Array
-from isolume.maps.layer import REGION
 
 if TYPE_CHECKING:
     from isolume.editor.app import Editor
@@ -35,11 +35,12 @@ class Overlays:
 
     def draw(self) -> None:
         editor, bench = self._editor, self._bench
-        unseen = {*tints.UNSEEN, "fluid"} if bench.ready_drawn else set(tints.UNSEEN)
+        layers = {layer.store.spec.name for layer in self._world.map.layers.values()}
+        unseen = layers - set(tints.SEEN) | ({"fluid"} if bench.ready_drawn else set())
         in_hand = {bench.brush.layer} & unseen if bench.tool in PAINTING else set()
         if bench.tool in PAINTING and "nav" in bench.brush.values:
             in_hand.add("nav")
-        for layer in sorted((editor.shown | in_hand) & tints.TINTS.keys()):
+        for layer in sorted((editor.shown | in_hand) & layers):
             self._tint(layer)
         if "regions" in editor.shown:
             self._regions()
@@ -62,11 +63,12 @@ class Overlays:
         sight = self._tops if layer == "occluder" else self._ground
         (left, top, right, bottom), stride = sight.box, sight.stride
         left, top = left - left % stride, top - top % stride
-        values = self._world.map.live(layer)[top:bottom:stride, left:right:stride]
-        rows, columns = np.nonzero(values)
+        store = self._world.map._all_layers()[layer].store
+        values = store.live[top:bottom:stride, left:right:stride]
+        rows, columns = np.nonzero(values != store.spec.default)
         tiles = np.column_stack([columns, rows]) * stride + (left, top)
         quads = sight.quads(tiles, stride, inset=0.04)
-        self._editor.backend.shade(quads, tints.TINTS[layer](values[rows, columns]))
+        self._editor.backend.shade(quads, tints.tint(store.spec, values[rows, columns]))
 
     def _regions(self) -> None:
         left, top, right, bottom = self._ground.box
@@ -130,10 +132,10 @@ class Overlays:
         if isinstance(thing, Scenery):
             art, camera = self._world.art, self._editor.camera
             sprite = art.sprite(thing.sprite)
-            facing = (thing.turns + camera.view().turns) * len(sprite.cells) // 4
+            facing = (thing.turns + camera._view().turns) * len(sprite.cells) // 4
             cell, scale = (
                 sprite.cells[facing % len(sprite.cells), 0],
-                art.scale(sprite) * camera.zoom,
+                art._scale(sprite) * camera.zoom,
             )
             foot = self._ground.pixels(np.array(thing.at)) / self._ratio
             box = *(foot - np.multiply(sprite.pivot, scale)), *np.multiply(cell.shape[1::-1], scale)

@@ -13,10 +13,11 @@ from isolume.editor.brushes import Door, Lever
 from isolume.editor.things import Scenery
 from isolume.editor.ui import swatches, widgets
 from isolume.editor.ui.dialogs import IMAGES
+from isolume.editor.ui.forms import Form
 from isolume.editor.ui.style import ACCENT, ICONS, look_of
 from isolume.editor.units import Unit
 from isolume.editor.workbench import LARGEST_BRUSH, PAINTING, Workbench
-from isolume.maps.map import TALLEST
+from isolume.maps.layers import TALLEST
 
 if TYPE_CHECKING:
     from isolume.editor.app import Editor
@@ -47,7 +48,10 @@ class Palette:
     def _layers(self) -> None:
         bench, brushes = self._bench, list(self._bench.brushes.values())
         imgui.separator_text("Layer")
-        labels = [f"{ICONS[b.layer.split()[0]]}  {b.title}##{b.layer}" for b in brushes]
+        labels = [
+            f"{ICONS.get(b.layer.split()[0], ICONS['image'])}  {b.title}##{b.layer}"
+            for b in brushes
+        ]
         tips = [f"Key {n}" if n < 10 else "" for n in range(1, len(brushes) + 1)]
         if (index := widgets.grid(labels, brushes.index(bench.brush), 2, tips)) is not None:
             bench.take_brush(brushes[index])
@@ -111,6 +115,9 @@ class Palette:
             self._swatches.grid(choices(bench.world), value, choose)
             if layer != "fluid":
                 self._own_image(lambda path: choose(bench.world.art.tile(path)))
+        elif (spec := bench.world.map._all_layers()[layer].store.spec).refers_to != "textures":
+            imgui.set_next_item_width(-1)
+            Form(bench, self._editor.attempt).show_value(spec, value, choose)
         else:
             chosen = swatches.texture_choice(bench.world, value)
             self._swatches.grid(swatches.textures(bench.world), chosen, choose)
@@ -154,5 +161,5 @@ class Palette:
 
     def _take_sprite(self, path: Path) -> None:
         art = self._bench.world.art
-        art.clip(sprite := art.sprite(path, footprint=(1, 1)))
+        art._clip(sprite := art.sprite(path, footprint=(1, 1)))
         self._bench.hold(Scenery(sprite=sprite))

@@ -9,12 +9,12 @@ from imgui_bundle import imgui
 from PIL import Image, ImageOps
 
 import isolume as iso
+from isolume.art import builtin
+from isolume.art.library import Texture
+from isolume.art.sprite import built_in_name
 from isolume.editor.ui import widgets
 from isolume.editor.ui.backend import Backend
 from isolume.editor.ui.style import ACCENT, FAINT, INK, packed
-from isolume.maps import builtin
-from isolume.maps.art import Texture
-from isolume.maps.sprite import built_in_name
 
 COLUMNS = 5
 PIXELS = 96
@@ -28,7 +28,7 @@ Choices = Mapping[Any, tuple[str, Art]]
 
 def textures(world: iso.World) -> Choices:
     found: dict[Any, tuple[str, Art]] = {n: (n, ("texture", n)) for n in builtin.names("textures")}
-    for number, texture in enumerate(world.art.textures):
+    for number, texture in enumerate(world.art._textures):
         if texture_choice(world, number) == number:
             found[number] = f"texture {number}", texture
     return found
@@ -38,7 +38,7 @@ def texture_choice(world: iso.World, value: int | str) -> int | str:
     """A built-in texture goes by its name, since it has no number until it is used."""
     if isinstance(value, str) or value < 0:
         return value
-    texture = world.art.textures[value]
+    texture = world.art._textures[value]
     name = builtin.texture_name(texture.pixels)
     return name if name and builtin.texture(name)[1] == texture.span else value
 
@@ -48,8 +48,8 @@ def sprites(world: iso.World) -> Choices:
     found: dict[Any, tuple[str, Art]] = {
         name: (name, ("sprite", name)) for name in builtin.names("sprites") if name not in actors
     }
-    tiles = {art.clips[tile.clip].sprite for tile in art.tiles if tile}
-    own = [each for each in art.sprites if each not in tiles and not built_in_name(each)]
+    tiles = {art._clips[tile.clip].sprite for tile in art._tiles if tile}
+    own = [each for each in art._sprites if each not in tiles and not built_in_name(each)]
     return found | {each: (f"sprite {number}", each) for number, each in enumerate(own, 1)}
 
 
@@ -61,14 +61,14 @@ def kinds(world: iso.World) -> Choices:
 
 def fluids(world: iso.World) -> Choices:
     names = {int(each): each.name.lower() for each in iso.Fluid}
-    return {n: (names.get(n, f"fluid {n}"), style) for n, style in enumerate(world.art.fluids)}
+    return {n: (names.get(n, f"fluid {n}"), style) for n, style in enumerate(world.art._fluids)}
 
 
 def tiles(world: iso.World) -> Choices:
     art = world.art
     return {
-        number: (f"tile {number}", art.clips[tile.clip].sprite) if tile else ("none", None)
-        for number, tile in enumerate(art.tiles)
+        number: (f"tile {number}", art._clips[tile.clip].sprite) if tile else ("none", None)
+        for number, tile in enumerate(art._tiles)
     }
 
 
@@ -115,7 +115,7 @@ def _thumbnail(art: Any) -> Image.Image:
         pixels, span = builtin.texture(art[1]) if isinstance(art, tuple) else (art.pixels, art.span)
         rows, columns = (max(side * min(2, span) // span, 1) for side in pixels.shape[:2])
         return Image.fromarray(pixels[:rows, :columns]).resize((PIXELS, PIXELS))
-    pixels = iso.Icon(art[1] if isinstance(art, tuple) else art).still().pixels()
+    pixels = iso.Icon(art[1] if isinstance(art, tuple) else art)._still().pixels()
     image = Image.frombytes("RGBa", pixels.shape[1::-1], pixels.tobytes()).convert("RGBA")
     thick = image.resize([max(side, max(image.size) // 32) for side in image.size])
     return ImageOps.expand(ImageOps.pad(thick, (PIXELS - 12, PIXELS - 12)), 6)

@@ -8,9 +8,9 @@ from array import array
 import numpy as np
 import zstandard
 
-from isolume.errors import Error
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
 from isolume.formats.tiled.model import Cells, Chunk, Layer
-from isolume.jit import Array
 from isolume.maps.map import LARGEST_MAP
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from isolume.maps.feature import Feature, Point, Seconds, Team, Turns
-from isolume.maps.map import TALLEST, Nav
+from isolume.maps.layers import TALLEST, Nav
 from isolume.maps.scenery import UNBOUNDED
 from isolume.sim.rules.registry import Rules
 

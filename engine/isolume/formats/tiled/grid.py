@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume.errors import Error
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
 from isolume.formats.tiled.model import Chunk, TiledMap
-from isolume.jit import Array
 from isolume.maps.map import LARGEST_MAP
 from isolume.maps.projection import Projection
 
@@ -53,7 +53,7 @@ class Grid:
             pixel[0] = tiled.height * wide // 2
         elif self.staggered and tiled.staggerindex == "even":
             pixel[int(tiled.staggeraxis == "x")] *= 2
-        self._to_pixels = self.projection.matrix()[:2, :2]
+        self._to_pixels = self.projection._matrix()[:2, :2]
         self.to_tiles = np.linalg.inv(self._to_pixels)
         self._corner = pixel - np.add(self.cell(0, 0), 0.5) @ self._to_pixels
 

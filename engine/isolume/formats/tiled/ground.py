@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from isolume.art.fluid import Fluid
+from isolume.core.arrays import Array
 from isolume.formats.tiled.classes import Terrain
 from isolume.formats.tiled.grid import Grid
 from isolume.formats.tiled.members import members_of
 from isolume.formats.tiled.model import Tile, Tileset
 from isolume.formats.tiled.parts import NO_TERRAIN, TEXTURES
 from isolume.formats.tiled.shapes import Shape, axes_of, pixel_outlines, turned
-from isolume.jit import Array
-from isolume.maps.fluid import Fluid
-from isolume.maps.map import NO_GROUND, Map, Nav
+from isolume.maps.layers import NO_GROUND, Nav
+from isolume.maps.map import Map
 
 REACH = 16
 """Tiles from its own cell to which a tile's collision shapes can block."""
@@ -26,7 +27,7 @@ Values = dict[str, float]
 class Ground:
     def __init__(self, map: Map, grid: Grid, source: Callable[[str], str | Path]) -> None:
         self._map, self._grid, self.box = map, grid, (0, 0, *map.size)
-        self._texture = cache(lambda name: map.art.texture(source(name)))
+        self._texture = cache(lambda name: map._art.texture(source(name)))
         self._layers = {"ground": np.full(map.shape, NO_GROUND, map.ground.dtype)}
         self.cells = grid.cells(grid.left, grid.top, grid.columns, grid.rows)
         """An index of the tiles that Tiled has cells for."""
@@ -71,10 +72,10 @@ class Ground:
         self, tileset: Tileset, tile: Tile, number: int, degrees: float = 0
     ) -> list[tuple[Array, bool]]:
         """Outlines, in tiles from where a tile is drawn, and whether each is closed."""
-        drawn, grid = self._map.art.tiles[number], tileset.grid
+        drawn, grid = self._map._art._tiles[number], tileset.grid
         if not (drawn and tile.objectgroup):
             return []
-        tall, wide = self._map.art.clips[drawn.clip].sprite.cells.shape[2:4]
+        tall, wide = self._map._art._clips[drawn.clip].sprite.cells.shape[2:4]
         # An isometric grid's cell lies at the bottom left of the picture.
         origin = (grid.width / 2, tall - grid.height) if grid.orientation == "isometric" else (0, 0)
         shapes = []
@@ -110,5 +111,5 @@ class Ground:
     def block_beside_scenery(self) -> None:
         """Once it stands. It blocks its own footprint, which a flag can then open."""
         if self.blocked_by_scenery.any():
-            beside = self.blocked_by_scenery & (self._map.scenery.cover.values == 0)
+            beside = self.blocked_by_scenery & (self._map.scenery._cover.values == 0)
             self._map.nav[beside] |= np.uint8(Nav.IMPASSABLE)

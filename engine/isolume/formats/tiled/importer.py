@@ -4,11 +4,11 @@ import itertools
 from pathlib import Path
 from typing import Any
 
-from isolume.errors import Error
+from isolume.core.errors import Error
+from isolume.core.garbage import collector_paused
+from isolume.core.reading import FileError, beside, blaming
 from isolume.formats.tiled.level import Job, TiledLevel
-from isolume.garbage import collector_paused
 from isolume.maps.feature import Point
-from isolume.reading import FileError, beside, blaming
 from isolume.sim.levels import Origin
 from isolume.sim.world import World
 
@@ -40,9 +40,9 @@ class _Importer:
                 raise self._fault
             if name != first:
                 world.levels.add(name, level.world)
-        ends = {name: level.world.features.next_id for name, level in self._levels.items()}
+        ends = {name: level.world.features._next_id for name, level in self._levels.items()}
         corners = {name: level.corner for name, level in self._levels.items()}
-        world.levels.origin = Origin(path.absolute(), self._job.files, ends, [], corners)
+        world.levels._origin = Origin(path.absolute(), self._job.files, ends, [], corners)
         return world
 
     def _open(self, path: Path) -> str:

@@ -7,7 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.errors import Error
+from isolume.art import builtin
+from isolume.art.sheets.load import files_of
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.core.reading import Sources, beside, blaming
 from isolume.formats.tiled.cells import chunks_of
 from isolume.formats.tiled.classes import Level, Scenery, Terrain, Unit
 from isolume.formats.tiled.grid import Grid
@@ -23,11 +27,7 @@ from isolume.formats.tiled.reader import Reader
 from isolume.formats.tiled.shapes import Shape
 from isolume.formats.tiled.things import MOST_FEATURES, Picture, Things
 from isolume.formats.tiled.tilesets import Tilesets
-from isolume.jit import Array
-from isolume.maps import builtin
 from isolume.maps.feature import Feature
-from isolume.maps.sheets.load import files_of
-from isolume.reading import Sources, beside, blaming
 from isolume.sim.rules.registry import Rules
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.rules.triggers import Teleport
@@ -106,7 +106,7 @@ class TiledLevel:
         )
         if any(starts) and (start := self._find("start")):
             with self._problems.noting(None, "the start"):
-                self.world.map.place("its middle", start.at)
+                self.world.map._bounds.place("its middle", start.at)
         for source in self._tilesets.unread() if self._problems.thorough else ():
             with self._problems.vital():
                 self._tilesets.image(source, "")
@@ -115,7 +115,7 @@ class TiledLevel:
         """`lead` turns a teleport's `level` and `entrance` into a name and a point."""
         features, things = self.world.features, self._things
         # A feature has its object's id, so that the references among properties find it.
-        features.next_id = max((each.id for each in self._placings), default=0) + 1
+        features._next_id = max((each.id for each in self._placings), default=0) + 1
         for number, placing in enumerate(self._placings, 1):
             if isinstance(placing, Marking):
                 things.put_marker(*placing)

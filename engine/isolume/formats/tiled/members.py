@@ -11,10 +11,10 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import msgspec
 
-from isolume.errors import Error
+from isolume.core.errors import Error
 from isolume.formats.tiled.model import rgba
 from isolume.maps.feature import Area, Color, Marker, Point, Spot, Zone, field_types
-from isolume.maps.map import Nav
+from isolume.maps.layers import Nav
 from isolume.sim.rules.triggers import Teleport
 
 ROUTE = tuple[Point, ...]

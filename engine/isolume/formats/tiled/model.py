@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta, Struct, field
 
-from isolume.errors import Error
-from isolume.jit import Array
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
 
 GID_MASK = (1 << 28) - 1
 """The bits of a global tile id that are not flips."""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from isolume.core.arrays import Array
 from isolume.formats.tiled.grid import Grid
 from isolume.formats.tiled.model import Layer, Object, TiledMap, TileGrid, numbers_of
 from isolume.formats.tiled.painter import Painter
 from isolume.formats.tiled.shapes import SQUARE, Shape, axes_of, form_of, pixel_outlines, turned
 from isolume.formats.tiled.tilesets import Tilesets
-from isolume.jit import Array
 
 
 class Batch(NamedTuple):

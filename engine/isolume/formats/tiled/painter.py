@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from isolume.errors import Error
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
 from isolume.formats.tiled.cells import chunks_of, decode
 from isolume.formats.tiled.grid import Grid
 from isolume.formats.tiled.model import (
@@ -20,7 +21,6 @@ from isolume.formats.tiled.model import (
 from isolume.formats.tiled.properties import properties_of
 from isolume.formats.tiled.rounding import rounding_offset
 from isolume.formats.tiled.tilesets import Tilesets
-from isolume.jit import Array
 from isolume.maps.image_layer import ImageLayer
 from isolume.maps.map import Map
 
@@ -138,7 +138,7 @@ class Painter:
         times = np.where(repeats, -(-512 // np.array(pixels.shape[1::-1])), 1)
         self._tilesets.count_pixels(int(times.prod()) * pixels.size // 4)
         pixels = np.tile(pixels, (times[1], times[0], 1))
-        size, art = np.array(pixels.shape[1::-1]), self._map.art
+        size, art = np.array(pixels.shape[1::-1]), self._map._art
         width, height = self._map.size
         ends = self._grid.to_pixels([(0, 0), (width, 0), (0, height), (width, height)])
         ends -= layer.offsetx, layer.offsety

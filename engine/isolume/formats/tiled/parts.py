@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from isolume.errors import Error
+from isolume.art import builtin
+from isolume.core.errors import Error
 from isolume.formats.tiled.classes import Scenery, Terrain, classes_of
 from isolume.formats.tiled.members import ROUTE, members_of
 from isolume.formats.tiled.model import Described
@@ -13,7 +14,6 @@ from isolume.formats.tiled.problems import Problems
 from isolume.formats.tiled.project import Defaults
 from isolume.formats.tiled.properties import properties_of
 from isolume.formats.tiled.shapes import Shape
-from isolume.maps import builtin
 from isolume.maps.feature import Area, Feature
 from isolume.sim.rules.registry import Rules
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from isolume import checks
-from isolume.errors import Error
+from isolume.core import checks
+from isolume.core.errors import Error
 from isolume.sim.findings import Finding
 
 

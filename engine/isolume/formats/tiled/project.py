@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from isolume import checks
+from isolume.art import builtin
+from isolume.core import checks
+from isolume.core.reading import Sources, beside, blaming, read_json
 from isolume.formats.tiled.classes import Level, classes_of
 from isolume.formats.tiled.members import members_of
 from isolume.formats.tiled.properties import plain_value
-from isolume.maps import builtin
 from isolume.maps.feature import Feature
-from isolume.maps.map import Nav
-from isolume.reading import Sources, beside, blaming, read_json
+from isolume.maps.layers import Nav
 from isolume.sim.rules.registry import Rules
 from isolume.sim.rules.triggers import Teleport
 

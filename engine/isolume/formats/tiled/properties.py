@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from isolume.errors import Error
+from isolume.core.errors import Error
 from isolume.formats.tiled.model import Described
 from isolume.formats.tiled.tmx import Node
 

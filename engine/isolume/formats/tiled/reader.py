@@ -7,12 +7,12 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from isolume.errors import Error
+from isolume.core.errors import Error
+from isolume.core.reading import Sources, beside, blaming, read_bytes, read_json
 from isolume.formats.tiled.model import GID_MASK, Layer, Object, TiledMap, TileIndex, Tileset
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.tiled.properties import plain_value
 from isolume.formats.tiled.tmx import Node, parse_xml
-from isolume.reading import Sources, beside, blaming, read_bytes, read_json
 
 SPARE_GIDS = 1 << 18
 """Room for the tiles of a tileset that only a template names."""

@@ -9,11 +9,11 @@ import math
 
 import numpy as np
 
-from isolume import checks
+from isolume.core import checks
+from isolume.core.arrays import Array
 from isolume.formats.tiled.grid import Grid
 from isolume.formats.tiled.model import TiledMap
 from isolume.formats.tiled.tilesets import Tilesets
-from isolume.jit import Array
 
 CHUNK = 16
 """Tiled grows a layer's bounds by squares of this many cells."""

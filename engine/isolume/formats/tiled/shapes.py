@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume import checks
+from isolume.core import checks
+from isolume.core.arrays import Array
 from isolume.formats.tiled.model import Object, TileGrid, numbers_of
-from isolume.jit import Array
 
 ROUND_CORNERS = 32
 _ANGLES = (np.arange(ROUND_CORNERS) + 0.5) * 2 * math.pi / ROUND_CORNERS

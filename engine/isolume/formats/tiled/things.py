@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from isolume.errors import Error
+from isolume.art.sprite import Sprite
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
 from isolume.formats.bulk import Columns, features_from
 from isolume.formats.tiled.classes import Scenery, Unit
 from isolume.formats.tiled.members import ROUTE, members_of
@@ -16,9 +18,7 @@ from isolume.formats.tiled.outlines import Batch
 from isolume.formats.tiled.parts import Part, Parts
 from isolume.formats.tiled.shapes import Shape
 from isolume.formats.tiled.tilesets import stretched
-from isolume.jit import Array
 from isolume.maps.feature import Feature, Marker, Spot, Zone, field_types
-from isolume.maps.sprite import Sprite
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.rules.triggers import Teleport
 from isolume.sim.world import World
@@ -64,7 +64,7 @@ class Things:
             return self.mark(part, shape, id)
         fields, types = fields | {"name": part.name}, field_types(cast(Any, kind))
         if issubclass(kind, Spot | Zone):
-            world.map.place("its middle", shape.at)
+            world.map._bounds.place("its middle", shape.at)
             zone = issubclass(kind, Zone)
             fields |= {"area": shape.area(world.map.size)} if zone else {"at": shape.at}
         if issubclass(kind, Teleport) and "to" not in fields:
@@ -104,24 +104,24 @@ class Things:
         return features_from(Marker, columns)
 
     def put_marker(self, marker: Feature, id: int) -> None:
-        self._world.features.put(self._free_id(id), marker)
+        self._world.features._put(self._free_id(id), marker)
 
     def _free_id(self, wanted: int) -> int:
         features = self._world.features
-        return wanted if wanted and wanted not in features else features.next_id
+        return wanted if wanted and wanted not in features else features._next_id
 
     def _put(self, feature: Feature, id: int) -> None:
         world, id = self._world, self._free_id(id)
         if isinstance(feature, Npc) and not self._with_units:
-            world.rules.find_kind(feature.kind)
-            world.map.places("Npc", [feature.at, *feature.route])
-            world.features.put(id, feature)
+            world.rules._find_kind(feature.kind)
+            world.map._bounds.places("Npc", [feature.at, *feature.route])
+            world.features._put(id, feature)
         else:
-            world.put(id, feature)
+            world._put(id, feature)
 
     def spawn(self, unit: Unit, places: Array) -> None:
-        world, kind = self._world, self._world.rules.find_kind(unit.kind)
-        route = world.map.places("its route", unit.route)
+        world, kind = self._world, self._world.rules._find_kind(unit.kind)
+        route = world.map._bounds.places("its route", unit.route)
         if self._with_units:
             ids = world.units.spawn(kind, places, unit.team)
             for id, place in zip(ids, places, strict=True) if len(route) else ():
@@ -158,8 +158,8 @@ class Things:
         The footprint is centred under the picture and reaches down to its bottom edge.
         """
         art, projection = self._world.art, self._world.map.projection
-        tile, to_pixels = cast(Any, art.tiles[number]), projection.matrix()[:2, :2]
-        sprite, matrix = art.clips[tile.clip].sprite, tile.matrix
+        tile, to_pixels = cast(Any, art._tiles[number]), projection._matrix()[:2, :2]
+        sprite, matrix = art._clips[tile.clip].sprite, tile.matrix
         cells = sprite.cells
         if not matrix[0, 0]:
             cells, matrix = cells.swapaxes(2, 3), matrix[::-1]

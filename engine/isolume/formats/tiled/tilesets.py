@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from isolume.errors import Error
+from isolume.art.animation import Animation
+from isolume.art.images import check_pixels, is_pixel_art, opened, to_rgba
+from isolume.art.library import Art
+from isolume.art.sprite import Sprite
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.core.reading import Sources
 from isolume.formats.tiled.model import GID_MASK, Tile, TiledMap, TileIndex, Tileset, rgba
 from isolume.formats.tiled.tmx import EMBEDDED
-from isolume.jit import Array
-from isolume.maps.animation import Animation
-from isolume.maps.art import Art
-from isolume.maps.images import check_pixels, is_pixel_art, opened, to_rgba
-from isolume.maps.sprite import Sprite
-from isolume.reading import Sources
 
 FLIP_BITS = {"h": 1 << 31, "v": 1 << 30, "d": 1 << 29}
 

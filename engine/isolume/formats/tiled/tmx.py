@@ -4,7 +4,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from isolume.errors import Error
+from isolume.core.errors import Error
 
 Node = dict[str, Any]
 EMBEDDED = "data://"

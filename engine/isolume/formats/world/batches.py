@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from isolume.errors import Error
-from isolume.jit import Array
-from isolume.maps.table import Table
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.core.table import Table
 
 Batch = tuple[Array, dict[str, Array]]
 """Rows, and their values in each column that is not the same throughout the table."""

@@ -1,6 +1,6 @@
 """A bound on memory, since a few bytes of a file can stand for very many."""
 
-from isolume.errors import Error
+from isolume.core.errors import Error
 
 MOST_BYTES = 1 << 33
 

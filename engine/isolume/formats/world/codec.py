@@ -11,63 +11,30 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from isolume import checks
-from isolume.errors import Error
-from isolume.maps import builtin
+from isolume.art import builtin
+from isolume.art.animation import Animation
+from isolume.art.fluid import FluidStyle
+from isolume.art.library import Texture, Tile
+from isolume.art.sprite import Sprite, built_in_name, built_in_sprite
+from isolume.core import checks
+from isolume.core.errors import Error
+from isolume.core.table import Table
 from isolume.maps.actions import Placed
-from isolume.maps.animation import Animation
-from isolume.maps.art import Texture, Tile
 from isolume.maps.feature import Feature
-from isolume.maps.fluid import FluidStyle
 from isolume.maps.projection import Projection
-from isolume.maps.sprite import Sprite, built_in_name, built_in_sprite
-from isolume.maps.table import Table
-from isolume.sim.paths.flow import Flow
-from isolume.sim.rules.events import Event
+from isolume.sim.entities.kind import UnitKind
+from isolume.sim.events import Event
 from isolume.sim.rules.registry import Rules
-from isolume.sim.rules.scripts import Timer, Wait
-from isolume.sim.units.group import Group
-from isolume.sim.units.kind import UnitKind
+from isolume.sim.rules.timers import Timer
+from isolume.sim.rules.waits import Wait
 
 RECORDS = {
     kind.__name__: kind
     for kind in (Animation, Event, FluidStyle, Projection, Timer, UnitKind, Wait)
 }
 TUPLES = {kind.__name__: kind for kind in (Placed, Tile)}
-SYSTEMS: dict[str, Any] = {kind.__name__: kind for kind in (Flow, Group)}
-"""Those that come and go, and so cannot be restored into one that is there."""
-
-
-def state_of(system: Any) -> dict[str, Any]:
-    """The attributes that a class lists in `STATE`. Its `settle`, if any, is called first."""
-    getattr(system, "settle", lambda: None)()
-    values = {name: getattr(system, name) for name in system.STATE}
-    return {
-        name: state_of(value) if hasattr(value, "STATE") else value
-        for name, value in values.items()
-    }
-
-
-def restore(system: Any, state: dict[str, Any]) -> None:
-    """The reverse of `state_of`, into a new system whose values say what types to expect."""
-    for name in system.STATE:
-        old, new = getattr(system, name), state[name]
-        if isinstance(old, Table):
-            old.load(new)
-        elif hasattr(old, "STATE"):
-            restore(old, new)
-        elif old is None or type(new) is type(old):
-            setattr(system, name, like(name, new, old) if isinstance(old, np.ndarray) else new)
-        else:
-            raise Error(f"its {name} is not of type {type(old).__name__}")
-
-
-def like(name: str, array: Any, model: Any) -> Any:
-    """An empty model stands for any length."""
-    shapes = (a.shape[not len(model) :] for a in (checks.instance(name, array, np.ndarray), model))
-    if array.dtype != model.dtype or array.ndim != model.ndim or len(set(shapes)) > 1:
-        raise Error(f"its {name} is {array.dtype} {array.shape}, not {model.dtype} {model.shape}")
-    return array
+PLAIN_IN_FORMAT_1 = "Flow", "Group"
+"""Tags on what is now a plain dict."""
 
 
 class Codec:
@@ -112,8 +79,6 @@ class Codec:
             return self._pack(value.dump())
         if isinstance(value, Sprite | Texture):
             return ["art", self._art_name(value)]
-        if name in SYSTEMS:
-            return [name, self._pack({part: getattr(value, part) for part in value.STATE})]
         if isinstance(value, Feature):
             if self._rules.features.get(name) is not type(value):
                 raise Error(f"a {name} cannot be saved until it is registered with @rules.feature")
@@ -160,10 +125,8 @@ class Codec:
             return feature_kind(parts[0], self._rules)(**parts[1])
         if tag == "record":
             return RECORDS[parts[0]](**parts[1])
-        if tag in SYSTEMS:
-            system = object.__new__(SYSTEMS[tag])
-            vars(system).update({name: parts[0][name] for name in system.STATE})
-            return system
+        if tag in PLAIN_IN_FORMAT_1:
+            return parts[0]
         return TUPLES[tag](*parts)
 
     def _picture(self, name: str) -> Sprite | Texture:
@@ -173,7 +136,7 @@ class Codec:
                 self._pictures[name] = built_in_sprite(parts["built_in"])
             else:
                 self._pictures[name] = (
-                    Sprite(**parts).checked() if "cells" in parts else Texture(**parts)
+                    Sprite(**parts)._checked() if "cells" in parts else Texture(**parts)
                 )
         picture: Sprite | Texture = self._pictures[name]
         return picture

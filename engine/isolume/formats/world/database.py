@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from isolume.errors import Error
+from isolume.core.errors import Error
 from isolume.formats.world.budget import Budget
 from isolume.formats.world.document import ART, GAME, Document
+from isolume.formats.world.migrations import FORMAT
 from isolume.formats.world.packing import Inflater, compress
 
-FORMAT = 2
 APPLICATION = int.from_bytes(b"IsoL")
 SQLITE = b"SQLite format 3\0"
 JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")

@@ -9,21 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from isolume import checks, plain
-from isolume.errors import Error
+from isolume.art.library import Art, Texture
+from isolume.core import checks, plain
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.core.garbage import collector_paused, note_allocation
+from isolume.core.layer import REGION
+from isolume.core.state import restore, state_of
+from isolume.core.table import Table
 from isolume.formats.world import batches, migrations
 from isolume.formats.world.budget import Budget
-from isolume.formats.world.codec import Codec, restore, state_of
+from isolume.formats.world.codec import Codec
 from isolume.formats.world.features import from_stored, to_stored
 from isolume.formats.world.validation import validate
-from isolume.garbage import collector_paused, note_allocation
-from isolume.jit import Array
-from isolume.maps.art import Art, Texture
 from isolume.maps.feature import Feature
 from isolume.maps.image_layer import LOOKS
-from isolume.maps.layer import REGION
-from isolume.maps.map import LARGEST_MAP, Map, map_bytes
-from isolume.maps.table import Table
+from isolume.maps.map import LARGEST_MAP, PROPERTIES, Map, map_bytes
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
 
@@ -35,7 +36,6 @@ Document = dict[tuple[str, ...], bytes]
 """By path: (GAME,), (GAME, level), (GAME, level, square), (GAME, level, square, kind of thing),
 and (ART, hash)."""
 
-_PROPERTIES = "properties", "layer_properties", "tile_properties"
 _LOOKS = [name for name in LOOKS if name != "name"]
 
 
@@ -47,14 +47,15 @@ def describe(
     codec, levels = Codec(world.rules), {world.name: world} if alone else world.levels
     trees, links = plain.flatten(plain_roots(levels), on_fault)
     game = {"levels": list(levels), "current": world.name, "data": trees["world.data"]}
-    game["links"] = links
+    game |= {"links": links, "format": migrations.FORMAT}
     document: Document = {(GAME,): codec.encode(game)}
     budget = Budget()  # what would not open again is not saved
     for name, level in levels.items():
         budget.spend(map_bytes(level.map.ground.size, len(level.map.image_layers)))
+        budget.spend(sum(level.map[spec.title].nbytes for spec in level.map._own_layers()))
         for table in _tables(level).values():
             budget.spend(sum(column.nbytes for column in table.dump()["columns"].values()))
-        properties = {key: trees[_root_name(name, key)] for key in _PROPERTIES}
+        properties = {key: trees[_root_name(name, key)] for key in PROPERTIES}
         for path, part in _parts(level, properties):
             document[GAME, name, *path] = codec.encode(part)
     return document | {(ART, name): data for name, data in codec.art.items()}
@@ -67,7 +68,7 @@ def build(document: Document, rules: Rules) -> World:
     game, levels, budget = codec.decode(document[GAME,]), {}, Budget()
     for name in dict.fromkeys(game["levels"]):
         parts = {path[2:]: data for path, data in document.items() if path[:2] == (GAME, name)}
-        levels[name] = _level(parts, codec, rules, budget)
+        levels[name] = _level(parts, codec, rules, budget, game.get("format", 1))
     first, *others = levels
     levels[first].levels.rename(levels[first], first)
     for name in others:
@@ -89,15 +90,15 @@ def fingerprint(world: World) -> str:
     """Text that is the same for two games just when their states are, as of their last ticks."""
     checks.instance("world", world, World)
     clocks = [
-        (level, level.clock.fraction, level.events.delivered) for level in world.levels.values()
+        (level, level._clock.fraction, level._events.delivered) for level in world.levels.values()
     ]
     try:
         for level, _, _ in clocks:
-            level.clock.fraction, level.events.delivered = 0.0, []
+            level._clock.fraction, level._events.delivered = 0.0, []
         document = describe(level_in_play(world))
     finally:
         for level, fraction, delivered in clocks:
-            level.clock.fraction, level.events.delivered = fraction, delivered
+            level._clock.fraction, level._events.delivered = fraction, delivered
     hashed = hashlib.sha256()
     for path in sorted(document):
         hashed.update(repr(path).encode() + document[path])
@@ -108,7 +109,7 @@ def plain_roots(levels: Mapping[str, World]) -> dict[str, dict[Any, Any]]:
     """Return the dicts in which a game keeps plain data, by names that suit an error message."""
     roots = {"world.data": next(iter(levels.values())).data}
     for name, level in levels.items():
-        roots |= {_root_name(name, key): getattr(level.map, key) for key in _PROPERTIES}
+        roots |= {_root_name(name, key): getattr(level.map, key) for key in PROPERTIES}
     return roots
 
 
@@ -128,7 +129,7 @@ def _root_name(level: str, key: str) -> str:
 
 
 def _tables(world: World) -> dict[str, Table]:
-    return {"units": world.units.table, "scenery": world.map.scenery.table}
+    return {"units": world.units._table, "scenery": world.map.scenery._table}
 
 
 def _squares(map: Map) -> Iterator[tuple[str, tuple[slice, slice]]]:
@@ -150,7 +151,8 @@ def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str
             (name,),
             {
                 key: batches.squeezed(layer.store.values[tiles], 2)
-                for key, layer in map.all_layers().items()
+                for key, layer in map._all_layers().items()
+                if layer.store.spec.saved
             },
         )
     headers = {}
@@ -165,7 +167,7 @@ def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str
     for (id, feature), number in zip(features.items(), numbers, strict=True):
         by_square.setdefault(squares[number][0], {})[id] = feature
     yield from (((name, "features"), to_stored(group)) for name, group in by_square.items())
-    del state["units"]["table"]
+    del state["unit_store"]["table"]
     art = world.art
     yield (
         (),
@@ -174,28 +176,29 @@ def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str
             "options": {
                 "seed": world.seed,
                 "projection": map.projection,
-                "tick_rate": world.clock.tick_rate,
+                "tick_rate": world._clock.tick_rate,
             },
-            "textures": art.textures,
-            "fluids": art.fluids,
-            "sprites": art.sprites,
-            "tiles": art.tiles,
+            "textures": art._textures,
+            "fluids": art._fluids,
+            "sprites": art._sprites,
+            "tiles": art._tiles,
             "team_colors": np.asarray(art.team_colors, np.float32),
             "background": map.background,
             **properties,
             "image_layers": [
-                (layer.name, {key: getattr(layer, key) for key in _LOOKS}, layer.pieces)
+                (layer.name, {key: getattr(layer, key) for key in _LOOKS}, layer._pieces)
                 for layer in map.image_layers
             ],
+            "own_layers": [(x.title, x.default, x.options()) for x in map._own_layers()],
             "tables": headers,
-            "features": (len(features), world.features.next_id),
-            "flags": state_of(map.flags),
+            "features": (len(features), world.features._next_id),
+            "flags": state_of(map._flags),
             "state": state,
         },
     )
 
 
-def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget) -> World:
+def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget, format: int) -> World:
     level = codec.decode(parts[()])
     width, height = checks.size("a map's width and height", level["size"], LARGEST_MAP)
     budget.spend(map_bytes(width * height, len(level["image_layers"])))
@@ -203,38 +206,42 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget) -> World
     map, features = world.map, dict[int, Feature]()
     _restore_art(world.art, level)
     map.background = level["background"]
-    for key in _PROPERTIES:
+    for key in PROPERTIES:
         getattr(map, key).update(checks.plain(f"its {key}", level[key]))
+    for name, default, options in level.get("own_layers", ()):
+        budget.spend(width * height * default.itemsize)
+        map._declare_layer(name, default, options)
     for name, looks, pieces in level["image_layers"]:
         layer = map.add_image_layer(checks.instance("a layer's name", name, str))
-        layer.pieces.load(pieces)
+        layer._pieces.load(pieces)
         for key in _LOOKS:
             setattr(layer, key, looks[key])
     squares = list(_squares(map))
     for name, tiles in squares:
         values = codec.decode(parts[name,])
-        for key, each in map.all_layers().items():
-            each.store.check(values[key])
-            each.store.values[tiles] = values[key]
+        for key, each in map._all_layers().items():
+            if key in values:  # or it is newer than the file, and has its default
+                each.store.check(values[key])
+                each.store.values[tiles] = values[key]
         if (name, "features") in parts:
             features |= from_stored(codec.decode(parts[name, "features"]), rules)
-    for each in map.all_layers().values():
+    for each in map._all_layers().values():
         each.store.touch(...)
     for kind, header in level["tables"].items():
         found = [codec.decode(parts[name, kind]) for name, _ in squares if (name, kind) in parts]
         batches.join(header, found, budget.spend)
-    map.scenery.table.load(level["tables"]["scenery"])
-    level["state"]["units"]["table"] = level["tables"]["units"]
-    migrations.upgrade(level["state"], features, world.tick_rate)
+    map.scenery._table.load(level["tables"]["scenery"])
+    migrations.upgrade_level(level, features, format)
+    level["state"]["unit_store"]["table"] = level["tables"]["units"]
     restore(world, level["state"])
-    restore(map.flags, level["flags"])
-    count, world.features.next_id = level["features"]
+    restore(map._flags, level["flags"])
+    count, world.features._next_id = level["features"]
     if len(features) != count:
         raise Error("some of its features are missing")
     for id in sorted(features):
-        world.features.put(id, features[id])
+        world.features._put(id, features[id])
     validate(world)
-    world.restored()
+    world._restored()
     return world
 
 
@@ -243,8 +250,8 @@ def _restore_art(art: Art, level: dict[str, Any]) -> None:
         checks.instance("a texture", texture, Texture)
         if art.texture(texture.pixels, texture.span, bool(texture.smooth)) != number:
             raise Error("its textures are out of order")
-    for style in level["fluids"][len(art.fluids) :]:
+    for style in level["fluids"][len(art._fluids) :]:
         art.fluid(style)
-    art.adopt(level["sprites"])
-    art.put_tiles(level["tiles"][1:])
+    art._adopt(level["sprites"])
+    art._put_tiles(level["tiles"][1:])
     art.team_colors[:] = level["team_colors"]

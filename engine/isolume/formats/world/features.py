@@ -6,8 +6,8 @@ from typing import Any, cast
 
 import msgspec
 
-from isolume import checks
-from isolume.errors import Error
+from isolume.core import checks
+from isolume.core.errors import Error
 from isolume.formats.bulk import features_from, plain_column
 from isolume.formats.world.codec import feature_kind
 from isolume.maps.feature import Feature, field_types

@@ -1,38 +1,43 @@
-"""Steps that bring the decoded state of a level from an older format up to the present one.
+"""Steps that bring what an older format holds up to the present one.
 
-Each step knows the old shape by looking at it, and leaves the new shape alone. The number in a
-file's header is not enough: a replay that is loaded and saved again keeps its old start.
+A new column or layer needs no step, since a file that lacks one gives it its default.
 """
 
 from typing import Any
 
 import numpy as np
 
+from isolume.core import checks
 from isolume.maps.feature import Feature
-from isolume.sim.projectiles import SLOWEST, flight_ticks
+from isolume.sim.combat.projectiles import SLOWEST, flight_ticks
+from isolume.sim.entities.columns import NO_TASK, PATROL, WAITING, WANDER
+from isolume.sim.entities.kind import FASTEST
 from isolume.sim.rules.spawners import Npc
-from isolume.sim.units.columns import NO_TASK, PATROL, WAITING, WANDER
-from isolume.sim.units.kind import FASTEST
 
+FORMAT = 2
 State = dict[str, Any]
+"""Decoded from a file, and not yet validated."""
 
 
-def upgrade(state: State, features: dict[int, Feature], tick_rate: float) -> None:
-    """Change a level's state in place. It is as `state_of` gave it, and is not yet validated."""
-    _widen_health(state)
-    _widen_heading_and_pace(state)
-    _give_projectiles_a_stride(state, tick_rate)
-    _mark_npc_routines(state, features)
-    _key_spent_triggers(state)
+def upgrade_level(level: State, features: dict[int, Feature], format: int) -> None:
+    """Change a level's row in place, from the format that it was written in."""
+    if checks.integer("its format", format, 1, FORMAT) == 1:
+        state = level["state"]
+        state["units"]["table"] = level["tables"]["units"]
+        _widen_health(state)
+        _widen_heading_and_pace(state)
+        _give_projectiles_a_stride(state, level["options"]["tick_rate"])
+        _mark_npc_routines(state, features)
+        state["triggers"]["spent"] = dict.fromkeys(state["triggers"]["spent"])
+        _rename_parts(state)
 
 
 def _widen_health(state: State) -> None:
     """Format 1 kept health as float32. A value that was its kind's, rounded, is exact again."""
     columns = state["units"]["table"]["columns"]
     for name in "health", "max_health":
-        if columns[name].dtype == np.float32:
-            usual = np.array([kind.health for kind in state["units"]["kinds"]])[columns["kind"]]
-            columns[name] = np.where(columns[name] == np.float32(usual), usual, columns[name])
+        usual = np.array([kind.health for kind in state["units"]["kinds"]])[columns["kind"]]
+        columns[name] = np.where(columns[name] == np.float32(usual), usual, columns[name])
 
 
 def _widen_heading_and_pace(state: State) -> None:
@@ -40,8 +45,7 @@ def _widen_heading_and_pace(state: State) -> None:
     units, shots = state["units"]["table"], state["projectiles"]["table"]
     bodies = state["remains"]["bodies"]
     for table, name in (units, "pace"), (units, "heading"), (shots, "heading"), (bodies, "heading"):
-        if table["columns"][name].dtype == np.float32:
-            table["columns"][name] = table["columns"][name].astype(np.float64)
+        table["columns"][name] = table["columns"][name].astype(np.float64)
 
 
 def _give_projectiles_a_stride(state: State, tick_rate: float) -> None:
@@ -51,8 +55,6 @@ def _give_projectiles_a_stride(state: State, tick_rate: float) -> None:
     follows a unit keeps the speed that it had when it was saved.
     """
     columns = state["projectiles"]["table"]["columns"]
-    if "stride" in columns:
-        return
     length = np.maximum(np.hypot(*(columns["end"] - columns.pop("start")).T), 1e-6)
     progress, (first, last) = columns["progress"], columns["heights"].astype(np.float64).T
     with np.errstate(all="ignore"):  # validation refuses the numbers of a damaged file
@@ -64,8 +66,6 @@ def _give_projectiles_a_stride(state: State, tick_rate: float) -> None:
 def _mark_npc_routines(state: State, features: dict[int, Feature]) -> None:
     """Format 1 had no `routine` column. It is set for NPCs that wander, patrol or talk."""
     columns = state["units"]["table"]["columns"]
-    if "routine" in columns:
-        return
     source, task = columns["source"], columns["task"]
     routine = np.isin(source, list(state["spawners"]["listening"]))
     routine &= (columns["order"] < WAITING) & (task == NO_TASK)
@@ -76,7 +76,17 @@ def _mark_npc_routines(state: State, features: dict[int, Feature]) -> None:
     columns["routine"] = routine
 
 
-def _key_spent_triggers(state: State) -> None:
-    """Format 1 kept the ids of the spent triggers in a list. Now they are the keys of a dict."""
-    if isinstance(spent := state["triggers"]["spent"], list):
-        state["triggers"]["spent"] = dict.fromkeys(spent)
+def _rename_parts(state: State) -> None:
+    """Format 1 had other names for some systems and columns."""
+
+    def rename(parts: State, **new_names: str) -> None:
+        parts.update({new: parts.pop(old) for old, new in new_names.items()})
+
+    state["movement"] = movement = state["units"].pop("driver")
+    state["deaths"] = {"dead": state["remains"].pop("dead")}
+    rename(state, units="unit_store", sight="visibility")
+    rename(state["unit_store"]["table"]["columns"], gait="movement_class")
+    rename(movement, pilot="planner")
+    rename(movement["planner"], groups="group_states")
+    for group in movement["planner"]["group_states"].values():
+        rename(group, gait="movement_class", appetite="node_budget", hungry="needs_field")

@@ -3,7 +3,7 @@
 import msgspec
 import zstandard
 
-from isolume.errors import Error
+from isolume.core.errors import Error
 from isolume.formats.world.budget import MOST_BYTES, Budget
 from isolume.formats.world.document import Document
 

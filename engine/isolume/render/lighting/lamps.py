@@ -5,11 +5,12 @@ import math
 import moderngl
 import numpy as np
 
-from isolume.jit import Array, in_threads, inlined, kernel, parts_of
+from isolume.core.arrays import Array
+from isolume.core.kernels import in_threads, inlined, kernel, parts_of
 from isolume.maps.map import Map
+from isolume.render.emitters import Emitters
 from isolume.render.frame import Frame
-from isolume.render.glows import Glows
-from isolume.render.gpu import Device, Instances
+from isolume.render.gpu.device import Device, Instances
 
 LAMP = np.dtype([("place", "f4", 4), ("color", "f4", 4), ("rays", "f4", 3)])
 MOST_RAYS = 256
@@ -29,12 +30,12 @@ class Lamps:
         self._shut = np.zeros(0, np.bool_)
         self._pages = 0
 
-    def update(self, lamps: Glows, origin: tuple[float, float]) -> None:
+    def update(self, lamps: Emitters, origin: tuple[float, float]) -> None:
         """Their values are red, green, blue, radius, brightness, flicker and height."""
         map, values = self._map, lamps.values
         # Never so few that the thickness of a wall fits between two.
         counts = np.minimum(np.ceil(values[:, 3]) * 24, MOST_RAYS).astype(np.int64)
-        stores = map.occluder.store, map.scenery.screen
+        stores = map.occluder.store, map.scenery._screen
         key = lamps.places.tobytes(), values[:, 3].tobytes(), [store.version for store in stores]
         if recast := key != self._key:
             self._key, radii = key, np.ascontiguousarray(values[:, 3])

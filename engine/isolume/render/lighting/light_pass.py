@@ -12,16 +12,17 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
-from isolume.maps.glow import Lamp
-from isolume.maps.layer import REGION
-from isolume.render import glows
+from isolume.core.layer import REGION
+from isolume.maps.emitters import Lamp
+from isolume.maps.map import Map
+from isolume.render import emitters
+from isolume.render.extract import Extract
 from isolume.render.fading import Fading
 from isolume.render.frame import EVEN_LIGHT, VARIED_LIGHT, Frame
-from isolume.render.gpu import Device, Instances
+from isolume.render.gpu.device import Device, Instances
 from isolume.render.lighting.lamps import Lamps
 from isolume.render.lighting.tiles import Tiles
 from isolume.render.view import Box
-from isolume.sim.world import World
 
 UNITS = {
     "light_map": 5,
@@ -84,9 +85,9 @@ class Stage:
 
 
 class LightPass:
-    def __init__(self, device: Device, world: World) -> None:
-        self._device, self._tiles = device, Tiles(device, world.map)
-        self._lamps = Lamps(device, world.map), Lamps(device, world.map)
+    def __init__(self, device: Device, map: Map) -> None:
+        self._device, self._tiles = device, Tiles(device, map)
+        self._lamps = Lamps(device, map), Lamps(device, map)
         self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
         self._even, self._unveiled = Stage(device, (1, 1)), Stage(device, (1, 1))
         self._unveiled.target.clear(1, 1, 1, 1)
@@ -99,7 +100,7 @@ class LightPass:
     def prepare(
         self,
         frame: Frame,
-        world: World,
+        world: Extract,
         area: Box,
         casters: Casters,
         fading: Fading,
@@ -108,15 +109,17 @@ class LightPass:
         """Light a box of regions, and set `frame` up to use it. Art is up to `tallest` pixels."""
         tiles, flat, ctx = self._tiles, frame.uniforms["flat_view"], frame.ctx
         tiles.catch_up(area)
-        hour = round(world.hour / HOUR_STEP) * HOUR_STEP
+        hour = round(world.clock.hour / HOUR_STEP) * HOUR_STEP
         last = np.minimum(np.multiply(area[2:], REGION), world.map.size) - 1
         frame.uniforms |= UNITS | {
             "hour": hour,
-            "sun": sun(hour, world.map.projection.front()),
+            "sun": sun(hour, world.map.projection._front()),
             "area": (area[0] * REGION, area[1] * REGION, *last.tolist()),
         }
-        headroom = max(map(abs, world.map.height_range()))
-        lamps = glows.shining(frame.view, world, Lamp, glows.describe_lamp, fading, headroom)
+        headroom = max(map(abs, world.map._surface.height_range()))
+        lamps = emitters.emitters_in_view(
+            frame.view, world, Lamp, emitters.describe_lamp, fading, headroom
+        )
         lit = any(len(each.places) for each in lamps)
         shadowed = bool(casters.faces or casters.scenery.count or casters.unit_strength)
         veiled = fading.levels.min(initial=1) < 1
@@ -174,11 +177,11 @@ class LightPass:
         for name, stage in self._bound.items():
             stage.texture.use(UNITS[name])
 
-    def _place(self, frame: Frame, world: World, area: Box, even: bool, tallest: float) -> object:
+    def _place(self, frame: Frame, world: Extract, area: Box, even: bool, tallest: float) -> object:
         """Lay the texture under the picture, on a grid that stays put as the camera pans."""
         view, rim = frame.view, frame.view.margin // 3
         left, top = view.window[0] + view.margin - rim, view.window[1] + view.margin // 2
-        bounds = world.map.region_bounds()[area[1] : area[3], area[0] : area[2]]
+        bounds = world.map._surface.region_bounds()[area[1] : area[3], area[0] : area[2]]
         above = -math.floor(float(bounds.min()) * view.rise / 64) * 64
         reach = float(bounds.max()) * view.rise + min(tallest, TALLEST_ART * view.rise)
         below = math.ceil(reach / 64) * 64
@@ -216,18 +219,18 @@ class LightPass:
             _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
             sprites.draw(frame.program("sprite_shadow.glsl", strength=strength))
 
-    def _draw_veil(self, frame: Frame, world: World, fading: Fading) -> None:
+    def _draw_veil(self, frame: Frame, world: Extract, fading: Fading) -> None:
         rows, columns = fading.levels.shape[:2]
         if self._levels.size != (columns, rows):
             self._levels = self._device.texture((columns, rows), channels=2)
         self._device.write(self._levels, (fading.levels * 255).astype(np.uint8))
         self._levels.use(UNITS["levels"])
-        softness = 0.6 * fading.stride * (world.sight_mode == "fog")
+        softness = 0.6 * fading.stride * (world.visibility.mode == "fog")
         frame.ctx.enable_only(moderngl.NOTHING)
         self._quad.draw(frame.program("veil.glsl", softness=softness))
 
     def _draw_moving(
-        self, frame: Frame, casters: Casters, lamps: tuple[glows.Glows, ...], veiled: bool
+        self, frame: Frame, casters: Casters, lamps: tuple[emitters.Emitters, ...], veiled: bool
     ) -> None:
         self._draw_shadows(frame, casters.units, casters.unit_strength)
         # Each adds a share of what is left to full brightness, so that many do not burn out.

@@ -3,11 +3,12 @@
 import moderngl
 import numpy as np
 
-from isolume.jit import Array, kernel
-from isolume.maps.layer import REGION, Changes, region_shape, with_neighbours
+from isolume.core.arrays import Array
+from isolume.core.kernels import kernel
+from isolume.core.layer import REGION, Changes, region_shape, with_neighbours
 from isolume.maps.map import Map
 from isolume.maps.terrain import FLUID_LEVEL, Relief, is_wet
-from isolume.render.gpu import Device
+from isolume.render.gpu.device import Device
 from isolume.render.view import Box
 
 GLOW_REACH = 5
@@ -18,7 +19,7 @@ class Tiles:
     def __init__(self, device: Device, map: Map) -> None:
         self._device, self._map = device, map
         layers = map.light, map.wall, map.height, map.fluid, map.occluder
-        others = map.flags.wall_lag, map.scenery.deck, map.scenery.screen
+        others = map._surface.wall_lag, map._surface.deck, map.scenery._screen
         self.changes = Changes(*(layer.store for layer in layers), *others)
         self.facts = device.texture(map.size)
         self.glow: moderngl.Texture | None = None
@@ -54,7 +55,7 @@ class Tiles:
         )
 
     def _glow_colors(self) -> Array:
-        styles = self._map.art.fluids
+        styles = self._map._art._fluids
         return np.array(
             [np.add(s.shallow, s.highlight) / 2 * s.glow if s else (0, 0, 0) for s in styles], "f4"
         )
@@ -74,15 +75,15 @@ class Tiles:
     def _upload(self, row: int, first: int, end: int) -> None:
         map, left, top = self._map, first * REGION, row * REGION
         box = left, top, min(end * REGION, map.size[0]), min(top + REGION, map.size[1])
-        stops = map.occluder.store.live, map.scenery.screen.values
-        walls = map.wall.store.live, map.flags.wall_lag.values
-        facts = _facts(map.relief(), map.light.store.live, *walls, stops[0], box)
+        stops = map.occluder.store.live, map.scenery._screen.values
+        walls = map.wall.store.live, map._surface.wall_lag.values
+        facts = _facts(map._surface.relief(), map.light.store.live, *walls, stops[0], box)
         self._device.write(self.facts, facts, left, top)
         starts = np.arange(0, facts.shape[1], REGION)
         self._ranges[row, first:end, 0] = np.minimum.reduceat(facts[..., 0].min(axis=0), starts)
         self._ranges[row, first:end, 1] = np.maximum.reduceat(facts[..., 0].max(axis=0), starts)
         if self.glow:
-            glow = _glow(map.relief(), self._glow_colors(), *stops, box)
+            glow = _glow(map._surface.relief(), self._glow_colors(), *stops, box)
             self._device.write(self.glow, glow, left, top)
             self._ranges[row, first:end, 2] = np.maximum.reduceat(glow.max(axis=(0, 2)), starts)
 

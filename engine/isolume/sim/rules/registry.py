@@ -1,23 +1,26 @@
-"""A game's own scripts, features and kinds of unit, by name."""
+"""A game's own scripts, systems, features and kinds of unit, by name."""
 
 from collections import ChainMap
 from collections.abc import Callable
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any, TypeVar, overload
 
-from isolume import checks
-from isolume.errors import Error
-from isolume.maps import builtin
+from isolume.art import builtin
+from isolume.core import checks
+from isolume.core.errors import Error
+from isolume.core.pipeline import Pipeline
 from isolume.maps.actions import ChangeScenery, PlaceScenery, WallDown, WallUp
+from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.feature import Feature, Marker
-from isolume.maps.glow import Effect, Lamp
+from isolume.sim.entities.kind import UnitKind
 from isolume.sim.rules.spawners import Npc, Spawner
 from isolume.sim.rules.triggers import Heal, Switch, Teleport, Trigger
-from isolume.sim.units.kind import UnitKind
+from isolume.sim.schedule import SYSTEMS, USUAL_PLACE
 
 Script = Callable[[Any, Any], object]
 """Called with the world and an event."""
 AnyScript = TypeVar("AnyScript", bound=Script)
+AnySystem = TypeVar("AnySystem", bound=Callable[[Any], object])
 AnyFeature = TypeVar("AnyFeature", bound=type[Feature])
 
 BUILT_IN: tuple[type[Feature], ...] = (
@@ -40,6 +43,7 @@ class Rules:
         """The registered scripts, by name."""
         self.kinds: dict[str, UnitKind] = {}
         """The registered kinds of unit, by name."""
+        self._systems = Pipeline("system", SYSTEMS, USUAL_PLACE)
         self._features: dict[str, type[Feature]] = {}
 
     def script(self, function: AnyScript) -> AnyScript:
@@ -48,6 +52,31 @@ class Rules:
             raise Error(f"a script is a function with a name, got {function!r}")
         self.scripts[function.__name__] = function
         return function
+
+    @overload
+    def system(self, function: AnySystem, /) -> AnySystem: ...
+
+    @overload
+    def system(
+        self, /, *, before: str | None = None, after: str | None = None
+    ) -> Callable[[AnySystem], AnySystem]: ...
+
+    def system(
+        self, function: Any = None, /, *, before: str | None = None, after: str | None = None
+    ) -> Any:
+        """A decorator that makes `function(world)` run in every tick, next to one of `systems`.
+
+        By default it runs before "deaths". A replay runs it again, and does not record its changes.
+        """
+        if function is None:
+            return partial(self.system, before=before, after=after)
+        self._systems.add(function, before, after)
+        return function
+
+    @property
+    def systems(self) -> tuple[str, ...]:
+        """The names of the systems of a tick, the engine's and the game's, in their order."""
+        return self._systems.names
 
     def feature(self, kind: AnyFeature) -> AnyFeature:
         """A decorator that registers a subclass of `Action`, `Trigger` or another feature."""
@@ -68,18 +97,18 @@ class Rules:
         """The kinds of feature that can be placed: the engine's, then the game's."""
         return {kind.__name__: kind for kind in BUILT_IN} | self._features
 
-    def find_kind(self, kind: str | UnitKind) -> UnitKind:
+    def _find_kind(self, kind: str | UnitKind) -> UnitKind:
         """A built-in sprite's name serves too, so that a level works before its game does."""
         if isinstance(kind, UnitKind):
             return kind
         return checks.choice("kind of unit", kind, ChainMap(self.kinds, _built_in_kinds()))
 
-    def script_name(self, script: str | Script) -> str:
+    def _script_name(self, script: str | Script) -> str:
         name = script if isinstance(script, str) else getattr(script, "__name__", repr(script))
-        self.find_script(name)
+        self._find_script(name)
         return name
 
-    def find_script(self, name: str) -> Script:
+    def _find_script(self, name: str) -> Script:
         if not self.scripts:
             raise Error(
                 f"no script is called {name!r}: register it with @rules.script and give the world "

@@ -3,19 +3,17 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from isolume import checks
-from isolume.errors import Error
-from isolume.maps.journal import Journal
-from isolume.sim.rules.events import Event
-from isolume.sim.rules.timers import Timer as Timer
-from isolume.sim.rules.timers import TimerQueue
-from isolume.sim.rules.waits import Wait as Wait
-from isolume.sim.rules.waits import WaitIndex
-
-if TYPE_CHECKING:
-    from isolume.sim.world import World
+from isolume.core import checks
+from isolume.core.errors import Error
+from isolume.core.journal import Journal
+from isolume.core.table import Table
+from isolume.sim.clock import Clock
+from isolume.sim.events import Event, EventQueue
+from isolume.sim.rules.registry import Rules
+from isolume.sim.rules.timers import Timer, TimerQueue
+from isolume.sim.rules.waits import Wait, WaitIndex
 
 Data = dict[Any, Any] | None
 SWEEP_EVERY = 64
@@ -32,9 +30,20 @@ def plain_data(data: Data) -> dict[Any, Any]:
 class Scripts:
     """Calls a game's scripts when their timers are due, or when their events happen."""
 
-    STATE = "timers", "waits", "next_id"
+    _STATE = "timers", "waits", "next_id"
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(
+        self,
+        world: Any,
+        rules: Rules,
+        clock: Clock,
+        events: EventQueue,
+        units: Table,
+        journal: Journal,
+    ) -> None:
+        self.world = world
+        """What the game's code is given. The engine only hands it on."""
+        self.rules, self._clock, self._events, self._units = rules, clock, events, units
         self._timers, self._waits = TimerQueue(), WaitIndex()
         self.next_id = 1
         self._journal, self._running = journal, 0
@@ -72,6 +81,10 @@ class Scripts:
             yield
         finally:
             self._running -= 1
+
+    def call(self, name: str, event: Event) -> None:
+        """Run the script of this name."""
+        self.rules._find_script(name)(self.world, event)
 
     def put_off(self, work: Callable[[], None]) -> bool:
         """If a script is running, keep work until the state is whole again."""
@@ -122,20 +135,19 @@ class Scripts:
         self._waits.cancel(id)
         self._timers.cancel(id)
 
-    def ring(self, world: "World") -> None:
+    def run_due_timers(self) -> None:
         """Call the scripts of the timers that are due."""
-        if world.clock.ticks % SWEEP_EVERY == 0:
-            self._drop_orphans(world)
-        while timer := self._timers.pop_due(world.clock.ticks + 1e-6):
+        if self._clock.ticks % SWEEP_EVERY == 0:
+            self._drop_orphans()
+        while timer := self._timers.pop_due(self._clock.ticks + 1e-6):
             if timer.every:
                 self._timers.add(replace(timer, due=timer.due + timer.every))
             with self.deferring():
-                event = Event("timer", data=plain_data(timer.data))
-                world.rules.find_script(timer.script)(world, event)
+                self.call(timer.script, Event("timer", data=plain_data(timer.data)))
 
-    def deliver(self, world: "World") -> None:
+    def deliver(self) -> None:
         """Hand out the pending events. Those that scripts add wait for the next tick."""
-        events = world.events
+        events = self._events
         if not events.pending:
             return
         batch, events.pending = iter(events.pending), []
@@ -146,14 +158,13 @@ class Scripts:
                     if not wait.repeats:
                         self._waits.cancel(id)
                     with self.deferring():
-                        heard = event.only(places, plain_data(wait.data))
-                        world.rules.find_script(wait.script)(world, heard)
+                        self.call(wait.script, event._only(places, plain_data(wait.data)))
         finally:
             events.pending[:0] = batch  # what an interrupt left over
 
-    def _drop_orphans(self, world: "World") -> None:
+    def _drop_orphans(self) -> None:
         """A wait for units that are all gone would otherwise be kept, and saved, for ever."""
-        coming = {event.name for event in world.events.pending}
-        for id in self._waits.orphans(world.units.alive):
+        coming = {event.name for event in self._events.pending}
+        for id in self._waits.orphans(lambda ids: self._units.lookup(ids) >= 0):
             if self._waits.by_id[id].event not in coming:
                 self._waits.cancel(id)

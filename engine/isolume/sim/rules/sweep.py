@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.jit import Array, inlined, kernel
-from isolume.maps.layer import REGION
-from isolume.sim.units.columns import TELEPORTED
+from isolume.core.arrays import Array
+from isolume.core.kernels import inlined, kernel
+from isolume.core.layer import REGION
+from isolume.sim.entities.columns import TELEPORTED
 
 MOMENTS = "enter", "leave", "stay"
 ENTER, LEAVE, STAY = range(3)
@@ -28,7 +29,7 @@ class Areas(NamedTuple):
     listed: Array
 
 
-class Walkers(NamedTuple):
+class SweepColumns(NamedTuple):
     id: Array
     team: Array
     position: Array
@@ -62,7 +63,7 @@ def _meets(areas: Areas, area: int, x: float, y: float, to_x: float, to_y: float
 
 
 @kernel
-def sweep(units: Walkers, points: Array, areas: Areas, jumps_only: bool) -> Array:
+def sweep(units: SweepColumns, points: Array, areas: Areas, jumps_only: bool) -> Array:
     """(area, row, how far along its way) for each that fires. With `jumps_only`, nobody stays."""
     hits, count = np.empty((64, 3), np.int64), 0
     last_met = np.full(len(areas.ids), -1)

@@ -5,9 +5,9 @@ from itertools import chain
 
 import numpy as np
 
-from isolume.jit import Array
+from isolume.core.arrays import Array
+from isolume.core.layer import REGION
 from isolume.maps.actions import Box
-from isolume.maps.layer import REGION
 from isolume.sim.rules.sweep import Areas
 
 

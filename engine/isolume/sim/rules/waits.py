@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from isolume.jit import Array
-from isolume.maps.table import distinct
-from isolume.sim.rules.events import Event
+from isolume.core.arrays import Array, distinct
+from isolume.sim.events import Event
 
 MOST_INDEXED_UNITS = 64
 """A wait for more units than this is tested against every event of its name."""

@@ -1,1 +1,0 @@
-"""Immediate-mode widgets, drawn on the canvas."""

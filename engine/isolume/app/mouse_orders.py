@@ -1,0 +1,191 @@
+"""Selecting units and giving them orders with the mouse, as in a strategy game."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from isolume.app.selection_box import SelectionBox
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.render.picking import Hit
+from isolume.render.view import View
+from isolume.sim.navigation.formations import FORMATIONS
+from isolume.sim.teams import check_team
+from isolume.sim.world import World
+from isolume.ui import camera_control
+from isolume.ui.input import HudInput
+
+if TYPE_CHECKING:
+    from isolume.app.game import Game
+
+EDGE = 6
+"""Points: how near the window's edge the cursor scrolls the map."""
+DOUBLE_CLICK, MARKER_LASTS = 0.35, 0.6
+SCROLL_SPEED = 900
+FRIENDLY, HOSTILE = (0.45, 1.0, 0.5), (1.0, 0.35, 0.3)
+
+
+class MouseOrders:
+    """Assign one to `Game.orders`. Override `order` to change what a right click does."""
+
+    def __init__(
+        self, team: int = 0, *, formation: str = "crowd", edge_scroll: bool = True
+    ) -> None:
+        checks.choice("formation", formation, FORMATIONS)
+        self.team = check_team(team)
+        """The team that the player commands."""
+        self.formation = formation
+        """How units stand at a goal, as for `units.move_to`."""
+        self.edge_scroll = edge_scroll
+        """Whether the cursor at the window's edge moves the camera."""
+        self.selected: Array = np.zeros(0, np.int64)
+        """The ids of the selected units. Those that are gone drop out."""
+        self.groups: dict[int, Array] = {}
+        """The ids kept under each digit."""
+        self._world: World | None = None
+        self._time = 0.0
+        self._box: SelectionBox | None = None
+        self._drawn_view: View | None = None
+        """The view of the last picture, which is what the player points at."""
+        self._last: tuple[object, float] = None, -math.inf
+        self._markers: list[tuple[checks.Pair, bool, float]] = []
+
+    def order(self, game: "Game", hit: Hit, queue: bool) -> None:
+        """Send the selected units after an enemy that was clicked, or else to the place."""
+        if self._is_enemy(game.world, hit) and hit.id is not None and not queue:
+            game.world.units.chase(self.selected, hit.id)
+        else:
+            place = np.clip(hit.point[:2], 0, game.world.map.size)
+            game.world.units.move_to(self.selected, place, queue=queue, formation=self.formation)
+
+    def selectable(self, world: World, ids: Array) -> Array:
+        """Whether each unit is the player's to command: the team's, and on a client their own."""
+        units = world.units
+        own: Array = units.team[ids] == self.team
+        if world.map._journal.relay and world.hero is not None:
+            own &= units["player"][ids] == units["player"][world.hero]
+        return own
+
+    def _update(self, game: "Game", seconds: float) -> None:
+        """Act on the input of one frame."""
+        input, world = game.input, game.world
+        if self._world is not None and world is not self._world:  # ids mean nothing in another
+            self.selected, self.groups = self.selected[:0], {}
+            self._box = self._drawn_view = None
+        self._world, self.selected = world, self._own(world, self.selected)
+        self._time += seconds
+        if game.hud.focused:
+            self._box = None
+            return
+        view = self._drawn_view or game.camera._view()
+        if input.pressed("click"):
+            height = camera_control.ground_under(world, game.camera, input.cursor)[2]
+            self._box = SelectionBox(view, input.cursor, height)
+        if self._box and not input.held("click"):
+            self._select(game, self._box, view)
+            self._box = None
+        # The gamepad gives orders at the cursor too, and the HUD does not take its button.
+        if input.pressed("order") and len(self.selected) and not game.hud.hovered:
+            hit = game.renderer.pick(input.cursor) or _ground_under_cursor(game)
+            self.order(game, hit, input.held("add"))
+            self._markers.append((hit.point[:2], self._is_enemy(world, hit), self._time))
+        for number in range(10):
+            if input.pressed(f"group_{number}"):
+                self._use_group(game, number)
+        dragging = self._box or input.held("drag") or HudInput(input).held("click")
+        if self.edge_scroll and input.cursor_inside and input.window_focused and not dragging:
+            edge, cursor = EDGE * game.renderer.pixel_ratio, np.array(input.cursor)
+            way = (cursor >= np.subtract(game.renderer.size, edge)).astype(int) - (cursor < edge)
+            camera_control.pan(
+                world, game.camera, way * SCROLL_SPEED * game.renderer.pixel_ratio * seconds
+            )
+
+    def _mark(self, game: "Game") -> None:
+        """Before the world is drawn."""
+        units, marks = game.world.units, game.renderer.marks
+        shown = (
+            self._own(game.world, self.selected) if game.world is self._world else self.selected[:0]
+        )
+        sizes = units.footprint[shown] + 0.3
+        if (built := sizes[:, 0] > 1).any():
+            corners = units.position[shown[built]] - sizes[built] / 2
+            marks.box(np.c_[corners, sizes[built]], (*FRIENDLY, 0.9), 0.06)
+        if len(shown := shown[~built]):
+            marks.circle(
+                units.shown_position(shown),
+                units.radius[shown].clip(0.25) + 0.14,
+                (*FRIENDLY, 0.9),
+                0.06,
+            )
+        self._markers = [each for each in self._markers if self._time - each[2] < MARKER_LASTS]
+        for place, hostile, since in self._markers:
+            left = 1 - (self._time - since) / MARKER_LASTS
+            marks.circle(
+                [place] * 2,
+                [0.15 + 0.6 * left, 0.12],
+                (*(HOSTILE if hostile else FRIENDLY), left),
+                [0.08, 0],
+            )
+
+    def _draw(self, game: "Game") -> None:
+        """Draw the selection box, after the world."""
+        view, cursor, ratio = game.camera._view(), game.input.cursor, game.renderer.pixel_ratio
+        self._drawn_view = view
+        if self._box and self._box.is_dragged(view, cursor, ratio):
+            low, high = self._box.corners(view, cursor) / ratio
+            box = np.r_[low, high - low]
+            game.renderer.canvas.rect(box, (*FRIENDLY, 0.12), border=1, border_color=FRIENDLY)
+
+    def _own(self, world: World, ids: Array) -> Array:
+        ids = np.ravel(ids)
+        ids = ids[world.units.alive(ids)].astype(np.int64)
+        return np.compress(self.selectable(world, ids), ids)
+
+    def _is_enemy(self, world: World, hit: Hit) -> bool:
+        if hit.kind != "unit" or hit.id is None or not world.units.alive(hit.id):
+            return False
+        return bool(world.teams.hostile(self.team, world.units.team[hit.id]))
+
+    def _again(self, what: object) -> bool:
+        """Whether this is the second of two quick presses on one thing."""
+        (last, when), self._last = self._last, (what, self._time)
+        return last == what and self._time - when < DOUBLE_CLICK
+
+    def _select(self, game: "Game", box: SelectionBox, view: View) -> None:
+        world, renderer, combine, start = game.world, game.renderer, np.union1d, box.pressed_at
+        if box.is_dragged(view, game.input.cursor, renderer.pixel_ratio):
+            found = self._own(world, box.units(world, renderer, view, game.input.cursor))
+            if not (built := world.units.footprint[found][:, 0] > 0).all():
+                found = found[~built]
+        else:
+            hit = renderer.pick(start)
+            # A click between a unit's legs counts too.
+            near = [hit.id] if hit and hit.kind == "unit" else renderer.units_in(start, start)
+            found = self._own(world, np.array(near))[:1]
+            if len(found) and self._again(("unit", int(found[0]))):
+                shown = renderer.units_in()
+                found = shown[world.units.kind[shown] == world.units.kind[found[0]]]
+            else:
+                combine = np.setxor1d
+        found = self._own(world, found)
+        self.selected = combine(self.selected, found) if game.input.held("add") else found
+
+    def _use_group(self, game: "Game", number: int) -> None:
+        members = self._own(game.world, self.groups.get(number, self.selected[:0]))
+        if game.input.held("assign"):
+            self.groups[number] = self.selected
+        elif len(members):
+            self.selected = (
+                np.union1d(self.selected, members) if game.input.held("add") else members
+            )
+            if self._again(("group", number)):
+                places = game.world.units.position[members]
+                height = float(game.world.map.height_at(places).mean())
+                game.camera.center_on(places.mean(axis=0), height)
+
+
+def _ground_under_cursor(game: "Game") -> Hit:
+    """Ground that is hidden cannot be picked, but units can be sent there."""
+    x, y, z = camera_control.ground_under(game.world, game.camera, game.input.cursor)
+    return Hit("tile", None, (int(x), int(y)), (x, y, z))

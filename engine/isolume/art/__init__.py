@@ -1,0 +1,1 @@
+"""Sprites, textures and their importers. Nothing here needs OpenGL."""

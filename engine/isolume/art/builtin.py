@@ -1,0 +1,66 @@
+"""The art that comes with the engine, by name."""
+
+import json
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from isolume.art.animation import Animation
+from isolume.art.images import read_pixels
+from isolume.art.sheets.load import read_sprite
+from isolume.core import checks
+from isolume.core.arrays import Array
+
+_textures: dict[str, Array] = {}
+
+
+@cache
+def _manifest() -> Any:
+    return json.loads((files("isolume.assets") / "art.json").read_bytes())
+
+
+def _path(file: str) -> str:
+    return str(files("isolume.assets") / file)
+
+
+def is_name(source: object) -> bool:
+    """Built-in names have no dot or slash, which tells them from paths."""
+    return isinstance(source, str) and not set(source) & set("./\\")
+
+
+def names(kind: str) -> list[str]:
+    """Of the "sprites" or the "textures"."""
+    return list(_manifest()[kind])
+
+
+def actors() -> list[str]:
+    """The names of the sprites that can walk."""
+    return [
+        name
+        for name, entry in _manifest()["sprites"].items()
+        if "walk" in entry.get("animations", {})
+    ]
+
+
+def texture(name: str) -> tuple[Array, int]:
+    """A texture's pixels, and how many tiles they span."""
+    entry = checks.choice("built-in texture", name, _manifest()["textures"])
+    if name not in _textures:
+        _textures[name] = read_pixels(_path(entry["file"]))
+    return _textures[name], entry["span"]
+
+
+def texture_name(pixels: Array) -> str | None:
+    return next((name for name, each in _textures.items() if each is pixels), None)
+
+
+def sprite_fields(name: str) -> dict[str, Any]:
+    """Read a built-in sprite, and return the fields of its `Sprite`."""
+    entry = checks.choice("built-in sprite", name, _manifest()["sprites"])
+    options = {key: value for key, value in entry.items() if key != "file"}
+    options["animations"] = {
+        key: Animation(**value) for key, value in entry.get("animations", {}).items()
+    }
+    if "glow" in entry:
+        options["glow"] = _path(entry["glow"])
+    return read_sprite(_path(entry["file"]), smooth=True, **options)

@@ -1,0 +1,210 @@
+"""A world's art, numbered so that layers and columns can refer to it."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from isolume.art import builtin
+from isolume.art.animation import Animation
+from isolume.art.fluid import BUILT_IN_FLUIDS, FluidStyle
+from isolume.art.images import Source, digest_of, is_pixel_art, read_pixels
+from isolume.art.sprite import Sprite
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.bounds import Bounds
+from isolume.core.errors import Error
+
+MOST_TEXTURES = 32767
+MOST_CLIPS = 65535
+MOST_FLUIDS = 255
+TEAM_COLORS = (
+    "3d73f2 e6382e 3fb347 f2c72e 9a4fe0 f2852a 2ec7d1 f273b8 "
+    "ececec 474752 8c5a33 a3d936 1f3d99 8c1f33 1a7a66 c9b8f2"
+)
+_CENTERED = WeakKeyDictionary[Sprite, Sprite]()
+"""Each sprite as a tile, kept so that its flips and offsets are not each hashed again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    pixels: Array = field(repr=False)
+    span: int
+    smooth: bool
+
+    @cached_property
+    def digest(self) -> str:
+        """Text that is the same for two textures just when all of their content is."""
+        return digest_of(self.pixels, self.span, self.smooth)
+
+
+class Clip(NamedTuple):
+    """One animation of one sprite."""
+
+    sprite: Sprite
+    animation: Animation
+
+
+class Tile(NamedTuple):
+    """Ready-drawn art for an image layer."""
+
+    clip: int
+    matrix: Array
+    """Stretches and flips the picture about its centre."""
+    center: Array
+    """Pixels from the centre of its cell to that of the picture."""
+    upright: bool | None
+    """None leaves it to the layer."""
+    rises: bool
+    """Whether the art stands out above its cell."""
+
+
+class Art:
+    """Textures, sprites, tiles and fluids. The lists only grow, so a number keeps its meaning."""
+
+    def __init__(self, tile_size: checks.Pair, bounds: Bounds) -> None:
+        """`tile_size` is the width and height of a map's tile on screen, in pixels."""
+        self._tile_size = tile_size
+        bounds.lists |= {
+            "textures": lambda: self._textures,
+            "clips": lambda: self._clips,
+            "tiles": lambda: self._tiles,
+            "fluids": lambda: self._fluids,
+        }
+        self._textures: list[Texture] = []
+        self._clips: list[Clip] = []
+        self._tiles: list[Tile | None] = [None]
+        self._fluids: list[FluidStyle | None] = [None, *BUILT_IN_FLUIDS.values()]
+        channels = np.frombuffer(bytes.fromhex(TEAM_COLORS), np.uint8)
+        self.team_colors = (channels.reshape(-1, 3) / 255).astype(np.float32)
+        """[team]: (red, green, blue) from 0 to 1."""
+        self._texture_numbers: dict[str, int] = {}
+        self._first_clips: dict[str, int] = {}
+        """By digest, so that a sprite that is loaded twice is numbered once."""
+
+    @property
+    def _sprites(self) -> list[Sprite]:
+        """In the order of their clips."""
+        return list(dict.fromkeys(clip.sprite for clip in self._clips))
+
+    def _adopt(self, sprites: list[Sprite]) -> None:
+        """Number sprites as they were when saved."""
+        for sprite in sprites:
+            # Twins in a file are one object, and each needs its own numbers.
+            self._number(replace(sprite) if self._has(sprite) else sprite)
+
+    def _has(self, sprite: Sprite) -> bool:
+        """Return whether a sprite, or one with the same content, has been numbered."""
+        return sprite._digest in self._first_clips
+
+    def _number(self, sprite: Sprite) -> None:
+        _check_room("animations and tiles", len(self._clips) + len(sprite.animations), MOST_CLIPS)
+        self._first_clips.setdefault(sprite._digest, len(self._clips))
+        self._clips += [Clip(sprite, each) for each in sprite.animations.values()]
+
+    def texture(self, source: Source, span: int | None = None, smooth: bool | None = None) -> int:
+        """A number for the `ground`, `cliff` and `wall_texture` layers.
+
+        `source` is a built-in name, a path or an RGBA array. The picture repeats every `span`
+        tiles. Pixel art is kept crisp and painted art smooth, unless `smooth` says otherwise.
+        """
+        if builtin.is_name(source):
+            pixels, usual_span = builtin.texture(str(source))
+        else:
+            pixels, usual_span = read_pixels(source), 1
+        span = usual_span if span is None else checks.integer("span", span, 1, 256)
+        smooth = not is_pixel_art(pixels) if smooth is None else checks.boolean("smooth", smooth)
+        texture = Texture(pixels, span, smooth)
+        if texture.digest not in self._texture_numbers:
+            _check_room("textures", len(self._textures) + 1, MOST_TEXTURES)
+            self._texture_numbers[texture.digest] = len(self._textures)
+            self._textures.append(texture)
+        return self._texture_numbers[texture.digest]
+
+    def sprite(self, source: Source | Sprite, **options: Any) -> Sprite:
+        """Art for units and scenery. The same as `Sprite.load`."""
+        return Sprite.load(source, **options)
+
+    def tile(
+        self,
+        source: Source | Sprite,
+        offset: checks.Pair = (0, 0),
+        *,
+        size: checks.Pair | None = None,
+        flip: str = "",
+        upright: bool | None = None,
+    ) -> int:
+        """A number for an image layer.
+
+        As in Tiled, the picture's bottom left corner meets that of the box around its cell, moved
+        by `offset` pixels. It is stretched to `size`, then flipped by the letters in `flip`: "d"
+        swaps its axes, "h" and "v" mirror it. `upright` says whether units can pass behind it.
+        """
+        sprite = self.sprite(source)
+        upright = None if upright is None else checks.boolean("upright", upright)
+        tall, wide = sprite.cells.shape[2:4]
+        if sprite not in _CENTERED:
+            _CENTERED[sprite] = replace(sprite, pivot=(wide / 2, tall / 2), tile_width=None)
+        if set(checks.instance("flip", flip, str)) - set("dhv"):
+            raise Error(f"flip is made of the letters d, h and v, got {flip!r}")
+        natural = np.multiply((wide, tall), self._scale(sprite))
+        drawn = natural if size is None else np.array(checks.pair("size", size, 0, 1e6))
+        matrix = np.diag(drawn / (wide, tall))
+        if "d" in flip:
+            matrix, drawn = matrix[:, ::-1], drawn[::-1]
+        matrix = matrix * (-1 if "h" in flip else 1, -1 if "v" in flip else 1)
+        cell = self._tile_size
+        center = (drawn - cell) * (0.5, -0.5) + checks.pair("offset", offset, -1e6, 1e6)
+        solid = sprite.cells[0, 0, :, :, 3] >= 128
+        ends = np.flatnonzero(solid.any(axis=0 if "d" in flip else 1))
+        down = matrix[0, 1] * (ends - wide / 2) if "d" in flip else matrix[1, 1] * (ends - tall / 2)
+        rises = center[1] + down.min(initial=np.inf) < -0.75 * cell[1]
+        _check_room("tiles", len(self._tiles), MOST_CLIPS)
+        self._tiles.append(
+            Tile(self._clip(_CENTERED[sprite]), matrix, center, upright, bool(rises))
+        )
+        return len(self._tiles) - 1
+
+    def _put_tiles(self, tiles: list[Any]) -> None:
+        """Number tiles that came in a file."""
+        _check_room("tiles", len(self._tiles) + len(tiles) - 1, MOST_CLIPS)
+        for tile in tiles:
+            clip, matrix, center, upright, rises = checks.instance("a tile", tile, Tile)
+            checks.integer("a tile's clip", clip, 0, len(self._clips) - 1)
+            matrix = checks.points("a tile", matrix).reshape(2, 2)
+            center = checks.points("a tile", center).reshape(2)
+            self._tiles.append(Tile(clip, matrix, center, upright and bool(upright), bool(rises)))
+
+    def fluid(self, style: FluidStyle) -> int:
+        """A number for the `fluid` layer."""
+        if checks.instance("a fluid", style, FluidStyle) not in self._fluids:
+            _check_room("fluids", len(self._fluids), MOST_FLUIDS)
+            self._fluids.append(style)
+        return self._fluids.index(style)
+
+    def _clip(self, sprite: Sprite, animation: str | None = None) -> int:
+        """The number of one of a sprite's animations: by default "idle", or else its first."""
+        order = {name: index for index, name in enumerate(sprite.animations)}
+        index = checks.choice(
+            "animation", sprite._at_rest if animation is None else animation, order
+        )
+        if not self._has(sprite):
+            self._number(sprite)
+        return self._first_clips[sprite._digest] + index
+
+    def _siblings(self, clips: Array, animation: str) -> Array:
+        """For each clip, the named animation of the same sprite."""
+        distinct, which = np.unique(clips, return_inverse=True)
+        wanted = [self._clip(self._clips[clip].sprite, animation) for clip in distinct]
+        return np.array(wanted, np.int32)[which]
+
+    def _scale(self, sprite: Sprite) -> float:
+        """Screen pixels, at zoom 1, for each of a sprite's own."""
+        return self._tile_size[0] / sprite.tile_width if sprite.tile_width else 1.0
+
+
+def _check_room(what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise Error(f"a world holds at most {limit} {what}")

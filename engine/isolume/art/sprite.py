@@ -1,0 +1,120 @@
+"""Sprites: ready-drawn art in several facings, with its animations."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from isolume.art import builtin
+from isolume.art.animation import Animation
+from isolume.art.images import LARGEST_PICTURE, Source, digest_of
+from isolume.art.sheets.load import files_of, read_sprite
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.core.reading import FileCache
+
+
+@dataclass(frozen=True, eq=False)
+class Sprite:
+    """Art that stands upright. `Sprite.load` makes one, and any world can use it."""
+
+    cells: Array = field(repr=False)
+    """uint8 [facing, frame, y, x, RGBA]. Facings go clockwise from the one that looks at us."""
+    pivot: checks.Pair
+    """The pixel of a frame that stands on the ground."""
+    animations: Mapping[str, Animation]
+    """Its animations, by name."""
+    smooth: bool
+    """Whether it is filtered when magnified."""
+    tile_width: float | None = None
+    """How wide a tile is in its pixels. With None, as wide as the map's."""
+    team_color: bool = False
+    """Whether magenta takes the team's colour."""
+    footprint: checks.Pair = (0, 0)
+    """The ground that it covers, in tiles."""
+    height: float | None = None
+    """How tall it is, in tiles."""
+    deck: float | None = None
+    """The height of a top that can be walked on, if it has one."""
+    normals: Array | None = field(default=None, repr=False)
+    """Shaped like `cells`. Red is right, green is up and blue is toward the viewer."""
+    glow: Array | None = field(default=None, repr=False)
+    """Shaped like `cells`: the light that it gives off."""
+    glow_at_night: bool = False
+    """Whether it glows only in the dark."""
+    sway: float = 0
+    """How far the wind bends it, from 0 to 1."""
+
+    @cached_property
+    def _digest(self) -> str:
+        """Text that is the same for two sprites just when all of their content is."""
+        parts = {each.name: getattr(self, each.name) for each in fields(self)}
+        parts["animations"] = [(k, x.frames, x.fps, x.loop) for k, x in self.animations.items()]
+        return digest_of(*parts.values())
+
+    @property
+    def _at_rest(self) -> str:
+        """The name of the animation that it shows by default: "idle", or else its first."""
+        return "idle" if "idle" in self.animations else next(iter(self.animations))
+
+    def _same_as(self, other: "Sprite") -> bool:
+        return self is other or self._digest == other._digest
+
+    def _checked(self) -> "Sprite":
+        """For one that comes from a world file."""
+        cells = checks.instance("a sprite's cells", self.cells, np.ndarray)
+        for each in self.cells, self.normals, self.glow:
+            if each is not None and (each.dtype, each.shape) != (
+                np.dtype("u1"),
+                (*cells.shape[:4], 4),
+            ):
+                raise Error("a sprite's pictures are not RGBA frames of one size")
+        checks.size("a sprite's width and height", cells.shape[2:4], LARGEST_PICTURE)
+        checks.integer("a sprite's facings", len(cells), 1, 64)
+        checks.integer("a sprite's animations", len(self.animations), 1)
+        for animation in self.animations.values():
+            checks.integer("a frame", max(animation.frames), 0, cells.shape[1] - 1)
+        checks.pair("a sprite's pivot", self.pivot, -1e5, 1e5)
+        checks.pair("a sprite's footprint", self.footprint, 0, 250)
+        for number in self.tile_width, self.height, self.deck, self.sway:
+            checks.number("a sprite's size", number or 0, 0, 4096)
+        return self
+
+    @staticmethod
+    def load(source: "Source | Sprite", **options: Any) -> "Sprite":
+        """From a built-in name, a picture, an animated one, a folder of frames or a sheet's JSON.
+
+        `options` say how it is laid out; see docs/art.md.
+        """
+        if not isinstance(source, Sprite) and not builtin.is_name(source):
+            if isinstance(source, str | os.PathLike) and not options:
+                return _FILES.get(Path(source))
+            return Sprite(**read_sprite(source, **options))
+        if options:
+            raise Error(f"a finished sprite takes no options, got {', '.join(options)}")
+        return source if isinstance(source, Sprite) else built_in_sprite(str(source))
+
+
+_BUILT_IN: dict[str, Sprite] = {}
+_FILES = FileCache[Sprite](
+    lambda path: Sprite(**read_sprite(path)), files_of, 64 << 20, lambda sprite: sprite.cells.nbytes
+)
+"""A path may be given for each unit that is spawned, and for each shot."""
+
+
+def built_in_sprite(name: str) -> Sprite:
+    """Return one of the engine's own sprites. Each is read once."""
+    if name not in _BUILT_IN:
+        _BUILT_IN[name] = Sprite(**builtin.sprite_fields(name))
+        vars(_BUILT_IN[name])["_digest"] = name  # hashing the pixels would slow every start
+    return _BUILT_IN[name]
+
+
+def built_in_name(sprite: Sprite) -> str | None:
+    """Return the name of a built-in sprite, or None for any other."""
+    return sprite._digest if _BUILT_IN.get(sprite._digest) is sprite else None

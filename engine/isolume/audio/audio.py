@@ -1,0 +1,110 @@
+"""What a game hears."""
+
+import atexit
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume.audio import clips
+from isolume.audio.clips import RATE, Clip, Sound
+from isolume.audio.device import open_device
+from isolume.audio.mixer import Mixer, Voice
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.cache import Cache
+from isolume.render.camera import Camera
+
+NEAREST = 3
+"""How many of the places given to one call are heard."""
+STAGGER = round(0.023 * RATE)
+"""Frames between them, since copies in step would be one loud sound."""
+FULL_WITHIN, SILENT_BEYOND = 0.3, 1.6
+"""From the middle of the picture, where its corners are at 1."""
+WIDEST_PAN = 0.8
+
+
+class Audio:
+    """Sounds are built-in names, paths (WAV, FLAC, MP3, Vorbis) or arrays at 44,100 a second.
+
+    With `device=False` nothing is played, and `mix` returns what would be.
+    """
+
+    def __init__(self, camera: Camera | None = None, *, device: bool = True) -> None:
+        self.camera = camera or Camera()
+        """What places are heard from. `iso.run` keeps it the game's."""
+        self.volume, self.effects_volume, self.music_volume = 1.0, 1.0, 0.6
+        """From 0 to 1: of everything, of effects and of music."""
+        self._mixer, self._clips = Mixer(), Cache[Clip](256_000_000, lambda clip: clip.once.nbytes)
+        self._wants_device = device
+        self._device: Any = None
+        self._tune: tuple[Sound, Clip] | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.endswith("volume"):
+            value = checks.number(name, value, 0, 1)
+        elif name == "camera":
+            checks.instance(name, value, Camera)
+        super().__setattr__(name, value)
+
+    def play(self, sound: Sound, at: ArrayLike | None = None, volume: float = 1) -> None:
+        """Once. `at` is a world's (x, y), or (n, 2) of which the nearest few are heard."""
+        samples, volume = self._read(sound).once, checks.number("volume", volume, 0, 4)
+        heard = np.ones((1, 2)) if at is None else self._gains(checks.points("at", at))
+        for order, gains in enumerate(heard):
+            self._mixer.start(Voice(samples, (gains * volume).astype(np.float32), -order * STAGGER))
+            self._open()
+
+    def music(self, sound: Sound | None, fade: float = 2) -> None:
+        """Loop it, crossing from the last over `fade` seconds. None fades to silence.
+
+        Naming what is playing already changes nothing, so this can be called in every frame.
+        """
+        fade, last = checks.number("fade", fade, 0, 600), self._tune and self._tune[0]
+        named = isinstance(sound, str | os.PathLike) and isinstance(last, str | os.PathLike)
+        if sound is None:  # even if it is fading already, as this may be sooner
+            self._tune = None
+            return self._mixer.cross_fade(None, fade)
+        if sound is last or (named and sound == last):
+            return
+        self._tune = sound, self._read(sound)
+        self._mixer.cross_fade(self._tune[1], fade)
+        self._open()
+
+    def mix(self, frames: int) -> Array:
+        """The next float32 (frames, 2) of everything that is playing."""
+        frames, volume = checks.integer("frames", frames, 1, 600 * RATE), self.volume
+        return self._mixer.mix(frames, volume * self.effects_volume, volume * self.music_volume)
+
+    def close(self) -> None:
+        """Let go of the device, for good."""
+        self._wants_device = False
+        if self._device:
+            atexit.unregister(self.close)
+            self._device.close()
+            self._device = None
+
+    def _open(self) -> None:
+        if self._wants_device:
+            self._wants_device, self._device = False, open_device(self.mix)
+            if self._device:
+                atexit.register(self.close)  # its thread must not call into a dying interpreter
+
+    def _read(self, sound: Sound) -> Clip:
+        return self._clips.get(sound, clips.load, sound)
+
+    def _gains(self, places: Array) -> Array:
+        """(left, right) of those that are heard, nearest first."""
+        half = np.divide(self.camera._view().size, 2)
+        offsets = self.camera.to_screen(places.reshape(-1, 2), self.camera.elevation) - half
+        distances = np.hypot(*offsets.T) / np.hypot(*half)
+        near = np.flatnonzero(distances < SILENT_BEYOND)
+        if len(near) > NEAREST:
+            near = near[np.argpartition(distances[near], NEAREST)[:NEAREST]]
+        near = near[distances[near].argsort()]
+        loudness = np.interp(distances[near], (FULL_WITHIN, SILENT_BEYOND), (1, 0)) ** 2
+        pan = np.clip(offsets[near, 0] / half[0], -1, 1) * WIDEST_PAN
+        # The power is the same at any pan, and in the middle each side is as loud as given.
+        gains: Array = np.sqrt(1 + np.c_[-pan, pan]) * loudness[:, None]
+        return gains

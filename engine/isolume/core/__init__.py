@@ -1,0 +1,1 @@
+"""What every part builds on: errors, checks, schemas, tables, layers, the journal and kernels."""

@@ -1,0 +1,44 @@
+"""What the values of one map must lie within: its edges, and the ends of its numbered lists."""
+
+from collections.abc import Callable, Sized
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume.core import checks
+from isolume.core.arrays import Array, Positions
+from isolume.core.errors import Error
+
+
+class Bounds:
+    """A map's size, and the lists (of textures, clips, kinds) that columns and layers index."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = size
+        """(width, height) in tiles."""
+        self.shape = size[1], size[0]
+        """(height, width), which is the shape of a layer."""
+        self.lists: dict[str, Callable[[], Sized]] = {}
+        """By the names that a declaration gives as `refers_to`. Each list's owner adds it."""
+
+    def places(self, name: str, points: ArrayLike) -> Positions:
+        """Return a float64 copy of (..., 2) points, or raise unless all are on the map."""
+        places = checks.points(name, points)
+        width, height = self.size
+        flat = places.reshape(-1, 2)
+        if flat.size and (flat.min() < 0 or flat[:, 0].max() > width or flat[:, 1].max() > height):
+            x, y = flat[((flat < 0) | (flat > self.size)).any(axis=1)][0]
+            raise Error(f"{name}: ({x:g}, {y:g}) is off the {width}x{height} map")
+        return places
+
+    def place(self, name: str, point: ArrayLike) -> checks.Pair:
+        """Return one (x, y), or raise unless it is on the map."""
+        x, y = checks.pair(name, point)
+        if not (0 <= x <= self.size[0] and 0 <= y <= self.size[1]):
+            self.places(name, point)
+        return x, y
+
+    def tile_index(self, name: str, points: ArrayLike) -> tuple[Array, Array]:
+        """Return an index [y, x] of the tiles under points, which must be on the map."""
+        tiles = np.minimum(self.places(name, points).astype(np.int64), np.subtract(self.size, 1))
+        return tiles[..., 1], tiles[..., 0]

@@ -1,0 +1,167 @@
+"""Checks at the boundary: each returns a clean value or raises an error that names the rule."""
+
+import difflib
+import math
+import os
+import re
+import reprlib
+from collections.abc import Mapping
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isolume.core.errors import Error
+
+Item = TypeVar("Item")
+Pair = tuple[float, float]
+DEEPEST_DATA = 32
+SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+def _refuse(name: str, wanted: str, value: Any) -> Error:
+    if isinstance(value, int) and abs(value) >> 256:  # Python refuses to print a very long one
+        return Error(f"{name} must be {wanted}, got a number of {value.bit_length()} bits")
+    return Error(f"{name} must be {wanted}, got {' '.join(reprlib.repr(value).split())}")
+
+
+def _span(low: float, high: float) -> str:
+    if math.isinf(high):
+        return "" if math.isinf(low) else f" of at least {low:g}"
+    return f" from {low:g} to {high:g}"
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    try:
+        if isinstance(value, Real) and low <= float(value) <= high and math.isfinite(value):
+            return float(value)
+    except OverflowError:  # a whole number that no float holds
+        pass
+    raise _refuse(name, f"a number{_span(low, high)}", value)
+
+
+def boolean(name: str, value: Any) -> bool:
+    if value is not None and not isinstance(value, Real | np.bool_):
+        raise _refuse(name, "True or False", value)
+    return bool(value)
+
+
+def integer(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> int:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise _refuse(name, f"a whole number{_span(low, high)}", value)
+    return int(value)
+
+
+def pair(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> Pair:
+    try:
+        first, second = value
+    except (TypeError, ValueError):
+        raise _refuse(name, "two numbers", value) from None
+    return number(name, first, low, high), number(name, second, low, high)
+
+
+def size(name: str, value: Any, largest: int) -> tuple[int, int]:
+    pair(name, value)
+    return integer(name, value[0], 1, largest), integer(name, value[1], 1, largest)
+
+
+def color(name: str, value: Any) -> tuple[float, ...]:
+    channels = numbers(name, value)
+    if channels.shape != (3,):
+        raise _refuse(name, "(red, green, blue)", value)
+    within(f"the channels of {name} run from 0 to 1", channels, 0, 1)
+    return tuple(channels.astype(float).tolist())
+
+
+def instance(name: str, value: Any, kind: type[Item]) -> Item:
+    if not isinstance(value, kind):
+        raise _refuse(name, f"of type {kind.__name__}", value)
+    return value
+
+
+def path(value: Any, name: str = "a file's path") -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise Error(f"{name} is text or a Path, got {type(value).__name__}")
+    return Path(value)
+
+
+def choice(name: str, key: Any, options: Mapping[str, Item]) -> Item:
+    if not isinstance(key, str):
+        raise _refuse(f"the name of a {name}", "text", key)
+    if key in options:
+        return options[key]
+    near = difflib.get_close_matches(key, options, 1)
+    hint = f"did you mean {near[0]!r}?" if near else f"there are: {', '.join(options) or 'none'}"
+    raise Error(f"no {name} is called {key!r}; {hint}")
+
+
+def plain(name: str, value: Any, depth: int = 0) -> Any:
+    """A copy that can be saved: numbers, text, None, and lists and dicts of them."""
+    if type(value) in (float, bool) or value is None:
+        return value
+    if isinstance(value, str):
+        if not value.isascii() and SURROGATE.search(value):
+            raise _refuse(name, "text that UTF-8 can hold", value)
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(name, value.tolist(), depth + 1)
+    if depth > DEEPEST_DATA:
+        raise Error(f"{name} is nested more than {DEEPEST_DATA} deep, or holds itself")
+    if isinstance(value, list | tuple):
+        return [plain(name, item, depth + 1) for item in value]
+    if isinstance(value, dict):
+        return {plain_key(name, key): plain(name, item, depth + 1) for key, item in value.items()}
+    if isinstance(value, int) and abs(value) < 1 << 63:
+        return int(value)
+    if isinstance(value, float):
+        return value
+    raise _refuse(name, "plain data: numbers, text, None, lists and dicts", value)
+
+
+def plain_key(name: str, key: Any) -> Any:
+    """Return a key of plain data, which is text or a whole number."""
+    if not isinstance(key, str | int | np.integer):
+        raise _refuse(f"a key of {name}", "text or a whole number", key)
+    return plain(name, key)
+
+
+def numbers(name: str, value: Any) -> NDArray[Any]:
+    """An array of real numbers, of any shape."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise _refuse(name, "an array with rows of one length", value) from None
+    if array.dtype.kind not in "biuf":
+        raise _refuse(name, "numbers", value)
+    return array
+
+
+def within(rule: str, values: NDArray[Any], low: float, high: float, whole: bool = False) -> None:
+    """Refuse values outside the range, and NaN. `rule` says what is allowed."""
+    # As Python's numbers, since a narrow type may not hold the limits.
+    for end in (values.min(), values.max()) if values.size else ():
+        if not low <= end.item() <= high:
+            raise Error(f"{rule}, got {end}")
+    if whole and values.dtype.kind == "f" and (values % 1).any():
+        raise Error(f"{rule}, got the fraction {values[values % 1 != 0].flat[0]}")
+
+
+def points(name: str, value: Any) -> NDArray[np.float64]:
+    """Finite (x, y) points, along the last axis."""
+    array = numbers(name, value)
+    if array.shape == (0,):
+        array = array.reshape(0, 2)
+    if array.shape[-1:] != (2,):
+        raise Error(f"{name} must be (x, y) points, got an array of shape {array.shape}")
+    within(f"{name} must be finite", array, -1e9, 1e9)
+    return np.array(array, np.float64, order="C")
+
+
+def each(name: str, values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """One value for all, or one for each."""
+    try:
+        return np.broadcast_to(values, shape)
+    except ValueError:
+        raise Error(f"{name} has shape {values.shape}, which does not fit {shape}") from None

@@ -1,0 +1,116 @@
+"""Kernels: plain Python functions over arrays, compiled by numba.
+
+numba checks no bounds, so whoever calls a kernel validates its arguments first.
+"""
+
+import functools
+import itertools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from isolume.core.arrays import Array
+from isolume.core.kernel_cache import KernelCache
+
+Record = Any
+"""One element of a structured array."""
+whole = cast(Callable[[Any], int], np.int64)
+"""In a kernel, `int` leaves a narrow or constant type as it is, and each would be compiled for."""
+single = cast(Callable[[Any], float], np.float32)
+unsigned = cast(Callable[[Any], int], np.uint32)
+"""An index of this type is spared the test for counting from the end."""
+Result = TypeVar("Result")
+WORTH_A_THREAD = 10_000
+MOST_THREADS = 8
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+KERNELS: list[Any] = []
+"""Those that Python calls."""
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    compile = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cast(Function, compile(function))
+
+
+def _cached(function: Function, allocates: bool) -> Function:
+    compiled: Any = _compiled(function, nogil=True, _nrt=allocates)
+    compiled._cache = KernelCache(compiled)
+    KERNELS.append(compiled)
+    return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, and keep the machine code on disk."""
+    return _cached(function, allocates=True)
+
+
+def lean(function: Function) -> Function:
+    """A kernel that makes no arrays, and so is spared counting references to those it is given."""
+    return _cached(function, allocates=False)
+
+
+def inner(function: Function) -> Function:
+    """A helper that only kernels call. It makes no arrays."""
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """An `inner` helper that is copied into each caller."""
+    return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        place = builder.gep(data, [context.cast(builder, arguments[1], index, numba.intp)])
+        hints = [cgutils.int32_t(hint) for hint in (1, 3, 1)]  # to write, to keep, and not code
+        operands = [builder.bitcast(place, cgutils.voidptr_t), *hints]
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in operands])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch"), operands
+        )
+        return context.get_dummy_value()
+
+    return numba.void(array, index), emit
+
+
+prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
+"""In a kernel, starts to bring an item of a flat array into the processor's cache."""
+
+
+def parts_of(count: int, most: int = MOST_THREADS, each: int = 1) -> list[slice]:
+    """`each` is what one item costs, counted in ticks of a unit.
+
+    There are a power of two of them, so that most machines can share them evenly.
+    """
+    worth = max(min(count * each // WORTH_A_THREAD, most), 1)
+    return _split(count, 1 << worth.bit_length() - 1)
+
+
+def in_threads(work: Callable[[slice], Result], parts: list[slice]) -> list[Result]:
+    """For parts that do not depend on one another."""
+    threads = min(len(parts), os.cpu_count() or 1)
+    if threads < 2:
+        return [*map(work, parts)]
+    own, *shares = (parts[part] for part in _split(len(parts), threads))
+    others = _pool(os.getpid()).map(lambda share: [*map(work, share)], shares)
+    return [*map(work, own), *itertools.chain(*others)]
+
+
+def _split(count: int, parts: int) -> list[slice]:
+    return [slice(count * n // parts, count * (n + 1) // parts) for n in range(parts)]
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """A process that is forked has none of its parent's threads."""
+    return ThreadPoolExecutor(MOST_THREADS)

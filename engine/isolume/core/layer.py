@@ -1,0 +1,220 @@
+"""The one way to change a map: arrays that note which regions each write touches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.bounds import Bounds
+from isolume.core.errors import BadIndex, Error
+from isolume.core.schema import Spec
+
+REGION = 16
+"""The side of a region, in tiles."""
+
+
+def region_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    return -(-shape[0] // REGION), -(-shape[1] // REGION)
+
+
+def regions_under(left: int, top: int, right: int, bottom: int) -> tuple[slice, slice]:
+    """An index of the regions under a box of tiles, its far edges left out."""
+    return np.s_[top // REGION : -(-bottom // REGION), left // REGION : -(-right // REGION)]
+
+
+def tiles_of(region_x: int, region_y: int) -> tuple[slice, slice]:
+    """An index of a region's tiles."""
+    top, left = region_y * REGION, region_x * REGION
+    return np.s_[top : top + REGION, left : left + REGION]
+
+
+@dataclass(eq=False)
+class LayerSpec(Spec["Layer"]):
+    """The declaration of a layer. For one of textures, `default` is a built-in texture's name."""
+
+
+DERIVED = LayerSpec("f4", 0, "Worked out by the engine from other state.", saved=False)
+
+
+class Store:
+    """The values behind a layer, and the version of each of its regions."""
+
+    def __init__(
+        self,
+        values: Array,
+        spec: LayerSpec = DERIVED,
+        check: Callable[[Array], None] = lambda _: None,
+    ) -> None:
+        self.spec = spec
+        self.values = values
+        self.live = values
+        """The values with flag actions laid over them. Readers fetch it anew after a change."""
+        self.check = check
+        self.written: Callable[[Store], None] | None = None
+        """Hears of each write to the layer."""
+        self.version = 0
+        self.versions = np.zeros(region_shape(values.shape), np.int64)
+
+    def touch(self, regions: Any) -> None:
+        """Raise the version of the regions that `regions` indexes."""
+        self.version += 1
+        self.versions[regions] = self.version
+
+    def split(self) -> None:
+        """Give the live values memory of their own."""
+        if self.live is self.values:
+            self.live = self.values.copy()
+
+
+class Layer(np.ndarray):
+    """One value per tile, indexed [y, x]. It reads and assigns like any numpy array.
+
+    Slices write through, as numpy's do. The memory is flagged read-only, so a write that the
+    engine could not see (through `.T`, say, or `np.copyto`) raises.
+    """
+
+    _store: Store | None = None
+    _values: Array  # the same memory, writable
+    _region_y: Array  # each element's region, as zero-stride arrays sliced along with the values
+    _region_x: Array
+
+    @staticmethod
+    def create(spec: LayerSpec, bounds: Bounds, fill: float) -> "Layer":
+        """Return a new layer of the map's size, with one value throughout."""
+        shape = bounds.shape
+        values = np.full(shape, fill, spec.dtype) if fill else np.zeros(shape, spec.dtype)
+        region_y, region_x = (
+            np.broadcast_to(axis // REGION, shape) for axis in np.indices(shape, sparse=True)
+        )
+        store = Store(values, spec, lambda given: spec.check(given, bounds))
+        return _tracked(store, values, region_y, region_x)
+
+    @property
+    def store(self) -> Store:
+        if self._store is None:
+            raise Error("this view of a layer is read-only; assign to layer[y, x] instead")
+        return self._store
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is a map's layer itself, and not a part or a copy of one."""
+        return self._store is not None and self._values is self._store.values
+
+    def __getitem__(self, key: Any) -> Any:
+        values = self._values if self._store else self.view(np.ndarray)
+        try:
+            part = values[key]
+        except (IndexError, OverflowError, TypeError) as error:
+            raise BadIndex(f"a layer is indexed [y, x] by whole numbers: {error}") from None
+        if self._store and _is_view(part, values):
+            return _tracked(self._store, part, self._region_y[key], self._region_x[key])
+        return part
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if self._store is None and self.flags.writeable:
+            self.view(np.ndarray)[key] = value  # a copy, which is the caller's own
+            return
+        store = self.store
+        values = checks.numbers("a layer's values", value)
+        store.check(values)
+        try:
+            # Looked up first, since the key may be a mask that this very write changes.
+            region_y, region_x = self._region_y[key], self._region_x[key]
+            self._values[key] = values
+        except (IndexError, OverflowError, TypeError) as error:
+            raise BadIndex(f"a layer is indexed [y, x] by whole numbers: {error}") from None
+        except ValueError as error:
+            raise Error(f"these values do not fit that part of the layer: {error}") from None
+        if region_y.size:
+            store.touch((_distinct(region_y), _distinct(region_x)))
+            if store.written:
+                store.written(store)
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        """Results are plain arrays, and `+=` or `out=` goes through the checked write."""
+        changed = inputs[:1] if method == "at" else options.get("out", ())
+        drafts = [np.array(array) if isinstance(array, Layer) else array for array in changed]
+        plain = [np.asarray(item) if isinstance(item, Layer) else item for item in inputs]
+        if isinstance(options.get("where"), Layer):
+            options["where"] = np.asarray(options["where"])
+        if method == "at":
+            plain[0] = drafts[0]
+        elif drafts:
+            options["out"] = tuple(drafts)
+        try:
+            result = getattr(ufunc, method)(*plain, **options)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise Error(f"that does not work on a layer of {self.dtype}: {error}") from None
+        for array, draft in zip(changed, drafts, strict=True):
+            if array is not draft:
+                array[...] = draft
+        return changed[0] if len(changed) == 1 and method != "at" else result
+
+
+def _tracked(store: Store, values: Array, region_y: Array, region_x: Array) -> Layer:
+    # Unlike a plain read-only view, this one refuses to have `writeable` set back.
+    layer = np.lib.stride_tricks.as_strided(values, writeable=False).view(Layer)
+    layer._store, layer._values = store, values
+    layer._region_y, layer._region_x = region_y, region_x
+    return layer
+
+
+def _is_view(part: Any, whole: Array) -> bool:
+    return isinstance(part, np.ndarray) and np.may_share_memory(part, whole)
+
+
+def _distinct(regions: Any) -> Any:
+    """Drop the axes along which a slice only repeats, and the repeats within each region."""
+    if regions.ndim != 2 or all(regions.strides):
+        return regions
+    if regions.strides[0]:
+        return np.unique(regions[:, 0])[:, None]
+    return np.unique(regions[0])[None, :]
+
+
+def assign(owner: object, name: str, value: Any) -> None:
+    """Assigning to a layer's name fills the layer, so that its readers keep seeing it."""
+    layer = vars(owner).get(name)
+    if not isinstance(layer, Layer):
+        vars(owner)[name] = value
+    elif value is not layer:
+        layer[...] = value
+
+
+class Changes:
+    """A reader's place in the history of some layers."""
+
+    def __init__(self, *stores: Store) -> None:
+        self._stores = stores
+        self._seen = [-1] * len(stores)
+
+    @property
+    def version(self) -> int:
+        return sum(store.version for store in self._stores)
+
+    def take(self) -> Array | None:
+        """Bool [y, x] of the regions written since the last call, or None. At first, all."""
+        changed = None
+        for index, store in enumerate(self._stores):
+            if store.version != self._seen[index]:
+                newer = store.versions > self._seen[index]
+                changed = newer if changed is None else changed | newer
+                self._seen[index] = store.version
+        return changed
+
+
+def with_neighbours(regions: Array) -> Array:
+    """Grow a mask of regions by one on every side, for readers that look across borders."""
+    tall = regions.copy()
+    tall[1:] |= regions[:-1]
+    tall[:-1] |= regions[1:]
+    grown = tall.copy()
+    grown[:, 1:] |= tall[:, :-1]
+    grown[:, :-1] |= tall[:, 1:]
+    return grown

@@ -1,0 +1,125 @@
+"""What every reader of files needs: a bounded read, paths as people write them, and blame."""
+
+import json
+import os
+import re
+import stat
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from isolume.core.cache import Cache
+from isolume.core.errors import Error
+
+LARGEST_FILE = 1 << 29
+FILE_CLOCK_STEP = 2 * 10**9
+"""Nanoseconds. The coarsest file systems cannot tell two writes apart within this time."""
+Item = TypeVar("Item")
+
+
+class FileError(Error):
+    """An error that already names its file."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(" ".join(message.splitlines()))
+
+
+class Sources(dict[Path, tuple[int, int] | None]):
+    """The files that something is read from, each with its time and size from just before."""
+
+    def add(self, path: Path) -> None:
+        try:
+            status = path.stat()
+            self[path] = status.st_mtime_ns, status.st_size
+        except (OSError, ValueError):
+            self[path] = None
+
+    def now(self) -> "Sources":
+        again = Sources()
+        for path in self:
+            again.add(path)
+        return again
+
+
+class FileCache(Generic[Item]):
+    """Keeps what `read` made of a path, until any of the files that `files_of` lists changes."""
+
+    def __init__(
+        self,
+        read: Callable[[Path], Item],
+        files_of: Callable[[Path], list[Path]],
+        budget: int,
+        cost: Callable[[Item], int],
+    ) -> None:
+        self._read, self._files_of = read, files_of
+        self._entries = Cache[tuple[Item, Sources]](budget, lambda entry: cost(entry[0]))
+
+    def get(self, path: Path) -> Item:
+        """Return what the file holds now."""
+        key = path.absolute()
+        if (entry := self._entries.peek(key)) and entry[1] != entry[1].now():
+            self._entries.discard(key)
+        return self._entries.get(key, self._load, path)[0]
+
+    def _load(self, path: Path) -> tuple[Item, Sources]:
+        sources, settled = Sources(), time.time_ns() - FILE_CLOCK_STEP
+        for file in self._files_of(path.absolute()):
+            sources.add(file)
+        if any(status and status[0] > settled for status in sources.values()):
+            sources[path.absolute()] = None  # another write could leave the same time
+        return self._read(path), sources
+
+
+@contextmanager
+def blaming(path: Path | str) -> Iterator[None]:
+    """Whatever goes wrong inside is the fault of this file, and is reported so."""
+    try:
+        yield
+    except FileError:
+        raise
+    except OSError as error:
+        raise FileError(f"{path}: {error.strerror}") from None
+    except MemoryError:
+        raise FileError(f"{path}: there is not enough memory for it") from None
+    except RecursionError:
+        raise FileError(f"{path}: it is nested too deeply") from None
+    except KeyError as error:
+        raise FileError(f"{path}: it lacks {error}") from None
+    except (Error, ValueError, LookupError, OverflowError) as error:
+        raise FileError(f"{path}: {error}") from None
+    except (TypeError, AttributeError) as error:
+        raise FileError(f"{path}: it is not laid out as its format says ({error})") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):  # a pipe or a device might never end
+        raise Error("it is not a file")
+    if status.st_size > LARGEST_FILE:
+        raise Error(f"it is larger than the limit of {LARGEST_FILE >> 20} MB")
+    return path.read_bytes()
+
+
+def read_json(path: Path) -> Any:
+    data = read_bytes(path)
+    try:
+        data = data.decode(json.detect_encoding(data)).encode()
+        return msgspec.json.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        cause = re.sub(
+            r"(?<=\()byte (\d+)",
+            lambda byte: "line " + str(data.count(b"\n", 0, int(byte[1])) + 1),
+            str(error).removeprefix("JSON is malformed: "),
+        )
+        raise Error(f"it is cut short, or not JSON: {cause}") from None
+
+
+def beside(file: Path, written: str) -> str:
+    """The absolute form of a path written in `file`, perhaps on Windows. No path stays none."""
+    if not written or "://" in written:
+        return written
+    return os.path.normpath(file.absolute().parent / written.replace("\\", "/"))

@@ -1,0 +1,81 @@
+"""Moving a game in progress onto another map, which may have another size and origin.
+
+A Tiled map that is loaded again needs this, and so does resizing in the editor.
+"""
+
+import numpy as np
+
+from isolume.core.arrays import paste
+from isolume.core.layer import REGION
+from isolume.core.state import restore, state_of
+from isolume.core.table import Table
+from isolume.formats.world.codec import Codec
+from isolume.sim.world import World
+
+Shift = tuple[int, int]
+"""Tiles along x and y by which all on the map has moved."""
+
+
+def carry_state(old: World, new: World, shift: Shift) -> None:
+    """Give `new` the units, scripts, clock and own layers of `old`, which stays as it is.
+
+    If the map has moved or changed size, orders, projectiles and explored fog are dropped.
+    """
+    codec, resized = Codec(old.rules), old.map.size != new.map.size or any(shift)
+    state = codec.decode(codec.encode(state_of(old)))
+    if resized:
+        blank, sight = codec.decode(codec.encode(state_of(new))), state["visibility"]
+        sight["explored"] = {team: np.zeros(new.map.shape, np.bool_) for team in sight["explored"]}
+        state["movement"]["edited"] = blank["movement"]["edited"]
+        state |= {key: blank[key] for key in ("projectiles", "remains")}
+    new.seed = new._spawners.seed = old.seed
+    new._clock.tick_rate, new.art.team_colors[:] = old.tick_rate, old.art.team_colors
+    restore(new, state)
+    for spec in old.map._own_layers():
+        new.map._declare_layer(spec.title, spec.default, spec.options())
+        new.map[spec.title] = paste(old.map[spec.title], np.array(new.map[spec.title]), shift)
+    for table in new._unit_store.table, new.projectiles._table, new._remains.bodies:
+        _renumber_clips(table, old, new)
+    new._movement.planner.restored()  # and not all of it, so that routes meet the new ground
+    if resized:
+        shift_places(new._unit_store.table, shift, new.map.size)
+        new._movement.drop_all_orders()
+    new._unit_store.buildings.settle_all()
+
+
+def shift_places(table: Table, shift: Shift, size: tuple[int, int]) -> None:
+    """Move every column that holds places, and bring what falls off the map back onto it."""
+    for name in table.names(lambda spec: spec.place):
+        places = np.maximum(table[name] + shift, 0)
+        table[name][:] = np.where(places > size, np.subtract(size, 0.01), places)
+    table.version += 1
+
+
+def carry_flags(old: World, new: World, shift: Shift) -> None:
+    """Set the flags that `old` has. If regions lie differently, each goes with its features."""
+    places = np.argwhere(old.flags._values)[:, ::-1] * REGION
+    if shift[0] % REGION or shift[1] % REGION:
+        places = np.reshape([each.box[:2] for each in old.features.values()], (-1, 2))
+    places = places[((places + shift >= 0) & (places + shift < new.map.size)).all(axis=1)]
+    old_y, old_x = old.map._bounds.tile_index("", places)
+    y, x = new.map._bounds.tile_index("", places + shift)
+    wanted, bytes = (
+        np.zeros_like(new.flags._values),
+        old.flags._values[old_y // REGION, old_x // REGION],
+    )
+    np.bitwise_or.at(wanted, (y // REGION, x // REGION), bytes)
+    for row, column in np.argwhere(wanted).tolist():
+        new.flags.set_byte((column, row), int(wanted[row, column]))
+    new.flags._changes.clear()
+
+
+def _renumber_clips(table: Table, old: World, new: World) -> None:
+    for name in table.names(lambda spec: spec.refers_to == "clips"):
+        column, numbers = table[name], np.full(len(old.art._clips) + 1, -1)
+        for number in np.unique(column[column >= 0]).tolist():
+            sprite = old.art._clips[number].sprite
+            animation = next(
+                k for k, x in sprite.animations.items() if x is old.art._clips[number][1]
+            )
+            numbers[number] = new.art._clip(sprite, animation)
+        column[:] = numbers[column]

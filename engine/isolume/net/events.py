@@ -1,0 +1,114 @@
+"""Which events a player may know of, and their form on the wire."""
+
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.maps.feature import TEAMS, Features
+from isolume.net.faults import left_out
+from isolume.net.protocol import Snapshot, as_matrix, decode, encode, pack, unpack
+from isolume.sim.events import Event
+
+FROM_PLAYER = "player."
+"""What the names of the events that a client may emit start with."""
+OWN_BUSINESS = {"arrived", "blocked", "spawned", "trigger"}
+"""They tell of orders and rules, so only those who share the unit's sight hear of them."""
+SAID = "feature", "name", "says", "to_player"
+"""All that is told of the data of a feature's event."""
+INVOLVED = np.dtype(
+    [("event", "<u4"), ("unit", "<i8"), ("other", "<i8"), ("position", "<f4", 2), ("team", "u1")]
+)
+
+
+class Interest(Protocol):
+    """What one player can know of. `ClientInterest` documents these."""
+
+    near: Array
+
+    def at(self, name: str, points: Array, teams: Array | None) -> tuple[Array, Array, Array]:
+        """Return whether each thing is near, on the player's side, and in sight."""
+
+    def knows(self, ids: Any) -> Array:
+        """Return whether each is a unit that the player has been shown."""
+
+
+def _addressee(event: Event) -> object:
+    return event.data.get("player" if event.name.startswith(FROM_PLAYER) else "to_player")
+
+
+def public(events: list[Event], features: Features) -> list[Event]:
+    """Without what clients work out, what comes in every tick, and the features' own data."""
+    told = []
+    for event in events:
+        if event.name in ("trigger", "spoke"):
+            id = event.data.get("feature")
+            if isinstance(id, int) and getattr(features.get(id), "on", "") == "stay":
+                continue
+            said = {key: event.data[key] for key in SAID if key in event.data}
+            event = replace(event, data=said)
+        if event.name[:1] != "_" and event.name != "sighted":
+            told.append(event)
+    return told
+
+
+def _plain_data(event: Event) -> Any:
+    try:
+        return checks.plain("an event's data", event.data)
+    except Error as error:  # a script has changed it since it was emitted
+        left_out(error)
+        return {}
+
+
+class EventBatch:
+    """A level's events since the last update, packed once for all players."""
+
+    def __init__(self, events: list[Event]) -> None:
+        self._events = events
+        self._heads = [encode((e.name, _plain_data(e))) for e in events]
+        counts = [len(event.units) for event in events]
+        self._involved = involved = np.zeros(sum(counts), INVOLVED)
+        involved["event"] = np.repeat(np.arange(len(events)), counts)
+        if events:
+            for name in "unit", "other", "position", "team":
+                involved[name] = np.concatenate([getattr(event, f"{name}s") for event in events])
+        self._open = np.repeat([e.name not in OWN_BUSINESS for e in events], counts).astype(bool)
+        self._general = [number for number, count in enumerate(counts) if not count]
+        self._addressees = [_addressee(event) for event in events]
+
+    def told(self, player: int, interest: Interest) -> tuple[dict[int, bytes], bytes]:
+        numbers = [n for n in self._general if self._is_near(self._events[n], interest)]
+        involved = self._involved
+        if len(involved):
+            near, own, seen = interest.at("events", involved["position"], involved["team"])
+            involved = involved.compress(near & (own | seen & self._open))
+            numbers += set(involved["event"].tolist())
+        heads = {n: self._heads[n] for n in numbers if self._addressees[n] in (None, player)}
+        if len(heads) < len(numbers):
+            involved = involved.compress(np.isin(involved["event"], list(heads)))
+        if len(involved):
+            involved["other"][~interest.knows(involved["other"])] = -1
+        return heads, pack(as_matrix(involved))
+
+    @staticmethod
+    def _is_near(event: Event, interest: Interest) -> bool:
+        match event.name, event.data.get("region"):
+            case "flag", [int(x), int(y)]:
+                return bool(interest.near[y : y + 1, x : x + 1].all())
+        return True
+
+
+def read_events(snapshot: Snapshot) -> list[Event]:
+    involved, events = unpack(snapshot.involved, INVOLVED), []
+    checks.within("an event's team is out of range", involved["team"], 0, TEAMS - 1)
+    checks.within("an event's position is out of range", involved["position"], -1, 4097)
+    for number, head in sorted(snapshot.events.items()):
+        name, data = decode(head, tuple[str, dict[str | int, object]])
+        part: Array = involved[involved["event"] == number]
+        units, others, teams = (part[key].astype(np.int64) for key in ("unit", "other", "team"))
+        places = part["position"].astype(np.float64)
+        events.append(Event(name, units, others, places, teams, checks.plain("its data", data)))
+    return events

@@ -1,0 +1,188 @@
+"""What everyone on a level is told: its terrain once, and then each change to its map."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from isolume.core import plain
+from isolume.core.layer import REGION, Changes, Layer, LayerSpec
+from isolume.core.table import ColumnSpec
+from isolume.formats.world.codec import Codec
+from isolume.formats.world.document import ART, describe
+from isolume.formats.world.packing import compress, to_bytes
+from isolume.maps.actions import Action
+from isolume.maps.emitters import Effect, Lamp
+from isolume.maps.feature import Feature, Marker
+from isolume.maps.map import Map
+from isolume.net.faults import left_out
+from isolume.net.protocol import encode
+from isolume.net.tables import TableReplicator, padded
+from isolume.sim.rules.spawners import Npc
+from isolume.sim.rules.triggers import Trigger, awaited_flag
+from isolume.sim.world import World
+
+SHARED = "shared"
+"""The one key of `world.data` that clients get."""
+
+
+def placed_rows(map: Map) -> Any:
+    """The scenery that flags' actions stand. Each end stands its own."""
+    ids = [id for placed in map._flags._placed.values() for id in placed.values()]
+    rows = map.scenery._table.lookup(np.array(ids, np.int64))
+    return rows[rows >= 0]
+
+
+def level_layout(level: World) -> object:
+    """When this changes, the level has to be sent again."""
+    pieces = [(layer, layer._pieces.version) for layer in level.map.image_layers]
+    own = [(spec.name, spec.range) for spec in (*_own_columns(level), *_own_layers(level))]
+    return len(level.art._tiles), pieces, own
+
+
+def _own_columns(level: World) -> list[ColumnSpec[Any]]:
+    return [
+        spec for spec in level._unit_store.table.specs.values() if spec.is_own and spec.replicated
+    ]
+
+
+def _own_layers(level: World) -> list[LayerSpec]:
+    return [spec for spec in level.map._own_layers() if spec.replicated]
+
+
+def _replicated_layers(level: World) -> dict[str, Layer]:
+    return {name: x for name, x in level.map._all_layers().items() if x.store.spec.replicated}
+
+
+def opening(level: World) -> tuple[bytes, bytes]:
+    """The terrain and art as a world file, and the changes that bring it up to date.
+
+    That file is of a new world which borrows only these, so it cannot hold a secret.
+    """
+    map = level.map
+    bare = World(*map.size, projection=map.projection, tick_rate=level._clock.tick_rate)
+    bare.art = level.art
+    bare.map.image_layers.extend(map.image_layers)
+    for column in _own_columns(level):
+        bare._unit_store.declare(column)
+    for spec in _own_layers(level):
+        bare.map._declare_layer(spec.title, spec.default, spec.options() | {"saved": True})
+    for name, layer in _replicated_layers(level).items():
+        bare.map._all_layers()[name].store.values = layer.store.values
+    document = describe(bare)
+    return to_bytes(document), MapReplicator(level).take({p[1] for p in document if p[0] == ART})
+
+
+def _public(level: World, id: int, feature: Feature) -> Feature | None:
+    """As much of a feature as it takes to draw it, or to ask `world.usable`."""
+    if isinstance(feature, Action | Lamp | Effect):
+        return feature
+    if isinstance(feature, Marker):
+        return replace(feature, data={})
+    if isinstance(feature, Npc):
+        return Npc(name=feature.name)
+    if isinstance(feature, Trigger) and feature.on == "use" and id not in level._triggers.spent:
+        return Trigger(
+            feature.area, name=feature.name, on="use", team=feature.team, flag=awaited_flag(feature)
+        )
+    return None
+
+
+def _shared(level: World) -> tuple[dict[str, Any], list[plain.Link]]:
+    data = {SHARED: level.data[SHARED]} if SHARED in level.data else {}
+    return plain.flatten({"world.data": data}, left_out)
+
+
+class MapReplicator:
+    """It starts from the terrain and art as they are now, with nothing on them."""
+
+    def __init__(self, level: World) -> None:
+        self._level, art = level, level.art
+        self._layers = {
+            name: (x, Changes(x.store)) for name, x in _replicated_layers(level).items()
+        }
+        for _, changes in self._layers.values():
+            changes.take()
+        self._counts = {
+            name: len(getattr(art, f"_{name}")) for name in ("textures", "fluids", "clips")
+        }
+        self._facts: dict[str, bytes] = {}
+        self._features: dict[int, Feature] = {}
+        self._features_as_of: object = None
+        self._scenery, self._scenery_as_of = TableReplicator(level.map.scenery._table), -1
+        self._standing = np.zeros(0, np.bool_)
+
+    def take(self, has_art: set[str] | None = None) -> bytes:
+        """What has changed since the last call, or nothing."""
+        codec = Codec(self._level.rules)
+        parts = self._additions() | {
+            "edits": self._edits(),
+            "features": self._changed_features(),
+            "scenery": self._changed_scenery(),
+            "facts": self._changed_facts(codec),
+        }
+        if not any(parts.values()):
+            return b""
+        data = codec.encode({name: part for name, part in parts.items() if part})
+        art = {name: each for name, each in codec.art.items() if name not in (has_art or ())}
+        return compress(encode((data, art)))
+
+    def _additions(self) -> dict[str, Any]:
+        level, art = self._level, self._level.art
+        lists: dict[str, list[Any]] = {
+            "textures": art._textures,
+            "fluids": art._fluids,
+            "clips": art._clips,
+            "kinds": level.units.kinds,
+        }
+        added = {name: items[self._counts.get(name, 0) :] for name, items in lists.items()}
+        self._counts = {name: len(items) for name, items in lists.items()}
+        added["sprites"] = list(dict.fromkeys(clip.sprite for clip in added.pop("clips")))
+        return added
+
+    def _edits(self) -> list[Any]:
+        """(layer, top, left, values) for each run of regions that were written."""
+        edits = []
+        for name, (layer, changes) in self._layers.items():
+            if (written := changes.take()) is not None:
+                steps = np.argwhere(np.diff(written, axis=1, prepend=False, append=False)) * REGION
+                for top, left, _, right in steps.reshape(-1, 4).tolist():
+                    values = layer.store.values[top : top + REGION, left:right]
+                    edits.append((name, top, left, values))
+        return edits
+
+    def _changed_features(self) -> dict[int, Feature | None]:
+        level, before = self._level, self._features
+        as_of = level.features._derived(MapReplicator, object), len(level._triggers.spent)
+        if as_of == self._features_as_of:
+            return {}
+        shown = {id: _public(level, id, feature) for id, feature in level.features.items()}
+        now = {id: feature for id, feature in shown.items() if feature}
+        self._features, self._features_as_of = now, as_of
+        return {id: now.get(id) for id in before | now if before.get(id) != now.get(id)}
+
+    def _changed_scenery(self) -> list[bytes]:
+        table = self._scenery.table
+        if table.version == self._scenery_as_of:
+            return []
+        standing = table["id"] >= 0
+        standing[placed_rows(self._level.map)] = False
+        self._scenery.refresh()
+        known = padded(self._standing, len(standing))
+        rows = self._scenery.rows(standing, known, known & ~standing)
+        self._standing, self._scenery_as_of = standing, table.version
+        return [rows.gone, rows.looks] if rows.gone or rows.looks else []
+
+    def _changed_facts(self, codec: Codec) -> dict[str, Any]:
+        level = self._level
+        facts = {
+            "teams": (level.teams._stances, level.teams._sharing),
+            "looks": level.map._looks(),
+            "attachments": level._unit_store.attachments,
+            "effects": level._remains.effects,
+            "day_length": level.day_length,
+            "sight_mode": level.sight_mode,
+            SHARED: _shared(level),
+        }
+        before, self._facts = self._facts, {name: codec.encode(v) for name, v in facts.items()}
+        return {name: fact for name, fact in facts.items() if self._facts[name] != before.get(name)}

@@ -1,0 +1,121 @@
+"""Showing a steered hero where the server will have it, so that the keys answer at once.
+
+A stand-in walks the client's map alone. What it has walked since the moment that the server's
+updates have reached is added to the server's position. Nothing of this is ever sent.
+"""
+
+from collections import deque
+
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.maps.feature import TEAMS
+from isolume.sim.entities.store import UnitStore
+from isolume.sim.events import EventQueue
+from isolume.sim.movement.system import MovementSystem
+from isolume.sim.orders import Steer
+from isolume.sim.world import World
+
+LONGEST = 1.5
+"""Seconds that it runs ahead of the server at most."""
+EASING = 8.0
+"""How fast an error shrinks, per second."""
+JUMP = 3.0
+"""Tiles. A larger error is a teleport."""
+
+
+class Prediction:
+    def __init__(self, world: World) -> None:
+        self._world, rate = world, world._clock.tick_rate
+        self._events, self._stand_in = EventQueue(), UnitStore(world.map)
+        self._movement = MovementSystem(
+            self._stand_in, world._pathfinder, world._clock, self._events, 0
+        )
+        self._easing = min(EASING / rate, 1)
+        self._ticks = self._stamp = self._began = 1
+        self._way: tuple[float, ...] = (0, 0)
+        self._walked: deque[Array] = deque(maxlen=round(LONGEST * rate))
+        """The stand-in's total at each recent tick. It is empty while there is no stand-in."""
+        self._hero: int | None = None
+        self._true = self._shown = np.zeros(2)
+        self._true_heading = 0.0
+        self.acknowledged = 0, 0
+        """The stamp of the last steering that the server obeyed, and its own tick then."""
+
+    def steer(self, way: tuple[float, ...]) -> int:
+        """Returns a stamp for the order: the tick at which this steering began."""
+        if way != self._way:
+            self._way, self._stamp = way, self._ticks
+        return self._stamp
+
+    def give_up(self) -> None:
+        """The server finds the hero's way from here."""
+        self._way = 0, 0
+        self._walked.clear()
+
+    def withdraw(self) -> None:
+        """Before updates are played: put the hero back where the server has it."""
+        table = self._world.units._table
+        if self._hero is not None:
+            row = table.rows(self._hero)
+            table["position"][row], table["heading"][row] = self._true, self._true_heading
+
+    def show(self, server_tick: float) -> None:
+        """After they are."""
+        self._ticks += 1
+        table, hero = self._world.units._table, self._world.hero
+        if hero is None:
+            self._hero = None
+            return self.give_up()
+        row = table.rows(hero)
+        true, moved = table["position"][row].copy(), table["motion"][row].copy()
+        self._true_heading = float(table["heading"][row])
+        if hero != self._hero or np.hypot(*(true - moved - self._true)) > 0.01:
+            self._hero, self._true, self._shown = hero, true - moved, true - moved
+            self._walked.clear()
+        if not self._walked and any(self._way):
+            self._begin(row)
+        if self._walked:
+            moved = self._walk(row)
+            shown = self._shown + moved
+            error = self._error(true - shown, server_tick)
+        else:
+            shown = true + (self._shown - self._true)
+            error = true - shown
+        share = self._easing if 1e-3 < np.hypot(*error) < JUMP else 1
+        shown = np.clip(shown + error * share, 0, self._world.map.size)
+        table["position"][row] = shown
+        table["motion"][row] = (shown - self._shown) * moved.any()  # or it would walk on the spot
+        self._true, self._shown = true, shown
+
+    def _begin(self, row: Array) -> None:
+        units, stand_in = self._world._unit_store, self._stand_in
+        stand_in.remove(stand_in.table.living_rows())
+        stand_in.spawn(units.kinds[units.table["kind"][row]], self._shown[None], np.zeros(1))
+        stand_in.table["heading"][:] = units.table["heading"][row]
+        self._walked.append(np.zeros(2))
+        self._began = self._stamp
+
+    def _walk(self, row: Array) -> Array:
+        table, own = self._world._unit_store.table, self._stand_in.table
+        own["position"][:], own["speed"][:] = self._shown, table["speed"][row]
+        order = Steer(own.ids(), self._way)
+        order.apply(order.validate(self._stand_in), self._stand_in, self._movement)
+        self._movement.tick(lambda: np.zeros(TEAMS, np.int64))
+        self._events.pending.clear()
+        table["heading"][row] = own["heading"][0]
+        step: Array = own["position"][0] - self._shown
+        self._walked.append(self._walked[-1] + step)
+        return step
+
+    def _error(self, behind: Array, server_tick: float) -> Array:
+        """How far the hero is from where it should be shown."""
+        (stamp, tick), walked = self.acknowledged, np.array(self._walked)
+        if stamp < self._began and len(walked) != self._walked.maxlen:
+            return np.zeros(2)  # the server's answer is on its way
+        ticks, reached = np.arange(-len(walked), 0) + self._ticks + 1, server_tick - tick + stamp
+        ahead = walked[-1] - [np.interp(reached, ticks, axis) for axis in walked.T]
+        if stamp == self._stamp and not any(self._way) and not ahead.any():
+            self._walked.clear()
+        error: Array = behind + ahead
+        return error

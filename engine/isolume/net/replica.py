@@ -1,0 +1,190 @@
+"""A client's copy of a level. Nothing that a server sends is written to it unchecked."""
+
+from typing import Any
+
+import numpy as np
+
+from isolume.art.sprite import Sprite
+from isolume.core import checks, plain
+from isolume.core.arrays import Array
+from isolume.core.bounds import Bounds
+from isolume.core.errors import Error
+from isolume.core.layer import REGION, tiles_of
+from isolume.core.schema import NONE
+from isolume.core.state import like
+from isolume.core.table import ROW_MASK, Table
+from isolume.formats.world.codec import Codec
+from isolume.formats.world.document import ART, build
+from isolume.formats.world.packing import Inflater, from_bytes
+from isolume.maps.actions import Action
+from isolume.maps.emitters import Effect, Lamp
+from isolume.maps.feature import TEAMS, Feature
+from isolume.net.events import read_events
+from isolume.net.interest import FLAG_BYTE
+from isolume.net.map_replicator import SHARED, placed_rows
+from isolume.net.protocol import LARGEST_UNPACKED, Rows, Snapshot, Update, Welcome, decode, unpack
+from isolume.net.tables import (
+    MOVING,
+    Interpolator,
+    looks_record,
+    read_rows,
+    seen_tables,
+    write_looks,
+)
+from isolume.sim.entities.kind import UnitKind
+from isolume.sim.events import Event
+from isolume.sim.rules.registry import Rules
+from isolume.sim.teams import STANCES
+
+
+def _inflate(data: bytes) -> bytes:
+    return Inflater(LARGEST_UNPACKED)(data)
+
+
+def _renew(glows: list[Any], sent: list[Any], kind: Any) -> None:
+    """The list cannot shrink, since columns hold places in it."""
+    if not all(isinstance(each, kind) for each in sent):
+        raise Error("its lamps and effects make no sense")
+    glows[: len(sent)] = sent
+
+
+class Replica:
+    def __init__(self, welcome: Welcome, rules: Rules) -> None:
+        document = from_bytes(welcome.terrain, LARGEST_UNPACKED)
+        self.world = world = build(document, rules)
+        if any(table.used for table in seen_tables(world)):
+            raise Error("its terrain has units on it")
+        self._codec = Codec(rules, {p[1]: data for p, data in document.items() if p[0] == ART})
+        self._clips = np.arange(len(world.art._clips))
+        """This world's number for each of the server's clips. A game may add its own between."""
+        self._bounds = Bounds(world.map.size)
+        self._bounds.lists = world.map._bounds.lists | {"clips": lambda: self._clips}
+        # Fixed now, as the game may declare columns of its own on this end.
+        tables = [*seen_tables(world), world.map.scenery._table]
+        self._records = {table.noun: looks_record(table) for table in tables}
+        world.eyes = welcome.team
+        explored = np.unpackbits(np.frombuffer(_inflate(welcome.explored), np.uint8))
+        world._visibility.explored[welcome.team][:] = np.resize(explored, world.map.shape)
+        self.interpolators = {
+            table.noun: Interpolator(self._bounds, table)
+            for table in tables
+            if table.noun in MOVING
+        }
+
+    def apply(self, update: Update) -> None:
+        world = self.world
+        if update.changes:
+            self._change(update.changes)
+        snapshot = decode(_inflate(update.snapshot), Snapshot)
+        self._set_flags(snapshot.flags)
+        for table in seen_tables(world):
+            if rows := snapshot.tables.get(table.noun):
+                gone, looks = self._read(table, rows)
+                table.remove(gone)
+                new = write_looks(table, looks)
+                if table.noun in self.interpolators:
+                    self.interpolators[table.noun].aim(rows.poses, new)
+        if any(kind.building for kind in world.units.kinds):
+            table = world.units._table
+            table["seen_by"][table["footprint"][:, 0] > 0] = (1 << TEAMS) - 1
+            world._unit_store.buildings.settle_all()
+        world.hour, world._hero_id = update.hour, update.hero
+        world._events.pending += read_events(snapshot)
+        world._events.pending += [Event("refused", data={"reason": why}) for why in update.refusals]
+
+    def _read(self, table: Table, rows: Rows) -> tuple[Array, dict[str, Array]]:
+        gone, looks = read_rows(table, self._records[table.noun], rows, self._bounds, self._clips)
+        if looks and table.noun == "unit":
+            attachments = self.world._unit_store.attachments
+            for name, kind in ("lamp", Lamp), ("effect", Effect):
+                used = [attachments[n] for n in set(looks[name].tolist()) - {NONE}]
+                if not all(isinstance(each, kind) for each in used):
+                    raise Error(f"unit {name} is out of range")
+        elif "clip" in looks and (looks["clip"] == NONE).any():
+            raise Error(f"{table.noun} clip is out of range")
+        return gone, looks
+
+    def _set_flags(self, data: bytes) -> None:
+        flags = self.world.flags
+        for x, y, byte, watched in unpack(data, FLAG_BYTE).tolist():
+            flags.set_byte((x, y), byte)
+            if not watched:  # its walls moved before the player came
+                self.world.map._surface.wall_lag.values[tiles_of(x, y)] = 0
+        flags._changes.clear()
+
+    def _change(self, changes: bytes) -> None:
+        data, art = decode(_inflate(changes), tuple[bytes, dict[str, bytes]])
+        self._codec.art |= art
+        parts, layers = self._codec.decode(data), self.world.map._all_layers()
+        self._add(parts)
+        for name, top, left, values in parts.get("edits", ()):
+            layers[name][top : top + values.shape[0], left : left + values.shape[1]] = values
+        if "scenery" in parts:
+            self._change_scenery(Rows(*parts["scenery"]))
+        for id, feature in parts.get("features", {}).items():
+            self._put(checks.integer("a feature's id", id, 1, 1 << 30), feature)
+        for name, fact in parts.get("facts", {}).items():
+            self._learn(name, fact)
+
+    def _add(self, parts: dict[str, Any]) -> None:
+        world = self.world
+        world.map._add_art(parts.get("textures", []), parts.get("fluids", []), [], [])
+        for sprite in parts.get("sprites", ()):
+            names = checks.instance("a sprite", sprite, Sprite).animations
+            self._clips = np.append(self._clips, [world.art._clip(sprite, name) for name in names])
+        world._unit_store.kinds += [
+            checks.instance("a kind", k, UnitKind) for k in parts.get("kinds", ())
+        ]
+
+    def _change_scenery(self, rows: Rows) -> None:
+        map = self.world.map
+        scenery, table = map.scenery, map.scenery._table
+        gone, looks = self._read(table, rows)
+        written = looks.get("id", gone[:0]) & ROW_MASK
+        # What flags stand here may be in rows that the server has used, so it is stood again.
+        old = np.unique(np.concatenate([gone, written[written < table.used], placed_rows(map)]))
+        scenery._remove_rows(old[table["id"][old] >= 0])
+        regions = set(map._flags._placed)
+        map._flags._placed.clear()
+        scenery._stamp(write_looks(table, looks), 1)
+        under = np.unique(table["position"][written] // REGION, axis=0).astype(int).tolist()
+        map._flags._refresh(regions | {(x, y) for x, y in under})
+
+    def _put(self, id: int, feature: Feature | None) -> None:
+        """As `World.put`, except that an NPC's unit is the server's to make."""
+        world = self.world
+        if feature is not None:
+            world.map._bounds.place(
+                "a feature", checks.instance("a feature", feature, Feature).box[:2]
+            )
+        if isinstance(feature, Action):
+            world.flags._try_out(feature)
+        old = world.features._by_id.get(id)
+        world.features._put(id, feature)
+        world.flags._follow(id, old, feature)
+
+    def _learn(self, name: str, fact: Any) -> None:
+        world, teams = self.world, self.world.teams
+        if name == "teams":
+            checks.within("a stance is out of range", fact[0], 0, len(STANCES) - 1)
+            teams._stances[:] = like("stances", fact[0], teams._stances)
+            teams._sharing[:] = like("shared sight", fact[1], teams._sharing)
+        elif name == "looks":
+            if len(fact[2]) != len(world.map.image_layers):
+                raise Error("the looks of image layers do not fit the map")
+            world.map._set_looks(*fact)
+        elif name == "attachments":
+            _renew(world._unit_store.attachments, fact, Lamp | Effect)
+        elif name == "effects":
+            _renew(world._remains.effects, fact, Effect)
+        elif name in ("day_length", "sight_mode"):
+            setattr(world, name, fact)
+        elif name != SHARED:
+            raise Error(f"it tells of {name!r}, which this version does not know")
+        else:
+            roots = {name: checks.plain(name, tree) for name, tree in fact[0].items()}
+            plain.relink(roots, fact[1])
+            if (shared := roots["world.data"].get(SHARED)) is None:
+                world.data.pop(SHARED, None)
+            else:
+                world.data[SHARED] = shared

@@ -1,0 +1,86 @@
+"""One frame of a sprite, as an image."""
+
+import os
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from isolume.art.library import TEAM_COLORS
+from isolume.art.sprite import Sprite
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.render.canvas.quads import Color
+from isolume.render.gpu.pixels import premultiplied
+
+SOLID = 160
+"""Baked shadows are fainter than this, and so do not count toward a figure's extent."""
+BUST = 0.56
+"""The share of a figure's height that a portrait shows."""
+FIRST_TEAM = tuple(channel / 255 for channel in bytes.fromhex(TEAM_COLORS)[:3])
+
+
+@dataclass(frozen=True)
+class Icon:
+    """A frame of a sprite, cut down to what is drawn in it."""
+
+    sprite: Sprite | str | os.PathLike[str]
+    """A sprite, a built-in one's name, or a path for `Sprite.load`."""
+    animation: str | None = None
+    """The name of one of the sprite's animations."""
+    _: KW_ONLY
+    seconds: float = 0
+    """How far into the animation."""
+    facing: int = 0
+    """Counted clockwise from the one that looks at us."""
+    team_color: Color = FIRST_TEAM
+    """What the sprite's team colour becomes."""
+    portrait: bool = False
+    """Only the head and shoulders, as a square."""
+
+    def _still(self) -> "Still":
+        sprite = Sprite.load(self.sprite)
+        animations = sprite.animations
+        usual = "idle" if "idle" in animations else next(iter(animations))
+        animation = checks.choice("animation", self.animation or usual, animations)
+        frames, shown = (
+            animation.frames,
+            int(checks.number("seconds", self.seconds, 0) * animation.fps),
+        )
+        return Still(
+            sprite,
+            checks.integer("facing", self.facing) % len(sprite.cells),
+            tuple(frames),
+            frames[shown % len(frames) if animation.loop else min(shown, len(frames) - 1)],
+            checks.color("team_color", self.team_color),
+            bool(self.portrait),
+        )
+
+
+@dataclass(frozen=True)
+class Still:
+    """What an icon's pixels depend on."""
+
+    sprite: Sprite
+    facing: int
+    frames: tuple[int, ...]
+    frame: int
+    team_color: tuple[float, ...]
+    portrait: bool
+
+    def pixels(self) -> Array:
+        """Premultiplied. Every frame of an animation is cut alike, so that it does not jump."""
+        cells = self.sprite.cells[self.facing]
+        alpha = cells[sorted(set(self.frames)), :, :, 3].max(axis=0)
+        rows, columns = np.nonzero(alpha >= min(SOLID, alpha.max()))
+        left, top, right, bottom = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+        if self.portrait:
+            side = max(round((bottom - top) * BUST), 1)
+            left = max(round(np.median(columns[rows < top + side]) - side / 2), 0)
+            right, bottom = left + side, top + side
+        pixels = premultiplied(np.ascontiguousarray(cells[self.frame, top:bottom, left:right]))
+        if self.sprite.team_color:  # as in lib/sprite.glsl
+            red, green, blue = np.moveaxis(pixels[..., :3].astype(float), 2, 0)
+            magenta = np.maximum(np.minimum(red, blue) - green, 0)[..., None]
+            shifted = pixels[..., :3] + magenta * np.subtract(self.team_color, (1, 0, 1))
+            pixels[..., :3] = np.clip(shifted + 0.5, 0, 255)
+        return pixels

@@ -1,0 +1,142 @@
+"""Images as quads, each kept in the sheet at about the size that it is shown."""
+
+import hashlib
+import itertools
+import math
+import os
+from collections import OrderedDict, defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume.art import builtin
+from isolume.art.images import Source, is_pixel_art, read_pixels
+from isolume.art.sprite import Sprite
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.cache import Cache
+from isolume.core.errors import Error
+from isolume.render.canvas import quads
+from isolume.render.canvas.icon import Icon, Still
+from isolume.render.canvas.quads import QUAD, Color
+from isolume.render.canvas.sheet import SHELF_STEP, Sheet, Texels
+from isolume.render.gpu.pixels import premultiplied, shrunk
+
+ImageSource = Source | Sprite | Icon
+SPARE_BATCHES = 4
+"""An image that this many batches did not use gives its room to a new one of the same size."""
+
+
+class Picture(NamedTuple):
+    number: int
+    pixels: Array
+    """Premultiplied."""
+    smooth: bool
+    keeps_shape: bool = False
+
+
+class Images:
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet, self._numbers = sheet, itertools.count()
+        self._pictures = Cache[Picture](64_000_000, lambda picture: 4096 + picture.pixels.nbytes)
+        self._stills = Cache[Still](256, lambda still: 1)
+        self._quads = Cache[bytes](1024, lambda data: 1)
+        self._stocked: dict[tuple[int, int], OrderedDict[int, tuple[Texels, int]]]
+        """By size, then by picture, oldest first: where it is, and the batch that last used it."""
+        self.batch = 0
+        self.forget()
+
+    def forget(self) -> None:
+        """The sheet is about to lose its images."""
+        self._stocked = defaultdict(OrderedDict)
+
+    def picture(self, source: ImageSource) -> Picture:
+        if isinstance(source, Icon | Sprite) or builtin.is_name(source):
+            still = self._stills.get(source, _still, source)
+            return self._pictures.get(still, self._cut, still)
+        if isinstance(source, str | os.PathLike):
+            return self._pictures.get(os.fspath(source), self._read, source)
+        # An array may have changed in place, so it is known by what it holds.
+        pixels = read_pixels(source)
+        key = pixels.shape, hashlib.sha1(pixels.data, usedforsecurity=False).digest()
+        return self._pictures.get(key, self._new, pixels, True)
+
+    def _cut(self, still: Still) -> Picture:
+        return Picture(next(self._numbers), still.pixels(), still.sprite.smooth, keeps_shape=True)
+
+    def _read(self, path: Source) -> Picture:
+        pixels = read_pixels(path)
+        return self._new(pixels, not is_pixel_art(pixels))
+
+    def _new(self, pixels: Array, smooth: bool) -> Picture:
+        return Picture(next(self._numbers), premultiplied(pixels), smooth)
+
+    def quad(self, ratio: float, picture: Picture, *look: Any) -> bytes:
+        """`look` is what `_placed` takes after the picture's size."""
+        height, width = picture.pixels.shape[:2]
+        key = ratio, width, height, *look
+        record = np.frombuffer(bytearray(self._quads.get(key, _placed, *key)), QUAD)
+        sides = record["sides"][0].tolist()
+        shown = max(math.hypot(*sides[:2]), 1), max(math.hypot(*sides[2:]), 1)
+        largest = self._sheet.largest - SHELF_STEP
+        size = _halved(width, shown[0], largest), _halved(height, shown[1], largest)
+        record["texels"] = self._texels(picture, size)
+        return record.tobytes()
+
+    def _texels(self, picture: Picture, size: tuple[int, int]) -> Texels:
+        alike = self._stocked[size]
+        if picture.number in alike:
+            texels, _ = alike.pop(picture.number)
+        else:
+            if alike and next(iter(alike.values()))[1] < self.batch - SPARE_BATCHES:
+                texels, _ = alike.popitem(last=False)[1]
+            else:
+                texels = self._sheet.reserve(*size)
+            whole = size == picture.pixels.shape[1::-1]
+            self._sheet.write(texels, picture.pixels if whole else shrunk(picture.pixels, *size))
+        alike[picture.number] = texels, self.batch
+        return texels
+
+
+def _still(source: Icon | Sprite | str) -> Still:
+    return (source if isinstance(source, Icon) else Icon(source))._still()
+
+
+def _halved(side: int, shown: float, largest: int) -> int:
+    while side > min(1.5 * shown, largest):
+        side = (side + 1) // 2
+    return side
+
+
+def _placed(
+    ratio: float,
+    width: int,
+    height: int,
+    place: ArrayLike,
+    fit: bool,
+    tint: Color,
+    radius: float,
+    smooth: bool,
+) -> bytes:
+    record, given = np.zeros(1, QUAD), checks.numbers("an image's place", place)
+    if given.shape == (4,):
+        corner, far = quads.edges(ratio, given).reshape(2, 2)
+        size = far - corner
+        if fit:
+            fitted = np.rint((size / (width, height)).min() * np.array([width, height]))
+            corner, size = corner + (size - fitted) // 2, fitted
+        sides = np.diag(size)
+    elif given.shape == (3, 2):
+        corners = checks.points("an image's corners", given) * ratio
+        corner, sides = corners[0], corners[1:] - corners[0]
+    else:
+        raise Error(
+            "an image's place is (left, top, width, height), or its top left, top right and "
+            f"bottom left corners, got an array of shape {given.shape}"
+        )
+    sharpness = 0 if smooth else (np.hypot(*sides.T) / (width, height)).max()
+    record["corner"], record["sides"] = corner, sides.ravel()
+    record["style"] = checks.number("radius", radius, 0) * ratio, 0, 1, sharpness
+    record["colors"][:, :2] = quads.packed("tint", tint)
+    return record.tobytes()

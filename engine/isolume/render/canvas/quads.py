@@ -1,0 +1,158 @@
+"""Shapes as the records that shaders/canvas.glsl draws. Points come in, and pixels go out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+
+QUAD = np.dtype(
+    [
+        ("corner", "f4", 2),
+        ("sides", "f4", 4),  # from the corner to the one across, then to the one below
+        ("style", "f4", 4),  # radius, border, the width of the soft edge, the filter's sharpness
+        ("texels", "u2", 4),  # no width means no picture
+        ("colors", "u4", 3),  # top, bottom, border
+        ("clip", "i2", 4),  # left, top, right, bottom
+    ]
+)
+FURTHEST = 1e9
+
+Color = Sequence[float]
+"""(red, green, blue) or (red, green, blue, alpha), from 0 to 1."""
+Box = tuple[float, float, float, float]
+"""(left, top, width, height)."""
+
+ANCHORS = {
+    "top-left": (0.0, 0.0),
+    "top": (0.5, 0.0),
+    "top-right": (1.0, 0.0),
+    "left": (0.0, 0.5),
+    "center": (0.5, 0.5),
+    "right": (1.0, 0.5),
+    "bottom-left": (0.0, 1.0),
+    "bottom": (0.5, 1.0),
+    "bottom-right": (1.0, 1.0),
+}
+
+
+def packed(name: str, color: Any, shape: tuple[int, ...] = ()) -> Array:
+    """One colour for all, or one for each, as uint32."""
+    channels = checks.numbers(name, color)
+    if channels.shape[-1:] not in ((3,), (4,)):
+        raise Error(f"{name} must be (red, green, blue[, alpha]), got shape {channels.shape}")
+    checks.within(f"the channels of {name} run from 0 to 1", channels, 0, 1)
+    result = np.full((*channels.shape[:-1], 4), 255, np.uint8)
+    result[..., : channels.shape[-1]] = channels * 255.0 + 0.5
+    return checks.each(name, result.view(np.uint32)[..., 0], shape).reshape(-1)
+
+
+def lengths(name: str, value: Any, shape: tuple[int, ...] = ()) -> Array:
+    array = checks.numbers(name, value)
+    checks.within(f"{name} must be finite and not negative", array, 0, FURTHEST)
+    return checks.each(name, array.astype(float), shape).reshape(-1)
+
+
+def edges(ratio: float, box: ArrayLike) -> Array:
+    """(left, top, right, bottom) of boxes, on whole pixels so that they are sharp."""
+    boxes = checks.numbers("a box", box).astype(float)
+    if boxes.shape == (0,):
+        boxes = boxes.reshape(0, 4)
+    if boxes.shape[-1:] != (4,):
+        raise Error(f"a box is (left, top, width, height), got an array of shape {boxes.shape}")
+    checks.within("a box must be finite", boxes, -FURTHEST, FURTHEST)
+    boxes[..., 2:] = boxes[..., :2] + np.maximum(boxes[..., 2:], 0)
+    pixels: Array = np.floor(boxes * ratio + 0.5)
+    return pixels
+
+
+def upright(corners: Array, sizes: Array) -> Array:
+    quads = np.zeros(len(corners), QUAD)
+    quads["corner"], quads["sides"][:, ::3] = corners, sizes
+    return quads
+
+
+def rects(
+    ratio: float,
+    box: ArrayLike,
+    color: ArrayLike,
+    radius: ArrayLike,
+    border: ArrayLike,
+    border_color: ArrayLike,
+    bottom_color: ArrayLike | None,
+    blur: ArrayLike,
+) -> bytes:
+    boxes = edges(ratio, box)
+    shape, boxes = boxes.shape[:-1], boxes.reshape(-1, 4)
+    quads = upright(boxes[:, :2], boxes[:, 2:] - boxes[:, :2])
+    borders = lengths("border", border, shape) * ratio
+    borders = np.maximum(np.floor(borders + 0.5), borders > 0)
+    radii = lengths("radius", radius, shape) * ratio
+    _finish(quads, shape, color, radii, borders, border_color, blur, ratio)
+    if bottom_color is not None:
+        quads["colors"][:, 1] = packed("bottom_color", bottom_color, shape)
+    # Square corners on whole pixels need no soft edge, nor the margin that goes with one.
+    quads["style"][:, 2] *= (radii > 0) | (quads["style"][:, 2] > 1)
+    return quads.tobytes()
+
+
+def circles(
+    ratio: float,
+    center: ArrayLike,
+    radius: ArrayLike,
+    color: ArrayLike,
+    border: ArrayLike,
+    border_color: ArrayLike,
+    blur: ArrayLike,
+) -> bytes:
+    centers = checks.points("center", center) * ratio
+    shape = centers.shape[:-1]
+    radii = lengths("radius", radius, shape)[:, None] * ratio
+    quads = upright(centers.reshape(-1, 2) - radii, 2 * radii)
+    borders = lengths("border", border, shape) * ratio
+    _finish(quads, shape, color, radii[:, 0], borders, border_color, blur, ratio)
+    return quads.tobytes()
+
+
+def lines(
+    ratio: float, points: ArrayLike, color: ArrayLike, width: ArrayLike, closed: bool
+) -> bytes:
+    """Each segment is a turned rectangle with round ends, which also make the joins."""
+    paths = checks.points("points", points) * ratio
+    if paths.ndim < 2:
+        raise Error("a line needs several (x, y) points, got one")
+    if closed:
+        paths = np.concatenate([paths, paths[..., :1, :]], axis=-2)
+    shape, segments = paths.shape[:-2], max(paths.shape[-2] - 1, 0)
+    starts, steps = paths[..., :-1, :].reshape(-1, 2), np.diff(paths, axis=-2).reshape(-1, 2)
+    half = np.repeat(lengths("width", width, shape) * ratio / 2, segments)
+    turn = np.arctan2(steps[:, 1], steps[:, 0], dtype=np.float32)
+    along = np.stack([np.cos(turn) * half, np.sin(turn) * half], axis=1)
+    aside = along[:, ::-1] * (-1, 1)
+    quads = np.zeros(len(starts), QUAD)
+    quads["corner"] = starts - along - aside
+    quads["sides"][:, :2], quads["sides"][:, 2:] = steps + 2 * along, 2 * aside
+    quads["style"][:, 0], quads["style"][:, 2] = half, 1
+    quads["colors"][:, :2] = np.repeat(packed("color", color, shape), segments)[:, None]
+    return quads.tobytes()
+
+
+def _finish(
+    quads: Array,
+    shape: tuple[int, ...],
+    color: ArrayLike,
+    radii: Array,
+    borders: Array,
+    border_color: ArrayLike,
+    blur: ArrayLike,
+    ratio: float,
+) -> None:
+    style, colors = quads["style"], quads["colors"]
+    style[:, 0], style[:, 1] = radii, borders
+    style[:, 2] = 1 + lengths("blur", blur, shape) * 2 * ratio
+    colors[:, 0] = colors[:, 1] = packed("color", color, shape)
+    colors[:, 2] = packed("border_color", border_color, shape)

@@ -1,0 +1,65 @@
+"""The one step in which the renderer reads a world. Passes see only what it gives them."""
+
+from dataclasses import dataclass
+
+from isolume.core.arrays import Positions, Rows
+from isolume.core.table import Table
+from isolume.maps.emitters import Effect, Lamp
+from isolume.maps.map import Map
+from isolume.sim.clock import Clock
+from isolume.sim.entities.store import UnitStore
+from isolume.sim.teams import Teams
+from isolume.sim.visibility.system import VisibilitySystem
+from isolume.sim.world import World
+
+
+@dataclass(frozen=True)
+class Extract:
+    """What one frame shows. Nothing is copied, and nothing here may be written to.
+
+    A layer says which regions have changed, and a table has a version, so a pass that keeps its
+    last result can tell how much of it still holds.
+    """
+
+    map: Map
+    clock: Clock
+    teams: Teams
+    visibility: VisibilitySystem
+    units: Table
+    projectiles: Table
+    bodies: Table
+    bursts: Table
+    attachments: list[Lamp | Effect]
+    burst_effects: list[Effect]
+    has_buildings: bool
+    hero: int | None
+    """The hero's row."""
+    eyes: int | None
+    """The team whose sight is drawn."""
+    _store: UnitStore
+
+    @staticmethod
+    def of(world: World) -> "Extract":
+        """Return what there is to draw of a world now. It takes a few microseconds."""
+        store, remains = world._unit_store, world._remains
+        hero = int(store.table.lookup(world._hero_id))
+        return Extract(
+            map=world.map,
+            clock=world._clock,
+            teams=world.teams,
+            visibility=world._visibility,
+            units=store.table,
+            projectiles=world.projectiles._table,
+            bodies=remains.bodies,
+            bursts=remains.bursts,
+            attachments=store.attachments,
+            burst_effects=remains.effects,
+            has_buildings=bool(store.buildings),
+            hero=hero if hero >= 0 else None,
+            eyes=world.eyes,
+            _store=store,
+        )
+
+    def drawn_at(self, rows: Rows) -> Positions:
+        """Return where these units are shown in this frame."""
+        return self._store.drawn_at(rows, self.clock.fraction)

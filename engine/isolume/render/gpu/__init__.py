@@ -1,0 +1,1 @@
+"""Buffers, textures, the atlas and shaders: what the passes draw with."""

@@ -1,0 +1,203 @@
+"""The tables in which shaders look up a world's pictures. lib/art.glsl reads them."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from isolume.art.library import MOST_CLIPS, Art, Clip, Texture
+from isolume.art.sprite import Sprite
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.render.gpu.device import Device, Rows
+from isolume.render.gpu.pictures import Picture, PictureAtlas
+from isolume.render.gpu.shaders import Uniforms
+
+SAMPLERS = {"atlas": 0, "pictures": 1, "clips": 2, "textures": 3, "fluids": 4}
+SPARE_GUESTS = 64
+"""How many sprites that are no longer drawn as marks stay ready."""
+
+
+class GpuAssets:
+    """Clips have the world's numbers. Sprites that only marks show are numbered after those."""
+
+    def __init__(self, device: Device, pictures: PictureAtlas, art: Art) -> None:
+        self._device, self._pictures, self._art = device, pictures, art
+        self.version = 0
+        """Rises whenever the art that it uses changes."""
+        self._guests: dict[str, int] = {}
+        """By digest, the clip of each sprite that the world does not have."""
+        self._reset()
+
+    def _reset(self) -> None:
+        self._generation = self._pictures.generation
+        self._tables = {name: Rows(self._device) for name in SAMPLERS if name != "atlas"}
+        self._counts = 0, 0, 0
+        """Of the world's textures, clips and fluids that are in the tables."""
+        self._own_rows = 0
+        """Where the guests begin in the table of pictures."""
+        self._coarsest_crisp = math.inf
+        self.reach = np.zeros((0, 4))
+        """[clip]: (left, top, right, bottom) of all its frames, in pixels from the pivot."""
+        self._grains: set[tuple[float, float, bool]] = set()
+        """Of sprites' frames: scale, the greatest common divisor of their boxes, and smoothness."""
+        self.durations = np.zeros(0)
+        """[clip]: seconds, or infinity if it does not loop."""
+        self.glows = np.zeros(0, np.bool_)
+        self.sways = self.has_normals = False
+        self.painted = True
+        """Whether no sprite is pixel art."""
+
+    def use(self, marked: Sequence[Sprite] = ()) -> Uniforms:
+        """Take in any new art, with the sprites that marks show, and bind it all."""
+        art, pictures = self._art, self._pictures
+        guests = {each._digest: each for each in marked if not art._has(each)}
+        try:
+            if (
+                self._counts != (len(art._textures), len(art._clips), len(art._fluids) - 1)
+                or self._generation != pictures.generation
+                or not guests.keys() <= self._guests.keys()
+            ):
+                self._catch_up(guests)
+            self.bind()
+        except Error:  # too much for this GPU, which other worlds can still use
+            pictures.clear()
+            raise
+        width, height = pictures.atlas.width, pictures.atlas.height
+        return SAMPLERS | {
+            "page_size": (width, height),
+            "page_scale": (1 / width, 1 / height),
+            "team_colors": np.asarray(art.team_colors, np.float32).tobytes(),
+        }
+
+    def bind(self) -> None:
+        """Put the atlas and the tables on their texture units."""
+        self._pictures.atlas.use(SAMPLERS["atlas"])
+        for name, table in self._tables.items():
+            table.use(SAMPLERS[name])
+
+    def clip(self, sprite: Sprite) -> int:
+        """Return the clip that shows a sprite at rest. It must have been given to `use`."""
+        return self._art._clip(sprite) if self._art._has(sprite) else self._guests[sprite._digest]
+
+    def digests(self) -> Iterable[str]:
+        """Return those of all the sprites and textures that it uses."""
+        art = self._art
+        return (
+            *self._guests,
+            *(x.digest for x in art._textures),
+            *(x._digest for x, _ in art._clips),
+        )
+
+    def aligned(self, zoom: float) -> bool:
+        """Whether the texels of every sprite land exactly on pixels at this zoom."""
+        return all(
+            (grain * scale * zoom).is_integer() and math.log2(scale * zoom).is_integer()
+            if scale * zoom <= 1
+            else (scale * zoom).is_integer() and not smooth
+            for scale, grain, smooth in self._grains
+        )
+
+    def smooth(self, tile_pixels: float) -> bool:
+        """Whether no texture is pixel art that is magnified when a tile is this large."""
+        return tile_pixels <= self._coarsest_crisp
+
+    def _catch_up(self, guests: dict[str, Sprite]) -> None:
+        art = self._art
+        shapes = [texture.pixels.shape for texture in art._textures[self._counts[0] :]]
+        shapes += [clip.sprite.cells.shape[2:] for clip in art._clips[self._counts[1] :]]
+        self._pictures.fit([*shapes, *(each.cells.shape[2:] for each in guests.values())])
+        counts = len(art._textures), len(art._clips), len(art._fluids) - 1
+        if self._generation != self._pictures.generation:
+            self._reset()
+        if counts != self._counts or len(self._guests) > len(guests) + SPARE_GUESTS:
+            self._drop_guests()
+            self._add_own()
+            self._counts, self._own_rows = counts, self._tables["pictures"].count
+        new = [sprite for digest, sprite in guests.items() if digest not in self._guests]
+        if len(self.reach) + len(new) > MOST_CLIPS:
+            raise Error(f"a world and its marks show at most {MOST_CLIPS} animations and tiles")
+        self._guests |= {each._digest: len(self.reach) + n for n, each in enumerate(new)}
+        self._add_clips([Clip(each, each.animations[each._at_rest]) for each in new], set())
+        self.version += 1
+
+    def _drop_guests(self) -> None:
+        clips, self._guests = self._counts[1], {}
+        self._tables["pictures"].truncate(self._own_rows)
+        self._tables["clips"].truncate(2 * clips)
+        self.reach, self.durations = self.reach[:clips], self.durations[:clips]
+        self.glows = self.glows[:clips]
+
+    def _add_clips(self, clips: list[Clip], tiles: set[Sprite]) -> None:
+        if clips:
+            reach = [self._add_clip(clip, clip.sprite in tiles) for clip in clips]
+            durations = [a.duration if a.loop else np.inf for _, a in clips]
+            self.reach = np.concatenate([self.reach, reach])
+            self.durations = np.concatenate([self.durations, durations])
+            self.glows = np.concatenate([self.glows, [s.glow is not None for s, _ in clips]])
+
+    def _add_own(self) -> None:
+        art, (textures, clips, fluids) = self._art, self._counts
+        for texture in art._textures[textures:]:
+            self._add_texture(texture)
+        self._add_clips(art._clips[clips:], {art._clips[x.clip].sprite for x in art._tiles if x})
+        for style in filter(None, art._fluids[fluids + 1 :]):
+            self._tables["fluids"].extend(
+                [
+                    (*style.shallow, style.clarity),
+                    (*style.deep, style.glow),
+                    (*style.highlight, style.speed),
+                    (style.crust, style.bubbles, 0, 0),
+                ]
+            )
+
+    def _add_texture(self, texture: Texture) -> None:
+        height, width = texture.pixels.shape[:2]
+        levels = self._pictures.texture(texture).levels
+        density = (width * height) ** 0.5 / texture.span
+        if not texture.smooth:
+            self._coarsest_crisp = min(self._coarsest_crisp, density)
+        first = self._tables["pictures"].extend(
+            [(0, 0, 0, 0), (density, not texture.smooth, 0, 0), *levels]
+        )
+        self._tables["textures"].extend([(first, texture.span, 0, 0)])
+
+    def _add_clip(self, clip: Clip, is_tile: bool) -> Array:
+        sprite, animation = clip
+        facings, firsts, boxes = len(sprite.cells), [], []
+        for part in "cells", "glow", "normals":
+            if getattr(sprite, part) is None:
+                firsts.append(-1)
+                continue
+            frames = [(facing, number) for facing in range(facings) for number in animation.frames]
+            distinct = {
+                frame: self._rows(
+                    sprite, self._pictures.frame(sprite, *frame, part, is_tile), is_tile
+                )
+                for frame in dict.fromkeys(frames)
+            }
+            rows = np.array([distinct[frame] for frame in frames])
+            firsts.append(self._tables["pictures"].extend(rows.reshape(-1, 4)))
+            boxes.append(rows[:, 0])
+        traits = animation.loop + 2 * sprite.team_color + 4 * sprite.glow_at_night
+        self._tables["clips"].extend(
+            [
+                (firsts[0], len(animation.frames), facings, animation.fps),
+                (traits, sprite.sway, *firsts[1:]),
+            ]
+        )
+        self.sways |= sprite.sway > 0
+        self.has_normals |= sprite.normals is not None
+        self.painted &= sprite.smooth or is_tile
+        corners, sizes = boxes[0][:, :2], boxes[0][:, 2:]
+        return np.concatenate([corners.min(axis=0), (corners + sizes).max(axis=0)])
+
+    def _rows(self, sprite: Sprite, picture: Picture, is_tile: bool) -> Array:
+        scale, (x, y), (left, top, *size) = self._art._scale(sprite), sprite.pivot, picture.box
+        box = float(left - x), float(top - y), *map(float, size)
+        if not is_tile:
+            whole = all(side.is_integer() for side in box)
+            grain = math.gcd(*map(int, box), 1024) if whole else math.nan
+            self._grains.add((scale, grain, sprite.smooth or not whole))
+        head = [side * scale for side in box], (1 / scale, not sprite.smooth, picture.hard_edged, 0)
+        return np.concatenate([head, picture.levels], dtype=np.float32)

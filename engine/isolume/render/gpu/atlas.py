@@ -1,0 +1,125 @@
+"""Pictures packed into the layers of one array texture, so that any mix of them is one draw."""
+
+from contextlib import suppress
+from functools import partial
+
+import moderngl
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.render.gpu.device import Device, OutOfGpuMemory
+from isolume.render.gpu.outline import BOX, outline
+from isolume.render.gpu.pixels import CLAMP, packed, shrunk, stamp
+
+LEVELS, OUTLINED = 14, 3  # as in lib/art.glsl
+SMALLEST_PAGE = 2048
+SHELF_STEP = 8
+Row = tuple[float, float, float, float]
+
+
+class Atlas:
+    """Each level of a picture is packed on its own, with its own gutter.
+
+    So neighbours never bleed into one another, however far the camera is. The camera is
+    orthographic, so a level is chosen once per quad, and the sampler needs no mipmaps.
+    """
+
+    def __init__(self, device: Device, largest: tuple[int, int] = (1, 1)) -> None:
+        """`largest` is the (width, height) that a page must hold, as far as the GPU allows."""
+        self._device, info = device, device.ctx.info
+        self._limit, self._most_pages = (
+            info["GL_MAX_TEXTURE_SIZE"],
+            info["GL_MAX_ARRAY_TEXTURE_LAYERS"],
+        )
+        self.width, self.height = self._page_for(largest)
+        self._texels = np.zeros((self.height, self.width), np.uint32)  # pages, one below another
+        self._texture: moderngl.TextureArray | None = None
+        self._shelves: dict[int, tuple[int, int]] = {}
+        self._bottom = 0
+        self._unsent: dict[int, tuple[int, int, int]] = {}
+        """For each shelf's top: its height, and the span of it that the GPU lacks."""
+
+    def _page_for(self, size: tuple[int, int]) -> tuple[int, int]:
+        width, height = (-(-(side + SHELF_STEP + 2) // 512) * 512 for side in size)
+        return (
+            min(max(width, SMALLEST_PAGE), self._limit),
+            min(max(height, SMALLEST_PAGE), self._limit),
+        )
+
+    def suits(self, size: tuple[int, int]) -> bool:
+        width, height = self._page_for(size)
+        return width <= self.width and height <= self.height
+
+    def add(self, pixels: Array, gutter: int) -> list[Row]:
+        """(left, top, width, height) of each level, where top counts on through the pages.
+
+        Two rows follow for each of the first levels, with a tile's outline. A level that is too
+        large for this GPU gives way to the next.
+        """
+        boxes: list[Row] = []
+        outlines = np.tile(BOX, (OUTLINED, 1))
+        for level in range(LEVELS):
+            height, width = pixels.shape[:2]
+            if width + 2 <= self.width and height + 2 + SHELF_STEP <= self.height:
+                left, top = self._reserve(width + 2, height + 2)
+                stamp(self._texels, left + 1, top + 1, packed(pixels), gutter)
+                boxes += [(left + 1, top + 1, width, height)] * (level + 1 - len(boxes))
+                if gutter == CLAMP and level < OUTLINED and width * height > 400:
+                    outlines[level] = outline(pixels)
+            if width == height == 1:
+                break
+            pixels = shrunk(pixels, (width + 1) // 2, (height + 1) // 2)
+        return [*boxes, *boxes[-1:] * (LEVELS - len(boxes)), *outlines.reshape(-1, 4).tolist()]
+
+    def _reserve(self, width: int, height: int) -> tuple[int, int]:
+        height = -(-height // SHELF_STEP) * SHELF_STEP
+        left, top = self._shelves.get(height, (self.width, 0))
+        if left + width > self.width:
+            left, top = 0, self._bottom
+            if top % self.height + height > self.height:
+                top += -top % self.height
+            self._make_room(top // self.height + 1)
+            self._bottom = top + height
+        self._shelves[height] = left + width, top
+        self._unsent[top] = height, self._unsent.get(top, (0, left))[1], left + width
+        return left, top
+
+    def _make_room(self, pages: int) -> None:
+        if pages * self.height <= len(self._texels):
+            return
+        if pages > self._most_pages:
+            raise Error(f"the art needs more than the {self._most_pages} textures this GPU holds")
+        grown = np.zeros(
+            (min(pages + pages // 2, self._most_pages) * self.height, self.width), "u4"
+        )
+        grown[: self._bottom] = self._texels[: self._bottom]
+        self._texels, self._texture = grown, None
+
+    def _allocate(self) -> moderngl.TextureArray:
+        """With pages to spare, or if the GPU has no room for those, with just the ones in use."""
+        device, needed = self._device, max(-(-self._bottom // self.height), 1)
+        for pages in len(self._texels) // self.height, needed:
+            size = self.width, self.height, pages
+            with suppress(OutOfGpuMemory):
+                texture = device.allocate(partial(device.ctx.texture_array, size, 4), size)
+                self._texels = self._texels[: pages * self.height]
+                return texture
+        megabytes = needed * self.width * self.height * 4 >> 20
+        raise Error(f"the art needs a texture of {megabytes:,} MB, and this GPU has no room for it")
+
+    def use(self, unit: int) -> None:
+        if self._texture is None:
+            self._texture = self._allocate()
+            self._texture.repeat_x = self._texture.repeat_y = False
+            self._unsent = {
+                top: (min(self._bottom - top, self.height), 0, self.width)
+                for top in range(0, self._bottom, self.height)
+            }
+        for top, (height, left, right) in self._unsent.items():
+            texels = np.ascontiguousarray(self._texels[top : top + height, left:right])
+            box = left, top % self.height, top // self.height, right - left, height, 1
+            self._texture.write(texels, box)
+            self._device.stats.uploaded_bytes += texels.nbytes
+        self._unsent.clear()
+        self._texture.use(unit)

@@ -1,0 +1,179 @@
+"""Numpy arrays on the GPU. Objects that are dropped are freed by the next frame."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
+
+import moderngl
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.core.errors import Error
+from isolume.render.gpu.shaders import Program
+
+Item = TypeVar("Item")
+TABLE_WIDTH = 1024  # as in lib/art.glsl
+
+
+class OutOfGpuMemory(Error):
+    """The GPU has refused to make a texture."""
+
+
+@dataclass
+class Stats:
+    """What the last frame asked of the GPU."""
+
+    draw_calls: int = 0
+    instances: int = 0
+    uploaded_bytes: int = 0
+
+
+@dataclass
+class Device:
+    ctx: moderngl.Context
+    stats: Stats
+
+    def texture(
+        self, size: tuple[int, int], dtype: str = "f1", channels: int = 4
+    ) -> moderngl.Texture:
+        texture = self.allocate(lambda: self.ctx.texture(size, channels, dtype=dtype), size)
+        texture.repeat_x = texture.repeat_y = False
+        if dtype != "f1":
+            texture.filter = moderngl.NEAREST, moderngl.NEAREST
+        return texture
+
+    def allocate(self, make: Callable[[], Item], size: tuple[int, ...]) -> Item:
+        """Return what `make` creates, or raise if the GPU has no room, which GL does not do."""
+        self.collect()
+        _ = self.ctx.error  # an earlier error would hide this one
+        made = make()
+        if self.ctx.error != "GL_NO_ERROR":
+            raise OutOfGpuMemory(f"the GPU has no room for {'x'.join(map(str, size))} texels")
+        return made
+
+    def collect(self) -> None:
+        """As `ctx.gc`, which fails on an object that a game has released itself."""
+        dropped: Any = self.ctx.objects
+        while dropped:
+            if hasattr(item := dropped.popleft(), "release"):
+                item.release()
+
+    def write(self, texture: moderngl.Texture, texels: Array, left: int = 0, top: int = 0) -> None:
+        texture.write(np.ascontiguousarray(texels), (left, top, texels.shape[1], texels.shape[0]))
+        self.stats.uploaded_bytes += texels.nbytes
+
+
+class Instances:
+    """A vertex buffer of records. Each field feeds the shader input `in_<field>`."""
+
+    def __init__(self, device: Device, records: Array | None = None, points: bool = False) -> None:
+        """A record is drawn as a quad of four vertices, or with `points` as one point."""
+        self._device, self._points = device, points
+        self._buffer: moderngl.Buffer | None = None
+        self._arrays = WeakKeyDictionary[Program, moderngl.VertexArray]()  # reloading drops some
+        self._data = b""
+        self.count = 0
+        if records is not None:
+            self.upload(records)
+
+    def upload(self, *parts: Array) -> None:
+        """The records, in one array or several."""
+        self.count, self._dtype = sum(map(len, parts)), parts[0].dtype
+        if not self.count:
+            return
+        size, offset = self.count * self._dtype.itemsize, 0
+        if self._buffer is None:
+            self._buffer = self._device.ctx.buffer(reserve=size)
+        else:
+            self._buffer.orphan(size)  # so as not to wait for the frame that reads it
+        for part in filter(len, parts):
+            self._buffer.write(part, offset)
+            offset += part.nbytes
+        self._device.stats.uploaded_bytes += size
+
+    def replace(self, records: Array) -> None:
+        """Upload, unless these are the records that it already has."""
+        if (data := records.tobytes()) != self._data:
+            self._data = data
+            self.upload(records)
+
+    def draw(self, program: Program, quads: int = 1) -> None:
+        """With several `quads` for each record, they are six vertices each."""
+        if not self.count:
+            return
+        array = self._arrays.get(program) or self._bind(program)
+        if self._points:
+            array.render(moderngl.POINTS, self.count)
+        elif quads > 1:
+            array.render(moderngl.TRIANGLES, 6 * quads, instances=self.count)
+        else:
+            array.render(moderngl.TRIANGLE_STRIP, 4, instances=self.count)
+        self._device.stats.draw_calls += 1
+        self._device.stats.instances += self.count
+
+    def _bind(self, program: Program) -> moderngl.VertexArray:
+        formats, names = [], []
+        for name in self._dtype.names or ():
+            field = self._dtype[name]
+            if program.gl.get(f"in_{name}", None) is None:
+                formats.append(f"{field.itemsize}x")
+            else:
+                size = field.base.itemsize
+                formats.append(f"{field.itemsize // size}{field.base.kind}{size}")
+                names.append(f"in_{name}")
+        layout = " ".join(formats) + ("" if self._points else "/i")
+        content: Any = [(self._buffer, layout, *names)] if names else []
+        self._arrays[program] = self._device.ctx.vertex_array(program.gl, content)
+        return self._arrays[program]
+
+
+class Rows:
+    """A growing list of vec4 that shaders read by number."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._rows = np.zeros((TABLE_WIDTH, 4), np.float32)
+        self._texture = device.texture((TABLE_WIDTH, 1), "f4")
+        self._uploaded = self.count = 0
+
+    def extend(self, rows: Any) -> int:
+        """Returns the number of the first."""
+        first, self.count = self.count, self.count + len(rows)
+        if self.count > len(self._rows):
+            lines = 2 * self.count // TABLE_WIDTH
+            self._rows = np.resize(self._rows, (lines * TABLE_WIDTH, 4))
+            self._texture = self._device.texture((TABLE_WIDTH, lines), "f4")
+            self._uploaded = 0
+        self._rows[first : self.count] = rows
+        return first
+
+    def truncate(self, count: int) -> None:
+        """Keep only the first `count`."""
+        self.count, self._uploaded = count, min(self._uploaded, count)
+
+    def use(self, unit: int) -> None:
+        if self._uploaded < self.count:
+            top, bottom = self._uploaded // TABLE_WIDTH, -(-self.count // TABLE_WIDTH)
+            lines = self._rows.reshape(-1, TABLE_WIDTH, 4)
+            self._device.write(self._texture, lines[top:bottom], top=top)
+            self._uploaded = self.count
+        self._texture.use(unit)
+
+
+class Recent(Generic[Item]):
+    """Keeps what is in view, and a bounded number of things that lately were."""
+
+    def __init__(self, spare: int) -> None:
+        self._spare = spare
+        self._items: OrderedDict[Hashable, Item] = OrderedDict()
+
+    def take(self, keys: list[Any], make: Callable[[Any], Item]) -> list[Item]:
+        for key in keys:
+            if key not in self._items:
+                self._items[key] = make(key)
+            self._items.move_to_end(key)
+        while len(self._items) > len(keys) + self._spare:
+            self._items.popitem(last=False)
+        return [self._items[key] for key in keys]

@@ -1,0 +1,68 @@
+"""GLSL source with its includes joined, and the way back from a line of it to the true file."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from isolume.core.errors import Error
+from isolume.core.reading import Sources
+
+_INCLUDE = re.compile(r'\s*#\s*include\s+"([^"\0]+)"')
+_VERSION = re.compile(r"\s*#\s*version\b")
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_UNFIT = re.compile(r"[^\t-\r -~]|/\*")
+# Mesa writes 0:12(3):, NVIDIA 0(12) :, and AMD, Intel and Apple ERROR: 0:12:.
+_PLACE = re.compile(r"(?:ERROR: )?\d+[:(](\d+)(?:\(\d+\)|\))? ?: *(.*)")
+
+
+@dataclass
+class Source:
+    folders: list[Path]
+    """Searched in order, for the file and for everything it includes."""
+    lines: list[str] = field(default_factory=list)
+    places: list[tuple[Path, int]] = field(default_factory=list)
+    stamps: Sources = field(default_factory=Sources)
+    """Every path tried, so that an override is noticed when it appears."""
+
+    def include(self, name: str, wanted_by: str = "") -> None:
+        """Add a file, unless it is here already."""
+        name = name.replace("\\", "/")
+        paths = [Path(os.path.normpath(folder / name)) for folder in self.folders]
+        if paths[0] in self.stamps:
+            return
+        for path in paths:
+            self.stamps.add(path)
+        path = next((path for path in paths if self.stamps[path]), paths[0])
+        try:
+            text = path.read_text("utf-8-sig", errors="replace")
+        except OSError as error:
+            raise Error(f"{wanted_by}cannot read the shader {path}: {error.strerror}") from None
+        # Some drivers refuse what is not ASCII even in a comment, or join lines that end in "\".
+        code = _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
+        for number, line in enumerate(code.split("\n"), 1):
+            if included := _INCLUDE.match(line):
+                self.include(included[1], f"{path}:{number}: ")
+                line = line[included.end() :]
+            if unfit := _UNFIT.search(line):
+                cause = (
+                    "this comment never ends" if unfit[0] == "/*" else f"GLSL has no {unfit[0]!r}"
+                )
+                raise Error(f"{path}:{number}: {cause}")
+            self.lines.append("" if _VERSION.match(line) else line)
+            self.places.append((path, number))
+
+    def text(self, *defines: str) -> str:
+        return "\n".join(["#version 330 core", *(f"#define {d}" for d in defines), *self.lines])
+
+    def explain(self, log: str, defines: int) -> str:
+        """A compiler's first complaint, with the file and line that it is about."""
+        for line in log.splitlines():
+            if (found := _PLACE.match(line)) and "warning" not in found[2][:24]:
+                index = min(max(int(found[1]) - defines - 2, 0), len(self.places) - 1)
+                path, number = self.places[index]
+                return f"{path}:{number}: {found[2]}"
+        return f"{self.places[-1][0]}: {' '.join(log.split())}"
+
+    def changed(self) -> bool:
+        return self.stamps.now() != self.stamps

@@ -1,0 +1,101 @@
+"""The pictures of every world that a renderer draws, in one atlas that the renderer owns."""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.art.library import Texture
+from isolume.art.sprite import Sprite
+from isolume.core.arrays import Array
+from isolume.render.gpu import pixels
+from isolume.render.gpu.atlas import SHELF_STEP, Atlas
+from isolume.render.gpu.device import Device
+
+HARD_EDGED = 0.75
+"""Art with at least this share of opaque texels is taken to abut its neighbours."""
+SMALL_LEVELS = 256
+"""About the texels that a picture's last levels take, with their gutters."""
+SPARE_TEXELS = 4 << 20
+"""Unused pictures are kept up to this size, or up to the size of those in use if that is more."""
+
+
+class Picture(NamedTuple):
+    """One frame or texture in the atlas."""
+
+    box: tuple[int, int, int, int]
+    """(left, top, width, height) of the part that is not transparent, in the source's pixels."""
+    hard_edged: bool
+    levels: Array
+    """As from `Atlas.add`."""
+
+
+class PictureAtlas:
+    """Pictures go by their content, so worlds share them, and a game that is loaded again is free.
+
+    A picture lives as long as a scene that the renderer keeps has it. The atlas cannot free one
+    alone, so once most of it is unused it is emptied, and each scene adds its own pictures again.
+    """
+
+    def __init__(self, device: Device) -> None:
+        self._device, self._largest = device, (1, 1)
+        self.generation = 0
+        """Rises each time that the atlas is emptied, which voids every `Picture` from before."""
+        self.clear()
+
+    def clear(self) -> None:
+        """Start again with an empty atlas."""
+        self.atlas = Atlas(self._device, self._largest)
+        self._pictures: dict[Hashable, Picture] = {}
+        self._texels: dict[str, int] = {}
+        """How many each sprite or texture has in the atlas, by digest."""
+        self.generation += 1
+
+    def fit(self, shapes: Iterable[tuple[int, ...]]) -> None:
+        """Make the atlas's pages large enough for pictures of these (height, width)."""
+        sizes = [self._largest, *((shape[1], shape[0]) for shape in shapes)]
+        self._largest = max(size[0] for size in sizes), max(size[1] for size in sizes)
+        if not self.atlas.suits(self._largest):
+            self.clear()
+
+    def collect(self, in_use: set[str]) -> None:
+        """Empty the atlas if most of it holds art whose digests are not `in_use`."""
+        used = sum(self._texels.get(digest, 0) for digest in in_use)
+        if sum(self._texels.values()) - used > max(used, SPARE_TEXELS):
+            self.clear()
+
+    def texture(self, texture: Texture) -> Picture:
+        """Return a texture of the ground or of walls, adding it if it is new."""
+        if texture.digest not in self._pictures:
+            solid = np.array(texture.pixels)
+            solid[..., 3], (height, width) = 255, solid.shape[:2]
+            levels = self._add(texture.digest, solid, pixels.WRAP)
+            self._pictures[texture.digest] = Picture((0, 0, width, height), True, levels)
+        return self._pictures[texture.digest]
+
+    def frame(self, sprite: Sprite, facing: int, number: int, part: str, is_tile: bool) -> Picture:
+        """Return one frame of a sprite's "cells", "glow" or "normals", adding it if it is new."""
+        key = sprite._digest, facing, number, part, is_tile
+        if key not in self._pictures:
+            cell = np.array(getattr(sprite, part)[facing, number])
+            if part != "cells":  # it lies on the picture, so it has that outline
+                there = pixels.gives_light(cell) if part == "glow" else True
+                cell[..., 3] = sprite.cells[facing, number, :, :, 3] * there
+            left, top, right, bottom, opaque = pixels.drawn_box(cell)
+            # Trimmed to even texels, so that the half-size level lines up with the screen's pixels.
+            # A tile's gutter repeats its edge, so it keeps a clear margin wherever it had one.
+            step, margin = (4, 1) if is_tile else (2, 0)
+            left, top = (max((side - margin) // step * step, 0) for side in (left, top))
+            right, bottom = (-(-(side + margin) // step) * step for side in (right, bottom))
+            trimmed = pixels.premultiplied(cell[top:bottom, left:right].copy())
+            levels = self._add(sprite._digest, trimmed, pixels.CLAMP if is_tile else pixels.CLEAR)
+            box = left, top, trimmed.shape[1], trimmed.shape[0]
+            self._pictures[key] = Picture(box, opaque >= HARD_EDGED, levels)
+        return self._pictures[key]
+
+    def _add(self, digest: str, texels: Array, gutter: int) -> Array:
+        levels = np.array(self.atlas.add(texels, gutter), np.float32)
+        height, width = texels.shape[:2]
+        size = (height + SHELF_STEP) * (width + 2) + SMALL_LEVELS
+        self._texels[digest] = self._texels.get(digest, 0) + size
+        return levels

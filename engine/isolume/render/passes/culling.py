@@ -1,0 +1,269 @@
+"""Kernels that turn the units and scenery in view into sprite instances."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.core.kernels import inlined, kernel, lean, unsigned
+from isolume.maps.scenery import UNBOUNDED
+from isolume.maps.terrain import FLUID_LEVEL, PIT_LEVEL, Relief, surface
+from isolume.sim.entities.columns import FOLLOWING
+
+SPRITE = np.dtype(
+    [
+        ("position", "f4", 3),  # x and y count from the view's origin
+        ("shape", "i2", 4),  # a unit's last motion, or scenery's footprint and height; the heading
+        ("start", "f4"),  # of the animation, in the shaders' time
+        ("look", "u2", 2),  # clip, then team + 256 × opacity
+        ("row", "u4"),
+    ]
+)
+# As in lib/sprite.glsl.
+MOTION_SCALE, BOX_SCALE, HEADING_SCALE = 1024, 128, 32768 / math.pi
+SCENERY_BIT, GLOW_BIT, DECOR_BIT, OCCLUDES_BIT = 1 << 31, 1 << 30, 1 << 29, 1 << 28
+BUILDING_BIT, FLIER_BIT = 1 << 27, 1 << 26
+UNIT_LEAD, FLIER_LEAD = 0.25, 2.0
+OPAQUE = 255 << 8
+
+SHUFFLE = 0.008
+"""Tiles a tick. An idle unit that is pushed more slowly does not walk."""
+
+Span = tuple[int, int]
+
+
+class CullParams(NamedTuple):
+    """What packing needs of the view and the art."""
+
+    matrix: tuple[float, float, float, float, float]
+    """Pixels right for a tile along x and y; then down for one along x, y and z."""
+    window: tuple[float, float, float, float]
+    origin: tuple[float, float]
+    epoch: float
+    reach: Array
+    """[clip]: its box in pixels, at this zoom."""
+    durations: Array
+    glows: Array
+    """[clip]: whether it gives off light, which is drawn as a second sprite."""
+    specks: Array
+    """[clip]: whether it is so small that it is drawn as a point."""
+    tiles: tuple[float, float, float, float]
+    """No unit outside these can reach into the view."""
+    heights: tuple[float, float]
+    """Bounds on where anything stands."""
+
+
+class UnitColumns(NamedTuple):
+    id: Array
+    position: Array
+    motion: Array
+    heading: Array
+    team: Array
+    clip: Array
+    clip_start: Array
+    idle_clip: Array
+    walk_clip: Array
+    order: Array
+    lift: Array
+    footprint: Array
+
+
+class SceneryColumns(NamedTuple):
+    id: Array
+    position: Array
+    z: Array
+    turns: Array
+    clip: Array
+    footprint: Array
+    height: Array
+    flag_clip: Array
+    occludes: Array
+
+
+@inlined
+def _shows(
+    params: CullParams, clip: int, x: float, y: float, low: float, high: float, slack: float
+) -> bool:
+    matrix, reach, (left, top, right, bottom) = params.matrix, params.reach, params.window
+    across, down = x * matrix[0] + y * matrix[1], x * matrix[2] + y * matrix[3]
+    if (
+        (left < across < right)
+        & (top < down + high * matrix[4])
+        & (down + low * matrix[4] < bottom)
+    ):
+        return True
+    return bool(
+        (left - slack < across + reach[clip, 2])
+        & (across + reach[clip, 0] < right + slack)
+        & (top - slack < down + low * matrix[4] + reach[clip, 3])
+        & (down + high * matrix[4] + reach[clip, 1] < bottom + slack)
+    )
+
+
+@inlined
+def _out_of_step(row: int) -> float:
+    """A start time of the row's own, so that a crowd does not move as one."""
+    return -(row * 40503 & 0xFFFF) / 8192
+
+
+@inlined
+def _fixed(value: float, scale: float) -> int:
+    return int(min(max(value * scale, -32767.0), 32767.0))
+
+
+@inlined
+def _add_glow(out: Array, quads: int, glows: bool) -> int:
+    if glows:
+        out[quads] = out[quads - 1]
+        out[quads].row |= GLOW_BIT
+    return quads + glows
+
+
+@lean
+def pack_units(
+    units: UnitColumns,
+    opacity: Array,
+    marks: int,
+    relief: Relief,
+    params: CullParams,
+    rows: Span,
+    out: Array,
+) -> tuple[int, int]:
+    """Fills `out` with quads from the front and specks from the back, and counts each.
+
+    `opacity` is empty if all are shown. `marks` are bits for each one's `row`.
+    """
+    pixels_per_tile = abs(params.matrix[0]) + abs(params.matrix[1]) - params.matrix[4]
+    (low, high), quads, specks = params.heights, 0, 0
+    left, top, right, bottom = params.tiles
+    for row in range(unsigned(rows[0]), unsigned(rows[1])):
+        x, y = units.position[row, 0], units.position[row, 1]
+        if not marks and not ((left <= x) & (x <= right) & (top <= y) & (y <= bottom)):
+            continue  # before any other column is read; projectiles may fly too high for this
+        by_x, by_y = units.motion[row, 0], units.motion[row, 1]
+        moving, automatic = (by_x != 0) | (by_y != 0), units.clip[row] < 0
+        clip = unsigned(units.clip[row])
+        if automatic:
+            walking = moving and (units.order[row] >= FOLLOWING or abs(by_x) + abs(by_y) > SHUFFLE)
+            clip = unsigned(units.walk_clip[row] if walking else units.idle_clip[row])
+        slack = 2 + (abs(by_x) + abs(by_y)) * pixels_per_tile
+        if units.id[row] < 0 or not _shows(
+            params, clip, x, y, low, high + units.lift[row, 0], slack
+        ):
+            continue
+        ground, alpha = surface(relief, x, y), int(opacity[row] * 255) if len(opacity) else 255
+        z = max(ground, FLUID_LEVEL) + units.lift[row, 0] if units.lift[row, 0] else ground
+        if not alpha or not _shows(params, clip, x, y, z, z, slack):
+            continue
+        speck = params.specks[clip]
+        sprite = out[unsigned(len(out) - 1 - specks if speck else quads)]
+        specks, quads = specks + speck, quads + (not speck)
+        sprite.position[0], sprite.position[1] = x - params.origin[0], y - params.origin[1]
+        sprite.position[2] = z
+        sprite.shape[0], sprite.shape[1] = _fixed(by_x, MOTION_SCALE), _fixed(by_y, MOTION_SCALE)
+        climb = units.lift[row, 1]
+        if moving and not speck and ground > PIT_LEVEL:
+            climb += ground - surface(relief, x - by_x, y - by_y)
+        sprite.shape[2] = _fixed(climb, MOTION_SCALE)
+        sprite.shape[3] = np.int16(np.int64(units.heading[row] * HEADING_SCALE))
+        if automatic:
+            sprite.start = _out_of_step(row)
+        else:
+            start = units.clip_start[row] - params.epoch
+            sprite.start = start if start > 0 else -(-start % params.durations[clip])
+        sprite.look[0], sprite.look[1], sprite.row = (
+            clip,
+            (alpha << 8) + units.team[row],
+            row | (marks or FLIER_BIT * (units.lift[row, 0] > 0)),
+        )
+        if not moving and units.footprint[row, 0]:  # units pass round it as round scenery
+            sprite.shape[0] = _fixed(units.footprint[row, 0], BOX_SCALE)
+            sprite.shape[1] = _fixed(units.footprint[row, 1], BOX_SCALE)
+            sprite.shape[2] = UNBOUNDED * BOX_SCALE
+            sprite.row |= SCENERY_BIT | BUILDING_BIT
+        quads = _add_glow(out, quads, not speck and params.glows[clip])
+    return quads, specks
+
+
+@lean
+def pack_scenery(
+    scenery: SceneryColumns,
+    front: float,
+    relief: Relief,
+    params: CullParams,
+    rows: Span,
+    out: Array,
+) -> tuple[int, int]:
+    """As `pack_units`. `front` is the heading of scenery that is not turned."""
+    quads = specks = 0
+    for row in range(unsigned(rows[0]), unsigned(rows[1])):
+        x, y, z = scenery.position[row, 0], scenery.position[row, 1], float(scenery.z[row])
+        clip = scenery.clip[row] if scenery.flag_clip[row] < 0 else scenery.flag_clip[row]
+        if scenery.id[row] < 0 or (
+            math.isnan(z) and not _shows(params, clip, x, y, *params.heights, 2)
+        ):
+            continue
+        z = surface(relief, x, y) if math.isnan(z) else z
+        if not _shows(params, clip, x, y, z, z, 2):
+            continue
+        speck = params.specks[clip]
+        sprite = out[unsigned(len(out) - 1 - specks if speck else quads)]
+        specks, quads = specks + speck, quads + (not speck)
+        sprite.position[0], sprite.position[1] = x - params.origin[0], y - params.origin[1]
+        sprite.position[2] = z
+        sprite.shape[0] = _fixed(scenery.footprint[row, 0], BOX_SCALE)
+        sprite.shape[1] = _fixed(scenery.footprint[row, 1], BOX_SCALE)
+        sprite.shape[2] = _fixed(scenery.height[row], BOX_SCALE)
+        heading = front + scenery.turns[row] * math.pi / 2
+        sprite.shape[3] = np.int16(np.int64(heading * HEADING_SCALE))
+        sprite.start = _out_of_step(row)
+        sprite.look[0], sprite.look[1], sprite.row = (
+            clip,
+            OPAQUE,
+            row | SCENERY_BIT | OCCLUDES_BIT * scenery.occludes[row],
+        )
+        quads = _add_glow(out, quads, not speck and params.glows[clip])
+    return quads, specks
+
+
+def joined(parts: list[Array]) -> Array:
+    """As bytes, since numpy copies records a field at a time."""
+    filled = [part for part in parts if len(part)] or parts[:1]
+    if len(filled) == 1:
+        return filled[0]
+    return np.concatenate([part.view(np.uint8) for part in filled]).view(SPRITE)
+
+
+@kernel
+def back_to_front(sprites: Array, matrix: Array) -> Array:
+    """Sorted by a count of each depth, in steps finer than a pixel. Ties keep their order."""
+    near_x, near_y = matrix[0, 2], matrix[1, 2]
+    depths, low, high = np.empty(len(sprites)), np.inf, -np.inf
+    for index in range(len(sprites)):
+        sprite = sprites[index]
+        depth = sprite.position[0] * near_x + sprite.position[1] * near_y
+        if sprite.row & SCENERY_BIT:
+            # No later than any unit that can stand before it, or on it.
+            along_x, along_y = abs(sprite.shape[0] * near_x), abs(sprite.shape[1] * near_y)
+            has_top = sprite.shape[2] < UNBOUNDED * BOX_SCALE
+            depth -= (along_x + along_y if has_top else abs(along_x - along_y)) / BOX_SCALE / 2
+        else:
+            lead = UNIT_LEAD + (FLIER_LEAD if sprite.row & FLIER_BIT else 0.0)
+            depth += lead * (abs(near_x) + abs(near_y))
+        depths[index], low, high = depth, min(low, depth), max(high, depth)
+    steps = 4.0
+    while (high - low) * steps > 65536:
+        steps /= 2
+    first = math.floor(low * steps)
+    places = np.zeros(math.floor(high * steps) - first + 2, np.int32)
+    for depth in depths:
+        places[math.floor(depth * steps) - first + 1] += 1
+    for step in range(1, len(places)):
+        places[step] += places[step - 1]
+    ordered = np.empty_like(sprites)
+    for index, depth in enumerate(depths):
+        step = math.floor(depth * steps) - first
+        ordered[places[step]] = sprites[index]
+        places[step] += 1
+    return ordered

@@ -1,0 +1,63 @@
+"""Draws marks, draped over the ground."""
+
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.maps.map import Map
+from isolume.maps.terrain import FLUID_LEVEL
+from isolume.render.frame import Frame
+from isolume.render.gpu.assets import GpuAssets
+from isolume.render.gpu.device import Device, Instances
+from isolume.render.marks import MARK, ROUND, Marks
+
+LIES_FLAT = 1.5
+"""Tiles. A larger mark is cut into parts of about a tile, which follow the ground."""
+MOST_CUTS, MOST_PARTS = 64, 20_000
+CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])  # as `quad_corner` gives them
+
+
+class MarkPass:
+    def __init__(self, device: Device, assets: GpuAssets) -> None:
+        self._marks, self._assets = Instances(device), assets
+
+    def prepare(self, frame: Frame, map: Map, marks: Marks) -> None:
+        for batch, sprite in marks._queued:
+            if sprite:
+                batch["shape"] = self._assets.clip(sprite)
+        records = np.concatenate([np.zeros(0, MARK), *(batch for batch, _ in marks._queued)])
+        if len(records):
+            records = _draped(records, map)
+            records["ends"] -= np.tile(frame.view.origin, 2)
+        self._marks.replace(records)
+
+    def draw(self, frame: Frame) -> None:
+        if self._marks.count:
+            frame.state(blend=True, write_depth=False, cull=False)
+            self._marks.draw(frame.program("mark.glsl"))
+
+
+def _draped(records: Array, map: Map) -> Array:
+    """With their heights, and cut into parts where they are large and the map is not level."""
+    start, end = records["ends"][:, :2].astype(float), records["ends"][:, 2:].astype(float)
+    length, half = np.hypot(*(end - start).T), records["size"][:, 0]
+    records["heights"] = map.height_at((start + end) / 2).clip(FLUID_LEVEL)[:, None]
+    sides = np.c_[length + 2 * half * (records["shape"] == ROUND), 2 * half]
+    large = (sides.max(axis=1) > LIES_FLAT) | ((records["shape"] == ROUND) & (length > 0))
+    if not large.any() or np.ptp(map._surface.relief().level) == 0:
+        return records
+    cuts = np.where(large[:, None], np.ceil(sides).clip(1, MOST_CUTS), 1)
+    coarseness = max(cuts[large].prod(axis=1).sum() / MOST_PARTS, 1) ** 0.5
+    cuts = np.ceil(cuts / coarseness).astype(int)
+    counts = cuts.prod(axis=1)
+    whose = np.repeat(np.arange(len(records)), counts)
+    nth = np.arange(len(whose)) - (np.cumsum(counts) - counts)[whose]
+    cells, parts = np.stack(np.divmod(nth, cuts[whose, 1]), axis=1), records[whose]
+    parts["part"] = np.c_[cells, cells + 1] / np.tile(cuts[whose], 2)
+    cut = np.flatnonzero(large[whose])
+    whose = whose[cut]
+    offsets = ((cells[cut, None] + CORNERS) / cuts[whose, None] - 0.5) * sides[whose, None]
+    along = np.where(length[:, None] > 1e-6, (end - start) / (length[:, None] + 1e-12), (1, 0))
+    axes = np.stack([along, along[:, ::-1] * (-1, 1)], axis=1)
+    places = (start + end)[whose, None] / 2 + offsets @ axes[whose]
+    parts["heights"][cut] = map.height_at(places).clip(FLUID_LEVEL)
+    return parts

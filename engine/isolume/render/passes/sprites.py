@@ -1,0 +1,229 @@
+"""Draws scenery and units.
+
+Scenery's opaque texels go first and write depth. Its soft texels and all units are then blended
+from back to front in one draw, tested against that depth.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.core.kernels import in_threads, parts_of
+from isolume.core.table import MOST_ROWS, Table
+from isolume.maps.terrain import FLUID_LEVEL
+from isolume.render.extract import Extract
+from isolume.render.fading import Fading
+from isolume.render.frame import PICK, Frame
+from isolume.render.gpu.assets import GpuAssets
+from isolume.render.gpu.device import Device, Instances
+from isolume.render.marks import Ghost
+from isolume.render.passes import culling
+from isolume.render.passes.culling import SPRITE, CullParams, SceneryColumns, Span, UnitColumns
+from isolume.render.view import Box, View
+from isolume.sim.combat.remains import LIES_FOR
+
+GHOST_OPACITY = 150
+ALL_SHOWN = np.zeros(0, np.float32)
+
+
+class Batch:
+    """The rows of one table that are in view."""
+
+    def __init__(self, device: Device) -> None:
+        self.quads = self._scratch = np.empty(0, SPRITE)
+        self.points = [self.quads]
+        self.specks = Instances(device, points=True)
+        self.version = 0
+        """Rises when there are new quads."""
+        self._key: object = None
+
+    def refresh(self, table: Table, key: object, pack: Callable[[Span, Array], Span]) -> None:
+        """Pack again if the table or `key` changed."""
+        if self._key == (key, table.drawn_version) or not table.used:
+            return
+        self._key = key, table.drawn_version
+        if len(self._scratch) < 2 * table.used:  # each may glow
+            self._scratch = np.empty(table.used * 3, SPRITE)
+
+        def pack_part(part: slice) -> tuple[Array, Array]:
+            out = self._scratch[2 * part.start : 2 * part.stop]
+            quads, specks = pack((part.start, part.stop), out)
+            return out[:quads], out[len(out) - specks :]
+
+        before, parts = len(self.quads), in_threads(pack_part, parts_of(table.used))
+        self.quads = culling.joined([quads for quads, _ in parts])
+        self.points = [points for _, points in parts]
+        self.specks.upload(*self.points)
+        self.version += bool(len(self.quads) or before)
+
+
+class SpritePass:
+    def __init__(self, device: Device, assets: GpuAssets) -> None:
+        self._assets = assets
+        self._batches = self.scenery, self.units, self._bodies, self._shots = [
+            Batch(device) for _ in range(4)
+        ]
+        self.solid, self._blended, self.casters, self._friends = (
+            Instances(device) for _ in range(4)
+        )
+        self._blending = "UNITS"
+        self.solid_key: object = None
+        self.crowding = 1.0
+        """From 1 down to 0, as there come to be too many units in view for shadows."""
+        self._uploaded: dict[Instances, object] = {}
+
+    def prepare(self, frame: Frame, world: Extract, fading: Fading, ghost: Ghost | None) -> None:
+        map, view, assets, relief = world.map, frame.view, self._assets, world.map._surface.relief()
+        reach = assets.reach * view.scale
+        params = CullParams(
+            (*view.matrix[:2, 0].tolist(), *view.matrix[:, 1].tolist()),
+            _floats(view.window),
+            view.origin,
+            frame.epoch,
+            reach,
+            assets.durations,
+            assets.glows,
+            (reach[:, 2:] - reach[:, :2]).max(axis=1) <= frame.quality.specks,
+            _floats(_tiles_in_reach(world, view, reach)),
+            map._surface.height_range(),
+        )
+        key, scenery = (
+            (view.key, frame.epoch, map._surface.version, frame.quality),
+            map.scenery._table,
+        )
+        front = map.projection._front()
+        self.scenery.refresh(
+            scenery,
+            key,
+            partial(culling.pack_scenery, scenery.view(SceneryColumns), front, relief, params),
+        )
+
+        def pack(table: Table, opacity: Array, marks: int) -> Callable[[Span, Array], Span]:
+            columns = table.view(UnitColumns)
+            return partial(culling.pack_units, columns, opacity, marks, relief, params)
+
+        units = world.units
+        self.units.refresh(units, (key, fading.unit_version), pack(units, fading.opacity, 0))
+        for batch, table in (
+            (self._bodies, world.bodies),
+            (self._shots, world.projectiles),
+        ):
+            opacity = _decor_opacity(world, table, fading) if len(table) else ALL_SHOWN
+            batch.refresh(table, (key, opacity.tobytes()), pack(table, opacity, culling.DECOR_BIT))
+        ghosts = _ghost(world, ghost, assets, frame) if ghost else np.zeros(0, SPRITE)
+
+        def blended() -> Array:
+            both = culling.joined([*(batch.quads for batch in self._batches), ghosts])
+            return culling.back_to_front(both, view.matrix) if len(both) else both
+
+        built, walkers = self.units.quads[:0], self.units.quads
+        if world.has_buildings:
+            stands = walkers["row"] >= culling.SCENERY_BIT
+            built, walkers = walkers[stands], walkers.compress(~stands)
+        self.solid_key = self.scenery.version, built.tobytes()
+        self._keep(self.solid, self.solid_key, lambda: culling.joined([self.scenery.quads, built]))
+        self._blending = "BLENDED" if self.solid.count or ghost else "UNITS"
+        self._keep(
+            self._blended, ([batch.version for batch in self._batches], ghosts.tobytes()), blended
+        )
+        if frame.mode != PICK:
+            self._prepare_extras(frame, world, walkers)
+
+    def _prepare_extras(self, frame: Frame, world: Extract, quads: Array) -> None:
+        """`quads` are the units in view that are not buildings."""
+        most = frame.quality.most_units
+        self.crowding = min(max(4 - 4 * len(quads) / max(most, 1), 0), 1)
+        team = world.eyes if world.hero is None else int(world.units["team"][world.hero])
+        allies = world.teams._allies(team) if team is not None and self.crowding else 0
+        shadows = frame.quality.shadows and self.crowding > 0
+        self._keep(
+            self.casters, (self.units.version, shadows), lambda: quads[: len(quads) * shadows]
+        )
+
+        def friends() -> Array:
+            if not allies:
+                return quads[:0]
+            return np.compress(allies >> (quads["look"][:, 1] & 15).astype(int) & 1, quads)
+
+        self._keep(self._friends, (self.units.version, allies), friends)
+
+    def _keep(self, instances: Instances, key: object, make: Callable[[], Array]) -> None:
+        if self._uploaded.get(instances) != key:
+            self._uploaded[instances] = key
+            instances.upload(make())
+
+    def unit_rows(self) -> Array:
+        """Of the units that are in or near the view, and not hidden."""
+        records = culling.joined([self.units.quads, *self.units.points])
+        solid = (records["look"][:, 1] >> 8 >= 128) & (records["row"] & culling.GLOW_BIT == 0)
+        rows: Array = records["row"][solid].astype(np.int64) % MOST_ROWS
+        return rows
+
+    def swimmers(self) -> Array:
+        quads = self.units.quads[: len(self.units.quads) * (self.crowding > 0)]
+        rows: Array = quads["row"][np.flatnonzero(quads["position"][:, 2] < FLUID_LEVEL)]
+        return np.compress(rows < MOST_ROWS, rows).astype(np.int64)
+
+    def _look(self, frame: Frame) -> list[str]:
+        """The cheapest sampling that is right for all the art, and whether it has normals."""
+        assets, lively = self._assets, not frame.uniforms["flat_view"]
+        frame.uniforms["wind"] = wind = float(frame.quality.wind and assets.sways and lively)
+        sampling = "SMOOTH" if assets.painted and lively else "FILTERED"
+        if assets.aligned(frame.view.scale) and not wind:
+            sampling = "ALIGNED"
+        return [sampling] + ["NORMALS"] * (assets.has_normals and lively)
+
+    def draw_solid(self, frame: Frame) -> None:
+        if self.solid.count:
+            frame.state(blend=False, write_depth=True)
+            self.solid.draw(frame.program("sprite.glsl", "SOLID", *self._look(frame)))
+
+    def draw(self, frame: Frame) -> None:
+        look = self._look(frame)
+        frame.state(blend=False, write_depth=True)
+        for batch in self._batches:
+            if batch.specks.count:
+                batch.specks.draw(frame.program("speck.glsl"))
+        frame.state(blend=True, write_depth=False)
+        if self._friends.count and frame.mode != PICK:
+            frame.ctx.depth_func = ">"
+            self._friends.draw(frame.program("sprite.glsl", "SILHOUETTE", look[0]))
+            frame.ctx.depth_func = "<="
+        if self._blended.count:
+            self._blended.draw(frame.program("sprite.glsl", self._blending, *look))
+
+
+def _floats(box: Box) -> tuple[float, float, float, float]:
+    return float(box[0]), float(box[1]), float(box[2]), float(box[3])
+
+
+def _tiles_in_reach(world: Extract, view: View, reach: Array) -> Box:
+    (left, top, right, bottom), (low, high) = view.window, world.map._surface.height_range()
+    rim = abs(reach).max(initial=0) + 4 * view.tile_pixels  # with room for a tick's motion
+    box = left - rim, top - rim + low * view.rise, right + rim, bottom + rim + high * view.rise
+    return view.tiles_under(box, world.map.shape)
+
+
+def _decor_opacity(world: Extract, table: Table, fading: Fading) -> Array:
+    opacity = np.ones(table.used, np.float32)
+    if table is world.bodies:
+        opacity *= (table["clip_start"] + LIES_FOR - world.clock.time).clip(0, 1)
+    if len(fading.opacity) and world.eyes is not None:
+        opacity *= world.visibility.sees(world.eyes, table["position"].clip(0, world.map.size))
+    return opacity
+
+
+def _ghost(world: Extract, ghost: Ghost, assets: GpuAssets, frame: Frame) -> Array:
+    record = np.zeros(1, SPRITE)
+    record["position"] = (
+        *np.subtract(ghost.at, frame.view.origin),
+        float(world.map.height_at(ghost.at)),
+    )
+    footprint = np.multiply(ghost.footprint, culling.BOX_SCALE)
+    heading = (world.map.projection._front() + ghost.turns * np.pi / 2) * culling.HEADING_SCALE
+    record["shape"] = np.array([*footprint, 32000, heading]).astype(np.int64).astype(np.int16)
+    record["look"] = assets.clip(ghost.sprite), GHOST_OPACITY << 8
+    record["row"] = culling.SCENERY_BIT | culling.DECOR_BIT
+    return record

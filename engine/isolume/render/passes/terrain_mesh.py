@@ -1,0 +1,313 @@
+"""Terrain, walls and fluids as quads, one instance each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.core.kernels import inlined, kernel
+from isolume.maps.terrain import FLUID_LEVEL, PIT_LEVEL, STEP, bed, is_wet, join
+
+QUAD = np.dtype(
+    [
+        ("area", "i2", 4),  # x, y, then a top's size or the direction in which a face runs
+        ("heights", "f4", 4),  # of corners (0, 0) (1, 0) (0, 1) (1, 1); a face has its top first
+        ("slopes_x", "i1", 4),  # at each corner, in 1/SLOPE_SCALE
+        ("slopes_y", "i1", 4),
+        ("material", "i2", 2),  # texture or fluid, then kind + 4 × rotation
+    ]
+)
+GROUND, CLIFF, WALL_TOP, WALL_FACE = range(4)  # as in lib/quad.glsl
+SLOPE_SCALE = 127
+NOTHING = -1
+BESIDE = 0b010_101_010
+# Going round a cell: the neighbour, then where the side starts, and the corners at its two ends.
+SIDES = ((0, 1, 0, 1, 2, 3), (1, 0, 1, 1, 3, 1), (0, -1, 1, 0, 1, 0), (-1, 0, 0, 0, 0, 2))
+
+
+class Layers(NamedTuple):
+    ground: Array
+    rotation: Array
+    height: Array
+    fluid: Array
+    cliff: Array
+    wall: Array
+    wall_texture: Array
+    wall_lag: Array
+
+
+class Cells(NamedTuple):
+    """A chunk as a grid of cells, each `stride` tiles wide, with a rim of one more cell."""
+
+    edges_x: Array
+    """Cell i lies between edges i and i + 1. Off the map, the two are equal."""
+    edges_y: Array
+    corners: Array
+    """[y, x, corner]: the ground's height."""
+    slopes: Array
+    """[y, x, axis, corner]."""
+    ground: Array
+    rotation: Array
+    cliff: Array
+    wall: Array
+    wall_texture: Array
+    fluid: Array
+
+
+class Mesh(NamedTuple):
+    tops: Array
+    """The ground."""
+    raised: Array
+    """Cliffs and walls."""
+    faces: Array
+    """Those of the raised that cast shadows."""
+    borders: Array
+    fluids: Array
+
+
+def build_mesh(
+    layers: Layers, left: int, top: int, side: int, stride: int, blends: Array | None
+) -> Mesh:
+    """The quads of `side` × `side` tiles.
+
+    `blends` says which textures do. Without it the ground is painted, and merges whatever they are.
+    """
+    painted = blends is None
+    rows, columns = layers.height.shape
+    edges_x, edges_y = (
+        np.clip(np.arange(start - stride, min(start + side, end) + 2 * stride, stride), 0, end)
+        for start, end in ((left, columns), (top, rows))
+    )
+    shape = len(edges_y) - 1, len(edges_x) - 1
+    ground, rotation, cliff, wall_texture, fluid = np.full((5, *shape), NOTHING, np.int16)
+    corners, slopes = np.zeros((*shape, 4), "f4"), np.zeros((*shape, 2, 4), "i1")
+    wall = np.zeros(shape, np.float32)
+    cells = Cells(
+        edges_x, edges_y, corners, slopes, ground, rotation, cliff, wall, wall_texture, fluid
+    )
+    _sample(layers, left, top, stride, cells)
+    level, unturned = np.zeros_like(slopes), np.zeros_like(rotation)
+    looks, turns = (np.minimum(ground, 0), unturned) if painted else (ground, rotation)
+    tops = _tops(cells, corners, slopes, looks, turns, GROUND)
+    rest = [_faces(cells, CLIFF)]
+    if wall.any():
+        texture = np.where(wall > 0, wall_texture, np.int16(NOTHING))
+        rest += [_tops(cells, corners + wall[..., None], level, texture, unturned, WALL_TOP)]
+        rest += [_faces(cells, WALL_FACE)]
+    fluids = np.zeros(0, QUAD)
+    if fluid.max() > 0:
+        fluids = np.concatenate(
+            [_tops(cells, corners, level, fluid, unturned, GROUND), _falls(cells)]
+        )
+    others = np.concatenate(rest)
+    x, y = others["area"][:, :2].T
+    rim = (
+        (others["material"][:, 1] == CLIFF)
+        & (others["heights"][:, 0] <= 0)
+        & ((x % columns == 0) | (y % rows == 0))
+    )
+    faces = others[(others["material"][:, 1] & 1 == 1) & ~rim]
+    return Mesh(
+        tops, others, faces, tops[:0] if blends is None else _borders(cells, blends), fluids
+    )
+
+
+@kernel
+def _sample(layers: Layers, left: int, top: int, stride: int, cells: Cells) -> None:
+    height, fluid = layers.height, layers.fluid
+    rows, columns = cells.wall.shape
+    first_x, first_y = left - stride + stride // 2, top - stride + stride // 2
+    beds = np.empty((rows + 2, columns + 2))
+    for j in range(rows + 2):
+        for i in range(columns + 2):
+            beds[j, i] = bed(height, fluid, first_x + (i - 1) * stride, first_y + (j - 1) * stride)
+    for j in range(rows):
+        for i in range(columns):
+            x0, x1, y0, y1 = (
+                cells.edges_x[i],
+                cells.edges_x[i + 1],
+                cells.edges_y[j],
+                cells.edges_y[j + 1],
+            )
+            if x0 == x1 or y0 == y1:
+                continue
+            x, y = min(first_x + i * stride, x1 - 1), min(first_y + j * stride, y1 - 1)
+            cells.ground[j, i], cells.rotation[j, i] = layers.ground[y, x], layers.rotation[y, x]
+            cells.cliff[j, i] = layers.cliff[y, x]
+            for wall_y in range(y0, y1):  # the tallest, so that thin walls show from afar
+                for wall_x in range(x0, x1):
+                    wall = layers.wall[wall_y, wall_x] + layers.wall_lag[wall_y, wall_x]
+                    if wall > cells.wall[j, i] + 1e-4:
+                        cells.wall[j, i] = wall
+                        cells.wall_texture[j, i] = layers.wall_texture[wall_y, wall_x]
+            own = beds[j + 1, i + 1]
+            if is_wet(height, fluid, x, y):
+                cells.fluid[j, i] = fluid[y, x]
+            for index in range(4):
+                to_x, to_y = 2 * (index & 1) - 1, (index & 2) - 1
+                along_x, along_y = beds[j + 1, i + 1 + to_x], beds[j + 1 + to_y, i + 1]
+                across = beds[j + 1 + to_y, i + 1 + to_x]
+                z, rise_x, rise_y = join(own, along_x, along_y, across, STEP * stride)
+                cells.corners[j, i, index] = z
+                cells.slopes[j, i, 0, index] = rise_x * to_x / stride * SLOPE_SCALE
+                cells.slopes[j, i, 1, index] = rise_y * to_y / stride * SLOPE_SCALE
+                if z < FLUID_LEVEL < own:  # a bank that dips under: the fluid beside it flows in
+                    for other in range(1, 4):
+                        near_x = min(max(x + (other & 1) * to_x * stride, 0), height.shape[1] - 1)
+                        near_y = min(max(y + (other >> 1) * to_y * stride, 0), height.shape[0] - 1)
+                        if cells.fluid[j, i] < 0 and is_wet(height, fluid, near_x, near_y):
+                            cells.fluid[j, i] = fluid[near_y, near_x]
+
+
+@kernel
+def _tops(
+    cells: Cells, corners: Array, slopes: Array, texture: Array, rotation: Array, kind: int
+) -> Array:
+    """A quad for each cell that has a texture. Level cells that look alike merge into one."""
+    rows, columns = texture.shape
+    looks = np.full((rows, columns), -1, np.int64)  # equal where cells can merge
+    done = texture < 0
+    for j in range(1, rows - 1):
+        for i in range(1, columns - 1):
+            level = not done[j, i]
+            for index in range(4):
+                level &= corners[j, i, index] == corners[j, i, 0]
+                level &= (slopes[j, i, 0, index] == 0) & (slopes[j, i, 1, index] == 0)
+            if level:
+                looks[j, i] = texture[j, i] * 4 + rotation[j, i]
+    quads, count = np.empty(rows * columns, QUAD), 0
+    for j in range(1, rows - 1):
+        for i in range(1, columns - 1):
+            if done[j, i]:
+                continue
+            look, z, right, bottom = looks[j, i], corners[j, i, 0], i + 1, j + 1
+            while look >= 0 and looks[j, right] == look and corners[j, right, 0] == z:
+                right += 1
+            grows = look >= 0
+            while grows:
+                for column in range(i, right):
+                    grows &= (looks[bottom, column] == look) & (corners[bottom, column, 0] == z)
+                bottom += grows
+            for row in range(j, bottom):
+                for column in range(i, right):
+                    done[row, column], looks[row, column] = True, -1
+            quad, x, y = quads[count], cells.edges_x[i], cells.edges_y[j]
+            quad.area[0], quad.area[2] = x, cells.edges_x[right] - x
+            quad.area[1], quad.area[3] = y, cells.edges_y[bottom] - y
+            quad.material[0], quad.material[1] = texture[j, i], kind + 4 * rotation[j, i]
+            _shape_top(quads, count, corners, slopes, i, j)
+            count += 1
+    return quads[:count]
+
+
+@inlined
+def _blends_into(cells: Cells, blends: Array, i: int, j: int, near: int) -> int:
+    """The texture of one of a cell's neighbours, counted row by row from 0 to 8, if it blends."""
+    to_x, to_y = near % 3 - 1, near // 3 - 1
+    texture, own = cells.ground[j + to_y, i + to_x], (to_x > 0) + 2 * (to_y > 0)
+    theirs = own ^ (to_x != 0) ^ 2 * (to_y != 0)
+    joined = abs(cells.corners[j, i, own] - cells.corners[j + to_y, i + to_x, theirs]) < 0.01
+    blending = texture >= 0 and blends[texture] and cells.wall[j + to_y, i + to_x] == 0
+    return int(texture) if blending and joined and texture != cells.ground[j, i] else NOTHING
+
+
+@kernel
+def _borders(cells: Cells, blends: Array) -> Array:
+    """A quad over a cell for each other texture around it, with a bit for each place it is."""
+    rows, columns = cells.wall.shape
+    quads, count = np.empty(8 * rows * columns, QUAD), 0
+    for j in range(1, rows - 1):
+        for i in range(1, columns - 1):
+            own, done = cells.ground[j, i], 0
+            for near in range(9 if own >= 0 and blends[own] and cells.wall[j, i] == 0 else 0):
+                texture, having = _blends_into(cells, blends, i, j, near), 0
+                if texture == NOTHING or done >> near & 1:
+                    continue
+                for other in range(near, 9):
+                    having |= (_blends_into(cells, blends, i, j, other) == texture) << other
+                done |= having
+                if not having & BESIDE:  # a corner alone is too faint to show
+                    continue
+                quad, turns = quads[count], cells.rotation[j + near // 3 - 1, i + near % 3 - 1]
+                quad.area[0], quad.area[1], quad.area[2], quad.area[3] = (
+                    cells.edges_x[i],
+                    cells.edges_y[j],
+                    1,
+                    1,
+                )
+                quad.material[0], quad.material[1] = (
+                    texture,
+                    4 * turns | having << 4 | (texture > own) << 13,
+                )
+                _shape_top(quads, count, cells.corners, cells.slopes, i, j)
+                count += 1
+    return quads[:count]
+
+
+@inlined
+def _shape_top(quads: Array, count: int, corners: Array, slopes: Array, i: int, j: int) -> None:
+    quad = quads[count]
+    for index in range(4):
+        quad.heights[index] = corners[j, i, index]
+        quad.slopes_x[index], quad.slopes_y[index] = slopes[j, i, 0, index], slopes[j, i, 1, index]
+
+
+@inlined
+def _place_face(
+    quads: Array, count: int, cells: Cells, i: int, j: int, side: int, material: int, kind: int
+) -> int:
+    """Finish the face whose heights are already in `quads[count]`, if it has any area."""
+    quad = quads[count]
+    if quad.heights[0] <= quad.heights[2] and quad.heights[1] <= quad.heights[3]:
+        return count
+    out_x, out_y, start_x, start_y, _, _ = SIDES[side]
+    x, y = cells.edges_x[i + start_x], cells.edges_y[j + start_y]
+    quad.area[0], quad.area[2] = x, cells.edges_x[i + start_x + out_y] - x
+    quad.area[1], quad.area[3] = y, cells.edges_y[j + start_y - out_x] - y
+    quad.material[0], quad.material[1] = material, kind
+    return count + 1
+
+
+@kernel
+def _faces(cells: Cells, kind: int) -> Array:
+    """The parts of cliffs, or of walls, that the neighbouring cell leaves bare."""
+    rows, columns = cells.wall.shape
+    corners, ground, wall = cells.corners, cells.ground, cells.wall
+    textures = cells.cliff if kind == CLIFF else cells.wall_texture
+    quads, count = np.zeros(4 * rows * columns, QUAD), 0
+    for j in range(1, rows - 1):
+        for i in range(1, columns - 1):
+            if ground[j, i] < 0 if kind == CLIFF else wall[j, i] == 0:
+                continue
+            for side in range(4):
+                out_x, out_y = SIDES[side][:2]
+                for end in range(2):
+                    index = SIDES[side][4 + end]
+                    own = corners[j, i, index]
+                    other = corners[j + out_y, i + out_x, index ^ (1 if out_x else 2)]
+                    if kind == CLIFF:
+                        if ground[j + out_y, i + out_x] < 0:  # the map's edge sinks into the dark
+                            other = min(own, 0) + PIT_LEVEL - 0.25
+                        high, low = own, min(own, other)
+                    else:
+                        beside, high = wall[j + out_y, i + out_x], own + wall[j, i]
+                        low = min(max(other + beside, own), high) if beside else own
+                    quads[count].heights[end], quads[count].heights[2 + end] = high, low
+                count = _place_face(quads, count, cells, i, j, side, textures[j, i], kind)
+    return quads[:count]
+
+
+@kernel
+def _falls(cells: Cells) -> Array:
+    """The sides of a fluid, where it ends above dry ground or at the map's edge."""
+    rows, columns = cells.wall.shape
+    quads, count = np.zeros(4 * rows * columns, QUAD), 0
+    for j in range(1, rows - 1):
+        for i in range(1, columns - 1):
+            for side in range(4 if cells.fluid[j, i] > 0 else 0):
+                if cells.fluid[j + SIDES[side][1], i + SIDES[side][0]] < 0:
+                    for end in range(2):
+                        low = min(cells.corners[j, i, SIDES[side][4 + end]], FLUID_LEVEL)
+                        quads[count].heights[end], quads[count].heights[2 + end] = FLUID_LEVEL, low
+                    count = _place_face(quads, count, cells, i, j, side, cells.fluid[j, i], CLIFF)
+    return quads[:count]

@@ -1,0 +1,88 @@
+"""Draws a tiny world in each way that a game's may be, so that nothing compiles during play."""
+
+import itertools
+from contextlib import nullcontext
+from dataclasses import replace
+
+import numpy as np
+
+from isolume.art.fluid import Fluid
+from isolume.art.sprite import Sprite
+from isolume.maps.emitters import Effect, Lamp
+from isolume.render.camera import Camera
+from isolume.render.renderer import Renderer
+from isolume.sim.entities.kind import UnitKind
+from isolume.sim.world import World
+
+PIXELS = np.full((24, 24, 4), 255, np.uint8)
+MIDDLE = 11.5, 11.5
+ZOOMS = 1, 1.3, 0.1
+"""With texels on pixels, with texels between them, and from afar."""
+
+
+def warm_up_shaders(renderer: Renderer, game: World) -> None:
+    size, post, quality = renderer.size, renderer.post, renderer.quality
+    renderer.resize((64, 64))
+    renderer.post = {}
+    if game.eyes is None:  # or the veil of sight keeps light from ever being even
+        renderer.quality = replace(quality, shadows=False)
+        _draw_every_way(renderer, _stand_in(game))
+        renderer.quality = quality
+    world = _stand_in(game)
+    world.eyes, world.map.occluder[:, 12] = 0, True
+    for feature in Lamp((11, 11)), Lamp((8, 8), radius=1):
+        world.add(feature)
+    _draw_every_way(renderer, world)
+    world.map.fluid[3, 9] = Fluid.LAVA
+    renderer.draw(world, Camera(MIDDLE))
+    _draw_on_canvas(renderer)
+    renderer.resize(size)
+    renderer.post = post
+
+
+def _stand_in(game: World) -> World:
+    """Its art is of the kinds that the game's is, since those choose among shaders."""
+    levels, world = game.levels.values(), World(24, 24)
+    tiles = {
+        each.art._clips[tile.clip].sprite for each in levels for tile in each.art._tiles if tile
+    }
+    sprites = {clip.sprite for each in levels for clip in each.art._clips} - tiles
+    sprite = Sprite.load(
+        PIXELS,
+        smooth=all(each.smooth for each in sprites),
+        sway=max((each.sway for each in sprites), default=0),
+        normals=PIXELS if any(each.normals is not None for each in sprites) else None,
+        footprint=(1, 1),
+    )
+    map, smooth = world.map, all(t.smooth for each in levels for t in each.art._textures)
+    map.wall[:, 12], map.fluid[8:11, 8:11] = 1, Fluid.WATER
+    map.ground[11, 10] = world.art.texture(PIXELS, smooth=True)
+    map.ground[10, 11] = world.art.texture(PIXELS[1:, 1:], smooth=smooth)
+    map.scenery.add(sprite, (10.5, 12.5))
+    if tiles:
+        layer, tile = map.add_image_layer(""), world.art.tile(PIXELS, upright=True)
+        layer.tile[11, 11] = tile
+        layer.place(tile, MIDDLE)
+    world.add(Effect((12, 12)))
+    world.hero = int(world.units.spawn(UnitKind(sprite=sprite), MIDDLE))
+    return world
+
+
+def _draw_every_way(renderer: Renderer, world: World) -> None:
+    for _ in "with scenery", "without":
+        for zoom in ZOOMS:
+            renderer.marks.circle((12, 12), 1)
+            renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
+            for pixel in (32, 32), (0, 0):  # through the hero's cover, and not
+                renderer.pick(pixel)
+        world.map.scenery.remove(world.map.scenery.ids)
+
+
+def _draw_on_canvas(renderer: Renderer) -> None:
+    canvas, box = renderer.canvas, (0, 0, 8, 8)
+    for has_picture, has_edge, is_clipped in itertools.product((False, True), repeat=3):
+        with canvas.clip(box) if is_clipped else nullcontext():
+            canvas.rect(box, radius=has_edge * 2)
+            if has_picture:
+                canvas.text("a", box[:2])
+        canvas.flush()

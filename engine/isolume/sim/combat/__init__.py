@@ -1,0 +1,1 @@
+"""Projectiles, and what a fight leaves behind."""

@@ -1,0 +1,78 @@
+"""Getting kernels ready before play. The first time ever, numba has to compile them."""
+
+import atexit
+import gc
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numba.core import event
+
+from isolume.core.kernel_cache import cache_is_writable
+from isolume.core.kernels import KERNELS
+from isolume.sim.warm_up import STAGES
+
+Progress = Callable[[float], None]
+"""Hears the share of the kernels that are ready, each time that one has been compiled."""
+HELPER = "import gc; gc.disable(); from isolume.sim.warm_up import STAGES"
+DRAWING = (
+    "from isolume import Renderer, World; from isolume.render.warm_up import warm_up_shaders\n"
+    "warm_up_shaders(Renderer((8, 8)), World(8, 8))"
+)
+_helpers: list[subprocess.Popen[bytes]] = []
+
+
+class _Listener(event.Listener):  # type: ignore[misc]
+    def __init__(self, progress: Progress, draws: bool) -> None:
+        self._progress, self._draws, self._telling = progress, draws, False
+
+    def on_start(self, event: Any) -> None:
+        if event.data["dispatcher"] in KERNELS and cache_is_writable():
+            _start_helpers(self._draws)
+
+    def on_end(self, event: Any) -> None:
+        if event.data["dispatcher"] in KERNELS and not self._telling:
+            self._telling = True  # telling may itself call a kernel
+            self._progress(sum(bool(each.signatures) for each in KERNELS) / len(KERNELS))
+            self._telling = False
+
+
+@contextmanager
+def compiling(progress: Progress = lambda share: None, draws: bool = False) -> Iterator[None]:
+    """If a kernel has to be compiled inside, spare cores start on the rest, and on what `draws`."""
+    with _uncollected(), event.install_listener("numba:compile", _Listener(progress, draws)):
+        yield
+
+
+def warm_up() -> None:
+    """Those of the simulation. Helpers go through the same stages from the other end."""
+    with compiling():
+        for stage in STAGES.values():
+            stage()
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """numba makes objects by the million, and sweeping them takes a tenth of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(500_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+def _start_helpers(draws: bool) -> None:
+    """numba compiles in one thread, so other processes fill its cache meanwhile."""
+    spare = 0 if _helpers or getattr(sys, "frozen", False) else min((os.cpu_count() or 1) - 1, 3)
+    jobs = [DRAWING] * draws + [f"STAGES[{name!r}]()" for name in reversed(STAGES)]
+    for index in range(spare):
+        code = "\n".join([HELPER, *jobs[index::spare]])
+        helper = subprocess.Popen([sys.executable, "-P", "-c", code], stderr=subprocess.DEVNULL)
+        _helpers.append(helper)
+        # numba replaces its files whole, so none is left half written.
+        atexit.register(helper.wait)
+        atexit.register(helper.kill)

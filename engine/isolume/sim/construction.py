@@ -1,0 +1,46 @@
+"""Whether there is room to build."""
+
+import math
+
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.core.kernels import kernel
+from isolume.maps.map import Map
+from isolume.maps.scenery import tile_span
+from isolume.maps.terrain import NO_DECK, STEP
+from isolume.sim.entities.buildings import whole_tiles
+from isolume.sim.entities.queries import UnitQueries
+from isolume.sim.navigation.passability import WALKS, Passability
+from isolume.sim.teams import ALL_TEAMS
+
+
+def has_room(
+    map: Map, passability: Passability, units: UnitQueries, centers: Array, footprint: Array
+) -> Array:
+    """Return whether each footprint lies on level, walkable ground with no unit on it."""
+    free = _is_level_and_walkable(
+        passability, map._surface.deck.values, centers, *footprint.tolist()
+    )
+    half = whole_tiles(footprint) / 2
+    which, rows = units.around(centers, np.full(len(centers), math.hypot(*half)), ALL_TEAMS)
+    free[which[(abs(units.table["position"][rows] - centers[which]) < half).all(axis=1)]] = False
+    return free
+
+
+@kernel
+def _is_level_and_walkable(
+    passability: Passability, deck: Array, centers: Array, wide: float, deep: float
+) -> Array:
+    free = np.empty(len(centers), np.bool_)
+    for index in range(len(centers)):
+        left, right = tile_span(centers[index, 0], wide)
+        top, bottom = tile_span(centers[index, 1], deep)
+        fits = min(left, top) >= 0 and right <= deck.shape[1] and bottom <= deck.shape[0]
+        low, high = math.inf, -math.inf
+        for y in range(top, bottom if fits else top):
+            for x in range(left, right):
+                fits &= passability.passable[y, x] & WALKS != 0 and deck[y, x] == NO_DECK
+                low, high = min(low, passability.floor[y, x]), max(high, passability.floor[y, x])
+        free[index] = fits and high - low <= STEP
+    return free

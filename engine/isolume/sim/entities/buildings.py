@@ -1,0 +1,110 @@
+"""Units that stand on whole tiles and block them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.core.kernels import inlined, kernel
+from isolume.core.layer import regions_under
+from isolume.core.table import Table
+from isolume.maps.map import Map
+
+QUARTER = np.pi / 2
+
+
+def whole_tiles(footprint: Array) -> Array:
+    """Return a footprint rounded to whole tiles, and at least one."""
+    sides: Array = np.maximum(np.round(footprint), 1)
+    return sides
+
+
+def snapped(points: Array, footprint: Array) -> Array:
+    """The nearest centres at which a footprint covers whole tiles."""
+    half = whole_tiles(footprint) / 2
+    centers: Array = np.floor(points - half + 0.5) + half
+    return centers
+
+
+class Buildings:
+    """Keeps the map's cover in step with the table, whose footprints follow from the headings."""
+
+    def __init__(self, map: Map, table: Table) -> None:
+        self._map, self._table = map, table
+        self.boxes: dict[int, list[int]] = {}
+        """By row: the (left, top, right, bottom) of its tiles."""
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def rows(self) -> Array:
+        return np.fromiter(self.boxes, np.int64)
+
+    def settle(self, rows: Array) -> None:
+        """These have come, gone, moved or turned."""
+        if len(rows := rows[self._table["footprint"][rows, 0] > 0]):
+            self._recount(set(rows.tolist()), self._align(rows))
+
+    def settle_all(self) -> None:
+        """After the table has been written to as a whole."""
+        boxes = self._align(np.flatnonzero(self._table["footprint"][:, 0]))
+        self._recount(self.boxes.keys() | boxes.keys(), boxes)
+
+    def _align(self, rows: Array) -> dict[int, list[int]]:
+        """Put those that are alive on whole tiles, and return their boxes."""
+        table, map = self._table, self._map
+        rows = rows[table["id"][rows] >= 0]
+        clips, which = np.unique(table["idle_clip"][rows], return_inverse=True)
+        sizes = np.reshape([map._art._clips[clip].sprite.footprint for clip in clips], (-1, 2))[
+            which
+        ]
+        front, headings = map.projection._front(), table["heading"][rows]
+        quarters = np.floor((headings - front) / QUARTER + 0.501)
+        oblong = sizes[:, 0] != sizes[:, 1]
+        table["heading"][rows] = np.where(oblong, front + quarters * QUARTER, headings)
+        turned = (oblong & (quarters % 2 > 0))[:, None]
+        sizes = np.minimum(whole_tiles(np.where(turned, sizes[:, ::-1], sizes)), map.size)
+        # Ties go the other way once it is turned, so that turning it back brings it back.
+        centers = snapped(table["position"][rows] - 1e-6 * turned, sizes)
+        centers = centers.clip(sizes / 2, map.size - sizes / 2)
+        table["position"][rows], table["footprint"][rows] = centers, sizes
+        boxes = np.c_[centers - sizes / 2, centers + sizes / 2].astype(int)
+        return dict(zip(rows.tolist(), boxes.tolist(), strict=True))
+
+    def _recount(self, rows: set[int], boxes: dict[int, list[int]]) -> None:
+        for row in rows:
+            if self.boxes.get(row) != boxes.get(row):
+                if row in self.boxes:
+                    self._count(self.boxes.pop(row), -1)
+                if row in boxes:
+                    self.boxes[row] = boxes[row]
+                    self._count(boxes[row], 1)
+
+    def _count(self, box: list[int], change: int) -> None:
+        (left, top, right, bottom), cover = box, self._map.scenery._cover
+        cover.values[top:bottom, left:right] += change
+        cover.touch(regions_under(*box))
+
+
+class Bodies(NamedTuple):
+    position: Array
+    radius: Array
+    footprint: Array
+
+
+@inlined
+def gap_between(units: Any, row: int, other: int) -> float:
+    """`units` has the columns of `Bodies`. It is negative where two overlap."""
+    sizes, places = units.footprint, units.position
+    x = abs(places[other, 0] - places[row, 0]) - (sizes[row, 0] / 2 + sizes[other, 0] / 2)
+    y = abs(places[other, 1] - places[row, 1]) - (sizes[row, 1] / 2 + sizes[other, 1] / 2)
+    apart: float = np.sqrt(max(x, 0.0) ** 2 + max(y, 0.0) ** 2)
+    return apart - float(units.radius[row]) - float(units.radius[other])
+
+
+@kernel
+def gaps(units: Bodies, rows: Array, others: Array) -> Array:
+    found = np.empty(len(rows))
+    for index in range(len(rows)):
+        found[index] = gap_between(units, rows[index], others[index])
+    return found

@@ -1,0 +1,163 @@
+"""The columns of units, and the states that they hold. A new column needs only its line here."""
+
+import numpy as np
+
+from isolume.core.column import Column
+from isolume.core.schema import NONE
+from isolume.core.table import ColumnSpec
+from isolume.maps.feature import TEAMS
+from isolume.sim.entities.kind import FASTEST, FURTHEST_SIGHT, MOST_HEALTH, WIDEST
+
+# `order`: how a unit moves in this tick.
+RESTING = 0
+STOPPING = 1
+"""For one tick, to clear the motion that drawing interpolates."""
+JOSTLED = 2
+"""Idle, but awake: it is being pushed, or is braking."""
+WAITING = 3
+"""For a path."""
+FOLLOWING = 4
+"""A route, with neither body nor inertia, which is the cheapest way to move."""
+ROUTED = 5
+STEERED = 6
+FLOWING = 7
+
+# `plan`: whether the engine finds the way to `goal`.
+UNPLANNED, PLANNED, PENDING = range(3)
+# `task`: what gives the unit its next goal.
+NO_TASK, PATROL, WANDER, CHASE = range(4)
+# `outcome`: how its move ended in this tick.
+ARRIVED, BLOCKED = 1, 2
+# `jumped`: how it came to where it is, if not by moving.
+PLACED, TELEPORTED = 1, 2
+
+NEVER = np.iinfo(np.int64).max
+"""A tick that does not come."""
+FURTHEST = 10_000
+"""Tiles: the longest reach of an order or a query."""
+OPTIONAL = NONE, 0
+"""The range of a column that refers to something, or to nothing."""
+POSITIVE = 1e-30, np.inf
+
+Spec = ColumnSpec[Column]
+
+
+# fmt: off
+class DrawnColumns:
+    """What the renderer needs of anything that moves: units, projectiles and bodies."""
+
+    position = Spec(
+        "2f8", 0, "(x, y). Assigning it moves a unit at once.",
+        place=True, unit="tiles", writable=True, replicated=True, uploaded=True,
+    )
+    heading = Spec(
+        "f8", 0, "The way that it faces, from +x toward +y.",  # float32 would lose a slow turn
+        range=(-1e6, 1e6), unit="radians",
+        writable=True, carried=True, replicated=True, uploaded=True,
+    )
+    team = Spec(
+        "u1", 0, "The side that it is on.",
+        range=(0, TEAMS - 1), writable=True, replicated=True, uploaded=True,
+    )
+    footprint = Spec(
+        "2u1", 0, "A building's size along x and y, or (0, 0).",
+        unit="tiles", replicated=True, uploaded=True,
+    )
+    _motion = Spec("2f4", 0, "How far it moved in the last tick.", range=(-2e4, 2e4), uploaded=True)
+    _lift = Spec(
+        "2f4", 0, "Its height above the ground, and how much that changed in the last tick.",
+        replicated=True, uploaded=True,
+    )
+    _order = Spec("u1", RESTING, "How it moves in this tick.", range=(0, FLOWING), uploaded=True)
+    _clip = Spec(
+        "i4", NONE, "The animation that it shows. With `NONE` it walks or is idle, as it moves.",
+        refers_to="clips", range=OPTIONAL, replicated=True, uploaded=True,
+    )
+    _clip_start = Spec("f8", 0, "The time at which `clip` began.", replicated=True, uploaded=True)
+    _idle_clip = Spec("i4", 0, "Shown at rest.", refers_to="clips", replicated=True, uploaded=True)
+    _walk_clip = Spec("i4", 0, "Shown moving.", refers_to="clips", replicated=True, uploaded=True)
+
+
+class UnitColumns(DrawnColumns):
+    """What is kept for each unit."""
+
+    speed = Spec(
+        "f4", 0, "Its top speed, in the units of the kind's `speed_in`.",
+        range=(0, FASTEST), from_kind="speed", writable=True, carried=True, replicated=True,
+    )
+    sight = Spec(
+        "f4", 0, "How far it sees.",
+        range=(0, FURTHEST_SIGHT), unit="tiles", from_kind="sight",
+        writable=True, carried=True, replicated=True,
+    )
+    health = Spec(
+        "f8", 1, "At 0 a unit dies.",  # float32 would lose a small change to a large value
+        range=(0, MOST_HEALTH), from_kind="health", writable=True, carried=True, replicated=True,
+    )
+    max_health = Spec(
+        "f8", 1, "What `heal` stops at.",
+        range=(0.001, MOST_HEALTH), from_kind="health",
+        writable=True, carried=True, replicated=True,
+    )
+    kind = Spec("i4", 0, "Its place in the list `kinds`.", refers_to="kinds", replicated=True)
+    radius = Spec(
+        "f4", 0, "The size of its body.",
+        range=(0, WIDEST), unit="tiles", from_kind="radius", replicated=True,
+    )
+    source = Spec(
+        "i4", 0, "The id of the NPC or spawner that made it, or 0.",
+        range=(0, 1 << 30), replicated=True,
+    )
+    _lamp = Spec(
+        "i4", NONE, "The lamp that it carries.",
+        refers_to="attachments", range=OPTIONAL, replicated=True,
+    )
+    _effect = Spec(
+        "i4", NONE, "The effect that it carries.",
+        refers_to="attachments", range=OPTIONAL, replicated=True,
+    )
+    _clip_end = Spec("i8", NEVER, "The tick at which an animation that plays once ends.")
+    _cue_at = Spec("i8", NEVER, 'The tick of its "cue" event.')
+    _seen_by = Spec("u2", 0, "A bit for each team that sees it or, for a building, has seen it.")
+    _checked_at = Spec("2f8", np.nan, "Where triggers last saw it.", place=True, nan=True)
+    _jumped = Spec("u1", PLACED, "How it came to where it is, if not by moving.")
+
+    # How it can move.
+    _movement_class = Spec("u1", 0, "The grid that it moves on.", from_kind="movement_class")
+    _in_pixels = Spec("?", False, "Whether its speed is in pixels.")
+    _acceleration = Spec("f4", np.inf, "Speed gained in a second.", range=POSITIVE)
+    _turn_rate = Spec("f4", np.inf, "Radians a second.", range=POSITIVE)
+    _weight = Spec("f4", 1, "The lighter unit gives way.", range=POSITIVE, from_kind="weight")
+    _simple = Spec("?", False, "Whether it has neither body nor inertia, so can be `FOLLOWING`.")
+
+    # How it is moving.
+    _target = Spec("2f8", 0, "The waypoint ahead, or the direction to go in.")
+    _coast = Spec("u1", 0, "For how many more ticks it only repeats its motion.")
+    _aim = Spec("2f4", 0, "The way that it wants to go, of length 1 or 0.", range=(-2, 2))
+    _pace = Spec("f8", 0, "Its present speed.", range=(0, FASTEST))
+    _stuck = Spec("u2", 0, "For how many ticks it has got nowhere.")
+    _anchored = Spec("?", False, "Whether it goes back to `target` after being pushed.")
+    _outcome = Spec("u1", 0, "How its move ended in this tick.")
+    _route_start = Spec("i8", 0, "Where its route begins in the pool of waypoints.")
+    _waypoint = Spec("i8", 0, "The place in that pool of the waypoint ahead.")
+    _route_end = Spec("i8", 0, "The place just past its last waypoint.")
+    _loops = Spec("?", False, "Whether its route repeats.")
+    _passed = Spec("i4", 0, "Waypoints passed since triggers last saw it.", range=(0, 1 << 30))
+
+    # What it has been told to do.
+    _goal = Spec("2f8", 0, "Where it is going.", place=True)
+    _plan = Spec("u1", UNPLANNED, "Whether the engine finds the way.", range=(0, PENDING))
+    _short = Spec("?", False, "Whether it will fall short of where it was sent.")
+    _group = Spec("i4", 0, "The number of the group that it moves with, or 0.")
+    _task = Spec("u1", NO_TASK, "What gives it its next goal.")
+    _next_step = Spec("i4", NONE, "The row of its first queued move.")
+    _last_step = Spec("i4", NONE, "The row of its last queued move.")
+    _quarry = Spec("i8", NONE, "The id of the unit that it chases.")
+    _trailing = Spec("?", False, "Whether it knew in the last tick where its quarry was.")
+    _tries = Spec("u1", 0, "How often it has tried to get to a building that it chases.")
+    _home = Spec("2f4", 0, "The middle of where it wanders.", place=True)
+    _reach = Spec("f4", 0, "Of a chase, or of wandering.", range=(0, FURTHEST))
+    _pause = Spec("f4", 0, "Seconds of rest between two strolls.", range=(0, 1e6))
+    _wake = Spec("i8", 0, "The tick at which its task next acts.")
+    _routine = Spec("?", False, "Whether it follows an NPC's behaviour, and not a game's order.")
+# fmt: on

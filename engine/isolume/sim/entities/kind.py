@@ -1,0 +1,125 @@
+"""What a group of like units has in common."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from isolume.art.sprite import Sprite
+from isolume.core import checks
+from isolume.core.errors import Error
+from isolume.sim.navigation.grid import movement_class_of
+from isolume.sim.navigation.passability import FLIES, SWIMS, WALKS
+
+FASTEST = 10_000
+WIDEST = 4
+FURTHEST_SIGHT = 255
+MOST_HEALTH = 1e9
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class UnitKind:
+    """A kind of unit. It belongs to no world, so one serves every level."""
+
+    name: str = ""
+    """What spawners, NPCs and Tiled maps call it."""
+    sprite: str | Sprite = "soldier"
+    """A built-in name, or what `world.art.sprite` returned."""
+    speed: float = 3.0
+    """Its top speed, in the units of `speed_in`."""
+    speed_in: Literal["tiles", "pixels"] = "tiles"
+    """Per second. Pixels are those of the map's own projection, at zoom 1."""
+    acceleration: float | None = None
+    """Speed gained or lost in a second. Without it or `thrust`, it starts and stops at once."""
+    thrust: float | None = None
+    """Gives an acceleration of `thrust / weight`."""
+    weight: float = 1
+    """In a crowd, the lighter unit gives way."""
+    turn_rate: float | None = None
+    """Degrees a second. Without it, the unit turns at once."""
+    radius: float = 0.3
+    """In tiles. Radius 0 never jostles."""
+    sight: float = 12
+    """In tiles."""
+    health: float = 100
+    """What each starts with, and its `max_health`."""
+    swims: bool = False
+    """Whether it crosses water as well as land."""
+    flies: bool = False
+    """Whether it crosses fluids, pits and scenery. Walls still stop it."""
+    building: bool = False
+    """It stands on its sprite's footprint, blocks those tiles, and has no speed or radius."""
+
+    def __init_subclass__(cls) -> None:
+        raise Error("a UnitKind is saved, so it has no subclasses: use units.add_column for more")
+
+    def __post_init__(self) -> None:
+        checks.instance("name", self.name, str)
+        if not isinstance(self.sprite, str):
+            checks.instance("sprite, if it is not a built-in name,", self.sprite, Sprite)
+        checks.choice("unit of speed", self.speed_in, {"tiles": None, "pixels": None})
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None or name not in ("acceleration", "thrust", "turn_rate"):
+                object.__setattr__(self, name, checks.number(name, value, low, high))
+        for name in "swims", "flies", "building":
+            object.__setattr__(self, name, checks.boolean(name, getattr(self, name)))
+        if self.building:
+            vars(self).update(speed=0.0, radius=0.0, flies=False)
+        if self.acceleration and self.thrust:
+            raise Error("give a kind an acceleration or a thrust, not both")
+
+    def __eq__(self, other: object) -> bool:
+        """By content, so that a game's kinds match those of a world that it loads."""
+        if not isinstance(other, UnitKind) or self._numbers() != other._numbers():
+            return False
+        if isinstance(self.sprite, Sprite) and isinstance(other.sprite, Sprite):
+            return self.sprite._same_as(other.sprite)
+        return self.sprite == other.sprite
+
+    def __hash__(self) -> int:
+        sprite = self.sprite
+        return hash((self._numbers(), sprite if isinstance(sprite, str) else sprite._digest))
+
+    def _numbers(self) -> tuple[object, ...]:
+        return tuple(value for name, value in vars(self).items() if name != "sprite")
+
+    @property
+    def movement_class(self) -> int:
+        return movement_class_of(
+            FLIES if self.flies else SWIMS if self.swims else WALKS, self.radius
+        )
+
+
+class KindIndex:
+    """Answers questions about a list of kinds without a scan. The list may only grow."""
+
+    def __init__(self, kinds: list[UnitKind]) -> None:
+        self.kinds, self._indexed = kinds, 0
+        self.numbers: dict[UnitKind, int] = {}
+        """The place of each kind in the list."""
+        self.by_name: dict[str | UnitKind, list[int]] = {}
+        """The places of the kinds with each name. A kind with no name is its own key."""
+        self.movement_classes: set[int] = set()
+        self.widest = 0.0
+        """The largest radius."""
+
+    def update(self) -> None:
+        """Take in the kinds that were added to the list since the last call."""
+        for number in range(self._indexed, len(self.kinds)):
+            kind = self.kinds[number]
+            self.numbers.setdefault(kind, number)
+            self.by_name.setdefault(kind.name or kind, []).append(number)
+            self.movement_classes.add(kind.movement_class)
+            self.widest = max(self.widest, kind.radius)
+        self._indexed = len(self.kinds)
+
+
+_RANGES = {
+    "speed": (0, FASTEST),
+    "acceleration": (0.001, 1e9),
+    "thrust": (0.001, 1e9),
+    "weight": (0.001, 1e6),
+    "turn_rate": (0.001, 1e9),
+    "radius": (0, WIDEST),
+    "sight": (0, FURTHEST_SIGHT),
+    "health": (0.001, MOST_HEALTH),
+}

@@ -1,0 +1,197 @@
+"""Finding units by place, for many questions at once."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume.core.arrays import Array, Positions, Rows
+from isolume.core.kernels import inlined, kernel, whole
+from isolume.core.schema import NONE
+from isolume.core.table import Table
+from isolume.maps.map import LARGEST_MAP
+from isolume.sim.entities.buildings import Buildings
+from isolume.sim.entities.cells import Cells, bucket, sort_into_cells, span
+
+CELL = 2.0
+FEW = 48
+"""With no more candidates than this, looking at each is quicker than looking around."""
+
+
+class Index(NamedTuple):
+    """The living units, in the order of their cells."""
+
+    cells: Cells
+    rows: Array
+    points: Array
+    team_bits: Array
+    footprints: Array
+    bucket_teams: Array
+    """The teams of each bucket, so that a search for enemies can pass over friends."""
+    overhang: float
+    """How far the widest building reaches from its middle."""
+
+
+class UnitQueries:
+    """Answers questions about where units are. It takes and gives rows, with `NONE` for none."""
+
+    def __init__(self, table: Table, buildings: Buildings) -> None:
+        self.table, self._buildings = table, buildings
+        self._index: tuple[int, Index] | None = None
+
+    def index(self) -> Index:
+        """Return the living units sorted into cells. It is built again after any change to them."""
+        if self._index is None or self._index[0] != self.table.version:
+            self._index = self.table.version, build_index(self.table)
+        return self._index[1]
+
+    def in_radius(self, center: Positions, radius: float) -> Rows:
+        """Return the units within `radius` of one point. This is one pass over all units."""
+        rows = self.table.rows_between(center - radius, center + radius)
+        if self._buildings:
+            rows = np.union1d(rows, self._buildings.rows())
+        inside: Rows = rows[np.hypot(*(self.nearest_points(rows, center) - center).T) <= radius]
+        return inside
+
+    def nearest_points(self, rows: Rows, point: ArrayLike) -> Positions:
+        """Return the middle of each unit, or the nearest point of a building's footprint."""
+        middles, half = self.table["position"][rows], self.table["footprint"][rows] / 2
+        nearest: Positions = np.clip(point, middles - half, middles + half)
+        return nearest
+
+    def living(self, rows: Rows, teams: int) -> Rows:
+        """Return those of the rows that have health, and whose team's bit is in `teams`."""
+        wanted = teams >> self.table["team"][rows].astype(np.int64) & 1
+        living: Rows = rows[(wanted > 0) & (self.table["health"][rows] > 0)]
+        return living
+
+    def around(self, centers: Positions, radii: Array, teams: int) -> tuple[Array, Rows]:
+        """Return every pair of one of (n, 2) points and a unit within its radius."""
+        order = in_order_of_cells(centers)
+        pairs = pairs_within(self.index(), centers[order], radii[order], teams)
+        return order[pairs[:, 0]], pairs[:, 1]
+
+    def nearest(self, places: Positions, reaches: Array, teams: Array) -> Rows:
+        """Return the nearest unit to each of (n, 2) points, within its reach and of its teams."""
+        index, found = self.index(), np.full(len(reaches), NONE)
+        candidates = np.flatnonzero(index.team_bits & np.bitwise_or.reduce(teams))
+        if len(candidates):
+            few = candidates if len(candidates) <= FEW else candidates[:0]
+            order = in_order_of_cells(places)
+            found[order] = nearest(index, places[order], reaches[order], teams[order], few)
+        return found
+
+
+def build_index(table: Table) -> Index:
+    rows = np.flatnonzero((table["id"] >= 0) & (table["health"] > 0)).astype(np.int32)
+    cells, places = sort_into_cells(table["position"], rows, 1 / CELL)
+    ordered, points, bits, teams = _sorted(cells, rows, places, table["position"], table["team"])
+    footprints = table["footprint"].take(ordered, axis=0)
+    return Index(cells, ordered, points, bits, footprints, teams, footprints.max(initial=0) / 2)
+
+
+def in_order_of_cells(points: Array) -> Array:
+    """Questions that are asked in this order find their neighbours in the processor's cache."""
+    order = np.arange(len(points), dtype=np.int32)
+    order[sort_into_cells(points.clip(0, LARGEST_MAP), order, 1 / CELL)[1]] = order.copy()
+    return order.astype(np.int64)
+
+
+@kernel
+def _sorted(
+    cells: Cells, rows: Array, places: Array, position: Array, team: Array
+) -> tuple[Array, Array, Array, Array]:
+    ordered, points = np.empty(len(rows), np.int64), np.empty((len(rows), 2))
+    bits, teams = np.empty(len(rows), np.uint16), np.zeros(len(cells.starts), np.uint16)
+    for index, row in enumerate(rows):
+        place, x, y = places[index], position[row, 0], position[row, 1]
+        ordered[place], points[place, 0], points[place, 1], bits[place] = row, x, y, 1 << team[row]
+        teams[bucket(cells, int(x / CELL), int(y / CELL))] |= bits[place]
+    return ordered, points, bits, teams
+
+
+@inlined
+def squared_distance(index: Index, place: int, x: float, y: float) -> float:
+    """From a point to a unit's middle, or to a building's footprint."""
+    by_x, by_y = abs(index.points[place, 0] - x), abs(index.points[place, 1] - y)
+    if index.overhang:
+        by_x = max(by_x - index.footprints[place, 0] / 2, 0.0)
+        by_y = max(by_y - index.footprints[place, 1] / 2, 0.0)
+    squared: float = by_x * by_x + by_y * by_y
+    return squared
+
+
+@kernel
+def pairs_within(index: Index, centers: Array, radii: Array, teams: int) -> Array:
+    """(centre, row) for each unit of those teams within the radius of each centre."""
+    pairs, count = np.empty((0, 2), np.int64), 0
+    for filling in range(2):  # first to count them
+        pairs, count = np.empty((count, 2), np.int64), 0
+        for center in range(len(centers)):
+            x, y, radius = centers[center, 0], centers[center, 1], radii[center]
+            far = radius + index.overhang
+            top, bottom = int((y - far) / CELL), int((y + far) / CELL)
+            for line in range(max(top, index.cells.top), min(bottom, index.cells.bottom) + 1):
+                first, end = span(index.cells, int((x - far) / CELL), int((x + far) / CELL), line)
+                for place in range(first, end):
+                    if (
+                        squared_distance(index, place, x, y) <= radius * radius
+                        and int(index.points[place, 1] / CELL) == line
+                        and index.team_bits[place] & teams
+                    ):
+                        if filling:
+                            pairs[count, 0], pairs[count, 1] = center, index.rows[place]
+                        count += 1
+    return pairs
+
+
+@inlined
+def _closer(
+    index: Index, place: int, x: float, y: float, teams: int, best: int, least: float
+) -> tuple[int, float]:
+    """Of units equally near, the lowest row wins, however the cells happen to lie."""
+    squared = squared_distance(index, place, x, y)
+    wins = squared < least or (squared == least and (best == NONE or index.rows[place] < best))
+    return (
+        (index.rows[place], squared) if wins and index.team_bits[place] & teams else (best, least)
+    )
+
+
+@kernel
+def nearest(index: Index, centers: Array, reaches: Array, teams: Array, few: Array) -> Array:
+    """The row of the nearest unit of `teams` within reach of each centre.
+
+    `few` holds the places of all the candidates, if there are few.
+    """
+    found, cells = np.empty(len(centers), np.int64), index.cells
+    for center in range(len(centers)):
+        x, y, wanted = centers[center, 0], centers[center, 1], teams[center]
+        best, least, column, line = (
+            whole(NONE),
+            reaches[center] ** 2,
+            int(x / CELL),
+            int(y / CELL),
+        )
+        for place in few:
+            best, least = _closer(index, place, x, y, wanted, best, least)
+        rings = max(
+            column - cells.left, cells.right - column, line - cells.top, cells.bottom - line
+        )
+        for run_due_timers in range(0 if len(few) else rings + 1):
+            if (run_due_timers - 1) * CELL > math.sqrt(least) + index.overhang:
+                break
+            for j in range(
+                max(line - run_due_timers, cells.top), min(line + run_due_timers, cells.bottom) + 1
+            ):
+                for i in range(
+                    column - run_due_timers,
+                    column + run_due_timers + 1,
+                    1 if abs(j - line) == run_due_timers else 2 * run_due_timers,
+                ):
+                    key = bucket(cells, i, j)
+                    if cells.left <= i <= cells.right and index.bucket_teams[key] & wanted:
+                        for other in range(cells.starts[key], cells.starts[key + 1]):
+                            best, least = _closer(index, other, x, y, wanted, best, least)
+        found[center] = best
+    return found

@@ -1,0 +1,162 @@
+"""A world's units as a table: how they come and go, their health, and what they carry."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from isolume.core.arrays import Array, Positions, Rows
+from isolume.core.errors import Error
+from isolume.core.schema import NONE
+from isolume.core.table import ColumnSpec, Table
+from isolume.maps.emitters import Effect, EmitterIndex, Lamp
+from isolume.maps.map import Map
+from isolume.sim.entities.buildings import Buildings
+from isolume.sim.entities.columns import JOSTLED, RESTING, UnitColumns
+from isolume.sim.entities.kind import KindIndex, UnitKind
+
+FLYING_HEIGHT = 0.9
+ROUNDING_ERROR = 1e-9
+"""Damage that leaves less health than this leaves none, so ten blows of 0.1 take a health of 1."""
+
+
+class UnitStore:
+    """Holds the units. Its methods take rows and values that have been checked."""
+
+    _STATE = "table", "kinds", "attachments"
+
+    def __init__(self, map: Map) -> None:
+        self.map = map
+        self.table = table = Table("unit", UnitColumns)
+        self.kinds: list[UnitKind] = []
+        self.attachments: list[Lamp | Effect] = []
+        """The lamps and effects that units carry."""
+        self.buildings = Buildings(map, table)
+        self.before_removal: list[Callable[[Rows], None]] = []
+        """Each is called in turn with the rows of units that are about to be removed."""
+        self._kind_index, self._emitter_index = KindIndex(self.kinds), EmitterIndex()
+        self._any_wounded = True
+        self._from_kind = {name: table.specs[name].from_kind for name in table.names(_from_kind)}
+        table.on_write("position", self.buildings.settle)
+        table.on_write("heading", self.buildings.settle)
+        table.on_write("health", self._note_wounds)
+
+    def lists(self) -> dict[str, Callable[[], list[Any]]]:
+        """Return the lists that its columns refer to, for `Bounds.lists`."""
+        return {"kinds": lambda: self.kinds, "attachments": lambda: self.attachments}
+
+    def kind_index(self) -> KindIndex:
+        """Return the index of `kinds`, brought up to date."""
+        if self._kind_index.kinds is not self.kinds:  # loading and undoing replace the list
+            self._kind_index = KindIndex(self.kinds)
+        self._kind_index.update()
+        return self._kind_index
+
+    def declare(self, spec: ColumnSpec[Any]) -> None:
+        """Add a game's own column. If it is there already, it keeps its values."""
+        if (old := self.table.specs.get(spec.name)) is None:
+            return self.table.add_column(spec)
+        if (old.dtype, old.shape) != (spec.dtype, spec.shape):
+            raise Error(
+                f"units already have a column called {spec.title!r}, of another type or shape"
+            )
+        spec.check(self.table[spec.name][self.table.living_rows()], self.map._bounds)
+        self.table[spec.name][self.table["id"] < 0] = spec.default  # free rows are checked in files
+        self.table.redeclare(spec)
+
+    def spawn(self, kind: UnitKind, places: Positions, teams: Array) -> Rows:
+        """Add a unit at each of (n, 2) places."""
+        art = self.map._art
+        sprite = art.sprite(kind.sprite)
+        acceleration = kind.thrust / kind.weight if kind.thrust else kind.acceleration
+        idle_clip = art._clip(sprite)
+        if (number := self.kind_index().numbers.get(kind)) is None:
+            number = len(self.kinds)
+            self.kinds.append(kind)
+        rows = self.table.add(
+            len(places),
+            position=places,
+            team=teams,
+            idle_clip=idle_clip,
+            walk_clip=art._clip(sprite, "walk" if "walk" in sprite.animations else None),
+            kind=number,
+            heading=self.map.projection._front(),
+            lift=(FLYING_HEIGHT * kind.flies, 0),
+            order=JOSTLED if kind.radius else RESTING,
+            in_pixels=kind.speed_in == "pixels",
+            acceleration=acceleration or math.inf,
+            turn_rate=math.radians(kind.turn_rate or math.inf),
+            footprint=kind.building,
+            simple=not (kind.radius or acceleration or kind.turn_rate),
+            **{name: getattr(kind, source) for name, source in self._from_kind.items()},
+        )
+        if kind.building:
+            self.buildings.settle(rows)
+        return rows
+
+    def remove(self, rows: Rows) -> None:
+        """Take units away. No row may be given twice."""
+        for listener in self.before_removal:
+            listener(rows)
+        self.table["order"][rows] = RESTING
+        self.table.remove(rows)
+        if self.buildings:
+            self.buildings.settle(rows)
+
+    def mobile(self, rows: Rows) -> Array | slice:
+        """Return an index into `rows` of those that can move, which buildings cannot."""
+        return self.table["footprint"][rows, 0] == 0 if self.buildings else slice(None)
+
+    def change_health(self, given: Rows, amounts: Array) -> Rows:
+        """Add an amount for each of `given`, in which rows may repeat. Returns the rows changed.
+
+        The dead stay dead, and nobody is healed past their `max_health`.
+        """
+        rows, which = np.unique(given, return_inverse=True)
+        totals, health = np.bincount(which, amounts, len(rows)), self.table["health"]
+        rows, totals = rows[health[rows] > 0], totals[health[rows] > 0]
+        most = np.maximum(self.table["max_health"][rows], health[rows])
+        left = np.minimum(health[rows] + totals, most)
+        self.table.write("health", rows, np.where((left < ROUNDING_ERROR) & (totals < 0), 0, left))
+        return np.asarray(rows)
+
+    def newly_dead(self) -> Rows:
+        """Return the units that have no health, if any has come to that since the last call."""
+        if not self._any_wounded:
+            return np.zeros(0, np.int64)
+        self._any_wounded = False
+        return np.flatnonzero((self.table["health"] == 0) & (self.table["id"] >= 0))
+
+    def _note_wounds(self, rows: Rows) -> None:
+        self._any_wounded |= not self.table["health"][rows].all()
+
+    def attach(self, rows: Rows, emitter: Lamp | Effect) -> None:
+        """Make units carry a lamp or an effect, in place of any that they had of its kind."""
+        table = self.table
+
+        def carried() -> Array:
+            return np.concatenate([table[name][table["id"] >= 0] for name in ("lamp", "effect")])
+
+        number = self._emitter_index.number(self.attachments, emitter, carried)
+        table.write("lamp" if isinstance(emitter, Lamp) else "effect", rows, number)
+
+    def detach(self, rows: Rows) -> None:
+        """Take away the lamp and the effect that units carry."""
+        for name in "lamp", "effect":
+            self.table.write(name, rows, NONE)
+
+    def spawned_by(self, feature: int) -> Rows:
+        """Return the units of an NPC or a spawner. This is one pass over all units."""
+        return np.flatnonzero((self.table["source"] == feature) & (self.table["id"] >= 0))
+
+    def drawn_at(self, rows: Rows, fraction: float) -> Positions:
+        """Return where units are shown, a `fraction` of the way through their last motion."""
+        places: Positions = self.table["position"][rows] - self.table["motion"][rows] * (
+            1 - fraction
+        )
+        return places
+
+
+def _from_kind(spec: ColumnSpec[Any]) -> str:
+    return spec.from_kind

@@ -1,0 +1,1 @@
+"""Carrying out orders: planning routes, avoiding other units and steering."""

@@ -1,0 +1,190 @@
+"""Standing orders, which give a unit one goal after another: wandering and chasing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.core.kernels import inlined, inner, lean, whole
+from isolume.core.table import ROW_MASK
+from isolume.sim.entities.buildings import gap_between
+from isolume.sim.entities.columns import (
+    ARRIVED,
+    BLOCKED,
+    CHASE,
+    JOSTLED,
+    NO_TASK,
+    PENDING,
+    STOPPING,
+    UNPLANNED,
+    WAITING,
+    WANDER,
+)
+from isolume.sim.navigation.grid import Stack, inset, node_at
+from isolume.sim.navigation.lines import line_cost
+
+LEEWAY = 0.1
+"""Tiles that a quarry may move out of range before its chaser sets off again."""
+RETRY = 0.5
+"""Seconds until a chaser that found no way tries again."""
+HELD_UP, MOST_TRIES = 0.4, 8
+"""Seconds in a crowd until a unit tries another place beside a building."""
+
+
+class TaskColumns(NamedTuple):
+    id: Array
+    position: Array
+    heading: Array
+    turn_rate: Array
+    radius: Array
+    footprint: Array
+    team: Array
+    seen_by: Array
+    movement_class: Array
+    simple: Array
+    order: Array
+    coast: Array
+    aim: Array
+    outcome: Array
+    goal: Array
+    plan: Array
+    short: Array
+    group: Array
+    task: Array
+    quarry: Array
+    trailing: Array
+    tries: Array
+    stuck: Array
+    home: Array
+    reach: Array
+    pause: Array
+    wake: Array
+
+
+@inlined
+def _chance(seed: int, unit: int, draw: int) -> float:
+    """From 0 to 1, by hashing, so that it does not depend on who else draws or when."""
+    bits = np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(unit * 16 + draw)
+    for _ in range(2):
+        bits = (bits ^ bits >> np.uint64(31)) * np.uint64(0xD6E8FEB86659FD93)
+    return float(bits >> np.uint64(11)) / (1 << 53)
+
+
+@lean
+def run_tasks(
+    units: TaskColumns, stack: Stack, blind_to: Array, ticks: int, rate: float, seed: int
+) -> tuple[int, int]:
+    """Returns how many units have a task, and how many of them it changed."""
+    tasked = changed = 0
+    for row in range(len(units.task)):
+        if units.task[row] == WANDER:
+            if units.order[row] < WAITING:
+                changed += _wander(units, row, stack, ticks, rate, seed + ticks)
+        elif units.task[row] == CHASE:
+            changed += _chase(units, row, stack, blind_to[units.team[row]], ticks, rate)
+        tasked += units.task[row] >= WANDER
+    return tasked, changed
+
+
+@inlined
+def _set_off(units: TaskColumns, row: int, x: float, y: float) -> None:
+    units.goal[row, 0], units.goal[row, 1] = x, y
+    units.plan[row], units.short[row] = PENDING, False
+    units.order[row] = max(units.order[row], WAITING)
+
+
+@inlined
+def _wander(units: TaskColumns, row: int, stack: Stack, ticks: int, rate: float, seed: int) -> bool:
+    unit = units.id[row]
+    if units.wake[row] == 0:
+        units.wake[row] = ticks + int(2 * _chance(seed, unit, 0) * units.pause[row] * rate)
+    if ticks < units.wake[row]:
+        return False
+    units.wake[row] = 0
+    grid, shift = stack.number[units.movement_class[row]], inset(units.movement_class[row])
+    links, cost = stack.links[grid], stack.cost[grid]
+    x, y = units.home[row, 0] - shift, units.home[row, 1] - shift
+    for attempt in range(4):
+        far = units.reach[row] * math.sqrt(_chance(seed, unit, 1 + 2 * attempt))
+        angle = math.tau * _chance(seed, unit, 2 + 2 * attempt)
+        to_x, to_y = x + far * math.cos(angle), y + far * math.sin(angle)
+        on_map = 0 < to_x < links.shape[1] - shift and 0 < to_y < links.shape[0] - shift
+        if on_map and line_cost(links, cost, 0.0, x, y, to_x, to_y) < math.inf:
+            _set_off(units, row, to_x + shift, to_y + shift)
+            return True
+    return False
+
+
+@inlined
+def _chase(
+    units: TaskColumns, row: int, stack: Stack, blind_to: int, ticks: int, rate: float
+) -> bool:
+    other, moving = units.quarry[row] & ROW_MASK, units.order[row] >= WAITING
+    gone, gap = units.id[other] != units.quarry[row], gap_between(units, row, other)
+    x, y = units.position[other, 0], units.position[other, 1]
+    unseen = blind_to >> units.team[other] & ~units.seen_by[other] >> units.team[row] & 1
+    just_lost, units.trailing[row] = units.trailing[row], not unseen
+    if unseen and not gone:  # it goes to where the quarry vanished, and gives up there
+        if just_lost:
+            _set_off(units, row, x, y)
+        elif not moving:
+            units.task[row], units.outcome[row] = NO_TASK, BLOCKED
+        return bool(just_lost or not moving)
+    if gone or gap <= units.reach[row] + (0 if moving else LEEWAY):
+        if not gone and units.turn_rate[row] == math.inf and (moving or (ticks + row) & 7 == 0):
+            to_x, to_y = x - units.position[row, 0], y - units.position[row, 1]
+            units.heading[row] = math.atan2(to_y, to_x) % math.tau
+        if moving:
+            units.order[row] = STOPPING if units.simple[row] else JOSTLED
+            units.plan[row], units.group[row], units.coast[row] = UNPLANNED, 0, 0
+            units.aim[row, 0] = units.aim[row, 1] = 0
+            units.outcome[row], units.short[row] = BLOCKED if gone else ARRIVED, False
+        units.task[row], units.tries[row] = NO_TASK if gone else CHASE, 0
+        return bool(moving)
+    built = units.footprint[other, 0] > 0
+    if moving and built:
+        if units.tries[row] and units.stuck[row] < HELD_UP * rate:
+            return False
+    elif moving:
+        strayed = abs(x - units.goal[row, 0]) + abs(y - units.goal[row, 1]) > 0.3 + 0.2 * gap
+        if not strayed or units.group[row]:
+            return False
+    elif ticks < units.wake[row]:
+        return False
+    if built:
+        x, y = _place_beside(units, row, other, stack, ticks)
+        units.tries[row], units.stuck[row] = min(units.tries[row] + 1, MOST_TRIES), 0
+    _set_off(units, row, x, y)
+    units.wake[row] = ticks + int(RETRY * rate) if not moving else units.wake[row]
+    return True
+
+
+@inner
+def _place_beside(
+    units: TaskColumns, row: int, other: int, stack: Stack, ticks: int
+) -> tuple[float, float]:
+    """The nearest that bears the unit, though each failure leaves more to chance."""
+    cost, shift = (
+        stack.cost[stack.number[units.movement_class[row]]],
+        inset(units.movement_class[row]),
+    )
+    wide, deep = whole(units.footprint[other, 0]), whole(units.footprint[other, 1])
+    best, least = (units.position[other, 0], units.position[other, 1]), math.inf
+    left, top, clear = best[0] - wide / 2, best[1] - deep / 2, units.radius[row] + 0.01
+    from_x, from_y = units.position[row, 0], units.position[row, 1]
+    for place in range(2 * (wide + deep)):
+        along, far_side = place >> 1, place & 1
+        if along < wide:
+            x = min(max(from_x, left + along), left + along + 0.99)
+            y = top + deep + clear if far_side else top - clear
+        else:
+            x = left + wide + clear if far_side else left - clear
+            y = min(max(from_y, top + along - wide), top + along - wide + 0.99)
+        on_map = 0 < x < cost.shape[1] and 0 < y < cost.shape[0]
+        column, line = node_at(cost, x - shift, y - shift)
+        luck = _chance(ticks * 1024 + place, units.id[row], 0) * units.tries[row] * (wide + deep)
+        distance = math.hypot(x - from_x, y - from_y) + luck
+        if on_map and cost[line, column] and distance < least:
+            best, least = (x, y), distance
+    return best

@@ -1,0 +1,142 @@
+"""One tick along their routes, for all the units that have neither body nor inertia."""
+
+import math
+from typing import NamedTuple
+
+from isolume.core.arrays import Array
+from isolume.core.kernels import inlined, inner, lean
+from isolume.sim.entities.columns import ARRIVED, FOLLOWING, RESTING, STOPPING
+from isolume.sim.navigation.grid import SIZES, SLOW_COST, node_at
+from isolume.sim.navigation.passability import FLIES, SLOWS
+
+LONGEST_COAST = 255
+
+
+class MotionColumns(NamedTuple):
+    """The columns that movement reads and writes."""
+
+    order: Array
+    coast: Array
+    position: Array
+    motion: Array
+    heading: Array
+    target: Array
+    speed: Array
+    in_pixels: Array
+    route_start: Array
+    waypoint: Array
+    route_end: Array
+    loops: Array
+    passed: Array
+    outcome: Array
+    movement_class: Array
+    radius: Array
+    simple: Array
+    aim: Array
+    pace: Array
+    acceleration: Array
+    turn_rate: Array
+    stuck: Array
+    anchored: Array
+    plan: Array
+
+
+Metric = tuple[float, float, float]
+"""The squared length of (x, y) in pixels is a·x² + b·xy + c·y²."""
+
+
+@inlined
+def length_of(x: float, y: float, in_pixels: bool, pixels: Metric) -> float:
+    if in_pixels:
+        return math.sqrt(pixels[0] * x * x + pixels[1] * x * y + pixels[2] * y * y)
+    return math.sqrt(x * x + y * y)
+
+
+@lean
+def follow_routes(
+    units: MotionColumns, points: Array, passable: Array, pixels: Metric, seconds: float
+) -> tuple[int, int, int]:
+    """`passable` is empty unless the map has slow ground.
+
+    Returns how many units changed, how many of those arrived, and how many move in another way.
+    """
+    order, coast, position, motion = units.order, units.coast, units.position, units.motion
+    target, speed, in_pixels = units.target, units.speed, units.in_pixels
+    changed = arrived = others = 0
+    for row in range(len(order)):
+        if coast[row]:
+            coast[row] -= 1
+            position[row, 0] += motion[row, 0]
+            position[row, 1] += motion[row, 1]
+            changed += 1
+        elif order[row] == FOLLOWING:
+            x, y, stride = position[row, 0], position[row, 1], speed[row] * seconds
+            if len(passable) and units.movement_class[row] // SIZES != FLIES:
+                column, line = node_at(passable, x, y)
+                stride /= SLOW_COST if passable[line, column] & SLOWS else 1
+            to_x, to_y = target[row, 0] - x, target[row, 1] - y
+            distance = length_of(to_x, to_y, in_pixels[row], pixels)
+            if stride < distance:
+                by_x, by_y = to_x * (stride / distance), to_y * (stride / distance)
+                put(units, row, x + by_x, y + by_y)
+                coast[row] = (
+                    0 if len(passable) else max(min(distance / stride - 2, LONGEST_COAST), 0)
+                )
+            else:
+                arrived += _pass_waypoints(units, row, points, pixels, stride - distance)
+            changed += 1
+        elif order[row] == STOPPING:
+            order[row] = RESTING
+            motion[row, 0] = motion[row, 1] = 0
+            changed += 1
+        else:
+            others += order[row] != RESTING
+    return changed, arrived, others
+
+
+@inlined
+def next_waypoint(units: MotionColumns, row: int, points: Array) -> bool:
+    """Aim at the waypoint after the one just reached, if there is one."""
+    units.passed[row] = min(units.passed[row] + 1, 1 << 30)
+    units.waypoint[row] += 1
+    if units.waypoint[row] == units.route_end[row]:
+        if not units.loops[row]:
+            return False
+        units.waypoint[row] = units.route_start[row]
+    units.target[row, 0] = points[units.waypoint[row], 0]
+    units.target[row, 1] = points[units.waypoint[row], 1]
+    return True
+
+
+@inner
+def _pass_waypoints(
+    units: MotionColumns, row: int, points: Array, pixels: Metric, left: float
+) -> bool:
+    """Go on from the waypoint just reached, as far as `left` allows. Returns whether it arrived."""
+    left_at_lap = -1.0
+    while True:
+        x, y = units.target[row, 0], units.target[row, 1]
+        ends = not next_waypoint(units, row, points)
+        if not ends and units.waypoint[row] == units.route_start[row]:
+            lap = left_at_lap - left
+            ends = lap == 0
+            left_at_lap = left = left % lap if lap > 0 else left  # whole laps change nothing
+        if ends:
+            units.order[row], units.outcome[row] = STOPPING, ARRIVED
+            put(units, row, x, y)
+            return True
+        to_x, to_y = units.target[row, 0] - x, units.target[row, 1] - y
+        distance = length_of(to_x, to_y, units.in_pixels[row], pixels)
+        if distance > 0:
+            units.heading[row] = math.atan2(to_y, to_x) % math.tau
+        if left < distance:
+            put(units, row, x + to_x * (left / distance), y + to_y * (left / distance))
+            return False
+        left -= distance
+
+
+@inlined
+def put(units: MotionColumns, row: int, x: float, y: float) -> None:
+    units.motion[row, 0] = x - units.position[row, 0]
+    units.motion[row, 1] = y - units.position[row, 1]
+    units.position[row, 0], units.position[row, 1] = x, y

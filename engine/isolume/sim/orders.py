@@ -1,0 +1,242 @@
+"""What units can be told to do. Each order is one record.
+
+A public method makes the record. A replay stores it under its class's name, and a client sends it
+to the server, which checks it by the same code. A new order needs its record here and its method.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self, dataclass_transform
+
+import numpy as np
+
+from isolume.core import checks
+from isolume.core.arrays import Array, Mask, Rows, distinct
+from isolume.core.errors import Error
+from isolume.sim.entities.columns import CHASE, FURTHEST, PATROL, STEERED, WANDER
+from isolume.sim.entities.store import UnitStore
+from isolume.sim.movement.system import MovementSystem
+from isolume.sim.navigation.formations import FORMATIONS
+
+ORDERS: dict[str, type["Order"]] = {}
+"""Every kind of order, by the name that replays and messages give it."""
+
+
+@dataclass_transform()
+class _Record:
+    def __init_subclass__(cls) -> None:
+        dataclass(eq=False)(cls)
+
+
+class Order(_Record):
+    """The base of all orders. Its fields hold what the caller gave until `validate` cleans them."""
+
+    units: Any
+    """Ids. Once validated, they are flat, and so is any field that has a value for each."""
+
+    PER_UNIT: ClassVar[dict[str, int]] = {}
+    """The fields that hold one value for all or one for each, with the axes of one value."""
+    TARGETS: ClassVar[str] = ""
+    """The field, if any, that holds the ids of other units. A client must be able to see those."""
+    FROM_CLIENTS: ClassVar[bool] = True
+    """Whether a server takes it from a player."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        ORDERS[cls.__name__] = cls
+
+    def validate(self, store: UnitStore) -> Rows:
+        """Clean every field or raise, and change nothing in the world. Returns the units' rows."""
+        rows = store.table.rows(self.units)
+        self._validate_fields(store)
+        for name, axes in self.PER_UNIT.items():
+            if (values := getattr(self, name)).ndim > axes:
+                one = values.shape[values.ndim - axes :]
+                if values.size != rows.size * np.prod(one, dtype=int):
+                    values = checks.each(name, values, (*rows.shape, *one))
+                setattr(self, name, values.reshape(rows.size, *one))
+        self.units = np.ravel(self.units).astype(np.int64, copy=False)
+        return rows
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        """Clean the fields of a subclass, or raise."""
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> Any:
+        """Carry the validated order out. `rows` is flat, and may name a unit twice."""
+        raise NotImplementedError
+
+    def only(self, chosen: Mask) -> Self:
+        """Return the order for just some of its units, which must be a flat list."""
+        parts = {"units": np.asarray(self.units)[chosen]}
+        for name, axes in self.PER_UNIT.items():
+            if (values := checks.numbers(name, getattr(self, name))).ndim > axes:
+                shape = len(chosen), *values.shape[values.ndim - axes :]
+                parts[name] = checks.each(name, values, shape)[chosen]
+        return replace(self, **parts)
+
+    def _each(self, name: str) -> Array:
+        """Return a field of `PER_UNIT` with a value for each unit."""
+        values: Array = getattr(self, name)
+        one = values.shape[values.ndim - self.PER_UNIT[name] :]
+        return np.broadcast_to(values, (len(self.units), *one))
+
+
+class MoveTo(Order):
+    """Find the way to a goal. It returns whether each unit can get there."""
+
+    goal: Any
+    queue: bool = False
+    formation: str = "crowd"
+
+    PER_UNIT: ClassVar = {"goal": 1}
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        self.goal = store.map._bounds.places("goal", self.goal)
+        self.queue = checks.boolean("queue", self.queue)
+        checks.choice("formation", self.formation, FORMATIONS)
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> Mask:
+        rows, first, back = np.unique(rows, return_index=True, return_inverse=True)
+        reached, going = np.zeros(len(rows), np.bool_), store.mobile(rows)
+        goals, shared = self._each("goal").take(first[going], 0), self.goal.ndim == 1
+        formation = self.formation if shared else None
+        reached[going] = movement.send(rows[going], goals, formation, self.queue)
+        return reached[back]
+
+
+class Patrol(Order):
+    """Go to each of some points in turn, for ever."""
+
+    points: Any
+    formation: str = "crowd"
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        self.points = store.map._bounds.places("points", self.points).reshape(-1, 2)
+        checks.choice("formation", self.formation, FORMATIONS)
+        if len(self.points) < 2:
+            raise Error(f"a patrol needs at least two points, got {len(self.points)}")
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        rows = distinct(rows[store.mobile(rows)])
+        movement.halt(rows)
+        store.table["task"][rows] = PATROL
+        for goal in self.points:
+            movement.send(rows, np.tile(goal, (len(rows), 1)), self.formation, queue=True)
+
+
+class Wander(Order):
+    """Stroll about where each unit stands."""
+
+    radius: float = 4
+    pause: float = 2
+
+    FROM_CLIENTS = False
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        self.radius = checks.number("radius", self.radius, 0, FURTHEST)
+        self.pause = checks.number("pause", self.pause, 0, 1e6)
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        rows = rows[store.mobile(rows)]
+        home = store.table["position"][rows]
+        movement.assign(rows, WANDER, home=home, reach=self.radius, pause=self.pause)
+
+
+class Chase(Order):
+    """Close on other units, and stay within reach of them."""
+
+    targets: Any
+    reach: Any = 0.2
+
+    PER_UNIT: ClassVar = {"targets": 0, "reach": 0}
+    TARGETS = "targets"
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        self.targets = np.asarray(store.table["id"][store.table.rows(self.targets)])
+        self.reach = checks.numbers("reach", self.reach)
+        checks.within(f"reach runs from 0 to {FURTHEST}", self.reach, 0, FURTHEST)
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        table, quarry = store.table, self._each("targets")
+        new = (table["task"][rows] != CHASE) | (table["quarry"][rows] != quarry)
+        new &= table["footprint"][rows, 0] == 0
+        table["reach"][rows] = self._each("reach")
+        movement.assign(rows[new], CHASE, quarry=quarry[new], trailing=True, tries=0)
+
+
+class Follow(Order):
+    """Go through exactly these waypoints, with no search."""
+
+    waypoints: Any
+    queue: bool = False
+    loop: bool = False
+
+    FROM_CLIENTS = False
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        self.waypoints = points = store.map._bounds.places("waypoints", self.waypoints)
+        self.queue, self.loop = (
+            checks.boolean("queue", self.queue),
+            checks.boolean("loop", self.loop),
+        )
+        if points.ndim > 2 and points.shape[:-2] != (count := np.size(self.units),):
+            raise Error(
+                f"waypoints for {count} units have shape (k, 2) or ({count}, k, 2), "
+                f"got {points.shape}"
+            )
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        table, points, going = store.table, self.waypoints, store.mobile(rows)
+        counts: Array | int = len(points.reshape(-1, 2))
+        if points.ndim > 2:
+            points = points[going]
+            counts = np.full(len(points), points.shape[1])
+        if not points.size:
+            return None if self.queue else movement.halt(rows)
+        rows, points = rows[going], points.reshape(-1, 2)
+        if self.queue:
+            if (table["plan"][rows] | table["group"][rows]).any():
+                raise Error("follow cannot queue behind move_to: queue another move_to instead")
+            points, counts = movement.planner.routes.after_current(rows, points, counts)
+        movement.halt(rows)
+        movement.planner.follow(rows, points, counts, self.loop)
+
+
+class Steer(Order):
+    """Keep moving along a direction."""
+
+    direction: Any
+
+    PER_UNIT: ClassVar = {"direction": 1}
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        self.direction = checks.points("direction", self.direction)
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        going = store.mobile(rows)
+        rows, directions = rows[going], self._each("direction")[going]
+        movement.halt(rows)
+        store.table["order"][rows[np.abs(directions).max(axis=1) > 1e-6]] = STEERED
+        store.table["target"][rows] = directions
+        movement.planner.face(rows, directions)
+
+
+class Stop(Order):
+    """Drop all orders."""
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        movement.halt(rows)
+
+
+class Face(Order):
+    """Look toward a point at once."""
+
+    points: Any
+
+    PER_UNIT: ClassVar = {"points": 1}
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        self.points = checks.points("points", self.points)
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        x, y = (self.points - store.table["position"][rows]).T
+        store.table.write("heading", rows, np.arctan2(y, x))

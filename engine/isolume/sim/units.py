@@ -1,0 +1,378 @@
+"""All of a world's units, as a game sees them. Each method checks its arguments and delegates."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from isolume.core import checks
+from isolume.core.arrays import Array, Ids, Mask, Positions, Rows, distinct
+from isolume.core.column import Changes, Column, editing, make_views
+from isolume.core.errors import Error
+from isolume.core.journal import HANDLERS, Command, Handler, Journal, command
+from isolume.core.schema import NONE, OWN, typed_default
+from isolume.core.table import own_column
+from isolume.maps.emitters import Effect, Lamp
+from isolume.maps.layers import Nav
+from isolume.sim import orders
+from isolume.sim.clock import Clock
+from isolume.sim.entities.animation import AnimationSystem
+from isolume.sim.entities.buildings import Bodies, gaps
+from isolume.sim.entities.columns import CHASE, FOLLOWING, FURTHEST, ROUTED, WAITING, UnitColumns
+from isolume.sim.entities.kind import UnitKind
+from isolume.sim.entities.queries import UnitQueries
+from isolume.sim.entities.store import UnitStore
+from isolume.sim.movement.system import MovementSystem
+from isolume.sim.teams import Teams, check_team, check_teams, team_bits
+
+
+class Units(UnitColumns):
+    """Every method takes one id or an array of them. An id raises once its unit is removed."""
+
+    def __init__(
+        self,
+        store: UnitStore,
+        queries: UnitQueries,
+        movement: MovementSystem,
+        animation: AnimationSystem,
+        clock: Clock,
+        teams: Teams,
+    ) -> None:
+        self._store, self._table, self._queries = store, store.table, queries
+        self._movement, self._animation, self._clock, self._teams = (
+            movement,
+            animation,
+            clock,
+            teams,
+        )
+        self._bounds = store.map._bounds
+        self._journal: Journal = store.map._journal
+        self._journal.register(self, "units")
+        make_views(self, self._table, self._assign)
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    @property
+    def ids(self) -> Ids:
+        """Every unit, in the order of `column[:]`."""
+        return self._table.ids()
+
+    @property
+    def kinds(self) -> list[UnitKind]:
+        """The kinds that have been spawned here."""
+        return self._store.kinds
+
+    def alive(self, ids: ArrayLike) -> Mask:
+        """Return whether each id is still that of a unit. It is the one call that takes any id."""
+        return self._table.lookup(ids) >= 0
+
+    # Columns
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(column := vars(self).get(name), Column):
+            column[:] = value
+        else:
+            super().__setattr__(name, value)
+
+    def __getitem__(self, name: str) -> Column:
+        if not (isinstance(name, str) and name in self):
+            own = {spec.title: None for spec in self._table.specs.values() if spec.is_own}
+            checks.choice("column of the game's own", name, own)
+        return Column(self._table, OWN + name, self._assign)
+
+    def __setitem__(self, name: str, values: ArrayLike) -> None:
+        self[name][:] = values
+
+    def __contains__(self, name: object) -> bool:
+        """Return whether there is a column of the game's own by that name."""
+        return isinstance(name, str) and OWN + name in self._table.specs
+
+    def add_column(
+        self,
+        name: str,
+        dtype: DTypeLike = np.float64,
+        default: Any = 0,
+        shape: tuple[int, ...] = (),
+        *,
+        range: checks.Pair | None = None,
+        saved: bool = True,
+        replicated: bool = False,
+    ) -> Column:
+        """Add an attribute of the game's own to every unit. `units[name]` finds it again.
+
+        Values outside `range` are refused. If it is `replicated`, a server sends it to the clients
+        that see the unit. If units have that column already, as after loading, its values stay.
+        """
+        options = {"range": range, "saved": saved, "replicated": replicated}
+        self._declare_column(name, typed_default(name, dtype, default, shape), options)
+        return self[name]
+
+    @command("AddColumn")
+    def _declare_column(self, name: str, default: Array, options: dict[str, Any]) -> None:
+        self._store.declare(own_column(name, default, **options))
+
+    @contextmanager
+    def edit(self, *names: str) -> Iterator[tuple[Array, ...]]:
+        """Yield a plain, writable array for each named column, in the order of `ids`.
+
+        This is for a game's own numpy or numba code. As the block ends, the arrays are checked and
+        written back, all or none. Nothing else may change units inside the block.
+        """
+        specs = [spec for spec in self._table.specs.values() if spec.public]
+        known = {spec.title: spec.name for spec in specs}  # the game's own come last, and so win
+        keys = [checks.choice("column", name, known) for name in names]
+        with editing(self._table, keys, self._journal.is_recording) as (arrays, changes):
+            yield arrays
+        self._assign(changes)
+
+    @command("SetColumns")
+    def _assign(self, changes: Changes) -> None:
+        table, writes = self._table, []
+        for name, (ids, values) in changes.items():
+            spec = checks.choice("column", name, table.specs)
+            if not spec.writable:
+                raise Error(f"{spec.title} is read-only")
+            spec.check(values, self._bounds)
+            writes.append((name, table.all_rows() if ids is None else table.rows(ids), values))
+        for write in writes:
+            table.write(*write)
+
+    # Coming and going
+
+    @command("SpawnUnits")
+    def spawn(self, kind: UnitKind, positions: ArrayLike, team: ArrayLike = 0) -> Ids:
+        """Add a unit at each (x, y): (n, 2) positions give (n,) ids, and one position one id."""
+        checks.instance("kind", kind, UnitKind)
+        places = self._bounds.places("positions", positions)
+        teams = checks.each("team", check_teams(team), places.shape[:-1]).ravel()
+        rows = self._store.spawn(kind, places.reshape(-1, 2), teams)
+        return self._table["id"][rows].reshape(places.shape[:-1])[()]
+
+    @command("RemoveUnits")
+    def remove(self, ids: ArrayLike) -> None:
+        """Take units away at once, with no event. A `Switch` on "leave" under them still acts."""
+        self._store.remove(distinct(self._table.rows(ids)))
+
+    @command("TeleportUnits")
+    def _teleport(self, ids: ArrayLike, to: ArrayLike) -> Mask:
+        """Move units at once, unless either end is `Nav.NO_TELEPORT`. Returns which went."""
+        given, map = self._table.rows(ids), self._store.map
+        places = checks.each("to", self._bounds.places("to", to), (*given.shape, 2))
+        went = map.allows(self._table["position"][given], Nav.NO_TELEPORT)
+        went = np.asarray(went & map.allows(places, Nav.NO_TELEPORT))
+        rows, first = np.unique(given[went], return_index=True)
+        self._movement.teleport(rows, places[went][first])
+        return went[()]
+
+    # Health and looks
+
+    @command("Damage")
+    def damage(self, ids: ArrayLike, amount: ArrayLike) -> Ids:
+        """Take health away; an id given twice is hurt twice. Returns the ids that this killed.
+
+        They stay until the end of the next tick, which has them in its "died" event.
+        """
+        rows = self._change_health(ids, amount, -1)
+        killed: Ids = self._table["id"][rows[self._table["health"][rows] == 0]]
+        return killed
+
+    @command("Heal")
+    def heal(self, ids: ArrayLike, amount: ArrayLike) -> None:
+        """Give health, up to `max_health`. The dead stay dead."""
+        self._change_health(ids, amount, 1)
+
+    def _change_health(self, ids: ArrayLike, amount: ArrayLike, sign: float) -> Rows:
+        rows, amounts = self._table.rows(ids), checks.numbers("amount", amount)
+        checks.within("an amount of health is 0 or more", amounts, 0, math.inf)
+        signed = checks.each("amount", amounts * float(sign), rows.shape)
+        return self._store.change_health(rows.ravel(), signed.ravel())
+
+    @command("PlayAnimation")
+    def play(
+        self, ids: ArrayLike, animation: str | None, *, once: bool = False, cue: int | None = None
+    ) -> None:
+        """Start a named animation. None goes back to "walk" while moving and "idle" at rest.
+
+        So does one that plays `once`, with a "played" event. There is a "cue" event when the
+        animation first shows the frame `cue`, counted from 0. Each frame counts once, however
+        long it is shown.
+        """
+        rows = self._table.rows(ids).ravel()
+        self._animation.play(rows, animation, checks.boolean("once", once), cue)
+
+    def playing(self, ids: ArrayLike) -> Mask:
+        """Return whether each unit shows an animation that `play` started."""
+        playing: Mask = self._table["clip"][self._table.rows(ids)] != NONE
+        return playing
+
+    @command("Attach")
+    def attach(self, ids: ArrayLike, glow: Lamp | Effect) -> None:
+        """Make a lamp or an effect ride on units. Each unit carries at most one of either."""
+        if not isinstance(glow, Lamp | Effect):
+            raise Error(f"only a Lamp or an Effect can be attached, got {type(glow).__name__}")
+        self._store.attach(self._table.rows(ids).ravel(), glow)
+
+    @command("Detach")
+    def detach(self, ids: ArrayLike) -> None:
+        """Take away the lamp and the effect that units carry."""
+        self._store.detach(self._table.rows(ids).ravel())
+
+    # Orders
+
+    def _give(self, order: orders.Order) -> Any:
+        """Validate an order and carry it out. What it returns for each unit has the ids' shape."""
+        rows = order.validate(self._store)
+        action = partial(order.apply, rows.ravel(), self._store, self._movement)
+        result = self._journal.run(Command(type(order).__name__, vars(order), "units"), action)
+        return None if result is None else result.reshape(rows.shape)[()]
+
+    def move_to(
+        self, ids: ArrayLike, goal: ArrayLike, *, queue: bool = False, formation: str = "crowd"
+    ) -> Mask:
+        """Find the way to one (x, y) for all, or to (n, 2) goals with one for each.
+
+        Returns whether each unit can get there. One that cannot goes as near as it can. Units with
+        one goal stand around it as a "crowd", "box", "line" or "wedge". With `queue`, they first
+        finish what they were told before.
+        """
+        reached: Mask = self._give(orders.MoveTo(ids, goal, queue, formation))
+        return reached
+
+    def patrol(self, ids: ArrayLike, points: ArrayLike, *, formation: str = "crowd") -> None:
+        """Find the way to each of (k, 2) points in turn, for ever."""
+        self._give(orders.Patrol(ids, points, formation))
+
+    def wander(self, ids: ArrayLike, radius: float = 4, pause: float = 2) -> None:
+        """Stroll within `radius` of where each stands, with rests of about `pause` seconds."""
+        self._give(orders.Wander(ids, radius, pause))
+
+    def chase(self, ids: ArrayLike, targets: ArrayLike, reach: ArrayLike = 0.2) -> None:
+        """Close on other units until the gap between their bodies is `reach`, and keep it so."""
+        self._give(orders.Chase(ids, targets, reach))
+
+    def follow(
+        self, ids: ArrayLike, waypoints: ArrayLike, *, queue: bool = False, loop: bool = False
+    ) -> None:
+        """Go through exactly these points: (k, 2) for all, or (n, k, 2) with a route for each.
+
+        With `queue` they come after the unit's present route. With `loop` the route repeats.
+        """
+        self._give(orders.Follow(ids, waypoints, queue, loop))
+
+    def steer(self, ids: ArrayLike, direction: ArrayLike) -> None:
+        """Keep moving along (x, y), as a hero does, sliding along whatever is in the way.
+
+        A direction shorter than 1 is slower in proportion, and (0, 0) stops.
+        """
+        self._give(orders.Steer(ids, direction))
+
+    def stop(self, ids: ArrayLike) -> None:
+        """Drop all orders. A unit with inertia brakes."""
+        self._give(orders.Stop(ids))
+
+    def face(self, ids: ArrayLike, points: ArrayLike) -> None:
+        """Look toward (x, y) at once."""
+        self._give(orders.Face(ids, points))
+
+    # Questions
+
+    def moving(self, ids: ArrayLike) -> Mask:
+        """Return whether each unit is on its way somewhere."""
+        moving: Mask = self._table["order"][self._table.rows(ids)] >= WAITING
+        return moving
+
+    def velocity(self, ids: ArrayLike) -> Array:
+        """Return (x, y) tiles a second, over the last tick."""
+        velocity: Array = self._table["motion"][self._table.rows(ids)] * self._clock.tick_rate
+        return velocity
+
+    def shown_position(self, ids: ArrayLike) -> Positions:
+        """Return where units are drawn in this frame, for a camera or a mark that follows one."""
+        return self._store.drawn_at(self._table.rows(ids), self._clock.fraction)
+
+    def quarry(self, ids: ArrayLike) -> Ids:
+        """Return the unit that each one chases, or -1."""
+        table, rows = self._table, self._table.rows(ids)
+        return np.where(table["task"][rows] == CHASE, table["quarry"][rows], NONE)[()]
+
+    def route(self, id: int) -> Positions:
+        """Return (k, 2): the waypoints that a unit has still to pass, as far as they are known."""
+        row, table = self._table.rows(checks.integer("id", id)), self._table
+        on_route = table["order"][row] in (FOLLOWING, ROUTED)
+        span = slice(table["waypoint"][row], table["route_end"][row]) if on_route else slice(0)
+        return self._movement.planner.routes.points[span].copy()
+
+    def gap(self, ids: ArrayLike, others: ArrayLike) -> Array:
+        """Return the tiles from each one's body, or a building's footprint, to the other's."""
+        rows = self._table.rows(ids)
+        paired = checks.each("others", self._table.rows(others), rows.shape).flatten()
+        return gaps(self._table.view(Bodies), rows.ravel(), paired).reshape(rows.shape)[()]
+
+    def of_kind(self, kind: UnitKind) -> Ids:
+        """Return the units of a kind. One with a name goes by that alone."""
+        name = checks.instance("kind", kind, UnitKind).name  # its numbers may differ in an old save
+        numbers, kinds = self._store.kind_index().by_name.get(name or kind, []), self._table["kind"]
+        return self._where(kinds == numbers[0] if len(numbers) == 1 else np.isin(kinds, numbers))
+
+    def of_team(self, team: int) -> Ids:
+        """Return a team's units."""
+        return self._where(self._table["team"] == check_team(team))
+
+    def _where(self, chosen: Mask) -> Ids:
+        return np.compress(chosen & (self._table["id"] >= 0), self._table["id"])
+
+    def in_box(self, corner: ArrayLike, opposite: ArrayLike, team: ArrayLike | None = None) -> Ids:
+        """Return the units in a box on the map: of any team, of one, or of a list of them."""
+        rows = self._table.rows_between(corner, opposite)
+        return self._table["id"][self._queries.living(rows, team_bits(team))]
+
+    def in_radius(self, center: ArrayLike, radius: float, team: ArrayLike | None = None) -> Ids:
+        """Return the units within `radius` of one point."""
+        middle = np.array(checks.pair("center", center))
+        rows = self._queries.in_radius(middle, checks.number("radius", radius, 0))
+        return self._table["id"][self._queries.living(rows, team_bits(team))]
+
+    def around(
+        self, centers: ArrayLike, radius: ArrayLike, team: ArrayLike | None = None
+    ) -> tuple[Array, Ids]:
+        """Return the units within `radius` of each of (n, 2) points: which point, which unit."""
+        points = checks.points("centers", centers).reshape(-1, 2)
+        radii = checks.numbers("radius", radius)
+        checks.within(f"radius runs from 0 to {FURTHEST}", radii, 0, FURTHEST)
+        radii = checks.each("radius", radii, (len(points),)).astype(np.float64)
+        which, rows = self._queries.around(points, radii, team_bits(team))
+        return which, self._table["id"][rows]
+
+    def nearest_enemy(self, ids: ArrayLike, reach: ArrayLike | None = None) -> Ids:
+        """Return each unit's nearest hostile one within `reach` (by default its sight), or -1."""
+        rows, table = self._table.rows(ids), self._table
+        enemies = self._teams._enemies()[table["team"][rows]]
+        reaches = table["sight"][rows] if reach is None else reach
+        return self._nearest(table["position"][rows], reaches, enemies)
+
+    def nearest(self, points: ArrayLike, reach: ArrayLike, team: ArrayLike | None = None) -> Ids:
+        """Return the nearest unit to each (x, y) within `reach`, of any team or of these, or -1."""
+        places = self._bounds.places("points", points)
+        return self._nearest(places, reach, np.full(places.shape[:-1], team_bits(team)))
+
+    def _nearest(self, places: Positions, reach: ArrayLike, teams: Array) -> Ids:
+        reaches, shape = checks.numbers("reach", reach), places.shape[:-1]
+        checks.within("reach is 0 or more", reaches, 0, np.inf)
+        reaches = checks.each("reach", reaches, shape).astype(np.float64).ravel()
+        found = self._queries.nearest(places.reshape(-1, 2), reaches, np.ravel(teams))
+        found[found != NONE] = self._table["id"][found[found != NONE]]
+        return found.reshape(shape)[()]
+
+
+def _repeat_order(kind: type[orders.Order], target: Units, /, **fields: Any) -> Any:
+    return target._give(kind(**fields))
+
+
+HANDLERS.update(
+    {name: Handler("Units", partial(_repeat_order, kind)) for name, kind in orders.ORDERS.items()}
+)

@@ -1,1 +1,0 @@
-"""Units: their columns, their orders, and one tick of their movement."""

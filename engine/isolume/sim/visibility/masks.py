@@ -1,0 +1,117 @@
+"""Kernels that make the masks of sight: what is opaque, which rooms are shown, who is seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.core.kernels import inlined, kernel, lean
+from isolume.core.layer import REGION
+from isolume.sim.navigation.areas import EAST, NOWHERE, SOUTH, Labels, area_at
+from isolume.sim.navigation.grid import node_at
+from isolume.sim.visibility.viewers import ViewerColumns
+
+HIDDEN, EXPLORED, SHOWN = 0, 128, 255
+
+
+class Clearance(NamedTuple):
+    opaque: Array
+    clear: Array
+    links: Array
+    cluttered: Array
+    """Per region: whether anything in it is opaque."""
+
+
+@lean
+def survey(occluder: Array, screen: Array, regions: Array, out: Clearance) -> None:
+    rows, columns = occluder.shape
+    for j, i in np.ndindex(regions.shape):
+        if not regions[j, i]:
+            continue
+        cluttered = False
+        for y in range(j * REGION, min((j + 1) * REGION, rows)):
+            for x in range(i * REGION, min((i + 1) * REGION, columns)):
+                clear = not (occluder[y, x] or screen[y, x])
+                east = clear and x + 1 < columns and not (occluder[y, x + 1] or screen[y, x + 1])
+                south = clear and y + 1 < rows and not (occluder[y + 1, x] or screen[y + 1, x])
+                out.opaque[y, x], out.clear[y, x] = not clear, clear
+                out.links[y, x] = EAST * east + SOUTH * south
+                cluttered |= not clear
+        out.cluttered[j, i] = cluttered
+
+
+@kernel
+def occupied(units: ViewerColumns, teams: int, labels: Labels) -> Array:
+    """Bool by area: where those teams stand. On an occluder, that is all rooms beside it."""
+    found = np.zeros(len(labels.area), np.bool_)
+    for row in range(len(units.id)):
+        if units.id[row] >= 0 and teams >> units.team[row] & 1:
+            x, y = units.position[row, 0], units.position[row, 1]
+            for by_x, by_y in (0, 0), (1, 0), (0, 1), (-1, 0), (0, -1):
+                area = area_at(labels, *node_at(labels.open, x + by_x, y + by_y))
+                if area != NOWHERE:
+                    found[area] = True
+                    if by_x == by_y:
+                        break
+    return found
+
+
+@kernel
+def room_levels(labels: Labels, shown: Array, xs: Array, ys: Array) -> Array:
+    levels = np.empty((len(ys), len(xs)), np.uint8)
+    for j, y in enumerate(ys):
+        for i, x in enumerate(xs):
+            area = area_at(labels, x, y)
+            levels[j, i] = SHOWN if area != NOWHERE and shown[area] else HIDDEN
+    return levels
+
+
+@lean
+def show_walls(levels: Array, opaque: Array) -> None:
+    """An opaque tile is shown as well as the best shown ground that it touches."""
+    rows, columns = levels.shape
+    for y, x in np.ndindex(rows, columns):
+        if opaque[y, x]:
+            for j in range(max(y - 1, 0), min(y + 2, rows)):
+                for i in range(max(x - 1, 0), min(x + 2, columns)):
+                    levels[y, x] = max(levels[y, x], HIDDEN if opaque[j, i] else levels[j, i])
+
+
+@lean
+def explore(counts: Array, touched: Array, explored: Array) -> None:
+    for j, i in np.ndindex(touched.shape):
+        if touched[j, i]:
+            for y in range(j * REGION, min((j + 1) * REGION, counts.shape[0])):
+                for x in range(i * REGION, min((i + 1) * REGION, counts.shape[1])):
+                    explored[y, x] |= counts[y, x] > 0
+
+
+class SeenColumns(NamedTuple):
+    id: Array
+    position: Array
+    team: Array
+    footprint: Array
+    seen_by: Array
+
+
+@inlined
+def is_seen(units: SeenColumns, row: int, counts: Array, team: int) -> bool:
+    """A building that has once been seen stays so."""
+    column, line = node_at(counts, units.position[row, 0], units.position[row, 1])
+    kept = units.seen_by[row] >> team & 1 and units.footprint[row, 0] > 0
+    return bool(counts[line, column] > 0 or kept)
+
+
+@kernel
+def newly_seen(units: SeenColumns, counts: Array, team: int, eyes: int) -> Array:
+    """Brings the team's bit of `seen_by` up to date. Returns the rows that came into sight."""
+    seen_by = units.seen_by
+    rows, count, bit = np.empty(len(seen_by), np.int64), 0, 1 << team
+    for row in range(len(seen_by)):
+        if units.id[row] >= 0 and not eyes >> units.team[row] & 1:
+            seen = is_seen(units, row, counts, team)
+            if seen and not seen_by[row] & bit:
+                rows[count] = row
+                count += 1
+            seen_by[row] = seen_by[row] & ~bit | bit * seen
+    return rows[:count]

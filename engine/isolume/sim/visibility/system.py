@@ -1,0 +1,160 @@
+"""The two rules of sight: ground shows where it is connected, and actors in direct line."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume.core import checks
+from isolume.core.arrays import Array
+from isolume.core.layer import Changes, region_shape, with_neighbours
+from isolume.core.table import Table
+from isolume.maps.feature import TEAMS
+from isolume.maps.map import Map
+from isolume.sim.events import EventQueue
+from isolume.sim.navigation.areas import Areas, Labels
+from isolume.sim.teams import Teams, check_team
+from isolume.sim.visibility import masks
+from isolume.sim.visibility.shadowcasting import lines_are_clear
+from isolume.sim.visibility.viewers import ViewerColumns, Viewers
+
+Mode = Literal["rooms", "fog"]
+Box = tuple[int, int, int, int]
+
+
+class VisibilitySystem:
+    """Nothing is worked out until somebody asks, and after that only what changed."""
+
+    _STATE = "mode", "eyes", "explored"
+
+    def __init__(self, map: Map, units: Table, teams: Teams, events: EventQueue) -> None:
+        self._map, self._units, self._teams, self._events = map, units, teams, events
+        self.mode: Mode = "rooms"
+        self.eyes: int | None = None
+        self.explored: dict[int, Array] = {}
+        """Bool [y, x] for each team that is watched."""
+        self._changes = Changes(map.occluder.store, map.scenery._screen)
+        layers = (np.zeros(map.shape, dtype) for dtype in ("?", "u1", "u1"))
+        self._clearance = masks.Clearance(*layers, np.zeros(region_shape(map.shape), "?"))  # type: ignore[call-arg]
+        self._areas = Areas(map.shape)
+        self._viewers: dict[int, Viewers] = {}
+        self._rooms: dict[int, tuple[object, Array]] = {}
+        self._ticked: object = None
+
+    def watch(self, team: int) -> None:
+        """From now on, remember what a team explores and report what comes into its sight."""
+        if check_team(team) not in self.explored:
+            self.explored[team] = np.zeros(self._map.shape, np.bool_)
+            self._viewers.pop(self._teams._eyes(team), None)  # so that all it sees counts as new
+
+    def watchers(self) -> list[int]:
+        return sorted(self.explored)
+
+    def blind_to(self) -> Array:
+        """[team]: a bit for each team whose units it knows of only while it sees them."""
+        bits = np.zeros(TEAMS, np.int64)
+        for team in self.explored:
+            bits[team] = ~self._teams._eyes(team)
+        return bits
+
+    def remembers(self, team: int, rows: Array) -> Array:
+        """Whether each unit is a building that the team has seen."""
+        table = self._units
+        kept: Array = (table["footprint"][rows, 0] > 0) & (table["seen_by"][rows] >> team & 1 > 0)
+        return kept
+
+    def tick(self) -> None:
+        """Add to what watched teams have explored, and raise their "sighted" events."""
+        if not self.explored:
+            return
+        table, fields = self._units, {team: self._looking(team).field for team in self.watchers()}
+        sharing = self._teams._sharing.tobytes()
+        now = table.version, self._changes.version, len(fields)
+        if self._ticked == (sharing, now):
+            return
+        regrouped = not isinstance(self._ticked, tuple) or self._ticked[0] != sharing
+        self._ticked = sharing, now
+        for team, field in fields.items():
+            masks.explore(field.counts, field.touched | regrouped, self.explored[team])
+            eyes = self._teams._eyes(team)
+            rows = masks.newly_seen(table.view(masks.SeenColumns), field.counts, team, eyes)
+            self._events.about("sighted", table, rows, team=team)
+        for field in fields.values():
+            field.touched[:] = False
+
+    def opaque(self) -> Array:
+        if (changed := self._changes.take()) is not None:
+            clearance, map = self._clearance, self._map
+            for viewers in self._viewers.values():
+                viewers.forget(clearance.opaque, clearance.cluttered, changed)
+            changed = with_neighbours(changed)  # their links may lead into it
+            masks.survey(map.occluder.store.live, map.scenery._screen.values, changed, clearance)
+            self._areas.invalidate(changed)
+        return self._clearance.opaque
+
+    def counts(self, team: int) -> Array:
+        """[y, x]: how many units, of those whose sight the team has, see each tile."""
+        return self._looking(team).field.counts
+
+    def _looking(self, team: int) -> Viewers:
+        opaque, eyes = self.opaque(), self._teams._eyes(team)
+        if eyes not in self._viewers:
+            in_use = {self._teams._eyes(each) for each in range(len(self._teams._sharing))}
+            self._viewers = {key: old for key, old in self._viewers.items() if key in in_use}
+            self._viewers[eyes] = Viewers(self._map.shape, eyes)
+        self._viewers[eyes].update(self._units, opaque, self._clearance.cluttered)
+        return self._viewers[eyes]
+
+    def sees(self, team: int, points: ArrayLike) -> Array:
+        seen: Array = self.counts(team)[self._map._bounds.tile_index("points", points)] > 0
+        return seen
+
+    def seen_by_others(self, team: int, points: Array) -> Array:
+        """Return whether any watched team that does not share its sight with `team` sees each."""
+        seen = np.zeros(len(points), np.bool_)
+        for other in self.explored:
+            if not self._teams._sharing[other, team]:
+                seen |= self.sees(other, points)
+        return seen
+
+    def line_of_sight(self, points: ArrayLike, others: ArrayLike) -> Array:
+        (y, x), (to_y, to_x) = (
+            self._map._bounds.tile_index("points", points),
+            self._map._bounds.tile_index("others", others),
+        )
+        shape = x.shape if x.size >= to_x.size and x.ndim >= to_x.ndim else to_x.shape
+        ends = np.stack(
+            [checks.each("points", each, shape) for each in (x, y, to_x, to_y)], axis=-1
+        )
+        return lines_are_clear(self.opaque(), ends.reshape(-1, 4)).reshape(shape)[()]
+
+    def _shown_rooms(self, team: int) -> tuple[Labels, Array]:
+        self.opaque()
+        labels, eyes = self._areas.labels(*self._clearance[1:3]), self._teams._eyes(team)
+        key = self._units.version, self._changes.version, eyes
+        if self._rooms.get(team, (None,))[0] != key:
+            self._rooms[team] = key, masks.occupied(self._units.view(ViewerColumns), eyes, labels)
+        return labels, self._rooms[team][1]
+
+    def look(self, team: int) -> object:
+        """Something that changes whenever `levels` would."""
+        if self.mode == "fog":
+            viewers = self._looking(team)
+            return team, id(viewers), viewers.version
+        return team, self._changes.version, np.flatnonzero(self._shown_rooms(team)[1]).tobytes()
+
+    def levels(self, team: int, mode: Mode, box: Box, stride: int = 1) -> Array:
+        """uint8 [y, x] of HIDDEN, EXPLORED or SHOWN, for every `stride`th tile of a box."""
+        left, top, right, bottom = box
+        tiles = np.s_[top:bottom:stride, left:right:stride]
+        if mode == "rooms":
+            xs, ys = np.arange(left, right, stride), np.arange(top, bottom, stride)
+            levels = masks.room_levels(*self._shown_rooms(team), xs, ys)
+        else:
+            levels = (self.counts(team)[tiles] > 0) * np.uint8(masks.SHOWN)
+            if team in self.explored:
+                np.maximum(
+                    levels, self.explored[team][tiles] * np.uint8(masks.EXPLORED), out=levels
+                )
+        masks.show_walls(levels, np.ascontiguousarray(self.opaque()[tiles]))
+        return levels

@@ -1,0 +1,65 @@
+"""Runs every kernel of the simulation once on a tiny world, so that none compiles during play."""
+
+import numpy as np
+
+from isolume.art.sprite import Sprite
+from isolume.maps.layers import Nav
+from isolume.sim.entities.kind import UnitKind
+from isolume.sim.rules.triggers import Trigger
+from isolume.sim.world import World
+
+
+def _small_world() -> tuple[World, UnitKind]:
+    """In art that costs nothing to load."""
+    world, pixels = World(24, 24), np.full((24, 24, 4), 255, np.uint8)
+    map, sprite = world.map, Sprite.load(pixels, footprint=(1, 1))
+    map.wall[4:, 12], map.occluder[4:, 12], map.nav[0, 0] = 1, True, Nav.SLOW
+    map.scenery.add(sprite, (10, 14))
+    world.add(Trigger((0, 0, 9, 9)))
+    return world, UnitKind(sprite=sprite)
+
+
+def _movement() -> None:
+    world, kind = _small_world()
+    world.units.follow(world.units.spawn(kind, [(2, 2)]), np.full((2000, 2), 3.0))
+    world.units.stop(world.units.ids)
+    world.tick()
+
+
+def _paths() -> None:
+    world, kind = _small_world()
+    world.find_path((2, 9), (20, 9))
+    ids, movement = world.units.spawn(kind, np.full((12, 2), 3.0)), world._movement
+    world.units.move_to(ids[:10], (20, 20))
+    world.units.move_to(ids[11], (5, 5))
+    world.units.move_to(ids[10], (20, 9))
+    for ticks in range(8):
+        movement.planner.tick(ticks)
+        if ticks == 0:
+            movement.planner.map_changed(np.ones((2, 2), np.bool_), {kind.movement_class})
+
+
+def _rules() -> None:
+    world, kind = _small_world()
+    ids = world.units.spawn(kind, [(2, 2), (3, 3)], team=[0, 1])
+    world.units.nearest_enemy(ids)
+    world.units.gap(ids, ids)
+    world.units.in_radius((2, 2), 1)
+    world.can_build(kind.sprite, (5, 5))
+    world.projectiles.launch((2, 2), (3, 3), sprite=kind.sprite)
+    world.projectiles._tick()
+    world.units.wander(ids)
+    world.tick()
+
+
+def _sight() -> None:
+    world, kind = _small_world()
+    world.units.spawn(kind, (2, 2))
+    world.watch(0)
+    world._visibility.tick()
+    world.map.occluder[1, 1] = True
+    world.revealed()
+    world.line_of_sight((1, 1), (5, 5))
+
+
+STAGES = {"movement": _movement, "rules": _rules, "paths": _paths, "sight": _sight}

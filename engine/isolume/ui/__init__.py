@@ -1,0 +1,1 @@
+"""Input, and the immediate-mode widgets that answer to it."""

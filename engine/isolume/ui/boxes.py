@@ -1,0 +1,97 @@
+"""Rows and columns. Widgets are painted when their outermost group ends and so has a size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from isolume.core.checks import Pair
+from isolume.render.canvas.quads import Box
+
+Paint = Callable[[Box], object]
+
+
+@dataclass
+class Item:
+    size: Pair
+    paint: Paint
+    stretches: bool = True
+    """To the width of its column, or over its share of what a row has to spare."""
+    wrapped: Callable[[float], Pair] | None = None
+    """For text: its size within a width."""
+
+
+@dataclass
+class Group:
+    across: bool
+    gap: float
+    room: float
+    """The most that it can be wide."""
+    width: float | None = None
+    padding: float = 0
+    background: Paint | None = None
+    items: list[Item] = field(default_factory=list)
+
+    def room_left(self) -> float:
+        """Text can still be made to give up half of the row."""
+        widths = (min(i.size[0], self.inside / 2) if i.wrapped else i.size[0] for i in self.items)
+        return max(self.inside - self.across * sum(width + self.gap for width in widths), 0)
+
+    @property
+    def inside(self) -> float:
+        return max(min(self.width or self.room, self.room) - 2 * self.padding, 0)
+
+    def _wrap(self) -> None:
+        """The texts of a row share what the rest leave, and the narrowest keep what they need."""
+        texts = sorted((item for item in self.items if item.wrapped), key=lambda item: item.size)
+        left = self.inside - self._content()[0] + sum(item.size[0] for item in texts)
+        for number, item in enumerate(texts):
+            if item.wrapped and item.size[0] > (share := left / (len(texts) - number)):
+                item.size = item.wrapped(max(share, 0))
+            left -= item.size[0]
+
+    def as_item(self) -> Item:
+        if self.across:
+            self._wrap()
+        width, height = (side + 2 * self.padding for side in self._content())
+        return Item((max(width, min(self.width or 0, self.room)), height), self._paint)
+
+    def _content(self) -> Pair:
+        widths, heights = ([item.size[axis] for item in self.items] or [0] for axis in (0, 1))
+        gaps = self.gap * (len(widths) - 1)
+        return (
+            (sum(widths) + gaps, max(heights))
+            if self.across
+            else (max(widths), sum(heights) + gaps)
+        )
+
+    def _paint(self, box: Box) -> None:
+        if self.background:
+            self.background(box)
+        x, y, width, height = inset(box, self.padding)
+        spare = (width - self._content()[0]) / max(sum(item.stretches for item in self.items), 1)
+        for item in self.items:
+            wide, tall = item.size
+            if self.across:
+                wide += spare * item.stretches
+                item.paint((x, y + (height - tall) // 2, wide, tall))
+                x += wide + self.gap
+            else:
+                wide = width if item.stretches else wide
+                item.paint((x + (width - wide) // 2, y, wide, tall))
+                y += tall + self.gap
+
+
+def inset(box: Box, by: float) -> Box:
+    return box[0] + by, box[1] + by, box[2] - 2 * by, box[3] - 2 * by
+
+
+def spot(box: Box, across: float = 0.5, down: float = 0.5) -> Pair:
+    return box[0] + box[2] * across, box[1] + box[3] * down
+
+
+def placed(size: Pair, at: Pair, anchor: Pair) -> Box:
+    """The box of that size whose `anchor`, as shares of its sides, lies at a point."""
+    return round(at[0] - size[0] * anchor[0]), round(at[1] - size[1] * anchor[1]), *size
+
+
+def holds(box: Box, point: Pair) -> bool:
+    return 0 <= point[0] - box[0] < box[2] and 0 <= point[1] - box[1] < box[3]

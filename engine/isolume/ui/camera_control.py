@@ -1,0 +1,56 @@
+"""Moving the camera as a player expects: over the map, and about the ground that is looked at."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume.render.camera import Camera
+from isolume.sim.world import World
+
+SMALLEST_MAP = 0.25
+"""Of the picture. The player can zoom out no further."""
+HEIGHT_STEPS = 512
+
+
+def ground_under(world: World, camera: Camera, pixel: ArrayLike) -> tuple[float, float, float]:
+    """The (x, y, z) of the ground at a pixel, hidden or not, or of the map's nearest edge."""
+    low, high = world.map._surface.height_range()
+    top, bottom = camera.to_world(pixel, high), camera.to_world(pixel, low)
+    ray = np.linspace([*top, high], [*bottom, low], HEIGHT_STEPS)
+    ray[:, :2] = ray[:, :2].clip(0, np.subtract(world.map.size, 1e-3))
+    meets = world.map.height_at(ray[:, :2]) >= ray[:, 2]
+    x, y, z = ray[meets.argmax() if meets.any() else -1].tolist()
+    return x, y, z
+
+
+def _middle(camera: Camera) -> tuple[int, int]:
+    width, height = camera._view().size
+    return width // 2, height // 2
+
+
+def _keep_over_map(world: World, camera: Camera) -> None:
+    middle = _middle(camera)
+    x, y, z = ground_under(world, camera, middle)
+    camera.pan((camera.to_screen((x, y), z) - middle).round())
+
+
+def pan(world: World, camera: Camera, pixels: ArrayLike) -> None:
+    if np.any(pixels):
+        camera.pan(pixels)
+        _keep_over_map(world, camera)
+
+
+def zoom(world: World, camera: Camera, pixel: ArrayLike, factor: float) -> None:
+    width, height = world.map.size
+    corners = camera.to_screen([(0, 0), (width, 0), (0, height), (width, height)])
+    share = (np.ptp(corners, axis=0) / camera._view().size).max()
+    camera.zoom_at(pixel, max(factor, min(SMALLEST_MAP / share, 1)))
+    _keep_over_map(world, camera)
+
+
+def turn(world: World, camera: Camera, quarters: int) -> None:
+    if quarters:
+        middle = _middle(camera)
+        z = ground_under(world, camera, middle)[2]
+        pivot = camera.to_world(middle, z)
+        camera.turn(quarters)
+        camera.pan(camera.to_screen(pivot, z) - middle)

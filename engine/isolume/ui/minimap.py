@@ -1,0 +1,108 @@
+"""A small picture of the whole map, with its fog and the units in sight."""
+
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.core.layer import Changes
+from isolume.maps.terrain import NO_DECK, PIT_LEVEL
+from isolume.sim.world import World
+
+MOST_TEXELS = 160
+REDRAWS = 8
+"""In a second of play."""
+DECK = 150, 110, 70
+
+
+class Minimap:
+    """It keeps no reference to its world."""
+
+    def __init__(self, world: World) -> None:
+        map = world.map
+        self._stride = -(-max(map.size) // MOST_TEXELS)
+        stores = (map.layers[name].store for name in ("ground", "height", "wall", "fluid"))
+        self._changes = Changes(*stores, map.scenery._cover, map._surface.deck)
+        self._land = self._picture = np.zeros((0, 0, 3))
+        self._land_key: object = None
+        self._key: object = None
+
+    def picture(self, world: World) -> Array:
+        """uint8 [y, x, RGB]."""
+        land = self._changes.version, [layer.tile.store.version for layer in world.map.image_layers]
+        if land != self._land_key:
+            self._land_key, self._land = land, _land(world, self._stride)
+        key = land, int(world.time * REDRAWS), len(world.units), world.eyes, world.sight_mode
+        if key != self._key:
+            self._key, self._picture = key, self._populated(world)
+        return self._picture
+
+    def _populated(self, world: World) -> Array:
+        picture, table, eyes = self._land.copy(), world.units._table, world.eyes
+        rows = table.living_rows()
+        rows = rows[:: len(rows) // 50_000 + 1]  # more would only land on the same texels
+        if eyes is not None:
+            picture *= (
+                world._visibility.levels(
+                    eyes, world.sight_mode, (0, 0, *world.map.size), self._stride
+                )[..., None]
+                / 255
+            )
+            seen = world._visibility.sees(eyes, table["position"][rows].clip(0, world.map.size))
+            rows = rows[seen | world._visibility.remembers(eyes, rows)]
+        x, y = (
+            np.minimum(
+                table["position"][rows] // self._stride, np.subtract(picture.shape[1::-1], 1)
+            )
+            .astype(int)
+            .T
+        )
+        y, x = (y - [[0], [0], [1], [1]]).clip(0), (x - [[0], [1], [0], [1]]).clip(0)
+        picture[y, x] = colors = world.art.team_colors[table["team"][rows]] * 205 + 50
+        for index in np.flatnonzero(table["footprint"][rows, 0]):
+            box = world._unit_store.buildings.boxes[rows[index]]
+            picture[_texels_under(box, self._stride)] = colors[index]
+        return picture.clip(0, 255).astype(np.uint8)
+
+
+def _texels_under(box: list[int], stride: int) -> tuple[slice, slice]:
+    left, top, right, bottom = (-(-side // stride) for side in box)
+    return np.s_[top:bottom, left:right]
+
+
+def _mean_color(pixels: Array) -> Array:
+    """And the share of it that is opaque."""
+    few = (
+        pixels[:: len(pixels) // 16 + 1, :: pixels.shape[1] // 16 + 1].reshape(-1, 4).astype(float)
+    )
+    color: Array = np.r_[few[:, 3] @ few[:, :3] / max(few[:, 3].sum(), 1), few[:, 3].mean() / 255]
+    return color
+
+
+def _land(world: World, stride: int) -> Array:
+    map, art, tiles = world.map, world.art, np.s_[::stride, ::stride]
+    ground, height, wall, fluid = (
+        map.live(name)[tiles] for name in ("ground", "height", "wall", "fluid")
+    )
+    textures = np.array([*(_mean_color(each.pixels)[:3] for each in art._textures), (0, 0, 0)])
+    colors = textures[ground]
+    for layer in map.image_layers:
+        if layer.visible:
+            used, which = np.unique(layer.tile[tiles], return_inverse=True)
+            sprites = [
+                tile and art._clips[tile.clip].sprite for tile in (art._tiles[n] for n in used)
+            ]
+            paint = np.array([_mean_color(s.cells[0, 0]) if s else np.zeros(4) for s in sprites])[
+                which
+            ]
+            colors += (paint[..., :3] - colors) * (paint[..., 3:] * 3).clip(0, layer.opacity)
+    colors *= ((height >= PIT_LEVEL) * (1 + height.clip(-1, 4) * 0.06))[..., None]
+    fluids = np.array([np.add(s.shallow, s.deep) * 140 if s else (0, 0, 0) for s in art._fluids])
+    wet = (fluid > 0) & (height <= 0)
+    colors[wet] = fluids[fluid[wet]]
+    cover = map.scenery._cover.values[tiles].copy()
+    for box in world._unit_store.buildings.boxes.values():  # which may be hidden
+        cover[_texels_under(box, stride)] -= 1
+    colors[cover > 0] *= 0.6
+    colors[map._surface.deck.values[tiles] != NO_DECK] = DECK
+    colors[wall > 0] = 200, 195, 185
+    land: Array = colors
+    return land

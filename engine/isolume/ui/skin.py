@@ -1,0 +1,216 @@
+"""How each part of the HUD is painted."""
+
+from typing import TypedDict, Unpack
+
+from isolume.core.checks import Pair
+from isolume.render.canvas.canvas import BLACK, WHITE, Canvas
+from isolume.render.canvas.font import Font
+from isolume.render.canvas.images import ImageSource
+from isolume.render.canvas.lettering import TextOptions
+from isolume.render.canvas.quads import Box, Color
+from isolume.ui.boxes import inset, placed, spot
+from isolume.ui.contrast import SHAPE_CONTRAST, TEXT_CONTRAST, contrast, readable
+from isolume.ui.focus import Touch
+from isolume.ui.ornaments import grain, lozenge
+from isolume.ui.theme import Theme
+
+KNOB = 8
+"""The radius of a slider's or a toggle's."""
+
+
+def mixed(color: Color, other: Color, share: float) -> Color:
+    """It keeps its own alpha."""
+    return *(own + (other[n] - own) * share for n, own in enumerate(color[:3])), *color[3:]
+
+
+def brightened(color: Color, factor: float) -> Color:
+    return *(min(own * factor, 1) for own in color[:3]), *color[3:]
+
+
+def faded(color: Color, opacity: float) -> Color:
+    return *color[:3], opacity * (*color, 1)[3]
+
+
+class Face(TypedDict):
+    font: Font
+    size: float
+
+
+class Skin:
+    """Paints the parts of widgets on a canvas, in the colours and fonts of a theme."""
+
+    def __init__(self, canvas: Canvas, theme: Theme) -> None:
+        self.canvas, self.theme = canvas, theme
+        font, title_font = theme._fonts()
+        self.body: Face = {"font": font, "size": theme.text_size}
+        self.small: Face = {"font": font, "size": theme.text_size * 0.85}
+        self.caption: Face = {"font": title_font, "size": theme.text_size * 1.15}
+        self.title: Face = {"font": title_font, "size": theme.title_size}
+        self._bright, self._dull = mixed(theme.trim, WHITE, 0.4), mixed(theme.trim, BLACK, 0.45)
+        self._disabled = mixed(theme.panel, (0.2, 0.2, 0.2), 0.6)
+
+    def ink(self, on_paper: bool | None, stands_out: bool = False) -> Color:
+        """Return the colour of text on paper or on a panel. Headings and choices stand out."""
+        theme = self.theme
+        plain, behind = (theme.ink, theme.paper) if on_paper else (theme.text, theme.panel)
+        if not stands_out:
+            return plain
+        colors = (theme.button, theme.accent) if on_paper else (theme.accent,)
+        return next((each for each in colors if contrast(each, behind) >= TEXT_CONTRAST), plain)
+
+    def button_ink(self, enabled: bool) -> Color:
+        """Return the colour of the text on a button."""
+        theme = self.theme
+        face = mixed(theme.button if enabled else self._disabled, BLACK, 0.2)  # as it is shaded
+        return faded(readable(face, theme.text, theme.ink), 1 if enabled else 0.4)
+
+    def _fill(self, color: Color) -> Color:
+        """Return `color`, or another if it would not show in a well."""
+        return readable(self.theme.well, color, self.theme.accent, least=SHAPE_CONTRAST)
+
+    def words(self, text: str, at: Pair, color: Color, **options: Unpack[TextOptions]) -> None:
+        """Light text has a shadow, unless it has an outline."""
+        if sum(color[:3]) > 1.5 and not options.get("outline"):
+            self.canvas.text(text, (at[0], at[1] + 1), (0, 0, 0, 0.7 * (*color, 1)[3]), **options)
+        self.canvas.text(text, at, color, **options)
+
+    def shadow(self, box: Box, blur: float) -> None:
+        """Only round the edges: the middle would be hidden, and costs the most."""
+        x, y, wide, tall = box[0], box[1] + blur / 2, *box[2:]
+        ends = [(x + blur, top, wide - 2 * blur, blur) for top in (y, y + tall - blur)]
+        sides = [(left, y, blur, tall) for left in (x, x + wide - blur)]
+        self.canvas.rect((*ends, *sides), (0, 0, 0, 0.7), blur=blur)
+
+    def sheet(self, box: Box, color: Color) -> None:
+        self.canvas.image(grain(), box, fit=False, tint=color)
+
+    def panel(self, box: Box, color: Color) -> None:
+        self.shadow(box, 8)
+        self.sheet(inset(box, 1), color)
+        self._ring(box, 6, (0, 0, 0, 0.3))
+        self._ring(box, 5, self.theme.well)
+        self._ring(inset(box, 1), 3, self.theme.trim, self._dull)
+        self._ring(inset(box, 1), 1, self._bright, self.theme.trim)
+        for across, down in (0, 0), (1, 0), (0, 1), (1, 1):
+            self.gem(spot(inset(box, 2.5), across, down), 20, self.theme.button)
+
+    def gem(self, at: Pair, side: float, stone: Color | None = None, opacity: float = 1) -> None:
+        sprite = lozenge(self.theme.trim, stone or self.theme.trim, self.theme.well)
+        self.canvas.image(sprite, placed((side, side), at, (0.5, 0.5)), tint=faded(WHITE, opacity))
+
+    def _ring(self, box: Box, width: float, top: Color, bottom: Color | None = None) -> None:
+        """Four strips, since a hollow rect would cost as much as a full one."""
+        x, y, wide, tall = box
+        sides = tuple((left, y + width, width, tall - 2 * width) for left in (x, x + wide - width))
+        self.canvas.rect((x, y, wide, width), top)
+        self.canvas.rect(sides, top, bottom_color=bottom)
+        self.canvas.rect((x, y + tall - width, wide, width), bottom or top)
+
+    def rule(self, box: Box, color: Color) -> None:
+        """A line that fades toward its ends."""
+        (x, y), steps = spot(box), 12
+        widths = [box[2] * (1 - step / steps / 1.5) for step in range(steps)]
+        self.canvas.rect(
+            tuple((x - wide / 2, y - 0.5, wide, 1) for wide in widths), faded(color, 0.14)
+        )
+
+    def heading(self, box: Box, text: str, on_paper: bool, wrap: float | None) -> None:
+        """Paint a panel's title over a rule. `wrap` is the width to wrap it to, if any."""
+        ink = self.ink(on_paper, stands_out=True)
+        self.words(text, spot(box, down=0), ink, anchor="top", width=wrap, **self.title)
+        under = box[0], box[1] + box[3] - 5, box[2], 1
+        self.rule(under, self.theme.trim)
+        self.gem(spot(under), 11)
+
+    def well(self, box: Box, radius: float) -> None:
+        well = self.theme.well
+        self.canvas.rect(
+            box,
+            well,
+            bottom_color=mixed(well, self.theme.trim, 0.14),
+            radius=radius,
+            border=1,
+            border_color=self._dull,
+        )
+
+    def portrait(self, box: Box, source: ImageSource) -> None:
+        self.canvas.rect(box, self.theme.well, bottom_color=mixed(self.theme.trim, BLACK, 0.5))
+        self.canvas.circle(spot(box), box[2] / 3.2, faded(self.theme.accent, 0.3), blur=box[2] / 6)
+        self.canvas.image(source, inset(box, 3), fit=True)
+        self._ring(box, 4, self.theme.well)
+        self._ring(inset(box, 1), 2, self._bright, self._dull)
+
+    def button(self, box: Box, touch: Touch, enabled: bool, plain: bool) -> Box:
+        """Returns where its content goes. A `plain` one is dark, to show off an icon."""
+        theme, canvas, radius = self.theme, self.canvas, self.theme.radius
+        color = mixed(theme.panel, theme.trim, 0.12)[:3] if plain else theme.button
+        edge = self._bright, self._dull
+        if not enabled:
+            color, edge = self._disabled, (self._dull, self._dull)
+        elif touch.lit:
+            color, edge = brightened(color, 1.4), (theme.text, theme.accent)
+            canvas.rect(box, faded(theme.accent, 0.55), radius=radius + 2, blur=6)
+        top, bottom = mixed(color, theme.accent, 0.1), mixed(color, BLACK, 0.42)
+        if touch.down:
+            top, bottom = bottom, color
+        canvas.rect(
+            box, edge[0], bottom_color=edge[1], radius=radius + 1, border=1, border_color=theme.well
+        )
+        canvas.rect(
+            inset(box, 2),
+            top,
+            bottom_color=bottom,
+            radius=max(radius - 1, 0),
+            border=1,
+            border_color=mixed(bottom, BLACK, 0.4),
+        )
+        if not touch.down:
+            canvas.rect((box[0] + 4, box[1] + 3, box[2] - 8, 1), (1, 1, 1, 0.2))
+        return box[0], box[1] + touch.down, *box[2:]
+
+    def choice(self, box: Box, text: str, touch: Touch, indent: float) -> None:
+        """An answer in a dialogue."""
+        theme, color = self.theme, self.ink(on_paper=True, stands_out=touch.lit)
+        if touch.lit:
+            self.canvas.rect(box, faded(color, 0.14), radius=theme.radius)
+            self.gem((box[0] + indent / 2, spot(box)[1]), 14, color)
+        else:
+            self.canvas.circle((box[0] + indent / 2, spot(box)[1]), 2, faded(theme.ink, 0.5))
+        at = box[0] + indent, spot(box)[1] + touch.down
+        self.words(text, at, color, anchor="left", width=box[2] - indent, **self.body)
+
+    def bar(self, box: Box, share: float, color: Color) -> None:
+        radius = min(self.theme.radius, box[3] / 2)
+        self.well(box, radius)
+        x, y, width, height = inset(box, 2)
+        if share > 0:
+            full, radius = max(width * share, 1), max(radius - 2, 0)
+            top, bottom = mixed(color, WHITE, 0.12), mixed(color, BLACK, 0.4)
+            self.canvas.rect((x, y, full, height), top, bottom_color=bottom, radius=radius)
+            gloss = x + 1, y + 1, full - 2, height * 0.4
+            self.canvas.rect(gloss, (1, 1, 1, 0.25), bottom_color=(1, 1, 1, 0.05), radius=radius)
+
+    def slider(self, box: Box, share: float, touch: Touch) -> None:
+        self.bar(placed((box[2], 9), spot(box), (0.5, 0.5)), share, self._fill(self.theme.trim))
+        self._knob(spot(inset(box, KNOB), share), touch.lit or touch.dragged is not None)
+
+    def toggle(self, box: Box, on: bool, touch: Touch) -> None:
+        self.well(box, box[3] / 2)
+        if on:
+            top = self._fill(self.theme.button)
+            bottom = mixed(top, self.theme.accent, 0.15)
+            self.canvas.rect(inset(box, 2), top, bottom_color=bottom, radius=box[3])
+        self._knob(spot(inset(box, box[3] / 2), on), touch.lit, 0 if on else 0.45)
+
+    def _knob(self, at: Pair, lit: bool, dimmed: float = 0) -> None:
+        top, bottom = (self.theme.text, self.theme.accent) if lit else (self._bright, self._dull)
+        if lit:
+            self.canvas.circle(at, KNOB, faded(self.theme.accent, 0.6), blur=5)
+        self.canvas.rect(
+            placed((2 * KNOB, 2 * KNOB), at, (0.5, 0.5)),
+            mixed(top, self.theme.panel, dimmed),
+            bottom_color=mixed(bottom, self.theme.panel, dimmed),
+            radius=KNOB,
+            border=1,
+            border_color=self.theme.well,
+        )

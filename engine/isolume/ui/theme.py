@@ -1,0 +1,78 @@
+"""The colours, fonts and sizes of the HUD."""
+
+from dataclasses import dataclass, fields
+from functools import cache
+
+from isolume.core import checks
+from isolume.render.canvas import quads
+from isolume.render.canvas.font import Font
+from isolume.render.canvas.quads import Color
+
+
+@dataclass(frozen=True, kw_only=True)
+class Theme:
+    """Dark leather, brass and parchment. Lengths are in points."""
+
+    font: Font | None = None
+    """Noto Sans by default."""
+    title_font: Font | None = None
+    """For titles and buttons. By default `font` if there is one, or else Marcellus."""
+    text_size: float = 15
+    """Of ordinary text."""
+    title_size: float = 22
+    """Of titles."""
+    margin: float = 16
+    """Between a panel and the edge of the picture."""
+    padding: float = 16
+    """Between the edge of a panel and what is in it."""
+    gap: float = 8
+    """Between widgets."""
+    radius: float = 4
+    """Of corners."""
+
+    text: Color = (0.96, 0.91, 0.80)
+    """The colour of ordinary text."""
+    accent: Color = (1.0, 0.82, 0.42)
+    """The colour of titles and of the chosen widget, where it can be read."""
+    panel: Color = (0.25, 0.175, 0.125)
+    """The colour of panels."""
+    trim: Color = (0.80, 0.61, 0.29)
+    """The colour of frames."""
+    button: Color = (0.50, 0.16, 0.11)
+    """The colour of buttons and ornaments, and of headings on `paper` if they can be read there."""
+    well: Color = (0.07, 0.05, 0.04)
+    """Behind bars, sliders and portraits."""
+    bar: Color = (0.78, 0.18, 0.14)
+    """The colour that fills a bar."""
+    paper: Color = (0.97, 0.89, 0.70)
+    """Behind a dialogue or a tooltip."""
+    ink: Color = (0.22, 0.13, 0.07)
+    """The colour of text on `paper`."""
+
+    click_sound: str | None = "click"
+    """What a click sounds like, or None for silence."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.type is float:
+                checks.number(field.name, value, field.name.endswith("size"), 200)
+            elif field.type is Color:
+                quads.packed(field.name, value)
+                object.__setattr__(self, field.name, tuple(map(float, value)))
+            elif field.name.endswith("font") and value is not None:
+                checks.instance(field.name, value, Font)
+
+    def _fonts(self) -> tuple[Font, Font]:
+        """For text, and for titles."""
+        if self.font:
+            return self.font, self.title_font or self.font
+        text, title = _usual_fonts()
+        return text, self.title_font or title
+
+
+@cache
+def _usual_fonts() -> tuple[Font, Font]:
+    from isolume.render.canvas.typeface import packaged  # loads the text libraries
+
+    return Font(weight=480), Font(packaged("Marcellus"), weight=480)

@@ -1,0 +1,293 @@
+"""The widgets. Each is drawn by calling it in every frame, and returns what the player did."""
+
+from collections.abc import Hashable, Iterable
+
+from isolume.art.builtin import is_name
+from isolume.art.sprite import Sprite
+from isolume.core import checks
+from isolume.core.checks import Pair
+from isolume.core.errors import Error
+from isolume.render.canvas import quads
+from isolume.render.canvas.canvas import WHITE
+from isolume.render.canvas.icon import Icon
+from isolume.render.canvas.images import ImageSource
+from isolume.render.canvas.lettering import TextOptions
+from isolume.render.canvas.quads import Box, Color
+from isolume.ui.boxes import Item, Paint, inset, placed, spot
+from isolume.ui.contrast import readable
+from isolume.ui.focus import Touch
+from isolume.ui.identity import Texts
+from isolume.ui.panels import Panels
+from isolume.ui.skin import KNOB, faded
+
+TRACK = 160
+"""The width of a bar or a slider, unless it is stretched."""
+MENU_WIDTH, DIALOGUE_WIDTH, PORTRAIT = 280, 700, 104
+SLIDER_STEPS = 20
+
+
+class Widgets(Panels):
+    """The widgets of the HUD that need no world."""
+
+    def label(
+        self,
+        text: str,
+        color: Color | None = None,
+        *,
+        size: float | None = None,
+        align: str | None = None,
+        title: bool = False,
+    ) -> None:
+        """Text that wraps to its panel. With no panel behind it, it has an outline."""
+        skin, theme = self._skin, self.theme
+        face = skin.title if title else skin.body
+        size = face["size"] if size is None else size
+        style: TextOptions = {"font": face["font"], "size": size, "align": align}
+        ink = skin.ink(self._on_paper, title) if color is None else _checked(color)
+        if self._on_paper is None:
+            style["outline"], style["outline_color"] = 1.5, readable(ink, theme.well, least=2)
+
+        def paint(box: Box) -> None:
+            # A hair wider than was measured, so that rounding cannot wrap it differently.
+            style["width"] = box[2] + 0.25
+            skin.words(text, box[:2], ink, **style)
+
+        def wrapped(width: float) -> Pair:
+            style["width"] = width
+            return self._canvas.measure(text, **style)
+
+        room = self._groups[-1].inside if self._groups else self._room()
+        self._place(Item(wrapped(room), paint, wrapped=wrapped), (0, 0), None)
+
+    def image(self, source: ImageSource, size: float | Pair = 48, *, frame: bool = False) -> None:
+        """Whatever `Canvas.image` takes, kept in shape within a square or (width, height)."""
+
+        def paint(box: Box) -> None:
+            if frame:
+                self._skin.portrait(box, source)
+            else:
+                self._canvas.image(source, box, fit=True)
+
+        self._add(_sides(size), paint, stretches=False)
+
+    def bar(
+        self,
+        share: float,
+        text: str = "",
+        color: Color | None = None,
+        *,
+        size: Pair = (TRACK, 18),
+    ) -> None:
+        """Filled from 0 to 1."""
+        skin, share = self._skin, _clamped(checks.number("share", share))
+        fill = self.theme.bar if color is None else _checked(color)
+
+        def paint(box: Box) -> None:
+            skin.bar(box, share, fill)
+            ink = readable(skin.theme.well, skin.theme.text, skin.theme.ink)
+            skin.words(text, spot(box), ink, anchor="center", **skin.small)
+
+        self._add(_sides(size), paint)
+
+    def button(
+        self,
+        text: str = "",
+        *,
+        icon: ImageSource | None = None,
+        tooltip: str = "",
+        enabled: bool = True,
+        key: Hashable = None,
+    ) -> bool:
+        """Return whether it was clicked. A `key` identifies it, whatever its text and its place."""
+        return self._button("button", (text,), icon, tooltip, enabled, key).clicked
+
+    def slider(
+        self,
+        text: str,
+        value: float,
+        low: float = 0,
+        high: float = 1,
+        *,
+        step: float = 0,
+        tooltip: str = "",
+        key: Hashable = None,
+    ) -> float:
+        """Returns the value, as the player left it."""
+        skin, low, step = self._skin, checks.number("low", low), checks.number("step", step, 0)
+        if (span := checks.number("high", high) - low) <= 0:
+            raise Error(f"a slider's high must be above its low, got {low:g} to {high:g}")
+        share = (checks.number("value", value) - low) / span
+        figures = max(56, 11 * len(f"{max(abs(low), abs(high)):.0f}") + 16)
+        caption, wrap = self._fit_text(text, skin.body, figures)
+        touch = self._touch("slider", (text,), key)
+        ink, caption_ink = skin.ink(self._on_paper), skin.ink(self._on_paper, touch.lit)
+        if touch.dragged or touch.nudged:
+            share += touch.nudged * (step / span or 1 / SLIDER_STEPS)
+            moved = _clamped(touch.dragged[0] if touch.dragged else share) * span
+            value = min(low + (round(moved / step) * step if step else moved), high)
+        shown = f"{value:.0%}" if (low, high) == (0, 1) else f"{round(value, 2):.12g}"
+
+        def paint(box: Box) -> None:
+            track = box[0], box[1] + caption[1], box[2], box[3] - caption[1]
+            self._show(touch, track, tooltip)
+            skin.words(text, box[:2], caption_ink, width=wrap, **skin.body)
+            skin.words(shown, spot(box, 1, 0), faded(ink, 0.75), anchor="top-right", **skin.body)
+            skin.slider(track, _clamped((value - low) / span), touch)
+
+        width = max(min(TRACK, self._widest()), caption[0] + figures)
+        self._add((width, caption[1] + 2 * KNOB + 4), paint)
+        return value
+
+    def toggle(self, text: str, on: bool, *, tooltip: str = "", key: Hashable = None) -> bool:
+        """Returns whether it is on, as the player left it."""
+        skin, switch = self._skin, (38, 2 * KNOB + 4)
+        (width, height), wrap = self._fit_text(text, skin.body, 2 * self.theme.gap + switch[0])
+        touch = self._touch("toggle", (text,), key)
+        ink = skin.ink(self._on_paper, touch.lit)
+        on = touch.nudged > 0 if touch.nudged else bool(on) != touch.clicked
+
+        def paint(box: Box) -> None:
+            self._show(touch, box, tooltip)
+            skin.words(text, spot(box, 0), ink, anchor="left", width=wrap, **skin.body)
+            skin.toggle(placed(switch, spot(box, 1), (1, 0.5)), on, touch)
+
+        self._add((width + 2 * self.theme.gap + switch[0], max(height, switch[1]) + 2), paint)
+        return on
+
+    def area(self, size: float | Pair, paint: Paint) -> Pair | None:
+        """Room for a widget of your own: `paint` is called with its box.
+
+        While the player holds the mouse on it, this returns the cursor, from (0, 0) at the top
+        left to (1, 1).
+        """
+        if not callable(paint):
+            raise Error(f"paint must be a function that takes a box, got {type(paint).__name__}")
+        sides = _sides(size)
+        touch = self._touch("area", (str(sides),))
+
+        def show(box: Box) -> None:
+            self._show(touch, box)
+            paint(box)
+
+        self._add(sides, show, stretches=False)
+        return touch.dragged and (_clamped(touch.dragged[0]), _clamped(touch.dragged[1]))
+
+    def menu(
+        self,
+        title: str,
+        options: Iterable[str],
+        *,
+        text: str = "",
+        cancel: str | None = None,
+        anchor: str = "center",
+    ) -> str | None:
+        """Dims and covers all that is drawn so far. Returns the option chosen, if any.
+
+        The "cancel" action returns `cancel`.
+        """
+        everything, picked = (0, 0, *self._canvas.size), None
+        self._canvas.rect(everything, faded(self.theme.well, 0.55))
+        self.cover(everything)
+        with self.panel(anchor, title, width=MENU_WIDTH, focus=True):
+            if text:
+                self.label(text, align="center")
+            for option in _options(options):
+                touch = self._button("option", (title, option))
+                if touch.clicked:
+                    picked = option
+                elif touch.cancelled:
+                    picked = cancel
+        self._focus.ask(picked is not None, cancel is not None)
+        return picked
+
+    def dialogue(
+        self,
+        text: str,
+        choices: Iterable[str] = ("Continue",),
+        *,
+        speaker: str = "",
+        portrait: ImageSource | None = None,
+        anchor: str = "bottom",
+    ) -> str | None:
+        """Returns the choice made, if any. A sprite as `portrait` shows its head and shoulders."""
+        if isinstance(portrait, Sprite | str) and (
+            isinstance(portrait, Sprite) or is_name(portrait)
+        ):
+            portrait = Icon(portrait, portrait=True)
+        with self.panel(anchor, width=DIALOGUE_WIDTH, focus=True, paper=True), self.row(gap=18):
+            if portrait is not None:
+                self.image(portrait, min(PORTRAIT, self._room() * 0.45), frame=True)
+            with self.column(gap=2):
+                if speaker:
+                    self.label(speaker, title=True)
+                self.label(text)
+                self._add((0, 10), lambda box: self._skin.rule(box, faded(self.theme.ink, 0.4)))
+                picked = [each for each in _options(choices) if self._choice(each, text)]
+        self._focus.ask(bool(picked))
+        return next(iter(picked), None)
+
+    def _choice(self, text: str, question: str) -> bool:
+        touch, indent = self._touch("choice", (question, text)), 26
+        room = max(self._room() - indent, 0)
+        width, height = self._canvas.measure(text, width=room, **self._skin.body)
+
+        def paint(box: Box) -> None:
+            self._show(touch, box)
+            self._skin.choice(box, text, touch, indent)
+
+        self._add((width + indent, height + 4), paint)
+        return touch.clicked
+
+    def _button(
+        self,
+        kind: str,
+        texts: Texts,
+        icon: ImageSource | None = None,
+        tooltip: str = "",
+        enabled: bool = True,
+        key: Hashable = None,
+    ) -> Touch:
+        """Add a button that shows the last of `texts`. The others help to identify it."""
+        skin, theme, text = self._skin, self.theme, texts[-1]
+        side = 0 if icon is None else self._canvas.measure(text, **skin.caption)[1] + 5
+        (width, height), wrap = self._fit_text(text, skin.caption, 36 + (side and side + theme.gap))
+        touch = self._touch(kind, texts, key, enabled)
+        height += 15
+        content = width + (side and side + theme.gap)
+
+        def paint(box: Box) -> None:
+            self._show(touch, box, tooltip)
+            face = skin.button(box, touch, enabled, plain=not text)
+            x, y = spot(face)
+            if icon is not None:
+                place = (x - content / 2, y - side / 2, side, side) if text else inset(face, 5)
+                self._canvas.image(icon, place, fit=True, tint=WHITE if enabled else (0.45,) * 3)
+            at, ink = (x + content / 2 - width / 2, y), skin.button_ink(enabled)
+            if wrap is None:
+                skin.words(text, (at[0] - width / 2, y), ink, anchor="left", **skin.caption)
+            else:
+                skin.words(text, at, ink, anchor="center", width=wrap, **skin.caption)
+
+        square = round(height * 1.45)
+        self._add((content + 36, height) if text else (square, square), paint, bool(text))
+        return touch
+
+
+def _clamped(share: float) -> float:
+    return min(max(share, 0), 1)
+
+
+def _sides(size: float | Pair) -> Pair:
+    both = checks.each("size", checks.numbers("size", size), (2,))
+    return checks.pair("size", both.tolist(), 0, 1e5)
+
+
+def _checked(color: Color) -> Color:
+    quads.packed("color", color)
+    return tuple(map(float, color))
+
+
+def _options(options: Iterable[str]) -> list[str]:
+    if isinstance(options, str) or not isinstance(options, Iterable):
+        raise Error(f"options must be a list of strings, got {type(options).__name__}")
+    return [checks.instance("an option", option, str) for option in options]
