@@ -42,7 +42,9 @@ def assert_sane(world):
 def embedded(world):
     """The ids of the bodies whose middles are in walls."""
     ids = world.units.ids[world.units.radius[:] > 0]
-    return set(ids[world.map.live("wall")[world.map.tile_index("", world.units.position[ids])] > 0])
+    return set(
+        ids[world.map.live("wall")[world.map._bounds.tile_index("", world.units.position[ids])] > 0]
+    )
 
 
 def has_way_out(world, unit):

@@ -10,6 +10,7 @@ from PIL import Image
 import isolume as iso
 from helpers import BLUE, GREEN, RED, SIZE, at, count, plain_world, solid, stand
 from isolume.render import scenes
+from isolume.render.gpu import pictures
 
 CAMERA = (16, 16)
 

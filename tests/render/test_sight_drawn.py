@@ -173,7 +173,7 @@ def test_a_preview_tells_nothing_of_what_is_out_of_sight(renderer):
     stand(world, (4, 4), sight=6)
     stand(world, (20, 20), team=1)
     fits = [renderer.marks.preview(world, HALL.sprite, at) for at in ((6, 6), (20, 20), (26, 26))]
-    renderer.marks.clear()
+    renderer.marks._clear()
     assert fits == [True, False, False]
 
 

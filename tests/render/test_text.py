@@ -220,5 +220,5 @@ def test_a_game_with_no_text_or_sound_loads_none_of_their_libraries():
 
 
 def test_a_letter_and_its_accents_come_from_a_font_that_has_them_all():
-    font = iso.Theme().fonts()[1]
-    assert font.choose("u\u031b\u0309a") == [len(font.faces) - 1] * 3 + [0]
+    font = iso.Theme()._fonts()[1]
+    assert font._choose("u\u031b\u0309a") == [len(font._faces) - 1] * 3 + [0]

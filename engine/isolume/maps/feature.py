@@ -149,6 +149,7 @@ class Features(Mapping[int, Feature]):
         return self._by_id[id]
 
     def get(self, id: int, default: Any = None) -> Any:
+        """Return the feature with this id, or `default` if there is none."""
         return self._by_id.get(id, default)
 
     def __contains__(self, id: object) -> bool:

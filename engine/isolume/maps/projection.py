@@ -19,7 +19,7 @@ class Projection:
     Tiles are diamonds, with x running to the lower right and y to the lower left, or rectangles
     if `diamond` is false. A tile of height is drawn as long as a tile's edge.
 
-    >>> (np.array([1, 0, 0]) @ Projection.THREE_FOUR_FIVE.matrix())[:2].tolist()
+    >>> (np.array([1, 0, 0]) @ Projection.THREE_FOUR_FIVE._matrix())[:2].tolist()
     [32.0, 24.0]
     """
 

@@ -27,9 +27,8 @@ from isolume.render.frame import Frame
 from isolume.render.gpu.context import offscreen_context
 from isolume.render.gpu.device import Device, Stats
 from isolume.render.gpu.shaders import Shaders, Uniforms
-from isolume.render.gpu.textures import Textures
 from isolume.render.marks import Marks
-from isolume.render.passes.custom import CustomPasses, PassContext, run_pass
+from isolume.render.passes.custom import PassContext, run_pass
 from isolume.render.quality import Quality, choose
 from isolume.render.scene import GUARD, PASSES, Look
 from isolume.render.scenes import Scenes
@@ -71,13 +70,9 @@ class Renderer:
         self.post: dict[str, Uniforms] = {}
         """Passes over the finished picture: each a file in `shaders`, with its uniforms."""
         self._device = Device(ctx, self.stats)
-        textures = Textures(self._device)
-        self._custom, self._passes = (
-            CustomPasses(self._device, textures),
-            Pipeline("pass", PASSES, "marks"),
-        )
+        self._passes = Pipeline("pass", PASSES, "marks")
         self._shaders = Shaders(ctx, shaders)
-        self._scenes = Scenes(self._device, self._shaders, textures)
+        self._scenes = Scenes(self._device, self._shaders)
         self._last: tuple[World, Frame] | None = None
         self._pick_target = ctx.simple_framebuffer((1, 1), dtype="f4")
         self.canvas = Canvas(weakref.proxy(self), self._device, self._shaders)
@@ -144,7 +139,7 @@ class Renderer:
 
         def run_own(name: str, frame: Frame) -> None:
             run_pass(
-                self._passes.own[name].function, PassContext(frame, camera, self._custom), frame
+                self._passes.own[name].function, PassContext(frame, camera, scene.custom), frame
             )
 
         look = Look(self.quality, self.pixel_ratio, background, flat, self._passes, run_own)
@@ -152,7 +147,7 @@ class Renderer:
         self.marks._clear()
         frame = scene.draw(Extract.of(world), self._target, camera._view(), look, marks)
         self._last = world, frame
-        self._custom.draw_post(frame, self.post)
+        scene.custom.draw_post(frame, self.post)
         self._device.collect()
 
     @overload

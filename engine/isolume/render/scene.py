@@ -25,6 +25,7 @@ from isolume.render.gpu.shaders import Shaders, Uniforms
 from isolume.render.gpu.textures import Textures
 from isolume.render.lighting.light_pass import Casters, LightPass
 from isolume.render.marks import Marks
+from isolume.render.passes.custom import CustomPasses
 from isolume.render.passes.images import ImagePass
 from isolume.render.passes.marks import MarkPass
 from isolume.render.passes.overlay import OverlayPass
@@ -74,9 +75,7 @@ class Hole(NamedTuple):
 class Scene:
     """It keeps no reference to its world, so that both go when the game drops the world."""
 
-    def __init__(
-        self, device: Device, shaders: Shaders, art: PictureAtlas, textures: Textures, map: Map
-    ) -> None:
+    def __init__(self, device: Device, shaders: Shaders, art: PictureAtlas, map: Map) -> None:
         self._device, self._shaders = device, shaders
         self.assets = assets = GpuAssets(device, art, map._art)
         self.fading, self._light = Fading(), LightPass(device, map)
@@ -87,6 +86,7 @@ class Scene:
             SpritePass(device, assets),
         )
         self._marks, self._particles = MarkPass(device, assets), ParticlePass(device)
+        self.custom = CustomPasses(device, textures := Textures(device))
         self._overlays = OverlayPass(device, map, self._terrain, textures)
         self._quad, self._nothing = (
             Instances(device, np.zeros(1, [("unused", "f4")])),

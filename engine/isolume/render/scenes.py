@@ -1,11 +1,12 @@
 """Which worlds a renderer keeps on the GPU, and for how long."""
 
 import weakref
+from collections.abc import Mapping
+from functools import partial
 
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.pictures import PictureAtlas
 from isolume.render.gpu.shaders import Shaders
-from isolume.render.gpu.textures import Textures
 from isolume.render.scene import Scene
 from isolume.sim.world import World
 
@@ -18,13 +19,15 @@ RECENT_LEVELS = 8
 class Scenes:
     """The scene of each world that was lately drawn, and the art that they share."""
 
-    def __init__(self, device: Device, shaders: Shaders, textures: Textures) -> None:
-        self._textures = textures
-        self._device, self._shaders, self._art = device, shaders, PictureAtlas(device)
+    def __init__(self, device: Device, shaders: Shaders) -> None:
         self._scenes = weakref.WeakKeyDictionary[World, Scene]()
+        self._device, self._shaders, self._art = (
+            device,
+            shaders,
+            PictureAtlas(device, partial(_digests, self._scenes)),
+        )
         self._drawn_at = weakref.WeakKeyDictionary[World, int]()
         self._draws = 0
-        self._collected_at: object = None
 
     def __len__(self) -> int:
         return len(self._scenes)
@@ -33,18 +36,12 @@ class Scenes:
         return self._scenes[world]
 
     def for_drawing(self, world: World) -> Scene:
-        """Return a world's scene, and let go of the scenes and art that are no longer wanted."""
+        """Return a world's scene, and let go of the scenes that are no longer wanted."""
         if world not in self._scenes:
-            self._scenes[world] = Scene(
-                self._device, self._shaders, self._art, self._textures, world.map
-            )
+            self._scenes[world] = Scene(self._device, self._shaders, self._art, world.map)
         self._drawn_at[world] = self._draws = self._draws + 1
         if len(self._scenes) > 1:
             self._drop_old(world)
-        all_assets = [scene.assets for scene in self._scenes.values()]
-        if self._collected_at != (state := [(id(each), each.version) for each in all_assets]):
-            self._collected_at = state
-            self._art.collect({digest for each in all_assets for digest in each.digests()})
         return self._scenes[world]
 
     def _drop_old(self, drawn: World) -> None:
@@ -59,3 +56,7 @@ class Scenes:
         self._scenes.clear()
         self._drawn_at.clear()
         self._art.clear()
+
+
+def _digests(scenes: Mapping[World, Scene]) -> set[str]:
+    return {digest for scene in scenes.values() for digest in scene.assets.digests()}

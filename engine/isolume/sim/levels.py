@@ -57,6 +57,7 @@ class Levels(Mapping[str, World]):
         return checks.choice("level", name, self._worlds)
 
     def get(self, name: str, default: Any = None) -> Any:
+        """Return the level of this name, or `default` if there is none."""
         return self._worlds.get(name, default)
 
     def __contains__(self, name: object) -> bool:

@@ -36,7 +36,7 @@ def _paths() -> None:
     for ticks in range(8):
         movement.planner.tick(ticks)
         if ticks == 0:
-            movement.planner.map_changed(np.ones((2, 2), np.bool_), {kind.movement_class})
+            movement.planner.map_changed(np.ones((2, 2), np.bool_), {kind._movement_class})
 
 
 def _rules() -> None:

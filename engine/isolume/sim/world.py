@@ -401,7 +401,7 @@ class World:
 
     def walkable(self, kind: UnitKind = POINT) -> Array:
         """Bool [y, x]: the tiles that bear a kind of unit; by default one that only walks."""
-        way = checks.instance("kind", kind, UnitKind).movement_class // 8
+        way = checks.instance("kind", kind, UnitKind)._movement_class // 8
         walkable: Array = self._pathfinder.survey.passability().passable & way != 0
         return walkable
 
@@ -420,7 +420,7 @@ class World:
         kind = _WALKER if kind is None else checks.instance("kind", kind, UnitKind)
         ends = self.map._bounds.place("start", start), self.map._bounds.place("goal", goal)
         return self._pathfinder.path(
-            *ends, kind.movement_class, kind.radius, checks.boolean("smooth", smooth)
+            *ends, kind._movement_class, kind.radius, checks.boolean("smooth", smooth)
         )
 
     @property

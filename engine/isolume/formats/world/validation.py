@@ -110,7 +110,9 @@ def _units(world: World) -> None:
     units, table = world._unit_store, world._unit_store.table
     _require(table["source"] <= world.features._next_id, "a unit's source")
     for name in "movement_class", "radius":
-        by_kind = np.array([getattr(kind, name) for kind in units.kinds], table[name].dtype)
+        by_kind = np.array(
+            [getattr(kind, table.specs[name].from_kind) for kind in units.kinds], table[name].dtype
+        )
         _require(by_kind[table["kind"]] == table[name], f"a unit's {name}")
     coasting = np.flatnonzero(table["coast"])
     ends = table["position"][coasting] + table["motion"][coasting] * table["coast"][coasting, None]
@@ -144,7 +146,7 @@ def _orders(world: World) -> None:
     _require(np.isin(np.concatenate(numbers), [0, *planner.groups]), "a group")
     for group in planner.groups.values():
         _require(
-            group.movement_class in [kind.movement_class for kind in world.units.kinds], "a group"
+            group.movement_class in [kind._movement_class for kind in world.units.kinds], "a group"
         )
         _on_map(world, like("a group", group.slots, np.zeros((0, 2))), "a group")
         checks.integer("a group's places taken", group.claimed, 0, len(group.slots) - 1)

@@ -23,8 +23,6 @@ class GpuAssets:
 
     def __init__(self, device: Device, pictures: PictureAtlas, art: Art) -> None:
         self._device, self._pictures, self._art = device, pictures, art
-        self.version = 0
-        """Rises whenever the art that it uses changes."""
         self._guests: dict[str, int] = {}
         """By digest, the clip of each sprite that the world does not have."""
         self._reset()
@@ -106,6 +104,7 @@ class GpuAssets:
         art = self._art
         shapes = [texture.pixels.shape for texture in art._textures[self._counts[0] :]]
         shapes += [clip.sprite.cells.shape[2:] for clip in art._clips[self._counts[1] :]]
+        self._pictures.collect()
         self._pictures.fit([*shapes, *(each.cells.shape[2:] for each in guests.values())])
         counts = len(art._textures), len(art._clips), len(art._fluids) - 1
         if self._generation != self._pictures.generation:
@@ -119,7 +118,6 @@ class GpuAssets:
             raise Error(f"a world and its marks show at most {MOST_CLIPS} animations and tiles")
         self._guests |= {each._digest: len(self.reach) + n for n, each in enumerate(new)}
         self._add_clips([Clip(each, each.animations[each._at_rest]) for each in new], set())
-        self.version += 1
 
     def _drop_guests(self) -> None:
         clips, self._guests = self._counts[1], {}

@@ -1,6 +1,6 @@
 """The pictures of every world that a renderer draws, in one atlas that the renderer owns."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -37,8 +37,9 @@ class PictureAtlas:
     alone, so once most of it is unused it is emptied, and each scene adds its own pictures again.
     """
 
-    def __init__(self, device: Device) -> None:
-        self._device, self._largest = device, (1, 1)
+    def __init__(self, device: Device, in_use: Callable[[], set[str]]) -> None:
+        """`in_use` gives the digests of the art of every scene that is kept."""
+        self._device, self._in_use, self._largest = device, in_use, (1, 1)
         self.generation = 0
         """Rises each time that the atlas is emptied, which voids every `Picture` from before."""
         self.clear()
@@ -58,9 +59,9 @@ class PictureAtlas:
         if not self.atlas.suits(self._largest):
             self.clear()
 
-    def collect(self, in_use: set[str]) -> None:
-        """Empty the atlas if most of it holds art whose digests are not `in_use`."""
-        used = sum(self._texels.get(digest, 0) for digest in in_use)
+    def collect(self) -> None:
+        """Empty the atlas if most of it is unused. Call it when adding art, a hitch in any case."""
+        used = sum(self._texels.get(digest, 0) for digest in self._in_use())
         if sum(self._texels.values()) - used > max(used, SPARE_TEXELS):
             self.clear()
 

@@ -123,7 +123,7 @@ class UnitColumns(DrawnColumns):
     _jumped = Spec("u1", PLACED, "How it came to where it is, if not by moving.")
 
     # How it can move.
-    _movement_class = Spec("u1", 0, "The grid that it moves on.", from_kind="movement_class")
+    _movement_class = Spec("u1", 0, "The grid that it moves on.", from_kind="_movement_class")
     _in_pixels = Spec("?", False, "Whether its speed is in pixels.")
     _acceleration = Spec("f4", np.inf, "Speed gained in a second.", range=POSITIVE)
     _turn_rate = Spec("f4", np.inf, "Radians a second.", range=POSITIVE)

@@ -83,7 +83,8 @@ class UnitKind:
         return tuple(value for name, value in vars(self).items() if name != "sprite")
 
     @property
-    def movement_class(self) -> int:
+    def _movement_class(self) -> int:
+        """The number of the grid that it moves on."""
         return movement_class_of(
             FLIES if self.flies else SWIMS if self.swims else WALKS, self.radius
         )
@@ -108,7 +109,7 @@ class KindIndex:
             kind = self.kinds[number]
             self.numbers.setdefault(kind, number)
             self.by_name.setdefault(kind.name or kind, []).append(number)
-            self.movement_classes.add(kind.movement_class)
+            self.movement_classes.add(kind._movement_class)
             self.widest = max(self.widest, kind.radius)
         self._indexed = len(self.kinds)
 

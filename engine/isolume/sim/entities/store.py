@@ -1,6 +1,7 @@
 """A world's units as a table: how they come and go, their health, and what they carry."""
 
 import math
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -44,7 +45,8 @@ class UnitStore:
 
     def lists(self) -> dict[str, Callable[[], list[Any]]]:
         """Return the lists that its columns refer to, for `Bounds.lists`."""
-        return {"kinds": lambda: self.kinds, "attachments": lambda: self.attachments}
+        store = weakref.proxy(self)  # so that whoever keeps a map does not keep its world
+        return {"kinds": lambda: store.kinds, "attachments": lambda: store.attachments}
 
     def kind_index(self) -> KindIndex:
         """Return the index of `kinds`, brought up to date."""

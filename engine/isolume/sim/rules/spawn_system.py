@@ -27,9 +27,9 @@ IMMOVABLE = 1e6
 
 def standing_room(grids: Grids, spawner: Spawner, kind: UnitKind) -> Positions:
     """Return (n, 2): the middle of each place in a spawner's area where its kind can stand."""
-    shift = 0.5 + inset(kind.movement_class)
+    shift = 0.5 + inset(kind._movement_class)
     left, top, right, bottom = (max(math.ceil(side - shift), 0) for side in spawner.box)
-    cost = grids.grid(kind.movement_class).cost[top:bottom, left:right]
+    cost = grids.grid(kind._movement_class).cost[top:bottom, left:right]
     room: Positions = np.argwhere(cost)[:, ::-1] + (left, top) + shift
     return room
 
@@ -132,7 +132,7 @@ class SpawnSystem:
         if not len(room := room[~self._visibility.seen_by_others(spawner.team, room)]):
             return
         random = np.random.default_rng([self.seed, id, ticks])
-        leeway = max(0.5 + inset(kind.movement_class) - kind.radius - 0.01, 0)
+        leeway = max(0.5 + inset(kind._movement_class) - kind.radius - 0.01, 0)
         places = np.resize(random.permutation(room), (ready, 2))
         places += random.uniform(-leeway, leeway, (ready, 2))
         ids = self._units.spawn(kind, places, spawner.team)
