@@ -90,14 +90,14 @@ def nearest_footing(cost: Array, x: float, y: float) -> tuple[float, float]:
     """The middle of the nearest node that bears, or NaN if there is none close by."""
     column, row = node_at(cost, x, y)
     best, found_x, found_y = math.inf, math.nan, math.nan
-    for run_due_timers in range(FURTHEST_RESCUE):
-        if best < (run_due_timers - 0.5) ** 2:
+    for ring in range(FURTHEST_RESCUE):
+        if best < (ring - 0.5) ** 2:
             break
-        for j in range(max(row - run_due_timers, 0), min(row + run_due_timers + 1, cost.shape[0])):
+        for j in range(max(row - ring, 0), min(row + ring + 1, cost.shape[0])):
             for i in range(
-                column - run_due_timers,
-                column + run_due_timers + 1,
-                1 if abs(j - row) == run_due_timers else 2 * run_due_timers,
+                column - ring,
+                column + ring + 1,
+                1 if abs(j - row) == ring else 2 * ring,
             ):
                 distance = (i + 0.5 - x) ** 2 + (j + 0.5 - y) ** 2
                 if 0 <= i < cost.shape[1] and cost[j, i] and distance < best:

@@ -49,12 +49,12 @@ def _nearest_in(labels: Labels, area: int, x: float, y: float) -> tuple[int, int
     down, across = (rows + REGION - 1) // REGION, (columns + REGION - 1) // REGION
     found = node_at(labels.open, x, y)
     middle_x, middle_y, best = found[0] // REGION, found[1] // REGION, math.inf
-    for run_due_timers in range(max(down, across)):
-        if best < (max(run_due_timers - 1, 0) * REGION) ** 2:
+    for ring in range(max(down, across)):
+        if best < (max(ring - 1, 0) * REGION) ** 2:
             break
-        for j in range(max(middle_y - run_due_timers, 0), min(middle_y + run_due_timers + 1, down)):
-            stride = 1 if abs(j - middle_y) == run_due_timers else 2 * run_due_timers
-            for i in range(middle_x - run_due_timers, middle_x + run_due_timers + 1, stride):
+        for j in range(max(middle_y - ring, 0), min(middle_y + ring + 1, down)):
+            stride = 1 if abs(j - middle_y) == ring else 2 * ring
+            for i in range(middle_x - ring, middle_x + ring + 1, stride):
                 gap_x = max(abs((i + 0.5) * REGION - x) - REGION / 2, 0.0)
                 gap_y = max(abs((j + 0.5) * REGION - y) - REGION / 2, 0.0)
                 could_win = 0 <= i < across and gap_x**2 + gap_y**2 < best
