@@ -44,8 +44,12 @@ class Probe(Editor):
 class Reporter(Probe):
     def draw(self):
         super().draw()
-        state = {"places": self.places, "frames": self.frames, "changed": self.project.changed}
-        state |= {"playing": bool(self.playing), "flags": int(self.world.flags.bytes.max())}
+        state = {
+            "places": self.places,
+            "frames": self.frames,
+            "changed": self.session.project.changed,
+        }
+        state |= {"playing": bool(self.session.playing), "flags": int(self.world.flags.bytes.max())}
         state["cursor"] = self.input.cursor
         Path("state.new").write_text(json.dumps(state))
         Path("state.new").replace("state.json")

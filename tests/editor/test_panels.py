@@ -94,7 +94,7 @@ def user(screen, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     editor = Probe(iso.World(24, 24, rules=rules), rules, monkeypatch.setattr)
     yield User(editor, screen)
-    editor.project.backup.release()
+    editor.session.project.backup.release()
 
 
 def test_it_starts_with_the_ground_brush_and_a_stroke_is_one_step(user):
@@ -110,7 +110,7 @@ def test_it_starts_with_the_ground_brush_and_a_stroke_is_one_step(user):
 @pytest.mark.parametrize("key", "123456789")
 def test_every_tool_works_on_every_layer(user, key):
     user.press(key)
-    bench = user.editor.bench
+    bench = user.editor.session.bench
     layer = bench.edits.layer(bench.brush.layer)
     blank = layer[0, 0]
     for tool, count in ("b", 3), ("l", 3), ("r", 3), ("g", 24 * 24):
@@ -170,14 +170,14 @@ def test_every_kind_is_placed_shown_moved_and_deleted(user):
         user.press("v")
         user.drag((10, 10), (14, 14))
         user.look()
-        (ref,) = user.editor.bench.selection
+        (ref,) = user.editor.session.bench.selection
         handle = 0.4 if ref.home != "feature" else -0.3
         user.drag((12, 12), (13, 11), z=handle)
-        (ref,) = user.editor.bench.selection
+        (ref,) = user.editor.session.bench.selection
         assert things.read(world, ref).center == (13.5, 11.5), name
         user.press("delete")
         assert things.within(world, (0, 0, 24, 24)) == []
-    assert not user.editor.message[1]
+    assert not user.editor.session.message[1]
 
 
 def test_fog_hides_nothing_from_the_editor(user):
@@ -257,13 +257,16 @@ def test_closing_asks_first_and_then_saves_under_a_name(user, tmp_path):
 def test_a_fault_in_a_script_ends_the_trial_and_not_the_editor(user, capsys):
     user.editor.world.add(iso.Trigger((0, 0, 24, 24), on="stay", script="faulty"))
     user.press("f5")
-    assert user.editor.playing is None
-    assert user.editor.message == ("Play stopped: ZeroDivisionError: the game's own fault", True)
+    assert user.editor.session.playing is None
+    assert user.editor.session.message == (
+        "Play stopped: ZeroDivisionError: the game's own fault",
+        True,
+    )
     assert "ZeroDivisionError" in capsys.readouterr().err
 
 
 def test_typing_stays_with_the_thing_that_it_was_for_and_is_backed_up(user):
-    features, backup = user.editor.world.features, user.editor.project.backup
+    features, backup = user.editor.world.features, user.editor.session.project.backup
     for x, says in (10.5, ""), (14.5, "second"):
         user.editor.world.add(iso.Npc((x, 12.5), says=says))
     user.press("v")
@@ -274,7 +277,7 @@ def test_typing_stays_with_the_thing_that_it_was_for_and_is_backed_up(user):
     backup.release()
     assert iso.load(backup.abandoned()[0].path, rules).features[1].says == "first"
     user.drag((14, 12), z=-0.3)
-    assert user.editor.bench.selection == [("feature", 2, 0)]
+    assert user.editor.session.bench.selection == [("feature", 2, 0)]
     assert [each.says for each in features.values()] == ["first", "second"]
 
 
@@ -297,7 +300,7 @@ def test_a_fault_in_a_games_own_kind_is_a_message(user, capsys):
     user.drag((12, 12))
     user.click("Motto")
     user.type("!")
-    assert user.editor.message[0].startswith("AssertionError")
+    assert user.editor.session.message[0].startswith("AssertionError")
     assert "Traceback" in capsys.readouterr().err
 
 

@@ -26,7 +26,7 @@ def stroke(side: int, layer: str, renderer: iso.Renderer, folder: Path) -> Calla
     """Each call is one more frame of it, in which tiles change."""
     world, frames = iso.World(side, side), itertools.count()
     editor = Editor(world, world.rules, backup=Backup(folder))
-    loop, bench = Loop(editor, renderer), editor.bench
+    loop, bench = Loop(editor, renderer), editor.session.bench
     bench.take_brush(bench.brushes[layer])
     bench.size = BRUSH
 

@@ -1,16 +1,17 @@
 """The class that a game extends."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from isolume.app.mouse_orders import MouseOrders
 from isolume.audio.audio import Audio
 from isolume.core import checks
+from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.formats import files
 from isolume.render.camera import Camera
+from isolume.render.picking import Hit
 from isolume.render.renderer import Renderer
 from isolume.sim.events import Event
 from isolume.sim.rules.registry import Rules
@@ -24,6 +25,28 @@ PAN_SPEED = 900
 WHEEL_ZOOM = 2 ** (1 / 4)
 
 
+class OrderControls(Protocol):
+    """What a game and its loop see of `MouseOrders`, which is built on `Game` and describes it."""
+
+    team: int
+    formation: str
+    edge_scroll: bool
+    selected: Array
+    groups: dict[int, Array]
+
+    def order(self, game: "Game", hit: Hit, queue: bool) -> None:
+        """Give the selected units the order for a click on `hit`."""
+
+    def selectable(self, world: World, ids: Array) -> Array:
+        """Return whether the player may command each unit."""
+
+    def _update(self, game: "Game", seconds: float) -> None: ...
+
+    def _mark(self, game: "Game") -> None: ...
+
+    def _draw(self, game: "Game") -> None: ...
+
+
 class Game:
     """Override the hooks `setup`, `update`, `tick`, `hear`, `draw` and `may_quit`.
 
@@ -34,8 +57,8 @@ class Game:
     """The window's title, and the name of the folder for saved games."""
     shaders: str | None = None
     """A folder of shaders that override the built-in ones."""
-    orders: MouseOrders | None = None
-    """Give a game these, and the mouse selects units and sends them about."""
+    orders: OrderControls | None = None
+    """Assign a `MouseOrders`, and the player can select units and give them orders."""
     paused = False
     """While it is set, no ticks run."""
     time_scale = 1.0

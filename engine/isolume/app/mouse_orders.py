@@ -1,10 +1,10 @@
 """Selecting units and giving them orders with the mouse, as in a strategy game."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from isolume.app.game import Game
 from isolume.app.selection_box import SelectionBox
 from isolume.core import checks
 from isolume.core.arrays import Array
@@ -15,9 +15,6 @@ from isolume.sim.teams import check_team
 from isolume.sim.world import World
 from isolume.ui import camera_control
 from isolume.ui.input import HudInput
-
-if TYPE_CHECKING:
-    from isolume.app.game import Game
 
 EDGE = 6
 """Points: how near the window's edge the cursor scrolls the map."""
@@ -51,7 +48,7 @@ class MouseOrders:
         self._last: tuple[object, float] = None, -math.inf
         self._markers: list[tuple[checks.Pair, bool, float]] = []
 
-    def order(self, game: "Game", hit: Hit, queue: bool) -> None:
+    def order(self, game: Game, hit: Hit, queue: bool) -> None:
         """Send the selected units after an enemy that was clicked, or else to the place."""
         if self._is_enemy(game.world, hit) and hit.id is not None and not queue:
             game.world.units.chase(self.selected, hit.id)
@@ -67,7 +64,7 @@ class MouseOrders:
             own &= units["player"][ids] == units["player"][world.hero]
         return own
 
-    def _update(self, game: "Game", seconds: float) -> None:
+    def _update(self, game: Game, seconds: float) -> None:
         """Act on the input of one frame."""
         input, world = game.input, game.world
         if self._world is not None and world is not self._world:  # ids mean nothing in another
@@ -101,7 +98,7 @@ class MouseOrders:
                 world, game.camera, way * SCROLL_SPEED * game.renderer.pixel_ratio * seconds
             )
 
-    def _mark(self, game: "Game") -> None:
+    def _mark(self, game: Game) -> None:
         """Before the world is drawn."""
         units, marks = game.world.units, game.renderer.marks
         shown = (
@@ -128,7 +125,7 @@ class MouseOrders:
                 [0.08, 0],
             )
 
-    def _draw(self, game: "Game") -> None:
+    def _draw(self, game: Game) -> None:
         """Draw the selection box, after the world."""
         view, cursor, ratio = game.camera._view(), game.input.cursor, game.renderer.pixel_ratio
         self._drawn_view = view
@@ -152,7 +149,7 @@ class MouseOrders:
         (last, when), self._last = self._last, (what, self._time)
         return last == what and self._time - when < DOUBLE_CLICK
 
-    def _select(self, game: "Game", box: SelectionBox, view: View) -> None:
+    def _select(self, game: Game, box: SelectionBox, view: View) -> None:
         world, renderer, combine, start = game.world, game.renderer, np.union1d, box.pressed_at
         if box.is_dragged(view, game.input.cursor, renderer.pixel_ratio):
             found = self._own(world, box.units(world, renderer, view, game.input.cursor))
@@ -171,7 +168,7 @@ class MouseOrders:
         found = self._own(world, found)
         self.selected = combine(self.selected, found) if game.input.held("add") else found
 
-    def _use_group(self, game: "Game", number: int) -> None:
+    def _use_group(self, game: Game, number: int) -> None:
         members = self._own(game.world, self.groups.get(number, self.selected[:0]))
         if game.input.held("assign"):
             self.groups[number] = self.selected
@@ -185,7 +182,7 @@ class MouseOrders:
                 game.camera.center_on(places.mean(axis=0), height)
 
 
-def _ground_under_cursor(game: "Game") -> Hit:
+def _ground_under_cursor(game: Game) -> Hit:
     """Ground that is hidden cannot be picked, but units can be sent there."""
     x, y, z = camera_control.ground_under(game.world, game.camera, game.input.cursor)
     return Hit("tile", None, (int(x), int(y)), (x, y, z))

@@ -81,14 +81,14 @@ class Adventure(Explorer):
         self.input.bind("save", "f5")
         self.input.bind("load", "f9")
         self.settings = Settings.load()
-        self.settings.apply(self)
+        self.settings.apply(self.audio, self.renderer)
         self.enter(self.world)
         offer = "F1 for help, or F9 for your saved game" if self._can_resume() else "F1 for help"
         self.hud.toast(f"Press {offer}.", 6)
 
     def enter(self, world: iso.World, last_save: str = "") -> None:
         self.world, self.orders = world, Orders(FOLK, edge_scroll=False)
-        self.menu: Callable[[Adventure], None] | None = None
+        self.menu: Callable[[screens.MenuHost], None] | None = None
         self.speech: dict[str, Any] | None = None
         self.last_save = last_save
         """The slot that a defeat goes back to, if this game has one."""

@@ -1,12 +1,12 @@
 """The menus. Each draws itself, and changes `game.menu` to leave."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
+import isolume as iso
 from isolume.demo import quest, valley
+from isolume.demo.settings import Settings
 from isolume.demo.status import GOLD
-
-if TYPE_CHECKING:
-    from isolume.demo.adventure import Adventure
 
 HELP = {
     "Walk": "W A S D, left stick, or right click",
@@ -21,7 +21,40 @@ HELP = {
 }
 
 
-def menu(game: "Adventure") -> None:
+class MenuHost(Protocol):
+    """What the menus need of the game that shows them."""
+
+    world: iso.World
+    hud: iso.Hud
+    input: iso.Input
+    renderer: iso.Renderer
+    audio: iso.Audio
+    settings: Settings
+    menu: "Callable[[MenuHost], None] | None"
+    last_save: str
+    running: bool
+
+    @property
+    def online(self) -> bool:
+        """Whether the world belongs to a server."""
+
+    def enter(self, world: iso.World) -> None:
+        """Start to play a world."""
+
+    def attempt(self, act: Callable[[], None]) -> bool:
+        """Call `act`, and return whether it succeeded. The player is told why if it did not."""
+
+    def save(self) -> None:
+        """Make a quick save."""
+
+    def load(self, slot: str = ...) -> None:
+        """Load a saved game, by default the quick save."""
+
+    def may_quit(self) -> bool:
+        """Return whether the game can end with nothing lost."""
+
+
+def menu(game: MenuHost) -> None:
     offline = [] if game.online else ["Save", "Load"]
     picked = game.hud.menu(
         "Menu" if game.online else "Paused",
@@ -36,14 +69,14 @@ def menu(game: "Adventure") -> None:
         game.running = not game.may_quit()
 
 
-def farewell(game: "Adventure") -> None:
+def farewell(game: MenuHost) -> None:
     picked = game.hud.menu("Save before you go?", ["Save and quit", "Quit", "Stay"], cancel="Stay")
     if picked:
         game.menu = None
         game.running = not (picked == "Quit" or (picked != "Stay" and game.attempt(game.save)))
 
 
-def ending(game: "Adventure") -> None:
+def ending(game: MenuHost) -> None:
     story = quest.story(game.world)
     won = story["stage"] == "won"
     text = "The Dawn Crystal is home, and the nights are quiet." if won else story["note"]
@@ -57,7 +90,7 @@ def ending(game: "Adventure") -> None:
     game.running = picked != "Quit"
 
 
-def how_to_play(game: "Adventure") -> None:
+def how_to_play(game: MenuHost) -> None:
     hud = game.hud
     closes = hud.focused and (game.input.pressed("cancel") or game.input.pressed("help"))
     with hud.panel("center", "How to play", focus=True):
@@ -68,7 +101,7 @@ def how_to_play(game: "Adventure") -> None:
             game.menu = None
 
 
-def settings(game: "Adventure") -> None:
+def settings(game: MenuHost) -> None:
     hud, chosen, qualities = game.hud, game.settings, [None, "low", "medium", "high"]
     with hud.panel("center", "Settings", focus=True):
         chosen.effects = hud.slider("Effects", chosen.effects)
@@ -76,7 +109,7 @@ def settings(game: "Adventure") -> None:
         if hud.button(f"Graphics: {chosen.quality or 'automatic'}", key="quality"):
             following: Any = qualities[(qualities.index(chosen.quality) + 1) % len(qualities)]
             game.renderer.quality = chosen.quality = following
-        chosen.apply(game)
+        chosen.apply(game.audio, game.renderer)
         if hud.button("Done") or game.input.pressed("cancel"):
             game.menu = menu
             game.attempt(chosen.save)

@@ -27,10 +27,10 @@ class Settings(msgspec.Struct):
         except (OSError, iso.Error, msgspec.DecodeError):
             return Settings()
 
-    def apply(self, game: iso.Game) -> None:
-        game.audio.effects_volume, game.audio.music_volume = self.effects, self.music
+    def apply(self, audio: iso.Audio, renderer: iso.Renderer) -> None:
+        audio.effects_volume, audio.music_volume = self.effects, self.music
         if self.quality:
-            game.renderer.quality = self.quality
+            renderer.quality = self.quality
 
     def save(self) -> None:
         try:

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from imgui_bundle import imgui
 
 import isolume as iso
 from isolume.editor import tints
+from isolume.editor.session import Session
 from isolume.editor.ui import widgets
+from isolume.editor.ui.dialogs import Dialogs
+from isolume.editor.ui.files import Files
 from isolume.editor.ui.style import ACCENT, BAD, FAINT, ICONS
 from isolume.editor.workbench import LARGEST_BRUSH, Tool
-
-if TYPE_CHECKING:
-    from isolume.editor.app import Editor
 
 TOOLS: dict[Tool, str] = {
     "select": "V",
@@ -35,20 +35,20 @@ class Command(NamedTuple):
     checked: bool = False
 
 
-def commands(editor: "Editor") -> dict[str, list[Command]]:
+def commands(session: Session, files: Files, dialogs: Dialogs) -> dict[str, list[Command]]:
     """By menu. Those under no name have only their keys."""
-    bench, files, edits = editor.bench, editor.files, editor.bench.edits
+    bench, edits = session.bench, session.bench.edits
     undo, redo = (steps[-1].label if steps else "" for steps in (edits.done, edits.undone))
 
     def resize() -> None:
-        editor.dialogs.resize(bench.world.map.size, edits.resize)
+        dialogs.resize(bench.world.map.size, edits.resize)
 
     def grow(by: int) -> None:
         bench.size = min(max(bench.size + by, 1), LARGEST_BRUSH)
 
     def toggle(title: str, name: str) -> Command:
-        flip = partial(editor.shown.symmetric_difference_update, {name})
-        return Command(title, "", flip, checked=name in editor.shown)
+        flip = partial(session.shown.symmetric_difference_update, {name})
+        return Command(title, "", flip, checked=name in session.shown)
 
     return {
         "File": [
@@ -62,7 +62,7 @@ def commands(editor: "Editor") -> dict[str, list[Command]]:
         "Edit": [
             Command(f"Undo {undo}", "Ctrl+Z", partial(bench.step, False), bool(undo)),
             Command(f"Redo {redo}", "Ctrl+Y", partial(bench.step, True), bool(redo)),
-            Command("Copy", "Ctrl+C", editor.copy),
+            Command("Copy", "Ctrl+C", session.copy),
             Command("Paste", "Ctrl+V", bench.start_pasting),
             Command("Paste the layer in hand", "Ctrl+Shift+V", partial(bench.start_pasting, False)),
             Command("Turn", "T", bench.turn),
@@ -75,12 +75,12 @@ def commands(editor: "Editor") -> dict[str, list[Command]]:
             *(toggle(f"{bench.brushes[name].title} overlay", name) for name in tints.TINTS),
         ],
         "Level": [
-            Command(name, "", partial(editor.go_to, name), checked=name == bench.world.name)
+            Command(name, "", partial(session.go_to, name), checked=name == bench.world.name)
             for name in bench.world.levels
             if len(bench.world.levels) > 1
         ],
         "": [
-            Command("", "F5", editor.play),
+            Command("", "F5", session.play),
             Command("", "Ctrl+Shift+Z", partial(bench.step, True)),
             Command("", "Esc", bench.let_go),
             Command("", "[", partial(grow, -1)),
@@ -101,19 +101,20 @@ def _pressed(keys: str) -> bool:
     return held and imgui.is_key_pressed(imgui.Key[key], last in "ZY[]")
 
 
-def show_menus(editor: "Editor") -> None:
-    menus, project, typing = commands(editor), editor.project, imgui.get_io().want_text_input
+def show_menus(session: Session, files: Files, dialogs: Dialogs) -> None:
+    menus = commands(session, files, dialogs)
+    project, typing = session.project, imgui.get_io().want_text_input
     listening = [each for menu in menus.values() for each in menu if each.keys and each.enabled]
-    if editor.dialogs.showing:
+    if dialogs.showing:
         listening = []
-    elif editor.playing:
-        listening = [Command("", keys, editor.stop) for keys in ("F5", "Esc")]
+    elif session.playing:
+        listening = [Command("", keys, session.stop) for keys in ("F5", "Esc")]
     elif typing:
         listening = [each for each in listening if each.keys == "Ctrl+S"]
     chosen = [each for each in listening if _pressed(each.keys)]
     if imgui.begin_main_menu_bar():
         for title, menu in menus.items():
-            if title and menu and imgui.begin_menu(title, not editor.playing):
+            if title and menu and imgui.begin_menu(title, not session.playing):
                 chosen += [
                     each
                     for each in menu
@@ -125,12 +126,12 @@ def show_menus(editor: "Editor") -> None:
         imgui.text_colored(imgui.ImVec4(*(ACCENT if project.changed else FAINT)), name)
         imgui.end_main_menu_bar()
     for command in chosen:
-        editor.attempt(command.run)
+        session.attempt(command.run)
 
 
-def show_toolbar(editor: "Editor") -> None:
-    bench, edits, width = editor.bench, editor.bench.edits, imgui.get_window_width()
-    if editor.playing:
+def show_toolbar(session: Session) -> None:
+    bench, edits, width = session.bench, session.bench.edits, imgui.get_window_width()
+    if session.playing:
         imgui.text("Playing a copy.   W A S D walks, F uses, and F5 or Esc goes back.")
     else:
         for tool, key in TOOLS.items():
@@ -155,15 +156,15 @@ def show_toolbar(editor: "Editor") -> None:
         if moved:
             edits.set_hour(hour)
     imgui.same_line(width - 92)
-    label = f"{ICONS['stop']}  Stop" if editor.playing else f"{ICONS['play']}  Play"
+    label = f"{ICONS['stop']}  Stop" if session.playing else f"{ICONS['play']}  Play"
     if widgets.button(label, True, "F5 plays from the cursor", 80):
-        editor.attempt(editor.stop if editor.playing else editor.play)
+        session.attempt(session.stop if session.playing else session.play)
 
 
-def show_status(editor: "Editor") -> None:
-    map, (text, is_error) = editor.bench.world.map, editor.message
-    summary = f"{map.size[0]} × {map.size[1]}     {editor.camera.zoom:.0%}"
-    x, y = editor.pointer.tile if editor.pointer and not editor.playing else (-1, -1)
+def show_status(session: Session) -> None:
+    map, (text, is_error) = session.bench.world.map, session.message
+    summary = f"{map.size[0]} × {map.size[1]}     {session.shown_camera.zoom:.0%}"
+    x, y = session.pointer.tile if session.pointer and not session.playing else (-1, -1)
     if 0 <= x < map.size[0] and 0 <= y < map.size[1]:
         parts = [f"{x}, {y}", f"height {map.height[y, x]:.3g}"]
         parts += [
@@ -172,7 +173,7 @@ def show_status(editor: "Editor") -> None:
         parts += ["occluder"] * bool(map.occluder[y, x])
         parts += [str(flag.name).lower() for flag in iso.Nav(int(map.nav[y, x]))]
         summary = "     ".join([*parts, "|", summary])
-    if editor.bench.asking:
+    if session.bench.asking:
         text, is_error = "Click or drag on the map. Esc cancels.", False
     imgui.text_colored(imgui.ImVec4(*(BAD if is_error else ACCENT)), text)
     room = imgui.get_window_width() - imgui.calc_text_size(summary).x - 12

@@ -3,20 +3,19 @@
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from isolume.editor.session import Session
 from isolume.editor.storage import Rescue, WouldOverwrite
+from isolume.editor.ui.dialogs import Dialogs
 from isolume.formats.tiled.importer import TILED
-
-if TYPE_CHECKING:
-    from isolume.editor.app import Editor
 
 Then = Callable[[], object]
 
 
 class Files:
-    def __init__(self, editor: "Editor") -> None:
-        self._editor, self._project, self._dialogs = editor, editor.project, editor.dialogs
+    def __init__(self, session: Session, dialogs: Dialogs, end: Then) -> None:
+        self._session, self._project, self._dialogs = session, session.project, dialogs
+        self._end = end
 
     def new(self) -> None:
         self._leave(lambda: self._dialogs.new_world(self._project.new))
@@ -40,7 +39,7 @@ class Files:
     def quit(self) -> None:
         def end() -> None:
             self._project.backup.drop()
-            self._editor.running = False
+            self._end()
 
         self._leave(end)
 
@@ -88,5 +87,5 @@ class Files:
             }
             self._dialogs.ask("Overwrite?", f"{error}.", answers)
         else:
-            self._editor.say(f"Saved {path.name}")
+            self._session.say(f"Saved {path.name}")
             then()

@@ -2,7 +2,6 @@
 
 from functools import partial
 from inspect import getdoc
-from typing import TYPE_CHECKING
 
 from imgui_bundle import imgui
 
@@ -10,15 +9,13 @@ import isolume as iso
 from isolume.core.layer import REGION
 from isolume.editor import things
 from isolume.editor.brushes import Kit
+from isolume.editor.session import Session
 from isolume.editor.things import Ref, Scenery, TileObject
 from isolume.editor.ui import widgets
 from isolume.editor.ui.forms import Form
 from isolume.editor.ui.style import ACCENT, BAD, GOOD, ICONS, TEXT, look_of
 from isolume.editor.units import Unit
 from isolume.maps.feature import FLAGS
-
-if TYPE_CHECKING:
-    from isolume.editor.app import Editor
 
 MOST_LISTED = 200
 CHECKS_ITSELF_UP_TO = 256 * 256
@@ -35,8 +32,8 @@ HINTS = {
 
 
 class Inspector:
-    def __init__(self, editor: "Editor") -> None:
-        self._editor = editor
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self.findings: list[iso.Finding] = []
         self.region: tuple[int, int] | None = None
         """The one whose flags are showing."""
@@ -53,7 +50,7 @@ class Inspector:
         imgui.end_child()
 
     def _properties(self) -> None:
-        bench, form = self._editor.bench, Form(self._editor.bench, self._editor.attempt)
+        bench, form = self._session.bench, Form(self._session.bench, self._session.attempt)
         if len(bench.selection) == 1:
             thing = things.read(bench.world, ref := bench.selection[0])
 
@@ -85,7 +82,7 @@ class Inspector:
                 bench.delete()
 
     def _list(self, refs: list[Ref]) -> None:
-        bench = self._editor.bench
+        bench = self._session.bench
         for ref in refs[:MOST_LISTED]:
             thing = things.read(bench.world, ref)
             title = thing.name or getattr(thing, "sprite", None)
@@ -96,7 +93,7 @@ class Inspector:
                 self._tab = "Properties"
 
     def _flags(self) -> None:
-        editor, bench = self._editor, self._editor.bench
+        session, bench = self._session, self._session.bench
         world, place = bench.world, bench.looking_at
         if bench.selection:
             place = things.read(world, bench.selection[0]).box[:2]
@@ -112,7 +109,7 @@ class Inspector:
             with widgets.named(flag):
                 toggled, on = imgui.checkbox(f"Flag {flag}", world.flags.get(corner, flag))
                 if toggled:
-                    editor.attempt(partial(bench.edits.set_flag, (x, y), flag, on))
+                    session.attempt(partial(bench.edits.set_flag, (x, y), flag, on))
                 imgui.same_line(imgui.get_content_region_avail().x - 96)
                 if widgets.button("Add action", width=96):
                     imgui.open_popup("actions")
@@ -122,25 +119,25 @@ class Inspector:
                 imgui.unindent(30)
 
     def _actions_menu(self, flag: int) -> None:
-        editor = self._editor
+        session = self._session
         if imgui.begin_popup("actions"):
-            for name, kind in editor.bench.world.rules.features.items():
+            for name, kind in session.bench.world.rules.features.items():
                 if issubclass(kind, iso.Action) and imgui.menu_item_simple(widgets.spaced(name)):
-                    editor.attempt(partial(editor.bench.hold_new, kind, flag=flag))
+                    session.attempt(partial(session.bench.hold_new, kind, flag=flag))
                     self._tab = "Properties"
             imgui.end_popup()
 
     def _check(self) -> None:
-        editor, edits = self._editor, self._editor.bench.edits
+        session, edits = self._session, self._session.bench.edits
         width, height = edits.world.map.size
         state = edits, edits.mark
         if width * height <= CHECKS_ITSELF_UP_TO:
-            due = state != self._checked and editor.at_rest
+            due = state != self._checked and session.at_rest
         else:
             due = widgets.button("Check now", state != self._checked, width=-1)
         if due:
             self._checked, self.findings = state, []
-            editor.attempt(lambda: self.findings.extend(iso.check(edits.world)))
+            session.attempt(lambda: self.findings.extend(iso.check(edits.world)))
         if state == self._checked and not self.findings:
             widgets.note(f"{ICONS['fine']}  Nothing is wrong with this level.", GOOD)
         for number, finding in enumerate(self.findings[:MOST_LISTED]):
@@ -151,7 +148,7 @@ class Inspector:
             corner, room = imgui.get_cursor_pos(), imgui.get_content_region_avail().x
             size = imgui.ImVec2(0, imgui.calc_text_size(text, wrap_width=room).y)
             if imgui.selectable(f"##finding {number}", False, 0, size)[0] and finding.at:
-                editor.go_to(finding.level, finding.at)
+                session.go_to(finding.level, finding.at)
             imgui.set_cursor_pos(corner)
             widgets.note(text, TEXT)
             imgui.separator()

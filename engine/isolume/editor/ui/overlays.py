@@ -1,7 +1,5 @@
 """What is drawn over the map: unseen layers, badges, the selection and the brush."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from imgui_bundle import imgui
 
@@ -10,14 +8,13 @@ from isolume.core.arrays import Array
 from isolume.core.layer import REGION
 from isolume.editor import things, tints
 from isolume.editor.brushes import Kit, standing_at
+from isolume.editor.session import Session
 from isolume.editor.sighting import BADGE, MOST_CELLS, Sighting
 from isolume.editor.stencils import Stencil
 from isolume.editor.things import Ref, Scenery
+from isolume.editor.ui.backend import Backend
 from isolume.editor.ui.style import ACCENT, BAD, INK, TEXT, look_of, packed
 from isolume.editor.workbench import PAINTING, Pointer
-
-if TYPE_CHECKING:
-    from isolume.editor.app import Editor
 
 MOST_MARKS = 300
 """Of badges, or of outlines. More would only hide the map."""
@@ -27,37 +24,38 @@ SHADOW = 0, 0, 0, 0.55
 class Overlays:
     """Made anew for each frame."""
 
-    def __init__(self, editor: "Editor") -> None:
-        self._editor, self._bench, self._world = editor, editor.bench, editor.bench.world
-        self._canvas, self._ratio = editor.renderer.canvas, editor.renderer.pixel_ratio
-        self._ground = Sighting(self._world, editor.camera)
-        self._tops = Sighting(self._world, editor.camera, walls=True)
+    def __init__(self, session: Session, renderer: iso.Renderer, backend: Backend) -> None:
+        self._session, self._bench, self._world = session, session.bench, session.bench.world
+        self._canvas, self._ratio = renderer.canvas, renderer.pixel_ratio
+        self._backend = backend
+        self._ground = Sighting(self._world, session.camera)
+        self._tops = Sighting(self._world, session.camera, walls=True)
 
-    def draw(self) -> None:
-        editor, bench = self._editor, self._bench
+    def draw(self, region: tuple[int, int] | None) -> None:
+        session, bench = self._session, self._bench
         layers = {layer.store.spec.name for layer in self._world.map.layers.values()}
         unseen = layers - set(tints.SEEN) | ({"fluid"} if bench.ready_drawn else set())
         in_hand = {bench.brush.layer} & unseen if bench.tool in PAINTING else set()
         if bench.tool in PAINTING and "nav" in bench.brush.values:
             in_hand.add("nav")
-        for layer in sorted((editor.shown | in_hand) & layers):
+        for layer in sorted((session.shown | in_hand) & layers):
             self._tint(layer)
-        if "regions" in editor.shown:
+        if "regions" in session.shown:
             self._regions()
-        if region := editor.inspector.region:
+        if region:
             corner = np.multiply(region, REGION)
             self._box((*corner, *np.minimum(corner + REGION, self._world.map.size)), TEXT)
-        if "badges" in editor.shown:
+        if "badges" in session.shown:
             self._badges()
         for ref in bench.selection[:MOST_MARKS]:
             self._outline(things.read(self._world, ref))
         if bench.marked:
             self._stencil(bench.marked, self._ground, ACCENT)
-        if editor.beacon:
-            center = self._ground.pixels(np.array(editor.beacon)) / self._ratio
+        if session.beacon:
+            center = self._ground.pixels(np.array(session.beacon)) / self._ratio
             self._canvas.circle(center, 26, (0, 0, 0, 0), border=3, border_color=BAD)
-        if editor.pointer:
-            self._cursor(editor.pointer)
+        if session.pointer:
+            self._cursor(session.pointer)
 
     def _tint(self, layer: str) -> None:
         sight = self._tops if layer == "occluder" else self._ground
@@ -68,7 +66,7 @@ class Overlays:
         rows, columns = np.nonzero(values != store.spec.default)
         tiles = np.column_stack([columns, rows]) * stride + (left, top)
         quads = sight.quads(tiles, stride, inset=0.04)
-        self._editor.backend.shade(quads, tints.tint(store.spec, values[rows, columns]))
+        self._backend.shade(quads, tints.tint(store.spec, values[rows, columns]))
 
     def _regions(self) -> None:
         left, top, right, bottom = self._ground.box
@@ -130,7 +128,7 @@ class Overlays:
 
     def _ghost(self, thing: iso.Feature) -> None:
         if isinstance(thing, Scenery):
-            art, camera = self._world.art, self._editor.camera
+            art, camera = self._world.art, self._session.camera
             sprite = art.sprite(thing.sprite)
             facing = (thing.turns + camera._view().turns) * len(sprite.cells) // 4
             cell, scale = (
@@ -147,7 +145,7 @@ class Overlays:
             self._box(part.box, color)
         elif part.mask.any():
             tiles = np.argwhere(part.mask)[:, ::-1] + (part.left, part.top)
-            self._editor.backend.shade(sight.quads(tiles), np.array([*color[:3], 0.22]))
+            self._backend.shade(sight.quads(tiles), np.array([*color[:3], 0.22]))
             self._line(sight.edges(stencil.within(0, 0, *self._world.map.size)), color)
 
     def _box(self, box: tuple[float, ...], color: tuple[float, ...]) -> None:

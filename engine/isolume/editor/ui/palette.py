@@ -3,36 +3,35 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from imgui_bundle import imgui
 
 import isolume as iso
 from isolume.editor import tints
 from isolume.editor.brushes import Door, Lever
+from isolume.editor.session import Session
 from isolume.editor.things import Scenery
 from isolume.editor.ui import swatches, widgets
-from isolume.editor.ui.dialogs import IMAGES
+from isolume.editor.ui.backend import Backend
+from isolume.editor.ui.dialogs import IMAGES, Dialogs
 from isolume.editor.ui.forms import Form
 from isolume.editor.ui.style import ACCENT, ICONS, look_of
 from isolume.editor.units import Unit
 from isolume.editor.workbench import LARGEST_BRUSH, PAINTING, Workbench
 from isolume.maps.layers import TALLEST
 
-if TYPE_CHECKING:
-    from isolume.editor.app import Editor
-
 TURNS = "0°", "90°", "180°", "270°"
 
 
 class Palette:
-    def __init__(self, editor: "Editor") -> None:
-        self._editor, self._swatches = editor, swatches.Swatches(editor.backend)
-        self._placing = False
+    def __init__(self, session: Session, dialogs: Dialogs, backend: Backend) -> None:
+        self._session, self._swatches = session, swatches.Swatches(backend)
+        self._dialogs, self._placing = dialogs, False
 
     @property
     def _bench(self) -> Workbench:
-        return self._editor.bench
+        return self._session.bench
 
     def show(self) -> None:
         bench = self._bench
@@ -117,7 +116,7 @@ class Palette:
                 self._own_image(lambda path: choose(bench.world.art.tile(path)))
         elif (spec := bench.world.map._all_layers()[layer].store.spec).refers_to != "textures":
             imgui.set_next_item_width(-1)
-            Form(bench, self._editor.attempt).show_value(spec, value, choose)
+            Form(bench, self._session.attempt).show_value(spec, value, choose)
         else:
             chosen = swatches.texture_choice(bench.world, value)
             self._swatches.grid(swatches.textures(bench.world), chosen, choose)
@@ -125,7 +124,7 @@ class Palette:
 
     def _own_image(self, take: Callable[[Path], object]) -> None:
         if widgets.button("Add your own image…", width=-1):
-            self._editor.dialogs.choose_file("Add an image", IMAGES, take)
+            self._dialogs.choose_file("Add an image", IMAGES, take)
 
     def _things(self) -> None:
         bench, world = self._bench, self._bench.world
@@ -151,7 +150,7 @@ class Palette:
         chosen = kinds.index(held) if bench.tool == "place" and held in kinds else None
         imgui.separator_text(title)
         if (index := widgets.grid(labels, chosen, 2, names)) is not None:
-            self._editor.attempt(lambda: bench.hold_new(kinds[index]))
+            self._session.attempt(lambda: bench.hold_new(kinds[index]))
 
     def _looks(self, field: str, choices: swatches.Choices) -> None:
         held, hold = self._bench.held, self._bench.hold
