@@ -2,10 +2,16 @@
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Positions
+from isolume.core.checks import Pair
 from isolume.core.layer import Changes
 from isolume.maps.terrain import NO_DECK, PIT_LEVEL
+from isolume.render.camera import Camera
+from isolume.render.canvas.canvas import Canvas
+from isolume.render.canvas.quads import Box
 from isolume.sim.world import World
+from isolume.ui import camera_control
+from isolume.ui.theme import Theme
 
 MOST_TEXELS = 160
 REDRAWS = 8
@@ -61,6 +67,37 @@ class Minimap:
             box = world._unit_store.buildings.boxes[rows[index]]
             picture[_texels_under(box, self._stride)] = colors[index]
         return picture.clip(0, 255).astype(np.uint8)
+
+
+class MinimapView:
+    """The minimap as one frame shows it: projected and turned as the camera shows the map."""
+
+    def __init__(self, world: World, camera: Camera, screen: tuple[int, int], width: float) -> None:
+        """Fit the map's longer side to `width` points. `screen` is the picture's size in pixels."""
+        self._matrix, (columns, rows) = camera._view().matrix[:2, :2], world.map.size
+        self._corners = [(0, 0), (columns, 0), (0, rows), (columns, rows)] @ self._matrix
+        self._low, self._extent = self._corners.min(axis=0), np.ptp(self._corners, axis=0)
+        self._scale = width / self._extent.max()
+        self.size: Pair = tuple(self._extent * self._scale)
+        height = camera_control.ground_under(world, camera, np.floor_divide(screen, 2))[2]
+        self._seen = camera.to_world([(0, 0), screen], height) @ self._matrix
+
+    def paint(self, canvas: Canvas, theme: Theme, picture: Array, box: Box) -> None:
+        """Paint the picture in a box, with its frame and the outline of what the camera sees."""
+        shape, seen = (
+            (points - self._low) * self._scale + box[:2] for points in (self._corners, self._seen)
+        )
+        canvas.line(shape[[0, 1, 3, 2]], theme.well, 9, closed=True)
+        canvas.image(picture, shape[:3], smooth=False)
+        canvas.line(shape[[0, 1, 3, 2]], theme.trim, 2, closed=True)
+        with canvas.clip(box):
+            outline = np.r_[seen[0], seen[1] - seen[0]]
+            canvas.rect(outline, (0, 0, 0, 0), border=1, border_color=(1, 1, 1, 0.8))
+
+    def place_at(self, shares: Pair) -> Positions:
+        """Return the (x, y) in tiles at a point of the box, from (0, 0) to (1, 1)."""
+        place: Positions = (shares * self._extent + self._low) @ np.linalg.inv(self._matrix)
+        return place
 
 
 def _texels_under(box: list[int], stride: int) -> tuple[slice, slice]:

@@ -1,0 +1,58 @@
+"""Health bars over the units in view, drawn in two batches."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume.art.sprite import Sprite
+from isolume.core import checks
+from isolume.core.arrays import Rows
+from isolume.render.camera import Camera
+from isolume.render.renderer import Renderer
+from isolume.sim.world import World
+
+HOSTILE, FRIENDLY, BACKING = (0.9, 0.22, 0.16), (0.4, 0.85, 0.3), (0.05, 0.03, 0.03, 0.8)
+
+
+def draw_health_bars(
+    renderer: Renderer, world: World, camera: Camera, ids: ArrayLike | None
+) -> None:
+    """Draw a bar over each of `ids` that is in view, or with None over each that is hurt."""
+    table, rows = world.units._table, _visible_rows(renderer, world, ids)
+    shares = (table["health"][rows] / table["max_health"][rows]).clip(0, 1)
+    if ids is None:
+        rows, shares = rows[shares < 1], shares[shares < 1]
+    if not len(rows):
+        return
+    sprites = [world.art.sprite(kind.sprite) for kind in world.units.kinds]
+    kind_heights = np.array([_height(sprite) * world.art._scale(sprite) for sprite in sprites])
+    heights, zoom = kind_heights[table["kind"][rows]], camera.zoom
+    places = world.units.shown_position(table["id"][rows])
+    feet = camera.to_screen(places, world.map.height_at(places) + table["lift"][rows, 0])
+    wide, tall = np.maximum(heights * zoom * 0.6, 6), np.full(len(rows), min(max(4 * zoom, 2), 5))
+    x, y = (feet / renderer.pixel_ratio).T
+    x, y = x - wide / 2, y - (heights + 4) * zoom - tall
+    hostile = world.teams.hostile(table["team"][rows], world.eyes or 0)
+    colors = np.where(hostile[:, None], HOSTILE, FRIENDLY)
+    renderer.canvas.rect(np.c_[x - 1, y - 1, wide + 2, tall + 2], BACKING)
+    renderer.canvas.rect(np.c_[x, y, np.ceil(wide * shares), tall], colors)
+
+
+def _visible_rows(renderer: Renderer, world: World, ids: ArrayLike | None) -> Rows:
+    """Return the rows of the units that were drawn and are in sight, among `ids` if given."""
+    table, drawn = world.units._table, renderer.units_in()
+    if ids is not None:
+        drawn = np.intersect1d(drawn, checks.numbers("units", ids)).astype(np.int64)
+    rows: Rows = table.rows(drawn)
+    if world.eyes is not None and world._unit_store.buildings:
+        # A building is drawn under the fog too, where its health must stay hidden.
+        is_building = table["footprint"][rows, 0].astype(bool)
+        rows = rows[~is_building | world.sees(world.eyes, table["position"][rows].clip(0))]
+    return rows
+
+
+@lru_cache(maxsize=256)
+def _height(sprite: Sprite) -> float:
+    """From the pivot to the top of its first frame, in its own pixels."""
+    return sprite.pivot[1] - int((sprite.cells[0, 0, :, :, 3] > 127).any(axis=1).argmax())

@@ -1,0 +1,65 @@
+"""What the player does to the HUD's widgets in one frame."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from isolume.core import checks
+from isolume.core.errors import Error
+from isolume.render.canvas.quads import Box
+from isolume.ui.focus import Focus, Touch
+from isolume.ui.identity import Texts
+
+
+class SoundPlayer(Protocol):
+    """The part of `Audio` that widgets use."""
+
+    def play(self, sound: str, /) -> object:
+        """Play a sound by its name or its path."""
+
+
+class Interaction:
+    """Tells each widget what the player does to it, plays its click, and notes its tooltip."""
+
+    def __init__(self, focus: Focus, audio: SoundPlayer | None) -> None:
+        self._focus, self._audio = focus, audio
+        self.click_sound: str | None = None
+        self.tooltip: tuple[str, Box] | None = None
+        """The tooltip to draw at the end of this frame, and the box of its widget."""
+        self._choices: list[Hashable] | None = None
+        """The widgets so far in the open group that takes the keys, if there is one."""
+
+    @contextmanager
+    def key_group(self) -> Iterator[None]:
+        """Let the keyboard and the gamepad move among the widgets in the `with` block."""
+        outer, self._choices = self._choices, []
+        try:
+            yield
+            self._focus.offer(self._choices)
+        finally:
+            self._choices = outer
+
+    def finish(self, seconds: float) -> None:
+        """End a frame that took `seconds`."""
+        self.tooltip = None
+        self._focus.finish(seconds)
+
+    def touch(self, kind: str, texts: Texts, key: Hashable = None, enabled: bool = True) -> Touch:
+        if not isinstance(key, Hashable):
+            raise Error(f"a key must be a string, a number or a tuple, got {type(key).__name__}")
+        touch, chosen = self._focus.touch(kind, texts, key)
+        # One that is disabled while chosen stays so, or the next press would go to another.
+        takes_keys = kind != "area" and (enabled or chosen)
+        if self._choices is not None and takes_keys:
+            self._choices.append(touch.key)
+        if not enabled:
+            return Touch(touch.key, dwelt=touch.dwelt)
+        sound = self.click_sound
+        if touch.clicked and sound and self._audio and kind not in ("area", "slider"):
+            self._audio.play(sound)
+        return touch
+
+    def show(self, touch: Touch, box: Box, tooltip: str = "") -> None:
+        self._focus.show(touch.key, box)
+        if tooltip and touch.dwelt:
+            self.tooltip = checks.instance("tooltip", tooltip, str), box
