@@ -13,7 +13,7 @@ from isolume.core.errors import Error
 
 @dataclass(frozen=True)
 class Animation:
-    """Columns of a sprite's sheet, shown in turn. Without `loop`, the last one stays."""
+    """Columns of a sprite's sheet, shown in turn. If it does not loop, the last one stays."""
 
     frames: Sequence[int]
     """Columns of the sheet, counted from 0."""
@@ -40,7 +40,10 @@ class Animation:
 
     @staticmethod
     def timed(frames: Sequence[int], milliseconds: Sequence[int], loop: bool = True) -> "Animation":
-        """Frames that each have a time of their own, as equal steps that repeat them."""
+        """Make an animation whose frames each have their own duration, in milliseconds.
+
+        It has a constant `fps`, and repeats each frame for as many steps as it lasts.
+        """
         columns = checks.numbers("an animation's frames", frames)
         checks.integer("the number of frames", len(columns) if columns.ndim == 1 else 0, 1, 4096)
         given = checks.numbers("milliseconds", milliseconds)
@@ -59,5 +62,5 @@ class Animation:
 
     @property
     def duration(self) -> float:
-        """Seconds for one pass."""
+        """The seconds that it takes to play once."""
         return len(self.frames) / self.fps

@@ -24,17 +24,17 @@ def _path(file: str) -> str:
 
 
 def is_name(source: object) -> bool:
-    """Built-in names have no dot or slash, which tells them from paths."""
+    """Return whether a source is a built-in name, which unlike a path has no dot or slash."""
     return isinstance(source, str) and not set(source) & set("./\\")
 
 
 def names(kind: str) -> list[str]:
-    """Of the "sprites" or the "textures"."""
+    """Return the names of the built-in "sprites" or "textures", as `kind` says."""
     return list(_manifest()[kind])
 
 
 def actors() -> list[str]:
-    """The names of the sprites that can walk."""
+    """Return the names of the built-in sprites that have a "walk" animation."""
     return [
         name
         for name, entry in _manifest()["sprites"].items()
@@ -43,7 +43,7 @@ def actors() -> list[str]:
 
 
 def texture(name: str) -> tuple[Array, int]:
-    """A texture's pixels, and how many tiles they span."""
+    """Return a built-in texture's RGBA pixels, and how many tiles they span."""
     entry = checks.choice("built-in texture", name, _manifest()["textures"])
     if name not in _textures:
         _textures[name] = read_pixels(_path(entry["file"]))
@@ -51,6 +51,7 @@ def texture(name: str) -> tuple[Array, int]:
 
 
 def texture_name(pixels: Array) -> str | None:
+    """Return the name of the built-in texture that is this very array, or None."""
     return next((name for name, each in _textures.items() if each is pixels), None)
 
 

@@ -20,20 +20,21 @@ from isolume.core.reading import read_bytes
 
 LARGEST_PICTURE = 32768
 MOST_PIXELS = 1 << 28
-"""In all the frames of a sprite, or all the art of a map."""
+"""The limit for all the frames of a sprite together, and for all the art of a map."""
 PIXEL_ART_COLORS = 64
 
 Source = str | os.PathLike[str] | Array | Image.Image
 
 
 def check_pixels(what: str, count: int) -> None:
+    """Raise if `count` is over `MOST_PIXELS`. `what` starts the message."""
     if count > MOST_PIXELS:
         raise Error(f"{what} take {count} pixels, past the limit of {MOST_PIXELS}")
 
 
 @contextmanager
 def opened(file: Path | io.BytesIO | Image.Image) -> Iterator[Image.Image]:
-    """An image that is yet to be decoded. Whatever goes wrong inside is the file's fault."""
+    """Yield an image that is not decoded yet, and report any error in the block as the file's."""
     try:
         data = io.BytesIO(read_bytes(file)) if isinstance(file, Path) else file
         with nullcontext(data) if isinstance(data, Image.Image) else Image.open(data) as image:
@@ -48,7 +49,7 @@ def opened(file: Path | io.BytesIO | Image.Image) -> Iterator[Image.Image]:
 
 
 def to_rgba(image: Image.Image, turn: bool = True) -> Array:
-    """uint8 (height, width, 4), from any mode. `turn` follows a photograph's orientation."""
+    """Return uint8 (height, width, 4) from any mode. `turn` applies the EXIF orientation."""
     if turn and image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         image = ImageOps.exif_transpose(image)
     if image.mode == "RGBA":  # Pillow would copy it
@@ -66,7 +67,7 @@ def to_rgba(image: Image.Image, turn: bool = True) -> Array:
 
 
 def read_pixels(source: Source) -> Array:
-    """A read-only uint8 (height, width, 4) copy of an image file, Pillow image or array."""
+    """Return a read-only uint8 (height, width, 4) copy of an image file, Pillow image or array."""
     if isinstance(source, str | os.PathLike | Image.Image):
         with opened(source if isinstance(source, Image.Image) else Path(source)) as image:
             pixels = to_rgba(image)
@@ -98,5 +99,5 @@ def digest_of(*parts: Any) -> str:
 
 
 def is_pixel_art(pixels: Array) -> bool:
-    """Pixel art has few colours; painted art has many."""
+    """Guess whether a picture is pixel art, from how few colours it has."""
     return Image.fromarray(pixels).getcolors(PIXEL_ART_COLORS) is not None

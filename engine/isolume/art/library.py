@@ -30,13 +30,15 @@ _CENTERED = WeakKeyDictionary[Sprite, Sprite]()
 
 @dataclass(frozen=True, eq=False)
 class Texture:
+    """A repeating RGBA picture for terrain, which covers `span` tiles each way."""
+
     pixels: Array = field(repr=False)
     span: int
     smooth: bool
 
     @cached_property
     def digest(self) -> str:
-        """Text that is the same for two textures just when all of their content is."""
+        """A hash of its content, by which equal textures are found."""
         return digest_of(self.pixels, self.span, self.smooth)
 
 
@@ -56,7 +58,7 @@ class Tile(NamedTuple):
     center: Array
     """Pixels from the centre of its cell to that of the picture."""
     upright: bool | None
-    """None leaves it to the layer."""
+    """Whether units can pass behind it. With None, the layer decides."""
     rises: bool
     """Whether the art stands out above its cell."""
 
@@ -86,13 +88,13 @@ class Art:
 
     @property
     def _sprites(self) -> list[Sprite]:
-        """In the order of their clips."""
+        """The registered sprites, in the order of their clips."""
         return list(dict.fromkeys(clip.sprite for clip in self._clips))
 
     def _adopt(self, sprites: list[Sprite]) -> None:
         """Number sprites as they were when saved."""
         for sprite in sprites:
-            # Twins in a file are one object, and each needs its own numbers.
+            # Equal sprites load as one object, but each needs its own clip numbers.
             self._number(replace(sprite) if self._has(sprite) else sprite)
 
     def _has(self, sprite: Sprite) -> bool:
@@ -105,7 +107,7 @@ class Art:
         self._clips += [Clip(sprite, each) for each in sprite.animations.values()]
 
     def texture(self, source: Source, span: int | None = None, smooth: bool | None = None) -> int:
-        """A number for the `ground`, `cliff` and `wall_texture` layers.
+        """Register a texture, and return its number for `ground`, `cliff` and `wall_texture`.
 
         `source` is a built-in name, a path or an RGBA array. The picture repeats every `span`
         tiles. Pixel art is kept crisp and painted art smooth, unless `smooth` says otherwise.
@@ -124,7 +126,7 @@ class Art:
         return self._texture_numbers[texture.digest]
 
     def sprite(self, source: Source | Sprite, **options: Any) -> Sprite:
-        """Art for units and scenery. The same as `Sprite.load`."""
+        """Load art for units and scenery, as `Sprite.load` does."""
         return Sprite.load(source, **options)
 
     def tile(
@@ -136,7 +138,7 @@ class Art:
         flip: str = "",
         upright: bool | None = None,
     ) -> int:
-        """A number for an image layer.
+        """Register a picture as a tile, and return its number for an image layer.
 
         As in Tiled, the picture's bottom left corner meets that of the box around its cell, moved
         by `offset` pixels. It is stretched to `size`, then flipped by the letters in `flip`: "d"
@@ -178,14 +180,14 @@ class Art:
             self._tiles.append(Tile(clip, matrix, center, upright and bool(upright), bool(rises)))
 
     def fluid(self, style: FluidStyle) -> int:
-        """A number for the `fluid` layer."""
+        """Register a style of fluid, and return its number for the `fluid` layer."""
         if checks.instance("a fluid", style, FluidStyle) not in self._fluids:
             _check_room("fluids", len(self._fluids), MOST_FLUIDS)
             self._fluids.append(style)
         return self._fluids.index(style)
 
     def _clip(self, sprite: Sprite, animation: str | None = None) -> int:
-        """The number of one of a sprite's animations: by default "idle", or else its first."""
+        """Return the clip number of a sprite's animation: by default "idle", or else its first."""
         order = {name: index for index, name in enumerate(sprite.animations)}
         index = checks.choice(
             "animation", sprite._at_rest if animation is None else animation, order
@@ -195,13 +197,13 @@ class Art:
         return self._first_clips[sprite._digest] + index
 
     def _siblings(self, clips: Array, animation: str) -> Array:
-        """For each clip, the named animation of the same sprite."""
+        """Return for each clip the number of the named animation of the same sprite."""
         distinct, which = np.unique(clips, return_inverse=True)
         wanted = [self._clip(self._clips[clip].sprite, animation) for clip in distinct]
         return np.array(wanted, np.int32)[which]
 
     def _scale(self, sprite: Sprite) -> float:
-        """Screen pixels, at zoom 1, for each of a sprite's own."""
+        """Return the screen pixels, at zoom 1, that one pixel of a sprite covers."""
         return self._tile_size[0] / sprite.tile_width if sprite.tile_width else 1.0
 
 

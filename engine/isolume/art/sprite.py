@@ -52,7 +52,7 @@ class Sprite:
 
     @cached_property
     def _digest(self) -> str:
-        """Text that is the same for two sprites just when all of their content is."""
+        """A hash of its content, by which equal sprites are found."""
         parts = {each.name: getattr(self, each.name) for each in fields(self)}
         parts["animations"] = [(k, x.frames, x.fps, x.loop) for k, x in self.animations.items()]
         return digest_of(*parts.values())
@@ -66,7 +66,7 @@ class Sprite:
         return self is other or self._digest == other._digest
 
     def _checked(self) -> "Sprite":
-        """For one that comes from a world file."""
+        """Validate a sprite that was read from a world file, and return it."""
         cells = checks.instance("a sprite's cells", self.cells, np.ndarray)
         for each in self.cells, self.normals, self.glow:
             if each is not None and (each.dtype, each.shape) != (
@@ -87,9 +87,9 @@ class Sprite:
 
     @staticmethod
     def load(source: "Source | Sprite", **options: Any) -> "Sprite":
-        """From a built-in name, a picture, an animated one, a folder of frames or a sheet's JSON.
+        """Load a sprite from a built-in name, a picture, a folder of frames or a sheet's JSON.
 
-        `options` say how it is laid out; see docs/art.md.
+        The picture may be animated. `options` say how it is laid out; see docs/art.md.
         """
         if not isinstance(source, Sprite) and not builtin.is_name(source):
             if isinstance(source, str | os.PathLike) and not options:
@@ -104,7 +104,7 @@ _BUILT_IN: dict[str, Sprite] = {}
 _FILES = FileCache[Sprite](
     lambda path: Sprite(**read_sprite(path)), files_of, 64 << 20, lambda sprite: sprite.cells.nbytes
 )
-"""A path may be given for each unit that is spawned, and for each shot."""
+"""Sprites by path. They are cached because a game may give a path for each spawn or shot."""
 
 
 def built_in_sprite(name: str) -> Sprite:

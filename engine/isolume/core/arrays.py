@@ -28,7 +28,7 @@ def distinct(values: Array) -> Array:
 
 
 def paste(source: Array, target: Array, shift: tuple[int, int]) -> Array:
-    """Copy a grid into `target`, moved by (x, y) and cropped to fit. Returns `target`."""
+    """Copy a grid into `target`, moved by (x, y) and cropped to fit, and return `target`."""
     kept = source[max(-shift[1], 0) :, max(-shift[0], 0) :]
     into = target[max(shift[1], 0) :, max(shift[0], 0) :]
     into[: len(kept), : kept.shape[1]] = kept[: len(into), : into.shape[1]]

@@ -1,4 +1,4 @@
-"""What the values of one map must lie within: its edges, and the ends of its numbered lists."""
+"""The limits that the values of one map must keep: its size, and the lengths of its lists."""
 
 from collections.abc import Callable, Sized
 
@@ -19,7 +19,7 @@ class Bounds:
         self.shape = size[1], size[0]
         """(height, width), which is the shape of a layer."""
         self.lists: dict[str, Callable[[], Sized]] = {}
-        """By the names that a declaration gives as `refers_to`. Each list's owner adds it."""
+        """A getter for each list, by the name in a `refers_to`. The list's owner adds it."""
 
     def places(self, name: str, points: ArrayLike) -> Positions:
         """Return a float64 copy of (..., 2) points, or raise unless all are on the map."""

@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 
 class Cache(Generic[Item]):
-    """Drops what was used longest ago, once the costs add up to more than `budget`.
+    """A least recently used (LRU) cache, which evicts items once their costs exceed `budget`.
 
     >>> shouts = Cache(8, len)
     >>> [shouts.get(word, str.upper, word) for word in ("one", "two", "three")], shouts.spent
@@ -21,7 +21,10 @@ class Cache(Generic[Item]):
         self.spent = 0
 
     def get(self, key: object, make: Callable[..., Item], *arguments: Any) -> Item:
-        """A key that cannot be hashed, such as one with an array in it, is never kept."""
+        """Return the item under `key`, and on a miss make it with `make(*arguments)`.
+
+        A key that cannot be hashed, such as one with an array in it, is never cached.
+        """
         try:
             item = self._items.get(key)
         except TypeError:
@@ -40,9 +43,10 @@ class Cache(Generic[Item]):
         return self._items.get(key)
 
     def discard(self, key: object) -> None:
-        """Forget what is kept under a key."""
+        """Remove the item under a key, which must be in the cache."""
         self.spent -= self._cost(self._items.pop(key))
 
     def clear(self) -> None:
+        """Remove every item."""
         self._items.clear()
         self.spent = 0

@@ -1,4 +1,7 @@
-"""Checks at the boundary: each returns a clean value or raises an error that names the rule."""
+"""Validation of input. Each check returns a clean value, or raises an `Error` that names the rule.
+
+The `name` parameter is what the error message calls the value. Ranges include both ends.
+"""
 
 import difflib
 import math
@@ -34,6 +37,7 @@ def _span(low: float, high: float) -> str:
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """Return a finite number from `low` to `high` as a float."""
     try:
         if isinstance(value, Real) and low <= float(value) <= high and math.isfinite(value):
             return float(value)
@@ -43,18 +47,21 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
 
 
 def boolean(name: str, value: Any) -> bool:
+    """Return a bool, a number or None as a bool. Text and arrays are refused."""
     if value is not None and not isinstance(value, Real | np.bool_):
         raise _refuse(name, "True or False", value)
     return bool(value)
 
 
 def integer(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> int:
+    """Return a whole number from `low` to `high` as an int. Floats are refused."""
     if not isinstance(value, Integral) or not low <= int(value) <= high:
         raise _refuse(name, f"a whole number{_span(low, high)}", value)
     return int(value)
 
 
 def pair(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> Pair:
+    """Return two finite numbers, each from `low` to `high`, as floats."""
     try:
         first, second = value
     except (TypeError, ValueError):
@@ -63,11 +70,13 @@ def pair(name: str, value: Any, low: float = -math.inf, high: float = math.inf) 
 
 
 def size(name: str, value: Any, largest: int) -> tuple[int, int]:
+    """Return a (width, height) of whole numbers from 1 to `largest`."""
     pair(name, value)
     return integer(name, value[0], 1, largest), integer(name, value[1], 1, largest)
 
 
 def color(name: str, value: Any) -> tuple[float, ...]:
+    """Return (red, green, blue) as floats from 0 to 1."""
     channels = numbers(name, value)
     if channels.shape != (3,):
         raise _refuse(name, "(red, green, blue)", value)
@@ -76,18 +85,21 @@ def color(name: str, value: Any) -> tuple[float, ...]:
 
 
 def instance(name: str, value: Any, kind: type[Item]) -> Item:
+    """Return the value itself if it is an instance of `kind`."""
     if not isinstance(value, kind):
         raise _refuse(name, f"of type {kind.__name__}", value)
     return value
 
 
 def path(value: Any, name: str = "a file's path") -> Path:
+    """Return text or a path-like object as a `Path`. The file need not exist."""
     if not isinstance(value, str | os.PathLike):
         raise Error(f"{name} is text or a Path, got {type(value).__name__}")
     return Path(value)
 
 
 def choice(name: str, key: Any, options: Mapping[str, Item]) -> Item:
+    """Return `options[key]`. The error for an unknown key suggests the closest one."""
     if not isinstance(key, str):
         raise _refuse(f"the name of a {name}", "text", key)
     if key in options:
@@ -98,7 +110,10 @@ def choice(name: str, key: Any, options: Mapping[str, Item]) -> Item:
 
 
 def plain(name: str, value: Any, depth: int = 0) -> Any:
-    """A copy that can be saved: numbers, text, None, and lists and dicts of them."""
+    """Return a deep copy as plain data: numbers, text, None, and lists and dicts of them.
+
+    Plain data is what can be saved and sent. Tuples and arrays become lists.
+    """
     if type(value) in (float, bool) or value is None:
         return value
     if isinstance(value, str):
@@ -128,7 +143,7 @@ def plain_key(name: str, key: Any) -> Any:
 
 
 def numbers(name: str, value: Any) -> NDArray[Any]:
-    """An array of real numbers, of any shape."""
+    """Return the value as an array of real numbers, of any shape. An array is not copied."""
     try:
         array = np.asarray(value)
     except ValueError:
@@ -139,8 +154,11 @@ def numbers(name: str, value: Any) -> NDArray[Any]:
 
 
 def within(rule: str, values: NDArray[Any], low: float, high: float, whole: bool = False) -> None:
-    """Refuse values outside the range, and NaN. `rule` says what is allowed."""
-    # As Python's numbers, since a narrow type may not hold the limits.
+    """Raise if any value is NaN or out of range, or with `whole` has a fraction.
+
+    `rule` starts the error message, and says what is allowed.
+    """
+    # Compare as Python numbers, since a narrow dtype may not hold the limits.
     for end in (values.min(), values.max()) if values.size else ():
         if not low <= end.item() <= high:
             raise Error(f"{rule}, got {end}")
@@ -149,7 +167,7 @@ def within(rule: str, values: NDArray[Any], low: float, high: float, whole: bool
 
 
 def points(name: str, value: Any) -> NDArray[np.float64]:
-    """Finite (x, y) points, along the last axis."""
+    """Return a float64 copy of finite (x, y) points, of shape (..., 2)."""
     array = numbers(name, value)
     if array.shape == (0,):
         array = array.reshape(0, 2)
@@ -160,7 +178,7 @@ def points(name: str, value: Any) -> NDArray[np.float64]:
 
 
 def each(name: str, values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    """One value for all, or one for each."""
+    """Broadcast values to `shape`, so that a caller may give one for all or one for each."""
     try:
         return np.broadcast_to(values, shape)
     except ValueError:

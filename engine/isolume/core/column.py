@@ -27,7 +27,7 @@ class Column(NDArrayOperatorsMixin):
     def __init__(
         self, table: Table, name: str, assign: Callable[[Changes], None] | None = None
     ) -> None:
-        """`assign` checks, records and makes a change. Without it the column is read-only."""
+        """`assign` validates, records and makes a change. With None, the column is read-only."""
         self._table, self._name, self._assign = table, name, assign
 
     def _index(self, key: Any) -> tuple[Any, ...]:
@@ -68,7 +68,7 @@ class Column(NDArrayOperatorsMixin):
         return np.asarray(self[:], dtype)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
-        """As `column[:]`. Without this, `column == 0` would quietly be False."""
+        """Apply a ufunc to `column[:]`. Otherwise `column == 0` would silently be False."""
         plain = [each[:] if isinstance(each, Column) else each for each in inputs]
         if not isinstance(out := options.get("out", [None])[0], Column):
             return getattr(ufunc, method)(*plain, **options)
@@ -96,9 +96,10 @@ def make_views(
 def editing(
     table: Table, names: list[str], find_changes: bool
 ) -> Iterator[tuple[tuple[Array, ...], Changes]]:
-    """Yield copies of columns, and the changes that were made to them, filled in as it ends.
+    """Yield copies of some columns, and a dict that receives their changes when the block ends.
 
-    Unless `find_changes`, or a column has a listener, all of it counts as changed, which is faster.
+    Rows are compared only if `find_changes` is set or the column has a listener. Otherwise the
+    whole column counts as changed, which is faster.
     """
     if len(set(names)) != len(names):
         raise Error("a column is named twice, so one set of changes would be lost")

@@ -10,9 +10,9 @@ class Error(Exception):
 
 
 class BadIndex(Error, IndexError):
-    """Also an IndexError, because Python ends iteration over an array on one."""
+    """A bad index or id. It is an IndexError too, because that is what ends Python's iteration."""
 
 
 def report(error: Exception) -> None:
-    """One line on stderr, for an error that does not stop the program."""
+    """Print one line on stderr, for an error that does not stop the program."""
     print(f"isolume: {' '.join(str(error).split())}", file=sys.stderr, flush=True)

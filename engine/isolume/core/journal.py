@@ -51,7 +51,7 @@ class Command(NamedTuple):
     """The part of the world that it changes, as given to `Journal.register`."""
     level: str = ""
     raised: bool = False
-    """Whether a script failed in it, which the game then outlived."""
+    """Whether a script raised an exception during it, which the game then caught."""
 
 
 class Handler(NamedTuple):
@@ -72,17 +72,17 @@ class Recording:
     def __init__(self) -> None:
         self.commands: list[Command] = []
         self.muted = False
-        """Set while a command runs, since what it does inside itself it will do again."""
+        """Set while a command runs. Nested commands are not recorded, as playback repeats them."""
         self.catch_up: Callable[[], None] = lambda: None
-        """Notes the art, image layers and levels that have changed without a command."""
+        """Records the art, image layers and levels that have changed without a command."""
         self.note_assignments: Callable[[bool], None] = lambda keep: None
-        """Notes changes to plain data and the like or, without `keep`, passes over them."""
+        """Records changes to assigned state, such as plain data. Given False, it skips them."""
         self.ran_script = False
         """Whether the command that is running has run any of the game's code."""
 
     def record(self, command: Command, action: Callable[[], Result]) -> Result:
         """Run a command, and keep it unless it was refused and so changed nothing."""
-        if command.name == TICK:  # for those who watch the replay
+        if command.name == TICK:  # so that playback shows them at the right tick
             self.note_assignments(True)
         self.muted, self.ran_script, kept = True, False, None
         try:
@@ -104,14 +104,14 @@ class Recording:
 
 
 class Journal:
-    """The way that one level's commands take: straight through, into a replay, or to a server."""
+    """Routes one level's commands: it runs them, also records them, or relays them to a server."""
 
     def __init__(self) -> None:
         self.recording: Recording | None = None
         self.level = ""
         """This level's name in the recording."""
         self.relay: Callable[[Command], Any] | None = None
-        """Takes every command in its place, in a world that a server owns."""
+        """On a client, the function that handles every command instead of the journal."""
         self.scripts_run = 0
         self._targets = weakref.WeakValueDictionary[str, Any]()
 
@@ -121,7 +121,7 @@ class Journal:
         return self.recording is not None and not self.recording.muted
 
     def register(self, target: Any, name: str) -> None:
-        """Make the commands of an object come here, under a name."""
+        """Route the `@command` methods of an object through this journal, under a target name."""
         self._targets[name] = target
         vars(target)["_registered"] = self, name
 
@@ -136,7 +136,7 @@ class Journal:
         return self.recording.record(copy, action)
 
     def before_script(self) -> None:
-        """Note what the game has assigned, which a script may read. No command reads it."""
+        """Record what the game has assigned, since a script may read it. Commands never do."""
         self.scripts_run += 1
         if (recording := self.recording) and recording.muted and not recording.ran_script:
             recording.ran_script = True
@@ -148,7 +148,7 @@ class Journal:
             self.recording.commands.append(Command(name, fields, target, self.level))
 
     def repeat(self, command: Command) -> None:
-        """Carry out a command that was recorded. It may come from a stranger's file."""
+        """Carry out a recorded command. It may come from an untrusted file."""
         handler, target = HANDLERS.get(command.name), self._targets.get(command.target)
         if handler is None or handler.owner != type(target).__name__:
             raise UnknownCommand(f"{command.name!r} is not a command for {command.target!r}")

@@ -82,7 +82,10 @@ def _prepare(folder: Path) -> None:
 
 
 def _describe_type(kind: Any) -> object:
-    """numba's name for a named tuple leaves out its fields, whose order the code depends on."""
+    """Describe a numba type with its tuple fields.
+
+    numba's name omits them, but the code needs them.
+    """
     if isinstance(kind, numba.types.BaseTuple):
         return str(kind), getattr(kind, "fields", ()), [*map(_describe_type, kind)]
     return str(kind)

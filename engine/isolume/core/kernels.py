@@ -22,18 +22,20 @@ from isolume.core.kernel_cache import KernelCache
 Record = Any
 """One element of a structured array."""
 whole = cast(Callable[[Any], int], np.int64)
-"""In a kernel, `int` leaves a narrow or constant type as it is, and each would be compiled for."""
+"""Casts to int64 in a kernel. `int` keeps a narrow or literal type, which costs a recompile."""
 single = cast(Callable[[Any], float], np.float32)
+"""Casts to float32 in a kernel."""
 unsigned = cast(Callable[[Any], int], np.uint32)
-"""An index of this type is spared the test for counting from the end."""
+"""Casts to uint32 in a kernel. numba skips the negative-index test for such an index."""
 Result = TypeVar("Result")
 WORTH_A_THREAD = 10_000
+"""The least work, counted in ticks of one unit, that pays for handing it to a thread."""
 MOST_THREADS = 8
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 KERNELS: list[Any] = []
-"""Those that Python calls."""
+"""Every kernel that Python can call."""
 
 
 def _compiled(function: Function, **options: bool) -> Function:
@@ -49,22 +51,22 @@ def _cached(function: Function, allocates: bool) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, and keep the machine code on disk."""
+    """Declare a kernel. It is compiled on first use, is cached on disk and releases the GIL."""
     return _cached(function, allocates=True)
 
 
 def lean(function: Function) -> Function:
-    """A kernel that makes no arrays, and so is spared counting references to those it is given."""
+    """Declare a kernel that allocates no arrays, so that numba can omit reference counting."""
     return _cached(function, allocates=False)
 
 
 def inner(function: Function) -> Function:
-    """A helper that only kernels call. It makes no arrays."""
+    """Declare a helper that only kernels can call. It must allocate no arrays."""
     return _compiled(function, no_cpython_wrapper=True, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
-    """An `inner` helper that is copied into each caller."""
+    """Declare an `inner` helper that is inlined into each caller."""
     return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 
@@ -72,7 +74,7 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
         place = builder.gep(data, [context.cast(builder, arguments[1], index, numba.intp)])
-        hints = [cgutils.int32_t(hint) for hint in (1, 3, 1)]  # to write, to keep, and not code
+        hints = [cgutils.int32_t(hint) for hint in (1, 3, 1)]  # write, high locality, data
         operands = [builder.bitcast(place, cgutils.voidptr_t), *hints]
         kind = ir.FunctionType(ir.VoidType(), [each.type for each in operands])
         builder.call(
@@ -88,16 +90,20 @@ prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
 
 
 def parts_of(count: int, most: int = MOST_THREADS, each: int = 1) -> list[slice]:
-    """`each` is what one item costs, counted in ticks of a unit.
+    """Split `count` items into at most `most` slices, each worth the cost of a thread.
 
-    There are a power of two of them, so that most machines can share them evenly.
+    `each` is the cost of one item, counted in ticks of one unit. The number of slices is a power of
+    two, so that most machines can share them evenly, and does not depend on the machine.
     """
     worth = max(min(count * each // WORTH_A_THREAD, most), 1)
     return _split(count, 1 << worth.bit_length() - 1)
 
 
 def in_threads(work: Callable[[slice], Result], parts: list[slice]) -> list[Result]:
-    """For parts that do not depend on one another."""
+    """Run `work` on each slice in a thread pool, and return the results in order.
+
+    The slices must not depend on one another. The calling thread does a share of the work.
+    """
     threads = min(len(parts), os.cpu_count() or 1)
     if threads < 2:
         return [*map(work, parts)]
@@ -112,5 +118,5 @@ def _split(count: int, parts: int) -> list[slice]:
 
 @functools.cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """A process that is forked has none of its parent's threads."""
+    """Return the thread pool of a process id. A forked process has none of its parent's threads."""
     return ThreadPoolExecutor(MOST_THREADS)

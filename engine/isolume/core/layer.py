@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask
 from isolume.core.bounds import Bounds
 from isolume.core.errors import BadIndex, Error
 from isolume.core.schema import Spec
@@ -17,16 +17,17 @@ REGION = 16
 
 
 def region_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    """Return the (rows, columns) of regions that cover a layer of shape (height, width)."""
     return -(-shape[0] // REGION), -(-shape[1] // REGION)
 
 
 def regions_under(left: int, top: int, right: int, bottom: int) -> tuple[slice, slice]:
-    """An index of the regions under a box of tiles, its far edges left out."""
+    """Return a [y, x] index of the regions under a box of tiles. The far edges are exclusive."""
     return np.s_[top // REGION : -(-bottom // REGION), left // REGION : -(-right // REGION)]
 
 
 def tiles_of(region_x: int, region_y: int) -> tuple[slice, slice]:
-    """An index of a region's tiles."""
+    """Return a [y, x] index of one region's tiles."""
     top, left = region_y * REGION, region_x * REGION
     return np.s_[top : top + REGION, left : left + REGION]
 
@@ -37,6 +38,7 @@ class LayerSpec(Spec["Layer"]):
 
 
 DERIVED = LayerSpec("f4", 0, "Worked out by the engine from other state.", saved=False)
+"""The declaration for a `Store` that the engine computes, and so does not save."""
 
 
 class Store:
@@ -51,20 +53,20 @@ class Store:
         self.spec = spec
         self.values = values
         self.live = values
-        """The values with flag actions laid over them. Readers fetch it anew after a change."""
+        """The values with flag actions applied. `split` replaces it, so do not keep a reference."""
         self.check = check
         self.written: Callable[[Store], None] | None = None
-        """Hears of each write to the layer."""
+        """A callback for each write to the layer."""
         self.version = 0
         self.versions = np.zeros(region_shape(values.shape), np.int64)
 
     def touch(self, regions: Any) -> None:
-        """Raise the version of the regions that `regions` indexes."""
+        """Mark the regions that `regions` indexes as dirty, by raising their version."""
         self.version += 1
         self.versions[regions] = self.version
 
     def split(self) -> None:
-        """Give the live values memory of their own."""
+        """Make `live` a separate copy of `values`, if it is not one yet (copy on write)."""
         if self.live is self.values:
             self.live = self.values.copy()
 
@@ -94,6 +96,7 @@ class Layer(np.ndarray):
 
     @property
     def store(self) -> Store:
+        """The `Store` behind it. It raises for a view whose writes cannot be tracked."""
         if self._store is None:
             raise Error("this view of a layer is read-only; assign to layer[y, x] instead")
         return self._store
@@ -134,10 +137,11 @@ class Layer(np.ndarray):
                 store.written(store)
 
     def fill(self, value: Any) -> None:
+        """Set every tile to one value."""
         self[...] = value
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
-        """Results are plain arrays, and `+=` or `out=` goes through the checked write."""
+        """Return plain arrays from ufuncs, and send `+=` or `out=` through the checked write."""
         changed = inputs[:1] if method == "at" else options.get("out", ())
         drafts = [np.array(array) if isinstance(array, Layer) else array for array in changed]
         plain = [np.asarray(item) if isinstance(item, Layer) else item for item in inputs]
@@ -170,7 +174,7 @@ def _is_view(part: Any, whole: Array) -> bool:
 
 
 def _distinct(regions: Any) -> Any:
-    """Drop the axes along which a slice only repeats, and the repeats within each region."""
+    """Reduce the region numbers of a slice's tiles to an index with each region once."""
     if regions.ndim != 2 or all(regions.strides):
         return regions
     if regions.strides[0]:
@@ -179,7 +183,7 @@ def _distinct(regions: Any) -> Any:
 
 
 def assign(owner: object, name: str, value: Any) -> None:
-    """Assigning to a layer's name fills the layer, so that its readers keep seeing it."""
+    """Set an attribute, but fill it in place if it is a layer, so that its readers keep it."""
     layer = vars(owner).get(name)
     if not isinstance(layer, Layer):
         vars(owner)[name] = value
@@ -188,7 +192,7 @@ def assign(owner: object, name: str, value: Any) -> None:
 
 
 class Changes:
-    """A reader's place in the history of some layers."""
+    """A cursor that tells one reader which regions of some layers are dirty."""
 
     def __init__(self, *stores: Store) -> None:
         self._stores = stores
@@ -196,10 +200,14 @@ class Changes:
 
     @property
     def version(self) -> int:
+        """A number that rises with every write to any of the layers."""
         return sum(store.version for store in self._stores)
 
-    def take(self) -> Array | None:
-        """Bool [y, x] of the regions written since the last call, or None. At first, all."""
+    def take(self) -> Mask | None:
+        """Return a [y, x] mask of the regions written since the last call, or None if none were.
+
+        The first call marks every region.
+        """
         changed = None
         for index, store in enumerate(self._stores):
             if store.version != self._seen[index]:
@@ -209,7 +217,7 @@ class Changes:
         return changed
 
 
-def with_neighbours(regions: Array) -> Array:
+def with_neighbours(regions: Mask) -> Mask:
     """Grow a mask of regions by one on every side, for readers that look across borders."""
     tall = regions.copy()
     tall[1:] |= regions[:-1]

@@ -24,7 +24,10 @@ class Pipeline:
         self._noun, self._built_in, self._usual_place = noun, built_in, usual_place
         self.own: dict[str, Step] = {}
         self.names = built_in
-        """Of all the steps, in order. Those that were given one place keep their own order."""
+        """The names of all steps, in running order.
+
+        Steps with one anchor run as they were added.
+        """
 
     def add(self, function: Any, before: str | None, after: str | None) -> None:
         """Place a function under its own name, in place of any earlier one of that name."""
@@ -43,7 +46,7 @@ class Pipeline:
         self._sort()
 
     def remove(self, name: str) -> None:
-        """Take away a game's step. Those that were placed by it take its place."""
+        """Remove a game's step. The steps that were anchored to it take its place."""
         gone = checks.choice(f"{self._noun} of the game's", name, self.own)
         del self.own[name]
         for key, step in self.own.items():

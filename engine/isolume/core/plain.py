@@ -1,4 +1,4 @@
-"""Plain data in which one list or dict may have several names, as a tree and a list of links."""
+"""Plain data with shared references, stored as a tree and a list of links."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""What every reader of files needs: a bounded read, paths as people write them, and blame."""
+"""What every file reader needs: bounded reads, relative paths, and errors that name the file."""
 
 import json
 import os
@@ -29,9 +29,10 @@ class FileError(Error):
 
 
 class Sources(dict[Path, tuple[int, int] | None]):
-    """The files that something is read from, each with its time and size from just before."""
+    """The files that something was read from, each with its (mtime, size) from before the read."""
 
     def add(self, path: Path) -> None:
+        """Record a file's current modification time and size, or None if it is missing."""
         try:
             status = path.stat()
             self[path] = status.st_mtime_ns, status.st_size
@@ -39,6 +40,7 @@ class Sources(dict[Path, tuple[int, int] | None]):
             self[path] = None
 
     def now(self) -> "Sources":
+        """Return the same files with their current times and sizes, to compare with these."""
         again = Sources()
         for path in self:
             again.add(path)
@@ -76,7 +78,7 @@ class FileCache(Generic[Item]):
 
 @contextmanager
 def blaming(path: Path | str) -> Iterator[None]:
-    """Whatever goes wrong inside is the fault of this file, and is reported so."""
+    """Turn errors raised in the block into a `FileError` whose message starts with `path`."""
     try:
         yield
     except FileError:
@@ -96,6 +98,7 @@ def blaming(path: Path | str) -> Iterator[None]:
 
 
 def read_bytes(path: Path) -> bytes:
+    """Return the contents of a regular file of at most `LARGEST_FILE` bytes."""
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):  # a pipe or a device might never end
         raise Error("it is not a file")
@@ -105,6 +108,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_json(path: Path) -> Any:
+    """Parse a JSON file in UTF-8, UTF-16 or UTF-32. A syntax error gives its line number."""
     data = read_bytes(path)
     try:
         data = data.decode(json.detect_encoding(data)).encode()
@@ -119,7 +123,10 @@ def read_json(path: Path) -> Any:
 
 
 def beside(file: Path, written: str) -> str:
-    """The absolute form of a path written in `file`, perhaps on Windows. No path stays none."""
+    """Resolve a path that is written in `file`, perhaps with backslashes, to an absolute path.
+
+    An empty path or a URL is returned unchanged.
+    """
     if not written or "://" in written:
         return written
     return os.path.normpath(file.absolute().parent / written.replace("\\", "/"))

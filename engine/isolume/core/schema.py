@@ -51,7 +51,7 @@ class Spec(Generic[View]):
     nan: bool = False
     """Whether NaN is allowed too."""
     refers_to: str = ""
-    """The one of `Bounds.lists` that its values index. `range` may allow `NONE` as well."""
+    """The name of the list in `Bounds.lists` that it indexes. `range` may allow `NONE` too."""
     place: bool = False
     """Whether its values are (x, y) on the map, which move when the map is resized."""
     saved: bool = True
@@ -80,7 +80,7 @@ class Spec(Generic[View]):
 
     @property
     def title(self) -> str:
-        """Its name as a game writes it."""
+        """Its name as a game writes it, without the `OWN` prefix."""
         return self.name.removeprefix(OWN)
 
     def limits(self, bounds: Bounds) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""The state of a system as plain data, and back.
+"""Turning the state of a system into plain data, and back.
 
 A class names its state in `_STATE`. Every other attribute is a cache or a tie to another system.
 """
@@ -39,7 +39,7 @@ def restore(system: Any, state: dict[str, Any]) -> None:
 
 
 def from_state(kind: type[System], state: dict[str, Any]) -> System:
-    """Return a new object with that state and nothing else, for those that come and go."""
+    """Make an object from its state without calling `__init__`. It is for short-lived objects."""
     system: Any = object.__new__(kind)
     vars(system).update({name: state[name] for name in system._STATE})
     return system  # type: ignore[no-any-return]

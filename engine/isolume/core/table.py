@@ -1,4 +1,4 @@
-"""Many things as columns: one array per attribute, and an id for each row."""
+"""Entities as a structure of arrays: one array per attribute, and an id for each row."""
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.core import checks
-from isolume.core.arrays import Array, Ids, Rows
+from isolume.core.arrays import Array, Ids, Positions, Rows
 from isolume.core.bounds import Bounds
 from isolume.core.errors import BadIndex, Error
 from isolume.core.kernels import kernel
@@ -45,7 +45,7 @@ def own_column(name: str, default: Array, **options: Any) -> ColumnSpec[Any]:
 
 
 class Table:
-    """Rows never move, and a freed row is used again.
+    """A structure of arrays with generational ids. Rows never move, and freed rows are reused.
 
     An id is its row plus, above `ROW_BITS`, how often that row was used before. The `id` column
     holds each living id, and the complement of the last one, which is negative, for a free row.
@@ -60,7 +60,7 @@ class Table:
         self._unseen_writes = 0
         self._on_write: dict[str, list[Callable[[Rows], None]]] = {}
         self.used = 0
-        """Rows ever used; kernels look no further."""
+        """The number of rows that have ever been used. Kernels look no further."""
         self._arrays: dict[str, Array] = {"id": np.empty(0, np.int64)}
         self._defaults: dict[str, Any] = {}
         self._free = np.empty(0, np.int64)
@@ -74,7 +74,7 @@ class Table:
         return self.used - len(self._free)
 
     def __getitem__(self, name: str) -> Array:
-        """A column by row, free rows included."""
+        """Return a writable view of a column, indexed by row. It includes the free rows."""
         if name not in self._views:
             self._views[name] = self._arrays[name][: self.used]
         column: Array = self._views[name]
@@ -82,7 +82,7 @@ class Table:
 
     @property
     def drawn_version(self) -> int:
-        """Rises with `version`, but not for a write to a column that is not `uploaded`."""
+        """A version that ignores each `write` to a column that is not `uploaded`."""
         return self.version - self._unseen_writes
 
     def names(self, wanted: Callable[[ColumnSpec[Any]], object] = bool) -> list[str]:
@@ -90,7 +90,10 @@ class Table:
         return [name for name, spec in self.specs.items() if wanted(spec)]
 
     def view(self, columns: type[Columns]) -> Columns:
-        """The columns that a named tuple's fields name, for a kernel."""
+        """Return a named tuple of the columns that its fields name, to pass to a kernel.
+
+        The views are valid until the next `add`, which may reallocate the columns.
+        """
         if columns not in self._views:
             self._views[columns] = columns._make(self[name] for name in columns._fields)
         view: Columns = self._views[columns]
@@ -130,8 +133,8 @@ class Table:
             except Error as error:
                 raise Error(f"it is damaged: a {self.noun} is out of range: {error}") from None
 
-    def add(self, count: int, **values: Any) -> Array:
-        """Rows for `count` new things. Columns that are not given take their defaults."""
+    def add(self, count: int, **values: Any) -> Rows:
+        """Allocate `count` rows and return them. Columns that are not given take their defaults."""
         if len(self) + count > MOST_ROWS:
             raise Error(f"no room for another {self.noun}: a world holds at most {MOST_ROWS:,}")
         kept = max(len(self._free) - count, 0)
@@ -151,8 +154,8 @@ class Table:
         self.version += 1
         return rows
 
-    def place(self, ids: Array) -> None:
-        """Take in things that another table numbered, in place of whatever has their rows."""
+    def place(self, ids: Ids) -> None:
+        """Insert ids that another table allocated, replacing whatever has their rows."""
         rows = ids & ROW_MASK
         if (more := int(rows.max(initial=-1)) + 1 - self.used) > 0:
             self._free = self._free[:0]
@@ -167,7 +170,7 @@ class Table:
             self._arrays[name] = np.empty((capacity, *old.shape[1:]), old.dtype)
             self._arrays[name][: len(old)] = old
 
-    def remove(self, rows: Array) -> None:
+    def remove(self, rows: Rows) -> None:
         """Free living rows, none of which may be given twice."""
         self["id"][rows] = ~self["id"][rows]
         kept, count = len(self._free), len(self._free) + len(rows)
@@ -212,32 +215,38 @@ class Table:
 
     @staticmethod
     def check_size(rows: int) -> int:
+        """Return a row count that was read from a file, or raise if it is out of range."""
         return checks.integer("the number of things", rows, 0, MOST_ROWS)
 
     def ids(self) -> Ids:
+        """Return the living ids, in the order of their rows."""
         return np.compress(self["id"] >= 0, self["id"])
 
-    def living_rows(self) -> Array:
+    def living_rows(self) -> Rows:
+        """Return the rows that are in use, in ascending order."""
         return np.flatnonzero(self["id"] >= 0)
 
     def all_rows(self) -> Rows | slice:
         """Return the living rows as an index, which is a slice if no row is free."""
         return self.living_rows() if len(self._free) else slice(None)
 
-    def rows_within(self, box: tuple[float, float, float, float]) -> Array:
-        """The living rows whose `position` is in (left, top, right, bottom), far edges left out."""
+    def rows_within(self, box: tuple[float, float, float, float]) -> Rows:
+        """Return the living rows whose `position` is in (left, top, right, bottom).
+
+        The right and bottom edges are exclusive. This is one pass over all rows.
+        """
         left, top, right, bottom = map(float, box)
         return _rows_within(self["id"], self["position"], left, top, right, bottom)
 
-    def rows_between(self, corner: ArrayLike, opposite: ArrayLike) -> Array:
-        """The same for any two opposite corners, with all four edges."""
+    def rows_between(self, corner: ArrayLike, opposite: ArrayLike) -> Rows:
+        """Return the living rows in the box between two opposite corners, edges included."""
         corners = np.array([checks.pair("corner", corner), checks.pair("opposite", opposite)])
         left, top = corners.min(axis=0)
         right, bottom = np.nextafter(corners.max(axis=0), np.inf)
         return self.rows_within((left, top, right, bottom))
 
-    def lookup(self, ids: ArrayLike) -> Array:
-        """The row of each id, or -1 for one that is gone, in the shape of `ids`."""
+    def lookup(self, ids: ArrayLike) -> Rows:
+        """Return the row of each id, or -1 for one that is gone, in the shape of `ids`."""
         if isinstance(ids, int | np.int64):  # one at a time, from a game's own loop
             row = int(ids) & ROW_MASK
             return np.array(row if ids >= 0 and row < self.used and self["id"][row] == ids else -1)
@@ -246,8 +255,8 @@ class Table:
             raise Error(f"ids are whole numbers, got {given.dtype} values")
         return _find_rows(self["id"], given.astype(np.int64).ravel()).reshape(given.shape)
 
-    def rows(self, ids: ArrayLike) -> Array:
-        """The rows of living ids, in the shape of `ids`."""
+    def rows(self, ids: ArrayLike) -> Rows:
+        """Return the row of each id, in the shape of `ids`. It raises if any is gone."""
         rows = self.lookup(ids)
         if rows.size and (rows.min() if rows.ndim else rows.item()) < 0:
             missing = np.asarray(ids)[rows < 0].flat[0]
@@ -256,7 +265,7 @@ class Table:
 
 
 @kernel
-def _find_rows(id_column: Array, ids: Array) -> Array:
+def _find_rows(id_column: Ids, ids: Ids) -> Rows:
     rows = np.empty(len(ids), np.int64)
     for index, wanted in enumerate(ids):
         row = wanted & ROW_MASK
@@ -267,8 +276,8 @@ def _find_rows(id_column: Array, ids: Array) -> Array:
 
 @kernel
 def _rows_within(
-    ids: Array, position: Array, left: float, top: float, right: float, bottom: float
-) -> Array:
+    ids: Ids, position: Positions, left: float, top: float, right: float, bottom: float
+) -> Rows:
     rows, count = np.empty(len(ids), np.int64), 0
     for row in range(len(ids)):
         x, y = position[row, 0], position[row, 1]

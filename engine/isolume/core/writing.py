@@ -1,4 +1,4 @@
-"""Replacing a file whole, and keeping other programs from writing to one."""
+"""Atomic replacement of files, and file locks between processes."""
 
 import secrets
 import sqlite3
@@ -25,7 +25,7 @@ def try_lock(path: Path, seconds: float = 0) -> sqlite3.Connection | None:
     The lock is SQLite's, as that works on every system and ends with its process.
     """
     lock = None
-    if not path.exists():  # for the system's own words, if it cannot be made
+    if not path.exists():  # the OS gives a clearer error than SQLite if it cannot be made
         path.touch()
     try:
         lock = sqlite3.connect(path, timeout=seconds, check_same_thread=False)

@@ -1,1 +1,1 @@
-"""Files in and out."""
+"""Reading and writing files: worlds, replays and Tiled maps."""

@@ -16,7 +16,7 @@ from isolume.sim.world import World
 ASSIGN = "Assign"
 """The name of the command that holds a patch."""
 Levels = dict[str, World]
-"""By the names that they had when the recording began."""
+"""A game's levels, by the names that they had when the recording began."""
 
 
 class Part(NamedTuple):

@@ -15,7 +15,7 @@ Columns = dict[str, list[Any]]
 
 
 def features_from(kind: type[Feature], columns: Columns) -> list[Feature]:
-    """As `kind(**row)` for each row, but several times as fast: a column is checked in one call."""
+    """Return `kind(**row)` for each row. Validating by column makes it several times faster."""
     types = field_types(typing.cast(Any, kind))
     checks_more = kind.__post_init__ is not Feature.__post_init__
     if checks_more or columns.keys() != types.keys() or any(each[1] for each in types.values()):
@@ -35,7 +35,7 @@ def features_from(kind: type[Feature], columns: Columns) -> list[Feature]:
 
 
 def plain_column(label: str, hint: Any, values: list[Any]) -> list[Any]:
-    """Checks that they are plain data, where their type leaves that open."""
+    """Return a column's values, validated as plain data if their type hint allows anything."""
     if not _is_open(hint):
         return values
     return [{} if type(each) is dict and not each else checks.plain(label, each) for each in values]

@@ -27,21 +27,19 @@ from isolume.sim.world import World
 MOST_WARNINGS = 10
 NOT_IN_NAMES = r'[<>:"/\\|?*\0]'
 Progress = Callable[[str], None]
-"""Hears a few words on each step of long work, and "" at its end."""
+"""A callback that gets a few words at each step of long work, and "" at its end."""
 
 
 def _quiet(step: str) -> None:
-    """Progress that nobody follows."""
+    """Ignore a report of progress."""
 
 
 def load(
     path: str | os.PathLike[str], rules: Rules | None = None, *, progress: Progress = _quiet
 ) -> World:
     """Open a world file, or a Tiled map: .tmx, .tmj or .json. `rules` are the game's own."""
-    file, rules = (
-        checks.path(path),
-        Rules() if rules is None else checks.instance("rules", rules, Rules),
-    )
+    file = checks.path(path)
+    rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
     if file.suffix.lower() in TILED:
         return open_tiled(file, rules, progress)
     progress(f"reading {file.name}")
@@ -56,7 +54,10 @@ def open_tiled(
     files: Sources | None = None,
     with_units: bool = True,
 ) -> World:
-    """What is wrong, but no reason to refuse the map, gets a line on stderr."""
+    """Import a Tiled map, and warn on stderr about the problems that do not stop it loading.
+
+    Every file that is read is added to `files`.
+    """
     job = Job(
         rules, Problems(thorough=False), Sources() if files is None else files, progress, with_units
     )
@@ -71,7 +72,7 @@ def open_tiled(
 
 
 def check_file(path: Path, rules: Rules, progress: Progress = _quiet) -> list[Finding]:
-    """What `check` finds, after all that a Tiled map has wrong in its files and properties."""
+    """Return the problems in a Tiled map's files and properties, then all that `check` finds."""
     if path.suffix.lower() not in TILED:
         return check(load(path, rules, progress=progress))
     job = Job(rules, Problems(thorough=True), Sources(), progress)
@@ -82,7 +83,7 @@ def check_file(path: Path, rules: Rules, progress: Progress = _quiet) -> list[Fi
 def save(world: World, path: str | os.PathLike[str]) -> None:
     """Write a world and its other levels. The file is never left half written."""
     file, levels = checks.path(path), checks.instance("world", world, World).levels
-    if is_replaying():  # whoever watches a checkpoint go by has played on since
+    if is_replaying():  # a replayed checkpoint must not overwrite a newer save
         return
     if any(level._scripts.put_off(lambda: save(world, file)) for level in levels.values()):
         return

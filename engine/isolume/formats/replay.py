@@ -49,7 +49,7 @@ class Replay:
                 self._recorder = None
 
     def ticks(self) -> Iterator[World]:
-        """Plays it on a new world, which it yields at the start, after each tick and at the end.
+        """Play it on a new world, and yield that at the start, after each tick and at the end.
 
         If it may not end as it did when recorded, a line on stderr says so and `exact` is False.
         """
@@ -88,11 +88,11 @@ class Replay:
             report(Error(f"{self._name} {how}"))
 
     def play(self) -> World:
-        """A new world, as the recorded one was at the end."""
+        """Play all of it on a new world, and return that world."""
         return deque(self.ticks(), 1)[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As a world file. `iso.load` gives its start."""
+        """Write it as a world file. `iso.load` opens that file at the start of the recording."""
         ending = self._recorder.ending() if self._recorder else self._ending
         codec = Codec(self._rules)
         document = self._start | {
@@ -133,20 +133,19 @@ class _Recorder:
         self._names = self._level_names()
         self._art = {name: _art_counts(level) for name, level in self._levels.items()}
         self._layers = {name: [*x.map.image_layers] for name, x in self._levels.items()}
-        self.recording.catch_up, self.recording.note_assignments = (
-            self._catch_up,
-            self._note_assignments,
-        )
+        self.recording.catch_up = self._catch_up
+        self.recording.note_assignments = self._note_assignments
         for name, level in self._levels.items():
             level.map._number_image_layers()
             level._journal.recording, level._journal.level = self.recording, name
 
     def close(self) -> None:
+        """Detach the recording from every level."""
         for level in self._levels.values():
             level._journal.recording = None
 
     def ending(self) -> str:
-        """Return the game's fingerprint, or nothing in the middle of a tick."""
+        """Return the game's fingerprint, or "" in the middle of a tick."""
         if self.recording.muted:
             return ""
         self._catch_up()

@@ -36,7 +36,7 @@ def carry_state(old: World, new: World, shift: Shift) -> None:
         new.map[spec.title] = paste(old.map[spec.title], np.array(new.map[spec.title]), shift)
     for table in new._unit_store.table, new.projectiles._table, new._remains.bodies:
         _renumber_clips(table, old, new)
-    new._movement.planner.restored()  # and not all of it, so that routes meet the new ground
+    new._movement.planner.restored()  # only the planner, so routes see the map as edited
     if resized:
         shift_places(new._unit_store.table, shift, new.map.size)
         new._movement.drop_all_orders()
@@ -52,17 +52,15 @@ def shift_places(table: Table, shift: Shift, size: tuple[int, int]) -> None:
 
 
 def carry_flags(old: World, new: World, shift: Shift) -> None:
-    """Set the flags that `old` has. If regions lie differently, each goes with its features."""
+    """Copy the flags of `old`. If the shift is not whole regions, they follow their features."""
     places = np.argwhere(old.flags._values)[:, ::-1] * REGION
     if shift[0] % REGION or shift[1] % REGION:
         places = np.reshape([each.box[:2] for each in old.features.values()], (-1, 2))
     places = places[((places + shift >= 0) & (places + shift < new.map.size)).all(axis=1)]
     old_y, old_x = old.map._bounds.tile_index("", places)
     y, x = new.map._bounds.tile_index("", places + shift)
-    wanted, bytes = (
-        np.zeros_like(new.flags._values),
-        old.flags._values[old_y // REGION, old_x // REGION],
-    )
+    wanted = np.zeros_like(new.flags._values)
+    bytes = old.flags._values[old_y // REGION, old_x // REGION]
     np.bitwise_or.at(wanted, (y // REGION, x // REGION), bytes)
     for row, column in np.argwhere(wanted).tolist():
         new.flags.set_byte((column, row), int(wanted[row, column]))
@@ -73,9 +71,7 @@ def _renumber_clips(table: Table, old: World, new: World) -> None:
     for name in table.names(lambda spec: spec.refers_to == "clips"):
         column, numbers = table[name], np.full(len(old.art._clips) + 1, -1)
         for number in np.unique(column[column >= 0]).tolist():
-            sprite = old.art._clips[number].sprite
-            animation = next(
-                k for k, x in sprite.animations.items() if x is old.art._clips[number][1]
-            )
+            sprite, played = old.art._clips[number]
+            animation = next(key for key, each in sprite.animations.items() if each is played)
             numbers[number] = new.art._clip(sprite, animation)
         column[:] = numbers[column]

@@ -1,4 +1,4 @@
-"""Loading a Tiled map again as it is saved, and moving the running game into it."""
+"""Hot reloading: a Tiled map is loaded again when it is saved, and the game moves into it."""
 
 import itertools
 
@@ -18,15 +18,17 @@ from isolume.sim.world import World
 
 
 class Watcher:
+    """Polls the files of a Tiled map for changes."""
+
     def __init__(self) -> None:
         self._seen = Sources()
 
     def latest(self, world: World) -> World:
-        """The world to go on with: a new one, if the files that this one came from have changed."""
+        """Return a reloaded world if this one's files have changed, and otherwise this one."""
         if (origin := world.levels._origin) is None:
             return world
         before, self._seen = self._seen, origin.files.now()
-        # Waiting until two looks agree lets an editor finish writing.
+        # Waiting until two polls agree lets an editor finish writing.
         if self._seen == origin.files or self._seen != before:
             return world
         origin.files.update(self._seen)
@@ -39,7 +41,7 @@ class Watcher:
 
 
 def _carry_game(old: World, fresh: World, origin: Origin) -> World:
-    """The old game is not touched until nothing more can fail."""
+    """Move a game into a reloaded map. The old game is untouched until nothing more can fail."""
     if old._journal.recording:
         raise Error("a map cannot be loaded again while a replay is being recorded")
     levels, name, current = fresh.levels, old.name, old.levels._name_of(old.levels.current)
@@ -69,7 +71,7 @@ def _carry_game(old: World, fresh: World, origin: Origin) -> World:
 
 
 def _carry_level(old: World, new: World, first_own: int, shift: Array) -> None:
-    """Features from `first_own` on are the game's own. All on the map has moved by `shift`."""
+    """Move one level's state. Ids from `first_own` on are features that the game added."""
     x, y = shift.tolist()
     carry_state(old, new, (x, y))
     _carry_features(old, new, first_own, shift)
@@ -78,7 +80,7 @@ def _carry_level(old: World, new: World, first_own: int, shift: Array) -> None:
 
 
 def _carry_features(old: World, new: World, first_own: int, shift: Array) -> None:
-    """An NPC that is as it was keeps its unit."""
+    """Copy the features that the game added. An NPC that has not changed keeps its unit."""
     end = new.features._next_id
     new.features._next_id = max(end, old.features._next_id)
     by, whole_map = tuple(shift.tolist()), (0, 0, *old.map.size)
@@ -106,7 +108,7 @@ def _carry_features(old: World, new: World, first_own: int, shift: Array) -> Non
 
 
 def _moved_features(old: World, new: World, first_own: int) -> dict[int, int]:
-    """Those painted as tiles are numbered after the objects, so their ids shift."""
+    """Return new ids by old. Features painted as tiles come after objects, so their ids shift."""
     was = {id: feature for id, feature in old.features.items() if id < first_own}
     places = {repr(feature): id for id, feature in new.features.items() if was.get(id) != feature}
     changed = ((id, repr(each)) for id, each in was.items() if new.features._by_id.get(id) != each)
@@ -121,7 +123,7 @@ def _start_afresh(world: World, id: int, before: Feature | None, after: Feature 
 
 
 def _rename_features(world: World, ids: dict[int, int]) -> None:
-    """In all that remembers one."""
+    """Replace old feature ids with new ones, in every system that stores them."""
     spawners, sources = world._spawners, world.units._table["source"]
     world._triggers.spent = {ids.get(id, id): None for id in world._triggers.spent}
     spawners.owed = {ids.get(id, id): due for id, due in spawners.owed.items()}

@@ -1,4 +1,4 @@
-"""What a region's flags do to it."""
+"""Flag actions: features that change a region while one of its flags is set."""
 
 import math
 from typing import Any, NamedTuple
@@ -13,6 +13,8 @@ Box = tuple[float, float, float, float]
 
 
 class Placed(NamedTuple):
+    """A piece of scenery that an action places, with its (x, y) in tiles."""
+
     sprite: str | Sprite
     x: float
     y: float
@@ -21,7 +23,7 @@ class Placed(NamedTuple):
 
 
 class Draft:
-    """One region as its flags will make it, starting from the base layers."""
+    """A working copy of one region, which starts from the base layers and which actions change."""
 
     def __init__(self, layers: dict[str, Layer], x: int, y: int) -> None:
         self.base, self.left, self.top = layers, x * REGION, y * REGION
@@ -31,6 +33,7 @@ class Draft:
         self.changed: list[tuple[Box, str | None, bool]] = []
 
     def layer(self, name: str) -> Array:
+        """Return the region's writable copy of a layer, which is made on first use."""
         if name not in self.layers:
             self.layers[name] = (
                 checks.choice("layer", name, self.base).store.values[self.tiles].copy()
@@ -77,7 +80,9 @@ class Patch:
 
 
 class Action(Zone):
-    """Applies to its area while `flag` is set. Across a border, each region's flag rules its part.
+    """A feature that changes its area while `flag` is set.
+
+    Each region's flag rules its own part.
 
     A game's own action overrides `apply`, which must depend on nothing but the patch and itself.
     """
@@ -93,11 +98,12 @@ class WallUp(Action):
     """Fills its area with wall."""
 
     height: Length = 2
-    """Of the wall, in tiles."""
+    """The height of the wall, in tiles."""
     occludes: bool = True
     """Whether it stops sight and light."""
 
     def apply(self, patch: Patch) -> None:
+        """Set the patch's walls to `height`."""
         patch.wall, patch.occluder = self.height, self.occludes
 
 
@@ -105,6 +111,7 @@ class WallDown(Action):
     """Takes away the walls and occluders in its area."""
 
     def apply(self, patch: Patch) -> None:
+        """Clear the patch's walls and occluders."""
         patch.wall, patch.occluder = 0, False
 
 
@@ -119,11 +126,15 @@ class PlaceScenery(Action):
     """Whether it stops sight and light."""
 
     def apply(self, patch: Patch) -> None:
+        """Place the sprite in the middle of the area."""
         patch.place(self.sprite, self.turns, self.occludes)
 
 
 class ChangeScenery(Action):
-    """By default it opens a door. Scenery that has no such animation is left as it is."""
+    """Changes the animation of the scenery in its area. By default it opens a door.
+
+    Scenery that has no such animation is left as it is.
+    """
 
     animation: str = "open"
     """What the scenery shows. With "", it keeps its own."""
@@ -131,4 +142,5 @@ class ChangeScenery(Action):
     """Whether it still stops walking and sight."""
 
     def apply(self, patch: Patch) -> None:
+        """Set the animation of the scenery in the patch, and whether it blocks."""
         patch.change(self.animation or None, self.blocks)

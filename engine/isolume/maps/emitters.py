@@ -1,4 +1,4 @@
-"""Features that are only to be seen: lamps and particle effects."""
+"""Features that are purely visual: lamps and particle effects."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
@@ -21,9 +21,9 @@ class Lamp(Spot):
     radius: Annotated[float, Meta(ge=0.5, le=LONGEST_LAMP)] = 6
     """How far it reaches, from 0.5 to 32 tiles."""
     brightness: Annotated[float, Meta(ge=0, le=4)] = 1
-    """From 0 to 4."""
+    """How bright it is, from 0 to 4."""
     flicker: Share = 0.2
-    """From 0, steady, to 1."""
+    """How much it flickers, from 0 for a steady light to 1."""
     height: Length = 1.2
     """Tiles above the ground."""
     flag: Flag | None = None
@@ -31,7 +31,7 @@ class Lamp(Spot):
 
 
 class Effect(Spot):
-    """Particles. With a `flag`, they show only while their region has that flag set."""
+    """A particle emitter. With a `flag`, it shows only while its region has that flag set."""
 
     style: Style = "fire"
     """One of "fire", "smoke", "sparks", "magic" or "rain"."""
@@ -40,23 +40,24 @@ class Effect(Spot):
     height: Length = 0
     """Tiles above the ground."""
     color: Color | None = None
-    """In place of the style's own."""
+    """A colour that replaces the style's own."""
     flag: Flag | None = None
     """The flag that it waits for, if any."""
 
 
 class EmitterIndex:
-    """Finds lamps and effects in a list without a scan. Columns hold their places in that list."""
+    """A hash index into a list of lamps and effects. Columns hold indices into that list."""
 
     def __init__(self) -> None:
         self._glows: list[Any] = []
         self._places: dict[str, set[int]] = {}
-        """By `repr`, since a game's own subclass may have fields that cannot be hashed."""
+        """The indices by `repr`, since a game's subclass may have fields that cannot be hashed."""
 
     def number(self, glows: list[Any], glow: Lamp | Effect, in_use: Callable[[], Array]) -> int:
-        """Return the place of a lamp or an effect in `glows`, after adding it if it is new.
+        """Return the index of a lamp or an effect in `glows`, after adding it if it is new.
 
-        A new one takes a place that is not in use, so a lamp that fades does not grow the list.
+        A new one reuses an index that `in_use` does not give, so a lamp that fades does not grow
+        the list.
         """
         if glows is not self._glows:  # loading and undoing replace the list
             self._glows, self._places = glows, {}

@@ -23,7 +23,7 @@ from isolume.core.errors import BadIndex, Error
 TEAMS = 16
 FLAGS = 8
 MOST_IDS = 1 << 26
-"""Of features."""
+"""The limit on the ids of features."""
 
 Coordinate = Annotated[float, Meta(ge=0, le=4096)]
 Point = tuple[Coordinate, Coordinate]
@@ -45,6 +45,8 @@ Kind = TypeVar("Kind", bound="Feature")
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
 class _Record:
+    """A base that makes each subclass a frozen dataclass with keyword-only fields."""
+
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, kw_only=True)(cls)
 
@@ -68,7 +70,7 @@ class Feature(_Record):
 
     @property
     def box(self) -> tuple[float, float, float, float]:
-        """(left, top, right, bottom)."""
+        """Its bounding box in tiles: (left, top, right, bottom)."""
         raise Error(f"{type(self).__name__} has no place: derive it from iso.Spot or iso.Zone")
 
     @property
@@ -86,6 +88,7 @@ class Spot(Feature):
 
     @property
     def box(self) -> tuple[float, float, float, float]:
+        """Its point as a box of no size: (left, top, right, bottom)."""
         return *self.at, *self.at
 
 
@@ -97,6 +100,7 @@ class Zone(Feature):
 
     @property
     def box(self) -> tuple[float, float, float, float]:
+        """Its area as (left, top, right, bottom)."""
         x, y, width, height = self.area
         return x, y, x + width, y + height
 
@@ -119,7 +123,7 @@ class Marker(Spot):
 
 @functools.cache
 def field_types(kind: type) -> dict[str, tuple[Any, tuple[type, ...]]]:
-    """For each field: the type of its plain values, and any classes that it takes besides."""
+    """Return for each field the type of its plain values, and the classes that it also accepts."""
     hints, found = typing.get_type_hints(kind, include_extras=True), {}
     for each in fields(kind):
         hint = hints[each.name]
@@ -162,7 +166,7 @@ class Features(Mapping[int, Feature]):
         return len(self._by_id)
 
     def of(self, kind: type[Kind]) -> dict[int, Kind]:
-        """Those of a class, in order of id."""
+        """Return the features of a class and its subclasses, as a dict in order of id."""
         checks.instance("a kind of feature", kind, type)
 
         def make() -> dict[int, Kind]:
@@ -177,7 +181,7 @@ class Features(Mapping[int, Feature]):
         return any(issubclass(each, kind) for each in self._by_class)
 
     def named(self, name: str) -> int:
-        """The id of the first feature with this name."""
+        """Return the id of the first feature with this name."""
         if isinstance(name, str) and not name:
             unnamed = [id for id, feature in self._by_id.items() if not feature.name]
             if unnamed:
@@ -185,7 +189,7 @@ class Features(Mapping[int, Feature]):
         return checks.choice("feature", name, self._by_name)[0]
 
     def _derived(self, key: object, make: Callable[[], Any], kind: type = Feature) -> Any:
-        """What `make` returns, kept until a feature of the class `kind` changes."""
+        """Return the result of `make`, cached until a feature of the class `kind` changes."""
         kept = self._cache.setdefault(kind, {})
         if key not in kept:
             kept[key] = make()

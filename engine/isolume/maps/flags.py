@@ -23,7 +23,10 @@ WALL_SPEED = 3.0
 
 
 class Flags:
-    """A place is a point (x, y), or an area (x, y, width, height) that may span regions."""
+    """The eight flags of each region, which turn the features in that region on and off.
+
+    A place is a point (x, y), or an area (x, y, width, height) that may span regions.
+    """
 
     _STATE = "_values", "_placed", "_changes"
 
@@ -53,11 +56,11 @@ class Flags:
 
     @property
     def bytes(self) -> Array:
-        """uint8 [y, x] by region, with flag n as bit n."""
+        """A copy of all flags, as uint8 [y, x] by region, with flag n as bit n."""
         return self._values.copy()
 
     def get(self, place: ArrayLike, flag: int) -> bool:
-        """Whether the flag is set, in every region of the place."""
+        """Return whether the flag is set in every region of the place."""
         bit = _bit(flag)
         return all(self._values[y, x] & bit for x, y in self._regions(place))
 
@@ -87,17 +90,17 @@ class Flags:
             ]
 
     def _allow(self, feature: Feature, flag: int | None) -> bool:
-        """Whether a feature that waits for a flag of its own region, or for none, is on."""
+        """Return whether a feature is on: it needs no flag, or its region has that flag set."""
         return flag is None or self.get(np.minimum(feature.center, self._bounds.size), flag)
 
     def _try_out(self, action: Action) -> None:
-        """Raise now whatever the action would raise, and make room for what it changes."""
+        """Dry-run an action so that it raises now, and split the layers that it writes."""
         for region in self._under(action.box):
             for name in self._draft(region, [action]).layers:
                 self._layers[name].store.split()
 
     def _follow(self, id: int, old: Feature | None, new: Feature | None) -> None:
-        """Take note of a feature that was added, replaced or removed."""
+        """Update the regions of an action that was added, replaced or removed."""
         before, after = (self._under(f.box) if isinstance(f, Action) else [] for f in (old, new))
         for region in before:
             del self._actions[region][id]
@@ -114,7 +117,7 @@ class Flags:
                 self._rebuild((x, y), int(self._values[y, x]), animate=False)
 
     def _base_written(self, store: Store) -> None:
-        """Lay the actions again over the regions of a base layer that were just written."""
+        """Apply the actions again to the regions of a base layer that were just written."""
         if store.live is store.values and not self._actions:
             return
         written = store.versions == store.version
@@ -131,7 +134,7 @@ class Flags:
             self._refresh(r for x, y in regions if (r := (x, y)) in self._changing_scenery)
 
     def _move_walls(self, seconds: float) -> None:
-        """Let the walls as drawn catch up with the walls as they are."""
+        """Animate the drawn height of moving walls toward their true height."""
         for x, y in list(self._lagging):
             lag = self._wall_lag.values[tiles_of(x, y)]
             lag -= np.clip(lag, -WALL_SPEED * seconds, WALL_SPEED * seconds)
@@ -140,7 +143,7 @@ class Flags:
                 self._lagging.remove((x, y))
 
     def _prepare_state(self) -> None:
-        """So that a file does not depend on the order in which regions changed."""
+        """Sort the state, so that a file does not depend on the order in which regions changed."""
         self._placed = dict(sorted(self._placed.items()))
 
     def _restored(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from isolume.core import checks
-from isolume.core.arrays import Array, distinct
+from isolume.core.arrays import Ids, distinct
 from isolume.core.journal import command
 from isolume.core.layer import Layer, assign
 from isolume.core.table import ColumnSpec, Table
@@ -28,7 +28,7 @@ class ImageLayer:
     """Art on a grid, painted in Tiled's order. `Map.add_image_layer` makes one."""
 
     name: str
-    """As in Tiled."""
+    """Its name, as in Tiled."""
     tile: Layer
     """Numbers from `Art.tile`; 0 is none."""
     offset: checks.Pair = (0, 0)
@@ -36,7 +36,7 @@ class ImageLayer:
     tint: tuple[float, ...] = (1, 1, 1)
     """Multiplies its colours."""
     opacity: float = 1
-    """From 0 to 1."""
+    """How opaque it is, from 0 to 1."""
     visible: bool = True
     """Whether it is drawn."""
     upright: bool | None = None
@@ -47,7 +47,7 @@ class ImageLayer:
     parallax_center: checks.Pair = (0, 0)
     """Where the camera is when the layer is in place."""
     order: str = "right-down"
-    """In which rectangular tiles are painted. Diamonds go down the screen, left to right."""
+    """The painting order of rectangular tiles. Diamonds go down the screen, left to right."""
     endless: bool = False
     """Marks a backdrop that repeats, which is no part of the map's own extent."""
 
@@ -77,7 +77,7 @@ class ImageLayer:
         positions: ArrayLike,
         offset: ArrayLike = (0, 0),
         degrees: ArrayLike = 0,
-    ) -> Array:
+    ) -> Ids:
         """Paint tiles off the grid, as if in cells centred on `positions`. Returns their ids.
 
         The art is moved by `offset` pixels and turned clockwise about where that centre lands.
@@ -95,9 +95,9 @@ class ImageLayer:
         )
         return self._pieces["id"][rows]
 
-    def in_box(self, corner: ArrayLike, opposite: ArrayLike) -> Array:
-        """The ids of the art off the grid whose positions are in a box on the map."""
-        ids: Array = self._pieces["id"][self._pieces.rows_between(corner, opposite)]
+    def in_box(self, corner: ArrayLike, opposite: ArrayLike) -> Ids:
+        """Return the ids of the art off the grid whose positions are in a box on the map."""
+        ids: Ids = self._pieces["id"][self._pieces.rows_between(corner, opposite)]
         return ids
 
     @command("RemovePieces")
@@ -107,3 +107,4 @@ class ImageLayer:
 
 
 LOOKS = [each.name for each in fields(ImageLayer) if each.name != "tile"]
+"""The attributes of an image layer that say how it is shown."""

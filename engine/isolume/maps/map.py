@@ -55,9 +55,9 @@ class Map(MapLayers):
         self.properties: dict[str, Any] = {}
         """Plain data about the map, such as its properties in Tiled."""
         self.layer_properties: dict[str, dict[str, Any]] = {}
-        """The same for Tiled's layers, by name."""
+        """Plain data about each of Tiled's layers, by name."""
         self.tile_properties: dict[int, dict[str, Any]] = {}
-        """The same for tiles, by the numbers that image layers hold."""
+        """Plain data about tiles, by the numbers that image layers hold."""
 
         garbage.note_allocation(map_bytes(width * height))
         self._bounds = bounds = Bounds(self.size)
@@ -191,7 +191,7 @@ class Map(MapLayers):
                     values = store.values[tiles_of(x, y)].copy()
                     self._journal.note("map", "WriteRegion", layer=name, x=x, y=y, values=values)
 
-    # How a replay or a server repeats what a game does by plain assignment.
+    # Replays and servers use these commands to repeat what a game does by plain assignment.
 
     @command("WriteRegion")
     def _write_region(self, layer: str, x: int, y: int, values: ArrayLike) -> None:
@@ -229,7 +229,7 @@ class Map(MapLayers):
 
     @command("ArrangeImageLayers")
     def _arrange_image_layers(self, layers: list[Any]) -> None:
-        """Each of `layers` is an old layer's place in the list, or new tiles and pieces."""
+        """Replace the image layers. Each item is an old layer's index, or new (tiles, pieces)."""
         old, new = list(self.image_layers), []
         for each in layers:
             if isinstance(each, int):

@@ -1,4 +1,4 @@
-"""How the 3D world lands on the screen."""
+"""The projection from the 3D world to the screen."""
 
 import math
 from dataclasses import dataclass
@@ -24,9 +24,9 @@ class Projection:
     """
 
     tile_width: float = 64
-    """In pixels, from 1 to 4096."""
+    """The width of a tile in pixels, from 1 to 4096."""
     tile_height: float = 32
-    """In pixels, from 1 to 4096."""
+    """The height of a tile in pixels, from 1 to 4096."""
     diamond: bool = True
     """Whether tiles are diamonds, and not rectangles."""
 
@@ -55,11 +55,11 @@ class Projection:
         return self.tile_width * self.tile_height / (2 if self.diamond else 1)
 
     def _front(self, turns: int = 0) -> float:
-        """The heading that looks at the viewer, in radians from +x toward +y."""
+        """Return the heading that looks at the viewer, in radians from +x toward +y."""
         return math.pi / (4 if self.diamond else 2) - turns * math.pi / 2
 
     def _matrix(self, turns: int = 0) -> Array:
-        """Takes rows (x, y, z) to (right, down, near), after quarter turns clockwise.
+        """Return the matrix from rows (x, y, z) to (right, down, near), after clockwise turns.
 
         `near` is how far down the screen the point's foot is. It grows along every ray toward
         the viewer, so it serves as depth, and anything upright has one depth from foot to top.

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from isolume.art.library import Art
 from isolume.art.sprite import Sprite, built_in_name
 from isolume.core import checks
-from isolume.core.arrays import Array, Positions, distinct
+from isolume.core.arrays import Array, Ids, Mask, Positions, Rows, distinct
 from isolume.core.bounds import Bounds
 from isolume.core.column import Column, make_views
 from isolume.core.journal import Journal, command
@@ -75,32 +75,32 @@ class Scenery(SceneryColumns):
         self._cover = Store(np.zeros(bounds.shape, np.int32))
         """How many footprints block each tile."""
         self._screen = Store(np.zeros(bounds.shape, np.int32))
-        """How many of them stop sight too."""
+        """How many footprints block sight on each tile."""
         self._on_add: Callable[[Positions], None] = lambda positions: None
-        """Hears where a game has added scenery."""
+        """A callback with the positions of the scenery that a game adds."""
         journal.register(self, "scenery")
 
     def __len__(self) -> int:
         return len(self._table)
 
     @property
-    def ids(self) -> Array:
-        """Those of all the scenery."""
+    def ids(self) -> Ids:
+        """The ids of all the scenery."""
         return self._table.ids()
 
-    def exists(self, ids: ArrayLike) -> Array:
-        """Whether each id is still that of a piece of scenery."""
+    def exists(self, ids: ArrayLike) -> Mask:
+        """Return whether each id is still that of a piece of scenery."""
         return self._table.lookup(ids) >= 0
 
     def sprite_of(self, id: int) -> str | Sprite:
-        """What a piece shows: a built-in name, or else the game's own sprite."""
+        """Return the sprite of a piece: a built-in name, or else the game's own `Sprite`."""
         clip = self._table["clip"][self._table.rows(checks.integer("id", id))]
         sprite = self._art._clips[clip].sprite
         return built_in_name(sprite) or sprite
 
-    def in_box(self, corner: ArrayLike, opposite: ArrayLike) -> Array:
-        """The ids of the scenery whose middles are in a box on the map."""
-        ids: Array = self._table["id"][self._table.rows_between(corner, opposite)]
+    def in_box(self, corner: ArrayLike, opposite: ArrayLike) -> Ids:
+        """Return the ids of the scenery whose centres are in a box on the map."""
+        ids: Ids = self._table["id"][self._table.rows_between(corner, opposite)]
         return ids
 
     @command("AddScenery")
@@ -115,7 +115,7 @@ class Scenery(SceneryColumns):
         height: float | None = None,
         z: float | None = None,
         occludes: bool = False,
-    ) -> Array:
+    ) -> Ids:
         """Stand a sprite at each (x, y), the centre of its footprint. Returns their ids.
 
         `footprint` and `height` are in tiles, and default to the sprite's own. They say which
@@ -137,7 +137,7 @@ class Scenery(SceneryColumns):
         height: float | None = None,
         z: float | None = None,
         occludes: bool = False,
-    ) -> Array:
+    ) -> Ids:
         art = self._art
         drawn = art.sprite(sprite)
         places = self._bounds.places("positions", positions)
@@ -171,13 +171,12 @@ class Scenery(SceneryColumns):
         """Take scenery away."""
         self._remove_rows(distinct(self._table.rows(ids)))
 
-    def _remove_rows(self, rows: Array) -> None:
+    def _remove_rows(self, rows: Rows) -> None:
         self._stamp(rows, -1)
-        self._table.remove(rows)
-        if (self._table["deck"][rows] != NO_DECK).any():  # another deck may have shared those tiles
-            self._stamp(
-                np.flatnonzero((self._table["deck"] != NO_DECK) & (self._table["id"] >= 0)), 1
-            )
+        table = self._table
+        table.remove(rows)
+        if (table["deck"][rows] != NO_DECK).any():  # another deck may have shared those tiles
+            self._stamp(np.flatnonzero((table["deck"] != NO_DECK) & (table["id"] >= 0)), 1)
 
     @command("ShowScenery")
     def show(self, ids: ArrayLike, animation: str) -> None:
@@ -187,7 +186,7 @@ class Scenery(SceneryColumns):
         self._table.version += 1
 
     def _override(self, box: Box, changes: list[tuple[Box, str | None, bool]]) -> None:
-        """Lay (box, animation, blocks) over the scenery in `box`, in place of any before."""
+        """Apply flag actions' (box, animation, blocks) to the scenery in `box`, replacing any."""
         table, art = self._table, self._art
         rows = table.rows_within(box)
         rows = rows[table["deck"][rows] == NO_DECK]
@@ -206,28 +205,19 @@ class Scenery(SceneryColumns):
         self._stamp(flipped, 1)
         table.version += 1
 
-    def _stamp(self, rows: Array, sign: int) -> None:
+    def _stamp(self, rows: Rows, sign: int) -> None:
         """Add these rows' footprints to the tiles under them, or with -1 take them away."""
-        columns, touched = (
-            self._table.view(_Footprints),
-            np.zeros((3, *self._surface.deck.versions.shape), "?"),
-        )
-        stores = self._cover, self._screen, self._surface.deck
-        _stamp(
-            columns,
-            rows,
-            sign,
-            self._cover.values,
-            self._screen.values,
-            self._surface.deck.values,
-            touched,
-        )
+        cover, screen, deck = stores = self._cover, self._screen, self._surface.deck
+        columns, touched = self._table.view(_Footprints), np.zeros((3, *deck.versions.shape), "?")
+        _stamp(columns, rows, sign, cover.values, screen.values, deck.values, touched)
         for store, regions in zip(stores, touched, strict=True):
             if regions.any():
                 store.touch(regions)
 
 
 class _Footprints(NamedTuple):
+    """The columns that the kernel needs to rasterise footprints onto tiles."""
+
     position: Array
     footprint: Array
     height: Array
@@ -238,7 +228,10 @@ class _Footprints(NamedTuple):
 
 @lean
 def tile_span(center: float, side: float) -> tuple[int, int]:
-    """The first tile whose centre a footprint covers, and the one past its last; at least one."""
+    """Return the (first, end) tiles on one axis whose centres a footprint covers.
+
+    `end` is exclusive, and the span has at least one tile.
+    """
     first = min(math.ceil(center - side / 2 - 0.5), math.floor(center))
     return first, max(math.ceil(center + side / 2 - 0.5), math.floor(center) + 1)
 
@@ -246,12 +239,12 @@ def tile_span(center: float, side: float) -> tuple[int, int]:
 @lean
 def _stamp(
     scenery: _Footprints,
-    rows: Array,
+    rows: Rows,
     sign: int,
     cover: Array,
     screen: Array,
     deck: Array,
-    touched: Array,
+    touched: Mask,
 ) -> None:
     for row in rows:
         wide, deep = float(scenery.footprint[row, 0]), float(scenery.footprint[row, 1])

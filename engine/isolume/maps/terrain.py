@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Positions
 from isolume.core.kernels import inlined, inner, kernel
 from isolume.core.layer import REGION
 
@@ -28,18 +28,18 @@ class Relief(NamedTuple):
     fluid: Array
     deck: Array
     level: Array
-    """Per region: its one height if it is flat and dry with no deck, else NaN."""
+    """For each region, its height if it is flat and dry with no deck, and otherwise NaN."""
 
 
 @inlined
 def is_wet(height: Array, fluid: Array, x: int, y: int) -> bool:
-    """Ground above 0 stands out of a fluid, as an island."""
+    """Return whether fluid covers a tile. Ground above 0 stands out of it as an island."""
     return bool(fluid[y, x] != 0 and height[y, x] <= 0)
 
 
 @inlined
 def bed(height: Array, fluid: Array, x: int, y: int) -> float:
-    """The height of a tile's ground. Past the edge, that of the nearest tile."""
+    """Return the height of a tile's ground, under any fluid. (x, y) is clamped to the map."""
     x, y = min(max(x, 0), height.shape[1] - 1), min(max(y, 0), height.shape[0] - 1)
     value = float(height[y, x])
     if not is_wet(height, fluid, x, y):
@@ -54,7 +54,7 @@ def bed(height: Array, fluid: Array, x: int, y: int) -> float:
 def join(
     own: float, along_x: float, along_y: float, across: float, step: float
 ) -> tuple[float, float, float]:
-    """Where a tile's corner lies, given the four tiles that meet there.
+    """Return the height of a tile's corner, given the heights of the four tiles that meet there.
 
     It is the mean of those linked to the tile by a chain of small steps. Also returns how
     much the ground rises toward the x neighbour and toward the y neighbour.
@@ -72,7 +72,7 @@ def join(
 
 @inlined
 def corner(height: Array, fluid: Array, x: int, y: int, right: int, down: int) -> float:
-    """The height of the corner (x + right, y + down) of tile (x, y)."""
+    """Return the height of the corner (x + right, y + down) of tile (x, y)."""
     next_x, next_y = x + 2 * right - 1, y + 2 * down - 1
     return join(
         bed(height, fluid, x, y),
@@ -100,7 +100,7 @@ def _uneven_surface(height: Array, fluid: Array, deck: Array, x: float, y: float
 
 @inlined
 def surface(relief: Relief, x: float, y: float) -> float:
-    """The height at which something stands: on the ground, on a deck or afloat."""
+    """Return the height at which something stands: on the ground, on a deck or afloat."""
     x = min(max(x, 0.0), relief.height.shape[1] - 1e-6)
     y = min(max(y, 0.0), relief.height.shape[0] - 1e-6)
     level = float(relief.level[int(y) // REGION, int(x) // REGION])
@@ -110,7 +110,8 @@ def surface(relief: Relief, x: float, y: float) -> float:
 
 
 @kernel
-def surfaces(relief: Relief, points: Array) -> Array:
+def surfaces(relief: Relief, points: Positions) -> Array:
+    """Return the `surface` height at each of (n, 2) points."""
     heights = np.empty(len(points))
     for index in range(len(points)):
         heights[index] = surface(relief, points[index, 0], points[index, 1])
@@ -119,7 +120,7 @@ def surfaces(relief: Relief, points: Array) -> Array:
 
 @kernel
 def measure_regions(relief: Relief, wall: Array, lag: Array, regions: Array, bounds: Array) -> None:
-    """Renew `relief.level`, and the (lowest, highest) point, of the given (y, x) regions."""
+    """Recompute `relief.level` and the (lowest, highest) `bounds` of (n, 2) regions, as (y, x)."""
     height, fluid, deck, level = relief
     for region_y, region_x in regions:
         top, left = region_y * REGION, region_x * REGION

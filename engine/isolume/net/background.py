@@ -10,6 +10,8 @@ Result = TypeVar("Result")
 
 
 class Background:
+    """An asyncio event loop that runs in a daemon thread."""
+
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
         self._stopping = asyncio.Event()
@@ -21,6 +23,7 @@ class Background:
             runner.run(self._stopping.wait())
 
     def start(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
+        """Schedule a coroutine on the loop from any thread, and return its future."""
         return asyncio.run_coroutine_threadsafe(work, self.loop)
 
     def close(self) -> None:

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Ids
 from isolume.core.errors import Error
 from isolume.core.journal import HANDLERS, TICK, Command
 from isolume.core.reading import blaming
@@ -42,9 +42,10 @@ LOCAL = "SetEyes", "SetSightMode", "Watch", "AddColumn", "AddLayer"
 
 
 class _Visited(Levels[World]):
-    """The level that the player is on, so that `iso.run` follows a hero as it does alone."""
+    """A client's `Levels`, which holds only the current level. `iso.run` follows it as usual."""
 
     def enter(self, name: str, world: World) -> None:
+        """Replace the current level with a new one."""
         self._worlds, self.current, world.levels = {name: world}, world, self
 
     def _name_of(self, world: World) -> str:
@@ -86,7 +87,7 @@ class Client:
             checks.instance("tls", tls, SSLContext)
         self._levels: _Visited | None = None
         self._shown, self._goal = 0.0, 0
-        """The server's tick that is on show, and that of the update last taken."""
+        """The server tick that is being shown, and the tick of the last update applied."""
         hello = Hello(PROTOCOL, token, key, name)
         self._connection = Connection(self._url, hello, tls, checks.number("timeout", timeout, 0.1))
         with self._receiving():
@@ -113,14 +114,14 @@ class Client:
         return self._player
 
     @property
-    def units(self) -> Array:
+    def units(self) -> Ids:
         """The ids of this player's own units on the level."""
         ids = self.world.units.ids
         return ids.compress(owned(self.world, self._player, ids))
 
     @property
     def connected(self) -> bool:
-        """False while it tries to get back to the server. Orders given meanwhile are dropped."""
+        """Whether it is connected. While it reconnects, the orders that are given are dropped."""
         return self._connection.connected
 
     def close(self) -> None:
@@ -139,7 +140,7 @@ class Client:
             raise
 
     def _relay(self, command: Command) -> Any:
-        """Send a command to the server, carry it out here if it is only for show, or refuse it."""
+        """Send a command to the server, run it here if it only affects the view, or refuse it."""
         if is_request(command.name):
             return self._request(command)
         if command.name not in (TICK, *LOCAL):
@@ -165,6 +166,7 @@ class Client:
         return usable
 
     def _tick(self) -> None:
+        """Stand in for the world's tick: play updates back, then predict the hero."""
         self.world._events.delivered = []
         self._prediction.withdraw()
         for interpolator in self._replica.interpolators.values():
@@ -177,18 +179,18 @@ class Client:
             self._prediction.give_up()
         self._prediction.show(self._shown)
         world, events, rate = self.world, self.world._events, self.world._clock.tick_rate
-        # An update's animations start as it is taken, which is this long before its own tick.
+        # An update is applied this long before its own tick, and its animations start then.
         world._clock.ticks = round(self._shown) + math.ceil(rate / UPDATES_A_SECOND)
         world.flags._move_walls(1 / rate)
         world._visibility.tick()
         events.delivered, events.pending = events.pending, []
 
     def _play(self) -> None:
-        """Move on by about a tick: toward the update last taken, and on reaching it to the next."""
+        """Advance playback by about one tick, and apply each update that becomes due."""
         inbox = self._connection.inbox
         waiting = list(inbox)
         if any(update.welcome for update in waiting):
-            for update in waiting:  # there is no call to linger on a level that has been left
+            for update in waiting:  # skip straight to the new level
                 self._take(inbox.popleft())
                 self._interpolate(math.inf)
                 if update.welcome:
@@ -202,7 +204,7 @@ class Client:
             stride = self._interpolate(stride)
 
     def _interpolate(self, ticks: float) -> float:
-        """Returns the ticks that are left over."""
+        """Advance by up to `ticks` toward the last update applied, and return the ticks left."""
         left = self._goal - self._shown
         if left > 0:
             for interpolator in self._replica.interpolators.values():
@@ -241,12 +243,12 @@ def _as_called(command: Command) -> str:
 
 
 def _own_key(host: str) -> str:
-    """It differs for each host, so that one server cannot pose as the player on another."""
+    """Return this user's key for a host. Keys differ by host, so no server can reuse one."""
     path = user_file("isolume", "player.key")
     with blaming(path):
         with locked(path.with_suffix(".lock")):  # another window may be making it
             if not path.exists() or not path.stat().st_size:
                 with replacing(path) as draft:
-                    draft.touch(0o600)  # for its owner's eyes
+                    draft.touch(0o600)  # readable only by its owner
                     draft.write_bytes(secrets.token_bytes(32))
         return hmac.new(path.read_bytes(), host.encode(), "sha256").hexdigest()

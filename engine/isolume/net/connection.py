@@ -28,7 +28,7 @@ from isolume.net.protocol import (
 
 SEND_EVERY = 1 / 60
 REPEAT_AFTER = 0.5
-"""Seconds before the same steering is worth sending again."""
+"""The seconds before an identical steering order is sent again."""
 HELD = "Steer", "Stop"
 """The orders that a game may give in every frame, for as long as a key is held."""
 RETRY_EVERY = 0.5
@@ -36,6 +36,8 @@ MOST_UNREAD = 60 * UPDATES_A_SECOND
 
 
 class Connection:
+    """A WebSocket to a server, run on a background thread. Updates arrive in `inbox`."""
+
     def __init__(self, url: str, hello: Hello, tls: SSLContext | None, timeout: float) -> None:
         self.inbox: deque[Update] = deque()
         self.connected = False
@@ -48,17 +50,18 @@ class Connection:
         self._running = self._background.start(self._run())
 
     def check(self) -> None:
-        """Raise whatever ended the connection for good."""
+        """Raise the error that ended the connection permanently, if there is one."""
         if self._running.cancelled():
             raise Error("this client is closed")
         if self._running.done():
             self._running.result()
 
     def close(self) -> None:
+        """Close the socket, and wait for its thread to end."""
         self._background.close()
 
     def send(self, order: Request) -> None:
-        """A game may steer in every frame, so only what is news goes out."""
+        """Queue an order. It is dropped while disconnected, or if it repeats recent steering."""
         (last, sent_at), now = self._last, time.monotonic()
         if order.name in HELD and order == last and now - sent_at < REPEAT_AFTER:
             return
@@ -69,7 +72,7 @@ class Connection:
             self._background.loop.call_soon_threadsafe(self._post, order)
 
     def _post(self, order: Request) -> None:
-        if order.name in (*HELD, "Face"):  # a later one undoes it
+        if order.name in (*HELD, "Face"):  # it supersedes an unsent one for the same units
             same = order.name, order.fields["units"]
             self._outbox = [
                 each for each in self._outbox if (each.name, each.fields["units"]) != same
@@ -123,7 +126,7 @@ class Connection:
             await connection.close()
 
     async def _read(self, connection: ClientConnection) -> None:
-        """Returns if the game has stopped taking updates, so that they cannot pile up."""
+        """Receive updates into `inbox`. Return if the game stops reading, to bound the memory."""
         sizes: deque[int] = deque()
         while len(self.inbox) < MOST_UNREAD and sum(sizes) < LARGEST_UPDATE:
             async with asyncio.timeout(self._timeout):

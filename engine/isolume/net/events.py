@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask, Positions
 from isolume.core.errors import Error
 from isolume.maps.feature import TEAMS, Features
 from isolume.net.faults import left_out
@@ -16,23 +16,24 @@ from isolume.sim.events import Event
 FROM_PLAYER = "player."
 """What the names of the events that a client may emit start with."""
 OWN_BUSINESS = {"arrived", "blocked", "spawned", "trigger"}
-"""They tell of orders and rules, so only those who share the unit's sight hear of them."""
+"""Events that reveal orders and rules. Only teams that share the unit's sight receive them."""
 SAID = "feature", "name", "says", "to_player"
-"""All that is told of the data of a feature's event."""
+"""The only keys that clients get from the data of a feature's event."""
 INVOLVED = np.dtype(
     [("event", "<u4"), ("unit", "<i8"), ("other", "<i8"), ("position", "<f4", 2), ("team", "u1")]
 )
+"""The wire format of one unit's part in one event."""
 
 
 class Interest(Protocol):
-    """What one player can know of. `ClientInterest` documents these."""
+    """What one player can know of. `ClientInterest` implements it."""
 
-    near: Array
+    near: Mask
 
-    def at(self, name: str, points: Array, teams: Array | None) -> tuple[Array, Array, Array]:
+    def at(self, name: str, points: Positions, teams: Array | None) -> tuple[Mask, Mask, Mask]:
         """Return whether each thing is near, on the player's side, and in sight."""
 
-    def knows(self, ids: Any) -> Array:
+    def knows(self, ids: Any) -> Mask:
         """Return whether each is a unit that the player has been shown."""
 
 
@@ -41,7 +42,11 @@ def _addressee(event: Event) -> object:
 
 
 def public(events: list[Event], features: Features) -> list[Event]:
-    """Without what clients work out, what comes in every tick, and the features' own data."""
+    """Return the events that clients may get, with the features' private data removed.
+
+    It leaves out internal events, those that clients work out themselves, and "stay" triggers,
+    which fire in every tick.
+    """
     told = []
     for event in events:
         if event.name in ("trigger", "spoke"):
@@ -80,6 +85,7 @@ class EventBatch:
         self._addressees = [_addressee(event) for event in events]
 
     def told(self, player: int, interest: Interest) -> tuple[dict[int, bytes], bytes]:
+        """Return what one player may know: each event's (name, data), and the packed units."""
         numbers = [n for n in self._general if self._is_near(self._events[n], interest)]
         involved = self._involved
         if len(involved):
@@ -102,6 +108,7 @@ class EventBatch:
 
 
 def read_events(snapshot: Snapshot) -> list[Event]:
+    """Decode and validate the events in a snapshot from the server."""
     involved, events = unpack(snapshot.involved, INVOLVED), []
     checks.within("an event's team is out of range", involved["team"], 0, TEAMS - 1)
     checks.within("an event's position is out of range", involved["position"], -1, 4097)

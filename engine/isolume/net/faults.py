@@ -6,7 +6,7 @@ import time
 from isolume.core.errors import Error
 
 REPORT_EVERY = 10
-"""Seconds. The same data is met again in every update."""
+"""The least seconds between two reports, since every update meets the same bad data."""
 
 log = logging.getLogger("isolume.server")
 _reported_at = -float("inf")

@@ -1,16 +1,16 @@
-"""The updates of one level: what is worked out once for all, and what each player is shown."""
+"""Interest management: the work on a level's updates that is shared, and what each player gets."""
 
 from typing import Any
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask, Positions
 from isolume.core.layer import REGION, with_neighbours
 from isolume.core.schema import OWN
 from isolume.formats.world.packing import compress
 from isolume.net.events import EventBatch, public
 from isolume.net.map_replicator import MapReplicator, level_layout, opening
-from isolume.net.protocol import Rows, Snapshot, Update, Welcome, as_matrix, encode, pack
+from isolume.net.protocol import Snapshot, TableDelta, Update, Welcome, as_matrix, encode, pack
 from isolume.net.tables import OWNER, TableReplicator, padded, seen_tables
 from isolume.sim.events import Event
 from isolume.sim.rules.spawners import Npc
@@ -20,8 +20,10 @@ FLAG_BYTE = np.dtype([("x", "<u2"), ("y", "<u2"), ("byte", "u1"), ("watched", "u
 
 
 class LevelReplicator:
+    """The part of a level's updates that is computed once and shared by all its players."""
+
     def __init__(self, level: World) -> None:
-        self.level, self.build = level, level_layout(level)
+        self.level, self.layout = level, level_layout(level)
         self.events: list[Event] = []
         self.tables = [TableReplicator(table) for table in seen_tables(level)]
         self.event_batch, self.changes = EventBatch([]), b""
@@ -31,6 +33,7 @@ class LevelReplicator:
         self._sights: dict[tuple[str, int], tuple[Array, Array]] = {}
 
     def refresh(self) -> None:
+        """Pack the level's events, map changes and tables for the next update."""
         level = self.level
         ticks, self._tick = level._clock.ticks - self._tick, level._clock.ticks
         self.event_batch, self.events = EventBatch(public(self.events, level.features)), []
@@ -46,11 +49,15 @@ class LevelReplicator:
         self._sights.clear()
 
     def opening(self) -> tuple[bytes, bytes]:
+        """Return the level's terrain and map changes for a joining player. They are cached."""
         self._opening = self._opening or opening(self.level)
         return self._opening
 
-    def places(self, name: str, points: Array) -> tuple[Array, Array]:
-        """The flat index of each point's tile and region. `name` stands for the points."""
+    def places(self, name: str, points: Positions) -> tuple[Array, Array]:
+        """Return the flat index of the tile and of the region under each of (n, 2) points.
+
+        The result is cached under `name` until the next `refresh`.
+        """
         if name not in self._places:
             map = self.level.map
             x, y = (points[:, n].astype(np.intp).clip(0, map.size[n] - 1) for n in range(2))
@@ -58,8 +65,8 @@ class LevelReplicator:
             self._places[name] = y * map.size[0] + x, regions
         return self._places[name]
 
-    def sight(self, name: str, team: int, tiles: Array, teams: Array | None) -> tuple[Array, Array]:
-        """For each thing, whether the team shares its sight, and whether it sees its tile."""
+    def sight(self, name: str, team: int, tiles: Array, teams: Array | None) -> tuple[Mask, Mask]:
+        """Return for each thing whether the team shares its sight, and whether it sees its tile."""
         if (name, team) not in self._sights:
             seen = self.level._visibility.counts(team).take(tiles) > 0
             sharing = self.level.teams._sharing[team]
@@ -83,22 +90,23 @@ class ClientInterest:
         self._homes: set[int] = set()
         self._known = {sender.table.noun: np.zeros(0, np.bool_) for sender in replicator.tables}
         self._held = self._remembered = np.zeros(0, np.int64)
-        """Rows of buildings: on the player's side, and out of sight and so kept as last seen."""
+        """Rows of buildings: those on the player's side, and those remembered out of sight."""
         replicator.level.watch(team)
 
-    def at(self, name: str, points: Array, teams: Array | None) -> tuple[Array, Array, Array]:
-        """For each thing, whether it is near, on the player's side, and on a tile in sight."""
+    def at(self, name: str, points: Positions, teams: Array | None) -> tuple[Mask, Mask, Mask]:
+        """Return whether each thing is near, on the player's side, and on a tile in sight."""
         tiles, regions = self.replicator.places(name, points)
         return self.near.take(regions), *self.replicator.sight(name, self.team, tiles, teams)
 
-    def knows(self, ids: Any) -> Array:
-        """Whether each is a living unit that the last update showed."""
+    def knows(self, ids: Any) -> Mask:
+        """Return whether each id is a living unit that the last update showed."""
         table = self.replicator.level.units._table
         known = np.append(padded(self._known["unit"], table.used), False)
-        shown: Array = known[table.lookup(ids)]
+        shown: Mask = known[table.lookup(ids)]
         return shown
 
     def update(self, hero: int, refusals: list[str]) -> bytes:
+        """Return this player's next `Update`, encoded. The first one carries a `Welcome`."""
         replicator, level, was_near, tables = self.replicator, self.replicator.level, self.near, {}
         mine = level.units._table[OWN + OWNER] == self._player
         self._follow(mine)
@@ -125,7 +133,8 @@ class ClientInterest:
             )
         return encode(update)
 
-    def _rows(self, sender: TableReplicator, mine: Array) -> Rows:
+    def _rows(self, sender: TableReplicator, mine: Mask) -> TableDelta:
+        """Return the changes to one table that this player may see, and note what is now known."""
         level, table, noun = self.replicator.level, sender.table, sender.table.noun
         teams = table["team"] if noun in ("unit", "projectile") else None
         near, own, seen = self.at(noun, table["position"], teams)
@@ -140,13 +149,15 @@ class ClientInterest:
         shown[unseen] = True
         gone, self._known[noun] = known & ~shown, shown.copy()
         remembered = unseen[known[unseen] & ~sender.replaced[unseen]]
-        remembered = np.setdiff1d(remembered, self._held)  # its loss is the last news of it
+        remembered = np.setdiff1d(remembered, self._held)  # the old owner is told of its loss
         self._held = built[own[built] | mine[built]]
-        shown[remembered] = known[self._remembered] = False  # no news, and then all of it
+        # Send nothing about a remembered building, and all of it when it is seen again.
+        shown[remembered] = known[self._remembered] = False
         self._remembered = remembered
         return sender.rows(shown, known, gone)
 
-    def _follow(self, mine: Array) -> None:
+    def _follow(self, mine: Mask) -> None:
+        """Update `near` to the regions within reach of the player's units."""
         table = self.replicator.level.units._table
         regions = self.replicator.places("unit", table["position"])[1]
         homes = set(regions.compress(mine & (table["id"] >= 0)).tolist())
@@ -155,10 +166,11 @@ class ClientInterest:
             self.near.flat[list(homes)] = True
             for _ in range(min(-(-self._reach // REGION), max(self.near.shape))):
                 self.near = with_neighbours(self.near)
-        elif not self._homes:  # a player who has never had a unit here looks on with the team
+        elif not self._homes:  # a player who has never had a unit here spectates the whole map
             self.near = np.ones_like(self.near)
 
-    def _flag_bytes(self, was_near: Array) -> bytes:
+    def _flag_bytes(self, was_near: Mask) -> bytes:
+        """Return the packed flags of the nearby regions that have changed since they were sent."""
         values = self.replicator.level.flags._values
         y, x = np.nonzero(self.near & (values != self._flags))
         if not len(x):

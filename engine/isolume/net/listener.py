@@ -31,24 +31,24 @@ from isolume.net.protocol import (
 ORDERS_A_SECOND = 240
 BYTES_A_SECOND = 1 << 18
 BURST = 5
-"""Seconds' worth that may come at once, as they do after a hitch in the network."""
+"""The seconds of traffic that may arrive at once, as it does after the network stalls."""
 MOST_WAITING = 2 * BURST * ORDERS_A_SECOND
 MOST_STRANGERS = 256
-"""Connections beyond those of the players."""
+"""How many connections are allowed in addition to those of the players."""
 PROXY_HEADERS = "Forwarded", "X-Forwarded-For", "X-Real-IP"
 HELLO_WITHIN, FAREWELL = 5.0, 1.0
-"""Seconds."""
+"""The seconds that a client has to send its `Hello`, and to complete a close."""
 
 
 class TokenBucket:
-    """Fills at a steady rate, up to a limit."""
+    """A rate limiter. It gains `rate` tokens a second, and holds at most `most`."""
 
     def __init__(self, rate: float, most: float) -> None:
         self._rate, self._most = rate, most
         self._left, self._as_of = most, time.monotonic()
 
     def spend(self, amount: float) -> bool:
-        """Returns whether there was enough."""
+        """Take tokens, going into debt if need be, and return whether there were enough."""
         now = time.monotonic()
         self._left = min(self._left + (now - self._as_of) * self._rate, self._most) - amount
         self._as_of = now
@@ -56,7 +56,10 @@ class TokenBucket:
 
 
 class Peer:
-    """A client that has said hello. Both threads use its queues."""
+    """A client that has sent its `Hello`.
+
+    The game thread and the socket thread share its queues.
+    """
 
     def __init__(self, hello: Hello) -> None:
         self.hello = hello
@@ -67,13 +70,19 @@ class Peer:
         """The code and the reason with which its connection ends."""
 
     def send(self, data: bytes) -> None:
+        """Queue a message, which goes out after the next `Listener.flush`."""
         self.outbox.append((time.monotonic(), data))
 
     def drop(self, reason: str, code: int = REFUSED) -> None:
+        """Mark the connection to be closed at the next `Listener.flush`.
+
+        The first reason is kept.
+        """
         self.gone = self.gone or (code, printable(reason))
 
 
 def bind(host: str, port: int) -> socket.socket:
+    """Return a listening TCP socket, or raise an `Error` that says why there can be none."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         return socket.create_server(address, family=family)
@@ -83,10 +92,13 @@ def bind(host: str, port: int) -> socket.socket:
 
 
 def is_loopback(server_socket: socket.socket) -> bool:
+    """Return whether a socket can be reached only from this machine."""
     return ipaddress.ip_address(server_socket.getsockname()[0]).is_loopback
 
 
 class Listener:
+    """A WebSocket server on a background thread. Clients that it accepts join `arrivals`."""
+
     def __init__(
         self,
         server_socket: socket.socket,
@@ -118,7 +130,7 @@ class Listener:
         )
 
     def flush(self) -> None:
-        """Act on what `Peer.send` and `Peer.drop` were given."""
+        """Wake the socket thread to send queued messages, and to close dropped or slow peers."""
         self._background.loop.call_soon_threadsafe(self._wake_peers)
 
     def _wake_peers(self) -> None:
@@ -129,6 +141,7 @@ class Listener:
             (peer.ended if peer.gone else peer.has_output).set()
 
     def close(self) -> None:
+        """Tell every client that the server has stopped, and end the socket thread."""
         self._background.start(self._close()).result()
         self._background.close()
 

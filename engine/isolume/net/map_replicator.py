@@ -1,4 +1,4 @@
-"""What everyone on a level is told: its terrain once, and then each change to its map."""
+"""Replication of a level's map to all its players: the terrain once, and then each change."""
 
 from dataclasses import replace
 from typing import Any
@@ -27,14 +27,14 @@ SHARED = "shared"
 
 
 def placed_rows(map: Map) -> Any:
-    """The scenery that flags' actions stand. Each end stands its own."""
+    """Return the rows of the scenery that flag actions placed. Each client places its own copy."""
     ids = [id for placed in map._flags._placed.values() for id in placed.values()]
     rows = map.scenery._table.lookup(np.array(ids, np.int64))
     return rows[rows >= 0]
 
 
 def level_layout(level: World) -> object:
-    """When this changes, the level has to be sent again."""
+    """Return a value that changes whenever the whole level has to be sent again."""
     pieces = [(layer, layer._pieces.version) for layer in level.map.image_layers]
     own = [(spec.name, spec.range) for spec in (*_own_columns(level), *_own_layers(level))]
     return len(level.art._tiles), pieces, own
@@ -55,9 +55,10 @@ def _replicated_layers(level: World) -> dict[str, Layer]:
 
 
 def opening(level: World) -> tuple[bytes, bytes]:
-    """The terrain and art as a world file, and the changes that bring it up to date.
+    """Return the terrain and art as a world file, and the changes that bring it up to date.
 
-    That file is of a new world which borrows only these, so it cannot hold a secret.
+    The file is made from a new world that borrows only those parts, so it cannot leak anything
+    else.
     """
     map = level.map
     bare = World(*map.size, projection=map.projection, tick_rate=level._clock.tick_rate)
@@ -74,7 +75,7 @@ def opening(level: World) -> tuple[bytes, bytes]:
 
 
 def _public(level: World, id: int, feature: Feature) -> Feature | None:
-    """As much of a feature as it takes to draw it, or to ask `world.usable`."""
+    """Return only the part of a feature that a client needs to draw it or for `world.usable`."""
     if isinstance(feature, Action | Lamp | Effect):
         return feature
     if isinstance(feature, Marker):
@@ -94,7 +95,7 @@ def _shared(level: World) -> tuple[dict[str, Any], list[plain.Link]]:
 
 
 class MapReplicator:
-    """It starts from the terrain and art as they are now, with nothing on them."""
+    """Encodes the changes to a map. Its baseline is the present terrain and art, and no more."""
 
     def __init__(self, level: World) -> None:
         self._level, art = level, level.art
@@ -113,7 +114,10 @@ class MapReplicator:
         self._standing = np.zeros(0, np.bool_)
 
     def take(self, has_art: set[str] | None = None) -> bytes:
-        """What has changed since the last call, or nothing."""
+        """Return the compressed changes since the last call, or empty bytes if there are none.
+
+        `has_art` holds the hashes of the pictures that the client has already.
+        """
         codec = Codec(self._level.rules)
         parts = self._additions() | {
             "edits": self._edits(),
@@ -141,7 +145,7 @@ class MapReplicator:
         return added
 
     def _edits(self) -> list[Any]:
-        """(layer, top, left, values) for each run of regions that were written."""
+        """Return (layer, top, left, values) for each horizontal run of dirty regions."""
         edits = []
         for name, (layer, changes) in self._layers.items():
             if (written := changes.take()) is not None:

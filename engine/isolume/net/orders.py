@@ -53,7 +53,7 @@ def owned(world: World, player: int, ids: ArrayLike) -> Mask:
 
 
 def carry_out(request: Request, player: int, interest: ClientInterest) -> None:
-    """Do what a player asks. Others' units are left out, just as those that died on the way."""
+    """Validate and apply a player's request. Units that are dead or not theirs are ignored."""
     world, name, fields = interest.replicator.level, request.name, request.fields
     if not is_request(name):
         raise Error(f"{name!r} is not an order that a player can give")

@@ -1,26 +1,28 @@
-"""How fast to play updates back, so that they never run out and are no older than they must be."""
+"""A jitter buffer: it plays updates back as early as it can without running out of them."""
 
 from collections import deque
 
 MEMORY = 4.0
-"""Seconds for which the latest arrival sets the delay."""
+"""The seconds of history in which the slowest update sets the playback delay."""
 MARGIN = 0.03
-"""Seconds of updates to have left even then."""
+"""The seconds of updates to keep buffered even after the slowest one."""
 FURTHEST_BEHIND = 1.0
-"""Seconds. From further back it jumps."""
+"""The most seconds that playback may lag. From further back it skips ahead."""
 SLOWEST, FASTEST = 0.7, 1.15
 EAGERNESS = 2.0
-"""The change of speed for each second that it is off."""
+"""The change in playback speed for each second of error in the delay."""
 
 
 class Pacer:
+    """Speeds playback up or slows it down to hold the delay that the network's jitter needs."""
+
     def __init__(self, tick_rate: float) -> None:
         self._rate, self._ticks = tick_rate, 0
         self._leads: deque[float] = deque(maxlen=round(MEMORY * tick_rate))
         """How far the newest update was ahead of this end's own count, at each recent tick."""
 
     def stride(self, shown: float, newest: int) -> float:
-        """The server's ticks to play in this one, given the tick shown and the newest at hand."""
+        """Return the server ticks to play in this tick, given the tick shown and the newest one."""
         self._ticks += 1
         if newest - shown > FURTHEST_BEHIND * self._rate:
             self._leads.clear()

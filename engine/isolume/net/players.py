@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Rows
 from isolume.core.errors import Error
 from isolume.core.schema import NONE, OWN
 from isolume.maps.feature import Team
@@ -20,24 +20,28 @@ from isolume.sim.start import starting_place
 from isolume.sim.world import World
 
 RECORDS = "server"
-"""The key of `world.data` that they are saved under."""
+"""The key of `world.data` under which the `Records` are saved."""
 LEADS = "player_hero"
-"""A column of units, so that a hero is known again on another level and after a restart."""
+"""The column that marks heroes, so that they are found on another level or after a restart."""
 JOINING = "joining"
 """A script of this name gives players their units, in place of the server."""
 MOST_KNOWN = 4096
 
 
 class Player(Struct):
+    """The saved record of one player. `level` is where their hero was last found."""
+
     number: int
     name: str
     key: str
-    """A hash of the client's."""
+    """The SHA-256 of the client's key."""
     level: str
     team: Team = 0
 
 
 class Records(Struct):
+    """All that a server saves in `world.data`: its start level, its token and its players."""
+
     home: str
     """The level on which players start."""
     token: str = ""
@@ -45,6 +49,8 @@ class Records(Struct):
 
 
 class Players:
+    """The registry of everyone who has joined this game, and of their units and heroes."""
+
     def __init__(self, world: World) -> None:
         self._levels = world.levels
         try:
@@ -57,6 +63,7 @@ class Players:
             self.let_go(player)
 
     def add_columns(self) -> None:
+        """Give every level the columns for a unit's owner and hero mark, if it lacks them."""
         for level in self._levels.values():
             specs = level._unit_store.table.specs
             if OWN + LEADS not in specs or not specs[OWN + OWNER].replicated:
@@ -64,10 +71,15 @@ class Players:
                 level.units.add_column(LEADS, np.bool_)
 
     def write(self) -> None:
+        """Copy the records into `world.data`, so that the next save has them."""
         self._levels.current.data[RECORDS] = msgspec.to_builtins(self.records)
 
     def admit(self, hello: Hello, online: Container[int], full: bool) -> Player:
-        """The player that it was, or else the first of its own who is away, or else a new one."""
+        """Return the player for a client that connects, or raise if there is no room.
+
+        This is the player that it was before, or else the first offline player with its key and
+        name, or else a new one.
+        """
         players, name = self.records.players, printable(hello.name)
         key = hashlib.sha256(hello.key.encode()).hexdigest()
         own = [each for each in players if (each.key, each.name) == (key, name)]
@@ -96,7 +108,7 @@ class Players:
             owners[home.units.spawn(home.rules._find_kind("hero"), start)] = player.number
 
     def locate(self, player: Player) -> int:
-        """Bring the player's level and team up to date. Returns the hero, or -1 if no unit."""
+        """Update the player's level and team, and return the hero's id, or -1 if there is none."""
         table = self._levels[player.level].units._table
         row = table.lookup(hero := self._heroes.get(player.number, NONE))
         if row < 0 or table[OWN + OWNER][row] != player.number or not table[OWN + LEADS][row]:
@@ -110,22 +122,21 @@ class Players:
     def _find_hero(self, player: Player) -> int:
         for must_lead in True, False:
             for name in player.level, *self._levels:
-                table, rows = (
-                    self._levels[name].units._table,
-                    self._rows(self._levels[name], player),
-                )
+                level = self._levels[name]
+                table, rows = level.units._table, self._rows(level, player)
                 if len(rows := rows[table[OWN + LEADS][rows]] if must_lead else rows):
                     player.level, hero = name, int(table["id"][rows[0]])
-                    self._levels[name].units[LEADS][hero] = True
+                    level.units[LEADS][hero] = True
                     return hero
         return NONE
 
     def announce(self, name: str, player: Player) -> None:
+        """Emit an event, such as "joined" or "left", about the player's units."""
         level = self._levels[player.level]
         level.emit(name, level.units._table["id"][self._rows(level, player)], _about(player))
 
     def let_go(self, player: Player) -> None:
-        """A unit that is steered would walk on for ever."""
+        """Stop the player's steered units, which would otherwise walk on for ever."""
         self.add_columns()
         for level in self._levels.values():
             table, rows = level.units._table, self._rows(level, player)
@@ -133,7 +144,7 @@ class Players:
                 level.units.stop(table["id"][rows])
 
     @staticmethod
-    def _rows(level: World, player: Player) -> Array:
+    def _rows(level: World, player: Player) -> Rows:
         table = level.units._table
         return np.flatnonzero((table[OWN + OWNER] == player.number) & (table["id"] >= 0))
 

@@ -1,7 +1,7 @@
-"""Showing a steered hero where the server will have it, so that the keys answer at once.
+"""Client-side prediction of a steered hero, so that input takes effect without a round trip.
 
-A stand-in walks the client's map alone. What it has walked since the moment that the server's
-updates have reached is added to the server's position. Nothing of this is ever sent.
+A proxy unit walks alone on the client's map. The distance that it has walked since the moment that
+the server's updates have reached is added to the server's position. None of this is sent.
 """
 
 from collections import deque
@@ -17,14 +17,16 @@ from isolume.sim.orders import Steer
 from isolume.sim.world import World
 
 LONGEST = 1.5
-"""Seconds that it runs ahead of the server at most."""
+"""The most seconds that the prediction runs ahead of the server."""
 EASING = 8.0
-"""How fast an error shrinks, per second."""
+"""The rate per second at which a prediction error is corrected."""
 JUMP = 3.0
-"""Tiles. A larger error is a teleport."""
+"""The tiles of error above which the hero snaps into place, as after a teleport."""
 
 
 class Prediction:
+    """Predicts the hero's position on one level, and reconciles it with the server's."""
+
     def __init__(self, world: World) -> None:
         self._world, rate = world, world._clock.tick_rate
         self._events, self._stand_in = EventQueue(), UnitStore(world.map)
@@ -35,7 +37,7 @@ class Prediction:
         self._ticks = self._stamp = self._began = 1
         self._way: tuple[float, ...] = (0, 0)
         self._walked: deque[Array] = deque(maxlen=round(LONGEST * rate))
-        """The stand-in's total at each recent tick. It is empty while there is no stand-in."""
+        """The proxy's total displacement at each recent tick. It is empty while not predicting."""
         self._hero: int | None = None
         self._true = self._shown = np.zeros(2)
         self._true_heading = 0.0
@@ -43,25 +45,25 @@ class Prediction:
         """The stamp of the last steering that the server obeyed, and its own tick then."""
 
     def steer(self, way: tuple[float, ...]) -> int:
-        """Returns a stamp for the order: the tick at which this steering began."""
+        """Set the steering direction, and return the order's stamp: the tick at which it began."""
         if way != self._way:
             self._way, self._stamp = way, self._ticks
         return self._stamp
 
     def give_up(self) -> None:
-        """The server finds the hero's way from here."""
+        """Stop predicting, as when the server takes over the hero's path."""
         self._way = 0, 0
         self._walked.clear()
 
     def withdraw(self) -> None:
-        """Before updates are played: put the hero back where the server has it."""
+        """Put the hero back where the server has it. Call this before updates are played."""
         table = self._world.units._table
         if self._hero is not None:
             row = table.rows(self._hero)
             table["position"][row], table["heading"][row] = self._true, self._true_heading
 
     def show(self, server_tick: float) -> None:
-        """After they are."""
+        """Move the hero to its predicted position. Call this after updates are played."""
         self._ticks += 1
         table, hero = self._world.units._table, self._world.hero
         if hero is None:
@@ -89,6 +91,7 @@ class Prediction:
         self._true, self._shown = true, shown
 
     def _begin(self, row: Array) -> None:
+        """Spawn the proxy where the hero is shown."""
         units, stand_in = self._world._unit_store, self._stand_in
         stand_in.remove(stand_in.table.living_rows())
         stand_in.spawn(units.kinds[units.table["kind"][row]], self._shown[None], np.zeros(1))
@@ -97,6 +100,7 @@ class Prediction:
         self._began = self._stamp
 
     def _walk(self, row: Array) -> Array:
+        """Run one tick of the proxy's movement, and return its (x, y) step in tiles."""
         table, own = self._world._unit_store.table, self._stand_in.table
         own["position"][:], own["speed"][:] = self._shown, table["speed"][row]
         order = Steer(own.ids(), self._way)
@@ -109,7 +113,7 @@ class Prediction:
         return step
 
     def _error(self, behind: Array, server_tick: float) -> Array:
-        """How far the hero is from where it should be shown."""
+        """Return the (x, y) from where the hero is shown to where it should be shown."""
         (stamp, tick), walked = self.acknowledged, np.array(self._walked)
         if stamp < self._began and len(walked) != self._walked.maxlen:
             return np.zeros(2)  # the server's answer is on its way

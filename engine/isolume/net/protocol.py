@@ -20,7 +20,7 @@ REFUSED, COME_BACK = 1008, 1012
 """WebSocket close codes. After the first, a client does not try again."""
 
 QUIET = logging.Logger("isolume.websockets", logging.CRITICAL + 1)
-"""For websockets, whose failures are reported here, in one line each."""
+"""A logger that silences websockets. The engine reports those failures itself, in one line."""
 
 Shape = TypeVar("Shape")
 Count = Annotated[int, Meta(ge=0, le=1 << 48)]
@@ -30,31 +30,33 @@ Secret = Annotated[str, Meta(max_length=256)]
 
 
 class Greeting(Struct):
-    """What the first message has in every version."""
+    """The part of a client's first message that is the same in every version of the protocol."""
 
     protocol: int
 
 
 class Hello(Greeting):
+    """A client's first message, which identifies the player."""
+
     token: Secret
     key: Secret
     name: Word
     player: Count = 0
-    """Who it was before its connection broke."""
+    """The player's number when it reconnects, and otherwise 0."""
 
 
 class Request(Struct, array_like=True):
     """An order, or another command that a player may give, by its name and its fields."""
 
     visit: Count
-    """Ids mean something else on another level, so a request from an earlier visit is dropped."""
+    """The `Welcome.visit` that it is for. A stale one is dropped, as ids differ between levels."""
     name: Word
     fields: dict[Word, Any]
     stamp: Count = 0
-    """From the client's prediction, if it steers the hero."""
+    """The prediction's sequence number, if the request steers the hero."""
 
 
-class Rows(Struct, array_like=True):
+class TableDelta(Struct, array_like=True):
     """What changed in a table, as packed arrays."""
 
     gone: bytes = b""
@@ -65,10 +67,10 @@ class Rows(Struct, array_like=True):
 class Snapshot(Struct, array_like=True):
     """The part of an update that is made for one player."""
 
-    tables: dict[str, Rows]
+    tables: dict[str, TableDelta]
     flags: bytes
     events: dict[int, bytes]
-    """The name and data of each, by its number in this update."""
+    """The encoded name and data of each event, by its number in this update."""
     involved: bytes
 
 
@@ -84,11 +86,13 @@ class Welcome(Struct, array_like=True):
 
 
 class Update(Struct, array_like=True):
+    """The server's only message, which is sent about `UPDATES_A_SECOND` times a second."""
+
     tick: Count
     hour: Annotated[float, Meta(ge=0, le=24)]
     hero: Id
     changes: bytes
-    """To the map, the same for everyone on the level."""
+    """The compressed changes to the map, which are the same for everyone on the level."""
     snapshot: bytes
     refusals: list[str] = []
     acknowledged: tuple[Count, Count] = (0, 0)
@@ -97,10 +101,12 @@ class Update(Struct, array_like=True):
 
 
 def encode(message: Any) -> bytes:
+    """Return a message as MessagePack."""
     return msgspec.msgpack.encode(message)
 
 
 def decode(data: bytes | str, shape: type[Shape]) -> Shape:
+    """Decode MessagePack as the type `shape`, or raise an `Error` if it does not fit."""
     if isinstance(data, str):
         raise Error("a message is malformed: it is text")
     try:
@@ -110,16 +116,17 @@ def decode(data: bytes | str, shape: type[Shape]) -> Shape:
 
 
 def as_matrix(records: Array) -> Array:
-    """uint8 [record, byte]."""
+    """Return a view of a structured array as uint8 [record, byte]."""
     return records.view(np.uint8).reshape(len(records), records.itemsize)
 
 
 def pack(matrix: Array) -> bytes:
-    """The first bytes of all records, then the second, and so on, which compresses far better."""
+    """Return uint8 [record, byte] as byte planes (a byte shuffle), which compress far better."""
     return matrix.T.tobytes()
 
 
 def unpack(data: bytes, record: np.dtype[Any]) -> Array:
+    """Undo `pack`, and return a read-only array of `record`."""
     if len(data) % record.itemsize:
         raise Error("an array is cut short")
     planes = np.frombuffer(data, np.uint8).reshape(record.itemsize, -1)
@@ -127,6 +134,6 @@ def unpack(data: bytes, record: np.dtype[Any]) -> Array:
 
 
 def printable(text: str, most_bytes: int = 120) -> str:
-    """Text from the other end, fit for a terminal and for a closing frame."""
+    """Return untrusted text made safe for a terminal, and short enough for a close frame."""
     line = "".join(letter if letter.isprintable() else " " for letter in text[:most_bytes])
     return line.encode()[:most_bytes].decode(errors="ignore")

@@ -6,7 +6,7 @@ import numpy as np
 
 from isolume.art.sprite import Sprite
 from isolume.core import checks, plain
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Rows
 from isolume.core.bounds import Bounds
 from isolume.core.errors import Error
 from isolume.core.layer import REGION, tiles_of
@@ -22,7 +22,15 @@ from isolume.maps.feature import TEAMS, Feature
 from isolume.net.events import read_events
 from isolume.net.interest import FLAG_BYTE
 from isolume.net.map_replicator import SHARED, placed_rows
-from isolume.net.protocol import LARGEST_UNPACKED, Rows, Snapshot, Update, Welcome, decode, unpack
+from isolume.net.protocol import (
+    LARGEST_UNPACKED,
+    Snapshot,
+    TableDelta,
+    Update,
+    Welcome,
+    decode,
+    unpack,
+)
 from isolume.net.tables import (
     MOVING,
     Interpolator,
@@ -42,13 +50,15 @@ def _inflate(data: bytes) -> bytes:
 
 
 def _renew(glows: list[Any], sent: list[Any], kind: Any) -> None:
-    """The list cannot shrink, since columns hold places in it."""
+    """Overwrite a list of lamps or effects in place. It never shrinks, as columns index it."""
     if not all(isinstance(each, kind) for each in sent):
         raise Error("its lamps and effects make no sense")
     glows[: len(sent)] = sent
 
 
 class Replica:
+    """A client's world, which is built from a `Welcome` and kept current by updates."""
+
     def __init__(self, welcome: Welcome, rules: Rules) -> None:
         document = from_bytes(welcome.terrain, LARGEST_UNPACKED)
         self.world = world = build(document, rules)
@@ -72,6 +82,7 @@ class Replica:
         }
 
     def apply(self, update: Update) -> None:
+        """Validate an update, and write it to the world. Positions go to the interpolators."""
         world = self.world
         if update.changes:
             self._change(update.changes)
@@ -92,7 +103,7 @@ class Replica:
         world._events.pending += read_events(snapshot)
         world._events.pending += [Event("refused", data={"reason": why}) for why in update.refusals]
 
-    def _read(self, table: Table, rows: Rows) -> tuple[Array, dict[str, Array]]:
+    def _read(self, table: Table, rows: TableDelta) -> tuple[Rows, dict[str, Array]]:
         gone, looks = read_rows(table, self._records[table.noun], rows, self._bounds, self._clips)
         if looks and table.noun == "unit":
             attachments = self.world._unit_store.attachments
@@ -120,7 +131,7 @@ class Replica:
         for name, top, left, values in parts.get("edits", ()):
             layers[name][top : top + values.shape[0], left : left + values.shape[1]] = values
         if "scenery" in parts:
-            self._change_scenery(Rows(*parts["scenery"]))
+            self._change_scenery(TableDelta(*parts["scenery"]))
         for id, feature in parts.get("features", {}).items():
             self._put(checks.integer("a feature's id", id, 1, 1 << 30), feature)
         for name, fact in parts.get("facts", {}).items():
@@ -136,12 +147,12 @@ class Replica:
             checks.instance("a kind", k, UnitKind) for k in parts.get("kinds", ())
         ]
 
-    def _change_scenery(self, rows: Rows) -> None:
+    def _change_scenery(self, rows: TableDelta) -> None:
         map = self.world.map
         scenery, table = map.scenery, map.scenery._table
         gone, looks = self._read(table, rows)
         written = looks.get("id", gone[:0]) & ROW_MASK
-        # What flags stand here may be in rows that the server has used, so it is stood again.
+        # Scenery that flags placed here may be in rows that the server uses, so place it again.
         old = np.unique(np.concatenate([gone, written[written < table.used], placed_rows(map)]))
         scenery._remove_rows(old[table["id"][old] >= 0])
         regions = set(map._flags._placed)
@@ -151,7 +162,7 @@ class Replica:
         map._flags._refresh(regions | {(x, y) for x, y in under})
 
     def _put(self, id: int, feature: Feature | None) -> None:
-        """As `World.put`, except that an NPC's unit is the server's to make."""
+        """Add, replace or remove a feature. Unlike `World._put`, it spawns no unit for an NPC."""
         world = self.world
         if feature is not None:
             world.map._bounds.place(

@@ -52,7 +52,7 @@ class SaveFile:
         files.write(self._describe(), self._path, self.world.levels)
 
     def write_behind(self) -> None:
-        """Save on another thread. Play goes on while the disk is busy, and if it is full."""
+        """Save on another thread, unless a save is under way. A failure is only reported."""
         if not self._writing or self._writing.done():
             try:
                 self._writing = self._writer.submit(self._try_to_write, self._describe())

@@ -1,4 +1,4 @@
-"""The server: it alone ticks the world, obeys the players and tells each what they can see."""
+"""The authoritative server, which ticks the world, applies orders and sends each player a view."""
 
 import math
 import os
@@ -29,15 +29,17 @@ from isolume.sim.world import World
 ORDER_TIME = 0.2
 """The share of the server's time that one player's orders may take. The rest of them wait."""
 DEAREST_ORDER = 0.1
-"""Seconds. No order is charged more, so one long search does not lock a player out."""
+"""The most seconds that one order is charged, so that a long search locks no player out."""
 FURTHEST_BEHIND = 0.25
-"""Seconds. After a longer stall the server goes on from where it was, and does not rush ahead."""
+"""The most seconds that the server catches up after a stall. The rest is skipped."""
 MOST_REFUSALS = 8
 SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 @dataclass
 class Session:
+    """One connected player, with their socket, their view and their budget of CPU time."""
+
     player: Player
     peer: Peer
     interest: ClientInterest | None = None
@@ -46,7 +48,7 @@ class Session:
 
 
 class Server:
-    """Listens from the moment that it is made. `run` plays; so does a loop around `step`.
+    """Serves a world, and listens as soon as it is made. Call `run`, or call `step` in a loop.
 
     If the `save` file exists, `world` only lends its rules, and `server.world` is the saved game.
     Players are sent what is within `reach` tiles of their units, or a little more. One that is
@@ -90,10 +92,8 @@ class Server:
             """The world that is served: the saved one, if a game was resumed."""
             self._players = Players(self.world)
             warm_up()
-            server_socket, records = (
-                on_failure.enter_context(bind(host, port)),
-                self._players.records,
-            )
+            server_socket = on_failure.enter_context(bind(host, port))
+            records = self._players.records
             if token is None and not is_loopback(server_socket):
                 token = records.token = records.token or secrets.token_hex(16)
             self.save()
@@ -134,7 +134,7 @@ class Server:
         self._stopping = True
 
     def step(self) -> None:
-        """One tick of each level that has a player, with the orders and updates that are due."""
+        """Tick each level that has a player, and handle the orders and updates that are due."""
         if self._closed:
             raise Error("this server is closed")
         rate = self.world._clock.tick_rate
@@ -163,7 +163,7 @@ class Server:
                 log.exception("a script failed")
 
     def save(self) -> None:
-        """Now, if there is a `save` file."""
+        """Save the game now, if there is a `save` file."""
         if self._file:
             self._players.write()
             self._file.write()
@@ -179,7 +179,7 @@ class Server:
         self._close(save=True)
 
     def _close(self, save: bool) -> None:
-        """After an error a tick may be half done, and the last save is the better one."""
+        """Close. Do not `save` after an error, since a tick may be half done."""
         if not self._closed:
             self._closed = True
             try:
@@ -214,7 +214,7 @@ class Server:
         log.info("player %d left: %s", player.number, session.peer.gone and session.peer.gone[1])
 
     def _admit(self) -> None:
-        """One an update, so that a rush of them does not stall those who are playing."""
+        """Admit at most one client, so that many joining at once do not stall the game."""
         arrivals = self._listener.arrivals
         while arrivals and arrivals[0].gone:
             arrivals.popleft()
@@ -239,22 +239,22 @@ class Server:
         log.info("player %d joined", player.number)
 
     def _update(self) -> None:
+        """Send each player an update of the level that their hero is on."""
         heroes = {n: self._players.locate(session.player) for n, session in self._sessions.items()}
-        awake = {
-            level: f for level, f in self._replicators.items() if f.build == level_layout(level)
+        reusable = {
+            level: old
+            for level, old in self._replicators.items()
+            if old.layout == level_layout(level)
         }
         replicators, interests = dict[World, LevelReplicator](), dict[int, ClientInterest]()
         for number, session in self._sessions.items():
-            level, interest, team = (
-                self.world.levels[session.player.level],
-                session.interest,
-                session.player.team,
-            )
+            level = self.world.levels[session.player.level]
+            interest, team = session.interest, session.player.team
             if level not in replicators:
                 if interest and level not in self._replicators:
                     left = interest.replicator.level  # its own clock has stood still
                     level.hour, level.day_length = left.hour, left.day_length
-                replicators[level] = awake.get(level) or LevelReplicator(level)
+                replicators[level] = reusable.get(level) or LevelReplicator(level)
             if not interest or (interest.replicator, interest.team) != (replicators[level], team):
                 self._visits += 1
                 interest = ClientInterest(

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask, Positions, Rows
 from isolume.core.bounds import Bounds
 from isolume.core.errors import Error
 from isolume.core.schema import NONE, check_places
 from isolume.core.table import ROW_MASK, Table
-from isolume.net.protocol import Rows, as_matrix, pack, unpack
+from isolume.net.protocol import TableDelta, as_matrix, pack, unpack
 from isolume.sim.entities.columns import RESTING, STEERED
 from isolume.sim.world import World
 
@@ -18,21 +18,21 @@ OWNER = "player"
 """A column of units: the number of the player who gives it orders, or 0."""
 MOST_ROWS = 1 << 21
 FINE = 1024
-"""Steps of position in a tile."""
+"""The fixed-point steps in one tile, for positions on the wire."""
 JUMP = 1.5
-"""Tiles that something may stray from its motion between updates, and still be seen to slide."""
+"""The tiles that a row may stray from its motion between updates and still be interpolated."""
 
 ROW = np.dtype("<u4")
 POSE = np.dtype(
     [("row", ROW), ("position", "<u4", 2), ("lift", "<f2"), ("heading", "u1"), ("jumped", "u1")]
 )
 POSED = "position", "lift", "heading"
-"""The columns that a table of moving things sends as poses. All others are its looks."""
+"""The columns that a table of moving things sends as poses. All others are its attributes."""
 MOVING = "unit", "projectile"
 
 
 def seen_tables(world: World) -> list[Table]:
-    """Those whose rows a player gets only while they are in sight."""
+    """Return the tables whose rows a player gets only while they are in sight."""
     return [
         world.units._table,
         world.projectiles._table,
@@ -42,7 +42,7 @@ def seen_tables(world: World) -> list[Table]:
 
 
 def looks_record(table: Table) -> np.dtype[Any]:
-    """Return the type in which a row's id and its replicated columns are sent, but for its pose."""
+    """Return the wire type of a row's id and replicated columns, apart from its pose."""
     posed = POSED if table.noun in MOVING else ()
     fields: list[Any] = [("id", "<i8")]
     for spec in table.specs.values():
@@ -53,13 +53,17 @@ def looks_record(table: Table) -> np.dtype[Any]:
 
 
 def padded(array: Array, length: int) -> Array:
+    """Return an array extended with zeros to `length` rows.
+
+    It is not copied if it has that many.
+    """
     if len(array) == length:
         return array
     return np.concatenate([array, np.zeros((length - len(array), *array.shape[1:]), array.dtype)])
 
 
 class TableReplicator:
-    """A table as it is sent. It is packed once an update, for all players."""
+    """Delta-encodes a table. It is packed once for each update, and shared by all players."""
 
     def __init__(self, table: Table) -> None:
         self.table, self._moves = table, table.noun in MOVING
@@ -67,14 +71,15 @@ class TableReplicator:
         self._restyled = self._moved = self.replaced = np.zeros(0, np.bool_)
 
     def refresh(self, ticks: int = 0, **instead: Array) -> None:
-        """After `ticks` of play. Columns that are named are sent `instead` of the table's."""
+        """Pack the table after `ticks` of play, and find the rows that changed.
+
+        An array in `instead` is sent in place of the column of that name.
+        """
         table = self.table
         if table.used > MOST_ROWS:
             raise Error(f"a server holds at most {MOST_ROWS} of {table.noun}")
-        before, self._looks = (
-            padded(self._looks, table.used),
-            np.empty(table.used, self._looks.dtype),
-        )
+        before = padded(self._looks, table.used)
+        self._looks = np.empty(table.used, self._looks.dtype)
         looks: Array = self._looks
         for name in looks.dtype.names or ():
             looks[name] = instead.get(name, table[name])
@@ -94,10 +99,14 @@ class TableReplicator:
         poses["jumped"] = far[:, 0] | far[:, 1] | (table["footprint"][:, 0] > 0)
         self._moved = _differ(before, poses)
 
-    def rows(self, shown: Array, known: Array, gone: Array) -> Rows:
-        """The `shown` rows, for someone who has the `known` ones as of the refresh before."""
+    def rows(self, shown: Mask, known: Mask, gone: Mask) -> TableDelta:
+        """Return the delta for a client that had the `known` rows at the previous refresh.
+
+        The three arguments are masks by row. Of the `shown` rows, only the new or changed ones are
+        sent.
+        """
         new = shown & ~known
-        return Rows(
+        return TableDelta(
             pack(as_matrix(np.flatnonzero(gone).astype(ROW))),
             pack(as_matrix(self._looks).compress(new | shown & self._restyled, 0)),
             pack(as_matrix(self._poses).compress(new | shown & self._moved, 0))
@@ -112,22 +121,22 @@ def _differ(before: Array, after: Array) -> Array:
     return differ
 
 
-def _onto_map(bounds: Bounds, points: Array) -> Array:
+def _onto_map(bounds: Bounds, points: Positions) -> Positions:
     check_places("a position", points, bounds)
-    inside: Array = np.clip(points, 0, bounds.size)
+    inside: Positions = np.clip(points, 0, bounds.size)
     return inside
 
 
-def _check_rows(table: Table, rows: Array) -> Array:
+def _check_rows(table: Table, rows: Array) -> Rows:
     checks.within(f"there is no such {table.noun}", rows, 0, table.used - 1)
     checks.within(f"there is no such {table.noun}", table["id"][rows], 0, np.inf)
     return rows.astype(np.int64)
 
 
 def read_rows(
-    table: Table, record: np.dtype[Any], rows: Rows, bounds: Bounds, clips: Array
-) -> tuple[Array, dict[str, Array]]:
-    """Return the rows that are gone, and the new looks by column, all checked.
+    table: Table, record: np.dtype[Any], rows: TableDelta, bounds: Bounds, clips: Array
+) -> tuple[Rows, dict[str, Array]]:
+    """Return the rows that are gone, and the new attributes by column, all validated.
 
     `bounds` has the lengths of the server's lists, and `clips` this world's number for each clip.
     """
@@ -150,15 +159,15 @@ def read_rows(
     return gone, looks
 
 
-def write_looks(table: Table, looks: dict[str, Array]) -> Array:
-    """Returns the rows of those that are new."""
+def write_looks(table: Table, looks: dict[str, Array]) -> Rows:
+    """Write what `read_rows` gave into a table, and return the rows that are new."""
     ids = looks.get("id", np.zeros(0, np.int64))
     if len(new := ids[table.lookup(ids) < 0]):
         table.place(new)
     for name, values in looks.items():
         table[name][ids & ROW_MASK] = values
     table.version += 1
-    rows: Array = new & ROW_MASK
+    rows: Rows = new & ROW_MASK
     return rows
 
 
@@ -168,9 +177,13 @@ class Interpolator:
     def __init__(self, bounds: Bounds, table: Table) -> None:
         self._bounds, self._table = bounds, table
         self._goals = np.zeros((0, 3))
-        """[row]: x, y and lift."""
+        """The target (x, y, lift) of each row."""
 
-    def aim(self, data: bytes, new: Array) -> None:
+    def aim(self, data: bytes, new: Rows) -> None:
+        """Take packed poses as the next targets.
+
+        `new` rows, and those that jumped, snap to them.
+        """
         table, poses = self._table, unpack(data, POSE)
         rows = _check_rows(table, poses["row"])
         places = _onto_map(self._bounds, poses["position"] / FINE)
@@ -184,13 +197,13 @@ class Interpolator:
         table["motion"][jumped] = table["lift"][jumped, 1] = 0
 
     def rest(self) -> None:
-        """At the start of a tick."""
+        """Clear every row's motion at the start of a tick."""
         table = self._table
         table["motion"][:], table["lift"][:, 1], table["order"][:] = 0, 0, RESTING
         table.version += 1
 
     def move(self, share: float) -> None:
-        """Go this share of the way that is left."""
+        """Move every row by a share, from 0 to 1, of the way that is left to its target."""
         table, rows = self._table, self._table.living_rows()
         goals, lift = self._goals[rows], table["lift"][rows, 0]
         before = table["position"][rows]

@@ -4,7 +4,7 @@ from isolume.core import checks
 
 
 class Clock:
-    """Time is a count of ticks, so it does not drift and is the same at any frame rate."""
+    """A fixed-timestep clock. Time is a count of ticks, so it is the same at any frame rate."""
 
     _STATE = "ticks", "fraction", "hour", "day_length"
 
@@ -18,16 +18,18 @@ class Clock:
 
     @property
     def time(self) -> float:
+        """The seconds of game time since the world began."""
         return self.ticks / self.tick_rate
 
     def due(self, seconds: float) -> int:
-        """Count `seconds` in. Returns the whole ticks now owed, and keeps the remainder."""
+        """Add `seconds` to the accumulator, and return the whole ticks that are now due."""
         owed = self.fraction + checks.number("seconds", seconds, 0, 1e9) * self.tick_rate
         whole = int(owed + 1e-9)  # sixty sixtieths of a second make sixty ticks, despite rounding
         self.fraction = owed - whole
         return whole
 
     def tick(self) -> None:
+        """Count one tick, and advance the hour if the day has a length."""
         self.ticks += 1
         if self.day_length:
             self.hour = (self.hour + 24 / max(self.day_length * self.tick_rate, 1)) % 24

@@ -16,7 +16,7 @@ from isolume.core.kernels import KERNELS
 from isolume.sim.warm_up import STAGES
 
 Progress = Callable[[float], None]
-"""Hears the share of the kernels that are ready, each time that one has been compiled."""
+"""A callback that gets the share of the kernels that are ready, after each one is compiled."""
 HELPER = "import gc; gc.disable(); from isolume.sim.warm_up import STAGES"
 DRAWING = (
     "from isolume import Renderer, World; from isolume.render.warm_up import warm_up_shaders\n"
@@ -26,29 +26,36 @@ _helpers: list[subprocess.Popen[bytes]] = []
 
 
 class _Listener(event.Listener):  # type: ignore[misc]
+    """Listens to numba's compiler, to start the worker processes and to report progress."""
+
     def __init__(self, progress: Progress, draws: bool) -> None:
         self._progress, self._draws, self._telling = progress, draws, False
 
     def on_start(self, event: Any) -> None:
+        """Start the workers when a kernel has to be compiled, if they can cache their results."""
         if event.data["dispatcher"] in KERNELS and cache_is_writable():
             _start_helpers(self._draws)
 
     def on_end(self, event: Any) -> None:
+        """Report the share of the kernels that are ready."""
         if event.data["dispatcher"] in KERNELS and not self._telling:
-            self._telling = True  # telling may itself call a kernel
+            self._telling = True  # the callback may itself call a kernel
             self._progress(sum(bool(each.signatures) for each in KERNELS) / len(KERNELS))
             self._telling = False
 
 
 @contextmanager
 def compiling(progress: Progress = lambda share: None, draws: bool = False) -> Iterator[None]:
-    """If a kernel has to be compiled inside, spare cores start on the rest, and on what `draws`."""
+    """Start worker processes on the other kernels if any kernel has to be compiled in the block.
+
+    With `draws`, the workers also compile the renderer's kernels.
+    """
     with _uncollected(), event.install_listener("numba:compile", _Listener(progress, draws)):
         yield
 
 
 def warm_up() -> None:
-    """Those of the simulation. Helpers go through the same stages from the other end."""
+    """Load or compile all the simulation's kernels. Workers take the stages in reverse order."""
     with compiling():
         for stage in STAGES.values():
             stage()
@@ -56,7 +63,7 @@ def warm_up() -> None:
 
 @contextmanager
 def _uncollected() -> Iterator[None]:
-    """numba makes objects by the million, and sweeping them takes a tenth of its time."""
+    """Make garbage collection rare. It would take a tenth of numba's time to compile."""
     usual = gc.get_threshold()
     gc.set_threshold(500_000)
     try:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, FloatGrid, Mask, Positions
 from isolume.core.kernels import kernel
 from isolume.maps.map import Map
 from isolume.maps.scenery import tile_span
@@ -16,8 +16,8 @@ from isolume.sim.teams import ALL_TEAMS
 
 
 def has_room(
-    map: Map, passability: Passability, units: UnitQueries, centers: Array, footprint: Array
-) -> Array:
+    map: Map, passability: Passability, units: UnitQueries, centers: Positions, footprint: Array
+) -> Mask:
     """Return whether each footprint lies on level, walkable ground with no unit on it."""
     free = _is_level_and_walkable(
         passability, map._surface.deck.values, centers, *footprint.tolist()
@@ -30,8 +30,8 @@ def has_room(
 
 @kernel
 def _is_level_and_walkable(
-    passability: Passability, deck: Array, centers: Array, wide: float, deep: float
-) -> Array:
+    passability: Passability, deck: FloatGrid, centers: Positions, wide: float, deep: float
+) -> Mask:
     free = np.empty(len(centers), np.bool_)
     for index in range(len(centers)):
         left, right = tile_span(centers[index, 0], wide)

@@ -7,27 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Ids, Positions, Rows
 from isolume.core.table import Table
 
 _PARTS = "units", "others", "positions", "teams"
 
 
-def _no_ids() -> Array:
+def _no_ids() -> Ids:
     return np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class Event:
-    """One thing that happened in a tick, to any number of units. The arrays run side by side."""
+    """One thing that happened in a tick, to any number of units. Its arrays are parallel."""
 
     name: str
     """What happened, such as "died"."""
-    units: Array = field(default_factory=_no_ids)
+    units: Ids = field(default_factory=_no_ids)
     """The ids of those it happened to."""
     others: Array = field(default_factory=_no_ids)
     """The other party, such as who shot, or -1."""
-    positions: Array = field(default_factory=lambda: np.zeros((0, 2)))
+    positions: Positions = field(default_factory=lambda: np.zeros((0, 2)))
     """(n, 2): where each was."""
     teams: Array = field(default_factory=_no_ids)
     """The team of each."""
@@ -35,6 +35,7 @@ class Event:
     """Plain data about the whole event."""
 
     def _only(self, chosen: Array, data: dict[Any, Any]) -> "Event":
+        """Return a copy with only the `chosen` units, and with more data."""
         parts = {part: getattr(self, part)[chosen] for part in _PARTS}
         return Event(self.name, **parts, data=self.data | data)
 
@@ -58,7 +59,7 @@ class EventQueue:
             self.pending = waiting + self.pending
 
     def describe(
-        self, name: str, table: Table, rows: Array, others: Array | None = None, /, **data: Any
+        self, name: str, table: Table, rows: Rows, others: Array | None = None, /, **data: Any
     ) -> Event:
         """Return an event about these rows of a table."""
         others = np.full(len(rows), -1) if others is None else others
@@ -66,7 +67,7 @@ class EventQueue:
         return Event(name, table["id"][rows], others, table["position"][rows], teams, data)
 
     def about(
-        self, name: str, table: Table, rows: Array, others: Array | None = None, /, **data: Any
+        self, name: str, table: Table, rows: Rows, others: Array | None = None, /, **data: Any
     ) -> None:
         """Queue an event about these rows, if there are any."""
         if len(rows):
@@ -74,7 +75,7 @@ class EventQueue:
 
 
 class Events:
-    """Those of the last `advance` or tick. `events["died"]` joins all of one name."""
+    """The events of the last `advance` or tick. `events["died"]` joins all those of one name."""
 
     def __init__(self, queue: EventQueue) -> None:
         self._queue = queue

@@ -40,7 +40,7 @@ class Finding:
 
 
 def check(world: World) -> list[Finding]:
-    """All that is wrong with a world and its other levels, with the flags as they are now."""
+    """Return the problems in a world and its other levels, with the flags as they are now."""
     return [
         Finding(name, at, message)
         for name, level in checks.instance("world", world, World).levels.items()
@@ -49,22 +49,23 @@ def check(world: World) -> list[Finding]:
 
 
 class _Inspection:
+    """The checks on one level."""
+
     def __init__(self, world: World) -> None:
         self._world = world
         self._heeded = _heeded_flags(world)
         self._awaited_events = {wait.event for wait in world._scripts.waits.values()}
 
     def faults(self) -> Iterator[Fault]:
+        """Yield the place and the message of each problem."""
         world, scripts = self._world, self._world._scripts
         for feature in world.features.of(Feature).values():
             label = f"{type(feature).__name__} {feature.name!r}".removesuffix(" ''")
             for message in self._feature(feature):
                 yield feature.center, f"{label}: {message}"
         if (hero := world.hero) is not None:
-            (x, y), kind = (
-                world.units.position[hero].tolist(),
-                world.units.kinds[world.units.kind[hero]],
-            )
+            units = world.units
+            (x, y), kind = units.position[hero].tolist(), units.kinds[units.kind[hero]]
             for where in [] if kind.building else _obstacle(world, (x, y), kind):
                 yield (x, y), f"the hero stands {where}"
         waiting = [each.script for each in scripts.timers]
@@ -104,7 +105,7 @@ class _Inspection:
                 yield f"a density of {feature.density:g} on {room} tiles comes to no units"
             return
         for where in _obstacle(world, feature.at, kind):
-            if not (kind.building and where == "inside scenery"):  # which is itself
+            if not (kind.building and where == "inside scenery"):  # a building blocks its own tiles
                 yield f"it stands {where}"
         for x, y in feature.route:
             for where in _obstacle(world, (x, y), kind):
@@ -138,6 +139,7 @@ class _Inspection:
 
 
 def _refusal(find: Callable[[Any], object], name: object) -> list[str]:
+    """Return the message of the `Error` that `find(name)` raises, in a list, or an empty list."""
     try:
         find(name)
     except Error as error:
@@ -146,7 +148,7 @@ def _refusal(find: Callable[[Any], object], name: object) -> list[str]:
 
 
 def _obstacle(world: World, point: checks.Pair, kind: UnitKind = POINT) -> list[str]:
-    """Why a unit cannot stand there, if it cannot."""
+    """Return why a unit cannot stand at a point, in a list that is empty if it can."""
     map = world.map
     if _refusal(lambda point: map._bounds.place("", point), point):
         return [f"off the {map.size[0]}x{map.size[1]} map"]
@@ -163,7 +165,7 @@ def _obstacle(world: World, point: checks.Pair, kind: UnitKind = POINT) -> list[
 
 
 def _tiles(world: World, box: tuple[float, ...]) -> tuple[slice, slice]:
-    """An index of the tiles under a box, or of the nearest one."""
+    """Return an index of the tiles under a box, or of the nearest tile."""
     left, top = (min(int(box[n]), world.map.size[n] - 1) for n in range(2))
     return np.s_[top : max(math.ceil(box[3]), top + 1), left : max(math.ceil(box[2]), left + 1)]
 
@@ -174,7 +176,7 @@ def _regions(world: World, box: tuple[float, ...]) -> tuple[slice, slice]:
 
 
 def _heeded_flags(world: World) -> Array:
-    """uint8 [y, x] by region: a bit for each flag that some feature depends on."""
+    """Return uint8 [y, x] by region, with a bit for each flag that some feature depends on."""
     heeded = np.zeros_like(world.flags._values)
     for feature in world.features.values():
         flag: Any = awaited_flag(feature)  # a game's own feature may mean anything by "flag"

@@ -36,7 +36,7 @@ class Origin(NamedTuple):
     path: Path
     files: Sources
     feature_ends: dict[str, int]
-    """By level: the id past those of the map's own features."""
+    """For each level, the first id after those of the map's own features."""
     renames: list[tuple[str, str]]
     corners: dict[str, Array]
     """By each level's first name: the tile of Tiled's cell (0, 0), which moves as a map grows."""
@@ -48,10 +48,10 @@ class Levels(Mapping[str, World]):
     def __init__(self, world: World) -> None:
         self._name_all({"main": world})
         self.current = world
-        """Where the hero is. `iso.run` shows it."""
+        """The level that the hero is on, and that `iso.run` shows."""
         self._origin: Origin | None = None
         self._served_files: set[Path] = set()
-        """Where servers keep this game. No other game may be saved there."""
+        """The files in which servers keep this game. No other game may be saved there."""
 
     def __getitem__(self, name: str) -> World:
         return checks.choice("level", name, self._worlds)
@@ -86,7 +86,7 @@ class Levels(Mapping[str, World]):
         self._name_all({name if each is world else old: each for old, each in self._worlds.items()})
 
     def _put(self, names: list[str], current: str) -> None:
-        """Name them all at once, in order, for a replay."""
+        """Rename all the levels at once, in order, for a replay."""
         if len({checks.instance("name", name, str) for name in names}) != len(self):
             raise Error("each level needs a name of its own")
         self._name_all(dict(zip(names, self._worlds.values(), strict=True)))
@@ -110,7 +110,7 @@ class Levels(Mapping[str, World]):
 
 
 def share_teams(first: Level, other: Level) -> None:
-    """Of two stances the friendlier holds, as all start hostile."""
+    """Make two levels share their teams. The friendlier stance wins, as hostile is the default."""
     teams = first.teams
     np.minimum(teams._stances, other.teams._stances, out=teams._stances)
     teams._sharing |= other.teams._sharing

@@ -1,4 +1,4 @@
-"""The places that a feature holds: its own, and those that it points to."""
+"""Moving a feature's places: its own position, and the points and areas in its fields."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,11 +22,15 @@ Place = tuple[float, ...]
 
 
 def typed_fields(kind: Any) -> dict[str, tuple[inspect.Type, tuple[type, ...]]]:
+    """Return `field_types` for a class of feature, with each hint as msgspec's type info."""
     return {name: (_info(hint), objects) for name, (hint, objects) in field_types(kind).items()}
 
 
 def relocated(thing: Feature, level: str, by: Pair, move: Callable[[str, Place], Place]) -> Feature:
-    """With each place that it holds on `level`, its own, put where `move(field, place)` says."""
+    """Return a copy with each of its places on `level` replaced by `move(field, place)`.
+
+    `level` is the level that the feature is on. A marker's outline is moved by `by`.
+    """
     leads_away = isinstance(thing, Teleport) and thing.level not in ("", level)
     changes = {
         name: _mapped(info, getattr(thing, name), partial(move, name))
@@ -39,7 +43,7 @@ def relocated(thing: Feature, level: str, by: Pair, move: Callable[[str, Place],
 
 
 def shifted(thing: Feature, level: str, by: Pair, along: Box = NOWHERE) -> Feature:
-    """Moved, with those of the places that it points to that lie in the box `along`."""
+    """Return a copy moved by (x, y). The places that it points to move too if inside `along`."""
 
     def move(name: str, place: Place) -> Place:
         x, y, *size = place
@@ -50,7 +54,7 @@ def shifted(thing: Feature, level: str, by: Pair, along: Box = NOWHERE) -> Featu
 
 
 def cropped(place: Place, by: Pair, size: Pair) -> Place | None:
-    """What is left of a place on a map of a new size, once it has moved."""
+    """Return a place moved by (x, y) and cropped to a map of `size`, or None if nothing is left."""
     x, y = place[0] + by[0], place[1] + by[1]
     if len(place) == 2:
         return (x, y) if 0 <= x <= size[0] and 0 <= y <= size[1] else None
@@ -60,6 +64,7 @@ def cropped(place: Place, by: Pair, size: Pair) -> Place | None:
 
 
 def _mapped(info: inspect.Type, value: Any, move: Callable[[Place], Place]) -> Any:
+    """Return a value with `move` applied to every point and area that its type says it holds."""
     if not isinstance(value, tuple | list | dict):
         return value
     if info in (POINT, AREA):

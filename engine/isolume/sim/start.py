@@ -8,7 +8,7 @@ from isolume.sim.world import World
 
 
 def starting_place(world: World, *, hero: bool = True) -> checks.Pair:
-    """Where the `hero` stands, or the marker called "start", or open ground near the middle."""
+    """Return the (x, y) of the hero, or the "start" marker, or open ground near the middle."""
     checks.instance("world", world, World)
     if checks.boolean("hero", hero) and world.hero is not None:
         x, y = world.units.position[world.hero]

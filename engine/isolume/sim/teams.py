@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask
 from isolume.core.errors import Error
 from isolume.core.journal import Journal, command
 from isolume.maps.feature import TEAMS
@@ -31,7 +31,7 @@ class Teams:
 
     @command("SetStance")
     def set(self, team: int, other: int, stance: Stance, share_sight: bool = True) -> None:
-        """Both take the stance toward each other. Only allies share sight."""
+        """Set the stance of two teams toward each other. Only allies can share sight."""
         pair = check_team(team), check_team(other)
         code = checks.choice("stance", stance, {name: code for code, name in enumerate(STANCES)})
         if team == other:
@@ -41,34 +41,37 @@ class Teams:
             self._stances[way], self._sharing[way] = code, shares
 
     def stance(self, team: int, other: int) -> Stance:
-        """One of "allied", "neutral" or "hostile"."""
+        """Return how two teams stand to each other: "allied", "neutral" or "hostile"."""
         return STANCES[int(self._stances[check_team(team), check_team(other)])]
 
-    def hostile(self, teams: ArrayLike, others: ArrayLike) -> Array:
-        """For each pair of teams, whether they are enemies."""
+    def hostile(self, teams: ArrayLike, others: ArrayLike) -> Mask:
+        """Return whether each pair of teams are enemies."""
         first, second = check_teams(teams), check_teams(others)
         second = checks.each("others", second, first.shape) if first.ndim else second
-        hostile: Array = self._stances[first, second] == _HOSTILE
+        hostile: Mask = self._stances[first, second] == _HOSTILE
         return hostile
 
     def _enemies(self) -> Array:
-        """[team]: a bit for each team that is hostile to it."""
+        """Return for each team a bit mask of the teams that are hostile to it."""
         bits: Array = (self._stances == _HOSTILE) @ _BITS
         return bits
 
     def _allies(self, team: int) -> int:
+        """Return a bit mask of the teams that are allied with this one."""
         return int((self._stances[team] == _ALLIED) @ _BITS)
 
     def _eyes(self, team: int) -> int:
-        """A bit for each team whose sight this one has."""
+        """Return a bit mask of the teams whose sight this one shares, itself included."""
         return int(self._sharing[check_team(team)] @ _BITS)
 
 
 def check_team(team: int) -> int:
+    """Return one team's number, or raise if it is out of range."""
     return checks.integer("team", team, 0, TEAMS - 1)
 
 
 def check_teams(teams: ArrayLike) -> Array:
+    """Return teams' numbers as an int64 array, or raise if any is out of range."""
     numbers = checks.numbers("team", teams)
     checks.within(f"team runs from 0 to {TEAMS - 1}", numbers, 0, TEAMS - 1, whole=True)
     return numbers.astype(np.int64)

@@ -26,7 +26,7 @@ class Endpoint(NamedTuple):
 
 
 def transfer(source: Endpoint, rows: Rows, target: Endpoint, places: Positions) -> Ids:
-    """Move units to another level, if both ends allow it. Returns their ids there, or -1.
+    """Move units to another level if both ends allow it, and return their ids there, or -1.
 
     They keep the columns that are declared `carried`, their attachments and their NPC's words.
     """

@@ -33,6 +33,10 @@ class Cells:
         check_pixels("its frames", len(columns[0]) * len(columns) * tall * wide)
 
     def filled(self, frames: list[Frame], normals: bool = False) -> Array:
+        """Return the frames drawn into read-only uint8 [facing, frame, y, x, RGBA] cells.
+
+        With `normals`, the frames are normal maps, so mirroring also inverts their red channel.
+        """
         cells = np.zeros(self._shape, np.uint8)
         for number, column in enumerate(self._columns):
             for facing, (index, mirrored) in enumerate(column):

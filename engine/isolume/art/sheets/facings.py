@@ -25,11 +25,12 @@ class Compass(NamedTuple):
 
     steps: int
     stored: list[int]
-    """The facings that the sheet has, in its order. Empty leaves it to the names."""
+    """The facings that the sheet has, in its order. If it is empty, the frames' names say."""
     mirror: bool
 
     @staticmethod
     def of(facings: Facings, mirror: bool) -> "Compass":
+        """Make a compass from the `facings` and `mirror` options of `Sprite.load`."""
         if facings is None:
             return Compass(len(COMPASS), [], mirror)
         if not isinstance(facings, Sequence):
@@ -59,7 +60,7 @@ def _point(name: str) -> int:
 
 
 def actions_of(runs: list[Run], compass: Compass) -> dict[str, Action]:
-    """Runs that differ only in a facing's name or number are one animation."""
+    """Group runs into animations. Runs that differ only in a facing's name or number are one."""
     groups: dict[str, list[tuple[int | None, Run]]] = defaultdict(list)
     splits = (split_facing(words_of(run.name)) for run in runs)
     known = {tuple(words) for words, point in splits if point is not None}
@@ -71,7 +72,7 @@ def actions_of(runs: list[Run], compass: Compass) -> dict[str, Action]:
         if point is None and len(compass.stored) > 1:
             words = split_number(words)[0]
         groups["_".join(words)].append((point, run))
-    # A sprite with one facing alone more likely has it as a word of a name, as in "sit_down".
+    # If only one facing is named, it is more likely part of a name, as in "sit_down".
     turns = any(len({point for point, _ in group} - {None}) > 1 for group in groups.values())
     by_name = (turns or compass.mirror) and compass.stored != [0]
     found = [pair for each in groups.items() for pair in _joined(*each, compass, by_name)]
@@ -130,13 +131,16 @@ def _divided(run: Run, stored: list[int]) -> Action:
 
 
 def shown_facings(actions: Sequence[Action], compass: Compass) -> range:
-    """The fewest even steps round the turn that meet every facing drawn."""
+    """Return the fewest evenly spaced facings that include every facing that was drawn."""
     drawn = {facing for action in actions for facing in action.drawn}
     return range(0, compass.steps, math.gcd(compass.steps, *drawn))
 
 
 def nearest(action: Action, facing: int, compass: Compass) -> tuple[Sequence[int], bool]:
-    """The frames for a facing, and whether to mirror them. A tie goes to the one more in view."""
+    """Return the frames of the nearest drawn facing, and whether to mirror them.
+
+    A tie goes to the facing that looks more toward the viewer.
+    """
 
     def apart(first: int, second: int) -> int:
         return min((first - second) % compass.steps, (second - first) % compass.steps)

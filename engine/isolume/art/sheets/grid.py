@@ -17,7 +17,7 @@ def cut_grid(
     spacing: int = 0,
     layout: str = "blocks",
 ) -> Sheet:
-    """The frames of each of the sheet's `facings` in turn."""
+    """Cut a grid into frames, and return them as one run that lists each facing in turn."""
     margin = checks.integer("margin", margin, 0, LARGEST_PICTURE)
     spacing = checks.integer("spacing", spacing, 0, LARGEST_PICTURE)
     across = checks.choice("layout", layout, {"blocks": False, "rows": False, "columns": True})

@@ -1,4 +1,4 @@
-"""From a source and its options to a sprite."""
+"""The sprite loader: it turns a source and its options into the fields of a `Sprite`."""
 
 import os
 from collections.abc import Collection
@@ -29,7 +29,10 @@ GRID_OPTIONS = "frame_size", "margin", "spacing", "layout"
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Described in docs/art.md. Those of a grid go to `cut_grid`."""
+    """The options of `Sprite.load`, as in docs/art.md.
+
+    A grid's options go to `cut_grid` instead.
+    """
 
     facings: Facings = None
     mirror: bool = False
@@ -51,7 +54,7 @@ class Options:
 
 
 def read_sprite(source: Source, **given: Any) -> dict[str, Any]:
-    """Return the fields of a `Sprite`. Whatever is left out of it gets a line on stderr."""
+    """Return the fields of a `Sprite`, and warn on stderr about anything that is left out."""
     known = dict.fromkeys([*GRID_OPTIONS, *(each.name for each in fields(Options))])
     for name in given:
         checks.choice("sprite option", name, known)
@@ -100,7 +103,7 @@ def read_sprite(source: Source, **given: Any) -> dict[str, Any]:
 
 def files_of(path: Path) -> list[Path]:
     """Return the files that the sprite at `path` is read from."""
-    with suppress(Error), blaming(path):  # whoever loads it will be told
+    with suppress(Error), blaming(path):  # loading it will report the error
         if not _is_json(path):
             return [path, *path.rglob("*")]
         atlas = read_atlas(path)
@@ -151,7 +154,7 @@ def _read(source: Source, compass: Compass, grid: dict[str, Any]) -> Sheet:
 def _arrange(
     sheet: Sheet, compass: Compass, options: Options
 ) -> tuple[list[Column], dict[str, Animation]]:
-    """The columns of the sprite's cells, and the animations that play them."""
+    """Return the columns of the sprite's cells, and the animations that play them."""
     runs = _selected(sheet.runs, checks.instance("prefix", options.prefix, str))
     check_frame_count(sum(len(run.frames) for run in runs))
     actions = actions_of(runs, compass)

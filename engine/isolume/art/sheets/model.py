@@ -1,4 +1,4 @@
-"""What every kind of source comes to: frames, and the named runs that play them."""
+"""The form that every importer produces: frames, and the named runs that play them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,9 +17,9 @@ class Frame(NamedTuple):
 
     pixels: Array
     size: tuple[int, int]
-    """Before it was trimmed."""
+    """Its (width, height) in pixels before it was trimmed."""
     corner: tuple[int, int] = (0, 0)
-    """Of `pixels`, in the untrimmed frame."""
+    """The top left corner of `pixels` in the untrimmed frame."""
     pivot: checks.Pair | None = None
     milliseconds: int | None = None
     cropped: bool = False
@@ -27,6 +27,7 @@ class Frame(NamedTuple):
 
     @staticmethod
     def whole(pixels: Array, milliseconds: int | None = None) -> "Frame":
+        """Make a frame from a picture that was not trimmed."""
         return Frame(pixels, (pixels.shape[1], len(pixels)), milliseconds=milliseconds)
 
 
@@ -37,10 +38,10 @@ class Run(NamedTuple):
     frames: Sequence[int]
     direction: str = "forward"
     plays: int = 0
-    """0 is for ever. There and back is two."""
+    """How many times it plays, or 0 to loop. Each direction of a ping-pong counts as one."""
 
     def turns(self, count: int) -> tuple[list[int], bool]:
-        """The order in which it shows `count` frames, and whether that loops."""
+        """Return the order in which it shows `count` frames, and whether that order loops."""
         first = list(range(count))[:: -1 if "reverse" in self.direction else 1]
         loops = not 0 < self.plays <= max(LONGEST_REPEAT // count, 1)
         if not self.direction.startswith("pingpong"):
@@ -63,5 +64,6 @@ class Sheet(NamedTuple):
 
 
 def check_frame_count(count: int) -> None:
+    """Raise unless a sprite can have this many frames."""
     if not 0 < count <= MOST_FRAMES:
         raise Error(f"a sprite has 1 to {MOST_FRAMES} frames, got {count}")

@@ -11,7 +11,7 @@ from PIL import Image
 from isolume.art.sheets.model import Run
 
 COMPASS = "s ssw sw wsw w wnw nw nnw n nne ne ene e ese se sse".split()
-"""On the screen, clockwise from the facing that looks at the viewer."""
+"""The directions on screen, clockwise from the facing that looks at the viewer."""
 
 _POINTS = {"".join(sorted(letters)): point for point, letters in enumerate(COMPASS)}
 _LETTERS = {
@@ -22,7 +22,7 @@ _LETTERS = {
 _LONG_WORD = re.compile("|".join(_LETTERS))
 _SUFFIX = re.compile(r"(\.[a-zA-Z][a-zA-Z0-9]*)?$")
 _ART_SUFFIXES = ".ase .aseprite .kra .pdf .svg .svgz .swf .xcf".split()
-"""Those of files that artists pack, and Pillow does not read."""
+"""The extensions of source files that artists pack, and that Pillow does not know."""
 _CAPITAL_FACING = re.compile(rf"(?<![A-Z])({'|'.join(COMPASS).upper()})(?=[A-Z][a-z])")
 
 
@@ -66,13 +66,13 @@ def listed(names: Sequence[str]) -> str:
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
-    """Sorts "walk2" before "walk10"."""
+    """Return a key for natural sorting, which puts "walk2" before "walk10"."""
     parts = re.split(r"(\d{1,18})", name.lower())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
 def split_facing(words: Sequence[str], longest: int = 3) -> tuple[list[str], int | None]:
-    """The words without the last facing among them, and its point of the compass.
+    """Return the words without the last facing among them, and its index in `COMPASS`.
 
     >>> split_facing(["walk", "down", "left"])
     (['walk'], 2)
@@ -87,7 +87,7 @@ def split_facing(words: Sequence[str], longest: int = 3) -> tuple[list[str], int
 
 
 def split_number(words: Sequence[str]) -> tuple[list[str], int | None]:
-    """The words without the last number among them, which may be a facing's, and that number.
+    """Return the words without their last number, which may be a facing's, and that number.
 
     >>> split_number(["walk", "dir3"]), split_number(["7", "run"])
     ((['walk'], 3), (['run'], 7))
@@ -106,7 +106,7 @@ def _letters(word: str) -> str:
 
 
 def runs_by_name(names: Sequence[str]) -> list[Run]:
-    """Frames whose paths differ only in their last number are a run, in that number's order."""
+    """Group frames whose paths differ only in their last number into runs, in numerical order."""
     folders: dict[str, dict[tuple[str, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
     paths = without_extensions(names)
     for index in sorted(range(len(names)), key=lambda index: natural_key(names[index])):
@@ -130,7 +130,7 @@ def _unnumbered(words: list[str]) -> tuple[str, ...]:
     >>> _unnumbered(["walk0", "n"]), _unnumbered(["walk0n"]), _unnumbered(["orc2", "7", "run"])
     (('walk', 'n'), ('walk', 'n'), ('orc2', 'run'))
     """
-    is_last = True  # but for a facing
+    is_last = True  # whether only facings follow this word
     for index in reversed(range(len(words))):
         word, before, after = words[index], words[:index], words[index + 1 :]
         if word.isdigit() or (is_last and word[-1].isdigit()):
@@ -147,7 +147,7 @@ def _shared_words(names: Sequence[Sequence[str]]) -> int:
 
 
 def without_shared_prefix(names: Sequence[str]) -> list[str]:
-    """Drops the hero of "hero_idle" and "hero_walk", since units look for those two names."""
+    """Drop the "hero" of "hero_idle" and "hero_walk", since units look for "idle" and "walk"."""
     split = [name.split("_") for name in names]
     for length in range(_shared_words(split) + 1):
         short = ["_".join(words[length:]) for words in split]

@@ -101,7 +101,10 @@ def _outline_mask(packed: PackedFrame, wide: int, tall: int) -> Array:
 
 
 def _slice_pivots(slices: list[Part], numbers: Sequence[int]) -> list[checks.Pair | None]:
-    """From the slice called "pivot", or else the first with one. A key holds until the next."""
+    """Return each frame's pivot from the slice called "pivot", or else the first with a pivot.
+
+    A slice's key holds until its next key.
+    """
     for each in sorted(slices, key=lambda each: each.name.lower() != "pivot"):
         keys = sorted(
             (key.frame, (key.bounds.x + key.pivot.x, key.bounds.y + key.pivot.y))

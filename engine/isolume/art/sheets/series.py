@@ -10,7 +10,7 @@ from isolume.art.sheets.names import natural_key, runs_by_name
 from isolume.core.errors import Error
 
 USUAL_MILLISECONDS = 100
-"""For a frame that gives no time, as in browsers."""
+"""The duration of a frame that gives none. Browsers use the same."""
 
 
 def read_folder(folder: Path) -> Sheet:
@@ -51,12 +51,13 @@ def _read_file(file: Path) -> tuple[list[Frame], int]:
 
 
 def is_animated(image: Image.Image) -> bool:
-    """The pages of a TIFF, the layers of a PSD and a photograph's previews are not frames."""
+    """Return whether an image is an animation. TIFF pages, PSD layers and previews are not."""
     moves = image.format in ("GIF", "PNG", "WEBP", "AVIF", "FLI")
     return moves and getattr(image, "is_animated", False)
 
 
 def read_animated(image: Image.Image) -> Sheet:
+    """Decode every frame of an animated image, with its duration, into a sheet of one run."""
     count = getattr(image, "n_frames", 1)
     check_frame_count(count)
     check_pixels("its frames", count * image.width * image.height)

@@ -18,7 +18,7 @@ Batch = tuple[Array, dict[str, Array]]
 
 
 def squeezed(values: Array, axes: int) -> Array:
-    """One value stands for all, where they are the same."""
+    """Return one element if all are equal along the first `axes` axes, or else the whole array."""
     first, last = values[(slice(1),) * axes], values[(slice(-1, None),) * axes]
     if first.tobytes() != last.tobytes():
         return values
@@ -27,7 +27,10 @@ def squeezed(values: Array, axes: int) -> Array:
 
 
 def split(header: dict[str, Any], squares: Array) -> Iterator[tuple[int, Batch]]:
-    """Leaves only each column's first row in a table's dump. `squares` numbers each row's."""
+    """Yield (square, batch) for each square that has rows. `squares` gives each row's square.
+
+    `header` is a table's dump. It is left with only the first row of each column.
+    """
     order, columns = np.argsort(squares, kind="stable"), header["columns"]
     places, varied = _inverse(order), {}
     for key, column in columns.items():
@@ -43,7 +46,10 @@ def split(header: dict[str, Any], squares: Array) -> Iterator[tuple[int, Batch]]
 
 
 def join(header: dict[str, Any], batches: list[Batch], reserve: Callable[[int], None]) -> None:
-    """The reverse of `split`. `reserve` hears how many bytes it is about to take."""
+    """Undo `split` in `header`.
+
+    `reserve` is called with the bytes of each allocation, before it.
+    """
     used, columns = Table.check_size(header["used"]), header["columns"]
     if sum(len(rows) for rows, _ in batches) != used:
         raise Error("some of its units or scenery are missing")
@@ -52,7 +58,7 @@ def join(header: dict[str, Any], batches: list[Batch], reserve: Callable[[int], 
         reserve(used * first.nbytes)
         shape = first.shape[1:]
         if batches and key in batches[0][1]:
-            # Each part is let go here, so that the next column has its memory.
+            # Each part is freed here, so that the next column can reuse its memory.
             parts = [np.broadcast_to(each.pop(key), (len(rows), *shape)) for rows, each in batches]
             columns[key] = np.concatenate(parts, dtype=first.dtype, casting="no").take(places, 0)
         else:
@@ -62,6 +68,7 @@ def join(header: dict[str, Any], batches: list[Batch], reserve: Callable[[int], 
 
 
 def _inverse(order: Array) -> Array:
+    """Return the inverse of a permutation."""
     places = np.full(len(order), -1)
     places[order] = np.arange(len(order))
     if places.min(initial=0) < 0:
@@ -70,6 +77,6 @@ def _inverse(order: Array) -> Array:
 
 
 def _as_items(column: Array) -> Array:
-    """With one element for each row, which numpy moves several times faster."""
+    """Return a view with one element for each row, which numpy moves several times faster."""
     flat = column.reshape(len(column), -1)
     return flat.view(f"V{flat[0].nbytes}")[:, 0] if flat.shape[1] > 1 else flat[:, 0]

@@ -6,11 +6,13 @@ MOST_BYTES = 1 << 33
 
 
 class Budget:
+    """Counts the bytes that a file unpacks to, as a guard against decompression bombs."""
+
     def __init__(self, limit: int = MOST_BYTES) -> None:
         self._limit, self.spent = limit, 0
 
     def spend(self, size: int) -> None:
-        """Before the room is made."""
+        """Count `size` bytes before they are allocated, and raise if that passes the limit."""
         self.spent += size
         if size < 0 or self.spent > self._limit:
             raise Error(f"it unpacks to more than the limit of {self._limit >> 20} MB")

@@ -34,11 +34,14 @@ RECORDS = {
 }
 TUPLES = {kind.__name__: kind for kind in (Placed, Tile)}
 PLAIN_IN_FORMAT_1 = "Flow", "Group"
-"""Tags on what is now a plain dict."""
+"""The tags that format 1 put on what is now a plain dict."""
 
 
 class Codec:
-    """Pictures are large and shared, so they are kept apart in `art`, by their hashes."""
+    """Serialises state.
+
+    Pictures are large and shared, so they are kept in `art`, by their hashes.
+    """
 
     def __init__(self, rules: Rules, art: dict[str, bytes] | None = None) -> None:
         self._rules, self.art = rules, {} if art is None else art
@@ -46,16 +49,18 @@ class Codec:
         self._pictures: dict[str, Any] = {}
 
     def encode(self, value: Any) -> bytes:
+        """Return a value as bytes, and add the pictures in it to `art`."""
         return msgspec.msgpack.encode(self._pack(value))
 
     def decode(self, data: bytes) -> Any:
+        """Return the value that `encode` wrote. The bytes may come from an untrusted file."""
         try:
             return self._unpack(msgspec.msgpack.decode(data))
         except msgspec.DecodeError as error:
             raise Error(f"it is damaged: {error}") from None
 
     def _pack(self, value: Any) -> Any:
-        """Every list starts with its tag."""
+        """Return a value as MessagePack types. Every list in the result starts with a type tag."""
         name = type(value).__name__
         if isinstance(value, np.generic):
             return value.item()
@@ -108,7 +113,7 @@ class Codec:
             if (dtype := np.dtype(checks.instance("a dtype", code, str))).kind not in "biuf":
                 raise Error(f"it holds an array of {dtype}")
             array = np.frombuffer(data, dtype, math.prod(shape)).reshape(shape)
-            # By way of bytes, a bool from a file is 0 or 1.
+            # Converting from bytes makes sure that every bool is 0 or 1.
             return (array.view("u1") if dtype.kind == "b" else array).astype(
                 dtype.newbyteorder("=")
             )
@@ -143,6 +148,7 @@ class Codec:
 
 
 def feature_kind(name: str, rules: Rules) -> type[Feature]:
+    """Return the class of feature with this name, or raise if the rules do not have it."""
     if name not in (kinds := rules.features):
         raise Error(f"it holds a {name}, which needs its game's rules, as `rules=` or --game")
     return kinds[name]

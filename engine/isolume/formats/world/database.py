@@ -38,7 +38,7 @@ _STATISTICS = {
     "CREATE TABLE sqlite_stat1(tbl,idx,stat)",
     "CREATE TABLE sqlite_stat4(tbl,idx,neq,nlt,ndlt,sample)",
 }
-"""A database browser may add these."""
+"""The tables that a database browser may add, and that are harmless."""
 
 TreePath = tuple[str, ...]
 _ONE_THREAD = threading.Lock()
@@ -52,22 +52,26 @@ if hasattr(os, "register_at_fork"):  # a child would find this lock, and SQLite'
 
 
 class Row(NamedTuple):
+    """One blob of a document as it is stored. `data` is compressed."""
+
     table: str
     id: int
     digest: bytes
-    """Of its content, then of `data`."""
+    """16 bytes of hash of the uncompressed content, then 16 of `data`."""
     data: bytes
 
     @property
     def is_intact(self) -> bool:
+        """Whether `data` matches its checksum."""
         return self.digest[16:] == _hash(self.data)
 
 
 def read(path: Path) -> Document:
+    """Return the document in a world file, after verifying its structure and every checksum."""
     with _ONE_THREAD:
         _check_header(path)
         with _connected(path) as database:
-            database.execute("BEGIN")  # as of one moment, even while another process saves
+            database.execute("BEGIN")  # one snapshot, even while another process saves
             _check_structure(database)
             rows = _rows(database)
     inflate, document = Inflater(), {}
@@ -80,14 +84,14 @@ def read(path: Path) -> Document:
 
 
 def write(document: Document, path: Path) -> int:
-    """Returns how many rows it had to write."""
+    """Save a document atomically, and return how many rows were written. Unchanged rows are not."""
     Budget().spend(sum(map(len, document.values())))
     with _ONE_THREAD:
         written = _write(document, path := path.resolve())  # a link stays a link
         drafts = f"{glob.escape(_draft_prefix(path))}{'[0-9a-f]' * 8}.draft"
-        for left_by_a_kill in path.parent.glob(drafts):
+        for stale_draft in path.parent.glob(drafts):
             with suppress(OSError):
-                left_by_a_kill.unlink()
+                stale_draft.unlink()
     return written
 
 
@@ -112,7 +116,7 @@ def _write(document: Document, path: Path) -> int:
     except (Error, FileNotFoundError):
         if draft.exists():
             raise
-        return _write(document, path)  # another process saved first, and swept it away
+        return _write(document, path)  # another process saved first, and deleted this draft
     finally:
         draft.unlink(missing_ok=True)
     with suppress(OSError):  # Windows and some network drives cannot flush a folder
@@ -129,7 +133,7 @@ def _draft_prefix(path: Path) -> str:
 
 
 class Damaged(Error):
-    pass
+    """A world file that is corrupt. A save replaces such a file instead of updating it."""
 
 
 def _check_header(path: Path) -> None:
@@ -147,7 +151,7 @@ def _check_header(path: Path) -> None:
 
 
 def _check_journal(path: Path) -> None:
-    """A journal can end with the name of another file, which SQLite deletes. Ours never do."""
+    """Refuse an SQLite journal that names a super-journal, since SQLite would delete that file."""
     with suppress(FileNotFoundError):
         if not stat.S_ISREG((journal := Path(f"{path.resolve()}-journal")).stat().st_mode):
             raise Damaged(f"{journal.name} is not a file")
@@ -159,7 +163,7 @@ def _check_journal(path: Path) -> None:
 
 @contextmanager
 def _connected(path: Path) -> Iterator[sqlite3.Connection]:
-    """Writable if it can be, since only a writer can roll back a save that was cut off."""
+    """Open a database, writable if possible, as only a writer can roll back an interrupted save."""
     _check_journal(path)
     try:
         # Not `as_uri`, in which a Windows network path has a host, which SQLite refuses.
@@ -182,7 +186,7 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _check_structure(database: sqlite3.Connection) -> None:
-    """Views and triggers are code, so a file that has any is not read."""
+    """Raise unless the schema is exactly a world's. Views and triggers could run untrusted SQL."""
     found = {sql for (sql,) in database.execute("SELECT sql FROM sqlite_master")}
     if found - _STATISTICS != set(SCHEMA):
         raise Damaged("it is damaged: its tables are not those of a world")

@@ -11,7 +11,7 @@ import numpy as np
 
 from isolume.art.library import Art, Texture
 from isolume.core import checks, plain
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Positions
 from isolume.core.errors import Error
 from isolume.core.garbage import collector_paused, note_allocation
 from isolume.core.layer import REGION
@@ -29,7 +29,7 @@ from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
 
 SQUARE = 8 * REGION
-"""Tiles along a stored square of regions. One region alone is too small to compress."""
+"""The side in tiles of a stored square of regions. One region is too small to compress well."""
 GAME, ART = "game", "art"
 
 Document = dict[tuple[str, ...], bytes]
@@ -43,7 +43,10 @@ _LOOKS = [name for name in LOOKS if name != "name"]
 def describe(
     world: World, *, alone: bool = False, on_fault: plain.OnFault = plain.refuse
 ) -> Document:
-    """All the levels of a world's game, or that one `alone`. `on_fault` is as for `flatten`."""
+    """Serialise all the levels of a world's game, or only that one if `alone`, to a document.
+
+    `on_fault` is called for each value that is not plain data, as in `plain.flatten`.
+    """
     codec, levels = Codec(world.rules), {world.name: world} if alone else world.levels
     trees, links = plain.flatten(plain_roots(levels), on_fault)
     game = {"levels": list(levels), "current": world.name, "data": trees["world.data"]}
@@ -63,7 +66,7 @@ def describe(
 
 @collector_paused()
 def build(document: Document, rules: Rules) -> World:
-    """The level that was described, among any others of its game."""
+    """Deserialise and validate all the levels in a document, and return the current one."""
     codec = Codec(rules, {path[1]: data for path, data in document.items() if path[0] == ART})
     game, levels, budget = codec.decode(document[GAME,]), {}, Budget()
     for name in dict.fromkeys(game["levels"]):
@@ -81,13 +84,13 @@ def build(document: Document, rules: Rules) -> World:
 
 
 def level_in_play(world: World) -> World:
-    """Itself, unless the hero has gone on to another."""
+    """Return this world, unless the hero has left it for another level. Then return that level."""
     current = world.levels.current
     return current if world.hero is None and current.hero is not None else world
 
 
 def fingerprint(world: World) -> str:
-    """Text that is the same for two games just when their states are, as of their last ticks."""
+    """Return a hash that is equal for two games just when their states are, at their last ticks."""
     checks.instance("world", world, World)
     clocks = [
         (level, level._clock.fraction, level._events.delivered) for level in world.levels.values()
@@ -138,13 +141,14 @@ def _squares(map: Map) -> Iterator[tuple[str, tuple[slice, slice]]]:
             yield f"{left},{top}", np.s_[top : top + SQUARE, left : left + SQUARE]
 
 
-def _square_numbers(map: Map, points: Array) -> Array:
+def _square_numbers(map: Map, points: Positions) -> Array:
     x, y = (np.minimum(points[:, n].astype("i2"), map.size[n] - 1) // SQUARE for n in range(2))
     numbers: Array = y * np.int16(-(-map.size[0] // SQUARE)) + x
     return numbers
 
 
 def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yield (path, value) for each part of one level: its squares, their contents, and the rest."""
     map, state, squares = world.map, state_of(world), list(_squares(world.map))
     for name, tiles in squares:
         yield (
@@ -199,6 +203,7 @@ def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str
 
 
 def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget, format: int) -> World:
+    """Build and validate one level from its parts."""
     level = codec.decode(parts[()])
     width, height = checks.size("a map's width and height", level["size"], LARGEST_MAP)
     budget.spend(map_bytes(width * height, len(level["image_layers"])))

@@ -18,6 +18,7 @@ Stored = dict[str, tuple[bytes, dict[str, bytes | list[Any]]]]
 
 
 def to_stored(features: dict[int, Feature]) -> Stored:
+    """Return features, given by id, in the columnar form that a world file holds."""
     kinds: dict[Any, list[int]] = {}
     for id, feature in features.items():
         kinds.setdefault(type(feature), []).append(id)
@@ -33,6 +34,7 @@ def to_stored(features: dict[int, Feature]) -> Stored:
 
 
 def from_stored(stored: Stored, rules: Rules) -> dict[int, Feature]:
+    """Undo `to_stored`, and validate every field."""
     features: dict[int, Feature] = {}
     for kind, (packed_ids, packed) in stored.items():
         try:

@@ -9,11 +9,12 @@ from isolume.formats.world.document import Document
 
 
 def compress(data: bytes) -> bytes:
+    """Return data compressed with Zstandard at level 1, with a checksum."""
     return zstandard.ZstdCompressor(1, write_checksum=True).compress(data)
 
 
 class Inflater:
-    """Refuses, before it makes room for them, more bytes in all than its limit."""
+    """Decompresses blobs, and raises before it allocates more than `limit` bytes in total."""
 
     def __init__(self, limit: int = MOST_BYTES) -> None:
         self._budget = Budget(limit)
@@ -28,10 +29,12 @@ class Inflater:
 
 
 def to_bytes(document: Document) -> bytes:
+    """Return a whole document as one compressed blob."""
     return compress(msgspec.msgpack.encode(list(document.items())))
 
 
 def from_bytes(data: bytes, limit: int = MOST_BYTES) -> Document:
+    """Undo `to_bytes`. It raises if the document unpacks to more than `limit` bytes."""
     try:
         return dict(
             msgspec.msgpack.decode(Inflater(limit)(data), type=list[tuple[tuple[str, ...], bytes]])

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from isolume.art.sprite import Sprite
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Ids, Positions
 from isolume.core.errors import Error
 from isolume.core.journal import command
 from isolume.core.kernels import inlined, lean
@@ -30,14 +30,14 @@ FLYING, LANDED = -2, -1
 CHEST = 0.6
 """The height at which projectiles start and end."""
 HEADROOM = 0.6
-"""They pass over a unit that they are further above its chest than this."""
+"""A projectile passes over a unit if it is more than this many tiles above `CHEST`."""
 BUILDING = 1.5
 """How tall scenery that occludes is, to a projectile."""
 THICKNESS = 0.1
 SLOWEST = 0.01
-"""Tiles a second."""
+"""The least speed, in tiles a second."""
 HOP = 0.25
-"""The most tiles between two tests of what a projectile strikes."""
+"""The most tiles between two collision tests."""
 EXTRA_FLIGHT = 10.0
 """Seconds that a projectile may fly, beyond those that it needed for the distance at launch."""
 
@@ -58,12 +58,12 @@ class ProjectileColumns(DrawnColumns):
 class FlightColumns(NamedTuple):
     """The columns that the kernel needs to move projectiles."""
 
-    id: Array
-    position: Array
+    id: Ids
+    position: Positions
     motion: Array
     lift: Array
     team: Array
-    end: Array
+    end: Positions
     heights: Array
     arc: Array
     progress: Array
@@ -80,7 +80,7 @@ class Obstacles(NamedTuple):
 
 
 class Projectiles:
-    """Each stops early at a wall, at scenery that occludes or at the first hostile unit."""
+    """The projectiles in flight. Each stops at a wall, occluding scenery or a hostile unit."""
 
     _STATE = ("_table",)
 
@@ -128,10 +128,8 @@ class Projectiles:
         quarry = np.array([NONE]) if at is None else table["id"][table.rows(at).ravel()]
         targets = table["position"][table.rows(quarry)] if targets is None else targets
         height = checks.number("height", height, 0, 100)
-        first, last = (
-            map._bounds.places("starts", starts).reshape(-1, 2),
-            checks.points("targets", targets).reshape(-1, 2),
-        )
+        first = map._bounds.places("starts", starts).reshape(-1, 2)
+        last = checks.points("targets", targets).reshape(-1, 2)
         shape = (len(last) if len(first) == 1 else len(first), 2)
         first, last = checks.each("starts", first, shape), checks.each("targets", last, shape)
         teams, owners = check_teams(team), checks.numbers("owner", owner)
@@ -195,7 +193,7 @@ def flight_ticks(distances: Array, strides: ArrayLike, tick_rate: float) -> Arra
 
 @inlined
 def _obstacle_height(obstacles: Obstacles, column: int, line: int, indoors: bool) -> float:
-    """Above the ground. Scenery does not count from `indoors`, so a tower can shoot out."""
+    """Return a tile's height above the ground. `indoors` ignores scenery, so towers can shoot."""
     building = BUILDING if obstacles.screen[line, column] and not indoors else 0.0
     return max(float(obstacles.wall[line, column]), building)
 
@@ -252,7 +250,7 @@ def _victim(
     y: float,
     z: float,
 ) -> int:
-    """The row of the nearest hostile unit that a projectile touches, or FLYING."""
+    """Return the row of the nearest hostile unit that a projectile touches, or FLYING."""
     reach, best, least = max(widest, HOP) + THICKNESS, FLYING, math.inf
     for line in range(int((y - reach) / CELL), int((y + reach) / CELL) + 1):
         first, end = span(index.cells, int((x - reach) / CELL), int((x + reach) / CELL), line)
@@ -276,9 +274,10 @@ def _fly(
     enemies: Array,
     struck: Array,
 ) -> None:
-    """Fills `struck` with the row of the unit that each one hit, or with LANDED.
+    """Move every projectile by one tick, in substeps of at most `HOP` tiles.
 
-    Each goes from where it is toward its end, so the end may move from tick to tick.
+    `struck` gets the row of the unit that each one hit, or LANDED. Each moves from where it is
+    toward its end, so the end may change from tick to tick.
     """
     wall = obstacles.wall
     for row in range(len(shots.id)):

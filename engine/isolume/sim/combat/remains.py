@@ -1,9 +1,9 @@
-"""What lingers only to be seen: the fallen, and bursts of particles."""
+"""Purely visual leftovers: corpses, and bursts of particles."""
 
 import numpy as np
 
 from isolume.art.library import Art
-from isolume.core.arrays import Array, Rows
+from isolume.core.arrays import Positions, Rows
 from isolume.core.bounds import Bounds
 from isolume.core.schema import NONE
 from isolume.core.table import Table
@@ -49,7 +49,7 @@ class Remains:
             len(rows), clip=deaths[deaths != NONE], clip_start=self._clock.time, **copied
         )
 
-    def burst(self, effect: Effect, positions: Array) -> None:
+    def burst(self, effect: Effect, positions: Positions) -> None:
         """Start one puff of an effect at each (x, y)."""
         bursts = self.bursts
         number = self._emitter_index.number(
@@ -58,7 +58,7 @@ class Remains:
         bursts.add(len(positions), position=positions, effect=number, clip_start=self._clock.time)
 
     def tick(self) -> None:
-        """Now and then, drop what has faded."""
+        """Remove what has faded, once in every 16 ticks."""
         if self._clock.ticks % 16 == 0:
             for table, lasts in (self.bodies, LIES_FOR), (self.bursts, BURST_LASTS):
                 if len(table):

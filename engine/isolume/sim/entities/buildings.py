@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Positions, Rows
 from isolume.core.kernels import inlined, kernel
 from isolume.core.layer import regions_under
 from isolume.core.table import Table
@@ -19,15 +19,18 @@ def whole_tiles(footprint: Array) -> Array:
     return sides
 
 
-def snapped(points: Array, footprint: Array) -> Array:
-    """The nearest centres at which a footprint covers whole tiles."""
+def snapped(points: Positions, footprint: Array) -> Positions:
+    """Return the nearest centres at which a footprint covers whole tiles."""
     half = whole_tiles(footprint) / 2
-    centers: Array = np.floor(points - half + 0.5) + half
+    centers: Positions = np.floor(points - half + 0.5) + half
     return centers
 
 
 class Buildings:
-    """Keeps the map's cover in step with the table, whose footprints follow from the headings."""
+    """Snaps buildings to tiles, and keeps the map's blocked tiles in step with the unit table.
+
+    A building's footprint is its sprite's, turned by its heading.
+    """
 
     def __init__(self, map: Map, table: Table) -> None:
         self._map, self._table = map, table
@@ -37,27 +40,30 @@ class Buildings:
     def __len__(self) -> int:
         return len(self.boxes)
 
-    def rows(self) -> Array:
+    def rows(self) -> Rows:
+        """Return the rows of all the buildings."""
         return np.fromiter(self.boxes, np.int64)
 
-    def settle(self, rows: Array) -> None:
-        """These have come, gone, moved or turned."""
+    def settle(self, rows: Rows) -> None:
+        """Snap and block again for units that were added, removed, moved or turned.
+
+        Rows that are not buildings are ignored.
+        """
         if len(rows := rows[self._table["footprint"][rows, 0] > 0]):
             self._recount(set(rows.tolist()), self._align(rows))
 
     def settle_all(self) -> None:
-        """After the table has been written to as a whole."""
+        """Do as `settle` for every building, after the whole table has been written."""
         boxes = self._align(np.flatnonzero(self._table["footprint"][:, 0]))
         self._recount(self.boxes.keys() | boxes.keys(), boxes)
 
-    def _align(self, rows: Array) -> dict[int, list[int]]:
+    def _align(self, rows: Rows) -> dict[int, list[int]]:
         """Put those that are alive on whole tiles, and return their boxes."""
         table, map = self._table, self._map
         rows = rows[table["id"][rows] >= 0]
         clips, which = np.unique(table["idle_clip"][rows], return_inverse=True)
-        sizes = np.reshape([map._art._clips[clip].sprite.footprint for clip in clips], (-1, 2))[
-            which
-        ]
+        footprints = [map._art._clips[clip].sprite.footprint for clip in clips]
+        sizes = np.reshape(footprints, (-1, 2))[which]
         front, headings = map.projection._front(), table["heading"][rows]
         quarters = np.floor((headings - front) / QUARTER + 0.501)
         oblong = sizes[:, 0] != sizes[:, 1]
@@ -87,14 +93,19 @@ class Buildings:
 
 
 class Bodies(NamedTuple):
-    position: Array
+    """The columns that give the shapes of units."""
+
+    position: Positions
     radius: Array
     footprint: Array
 
 
 @inlined
 def gap_between(units: Any, row: int, other: int) -> float:
-    """`units` has the columns of `Bodies`. It is negative where two overlap."""
+    """Return the tiles between the edges of two units, which is negative if they overlap.
+
+    `units` is any named tuple with the columns of `Bodies`.
+    """
     sizes, places = units.footprint, units.position
     x = abs(places[other, 0] - places[row, 0]) - (sizes[row, 0] / 2 + sizes[other, 0] / 2)
     y = abs(places[other, 1] - places[row, 1]) - (sizes[row, 1] / 2 + sizes[other, 1] / 2)
@@ -103,7 +114,8 @@ def gap_between(units: Any, row: int, other: int) -> float:
 
 
 @kernel
-def gaps(units: Bodies, rows: Array, others: Array) -> Array:
+def gaps(units: Bodies, rows: Rows, others: Rows) -> Array:
+    """Return `gap_between` for each pair of rows."""
     found = np.empty(len(rows))
     for index in range(len(rows)):
         found[index] = gap_between(units, rows[index], others[index])

@@ -1,4 +1,4 @@
-"""Finding units by place, for many questions at once."""
+"""Spatial queries on units, in batches, over a uniform grid."""
 
 import math
 from typing import NamedTuple
@@ -15,20 +15,21 @@ from isolume.sim.entities.buildings import Buildings
 from isolume.sim.entities.cells import Cells, bucket, sort_into_cells, span
 
 CELL = 2.0
+"""The side of a cell of the grid, in tiles."""
 FEW = 48
-"""With no more candidates than this, looking at each is quicker than looking around."""
+"""With no more candidates than this, testing each is faster than searching the grid."""
 
 
 class Index(NamedTuple):
-    """The living units, in the order of their cells."""
+    """A spatial index of the living units. Its arrays are sorted by cell."""
 
     cells: Cells
-    rows: Array
-    points: Array
+    rows: Rows
+    points: Positions
     team_bits: Array
     footprints: Array
     bucket_teams: Array
-    """The teams of each bucket, so that a search for enemies can pass over friends."""
+    """A bit for each team in each bucket, so that a search for enemies can skip friends."""
     overhang: float
     """How far the widest building reaches from its middle."""
 
@@ -67,7 +68,7 @@ class UnitQueries:
         return living
 
     def around(self, centers: Positions, radii: Array, teams: int) -> tuple[Array, Rows]:
-        """Return every pair of one of (n, 2) points and a unit within its radius."""
+        """Return every pair of a point's index and a unit of `teams` within that point's radius."""
         order = in_order_of_cells(centers)
         pairs = pairs_within(self.index(), centers[order], radii[order], teams)
         return order[pairs[:, 0]], pairs[:, 1]
@@ -84,6 +85,7 @@ class UnitQueries:
 
 
 def build_index(table: Table) -> Index:
+    """Sort the units that have health into cells. It takes time in proportion to their number."""
     rows = np.flatnonzero((table["id"] >= 0) & (table["health"] > 0)).astype(np.int32)
     cells, places = sort_into_cells(table["position"], rows, 1 / CELL)
     ordered, points, bits, teams = _sorted(cells, rows, places, table["position"], table["team"])
@@ -91,8 +93,8 @@ def build_index(table: Table) -> Index:
     return Index(cells, ordered, points, bits, footprints, teams, footprints.max(initial=0) / 2)
 
 
-def in_order_of_cells(points: Array) -> Array:
-    """Questions that are asked in this order find their neighbours in the processor's cache."""
+def in_order_of_cells(points: Positions) -> Array:
+    """Return the order that sorts (n, 2) points by cell. Queries in it miss the CPU cache less."""
     order = np.arange(len(points), dtype=np.int32)
     order[sort_into_cells(points.clip(0, LARGEST_MAP), order, 1 / CELL)[1]] = order.copy()
     return order.astype(np.int64)
@@ -113,7 +115,7 @@ def _sorted(
 
 @inlined
 def squared_distance(index: Index, place: int, x: float, y: float) -> float:
-    """From a point to a unit's middle, or to a building's footprint."""
+    """Return the squared distance from a point to a unit's centre or a building's footprint."""
     by_x, by_y = abs(index.points[place, 0] - x), abs(index.points[place, 1] - y)
     if index.overhang:
         by_x = max(by_x - index.footprints[place, 0] / 2, 0.0)
@@ -123,8 +125,8 @@ def squared_distance(index: Index, place: int, x: float, y: float) -> float:
 
 
 @kernel
-def pairs_within(index: Index, centers: Array, radii: Array, teams: int) -> Array:
-    """(centre, row) for each unit of those teams within the radius of each centre."""
+def pairs_within(index: Index, centers: Positions, radii: Array, teams: int) -> Array:
+    """Return (n, 2) pairs of (centre's index, row) for the units of `teams` within each radius."""
     pairs, count = np.empty((0, 2), np.int64), 0
     for filling in range(2):  # first to count them
         pairs, count = np.empty((count, 2), np.int64), 0
@@ -150,7 +152,7 @@ def pairs_within(index: Index, centers: Array, radii: Array, teams: int) -> Arra
 def _closer(
     index: Index, place: int, x: float, y: float, teams: int, best: int, least: float
 ) -> tuple[int, float]:
-    """Of units equally near, the lowest row wins, however the cells happen to lie."""
+    """Return the nearer (row, squared distance). The lower row wins a tie, for determinism."""
     squared = squared_distance(index, place, x, y)
     wins = squared < least or (squared == least and (best == NONE or index.rows[place] < best))
     return (
@@ -159,36 +161,28 @@ def _closer(
 
 
 @kernel
-def nearest(index: Index, centers: Array, reaches: Array, teams: Array, few: Array) -> Array:
-    """The row of the nearest unit of `teams` within reach of each centre.
+def nearest(index: Index, centers: Positions, reaches: Array, teams: Array, few: Array) -> Rows:
+    """Return the row of the nearest unit of `teams` within reach of each centre, or NONE.
 
-    `few` holds the places of all the candidates, if there are few.
+    It searches rings of cells outward. If `few` is not empty, it holds every candidate's place in
+    the index, and only those are tested.
     """
     found, cells = np.empty(len(centers), np.int64), index.cells
     for center in range(len(centers)):
         x, y, wanted = centers[center, 0], centers[center, 1], teams[center]
-        best, least, column, line = (
-            whole(NONE),
-            reaches[center] ** 2,
-            int(x / CELL),
-            int(y / CELL),
-        )
+        best, least = whole(NONE), reaches[center] ** 2
+        column, line = int(x / CELL), int(y / CELL)
         for place in few:
             best, least = _closer(index, place, x, y, wanted, best, least)
         rings = max(
             column - cells.left, cells.right - column, line - cells.top, cells.bottom - line
         )
-        for run_due_timers in range(0 if len(few) else rings + 1):
-            if (run_due_timers - 1) * CELL > math.sqrt(least) + index.overhang:
+        for ring in range(0 if len(few) else rings + 1):
+            if (ring - 1) * CELL > math.sqrt(least) + index.overhang:
                 break
-            for j in range(
-                max(line - run_due_timers, cells.top), min(line + run_due_timers, cells.bottom) + 1
-            ):
-                for i in range(
-                    column - run_due_timers,
-                    column + run_due_timers + 1,
-                    1 if abs(j - line) == run_due_timers else 2 * run_due_timers,
-                ):
+            for j in range(max(line - ring, cells.top), min(line + ring, cells.bottom) + 1):
+                step = 1 if abs(j - line) == ring else 2 * ring  # only the ring's outline
+                for i in range(column - ring, column + ring + 1, step):
                     key = bucket(cells, i, j)
                     if cells.left <= i <= cells.right and index.bucket_teams[key] & wanted:
                         for other in range(cells.starts[key], cells.starts[key + 1]):

@@ -26,7 +26,7 @@ class DeathSystem:
         self._store, self._remains, self._triggers = store, remains, triggers
         self._events, self._scripts = events, scripts
         self.dead: Ids = np.zeros(0, np.int64)
-        """Those whose deaths have been reported, and who are still units."""
+        """The ids of the units whose deaths have been reported, and that are not yet removed."""
 
     def tick(self) -> None:
         """Raise a "died" event for the units that have lost the last of their health."""
@@ -35,7 +35,7 @@ class DeathSystem:
             self._events.about("died", self._store.table, rows)
 
     def fire_leave_triggers(self) -> None:
-        """Fire those around the dead, and hand their events out while the dead remain."""
+        """Fire the "leave" triggers under the dead, and deliver those events before removal."""
         if self._triggers.armed:
             with self._events.set_aside():
                 self._triggers.leave_level(self._still_dead())
@@ -51,7 +51,7 @@ class DeathSystem:
                 self._store.remove(rows)
 
     def _still_dead(self) -> Rows:
-        """Leave out any that the game has removed or brought back."""
+        """Return the rows of the dead, without any that the game has removed or revived."""
         rows = distinct(self._store.table.lookup(self.dead))
         dead: Rows = rows[(rows >= 0) & (self._store.table["health"][rows] == 0)]
         return dead

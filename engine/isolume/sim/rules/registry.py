@@ -36,7 +36,10 @@ def _built_in_kinds() -> dict[str, UnitKind]:
 
 
 class Rules:
-    """Files hold names, never code, and this is where the names are looked up."""
+    """A game's scripts, systems, features and unit kinds.
+
+    Files hold only their names, never code.
+    """
 
     def __init__(self) -> None:
         self.scripts: dict[str, Script] = {}
@@ -47,7 +50,7 @@ class Rules:
         self._features: dict[str, type[Feature]] = {}
 
     def script(self, function: AnyScript) -> AnyScript:
-        """A decorator that registers `function(world, event)` under its own name."""
+        """Register `function(world, event)` under its own name. Use it as a decorator."""
         if not callable(function) or not getattr(function, "__name__", "").isidentifier():
             raise Error(f"a script is a function with a name, got {function!r}")
         self.scripts[function.__name__] = function
@@ -64,7 +67,7 @@ class Rules:
     def system(
         self, function: Any = None, /, *, before: str | None = None, after: str | None = None
     ) -> Any:
-        """A decorator that makes `function(world)` run in every tick, next to one of `systems`.
+        """Run `function(world)` in every tick, next to one of `systems`. Use it as a decorator.
 
         By default it runs before "deaths". A replay runs it again, and does not record its changes.
         """
@@ -79,7 +82,7 @@ class Rules:
         return self._systems.names
 
     def feature(self, kind: AnyFeature) -> AnyFeature:
-        """A decorator that registers a subclass of `Action`, `Trigger` or another feature."""
+        """Register a subclass of `Action`, `Trigger` or another feature. Use it as a decorator."""
         if not (isinstance(kind, type) and issubclass(kind, Feature)):
             raise Error(f"a kind of feature is a subclass of iso.Feature, got {kind!r}")
         if self.features.get(kind.__name__, kind).__module__ != kind.__module__:
@@ -98,7 +101,7 @@ class Rules:
         return {kind.__name__: kind for kind in BUILT_IN} | self._features
 
     def _find_kind(self, kind: str | UnitKind) -> UnitKind:
-        """A built-in sprite's name serves too, so that a level works before its game does."""
+        """Return a kind by name. A built-in sprite's name works too, so a level needs no game."""
         if isinstance(kind, UnitKind):
             return kind
         return checks.choice("kind of unit", kind, ChainMap(self.kinds, _built_in_kinds()))

@@ -17,11 +17,11 @@ from isolume.sim.rules.waits import Wait, WaitIndex
 
 Data = dict[Any, Any] | None
 SWEEP_EVERY = 64
-"""Ticks."""
+"""The ticks between two searches for waits whose units are all gone."""
 
 
 def plain_data(data: Data) -> dict[Any, Any]:
-    """A copy that can be saved."""
+    """Return a copy of a dict as plain data, which can be saved. None gives an empty dict."""
     given = {} if data is None else checks.instance("data", data, dict)
     plain: dict[Any, Any] = checks.plain("data", given)
     return plain
@@ -50,7 +50,7 @@ class Scripts:
         self._put_off: list[Callable[[], None]] = []
         self._failure: Exception | None = None
         self.raised: Exception | None = None
-        """The last of them. Unlike any other exception, it left its tick whole."""
+        """The last exception from a script. Unlike any other, it left its tick complete."""
 
     @property
     def timers(self) -> list[Timer]:
@@ -74,7 +74,7 @@ class Scripts:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Around any call of a game's code."""
+        """Mark the block as running a game's code. Every call of such code goes inside it."""
         self._journal.before_script()
         self._running += 1
         try:
@@ -87,18 +87,22 @@ class Scripts:
         self.rules._find_script(name)(self.world, event)
 
     def put_off(self, work: Callable[[], None]) -> bool:
-        """If a script is running, keep work until the state is whole again."""
+        """Defer work until the state is consistent, if a script is running.
+
+        Return whether one is.
+        """
         if self._running:
             self._put_off.append(work)
         return bool(self._running)
 
     def refuse_tick(self) -> None:
+        """Raise if a script is running, since a tick cannot start inside another."""
         if self._running:
             raise Error("a script cannot tick or advance its own world; wait with world.after")
 
     @contextmanager
     def deferring(self) -> Iterator[None]:
-        """Keep what a game's code raises for `raise_deferred`, so that no tick is left half run."""
+        """Run a game's code, and keep its exception for `raise_deferred` so that the tick ends."""
         try:
             with self.running():
                 yield
@@ -106,6 +110,7 @@ class Scripts:
             self._failure = self._failure or error
 
     def raise_deferred(self) -> None:
+        """Do the work that was deferred, then raise the first exception that a script raised."""
         if self._running:  # one script has called another
             return
         while self._put_off:
@@ -163,7 +168,7 @@ class Scripts:
             events.pending[:0] = batch  # what an interrupt left over
 
     def _drop_orphans(self) -> None:
-        """A wait for units that are all gone would otherwise be kept, and saved, for ever."""
+        """Cancel the waits whose units are all gone, which would otherwise be kept for ever."""
         coming = {event.name for event in self._events.pending}
         for id in self._waits.orphans(lambda ids: self._units.lookup(ids) >= 0):
             if self._waits.by_id[id].event not in coming:

@@ -1,4 +1,4 @@
-"""Stocking spawners, and keeping NPCs at their behaviour."""
+"""Refilling spawners, and giving NPCs the orders of their behaviour."""
 
 import math
 from dataclasses import replace
@@ -20,9 +20,11 @@ from isolume.sim.units import Units
 from isolume.sim.visibility.system import VisibilitySystem
 
 COUNT_EVERY = 0.25
-"""Seconds."""
+"""The seconds between two counts of the spawners' units."""
 LISTENS_FOR = 4.0
+"""The seconds for which an NPC stands still after it is spoken to."""
 IMMOVABLE = 1e6
+"""The weight of a standing NPC, so that no crowd pushes it."""
 
 
 def standing_room(grids: Grids, spawner: Spawner, kind: UnitKind) -> Positions:
@@ -60,7 +62,7 @@ class SpawnSystem:
         """For each NPC that was spoken to: the tick at which it goes back to its behaviour."""
 
     def follow(self, id: int, old: Feature | None, new: Feature | None) -> None:
-        """Take note of a feature that was added, replaced or removed."""
+        """Spawn or remove an NPC's unit after a feature was added, replaced or removed."""
         if not isinstance(new, Spawner):
             self.owed.pop(id, None)
         keeps_unit = isinstance(new, Npc) and _differs_only_in_words(old, new)
@@ -107,20 +109,17 @@ class SpawnSystem:
             if isinstance(npc, Npc) and self._table["routine"][rows].all():
                 self._behave(npc, rows)
         if spawners := self._features.of(Spawner):
-            for (id, spawner), count in zip(
-                spawners.items(), self._count([*spawners]), strict=True
-            ):
-                if (
-                    count < spawner.cap
-                    and spawner.density
-                    and self._flags._allow(spawner, spawner.flag)
-                ):
+            counts = self._count([*spawners])
+            for (id, spawner), count in zip(spawners.items(), counts, strict=True):
+                wants_more = count < spawner.cap and spawner.density
+                if wants_more and self._flags._allow(spawner, spawner.flag):
                     with self._scripts.deferring():  # the game's code may have lost its kind
                         self._stock(id, spawner, count)
                 elif id in self.owed:
                     self.owed[id] = self.owed[id][:0]
 
     def _stock(self, id: int, spawner: Spawner, count: int) -> None:
+        """Schedule a spawner's missing units, and spawn those that are due out of others' sight."""
         ticks, kind = self._clock.ticks, self._scripts.rules._find_kind(spawner.kind)
         room = standing_room(self._grids, spawner, kind)
         missing = max(min(round(spawner.density * len(room)), spawner.cap) - count, 0)

@@ -11,26 +11,26 @@ from isolume.sim.entities.kind import UnitKind
 
 
 class Spawner(Zone):
-    """Keeps its area stocked, on ground that bears the kind and that no player sees."""
+    """Keeps its area stocked with units, on ground that they can stand on and no player sees."""
 
     kind: str | UnitKind = "goblin"
     """A kind of unit, or its name in the rules."""
     density: Annotated[float, Meta(ge=0, le=16)] = 0.05
-    """Units for each tile that can bear one."""
+    """The number of units for each tile that one can stand on."""
     cap: Annotated[int, Meta(ge=0, le=1_000_000)] = 100
     """The most units that it keeps alive."""
     delay: Seconds = 10
-    """From a unit's loss to its replacement."""
+    """The seconds from a unit's loss to its replacement."""
     team: Team = 1
     """The team of its units."""
     roam: Length = 3
-    """How far its units wander."""
+    """How far its units wander, in tiles."""
     flag: Flag | None = None
-    """It sleeps unless its region has this flag set."""
+    """The flag that its region must have set for it to spawn, if any."""
 
 
 class Npc(Spot):
-    """One unit that can be spoken to, which is a "spoke" event and runs its `script`."""
+    """One unit that can be spoken to. That raises a "spoke" event and runs its `script`."""
 
     kind: str | UnitKind = "villager"
     """A kind of unit, or its name in the rules."""

@@ -1,11 +1,11 @@
-"""Which units set off which triggers. A unit's whole way in the tick counts, corners and all."""
+"""Swept tests of units against triggers. A unit's whole path in a tick counts, with its corners."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Ids, Positions
 from isolume.core.kernels import inlined, kernel
 from isolume.core.layer import REGION
 from isolume.sim.entities.columns import TELEPORTED
@@ -16,7 +16,7 @@ MISSED, STEPS_IN_LEG = -1.0, 1 << 20
 
 
 class Areas(NamedTuple):
-    """The triggers that go off as units move, by slot. `TriggerIndex` keeps these arrays."""
+    """The triggers that fire as units move, by slot. `TriggerIndex` keeps these arrays."""
 
     boxes: Array
     ids: Array
@@ -25,15 +25,17 @@ class Areas(NamedTuple):
     teleports: Array
     scripted: Array
     starts: Array
-    """[y, x, (first, end)] by region, into `listed`."""
+    """For each region [y, x], the (first, end) of its slots in `listed`."""
     listed: Array
 
 
 class SweepColumns(NamedTuple):
-    id: Array
+    """The columns that give each unit's path since its last test."""
+
+    id: Ids
     team: Array
-    position: Array
-    checked_at: Array
+    position: Positions
+    checked_at: Positions
     jumped: Array
     passed: Array
     route_start: Array
@@ -48,7 +50,10 @@ def _inside(boxes: Array, area: int, x: float, y: float) -> bool:
 
 @inlined
 def _meets(areas: Areas, area: int, x: float, y: float, to_x: float, to_y: float) -> float:
-    """The share of a leg at which it enters an area, or leaves a teleport that waits for that."""
+    """Return the share of a segment at which it enters an area, or MISSED (a slab test).
+
+    For a teleport that fires on leaving, it is the share at which the segment leaves.
+    """
     boxes, first, last = areas.boxes, 0.0, 1.0
     for axis in range(2):
         start, by = (x, to_x - x) if axis == 0 else (y, to_y - y)
@@ -64,7 +69,12 @@ def _meets(areas: Areas, area: int, x: float, y: float, to_x: float, to_y: float
 
 @kernel
 def sweep(units: SweepColumns, points: Array, areas: Areas, jumps_only: bool) -> Array:
-    """(area, row, how far along its way) for each that fires. With `jumps_only`, nobody stays."""
+    """Return (n, 3) hits of (slot, row, distance along its path) for the triggers that fire.
+
+    The distance is counted in `STEPS_IN_LEG` for each segment. With `jumps_only`, only units that
+    jumped are tested, and no "stay" trigger fires. It updates `checked_at` for the units that it
+    tests.
+    """
     hits, count = np.empty((64, 3), np.int64), 0
     last_met = np.full(len(areas.ids), -1)
     for row in range(len(units.id)):
@@ -113,7 +123,7 @@ def sweep(units: SweepColumns, points: Array, areas: Areas, jumps_only: bool) ->
 def _fires(
     areas: Areas, area: int, team: int, jumped: int, x: float, y: float, end_x: float, end_y: float
 ) -> bool:
-    """For a unit that has touched the area."""
+    """Return whether a trigger fires for a unit whose path has touched its area."""
     if 0 <= areas.teams[area] != team or (areas.teleports[area] and jumped == TELEPORTED):
         return False
     was_in, is_in = _inside(areas.boxes, area, x, y), _inside(areas.boxes, area, end_x, end_y)
@@ -131,9 +141,10 @@ def _doubled(hits: Array) -> Array:
 
 
 def stages(hits: Array, areas: Areas) -> Array:
-    """When in the tick each hit is dealt with: after any on its unit's way that may move the unit.
+    """Return the stage of the tick in which each hit is handled. Lower stages come first.
 
-    Those are teleports and scripts. Of hits at one place, a teleport's comes last.
+    A hit comes after every teleport and script earlier on its unit's path, since those may move the
+    unit. Of the hits at one place, a teleport's comes last.
     """
     ports, scripts = areas.teleports[hits[:, 0]], areas.scripted[hits[:, 0]]
     found = ports.copy()

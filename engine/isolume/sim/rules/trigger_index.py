@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Positions
 from isolume.core.layer import REGION
 from isolume.maps.actions import Box
 from isolume.sim.rules.sweep import Areas
@@ -15,7 +15,7 @@ class TriggerIndex:
     """The ids of the triggers in each region, and the arrays that `sweep` reads.
 
     Each trigger that is swept has a slot in those arrays. Slots are used again, so their order
-    depends on the past, and nothing in a game may follow from it.
+    depends on history, and must never affect the game.
     """
 
     def __init__(self, shape: tuple[int, int]) -> None:
@@ -34,7 +34,7 @@ class TriggerIndex:
 
     @property
     def swept(self) -> int:
-        """How many triggers go off as units move."""
+        """The number of triggers that fire as units move."""
         return len(self._slots)
 
     def add(self, id: int, box: Box, fields: Sequence[int] | None) -> None:
@@ -71,7 +71,7 @@ class TriggerIndex:
         """Return the ids, in order, of the triggers in the regions that a box touches."""
         return self._ids_in(self._regions_under(box))
 
-    def near_points(self, points: Array) -> list[int]:
+    def near_points(self, points: Positions) -> list[int]:
         """Return the ids, in order, of the triggers in the regions that hold (n, 2) points."""
         x, y = (np.maximum(points, 0) // REGION).astype(np.int64).T
         return self._ids_in(self._by_region.keys() & (y * self._across + x).tolist())
@@ -88,7 +88,7 @@ class TriggerIndex:
         return self._areas
 
     def _list_stale_regions(self) -> None:
-        """New spans go after the old ones. When the array is full, all are listed afresh."""
+        """Append the changed regions' lists of slots. If the array is full, rebuild all of it."""
         lists = {region: self._slots_in(region) for region in self._stale}
         if self._listed_end + sum(map(len, lists.values())) > len(self._listed):
             lists |= {region: self._slots_in(region) for region in self._by_region.keys() - lists}

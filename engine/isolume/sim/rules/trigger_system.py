@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Ids, Rows
 from isolume.core.table import Table
 from isolume.maps.feature import Feature
 from isolume.maps.map import Map
@@ -41,7 +41,7 @@ class TriggerSystem:
         self.spent: dict[int, None] = {}
         """Its keys are the ids of the `once` triggers that have gone off."""
         self.armed = False
-        """Whether the units' `checked_at` is being kept up."""
+        """Whether there are swept triggers, so that the units' `checked_at` is kept up to date."""
         self._index: TriggerIndex | None = None
 
     def index(self) -> TriggerIndex:
@@ -54,17 +54,17 @@ class TriggerSystem:
         return self._index
 
     def follow(self, old: Feature | None, new: Feature | None) -> None:
-        """Take note of a change of features, so that a first trigger sees the very next move."""
+        """Start or stop tracking units after a change of features, so that no move is missed."""
         if self._clock.ticks and (isinstance(old, Trigger) or isinstance(new, Trigger)):
             self._track_units(first_tick=False)
 
     def arm(self) -> None:
-        """Before units move. A world with no triggers pays nothing for them."""
+        """Fire the triggers for units that jumped, before movement. With no triggers it is free."""
         self._track_units(first_tick=self._clock.ticks == 1)
         self.tick(jumps_only=True)
 
     def _track_units(self, first_tick: bool) -> None:
-        """Units that were placed before the first tick enter the areas that they stand in."""
+        """Update `armed`. Units placed before the first tick enter the areas that they stand in."""
         armed, table = bool(self.index().swept), self._table
         if armed and not self.armed:
             fresh = np.isnan(table["checked_at"][:, 0]) & first_tick
@@ -87,12 +87,12 @@ class TriggerSystem:
             stage, id = divmod(int(key), ID_LIMIT)
             rows = table.lookup(ids)  # an earlier trigger may have taken some away
             rows = rows[rows >= 0]
-            if stage:  # those who were taken elsewhere never came this far
+            if stage:  # units that were teleported earlier never reached this trigger
                 rows = rows[table["jumped"][rows] != TELEPORTED]
             with self._scripts.deferring():
                 self.fire(id, rows)
 
-    def leave_level(self, rows: Array) -> None:
+    def leave_level(self, rows: Rows) -> None:
         """Fire the "leave" triggers around units that have died or are going to another level.
 
         The units are still in the world, so that scripts can read their columns.
@@ -102,7 +102,7 @@ class TriggerSystem:
             with self._scripts.deferring():
                 self.fire(id, left[left >= 0])
 
-    def release_switches(self, rows: Array) -> None:
+    def release_switches(self, rows: Rows) -> None:
         """Work the "leave" switches under units that are being removed, with no script or event."""
         for id, ids in self._exits(rows):
             if isinstance(switch := self.ready(id), Switch):
@@ -111,8 +111,8 @@ class TriggerSystem:
                 with self._scripts.deferring():  # a flag's action may raise
                     Switch.fire(switch, self._scripts.world, ids)
 
-    def _exits(self, rows: Array) -> list[tuple[int, Array]]:
-        """The id of each "leave" trigger that holds some of these units, and their ids.
+    def _exits(self, rows: Rows) -> list[tuple[int, Ids]]:
+        """Return the id of each "leave" trigger that holds some of these units, with their ids.
 
         From now on the units count as outside every area, so that none leaves twice.
         """
@@ -137,13 +137,13 @@ class TriggerSystem:
         self.spent.pop(id, None)
 
     def ready(self, id: int) -> Trigger | None:
-        """Return the trigger with this id, unless it is gone, spent or asleep."""
+        """Return the trigger with this id, unless it is gone, spent or waiting for its flag."""
         trigger = self._features._by_id.get(id)
         if isinstance(trigger, Trigger) and id not in self.spent:
             return trigger if self._flags._allow(trigger, awaited_flag(trigger)) else None
         return None
 
-    def fire(self, id: int, rows: Array) -> None:
+    def fire(self, id: int, rows: Rows) -> None:
         """Set a trigger off for these rows, if it is ready."""
         if not (len(rows) and (trigger := self.ready(id))):
             return
@@ -159,7 +159,7 @@ class TriggerSystem:
 
 
 def _fires_on_exit(trigger: Trigger) -> bool:
-    """A teleport does not fetch back a unit that is leaving the level."""
+    """Return whether it fires for a unit that leaves the level. A teleport would fetch it back."""
     return trigger.on == "leave" and not isinstance(trigger, Teleport)
 
 

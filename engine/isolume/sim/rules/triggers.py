@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Ids
 from isolume.maps.feature import Area, Feature, Flag, Point, Team, Zone
 
 GameWorld = Any
@@ -14,7 +14,7 @@ Moment = Literal["enter", "leave", "stay", "use"]
 
 
 class Trigger(Zone):
-    """Runs its `script`, if it names one, and is a "trigger" event. A subclass overrides `fire`."""
+    """An area that raises a "trigger" event and runs its `script`. A subclass overrides `fire`."""
 
     on: Moment = "enter"
     """When it acts: "enter", "leave", "stay" or "use"."""
@@ -23,18 +23,18 @@ class Trigger(Zone):
     once: bool = False
     """Whether it goes off only the first time."""
     flag: Flag | None = None
-    """It sleeps unless its region has this flag set."""
+    """The flag that its region must have set for it to fire, if any."""
     script: str = ""
     """The name of a script to run."""
     data: dict[str, Any] = field(default_factory=dict)
     """Plain data for its script and its event."""
 
-    def fire(self, world: GameWorld, units: Array) -> None:
+    def fire(self, world: GameWorld, units: Ids) -> None:
         """Act on the units that set it off in this tick."""
 
 
 class Teleport(Trigger):
-    """Arriving by one teleport does not set off another."""
+    """A trigger that moves units to a point. Arriving by one teleport does not set off another."""
 
     on: Literal["enter", "leave", "use"] = "enter"
     """When it acts: "enter", "leave" or "use"."""
@@ -43,38 +43,41 @@ class Teleport(Trigger):
     level: str = ""
     """The name of another of `world.levels`."""
 
-    def fire(self, world: GameWorld, units: Array) -> None:
+    def fire(self, world: GameWorld, units: Ids) -> None:
+        """Move the units to `to`, on `level` if it names one."""
         world.teleport(units, self.to, self.level or None)
 
 
 class Heal(Trigger):
-    """A negative amount hurts."""
+    """A trigger that heals units, or hurts them if its amount is negative."""
 
     on: Moment = "stay"
     """When it acts: "enter", "leave", "stay" or "use"."""
     amount: Annotated[float, Meta(ge=-1e9, le=1e9)] = 10
-    """Each second that a unit stays, or each time otherwise."""
+    """The health for each second that a unit stays, or else for each time that it fires."""
 
-    def fire(self, world: GameWorld, units: Array) -> None:
+    def fire(self, world: GameWorld, units: Ids) -> None:
+        """Heal or damage the units."""
         amount = self.amount / world.tick_rate if self.on == "stay" else self.amount
         (world.units.heal if amount > 0 else world.units.damage)(units, abs(amount))
 
 
 class Switch(Trigger):
-    """Changes a flag of its own region, and of those under `target`."""
+    """A trigger that changes a flag of its own region, and of the regions under `target`."""
 
     on: Moment = "use"
     """When it acts: "enter", "leave", "stay" or "use"."""
     flag: Flag = 0
     """The flag that it changes."""
     needs: Flag | None = None
-    """It sleeps unless its region has this other flag set."""
+    """Another flag that its region must have set for it to fire, if any."""
     does: Literal["toggle", "set", "clear"] = "toggle"
     """One of "toggle", "set" or "clear"."""
     target: Area | None = None
     """A second area, (x, y, width, height), whose flag changes too."""
 
-    def fire(self, world: GameWorld, units: Array) -> None:
+    def fire(self, world: GameWorld, units: Ids) -> None:
+        """Toggle, set or clear the flag."""
         on = (
             not world.flags.get(self.area, self.flag)
             if self.does == "toggle"
@@ -85,5 +88,5 @@ class Switch(Trigger):
 
 
 def awaited_flag(feature: Feature) -> int | None:
-    """The flag that turns a feature on, if one does."""
+    """Return the flag that turns a feature on, or None if it needs none."""
     return feature.needs if isinstance(feature, Switch) else getattr(feature, "flag", None)

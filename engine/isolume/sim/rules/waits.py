@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from isolume.core.arrays import Array, distinct
+from isolume.core.arrays import Array, Ids, Mask, distinct
 from isolume.sim.events import Event
 
 MOST_INDEXED_UNITS = 64
@@ -19,7 +19,7 @@ class Wait:
 
     event: str
     script: str
-    units: Array | None
+    units: Ids | None
     repeats: bool
     data: dict[Any, Any]
 
@@ -29,7 +29,7 @@ class WaitIndex:
 
     def __init__(self) -> None:
         self.by_id: dict[int, Wait] = {}
-        self._units: dict[int, Array] = {}
+        self._units: dict[int, Ids] = {}
         """The units of each wait that has any, sorted and without repeats."""
         self._by_event: dict[str, dict[int | None, set[int]]] = {}
         """Ids by event, then by unit. Those under None are tested against every event."""
@@ -76,7 +76,7 @@ class WaitIndex:
             if len(places := _places_of(self._units[id], event.units, order)):
                 yield id, wait, places
 
-    def orphans(self, alive: Callable[[Array], Array]) -> list[int]:
+    def orphans(self, alive: Callable[[Ids], Mask]) -> list[int]:
         """Return the ids of the waits whose units are all gone."""
         if not self._units:
             return []
@@ -91,8 +91,11 @@ class WaitIndex:
         return [None] if units is None or len(units) > MOST_INDEXED_UNITS else list(units.tolist())
 
     @staticmethod
-    def _indexed_among(by_unit: dict[int | None, set[int]], units: Array) -> set[int | None]:
-        """Only the shorter of the two is walked in Python."""
+    def _indexed_among(by_unit: dict[int | None, set[int]], units: Ids) -> set[int | None]:
+        """Return the units that have waits.
+
+        Python loops only over the shorter of the two inputs.
+        """
         if len(units) > len(by_unit):
             keys = np.array([key for key in by_unit if key is not None])
             units = keys[np.isin(keys, units)]
@@ -100,8 +103,8 @@ class WaitIndex:
         return by_unit.keys() & listed
 
 
-def _places_of(wanted: Array, units: Array, order: Array) -> Array:
-    """The places in `units`, which `order` sorts, that hold one of the sorted ids `wanted`.
+def _places_of(wanted: Ids, units: Ids, order: Array) -> Array:
+    """Return the indices in `units`, which `order` sorts, that hold one of the sorted `wanted`.
 
     The shorter array is searched for in the longer, so the cost follows the shorter.
     """

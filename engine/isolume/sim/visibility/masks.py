@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Ids, Mask, Positions, Rows
 from isolume.core.kernels import inlined, kernel, lean
 from isolume.core.layer import REGION
 from isolume.sim.navigation.areas import EAST, NOWHERE, SOUTH, Labels, area_at
@@ -15,15 +15,19 @@ HIDDEN, EXPLORED, SHOWN = 0, 128, 255
 
 
 class Clearance(NamedTuple):
-    opaque: Array
+    """Which tiles block sight, as [y, x] grids. Rooms are labelled from `clear` and `links`."""
+
+    opaque: Mask
     clear: Array
     links: Array
-    cluttered: Array
-    """Per region: whether anything in it is opaque."""
+    """The bits `EAST` and `SOUTH`, set where a clear tile has a clear neighbour on that side."""
+    cluttered: Mask
+    """For each region, whether any tile in it is opaque."""
 
 
 @lean
-def survey(occluder: Array, screen: Array, regions: Array, out: Clearance) -> None:
+def survey(occluder: Array, screen: Array, regions: Mask, out: Clearance) -> None:
+    """Recompute `out` in the regions of a mask, from the occluder layer and occluding scenery."""
     rows, columns = occluder.shape
     for j, i in np.ndindex(regions.shape):
         if not regions[j, i]:
@@ -41,8 +45,11 @@ def survey(occluder: Array, screen: Array, regions: Array, out: Clearance) -> No
 
 
 @kernel
-def occupied(units: ViewerColumns, teams: int, labels: Labels) -> Array:
-    """Bool by area: where those teams stand. On an occluder, that is all rooms beside it."""
+def occupied(units: ViewerColumns, teams: int, labels: Labels) -> Mask:
+    """Return a mask of the rooms in which units of `teams` stand, indexed by area label.
+
+    A unit on an opaque tile counts as being in all the rooms beside it.
+    """
     found = np.zeros(len(labels.area), np.bool_)
     for row in range(len(units.id)):
         if units.id[row] >= 0 and teams >> units.team[row] & 1:
@@ -57,7 +64,8 @@ def occupied(units: ViewerColumns, teams: int, labels: Labels) -> Array:
 
 
 @kernel
-def room_levels(labels: Labels, shown: Array, xs: Array, ys: Array) -> Array:
+def room_levels(labels: Labels, shown: Mask, xs: Array, ys: Array) -> Array:
+    """Return uint8 [len(ys), len(xs)]: SHOWN for a tile in a `shown` room, or else HIDDEN."""
     levels = np.empty((len(ys), len(xs)), np.uint8)
     for j, y in enumerate(ys):
         for i, x in enumerate(xs):
@@ -67,8 +75,8 @@ def room_levels(labels: Labels, shown: Array, xs: Array, ys: Array) -> Array:
 
 
 @lean
-def show_walls(levels: Array, opaque: Array) -> None:
-    """An opaque tile is shown as well as the best shown ground that it touches."""
+def show_walls(levels: Array, opaque: Mask) -> None:
+    """Raise the level of each opaque tile to the highest of the clear tiles around it, in place."""
     rows, columns = levels.shape
     for y, x in np.ndindex(rows, columns):
         if opaque[y, x]:
@@ -78,7 +86,8 @@ def show_walls(levels: Array, opaque: Array) -> None:
 
 
 @lean
-def explore(counts: Array, touched: Array, explored: Array) -> None:
+def explore(counts: Array, touched: Mask, explored: Mask) -> None:
+    """Mark as explored every tile that has a viewer, in the `touched` regions."""
     for j, i in np.ndindex(touched.shape):
         if touched[j, i]:
             for y in range(j * REGION, min((j + 1) * REGION, counts.shape[0])):
@@ -87,8 +96,10 @@ def explore(counts: Array, touched: Array, explored: Array) -> None:
 
 
 class SeenColumns(NamedTuple):
-    id: Array
-    position: Array
+    """The columns that say whether a unit is seen."""
+
+    id: Ids
+    position: Positions
     team: Array
     footprint: Array
     seen_by: Array
@@ -96,15 +107,18 @@ class SeenColumns(NamedTuple):
 
 @inlined
 def is_seen(units: SeenColumns, row: int, counts: Array, team: int) -> bool:
-    """A building that has once been seen stays so."""
+    """Return whether a team sees a unit. A building that was seen once stays seen."""
     column, line = node_at(counts, units.position[row, 0], units.position[row, 1])
     kept = units.seen_by[row] >> team & 1 and units.footprint[row, 0] > 0
     return bool(counts[line, column] > 0 or kept)
 
 
 @kernel
-def newly_seen(units: SeenColumns, counts: Array, team: int, eyes: int) -> Array:
-    """Brings the team's bit of `seen_by` up to date. Returns the rows that came into sight."""
+def newly_seen(units: SeenColumns, counts: Array, team: int, eyes: int) -> Rows:
+    """Update the team's bit of `seen_by`, and return the rows that have come into sight.
+
+    Units of the teams in the bit mask `eyes` are skipped.
+    """
     seen_by = units.seen_by
     rows, count, bit = np.empty(len(seen_by), np.int64), 0, 1 << team
     for row in range(len(seen_by)):

@@ -8,16 +8,17 @@ import math
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import inlined, inner, kernel
 
 LONGEST = 255
 BEAMS = 16 * LONGEST
-"""Room for the beams that wait their turn."""
+"""The capacity of the stack of beams that are still to be scanned."""
 
 
 @inner
-def line_is_clear(opaque: Array, x: int, y: int, to_x: int, to_y: int) -> bool:
+def line_is_clear(opaque: Mask, x: int, y: int, to_x: int, to_y: int) -> bool:
+    """Return whether one tile sees another, by walking every tile on the line (a supercover)."""
     wide, tall = abs(to_x - x), abs(to_y - y)
     step_x, step_y, lead = 1 if to_x > x else -1, 1 if to_y > y else -1, wide - tall
     while x != to_x or y != to_y:
@@ -32,8 +33,8 @@ def line_is_clear(opaque: Array, x: int, y: int, to_x: int, to_y: int) -> bool:
 
 
 @kernel
-def lines_are_clear(opaque: Array, ends: Array) -> Array:
-    """`ends` holds (x, y, to_x, to_y)."""
+def lines_are_clear(opaque: Mask, ends: Array) -> Mask:
+    """Return `line_is_clear` for each of (n, 4) rows of (x, y, to_x, to_y), in whole tiles."""
     clear = np.empty(len(ends), np.bool_)
     for index in range(len(ends)):
         x, y, to_x, to_y = ends[index, 0], ends[index, 1], ends[index, 2], ends[index, 3]
@@ -43,7 +44,10 @@ def lines_are_clear(opaque: Array, ends: Array) -> Array:
 
 @inner
 def add_disc(counts: Array, x: int, y: int, squared: int, change: int) -> None:
-    """What `cast` does where nothing is opaque."""
+    """Add `change` to each tile of a disc.
+
+    It is the fast path of `cast` where nothing is opaque.
+    """
     radius = int(math.sqrt(squared))
     for row in range(max(y - radius, 0), min(y + radius + 1, counts.shape[0])):
         half = int(math.sqrt(squared - (row - y) ** 2))
@@ -54,9 +58,13 @@ def add_disc(counts: Array, x: int, y: int, squared: int, change: int) -> None:
 
 @inner
 def cast(
-    opaque: Array, counts: Array, beams: Array, x: int, y: int, squared: int, change: int
+    opaque: Mask, counts: Array, beams: Array, x: int, y: int, squared: int, change: int
 ) -> None:
-    """Add `change` to each tile in sight of (x, y), out to the root of `squared`."""
+    """Add `change` to `counts` on each tile in sight of (x, y), by symmetric shadowcasting.
+
+    `squared` is the square of the range in tiles, and `beams` is scratch space of shape (BEAMS, 5).
+    The cost is in proportion to the area that is seen.
+    """
     rows, columns = counts.shape
     walls, seen, middle = opaque.reshape(-1), counts.reshape(-1), y * columns + x
     seen[middle] += change
@@ -105,7 +113,7 @@ def _cast_octant(
     squared: int,
     change: int,
 ) -> None:
-    """Between an axis and a diagonal, both left out.
+    """Cast the tiles strictly between an axis and a diagonal.
 
     A beam is the open range of slopes from low / low_run to high / high_run. They are whole
     numbers, so a line that grazes a corner is judged exactly.
@@ -143,5 +151,5 @@ def _cast_octant(
 
 @inlined
 def _floor(above: int, below: int) -> int:
-    """Neither is negative, so it can skip what Python's // does about that."""
+    """Divide two numbers that are not negative, without the sign handling of Python's //."""
     return int(np.uint32(above) // np.uint32(below))

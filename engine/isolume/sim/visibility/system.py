@@ -1,4 +1,4 @@
-"""The two rules of sight: ground shows where it is connected, and actors in direct line."""
+"""The two rules of sight: ground is shown by connected rooms, and units by line of sight."""
 
 from typing import Literal
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask, Positions, Rows
 from isolume.core.layer import Changes, region_shape, with_neighbours
 from isolume.core.table import Table
 from isolume.maps.feature import TEAMS
@@ -23,7 +23,7 @@ Box = tuple[int, int, int, int]
 
 
 class VisibilitySystem:
-    """Nothing is worked out until somebody asks, and after that only what changed."""
+    """Computes what teams see. It is lazy, and recomputes only what has changed."""
 
     _STATE = "mode", "eyes", "explored"
 
@@ -31,8 +31,8 @@ class VisibilitySystem:
         self._map, self._units, self._teams, self._events = map, units, teams, events
         self.mode: Mode = "rooms"
         self.eyes: int | None = None
-        self.explored: dict[int, Array] = {}
-        """Bool [y, x] for each team that is watched."""
+        self.explored: dict[int, Mask] = {}
+        """A [y, x] mask of the explored tiles, for each team that is watched."""
         self._changes = Changes(map.occluder.store, map.scenery._screen)
         layers = (np.zeros(map.shape, dtype) for dtype in ("?", "u1", "u1"))
         self._clearance = masks.Clearance(*layers, np.zeros(region_shape(map.shape), "?"))  # type: ignore[call-arg]
@@ -48,19 +48,20 @@ class VisibilitySystem:
             self._viewers.pop(self._teams._eyes(team), None)  # so that all it sees counts as new
 
     def watchers(self) -> list[int]:
+        """Return the teams that are watched, in order."""
         return sorted(self.explored)
 
     def blind_to(self) -> Array:
-        """[team]: a bit for each team whose units it knows of only while it sees them."""
+        """Return for each team a bit mask of the teams whose units it knows only while in sight."""
         bits = np.zeros(TEAMS, np.int64)
         for team in self.explored:
             bits[team] = ~self._teams._eyes(team)
         return bits
 
-    def remembers(self, team: int, rows: Array) -> Array:
-        """Whether each unit is a building that the team has seen."""
+    def remembers(self, team: int, rows: Rows) -> Mask:
+        """Return whether each unit is a building that the team has seen."""
         table = self._units
-        kept: Array = (table["footprint"][rows, 0] > 0) & (table["seen_by"][rows] >> team & 1 > 0)
+        kept: Mask = (table["footprint"][rows, 0] > 0) & (table["seen_by"][rows] >> team & 1 > 0)
         return kept
 
     def tick(self) -> None:
@@ -82,7 +83,8 @@ class VisibilitySystem:
         for field in fields.values():
             field.touched[:] = False
 
-    def opaque(self) -> Array:
+    def opaque(self) -> Mask:
+        """Return a [y, x] mask of the tiles that block sight, after updating the dirty regions."""
         if (changed := self._changes.take()) is not None:
             clearance, map = self._clearance, self._map
             for viewers in self._viewers.values():
@@ -93,7 +95,7 @@ class VisibilitySystem:
         return self._clearance.opaque
 
     def counts(self, team: int) -> Array:
-        """[y, x]: how many units, of those whose sight the team has, see each tile."""
+        """Return [y, x]: how many units see each tile, of those whose sight the team shares."""
         return self._looking(team).field.counts
 
     def _looking(self, team: int) -> Viewers:
@@ -105,11 +107,12 @@ class VisibilitySystem:
         self._viewers[eyes].update(self._units, opaque, self._clearance.cluttered)
         return self._viewers[eyes]
 
-    def sees(self, team: int, points: ArrayLike) -> Array:
-        seen: Array = self.counts(team)[self._map._bounds.tile_index("points", points)] > 0
+    def sees(self, team: int, points: ArrayLike) -> Mask:
+        """Return whether a team sees the tile under each of (..., 2) points."""
+        seen: Mask = self.counts(team)[self._map._bounds.tile_index("points", points)] > 0
         return seen
 
-    def seen_by_others(self, team: int, points: Array) -> Array:
+    def seen_by_others(self, team: int, points: Positions) -> Mask:
         """Return whether any watched team that does not share its sight with `team` sees each."""
         seen = np.zeros(len(points), np.bool_)
         for other in self.explored:
@@ -117,11 +120,11 @@ class VisibilitySystem:
                 seen |= self.sees(other, points)
         return seen
 
-    def line_of_sight(self, points: ArrayLike, others: ArrayLike) -> Array:
-        (y, x), (to_y, to_x) = (
-            self._map._bounds.tile_index("points", points),
-            self._map._bounds.tile_index("others", others),
-        )
+    def line_of_sight(self, points: ArrayLike, others: ArrayLike) -> Mask:
+        """Return whether the line between each pair of points' tiles is clear, at any range."""
+        bounds = self._map._bounds
+        y, x = bounds.tile_index("points", points)
+        to_y, to_x = bounds.tile_index("others", others)
         shape = x.shape if x.size >= to_x.size and x.ndim >= to_x.ndim else to_x.shape
         ends = np.stack(
             [checks.each("points", each, shape) for each in (x, y, to_x, to_y)], axis=-1
@@ -137,14 +140,14 @@ class VisibilitySystem:
         return labels, self._rooms[team][1]
 
     def look(self, team: int) -> object:
-        """Something that changes whenever `levels` would."""
+        """Return a cache key that changes whenever the result of `levels` would."""
         if self.mode == "fog":
             viewers = self._looking(team)
             return team, id(viewers), viewers.version
         return team, self._changes.version, np.flatnonzero(self._shown_rooms(team)[1]).tobytes()
 
     def levels(self, team: int, mode: Mode, box: Box, stride: int = 1) -> Array:
-        """uint8 [y, x] of HIDDEN, EXPLORED or SHOWN, for every `stride`th tile of a box."""
+        """Return uint8 [y, x] of HIDDEN, EXPLORED or SHOWN, for every `stride`th tile of a box."""
         left, top, right, bottom = box
         tiles = np.s_[top:bottom:stride, left:right:stride]
         if mode == "rooms":

@@ -1,6 +1,6 @@
-"""What some teams see, as a count of viewers on each tile.
+"""What some teams see, as a count of the viewers of each tile.
 
-A unit is cast again only when it comes to another tile, or something near it changes.
+A unit's field of view is cast again only when it moves to another tile, or the map near it changes.
 """
 
 import math
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Ids, Mask, Positions
 from isolume.core.kernels import inlined, inner, lean, whole
 from isolume.core.layer import REGION, region_shape
 from isolume.core.table import Table
@@ -18,22 +18,30 @@ NOT_CAST = -1
 
 
 class ViewerColumns(NamedTuple):
-    id: Array
-    position: Array
+    """The columns that give each unit's field of view."""
+
+    id: Ids
+    position: Positions
     team: Array
     sight: Array
 
 
 class Field(NamedTuple):
+    """The arrays of a `Viewers`, as kernels take them."""
+
     counts: Array
+    """The number of units that see each tile, indexed [y, x]."""
     casts: Array
-    """[row]: the tile's x and y and the squared range that are counted for it."""
-    touched: Array
-    """The regions whose counts have changed since whoever reads this cleared it."""
+    """For each row, the (x, y, squared range) that is counted for it. The range may be NOT_CAST."""
+    touched: Mask
+    """A mask of the regions whose counts have changed. Its reader clears it."""
     beams: Array
+    """Scratch space for `cast`."""
 
 
 class Viewers:
+    """The reference-counted field of view of the teams in one bit mask."""
+
     def __init__(self, shape: tuple[int, int], teams: int) -> None:
         self._teams = teams
         touched, beams = np.zeros(region_shape(shape), np.bool_), np.empty((BEAMS, 5), np.int64)
@@ -41,13 +49,14 @@ class Viewers:
         self.version = 0
         self._table_version = -1
 
-    def forget(self, opaque: Array, cluttered: Array, regions: Array) -> None:
-        """Take back the casts that reach regions which are about to change."""
+    def forget(self, opaque: Mask, cluttered: Mask, regions: Mask) -> None:
+        """Subtract the casts that reach some regions. Call it before `opaque` changes there."""
         _forget(self.field, opaque, cluttered, regions)
         self._table_version = -1
         self.version += 1
 
-    def update(self, table: Table, opaque: Array, cluttered: Array) -> None:
+    def update(self, table: Table, opaque: Mask, cluttered: Mask) -> None:
+        """Cast again for the units whose tile or range has changed, if the table has changed."""
         if self._table_version == table.version:
             return
         self._table_version, casts = table.version, self.field.casts
@@ -60,8 +69,8 @@ class Viewers:
 
 
 @inlined
-def _any_reached(regions: Array, casts: Array, row: int, mark: bool) -> bool:
-    """Whether any of the regions that a cast reaches is set. With `mark`, it sets them all."""
+def _any_reached(regions: Mask, casts: Array, row: int, mark: bool) -> bool:
+    """Return whether any region that a cast reaches is set. With `mark`, also set them all."""
     x, y, radius, found = casts[row, 0], casts[row, 1], int(math.sqrt(casts[row, 2])), False
     for j in range(max(y - radius, 0) // REGION, min((y + radius) // REGION + 1, len(regions))):
         for i in range(
@@ -74,7 +83,8 @@ def _any_reached(regions: Array, casts: Array, row: int, mark: bool) -> bool:
 
 
 @inner
-def _count(field: Field, opaque: Array, cluttered: Array, row: int, change: int) -> None:
+def _count(field: Field, opaque: Mask, cluttered: Mask, row: int, change: int) -> None:
+    """Add one row's field of view to the counts, or with a `change` of -1 subtract it."""
     casts = field.casts
     x, y, squared = whole(casts[row, 0]), whole(casts[row, 1]), whole(casts[row, 2])
     _any_reached(field.touched, casts, row, True)
@@ -85,7 +95,7 @@ def _count(field: Field, opaque: Array, cluttered: Array, row: int, change: int)
 
 
 @lean
-def _forget(field: Field, opaque: Array, cluttered: Array, regions: Array) -> None:
+def _forget(field: Field, opaque: Mask, cluttered: Mask, regions: Mask) -> None:
     for row in range(len(field.casts)):
         if field.casts[row, 2] != NOT_CAST and _any_reached(regions, field.casts, row, False):
             _count(field, opaque, cluttered, row, whole(-1))
@@ -96,6 +106,7 @@ def _forget(field: Field, opaque: Array, cluttered: Array, regions: Array) -> No
 def _wanted(
     units: ViewerColumns, teams: int, row: int, shape: tuple[int, int]
 ) -> tuple[int, int, int]:
+    """Return the (x, y, squared range) that a row should be cast with now."""
     if units.id[row] < 0 or not teams >> units.team[row] & 1:
         return 0, 0, NOT_CAST
     x, y = int(units.position[row, 0]), int(units.position[row, 1])
@@ -109,9 +120,8 @@ def _differs(casts: Array, row: int, x: int, y: int, squared: int) -> bool:
 
 
 @lean
-def _update(
-    units: ViewerColumns, teams: int, field: Field, opaque: Array, cluttered: Array
-) -> bool:
+def _update(units: ViewerColumns, teams: int, field: Field, opaque: Mask, cluttered: Mask) -> bool:
+    """Bring every row's cast up to date, and return whether any changed."""
     casts, stale, kept = field.casts, 0, 0
     for row in range(len(units.id)):
         x, y, squared = _wanted(units, teams, row, opaque.shape)
