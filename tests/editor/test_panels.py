@@ -315,3 +315,91 @@ def test_a_thin_image_is_a_sprite_and_a_tile_object_is_dragged(user, tmp_path):
     user.look()
     user.drag((12, 12), (14, 12))
     assert layer._pieces["position"].tolist() == [[14.5, 12.5]]
+
+
+def test_a_games_own_columns_have_fields_that_edit_and_undo(user):
+    units = user.editor.world.units
+    units.add_column("mana", np.float32, 2, range=(0, 10))
+    units.add_column("rank", np.uint8, 1, range=(1, 9))
+    units.add_column("cursed", np.bool_)
+    units.add_column("home", np.float64, np.nan, (2,))
+    units.add_column("bag", np.int32, 0, (6,))
+    units.add_column("scratch", np.float32, saved=False)
+    id = units.spawn(iso.UnitKind(sprite="soldier"), (12.5, 12.5))
+    user.press("v")
+    user.drag((11, 11), (13, 13))
+    for name in "Mana", "Rank", "Cursed":
+        user.click(name)
+    user.click("Bag")
+    user.press("left_control", "a")
+    user.type("[1,2,3,4,5,6]")
+    assert units["mana"][id] == pytest.approx(5, abs=0.1)
+    assert (units["rank"][id], units["cursed"][id]) == (5, True)
+    assert units["bag"][id].tolist() == [1, 2, 3, 4, 5, 6]
+    assert np.isnan(units["home"][id]).all()
+    assert "Scratch" not in user.editor.places  # no file would hold what was typed
+    for _ in range(4):
+        user.press("left_control", "z")
+    assert (units["mana"][id], units["rank"][id], units["cursed"][id]) == (2, 1, False)
+    assert not units["bag"][id].any()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "default", "range", "painted"),
+    [(np.uint8, 0, (0, 8), 4), (np.float32, np.nan, None, 1), (np.bool_, True, None, False)],
+)
+def test_a_games_own_layer_is_painted_undone_pasted_and_resized(
+    screen, tmp_path, monkeypatch, dtype, default, range, painted
+):
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: tmp_path)
+    world = iso.World(24, 24, rules=rules)
+    world.map.add_layer("claimed_land", dtype, default, range=range)
+    world.map.add_layer("scratch", saved=False)
+    world.levels.add("cellar", iso.World(24, 24, rules=rules))
+    user = User(Probe(world, rules, monkeypatch.setattr), screen)
+    session = user.editor.session
+
+    def painted_tiles():
+        return np.argwhere(user.editor.world.map["claimed_land"][:] == painted)[:, ::-1].tolist()
+
+    assert "Scratch" not in user.editor.places
+    user.click("Claimed land")
+    if range:
+        user.click("Value")
+    x, y = user.editor.camera.to_screen((11.5, 12.5)).astype(int)
+    bare = user.look()[y, x].astype(int)
+    user.drag((11, 12), (13, 12))
+    assert painted_tiles() == [[11, 12], [12, 12], [13, 12]]
+    assert abs(user.look()[y, x] - bare).max() > 40
+    user.press("left_control", "z")
+    assert painted_tiles() == []
+    user.press("g")
+    user.drag((12, 12))
+    assert len(painted_tiles()) == 24 * 24
+    user.press("left_control", "z")
+    user.press("b")
+    user.drag((11, 12), (13, 12))
+    user.drag((12, 12), button="mouse_right")
+    steps = len(session.bench.edits.done)
+    user.drag((12, 12), button="mouse_right")  # which changes nothing, and so is no step
+    assert (painted_tiles(), len(session.bench.edits.done)) == ([[11, 12], [13, 12]], steps)
+
+    user.press("v")
+    user.drag((10, 11), (12, 13))
+    user.press("left_control", "c")
+    user.press("left_control", "v")
+    user.drag((14, 15))
+    assert painted_tiles() == [[11, 12], [13, 12], [14, 15]]
+
+    session.bench.edits.resize((48, 24), (1, 0))
+    user.wait()
+    assert painted_tiles() == [[27, 12], [29, 12], [30, 15]]
+    assert "Claimed land" in user.editor.places
+    user.press("left_control", "z")
+    assert painted_tiles() == [[11, 12], [13, 12], [14, 15]]
+
+    session.go_to("cellar")  # which has no such layer, and takes the rest of the copy
+    user.press("left_control", "v")
+    user.drag((12, 12))
+    assert not session.message[1]
+    session.project.backup.release()

@@ -10,7 +10,7 @@ from msgspec import inspect
 
 import isolume as iso
 from isolume.core.checks import Pair
-from isolume.core.layer import REGION
+from isolume.core.layer import REGION, LayerSpec
 from isolume.editor.things import Scenery
 from isolume.formats.tiled.level import COLLISION
 from isolume.maps.feature import Flag
@@ -55,10 +55,8 @@ def brushes_for(world: iso.World) -> dict[str, Brush]:
     ]
     painted = {name for brush in brushes for name in brush.values}
     for spec in (layer.store.spec for layer in world.map.layers.values()):
-        if spec.name not in painted:  # it needs no brush of its own making
-            low, high = spec.limits(world.map._bounds)
-            blank = np.asarray(spec.default).item()
-            value = spec.dtype.type(min(max(1 if blank != 1 else 2, low), high)).item()
+        if spec.saved and spec.name not in painted:  # it gets a brush from its declaration
+            blank, value = np.asarray(spec.default).item(), _first_value(spec, world)
             title = spec.title.replace("_", " ").capitalize()
             brushes.append(Brush(title, spec.name, {spec.name: value}, {spec.name: blank}))
     for number, layer in enumerate(world.map.image_layers):
@@ -67,6 +65,16 @@ def brushes_for(world: iso.World) -> dict[str, Brush]:
         if layer.name.lower() in COLLISION:
             brushes[-1].values["nav"], brushes[-1].blanks["nav"] = int(iso.Nav.IMPASSABLE), 0
     return {brush.layer: brush for brush in brushes}
+
+
+def _first_value(spec: LayerSpec, world: iso.World) -> Any:
+    """Return a value for a new brush that differs from the layer's default, if any can."""
+    if spec.dtype.kind == "b":
+        return not spec.default
+    low, high = spec.limits(world.map._bounds)
+    values = [spec.dtype.type(min(max(each, low), high)).item() for each in (1, 2, 0)]
+    others = (each for each in (*values, low, high) if each != spec.default)
+    return next(others, values[0])
 
 
 class Kit(iso.Spot, ABC):

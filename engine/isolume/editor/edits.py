@@ -134,7 +134,8 @@ class Edits(History):
             drawn = (each[source.mask].any() for n, each in layers.items() if n.startswith("image"))
             if any(drawn) or any(isinstance(thing, TileObject) for thing in arriving):
                 raise iso.Error("ready-drawn tiles can be pasted only on their own level")
-            layers = {name: each for name, each in layers.items() if not name.startswith("image")}
+            shared = {layer.store.spec.name for layer in self.world.map.layers.values()}
+            layers = {name: each for name, each in layers.items() if name in shared}
             for thing in arriving:
                 if isinstance(thing, iso.Teleport) and not thing.level:
                     self.world.map._bounds.place("where the Teleport leads", thing.to)

@@ -44,7 +44,7 @@ class History:
 
     def write(self, label: str, layer: Layer, tiles: Tiles, values: Array) -> None:
         old = np.array(layer[tiles])
-        if (old != values).any():
+        if not np.array_equal(old, values, equal_nan=True):
             step = self.begin(label)
             layer[tiles] = values
             step.tiles.append((layer, tiles, old))

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import kernel
 
 Tile = tuple[int, int]
@@ -64,10 +65,16 @@ def rectangle(start: Tile, end: Tile, hollow: bool = False) -> Stencil:
     return Stencil(min(start[0], end[0]), min(start[1], end[1]), mask)
 
 
+def equal_to(values: Array, value: ArrayLike) -> Mask:
+    """Return where a layer holds `value`. NaN equals NaN here, since a game's layer may hold it."""
+    equal: Mask = np.isnan(values) if np.isnan(value) else values == value
+    return equal
+
+
 def flood(values: Array, walls: Array, start: Tile) -> Stencil:
     """The tiles of the same value that join `start`, on its side of any walls."""
     x, y = start
-    mask = _flood((values == values[y, x]) & ((walls > 0) == (walls[y, x] > 0)), x, y)
+    mask = _flood(equal_to(values, values[y, x]) & ((walls > 0) == (walls[y, x] > 0)), x, y)
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
     return Stencil(0, 0, mask).within(int(columns[0]), int(rows[0]), columns[-1] + 1, rows[-1] + 1)
 

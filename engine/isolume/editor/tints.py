@@ -45,8 +45,13 @@ SEEN = "ground", "cliff", "wall", "wall_texture", "height", "fluid"
 
 
 def tint(spec: LayerSpec, values: Array) -> Array:
-    """Return (n, 4) colours for (n,) values of a layer. One with no entry in `TINTS` is scaled."""
+    """Return (n, 4) colours for (n,) values of a layer, none of which is its default.
+
+    A layer with no entry in `TINTS` is orange above its default and blue below it.
+    """
     if spec.name in TINTS:
         return TINTS[spec.name](values)
-    change = np.nan_to_num(values.astype(float) - spec.default)
-    return _signed(change / (abs(change).max(initial=0) or 1), (0.1, 0.5, 1.0), (1.0, 0.5, 0.1))
+    change = np.nan_to_num(values.astype(float) - np.nan_to_num(spec.default))
+    shares = change / (abs(change).max(initial=0) or 1)
+    # Where the default is NaN, even 0 has been painted, and so needs a colour.
+    return _signed(np.where(shares == 0, 1e-6, shares), (0.1, 0.5, 1.0), (1.0, 0.5, 0.1))

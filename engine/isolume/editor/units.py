@@ -84,9 +84,9 @@ def validate_columns(world: iso.World, unit: Unit) -> None:
 
 
 def other_columns(world: iso.World) -> dict[str, ColumnSpec[Any]]:
-    """Return the columns that a game can assign, but for those that `Unit` has a field for."""
+    """Return the columns that a game can assign and files hold, except those of `Unit`'s fields."""
     specs = world._unit_store.table.specs.values()
-    return {x.title: x for x in specs if x.writable and x.name not in WITH_A_FIELD}
+    return {x.title: x for x in specs if x.writable and x.saved and x.name not in WITH_A_FIELD}
 
 
 def usual_value(spec: ColumnSpec[Any], kind: iso.UnitKind) -> Array:

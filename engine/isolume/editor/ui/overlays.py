@@ -10,7 +10,7 @@ from isolume.editor import things, tints
 from isolume.editor.brushes import Kit, standing_at
 from isolume.editor.session import Session
 from isolume.editor.sighting import BADGE, MOST_CELLS, Sighting
-from isolume.editor.stencils import Stencil
+from isolume.editor.stencils import Stencil, equal_to
 from isolume.editor.things import Ref, Scenery
 from isolume.editor.ui.backend import Backend
 from isolume.editor.ui.style import ACCENT, BAD, INK, TEXT, look_of, packed
@@ -63,7 +63,7 @@ class Overlays:
         left, top = left - left % stride, top - top % stride
         store = self._world.map._all_layers()[layer].store
         values = store.live[top:bottom:stride, left:right:stride]
-        rows, columns = np.nonzero(values != store.spec.default)
+        rows, columns = np.nonzero(~equal_to(values, store.spec.default))
         tiles = np.column_stack([columns, rows]) * stride + (left, top)
         quads = sight.quads(tiles, stride, inset=0.04)
         self._backend.shade(quads, tints.tint(store.spec, values[rows, columns]))

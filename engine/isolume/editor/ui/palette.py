@@ -115,7 +115,7 @@ class Palette:
             if layer != "fluid":
                 self._own_image(lambda path: choose(bench.world.art.tile(path)))
         elif (spec := bench.world.map._all_layers()[layer].store.spec).refers_to != "textures":
-            imgui.set_next_item_width(-1)
+            widgets.label("Value")
             Form(bench, self._session.attempt).show_value(spec, value, choose)
         else:
             chosen = swatches.texture_choice(bench.world, value)
