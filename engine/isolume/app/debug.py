@@ -1,4 +1,4 @@
-"""What F3 shows: frame and tick times, then one after another the things that cannot be seen."""
+"""The debug overlay that F3 steps through: timings, and then views of hidden state."""
 
 from collections import deque
 
@@ -12,7 +12,7 @@ from isolume.sim.entities.columns import FLOWING
 
 VIEWS = None, "times", "navigability", "occluders", "regions", "paths"
 MOST_TILES, MOST_PATHS = 128, 300
-"""Along the middle of the view, and in all."""
+"""The most tiles shaded along each side of the view, and the most paths drawn."""
 COLORS = {
     "blocked": (1, 0.15, 0.1),
     "swim": (0.2, 0.5, 1),
@@ -22,13 +22,18 @@ COLORS = {
 
 
 class Debug:
+    """The current debug view, and the timings of the last 60 frames and ticks."""
+
     def __init__(self) -> None:
         self.view: str | None = None
         self.frames, self.ticks = deque([0.0], 60), deque([0.0], 60)
-        """Seconds."""
+        """Their durations in seconds."""
 
     def mark(self, game: Game) -> None:
-        """Before the world is drawn."""
+        """Go to the next view if F3 was pressed, and add its marks.
+
+        Call it before the world is drawn.
+        """
         if game.input.pressed("debug"):
             self.view = VIEWS[(VIEWS.index(self.view) + 1) % len(VIEWS)]
         if self.view in VIEWS[:2]:
@@ -68,6 +73,7 @@ class Debug:
                 marks.line(np.concatenate([[place], ahead]), (0.3, 1, 1, 0.9), 0.06)
 
     def draw(self, game: Game) -> None:
+        """Draw the timings and any labels of regions. Call it after the world is drawn."""
         if self.view is None:
             return
         renderer, world = game.renderer, game.world

@@ -21,7 +21,7 @@ from isolume.ui.hud import Hud
 from isolume.ui.input import Input
 
 PAN_SPEED = 900
-"""Points a second."""
+"""The speed at which the keys move the camera, in points a second."""
 WHEEL_ZOOM = 2 ** (1 / 4)
 
 
@@ -48,9 +48,10 @@ class OrderControls(Protocol):
 
 
 class Game:
-    """Override the hooks `setup`, `update`, `tick`, `hear`, `draw` and `may_quit`.
+    """The base class of a game, with the hooks `setup`, `update`, `tick`, `hear`, `draw`,
+    `may_quit`.
 
-    As it is, it shows its world and lets the player move the camera.
+    With none of them overridden, it shows its world and lets the player move the camera.
     """
 
     title = "Isolume"
@@ -72,15 +73,15 @@ class Game:
     world: World
     """The world that is ticked and drawn."""
     camera: Camera
-    """Where the player looks."""
+    """The camera that the world is drawn through."""
     input: Input
-    """What the player is doing."""
+    """The state of the keyboard, the mouse and the gamepad."""
     renderer: Renderer
-    """What draws the picture."""
+    """The renderer that draws the picture."""
     hud: Hud
-    """Widgets, for `draw` to call."""
+    """The widgets, for `draw` to call."""
     audio: Audio
-    """Sounds and music."""
+    """The player of sounds and music."""
 
     def __init__(self, world: World | None = None, camera: Camera | None = None) -> None:
         if world is not None:
@@ -102,10 +103,10 @@ class Game:
             self.renderer._fit(self.world, self.camera)  # so that it knows the ground at once
 
     def setup(self) -> None:
-        """Once, before the first frame."""
+        """Prepare the game. This is called once, before the first frame."""
 
     def update(self, seconds: float) -> None:
-        """Once a frame, paused or not, with the real time since the last: input and camera."""
+        """Handle input and the camera. It is called each frame, even paused, with the real time."""
         pixels = PAN_SPEED * self.renderer.pixel_ratio * seconds
         camera_control.pan(
             self.world, self.camera, [pixels * part for part in self.input.direction()]
@@ -113,17 +114,23 @@ class Game:
         self.control_camera(seconds)
 
     def tick(self) -> None:
-        """Before each fixed tick of the world: the game's rules."""
+        """Apply the game's rules. This is called before each fixed tick of the world."""
 
     def hear(self, event: Event) -> None:
-        """After a tick, for each of its events. Those who died in it are still there."""
+        """Handle an event of the tick that has just run.
+
+        Units that died in it can still be read.
+        """
 
     def draw(self) -> None:
-        """Once a frame. Call this, then draw over it with `hud` and `renderer.canvas`."""
+        """Draw a frame.
+
+        An override calls this, then draws over it with `hud` and `renderer.canvas`.
+        """
         self.renderer.draw(self.world, self.camera)
 
     def may_quit(self) -> bool:
-        """The player is closing the window. Return False to stay open."""
+        """Return whether the game may end, when the player tries to close the window."""
         return True
 
     def save(self, slot: str = "quick") -> None:
@@ -139,7 +146,7 @@ class Game:
         self.world = files.load(self._saved_game(slot), rules)
 
     def has_saved(self, slot: str = "quick") -> bool:
-        """Whether there is a saved game to `load`."""
+        """Return whether there is a saved game to `load`."""
         return self._saved_game(slot).exists()
 
     def _saved_game(self, slot: str) -> Path:
@@ -148,7 +155,7 @@ class Game:
         return files.user_file(self.title, f"{checks.instance('slot', slot, str)}.world")
 
     def control_camera(self, seconds: float) -> None:
-        """Zoom about the cursor, drag and turn, by the usual actions."""
+        """Zoom about the cursor, drag the map and turn the camera, by the default actions."""
         input, world, camera = self.input, self.world, self.camera
         if input.scroll:
             camera_control.zoom(world, camera, input.cursor, WHEEL_ZOOM**input.scroll)

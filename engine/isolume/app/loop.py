@@ -15,7 +15,7 @@ from isolume.ui.hud import Hud
 from isolume.ui.input import Input
 
 LONGEST_FRAME = 0.5
-"""Seconds. After a longer stall the game goes on from where it was, and does not rush ahead."""
+"""In seconds. After a longer stall the game goes on from where it was, and does not catch up."""
 TICK_BUDGET = 0.25
 """Real seconds that one frame may spend on ticks, so that slow ticks cannot pile up."""
 
@@ -23,6 +23,7 @@ Playable = World | Game | type[Game]
 
 
 def as_game(playable: Playable) -> Game:
+    """Return a `Game` for a world, a game or a game's class."""
     if isinstance(playable, World):
         return Game(playable)
     game = playable() if isinstance(playable, type) else playable
@@ -41,7 +42,7 @@ class Loop:
         now: Callable[[], float] = time.perf_counter,
         audio: Audio | None = None,
     ) -> None:
-        """With no `audio`, the game is silent."""
+        """Give the game its services and call its `setup`. With no `audio`, it is silent."""
         self.game, self._now = game, now
         self.debug, self._undrawn = Debug(), 0.0
         untouched = Camera((-1, -1))
@@ -74,7 +75,7 @@ class Loop:
         game.hud.finish(elapsed)
 
     def _follow_hero(self) -> None:
-        """To the level that a teleport has taken the hero to."""
+        """Switch to the level that a teleport has taken the hero to, if it is another."""
         game, level = self.game, self.game.world.levels.current
         if level is not self._level and level.levels is self._level.levels:
             game.world = level

@@ -17,14 +17,17 @@ from isolume.ui import camera_control
 from isolume.ui.input import HudInput
 
 EDGE = 6
-"""Points: how near the window's edge the cursor scrolls the map."""
+"""The cursor scrolls the map when it is within this many points of the window's edge."""
 DOUBLE_CLICK, MARKER_LASTS = 0.35, 0.6
 SCROLL_SPEED = 900
 FRIENDLY, HOSTILE = (0.45, 1.0, 0.5), (1.0, 0.35, 0.3)
 
 
 class MouseOrders:
-    """Assign one to `Game.orders`. Override `order` to change what a right click does."""
+    """Selection and orders by mouse, as in a strategy game. Assign one to `Game.orders`.
+
+    Override `order` to change what a right click does.
+    """
 
     def __init__(
         self, team: int = 0, *, formation: str = "crowd", edge_scroll: bool = True
@@ -39,7 +42,7 @@ class MouseOrders:
         self.selected: Array = np.zeros(0, np.int64)
         """The ids of the selected units. Those that are gone drop out."""
         self.groups: dict[int, Array] = {}
-        """The ids kept under each digit."""
+        """The ids in each control group, by its digit."""
         self._world: World | None = None
         self._time = 0.0
         self._box: SelectionBox | None = None
@@ -57,7 +60,7 @@ class MouseOrders:
             game.world.units.move_to(self.selected, place, queue=queue, formation=self.formation)
 
     def selectable(self, world: World, ids: Array) -> Array:
-        """Whether each unit is the player's to command: the team's, and on a client their own."""
+        """Return whether the player may command each unit: the team's, and on a client their own."""
         units = world.units
         own: Array = units.team[ids] == self.team
         if world.map._journal.relay and world.hero is not None:
@@ -99,7 +102,7 @@ class MouseOrders:
             )
 
     def _mark(self, game: Game) -> None:
-        """Before the world is drawn."""
+        """Mark the selected units and the places of recent orders, before the world is drawn."""
         units, marks = game.world.units, game.renderer.marks
         shown = (
             self._own(game.world, self.selected) if game.world is self._world else self.selected[:0]
@@ -135,6 +138,7 @@ class MouseOrders:
             game.renderer.canvas.rect(box, (*FRIENDLY, 0.12), border=1, border_color=FRIENDLY)
 
     def _own(self, world: World, ids: Array) -> Array:
+        """Return those of `ids` that are alive and selectable."""
         ids = np.ravel(ids)
         ids = ids[world.units.alive(ids)].astype(np.int64)
         return np.compress(self.selectable(world, ids), ids)
@@ -145,7 +149,7 @@ class MouseOrders:
         return bool(world.teams.hostile(self.team, world.units.team[hit.id]))
 
     def _again(self, what: object) -> bool:
-        """Whether this is the second of two quick presses on one thing."""
+        """Note a press on something, and return whether it is the second of a double click."""
         (last, when), self._last = self._last, (what, self._time)
         return last == what and self._time - when < DOUBLE_CLICK
 
@@ -183,6 +187,6 @@ class MouseOrders:
 
 
 def _ground_under_cursor(game: Game) -> Hit:
-    """Ground that is hidden cannot be picked, but units can be sent there."""
+    """Return a hit on the ground at the cursor. Fog stops picking, but not orders."""
     x, y, z = camera_control.ground_under(game.world, game.camera, game.input.cursor)
     return Hit("tile", None, (int(x), int(y)), (x, y, z))

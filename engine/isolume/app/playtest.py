@@ -43,7 +43,7 @@ class Playtest:
         """The offscreen renderer that draws it."""
 
     def run(self, seconds: float, *, draw: bool = True) -> None:
-        """Let time pass. The first and last frames are drawn, for the HUD, unless not `draw`."""
+        """Let time pass. With `draw`, the first and last frames are drawn, so the HUD works."""
         frames = max(round(checks.number("seconds", seconds, 0) / self._frame), 1)
         for frame in range(frames):
             if self.game.running:
@@ -60,7 +60,7 @@ class Playtest:
             self.game.input.feed(control, 0)
 
     def press(self, *controls: str) -> None:
-        """Hold them for a frame, and let go for another."""
+        """Hold controls down for one frame, and release them for another."""
         for change in self.hold, self.release:
             change(*controls)
             self.run(self._frame)
@@ -82,11 +82,11 @@ class Playtest:
         self.click(end, button)
 
     def pixel_of(self, place: ArrayLike, above: float = 0) -> Array:
-        """Where an (x, y) of the world is in the picture, `above` the ground."""
+        """Return the pixel that shows an (x, y) of the world, `above` tiles over the ground."""
         return self.game.camera.to_screen(place, self.game.world.map.height_at(place) + above)
 
     def picture(self) -> Array:
-        """uint8 (height, width, 4), of the game as it is now."""
+        """Draw the game as it is now, and return it as uint8 (height, width, 4)."""
         self._loop.step(0)
         return self.renderer.read()
 

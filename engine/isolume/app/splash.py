@@ -10,15 +10,18 @@ WIDTH = 320
 
 
 class Splash:
+    """A progress bar, shown on the first run while the kernels compile."""
+
     def __init__(self, window: Window) -> None:
         self._window = window
 
     @cached_property
     def _renderer(self) -> Renderer:
-        """Its own, as the game's may be in the middle of a frame."""
+        """A renderer of its own, since the game's may be in the middle of a frame."""
         return Renderer(context=(self._window.ctx, self._window.make_current))
 
     def show(self, share: float) -> None:
+        """Draw the bar at a share from 0 to 1. If the window has been closed, exit the program."""
         window, renderer = self._window, self._renderer
         window.poll(Input())
         if window.take_close_request():

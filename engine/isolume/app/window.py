@@ -1,4 +1,4 @@
-"""The window: moderngl-window's, on GLFW."""
+"""The window, made by moderngl-window on GLFW."""
 
 import os
 import sys
@@ -19,6 +19,8 @@ _IDLE_PAD = [0] * len(PAD_BUTTONS), [0, 0, 0, 0, -1, -1]
 
 
 class _LibraryWindow(GlfwWindow):  # type: ignore[misc]
+    """moderngl-window's GLFW window, made to use EGL on Linux."""
+
     @property
     def samples(self) -> int:
         """The library reads this among its last hints, which is the one chance to change them."""
@@ -28,6 +30,8 @@ class _LibraryWindow(GlfwWindow):  # type: ignore[misc]
 
 
 class Window:
+    """A desktop window with an OpenGL 3.3 context. It feeds an `Input`, and shows framebuffers."""
+
     def __init__(self, title: str, size: tuple[int, int], vsync: bool) -> None:
         with warnings.catch_warnings(record=True) as complaints:
             warnings.simplefilter("always")
@@ -52,10 +56,14 @@ class Window:
             return *glfw.get_window_pos(self._handle), *glfw.get_window_size(self._handle)
 
     def make_current(self) -> None:
+        """Make the window's OpenGL context current on this thread."""
         glfw.make_context_current(self._handle)
 
     def listen(self, input: Input) -> None:
-        """GLFW's callbacks are used directly: the library's round the cursor, and quit on Esc."""
+        """Send the window's events to `input`.
+
+        This sets GLFW's callbacks directly, because the library's round the cursor and quit on Esc.
+        """
 
         def key(_: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
             if code in _KEY_NAMES:
@@ -104,24 +112,30 @@ class Window:
 
     @property
     def size(self) -> tuple[int, int]:
-        """In pixels."""
+        """The (width, height) of its framebuffer, in pixels."""
         width, height = glfw.get_framebuffer_size(self._handle)
         return width, height
 
     @property
     def pixel_ratio(self) -> float:
+        """The pixels in one point, which is more than 1 on a HiDPI screen."""
         return float(glfw.get_window_content_scale(self._handle)[0])
 
     @property
     def hidden(self) -> bool:
+        """Whether it is minimised or has no area, so that nothing need be drawn."""
         return bool(glfw.get_window_attrib(self._handle, glfw.ICONIFIED)) or 0 in self.size
 
     def take_close_request(self) -> bool:
+        """Return whether the player has asked to close it, and clear the request."""
         wanted, self._window.is_closing = self._window.is_closing, False
         return bool(wanted)
 
     def toggle_fullscreen(self) -> None:
-        """The library's own comes back to a window of half the size on a HiDPI screen."""
+        """Switch between a window and fullscreen on the monitor that it is on.
+
+        The library's own switch comes back to a window of half the size on a HiDPI screen.
+        """
         handle = self._handle
         if glfw.get_window_monitor(handle):  # GLFW leaves fullscreen itself if that is unplugged
             no_monitor: Any = None
@@ -133,6 +147,10 @@ class Window:
         glfw.swap_interval(self._vsync)
 
     def show(self, picture: moderngl.Framebuffer) -> None:
+        """Copy a framebuffer to the window, and swap buffers.
+
+        With vsync this waits for the screen.
+        """
         # A copy is cut to the target's size as moderngl last saw it, so it has to look again.
         if self._screen_size != picture.size:
             self._screen_size = picture.size
@@ -144,11 +162,12 @@ class Window:
         glfw.swap_buffers(self._handle)
 
     def close(self) -> None:
+        """Destroy the window and its context."""
         self._window.destroy()
 
 
 def _current_context() -> moderngl.Context:
-    """GLFW finds the functions: moderngl's own search knows only GLX on Linux."""
+    """Wrap the current context with GLFW's loader, since moderngl's knows only GLX on Linux."""
     loader: Any = SimpleNamespace(
         load_opengl_function=lambda name: glfw.get_proc_address(name) or 0
     )
@@ -156,7 +175,7 @@ def _current_context() -> moderngl.Context:
 
 
 def _monitor_under(x: int, y: int, wide: int, tall: int) -> Any:
-    """The one that holds the middle of a window. With none connected, it is null."""
+    """Return the monitor under a window's centre, or else the primary one, or else null."""
     for monitor in glfw.get_monitors():
         left, top, width, height = glfw.get_monitor_workarea(monitor)
         if left <= x + wide // 2 < left + width and top <= y + tall // 2 < top + height:

@@ -1,4 +1,4 @@
-"""What a game hears."""
+"""A game's sound effects and music."""
 
 import atexit
 import os
@@ -17,25 +17,25 @@ from isolume.core.cache import Cache
 from isolume.render.camera import Camera
 
 NEAREST = 3
-"""How many of the places given to one call are heard."""
+"""How many of the places given to one call of `play` are heard."""
 STAGGER = round(0.023 * RATE)
-"""Frames between them, since copies in step would be one loud sound."""
+"""Audio frames between the starts of those copies, which in step would be one loud sound."""
 FULL_WITHIN, SILENT_BEYOND = 0.3, 1.6
-"""From the middle of the picture, where its corners are at 1."""
+"""Distances from the centre of the picture, where its corners are at 1."""
 WIDEST_PAN = 0.8
 
 
 class Audio:
-    """Sounds are built-in names, paths (WAV, FLAC, MP3, Vorbis) or arrays at 44,100 a second.
+    """Plays sounds: built-in names, paths (WAV, FLAC, MP3, Vorbis) or arrays at 44,100 Hz.
 
-    With `device=False` nothing is played, and `mix` returns what would be.
+    With `device=False` nothing is played, and `mix` returns the samples that would be.
     """
 
     def __init__(self, camera: Camera | None = None, *, device: bool = True) -> None:
         self.camera = camera or Camera()
-        """What places are heard from. `iso.run` keeps it the game's."""
+        """The camera from which places are heard. `iso.run` keeps it the same as the game's."""
         self.volume, self.effects_volume, self.music_volume = 1.0, 1.0, 0.6
-        """From 0 to 1: of everything, of effects and of music."""
+        """The volumes of everything, of effects and of music, each from 0 to 1."""
         self._mixer, self._clips = Mixer(), Cache[Clip](256_000_000, lambda clip: clip.once.nbytes)
         self._wants_device = device
         self._device: Any = None
@@ -49,7 +49,10 @@ class Audio:
         super().__setattr__(name, value)
 
     def play(self, sound: Sound, at: ArrayLike | None = None, volume: float = 1) -> None:
-        """Once. `at` is a world's (x, y), or (n, 2) of which the nearest few are heard."""
+        """Play a sound once.
+
+        `at` is its (x, y) in tiles, or (n, 2) of which the nearest few play.
+        """
         samples, volume = self._read(sound).once, checks.number("volume", volume, 0, 4)
         heard = np.ones((1, 2)) if at is None else self._gains(checks.points("at", at))
         for order, gains in enumerate(heard):
@@ -57,7 +60,7 @@ class Audio:
             self._open()
 
     def music(self, sound: Sound | None, fade: float = 2) -> None:
-        """Loop it, crossing from the last over `fade` seconds. None fades to silence.
+        """Loop a sound, with a cross-fade of `fade` seconds from the last. None fades to silence.
 
         Naming what is playing already changes nothing, so this can be called in every frame.
         """
@@ -73,12 +76,12 @@ class Audio:
         self._open()
 
     def mix(self, frames: int) -> Array:
-        """The next float32 (frames, 2) of everything that is playing."""
+        """Return the next samples of everything that is playing, as float32 (frames, 2)."""
         frames, volume = checks.integer("frames", frames, 1, 600 * RATE), self.volume
         return self._mixer.mix(frames, volume * self.effects_volume, volume * self.music_volume)
 
     def close(self) -> None:
-        """Let go of the device, for good."""
+        """Close the audio device. It is not opened again."""
         self._wants_device = False
         if self._device:
             atexit.unregister(self.close)
@@ -95,7 +98,7 @@ class Audio:
         return self._clips.get(sound, clips.load, sound)
 
     def _gains(self, places: Array) -> Array:
-        """(left, right) of those that are heard, nearest first."""
+        """Return the (left, right) gains of the places that are heard, nearest first."""
         half = np.divide(self.camera._view().size, 2)
         offsets = self.camera.to_screen(places.reshape(-1, 2), self.camera.elevation) - half
         distances = np.hypot(*offsets.T) / np.hypot(*half)

@@ -34,6 +34,7 @@ class Clip(NamedTuple):
 
 @cache
 def built_in() -> dict[str, Path]:
+    """Return the file of each built-in sound, by its name."""
     folder = Path(str(files("isolume.assets") / "sounds"))
     return {path.stem: path for path in sorted(folder.iterdir())}
 

@@ -1,4 +1,4 @@
-"""The audio device: miniaudio's."""
+"""The audio device, through miniaudio."""
 
 import os
 from collections.abc import Callable, Generator, Iterator
@@ -9,12 +9,12 @@ from isolume.audio.clips import RATE
 from isolume.core.arrays import Array
 
 PERIOD_MS = 30
-"""Long enough for the device's thread to get its turn while a frame keeps Python busy."""
+"""A block is long enough for the device's thread to get the GIL while a frame is running."""
 STDERR = 2
 
 
 def open_device(mix: Callable[[int], Array]) -> Any:
-    """A device that plays what `mix` returns until it is closed, or None if there is none."""
+    """Return a device that plays what `mix` returns until closed, or None if there is none."""
     import miniaudio  # a game with no sound loads no audio library
 
     def stream() -> Generator[Array | None, int, None]:
@@ -34,7 +34,7 @@ def open_device(mix: Callable[[int], Array]) -> Any:
 
 @contextmanager
 def _hushed() -> Iterator[None]:
-    """ALSA prints dozens of lines about each device that it does not find."""
+    """Discard stderr, where ALSA prints dozens of lines about each device that it does not find."""
     saved, nowhere = os.dup(STDERR), os.open(os.devnull, os.O_WRONLY)
     try:
         os.dup2(nowhere, STDERR)

@@ -10,37 +10,44 @@ from isolume.core.arrays import Array
 
 MOST_VOICES = 32
 MOST_TUNES = 3
-"""The one that is playing, and those that are fading out."""
+"""This counts the track that is playing and those that are fading out."""
 CEILING = 0.95
 RECOVERY = 0.4
-"""Seconds for the limiter to let go."""
+"""The seconds that the limiter takes to return to full gain."""
 SHORTEST_FADE = 0.01
-"""Any shorter would click."""
+"""In seconds. A shorter fade would click."""
 
 
 @dataclass(eq=False)
 class Voice:
+    """A sound effect that is playing. Its samples are float32 (frames, 2)."""
+
     samples: Array
     gains: Array
-    """Left and right."""
+    """The gains of the left and the right channel."""
     position: int = 0
-    """Negative before it starts."""
+    """The next frame to play. It is negative while the start is delayed."""
 
     def worth(self) -> float:
+        """Return its loudness times the frames that it has left, for voice stealing."""
         return float(self.gains.max()) * (len(self.samples) - max(self.position, 0))
 
 
 @dataclass(eq=False)
 class Tune:
+    """A looping piece of music, with the level of its fade from 0 to 1."""
+
     samples: Array
     position: int = 0
     level: float = 0
     slope: float = 0
-    """How `level` changes with each frame."""
+    """The change of `level` in each audio frame."""
 
 
 @dataclass
 class Mixer:
+    """Sums effects and music on two buses, and then limits the result. A lock guards both lists."""
+
     voices: list[Voice] = field(default_factory=list)
     tunes: list[Tune] = field(default_factory=list)
 
@@ -50,7 +57,7 @@ class Mixer:
         self._volumes: tuple[float, float] | None = None
 
     def start(self, voice: Voice) -> None:
-        """When all voices are busy, the one with least left to be heard gives way."""
+        """Start a voice. If too many are playing, the one of lowest priority is stopped."""
         with self._lock:
             self.voices.append(voice)
             if len(self.voices) > MOST_VOICES:
@@ -68,7 +75,7 @@ class Mixer:
                 tune.slope = slope if tune.samples is samples else -slope
 
     def mix(self, frames: int, effects_volume: float, music_volume: float) -> Array:
-        """The next float32 (frames, 2)."""
+        """Return the next block as float32 (frames, 2), and advance all that is playing."""
         effects, music = np.zeros((2, frames, 2), np.float32)
         steps = np.arange(1, frames + 1, dtype=np.float32)[:, None]
         with self._lock:
@@ -93,7 +100,7 @@ class Mixer:
         return self._limited(effects + music, glide)
 
     def _limited(self, block: Array, glide: Array) -> Array:
-        """A battle is turned down, rather than clipped."""
+        """Lower the gain of a block that would clip. The gain falls quickly and recovers slowly."""
         room = CEILING / max(float(abs(block).max()), CEILING)
         before, self._limit = self._limit, min(self._limit + len(block) / RATE / RECOVERY, room)
         pace = np.minimum(glide * 16, 1) if self._limit < before else glide

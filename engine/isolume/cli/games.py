@@ -13,7 +13,7 @@ DEMO_RULES = "isolume.demo.rules"
 
 
 def import_game(name: str) -> ModuleType:
-    """By its name, as Python would import it from the working folder, or by its file's path."""
+    """Import a game by the path of its file, or by its module name from the working folder."""
     folder, module = (
         (Path(name).parent, Path(name).stem) if name.endswith(".py") else (Path(), name)
     )
@@ -29,7 +29,10 @@ def import_game(name: str) -> ModuleType:
 
 
 def rules_of(name: str | None) -> Rules:
-    """With no name, the demo's, so that its saved games and levels open as they are."""
+    """Return the one `Rules` in a game's module.
+
+    With no name it returns the demo's, so that the demo's saved games and levels open as they are.
+    """
     module = import_game(name) if name else importlib.import_module(DEMO_RULES)
     found: list[Any] = [value for value in vars(module).values() if isinstance(value, Rules)]
     if len(set(found)) != 1:

@@ -257,6 +257,10 @@ def _size(text: str) -> tuple[int, int]:
 
 
 def main() -> None:
+    """Run the command line.
+
+    An `iso.Error` is printed with no traceback, and the exit status is 1.
+    """
     try:
         app(prog_name="isolume")
     except Error as error:

@@ -11,7 +11,10 @@ _ERASE = "\r\x1b[K"
 
 @contextmanager
 def progress_line() -> Iterator[Callable[[str], None]]:
-    """The cursor stays at its start, and a pipe or a file gets nothing."""
+    """Yield a function that rewrites one line of stderr, and erase the line at the end.
+
+    The cursor stays at the start of the line. Nothing is written unless stderr is a terminal.
+    """
     last, on_terminal = 0.0, sys.stderr.isatty()
 
     def show(text: str) -> None:

@@ -14,7 +14,7 @@ PICTURE = Path("pictures/opening.png")
 
 
 def write_game(folder: Path) -> None:
-    """All of the game's files or, if any is in the way or cannot be written, none."""
+    """Write the game's files. If any is in the way or cannot be written, none is left."""
     sources = _sources(TEMPLATE, folder)
     sources |= _sources(Path(str(files("isolume.assets"))) / "level", folder / "assets/level")
     made: list[Path] = []
@@ -38,7 +38,7 @@ def write_game(folder: Path) -> None:
 
 
 def draw_reference(folder: Path) -> None:
-    """The picture that the game's test compares with, as this machine draws it."""
+    """Save the picture that the game's test compares with, as this machine draws it."""
     with iso.Playtest(runpy.run_path(str(folder / "game.py"))["Village"]) as test:
         test.picture()
         (folder / PICTURE).parent.mkdir(exist_ok=True)
@@ -46,7 +46,7 @@ def draw_reference(folder: Path) -> None:
 
 
 def _titled(source: Path, folder: Path) -> bytes:
-    """After its folder, since games of one title share their saves."""
+    """Return the game's code with its folder's name as title, as games of one title share saves."""
     title = repr(folder.resolve().name or "Village")
     return source.read_bytes().replace(b'title = "Village"', f"title = {title}".encode())
 

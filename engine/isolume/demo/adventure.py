@@ -1,4 +1,4 @@
-"""The demo as the player meets it: controls, sounds and saving."""
+"""The player's side of the demo: controls, sounds and saving."""
 
 from collections.abc import Callable
 from typing import Any
@@ -25,13 +25,13 @@ CHECKPOINT_STAGES = "siege", "wards", "keep", "king"
 NEAR_MISS = 8
 """Points by which a click may miss somebody."""
 AFTERMATH = 2
-"""Seconds before the last menu, which a player who was hammering Space would never see."""
+"""Seconds before the ending's menu opens, or a player who is hammering Space would skip it."""
 WORTH_ASKING = 5
-"""Seconds of play that count as progress."""
+"""Seconds of unsaved play after which quitting asks first."""
 
 
 def game_for(world: iso.World, client: "iso.Client | None" = None) -> Explorer:
-    """The adventure, if this world has its story, and otherwise a walk."""
+    """Return an `Adventure` if the world has the demo's story, or else a plain `Explorer`."""
     shared = world.data.get("shared")
     game = Adventure(world) if isinstance(shared, dict) and "targets" in shared else Explorer(world)
     game.client = client
@@ -39,13 +39,17 @@ def game_for(world: iso.World, client: "iso.Client | None" = None) -> Explorer:
 
 
 class Orders(iso.MouseOrders):
+    """Mouse orders with which a right click also sends the hero to use a feature or to talk."""
+
     errand: int | None = None
-    """The feature that the hero was sent to, and will use."""
+    """The id of the feature that the hero was sent to, and will use on arriving."""
 
     def selectable(self, world: iso.World, ids: combat.Ids) -> Any:
+        """Return whether the player may command each unit. NPCs are left out."""
         return super().selectable(world, ids) & (world.units.source[ids] == 0)  # no NPC
 
     def order(self, game: iso.Game, hit: iso.Hit, queue: bool) -> None:
+        """Give the usual order. If the hero was sent to a trigger or an NPC, remember to use it."""
         super().order(game, hit, queue)
         game.audio.play("order", volume=0.5)
         world, self.errand = game.world, None
@@ -66,14 +70,18 @@ class Orders(iso.MouseOrders):
 
 
 class Adventure(Explorer):
+    """The demo's game: the story, with its HUD, menus, sounds and saved games."""
+
     title = TITLE
     orders: Orders
 
     @property
     def online(self) -> bool:
+        """Whether the world belongs to a server."""
         return self.client is not None
 
     def setup(self) -> None:
+        """Bind the controls, apply the player's settings and start to play."""
         self.input.bind("sweep", "space", "pad_a")
         self.input.bind("menu", "escape", "p", "pause", "pad_start")
         self.input.bind("pause")
@@ -87,6 +95,7 @@ class Adventure(Explorer):
         self.hud.toast(f"Press {offer}.", 6)
 
     def enter(self, world: iso.World, last_save: str = "") -> None:
+        """Start to play a new or loaded world, with no menu open and nothing selected."""
         self.world, self.orders = world, Orders(FOLK, edge_scroll=False)
         self.menu: Callable[[screens.MenuHost], None] | None = None
         self.speech: dict[str, Any] | None = None
@@ -99,6 +108,7 @@ class Adventure(Explorer):
     # Playing
 
     def update(self, seconds: float) -> None:
+        """Open menus, save and load, choose the music and command the hero."""
         world, input = self.world, self.input
         is_over = quest.story(world)["stage"] in ("won", "lost")
         if self.menu is screens.ending and not is_over:  # its server has begun a new game
@@ -135,6 +145,7 @@ class Adventure(Explorer):
             self.orders.errand = None
 
     def tick(self) -> None:
+        """Make the hero use the feature that he was sent to, once it is within reach."""
         world, errand = self.world, self.orders.errand
         if errand and (hero := world.hero) is not None and world.usable(hero) == errand:
             self.orders.errand = None
@@ -142,6 +153,7 @@ class Adventure(Explorer):
             world.use(hero)
 
     def hear(self, event: iso.Event) -> None:
+        """Play an event's sound, and show any speech or message that it has for the player."""
         mine = self.world.hero in event.units
         if event.name in SOUNDS:
             self.audio.play(SOUNDS[event.name], at=event.positions)
@@ -169,6 +181,7 @@ class Adventure(Explorer):
         self._stage = stage
 
     def draw(self) -> None:
+        """Draw the world and the HUD, and then any open menu or dialogue."""
         status.mark_targets(self)
         super().draw()
         charge = min(abs(self.world.time - self._swept_at) / combat.SWEEP_EVERY, 1)
@@ -184,6 +197,7 @@ class Adventure(Explorer):
     # Saving
 
     def attempt(self, act: Callable[[], None]) -> bool:
+        """Call `act`, and return whether it succeeded. An `iso.Error` is shown as a toast."""
         try:
             act()
         except iso.Error as error:
@@ -192,6 +206,7 @@ class Adventure(Explorer):
         return True
 
     def save(self, slot: str = QUICK_SAVE) -> None:
+        """Save the game, unless it is lost."""
         if quest.story(self.world)["stage"] == "lost":
             raise iso.Error("A lost game is not saved over a good one.")
         super().save(slot)
@@ -201,6 +216,7 @@ class Adventure(Explorer):
             self.hud.toast("Saved")
 
     def load(self, slot: str = QUICK_SAVE, rules: iso.Rules | None = None) -> None:
+        """Load a saved game, and start to play it."""
         if not self.has_saved(slot):
             raise iso.Error("There is no saved game yet.")
         saved = self._saved
@@ -211,6 +227,7 @@ class Adventure(Explorer):
         self.hud.toast("Loaded")
 
     def may_quit(self) -> bool:
+        """Return whether there is no unsaved progress. If there is some, ask what to do."""
         (story, time), (saved_story, saved_time) = self._progress(), self._saved
         stage = quest.story(self.world)["stage"]
         unsaved = story != saved_story or time > saved_time + WORTH_ASKING

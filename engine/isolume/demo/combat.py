@@ -10,7 +10,7 @@ Ids = NDArray[np.int64]
 BLOW_FRAME, THINK_EVERY = 3, 0.2
 SWEEP_REACH, SWEEP_DAMAGE, SWEEP_EVERY = 2.6, 35, 4
 MENDS = 0.4
-"""Health for each thought that is not of a fight."""
+"""The health that a unit regains in each `think` in which it is not fighting."""
 STRAYS_AT = 4.5
 """Tiles from the hero at which his squad comes after him."""
 SPARKS = iso.Effect(style="sparks", size=0.6, height=0.7)
@@ -18,6 +18,7 @@ SWEEP = iso.Effect(style="magic", size=3.4)
 
 
 def arm(world: iso.World) -> None:
+    """Add the columns and register the scripts that fighting needs on one level."""
     world.units.add_column("foe", np.int64, -1)
     world.units.add_column("sweep_wait", np.float64)
     world.after(THINK_EVERY, think, repeat=True)
@@ -27,16 +28,18 @@ def arm(world: iso.World) -> None:
 
 
 def squad(world: iso.World) -> Ids:
+    """Return the ids of all guards and archers."""
     return np.concatenate([world.units.of_kind(kind) for kind in SQUAD])
 
 
 def players_of(world: iso.World, ids: Ids) -> Ids:
-    """On a server, whose each unit is. 0 is nobody's."""
+    """Return the number of the player who owns each unit on a server, or 0 for nobody."""
     return world.units["player"][ids] if "player" in world.units else np.zeros_like(ids)
 
 
 @rules.script
 def think(world: iso.World, event: iso.Event) -> None:
+    """Make each fighter choose an enemy in sight, chase it and start an attack when in reach."""
     units = world.units
     units["sweep_wait"] = np.maximum(units["sweep_wait"][:] - THINK_EVERY, 0)
     for kind, weapon in WEAPONS.items():
@@ -65,7 +68,7 @@ def think(world: iso.World, event: iso.Event) -> None:
 
 
 def _keep_up(world: iso.World, ids: Ids) -> None:
-    """Each follows its player's hero. One who has no player joins the nearest hero that walks."""
+    """Make each unit follow its player's hero. One with no player joins the nearest that walks."""
     units, heroes = world.units, world.units.of_kind(HERO)
     if not (len(heroes) and len(ids)):
         return
@@ -81,6 +84,7 @@ def _keep_up(world: iso.World, ids: Ids) -> None:
 
 @rules.script
 def land_blows(world: iso.World, event: iso.Event) -> None:
+    """Deal damage, or launch an arrow, for each attack that has reached its cue frame."""
     units = world.units
     for kind, weapon in WEAPONS.items():
         ids = np.intersect1d(event.units, units.of_kind(kind))
@@ -94,12 +98,13 @@ def land_blows(world: iso.World, event: iso.Event) -> None:
 
 @rules.script
 def land_arrows(world: iso.World, event: iso.Event) -> None:
+    """Damage the units that arrows have hit."""
     _wound(world, event.units[world.units.alive(event.units)], WEAPONS[ARCHER].damage)
 
 
 @rules.script
 def sweep(world: iso.World, event: iso.Event) -> None:
-    """A hero's spell, which strikes all around him."""
+    """Cast the hero's spell, which strikes every enemy around him, unless it is cooling down."""
     units = world.units
     ids = np.intersect1d(event.units, units.of_kind(HERO))
     ids = ids[

@@ -50,6 +50,7 @@ GOBLIN_HOLES = (19, 1, 12, 10), (1, 12, 9, 9), (34, 2, 11, 7), (19, 23, 11, 6)
 
 
 def build() -> iso.World:
+    """Return the dungeon level, built from the text in `PLAN`."""
     plan = np.array([list(line) for line in PLAN.split()])
     world = iso.World(*plan.shape[::-1], seed=8, rules=rules)
     map, texture = world.map, world.art.texture

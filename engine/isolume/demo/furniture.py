@@ -6,18 +6,21 @@ Place = tuple[float, float]
 
 
 def torch(world: iso.World, place: Place) -> None:
+    """Add a torch, with its light and flame."""
     world.map.scenery.add("torch", place)
     world.add(iso.Lamp(place, radius=5.5, brightness=0.9))
     world.add(iso.Effect(place, size=0.4, height=1.15))
 
 
 def brazier(world: iso.World, place: Place) -> None:
+    """Add a brazier, with its light and flame."""
     world.map.scenery.add("brazier", place)
     world.add(iso.Lamp(place, radius=6, flicker=0.3))
     world.add(iso.Effect(place, size=0.8, height=0.6))
 
 
 def shrine(world: iso.World, place: Place) -> None:
+    """Add a shrine that heals the player's team within the 5×5 tiles around it."""
     world.map.scenery.add("shrine", place)
     world.add(iso.Lamp(place, color=(0.3, 0.75, 1), radius=5, flicker=0.1))
     world.add(iso.Effect(place, style="magic", size=1.2, height=0.2))
@@ -27,6 +30,7 @@ def shrine(world: iso.World, place: Place) -> None:
 def lever(
     world: iso.World, tile: tuple[int, int], gate: tuple[int, int, int, int], name: str
 ) -> None:
+    """Add a lever that, once used, lowers the walls in the (x, y, width, height) of `gate`."""
     area = (*tile, 1, 1)
     world.map.scenery.add("lever", (tile[0] + 0.5, tile[1] + 0.5))
     world.add(iso.Switch(area, name=name, target=gate, does="set", once=True))
@@ -35,12 +39,13 @@ def lever(
 
 
 def chest(world: iso.World, place: Place) -> None:
+    """Add a chest that runs the script `open_chest` when it is first used."""
     world.map.scenery.add("chest", place)
     world.add(iso.Trigger(tile_of(place), on="use", once=True, name="chest", script="open_chest"))
 
 
 def ward(world: iso.World, place: Place, name: str, flag: int) -> None:
-    """A ring of pillars, with a crystal in it while the flag is set."""
+    """Add a ring of pillars, with a crystal in it while `flag` is set."""
     scenery, (x, y) = world.map.scenery, place
     scenery.remove(scenery.in_box((x - 4, y - 4), (x + 6, y + 6)))  # and what would hide it
     world.map.ground[int(y) - 2 : int(y) + 3, int(x) - 2 : int(x) + 3] = world.art.texture("rock")
@@ -61,4 +66,5 @@ def ward(world: iso.World, place: Place, name: str, flag: int) -> None:
 
 
 def tile_of(place: Place) -> tuple[int, int, int, int]:
+    """Return the area (x, y, 1, 1) of the tile under a place."""
     return int(place[0]), int(place[1]), 1, 1

@@ -16,13 +16,13 @@ WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) / 4
 
 
 def open_level(path: Path | None, rules: iso.Rules) -> tuple[iso.World, tuple[float, float]]:
-    """A world, and where to start in it."""
+    """Return the world in a file, or the valley if `path` is None, and its starting place."""
     world = valley.build() if path is None else iso.load(path, rules)
     return world, iso.starting_place(world)
 
 
 def add_armies(world: iso.World, count: int) -> None:
-    """Companies of friendly soldiers, who march to and fro over open ground."""
+    """Spawn `count` friendly soldiers, in companies that march to and fro over open ground."""
     if not count:
         return
     free, random = (
@@ -57,7 +57,7 @@ def add_armies(world: iso.World, count: int) -> None:
 
 
 def explore(path: Path | None, rules: iso.Rules, units: int = 0) -> iso.World:
-    """A world with a hero, for one player."""
+    """Return a world for one player, with a hero, and with fog on the levels that need it."""
     world, start = open_level(path, rules)
     add_armies(world, units)
     if world.hero is None:
@@ -70,17 +70,19 @@ def explore(path: Path | None, rules: iso.Rules, units: int = 0) -> iso.World:
 
 
 class Explorer(iso.Game):
-    """It plays a world of its own or a client's alike."""
+    """A game in which the player walks a hero about, in a local world or in a client's."""
 
     follows = True
     """Whether the camera stays with the hero."""
     client: "iso.Client | None" = None
 
     def setup(self) -> None:
+        """Put the camera at the starting place."""
         self.camera, self._steering = iso.Camera(), False
         self.camera.center_on(iso.starting_place(self.world))
 
     def update(self, seconds: float) -> None:
+        """Steer the hero and use what is near. With no hero, move the camera instead."""
         world, hero, input = self.world, self.world.hero, self.input
         if hero is None:
             return super().update(seconds)
@@ -93,6 +95,7 @@ class Explorer(iso.Game):
         self.control_camera(seconds)
 
     def draw(self) -> None:
+        """Follow the hero with the camera and draw, with a notice if the connection is lost."""
         # Here, after the ticks, so that the hero does not shiver against the ground.
         if (hero := self.world.hero) is not None and self.follows:
             self.camera.follow(self.world.units.shown_position(hero), self.frame_time)

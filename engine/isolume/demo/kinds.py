@@ -22,11 +22,13 @@ KING = rules.kind("ogre king", sprite="ogre", speed=2.8, health=800, radius=0.5,
 
 
 class Weapon(NamedTuple):
+    """How a kind of unit fights."""
+
     damage: float
     reach: float
-    """Tiles between bodies."""
+    """The greatest gap between the two bodies at which it attacks, in tiles."""
     notices: float
-    """How far off it picks a fight."""
+    """The distance in tiles within which it picks a fight."""
 
 
 WEAPONS = {

@@ -21,10 +21,10 @@ GOALS = {
     "lost": "The valley has fallen",
 }
 WAVES = (8, 0), (14, 0), (18, 1), (26, 2), (32, 2), (40, 3)
-"""Goblins and ogres."""
+"""The numbers of goblins and of ogres in each wave."""
 SMALLEST_SQUAD = 6
 WARDENS = 14, 2
-"""Goblins and ogres at each ward."""
+"""The numbers of goblins and of ogres at each ward."""
 WARDED_WITHIN = 5
 WARD_HEALS, CHEST_HEALTH = 150, 50
 GATE_FLAG, PORTAL_FLAG, WARD_FLAG = range(3)
@@ -38,12 +38,13 @@ BLESSING = iso.Effect(style="magic", size=1.5, color=(1, 0.9, 0.4))
 
 
 def story(world: iso.World) -> dict[str, Any]:
+    """Return the story's state: its "stage", a "note" for the HUD, and "targets" by level."""
     shared: dict[str, Any] = world.data["shared"]
     return shared
 
 
 def begin(world: iso.World) -> None:
-    """For each level."""
+    """Register the scripts of the story and of fighting. Call it once for each level."""
     combat.arm(world)
     world.when("died", mourn, repeat=True)
     world.when("flag", open_gate, repeat=True)
@@ -52,11 +53,12 @@ def begin(world: iso.World) -> None:
 
 
 def place_of(world: iso.World, name: str) -> tuple[float, float]:
+    """Return the centre of the feature that has a name."""
     return world.features[world.features.named(name)].center
 
 
 def advance(world: iso.World, stage: str, *targets: str, note: str = "") -> None:
-    """`targets` name the features that the player is pointed to."""
+    """Move the story to a stage. `targets` name the features that the player is pointed to."""
     places = [place_of(world, name) for name in targets]
     targets_by_level = {world.name: places}
     if world.name == "dungeon":  # for a player who is still above
@@ -89,16 +91,19 @@ def _make_up_losses(world: iso.World, at: str) -> None:
 
 @rules.script
 def light_torch(world: iso.World, event: iso.Event) -> None:
+    """Give a torch to the hero of a player who has joined."""
     world.units.attach(_heroes(world, event), TORCH)
 
 
 @rules.script
 def free_squad(world: iso.World, event: iso.Event) -> None:
+    """Release the squad of a player who has left, so that it can join another."""
     world.units["player"][np.intersect1d(event.units, combat.squad(world))] = 0
 
 
 @rules.script
 def hear_elder(world: iso.World, event: iso.Event) -> None:
+    """Make the elder speak of the present stage. The first time, this starts the quest."""
     stage = story(world)["stage"]
     if stage == "elder":
         advance(world, "squad", *_volunteers(world))
@@ -117,6 +122,7 @@ def hear_elder(world: iso.World, event: iso.Event) -> None:
 
 @rules.script
 def recruit(world: iso.World, event: iso.Event) -> None:
+    """Replace a volunteer with his soldiers, if the squad is being gathered."""
     if story(world)["stage"] != "squad":
         return _say(world, event, "I take my orders from the elder.")
     place = world.units.position[event.others[0]]
@@ -131,6 +137,7 @@ def recruit(world: iso.World, event: iso.Event) -> None:
 
 @rules.script
 def enter_village(world: iso.World, event: iso.Event) -> None:
+    """Start the siege when the hero comes back with his squad."""
     if story(world)["stage"] == "return" and len(_heroes(world, event)):
         advance(world, "siege", note="Night is falling")
         _pass_time(world, until=21.5)
@@ -144,11 +151,13 @@ def _pass_time(world: iso.World, until: float, seconds: float = 12) -> None:
 
 @rules.script
 def slow_time(world: iso.World, event: iso.Event) -> None:
+    """Restore the usual length of the day, after the clock was run fast."""
     world.day_length = 2400
 
 
 @rules.script
 def send_wave(world: iso.World, event: iso.Event) -> None:
+    """Spawn one wave of raiders at the camps."""
     wave = event.data["wave"]
     advance(world, "siege", note=f"Wave {wave + 1} of {len(WAVES)}")
     camps = np.array(
@@ -165,6 +174,7 @@ def send_wave(world: iso.World, event: iso.Event) -> None:
 
 @rules.script
 def drive_wave(world: iso.World, event: iso.Event) -> None:
+    """Send idle raiders at the elder once a second, and go on when the wave is over."""
     units, wave = world.units, event.data["wave"]
     raiders = np.compress(units.alive(event.data["raiders"]), event.data["raiders"])
     if story(world)["stage"] != "siege":
@@ -204,6 +214,7 @@ def _raise_wards(world: iso.World) -> None:
 
 @rules.script
 def break_ward(world: iso.World, event: iso.Event) -> None:
+    """Break a ward that no enemy guards. Breaking the last one opens the portal."""
     place = place_of(world, event.data["name"])
     if len(world.units.in_radius(place, WARDED_WITHIN, HORDE)):
         return _say(world, event, "It will not break while its wardens stand by.")
@@ -220,6 +231,7 @@ def break_ward(world: iso.World, event: iso.Event) -> None:
 
 @rules.script
 def open_chest(world: iso.World, event: iso.Event) -> None:
+    """Open a chest, and raise the maximum health of the unit that used it."""
     box, scenery = world.features[event.data["feature"]].box, world.map.scenery
     scenery.show(scenery.in_box(box[:2], box[2:]), "open")
     world.units.max_health[event.units] += CHEST_HEALTH
@@ -230,7 +242,7 @@ def open_chest(world: iso.World, event: iso.Event) -> None:
 
 @rules.script
 def descend(world: iso.World, event: iso.Event) -> None:
-    """A squad goes down with its hero."""
+    """Take a hero's squad down to the dungeon with him."""
     if len(heroes := _heroes(world, event)):
         dungeon, squad = world.levels["dungeon"], combat.squad(world)
         theirs = np.isin(combat.players_of(world, squad), [0, *combat.players_of(world, heroes)])
@@ -250,12 +262,14 @@ def _point_past_gate(world: iso.World, stage: str) -> None:
 
 @rules.script
 def open_gate(world: iso.World, event: iso.Event) -> None:
+    """Point the player past a gate when its lever has been pulled."""
     if (stage := story(world)["stage"]) == ("king" if world.name == "dungeon" else "keep"):
         _point_past_gate(world, stage)
 
 
 @rules.script
 def take_crystal(world: iso.World, event: iso.Event) -> None:
+    """Win the game, if the king is dead."""
     if story(world)["stage"] == "crystal":
         world.burst(BLESSING, place_of(world, "crystal"))
         advance(world, "won")
@@ -265,7 +279,10 @@ def take_crystal(world: iso.World, event: iso.Event) -> None:
 
 @rules.script
 def mourn(world: iso.World, event: iso.Event) -> None:
-    """A server has no earlier game to go back to, so there the fallen rise."""
+    """Handle the death of a hero, the elder or the king.
+
+    A server has no saved game to go back to, so there heroes and the elder come back to life.
+    """
     units, heroes, stage = world.units, _heroes(world, event), story(world)["stage"]
     elder, king = (np.intersect1d(event.units, units.of_kind(kind)) for kind in (ELDER, KING))
     if stage in ("won", "lost"):

@@ -55,6 +55,7 @@ class MenuHost(Protocol):
 
 
 def menu(game: MenuHost) -> None:
+    """Show the pause menu."""
     offline = [] if game.online else ["Save", "Load"]
     picked = game.hud.menu(
         "Menu" if game.online else "Paused",
@@ -70,6 +71,7 @@ def menu(game: MenuHost) -> None:
 
 
 def farewell(game: MenuHost) -> None:
+    """Ask whether to save before quitting."""
     picked = game.hud.menu("Save before you go?", ["Save and quit", "Quit", "Stay"], cancel="Stay")
     if picked:
         game.menu = None
@@ -77,6 +79,7 @@ def farewell(game: MenuHost) -> None:
 
 
 def ending(game: MenuHost) -> None:
+    """Show victory or defeat, and offer to play again."""
     story = quest.story(game.world)
     won = story["stage"] == "won"
     text = "The Dawn Crystal is home, and the nights are quiet." if won else story["note"]
@@ -91,6 +94,7 @@ def ending(game: MenuHost) -> None:
 
 
 def how_to_play(game: MenuHost) -> None:
+    """Show the controls."""
     hud = game.hud
     closes = hud.focused and (game.input.pressed("cancel") or game.input.pressed("help"))
     with hud.panel("center", "How to play", focus=True):
@@ -102,6 +106,7 @@ def how_to_play(game: MenuHost) -> None:
 
 
 def settings(game: MenuHost) -> None:
+    """Show the volumes and the quality. They apply at once, and are saved on leaving."""
     hud, chosen, qualities = game.hud, game.settings, [None, "low", "medium", "high"]
     with hud.panel("center", "Settings", focus=True):
         chosen.effects = hud.slider("Effects", chosen.effects)

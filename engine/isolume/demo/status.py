@@ -20,13 +20,16 @@ def _targets(world: iso.World) -> NDArray[np.float64]:
 
 
 def mark_targets(game: iso.Game) -> None:
-    """Before the world is drawn."""
+    """Draw a pulsing ring on the ground at each goal. Call it before the world is drawn."""
     radius = 0.75 + 0.08 * np.sin(game.world.time * 5)
     game.renderer.marks.circle(_targets(game.world), radius, (*GOLD, 0.8), 0.08)
 
 
 def draw(game: iso.Game, charge: float) -> bool:
-    """`charge` is that of the sweep, from 0 to 1. Returns whether the minimap has the camera."""
+    """Draw the HUD, and return whether the player is moving the camera with the minimap.
+
+    `charge` is how far the sweep has recharged, from 0 to 1.
+    """
     world, hud, hero, story = game.world, game.hud, game.world.hero, quest.story(game.world)
     hud.health_bars(world, game.camera)
     _point_to(game, _targets(world))
@@ -47,7 +50,7 @@ def draw(game: iso.Game, charge: float) -> bool:
 
 
 def _point_to(game: iso.Game, targets: NDArray[np.float64]) -> None:
-    """Arrows toward the goals that are off the picture, or near its edge."""
+    """Draw arrows toward the goals that are off the picture, or near its edge."""
     canvas = game.renderer.canvas
     middle = np.divide(canvas.size, 2)
     pixels = game.camera.to_screen(targets, game.world.map.height_at(targets))

@@ -40,6 +40,7 @@ Field = NDArray[np.float64]
 
 
 def build() -> iso.World:
+    """Return the demo's world at the start of the story, with the dungeon as a second level."""
     world = iso.World(SIZE, SIZE, seed=7, rules=rules)
     world.hour, world.day_length = 10, 2400
     world.levels.add("dungeon", dungeon.build())
@@ -56,7 +57,7 @@ def build() -> iso.World:
 
 
 def _noise(world: iso.World, wavelength: float) -> Field:
-    """Smooth, and mostly between -1 and 1."""
+    """Return smooth noise for each tile, mostly between -1 and 1. It is a sum of eight waves."""
     angles, phases = world.random.uniform(0, 2 * np.pi, (2, 8, 1, 1))
     lengths = wavelength * world.random.uniform(0.6, 1.4, (8, 1, 1))
     waves = np.sin((X * np.cos(angles) + Y * np.sin(angles)) * 2 * np.pi / lengths + phases)

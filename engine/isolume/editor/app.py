@@ -26,6 +26,8 @@ AROUND_THE_MAP = 0.055, 0.06, 0.075, 1.0
 
 
 class Editor(iso.Game):
+    """The map editor's frame: it feeds ImGui, shows the panels and gives the mouse to the tools."""
+
     title = "Isolume editor"
     paused = True  # a trial ticks its own copy, so that a fault in it cannot end the editor
 
@@ -44,6 +46,7 @@ class Editor(iso.Game):
         self._idle_for = self._stroke_height = 0.0
 
     def run(self, size: tuple[int, int]) -> None:
+        """Edit in a window until it closes. After a crash, unsaved work is left as a backup."""
         try:
             iso.run(self, size=size, fps=60)
         finally:
@@ -52,6 +55,7 @@ class Editor(iso.Game):
                 self.session.project.backup.release()
 
     def setup(self) -> None:
+        """Make the panels, and offer to recover any work that a crashed editor left."""
         session = self.session
         self.input.bind("pause")
         self.renderer.background = AROUND_THE_MAP
@@ -65,6 +69,7 @@ class Editor(iso.Game):
         session.attempt(lambda: self.files.offer(session.project.backup.abandoned()))
 
     def update(self, seconds: float) -> None:
+        """Edit or play for one frame, show the panels, and back up when the user is idle."""
         session = self.session
         self.backend.begin(self.input, seconds)
         if session.playing:
@@ -83,6 +88,7 @@ class Editor(iso.Game):
             session.attempt(lambda: session.project.rest(seconds))
 
     def draw(self) -> None:
+        """Draw the world, the overlays and then the panels."""
         session = self.session
         if session.playing:
             super().draw()
@@ -98,6 +104,7 @@ class Editor(iso.Game):
         self.backend.draw()
 
     def may_quit(self) -> bool:
+        """Return whether the editor can end now. With unsaved changes, it asks first."""
         self.session.attempt(self.files.quit)
         return not self.running
 

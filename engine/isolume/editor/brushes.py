@@ -19,22 +19,26 @@ from isolume.sim.relocation import typed_fields
 
 @dataclass
 class Brush:
+    """What painting one layer writes. It may write other layers too, as a wall does its texture."""
+
     title: str
     layer: str
     values: dict[str, Any]
-    """What it paints on each layer, its own among them. A texture may be a built-in one's name."""
+    """The value that it paints on each layer, by name. A texture may be a built-in one's name."""
     blanks: dict[str, Any]
-    """What it erases to."""
+    """The value that erasing writes to each layer."""
     hollow: bool = False
     """Whether its rectangles are outlines."""
 
 
 def is_ready_drawn(world: iso.World) -> bool:
-    """Whether image layers stand in for the ground."""
+    """Return whether image layers take the place of the ground, as in a Tiled map."""
     return bool(world.map.image_layers and (world.map.ground == iso.NO_GROUND).any())
 
 
 def brushes_for(world: iso.World) -> dict[str, Brush]:
+    """Return a brush for each of a world's saved layers and image layers, by the layer's name."""
+
     def plain(title: str, layer: str, value: object) -> Brush:
         return Brush(title, layer, {layer: value}, {layer: 0})
 
@@ -84,10 +88,11 @@ class Kit(iso.Spot, ABC):
 
     @abstractmethod
     def parts(self, world: iso.World) -> list[iso.Feature]:
-        """As they would stand in this world."""
+        """Return the things to add to a world in its place."""
 
     @property
     def tile(self) -> tuple[int, int, int, int]:
+        """The area (x, y, 1, 1) of the tile that it stands on."""
         return int(self.at[0]), int(self.at[1]), 1, 1
 
 
@@ -95,13 +100,14 @@ class Door(Kit):
     """Takes the place of a wall, and is open while its region has this flag set."""
 
     def parts(self, world: iso.World) -> list[iso.Feature]:
+        """Return the door, turned to fit its wall, and the flag action that opens it."""
         x, y, *_ = self.tile
         walls = world.map.wall[max(y - 1, 0) : y + 2, min(x, world.map.size[0] - 1)]
         door = Scenery(self.at, sprite="door", turns=int((walls > 0).sum() > 1), occludes=True)
         return [door, iso.ChangeScenery(self.tile, flag=self.flag)]
 
     def idle_lever(self, world: iso.World) -> int | None:
-        """The nearest switch of its flag that has no target yet."""
+        """Return the id of the nearest switch of its flag with no target, if one is close."""
         levers = {
             math.dist(each.center, self.at): id
             for id, each in world.features.of(iso.Switch).items()
@@ -111,9 +117,10 @@ class Door(Kit):
 
 
 class Lever(Kit):
-    """Toggles this flag in its own region, and in that of the nearest door that heeds it."""
+    """Toggles this flag in its own region, and in that of the nearest door with the same flag."""
 
     def parts(self, world: iso.World) -> list[iso.Feature]:
+        """Return the lever, the flag action that animates it, and its switch."""
         doors = {
             math.dist(each.center, self.at): each.area
             for each in world.features.of(iso.ChangeScenery).values()
@@ -130,7 +137,7 @@ class Lever(Kit):
 
 
 def template(kind: type[iso.Feature]) -> iso.Feature:
-    """One with its defaults, and the least that will do for any field that has none."""
+    """Return a feature of a kind with its defaults, and a minimal value in each required field."""
     hints = typed_fields(kind)
     required = {
         each.name: _first_of(*hints[each.name])
@@ -147,7 +154,7 @@ def _first_of(info: inspect.Type, objects: tuple[type, ...]) -> Any:
 
 
 def blank(info: inspect.Type) -> Any:
-    """A value of a type."""
+    """Return a minimal value that is valid for a msgspec type."""
     if isinstance(info, inspect.IntType | inspect.FloatType):
         low, high = limits(info)
         return 1 if info.gt == 0 and high >= 1 else min(max(0, low), high)
@@ -167,6 +174,7 @@ def blank(info: inspect.Type) -> Any:
 
 
 def limits(info: inspect.IntType | inspect.FloatType) -> Pair:
+    """Return the least and the greatest value of a msgspec number type, at most ±1e9 by default."""
     least = 1 if isinstance(info, inspect.IntType) else 0.001
     low = info.ge if info.gt is None else info.gt + least
     high = info.le if info.lt is None else info.lt - least
@@ -174,7 +182,7 @@ def limits(info: inspect.IntType | inspect.FloatType) -> Pair:
 
 
 def standing_at(world: iso.World, thing: iso.Feature, point: Pair, snap: bool) -> iso.Feature:
-    """Put a spot on a point, or with `snap` squarely on the tiles there."""
+    """Return a copy of a spot at a point or, with `snap`, centred on the tiles there."""
     place = np.floor(point) + 0.5 if snap else np.array(point)
     if snap and isinstance(thing, Scenery):
         place = world.site(thing.sprite, point, thing.turns)[0]

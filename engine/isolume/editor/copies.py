@@ -20,11 +20,15 @@ from isolume.sim.levels import Levels
 
 
 def copy_of(world: iso.World) -> iso.World:
+    """Return a deep copy of a world and its levels, as saving and loading would give."""
     return build(describe(world), world.rules)
 
 
 def resized(world: iso.World, size: tuple[int, int], regions: tuple[int, int]) -> iso.World:
-    """The map moves by whole `regions`, so that each keeps its flags. What falls off is lost."""
+    """Return a copy of a world with a map of another size. Whatever falls off the map is lost.
+
+    The contents move by a whole number of `regions` along x and y, so that each keeps its flags.
+    """
     new = iso.World(
         *size,
         seed=world.seed,

@@ -27,24 +27,30 @@ from isolume.sim import relocation
 
 
 class Clipping(NamedTuple):
+    """What was copied: the tiles of every layer under a stencil, and the things that were selected."""
+
     stencil: Stencil
     layers: dict[str, Array]
     things: list[iso.Feature]
     level: str
     art: Art
-    """What the layers' numbers stand for."""
+    """The art that the layers' numbers refer to."""
 
 
 class Edits(History):
-    """A command that raises `iso.Error` has changed nothing."""
+    """The commands that can be undone. One that raises `iso.Error` has changed nothing."""
 
     def layer(self, name: str) -> Layer:
+        """Return a layer by its name in files. The tiles of image layer 0 are "image 0"."""
         return checks.choice("layer", name, self.world.map._all_layers())
 
     def paint(
         self, stencil: Stencil, values: Mapping[str, ArrayLike], label: str = "paint"
     ) -> None:
-        """For each layer, one value or an array of the stencil's shape. It may overhang the map."""
+        """Write to the tiles under a stencil, which may overhang the map.
+
+        `values` has, for each layer, one value or an array of the stencil's shape.
+        """
         part = stencil.within(0, 0, *self.world.map.size)
         cut = part._replace(left=part.left - stencil.left, top=part.top - stencil.top).tiles
         drafts = []
@@ -58,15 +64,20 @@ class Edits(History):
             self.write(label, layer, part.tiles, draft)
 
     def place(self, thing: iso.Feature) -> Ref:
+        """Add a thing to the world, and return a reference to it."""
         self.begin(f"place {type(thing).__name__}")
         return things.add(self.world, thing)
 
     def change(self, ref: Ref, thing: iso.Feature) -> Ref:
+        """Replace a thing with a changed copy, and return its reference, which may be a new one."""
         self.begin(f"change {type(thing).__name__}")
         return things.change(self.world, ref, thing)
 
     def move(self, refs: list[Ref], by: checks.Pair, along: Box | None = None) -> list[Ref]:
-        """What they point to goes with them if it is in the box `along`, or is another of them."""
+        """Move things by (x, y) tiles, and return their references, which may be new ones.
+
+        A place that they point to moves too if it is in the box `along`, or is another of them.
+        """
         world, going = self.world, things.with_fittings(self.world, refs)
         found = {ref: things.read(world, ref) for ref in going}
         moved = {
@@ -88,12 +99,14 @@ class Edits(History):
         return [things.change(world, ref, thing) for ref, thing in moved.items()][: len(refs)]
 
     def delete(self, refs: Iterable[Ref]) -> None:
+        """Remove those of the things that still exist."""
         self.begin("delete")
         for ref in refs:
             if things.exists(self.world, ref):
                 things.remove(self.world, ref)
 
     def set_flag(self, region: Tile, flag: int, on: bool) -> None:
+        """Set or clear a flag of the region (x, y), as the state in which the level starts."""
         rows, columns = self.world.flags.bytes.shape
         x = checks.integer("a region's x", region[0], 0, columns - 1)
         y = checks.integer("a region's y", region[1], 0, rows - 1)
@@ -102,14 +115,16 @@ class Edits(History):
         set_flags(self.world, region, int(self.world.flags.bytes[y, x]) & ~bit | bit * on)
 
     def set_hour(self, hour: float) -> None:
+        """Set the time of day, from 0 to 24."""
         self.begin("set the hour")
         self.world.hour = hour
 
     def resize(self, size: tuple[int, int], regions: Tile = (0, 0)) -> None:
-        """`regions` are added before the map's left and top edges, or if negative cut off."""
+        """Resize the map. `regions` are added at its left and top edges, or cut off if negative."""
         self.replace_world("resize", resized(self.world, size, regions))
 
     def copy(self, stencil: Stencil, refs: Iterable[Ref] = ()) -> Clipping:
+        """Return a copy of the tiles under a stencil, and of things with their linked features."""
         part = stencil.within(0, 0, *self.world.map.size)
         whole = self.world.map._all_layers()
         layers = {name: np.array(each[part.tiles]) for name, each in whole.items()}
@@ -119,7 +134,11 @@ class Edits(History):
         return Clipping(part, layers, found, self.world.name, self.world.art)
 
     def paste(self, clipping: Clipping, at: Tile, only: Iterable[str] | None = None) -> list[Ref]:
-        """With its corner on a tile: all of it, or `only` some layers. What overhangs is left."""
+        """Paste with the top left corner on a tile, and return references to the new things.
+
+        With `only`, just those layers are pasted, and no things. What overhangs the map is left
+        out, and so is a layer that this level lacks.
+        """
         source, (width, height) = clipping.stencil, self.world.map.size
         by = at[0] - source.left, at[1] - source.top
         kept = -by[0], -by[1], width - by[0], height - by[1]
@@ -148,7 +167,7 @@ class Edits(History):
 
 
 def _renumbered(layers: dict[str, Array], old: Art, new: Art) -> dict[str, Array]:
-    """With the new art's numbers for the same textures and fluids."""
+    """Return layers with the numbers that the same textures and fluids have in the new art."""
     if old is new:
         return layers
 

@@ -14,17 +14,19 @@ Tiles = tuple[slice, slice]
 
 @dataclass(eq=False)
 class Step:
+    """One entry of the undo or the redo stack."""
+
     label: str
     world: iso.World
     state: Snapshot
-    """This and the tiles are those of the other side: as they were, or once undone will be."""
+    """This and `tiles` hold what to swap in: the state before the step, or after it once undone."""
     tiles: list[tuple[Layer, Tiles, Array]] = field(default_factory=list)
     successor: iso.World | None = None
     """The world that took this one's place, if the step was to replace it."""
 
 
 class History:
-    """Edits join one step until `commit`, which is how a stroke or a drag is undone at once."""
+    """The undo and redo stacks. Edits join one step until `commit`, so a stroke is undone whole."""
 
     def __init__(self, world: iso.World) -> None:
         self.world = world
@@ -34,15 +36,19 @@ class History:
 
     @property
     def mark(self) -> object:
-        """Equal whenever the world is in the same state, however it came back to it."""
+        """A token that is the same object whenever undo and redo come back to the same state."""
         return self._open or (self.done[-1] if self.done else None)
 
     def begin(self, label: str) -> Step:
-        """Call this before changing the world."""
+        """Return the open step, starting one if needed. Call this before changing the world.
+
+        Starting one copies the tables of units and scenery, so it costs in proportion to them.
+        """
         self._open = self._open or Step(label, self.world, Snapshot.of(self.world))
         return self._open
 
     def write(self, label: str, layer: Layer, tiles: Tiles, values: Array) -> None:
+        """Assign to a rectangle of a layer, and keep the old values if any differ."""
         old = np.array(layer[tiles])
         if not np.array_equal(old, values, equal_nan=True):
             step = self.begin(label)
@@ -50,6 +56,7 @@ class History:
             step.tiles.append((layer, tiles, old))
 
     def replace_world(self, label: str, world: iso.World) -> None:
+        """Go on with another world, as a step of its own."""
         self.commit()
         self.begin(label).successor = self.world = world
         self.commit()
@@ -60,6 +67,10 @@ class History:
         self.world = self.world.levels[level]
 
     def commit(self) -> None:
+        """Close the open step.
+
+        It is kept only if it changed something, and then redo is cleared.
+        """
         step, self._open = self._open, None
         if step is None:
             return
@@ -76,17 +87,19 @@ class History:
             self.undone.clear()
 
     def undo(self) -> None:
+        """Undo the last step, if there is one."""
         self.commit()
         if self.done:
             self.undone.append(self._cross(self.done.pop()))
 
     def redo(self) -> None:
+        """Redo the step that was last undone, if there is one."""
         self.commit()
         if self.undone:
             self.done.append(self._cross(self.undone.pop()))
 
     def _cross(self, step: Step) -> Step:
-        """Trade the world for the one that the step holds."""
+        """Swap the world's state with the one in a step, so that the step then leads back."""
         self.world = step.world
         if step.successor:
             step.world, step.successor = step.successor, step.world

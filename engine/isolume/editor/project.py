@@ -9,17 +9,19 @@ from isolume.formats.tiled.importer import TILED
 
 NEW_SIZE = 64, 64
 BACKUP_EVERY = 5.0
-"""Seconds."""
+"""The least time between two backups, in seconds."""
 
 
 class Project:
+    """The world that is open, and whether its changes have been saved or backed up."""
+
     def __init__(self, world: iso.World, file: WorldFile, backup: Backup) -> None:
         self.backup = backup
         self._start(world, file)
 
     @staticmethod
     def at(path: Path, rules: iso.Rules, backup: Backup) -> "Project":
-        """The world in a file, or a new one that will be saved there."""
+        """Return a project for the world in a file, or for a new one that will be saved there."""
         if path.exists() or path.suffix.lower() in TILED:
             return Project(*WorldFile.open(path, rules), backup)
         if not path.parent.is_dir():
@@ -29,6 +31,7 @@ class Project:
 
     @property
     def changed(self) -> bool:
+        """Whether the world differs from the one that was last opened or saved."""
         return self.edits.mark is not self._saved
 
     @property
@@ -37,15 +40,18 @@ class Project:
         return self.edits.world.levels.current
 
     def new(self, size: tuple[int, int], projection: iso.Projection) -> None:
+        """Start an empty world of (width, height) tiles, and drop the present one."""
         world = iso.World(*size, projection=projection, rules=self.edits.world.rules)
         self._start(world, WorldFile())
         self.backup.drop()
 
     def open(self, path: Path) -> None:
+        """Open a world file or a Tiled map, and drop the present world."""
         self._start(*WorldFile.open(path, self.edits.world.rules))
         self.backup.drop()
 
     def recover(self, rescue: Rescue) -> None:
+        """Open the work that a crashed editor left, as unsaved, and take over its backup."""
         self._start(iso.load(rescue.path, self.edits.world.rules), rescue.file)
         self._saved = self._kept = object()
         self.back_up()
@@ -53,12 +59,17 @@ class Project:
         rescue.discard()
 
     def save(self, path: Path, overwrite: bool = False) -> None:
+        """Save all levels.
+
+        Without `overwrite`, raise `WouldOverwrite` if other work would be lost.
+        """
         self.edits.commit()
         self.file.save(self._game, path, overwrite)
         self._saved = self._kept = self.edits.mark
         self.backup.drop()
 
     def back_up(self) -> None:
+        """Start to write a backup if there are unsaved changes, or else delete the backup."""
         self.edits.commit()
         self._kept, self._waited = self.edits.mark, 0.0
         if self.changed:
@@ -67,7 +78,10 @@ class Project:
             self.backup.drop()
 
     def rest(self, seconds: float) -> None:
-        """Call this in every frame in which nothing is being dragged or typed."""
+        """End the open step, and back up if due.
+
+        Call it in each frame with no dragging or typing.
+        """
         self.edits.commit()
         self._waited += seconds
         if self._waited >= BACKUP_EVERY and self.edits.mark is not self._kept:

@@ -45,19 +45,23 @@ class Session:
             self.message, self.beacon = ("", False), None
 
     def attempt(self, command: Callable[[], object]) -> None:
+        """Run a command, and show any error that it raises in the status bar."""
         try:
             command()
         except Exception as error:  # a game's own features may raise anything
             self.say(describe_error(error), is_error=True)
 
     def say(self, text: str, is_error: bool = False) -> None:
+        """Show a message in the status bar for a few seconds."""
         self.message, self._message_age = (text, is_error), 0.0
 
     def copy(self) -> None:
+        """Copy the selection, and tell the user how to paste it."""
         self.bench.copy()
         self.say("Copied. Ctrl+V pastes it all, and Ctrl+Shift+V the layer in hand.")
 
     def go_to(self, level: str, place: Pair | None = None) -> None:
+        """Edit a level, with the camera on a place or else on the centre of its map."""
         self.bench.edits.visit(level)
         self.bench.catch_up()
         map, self.beacon = self.bench.world.map, place
@@ -66,10 +70,12 @@ class Session:
         self.say("")
 
     def play(self) -> None:
+        """Start play mode, with the hero at the cursor or else at the centre of the view."""
         start = self.pointer.point if self.pointer else self.bench.looking_at
         self.playing, self.bench.start = Trial(self.bench.world, start, self.camera), None
 
     def stop(self) -> None:
+        """Leave play mode, and drop its copy of the world."""
         self.playing = None
 
     def _take_project(self) -> None:
@@ -80,6 +86,7 @@ class Session:
 
 
 def describe_error(error: Exception) -> str:
+    """Return an error as one line. Unless it is an `iso.Error`, print its traceback too."""
     if isinstance(error, iso.Error):
         return str(error)
     traceback.print_exception(error)

@@ -13,13 +13,13 @@ from isolume.editor.things import Ref
 from isolume.maps.terrain import STEP
 
 RAY_STEP = 0.04
-"""Tiles of height."""
+"""The step of a picking ray, in tiles of height."""
 MOST_CELLS = 12_000
-"""Zoomed out further than this many tiles, a cell of an overlay stands for several."""
+"""With more tiles than this in view, each cell of an overlay covers a block of them (LOD)."""
 BADGE = 11
 """The radius of a feature's badge, in points."""
 NEAR = 0.6
-"""Tiles from its foot within which a click takes a tile object."""
+"""A click selects a tile object within this many tiles of its foot."""
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
@@ -33,10 +33,14 @@ class Sighting:
         left, top, right, bottom = view.window
         feet = left, top + low * view.rise, right, bottom + high * view.rise
         self.box = left, top, right, bottom = view.tiles_under(feet, world.map.shape)
-        """The tiles that may be in view."""
+        """The (left, top, right, bottom) of the tiles that may be in view."""
         self.stride = max(math.ceil(math.sqrt((right - left) * (bottom - top) / MOST_CELLS)), 1)
 
     def surface(self, points: Array) -> Array:
+        """Return the height in tiles at (..., 2) points.
+
+        One off the map takes the nearest edge's.
+        """
         map = self.world.map
         inside = np.clip(points, 0, map.size)
         heights = map.height_at(inside)
@@ -47,7 +51,7 @@ class Sighting:
         )
 
     def under(self, pixel: Pair) -> tuple[Pair, float]:
-        """The ground that a pixel shows, seen through scenery, and its height."""
+        """Return the (x, y) and the height of the ground at a pixel, ignoring scenery."""
         heights = np.arange(self._heights[1] + STEP, self._heights[0] - STEP, -RAY_STEP)
         level, above = (self.camera.to_world(pixel, z) for z in (0, 1))
         points = level + heights[:, None] * (above - level)
@@ -57,15 +61,19 @@ class Sighting:
         return (float(x), float(y)), float(heights[hits[0]]) if len(hits) else 0.0
 
     def pixels(self, points: Array) -> Array:
+        """Return the pixels of (..., 2) points that lie on the surface."""
         return self.camera.to_screen(points, self.surface(points))
 
     def quads(self, tiles: Array, side: int = 1, inset: float = 0.01) -> Array:
-        """(n, 4, 2) pixels. Corners are drawn in a little, so each keeps to its own cliff top."""
+        """Return the corners of (n, 2) tiles, or of blocks `side` wide, as (n, 4, 2) pixels.
+
+        The corners are inset a little, so that each takes the height of its own side of a cliff.
+        """
         corners = tiles[:, None] + CORNERS * (side - 2 * inset) + inset
         return self.pixels(np.minimum(corners, self.world.map.size))
 
     def edges(self, stencil: Stencil) -> Array:
-        """(n, 2, 2) pixels: the outline of a stencil, laid over the ground."""
+        """Return the outline of a stencil on the ground, as (n, 2, 2) pixels of line segments."""
         left, top, right, bottom = self.box
         part = stencil.within(left - 1, top - 1, right + 1, bottom + 1)
         padded, segments = np.pad(part.mask, 1), []
@@ -77,7 +85,7 @@ class Sighting:
         return np.concatenate(segments)
 
     def border(self, box: tuple[float, ...]) -> Array:
-        """(k, 2) pixels: a closed path around (left, top, right, bottom)."""
+        """Return a closed path on the ground around (left, top, right, bottom), as (k, 2) pixels."""
         left, top, right, bottom = box
         size = np.array([right - left, bottom - top])
         corners = (left, top) + CORNERS * (size - 0.02) + 0.01
@@ -86,7 +94,10 @@ class Sighting:
         return self.pixels((corners[:, None] + steps * sides[:, None]).reshape(-1, 2))
 
     def badges(self, ratio: float) -> tuple[Array, Array]:
-        """The features in view, and the pixel of each one's badge. Those on one spot stack."""
+        """Return the ids of the features in view, and each badge's pixel.
+
+        Those on one spot stack.
+        """
         ids, boxes = things.feature_boxes(self.world)
         near = ((boxes[:, 2:] >= self.box[:2]) & (boxes[:, :2] <= self.box[2:])).all(axis=1)
         centers = (boxes[near, :2] + boxes[near, 2:]) / 2
@@ -97,6 +108,10 @@ class Sighting:
         return ids[near], pixels
 
     def thing_at(self, pixel: Pair, renderer: iso.Renderer, by_badge: bool) -> Ref | None:
+        """Return the thing at a pixel, if any.
+
+        With `by_badge`, features' badges are tried first.
+        """
         ids, badges = self.badges(renderer.pixel_ratio)
         distances = np.linalg.norm(badges - pixel, axis=1)
         if by_badge and len(ids) and distances.min() <= BADGE * renderer.pixel_ratio:

@@ -27,12 +27,13 @@ class Rows:
 
     @staticmethod
     def of(table: Table) -> "Rows":
+        """Return a copy of all the rows of a table's saved columns."""
         dump = table.dump()
         columns = {name: column.copy() for name, column in dump["columns"].items()}
         return Rows(table.used, dump["free"].copy(), np.arange(table.used), columns)
 
     def unlike(self, other: "Rows") -> "Rows":
-        """Of two whole tables, the rows that the other lacks or has otherwise."""
+        """Return the rows that `other` lacks or has other values in. Both must be whole tables."""
         shared, differs = min(self.used, other.used), np.ones(self.used, np.bool_)
         differs[:shared] = False
         for name, column in self.columns.items():
@@ -43,7 +44,7 @@ class Rows:
         return replace(self, rows=rows, columns={n: c[rows] for n, c in self.columns.items()})
 
     def over(self, table: Table) -> "Rows":
-        """The whole table, with these rows put back."""
+        """Return a whole copy of a table, with these rows put back in it."""
         columns = {}
         for name, values in self.columns.items():
             columns[name] = np.resize(table[name], (self.used, *values.shape[1:]))
@@ -51,15 +52,19 @@ class Rows:
         return replace(self, rows=np.arange(self.used), columns=columns)
 
     def load(self, table: Table) -> None:
+        """Replace a table's contents with these rows, which must be a whole table."""
         table.load(vars(self) | {"defaults": {}})
 
     @property
     def living(self) -> Array:
+        """The numbers of those of its rows that are in use."""
         rows: Array = self.rows[self.columns["id"] >= 0]
         return rows
 
 
 class Settings(NamedTuple):
+    """The small parts of a world's state, which every snapshot holds whole."""
+
     hour: float
     hero: int
     next_feature: int
@@ -71,16 +76,19 @@ class Settings(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A level's state other than its tiles: all of it, or after `diff` just what changed."""
+
     scenery: Rows
     units: Rows
     pieces: list[Rows]
     features: dict[int, iso.Feature | None]
     settings: Settings
     systems: bytes
-    """Units' orders and spawners' debts, which placing an NPC or a spawner changes."""
+    """The encoded state of movement and spawners, which placing an NPC or a spawner changes."""
 
     @staticmethod
     def of(world: iso.World) -> "Snapshot":
+        """Return a whole snapshot of a level."""
         # First, as this tidies the routes that the table of units points into.
         systems = Codec(world.rules).encode([state_of(each) for each in _systems(world)])
         settings = Settings(
@@ -97,7 +105,7 @@ class Snapshot:
         return Snapshot(*tables, pieces, dict(world.features._by_id), settings, systems)
 
     def unlike(self, other: "Snapshot") -> "Snapshot":
-        """Just enough to come back from the other one."""
+        """Return just what is needed to come back to this snapshot from `other`."""
         features = {
             id: self.features.get(id)
             for id in self.features.keys() | other.features.keys()
@@ -109,13 +117,17 @@ class Snapshot:
 
     @property
     def holds_things(self) -> bool:
+        """Whether it holds any feature, or any row of a table."""
         return bool(self.features) or any(
             len(t.rows) for t in (self.scenery, self.units, *self.pieces)
         )
 
     @contextmanager
     def restoring(self, world: iso.World) -> Iterator[None]:
-        """Put the tiles back inside, as flag actions answer to them with scenery of their own."""
+        """Restore a level as the `with` block ends. The caller restores the tiles in the block.
+
+        The order matters, because flag actions respond to tiles by placing scenery of their own.
+        """
         scenery = self.scenery.over(world.map.scenery._table)
         units, settings = self.units.over(world.units._table), self.settings
         yield
@@ -146,7 +158,7 @@ class Snapshot:
 
 
 def set_flags(world: iso.World, region: tuple[int, int], byte: int) -> None:
-    """As the state that the level starts in, and so with no event for its scripts."""
+    """Set a region's flags as the state that the level starts in, so that scripts get no event."""
     waiting = list(world.flags._changes)
     world.flags.set_byte(region, byte)
     world.flags._changes = waiting

@@ -9,30 +9,36 @@ from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import kernel
 
 Tile = tuple[int, int]
-"""(x, y)."""
+"""The (x, y) of a tile."""
 
 
 class Stencil(NamedTuple):
+    """A set of tiles, as a mask and the tile of its top left corner."""
+
     left: int
     top: int
     mask: Array
-    """Bool [y, x], from that corner."""
+    """Whether each tile is covered, indexed [y, x] from that corner."""
 
     @property
     def tiles(self) -> tuple[slice, slice]:
+        """The [y, x] slices of a layer that the mask lies over."""
         rows, columns = self.mask.shape
         return np.s_[self.top : self.top + rows, self.left : self.left + columns]
 
     @property
     def box(self) -> tuple[int, int, int, int]:
+        """Its bounds as (left, top, right, bottom)."""
         rows, columns = self.mask.shape
         return self.left, self.top, self.left + columns, self.top + rows
 
     @property
     def area(self) -> tuple[int, int, int, int]:
+        """Its bounds as (x, y, width, height)."""
         return self.left, self.top, self.mask.shape[1], self.mask.shape[0]
 
     def within(self, left: int, top: int, right: int, bottom: int) -> "Stencil":
+        """Return the part of it that is inside a box. That may be empty."""
         left, top = max(left, self.left), max(top, self.top)
         rows = slice(top - self.top, max(bottom - self.top, 0))
         columns = slice(left - self.left, max(right - self.left, 0))
@@ -59,6 +65,7 @@ def line(start: Tile, end: Tile, size: int = 1, round: bool = True) -> Stencil:
 
 
 def rectangle(start: Tile, end: Tile, hollow: bool = False) -> Stencil:
+    """Return the rectangle between two corner tiles, both included, or only its outline."""
     mask = np.ones((abs(end[1] - start[1]) + 1, abs(end[0] - start[0]) + 1), np.bool_)
     if hollow:
         mask[1:-1, 1:-1] = False
@@ -72,7 +79,7 @@ def equal_to(values: Array, value: ArrayLike) -> Mask:
 
 
 def flood(values: Array, walls: Array, start: Tile) -> Stencil:
-    """The tiles of the same value that join `start`, on its side of any walls."""
+    """Return the tiles of the same value that join `start` on its side of any walls (flood fill)."""
     x, y = start
     mask = _flood(equal_to(values, values[y, x]) & ((walls > 0) == (walls[y, x] > 0)), x, y)
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))

@@ -23,14 +23,17 @@ class WouldOverwrite(iso.Error):
 
 @dataclass
 class WorldFile:
+    """The file that a world came from, with a hash to notice if something else changes it."""
+
     name: str = "untitled"
     path: str | None = None
-    """None until the world is first saved. A Tiled map is only ever read."""
+    """The full path, or None until the world is first saved. A Tiled map is only ever read."""
     digest: str | None = None
-    """Of the file as it was last read or written."""
+    """The SHA-256 of the file as it was last read or written."""
 
     @staticmethod
     def open(path: Path, rules: iso.Rules) -> tuple[iso.World, "WorldFile"]:
+        """Load a world file or a Tiled map, and return the world with the record of its file."""
         digest = _digest(path)  # first, so that a save in between counts as a change
         world = iso.load(path, rules)
         if path.suffix.lower() in TILED:
@@ -38,6 +41,7 @@ class WorldFile:
         return world, WorldFile(path.name, str(path.resolve()), digest)
 
     def save(self, world: iso.World, path: Path, overwrite: bool = False) -> None:
+        """Save a world. Without `overwrite`, raise `WouldOverwrite` rather than lose other work."""
         ours, digest = str(path.resolve()) == self.path, _digest(path)
         at_risk = digest is not None and path.suffix.lower() not in TILED  # `iso.save` spares those
         if at_risk and not overwrite and not (ours and digest == self.digest):
@@ -55,23 +59,29 @@ class Rescue:
 
     @property
     def note(self) -> Path:
+        """The path of the JSON file that says which file the work belongs to."""
         return self.path.with_suffix(".json")
 
     @property
     def file(self) -> WorldFile:
+        """The file that the work belongs to, read from the note."""
         with blaming(self.note):
             return msgspec.json.decode(self.note.read_bytes(), type=WorldFile)
 
     @property
     def lock_file(self) -> Path:
+        """The path of the file that the editor keeps locked while it runs."""
         return self.path.with_suffix(".lock")
 
     def discard(self) -> None:
+        """Delete the world, the note and the lock."""
         for suffix in ".world", ".json", ".lock":
             self.path.with_suffix(suffix).unlink(missing_ok=True)
 
 
 class Backup:
+    """This editor's copy of its unsaved work, which a thread writes to the user's data folder."""
+
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder or iso.user_file("isolume", "unsaved")
         self._own = Rescue(self._folder / f"{secrets.token_hex(8)}.world")
@@ -80,7 +90,7 @@ class Backup:
         self._writing: Future[None] | None = None
 
     def abandoned(self) -> list[Rescue]:
-        """The work of editors that ended without saving it, newest first."""
+        """Return the work of editors that ended without saving it, newest first."""
         paths = sorted(self._folder.glob("*.world"), key=lambda path: -path.stat().st_mtime)
         return [each for each in map(Rescue, paths) if not is_locked(each.lock_file)]
 
@@ -94,13 +104,13 @@ class Backup:
         self._writing = self._writer.submit(self._write, describe(world), msgspec.json.encode(file))
 
     def wait(self) -> None:
-        """Until the copy is on disk. Raises what went wrong in writing it."""
+        """Wait until the copy is on disk, and raise any error from writing it."""
         writing, self._writing = self._writing, None
         if writing:
             writing.result()
 
     def release(self) -> None:
-        """Leave the copy for the next editor to find."""
+        """Finish writing and unlock the copy, so that the next editor offers to recover it."""
         try:
             self.wait()
         finally:
@@ -109,6 +119,7 @@ class Backup:
             self._lock = None
 
     def drop(self) -> None:
+        """Delete the copy."""
         try:
             self.release()
         finally:

@@ -41,12 +41,15 @@ class TileObject(iso.Spot):
 
 
 class Ref(NamedTuple):
+    """A reference to a thing: where it is stored, its id there, and for a tile object its layer."""
+
     home: Literal["scenery", "unit", "feature", "piece"]
     id: int
     layer: int = 0
 
 
 def read(world: iso.World, ref: Ref) -> iso.Feature:
+    """Return a thing as a frozen record."""
     if ref.home == "feature":
         return world.features[ref.id]
     if ref.home == "scenery":
@@ -60,6 +63,7 @@ def read(world: iso.World, ref: Ref) -> iso.Feature:
 
 
 def exists(world: iso.World, ref: Ref) -> bool:
+    """Return whether a thing is still in the world."""
     if ref.home == "feature":
         return ref.id in world.features
     if ref.home == "piece":
@@ -68,6 +72,7 @@ def exists(world: iso.World, ref: Ref) -> bool:
 
 
 def add(world: iso.World, thing: iso.Feature) -> Ref:
+    """Validate a thing, add it to the world, and return a reference to it."""
     vet(world, thing)
     if isinstance(thing, TileObject):
         layer = world.map.image_layers[thing.layer]
@@ -86,12 +91,16 @@ def add(world: iso.World, thing: iso.Feature) -> Ref:
 
 
 def remove(world: iso.World, ref: Ref) -> None:
+    """Remove a thing from the world."""
     homes: dict[str, Any] = {"feature": world, "unit": world.units, "scenery": world.map.scenery}
     (world.map.image_layers[ref.layer] if ref.home == "piece" else homes[ref.home]).remove(ref.id)
 
 
 def change(world: iso.World, ref: Ref, thing: iso.Feature) -> Ref:
-    """Scenery, and a unit of another kind, are made anew, so the reference may change."""
+    """Make a thing match a record, and return its reference.
+
+    Scenery, and a unit whose kind changes, are made anew, so the reference may be a new one.
+    """
     old = read(world, ref)
     if thing == old:
         return ref
@@ -112,7 +121,10 @@ def change(world: iso.World, ref: Ref, thing: iso.Feature) -> Ref:
 
 
 def owner(world: iso.World, ref: Ref) -> Ref | None:
-    """An NPC stands for its unit. Scenery that a flag placed is not there to be edited."""
+    """Return what to edit when a thing is picked: an NPC for its unit, or else the thing itself.
+
+    Scenery that a flag action placed cannot be edited, and gives None.
+    """
     if ref.home == "unit":
         source = int(world.units.source[ref.id])
         return Ref("feature", source) if source in world.features.of(iso.Npc) else ref
@@ -121,7 +133,7 @@ def owner(world: iso.World, ref: Ref) -> Ref | None:
 
 
 def feature_boxes(world: iso.World) -> tuple[Array, Array]:
-    """Every feature's id, and its (left, top, right, bottom)."""
+    """Return every feature's id, and (n, 4) of their (left, top, right, bottom). It is cached."""
 
     def make() -> tuple[Array, Array]:
         features = world.features.of(iso.Feature)
@@ -133,7 +145,7 @@ def feature_boxes(world: iso.World) -> tuple[Array, Array]:
 
 
 def within(world: iso.World, box: Box) -> list[Ref]:
-    """All that lies wholly in a box."""
+    """Return all the editable things that lie wholly in a box."""
     ids, boxes = feature_boxes(world)
     corners, ends = boxes[:, :2], boxes[:, 2:]
     inside = ((corners >= box[:2]) & (corners < box[2:]) & (ends <= box[2:])).all(axis=1)
@@ -148,7 +160,7 @@ def within(world: iso.World, box: Box) -> list[Ref]:
 
 
 def tile_objects(world: iso.World, corner: ArrayLike, opposite: ArrayLike) -> list[Ref]:
-    """Those that stand in a box on the map. A backdrop has no place on it."""
+    """Return the tile objects in a box on the map. Hidden layers and backdrops are left out."""
     corner, opposite = (np.clip(each, 0, world.map.size) for each in (corner, opposite))
     return [
         Ref("piece", id, number)
@@ -159,7 +171,10 @@ def tile_objects(world: iso.World, corner: ArrayLike, opposite: ArrayLike) -> li
 
 
 def with_fittings(world: iso.World, refs: list[Ref]) -> list[Ref]:
-    """With the features that make a door or a lever of scenery: those on just its tile."""
+    """Return `refs`, and then the features that make a door or a lever of any scenery in it.
+
+    Those are the switches and `ChangeScenery` actions that cover just the scenery's tile.
+    """
     standing = (read(world, ref).center for ref in refs if ref.home == "scenery")
     tiles = {(int(x), int(y), 1, 1) for x, y in standing}
     fittings = world.features.of(iso.ChangeScenery) | world.features.of(iso.Switch)
@@ -168,7 +183,7 @@ def with_fittings(world: iso.World, refs: list[Ref]) -> list[Ref]:
 
 
 def vet(world: iso.World, thing: iso.Feature) -> None:
-    """Raise now what adding it would raise half way."""
+    """Raise now any error that adding a thing would raise when it was half done."""
     for point in thing.box[:2], *getattr(thing, "route", ()):
         world.map._bounds.place(type(thing).__name__, point)
     if isinstance(thing, Unit):

@@ -39,9 +39,9 @@ TINTS: dict[str, Callable[[Array], Array]] = {
     "rotation": lambda values: np.array(TURNS)[values],
     "height": lambda values: _signed(values / 4, (0.1, 0.5, 1.0), (1.0, 0.5, 0.1)),
 }
-"""By layer: from (n,) values to (n, 4) colours."""
+"""For each layer by name, a function from (n,) values to (n, 4) colours."""
 SEEN = "ground", "cliff", "wall", "wall_texture", "height", "fluid"
-"""Any other layer gets a tint while it is being painted."""
+"""The layers that the renderer shows. Any other gets a tint while it is being painted."""
 
 
 def tint(spec: LayerSpec, values: Array) -> Array:

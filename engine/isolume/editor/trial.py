@@ -11,8 +11,10 @@ LONGEST_FRAME = 0.2
 
 
 class Trial:
+    """A game in progress on a copy of the world, with a hero and a camera that follows him."""
+
     def __init__(self, world: iso.World, at: Pair, camera: iso.Camera) -> None:
-        """The hero is the game's own, or else of its kind "hero", or else a stand-in."""
+        """Start near `at`. The hero is the game's own, or of its kind "hero", or a stand-in."""
         self.world = world = copy_of(world)
         units, kind, team = world.units, world.rules.kinds.get("hero", HERO), 0
         home = next(
@@ -31,7 +33,7 @@ class Trial:
         self.camera = iso.Camera(camera.center, camera.zoom, camera.turns, camera.elevation)
 
     def advance(self, seconds: float, direction: Pair = (0, 0), use: bool = False) -> list[str]:
-        """`direction` is (right, down) on screen. Returns what NPCs said."""
+        """Play one frame, and return what NPCs said. `direction` is (right, down) on screen."""
         world = self.world
         if (hero := world.hero) is not None:
             world.units.steer(hero, self.camera.ground_direction(direction))
@@ -47,7 +49,7 @@ class Trial:
 
 
 def _footing(world: iso.World, kind: iso.UnitKind, at: Pair) -> Pair:
-    """The middle of the nearest tile that bears the hero."""
+    """Return the centre of the nearest tile on which a kind of unit can stand."""
     tiles = np.argwhere(world.walkable(kind))[:, ::-1] + 0.5
     if not len(tiles):
         raise iso.Error("there is no ground on this map for the hero to stand on")

@@ -26,12 +26,13 @@ class Unit(iso.Spot):
     hero: bool = False
     health: Annotated[float, Meta(ge=0, le=MOST_HEALTH)] | None = None
     columns: dict[str, Any] = field(default_factory=dict)
-    """Any other columns, the game's own too, where they differ from what it would start with."""
+    """The values of other columns, the game's own too, that differ from a new unit's."""
     lamp: iso.Lamp | None = None
     effect: iso.Effect | None = None
 
 
 def read(world: iso.World, id: int) -> Unit:
+    """Return a unit as a frozen record."""
     units, table = world.units, world.units._table
     row, kind = table.rows(id), units.kinds[units.kind[id]]
     now: dict[str, Any] = {name: table[name][row] for name in table.specs}
@@ -54,6 +55,7 @@ def read(world: iso.World, id: int) -> Unit:
 
 
 def write(world: iso.World, id: int, unit: Unit) -> None:
+    """Make a unit match a record in everything but its kind."""
     units = world.units
     units.position[id] = unit.at
     units.team[id], units.heading[id] = unit.team, math.radians(unit.facing)
@@ -63,7 +65,7 @@ def write(world: iso.World, id: int, unit: Unit) -> None:
 
 
 def dress(world: iso.World, id: int, unit: Unit) -> None:
-    """Give a unit all but its kind, its place and its side."""
+    """Give a unit a record's health, other columns, lamp and effect."""
     units = world.units
     kind = units.kinds[units.kind[id]]
     for title, spec in other_columns(world).items():
@@ -84,7 +86,7 @@ def validate_columns(world: iso.World, unit: Unit) -> None:
 
 
 def other_columns(world: iso.World) -> dict[str, ColumnSpec[Any]]:
-    """Return the columns that a game can assign and files hold, except those of `Unit`'s fields."""
+    """Return the writable, saved columns by title, except those that `Unit` has fields for."""
     specs = world._unit_store.table.specs.values()
     return {x.title: x for x in specs if x.writable and x.saved and x.name not in WITH_A_FIELD}
 

@@ -1,4 +1,4 @@
-"""What is in the user's hand, and what pressing, dragging and letting go do with it."""
+"""The editor's tools, and what pressing, dragging and releasing the mouse do with each."""
 
 import math
 from collections.abc import Callable
@@ -31,6 +31,8 @@ LARGEST_BRUSH = 32
 
 
 class Pointer(NamedTuple):
+    """The mouse on the map: its (x, y) in tiles, its modifiers and the thing that it is over."""
+
     point: Pair
     erase: bool = False
     snap: bool = True
@@ -38,10 +40,13 @@ class Pointer(NamedTuple):
 
     @property
     def tile(self) -> Tile:
+        """The (x, y) of the tile under it."""
         return math.floor(self.point[0]), math.floor(self.point[1])
 
 
 class Workbench:
+    """The current tool, brush, selection and clipboard. It turns mouse gestures into edits."""
+
     def __init__(self, edits: Edits) -> None:
         self.edits, self.brushes = edits, brushes_for(edits.world)
         self.ready_drawn = is_ready_drawn(edits.world)
@@ -57,9 +62,10 @@ class Workbench:
         self.clipping: Clipping | None = None
         self.pastes_all = True
         self.asking: Callable[[Stencil], None] | None = None
-        """A panel's wish for a place, which the next click or drag grants."""
+        """A panel's callback for a place, which is called with the next click or drag on the map.
+        """
         self.asker = 0
-        """The widget whose wish it is."""
+        """The ImGui id of the widget that asked for the place."""
         self.start: Pointer | None = None
         """Where the button went down, while it is down."""
         self.looking_at: Pair = 0, 0
@@ -68,21 +74,23 @@ class Workbench:
 
     @property
     def world(self) -> iso.World:
+        """The level that is being edited."""
         return self.edits.world
 
     @property
     def aims_at_walls(self) -> bool:
-        """Other tools reach the ground behind a wall."""
+        """Whether the cursor stops on the tops of walls. Other tools reach the ground behind."""
         if self.tool == "place":
             return isinstance(self.held, Door)
         return self.tool in PAINTING and self.brush.layer in ("wall", "occluder")
 
     @property
     def reshapes(self) -> bool:
+        """Whether a stroke changes the height of the surface under the cursor."""
         return self.tool == "brush" and self.brush.layer in ("wall", "height", "fluid")
 
     def catch_up(self) -> None:
-        """With another level, or one that was resized. Its art and layers may be others."""
+        """Reset the brushes and the selection if the level is another, or has been resized."""
         if self._world is not self.world:
             self._world, self.looking_at = self.world, (0, 0)
             self.ready_drawn = is_ready_drawn(self.world)
@@ -91,23 +99,27 @@ class Workbench:
             self.take_tool(self.tool)
 
     def take_tool(self, tool: Tool) -> None:
+        """Switch to a tool. Any but "select" clears the selection."""
         self.tool, self.start, self.asking = tool, None, None
         if tool != "select":
             self.selection, self.marked = [], None
 
     def take_brush(self, brush: Brush) -> None:
+        """Switch to a brush, and to a painting tool if none is active."""
         self.brush = brush
         self.take_tool(self.tool if self.tool in PAINTING else "brush")
 
     def hold(self, thing: iso.Feature) -> None:
+        """Switch to the place tool, which will place copies of `thing`."""
         self.held = thing
         self.take_tool("place")
 
     def hold_new(self, kind: type[iso.Feature], **values: Any) -> None:
+        """Switch to the place tool, with a kind's default thing and any `values` for its fields."""
         self.hold(replace(template(kind), **values))
 
     def turn(self) -> None:
-        """What is selected, or else what is in hand, by a quarter."""
+        """Turn the selection by a quarter, or else the thing or the texture in hand."""
         if self.selection:
             turned = [self._turned_in_place(things.read(self.world, ref)) for ref in self.selection]
             self.selection = list(map(self.edits.change, self.selection, turned))
@@ -117,6 +129,7 @@ class Workbench:
             self.brush.values["rotation"] = (self.brush.values["rotation"] + 1) % 4
 
     def let_go(self) -> None:
+        """Cancel a request for a place, or else stop placing or pasting and clear the selection."""
         if self.tool == "paste" or (self.tool == "place" and not self.asking):
             self.tool = "select"
         if not self.asking:
@@ -124,7 +137,7 @@ class Workbench:
         self.asking = self.start = None
 
     def stencil(self, pointer: Pointer) -> Stencil:
-        """The tiles that the tool in hand is about to touch."""
+        """Return the tiles that the current tool is about to touch."""
         tile = pointer.tile
         first = self.start.tile if self.start else tile
         if self.asking or self._drags_area():
@@ -141,6 +154,7 @@ class Workbench:
         return stencils.rectangle(tile, tile)
 
     def press(self, pointer: Pointer) -> None:
+        """Start a gesture, as a mouse button goes down."""
         self.edits.commit()  # such as a field that was being typed in
         self.start = self._last = pointer
         self._raised = np.zeros(self.world.map.shape if self.raises else (0, 0), np.bool_)
@@ -167,6 +181,7 @@ class Workbench:
             self.edits.paste(self.clipping, self.stencil(pointer).box[:2], only)
 
     def drag(self, pointer: Pointer) -> None:
+        """Continue a gesture: paint along the stroke, or move the selection."""
         if self.start is None or self.asking:
             return
         if self.tool == "brush" and pointer.tile != self._last.tile:
@@ -187,6 +202,7 @@ class Workbench:
                 self._last = Pointer((self._last.point[0] + across, self._last.point[1] + down))
 
     def release(self, pointer: Pointer) -> None:
+        """End a gesture, and apply the tools that act on a dragged line or rectangle."""
         if self.start is None:
             return
         stencil = self.stencil(pointer).within(0, 0, *self.world.map.size)
@@ -206,7 +222,7 @@ class Workbench:
             self._place(replace(self.held, area=stencil.area))  # type: ignore[call-arg]
 
     def copy(self) -> None:
-        """The marked tiles with all that is on them, or else the selected things alone."""
+        """Copy the marked tiles with all that is on them, or else the selected things alone."""
         stencil = self.marked
         if stencil is None:
             if not self.selection:
@@ -216,24 +232,26 @@ class Workbench:
         self.clipping = self.edits.copy(stencil, self.selection)
 
     def start_pasting(self, everything: bool = True) -> None:
+        """Switch to the paste tool, for all that was copied or for just the brush's layers."""
         if self.clipping is None:
             raise iso.Error("there is nothing to paste: copy something first")
         self.pastes_all = everything
         self.take_tool("paste")
 
     def delete(self) -> None:
+        """Remove the selected things."""
         self.edits.delete(self.selection)
         self.selection = []
 
     def step(self, forward: bool) -> None:
-        """Redo or undo."""
+        """Redo a step if `forward`, or else undo one, and deselect what no longer exists."""
         (self.edits.redo if forward else self.edits.undo)()
         self.catch_up()
         self.selection = [ref for ref in self.selection if things.exists(self.world, ref)]
         self.start = self.marked = self.asking = None
 
     def _turned_in_place(self, thing: iso.Feature) -> iso.Feature:
-        """Scenery that stood squarely on its tiles still does."""
+        """Return a thing turned by a quarter. Scenery that was snapped to tiles stays so."""
         turned = _turned(thing)
         if isinstance(thing, Scenery) and standing_at(self.world, thing, thing.at, True) == thing:
             # Ties go each way in turn, so that it does not walk off.

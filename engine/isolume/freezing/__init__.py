@@ -4,4 +4,5 @@ from pathlib import Path
 
 
 def hook_folders() -> list[str]:
+    """Return the folders that hold the engine's PyInstaller hooks."""
     return [str(Path(__file__).parent)]

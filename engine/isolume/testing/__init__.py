@@ -14,6 +14,7 @@ _OWNERS = pytest.StashKey[dict[Path, str]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Add the option `--renew-pictures`."""
     parser.addoption(
         "--renew-pictures", action="store_true", help="write Isolume's reference pictures anew"
     )
@@ -74,6 +75,7 @@ class Pictures:
 
 @pytest.fixture
 def pictures(request: pytest.FixtureRequest) -> Pictures:
+    """Return the reference pictures of a test. By default its picture is named after it."""
     node, config = request.node, request.config
     words = f"{node.cls.__name__ if node.cls else ''} {node.name.removeprefix('test_')}"
     name, folder = re.sub(r"[^\w.-]+", "-", words).strip("-"), request.path.parent / "pictures"

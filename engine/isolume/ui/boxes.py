@@ -11,36 +11,41 @@ Paint = Callable[[Box], object]
 
 @dataclass
 class Item:
+    """A widget or a closed group that waits to be placed: its size in points, and its painter."""
+
     size: Pair
     paint: Paint
     stretches: bool = True
-    """To the width of its column, or over its share of what a row has to spare."""
+    """Whether it grows to the width of its column, or takes a share of a row's spare width."""
     wrapped: Callable[[float], Pair] | None = None
-    """For text: its size within a width."""
+    """For text, a function that returns its size when it is wrapped to a width."""
 
 
 @dataclass
 class Group:
+    """An open row or column, which collects items and then lays them out. Lengths are in points."""
+
     across: bool
     gap: float
     room: float
-    """The most that it can be wide."""
+    """The greatest width that it may have."""
     width: float | None = None
     padding: float = 0
     background: Paint | None = None
     items: list[Item] = field(default_factory=list)
 
     def room_left(self) -> float:
-        """Text can still be made to give up half of the row."""
+        """Return the width left for the next item. A text counts as at most half of a row."""
         widths = (min(i.size[0], self.inside / 2) if i.wrapped else i.size[0] for i in self.items)
         return max(self.inside - self.across * sum(width + self.gap for width in widths), 0)
 
     @property
     def inside(self) -> float:
+        """The width that its items may fill, within the padding."""
         return max(min(self.width or self.room, self.room) - 2 * self.padding, 0)
 
     def _wrap(self) -> None:
-        """The texts of a row share what the rest leave, and the narrowest keep what they need."""
+        """Share a row's free width among its texts. The narrowest keep the width that they need."""
         texts = sorted((item for item in self.items if item.wrapped), key=lambda item: item.size)
         left = self.inside - self._content()[0] + sum(item.size[0] for item in texts)
         for number, item in enumerate(texts):
@@ -49,6 +54,7 @@ class Group:
             left -= item.size[0]
 
     def as_item(self) -> Item:
+        """Close the group, and return it as one item for the group around it."""
         if self.across:
             self._wrap()
         width, height = (side + 2 * self.padding for side in self._content())
@@ -81,17 +87,20 @@ class Group:
 
 
 def inset(box: Box, by: float) -> Box:
+    """Return a box with each edge moved inward, or outward if `by` is negative."""
     return box[0] + by, box[1] + by, box[2] - 2 * by, box[3] - 2 * by
 
 
 def spot(box: Box, across: float = 0.5, down: float = 0.5) -> Pair:
+    """Return a point of a box, from (0, 0) at its top left to (1, 1). The default is its centre."""
     return box[0] + box[2] * across, box[1] + box[3] * down
 
 
 def placed(size: Pair, at: Pair, anchor: Pair) -> Box:
-    """The box of that size whose `anchor`, as shares of its sides, lies at a point."""
+    """Return the box of a size whose `anchor`, from (0, 0) to (1, 1), lies at the point `at`."""
     return round(at[0] - size[0] * anchor[0]), round(at[1] - size[1] * anchor[1]), *size
 
 
 def holds(box: Box, point: Pair) -> bool:
+    """Return whether a point is in a box. The right and bottom edges are outside it."""
     return 0 <= point[0] - box[0] < box[2] and 0 <= point[1] - box[1] < box[3]

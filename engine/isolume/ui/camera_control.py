@@ -7,12 +7,15 @@ from isolume.render.camera import Camera
 from isolume.sim.world import World
 
 SMALLEST_MAP = 0.25
-"""Of the picture. The player can zoom out no further."""
+"""The player cannot zoom out so far that the map spans less than this share of the picture."""
 HEIGHT_STEPS = 512
 
 
 def ground_under(world: World, camera: Camera, pixel: ArrayLike) -> tuple[float, float, float]:
-    """The (x, y, z) of the ground at a pixel, hidden or not, or of the map's nearest edge."""
+    """Return the (x, y, z) of the ground at a pixel, even under fog, by marching a ray.
+
+    If the ray misses the map, the result is on the map's nearest edge.
+    """
     low, high = world.map._surface.height_range()
     top, bottom = camera.to_world(pixel, high), camera.to_world(pixel, low)
     ray = np.linspace([*top, high], [*bottom, low], HEIGHT_STEPS)
@@ -34,12 +37,14 @@ def _keep_over_map(world: World, camera: Camera) -> None:
 
 
 def pan(world: World, camera: Camera, pixels: ArrayLike) -> None:
+    """Move the camera by (right, down) pixels, and keep the picture's centre over the map."""
     if np.any(pixels):
         camera.pan(pixels)
         _keep_over_map(world, camera)
 
 
 def zoom(world: World, camera: Camera, pixel: ArrayLike, factor: float) -> None:
+    """Multiply the zoom by `factor` about a pixel, and keep the picture's centre over the map."""
     width, height = world.map.size
     corners = camera.to_screen([(0, 0), (width, 0), (0, height), (width, height)])
     share = (np.ptp(corners, axis=0) / camera._view().size).max()
@@ -48,6 +53,7 @@ def zoom(world: World, camera: Camera, pixel: ArrayLike, factor: float) -> None:
 
 
 def turn(world: World, camera: Camera, quarters: int) -> None:
+    """Turn the camera by quarter turns about the ground at the picture's centre."""
     if quarters:
         middle = _middle(camera)
         z = ground_under(world, camera, middle)[2]

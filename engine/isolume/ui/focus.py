@@ -18,7 +18,7 @@ TOOLTIP_DELAY = 0.35
 REPEAT_DELAY, REPEAT_EVERY = 0.4, 0.09
 WHEEL_STEP = 48
 BACKDROP = "backdrop"
-"""The key of whatever hides the world and does nothing itself."""
+"""The key of any box that blocks clicks on the world and does nothing itself."""
 DIRECTIONS = "up", "down", "left", "right"
 
 
@@ -27,20 +27,22 @@ class Touch(NamedTuple):
 
     key: Hashable
     lit: bool = False
-    """Under the cursor, or chosen with the keys."""
+    """Whether it is under the cursor, or selected with the keys."""
     down: bool = False
     clicked: bool = False
     dragged: Pair | None = None
-    """While it is held: the cursor, in shares of its box."""
+    """While the mouse holds it, the cursor, from (0, 0) to (1, 1) over its box."""
     nudged: int = 0
     """-1 or 1 for a step left or right."""
     dwelt: bool = False
-    """Lit for long enough to show a tooltip."""
+    """Whether it has been highlighted for long enough to show a tooltip."""
     cancelled: bool = False
     """The "cancel" action was pressed while it was chosen, in a menu that can be cancelled."""
 
 
 class Scroll(NamedTuple):
+    """How far a group is scrolled, and by how much it is too tall, both in points."""
+
     title: str
     excess: float
     offset: float
@@ -56,11 +58,11 @@ class Focus:
         self._showing: dict[Hashable, Box] = {}
         self._identities = Identities()
         self._choices: list[Hashable] = []
-        """What the keys move among."""
+        """The widgets that the keyboard and the gamepad move among."""
         self._next_choices: list[Hashable] | None = None
         self.focused = self._cancellable = self._next_cancellable = False
         self.window: Box | None = None
-        """What is shown outside it is scrolled out of sight."""
+        """The clip box of the scrolling group that is being painted, if there is one."""
         self._windows: dict[Hashable, Box | None] = {}
         self._offsets: dict[Hashable, Scroll] = {}
         self._next_offsets: dict[Hashable, Scroll] = {}
@@ -73,6 +75,7 @@ class Focus:
 
     @property
     def hovered(self) -> bool:
+        """Whether the cursor is on a box of the last frame, or the mouse is holding a widget."""
         return self._held is not None or self._topmost() is not None
 
     def key(self, *name: Hashable) -> Hashable:
@@ -80,15 +83,16 @@ class Focus:
         return self._identities.unique(*name)
 
     def show(self, key: Hashable, box: Box) -> None:
+        """Record a widget's box in this frame, for the next frame's hit tests."""
         key = key if key != BACKDROP else self.key(key)
         self._showing[key], self._windows[key] = box, self.window
 
     def offer(self, choices: list[Hashable]) -> None:
-        """Ask for the keys. They go to the last group that asks in a frame."""
+        """Give the keyboard focus to a group of widgets. The last call in a frame wins."""
         self._next_choices, self._next_cancellable = choices, False
 
     def ask(self, answered: bool, cancellable: bool = False) -> None:
-        """Note that the group which was offered last is a menu or a dialogue."""
+        """Note that the group which last took the keyboard focus is a menu or a dialogue."""
         self._next_cancellable = cancellable and bool(self._next_choices)
         if answered:
             self._identities.mark_answered(self._next_choices or [])
@@ -187,7 +191,10 @@ class Focus:
             self._dwelt = 0
 
     def _beside(self, axis: int, step: int) -> Hashable:
-        """The nearest choice that lies wholly that way from the chosen one; across, in its row."""
+        """Return the nearest choice that lies wholly in a direction from the selected one.
+
+        Along x (`axis` 0), only the choices in the same row count.
+        """
         if (here := self._shown.get(self._chosen)) is None:
             return None
         best, least = None, math.inf
@@ -201,7 +208,10 @@ class Focus:
         return best
 
     def scrolled(self, key: Hashable, title: str, box: Box, excess: float) -> float:
-        """How far a group that is too tall for its room, the `box`, has been moved up."""
+        """Apply the wheel and the keys to a scrolling group, and return its offset in points.
+
+        `box` is the room that it has, and it is `excess` points too tall for that.
+        """
         self._begin()
         last = self._offsets.get(key)  # with another title and size, it was another group
         offset = last.offset if last and (last.title == title or last.excess == excess) else 0.0

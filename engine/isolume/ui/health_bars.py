@@ -54,5 +54,5 @@ def _visible_rows(renderer: Renderer, world: World, ids: ArrayLike | None) -> Ro
 
 @lru_cache(maxsize=256)
 def _height(sprite: Sprite) -> float:
-    """From the pivot to the top of its first frame, in its own pixels."""
+    """Return the height from a sprite's pivot to the top of its first frame, in its own pixels."""
     return sprite.pivot[1] - int((sprite.cells[0, 0, :, :, 3] > 127).any(axis=1).argmax())

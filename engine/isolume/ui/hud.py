@@ -40,7 +40,7 @@ SLIDER_STEPS = 20
 
 
 class Hud:
-    """Call its widgets from `Game.draw`, after the world. Lengths are in points.
+    """Immediate-mode widgets, to call from `Game.draw` after the world. Lengths are in points.
 
     A widget goes in the panel, row or column that is open, or else at the top left.
     """
@@ -50,7 +50,7 @@ class Hud:
     ) -> None:
         self._renderer = checks.instance("renderer", renderer, Renderer)
         self.input, self._canvas = input or Input(), renderer.canvas
-        """What the widgets read the player from."""
+        """The input that the widgets read."""
         self._focus, self._toasts = Focus(self._canvas, self.input), notices.Toasts()
         self._layout = Layout(self._canvas, self._focus, Theme())
         self._interaction = Interaction(self._focus, audio)
@@ -58,10 +58,11 @@ class Hud:
         self._on_paper: bool | None = None
         """Whether the panel that is open is of paper. It is None outside any panel."""
         self.theme = self._layout.theme
-        """Its colours, fonts and sizes. Assign another to change them."""
+        """The colours, fonts and sizes. Assign another `Theme` to change them."""
 
     @property
     def theme(self) -> Theme:
+        """The colours, fonts and sizes. Assign another `Theme` to change them."""
         return self._layout.theme
 
     @theme.setter
@@ -91,10 +92,11 @@ class Hud:
         focus: bool = False,
         paper: bool = False,
     ) -> Iterator[None]:
-        """A framed column, as large as the widgets in the `with` block.
+        """Open a framed column, which is as large as the widgets in the `with` block.
 
-        Its `anchor` meets the picture's, or else the point `at`. Panels at the top or bottom stack.
-        With `focus`, the keys and the gamepad move among its widgets. `paper` is parchment.
+        Its `anchor` meets the same anchor of the picture, or else the point `at`. Panels at the top
+        or bottom stack. With `focus`, the keys and the gamepad move among its widgets. With
+        `paper`, its background is parchment.
         """
         skin, theme = self._skin, self.theme
 
@@ -124,7 +126,7 @@ class Hud:
         width: float | None = None,
         gap: float | None = None,
     ) -> AbstractContextManager[None]:
-        """Widgets side by side: within another group, or placed as a panel is but with no frame."""
+        """Open a row of widgets. Outside any group it is placed like a panel, but has no frame."""
         return self._layout.group(True, anchor, at, width, gap)
 
     def column(
@@ -135,7 +137,7 @@ class Hud:
         width: float | None = None,
         gap: float | None = None,
     ) -> AbstractContextManager[None]:
-        """As `row`, but one below another."""
+        """Open a column of widgets. Outside any group it is placed like a panel, with no frame."""
         return self._layout.group(False, anchor, at, width, gap)
 
     def cover(self, box: Box) -> None:
@@ -174,7 +176,7 @@ class Hud:
         align: str | None = None,
         title: bool = False,
     ) -> None:
-        """Text that wraps to its panel. With no panel behind it, it has an outline."""
+        """Show text that wraps to its panel. With no panel behind it, it has an outline."""
         skin, theme = self._skin, self.theme
         face = skin.title if title else skin.body
         size = face["size"] if size is None else size
@@ -196,7 +198,7 @@ class Hud:
         self._layout.place(Item(wrapped(room), paint, wrapped=wrapped), (0, 0), None)
 
     def image(self, source: ImageSource, size: float | Pair = 48, *, frame: bool = False) -> None:
-        """Whatever `Canvas.image` takes, kept in shape within a square or (width, height)."""
+        """Show anything that `Canvas.image` takes, fitted within a square or a (width, height)."""
 
         def paint(box: Box) -> None:
             if frame:
@@ -214,7 +216,7 @@ class Hud:
         *,
         size: Pair = (TRACK, 18),
     ) -> None:
-        """Filled from 0 to 1."""
+        """Show a progress bar. `share` runs from 0 for empty to 1 for full."""
         skin, share = self._skin, _clamped(checks.number("share", share))
         fill = self.theme.bar if color is None else _checked(color)
 
@@ -234,7 +236,10 @@ class Hud:
         enabled: bool = True,
         key: Hashable = None,
     ) -> bool:
-        """Return whether it was clicked. A `key` identifies it, whatever its text and its place."""
+        """Show a button, and return whether it was clicked.
+
+        A `key` identifies it, whatever its text and its place.
+        """
         return self._button("button", (text,), icon, tooltip, enabled, key).clicked
 
     def slider(
@@ -248,7 +253,7 @@ class Hud:
         tooltip: str = "",
         key: Hashable = None,
     ) -> float:
-        """Returns the value, as the player left it."""
+        """Show a slider from `low` to `high`, and return the value after the player's input."""
         skin, low, step = self._skin, checks.number("low", low), checks.number("step", step, 0)
         if (span := checks.number("high", high) - low) <= 0:
             raise Error(f"a slider's high must be above its low, got {low:g} to {high:g}")
@@ -275,7 +280,7 @@ class Hud:
         return value
 
     def toggle(self, text: str, on: bool, *, tooltip: str = "", key: Hashable = None) -> bool:
-        """Returns whether it is on, as the player left it."""
+        """Show a switch, and return whether it is on after the player's input."""
         skin, switch = self._skin, (38, 2 * KNOB + 4)
         (width, height), wrap = self._layout.fit_text(
             text, skin.body, 2 * self.theme.gap + switch[0]
@@ -295,10 +300,10 @@ class Hud:
         return on
 
     def area(self, size: float | Pair, paint: Paint) -> Pair | None:
-        """Room for a widget of your own: `paint` is called with its box.
+        """Reserve room for a widget of your own, and call `paint` with its box.
 
-        While the player holds the mouse on it, this returns the cursor, from (0, 0) at the top
-        left to (1, 1).
+        While the player holds the mouse on it, this returns the cursor, from (0, 0) at the top left
+        to (1, 1). Otherwise it returns None.
         """
         if not callable(paint):
             raise Error(f"paint must be a function that takes a box, got {type(paint).__name__}")
@@ -321,7 +326,7 @@ class Hud:
         cancel: str | None = None,
         anchor: str = "center",
     ) -> str | None:
-        """Dims and covers all that is drawn so far. Returns the option chosen, if any.
+        """Show a modal menu over the dimmed picture, and return the option chosen, if any.
 
         The "cancel" action returns `cancel`.
         """
@@ -349,7 +354,10 @@ class Hud:
         portrait: ImageSource | None = None,
         anchor: str = "bottom",
     ) -> str | None:
-        """Returns the choice made, if any. A sprite as `portrait` shows its head and shoulders."""
+        """Show a speech with answers to choose from, and return the one chosen, if any.
+
+        A sprite as `portrait` shows its head and shoulders.
+        """
         if isinstance(portrait, Sprite | str) and (
             isinstance(portrait, Sprite) or is_name(portrait)
         ):
@@ -369,7 +377,10 @@ class Hud:
         return next(iter(picked), None)
 
     def minimap(self, world: World, camera: Camera, width: float = 220) -> Pair | None:
-        """While the player holds the mouse on it, the camera goes there and this returns (x, y)."""
+        """Show a minimap.
+
+        While the mouse holds it, move the camera there and return that (x, y).
+        """
         if checks.instance("world", world, World) not in self._minimaps:
             self._minimaps[world] = Minimap(world)
         view = MinimapView(world, camera, self._renderer.size, checks.number("width", width, 1))
@@ -382,7 +393,7 @@ class Hud:
         return camera.center
 
     def health_bars(self, world: World, camera: Camera, units: ArrayLike | None = None) -> None:
-        """Over those of `units` that are shown, or by default over all that are shown and hurt."""
+        """Draw bars over those of `units` that are in view, or by default all that are hurt."""
         draw_health_bars(self._renderer, world, camera, units)
 
     @property

@@ -15,7 +15,7 @@ class Widget:
     key: Hashable
     kind: str
     texts: Texts | None
-    """None if the game gave the widget a key of its own."""
+    """The texts that identify it, or None if the game gave it a key of its own."""
     changed: tuple[bool, ...] = ()
     """For each text, whether it differs from the one in this place in the frame before."""
     answered: bool = False

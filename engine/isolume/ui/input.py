@@ -22,7 +22,7 @@ KEYS = [
     *"page_down pause minus equal comma period slash backslash semicolon apostrophe".split(),
     *"grave_accent left_bracket right_bracket".split(),
 ]
-"""Places on a US keyboard, so that WASD keeps its shape on any layout."""
+"""The keys, named by their places on a US keyboard, so that WASD keeps its shape on any layout."""
 MOUSE_BUTTONS = ["mouse_left", "mouse_right", "mouse_middle"]
 PAD_BUTTONS = [
     *"pad_a pad_b pad_x pad_y pad_left_bumper pad_right_bumper pad_back pad_start".split(),
@@ -39,7 +39,7 @@ WHEEL = "wheel"
 
 Owner = Literal["game", "hud", "nobody"]
 Reader = Literal["update", "tick", "hud", "frame"]
-"""Who is asking. "frame" is `Game.draw`, and all code outside the hooks."""
+"""The hook that is reading the input. "frame" is `Game.draw`, and all code outside the hooks."""
 READERS: dict[Owner, tuple[Reader, ...]] = {
     "game": ("update", "tick", "frame"),
     "hud": ("hud", "frame"),
@@ -81,9 +81,9 @@ class Input:
 
     def __init__(self) -> None:
         self.bindings: dict[str, tuple[str, ...]] = dict(DEFAULT_BINDINGS)
-        """The controls of each action."""
+        """The names of the controls that are bound to each action."""
         self.cursor = (0.0, 0.0)
-        """Pixels from the picture's top left."""
+        """The cursor's (x, y), in pixels from the picture's top left."""
         self.cursor_inside = False
         """Whether the cursor is over the window."""
         self.cursor_motion = (0.0, 0.0)
@@ -91,7 +91,7 @@ class Input:
         self.window_focused = True
         """Whether the window has the keyboard focus."""
         self.events: list[tuple[str, Any]] = []
-        """This frame's, in order: (control, down), ("cursor", pixel) and ("text", character)."""
+        """This frame's events in order: (control, down), ("cursor", pixel), ("text", character)."""
         self._legends: dict[str, str] = {}
         """What the player's layout prints on the keys pressed so far."""
         self._strengths: dict[str, float] = {}
@@ -104,7 +104,7 @@ class Input:
         self._notches = dict.fromkeys(readers, 0.0)
         self._reader: Reader = "frame"
         self._held_back: list[Callable[[], None]] = []
-        """What the mouse did once it moved on from a click, which waits for the next frame."""
+        """Mouse events that came after a click in this frame. They wait for the next frame."""
 
     @property
     def scroll(self) -> float:
@@ -124,31 +124,31 @@ class Input:
         self.bindings[checks.instance("action", action, str)] = controls
 
     def strength(self, action: str) -> float:
-        """From 0 to 1. Only sticks and triggers give values between."""
+        """Return how far an action is down, from 0 to 1. Only sticks and triggers go part way."""
         return self._strength(action, self._reader)
 
     def held(self, action: str) -> bool:
-        """Whether it is at least half way down."""
+        """Return whether an action is at least half way down."""
         return self.strength(action) >= 0.5
 
     def pressed(self, action: str) -> bool:
-        """Whether it went down since the last call of the hook that asks."""
+        """Return whether an action went down since the last call of the hook that asks."""
         return self._changed(action, True, self._reader)
 
     def released(self, action: str) -> bool:
-        """Whether it came up since the last call of the hook that asks."""
+        """Return whether an action came up since the last call of the hook that asks."""
         return self._changed(action, False, self._reader)
 
     def direction(
         self, left: str = "left", right: str = "right", up: str = "up", down: str = "down"
     ) -> checks.Pair:
-        """(right, down) on screen, no longer than 1."""
+        """Return the (right, down) on screen that four actions give, with a length of at most 1."""
         x, y = self.strength(right) - self.strength(left), self.strength(down) - self.strength(up)
         length = max(math.hypot(x, y), 1)
         return x / length, y / length
 
     def feed(self, control: str, strength: float) -> None:
-        """A control is now down (1), up (0) or part way."""
+        """Report that a control is now down (1), up (0) or part way."""
         checks.choice("control", control, CONTROLS)
         down = checks.number("strength", strength, 0, 1) >= 0.5
         if self._held_back and control in MOUSE_BUTTONS:
@@ -164,7 +164,7 @@ class Input:
         self._strengths[control] = float(strength)
 
     def feed_cursor(self, pixel: checks.Pair) -> None:
-        """The cursor is now at this pixel. A frame that has a click sees it where it clicked."""
+        """Report the cursor's pixel. Motion that follows a click waits for the next frame."""
         self.cursor_inside = True
         self._move_cursor(*checks.pair("pixel", pixel))
 
@@ -176,7 +176,7 @@ class Input:
         self.events.append(("cursor", (x, y)))
 
     def _feed_gamepad(self, buttons: Iterable[float], axes: Iterable[float]) -> None:
-        """A standard gamepad: its 15 buttons, then two sticks and two triggers from -1 to 1."""
+        """Report a standard gamepad: 15 buttons, then two sticks and two triggers, -1 to 1."""
         for name, down in zip(PAD_BUTTONS, buttons, strict=True):
             self.feed(name, down)
         *sticks, left_trigger, right_trigger = axes
@@ -186,12 +186,12 @@ class Input:
             self.feed(name, min(max((tilt - DEAD_ZONE) / (1 - DEAD_ZONE), 0), 1))
 
     def consume(self, action: str) -> None:
-        """Hide its press from the hooks that have not seen it yet."""
+        """Hide an action's press from the hooks that have not seen it yet."""
         for changes in self._changes.values():
             changes -= {(control, True) for control in self._controls(action)}
 
     def _begin(self, reader: Reader) -> None:
-        """Answer as for this reader from now on."""
+        """Make the queries answer for this reader from now on."""
         self._reader = reader
 
     def _finish(self, reader: Literal["frame", "tick"]) -> None:
@@ -247,11 +247,11 @@ class HudInput:
         return self._input._notches["hud"]
 
     def pressed(self, action: str) -> bool:
-        """Return whether it went down for the HUD in this frame."""
+        """Return whether an action went down for the HUD in this frame."""
         return self._input._changed(action, True, "hud")
 
     def held(self, action: str) -> bool:
-        """Return whether it went down for the HUD, and is still down."""
+        """Return whether an action went down for the HUD, and is still down."""
         return self._input._strength(action, "hud") >= 0.5
 
     def give_back(self, action: str) -> None:
@@ -261,7 +261,7 @@ class HudInput:
                 self._input._owners[control] = "game"
 
     def drop_keys(self) -> None:
-        """Let nobody have the keys that the HUD holds, until they are pressed again."""
+        """Ignore the keys that the HUD holds, until they are pressed again."""
         owners = self._input._owners
         for control, owner in owners.items():
             if owner == "hud" and control not in (*MOUSE_BUTTONS, *self._input.bindings["click"]):

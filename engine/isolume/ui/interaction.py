@@ -45,6 +45,7 @@ class Interaction:
         self._focus.finish(seconds)
 
     def touch(self, kind: str, texts: Texts, key: Hashable = None, enabled: bool = True) -> Touch:
+        """Return what the player does to a widget, which is known by its texts or by `key`."""
         if not isinstance(key, Hashable):
             raise Error(f"a key must be a string, a number or a tuple, got {type(key).__name__}")
         touch, chosen = self._focus.touch(kind, texts, key)
@@ -60,6 +61,7 @@ class Interaction:
         return touch
 
     def show(self, touch: Touch, box: Box, tooltip: str = "") -> None:
+        """Record where a widget was painted, and queue its tooltip if that is due."""
         self._focus.show(touch.key, box)
         if tooltip and touch.dwelt:
             self.tooltip = checks.instance("tooltip", tooltip, str), box

@@ -41,6 +41,7 @@ class Layout:
         return self._groups[-1].inside if self._groups else self.room()
 
     def room(self) -> float:
+        """Return the width in points that is left for the next widget in the open group."""
         if self._groups:
             return self._groups[-1].room_left()
         return max(self._canvas.size[0] - 2 * self.theme.margin, 0)
@@ -76,6 +77,10 @@ class Layout:
         background: Paint | None = None,
         name: str = "",
     ) -> Iterator[None]:
+        """Open a row or a column for the `with` block, and place it when the block ends.
+
+        `name` tells one scrolling group from the next at the same anchor.
+        """
         side = checks.choice("anchor", anchor, ANCHORS)
         gap = self.theme.gap if gap is None else checks.number("gap", gap, 0)
         width = None if width is None else checks.number("width", width, 0)
@@ -87,9 +92,14 @@ class Layout:
         self.place(group.as_item(), side, at, name)
 
     def add(self, size: Pair, paint: Paint, stretches: bool = True) -> None:
+        """Add a widget to the open group, or else paint it at the top left of the picture."""
         self.place(Item(size, paint, stretches), ANCHORS["top-left"], None)
 
     def place(self, item: Item, anchor: Pair, at: Pair | None, name: str = "") -> None:
+        """Add an item to the open group. With none open, paint it now, at `at` or by its anchor.
+
+        Items with the same anchor stack, and one that is too tall for the picture scrolls.
+        """
         if self._groups:
             return self._groups[-1].items.append(item)
         (width, height), margin, taken = self._canvas.size, self.theme.margin, 0.0

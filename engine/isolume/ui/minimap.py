@@ -15,12 +15,12 @@ from isolume.ui.theme import Theme
 
 MOST_TEXELS = 160
 REDRAWS = 8
-"""In a second of play."""
+"""How many times the units are drawn again in a second of play."""
 DECK = 150, 110, 70
 
 
 class Minimap:
-    """It keeps no reference to its world."""
+    """The cached picture of one world. It does not refer to the world, so that can be freed."""
 
     def __init__(self, world: World) -> None:
         map = world.map
@@ -32,7 +32,10 @@ class Minimap:
         self._key: object = None
 
     def picture(self, world: World) -> Array:
-        """uint8 [y, x, RGB]."""
+        """Return the picture as uint8 [y, x, RGB], with a texel for each tile or block of tiles.
+
+        The terrain is drawn again only when it changes, and the fog and units a few times a second.
+        """
         land = self._changes.version, [layer.tile.store.version for layer in world.map.image_layers]
         if land != self._land_key:
             self._land_key, self._land = land, _land(world, self._stride)
@@ -106,7 +109,7 @@ def _texels_under(box: list[int], stride: int) -> tuple[slice, slice]:
 
 
 def _mean_color(pixels: Array) -> Array:
-    """And the share of it that is opaque."""
+    """Return the mean (r, g, b) of a sample of RGBA pixels, and then their mean opacity."""
     few = (
         pixels[:: len(pixels) // 16 + 1, :: pixels.shape[1] // 16 + 1].reshape(-1, 4).astype(float)
     )
@@ -115,6 +118,7 @@ def _mean_color(pixels: Array) -> Array:
 
 
 def _land(world: World, stride: int) -> Array:
+    """Return the colour of every `stride`-th tile, as float [y, x, RGB] from 0 to 255."""
     map, art, tiles = world.map, world.art, np.s_[::stride, ::stride]
     ground, height, wall, fluid = (
         map.live(name)[tiles] for name in ("ground", "height", "wall", "fluid")

@@ -14,7 +14,7 @@ FADE_IN, FADE_OUT = 0.15, 0.5
 TOOLTIP_WIDTH = 260
 ERROR_RED = 0.42, 0.04, 0.04, 0.96
 SMALLEST_TEXT = 6
-"""Points. Text is made no smaller than this to fit the picture."""
+"""The size in points below which text is not shrunk to fit the picture."""
 
 
 class Fitted(NamedTuple):
@@ -51,10 +51,10 @@ class Toasts:
 
     def __init__(self) -> None:
         self.showing = OrderedDict[str, tuple[float, float, Color | None]]()
-        """For each text: its age, the seconds that it has left, and its colour."""
+        """For each text, its age in seconds, the seconds that it has left, and its colour."""
 
     def add(self, text: str, seconds: float, color: Color | None) -> None:
-        """One that is showing already stays for longer."""
+        """Add a message. If the same text is showing already, its time is renewed."""
         self.showing[text] = self.showing.get(text, (0,))[0], seconds, color
         if len(self.showing) > MOST_TOASTS:
             self.showing.popitem(last=False)

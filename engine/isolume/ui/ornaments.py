@@ -12,7 +12,10 @@ from isolume.render.canvas.quads import Color
 
 @cache
 def grain() -> Sprite:
-    """Mottled grey, darker at its edges. Tinted, it passes for leather or parchment."""
+    """Return a mottled grey texture with darker edges.
+
+    Tinted, it looks like leather or parchment.
+    """
     random, side = np.random.default_rng(1), 256
     shade = np.full((side, side), 0.96)
     for cells, strength in (6, 0.016), (24, 0.011), (80, 0.009), (side, 0.01):
@@ -24,7 +27,7 @@ def grain() -> Sprite:
 
 @lru_cache(32)
 def lozenge(metal: Color, stone: Color, outline: Color) -> Sprite:
-    """A cut stone in a bevelled setting, lit from the upper left."""
+    """Return a sprite of a diamond-shaped gem in a bevelled setting, lit from the upper left."""
     y, x = np.mgrid[-1:1:160j, -1:1:160j][..., None]
     reach = abs(x) + abs(y)
     facet = np.where(y < 0, np.where(x < 0, 1.55, 1.2), np.where(x < 0, 0.95, 0.65))

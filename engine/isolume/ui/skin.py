@@ -15,23 +15,27 @@ from isolume.ui.ornaments import grain, lozenge
 from isolume.ui.theme import Theme
 
 KNOB = 8
-"""The radius of a slider's or a toggle's."""
+"""The radius of the knob of a slider or a toggle, in points."""
 
 
 def mixed(color: Color, other: Color, share: float) -> Color:
-    """It keeps its own alpha."""
+    """Return `color` moved toward `other` by a share from 0 to 1. It keeps its own alpha."""
     return *(own + (other[n] - own) * share for n, own in enumerate(color[:3])), *color[3:]
 
 
 def brightened(color: Color, factor: float) -> Color:
+    """Return a colour with its red, green and blue multiplied by `factor`, up to 1."""
     return *(min(own * factor, 1) for own in color[:3]), *color[3:]
 
 
 def faded(color: Color, opacity: float) -> Color:
+    """Return a colour with its alpha multiplied by `opacity`."""
     return *color[:3], opacity * (*color, 1)[3]
 
 
 class Face(TypedDict):
+    """A font and a size in points, as keyword arguments for `Canvas.text`."""
+
     font: Font
     size: float
 
@@ -69,22 +73,27 @@ class Skin:
         return readable(self.theme.well, color, self.theme.accent, least=SHAPE_CONTRAST)
 
     def words(self, text: str, at: Pair, color: Color, **options: Unpack[TextOptions]) -> None:
-        """Light text has a shadow, unless it has an outline."""
+        """Draw text. Light text gets a drop shadow, unless it has an outline."""
         if sum(color[:3]) > 1.5 and not options.get("outline"):
             self.canvas.text(text, (at[0], at[1] + 1), (0, 0, 0, 0.7 * (*color, 1)[3]), **options)
         self.canvas.text(text, at, color, **options)
 
     def shadow(self, box: Box, blur: float) -> None:
-        """Only round the edges: the middle would be hidden, and costs the most."""
+        """Paint a drop shadow round a box.
+
+        The middle is left out, as it is hidden and costs most.
+        """
         x, y, wide, tall = box[0], box[1] + blur / 2, *box[2:]
         ends = [(x + blur, top, wide - 2 * blur, blur) for top in (y, y + tall - blur)]
         sides = [(left, y, blur, tall) for left in (x, x + wide - blur)]
         self.canvas.rect((*ends, *sides), (0, 0, 0, 0.7), blur=blur)
 
     def sheet(self, box: Box, color: Color) -> None:
+        """Fill a box with the grain texture, tinted with a colour."""
         self.canvas.image(grain(), box, fit=False, tint=color)
 
     def panel(self, box: Box, color: Color) -> None:
+        """Paint a panel's shadow, background, frame and corner gems."""
         self.shadow(box, 8)
         self.sheet(inset(box, 1), color)
         self._ring(box, 6, (0, 0, 0, 0.3))
@@ -95,11 +104,12 @@ class Skin:
             self.gem(spot(inset(box, 2.5), across, down), 20, self.theme.button)
 
     def gem(self, at: Pair, side: float, stone: Color | None = None, opacity: float = 1) -> None:
+        """Paint a gem that is `side` points wide, centred on a point."""
         sprite = lozenge(self.theme.trim, stone or self.theme.trim, self.theme.well)
         self.canvas.image(sprite, placed((side, side), at, (0.5, 0.5)), tint=faded(WHITE, opacity))
 
     def _ring(self, box: Box, width: float, top: Color, bottom: Color | None = None) -> None:
-        """Four strips, since a hollow rect would cost as much as a full one."""
+        """Paint a border as four strips, since a hollow rect would cost as much as a full one."""
         x, y, wide, tall = box
         sides = tuple((left, y + width, width, tall - 2 * width) for left in (x, x + wide - width))
         self.canvas.rect((x, y, wide, width), top)
@@ -107,7 +117,7 @@ class Skin:
         self.canvas.rect((x, y + tall - width, wide, width), bottom or top)
 
     def rule(self, box: Box, color: Color) -> None:
-        """A line that fades toward its ends."""
+        """Paint a horizontal line that fades toward its ends."""
         (x, y), steps = spot(box), 12
         widths = [box[2] * (1 - step / steps / 1.5) for step in range(steps)]
         self.canvas.rect(
@@ -123,6 +133,7 @@ class Skin:
         self.gem(spot(under), 11)
 
     def well(self, box: Box, radius: float) -> None:
+        """Paint the dark, sunken background of a bar, a slider or a toggle."""
         well = self.theme.well
         self.canvas.rect(
             box,
@@ -134,6 +145,7 @@ class Skin:
         )
 
     def portrait(self, box: Box, source: ImageSource) -> None:
+        """Paint a picture in a frame, with a glow behind it."""
         self.canvas.rect(box, self.theme.well, bottom_color=mixed(self.theme.trim, BLACK, 0.5))
         self.canvas.circle(spot(box), box[2] / 3.2, faded(self.theme.accent, 0.3), blur=box[2] / 6)
         self.canvas.image(source, inset(box, 3), fit=True)
@@ -141,7 +153,10 @@ class Skin:
         self._ring(inset(box, 1), 2, self._bright, self._dull)
 
     def button(self, box: Box, touch: Touch, enabled: bool, plain: bool) -> Box:
-        """Returns where its content goes. A `plain` one is dark, to show off an icon."""
+        """Paint a button, and return the box for its content.
+
+        A `plain` one is dark, for an icon.
+        """
         theme, canvas, radius = self.theme, self.canvas, self.theme.radius
         color = mixed(theme.panel, theme.trim, 0.12)[:3] if plain else theme.button
         edge = self._bright, self._dull
@@ -169,7 +184,7 @@ class Skin:
         return box[0], box[1] + touch.down, *box[2:]
 
     def choice(self, box: Box, text: str, touch: Touch, indent: float) -> None:
-        """An answer in a dialogue."""
+        """Paint one answer of a dialogue, with a bullet in its `indent`."""
         theme, color = self.theme, self.ink(on_paper=True, stands_out=touch.lit)
         if touch.lit:
             self.canvas.rect(box, faded(color, 0.14), radius=theme.radius)
@@ -180,6 +195,7 @@ class Skin:
         self.words(text, at, color, anchor="left", width=box[2] - indent, **self.body)
 
     def bar(self, box: Box, share: float, color: Color) -> None:
+        """Paint a bar that is filled to a share from 0 to 1."""
         radius = min(self.theme.radius, box[3] / 2)
         self.well(box, radius)
         x, y, width, height = inset(box, 2)
@@ -191,10 +207,12 @@ class Skin:
             self.canvas.rect(gloss, (1, 1, 1, 0.25), bottom_color=(1, 1, 1, 0.05), radius=radius)
 
     def slider(self, box: Box, share: float, touch: Touch) -> None:
+        """Paint a slider's track, and its knob at a share from 0 to 1."""
         self.bar(placed((box[2], 9), spot(box), (0.5, 0.5)), share, self._fill(self.theme.trim))
         self._knob(spot(inset(box, KNOB), share), touch.lit or touch.dragged is not None)
 
     def toggle(self, box: Box, on: bool, touch: Touch) -> None:
+        """Paint a switch, with its knob at the right if it is on."""
         self.well(box, box[3] / 2)
         if on:
             top = self._fill(self.theme.button)

@@ -11,24 +11,24 @@ from isolume.render.canvas.quads import Color
 
 @dataclass(frozen=True, kw_only=True)
 class Theme:
-    """Dark leather, brass and parchment. Lengths are in points."""
+    """The look of the HUD: by default dark leather, brass and parchment. Lengths are in points."""
 
     font: Font | None = None
-    """Noto Sans by default."""
+    """The font of ordinary text. By default it is Noto Sans."""
     title_font: Font | None = None
-    """For titles and buttons. By default `font` if there is one, or else Marcellus."""
+    """The font of titles and buttons. By default it is `font` if given, or else Marcellus."""
     text_size: float = 15
-    """Of ordinary text."""
+    """The size of ordinary text."""
     title_size: float = 22
-    """Of titles."""
+    """The size of titles."""
     margin: float = 16
-    """Between a panel and the edge of the picture."""
+    """The space between a panel and the edge of the picture."""
     padding: float = 16
-    """Between the edge of a panel and what is in it."""
+    """The space between the edge of a panel and what is in it."""
     gap: float = 8
-    """Between widgets."""
+    """The space between widgets."""
     radius: float = 4
-    """Of corners."""
+    """The radius of rounded corners."""
 
     text: Color = (0.96, 0.91, 0.80)
     """The colour of ordinary text."""
@@ -41,16 +41,16 @@ class Theme:
     button: Color = (0.50, 0.16, 0.11)
     """The colour of buttons and ornaments, and of headings on `paper` if they can be read there."""
     well: Color = (0.07, 0.05, 0.04)
-    """Behind bars, sliders and portraits."""
+    """The colour behind bars, sliders and portraits."""
     bar: Color = (0.78, 0.18, 0.14)
     """The colour that fills a bar."""
     paper: Color = (0.97, 0.89, 0.70)
-    """Behind a dialogue or a tooltip."""
+    """The colour behind a dialogue or a tooltip."""
     ink: Color = (0.22, 0.13, 0.07)
     """The colour of text on `paper`."""
 
     click_sound: str | None = "click"
-    """What a click sounds like, or None for silence."""
+    """The sound that a click plays, or None for silence."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -64,7 +64,7 @@ class Theme:
                 checks.instance(field.name, value, Font)
 
     def _fonts(self) -> tuple[Font, Font]:
-        """For text, and for titles."""
+        """Return the font for text and the font for titles."""
         if self.font:
             return self.font, self.title_font or self.font
         text, title = _usual_fonts()

@@ -51,6 +51,8 @@ _MODIFIERS = {
 
 
 class Backend:
+    """An ImGui context that takes its events from `iso.Input` and draws on a renderer's picture."""
+
     def __init__(self, renderer: iso.Renderer) -> None:
         self._renderer, self._ctx = renderer, renderer.ctx
         self._context = imgui.create_context()
@@ -71,13 +73,14 @@ class Backend:
         self._white = self.picture(np.full((1, 1, 4), 255, np.uint8))
 
     def picture(self, pixels: Array) -> int:
-        """A number for `imgui.ImTextureRef`, from uint8 (height, width, 4)."""
+        """Upload uint8 (height, width, 4) as a texture, and return its id for `imgui.ImTextureRef`."""
         texture = self._ctx.texture(pixels.shape[1::-1], 4, pixels.tobytes())
         texture.repeat_x = texture.repeat_y = False
         self._textures[texture.glo] = texture
         return int(texture.glo)
 
     def begin(self, input: iso.Input, seconds: float) -> None:
+        """Give ImGui this frame's input, and start its frame."""
         imgui.set_current_context(self._context)
         io, ratio = self._io, self._renderer.pixel_ratio
         io.display_size = imgui.ImVec2(*self._renderer.canvas.size)
@@ -100,7 +103,7 @@ class Backend:
         imgui.new_frame()
 
     def shade(self, quads: Array, colors: Array) -> None:
-        """Fill (n, 4, 2) pixels with (n, 4) colours, or one for all."""
+        """Fill (n, 4, 2) pixel quads with (n, 4) colours, or with one for all, in one draw call."""
         if len(quads):
             vertices = np.zeros((len(quads), 6), VERTEX)
             vertices["position"] = quads[:, [0, 1, 2, 0, 2, 3]] / self._renderer.pixel_ratio
@@ -111,6 +114,7 @@ class Backend:
             self._plain.render(moderngl.TRIANGLES, vertices.size)
 
     def draw(self) -> None:
+        """End ImGui's frame, and draw it over the picture."""
         imgui.render()
         self._begun = False
         for texture in imgui.get_platform_io().textures:

@@ -28,6 +28,8 @@ _KEYS = {"[": "left_bracket", "]": "right_bracket", "Esc": "escape", "Del": "del
 
 
 class Command(NamedTuple):
+    """An item of a menu, with its shortcut written like "Ctrl+Shift+S"."""
+
     title: str
     keys: str
     run: Callable[[], object]
@@ -36,7 +38,7 @@ class Command(NamedTuple):
 
 
 def commands(session: Session, files: Files, dialogs: Dialogs) -> dict[str, list[Command]]:
-    """By menu. Those under no name have only their keys."""
+    """Return the commands by the title of their menu. Those under "" have only a shortcut."""
     bench, edits = session.bench, session.bench.edits
     undo, redo = (steps[-1].label if steps else "" for steps in (edits.done, edits.undone))
 
@@ -102,6 +104,7 @@ def _pressed(keys: str) -> bool:
 
 
 def show_menus(session: Session, files: Files, dialogs: Dialogs) -> None:
+    """Show the menu bar, and run any command that was clicked or whose shortcut was pressed."""
     menus = commands(session, files, dialogs)
     project, typing = session.project, imgui.get_io().want_text_input
     listening = [each for menu in menus.values() for each in menu if each.keys and each.enabled]
@@ -130,6 +133,7 @@ def show_menus(session: Session, files: Files, dialogs: Dialogs) -> None:
 
 
 def show_toolbar(session: Session) -> None:
+    """Show the tools, undo and redo, the hour and the Play button."""
     bench, edits, width = session.bench, session.bench.edits, imgui.get_window_width()
     if session.playing:
         imgui.text("Playing a copy.   W A S D walks, F uses, and F5 or Esc goes back.")
@@ -162,6 +166,7 @@ def show_toolbar(session: Session) -> None:
 
 
 def show_status(session: Session) -> None:
+    """Show the current message, and the values of the tile under the cursor."""
     map, (text, is_error) = session.bench.world.map, session.message
     summary = f"{map.size[0]} × {map.size[1]}     {session.shown_camera.zoom:.0%}"
     x, y = session.pointer.tile if session.pointer and not session.playing else (-1, -1)

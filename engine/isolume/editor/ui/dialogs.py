@@ -1,4 +1,4 @@
-"""Questions that wait for an answer. One shows at a time."""
+"""Modal dialogs. One shows at a time."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -22,10 +22,12 @@ PROJECTIONS = {
 }
 WIDTH = 440
 Answers = Mapping[str, Callable[[], object] | None]
-"""By the label of its button. Enter gives the first, and Esc the last."""
+"""What each button does, by its label. Enter presses the first, and Esc the last."""
 
 
 class Dialogs:
+    """The open dialog. If its answer raises an `iso.Error`, it stays open and shows the error."""
+
     def __init__(self) -> None:
         self._open: tuple[str, Callable[[], object], Answers] | None = None
         self._trouble, self._fresh = "", False
@@ -33,15 +35,17 @@ class Dialogs:
 
     @property
     def showing(self) -> bool:
+        """Whether a dialog is open."""
         return self._open is not None
 
     def ask(self, title: str, text: str, answers: Answers) -> None:
+        """Open a dialog with some text, and a button for each answer."""
         self._start(title, lambda: widgets.note(text, TEXT), answers)
 
     def choose_file(
         self, title: str, endings: tuple[str, ...], take: Callable[[Path], object], name: str = ""
     ) -> None:
-        """With a `name` to start from, it is a file to be written."""
+        """Open a file chooser that calls `take` with the path. With a `name`, it is for saving."""
         typed, entries = name, list[Path]()
 
         def enter(folder: Path) -> None:
@@ -85,6 +89,7 @@ class Dialogs:
         self._try(lambda: enter(self._folder))
 
     def new_world(self, take: Callable[[Any, iso.Projection], object]) -> None:
+        """Open a dialog that calls `take` with a new world's size and projection."""
         size, chosen = list(NEW_SIZE), 0
 
         def body() -> None:
@@ -100,6 +105,7 @@ class Dialogs:
         self._start("New world", body, {"Create": create, "Cancel": None})
 
     def resize(self, now: tuple[int, int], take: Callable[[Any, Any], object]) -> None:
+        """Open a dialog that calls `take` with a new size in tiles, and a shift in regions."""
         size, regions = list(now), [0, 0]
 
         def body() -> None:
@@ -114,6 +120,7 @@ class Dialogs:
         self._start("Resize the map", body, answers)
 
     def show(self) -> None:
+        """Show the open dialog, if there is one, and act on its answer. Call it in every frame."""
         if self._open is None:
             return
         title, body, answers = asked = self._open

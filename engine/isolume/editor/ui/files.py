@@ -13,30 +13,39 @@ Then = Callable[[], object]
 
 
 class Files:
+    """The commands of the File menu. `end` is called to close the editor."""
+
     def __init__(self, session: Session, dialogs: Dialogs, end: Then) -> None:
         self._session, self._project, self._dialogs = session, session.project, dialogs
         self._end = end
 
     def new(self) -> None:
+        """Ask for a size, and start an empty world."""
         self._leave(lambda: self._dialogs.new_world(self._project.new))
 
     def open(self, title: str = "Open", endings: tuple[str, ...] = (".world", *TILED)) -> None:
+        """Ask for a file, and open it."""
         self._leave(lambda: self._dialogs.choose_file(title, endings, self._project.open))
 
     def import_tiled(self) -> None:
+        """Ask for a Tiled map, and open it."""
         self.open("Import a Tiled map", TILED)
 
     def save(self, then: Then = lambda: None) -> None:
+        """Save the world, asking for a name if it has none, and call `then` if that succeeds."""
         if self._project.file.path is None:
             self.save_as(then)
         else:
             self._write(Path(self._project.file.path), then)
 
     def save_as(self, then: Then = lambda: None) -> None:
+        """Ask for a name and save the world, and call `then` if that succeeds."""
         name = f"{self._project.file.name.removesuffix('.world')}.world"
         self._dialogs.choose_file("Save as", (".world",), lambda to: self._write(to, then), name)
 
     def quit(self) -> None:
+        """Delete the backup and close the editor, once any changes are saved or given up."""
+
         def end() -> None:
             self._project.backup.drop()
             self._end()
@@ -44,7 +53,7 @@ class Files:
         self._leave(end)
 
     def offer(self, rescues: list[Rescue]) -> None:
-        """Work that an editor left when it crashed."""
+        """Offer to recover, one by one, the work that crashed editors left."""
         if not rescues:
             return
         rescue, *rest = rescues

@@ -21,18 +21,27 @@ from isolume.sim.relocation import AREA, POINT, typed_fields
 
 COLOR = inspect.type_info(iso.Color)
 SLIDES_UP_TO = 32
-"""A wider range is dragged, as a slider would be too coarse."""
+"""The widest range that gets a slider. A wider one gets a drag field, which is finer."""
 Assign = Callable[[Any], None]
 Number = inspect.IntType | inspect.FloatType
 
 
 class Form:
+    """Shows a field for each value, chosen by its type.
+
+    `attempt` runs each change and reports errors.
+    """
+
     def __init__(self, bench: Workbench, attempt: Callable[[Callable[[], object]], object]) -> None:
         self._bench, self._attempt = bench, attempt
 
     def show(
         self, thing: iso.Feature, change: Callable[[iso.Feature], object], skip: tuple[str, ...]
     ) -> None:
+        """Show a thing's fields, except those in `skip`.
+
+        An edit calls `change` with a changed copy.
+        """
         for name, (info, objects) in typed_fields(type(thing)).items():
             if name in skip:
                 continue
@@ -79,7 +88,7 @@ class Form:
     def _options(
         self, thing: iso.Feature, name: str, info: inspect.Type, objects: tuple[type, ...]
     ) -> Mapping[Any, str] | None:
-        """For a field that names something of the world's or the game's."""
+        """Return the choices of a field that names a sprite, kind, script or animation, or None."""
         world = self._bench.world
         if iso.Sprite in objects or iso.UnitKind in objects:
             choices = (swatches.sprites if iso.Sprite in objects else swatches.kinds)(world)
@@ -130,7 +139,7 @@ class Form:
             assign(value)
 
     def _first(self, info: inspect.Type) -> Any:
-        """A new place starts where the user is looking, and not in the map's corner."""
+        """Return the value that a field starts with. A place starts at the centre of the view."""
         x, y = map(int, self._bench.looking_at)
         for kind, value in (POINT, (x + 0.5, y + 0.5)), (AREA, (x, y, 1, 1)), (COLOR, (1, 1, 1)):
             if info == kind:

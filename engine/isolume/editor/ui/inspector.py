@@ -19,7 +19,7 @@ from isolume.maps.feature import FLAGS
 
 MOST_LISTED = 200
 CHECKS_ITSELF_UP_TO = 256 * 256
-"""Tiles. Checking a larger map after every edit would be felt."""
+"""The most tiles of a map that is checked after every edit. A larger one would lag."""
 HINTS = {
     "Paint": "Left button",
     "Erase": "Right button",
@@ -32,15 +32,18 @@ HINTS = {
 
 
 class Inspector:
+    """The right panel, with its tabs Properties, Flags and Check."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self.findings: list[iso.Finding] = []
         self.region: tuple[int, int] | None = None
-        """The one whose flags are showing."""
+        """The (x, y) of the region whose flags are showing, if any are."""
         self._checked: object = None
         self._tab = "Properties"
 
     def show(self) -> None:
+        """Show the tabs, and the contents of the open one."""
         tabs = {"Properties": self._properties, "Flags": self._flags, "Check": self._check}
         titles, self.region = list(tabs), None
         if (clicked := widgets.grid(titles, titles.index(self._tab))) is not None:

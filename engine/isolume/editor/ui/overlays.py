@@ -17,12 +17,12 @@ from isolume.editor.ui.style import ACCENT, BAD, INK, TEXT, look_of, packed
 from isolume.editor.workbench import PAINTING, Pointer
 
 MOST_MARKS = 300
-"""Of badges, or of outlines. More would only hide the map."""
+"""The most badges, and the most outlines, that are drawn. More would only hide the map."""
 SHADOW = 0, 0, 0, 0.55
 
 
 class Overlays:
-    """Made anew for each frame."""
+    """Draws the editor's marks over the map. One is made for each frame."""
 
     def __init__(self, session: Session, renderer: iso.Renderer, backend: Backend) -> None:
         self._session, self._bench, self._world = session, session.bench, session.bench.world
@@ -32,6 +32,7 @@ class Overlays:
         self._tops = Sighting(self._world, session.camera, walls=True)
 
     def draw(self, region: tuple[int, int] | None) -> None:
+        """Draw all the overlays, with an outline round `region` if the inspector is showing one."""
         session, bench = self._session, self._bench
         layers = {layer.store.spec.name for layer in self._world.map.layers.values()}
         unseen = layers - set(tints.SEEN) | ({"fluid"} if bench.ready_drawn else set())

@@ -25,6 +25,8 @@ TURNS = "0°", "90°", "180°", "270°"
 
 
 class Palette:
+    """The left panel, with the brushes under Paint and the kinds of thing under Place."""
+
     def __init__(self, session: Session, dialogs: Dialogs, backend: Backend) -> None:
         self._session, self._swatches = session, swatches.Swatches(backend)
         self._dialogs, self._placing = dialogs, False
@@ -34,6 +36,7 @@ class Palette:
         return self._session.bench
 
     def show(self) -> None:
+        """Show the half of the panel that suits the current tool."""
         bench = self._bench
         self._placing = bench.tool == "place" or (self._placing and bench.tool not in PAINTING)
         half = widgets.grid(["Paint", "Place"], int(self._placing))

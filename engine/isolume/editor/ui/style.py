@@ -12,7 +12,7 @@ GOOD = 0.55, 0.9, 0.55, 1.0
 BAD = 1.0, 0.45, 0.4, 1.0
 TYPE_SIZE = 15
 TOOLBAR, STATUS_BAR, LEFT, RIGHT = 44, 28, 284, 300
-"""In points."""
+"""The heights of the two bars and the widths of the two panels, in points."""
 
 _CODES = (
     "select f245 brush f1fc line f715 rectangle f5cb fill f576 eyedropper f1fb place f3c5 "
@@ -24,7 +24,7 @@ _CODES = (
     "Scenery f1bb Unit f007"
 ).split()
 ICONS = {name: chr(int(code, 16)) for name, code in zip(_CODES[::2], _CODES[1::2], strict=True)}
-"""Font Awesome's, which comes with imgui-bundle."""
+"""Characters of Font Awesome, which comes with imgui-bundle."""
 HUES = {
     "Lamp": (1.0, 0.85, 0.4, 1.0),
     "Effect": (1.0, 0.6, 0.35, 1.0),
@@ -37,16 +37,18 @@ HUES = {
 
 
 def look_of(kind: type) -> tuple[str, tuple[float, ...]]:
-    """The icon and colour of a kind of thing, or of the nearest kind that it derives from."""
+    """Return the icon and colour of a kind of thing, or of the nearest kind that it derives from."""
     names = [each.__name__ for each in kind.__mro__]
     return next(ICONS[n] for n in names if n in ICONS), next(HUES[n] for n in names if n in HUES)
 
 
 def packed(color: tuple[float, ...], alpha: float = 1) -> int:
+    """Return a colour's red, green and blue, with `alpha`, as ImGui's 32-bit integer."""
     return imgui.color_convert_float4_to_u32(imgui.ImVec4(color[0], color[1], color[2], alpha))
 
 
 def apply() -> None:
+    """Load the fonts, and set the sizes and colours of the current ImGui context."""
     fonts, folder = imgui.get_io().fonts, files("imgui_bundle") / "assets" / "fonts"
     fonts.add_font_from_file_ttf(str(folder / "Roboto" / "Roboto-Regular.ttf"), TYPE_SIZE)
     icons = imgui.ImFontConfig()

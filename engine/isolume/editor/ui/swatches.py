@@ -19,14 +19,15 @@ from isolume.editor.ui.style import ACCENT, FAINT, INK, packed
 COLUMNS = 5
 PIXELS = 96
 LOADING_TIME = 0.03
-"""Seconds of a frame for making thumbnails, so that a palette opens at once."""
+"""The seconds of each frame that may go to making thumbnails, so a palette opens at once."""
 Art = Texture | iso.Sprite | iso.FluidStyle | tuple[str, str] | None
-"""A pair is "texture" or "sprite", and a built-in name."""
+"""What a thumbnail is made from. A pair is "texture" or "sprite", and a built-in name."""
 Choices = Mapping[Any, tuple[str, Art]]
 """For each value, its name and its picture."""
 
 
 def textures(world: iso.World) -> Choices:
+    """Return the built-in textures by name, and the world's other textures by number."""
     found: dict[Any, tuple[str, Art]] = {n: (n, ("texture", n)) for n in builtin.names("textures")}
     for number, texture in enumerate(world.art._textures):
         if texture_choice(world, number) == number:
@@ -35,7 +36,10 @@ def textures(world: iso.World) -> Choices:
 
 
 def texture_choice(world: iso.World, value: int | str) -> int | str:
-    """A built-in texture goes by its name, since it has no number until it is used."""
+    """Return a texture's key in `textures`. A built-in one goes by its name.
+
+    That is because it has no number until it is used.
+    """
     if isinstance(value, str) or value < 0:
         return value
     texture = world.art._textures[value]
@@ -44,6 +48,7 @@ def texture_choice(world: iso.World, value: int | str) -> int | str:
 
 
 def sprites(world: iso.World) -> Choices:
+    """Return the built-in scenery by name, and the world's own sprites that are not tiles."""
     art, actors = world.art, builtin.actors()
     found: dict[Any, tuple[str, Art]] = {
         name: (name, ("sprite", name)) for name in builtin.names("sprites") if name not in actors
@@ -54,17 +59,20 @@ def sprites(world: iso.World) -> Choices:
 
 
 def kinds(world: iso.World) -> Choices:
+    """Return the built-in kinds of unit and the game's own, by name."""
     named = {name: name for name in builtin.actors()}
     drawn = named | {name: kind.sprite for name, kind in world.rules.kinds.items()}
     return {n: (n, ("sprite", s) if isinstance(s, str) else s) for n, s in drawn.items()}
 
 
 def fluids(world: iso.World) -> Choices:
+    """Return the world's fluids by number."""
     names = {int(each): each.name.lower() for each in iso.Fluid}
     return {n: (names.get(n, f"fluid {n}"), style) for n, style in enumerate(world.art._fluids)}
 
 
 def tiles(world: iso.World) -> Choices:
+    """Return the world's ready-drawn tiles by number. Number 0 is no tile."""
     art = world.art
     return {
         number: (f"tile {number}", art._clips[tile.clip].sprite) if tile else ("none", None)
@@ -73,11 +81,16 @@ def tiles(world: iso.World) -> Choices:
 
 
 class Swatches:
+    """Shows grids of thumbnails, and keeps each thumbnail as a texture once it is made."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._pictures: dict[Hashable, int] = {}
 
     def grid(self, choices: Choices, chosen: object, choose: Callable[[Any], object]) -> None:
+        """Show a thumbnail for each choice, and call `choose` with the value of one that is
+        clicked.
+        """
         deadline = time.perf_counter() + LOADING_TIME
         gap, drawing = imgui.get_style().item_spacing.x, imgui.get_window_draw_list()
         side = (imgui.get_content_region_avail().x - gap * (COLUMNS - 1)) // COLUMNS

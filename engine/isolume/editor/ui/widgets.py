@@ -20,7 +20,7 @@ _FIXED = (
 
 @contextmanager
 def panel(name: str, box: tuple[float, float, float, float], bar: bool = False) -> Iterator[None]:
-    """A window fixed at (left, top, width, height). A `bar` is one line, which never scrolls."""
+    """Open a window fixed at (left, top, width, height). A `bar` is one line, and never scrolls."""
     imgui.set_next_window_pos(imgui.ImVec2(*box[:2]))
     imgui.set_next_window_size(imgui.ImVec2(*box[2:]))
     still = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.no_scroll_with_mouse
@@ -34,6 +34,7 @@ def panel(name: str, box: tuple[float, float, float, float], bar: bool = False) 
 
 @contextmanager
 def named(id: object) -> Iterator[None]:
+    """Push an ImGui id for the `with` block, so that widgets with the same label differ."""
     imgui.push_id(str(id))
     yield
     imgui.pop_id()
@@ -42,6 +43,7 @@ def named(id: object) -> Iterator[None]:
 def button(
     label: str, on: bool = False, tip: str = "", width: float = 0, enabled: bool = True
 ) -> bool:
+    """Show a button, highlighted if it is `on`, and return whether it was clicked."""
     colors = {"button": ACCENT, "button_hovered": ACCENT, "button_active": ACCENT, "text": INK}
     for name, color in colors.items() if on else ():
         imgui.push_style_color(imgui.Col_[name], imgui.ImVec4(*color))
@@ -55,13 +57,14 @@ def button(
 
 
 def tooltip(text: str) -> None:
+    """Give the last widget a tooltip."""
     imgui.set_item_tooltip(text.replace("%", "%%"))
 
 
 def grid(
     labels: Sequence[str], chosen: int | None, columns: int = 0, tips: Sequence[str] = ()
 ) -> int | None:
-    """Buttons that fill the width. Returns the one that was clicked."""
+    """Show buttons that fill the width, and return the index of the one that was clicked, if any."""
     listed = bool(columns)
     columns, gap, clicked = columns or len(labels), imgui.get_style().item_spacing.x, None
     width = (imgui.get_content_region_avail().x - gap * (columns - 1)) // columns
@@ -77,7 +80,7 @@ def grid(
 
 
 def label(text: str) -> None:
-    """To the left of the next widget, which takes the rest of the line."""
+    """Show a label to the left of the next widget, which takes the rest of the line."""
     imgui.align_text_to_frame_padding()
     imgui.text_colored(imgui.ImVec4(*FAINT), text)
     imgui.same_line(max(LABEL_WIDTH + 12, imgui.calc_text_size(text).x + 20))
@@ -85,6 +88,7 @@ def label(text: str) -> None:
 
 
 def note(text: str, color: tuple[float, ...] = FAINT) -> None:
+    """Show text that wraps to the panel."""
     imgui.push_style_color(imgui.Col_.text, imgui.ImVec4(*color))
     imgui.push_text_wrap_pos(0)
     imgui.text_unformatted(text)

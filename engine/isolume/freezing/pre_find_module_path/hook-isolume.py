@@ -7,4 +7,5 @@ import isolume
 
 
 def pre_find_module_path(api: Any) -> None:
+    """Make PyInstaller search the folder that the engine was imported from."""
     api.search_dirs = [str(Path(isolume.__file__).parents[1])]
