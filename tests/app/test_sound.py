@@ -10,7 +10,7 @@ import soundfile
 import isolume as iso
 import make_sounds
 from isolume.audio import clips
-from isolume.audio.mixer import MOST_TUNES, MOST_VOICES
+from isolume.audio.mixer import MAX_TRACKS, MAX_VOICES
 from waiting import PATIENCE, eventually
 
 RATE = 44100
@@ -62,7 +62,7 @@ def test_voices_are_bounded_and_the_faintest_give_way(audio):
     audio.play(LEFT)
     for _ in range(500):
         audio.play(RIGHT[:10], volume=0.01)
-    assert audio.mix(5)[0] == pytest.approx([0.1, (MOST_VOICES - 1) * 0.001], rel=1e-4)
+    assert audio.mix(5)[0] == pytest.approx([0.1, (MAX_VOICES - 1) * 0.001], rel=1e-4)
 
 
 def test_a_din_is_turned_down_rather_than_clipped(audio):
@@ -91,7 +91,7 @@ def test_music_crosses_at_a_level_power_and_fades_out(audio):
     assert not audio.mix(RATE)[RATE // 2 + 1 :].any()
     for _ in range(20):
         audio.music(STEADY.copy())
-    assert len(audio._mixer.tunes) == MOST_TUNES
+    assert len(audio._mixer.tracks) == MAX_TRACKS
 
 
 def test_naming_the_same_music_does_not_restart_it(audio):
@@ -182,7 +182,7 @@ def test_a_long_line_outlasts_many_blips_and_a_fade_can_be_cut_short(audio):
     audio.play(np.tile(LEFT, (4, 1)))
     audio.music(RIGHT, fade=0)
     audio.mix(2 * RATE)
-    for _ in range(MOST_VOICES):
+    for _ in range(MAX_VOICES):
         audio.play(STEADY[:4000] / 10)
     audio.music(None, fade=10)
     audio.music(None, fade=0)

@@ -63,7 +63,7 @@ def test_saving_loading_settings_and_quitting(bot, play):
     game, press = bot.game, bot.test.press
     assert game.may_quit()
     bot.use("Elder")
-    assert not game.may_quit() and game.menu is screens.farewell
+    assert not game.may_quit() and game.menu is screens.confirm_quit
     bot.test.run(0.1)
     press("escape")
     press("f5")

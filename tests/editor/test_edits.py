@@ -14,8 +14,8 @@ from isolume.editor import stencils, things
 from isolume.editor.brushes import Door, Lever, template
 from isolume.editor.copies import copy_of
 from isolume.editor.edits import Edits
+from isolume.editor.play_mode import PlayMode
 from isolume.editor.things import Ref, Scenery, TileObject
-from isolume.editor.trial import Trial
 from isolume.editor.units import Unit
 from isolume.editor.workbench import Pointer, Workbench
 
@@ -203,7 +203,7 @@ def test_resizing_moves_everything_and_keeps_ids_flags_and_other_levels():
 
 def test_playing_leaves_the_world_exactly_as_it_was():
     world = level()
-    before, play = state(world), Trial(world, (20.2, 3.7), iso.Camera())
+    before, play = state(world), PlayMode(world, (20.2, 3.7), iso.Camera())
     assert play.world.units.position[play.world.hero].tolist() == [20.5, 3.5]
     for _ in range(5):
         play.advance(0.1, (0, 1), use=True)
@@ -254,7 +254,7 @@ def test_a_marked_group_is_dragged_with_its_links():
     bench = Workbench(Edits(world := iso.World(32, 32)))
     port = world.add(iso.Teleport((2, 2, 1, 1), to=(5.5, 5.5)))
     guard = world.add(iso.Npc((3, 3), behaviour="patrol", route=((4, 4), (20, 20))))
-    bench.take_tool("select")
+    bench.set_tool("select")
     bench.press(Pointer((1, 1)))
     bench.release(Pointer((6, 6)))
     bench.press(Pointer((2, 2), over=Ref("feature", port)))
@@ -316,9 +316,9 @@ def test_what_is_copied_on_one_level_looks_the_same_on_another():
     world.levels.add("cellar", cellar := iso.World(8, 8))
     cellar.art.texture("dirt")
     world.map.ground[1, 1] = world.art.texture(solid(RED))
-    clipping = edits.copy(stencils.rectangle((0, 0), (2, 2)))
+    clipboard = edits.copy(stencils.rectangle((0, 0), (2, 2)))
     edits.visit("cellar")
-    edits.paste(clipping, (3, 3))
+    edits.paste(clipboard, (3, 3))
     assert cellar.map.ground[4, 3:5].tolist() == [0, cellar.art.texture(solid(RED))]
 
 
@@ -326,7 +326,7 @@ def test_the_games_hero_plays_on_whichever_level_is_tried():
     world, ogre = iso.World(8, 8), iso.UnitKind(sprite="goblin", flies=True)
     world.levels.add("cellar", cellar := iso.World(8, 8))
     world.hero, cellar.hour = world.units.spawn(ogre, (2, 2), team=2), 3
-    played = Trial(cellar, (5, 5), iso.Camera()).world
+    played = PlayMode(cellar, (5, 5), iso.Camera()).world
     assert (played.name, played.units.kinds, played.eyes, played.hour) == ("cellar", [ogre], 2, 3)
 
 
@@ -334,7 +334,7 @@ def test_painting_a_collision_layer_blocks_walking():
     world = iso.World(8, 8)
     world.map.add_image_layer("Collision")
     bench = Workbench(Edits(world))
-    bench.take_brush(bench.brushes["image 0"])
+    bench.set_brush(bench.brushes["image 0"])
     for erase in False, True:
         bench.press(Pointer((2, 2), erase))
         assert world.walkable()[2, 2] == erase

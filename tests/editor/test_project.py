@@ -23,7 +23,7 @@ def start(tmp_path):
 
 def build(project, x=0):
     project.edits.paint(stencils.rectangle((x, 0), (x, 0)), {"wall": 2})
-    project.rest(60)
+    project.idle(60)
 
 
 def test_it_is_changed_only_while_it_differs_from_its_file(start, tmp_path):
@@ -70,8 +70,8 @@ def test_work_is_offered_back_once_its_editor_is_gone(start, tmp_path):
     crashed.backup.wait()
     assert later.backup.abandoned() == []
     crashed.backup.release()
-    (rescue,) = later.backup.abandoned()
-    later.recover(rescue)
+    (recovery,) = later.backup.abandoned()
+    later.recover(recovery)
     assert iso.fingerprint(later.edits.world) == iso.fingerprint(crashed.edits.world)
     assert later.changed and later.file == crashed.file
     later.backup.release()  # a second crash, at once

@@ -27,7 +27,7 @@ def stroke(side: int, layer: str, renderer: iso.Renderer, folder: Path) -> Calla
     world, frames = iso.World(side, side), itertools.count()
     editor = Editor(world, world.rules, backup=Backup(folder))
     loop, bench = Loop(editor, renderer), editor.session.bench
-    bench.take_brush(bench.brushes[layer])
+    bench.set_brush(bench.brushes[layer])
     bench.size = BRUSH
 
     def frame() -> None:

@@ -11,7 +11,7 @@ from isolume.maps.layers import Nav
 from isolume.sim.entities.columns import FLOWING
 
 VIEWS = None, "times", "navigability", "occluders", "regions", "paths"
-MOST_TILES, MOST_PATHS = 128, 300
+MAX_TILES, MAX_PATHS = 128, 300
 """The most tiles shaded along each side of the view, and the most paths drawn."""
 COLORS = {
     "blocked": (1, 0.15, 0.1),
@@ -38,39 +38,17 @@ class Debug:
             self.view = VIEWS[(VIEWS.index(self.view) + 1) % len(VIEWS)]
         if self.view in VIEWS[:2]:
             return
-        world, marks = game.world, game.renderer.marks
-        left, top, right, bottom = _box(game)
-        tiles = np.s_[top:bottom, left:right]
-
-        def shade(mask: Array, color: tuple[float, ...]) -> None:
-            corners = np.argwhere(mask)[:, ::-1] + (left + 0.06, top + 0.06)
-            marks.box(np.c_[corners, np.full(corners.shape, 0.88)], (*color, 0.45))
-
         if self.view == "navigability":
-            passable, nav = (
-                world._pathfinder.survey.passability().passable[tiles] & 3,
-                world.map.live("nav")[tiles],
-            )
-            masks = (
-                passable == 0,
-                passable == 2,
-                nav & Nav.SLOW,
-                nav & (Nav.NO_TELEPORT | Nav.NO_SPELLS),
-            )
-            for mask, color in zip(masks, COLORS.values(), strict=True):
-                shade(mask, color)
+            _mark_navigability(game)
         elif self.view == "occluders":
-            shade(world.map._opaque(tiles), (1, 0.2, 0.9))
+            left, top, right, bottom = _box(game)
+            _shade(game, game.world.map._opaque(np.s_[top:bottom, left:right]), (1, 0.2, 0.9))
         elif self.view == "regions":
             corners = _regions(game) * REGION
-            marks.box(np.c_[corners, np.full(corners.shape, REGION)], (1, 1, 0.3, 0.9), 0.08)
+            boxes = np.c_[corners, np.full(corners.shape, REGION)]
+            game.renderer.marks.box(boxes, (1, 1, 0.3, 0.9), 0.08)
         else:
-            ids, units = game.renderer.units_in(), world.units
-            for id in ids[units.moving(ids)][:MOST_PATHS].tolist():
-                row, place = units._table.rows(id), units.shown_position(id)
-                flowing = units._table["order"][row] == FLOWING
-                ahead = [place + units._table["aim"][row]] if flowing else units.route(id)
-                marks.line(np.concatenate([[place], ahead]), (0.3, 1, 1, 0.9), 0.06)
+            _mark_paths(game)
 
     def draw(self, game: Game) -> None:
         """Draw the timings and any labels of regions. Call it after the world is drawn."""
@@ -97,11 +75,36 @@ class Debug:
         renderer.canvas.text("\n".join(lines), at, size=14, anchor="left", outline=2)
 
 
+def _shade(game: Game, mask: Array, color: tuple[float, ...]) -> None:
+    """Shade the tiles where `mask`, which covers `_box` as [y, x], is not zero."""
+    left, top, _, _ = _box(game)
+    corners = np.argwhere(mask)[:, ::-1] + (left + 0.06, top + 0.06)
+    game.renderer.marks.box(np.c_[corners, np.full(corners.shape, 0.88)], (*color, 0.45))
+
+
+def _mark_navigability(game: Game) -> None:
+    world, (left, top, right, bottom) = game.world, _box(game)
+    tiles = np.s_[top:bottom, left:right]
+    passable = world._pathfinder.survey.passability().passable[tiles] & 3
+    nav = world.map.live("nav")[tiles]
+    masks = passable == 0, passable == 2, nav & Nav.SLOW, nav & (Nav.NO_TELEPORT | Nav.NO_SPELLS)
+    for mask, color in zip(masks, COLORS.values(), strict=True):
+        _shade(game, mask, color)
+
+
+def _mark_paths(game: Game) -> None:
+    ids, units, table = game.renderer.units_in(), game.world.units, game.world.units._table
+    for id in ids[units.moving(ids)][:MAX_PATHS].tolist():
+        row, place = table.rows(id), units.shown_position(id)
+        ahead = [place + table["aim"][row]] if table["order"][row] == FLOWING else units.route(id)
+        game.renderer.marks.line(np.concatenate([[place], ahead]), (0.3, 1, 1, 0.9), 0.06)
+
+
 def _box(game: Game) -> tuple[int, int, int, int]:
     view, middle = game.camera._view(), np.array(game.camera.center)
     box = view.tiles_under(view.window, game.world.map.shape)
-    left, top = np.maximum(box[:2], middle - MOST_TILES // 2).astype(int).tolist()
-    right, bottom = np.minimum(box[2:], middle + MOST_TILES // 2).clip(0).astype(int).tolist()
+    left, top = np.maximum(box[:2], middle - MAX_TILES // 2).astype(int).tolist()
+    right, bottom = np.minimum(box[2:], middle + MAX_TILES // 2).clip(0).astype(int).tolist()
     return left, top, right, bottom
 
 

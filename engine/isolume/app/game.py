@@ -7,7 +7,7 @@ import numpy as np
 
 from isolume.audio.audio import Audio
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Ids, Mask
 from isolume.core.errors import Error
 from isolume.formats import files
 from isolume.render.camera import Camera
@@ -31,13 +31,13 @@ class OrderControls(Protocol):
     team: int
     formation: str
     edge_scroll: bool
-    selected: Array
-    groups: dict[int, Array]
+    selected: Ids
+    groups: dict[int, Ids]
 
     def order(self, game: "Game", hit: Hit, queue: bool) -> None:
         """Give the selected units the order for a click on `hit`."""
 
-    def selectable(self, world: World, ids: Array) -> Array:
+    def selectable(self, world: World, ids: Ids) -> Mask:
         """Return whether the player may command each unit."""
 
     def _update(self, game: "Game", seconds: float) -> None: ...
@@ -48,8 +48,7 @@ class OrderControls(Protocol):
 
 
 class Game:
-    """The base class of a game, with the hooks `setup`, `update`, `tick`, `hear`, `draw`,
-    `may_quit`.
+    """Override the hooks `setup`, `update`, `tick`, `hear`, `draw` and `may_quit` to make a game.
 
     With none of them overridden, it shows its world and lets the player move the camera.
     """

@@ -7,7 +7,7 @@ import numpy as np
 from isolume.app.game import Game
 from isolume.app.selection_box import SelectionBox
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Ids, Mask
 from isolume.render.picking import Hit
 from isolume.render.view import View
 from isolume.sim.navigation.formations import FORMATIONS
@@ -18,7 +18,7 @@ from isolume.ui.input import HudInput
 
 EDGE = 6
 """The cursor scrolls the map when it is within this many points of the window's edge."""
-DOUBLE_CLICK, MARKER_LASTS = 0.35, 0.6
+DOUBLE_CLICK, MARKER_SECONDS = 0.35, 0.6
 SCROLL_SPEED = 900
 FRIENDLY, HOSTILE = (0.45, 1.0, 0.5), (1.0, 0.35, 0.3)
 
@@ -39,9 +39,9 @@ class MouseOrders:
         """How units stand at a goal, as for `units.move_to`."""
         self.edge_scroll = edge_scroll
         """Whether the cursor at the window's edge moves the camera."""
-        self.selected: Array = np.zeros(0, np.int64)
+        self.selected: Ids = np.zeros(0, np.int64)
         """The ids of the selected units. Those that are gone drop out."""
-        self.groups: dict[int, Array] = {}
+        self.groups: dict[int, Ids] = {}
         """The ids in each control group, by its digit."""
         self._world: World | None = None
         self._time = 0.0
@@ -59,10 +59,10 @@ class MouseOrders:
             place = np.clip(hit.point[:2], 0, game.world.map.size)
             game.world.units.move_to(self.selected, place, queue=queue, formation=self.formation)
 
-    def selectable(self, world: World, ids: Array) -> Array:
-        """Return whether the player may command each unit: the team's, and on a client their own."""
+    def selectable(self, world: World, ids: Ids) -> Mask:
+        """Return whether each unit takes the player's orders: the team's, on a client their own."""
         units = world.units
-        own: Array = units.team[ids] == self.team
+        own: Mask = units.team[ids] == self.team
         if world.map._journal.relay and world.hero is not None:
             own &= units["player"][ids] == units["player"][world.hero]
         return own
@@ -73,7 +73,7 @@ class MouseOrders:
         if self._world is not None and world is not self._world:  # ids mean nothing in another
             self.selected, self.groups = self.selected[:0], {}
             self._box = self._drawn_view = None
-        self._world, self.selected = world, self._own(world, self.selected)
+        self._world, self.selected = world, self._commandable(world, self.selected)
         self._time += seconds
         if game.hud.focused:
             self._box = None
@@ -105,7 +105,9 @@ class MouseOrders:
         """Mark the selected units and the places of recent orders, before the world is drawn."""
         units, marks = game.world.units, game.renderer.marks
         shown = (
-            self._own(game.world, self.selected) if game.world is self._world else self.selected[:0]
+            self._commandable(game.world, self.selected)
+            if game.world is self._world
+            else self.selected[:0]
         )
         sizes = units.footprint[shown] + 0.3
         if (built := sizes[:, 0] > 1).any():
@@ -118,9 +120,9 @@ class MouseOrders:
                 (*FRIENDLY, 0.9),
                 0.06,
             )
-        self._markers = [each for each in self._markers if self._time - each[2] < MARKER_LASTS]
+        self._markers = [each for each in self._markers if self._time - each[2] < MARKER_SECONDS]
         for place, hostile, since in self._markers:
-            left = 1 - (self._time - since) / MARKER_LASTS
+            left = 1 - (self._time - since) / MARKER_SECONDS
             marks.circle(
                 [place] * 2,
                 [0.15 + 0.6 * left, 0.12],
@@ -137,7 +139,7 @@ class MouseOrders:
             box = np.r_[low, high - low]
             game.renderer.canvas.rect(box, (*FRIENDLY, 0.12), border=1, border_color=FRIENDLY)
 
-    def _own(self, world: World, ids: Array) -> Array:
+    def _commandable(self, world: World, ids: Ids) -> Ids:
         """Return those of `ids` that are alive and selectable."""
         ids = np.ravel(ids)
         ids = ids[world.units.alive(ids)].astype(np.int64)
@@ -148,7 +150,7 @@ class MouseOrders:
             return False
         return bool(world.teams.hostile(self.team, world.units.team[hit.id]))
 
-    def _again(self, what: object) -> bool:
+    def _is_double_click(self, what: object) -> bool:
         """Note a press on something, and return whether it is the second of a double click."""
         (last, when), self._last = self._last, (what, self._time)
         return last == what and self._time - when < DOUBLE_CLICK
@@ -156,31 +158,31 @@ class MouseOrders:
     def _select(self, game: Game, box: SelectionBox, view: View) -> None:
         world, renderer, combine, start = game.world, game.renderer, np.union1d, box.pressed_at
         if box.is_dragged(view, game.input.cursor, renderer.pixel_ratio):
-            found = self._own(world, box.units(world, renderer, view, game.input.cursor))
+            found = self._commandable(world, box.units(world, renderer, view, game.input.cursor))
             if not (built := world.units.footprint[found][:, 0] > 0).all():
                 found = found[~built]
         else:
             hit = renderer.pick(start)
             # A click between a unit's legs counts too.
             near = [hit.id] if hit and hit.kind == "unit" else renderer.units_in(start, start)
-            found = self._own(world, np.array(near))[:1]
-            if len(found) and self._again(("unit", int(found[0]))):
+            found = self._commandable(world, np.array(near))[:1]
+            if len(found) and self._is_double_click(("unit", int(found[0]))):
                 shown = renderer.units_in()
                 found = shown[world.units.kind[shown] == world.units.kind[found[0]]]
             else:
                 combine = np.setxor1d
-        found = self._own(world, found)
+        found = self._commandable(world, found)
         self.selected = combine(self.selected, found) if game.input.held("add") else found
 
     def _use_group(self, game: Game, number: int) -> None:
-        members = self._own(game.world, self.groups.get(number, self.selected[:0]))
+        members = self._commandable(game.world, self.groups.get(number, self.selected[:0]))
         if game.input.held("assign"):
             self.groups[number] = self.selected
         elif len(members):
             self.selected = (
                 np.union1d(self.selected, members) if game.input.held("add") else members
             )
-            if self._again(("group", number)):
+            if self._is_double_click(("group", number)):
                 places = game.world.units.position[members]
                 height = float(game.world.map.height_at(places).mean())
                 game.camera.center_on(places.mean(axis=0), height)

@@ -18,7 +18,7 @@ from isolume.render.warm_up import warm_up_shaders
 from isolume.sim.compiling import compiling, warm_up
 
 WATCH_EVERY = 0.1
-HIDDEN_NAP = 0.1
+HIDDEN_POLL_SECONDS = 0.1
 
 
 def run(
@@ -64,7 +64,7 @@ def _play(loop: Loop, window: Window, period: float, watch: bool) -> None:
     loop.step(0)  # loads the art, which should not count as time played
     last = due = watched = time.perf_counter()
     while game.running:
-        window.poll(input, HIDDEN_NAP if window.hidden else 0)
+        window.poll(input, HIDDEN_POLL_SECONDS if window.hidden else 0)
         if window.take_close_request() and game.may_quit():
             break
         if input.pressed("fullscreen"):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Ids
 from isolume.core.checks import Pair
 from isolume.render.renderer import Renderer
 from isolume.render.view import View
@@ -33,7 +33,7 @@ class SelectionBox:
         moved, size = math.dist(self.pressed_at, cursor), math.dist(*self.corners(view, cursor))
         return moved > DRAG * pixel_ratio or size > SCROLL * pixel_ratio
 
-    def units(self, world: World, renderer: Renderer, view: View, cursor: Pair) -> Array:
+    def units(self, world: World, renderer: Renderer, view: View, cursor: Pair) -> Ids:
         """Return the ids of the units in the box, also of those that have scrolled out of view."""
         low, high = self.corners(view, cursor)
         ids, places = world.units.ids, world.units.position[world.units.ids]

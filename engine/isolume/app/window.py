@@ -23,7 +23,7 @@ class _LibraryWindow(GlfwWindow):  # type: ignore[misc]
 
     @property
     def samples(self) -> int:
-        """The library reads this among its last hints, which is the one chance to change them."""
+        """Always 0. The library reads this after its other hints, so one is added here."""
         if sys.platform == "linux":  # offscreen renderers use EGL, which cannot take turns with GLX
             glfw.window_hint(glfw.CONTEXT_CREATION_API, glfw.EGL_CONTEXT_API)
         return 0
@@ -33,14 +33,14 @@ class Window:
     """A desktop window with an OpenGL 3.3 context. It feeds an `Input`, and shows framebuffers."""
 
     def __init__(self, title: str, size: tuple[int, int], vsync: bool) -> None:
-        with warnings.catch_warnings(record=True) as complaints:
+        with warnings.catch_warnings(record=True) as messages:
             warnings.simplefilter("always")
             try:
                 self._window = _LibraryWindow(
                     title=title, size=size, vsync=vsync, context_creation_func=_current_context
                 )
             except ValueError:
-                raise _no_window([str(each.message) for each in complaints]) from None
+                raise _no_window([str(each.message) for each in messages]) from None
         self._handle, self._vsync = self._window._window, vsync
         self.ctx: moderngl.Context = self._window.ctx
         self._pad_seen, self._screen_size = False, (0, 0)
@@ -68,7 +68,7 @@ class Window:
         def key(_: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
             if code in _KEY_NAMES:
                 input.feed(_KEY_NAMES[code], action != glfw.RELEASE)
-                input._legends[_KEY_NAMES[code]] = glfw.get_key_name(code, scancode) or ""
+                input._key_labels[_KEY_NAMES[code]] = glfw.get_key_name(code, scancode) or ""
 
         def text(_: Any, code: int) -> None:
             input.events.append(("text", chr(code)))
@@ -183,8 +183,8 @@ def _monitor_under(x: int, y: int, wide: int, tall: int) -> Any:
     return glfw.get_primary_monitor()
 
 
-def _no_window(complaints: list[str]) -> Error:
-    cause = complaints[0] if complaints else "GLFW gave no reason"
+def _no_window(messages: list[str]) -> Error:
+    cause = messages[0] if messages else "GLFW gave no reason"
     if "GL" in cause.replace("GLFW", ""):
         return Error(f"OpenGL 3.3 is not available ({cause}): {ADVICE}")
     display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")

@@ -12,7 +12,7 @@ from isolume.audio.clips import RATE, Clip, Sound
 from isolume.audio.device import open_device
 from isolume.audio.mixer import Mixer, Voice
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Positions
 from isolume.core.cache import Cache
 from isolume.render.camera import Camera
 
@@ -39,7 +39,7 @@ class Audio:
         self._mixer, self._clips = Mixer(), Cache[Clip](256_000_000, lambda clip: clip.once.nbytes)
         self._wants_device = device
         self._device: Any = None
-        self._tune: tuple[Sound, Clip] | None = None
+        self._track: tuple[Sound, Clip] | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.endswith("volume"):
@@ -64,15 +64,15 @@ class Audio:
 
         Naming what is playing already changes nothing, so this can be called in every frame.
         """
-        fade, last = checks.number("fade", fade, 0, 600), self._tune and self._tune[0]
+        fade, last = checks.number("fade", fade, 0, 600), self._track and self._track[0]
         named = isinstance(sound, str | os.PathLike) and isinstance(last, str | os.PathLike)
         if sound is None:  # even if it is fading already, as this may be sooner
-            self._tune = None
+            self._track = None
             return self._mixer.cross_fade(None, fade)
         if sound is last or (named and sound == last):
             return
-        self._tune = sound, self._read(sound)
-        self._mixer.cross_fade(self._tune[1], fade)
+        self._track = sound, self._read(sound)
+        self._mixer.cross_fade(self._track[1], fade)
         self._open()
 
     def mix(self, frames: int) -> Array:
@@ -97,7 +97,7 @@ class Audio:
     def _read(self, sound: Sound) -> Clip:
         return self._clips.get(sound, clips.load, sound)
 
-    def _gains(self, places: Array) -> Array:
+    def _gains(self, places: Positions) -> Array:
         """Return the (left, right) gains of the places that are heard, nearest first."""
         half = np.divide(self.camera._view().size, 2)
         offsets = self.camera.to_screen(places.reshape(-1, 2), self.camera.elevation) - half

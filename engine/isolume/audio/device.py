@@ -24,7 +24,7 @@ def open_device(mix: Callable[[int], Array]) -> Any:
 
     next(blocks := stream())
     try:
-        with _hushed():
+        with _silenced_stderr():
             device = miniaudio.PlaybackDevice(miniaudio.SampleFormat.FLOAT32, 2, RATE, PERIOD_MS)
             device.start(blocks)
     except miniaudio.MiniaudioError:
@@ -33,7 +33,7 @@ def open_device(mix: Callable[[int], Array]) -> Any:
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
+def _silenced_stderr() -> Iterator[None]:
     """Discard stderr, where ALSA prints dozens of lines about each device that it does not find."""
     saved, nowhere = os.dup(STDERR), os.open(os.devnull, os.O_WRONLY)
     try:

@@ -24,9 +24,9 @@ QUICK_SAVE, CHECKPOINT = "quick", "checkpoint"
 CHECKPOINT_STAGES = "siege", "wards", "keep", "king"
 NEAR_MISS = 8
 """Points by which a click may miss somebody."""
-AFTERMATH = 2
+ENDING_DELAY = 2
 """Seconds before the ending's menu opens, or a player who is hammering Space would skip it."""
-WORTH_ASKING = 5
+UNSAVED_SECONDS = 5
 """Seconds of unsaved play after which quitting asks first."""
 
 
@@ -41,7 +41,7 @@ def game_for(world: iso.World, client: "iso.Client | None" = None) -> Explorer:
 class Orders(iso.MouseOrders):
     """Mouse orders with which a right click also sends the hero to use a feature or to talk."""
 
-    errand: int | None = None
+    pending_use: int | None = None
     """The id of the feature that the hero was sent to, and will use on arriving."""
 
     def selectable(self, world: iso.World, ids: combat.Ids) -> Any:
@@ -52,7 +52,7 @@ class Orders(iso.MouseOrders):
         """Give the usual order. If the hero was sent to a trigger or an NPC, remember to use it."""
         super().order(game, hit, queue)
         game.audio.play("order", volume=0.5)
-        world, self.errand = game.world, None
+        world, self.pending_use = game.world, None
         if (
             (hero := world.hero) is None
             or hero not in self.selected
@@ -61,11 +61,11 @@ class Orders(iso.MouseOrders):
             return
         for id, trigger in world.features.of(iso.Trigger).items():
             if trigger.area[:2] == hit.tile:
-                self.errand = id
+                self.pending_use = id
         cursor, slack = np.array(game.input.cursor), NEAR_MISS * game.renderer.pixel_ratio
         near = game.renderer.units_in(cursor - slack, cursor + slack)
         if len(npcs := near[np.isin(world.units.source[near], list(world.features.of(iso.Npc)))]):
-            self.errand = int(world.units.source[npcs[0]])
+            self.pending_use = int(world.units.source[npcs[0]])
             world.units.chase(hero, npcs[0])
 
 
@@ -121,7 +121,7 @@ class Adventure(Explorer):
         elif self.menu is None:
             if is_over:
                 self._over_for += seconds
-                self.menu = screens.ending if self._over_for > AFTERMATH else None
+                self.menu = screens.ending if self._over_for > ENDING_DELAY else None
             elif input.pressed("menu"):
                 self.menu = screens.menu
             elif input.pressed("help"):
@@ -142,13 +142,13 @@ class Adventure(Explorer):
         if self.input.pressed("sweep"):
             self.world.emit("player.sweep", hero)
         if any(self.input.direction()):
-            self.orders.errand = None
+            self.orders.pending_use = None
 
     def tick(self) -> None:
         """Make the hero use the feature that he was sent to, once it is within reach."""
-        world, errand = self.world, self.orders.errand
-        if errand and (hero := world.hero) is not None and world.usable(hero) == errand:
-            self.orders.errand = None
+        world, pending_use = self.world, self.orders.pending_use
+        if pending_use and (hero := world.hero) is not None and world.usable(hero) == pending_use:
+            self.orders.pending_use = None
             world.units.stop(hero)
             world.use(hero)
 
@@ -230,9 +230,9 @@ class Adventure(Explorer):
         """Return whether there is no unsaved progress. If there is some, ask what to do."""
         (story, time), (saved_story, saved_time) = self._progress(), self._saved
         stage = quest.story(self.world)["stage"]
-        unsaved = story != saved_story or time > saved_time + WORTH_ASKING
+        unsaved = story != saved_story or time > saved_time + UNSAVED_SECONDS
         if unsaved and stage not in ("won", "lost") and not self.online:
-            self.menu = screens.farewell
+            self.menu = screens.confirm_quit
             return False
         return True
 

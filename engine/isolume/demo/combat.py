@@ -9,9 +9,9 @@ from isolume.demo.kinds import ARCHER, FOLK, HERO, HORDE, SQUAD, WEAPONS, rules
 Ids = NDArray[np.int64]
 BLOW_FRAME, THINK_EVERY = 3, 0.2
 SWEEP_REACH, SWEEP_DAMAGE, SWEEP_EVERY = 2.6, 35, 4
-MENDS = 0.4
+REGENERATION = 0.4
 """The health that a unit regains in each `think` in which it is not fighting."""
-STRAYS_AT = 4.5
+FOLLOW_DISTANCE = 4.5
 """Tiles from the hero at which his squad comes after him."""
 SPARKS = iso.Effect(style="sparks", size=0.6, height=0.7)
 SWEEP = iso.Effect(style="magic", size=3.4)
@@ -46,7 +46,7 @@ def think(world: iso.World, event: iso.Event) -> None:
         ids = units.of_kind(kind)
         if not len(ids):
             continue
-        foes = units.nearest_enemy(ids, weapon.notices)
+        foes = units.nearest_enemy(ids, weapon.aggro_range)
         fights = foes >= 0
         fights[fights] = world.line_of_sight(
             units.position[ids[fights]], units.position[foes[fights]]
@@ -56,7 +56,7 @@ def think(world: iso.World, event: iso.Event) -> None:
         if kind != HERO:
             units.chase(ids[fights & free], foes[fights & free], weapon.reach * 0.8)
         if kind in (HERO, *SQUAD):
-            units.heal(ids[~fights], MENDS)
+            units.heal(ids[~fights], REGENERATION)
         if kind in SQUAD:
             _keep_up(world, ids[~fights & free])
         ready = fights & ~units.playing(ids) & (free | (kind == HERO))
@@ -78,7 +78,7 @@ def _keep_up(world: iso.World, ids: Ids) -> None:
         units["player"][strays] = units["player"][walking[apart.argmin(axis=1)]]
     follower, leader = np.nonzero(players_of(world, ids)[:, None] == players_of(world, heroes))
     ids, leaders = ids[follower], heroes[leader]
-    far = units.gap(ids, leaders) > STRAYS_AT
+    far = units.gap(ids, leaders) > FOLLOW_DISTANCE
     units.chase(ids[far], leaders[far], reach=1.2 + ids[far] % 3 * 0.7)
 
 

@@ -33,7 +33,7 @@ def add_armies(world: iso.World, count: int) -> None:
     if count < 0 or not len(tiles):
         raise iso.Error(f"there is no room for {count} units on this map")
 
-    def bears(places: NDArray[np.float64]) -> NDArray[np.bool_]:
+    def is_free(places: NDArray[np.float64]) -> NDArray[np.bool_]:
         x, y = np.moveaxis(np.clip(places, 0, np.subtract(world.map.size, 1)).astype(int), -1, 0)
         return np.asarray(free[y, x] & ((places > 0) & (places < world.map.size)).all(axis=-1))
 
@@ -43,11 +43,11 @@ def add_armies(world: iso.World, count: int) -> None:
     while count:
         companies = count // len(RANKS) + 1
         starts = tiles[random.integers(len(tiles), size=companies), None] + 0.5 + RANKS
-        present, strides = bears(starts), WAYS[random.integers(4, size=companies), None]
+        present, strides = is_free(starts), WAYS[random.integers(4, size=companies), None]
         ends, clear = starts.copy(), np.ones(companies, bool)
         for _ in range(24):
-            clear &= (bears(ends + strides) | ~present).mean(axis=1) > 0.9
-            ends += strides * (clear[:, None] & bears(ends + strides))[..., None]
+            clear &= (is_free(ends + strides) | ~present).mean(axis=1) > 0.9
+            ends += strides * (clear[:, None] & is_free(ends + strides))[..., None]
         teams = np.broadcast_to(random.choice(ARMIES, (companies, 1)), present.shape)[present][
             :count
         ]

@@ -27,7 +27,7 @@ class Weapon(NamedTuple):
     damage: float
     reach: float
     """The greatest gap between the two bodies at which it attacks, in tiles."""
-    notices: float
+    aggro_range: float
     """The distance in tiles within which it picks a fight."""
 
 

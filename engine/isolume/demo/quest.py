@@ -85,7 +85,7 @@ def _enlist(world: iso.World, kind: iso.UnitKind, place: Any, count: int) -> Non
     world.burst(BLESSING, place)
 
 
-def _make_up_losses(world: iso.World, at: str) -> None:
+def _reinforce(world: iso.World, at: str) -> None:
     _enlist(world, GUARD, place_of(world, at), max(SMALLEST_SQUAD - len(combat.squad(world)), 0))
 
 
@@ -182,7 +182,7 @@ def drive_wave(world: iso.World, event: iso.Event) -> None:
     if world.data.pop("overrun", False):
         units.remove(raiders)
         advance(world, "siege", note="The elder fell, and the night begins again")
-        _make_up_losses(world, "Elder")
+        _reinforce(world, "Elder")
         world.after(14, send_wave, {"wave": 0})
     elif len(raiders):
         idle = raiders[~units.moving(raiders) & (units.quarry(raiders) < 0)]
@@ -190,11 +190,11 @@ def drive_wave(world: iso.World, event: iso.Event) -> None:
         world.after(1, drive_wave, event.data)
     elif wave + 1 < len(WAVES):
         advance(world, "siege", note="More are coming")
-        _make_up_losses(world, "Elder")
+        _reinforce(world, "Elder")
         world.after(10, send_wave, {"wave": wave + 1})
     else:
         _pass_time(world, until=8)
-        _make_up_losses(world, "Elder")
+        _reinforce(world, "Elder")
         _raise_wards(world)
 
 
@@ -219,7 +219,7 @@ def break_ward(world: iso.World, event: iso.Event) -> None:
     if len(world.units.in_radius(place, WARDED_WITHIN, HORDE)):
         return _say(world, event, "It will not break while its wardens stand by.")
     world.flags.set(place, WARD_FLAG, False)
-    _make_up_losses(world, event.data["name"])
+    _reinforce(world, event.data["name"])
     world.units.heal(np.r_[event.units, combat.squad(world)], WARD_HEALS)
     world.emit("blessed", event.units, {"says": "The ward breaks. Its light mends you all."})
     if left := [ward.name for ward in _wards(world) if world.flags.get(ward.area, WARD_FLAG)]:
@@ -248,7 +248,7 @@ def descend(world: iso.World, event: iso.Event) -> None:
         theirs = np.isin(combat.players_of(world, squad), [0, *combat.players_of(world, heroes)])
         world.teleport(squad[theirs], place_of(dungeon, "start"), "dungeon")
         if story(world)["stage"] == "keep":
-            _make_up_losses(dungeon, "start")
+            _reinforce(dungeon, "start")
             _point_past_gate(dungeon, "king")
 
 

@@ -70,7 +70,7 @@ def menu(game: MenuHost) -> None:
         game.running = not game.may_quit()
 
 
-def farewell(game: MenuHost) -> None:
+def confirm_quit(game: MenuHost) -> None:
     """Ask whether to save before quitting."""
     picked = game.hud.menu("Save before you go?", ["Save and quit", "Quit", "Stay"], cancel="Stay")
     if picked:

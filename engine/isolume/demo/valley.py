@@ -50,7 +50,7 @@ def build() -> iso.World:
     _plant(world)
     for name, place in WARDS.items():
         furniture.ward(world, place, name, quest.WARD_FLAG)
-    _people(world)
+    _add_people(world)
     quest.begin(world)
     quest.advance(world, "elder", "Elder")
     return world
@@ -154,7 +154,7 @@ def _build_village(world: iso.World) -> None:
     add("tower", (RIVER_X + 6, y - 3))
 
 
-def _people(world: iso.World) -> None:
+def _add_people(world: iso.World) -> None:
     (x, y), add = VILLAGE, world.add
     add(iso.Marker(START, name="start"))
     add(iso.Npc((x + 0.6, y + 1.4), name="Elder", kind="elder", script="hear_elder"))

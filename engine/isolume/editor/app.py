@@ -6,11 +6,10 @@ import numpy as np
 from imgui_bundle import imgui
 
 import isolume as iso
+from isolume.editor.play_mode import PlayMode
 from isolume.editor.project import Project
 from isolume.editor.session import Session, describe_error
-from isolume.editor.sighting import Sighting
 from isolume.editor.storage import Backup, WorldFile
-from isolume.editor.trial import Trial
 from isolume.editor.ui import bars, style, widgets
 from isolume.editor.ui.backend import Backend
 from isolume.editor.ui.dialogs import Dialogs
@@ -18,6 +17,7 @@ from isolume.editor.ui.files import Files
 from isolume.editor.ui.inspector import Inspector
 from isolume.editor.ui.overlays import Overlays
 from isolume.editor.ui.palette import Palette
+from isolume.editor.viewport import Viewport
 from isolume.editor.workbench import LARGEST_BRUSH, Pointer
 
 PAUSE_IN_TYPING = 2.0
@@ -29,7 +29,7 @@ class Editor(iso.Game):
     """The map editor's frame: it feeds ImGui, shows the panels and gives the mouse to the tools."""
 
     title = "Isolume editor"
-    paused = True  # a trial ticks its own copy, so that a fault in it cannot end the editor
+    paused = True  # play mode ticks its own copy, so that a fault in it cannot end the editor
 
     def __init__(
         self,
@@ -83,9 +83,9 @@ class Editor(iso.Game):
         typed = any(name != "cursor" for name, _ in self.input.events)
         self._idle_for = 0.0 if typed else self._idle_for + seconds
         typing = imgui.is_any_item_active() and self._idle_for < PAUSE_IN_TYPING
-        session.at_rest = not (imgui.is_any_mouse_down() or typing)
-        if session.at_rest:
-            session.attempt(lambda: session.project.rest(seconds))
+        session.is_idle = not (imgui.is_any_mouse_down() or typing)
+        if session.is_idle:
+            session.attempt(lambda: session.project.idle(seconds))
 
     def draw(self) -> None:
         """Draw the world, the overlays and then the panels."""
@@ -94,12 +94,12 @@ class Editor(iso.Game):
             super().draw()
         else:
             # The whole map is edited, whoever's eyes it is played through.
-            sight = self.world._visibility
-            eyes, sight.eyes = sight.eyes, None
+            visibility = self.world._visibility
+            eyes, visibility.eyes = visibility.eyes, None
             try:
                 super().draw()
             finally:
-                sight.eyes = eyes
+                visibility.eyes = eyes
             Overlays(session, self.renderer, self.backend).draw(self.inspector.region)
         self.backend.draw()
 
@@ -127,7 +127,7 @@ class Editor(iso.Game):
             bars.show_status(session)
         self.dialogs.show()
 
-    def _play(self, playing: Trial, seconds: float) -> None:
+    def _play(self, playing: PlayMode, seconds: float) -> None:
         if self.dialogs.showing:
             return
         self.control_camera(seconds)
@@ -156,8 +156,8 @@ class Editor(iso.Game):
         session = self.session
         io, bench, ratio = imgui.get_io(), session.bench, self.renderer.pixel_ratio
         pixel = io.mouse_pos.x * ratio, io.mouse_pos.y * ratio
-        sight = Sighting(bench.world, self.camera, bench.aims_at_walls)
-        point, height = sight.under(pixel)
+        viewport = Viewport(bench.world, self.camera, bench.aims_at_walls)
+        point, height = viewport.under(pixel)
         if bench.start and bench.reshapes:  # or the brush would climb what it builds
             point = self.camera.to_world(pixel, self._stroke_height).tolist()
         # Zoomed far out, the cursor can be a long way off the map, and a rectangle that large.
@@ -174,6 +174,8 @@ class Editor(iso.Game):
         elif imgui.is_mouse_clicked(0) or erase:
             self._stroke_height, picks = height, bench.tool in ("select", "place")
             over = (
-                sight.thing_at(pixel, self.renderer, "badges" in session.shown) if picks else None
+                viewport.thing_at(pixel, self.renderer, "badges" in session.shown)
+                if picks
+                else None
             )
             bench.press(pointer._replace(over=over))

@@ -81,7 +81,7 @@ def _first_value(spec: LayerSpec, world: iso.World) -> Any:
     return next(others, values[0])
 
 
-class Kit(iso.Spot, ABC):
+class Prefab(iso.Spot, ABC):
     """Several things that are placed as one."""
 
     flag: Flag = 0
@@ -96,7 +96,7 @@ class Kit(iso.Spot, ABC):
         return int(self.at[0]), int(self.at[1]), 1, 1
 
 
-class Door(Kit):
+class Door(Prefab):
     """Takes the place of a wall, and is open while its region has this flag set."""
 
     def parts(self, world: iso.World) -> list[iso.Feature]:
@@ -106,7 +106,7 @@ class Door(Kit):
         door = Scenery(self.at, sprite="door", turns=int((walls > 0).sum() > 1), occludes=True)
         return [door, iso.ChangeScenery(self.tile, flag=self.flag)]
 
-    def idle_lever(self, world: iso.World) -> int | None:
+    def unlinked_lever(self, world: iso.World) -> int | None:
         """Return the id of the nearest switch of its flag with no target, if one is close."""
         levers = {
             math.dist(each.center, self.at): id
@@ -116,7 +116,7 @@ class Door(Kit):
         return levers[nearest] if (nearest := min(levers, default=REGION)) < REGION else None
 
 
-class Lever(Kit):
+class Lever(Prefab):
     """Toggles this flag in its own region, and in that of the nearest door with the same flag."""
 
     def parts(self, world: iso.World) -> list[iso.Feature]:

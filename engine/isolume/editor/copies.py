@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 import isolume as iso
-from isolume.core.arrays import Array, paste
+from isolume.core.arrays import Ids, paste
 from isolume.core.layer import REGION
 from isolume.core.table import Table
 from isolume.editor import units
-from isolume.editor.snapshot import Rows
+from isolume.editor.snapshot import TableRows
 from isolume.formats.transplant import carry_flags, carry_state, shift_places
 from isolume.formats.world.document import build, describe
 from isolume.maps.map import PROPERTIES
@@ -50,7 +50,7 @@ def resized(world: iso.World, size: tuple[int, int], regions: tuple[int, int]) -
     new.features._next_id = old.features._next_id
     _carry_features(features, new, old.name, shift)
     for id in npcs.keys() & new.features.keys():
-        units.dress(new, int(new.spawned_by(id)[0]), npcs[id])
+        units.write_attributes(new, int(new.spawned_by(id)[0]), npcs[id])
     carry_flags(old, new, shift)
     _carry_levels(old, new, shift, world.levels.current.name)
     return new
@@ -75,7 +75,7 @@ def _carry_map(old: iso.World, new: iso.World, shift: tuple[int, int]) -> None:
 
 
 def _carry_things(old: iso.World, new: iso.World, shift: tuple[int, int]) -> None:
-    def lost(table: Table) -> Array:
+    def lost(table: Table) -> Ids:
         places = table["position"] + shift
         off = ((places < 0) | (places > new.map.size)).any(axis=1)
         return np.compress(off & (table["id"] >= 0), table["id"])
@@ -83,7 +83,7 @@ def _carry_things(old: iso.World, new: iso.World, shift: tuple[int, int]) -> Non
     old.units.remove(lost(old.units._table))
     old.map.scenery.remove(lost(old.map.scenery._table))
     scenery = new.map.scenery
-    Rows.of(old.map.scenery._table).load(scenery._table)
+    TableRows.of(old.map.scenery._table).load(scenery._table)
     shift_places(scenery._table, shift, new.map.size)
     scenery._stamp(scenery._table.living_rows(), 1)
     carry_state(old, new, shift)

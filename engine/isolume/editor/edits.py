@@ -26,8 +26,8 @@ from isolume.maps.layers import MapLayers
 from isolume.sim import relocation
 
 
-class Clipping(NamedTuple):
-    """What was copied: the tiles of every layer under a stencil, and the things that were selected."""
+class Clipboard(NamedTuple):
+    """A copy of every layer's tiles under a stencil, and of the things that were selected."""
 
     stencil: Stencil
     layers: dict[str, Array]
@@ -78,7 +78,7 @@ class Edits(History):
 
         A place that they point to moves too if it is in the box `along`, or is another of them.
         """
-        world, going = self.world, things.with_fittings(self.world, refs)
+        world, going = self.world, things.with_linked_features(self.world, refs)
         found = {ref: things.read(world, ref) for ref in going}
         moved = {
             ref: relocation.shifted(thing, world.name, by, along or relocation.NOWHERE)
@@ -94,7 +94,7 @@ class Edits(History):
                 now: Any = moved.get(Ref("feature", id), switch)
                 moved[Ref("feature", id)] = replace(now, target=areas[switch.target, switch.flag])
         for thing in moved.values():
-            things.vet(world, thing)
+            things.validate(world, thing)
         self.begin("move")
         return [things.change(world, ref, thing) for ref, thing in moved.items()][: len(refs)]
 
@@ -123,33 +123,35 @@ class Edits(History):
         """Resize the map. `regions` are added at its left and top edges, or cut off if negative."""
         self.replace_world("resize", resized(self.world, size, regions))
 
-    def copy(self, stencil: Stencil, refs: Iterable[Ref] = ()) -> Clipping:
+    def copy(self, stencil: Stencil, refs: Iterable[Ref] = ()) -> Clipboard:
         """Return a copy of the tiles under a stencil, and of things with their linked features."""
         part = stencil.within(0, 0, *self.world.map.size)
         whole = self.world.map._all_layers()
         layers = {name: np.array(each[part.tiles]) for name, each in whole.items()}
-        found = [things.read(self.world, ref) for ref in things.with_fittings(self.world, [*refs])]
+        found = [
+            things.read(self.world, ref) for ref in things.with_linked_features(self.world, [*refs])
+        ]
         # A copy of the hero is only a unit like them.
         found = [replace(each, hero=False) if isinstance(each, Unit) else each for each in found]
-        return Clipping(part, layers, found, self.world.name, self.world.art)
+        return Clipboard(part, layers, found, self.world.name, self.world.art)
 
-    def paste(self, clipping: Clipping, at: Tile, only: Iterable[str] | None = None) -> list[Ref]:
+    def paste(self, clipboard: Clipboard, at: Tile, only: Iterable[str] | None = None) -> list[Ref]:
         """Paste with the top left corner on a tile, and return references to the new things.
 
         With `only`, just those layers are pasted, and no things. What overhangs the map is left
         out, and so is a layer that this level lacks.
         """
-        source, (width, height) = clipping.stencil, self.world.map.size
+        source, (width, height) = clipboard.stencil, self.world.map.size
         by = at[0] - source.left, at[1] - source.top
         kept = -by[0], -by[1], width - by[0], height - by[1]
         along = *np.maximum(source.box[:2], kept[:2]), *np.minimum(source.box[2:], kept[2:])
         arriving = [
             relocation.shifted(thing, self.world.name, by, along)
-            for thing in (clipping.things if only is None else ())
+            for thing in (clipboard.things if only is None else ())
             if kept[0] <= thing.box[0] < kept[2] and kept[1] <= thing.box[1] < kept[3]
         ]
-        layers = {name: each for name, each in clipping.layers.items() if not only or name in only}
-        if clipping.level != self.world.name:
+        layers = {name: each for name, each in clipboard.layers.items() if not only or name in only}
+        if clipboard.level != self.world.name:
             drawn = (each[source.mask].any() for n, each in layers.items() if n.startswith("image"))
             if any(drawn) or any(isinstance(thing, TileObject) for thing in arriving):
                 raise iso.Error("ready-drawn tiles can be pasted only on their own level")
@@ -158,9 +160,9 @@ class Edits(History):
             for thing in arriving:
                 if isinstance(thing, iso.Teleport) and not thing.level:
                     self.world.map._bounds.place("where the Teleport leads", thing.to)
-        layers = _renumbered(layers, clipping.art, self.world.art)
+        layers = _renumbered(layers, clipboard.art, self.world.art)
         for thing in arriving:
-            things.vet(self.world, thing)
+            things.validate(self.world, thing)
         self.begin("paste")
         self.paint(Stencil(*at, source.mask), layers)
         return [things.add(self.world, thing) for thing in arriving]

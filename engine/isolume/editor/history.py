@@ -35,7 +35,7 @@ class History:
         self._open: Step | None = None
 
     @property
-    def mark(self) -> object:
+    def revision(self) -> object:
         """A token that is the same object whenever undo and redo come back to the same state."""
         return self._open or (self.done[-1] if self.done else None)
 
@@ -75,13 +75,13 @@ class History:
         if step is None:
             return
         before, after = step.state, Snapshot.of(step.world)
-        step.state = before.unlike(after)
+        step.state = before.diff(after)
         if (
             step.tiles
             or step.successor
             or before.settings != after.settings
             or step.state.holds_things
-            or after.unlike(before).holds_things
+            or after.diff(before).holds_things
         ):
             self.done.append(step)
             self.undone.clear()
@@ -90,15 +90,15 @@ class History:
         """Undo the last step, if there is one."""
         self.commit()
         if self.done:
-            self.undone.append(self._cross(self.done.pop()))
+            self.undone.append(self._swap(self.done.pop()))
 
     def redo(self) -> None:
         """Redo the step that was last undone, if there is one."""
         self.commit()
         if self.undone:
-            self.done.append(self._cross(self.undone.pop()))
+            self.done.append(self._swap(self.undone.pop()))
 
-    def _cross(self, step: Step) -> Step:
+    def _swap(self, step: Step) -> Step:
         """Swap the world's state with the one in a step, so that the step then leads back."""
         self.world = step.world
         if step.successor:
@@ -111,5 +111,5 @@ class History:
                 present = np.array(layer[tiles])
                 layer[tiles] = values
                 values[...] = present
-        step.state = leaving.unlike(Snapshot.of(self.world))
+        step.state = leaving.diff(Snapshot.of(self.world))
         return step

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import isolume as iso
 from isolume.editor.edits import Edits
-from isolume.editor.storage import Backup, Rescue, WorldFile
+from isolume.editor.storage import Backup, RecoveryFile, WorldFile
 from isolume.formats.tiled.importer import TILED
 
 NEW_SIZE = 64, 64
@@ -32,7 +32,7 @@ class Project:
     @property
     def changed(self) -> bool:
         """Whether the world differs from the one that was last opened or saved."""
-        return self.edits.mark is not self._saved
+        return self.edits.revision is not self._saved
 
     @property
     def _game(self) -> iso.World:
@@ -43,20 +43,20 @@ class Project:
         """Start an empty world of (width, height) tiles, and drop the present one."""
         world = iso.World(*size, projection=projection, rules=self.edits.world.rules)
         self._start(world, WorldFile())
-        self.backup.drop()
+        self.backup.discard()
 
     def open(self, path: Path) -> None:
         """Open a world file or a Tiled map, and drop the present world."""
         self._start(*WorldFile.open(path, self.edits.world.rules))
-        self.backup.drop()
+        self.backup.discard()
 
-    def recover(self, rescue: Rescue) -> None:
+    def recover(self, recovery: RecoveryFile) -> None:
         """Open the work that a crashed editor left, as unsaved, and take over its backup."""
-        self._start(iso.load(rescue.path, self.edits.world.rules), rescue.file)
+        self._start(iso.load(recovery.path, self.edits.world.rules), recovery.file)
         self._saved = self._kept = object()
         self.back_up()
         self.backup.wait()
-        rescue.discard()
+        recovery.discard()
 
     def save(self, path: Path, overwrite: bool = False) -> None:
         """Save all levels.
@@ -65,29 +65,29 @@ class Project:
         """
         self.edits.commit()
         self.file.save(self._game, path, overwrite)
-        self._saved = self._kept = self.edits.mark
-        self.backup.drop()
+        self._saved = self._kept = self.edits.revision
+        self.backup.discard()
 
     def back_up(self) -> None:
         """Start to write a backup if there are unsaved changes, or else delete the backup."""
         self.edits.commit()
-        self._kept, self._waited = self.edits.mark, 0.0
+        self._kept, self._waited = self.edits.revision, 0.0
         if self.changed:
-            self.backup.keep(self._game, self.file)
+            self.backup.write(self._game, self.file)
         else:
-            self.backup.drop()
+            self.backup.discard()
 
-    def rest(self, seconds: float) -> None:
+    def idle(self, seconds: float) -> None:
         """End the open step, and back up if due.
 
         Call it in each frame with no dragging or typing.
         """
         self.edits.commit()
         self._waited += seconds
-        if self._waited >= BACKUP_EVERY and self.edits.mark is not self._kept:
+        if self._waited >= BACKUP_EVERY and self.edits.revision is not self._kept:
             self.back_up()
 
     def _start(self, world: iso.World, file: WorldFile) -> None:
         self.edits, self.file = Edits(world), file
-        self._saved = self._kept = self.edits.mark
+        self._saved = self._kept = self.edits.revision
         self._waited = BACKUP_EVERY

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import isolume as iso
 from isolume.core.checks import Pair
+from isolume.editor.play_mode import PlayMode
 from isolume.editor.project import Project
-from isolume.editor.trial import Trial
 from isolume.editor.workbench import Pointer, Workbench
 
 MESSAGE_SECONDS = 6.0
@@ -17,16 +17,16 @@ class Session:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.playing: Trial | None = None
+        self.playing: PlayMode | None = None
         self.pointer: Pointer | None = None
         """Where the cursor is on the map. It is None while the cursor is on a panel."""
         self.shown = {"badges"}
         """The overlays that are switched on in the View menu."""
-        self.beacon: Pair | None = None
+        self.highlight: Pair | None = None
         """A place that is ringed for as long as a message would show."""
         self.message, self._message_age = ("", False), 0.0
         """The text in the status bar, and whether it is an error."""
-        self.at_rest = True
+        self.is_idle = True
         """Whether the user is neither dragging nor typing."""
         self._take_project()
 
@@ -39,10 +39,10 @@ class Session:
         """Follow a change of project or level, and clear a message that has shown long enough."""
         if self.bench.edits is not self.project.edits:
             self._take_project()
-        self.bench.catch_up()
+        self.bench.sync_level()
         self._message_age += seconds
         if self._message_age > MESSAGE_SECONDS:
-            self.message, self.beacon = ("", False), None
+            self.message, self.highlight = ("", False), None
 
     def attempt(self, command: Callable[[], object]) -> None:
         """Run a command, and show any error that it raises in the status bar."""
@@ -63,8 +63,8 @@ class Session:
     def go_to(self, level: str, place: Pair | None = None) -> None:
         """Edit a level, with the camera on a place or else on the centre of its map."""
         self.bench.edits.visit(level)
-        self.bench.catch_up()
-        map, self.beacon = self.bench.world.map, place
+        self.bench.sync_level()
+        map, self.highlight = self.bench.world.map, place
         self.camera.center = place or (map.size[0] / 2, map.size[1] / 2)
         self.camera.elevation = float(map.height_at(self.camera.center))
         self.say("")
@@ -72,7 +72,7 @@ class Session:
     def play(self) -> None:
         """Start play mode, with the hero at the cursor or else at the centre of the view."""
         start = self.pointer.point if self.pointer else self.bench.looking_at
-        self.playing, self.bench.start = Trial(self.bench.world, start, self.camera), None
+        self.playing, self.bench.start = PlayMode(self.bench.world, start, self.camera), None
 
     def stop(self) -> None:
         """Leave play mode, and drop its copy of the world."""

@@ -17,7 +17,7 @@ from isolume.maps.terrain import NO_DECK
 
 
 @dataclass(frozen=True)
-class Rows:
+class TableRows:
     """Some rows of a table, and how long the table was."""
 
     used: int
@@ -26,13 +26,13 @@ class Rows:
     columns: dict[str, Array]
 
     @staticmethod
-    def of(table: Table) -> "Rows":
+    def of(table: Table) -> "TableRows":
         """Return a copy of all the rows of a table's saved columns."""
         dump = table.dump()
         columns = {name: column.copy() for name, column in dump["columns"].items()}
-        return Rows(table.used, dump["free"].copy(), np.arange(table.used), columns)
+        return TableRows(table.used, dump["free"].copy(), np.arange(table.used), columns)
 
-    def unlike(self, other: "Rows") -> "Rows":
+    def diff(self, other: "TableRows") -> "TableRows":
         """Return the rows that `other` lacks or has other values in. Both must be whole tables."""
         shared, differs = min(self.used, other.used), np.ones(self.used, np.bool_)
         differs[:shared] = False
@@ -43,7 +43,7 @@ class Rows:
         rows = np.flatnonzero(differs)
         return replace(self, rows=rows, columns={n: c[rows] for n, c in self.columns.items()})
 
-    def over(self, table: Table) -> "Rows":
+    def applied_to(self, table: Table) -> "TableRows":
         """Return a whole copy of a table, with these rows put back in it."""
         columns = {}
         for name, values in self.columns.items():
@@ -78,9 +78,9 @@ class Settings(NamedTuple):
 class Snapshot:
     """A level's state other than its tiles: all of it, or after `diff` just what changed."""
 
-    scenery: Rows
-    units: Rows
-    pieces: list[Rows]
+    scenery: TableRows
+    units: TableRows
+    pieces: list[TableRows]
     features: dict[int, iso.Feature | None]
     settings: Settings
     systems: bytes
@@ -100,19 +100,19 @@ class Snapshot:
             world.flags._values.tobytes(),
             _copied(world.flags._placed),
         )
-        tables = Rows.of(world.map.scenery._table), Rows.of(world.units._table)
-        pieces = [Rows.of(layer._pieces) for layer in world.map.image_layers]
+        tables = TableRows.of(world.map.scenery._table), TableRows.of(world.units._table)
+        pieces = [TableRows.of(layer._pieces) for layer in world.map.image_layers]
         return Snapshot(*tables, pieces, dict(world.features._by_id), settings, systems)
 
-    def unlike(self, other: "Snapshot") -> "Snapshot":
+    def diff(self, other: "Snapshot") -> "Snapshot":
         """Return just what is needed to come back to this snapshot from `other`."""
         features = {
             id: self.features.get(id)
             for id in self.features.keys() | other.features.keys()
             if self.features.get(id) is not other.features.get(id)
         }
-        tables = self.scenery.unlike(other.scenery), self.units.unlike(other.units)
-        pieces = list(map(Rows.unlike, self.pieces, other.pieces))
+        tables = self.scenery.diff(other.scenery), self.units.diff(other.units)
+        pieces = list(map(TableRows.diff, self.pieces, other.pieces))
         return Snapshot(*tables, pieces, features, self.settings, self.systems)
 
     @property
@@ -128,8 +128,8 @@ class Snapshot:
 
         The order matters, because flag actions respond to tiles by placing scenery of their own.
         """
-        scenery = self.scenery.over(world.map.scenery._table)
-        units, settings = self.units.over(world.units._table), self.settings
+        scenery = self.scenery.applied_to(world.map.scenery._table)
+        units, settings = self.units.applied_to(world.units._table), self.settings
         yield
         for id, feature in self.features.items():
             world._put(id, feature)
@@ -139,7 +139,7 @@ class Snapshot:
         _load_scenery(world.map.scenery, scenery)
         for rows, layer in zip(self.pieces, world.map.image_layers, strict=True):
             if len(rows.rows) or rows.used != layer._pieces.used:
-                rows.over(layer._pieces).load(layer._pieces)
+                rows.applied_to(layer._pieces).load(layer._pieces)
         world._movement.note_map_edits()
         units.load(world.units._table)
         world._movement.planner.routes.in_use = np.zeros((0, 2))  # as `restore` expects
@@ -172,9 +172,9 @@ def _copied(placed: dict[Any, Any]) -> dict[Any, Any]:
     return {region: dict(pieces) for region, pieces in placed.items()}
 
 
-def _load_scenery(scenery: Scenery, wanted: Rows) -> None:
-    table, present = scenery._table, Rows.of(scenery._table)
-    going, coming = present.unlike(wanted).living, wanted.unlike(present).living
+def _load_scenery(scenery: Scenery, wanted: TableRows) -> None:
+    table, present = scenery._table, TableRows.of(scenery._table)
+    going, coming = present.diff(wanted).living, wanted.diff(present).living
     bares_deck = (table["deck"][going] != NO_DECK).any()
     scenery._stamp(going, -1)
     wanted.load(table)

@@ -17,7 +17,7 @@ class Stencil(NamedTuple):
 
     left: int
     top: int
-    mask: Array
+    mask: Mask
     """Whether each tile is covered, indexed [y, x] from that corner."""
 
     @property
@@ -46,9 +46,9 @@ class Stencil(NamedTuple):
 
 
 def line(start: Tile, end: Tile, size: int = 1, round: bool = True) -> Stencil:
-    """A brush `size` tiles wide, drawn from one tile to another.
+    """Return the stroke of a brush `size` tiles wide, from one tile to another.
 
-    It never steps corner to corner, so a wall that is drawn with it has no chinks.
+    It never steps corner to corner, so a wall that is drawn with it has no diagonal gaps.
 
     >>> line((0, 0), (1, 1)).mask.astype(int).tolist()
     [[1, 1], [0, 1]]
@@ -79,7 +79,7 @@ def equal_to(values: Array, value: ArrayLike) -> Mask:
 
 
 def flood(values: Array, walls: Array, start: Tile) -> Stencil:
-    """Return the tiles of the same value that join `start` on its side of any walls (flood fill)."""
+    """Return the flood fill from `start`: joined tiles of its value, on its side of any walls."""
     x, y = start
     mask = _flood(equal_to(values, values[y, x]) & ((walls > 0) == (walls[y, x] > 0)), x, y)
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
@@ -87,7 +87,7 @@ def flood(values: Array, walls: Array, start: Tile) -> Stencil:
 
 
 @kernel
-def _flood(alike: Array, start_x: int, start_y: int) -> Array:
+def _flood(alike: Mask, start_x: int, start_y: int) -> Mask:
     rows, columns = alike.shape
     reached, waiting = np.zeros_like(alike), [(start_x, start_y)]
     reached[start_y, start_x] = True

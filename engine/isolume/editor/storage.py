@@ -52,7 +52,7 @@ class WorldFile:
 
 
 @dataclass(frozen=True)
-class Rescue:
+class RecoveryFile:
     """An editor's unsaved work: a world, a note of its file, and a lock held while it runs."""
 
     path: Path
@@ -84,17 +84,17 @@ class Backup:
 
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder or iso.user_file("isolume", "unsaved")
-        self._own = Rescue(self._folder / f"{secrets.token_hex(8)}.world")
+        self._own = RecoveryFile(self._folder / f"{secrets.token_hex(8)}.world")
         self._lock: sqlite3.Connection | None = None
         self._writer = ThreadPoolExecutor(1)
         self._writing: Future[None] | None = None
 
-    def abandoned(self) -> list[Rescue]:
+    def abandoned(self) -> list[RecoveryFile]:
         """Return the work of editors that ended without saving it, newest first."""
         paths = sorted(self._folder.glob("*.world"), key=lambda path: -path.stat().st_mtime)
-        return [each for each in map(Rescue, paths) if not is_locked(each.lock_file)]
+        return [each for each in map(RecoveryFile, paths) if not is_locked(each.lock_file)]
 
-    def keep(self, world: iso.World, file: WorldFile) -> None:
+    def write(self, world: iso.World, file: WorldFile) -> None:
         """Take a copy now, and write it while the editor goes on."""
         self.wait()
         if self._lock is None:
@@ -118,7 +118,7 @@ class Backup:
                 self._lock.close()
             self._lock = None
 
-    def drop(self) -> None:
+    def discard(self) -> None:
         """Delete the copy."""
         try:
             self.release()

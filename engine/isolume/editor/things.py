@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 import isolume as iso
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Ids
 from isolume.core.table import Table
 from isolume.editor import units
 from isolume.editor.units import Unit
@@ -73,7 +73,7 @@ def exists(world: iso.World, ref: Ref) -> bool:
 
 def add(world: iso.World, thing: iso.Feature) -> Ref:
     """Validate a thing, add it to the world, and return a reference to it."""
-    vet(world, thing)
+    validate(world, thing)
     if isinstance(thing, TileObject):
         layer = world.map.image_layers[thing.layer]
         id = int(layer.place(thing.tile, thing.at, thing.offset, thing.degrees)[0])
@@ -104,10 +104,10 @@ def change(world: iso.World, ref: Ref, thing: iso.Feature) -> Ref:
     old = read(world, ref)
     if thing == old:
         return ref
-    vet(world, thing)
+    validate(world, thing)
     if ref.home == "feature":
         world.replace(ref.id, thing)
-    elif isinstance(thing, TileObject):  # in its row, which is its turn to be painted
+    elif isinstance(thing, TileObject):  # it keeps its row, which sets its drawing order
         row = (pieces := _pieces(world, ref)).rows(ref.id)
         pieces["position"][row], pieces["offset"][row] = thing.at, thing.offset
         pieces["degrees"][row], pieces.version = thing.degrees, pieces.version + 1
@@ -132,7 +132,7 @@ def owner(world: iso.World, ref: Ref) -> Ref | None:
     return None if ref.home == "scenery" and any(placed) else ref
 
 
-def feature_boxes(world: iso.World) -> tuple[Array, Array]:
+def feature_boxes(world: iso.World) -> tuple[Ids, Array]:
     """Return every feature's id, and (n, 4) of their (left, top, right, bottom). It is cached."""
 
     def make() -> tuple[Array, Array]:
@@ -170,19 +170,19 @@ def tile_objects(world: iso.World, corner: ArrayLike, opposite: ArrayLike) -> li
     ]
 
 
-def with_fittings(world: iso.World, refs: list[Ref]) -> list[Ref]:
+def with_linked_features(world: iso.World, refs: list[Ref]) -> list[Ref]:
     """Return `refs`, and then the features that make a door or a lever of any scenery in it.
 
     Those are the switches and `ChangeScenery` actions that cover just the scenery's tile.
     """
     standing = (read(world, ref).center for ref in refs if ref.home == "scenery")
     tiles = {(int(x), int(y), 1, 1) for x, y in standing}
-    fittings = world.features.of(iso.ChangeScenery) | world.features.of(iso.Switch)
-    found = [Ref("feature", id) for id, each in fittings.items() if each.area in tiles]
+    linked = world.features.of(iso.ChangeScenery) | world.features.of(iso.Switch)
+    found = [Ref("feature", id) for id, each in linked.items() if each.area in tiles]
     return list(dict.fromkeys(refs + found))
 
 
-def vet(world: iso.World, thing: iso.Feature) -> None:
+def validate(world: iso.World, thing: iso.Feature) -> None:
     """Raise now any error that adding a thing would raise when it was half done."""
     for point in thing.box[:2], *getattr(thing, "route", ()):
         world.map._bounds.place(type(thing).__name__, point)

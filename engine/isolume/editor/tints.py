@@ -40,7 +40,7 @@ TINTS: dict[str, Callable[[Array], Array]] = {
     "height": lambda values: _signed(values / 4, (0.1, 0.5, 1.0), (1.0, 0.5, 0.1)),
 }
 """For each layer by name, a function from (n,) values to (n, 4) colours."""
-SEEN = "ground", "cliff", "wall", "wall_texture", "height", "fluid"
+RENDERED = "ground", "cliff", "wall", "wall_texture", "height", "fluid"
 """The layers that the renderer shows. Any other gets a tint while it is being painted."""
 
 

@@ -61,10 +61,10 @@ def write(world: iso.World, id: int, unit: Unit) -> None:
     units.team[id], units.heading[id] = unit.team, math.radians(unit.facing)
     if unit.hero or world.hero == id:
         world.hero = id if unit.hero else None
-    dress(world, id, unit)
+    write_attributes(world, id, unit)
 
 
-def dress(world: iso.World, id: int, unit: Unit) -> None:
+def write_attributes(world: iso.World, id: int, unit: Unit) -> None:
     """Give a unit a record's health, other columns, lamp and effect."""
     units = world.units
     kind = units.kinds[units.kind[id]]

@@ -13,13 +13,13 @@ from isolume.editor import stencils, things
 from isolume.editor.brushes import (
     Brush,
     Door,
-    Kit,
+    Prefab,
     brushes_for,
     is_ready_drawn,
     standing_at,
     template,
 )
-from isolume.editor.edits import Clipping, Edits
+from isolume.editor.edits import Clipboard, Edits
 from isolume.editor.stencils import Stencil, Tile
 from isolume.editor.things import Ref, Scenery
 from isolume.editor.units import Unit
@@ -59,12 +59,11 @@ class Workbench:
         """What the place tool places."""
         self.selection: list[Ref] = []
         self.marked: Stencil | None = None
-        self.clipping: Clipping | None = None
+        self.clipboard: Clipboard | None = None
         self.pastes_all = True
-        self.asking: Callable[[Stencil], None] | None = None
-        """A panel's callback for a place, which is called with the next click or drag on the map.
-        """
-        self.asker = 0
+        self.place_request: Callable[[Stencil], None] | None = None
+        """A panel's callback for a place, which gets the next click or drag on the map."""
+        self.requester_id = 0
         """The ImGui id of the widget that asked for the place."""
         self.start: Pointer | None = None
         """Where the button went down, while it is down."""
@@ -89,30 +88,30 @@ class Workbench:
         """Whether a stroke changes the height of the surface under the cursor."""
         return self.tool == "brush" and self.brush.layer in ("wall", "height", "fluid")
 
-    def catch_up(self) -> None:
+    def sync_level(self) -> None:
         """Reset the brushes and the selection if the level is another, or has been resized."""
         if self._world is not self.world:
             self._world, self.looking_at = self.world, (0, 0)
             self.ready_drawn = is_ready_drawn(self.world)
             self.brushes, self.selection, self.marked = brushes_for(self.world), [], None
             self.brush = self.brushes.get(self.brush.layer, self.brushes["ground"])
-            self.take_tool(self.tool)
+            self.set_tool(self.tool)
 
-    def take_tool(self, tool: Tool) -> None:
+    def set_tool(self, tool: Tool) -> None:
         """Switch to a tool. Any but "select" clears the selection."""
-        self.tool, self.start, self.asking = tool, None, None
+        self.tool, self.start, self.place_request = tool, None, None
         if tool != "select":
             self.selection, self.marked = [], None
 
-    def take_brush(self, brush: Brush) -> None:
+    def set_brush(self, brush: Brush) -> None:
         """Switch to a brush, and to a painting tool if none is active."""
         self.brush = brush
-        self.take_tool(self.tool if self.tool in PAINTING else "brush")
+        self.set_tool(self.tool if self.tool in PAINTING else "brush")
 
     def hold(self, thing: iso.Feature) -> None:
         """Switch to the place tool, which will place copies of `thing`."""
         self.held = thing
-        self.take_tool("place")
+        self.set_tool("place")
 
     def hold_new(self, kind: type[iso.Feature], **values: Any) -> None:
         """Switch to the place tool, with a kind's default thing and any `values` for its fields."""
@@ -128,27 +127,27 @@ class Workbench:
         elif "rotation" in self.brush.values:
             self.brush.values["rotation"] = (self.brush.values["rotation"] + 1) % 4
 
-    def let_go(self) -> None:
+    def cancel(self) -> None:
         """Cancel a request for a place, or else stop placing or pasting and clear the selection."""
-        if self.tool == "paste" or (self.tool == "place" and not self.asking):
+        if self.tool == "paste" or (self.tool == "place" and not self.place_request):
             self.tool = "select"
-        if not self.asking:
+        if not self.place_request:
             self.selection, self.marked = [], None
-        self.asking = self.start = None
+        self.place_request = self.start = None
 
     def stencil(self, pointer: Pointer) -> Stencil:
         """Return the tiles that the current tool is about to touch."""
         tile = pointer.tile
         first = self.start.tile if self.start else tile
-        if self.asking or self._drags_area():
+        if self.place_request or self._drags_area():
             return stencils.rectangle(first, tile)
         if self.tool in ("brush", "line"):
             first = first if self.tool == "line" else tile
             return stencils.line(first, tile, self.size, self.round)
         if self.tool == "rectangle":
             return stencils.rectangle(first, tile, self.brush.hollow and not pointer.erase)
-        if self.tool == "paste" and self.clipping:
-            rows, columns = self.clipping.stencil.mask.shape
+        if self.tool == "paste" and self.clipboard:
+            rows, columns = self.clipboard.stencil.mask.shape
             mask = np.broadcast_to(True, (rows, columns))
             return Stencil(tile[0] - columns // 2, tile[1] - rows // 2, mask)
         return stencils.rectangle(tile, tile)
@@ -160,7 +159,7 @@ class Workbench:
         self._raised = np.zeros(self.world.map.shape if self.raises else (0, 0), np.bool_)
         x, y = pointer.tile
         on_map = 0 <= x < self.world.map.size[0] and 0 <= y < self.world.map.size[1]
-        if self.asking:
+        if self.place_request:
             return
         if self.tool == "brush":
             self._paint(self.stencil(pointer), pointer.erase)
@@ -176,13 +175,13 @@ class Workbench:
             self.edits.delete([pointer.over] if pointer.over else [])
         elif self.tool == "place" and on_map and isinstance(self.held, iso.Spot):
             self._place(standing_at(self.world, self.held, pointer.point, pointer.snap))
-        elif self.tool == "paste" and self.clipping and not pointer.erase:
+        elif self.tool == "paste" and self.clipboard and not pointer.erase:
             only = None if self.pastes_all else list(self.brush.values)
-            self.edits.paste(self.clipping, self.stencil(pointer).box[:2], only)
+            self.edits.paste(self.clipboard, self.stencil(pointer).box[:2], only)
 
     def drag(self, pointer: Pointer) -> None:
         """Continue a gesture: paint along the stroke, or move the selection."""
-        if self.start is None or self.asking:
+        if self.start is None or self.place_request:
             return
         if self.tool == "brush" and pointer.tile != self._last.tile:
             stroke = stencils.line(self._last.tile, pointer.tile, self.size, self.round)
@@ -207,11 +206,11 @@ class Workbench:
             return
         stencil = self.stencil(pointer).within(0, 0, *self.world.map.size)
         area, dragged = self._drags_area(), self.start.tile != pointer.tile
-        asking, self.asking, self.start = self.asking, None, None
+        place_request, self.place_request, self.start = self.place_request, None, None
         if not stencil.mask.size:
             return
-        if asking:
-            asking(stencil)
+        if place_request:
+            place_request(stencil)
         elif self.tool in ("line", "rectangle"):
             self._paint(stencil, pointer.erase)
         elif self.tool == "eyedropper":
@@ -229,14 +228,14 @@ class Workbench:
                 raise iso.Error("there is nothing to copy: select things, or drag over some tiles")
             x, y = things.read(self.world, self.selection[0]).box[:2]
             stencil = Stencil(int(x), int(y), np.zeros((1, 1), np.bool_))
-        self.clipping = self.edits.copy(stencil, self.selection)
+        self.clipboard = self.edits.copy(stencil, self.selection)
 
     def start_pasting(self, everything: bool = True) -> None:
         """Switch to the paste tool, for all that was copied or for just the brush's layers."""
-        if self.clipping is None:
+        if self.clipboard is None:
             raise iso.Error("there is nothing to paste: copy something first")
         self.pastes_all = everything
-        self.take_tool("paste")
+        self.set_tool("paste")
 
     def delete(self) -> None:
         """Remove the selected things."""
@@ -246,15 +245,15 @@ class Workbench:
     def step(self, forward: bool) -> None:
         """Redo a step if `forward`, or else undo one, and deselect what no longer exists."""
         (self.edits.redo if forward else self.edits.undo)()
-        self.catch_up()
+        self.sync_level()
         self.selection = [ref for ref in self.selection if things.exists(self.world, ref)]
-        self.start = self.marked = self.asking = None
+        self.start = self.marked = self.place_request = None
 
     def _turned_in_place(self, thing: iso.Feature) -> iso.Feature:
         """Return a thing turned by a quarter. Scenery that was snapped to tiles stays so."""
         turned = _turned(thing)
         if isinstance(thing, Scenery) and standing_at(self.world, thing, thing.at, True) == thing:
-            # Ties go each way in turn, so that it does not walk off.
+            # Ties are rounded each way in turn, so that repeated turns do not make it drift.
             x, y = np.subtract(thing.at, 1e-6 * (thing.turns % 2)).tolist()
             return standing_at(self.world, turned, (x, y), True)
         return turned
@@ -281,11 +280,11 @@ class Workbench:
 
     def _place(self, thing: iso.Feature) -> None:
         self.edits.begin(f"place {type(thing).__name__}")
-        parts = thing.parts(self.world) if isinstance(thing, Kit) else [thing]
+        parts = thing.parts(self.world) if isinstance(thing, Prefab) else [thing]
         if isinstance(thing, Door):
             x, y, *_ = thing.tile
             self.edits.paint(stencils.rectangle((x, y), (x, y)), self.brushes["wall"].blanks)
-            if id := thing.idle_lever(self.world):
+            if id := thing.unlinked_lever(self.world):
                 lever = self.world.features.of(iso.Switch)[id]
                 self.edits.change(Ref("feature", id), replace(lever, target=thing.tile))
         last = [self.edits.place(part) for part in parts][-1]

@@ -25,7 +25,7 @@ class Item:
 class Group:
     """An open row or column, which collects items and then lays them out. Lengths are in points."""
 
-    across: bool
+    horizontal: bool
     gap: float
     room: float
     """The greatest width that it may have."""
@@ -37,7 +37,7 @@ class Group:
     def room_left(self) -> float:
         """Return the width left for the next item. A text counts as at most half of a row."""
         widths = (min(i.size[0], self.inside / 2) if i.wrapped else i.size[0] for i in self.items)
-        return max(self.inside - self.across * sum(width + self.gap for width in widths), 0)
+        return max(self.inside - self.horizontal * sum(width + self.gap for width in widths), 0)
 
     @property
     def inside(self) -> float:
@@ -55,7 +55,7 @@ class Group:
 
     def as_item(self) -> Item:
         """Close the group, and return it as one item for the group around it."""
-        if self.across:
+        if self.horizontal:
             self._wrap()
         width, height = (side + 2 * self.padding for side in self._content())
         return Item((max(width, min(self.width or 0, self.room)), height), self._paint)
@@ -65,7 +65,7 @@ class Group:
         gaps = self.gap * (len(widths) - 1)
         return (
             (sum(widths) + gaps, max(heights))
-            if self.across
+            if self.horizontal
             else (max(widths), sum(heights) + gaps)
         )
 
@@ -76,7 +76,7 @@ class Group:
         spare = (width - self._content()[0]) / max(sum(item.stretches for item in self.items), 1)
         for item in self.items:
             wide, tall = item.size
-            if self.across:
+            if self.horizontal:
                 wide += spare * item.stretches
                 item.paint((x, y + (height - tall) // 2, wide, tall))
                 x += wide + self.gap
@@ -91,16 +91,16 @@ def inset(box: Box, by: float) -> Box:
     return box[0] + by, box[1] + by, box[2] - 2 * by, box[3] - 2 * by
 
 
-def spot(box: Box, across: float = 0.5, down: float = 0.5) -> Pair:
+def point_in(box: Box, across: float = 0.5, down: float = 0.5) -> Pair:
     """Return a point of a box, from (0, 0) at its top left to (1, 1). The default is its centre."""
     return box[0] + box[2] * across, box[1] + box[3] * down
 
 
-def placed(size: Pair, at: Pair, anchor: Pair) -> Box:
+def anchored_box(size: Pair, at: Pair, anchor: Pair) -> Box:
     """Return the box of a size whose `anchor`, from (0, 0) to (1, 1), lies at the point `at`."""
     return round(at[0] - size[0] * anchor[0]), round(at[1] - size[1] * anchor[1]), *size
 
 
-def holds(box: Box, point: Pair) -> bool:
+def contains(box: Box, point: Pair) -> bool:
     """Return whether a point is in a box. The right and bottom edges are outside it."""
     return 0 <= point[0] - box[0] < box[2] and 0 <= point[1] - box[1] < box[3]

@@ -21,9 +21,9 @@ from isolume.render.canvas.quads import Box, Color
 from isolume.render.renderer import Renderer
 from isolume.sim.world import World
 from isolume.ui import notices
-from isolume.ui.boxes import Item, Paint, inset, placed, spot
+from isolume.ui.boxes import Item, Paint, anchored_box, inset, point_in
 from isolume.ui.contrast import readable
-from isolume.ui.focus import BACKDROP, Focus, Touch
+from isolume.ui.focus import BACKDROP, Focus, WidgetState
 from isolume.ui.health_bars import draw_health_bars
 from isolume.ui.identity import Texts
 from isolume.ui.input import Input
@@ -188,7 +188,7 @@ class Hud:
         def paint(box: Box) -> None:
             # A hair wider than was measured, so that rounding cannot wrap it differently.
             style["width"] = box[2] + 0.25
-            skin.words(text, box[:2], ink, **style)
+            skin.text(text, box[:2], ink, **style)
 
         def wrapped(width: float) -> Pair:
             style["width"] = width
@@ -223,7 +223,7 @@ class Hud:
         def paint(box: Box) -> None:
             skin.bar(box, share, fill)
             ink = readable(skin.theme.well, skin.theme.text, skin.theme.ink)
-            skin.words(text, spot(box), ink, anchor="center", **skin.small)
+            skin.text(text, point_in(box), ink, anchor="center", **skin.small)
 
         self._layout.add(_sides(size), paint)
 
@@ -260,20 +260,20 @@ class Hud:
         share = (checks.number("value", value) - low) / span
         figures = max(56, 11 * len(f"{max(abs(low), abs(high)):.0f}") + 16)
         caption, wrap = self._layout.fit_text(text, skin.body, figures)
-        touch = self._interaction.touch("slider", (text,), key)
-        ink, caption_ink = skin.ink(self._on_paper), skin.ink(self._on_paper, touch.lit)
-        if touch.dragged or touch.nudged:
-            share += touch.nudged * (step / span or 1 / SLIDER_STEPS)
-            moved = _clamped(touch.dragged[0] if touch.dragged else share) * span
+        state = self._interaction.widget_state("slider", (text,), key)
+        ink, caption_ink = skin.ink(self._on_paper), skin.ink(self._on_paper, state.highlighted)
+        if state.dragged or state.nudged:
+            share += state.nudged * (step / span or 1 / SLIDER_STEPS)
+            moved = _clamped(state.dragged[0] if state.dragged else share) * span
             value = min(low + (round(moved / step) * step if step else moved), high)
         shown = f"{value:.0%}" if (low, high) == (0, 1) else f"{round(value, 2):.12g}"
 
         def paint(box: Box) -> None:
             track = box[0], box[1] + caption[1], box[2], box[3] - caption[1]
-            self._interaction.show(touch, track, tooltip)
-            skin.words(text, box[:2], caption_ink, width=wrap, **skin.body)
-            skin.words(shown, spot(box, 1, 0), faded(ink, 0.75), anchor="top-right", **skin.body)
-            skin.slider(track, _clamped((value - low) / span), touch)
+            self._interaction.show(state, track, tooltip)
+            skin.text(text, box[:2], caption_ink, width=wrap, **skin.body)
+            skin.text(shown, point_in(box, 1, 0), faded(ink, 0.75), anchor="top-right", **skin.body)
+            skin.slider(track, _clamped((value - low) / span), state)
 
         width = max(min(TRACK, self._layout.widest()), caption[0] + figures)
         self._layout.add((width, caption[1] + 2 * KNOB + 4), paint)
@@ -285,14 +285,14 @@ class Hud:
         (width, height), wrap = self._layout.fit_text(
             text, skin.body, 2 * self.theme.gap + switch[0]
         )
-        touch = self._interaction.touch("toggle", (text,), key)
-        ink = skin.ink(self._on_paper, touch.lit)
-        on = touch.nudged > 0 if touch.nudged else bool(on) != touch.clicked
+        state = self._interaction.widget_state("toggle", (text,), key)
+        ink = skin.ink(self._on_paper, state.highlighted)
+        on = state.nudged > 0 if state.nudged else bool(on) != state.clicked
 
         def paint(box: Box) -> None:
-            self._interaction.show(touch, box, tooltip)
-            skin.words(text, spot(box, 0), ink, anchor="left", width=wrap, **skin.body)
-            skin.toggle(placed(switch, spot(box, 1), (1, 0.5)), on, touch)
+            self._interaction.show(state, box, tooltip)
+            skin.text(text, point_in(box, 0), ink, anchor="left", width=wrap, **skin.body)
+            skin.toggle(anchored_box(switch, point_in(box, 1), (1, 0.5)), on, state)
 
         self._layout.add(
             (width + 2 * self.theme.gap + switch[0], max(height, switch[1]) + 2), paint
@@ -308,14 +308,14 @@ class Hud:
         if not callable(paint):
             raise Error(f"paint must be a function that takes a box, got {type(paint).__name__}")
         sides = _sides(size)
-        touch = self._interaction.touch("area", (str(sides),))
+        state = self._interaction.widget_state("area", (str(sides),))
 
         def show(box: Box) -> None:
-            self._interaction.show(touch, box)
+            self._interaction.show(state, box)
             paint(box)
 
         self._layout.add(sides, show, stretches=False)
-        return touch.dragged and (_clamped(touch.dragged[0]), _clamped(touch.dragged[1]))
+        return state.dragged and (_clamped(state.dragged[0]), _clamped(state.dragged[1]))
 
     def menu(
         self,
@@ -337,12 +337,12 @@ class Hud:
             if text:
                 self.label(text, align="center")
             for option in _options(options):
-                touch = self._button("option", (title, option))
-                if touch.clicked:
+                state = self._button("option", (title, option))
+                if state.clicked:
                     picked = option
-                elif touch.cancelled:
+                elif state.cancelled:
                     picked = cancel
-        self._focus.ask(picked is not None, cancel is not None)
+        self._focus.mark_menu(picked is not None, cancel is not None)
         return picked
 
     def dialogue(
@@ -373,7 +373,7 @@ class Hud:
                     (0, 10), lambda box: self._skin.rule(box, faded(self.theme.ink, 0.4))
                 )
                 picked = [each for each in _options(choices) if self._choice(each, text)]
-        self._focus.ask(bool(picked))
+        self._focus.mark_menu(bool(picked))
         return next(iter(picked), None)
 
     def minimap(self, world: World, camera: Camera, width: float = 220) -> Pair | None:
@@ -402,16 +402,16 @@ class Hud:
         return self._made_skin
 
     def _choice(self, text: str, question: str) -> bool:
-        touch, indent = self._interaction.touch("choice", (question, text)), 26
+        state, indent = self._interaction.widget_state("choice", (question, text)), 26
         room = max(self._layout.room() - indent, 0)
         width, height = self._canvas.measure(text, width=room, **self._skin.body)
 
         def paint(box: Box) -> None:
-            self._interaction.show(touch, box)
-            self._skin.choice(box, text, touch, indent)
+            self._interaction.show(state, box)
+            self._skin.choice(box, text, state, indent)
 
         self._layout.add((width + indent, height + 4), paint)
-        return touch.clicked
+        return state.clicked
 
     def _button(
         self,
@@ -421,33 +421,33 @@ class Hud:
         tooltip: str = "",
         enabled: bool = True,
         key: Hashable = None,
-    ) -> Touch:
+    ) -> WidgetState:
         """Add a button that shows the last of `texts`. The others help to identify it."""
         skin, theme, text = self._skin, self.theme, texts[-1]
         side = 0 if icon is None else self._canvas.measure(text, **skin.caption)[1] + 5
         (width, height), wrap = self._layout.fit_text(
             text, skin.caption, 36 + (side and side + theme.gap)
         )
-        touch = self._interaction.touch(kind, texts, key, enabled)
+        state = self._interaction.widget_state(kind, texts, key, enabled)
         height += 15
         content = width + (side and side + theme.gap)
 
         def paint(box: Box) -> None:
-            self._interaction.show(touch, box, tooltip)
-            face = skin.button(box, touch, enabled, plain=not text)
-            x, y = spot(face)
+            self._interaction.show(state, box, tooltip)
+            face = skin.button(box, state, enabled, plain=not text)
+            x, y = point_in(face)
             if icon is not None:
                 place = (x - content / 2, y - side / 2, side, side) if text else inset(face, 5)
                 self._canvas.image(icon, place, fit=True, tint=WHITE if enabled else (0.45,) * 3)
             at, ink = (x + content / 2 - width / 2, y), skin.button_ink(enabled)
             if wrap is None:
-                skin.words(text, (at[0] - width / 2, y), ink, anchor="left", **skin.caption)
+                skin.text(text, (at[0] - width / 2, y), ink, anchor="left", **skin.caption)
             else:
-                skin.words(text, at, ink, anchor="center", width=wrap, **skin.caption)
+                skin.text(text, at, ink, anchor="center", width=wrap, **skin.caption)
 
         square = round(height * 1.45)
         self._layout.add((content + 36, height) if text else (square, square), paint, bool(text))
-        return touch
+        return state
 
 
 def _clamped(share: float) -> float:

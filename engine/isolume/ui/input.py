@@ -92,7 +92,7 @@ class Input:
         """Whether the window has the keyboard focus."""
         self.events: list[tuple[str, Any]] = []
         """This frame's events in order: (control, down), ("cursor", pixel), ("text", character)."""
-        self._legends: dict[str, str] = {}
+        self._key_labels: dict[str, str] = {}
         """What the player's layout prints on the keys pressed so far."""
         self._strengths: dict[str, float] = {}
         self._owners: dict[str, Owner] = {}
@@ -103,7 +103,7 @@ class Input:
         self._changes: dict[Reader, set[tuple[str, bool]]] = {each: set() for each in readers}
         self._notches = dict.fromkeys(readers, 0.0)
         self._reader: Reader = "frame"
-        self._held_back: list[Callable[[], None]] = []
+        self._deferred: list[Callable[[], None]] = []
         """Mouse events that came after a click in this frame. They wait for the next frame."""
 
     @property
@@ -151,8 +151,8 @@ class Input:
         """Report that a control is now down (1), up (0) or part way."""
         checks.choice("control", control, CONTROLS)
         down = checks.number("strength", strength, 0, 1) >= 0.5
-        if self._held_back and control in MOUSE_BUTTONS:
-            return self._held_back.append(partial(self.feed, control, strength))
+        if self._deferred and control in MOUSE_BUTTONS:
+            return self._deferred.append(partial(self.feed, control, strength))
         if down != (control in self._owners):
             self.events.append((control, down))
             if down:
@@ -169,8 +169,8 @@ class Input:
         self._move_cursor(*checks.pair("pixel", pixel))
 
     def _move_cursor(self, x: float, y: float) -> None:
-        if self._held_back or any(name in MOUSE_BUTTONS for name, _ in self.events):
-            return self._held_back.append(partial(self._move_cursor, x, y))
+        if self._deferred or any(name in MOUSE_BUTTONS for name, _ in self.events):
+            return self._deferred.append(partial(self._move_cursor, x, y))
         (moved_x, moved_y), (last_x, last_y) = self.cursor_motion, self.cursor
         self.cursor, self.cursor_motion = (x, y), (moved_x + x - last_x, moved_y + y - last_y)
         self.events.append(("cursor", (x, y)))
@@ -203,7 +203,7 @@ class Input:
         self._reader = "update" if reader == "tick" else "frame"
         if reader == "frame":
             self.cursor_motion, self.events = (0.0, 0.0), []
-            waiting, self._held_back = self._held_back, []
+            waiting, self._deferred = self._deferred, []
             for feed in waiting:
                 feed()
 

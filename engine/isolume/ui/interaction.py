@@ -7,7 +7,7 @@ from typing import Protocol
 from isolume.core import checks
 from isolume.core.errors import Error
 from isolume.render.canvas.quads import Box
-from isolume.ui.focus import Focus, Touch
+from isolume.ui.focus import Focus, WidgetState
 from isolume.ui.identity import Texts
 
 
@@ -35,7 +35,7 @@ class Interaction:
         outer, self._choices = self._choices, []
         try:
             yield
-            self._focus.offer(self._choices)
+            self._focus.focus_group(self._choices)
         finally:
             self._choices = outer
 
@@ -44,24 +44,27 @@ class Interaction:
         self.tooltip = None
         self._focus.finish(seconds)
 
-    def touch(self, kind: str, texts: Texts, key: Hashable = None, enabled: bool = True) -> Touch:
+    def widget_state(
+        self, kind: str, texts: Texts, key: Hashable = None, enabled: bool = True
+    ) -> WidgetState:
         """Return what the player does to a widget, which is known by its texts or by `key`."""
         if not isinstance(key, Hashable):
             raise Error(f"a key must be a string, a number or a tuple, got {type(key).__name__}")
-        touch, chosen = self._focus.touch(kind, texts, key)
-        # One that is disabled while chosen stays so, or the next press would go to another.
+        state, chosen = self._focus.widget_state(kind, texts, key)
+        # A widget that is disabled while selected stays selected, or the next press would
+        # go to another widget.
         takes_keys = kind != "area" and (enabled or chosen)
         if self._choices is not None and takes_keys:
-            self._choices.append(touch.key)
+            self._choices.append(state.key)
         if not enabled:
-            return Touch(touch.key, dwelt=touch.dwelt)
+            return WidgetState(state.key, wants_tooltip=state.wants_tooltip)
         sound = self.click_sound
-        if touch.clicked and sound and self._audio and kind not in ("area", "slider"):
+        if state.clicked and sound and self._audio and kind not in ("area", "slider"):
             self._audio.play(sound)
-        return touch
+        return state
 
-    def show(self, touch: Touch, box: Box, tooltip: str = "") -> None:
+    def show(self, state: WidgetState, box: Box, tooltip: str = "") -> None:
         """Record where a widget was painted, and queue its tooltip if that is due."""
-        self._focus.show(touch.key, box)
-        if tooltip and touch.dwelt:
+        self._focus.show(state.key, box)
+        if tooltip and state.wants_tooltip:
             self.tooltip = checks.instance("tooltip", tooltip, str), box

@@ -8,7 +8,7 @@ from isolume.core import checks
 from isolume.core.checks import Pair
 from isolume.render.canvas.canvas import Canvas
 from isolume.render.canvas.quads import ANCHORS, Box
-from isolume.ui.boxes import Group, Item, Paint, inset, placed, spot
+from isolume.ui.boxes import Group, Item, Paint, anchored_box, inset, point_in
 from isolume.ui.focus import Focus
 from isolume.ui.skin import Face
 from isolume.ui.theme import Theme
@@ -50,7 +50,7 @@ class Layout:
         """Return how wide the next widget can be before its panel runs off the picture."""
         width = self._canvas.size[0] - 2 * self.theme.margin
         width -= sum(2 * group.padding for group in self._groups)
-        rows = [group for group in self._groups if group.across]
+        rows = [group for group in self._groups if group.horizontal]
         beside = sum(item.size[0] + row.gap for row in rows for item in row.items)
         # At the end of a full row, text would otherwise wrap after each letter.
         return max(width - beside, width / 4, 0)
@@ -68,7 +68,7 @@ class Layout:
     @contextmanager
     def group(
         self,
-        across: bool,
+        horizontal: bool,
         anchor: str,
         at: Pair | None,
         width: float | None,
@@ -84,7 +84,7 @@ class Layout:
         side = checks.choice("anchor", anchor, ANCHORS)
         gap = self.theme.gap if gap is None else checks.number("gap", gap, 0)
         width = None if width is None else checks.number("width", width, 0)
-        self._groups.append(Group(across, gap, self.room(), width, padding, background))
+        self._groups.append(Group(horizontal, gap, self.room(), width, padding, background))
         try:
             yield
         finally:
@@ -104,11 +104,11 @@ class Layout:
             return self._groups[-1].items.append(item)
         (width, height), margin, taken = self._canvas.size, self.theme.margin, 0.0
         if at is None:
-            x, y = spot(inset((0, 0, width, height), margin), *anchor)
+            x, y = point_in(inset((0, 0, width, height), margin), *anchor)
             taken = self._stacked[anchor] * (anchor[1] != 0.5)
             at = x, y + taken * (1 - 2 * anchor[1])
             self._stacked[anchor] += item.size[1] + self.theme.gap * 1.5
-        box = placed(item.size, checks.pair("at", at), anchor)
+        box = anchored_box(item.size, checks.pair("at", at), anchor)
         if (excess := box[3] + 2 * margin + taken - height) <= 0:
             item.paint(box)
         else:
@@ -122,9 +122,9 @@ class Layout:
         top = taken * (anchor[1] == 0)
         room = box[0], top, box[2], max(height - taken, 0)
         offset = focus.scrolled(focus.key("scroll", anchor), name, room, excess)
-        # Its margin on that side is the last panel's.
+        # On the side where it meets other panels, the margin is already theirs.
         start, overlap = (margin, margin) if top else (0, margin * bool(taken))
-        focus.window = 0, top + start, width, max(room[3] - overlap, 0)
-        with self._canvas.clip(focus.window):
+        focus.clip_box = 0, top + start, width, max(room[3] - overlap, 0)
+        with self._canvas.clip(focus.clip_box):
             item.paint((box[0], round(top + margin - offset), box[2], box[3]))
-        focus.window = None
+        focus.clip_box = None

@@ -13,7 +13,7 @@ from isolume.sim.world import World
 from isolume.ui import camera_control
 from isolume.ui.theme import Theme
 
-MOST_TEXELS = 160
+MAX_TEXELS = 160
 REDRAWS = 8
 """How many times the units are drawn again in a second of play."""
 DECK = 150, 110, 70
@@ -24,11 +24,11 @@ class Minimap:
 
     def __init__(self, world: World) -> None:
         map = world.map
-        self._stride = -(-max(map.size) // MOST_TEXELS)
+        self._stride = -(-max(map.size) // MAX_TEXELS)
         stores = (map.layers[name].store for name in ("ground", "height", "wall", "fluid"))
         self._changes = Changes(*stores, map.scenery._cover, map._surface.deck)
-        self._land = self._picture = np.zeros((0, 0, 3))
-        self._land_key: object = None
+        self._terrain = self._picture = np.zeros((0, 0, 3))
+        self._terrain_key: object = None
         self._key: object = None
 
     def picture(self, world: World) -> Array:
@@ -37,33 +37,26 @@ class Minimap:
         The terrain is drawn again only when it changes, and the fog and units a few times a second.
         """
         land = self._changes.version, [layer.tile.store.version for layer in world.map.image_layers]
-        if land != self._land_key:
-            self._land_key, self._land = land, _land(world, self._stride)
+        if land != self._terrain_key:
+            self._terrain_key, self._terrain = land, _terrain(world, self._stride)
         key = land, int(world.time * REDRAWS), len(world.units), world.eyes, world.sight_mode
         if key != self._key:
-            self._key, self._picture = key, self._populated(world)
+            self._key, self._picture = key, self._with_fog_and_units(world)
         return self._picture
 
-    def _populated(self, world: World) -> Array:
-        picture, table, eyes = self._land.copy(), world.units._table, world.eyes
+    def _with_fog_and_units(self, world: World) -> Array:
+        picture, table, eyes = self._terrain.copy(), world.units._table, world.eyes
         rows = table.living_rows()
         rows = rows[:: len(rows) // 50_000 + 1]  # more would only land on the same texels
         if eyes is not None:
-            picture *= (
-                world._visibility.levels(
-                    eyes, world.sight_mode, (0, 0, *world.map.size), self._stride
-                )[..., None]
-                / 255
-            )
-            seen = world._visibility.sees(eyes, table["position"][rows].clip(0, world.map.size))
-            rows = rows[seen | world._visibility.remembers(eyes, rows)]
-        x, y = (
-            np.minimum(
-                table["position"][rows] // self._stride, np.subtract(picture.shape[1::-1], 1)
-            )
-            .astype(int)
-            .T
-        )
+            visibility, whole_map = world._visibility, (0, 0, *world.map.size)
+            fog = visibility.levels(eyes, world.sight_mode, whole_map, self._stride)
+            picture *= fog[..., None] / 255
+            seen = visibility.sees(eyes, table["position"][rows].clip(0, world.map.size))
+            rows = rows[seen | visibility.remembers(eyes, rows)]
+        last_texel = np.subtract(picture.shape[1::-1], 1)
+        x, y = np.minimum(table["position"][rows] // self._stride, last_texel).astype(int).T
+        # Each unit is a dot of 2×2 texels.
         y, x = (y - [[0], [0], [1], [1]]).clip(0), (x - [[0], [1], [0], [1]]).clip(0)
         picture[y, x] = colors = world.art.team_colors[table["team"][rows]] * 205 + 50
         for index in np.flatnonzero(table["footprint"][rows, 0]):
@@ -117,7 +110,7 @@ def _mean_color(pixels: Array) -> Array:
     return color
 
 
-def _land(world: World, stride: int) -> Array:
+def _terrain(world: World, stride: int) -> Array:
     """Return the colour of every `stride`-th tile, as float [y, x, RGB] from 0 to 255."""
     map, art, tiles = world.map, world.art, np.s_[::stride, ::stride]
     ground, height, wall, fluid = (
@@ -140,7 +133,9 @@ def _land(world: World, stride: int) -> Array:
     wet = (fluid > 0) & (height <= 0)
     colors[wet] = fluids[fluid[wet]]
     cover = map.scenery._cover.values[tiles].copy()
-    for box in world._unit_store.buildings.boxes.values():  # which may be hidden
+    for (
+        box
+    ) in world._unit_store.buildings.boxes.values():  # fog may hide them, so they go with units
         cover[_texels_under(box, stride)] -= 1
     colors[cover > 0] *= 0.6
     colors[map._surface.deck.values[tiles] != NO_DECK] = DECK

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from isolume.core.checks import Pair
 from isolume.render.canvas.canvas import BLACK, WHITE, Canvas
 from isolume.render.canvas.quads import Box, Color
-from isolume.ui.boxes import inset, placed, spot
+from isolume.ui.boxes import anchored_box, inset, point_in
 from isolume.ui.skin import Face, Skin, faded, mixed
 
-MOST_TOASTS, MOST_ERRORS = 4, 4
+MAX_TOASTS, MAX_ERRORS = 4, 4
 FADE_IN, FADE_OUT = 0.15, 0.5
 TOOLTIP_WIDTH = 260
 ERROR_RED = 0.42, 0.04, 0.04, 0.96
@@ -56,7 +56,7 @@ class Toasts:
     def add(self, text: str, seconds: float, color: Color | None) -> None:
         """Add a message. If the same text is showing already, its time is renewed."""
         self.showing[text] = self.showing.get(text, (0,))[0], seconds, color
-        if len(self.showing) > MOST_TOASTS:
+        if len(self.showing) > MAX_TOASTS:
             self.showing.popitem(last=False)
 
     def draw(self, skin: Skin, top: float, seconds: float) -> None:
@@ -76,7 +76,7 @@ class Toasts:
                 break
             self.showing[text] = age + seconds, left - seconds, color
             opacity = min((age + seconds) / FADE_IN, left / FADE_OUT, 1) if seconds else 1
-            box = placed((width, height), (canvas.size[0] / 2, top), (0.5, 0))
+            box = anchored_box((width, height), (canvas.size[0] / 2, top), (0.5, 0))
             canvas.rect(
                 box,
                 faded(theme.panel, 0.95 * opacity),
@@ -86,10 +86,10 @@ class Toasts:
                 border_color=faded(theme.trim, opacity),
             )
             for end in 0, 1:
-                skin.gem(spot(box, end), 16, theme.button, opacity)
+                skin.gem(point_in(box, end), 16, theme.button, opacity)
             color = faded(color or theme.text, opacity)
-            skin.words(
-                text, spot(box), color, anchor="center", width=fitted.wrap, **fitted.faces[0]
+            skin.text(
+                text, point_in(box), color, anchor="center", width=fitted.wrap, **fitted.faces[0]
             )
             top += (box[3] + theme.gap) * min(left / FADE_IN, 1)
 
@@ -128,7 +128,7 @@ def _next_to(owner: Box, size: Pair, room: Box) -> Box:
 
 def draw_errors(skin: Skin, errors: list[str]) -> None:
     """Draw the errors of broken shaders across the top of the picture."""
-    canvas, text, padding = skin.canvas, "\n".join(errors[:MOST_ERRORS]), 10
+    canvas, text, padding = skin.canvas, "\n".join(errors[:MAX_ERRORS]), 10
     room = inset((0, 0, *canvas.size), padding)[2:]
     fitted = _fit(canvas, [(text, skin.body)], room[0], room)
     canvas.rect((0, 0, canvas.size[0], fitted.size[1] + 2 * padding), ERROR_RED)

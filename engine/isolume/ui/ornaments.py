@@ -26,7 +26,7 @@ def grain() -> Sprite:
 
 
 @lru_cache(32)
-def lozenge(metal: Color, stone: Color, outline: Color) -> Sprite:
+def gem_sprite(metal: Color, stone: Color, outline: Color) -> Sprite:
     """Return a sprite of a diamond-shaped gem in a bevelled setting, lit from the upper left."""
     y, x = np.mgrid[-1:1:160j, -1:1:160j][..., None]
     reach = abs(x) + abs(y)

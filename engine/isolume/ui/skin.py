@@ -8,10 +8,10 @@ from isolume.render.canvas.font import Font
 from isolume.render.canvas.images import ImageSource
 from isolume.render.canvas.lettering import TextOptions
 from isolume.render.canvas.quads import Box, Color
-from isolume.ui.boxes import inset, placed, spot
+from isolume.ui.boxes import anchored_box, inset, point_in
 from isolume.ui.contrast import SHAPE_CONTRAST, TEXT_CONTRAST, contrast, readable
-from isolume.ui.focus import Touch
-from isolume.ui.ornaments import grain, lozenge
+from isolume.ui.focus import WidgetState
+from isolume.ui.ornaments import gem_sprite, grain
 from isolume.ui.theme import Theme
 
 KNOB = 8
@@ -72,7 +72,7 @@ class Skin:
         """Return `color`, or another if it would not show in a well."""
         return readable(self.theme.well, color, self.theme.accent, least=SHAPE_CONTRAST)
 
-    def words(self, text: str, at: Pair, color: Color, **options: Unpack[TextOptions]) -> None:
+    def text(self, text: str, at: Pair, color: Color, **options: Unpack[TextOptions]) -> None:
         """Draw text. Light text gets a drop shadow, unless it has an outline."""
         if sum(color[:3]) > 1.5 and not options.get("outline"):
             self.canvas.text(text, (at[0], at[1] + 1), (0, 0, 0, 0.7 * (*color, 1)[3]), **options)
@@ -101,12 +101,14 @@ class Skin:
         self._ring(inset(box, 1), 3, self.theme.trim, self._dull)
         self._ring(inset(box, 1), 1, self._bright, self.theme.trim)
         for across, down in (0, 0), (1, 0), (0, 1), (1, 1):
-            self.gem(spot(inset(box, 2.5), across, down), 20, self.theme.button)
+            self.gem(point_in(inset(box, 2.5), across, down), 20, self.theme.button)
 
     def gem(self, at: Pair, side: float, stone: Color | None = None, opacity: float = 1) -> None:
         """Paint a gem that is `side` points wide, centred on a point."""
-        sprite = lozenge(self.theme.trim, stone or self.theme.trim, self.theme.well)
-        self.canvas.image(sprite, placed((side, side), at, (0.5, 0.5)), tint=faded(WHITE, opacity))
+        sprite = gem_sprite(self.theme.trim, stone or self.theme.trim, self.theme.well)
+        self.canvas.image(
+            sprite, anchored_box((side, side), at, (0.5, 0.5)), tint=faded(WHITE, opacity)
+        )
 
     def _ring(self, box: Box, width: float, top: Color, bottom: Color | None = None) -> None:
         """Paint a border as four strips, since a hollow rect would cost as much as a full one."""
@@ -118,7 +120,7 @@ class Skin:
 
     def rule(self, box: Box, color: Color) -> None:
         """Paint a horizontal line that fades toward its ends."""
-        (x, y), steps = spot(box), 12
+        (x, y), steps = point_in(box), 12
         widths = [box[2] * (1 - step / steps / 1.5) for step in range(steps)]
         self.canvas.rect(
             tuple((x - wide / 2, y - 0.5, wide, 1) for wide in widths), faded(color, 0.14)
@@ -127,10 +129,10 @@ class Skin:
     def heading(self, box: Box, text: str, on_paper: bool, wrap: float | None) -> None:
         """Paint a panel's title over a rule. `wrap` is the width to wrap it to, if any."""
         ink = self.ink(on_paper, stands_out=True)
-        self.words(text, spot(box, down=0), ink, anchor="top", width=wrap, **self.title)
+        self.text(text, point_in(box, down=0), ink, anchor="top", width=wrap, **self.title)
         under = box[0], box[1] + box[3] - 5, box[2], 1
         self.rule(under, self.theme.trim)
-        self.gem(spot(under), 11)
+        self.gem(point_in(under), 11)
 
     def well(self, box: Box, radius: float) -> None:
         """Paint the dark, sunken background of a bar, a slider or a toggle."""
@@ -147,12 +149,14 @@ class Skin:
     def portrait(self, box: Box, source: ImageSource) -> None:
         """Paint a picture in a frame, with a glow behind it."""
         self.canvas.rect(box, self.theme.well, bottom_color=mixed(self.theme.trim, BLACK, 0.5))
-        self.canvas.circle(spot(box), box[2] / 3.2, faded(self.theme.accent, 0.3), blur=box[2] / 6)
+        self.canvas.circle(
+            point_in(box), box[2] / 3.2, faded(self.theme.accent, 0.3), blur=box[2] / 6
+        )
         self.canvas.image(source, inset(box, 3), fit=True)
         self._ring(box, 4, self.theme.well)
         self._ring(inset(box, 1), 2, self._bright, self._dull)
 
-    def button(self, box: Box, touch: Touch, enabled: bool, plain: bool) -> Box:
+    def button(self, box: Box, state: WidgetState, enabled: bool, plain: bool) -> Box:
         """Paint a button, and return the box for its content.
 
         A `plain` one is dark, for an icon.
@@ -162,11 +166,11 @@ class Skin:
         edge = self._bright, self._dull
         if not enabled:
             color, edge = self._disabled, (self._dull, self._dull)
-        elif touch.lit:
+        elif state.highlighted:
             color, edge = brightened(color, 1.4), (theme.text, theme.accent)
             canvas.rect(box, faded(theme.accent, 0.55), radius=radius + 2, blur=6)
         top, bottom = mixed(color, theme.accent, 0.1), mixed(color, BLACK, 0.42)
-        if touch.down:
+        if state.down:
             top, bottom = bottom, color
         canvas.rect(
             box, edge[0], bottom_color=edge[1], radius=radius + 1, border=1, border_color=theme.well
@@ -179,20 +183,20 @@ class Skin:
             border=1,
             border_color=mixed(bottom, BLACK, 0.4),
         )
-        if not touch.down:
+        if not state.down:
             canvas.rect((box[0] + 4, box[1] + 3, box[2] - 8, 1), (1, 1, 1, 0.2))
-        return box[0], box[1] + touch.down, *box[2:]
+        return box[0], box[1] + state.down, *box[2:]
 
-    def choice(self, box: Box, text: str, touch: Touch, indent: float) -> None:
+    def choice(self, box: Box, text: str, state: WidgetState, indent: float) -> None:
         """Paint one answer of a dialogue, with a bullet in its `indent`."""
-        theme, color = self.theme, self.ink(on_paper=True, stands_out=touch.lit)
-        if touch.lit:
+        theme, color = self.theme, self.ink(on_paper=True, stands_out=state.highlighted)
+        if state.highlighted:
             self.canvas.rect(box, faded(color, 0.14), radius=theme.radius)
-            self.gem((box[0] + indent / 2, spot(box)[1]), 14, color)
+            self.gem((box[0] + indent / 2, point_in(box)[1]), 14, color)
         else:
-            self.canvas.circle((box[0] + indent / 2, spot(box)[1]), 2, faded(theme.ink, 0.5))
-        at = box[0] + indent, spot(box)[1] + touch.down
-        self.words(text, at, color, anchor="left", width=box[2] - indent, **self.body)
+            self.canvas.circle((box[0] + indent / 2, point_in(box)[1]), 2, faded(theme.ink, 0.5))
+        at = box[0] + indent, point_in(box)[1] + state.down
+        self.text(text, at, color, anchor="left", width=box[2] - indent, **self.body)
 
     def bar(self, box: Box, share: float, color: Color) -> None:
         """Paint a bar that is filled to a share from 0 to 1."""
@@ -206,26 +210,32 @@ class Skin:
             gloss = x + 1, y + 1, full - 2, height * 0.4
             self.canvas.rect(gloss, (1, 1, 1, 0.25), bottom_color=(1, 1, 1, 0.05), radius=radius)
 
-    def slider(self, box: Box, share: float, touch: Touch) -> None:
+    def slider(self, box: Box, share: float, state: WidgetState) -> None:
         """Paint a slider's track, and its knob at a share from 0 to 1."""
-        self.bar(placed((box[2], 9), spot(box), (0.5, 0.5)), share, self._fill(self.theme.trim))
-        self._knob(spot(inset(box, KNOB), share), touch.lit or touch.dragged is not None)
+        self.bar(
+            anchored_box((box[2], 9), point_in(box), (0.5, 0.5)), share, self._fill(self.theme.trim)
+        )
+        self._knob(
+            point_in(inset(box, KNOB), share), state.highlighted or state.dragged is not None
+        )
 
-    def toggle(self, box: Box, on: bool, touch: Touch) -> None:
+    def toggle(self, box: Box, on: bool, state: WidgetState) -> None:
         """Paint a switch, with its knob at the right if it is on."""
         self.well(box, box[3] / 2)
         if on:
             top = self._fill(self.theme.button)
             bottom = mixed(top, self.theme.accent, 0.15)
             self.canvas.rect(inset(box, 2), top, bottom_color=bottom, radius=box[3])
-        self._knob(spot(inset(box, box[3] / 2), on), touch.lit, 0 if on else 0.45)
+        self._knob(point_in(inset(box, box[3] / 2), on), state.highlighted, 0 if on else 0.45)
 
-    def _knob(self, at: Pair, lit: bool, dimmed: float = 0) -> None:
-        top, bottom = (self.theme.text, self.theme.accent) if lit else (self._bright, self._dull)
-        if lit:
+    def _knob(self, at: Pair, highlighted: bool, dimmed: float = 0) -> None:
+        top, bottom = (
+            (self.theme.text, self.theme.accent) if highlighted else (self._bright, self._dull)
+        )
+        if highlighted:
             self.canvas.circle(at, KNOB, faded(self.theme.accent, 0.6), blur=5)
         self.canvas.rect(
-            placed((2 * KNOB, 2 * KNOB), at, (0.5, 0.5)),
+            anchored_box((2 * KNOB, 2 * KNOB), at, (0.5, 0.5)),
             mixed(top, self.theme.panel, dimmed),
             bottom_color=mixed(bottom, self.theme.panel, dimmed),
             radius=KNOB,

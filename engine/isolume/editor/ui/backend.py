@@ -73,7 +73,7 @@ class Backend:
         self._white = self.picture(np.full((1, 1, 4), 255, np.uint8))
 
     def picture(self, pixels: Array) -> int:
-        """Upload uint8 (height, width, 4) as a texture, and return its id for `imgui.ImTextureRef`."""
+        """Upload uint8 (height, width, 4), and return the id for `imgui.ImTextureRef`."""
         texture = self._ctx.texture(pixels.shape[1::-1], 4, pixels.tobytes())
         texture.repeat_x = texture.repeat_y = False
         self._textures[texture.glo] = texture
@@ -94,7 +94,7 @@ class Backend:
             elif name in MOUSE_BUTTONS:
                 io.add_mouse_button_event(MOUSE_BUTTONS.index(name), value)
             elif name in _KEYS:
-                self._feed_key(name, input._legends.get(name, ""), value)
+                self._feed_key(name, input._key_labels.get(name, ""), value)
         if input.scroll:
             io.add_mouse_wheel_event(0, input.scroll)
         if self._begun:  # a hidden window is not drawn

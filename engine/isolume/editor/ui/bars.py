@@ -84,12 +84,12 @@ def commands(session: Session, files: Files, dialogs: Dialogs) -> dict[str, list
         "": [
             Command("", "F5", session.play),
             Command("", "Ctrl+Shift+Z", partial(bench.step, True)),
-            Command("", "Esc", bench.let_go),
+            Command("", "Esc", bench.cancel),
             Command("", "[", partial(grow, -1)),
             Command("", "]", partial(grow, 1)),
-            *(Command("", key, partial(bench.take_tool, tool)) for tool, key in TOOLS.items()),
+            *(Command("", key, partial(bench.set_tool, tool)) for tool, key in TOOLS.items()),
             *(
-                Command("", str(number), partial(bench.take_brush, brush))
+                Command("", str(number), partial(bench.set_brush, brush))
                 for number, brush in enumerate(list(bench.brushes.values())[:9], 1)
             ),
         ],
@@ -142,7 +142,7 @@ def show_toolbar(session: Session) -> None:
             title = tool.capitalize()
             label = f"{ICONS[tool]}  {title}" if width > 1200 else ICONS[tool]
             if widgets.button(f"{label}##{tool}", bench.tool == tool, f"{title} ({key})"):
-                bench.take_tool(tool)
+                bench.set_tool(tool)
             imgui.same_line()
         imgui.same_line(0, 24)
         for name, keys, steps in ("undo", "Ctrl+Z", edits.done), ("redo", "Ctrl+Y", edits.undone):
@@ -178,7 +178,7 @@ def show_status(session: Session) -> None:
         parts += ["occluder"] * bool(map.occluder[y, x])
         parts += [str(flag.name).lower() for flag in iso.Nav(int(map.nav[y, x]))]
         summary = "     ".join([*parts, "|", summary])
-    if session.bench.asking:
+    if session.bench.place_request:
         text, is_error = "Click or drag on the map. Esc cancels.", False
     imgui.text_colored(imgui.ImVec4(*(BAD if is_error else ACCENT)), text)
     room = imgui.get_window_width() - imgui.calc_text_size(summary).x - 12

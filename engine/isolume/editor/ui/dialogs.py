@@ -30,7 +30,7 @@ class Dialogs:
 
     def __init__(self) -> None:
         self._open: tuple[str, Callable[[], object], Answers] | None = None
-        self._trouble, self._fresh = "", False
+        self._error, self._fresh = "", False
         self._folder = Path.cwd()
 
     @property
@@ -132,8 +132,8 @@ class Dialogs:
         if not imgui.begin_popup_modal(f"{title}###dialog", None, flags)[0]:
             return
         confirmed, labels = body(), list(answers)
-        if self._trouble:
-            widgets.note(self._trouble, BAD)
+        if self._error:
+            widgets.note(self._error, BAD)
         imgui.spacing()
         answer = widgets.grid(labels, 0)
         if confirmed or _pressed(imgui.Key.enter) or _pressed(imgui.Key.keypad_enter):
@@ -150,13 +150,13 @@ class Dialogs:
         imgui.end_popup()
 
     def _start(self, title: str, body: Callable[[], object], answers: Answers) -> None:
-        self._open, self._trouble, self._fresh = (title, body, answers), "", True
+        self._open, self._error, self._fresh = (title, body, answers), "", True
 
     def _try(self, act: Callable[[], object]) -> bool:
         try:
             act()
         except iso.Error as error:
-            self._trouble = str(error)
+            self._error = str(error)
             return False
         return True
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from isolume.editor.session import Session
-from isolume.editor.storage import Rescue, WouldOverwrite
+from isolume.editor.storage import RecoveryFile, WouldOverwrite
 from isolume.editor.ui.dialogs import Dialogs
 from isolume.formats.tiled.importer import TILED
 
@@ -47,28 +47,28 @@ class Files:
         """Delete the backup and close the editor, once any changes are saved or given up."""
 
         def end() -> None:
-            self._project.backup.drop()
+            self._project.backup.discard()
             self._end()
 
         self._leave(end)
 
-    def offer(self, rescues: list[Rescue]) -> None:
+    def offer(self, recoveries: list[RecoveryFile]) -> None:
         """Offer to recover, one by one, the work that crashed editors left."""
-        if not rescues:
+        if not recoveries:
             return
-        rescue, *rest = rescues
+        recovery, *rest = recoveries
 
         def discard() -> None:
-            rescue.discard()
+            recovery.discard()
             self.offer(rest)
 
-        when = datetime.fromtimestamp(rescue.path.stat().st_mtime)
+        when = datetime.fromtimestamp(recovery.path.stat().st_mtime)
         self._dialogs.ask(
             "Unsaved work",
-            f"The editor ended with changes to “{rescue.file.name}” that were not saved. "
+            f"The editor ended with changes to “{recovery.file.name}” that were not saved. "
             f"There is a copy from {when:%H:%M on %d %B}.",
             {
-                "Recover": lambda: self._project.recover(rescue),
+                "Recover": lambda: self._project.recover(recovery),
                 "Discard": discard,
                 "Later": lambda: self.offer(rest),
             },

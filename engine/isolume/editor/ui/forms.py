@@ -20,7 +20,7 @@ from isolume.editor.workbench import Workbench
 from isolume.sim.relocation import AREA, POINT, typed_fields
 
 COLOR = inspect.type_info(iso.Color)
-SLIDES_UP_TO = 32
+MAX_SLIDER_RANGE = 32
 """The widest range that gets a slider. A wider one gets a drag field, which is finer."""
 Assign = Callable[[Any], None]
 Number = inspect.IntType | inspect.FloatType
@@ -50,7 +50,7 @@ class Form:
                 self._attempt(lambda: change(replace(thing, **{name: value})))
 
             widgets.label(widgets.spaced(name))
-            with widgets.named(name):
+            with widgets.id_scope(name):
                 if (options := self._options(thing, name, info, objects)) is None:
                     self._field(info, getattr(thing, name), assign)
                 else:
@@ -68,7 +68,7 @@ class Form:
                 self._attempt(lambda: change(replace(unit, columns=unit.columns | {title: value})))
 
             widgets.label(widgets.spaced(title))
-            with widgets.named(spec.name):
+            with widgets.id_scope(spec.name):
                 self.show_value(
                     spec, unit.columns.get(title, usual_value(spec, kind).tolist()), assign
                 )
@@ -158,7 +158,7 @@ class Form:
             if index % 2:
                 imgui.same_line()
             imgui.set_next_item_width((room - gap) / 2)
-            with widgets.named(index):
+            with widgets.id_scope(index):
                 self._field(part, value[index], assign_part)
         imgui.end_group()
         if is_place:
@@ -168,12 +168,15 @@ class Form:
 
             imgui.same_line()
             bench, id = self._bench, imgui.get_id("aim")
-            waiting = bool(bench.asking and bench.asker == id)
+            waiting = bool(bench.place_request and bench.requester_id == id)
             if (
                 widgets.button(f"{ICONS['aim']}##aim", waiting, "Point at it on the map", 31)
                 or waiting
             ):
-                bench.asking, bench.asker = grant, id  # anew, as other fields may have changed
+                bench.place_request, bench.requester_id = (
+                    grant,
+                    id,
+                )  # anew, as other fields may have changed
 
     def _list(self, info: inspect.Type, items: list[Any], assign: Assign) -> None:
         if widgets.button("Add"):
@@ -183,7 +186,7 @@ class Form:
             def assign_item(new: Any, index: int = index) -> None:
                 assign([*items[:index], new, *items[index + 1 :]])
 
-            with widgets.named(index):
+            with widgets.id_scope(index):
                 if widgets.button(ICONS["trash"], tip="Take this one out"):
                     assign(items[:index] + items[index + 1 :])
                 imgui.same_line()
@@ -193,7 +196,7 @@ class Form:
 
 def _number(info: Number, value: Any) -> tuple[bool, Any]:
     (low, high), clamp = limits(info), imgui.SliderFlags_.always_clamp
-    slides = high - low <= SLIDES_UP_TO
+    slides = high - low <= MAX_SLIDER_RANGE
     if isinstance(info, inspect.IntType):
         low, high, value = (int(min(max(each, -1e9), 1e9)) for each in (low, high, value))
         if slides:

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 import isolume as iso
 from isolume.core.layer import REGION
 from isolume.editor import things
-from isolume.editor.brushes import Kit
+from isolume.editor.brushes import Prefab
 from isolume.editor.session import Session
 from isolume.editor.things import Ref, Scenery, TileObject
 from isolume.editor.ui import widgets
@@ -17,8 +17,8 @@ from isolume.editor.ui.style import ACCENT, BAD, GOOD, ICONS, TEXT, look_of
 from isolume.editor.units import Unit
 from isolume.maps.feature import FLAGS
 
-MOST_LISTED = 200
-CHECKS_ITSELF_UP_TO = 256 * 256
+MAX_LISTED = 200
+MAX_AUTO_CHECK_TILES = 256 * 256
 """The most tiles of a map that is checked after every edit. A larger one would lag."""
 HINTS = {
     "Paint": "Left button",
@@ -62,9 +62,9 @@ class Inspector:
                     bench.selection = [bench.edits.change(ref, new)]
 
             _heading(thing)
-            # Or a field that has the keyboard would write its text into the next thing selected.
+            # Each thing has its own ids, or a field being typed in would write to the next one.
             # Scenery takes a new id at each change, which must not end a drag.
-            with widgets.named(ref.home if ref.home == "scenery" else ref):
+            with widgets.id_scope(ref.home if ref.home == "scenery" else ref):
                 form.show(thing, change, _unused(thing))
         elif bench.selection:
             imgui.separator_text(f"{len(bench.selection)} things")
@@ -86,7 +86,7 @@ class Inspector:
 
     def _list(self, refs: list[Ref]) -> None:
         bench = self._session.bench
-        for ref in refs[:MOST_LISTED]:
+        for ref in refs[:MAX_LISTED]:
             thing = things.read(bench.world, ref)
             title = thing.name or getattr(thing, "sprite", None)
             title = title if isinstance(title, str) else widgets.spaced(type(thing).__name__)
@@ -109,7 +109,7 @@ class Inspector:
         here = ((boxes[:, 2:] >= corner) & (boxes[:, :2] - REGION < corner)).all(axis=1)
         features = {id: world.features[id] for id in ids[here].tolist()}
         for flag in range(FLAGS):
-            with widgets.named(flag):
+            with widgets.id_scope(flag):
                 toggled, on = imgui.checkbox(f"Flag {flag}", world.flags.get(corner, flag))
                 if toggled:
                     session.attempt(partial(bench.edits.set_flag, (x, y), flag, on))
@@ -118,7 +118,9 @@ class Inspector:
                     imgui.open_popup("actions")
                 self._actions_menu(flag)
                 imgui.indent(30)
-                self._list([Ref("feature", id) for id, f in features.items() if _minds(f, flag)])
+                self._list(
+                    [Ref("feature", id) for id, f in features.items() if _uses_flag(f, flag)]
+                )
                 imgui.unindent(30)
 
     def _actions_menu(self, flag: int) -> None:
@@ -133,9 +135,9 @@ class Inspector:
     def _check(self) -> None:
         session, edits = self._session, self._session.bench.edits
         width, height = edits.world.map.size
-        state = edits, edits.mark
-        if width * height <= CHECKS_ITSELF_UP_TO:
-            due = state != self._checked and session.at_rest
+        state = edits, edits.revision
+        if width * height <= MAX_AUTO_CHECK_TILES:
+            due = state != self._checked and session.is_idle
         else:
             due = widgets.button("Check now", state != self._checked, width=-1)
         if due:
@@ -143,7 +145,7 @@ class Inspector:
             session.attempt(lambda: self.findings.extend(iso.check(edits.world)))
         if state == self._checked and not self.findings:
             widgets.note(f"{ICONS['fine']}  Nothing is wrong with this level.", GOOD)
-        for number, finding in enumerate(self.findings[:MOST_LISTED]):
+        for number, finding in enumerate(self.findings[:MAX_LISTED]):
             here = finding.level == edits.world.name
             text = finding.message if here else f"In {finding.level}: {finding.message}"
             imgui.text_colored(imgui.ImVec4(*BAD), ICONS["warning"])
@@ -155,8 +157,8 @@ class Inspector:
             imgui.set_cursor_pos(corner)
             widgets.note(text, TEXT)
             imgui.separator()
-        if len(self.findings) > MOST_LISTED:
-            widgets.note(f"and {len(self.findings) - MOST_LISTED} more")
+        if len(self.findings) > MAX_LISTED:
+            widgets.note(f"and {len(self.findings) - MAX_LISTED} more")
 
 
 def _heading(thing: iso.Feature, prefix: str = "") -> None:
@@ -172,8 +174,8 @@ def _unused(thing: iso.Feature) -> tuple[str, ...]:
         return "name", "columns", "lamp", "effect"
     if isinstance(thing, TileObject):
         return "name", "layer", "tile"
-    return ("name",) if isinstance(thing, Scenery | Kit) else ()
+    return ("name",) if isinstance(thing, Scenery | Prefab) else ()
 
 
-def _minds(feature: iso.Feature, flag: int) -> bool:
+def _uses_flag(feature: iso.Feature, flag: int) -> bool:
     return flag in (getattr(feature, "flag", None), getattr(feature, "needs", None))

@@ -7,16 +7,16 @@ import isolume as iso
 from isolume.core.arrays import Array
 from isolume.core.layer import REGION
 from isolume.editor import things, tints
-from isolume.editor.brushes import Kit, standing_at
+from isolume.editor.brushes import Prefab, standing_at
 from isolume.editor.session import Session
-from isolume.editor.sighting import BADGE, MOST_CELLS, Sighting
 from isolume.editor.stencils import Stencil, equal_to
 from isolume.editor.things import Ref, Scenery
 from isolume.editor.ui.backend import Backend
 from isolume.editor.ui.style import ACCENT, BAD, INK, TEXT, look_of, packed
+from isolume.editor.viewport import BADGE, MAX_CELLS, Viewport
 from isolume.editor.workbench import PAINTING, Pointer
 
-MOST_MARKS = 300
+MAX_MARKS = 300
 """The most badges, and the most outlines, that are drawn. More would only hide the map."""
 SHADOW = 0, 0, 0, 0.55
 
@@ -28,14 +28,14 @@ class Overlays:
         self._session, self._bench, self._world = session, session.bench, session.bench.world
         self._canvas, self._ratio = renderer.canvas, renderer.pixel_ratio
         self._backend = backend
-        self._ground = Sighting(self._world, session.camera)
-        self._tops = Sighting(self._world, session.camera, walls=True)
+        self._ground = Viewport(self._world, session.camera)
+        self._tops = Viewport(self._world, session.camera, walls=True)
 
     def draw(self, region: tuple[int, int] | None) -> None:
         """Draw all the overlays, with an outline round `region` if the inspector is showing one."""
         session, bench = self._session, self._bench
         layers = {layer.store.spec.name for layer in self._world.map.layers.values()}
-        unseen = layers - set(tints.SEEN) | ({"fluid"} if bench.ready_drawn else set())
+        unseen = layers - set(tints.RENDERED) | ({"fluid"} if bench.ready_drawn else set())
         in_hand = {bench.brush.layer} & unseen if bench.tool in PAINTING else set()
         if bench.tool in PAINTING and "nav" in bench.brush.values:
             in_hand.add("nav")
@@ -48,25 +48,25 @@ class Overlays:
             self._box((*corner, *np.minimum(corner + REGION, self._world.map.size)), TEXT)
         if "badges" in session.shown:
             self._badges()
-        for ref in bench.selection[:MOST_MARKS]:
+        for ref in bench.selection[:MAX_MARKS]:
             self._outline(things.read(self._world, ref))
         if bench.marked:
             self._stencil(bench.marked, self._ground, ACCENT)
-        if session.beacon:
-            center = self._ground.pixels(np.array(session.beacon)) / self._ratio
+        if session.highlight:
+            center = self._ground.pixels(np.array(session.highlight)) / self._ratio
             self._canvas.circle(center, 26, (0, 0, 0, 0), border=3, border_color=BAD)
         if session.pointer:
             self._cursor(session.pointer)
 
     def _tint(self, layer: str) -> None:
-        sight = self._tops if layer == "occluder" else self._ground
-        (left, top, right, bottom), stride = sight.box, sight.stride
+        viewport = self._tops if layer == "occluder" else self._ground
+        (left, top, right, bottom), stride = viewport.box, viewport.stride
         left, top = left - left % stride, top - top % stride
         store = self._world.map._all_layers()[layer].store
         values = store.live[top:bottom:stride, left:right:stride]
         rows, columns = np.nonzero(~equal_to(values, store.spec.default))
         tiles = np.column_stack([columns, rows]) * stride + (left, top)
-        quads = sight.quads(tiles, stride, inset=0.04)
+        quads = viewport.quads(tiles, stride, inset=0.04)
         self._backend.shade(quads, tints.tint(store.spec, values[rows, columns]))
 
     def _regions(self) -> None:
@@ -86,10 +86,10 @@ class Overlays:
         ids, pixels = self._ground.badges(self._ratio)
         drawing, points = imgui.get_background_draw_list(), pixels / self._ratio
         nearest = np.linalg.norm(points - np.divide(self._canvas.size, 2), axis=1).argsort()
-        for index in nearest[:MOST_MARKS].tolist():
+        for index in nearest[:MAX_MARKS].tolist():
             feature, (x, y) = self._world.features[id := int(ids[index])], points[index]
             icon, color = look_of(type(feature))
-            chosen = Ref("feature", id) in self._bench.selection[:MOST_MARKS]
+            chosen = Ref("feature", id) in self._bench.selection[:MAX_MARKS]
             if isinstance(feature, iso.Zone):
                 path = (self._ground.border(feature.box) / self._ratio).tolist()
                 self._canvas.line(path, (*color[:3], 0.75), 1.5, closed=True)
@@ -117,17 +117,17 @@ class Overlays:
 
     def _cursor(self, pointer: Pointer) -> None:
         bench = self._bench
-        if bench.tool == "select" and not bench.asking and bench.start and bench.start.over:
+        if bench.tool == "select" and not bench.place_request and bench.start and bench.start.over:
             return
-        if bench.tool == "place" and isinstance(bench.held, iso.Spot) and not bench.asking:
+        if bench.tool == "place" and isinstance(bench.held, iso.Spot) and not bench.place_request:
             thing = standing_at(self._world, bench.held, pointer.point, pointer.snap)
             self._outline(thing, TEXT)
-            self._ghost(thing.parts(self._world)[0] if isinstance(thing, Kit) else thing)
+            self._preview(thing.parts(self._world)[0] if isinstance(thing, Prefab) else thing)
         else:
-            sight = self._tops if bench.aims_at_walls else self._ground
-            self._stencil(bench.stencil(pointer), sight, BAD if pointer.erase else TEXT)
+            viewport = self._tops if bench.aims_at_walls else self._ground
+            self._stencil(bench.stencil(pointer), viewport, BAD if pointer.erase else TEXT)
 
-    def _ghost(self, thing: iso.Feature) -> None:
+    def _preview(self, thing: iso.Feature) -> None:
         if isinstance(thing, Scenery):
             art, camera = self._world.art, self._session.camera
             sprite = art.sprite(thing.sprite)
@@ -140,14 +140,14 @@ class Overlays:
             box = *(foot - np.multiply(sprite.pivot, scale)), *np.multiply(cell.shape[1::-1], scale)
             self._canvas.image(cell, box, tint=(1, 1, 1, 0.7))
 
-    def _stencil(self, stencil: Stencil, sight: Sighting, color: tuple[float, ...]) -> None:
-        part = stencil.within(*sight.box)
-        if part.mask.size > MOST_CELLS:
+    def _stencil(self, stencil: Stencil, viewport: Viewport, color: tuple[float, ...]) -> None:
+        part = stencil.within(*viewport.box)
+        if part.mask.size > MAX_CELLS:
             self._box(part.box, color)
         elif part.mask.any():
             tiles = np.argwhere(part.mask)[:, ::-1] + (part.left, part.top)
-            self._backend.shade(sight.quads(tiles), np.array([*color[:3], 0.22]))
-            self._line(sight.edges(stencil.within(0, 0, *self._world.map.size)), color)
+            self._backend.shade(viewport.quads(tiles), np.array([*color[:3], 0.22]))
+            self._line(viewport.edges(stencil.within(0, 0, *self._world.map.size)), color)
 
     def _box(self, box: tuple[float, ...], color: tuple[float, ...]) -> None:
         path = self._ground.border(box)

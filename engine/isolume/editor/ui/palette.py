@@ -42,7 +42,7 @@ class Palette:
         half = widgets.grid(["Paint", "Place"], int(self._placing))
         if half is not None:
             self._placing = bool(half)
-            bench.take_tool("place" if half else "brush")
+            bench.set_tool("place" if half else "brush")
         imgui.begin_child("choices")
         (self._things if self._placing else self._layers)()
         imgui.end_child()
@@ -56,7 +56,7 @@ class Palette:
         ]
         tips = [f"Key {n}" if n < 10 else "" for n in range(1, len(brushes) + 1)]
         if (index := widgets.grid(labels, brushes.index(bench.brush), 2, tips)) is not None:
-            bench.take_brush(brushes[index])
+            bench.set_brush(brushes[index])
         brush = bench.brush
         imgui.separator_text(brush.title)
         if bench.ready_drawn and brush.layer in ("ground", "fluid"):
@@ -70,7 +70,7 @@ class Palette:
             imgui.same_line()
             _, bench.round = imgui.checkbox("Round", bench.round)
         for layer in sorted(brush.values, key=lambda name: name in ("ground", "wall_texture")):
-            with widgets.named(layer):
+            with widgets.id_scope(layer):
                 self._value(layer, brush.values)
 
     def _value(self, layer: str, values: dict[str, Any]) -> None:
@@ -78,7 +78,7 @@ class Palette:
 
         def choose(new: Any) -> None:
             values[layer] = new
-            bench.take_brush(bench.brush)
+            bench.set_brush(bench.brush)
 
         def presets(options: dict[str, Any]) -> None:
             known = list(options.values())

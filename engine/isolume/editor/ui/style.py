@@ -37,7 +37,7 @@ HUES = {
 
 
 def look_of(kind: type) -> tuple[str, tuple[float, ...]]:
-    """Return the icon and colour of a kind of thing, or of the nearest kind that it derives from."""
+    """Return the icon and colour of a kind of thing, or else those of its nearest base class."""
     names = [each.__name__ for each in kind.__mro__]
     return next(ICONS[n] for n in names if n in ICONS), next(HUES[n] for n in names if n in HUES)
 

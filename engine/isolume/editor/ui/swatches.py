@@ -88,9 +88,7 @@ class Swatches:
         self._pictures: dict[Hashable, int] = {}
 
     def grid(self, choices: Choices, chosen: object, choose: Callable[[Any], object]) -> None:
-        """Show a thumbnail for each choice, and call `choose` with the value of one that is
-        clicked.
-        """
+        """Show a thumbnail for each choice. A click calls `choose` with that choice's value."""
         deadline = time.perf_counter() + LOADING_TIME
         gap, drawing = imgui.get_style().item_spacing.x, imgui.get_window_draw_list()
         side = (imgui.get_content_region_avail().x - gap * (COLUMNS - 1)) // COLUMNS

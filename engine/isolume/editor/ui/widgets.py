@@ -33,7 +33,7 @@ def panel(name: str, box: tuple[float, float, float, float], bar: bool = False) 
 
 
 @contextmanager
-def named(id: object) -> Iterator[None]:
+def id_scope(id: object) -> Iterator[None]:
     """Push an ImGui id for the `with` block, so that widgets with the same label differ."""
     imgui.push_id(str(id))
     yield
@@ -64,7 +64,7 @@ def tooltip(text: str) -> None:
 def grid(
     labels: Sequence[str], chosen: int | None, columns: int = 0, tips: Sequence[str] = ()
 ) -> int | None:
-    """Show buttons that fill the width, and return the index of the one that was clicked, if any."""
+    """Show buttons that fill the width, and return the index of the one clicked, if any."""
     listed = bool(columns)
     columns, gap, clicked = columns or len(labels), imgui.get_style().item_spacing.x, None
     width = (imgui.get_content_region_avail().x - gap * (columns - 1)) // columns
@@ -97,7 +97,7 @@ def note(text: str, color: tuple[float, ...] = FAINT) -> None:
 
 
 def spaced(name: str) -> str:
-    """A name from code, as words.
+    """Return a name from code as words.
 
     >>> spaced("WallUp"), spaced("max_health"), spaced("NO_SPELLS")
     ('Wall up', 'Max health', 'No spells')

@@ -10,7 +10,7 @@ HERO = iso.UnitKind(name="hero", sprite="hero", speed=4.5, swims=True)
 LONGEST_FRAME = 0.2
 
 
-class Trial:
+class PlayMode:
     """A game in progress on a copy of the world, with a hero and a camera that follows him."""
 
     def __init__(self, world: iso.World, at: Pair, camera: iso.Camera) -> None:
@@ -22,7 +22,7 @@ class Trial:
         )
         if (hero := home.hero) is not None:
             kind, team = home.units.kinds[home.units.kind[hero]], home.units.team[hero]
-        start = _footing(world, kind, at)
+        start = _nearest_walkable(world, kind, at)
         if hero is not None and home is not world:
             home.hour, home.day_length = world.hour, world.day_length  # which go with the hero
             home.teleport(hero, start, world.name)
@@ -48,7 +48,7 @@ class Trial:
         return [each.data["says"] for each in events if each.name == "spoke" and each.data["says"]]
 
 
-def _footing(world: iso.World, kind: iso.UnitKind, at: Pair) -> Pair:
+def _nearest_walkable(world: iso.World, kind: iso.UnitKind, at: Pair) -> Pair:
     """Return the centre of the nearest tile on which a kind of unit can stand."""
     tiles = np.argwhere(world.walkable(kind))[:, ::-1] + 0.5
     if not len(tiles):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 import isolume as iso
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Ids, Positions
 from isolume.core.checks import Pair
 from isolume.editor import things
 from isolume.editor.stencils import Stencil
@@ -14,7 +14,7 @@ from isolume.maps.terrain import STEP
 
 RAY_STEP = 0.04
 """The step of a picking ray, in tiles of height."""
-MOST_CELLS = 12_000
+MAX_CELLS = 12_000
 """With more tiles than this in view, each cell of an overlay covers a block of them (LOD)."""
 BADGE = 11
 """The radius of a feature's badge, in points."""
@@ -23,7 +23,7 @@ NEAR = 0.6
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
-class Sighting:
+class Viewport:
     """One frame's view of a world. With `walls`, their tops count as the ground."""
 
     def __init__(self, world: iso.World, camera: iso.Camera, walls: bool = False) -> None:
@@ -34,9 +34,9 @@ class Sighting:
         feet = left, top + low * view.rise, right, bottom + high * view.rise
         self.box = left, top, right, bottom = view.tiles_under(feet, world.map.shape)
         """The (left, top, right, bottom) of the tiles that may be in view."""
-        self.stride = max(math.ceil(math.sqrt((right - left) * (bottom - top) / MOST_CELLS)), 1)
+        self.stride = max(math.ceil(math.sqrt((right - left) * (bottom - top) / MAX_CELLS)), 1)
 
-    def surface(self, points: Array) -> Array:
+    def surface(self, points: Positions) -> Array:
         """Return the height in tiles at (..., 2) points.
 
         One off the map takes the nearest edge's.
@@ -60,7 +60,7 @@ class Sighting:
         x, y = points[hits[0]] if len(hits) else level
         return (float(x), float(y)), float(heights[hits[0]]) if len(hits) else 0.0
 
-    def pixels(self, points: Array) -> Array:
+    def pixels(self, points: Positions) -> Array:
         """Return the pixels of (..., 2) points that lie on the surface."""
         return self.camera.to_screen(points, self.surface(points))
 
@@ -85,7 +85,7 @@ class Sighting:
         return np.concatenate(segments)
 
     def border(self, box: tuple[float, ...]) -> Array:
-        """Return a closed path on the ground around (left, top, right, bottom), as (k, 2) pixels."""
+        """Return a closed path around (left, top, right, bottom), as (k, 2) pixels."""
         left, top, right, bottom = box
         size = np.array([right - left, bottom - top])
         corners = (left, top) + CORNERS * (size - 0.02) + 0.01
@@ -93,7 +93,7 @@ class Sighting:
         sides = np.roll(corners, -1, axis=0) - corners
         return self.pixels((corners[:, None] + steps * sides[:, None]).reshape(-1, 2))
 
-    def badges(self, ratio: float) -> tuple[Array, Array]:
+    def badges(self, ratio: float) -> tuple[Ids, Array]:
         """Return the ids of the features in view, and each badge's pixel.
 
         Those on one spot stack.
