@@ -38,7 +38,7 @@ NOT_STATE = {
     "PathPlanner": "_pathfinder pending",
     "Group": "members",
     "Routes": "points",
-    "VisibilitySystem": "_changes _clearance _areas _viewers _rooms _ticked",
+    "VisibilitySystem": "_changes _opacity _areas _viewers _rooms _ticked",
 }
 
 

@@ -19,7 +19,7 @@ from websockets.sync.server import serve
 import isolume as iso
 from fuzzing import damaged
 from isolume.core.reading import blaming
-from isolume.formats.world.packing import Inflater, compress
+from isolume.formats.world.packing import Decompressor, compress
 from isolume.net import listener
 from isolume.net import server as server_module
 from isolume.net.protocol import Snapshot, Update, decode, encode
@@ -58,7 +58,7 @@ def test_a_bad_client_is_dropped_with_a_reason_and_the_others_play_on(
 ):
     client = party.open(field(32)).join(key="good")
     if not messages:
-        monkeypatch.setattr(listener, "HELLO_WITHIN", 0.1)
+        monkeypatch.setattr(listener, "HELLO_TIMEOUT", 0.1)
     connection = party.raw(max_queue=None)
     with suppress(ConnectionClosed):
         for message in messages:
@@ -193,12 +193,15 @@ def test_a_damaged_update_is_refused_or_harmless(party, draw):
     world.burst(iso.Effect(), (8, 8))
     connection = party.open(world).raw(hello())
     update = party.meanwhile(lambda: decode(connection.recv(), Update))
-    snapshot, changes = Inflater()(update.snapshot), Inflater()(update.changes)
+    snapshot, changes = Decompressor()(update.snapshot), Decompressor()(update.changes)
     dice, refused = random.Random(0), 0
     for round in range(150):
         if round % 3:
             parts = decode(snapshot, Snapshot)
-            rows, part = dice.choice(list(parts.tables.values())), dice.choice(["looks", "poses"])
+            rows, part = (
+                dice.choice(list(parts.tables.values())),
+                dice.choice(["attributes", "poses"]),
+            )
             data = bytearray(getattr(rows, part) or b"\0")
             data[dice.randrange(len(data))] = dice.choice([1, 127, 255])
             setattr(rows, part, bytes(data))

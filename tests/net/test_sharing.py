@@ -7,10 +7,10 @@ import isolume as iso
 from busy import busy_world
 from helpers import BLUE, solid
 from isolume.formats.world.document import build
-from isolume.formats.world.packing import Inflater, from_bytes
-from isolume.net.pacing import Pacer
+from isolume.formats.world.packing import Decompressor, from_bytes
+from isolume.net.pacing import JitterBuffer
 from isolume.net.protocol import Snapshot, Update, decode, unpack
-from isolume.net.tables import FINE, POSE
+from isolume.net.tables import POSE, POSITION_SCALE
 from parties import KIND, SPRITE, START, field, hello
 
 
@@ -49,16 +49,16 @@ def test_the_bytes_hold_no_hidden_unit_and_no_secret(party):
     document = from_bytes(updates[0].welcome.terrain)
     terrain = build(document, iso.Rules())
     assert (len(terrain.units), len(terrain.features), terrain.seed) == (0, 0, 0)
-    blobs = [Inflater()(b) for u in updates for b in (u.changes, u.snapshot) if b]
+    blobs = [Decompressor()(b) for u in updates for b in (u.changes, u.snapshot) if b]
     assert not any(b"SECRET" in blob for blob in [*blobs, *document.values()])
-    snapshot = [decode(Inflater()(update.snapshot), Snapshot) for update in updates]
+    snapshot = [decode(Decompressor()(update.snapshot), Snapshot) for update in updates]
     poses = np.concatenate([unpack(each.tables["unit"].poses, POSE) for each in snapshot])
     assert set(poses["row"]) == {shown, updates[0].hero}
-    assert {tuple(place) for place in poses["position"] / FINE} == {(10.25, 9.75), START}
-    looks = b"".join(each.tables["unit"].looks for each in snapshot)
-    assert looks == snapshot[0].tables["unit"].looks  # so the wounds were not told of
+    assert {tuple(place) for place in poses["position"] / POSITION_SCALE} == {(10.25, 9.75), START}
+    sent = b"".join(each.tables["unit"].attributes for each in snapshot)
+    assert sent == snapshot[0].tables["unit"].attributes  # so the wounds were not told of
     for each in snapshot:
-        assert not any(rows.looks for noun, rows in each.tables.items() if noun != "unit")
+        assert not any(rows.attributes for noun, rows in each.tables.items() if noun != "unit")
 
 
 def test_units_come_and_go_with_sight_and_keep_their_ids(party):
@@ -211,7 +211,7 @@ def test_a_teleport_takes_one_player_to_another_level(party):
 def test_playback_never_runs_dry_under_delay_and_jitter(ticks_a_frame):
     sent = np.arange(0, 6000, 3)
     arrivals = np.maximum.accumulate(sent + 6 + np.random.default_rng(0).uniform(0, 6, len(sent)))
-    pacer, shown, strides, delays = Pacer(60), 0.0, [], []
+    pacer, shown, strides, delays = JitterBuffer(60), 0.0, [], []
     for tick in range(12, 5900):
         now = tick // ticks_a_frame * ticks_a_frame
         newest = sent[np.searchsorted(arrivals, now, "right") - 1]

@@ -27,7 +27,7 @@ def test_a_client_is_sent_every_digit_of_health():
     world.units.damage(world.units.spawn(iso.UnitKind(health=1e9), (1, 1)), 0.25)
     (sender := tables.TableReplicator(table := world.units._table)).refresh()
     sent = sender.rows(shown=np.array([True]), known=np.array([False]), gone=np.array([False]))
-    record, clips = tables.looks_record(table), np.arange(len(world.art._clips))
+    record, clips = tables.attribute_dtype(table), np.arange(len(world.art._clips))
     _, looks = tables.read_rows(table, record, sent, world.map._bounds, clips)
     assert looks["health"].tolist() == [1e9 - 0.25]
 

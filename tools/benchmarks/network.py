@@ -14,7 +14,7 @@ from websockets.asyncio.client import connect
 
 import isolume as iso
 from benchmarks.timing import header, row
-from isolume.net.background import Background
+from isolume.net.background import EventLoopThread
 from isolume.net.protocol import PROTOCOL, Hello, Request, Update, decode, encode
 
 SECONDS = 10
@@ -116,7 +116,7 @@ async def slow_link(port: int, delay: float, jitter: float) -> int:
 
 def smoothness(delay: float, jitter: float, predict: bool) -> None:
     """A hero walks to and fro at a steady speed."""
-    server, background = iso.Server(iso.World(256, 256), port=0), Background()
+    server, background = iso.Server(iso.World(256, 256), port=0), EventLoopThread()
     threading.Thread(target=server.run).start()
     port = background.start(slow_link(int(server.url.split(":")[-1]), delay, jitter)).result()
     speeds, answers = [], []

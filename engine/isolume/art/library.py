@@ -91,17 +91,17 @@ class Art:
         """The registered sprites, in the order of their clips."""
         return list(dict.fromkeys(clip.sprite for clip in self._clips))
 
-    def _adopt(self, sprites: list[Sprite]) -> None:
+    def _restore_sprites(self, sprites: list[Sprite]) -> None:
         """Number sprites as they were when saved."""
         for sprite in sprites:
             # Equal sprites load as one object, but each needs its own clip numbers.
-            self._number(replace(sprite) if self._has(sprite) else sprite)
+            self._register(replace(sprite) if self._has(sprite) else sprite)
 
     def _has(self, sprite: Sprite) -> bool:
         """Return whether a sprite, or one with the same content, has been numbered."""
         return sprite._digest in self._first_clips
 
-    def _number(self, sprite: Sprite) -> None:
+    def _register(self, sprite: Sprite) -> None:
         _check_room("animations and tiles", len(self._clips) + len(sprite.animations), MOST_CLIPS)
         self._first_clips.setdefault(sprite._digest, len(self._clips))
         self._clips += [Clip(sprite, each) for each in sprite.animations.values()]
@@ -190,13 +190,13 @@ class Art:
         """Return the clip number of a sprite's animation: by default "idle", or else its first."""
         order = {name: index for index, name in enumerate(sprite.animations)}
         index = checks.choice(
-            "animation", sprite._at_rest if animation is None else animation, order
+            "animation", sprite._default_animation if animation is None else animation, order
         )
         if not self._has(sprite):
-            self._number(sprite)
+            self._register(sprite)
         return self._first_clips[sprite._digest] + index
 
-    def _siblings(self, clips: Array, animation: str) -> Array:
+    def _named_clips(self, clips: Array, animation: str) -> Array:
         """Return for each clip the number of the named animation of the same sprite."""
         distinct, which = np.unique(clips, return_inverse=True)
         wanted = [self._clip(self._clips[clip].sprite, animation) for clip in distinct]

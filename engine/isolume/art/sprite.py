@@ -58,7 +58,7 @@ class Sprite:
         return digest_of(*parts.values())
 
     @property
-    def _at_rest(self) -> str:
+    def _default_animation(self) -> str:
         """The name of the animation that it shows by default: "idle", or else its first."""
         return "idle" if "idle" in self.animations else next(iter(self.animations))
 

@@ -85,7 +85,7 @@ def save(world: World, path: str | os.PathLike[str]) -> None:
     file, levels = checks.path(path), checks.instance("world", world, World).levels
     if is_replaying():  # a replayed checkpoint must not overwrite a newer save
         return
-    if any(level._scripts.put_off(lambda: save(world, file)) for level in levels.values()):
+    if any(level._scripts.defer(lambda: save(world, file)) for level in levels.values()):
         return
     if world.map._journal.relay:
         raise Error(f"{file}: a client has only a part of the world; its server saves the game")

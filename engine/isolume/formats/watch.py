@@ -92,7 +92,7 @@ def _carry_features(old: World, new: World, first_own: int, shift: Array) -> Non
     renamed = _moved_features(old, new, first_own)
     gone = {*renamed.values()} - renamed.keys()  # their ids have been taken
     for id in gone & old.features.keys() - own.keys():
-        _start_afresh(new, id, old.features[id], None)
+        _reset_feature(new, id, old.features[id], None)
     if min(own, default=end) < end:  # all of them, as actions apply in the order of their ids
         renamed |= zip(own, itertools.count(new.features._next_id))
     _rename_features(new, renamed)
@@ -104,7 +104,7 @@ def _carry_features(old: World, new: World, first_own: int, shift: Array) -> Non
     for id in sorted({*earlier, *new.features}):
         before, after = earlier.get(id), new.features._by_id.get(id)
         if before != after or (isinstance(after, Npc) and old.map.size != new.map.size):
-            _start_afresh(new, id, before, after)
+            _reset_feature(new, id, before, after)
 
 
 def _moved_features(old: World, new: World, first_own: int) -> dict[int, int]:
@@ -115,7 +115,7 @@ def _moved_features(old: World, new: World, first_own: int) -> dict[int, int]:
     return {id: places.pop(key) for id, key in changed if key in places}
 
 
-def _start_afresh(world: World, id: int, before: Feature | None, after: Feature | None) -> None:
+def _reset_feature(world: World, id: int, before: Feature | None, after: Feature | None) -> None:
     world._spawners.follow(id, before, after)
     world._triggers.rearm(id)
     if after is None:

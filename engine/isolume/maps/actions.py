@@ -80,9 +80,7 @@ class Patch:
 
 
 class Action(Zone):
-    """A feature that changes its area while `flag` is set.
-
-    Each region's flag rules its own part.
+    """Changes its area while `flag` is set. Across a border, each region's flag rules its part.
 
     A game's own action overrides `apply`, which must depend on nothing but the patch and itself.
     """
@@ -131,10 +129,7 @@ class PlaceScenery(Action):
 
 
 class ChangeScenery(Action):
-    """Changes the animation of the scenery in its area. By default it opens a door.
-
-    Scenery that has no such animation is left as it is.
-    """
+    """Sets the animation of the scenery in its area that has it. By default it opens a door."""
 
     animation: str = "open"
     """What the scenery shows. With "", it keeps its own."""

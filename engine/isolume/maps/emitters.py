@@ -49,29 +49,31 @@ class EmitterIndex:
     """A hash index into a list of lamps and effects. Columns hold indices into that list."""
 
     def __init__(self) -> None:
-        self._glows: list[Any] = []
-        self._places: dict[str, set[int]] = {}
+        self._emitters: list[Any] = []
+        self._indices: dict[str, set[int]] = {}
         """The indices by `repr`, since a game's subclass may have fields that cannot be hashed."""
 
-    def number(self, glows: list[Any], glow: Lamp | Effect, in_use: Callable[[], Array]) -> int:
-        """Return the index of a lamp or an effect in `glows`, after adding it if it is new.
+    def number(
+        self, emitters: list[Any], emitter: Lamp | Effect, in_use: Callable[[], Array]
+    ) -> int:
+        """Return the index of a lamp or an effect in `emitters`, after adding it if it is new.
 
         A new one reuses an index that `in_use` does not give, so a lamp that fades does not grow
         the list.
         """
-        if glows is not self._glows:  # loading and undoing replace the list
-            self._glows, self._places = glows, {}
-            for number, each in enumerate(glows):
-                self._places.setdefault(repr(each), set()).add(number)
-        key = repr(glow)
-        if equal := [number for number in self._places.get(key, ()) if glows[number] == glow]:
+        if emitters is not self._emitters:  # loading and undoing replace the list
+            self._emitters, self._indices = emitters, {}
+            for number, each in enumerate(emitters):
+                self._indices.setdefault(repr(each), set()).add(number)
+        key = repr(emitter)
+        if equal := [each for each in self._indices.get(key, ()) if emitters[each] == emitter]:
             return min(equal)
-        used = np.bincount(in_use() + 1, minlength=len(glows) + 2)[1:]  # -1 is none
+        used = np.bincount(in_use() + 1, minlength=len(emitters) + 2)[1:]  # -1 is none
         number = int(used.argmin())
-        if number < len(glows):
-            old_key = repr(glows[number])
-            if others := self._places.pop(old_key, set()) - {number}:
-                self._places[old_key] = others
-        glows[number : number + 1] = [glow]
-        self._places.setdefault(key, set()).add(number)
+        if number < len(emitters):
+            old_key = repr(emitters[number])
+            if others := self._indices.pop(old_key, set()) - {number}:
+                self._indices[old_key] = others
+        emitters[number : number + 1] = [emitter]
+        self._indices.setdefault(key, set()).add(number)
         return number

@@ -177,7 +177,7 @@ class Features(Mapping[int, Feature]):
         return found
 
     def _has(self, kind: type) -> bool:
-        """Whether there is any feature of a class."""
+        """Return whether there is any feature of a class."""
         return any(issubclass(each, kind) for each in self._by_class)
 
     def named(self, name: str) -> int:

@@ -23,9 +23,9 @@ WALL_SPEED = 3.0
 
 
 class Flags:
-    """The eight flags of each region, which turn the features in that region on and off.
+    """Each region's eight flags. A place is a point (x, y) or an area (x, y, width, height).
 
-    A place is a point (x, y), or an area (x, y, width, height) that may span regions.
+    An area may span several regions.
     """
 
     _STATE = "_values", "_placed", "_changes"
@@ -89,7 +89,7 @@ class Flags:
                 (x, y, n, bool(byte >> n & 1)) for n in range(FLAGS) if flipped >> n & 1
             ]
 
-    def _allow(self, feature: Feature, flag: int | None) -> bool:
+    def _is_enabled(self, feature: Feature, flag: int | None) -> bool:
         """Return whether a feature is on: it needs no flag, or its region has that flag set."""
         return flag is None or self.get(np.minimum(feature.center, self._bounds.size), flag)
 
@@ -216,7 +216,7 @@ class Flags:
         for placed in dict.fromkeys(draft.placed):
             if placed not in had:
                 sprite, x, y, turns, occludes = placed
-                had[placed] = int(scenery._stand(sprite, (x, y), turns=turns, occludes=occludes))
+                had[placed] = int(scenery._place(sprite, (x, y), turns=turns, occludes=occludes))
             self._placed.setdefault(region, {})[placed] = had[placed]
         if changes:
             box = draft.left, draft.top, draft.left + REGION, draft.top + REGION

@@ -159,7 +159,9 @@ class Map(MapLayers):
 
     def _opaque(self, tiles: Any = ...) -> Mask:
         """Return where an occluder or scenery stops sight and light now."""
-        opaque: Mask = self.occluder.store.live[tiles] | (self.scenery._screen.values[tiles] > 0)
+        opaque: Mask = self.occluder.store.live[tiles] | (
+            self.scenery._opaque_cover.values[tiles] > 0
+        )
         return opaque
 
     @command("AddImageLayer")

@@ -74,7 +74,7 @@ class Scenery(SceneryColumns):
         make_views(self, self._table)
         self._cover = Store(np.zeros(bounds.shape, np.int32))
         """How many footprints block each tile."""
-        self._screen = Store(np.zeros(bounds.shape, np.int32))
+        self._opaque_cover = Store(np.zeros(bounds.shape, np.int32))
         """How many footprints block sight on each tile."""
         self._on_add: Callable[[Positions], None] = lambda positions: None
         """A callback with the positions of the scenery that a game adds."""
@@ -123,11 +123,11 @@ class Scenery(SceneryColumns):
         stands on the ground unless `z` is given; one with a deck stands at 0 at the least, so
         that a bridge clears its river.
         """
-        ids = self._stand(sprite, positions, turns, animation, footprint, height, z, occludes)
+        ids = self._place(sprite, positions, turns, animation, footprint, height, z, occludes)
         self._on_add(self.position[np.ravel(ids)])
         return ids
 
-    def _stand(
+    def _place(
         self,
         sprite: str | Sprite,
         positions: ArrayLike,
@@ -182,7 +182,7 @@ class Scenery(SceneryColumns):
     def show(self, ids: ArrayLike, animation: str) -> None:
         """Switch to another of the sprite's animations, such as a door's "open"."""
         rows, clips = self._table.rows(ids).ravel(), self._table["clip"]
-        clips[rows] = self._art._siblings(clips[rows], animation)
+        clips[rows] = self._art._named_clips(clips[rows], animation)
         self._table.version += 1
 
     def _override(self, box: Box, changes: list[tuple[Box, str | None, bool]]) -> None:
@@ -207,9 +207,9 @@ class Scenery(SceneryColumns):
 
     def _stamp(self, rows: Rows, sign: int) -> None:
         """Add these rows' footprints to the tiles under them, or with -1 take them away."""
-        cover, screen, deck = stores = self._cover, self._screen, self._surface.deck
+        cover, opaque_cover, deck = stores = self._cover, self._opaque_cover, self._surface.deck
         columns, touched = self._table.view(_Footprints), np.zeros((3, *deck.versions.shape), "?")
-        _stamp(columns, rows, sign, cover.values, screen.values, deck.values, touched)
+        _stamp(columns, rows, sign, cover.values, opaque_cover.values, deck.values, touched)
         for store, regions in zip(stores, touched, strict=True):
             if regions.any():
                 store.touch(regions)
@@ -242,10 +242,11 @@ def _stamp(
     rows: Rows,
     sign: int,
     cover: Array,
-    screen: Array,
+    opaque_cover: Array,
     deck: Array,
     touched: Mask,
 ) -> None:
+    """Rasterise footprints into the grids, and mark the regions of each grid in `touched`."""
     for row in rows:
         wide, deep = float(scenery.footprint[row, 0]), float(scenery.footprint[row, 1])
         decked = scenery.deck[row] != NO_DECK
@@ -262,5 +263,5 @@ def _stamp(
                     continue
                 cover[y, x] += sign
                 if scenery.occludes[row]:
-                    screen[y, x] += sign
+                    opaque_cover[y, x] += sign
                     touched[1, y // REGION, x // REGION] = True

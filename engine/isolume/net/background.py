@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 
-class Background:
+class EventLoopThread:
     """An asyncio event loop that runs in a daemon thread."""
 
     def __init__(self) -> None:

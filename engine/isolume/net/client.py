@@ -19,9 +19,9 @@ from isolume.core.journal import HANDLERS, TICK, Command
 from isolume.core.reading import blaming
 from isolume.core.writing import locked, replacing
 from isolume.formats.files import user_file
-from isolume.net.connection import HELD, Connection
+from isolume.net.connection import CONTINUOUS_ORDERS, Connection
 from isolume.net.orders import is_request, owned, request_fields
-from isolume.net.pacing import Pacer
+from isolume.net.pacing import JitterBuffer
 from isolume.net.prediction import Prediction
 from isolume.net.protocol import (
     PROTOCOL,
@@ -41,7 +41,7 @@ LOCAL = "SetEyes", "SetSightMode", "Watch", "AddColumn", "AddLayer"
 """Commands that change only how this end shows the world."""
 
 
-class _Visited(Levels[World]):
+class _ClientLevels(Levels[World]):
     """A client's `Levels`, which holds only the current level. `iso.run` follows it as usual."""
 
     def enter(self, name: str, world: World) -> None:
@@ -85,7 +85,7 @@ class Client:
             )
         if tls is not None:
             checks.instance("tls", tls, SSLContext)
-        self._levels: _Visited | None = None
+        self._levels: _ClientLevels | None = None
         self._shown, self._goal = 0.0, 0
         """The server tick that is being shown, and the tick of the last update applied."""
         hello = Hello(PROTOCOL, token, key, name)
@@ -94,7 +94,7 @@ class Client:
             while not self._connection.inbox:
                 self._connection.check()
                 time.sleep(0.005)
-            self._take(self._connection.inbox.popleft())
+            self._apply_update(self._connection.inbox.popleft())
         self.world.map._journal.relay = self._relay
 
     def __enter__(self) -> Self:
@@ -156,11 +156,12 @@ class Client:
         request, units = Request(self._visit, command.name, fields), fields["units"]
         usable = self.world.usable(units[0], fields["reach"]) if command.name == "Use" else None
         if self._predicts and (hero := self.world.hero) is not None and hero in units:
-            if command.name in HELD:
-                ways = np.broadcast_to(fields.get("direction", 0.0), (len(units), 2))
-                request.stamp = self._prediction.steer(tuple(ways[units.index(hero)].tolist()))
+            if command.name in CONTINUOUS_ORDERS:
+                directions = np.broadcast_to(fields.get("direction", 0.0), (len(units), 2))
+                direction = tuple(directions[units.index(hero)].tolist())
+                request.stamp = self._prediction.steer(direction)
             elif command.name not in ("Face", "Use", "Emit"):
-                self._prediction.give_up()
+                self._prediction.cancel()
         if units or command.name == "Emit":
             self._connection.send(request)
         return usable
@@ -168,15 +169,15 @@ class Client:
     def _tick(self) -> None:
         """Stand in for the world's tick: play updates back, then predict the hero."""
         self.world._events.delivered = []
-        self._prediction.withdraw()
+        self._prediction.rewind()
         for interpolator in self._replica.interpolators.values():
-            interpolator.rest()
+            interpolator.clear_motion()
         with self._receiving():
             if not self._connection.inbox:
                 self._connection.check()
             self._play()
         if not self.connected:
-            self._prediction.give_up()
+            self._prediction.cancel()
         self._prediction.show(self._shown)
         world, events, rate = self.world, self.world._events, self.world._clock.tick_rate
         # An update is applied this long before its own tick, and its animations start then.
@@ -191,16 +192,17 @@ class Client:
         waiting = list(inbox)
         if any(update.welcome for update in waiting):
             for update in waiting:  # skip straight to the new level
-                self._take(inbox.popleft())
+                self._apply_update(inbox.popleft())
                 self._interpolate(math.inf)
                 if update.welcome:
                     return
-        stride = self._pacer.stride(self._shown, waiting[-1].tick if waiting else self._goal)
+        newest = waiting[-1].tick if waiting else self._goal
+        stride = self._jitter_buffer.stride(self._shown, newest)
         stride = self._interpolate(stride)
         for _ in waiting:
             if stride <= 0:
                 break
-            self._take(inbox.popleft())
+            self._apply_update(inbox.popleft())
             stride = self._interpolate(stride)
 
     def _interpolate(self, ticks: float) -> float:
@@ -212,25 +214,25 @@ class Client:
         self._shown = min(self._shown + ticks, self._goal)
         return ticks - left
 
-    def _take(self, update: Update) -> None:
+    def _apply_update(self, update: Update) -> None:
         if update.welcome:
-            self._arrive(update.welcome, update.tick)
+            self._enter_level(update.welcome, update.tick)
         self._goal = checks.integer("its tick", update.tick, self._shown)
         self._replica.apply(update)
         self._prediction.acknowledged = update.acknowledged
 
-    def _arrive(self, welcome: Welcome, tick: int) -> None:
+    def _enter_level(self, welcome: Welcome, tick: int) -> None:
         replica, self._player = Replica(welcome, self._rules), welcome.player
         world = replica.world
         if self._levels:
             old = self.world
             old.map._journal.relay, world.data = self._relay, old.data
             world._events.pending, old._events.pending = old._events.pending, []
-        self._replica, self._levels = replica, self._levels or _Visited(world)
+        self._replica, self._levels = replica, self._levels or _ClientLevels(world)
         self._levels.enter(welcome.level, world)
         self._visit = welcome.visit
         self._prediction = Prediction(world)
-        self._pacer, self._shown = Pacer(world._clock.tick_rate), float(tick)
+        self._jitter_buffer, self._shown = JitterBuffer(world._clock.tick_rate), float(tick)
         world._clock.ticks = tick
 
 

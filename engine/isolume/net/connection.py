@@ -11,12 +11,12 @@ from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.frames import CloseCode
 
 from isolume.core.errors import Error
-from isolume.net.background import Background
+from isolume.net.background import EventLoopThread
 from isolume.net.protocol import (
     LARGEST_ORDER,
     LARGEST_UPDATE,
-    QUIET,
     REFUSED,
+    SILENT_LOGGER,
     UPDATES_A_SECOND,
     Hello,
     Request,
@@ -29,7 +29,7 @@ from isolume.net.protocol import (
 SEND_EVERY = 1 / 60
 REPEAT_AFTER = 0.5
 """The seconds before an identical steering order is sent again."""
-HELD = "Steer", "Stop"
+CONTINUOUS_ORDERS = "Steer", "Stop"
 """The orders that a game may give in every frame, for as long as a key is held."""
 RETRY_EVERY = 0.5
 MOST_UNREAD = 60 * UPDATES_A_SECOND
@@ -46,8 +46,8 @@ class Connection:
         self._has_output = asyncio.Event()
         self._last: tuple[Request | None, float] = None, 0
         self._heard_at = time.monotonic()
-        self._background = Background()
-        self._running = self._background.start(self._run())
+        self._io_thread = EventLoopThread()
+        self._running = self._io_thread.start(self._run())
 
     def check(self) -> None:
         """Raise the error that ended the connection permanently, if there is one."""
@@ -58,21 +58,24 @@ class Connection:
 
     def close(self) -> None:
         """Close the socket, and wait for its thread to end."""
-        self._background.close()
+        self._io_thread.close()
 
     def send(self, order: Request) -> None:
         """Queue an order. It is dropped while disconnected, or if it repeats recent steering."""
         (last, sent_at), now = self._last, time.monotonic()
-        if order.name in HELD and order == last and now - sent_at < REPEAT_AFTER:
+        if order.name in CONTINUOUS_ORDERS and order == last and now - sent_at < REPEAT_AFTER:
             return
         if len(data := encode(order)) > LARGEST_ORDER:
             raise Error(f"an order takes {len(data)} bytes, past the limit of {LARGEST_ORDER}")
         if self.connected:
             self._last = order, now
-            self._background.loop.call_soon_threadsafe(self._post, order)
+            self._io_thread.loop.call_soon_threadsafe(self._post, order)
 
     def _post(self, order: Request) -> None:
-        if order.name in (*HELD, "Face"):  # it supersedes an unsent one for the same units
+        if order.name in (
+            *CONTINUOUS_ORDERS,
+            "Face",
+        ):  # it supersedes an unsent one for the same units
             same = order.name, order.fields["units"]
             self._outbox = [
                 each for each in self._outbox if (each.name, each.fields["units"]) != same
@@ -83,28 +86,28 @@ class Connection:
     async def _run(self) -> None:
         while True:
             try:
-                await self._converse()
+                await self._run_session()
             except ConnectionClosed as closed:
                 reason = printable(closed.rcvd.reason) if closed.rcvd else ""
                 if closed.rcvd and closed.rcvd.code == REFUSED:
                     raise Error(f"the server says: {reason}") from None
                 if closed.sent and closed.sent.code == CloseCode.MESSAGE_TOO_BIG:
                     raise Error(f"a message is too large: {closed.sent.reason}") from None
-                self._give_up_if_hopeless(reason or "the connection broke")
+                self._raise_unless_retrying(reason or "the connection broke")
             except (OSError, EOFError, ValueError, WebSocketException) as error:
-                self._give_up_if_hopeless(printable(str(error), 200) or "there is no answer")
+                self._raise_unless_retrying(printable(str(error), 200) or "there is no answer")
             await asyncio.sleep(RETRY_EVERY)
             while self.inbox:
                 await asyncio.sleep(RETRY_EVERY)
                 self._heard_at = time.monotonic()
 
-    def _give_up_if_hopeless(self, cause: str) -> None:
+    def _raise_unless_retrying(self, cause: str) -> None:
         if not self._hello.player:
             raise Error(f"cannot join: {cause}") from None
         if time.monotonic() - self._heard_at > self._timeout:
             raise Error(f"the server is lost: {cause}") from None
 
-    async def _converse(self) -> None:
+    async def _run_session(self) -> None:
         connection = await connect(
             self._url,
             compression=None,
@@ -113,7 +116,7 @@ class Connection:
             max_queue=1,
             ping_interval=5,
             close_timeout=1,
-            logger=QUIET,
+            logger=SILENT_LOGGER,
             ssl=self._tls or self._url.startswith("wss:") or None,
         )
         writing = asyncio.create_task(self._write(connection))

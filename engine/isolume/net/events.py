@@ -9,15 +9,15 @@ from isolume.core import checks
 from isolume.core.arrays import Array, Mask, Positions
 from isolume.core.errors import Error
 from isolume.maps.feature import TEAMS, Features
-from isolume.net.faults import left_out
+from isolume.net.faults import log_skipped
 from isolume.net.protocol import Snapshot, as_matrix, decode, encode, pack, unpack
 from isolume.sim.events import Event
 
 FROM_PLAYER = "player."
 """What the names of the events that a client may emit start with."""
-OWN_BUSINESS = {"arrived", "blocked", "spawned", "trigger"}
+TEAM_ONLY_EVENTS = {"arrived", "blocked", "spawned", "trigger"}
 """Events that reveal orders and rules. Only teams that share the unit's sight receive them."""
-SAID = "feature", "name", "says", "to_player"
+PUBLIC_DATA_KEYS = "feature", "name", "says", "to_player"
 """The only keys that clients get from the data of a feature's event."""
 INVOLVED = np.dtype(
     [("event", "<u4"), ("unit", "<i8"), ("other", "<i8"), ("position", "<f4", 2), ("team", "u1")]
@@ -41,7 +41,7 @@ def _addressee(event: Event) -> object:
     return event.data.get("player" if event.name.startswith(FROM_PLAYER) else "to_player")
 
 
-def public(events: list[Event], features: Features) -> list[Event]:
+def public_events(events: list[Event], features: Features) -> list[Event]:
     """Return the events that clients may get, with the features' private data removed.
 
     It leaves out internal events, those that clients work out themselves, and "stay" triggers,
@@ -53,7 +53,7 @@ def public(events: list[Event], features: Features) -> list[Event]:
             id = event.data.get("feature")
             if isinstance(id, int) and getattr(features.get(id), "on", "") == "stay":
                 continue
-            said = {key: event.data[key] for key in SAID if key in event.data}
+            said = {key: event.data[key] for key in PUBLIC_DATA_KEYS if key in event.data}
             event = replace(event, data=said)
         if event.name[:1] != "_" and event.name != "sighted":
             told.append(event)
@@ -64,7 +64,7 @@ def _plain_data(event: Event) -> Any:
     try:
         return checks.plain("an event's data", event.data)
     except Error as error:  # a script has changed it since it was emitted
-        left_out(error)
+        log_skipped(error)
         return {}
 
 
@@ -80,11 +80,13 @@ class EventBatch:
         if events:
             for name in "unit", "other", "position", "team":
                 involved[name] = np.concatenate([getattr(event, f"{name}s") for event in events])
-        self._open = np.repeat([e.name not in OWN_BUSINESS for e in events], counts).astype(bool)
+        self._open = np.repeat([e.name not in TEAM_ONLY_EVENTS for e in events], counts).astype(
+            bool
+        )
         self._general = [number for number, count in enumerate(counts) if not count]
         self._addressees = [_addressee(event) for event in events]
 
-    def told(self, player: int, interest: Interest) -> tuple[dict[int, bytes], bytes]:
+    def pack_for(self, player: int, interest: Interest) -> tuple[dict[int, bytes], bytes]:
         """Return what one player may know: each event's (name, data), and the packed units."""
         numbers = [n for n in self._general if self._is_near(self._events[n], interest)]
         involved = self._involved

@@ -12,7 +12,7 @@ log = logging.getLogger("isolume.server")
 _reported_at = -float("inf")
 
 
-def left_out(error: Error) -> None:
+def log_skipped(error: Error) -> None:
     """Log an entry that is not plain data. A script may have stored what a client chose.
 
     Raising would let one message end the game for everyone, or stop it from being saved.

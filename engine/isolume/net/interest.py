@@ -8,8 +8,8 @@ from isolume.core.arrays import Array, Mask, Positions
 from isolume.core.layer import REGION, with_neighbours
 from isolume.core.schema import OWN
 from isolume.formats.world.packing import compress
-from isolume.net.events import EventBatch, public
-from isolume.net.map_replicator import MapReplicator, level_layout, opening
+from isolume.net.events import EventBatch, public_events
+from isolume.net.map_replicator import MapReplicator, initial_state, level_layout
 from isolume.net.protocol import Snapshot, TableDelta, Update, Welcome, as_matrix, encode, pack
 from isolume.net.tables import OWNER, TableReplicator, padded, seen_tables
 from isolume.sim.events import Event
@@ -28,7 +28,7 @@ class LevelReplicator:
         self.tables = [TableReplicator(table) for table in seen_tables(level)]
         self.event_batch, self.changes = EventBatch([]), b""
         self._map, self._tick = MapReplicator(level), level._clock.ticks
-        self._opening: tuple[bytes, bytes] | None = None
+        self._initial_state: tuple[bytes, bytes] | None = None
         self._places: dict[str, tuple[Array, Array]] = {}
         self._sights: dict[tuple[str, int], tuple[Array, Array]] = {}
 
@@ -36,10 +36,10 @@ class LevelReplicator:
         """Pack the level's events, map changes and tables for the next update."""
         level = self.level
         ticks, self._tick = level._clock.ticks - self._tick, level._clock.ticks
-        self.event_batch, self.events = EventBatch(public(self.events, level.features)), []
+        self.event_batch, self.events = EventBatch(public_events(self.events, level.features)), []
         self.changes = self._map.take()
         if self.changes:
-            self._opening = None
+            self._initial_state = None
         sources = level.units._table["source"]
         speakers = np.where(np.isin(sources, list(level.features.of(Npc))), sources, 0)
         self.tables[0].refresh(ticks, source=speakers)
@@ -48,10 +48,10 @@ class LevelReplicator:
         self._places.clear()
         self._sights.clear()
 
-    def opening(self) -> tuple[bytes, bytes]:
+    def initial_state(self) -> tuple[bytes, bytes]:
         """Return the level's terrain and map changes for a joining player. They are cached."""
-        self._opening = self._opening or opening(self.level)
-        return self._opening
+        self._initial_state = self._initial_state or initial_state(self.level)
+        return self._initial_state
 
     def places(self, name: str, points: Positions) -> tuple[Array, Array]:
         """Return the flat index of the tile and of the region under each of (n, 2) points.
@@ -87,7 +87,7 @@ class ClientInterest:
         self._flags = np.zeros_like(replicator.level.flags._values)
         self.near = np.zeros(self._flags.shape, np.bool_)
         """[y, x]: the regions around the player's units, or where they last were."""
-        self._homes: set[int] = set()
+        self._unit_regions: set[int] = set()
         self._known = {sender.table.noun: np.zeros(0, np.bool_) for sender in replicator.tables}
         self._held = self._remembered = np.zeros(0, np.int64)
         """Rows of buildings: those on the player's side, and those remembered out of sight."""
@@ -114,7 +114,7 @@ class ClientInterest:
             if sender.table.used:
                 tables[sender.table.noun] = self._rows(sender, mine)
         snapshot = Snapshot(
-            tables, self._flag_bytes(was_near), *replicator.event_batch.told(self._player, self)
+            tables, self._flag_bytes(was_near), *replicator.event_batch.pack_for(self._player, self)
         )
         update = Update(
             level._clock.ticks,
@@ -126,7 +126,7 @@ class ClientInterest:
         )
         update.acknowledged = self.acknowledged
         if not self._welcomed:
-            self._welcomed, (terrain, update.changes) = True, replicator.opening()
+            self._welcomed, (terrain, update.changes) = True, replicator.initial_state()
             explored = compress(np.packbits(level._visibility.explored[self.team]).tobytes())
             update.welcome = Welcome(
                 self._player, self.team, self.visit, level.name, terrain, explored
@@ -135,19 +135,26 @@ class ClientInterest:
 
     def _rows(self, sender: TableReplicator, mine: Mask) -> TableDelta:
         """Return the changes to one table that this player may see, and note what is now known."""
-        level, table, noun = self.replicator.level, sender.table, sender.table.noun
+        table, noun = sender.table, sender.table.noun
         teams = table["team"] if noun in ("unit", "projectile") else None
         near, own, seen = self.at(noun, table["position"], teams)
         shown, known = near & (own | seen), padded(self._known[noun], table.used)
         if noun != "unit":
             self._known[noun] = shown = shown & (table["id"] >= 0)
             return sender.rows(shown, known, known & ~shown)
-        built = level._unit_store.buildings.rows()
         shown = (shown | mine) & (table["id"] >= 0)
+        return self._unit_rows(sender, shown, known, own, seen, mine)
+
+    def _unit_rows(
+        self, sender: TableReplicator, shown: Mask, known: Mask, own: Mask, seen: Mask, mine: Mask
+    ) -> TableDelta:
+        """Add buildings to the `shown` units. They are sent from any distance, and remembered."""
+        level = self.replicator.level
+        built = level._unit_store.buildings.rows()
         shown[built] |= own[built] | seen[built]
         unseen = built[~shown[built] & level._visibility.remembers(self.team, built)]
         shown[unseen] = True
-        gone, self._known[noun] = known & ~shown, shown.copy()
+        gone, self._known["unit"] = known & ~shown, shown.copy()
         remembered = unseen[known[unseen] & ~sender.replaced[unseen]]
         remembered = np.setdiff1d(remembered, self._held)  # the old owner is told of its loss
         self._held = built[own[built] | mine[built]]
@@ -160,13 +167,15 @@ class ClientInterest:
         """Update `near` to the regions within reach of the player's units."""
         table = self.replicator.level.units._table
         regions = self.replicator.places("unit", table["position"])[1]
-        homes = set(regions.compress(mine & (table["id"] >= 0)).tolist())
-        if homes and homes != self._homes:
-            self._homes, self.near = homes, np.zeros_like(self.near)
-            self.near.flat[list(homes)] = True
+        unit_regions = set(regions.compress(mine & (table["id"] >= 0)).tolist())
+        if unit_regions and unit_regions != self._unit_regions:
+            self._unit_regions, self.near = unit_regions, np.zeros_like(self.near)
+            self.near.flat[list(unit_regions)] = True
             for _ in range(min(-(-self._reach // REGION), max(self.near.shape))):
                 self.near = with_neighbours(self.near)
-        elif not self._homes:  # a player who has never had a unit here spectates the whole map
+        elif (
+            not self._unit_regions
+        ):  # a player who has never had a unit here spectates the whole map
             self.near = np.ones_like(self.near)
 
     def _flag_bytes(self, was_near: Mask) -> bytes:

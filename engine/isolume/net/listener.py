@@ -14,13 +14,13 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
 from isolume.core.errors import Error
-from isolume.net.background import Background
+from isolume.net.background import EventLoopThread
 from isolume.net.protocol import (
-    COME_BACK,
     LARGEST_ORDER,
     PROTOCOL,
-    QUIET,
+    RECONNECT,
     REFUSED,
+    SILENT_LOGGER,
     Greeting,
     Hello,
     Request,
@@ -33,10 +33,10 @@ BYTES_A_SECOND = 1 << 18
 BURST = 5
 """The seconds of traffic that may arrive at once, as it does after the network stalls."""
 MOST_WAITING = 2 * BURST * ORDERS_A_SECOND
-MOST_STRANGERS = 256
+MOST_EXTRA_CONNECTIONS = 256
 """How many connections are allowed in addition to those of the players."""
 PROXY_HEADERS = "Forwarded", "X-Forwarded-For", "X-Real-IP"
-HELLO_WITHIN, FAREWELL = 5.0, 1.0
+HELLO_TIMEOUT, CLOSE_TIMEOUT = 5.0, 1.0
 """The seconds that a client has to send its `Hello`, and to complete a close."""
 
 
@@ -108,68 +108,70 @@ class Listener:
         seats: int,
     ) -> None:
         self.arrivals: deque[Peer] = deque()
-        self._token, self._timeout, self._room = token, timeout, seats + MOST_STRANGERS
+        self._token, self._timeout, self._room = token, timeout, seats + MOST_EXTRA_CONNECTIONS
         self._peers: set[Peer] = set()
-        self._background = Background()
-        self._server = self._background.start(self._listen(server_socket, tls)).result()
+        self._io_thread = EventLoopThread()
+        self._server = self._io_thread.start(self._listen(server_socket, tls)).result()
 
     async def _listen(self, server_socket: socket.socket, tls: SSLContext | None) -> Server:
         return await serve(
-            self._attend,
+            self._handle_connection,
             sock=server_socket,
             ssl=tls,
             origins=[None],  # a browser always names one, so no web page can connect
             compression=None,
             server_header=None,
-            open_timeout=HELLO_WITHIN,
+            open_timeout=HELLO_TIMEOUT,
             ping_interval=self._timeout / 4,
             ping_timeout=self._timeout,
-            close_timeout=FAREWELL,
+            close_timeout=CLOSE_TIMEOUT,
             max_size=LARGEST_ORDER,
-            logger=QUIET,
+            logger=SILENT_LOGGER,
         )
 
     def flush(self) -> None:
         """Wake the socket thread to send queued messages, and to close dropped or slow peers."""
-        self._background.loop.call_soon_threadsafe(self._wake_peers)
+        self._io_thread.loop.call_soon_threadsafe(self._wake_peers)
 
     def _wake_peers(self) -> None:
         now = time.monotonic()
         for peer in self._peers:
             if peer.outbox and now - peer.outbox[0][0] > self._timeout:
-                peer.drop("too slow: it has fallen behind the updates", COME_BACK)
+                peer.drop("too slow: it has fallen behind the updates", RECONNECT)
             (peer.ended if peer.gone else peer.has_output).set()
 
     def close(self) -> None:
         """Tell every client that the server has stopped, and end the socket thread."""
-        self._background.start(self._close()).result()
-        self._background.close()
+        self._io_thread.start(self._close()).result()
+        self._io_thread.close()
 
     async def _close(self) -> None:
         for peer in self._peers:
-            peer.drop("the server has stopped", COME_BACK)
+            peer.drop("the server has stopped", RECONNECT)
         self._wake_peers()
         self._server.close()
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._server.wait_closed(), 3 * FAREWELL)
+            await asyncio.wait_for(self._server.wait_closed(), 3 * CLOSE_TIMEOUT)
 
-    async def _attend(self, connection: ServerConnection) -> None:
+    async def _handle_connection(self, connection: ServerConnection) -> None:
         try:
-            code, reason = await self._converse(connection, Peer(await self._greet(connection)))
+            code, reason = await self._run_session(
+                connection, Peer(await self._handshake(connection))
+            )
         except Error as error:
             code, reason = REFUSED, printable(str(error))
         except ConnectionClosed:
             return
         try:
-            await asyncio.wait_for(connection.close(code, reason), 2 * FAREWELL)
+            await asyncio.wait_for(connection.close(code, reason), 2 * CLOSE_TIMEOUT)
         except TimeoutError:
             connection.transport.abort()
 
-    async def _greet(self, connection: ServerConnection) -> Hello:
+    async def _handshake(self, connection: ServerConnection) -> Hello:
         if len(self._server.connections) > self._room:
             raise Error("the server has too many connections")
         try:
-            data = await asyncio.wait_for(connection.recv(), HELLO_WITHIN)
+            data = await asyncio.wait_for(connection.recv(), HELLO_TIMEOUT)
         except TimeoutError:
             raise Error("silent: it never said hello") from None
         if (version := decode(data, Greeting).protocol) != PROTOCOL:
@@ -185,7 +187,7 @@ class Listener:
             raise Error("the join token is wrong or missing; it is the end of the URL, after #")
         return hello
 
-    async def _converse(self, connection: ServerConnection, peer: Peer) -> tuple[int, str]:
+    async def _run_session(self, connection: ServerConnection, peer: Peer) -> tuple[int, str]:
         self._peers.add(peer)
         self.arrivals.append(peer)
         tasks = [asyncio.create_task(work(connection, peer)) for work in (_read, _write)]

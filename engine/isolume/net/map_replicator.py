@@ -15,7 +15,7 @@ from isolume.maps.actions import Action
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.feature import Feature, Marker
 from isolume.maps.map import Map
-from isolume.net.faults import left_out
+from isolume.net.faults import log_skipped
 from isolume.net.protocol import encode
 from isolume.net.tables import TableReplicator, padded
 from isolume.sim.rules.spawners import Npc
@@ -54,7 +54,7 @@ def _replicated_layers(level: World) -> dict[str, Layer]:
     return {name: x for name, x in level.map._all_layers().items() if x.store.spec.replicated}
 
 
-def opening(level: World) -> tuple[bytes, bytes]:
+def initial_state(level: World) -> tuple[bytes, bytes]:
     """Return the terrain and art as a world file, and the changes that bring it up to date.
 
     The file is made from a new world that borrows only those parts, so it cannot leak anything
@@ -91,7 +91,7 @@ def _public(level: World, id: int, feature: Feature) -> Feature | None:
 
 def _shared(level: World) -> tuple[dict[str, Any], list[plain.Link]]:
     data = {SHARED: level.data[SHARED]} if SHARED in level.data else {}
-    return plain.flatten({"world.data": data}, left_out)
+    return plain.flatten({"world.data": data}, log_skipped)
 
 
 class MapReplicator:
@@ -175,7 +175,7 @@ class MapReplicator:
         known = padded(self._standing, len(standing))
         rows = self._scenery.rows(standing, known, known & ~standing)
         self._standing, self._scenery_as_of = standing, table.version
-        return [rows.gone, rows.looks] if rows.gone or rows.looks else []
+        return [rows.gone, rows.attributes] if rows.gone or rows.attributes else []
 
     def _changed_facts(self, codec: Codec) -> dict[str, Any]:
         level = self._level

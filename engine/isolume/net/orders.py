@@ -52,7 +52,7 @@ def owned(world: World, player: int, ids: ArrayLike) -> Mask:
     return mine
 
 
-def carry_out(request: Request, player: int, interest: ClientInterest) -> None:
+def apply_request(request: Request, player: int, interest: ClientInterest) -> None:
     """Validate and apply a player's request. Units that are dead or not theirs are ignored."""
     world, name, fields = interest.replicator.level, request.name, request.fields
     if not is_request(name):

@@ -21,7 +21,7 @@ from isolume.sim.world import World
 
 RECORDS = "server"
 """The key of `world.data` under which the `Records` are saved."""
-LEADS = "player_hero"
+HERO_COLUMN = "player_hero"
 """The column that marks heroes, so that they are found on another level or after a restart."""
 JOINING = "joining"
 """A script of this name gives players their units, in place of the server."""
@@ -60,15 +60,15 @@ class Players:
         self._heroes: dict[int, int] = {}
         self.add_columns()
         for player in self.records.players:
-            self.let_go(player)
+            self.stop_steering(player)
 
     def add_columns(self) -> None:
         """Give every level the columns for a unit's owner and hero mark, if it lacks them."""
         for level in self._levels.values():
             specs = level._unit_store.table.specs
-            if OWN + LEADS not in specs or not specs[OWN + OWNER].replicated:
+            if OWN + HERO_COLUMN not in specs or not specs[OWN + OWNER].replicated:
                 level.units.add_column(OWNER, np.int32, replicated=True)
-                level.units.add_column(LEADS, np.bool_)
+                level.units.add_column(HERO_COLUMN, np.bool_)
 
     def write(self) -> None:
         """Copy the records into `world.data`, so that the next save has them."""
@@ -111,7 +111,7 @@ class Players:
         """Update the player's level and team, and return the hero's id, or -1 if there is none."""
         table = self._levels[player.level].units._table
         row = table.lookup(hero := self._heroes.get(player.number, NONE))
-        if row < 0 or table[OWN + OWNER][row] != player.number or not table[OWN + LEADS][row]:
+        if row < 0 or table[OWN + OWNER][row] != player.number or not table[OWN + HERO_COLUMN][row]:
             if (hero := self._find_hero(player)) == NONE:
                 return NONE
             table = self._levels[player.level].units._table
@@ -120,13 +120,13 @@ class Players:
         return hero
 
     def _find_hero(self, player: Player) -> int:
-        for must_lead in True, False:
+        for must_be_hero in True, False:
             for name in player.level, *self._levels:
                 level = self._levels[name]
                 table, rows = level.units._table, self._rows(level, player)
-                if len(rows := rows[table[OWN + LEADS][rows]] if must_lead else rows):
+                if len(rows := rows[table[OWN + HERO_COLUMN][rows]] if must_be_hero else rows):
                     player.level, hero = name, int(table["id"][rows[0]])
-                    level.units[LEADS][hero] = True
+                    level.units[HERO_COLUMN][hero] = True
                     return hero
         return NONE
 
@@ -135,7 +135,7 @@ class Players:
         level = self._levels[player.level]
         level.emit(name, level.units._table["id"][self._rows(level, player)], _about(player))
 
-    def let_go(self, player: Player) -> None:
+    def stop_steering(self, player: Player) -> None:
         """Stop the player's steered units, which would otherwise walk on for ever."""
         self.add_columns()
         for level in self._levels.values():

@@ -29,13 +29,13 @@ class Prediction:
 
     def __init__(self, world: World) -> None:
         self._world, rate = world, world._clock.tick_rate
-        self._events, self._stand_in = EventQueue(), UnitStore(world.map)
+        self._events, self._proxy = EventQueue(), UnitStore(world.map)
         self._movement = MovementSystem(
-            self._stand_in, world._pathfinder, world._clock, self._events, 0
+            self._proxy, world._pathfinder, world._clock, self._events, 0
         )
         self._easing = min(EASING / rate, 1)
         self._ticks = self._stamp = self._began = 1
-        self._way: tuple[float, ...] = (0, 0)
+        self._direction: tuple[float, ...] = (0, 0)
         self._walked: deque[Array] = deque(maxlen=round(LONGEST * rate))
         """The proxy's total displacement at each recent tick. It is empty while not predicting."""
         self._hero: int | None = None
@@ -44,18 +44,18 @@ class Prediction:
         self.acknowledged = 0, 0
         """The stamp of the last steering that the server obeyed, and its own tick then."""
 
-    def steer(self, way: tuple[float, ...]) -> int:
+    def steer(self, direction: tuple[float, ...]) -> int:
         """Set the steering direction, and return the order's stamp: the tick at which it began."""
-        if way != self._way:
-            self._way, self._stamp = way, self._ticks
+        if direction != self._direction:
+            self._direction, self._stamp = direction, self._ticks
         return self._stamp
 
-    def give_up(self) -> None:
+    def cancel(self) -> None:
         """Stop predicting, as when the server takes over the hero's path."""
-        self._way = 0, 0
+        self._direction = 0, 0
         self._walked.clear()
 
-    def withdraw(self) -> None:
+    def rewind(self) -> None:
         """Put the hero back where the server has it. Call this before updates are played."""
         table = self._world.units._table
         if self._hero is not None:
@@ -68,14 +68,14 @@ class Prediction:
         table, hero = self._world.units._table, self._world.hero
         if hero is None:
             self._hero = None
-            return self.give_up()
+            return self.cancel()
         row = table.rows(hero)
         true, moved = table["position"][row].copy(), table["motion"][row].copy()
         self._true_heading = float(table["heading"][row])
         if hero != self._hero or np.hypot(*(true - moved - self._true)) > 0.01:
             self._hero, self._true, self._shown = hero, true - moved, true - moved
             self._walked.clear()
-        if not self._walked and any(self._way):
+        if not self._walked and any(self._direction):
             self._begin(row)
         if self._walked:
             moved = self._walk(row)
@@ -92,19 +92,19 @@ class Prediction:
 
     def _begin(self, row: Array) -> None:
         """Spawn the proxy where the hero is shown."""
-        units, stand_in = self._world._unit_store, self._stand_in
-        stand_in.remove(stand_in.table.living_rows())
-        stand_in.spawn(units.kinds[units.table["kind"][row]], self._shown[None], np.zeros(1))
-        stand_in.table["heading"][:] = units.table["heading"][row]
+        units, proxy = self._world._unit_store, self._proxy
+        proxy.remove(proxy.table.living_rows())
+        proxy.spawn(units.kinds[units.table["kind"][row]], self._shown[None], np.zeros(1))
+        proxy.table["heading"][:] = units.table["heading"][row]
         self._walked.append(np.zeros(2))
         self._began = self._stamp
 
     def _walk(self, row: Array) -> Array:
         """Run one tick of the proxy's movement, and return its (x, y) step in tiles."""
-        table, own = self._world._unit_store.table, self._stand_in.table
+        table, own = self._world._unit_store.table, self._proxy.table
         own["position"][:], own["speed"][:] = self._shown, table["speed"][row]
-        order = Steer(own.ids(), self._way)
-        order.apply(order.validate(self._stand_in), self._stand_in, self._movement)
+        order = Steer(own.ids(), self._direction)
+        order.apply(order.validate(self._proxy), self._proxy, self._movement)
         self._movement.tick(lambda: np.zeros(TEAMS, np.int64))
         self._events.pending.clear()
         table["heading"][row] = own["heading"][0]
@@ -119,7 +119,7 @@ class Prediction:
             return np.zeros(2)  # the server's answer is on its way
         ticks, reached = np.arange(-len(walked), 0) + self._ticks + 1, server_tick - tick + stamp
         ahead = walked[-1] - [np.interp(reached, ticks, axis) for axis in walked.T]
-        if stamp == self._stamp and not any(self._way) and not ahead.any():
+        if stamp == self._stamp and not any(self._direction) and not ahead.any():
             self._walked.clear()
         error: Array = behind + ahead
         return error

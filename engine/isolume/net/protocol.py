@@ -16,10 +16,10 @@ UPDATES_A_SECOND = 20
 LARGEST_ORDER = 1 << 17
 LARGEST_UPDATE = 1 << 28
 LARGEST_UNPACKED = 1 << 30
-REFUSED, COME_BACK = 1008, 1012
+REFUSED, RECONNECT = 1008, 1012
 """WebSocket close codes. After the first, a client does not try again."""
 
-QUIET = logging.Logger("isolume.websockets", logging.CRITICAL + 1)
+SILENT_LOGGER = logging.Logger("isolume.websockets", logging.CRITICAL + 1)
 """A logger that silences websockets. The engine reports those failures itself, in one line."""
 
 Shape = TypeVar("Shape")
@@ -60,7 +60,7 @@ class TableDelta(Struct, array_like=True):
     """What changed in a table, as packed arrays."""
 
     gone: bytes = b""
-    looks: bytes = b""
+    attributes: bytes = b""
     poses: bytes = b""
 
 

@@ -15,7 +15,7 @@ from isolume.core.state import like
 from isolume.core.table import ROW_MASK, Table
 from isolume.formats.world.codec import Codec
 from isolume.formats.world.document import ART, build
-from isolume.formats.world.packing import Inflater, from_bytes
+from isolume.formats.world.packing import Decompressor, from_bytes
 from isolume.maps.actions import Action
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.feature import TEAMS, Feature
@@ -34,10 +34,10 @@ from isolume.net.protocol import (
 from isolume.net.tables import (
     MOVING,
     Interpolator,
-    looks_record,
+    attribute_dtype,
     read_rows,
     seen_tables,
-    write_looks,
+    write_attributes,
 )
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.events import Event
@@ -45,15 +45,15 @@ from isolume.sim.rules.registry import Rules
 from isolume.sim.teams import STANCES
 
 
-def _inflate(data: bytes) -> bytes:
-    return Inflater(LARGEST_UNPACKED)(data)
+def _decompress(data: bytes) -> bytes:
+    return Decompressor(LARGEST_UNPACKED)(data)
 
 
-def _renew(glows: list[Any], sent: list[Any], kind: Any) -> None:
+def _overwrite(emitters: list[Any], sent: list[Any], kind: Any) -> None:
     """Overwrite a list of lamps or effects in place. It never shrinks, as columns index it."""
     if not all(isinstance(each, kind) for each in sent):
         raise Error("its lamps and effects make no sense")
-    glows[: len(sent)] = sent
+    emitters[: len(sent)] = sent
 
 
 class Replica:
@@ -71,9 +71,9 @@ class Replica:
         self._bounds.lists = world.map._bounds.lists | {"clips": lambda: self._clips}
         # Fixed now, as the game may declare columns of its own on this end.
         tables = [*seen_tables(world), world.map.scenery._table]
-        self._records = {table.noun: looks_record(table) for table in tables}
+        self._records = {table.noun: attribute_dtype(table) for table in tables}
         world.eyes = welcome.team
-        explored = np.unpackbits(np.frombuffer(_inflate(welcome.explored), np.uint8))
+        explored = np.unpackbits(np.frombuffer(_decompress(welcome.explored), np.uint8))
         world._visibility.explored[welcome.team][:] = np.resize(explored, world.map.shape)
         self.interpolators = {
             table.noun: Interpolator(self._bounds, table)
@@ -86,15 +86,15 @@ class Replica:
         world = self.world
         if update.changes:
             self._change(update.changes)
-        snapshot = decode(_inflate(update.snapshot), Snapshot)
+        snapshot = decode(_decompress(update.snapshot), Snapshot)
         self._set_flags(snapshot.flags)
         for table in seen_tables(world):
             if rows := snapshot.tables.get(table.noun):
-                gone, looks = self._read(table, rows)
+                gone, attributes = self._read(table, rows)
                 table.remove(gone)
-                new = write_looks(table, looks)
+                new = write_attributes(table, attributes)
                 if table.noun in self.interpolators:
-                    self.interpolators[table.noun].aim(rows.poses, new)
+                    self.interpolators[table.noun].set_targets(rows.poses, new)
         if any(kind.building for kind in world.units.kinds):
             table = world.units._table
             table["seen_by"][table["footprint"][:, 0] > 0] = (1 << TEAMS) - 1
@@ -104,16 +104,18 @@ class Replica:
         world._events.pending += [Event("refused", data={"reason": why}) for why in update.refusals]
 
     def _read(self, table: Table, rows: TableDelta) -> tuple[Rows, dict[str, Array]]:
-        gone, looks = read_rows(table, self._records[table.noun], rows, self._bounds, self._clips)
-        if looks and table.noun == "unit":
+        gone, attributes = read_rows(
+            table, self._records[table.noun], rows, self._bounds, self._clips
+        )
+        if attributes and table.noun == "unit":
             attachments = self.world._unit_store.attachments
             for name, kind in ("lamp", Lamp), ("effect", Effect):
-                used = [attachments[n] for n in set(looks[name].tolist()) - {NONE}]
+                used = [attachments[n] for n in set(attributes[name].tolist()) - {NONE}]
                 if not all(isinstance(each, kind) for each in used):
                     raise Error(f"unit {name} is out of range")
-        elif "clip" in looks and (looks["clip"] == NONE).any():
+        elif "clip" in attributes and (attributes["clip"] == NONE).any():
             raise Error(f"{table.noun} clip is out of range")
-        return gone, looks
+        return gone, attributes
 
     def _set_flags(self, data: bytes) -> None:
         flags = self.world.flags
@@ -124,7 +126,7 @@ class Replica:
         flags._changes.clear()
 
     def _change(self, changes: bytes) -> None:
-        data, art = decode(_inflate(changes), tuple[bytes, dict[str, bytes]])
+        data, art = decode(_decompress(changes), tuple[bytes, dict[str, bytes]])
         self._codec.art |= art
         parts, layers = self._codec.decode(data), self.world.map._all_layers()
         self._add(parts)
@@ -135,7 +137,7 @@ class Replica:
         for id, feature in parts.get("features", {}).items():
             self._put(checks.integer("a feature's id", id, 1, 1 << 30), feature)
         for name, fact in parts.get("facts", {}).items():
-            self._learn(name, fact)
+            self._apply_setting(name, fact)
 
     def _add(self, parts: dict[str, Any]) -> None:
         world = self.world
@@ -150,14 +152,14 @@ class Replica:
     def _change_scenery(self, rows: TableDelta) -> None:
         map = self.world.map
         scenery, table = map.scenery, map.scenery._table
-        gone, looks = self._read(table, rows)
-        written = looks.get("id", gone[:0]) & ROW_MASK
+        gone, attributes = self._read(table, rows)
+        written = attributes.get("id", gone[:0]) & ROW_MASK
         # Scenery that flags placed here may be in rows that the server uses, so place it again.
         old = np.unique(np.concatenate([gone, written[written < table.used], placed_rows(map)]))
         scenery._remove_rows(old[table["id"][old] >= 0])
         regions = set(map._flags._placed)
         map._flags._placed.clear()
-        scenery._stamp(write_looks(table, looks), 1)
+        scenery._stamp(write_attributes(table, attributes), 1)
         under = np.unique(table["position"][written] // REGION, axis=0).astype(int).tolist()
         map._flags._refresh(regions | {(x, y) for x, y in under})
 
@@ -174,7 +176,7 @@ class Replica:
         world.features._put(id, feature)
         world.flags._follow(id, old, feature)
 
-    def _learn(self, name: str, fact: Any) -> None:
+    def _apply_setting(self, name: str, fact: Any) -> None:
         world, teams = self.world, self.world.teams
         if name == "teams":
             checks.within("a stance is out of range", fact[0], 0, len(STANCES) - 1)
@@ -185,9 +187,9 @@ class Replica:
                 raise Error("the looks of image layers do not fit the map")
             world.map._set_looks(*fact)
         elif name == "attachments":
-            _renew(world._unit_store.attachments, fact, Lamp | Effect)
+            _overwrite(world._unit_store.attachments, fact, Lamp | Effect)
         elif name == "effects":
-            _renew(world._remains.effects, fact, Effect)
+            _overwrite(world._remains.effects, fact, Effect)
         elif name in ("day_length", "sight_mode"):
             setattr(world, name, fact)
         elif name != SHARED:

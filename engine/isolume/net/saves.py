@@ -9,7 +9,7 @@ from isolume.core.reading import blaming
 from isolume.core.writing import try_lock
 from isolume.formats import files
 from isolume.formats.world.document import Document, describe, level_in_play
-from isolume.net.faults import left_out
+from isolume.net.faults import log_skipped
 from isolume.net.players import RECORDS
 from isolume.sim.world import World
 
@@ -45,13 +45,13 @@ class SaveFile:
 
     def write(self) -> None:
         """Save now or, if a script is running, as its tick ends."""
-        if any(level._scripts.put_off(self.write) for level in self.world.levels.values()):
+        if any(level._scripts.defer(self.write) for level in self.world.levels.values()):
             return
         if self._writing:
             self._writing.result()
         files.write(self._describe(), self._path, self.world.levels)
 
-    def write_behind(self) -> None:
+    def write_in_background(self) -> None:
         """Save on another thread, unless a save is under way. A failure is only reported."""
         if not self._writing or self._writing.done():
             try:
@@ -66,7 +66,7 @@ class SaveFile:
         self._lock.close()
 
     def _describe(self) -> Document:
-        return describe(level_in_play(self.world), on_fault=left_out)
+        return describe(level_in_play(self.world), on_fault=log_skipped)
 
     def _try_to_write(self, document: Document) -> None:
         try:

@@ -19,7 +19,7 @@ from isolume.net.faults import log
 from isolume.net.interest import ClientInterest, LevelReplicator
 from isolume.net.listener import Listener, Peer, TokenBucket, bind, is_loopback
 from isolume.net.map_replicator import level_layout
-from isolume.net.orders import carry_out
+from isolume.net.orders import apply_request
 from isolume.net.players import Player, Players
 from isolume.net.protocol import UPDATES_A_SECOND, printable
 from isolume.net.saves import SaveFile
@@ -28,7 +28,7 @@ from isolume.sim.world import World
 
 ORDER_TIME = 0.2
 """The share of the server's time that one player's orders may take. The rest of them wait."""
-DEAREST_ORDER = 0.1
+LARGEST_ORDER_COST = 0.1
 """The most seconds that one order is charged, so that a long search locks no player out."""
 FURTHEST_BEHIND = 0.25
 """The most seconds that the server catches up after a stall. The rest is skipped."""
@@ -44,7 +44,9 @@ class Session:
     peer: Peer
     interest: ClientInterest | None = None
     refusals: list[str] = field(default_factory=list)
-    time: TokenBucket = field(default_factory=lambda: TokenBucket(ORDER_TIME, DEAREST_ORDER / 10))
+    time: TokenBucket = field(
+        default_factory=lambda: TokenBucket(ORDER_TIME, LARGEST_ORDER_COST / 10)
+    )
 
 
 class Server:
@@ -150,7 +152,7 @@ class Server:
             self._update()
         if self._file and self._steps % math.ceil(self._save_every * rate) == 0:
             self._players.write()
-            self._file.write_behind()
+            self._file.write_in_background()
 
     def _advance(self, level: World, seconds: float) -> None:
         try:
@@ -197,19 +199,19 @@ class Server:
                 continue
             start = time.thread_time()
             try:
-                carry_out(order, number, interest)
+                apply_request(order, number, interest)
             except Error as error:
                 session.refusals = [*session.refusals, printable(str(error), 200)][-MOST_REFUSALS:]
             except Exception:  # a script trusted what the player sent
                 log.exception("a script failed on an order from player %d", number)
                 peer.drop("the game could not handle an order")
-            session.time.spend(min(time.thread_time() - start, DEAREST_ORDER))
+            session.time.spend(min(time.thread_time() - start, LARGEST_ORDER_COST))
         if peer.gone:
             self._end_session(session)
 
     def _end_session(self, session: Session) -> None:
         player = self._sessions.pop(session.player.number).player
-        self._players.let_go(player)
+        self._players.stop_steering(player)
         self._players.announce("left", player)
         log.info("player %d left: %s", player.number, session.peer.gone and session.peer.gone[1])
 

@@ -17,7 +17,7 @@ from isolume.sim.world import World
 OWNER = "player"
 """A column of units: the number of the player who gives it orders, or 0."""
 MOST_ROWS = 1 << 21
-FINE = 1024
+POSITION_SCALE = 1024
 """The fixed-point steps in one tile, for positions on the wire."""
 JUMP = 1.5
 """The tiles that a row may stray from its motion between updates and still be interpolated."""
@@ -26,7 +26,7 @@ ROW = np.dtype("<u4")
 POSE = np.dtype(
     [("row", ROW), ("position", "<u4", 2), ("lift", "<f2"), ("heading", "u1"), ("jumped", "u1")]
 )
-POSED = "position", "lift", "heading"
+POSE_COLUMNS = "position", "lift", "heading"
 """The columns that a table of moving things sends as poses. All others are its attributes."""
 MOVING = "unit", "projectile"
 
@@ -41,9 +41,9 @@ def seen_tables(world: World) -> list[Table]:
     ]
 
 
-def looks_record(table: Table) -> np.dtype[Any]:
+def attribute_dtype(table: Table) -> np.dtype[Any]:
     """Return the wire type of a row's id and replicated columns, apart from its pose."""
-    posed = POSED if table.noun in MOVING else ()
+    posed = POSE_COLUMNS if table.noun in MOVING else ()
     fields: list[Any] = [("id", "<i8")]
     for spec in table.specs.values():
         if spec.replicated and spec.name not in posed:
@@ -67,8 +67,8 @@ class TableReplicator:
 
     def __init__(self, table: Table) -> None:
         self.table, self._moves = table, table.noun in MOVING
-        self._looks, self._poses = np.zeros(0, looks_record(table)), np.zeros(0, POSE)
-        self._restyled = self._moved = self.replaced = np.zeros(0, np.bool_)
+        self._attributes, self._poses = np.zeros(0, attribute_dtype(table)), np.zeros(0, POSE)
+        self._changed = self._moved = self.replaced = np.zeros(0, np.bool_)
 
     def refresh(self, ticks: int = 0, **instead: Array) -> None:
         """Pack the table after `ticks` of play, and find the rows that changed.
@@ -78,12 +78,13 @@ class TableReplicator:
         table = self.table
         if table.used > MOST_ROWS:
             raise Error(f"a server holds at most {MOST_ROWS} of {table.noun}")
-        before = padded(self._looks, table.used)
-        self._looks = np.empty(table.used, self._looks.dtype)
-        looks: Array = self._looks
-        for name in looks.dtype.names or ():
-            looks[name] = instead.get(name, table[name])
-        self._restyled, self.replaced = _differ(before, self._looks), before["id"] != table["id"]
+        before = padded(self._attributes, table.used)
+        self._attributes = np.empty(table.used, self._attributes.dtype)
+        attributes: Array = self._attributes
+        for name in attributes.dtype.names or ():
+            attributes[name] = instead.get(name, table[name])
+        self._changed = _differ(before, attributes)
+        self.replaced = before["id"] != table["id"]
         if self._moves:
             self._pose(ticks)
             self._moved |= self.replaced
@@ -91,11 +92,12 @@ class TableReplicator:
     def _pose(self, ticks: int) -> None:
         table = self.table
         before, self._poses = padded(self._poses, table.used), np.empty(table.used, POSE)
-        poses, places = self._poses, np.maximum(table["position"], 0) * FINE
+        poses, places = self._poses, np.maximum(table["position"], 0) * POSITION_SCALE
         poses["row"], poses["position"] = np.arange(table.used), places
         poses["lift"] = table["lift"][:, 0]
         poses["heading"] = np.rint(table["heading"] * (128 / np.pi)).astype(np.int64) & 255
-        far = abs(places - before["position"]) > (JUMP + abs(table["motion"]) * 2 * ticks) * FINE
+        allowed = (JUMP + abs(table["motion"]) * 2 * ticks) * POSITION_SCALE
+        far = abs(places - before["position"]) > allowed
         poses["jumped"] = far[:, 0] | far[:, 1] | (table["footprint"][:, 0] > 0)
         self._moved = _differ(before, poses)
 
@@ -108,7 +110,7 @@ class TableReplicator:
         new = shown & ~known
         return TableDelta(
             pack(as_matrix(np.flatnonzero(gone).astype(ROW))),
-            pack(as_matrix(self._looks).compress(new | shown & self._restyled, 0)),
+            pack(as_matrix(self._attributes).compress(new | shown & self._changed, 0)),
             pack(as_matrix(self._poses).compress(new | shown & self._moved, 0))
             if self._moves
             else b"",
@@ -141,30 +143,30 @@ def read_rows(
     `bounds` has the lengths of the server's lists, and `clips` this world's number for each clip.
     """
     gone = _check_rows(table, np.unique(unpack(rows.gone, ROW)))
-    if not rows.looks:
+    if not rows.attributes:
         return gone, {}
-    records = unpack(rows.looks, record)
-    looks = {name: records[name].copy() for name in record.names or ()}
-    checks.within("an id is not negative", looks["id"], 0, np.inf)
-    places = looks["id"] & ROW_MASK
+    records = unpack(rows.attributes, record)
+    attributes = {name: records[name].copy() for name in record.names or ()}
+    checks.within("an id is not negative", attributes["id"], 0, np.inf)
+    places = attributes["id"] & ROW_MASK
     checks.within(f"there are at most {MOST_ROWS} of {table.noun}", places, 0, MOST_ROWS - 1)
     if (np.diff(places) <= 0).any():
         raise Error("rows are out of order")
-    for spec in (table.specs[name] for name in looks if name != "id"):
-        spec.check(values := looks[spec.name], bounds, stored=True)
+    for spec in (table.specs[name] for name in attributes if name != "id"):
+        spec.check(values := attributes[spec.name], bounds, stored=True)
         if spec.place:
-            looks[spec.name] = _onto_map(bounds, values)
+            attributes[spec.name] = _onto_map(bounds, values)
         elif spec.refers_to == "clips":
-            looks[spec.name] = np.append(clips, NONE)[values]
-    return gone, looks
+            attributes[spec.name] = np.append(clips, NONE)[values]
+    return gone, attributes
 
 
-def write_looks(table: Table, looks: dict[str, Array]) -> Rows:
+def write_attributes(table: Table, attributes: dict[str, Array]) -> Rows:
     """Write what `read_rows` gave into a table, and return the rows that are new."""
-    ids = looks.get("id", np.zeros(0, np.int64))
+    ids = attributes.get("id", np.zeros(0, np.int64))
     if len(new := ids[table.lookup(ids) < 0]):
         table.place(new)
-    for name, values in looks.items():
+    for name, values in attributes.items():
         table[name][ids & ROW_MASK] = values
     table.version += 1
     rows: Rows = new & ROW_MASK
@@ -176,27 +178,27 @@ class Interpolator:
 
     def __init__(self, bounds: Bounds, table: Table) -> None:
         self._bounds, self._table = bounds, table
-        self._goals = np.zeros((0, 3))
+        self._targets = np.zeros((0, 3))
         """The target (x, y, lift) of each row."""
 
-    def aim(self, data: bytes, new: Rows) -> None:
+    def set_targets(self, data: bytes, new: Rows) -> None:
         """Take packed poses as the next targets.
 
         `new` rows, and those that jumped, snap to them.
         """
         table, poses = self._table, unpack(data, POSE)
         rows = _check_rows(table, poses["row"])
-        places = _onto_map(self._bounds, poses["position"] / FINE)
+        places = _onto_map(self._bounds, poses["position"] / POSITION_SCALE)
         checks.within("lift is out of range", poses["lift"], -1000, 1000)
-        self._goals = padded(self._goals, table.used)
-        self._goals[rows] = np.column_stack([places, poses["lift"]])
+        self._targets = padded(self._targets, table.used)
+        self._targets[rows] = np.column_stack([places, poses["lift"]])
         table["heading"][rows] = poses["heading"].astype(np.int8) * (np.pi / 128)
         jumped = np.concatenate([new, rows[poses["jumped"] > 0]])
-        table["position"][jumped] = self._goals[jumped, :2]
-        table["lift"][jumped, 0] = self._goals[jumped, 2]
+        table["position"][jumped] = self._targets[jumped, :2]
+        table["lift"][jumped, 0] = self._targets[jumped, 2]
         table["motion"][jumped] = table["lift"][jumped, 1] = 0
 
-    def rest(self) -> None:
+    def clear_motion(self) -> None:
         """Clear every row's motion at the start of a tick."""
         table = self._table
         table["motion"][:], table["lift"][:, 1], table["order"][:] = 0, 0, RESTING
@@ -205,10 +207,10 @@ class Interpolator:
     def move(self, share: float) -> None:
         """Move every row by a share, from 0 to 1, of the way that is left to its target."""
         table, rows = self._table, self._table.living_rows()
-        goals, lift = self._goals[rows], table["lift"][rows, 0]
+        targets, lift = self._targets[rows], table["lift"][rows, 0]
         before = table["position"][rows]
-        after = goals[:, :2] + (before - goals[:, :2]) * (1 - share)
+        after = targets[:, :2] + (before - targets[:, :2]) * (1 - share)
         table["position"][rows] = after
         table["motion"][rows] += after - before
-        table["lift"][rows] += ((goals[:, 2] - lift) * share)[:, None]
+        table["lift"][rows] += ((targets[:, 2] - lift) * share)[:, None]
         table["order"][rows[(after != before).any(axis=1)]] = STEERED

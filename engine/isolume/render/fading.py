@@ -60,7 +60,7 @@ class Fading:
         if more := table.used - len(self.opacity):
             self._ids = np.concatenate([self._ids[: len(self.opacity)], np.full(more, -1)])
             self.opacity = np.concatenate([self.opacity, np.zeros(more, np.float32)])
-        counts, own = world.visibility.counts(eyes), world.teams._eyes(eyes)
+        counts, own = world.visibility.counts(eyes), world.teams._shared_sight(eyes)
         self.unit_version += _ease(
             table.view(SeenColumns), counts, eyes, own, step, self._ids, self.opacity
         )
@@ -68,7 +68,7 @@ class Fading:
     def _ease_ground(self, world: Extract, eyes: int, area: Box, step: float) -> None:
         left, top, right, bottom = (side * REGION for side in area)
         box = left, top, min(right, world.map.size[0]), min(bottom, world.map.size[1])
-        look = box, world.visibility.mode, world.visibility.look(eyes)
+        look = box, world.visibility.mode, world.visibility.levels_key(eyes)
         if look != self._look:
             stride = -(-max(right - left, bottom - top) // MOST_TILES)
             levels = world.visibility.levels(eyes, world.visibility.mode, box, stride)

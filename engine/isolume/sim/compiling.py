@@ -17,31 +17,31 @@ from isolume.sim.warm_up import STAGES
 
 Progress = Callable[[float], None]
 """A callback that gets the share of the kernels that are ready, after each one is compiled."""
-HELPER = "import gc; gc.disable(); from isolume.sim.warm_up import STAGES"
-DRAWING = (
+WORKER_SETUP = "import gc; gc.disable(); from isolume.sim.warm_up import STAGES"
+RENDERER_JOB = (
     "from isolume import Renderer, World; from isolume.render.warm_up import warm_up_shaders\n"
     "warm_up_shaders(Renderer((8, 8)), World(8, 8))"
 )
-_helpers: list[subprocess.Popen[bytes]] = []
+_workers: list[subprocess.Popen[bytes]] = []
 
 
 class _Listener(event.Listener):  # type: ignore[misc]
     """Listens to numba's compiler, to start the worker processes and to report progress."""
 
     def __init__(self, progress: Progress, draws: bool) -> None:
-        self._progress, self._draws, self._telling = progress, draws, False
+        self._progress, self._draws, self._reporting = progress, draws, False
 
     def on_start(self, event: Any) -> None:
         """Start the workers when a kernel has to be compiled, if they can cache their results."""
         if event.data["dispatcher"] in KERNELS and cache_is_writable():
-            _start_helpers(self._draws)
+            _start_workers(self._draws)
 
     def on_end(self, event: Any) -> None:
         """Report the share of the kernels that are ready."""
-        if event.data["dispatcher"] in KERNELS and not self._telling:
-            self._telling = True  # the callback may itself call a kernel
+        if event.data["dispatcher"] in KERNELS and not self._reporting:
+            self._reporting = True  # the callback may itself call a kernel
             self._progress(sum(bool(each.signatures) for each in KERNELS) / len(KERNELS))
-            self._telling = False
+            self._reporting = False
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def compiling(progress: Progress = lambda share: None, draws: bool = False) -> I
 
     With `draws`, the workers also compile the renderer's kernels.
     """
-    with _uncollected(), event.install_listener("numba:compile", _Listener(progress, draws)):
+    with _rare_collections(), event.install_listener("numba:compile", _Listener(progress, draws)):
         yield
 
 
@@ -62,7 +62,7 @@ def warm_up() -> None:
 
 
 @contextmanager
-def _uncollected() -> Iterator[None]:
+def _rare_collections() -> Iterator[None]:
     """Make garbage collection rare. It would take a tenth of numba's time to compile."""
     usual = gc.get_threshold()
     gc.set_threshold(500_000)
@@ -72,14 +72,14 @@ def _uncollected() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def _start_helpers(draws: bool) -> None:
+def _start_workers(draws: bool) -> None:
     """numba compiles in one thread, so other processes fill its cache meanwhile."""
-    spare = 0 if _helpers or getattr(sys, "frozen", False) else min((os.cpu_count() or 1) - 1, 3)
-    jobs = [DRAWING] * draws + [f"STAGES[{name!r}]()" for name in reversed(STAGES)]
+    spare = 0 if _workers or getattr(sys, "frozen", False) else min((os.cpu_count() or 1) - 1, 3)
+    jobs = [RENDERER_JOB] * draws + [f"STAGES[{name!r}]()" for name in reversed(STAGES)]
     for index in range(spare):
-        code = "\n".join([HELPER, *jobs[index::spare]])
-        helper = subprocess.Popen([sys.executable, "-P", "-c", code], stderr=subprocess.DEVNULL)
-        _helpers.append(helper)
+        code = "\n".join([WORKER_SETUP, *jobs[index::spare]])
+        worker = subprocess.Popen([sys.executable, "-P", "-c", code], stderr=subprocess.DEVNULL)
+        _workers.append(worker)
         # numba replaces its files whole, so none is left half written.
-        atexit.register(helper.wait)
-        atexit.register(helper.kill)
+        atexit.register(worker.wait)
+        atexit.register(worker.kill)

@@ -15,7 +15,7 @@ from isolume.maps.actions import Action, ChangeScenery
 from isolume.maps.feature import FLAGS, Feature, Marker
 from isolume.maps.layers import Nav
 from isolume.sim.entities.kind import UnitKind
-from isolume.sim.rules.spawn_system import standing_room
+from isolume.sim.rules.spawn_system import spawn_points
 from isolume.sim.rules.spawners import Npc, Spawner
 from isolume.sim.rules.triggers import Switch, Teleport, Trigger, awaited_flag
 from isolume.sim.world import POINT, World
@@ -53,7 +53,7 @@ class _Inspection:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._heeded = _heeded_flags(world)
+        self._used_flags = _flags_in_use(world)
         self._awaited_events = {wait.event for wait in world._scripts.waits.values()}
 
     def faults(self) -> Iterator[Fault]:
@@ -70,15 +70,15 @@ class _Inspection:
                 yield (x, y), f"the hero stands {where}"
         waiting = [each.script for each in scripts.timers]
         for name in dict.fromkeys(waiting + [each.script for each in scripts.waits.values()]):
-            for message in _refusal(world.rules._find_script, name):
+            for message in _error_of(world.rules._find_script, name):
                 yield None, f"a waiting script: {message}"
 
     def _feature(self, feature: Feature) -> Iterator[str]:
         world = self._world
         if isinstance(feature, Trigger | Npc) and feature.script:
-            yield from _refusal(world.rules._find_script, feature.script)
+            yield from _error_of(world.rules._find_script, feature.script)
         if isinstance(feature, Npc | Spawner):
-            unknown = _refusal(world.rules._find_kind, feature.kind)
+            unknown = _error_of(world.rules._find_kind, feature.kind)
             yield from unknown or self._standing(feature, world.rules._find_kind(feature.kind))
         elif isinstance(feature, Teleport):
             yield from self._teleport(feature)
@@ -99,7 +99,7 @@ class _Inspection:
     def _standing(self, feature: Npc | Spawner, kind: UnitKind) -> Iterator[str]:
         world = self._world
         if isinstance(feature, Spawner):
-            if not (room := len(standing_room(world._pathfinder.grids, feature, kind))):
+            if not (room := len(spawn_points(world._pathfinder.grids, feature, kind))):
                 yield "no ground in its area bears its kind of unit"
             elif feature.density and not round(feature.density * room):
                 yield f"a density of {feature.density:g} on {room} tiles comes to no units"
@@ -115,7 +115,7 @@ class _Inspection:
         world, (x, y) = self._world, teleport.to
         if (world.map.live("nav")[_tiles(world, teleport.box)] & Nav.NO_TELEPORT).all():
             yield "all of its area is NO_TELEPORT"
-        if teleport.level and (unknown := _refusal(world.levels.__getitem__, teleport.level)):
+        if teleport.level and (unknown := _error_of(world.levels.__getitem__, teleport.level)):
             yield from unknown
             return
         there = world.levels[teleport.level] if teleport.level else world
@@ -133,12 +133,12 @@ class _Inspection:
             if x > width or y > height:
                 yield f"its target is off the {width}x{height} map"
         scripted = switch.script or self._awaited_events & {"flag", "trigger"}
-        heeded = (self._heeded[_regions(self._world, box)] >> switch.flag & 1 for box in boxes)
-        if not scripted and not any(part.any() for part in heeded):
+        used = (self._used_flags[_regions(self._world, box)] >> switch.flag & 1 for box in boxes)
+        if not scripted and not any(part.any() for part in used):
             yield f"flag {switch.flag} drives nothing in its region or its target's"
 
 
-def _refusal(find: Callable[[Any], object], name: object) -> list[str]:
+def _error_of(find: Callable[[Any], object], name: object) -> list[str]:
     """Return the message of the `Error` that `find(name)` raises, in a list, or an empty list."""
     try:
         find(name)
@@ -150,7 +150,7 @@ def _refusal(find: Callable[[Any], object], name: object) -> list[str]:
 def _obstacle(world: World, point: checks.Pair, kind: UnitKind = POINT) -> list[str]:
     """Return why a unit cannot stand at a point, in a list that is empty if it can."""
     map = world.map
-    if _refusal(lambda point: map._bounds.place("", point), point):
+    if _error_of(lambda point: map._bounds.place("", point), point):
         return [f"off the {map.size[0]}x{map.size[1]} map"]
     tile = map._bounds.tile_index("point", point)
     if world._pathfinder.survey.passability().passable[tile] & kind._movement_class // 8:
@@ -175,12 +175,12 @@ def _regions(world: World, box: tuple[float, ...]) -> tuple[slice, slice]:
     return regions_under(columns.start, rows.start, columns.stop, rows.stop)
 
 
-def _heeded_flags(world: World) -> Array:
+def _flags_in_use(world: World) -> Array:
     """Return uint8 [y, x] by region, with a bit for each flag that some feature depends on."""
-    heeded = np.zeros_like(world.flags._values)
+    used = np.zeros_like(world.flags._values)
     for feature in world.features.values():
         flag: Any = awaited_flag(feature)  # a game's own feature may mean anything by "flag"
         if flag in range(FLAGS):
             box = feature.box if isinstance(feature, Action) else feature.center * 2
-            heeded[_regions(world, box)] |= 1 << int(flag)
-    return heeded
+            used[_regions(world, box)] |= 1 << int(flag)
+    return used

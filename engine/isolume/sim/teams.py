@@ -60,7 +60,7 @@ class Teams:
         """Return a bit mask of the teams that are allied with this one."""
         return int((self._stances[team] == _ALLIED) @ _BITS)
 
-    def _eyes(self, team: int) -> int:
+    def _shared_sight(self, team: int) -> int:
         """Return a bit mask of the teams whose sight this one shares, itself included."""
         return int(self._sharing[check_team(team)] @ _BITS)
 

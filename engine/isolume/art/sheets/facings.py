@@ -45,7 +45,7 @@ class Compass(NamedTuple):
         return Compass(len(COMPASS), points, mirror)
 
 
-class Action(NamedTuple):
+class DirectionalRun(NamedTuple):
     """An animation, with the frames of each facing that was drawn."""
 
     run: Run
@@ -59,7 +59,7 @@ def _point(name: str) -> int:
     return point
 
 
-def actions_of(runs: list[Run], compass: Compass) -> dict[str, Action]:
+def group_runs(runs: list[Run], compass: Compass) -> dict[str, DirectionalRun]:
     """Group runs into animations. Runs that differ only in a facing's name or number are one."""
     groups: dict[str, list[tuple[int | None, Run]]] = defaultdict(list)
     splits = (split_facing(words_of(run.name)) for run in runs)
@@ -73,10 +73,10 @@ def actions_of(runs: list[Run], compass: Compass) -> dict[str, Action]:
             words = split_number(words)[0]
         groups["_".join(words)].append((point, run))
     # If only one facing is named, it is more likely part of a name, as in "sit_down".
-    turns = any(len({point for point, _ in group} - {None}) > 1 for group in groups.values())
-    by_name = (turns or compass.mirror) and compass.stored != [0]
+    has_facings = any(len({point for point, _ in group} - {None}) > 1 for group in groups.values())
+    by_name = (has_facings or compass.mirror) and compass.stored != [0]
     found = [pair for each in groups.items() for pair in _joined(*each, compass, by_name)]
-    actions: dict[str, Action] = {}
+    actions: dict[str, DirectionalRun] = {}
     uses: dict[str, int] = defaultdict(int)
     names = without_shared_prefix([name or "idle" for name, _ in found])
     for name, (_, action) in zip(names, found, strict=True):
@@ -90,7 +90,7 @@ def actions_of(runs: list[Run], compass: Compass) -> dict[str, Action]:
 
 def _joined(
     name: str, group: list[tuple[int | None, Run]], compass: Compass, by_name: bool
-) -> list[tuple[str, Action]]:
+) -> list[tuple[str, DirectionalRun]]:
     scale, stored = compass.steps // len(COMPASS), compass.stored
     named = {point * scale: run for point, run in group if point is not None}
     if named and by_name:
@@ -117,26 +117,28 @@ def _joined(
             f"got {min(lengths)} and {max(lengths)}"
         )
     drawn = {facing: run.frames for facing, run in named.items()}
-    return [(name, Action(next(iter(named.values())), drawn)), *found]
+    return [(name, DirectionalRun(next(iter(named.values())), drawn)), *found]
 
 
-def _divided(run: Run, stored: list[int]) -> Action:
+def _divided(run: Run, stored: list[int]) -> DirectionalRun:
     each, spare = divmod(len(run.frames), len(stored))
     if spare:
         raise Error(
             f"the {len(run.frames)} frames of {run.name or 'the sprite'!r} "
             f"do not divide into {len(stored)} facings"
         )
-    return Action(run, {at: run.frames[n * each : (n + 1) * each] for n, at in enumerate(stored)})
+    return DirectionalRun(
+        run, {at: run.frames[n * each : (n + 1) * each] for n, at in enumerate(stored)}
+    )
 
 
-def shown_facings(actions: Sequence[Action], compass: Compass) -> range:
+def shown_facings(actions: Sequence[DirectionalRun], compass: Compass) -> range:
     """Return the fewest evenly spaced facings that include every facing that was drawn."""
     drawn = {facing for action in actions for facing in action.drawn}
     return range(0, compass.steps, math.gcd(compass.steps, *drawn))
 
 
-def nearest(action: Action, facing: int, compass: Compass) -> tuple[Sequence[int], bool]:
+def nearest(action: DirectionalRun, facing: int, compass: Compass) -> tuple[Sequence[int], bool]:
     """Return the frames of the nearest drawn facing, and whether to mirror them.
 
     A tie goes to the facing that looks more toward the viewer.

@@ -13,10 +13,17 @@ from isolume.art.animation import Animation
 from isolume.art.images import Source, is_pixel_art, opened, read_pixels, to_rgba
 from isolume.art.sheets.atlas import read_atlas
 from isolume.art.sheets.cells import Cells, Column
-from isolume.art.sheets.facings import Action, Compass, Facings, actions_of, nearest, shown_facings
+from isolume.art.sheets.facings import (
+    Compass,
+    DirectionalRun,
+    Facings,
+    group_runs,
+    nearest,
+    shown_facings,
+)
 from isolume.art.sheets.grid import cut_grid
 from isolume.art.sheets.model import Run, Sheet, check_frame_count
-from isolume.art.sheets.names import listed, words_of
+from isolume.art.sheets.names import summarize, words_of
 from isolume.art.sheets.packed import read_packed
 from isolume.art.sheets.series import is_animated, read_animated, read_folder
 from isolume.core import checks
@@ -117,7 +124,7 @@ def _warnings(sheet: Sheet, prefix: str) -> list[str]:
     unused = [name for name in sheet.unused if words_of(name)[: len(wanted)] == wanted]
     if not unused:
         return list(sheet.warnings)
-    return [*sheet.warnings, f"frames in no tag or animation are left out: {listed(unused)}"]
+    return [*sheet.warnings, f"frames in no tag or animation are left out: {summarize(unused)}"]
 
 
 def _path(source: Source) -> Path | None:
@@ -157,7 +164,7 @@ def _arrange(
     """Return the columns of the sprite's cells, and the animations that play them."""
     runs = _selected(sheet.runs, checks.instance("prefix", options.prefix, str))
     check_frame_count(sum(len(run.frames) for run in runs))
-    actions = actions_of(runs, compass)
+    actions = group_runs(runs, compass)
     facings = shown_facings(list(actions.values()), compass)
     fps = _optional("fps", options.fps, 0.001, 1000)
     numbers: dict[Column, int] = {}
@@ -188,10 +195,12 @@ def _selected(runs: list[Run], prefix: str) -> list[Run]:
     return kept
 
 
-def _animation(sheet: Sheet, action: Action, columns: list[int], fps: float | None) -> Animation:
-    turns, loop = action.run.turns(len(columns))
-    frames, first = [columns[turn] for turn in turns], next(iter(action.drawn.values()))
-    times = [sheet.frames[first[turn]].milliseconds or 0 for turn in turns]
+def _animation(
+    sheet: Sheet, action: DirectionalRun, columns: list[int], fps: float | None
+) -> Animation:
+    order, loop = action.run.play_order(len(columns))
+    frames, first = [columns[step] for step in order], next(iter(action.drawn.values()))
+    times = [sheet.frames[first[step]].milliseconds or 0 for step in order]
     if fps is None and any(times):
         return Animation.timed(frames, times, loop)
     return Animation(frames, fps or Animation.fps, loop)

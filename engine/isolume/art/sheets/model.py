@@ -40,7 +40,7 @@ class Run(NamedTuple):
     plays: int = 0
     """How many times it plays, or 0 to loop. Each direction of a ping-pong counts as one."""
 
-    def turns(self, count: int) -> tuple[list[int], bool]:
+    def play_order(self, count: int) -> tuple[list[int], bool]:
         """Return the order in which it shows `count` frames, and whether that order loops."""
         first = list(range(count))[:: -1 if "reverse" in self.direction else 1]
         loops = not 0 < self.plays <= max(LONGEST_REPEAT // count, 1)

@@ -55,10 +55,10 @@ def without_extensions(names: Sequence[str]) -> list[str]:
     return [stems[n] if suffix in known else names[n] for n, suffix in enumerate(suffixes)]
 
 
-def listed(names: Sequence[str]) -> str:
+def summarize(names: Sequence[str]) -> str:
     """Return the first few names, for a message.
 
-    >>> listed("abcde")
+    >>> summarize("abcde")
     "'a', 'b', 'c' and 2 more"
     """
     more = f" and {len(names) - 3} more" if len(names) > 3 else ""

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from isolume.art.images import Source, check_pixels, read_pixels
 from isolume.art.sheets.atlas import Atlas, read_atlas
 from isolume.art.sheets.model import Frame, Run, Sheet, check_frame_count
-from isolume.art.sheets.names import listed, runs_by_name
+from isolume.art.sheets.names import runs_by_name, summarize
 from isolume.art.sheets.schema import Box, PackedFrame, Part, Tag
 from isolume.art.sheets.timeline import Timeline, match_timeline
 from isolume.core import checks
@@ -133,7 +133,7 @@ def _tag_warnings(tags: list[Tag], timeline: Timeline) -> list[str]:
     counts = [(tag, len(frames)) for tag, frames in zip(tags, timeline.tagged, strict=True)]
     warnings = []
     if absent := [tag.name for tag, count in counts if not count]:
-        warnings.append(f"tags with no exported frames are left out: {listed(absent)}")
+        warnings.append(f"tags with no exported frames are left out: {summarize(absent)}")
     if short := [tag.name for tag, count in counts if 0 < count < tag.length]:
-        warnings.append(f"tags play without the frames that were not exported: {listed(short)}")
+        warnings.append(f"tags play without the frames that were not exported: {summarize(short)}")
     return warnings

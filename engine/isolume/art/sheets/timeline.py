@@ -54,7 +54,7 @@ def match_timeline(names: list[str], meta: Metadata) -> Timeline:
 
 
 def _has_moved_frames(timeline: Timeline, tags: list[Tag]) -> bool:
-    """Whether some frame lies in the sheet outside the range of the tag that it is named after."""
+    """Return whether some frame lies outside the range of the tag that it is named after."""
     pairs = zip(tags, timeline.tagged, strict=True)
     return any(not tag.first <= index <= tag.last for tag, frames in pairs for index in frames)
 
@@ -131,7 +131,7 @@ def _frame_numbers(names: list[str], meta: Metadata, end: int) -> list[int] | No
 
 
 def _renumbers_tags(meta: Metadata) -> bool:
-    """Whether this version of Aseprite moves its tags itself when it leaves out empty frames."""
+    """Return whether this version of Aseprite moves its tags when it leaves out empty frames."""
     found = re.match(r"1\.2\.(\d{1,3})|1\.3-beta(\d{1,3})", str(meta.version))
     if not found:
         return False

@@ -17,7 +17,7 @@ Batch = tuple[Array, dict[str, Array]]
 """Rows, and their values in each column that is not the same throughout the table."""
 
 
-def squeezed(values: Array, axes: int) -> Array:
+def collapse_constant(values: Array, axes: int) -> Array:
     """Return one element if all are equal along the first `axes` axes, or else the whole array."""
     first, last = values[(slice(1),) * axes], values[(slice(-1, None),) * axes]
     if first.tobytes() != last.tobytes():
@@ -34,7 +34,7 @@ def split(header: dict[str, Any], squares: Array) -> Iterator[tuple[int, Batch]]
     order, columns = np.argsort(squares, kind="stable"), header["columns"]
     places, varied = _inverse(order), {}
     for key, column in columns.items():
-        if len(squeezed(column, 1)) > 1:
+        if len(collapse_constant(column, 1)) > 1:
             varied[key] = np.empty_like(column)
             _as_items(varied[key])[places] = _as_items(column)
         columns[key] = column[:1]
@@ -42,7 +42,10 @@ def split(header: dict[str, Any], squares: Array) -> Iterator[tuple[int, Batch]]
     for square, count in enumerate(np.bincount(squares).tolist()):
         part, start = slice(start, start + count), start + count
         if count:
-            yield square, (order[part], {k: squeezed(each[part], 1) for k, each in varied.items()})
+            yield (
+                square,
+                (order[part], {k: collapse_constant(each[part], 1) for k, each in varied.items()}),
+            )
 
 
 def join(header: dict[str, Any], batches: list[Batch], reserve: Callable[[int], None]) -> None:

@@ -17,7 +17,7 @@ from isolume.core.errors import Error
 from isolume.formats.world.budget import Budget
 from isolume.formats.world.document import ART, GAME, Document
 from isolume.formats.world.migrations import FORMAT
-from isolume.formats.world.packing import Inflater, compress
+from isolume.formats.world.packing import Decompressor, compress
 
 APPLICATION = int.from_bytes(b"IsoL")
 SQLITE = b"SQLite format 3\0"
@@ -74,12 +74,12 @@ def read(path: Path) -> Document:
             database.execute("BEGIN")  # one snapshot, even while another process saves
             _check_structure(database)
             rows = _rows(database)
-    inflate, document = Inflater(), {}
+    decompress, document = Decompressor(), {}
     while rows:
         where, row = rows.popitem()
         if not row.is_intact:
             raise Damaged(f"it is damaged: a {row.table} is not as it was written")
-        document[where] = inflate(row.data)
+        document[where] = decompress(row.data)
     return document
 
 

@@ -147,6 +147,16 @@ def _square_numbers(map: Map, points: Positions) -> Array:
     return numbers
 
 
+def _features_by_square(map: Map, features: dict[int, Feature]) -> dict[int, dict[int, Feature]]:
+    """Group features by the number of the square that holds their top left corner."""
+    groups: dict[int, dict[int, Feature]] = {}
+    corners = np.reshape([feature.box[:2] for feature in features.values()], (-1, 2))
+    numbers = _square_numbers(map, corners).tolist()
+    for (id, feature), number in zip(features.items(), numbers, strict=True):
+        groups.setdefault(number, {})[id] = feature
+    return groups
+
+
 def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Yield (path, value) for each part of one level: its squares, their contents, and the rest."""
     map, state, squares = world.map, state_of(world), list(_squares(world.map))
@@ -154,7 +164,7 @@ def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str
         yield (
             (name,),
             {
-                key: batches.squeezed(layer.store.values[tiles], 2)
+                key: batches.collapse_constant(layer.store.values[tiles], 2)
                 for key, layer in map._all_layers().items()
                 if layer.store.spec.saved
             },
@@ -164,13 +174,9 @@ def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str
         headers[kind] = header = table.dump()
         for number, batch in batches.split(header, _square_numbers(map, table["position"])):
             yield (squares[number][0], kind), batch
-    by_square: dict[str, dict[int, Feature]] = {}
     features = world.features.of(Feature)
-    corners = np.reshape([feature.box[:2] for feature in features.values()], (-1, 2))
-    numbers = _square_numbers(map, corners).tolist()
-    for (id, feature), number in zip(features.items(), numbers, strict=True):
-        by_square.setdefault(squares[number][0], {})[id] = feature
-    yield from (((name, "features"), to_stored(group)) for name, group in by_square.items())
+    for number, group in _features_by_square(map, features).items():
+        yield (squares[number][0], "features"), to_stored(group)
     del state["unit_store"]["table"]
     art = world.art
     yield (
@@ -257,6 +263,6 @@ def _restore_art(art: Art, level: dict[str, Any]) -> None:
             raise Error("its textures are out of order")
     for style in level["fluids"][len(art._fluids) :]:
         art.fluid(style)
-    art._adopt(level["sprites"])
+    art._restore_sprites(level["sprites"])
     art._put_tiles(level["tiles"][1:])
     art.team_colors[:] = level["team_colors"]

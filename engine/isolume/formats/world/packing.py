@@ -13,7 +13,7 @@ def compress(data: bytes) -> bytes:
     return zstandard.ZstdCompressor(1, write_checksum=True).compress(data)
 
 
-class Inflater:
+class Decompressor:
     """Decompresses blobs, and raises before it allocates more than `limit` bytes in total."""
 
     def __init__(self, limit: int = MOST_BYTES) -> None:
@@ -37,7 +37,9 @@ def from_bytes(data: bytes, limit: int = MOST_BYTES) -> Document:
     """Undo `to_bytes`. It raises if the document unpacks to more than `limit` bytes."""
     try:
         return dict(
-            msgspec.msgpack.decode(Inflater(limit)(data), type=list[tuple[tuple[str, ...], bytes]])
+            msgspec.msgpack.decode(
+                Decompressor(limit)(data), type=list[tuple[tuple[str, ...], bytes]]
+            )
         )
     except msgspec.DecodeError as error:
         raise Error(f"it is damaged: {error}") from None

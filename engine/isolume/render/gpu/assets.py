@@ -117,7 +117,9 @@ class GpuAssets:
         if len(self.reach) + len(new) > MOST_CLIPS:
             raise Error(f"a world and its marks show at most {MOST_CLIPS} animations and tiles")
         self._guests |= {each._digest: len(self.reach) + n for n, each in enumerate(new)}
-        self._add_clips([Clip(each, each.animations[each._at_rest]) for each in new], set())
+        self._add_clips(
+            [Clip(each, each.animations[each._default_animation]) for each in new], set()
+        )
 
     def _drop_guests(self) -> None:
         clips, self._guests = self._counts[1], {}

@@ -35,7 +35,7 @@ class Lamps:
         map, values = self._map, lamps.values
         # Never so few that the thickness of a wall fits between two.
         counts = np.minimum(np.ceil(values[:, 3]) * 24, MOST_RAYS).astype(np.int64)
-        stores = map.occluder.store, map.scenery._screen
+        stores = map.occluder.store, map.scenery._opaque_cover
         key = lamps.places.tobytes(), values[:, 3].tobytes(), [store.version for store in stores]
         if recast := key != self._key:
             self._key, radii = key, np.ascontiguousarray(values[:, 3])

@@ -19,7 +19,7 @@ class Tiles:
     def __init__(self, device: Device, map: Map) -> None:
         self._device, self._map = device, map
         layers = map.light, map.wall, map.height, map.fluid, map.occluder
-        others = map._surface.wall_lag, map._surface.deck, map.scenery._screen
+        others = map._surface.wall_lag, map._surface.deck, map.scenery._opaque_cover
         self.changes = Changes(*(layer.store for layer in layers), *others)
         self.facts = device.texture(map.size)
         self.glow: moderngl.Texture | None = None
@@ -75,7 +75,7 @@ class Tiles:
     def _upload(self, row: int, first: int, end: int) -> None:
         map, left, top = self._map, first * REGION, row * REGION
         box = left, top, min(end * REGION, map.size[0]), min(top + REGION, map.size[1])
-        stops = map.occluder.store.live, map.scenery._screen.values
+        stops = map.occluder.store.live, map.scenery._opaque_cover.values
         walls = map.wall.store.live, map._surface.wall_lag.values
         facts = _facts(map._surface.relief(), map.light.store.live, *walls, stops[0], box)
         self._device.write(self.facts, facts, left, top)

@@ -22,7 +22,7 @@ from isolume.render.marks import Ghost
 from isolume.render.passes import culling
 from isolume.render.passes.culling import SPRITE, CullParams, SceneryColumns, Span, UnitColumns
 from isolume.render.view import Box, View
-from isolume.sim.combat.remains import LIES_FOR
+from isolume.sim.combat.remains import CORPSE_SECONDS
 
 GHOST_OPACITY = 150
 ALL_SHOWN = np.zeros(0, np.float32)
@@ -209,7 +209,7 @@ def _tiles_in_reach(world: Extract, view: View, reach: Array) -> Box:
 def _decor_opacity(world: Extract, table: Table, fading: Fading) -> Array:
     opacity = np.ones(table.used, np.float32)
     if table is world.bodies:
-        opacity *= (table["clip_start"] + LIES_FOR - world.clock.time).clip(0, 1)
+        opacity *= (table["clip_start"] + CORPSE_SECONDS - world.clock.time).clip(0, 1)
     if len(fading.opacity) and world.eyes is not None:
         opacity *= world.visibility.sees(world.eyes, table["position"].clip(0, world.map.size))
     return opacity

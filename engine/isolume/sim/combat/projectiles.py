@@ -31,12 +31,12 @@ CHEST = 0.6
 """The height at which projectiles start and end."""
 HEADROOM = 0.6
 """A projectile passes over a unit if it is more than this many tiles above `CHEST`."""
-BUILDING = 1.5
+BUILDING_HEIGHT = 1.5
 """How tall scenery that occludes is, to a projectile."""
 THICKNESS = 0.1
 SLOWEST = 0.01
 """The least speed, in tiles a second."""
-HOP = 0.25
+SUBSTEP = 0.25
 """The most tiles between two collision tests."""
 EXTRA_FLIGHT = 10.0
 """Seconds that a projectile may fly, beyond those that it needed for the distance at launch."""
@@ -76,7 +76,7 @@ class Obstacles(NamedTuple):
 
     relief: Relief
     wall: Array
-    screen: Array
+    opaque_cover: Array
 
 
 class Projectiles:
@@ -165,9 +165,9 @@ class Projectiles:
             x, y = (ends - table["position"].take(homing, 0)).T
             table["heading"][homing] = np.arctan2(y, x)
         struck, widest = np.full(table.used, FLYING), units.kind_index().widest
-        _fly(
+        _move_projectiles(
             table.view(FlightColumns),
-            Obstacles(map._surface.relief(), map.wall.store.live, map.scenery._screen.values),
+            Obstacles(map._surface.relief(), map.wall.store.live, map.scenery._opaque_cover.values),
             self._queries.index(),
             units.table["radius"],
             float(max(widest, self._queries.index().overhang)),
@@ -194,7 +194,7 @@ def flight_ticks(distances: Array, strides: ArrayLike, tick_rate: float) -> Arra
 @inlined
 def _obstacle_height(obstacles: Obstacles, column: int, line: int, indoors: bool) -> float:
     """Return a tile's height above the ground. `indoors` ignores scenery, so towers can shoot."""
-    building = BUILDING if obstacles.screen[line, column] and not indoors else 0.0
+    building = BUILDING_HEIGHT if obstacles.opaque_cover[line, column] and not indoors else 0.0
     return max(float(obstacles.wall[line, column]), building)
 
 
@@ -212,7 +212,7 @@ def _clips_corner(
         return False
     corner_x, corner_y = max(column, to_column), max(line, to_line)
     lead = (corner_y - y) / (to_y - y) - (corner_x - x) / (to_x - x)  # above 0, x changes first
-    indoors = obstacles.screen[line, column] != 0
+    indoors = obstacles.opaque_cover[line, column] != 0
     for side in 1, -1:
         if side * lead > -1e-9:
             beside_x = corner_x + side * (to_column - column) * 1e-3
@@ -240,7 +240,7 @@ def _is_sheltered(
 
 
 @inlined
-def _victim(
+def _unit_hit(
     obstacles: Obstacles,
     index: Index,
     radius: Array,
@@ -251,21 +251,21 @@ def _victim(
     z: float,
 ) -> int:
     """Return the row of the nearest hostile unit that a projectile touches, or FLYING."""
-    reach, best, least = max(widest, HOP) + THICKNESS, FLYING, math.inf
+    reach, best, least = max(widest, SUBSTEP) + THICKNESS, FLYING, math.inf
     for line in range(int((y - reach) / CELL), int((y + reach) / CELL) + 1):
         first, end = span(index.cells, int((x - reach) / CELL), int((x + reach) / CELL), line)
         for place in range(first, end):
             by_x, by_y = abs(index.points[place, 0] - x), abs(index.points[place, 1] - y)
             if max(by_x, by_y) < reach and index.team_bits[place] & enemies:
                 row, squared = index.rows[place], squared_distance(index, place, x, y)
-                touches = squared < min(least, (max(radius[row], HOP) + THICKNESS) ** 2)
+                touches = squared < min(least, (max(radius[row], SUBSTEP) + THICKNESS) ** 2)
                 if touches and not _is_sheltered(obstacles, index, place, radius[row], x, y, z):
                     best, least = row, squared
     return best
 
 
 @lean
-def _fly(
+def _move_projectiles(
     shots: FlightColumns,
     obstacles: Obstacles,
     index: Index,
@@ -274,7 +274,7 @@ def _fly(
     enemies: Array,
     struck: Array,
 ) -> None:
-    """Move every projectile by one tick, in substeps of at most `HOP` tiles.
+    """Move every projectile by one tick, in substeps of at most `SUBSTEP` tiles.
 
     `struck` gets the row of the unit that each one hit, or LANDED. Each moves from where it is
     toward its end, so the end may change from tick to tick.
@@ -288,11 +288,13 @@ def _fly(
         distance, stride = math.sqrt(by_x * by_x + by_y * by_y), shots.stride[row]
         arrives = distance < stride + 1e-9
         gain = 1.0 if arrives else stride / distance
-        hops, hostile = int(min(stride, distance) / HOP) + 1, enemies[shots.team[row]]
+        substeps, hostile = int(min(stride, distance) / SUBSTEP) + 1, enemies[shots.team[row]]
         height, done, lift = shots.heights[row, 0], shots.progress[row], float(shots.lift[row, 0])
         column, line = node_at(wall, x, y)
-        for hop in range(1, hops + 1):
-            share = gain if hop == hops else gain * hop / hops  # of the way that was left
+        for substep in range(1, substeps + 1):
+            share = (
+                gain if substep == substeps else gain * substep / substeps
+            )  # of the way that was left
             to_x, to_y = from_x + by_x * share, from_y + by_y * share
             height = shots.heights[row, 0] + (shots.heights[row, 1] - shots.heights[row, 0]) * share
             done = min(shots.progress[row] + (1 - shots.progress[row]) * share, 1.0)
@@ -303,13 +305,13 @@ def _fly(
             if not on_map or (diagonal and _clips_corner(obstacles, x, y, to_x, to_y, z)):
                 struck[row] = LANDED
                 break
-            indoors = obstacles.screen[line, column] != 0
+            indoors = obstacles.opaque_cover[line, column] != 0
             x, y, column, line = to_x, to_y, to_column, to_line
             lift = z - surface(obstacles.relief, x, y)
             if lift < _obstacle_height(obstacles, column, line, indoors):
                 struck[row] = LANDED
             elif lift < CHEST + HEADROOM:
-                struck[row] = _victim(obstacles, index, radius, widest, hostile, x, y, z)
+                struck[row] = _unit_hit(obstacles, index, radius, widest, hostile, x, y, z)
             if struck[row] != FLYING:
                 break
         shots.ticks_left[row] -= 1

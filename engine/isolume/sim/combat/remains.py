@@ -11,9 +11,9 @@ from isolume.maps.emitters import Effect, EmitterIndex
 from isolume.sim.clock import Clock
 from isolume.sim.entities.columns import DrawnColumns, Spec
 
-LIES_FOR = 5.0
+CORPSE_SECONDS = 5.0
 """Seconds from a death until the body has faded."""
-BURST_LASTS = 1.0
+BURST_SECONDS = 1.0
 
 
 class BurstColumns:
@@ -60,7 +60,7 @@ class Remains:
     def tick(self) -> None:
         """Remove what has faded, once in every 16 ticks."""
         if self._clock.ticks % 16 == 0:
-            for table, lasts in (self.bodies, LIES_FOR), (self.bursts, BURST_LASTS):
+            for table, lasts in (self.bodies, CORPSE_SECONDS), (self.bursts, BURST_SECONDS):
                 if len(table):
                     old = (table["clip_start"] + lasts < self._clock.time) & (table["id"] >= 0)
                     table.remove(np.flatnonzero(old))

@@ -26,7 +26,7 @@ class AnimationSystem:
         table, now, rate = self._table, self._clock.ticks, self._clock.tick_rate
         clips, ends, cues = (np.full(len(rows), value) for value in (NONE, NEVER, NEVER))
         if animation is not None:
-            clips = self._art._siblings(table["idle_clip"][rows], animation)
+            clips = self._art._named_clips(table["idle_clip"][rows], animation)
             for clip in np.unique(clips):
                 played = self._art._clips[clip].animation
                 if once:

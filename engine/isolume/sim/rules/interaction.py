@@ -70,7 +70,7 @@ class Interaction:
         script = npc.script and self._scripts.rules._find_script(npc.script)
         speaker = self._store.spawned_by(id)
         if npc.behaviour != "stand":
-            self._spawners.listen(id)
+            self._spawners.pause_for_talk(id)
         turning = speaker[
             (table["footprint"][speaker, 0] == 0) & (table["order"][speaker] < WAITING)
         ]

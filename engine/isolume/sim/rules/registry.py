@@ -36,10 +36,7 @@ def _built_in_kinds() -> dict[str, UnitKind]:
 
 
 class Rules:
-    """A game's scripts, systems, features and unit kinds.
-
-    Files hold only their names, never code.
-    """
+    """A game's scripts, systems, features and unit kinds. Files hold their names, never code."""
 
     def __init__(self) -> None:
         self.scripts: dict[str, Script] = {}

@@ -47,7 +47,7 @@ class Scripts:
         self._timers, self._waits = TimerQueue(), WaitIndex()
         self.next_id = 1
         self._journal, self._running = journal, 0
-        self._put_off: list[Callable[[], None]] = []
+        self._deferred: list[Callable[[], None]] = []
         self._failure: Exception | None = None
         self.raised: Exception | None = None
         """The last exception from a script. Unlike any other, it left its tick complete."""
@@ -86,13 +86,13 @@ class Scripts:
         """Run the script of this name."""
         self.rules._find_script(name)(self.world, event)
 
-    def put_off(self, work: Callable[[], None]) -> bool:
+    def defer(self, work: Callable[[], None]) -> bool:
         """Defer work until the state is consistent, if a script is running.
 
         Return whether one is.
         """
         if self._running:
-            self._put_off.append(work)
+            self._deferred.append(work)
         return bool(self._running)
 
     def refuse_tick(self) -> None:
@@ -113,9 +113,9 @@ class Scripts:
         """Do the work that was deferred, then raise the first exception that a script raised."""
         if self._running:  # one script has called another
             return
-        while self._put_off:
+        while self._deferred:
             try:
-                self._put_off.pop(0)()
+                self._deferred.pop(0)()
             except Error as error:
                 self._failure = self._failure or error
         failure, self._failure = self._failure, None

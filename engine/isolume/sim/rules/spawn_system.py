@@ -21,13 +21,13 @@ from isolume.sim.visibility.system import VisibilitySystem
 
 COUNT_EVERY = 0.25
 """The seconds between two counts of the spawners' units."""
-LISTENS_FOR = 4.0
+TALK_SECONDS = 4.0
 """The seconds for which an NPC stands still after it is spoken to."""
 IMMOVABLE = 1e6
 """The weight of a standing NPC, so that no crowd pushes it."""
 
 
-def standing_room(grids: Grids, spawner: Spawner, kind: UnitKind) -> Positions:
+def spawn_points(grids: Grids, spawner: Spawner, kind: UnitKind) -> Positions:
     """Return (n, 2): the middle of each place in a spawner's area where its kind can stand."""
     shift = 0.5 + inset(kind._movement_class)
     left, top, right, bottom = (max(math.ceil(side - shift), 0) for side in spawner.box)
@@ -65,10 +65,10 @@ class SpawnSystem:
         """Spawn or remove an NPC's unit after a feature was added, replaced or removed."""
         if not isinstance(new, Spawner):
             self.owed.pop(id, None)
-        keeps_unit = isinstance(new, Npc) and _differs_only_in_words(old, new)
+        keeps_unit = isinstance(new, Npc) and _differs_only_in_dialogue(old, new)
         if isinstance(new, Npc) and keeps_unit and len(rows := self._store.spawned_by(id)):
             if id not in self.listening and self._is_idle(rows).all():
-                self._behave(new, rows)
+                self._start_behaviour(new, rows)
             return
         if isinstance(old, Npc):
             self.listening.pop(id, None)
@@ -76,15 +76,15 @@ class SpawnSystem:
         if isinstance(new, Npc):
             self._table["source"][self._table["source"] == id] = 0  # a spawner may have had the id
             unit = self._units.spawn(self._scripts.rules._find_kind(new.kind), [new.at], new.team)
-            self._embody(id, new, self._table.rows(unit))
+            self._bind_unit(id, new, self._table.rows(unit))
 
-    def listen(self, id: int) -> None:
+    def pause_for_talk(self, id: int) -> None:
         """Stop an NPC for a talk, unless it is carrying out an order of the game's."""
         table, rows = self._table, self._store.spawned_by(id)
         if (table["routine"][rows] | self._is_idle(rows)).all():
             self._units.stop(table["id"][rows])
             table["routine"][rows] = True  # until the game gives it an order
-            self.listening[id] = self._clock.ticks + round(LISTENS_FOR * self._clock.tick_rate)
+            self.listening[id] = self._clock.ticks + round(TALK_SECONDS * self._clock.tick_rate)
 
     def release(self, id: int) -> None:
         """Forget an NPC whose unit is going to another level."""
@@ -96,7 +96,7 @@ class SpawnSystem:
         behaviour: Any = "wander" if npc.behaviour == "wander" else "stand"
         npc = replace(npc, at=self._table["position"][row], behaviour=behaviour, route=())
         self._features._put(id := self._features._next_id, npc)
-        self._embody(id, npc, np.array([row]))
+        self._bind_unit(id, npc, np.array([row]))
 
     def tick(self) -> None:
         """Four times a second, end the talks that are over and replace the units that were lost."""
@@ -107,21 +107,21 @@ class SpawnSystem:
             del self.listening[id]
             npc, rows = self._features[id], self._store.spawned_by(id)
             if isinstance(npc, Npc) and self._table["routine"][rows].all():
-                self._behave(npc, rows)
+                self._start_behaviour(npc, rows)
         if spawners := self._features.of(Spawner):
             counts = self._count([*spawners])
             for (id, spawner), count in zip(spawners.items(), counts, strict=True):
                 wants_more = count < spawner.cap and spawner.density
-                if wants_more and self._flags._allow(spawner, spawner.flag):
+                if wants_more and self._flags._is_enabled(spawner, spawner.flag):
                     with self._scripts.deferring():  # the game's code may have lost its kind
-                        self._stock(id, spawner, count)
+                        self._refill(id, spawner, count)
                 elif id in self.owed:
                     self.owed[id] = self.owed[id][:0]
 
-    def _stock(self, id: int, spawner: Spawner, count: int) -> None:
+    def _refill(self, id: int, spawner: Spawner, count: int) -> None:
         """Schedule a spawner's missing units, and spawn those that are due out of others' sight."""
         ticks, kind = self._clock.ticks, self._scripts.rules._find_kind(spawner.kind)
-        room = standing_room(self._grids, spawner, kind)
+        room = spawn_points(self._grids, spawner, kind)
         missing = max(min(round(spawner.density * len(room)), spawner.cap) - count, 0)
         due = ticks + round(spawner.delay * self._clock.tick_rate) * (id in self.owed)
         owed = self.owed.get(id, np.zeros(0, np.int64))[:missing]
@@ -153,13 +153,13 @@ class SpawnSystem:
         idle: Mask = (self._table["order"][rows] < WAITING) & (self._table["task"][rows] == NO_TASK)
         return idle
 
-    def _embody(self, id: int, npc: Npc, rows: Rows) -> None:
+    def _bind_unit(self, id: int, npc: Npc, rows: Rows) -> None:
         self._table["source"][rows] = id
         if npc.behaviour == "stand":
             self._table["weight"][rows] = IMMOVABLE
-        self._behave(npc, rows)
+        self._start_behaviour(npc, rows)
 
-    def _behave(self, npc: Npc, rows: Rows) -> None:
+    def _start_behaviour(self, npc: Npc, rows: Rows) -> None:
         """Give an NPC's unit the orders of its behaviour."""
         table = self._table
         if npc.behaviour == "wander":
@@ -170,6 +170,6 @@ class SpawnSystem:
         table["routine"][rows] = npc.behaviour != "stand"
 
 
-def _differs_only_in_words(old: Feature | None, new: Npc) -> bool:
+def _differs_only_in_dialogue(old: Feature | None, new: Npc) -> bool:
     words = {name: getattr(new, name) for name in ("name", "says", "script", "data")}
     return isinstance(old, Npc) and replace(old, **words) == new

@@ -15,7 +15,7 @@ ENTER, LEAVE, STAY = range(3)
 MISSED, STEPS_IN_LEG = -1.0, 1 << 20
 
 
-class Areas(NamedTuple):
+class TriggerAreas(NamedTuple):
     """The triggers that fire as units move, by slot. `TriggerIndex` keeps these arrays."""
 
     boxes: Array
@@ -49,7 +49,7 @@ def _inside(boxes: Array, area: int, x: float, y: float) -> bool:
 
 
 @inlined
-def _meets(areas: Areas, area: int, x: float, y: float, to_x: float, to_y: float) -> float:
+def _meets(areas: TriggerAreas, area: int, x: float, y: float, to_x: float, to_y: float) -> float:
     """Return the share of a segment at which it enters an area, or MISSED (a slab test).
 
     For a teleport that fires on leaving, it is the share at which the segment leaves.
@@ -68,7 +68,7 @@ def _meets(areas: Areas, area: int, x: float, y: float, to_x: float, to_y: float
 
 
 @kernel
-def sweep(units: SweepColumns, points: Array, areas: Areas, jumps_only: bool) -> Array:
+def sweep(units: SweepColumns, points: Array, areas: TriggerAreas, jumps_only: bool) -> Array:
     """Return (n, 3) hits of (slot, row, distance along its path) for the triggers that fire.
 
     The distance is counted in `STEPS_IN_LEG` for each segment. With `jumps_only`, only units that
@@ -121,7 +121,14 @@ def sweep(units: SweepColumns, points: Array, areas: Areas, jumps_only: bool) ->
 
 @inlined
 def _fires(
-    areas: Areas, area: int, team: int, jumped: int, x: float, y: float, end_x: float, end_y: float
+    areas: TriggerAreas,
+    area: int,
+    team: int,
+    jumped: int,
+    x: float,
+    y: float,
+    end_x: float,
+    end_y: float,
 ) -> bool:
     """Return whether a trigger fires for a unit whose path has touched its area."""
     if 0 <= areas.teams[area] != team or (areas.teleports[area] and jumped == TELEPORTED):
@@ -140,7 +147,7 @@ def _doubled(hits: Array) -> Array:
     return grown
 
 
-def stages(hits: Array, areas: Areas) -> Array:
+def stages(hits: Array, areas: TriggerAreas) -> Array:
     """Return the stage of the tick in which each hit is handled. Lower stages come first.
 
     A hit comes after every teleport and script earlier on its unit's path, since those may move the

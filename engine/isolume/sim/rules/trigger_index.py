@@ -8,7 +8,7 @@ import numpy as np
 from isolume.core.arrays import Positions
 from isolume.core.layer import REGION
 from isolume.maps.actions import Box
-from isolume.sim.rules.sweep import Areas
+from isolume.sim.rules.sweep import TriggerAreas
 
 
 class TriggerIndex:
@@ -30,7 +30,7 @@ class TriggerIndex:
         self._listed, self._listed_end = np.zeros(0, np.int64), 0
         self._stale: set[int] = set()
         """The regions whose spans are out of date."""
-        self._areas: Areas | None = None
+        self._areas: TriggerAreas | None = None
 
     @property
     def swept(self) -> int:
@@ -76,13 +76,13 @@ class TriggerIndex:
         x, y = (np.maximum(points, 0) // REGION).astype(np.int64).T
         return self._ids_in(self._by_region.keys() & (y * self._across + x).tolist())
 
-    def areas(self) -> Areas:
+    def areas(self) -> TriggerAreas:
         """Return the arrays for `sweep`. They are valid until the next change."""
         if self._areas is None:
             self._list_stale_regions()
             ids, moments, teams, teleports, scripted = self._fields
             spans = self._spans.reshape(self._down, self._across, 2)
-            self._areas = Areas(
+            self._areas = TriggerAreas(
                 self._boxes, ids, moments, teams, teleports, scripted, spans, self._listed
             )
         return self._areas

@@ -140,7 +140,7 @@ class TriggerSystem:
         """Return the trigger with this id, unless it is gone, spent or waiting for its flag."""
         trigger = self._features._by_id.get(id)
         if isinstance(trigger, Trigger) and id not in self.spent:
-            return trigger if self._flags._allow(trigger, awaited_flag(trigger)) else None
+            return trigger if self._flags._is_enabled(trigger, awaited_flag(trigger)) else None
         return None
 
     def fire(self, id: int, rows: Rows) -> None:

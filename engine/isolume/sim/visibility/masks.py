@@ -14,34 +14,38 @@ from isolume.sim.visibility.viewers import ViewerColumns
 HIDDEN, EXPLORED, SHOWN = 0, 128, 255
 
 
-class Clearance(NamedTuple):
+class Opacity(NamedTuple):
     """Which tiles block sight, as [y, x] grids. Rooms are labelled from `clear` and `links`."""
 
     opaque: Mask
     clear: Array
     links: Array
     """The bits `EAST` and `SOUTH`, set where a clear tile has a clear neighbour on that side."""
-    cluttered: Mask
+    has_opaque: Mask
     """For each region, whether any tile in it is opaque."""
 
 
 @lean
-def survey(occluder: Array, screen: Array, regions: Mask, out: Clearance) -> None:
+def update_opacity(occluder: Array, opaque_cover: Array, regions: Mask, out: Opacity) -> None:
     """Recompute `out` in the regions of a mask, from the occluder layer and occluding scenery."""
     rows, columns = occluder.shape
     for j, i in np.ndindex(regions.shape):
         if not regions[j, i]:
             continue
-        cluttered = False
+        has_opaque = False
         for y in range(j * REGION, min((j + 1) * REGION, rows)):
             for x in range(i * REGION, min((i + 1) * REGION, columns)):
-                clear = not (occluder[y, x] or screen[y, x])
-                east = clear and x + 1 < columns and not (occluder[y, x + 1] or screen[y, x + 1])
-                south = clear and y + 1 < rows and not (occluder[y + 1, x] or screen[y + 1, x])
+                clear = not (occluder[y, x] or opaque_cover[y, x])
+                east = (
+                    clear and x + 1 < columns and not (occluder[y, x + 1] or opaque_cover[y, x + 1])
+                )
+                south = (
+                    clear and y + 1 < rows and not (occluder[y + 1, x] or opaque_cover[y + 1, x])
+                )
                 out.opaque[y, x], out.clear[y, x] = not clear, clear
                 out.links[y, x] = EAST * east + SOUTH * south
-                cluttered |= not clear
-        out.cluttered[j, i] = cluttered
+                has_opaque |= not clear
+        out.has_opaque[j, i] = has_opaque
 
 
 @kernel

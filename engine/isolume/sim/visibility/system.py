@@ -16,7 +16,7 @@ from isolume.sim.navigation.areas import Areas, Labels
 from isolume.sim.teams import Teams, check_team
 from isolume.sim.visibility import masks
 from isolume.sim.visibility.shadowcasting import lines_are_clear
-from isolume.sim.visibility.viewers import ViewerColumns, Viewers
+from isolume.sim.visibility.viewers import FieldOfView, ViewerColumns
 
 Mode = Literal["rooms", "fog"]
 Box = tuple[int, int, int, int]
@@ -33,11 +33,11 @@ class VisibilitySystem:
         self.eyes: int | None = None
         self.explored: dict[int, Mask] = {}
         """A [y, x] mask of the explored tiles, for each team that is watched."""
-        self._changes = Changes(map.occluder.store, map.scenery._screen)
+        self._changes = Changes(map.occluder.store, map.scenery._opaque_cover)
         layers = (np.zeros(map.shape, dtype) for dtype in ("?", "u1", "u1"))
-        self._clearance = masks.Clearance(*layers, np.zeros(region_shape(map.shape), "?"))  # type: ignore[call-arg]
+        self._opacity = masks.Opacity(*layers, np.zeros(region_shape(map.shape), "?"))  # type: ignore[call-arg]
         self._areas = Areas(map.shape)
-        self._viewers: dict[int, Viewers] = {}
+        self._viewers: dict[int, FieldOfView] = {}
         self._rooms: dict[int, tuple[object, Array]] = {}
         self._ticked: object = None
 
@@ -45,7 +45,9 @@ class VisibilitySystem:
         """From now on, remember what a team explores and report what comes into its sight."""
         if check_team(team) not in self.explored:
             self.explored[team] = np.zeros(self._map.shape, np.bool_)
-            self._viewers.pop(self._teams._eyes(team), None)  # so that all it sees counts as new
+            self._viewers.pop(
+                self._teams._shared_sight(team), None
+            )  # so that all it sees counts as new
 
     def watchers(self) -> list[int]:
         """Return the teams that are watched, in order."""
@@ -55,7 +57,7 @@ class VisibilitySystem:
         """Return for each team a bit mask of the teams whose units it knows only while in sight."""
         bits = np.zeros(TEAMS, np.int64)
         for team in self.explored:
-            bits[team] = ~self._teams._eyes(team)
+            bits[team] = ~self._teams._shared_sight(team)
         return bits
 
     def remembers(self, team: int, rows: Rows) -> Mask:
@@ -68,7 +70,10 @@ class VisibilitySystem:
         """Add to what watched teams have explored, and raise their "sighted" events."""
         if not self.explored:
             return
-        table, fields = self._units, {team: self._looking(team).field for team in self.watchers()}
+        table, fields = (
+            self._units,
+            {team: self._field_of_view(team).field for team in self.watchers()},
+        )
         sharing = self._teams._sharing.tobytes()
         now = table.version, self._changes.version, len(fields)
         if self._ticked == (sharing, now):
@@ -77,7 +82,7 @@ class VisibilitySystem:
         self._ticked = sharing, now
         for team, field in fields.items():
             masks.explore(field.counts, field.touched | regrouped, self.explored[team])
-            eyes = self._teams._eyes(team)
+            eyes = self._teams._shared_sight(team)
             rows = masks.newly_seen(table.view(masks.SeenColumns), field.counts, team, eyes)
             self._events.about("sighted", table, rows, team=team)
         for field in fields.values():
@@ -86,25 +91,27 @@ class VisibilitySystem:
     def opaque(self) -> Mask:
         """Return a [y, x] mask of the tiles that block sight, after updating the dirty regions."""
         if (changed := self._changes.take()) is not None:
-            clearance, map = self._clearance, self._map
+            opacity, map = self._opacity, self._map
             for viewers in self._viewers.values():
-                viewers.forget(clearance.opaque, clearance.cluttered, changed)
+                viewers.forget(opacity.opaque, opacity.has_opaque, changed)
             changed = with_neighbours(changed)  # their links may lead into it
-            masks.survey(map.occluder.store.live, map.scenery._screen.values, changed, clearance)
+            masks.update_opacity(
+                map.occluder.store.live, map.scenery._opaque_cover.values, changed, opacity
+            )
             self._areas.invalidate(changed)
-        return self._clearance.opaque
+        return self._opacity.opaque
 
     def counts(self, team: int) -> Array:
         """Return [y, x]: how many units see each tile, of those whose sight the team shares."""
-        return self._looking(team).field.counts
+        return self._field_of_view(team).field.counts
 
-    def _looking(self, team: int) -> Viewers:
-        opaque, eyes = self.opaque(), self._teams._eyes(team)
+    def _field_of_view(self, team: int) -> FieldOfView:
+        opaque, eyes = self.opaque(), self._teams._shared_sight(team)
         if eyes not in self._viewers:
-            in_use = {self._teams._eyes(each) for each in range(len(self._teams._sharing))}
+            in_use = {self._teams._shared_sight(each) for each in range(len(self._teams._sharing))}
             self._viewers = {key: old for key, old in self._viewers.items() if key in in_use}
-            self._viewers[eyes] = Viewers(self._map.shape, eyes)
-        self._viewers[eyes].update(self._units, opaque, self._clearance.cluttered)
+            self._viewers[eyes] = FieldOfView(self._map.shape, eyes)
+        self._viewers[eyes].update(self._units, opaque, self._opacity.has_opaque)
         return self._viewers[eyes]
 
     def sees(self, team: int, points: ArrayLike) -> Mask:
@@ -133,16 +140,16 @@ class VisibilitySystem:
 
     def _shown_rooms(self, team: int) -> tuple[Labels, Array]:
         self.opaque()
-        labels, eyes = self._areas.labels(*self._clearance[1:3]), self._teams._eyes(team)
+        labels, eyes = self._areas.labels(*self._opacity[1:3]), self._teams._shared_sight(team)
         key = self._units.version, self._changes.version, eyes
         if self._rooms.get(team, (None,))[0] != key:
             self._rooms[team] = key, masks.occupied(self._units.view(ViewerColumns), eyes, labels)
         return labels, self._rooms[team][1]
 
-    def look(self, team: int) -> object:
+    def levels_key(self, team: int) -> object:
         """Return a cache key that changes whenever the result of `levels` would."""
         if self.mode == "fog":
-            viewers = self._looking(team)
+            viewers = self._field_of_view(team)
             return team, id(viewers), viewers.version
         return team, self._changes.version, np.flatnonzero(self._shown_rooms(team)[1]).tobytes()
 

@@ -26,8 +26,8 @@ class ViewerColumns(NamedTuple):
     sight: Array
 
 
-class Field(NamedTuple):
-    """The arrays of a `Viewers`, as kernels take them."""
+class FovArrays(NamedTuple):
+    """The arrays of a `FieldOfView`, as kernels take them."""
 
     counts: Array
     """The number of units that see each tile, indexed [y, x]."""
@@ -39,23 +39,25 @@ class Field(NamedTuple):
     """Scratch space for `cast`."""
 
 
-class Viewers:
+class FieldOfView:
     """The reference-counted field of view of the teams in one bit mask."""
 
     def __init__(self, shape: tuple[int, int], teams: int) -> None:
         self._teams = teams
         touched, beams = np.zeros(region_shape(shape), np.bool_), np.empty((BEAMS, 5), np.int64)
-        self.field = Field(np.zeros(shape, np.int32), np.zeros((0, 3), np.int32), touched, beams)
+        self.field = FovArrays(
+            np.zeros(shape, np.int32), np.zeros((0, 3), np.int32), touched, beams
+        )
         self.version = 0
         self._table_version = -1
 
-    def forget(self, opaque: Mask, cluttered: Mask, regions: Mask) -> None:
+    def forget(self, opaque: Mask, has_opaque: Mask, regions: Mask) -> None:
         """Subtract the casts that reach some regions. Call it before `opaque` changes there."""
-        _forget(self.field, opaque, cluttered, regions)
+        _forget(self.field, opaque, has_opaque, regions)
         self._table_version = -1
         self.version += 1
 
-    def update(self, table: Table, opaque: Mask, cluttered: Mask) -> None:
+    def update(self, table: Table, opaque: Mask, has_opaque: Mask) -> None:
         """Cast again for the units whose tile or range has changed, if the table has changed."""
         if self._table_version == table.version:
             return
@@ -64,7 +66,7 @@ class Viewers:
             more = np.full((table.used * 3 // 2 - len(casts), 3), NOT_CAST, np.int32)
             self.field = self.field._replace(casts=np.concatenate([casts, more]))
         self.version += _update(
-            table.view(ViewerColumns), self._teams, self.field, opaque, cluttered
+            table.view(ViewerColumns), self._teams, self.field, opaque, has_opaque
         )
 
 
@@ -83,22 +85,22 @@ def _any_reached(regions: Mask, casts: Array, row: int, mark: bool) -> bool:
 
 
 @inner
-def _count(field: Field, opaque: Mask, cluttered: Mask, row: int, change: int) -> None:
+def _count(field: FovArrays, opaque: Mask, has_opaque: Mask, row: int, change: int) -> None:
     """Add one row's field of view to the counts, or with a `change` of -1 subtract it."""
     casts = field.casts
     x, y, squared = whole(casts[row, 0]), whole(casts[row, 1]), whole(casts[row, 2])
     _any_reached(field.touched, casts, row, True)
-    if _any_reached(cluttered, casts, row, False):
+    if _any_reached(has_opaque, casts, row, False):
         cast(opaque, field.counts, field.beams, x, y, squared, change)
     else:
         add_disc(field.counts, x, y, squared, change)
 
 
 @lean
-def _forget(field: Field, opaque: Mask, cluttered: Mask, regions: Mask) -> None:
+def _forget(field: FovArrays, opaque: Mask, has_opaque: Mask, regions: Mask) -> None:
     for row in range(len(field.casts)):
         if field.casts[row, 2] != NOT_CAST and _any_reached(regions, field.casts, row, False):
-            _count(field, opaque, cluttered, row, whole(-1))
+            _count(field, opaque, has_opaque, row, whole(-1))
             field.casts[row, 2] = NOT_CAST
 
 
@@ -120,7 +122,9 @@ def _differs(casts: Array, row: int, x: int, y: int, squared: int) -> bool:
 
 
 @lean
-def _update(units: ViewerColumns, teams: int, field: Field, opaque: Mask, cluttered: Mask) -> bool:
+def _update(
+    units: ViewerColumns, teams: int, field: FovArrays, opaque: Mask, has_opaque: Mask
+) -> bool:
     """Bring every row's cast up to date, and return whether any changed."""
     casts, stale, kept = field.casts, 0, 0
     for row in range(len(units.id)):
@@ -140,8 +144,8 @@ def _update(units: ViewerColumns, teams: int, field: Field, opaque: Mask, clutte
         x, y, squared = _wanted(units, teams, row, opaque.shape)
         if _differs(casts, row, x, y, squared):
             if casts[row, 2] != NOT_CAST:
-                _count(field, opaque, cluttered, row, whole(-1))
+                _count(field, opaque, has_opaque, row, whole(-1))
             casts[row, 0], casts[row, 1], casts[row, 2], changed = x, y, squared, True
             if squared != NOT_CAST:
-                _count(field, opaque, cluttered, row, whole(1))
+                _count(field, opaque, has_opaque, row, whole(1))
     return changed
