@@ -2,30 +2,30 @@
 #include "lib/light_map.glsl"
 #include "lib/quad.glsl"
 
-VARYING vec3 roof; // a place on the shadow's upper bound
+VARYING vec3 shadow_top; // a place on the shadow's upper bound
 flat VARYING vec2 past_rim;
 VARYING vec2 top_uv; // in the veil, of the wall that casts it
 
 #ifdef VERTEX
 void main() {
-    Corner corner = this_corner();
+    Corner corner = current_corner();
     float top = in_heights[corner.index & 1];
     // Further than its own foot, for ground that falls away.
     float drop = corner.index < 2 ? 0.0 : min(top - corner.place.z + 2.0, 12.0);
-    roof = vec3(corner.place.xy, top) - sun.xyz / sun.z * drop;
+    shadow_top = vec3(corner.place.xy, top) - sun.xyz / sun.z * drop;
     past_rim = corner.outward * (corner.kind == WALL_FACE ? rim() : 0.0);
     top_uv = light_uv(corner.place.xy - corner.outward * 0.5);
-    if (corner.index < 2) roof.xy -= past_rim;
+    if (corner.index < 2) shadow_top.xy -= past_rim;
     bool is_in_sun = dot(corner.outward, sun.xy) > 0.0;
-    gl_Position = is_in_sun ? UNSEEN : light_position(roof.xy);
+    gl_Position = is_in_sun ? CULLED_POSITION : light_position(shadow_top.xy);
 }
 #else
 out vec4 light;
 
 void main() {
-    float ground = top_of(texelFetch(tiles, tile_index(roof.xy), 0));
-    ground = min(ground, top_of(texelFetch(tiles, tile_index(roof.xy + past_rim), 0)));
-    float known = min(textureLod(veil, top_uv, 0.0).r / REMEMBERED, 1.0);
-    light = vec4(1.0, 1.0, 1.0, 1.0 - known * smoothstep(0.0, 0.2, roof.z - ground));
+    float ground = tile_top_height(texelFetch(tiles, tile_index(shadow_top.xy), 0));
+    ground = min(ground, tile_top_height(texelFetch(tiles, tile_index(shadow_top.xy + past_rim), 0)));
+    float known = min(textureLod(fog_map, top_uv, 0.0).r / EXPLORED_BRIGHTNESS, 1.0);
+    light = vec4(1.0, 1.0, 1.0, 1.0 - known * smoothstep(0.0, 0.2, shadow_top.z - ground));
 }
 #endif

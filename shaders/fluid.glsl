@@ -8,7 +8,7 @@ const float FLUID_LEVEL = -0.25;
 const float PATTERN_TILES = 8.0; // divides the steps in which `origin` moves, so patterns stay put
 
 VARYING vec4 surface;        // place, `near`, and the fluid's depth there
-VARYING vec2 lit_from;
+VARYING vec2 light_coord;
 VARYING vec4 light;
 flat VARYING vec4 shallow;   // colour, clarity
 flat VARYING vec4 deep;      // colour, glow
@@ -19,7 +19,7 @@ flat VARYING vec2 style;     // crust, bubbles
 uniform sampler2D fluids;
 
 void main() {
-    Corner corner = this_corner();
+    Corner corner = current_corner();
     // A top's heights are those of the bed below it.
     vec3 place = vec3(corner.place.xy, corner.is_face ? corner.place.z : FLUID_LEVEL);
     vec3 pixel = project(place);
@@ -33,8 +33,8 @@ void main() {
     // A whole number of cycles in TIME_WRAP, so that the wrap does not show.
     highlight.a = fract(time / TIME_WRAP * roundEven(highlight.a * 64.0));
     surface = vec4(place.xy, pixel.z, corner.is_face ? 1.0 : FLUID_LEVEL - corner.place.z);
-    lit_from = light_uv(place.xy);
-    light = vertex_light(lit_from, vec4(sunlight(), 1.0) * (corner.is_face ? 0.7 * gloom(place.z) : 1.0));
+    light_coord = light_uv(place.xy);
+    light = vertex_light(light_coord, vec4(sunlight(), 1.0) * (corner.is_face ? 0.7 * pit_darkening(place.z) : 1.0));
 }
 #else
 uniform sampler2D noise; // broad waves, fine waves, to a cell's border, to its centre
@@ -46,8 +46,8 @@ void main() {
     vec4 quick = texture(noise, uv * 2.0 + (slow.rg - 0.5) * 0.06 - phase * vec2(2.0, 1.0));
     float detail = smoothstep(3.0, 14.0, tile_pixels); // fine patterns would sparkle from afar
 
-    float murk = clamp(depth * 1.3 + (slow.r - 0.5) * 0.5, 0.0, 1.0);
-    vec3 color = mix(shallow.rgb, deep.rgb, murk);
+    float turbidity = clamp(depth * 1.3 + (slow.r - 0.5) * 0.5, 0.0, 1.0);
+    vec3 color = mix(shallow.rgb, deep.rgb, turbidity);
     float waves = (slow.g + quick.g - 1.0) * detail;
     color *= 1.0 + waves * 0.22;
     // Thin crests, where two trains of waves cancel, in patches that drift.
@@ -65,9 +65,9 @@ void main() {
     color = mix(mix(color, highlight.rgb, bright), molten, style.x);
     float shown = 1.0;
 #ifdef VARIED_LIGHT
-    shown = textureLod(veil, lit_from, 0.0).r;
+    shown = textureLod(fog_map, light_coord, 0.0).r;
 #endif
-    color *= mix(pixel_light(lit_from, light).rgb, vec3(shown), deep.a);
+    color *= mix(pixel_light(light_coord, light).rgb, vec3(shown), deep.a);
     float opacity = max(1.0 - shallow.a * 0.5 * (1.0 - smoothstep(0.0, 0.4, depth)), bright);
     emit(vec4(color, 1.0) * opacity, TILE, origin + floor(surface.xy), surface.z);
 }

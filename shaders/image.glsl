@@ -15,7 +15,7 @@ flat VARYING vec4 bounds;
 flat VARYING vec4 tint;
 flat VARYING vec4 light;
 flat VARYING vec2 place;
-flat VARYING vec2 lit_from; // if it is upright
+flat VARYING vec2 light_coord; // if it is upright
 
 #ifdef VERTEX
 in vec3 in_place;
@@ -48,25 +48,25 @@ void main() {
     float gain = picture.hard_edged && zoom != 1.0 ? (upright ? 2.0 : 4.0) : 1.0;
     filtering = vec4(picture.page, picture.sharpness, gain, base.x);
     tint = vec4(vec3(in_tint.rgb) / 255.0, 1.0) * float(in_tint.a) / 255.0;
-    lit_from = light_uv(place);
+    light_coord = light_uv(place);
 #ifdef VARIED_LIGHT
-    bool is_shown = textureLod(veil, lit_from, 0.0).r > 0.03;
-    if (upright && is_shown) lit_from = brighter(lit_from, brightest_before(place, vec2(1.0)));
+    bool is_shown = textureLod(fog_map, light_coord, 0.0).r > 0.03;
+    if (upright && is_shown) light_coord = brighter(light_coord, brightest_in_front(place, vec2(1.0)));
 #endif
-    light = vertex_light(lit_from, vec4(sunlight(), 1.0));
+    light = vertex_light(light_coord, vec4(sunlight(), 1.0));
 }
 #else
 void main() {
     vec2 kept = clamp(texel, bounds.xy, bounds.zw); // an outline may reach over other pictures
     vec4 color = sample_atlas(kept, filtering.x, filtering.y) * float(kept == texel);
     color *= min(filtering.z, 1.0 / max(color.a, 0.001)) * tint;
-    float near = near_on(Box(outline, extent), position.x, position.y);
+    float near = box_depth(Box(outline, extent), position.x, position.y);
     gl_FragDepth = depth_of(near);
     vec2 foot = extent.y > 0.0 ? place : foot_of(filtering.w + position.x, near);
 #ifdef DEPTH
     if (color.a < 0.5) discard;
 #else
-    color.rgb = lit(color.rgb, pixel_light(extent.y > 0.0 ? lit_from : light_uv(foot), light));
+    color.rgb = lit(color.rgb, pixel_light(extent.y > 0.0 ? light_coord : light_uv(foot), light));
 #endif
     if (extent.y > 0.0) cut_away(near);
     emit(color, TILE, origin + floor(foot), near);

@@ -17,9 +17,9 @@ void main() {
     vec3 waves = sin(TAU * fract(time * vec3(0.75, 1.875, 3.625) + in_rays.z * vec3(0.3, 0.7, 0.9)));
     float flicker = 1.0 + in_color.a * dot(waves, vec3(0.25, 0.2, 0.15));
     // A torch is hardly seen at noon.
-    vec4 around = textureLod(bare_light, light_uv(in_place.xy), 0.0);
-    float day = around.g * BRIGHTEST + around.a * sunlight().g;
-    color.rgb = in_color.rgb * flicker * clamp(1.45 - 1.3 * day, 0.15, 1.0) * 1.05 / BRIGHTEST;
+    vec4 around = textureLod(base_light, light_uv(in_place.xy), 0.0);
+    float day = around.g * MAX_LIGHT + around.a * sunlight().g;
+    color.rgb = in_color.rgb * flicker * clamp(1.45 - 1.3 * day, 0.15, 1.0) * 1.05 / MAX_LIGHT;
     float height = in_place.z * 2.0 / in_place.w;
     color.a = height * height + 0.15;
     rays = in_rays.xy;

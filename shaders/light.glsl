@@ -13,7 +13,7 @@ void main() {
 }
 #else
 uniform sampler2D glow; // by tile
-uniform float corners;  // how dark the foot of a wall is
+uniform float ambient_occlusion; // how dark the foot of a wall is
 
 out vec4 light;
 
@@ -33,16 +33,16 @@ void main() {
         vec4 tile = near[vertex];
         vec2 shares = mix(1.0 - between, between, quad_corner(vertex)) + 0.001;
         settings += vec2(tile.r, 1.0) * shares.x * shares.y * float(tile.a == own.a);
-        enclosed += shares.x * shares.y * clamp(top_of(tile) - top_of(own) - 0.5, 0.0, 1.0);
+        enclosed += shares.x * shares.y * clamp(tile_top_height(tile) - tile_top_height(own) - 0.5, 0.0, 1.0);
     }
     float setting = settings.x / settings.y * 255.0 / 127.0 - 1.0;
     light = mix(vec4(sky, 1.0), vec4(setting < 0.0 ? NIGHT : NOON, 0.0), abs(setting));
-    light *= 1.0 - corners * min(enclosed * (0.6 + enclosed), 0.8);
+    light *= 1.0 - ambient_occlusion * min(enclosed * (0.6 + enclosed), 0.8);
 #ifdef GLOW
     vec3 fluids = texture(glow, (place + origin) / vec2(textureSize(glow, 0))).rgb;
     light.rgb += fluids * (1.0 - texelFetch(tiles, tile_index(place), 0).a) * max(1.1 - light.g - 0.4 * light.a, 0.2) * 1.5;
 #endif
     light = flat_view ? vec4(NOON, 0.0) : light;
-    light.rgb /= BRIGHTEST;
+    light.rgb /= MAX_LIGHT;
 }
 #endif

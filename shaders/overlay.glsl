@@ -4,7 +4,7 @@
 #include "lib/quad.glsl"
 
 const float FLUID_LEVEL = -0.25;
-const int MOST_COLORS = 64;
+const int MAX_COLORS = 64;
 
 VARYING vec2 place;
 
@@ -16,7 +16,7 @@ void main() {
     vec3 corner = vec3(quad_corner(gl_VertexID) * map_size - origin, 0.0);
     bool is_face = false;
 #else
-    Corner quad = this_corner();
+    Corner quad = current_corner();
     vec3 corner = quad.place;
     bool is_face = quad.is_face;
 #endif
@@ -25,12 +25,12 @@ void main() {
 #endif
     place = corner.xy;
     // A little nearer than the ground that it lies on.
-    gl_Position = is_face ? UNSEEN : clip_position(project(corner) + vec3(0.0, 0.0, 0.05 * rise()));
+    gl_Position = is_face ? CULLED_POSITION : clip_position(project(corner) + vec3(0.0, 0.0, 0.05 * rise()));
 }
 #else
 uniform sampler2D values;
 uniform sampler2D ground;
-uniform vec4 colors[MOST_COLORS]; // premultiplied
+uniform vec4 colors[MAX_COLORS]; // premultiplied
 uniform vec3 ramp; // the value of the first colour, colours for each unit of value, and the last
 
 out vec4 output_color;
@@ -45,6 +45,6 @@ void main() {
     float along = clamp((value - ramp.x) * ramp.y, 0.0, ramp.z);
     vec4 color = mix(colors[int(along)], colors[int(ceil(along))], fract(along));
     // It gives nothing away of ground that has never been seen.
-    output_color = color * min(textureLod(veil, light_uv(place), 0.0).r / REMEMBERED, 1.0);
+    output_color = color * min(textureLod(fog_map, light_uv(place), 0.0).r / EXPLORED_BRIGHTNESS, 1.0);
 }
 #endif

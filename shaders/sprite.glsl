@@ -27,7 +27,7 @@ float lift(Sprite sprite) {
 }
 
 // Gusts roll across the map. Their lengths divide the steps of `origin`, and their times TIME_WRAP.
-float lean(Sprite sprite) {
+float wind_shear(Sprite sprite) {
     vec2 phases = vec2(dot(sprite.place.xy, vec2(3.0, 2.0)), dot(sprite.place.xy, vec2(23.0, -17.0))) / 64.0;
     vec2 waves = sin(TAU * fract(phases - time * vec2(0.1875, 0.5)));
     return wind * sprite.clip.sway * (waves.x * 0.055 + waves.y * 0.03);
@@ -35,13 +35,13 @@ float lean(Sprite sprite) {
 
 #ifdef NORMALS
 // Lamps are felt by the way in which their light grows across the ground.
-void aim_normals(Sprite sprite, float sunny) {
+void set_up_normal_map(Sprite sprite, float sun_share) {
     Picture normals = picture_at((sprite.clip.normals < 0 ? sprite.clip.first : sprite.clip.normals) + sprite.frame, zoom);
     to_normals = vec3(normals.texels.xy - sprite.picture.texels.xy, normals.page);
     vec2 right = normalize(to_ground[0]), toward = normalize(to_ground[1]);
     vec4 lamps = vec4(0.0, 0.0, 0.0, 1.0);
     vec2 at = sprite.place.xy;
-    from_normal = outerProduct(sunlight() * sunny * 1.5, vec3(dot(sun.xy, right), sun.z, dot(sun.xy, toward)));
+    from_normal = outerProduct(sunlight() * sun_share * 1.5, vec3(dot(sun.xy, right), sun.z, dot(sun.xy, toward)));
     from_normal[0] += 2.0 * (light_at(light_uv(at + right * 0.4), lamps) - light_at(light_uv(at - right * 0.4), lamps));
     from_normal[2] += 2.0 * (light_at(light_uv(at + toward * 0.4), lamps) - light_at(light_uv(at - toward * 0.4), lamps));
     from_normal *= sprite.clip.normals >= 0 && !sprite.is_glow ? sprite.opacity : 0.0;
@@ -49,8 +49,8 @@ void aim_normals(Sprite sprite, float sunny) {
 #endif
 
 void main() {
-    Sprite sprite = this_sprite(zoom);
-    float sunny = light_up(sprite);
+    Sprite sprite = current_sprite(zoom);
+    float sun_share = light_sprite(sprite);
     Picture picture = sprite.picture;
     vec2 corner = quad_corner(gl_VertexID);
 #ifndef ALIGNED
@@ -59,9 +59,9 @@ void main() {
 #endif
     vec2 offset = picture.box.xy + picture.box.zw * corner;
 #ifndef ALIGNED
-    offset.x -= offset.y * lean(sprite);
+    offset.x -= offset.y * wind_shear(sprite);
 #endif
-    gl_Position = sunny < 0.0 ? UNSEEN : clip_position(sprite.pixel + vec3(offset, 0.0));
+    gl_Position = sun_share < 0.0 ? CULLED_POSITION : clip_position(sprite.pixel + vec3(offset, 0.0));
 
     texel = picture.texels.xy + picture.texels.zw * corner;
     filtering = vec2(picture.page, picture.sharpness);
@@ -72,7 +72,7 @@ void main() {
     outline = box.outline;
     extent = box.extent;
 #ifdef NORMALS
-    aim_normals(sprite, sunny);
+    set_up_normal_map(sprite, sun_share);
 #endif
 #ifdef SILHOUETTE
     light = vec4(mix(team_colors[in_look.y & 15u], vec3(1.0), 0.35), 1.0) * 0.55 * light.a;
@@ -96,15 +96,15 @@ void main() {
     if (color.a < OPAQUE) discard;
     color /= color.a;
 #elif !defined UNITS
-    if (identity.x >= SCENERY && color.a >= OPAQUE) color = vec4(0.0);
+    if (pick_id.x >= SCENERY && color.a >= OPAQUE) color = vec4(0.0);
 #endif
 #if defined UNITS || defined SILHOUETTE
-    float near = max(extent.x, position.y); // what `near_on` comes to, with no footprint
+    float near = max(extent.x, position.y); // what `box_depth` comes to, with no footprint
 #else
-    float near = near_on(Box(outline, extent), position.x, position.y);
-    if (identity.x >= SCENERY) cut_away(near);
+    float near = box_depth(Box(outline, extent), position.x, position.y);
+    if (pick_id.x >= SCENERY) cut_away(near);
 #endif
     gl_FragDepth = depth_of(near);
-    emit(color, identity.x, identity.yy, near);
+    emit(color, pick_id.x, pick_id.yy, near);
 }
 #endif

@@ -1,4 +1,4 @@
-// Ground, cliffs and walls. With PAINTED, the ground from afar, out of one small picture.
+// Ground, cliffs and walls. With BAKED, the ground from afar, out of one small picture.
 // RAISED is for cliffs and walls.
 // With BORDER, a neighbour's texture laid over a tile, so that the grid does not show.
 #include "lib/art.glsl"
@@ -8,7 +8,7 @@
 
 VARYING vec2 uv;
 VARYING vec4 light;
-VARYING vec3 lit_from;   // in the light map, then height
+VARYING vec3 light_coord;   // in the light map, then height
 flat VARYING vec4 texels;
 flat VARYING vec2 filtering;
 VARYING vec3 picked;     // a place inside the tile, and `near`
@@ -27,7 +27,7 @@ in ivec4 in_slopes_x;
 in ivec4 in_slopes_y;
 
 uniform sampler2D textures;
-uniform vec4 painted_area;
+uniform vec4 baked_area;
 uniform vec3 key_light;
 
 // Level ground takes exactly all, so that at noon a texture shows its own colours.
@@ -47,9 +47,9 @@ vec2 texture_place(Corner corner, float span) {
 
 // A neighbour's texture reaches less than half way in, so the rest of the tile is not drawn.
 Corner toward_neighbours(Corner corner) {
-    int having = in_material.y >> 4; // row by row; the masks are of those not on the far side
-    vec2 low = vec2(equal(ivec2(having) & ivec2(0x0CB, 0x02F), ivec2(0))) * 0.58;
-    vec2 high = 1.0 - vec2(equal(ivec2(having) & ivec2(0x1A6, 0x1E8), ivec2(0))) * 0.58;
+    int neighbours = in_material.y >> 4; // row by row; the masks are of those not on the far side
+    vec2 low = vec2(equal(ivec2(neighbours) & ivec2(0x0CB, 0x02F), ivec2(0))) * 0.58;
+    vec2 high = 1.0 - vec2(equal(ivec2(neighbours) & ivec2(0x1A6, 0x1E8), ivec2(0))) * 0.58;
     vec2 offset = clamp(corner.offset, low - 0.01, high + 0.01);
     vec2 edges = mix(in_heights.xz, in_heights.yw, offset.x);
     corner.place = vec3(corner.place.xy + offset - corner.offset, mix(edges.x, edges.y, offset.y));
@@ -58,7 +58,7 @@ Corner toward_neighbours(Corner corner) {
 }
 
 void main() {
-    Corner corner = this_corner();
+    Corner corner = current_corner();
 #ifdef BORDER
     corner = toward_neighbours(corner);
 #endif
@@ -71,8 +71,8 @@ void main() {
 #endif
     gl_Position = clip_position(pixel);
 
-#ifdef PAINTED
-    uv = (vec2(in_area.xy) - painted_area.xy + corner.offset) / painted_area.zw;
+#ifdef BAKED
+    uv = (vec2(in_area.xy) - baked_area.xy + corner.offset) / baked_area.zw;
 #else
     vec4 entry = row(textures, in_material.x); // its picture, and how many tiles it spans
     Picture picture = picture_at(int(entry.x), tile_pixels);
@@ -89,8 +89,8 @@ void main() {
     vec3 normal = corner.is_face ? vec3(corner.outward, 0.0) : normalize(vec3(-slope, 1.0));
     // A face takes the light of the ground before it, so a wall cannot shadow itself.
     vec2 inward = corner.kind == WALL_TOP ? 0.45 - 0.9 * quad_corner(gl_VertexID) : vec2(0.0);
-    lit_from = vec3(light_uv(corner.place.xy + corner.outward * 0.4 + inward), corner.place.z);
-    light = vertex_light(lit_from.xy, shading(normal));
+    light_coord = vec3(light_uv(corner.place.xy + corner.outward * 0.4 + inward), corner.place.z);
+    light = vertex_light(light_coord.xy, shading(normal));
     picked = vec3(corner.place.xy - corner.outward * 0.01, pixel.z);
     kind = corner.kind >= WALL_TOP ? WALL : TILE;
 #ifdef RAISED
@@ -98,32 +98,32 @@ void main() {
 #endif
 }
 #else
-uniform sampler2D painting;
+uniform sampler2D baked_texture;
 uniform sampler2D noise;
 
 void main() {
-#ifdef PAINTED
-    vec3 color = texture(painting, uv).rgb;
+#ifdef BAKED
+    vec3 color = texture(baked_texture, uv).rgb;
 #else
     vec3 color = sample_atlas(texels.xy + fract(uv) * texels.zw, filtering.x, filtering.y).rgb;
 #endif
 #if defined RAISED && defined VARIED_LIGHT
     // The shadow of a unit or a tree climbs only a little way up a face.
-    vec4 texel = textureLod(light_map, lit_from.xy, 0.0);
-    float unshaded = textureLod(bare_light, lit_from.xy, 0.0).a * textureLod(veil, lit_from.xy, 0.0).r;
+    vec4 texel = textureLod(light_map, light_coord.xy, 0.0);
+    float unshaded = textureLod(base_light, light_coord.xy, 0.0).a * textureLod(fog_map, light_coord.xy, 0.0).r;
     texel.a = mix(texel.a, unshaded, smoothstep(0.0, 0.7, above_foot));
-    color = lit(color, as_seen(light_in(texel, light)));
+    color = lit(color, with_desaturation(decode_light(texel, light)));
 #else
-    color = lit(color, pixel_light(lit_from.xy, light));
+    color = lit(color, pixel_light(light_coord.xy, light));
 #endif
-    color *= gloom(lit_from.z);
+    color *= pit_darkening(light_coord.z);
     float opacity = 1.0;
 #ifdef BORDER
     vec2 before = max(0.5 - within.xy, 0.0), after = max(within.xy - 0.5, 0.0);
     vec2 middle = 1.0 - before - after;
     float share = dot(vec3(before.x, middle.x, after.x), around * vec3(before.y, middle.y, after.y));
-    float ragged = dot(texture(noise, within.zw).rg - 0.5, vec2(0.5, 0.35)) * side;
-    opacity = smoothstep(0.28, 0.72, share + ragged * min(share * 4.0, 1.0));
+    float edge_noise = dot(texture(noise, within.zw).rg - 0.5, vec2(0.5, 0.35)) * side;
+    opacity = smoothstep(0.28, 0.72, share + edge_noise * min(share * 4.0, 1.0));
 #endif
 #ifdef RAISED
     if (kind == WALL) cut_away(picked.z);

@@ -8,7 +8,7 @@ void main() {
     uv = quad_corner(gl_VertexID);
     gl_Position = vec4(uv * 2.0 - 1.0, 0.0, 1.0);
 #ifndef APPLY
-    uv = place_at(uv) * level_placement.xy + level_placement.zw;
+    uv = place_at(uv) * fog_placement.xy + fog_placement.zw;
 #endif
 }
 #else
@@ -18,16 +18,16 @@ out vec4 shown;
 
 void main() {
 #ifdef APPLY
-    shown = texelFetch(veil, ivec2(gl_FragCoord.xy), 0).rrrr;
+    shown = texelFetch(fog_map, ivec2(gl_FragCoord.xy), 0).rrrr;
 #else
     vec2 level = vec2(0.0);
     for (int vertex = 0; vertex < 4; vertex++) {
-        vec2 aside = (quad_corner(vertex) * 2.0 - 1.0) * softness * level_placement.xy;
-        level += texture(levels, uv + aside).rg / 4.0;
+        vec2 aside = (quad_corner(vertex) * 2.0 - 1.0) * softness * fog_placement.xy;
+        level += texture(fog_levels, uv + aside).rg / 4.0;
     }
     // The edge is softened inward, so that it gives nothing away.
     level = smoothstep(vec2(0.5, 0.3), vec2(1.0), level);
-    shown = vec4(veil_of(softness > 0.0 ? level : min(level, level_at(uv))));
+    shown = vec4(fog_brightness(softness > 0.0 ? level : min(level, fog_level_at(uv))));
 #endif
 }
 #endif

@@ -83,7 +83,7 @@ def test_a_cache_that_cannot_be_written_is_no_error(run):
 
 
 def test_the_oldest_files_make_room(tmp_path, monkeypatch):
-    monkeypatch.setattr(kernel_cache, "MOST_BYTES", 25)
+    monkeypatch.setattr(kernel_cache, "MAX_BYTES", 25)
     for age in range(4):
         (file := tmp_path / str(age)).write_bytes(bytes(10))
         os.utime(file, (100 - age, 100 - age))

@@ -8,8 +8,8 @@ uniform sampler2D pictures;
 uniform sampler2D clips;
 uniform float front; // the heading that looks at the viewer
 
-const int LEVELS = 14, OUTLINED = 3;
-const int PICTURE_ROWS = 2 + LEVELS + 2 * OUTLINED;
+const int LEVELS = 14, OUTLINED_LEVELS = 3;
+const int PICTURE_ROWS = 2 + LEVELS + 2 * OUTLINED_LEVELS;
 
 vec4 row(sampler2D table, int index) {
     return texelFetch(table, ivec2(index & 1023, index >> 10), 0);
@@ -26,15 +26,15 @@ struct Picture {
 
 // `scale` is pixels on screen for each unit of the picture's own size.
 Picture picture_at(int first_row, float scale) {
-    vec4 traits = row(pictures, first_row + 1);
-    float texels_per_pixel = traits.x / scale;
+    vec4 params = row(pictures, first_row + 1);
+    float texels_per_pixel = params.x / scale;
     int level = flat_view ? 0 : clamp(int(log2(texels_per_pixel) + 0.5), 0, LEVELS - 1);
     vec4 texels = row(pictures, first_row + 2 + level);
     float page = floor(texels.y / page_size.y);
     texels.y -= page * page_size.y;
-    float sharpness = flat_view ? 1e4 : max(traits.y / texels_per_pixel, 1.0);
-    int outline = level < OUTLINED ? first_row + 2 + LEVELS + 2 * level : -1;
-    return Picture(row(pictures, first_row) * zoom, texels, page, sharpness, traits.z > 0.0, outline);
+    float sharpness = flat_view ? 1e4 : max(params.y / texels_per_pixel, 1.0);
+    int outline = level < OUTLINED_LEVELS ? first_row + 2 + LEVELS + 2 * level : -1;
+    return Picture(row(pictures, first_row) * zoom, texels, page, sharpness, params.z > 0.0, outline);
 }
 
 // A corner of the quad that hugs what is drawn, from (0, 0) to (1, 1) of the picture or beyond.
@@ -56,8 +56,8 @@ struct Clip {
 
 Clip clip_at(int number) {
     vec4 frames = row(clips, 2 * number), rest = row(clips, 2 * number + 1);
-    bvec3 traits = notEqual(ivec3(int(rest.x)) & ivec3(1, 2, 4), ivec3(0));
-    return Clip(int(frames.x), int(rest.z), int(rest.w), frames.yzw, traits.x, traits.y, traits.z, rest.y);
+    bvec3 params = notEqual(ivec3(int(rest.x)) & ivec3(1, 2, 4), ivec3(0));
+    return Clip(int(frames.x), int(rest.z), int(rest.w), frames.yzw, params.x, params.y, params.z, rest.y);
 }
 
 // How many rows on from a clip's first is its frame `age` seconds in, looking along `heading`.

@@ -18,7 +18,7 @@ Box box_at(float near, vec2 footprint, float height) {
 
 // `right` is from the box's centre. `ground` is the depth of the ground under this pixel, on
 // which whatever is drawn below the box lies: roots, feet and shadows.
-float near_on(Box box, float right, float ground) {
+float box_depth(Box box, float right, float ground) {
     right = clamp(right, -box.outline.z, box.outline.z);
     float front = box.extent.x + box.outline.y - abs(right - box.outline.x) * box.outline.w;
     float back = box.extent.x - box.outline.y + abs(right + box.outline.x) * box.outline.w;

@@ -4,26 +4,26 @@
 #include "lib/view.glsl"
 
 uniform sampler2D light_map;
-uniform sampler2D bare_light; // with no sprite's shadow in it
-uniform sampler2D veil;       // how much of the ground the player is shown, laid out likewise
-uniform sampler2D levels;     // the same by tile, before it is softened: explored, and in sight
-uniform vec4 level_placement; // from a place to the coordinates of `levels`
+uniform sampler2D base_light; // with no sprite's shadow in it
+uniform sampler2D fog_map;       // how much of the ground the player is shown, laid out likewise
+uniform sampler2D fog_levels;     // the same by tile, before it is softened: explored, and in sight
+uniform vec4 fog_placement; // from a place to the coordinates of `fog_levels`
 uniform vec4 light_placement; // from (right, near) to the light map's coordinates
 
-const float BRIGHTEST = 255.0 / 128.0;
-const float REMEMBERED = 0.45; // the veil over ground that is out of sight
+const float MAX_LIGHT = 255.0 / 128.0;
+const float EXPLORED_BRIGHTNESS = 0.45; // the veil over ground that is out of sight
 
 vec2 light_uv(vec2 place) {
     return project(vec3(place, 0.0)).xy * light_placement.xy + light_placement.zw;
 }
 
-float veil_of(vec2 level) {
-    return level.x * mix(REMEMBERED, 1.0, level.y);
+float fog_brightness(vec2 level) {
+    return level.x * mix(EXPLORED_BRIGHTNESS, 1.0, level.y);
 }
 
-vec2 level_at(vec2 uv) {
-    ivec2 size = textureSize(levels, 0);
-    return texelFetch(levels, clamp(ivec2(uv * vec2(size)), ivec2(0), size - 1), 0).rg;
+vec2 fog_level_at(vec2 uv) {
+    ivec2 size = textureSize(fog_levels, 0);
+    return texelFetch(fog_levels, clamp(ivec2(uv * vec2(size)), ivec2(0), size - 1), 0).rg;
 }
 
 vec2 brighter(vec2 uv, vec2 other) {
@@ -31,27 +31,27 @@ vec2 brighter(vec2 uv, vec2 other) {
 }
 
 // Lamps do not reach inside an occluder, so its art is lit from before a face or their corner.
-vec2 brightest_before(vec2 place, vec2 footprint) {
+vec2 brightest_in_front(vec2 place, vec2 footprint) {
     vec2 to_front = sign(vec2(to_picture[0].y, to_picture[1].y)) * (footprint / 2.0 + 0.35);
     vec2 face = brighter(light_uv(place + vec2(to_front.x, 0.0)), light_uv(place + vec2(0.0, to_front.y)));
     return brighter(light_uv(place + to_front), face);
 }
 
 // `shading` is the sunlight that a surface would take, then its share of all other light.
-vec3 light_in(vec4 texel, vec4 shading) {
+vec3 decode_light(vec4 texel, vec4 shading) {
     // Past daylight it levels off, or lamps that meet would bleach all around them.
-    vec3 light = texel.rgb * BRIGHTEST;
+    vec3 light = texel.rgb * MAX_LIGHT;
     float excess = max(max(light.r, max(light.g, light.b)) - 1.0, 0.0);
     light -= (light - NIGHT.r) * (0.36 * excess);
     return light * shading.a + texel.a * shading.rgb;
 }
 
 vec3 light_at(vec2 uv, vec4 shading) {
-    return light_in(textureLod(light_map, uv, 0.0), shading);
+    return decode_light(textureLod(light_map, uv, 0.0), shading);
 }
 
 // The eye loses colour in moonlight, so that even grass looks blue. This adds how much.
-vec4 as_seen(vec3 light) {
+vec4 with_desaturation(vec3 light) {
     return vec4(light, clamp(2.3 - 3.6 * light.r / (light.b + 0.001), 0.0, 0.55));
 }
 
@@ -62,8 +62,8 @@ vec3 lit(vec3 color, vec4 light) {
 // Where light is the same all over the view, a vertex reads it and pixels are spared the look-up.
 #ifdef VARIED_LIGHT
 vec4 vertex_light(vec2 uv, vec4 shading) { return shading; }
-vec4 pixel_light(vec2 uv, vec4 from_vertex) { return as_seen(light_at(uv, from_vertex)); }
+vec4 pixel_light(vec2 uv, vec4 from_vertex) { return with_desaturation(light_at(uv, from_vertex)); }
 #else
-vec4 vertex_light(vec2 uv, vec4 shading) { return as_seen(light_at(uv, shading)); }
+vec4 vertex_light(vec2 uv, vec4 shading) { return with_desaturation(light_at(uv, shading)); }
 vec4 pixel_light(vec2 uv, vec4 from_vertex) { return from_vertex; }
 #endif

@@ -4,7 +4,7 @@
 const int GROUND = 0, CLIFF = 1, WALL_TOP = 2, WALL_FACE = 3;
 
 // Deep ground sinks to black, which is what a pit looks like.
-float gloom(float z) {
+float pit_darkening(float z) {
     return clamp(z * 1.25 + 1.375, 0.0, 1.0);
 }
 
@@ -22,16 +22,16 @@ struct Corner {
     vec2 outward; // from a face; zero for a top
 };
 
-Corner this_corner() {
+Corner current_corner() {
     vec2 corner = quad_corner(gl_VertexID);
     int index = int(corner.x + 2.0 * corner.y);
     int kind = in_material.y & 3;
     bool is_face = (kind & 1) == 1;
     vec2 size = vec2(in_area.zw);
     // Merged quads meet in T-junctions, so each grows by a sliver of a pixel to leave no crack.
-    vec2 sliver = (corner * 2.0 - 1.0) * 0.03 / tile_pixels;
-    vec2 offset = is_face ? size * corner.x + sign(size) * sliver.x : size * corner + sliver;
-    float z = in_heights[index] - (is_face ? sliver.y : 0.0);
+    vec2 overlap = (corner * 2.0 - 1.0) * 0.03 / tile_pixels;
+    vec2 offset = is_face ? size * corner.x + sign(size) * overlap.x : size * corner + overlap;
+    float z = in_heights[index] - (is_face ? overlap.y : 0.0);
     vec2 outward = is_face ? sign(vec2(-size.y, size.x)) : vec2(0.0);
     return Corner(index, kind, is_face, offset, vec3(vec2(in_area.xy) - origin + offset, z), outward);
 }

@@ -15,7 +15,7 @@ uniform float time;        // seconds; wraps to 0 at TIME_WRAP
 
 const float TIME_WRAP = 4096.0;
 const float TAU = 6.28318531;
-const vec4 UNSEEN = vec4(2.0, 2.0, 2.0, 1.0); // a position that is clipped
+const vec4 CULLED_POSITION = vec4(2.0, 2.0, 2.0, 1.0); // a position that is clipped
 
 #ifdef VERTEX
 #define VARYING out

@@ -8,7 +8,7 @@ import zstandard
 
 import isolume as iso
 from isolume.formats.tiled.grid import Grid
-from isolume.formats.tiled.painter import flattened
+from isolume.formats.tiled.image_layers import flattened
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.tiled.properties import properties_of
 from isolume.formats.tiled.reader import Reader

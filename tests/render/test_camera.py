@@ -74,7 +74,7 @@ def test_pick_gives_what_is_really_seen(renderer, draw):
     assert renderer.pick((5, 5)) is None
 
 
-def test_pick_finds_specks_and_the_cell_of_upright_art(renderer, draw):
+def test_pick_finds_point_sprites_and_the_cell_of_upright_art(renderer, draw):
     world = plain_world()
     layer = world.map.add_image_layer()
     layer.tile[20, 12] = world.art.tile(solid(BLUE, 64, 200), upright=True)

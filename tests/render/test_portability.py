@@ -81,4 +81,4 @@ def test_every_sampler_has_a_texture_of_its_type_that_is_not_being_drawn_to(monk
             world.advance(0.2)
             renderer.draw(world, iso.Camera(world.units.position[world.hero], zoom))
             renderer.pick((160, 120))
-    assert {"atlas", "light_map", "bare_light", "veil", "levels", "picture"} <= checked
+    assert {"atlas", "light_map", "base_light", "fog_map", "fog_levels", "picture"} <= checked

@@ -88,7 +88,7 @@ def test_arabic_joins_and_runs_from_the_right(blank):
 def test_mixed_directions(written, shown):
     """Capitals stand for Hebrew."""
     text = "".join(chr(0x5D0 + ord(each) - 65) if each.isupper() else each for each in written)
-    order = bidi.left_to_right(bidi.levels(text, bidi.runs_backward(text)))
+    order = bidi.visual_order(bidi.levels(text, bidi.is_right_to_left(text)))
     assert "".join(written[index] for index in order) == shown
 
 

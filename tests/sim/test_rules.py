@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import isolume as iso
-from isolume.maps.feature import MOST_IDS
+from isolume.maps.feature import MAX_IDS
 from logged import GHOST, Raise, log, rules
 
 
@@ -167,7 +167,7 @@ def test_what_was_clicked_can_be_looked_up(world):
 
 
 def test_features_run_out_of_ids_before_a_save_would_refuse_them(world, tmp_path):
-    world.features._next_id = MOST_IDS - 1
+    world.features._next_id = MAX_IDS - 1
     world.add(iso.Lamp())
     with pytest.raises(iso.Error, match="at most 67,108,863 features"):
         world.add(iso.Lamp())

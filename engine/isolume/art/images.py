@@ -19,7 +19,7 @@ from isolume.core.errors import Error
 from isolume.core.reading import read_bytes
 
 LARGEST_PICTURE = 32768
-MOST_PIXELS = 1 << 28
+MAX_PIXELS = 1 << 28
 """The limit for all the frames of a sprite together, and for all the art of a map."""
 PIXEL_ART_COLORS = 64
 
@@ -27,9 +27,9 @@ Source = str | os.PathLike[str] | Array | Image.Image
 
 
 def check_pixels(what: str, count: int) -> None:
-    """Raise if `count` is over `MOST_PIXELS`. `what` starts the message."""
-    if count > MOST_PIXELS:
-        raise Error(f"{what} take {count} pixels, past the limit of {MOST_PIXELS}")
+    """Raise if `count` is over `MAX_PIXELS`. `what` starts the message."""
+    if count > MAX_PIXELS:
+        raise Error(f"{what} take {count} pixels, past the limit of {MAX_PIXELS}")
 
 
 @contextmanager

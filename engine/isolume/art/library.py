@@ -17,9 +17,9 @@ from isolume.core.arrays import Array
 from isolume.core.bounds import Bounds
 from isolume.core.errors import Error
 
-MOST_TEXTURES = 32767
-MOST_CLIPS = 65535
-MOST_FLUIDS = 255
+MAX_TEXTURES = 32767
+MAX_CLIPS = 65535
+MAX_FLUIDS = 255
 TEAM_COLORS = (
     "3d73f2 e6382e 3fb347 f2c72e 9a4fe0 f2852a 2ec7d1 f273b8 "
     "ececec 474752 8c5a33 a3d936 1f3d99 8c1f33 1a7a66 c9b8f2"
@@ -102,7 +102,7 @@ class Art:
         return sprite._digest in self._first_clips
 
     def _register(self, sprite: Sprite) -> None:
-        _check_room("animations and tiles", len(self._clips) + len(sprite.animations), MOST_CLIPS)
+        _check_room("animations and tiles", len(self._clips) + len(sprite.animations), MAX_CLIPS)
         self._first_clips.setdefault(sprite._digest, len(self._clips))
         self._clips += [Clip(sprite, each) for each in sprite.animations.values()]
 
@@ -120,7 +120,7 @@ class Art:
         smooth = not is_pixel_art(pixels) if smooth is None else checks.boolean("smooth", smooth)
         texture = Texture(pixels, span, smooth)
         if texture.digest not in self._texture_numbers:
-            _check_room("textures", len(self._textures) + 1, MOST_TEXTURES)
+            _check_room("textures", len(self._textures) + 1, MAX_TEXTURES)
             self._texture_numbers[texture.digest] = len(self._textures)
             self._textures.append(texture)
         return self._texture_numbers[texture.digest]
@@ -163,7 +163,7 @@ class Art:
         ends = np.flatnonzero(solid.any(axis=0 if "d" in flip else 1))
         down = matrix[0, 1] * (ends - wide / 2) if "d" in flip else matrix[1, 1] * (ends - tall / 2)
         rises = center[1] + down.min(initial=np.inf) < -0.75 * cell[1]
-        _check_room("tiles", len(self._tiles), MOST_CLIPS)
+        _check_room("tiles", len(self._tiles), MAX_CLIPS)
         self._tiles.append(
             Tile(self._clip(_CENTERED[sprite]), matrix, center, upright, bool(rises))
         )
@@ -171,7 +171,7 @@ class Art:
 
     def _put_tiles(self, tiles: list[Any]) -> None:
         """Number tiles that came in a file."""
-        _check_room("tiles", len(self._tiles) + len(tiles) - 1, MOST_CLIPS)
+        _check_room("tiles", len(self._tiles) + len(tiles) - 1, MAX_CLIPS)
         for tile in tiles:
             clip, matrix, center, upright, rises = checks.instance("a tile", tile, Tile)
             checks.integer("a tile's clip", clip, 0, len(self._clips) - 1)
@@ -182,7 +182,7 @@ class Art:
     def fluid(self, style: FluidStyle) -> int:
         """Register a style of fluid, and return its number for the `fluid` layer."""
         if checks.instance("a fluid", style, FluidStyle) not in self._fluids:
-            _check_room("fluids", len(self._fluids), MOST_FLUIDS)
+            _check_room("fluids", len(self._fluids), MAX_FLUIDS)
             self._fluids.append(style)
         return self._fluids.index(style)
 

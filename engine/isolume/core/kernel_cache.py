@@ -20,7 +20,7 @@ import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
 
-MOST_BYTES = 200 << 20
+MAX_BYTES = 200 << 20
 """Past this size the oldest files are deleted. One version's kernels take about 7 MB."""
 
 
@@ -77,7 +77,7 @@ def _prepare(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     files, size = {path: path.stat() for path in folder.iterdir()}, 0
     for path in sorted(files, key=lambda path: -files[path].st_mtime):
-        if (size := size + files[path].st_size) > MOST_BYTES:
+        if (size := size + files[path].st_size) > MAX_BYTES:
             path.unlink(missing_ok=True)
 
 

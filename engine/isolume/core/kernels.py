@@ -30,7 +30,7 @@ unsigned = cast(Callable[[Any], int], np.uint32)
 Result = TypeVar("Result")
 WORTH_A_THREAD = 10_000
 """The least work, counted in ticks of one unit, that pays for handing it to a thread."""
-MOST_THREADS = 8
+MAX_THREADS = 8
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -89,7 +89,7 @@ prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
 """In a kernel, starts to bring an item of a flat array into the processor's cache."""
 
 
-def parts_of(count: int, most: int = MOST_THREADS, each: int = 1) -> list[slice]:
+def parts_of(count: int, most: int = MAX_THREADS, each: int = 1) -> list[slice]:
     """Split `count` items into at most `most` slices, each worth the cost of a thread.
 
     `each` is the cost of one item, counted in ticks of one unit. The number of slices is a power of
@@ -119,4 +119,4 @@ def _split(count: int, parts: int) -> list[slice]:
 @functools.cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Return the thread pool of a process id. A forked process has none of its parent's threads."""
-    return ThreadPoolExecutor(MOST_THREADS)
+    return ThreadPoolExecutor(MAX_THREADS)

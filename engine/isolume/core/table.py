@@ -14,7 +14,7 @@ from isolume.core.errors import BadIndex, Error
 from isolume.core.kernels import kernel
 from isolume.core.schema import OWN, Spec, declare_own, specs_of
 
-MOST_ROWS = 1 << 24
+MAX_ROWS = 1 << 24
 """Picking passes a row through a float32, which is exact up to here."""
 
 View = TypeVar("View")
@@ -135,8 +135,8 @@ class Table:
 
     def add(self, count: int, **values: Any) -> Rows:
         """Allocate `count` rows and return them. Columns that are not given take their defaults."""
-        if len(self) + count > MOST_ROWS:
-            raise Error(f"no room for another {self.noun}: a world holds at most {MOST_ROWS:,}")
+        if len(self) + count > MAX_ROWS:
+            raise Error(f"no room for another {self.noun}: a world holds at most {MAX_ROWS:,}")
         kept = max(len(self._free) - count, 0)
         reused, self._free = self._free[kept:], self._free[:kept]
         fresh = np.arange(self.used, self.used + count - len(reused))
@@ -216,7 +216,7 @@ class Table:
     @staticmethod
     def check_size(rows: int) -> int:
         """Return a row count that was read from a file, or raise if it is out of range."""
-        return checks.integer("the number of things", rows, 0, MOST_ROWS)
+        return checks.integer("the number of things", rows, 0, MAX_ROWS)
 
     def ids(self) -> Ids:
         """Return the living ids, in the order of their rows."""

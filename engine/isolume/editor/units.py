@@ -12,7 +12,7 @@ from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.table import ColumnSpec
 from isolume.maps.feature import Team
-from isolume.sim.entities.kind import MOST_HEALTH
+from isolume.sim.entities.kind import MAX_HEALTH
 
 WITH_A_FIELD = "position", "heading", "team", "health"
 
@@ -24,7 +24,7 @@ class Unit(iso.Spot):
     team: Team = 0
     facing: Annotated[float, Meta(ge=0, le=360)] = 45
     hero: bool = False
-    health: Annotated[float, Meta(ge=0, le=MOST_HEALTH)] | None = None
+    health: Annotated[float, Meta(ge=0, le=MAX_HEALTH)] | None = None
     columns: dict[str, Any] = field(default_factory=dict)
     """The values of other columns, the game's own too, that differ from a new unit's."""
     lamp: iso.Lamp | None = None

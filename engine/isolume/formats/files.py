@@ -14,7 +14,7 @@ from isolume.core.journal import is_replaying
 from isolume.core.reading import Sources, blaming
 from isolume.core.writing import is_locked
 from isolume.formats.tiled.importer import TILED, import_tiled
-from isolume.formats.tiled.level import Job
+from isolume.formats.tiled.level import ImportContext
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.user_folder import user_folder
 from isolume.formats.world import database
@@ -24,7 +24,7 @@ from isolume.sim.levels import Levels
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
 
-MOST_WARNINGS = 10
+MAX_WARNINGS = 10
 NOT_IN_NAMES = r'[<>:"/\\|?*\0]'
 Progress = Callable[[str], None]
 """A callback that gets a few words at each step of long work, and "" at its end."""
@@ -58,15 +58,15 @@ def open_tiled(
 
     Every file that is read is added to `files`.
     """
-    job = Job(
+    job = ImportContext(
         rules, Problems(thorough=False), Sources() if files is None else files, progress, with_units
     )
     world = import_tiled(path, job)
     progress("")
-    for finding in itertools.islice(job.problems, MOST_WARNINGS):
+    for finding in itertools.islice(job.problems, MAX_WARNINGS):
         where = path if finding.level == world.name else f"{path}: {finding.level}"
         report(Error(str(dataclasses.replace(finding, level=str(where)))))
-    if (more := len(list(job.problems)) - MOST_WARNINGS) > 0:
+    if (more := len(list(job.problems)) - MAX_WARNINGS) > 0:
         report(Error(f"{path}: `isolume check` lists {more} more"))
     return world
 
@@ -75,7 +75,7 @@ def check_file(path: Path, rules: Rules, progress: Progress = _quiet) -> list[Fi
     """Return the problems in a Tiled map's files and properties, then all that `check` finds."""
     if path.suffix.lower() not in TILED:
         return check(load(path, rules, progress=progress))
-    job = Job(rules, Problems(thorough=True), Sources(), progress)
+    job = ImportContext(rules, Problems(thorough=True), Sources(), progress)
     world = import_tiled(path, job)
     return [*job.problems, *check(world)]
 

@@ -22,7 +22,7 @@ from isolume.core.errors import BadIndex, Error
 
 TEAMS = 16
 FLAGS = 8
-MOST_IDS = 1 << 26
+MAX_IDS = 1 << 26
 """The limit on the ids of features."""
 
 Coordinate = Annotated[float, Meta(ge=0, le=4096)]

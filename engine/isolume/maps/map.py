@@ -26,7 +26,7 @@ from isolume.maps.scenery import Scenery
 from isolume.maps.surface import Surface
 
 LARGEST_MAP = 4096
-MOST_OWN_LAYERS = 64
+MAX_OWN_LAYERS = 64
 PROPERTIES = "properties", "layer_properties", "tile_properties"
 """The attributes of a map that hold plain data."""
 
@@ -117,8 +117,8 @@ class Map(MapLayers):
         if spec.shape:
             raise Error("a layer holds one number for each tile")
         if name not in self.layers:
-            if len(self._own_layers()) >= MOST_OWN_LAYERS:
-                raise Error(f"a map has at most {MOST_OWN_LAYERS} layers of the game's own")
+            if len(self._own_layers()) >= MAX_OWN_LAYERS:
+                raise Error(f"a map has at most {MAX_OWN_LAYERS} layers of the game's own")
             self._add(spec)
         elif not (old := self.layers[name].store.spec).is_own or old.dtype != spec.dtype:
             raise Error(

@@ -32,7 +32,7 @@ REPEAT_AFTER = 0.5
 CONTINUOUS_ORDERS = "Steer", "Stop"
 """The orders that a game may give in every frame, for as long as a key is held."""
 RETRY_EVERY = 0.5
-MOST_UNREAD = 60 * UPDATES_A_SECOND
+MAX_UNREAD = 60 * UPDATES_A_SECOND
 
 
 class Connection:
@@ -131,7 +131,7 @@ class Connection:
     async def _read(self, connection: ClientConnection) -> None:
         """Receive updates into `inbox`. Return if the game stops reading, to bound the memory."""
         sizes: deque[int] = deque()
-        while len(self.inbox) < MOST_UNREAD and sum(sizes) < LARGEST_UPDATE:
+        while len(self.inbox) < MAX_UNREAD and sum(sizes) < LARGEST_UPDATE:
             async with asyncio.timeout(self._timeout):
                 data = await connection.recv()
             update = decode(data, Update)

@@ -32,8 +32,8 @@ ORDERS_A_SECOND = 240
 BYTES_A_SECOND = 1 << 18
 BURST = 5
 """The seconds of traffic that may arrive at once, as it does after the network stalls."""
-MOST_WAITING = 2 * BURST * ORDERS_A_SECOND
-MOST_EXTRA_CONNECTIONS = 256
+MAX_WAITING = 2 * BURST * ORDERS_A_SECOND
+MAX_EXTRA_CONNECTIONS = 256
 """How many connections are allowed in addition to those of the players."""
 PROXY_HEADERS = "Forwarded", "X-Forwarded-For", "X-Real-IP"
 HELLO_TIMEOUT, CLOSE_TIMEOUT = 5.0, 1.0
@@ -108,7 +108,7 @@ class Listener:
         seats: int,
     ) -> None:
         self.arrivals: deque[Peer] = deque()
-        self._token, self._timeout, self._room = token, timeout, seats + MOST_EXTRA_CONNECTIONS
+        self._token, self._timeout, self._room = token, timeout, seats + MAX_EXTRA_CONNECTIONS
         self._peers: set[Peer] = set()
         self._io_thread = EventLoopThread()
         self._server = self._io_thread.start(self._listen(server_socket, tls)).result()
@@ -206,7 +206,7 @@ async def _read(connection: ServerConnection, peer: Peer) -> None:
     try:
         while True:
             data = await connection.recv()
-            if not (orders.spend(1) and volume.spend(len(data))) or len(peer.orders) > MOST_WAITING:
+            if not (orders.spend(1) and volume.spend(len(data))) or len(peer.orders) > MAX_WAITING:
                 raise Error(
                     f"too many orders: the limit is {ORDERS_A_SECOND} "
                     f"and {BYTES_A_SECOND >> 10} KB a second"

@@ -25,7 +25,7 @@ HERO_COLUMN = "player_hero"
 """The column that marks heroes, so that they are found on another level or after a restart."""
 JOINING = "joining"
 """A script of this name gives players their units, in place of the server."""
-MOST_KNOWN = 4096
+MAX_KNOWN = 4096
 
 
 class Player(Struct):
@@ -88,8 +88,8 @@ class Players:
             raise Error("the server is full")
         if found := found or [each for each in own if each.number not in online]:
             return found[0]
-        if len(players) >= MOST_KNOWN:
-            raise Error(f"this game has had its limit of {MOST_KNOWN} players")
+        if len(players) >= MAX_KNOWN:
+            raise Error(f"this game has had its limit of {MAX_KNOWN} players")
         players.append(Player(len(players) + 1, name, key, self.records.home))
         return players[-1]
 

@@ -32,7 +32,7 @@ LARGEST_ORDER_COST = 0.1
 """The most seconds that one order is charged, so that a long search locks no player out."""
 FURTHEST_BEHIND = 0.25
 """The most seconds that the server catches up after a stall. The rest is skipped."""
-MOST_REFUSALS = 8
+MAX_REFUSALS = 8
 SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
@@ -201,7 +201,7 @@ class Server:
             try:
                 apply_request(order, number, interest)
             except Error as error:
-                session.refusals = [*session.refusals, printable(str(error), 200)][-MOST_REFUSALS:]
+                session.refusals = [*session.refusals, printable(str(error), 200)][-MAX_REFUSALS:]
             except Exception:  # a script trusted what the player sent
                 log.exception("a script failed on an order from player %d", number)
                 peer.drop("the game could not handle an order")

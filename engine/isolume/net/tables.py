@@ -16,7 +16,7 @@ from isolume.sim.world import World
 
 OWNER = "player"
 """A column of units: the number of the player who gives it orders, or 0."""
-MOST_ROWS = 1 << 21
+MAX_ROWS = 1 << 21
 POSITION_SCALE = 1024
 """The fixed-point steps in one tile, for positions on the wire."""
 JUMP = 1.5
@@ -76,8 +76,8 @@ class TableReplicator:
         An array in `instead` is sent in place of the column of that name.
         """
         table = self.table
-        if table.used > MOST_ROWS:
-            raise Error(f"a server holds at most {MOST_ROWS} of {table.noun}")
+        if table.used > MAX_ROWS:
+            raise Error(f"a server holds at most {MAX_ROWS} of {table.noun}")
         before = padded(self._attributes, table.used)
         self._attributes = np.empty(table.used, self._attributes.dtype)
         attributes: Array = self._attributes
@@ -149,7 +149,7 @@ def read_rows(
     attributes = {name: records[name].copy() for name in record.names or ()}
     checks.within("an id is not negative", attributes["id"], 0, np.inf)
     places = attributes["id"] & ROW_MASK
-    checks.within(f"there are at most {MOST_ROWS} of {table.noun}", places, 0, MOST_ROWS - 1)
+    checks.within(f"there are at most {MAX_ROWS} of {table.noun}", places, 0, MAX_ROWS - 1)
     if (np.diff(places) <= 0).any():
         raise Error("rows are out of order")
     for spec in (table.specs[name] for name in attributes if name != "id"):

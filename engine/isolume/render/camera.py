@@ -13,8 +13,8 @@ from isolume.maps.map import Map
 from isolume.maps.projection import Projection
 from isolume.render.view import View
 
-FURTHEST, CLOSEST = 1 / 512, 64.0
-HIGHEST = 250
+MIN_ZOOM, MAX_ZOOM = 1 / 512, 64.0
+MAX_ELEVATION = 250
 """Tiles: the limit of `elevation`, above and below."""
 
 
@@ -46,11 +46,13 @@ class Camera:
         if name == "center":
             return self._move(value, self._assigned_elevation)
         if name == "zoom":
-            value = checks.number("zoom", value, FURTHEST, CLOSEST)
+            value = checks.number("zoom", value, MIN_ZOOM, MAX_ZOOM)
         elif name == "turns":
             value = checks.integer("turns", value) % 4
         elif name == "elevation":
-            value = self._assigned_elevation = checks.number("elevation", value, -HIGHEST, HIGHEST)
+            value = self._assigned_elevation = checks.number(
+                "elevation", value, -MAX_ELEVATION, MAX_ELEVATION
+            )
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -109,7 +111,7 @@ class Camera:
         """Multiply the zoom, keeping what is under `pixel` there."""
         from_middle = np.subtract(checks.pair("pixel", pixel), np.floor_divide(self._size, 2))
         self.pan(from_middle)
-        self.zoom = min(max(self.zoom * checks.number("factor", factor, 0), FURTHEST), CLOSEST)
+        self.zoom = min(max(self.zoom * checks.number("factor", factor, 0), MIN_ZOOM), MAX_ZOOM)
         self.pan(-from_middle)
 
     def turn(self, quarters: int = 1) -> None:
@@ -142,10 +144,14 @@ class Camera:
 
     def _ground_height(self, point: checks.Pair) -> float:
         map = self._map() if self._map else None
-        return 0.0 if map is None else min(max(float(map.height_at(point)), -HIGHEST), HIGHEST)
+        return (
+            0.0
+            if map is None
+            else min(max(float(map.height_at(point)), -MAX_ELEVATION), MAX_ELEVATION)
+        )
 
     def _move(self, center: ArrayLike, elevation: float) -> None:
         vars(self).update(
             center=checks.pair("center", center, -1e6, 1e6),
-            elevation=checks.number("elevation", elevation, -HIGHEST, HIGHEST),
+            elevation=checks.number("elevation", elevation, -MAX_ELEVATION, MAX_ELEVATION),
         )

@@ -13,26 +13,26 @@ from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
 from isolume.sim.world import World
 
-PIECE = 2048
-MOST_PIXELS = 1 << 29
+PIECE_SIZE = 2048
+MAX_PIXELS = 1 << 29
 NUDGE = 1 / 256
 """Pixels: the finest step that GPUs place a vertex by."""
 
 
 def flat_picture(world: World) -> Image.Image:
     left, top, right, bottom = _extent(world)
-    if (right - left) * (bottom - top) > MOST_PIXELS:
+    if (right - left) * (bottom - top) > MAX_PIXELS:
         raise Error(
             f"the whole map is {right - left}x{bottom - top} pixels, past the limit of "
-            f"{MOST_PIXELS >> 20} million; render part of it, or zoomed out"
+            f"{MAX_PIXELS >> 20} million; render part of it, or zoomed out"
         )
     picture = Image.new("RGBA", (right - left, bottom - top))
-    size = min(picture.width, PIECE), min(picture.height, PIECE)
+    size = min(picture.width, PIECE_SIZE), min(picture.height, PIECE_SIZE)
     to_ground = np.linalg.inv(world.map.projection._matrix()[:2, :2])
     with Renderer(size) as renderer, _nudged(world.map.image_layers):
         renderer.background = (0, 0, 0, 0)
-        for y in range(0, picture.height, PIECE):
-            for x in range(0, picture.width, PIECE):
+        for y in range(0, picture.height, PIECE_SIZE):
+            for x in range(0, picture.width, PIECE_SIZE):
                 middle = left + x + size[0] // 2, top + y + size[1] // 2
                 renderer.draw(world, Camera(middle @ to_ground), flat=True)
                 picture.paste(renderer.image(), (x, y))

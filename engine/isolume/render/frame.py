@@ -18,7 +18,7 @@ PICTURE_UNIT = 6
 
 # Each pass is compiled for one of these. A software rasteriser pays for both sides of a branch.
 EVEN_LIGHT, VARIED_LIGHT, PICK = "EVEN_LIGHT", "VARIED_LIGHT", "PICK"
-COVERING = {"RAISED", "SOLID", "BLENDED", "COLOR", "DEPTH"}
+CUTAWAY_VARIANTS = {"RAISED", "SOLID", "BLENDED", "COLOR", "DEPTH"}
 """The variants that draw what can hide the hero."""
 
 
@@ -44,7 +44,7 @@ class Frame:
     """Whether what stands in front of the hero is left out."""
 
     def program(self, name: str, *defines: str, **uniforms: Any) -> Program:
-        cutaway = ["CUTAWAY"] * bool(self.cuts_away and COVERING & {*defines})
+        cutaway = ["CUTAWAY"] * bool(self.cuts_away and CUTAWAY_VARIANTS & {*defines})
         program = self.shaders.program(name, *defines, *cutaway, self.mode)
         program.set(self.uniforms | uniforms if uniforms else self.uniforms)
         return program

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isolume.render.camera import CLOSEST, FURTHEST, Camera
+from isolume.render.camera import MAX_ZOOM, MIN_ZOOM, Camera
 from isolume.sim.world import World
 
 HEADROOM = 3
@@ -15,6 +15,6 @@ def whole_map(world: World, size: tuple[int, int]) -> Camera:
     (width, height), (low, high) = map.size, map._surface.height_range()
     heights = low, high + HEADROOM
     corners = [(x, y, z) for x in (0, width) for y in (0, height) for z in heights] @ matrix
-    zoom = np.clip(FILL * np.min(size / np.ptp(corners, axis=0)), FURTHEST, CLOSEST)
+    zoom = np.clip(FILL * np.min(size / np.ptp(corners, axis=0)), MIN_ZOOM, MAX_ZOOM)
     middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
     return Camera(middle @ np.linalg.inv(matrix[:2]), float(zoom))

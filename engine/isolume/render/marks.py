@@ -21,7 +21,7 @@ MARK = np.dtype(
     ]
 )
 ROUND, SQUARE = -1, -2  # as in mark.glsl
-MOST_COLORS = 64  # as in overlay.glsl
+MAX_COLORS = 64  # as in overlay.glsl
 WHITE, FREE, TAKEN = (1, 1, 1, 1), (0.3, 1, 0.4, 0.45), (1, 0.25, 0.2, 0.5)
 
 
@@ -37,7 +37,7 @@ class Overlay(NamedTuple):
 
     store: Store
     colors: Array
-    """float32 (MOST_COLORS, 4), premultiplied."""
+    """float32 (MAX_COLORS, 4), premultiplied."""
     ramp: tuple[float, float, float]
     """As in overlay.glsl."""
 
@@ -47,15 +47,15 @@ def _overlay(layer: Layer, colors: ArrayLike, range: checks.Pair | None) -> Over
     if not (isinstance(layer, Layer) and layer.is_whole):
         raise Error('an overlay shows a whole layer of the map, such as map["pollution"]')
     given, spec = checks.numbers("colors", colors), layer.store.spec
-    if given.ndim != 2 or given.shape[1] != 4 or not 2 <= len(given) <= MOST_COLORS:
-        raise Error(f"an overlay has 2 to {MOST_COLORS} colours, each (red, green, blue, alpha)")
+    if given.ndim != 2 or given.shape[1] != 4 or not 2 <= len(given) <= MAX_COLORS:
+        raise Error(f"an overlay has 2 to {MAX_COLORS} colours, each (red, green, blue, alpha)")
     checks.within("the channels of a colour run from 0 to 1", given, 0, 1)
     if range is None and spec.dtype.kind == "f":
         range = spec.range if spec.range and np.isfinite(spec.range).all() else (0, 1)
     low, high = (0, len(given) - 1) if range is None else checks.pair("range", range)
     if low >= high:
         raise Error(f"an overlay's range runs from a value to a greater one, got {range}")
-    palette = np.zeros((MOST_COLORS, 4), np.float32)
+    palette = np.zeros((MAX_COLORS, 4), np.float32)
     palette[: len(given)] = np.c_[given[:, :3] * given[:, 3:], given[:, 3]]
     return Overlay(layer.store, palette, (low, (len(given) - 1) / (high - low), len(given) - 1))
 

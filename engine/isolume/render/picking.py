@@ -7,7 +7,7 @@ import numpy as np
 
 from isolume.core.arrays import Array
 from isolume.render.extract import Extract
-from isolume.render.passes.culling import FLIER_LEAD
+from isolume.render.passes.culling import FLIER_DEPTH_BIAS
 from isolume.render.view import View
 
 Kind = Literal["tile", "wall", "scenery", "unit"]
@@ -29,20 +29,20 @@ class Hit:
     """The (x, y, z) seen."""
 
 
-def decode(texel: Array, pixel: tuple[int, int], view: View, world: Extract) -> Hit | None:
+def decode(texel: Array, pixel: tuple[int, int], view: View, extract: Extract) -> Hit | None:
     """From what the shaders wrote: (kind, a row or a tile's x, a tile's y, near)."""
     code, first, second, near = texel.tolist()
     if not code:
         return None
     kind = KINDS[int(code) - 1]
-    if kind == "unit" and world.units["lift"][int(first), 0] > 0:
-        near -= FLIER_LEAD * abs(view.matrix[:2, 2]).sum()
+    if kind == "unit" and extract.units["lift"][int(first), 0] > 0:
+        near -= FLIER_DEPTH_BIAS * abs(view.matrix[:2, 2]).sum()
     x, y = view.ground_at(np.array([pixel[0] + 0.5, near])).tolist()
     point = x, y, (near - pixel[1] - 0.5) / view.rise
     found = None
     if kind in ("unit", "scenery"):
-        table = world.units if kind == "unit" else world.map.scenery._table
+        table = extract.units if kind == "unit" else extract.map.scenery._table
         found = int(table["id"][int(first)])
         first, second = table["position"][int(first)]
-    column, row = np.clip((first, second), 0, np.subtract(world.map.size, 1))
+    column, row = np.clip((first, second), 0, np.subtract(extract.map.size, 1))
     return Hit(kind, found, (int(column), int(row)), point)

@@ -11,10 +11,10 @@ from isolume.render.renderer import Renderer, save_image
 from isolume.sim.world import World
 
 FORMATS: dict[str, dict[str, Any]] = {".gif": {}, ".webp": {"quality": 85}, ".png": {}, ".apng": {}}
-LONGEST = 60
-FASTEST = 50
+MAX_SECONDS = 60
+MAX_FPS = 50
 """Frames a second. Browsers slow down a GIF that is faster."""
-MOST_PIXELS = 1 << 28
+MAX_PIXELS = 1 << 28
 """In all frames together, which Pillow holds at once."""
 
 
@@ -23,13 +23,13 @@ def frame_count(path: Path, size: tuple[int, int], seconds: float, fps: float) -
     if path.suffix.lower() not in FORMATS:
         raise Error(f"an animation's name ends in one of {', '.join(FORMATS)}, got {path.name}")
     seconds, fps = (
-        checks.number("seconds", seconds, 0, LONGEST),
-        checks.number("fps", fps, 1, FASTEST),
+        checks.number("seconds", seconds, 0, MAX_SECONDS),
+        checks.number("fps", fps, 1, MAX_FPS),
     )
     count = max(round(seconds * fps), 1)
-    if count * size[0] * size[1] > MOST_PIXELS:
+    if count * size[0] * size[1] > MAX_PIXELS:
         raise Error(
-            f"{count} frames of {size[0]}x{size[1]} are past the limit of {MOST_PIXELS:,} pixels; "
+            f"{count} frames of {size[0]}x{size[1]} are past the limit of {MAX_PIXELS:,} pixels; "
             "record fewer or smaller frames"
         )
     return count

@@ -30,8 +30,8 @@ from isolume.render.gpu.shaders import Shaders, Uniforms
 from isolume.render.marks import Marks
 from isolume.render.passes.custom import PassContext, run_pass
 from isolume.render.quality import Quality, choose
-from isolume.render.scene import GUARD, PASSES, Look
-from isolume.render.scenes import Scenes
+from isolume.render.scene import GUARD_BAND, PASSES, RenderSettings
+from isolume.render.scenes import SceneCache
 from isolume.sim.world import World
 
 AnyPass = TypeVar("AnyPass", bound=Callable[[PassContext], object])
@@ -72,7 +72,7 @@ class Renderer:
         self._device = Device(ctx, self.stats)
         self._passes = Pipeline("pass", PASSES, "marks")
         self._shaders = Shaders(ctx, shaders)
-        self._scenes = Scenes(self._device, self._shaders)
+        self._scenes = SceneCache(self._device, self._shaders)
         self._last: tuple[World, Frame] | None = None
         self._pick_target = ctx.simple_framebuffer((1, 1), dtype="f4")
         self.canvas = Canvas(weakref.proxy(self), self._device, self._shaders)
@@ -97,7 +97,7 @@ class Renderer:
         """Change the picture's size, which clears it."""
         self._activate()
         largest = min(self.ctx.info["GL_MAX_TEXTURE_SIZE"], *self.ctx.info["GL_MAX_VIEWPORT_DIMS"])
-        self.size = checks.size("a picture's width and height", size, largest - 2 * GUARD)
+        self.size = checks.size("a picture's width and height", size, largest - 2 * GUARD_BAND)
         """The picture's width and height, in pixels."""
         color = self._device.texture(self.size)
         self._target = self.ctx.framebuffer(color, self.ctx.depth_renderbuffer(self.size))
@@ -137,15 +137,17 @@ class Renderer:
         own = world.map.background
         background = (*own, 1.0) if own and not flat and world.eyes is None else self.background
 
-        def run_own(name: str, frame: Frame) -> None:
+        def run_custom(name: str, frame: Frame) -> None:
             run_pass(
                 self._passes.own[name].function, PassContext(frame, camera, scene.custom), frame
             )
 
-        look = Look(self.quality, self.pixel_ratio, background, flat, self._passes, run_own)
+        settings = RenderSettings(
+            self.quality, self.pixel_ratio, background, flat, self._passes, run_custom
+        )
         marks = copy.copy(self.marks)
         self.marks._clear()
-        frame = scene.draw(Extract.of(world), self._target, camera._view(), look, marks)
+        frame = scene.draw(Extract.of(world), self._target, camera._view(), settings, marks)
         self._last = world, frame
         scene.custom.draw_post(frame, self.post)
         self._device.collect()
@@ -190,7 +192,7 @@ class Renderer:
         scene = self._scenes[world]
         hit = scene.pick(Extract.of(world), frame, self._pick_target, (x, y))
         # Hidden sprites are not drawn, but hidden ground is, in black.
-        if hit and hit.id is None and scene.fading.ground(np.array([hit.tile]))[0] <= 0.5:
+        if hit and hit.id is None and scene.fog.ground_level(np.array([hit.tile]))[0] <= 0.5:
             return None
         return hit
 

@@ -16,14 +16,14 @@ from isolume.maps.map import Map
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render import picking
 from isolume.render.extract import Extract
-from isolume.render.fading import Fading
+from isolume.render.fog import FogOfWar
 from isolume.render.frame import PICK, PICTURE_UNIT, TIME_WRAP, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances
 from isolume.render.gpu.pictures import PictureAtlas
 from isolume.render.gpu.shaders import Shaders, Uniforms
 from isolume.render.gpu.textures import Textures
-from isolume.render.lighting.light_pass import Casters, LightPass
+from isolume.render.lighting.light_pass import LightPass, ShadowCasters
 from isolume.render.marks import Marks
 from isolume.render.passes.custom import CustomPasses
 from isolume.render.passes.images import ImagePass
@@ -35,18 +35,18 @@ from isolume.render.passes.terrain import TerrainPass
 from isolume.render.quality import Quality
 from isolume.render.view import Box, View, regions_in_view
 
-GUARD = 16
+GUARD_BAND = 16
 """The viewport is this much larger than the picture, since GL drops a point by its centre."""
 KEY_LIGHT_TURN, KEY_LIGHT_HEIGHT = math.radians(60), math.radians(53)
 """From the upper left of the screen, as in the built-in art."""
-PORTHOLE = 3.4
+CUTAWAY_DIAMETER = 3.4
 """Tiles across the circle around the hero in which his cover fades."""
 PASSES = "solids", "terrain", "images", "overlays", "marks", "sprites", "particles"
 """The engine's passes, in order. What is opaque and near goes first, to save on shading."""
-PICKED = "solids", "terrain", "images", "sprites"
+PICKABLE_PASSES = "solids", "terrain", "images", "sprites"
 
 
-class Look(NamedTuple):
+class RenderSettings(NamedTuple):
     """How a frame is to be drawn."""
 
     quality: Quality
@@ -54,21 +54,21 @@ class Look(NamedTuple):
     background: tuple[float, ...]
     flat: bool
     passes: Pipeline
-    run_own: Callable[[str, Frame], None]
+    run_custom: Callable[[str, Frame], None]
     """Runs the game's pass of a name."""
 
 
-class Hole(NamedTuple):
+class Cutaway(NamedTuple):
     """Where the last picture showed what lies behind the hero's cover."""
 
     middle: tuple[float, float]
     radius: float
     near: float
-    knee: float
+    min_height: float
     """Pixels above the ground's level, below which nothing is cut away."""
 
-    def cut_into(self, frame: Frame) -> Frame:
-        cutaway = self.near, frame.crop[3] + self.knee
+    def apply_to(self, frame: Frame) -> Frame:
+        cutaway = self.near, frame.crop[3] + self.min_height
         return replace(frame, uniforms=frame.uniforms | {"cutaway": cutaway}, cuts_away=True)
 
 
@@ -78,7 +78,7 @@ class Scene:
     def __init__(self, device: Device, shaders: Shaders, art: PictureAtlas, map: Map) -> None:
         self._device, self._shaders = device, shaders
         self.assets = assets = GpuAssets(device, art, map._art)
-        self.fading, self._light = Fading(), LightPass(device, map)
+        self.fog, self._light = FogOfWar(), LightPass(device, map)
         self._terrain = TerrainPass(device, map, assets)
         self._images = ImagePass(device, map, assets)
         self.sprites, self._picked_sprites = (
@@ -92,43 +92,46 @@ class Scene:
             Instances(device, np.zeros(1, [("unused", "f4")])),
             Instances(device),
         )
-        self._porthole: moderngl.Framebuffer | None = None
-        self._hole: Hole | None = None
+        self._cutaway_target: moderngl.Framebuffer | None = None
+        self._cutaway: Cutaway | None = None
         self._culled: object = None
         self._regions: Array = np.zeros((0, 2), np.int64)
         self._lit_area: Box = (0, 0, 1, 1)
 
     def draw(
-        self, world: Extract, target: moderngl.Framebuffer, view: View, look: Look, marks: Marks
+        self,
+        extract: Extract,
+        target: moderngl.Framebuffer,
+        view: View,
+        settings: RenderSettings,
+        marks: Marks,
     ) -> Frame:
-        self._cull(world, view)
+        self._cull(extract, view)
         art = self.assets.use(marks._sprites())
-        frame = self._frame(world, target, view, look, art)
-        self.fading.update(world, self._lit_area, None if look.flat else world.eyes)
+        frame = self._frame(extract, target, view, settings, art)
+        self.fog.update(extract, self._lit_area, None if settings.flat else extract.eyes)
         self._terrain.prepare(frame)
-        self.sprites.prepare(frame, world, self.fading, marks._ghost)
-        self._marks.prepare(frame, world.map, marks)
+        self.sprites.prepare(frame, extract, self.fog, marks._ghost)
+        self._marks.prepare(frame, extract.map, marks)
         self._overlays.overlays = marks._overlays
-        self._particles.prepare(frame, world, self.fading, self.sprites.swimmers())
+        self._particles.prepare(frame, extract, self.fog, self.sprites.swimmers())
         tallest = -float(self.assets.reach[:, 1].min(initial=0)) * view.scale
-        self._light.prepare(
-            frame, world, self._lit_area, self._casters(frame), self.fading, tallest
-        )
-        self._run(frame, self.sprites, look)
-        self._hole = None
-        if world.hero is not None and not look.flat and view.tile_pixels >= 16:
-            self._uncover_hero(frame, world, look)
+        self._light.prepare(frame, extract, self._lit_area, self._casters(frame), self.fog, tallest)
+        self._run(frame, self.sprites, settings)
+        self._cutaway = None
+        if extract.hero is not None and not settings.flat and view.tile_pixels >= 16:
+            self._draw_cutaway(frame, extract, settings)
         return frame
 
     def pick(
-        self, world: Extract, last: Frame, target: moderngl.Framebuffer, pixel: tuple[int, int]
+        self, extract: Extract, last: Frame, target: moderngl.Framebuffer, pixel: tuple[int, int]
     ) -> picking.Hit | None:
         """Draw one pixel with the same passes, writing what is there in place of its colour."""
         (x, y), view = pixel, copy.copy(last.view)
         left, top = view.corner[0] + x, view.corner[1] + y
         view.window = left, top, left + 1, top + 1
         regions = regions_in_view(
-            view, world.map._surface.region_bounds(), world.map._surface.height_range()
+            view, extract.map._surface.region_bounds(), extract.map._surface.height_range()
         )
         uniforms = last.uniforms | self.assets.use()
         frame = replace(
@@ -140,25 +143,25 @@ class Scene:
             mode=PICK,
             uniforms=uniforms,
         )
-        if len(self.fading.opacity) not in (0, world.units.used):  # some have come since
-            self.fading.update(world, self._lit_area, world.eyes)
+        if len(self.fog.opacity) not in (0, extract.units.used):  # some have come since
+            self.fog.update(extract, self._lit_area, extract.eyes)
         self._light.bind()
         self._terrain.prepare(frame)
-        self._picked_sprites.prepare(frame, world, self.fading, None)
+        self._picked_sprites.prepare(frame, extract, self.fog, None)
 
         def hit_in(frame: Frame) -> picking.Hit | None:
             self._run(frame, self._picked_sprites, None)
             texel = np.frombuffer(target.read(components=4, dtype="f4"), np.float32)
-            return picking.decode(texel, pixel, last.view, world)
+            return picking.decode(texel, pixel, last.view, extract)
 
-        if self._hole and math.dist(pixel, self._hole.middle) < self._hole.radius:
-            behind = hit_in(self._hole.cut_into(frame))
+        if self._cutaway and math.dist(pixel, self._cutaway.middle) < self._cutaway.radius:
+            behind = hit_in(self._cutaway.apply_to(frame))
             if behind and behind.kind == "unit":
                 return behind
         return hit_in(frame)
 
-    def _cull(self, world: Extract, view: View) -> None:
-        map = world.map
+    def _cull(self, extract: Extract, view: View) -> None:
+        map = extract.map
         if self._culled != (view.key, map._surface.version):
             self._culled = view.key, map._surface.version
             self._regions = regions_in_view(
@@ -172,14 +175,19 @@ class Scene:
                 self._lit_area = left, top, right, bottom
 
     def _frame(
-        self, world: Extract, target: moderngl.Framebuffer, view: View, look: Look, art: Uniforms
+        self,
+        extract: Extract,
+        target: moderngl.Framebuffer,
+        view: View,
+        settings: RenderSettings,
+        art: Uniforms,
     ) -> Frame:
-        clock = world.clock
+        clock = extract.clock
         epoch = clock.time // TIME_WRAP * TIME_WRAP
         uniforms = art | _view_uniforms(view)
         uniforms["time"] = clock.time - epoch + clock.fraction / clock.tick_rate
         uniforms["tick_left"] = 1 - clock.fraction
-        uniforms["flat_view"] = look.flat
+        uniforms["flat_view"] = settings.flat
         return Frame(
             self._device.ctx,
             target,
@@ -189,8 +197,8 @@ class Scene:
             self._regions,
             epoch,
             uniforms,
-            look.quality,
-            look.pixel_ratio,
+            settings.quality,
+            settings.pixel_ratio,
             self._bind_textures,
         )
 
@@ -198,12 +206,12 @@ class Scene:
         self.assets.bind()
         self._light.bind()
 
-    def _casters(self, frame: Frame) -> Casters:
+    def _casters(self, frame: Frame) -> ShadowCasters:
         sprites = self.sprites
         if not frame.quality.shadows or frame.view.tile_pixels < 2 * frame.quality.light_step:
-            return Casters([], self._nothing, self._nothing, 0, 0, 0)
-        strength = sprites.crowding * bool(sprites.casters.count)
-        return Casters(
+            return ShadowCasters([], self._nothing, self._nothing, 0, 0, 0)
+        strength = sprites.crowd_fade * bool(sprites.casters.count)
+        return ShadowCasters(
             self._terrain.faces(),
             sprites.solid,
             sprites.casters,
@@ -212,20 +220,20 @@ class Scene:
             sprites.solid_key,
         )
 
-    def _run(self, frame: Frame, sprites: SpritePass, look: Look | None) -> None:
-        """Run the passes in order. With no `look`, run just those that can be picked."""
+    def _run(self, frame: Frame, sprites: SpritePass, settings: RenderSettings | None) -> None:
+        """Run the passes in order. With no `settings`, run just those that can be picked."""
         target, (width, height), (left, _, _, bottom) = frame.target, frame.view.size, frame.crop
         target.viewport = (
-            -left - GUARD,
-            bottom - height - GUARD,
-            width + 2 * GUARD,
-            height + 2 * GUARD,
+            -left - GUARD_BAND,
+            bottom - height - GUARD_BAND,
+            width + 2 * GUARD_BAND,
+            height + 2 * GUARD_BAND,
         )
         target.use()
         frame.scissor(None)
         target.depth_mask = True  # or the clear would leave the depth
         frame.ctx.depth_func = "<="
-        red, green, blue, alpha = look.background if look else (0, 0, 0, 0)
+        red, green, blue, alpha = settings.background if settings else (0, 0, 0, 0)
         target.clear(red * alpha, green * alpha, blue * alpha, alpha)
         passes = {
             "solids": sprites.draw_solid,
@@ -236,36 +244,38 @@ class Scene:
             "sprites": sprites.draw,
             "particles": self._particles.draw,
         }
-        for name in look.passes.names if look else PICKED:
+        for name in settings.passes.names if settings else PICKABLE_PASSES:
             if name in passes:
                 passes[name](frame)
-            elif look:
-                look.run_own(name, frame)
+            elif settings:
+                settings.run_custom(name, frame)
 
-    def _uncover_hero(self, frame: Frame, world: Extract, look: Look) -> None:
+    def _draw_cutaway(self, frame: Frame, extract: Extract, settings: RenderSettings) -> None:
         """Draw what is around him again, without what stands before him, and blend that in."""
         view, ctx = frame.view, frame.ctx
-        rows = np.array([world.hero])
-        place, lift = world.drawn_at(rows)[0], float(world.units["lift"][rows[0], 0])
-        z = max(float(world.map.height_at(place)), FLUID_LEVEL)
+        rows = np.array([extract.hero])
+        place, lift = extract.drawn_at(rows)[0], float(extract.units["lift"][rows[0], 0])
+        z = max(float(extract.map.height_at(place)), FLUID_LEVEL)
         x, y, near = view.project(np.array([*place, z])).tolist()
-        side = min(round(PORTHOLE * view.tile_pixels), 1024)
+        side = min(round(CUTAWAY_DIAMETER * view.tile_pixels), 1024)
         left, top = round(x - side / 2), round(y - (0.6 + lift) * view.rise - side / 2)
         if not (-side < left < view.size[0] and -side < top < view.size[1]):
             return
-        if not self._porthole or self._porthole.size != (side, side):
-            self._porthole = ctx.framebuffer(
+        if not self._cutaway_target or self._cutaway_target.size != (side, side):
+            self._cutaway_target = ctx.framebuffer(
                 self._device.texture((side, side)), ctx.depth_renderbuffer((side, side))
             )
         middle, crop = (left + side / 2, top + side / 2), (left, top, left + side, top + side)
-        self._hole = Hole(middle, 0.4 * side, near + 0.4 * view.tile_pixels, (z + 0.3) * view.rise)
-        inside = self._hole.cut_into(replace(frame, target=self._porthole, crop=crop))
-        self._run(inside, self.sprites, look)
+        self._cutaway = Cutaway(
+            middle, 0.4 * side, near + 0.4 * view.tile_pixels, (z + 0.3) * view.rise
+        )
+        inside = self._cutaway.apply_to(replace(frame, target=self._cutaway_target, crop=crop))
+        self._run(inside, self.sprites, settings)
         frame.target.viewport = left, view.size[1] - top - side, side, side
         frame.target.use()
         frame.state(blend=True, write_depth=False, cull=False)
         ctx.disable(moderngl.DEPTH_TEST)
-        self._porthole.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
+        self._cutaway_target.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
         self._quad.draw(frame.program("porthole.glsl", picture=PICTURE_UNIT))
 
 
@@ -279,7 +289,11 @@ def _view_uniforms(view: View) -> Uniforms:
         "origin": view.origin,
         "origin_pixel": tuple(view.project(np.array([*view.origin, 0])).tolist()),
         "picture_middle": (width / 2, height / 2),
-        "to_clip": (2 / (width + 2 * GUARD), -2 / (height + 2 * GUARD), -1 / view.depth_range),
+        "to_clip": (
+            2 / (width + 2 * GUARD_BAND),
+            -2 / (height + 2 * GUARD_BAND),
+            -1 / view.depth_range,
+        ),
         "zoom": view.scale,
         "tile_pixels": view.tile_pixels,
         "front": front,

@@ -16,7 +16,7 @@ RECENT_LEVELS = 8
 """So are this many levels of the game being drawn, as the hero may go back."""
 
 
-class Scenes:
+class SceneCache:
     """The scene of each world that was lately drawn, and the art that they share."""
 
     def __init__(self, device: Device, shaders: Shaders) -> None:

@@ -24,15 +24,15 @@ def warm_up_shaders(renderer: Renderer, game: World) -> None:
     size, post, quality = renderer.size, renderer.post, renderer.quality
     renderer.resize((64, 64))
     renderer.post = {}
-    if game.eyes is None:  # or the veil of sight keeps light from ever being even
+    if game.eyes is None:  # or fog of war keeps light from ever being even
         renderer.quality = replace(quality, shadows=False)
-        _draw_every_way(renderer, _stand_in(game))
+        _draw_all_variants(renderer, _proxy_world(game))
         renderer.quality = quality
-    world = _stand_in(game)
+    world = _proxy_world(game)
     world.eyes, world.map.occluder[:, 12] = 0, True
     for feature in Lamp((11, 11)), Lamp((8, 8), radius=1):
         world.add(feature)
-    _draw_every_way(renderer, world)
+    _draw_all_variants(renderer, world)
     world.map.fluid[3, 9] = Fluid.LAVA
     renderer.draw(world, Camera(MIDDLE))
     _draw_on_canvas(renderer)
@@ -40,7 +40,7 @@ def warm_up_shaders(renderer: Renderer, game: World) -> None:
     renderer.post = post
 
 
-def _stand_in(game: World) -> World:
+def _proxy_world(game: World) -> World:
     """Its art is of the kinds that the game's is, since those choose among shaders."""
     levels, world = game.levels.values(), World(24, 24)
     tiles = {
@@ -68,7 +68,7 @@ def _stand_in(game: World) -> World:
     return world
 
 
-def _draw_every_way(renderer: Renderer, world: World) -> None:
+def _draw_all_variants(renderer: Renderer, world: World) -> None:
     for _ in "with scenery", "without":
         for zoom in ZOOMS:
             renderer.marks.circle((12, 12), 1)

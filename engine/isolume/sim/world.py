@@ -14,7 +14,7 @@ from isolume.core.journal import TICK, command, is_replaying
 from isolume.core.schema import NONE
 from isolume.maps.actions import Action
 from isolume.maps.emitters import Effect
-from isolume.maps.feature import MOST_IDS, Feature
+from isolume.maps.feature import MAX_IDS, Feature
 from isolume.maps.map import Map
 from isolume.maps.projection import Projection
 from isolume.sim import construction
@@ -331,8 +331,8 @@ class World:
     @command("AddFeature")
     def add(self, feature: Feature) -> int:
         """Place a lamp, trigger, spawner, flag action or other feature. Returns its id."""
-        if (id := self.features._next_id) >= MOST_IDS:
-            raise Error(f"a world numbers at most {MOST_IDS - 1:,} features in its life")
+        if (id := self.features._next_id) >= MAX_IDS:
+            raise Error(f"a world numbers at most {MAX_IDS - 1:,} features in its life")
         self._put(id, checks.instance("feature", feature, Feature))
         return id
 

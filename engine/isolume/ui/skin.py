@@ -6,8 +6,8 @@ from isolume.core.checks import Pair
 from isolume.render.canvas.canvas import BLACK, WHITE, Canvas
 from isolume.render.canvas.font import Font
 from isolume.render.canvas.images import ImageSource
-from isolume.render.canvas.lettering import TextOptions
 from isolume.render.canvas.quads import Box, Color
+from isolume.render.canvas.text import TextOptions
 from isolume.ui.boxes import anchored_box, inset, point_in
 from isolume.ui.contrast import SHAPE_CONTRAST, TEXT_CONTRAST, contrast, readable
 from isolume.ui.focus import WidgetState

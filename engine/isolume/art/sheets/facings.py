@@ -16,7 +16,7 @@ from isolume.art.sheets.names import (
 from isolume.core import checks
 from isolume.core.errors import Error
 
-MOST_FACINGS = 64
+MAX_FACINGS = 64
 Facings = int | str | Sequence[str] | None
 
 
@@ -34,7 +34,7 @@ class Compass(NamedTuple):
         if facings is None:
             return Compass(len(COMPASS), [], mirror)
         if not isinstance(facings, Sequence):
-            count = checks.integer("facings", facings, 1, MOST_FACINGS)
+            count = checks.integer("facings", facings, 1, MAX_FACINGS)
             steps = math.lcm(count, len(COMPASS))
             stored = range(0, steps // 2 + 1 if mirror else steps, steps // count)
             return Compass(steps, list(stored), mirror)

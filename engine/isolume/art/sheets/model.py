@@ -7,7 +7,7 @@ from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.errors import Error
 
-MOST_FRAMES = 65536
+MAX_FRAMES = 65536
 LONGEST_REPEAT = 1024
 """A run that its repeats would make longer than this loops instead."""
 
@@ -65,5 +65,5 @@ class Sheet(NamedTuple):
 
 def check_frame_count(count: int) -> None:
     """Raise unless a sprite can have this many frames."""
-    if not 0 < count <= MOST_FRAMES:
-        raise Error(f"a sprite has 1 to {MOST_FRAMES} frames, got {count}")
+    if not 0 < count <= MAX_FRAMES:
+        raise Error(f"a sprite has 1 to {MAX_FRAMES} frames, got {count}")

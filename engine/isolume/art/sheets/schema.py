@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from isolume.art.images import LARGEST_PICTURE
-from isolume.art.sheets.model import MOST_FRAMES
+from isolume.art.sheets.model import MAX_FRAMES
 
 Side = Annotated[int, Meta(ge=0, le=LARGEST_PICTURE)]
-Index = Annotated[int, Meta(ge=0, le=MOST_FRAMES)]
+Index = Annotated[int, Meta(ge=0, le=MAX_FRAMES)]
 Number = Annotated[float, Meta(ge=-1e5, le=1e5)]
 
 
@@ -51,7 +51,7 @@ class Tag(Struct):
 
     name: str
     first: Index = field(name="from")
-    last: Annotated[int, Meta(ge=-1, le=MOST_FRAMES)] = field(name="to")
+    last: Annotated[int, Meta(ge=-1, le=MAX_FRAMES)] = field(name="to")
     """One less than `first` if the tag has no frames."""
     direction: Literal["forward", "reverse", "pingpong", "pingpong_reverse"] = "forward"
     repeat: Index = 0

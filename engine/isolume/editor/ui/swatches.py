@@ -126,7 +126,7 @@ def _thumbnail(art: Any) -> Image.Image:
         pixels, span = builtin.texture(art[1]) if isinstance(art, tuple) else (art.pixels, art.span)
         rows, columns = (max(side * min(2, span) // span, 1) for side in pixels.shape[:2])
         return Image.fromarray(pixels[:rows, :columns]).resize((PIXELS, PIXELS))
-    pixels = iso.Icon(art[1] if isinstance(art, tuple) else art)._still().pixels()
+    pixels = iso.Icon(art[1] if isinstance(art, tuple) else art)._icon_frame().pixels()
     image = Image.frombytes("RGBa", pixels.shape[1::-1], pixels.tobytes()).convert("RGBA")
     thick = image.resize([max(side, max(image.size) // 32) for side in image.size])
     return ImageOps.expand(ImageOps.pad(thick, (PIXELS - 12, PIXELS - 12)), 6)

@@ -10,11 +10,11 @@ import numpy as np
 from isolume.art.fluid import Fluid
 from isolume.core.arrays import Array
 from isolume.formats.tiled.classes import Terrain
+from isolume.formats.tiled.elements import NO_TERRAIN, TEXTURES
 from isolume.formats.tiled.grid import Grid
 from isolume.formats.tiled.members import members_of
 from isolume.formats.tiled.model import Tile, Tileset
-from isolume.formats.tiled.parts import NO_TERRAIN, TEXTURES
-from isolume.formats.tiled.shapes import Shape, axes_of, pixel_outlines, turned
+from isolume.formats.tiled.shapes import Shape, axes_of, pixel_outlines, rotated
 from isolume.maps.layers import NO_GROUND, Nav
 from isolume.maps.map import Map
 
@@ -81,7 +81,7 @@ class Ground:
         shapes = []
         for each in tile.objectgroup.objects:
             pixels = pixel_outlines([each], axes_of(grid))[0] + origin - (wide / 2, tall / 2)
-            pixels = turned(pixels @ drawn.matrix + drawn.center, degrees)
+            pixels = rotated(pixels @ drawn.matrix + drawn.center, degrees)
             shapes.append((pixels @ self._grid.to_tiles, not each.polyline))
         return shapes
 

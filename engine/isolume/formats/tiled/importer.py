@@ -7,42 +7,42 @@ from typing import Any
 from isolume.core.errors import Error
 from isolume.core.garbage import collector_paused
 from isolume.core.reading import FileError, beside, blaming
-from isolume.formats.tiled.level import Job, TiledLevel
+from isolume.formats.tiled.level import ImportContext, TiledLevel
 from isolume.maps.feature import Point
 from isolume.sim.levels import Origin
 from isolume.sim.world import World
 
 TILED = ".tmx", ".tmj", ".json"
-MOST_LEVELS = 256
+MAX_LEVELS = 256
 
 
 @collector_paused()
-def import_tiled(path: Path, job: Job) -> World:
-    return _Importer(job).run(path)
+def import_tiled(path: Path, context: ImportContext) -> World:
+    return _Importer(context).run(path)
 
 
 class _Importer:
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, context: ImportContext) -> None:
+        self._context = context
         self._names: dict[Path, str] = {}
         self._levels: dict[str, TiledLevel] = {}
         self._waiting: list[str] = []
-        self._fault: FileError | None = None
+        self._load_error: FileError | None = None
 
     def run(self, path: Path) -> World:
         world = self._levels[first := self._open(path)].world
         world.levels.rename(world, first)
         while self._waiting:
-            self._job.problems.level = name = self._waiting.pop(0)
+            self._context.problems.level = name = self._waiting.pop(0)
             with blaming((level := self._levels[name]).path):
-                level.furnish(self._lead)
-            if self._fault and not self._job.problems.thorough:
-                raise self._fault
+                level.populate(self._resolve_teleport)
+            if self._load_error and not self._context.problems.thorough:
+                raise self._load_error
             if name != first:
                 world.levels.add(name, level.world)
         ends = {name: level.world.features._next_id for name, level in self._levels.items()}
         corners = {name: level.corner for name, level in self._levels.items()}
-        world.levels._origin = Origin(path.absolute(), self._job.files, ends, [], corners)
+        world.levels._origin = Origin(path.absolute(), self._context.files, ends, [], corners)
         return world
 
     def _open(self, path: Path) -> str:
@@ -50,33 +50,36 @@ class _Importer:
         with blaming(path):
             key = path.resolve()
         if key not in self._names:
-            if len(self._levels) >= MOST_LEVELS:
-                raise Error(f"a game holds at most {MOST_LEVELS} maps")
+            if len(self._levels) >= MAX_LEVELS:
+                raise Error(f"a game holds at most {MAX_LEVELS} maps")
             numbered = (f"{path.stem} {n}".removesuffix(" 1") for n in itertools.count(1))
-            name, problems = next(n for n in numbered if n not in self._levels), self._job.problems
+            name, problems = (
+                next(n for n in numbered if n not in self._levels),
+                self._context.problems,
+            )
             before, problems.level = problems.level, name
             try:
-                (level := TiledLevel(path, self._job)).lay_out()
+                (level := TiledLevel(path, self._context)).lay_out()
             finally:
                 problems.level = before
             self._names[key], self._levels[name] = name, level
             self._waiting.append(name)
         return self._names[key]
 
-    def _lead(self, here: TiledLevel, fields: dict[str, Any]) -> None:
+    def _resolve_teleport(self, here: TiledLevel, fields: dict[str, Any]) -> None:
         there, entrance = here, fields.pop("entrance", None)
         if is_map := (written := fields.get("level", "")).lower().endswith(TILED):
-            self._job.files.add(path := Path(beside(here.path, written)))
+            self._context.files.add(path := Path(beside(here.path, written)))
             if not path.is_file():
                 raise Error(f"there is no map {path}")
             try:
                 fields["level"] = self._open(path)
             except FileError as error:
-                self._fault = error
+                self._load_error = error
                 raise
             there = self._levels[fields["level"]]
         if entrance or (is_map and "to" not in fields):
             try:
-                fields["to"] = there.parts.place(entrance or "start", Point)
+                fields["to"] = there.elements.place(entrance or "start", Point)
             except Error as error:
                 raise Error(f"{error} in {there.path.name} to arrive at") from None

@@ -14,19 +14,19 @@ from isolume.core.errors import Error
 from isolume.core.reading import Sources, beside, blaming
 from isolume.formats.tiled.cells import chunks_of
 from isolume.formats.tiled.classes import Level, Scenery, Terrain, Unit
+from isolume.formats.tiled.elements import NO_TERRAIN, Element, ElementReader
+from isolume.formats.tiled.entities import MAX_FEATURES, EntityBuilder, Picture
 from isolume.formats.tiled.grid import Grid
 from isolume.formats.tiled.ground import Ground, Values
+from isolume.formats.tiled.image_layers import ImageLayerBuilder, flattened
 from isolume.formats.tiled.model import Layer, Object, rgba
-from isolume.formats.tiled.omissions import omissions
 from isolume.formats.tiled.outlines import Outlines
-from isolume.formats.tiled.painter import Painter, flattened
-from isolume.formats.tiled.parts import NO_TERRAIN, Part, Parts
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.tiled.project import Defaults, class_defaults
 from isolume.formats.tiled.reader import Reader
 from isolume.formats.tiled.shapes import Shape
-from isolume.formats.tiled.things import MOST_FEATURES, Picture, Things
 from isolume.formats.tiled.tilesets import Tilesets
+from isolume.formats.tiled.unsupported import unsupported_features
 from isolume.maps.feature import Feature
 from isolume.sim.rules.registry import Rules
 from isolume.sim.rules.spawners import Npc
@@ -38,7 +38,7 @@ TURNS = {0b101: 1, 0b110: 2, 0b011: 3}
 """By the flips with which Tiled turns a tile clockwise."""
 
 
-class Job(NamedTuple):
+class ImportContext(NamedTuple):
     """What all the maps of one import share."""
 
     rules: Rules
@@ -49,8 +49,8 @@ class Job(NamedTuple):
     with_units: bool = True
 
 
-class Placing(NamedTuple):
-    part: Part
+class Placement(NamedTuple):
+    element: Element
     fields: dict[str, Any]
     cells: Array | None = None
     """(n, 2) for a tile. An object has its part's shape."""
@@ -58,7 +58,7 @@ class Placing(NamedTuple):
     id: int = 0
 
 
-class Marking(NamedTuple):
+class MarkerPlacement(NamedTuple):
     """A plain object, which needs nothing from other levels."""
 
     marker: Feature
@@ -66,37 +66,39 @@ class Marking(NamedTuple):
 
 
 class TiledLevel:
-    def __init__(self, path: Path, job: Job) -> None:
-        self.path, self._job, self._problems = path, job, job.problems
-        self._tiled = tiled = Reader(job.files, job.problems).read_map(path)
+    def __init__(self, path: Path, context: ImportContext) -> None:
+        self.path, self._context, self._problems = path, context, context.problems
+        self._tiled = tiled = Reader(context.files, context.problems).read_map(path)
         defaults: Defaults = {}
-        with job.problems.noting(None, "its project"):
-            defaults = class_defaults(path, job.rules, job.files)
+        with context.problems.recoverable(None, "its project"):
+            defaults = class_defaults(path, context.rules, context.files)
         with blaming(path):
             self._layers = list(flattened(tiled.layers))
             self._grid = grid = Grid(tiled, [c for each in self._layers for c in chunks_of(each)])
-            self.world = world = World(*grid.size, projection=grid.projection, rules=job.rules)
-            self._tilesets = Tilesets(tiled, world.art, job.files)
-            self._painter = Painter(tiled, grid, self._tilesets, world.map)
+            self.world = world = World(*grid.size, projection=grid.projection, rules=context.rules)
+            self._tilesets = Tilesets(tiled, world.art, context.files)
+            self._image_layers = ImageLayerBuilder(tiled, grid, self._tilesets, world.map)
         self.corner = np.array(grid.cell(0, 0))
         self._ground = Ground(world.map, grid, self._source)
-        self.parts = Parts(job.rules, defaults, job.problems, world.map.size, self._find)
-        self.parts.heeded = self.parts.properties(tiled).get("isolume") is not False
-        self._things = Things(world, self.parts, self._source, job.with_units)
-        self._outlines = Outlines(tiled, grid, self._tilesets, self._painter)
-        self._placings: list[Placing | Marking] = []
+        self.elements = ElementReader(
+            context.rules, defaults, context.problems, world.map.size, self._find
+        )
+        self.elements.enabled = self.elements.properties(tiled).get("isolume") is not False
+        self._builder = EntityBuilder(world, self.elements, self._source, context.with_units)
+        self._outlines = Outlines(tiled, grid, self._tilesets, self._image_layers)
+        self._placements: list[Placement | MarkerPlacement] = []
 
     def lay_out(self) -> None:
         """All but the things, which may need to know of other levels."""
         with blaming(self.path):
             self._read_map_properties()
             for number, layer in enumerate(self._layers, 1):
-                self._job.progress(f"{self.path.name}: layer {number} of {len(self._layers)}")
-                with self._problems.vital():
+                self._context.progress(f"{self.path.name}: layer {number} of {len(self._layers)}")
+                with self._problems.fatal():
                     self._read_layer(layer)
             self._ground.finish()
         classes = {each.class_ for layer in self._layers for each in (layer, *layer.objects)}
-        for line in *omissions(self._layers), *self.parts.misspellings(classes):
+        for line in *unsupported_features(self._layers), *self.elements.misspellings(classes):
             self._problems.note(None, line)
         starts = (
             each
@@ -105,63 +107,63 @@ class TiledLevel:
             if "start" in (each.name.lower(), each.class_.lower())
         )
         if any(starts) and (start := self._find("start")):
-            with self._problems.noting(None, "the start"):
+            with self._problems.recoverable(None, "the start"):
                 self.world.map._bounds.place("its middle", start.at)
         for source in self._tilesets.unread() if self._problems.thorough else ():
-            with self._problems.vital():
+            with self._problems.fatal():
                 self._tilesets.image(source, "")
 
-    def furnish(self, lead: Callable[["TiledLevel", dict[str, Any]], None]) -> None:
-        """`lead` turns a teleport's `level` and `entrance` into a name and a point."""
-        features, things = self.world.features, self._things
+    def populate(self, resolve_teleport: Callable[["TiledLevel", dict[str, Any]], None]) -> None:
+        """`resolve_teleport` turns a teleport's `level` and `entrance` into a name and a point."""
+        features, builder = self.world.features, self._builder
         # A feature has its object's id, so that the references among properties find it.
-        features._next_id = max((each.id for each in self._placings), default=0) + 1
-        for number, placing in enumerate(self._placings, 1):
-            if isinstance(placing, Marking):
-                things.put_marker(*placing)
+        features._next_id = max((each.id for each in self._placements), default=0) + 1
+        for number, placement in enumerate(self._placements, 1):
+            if isinstance(placement, MarkerPlacement):
+                builder.put_marker(*placement)
                 continue
-            part, fields, cells, picture, id = placing
-            self._job.progress(f"{self.path.name}: thing {number} of {len(self._placings)}")
-            kind, is_placed = part.kind, False
-            places = np.array([part.shape.at]) if cells is None else cells + 0.5
-            with self._problems.noting(part.shape.at, part.label):
+            element, fields, cells, picture, id = placement
+            self._context.progress(f"{self.path.name}: thing {number} of {len(self._placements)}")
+            kind, is_placed = element.kind, False
+            places = np.array([element.shape.at]) if cells is None else cells + 0.5
+            with self._problems.recoverable(element.shape.at, element.label):
                 if kind is Scenery:
-                    things.stand(Scenery(**fields), places, picture)
+                    builder.add_scenery(Scenery(**fields), places, picture)
                 elif kind is Unit:
-                    things.spawn(Unit(**fields), places)
+                    builder.spawn(Unit(**fields), places)
                 elif kind and not issubclass(kind, Terrain):
                     if issubclass(kind, Teleport):
-                        lead(self, led := dict(fields))
-                        fields = led
-                    if len(features) + len(places) > MOST_FEATURES:
-                        raise Error(f"a map holds at most {MOST_FEATURES} features")
-                    for shape in [part.shape] if cells is None else map(Shape.cell, *cells.T):
-                        things.add(part, fields, shape, id)
+                        resolve_teleport(self, resolved := dict(fields))
+                        fields = resolved
+                    if len(features) + len(places) > MAX_FEATURES:
+                        raise Error(f"a map holds at most {MAX_FEATURES} features")
+                    for shape in [element.shape] if cells is None else map(Shape.cell, *cells.T):
+                        builder.add(element, fields, shape, id)
                     continue
                 is_placed = bool(kind)
             if not is_placed and kind:  # so that the game still has all of it
-                part.properties |= fields
-            if cells is None and (part.name or part.properties or not is_placed):
-                with self._problems.noting(part.shape.at, part.label):
-                    things.mark(part, part.shape, id)
+                element.properties |= fields
+            if cells is None and (element.name or element.properties or not is_placed):
+                with self._problems.recoverable(element.shape.at, element.label):
+                    builder.add_marker(element, element.shape, id)
         self._ground.block_beside_scenery()
 
     def _source(self, name: str) -> str | Path:
         if builtin.is_name(name):
             return name
         for file in files_of(path := Path(beside(self.path, name))):
-            self._job.files.add(file)
+            self._context.files.add(file)
         return path
 
     def _read_map_properties(self) -> None:
         tiled, world = self._tiled, self.world
         if tiled.backgroundcolor and rgba(tiled.backgroundcolor)[3]:
             world.map.background = rgba(tiled.backgroundcolor)[:3]
-        part = self.parts.part("the map", tiled, Shape.cell(0, 0))
-        world.map.properties.update(part.described)
-        level = Level(**self.parts.take(part, Level))
+        element = self.elements.element("the map", tiled, Shape.cell(0, 0))
+        world.map.properties.update(element.described)
+        level = Level(**self.elements.take(element, Level))
         world.hour, world.day_length = level.hour, level.day_length
-        self._ground.paint(self._values(part, level), self._ground.cells)
+        self._ground.paint(self._values(element, level), self._ground.cells)
 
     @cached_property
     def _objects(self) -> dict[int | str, tuple[Layer, Object]]:
@@ -178,18 +180,18 @@ class TiledLevel:
         return self._outlines.shape(*self._objects[key]) if key in self._objects else None
 
     def _read_layer(self, layer: Layer) -> None:
-        part = self.parts.part("", layer, Shape.cell(0, 0))
-        if part.described:
-            self.world.map.layer_properties.setdefault(layer.name, {}).update(part.described)
+        element = self.elements.element("", layer, Shape.cell(0, 0))
+        if element.described:
+            self.world.map.layer_properties.setdefault(layer.name, {}).update(element.described)
         if layer.type == "tilelayer":
             self._read_tiles(layer)
         elif layer.type == "objectgroup":
             self._read_objects(layer)
         elif layer.type == "imagelayer":
-            self._painter.paint_image(layer)
+            self._image_layers.paint_image(layer)
 
-    def _values(self, part: Part, terrain: Terrain) -> Values:
-        with self._problems.noting(part.shape.at, part.label):
+    def _values(self, element: Element, terrain: Terrain) -> Values:
+        with self._problems.recoverable(element.shape.at, element.label):
             return self._ground.values(terrain)
         return {}
 
@@ -197,14 +199,14 @@ class TiledLevel:
         """Outside a thorough check, the painter raises whatever is wrong."""
         if not self._problems.thorough:
             return True
-        with self._problems.vital(where().at):
-            if self._tilesets.find(gid)[0].is_lost:
+        with self._problems.fatal(where().at):
+            if self._tilesets.find(gid)[0].is_missing:
                 return False
             return bool(self._tilesets.sprite(gid))
         return False
 
     def _read_tiles(self, layer: Layer) -> None:
-        ground, (used, which) = self._ground, self._painter.tiles_of(layer)
+        ground, (used, which) = self._ground, self._image_layers.tiles_of(layer)
         numbers = np.zeros(len(used), np.uint16)
         values: list[Values] = [{} for _ in used]
         shapes: list[list[tuple[Array, bool]]] = [[] for _ in used]
@@ -217,27 +219,27 @@ class TiledLevel:
         for index, gid in enumerate(used.tolist()):
             if not (gid and self._has_art(gid, partial(first, index))):
                 continue
-            numbers[index] = number = self._painter.cell_number(gid)
+            numbers[index] = number = self._image_layers.cell_number(gid)
             tileset, tile = self._tilesets.find(gid)
             shapes[index] = ground.collision_shapes(tileset, tile, number)
             if not any(each.class_ or each.properties for each in (tile, tileset, layer)):
                 continue
             label = f"tile {tile.id} of {tileset.name!r} on layer {layer.name!r}"
-            part = self.parts.part(label, tile, first(index), layer, tileset)
-            kinds[index] = part.kind
-            if part.described:
-                self.world.map.tile_properties[number] = part.described
-            values[index] = self._values(part, terrain := self.parts.terrain(part))
+            element = self.elements.element(label, tile, first(index), layer, tileset)
+            kinds[index] = element.kind
+            if element.described:
+                self.world.map.tile_properties[number] = element.described
+            values[index] = self._values(element, terrain := self.elements.terrain(element))
             if terrain.ground and gid >> 29 in TURNS:
                 values[index]["rotation"] = ((terrain.rotation or 0) + TURNS[gid >> 29]) % 4
             fields = {}
-            if part.kind and not issubclass(part.kind, Terrain):
-                fields, cells = self._things.fields(part, part.kind, False), groups()[index]
+            if element.kind and not issubclass(element.kind, Terrain):
+                fields, cells = self._builder.fields(element, element.kind, False), groups()[index]
                 origins = self._outlines.moved(layer, self._grid.to_pixels(cells + 0.5))
-                self._placings.append(Placing(part, fields, cells, Picture(number, origins)))
-            if self._is_swatch(part, terrain, fields, layer):
+                self._placements.append(Placement(element, fields, cells, Picture(number, origins)))
+            if self._is_placeholder(element, terrain, fields, layer):
                 numbers[index] = 0
-        self._painter.paint_tiles(layer, used, numbers, which)
+        self._image_layers.paint_tiles(layer, used, numbers, which)
         ground.paint_cells(values, which)
         for kind in {kind for kind, outlines in zip(kinds, shapes, strict=True) if outlines}:
             if (blocked := self._blocked_by(kind)) is not None:
@@ -254,18 +256,18 @@ class TiledLevel:
         marked = [o for o in plain if not o.gid or o.name or o.class_ or o.properties]
         markers: dict[int, Feature] = {}
         for batch in self._outlines.batches(layer, marked):
-            markers.update(zip(map(id, batch.objects), self._things.markers(batch), strict=True))
+            markers.update(zip(map(id, batch.objects), self._builder.markers(batch), strict=True))
         drawn, is_plain = [], set(map(id, plain))
         for each in objects:
             if (key := id(each)) in markers:
-                self._placings.append(Marking(markers[key], _feature_id(each)))
+                self._placements.append(MarkerPlacement(markers[key], _feature_id(each)))
             if each.gid if key in is_plain else self._read_object(layer, each):
                 drawn.append(each)
-        self._painter.paint_objects(layer, drawn)
+        self._image_layers.paint_objects(layer, drawn)
 
     def _plain(self, layer: Layer, objects: list[Object]) -> list[Object]:
         """Those that are no more than a picture and a marker, and so can be read all at once."""
-        is_plain = self.parts.is_plain
+        is_plain = self.elements.is_plain
         if layer.name.lower() in COLLISION or not is_plain(layer):
             return []
         tiles = {gid: self._tilesets.find(gid) for gid in {each.gid for each in objects} - {0}}
@@ -282,33 +284,37 @@ class TiledLevel:
         ground, shape, picture = self._ground, self._outlines.shape(layer, each), None
         above = [layer, self._tilesets.find(each.gid)[0]] if each.gid else [layer]
         label = f"object {each.id} {each.name!r}".removesuffix(" ''") + f" on layer {layer.name!r}"
-        part = self.parts.part(label, each, shape, *above)
-        part.properties.pop("upright", None)
+        element = self.elements.element(label, each, shape, *above)
+        element.properties.pop("upright", None)
         # On an object of the game's own class, a word such as "height" has the game's meaning.
-        terrain = self.parts.terrain(part) if part.kind or not part.class_ else NO_TERRAIN
-        if values := self._values(part, terrain):
+        terrain = (
+            self.elements.terrain(element) if element.kind or not element.class_ else NO_TERRAIN
+        )
+        if values := self._values(element, terrain):
             ground.paint(values, ground.under(shape))
-            part.kind = part.kind or Terrain
+            element.kind = element.kind or Terrain
         if layer.name.lower() in COLLISION:
             ground.blocked[ground.under(shape)] = True
         if each.gid:
             number, anchor = (
-                self._painter.object_number(each),
+                self._image_layers.object_number(each),
                 self._outlines.anchor(layer, each).at,
             )
             picture = Picture(number, np.array([anchor]))
             tile = self._tilesets.find(each.gid)
-            if (blocked := self._blocked_by(part.kind)) is not None:
+            if (blocked := self._blocked_by(element.kind)) is not None:
                 for outline, closed in ground.collision_shapes(*tile, number, each.rotation):
                     blocked[ground.under(Shape.of(outline + anchor, closed))] = True
         fields = {}
-        if part.kind and not issubclass(part.kind, Terrain):
-            fields = self._things.fields(part, part.kind, bool(each.polygon or each.polyline))
+        if element.kind and not issubclass(element.kind, Terrain):
+            fields = self._builder.fields(
+                element, element.kind, bool(each.polygon or each.polyline)
+            )
         if each.text is not None:
-            part.properties.setdefault("text", each.text.get("text", ""))
-        if not each.gid or part.kind or part.name or part.described:
-            self._placings.append(Placing(part, fields, None, picture, _feature_id(each)))
-        return bool(each.gid) and not self._is_swatch(part, terrain, fields, layer, each)
+            element.properties.setdefault("text", each.text.get("text", ""))
+        if not each.gid or element.kind or element.name or element.described:
+            self._placements.append(Placement(element, fields, None, picture, _feature_id(each)))
+        return bool(each.gid) and not self._is_placeholder(element, terrain, fields, layer, each)
 
     def _blocked_by(self, kind: type | None) -> Array | None:
         """Where a tile's collision shapes go. A unit's would stay when it had walked off."""
@@ -316,16 +322,16 @@ class TiledLevel:
             return None
         return self._ground.blocked_by_scenery if kind is Scenery else self._ground.blocked
 
-    def _is_swatch(
+    def _is_placeholder(
         self,
-        part: Part,
+        element: Element,
         terrain: Terrain,
         fields: dict[str, Any],
         layer: Layer,
         each: Object | None = None,
     ) -> bool:
         """Whether the engine draws something else in the place of a tile's picture."""
-        if part.kind is Scenery and not fields.get("sprite"):
+        if element.kind is Scenery and not fields.get("sprite"):
             tinted = layer.opacity < 1 or min(rgba(layer.tintcolor)) < 1
             if (
                 tinted
@@ -333,13 +339,15 @@ class TiledLevel:
                 or (each and (each.rotation or each.opacity < 1))
             ):
                 lost = "scenery is drawn with no parallax, rotation, tint or opacity"
-                self._problems.note(part.shape.at, f"{part.label}: {lost}")
-        return terrain.is_seen or bool(part.kind and issubclass(part.kind, Scenery | Unit | Npc))
+                self._problems.note(element.shape.at, f"{element.label}: {lost}")
+        return terrain.is_seen or bool(
+            element.kind and issubclass(element.kind, Scenery | Unit | Npc)
+        )
 
 
 def _feature_id(each: Object) -> int:
     """0 takes the next that is free."""
-    return each.id if each.id <= 4 * MOST_FEATURES else 0
+    return each.id if each.id <= 4 * MAX_FEATURES else 0
 
 
 def _cells_by_index(which: Array) -> list[Array]:

@@ -140,7 +140,7 @@ class Tileset(Described, kw_only=True):
     tilerendersize: Literal["tile", "grid"] = "tile"
     fillmode: Literal["stretch", "preserve-aspect-fit"] = "stretch"
     tiles: list[Tile] = []
-    is_lost: bool = False
+    is_missing: bool = False
     """Not Tiled's: it stands in for a file that could not be read."""
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from isolume.core.arrays import Array
 from isolume.formats.tiled.grid import Grid
+from isolume.formats.tiled.image_layers import ImageLayerBuilder
 from isolume.formats.tiled.model import Layer, Object, TiledMap, TileGrid, numbers_of
-from isolume.formats.tiled.painter import Painter
-from isolume.formats.tiled.shapes import SQUARE, Shape, axes_of, form_of, pixel_outlines, turned
+from isolume.formats.tiled.shapes import SQUARE, Shape, axes_of, form_of, pixel_outlines, rotated
 from isolume.formats.tiled.tilesets import Tilesets
 
 
@@ -25,8 +25,10 @@ class Batch(NamedTuple):
 
 
 class Outlines:
-    def __init__(self, tiled: TiledMap, grid: Grid, tilesets: Tilesets, painter: Painter) -> None:
-        self._grid, self._tilesets, self._painter = grid, tilesets, painter
+    def __init__(
+        self, tiled: TiledMap, grid: Grid, tilesets: Tilesets, image_layers: ImageLayerBuilder
+    ) -> None:
+        self._grid, self._tilesets, self._image_layers = grid, tilesets, image_layers
         self._axes = axes_of(TileGrid(tiled.orientation, tiled.tilewidth, tiled.tileheight))
         self._origin = grid.to_pixels(grid.from_objects((0, 0)))
         self._tile_points = cache(self._middle_and_corners)
@@ -53,7 +55,7 @@ class Outlines:
             local = np.array([self._tile_points(o.gid, o.width, o.height) for o in objects])
             values = numbers_of(objects, "x", "y", "rotation")
             anchors = self._origin + values[:, None, :2] @ self._axes
-            points = self.moved(layer, anchors + turned(local, values[:, 2]))
+            points = self.moved(layer, anchors + rotated(local, values[:, 2]))
             places, is_diamond = points[:, 0], self._grid.projection.diamond
             outlines = places[:, None] + SQUARE - 0.5 if is_diamond else points[:, 1:]
             return Batch(objects, places.round(6), outlines.round(6) + 0.0)
@@ -67,7 +69,7 @@ class Outlines:
 
         Its middle is where a cell's centre would be, had the tile been painted on that cell.
         """
-        size, corner = self._painter.frame(Object(gid=gid, width=width, height=height))
+        size, corner = self._image_layers.frame(Object(gid=gid, width=width, height=height))
         stretch = size[0] / self._tilesets.natural_size(gid)[0]
         across = size[0] / 2 + stretch * self._tilesets.find(gid)[0].tileoffset.x
         projection = self._grid.projection

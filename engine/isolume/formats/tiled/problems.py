@@ -24,14 +24,14 @@ class Problems:
         self._found.setdefault((self.level, message), Finding(self.level, at, message))
 
     @contextmanager
-    def noting(self, at: checks.Pair | None, label: str) -> Iterator[None]:
+    def recoverable(self, at: checks.Pair | None, label: str) -> Iterator[None]:
         try:
             yield
         except Error as error:
             self.note(at, f"{label}: {error}")
 
     @contextmanager
-    def vital(self, at: checks.Pair | None = None) -> Iterator[None]:
+    def fatal(self, at: checks.Pair | None = None) -> Iterator[None]:
         try:
             yield
         except Error as error:

@@ -73,8 +73,8 @@ class Reader:
     def _add_tileset(self, reference: Node) -> None:
         if source := reference.get("source"):
             if source not in self._sources:
-                self._sources[source] = Tileset(is_lost=True)
-                with self._problems.vital(), blaming(path := Path(source)):
+                self._sources[source] = Tileset(is_missing=True)
+                with self._problems.fatal(), blaming(path := Path(source)):
                     self._sources[source] = self._tileset(self._document(path, "tileset"))
             tileset = self._sources[source]
         else:
@@ -99,7 +99,7 @@ class Reader:
         if not node.get("template"):
             return own
         base = Object()
-        with self._problems.vital():
+        with self._problems.fatal():
             base = self._template(node["template"])
         # As in Tiled, an empty name, class, tile or size overrides nothing.
         given = {key for key, value in node.items() if value or key not in _UNLESS_EMPTY}
@@ -113,7 +113,7 @@ class Reader:
     def _template(self, source: str) -> Object:
         if source not in self._templates:
             self._templates[source], found = None, Object()
-            with self._problems.vital(), blaming(path := Path(source)):
+            with self._problems.fatal(), blaming(path := Path(source)):
                 node = self._document(path, "template")
                 found = self._object(node["object"])
                 if found.gid and "gid" in node["object"]:

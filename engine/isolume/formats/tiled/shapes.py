@@ -52,7 +52,7 @@ class Shape(NamedTuple):
         return inside
 
 
-def turned(points: Array, degrees: ArrayLike) -> Array:
+def rotated(points: Array, degrees: ArrayLike) -> Array:
     """Clockwise on the screen. Points [n, k, 2] take n angles."""
     if not np.count_nonzero(degrees):
         return points
@@ -91,7 +91,7 @@ def pixel_outlines(shapes: list[Object], axes: Array) -> Array:
     else:
         points = (SQUARE[:1] if kind == "point" else SQUARE) * size
     # Tiled turns a shape on the screen.
-    outlines: Array = values[..., :2] @ axes + turned(points @ axes, values[:, 0, 4])
+    outlines: Array = values[..., :2] @ axes + rotated(points @ axes, values[:, 0, 4])
     return outlines
 
 

@@ -2,13 +2,13 @@
 
 from isolume.core.errors import Error
 
-MOST_BYTES = 1 << 33
+MAX_BYTES = 1 << 33
 
 
 class Budget:
     """Counts the bytes that a file unpacks to, as a guard against decompression bombs."""
 
-    def __init__(self, limit: int = MOST_BYTES) -> None:
+    def __init__(self, limit: int = MAX_BYTES) -> None:
         self._limit, self.spent = limit, 0
 
     def spend(self, size: int) -> None:

@@ -4,7 +4,7 @@ import msgspec
 import zstandard
 
 from isolume.core.errors import Error
-from isolume.formats.world.budget import MOST_BYTES, Budget
+from isolume.formats.world.budget import MAX_BYTES, Budget
 from isolume.formats.world.document import Document
 
 
@@ -16,7 +16,7 @@ def compress(data: bytes) -> bytes:
 class Decompressor:
     """Decompresses blobs, and raises before it allocates more than `limit` bytes in total."""
 
-    def __init__(self, limit: int = MOST_BYTES) -> None:
+    def __init__(self, limit: int = MAX_BYTES) -> None:
         self._budget = Budget(limit)
         self._decompressor = zstandard.ZstdDecompressor()
 
@@ -33,7 +33,7 @@ def to_bytes(document: Document) -> bytes:
     return compress(msgspec.msgpack.encode(list(document.items())))
 
 
-def from_bytes(data: bytes, limit: int = MOST_BYTES) -> Document:
+def from_bytes(data: bytes, limit: int = MAX_BYTES) -> Document:
     """Undo `to_bytes`. It raises if the document unpacks to more than `limit` bytes."""
     try:
         return dict(

@@ -12,7 +12,7 @@ from isolume.core.schema import HUGE, NONE, check_places
 from isolume.core.state import like
 from isolume.core.table import ROW_MASK
 from isolume.maps.emitters import Effect, Lamp
-from isolume.maps.feature import MOST_IDS, TEAMS
+from isolume.maps.feature import MAX_IDS, TEAMS
 from isolume.sim.entities.columns import CHASE, FOLLOWING, ROUTED
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.events import Event
@@ -92,7 +92,7 @@ def _rules(world: World) -> None:
         except msgspec.ValidationError:
             _require(False, what)
     _require(spawners.listening.keys() <= world.features.of(Npc).keys(), "an NPC")
-    _require(world.features._next_id <= MOST_IDS, "a feature's id")
+    _require(world.features._next_id <= MAX_IDS, "a feature's id")
     awaited = [wait.units for wait in scripts.waits.values() if wait.units is not None]
     for ids in *spawners.owed.values(), *awaited:
         like("list of units", ids, np.zeros(0, np.int64))

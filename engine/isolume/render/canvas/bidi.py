@@ -11,22 +11,22 @@ from collections.abc import Sequence
 LETTERS = {"L": "L", "R": "R", "AL": "A", "EN": "e", "AN": "a", "ES": "+", "ET": "%", "CS": ","}
 LETTERS |= {"NSM": "m", "BN": "m"}
 OPENERS = {")": "(", "]": "[", "}": "{"}
-DEEPEST_BRACKETS = 63
+MAX_BRACKET_DEPTH = 63
 
 
-def runs_backward(text: str) -> bool:
+def is_right_to_left(text: str) -> bool:
     """Whether a paragraph goes from right to left, as its first letter does."""
     letters = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
     return next(letters, "L") != "L"
 
 
-def levels(text: str, backward: bool) -> list[int]:
+def levels(text: str, right_to_left: bool) -> list[int]:
     """For each character: odd runs from right to left, and higher is nested in lower.
 
     >>> levels("a אב 12", False)
     [0, 0, 1, 1, 1, 2, 2]
     """
-    base = "R" if backward else "L"
+    base = "R" if right_to_left else "L"
     kinds = base + "".join(LETTERS.get(unicodedata.bidirectional(each), "o") for each in text)
     kinds = re.sub("(.)m+", lambda run: run[1] * len(run[0]), kinds)  # W1
     kinds = re.sub("A[^LRA]*", lambda run: run[0].replace("e", "a"), kinds)  # W2
@@ -43,7 +43,7 @@ def levels(text: str, backward: bool) -> list[int]:
 
     resolved = re.sub("o+", between, sides)[1:-1]
     return [
-        2 if kind in "ea" else 1 if side == "R" else 2 * backward
+        2 if kind in "ea" else 1 if side == "R" else 2 * right_to_left
         for kind, side in zip(kinds[1:], resolved, strict=True)
     ]
 
@@ -52,7 +52,7 @@ def _with_brackets(text: str, sides: str, base: str) -> str:
     """Both brackets of a pair go the same way."""
     pairs, waiting, result = [], list[int](), list(sides)
     for index, character in enumerate(text):
-        if character in OPENERS.values() and len(waiting) < DEEPEST_BRACKETS:
+        if character in OPENERS.values() and len(waiting) < MAX_BRACKET_DEPTH:
             waiting.append(index)
         elif character in OPENERS:
             depth = "".join(text[at] for at in waiting).rfind(OPENERS[character])
@@ -66,10 +66,10 @@ def _with_brackets(text: str, sides: str, base: str) -> str:
     return "".join(result)
 
 
-def left_to_right(run_levels: Sequence[int]) -> list[int]:
+def visual_order(run_levels: Sequence[int]) -> list[int]:
     """The order in which runs of these levels are shown.
 
-    >>> left_to_right([0, 1, 2, 2, 1])
+    >>> visual_order([0, 1, 2, 2, 1])
     [0, 4, 2, 3, 1]
     """
     order = list(range(len(run_levels)))

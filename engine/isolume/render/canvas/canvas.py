@@ -15,14 +15,14 @@ from isolume.core.errors import Error
 from isolume.render.canvas import quads
 from isolume.render.canvas.batch import Batch
 from isolume.render.canvas.images import Images, ImageSource
-from isolume.render.canvas.lettering import Lettering, TextOptions, paint
-from isolume.render.canvas.quads import FURTHEST, QUAD, Color
-from isolume.render.canvas.sheet import Sheet
+from isolume.render.canvas.quads import MAX_COORDINATE, QUAD, Color
+from isolume.render.canvas.sheet import CanvasAtlas
+from isolume.render.canvas.text import TextOptions, TextRenderer, paint
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.shaders import Shaders
 
 WHITE, BLACK = (1.0, 1.0, 1.0), (0.0, 0.0, 0.0)
-LARGEST_BATCH = 32_000_000
+MAX_BATCH_BYTES = 32_000_000
 """Bytes of quads that may wait."""
 
 
@@ -46,8 +46,8 @@ class Canvas:
 
     def __init__(self, surface: Surface, device: Device, shaders: Shaders) -> None:
         self._surface, self._ctx, self._batch = surface, device.ctx, Batch(device, shaders)
-        self._sheet = Sheet(device, lambda: surface._activate(), self._before_restart)
-        self._lettering, self._images = Lettering(self._sheet), Images(self._sheet)
+        self._sheet = CanvasAtlas(device, lambda: surface._activate(), self._before_restart)
+        self._text_renderer, self._images = TextRenderer(self._sheet), Images(self._sheet)
         self._shapes = Cache[bytes](1_000_000, lambda data: 200 + len(data))
 
     @property
@@ -121,15 +121,15 @@ class Canvas:
         picture = self._images.picture(source)
         fit = picture.keeps_shape if fit is None else fit
         look = place, fit, tint, radius, picture.smooth if smooth is None else smooth
-        self._add(self._sheet.stock(self._images.quad, self.pixel_ratio, picture, *look))
+        self._add(self._sheet.with_room(self._images.quad, self.pixel_ratio, picture, *look))
 
     def text(
         self, text: str, at: ArrayLike, color: Color = WHITE, **options: Unpack[TextOptions]
     ) -> None:
         """Plain text, with no markup. docs/hud.md lists the options."""
-        ratio, (x, y) = self.pixel_ratio, checks.pair("at", at, -FURTHEST, FURTHEST)
-        data = self._sheet.stock(
-            self._lettering.painted, text, self._lettering.style(ratio, options), color
+        ratio, (x, y) = self.pixel_ratio, checks.pair("at", at, -MAX_COORDINATE, MAX_COORDINATE)
+        data = self._sheet.with_room(
+            self._text_renderer.painted, text, self._text_renderer.style(ratio, options), color
         )
         self._add(data, math.floor(x * ratio + 0.5), math.floor(y * ratio + 0.5))
 
@@ -142,7 +142,7 @@ class Canvas:
     ) -> None:
         """A string or number at each of (n, 2) points, centred unless `anchor` says otherwise."""
         options.setdefault("anchor", "center")
-        style = self._lettering.style(self.pixel_ratio, options)
+        style = self._text_renderer.style(self.pixel_ratio, options)
         places = np.floor(checks.points("points", points).reshape(-1, 2) * self.pixel_ratio + 0.5)
         if isinstance(texts, str) or not isinstance(texts, Iterable):
             texts = [texts] * len(places)
@@ -154,8 +154,10 @@ class Canvas:
         half = np.divide(self._surface.size, 2)
         near = np.flatnonzero((abs(places - half) < half + reach + (style.width or 0)).all(axis=1))
         strings = [strings[index] for index in near.tolist()]
-        plain = self._sheet.stock(
-            lambda: {each: self._lettering.plain(each, style) for each in dict.fromkeys(strings)}
+        plain = self._sheet.with_room(
+            lambda: {
+                each: self._text_renderer.plain(each, style) for each in dict.fromkeys(strings)
+            }
         )
         parts = list(map(plain.__getitem__, strings))
         counts = np.fromiter(map(len, parts), int) // QUAD.itemsize
@@ -167,7 +169,7 @@ class Canvas:
     def measure(self, text: str, **options: Unpack[TextOptions]) -> checks.Pair:
         """The width of the longest line, and the height of them all."""
         ratio = self.pixel_ratio
-        width, height = self._lettering.measure(text, self._lettering.style(ratio, options))
+        width, height = self._text_renderer.measure(text, self._text_renderer.style(ratio, options))
         return width / ratio, height / ratio
 
     @contextmanager
@@ -202,10 +204,10 @@ class Canvas:
     def _add(self, data: bytes, x: float = 0, y: float = 0) -> None:
         if data:
             self._batch.add(data, x, y)
-        if self._batch.bytes > LARGEST_BATCH:
+        if self._batch.bytes > MAX_BATCH_BYTES:
             self.flush()
 
     def _before_restart(self) -> None:
         self.flush()
-        self._lettering.forget()
+        self._text_renderer.forget()
         self._images.forget()

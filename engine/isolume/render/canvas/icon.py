@@ -14,7 +14,7 @@ from isolume.render.gpu.pixels import premultiplied
 
 SOLID = 160
 """Baked shadows are fainter than this, and so do not count toward a figure's extent."""
-BUST = 0.56
+PORTRAIT_SHARE = 0.56
 """The share of a figure's height that a portrait shows."""
 FIRST_TEAM = tuple(channel / 255 for channel in bytes.fromhex(TEAM_COLORS)[:3])
 
@@ -37,7 +37,7 @@ class Icon:
     portrait: bool = False
     """Only the head and shoulders, as a square."""
 
-    def _still(self) -> "Still":
+    def _icon_frame(self) -> "IconFrame":
         sprite = Sprite.load(self.sprite)
         animations = sprite.animations
         usual = "idle" if "idle" in animations else next(iter(animations))
@@ -46,7 +46,7 @@ class Icon:
             animation.frames,
             int(checks.number("seconds", self.seconds, 0) * animation.fps),
         )
-        return Still(
+        return IconFrame(
             sprite,
             checks.integer("facing", self.facing) % len(sprite.cells),
             tuple(frames),
@@ -57,7 +57,7 @@ class Icon:
 
 
 @dataclass(frozen=True)
-class Still:
+class IconFrame:
     """What an icon's pixels depend on."""
 
     sprite: Sprite
@@ -74,7 +74,7 @@ class Still:
         rows, columns = np.nonzero(alpha >= min(SOLID, alpha.max()))
         left, top, right, bottom = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
         if self.portrait:
-            side = max(round((bottom - top) * BUST), 1)
+            side = max(round((bottom - top) * PORTRAIT_SHARE), 1)
             left = max(round(np.median(columns[rows < top + side]) - side / 2), 0)
             right, bottom = left + side, top + side
         pixels = premultiplied(np.ascontiguousarray(cells[self.frame, top:bottom, left:right]))

@@ -18,9 +18,9 @@ from isolume.core.arrays import Array
 from isolume.core.cache import Cache
 from isolume.core.errors import Error
 from isolume.render.canvas import quads
-from isolume.render.canvas.icon import Icon, Still
+from isolume.render.canvas.icon import Icon, IconFrame
 from isolume.render.canvas.quads import QUAD, Color
-from isolume.render.canvas.sheet import SHELF_STEP, Sheet, Texels
+from isolume.render.canvas.sheet import SHELF_STEP, CanvasAtlas, Texels
 from isolume.render.gpu.pixels import premultiplied, shrunk
 
 ImageSource = Source | Sprite | Icon
@@ -37,24 +37,24 @@ class Picture(NamedTuple):
 
 
 class Images:
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: CanvasAtlas) -> None:
         self._sheet, self._numbers = sheet, itertools.count()
         self._pictures = Cache[Picture](64_000_000, lambda picture: 4096 + picture.pixels.nbytes)
-        self._stills = Cache[Still](256, lambda still: 1)
+        self._icon_frames = Cache[IconFrame](256, lambda icon_frame: 1)
         self._quads = Cache[bytes](1024, lambda data: 1)
-        self._stocked: dict[tuple[int, int], OrderedDict[int, tuple[Texels, int]]]
+        self._resident: dict[tuple[int, int], OrderedDict[int, tuple[Texels, int]]]
         """By size, then by picture, oldest first: where it is, and the batch that last used it."""
         self.batch = 0
         self.forget()
 
     def forget(self) -> None:
         """The sheet is about to lose its images."""
-        self._stocked = defaultdict(OrderedDict)
+        self._resident = defaultdict(OrderedDict)
 
     def picture(self, source: ImageSource) -> Picture:
         if isinstance(source, Icon | Sprite) or builtin.is_name(source):
-            still = self._stills.get(source, _still, source)
-            return self._pictures.get(still, self._cut, still)
+            icon_frame = self._icon_frames.get(source, _icon_frame, source)
+            return self._pictures.get(icon_frame, self._cut, icon_frame)
         if isinstance(source, str | os.PathLike):
             return self._pictures.get(os.fspath(source), self._read, source)
         # An array may have changed in place, so it is known by what it holds.
@@ -62,8 +62,10 @@ class Images:
         key = pixels.shape, hashlib.sha1(pixels.data, usedforsecurity=False).digest()
         return self._pictures.get(key, self._new, pixels, True)
 
-    def _cut(self, still: Still) -> Picture:
-        return Picture(next(self._numbers), still.pixels(), still.sprite.smooth, keeps_shape=True)
+    def _cut(self, icon_frame: IconFrame) -> Picture:
+        return Picture(
+            next(self._numbers), icon_frame.pixels(), icon_frame.sprite.smooth, keeps_shape=True
+        )
 
     def _read(self, path: Source) -> Picture:
         pixels = read_pixels(path)
@@ -85,7 +87,7 @@ class Images:
         return record.tobytes()
 
     def _texels(self, picture: Picture, size: tuple[int, int]) -> Texels:
-        alike = self._stocked[size]
+        alike = self._resident[size]
         if picture.number in alike:
             texels, _ = alike.pop(picture.number)
         else:
@@ -99,8 +101,8 @@ class Images:
         return texels
 
 
-def _still(source: Icon | Sprite | str) -> Still:
-    return (source if isinstance(source, Icon) else Icon(source))._still()
+def _icon_frame(source: Icon | Sprite | str) -> IconFrame:
+    return (source if isinstance(source, Icon) else Icon(source))._icon_frame()
 
 
 def _halved(side: int, shown: float, largest: int) -> int:

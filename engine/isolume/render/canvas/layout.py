@@ -23,19 +23,22 @@ class Line(NamedTuple):
     glyphs: list[tuple[int, int, float, float]]
     """Which of the font's faces, its glyph, and how far right and up."""
     width: float
-    backward: bool
+    right_to_left: bool
 
 
 class Paragraph:
     def __init__(self, text: str, font: Font) -> None:
         self._text, self._font, self._codes = text, font, list(map(ord, text))
-        self._backward = False
+        self._right_to_left = False
         # A run is shaped at once: it has one direction, one face and one script.
         self._runs = [(0, len(text), 0, 0)]
         if not (text.isascii() and font._faces[0].characters.issuperset(text)):
-            self._backward = bidi.runs_backward(text)
+            self._right_to_left = bidi.is_right_to_left(text)
             traits = zip(
-                bidi.levels(text, self._backward), font._choose(text), _scripts(text), strict=True
+                bidi.levels(text, self._right_to_left),
+                font._choose(text),
+                _scripts(text),
+                strict=True,
             )
             self._runs, start = [], 0
             for (level, face, _), run in itertools.groupby(traits):
@@ -54,7 +57,7 @@ class Paragraph:
         runs = self._runs if start < end else []
         if len(runs) > 1:
             runs = [run for run in runs if run[0] < end and start < run[1]]
-            runs = [runs[index] for index in bidi.left_to_right([run[2] for run in runs])]
+            runs = [runs[index] for index in bidi.visual_order([run[2] for run in runs])]
         glyphs, pen = [], 0.0
         for first, last, level, face in runs:
             shaped = self._font._faces[face].shape(
@@ -64,7 +67,7 @@ class Paragraph:
                 glyphs.append((face, glyph, pen + right, up))
                 pen += advance
                 advances[character] += advance
-        return Line(glyphs, pen, self._backward)
+        return Line(glyphs, pen, self._right_to_left)
 
     def _spans(self, reach: list[float], width: float) -> Iterator[tuple[int, int]]:
         start = fitted = 0

@@ -20,7 +20,7 @@ QUAD = np.dtype(
         ("clip", "i2", 4),  # left, top, right, bottom
     ]
 )
-FURTHEST = 1e9
+MAX_COORDINATE = 1e9
 
 Color = Sequence[float]
 """(red, green, blue) or (red, green, blue, alpha), from 0 to 1."""
@@ -53,7 +53,7 @@ def packed(name: str, color: Any, shape: tuple[int, ...] = ()) -> Array:
 
 def lengths(name: str, value: Any, shape: tuple[int, ...] = ()) -> Array:
     array = checks.numbers(name, value)
-    checks.within(f"{name} must be finite and not negative", array, 0, FURTHEST)
+    checks.within(f"{name} must be finite and not negative", array, 0, MAX_COORDINATE)
     return checks.each(name, array.astype(float), shape).reshape(-1)
 
 
@@ -64,13 +64,13 @@ def edges(ratio: float, box: ArrayLike) -> Array:
         boxes = boxes.reshape(0, 4)
     if boxes.shape[-1:] != (4,):
         raise Error(f"a box is (left, top, width, height), got an array of shape {boxes.shape}")
-    checks.within("a box must be finite", boxes, -FURTHEST, FURTHEST)
+    checks.within("a box must be finite", boxes, -MAX_COORDINATE, MAX_COORDINATE)
     boxes[..., 2:] = boxes[..., :2] + np.maximum(boxes[..., 2:], 0)
     pixels: Array = np.floor(boxes * ratio + 0.5)
     return pixels
 
 
-def upright(corners: Array, sizes: Array) -> Array:
+def axis_aligned(corners: Array, sizes: Array) -> Array:
     quads = np.zeros(len(corners), QUAD)
     quads["corner"], quads["sides"][:, ::3] = corners, sizes
     return quads
@@ -88,7 +88,7 @@ def rects(
 ) -> bytes:
     boxes = edges(ratio, box)
     shape, boxes = boxes.shape[:-1], boxes.reshape(-1, 4)
-    quads = upright(boxes[:, :2], boxes[:, 2:] - boxes[:, :2])
+    quads = axis_aligned(boxes[:, :2], boxes[:, 2:] - boxes[:, :2])
     borders = lengths("border", border, shape) * ratio
     borders = np.maximum(np.floor(borders + 0.5), borders > 0)
     radii = lengths("radius", radius, shape) * ratio
@@ -112,7 +112,7 @@ def circles(
     centers = checks.points("center", center) * ratio
     shape = centers.shape[:-1]
     radii = lengths("radius", radius, shape)[:, None] * ratio
-    quads = upright(centers.reshape(-1, 2) - radii, 2 * radii)
+    quads = axis_aligned(centers.reshape(-1, 2) - radii, 2 * radii)
     borders = lengths("border", border, shape) * ratio
     _finish(quads, shape, color, radii[:, 0], borders, border_color, blur, ratio)
     return quads.tobytes()

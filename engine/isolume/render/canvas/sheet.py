@@ -21,7 +21,7 @@ class _Full(Exception):
     pass
 
 
-class Sheet:
+class CanvasAtlas:
     """When it is full it starts again, larger up to a limit, and takes in only what is used."""
 
     def __init__(
@@ -38,24 +38,24 @@ class Sheet:
         self._bottom = 0
         self.write(self.reserve(1, 1), np.full((1, 1, 4), 255, np.uint8))  # for plain shapes
 
-    def stock(self, make: Callable[..., Item], *arguments: Any) -> Item:
+    def with_room(self, make: Callable[..., Item], *arguments: Any) -> Item:
         """Call something that reserves room, and call it again if the sheet had to restart."""
-        hopeless = False
+        at_limit = False
         while True:
             try:
                 return make(*arguments)
             except _Full:
-                if hopeless:
+                if at_limit:
                     raise Error(
                         f"that is more text than a sheet of {self.side}x{self.side} pixels "
                         "holds: make it smaller"
                     ) from None
                 self._before_restart()
                 self._start(min(2 * self.side, self.largest))
-                hopeless = self.side == self.largest
+                at_limit = self.side == self.largest
 
     def reserve(self, width: int, height: int) -> Texels:
-        """Only within `stock`. There is no gutter: the shader keeps to each box."""
+        """Only within `with_room`. There is no gutter: the shader keeps to each box."""
         shelf = -(-height // SHELF_STEP) * SHELF_STEP
         left, top = self._shelves.get(shelf, (self.side, 0))
         if left + width > self.side:

@@ -26,17 +26,17 @@ class Typeface:
         self._path = path
         try:
             data = path.read_bytes()
-            self._drawer = freetype.Face(io.BytesIO(data))
+            self._rasteriser = freetype.Face(io.BytesIO(data))
         except (OSError, freetype.FT_Exception) as error:
             cause = getattr(error, "strerror", "it is not a TTF or OTF file")
             raise Error(f"cannot read the font {path}: {cause}") from None
         face = hb.Face(data)
-        if not self._drawer.is_scalable or not face.glyph_count:
+        if not self._rasteriser.is_scalable or not face.glyph_count:
             raise Error(f"cannot read the font {path}: it has no TrueType or OpenType outlines")
         self._shaper, self._em = hb.Font(face), face.upem
         if face.axis_infos:
             self._shaper.set_variations({"wght": weight})
-            self._drawer.set_var_design_coords(
+            self._rasteriser.set_var_design_coords(
                 [
                     min(max(weight, axis.min_value), axis.max_value)
                     if axis.tag == "wght"
@@ -52,11 +52,11 @@ class Typeface:
             self.ascent + (extents.line_gap / 2 - extents.descender) / self._em
         )
 
-    def shape(self, codes: list[int], start: int, end: int, backward: bool) -> list[Shaped]:
+    def shape(self, codes: list[int], start: int, end: int, right_to_left: bool) -> list[Shaped]:
         """The glyphs of `codes[start:end]`, from left to right."""
         buffer, em = hb.Buffer(), self._em
         buffer.add_codepoints(codes[start:end])
-        buffer.direction = "rtl" if backward else "ltr"
+        buffer.direction = "rtl" if right_to_left else "ltr"
         buffer.guess_segment_properties()
         hb.shape(self._shaper, buffer)
         return [
@@ -74,10 +74,10 @@ class Typeface:
         """Coverage [y, x], and its (left, top) from the pen, which is `shift` into a pixel."""
         try:
             if size != self._size:
-                self._drawer.set_char_size(0, round(size * FIXED))
+                self._rasteriser.set_char_size(0, round(size * FIXED))
                 self._size = size
-            self._drawer.load_glyph(glyph, LOAD)
-            shape = self._drawer.glyph.get_glyph()
+            self._rasteriser.load_glyph(glyph, LOAD)
+            shape = self._rasteriser.glyph.get_glyph()
             if outline:
                 pen = freetype.Stroker()
                 round_ends = freetype.FT_STROKER_LINECAP_ROUND, freetype.FT_STROKER_LINEJOIN_ROUND

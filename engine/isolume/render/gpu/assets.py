@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from isolume.art.library import MOST_CLIPS, Art, Clip, Texture
+from isolume.art.library import MAX_CLIPS, Art, Clip, Texture
 from isolume.art.sprite import Sprite
 from isolume.core.arrays import Array
 from isolume.core.errors import Error
-from isolume.render.gpu.device import Device, Rows
+from isolume.render.gpu.device import Device, TableTexture
 from isolume.render.gpu.pictures import Picture, PictureAtlas
 from isolume.render.gpu.shaders import Uniforms
 
 SAMPLERS = {"atlas": 0, "pictures": 1, "clips": 2, "textures": 3, "fluids": 4}
-SPARE_GUESTS = 64
+SPARE_MARK_SPRITES = 64
 """How many sprites that are no longer drawn as marks stay ready."""
 
 
@@ -23,40 +23,40 @@ class GpuAssets:
 
     def __init__(self, device: Device, pictures: PictureAtlas, art: Art) -> None:
         self._device, self._pictures, self._art = device, pictures, art
-        self._guests: dict[str, int] = {}
+        self._mark_clips: dict[str, int] = {}
         """By digest, the clip of each sprite that the world does not have."""
         self._reset()
 
     def _reset(self) -> None:
         self._generation = self._pictures.generation
-        self._tables = {name: Rows(self._device) for name in SAMPLERS if name != "atlas"}
+        self._tables = {name: TableTexture(self._device) for name in SAMPLERS if name != "atlas"}
         self._counts = 0, 0, 0
         """Of the world's textures, clips and fluids that are in the tables."""
-        self._own_rows = 0
+        self._world_rows = 0
         """Where the guests begin in the table of pictures."""
-        self._coarsest_crisp = math.inf
+        self._min_pixel_art_density = math.inf
         self.reach = np.zeros((0, 4))
         """[clip]: (left, top, right, bottom) of all its frames, in pixels from the pivot."""
-        self._grains: set[tuple[float, float, bool]] = set()
+        self._alignments: set[tuple[float, float, bool]] = set()
         """Of sprites' frames: scale, the greatest common divisor of their boxes, and smoothness."""
         self.durations = np.zeros(0)
         """[clip]: seconds, or infinity if it does not loop."""
         self.glows = np.zeros(0, np.bool_)
         self.sways = self.has_normals = False
-        self.painted = True
+        self.all_smooth = True
         """Whether no sprite is pixel art."""
 
     def use(self, marked: Sequence[Sprite] = ()) -> Uniforms:
         """Take in any new art, with the sprites that marks show, and bind it all."""
         art, pictures = self._art, self._pictures
-        guests = {each._digest: each for each in marked if not art._has(each)}
+        mark_sprites = {each._digest: each for each in marked if not art._has(each)}
         try:
             if (
                 self._counts != (len(art._textures), len(art._clips), len(art._fluids) - 1)
                 or self._generation != pictures.generation
-                or not guests.keys() <= self._guests.keys()
+                or not mark_sprites.keys() <= self._mark_clips.keys()
             ):
-                self._catch_up(guests)
+                self._upload_new_art(mark_sprites)
             self.bind()
         except Error:  # too much for this GPU, which other worlds can still use
             pictures.clear()
@@ -76,13 +76,15 @@ class GpuAssets:
 
     def clip(self, sprite: Sprite) -> int:
         """Return the clip that shows a sprite at rest. It must have been given to `use`."""
-        return self._art._clip(sprite) if self._art._has(sprite) else self._guests[sprite._digest]
+        return (
+            self._art._clip(sprite) if self._art._has(sprite) else self._mark_clips[sprite._digest]
+        )
 
     def digests(self) -> Iterable[str]:
         """Return those of all the sprites and textures that it uses."""
         art = self._art
         return (
-            *self._guests,
+            *self._mark_clips,
             *(x.digest for x in art._textures),
             *(x._digest for x, _ in art._clips),
         )
@@ -90,40 +92,38 @@ class GpuAssets:
     def aligned(self, zoom: float) -> bool:
         """Whether the texels of every sprite land exactly on pixels at this zoom."""
         return all(
-            (grain * scale * zoom).is_integer() and math.log2(scale * zoom).is_integer()
+            (alignment * scale * zoom).is_integer() and math.log2(scale * zoom).is_integer()
             if scale * zoom <= 1
             else (scale * zoom).is_integer() and not smooth
-            for scale, grain, smooth in self._grains
+            for scale, alignment, smooth in self._alignments
         )
 
     def smooth(self, tile_pixels: float) -> bool:
         """Whether no texture is pixel art that is magnified when a tile is this large."""
-        return tile_pixels <= self._coarsest_crisp
+        return tile_pixels <= self._min_pixel_art_density
 
-    def _catch_up(self, guests: dict[str, Sprite]) -> None:
+    def _upload_new_art(self, mark_sprites: dict[str, Sprite]) -> None:
         art = self._art
         shapes = [texture.pixels.shape for texture in art._textures[self._counts[0] :]]
         shapes += [clip.sprite.cells.shape[2:] for clip in art._clips[self._counts[1] :]]
         self._pictures.collect()
-        self._pictures.fit([*shapes, *(each.cells.shape[2:] for each in guests.values())])
+        self._pictures.fit([*shapes, *(each.cells.shape[2:] for each in mark_sprites.values())])
         counts = len(art._textures), len(art._clips), len(art._fluids) - 1
         if self._generation != self._pictures.generation:
             self._reset()
-        if counts != self._counts or len(self._guests) > len(guests) + SPARE_GUESTS:
-            self._drop_guests()
-            self._add_own()
-            self._counts, self._own_rows = counts, self._tables["pictures"].count
-        new = [sprite for digest, sprite in guests.items() if digest not in self._guests]
-        if len(self.reach) + len(new) > MOST_CLIPS:
-            raise Error(f"a world and its marks show at most {MOST_CLIPS} animations and tiles")
-        self._guests |= {each._digest: len(self.reach) + n for n, each in enumerate(new)}
-        self._add_clips(
-            [Clip(each, each.animations[each._default_animation]) for each in new], set()
-        )
+        if counts != self._counts or len(self._mark_clips) > len(mark_sprites) + SPARE_MARK_SPRITES:
+            self._drop_mark_clips()
+            self._add_world_art()
+            self._counts, self._world_rows = counts, self._tables["pictures"].count
+        new = [sprite for digest, sprite in mark_sprites.items() if digest not in self._mark_clips]
+        if len(self.reach) + len(new) > MAX_CLIPS:
+            raise Error(f"a world and its marks show at most {MAX_CLIPS} animations and tiles")
+        self._mark_clips |= {each._digest: len(self.reach) + n for n, each in enumerate(new)}
+        self._add_clips([Clip(each, each.animations[each._default_animation]) for each in new], set())
 
-    def _drop_guests(self) -> None:
-        clips, self._guests = self._counts[1], {}
-        self._tables["pictures"].truncate(self._own_rows)
+    def _drop_mark_clips(self) -> None:
+        clips, self._mark_clips = self._counts[1], {}
+        self._tables["pictures"].truncate(self._world_rows)
         self._tables["clips"].truncate(2 * clips)
         self.reach, self.durations = self.reach[:clips], self.durations[:clips]
         self.glows = self.glows[:clips]
@@ -136,7 +136,7 @@ class GpuAssets:
             self.durations = np.concatenate([self.durations, durations])
             self.glows = np.concatenate([self.glows, [s.glow is not None for s, _ in clips]])
 
-    def _add_own(self) -> None:
+    def _add_world_art(self) -> None:
         art, (textures, clips, fluids) = self._art, self._counts
         for texture in art._textures[textures:]:
             self._add_texture(texture)
@@ -156,7 +156,7 @@ class GpuAssets:
         levels = self._pictures.texture(texture).levels
         density = (width * height) ** 0.5 / texture.span
         if not texture.smooth:
-            self._coarsest_crisp = min(self._coarsest_crisp, density)
+            self._min_pixel_art_density = min(self._min_pixel_art_density, density)
         first = self._tables["pictures"].extend(
             [(0, 0, 0, 0), (density, not texture.smooth, 0, 0), *levels]
         )
@@ -188,7 +188,7 @@ class GpuAssets:
         )
         self.sways |= sprite.sway > 0
         self.has_normals |= sprite.normals is not None
-        self.painted &= sprite.smooth or is_tile
+        self.all_smooth &= sprite.smooth or is_tile
         corners, sizes = boxes[0][:, :2], boxes[0][:, 2:]
         return np.concatenate([corners.min(axis=0), (corners + sizes).max(axis=0)])
 
@@ -197,7 +197,7 @@ class GpuAssets:
         box = float(left - x), float(top - y), *map(float, size)
         if not is_tile:
             whole = all(side.is_integer() for side in box)
-            grain = math.gcd(*map(int, box), 1024) if whole else math.nan
-            self._grains.add((scale, grain, sprite.smooth or not whole))
+            alignment = math.gcd(*map(int, box), 1024) if whole else math.nan
+            self._alignments.add((scale, alignment, sprite.smooth or not whole))
         head = [side * scale for side in box], (1 / scale, not sprite.smooth, picture.hard_edged, 0)
         return np.concatenate([head, picture.levels], dtype=np.float32)

@@ -10,9 +10,9 @@ from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.render.gpu.device import Device, OutOfGpuMemory
 from isolume.render.gpu.outline import BOX, outline
-from isolume.render.gpu.pixels import CLAMP, packed, shrunk, stamp
+from isolume.render.gpu.pixels import CLAMP, blit, packed, shrunk
 
-LEVELS, OUTLINED = 14, 3  # as in lib/art.glsl
+LEVELS, OUTLINED_LEVELS = 14, 3  # as in lib/art.glsl
 SMALLEST_PAGE = 2048
 SHELF_STEP = 8
 Row = tuple[float, float, float, float]
@@ -28,7 +28,7 @@ class Atlas:
     def __init__(self, device: Device, largest: tuple[int, int] = (1, 1)) -> None:
         """`largest` is the (width, height) that a page must hold, as far as the GPU allows."""
         self._device, info = device, device.ctx.info
-        self._limit, self._most_pages = (
+        self._limit, self._max_pages = (
             info["GL_MAX_TEXTURE_SIZE"],
             info["GL_MAX_ARRAY_TEXTURE_LAYERS"],
         )
@@ -37,7 +37,7 @@ class Atlas:
         self._texture: moderngl.TextureArray | None = None
         self._shelves: dict[int, tuple[int, int]] = {}
         self._bottom = 0
-        self._unsent: dict[int, tuple[int, int, int]] = {}
+        self._dirty: dict[int, tuple[int, int, int]] = {}
         """For each shelf's top: its height, and the span of it that the GPU lacks."""
 
     def _page_for(self, size: tuple[int, int]) -> tuple[int, int]:
@@ -47,7 +47,7 @@ class Atlas:
             min(max(height, SMALLEST_PAGE), self._limit),
         )
 
-    def suits(self, size: tuple[int, int]) -> bool:
+    def can_hold(self, size: tuple[int, int]) -> bool:
         width, height = self._page_for(size)
         return width <= self.width and height <= self.height
 
@@ -58,14 +58,14 @@ class Atlas:
         large for this GPU gives way to the next.
         """
         boxes: list[Row] = []
-        outlines = np.tile(BOX, (OUTLINED, 1))
+        outlines = np.tile(BOX, (OUTLINED_LEVELS, 1))
         for level in range(LEVELS):
             height, width = pixels.shape[:2]
             if width + 2 <= self.width and height + 2 + SHELF_STEP <= self.height:
                 left, top = self._reserve(width + 2, height + 2)
-                stamp(self._texels, left + 1, top + 1, packed(pixels), gutter)
+                blit(self._texels, left + 1, top + 1, packed(pixels), gutter)
                 boxes += [(left + 1, top + 1, width, height)] * (level + 1 - len(boxes))
-                if gutter == CLAMP and level < OUTLINED and width * height > 400:
+                if gutter == CLAMP and level < OUTLINED_LEVELS and width * height > 400:
                     outlines[level] = outline(pixels)
             if width == height == 1:
                 break
@@ -82,17 +82,15 @@ class Atlas:
             self._make_room(top // self.height + 1)
             self._bottom = top + height
         self._shelves[height] = left + width, top
-        self._unsent[top] = height, self._unsent.get(top, (0, left))[1], left + width
+        self._dirty[top] = height, self._dirty.get(top, (0, left))[1], left + width
         return left, top
 
     def _make_room(self, pages: int) -> None:
         if pages * self.height <= len(self._texels):
             return
-        if pages > self._most_pages:
-            raise Error(f"the art needs more than the {self._most_pages} textures this GPU holds")
-        grown = np.zeros(
-            (min(pages + pages // 2, self._most_pages) * self.height, self.width), "u4"
-        )
+        if pages > self._max_pages:
+            raise Error(f"the art needs more than the {self._max_pages} textures this GPU holds")
+        grown = np.zeros((min(pages + pages // 2, self._max_pages) * self.height, self.width), "u4")
         grown[: self._bottom] = self._texels[: self._bottom]
         self._texels, self._texture = grown, None
 
@@ -112,14 +110,14 @@ class Atlas:
         if self._texture is None:
             self._texture = self._allocate()
             self._texture.repeat_x = self._texture.repeat_y = False
-            self._unsent = {
+            self._dirty = {
                 top: (min(self._bottom - top, self.height), 0, self.width)
                 for top in range(0, self._bottom, self.height)
             }
-        for top, (height, left, right) in self._unsent.items():
+        for top, (height, left, right) in self._dirty.items():
             texels = np.ascontiguousarray(self._texels[top : top + height, left:right])
             box = left, top % self.height, top // self.height, right - left, height, 1
             self._texture.write(texels, box)
             self._device.stats.uploaded_bytes += texels.nbytes
-        self._unsent.clear()
+        self._dirty.clear()
         self._texture.use(unit)

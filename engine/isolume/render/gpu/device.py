@@ -129,7 +129,7 @@ class Instances:
         return self._arrays[program]
 
 
-class Rows:
+class TableTexture:
     """A growing list of vec4 that shaders read by number."""
 
     def __init__(self, device: Device) -> None:
@@ -162,7 +162,7 @@ class Rows:
         self._texture.use(unit)
 
 
-class Recent(Generic[Item]):
+class LruCache(Generic[Item]):
     """Keeps what is in view, and a bounded number of things that lately were."""
 
     def __init__(self, spare: int) -> None:

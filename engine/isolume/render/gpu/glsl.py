@@ -11,7 +11,7 @@ from isolume.core.reading import Sources
 _INCLUDE = re.compile(r'\s*#\s*include\s+"([^"\0]+)"')
 _VERSION = re.compile(r"\s*#\s*version\b")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
-_UNFIT = re.compile(r"[^\t-\r -~]|/\*")
+_INVALID = re.compile(r"[^\t-\r -~]|/\*")
 # Mesa writes 0:12(3):, NVIDIA 0(12) :, and AMD, Intel and Apple ERROR: 0:12:.
 _PLACE = re.compile(r"(?:ERROR: )?\d+[:(](\d+)(?:\(\d+\)|\))? ?: *(.*)")
 
@@ -44,9 +44,11 @@ class Source:
             if included := _INCLUDE.match(line):
                 self.include(included[1], f"{path}:{number}: ")
                 line = line[included.end() :]
-            if unfit := _UNFIT.search(line):
+            if invalid := _INVALID.search(line):
                 cause = (
-                    "this comment never ends" if unfit[0] == "/*" else f"GLSL has no {unfit[0]!r}"
+                    "this comment never ends"
+                    if invalid[0] == "/*"
+                    else f"GLSL has no {invalid[0]!r}"
                 )
                 raise Error(f"{path}:{number}: {cause}")
             self.lines.append("" if _VERSION.match(line) else line)

@@ -7,54 +7,58 @@ import numpy as np
 from isolume.core.arrays import Array
 from isolume.core.kernels import inlined, lean
 
-WAYS = 16
+DIRECTIONS = 16
 """An edge faces one of these. They are even in the picture's box, so a diamond fits exactly."""
-COS, SIN = (function(np.arange(WAYS) * math.tau / WAYS) for function in (np.cos, np.sin))
+COS, SIN = (
+    function(np.arange(DIRECTIONS) * math.tau / DIRECTIONS) for function in (np.cos, np.sin)
+)
 BOX = 0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0
-WORTH_IT = 0.9
+MAX_AREA = 0.9
 
 
 def outline(pixels: Array) -> Array:
     """Four (x, y) in the order of `BOX`, in shares of the picture's size. They may lie outside."""
     corners = np.array(BOX)
-    _fit(pixels, np.empty(WAYS), corners)
+    _fit(pixels, np.empty(DIRECTIONS), corners)
     return corners
 
 
 @lean
 def _fit(pixels: Array, reach: Array, corners: Array) -> None:
     height, width = pixels.shape[:2]
-    for way in range(WAYS):
-        reach[way] = -1.0
+    for direction in range(DIRECTIONS):
+        reach[direction] = -1.0
     for y in range(height):
         left, right = 0, width
         while left < right and not pixels[y, left, 3]:
             left += 1
         while left < right and not pixels[y, right - 1, 3]:
             right -= 1
-        for way in range(WAYS if left < right else 0):
+        for direction in range(DIRECTIONS if left < right else 0):
             # From the middle, and half a texel further, which is as far as filtering carries.
-            x_end = (right + 0.5 if COS[way] > 0 else left - 0.5) / width - 0.5
-            y_end = (y + 1.5 if SIN[way] > 0 else y - 0.5) / height - 0.5
-            reach[way] = max(reach[way], x_end * COS[way] + y_end * SIN[way])
-    least, best = WORTH_IT, -1
+            x_end = (right + 0.5 if COS[direction] > 0 else left - 0.5) / width - 0.5
+            y_end = (y + 1.5 if SIN[direction] > 0 else y - 0.5) / height - 0.5
+            reach[direction] = max(
+                reach[direction], x_end * COS[direction] + y_end * SIN[direction]
+            )
+    least, best = MAX_AREA, -1
     for choice in range(4**4):
         area = 0.0
         for side in range(4):
-            one, other = _way(choice, side), _way(choice, side + 1)
-            turn = (other - one) % WAYS
+            one, other = _direction(choice, side), _direction(choice, side + 1)
+            turn = (other - one) % DIRECTIONS
             squares = reach[one] ** 2 + reach[other] ** 2
             area += (reach[one] * reach[other] - squares * COS[turn] / 2) / SIN[turn]
         if area < least:
             least, best = area, choice
     for side in range(4 if best >= 0 else 0):
-        one, other = _way(best, side), _way(best, side + 1)
-        at, sine = (6, 2, 0, 4)[side], SIN[(other - one) % WAYS]
+        one, other = _direction(best, side), _direction(best, side + 1)
+        at, sine = (6, 2, 0, 4)[side], SIN[(other - one) % DIRECTIONS]
         corners[at] = 0.5 + (reach[one] * SIN[other] - reach[other] * SIN[one]) / sine
         corners[at + 1] = 0.5 + (reach[other] * COS[one] - reach[one] * COS[other]) / sine
 
 
 @inlined
-def _way(choice: int, side: int) -> int:
+def _direction(choice: int, side: int) -> int:
     """The sides are right, bottom, left and top. Each has two bits of `choice` to tilt by."""
-    return (side % 4 * 4 + (choice >> side % 4 * 2 & 3) - 1) % WAYS
+    return (side % 4 * 4 + (choice >> side % 4 * 2 & 3) - 1) % DIRECTIONS

@@ -56,7 +56,7 @@ class PictureAtlas:
         """Make the atlas's pages large enough for pictures of these (height, width)."""
         sizes = [self._largest, *((shape[1], shape[0]) for shape in shapes)]
         self._largest = max(size[0] for size in sizes), max(size[1] for size in sizes)
-        if not self.atlas.suits(self._largest):
+        if not self.atlas.can_hold(self._largest):
             self.clear()
 
     def collect(self) -> None:

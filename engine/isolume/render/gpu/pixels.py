@@ -61,7 +61,7 @@ def shrunk(pixels: Array, width: int, height: int) -> Array:
 
 
 @kernel
-def stamp(pages: Array, left: int, top: int, texels: Array, gutter: int) -> None:
+def blit(pages: Array, left: int, top: int, texels: Array, gutter: int) -> None:
     """Copy `texels` to (left, top), and fill the gutter. Both hold one uint32 per texel."""
     height, width = texels.shape
     for y in range(-1, height + 1):

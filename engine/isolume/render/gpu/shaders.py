@@ -54,7 +54,7 @@ class Program:
                     uniform.value = value
                 self._values[name] = value
 
-    def give(self, name: str, numbers: Array) -> None:
+    def set_checked(self, name: str, numbers: Array) -> None:
         """Set a uniform from a game's own numbers."""
         uniform = self._uniforms[name]
         needed, kind = uniform.array_length * uniform.dimension, uniform.fmt[-1]
@@ -77,7 +77,7 @@ class Shaders:
                 raise Error(f"there is no shader folder at {overrides}")
             self._folders.insert(0, Path(overrides).resolve())
         self._programs: dict[Variant, Program] = {}
-        self._lately: set[Variant] = set()
+        self._recently_used: set[Variant] = set()
         """Those asked for since the last look at the files."""
         self._latest: dict[str, Source] = {}
         self._good: dict[str, list[Source]] = {}
@@ -98,18 +98,20 @@ class Shaders:
                 self._report(name, error)  # an edit broke a variant that was not in use then
                 self._programs[variant] = Program(self._ctx, good[0], variant[1:])
             self._good[name] = good
-        self._lately.add(variant)
+        self._recently_used.add(variant)
         return self._programs[variant]
 
     def reload(self) -> bool:
         """Compile the files that were saved since. Returns whether any program changed."""
-        version, lately, self._lately = self.version, self._lately, set()
+        version, recently_used, self._recently_used = self.version, self._recently_used, set()
         for name in [name for name in self._good if self._latest[name].changed()]:
             try:
                 source = self._read(name)
                 variants = [variant for variant in self._programs if variant[0] == name]
                 # The rest wait until they are wanted, so that an edit shows sooner.
-                wanted = [variant for variant in variants if variant in lately] or variants[:1]
+                wanted = [variant for variant in variants if variant in recently_used] or variants[
+                    :1
+                ]
                 fresh = {variant: Program(self._ctx, source, variant[1:]) for variant in wanted}
             except Error as error:
                 self._report(name, error)
@@ -120,7 +122,7 @@ class Shaders:
                 self.version += 1
         return self.version != version
 
-    def blame(self, name: str, error: Error) -> None:
+    def report_or_raise(self, name: str, error: Error) -> None:
         """A fault ends the game, unless it may come from an edit that is being tried out."""
         if len(self._good[name]) == 1:
             raise error

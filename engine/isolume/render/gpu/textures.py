@@ -14,7 +14,7 @@ from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.core.layer import REGION, Changes, Layer, Store
 from isolume.core.reading import FileCache
-from isolume.render.gpu.device import Device, Recent
+from isolume.render.gpu.device import Device, LruCache
 
 SPARE = 16
 _FILES = FileCache[Array](read_pixels, lambda path: [path], 64 << 20, lambda pixels: pixels.nbytes)
@@ -44,7 +44,7 @@ class ArrayTexture:
         self._device, self._texels = device, np.zeros(0)
         self._texture: moderngl.Texture | None = None
 
-    def holding(self, texels: Array) -> moderngl.Texture:
+    def upload(self, texels: Array) -> moderngl.Texture:
         """Return a texture of [y, x, channel] bytes or floats."""
         old = self._texels
         if self._texture is None or (old.shape, old.dtype) != (texels.shape, texels.dtype):
@@ -64,7 +64,10 @@ class Textures:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._layers, self._arrays = Recent[LayerTexture](SPARE), Recent[ArrayTexture](4 * SPARE)
+        self._layers, self._arrays = (
+            LruCache[LayerTexture](SPARE),
+            LruCache[ArrayTexture](4 * SPARE),
+        )
 
     def of_layer(self, store: Store) -> moderngl.Texture:
         """Return a layer's texture."""
@@ -77,7 +80,7 @@ class Textures:
         if isinstance(source, Layer) and source.is_whole:
             return self.of_layer(source.store)
         (texture,) = self._arrays.take([(owner, name)], lambda _: ArrayTexture(self._device))
-        return texture.holding(_texels(name, source, self._device.ctx.info["GL_MAX_TEXTURE_SIZE"]))
+        return texture.upload(_texels(name, source, self._device.ctx.info["GL_MAX_TEXTURE_SIZE"]))
 
 
 def _texels(name: str, source: Any, largest: int) -> Array:

@@ -1,1 +1,1 @@
-"""The light map: daylight, shadows, lamps and the veil of sight."""
+"""The light map: daylight, shadows, lamps and fog of war."""

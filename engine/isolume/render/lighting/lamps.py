@@ -13,9 +13,9 @@ from isolume.render.frame import Frame
 from isolume.render.gpu.device import Device, Instances
 
 LAMP = np.dtype([("place", "f4", 4), ("color", "f4", 4), ("rays", "f4", 3)])
-MOST_RAYS = 256
+MAX_RAYS = 256
 FANS_IN_TEXTURE = 1024
-SOAK = 0.3
+WALL_PENETRATION = 0.3
 """Tiles that a ray goes on into a wall, so that no dark line runs along its foot."""
 RAYS_UNIT = 11
 
@@ -23,18 +23,18 @@ RAYS_UNIT = 11
 class Lamps:
     def __init__(self, device: Device, map: Map) -> None:
         self._device, self._map = device, map
-        self._open = Instances(device)
+        self._unoccluded = Instances(device)
         self._occluded: list[tuple[Instances, moderngl.Texture]] = []
         self._key: object = None
-        self._fans = np.zeros((0, MOST_RAYS + 1, 2), np.uint8)
-        self._shut = np.zeros(0, np.bool_)
+        self._fans = np.zeros((0, MAX_RAYS + 1, 2), np.uint8)
+        self._is_occluded = np.zeros(0, np.bool_)
         self._pages = 0
 
     def update(self, lamps: Emitters, origin: tuple[float, float]) -> None:
         """Their values are red, green, blue, radius, brightness, flicker and height."""
         map, values = self._map, lamps.values
         # Never so few that the thickness of a wall fits between two.
-        counts = np.minimum(np.ceil(values[:, 3]) * 24, MOST_RAYS).astype(np.int64)
+        counts = np.minimum(np.ceil(values[:, 3]) * 24, MAX_RAYS).astype(np.int64)
         stores = map.occluder.store, map.scenery._opaque_cover
         key = lamps.places.tobytes(), values[:, 3].tobytes(), [store.version for store in stores]
         if recast := key != self._key:
@@ -45,28 +45,30 @@ class Lamps:
                 return _cast(*stops, lamps.places[part], radii[part], counts[part])
 
             parts = in_threads(cast, parts_of(len(radii), each=100))
-            self._shut, self._fans = (np.concatenate(each) for each in zip(*parts, strict=True))
+            self._is_occluded, self._fans = (
+                np.concatenate(each) for each in zip(*parts, strict=True)
+            )
         records = np.empty(len(values), LAMP)
         records["place"] = np.c_[lamps.places - origin, values[:, 6], values[:, 3]]
         records["color"] = np.c_[
             values[:, :3] * (values[:, 4] * lamps.strengths)[:, None], values[:, 5]
         ]
-        rows = (np.cumsum(self._shut) - 1) % FANS_IN_TEXTURE
+        rows = (np.cumsum(self._is_occluded) - 1) % FANS_IN_TEXTURE
         records["rays"] = np.c_[rows, counts, lamps.seeds % 1024]
-        self._open.replace(records[~self._shut])
-        shut, self._pages = records[self._shut], -(-len(self._fans) // FANS_IN_TEXTURE)
+        self._unoccluded.replace(records[~self._is_occluded])
+        occluded, self._pages = records[self._is_occluded], -(-len(self._fans) // FANS_IN_TEXTURE)
         while len(self._occluded) < self._pages:
-            texture = self._device.texture((MOST_RAYS + 1, FANS_IN_TEXTURE), channels=2)
+            texture = self._device.texture((MAX_RAYS + 1, FANS_IN_TEXTURE), channels=2)
             self._occluded.append((Instances(self._device), texture))
         for page, (instances, texture) in enumerate(self._occluded[: self._pages]):
             part = np.s_[page * FANS_IN_TEXTURE : (page + 1) * FANS_IN_TEXTURE]
-            instances.replace(shut[part])
+            instances.replace(occluded[part])
             if recast:
                 self._device.write(texture, self._fans[part])
 
     def draw(self, frame: Frame) -> None:
-        if self._open.count:
-            self._open.draw(frame.program("lamp.glsl"))
+        if self._unoccluded.count:
+            self._unoccluded.draw(frame.program("lamp.glsl"))
         for instances, texture in self._occluded[: self._pages]:
             texture.use(RAYS_UNIT)
             instances.draw(frame.program("lamp.glsl", "OCCLUDED", ray_lengths=RAYS_UNIT))
@@ -78,17 +80,17 @@ def _cast(
 ) -> tuple[Array, Array]:
     """Which lamps have an occluder in reach, and for those: the length of each ray and the next."""
     rows, columns = occluder.shape
-    shut, fans, count = (
+    occluded, fans, count = (
         np.zeros(len(radii), np.bool_),
-        np.empty((len(radii), MOST_RAYS + 1, 2), np.uint8),
+        np.empty((len(radii), MAX_RAYS + 1, 2), np.uint8),
         0,
     )
     for lamp, radius in enumerate(radii):
         x, y = places[lamp, 0], places[lamp, 1]
         for j in range(max(int(y - radius), 0), min(int(y + radius) + 1, rows)):
             for i in range(max(int(x - radius), 0), min(int(x + radius) + 1, columns)):
-                shut[lamp] |= occluder[j, i] | (screen[j, i] != 0)
-        if shut[lamp]:
+                occluded[lamp] |= occluder[j, i] | (screen[j, i] != 0)
+        if occluded[lamp]:
             rays = counts[lamp]
             for ray in range(rays + 1):
                 turn = ray * 4 / rays
@@ -99,7 +101,7 @@ def _cast(
                 fans[count, ray, 0] = fans[count, ray, 1] = reach / radius * 255
                 fans[count, max(ray - 1, 0), 1] = fans[count, ray, 0]
             count += 1
-    return shut, fans[:count]
+    return occluded, fans[:count]
 
 
 @inlined
@@ -118,5 +120,5 @@ def _ray(
             row, next_y = row + step_y, next_y + each_y
         on_map = 0 <= column < occluder.shape[1] and 0 <= row < occluder.shape[0]
         if on_map and (occluder[row, column] or screen[row, column]):
-            return min(entered + SOAK, next_x, next_y, radius)
+            return min(entered + WALL_PENETRATION, next_x, next_y, radius)
     return radius

@@ -1,8 +1,8 @@
 """Works out the light in view, into a small texture that every other pass reads.
 
 The texture lies under the picture, at a fraction of its size, so that its cost follows the pixels
-and not the map. It is built in three stages, each kept until what it shows changes: `bare` has the
-sky and the shadows of walls, `still` those of scenery too, and `light` adds units and lamps.
+and not the map. It is built in three stages, each kept until what it shows changes: `base` has the
+sky and the shadows of walls, `static` those of scenery too, and `light` adds units and lamps.
 """
 
 import math
@@ -17,33 +17,33 @@ from isolume.maps.emitters import Lamp
 from isolume.maps.map import Map
 from isolume.render import emitters
 from isolume.render.extract import Extract
-from isolume.render.fading import Fading
+from isolume.render.fog import FogOfWar
 from isolume.render.frame import EVEN_LIGHT, VARIED_LIGHT, Frame
 from isolume.render.gpu.device import Device, Instances
 from isolume.render.lighting.lamps import Lamps
-from isolume.render.lighting.tiles import Tiles
+from isolume.render.lighting.tiles import LightTiles
 from isolume.render.view import Box
 
-UNITS = {
+TEXTURE_UNITS = {
     "light_map": 5,
     "tiles": 8,
     "glow": 9,
-    "levels": 10,
-    "bare_light": 12,
-    "still_light": 13,
-    "veil": 14,
+    "fog_levels": 10,
+    "base_light": 12,
+    "static_light": 13,
+    "fog_map": 14,
 }
-FINEST = 32
+MAX_TEXELS_PER_TILE = 32
 """Texels along a tile, at most."""
-LARGEST = 2048
-TALLEST_ART = 8
+MAX_SIZE = 2048
+MAX_ART_HEIGHT = 8
 """Tiles. The light map goes on below the picture as far as art can reach up, but no further."""
 HOUR_STEP = 1 / 64
-NOON_TURN, ARC, HIGHEST, LOWEST = (math.radians(angle) for angle in (88, 110, 54, 27))
+NOON_AZIMUTH, ARC, MAX_ALTITUDE, MIN_ALTITUDE = (math.radians(angle) for angle in (88, 110, 54, 27))
 """At noon the sun is on the left of the unturned picture, as it is in the built-in art."""
 
 
-class Casters(NamedTuple):
+class ShadowCasters(NamedTuple):
     faces: list[Instances]
     scenery: Instances
     units: Instances
@@ -56,8 +56,8 @@ def sun(hour: float, front: float) -> tuple[float, float, float, float]:
     """The way to the sun, from 5 to 19, or else to the moon; and its strength, from 0 to 1."""
     along = (hour - 12) / 7 if abs(hour - 12) < 7 else ((hour + 12) % 24 - 12) / 5
     turn, height = (
-        front + NOON_TURN + ARC / 2 * along,
-        HIGHEST - (HIGHEST - LOWEST) * min(1.5 * along**2, 1),
+        front + NOON_AZIMUTH + ARC / 2 * along,
+        MAX_ALTITUDE - (MAX_ALTITUDE - MIN_ALTITUDE) * min(1.5 * along**2, 1),
     )
     level = math.cos(height)
     return (
@@ -86,50 +86,50 @@ class Stage:
 
 class LightPass:
     def __init__(self, device: Device, map: Map) -> None:
-        self._device, self._tiles = device, Tiles(device, map)
+        self._device, self._tiles = device, LightTiles(device, map)
         self._lamps = Lamps(device, map), Lamps(device, map)
         self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
-        self._even, self._unveiled = Stage(device, (1, 1)), Stage(device, (1, 1))
-        self._unveiled.target.clear(1, 1, 1, 1)
+        self._even, self._no_fog = Stage(device, (1, 1)), Stage(device, (1, 1))
+        self._no_fog.target.clear(1, 1, 1, 1)
         self._stages = [Stage(device, (1, 1)) for _ in range(4)]
         self._levels = device.texture((1, 1), channels=2)
-        self._bound_levels = self._unveiled.texture
+        self._bound_levels = self._no_fog.texture
         self._frames = 0
         self._bound: dict[str, Stage] = {}
 
     def prepare(
         self,
         frame: Frame,
-        world: Extract,
+        extract: Extract,
         area: Box,
-        casters: Casters,
-        fading: Fading,
+        casters: ShadowCasters,
+        fog: FogOfWar,
         tallest: float,
     ) -> None:
         """Light a box of regions, and set `frame` up to use it. Art is up to `tallest` pixels."""
         tiles, flat, ctx = self._tiles, frame.uniforms["flat_view"], frame.ctx
-        tiles.catch_up(area)
-        hour = round(world.clock.hour / HOUR_STEP) * HOUR_STEP
-        last = np.minimum(np.multiply(area[2:], REGION), world.map.size) - 1
-        frame.uniforms |= UNITS | {
+        tiles.update(area)
+        hour = round(extract.clock.hour / HOUR_STEP) * HOUR_STEP
+        last = np.minimum(np.multiply(area[2:], REGION), extract.map.size) - 1
+        frame.uniforms |= TEXTURE_UNITS | {
             "hour": hour,
-            "sun": sun(hour, world.map.projection._front()),
+            "sun": sun(hour, extract.map.projection._front()),
             "area": (area[0] * REGION, area[1] * REGION, *last.tolist()),
         }
-        headroom = max(map(abs, world.map._surface.height_range()))
+        headroom = max(map(abs, extract.map._surface.height_range()))
         lamps = emitters.emitters_in_view(
-            frame.view, world, Lamp, emitters.describe_lamp, fading, headroom
+            frame.view, extract, Lamp, emitters.describe_lamp, fog, headroom
         )
         lit = any(len(each.places) for each in lamps)
         shadowed = bool(casters.faces or casters.scenery.count or casters.unit_strength)
-        veiled = fading.levels.min(initial=1) < 1
-        even = flat or (tiles.even and not (tiles.glowing or lit or shadowed or fading.levels.size))
+        has_fog = fog.levels.min(initial=1) < 1
+        even = flat or (tiles.even and not (tiles.glowing or lit or shadowed or fog.levels.size))
         frame.mode = EVEN_LIGHT if even else VARIED_LIGHT
-        placement = self._place(frame, world, area, even, tallest)
-        bare, still, light, veil = [self._even] * 3 + [self._unveiled] if even else self._stages
-        veil = veil if veiled else self._unveiled
-        for name, texture in ("tiles", tiles.facts), ("glow", tiles.glow or tiles.facts):
-            texture.use(UNITS[name])
+        placement = self._place(frame, extract, area, even, tallest)
+        base, static, light, fog_map = [self._even] * 3 + [self._no_fog] if even else self._stages
+        fog_map = fog_map if has_fog else self._no_fog
+        for name, texture in ("tiles", tiles.properties), ("glow", tiles.glow or tiles.properties):
+            texture.use(TEXTURE_UNITS[name])
         key = (
             placement,
             area,
@@ -139,54 +139,65 @@ class LightPass:
             frame.shaders.version,
             frame.quality,
         )
-        if veiled and not even:
-            scale = 1 / np.multiply(fading.levels.shape[1::-1], fading.stride)
-            start = np.subtract(frame.view.origin, fading.box[:2]) * scale
-            frame.uniforms["level_placement"] = *scale.tolist(), *start.tolist()
-            veil.refresh(
-                (placement, fading.ground_version, frame.shaders.version),
-                lambda: self._draw_veil(frame, world, fading),
+        if has_fog and not even:
+            scale = 1 / np.multiply(fog.levels.shape[1::-1], fog.stride)
+            start = np.subtract(frame.view.origin, fog.box[:2]) * scale
+            frame.uniforms["fog_placement"] = *scale.tolist(), *start.tolist()
+            fog_map.refresh(
+                (placement, fog.ground_version, frame.shaders.version),
+                lambda: self._draw_fog(frame, extract, fog),
             )
-        self._bound_levels = self._levels if veil is not self._unveiled else veil.texture
-        self._bound_levels.use(UNITS["levels"])
-        veil.texture.use(UNITS["veil"])
-        bare.refresh(
-            (key, even or (casters.faces_version, bool(casters.faces) and veil.key)),
-            lambda: self._draw_bare(frame, [] if even else casters.faces),
+        self._bound_levels = self._levels if fog_map is not self._no_fog else fog_map.texture
+        self._bound_levels.use(TEXTURE_UNITS["fog_levels"])
+        fog_map.texture.use(TEXTURE_UNITS["fog_map"])
+        base.refresh(
+            (key, even or (casters.faces_version, bool(casters.faces) and fog_map.key)),
+            lambda: self._draw_base(frame, [] if even else casters.faces),
         )
         if not even:
-            bare.texture.use(UNITS["bare_light"])
-            still.refresh(
-                (casters.scenery_key, veil.key),
+            base.texture.use(TEXTURE_UNITS["base_light"])
+            static.refresh(
+                (casters.scenery_key, fog_map.key),
                 lambda: self._draw_shadows(frame, casters.scenery, 1.0),
-                bare,
+                base,
             )
             self._frames += 1
-            if casters.unit_strength or lit or veiled:
+            if casters.unit_strength or lit or has_fog:
                 light.refresh(
-                    self._frames, lambda: self._draw_moving(frame, casters, lamps, veiled), still
+                    self._frames, lambda: self._draw_dynamic(frame, casters, lamps, has_fog), static
                 )
             else:
-                light = still
+                light = static
         ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
-        self._bound = {"light_map": light, "bare_light": bare, "still_light": still, "veil": veil}
+        self._bound = {
+            "light_map": light,
+            "base_light": base,
+            "static_light": static,
+            "fog_map": fog_map,
+        }
         self.bind()
 
     def bind(self) -> None:
-        self._bound_levels.use(UNITS["levels"])
+        self._bound_levels.use(TEXTURE_UNITS["fog_levels"])
         for name, stage in self._bound.items():
-            stage.texture.use(UNITS[name])
+            stage.texture.use(TEXTURE_UNITS[name])
 
-    def _place(self, frame: Frame, world: Extract, area: Box, even: bool, tallest: float) -> object:
+    def _place(
+        self, frame: Frame, extract: Extract, area: Box, even: bool, tallest: float
+    ) -> object:
         """Lay the texture under the picture, on a grid that stays put as the camera pans."""
         view, rim = frame.view, frame.view.margin // 3
         left, top = view.window[0] + view.margin - rim, view.window[1] + view.margin // 2
-        bounds = world.map._surface.region_bounds()[area[1] : area[3], area[0] : area[2]]
+        bounds = extract.map._surface.region_bounds()[area[1] : area[3], area[0] : area[2]]
         above = -math.floor(float(bounds.min()) * view.rise / 64) * 64
-        reach = float(bounds.max()) * view.rise + min(tallest, TALLEST_ART * view.rise)
+        reach = float(bounds.max()) * view.rise + min(tallest, MAX_ART_HEIGHT * view.rise)
         below = math.ceil(reach / 64) * 64
         wide, tall = view.size[0] + 2 * rim + 64, view.size[1] + 64
-        coarsest = max(view.tile_pixels / FINEST, (tall + above + below) / LARGEST, wide / LARGEST)
+        coarsest = max(
+            view.tile_pixels / MAX_TEXELS_PER_TILE,
+            (tall + above + below) / MAX_SIZE,
+            wide / MAX_SIZE,
+        )
         step = max(
             frame.quality.light_step * round(frame.pixel_ratio or 1),
             2 ** math.ceil(math.log2(coarsest)),
@@ -200,15 +211,17 @@ class LightPass:
         offset = (view.corner[0] - x) * scale_x, (view.corner[1] - y) * scale_y
         frame.uniforms |= {
             "light_placement": (scale_x, scale_y, *offset),
-            "coarseness": float(step),
+            "light_texel_size": float(step),
         }
         return view.key, x, y, step
 
-    def _draw_bare(self, frame: Frame, faces: list[Instances]) -> None:
+    def _draw_base(self, frame: Frame, faces: list[Instances]) -> None:
         frame.ctx.enable_only(moderngl.NOTHING)
-        corners = 0.5 if faces else 0.0
+        occlusion = 0.5 if faces else 0.0
         self._quad.draw(
-            frame.program("light.glsl", *["GLOW"] * self._tiles.glowing, corners=corners)
+            frame.program(
+                "light.glsl", *["GLOW"] * self._tiles.glowing, ambient_occlusion=occlusion
+            )
         )
         _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
         for instances in faces:
@@ -219,18 +232,22 @@ class LightPass:
             _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
             sprites.draw(frame.program("sprite_shadow.glsl", strength=strength))
 
-    def _draw_veil(self, frame: Frame, world: Extract, fading: Fading) -> None:
-        rows, columns = fading.levels.shape[:2]
+    def _draw_fog(self, frame: Frame, extract: Extract, fog: FogOfWar) -> None:
+        rows, columns = fog.levels.shape[:2]
         if self._levels.size != (columns, rows):
             self._levels = self._device.texture((columns, rows), channels=2)
-        self._device.write(self._levels, (fading.levels * 255).astype(np.uint8))
-        self._levels.use(UNITS["levels"])
-        softness = 0.6 * fading.stride * (world.visibility.mode == "fog")
+        self._device.write(self._levels, (fog.levels * 255).astype(np.uint8))
+        self._levels.use(TEXTURE_UNITS["fog_levels"])
+        softness = 0.6 * fog.stride * (extract.visibility.mode == "fog")
         frame.ctx.enable_only(moderngl.NOTHING)
         self._quad.draw(frame.program("veil.glsl", softness=softness))
 
-    def _draw_moving(
-        self, frame: Frame, casters: Casters, lamps: tuple[emitters.Emitters, ...], veiled: bool
+    def _draw_dynamic(
+        self,
+        frame: Frame,
+        casters: ShadowCasters,
+        lamps: tuple[emitters.Emitters, ...],
+        has_fog: bool,
     ) -> None:
         self._draw_shadows(frame, casters.units, casters.unit_strength)
         # Each adds a share of what is left to full brightness, so that many do not burn out.
@@ -239,7 +256,7 @@ class LightPass:
             if len(found.places):
                 batch.update(found, frame.view.origin)
                 batch.draw(frame)
-        if veiled:
+        if has_fog:
             _blend(frame, moderngl.ZERO, moderngl.SRC_COLOR)
             self._quad.draw(frame.program("veil.glsl", "APPLY"))
 

@@ -15,13 +15,13 @@ GLOW_REACH = 5
 """Tiles over which the light of lava fades."""
 
 
-class Tiles:
+class LightTiles:
     def __init__(self, device: Device, map: Map) -> None:
         self._device, self._map = device, map
         layers = map.light, map.wall, map.height, map.fluid, map.occluder
         others = map._surface.wall_lag, map._surface.deck, map.scenery._opaque_cover
         self.changes = Changes(*(layer.store for layer in layers), *others)
-        self.facts = device.texture(map.size)
+        self.properties = device.texture(map.size)
         self.glow: moderngl.Texture | None = None
         self._stale = np.ones(region_shape(map.shape), np.bool_)
         self._ranges = np.zeros((*self._stale.shape, 3), np.uint8)
@@ -30,7 +30,7 @@ class Tiles:
         self.even, self.glowing = True, False
         """Whether all of the area has one setting, and whether a fluid lights any of it."""
 
-    def catch_up(self, area: Box) -> None:
+    def update(self, area: Box) -> None:
         """For a box of regions."""
         if (changed := self.changes.take()) is not None:
             self._stale |= with_neighbours(changed) if self.glow else changed
@@ -77,11 +77,17 @@ class Tiles:
         box = left, top, min(end * REGION, map.size[0]), min(top + REGION, map.size[1])
         stops = map.occluder.store.live, map.scenery._opaque_cover.values
         walls = map.wall.store.live, map._surface.wall_lag.values
-        facts = _facts(map._surface.relief(), map.light.store.live, *walls, stops[0], box)
-        self._device.write(self.facts, facts, left, top)
-        starts = np.arange(0, facts.shape[1], REGION)
-        self._ranges[row, first:end, 0] = np.minimum.reduceat(facts[..., 0].min(axis=0), starts)
-        self._ranges[row, first:end, 1] = np.maximum.reduceat(facts[..., 0].max(axis=0), starts)
+        properties = _tile_properties(
+            map._surface.relief(), map.light.store.live, *walls, stops[0], box
+        )
+        self._device.write(self.properties, properties, left, top)
+        starts = np.arange(0, properties.shape[1], REGION)
+        self._ranges[row, first:end, 0] = np.minimum.reduceat(
+            properties[..., 0].min(axis=0), starts
+        )
+        self._ranges[row, first:end, 1] = np.maximum.reduceat(
+            properties[..., 0].max(axis=0), starts
+        )
         if self.glow:
             glow = _glow(map._surface.relief(), self._glow_colors(), *stops, box)
             self._device.write(self.glow, glow, left, top)
@@ -89,7 +95,7 @@ class Tiles:
 
 
 @kernel
-def _facts(
+def _tile_properties(
     relief: Relief, light: Array, wall: Array, lag: Array, occluder: Array, box: Box
 ) -> Array:
     """As lib/light_map.glsl reads them."""

@@ -22,12 +22,12 @@ SPRITE = np.dtype(
 )
 # As in lib/sprite.glsl.
 MOTION_SCALE, BOX_SCALE, HEADING_SCALE = 1024, 128, 32768 / math.pi
-SCENERY_BIT, GLOW_BIT, DECOR_BIT, OCCLUDES_BIT = 1 << 31, 1 << 30, 1 << 29, 1 << 28
+SCENERY_BIT, GLOW_BIT, UNPICKABLE_BIT, OCCLUDES_BIT = 1 << 31, 1 << 30, 1 << 29, 1 << 28
 BUILDING_BIT, FLIER_BIT = 1 << 27, 1 << 26
-UNIT_LEAD, FLIER_LEAD = 0.25, 2.0
+UNIT_DEPTH_BIAS, FLIER_DEPTH_BIAS = 0.25, 2.0
 OPAQUE = 255 << 8
 
-SHUFFLE = 0.008
+MIN_WALK_SPEED = 0.008
 """Tiles a tick. An idle unit that is pushed more slowly does not walk."""
 
 Span = tuple[int, int]
@@ -46,7 +46,7 @@ class CullParams(NamedTuple):
     durations: Array
     glows: Array
     """[clip]: whether it gives off light, which is drawn as a second sprite."""
-    specks: Array
+    as_point: Array
     """[clip]: whether it is so small that it is drawn as a point."""
     tiles: tuple[float, float, float, float]
     """No unit outside these can reach into the view."""
@@ -82,7 +82,7 @@ class SceneryColumns(NamedTuple):
 
 
 @inlined
-def _shows(
+def _is_in_view(
     params: CullParams, clip: int, x: float, y: float, low: float, high: float, slack: float
 ) -> bool:
     matrix, reach, (left, top, right, bottom) = params.matrix, params.reach, params.window
@@ -102,7 +102,7 @@ def _shows(
 
 
 @inlined
-def _out_of_step(row: int) -> float:
+def _animation_offset(row: int) -> float:
     """A start time of the row's own, so that a crowd does not move as one."""
     return -(row * 40503 & 0xFFFF) / 8192
 
@@ -124,7 +124,7 @@ def _add_glow(out: Array, quads: int, glows: bool) -> int:
 def pack_units(
     units: UnitColumns,
     opacity: Array,
-    marks: int,
+    flags: int,
     relief: Relief,
     params: CullParams,
     rows: Span,
@@ -132,58 +132,60 @@ def pack_units(
 ) -> tuple[int, int]:
     """Fills `out` with quads from the front and specks from the back, and counts each.
 
-    `opacity` is empty if all are shown. `marks` are bits for each one's `row`.
+    `opacity` is empty if all are shown. `flags` are bits for each one's `row`.
     """
     pixels_per_tile = abs(params.matrix[0]) + abs(params.matrix[1]) - params.matrix[4]
-    (low, high), quads, specks = params.heights, 0, 0
+    (low, high), quads, points = params.heights, 0, 0
     left, top, right, bottom = params.tiles
     for row in range(unsigned(rows[0]), unsigned(rows[1])):
         x, y = units.position[row, 0], units.position[row, 1]
-        if not marks and not ((left <= x) & (x <= right) & (top <= y) & (y <= bottom)):
+        if not flags and not ((left <= x) & (x <= right) & (top <= y) & (y <= bottom)):
             continue  # before any other column is read; projectiles may fly too high for this
         by_x, by_y = units.motion[row, 0], units.motion[row, 1]
         moving, automatic = (by_x != 0) | (by_y != 0), units.clip[row] < 0
         clip = unsigned(units.clip[row])
         if automatic:
-            walking = moving and (units.order[row] >= FOLLOWING or abs(by_x) + abs(by_y) > SHUFFLE)
+            walking = moving and (
+                units.order[row] >= FOLLOWING or abs(by_x) + abs(by_y) > MIN_WALK_SPEED
+            )
             clip = unsigned(units.walk_clip[row] if walking else units.idle_clip[row])
         slack = 2 + (abs(by_x) + abs(by_y)) * pixels_per_tile
-        if units.id[row] < 0 or not _shows(
+        if units.id[row] < 0 or not _is_in_view(
             params, clip, x, y, low, high + units.lift[row, 0], slack
         ):
             continue
         ground, alpha = surface(relief, x, y), int(opacity[row] * 255) if len(opacity) else 255
         z = max(ground, FLUID_LEVEL) + units.lift[row, 0] if units.lift[row, 0] else ground
-        if not alpha or not _shows(params, clip, x, y, z, z, slack):
+        if not alpha or not _is_in_view(params, clip, x, y, z, z, slack):
             continue
-        speck = params.specks[clip]
-        sprite = out[unsigned(len(out) - 1 - specks if speck else quads)]
-        specks, quads = specks + speck, quads + (not speck)
+        is_point = params.as_point[clip]
+        sprite = out[unsigned(len(out) - 1 - points if is_point else quads)]
+        points, quads = points + is_point, quads + (not is_point)
         sprite.position[0], sprite.position[1] = x - params.origin[0], y - params.origin[1]
         sprite.position[2] = z
         sprite.shape[0], sprite.shape[1] = _fixed(by_x, MOTION_SCALE), _fixed(by_y, MOTION_SCALE)
         climb = units.lift[row, 1]
-        if moving and not speck and ground > PIT_LEVEL:
+        if moving and not is_point and ground > PIT_LEVEL:
             climb += ground - surface(relief, x - by_x, y - by_y)
         sprite.shape[2] = _fixed(climb, MOTION_SCALE)
         sprite.shape[3] = np.int16(np.int64(units.heading[row] * HEADING_SCALE))
         if automatic:
-            sprite.start = _out_of_step(row)
+            sprite.start = _animation_offset(row)
         else:
             start = units.clip_start[row] - params.epoch
             sprite.start = start if start > 0 else -(-start % params.durations[clip])
         sprite.look[0], sprite.look[1], sprite.row = (
             clip,
             (alpha << 8) + units.team[row],
-            row | (marks or FLIER_BIT * (units.lift[row, 0] > 0)),
+            row | (flags or FLIER_BIT * (units.lift[row, 0] > 0)),
         )
         if not moving and units.footprint[row, 0]:  # units pass round it as round scenery
             sprite.shape[0] = _fixed(units.footprint[row, 0], BOX_SCALE)
             sprite.shape[1] = _fixed(units.footprint[row, 1], BOX_SCALE)
             sprite.shape[2] = UNBOUNDED * BOX_SCALE
             sprite.row |= SCENERY_BIT | BUILDING_BIT
-        quads = _add_glow(out, quads, not speck and params.glows[clip])
-    return quads, specks
+        quads = _add_glow(out, quads, not is_point and params.glows[clip])
+    return quads, points
 
 
 @lean
@@ -196,20 +198,20 @@ def pack_scenery(
     out: Array,
 ) -> tuple[int, int]:
     """As `pack_units`. `front` is the heading of scenery that is not turned."""
-    quads = specks = 0
+    quads = points = 0
     for row in range(unsigned(rows[0]), unsigned(rows[1])):
         x, y, z = scenery.position[row, 0], scenery.position[row, 1], float(scenery.z[row])
         clip = scenery.clip[row] if scenery.flag_clip[row] < 0 else scenery.flag_clip[row]
         if scenery.id[row] < 0 or (
-            math.isnan(z) and not _shows(params, clip, x, y, *params.heights, 2)
+            math.isnan(z) and not _is_in_view(params, clip, x, y, *params.heights, 2)
         ):
             continue
         z = surface(relief, x, y) if math.isnan(z) else z
-        if not _shows(params, clip, x, y, z, z, 2):
+        if not _is_in_view(params, clip, x, y, z, z, 2):
             continue
-        speck = params.specks[clip]
-        sprite = out[unsigned(len(out) - 1 - specks if speck else quads)]
-        specks, quads = specks + speck, quads + (not speck)
+        is_point = params.as_point[clip]
+        sprite = out[unsigned(len(out) - 1 - points if is_point else quads)]
+        points, quads = points + is_point, quads + (not is_point)
         sprite.position[0], sprite.position[1] = x - params.origin[0], y - params.origin[1]
         sprite.position[2] = z
         sprite.shape[0] = _fixed(scenery.footprint[row, 0], BOX_SCALE)
@@ -217,14 +219,14 @@ def pack_scenery(
         sprite.shape[2] = _fixed(scenery.height[row], BOX_SCALE)
         heading = front + scenery.turns[row] * math.pi / 2
         sprite.shape[3] = np.int16(np.int64(heading * HEADING_SCALE))
-        sprite.start = _out_of_step(row)
+        sprite.start = _animation_offset(row)
         sprite.look[0], sprite.look[1], sprite.row = (
             clip,
             OPAQUE,
             row | SCENERY_BIT | OCCLUDES_BIT * scenery.occludes[row],
         )
-        quads = _add_glow(out, quads, not speck and params.glows[clip])
-    return quads, specks
+        quads = _add_glow(out, quads, not is_point and params.glows[clip])
+    return quads, points
 
 
 def joined(parts: list[Array]) -> Array:
@@ -249,7 +251,7 @@ def back_to_front(sprites: Array, matrix: Array) -> Array:
             has_top = sprite.shape[2] < UNBOUNDED * BOX_SCALE
             depth -= (along_x + along_y if has_top else abs(along_x - along_y)) / BOX_SCALE / 2
         else:
-            lead = UNIT_LEAD + (FLIER_LEAD if sprite.row & FLIER_BIT else 0.0)
+            lead = UNIT_DEPTH_BIAS + (FLIER_DEPTH_BIAS if sprite.row & FLIER_BIT else 0.0)
             depth += lead * (abs(near_x) + abs(near_y))
         depths[index], low, high = depth, min(low, depth), max(high, depth)
     steps = 4.0

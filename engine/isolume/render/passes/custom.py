@@ -12,7 +12,7 @@ from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.render.camera import Camera
 from isolume.render.frame import PICTURE_UNIT, Frame
-from isolume.render.gpu.device import Device, Instances, Recent
+from isolume.render.gpu.device import Device, Instances, LruCache
 from isolume.render.gpu.shaders import Program, Uniforms
 from isolume.render.gpu.textures import Textures
 
@@ -27,8 +27,8 @@ class CustomPasses:
     def __init__(self, device: Device, textures: Textures) -> None:
         self._device, self._textures = device, textures
         self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
-        self._instances = Recent[Instances](spare=64)
-        self._copies = Recent[moderngl.Framebuffer](spare=1)
+        self._instances = LruCache[Instances](spare=64)
+        self._copies = LruCache[moderngl.Framebuffer](spare=1)
 
     def draw_post(self, frame: Frame, passes: dict[str, Uniforms]) -> None:
         """Run each shader over the whole of the finished picture."""
@@ -58,9 +58,9 @@ class CustomPasses:
             elif program.uses(key):
                 numbers = checks.numbers(key, value)
                 try:
-                    program.give(key, numbers)
+                    program.set_checked(key, numbers)
                 except Error as error:
-                    frame.shaders.blame(name, Error(f"{name}: {error}"))
+                    frame.shaders.report_or_raise(name, Error(f"{name}: {error}"))
         return program
 
     def instances(self, shader: str, columns: dict[str, ArrayLike] | None) -> Instances:

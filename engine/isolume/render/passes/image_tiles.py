@@ -22,7 +22,7 @@ TILE = np.dtype(
     ]
 )
 FLAT, ON_CELL, ON_POINT = range(3)  # as in image.glsl
-NARROWEST = 3
+MIN_TILE_WIDTH = 3
 """Pixels. No tile is drawn narrower, so their number follows the picture and not the map."""
 Area = tuple[float, float, float, float]
 
@@ -34,7 +34,7 @@ class Pieces(NamedTuple):
     offset: Array
 
 
-class Palette:
+class TileTable:
     """An art's tiles as arrays. Row 0, which stands for no tile, reaches nowhere."""
 
     def __init__(self, art: Art, clip_reach: Array) -> None:
@@ -54,36 +54,38 @@ class Palette:
     def strides(self, scale: float, tile_width: float) -> Array:
         """From afar, one tile is drawn so many times as large, and stands for a square of cells."""
         cells = np.maximum((self.reach[:, 2] - self.reach[:, 0]) / tile_width, 1)
-        doublings = np.ceil(np.log2(NARROWEST / (tile_width * scale))) - np.floor(np.log2(cells))
+        doublings = np.ceil(np.log2(MIN_TILE_WIDTH / (tile_width * scale))) - np.floor(
+            np.log2(cells)
+        )
         strides: Array = 1 << doublings.clip(0).astype(int)
         return strides
 
 
 def gather(
-    map: Map, layer: ImageLayer, palette: Palette, plane: View, area: Area, scale: float
+    map: Map, layer: ImageLayer, table: TileTable, plane: View, area: Area, scale: float
 ) -> tuple[Array, Box]:
     """For drawing at about `scale`. Also returns the box of cells that was searched."""
-    strides = palette.strides(scale, map.projection.tile_width)
+    strides = table.strides(scale, map.projection.tile_width)
     growth = (strides.max() - 1) * max(map.projection.tile_width, map.projection.tile_height) * 2
     left, top, right, bottom = (
         np.subtract(area, layer.offset * 2) + np.multiply(growth, (-1, -1, 1, 1))
     ).tolist()
-    (low, high), reach = map._surface.height_range(), palette.furthest
+    (low, high), reach = map._surface.height_range(), table.furthest
     feet_top, feet_bottom = top - reach[3] + low * plane.rise, bottom - reach[1] + high * plane.rise
     feet = left - reach[2], feet_top, right - reach[0], feet_bottom
     cells = plane.tiles_under(feet, map.shape)
     tile, height = layer.tile.store.values, map.height.store.live
     x, y = _cells_reaching(
-        tile, height, palette.reach, strides, plane.matrix, cells, (left, top, right, bottom)
+        tile, height, table.reach, strides, plane.matrix, cells, (left, top, right, bottom)
     )
     across, down = ORDERS[layer.order]
     order = np.argsort(
         (x + y) * 8192 + x if map.projection.diamond else y * down * 8192 + x * across
     )
     x, y = x[order], y[order]
-    usual = palette.rises & (layer is not map.image_layers[0])
+    usual = table.rises & (layer is not map.image_layers[0])
     upright = np.where(
-        palette.upright >= 0, palette.upright, usual if layer.upright is None else layer.upright
+        table.upright >= 0, table.upright, usual if layer.upright is None else layer.upright
     )
 
     def records(tiles: Array, place: Array, center: Array, matrix: Array, stance: int) -> Array:
@@ -91,26 +93,26 @@ def gather(
         found["place"], found["matrix"] = place, matrix.reshape(-1, 4)
         found["center"] = center + layer.offset
         found["tint"] = np.rint(np.multiply((*layer.tint, layer.opacity), 255))
-        found["art"] = np.stack([palette.clip[tiles], upright[tiles] * stance], axis=1)
+        found["art"] = np.stack([table.clip[tiles], upright[tiles] * stance], axis=1)
         return found
 
     tiles = tile[y, x]
     side = strides[tiles, None]
     places = np.c_[np.c_[x, y] // side * side + side / 2, height[y, x]]
-    center, matrix = palette.center[tiles] * side, palette.matrix[tiles] * side[:, None]
+    center, matrix = table.center[tiles] * side, table.matrix[tiles] * side[:, None]
     on_grid = records(tiles, places, center, matrix, ON_CELL)
     if not len(pieces := layer._pieces):
         return on_grid, cells
     box = left, top, right, bottom
     rows = _pieces_reaching(
-        pieces.view(Pieces), palette.radius, plane.matrix, map._surface.relief(), box
+        pieces.view(Pieces), table.radius, plane.matrix, map._surface.relief(), box
     )
     tiles, radians = pieces["tile"][rows], np.radians(pieces["degrees"][rows])
     cos, sin = np.cos(radians), np.sin(radians)
     turn = np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1)
-    center = (palette.center[tiles, None] @ turn)[:, 0] + pieces["offset"][rows]
+    center = (table.center[tiles, None] @ turn)[:, 0] + pieces["offset"][rows]
     places = np.c_[pieces["position"][rows], map.height_at(pieces["position"][rows])]
-    loose = records(tiles, places, center, palette.matrix[tiles] @ turn, ON_POINT)
+    loose = records(tiles, places, center, table.matrix[tiles] @ turn, ON_POINT)
     return np.concatenate([on_grid, loose]), cells
 
 

@@ -10,8 +10,8 @@ from isolume.maps.image_layer import ImageLayer
 from isolume.maps.map import Map
 from isolume.render.frame import Frame
 from isolume.render.gpu.assets import GpuAssets
-from isolume.render.gpu.device import Device, Instances, Recent
-from isolume.render.passes.image_tiles import Palette, gather
+from isolume.render.gpu.device import Device, Instances, LruCache
+from isolume.render.passes.image_tiles import TileTable, gather
 from isolume.render.view import View
 
 PAGE = 512
@@ -37,8 +37,8 @@ class Page:
 class ImagePass:
     def __init__(self, device: Device, map: Map, assets: GpuAssets) -> None:
         self._device, self._map, self._assets = device, map, assets
-        self._pages: dict[int, Recent[Page]] = {}
-        self._palette: Palette | None = None
+        self._pages: dict[int, LruCache[Page]] = {}
+        self._table: TileTable | None = None
         self._plane = View(map.projection, 0, 1.0, (0, 0, 0), (1, 1))
 
     def draw(self, frame: Frame) -> None:
@@ -77,32 +77,31 @@ class ImagePass:
             for y in range(math.floor(top), math.ceil(bottom))
             for x in range(math.floor(left), math.ceil(right))
         ]
-        cache = self._pages.setdefault(run, Recent(spare=128))
+        cache = self._pages.setdefault(run, LruCache(spare=128))
         pages = cache.take(keys, lambda key: Page(self._device, *key))
-        if self._palette is None or len(self._palette.clip) != len(map._art._tiles):
-            self._palette = Palette(map._art, self._assets.reach)
+        if self._table is None or len(self._table.clip) != len(map._art._tiles):
+            self._table = TileTable(map._art, self._assets.reach)
         stores = [map.height.store, map.fluid.store, map._surface.deck]
         stores += [layer.tile.store for layer in layers]
         versions = [store.version for store in stores]
         looks = [
             (x, x.offset, x.tint, x.opacity, x.upright, x.order, x._pieces.version) for x in layers
         ]
-        settings = looks, map.image_layers[0], self._palette.furthest, map._surface.height_range()
+        settings = looks, map.image_layers[0], self._table.furthest, map._surface.height_range()
         for page in pages:
             if page.settings != settings or any(
                 now != then and store.versions[page.regions].max(initial=0) > then
                 for store, now, then in zip(stores, versions, page.versions, strict=True)
             ):
-                self._rebuild(page, layers, self._palette)
+                self._rebuild(page, layers, self._table)
             page.settings, page.versions = settings, versions
         return pages
 
-    def _rebuild(self, page: Page, layers: list[ImageLayer], palette: Palette) -> None:
+    def _rebuild(self, page: Page, layers: list[ImageLayer], table: TileTable) -> None:
         (left, top, right, bottom), slack = page.box, page.side / PAGE * 2  # scissors are rounded
         area = left - slack, top - slack, right + slack, bottom + slack
         found = [
-            gather(self._map, layer, palette, self._plane, area, PAGE / page.side)
-            for layer in layers
+            gather(self._map, layer, table, self._plane, area, PAGE / page.side) for layer in layers
         ]
         tiles = np.concatenate([records for records, _ in found])
         page.instances["COLOR"].replace(tiles)

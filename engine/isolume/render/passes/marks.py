@@ -10,9 +10,9 @@ from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances
 from isolume.render.marks import MARK, ROUND, Marks
 
-LIES_FLAT = 1.5
+MAX_FLAT_SIZE = 1.5
 """Tiles. A larger mark is cut into parts of about a tile, which follow the ground."""
-MOST_CUTS, MOST_PARTS = 64, 20_000
+MAX_CUTS, MAX_PARTS = 64, 20_000
 CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])  # as `quad_corner` gives them
 
 
@@ -42,11 +42,11 @@ def _draped(records: Array, map: Map) -> Array:
     length, half = np.hypot(*(end - start).T), records["size"][:, 0]
     records["heights"] = map.height_at((start + end) / 2).clip(FLUID_LEVEL)[:, None]
     sides = np.c_[length + 2 * half * (records["shape"] == ROUND), 2 * half]
-    large = (sides.max(axis=1) > LIES_FLAT) | ((records["shape"] == ROUND) & (length > 0))
+    large = (sides.max(axis=1) > MAX_FLAT_SIZE) | ((records["shape"] == ROUND) & (length > 0))
     if not large.any() or np.ptp(map._surface.relief().level) == 0:
         return records
-    cuts = np.where(large[:, None], np.ceil(sides).clip(1, MOST_CUTS), 1)
-    coarseness = max(cuts[large].prod(axis=1).sum() / MOST_PARTS, 1) ** 0.5
+    cuts = np.where(large[:, None], np.ceil(sides).clip(1, MAX_CUTS), 1)
+    coarseness = max(cuts[large].prod(axis=1).sum() / MAX_PARTS, 1) ** 0.5
     cuts = np.ceil(cuts / coarseness).astype(int)
     counts = cuts.prod(axis=1)
     whose = np.repeat(np.arange(len(records)), counts)

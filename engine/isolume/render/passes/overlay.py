@@ -10,7 +10,7 @@ from isolume.render.gpu.textures import Textures
 from isolume.render.marks import Overlay
 from isolume.render.passes.terrain import TerrainPass
 
-UNITS = {"values": 6, "ground": 7}
+TEXTURE_UNITS = {"values": 6, "ground": 7}
 
 
 class OverlayPass:
@@ -29,9 +29,9 @@ class OverlayPass:
             parts = self._terrain.tops(frame)
             if self._map.image_layers:
                 parts["BARE"] = [self._quad]
-                self._textures.of_layer(self._map.ground.store).use(UNITS["ground"])
-            self._textures.of_layer(overlay.store).use(UNITS["values"])
-            uniforms = {"colors": overlay.colors.tobytes(), "ramp": overlay.ramp, **UNITS}
+                self._textures.of_layer(self._map.ground.store).use(TEXTURE_UNITS["ground"])
+            self._textures.of_layer(overlay.store).use(TEXTURE_UNITS["values"])
+            uniforms = {"colors": overlay.colors.tobytes(), "ramp": overlay.ramp, **TEXTURE_UNITS}
             frame.state(blend=True, write_depth=False, cull=False)
             for variant, buffers in parts.items():
                 if buffers:

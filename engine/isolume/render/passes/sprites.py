@@ -11,10 +11,10 @@ import numpy as np
 
 from isolume.core.arrays import Array
 from isolume.core.kernels import in_threads, parts_of
-from isolume.core.table import MOST_ROWS, Table
+from isolume.core.table import MAX_ROWS, Table
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render.extract import Extract
-from isolume.render.fading import Fading
+from isolume.render.fog import FogOfWar
 from isolume.render.frame import PICK, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances
@@ -34,7 +34,7 @@ class Batch:
     def __init__(self, device: Device) -> None:
         self.quads = self._scratch = np.empty(0, SPRITE)
         self.points = [self.quads]
-        self.specks = Instances(device, points=True)
+        self.point_instances = Instances(device, points=True)
         self.version = 0
         """Rises when there are new quads."""
         self._key: object = None
@@ -49,33 +49,38 @@ class Batch:
 
         def pack_part(part: slice) -> tuple[Array, Array]:
             out = self._scratch[2 * part.start : 2 * part.stop]
-            quads, specks = pack((part.start, part.stop), out)
-            return out[:quads], out[len(out) - specks :]
+            quads, points = pack((part.start, part.stop), out)
+            return out[:quads], out[len(out) - points :]
 
         before, parts = len(self.quads), in_threads(pack_part, parts_of(table.used))
         self.quads = culling.joined([quads for quads, _ in parts])
         self.points = [points for _, points in parts]
-        self.specks.upload(*self.points)
+        self.point_instances.upload(*self.points)
         self.version += bool(len(self.quads) or before)
 
 
 class SpritePass:
     def __init__(self, device: Device, assets: GpuAssets) -> None:
         self._assets = assets
-        self._batches = self.scenery, self.units, self._bodies, self._shots = [
+        self._batches = self.scenery, self.units, self._bodies, self._projectiles = [
             Batch(device) for _ in range(4)
         ]
-        self.solid, self._blended, self.casters, self._friends = (
+        self.solid, self._blended, self.casters, self._silhouettes = (
             Instances(device) for _ in range(4)
         )
         self._blending = "UNITS"
         self.solid_key: object = None
-        self.crowding = 1.0
+        self.crowd_fade = 1.0
         """From 1 down to 0, as there come to be too many units in view for shadows."""
         self._uploaded: dict[Instances, object] = {}
 
-    def prepare(self, frame: Frame, world: Extract, fading: Fading, ghost: Ghost | None) -> None:
-        map, view, assets, relief = world.map, frame.view, self._assets, world.map._surface.relief()
+    def prepare(self, frame: Frame, extract: Extract, fog: FogOfWar, ghost: Ghost | None) -> None:
+        map, view, assets, relief = (
+            extract.map,
+            frame.view,
+            self._assets,
+            extract.map._surface.relief(),
+        )
         reach = assets.reach * view.scale
         params = CullParams(
             (*view.matrix[:2, 0].tolist(), *view.matrix[:, 1].tolist()),
@@ -86,7 +91,7 @@ class SpritePass:
             assets.durations,
             assets.glows,
             (reach[:, 2:] - reach[:, :2]).max(axis=1) <= frame.quality.specks,
-            _floats(_tiles_in_reach(world, view, reach)),
+            _floats(_tiles_in_reach(extract, view, reach)),
             map._surface.height_range(),
         )
         key, scenery = (
@@ -100,56 +105,62 @@ class SpritePass:
             partial(culling.pack_scenery, scenery.view(SceneryColumns), front, relief, params),
         )
 
-        def pack(table: Table, opacity: Array, marks: int) -> Callable[[Span, Array], Span]:
+        def pack(table: Table, opacity: Array, flags: int) -> Callable[[Span, Array], Span]:
             columns = table.view(UnitColumns)
-            return partial(culling.pack_units, columns, opacity, marks, relief, params)
+            return partial(culling.pack_units, columns, opacity, flags, relief, params)
 
-        units = world.units
-        self.units.refresh(units, (key, fading.unit_version), pack(units, fading.opacity, 0))
+        units = extract.units
+        self.units.refresh(units, (key, fog.unit_version), pack(units, fog.opacity, 0))
         for batch, table in (
-            (self._bodies, world.bodies),
-            (self._shots, world.projectiles),
+            (self._bodies, extract.bodies),
+            (self._projectiles, extract.projectiles),
         ):
-            opacity = _decor_opacity(world, table, fading) if len(table) else ALL_SHOWN
-            batch.refresh(table, (key, opacity.tobytes()), pack(table, opacity, culling.DECOR_BIT))
-        ghosts = _ghost(world, ghost, assets, frame) if ghost else np.zeros(0, SPRITE)
+            opacity = _unpickable_opacity(extract, table, fog) if len(table) else ALL_SHOWN
+            batch.refresh(
+                table, (key, opacity.tobytes()), pack(table, opacity, culling.UNPICKABLE_BIT)
+            )
+        ghosts = _ghost(extract, ghost, assets, frame) if ghost else np.zeros(0, SPRITE)
 
         def blended() -> Array:
             both = culling.joined([*(batch.quads for batch in self._batches), ghosts])
             return culling.back_to_front(both, view.matrix) if len(both) else both
 
         built, walkers = self.units.quads[:0], self.units.quads
-        if world.has_buildings:
+        if extract.has_buildings:
             stands = walkers["row"] >= culling.SCENERY_BIT
             built, walkers = walkers[stands], walkers.compress(~stands)
         self.solid_key = self.scenery.version, built.tobytes()
-        self._keep(self.solid, self.solid_key, lambda: culling.joined([self.scenery.quads, built]))
+        self._upload_if_changed(
+            self.solid, self.solid_key, lambda: culling.joined([self.scenery.quads, built])
+        )
         self._blending = "BLENDED" if self.solid.count or ghost else "UNITS"
-        self._keep(
+        self._upload_if_changed(
             self._blended, ([batch.version for batch in self._batches], ghosts.tobytes()), blended
         )
         if frame.mode != PICK:
-            self._prepare_extras(frame, world, walkers)
+            self._prepare_extras(frame, extract, walkers)
 
-    def _prepare_extras(self, frame: Frame, world: Extract, quads: Array) -> None:
+    def _prepare_extras(self, frame: Frame, extract: Extract, quads: Array) -> None:
         """`quads` are the units in view that are not buildings."""
         most = frame.quality.most_units
-        self.crowding = min(max(4 - 4 * len(quads) / max(most, 1), 0), 1)
-        team = world.eyes if world.hero is None else int(world.units["team"][world.hero])
-        allies = world.teams._allies(team) if team is not None and self.crowding else 0
-        shadows = frame.quality.shadows and self.crowding > 0
-        self._keep(
+        self.crowd_fade = min(max(4 - 4 * len(quads) / max(most, 1), 0), 1)
+        team = extract.eyes if extract.hero is None else int(extract.units["team"][extract.hero])
+        allies = extract.teams._allies(team) if team is not None and self.crowd_fade else 0
+        shadows = frame.quality.shadows and self.crowd_fade > 0
+        self._upload_if_changed(
             self.casters, (self.units.version, shadows), lambda: quads[: len(quads) * shadows]
         )
 
-        def friends() -> Array:
+        def silhouettes() -> Array:
             if not allies:
                 return quads[:0]
             return np.compress(allies >> (quads["look"][:, 1] & 15).astype(int) & 1, quads)
 
-        self._keep(self._friends, (self.units.version, allies), friends)
+        self._upload_if_changed(self._silhouettes, (self.units.version, allies), silhouettes)
 
-    def _keep(self, instances: Instances, key: object, make: Callable[[], Array]) -> None:
+    def _upload_if_changed(
+        self, instances: Instances, key: object, make: Callable[[], Array]
+    ) -> None:
         if self._uploaded.get(instances) != key:
             self._uploaded[instances] = key
             instances.upload(make())
@@ -158,72 +169,74 @@ class SpritePass:
         """Of the units that are in or near the view, and not hidden."""
         records = culling.joined([self.units.quads, *self.units.points])
         solid = (records["look"][:, 1] >> 8 >= 128) & (records["row"] & culling.GLOW_BIT == 0)
-        rows: Array = records["row"][solid].astype(np.int64) % MOST_ROWS
+        rows: Array = records["row"][solid].astype(np.int64) % MAX_ROWS
         return rows
 
     def swimmers(self) -> Array:
-        quads = self.units.quads[: len(self.units.quads) * (self.crowding > 0)]
+        quads = self.units.quads[: len(self.units.quads) * (self.crowd_fade > 0)]
         rows: Array = quads["row"][np.flatnonzero(quads["position"][:, 2] < FLUID_LEVEL)]
-        return np.compress(rows < MOST_ROWS, rows).astype(np.int64)
+        return np.compress(rows < MAX_ROWS, rows).astype(np.int64)
 
-    def _look(self, frame: Frame) -> list[str]:
+    def _defines(self, frame: Frame) -> list[str]:
         """The cheapest sampling that is right for all the art, and whether it has normals."""
-        assets, lively = self._assets, not frame.uniforms["flat_view"]
-        frame.uniforms["wind"] = wind = float(frame.quality.wind and assets.sways and lively)
-        sampling = "SMOOTH" if assets.painted and lively else "FILTERED"
+        assets, has_effects = self._assets, not frame.uniforms["flat_view"]
+        frame.uniforms["wind"] = wind = float(frame.quality.wind and assets.sways and has_effects)
+        sampling = "SMOOTH" if assets.all_smooth and has_effects else "FILTERED"
         if assets.aligned(frame.view.scale) and not wind:
             sampling = "ALIGNED"
-        return [sampling] + ["NORMALS"] * (assets.has_normals and lively)
+        return [sampling] + ["NORMALS"] * (assets.has_normals and has_effects)
 
     def draw_solid(self, frame: Frame) -> None:
         if self.solid.count:
             frame.state(blend=False, write_depth=True)
-            self.solid.draw(frame.program("sprite.glsl", "SOLID", *self._look(frame)))
+            self.solid.draw(frame.program("sprite.glsl", "SOLID", *self._defines(frame)))
 
     def draw(self, frame: Frame) -> None:
-        look = self._look(frame)
+        defines = self._defines(frame)
         frame.state(blend=False, write_depth=True)
         for batch in self._batches:
-            if batch.specks.count:
-                batch.specks.draw(frame.program("speck.glsl"))
+            if batch.point_instances.count:
+                batch.point_instances.draw(frame.program("speck.glsl"))
         frame.state(blend=True, write_depth=False)
-        if self._friends.count and frame.mode != PICK:
+        if self._silhouettes.count and frame.mode != PICK:
             frame.ctx.depth_func = ">"
-            self._friends.draw(frame.program("sprite.glsl", "SILHOUETTE", look[0]))
+            self._silhouettes.draw(frame.program("sprite.glsl", "SILHOUETTE", defines[0]))
             frame.ctx.depth_func = "<="
         if self._blended.count:
-            self._blended.draw(frame.program("sprite.glsl", self._blending, *look))
+            self._blended.draw(frame.program("sprite.glsl", self._blending, *defines))
 
 
 def _floats(box: Box) -> tuple[float, float, float, float]:
     return float(box[0]), float(box[1]), float(box[2]), float(box[3])
 
 
-def _tiles_in_reach(world: Extract, view: View, reach: Array) -> Box:
-    (left, top, right, bottom), (low, high) = view.window, world.map._surface.height_range()
+def _tiles_in_reach(extract: Extract, view: View, reach: Array) -> Box:
+    (left, top, right, bottom), (low, high) = view.window, extract.map._surface.height_range()
     rim = abs(reach).max(initial=0) + 4 * view.tile_pixels  # with room for a tick's motion
     box = left - rim, top - rim + low * view.rise, right + rim, bottom + rim + high * view.rise
-    return view.tiles_under(box, world.map.shape)
+    return view.tiles_under(box, extract.map.shape)
 
 
-def _decor_opacity(world: Extract, table: Table, fading: Fading) -> Array:
+def _unpickable_opacity(extract: Extract, table: Table, fog: FogOfWar) -> Array:
     opacity = np.ones(table.used, np.float32)
-    if table is world.bodies:
-        opacity *= (table["clip_start"] + CORPSE_SECONDS - world.clock.time).clip(0, 1)
-    if len(fading.opacity) and world.eyes is not None:
-        opacity *= world.visibility.sees(world.eyes, table["position"].clip(0, world.map.size))
+    if table is extract.bodies:
+        opacity *= (table["clip_start"] + CORPSE_SECONDS - extract.clock.time).clip(0, 1)
+    if len(fog.opacity) and extract.eyes is not None:
+        opacity *= extract.visibility.sees(
+            extract.eyes, table["position"].clip(0, extract.map.size)
+        )
     return opacity
 
 
-def _ghost(world: Extract, ghost: Ghost, assets: GpuAssets, frame: Frame) -> Array:
+def _ghost(extract: Extract, ghost: Ghost, assets: GpuAssets, frame: Frame) -> Array:
     record = np.zeros(1, SPRITE)
     record["position"] = (
         *np.subtract(ghost.at, frame.view.origin),
-        float(world.map.height_at(ghost.at)),
+        float(extract.map.height_at(ghost.at)),
     )
     footprint = np.multiply(ghost.footprint, culling.BOX_SCALE)
-    heading = (world.map.projection._front() + ghost.turns * np.pi / 2) * culling.HEADING_SCALE
+    heading = (extract.map.projection._front() + ghost.turns * np.pi / 2) * culling.HEADING_SCALE
     record["shape"] = np.array([*footprint, 32000, heading]).astype(np.int64).astype(np.int16)
     record["look"] = assets.clip(ghost.sprite), GHOST_OPACITY << 8
-    record["row"] = culling.SCENERY_BIT | culling.DECOR_BIT
+    record["row"] = culling.SCENERY_BIT | culling.UNPICKABLE_BIT
     return record

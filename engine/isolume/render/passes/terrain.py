@@ -12,16 +12,16 @@ from isolume.core.layer import REGION, Changes, region_shape, regions_under, wit
 from isolume.maps.map import Map
 from isolume.render.frame import PICK, Frame
 from isolume.render.gpu.assets import GpuAssets
-from isolume.render.gpu.device import Device, Instances, Recent
+from isolume.render.gpu.device import Device, Instances, LruCache
 from isolume.render.gpu.noise import noise_texels
-from isolume.render.passes.terrain_lod import FINEST, Painter
+from isolume.render.passes.terrain_lod import MAX_DENSITY, GroundBaker
 from isolume.render.passes.terrain_mesh import Layers, build_mesh
 
 NEAR = -1
 """The level at which a chunk is one region, and every tile has its own texture."""
 FAR_CHUNK = 64
 """Tiles along a chunk at level 0. Each level doubles it, so a chunk's size on screen stays."""
-PAINTING_UNIT, NOISE_UNIT = 6, 7
+BAKED_UNIT, NOISE_UNIT = 6, 7
 
 
 class Chunk:
@@ -31,11 +31,11 @@ class Chunk:
         self.right = min(self.left + self.side, map.size[0])
         self.bottom = min(self.top + self.side, map.size[1])
         self.regions = regions_under(self.left, self.top, self.right, self.bottom)
-        self.textured, self.painted, self.fluids = (Instances(device) for _ in range(3))
+        self.textured, self.baked, self.fluids = (Instances(device) for _ in range(3))
         self.raised, self.borders, self.faces = (Instances(device) for _ in range(3))
-        self.painting: moderngl.Texture | None = None
+        self.baked_texture: moderngl.Texture | None = None
         self.version = -1
-        self.painted_at = [-1, -1]
+        self.baked_versions = [-1, -1]
         """The versions of ground and rotation in the painting."""
         self.corners = np.zeros((8, 3))
         """Of a box that holds it."""
@@ -45,7 +45,7 @@ def _side(level: int) -> int:
     return REGION if level == NEAR else FAR_CHUNK << level
 
 
-def _showing(chunks: list[Chunk], frame: Frame) -> list[Chunk]:
+def _visible_chunks(chunks: list[Chunk], frame: Frame) -> list[Chunk]:
     """One that is there only for its shadows does not show."""
     pixels = frame.view.project(np.reshape([chunk.corners for chunk in chunks], (-1, 8, 3)))[
         ..., :2
@@ -67,8 +67,8 @@ class TerrainPass:
         stores = {name: getattr(map, name).store for name in Layers._fields[:-1]}
         self._changes = Changes(*stores.values(), map._surface.wall_lag)
         self.version, self._versions = 0, np.zeros(region_shape(map.shape), np.int64)
-        self._caches = {True: Recent[Chunk](spare=1024), False: Recent[Chunk](spare=64)}
-        self._painter = Painter(map._art)
+        self._caches = {True: LruCache[Chunk](spare=1024), False: LruCache[Chunk](spare=64)}
+        self._baker = GroundBaker(map._art)
         self._noise: moderngl.Texture | None = None
         self._shown: tuple[Array | None, list[Chunk]] = None, []
 
@@ -83,14 +83,12 @@ class TerrainPass:
 
     def tops(self, frame: Frame) -> dict[str, list[Instances]]:
         """Return the quads in view of the "LAND" and of each "FLUID", for what lies on them."""
-        chunks = _showing(self._shown[1], frame)
-        ground = [
-            part for chunk in chunks for part in (chunk.textured, chunk.painted) if part.count
-        ]
+        chunks = _visible_chunks(self._shown[1], frame)
+        ground = [part for chunk in chunks for part in (chunk.textured, chunk.baked) if part.count]
         return {"LAND": ground, "FLUID": [chunk.fluids for chunk in chunks if chunk.fluids.count]}
 
     def draw(self, frame: Frame) -> None:
-        chunks = _showing(self._shown[1], frame)
+        chunks = _visible_chunks(self._shown[1], frame)
         flat = frame.uniforms["flat_view"]
         frame.state(blend=False, write_depth=True)
         sampling = (
@@ -98,13 +96,13 @@ class TerrainPass:
         )
         _draw(frame, [chunk.raised for chunk in chunks], "terrain.glsl", sampling, "RAISED")
         _draw(frame, [chunk.textured for chunk in chunks], "terrain.glsl", sampling)
-        if painted := [chunk for chunk in chunks if chunk.painted.count]:
-            program = frame.program("terrain.glsl", "PAINTED", painting=PAINTING_UNIT)
-            for chunk in painted:
+        if baked := [chunk for chunk in chunks if chunk.baked.count]:
+            program = frame.program("terrain.glsl", "BAKED", baked_texture=BAKED_UNIT)
+            for chunk in baked:
                 area = chunk.left, chunk.top, chunk.right - chunk.left, chunk.bottom - chunk.top
-                program.set({"painted_area": area})
-                chunk.painting.use(PAINTING_UNIT)  # type: ignore[union-attr]
-                chunk.painted.draw(program)
+                program.set({"baked_area": area})
+                chunk.baked_texture.use(BAKED_UNIT)  # type: ignore[union-attr]
+                chunk.baked.draw(program)
         borders = [
             chunk.borders
             for chunk in chunks
@@ -131,7 +129,7 @@ class TerrainPass:
             self._versions[with_neighbours(changed)] = self.version  # their rims may differ now
         regions, chunks = self._shown
         if regions is not frame.regions:
-            level = max(math.floor(math.log2(FINEST * 2**0.5 / frame.view.tile_pixels)), NEAR)
+            level = max(math.floor(math.log2(MAX_DENSITY * 2**0.5 / frame.view.tile_pixels)), NEAR)
             places = frame.regions // (_side(level) // REGION)
             codes = np.unique(places[:, 0] << 16 | places[:, 1]).tolist()
             keys = [(level, code >> 16, code & 0xFFFF) for code in codes]
@@ -145,8 +143,8 @@ class TerrainPass:
                 chunk.version = self.version
 
     def _rebuild(self, chunk: Chunk) -> None:
-        painted, stride = chunk.level != NEAR, 1 << max(chunk.level - 1, 0)
-        blends = None if painted else np.array([each.smooth for each in self._map._art._textures])
+        baked, stride = chunk.level != NEAR, 1 << max(chunk.level - 1, 0)
+        blends = None if baked else np.array([each.smooth for each in self._map._art._textures])
         mesh = build_mesh(self._layers, chunk.left, chunk.top, chunk.side, stride, blends)
         bounds = self._map._surface.region_bounds()[chunk.regions]
         spans = (chunk.left, chunk.right), (chunk.top, chunk.bottom), (bounds.min(), bounds.max())
@@ -155,24 +153,27 @@ class TerrainPass:
         chunk.faces.replace(mesh.faces)
         chunk.borders.replace(mesh.borders)
         chunk.raised.replace(mesh.raised)
-        (chunk.painted if painted else chunk.textured).replace(mesh.tops)
-        if painted:
-            self._paint(chunk)
+        (chunk.baked if baked else chunk.textured).replace(mesh.tops)
+        if baked:
+            self._bake(chunk)
 
-    def _paint(self, chunk: Chunk) -> None:
+    def _bake(self, chunk: Chunk) -> None:
         def texels(tiles: int) -> int:
-            return -(-tiles * FINEST >> chunk.level)
+            return -(-tiles * MAX_DENSITY >> chunk.level)
 
         stores = self._map.ground.store, self._map.rotation.store
         stale = np.logical_or(
-            *(s.versions[chunk.regions] > v for s, v in zip(stores, chunk.painted_at, strict=True))
+            *(
+                s.versions[chunk.regions] > v
+                for s, v in zip(stores, chunk.baked_versions, strict=True)
+            )
         )
-        if not (chunk.painted.count and stale.any()):
+        if not (chunk.baked.count and stale.any()):
             return
-        chunk.painted_at = [store.version for store in stores]
-        if chunk.painting is None:
+        chunk.baked_versions = [store.version for store in stores]
+        if chunk.baked_texture is None:
             size = texels(chunk.right - chunk.left), texels(chunk.bottom - chunk.top)
-            chunk.painting = self._device.texture(size)
+            chunk.baked_texture = self._device.texture(size)
         where = np.argwhere(stale) * REGION
         (top, left), (bottom, right) = where.min(axis=0), where.max(axis=0) + REGION
         tiles = (
@@ -181,5 +182,5 @@ class TerrainPass:
             int(min(chunk.left + right, chunk.right)),
             int(min(chunk.top + bottom, chunk.bottom)),
         )
-        pixels = self._painter.paint(self._layers.ground, self._layers.rotation, tiles, chunk.level)
-        self._device.write(chunk.painting, pixels, texels(left), texels(top))
+        pixels = self._baker.bake(self._layers.ground, self._layers.rotation, tiles, chunk.level)
+        self._device.write(chunk.baked_texture, pixels, texels(left), texels(top))

@@ -8,41 +8,41 @@ from isolume.core.kernels import kernel
 from isolume.render.gpu.pixels import packed, shrunk
 from isolume.render.view import Box
 
-FINEST = 8
+MAX_DENSITY = 8
 """Texels along a tile in the most detailed painting."""
 
 
-class Painter:
+class GroundBaker:
     def __init__(self, art: Art) -> None:
         self._art = art
-        self._swatches: dict[int, list[Array]] = {}
+        self._thumbnails: dict[int, list[Array]] = {}
         """For each density: every texture at that many texels per tile, in its four rotations."""
         self._pools: dict[int, tuple[Array, Array, Array]] = {}
 
-    def paint(self, ground: Array, rotation: Array, tiles: Box, level: int) -> Array:
+    def bake(self, ground: Array, rotation: Array, tiles: Box, level: int) -> Array:
         """[y, x, RGBA] of a box of tiles, at `FINEST / 2**level` texels per tile."""
-        density, merged = max(FINEST >> level, 1), max((1 << level) // FINEST, 1)
-        texels = _paint(ground, rotation, tiles, density, *self._pool(density))
+        density, merged = max(MAX_DENSITY >> level, 1), max((1 << level) // MAX_DENSITY, 1)
+        texels = _bake(ground, rotation, tiles, density, *self._pool(density))
         pixels = texels.view(np.uint8).reshape(*texels.shape, 4)
         if merged > 1:
             pixels = shrunk(pixels, -(-texels.shape[1] // merged), -(-texels.shape[0] // merged))
         return pixels
 
     def _pool(self, density: int) -> tuple[Array, Array, Array]:
-        swatches, textures = self._swatches.setdefault(density, []), self._art._textures
-        if len(swatches) < len(textures):
-            for texture in textures[len(swatches) :]:
+        thumbnails, textures = self._thumbnails.setdefault(density, []), self._art._textures
+        if len(thumbnails) < len(textures):
+            for texture in textures[len(thumbnails) :]:
                 side = texture.span * density
                 small = packed(shrunk(np.array(texture.pixels), side, side))
-                swatches.append(np.array([np.rot90(small, -turns) for turns in range(4)]).ravel())
-            starts = np.cumsum([0, *map(len, swatches)])
+                thumbnails.append(np.array([np.rot90(small, -turns) for turns in range(4)]).ravel())
+            starts = np.cumsum([0, *map(len, thumbnails)])
             spans = np.array([texture.span for texture in textures])
-            self._pools[density] = np.concatenate(swatches), starts, spans
+            self._pools[density] = np.concatenate(thumbnails), starts, spans
         return self._pools[density]
 
 
 @kernel
-def _paint(
+def _bake(
     ground: Array,
     rotation: Array,
     tiles: Box,

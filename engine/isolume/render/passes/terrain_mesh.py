@@ -20,7 +20,7 @@ QUAD = np.dtype(
 GROUND, CLIFF, WALL_TOP, WALL_FACE = range(4)  # as in lib/quad.glsl
 SLOPE_SCALE = 127
 NOTHING = -1
-BESIDE = 0b010_101_010
+EDGE_NEIGHBOURS = 0b010_101_010
 # Going round a cell: the neighbour, then where the side starts, and the corners at its two ends.
 SIDES = ((0, 1, 0, 1, 2, 3), (1, 0, 1, 1, 3, 1), (0, -1, 1, 0, 1, 0), (-1, 0, 0, 0, 0, 2))
 
@@ -72,7 +72,7 @@ def build_mesh(
 
     `blends` says which textures do. Without it the ground is painted, and merges whatever they are.
     """
-    painted = blends is None
+    baked = blends is None
     rows, columns = layers.height.shape
     edges_x, edges_y = (
         np.clip(np.arange(start - stride, min(start + side, end) + 2 * stride, stride), 0, end)
@@ -87,7 +87,7 @@ def build_mesh(
     )
     _sample(layers, left, top, stride, cells)
     level, unturned = np.zeros_like(slopes), np.zeros_like(rotation)
-    looks, turns = (np.minimum(ground, 0), unturned) if painted else (ground, rotation)
+    looks, turns = (np.minimum(ground, 0), unturned) if baked else (ground, rotation)
     tops = _tops(cells, corners, slopes, looks, turns, GROUND)
     rest = [_faces(cells, CLIFF)]
     if wall.any():
@@ -97,7 +97,7 @@ def build_mesh(
     fluids = np.zeros(0, QUAD)
     if fluid.max() > 0:
         fluids = np.concatenate(
-            [_tops(cells, corners, level, fluid, unturned, GROUND), _falls(cells)]
+            [_tops(cells, corners, level, fluid, unturned, GROUND), _fluid_sides(cells)]
         )
     others = np.concatenate(rest)
     x, y = others["area"][:, :2].T
@@ -220,13 +220,13 @@ def _borders(cells: Cells, blends: Array) -> Array:
         for i in range(1, columns - 1):
             own, done = cells.ground[j, i], 0
             for near in range(9 if own >= 0 and blends[own] and cells.wall[j, i] == 0 else 0):
-                texture, having = _blends_into(cells, blends, i, j, near), 0
+                texture, neighbours = _blends_into(cells, blends, i, j, near), 0
                 if texture == NOTHING or done >> near & 1:
                     continue
                 for other in range(near, 9):
-                    having |= (_blends_into(cells, blends, i, j, other) == texture) << other
-                done |= having
-                if not having & BESIDE:  # a corner alone is too faint to show
+                    neighbours |= (_blends_into(cells, blends, i, j, other) == texture) << other
+                done |= neighbours
+                if not neighbours & EDGE_NEIGHBOURS:  # a corner alone is too faint to show
                     continue
                 quad, turns = quads[count], cells.rotation[j + near // 3 - 1, i + near % 3 - 1]
                 quad.area[0], quad.area[1], quad.area[2], quad.area[3] = (
@@ -237,7 +237,7 @@ def _borders(cells: Cells, blends: Array) -> Array:
                 )
                 quad.material[0], quad.material[1] = (
                     texture,
-                    4 * turns | having << 4 | (texture > own) << 13,
+                    4 * turns | neighbours << 4 | (texture > own) << 13,
                 )
                 _shape_top(quads, count, cells.corners, cells.slopes, i, j)
                 count += 1
@@ -298,7 +298,7 @@ def _faces(cells: Cells, kind: int) -> Array:
 
 
 @kernel
-def _falls(cells: Cells) -> Array:
+def _fluid_sides(cells: Cells) -> Array:
     """The sides of a fluid, where it ends above dry ground or at the map's edge."""
     rows, columns = cells.wall.shape
     quads, count = np.zeros(4 * rows * columns, QUAD), 0

@@ -6,7 +6,7 @@ from isolume.core.column import Column
 from isolume.core.schema import NONE
 from isolume.core.table import ColumnSpec
 from isolume.maps.feature import TEAMS
-from isolume.sim.entities.kind import FASTEST, FURTHEST_SIGHT, MOST_HEALTH, WIDEST
+from isolume.sim.entities.kind import FASTEST, FURTHEST_SIGHT, MAX_HEALTH, WIDEST
 
 # `order`: how a unit moves in this tick.
 RESTING = 0
@@ -92,11 +92,11 @@ class UnitColumns(DrawnColumns):
     )
     health = Spec(
         "f8", 1, "At 0 a unit dies.",  # float32 would lose a small change to a large value
-        range=(0, MOST_HEALTH), from_kind="health", writable=True, carried=True, replicated=True,
+        range=(0, MAX_HEALTH), from_kind="health", writable=True, carried=True, replicated=True,
     )
     max_health = Spec(
         "f8", 1, "What `heal` stops at.",
-        range=(0.001, MOST_HEALTH), from_kind="health",
+        range=(0.001, MAX_HEALTH), from_kind="health",
         writable=True, carried=True, replicated=True,
     )
     kind = Spec("i4", 0, "Its place in the list `kinds`.", refers_to="kinds", replicated=True)

@@ -12,7 +12,7 @@ from isolume.sim.navigation.passability import FLIES, SWIMS, WALKS
 FASTEST = 10_000
 WIDEST = 4
 FURTHEST_SIGHT = 255
-MOST_HEALTH = 1e9
+MAX_HEALTH = 1e9
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -122,5 +122,5 @@ _RANGES = {
     "turn_rate": (0.001, 1e9),
     "radius": (0, WIDEST),
     "sight": (0, FURTHEST_SIGHT),
-    "health": (0.001, MOST_HEALTH),
+    "health": (0.001, MAX_HEALTH),
 }

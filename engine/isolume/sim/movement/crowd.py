@@ -11,7 +11,7 @@ import numpy as np
 
 from isolume.core.arrays import Array
 from isolume.core.kernels import (
-    MOST_THREADS,
+    MAX_THREADS,
     Record,
     in_threads,
     inlined,
@@ -44,7 +44,7 @@ SLACK = 0.96
 STIFFNESS = 0.45
 CRAWL = 0.12
 """The share of its speed that a unit in a queue keeps, so that no ring of them waits for ever."""
-MOST_NEIGHBOURS = 24
+MAX_NEIGHBOURS = 24
 """In each row of cells. A pile costs no more for each unit than a crowd does."""
 BLOCK, AHEAD = 4, 12
 ONE = single(1)
@@ -88,7 +88,7 @@ def _bands(cells: Cells, count: int, widest: float) -> list[list[slice]]:
 
     They depend on the crowd alone, so sums come out the same with any number of threads.
     """
-    bands = parts_of(count, 2 * MOST_THREADS)
+    bands = parts_of(count, 2 * MAX_THREADS)
     if (
         len(bands) > 1
         and widest <= SMALL
@@ -166,7 +166,7 @@ def _meet(cells: Cells, bodies: Array, widest: float, start: int, stop: int) -> 
             reach = radius + widest + NOTICE
             for line in range(int(y - reach), int(y + reach) + 1):
                 first, end = span(cells, int(x - reach), int(x + reach), line)
-                for other in range(first, min(end, first + int(reach * MOST_NEIGHBOURS))):
+                for other in range(first, min(end, first + int(reach * MAX_NEIGHBOURS))):
                     if int(bodies[other].y) == line and (
                         bodies[other].radius <= SMALL or other > one
                     ):
@@ -180,7 +180,7 @@ def _meet(cells: Cells, bodies: Array, widest: float, start: int, stop: int) -> 
                 (whole(starts[below - 1]), whole(starts[below + 2])),
             ):
                 # In a pile, each looks at a different few.
-                skip = 1 if end - first <= MOST_NEIGHBOURS else (end - first) // MOST_NEIGHBOURS + 1
+                skip = 1 if end - first <= MAX_NEIGHBOURS else (end - first) // MAX_NEIGHBOURS + 1
                 other = first if skip == 1 else first + one % skip
                 while other < end:
                     if bodies[unsigned(other)].radius <= SMALL:

@@ -18,8 +18,8 @@ from isolume.sim.navigation.grid import Grid, inset, node_at
 from isolume.sim.navigation.lines import line_cost
 
 FIRST_NODE_BUDGET = 1024
-MOST_CLAIMS = 1024
-MOST_REFUSALS = 32
+MAX_CLAIMS = 1024
+MAX_REFUSALS = 32
 JAMS_FROM = 100
 LARGEST_REVIEWED = 512**2
 """Tiles in a map. On a larger one a field takes too long to be grown again and again."""
@@ -113,9 +113,9 @@ class Group:
         lost = self.members[times <= 0]
         self.needs_field = bool(len(lost) and len(self.flow.front))
         close = np.flatnonzero((times > 0) & (times < 2 * np.ptp(self.slots[:, 0]) + 10))
-        if len(close) > MOST_CLAIMS:
-            close = close[times[close] <= np.partition(times[close], MOST_CLAIMS)[MOST_CLAIMS]]
-        close = close[np.argsort(times[close], kind="stable")[:MOST_CLAIMS]]
+        if len(close) > MAX_CLAIMS:
+            close = close[times[close] <= np.partition(times[close], MAX_CLAIMS)[MAX_CLAIMS]]
+        close = close[np.argsort(times[close], kind="stable")[:MAX_CLAIMS]]
         claimed = self.claim(units, grid, self.members[close], times[close] <= AT_GOAL)
         return claimed, lost[:0] if self.needs_field else lost
 
@@ -195,6 +195,6 @@ def _claim(
             got[index], claimed = True, (claimed + 1) % len(slots)
         else:
             refusals += 1
-            if refusals > MOST_REFUSALS:
+            if refusals > MAX_REFUSALS:
                 break
     return got

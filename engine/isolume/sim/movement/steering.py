@@ -29,7 +29,7 @@ CREEP = 0.2
 """The share of its speed at which a unit that turns slowly takes a sharp corner."""
 TETHER = 2.0
 """Tiles. A unit that is pushed less far from where it was sent goes back."""
-MOST_LEGS = 4096
+MAX_LEGS = 4096
 # Seconds of being stuck, after which a unit looks for another way, gives up, or does in a crowd.
 RETHINK, PATIENCE, PATIENCE_IN_CROWD = 0.5, 3.0, 30.0
 
@@ -204,7 +204,7 @@ def _braking_limit(
     """The fastest from which it can still slow for each corner ahead, and stop at the end."""
     power, speed = float(units.acceleration[row]), float(units.speed[row])
     limit, waypoint, half = speed, units.waypoint[row], power * step.seconds / 2
-    for _ in range(MOST_LEGS):
+    for _ in range(MAX_LEGS):
         if 2 * power * distance > (speed + half) ** 2:
             break
         onward = waypoint + 1 if waypoint + 1 < units.route_end[row] else units.route_start[row]
@@ -238,7 +238,7 @@ def _pass(
     """Go to the waypoint and on for `left` more, leg by leg, so that no corner is cut."""
     shift = inset(units.movement_class[row])
     radius, share = units.radius[row] - shift, 1.0
-    for _ in range(MOST_LEGS):
+    for _ in range(MAX_LEGS):
         to_x, to_y = units.target[row, 0] - shift, units.target[row, 1] - shift
         if share < 1:
             to_x, to_y = x + (to_x - x) * share, y + (to_y - y) * share

@@ -28,7 +28,7 @@ LEEWAY = 0.1
 """Tiles that a quarry may move out of range before its chaser sets off again."""
 RETRY = 0.5
 """Seconds until a chaser that found no way tries again."""
-HELD_UP, MOST_TRIES = 0.4, 8
+HELD_UP, MAX_TRIES = 0.4, 8
 """Seconds in a crowd until a unit tries another place beside a building."""
 
 
@@ -154,7 +154,7 @@ def _chase(
         return False
     if built:
         x, y = _place_beside(units, row, other, stack, ticks)
-        units.tries[row], units.stuck[row] = min(units.tries[row] + 1, MOST_TRIES), 0
+        units.tries[row], units.stuck[row] = min(units.tries[row] + 1, MAX_TRIES), 0
     _set_off(units, row, x, y)
     units.wake[row] = ticks + int(RETRY * rate) if not moving else units.wake[row]
     return True

@@ -9,7 +9,7 @@ import numpy as np
 from isolume.core.arrays import Array, Ids, Mask, distinct
 from isolume.sim.events import Event
 
-MOST_INDEXED_UNITS = 64
+MAX_INDEXED_UNITS = 64
 """A wait for more units than this is tested against every event of its name."""
 
 
@@ -88,7 +88,7 @@ class WaitIndex:
 
     def _keys(self, id: int) -> list[int | None]:
         units = self._units.get(id)
-        return [None] if units is None or len(units) > MOST_INDEXED_UNITS else list(units.tolist())
+        return [None] if units is None or len(units) > MAX_INDEXED_UNITS else list(units.tolist())
 
     @staticmethod
     def _indexed_among(by_unit: dict[int | None, set[int]], units: Ids) -> set[int | None]:

@@ -18,13 +18,13 @@ from isolume.maps.feature import Area, Feature
 from isolume.sim.rules.registry import Rules
 
 TEXTURES = "ground", "cliff", "wall_texture"
-_HEEDED_WITH_NO_CLASS = {*members_of(Terrain), "footprint", "upright"}
+_CLASSLESS_PROPERTIES = {*members_of(Terrain), "footprint", "upright"}
 Find = Callable[[int | str], Shape | None]
 """The shape of the object with an id or a name."""
 
 
 @dataclass
-class Part:
+class Element:
     label: str
     name: str
     class_: str
@@ -41,7 +41,7 @@ class Part:
         return ({"class": self.class_} if self.class_ else {}) | self.properties
 
 
-class Parts:
+class ElementReader:
     def __init__(
         self,
         rules: Rules,
@@ -53,7 +53,7 @@ class Parts:
         self._classes, self._defaults = classes_of(rules), defaults
         self._problems, self._size = problems, size
         self._find = find
-        self.heeded = True
+        self.enabled = True
         """Whether classes and properties mean anything to the engine."""
 
     def properties(self, thing: Described) -> dict[str, Any]:
@@ -61,55 +61,59 @@ class Parts:
 
     def is_plain(self, thing: Described) -> bool:
         """Whether its class and its properties are all the game's own."""
-        return thing.class_ not in self._classes and _HEEDED_WITH_NO_CLASS.isdisjoint(
+        return thing.class_ not in self._classes and _CLASSLESS_PROPERTIES.isdisjoint(
             self.properties(thing)
         )
 
     def misspellings(self, classes: set[str]) -> Iterator[str]:
         known = {name.lower(): name for name in self._classes}
-        for name in sorted(classes - self._classes.keys()) if self.heeded else ():
+        for name in sorted(classes - self._classes.keys()) if self.enabled else ():
             if near := difflib.get_close_matches(name.lower(), known, 1, 0.85):
                 yield f"class {name!r} is unknown; did you mean {known[near[0]]!r}?"
 
-    def part(self, label: str, thing: Described, shape: Shape, *above: Described) -> Part:
+    def element(self, label: str, thing: Described, shape: Shape, *above: Described) -> Element:
         """`above` are its layer and its tileset, which give what it does not."""
         inherited = {key: value for each in above for key, value in self.properties(each).items()}
         own, ours = self.properties(thing), [e.class_ for e in above if e.class_ in self._classes]
         class_ = thing.class_ or (ours[-1] if ours else "")
         kind = self._classes.get(class_)
-        part = Part(label, thing.name, class_, kind if self.heeded else None, shape, own, inherited)
+        element = Element(
+            label, thing.name, class_, kind if self.enabled else None, shape, own, inherited
+        )
         if not class_ and above and getattr(thing, "gid", True) and "footprint" in inherited | own:
             alone = {"footprint": (inherited | own)["footprint"]}
-            if self.take(replace(part, properties=alone, inherited={}), Scenery):
-                part.kind = Scenery
-        return part
+            if self.take(replace(element, properties=alone, inherited={}), Scenery):
+                element.kind = Scenery
+        return element
 
-    def take(self, part: Part, kind: type[Feature]) -> dict[str, Any]:
+    def take(self, element: Element, kind: type[Feature]) -> dict[str, Any]:
         """The fields that its properties give. One that does not fit is noted, and left."""
         members, fields = members_of(kind), {}
-        for key, value in (part.inherited | part.properties).items() if self.heeded else ():
+        for key, value in (element.inherited | element.properties).items() if self.enabled else ():
             if key in members:
-                with self._problems.noting(part.shape.at, f"{part.label}: property {key!r}"):
+                with self._problems.recoverable(
+                    element.shape.at, f"{element.label}: property {key!r}"
+                ):
                     if not members[key].is_unset(value):
                         fields[key] = _checked(key, members[key].read(value, self.place))
-                    part.properties.pop(key, None)
-            elif kind is part.kind and (
+                    element.properties.pop(key, None)
+            elif kind is element.kind and (
                 near := difflib.get_close_matches(key.lower(), members, 1, 0.85)
             ):
-                message = f"{part.label}: property {key!r} is unknown; did you mean {near[0]!r}?"
-                self._problems.note(part.shape.at, message)
+                message = f"{element.label}: property {key!r} is unknown; did you mean {near[0]!r}?"
+                self._problems.note(element.shape.at, message)
         return fields
 
-    def terrain(self, part: Part) -> Terrain:
+    def terrain(self, element: Element) -> Terrain:
         """Where its class has a field of the same name, such as a lamp's height, that has it."""
-        if part.kind not in (None, Terrain):
-            taken = members_of(part.kind).keys()
-            rest = {key: part.properties.pop(key) for key in part.properties.keys() - taken}
-            above = {key: value for key, value in part.inherited.items() if key not in taken}
-            terrain = self.terrain(Part(part.label, "", "", None, part.shape, rest, above))
-            part.properties |= dict(sorted(rest.items()))
+        if element.kind not in (None, Terrain):
+            taken = members_of(element.kind).keys()
+            rest = {key: element.properties.pop(key) for key in element.properties.keys() - taken}
+            above = {key: value for key, value in element.inherited.items() if key not in taken}
+            terrain = self.terrain(Element(element.label, "", "", None, element.shape, rest, above))
+            element.properties |= dict(sorted(rest.items()))
             return terrain
-        fields = self.take(part, Terrain)
+        fields = self.take(element, Terrain)
         return Terrain(**fields) if fields else NO_TERRAIN
 
     def place(self, reference: int | str, hint: Any) -> Any:

@@ -26,9 +26,9 @@ from isolume.maps.map import Map
 
 REPEAT_MARGIN = 4096
 """Pixels past the map's edge to which an image repeats."""
-MOST_REPEATS = 1 << 20
-MOST_LAYERS = 1024
-MOST_CELLS = 1 << 28
+MAX_REPEATS = 1 << 20
+MAX_LAYERS = 1024
+MAX_CELLS = 1 << 28
 """In all of a map's tile layers together."""
 
 
@@ -54,11 +54,11 @@ def flattened(layers: list[Layer]) -> Iterator[Layer]:
             )
 
 
-class Painter:
+class ImageLayerBuilder:
     def __init__(self, tiled: TiledMap, grid: Grid, tilesets: Tilesets, map: Map) -> None:
         self._tiled, self._grid, self._tilesets, self._map = tiled, grid, tilesets, map
         self._numbers: dict[tuple[object, ...], int] = {}
-        self._floored = False
+        self._has_floor = False
         _check_size(list(flattened(tiled.layers)), map)
         # From where a tile's picture starts, the bottom left of its cell, to the cell's centre.
         self._to_center = np.array([grid.projection.tile_width, -grid.projection.tile_height]) / 2
@@ -87,7 +87,7 @@ class Painter:
         drawn = used * (numbers != 0)
         right, down = rounding_offset(self._tiled, self._grid, self._tilesets, drawn, which)
         painted.offset = layer.offsetx + right, layer.offsety + down
-        self._floored |= layer.visible and bool(used.any())
+        self._has_floor |= layer.visible and bool(used.any())
 
     def object_number(self, each: Object) -> int:
         return int(self._look(each.gid, each.width, each.height, _upright(each))[0])
@@ -144,8 +144,8 @@ class Painter:
         ends -= layer.offsetx, layer.offsety
         first = np.where(repeats, (ends.min(axis=0) - REPEAT_MARGIN) // size, 0)
         last = np.where(repeats, (ends.max(axis=0) + REPEAT_MARGIN) // size, 0)
-        if np.prod(last - first + 1) > MOST_REPEATS:
-            raise Error(f"layer {layer.name!r} repeats past the limit of {MOST_REPEATS} times")
+        if np.prod(last - first + 1) > MAX_REPEATS:
+            raise Error(f"layer {layer.name!r} repeats past the limit of {MAX_REPEATS} times")
         steps = np.mgrid[first[0] : last[0] + 1, first[1] : last[1] + 1].reshape(2, -1).T
         upright = bool(_upright(layer))
         number = art.tile(
@@ -173,8 +173,8 @@ class Painter:
         return layer.opacity * rgba(layer.tintcolor)[3]
 
     def _new_layer(self, layer: Layer) -> ImageLayer:
-        if len(self._map.image_layers) >= MOST_LAYERS:
-            raise Error(f"the map is drawn in more layers than the limit of {MOST_LAYERS}")
+        if len(self._map.image_layers) >= MAX_LAYERS:
+            raise Error(f"the map is drawn in more layers than the limit of {MAX_LAYERS}")
         tiled, painted = self._tiled, self._map.add_image_layer(layer.name)
         painted.offset, painted.visible = (layer.offsetx, layer.offsety), layer.visible
         painted.tint, painted.opacity = rgba(layer.tintcolor)[:3], self._opacity(layer)
@@ -183,7 +183,7 @@ class Painter:
         painted.parallax_center = tuple(self._grid.from_pixels(origin))
         # The first layer of tiles is the floor, whatever the height of its art.
         is_backdrop = painted.parallax != (1, 1) or (
-            layer.type == "tilelayer" and not self._floored
+            layer.type == "tilelayer" and not self._has_floor
         )
         painted.upright = _upright(layer)
         if painted.upright is None and is_backdrop:
@@ -198,8 +198,8 @@ def _check_size(layers: list[Layer], map: Map) -> None:
         for layer in layers
         if layer.type == "tilelayer"
     )
-    if cells > MOST_CELLS:
-        raise Error(f"its tile layers hold {cells} cells, past the limit of {MOST_CELLS}")
+    if cells > MAX_CELLS:
+        raise Error(f"its tile layers hold {cells} cells, past the limit of {MAX_CELLS}")
 
 
 def _upright(*things: Described) -> bool | None:

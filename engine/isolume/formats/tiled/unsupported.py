@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from isolume.formats.tiled.model import Layer
 
 
-def omissions(layers: list[Layer]) -> Iterator[str]:
+def unsupported_features(layers: list[Layer]) -> Iterator[str]:
     """A line for each. `layers` are flattened."""
     for layer in layers:
         if not layer.visible:

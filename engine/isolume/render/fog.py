@@ -9,13 +9,13 @@ from isolume.render.extract import Extract
 from isolume.render.view import Box
 from isolume.sim.visibility.masks import HIDDEN, SHOWN, SeenColumns, is_seen
 
-FADE = 0.3
+FADE_SECONDS = 0.3
 """Seconds."""
-MOST_TILES = 512
+MAX_SAMPLES = 512
 """Along the box of ground. From further away, only every few tiles are looked at."""
 
 
-class Fading:
+class FogOfWar:
     """With no time gone by since the last frame, as in an editor, changes show at once."""
 
     def __init__(self) -> None:
@@ -28,26 +28,26 @@ class Fading:
         self.unit_version = self.ground_version = 0
         self._ids = np.zeros(0, np.int64)
         self._time, self._eyes = 0.0, -1
-        self._look: object = None
-        self._wanted = self.levels
+        self._ground_key: object = None
+        self._target = self.levels
         self._settled = True
 
-    def update(self, world: Extract, area: Box, eyes: int | None) -> None:
+    def update(self, extract: Extract, area: Box, eyes: int | None) -> None:
         """`area` is in regions."""
-        now = world.clock.time + world.clock.fraction / world.clock.tick_rate
-        step = (now - self._time) / FADE if now > self._time and eyes == self._eyes else 1.0
+        now = extract.clock.time + extract.clock.fraction / extract.clock.tick_rate
+        step = (now - self._time) / FADE_SECONDS if now > self._time and eyes == self._eyes else 1.0
         self.unit_version += self._eyes != (-1 if eyes is None else eyes)
         if eyes is None:
-            self.opacity, self.levels, self._look = self.opacity[:0], self.levels[:0], None
+            self.opacity, self.levels, self._ground_key = self.opacity[:0], self.levels[:0], None
         else:
-            self._ease_units(world, eyes, step)
-            self._ease_ground(world, eyes, area, step)
+            self._ease_units(extract, eyes, step)
+            self._ease_ground(extract, eyes, area, step)
         self._time, self._eyes = now, -1 if eyes is None else eyes
 
-    def units(self, rows: Array) -> Array:
+    def unit_opacity(self, rows: Array) -> Array:
         return self.opacity[rows] if len(self.opacity) else np.ones(len(rows), np.float32)
 
-    def ground(self, places: Array, channel: int = 0) -> Array:
+    def ground_level(self, places: Array, channel: int = 0) -> Array:
         if not self.levels.size:
             return np.ones(len(places), np.float32)
         cells = ((places - self.box[:2]) // self.stride).astype(int)
@@ -55,26 +55,26 @@ class Fading:
         level: Array = self.levels[y, x, channel]
         return level
 
-    def _ease_units(self, world: Extract, eyes: int, step: float) -> None:
-        table = world.units
+    def _ease_units(self, extract: Extract, eyes: int, step: float) -> None:
+        table = extract.units
         if more := table.used - len(self.opacity):
             self._ids = np.concatenate([self._ids[: len(self.opacity)], np.full(more, -1)])
             self.opacity = np.concatenate([self.opacity, np.zeros(more, np.float32)])
-        counts, own = world.visibility.counts(eyes), world.teams._shared_sight(eyes)
+        counts, own = extract.visibility.counts(eyes), extract.teams._shared_sight(eyes)
         self.unit_version += _ease(
             table.view(SeenColumns), counts, eyes, own, step, self._ids, self.opacity
         )
 
-    def _ease_ground(self, world: Extract, eyes: int, area: Box, step: float) -> None:
+    def _ease_ground(self, extract: Extract, eyes: int, area: Box, step: float) -> None:
         left, top, right, bottom = (side * REGION for side in area)
-        box = left, top, min(right, world.map.size[0]), min(bottom, world.map.size[1])
-        look = box, world.visibility.mode, world.visibility.levels_key(eyes)
-        if look != self._look:
-            stride = -(-max(right - left, bottom - top) // MOST_TILES)
-            levels = world.visibility.levels(eyes, world.visibility.mode, box, stride)
-            self._wanted = np.stack([levels != HIDDEN, levels == SHOWN], axis=2).astype(np.float32)
+        box = left, top, min(right, extract.map.size[0]), min(bottom, extract.map.size[1])
+        key = box, extract.visibility.mode, extract.visibility.levels_key(eyes)
+        if key != self._ground_key:
+            stride = -(-max(right - left, bottom - top) // MAX_SAMPLES)
+            levels = extract.visibility.levels(eyes, extract.visibility.mode, box, stride)
+            self._target = np.stack([levels != HIDDEN, levels == SHOWN], axis=2).astype(np.float32)
             if box != self.box or not self.levels.size:
-                old, self.levels = self.levels, self._wanted.copy()
+                old, self.levels = self.levels, self._target.copy()
                 if old.size and stride == self.stride == 1:
                     x, y = self.box[0] - left, self.box[1] - top
                     kept, into = (
@@ -83,10 +83,10 @@ class Fading:
                     )
                     into[: len(kept), : kept.shape[1]] = kept[: len(into), : into.shape[1]]
                 self.ground_version += 1
-            self._look, self.box, self.stride, self._settled = look, box, stride, False
+            self._ground_key, self.box, self.stride, self._settled = key, box, stride, False
         if not self._settled:
-            self._settled = np.array_equal(self.levels, self._wanted)
-            self.levels = np.clip(self._wanted, self.levels - step, self.levels + step)
+            self._settled = np.array_equal(self.levels, self._target)
+            self.levels = np.clip(self._target, self.levels - step, self.levels + step)
             self.ground_version += not self._settled
 
 
@@ -97,8 +97,8 @@ def _ease(
     changed = False
     for row in range(len(units.id)):
         seen = own >> units.team[row] & 1 or is_seen(units, row, counts, team)
-        wanted, was = 1.0 if seen else 0.0, opacity[row]
-        eased = min(max(wanted, was - step), was + step) if ids[row] == units.id[row] else wanted
+        target, was = 1.0 if seen else 0.0, opacity[row]
+        eased = min(max(target, was - step), was + step) if ids[row] == units.id[row] else target
         opacity[row], ids[row] = eased, units.id[row]
         changed |= opacity[row] != was
     return changed

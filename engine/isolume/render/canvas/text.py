@@ -15,13 +15,13 @@ from isolume.render.canvas import quads
 from isolume.render.canvas.font import Font, default_font
 from isolume.render.canvas.layout import Line, lay_out
 from isolume.render.canvas.quads import ANCHORS, QUAD, Color
-from isolume.render.canvas.sheet import Sheet
+from isolume.render.canvas.sheet import CanvasAtlas
 
 if TYPE_CHECKING:
     from isolume.render.canvas.typeface import Typeface
 
 ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
-LARGEST_TEXT = 1024
+MAX_TEXT_SIZE = 1024
 PHASES = 4
 """Small glyphs are drawn at this many places within a pixel, which keeps their spacing even."""
 SMALL_TEXT = 40
@@ -62,7 +62,7 @@ class Style:
         for name in options:
             checks.choice("text option", name, TextOptions.__annotations__)
         font = checks.instance("font", options.get("font") or default_font(), Font)
-        size = checks.number("size", options.get("size", 16), 1, LARGEST_TEXT / ratio) * ratio
+        size = checks.number("size", options.get("size", 16), 1, MAX_TEXT_SIZE / ratio) * ratio
         anchor = checks.choice("anchor", options.get("anchor", "top-left"), ANCHORS)
         width, align = options.get("width"), options.get("align")
         spacing = checks.number("line_spacing", options.get("line_spacing", 1), 0, 100)
@@ -85,8 +85,8 @@ class Glyph(NamedTuple):
     """Its quad, after the corner. Empty for a space."""
 
 
-class Lettering:
-    def __init__(self, sheet: Sheet) -> None:
+class TextRenderer:
+    def __init__(self, sheet: CanvasAtlas) -> None:
         self._sheet = sheet
         self._styles = Cache[Style](512, lambda style: 1)
         self._layouts = Cache[list[Line]](
@@ -109,7 +109,7 @@ class Lettering:
 
     def plain(self, text: str, style: Style) -> bytes:
         """The quads of a string about its anchor, for `paint` to colour."""
-        return self._strings.get((text, style), self._set, text, style)
+        return self._strings.get((text, style), self._typeset, text, style)
 
     def painted(self, text: str, style: Style, color: Color) -> bytes:
         return self._strings.get((text, style, color), self._paint_one, text, style, color)
@@ -125,7 +125,7 @@ class Lettering:
         key = text, style.font, None if style.width is None else style.width / style.size
         return self._layouts.get(key, lay_out, *key)
 
-    def _set(self, text: str, style: Style) -> bytes:
+    def _typeset(self, text: str, style: Style) -> bytes:
         """In plain Python, since numpy costs more than it saves on the few glyphs of a label."""
         lines, size, faces = self._lines(text, style), style.size, style.font._faces
         width, height = _extent(lines, style)
@@ -137,7 +137,7 @@ class Lettering:
         # All outlines go first, so that none covers the letter beside it.
         for outline in (style.outline, 0) if style.outline else (0,):
             for number, line in enumerate(lines):
-                align = line.backward if style.align is None else style.align
+                align = line.right_to_left if style.align is None else style.align
                 start = round((room - line.width * size) * align - room * style.anchor[0])
                 baseline = top + number * style.line_height
                 for which, glyph, right, up in line.glyphs:
@@ -158,7 +158,7 @@ class Lettering:
         if not coverage.size:
             return Glyph(0, 0, b"")
         self._sheet.write(texels, np.repeat(coverage[..., None], 4, axis=2))
-        record = quads.upright(np.zeros((1, 2)), np.array([width, height]))
+        record = quads.axis_aligned(np.zeros((1, 2)), np.array([width, height]))
         record["texels"], record["colors"][:, 2] = texels, outline > 0
         return Glyph(left, top, record.tobytes()[CORNER.size :])
 

@@ -13,9 +13,9 @@ from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.formats.bulk import Columns, features_from
 from isolume.formats.tiled.classes import Scenery, Unit
+from isolume.formats.tiled.elements import Element, ElementReader
 from isolume.formats.tiled.members import ROUTE, members_of
 from isolume.formats.tiled.outlines import Batch
-from isolume.formats.tiled.parts import Part, Parts
 from isolume.formats.tiled.shapes import Shape
 from isolume.formats.tiled.tilesets import stretched
 from isolume.maps.feature import Feature, Marker, Spot, Zone, field_types
@@ -23,7 +23,7 @@ from isolume.sim.rules.spawners import Npc
 from isolume.sim.rules.triggers import Teleport
 from isolume.sim.world import World
 
-MOST_FEATURES = 1 << 18
+MAX_FEATURES = 1 << 18
 
 
 class Picture(NamedTuple):
@@ -33,36 +33,40 @@ class Picture(NamedTuple):
     origins: Array
 
 
-class Things:
+class EntityBuilder:
     def __init__(
-        self, world: World, parts: Parts, source: Callable[[str], str | Path], with_units: bool
+        self,
+        world: World,
+        elements: ElementReader,
+        source: Callable[[str], str | Path],
+        with_units: bool,
     ) -> None:
-        self._world, self._parts, self._with_units = world, parts, with_units
+        self._world, self._elements, self._with_units = world, elements, with_units
         self._sprite = cache(lambda name: world.art.sprite(source(name)))
-        self._decked = cache(
+        self._sprite_with_deck = cache(
             lambda name, deck: (
                 replace(self._sprite(name), deck=deck) if deck else self._sprite(name)
             )
         )
-        self._own_sprite = cache(self._standing)
+        self._own_sprite = cache(self._tile_as_sprite)
 
-    def fields(self, part: Part, kind: type[Feature], is_line: bool) -> dict[str, Any]:
+    def fields(self, element: Element, kind: type[Feature], is_line: bool) -> dict[str, Any]:
         """A polyline or polygon that has a route to give starts at its first point."""
-        fields = self._parts.take(part, kind)
+        fields = self._elements.take(element, kind)
         routes = [key for key, member in members_of(kind).items() if member.hint == ROUTE]
         if is_line and routes and routes[0] not in fields and not issubclass(kind, Zone):
-            first, *fields[routes[0]] = part.shape.outline.tolist()
-            part.shape = part.shape._replace(at=tuple(first))
+            first, *fields[routes[0]] = element.shape.outline.tolist()
+            element.shape = element.shape._replace(at=tuple(first))
         if issubclass(kind, Npc) and fields.get("route"):
             fields.setdefault("behaviour", "patrol")
         return fields
 
-    def add(self, part: Part, fields: dict[str, Any], shape: Shape, id: int = 0) -> None:
+    def add(self, element: Element, fields: dict[str, Any], shape: Shape, id: int = 0) -> None:
         """The feature of a part's class. Properties that it has no room for go to a marker."""
-        kind, world = cast(type[Feature], part.kind), self._world
+        kind, world = cast(type[Feature], element.kind), self._world
         if kind is Marker:
-            return self.mark(part, shape, id)
-        fields, types = fields | {"name": part.name}, field_types(cast(Any, kind))
+            return self.add_marker(element, shape, id)
+        fields, types = fields | {"name": element.name}, field_types(cast(Any, kind))
         if issubclass(kind, Spot | Zone):
             world.map._bounds.place("its middle", shape.at)
             zone = issubclass(kind, Zone)
@@ -72,26 +76,29 @@ class Things:
         if isinstance(name := fields.get("sprite"), str) and Sprite in types["sprite"][1]:
             fields["sprite"] = self._sprite(name)
         if has_data := "data" in types:
-            fields["data"] = part.properties
+            fields["data"] = element.properties
         try:
             feature = kind(**fields)
         except TypeError as error:  # a game's own kind may have fields with no default
             raise Error(str(error)) from None
         self._put(feature, id)
-        if (part.properties and not has_data) or part.name.lower() == "start":
-            self.mark(part, shape)
+        if (element.properties and not has_data) or element.name.lower() == "start":
+            self.add_marker(element, shape)
 
-    def mark(self, part: Part, shape: Shape, id: int = 0) -> None:
+    def add_marker(self, element: Element, shape: Shape, id: int = 0) -> None:
         at = tuple(np.clip(shape.at, 0, self._world.map.size).tolist())
         outline = shape.outline.tolist() if len(shape.outline) > 1 else ()
         self.put_marker(
-            Marker(at, name=part.name, type=part.class_, outline=outline, data=part.properties), id
+            Marker(
+                at, name=element.name, type=element.class_, outline=outline, data=element.properties
+            ),
+            id,
         )
 
     def markers(self, batch: Batch) -> list[Feature]:
-        """As `mark` makes them, for plain objects. They are not on the map until `put_marker`."""
+        """As `add_marker` makes them, for plain objects. They are not on the map until `put_marker`."""
         objects, places, outlines = batch
-        properties = self._parts.properties
+        properties = self._elements.properties
         columns: Columns = {
             "name": [each.name for each in objects],
             "at": places.clip(0, self._world.map.size).tolist(),
@@ -129,10 +136,10 @@ class Things:
             if unit.hero:
                 world.hero = int(ids[0])
 
-    def stand(self, scenery: Scenery, places: Array, picture: Picture | None) -> None:
+    def add_scenery(self, scenery: Scenery, places: Array, picture: Picture | None) -> None:
         map, footprint = self._world.map, scenery.footprint
         if scenery.sprite:
-            sprite = self._decked(scenery.sprite, scenery.deck)
+            sprite = self._sprite_with_deck(scenery.sprite, scenery.deck)
         elif picture:
             footprint = footprint or (1, 1)
             sides = footprint[:: -1 if scenery.turns % 2 else 1]
@@ -150,7 +157,7 @@ class Things:
             occludes=scenery.occludes,
         )
 
-    def _standing(
+    def _tile_as_sprite(
         self, number: int, footprint: tuple[float, float], deck: float
     ) -> tuple[Sprite, Array]:
         """A tile as a sprite that shows where it did, and the way to its footprint's centre.
