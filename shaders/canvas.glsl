@@ -1,5 +1,5 @@
 // Everything on the canvas is a parallelogram, in pixels. render/canvas/quads.py makes them.
-// It may have PICTURES from the sheet, EDGES that are round, bordered or soft, and CLIPS.
+// Defines: PICTURES samples the atlas, EDGES draws round, bordered or soft edges, and CLIPS clips.
 
 #ifdef VERTEX
 #define VARYING out
@@ -43,7 +43,7 @@ void main() {
     vec2 uv = vec2(gl_VertexID >> 1, gl_VertexID & 1);
     vec4 texels = vec4(in_texels);
 #ifdef EDGES
-    // Sizes are measured square to the edges, so that a slanted edge is as soft as a straight one.
+    // Sizes are measured at right angles to the edges, so that slanted edges are equally soft.
     float area = abs(in_sides.x * in_sides.w - in_sides.y * in_sides.z);
     vec2 size = area / max(vec2(length(in_sides.zw), length(in_sides.xy)), 1e-6);
     float radius = min(in_style.x, min(size.x, size.y) / 2.0);

@@ -2,15 +2,15 @@
 #include "lib/light_map.glsl"
 #include "lib/quad.glsl"
 
-VARYING vec3 shadow_top; // a place on the shadow's upper bound
+VARYING vec3 shadow_top; // a point on the top surface of the shadow volume
 flat VARYING vec2 past_rim;
-VARYING vec2 top_uv; // in the veil, of the wall that casts it
+VARYING vec2 top_uv;     // where the wall that casts it is in the fog map
 
 #ifdef VERTEX
 void main() {
     Corner corner = current_corner();
     float top = in_heights[corner.index & 1];
-    // Further than its own foot, for ground that falls away.
+    // The shadow extends below the face's own foot, in case the ground slopes down.
     float drop = corner.index < 2 ? 0.0 : min(top - corner.place.z + 2.0, 12.0);
     shadow_top = vec3(corner.place.xy, top) - sun.xyz / sun.z * drop;
     past_rim = corner.outward * (corner.kind == WALL_FACE ? rim() : 0.0);

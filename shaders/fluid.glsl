@@ -37,7 +37,7 @@ void main() {
     light = vertex_light(light_coord, vec4(sunlight(), 1.0) * (corner.is_face ? 0.7 * pit_darkening(place.z) : 1.0));
 }
 #else
-uniform sampler2D noise; // broad waves, fine waves, to a cell's border, to its centre
+uniform sampler2D noise; // broad waves, fine waves, distances to a Voronoi border and centre
 
 void main() {
     float phase = highlight.a, depth = surface.w;

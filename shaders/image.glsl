@@ -7,15 +7,15 @@
 const float LIFT = 0.02; // tiles above the ground, to show over terrain
 
 VARYING vec2 texel;
-VARYING vec2 position; // right of where it stands, and the ground's depth
+VARYING vec2 position;         // pixels right of the tile's position, and the ground's depth
 flat VARYING vec4 outline;
 flat VARYING vec2 extent;
-flat VARYING vec4 filtering; // page, sharpness, gain of alpha, then the `right` of where it stands
+flat VARYING vec4 filtering;   // page, sharpness, alpha gain, and the tile's position in pixels right
 flat VARYING vec4 bounds;
 flat VARYING vec4 tint;
 flat VARYING vec4 light;
 flat VARYING vec2 place;
-flat VARYING vec2 light_coord; // if it is upright
+flat VARYING vec2 light_coord; // where an upright tile samples the light map
 
 #ifdef VERTEX
 in vec3 in_place;

@@ -1,4 +1,4 @@
-// The light map before shadows and lamps: each tile's setting, dark corners and glowing fluids.
+// The light map before shadows and lamps: each tile's setting, ambient occlusion and fluid glow.
 #include "lib/light_map.glsl"
 
 VARYING vec2 place;
@@ -12,7 +12,7 @@ void main() {
     sky = skylight();
 }
 #else
-uniform sampler2D glow; // by tile
+uniform sampler2D glow;          // the light of glowing fluids, with a texel for each tile
 uniform float ambient_occlusion; // how dark the foot of a wall is
 
 out vec4 light;

@@ -3,16 +3,16 @@
 
 const float ROUND = -1.0, SQUARE = -2.0; // any other shape is a decal's clip
 
-VARYING vec2 offset; // from its middle, along its axes, in tiles
+VARYING vec2 offset;     // from its middle, along its axes, in tiles
 VARYING vec2 texel;
 flat VARYING vec4 color;
 flat VARYING vec4 shape; // half its length and width, the width of its outline, and its shape
 flat VARYING float page;
 
 #ifdef VERTEX
-in vec4 in_ends;    // of its middle line
-in vec4 in_part;    // the corners of the part of it that this is, from 0 to 1
-in vec4 in_heights; // by vertex
+in vec4 in_ends;    // the two ends of its centre line
+in vec4 in_part;    // the corners of this instance within the whole mark, from 0 to 1
+in vec4 in_heights; // the ground's height at each vertex
 in vec2 in_size;    // half its width, and the width of its outline or 0
 in vec4 in_color;
 in float in_shape;

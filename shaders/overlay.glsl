@@ -44,7 +44,7 @@ void main() {
     if (isnan(value)) discard;
     float along = clamp((value - ramp.x) * ramp.y, 0.0, ramp.z);
     vec4 color = mix(colors[int(along)], colors[int(ceil(along))], fract(along));
-    // It gives nothing away of ground that has never been seen.
+    // Unexplored ground gets no tint, which would reveal its values.
     output_color = color * min(textureLod(fog_map, light_uv(place), 0.0).r / EXPLORED_BRIGHTNESS, 1.0);
 }
 #endif

@@ -8,9 +8,9 @@ flat VARYING vec4 color; // premultiplied, so that with little alpha it glows
 flat VARYING float is_ring;
 
 #ifdef VERTEX
-in vec4 in_place; // and its size
-in vec4 in_color; // negative for the style's own; then its opacity
-in vec3 in_style; // then a number of its own, and the age of a burst or -1
+in vec4 in_place;  // x, y, z, size
+in vec4 in_color;  // rgb, or negative for the style's own colour; then opacity
+in vec3 in_style;  // style, random seed, and a burst's age in seconds or -1
 in vec2 in_motion; // tiles a second
 
 struct Particle {
@@ -27,7 +27,7 @@ vec4 random(uint seed) {
     return vec4((bits ^ bits >> 13u) >> 8u) / 16777216.0;
 }
 
-// Lives a second. Each makes a whole number in TIME_WRAP.
+// Lifetimes per second, by style. Each gives a whole number of cycles in TIME_WRAP.
 const float RATES[6] = float[](1.25, 0.25, 1.0, 0.5, 1.5, 0.75);
 
 Particle particle(int style, float life, vec4 randoms, int number) {

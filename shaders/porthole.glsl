@@ -1,4 +1,4 @@
-// Lays the picture without the hero's cover over the picture with it, fading out from him.
+// The hero's cutaway. It blends in a picture drawn without what hides him, fading out radially.
 #include "lib/view.glsl"
 
 VARYING vec2 uv;

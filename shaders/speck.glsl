@@ -1,4 +1,4 @@
-// Units and scenery only a few pixels large: one opaque point each, ordered by the depth buffer.
+// Point sprites: units and scenery only a few pixels large, opaque and ordered by the depth buffer.
 #include "lib/sprite_light.glsl"
 
 flat VARYING vec2 mapping; // from the square point's coordinates to the picture's

@@ -11,8 +11,8 @@ flat VARYING vec4 outline;
 flat VARYING vec2 extent;
 flat VARYING vec2 filtering;
 #ifdef NORMALS
-flat VARYING vec3 to_normals; // from a texel to that of the normal map, and its page
-flat VARYING mat3 from_normal; // to the light that a normal gains over one that faces the viewer
+flat VARYING vec3 to_normals;  // from a texel to that of the normal map, and its page
+flat VARYING mat3 from_normal; // a normal's extra light, compared with one that faces the viewer
 #endif
 
 #ifdef VERTEX
@@ -21,12 +21,13 @@ uniform float wind;
 // Tiles above the ground at which feet and shadows lie, to clear gentle slopes and flat art.
 float lift(Sprite sprite) {
 #ifdef SILHOUETTE
-    return 0.5; // so that no bump of the ground counts as cover
+    return 0.5; // so that small bumps in the ground cause no silhouette
 #endif
     return (sprite.is_unit ? 0.16 : clamp(sprite.size.z, 0.04, 0.12)) + (sprite.is_glow ? 0.01 : 0.0);
 }
 
-// Gusts roll across the map. Their lengths divide the steps of `origin`, and their times TIME_WRAP.
+// The sideways shear from gusts of wind. Their wavelengths divide the steps of `origin` and their
+// periods divide TIME_WRAP, so that neither jump shows.
 float wind_shear(Sprite sprite) {
     vec2 phases = vec2(dot(sprite.place.xy, vec2(3.0, 2.0)), dot(sprite.place.xy, vec2(23.0, -17.0))) / 64.0;
     vec2 waves = sin(TAU * fract(phases - time * vec2(0.1875, 0.5)));
@@ -34,7 +35,7 @@ float wind_shear(Sprite sprite) {
 }
 
 #ifdef NORMALS
-// Lamps are felt by the way in which their light grows across the ground.
+// The direction to lamps is estimated from the gradient of the light map.
 void set_up_normal_map(Sprite sprite, float sun_share) {
     Picture normals = picture_at((sprite.clip.normals < 0 ? sprite.clip.first : sprite.clip.normals) + sprite.frame, zoom);
     to_normals = vec3(normals.texels.xy - sprite.picture.texels.xy, normals.page);
@@ -54,7 +55,7 @@ void main() {
     Picture picture = sprite.picture;
     vec2 corner = quad_corner(gl_VertexID);
 #ifndef ALIGNED
-    // Out into the gutter, as far as filtering carries the edge.
+    // Grow the quad into the gutter, as far as filtering spreads the edge.
     corner += (corner * 2.0 - 1.0) * 0.49 / picture.sharpness / picture.texels.zw;
 #endif
     vec2 offset = picture.box.xy + picture.box.zw * corner;
@@ -99,7 +100,7 @@ void main() {
     if (pick_id.x >= SCENERY && color.a >= OPAQUE) color = vec4(0.0);
 #endif
 #if defined UNITS || defined SILHOUETTE
-    float near = max(extent.x, position.y); // what `box_depth` comes to, with no footprint
+    float near = max(extent.x, position.y); // `box_depth`, simplified for no footprint
 #else
     float near = box_depth(Box(outline, extent), position.x, position.y);
     if (pick_id.x >= SCENERY) cut_away(near);

@@ -4,7 +4,7 @@
 
 VARYING vec2 texel;
 VARYING vec2 spot;
-flat VARYING vec3 params; // page, strength, and the height above which the ground is too high
+flat VARYING vec3 params; // page, strength, and the highest ground that it falls on
 
 #ifdef VERTEX
 uniform float strength;

@@ -1,6 +1,6 @@
-// Ground, cliffs and walls. With BAKED, the ground from afar, out of one small picture.
+// Ground, cliffs and walls. BAKED draws distant ground from one baked texture (LOD).
 // RAISED is for cliffs and walls.
-// With BORDER, a neighbour's texture laid over a tile, so that the grid does not show.
+// BORDER blends a neighbour's texture over a tile, so that the grid does not show.
 #include "lib/art.glsl"
 #include "lib/light.glsl"
 #include "lib/output.glsl"
@@ -8,18 +8,18 @@
 
 VARYING vec2 uv;
 VARYING vec4 light;
-VARYING vec3 light_coord;   // in the light map, then height
+VARYING vec3 light_coord; // uv in the light map, then height
 flat VARYING vec4 texels;
 flat VARYING vec2 filtering;
-VARYING vec3 picked;     // a place inside the tile, and `near`
+VARYING vec3 picked;      // a place inside the tile, and `near`
 flat VARYING float kind;
 #ifdef RAISED
 VARYING float above_foot;
 #endif
 #ifdef BORDER
-VARYING vec4 within;     // the tile, then the noise
+VARYING vec4 within;      // uv within the tile, then uv in the noise
 flat VARYING mat3 around; // 1 for each neighbour that has this texture
-flat VARYING float side; // the two textures of a border follow the noise in opposite ways
+flat VARYING float side;  // the two textures of a border follow the noise in opposite ways
 #endif
 
 #ifdef VERTEX
@@ -30,7 +30,8 @@ uniform sampler2D textures;
 uniform vec4 baked_area;
 uniform vec3 key_light;
 
-// Level ground takes exactly all, so that at noon a texture shows its own colours.
+// Returns sunlight and the ambient factor. Level ground gets exactly all of both, so that at noon a
+// texture shows its own colours.
 vec4 shading(vec3 normal) {
     float form = mix(0.8, 1.0, max(dot(normal, key_light), 0.0) / key_light.z);
     float facing = clamp(dot(normal, sun.xyz) / sun.z, 0.0, 1.4);
@@ -47,7 +48,7 @@ vec2 texture_place(Corner corner, float span) {
 
 // A neighbour's texture reaches less than half way in, so the rest of the tile is not drawn.
 Corner toward_neighbours(Corner corner) {
-    int neighbours = in_material.y >> 4; // row by row; the masks are of those not on the far side
+    int neighbours = in_material.y >> 4; // 3×3 bits; each mask leaves out the far side
     vec2 low = vec2(equal(ivec2(neighbours) & ivec2(0x0CB, 0x02F), ivec2(0))) * 0.58;
     vec2 high = 1.0 - vec2(equal(ivec2(neighbours) & ivec2(0x1A6, 0x1E8), ivec2(0))) * 0.58;
     vec2 offset = clamp(corner.offset, low - 0.01, high + 0.01);
@@ -87,7 +88,7 @@ void main() {
     slope = mix(edges.xz, edges.yw, corner.offset.y) / 127.0;
 #endif
     vec3 normal = corner.is_face ? vec3(corner.outward, 0.0) : normalize(vec3(-slope, 1.0));
-    // A face takes the light of the ground before it, so a wall cannot shadow itself.
+    // A face takes the light of the ground in front of it, so a wall cannot shadow itself.
     vec2 inward = corner.kind == WALL_TOP ? 0.45 - 0.9 * quad_corner(gl_VertexID) : vec2(0.0);
     light_coord = vec3(light_uv(corner.place.xy + corner.outward * 0.4 + inward), corner.place.z);
     light = vertex_light(light_coord.xy, shading(normal));

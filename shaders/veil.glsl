@@ -1,4 +1,5 @@
-// How much of the ground is shown: none, dimmed as remembered, or all. APPLY dims the light by it.
+// Fog of war. It draws the fog map: 0 where unexplored, dim where explored, and 1 where visible.
+// APPLY multiplies the light map by the fog map.
 #include "lib/light_map.glsl"
 
 VARYING vec2 uv;
@@ -25,7 +26,7 @@ void main() {
         vec2 aside = (quad_corner(vertex) * 2.0 - 1.0) * softness * fog_placement.xy;
         level += texture(fog_levels, uv + aside).rg / 4.0;
     }
-    // The edge is softened inward, so that it gives nothing away.
+    // The edge is softened inward, so that it reveals no hidden ground.
     level = smoothstep(vec2(0.5, 0.3), vec2(1.0), level);
     shown = vec4(fog_brightness(softness > 0.0 ? level : min(level, fog_level_at(uv))));
 #endif

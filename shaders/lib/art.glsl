@@ -6,7 +6,7 @@ uniform vec2 page_size;
 uniform vec2 page_scale; // 1 / page_size
 uniform sampler2D pictures;
 uniform sampler2D clips;
-uniform float front; // the heading that looks at the viewer
+uniform float front;     // the heading that looks at the viewer
 
 const int LEVELS = 14, OUTLINED_LEVELS = 3;
 const int PICTURE_ROWS = 2 + LEVELS + 2 * OUTLINED_LEVELS;
@@ -21,7 +21,7 @@ struct Picture {
     float page;
     float sharpness; // 1 filters smoothly; more narrows the blend between texels
     bool hard_edged;
-    int outline;     // the first of its two rows, or -1
+    int outline;     // the first of the two rows that hold its tight quad, or -1
 };
 
 // `scale` is pixels on screen for each unit of the picture's own size.
@@ -45,9 +45,9 @@ vec2 outline_corner(Picture picture, int vertex) {
 
 struct Clip {
     int first;   // its first row of `pictures`
-    int glow;    // and that of its glow and its normals, or -1
+    int glow;    // the first rows of its glow and normal maps, or -1
     int normals;
-    vec3 frames; // how many, in how many facings, and how many a second
+    vec3 frames; // frame count, facing count, frames per second
     bool loops;
     bool has_team_color;
     bool glows_at_night;
@@ -60,7 +60,7 @@ Clip clip_at(int number) {
     return Clip(int(frames.x), int(rest.z), int(rest.w), frames.yzw, params.x, params.y, params.z, rest.y);
 }
 
-// How many rows on from a clip's first is its frame `age` seconds in, looking along `heading`.
+// Returns the offset, in rows from a clip's first, of its frame at `age` seconds and `heading`.
 int frame_of(Clip clip, float age, float heading) {
     int count = int(clip.frames.x);
     float shown = floor(max(age, 0.0) * clip.frames.z + 0.001);
@@ -69,8 +69,8 @@ int frame_of(Clip clip, float age, float heading) {
     return (facing * count + frame) * PICTURE_ROWS;
 }
 
-// Premultiplied. Magnified pixel art keeps square texels, with one pixel of blend between them.
-// SMOOTH promises that there is none, and ALIGNED that no pixel falls between texels.
+// Returns a premultiplied colour. Magnified pixel art keeps square texels, with one pixel of blend
+// between them. SMOOTH assumes that there is no pixel art, and ALIGNED that texels land on pixels.
 vec4 sample_atlas(vec2 texel, float page, float sharpness) {
 #ifdef ALIGNED
     return texelFetch(atlas, ivec3(texel, page), 0);

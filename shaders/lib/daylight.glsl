@@ -1,7 +1,7 @@
 // The colour of the light through the day: the sky's, and the sun's or the moon's.
 
 uniform float hour;
-uniform vec4 sun; // the way to the sun or the moon, and how far up its arc it is, from 0 to 1
+uniform vec4 sun; // the direction to the sun or the moon, then its strength from 0 to 1
 
 const vec3 NOON = vec3(1.0);
 const vec3 NIGHT = vec3(38.0, 48.0, 80.0) / 128.0;
@@ -15,7 +15,7 @@ vec3 daylight() {
     return mix(NOON, light, smoothstep(3.5, 5.8, from_noon));
 }
 
-// What is left of it in a shadow. In 128ths, which the light map holds exactly.
+// The part of daylight that reaches a shadow. It is rounded to 128ths, as the light map stores it.
 vec3 skylight() {
     vec3 light = daylight();
     vec3 shadow = mix(light, vec3(light.b), 0.45) * vec3(0.54, 0.61, 0.82);

@@ -3,7 +3,7 @@
 #include "lib/view.glsl"
 
 struct Box {
-    vec4 outline; // from its centre: how far right and near its front corner is; its half width
+    vec4 outline; // its front corner (right, near) from its centre, half its width, its slope
     vec2 extent;  // `near` of its centre, and its height in pixels; 0 lies flat
 };
 

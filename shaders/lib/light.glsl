@@ -4,14 +4,14 @@
 #include "lib/view.glsl"
 
 uniform sampler2D light_map;
-uniform sampler2D base_light; // with no sprite's shadow in it
-uniform sampler2D fog_map;       // how much of the ground the player is shown, laid out likewise
-uniform sampler2D fog_levels;     // the same by tile, before it is softened: explored, and in sight
-uniform vec4 fog_placement; // from a place to the coordinates of `fog_levels`
+uniform sampler2D base_light; // the light map without lamps or the shadows of sprites
+uniform sampler2D fog_map;    // the brightness that fog of war leaves, laid out like the light map
+uniform sampler2D fog_levels; // the fog of each tile, before it is softened: explored, and visible
+uniform vec4 fog_placement;   // from a place to the coordinates of `fog_levels`
 uniform vec4 light_placement; // from (right, near) to the light map's coordinates
 
 const float MAX_LIGHT = 255.0 / 128.0;
-const float EXPLORED_BRIGHTNESS = 0.45; // the veil over ground that is out of sight
+const float EXPLORED_BRIGHTNESS = 0.45; // for explored ground that is out of sight
 
 vec2 light_uv(vec2 place) {
     return project(vec3(place, 0.0)).xy * light_placement.xy + light_placement.zw;
@@ -30,16 +30,18 @@ vec2 brighter(vec2 uv, vec2 other) {
     return textureLod(light_map, other, 0.0).r > textureLod(light_map, uv, 0.0).r ? other : uv;
 }
 
-// Lamps do not reach inside an occluder, so its art is lit from before a face or their corner.
+// Returns the uv of the brightest point just outside a footprint's front faces and corner. Lamps do
+// not reach inside an occluder, so its art is lit from there.
 vec2 brightest_in_front(vec2 place, vec2 footprint) {
     vec2 to_front = sign(vec2(to_picture[0].y, to_picture[1].y)) * (footprint / 2.0 + 0.35);
     vec2 face = brighter(light_uv(place + vec2(to_front.x, 0.0)), light_uv(place + vec2(0.0, to_front.y)));
     return brighter(light_uv(place + to_front), face);
 }
 
-// `shading` is the sunlight that a surface would take, then its share of all other light.
+// Returns the light from a texel of the light map. `shading` is the sunlight that the surface would
+// get, then its share of all other light.
 vec3 decode_light(vec4 texel, vec4 shading) {
-    // Past daylight it levels off, or lamps that meet would bleach all around them.
+    // Light above daylight is compressed, or overlapping lamps would wash out their surroundings.
     vec3 light = texel.rgb * MAX_LIGHT;
     float excess = max(max(light.r, max(light.g, light.b)) - 1.0, 0.0);
     light -= (light - NIGHT.r) * (0.36 * excess);
@@ -50,7 +52,7 @@ vec3 light_at(vec2 uv, vec4 shading) {
     return decode_light(textureLod(light_map, uv, 0.0), shading);
 }
 
-// The eye loses colour in moonlight, so that even grass looks blue. This adds how much.
+// Puts in alpha how much to desaturate, since the eye loses colour in moonlight.
 vec4 with_desaturation(vec3 light) {
     return vec4(light, clamp(2.3 - 3.6 * light.r / (light.b + 0.001), 0.0, 0.55));
 }

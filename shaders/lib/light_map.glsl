@@ -1,12 +1,12 @@
 // Drawing into the light map.
 #include "lib/light.glsl"
 
-uniform sampler2D tiles; // the light setting, the height of the top in two bytes, and if opaque
+uniform sampler2D tiles;        // the light setting, the height of the top in two bytes, and if opaque
 uniform float light_texel_size; // pixels along a texel of the light map
-uniform ivec4 area;      // the first tile that is up to date, and the last
+uniform ivec4 area;             // (x, y) of the first and last tiles that are up to date
 
-// A wall's top is lit from its middle, and this much of its rim has the light of the ground beside
-// it, which filtering would otherwise mix with the top's.
+// The width in tiles of the rim of a wall that takes the light of the ground beside it. The top is
+// lit from the wall's middle, so filtering does not mix the two.
 float rim() {
     return light_texel_size < 0.16 * tile_pixels ? 0.24 : 0.0; // from afar there is no room for both
 }

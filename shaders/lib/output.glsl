@@ -3,7 +3,7 @@
 const float NOTHING = 0.0, TILE = 1.0, WALL = 2.0, UNIT = 3.0, SCENERY = 4.0, BUILDING = 5.0;
 
 #ifdef FRAGMENT
-uniform vec2 cutaway; // `near` of the hero, and that of the ground under him at the bottom row
+uniform vec2 cutaway; // `near` of the hero, then `near` of the cut's floor at the target's bottom row
 
 out vec4 output_color;
 

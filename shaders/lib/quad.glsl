@@ -3,7 +3,7 @@
 
 const int GROUND = 0, CLIFF = 1, WALL_TOP = 2, WALL_FACE = 3;
 
-// Deep ground sinks to black, which is what a pit looks like.
+// Returns a brightness that falls to 0 as the ground gets deep, so that pits look black.
 float pit_darkening(float z) {
     return clamp(z * 1.25 + 1.375, 0.0, 1.0);
 }

@@ -4,8 +4,8 @@
 
 // A unit counts as this many tiles nearer than it is, so that a wall beside it cuts off no arm.
 const float UNIT_DEPTH_BIAS = 0.25;
-const float FLIER_DEPTH_BIAS = 2.0; // and a flier this many more, so that it shows over what it crosses
-const float MIN_FOG_BRIGHTNESS = 0.12; // scenery under a darker veil is not drawn
+const float FLIER_DEPTH_BIAS = 2.0;    // added for a flier, so that it shows over what it crosses
+const float MIN_FOG_BRIGHTNESS = 0.12; // scenery in darker fog is not drawn
 
 #ifdef VERTEX
 in vec3 in_position;
@@ -32,7 +32,8 @@ struct Sprite {
     Picture picture;
 };
 
-// The veil over a sprite. What blocks sight hides its own middle, so its best shown tile counts.
+// Returns the fog's brightness on a sprite. One that blocks sight hides its own middle, so it takes
+// the most visible tile of its footprint.
 float sprite_fog(Sprite sprite) {
     vec2 uv = light_uv(sprite.place.xy);
     if (sprite.is_unit || ((in_row & (OCCLUDES | IS_BUILDING)) == 0u && uv.y < 1.0)) return textureLod(fog_map, uv, 0.0).r;
@@ -45,7 +46,7 @@ float sprite_fog(Sprite sprite) {
     return fog_brightness(level);
 }
 
-// Units are hidden by their opacity, and scenery by the veil.
+// Units are hidden by their opacity, and scenery by the fog.
 bool is_shown(Sprite sprite, float fog_level) {
     return sprite.is_unit || (in_row & IS_BUILDING) != 0u || fog_level > MIN_FOG_BRIGHTNESS;
 }

@@ -2,9 +2,9 @@
 #include "lib/output.glsl"
 #include "lib/sprite.glsl"
 
-flat VARYING vec4 light;     // times opacity
-flat VARYING vec4 team_shift; // and how much colour the light takes away
-flat VARYING vec2 pick_id;  // kind and row
+flat VARYING vec4 light;      // premultiplied by opacity
+flat VARYING vec4 team_shift; // from magenta to the team's colour, then desaturation
+flat VARYING vec2 pick_id;    // kind and row
 
 #ifdef VERTEX
 uniform vec3 team_colors[16];
@@ -25,10 +25,10 @@ float light_sprite(Sprite sprite) {
 #endif
 #ifdef VARIED_LIGHT
     vec4 base_texel = textureLod(base_light, uv, 0.0);
-    // What stands where the ground fades to black would be a black shape over all behind it.
+    // Brighten a sprite at the edge of the fog, or it would be a black shape over what is behind it.
     float dimmed = textureLod(fog_map, uv, 0.0).r, raised = max(max(shown, EXPLORED_BRIGHTNESS) - dimmed, 0.0);
     light.rgb += base_texel.rgb * MAX_LIGHT * raised;
-    // Nothing stands in its own shadow.
+    // Read the sun from an earlier stage, so that a sprite is not in its own shadow.
     sun_share = (sprite.is_unit ? textureLod(static_light, uv, 0.0).a : base_texel.a) * (dimmed + raised);
 #endif
     light.rgb += sunlight() * sun_share;

@@ -1,1 +1,1 @@
-"""Drawing. It reads a world and never writes one."""
+"""The renderer. It reads a world and never writes to one."""

@@ -1,4 +1,4 @@
-"""Where the player looks."""
+"""The camera, which says what part of the map is drawn and how large."""
 
 import math
 import weakref
@@ -15,11 +15,11 @@ from isolume.render.view import View
 
 MIN_ZOOM, MAX_ZOOM = 1 / 512, 64.0
 MAX_ELEVATION = 250
-"""Tiles: the limit of `elevation`, above and below."""
+"""The limit of `elevation` in tiles, both above and below 0."""
 
 
 class Camera:
-    """Looks at `center`, a point (x, y) at height `elevation`.
+    """An orthographic camera that looks at `center`, a point (x, y) at height `elevation`.
 
     At zoom 1 a tile is as wide as the map's projection says: 64 pixels by default. Pixels are
     counted from the top left, in the picture that the camera last drew.
@@ -35,7 +35,7 @@ class Camera:
         self.center = checks.pair("center", center)
         """The (x, y) in the middle of the picture."""
         self.zoom = zoom
-        """From 1/512 to 64."""
+        """The magnification, from 1/512 to 64."""
         self.turns = turns
         """Quarter turns of the map, clockwise."""
         self.elevation = elevation
@@ -68,12 +68,12 @@ class Camera:
         pixel_ratio: float = 1,
         can_turn: bool = True,
     ) -> None:
-        """Say what the camera looks through. Drawing does this."""
+        """Set the projection and the picture's size. The renderer calls this when it draws."""
         self._projection, self._size, self._pixel_ratio = projection, size, pixel_ratio
         self._can_turn = can_turn
 
     def _set_ground(self, map: Map) -> None:
-        """Say which map gives the height of the ground. Drawing does this."""
+        """Set the map that gives the ground's height. The renderer calls this when it draws."""
         self._map = weakref.ref(map)
 
     def _view(self) -> View:
@@ -82,20 +82,23 @@ class Camera:
         return View(self._projection, turns, self.zoom * self._pixel_ratio, focus, self._size)
 
     def to_screen(self, points: ArrayLike, z: ArrayLike = 0) -> Array:
-        """The pixel of each (x, y) at height `z`."""
+        """Return the pixel (right, down) that shows each (x, y) at height `z`."""
         places = checks.points("points", points)
         heights = checks.each("z", checks.numbers("z", z), places.shape[:-1])
         checks.within("z must be finite", heights, -1e9, 1e9)
         return self._view().project(np.concatenate([places, heights[..., None]], axis=-1))[..., :2]
 
     def to_world(self, pixels: ArrayLike, z: float = 0) -> Array:
-        """The (x, y) under each pixel, on the plane at height `z`. `pick` minds hills."""
+        """Return the (x, y) under each pixel, on the level plane at height `z`.
+
+        This ignores hills. `Renderer.pick` takes them into account.
+        """
         view = self._view()
         feet = checks.points("pixels", pixels) + np.array([0, checks.number("z", z) * view.rise])
         return view.ground_at(feet)
 
     def ground_direction(self, screen_direction: ArrayLike) -> Array:
-        """The (x, y) that goes (right, down) on screen, and is as long."""
+        """Return the (x, y) direction that points (right, down) on screen, with the same length."""
         screen = checks.points("screen_direction", screen_direction)
         ground = screen @ self._view().to_ground
         lengths = np.linalg.norm([screen, ground], axis=-1, keepdims=True)
@@ -103,19 +106,22 @@ class Camera:
         return direction
 
     def pan(self, pixels: ArrayLike) -> None:
-        """Look further (right, down)."""
+        """Move the camera by (right, down) pixels."""
         x, y = self.center + checks.pair("pixels", pixels) @ self._view().to_ground
         self._move((x, y), self.elevation)
 
     def zoom_at(self, pixel: ArrayLike, factor: float) -> None:
-        """Multiply the zoom, keeping what is under `pixel` there."""
+        """Multiply the zoom by `factor`, keeping the point under `pixel` in place."""
         from_middle = np.subtract(checks.pair("pixel", pixel), np.floor_divide(self._size, 2))
         self.pan(from_middle)
         self.zoom = min(max(self.zoom * checks.number("factor", factor, 0), MIN_ZOOM), MAX_ZOOM)
         self.pan(-from_middle)
 
     def turn(self, quarters: int = 1) -> None:
-        """Turn the map clockwise. One with image layers stays: its art fixes the angle."""
+        """Turn the map clockwise.
+
+        A map with image layers does not turn, as its art has one angle.
+        """
         self.turns += checks.integer("quarters", quarters)
 
     def center_on(self, point: ArrayLike, z: float | None = None) -> None:

@@ -1,4 +1,4 @@
-"""The lamps and effects that reach into the view, from the map or from units."""
+"""Finds the lamps and particle effects that reach into the view, on the map or on units."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -15,11 +15,16 @@ from isolume.render.view import View
 
 
 class Emitters(NamedTuple):
+    """Lamps or particle effects, as arrays with one row for each."""
+
     places: Array
+    """(n, 2): the (x, y) of each, in tiles."""
     values: Array
-    """A row for each, of what its kind's `describe` gave. The fourth is how far it reaches."""
+    """(n, k): the numbers from its kind's `describe`. Column 3 is its radius in tiles."""
     strengths: Array
+    """(n,): from 0, if it is switched off or hidden by fog of war, to 1."""
     seeds: Array
+    """(n,): a stable number for each, so that they do not flicker in step."""
 
 
 NO_EMITTERS = Emitters(*np.zeros((4, 0)))
@@ -27,11 +32,15 @@ Describe = Callable[[Any], Sequence[float]]
 
 
 def describe_lamp(lamp: Lamp) -> Sequence[float]:
+    """Return a lamp's red, green, blue, radius, brightness, flicker and height."""
     return *lamp.color, lamp.radius, lamp.brightness, lamp.flicker, lamp.height
 
 
 def values_of(emitters: Iterable[Lamp | Effect], kind: type, describe: Describe) -> Array:
-    """A row for each, though one of the other kind gets only a blank."""
+    """Return a float32 row from `describe` for each emitter.
+
+    An emitter that is not of `kind` gets that kind's defaults, so that the rows keep their indices.
+    """
     blank = _blank(kind, describe)
     rows = [describe(each) if isinstance(each, kind) else blank for each in emitters]
     return np.array(rows, "f4").reshape(-1, len(blank))
@@ -50,7 +59,10 @@ def emitters_in_view(
     fog: FogOfWar,
     headroom: float,
 ) -> tuple[Emitters, Emitters]:
-    """Those on the map, and those on units. `headroom` is in tiles above and below the ground."""
+    """Return the emitters of `kind` that may show: first those on the map, then those on units.
+
+    `headroom` is how far above or below height 0 an emitter may show, in tiles.
+    """
     placed, carried = NO_EMITTERS, NO_EMITTERS
     if extract.map._features.of(kind):
         placed = _in_view(view, _placed(extract, kind, describe, fog), headroom)
@@ -76,8 +88,10 @@ def _in_view(view: View, emitters: Emitters, headroom: float) -> Emitters:
 def _placed(
     extract: Extract, kind: type[Lamp | Effect], describe: Describe, fog: FogOfWar
 ) -> Emitters:
+    features = extract.map._features
+
     def make() -> tuple[Array, ...]:
-        found = extract.map._features.of(kind)
+        found = features.of(kind)
         flags = np.array([-1 if each.flag is None else each.flag for each in found.values()], int)
         places = np.reshape([each.at for each in found.values()], (-1, 2))
         x, y = (np.minimum(places, np.subtract(extract.map.size, 1)) // REGION).astype(int).T
@@ -90,7 +104,7 @@ def _placed(
             y,
         )
 
-    places, values, ids, flags, x, y = extract.map._features._derived((Emitters, kind), make, kind)
+    places, values, ids, flags, x, y = features._derived((Emitters, kind), make, kind)
     on = (flags < 0) | (extract.map._flags._values[y, x] >> flags.clip(0) & 1 > 0)
     return Emitters(places, values, on * fog.ground_level(places), ids)
 

@@ -33,9 +33,9 @@ class Extract:
     burst_effects: list[Effect]
     has_buildings: bool
     hero: int | None
-    """The hero's row."""
+    """The hero's row in `units`, or None if there is no hero."""
     eyes: int | None
-    """The team whose sight is drawn."""
+    """The team whose fog of war is drawn, or None if everything is shown."""
     _store: UnitStore
 
     @staticmethod

@@ -1,4 +1,4 @@
-"""The whole map in one picture, as its art is: at 1:1, unlit and on transparency."""
+"""Renders a whole map as one picture: at 1:1, unlit and on a transparent background."""
 
 import math
 from collections.abc import Iterator
@@ -14,12 +14,14 @@ from isolume.render.renderer import Renderer
 from isolume.sim.world import World
 
 PIECE_SIZE = 2048
+"""The picture is drawn in squares of this many pixels, so it can exceed the GPU's limits."""
 MAX_PIXELS = 1 << 29
 NUDGE = 1 / 256
-"""Pixels: the finest step that GPUs place a vertex by."""
+"""The finest step by which GPUs place a vertex, in pixels."""
 
 
 def flat_picture(world: World) -> Image.Image:
+    """Return an RGBA picture of the whole map, cropped to what is drawn."""
     left, top, right, bottom = _extent(world)
     if (right - left) * (bottom - top) > MAX_PIXELS:
         raise Error(
@@ -41,7 +43,7 @@ def flat_picture(world: World) -> Image.Image:
 
 @contextmanager
 def _nudged(layers: list[ImageLayer]) -> Iterator[None]:
-    """Art that lies halfway between two pixels goes right and down, as it does in Tiled."""
+    """Shift layers slightly, so art between two pixels rounds right and down, as in Tiled."""
     offsets = [layer.offset for layer in layers]
     try:
         for layer, (x, y) in zip(layers, offsets, strict=True):
@@ -53,11 +55,11 @@ def _nudged(layers: list[ImageLayer]) -> Iterator[None]:
 
 
 def _extent(world: World) -> list[int]:
-    """A box of the plane that holds everything. Art that repeats without end is cut to it."""
+    """Return a box of the plane that holds everything. Endless layers are cropped to it."""
     map, art, matrix = world.map, world.art, world.map.projection._matrix()[:, :2]
     (width, height), (low, high) = map.size, map._surface.height_range()
     plane = [(x, y, z) for x in (0, width) for y in (0, height) for z in (low, high)] @ matrix
-    # How far any of a tile or sprite can lie from where it stands.
+    # How far, in pixels, the art of each tile and sprite can reach from its position.
     tiles = np.zeros(len(art._tiles))
     for number, tile in enumerate(art._tiles):
         if tile:

@@ -1,8 +1,11 @@
-"""What the team whose eyes are used can see, eased over time. Only drawing knows of the easing."""
+"""Fog of war as it is drawn: what the viewing team sees, faded in and out over time.
+
+The simulation knows nothing of this fading.
+"""
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Positions, Rows, paste
 from isolume.core.kernels import lean
 from isolume.core.layer import REGION
 from isolume.render.extract import Extract
@@ -10,21 +13,26 @@ from isolume.render.view import Box
 from isolume.sim.visibility.masks import HIDDEN, SHOWN, SeenColumns, is_seen
 
 FADE_SECONDS = 0.3
-"""Seconds."""
+"""How long a unit or a tile takes to fade in or out."""
 MAX_SAMPLES = 512
-"""Along the box of ground. From further away, only every few tiles are looked at."""
+"""The most samples along a side of `FogOfWar.box`. A larger box is sampled every few tiles."""
 
 
 class FogOfWar:
-    """With no time gone by since the last frame, as in an editor, changes show at once."""
+    """The opacity of each unit and the fog level of the ground in view.
+
+    If no time has passed since the last frame, as in an editor, changes show at once.
+    """
 
     def __init__(self) -> None:
         self.opacity = np.zeros(0, np.float32)
-        """[row] of the units, or empty if all is shown."""
+        """[row]: each unit's opacity from 0 to 1. It is empty when there is no fog."""
         self.levels = np.zeros((0, 0, 2), np.float32)
-        """[y, x]: from 0 to 1, how explored and how much in sight the ground in `box` is."""
+        """[y, x, 2]: from 0 to 1, how explored and how visible the ground in `box` is."""
         self.box: Box = (0, 0, 0, 0)
+        """The tiles that `levels` covers."""
         self.stride = 1
+        """The tiles along each sample of `levels`."""
         self.unit_version = self.ground_version = 0
         self._ids = np.zeros(0, np.int64)
         self._time, self._eyes = 0.0, -1
@@ -33,7 +41,7 @@ class FogOfWar:
         self._settled = True
 
     def update(self, extract: Extract, area: Box, eyes: int | None) -> None:
-        """`area` is in regions."""
+        """Fade toward what the team `eyes` sees now. `area` is the box of regions in view."""
         now = extract.clock.time + extract.clock.fraction / extract.clock.tick_rate
         step = (now - self._time) / FADE_SECONDS if now > self._time and eyes == self._eyes else 1.0
         self.unit_version += self._eyes != (-1 if eyes is None else eyes)
@@ -44,10 +52,12 @@ class FogOfWar:
             self._ease_ground(extract, eyes, area, step)
         self._time, self._eyes = now, -1 if eyes is None else eyes
 
-    def unit_opacity(self, rows: Array) -> Array:
+    def unit_opacity(self, rows: Rows) -> Array:
+        """Return the opacity of the units in these rows, from 0 to 1."""
         return self.opacity[rows] if len(self.opacity) else np.ones(len(rows), np.float32)
 
-    def ground_level(self, places: Array, channel: int = 0) -> Array:
+    def ground_level(self, places: Positions, channel: int = 0) -> Array:
+        """Return the fog level at (n, 2) points: how explored, or for channel 1 how visible."""
         if not self.levels.size:
             return np.ones(len(places), np.float32)
         cells = ((places - self.box[:2]) // self.stride).astype(int)
@@ -76,12 +86,7 @@ class FogOfWar:
             if box != self.box or not self.levels.size:
                 old, self.levels = self.levels, self._target.copy()
                 if old.size and stride == self.stride == 1:
-                    x, y = self.box[0] - left, self.box[1] - top
-                    kept, into = (
-                        old[max(-y, 0) :, max(-x, 0) :],
-                        self.levels[max(y, 0) :, max(x, 0) :],
-                    )
-                    into[: len(kept), : kept.shape[1]] = kept[: len(into), : into.shape[1]]
+                    paste(old, self.levels, (self.box[0] - left, self.box[1] - top))
                 self.ground_version += 1
             self._ground_key, self.box, self.stride, self._settled = key, box, stride, False
         if not self._settled:
@@ -94,6 +99,7 @@ class FogOfWar:
 def _ease(
     units: SeenColumns, counts: Array, team: int, own: int, step: float, ids: Array, opacity: Array
 ) -> bool:
+    """Move each opacity by up to `step`, and return whether any changed. New units do not fade."""
     changed = False
     for row in range(len(units.id)):
         seen = own >> units.team[row] & 1 or is_seen(units, row, counts, team)

@@ -1,4 +1,4 @@
-"""What every pass is handed."""
+"""The state of one frame, which every pass is given."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,14 +16,16 @@ TIME_WRAP = 4096
 PICTURE_UNIT = 6
 """The texture unit for a picture that a pass reads back."""
 
-# Each pass is compiled for one of these. A software rasteriser pays for both sides of a branch.
+# Each shader is compiled for one mode, as a software rasteriser pays for both sides of a branch.
 EVEN_LIGHT, VARIED_LIGHT, PICK = "EVEN_LIGHT", "VARIED_LIGHT", "PICK"
 CUTAWAY_VARIANTS = {"RAISED", "SOLID", "BLENDED", "COLOR", "DEPTH"}
-"""The variants that draw what can hide the hero."""
+"""The shader variants that draw things which can hide the hero."""
 
 
 @dataclass
 class Frame:
+    """The target, view and shared uniforms of one run of the passes, and its GL state."""
+
     ctx: moderngl.Context
     target: moderngl.Framebuffer
     shaders: Shaders
@@ -31,7 +33,7 @@ class Frame:
     crop: Box
     """The part of the picture that the target holds."""
     regions: Array
-    """(y, x) of the regions in view."""
+    """(n, 2): the (y, x) of each region in view."""
     epoch: float
     """The world's time at which the shaders' time was last 0."""
     uniforms: Uniforms
@@ -44,6 +46,7 @@ class Frame:
     """Whether what stands in front of the hero is left out."""
 
     def program(self, name: str, *defines: str, **uniforms: Any) -> Program:
+        """Return a shader's variant for this frame's mode, with all its uniforms set."""
         cutaway = ["CUTAWAY"] * bool(self.cuts_away and CUTAWAY_VARIANTS & {*defines})
         program = self.shaders.program(name, *defines, *cutaway, self.mode)
         program.set(self.uniforms | uniforms if uniforms else self.uniforms)
@@ -52,7 +55,10 @@ class Frame:
     def state(
         self, *, blend: bool, write_depth: bool, write_color: bool = True, cull: bool = True
     ) -> None:
-        """Depth is always tested, and colours are premultiplied."""
+        """Set blending, face culling and what is written.
+
+        Depth is always tested, and colours are premultiplied.
+        """
         flags = moderngl.DEPTH_TEST | moderngl.PROGRAM_POINT_SIZE | moderngl.CULL_FACE * cull
         if not write_color or (blend and self.mode != PICK):
             flags |= moderngl.BLEND
@@ -62,7 +68,7 @@ class Frame:
         self.target.depth_mask = write_depth
 
     def scissor(self, box: Box | None) -> None:
-        """Draw only within a box of the picture, or with None everywhere."""
+        """Limit drawing to a box of the picture. None removes the limit."""
         crop = self.crop
         left, top, right, bottom = box or crop
         left, top = max(left, crop[0]), max(top, crop[1])

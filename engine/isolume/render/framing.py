@@ -8,9 +8,11 @@ from isolume.sim.world import World
 HEADROOM = 3
 """Tiles above the highest ground, for what stands on it."""
 FILL = 0.96
+"""The share of the picture's width or height that the map fills."""
 
 
 def whole_map(world: World, size: tuple[int, int]) -> Camera:
+    """Return a camera that fits the whole map into a picture of `size` pixels."""
     map, matrix = world.map, world.map.projection._matrix()[:, :2]
     (width, height), (low, high) = map.size, map._surface.height_range()
     heights = low, high + HEADROOM

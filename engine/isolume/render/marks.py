@@ -26,6 +26,8 @@ WHITE, FREE, TAKEN = (1, 1, 1, 1), (0.3, 1, 0.4, 0.45), (1, 0.25, 0.2, 0.5)
 
 
 class Ghost(NamedTuple):
+    """The translucent preview of a building, before it is placed."""
+
     sprite: Sprite
     at: checks.Pair
     turns: int
@@ -39,7 +41,7 @@ class Overlay(NamedTuple):
     colors: Array
     """float32 (MAX_COLORS, 4), premultiplied."""
     ramp: tuple[float, float, float]
-    """As in overlay.glsl."""
+    """The value of the first colour, colours per unit of value, and the last colour's index."""
 
 
 def _overlay(layer: Layer, colors: ArrayLike, range: checks.Pair | None) -> Overlay:
@@ -61,9 +63,10 @@ def _overlay(layer: Layer, colors: ArrayLike, range: checks.Pair | None) -> Over
 
 
 class Marks:
-    """Each call is for the next `Renderer.draw` alone. Lengths are in tiles.
+    """Draws shapes on the ground, under the units. Lengths are in tiles.
 
-    Every call takes arrays, and each other argument is then one for all or one for each.
+    Each call lasts for the next `Renderer.draw` only. Every call takes arrays, and each other
+    argument is then one value for all or one for each.
     """
 
     def __init__(self) -> None:
@@ -76,19 +79,19 @@ class Marks:
         self._overlays: list[Overlay] = []
 
     def _sprites(self) -> list[Sprite]:
-        """Return those that the waiting marks show."""
+        """Return the sprites that the waiting marks show."""
         ghost = [self._ghost.sprite] if self._ghost else []
         return ghost + [sprite for _, sprite in self._queued if sprite]
 
     def circle(
         self, center: ArrayLike, radius: ArrayLike, color: ArrayLike = WHITE, width: ArrayLike = 0
     ) -> None:
-        """A ring of that `width`, or with none a disc."""
+        """Draw a ring of that `width`, or a disc if `width` is 0."""
         centers = checks.points("center", center).reshape(-1, 2)
         self._add(centers, centers, radius, width, color, ROUND)
 
     def line(self, points: ArrayLike, color: ArrayLike = WHITE, width: float = 0.08) -> None:
-        """Through (k, 2) points, or (n, k, 2) for n paths."""
+        """Draw a line through (k, 2) points, or n lines through (n, k, 2) points."""
         paths = np.atleast_2d(checks.points("points", points))
         starts, ends = paths[..., :-1, :].reshape(-1, 2), paths[..., 1:, :].reshape(-1, 2)
         colors = checks.numbers("color", color)
@@ -96,7 +99,7 @@ class Marks:
         self._add(starts, ends, checks.number("width", width, 0) / 2, 0, colors, ROUND)
 
     def box(self, area: ArrayLike, color: ArrayLike = WHITE, width: ArrayLike = 0) -> None:
-        """(x, y, width, height): its outline, or with no `width` filled."""
+        """Draw the outline of an area (x, y, width, height), or fill it if `width` is 0."""
         areas = checks.numbers("area", area)
         if areas.shape[-1:] != (4,):
             raise Error(f"an area is (x, y, width, height), got an array of shape {areas.shape}")
@@ -144,11 +147,14 @@ class Marks:
         turns: int = 0,
         allowed: bool = True,
     ) -> bool:
-        """Show where it would be built. Returns whether it is `allowed`, in sight and fits."""
+        """Show a building's ghost where it would be built, and return whether it can be built.
+
+        It can be if it is `allowed`, it fits, and the viewing team sees all of its tiles.
+        """
         checks.instance("world", world, World)
         center, footprint = world.site(sprite, checks.pair("at", at), turns)
         fits, sides = bool(world.can_build(sprite, at, turns) and allowed), whole_tiles(footprint)
-        if fits and world.eyes is not None:  # or its colour would tell of what the fog hides
+        if fits and world.eyes is not None:  # or the colour would reveal what the fog hides
             (left, top), (wide, deep) = (center - sides / 2).astype(int), sides.astype(int)
             fits = bool(
                 world._visibility.counts(world.eyes)[top : top + deep, left : left + wide].all()

@@ -1,4 +1,4 @@
-"""What is under a pixel."""
+"""Picking: finding what is drawn under a pixel."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,7 +12,7 @@ from isolume.render.view import View
 
 Kind = Literal["tile", "wall", "scenery", "unit"]
 KINDS: tuple[Kind, ...] = ("tile", "wall", "unit", "scenery", "unit")
-"""From 1, as in lib/output.glsl. The last is a building."""
+"""The kind for each code of lib/output.glsl, counting from 1. The last is a building."""
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,18 @@ class Hit:
     kind: Kind
     """One of "tile", "wall", "scenery" or "unit"."""
     id: int | None
-    """Of the unit or scenery."""
+    """The id of the unit or scenery, or None for a tile or wall."""
     tile: tuple[int, int]
-    """(x, y) of the tile or wall, or of the tile on which the thing stands."""
+    """The (x, y) of the tile or wall, or of the tile on which the unit or scenery stands."""
     point: tuple[float, float, float]
-    """The (x, y, z) seen."""
+    """The (x, y, z) of the point that the pixel shows, in tiles."""
 
 
 def decode(texel: Array, pixel: tuple[int, int], view: View, extract: Extract) -> Hit | None:
-    """From what the shaders wrote: (kind, a row or a tile's x, a tile's y, near)."""
+    """Return the hit that a texel of the picking target describes, or None if it is empty.
+
+    The shaders write (kind, a table's row or a tile's x, a tile's y, near).
+    """
     code, first, second, near = texel.tolist()
     if not code:
         return None

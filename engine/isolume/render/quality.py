@@ -1,4 +1,4 @@
-"""How much is spent on looks."""
+"""Quality settings, which trade looks for speed."""
 
 from dataclasses import dataclass
 
@@ -11,21 +11,21 @@ SOFTWARE = "llvmpipe", "softpipe", "swiftshader", "software", "basic render"
 
 @dataclass(frozen=True)
 class Quality:
-    """How much a renderer spends on looks."""
+    """Settings that trade a renderer's looks for speed."""
 
     light_step: int = 2
-    """Pixels along a texel of the light map."""
+    """The side of a texel of the light map, in pixels."""
     shadows: bool = True
     """Whether the sun and the moon cast shadows."""
     most_units: int = 1 << 24
-    """With more units in view, theirs have no shadows, silhouettes or wakes."""
+    """With more units than this in view, units have no shadows, silhouettes or wakes."""
     borders: float = 8
-    """The most layers for each tile, on average in a region, that blend ground textures. With 0,
-    the grid shows."""
+    """The limit on quads per tile, averaged over a region, that blend ground textures. 0 is none.
+    """
     wind: bool = True
     """Whether plants sway."""
     specks: float = 7
-    """Sprites of no more pixels than this are drawn as points, with no blending or sorting."""
+    """Sprites up to this many pixels across are drawn as points, with no blending or sorting."""
 
     def __post_init__(self) -> None:
         checks.integer("light_step", self.light_step, 1, 16)
@@ -42,6 +42,7 @@ PRESETS = {
 
 
 def choose(quality: str | Quality | None, ctx: moderngl.Context) -> Quality:
+    """Return the settings for a preset's name. None is "medium" in software and "high" on a GPU."""
     if quality is None:
         device = ctx.info["GL_RENDERER"].lower()
         quality = "medium" if any(name in device for name in SOFTWARE) else "high"

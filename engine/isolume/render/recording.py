@@ -13,13 +13,13 @@ from isolume.sim.world import World
 FORMATS: dict[str, dict[str, Any]] = {".gif": {}, ".webp": {"quality": 85}, ".png": {}, ".apng": {}}
 MAX_SECONDS = 60
 MAX_FPS = 50
-"""Frames a second. Browsers slow down a GIF that is faster."""
+"""Browsers slow down a GIF that has more frames a second than this."""
 MAX_PIXELS = 1 << 28
-"""In all frames together, which Pillow holds at once."""
+"""The limit for all frames together, since Pillow holds them all in memory."""
 
 
 def frame_count(path: Path, size: tuple[int, int], seconds: float, fps: float) -> int:
-    """Raises unless such an animation can be recorded."""
+    """Return how many frames an animation has, or raise if it cannot be recorded."""
     if path.suffix.lower() not in FORMATS:
         raise Error(f"an animation's name ends in one of {', '.join(FORMATS)}, got {path.name}")
     seconds, fps = (

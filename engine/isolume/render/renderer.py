@@ -1,4 +1,4 @@
-"""The door between a game and the GPU."""
+"""`Renderer`, the public interface to drawing."""
 
 import copy
 import math
@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from isolume.core import checks
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Ids
 from isolume.core.errors import Error
 from isolume.core.pipeline import Pipeline
 from isolume.core.writing import replacing
@@ -51,9 +51,9 @@ class Renderer:
         quality: str | Quality | None = None,
         context: tuple[moderngl.Context, Callable[[], object]] | None = None,
     ) -> None:
-        """`context` is a window's, with the function that makes it current."""
+        """Make a renderer. `context` is a window's, with the function that makes it current."""
         self.ctx = ctx = context[0] if context else offscreen_context()
-        """Its moderngl context."""
+        """The moderngl context that it draws with."""
         self._make_current = context[1] if context else ctx.__enter__
         self._finalizer = weakref.finalize(self, (lambda: None) if context else ctx.release)
         self._finalizer.atexit = False
@@ -81,7 +81,10 @@ class Renderer:
 
     @property
     def quality(self) -> Quality:
-        """Assign "low", "medium", "high" or an `iso.Quality`. None suits the device."""
+        """The quality settings.
+
+        Assign "low", "medium", "high", an `iso.Quality`, or None for automatic.
+        """
         return self._quality
 
     @quality.setter
@@ -108,7 +111,7 @@ class Renderer:
 
     @property
     def framebuffer(self) -> moderngl.Framebuffer:
-        """The picture, with what is on the canvas and without its depth."""
+        """The framebuffer that holds the picture, including the canvas. It has no depth buffer."""
         self._activate()
         self.canvas.flush()
         self._picture.use()  # or a clear would be cut to the scissor that a pass left
@@ -116,7 +119,7 @@ class Renderer:
 
     @property
     def shader_errors(self) -> list[str]:
-        """What is wrong with the shaders that were saved broken."""
+        """An error message for each shader that failed to reload."""
         return list(dict.fromkeys(self._shaders.errors.values()))
 
     def _fit(self, world: World, camera: Camera) -> None:
@@ -126,7 +129,7 @@ class Renderer:
         camera._set_ground(world.map)
 
     def draw(self, world: World, camera: Camera, *, flat: bool = False) -> None:
-        """`flat` shows art as it is in its files: with no light, filtering or parallax."""
+        """Draw a world, replacing the picture. `flat` turns off light, filtering and parallax."""
         checks.instance("world", world, World)
         flat = checks.boolean("flat", flat)
         self._activate()
@@ -163,7 +166,7 @@ class Renderer:
     def add_pass(
         self, function: Any = None, /, *, before: str | None = None, after: str | None = None
     ) -> Any:
-        """A decorator that makes `function(frame)` draw in every picture, next to one of `passes`.
+        """Make `function(frame)` draw in every picture, next to one of `passes`. It is a decorator.
 
         By default it draws before "marks", and so over the ground and under units. It is called a
         second time for the part around a hero, where what covers him fades.
@@ -174,7 +177,7 @@ class Renderer:
         return function
 
     def remove_pass(self, name: str) -> None:
-        """Take away a game's pass, by the name of its function."""
+        """Remove a game's pass, by the name of its function."""
         self._passes.remove(name)
 
     @property
@@ -183,7 +186,10 @@ class Renderer:
         return self._passes.names
 
     def pick(self, pixel: ArrayLike) -> picking.Hit | None:
-        """What the picture last drawn shows at (right, down), if anything."""
+        """Return what the last picture shows at the pixel (right, down), or None.
+
+        It draws that one pixel again and reads it back, so it waits for the GPU.
+        """
         x, y = map(math.floor, checks.pair("pixel", pixel))
         if self._last is None or not (0 <= x < self.size[0] and 0 <= y < self.size[1]):
             return None
@@ -196,8 +202,8 @@ class Renderer:
             return None
         return hit
 
-    def units_in(self, corner: ArrayLike | None = None, opposite: ArrayLike | None = None) -> Array:
-        """The ids of the units shown in the picture last drawn, or in a box of its pixels."""
+    def units_in(self, corner: ArrayLike | None = None, opposite: ArrayLike | None = None) -> Ids:
+        """Return the ids of the units shown in the last picture, or in a box of its pixels."""
         if self._last is None:
             return np.zeros(0, np.int64)
         world, frame = self._last
@@ -208,6 +214,7 @@ class Renderer:
         x, y, _ = view.project(
             np.c_[places, world.map.height_at(places) + table["lift"][rows, 0]]
         ).T
+        # A unit's box on screen runs from its head down to the front of its footprint.
         head = y + scene.assets.reach[:, 1].take(table["idle_clip"][rows], mode="clip") * view.scale
         wide, deep = (table["footprint"][rows] @ abs(view.matrix[:2, :2]) / 2).T
         corners = [(0, 0) if corner is None else checks.pair("corner", corner)]
@@ -217,13 +224,13 @@ class Renderer:
         return np.compress(across & (y + deep >= top) & (head <= bottom), table["id"][rows])
 
     def image(self) -> Image.Image:
-        """The picture, as an RGBA Pillow image."""
+        """Return the picture as an RGBA Pillow image."""
         self._activate()
         data = self.framebuffer.read(components=4)
         return Image.frombytes("RGBa", self.size, data, "raw", "RGBa", 0, -1).convert("RGBA")
 
     def read(self) -> Array:
-        """uint8 (height, width, 4), top row first."""
+        """Return the picture as RGBA uint8 of shape (height, width, 4), top row first."""
         return np.array(self.image())
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -231,7 +238,7 @@ class Renderer:
         save_image(self.image(), checks.path(path))
 
     def reload_shaders(self) -> bool:
-        """Take in the shader files saved since the last call. Returns whether any changed.
+        """Compile the shader files saved since the last call, and return whether any changed.
 
         A broken one is reported on stderr, and its last good version stays in use.
         """
@@ -252,6 +259,7 @@ class Renderer:
 
 
 def save_image(image: Image.Image, path: Path, **options: Any) -> None:
+    """Write an image atomically, with no alpha if it is opaque. `options` go to Pillow."""
     opaque = image.mode == "RGBA" and image.getchannel("A").getextrema() == (255, 255)
     try:
         with replacing(path) as draft:

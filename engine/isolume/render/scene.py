@@ -36,11 +36,11 @@ from isolume.render.quality import Quality
 from isolume.render.view import Box, View, regions_in_view
 
 GUARD_BAND = 16
-"""The viewport is this much larger than the picture, since GL drops a point by its centre."""
+"""The viewport extends this many pixels past the picture, since GL clips a point by its centre."""
 KEY_LIGHT_TURN, KEY_LIGHT_HEIGHT = math.radians(60), math.radians(53)
-"""From the upper left of the screen, as in the built-in art."""
+"""The light that shades terrain comes from the upper left of the screen, as in the built-in art."""
 CUTAWAY_DIAMETER = 3.4
-"""Tiles across the circle around the hero in which his cover fades."""
+"""The width in tiles of the circle around the hero in which whatever hides him fades."""
 PASSES = "solids", "terrain", "images", "overlays", "marks", "sprites", "particles"
 """The engine's passes, in order. What is opaque and near goes first, to save on shading."""
 PICKABLE_PASSES = "solids", "terrain", "images", "sprites"
@@ -55,25 +55,30 @@ class RenderSettings(NamedTuple):
     flat: bool
     passes: Pipeline
     run_custom: Callable[[str, Frame], None]
-    """Runs the game's pass of a name."""
+    """Runs the game's own pass that has this name."""
 
 
 class Cutaway(NamedTuple):
-    """Where the last picture showed what lies behind the hero's cover."""
+    """The circle of the last picture in which things in front of the hero were left out."""
 
     middle: tuple[float, float]
     radius: float
     near: float
+    """Only fragments that are nearer than this depth are cut away."""
     min_height: float
-    """Pixels above the ground's level, below which nothing is cut away."""
+    """Nothing lower than this is cut away. It is in pixels above height 0."""
 
     def apply_to(self, frame: Frame) -> Frame:
+        """Return a copy of a frame whose shaders discard what is in front of the hero."""
         cutaway = self.near, frame.crop[3] + self.min_height
         return replace(frame, uniforms=frame.uniforms | {"cutaway": cutaway}, cuts_away=True)
 
 
 class Scene:
-    """It keeps no reference to its world, so that both go when the game drops the world."""
+    """The passes and GPU data for one world.
+
+    It keeps no reference to its world, so both are freed when the game drops the world.
+    """
 
     def __init__(self, device: Device, shaders: Shaders, art: PictureAtlas, map: Map) -> None:
         self._device, self._shaders = device, shaders
@@ -106,7 +111,8 @@ class Scene:
         settings: RenderSettings,
         marks: Marks,
     ) -> Frame:
-        self._cull(extract, view)
+        """Prepare every pass and run them into `target`. Return the frame, which `pick` needs."""
+        self._cull(extract.map, view)
         art = self.assets.use(marks._sprites())
         frame = self._frame(extract, target, view, settings, art)
         self.fog.update(extract, self._lit_area, None if settings.flat else extract.eyes)
@@ -130,9 +136,8 @@ class Scene:
         (x, y), view = pixel, copy.copy(last.view)
         left, top = view.corner[0] + x, view.corner[1] + y
         view.window = left, top, left + 1, top + 1
-        regions = regions_in_view(
-            view, extract.map._surface.region_bounds(), extract.map._surface.height_range()
-        )
+        surface = extract.map._surface
+        regions = regions_in_view(view, surface.region_bounds(), surface.height_range())
         uniforms = last.uniforms | self.assets.use()
         frame = replace(
             last,
@@ -143,7 +148,7 @@ class Scene:
             mode=PICK,
             uniforms=uniforms,
         )
-        if len(self.fog.opacity) not in (0, extract.units.used):  # some have come since
+        if len(self.fog.opacity) not in (0, extract.units.used):  # units were spawned since
             self.fog.update(extract, self._lit_area, extract.eyes)
         self._light.bind()
         self._terrain.prepare(frame)
@@ -160,15 +165,14 @@ class Scene:
                 return behind
         return hit_in(frame)
 
-    def _cull(self, extract: Extract, view: View) -> None:
-        map = extract.map
-        if self._culled != (view.key, map._surface.version):
-            self._culled = view.key, map._surface.version
-            self._regions = regions_in_view(
-                view, map._surface.region_bounds(), map._surface.height_range()
-            )
+    def _cull(self, map: Map, view: View) -> None:
+        """Find the regions in view, and the box of regions to light, if either may have changed."""
+        surface = map._surface
+        if self._culled != (view.key, surface.version):
+            self._culled = view.key, surface.version
+            self._regions = regions_in_view(view, surface.region_bounds(), surface.height_range())
             if len(self._regions):
-                # One more all round, for tall things that stand outside.
+                # Add a region on each side, for tall things that stand outside the view.
                 top, left = np.maximum(self._regions.min(axis=0) - 1, 0).tolist()
                 most = -(-np.array(map.shape) // REGION)
                 bottom, right = np.minimum(self._regions.max(axis=0) + 2, most).tolist()
@@ -221,7 +225,7 @@ class Scene:
         )
 
     def _run(self, frame: Frame, sprites: SpritePass, settings: RenderSettings | None) -> None:
-        """Run the passes in order. With no `settings`, run just those that can be picked."""
+        """Run the passes in order. If `settings` is None, run only those that can be picked."""
         target, (width, height), (left, _, _, bottom) = frame.target, frame.view.size, frame.crop
         target.viewport = (
             -left - GUARD_BAND,
@@ -251,7 +255,7 @@ class Scene:
                 settings.run_custom(name, frame)
 
     def _draw_cutaway(self, frame: Frame, extract: Extract, settings: RenderSettings) -> None:
-        """Draw what is around him again, without what stands before him, and blend that in."""
+        """Draw the hero's surroundings again without what is in front of him, and blend that in."""
         view, ctx = frame.view, frame.ctx
         rows = np.array([extract.hero])
         place, lift = extract.drawn_at(rows)[0], float(extract.units["lift"][rows[0], 0])

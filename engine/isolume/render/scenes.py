@@ -11,13 +11,13 @@ from isolume.render.scene import Scene
 from isolume.sim.world import World
 
 RECENT_DRAWS = 16
-"""Any world that was in one of this many draws is kept, as several may share a frame."""
+"""A world is kept for this many draws after its last, as several worlds may share a frame."""
 RECENT_LEVELS = 8
-"""So are this many levels of the game being drawn, as the hero may go back."""
+"""This many recent levels of the game being drawn are kept too, as the hero may go back."""
 
 
 class SceneCache:
-    """The scene of each world that was lately drawn, and the art that they share."""
+    """The scene of each recently drawn world, and the atlas that they share."""
 
     def __init__(self, device: Device, shaders: Shaders) -> None:
         self._scenes = weakref.WeakKeyDictionary[World, Scene]()
@@ -36,7 +36,7 @@ class SceneCache:
         return self._scenes[world]
 
     def for_drawing(self, world: World) -> Scene:
-        """Return a world's scene, and let go of the scenes that are no longer wanted."""
+        """Return a world's scene, making it if needed, and evict those that are not recent."""
         if world not in self._scenes:
             self._scenes[world] = Scene(self._device, self._shaders, self._art, world.map)
         self._drawn_at[world] = self._draws = self._draws + 1
@@ -52,7 +52,7 @@ class SceneCache:
                 del self._scenes[world], self._drawn_at[world]
 
     def clear(self) -> None:
-        """Let go of everything."""
+        """Drop every scene and empty the atlas."""
         self._scenes.clear()
         self._drawn_at.clear()
         self._art.clear()

@@ -5,25 +5,26 @@ from functools import lru_cache
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Positions
 from isolume.core.kernels import kernel
 from isolume.core.layer import REGION
 from isolume.maps.projection import Projection
 
 Box = tuple[int, int, int, int]
-"""(left, top, right, bottom), the last two left out."""
+"""(left, top, right, bottom). Right and bottom are exclusive."""
 
 WINDOW_STEP = 64
-"""Culling is against the picture grown to multiples of this, so that its results last a while."""
+"""The culling window grows to multiples of this many pixels, so that results can be reused."""
 SHADOW_REACH = 6
-"""And by this many tiles, for what throws a shadow into it."""
+"""The culling window is also grown by this many tiles, for things whose shadows fall into view."""
 ORIGIN_STEP = 64
+"""`View.origin` moves in steps of this many tiles."""
 DEPTH_REACH = 600
 """Tiles of height, above and below, that the depth buffer covers."""
 
 
 class View:
-    """Takes the world to the plane, which is the whole map drawn at this zoom, in pixels.
+    """The transform from tiles to the plane, which is the whole map drawn at this zoom, in pixels.
 
     The picture is a whole-pixel crop of the plane, so panning moves pixels and never resamples
     them: nothing shimmers.
@@ -39,7 +40,10 @@ class View:
     ) -> None:
         self.projection, self.turns, self.scale, self.size = projection, turns, scale, size
         self.matrix, self.to_ground = _matrices(projection, turns, scale)
+        """`matrix` takes (x, y, z) to (right, down, near), and `to_ground` (right, down) to (x, y).
+        """
         self.rise = projection._rise * scale
+        """The pixels up the screen for each tile of height."""
         self.tile_pixels = math.sqrt(projection._tile_area) * scale
         """The side of a square that covers as many pixels as a tile."""
         x, y, _ = focus @ self.matrix
@@ -60,21 +64,28 @@ class View:
 
     @property
     def key(self) -> tuple[object, ...]:
-        """Equal for views that cull alike."""
+        """A cache key that is equal for views whose culling gives the same results."""
         return self.turns, self.scale, self.window, self.origin
 
     def project(self, points: Array) -> Array:
-        """(x, y, z) to (right, down, near) in the picture."""
+        """Transform (..., 3) points from (x, y, z) to (right, down, near) in the picture's pixels.
+
+        `near` is the depth: how far down the picture the point would be at height 0.
+        """
         left, top = self.corner
         projected: Array = points @ self.matrix - (left, top, top)
         return projected
 
-    def ground_at(self, pixels: Array) -> Array:
-        ground: Array = (pixels + self.corner) @ self.to_ground
+    def ground_at(self, pixels: Array) -> Positions:
+        """Return the (x, y) at height 0 under each of (..., 2) pixels of the picture."""
+        ground: Positions = (pixels + self.corner) @ self.to_ground
         return ground
 
     def tiles_under(self, box: tuple[float, float, float, float], shape: tuple[int, int]) -> Box:
-        """The tiles of a map that hold all the ground under a box of the plane."""
+        """Return the box of tiles that holds the ground under a box of the plane.
+
+        The result is clipped to a map of `shape`, which is (height, width).
+        """
         left, top, right, bottom = box
         ground = np.array([(left, top), (right, top), (left, bottom), (right, bottom)])
         ground = ground @ self.to_ground
@@ -90,7 +101,11 @@ def _matrices(projection: Projection, turns: int, scale: float) -> tuple[Array, 
 
 
 def regions_in_view(view: View, bounds: Array, extremes: tuple[float, float]) -> Array:
-    """(y, x) of each region that shows. `extremes` are the lowest and highest of its `bounds`."""
+    """Return the (y, x) of each region that overlaps the view's window, with shape (n, 2).
+
+    `bounds` is [y, x, 2], the lowest and highest point of each region, and `extremes` is the same
+    for the whole map. The cost follows the area in view and not the size of the map.
+    """
     left, top, right, bottom = view.window
     feet = left, top + extremes[0] * view.rise, right, bottom + extremes[1] * view.rise
     shape = bounds.shape[0] * REGION, bounds.shape[1] * REGION

@@ -17,14 +17,15 @@ from isolume.sim.world import World
 PIXELS = np.full((24, 24, 4), 255, np.uint8)
 MIDDLE = 11.5, 11.5
 ZOOMS = 1, 1.3, 0.1
-"""With texels on pixels, with texels between them, and from afar."""
+"""One zoom with texels aligned to pixels, one with filtering, and one that is far out."""
 
 
 def warm_up_shaders(renderer: Renderer, game: World) -> None:
+    """Compile each shader variant that the art of `game` can need. This clears the picture."""
     size, post, quality = renderer.size, renderer.post, renderer.quality
     renderer.resize((64, 64))
     renderer.post = {}
-    if game.eyes is None:  # or fog of war keeps light from ever being even
+    if game.eyes is None:  # with fog of war the light is never even
         renderer.quality = replace(quality, shadows=False)
         _draw_all_variants(renderer, _proxy_world(game))
         renderer.quality = quality
@@ -41,7 +42,7 @@ def warm_up_shaders(renderer: Renderer, game: World) -> None:
 
 
 def _proxy_world(game: World) -> World:
-    """Its art is of the kinds that the game's is, since those choose among shaders."""
+    """Return a tiny world with the same kinds of art as the game, since art selects variants."""
     levels, world = game.levels.values(), World(24, 24)
     tiles = {
         each.art._clips[tile.clip].sprite for each in levels for tile in each.art._tiles if tile
@@ -73,7 +74,7 @@ def _draw_all_variants(renderer: Renderer, world: World) -> None:
         for zoom in ZOOMS:
             renderer.marks.circle((12, 12), 1)
             renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
-            for pixel in (32, 32), (0, 0):  # through the hero's cover, and not
+            for pixel in (32, 32), (0, 0):  # inside the cutaway, and outside it
                 renderer.pick(pixel)
         world.map.scenery.remove(world.map.scenery.ids)
 

@@ -15,7 +15,7 @@ from isolume.maps.map import LARGEST_MAP
 
 
 def chunks_of(layer: Layer) -> list[Chunk]:
-    """A finite layer is one chunk."""
+    """Return a tile layer's chunks. A finite layer is one chunk, and other layers have none."""
     if layer.type != "tilelayer":
         return []
     if layer.chunks or not layer.data or (isinstance(layer.data, str) and layer.data.isspace()):
@@ -24,7 +24,7 @@ def chunks_of(layer: Layer) -> list[Chunk]:
 
 
 def decode(layer: Layer, chunk: Chunk) -> Array:
-    """uint32 [row, column], flip bits included."""
+    """Return a chunk's global tile ids as uint32 [row, column], with their flip bits."""
     count = chunk.width * chunk.height
     try:
         if max(chunk.width, chunk.height) > LARGEST_MAP:

@@ -1,4 +1,4 @@
-"""The classes that a Tiled map can give its parts, besides the kinds of feature."""
+"""The classes that a Tiled map can give its elements, besides the kinds of feature."""
 
 from typing import Annotated, Literal
 
@@ -29,7 +29,7 @@ class Terrain(Feature):
 
     @property
     def is_seen(self) -> bool:
-        """Whether the engine draws it, so that a tile's own picture is only a swatch."""
+        """Whether the engine draws it, so that a tile's own picture is only a placeholder."""
         return bool(self.ground or self.wall or self.fluid not in (None, "none"))
 
 
@@ -41,6 +41,8 @@ class Level(Terrain):
 
 
 class Scenery(Feature):
+    """A tile or object that becomes a piece of scenery."""
+
     sprite: str = ""
     """By default, the tile's own picture."""
     footprint: tuple[Extent, Extent] | None = None
@@ -54,6 +56,8 @@ class Scenery(Feature):
 
 
 class Unit(Feature):
+    """A tile or object that spawns a unit, which patrols `route` if it has one."""
+
     kind: str = "soldier"
     team: Team = 0
     hero: bool = False
@@ -61,5 +65,5 @@ class Unit(Feature):
 
 
 def classes_of(rules: Rules) -> dict[str, type[Feature]]:
-    """A game's kind of feature takes the place of one of these with the same name."""
+    """Return the classes by name. A game's kind of feature replaces one with the same name."""
     return {kind.__name__: kind for kind in (Level, Terrain, Scenery, Unit)} | rules.features

@@ -1,4 +1,4 @@
-"""A map, tile or object with its class and its properties, read as one of the engine's records."""
+"""Reads the class and properties of a map, layer, tile or object as the engine's fields."""
 
 import difflib
 from collections.abc import Callable, Iterator
@@ -20,28 +20,34 @@ from isolume.sim.rules.registry import Rules
 TEXTURES = "ground", "cliff", "wall_texture"
 _CLASSLESS_PROPERTIES = {*members_of(Terrain), "footprint", "upright"}
 Find = Callable[[int | str], Shape | None]
-"""The shape of the object with an id or a name."""
+"""Returns the shape of the object with an id or a name, or None."""
 
 
 @dataclass
 class Element:
+    """A map, layer, tile or object, with its class and properties resolved."""
+
     label: str
+    """How error messages name it."""
     name: str
     class_: str
     kind: type[Feature] | None
-    """None unless its class is one of the engine's or the game's."""
+    """The feature type for its class, or None if neither the engine nor the game has one."""
     shape: Shape
     properties: dict[str, Any]
-    """Its own, less those that the engine has taken."""
+    """Its own properties, without those that the engine has used."""
     inherited: dict[str, Any]
-    """Those of its layer and its tileset."""
+    """The properties of its layer and its tileset."""
 
     @property
     def described(self) -> dict[str, Any]:
+        """Its class and its remaining properties, as the game is given them."""
         return ({"class": self.class_} if self.class_ else {}) | self.properties
 
 
 class ElementReader:
+    """Makes elements, and converts their properties to checked fields."""
+
     def __init__(
         self,
         rules: Rules,
@@ -57,22 +63,24 @@ class ElementReader:
         """Whether classes and properties mean anything to the engine."""
 
     def properties(self, thing: Described) -> dict[str, Any]:
+        """Return the properties of a map, layer, tile or object, over its class's defaults."""
         return self._defaults.get(thing.class_, {}) | properties_of(thing)
 
     def is_plain(self, thing: Described) -> bool:
-        """Whether its class and its properties are all the game's own."""
+        """Return whether its class and its properties all mean nothing to the engine."""
         return thing.class_ not in self._classes and _CLASSLESS_PROPERTIES.isdisjoint(
             self.properties(thing)
         )
 
     def misspellings(self, classes: set[str]) -> Iterator[str]:
+        """Yield a warning for each unknown class whose name is close to a known one."""
         known = {name.lower(): name for name in self._classes}
         for name in sorted(classes - self._classes.keys()) if self.enabled else ():
             if near := difflib.get_close_matches(name.lower(), known, 1, 0.85):
                 yield f"class {name!r} is unknown; did you mean {known[near[0]]!r}?"
 
     def element(self, label: str, thing: Described, shape: Shape, *above: Described) -> Element:
-        """`above` are its layer and its tileset, which give what it does not."""
+        """Return the element for `thing`. It inherits from `above`, its layer and its tileset."""
         inherited = {key: value for each in above for key, value in self.properties(each).items()}
         own, ours = self.properties(thing), [e.class_ for e in above if e.class_ in self._classes]
         class_ = thing.class_ or (ours[-1] if ours else "")
@@ -87,7 +95,10 @@ class ElementReader:
         return element
 
     def take(self, element: Element, kind: type[Feature]) -> dict[str, Any]:
-        """The fields that its properties give. One that does not fit is noted, and left."""
+        """Return the fields of `kind` that an element's properties give, and remove those.
+
+        A property with a bad value is reported as a problem, and stays on the element.
+        """
         members, fields = members_of(kind), {}
         for key, value in (element.inherited | element.properties).items() if self.enabled else ():
             if key in members:
@@ -105,7 +116,11 @@ class ElementReader:
         return fields
 
     def terrain(self, element: Element) -> Terrain:
-        """Where its class has a field of the same name, such as a lamp's height, that has it."""
+        """Take an element's terrain properties, and return them.
+
+        If its class has a field of the same name, such as a lamp's height, the property is left for
+        that field.
+        """
         if element.kind not in (None, Terrain):
             taken = members_of(element.kind).keys()
             rest = {key: element.properties.pop(key) for key in element.properties.keys() - taken}
@@ -117,6 +132,7 @@ class ElementReader:
         return Terrain(**fields) if fields else NO_TERRAIN
 
     def place(self, reference: int | str, hint: Any) -> Any:
+        """Return the point, area or route, as `hint` asks, of the object with an id or a name."""
         if not (shape := self._find(reference)) and str(reference).isdecimal():
             shape = self._find(reference := int(reference))
         if not shape:
@@ -130,7 +146,7 @@ NO_TERRAIN = Terrain()
 
 
 def _checked(key: str, value: Any) -> Any:
-    """Names that the type of their field would let through."""
+    """Return a value, after checking that a script's or a texture's name is valid."""
     if key == "script" and isinstance(value, str) and value and not value.isidentifier():
         raise Error(f"{value!r:.80} is not the name of a function")
     if key in TEXTURES and builtin.is_name(value):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from isolume.art.sprite import Sprite
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Positions
 from isolume.core.errors import Error
 from isolume.formats.bulk import Columns, features_from
 from isolume.formats.tiled.classes import Scenery, Unit
@@ -34,6 +34,8 @@ class Picture(NamedTuple):
 
 
 class EntityBuilder:
+    """Adds the features, scenery and units of a map's elements to a world."""
+
     def __init__(
         self,
         world: World,
@@ -51,7 +53,11 @@ class EntityBuilder:
         self._own_sprite = cache(self._tile_as_sprite)
 
     def fields(self, element: Element, kind: type[Feature], is_line: bool) -> dict[str, Any]:
-        """A polyline or polygon that has a route to give starts at its first point."""
+        """Return the fields of `kind` for an element.
+
+        If the kind has a route and no property gives one, a polyline or polygon does: the element
+        starts at its first point, and the other points are the route.
+        """
         fields = self._elements.take(element, kind)
         routes = [key for key, member in members_of(kind).items() if member.hint == ROUTE]
         if is_line and routes and routes[0] not in fields and not issubclass(kind, Zone):
@@ -62,7 +68,7 @@ class EntityBuilder:
         return fields
 
     def add(self, element: Element, fields: dict[str, Any], shape: Shape, id: int = 0) -> None:
-        """The feature of a part's class. Properties that it has no room for go to a marker."""
+        """Add the feature for an element. Properties that it has no field for go to a marker."""
         kind, world = cast(type[Feature], element.kind), self._world
         if kind is Marker:
             return self.add_marker(element, shape, id)
@@ -86,6 +92,7 @@ class EntityBuilder:
             self.add_marker(element, shape)
 
     def add_marker(self, element: Element, shape: Shape, id: int = 0) -> None:
+        """Add a `Marker` with an element's name, class, outline and properties."""
         at = tuple(np.clip(shape.at, 0, self._world.map.size).tolist())
         outline = shape.outline.tolist() if len(shape.outline) > 1 else ()
         self.put_marker(
@@ -96,7 +103,7 @@ class EntityBuilder:
         )
 
     def markers(self, batch: Batch) -> list[Feature]:
-        """As `add_marker` makes them, for plain objects. They are not on the map until `put_marker`."""
+        """Return the markers for plain objects, made in bulk. `put_marker` adds each to the map."""
         objects, places, outlines = batch
         properties = self._elements.properties
         columns: Columns = {
@@ -111,6 +118,7 @@ class EntityBuilder:
         return features_from(Marker, columns)
 
     def put_marker(self, marker: Feature, id: int) -> None:
+        """Add a marker under `id`, or under the next free id if that is 0 or taken."""
         self._world.features._put(self._free_id(id), marker)
 
     def _free_id(self, wanted: int) -> int:
@@ -126,7 +134,8 @@ class EntityBuilder:
         else:
             world._put(id, feature)
 
-    def spawn(self, unit: Unit, places: Array) -> None:
+    def spawn(self, unit: Unit, places: Positions) -> None:
+        """Spawn a unit at each of (n, 2) places. An import without units only checks them."""
         world, kind = self._world, self._world.rules._find_kind(unit.kind)
         route = world.map._bounds.places("its route", unit.route)
         if self._with_units:
@@ -136,7 +145,8 @@ class EntityBuilder:
             if unit.hero:
                 world.hero = int(ids[0])
 
-    def add_scenery(self, scenery: Scenery, places: Array, picture: Picture | None) -> None:
+    def add_scenery(self, scenery: Scenery, places: Positions, picture: Picture | None) -> None:
+        """Add scenery at (n, 2) places. If it names no sprite, it shows the tile's own picture."""
         map, footprint = self._world.map, scenery.footprint
         if scenery.sprite:
             sprite = self._sprite_with_deck(scenery.sprite, scenery.deck)
@@ -160,7 +170,7 @@ class EntityBuilder:
     def _tile_as_sprite(
         self, number: int, footprint: tuple[float, float], deck: float
     ) -> tuple[Sprite, Array]:
-        """A tile as a sprite that shows where it did, and the way to its footprint's centre.
+        """Return a sprite that looks as a tile did, and the (x, y) to its footprint's centre.
 
         The footprint is centred under the picture and reaches down to its bottom edge.
         """

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Positions
 from isolume.core.errors import Error
 from isolume.formats.tiled.model import Chunk, TiledMap
 from isolume.maps.map import LARGEST_MAP
@@ -13,8 +13,11 @@ from isolume.maps.projection import Projection
 
 
 class Grid:
-    """A staggered map is a screen-aligned rectangle cut from a larger grid of diamonds. An
-    infinite one is moved so that its chunks start at (0, 0)."""
+    """Converts Tiled's cells, pixels and object coordinates to the engine's tiles.
+
+    A staggered map is a screen-aligned rectangle cut from a larger grid of diamonds. An infinite
+    map is moved so that its chunks start at (0, 0).
+    """
 
     def __init__(self, tiled: TiledMap, chunks: list[Chunk]) -> None:
         if tiled.orientation not in ("isometric", "staggered", "orthogonal"):
@@ -58,7 +61,7 @@ class Grid:
         self._corner = pixel - np.add(self.cell(0, 0), 0.5) @ self._to_pixels
 
     def cell(self, column: ArrayLike, row: ArrayLike) -> tuple[Array, Array]:
-        """The (x, y) tile of Tiled's cells."""
+        """Return the x and y of the tiles for these cells of Tiled's."""
         x, y = np.asarray(column), np.asarray(row)
         if self.staggered:
             even = int(self._tiled.staggerindex == "even")
@@ -71,25 +74,26 @@ class Grid:
         return x + self._shift[0], y + self._shift[1]
 
     def cells(self, left: int, top: int, width: int, height: int) -> tuple[Any, Any]:
-        """An index into a layer for a block of Tiled's cells."""
+        """Return an index into a [y, x] layer that selects a block of Tiled's cells."""
         if self.staggered:
             x, y = self.cell(np.arange(left, left + width), np.arange(top, top + height)[:, None])
             return y, x
         left, top = left - self.left, top - self.top
         return slice(top, top + height), slice(left, left + width)
 
-    def from_pixels(self, pixels: ArrayLike) -> Array:
-        """The world's (x, y) at pixels of Tiled's picture."""
-        place: Array = np.subtract(pixels, self._corner) @ self.to_tiles
+    def from_pixels(self, pixels: ArrayLike) -> Positions:
+        """Return the world's (x, y) for (..., 2) pixels of Tiled's picture."""
+        place: Positions = np.subtract(pixels, self._corner) @ self.to_tiles
         return place
 
     def to_pixels(self, places: ArrayLike) -> Array:
+        """Return the pixels of Tiled's picture for (..., 2) points of the world."""
         pixels: Array = np.asarray(places) @ self._to_pixels + self._corner
         return pixels
 
-    def from_objects(self, points: ArrayLike) -> Array:
-        """The world's (x, y) of objects' coordinates, which on isometric maps follow the axes."""
+    def from_objects(self, points: ArrayLike) -> Positions:
+        """Return the world's (x, y) for object coordinates, which follow isometric axes."""
         if self._tiled.orientation != "isometric":
             return self.from_pixels(points)
-        place: Array = np.divide(points, self._tiled.tileheight) + self._shift
+        place: Positions = np.divide(points, self._tiled.tileheight) + self._shift
         return place

@@ -25,6 +25,8 @@ Values = dict[str, float]
 
 
 class Ground:
+    """Collects the values that tiles and shapes give the map's layers, until `finish`."""
+
     def __init__(self, map: Map, grid: Grid, source: Callable[[str], str | Path]) -> None:
         self._map, self._grid, self.box = map, grid, (0, 0, *map.size)
         self._texture = cache(lambda name: map._art.texture(source(name)))
@@ -36,6 +38,7 @@ class Ground:
         self.blocked_by_scenery = np.zeros(map.shape, np.bool_)
 
     def values(self, terrain: Terrain) -> Values:
+        """Return the value that a terrain gives each layer, with textures loaded as numbers."""
         if terrain is NO_TERRAIN:
             return {}
         given = {key: getattr(terrain, key) for key in members_of(Terrain)}
@@ -50,11 +53,12 @@ class Ground:
         return values
 
     def paint(self, values: Values, tiles: Any) -> None:
+        """Set each layer's value on `tiles`, which is any index into a [y, x] array."""
         for key, value in values.items():
             self._layer(key)[tiles] = value
 
     def paint_cells(self, values: list[Values], which: Array) -> None:
-        """`which` holds each tile's index among `values`."""
+        """Paint the whole map. `which` is [y, x], and holds each tile's index into `values`."""
         for key in {key for each in values for key in each}:
             painted = np.array([each.get(key, np.nan) for each in values], np.float32).take(which)
             np.copyto(self._layer(key), painted, "unsafe", where=~np.isnan(painted))
@@ -65,13 +69,14 @@ class Ground:
         return self._layers[key]
 
     def under(self, shape: Shape) -> tuple[Array, Array]:
+        """Return the (y, x) index of the tiles that a shape covers."""
         x, y = shape.tiles(self.box).T
         return y, x
 
     def collision_shapes(
         self, tileset: Tileset, tile: Tile, number: int, degrees: float = 0
     ) -> list[tuple[Array, bool]]:
-        """Outlines, in tiles from where a tile is drawn, and whether each is closed."""
+        """Return a tile's collision outlines, in tiles from its position, and if each is closed."""
         drawn, grid = self._map._art._tiles[number], tileset.grid
         if not (drawn and tile.objectgroup):
             return []
@@ -88,7 +93,10 @@ class Ground:
     def block_around(
         self, shapes: list[list[tuple[Array, bool]]], which: Array, blocked: Array
     ) -> None:
-        """`which` holds each tile's index among `shapes`."""
+        """Mark in `blocked` the tiles that collision shapes cover, wherever their tiles are used.
+
+        `which` is [y, x], and holds each tile's index into `shapes`.
+        """
         blockers: dict[tuple[int, int], list[int]] = {}
         for index, outlines in enumerate(shapes):
             for outline, closed in outlines:
@@ -101,6 +109,7 @@ class Ground:
             blocked |= blocks[padded[REACH - y :, REACH - x :][:height, :width]]
 
     def finish(self) -> None:
+        """Write the collected values to the map's layers."""
         if (wet := self._layers.pop("wet", None)) is not None:
             ground = self._layers["ground"]
             ground[wet & (ground == NO_GROUND)] = self._texture("dirt")  # a fluid needs a bed
@@ -109,7 +118,11 @@ class Ground:
             self._map.layers[key][:] = values
 
     def block_beside_scenery(self) -> None:
-        """Once it stands. It blocks its own footprint, which a flag can then open."""
+        """Block the tiles that scenery's collision shapes cover outside its footprint.
+
+        Call this after the scenery is added. Scenery blocks its own footprint, so a flag can open
+        that.
+        """
         if self.blocked_by_scenery.any():
             beside = self.blocked_by_scenery & (self._map.scenery._cover.values == 0)
             self._map.nav[beside] |= np.uint8(Nav.IMPASSABLE)

@@ -1,4 +1,4 @@
-"""Tiled's layers as image layers: everything that its picture shows."""
+"""Turns Tiled's layers into image layers, which show everything that Tiled draws."""
 
 from collections.abc import Iterator
 
@@ -29,11 +29,11 @@ REPEAT_MARGIN = 4096
 MAX_REPEATS = 1 << 20
 MAX_LAYERS = 1024
 MAX_CELLS = 1 << 28
-"""In all of a map's tile layers together."""
+"""The limit for all of a map's tile layers together."""
 
 
 def flattened(layers: list[Layer]) -> Iterator[Layer]:
-    """The layers in painting order, each with the settings of its groups worked in."""
+    """Yield the layers in painting order, with the settings of their groups applied to each."""
     for layer in layers:
         if layer.type != "group":
             yield layer
@@ -55,6 +55,8 @@ def flattened(layers: list[Layer]) -> Iterator[Layer]:
 
 
 class ImageLayerBuilder:
+    """Adds an image layer to the map for each of Tiled's tile, object and image layers."""
+
     def __init__(self, tiled: TiledMap, grid: Grid, tilesets: Tilesets, map: Map) -> None:
         self._tiled, self._grid, self._tilesets, self._map = tiled, grid, tilesets, map
         self._numbers: dict[tuple[object, ...], int] = {}
@@ -64,7 +66,7 @@ class ImageLayerBuilder:
         self._to_center = np.array([grid.projection.tile_width, -grid.projection.tile_height]) / 2
 
     def tiles_of(self, layer: Layer) -> tuple[Array, Array]:
-        """The distinct tile ids that it uses, and each tile's index among them."""
+        """Return a layer's distinct tile ids, and a [y, x] array of each tile's index into them."""
         grid, gids = self._grid, np.zeros(self._map.shape, np.uint32)
         for chunk in chunks_of(layer):
             cells = decode(layer, chunk)
@@ -90,9 +92,14 @@ class ImageLayerBuilder:
         self._has_floor |= layer.visible and bool(used.any())
 
     def object_number(self, each: Object) -> int:
+        """Return the number that draws a tile object, at its own size, in an image layer."""
         return int(self._look(each.gid, each.width, each.height, _upright(each))[0])
 
     def paint_objects(self, layer: Layer, objects: list[Object]) -> None:
+        """Add the visible tile objects, in the layer's draw order.
+
+        Opacity belongs to an image layer, so each run of objects with one opacity gets its own.
+        """
         shown = [each for each in objects if each.visible]
         if not shown:
             return
@@ -113,13 +120,13 @@ class ImageLayerBuilder:
             painted.place(numbers[run], feet[run], -to_foot[run], degrees[run])
 
     def _look(self, gid: int, width: float, height: float, upright: bool | None) -> Array:
-        """A tile object's number, and the pixels from its anchor to the middle of its foot."""
+        """Return a tile object's number, and the pixels from its anchor to its bottom middle."""
         size, corner = self.frame(Object(gid=gid, width=width, height=height))
         number = self._number(gid, size, tuple(corner + self._to_center), upright)
         return np.array([number, corner[0] + size[0] / 2, corner[1]])
 
     def frame(self, tile_object: Object) -> tuple[tuple[float, float], Array]:
-        """A tile object's size, and the pixels from its anchor to its bottom left."""
+        """Return a tile object's size, and the pixels from its anchor to its bottom left."""
         natural = self._tilesets.natural_size(tile_object.gid)
         size = tile_object.width or natural[0], tile_object.height or natural[1]
         align: str = self._tilesets.find(tile_object.gid)[0].objectalignment
@@ -130,6 +137,7 @@ class ImageLayerBuilder:
         return size, np.multiply(size, (-across, up))
 
     def paint_image(self, layer: Layer) -> None:
+        """Add one of Tiled's image layers. A repeating image is tiled past the map's edges."""
         if not layer.image:
             return
         pixels, smooth = self._tilesets.image(layer.image, layer.transparentcolor)
@@ -192,7 +200,7 @@ class ImageLayerBuilder:
 
 
 def _check_size(layers: list[Layer], map: Map) -> None:
-    """Before any is decoded, since a few bytes can stand for a whole layer."""
+    """Raise if there are too many cells. It runs before decoding, as data may be compressed."""
     cells = sum(
         max(map.size[0] * map.size[1], sum(c.width * c.height for c in chunks_of(layer)))
         for layer in layers
@@ -208,7 +216,7 @@ def _upright(*things: Described) -> bool | None:
 
 
 def _distinct(gids: Array) -> tuple[Array, Array]:
-    """As `np.unique` with its inverse, but by a table where that saves sorting."""
+    """Return what `np.unique` would with its inverse, by a lookup table if the ids are small."""
     which: Array
     keys, flipped = gids, gids.max() > GID_MASK
     if flipped:

@@ -18,10 +18,13 @@ MAX_LEVELS = 256
 
 @collector_paused()
 def import_tiled(path: Path, context: ImportContext) -> World:
+    """Return the world for a Tiled map, with every map that its teleports reach as a level."""
     return _Importer(context).run(path)
 
 
 class _Importer:
+    """Opens the maps of one game, breadth first, by following their teleports."""
+
     def __init__(self, context: ImportContext) -> None:
         self._context = context
         self._names: dict[Path, str] = {}
@@ -30,6 +33,7 @@ class _Importer:
         self._load_error: FileError | None = None
 
     def run(self, path: Path) -> World:
+        """Import the map at `path` and all that it leads to, and return its world."""
         world = self._levels[first := self._open(path)].world
         world.levels.rename(world, first)
         while self._waiting:
@@ -46,7 +50,10 @@ class _Importer:
         return world
 
     def _open(self, path: Path) -> str:
-        """The name of a map's level: that of its file, numbered if another has it."""
+        """Lay out a map if it is new, and return its level's name.
+
+        That is the name of its file, with a number added if another level has it.
+        """
         with blaming(path):
             key = path.resolve()
         if key not in self._names:
@@ -67,6 +74,7 @@ class _Importer:
         return self._names[key]
 
     def _resolve_teleport(self, here: TiledLevel, fields: dict[str, Any]) -> None:
+        """Replace a teleport's map file and `entrance` with a level's name and a point."""
         there, entrance = here, fields.pop("entrance", None)
         if is_map := (written := fields.get("level", "")).lower().endswith(TILED):
             self._context.files.add(path := Path(beside(here.path, written)))

@@ -1,4 +1,4 @@
-"""One Tiled map as one world: its picture, its ground, then what stands on that."""
+"""Imports one Tiled map as one world: its picture, then its ground, then what stands on it."""
 
 from collections.abc import Callable
 from functools import cache, cached_property, partial
@@ -35,7 +35,9 @@ from isolume.sim.world import World
 
 COLLISION = "collision", "collisions"
 TURNS = {0b101: 1, 0b110: 2, 0b011: 3}
-"""By the flips with which Tiled turns a tile clockwise."""
+"""Clockwise quarter turns, by the three flip bits with which Tiled rotates a tile."""
+
+ResolveTeleport = Callable[["TiledLevel", dict[str, Any]], None]
 
 
 class ImportContext(NamedTuple):
@@ -44,28 +46,32 @@ class ImportContext(NamedTuple):
     rules: Rules
     problems: Problems
     files: Sources
-    """Takes every file that is read, or looked for."""
+    """Collects every file that is read or looked for."""
     progress: Callable[[str], None]
     with_units: bool = True
 
 
 class Placement(NamedTuple):
+    """A tile or object that waits for `TiledLevel.populate` to add it to the world."""
+
     element: Element
     fields: dict[str, Any]
     cells: Array | None = None
-    """(n, 2) for a tile. An object has its part's shape."""
+    """(n, 2): the cells that have this tile. It is None for an object, which has a shape."""
     picture: Picture | None = None
     id: int = 0
 
 
 class MarkerPlacement(NamedTuple):
-    """A plain object, which needs nothing from other levels."""
+    """The marker for a plain object, which needs nothing from other levels."""
 
     marker: Feature
     id: int
 
 
 class TiledLevel:
+    """Imports one map in two steps, `lay_out` and `populate`, so that maps can refer to others."""
+
     def __init__(self, path: Path, context: ImportContext) -> None:
         self.path, self._context, self._problems = path, context, context.problems
         self._tiled = tiled = Reader(context.files, context.problems).read_map(path)
@@ -89,7 +95,7 @@ class TiledLevel:
         self._placements: list[Placement | MarkerPlacement] = []
 
     def lay_out(self) -> None:
-        """All but the things, which may need to know of other levels."""
+        """Read the layers into the map. Features, scenery and units wait for `populate`."""
         with blaming(self.path):
             self._read_map_properties()
             for number, layer in enumerate(self._layers, 1):
@@ -113,8 +119,12 @@ class TiledLevel:
             with self._problems.fatal():
                 self._tilesets.image(source, "")
 
-    def populate(self, resolve_teleport: Callable[["TiledLevel", dict[str, Any]], None]) -> None:
-        """`resolve_teleport` turns a teleport's `level` and `entrance` into a name and a point."""
+    def populate(self, resolve_teleport: ResolveTeleport) -> None:
+        """Add the features, scenery and units.
+
+        `resolve_teleport` turns a teleport's `level` and `entrance` into a level's name and a
+        point.
+        """
         features, builder = self.world.features, self._builder
         # A feature has its object's id, so that the references among properties find it.
         features._next_id = max((each.id for each in self._placements), default=0) + 1
@@ -122,31 +132,36 @@ class TiledLevel:
             if isinstance(placement, MarkerPlacement):
                 builder.put_marker(*placement)
                 continue
-            element, fields, cells, picture, id = placement
             self._context.progress(f"{self.path.name}: thing {number} of {len(self._placements)}")
-            kind, is_placed = element.kind, False
-            places = np.array([element.shape.at]) if cells is None else cells + 0.5
-            with self._problems.recoverable(element.shape.at, element.label):
-                if kind is Scenery:
-                    builder.add_scenery(Scenery(**fields), places, picture)
-                elif kind is Unit:
-                    builder.spawn(Unit(**fields), places)
-                elif kind and not issubclass(kind, Terrain):
-                    if issubclass(kind, Teleport):
-                        resolve_teleport(self, resolved := dict(fields))
-                        fields = resolved
-                    if len(features) + len(places) > MAX_FEATURES:
-                        raise Error(f"a map holds at most {MAX_FEATURES} features")
-                    for shape in [element.shape] if cells is None else map(Shape.cell, *cells.T):
-                        builder.add(element, fields, shape, id)
-                    continue
-                is_placed = bool(kind)
-            if not is_placed and kind:  # so that the game still has all of it
-                element.properties |= fields
-            if cells is None and (element.name or element.properties or not is_placed):
-                with self._problems.recoverable(element.shape.at, element.label):
-                    builder.add_marker(element, element.shape, id)
+            self._place(placement, resolve_teleport)
         self._ground.block_beside_scenery()
+
+    def _place(self, placement: Placement, resolve_teleport: ResolveTeleport) -> None:
+        """Add what one tile or object stands for, and a marker if an object has more to keep."""
+        element, fields, cells, picture, id = placement
+        features, builder = self.world.features, self._builder
+        kind, is_placed = element.kind, False
+        places = np.array([element.shape.at]) if cells is None else cells + 0.5
+        with self._problems.recoverable(element.shape.at, element.label):
+            if kind is Scenery:
+                builder.add_scenery(Scenery(**fields), places, picture)
+            elif kind is Unit:
+                builder.spawn(Unit(**fields), places)
+            elif kind and not issubclass(kind, Terrain):
+                if issubclass(kind, Teleport):
+                    resolve_teleport(self, resolved := dict(fields))
+                    fields = resolved
+                if len(features) + len(places) > MAX_FEATURES:
+                    raise Error(f"a map holds at most {MAX_FEATURES} features")
+                for shape in [element.shape] if cells is None else map(Shape.cell, *cells.T):
+                    builder.add(element, fields, shape, id)
+                return
+            is_placed = bool(kind)
+        if not is_placed and kind:  # its marker then keeps every property
+            element.properties |= fields
+        if cells is None and (element.name or element.properties or not is_placed):
+            with self._problems.recoverable(element.shape.at, element.label):
+                builder.add_marker(element, element.shape, id)
 
     def _source(self, name: str) -> str | Path:
         if builtin.is_name(name):
@@ -167,7 +182,7 @@ class TiledLevel:
 
     @cached_property
     def _objects(self) -> dict[int | str, tuple[Layer, Object]]:
-        """The first with each id and each name."""
+        """The first object with each id and each name, and its layer."""
         found: dict[int | str, tuple[Layer, Object]] = {}
         for layer in self._layers:
             for each in layer.objects:
@@ -196,7 +211,7 @@ class TiledLevel:
         return {}
 
     def _has_art(self, gid: int, where: Callable[[], Shape]) -> bool:
-        """Outside a thorough check, the painter raises whatever is wrong."""
+        """Return whether a tile's art can be read. Only a thorough check tests it this early."""
         if not self._problems.thorough:
             return True
         with self._problems.fatal(where().at):
@@ -266,7 +281,7 @@ class TiledLevel:
         self._image_layers.paint_objects(layer, drawn)
 
     def _plain(self, layer: Layer, objects: list[Object]) -> list[Object]:
-        """Those that are no more than a picture and a marker, and so can be read all at once."""
+        """Return the objects that are only a picture and a marker, and so can be read in bulk."""
         is_plain = self.elements.is_plain
         if layer.name.lower() in COLLISION or not is_plain(layer):
             return []
@@ -280,7 +295,7 @@ class TiledLevel:
         ]
 
     def _read_object(self, layer: Layer, each: Object) -> bool:
-        """Returns whether its tile is still to be painted."""
+        """Read one object, and return whether its tile still has to be drawn in an image layer."""
         ground, shape, picture = self._ground, self._outlines.shape(layer, each), None
         above = [layer, self._tilesets.find(each.gid)[0]] if each.gid else [layer]
         label = f"object {each.id} {each.name!r}".removesuffix(" ''") + f" on layer {layer.name!r}"
@@ -317,7 +332,10 @@ class TiledLevel:
         return bool(each.gid) and not self._is_placeholder(element, terrain, fields, layer, each)
 
     def _blocked_by(self, kind: type | None) -> Array | None:
-        """Where a tile's collision shapes go. A unit's would stay when it had walked off."""
+        """Return the mask that a kind's collision shapes block.
+
+        Units move, so theirs block none.
+        """
         if kind and issubclass(kind, Unit | Npc):
             return None
         return self._ground.blocked_by_scenery if kind is Scenery else self._ground.blocked
@@ -330,7 +348,7 @@ class TiledLevel:
         layer: Layer,
         each: Object | None = None,
     ) -> bool:
-        """Whether the engine draws something else in the place of a tile's picture."""
+        """Return whether the engine draws something else in place of a tile's picture."""
         if element.kind is Scenery and not fields.get("sprite"):
             tinted = layer.opacity < 1 or min(rgba(layer.tintcolor)) < 1
             if (
@@ -346,12 +364,12 @@ class TiledLevel:
 
 
 def _feature_id(each: Object) -> int:
-    """0 takes the next that is free."""
+    """Return the id for an object's feature, or 0 for the next free one if it is too large."""
     return each.id if each.id <= 4 * MAX_FEATURES else 0
 
 
 def _cells_by_index(which: Array) -> list[Array]:
-    """The (x, y) of the tiles that hold each index."""
+    """Return, for each index in `which`, the (n, 2) array of the (x, y) that hold it."""
     order = np.argsort(which.astype(np.uint16), axis=None, kind="stable")
     cells = np.stack(np.divmod(order, which.shape[1])[::-1], axis=1)
     return np.split(cells, np.cumsum(np.bincount(which.ravel()))[:-1])

@@ -1,4 +1,4 @@
-"""The fields of a feature as the members of a Tiled class, and the way back."""
+"""Converts between the fields of a feature and the members of a Tiled class."""
 
 import dataclasses
 import functools
@@ -24,18 +24,23 @@ _SCALARS: dict[Any, str] = {bool: "bool", int: "int", float: "float", str: "stri
 
 
 class Places(Protocol):
+    """Resolves a property that refers to another object."""
+
     def __call__(self, reference: int | str, hint: Any, /) -> Any:
-        """The point, area or route of the object with an id or a name."""
+        """Return the point, area or route, as `hint` asks, of the object with an id or a name."""
 
 
 class Member(NamedTuple):
+    """One field of a feature, as a member of a Tiled class."""
+
     hint: Any
-    """With no None among its options."""
+    """The field's type, with None removed from its options."""
     optional: bool
     default: Any
 
     @property
     def choices(self) -> list[str]:
+        """The names that it can take, or an empty list if it is not an enumeration."""
         if self.hint is Nav:
             return [str(flag.name).lower() for flag in Nav]
         values = typing.get_args(self.hint) if typing.get_origin(self.hint) is Literal else ()
@@ -43,6 +48,7 @@ class Member(NamedTuple):
 
     @property
     def tiled_type(self) -> str:
+        """The name of the property type that Tiled stores it as."""
         if self.hint in (Point, Area, ROUTE):
             return "object"
         bare = getattr(self.hint, "__origin__", self.hint)
@@ -50,6 +56,7 @@ class Member(NamedTuple):
 
     @property
     def tiled_default(self) -> Any:
+        """Its default as Tiled stores it. Each type has a value that stands for None."""
         kind, value = self.tiled_type, self.default
         if value is None or kind == "object":
             return {"int": NO_NUMBER, "object": 0, "float": 0, "bool": False}.get(kind, "")
@@ -60,7 +67,7 @@ class Member(NamedTuple):
         return value
 
     def read(self, value: Any, places: Places) -> Any:
-        """A property's value as the field takes it. Old maps hold every value as text."""
+        """Convert a property's value to the field's type. Old maps hold every value as text."""
         kind, given = self.tiled_type, value
         try:
             if kind == "object" and not (isinstance(value, str) and "," in value):
@@ -80,7 +87,7 @@ class Member(NamedTuple):
             raise Error(f"it cannot be {given!r:.60}: {wanted}") from None
 
     def is_unset(self, value: Any) -> bool:
-        """Tiled has no None, so each type has a value that stands for it."""
+        """Return whether a value is the one that stands for None, which Tiled does not have."""
         if self.tiled_type == "object":
             return not value
         if self.optional and self.tiled_type == "int":
@@ -93,7 +100,7 @@ class Member(NamedTuple):
 
 
 def members_of(kind: type) -> dict[str, Member]:
-    """The fields that properties give. An object's own name and shape give the others."""
+    """Return the fields of a kind that properties set. An object's name and shape set the rest."""
     return _members(kind)
 
 

@@ -1,4 +1,4 @@
-"""What a Tiled file says. The names are those of its JSON form, into which XML is turned."""
+"""The records of a Tiled file. The names are those of its JSON form, into which XML is turned."""
 
 from bisect import bisect_right
 from operator import attrgetter
@@ -20,29 +20,40 @@ Number = Annotated[float, Meta(ge=-1e7, le=1e7)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Color = Annotated[str, Meta(pattern=r"^(#?([0-9a-fA-F]{6}|[0-9a-fA-F]{8}))?\Z")]
 Cells = str | list[Any]
-"""Checked as they are decoded."""
+"""A layer's data as the file has it. It is checked when it is decoded."""
 
 
 class Property(Struct, gc=False):
+    """One custom property, with its value already converted by `plain_value`."""
+
     name: str
     type: str = "string"
     value: Any = ""
 
 
 class Described(Struct, kw_only=True):
+    """The base of everything in Tiled that has a name, a class and custom properties."""
+
     name: str = ""
     type: str = ""
     class_: str = field(default="", name="class")
-    """Wherever the file has it. An object with none has that of its template or its tile."""
+    """Its class. An object with none takes that of its template or its tile."""
     properties: tuple[Property, ...] = ()
 
 
 class Point(Struct, gc=False):
+    """A corner of a polygon or polyline, or an offset, in pixels."""
+
     x: Number = 0
     y: Number = 0
 
 
 class Object(Described, gc=False):
+    """A shape, tile or text on an object layer.
+
+    Lengths are in pixels, and `rotation` in degrees.
+    """
+
     id: Count = 0
     x: Number = 0
     y: Number = 0
@@ -61,6 +72,8 @@ class Object(Described, gc=False):
 
 
 class Chunk(Struct, kw_only=True):
+    """A rectangle of a tile layer's cells."""
+
     data: Cells
     x: Whole = 0
     y: Whole = 0
@@ -69,7 +82,7 @@ class Chunk(Struct, kw_only=True):
 
 
 class Layer(Described):
-    """Its `type` is tilelayer, objectgroup, imagelayer or group."""
+    """A layer of any `type`: tilelayer, objectgroup, imagelayer or group."""
 
     visible: bool = True
     opacity: Share = 1
@@ -97,11 +110,15 @@ class Layer(Described):
 
 
 class Frame(Struct):
+    """One frame of a tile's animation. `duration` is in milliseconds."""
+
     tileid: Count
     duration: Annotated[int, Meta(ge=0, le=1_000_000)]
 
 
 class Tile(Described, kw_only=True):
+    """What a tileset says about one of its tiles. `objectgroup` holds its collision shapes."""
+
     id: Count
     image: str = ""
     x: Side = 0
@@ -127,6 +144,8 @@ class TileGrid(Struct):
 
 
 class Tileset(Described, kw_only=True):
+    """A set of tiles, which are cut from one image or have an image each."""
+
     firstgid: int = 1
     tilewidth: Side = 0
     tileheight: Side = 0
@@ -141,10 +160,12 @@ class Tileset(Described, kw_only=True):
     fillmode: Literal["stretch", "preserve-aspect-fit"] = "stretch"
     tiles: list[Tile] = []
     is_missing: bool = False
-    """Not Tiled's: it stands in for a file that could not be read."""
+    """Whether it stands in for a file that could not be read. This field is not Tiled's."""
 
 
 class TiledMap(Described, kw_only=True):
+    """A whole map. `width` and `height` are in cells, and the size of a tile is in pixels."""
+
     orientation: str
     width: Count
     height: Count
@@ -162,12 +183,15 @@ class TiledMap(Described, kw_only=True):
 
 
 class TileIndex:
+    """Finds the tileset and the tile for a global tile id."""
+
     def __init__(self, tilesets: list[Tileset]) -> None:
         self._sets = sorted(tilesets, key=lambda tileset: tileset.firstgid)
         self._first_gids = [tileset.firstgid for tileset in self._sets]
         self._described: dict[int, dict[int, Tile]] = {}
 
     def find(self, gid: int) -> tuple[Tileset, Tile]:
+        """Return the tileset and tile of a global id, ignoring its flip bits, by binary search."""
         gid &= GID_MASK
         index = bisect_right(self._first_gids, gid) - 1
         if index < 0:
@@ -176,17 +200,18 @@ class TileIndex:
         return tileset, self.described(tileset, gid - tileset.firstgid)
 
     def described(self, tileset: Tileset, local_id: int) -> Tile:
+        """Return what a tileset says about one of its tiles, or a blank tile if it says nothing."""
         if tileset.firstgid not in self._described:
             self._described[tileset.firstgid] = {tile.id: tile for tile in tileset.tiles}
         return self._described[tileset.firstgid].get(local_id) or Tile(id=local_id)
 
 
 def numbers_of(objects: list[Object], *names: str) -> Array:
-    """[object, name]."""
+    """Return the named attributes of objects as floats, indexed [object, name]."""
     return np.array([np.fromiter(map(attrgetter(name), objects), float) for name in names]).T
 
 
 def rgba(color: str) -> tuple[float, ...]:
-    """Tiled's #AARRGGBB or #RRGGBB, as channels from 0 to 1. No colour is white."""
+    """Convert Tiled's #AARRGGBB or #RRGGBB to RGBA from 0 to 1. An empty string is white."""
     alpha, *channels = bytes.fromhex(color.lstrip("#").rjust(8, "f"))
     return tuple(channel / 255 for channel in (*channels, alpha))

@@ -15,16 +15,18 @@ from isolume.formats.tiled.tilesets import Tilesets
 
 
 class Batch(NamedTuple):
-    """Objects of one form."""
+    """Objects of one form, as `form_of` gives it, with their shapes in tiles."""
 
     objects: list[Object]
     places: Array
-    """(n, 2), as `Shape.at`."""
+    """(n, 2): the middle of each object, or the start of a line."""
     outlines: Array
-    """(n, corners, 2)."""
+    """(n, corners, 2): the outline of each object."""
 
 
 class Outlines:
+    """Converts a map's objects to shapes in the world's coordinates."""
+
     def __init__(
         self, tiled: TiledMap, grid: Grid, tilesets: Tilesets, image_layers: ImageLayerBuilder
     ) -> None:
@@ -34,17 +36,20 @@ class Outlines:
         self._tile_points = cache(self._middle_and_corners)
 
     def moved(self, layer: Layer, pixels: Array) -> Array:
-        """The world's (x, y) of pixels on a layer, which may have an offset."""
+        """Return the world's (x, y) for pixels on a layer, with the layer's offset applied."""
         return self._grid.from_pixels(pixels + np.array([layer.offsetx, layer.offsety]))
 
     def anchor(self, layer: Layer, each: Object) -> Shape:
+        """Return the point at an object's own x and y, as a shape."""
         return Shape.of(self.moved(layer, self._origin + np.array([[each.x, each.y]]) @ self._axes))
 
     def shape(self, layer: Layer, each: Object) -> Shape:
+        """Return the shape of one object."""
         _, places, outlines = self._batch(layer, [each])
         return Shape(tuple(places[0].tolist()), outlines[0], bool(each.gid) or not each.polyline)
 
     def batches(self, layer: Layer, objects: list[Object]) -> Iterator[Batch]:
+        """Yield the shapes of many objects, computed together for each form."""
         forms: dict[object, list[Object]] = {}
         for each in objects:
             forms.setdefault("tile" if each.gid else form_of(each), []).append(each)
@@ -65,7 +70,7 @@ class Outlines:
         return Batch(objects, outlines[:, 0] if objects[0].polyline else middles, outlines)
 
     def _middle_and_corners(self, gid: int, width: float, height: float) -> Array:
-        """In pixels from a tile object's anchor.
+        """Return a tile object's middle and four corners, in pixels from its anchor.
 
         Its middle is where a cell's centre would be, had the tile been painted on that cell.
         """

@@ -9,9 +9,11 @@ from isolume.sim.findings import Finding
 
 
 class Problems:
+    """Collects the findings of one import, each under the level that is being read."""
+
     def __init__(self, thorough: bool) -> None:
         self.thorough = thorough
-        """Whether to go on even past what a map cannot be played without."""
+        """Whether to go on after a fatal error, so that a check finds every problem."""
         self.level = ""
         self._found: dict[tuple[str, str], Finding] = {}
 
@@ -19,12 +21,16 @@ class Problems:
         return iter(self._found.values())
 
     def note(self, at: checks.Pair | None, message: str) -> None:
-        """A tile's mistake is the same on each of its cells, so only the first place is kept."""
+        """Record a problem at (x, y).
+
+        If the same one occurs again, only its first place is kept.
+        """
         message = " ".join(message.splitlines())
         self._found.setdefault((self.level, message), Finding(self.level, at, message))
 
     @contextmanager
     def recoverable(self, at: checks.Pair | None, label: str) -> Iterator[None]:
+        """Catch an `Error` from the block, and record it as a problem that starts with `label`."""
         try:
             yield
         except Error as error:
@@ -32,6 +38,7 @@ class Problems:
 
     @contextmanager
     def fatal(self, at: checks.Pair | None = None) -> Iterator[None]:
+        """Let an `Error` from the block end the import. A thorough check only records it."""
         try:
             yield
         except Error as error:

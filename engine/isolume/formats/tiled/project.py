@@ -18,13 +18,13 @@ from isolume.sim.rules.registry import Rules
 from isolume.sim.rules.triggers import Teleport
 
 Defaults = dict[str, dict[str, Any]]
-"""By class, then by member."""
+"""Default values by class name, then by member name."""
 
 _COLORS = "#ff4f9dde #ffe0a030 #ff5fb85a #ffd9534f #ffa06cd5 #ff2ec7d1".split()
 
 
 def tiled_project(rules: Rules | None = None) -> str:
-    """The text of a .tiled-project file that defines the engine's classes and a game's own."""
+    """Return the text of a .tiled-project file with the engine's classes and a game's own."""
     rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
     definitions = [each | {"id": n} for n, each in enumerate(_definitions(rules), 1)]
     project = {"folders": ["."], "propertyTypes": definitions}
@@ -32,7 +32,7 @@ def tiled_project(rules: Rules | None = None) -> str:
 
 
 def class_defaults(map: Path, rules: Rules, files: Sources) -> Defaults:
-    """From the nearest project that has the map in one of its folders.
+    """Return the class defaults of the nearest project that has the map in one of its folders.
 
     A default that is still the engine's own is left out, since many of them stand for None.
     """

@@ -14,7 +14,7 @@ _CONTAINERS: dict[type, str] = {dict: "class", list: "list"}
 
 
 def properties_of(*things: Described) -> dict[str, Any]:
-    """The properties of a map, layer, tileset, tile or object. Later things override earlier ones.
+    """Return the properties of maps, layers, tilesets, tiles or objects. Later ones override.
 
     An object has those of its tile and its template too. A class is a dict and a list a list, a
     file is an absolute path, a colour is "#AARRGGBB" and a reference is the object's id.
@@ -23,6 +23,7 @@ def properties_of(*things: Described) -> dict[str, Any]:
 
 
 def plain_value(node: Node, absolute: Callable[[str], str]) -> Any:
+    """Return a property's value as plain Python. `absolute` resolves the path of a file."""
     kind, value = node.get("type", "string"), node.get("value", "")
     if kind in _SCALARS:
         try:

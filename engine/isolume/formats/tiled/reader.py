@@ -38,8 +38,10 @@ _PATHS = {
 
 
 class Reader:
+    """Reads one map's files, in XML or JSON of any version of Tiled."""
+
     def __init__(self, files: Sources, problems: Problems) -> None:
-        """`files` takes everything that the map is read from."""
+        """Make a reader that adds every file it opens to `files`."""
         self._files, self._problems = files, problems
         self._tilesets: list[Tileset] = []
         self._first_gids: dict[str, int] = {}
@@ -47,6 +49,7 @@ class Reader:
         self._templates: dict[str, Object | None] = {}
 
     def read_map(self, path: Path) -> TiledMap:
+        """Return a map with its tilesets loaded and its objects' templates applied."""
         with blaming(path):
             node = self._document(path, "map")
             references = node.pop("tilesets", [])

@@ -17,7 +17,7 @@ SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
 
 
 class Shape(NamedTuple):
-    """In the world's coordinates."""
+    """A point, line or closed outline, in the world's coordinates."""
 
     at: checks.Pair
     """Its middle, or where a line begins."""
@@ -26,24 +26,30 @@ class Shape(NamedTuple):
 
     @staticmethod
     def of(outline: Array, closed: bool = True) -> "Shape":
+        """Return the shape with these (n, 2) corners, rounded to a millionth of a tile."""
         outline = outline.round(6) + 0.0
         x, y = ((outline.min(axis=0) + outline.max(axis=0)) / 2 if closed else outline[0]).tolist()
         return Shape((x, y), outline, closed)
 
     @staticmethod
     def cell(x: int, y: int) -> "Shape":
+        """Return the square of one tile."""
         return Shape((x + 0.5, y + 0.5), SQUARE + np.array([x, y]))
 
     def area(self, size: tuple[int, int]) -> tuple[float, ...]:
-        """The part of its box on a map. Where it has no breadth, it takes that of a tile."""
+        """Return its bounding box as (x, y, width, height), clipped to a map of `size`.
+
+        Along an axis on which it has no extent, it takes that of the tile that it is on.
+        """
         low, high = self.outline.min(axis=0), self.outline.max(axis=0)
         low, high = np.where(low == high, [low // 1, low // 1 + 1], [low, high]).clip(0, size)
         return *low.tolist(), *(high - low).tolist()
 
     def tiles(self, box: tuple[int, int, int, int]) -> Array:
-        """(n, 2): those in a box that a line crosses, or whose centres a closed shape covers.
+        """Return the (x, y) of the tiles in `box` that it covers, with shape (n, 2).
 
-        A shape that covers no centre has the tile under its middle.
+        A line covers the tiles that it crosses, and a closed shape those whose centres are inside
+        it. A shape that covers no centre has the tile under its middle.
         """
         outline = self.outline
         found = _covered(outline, self.at, box) if self.closed else _crossed(outline, box)
@@ -53,7 +59,7 @@ class Shape(NamedTuple):
 
 
 def rotated(points: Array, degrees: ArrayLike) -> Array:
-    """Clockwise on the screen. Points [n, k, 2] take n angles."""
+    """Rotate points clockwise on the screen, about (0, 0). Points [n, k, 2] take n angles."""
     if not np.count_nonzero(degrees):
         return points
     radians = np.radians(degrees)[..., None, None]
@@ -62,7 +68,7 @@ def rotated(points: Array, degrees: ArrayLike) -> Array:
 
 
 def axes_of(grid: TileGrid) -> Array:
-    """Takes the coordinates of objects to pixels. On an isometric grid they follow its axes."""
+    """Return the 2×2 matrix from object coordinates to pixels. Isometric ones follow the axes."""
     if grid.orientation != "isometric" or not grid.height:
         return np.eye(2)
     across = grid.width / grid.height / 2
@@ -70,7 +76,7 @@ def axes_of(grid: TileGrid) -> Array:
 
 
 def form_of(shape: Object) -> tuple[str, int]:
-    """Its kind, and the number of its own points. Shapes of one form are outlined together."""
+    """Return an object's kind of shape and its number of points, which batches are grouped by."""
     if line := shape.polygon or shape.polyline:
         return "polyline" if shape.polyline else "polygon", len(line)
     if shape.point or not (shape.width or shape.height):
@@ -79,7 +85,10 @@ def form_of(shape: Object) -> tuple[str, int]:
 
 
 def pixel_outlines(shapes: list[Object], axes: Array) -> Array:
-    """[shape, corner, 2], from the origin of the objects' coordinates. All are of one form."""
+    """Return the outlines of objects of one form, in pixels, as [shape, corner, 2].
+
+    They count from the origin of the objects' coordinates.
+    """
     values = numbers_of(shapes, "x", "y", "width", "height", "rotation")[:, None]
     (kind, own_points), size = form_of(shapes[0]), values[..., 2:4]
     if own_points:
@@ -96,7 +105,10 @@ def pixel_outlines(shapes: list[Object], axes: Array) -> Array:
 
 
 def _covered(outline: Array, middle: checks.Pair, box: tuple[int, int, int, int]) -> Array:
-    """By the even-odd rule. It is shrunk a little, so a centre on its very edge is outside."""
+    """Return the tiles whose centres are inside an outline, by the even-odd rule.
+
+    The outline is shrunk a little, so that a centre exactly on its edge is outside.
+    """
     outline = outline + (middle - outline) * 1e-7
     left, top = np.clip(np.floor(outline.min(axis=0)), box[:2], box[2:]).astype(int)
     right, bottom = np.clip(np.ceil(outline.max(axis=0)), box[:2], box[2:]).astype(int)
@@ -111,7 +123,7 @@ def _covered(outline: Array, middle: checks.Pair, box: tuple[int, int, int, int]
 
 
 def _crossed(line: Array, box: tuple[int, int, int, int]) -> Array:
-    """Between any two of the grid's lines that it meets, a segment lies in one tile."""
+    """Return the tiles that a polyline crosses, by cutting each segment at the grid's lines."""
     points = [np.zeros((0, 2))]
     for start, step in zip(line[:-1], np.diff(line, axis=0), strict=True):
         meetings = [

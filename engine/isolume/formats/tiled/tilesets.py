@@ -21,7 +21,7 @@ FLIP_BITS = {"h": 1 << 31, "v": 1 << 30, "d": 1 << 29}
 
 
 class Tilesets(TileIndex):
-    """Only the images that the map uses are read."""
+    """Loads the art of a map's tiles. Only the images that the map uses are read."""
 
     def __init__(self, tiled: TiledMap, art: Art, files: Sources) -> None:
         super().__init__(tiled.tilesets)
@@ -31,12 +31,18 @@ class Tilesets(TileIndex):
         self._pixels = 0
 
     def count_pixels(self, more: int) -> None:
-        """Before they are made, since a short file can ask for one large image many times."""
+        """Count pixels before they are allocated, and raise past the limit.
+
+        A short file can ask for one large image many times.
+        """
         self._pixels += more
         check_pixels("the map's images and tiles", self._pixels)
 
     def image(self, source: str, transparent: str) -> tuple[Array, bool]:
-        """The pixels, and whether they are to be filtered smoothly."""
+        """Return an image's [y, x, RGBA] bytes, and whether to filter them smoothly.
+
+        `transparent` is a colour key, or is empty.
+        """
         if (source, transparent) not in self._images:
             file: Path | io.BytesIO
             if source.startswith(EMBEDDED):
@@ -53,7 +59,7 @@ class Tilesets(TileIndex):
         return self._images[source, transparent]
 
     def unread(self) -> list[str]:
-        """The images that no tile in use has needed."""
+        """Return the paths of the images that no tile in use has needed."""
         sets = self._tiled.tilesets
         images = {each.image for each in sets} | {t.image for each in sets for t in each.tiles}
         read = {"", *(source for source, _ in self._images)}
@@ -83,6 +89,7 @@ class Tilesets(TileIndex):
         return cut, smooth
 
     def sprite(self, gid: int) -> Sprite:
+        """Return a tile's picture and animation as a sprite, ignoring the id's flip bits."""
         gid &= GID_MASK
         if gid not in self._sprites:
             tileset, tile = self.find(gid)
@@ -96,17 +103,18 @@ class Tilesets(TileIndex):
         return self._sprites[gid]
 
     def natural_size(self, gid: int) -> tuple[float, float]:
+        """Return the width and height of a tile's picture, in pixels."""
         tall, wide = self.sprite(gid).cells.shape[2:4]
         return wide, tall
 
     def size(self, gid: int) -> tuple[float, float]:
-        """How large it is drawn on a tile layer."""
+        """Return the width and height at which a tile is drawn on a tile layer, in pixels."""
         if self.find(gid)[0].tilerendersize == "grid":
             return self._tiled.tilewidth, self._tiled.tileheight
         return self.natural_size(gid)
 
     def tile(self, gid: int, size: tuple[float, float], offset: Array, upright: bool | None) -> int:
-        """A number for an image layer, of the tile drawn in a box of `size`."""
+        """Return the number that draws a tile in an image layer, flipped and fitted to `size`."""
         tileset, natural = self.find(gid)[0], self.natural_size(gid)
         flip = "".join(letter for letter, bit in FLIP_BITS.items() if gid & bit)
         scale = np.divide(size, natural)
@@ -124,7 +132,10 @@ _STILL = Animation([0])
 
 
 def _animation(tile: Tile) -> tuple[list[int], Animation]:
-    """The distinct tiles that it shows, and their turns. Tiled stops on a frame with no time."""
+    """Return the distinct tile ids that a tile shows, and their animation.
+
+    As in Tiled, it stops on a frame whose duration is 0.
+    """
     if not tile.animation:
         return [tile.id], _STILL
     times = [frame.duration for frame in tile.animation]
@@ -134,7 +145,7 @@ def _animation(tile: Tile) -> tuple[list[int], Animation]:
 
 
 def stretched(pixels: Array, wide: int, tall: int) -> Array:
-    """Tiled draws every frame at the size of the animated tile."""
+    """Resize a frame by nearest neighbour, as Tiled draws all frames at their tile's size."""
     if pixels.shape[:2] == (tall, wide):
         return pixels
     return np.asarray(Image.fromarray(pixels).resize((wide, tall), Image.Resampling.NEAREST))

@@ -22,6 +22,7 @@ _TYPES = _LAYERS | {tag: tag for tag in ("map", "tileset", "template")}
 
 
 def parse_xml(data: bytes) -> Node:
+    """Parse a Tiled XML file into the dicts and lists of its JSON form. Numbers stay as text."""
     builder, parser = TreeBuilder(), expat.ParserCreate()
 
     def start(tag: str, attributes: dict[str, str]) -> None:

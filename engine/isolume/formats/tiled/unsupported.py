@@ -6,7 +6,7 @@ from isolume.formats.tiled.model import Layer
 
 
 def unsupported_features(layers: list[Layer]) -> Iterator[str]:
-    """A line for each. `layers` are flattened."""
+    """Yield a warning for each thing in the flattened layers that the engine does not draw."""
     for layer in layers:
         if not layer.visible:
             continue

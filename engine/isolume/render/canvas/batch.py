@@ -13,23 +13,30 @@ EVERYWHERE: Clip = 0, 0, 32767, 32767
 
 
 class Batch:
+    """Collects the canvas's quads, and draws them all in one call."""
+
     def __init__(self, device: Device, shaders: Shaders) -> None:
         self._ctx, self._shaders, self._instances = device.ctx, shaders, Instances(device)
         self.clip = EVERYWHERE
         self.clear()
 
     def clear(self) -> None:
+        """Discard the waiting quads."""
         self._parts: list[bytes] = []
         self._places: list[tuple[float, ...]] = []
         self.bytes = 0
 
     def add(self, quads: bytes, x: float = 0, y: float = 0) -> None:
-        """Moving and clipping wait for `draw`, which does them for all parts at once."""
+        """Queue `QUAD` records, to be moved by (x, y) pixels and cut to the current `clip`.
+
+        Moving and clipping wait for `draw`, which does them for all quads at once.
+        """
         self._parts.append(quads)
         self._places.append((len(quads) // QUAD.itemsize, x, y, *self.clip))
         self.bytes += len(quads)
 
     def draw(self, target: moderngl.Framebuffer, sheet: moderngl.Texture) -> None:
+        """Draw the waiting quads into `target` from the atlas `sheet`, and clear the batch."""
         quads, places = np.frombuffer(bytearray().join(self._parts), QUAD), np.array(self._places)
         self.clear()
         counts = places[:, 0].astype(int)

@@ -1,6 +1,6 @@
 """Which way each character runs: the implicit rules of Unicode's bidirectional algorithm.
 
-Embeddings, overrides and isolates are passed over, so a player's name cannot turn a line round.
+Embeddings, overrides and isolates are ignored, so a player's name cannot reverse a line.
 """
 
 import re
@@ -15,13 +15,13 @@ MAX_BRACKET_DEPTH = 63
 
 
 def is_right_to_left(text: str) -> bool:
-    """Whether a paragraph goes from right to left, as its first letter does."""
+    """Return whether a paragraph runs from right to left, which its first letter decides."""
     letters = (kind for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL"))
     return next(letters, "L") != "L"
 
 
 def levels(text: str, right_to_left: bool) -> list[int]:
-    """For each character: odd runs from right to left, and higher is nested in lower.
+    """Return each character's embedding level. Odd levels run from right to left.
 
     >>> levels("a אב 12", False)
     [0, 0, 1, 1, 1, 2, 2]
@@ -49,7 +49,7 @@ def levels(text: str, right_to_left: bool) -> list[int]:
 
 
 def _with_brackets(text: str, sides: str, base: str) -> str:
-    """Both brackets of a pair go the same way."""
+    """Give both brackets of each pair the same direction. This is rule N0."""
     pairs, waiting, result = [], list[int](), list(sides)
     for index, character in enumerate(text):
         if character in OPENERS.values() and len(waiting) < MAX_BRACKET_DEPTH:
@@ -67,7 +67,7 @@ def _with_brackets(text: str, sides: str, base: str) -> str:
 
 
 def visual_order(run_levels: Sequence[int]) -> list[int]:
-    """The order in which runs of these levels are shown.
+    """Return the indices of runs with these levels, in the order shown from left to right.
 
     >>> visual_order([0, 1, 2, 2, 1])
     [0, 4, 2, 3, 1]

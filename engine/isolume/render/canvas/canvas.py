@@ -23,7 +23,7 @@ from isolume.render.gpu.shaders import Shaders
 
 WHITE, BLACK = (1.0, 1.0, 1.0), (0.0, 0.0, 0.0)
 MAX_BATCH_BYTES = 32_000_000
-"""Bytes of quads that may wait."""
+"""The canvas is flushed when more than this many bytes of quads are waiting."""
 
 
 class Surface(Protocol):
@@ -37,11 +37,12 @@ class Surface(Protocol):
 
 
 class Canvas:
-    """Each call draws over those before it, until the next `Renderer.draw` starts afresh.
+    """Draws 2D shapes, images and text over the picture, until the next `Renderer.draw` clears it.
 
-    Lengths are in points from the top left: pixels divided by the renderer's `pixel_ratio`.
-    Colours are (red, green, blue[, alpha]) from 0 to 1. `rect`, `circle` and `line` also take
-    arrays of shapes, and then each other argument is one for all or one for each.
+    Each call draws over those before it. Lengths are in points from the top left: pixels divided
+    by the renderer's `pixel_ratio`. Colours are (red, green, blue[, alpha]) from 0 to 1. `rect`,
+    `circle` and `line` also take arrays of shapes, and then each other argument is one value for
+    all or one for each.
     """
 
     def __init__(self, surface: Surface, device: Device, shaders: Shaders) -> None:
@@ -58,7 +59,7 @@ class Canvas:
 
     @property
     def pixel_ratio(self) -> float:
-        """Pixels for each point."""
+        """The number of pixels for each point."""
         return self._surface.pixel_ratio
 
     def rect(
@@ -72,7 +73,7 @@ class Canvas:
         bottom_color: ArrayLike | None = None,
         blur: ArrayLike = 0,
     ) -> None:
-        """`box` is (left, top, width, height), or (n, 4). The border lies within it.
+        """Draw a box (left, top, width, height), or (n, 4) boxes. The border lies inside the box.
 
         The colour shades to `bottom_color`. `blur` spreads the edge that far, for a shadow.
         """
@@ -88,7 +89,7 @@ class Canvas:
         border_color: ArrayLike = BLACK,
         blur: ArrayLike = 0,
     ) -> None:
-        """`center` is (x, y), or (n, 2)."""
+        """Draw a disc at (x, y), or one at each of (n, 2) centres."""
         self._shape(quads.circles, center, radius, color, border, border_color, blur)
 
     def line(
@@ -99,7 +100,7 @@ class Canvas:
         *,
         closed: bool = False,
     ) -> None:
-        """Through (k, 2) points. (n, k, 2) is n lines, so (n, 2, 2) is n segments."""
+        """Draw a line through (k, 2) points, or n lines through (n, k, 2) points."""
         self._shape(quads.lines, points, color, width, closed)
 
     def image(
@@ -112,7 +113,7 @@ class Canvas:
         radius: float = 0,
         smooth: bool | None = None,
     ) -> None:
-        """A path, an RGB or RGBA array, a sprite, a built-in sprite's name or an `Icon`.
+        """Draw a picture file, an RGB or RGBA array, a sprite or its built-in name, or an `Icon`.
 
         `place` is a box, or the top left, top right and bottom left corners of a parallelogram.
         With `fit`, the default for sprites, it keeps its shape in the middle of a box.
@@ -126,7 +127,7 @@ class Canvas:
     def text(
         self, text: str, at: ArrayLike, color: Color = WHITE, **options: Unpack[TextOptions]
     ) -> None:
-        """Plain text, with no markup. docs/hud.md lists the options."""
+        """Draw plain text, with no markup. docs/hud.md lists the options."""
         ratio, (x, y) = self.pixel_ratio, checks.pair("at", at, -MAX_COORDINATE, MAX_COORDINATE)
         data = self._sheet.with_room(
             self._text_renderer.painted, text, self._text_renderer.style(ratio, options), color
@@ -140,7 +141,7 @@ class Canvas:
         color: ArrayLike = WHITE,
         **options: Unpack[TextOptions],
     ) -> None:
-        """A string or number at each of (n, 2) points, centred unless `anchor` says otherwise."""
+        """Draw a string or number at each of (n, 2) points, centred unless `anchor` is given."""
         options.setdefault("anchor", "center")
         style = self._text_renderer.style(self.pixel_ratio, options)
         places = np.floor(checks.points("points", points).reshape(-1, 2) * self.pixel_ratio + 0.5)
@@ -167,14 +168,14 @@ class Canvas:
         self._add(records.tobytes())
 
     def measure(self, text: str, **options: Unpack[TextOptions]) -> checks.Pair:
-        """The width of the longest line, and the height of them all."""
+        """Return the size of a text in points: the width of its longest line, and its height."""
         ratio = self.pixel_ratio
         width, height = self._text_renderer.measure(text, self._text_renderer.style(ratio, options))
         return width / ratio, height / ratio
 
     @contextmanager
     def clip(self, box: ArrayLike) -> Iterator[None]:
-        """Within `with canvas.clip(box):`, nothing is drawn outside the box."""
+        """Limit drawing to a box, for the length of a `with canvas.clip(box):` block."""
         outer = self._batch.clip
         edges = checks.each("a clip box", quads.edges(self.pixel_ratio, box), (4,))
         left, top, right, bottom = np.clip(edges, outer[:2] * 2, outer[2:] * 2).astype(int).tolist()

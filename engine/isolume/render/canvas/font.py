@@ -31,20 +31,20 @@ class Font:
         )
 
     def __eq__(self, other: object) -> bool:
-        """So that one made anew in every frame finds its text in the caches."""
+        """Compare by faces, so that a font made again each frame finds its text in the caches."""
         return isinstance(other, Font) and self._faces == other._faces
 
     def __hash__(self) -> int:
         return hash(self._faces)
 
     def _choose(self, text: str) -> list[int]:
-        """For each character, which of the faces draws it."""
+        """Return the index of the face that draws each character."""
         starts = [n for n, character in enumerate(text) if not (n and is_attached(character))]
         clusters = (text[start:end] for start, end in pairwise([*starts, len(text)]))
         return [number for each in clusters for number in [self._face_for(each)] * len(each)]
 
     def _face_for(self, cluster: str) -> int:
-        """The first that has a letter with its accents, or else the letter."""
+        """Return the first face that has a letter with its accents, or else the bare letter."""
         drawn = "".join(each for each in cluster if unicodedata.category(each) != "Cf")
         for wanted in (drawn, unicodedata.normalize("NFC", drawn)), (cluster[0],):
             for number, face in enumerate(self._faces):
@@ -55,9 +55,10 @@ class Font:
 
 @cache
 def default_font() -> Font:
+    """Return the shared instance of the default font, Noto Sans."""
     return Font()
 
 
 def is_attached(character: str) -> bool:
-    """Accents and joiners belong to the character before them."""
+    """Return whether a character, such as an accent or joiner, belongs to the one before it."""
     return unicodedata.category(character) in ("Mn", "Mc", "Me", "Cf")

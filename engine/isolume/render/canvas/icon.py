@@ -29,13 +29,13 @@ class Icon:
     """The name of one of the sprite's animations."""
     _: KW_ONLY
     seconds: float = 0
-    """How far into the animation."""
+    """How far into the animation the frame is."""
     facing: int = 0
-    """Counted clockwise from the one that looks at us."""
+    """Which facing is shown, counted clockwise from the one that looks at the viewer."""
     team_color: Color = FIRST_TEAM
     """What the sprite's team colour becomes."""
     portrait: bool = False
-    """Only the head and shoulders, as a square."""
+    """Whether to show only the head and shoulders, as a square."""
 
     def _icon_frame(self) -> "IconFrame":
         sprite = Sprite.load(self.sprite)
@@ -58,7 +58,7 @@ class Icon:
 
 @dataclass(frozen=True)
 class IconFrame:
-    """What an icon's pixels depend on."""
+    """An icon resolved to one frame of a loaded sprite. It is the cache key for its pixels."""
 
     sprite: Sprite
     facing: int
@@ -68,7 +68,10 @@ class IconFrame:
     portrait: bool
 
     def pixels(self) -> Array:
-        """Premultiplied. Every frame of an animation is cut alike, so that it does not jump."""
+        """Return the frame as premultiplied [y, x, RGBA] bytes.
+
+        Every frame of an animation is cropped to the same box, so that it does not jump.
+        """
         cells = self.sprite.cells[self.facing]
         alpha = cells[sorted(set(self.frames)), :, :, 3].max(axis=0)
         rows, columns = np.nonzero(alpha >= min(SOLID, alpha.max()))
@@ -78,7 +81,7 @@ class IconFrame:
             left = max(round(np.median(columns[rows < top + side]) - side / 2), 0)
             right, bottom = left + side, top + side
         pixels = premultiplied(np.ascontiguousarray(cells[self.frame, top:bottom, left:right]))
-        if self.sprite.team_color:  # as in lib/sprite.glsl
+        if self.sprite.team_color:  # as in lib/sprite_light.glsl
             red, green, blue = np.moveaxis(pixels[..., :3].astype(float), 2, 0)
             magenta = np.maximum(np.minimum(red, blue) - green, 0)[..., None]
             shifted = pixels[..., :3] + magenta * np.subtract(self.team_color, (1, 0, 1))

@@ -1,4 +1,4 @@
-"""Images as quads, each kept in the sheet at about the size that it is shown."""
+"""Images as quads. Each is kept in the canvas's atlas at about the size that it is shown."""
 
 import hashlib
 import itertools
@@ -29,35 +29,40 @@ SPARE_BATCHES = 4
 
 
 class Picture(NamedTuple):
+    """An image that is ready to go into the atlas. `number` identifies its content."""
+
     number: int
     pixels: Array
-    """Premultiplied."""
+    """Premultiplied [y, x, RGBA] bytes."""
     smooth: bool
     keeps_shape: bool = False
 
 
 class Images:
+    """Loads and caches the canvas's images, and makes the quads that show them."""
+
     def __init__(self, sheet: CanvasAtlas) -> None:
         self._sheet, self._numbers = sheet, itertools.count()
         self._pictures = Cache[Picture](64_000_000, lambda picture: 4096 + picture.pixels.nbytes)
         self._icon_frames = Cache[IconFrame](256, lambda icon_frame: 1)
         self._quads = Cache[bytes](1024, lambda data: 1)
         self._resident: dict[tuple[int, int], OrderedDict[int, tuple[Texels, int]]]
-        """By size, then by picture, oldest first: where it is, and the batch that last used it."""
+        """By size, then by picture, oldest first: its texels, and the batch that last used it."""
         self.batch = 0
         self.forget()
 
     def forget(self) -> None:
-        """The sheet is about to lose its images."""
+        """Forget where images are in the atlas, which is about to be emptied."""
         self._resident = defaultdict(OrderedDict)
 
     def picture(self, source: ImageSource) -> Picture:
+        """Return the pixels of a source, from the cache if it has been read before."""
         if isinstance(source, Icon | Sprite) or builtin.is_name(source):
             icon_frame = self._icon_frames.get(source, _icon_frame, source)
             return self._pictures.get(icon_frame, self._cut, icon_frame)
         if isinstance(source, str | os.PathLike):
             return self._pictures.get(os.fspath(source), self._read, source)
-        # An array may have changed in place, so it is known by what it holds.
+        # An array may have changed in place, so its key is a hash of its content.
         pixels = read_pixels(source)
         key = pixels.shape, hashlib.sha1(pixels.data, usedforsecurity=False).digest()
         return self._pictures.get(key, self._new, pixels, True)
@@ -75,7 +80,10 @@ class Images:
         return Picture(next(self._numbers), premultiplied(pixels), smooth)
 
     def quad(self, ratio: float, picture: Picture, *look: Any) -> bytes:
-        """`look` is what `_placed` takes after the picture's size."""
+        """Return the `QUAD` record that shows a picture, adding it to the atlas if needed.
+
+        `look` is the arguments that `_placed` takes after the picture's size.
+        """
         height, width = picture.pixels.shape[:2]
         key = ratio, width, height, *look
         record = np.frombuffer(bytearray(self._quads.get(key, _placed, *key)), QUAD)

@@ -20,13 +20,17 @@ _BREAKS = re.compile(
 
 
 class Line(NamedTuple):
+    """One line of shaped text. Lengths are in ems."""
+
     glyphs: list[tuple[int, int, float, float]]
-    """Which of the font's faces, its glyph, and how far right and up."""
+    """For each glyph: the index of its face in the font, its id, and its offset right and up."""
     width: float
     right_to_left: bool
 
 
 class Paragraph:
+    """Text with no line breaks in it, split into runs of one direction, face and script."""
+
     def __init__(self, text: str, font: Font) -> None:
         self._text, self._font, self._codes = text, font, list(map(ord, text))
         self._right_to_left = False
@@ -45,6 +49,7 @@ class Paragraph:
                 self._runs.append((start, start := start + len(list(run)), level, face))
 
     def lines(self, width: float | None) -> list[Line]:
+        """Shape the text, and wrap it greedily to `width` ems. None keeps it on one line."""
         advances = [0.0] * len(self._text)
         whole = self._line(0, len(self._text), advances)
         if width is None or whole.width <= width:
@@ -53,7 +58,7 @@ class Paragraph:
         return [self._line(start, self._trimmed(start, end), advances) for start, end in spans]
 
     def _line(self, start: int, end: int, advances: list[float]) -> Line:
-        """Also adds each character's advance to `advances`."""
+        """Shape a span of the text as one line, and add each character's advance to `advances`."""
         runs = self._runs if start < end else []
         if len(runs) > 1:
             runs = [run for run in runs if run[0] < end and start < run[1]]
@@ -89,6 +94,7 @@ class Paragraph:
 
 
 def lay_out(text: str, font: Font, width: float | None) -> list[Line]:
+    """Return the lines of a text, broken at its line ends and wrapped to `width` ems if given."""
     if text.isprintable():
         return Paragraph(text, font).lines(width)
     paragraphs = (part.translate(_CONTROLS) for part in (text + "\n").splitlines())
@@ -96,7 +102,10 @@ def lay_out(text: str, font: Font, width: float | None) -> list[Line]:
 
 
 def _scripts(text: str) -> list[str]:
-    """A letter's name starts with its script's. What is not a letter goes with the last one."""
+    """Return each character's script, which is the first word of a letter's Unicode name.
+
+    A character that is not a letter takes the script of the letter before it.
+    """
     names = [
         unicodedata.name(each, "").partition(" ")[0] if each.isalpha() else "" for each in text
     ]

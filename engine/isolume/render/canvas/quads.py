@@ -1,4 +1,7 @@
-"""Shapes as the records that shaders/canvas.glsl draws. Points come in, and pixels go out."""
+"""Shapes as the records that shaders/canvas.glsl draws.
+
+Arguments are in points and records are in pixels. `ratio` is the pixels for each point.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -41,7 +44,7 @@ ANCHORS = {
 
 
 def packed(name: str, color: Any, shape: tuple[int, ...] = ()) -> Array:
-    """One colour for all, or one for each, as uint32."""
+    """Check one colour, or one for each of `shape`, and return them as flat RGBA uint32."""
     channels = checks.numbers(name, color)
     if channels.shape[-1:] not in ((3,), (4,)):
         raise Error(f"{name} must be (red, green, blue[, alpha]), got shape {channels.shape}")
@@ -52,13 +55,14 @@ def packed(name: str, color: Any, shape: tuple[int, ...] = ()) -> Array:
 
 
 def lengths(name: str, value: Any, shape: tuple[int, ...] = ()) -> Array:
+    """Check one length, or one for each of `shape`, and return them as a flat array."""
     array = checks.numbers(name, value)
     checks.within(f"{name} must be finite and not negative", array, 0, MAX_COORDINATE)
     return checks.each(name, array.astype(float), shape).reshape(-1)
 
 
 def edges(ratio: float, box: ArrayLike) -> Array:
-    """(left, top, right, bottom) of boxes, on whole pixels so that they are sharp."""
+    """Return (left, top, right, bottom) of boxes, rounded to whole pixels to keep them sharp."""
     boxes = checks.numbers("a box", box).astype(float)
     if boxes.shape == (0,):
         boxes = boxes.reshape(0, 4)
@@ -71,6 +75,7 @@ def edges(ratio: float, box: ArrayLike) -> Array:
 
 
 def axis_aligned(corners: Array, sizes: Array) -> Array:
+    """Return `QUAD` records for upright rectangles with (n, 2) corners and sizes in pixels."""
     quads = np.zeros(len(corners), QUAD)
     quads["corner"], quads["sides"][:, ::3] = corners, sizes
     return quads
@@ -86,6 +91,7 @@ def rects(
     bottom_color: ArrayLike | None,
     blur: ArrayLike,
 ) -> bytes:
+    """Return the `QUAD` records for the arguments of `Canvas.rect`."""
     boxes = edges(ratio, box)
     shape, boxes = boxes.shape[:-1], boxes.reshape(-1, 4)
     quads = axis_aligned(boxes[:, :2], boxes[:, 2:] - boxes[:, :2])
@@ -109,6 +115,7 @@ def circles(
     border_color: ArrayLike,
     blur: ArrayLike,
 ) -> bytes:
+    """Return the `QUAD` records for the arguments of `Canvas.circle`."""
     centers = checks.points("center", center) * ratio
     shape = centers.shape[:-1]
     radii = lengths("radius", radius, shape)[:, None] * ratio
@@ -121,7 +128,10 @@ def circles(
 def lines(
     ratio: float, points: ArrayLike, color: ArrayLike, width: ArrayLike, closed: bool
 ) -> bytes:
-    """Each segment is a turned rectangle with round ends, which also make the joins."""
+    """Return the `QUAD` records for the arguments of `Canvas.line`.
+
+    Each segment is a rotated rectangle with round ends, which also make the joins.
+    """
     paths = checks.points("points", points) * ratio
     if paths.ndim < 2:
         raise Error("a line needs several (x, y) points, got one")

@@ -18,11 +18,15 @@ Texels = tuple[int, int, int, int]
 
 
 class _Full(Exception):
-    pass
+    """The atlas has no room for what `reserve` was asked for."""
 
 
 class CanvasAtlas:
-    """When it is full it starts again, larger up to a limit, and takes in only what is used."""
+    """A shelf-packed texture of glyphs and images.
+
+    When it is full it is emptied and doubled in size, up to a limit. It then fills again with only
+    what is still drawn.
+    """
 
     def __init__(
         self, device: Device, activate: Callable[[], None], before_restart: Callable[[], None]
@@ -39,7 +43,7 @@ class CanvasAtlas:
         self.write(self.reserve(1, 1), np.full((1, 1, 4), 255, np.uint8))  # for plain shapes
 
     def with_room(self, make: Callable[..., Item], *arguments: Any) -> Item:
-        """Call something that reserves room, and call it again if the sheet had to restart."""
+        """Return `make(*arguments)`. If the atlas fills during the call, empty it and try again."""
         at_limit = False
         while True:
             try:
@@ -55,7 +59,10 @@ class CanvasAtlas:
                 at_limit = self.side == self.largest
 
     def reserve(self, width: int, height: int) -> Texels:
-        """Only within `with_room`. There is no gutter: the shader keeps to each box."""
+        """Return a free box of the texture. Call this only from within `with_room`.
+
+        There is no gutter, because the shader clamps its samples to each box.
+        """
         shelf = -(-height // SHELF_STEP) * SHELF_STEP
         left, top = self._shelves.get(shelf, (self.side, 0))
         if left + width > self.side:
@@ -67,5 +74,6 @@ class CanvasAtlas:
         return left, top, width, height
 
     def write(self, box: Texels, pixels: Array) -> None:
+        """Upload [y, x, RGBA] bytes to a box from `reserve`."""
         self._activate()
         self._device.write(self.texture, pixels, *box[:2])

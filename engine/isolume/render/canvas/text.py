@@ -1,4 +1,7 @@
-"""Strings as quads, with their glyphs drawn into the sheet at the size that they are shown."""
+"""Strings as quads.
+
+Glyphs are rasterised into the canvas's atlas at the size that they are shown.
+"""
 
 import math
 import struct
@@ -23,20 +26,22 @@ if TYPE_CHECKING:
 ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 MAX_TEXT_SIZE = 1024
 PHASES = 4
-"""Small glyphs are drawn at this many places within a pixel, which keeps their spacing even."""
+"""Small glyphs are rasterised at this many subpixel offsets, which keeps their spacing even."""
 SMALL_TEXT = 40
 CORNER = struct.Struct("2f")
 """The first field of a quad."""
 
 
 class TextOptions(TypedDict, total=False):
+    """The keyword arguments of the canvas's calls that draw or measure text."""
+
     size: float
     """The height of an em, in points. 16 by default."""
     font: Font | None
     anchor: str
     """The part of the text that lies at its point: "top-left", "center", "bottom" and so on."""
     width: float | None
-    """Lines wrap to this."""
+    """The width in points to which lines wrap."""
     align: str | None
     """"left", "center" or "right". By default as the anchor, or right for right-to-left text."""
     line_spacing: float
@@ -46,7 +51,7 @@ class TextOptions(TypedDict, total=False):
 
 @dataclass(eq=False)
 class Style:
-    """Checked options, in pixels."""
+    """Text options that have been checked, with their lengths in pixels."""
 
     font: Font
     size: float
@@ -59,6 +64,7 @@ class Style:
 
     @staticmethod
     def of(ratio: float, options: TextOptions) -> "Style":
+        """Check the options, and scale them by `ratio` pixels for each point."""
         for name in options:
             checks.choice("text option", name, TextOptions.__annotations__)
         font = checks.instance("font", options.get("font") or default_font(), Font)
@@ -79,13 +85,17 @@ class Style:
 
 
 class Glyph(NamedTuple):
+    """A glyph in the atlas, with its offset from the pen in pixels."""
+
     left: int
     top: int
     rest: bytes
-    """Its quad, after the corner. Empty for a space."""
+    """The bytes of its `QUAD` record after the corner. They are empty for a space."""
 
 
 class TextRenderer:
+    """Turns strings into quads, and caches their styles, layouts and glyphs."""
+
     def __init__(self, sheet: CanvasAtlas) -> None:
         self._sheet = sheet
         self._styles = Cache[Style](512, lambda style: 1)
@@ -94,24 +104,27 @@ class TextRenderer:
         )
         self._strings = Cache[bytes](16_000_000, lambda data: 200 + len(data))
         self._glyphs: dict[tuple[object, ...], Glyph] = {}
-        """No more than the sheet holds."""
+        """It needs no limit of its own, as it is cleared whenever the atlas fills."""
 
     def forget(self) -> None:
-        """The sheet is about to lose its glyphs."""
+        """Forget where glyphs are in the atlas, which is about to be emptied."""
         self._strings.clear()
         self._glyphs.clear()
 
     def style(self, ratio: float, options: TextOptions) -> Style:
+        """Return the checked style for these options, at `ratio` pixels for each point."""
         return self._styles.get((ratio, *options.items()), Style.of, ratio, options)
 
     def measure(self, text: str, style: Style) -> tuple[int, int]:
+        """Return the width and height of a text, in pixels."""
         return _extent(self._lines(text, style), style)
 
     def plain(self, text: str, style: Style) -> bytes:
-        """The quads of a string about its anchor, for `paint` to colour."""
+        """Return a string's `QUAD` records around its anchor, with no colour. `paint` adds that."""
         return self._strings.get((text, style), self._typeset, text, style)
 
     def painted(self, text: str, style: Style, color: Color) -> bytes:
+        """Return a string's `QUAD` records around its anchor, in a colour."""
         return self._strings.get((text, style, color), self._paint_one, text, style, color)
 
     def _paint_one(self, text: str, style: Style, color: Color) -> bytes:
@@ -126,7 +139,7 @@ class TextRenderer:
         return self._layouts.get(key, lay_out, *key)
 
     def _typeset(self, text: str, style: Style) -> bytes:
-        """In plain Python, since numpy costs more than it saves on the few glyphs of a label."""
+        """Place each glyph. This is plain Python, as numpy is slower on a label's few glyphs."""
         lines, size, faces = self._lines(text, style), style.size, style.font._faces
         width, height = _extent(lines, style)
         room = width if style.width is None else style.width
@@ -169,7 +182,7 @@ def _extent(lines: list[Line], style: Style) -> tuple[int, int]:
 
 
 def paint(records: Array, colors: Array, style: Style) -> None:
-    """Colour plain quads. A glyph has no border, so that field marks those that are outlines."""
+    """Colour the quads from `plain` in place. Their unused border colour marks the outlines."""
     if style.outline:
         alpha = (colors >> 24) * (style.outline_color >> 24) // 255  # it fades with its text
         outlines = alpha << 24 | style.outline_color & 0xFFFFFF

@@ -22,6 +22,8 @@ Shaped = tuple[int, int, float, float, float]
 
 
 class Typeface:
+    """One font file at one weight. `ascent` and `line_height` are in ems."""
+
     def __init__(self, path: Path, weight: float) -> None:
         self._path = path
         try:
@@ -53,7 +55,7 @@ class Typeface:
         )
 
     def shape(self, codes: list[int], start: int, end: int, right_to_left: bool) -> list[Shaped]:
-        """The glyphs of `codes[start:end]`, from left to right."""
+        """Shape the code points `codes[start:end]`, and return their glyphs from left to right."""
         buffer, em = hb.Buffer(), self._em
         buffer.add_codepoints(codes[start:end])
         buffer.direction = "rtl" if right_to_left else "ltr"
@@ -71,7 +73,10 @@ class Typeface:
         ]
 
     def draw(self, glyph: int, size: float, shift: float, outline: float) -> tuple[Array, int, int]:
-        """Coverage [y, x], and its (left, top) from the pen, which is `shift` into a pixel."""
+        """Rasterise a glyph, and return its coverage [y, x] and its left and top from the pen.
+
+        All lengths are in pixels. `shift` is the pen's subpixel offset to the right.
+        """
         try:
             if size != self._size:
                 self._rasteriser.set_char_size(0, round(size * FIXED))
@@ -94,9 +99,11 @@ class Typeface:
 
 @lru_cache(32)
 def load(path: Path, weight: float) -> Typeface:
+    """Return the typeface in a file at a weight, from a cache of the last 32."""
     return Typeface(path, weight)
 
 
 @cache
 def packaged(family: str) -> Path:
+    """Return the path of a font family that is installed as a Python package."""
     return Path(fontpkg.path(family))

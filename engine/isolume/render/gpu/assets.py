@@ -15,39 +15,47 @@ from isolume.render.gpu.shaders import Uniforms
 
 SAMPLERS = {"atlas": 0, "pictures": 1, "clips": 2, "textures": 3, "fluids": 4}
 SPARE_MARK_SPRITES = 64
-"""How many sprites that are no longer drawn as marks stay ready."""
+"""How many sprites stay in the tables after marks have stopped showing them."""
 
 
 class GpuAssets:
-    """Clips have the world's numbers. Sprites that only marks show are numbered after those."""
+    """One world's lookup tables of pictures, clips, textures and fluids on the GPU.
+
+    Clips have the numbers that the world gives them. Sprites that only marks show are numbered
+    after those.
+    """
 
     def __init__(self, device: Device, pictures: PictureAtlas, art: Art) -> None:
         self._device, self._pictures, self._art = device, pictures, art
         self._mark_clips: dict[str, int] = {}
-        """By digest, the clip of each sprite that the world does not have."""
+        """The clip of each sprite that only marks show, by its digest."""
         self._reset()
 
     def _reset(self) -> None:
         self._generation = self._pictures.generation
         self._tables = {name: TableTexture(self._device) for name in SAMPLERS if name != "atlas"}
         self._counts = 0, 0, 0
-        """Of the world's textures, clips and fluids that are in the tables."""
+        """How many of the world's textures, clips and fluids are in the tables."""
         self._world_rows = 0
-        """Where the guests begin in the table of pictures."""
+        """How many rows of the picture table are the world's. Those of marks follow."""
         self._min_pixel_art_density = math.inf
         self.reach = np.zeros((0, 4))
         """[clip]: (left, top, right, bottom) of all its frames, in pixels from the pivot."""
         self._alignments: set[tuple[float, float, bool]] = set()
-        """Of sprites' frames: scale, the greatest common divisor of their boxes, and smoothness."""
+        """For sprites' frames: the scale, the greatest common divisor of the box, and smoothness.
+        """
         self.durations = np.zeros(0)
-        """[clip]: seconds, or infinity if it does not loop."""
+        """[clip]: the length of its loop in seconds, or infinity if it does not loop."""
         self.glows = np.zeros(0, np.bool_)
         self.sways = self.has_normals = False
         self.all_smooth = True
         """Whether no sprite is pixel art."""
 
     def use(self, marked: Sequence[Sprite] = ()) -> Uniforms:
-        """Take in any new art, with the sprites that marks show, and bind it all."""
+        """Upload any new art, bind the atlas and tables, and return the uniforms to read them.
+
+        `marked` are the sprites that marks show in this frame.
+        """
         art, pictures = self._art, self._pictures
         mark_sprites = {each._digest: each for each in marked if not art._has(each)}
         try:
@@ -81,7 +89,7 @@ class GpuAssets:
         )
 
     def digests(self) -> Iterable[str]:
-        """Return those of all the sprites and textures that it uses."""
+        """Return the digests of all the sprites and textures that this world uses."""
         art = self._art
         return (
             *self._mark_clips,
@@ -90,7 +98,7 @@ class GpuAssets:
         )
 
     def aligned(self, zoom: float) -> bool:
-        """Whether the texels of every sprite land exactly on pixels at this zoom."""
+        """Return whether the texels of every sprite land exactly on pixels at this zoom."""
         return all(
             (alignment * scale * zoom).is_integer() and math.log2(scale * zoom).is_integer()
             if scale * zoom <= 1
@@ -99,7 +107,7 @@ class GpuAssets:
         )
 
     def smooth(self, tile_pixels: float) -> bool:
-        """Whether no texture is pixel art that is magnified when a tile is this large."""
+        """Return True unless a pixel-art texture is magnified when a tile is this many pixels."""
         return tile_pixels <= self._min_pixel_art_density
 
     def _upload_new_art(self, mark_sprites: dict[str, Sprite]) -> None:

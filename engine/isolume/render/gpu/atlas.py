@@ -19,14 +19,15 @@ Row = tuple[float, float, float, float]
 
 
 class Atlas:
-    """Each level of a picture is packed on its own, with its own gutter.
+    """A shelf-packed texture atlas, with a copy in memory from which changes are uploaded.
 
-    So neighbours never bleed into one another, however far the camera is. The camera is
-    orthographic, so a level is chosen once per quad, and the sampler needs no mipmaps.
+    Each mip level of a picture is packed on its own, with its own gutter, so neighbours never bleed
+    into one another. The camera is orthographic, so the shader chooses a level once per quad, and
+    the sampler needs no mipmaps.
     """
 
     def __init__(self, device: Device, largest: tuple[int, int] = (1, 1)) -> None:
-        """`largest` is the (width, height) that a page must hold, as far as the GPU allows."""
+        """Make pages that hold a picture of size `largest`, as far as the GPU allows."""
         self._device, info = device, device.ctx.info
         self._limit, self._max_pages = (
             info["GL_MAX_TEXTURE_SIZE"],
@@ -38,7 +39,7 @@ class Atlas:
         self._shelves: dict[int, tuple[int, int]] = {}
         self._bottom = 0
         self._dirty: dict[int, tuple[int, int, int]] = {}
-        """For each shelf's top: its height, and the span of it that the GPU lacks."""
+        """By the top of each shelf: its height, and the (left, right) span still to upload."""
 
     def _page_for(self, size: tuple[int, int]) -> tuple[int, int]:
         width, height = (-(-(side + SHELF_STEP + 2) // 512) * 512 for side in size)
@@ -48,14 +49,19 @@ class Atlas:
         )
 
     def can_hold(self, size: tuple[int, int]) -> bool:
+        """Return whether its pages are large enough for a picture of this (width, height).
+
+        Pages that are already as large as the GPU allows count as large enough.
+        """
         width, height = self._page_for(size)
         return width <= self.width and height <= self.height
 
     def add(self, pixels: Array, gutter: int) -> list[Row]:
-        """(left, top, width, height) of each level, where top counts on through the pages.
+        """Pack a picture's mip levels, and return the rows that describe them to shaders.
 
-        Two rows follow for each of the first levels, with a tile's outline. A level that is too
-        large for this GPU gives way to the next.
+        The first `LEVELS` rows are each level's (left, top, width, height), where top counts on
+        through the pages. Then come two rows for each of the first `OUTLINED_LEVELS` levels, with
+        the corners of its outline. A level that is too large for this GPU is replaced by the next.
         """
         boxes: list[Row] = []
         outlines = np.tile(BOX, (OUTLINED_LEVELS, 1))
@@ -95,7 +101,7 @@ class Atlas:
         self._texels, self._texture = grown, None
 
     def _allocate(self) -> moderngl.TextureArray:
-        """With pages to spare, or if the GPU has no room for those, with just the ones in use."""
+        """Return a texture with spare pages or, if the GPU has no room, with only those in use."""
         device, needed = self._device, max(-(-self._bottom // self.height), 1)
         for pages in len(self._texels) // self.height, needed:
             size = self.width, self.height, pages
@@ -107,6 +113,7 @@ class Atlas:
         raise Error(f"the art needs a texture of {megabytes:,} MB, and this GPU has no room for it")
 
     def use(self, unit: int) -> None:
+        """Upload what has been added, and bind the atlas to a texture unit."""
         if self._texture is None:
             self._texture = self._allocate()
             self._texture.repeat_x = self._texture.repeat_y = False

@@ -11,7 +11,8 @@ ADVICE = "update the graphics driver, or on Linux install Mesa (libegl1 libgl1 l
 
 
 def offscreen_context() -> moderngl.Context:
-    # moderngl's default on Linux wants X11, and library names that only development packages have.
+    """Return a new OpenGL 3.3 context that has no window. On Linux it uses EGL."""
+    # moderngl's default on Linux needs X11, and library names that only development packages have.
     egl: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
     try:
         return moderngl.create_context(330, True, **(egl if sys.platform == "linux" else {}))

@@ -32,12 +32,18 @@ class Stats:
 
 @dataclass
 class Device:
+    """An OpenGL context, with checked allocation and counted uploads."""
+
     ctx: moderngl.Context
     stats: Stats
 
     def texture(
         self, size: tuple[int, int], dtype: str = "f1", channels: int = 4
     ) -> moderngl.Texture:
+        """Return an empty, clamped texture.
+
+        Bytes are filtered linearly, and other types are not.
+        """
         texture = self.allocate(lambda: self.ctx.texture(size, channels, dtype=dtype), size)
         texture.repeat_x = texture.repeat_y = False
         if dtype != "f1":
@@ -54,13 +60,14 @@ class Device:
         return made
 
     def collect(self) -> None:
-        """As `ctx.gc`, which fails on an object that a game has released itself."""
+        """Free dropped GL objects. `ctx.gc` would fail on one that a game has released itself."""
         dropped: Any = self.ctx.objects
         while dropped:
             if hasattr(item := dropped.popleft(), "release"):
                 item.release()
 
     def write(self, texture: moderngl.Texture, texels: Array, left: int = 0, top: int = 0) -> None:
+        """Upload [y, x] or [y, x, channel] texels to (left, top) of a texture."""
         texture.write(np.ascontiguousarray(texels), (left, top, texels.shape[1], texels.shape[0]))
         self.stats.uploaded_bytes += texels.nbytes
 
@@ -69,7 +76,7 @@ class Instances:
     """A vertex buffer of records. Each field feeds the shader input `in_<field>`."""
 
     def __init__(self, device: Device, records: Array | None = None, points: bool = False) -> None:
-        """A record is drawn as a quad of four vertices, or with `points` as one point."""
+        """Make a buffer. Each record is drawn as a quad, or as one point if `points` is set."""
         self._device, self._points = device, points
         self._buffer: moderngl.Buffer | None = None
         self._arrays = WeakKeyDictionary[Program, moderngl.VertexArray]()  # reloading drops some
@@ -79,7 +86,7 @@ class Instances:
             self.upload(records)
 
     def upload(self, *parts: Array) -> None:
-        """The records, in one array or several."""
+        """Replace the contents with the records of one or more structured arrays."""
         self.count, self._dtype = sum(map(len, parts)), parts[0].dtype
         if not self.count:
             return
@@ -94,13 +101,13 @@ class Instances:
         self._device.stats.uploaded_bytes += size
 
     def replace(self, records: Array) -> None:
-        """Upload, unless these are the records that it already has."""
+        """Upload the records, unless they equal those of the last call."""
         if (data := records.tobytes()) != self._data:
             self._data = data
             self.upload(records)
 
     def draw(self, program: Program, quads: int = 1) -> None:
-        """With several `quads` for each record, they are six vertices each."""
+        """Draw every record in one call. With several `quads` a record, each has six vertices."""
         if not self.count:
             return
         array = self._arrays.get(program) or self._bind(program)
@@ -130,7 +137,7 @@ class Instances:
 
 
 class TableTexture:
-    """A growing list of vec4 that shaders read by number."""
+    """A growing list of vec4 rows in a float texture, which shaders read by index."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -139,7 +146,7 @@ class TableTexture:
         self._uploaded = self.count = 0
 
     def extend(self, rows: Any) -> int:
-        """Returns the number of the first."""
+        """Append (n, 4) rows, and return the index of the first."""
         first, self.count = self.count, self.count + len(rows)
         if self.count > len(self._rows):
             lines = 2 * self.count // TABLE_WIDTH
@@ -150,10 +157,11 @@ class TableTexture:
         return first
 
     def truncate(self, count: int) -> None:
-        """Keep only the first `count`."""
+        """Keep only the first `count` rows."""
         self.count, self._uploaded = count, min(self._uploaded, count)
 
     def use(self, unit: int) -> None:
+        """Upload the new rows, and bind the texture to a unit."""
         if self._uploaded < self.count:
             top, bottom = self._uploaded // TABLE_WIDTH, -(-self.count // TABLE_WIDTH)
             lines = self._rows.reshape(-1, TABLE_WIDTH, 4)
@@ -163,13 +171,14 @@ class TableTexture:
 
 
 class LruCache(Generic[Item]):
-    """Keeps what is in view, and a bounded number of things that lately were."""
+    """A least-recently-used cache that keeps the items last asked for, and `spare` more."""
 
     def __init__(self, spare: int) -> None:
         self._spare = spare
         self._items: OrderedDict[Hashable, Item] = OrderedDict()
 
     def take(self, keys: list[Any], make: Callable[[Any], Item]) -> list[Item]:
+        """Return the item for each key, calling `make(key)` for those that are missing."""
         for key in keys:
             if key not in self._items:
                 self._items[key] = make(key)

@@ -1,4 +1,4 @@
-"""GLSL source with its includes joined, and the way back from a line of it to the true file."""
+"""The GLSL preprocessor: it expands includes, and maps errors back to their file and line."""
 
 import os
 import re
@@ -18,15 +18,20 @@ _PLACE = re.compile(r"(?:ERROR: )?\d+[:(](\d+)(?:\(\d+\)|\))? ?: *(.*)")
 
 @dataclass
 class Source:
+    """The text of one shader with its includes expanded, and where each line came from."""
+
     folders: list[Path]
-    """Searched in order, for the file and for everything it includes."""
+    """The folders that are searched, in order, for the file and for everything it includes."""
     lines: list[str] = field(default_factory=list)
     places: list[tuple[Path, int]] = field(default_factory=list)
     stamps: Sources = field(default_factory=Sources)
     """Every path tried, so that an override is noticed when it appears."""
 
     def include(self, name: str, wanted_by: str = "") -> None:
-        """Add a file, unless it is here already."""
+        """Append a file and its includes, unless it is here already.
+
+        `wanted_by` is the prefix for the error message if the file cannot be read.
+        """
         name = name.replace("\\", "/")
         paths = [Path(os.path.normpath(folder / name)) for folder in self.folders]
         if paths[0] in self.stamps:
@@ -55,10 +60,14 @@ class Source:
             self.places.append((path, number))
 
     def text(self, *defines: str) -> str:
+        """Return the source to compile, after a version line and a #define for each name."""
         return "\n".join(["#version 330 core", *(f"#define {d}" for d in defines), *self.lines])
 
     def explain(self, log: str, defines: int) -> str:
-        """A compiler's first complaint, with the file and line that it is about."""
+        """Return the first error of a compiler's log, with its original file and line.
+
+        `defines` is how many names were given to `text`.
+        """
         for line in log.splitlines():
             if (found := _PLACE.match(line)) and "warning" not in found[2][:24]:
                 index = min(max(int(found[1]) - defines - 2, 0), len(self.places) - 1)
@@ -67,4 +76,5 @@ class Source:
         return f"{self.places[-1][0]}: {' '.join(log.split())}"
 
     def changed(self) -> bool:
+        """Return whether any of its files has been saved, created or deleted since it was read."""
         return self.stamps.now() != self.stamps

@@ -11,7 +11,11 @@ SIDE = 128
 
 @cache
 def noise_texels() -> Array:
-    """uint8 [y, x]: broad waves, fine waves, distance to a cell's border, and to its centre."""
+    """Return tiling noise as uint8 [y, x, 4].
+
+    The channels are broad waves, fine waves, and the distances to the border and to the centre of a
+    Voronoi cell.
+    """
     random = np.random.default_rng(0)
     cycles = np.hypot(*np.meshgrid(*[np.fft.fftfreq(SIDE, 1 / SIDE)] * 2))
 

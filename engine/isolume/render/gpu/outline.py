@@ -1,4 +1,4 @@
-"""The smallest quad around what a tile draws, so that its clear corners cost no pixels."""
+"""Fits a tight quad around a tile's art, so that its transparent corners cost no fragments."""
 
 import math
 
@@ -8,16 +8,21 @@ from isolume.core.arrays import Array
 from isolume.core.kernels import inlined, lean
 
 DIRECTIONS = 16
-"""An edge faces one of these. They are even in the picture's box, so a diamond fits exactly."""
+"""How many normals an edge can have. They are spread evenly, so a diamond fits exactly."""
 COS, SIN = (
     function(np.arange(DIRECTIONS) * math.tau / DIRECTIONS) for function in (np.cos, np.sin)
 )
 BOX = 0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 1.0, 1.0
 MAX_AREA = 0.9
+"""A fitted quad is used only if it covers less than this share of the picture's box."""
 
 
 def outline(pixels: Array) -> Array:
-    """Four (x, y) in the order of `BOX`, in shares of the picture's size. They may lie outside."""
+    """Return the corners of a tight quad around the visible texels of [y, x, RGBA] pixels.
+
+    The result is four (x, y) in the order of `BOX`, as shares of the picture's size. They may lie
+    outside the picture.
+    """
     corners = np.array(BOX)
     _fit(pixels, np.empty(DIRECTIONS), corners)
     return corners
@@ -25,6 +30,7 @@ def outline(pixels: Array) -> Array:
 
 @lean
 def _fit(pixels: Array, reach: Array, corners: Array) -> None:
+    """Measure the art's extent in each direction, and keep the smallest of 256 enclosing quads."""
     height, width = pixels.shape[:2]
     for direction in range(DIRECTIONS):
         reach[direction] = -1.0
@@ -35,7 +41,7 @@ def _fit(pixels: Array, reach: Array, corners: Array) -> None:
         while left < right and not pixels[y, right - 1, 3]:
             right -= 1
         for direction in range(DIRECTIONS if left < right else 0):
-            # From the middle, and half a texel further, which is as far as filtering carries.
+            # Measured from the middle, plus the half texel that filtering reaches.
             x_end = (right + 0.5 if COS[direction] > 0 else left - 0.5) / width - 0.5
             y_end = (y + 1.5 if SIN[direction] > 0 else y - 0.5) / height - 0.5
             reach[direction] = max(
@@ -60,5 +66,5 @@ def _fit(pixels: Array, reach: Array, corners: Array) -> None:
 
 @inlined
 def _direction(choice: int, side: int) -> int:
-    """The sides are right, bottom, left and top. Each has two bits of `choice` to tilt by."""
+    """Return the normal of a side (right, bottom, left, top), tilted by two bits of `choice`."""
     return (side % 4 * 4 + (choice >> side % 4 * 2 & 3) - 1) % DIRECTIONS

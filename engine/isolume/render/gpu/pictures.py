@@ -13,9 +13,9 @@ from isolume.render.gpu.atlas import SHELF_STEP, Atlas
 from isolume.render.gpu.device import Device
 
 HARD_EDGED = 0.75
-"""Art with at least this share of opaque texels is taken to abut its neighbours."""
+"""Art with at least this share of opaque texels is assumed to meet its neighbours edge to edge."""
 SMALL_LEVELS = 256
-"""About the texels that a picture's last levels take, with their gutters."""
+"""Roughly how many texels a picture's smallest mip levels take, with their gutters."""
 SPARE_TEXELS = 4 << 20
 """Unused pictures are kept up to this size, or up to the size of those in use if that is more."""
 
@@ -27,21 +27,21 @@ class Picture(NamedTuple):
     """(left, top, width, height) of the part that is not transparent, in the source's pixels."""
     hard_edged: bool
     levels: Array
-    """As from `Atlas.add`."""
+    """The rows that `Atlas.add` returned for it."""
 
 
 class PictureAtlas:
-    """Pictures go by their content, so worlds share them, and a game that is loaded again is free.
+    """An atlas keyed by content, so worlds share pictures, and a reloaded game uploads none.
 
     A picture lives as long as a scene that the renderer keeps has it. The atlas cannot free one
     alone, so once most of it is unused it is emptied, and each scene adds its own pictures again.
     """
 
     def __init__(self, device: Device, in_use: Callable[[], set[str]]) -> None:
-        """`in_use` gives the digests of the art of every scene that is kept."""
+        """Make an empty atlas. `in_use` returns the digests of the art of every kept scene."""
         self._device, self._in_use, self._largest = device, in_use, (1, 1)
         self.generation = 0
-        """Rises each time that the atlas is emptied, which voids every `Picture` from before."""
+        """Rises each time the atlas is emptied, which makes every earlier `Picture` invalid."""
         self.clear()
 
     def clear(self) -> None:
@@ -49,7 +49,7 @@ class PictureAtlas:
         self.atlas = Atlas(self._device, self._largest)
         self._pictures: dict[Hashable, Picture] = {}
         self._texels: dict[str, int] = {}
-        """How many each sprite or texture has in the atlas, by digest."""
+        """How many texels each sprite or texture takes in the atlas, by digest."""
         self.generation += 1
 
     def fit(self, shapes: Iterable[tuple[int, ...]]) -> None:
@@ -60,7 +60,7 @@ class PictureAtlas:
             self.clear()
 
     def collect(self) -> None:
-        """Empty the atlas if most of it is unused. Call it when adding art, a hitch in any case."""
+        """Empty the atlas if most of it is unused. Call it when adding art, which stalls anyway."""
         used = sum(self._texels.get(digest, 0) for digest in self._in_use())
         if sum(self._texels.values()) - used > max(used, SPARE_TEXELS):
             self.clear()
@@ -79,7 +79,7 @@ class PictureAtlas:
         key = sprite._digest, facing, number, part, is_tile
         if key not in self._pictures:
             cell = np.array(getattr(sprite, part)[facing, number])
-            if part != "cells":  # it lies on the picture, so it has that outline
+            if part != "cells":  # a glow or normal map takes the alpha of its frame
                 there = pixels.gives_light(cell) if part == "glow" else True
                 cell[..., 3] = sprite.cells[facing, number, :, :, 3] * there
             left, top, right, bottom, opaque = pixels.drawn_box(cell)

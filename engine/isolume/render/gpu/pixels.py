@@ -1,8 +1,8 @@
-"""Kernels that prepare pictures for the atlas. All but `premultiplied` expect its output."""
+"""Kernels that prepare [y, x, RGBA] bytes for the atlas. Resize only premultiplied pixels."""
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import kernel
 
 # What lies in the one-texel gutter around a picture, where filtering reaches.
@@ -11,7 +11,7 @@ CLEAR, CLAMP, WRAP = range(3)
 
 @kernel
 def drawn_box(pixels: Array) -> tuple[int, int, int, int, float]:
-    """(left, top, right, bottom) of what is not transparent, and the share of it that is opaque."""
+    """Return (left, top, right, bottom) of the visible texels, and the share that are opaque."""
     top, left = pixels.shape[:2]
     right = bottom = drawn = opaque = 0
     for y in range(pixels.shape[0]):
@@ -26,7 +26,7 @@ def drawn_box(pixels: Array) -> tuple[int, int, int, int, float]:
 
 @kernel
 def premultiplied(pixels: Array) -> Array:
-    """Colour times alpha, so that filtering does not bleed what transparent texels hold."""
+    """Return a copy with colour times alpha, so that filtering ignores transparent texels."""
     result = np.empty(pixels.shape, np.uint8)
     for y in range(pixels.shape[0]):
         for x in range(pixels.shape[1]):
@@ -39,7 +39,7 @@ def premultiplied(pixels: Array) -> Array:
 
 @kernel
 def shrunk(pixels: Array, width: int, height: int) -> Array:
-    """The same picture in fewer texels, each the mean of the area that it covers."""
+    """Return the picture resized with a box filter, which averages the area under each texel."""
     result = np.empty((height, width, 4), np.uint8)
     wide, tall = pixels.shape[1] / width, pixels.shape[0] / height
     for y in range(height):
@@ -76,12 +76,12 @@ def blit(pages: Array, left: int, top: int, texels: Array, gutter: int) -> None:
                 ]
 
 
-def gives_light(glow: Array) -> Array:
-    """Bool [y, x]: what is neither black nor transparent."""
-    lights: Array = (packed(glow) & 0x00FCFCFC != 0) & (glow[..., 3] > 0)
+def gives_light(glow: Array) -> Mask:
+    """Return a [y, x] mask of the texels of a glow map that are neither black nor transparent."""
+    lights: Mask = (packed(glow) & 0x00FCFCFC != 0) & (glow[..., 3] > 0)
     return lights
 
 
 def packed(pixels: Array) -> Array:
-    """[y, x, RGBA] bytes as one uint32 per texel."""
+    """Return a view of [y, x, RGBA] bytes as one uint32 per texel."""
     return pixels.view(np.uint32)[..., 0]

@@ -15,11 +15,11 @@ from isolume.render.gpu.glsl import Source
 SAMPLER_TYPES = 0x8B5E, 0x8DC1  # GL_SAMPLER_2D, GL_SAMPLER_2D_ARRAY
 Uniforms = dict[str, Any]
 Variant = tuple[str, ...]
-"""A file's name, then what is defined for it."""
+"""A shader file's name, followed by the names that are defined for it."""
 
 
 class Program:
-    """A linked shader. Uniforms that it does not use are passed over."""
+    """A linked shader program. Uniforms that it does not use are ignored."""
 
     def __init__(self, ctx: moderngl.Context, source: Source, defines: Variant) -> None:
         try:
@@ -44,6 +44,7 @@ class Program:
         return name in self._uniforms
 
     def set(self, values: Uniforms) -> None:
+        """Set those of these uniforms that it uses, skipping any whose value has not changed."""
         for name in self._uniforms.keys() & values.keys():
             if (value := values[name]) != self._values.get(name):
                 uniform = self._uniforms[name]
@@ -55,7 +56,7 @@ class Program:
                 self._values[name] = value
 
     def set_checked(self, name: str, numbers: Array) -> None:
-        """Set a uniform from a game's own numbers."""
+        """Set a uniform from a game's own numbers, and raise if their count or type is wrong."""
         uniform = self._uniforms[name]
         needed, kind = uniform.array_length * uniform.dimension, uniform.fmt[-1]
         is_trimmed = numbers.size > needed and re.search(
@@ -69,6 +70,8 @@ class Program:
 
 
 class Shaders:
+    """Compiles and caches the variants of each shader file, and reloads files that change."""
+
     def __init__(self, ctx: moderngl.Context, overrides: str | os.PathLike[str] | None) -> None:
         self._ctx = ctx
         self._folders = [Path(str(files("isolume.shaders")))]
@@ -78,15 +81,16 @@ class Shaders:
             self._folders.insert(0, Path(overrides).resolve())
         self._programs: dict[Variant, Program] = {}
         self._recently_used: set[Variant] = set()
-        """Those asked for since the last look at the files."""
+        """The variants that were asked for since the last `reload`."""
         self._latest: dict[str, Source] = {}
         self._good: dict[str, list[Source]] = {}
-        """Of each file: the first source that compiled, and the last."""
+        """By file: the first source that compiled, and then the latest if it has been reloaded."""
         self.errors: dict[str, str] = {}
         """What is wrong with each file whose last good version is in use."""
         self.version = 0
 
     def program(self, *variant: str) -> Program:
+        """Return the program for a file's name and its defines, compiling it on first use."""
         if variant not in self._programs:
             name = variant[0]
             good = self._good.get(name) or [self._read(name)]
@@ -102,7 +106,7 @@ class Shaders:
         return self._programs[variant]
 
     def reload(self) -> bool:
-        """Compile the files that were saved since. Returns whether any program changed."""
+        """Compile the files saved since the last call, and return whether any program changed."""
         version, recently_used, self._recently_used = self.version, self._recently_used, set()
         for name in [name for name in self._good if self._latest[name].changed()]:
             try:
@@ -123,7 +127,7 @@ class Shaders:
         return self.version != version
 
     def report_or_raise(self, name: str, error: Error) -> None:
-        """A fault ends the game, unless it may come from an edit that is being tried out."""
+        """Raise an error about a shader, or only report it if that shader has been hot-reloaded."""
         if len(self._good[name]) == 1:
             raise error
         self._report(name, error)

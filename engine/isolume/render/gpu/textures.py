@@ -38,14 +38,14 @@ class LayerTexture:
 
 
 class ArrayTexture:
-    """Whatever array one uniform was last given."""
+    """The texture for one uniform, which holds the array that the uniform was last given."""
 
     def __init__(self, device: Device) -> None:
         self._device, self._texels = device, np.zeros(0)
         self._texture: moderngl.Texture | None = None
 
     def upload(self, texels: Array) -> moderngl.Texture:
-        """Return a texture of [y, x, channel] bytes or floats."""
+        """Return a texture of [y, x, channel] bytes or floats, uploading only if they changed."""
         old = self._texels
         if self._texture is None or (old.shape, old.dtype) != (texels.shape, texels.dtype):
             kind = "f1" if texels.dtype == np.uint8 else "f4"

@@ -1,4 +1,4 @@
-"""Point lights. One near an occluder gets a fan of rays, which is kept until it moves."""
+"""Point lights. One near an occluder gets a fan of rays, which is a 1D shadow map."""
 
 import math
 
@@ -16,11 +16,13 @@ LAMP = np.dtype([("place", "f4", 4), ("color", "f4", 4), ("rays", "f4", 3)])
 MAX_RAYS = 256
 FANS_IN_TEXTURE = 1024
 WALL_PENETRATION = 0.3
-"""Tiles that a ray goes on into a wall, so that no dark line runs along its foot."""
+"""How many tiles a ray goes on into a wall, so that no dark line runs along its foot."""
 RAYS_UNIT = 11
 
 
 class Lamps:
+    """A set of lamps on the GPU. Rays are cast again only when a lamp or an occluder changes."""
+
     def __init__(self, device: Device, map: Map) -> None:
         self._device, self._map = device, map
         self._unoccluded = Instances(device)
@@ -31,9 +33,9 @@ class Lamps:
         self._pages = 0
 
     def update(self, lamps: Emitters, origin: tuple[float, float]) -> None:
-        """Their values are red, green, blue, radius, brightness, flicker and height."""
+        """Upload the lamps in view. Their `values` are those of `describe_lamp`."""
         map, values = self._map, lamps.values
-        # Never so few that the thickness of a wall fits between two.
+        # Use enough rays that a wall one tile thick cannot fall between two of them.
         counts = np.minimum(np.ceil(values[:, 3]) * 24, MAX_RAYS).astype(np.int64)
         stores = map.occluder.store, map.scenery._opaque_cover
         key = lamps.places.tobytes(), values[:, 3].tobytes(), [store.version for store in stores]
@@ -67,6 +69,7 @@ class Lamps:
                 self._device.write(texture, self._fans[part])
 
     def draw(self, frame: Frame) -> None:
+        """Add the lamps to the light map that is bound."""
         if self._unoccluded.count:
             self._unoccluded.draw(frame.program("lamp.glsl"))
         for instances, texture in self._occluded[: self._pages]:
@@ -78,7 +81,10 @@ class Lamps:
 def _cast(
     occluder: Array, screen: Array, places: Array, radii: Array, counts: Array
 ) -> tuple[Array, Array]:
-    """Which lamps have an occluder in reach, and for those: the length of each ray and the next."""
+    """Return a mask of the lamps with an occluder in reach, and a fan of rays for each of those.
+
+    The fans are uint8 [lamp, ray, 2]: the length of a ray and of the next, in 255ths of the radius.
+    """
     rows, columns = occluder.shape
     occluded, fans, count = (
         np.zeros(len(radii), np.bool_),
@@ -108,6 +114,7 @@ def _cast(
 def _ray(
     occluder: Array, screen: Array, x: float, y: float, to_x: float, to_y: float, radius: float
 ) -> float:
+    """Return how many tiles a ray travels before an occluder stops it, by a DDA grid traversal."""
     column, row, step_x, step_y = int(x), int(y), 1 if to_x > 0 else -1, 1 if to_y > 0 else -1
     each_x, each_y = 1 / max(abs(to_x), 1e-9), 1 / max(abs(to_y), 1e-9)
     next_x = (column + 1 - x if to_x > 0 else x - column) * each_x

@@ -1,8 +1,9 @@
-"""Works out the light in view, into a small texture that every other pass reads.
+"""Renders the light in view into the light map, a small texture that every other pass reads.
 
 The texture lies under the picture, at a fraction of its size, so that its cost follows the pixels
 and not the map. It is built in three stages, each kept until what it shows changes: `base` has the
-sky and the shadows of walls, `static` those of scenery too, and `light` adds units and lamps.
+sky and the shadows of walls, `static` adds those of scenery, and `light` adds the shadows of units,
+lamps and fog.
 """
 
 import math
@@ -34,16 +35,17 @@ TEXTURE_UNITS = {
     "fog_map": 14,
 }
 MAX_TEXELS_PER_TILE = 32
-"""Texels along a tile, at most."""
 MAX_SIZE = 2048
 MAX_ART_HEIGHT = 8
-"""Tiles. The light map goes on below the picture as far as art can reach up, but no further."""
+"""The light map extends below the picture for the tallest art, by at most this many tiles."""
 HOUR_STEP = 1 / 64
 NOON_AZIMUTH, ARC, MAX_ALTITUDE, MIN_ALTITUDE = (math.radians(angle) for angle in (88, 110, 54, 27))
 """At noon the sun is on the left of the unturned picture, as it is in the built-in art."""
 
 
 class ShadowCasters(NamedTuple):
+    """What casts shadows in this frame, with the keys that say when each stage is out of date."""
+
     faces: list[Instances]
     scenery: Instances
     units: Instances
@@ -53,7 +55,10 @@ class ShadowCasters(NamedTuple):
 
 
 def sun(hour: float, front: float) -> tuple[float, float, float, float]:
-    """The way to the sun, from 5 to 19, or else to the moon; and its strength, from 0 to 1."""
+    """Return the unit vector (x, y, z) toward the sun or moon, and its strength from 0 to 1.
+
+    The sun is up from hour 5 to hour 19. `front` is the heading that faces the viewer, in radians.
+    """
     along = (hour - 12) / 7 if abs(hour - 12) < 7 else ((hour + 12) % 24 - 12) / 5
     turn, height = (
         front + NOON_AZIMUTH + ARC / 2 * along,
@@ -69,12 +74,15 @@ def sun(hour: float, front: float) -> tuple[float, float, float, float]:
 
 
 class Stage:
+    """One cached render target of the light map."""
+
     def __init__(self, device: Device, size: tuple[int, int]) -> None:
         self.texture = device.texture(size)
         self.target = device.ctx.framebuffer(self.texture)
         self.key: object = None
 
     def refresh(self, key: object, draw: Callable[[], None], start: "Stage | None" = None) -> None:
+        """Call `draw` if `key` or the stage `start` has changed, on top of a copy of `start`."""
         key = key, start and start.key
         if key != self.key:
             self.key = key
@@ -85,6 +93,8 @@ class Stage:
 
 
 class LightPass:
+    """Builds the light map and the fog map for the view, and binds them for the other passes."""
+
     def __init__(self, device: Device, map: Map) -> None:
         self._device, self._tiles = device, LightTiles(device, map)
         self._lamps = Lamps(device, map), Lamps(device, map)
@@ -106,23 +116,27 @@ class LightPass:
         fog: FogOfWar,
         tallest: float,
     ) -> None:
-        """Light a box of regions, and set `frame` up to use it. Art is up to `tallest` pixels."""
-        tiles, flat, ctx = self._tiles, frame.uniforms["flat_view"], frame.ctx
+        """Light a box of regions, and set the frame's mode and uniforms to use that light.
+
+        `tallest` is the height of the tallest art, in pixels.
+        """
+        tiles, flat, map = self._tiles, frame.uniforms["flat_view"], extract.map
         tiles.update(area)
         hour = round(extract.clock.hour / HOUR_STEP) * HOUR_STEP
-        last = np.minimum(np.multiply(area[2:], REGION), extract.map.size) - 1
+        last = np.minimum(np.multiply(area[2:], REGION), map.size) - 1
         frame.uniforms |= TEXTURE_UNITS | {
             "hour": hour,
-            "sun": sun(hour, extract.map.projection._front()),
+            "sun": sun(hour, map.projection._front()),
             "area": (area[0] * REGION, area[1] * REGION, *last.tolist()),
         }
-        headroom = max(map(abs, extract.map._surface.height_range()))
+        headroom = max(abs(height) for height in map._surface.height_range())
         lamps = emitters.emitters_in_view(
             frame.view, extract, Lamp, emitters.describe_lamp, fog, headroom
         )
         lit = any(len(each.places) for each in lamps)
         shadowed = bool(casters.faces or casters.scenery.count or casters.unit_strength)
         has_fog = fog.levels.min(initial=1) < 1
+        # Light that is the same everywhere needs only one texel, and cheaper shaders.
         even = flat or (tiles.even and not (tiles.glowing or lit or shadowed or fog.levels.size))
         frame.mode = EVEN_LIGHT if even else VARIED_LIGHT
         placement = self._place(frame, extract, area, even, tallest)
@@ -140,9 +154,7 @@ class LightPass:
             frame.quality,
         )
         if has_fog and not even:
-            scale = 1 / np.multiply(fog.levels.shape[1::-1], fog.stride)
-            start = np.subtract(frame.view.origin, fog.box[:2]) * scale
-            frame.uniforms["fog_placement"] = *scale.tolist(), *start.tolist()
+            frame.uniforms["fog_placement"] = _fog_placement(frame, fog)
             fog_map.refresh(
                 (placement, fog.ground_version, frame.shaders.version),
                 lambda: self._draw_fog(frame, extract, fog),
@@ -168,7 +180,7 @@ class LightPass:
                 )
             else:
                 light = static
-        ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
+        frame.ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
         self._bound = {
             "light_map": light,
             "base_light": base,
@@ -178,6 +190,7 @@ class LightPass:
         self.bind()
 
     def bind(self) -> None:
+        """Bind the textures of the last `prepare` to their units."""
         self._bound_levels.use(TEXTURE_UNITS["fog_levels"])
         for name, stage in self._bound.items():
             stage.texture.use(TEXTURE_UNITS[name])
@@ -250,7 +263,7 @@ class LightPass:
         has_fog: bool,
     ) -> None:
         self._draw_shadows(frame, casters.units, casters.unit_strength)
-        # Each adds a share of what is left to full brightness, so that many do not burn out.
+        # Screen blending, so that lamps which overlap do not saturate.
         _blend(frame, moderngl.ONE_MINUS_DST_COLOR, moderngl.ONE)
         for batch, found in zip(self._lamps, lamps, strict=True):
             if len(found.places):
@@ -259,6 +272,13 @@ class LightPass:
         if has_fog:
             _blend(frame, moderngl.ZERO, moderngl.SRC_COLOR)
             self._quad.draw(frame.program("veil.glsl", "APPLY"))
+
+
+def _fog_placement(frame: Frame, fog: FogOfWar) -> tuple[float, ...]:
+    """Return the scale and offset that take a shader's (x, y) to a uv in the fog's levels."""
+    scale = 1 / np.multiply(fog.levels.shape[1::-1], fog.stride)
+    start = np.subtract(frame.view.origin, fog.box[:2]) * scale
+    return *scale.tolist(), *start.tolist()
 
 
 def _blend(frame: Frame, source: int, target: int, equation: int = moderngl.FUNC_ADD) -> None:

@@ -1,4 +1,4 @@
-"""What light needs to know of each tile, uploaded region by region as it comes into view."""
+"""The properties of each tile that lighting needs, uploaded by region as they come into view."""
 
 import moderngl
 import numpy as np
@@ -16,6 +16,8 @@ GLOW_REACH = 5
 
 
 class LightTiles:
+    """Textures with a texel for each tile: its `properties`, and the `glow` of fluids on it."""
+
     def __init__(self, device: Device, map: Map) -> None:
         self._device, self._map = device, map
         layers = map.light, map.wall, map.height, map.fluid, map.occluder
@@ -25,13 +27,13 @@ class LightTiles:
         self.glow: moderngl.Texture | None = None
         self._stale = np.ones(region_shape(map.shape), np.bool_)
         self._ranges = np.zeros((*self._stale.shape, 3), np.uint8)
-        """Per region: its least and greatest setting, and its brightest glow."""
+        """For each region: its least and greatest light setting, and its brightest glow."""
         self._area: Box = (0, 0, 0, 0)
         self.even, self.glowing = True, False
         """Whether all of the area has one setting, and whether a fluid lights any of it."""
 
     def update(self, area: Box) -> None:
-        """For a box of regions."""
+        """Upload the stale regions within a box of regions, and set `even` and `glowing` for it."""
         if (changed := self.changes.take()) is not None:
             self._stale |= with_neighbours(changed) if self.glow else changed
         elif area == self._area:
@@ -98,7 +100,11 @@ class LightTiles:
 def _tile_properties(
     relief: Relief, light: Array, wall: Array, lag: Array, occluder: Array, box: Box
 ) -> Array:
-    """As lib/light_map.glsl reads them."""
+    """Return uint8 [y, x, 4] for a box of tiles, as lib/light_map.glsl reads it.
+
+    The channels are the light setting, the height of the top in two bytes, and whether it is
+    opaque.
+    """
     left, top, right, bottom = box
     texels = np.empty((bottom - top, right - left, 4), np.uint8)
     for y in range(top, bottom):
@@ -118,7 +124,7 @@ def _tile_properties(
 
 @kernel
 def _glow(relief: Relief, colors: Array, occluder: Array, screen: Array, box: Box) -> Array:
-    """Each glowing tile lights those near it that it has a clear line to."""
+    """Return uint8 [y, x, 4] of the light that glowing fluids cast along clear lines in a box."""
     left, top, right, bottom = box
     rows, columns = occluder.shape
     texels = np.zeros((bottom - top, right - left, 4), np.uint8)

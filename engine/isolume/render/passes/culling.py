@@ -28,13 +28,13 @@ UNIT_DEPTH_BIAS, FLIER_DEPTH_BIAS = 0.25, 2.0
 OPAQUE = 255 << 8
 
 MIN_WALK_SPEED = 0.008
-"""Tiles a tick. An idle unit that is pushed more slowly does not walk."""
+"""An idle unit that is pushed at fewer tiles a tick than this does not show its walk."""
 
 Span = tuple[int, int]
 
 
 class CullParams(NamedTuple):
-    """What packing needs of the view and the art."""
+    """What the packing kernels need to know of the view and the art."""
 
     matrix: tuple[float, float, float, float, float]
     """Pixels right for a tile along x and y; then down for one along x, y and z."""
@@ -42,19 +42,21 @@ class CullParams(NamedTuple):
     origin: tuple[float, float]
     epoch: float
     reach: Array
-    """[clip]: its box in pixels, at this zoom."""
+    """[clip, 4]: its (left, top, right, bottom) in pixels from its pivot, at this zoom."""
     durations: Array
     glows: Array
     """[clip]: whether it gives off light, which is drawn as a second sprite."""
     as_point: Array
     """[clip]: whether it is so small that it is drawn as a point."""
     tiles: tuple[float, float, float, float]
-    """No unit outside these can reach into the view."""
+    """A box of tiles outside which no unit can reach into the view."""
     heights: tuple[float, float]
-    """Bounds on where anything stands."""
+    """The lowest and highest height at which anything can stand, in tiles."""
 
 
 class UnitColumns(NamedTuple):
+    """The columns that `pack_units` reads. Bodies and projectiles have them too."""
+
     id: Array
     position: Array
     motion: Array
@@ -70,6 +72,8 @@ class UnitColumns(NamedTuple):
 
 
 class SceneryColumns(NamedTuple):
+    """The columns that `pack_scenery` reads."""
+
     id: Array
     position: Array
     z: Array
@@ -85,6 +89,7 @@ class SceneryColumns(NamedTuple):
 def _is_in_view(
     params: CullParams, clip: int, x: float, y: float, low: float, high: float, slack: float
 ) -> bool:
+    """Return whether a clip at (x, y), at any height from `low` to `high`, overlaps the window."""
     matrix, reach, (left, top, right, bottom) = params.matrix, params.reach, params.window
     across, down = x * matrix[0] + y * matrix[1], x * matrix[2] + y * matrix[3]
     if (
@@ -103,7 +108,7 @@ def _is_in_view(
 
 @inlined
 def _animation_offset(row: int) -> float:
-    """A start time of the row's own, so that a crowd does not move as one."""
+    """Return a start time that differs by row, so that a crowd does not animate in step."""
     return -(row * 40503 & 0xFFFF) / 8192
 
 
@@ -130,9 +135,11 @@ def pack_units(
     rows: Span,
     out: Array,
 ) -> tuple[int, int]:
-    """Fills `out` with quads from the front and specks from the back, and counts each.
+    """Cull a span of rows, and write a `SPRITE` record to `out` for each unit in view.
 
-    `opacity` is empty if all are shown. `flags` are bits for each one's `row`.
+    Quads fill `out` from the front and point sprites from the back, and the result is the count of
+    each. `out` needs two records for each row, as a glow is a second quad. `opacity` is empty if
+    all units are shown. `flags` are bits to set in each record's `row`.
     """
     pixels_per_tile = abs(params.matrix[0]) + abs(params.matrix[1]) - params.matrix[4]
     (low, high), quads, points = params.heights, 0, 0
@@ -140,7 +147,7 @@ def pack_units(
     for row in range(unsigned(rows[0]), unsigned(rows[1])):
         x, y = units.position[row, 0], units.position[row, 1]
         if not flags and not ((left <= x) & (x <= right) & (top <= y) & (y <= bottom)):
-            continue  # before any other column is read; projectiles may fly too high for this
+            continue  # an early out, but not for projectiles, which may fly into view
         by_x, by_y = units.motion[row, 0], units.motion[row, 1]
         moving, automatic = (by_x != 0) | (by_y != 0), units.clip[row] < 0
         clip = unsigned(units.clip[row])
@@ -179,7 +186,7 @@ def pack_units(
             (alpha << 8) + units.team[row],
             row | (flags or FLIER_BIT * (units.lift[row, 0] > 0)),
         )
-        if not moving and units.footprint[row, 0]:  # units pass round it as round scenery
+        if not moving and units.footprint[row, 0]:  # a building is sorted like scenery
             sprite.shape[0] = _fixed(units.footprint[row, 0], BOX_SCALE)
             sprite.shape[1] = _fixed(units.footprint[row, 1], BOX_SCALE)
             sprite.shape[2] = UNBOUNDED * BOX_SCALE
@@ -197,7 +204,11 @@ def pack_scenery(
     rows: Span,
     out: Array,
 ) -> tuple[int, int]:
-    """As `pack_units`. `front` is the heading of scenery that is not turned."""
+    """Cull a span of rows, and write a `SPRITE` record to `out` for each piece of scenery in view.
+
+    `out` is filled and counted as in `pack_units`. `front` is the heading of scenery that is not
+    turned, in radians.
+    """
     quads = points = 0
     for row in range(unsigned(rows[0]), unsigned(rows[1])):
         x, y, z = scenery.position[row, 0], scenery.position[row, 1], float(scenery.z[row])
@@ -230,7 +241,7 @@ def pack_scenery(
 
 
 def joined(parts: list[Array]) -> Array:
-    """As bytes, since numpy copies records a field at a time."""
+    """Concatenate `SPRITE` arrays as bytes, since numpy would copy them a field at a time."""
     filled = [part for part in parts if len(part)] or parts[:1]
     if len(filled) == 1:
         return filled[0]
@@ -239,14 +250,17 @@ def joined(parts: list[Array]) -> Array:
 
 @kernel
 def back_to_front(sprites: Array, matrix: Array) -> Array:
-    """Sorted by a count of each depth, in steps finer than a pixel. Ties keep their order."""
+    """Return the sprites sorted from far to near, by a stable counting sort in linear time.
+
+    Depth is counted in quarters of a pixel, or in coarser steps if there would be over 65,536.
+    """
     near_x, near_y = matrix[0, 2], matrix[1, 2]
     depths, low, high = np.empty(len(sprites)), np.inf, -np.inf
     for index in range(len(sprites)):
         sprite = sprites[index]
         depth = sprite.position[0] * near_x + sprite.position[1] * near_y
         if sprite.row & SCENERY_BIT:
-            # No later than any unit that can stand before it, or on it.
+            # It must be drawn before any unit that can stand in front of it, or on it.
             along_x, along_y = abs(sprite.shape[0] * near_x), abs(sprite.shape[1] * near_y)
             has_top = sprite.shape[2] < UNBOUNDED * BOX_SCALE
             depth -= (along_x + along_y if has_top else abs(along_x - along_y)) / BOX_SCALE / 2

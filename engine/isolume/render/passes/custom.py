@@ -75,7 +75,7 @@ class CustomPasses:
         return buffer
 
     def _copy_scene(self, frame: Frame) -> None:
-        """A shader cannot read what it is drawing to, so it gets a copy."""
+        """Copy and bind the colour and depth, as a shader cannot read the target it draws to."""
 
         def make(size: tuple[int, int]) -> moderngl.Framebuffer:
             depth = frame.ctx.depth_texture(size)
@@ -91,7 +91,7 @@ class CustomPasses:
 
 
 class PassContext:
-    """What a game's own pass is given. It holds for that one call."""
+    """What a game's own pass is given. It is valid only during that call."""
 
     def __init__(self, frame: Frame, camera: Camera, passes: CustomPasses) -> None:
         self._frame, self._passes = frame, passes

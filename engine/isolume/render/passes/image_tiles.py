@@ -23,11 +23,13 @@ TILE = np.dtype(
 )
 FLAT, ON_CELL, ON_POINT = range(3)  # as in image.glsl
 MIN_TILE_WIDTH = 3
-"""Pixels. No tile is drawn narrower, so their number follows the picture and not the map."""
+"""No tile is drawn narrower than this many pixels, so their number follows the picture's size."""
 Area = tuple[float, float, float, float]
 
 
 class Pieces(NamedTuple):
+    """The columns of an image layer's pieces, which are tiles placed off the grid."""
+
     id: Array
     tile: Array
     position: Array
@@ -35,7 +37,10 @@ class Pieces(NamedTuple):
 
 
 class TileTable:
-    """An art's tiles as arrays. Row 0, which stands for no tile, reaches nowhere."""
+    """The properties of a world's tiles, as arrays by tile number.
+
+    Row 0 stands for no tile, and has no extent. Lengths are in pixels at zoom 1.
+    """
 
     def __init__(self, art: Art, clip_reach: Array) -> None:
         tiles = [tile for tile in art._tiles if tile]
@@ -48,11 +53,15 @@ class TileTable:
         corners = boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] @ self.matrix + self.center[:, None]
         self.reach = np.concatenate([corners.min(axis=1), corners.max(axis=1)], axis=1)
         self.radius = np.linalg.norm(corners, axis=2).max(axis=1)
-        """How far it reaches when turned any way."""
+        """How far each tile reaches from its position, at any rotation."""
         self.furthest = *self.reach[:, :2].min(axis=0), *self.reach[:, 2:].max(axis=0)
 
     def strides(self, scale: float, tile_width: float) -> Array:
-        """From afar, one tile is drawn so many times as large, and stands for a square of cells."""
+        """Return each tile's level of detail at a zoom, as a power of two.
+
+        When zoomed out, a tile is drawn that many times as large, once for each block of that many
+        cells along each side.
+        """
         cells = np.maximum((self.reach[:, 2] - self.reach[:, 0]) / tile_width, 1)
         doublings = np.ceil(np.log2(MIN_TILE_WIDTH / (tile_width * scale))) - np.floor(
             np.log2(cells)
@@ -64,7 +73,11 @@ class TileTable:
 def gather(
     map: Map, layer: ImageLayer, table: TileTable, plane: View, area: Area, scale: float
 ) -> tuple[Array, Box]:
-    """For drawing at about `scale`. Also returns the box of cells that was searched."""
+    """Return the `TILE` records of a layer that reach into `area`, and the box of cells searched.
+
+    `area` is in pixels of `plane`, the view at zoom 1. `scale` is roughly the zoom at which they
+    will be drawn, and selects the level of detail.
+    """
     strides = table.strides(scale, map.projection.tile_width)
     growth = (strides.max() - 1) * max(map.projection.tile_width, map.projection.tile_height) * 2
     left, top, right, bottom = (

@@ -35,6 +35,8 @@ class Page:
 
 
 class ImagePass:
+    """Draws image layers from cached pages, each rebuilt only when the cells under it change."""
+
     def __init__(self, device: Device, map: Map, assets: GpuAssets) -> None:
         self._device, self._map, self._assets = device, map, assets
         self._pages: dict[int, LruCache[Page]] = {}
@@ -42,6 +44,7 @@ class ImagePass:
         self._plane = View(map.projection, 0, 1.0, (0, 0, 0), (1, 1))
 
     def draw(self, frame: Frame) -> None:
+        """Draw the colour of the visible layers, and then the depth of their upright tiles."""
         shown = [layer for layer in self._map.image_layers if layer.visible]
         if not shown:
             return

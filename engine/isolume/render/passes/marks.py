@@ -11,16 +11,19 @@ from isolume.render.gpu.device import Device, Instances
 from isolume.render.marks import MARK, ROUND, Marks
 
 MAX_FLAT_SIZE = 1.5
-"""Tiles. A larger mark is cut into parts of about a tile, which follow the ground."""
+"""A mark of more tiles than this is cut into parts of about a tile, which follow the ground."""
 MAX_CUTS, MAX_PARTS = 64, 20_000
 CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])  # as `quad_corner` gives them
 
 
 class MarkPass:
+    """Draws all of a frame's marks in one call."""
+
     def __init__(self, device: Device, assets: GpuAssets) -> None:
         self._marks, self._assets = Instances(device), assets
 
     def prepare(self, frame: Frame, map: Map, marks: Marks) -> None:
+        """Fit the queued marks to the ground, and upload them if they have changed."""
         for batch, sprite in marks._queued:
             if sprite:
                 batch["shape"] = self._assets.clip(sprite)
@@ -31,13 +34,14 @@ class MarkPass:
         self._marks.replace(records)
 
     def draw(self, frame: Frame) -> None:
+        """Blend the marks over the ground."""
         if self._marks.count:
             frame.state(blend=True, write_depth=False, cull=False)
             self._marks.draw(frame.program("mark.glsl"))
 
 
 def _draped(records: Array, map: Map) -> Array:
-    """With their heights, and cut into parts where they are large and the map is not level."""
+    """Return marks with their heights set. Large ones are cut up unless the map is level."""
     start, end = records["ends"][:, :2].astype(float), records["ends"][:, 2:].astype(float)
     length, half = np.hypot(*(end - start).T), records["size"][:, 0]
     records["heights"] = map.height_at((start + end) / 2).clip(FLUID_LEVEL)[:, None]

@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Rows
 from isolume.maps.emitters import Effect, Style
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render import emitters
@@ -18,9 +18,10 @@ EMITTER = np.dtype(
     [("place", "f4", 4), ("color", "f4", 4), ("style", "f4", 3), ("motion", "f4", 2)]
 )
 PARTICLES = 24
+"""How many particles each emitter has."""
 STYLES: tuple[str, ...] = (*get_args(Style), "wake")  # as in particles.glsl
 MIN_TILE_PIXELS = 6
-"""Pixels along a tile, below which effects are too small to see."""
+"""Effects are not drawn when a tile is fewer pixels across than this."""
 
 
 def _describe(effect: Effect) -> Sequence[float]:
@@ -28,11 +29,13 @@ def _describe(effect: Effect) -> Sequence[float]:
 
 
 class ParticlePass:
+    """Draws effects, bursts and wakes in one call, with one instance for each emitter."""
+
     def __init__(self, device: Device) -> None:
         self._emitters = Instances(device)
 
-    def prepare(self, frame: Frame, extract: Extract, fog: FogOfWar, swimmers: Array) -> None:
-        """`swimmers` are the rows of the units in view that are afloat."""
+    def prepare(self, frame: Frame, extract: Extract, fog: FogOfWar, swimmers: Rows) -> None:
+        """Upload the emitters in view. `swimmers` are the rows of the units that leave wakes."""
         found: list[Array] = []
         if frame.view.tile_pixels >= MIN_TILE_PIXELS and not frame.uniforms["flat_view"]:
             headroom = max(map(abs, extract.map._surface.height_range())) + 6
@@ -47,6 +50,7 @@ class ParticlePass:
         self._emitters.replace(records)
 
     def draw(self, frame: Frame) -> None:
+        """Blend the particles over the picture, tested against its depth."""
         if self._emitters.count:
             frame.state(blend=True, write_depth=False)
             self._emitters.draw(frame.program("particles.glsl"), quads=PARTICLES)
@@ -58,7 +62,7 @@ def _emitters(extract: Extract, effects: emitters.Emitters, ages: Array | float)
     records["place"] = np.c_[places, extract.map.height_at(places) + values[:, 5], values[:, 3]]
     records["color"] = np.c_[values[:, :3], strengths]
     records["style"] = np.c_[values[:, 4], seeds % 4096, np.broadcast_to(ages, len(places))]
-    # Rain fills its circle as thickly at any size.
+    # Rain gets more emitters as its circle grows, so that its density stays the same.
     copies = np.where(
         values[:, 4] == STYLES.index("rain"), np.ceil(values[:, 3] ** 2 / 3), 1
     ).astype(int)
@@ -87,7 +91,7 @@ def _bursts(extract: Extract, fog: FogOfWar) -> Array:
     )
 
 
-def _wakes(extract: Extract, fog: FogOfWar, rows: Array) -> Array:
+def _wakes(extract: Extract, fog: FogOfWar, rows: Rows) -> Array:
     table, records = extract.units, np.zeros(len(rows), EMITTER)
     records["place"][:, :2], records["place"][:, 2:] = extract.drawn_at(rows), (FLUID_LEVEL, 1)
     records["color"][:, :3], records["color"][:, 3] = -1, fog.unit_opacity(rows)

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Rows
 from isolume.core.kernels import in_threads, parts_of
 from isolume.core.table import MAX_ROWS, Table
 from isolume.maps.terrain import FLUID_LEVEL
@@ -29,7 +29,7 @@ ALL_SHOWN = np.zeros(0, np.float32)
 
 
 class Batch:
-    """The rows of one table that are in view."""
+    """The sprite records of the rows of one table that are in view."""
 
     def __init__(self, device: Device) -> None:
         self.quads = self._scratch = np.empty(0, SPRITE)
@@ -40,7 +40,7 @@ class Batch:
         self._key: object = None
 
     def refresh(self, table: Table, key: object, pack: Callable[[Span, Array], Span]) -> None:
-        """Pack again if the table or `key` changed."""
+        """Cull and pack the table again, in threads, if it or `key` has changed."""
         if self._key == (key, table.drawn_version) or not table.used:
             return
         self._key = key, table.drawn_version
@@ -60,6 +60,8 @@ class Batch:
 
 
 class SpritePass:
+    """Culls, sorts and draws scenery, units, bodies and projectiles."""
+
     def __init__(self, device: Device, assets: GpuAssets) -> None:
         self._assets = assets
         self._batches = self.scenery, self.units, self._bodies, self._projectiles = [
@@ -71,29 +73,18 @@ class SpritePass:
         self._blending = "UNITS"
         self.solid_key: object = None
         self.crowd_fade = 1.0
-        """From 1 down to 0, as there come to be too many units in view for shadows."""
+        """The strength of units' shadows. It falls from 1 to 0 as `most_units` come into view."""
         self._uploaded: dict[Instances, object] = {}
 
     def prepare(self, frame: Frame, extract: Extract, fog: FogOfWar, ghost: Ghost | None) -> None:
+        """Cull and sort the sprites, and upload each buffer whose content has changed."""
         map, view, assets, relief = (
             extract.map,
             frame.view,
             self._assets,
             extract.map._surface.relief(),
         )
-        reach = assets.reach * view.scale
-        params = CullParams(
-            (*view.matrix[:2, 0].tolist(), *view.matrix[:, 1].tolist()),
-            _floats(view.window),
-            view.origin,
-            frame.epoch,
-            reach,
-            assets.durations,
-            assets.glows,
-            (reach[:, 2:] - reach[:, :2]).max(axis=1) <= frame.quality.specks,
-            _floats(_tiles_in_reach(extract, view, reach)),
-            map._surface.height_range(),
-        )
+        params = _cull_params(frame, extract, assets)
         key, scenery = (
             (view.key, frame.epoch, map._surface.version, frame.quality),
             map.scenery._table,
@@ -141,7 +132,7 @@ class SpritePass:
             self._prepare_extras(frame, extract, walkers)
 
     def _prepare_extras(self, frame: Frame, extract: Extract, quads: Array) -> None:
-        """`quads` are the units in view that are not buildings."""
+        """Upload shadow casters and silhouettes. `quads` are the units that are not buildings."""
         most = frame.quality.most_units
         self.crowd_fade = min(max(4 - 4 * len(quads) / max(most, 1), 0), 1)
         team = extract.eyes if extract.hero is None else int(extract.units["team"][extract.hero])
@@ -165,20 +156,21 @@ class SpritePass:
             self._uploaded[instances] = key
             instances.upload(make())
 
-    def unit_rows(self) -> Array:
-        """Of the units that are in or near the view, and not hidden."""
+    def unit_rows(self) -> Rows:
+        """Return the rows of the units that are in or near the view, and are not hidden."""
         records = culling.joined([self.units.quads, *self.units.points])
         solid = (records["look"][:, 1] >> 8 >= 128) & (records["row"] & culling.GLOW_BIT == 0)
-        rows: Array = records["row"][solid].astype(np.int64) % MAX_ROWS
+        rows: Rows = records["row"][solid].astype(np.int64) % MOST_ROWS
         return rows
 
-    def swimmers(self) -> Array:
+    def swimmers(self) -> Rows:
+        """Return the rows of the units in view that are in a fluid, or none in a large crowd."""
         quads = self.units.quads[: len(self.units.quads) * (self.crowd_fade > 0)]
-        rows: Array = quads["row"][np.flatnonzero(quads["position"][:, 2] < FLUID_LEVEL)]
-        return np.compress(rows < MAX_ROWS, rows).astype(np.int64)
+        rows: Rows = quads["row"][np.flatnonzero(quads["position"][:, 2] < FLUID_LEVEL)]
+        return np.compress(rows < MOST_ROWS, rows).astype(np.int64)
 
     def _defines(self, frame: Frame) -> list[str]:
-        """The cheapest sampling that is right for all the art, and whether it has normals."""
+        """Return the defines for the cheapest sampling that suits all the art, and for normals."""
         assets, has_effects = self._assets, not frame.uniforms["flat_view"]
         frame.uniforms["wind"] = wind = float(frame.quality.wind and assets.sways and has_effects)
         sampling = "SMOOTH" if assets.all_smooth and has_effects else "FILTERED"
@@ -187,11 +179,13 @@ class SpritePass:
         return [sampling] + ["NORMALS"] * (assets.has_normals and has_effects)
 
     def draw_solid(self, frame: Frame) -> None:
+        """Draw the opaque texels of scenery and buildings, and write their depth."""
         if self.solid.count:
             frame.state(blend=False, write_depth=True)
             self.solid.draw(frame.program("sprite.glsl", "SOLID", *self._defines(frame)))
 
     def draw(self, frame: Frame) -> None:
+        """Draw point sprites, then the silhouettes of hidden allies, then all blended sprites."""
         defines = self._defines(frame)
         frame.state(blend=False, write_depth=True)
         for batch in self._batches:
@@ -204,6 +198,23 @@ class SpritePass:
             frame.ctx.depth_func = "<="
         if self._blended.count:
             self._blended.draw(frame.program("sprite.glsl", self._blending, *defines))
+
+
+def _cull_params(frame: Frame, extract: Extract, assets: GpuAssets) -> CullParams:
+    view = frame.view
+    reach = assets.reach * view.scale
+    return CullParams(
+        matrix=(*view.matrix[:2, 0].tolist(), *view.matrix[:, 1].tolist()),
+        window=_floats(view.window),
+        origin=view.origin,
+        epoch=frame.epoch,
+        reach=reach,
+        durations=assets.durations,
+        glows=assets.glows,
+        as_point=(reach[:, 2:] - reach[:, :2]).max(axis=1) <= frame.quality.specks,
+        tiles=_floats(_tiles_in_reach(extract, view, reach)),
+        heights=extract.map._surface.height_range(),
+    )
 
 
 def _floats(box: Box) -> tuple[float, float, float, float]:

@@ -25,6 +25,8 @@ BAKED_UNIT, NOISE_UNIT = 6, 7
 
 
 class Chunk:
+    """The meshes of a square of the map, at one level of detail."""
+
     def __init__(self, device: Device, map: Map, level: int, y: int, x: int) -> None:
         self.level, self.side = level, _side(level)
         self.left, self.top = x * self.side, y * self.side
@@ -36,9 +38,9 @@ class Chunk:
         self.baked_texture: moderngl.Texture | None = None
         self.version = -1
         self.baked_versions = [-1, -1]
-        """The versions of ground and rotation in the painting."""
+        """The versions of the ground and rotation layers that the baked texture shows."""
         self.corners = np.zeros((8, 3))
-        """Of a box that holds it."""
+        """(8, 3): the corners of its bounding box."""
 
 
 def _side(level: int) -> int:
@@ -46,7 +48,7 @@ def _side(level: int) -> int:
 
 
 def _visible_chunks(chunks: list[Chunk], frame: Frame) -> list[Chunk]:
-    """One that is there only for its shadows does not show."""
+    """Return the chunks that overlap the frame's crop, without those kept only for shadows."""
     pixels = frame.view.project(np.reshape([chunk.corners for chunk in chunks], (-1, 8, 3)))[
         ..., :2
     ]
@@ -62,6 +64,8 @@ def _draw(frame: Frame, parts: list[Instances], *variant: str, **uniforms: Any) 
 
 
 class TerrainPass:
+    """Meshes, caches and draws the chunks of terrain in view."""
+
     def __init__(self, device: Device, map: Map, assets: GpuAssets) -> None:
         self._device, self._map, self._assets = device, map, assets
         stores = {name: getattr(map, name).store for name in Layers._fields[:-1]}
@@ -78,7 +82,7 @@ class TerrainPass:
         return Layers._make([*live, self._map._surface.wall_lag.values])
 
     def faces(self) -> list[Instances]:
-        """Of the cliffs and walls in view."""
+        """Return the buffers of the cliff and wall faces in view, which cast shadows."""
         return [chunk.faces for chunk in self._shown[1] if chunk.faces.count]
 
     def tops(self, frame: Frame) -> dict[str, list[Instances]]:
@@ -88,6 +92,7 @@ class TerrainPass:
         return {"LAND": ground, "FLUID": [chunk.fluids for chunk in chunks if chunk.fluids.count]}
 
     def draw(self, frame: Frame) -> None:
+        """Draw cliffs and walls, the ground, the borders between its textures, and then fluids."""
         chunks = _visible_chunks(self._shown[1], frame)
         flat = frame.uniforms["flat_view"]
         frame.state(blend=False, write_depth=True)
@@ -124,9 +129,10 @@ class TerrainPass:
         self._noise.use(NOISE_UNIT)
 
     def prepare(self, frame: Frame) -> None:
+        """Choose the chunks in view and their level of detail, and mesh those that have changed."""
         if (changed := self._changes.take()) is not None:
             self.version += 1
-            self._versions[with_neighbours(changed)] = self.version  # their rims may differ now
+            self._versions[with_neighbours(changed)] = self.version  # neighbours share edges
         regions, chunks = self._shown
         if regions is not frame.regions:
             level = max(math.floor(math.log2(MAX_DENSITY * 2**0.5 / frame.view.tile_pixels)), NEAR)

@@ -1,4 +1,4 @@
-"""The ground seen from afar: many tiles' textures painted into one small picture."""
+"""The ground's level of detail: many tiles' textures baked into one small picture."""
 
 import numpy as np
 
@@ -9,10 +9,12 @@ from isolume.render.gpu.pixels import packed, shrunk
 from isolume.render.view import Box
 
 MAX_DENSITY = 8
-"""Texels along a tile in the most detailed painting."""
+"""Texels along a tile in the most detailed baked texture."""
 
 
 class GroundBaker:
+    """Bakes the ground of a chunk into one texture, from small copies of its textures."""
+
     def __init__(self, art: Art) -> None:
         self._art = art
         self._thumbnails: dict[int, list[Array]] = {}
@@ -20,7 +22,7 @@ class GroundBaker:
         self._pools: dict[int, tuple[Array, Array, Array]] = {}
 
     def bake(self, ground: Array, rotation: Array, tiles: Box, level: int) -> Array:
-        """[y, x, RGBA] of a box of tiles, at `FINEST / 2**level` texels per tile."""
+        """Return [y, x, RGBA] for a box of tiles, at `MAX_DENSITY / 2**level` texels a tile."""
         density, merged = max(MAX_DENSITY >> level, 1), max((1 << level) // MAX_DENSITY, 1)
         texels = _bake(ground, rotation, tiles, density, *self._pool(density))
         pixels = texels.view(np.uint8).reshape(*texels.shape, 4)

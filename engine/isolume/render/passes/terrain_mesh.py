@@ -21,11 +21,13 @@ GROUND, CLIFF, WALL_TOP, WALL_FACE = range(4)  # as in lib/quad.glsl
 SLOPE_SCALE = 127
 NOTHING = -1
 EDGE_NEIGHBOURS = 0b010_101_010
-# Going round a cell: the neighbour, then where the side starts, and the corners at its two ends.
+# For each side of a cell: (x, y) to its neighbour, (x, y) where it starts, and its two corners.
 SIDES = ((0, 1, 0, 1, 2, 3), (1, 0, 1, 1, 3, 1), (0, -1, 1, 0, 1, 0), (-1, 0, 0, 0, 0, 2))
 
 
 class Layers(NamedTuple):
+    """The map's layers that meshing reads, each indexed [y, x]."""
+
     ground: Array
     rotation: Array
     height: Array
@@ -55,22 +57,26 @@ class Cells(NamedTuple):
 
 
 class Mesh(NamedTuple):
+    """A chunk's `QUAD` records, grouped by the draw call that they belong to."""
+
     tops: Array
-    """The ground."""
+    """The quads of the ground."""
     raised: Array
-    """Cliffs and walls."""
+    """The quads of cliffs and walls."""
     faces: Array
-    """Those of the raised that cast shadows."""
+    """Those of `raised` that cast shadows."""
     borders: Array
+    """The quads that blend a neighbour's texture over a tile."""
     fluids: Array
 
 
 def build_mesh(
     layers: Layers, left: int, top: int, side: int, stride: int, blends: Array | None
 ) -> Mesh:
-    """The quads of `side` × `side` tiles.
+    """Return the quads of `side` × `side` tiles, sampling one tile in every `stride`.
 
-    `blends` says which textures do. Without it the ground is painted, and merges whatever they are.
+    `blends` says whether each texture blends into its neighbours. It is None when the ground will
+    be drawn from a baked texture, and then level cells merge even if their textures differ.
     """
     baked = blends is None
     rows, columns = layers.height.shape
@@ -114,6 +120,7 @@ def build_mesh(
 
 @kernel
 def _sample(layers: Layers, left: int, top: int, stride: int, cells: Cells) -> None:
+    """Fill `cells` from the layers, with the height and slope at each cell's corners."""
     height, fluid = layers.height, layers.fluid
     rows, columns = cells.wall.shape
     first_x, first_y = left - stride + stride // 2, top - stride + stride // 2
@@ -163,7 +170,7 @@ def _sample(layers: Layers, left: int, top: int, stride: int, cells: Cells) -> N
 def _tops(
     cells: Cells, corners: Array, slopes: Array, texture: Array, rotation: Array, kind: int
 ) -> Array:
-    """A quad for each cell that has a texture. Level cells that look alike merge into one."""
+    """Return a quad for each cell that has a texture. Level cells merge by greedy meshing."""
     rows, columns = texture.shape
     looks = np.full((rows, columns), -1, np.int64)  # equal where cells can merge
     done = texture < 0
@@ -202,7 +209,10 @@ def _tops(
 
 @inlined
 def _blends_into(cells: Cells, blends: Array, i: int, j: int, near: int) -> int:
-    """The texture of one of a cell's neighbours, counted row by row from 0 to 8, if it blends."""
+    """Return the texture of a neighbour if it blends into this cell, or else `NOTHING`.
+
+    `near` counts the 3×3 cells around it row by row, from 0 to 8.
+    """
     to_x, to_y = near % 3 - 1, near // 3 - 1
     texture, own = cells.ground[j + to_y, i + to_x], (to_x > 0) + 2 * (to_y > 0)
     theirs = own ^ (to_x != 0) ^ 2 * (to_y != 0)
@@ -213,7 +223,7 @@ def _blends_into(cells: Cells, blends: Array, i: int, j: int, near: int) -> int:
 
 @kernel
 def _borders(cells: Cells, blends: Array) -> Array:
-    """A quad over a cell for each other texture around it, with a bit for each place it is."""
+    """Return a quad over each cell for each other texture around it, with a mask of where it is."""
     rows, columns = cells.wall.shape
     quads, count = np.empty(8 * rows * columns, QUAD), 0
     for j in range(1, rows - 1):
@@ -270,7 +280,7 @@ def _place_face(
 
 @kernel
 def _faces(cells: Cells, kind: int) -> Array:
-    """The parts of cliffs, or of walls, that the neighbouring cell leaves bare."""
+    """Return the faces of cliffs, or of walls, that the neighbouring cell does not cover."""
     rows, columns = cells.wall.shape
     corners, ground, wall = cells.corners, cells.ground, cells.wall
     textures = cells.cliff if kind == CLIFF else cells.wall_texture
@@ -299,7 +309,7 @@ def _faces(cells: Cells, kind: int) -> Array:
 
 @kernel
 def _fluid_sides(cells: Cells) -> Array:
-    """The sides of a fluid, where it ends above dry ground or at the map's edge."""
+    """Return the sides of a fluid, where it ends above dry ground or at the map's edge."""
     rows, columns = cells.wall.shape
     quads, count = np.zeros(4 * rows * columns, QUAD), 0
     for j in range(1, rows - 1):
