@@ -34,6 +34,10 @@ void main() { color = vec4(apply_light(texture(paint, vec2(0.5)).rgb, vec2(16.0)
 #endif""",
     "where.glsl": POST
     + "vec4 effect(vec2 uv) { return vec4(scene_position(uv) * 8.0 / 255.0, 1.0); }",
+    "namesakes.glsl": """#include "lib/post.glsl"
+uniform vec3 glow;
+uniform float area;
+vec4 effect(vec2 uv) { return vec4(glow * area, 1.0); }""",
     "look_up.glsl": POST
     + """uniform sampler2D grid;
 vec4 effect(vec2 uv) { return vec4(texelFetch(grid, ivec2(scene_position(uv)), 0).rgb, 1.0); }""",
@@ -96,6 +100,11 @@ def test_a_post_pass_knows_where_each_pixel_is(own):
     picture = shown(own, world)
     for place in (14.5, 16, 0), (19, 18, 2):
         assert at(picture, pixel_of(place, CENTER)) == pytest.approx(np.multiply(place, 8), abs=1)
+
+
+def test_a_games_uniform_may_have_the_name_of_one_of_the_engines(own):
+    own.post["namesakes.glsl"] = {"glow": (0, 2, 0), "area": 0.5}
+    assert at(shown(own, plain_world()), (5, 5)) == (0, 255, 0)
 
 
 def test_a_post_pass_takes_pictures_arrays_and_layers_and_sees_them_change(own, tmp_path):

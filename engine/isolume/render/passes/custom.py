@@ -42,12 +42,15 @@ class CustomPasses:
         """Return a game's shader with its uniforms set, and its textures and the scene bound."""
         checks.instance("a pass's name", name, str)
         scene = {"picture": PICTURE_UNIT, "scene_depth": DEPTH_UNIT}
-        program = frame.program(name, **scene, crop=tuple(map(float, frame.crop)))
+        engine = frame.uniforms | scene | {"crop": tuple(map(float, frame.crop))}
+        given = checks.instance(f"the uniforms of {name}", uniforms, dict)
+        program = frame.shaders.program(name, frame.mode)
+        # A game's uniform may have the name of one of the engine's, and another type.
+        program.set({key: value for key, value in engine.items() if key not in given})
         frame.bind_textures()
         if program.samplers & scene.keys():
             self._copy_scene(frame)
-        given = checks.instance(f"the uniforms of {name}", uniforms, dict)
-        taken = {(frame.uniforms | scene).get(each) for each in program.samplers - given.keys()}
+        taken = {engine.get(each) for each in program.samplers - given.keys()}
         free = (unit for unit in range(TEXTURE_UNITS) if unit not in taken)
         for key, value in given.items():
             if key in program.samplers:
