@@ -118,10 +118,7 @@ class Camera:
         self.pan(-from_middle)
 
     def turn(self, quarters: int = 1) -> None:
-        """Turn the map clockwise.
-
-        A map with image layers does not turn, as its art has one angle.
-        """
+        """Turn the map clockwise, unless it has image layers, whose art has only one angle."""
         self.turns += checks.integer("quarters", quarters)
 
     def center_on(self, point: ArrayLike, z: float | None = None) -> None:

@@ -51,7 +51,7 @@ class Renderer:
         quality: str | Quality | None = None,
         context: tuple[moderngl.Context, Callable[[], object]] | None = None,
     ) -> None:
-        """Make a renderer. `context` is a window's, with the function that makes it current."""
+        """`context` is a window's OpenGL context, with the function that makes it current."""
         self.ctx = ctx = context[0] if context else offscreen_context()
         """The moderngl context that it draws with."""
         self._make_current = context[1] if context else ctx.__enter__
@@ -81,10 +81,7 @@ class Renderer:
 
     @property
     def quality(self) -> Quality:
-        """The quality settings.
-
-        Assign "low", "medium", "high", an `iso.Quality`, or None for automatic.
-        """
+        """The `iso.Quality` in use. Assign one, "low", "medium", "high", or None for automatic."""
         return self._quality
 
     @quality.setter
