@@ -18,8 +18,8 @@ from isolume.core.schema import Spec, specs_of
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
 HEAD = """# Reference
 
-Every public name. A member whose name starts with an underscore belongs to the engine and may change,
-and so may every module inside `isolume`. A class also has the members of the one it extends.
+Every public name. A member whose name starts with an underscore belongs to the engine and may
+change, and so may every module inside `isolume`. A class also has the members of its base.
 Settable attributes and the fields of a record are shown with their defaults, where they have one.
 
 `python tools/make_reference.py` writes this page from the code.
@@ -60,7 +60,8 @@ def _summary(text: str | None) -> str:
 
 def _parameters(function: ast.FunctionDef) -> str:
     arguments = copy.deepcopy(function.args)
-    arguments.args = [each for each in arguments.args if each.arg not in ("self", "cls")]
+    for listed in arguments.posonlyargs, arguments.args:
+        listed[:] = [each for each in listed if each.arg not in ("self", "cls")]
     for node in ast.walk(arguments):
         if isinstance(node, ast.arg):
             node.annotation = None

@@ -16,8 +16,8 @@ from isolume.render.canvas import quads
 from isolume.render.canvas.canvas import WHITE
 from isolume.render.canvas.icon import Icon
 from isolume.render.canvas.images import ImageSource
-from isolume.render.canvas.text import TextOptions
 from isolume.render.canvas.quads import Box, Color
+from isolume.render.canvas.text import TextOptions
 from isolume.render.renderer import Renderer
 from isolume.sim.world import World
 from isolume.ui import notices

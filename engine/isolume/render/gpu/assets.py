@@ -127,7 +127,9 @@ class GpuAssets:
         if len(self.reach) + len(new) > MAX_CLIPS:
             raise Error(f"a world and its marks show at most {MAX_CLIPS} animations and tiles")
         self._mark_clips |= {each._digest: len(self.reach) + n for n, each in enumerate(new)}
-        self._add_clips([Clip(each, each.animations[each._default_animation]) for each in new], set())
+        self._add_clips(
+            [Clip(each, each.animations[each._default_animation]) for each in new], set()
+        )
 
     def _drop_mark_clips(self) -> None:
         clips, self._mark_clips = self._counts[1], {}

@@ -160,14 +160,14 @@ class SpritePass:
         """Return the rows of the units that are in or near the view, and are not hidden."""
         records = culling.joined([self.units.quads, *self.units.points])
         solid = (records["look"][:, 1] >> 8 >= 128) & (records["row"] & culling.GLOW_BIT == 0)
-        rows: Rows = records["row"][solid].astype(np.int64) % MOST_ROWS
+        rows: Rows = records["row"][solid].astype(np.int64) % MAX_ROWS
         return rows
 
     def swimmers(self) -> Rows:
         """Return the rows of the units in view that are in a fluid, or none in a large crowd."""
         quads = self.units.quads[: len(self.units.quads) * (self.crowd_fade > 0)]
         rows: Rows = quads["row"][np.flatnonzero(quads["position"][:, 2] < FLUID_LEVEL)]
-        return np.compress(rows < MOST_ROWS, rows).astype(np.int64)
+        return np.compress(rows < MAX_ROWS, rows).astype(np.int64)
 
     def _defines(self, frame: Frame) -> list[str]:
         """Return the defines for the cheapest sampling that suits all the art, and for normals."""
