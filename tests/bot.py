@@ -87,6 +87,8 @@ class Bot:
         while self.stage == "siege":
             self.wait(0.5)
             world = self.game.world
+            if world.units.health[world.hero] < HERO.health * 0.6:
+                self.rest((28.2, 40.2))
             elder = world.spawned_by(world.features.named("Elder"))
             if len(elder) and (raider := world.units.nearest_enemy(elder[0], 4)) >= 0:
                 self.walk(world.units.position[raider], near=1.8)

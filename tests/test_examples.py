@@ -54,6 +54,13 @@ def crowd(test, world):
     assert not world.map.fluid[y, x].any()
 
 
+def march(test, world):
+    test.run(4)
+    x, y = world.units.position[:].T
+    assert x.min() < 20 and x.max() > 24
+    assert np.ptp(y[abs(x - 22.5) < 0.5]) < 1.5 < np.ptp(y) / 2
+
+
 def fog(test, world):
     test.hold("right", "down")
     test.run(2)
@@ -148,7 +155,7 @@ def mist(test, world):
 
 
 PLAYS = walk, terrain, light, paths, crowd, fog, lever, orders, archers, building, sprite, tiled
-PLAYS += hud, shader, kernel, territory, mist
+PLAYS += hud, shader, kernel, territory, mist, march
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)

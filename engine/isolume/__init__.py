@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from isolume.maps.feature import Point as Point
     from isolume.maps.feature import Spot as Spot
     from isolume.maps.feature import Zone as Zone
+    from isolume.maps.gates import Gate as Gate
     from isolume.maps.layers import NO_GROUND as NO_GROUND
     from isolume.maps.layers import Nav as Nav
     from isolume.maps.projection import Projection as Projection
@@ -124,6 +125,7 @@ _HOMES = {
     "Switch": "sim.rules.triggers",
     "Teleport": "sim.rules.triggers",
     "Trigger": "sim.rules.triggers",
+    "Gate": "maps.gates",
     "starting_place": "sim.start",
     "UnitKind": "sim.entities.kind",
     "World": "sim.world",

@@ -190,3 +190,22 @@ def test_the_minimap_shows_a_building_only_once_it_is_seen(test):
     world.units.team[hall], world.units.sight[hall] = 0, 0
     test.run(0.5)
     assert (test.picture() != before).any()
+
+
+def test_dragging_with_the_right_button_shows_a_line_and_sends_units_to_it(test):
+    units, ids = test.game.world.units, np.array([0, 1, 3])
+    test.game.orders.selected = ids
+    test.game.world.units.speed[ids] = 0
+    test.point(test.pixel_of((12, 18)))
+    test.hold("mouse_right")
+    test.run(1)
+    before = test.picture()
+    test.point(test.pixel_of((12, 15)))
+    test.run(0.1)
+    assert (test.picture() != before).any(axis=2).sum() > 100
+    test.release("mouse_right")
+    test.game.world.units.speed[ids] = 3
+    test.run(5)
+    np.testing.assert_allclose(units.position[ids, 0], 12, atol=0.1)
+    np.testing.assert_allclose(np.sort(units.position[ids, 1]), (15.78, 16.5, 17.22), atol=0.1)
+    np.testing.assert_allclose(units.heading[ids], np.pi, atol=0.05)

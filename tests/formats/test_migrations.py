@@ -34,7 +34,7 @@ def test_all_that_was_under_way_ends_at_the_same_tick(path):
     assert seen == [(30, "cue"), (48, "played"), (116, "hit"), (210, "landed")]
     timers = [(60, 0), (60, 2), (120, 1), (120, 3), (240, 3), (360, 3)]
     assert world.data["log"] == [(30, n) for n in range(4)] + timers
-    assert world.units.position[2] == pytest.approx((10.8, 11.45), abs=1e-3)
+    assert world.units.position[2] == pytest.approx((10.8, 11.45), abs=0.06)  # one stride
 
 
 def test_saving_over_it_makes_it_a_file_of_the_present_format(path):

@@ -34,9 +34,11 @@ NOT_STATE = {
     "AnimationSystem": "_next_due",
     "Remains": "_emitter_index",
     "Column": "_assign",
-    "MovementSystem": "_pathfinder _changes _unchecked _tasked _quiet_at",
+    "MovementSystem": "_passability _grids _changes _unchecked _tasked _quiet_at",
     "PathPlanner": "_pathfinder pending",
+    "GroupSystem": "_grids _leader",
     "Group": "members",
+    "March": "members",
     "Routes": "points",
     "VisibilitySystem": "_changes _opacity _areas _viewers _rooms _ticked",
 }

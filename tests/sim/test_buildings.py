@@ -73,7 +73,7 @@ def test_a_crowd_surrounds_it(world):
     hall = world.units.spawn(HALL, (20.5, 20), team=1)
     men = world.units.spawn(MAN, world.random.uniform(8, 12, (30, 2)))
     world.units.chase(men, hall)
-    world.advance(15)
+    world.advance(25)
     assert (world.units.gap(men, hall) < 0.35).sum() >= 20
 
 

@@ -47,7 +47,7 @@ def test_two_groups_pass_each_other_in_a_corridor():
     )
     world.units.move_to(east, (85, 30))
     world.units.move_to(west, (15, 30))
-    play_until_still(world, 120)
+    play_until_still(world, 170)
     assert world.units.position[east, 0].min() > 78 and world.units.position[west, 0].max() < 22
 
 

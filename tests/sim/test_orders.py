@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import isolume as iso
-from isolume.sim.movement import planner
+from isolume.sim.movement import group_system
 
 SOLDIER, GHOST = iso.UnitKind(), iso.UnitKind(radius=0)
 CART = iso.UnitKind(speed=6, thrust=8, weight=2, turn_rate=90)
@@ -99,7 +99,7 @@ def test_queued_goals_and_patrols_are_taken_in_turn(count):
         for _ in range(seconds * 4):
             world.advance(0.25)
             near = np.flatnonzero(
-                np.hypot(*(corners - world.units.position[ids].mean(axis=0)).T) < 4
+                np.hypot(*(corners - world.units.position[ids].mean(axis=0)).T) < 8
             )
             seen += [n for n in near.tolist() if seen[-1:] != [n]]
         return seen
@@ -107,7 +107,7 @@ def test_queued_goals_and_patrols_are_taken_in_turn(count):
     for corner in corners:
         world.units.move_to(ids, corner, queue=True)
     assert visits(40) == [0, 1, 2]
-    assert not world._movement.planner.groups
+    assert not world._movement.groups.groups
     world.units.patrol(ids, corners[:2])
     assert visits(50)[:5] == [2, 0, 1, 0, 1]
     world.units.stop(ids)
@@ -164,8 +164,8 @@ def test_a_long_search_is_spread_over_ticks():
     unit = world.units.spawn(iso.UnitKind(speed=30), (545, 5))
     assert world.units.move_to(unit, (555, 5))
     world.advance(0.2)
-    (group,) = world._movement.planner.groups.values()
-    assert 0 < (group.flow.times > 0).sum() <= 12 * planner.FLOW_BUDGET
+    (group,) = world._movement.groups.groups.values()
+    assert 0 < (group.flow.times > 0).sum() <= 12 * group_system.FLOW_BUDGET
     assert track(world, unit, 120)[-1].tolist() == [555, 5]
 
 

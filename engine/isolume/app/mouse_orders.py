@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from isolume.app.formation_drag import Deployment, FormationDrag
 from isolume.app.game import Game
 from isolume.app.selection_box import SelectionBox
 from isolume.core import checks
@@ -46,18 +47,23 @@ class MouseOrders:
         self._world: World | None = None
         self._time = 0.0
         self._box: SelectionBox | None = None
+        self._drag: FormationDrag | None = None
         self._drawn_view: View | None = None
         """The view of the last picture, which is what the player points at."""
         self._last: tuple[object, float] = None, -math.inf
         self._markers: list[tuple[checks.Pair, bool, float]] = []
 
     def order(self, game: Game, hit: Hit, queue: bool) -> None:
-        """Send the selected units after an enemy that was clicked, or else to the place."""
+        """Send the selected units after an enemy that was clicked, or else to the place.
+
+        If they are sent to the place, dragging on from there lines them up.
+        """
         if self._is_enemy(game.world, hit) and hit.id is not None and not queue:
             game.world.units.chase(self.selected, hit.id)
         else:
             place = np.clip(hit.point[:2], 0, game.world.map.size)
             game.world.units.move_to(self.selected, place, queue=queue, formation=self.formation)
+            self._drag = FormationDrag(game.input.cursor, hit.point[:2])
 
     def selectable(self, world: World, ids: Ids) -> Mask:
         """Return whether each unit takes the player's orders: the team's, on a client their own."""
@@ -72,11 +78,11 @@ class MouseOrders:
         input, world = game.input, game.world
         if self._world is not None and world is not self._world:  # ids mean nothing in another
             self.selected, self.groups = self.selected[:0], {}
-            self._box = self._drawn_view = None
+            self._box = self._drag = self._drawn_view = None
         self._world, self.selected = world, self._commandable(world, self.selected)
         self._time += seconds
         if game.hud.focused:
-            self._box = None
+            self._box = self._drag = None
             return
         view = self._drawn_view or game.camera._view()
         if input.pressed("click"):
@@ -90,6 +96,17 @@ class MouseOrders:
             hit = game.renderer.pick(input.cursor) or _ground_under_cursor(game)
             self.order(game, hit, input.held("add"))
             self._markers.append((hit.point[:2], self._is_enemy(world, hit), self._time))
+        if self._drag and not input.held("order"):
+            if line := self._deployment(game):
+                world.units.move_to(
+                    self.selected,
+                    line.goal,
+                    queue=input.held("add"),
+                    formation=line.formation,
+                    facing=line.facing,
+                    width=line.width,
+                )
+            self._drag = None
         for number in range(10):
             if input.pressed(f"group_{number}"):
                 self._use_group(game, number)
@@ -100,6 +117,16 @@ class MouseOrders:
             camera_control.pan(
                 world, game.camera, way * SCROLL_SPEED * game.renderer.pixel_ratio * seconds
             )
+
+    def _deployment(self, game: Game) -> Deployment | None:
+        """Return what the line that is being dragged asks for, if there is one."""
+        units, ids = game.world.units, self._commandable(game.world, self.selected)
+        radii = units.radius[ids[units.footprint[ids][:, 0] == 0]]
+        ratio = game.renderer.pixel_ratio
+        if not (self._drag and len(radii) and self._drag.is_dragged(game.input.cursor, ratio)):
+            return None
+        end = _ground_under_cursor(game).point[:2]
+        return self._drag.deploy(end, self.formation, radii, game.world.map.size)
 
     def _mark(self, game: Game) -> None:
         """Mark the selected units and the places of recent orders, before the world is drawn."""
@@ -120,6 +147,10 @@ class MouseOrders:
                 (*FRIENDLY, 0.9),
                 0.06,
             )
+        if self._drag and game.world is self._world and (line := self._deployment(game)):
+            tips = line.places + 0.2 * np.array([math.cos(line.facing), math.sin(line.facing)])
+            marks.circle(line.places, 0.26, (*FRIENDLY, 0.8), 0.05)
+            marks.circle(tips, 0.11, (*FRIENDLY, 0.9), 0)
         self._markers = [each for each in self._markers if self._time - each[2] < MARKER_SECONDS]
         for place, hostile, since in self._markers:
             left = 1 - (self._time - since) / MARKER_SECONDS

@@ -24,7 +24,9 @@ def distinct(values: Array) -> Array:
     ordered = np.ravel(values)
     if (ordered[1:] < ordered[:-1]).any():
         ordered = np.sort(ordered)
-    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
+    is_new = np.ones(len(ordered), np.bool_)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_new]
 
 
 def paste(source: Array, target: Array, shift: tuple[int, int]) -> Array:

@@ -56,6 +56,7 @@ def brushes_for(world: iso.World) -> dict[str, Brush]:
         plain("Light", "light", -1.0),
         plain("Rotation", "rotation", 1),
         Brush("Cliffs", "cliff", {"cliff": "rock"}, {"cliff": "cliff"}),
+        Brush("Speed", "speed", {"speed": 1.5}, {"speed": 1.0}),
     ]
     painted = {name for brush in brushes for name in brush.values}
     for spec in (layer.store.spec for layer in world.map.layers.values()):

@@ -36,6 +36,7 @@ TINTS: dict[str, Callable[[Array], Array]] = {
     "nav": _nav,
     "fluid": lambda values: np.multiply.outer(values > 0, FLUID),
     "light": lambda values: _signed(values, (0.25, 0.35, 1.0), (1.0, 0.9, 0.3)),
+    "speed": lambda values: _signed(np.log2(values), (0.6, 0.3, 0.1), (0.2, 0.9, 1.0)),
     "rotation": lambda values: np.array(TURNS)[values],
     "height": lambda values: _signed(values / 4, (0.1, 0.5, 1.0), (1.0, 0.5, 0.1)),
 }

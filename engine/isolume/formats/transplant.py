@@ -36,7 +36,7 @@ def carry_state(old: World, new: World, shift: Shift) -> None:
         new.map[spec.title] = paste(old.map[spec.title], np.array(new.map[spec.title]), shift)
     for table in new._unit_store.table, new.projectiles._table, new._remains.bodies:
         _renumber_clips(table, old, new)
-    new._movement.planner.restored()  # only the planner, so routes see the map as edited
+    new._movement.groups.restored()  # only the planner, so routes see the map as edited
     if resized:
         shift_places(new._unit_store.table, shift, new.map.size)
         new._movement.drop_all_orders()

@@ -5,6 +5,7 @@ from enum import IntFlag
 from isolume.core.layer import LayerSpec
 
 TALLEST = 100
+SLOWEST_GROUND, FASTEST_GROUND = 0.1, 4
 NO_GROUND = -1
 """In `map.ground`: draw no terrain here."""
 
@@ -69,6 +70,10 @@ class MapLayers:
     nav = LayerSpec(
         "u1", 0, "The `iso.Nav` flags of each tile.",
         range=(0, sum(Nav)), replicated=True,
+    )
+    speed = LayerSpec(
+        "f4", 1, "What the ground multiplies a unit's speed by: over 1 on roads, under 1 in mud.",
+        range=(SLOWEST_GROUND, FASTEST_GROUND), replicated=True,
     )
 # fmt: on
 

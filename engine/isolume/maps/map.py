@@ -19,6 +19,7 @@ from isolume.core.layer import Layer, LayerSpec, Store, assign, tiles_of
 from isolume.core.schema import declare_own, specs_of, typed_default
 from isolume.maps.feature import Features
 from isolume.maps.flags import Flags
+from isolume.maps.gates import GateMask
 from isolume.maps.image_layer import LOOKS, ImageLayer
 from isolume.maps.layers import IMAGE_TILES, MapLayers, Nav
 from isolume.maps.projection import Projection
@@ -70,6 +71,7 @@ class Map(MapLayers):
         self.scenery = Scenery(bounds, art, self._surface, journal)
         """What stands on the map and does not move."""
         self._features = Features()
+        self._gates = GateMask(self.shape, self._features)
         self._flags = Flags(
             bounds, self.layers, self.scenery, self._features, art, self._surface.wall_lag, journal
         )

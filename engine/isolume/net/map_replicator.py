@@ -14,6 +14,7 @@ from isolume.formats.world.packing import compress, to_bytes
 from isolume.maps.actions import Action
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.feature import Feature, Marker
+from isolume.maps.gates import Gate
 from isolume.maps.map import Map
 from isolume.net.faults import log_skipped
 from isolume.net.protocol import encode
@@ -76,7 +77,7 @@ def initial_state(level: World) -> tuple[bytes, bytes]:
 
 def _public(level: World, id: int, feature: Feature) -> Feature | None:
     """Return only the part of a feature that a client needs to draw it or for `world.usable`."""
-    if isinstance(feature, Action | Lamp | Effect):
+    if isinstance(feature, Action | Lamp | Effect | Gate):
         return feature
     if isinstance(feature, Marker):
         return replace(feature, data={})

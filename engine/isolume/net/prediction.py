@@ -31,7 +31,7 @@ class Prediction:
         self._world, rate = world, world._clock.tick_rate
         self._events, self._proxy = EventQueue(), UnitStore(world.map)
         self._movement = MovementSystem(
-            self._proxy, world._pathfinder, world._clock, self._events, 0
+            self._proxy, world._pathfinder, world.teams, world._clock, self._events, 0
         )
         self._easing = min(EASING / rate, 1)
         self._ticks = self._stamp = self._began = 1
@@ -94,7 +94,9 @@ class Prediction:
         """Spawn the proxy where the hero is shown."""
         units, proxy = self._world._unit_store, self._proxy
         proxy.remove(proxy.table.living_rows())
-        proxy.spawn(units.kinds[units.table["kind"][row]], self._shown[None], np.zeros(1))
+        proxy.spawn(
+            units.kinds[units.table["kind"][row]], self._shown[None], units.table["team"][row]
+        )
         proxy.table["heading"][:] = units.table["heading"][row]
         self._walked.append(np.zeros(2))
         self._began = self._stamp

@@ -153,7 +153,7 @@ def _obstacle(world: World, point: checks.Pair, kind: UnitKind = POINT) -> list[
     if _error_of(lambda point: map._bounds.place("", point), point):
         return [f"off the {map.size[0]}x{map.size[1]} map"]
     tile = map._bounds.tile_index("point", point)
-    if world._pathfinder.survey.passability().passable[tile] & kind._movement_class // 8:
+    if world._pathfinder.passability.passability().passable[tile] & kind._movement_class // 8:
         return []
     causes = {
         "in a wall": map.live("wall")[tile] > 0,

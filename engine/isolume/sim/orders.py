@@ -4,6 +4,7 @@ A public method makes the record. A replay stores it under its class's name, and
 to the server, which checks it by the same code. A new order needs its record here and its method.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -12,8 +13,9 @@ import numpy as np
 from isolume.core import checks
 from isolume.core.arrays import Array, Mask, Rows, distinct
 from isolume.core.errors import Error
-from isolume.sim.entities.columns import CHASE, FURTHEST, PATROL, STEERED, WANDER
+from isolume.sim.entities.columns import CHASE, ESCORT, FURTHEST, PATROL, STEERED, WANDER
 from isolume.sim.entities.store import UnitStore
+from isolume.sim.movement.group_system import Formation
 from isolume.sim.movement.system import MovementSystem
 from isolume.sim.navigation.formations import FORMATIONS
 
@@ -23,6 +25,8 @@ ORDERS: dict[str, type["Order"]] = {}
 
 @dataclass_transform()
 class _Record:
+    """Makes each subclass a dataclass."""
+
     def __init_subclass__(cls) -> None:
         dataclass(eq=False)(cls)
 
@@ -86,21 +90,39 @@ class MoveTo(Order):
     goal: Any
     queue: bool = False
     formation: str = "crowd"
+    facing: float | None = None
+    width: float | None = None
 
     PER_UNIT: ClassVar = {"goal": 1}
 
     def _validate_fields(self, store: UnitStore) -> None:
         self.goal = store.map._bounds.places("goal", self.goal)
         self.queue = checks.boolean("queue", self.queue)
-        checks.choice("formation", self.formation, FORMATIONS)
+        _, self.facing, self.width = _formation(self.formation, self.facing, self.width)
 
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> Mask:
-        rows, first, back = np.unique(rows, return_index=True, return_inverse=True)
+        """Send each unit once, and return whether it can get there."""
+        first: Array | slice = slice(None)
+        back: Array | slice = slice(None)
+        if (rows[1:] <= rows[:-1]).any():
+            rows, first, back = np.unique(rows, return_index=True, return_inverse=True)
         reached, going = np.zeros(len(rows), np.bool_), store.mobile(rows)
-        goals, shared = self._each("goal").take(first[going], 0), self.goal.ndim == 1
-        formation = self.formation if shared else None
-        reached[going] = movement.send(rows[going], goals, formation, self.queue)
+        goals = np.array(self.goal if self.goal.ndim == 1 else self.goal[first][going])
+        formation = Formation(self.formation, self.facing, self.width)
+        reached[going] = movement.send(np.array(rows[going]), goals, formation, self.queue)
         return reached[back]
+
+
+def _formation(name: str, facing: float | None, width: float | None) -> Formation:
+    """Return a formation with clean fields, or raise."""
+    checks.choice("formation", name, FORMATIONS)
+    if facing is not None:
+        facing = checks.number("facing, in radians,", facing, -1e6, 1e6) % math.tau
+    if width is not None:
+        width = checks.number("a formation's width", width, 0, FURTHEST)
+        if name == "crowd":
+            raise Error('a "crowd" is round, and has no width: ask for a "box", "line" or "wedge"')
+    return Formation(name, facing, width)
 
 
 class Patrol(Order):
@@ -116,11 +138,12 @@ class Patrol(Order):
             raise Error(f"a patrol needs at least two points, got {len(self.points)}")
 
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        """Queue a move to each point."""
         rows = distinct(rows[store.mobile(rows)])
         movement.halt(rows)
         store.table["task"][rows] = PATROL
         for goal in self.points:
-            movement.send(rows, np.tile(goal, (len(rows), 1)), self.formation, queue=True)
+            movement.send(rows, np.array(goal), Formation(self.formation), queue=True)
 
 
 class Wander(Order):
@@ -136,6 +159,7 @@ class Wander(Order):
         self.pause = checks.number("pause", self.pause, 0, 1e6)
 
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        """Give each unit the task, around where it stands."""
         rows = rows[store.mobile(rows)]
         home = store.table["position"][rows]
         movement.assign(rows, WANDER, home=home, reach=self.radius, pause=self.pause)
@@ -156,11 +180,38 @@ class Chase(Order):
         checks.within(f"reach runs from 0 to {FURTHEST}", self.reach, 0, FURTHEST)
 
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        """Give the task to those that do not chase that quarry already."""
         table, quarry = store.table, self._each("targets")
         new = (table["task"][rows] != CHASE) | (table["quarry"][rows] != quarry)
         new &= table["footprint"][rows, 0] == 0
         table["reach"][rows] = self._each("reach")
         movement.assign(rows[new], CHASE, quarry=quarry[new], trailing=True, tries=0)
+
+
+class Escort(Order):
+    """Keep a formation behind a leader."""
+
+    leader: int
+    formation: str = "box"
+    width: float | None = None
+
+    TARGETS = "leader"
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        self.leader = checks.integer("leader", self.leader)
+        store.table.rows(self.leader)
+        if self.formation == "crowd":
+            raise Error('an escort keeps a "box", "line" or "wedge": for a crowd, use chase')
+        self.width = _formation(self.formation, None, self.width).width
+        if store.table["directions"][store.table.rows(self.units)].any():
+            raise Error("units that move from tile to tile keep no formation: use chase")
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        """Make a march of the units, but for the leader itself."""
+        rows = distinct(rows[store.mobile(rows)])
+        if len(rows := rows[store.table["id"][rows] != self.leader]):
+            movement.assign(rows, ESCORT)
+            movement.groups.escort(rows, self.leader, Formation(self.formation, None, self.width))
 
 
 class Follow(Order):
@@ -185,6 +236,7 @@ class Follow(Order):
             )
 
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        """Give the units their routes."""
         table, points, going = store.table, self.waypoints, store.mobile(rows)
         counts: Array | int = len(points.reshape(-1, 2))
         if points.ndim > 2:
@@ -212,6 +264,7 @@ class Steer(Order):
         self.direction = checks.points("direction", self.direction)
 
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        """Set each unit's direction, or stop it if that is zero."""
         going = store.mobile(rows)
         rows, directions = rows[going], self._each("direction")[going]
         movement.halt(rows)
@@ -224,7 +277,17 @@ class Stop(Order):
     """Drop all orders."""
 
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        """Halt the units."""
         movement.halt(rows)
+
+
+class Hold(Order):
+    """Drop all orders, and stand firm until the next."""
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        """Halt the units, and mark them as holding."""
+        movement.halt(rows)
+        store.table["holding"][rows] = True
 
 
 class Face(Order):
@@ -238,5 +301,6 @@ class Face(Order):
         self.points = checks.points("points", self.points)
 
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        """Set each unit's heading."""
         x, y = (self.points - store.table["position"][rows]).T
         store.table.write("heading", rows, np.arctan2(y, x))

@@ -56,9 +56,10 @@ class Teams:
         bits: Array = (self._stances == _HOSTILE) @ _BITS
         return bits
 
-    def _allies(self, team: int) -> int:
-        """Return a bit mask of the teams that are allied with this one."""
-        return int((self._stances[team] == _ALLIED) @ _BITS)
+    def _allies(self) -> Array:
+        """Return for each team a bit mask of the teams that are allied with it."""
+        bits: Array = (self._stances == _ALLIED) @ _BITS
+        return bits
 
     def _shared_sight(self, team: int) -> int:
         """Return a bit mask of the teams whose sight this one shares, itself included."""

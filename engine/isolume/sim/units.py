@@ -232,16 +232,30 @@ class Units(UnitColumns):
         return None if result is None else result.reshape(rows.shape)[()]
 
     def move_to(
-        self, ids: ArrayLike, goal: ArrayLike, *, queue: bool = False, formation: str = "crowd"
+        self,
+        ids: ArrayLike,
+        goal: ArrayLike,
+        *,
+        queue: bool = False,
+        formation: str = "crowd",
+        facing: float | None = None,
+        width: float | None = None,
     ) -> Mask:
         """Find the way to one (x, y) for all, or to (n, 2) goals with one for each.
 
         Returns whether each unit can get there. One that cannot goes as near as it can. Units with
-        one goal stand around it as a "crowd", "box", "line" or "wedge". With `queue`, they first
+        one goal go as a "crowd", or keep a "box", "line" or "wedge", which is `width` tiles wide if
+        that is given. They end with the heading `facing`, in radians. With `queue`, they first
         finish what they were told before.
         """
-        reached: Mask = self._give(orders.MoveTo(ids, goal, queue, formation))
+        reached: Mask = self._give(orders.MoveTo(ids, goal, queue, formation, facing, width))
         return reached
+
+    def escort(
+        self, ids: ArrayLike, leader: int, *, formation: str = "box", width: float | None = None
+    ) -> None:
+        """Follow a leader's trail in a formation until it is gone. Width 0 is single file."""
+        self._give(orders.Escort(ids, leader, formation, width))
 
     def patrol(self, ids: ArrayLike, points: ArrayLike, *, formation: str = "crowd") -> None:
         """Find the way to each of (k, 2) points in turn, for ever."""
@@ -274,6 +288,10 @@ class Units(UnitColumns):
     def stop(self, ids: ArrayLike) -> None:
         """Drop all orders. A unit with inertia brakes."""
         self._give(orders.Stop(ids))
+
+    def hold(self, ids: ArrayLike) -> None:
+        """Stop, and hold this ground until the next order: others go round, and cannot push."""
+        self._give(orders.Hold(ids))
 
     def face(self, ids: ArrayLike, points: ArrayLike) -> None:
         """Look toward (x, y) at once."""

@@ -10,7 +10,7 @@ from isolume.sim.world import World
 
 
 def _small_world() -> tuple[World, UnitKind]:
-    """In art that costs nothing to load."""
+    """Return a world and a kind whose art costs nothing to load."""
     world, pixels = World(24, 24), np.full((24, 24, 4), 255, np.uint8)
     map, sprite = world.map, Sprite.load(pixels, footprint=(1, 1))
     map.wall[4:, 12], map.occluder[4:, 12], map.nav[0, 0] = 1, True, Nav.SLOW
@@ -30,13 +30,24 @@ def _paths() -> None:
     world, kind = _small_world()
     world.find_path((2, 9), (20, 9))
     ids, movement = world.units.spawn(kind, np.full((12, 2), 3.0)), world._movement
-    world.units.move_to(ids[:10], (20, 20))
+    world.travel_time((2, 9), avoid_units=True)
     world.units.move_to(ids[11], (5, 5))
     world.units.move_to(ids[10], (20, 9))
-    for ticks in range(8):
-        movement.planner.tick(ticks)
+    movement.planner.search()
+    movement.planner.map_changed((0, 0, 9, 9))
+
+
+def _groups() -> None:
+    world, kind = _small_world()
+    ids, movement = world.units.spawn(kind, np.full((12, 2), 3.0)), world._movement
+    world.units.move_to(ids[:10], (20, 20))
+    world.units.move_to(ids[10:], (3, 3.1), formation="box")
+    for ticks in range(80):
+        movement.groups.tick(ticks, movement.planner.queue)
         if ticks == 0:
-            movement.planner.map_changed(np.ones((2, 2), np.bool_), {kind._movement_class})
+            movement.groups.map_changed((0, 0, 24, 24))
+    world.units.move_to(ids, (3, 3))
+    movement.groups.tick(0, movement.planner.queue)
 
 
 def _rules() -> None:
@@ -62,4 +73,10 @@ def _sight() -> None:
     world.line_of_sight((1, 1), (5, 5))
 
 
-STAGES = {"movement": _movement, "rules": _rules, "paths": _paths, "sight": _sight}
+STAGES = {
+    "movement": _movement,
+    "rules": _rules,
+    "paths": _paths,
+    "groups": _groups,
+    "sight": _sight,
+}

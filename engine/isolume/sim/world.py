@@ -1,5 +1,6 @@
 """A world: one map and everything that happens on it. It ties the systems together."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from isolume.art.sprite import Sprite
 from isolume.core import checks
-from isolume.core.arrays import Array, Ids, Mask, Positions
+from isolume.core.arrays import Array, FloatGrid, Ids, Mask, Positions
 from isolume.core.errors import Error
 from isolume.core.journal import TICK, command, is_replaying
 from isolume.core.schema import NONE
@@ -29,8 +30,9 @@ from isolume.sim.entities.store import UnitStore
 from isolume.sim.events import Event, EventQueue, Events
 from isolume.sim.levels import Levels
 from isolume.sim.movement.system import MovementSystem
-from isolume.sim.navigation.passability import PassabilityCache
-from isolume.sim.navigation.pathfinder import Pathfinder
+from isolume.sim.navigation.grid import SIZES
+from isolume.sim.navigation.passability import FLIES, PassabilityCache
+from isolume.sim.navigation.pathfinder import Pathfinder, Traveller
 from isolume.sim.rules.deaths import DeathSystem
 from isolume.sim.rules.interaction import Interaction
 from isolume.sim.rules.registry import Rules, Script
@@ -95,8 +97,8 @@ class World:
         self._unit_store = store = UnitStore(map)
         map._bounds.lists |= store.lists()
         self._queries = queries = UnitQueries(table := store.table, store.buildings)
-        self._pathfinder = pathfinder = Pathfinder(PassabilityCache(map))
-        self._movement = movement = MovementSystem(store, pathfinder, clock, events, seed)
+        self._pathfinder = pathfinder = Pathfinder(PassabilityCache(map), teams)
+        self._movement = movement = MovementSystem(store, pathfinder, teams, clock, events, seed)
         animation = AnimationSystem(table, self.art, clock, events)
         self.units = units = Units(store, queries, movement, animation, clock, teams)
         """Its units: their columns, orders and queries."""
@@ -399,11 +401,14 @@ class World:
 
     # Getting about
 
-    def walkable(self, kind: UnitKind = POINT) -> Array:
-        """Bool [y, x]: the tiles that bear a kind of unit; by default one that only walks."""
-        way = checks.instance("kind", kind, UnitKind)._movement_class // 8
-        walkable: Array = self._pathfinder.survey.passability().passable & way != 0
-        return walkable
+    def walkable(self, kind: UnitKind = POINT, *, team: int = 0) -> Mask:
+        """Return [y, x]: the tiles that bear a kind of unit, by default one that only walks."""
+        way = checks.instance("kind", kind, UnitKind)._movement_class // SIZES
+        tiles, barred = self._pathfinder.passability.passability(), self._pathfinder.grids.access()
+        walkable: Mask = tiles.passable & way != 0
+        return (
+            walkable & (tiles.gates & barred[team] == 0) if barred[check_team(team)] else walkable
+        )
 
     def find_path(
         self,
@@ -412,16 +417,57 @@ class World:
         smooth: bool = True,
         *,
         kind: UnitKind | None = None,
+        team: int = 0,
+        avoid_units: bool = False,
     ) -> Positions | None:
-        """(k, 2) points from start to goal, or None if there is no way.
+        """Return (k, 2) points of the quickest path from start to goal, or None if there is none.
 
-        Unless `smooth`, it is a shortest path of steps to the 8 neighbours, one point a tile.
+        Unless `smooth`, it is a path of steps between neighbouring tiles, with one point for each.
+        So is that of a kind with `directions`. `team` says which gates are open. With
+        `avoid_units`, the tiles that units take are obstacles, but for those on the start's tile.
         """
+        first, last = self.map._bounds.place("start", start), self.map._bounds.place("goal", goal)
         kind = _WALKER if kind is None else checks.instance("kind", kind, UnitKind)
-        ends = self.map._bounds.place("start", start), self.map._bounds.place("goal", goal)
+        smooth = checks.boolean("smooth", smooth) and not kind.directions
         return self._pathfinder.path(
-            *ends, kind._movement_class, kind.radius, checks.boolean("smooth", smooth)
+            first, last, self._traveller(kind, team, first, avoid_units), smooth
         )
+
+    def travel_time(
+        self,
+        start: ArrayLike,
+        limit: float = math.inf,
+        kind: UnitKind | None = None,
+        *,
+        team: int = 0,
+        avoid_units: bool = False,
+    ) -> FloatGrid:
+        """Return the seconds that a unit of `kind` needs to reach each tile from `start`.
+
+        The result is indexed [y, x], and is inf past `limit` and where there is no way. With the
+        same options, `find_path(start, tile, smooth=False)` is a path that takes just that time.
+        This is Dijkstra's algorithm, so the search costs in proportion to the area reached.
+        """
+        first = self.map._bounds.place("start", start)
+        kind = _WALKER if kind is None else checks.instance("kind", kind, UnitKind)
+        if not (isinstance(limit, float) and limit == math.inf):
+            limit = checks.number("limit", limit, 0)
+        if kind.speed_in != "tiles":
+            raise Error("travel_time needs a kind whose speed is in tiles, and not in pixels")
+        who = self._traveller(kind, team, first, avoid_units)
+        return self._pathfinder.travel_time(first, who, kind.speed, limit)
+
+    def _traveller(
+        self, kind: UnitKind, team: int, start: checks.Pair, avoid_units: bool
+    ) -> Traveller:
+        locomotor, bodies = self._pathfinder.grids.for_team(kind._locomotor, check_team(team)), None
+        if checks.boolean("avoid_units", avoid_units):
+            table = self._unit_store.table
+            rows = np.flatnonzero((table["id"] >= 0) & (table["footprint"][:, 0] == 0))
+            rows = rows[(table["movement_class"][rows] // SIZES == FLIES) == kind.flies]
+            rows = rows[(np.floor(table["position"][rows]) != np.floor(start)).any(axis=1)]
+            bodies = table["position"][rows], table["radius"][rows]
+        return Traveller(locomotor, kind.radius, kind._steps, bodies)
 
     @property
     def name(self) -> str:
@@ -526,7 +572,7 @@ class World:
         centers, footprint = self.site(sprite, at, turns)
         free = construction.has_room(
             self.map,
-            self._pathfinder.survey.passability(),
+            self._pathfinder.passability.passability(),
             self._queries,
             centers.reshape(-1, 2),
             footprint,

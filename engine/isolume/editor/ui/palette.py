@@ -19,7 +19,7 @@ from isolume.editor.ui.forms import Form
 from isolume.editor.ui.style import ACCENT, ICONS, look_of
 from isolume.editor.units import Unit
 from isolume.editor.workbench import LARGEST_BRUSH, PAINTING, Workbench
-from isolume.maps.layers import TALLEST
+from isolume.maps.layers import FASTEST_GROUND, SLOWEST_GROUND, TALLEST
 
 TURNS = "0°", "90°", "180°", "270°"
 
@@ -106,6 +106,9 @@ class Palette:
         elif layer == "light":
             presets({"Night": -1, "By hour": 0, "Day": 1})
             number("%.2f", -1, 1)
+        elif layer == "speed":
+            presets({"Mud": 0.5, "Usual": 1, "Road": 1.5})
+            number("%.2f times as fast", SLOWEST_GROUND, FASTEST_GROUND)
         elif layer == "nav":
             for flag, color in tints.NAV.items():
                 imgui.color_button(f"##{flag}", imgui.ImVec4(*color, 1))

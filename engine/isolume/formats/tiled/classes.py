@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from isolume.maps.feature import Feature, Point, Seconds, Team, Turns
-from isolume.maps.layers import TALLEST, Nav
+from isolume.maps.layers import FASTEST_GROUND, SLOWEST_GROUND, TALLEST, Nav
 from isolume.maps.scenery import UNBOUNDED
 from isolume.sim.rules.registry import Rules
 
@@ -26,6 +26,7 @@ class Terrain(Feature):
     occluder: bool | None = None
     light: Annotated[float, Meta(ge=-1, le=1)] | None = None
     nav: Nav | None = None
+    speed: Annotated[float, Meta(ge=SLOWEST_GROUND, le=FASTEST_GROUND)] | None = None
 
     @property
     def is_seen(self) -> bool:

@@ -30,6 +30,7 @@ def upgrade_level(level: State, features: dict[int, Feature], format: int) -> No
         _mark_npc_routines(state, features)
         state["triggers"]["spent"] = dict.fromkeys(state["triggers"]["spent"])
         _rename_parts(state)
+        _split_groups_from_planner(state, level["options"]["tick_rate"])
 
 
 def _widen_health(state: State) -> None:
@@ -87,6 +88,25 @@ def _rename_parts(state: State) -> None:
     rename(state, units="unit_store", sight="visibility")
     rename(state["unit_store"]["table"]["columns"], gait="movement_class")
     rename(movement, pilot="planner")
-    rename(movement["planner"], groups="group_states")
-    for group in movement["planner"]["group_states"].values():
-        rename(group, gait="movement_class", appetite="node_budget", hungry="needs_field")
+    for group in movement["planner"]["groups"].values():
+        rename(group, appetite="node_budget", hungry="needs_field")
+
+
+def _split_groups_from_planner(state: State, tick_rate: float) -> None:
+    """In format 1 the planner kept groups, which named their grid, and `stuck` counted ticks."""
+    planner, store = state["movement"]["planner"], state["unit_store"]
+    columns, classes = store["table"]["columns"], [kind._movement_class for kind in store["kinds"]]
+    groups, next_number = planner.pop("groups"), planner.pop("next_group")
+    for number, group in groups.items():
+        teams, height, width = columns["team"][columns["group"] == number], 0, 0
+        if group["flow"] is not None:
+            height, width = group["flow"]["jams"].shape
+        group["kind"], group["team"] = classes.index(group.pop("gait")), int(teams[:1].sum())
+        group["unplaced"] = group["delay"] = 0
+        group["old_flow"], group["jammed"] = None, (0, 0, width, height) if width else None
+    columns["stuck"] = (columns["stuck"] / tick_rate).astype(np.float32)
+    state["movement"]["groups"] = {
+        "group_states": groups,
+        "march_states": {},
+        "next_number": next_number,
+    }

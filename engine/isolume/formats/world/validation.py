@@ -1,6 +1,6 @@
 """Kernels check no bounds, so nothing from a file reaches them until it has passed here."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import msgspec
 import numpy as np
@@ -13,11 +13,14 @@ from isolume.core.state import like
 from isolume.core.table import ROW_MASK
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.feature import MAX_IDS, TEAMS
-from isolume.sim.entities.columns import CHASE, FOLLOWING, ROUTED
+from isolume.sim.entities.columns import CHASE, FOLLOWING, FURTHEST, ROUTED
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.events import Event
+from isolume.sim.movement.group import Group
+from isolume.sim.movement.march import March
 from isolume.sim.navigation.flow_field import FlowField
-from isolume.sim.navigation.jump_point import COLUMN_MASK, ROW_SHIFT
+from isolume.sim.navigation.formations import FORMATIONS
+from isolume.sim.navigation.grid import unpack_node
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.rules.timers import Timer
 from isolume.sim.rules.waits import Wait
@@ -74,7 +77,7 @@ def _require(holds: Any, what: str) -> None:
 
 def _rules(world: World) -> None:
     scripts, spawners, movement = world._scripts, world._spawners, world._movement
-    counts = [scripts.next_id, world.features._next_id, movement.seed, movement.planner.next_group]
+    counts = [scripts.next_id, world.features._next_id, movement.seed, movement.groups.next_number]
     counts += [movement.planner.cursor, *world._triggers.spent, *spawners.listening.values()]
     timers = [(t.due, t.id, t.script, t.every, t.data) for t in scripts.timers]
     waits = {id: (w.event, w.script, w.data) for id, w in scripts.waits.items()}
@@ -143,23 +146,59 @@ def _orders(world: World) -> None:
         np.array_equal(np.sort(links[links != NONE]), steps.living_rows()), "a queue of orders"
     )
     numbers = [table["group"][table["group"] != 0], steps["group"][steps.living_rows()]]
-    _require(np.isin(np.concatenate(numbers), [0, *planner.groups]), "a group")
-    for group in planner.groups.values():
-        _require(
-            group.movement_class in [kind._movement_class for kind in world.units.kinds], "a group"
-        )
-        _on_map(world, like("a group", group.slots, np.zeros((0, 2))), "a group")
-        checks.integer("a group's places taken", group.claimed, 0, len(group.slots) - 1)
-        for name in "movement_class", "period", "node_budget":
-            checks.integer(f"a group's {name}", getattr(group, name), 0, 1 << 30)
-        if group.flow is not None:
-            like(
-                "a flow field",
-                checks.instance("a flow field", group.flow, FlowField).times,
-                world.map.light,
-            )
-            like("a flow field", group.flow.jams, world.map.nav)
-            nodes = like("a flow field", group.flow.front, np.zeros((0, 2)))[:, 1]
+    groups, marches = world._movement.groups.groups, world._movement.groups.marches
+    _require(np.isin(np.concatenate(numbers), [0, *groups, *marches]), "a group")
+    _require(not groups.keys() & marches.keys(), "a group")
+    for each in (groups | marches).values():
+        checks.integer("a group's kind", each.kind, 0, len(world.units.kinds) - 1)
+        checks.integer("a group's team", each.team, 0, TEAMS - 1)
+    _require(
+        ~np.isin(table["group"], [n for n, each in groups.items() if not each.period]), "a group"
+    )
+    _require(abs(table["offset"]) <= 10 * table.used, "a formation")
+    for group in groups.values():
+        _group(world, group)
+    for march in marches.values():
+        _march(world, march)
+
+
+def _group(world: World, group: Group) -> None:
+    _on_map(world, like("a group", group.slots, np.zeros((0, 2))), "a group")
+    checks.integer("a group's places taken", group.claimed, 0, len(group.slots) - 1)
+    for name in "period", "node_budget":
+        checks.integer(f"a group's {name}", getattr(group, name), 0, 1 << 30)
+    for name in "unplaced", "delay":
+        checks.integer(f"a group's {name}", getattr(group, name), 0, world.units._table.used)
+    if group.jammed is not None:
+        checks.instance("a group's jams", group.jammed, tuple)
+        _require(len(group.jammed) == 4, "a group")
+        for side, most in zip(group.jammed, world.map.size * 2, strict=True):
+            checks.integer("a group's jams", side, 0, most)
+    for flow in group.flow, group.old_flow:
+        if flow is not None:
+            checks.instance("a flow field", flow, FlowField)
+            like("a flow field", flow.times, world.map.light)
+            like("a flow field", flow.jams, world.map.nav)
+            nodes = like("a flow field", flow.front, np.zeros((0, 2)))[:, 1]
             checks.within("it is damaged: a flow field", nodes, 0, 1 << 24)
-            x, y = nodes.astype(int) & COLUMN_MASK, nodes.astype(int) >> ROW_SHIFT
+            x, y = cast(Any, unpack_node).py_func(nodes.astype(int))
             _require((x < world.map.size[0]) & (y < world.map.size[1]), "a flow field")
+
+
+def _march(world: World, march: March) -> None:
+    _require(march.formation in FORMATIONS.keys() - {"crowd"}, "a formation")
+    _on_map(world, like("a formation", march.goal, np.zeros(2)), "a formation")
+    _on_map(world, like("a formation", march.path, np.zeros((0, 2))), "a formation")
+    _require(len(march.path) > 1 or (march.stale is True and not len(march.path)), "a formation")
+    leader = checks.integer("a formation's leader", march.leader, NONE)
+    _require(leader == NONE or leader & ROW_MASK < world.units._table.used, "a formation")
+    for name in "expected", "assigned":
+        checks.integer(f"a formation's {name}", getattr(march, name), 0)
+    length = float(np.hypot(*np.diff(march.path, axis=0).T).sum())
+    depth = 10.0 * max(march.assigned, 1)
+    checks.number("a formation's progress", march.travelled, -depth, length + 1e-6)
+    for name, most in {"pace": 4 * FURTHEST, "waited": HUGE, "disordered": HUGE}.items():
+        checks.number(f"a formation's {name}", getattr(march, name), 0, most)
+    for name in "facing", "width":
+        if getattr(march, name) is not None:
+            checks.number(f"a formation's {name}", getattr(march, name), 0, FURTHEST)

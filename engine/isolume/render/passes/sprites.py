@@ -136,7 +136,7 @@ class SpritePass:
         most = frame.quality.most_units
         self.crowd_fade = min(max(4 - 4 * len(quads) / max(most, 1), 0), 1)
         team = extract.eyes if extract.hero is None else int(extract.units["team"][extract.hero])
-        allies = extract.teams._allies(team) if team is not None and self.crowd_fade else 0
+        allies = int(extract.teams._allies()[team]) if team is not None and self.crowd_fade else 0
         shadows = frame.quality.shadows and self.crowd_fade > 0
         self._upload_if_changed(
             self.casters, (self.units.version, shadows), lambda: quads[: len(quads) * shadows]

@@ -28,13 +28,13 @@ class Cells(NamedTuple):
 
 @inlined
 def bucket(cells: Cells, x: int, y: int) -> int:
-    """x may be one cell outside."""
+    """Return the bucket of a cell. x may be one cell outside."""
     return ((y - cells.top) * cells.stride & cells.mask) + x - cells.left + 1
 
 
 @inlined
 def span(cells: Cells, first_x: int, last_x: int, y: int) -> tuple[int, int]:
-    """The places of the units in a stretch of one row of cells."""
+    """Return the places of the units in a stretch of one row of cells."""
     first_x, last_x = max(first_x, cells.left), min(last_x, cells.right)
     if first_x > last_x or not cells.top <= y <= cells.bottom:
         return 0, 0
@@ -44,7 +44,7 @@ def span(cells: Cells, first_x: int, last_x: int, y: int) -> tuple[int, int]:
 
 @kernel
 def sort_into_cells(position: Array, rows: Array, scale: float) -> tuple[Cells, Array]:
-    """Also returns the place of each of `rows` in the sorted order."""
+    """Return the cells of some rows, and the place of each row in the sorted order."""
     left = top = 1 << 30 if len(rows) else 0
     right = bottom = 0
     for row in rows:

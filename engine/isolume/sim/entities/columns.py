@@ -21,11 +21,12 @@ FOLLOWING = 4
 ROUTED = 5
 STEERED = 6
 FLOWING = 7
+"""With its group, which gives it a direction."""
 
 # `plan`: whether the engine finds the way to `goal`.
 UNPLANNED, PLANNED, PENDING = range(3)
 # `task`: what gives the unit its next goal.
-NO_TASK, PATROL, WANDER, CHASE = range(4)
+NO_TASK, PATROL, WANDER, CHASE, ESCORT = range(5)
 # `outcome`: how its move ended in this tick.
 ARRIVED, BLOCKED = 1, 2
 # `jumped`: how it came to where it is, if not by moving.
@@ -128,6 +129,8 @@ class UnitColumns(DrawnColumns):
     _acceleration = Spec("f4", np.inf, "Speed gained in a second.", range=POSITIVE)
     _turn_rate = Spec("f4", np.inf, "Radians a second.", range=POSITIVE)
     _weight = Spec("f4", 1, "The lighter unit gives way.", range=POSITIVE, from_kind="weight")
+    _pushable = Spec("?", True, "Whether other units can move it.")
+    _directions = Spec("u1", 0, "4 or 8 if it steps from tile to tile, or else 0.", range=(0, 8))
     _simple = Spec("?", False, "Whether it has neither body nor inertia, so can be `FOLLOWING`.")
 
     # How it is moving.
@@ -135,7 +138,12 @@ class UnitColumns(DrawnColumns):
     _coast = Spec("u1", 0, "For how many more ticks it only repeats its motion.")
     _aim = Spec("2f4", 0, "The way that it wants to go, of length 1 or 0.", range=(-2, 2))
     _pace = Spec("f8", 0, "Its present speed.", range=(0, FASTEST))
-    _stuck = Spec("u2", 0, "For how many ticks it has got nowhere.")
+    _stuck = Spec("f4", 0, "Seconds for which it, and all it waits for, have got nowhere.")
+    _checkpoint = Spec("2f4", 0, "Where it was when it was last seen to have got somewhere.")
+    _stalled = Spec("f4", 0, "Seconds among other bodies since then.", range=(0, 1e6))
+    _replans = Spec("u1", 0, "How often it has looked for another way since its last order.")
+    _detour = Spec("?", False, "Whether its way has to go round bodies that stand firm.")
+    _sealed_off = Spec("?", False, "Whether the last search found no way round them.")
     _anchored = Spec("?", False, "Whether it goes back to `target` after being pushed.")
     _outcome = Spec("u1", 0, "How its move ended in this tick.")
     _route_start = Spec("i8", 0, "Where its route begins in the pool of waypoints.")
@@ -144,7 +152,20 @@ class UnitColumns(DrawnColumns):
     _loops = Spec("?", False, "Whether its route repeats.")
     _passed = Spec("i4", 0, "Waypoints passed since triggers last saw it.", range=(0, 1 << 30))
 
+    # Who goes first where there is no room to pass.
+    _precedence = Spec("f4", 0, "The strength of its claim, in seconds.", range=(0, 1e4))
+    _rank = Spec("i8", 0, "Its own claim, or one that was passed on to it.")
+    _contest = Spec("u1", 0, "For how many more ticks `rank` and `yields` hold.")
+    _yields = Spec("?", False, "Whether it is backing away to let another by.")
+
     # What it has been told to do.
+    _destination = Spec(
+        "2f8", np.nan, "Where it was sent, if by an order. Its group may give it another goal.",
+        place=True, nan=True,
+    )
+    _facing = Spec("f4", np.nan, "Its heading once it arrives, if it is given one.", nan=True)
+    _offset = Spec("2f4", 0, "Its place in a formation: how far ahead, and how far to the right.")
+    _holding = Spec("?", False, "Whether it holds its ground.")
     _goal = Spec("2f8", 0, "Where it is going.", place=True)
     _plan = Spec("u1", UNPLANNED, "Whether the engine finds the way.", range=(0, PENDING))
     _short = Spec("?", False, "Whether it will fall short of where it was sent.")

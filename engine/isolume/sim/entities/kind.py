@@ -6,7 +6,7 @@ from typing import Literal
 from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.errors import Error
-from isolume.sim.navigation.grid import movement_class_of
+from isolume.sim.navigation.grid import ALL_STEPS, STRAIGHT_STEPS, Locomotor, movement_class_of
 from isolume.sim.navigation.passability import FLIES, SWIMS, WALKS
 
 FASTEST = 10_000
@@ -47,6 +47,12 @@ class UnitKind:
     """Whether it crosses fluids, pits and scenery. Walls still stop it."""
     building: bool = False
     """It stands on its sprite's footprint, blocks those tiles, and has no speed or radius."""
+    ground_sensitivity: float = 1
+    """The power to which `map.speed` is raised for it. At 0 it ignores roads and mud."""
+    pushable: bool = True
+    """Whether other units can move it. If not, they go round it."""
+    directions: Literal[4, 8] | None = None
+    """With 4 or 8, it moves from the middle of one tile to that of the next, and is not pushed."""
 
     def __init_subclass__(cls) -> None:
         raise Error("a UnitKind is saved, so it has no subclasses: use units.add_column for more")
@@ -60,15 +66,20 @@ class UnitKind:
             value = getattr(self, name)
             if value is not None or name not in ("acceleration", "thrust", "turn_rate"):
                 object.__setattr__(self, name, checks.number(name, value, low, high))
-        for name in "swims", "flies", "building":
+        for name in "swims", "flies", "building", "pushable":
             object.__setattr__(self, name, checks.boolean(name, getattr(self, name)))
+        if self.directions is not None:
+            directions = checks.integer("directions", self.directions)
+            if directions not in (4, 8):
+                raise Error(f"directions is 4, 8 or None, got {directions}")
+            vars(self).update(directions=directions, pushable=False)
         if self.building:
             vars(self).update(speed=0.0, radius=0.0, flies=False)
         if self.acceleration and self.thrust:
             raise Error("give a kind an acceleration or a thrust, not both")
 
     def __eq__(self, other: object) -> bool:
-        """By content, so that a game's kinds match those of a world that it loads."""
+        """Compare by content, so that a game's kinds match those of a world that it loads."""
         if not isinstance(other, UnitKind) or self._numbers() != other._numbers():
             return False
         if isinstance(self.sprite, Sprite) and isinstance(other.sprite, Sprite):
@@ -84,10 +95,17 @@ class UnitKind:
 
     @property
     def _movement_class(self) -> int:
-        """The number of the grid that it moves on."""
-        return movement_class_of(
-            FLIES if self.flies else SWIMS if self.swims else WALKS, self.radius
-        )
+        way = FLIES if self.flies else SWIMS if self.swims else WALKS
+        return movement_class_of(way, self.radius)
+
+    @property
+    def _locomotor(self) -> Locomotor:
+        return Locomotor(self._movement_class, self.ground_sensitivity)
+
+    @property
+    def _steps(self) -> int:
+        """A bit for each step that its paths may take."""
+        return STRAIGHT_STEPS if self.directions == 4 else ALL_STEPS
 
 
 class KindIndex:
@@ -99,7 +117,8 @@ class KindIndex:
         """The place of each kind in the list."""
         self.by_name: dict[str | UnitKind, list[int]] = {}
         """The places of the kinds with each name. A kind with no name is its own key."""
-        self.movement_classes: set[int] = set()
+        self.locomotors: list[Locomotor] = []
+        """That of each kind."""
         self.widest = 0.0
         """The largest radius."""
 
@@ -109,7 +128,7 @@ class KindIndex:
             kind = self.kinds[number]
             self.numbers.setdefault(kind, number)
             self.by_name.setdefault(kind.name or kind, []).append(number)
-            self.movement_classes.add(kind._movement_class)
+            self.locomotors.append(kind._locomotor)
             self.widest = max(self.widest, kind.radius)
         self._indexed = len(self.kinds)
 
@@ -121,6 +140,7 @@ _RANGES = {
     "weight": (0.001, 1e6),
     "turn_rate": (0.001, 1e9),
     "radius": (0, WIDEST),
+    "ground_sensitivity": (0, 4),
     "sight": (0, FURTHEST_SIGHT),
     "health": (0.001, MAX_HEALTH),
 }

@@ -90,7 +90,9 @@ class UnitStore:
             acceleration=acceleration or math.inf,
             turn_rate=math.radians(kind.turn_rate or math.inf),
             footprint=kind.building,
-            simple=not (kind.radius or acceleration or kind.turn_rate),
+            simple=not (kind.radius or acceleration or kind.turn_rate or kind.directions),
+            pushable=kind.pushable,
+            directions=kind.directions or 0,
             **{name: getattr(kind, source) for name, source in self._from_kind.items()},
         )
         if kind.building:

@@ -1,19 +1,28 @@
-"""Units that share one order, and so one search.
+"""A crowd that shares one order, and so one search.
 
-They go down a flow field toward the places around their goal. Each claims a place once it can see
-it, and the first to come get the furthest, so that nobody has to push through those who have come.
+Its members go down a flow field toward the places around their goal. Each claims a place once it
+can see it. The first to come get the furthest, so nobody has to push through those who have come.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array
-from isolume.core.kernels import kernel
+from isolume.core.arrays import Array, Mask, Positions, Rows
+from isolume.core.kernels import kernel, lean
 from isolume.core.layer import REGION
 from isolume.core.state import from_state
-from isolume.sim.navigation.flow_field import AT_GOAL, JAM_STEP, FlowField, downhill
+from isolume.sim.movement.progress import SETTLE
+from isolume.sim.navigation.flow_field import (
+    AT_GOAL,
+    JAM_STEP,
+    PLUGGED,
+    PLUGGED_COST,
+    FlowField,
+    downhill,
+)
 from isolume.sim.navigation.grid import Grid, inset, node_at
 from isolume.sim.navigation.lines import line_cost
 
@@ -21,163 +30,245 @@ FIRST_NODE_BUDGET = 1024
 MAX_CLAIMS = 1024
 MAX_REFUSALS = 32
 JAMS_FROM = 100
-LARGEST_REVIEWED = 512**2
-"""Tiles in a map. On a larger one a field takes too long to be grown again and again."""
+"""Fewer units than this do not mind their own jams."""
 JAM_COST = 3
 """Of a tile that is full of units who cannot move."""
+Box = tuple[int, int, int, int]
+"""(left, top, right, bottom) in tiles."""
 
 
 class GroupColumns(NamedTuple):
+    """The columns that groups read and write."""
+
     position: Array
     radius: Array
+    movement_class: Array
     target: Array
     goal: Array
     pace: Array
     speed: Array
+    stuck: Array
+    detour: Array
+    sealed_off: Array
 
 
 class Group:
+    """Units on one grid that go to places around one goal."""
+
     _STATE = (
-        "movement_class",
-        "slots",
-        "reached",
-        "period",
-        "claimed",
-        "flow",
-        "node_budget",
-        "needs_field",
-        "stale",
+        *("kind", "team", "slots", "reached", "period", "claimed", "unplaced", "delay"),
+        *("flow", "old_flow", "jammed", "node_budget", "needs_field", "stale"),
     )
 
-    def __init__(self, movement_class: int, slots: Array, reached: bool, period: int) -> None:
-        self.movement_class, self.slots = movement_class, slots
-        """On the movement class's grid."""
-        self.reached = reached
+    def __init__(self, kind: int, team: int, slots: Positions, reached: bool, period: int) -> None:
+        self.kind, self.team = kind, team
+        """Those of a member, which say what grid it moves on."""
+        self.slots = slots
+        """Its places, on that grid. The first `claimed` are taken."""
+        self.claimed, self.reached = 0, reached
+        self.unplaced = self.delay = 0
+        """How many places are yet to be found around its one slot, and after how many ticks."""
         self.period = period
         """Ticks between looks at the field. With 0 there is none: each member finds its own way."""
-        self.claimed = 0
         self.flow: FlowField | None = None
+        self.old_flow: FlowField | None = None
+        """It guides the members that a new field has yet to reach."""
+        self.jammed: Box | None = None
+        """All of the field's jams are within this."""
         self.node_budget = FIRST_NODE_BUDGET
         self.needs_field = True
         """Whether the field has yet to come to some member."""
         self.stale = False
-        self.members = np.zeros(0, np.int64)
+        self.members: Rows = np.zeros(0, np.int64)
 
     @staticmethod
     def from_state(state: dict[str, Any]) -> "Group":
         """Return the group that `state_of` described. Loading validates it afterwards."""
         group = from_state(Group, state)
-        group.flow = state["flow"] and from_state(FlowField, state["flow"])
+        for name in "flow", "old_flow":
+            setattr(group, name, state[name] and from_state(FlowField, state[name]))
         return group
 
-    def notice(self, box: tuple[int, int, int, int]) -> None:
-        """The map has changed within (left, top, right, bottom)."""
+    def rest(self) -> None:
+        """Drop the field, as the group has no members until a queued order brings some."""
+        self.flow = self.old_flow = self.jammed = None
+        self.needs_field = self.stale = False
+
+    def notice(self, box: Box) -> None:
+        """Take note that the map has changed within a box."""
         if self.flow:
             left, top, right, bottom = box
             part = self.flow.times[max(top, 0) : bottom, max(left, 0) : right]
             self.stale |= part.size > 256 * REGION**2 or bool(part.any())
 
     def review(self, units: GroupColumns) -> None:
-        """Plan anew while many are held up, so that they spread out or find another gap."""
-        if (
-            self.flow
-            and len(self.members) >= JAMS_FROM
-            and self.flow.times.size <= LARGEST_REVIEWED
-        ):
-            held_up = units.pace[self.members] < 0.6 * units.speed[self.members]
-            self.stale |= bool(held_up.mean() > 0.1 or self.flow.jams.any())
+        """Plan anew while members are held up, so that they spread out or find another gap."""
+        if self.flow:
+            held_up, detours = _count_hindered(units, self.members)
+            crowded = len(self.members) >= JAMS_FROM and held_up > len(self.members) / 10
+            self.stale |= crowded or bool(detours or self.jammed)
 
-    def feed(self, units: GroupColumns, grid: Grid, budget: int) -> int:
-        """Grow the field, if a member needs that. Returns the work done."""
-        if (
-            self.stale and not self.needs_field
-        ):  # never in mid-search, or constant edits would starve it
-            jams = np.zeros(grid.links.shape, np.uint8)
-            if self.flow and jams.size <= LARGEST_REVIEWED:
-                jams = _jams(units, self.members, self.flow.jams, inset(self.movement_class))
-            self.flow, self.stale, self.needs_field = FlowField(self.slots, jams), False, True
+    def feed(
+        self, units: GroupColumns, grid: Grid, budget: int, obstacles: Callable[[], Array]
+    ) -> int:
+        """Grow the field if a member needs that, and return the work done.
+
+        `obstacles` returns the nodes under bodies that stand firm.
+        """
+        if self.stale and not self.needs_field:  # not in mid-search, or edits could starve it
+            jams = self._jams(units, grid, obstacles)
+            self.old_flow, self.flow = self.flow, FlowField(self.slots, jams, grid)
+            self.stale, self.needs_field = False, True
         if not self.needs_field or budget <= 0:
             return 0
-        self.flow = self.flow or FlowField(self.slots, np.zeros(grid.links.shape, np.uint8))
+        self.flow = self.flow or FlowField(self.slots, np.zeros(grid.links.shape, np.uint8), grid)
         work = self.flow.grow(grid, min(self.node_budget, budget))
         self.node_budget = min(self.node_budget * 4, 1 << 30)
         return work
 
-    def guide(self, units: GroupColumns, grid: Grid) -> tuple[Array, Array]:
+    def _jams(self, units: GroupColumns, grid: Grid, obstacles: Callable[[], Array]) -> Array:
+        """Return the jams for a new field. Only the part of the map that has any is touched."""
+        jams = np.zeros(grid.links.shape, np.uint8)
+        before = self.flow.jams if self.flow else jams
+        crowd = self.members if len(self.members) >= JAMS_FROM else self.members[:0]
+        left, top, right, bottom = _mark_jams(
+            units, crowd, before, self.jammed or (0, 0, 0, 0), jams
+        )
+        self.jammed = (left, top, right, bottom) if left < right else None
+        if units.detour[self.members].any():
+            x, y = obstacles().T
+            jams[y, x] = PLUGGED
+        return jams
+
+    def guide(self, units: GroupColumns, grid: Grid) -> tuple[Rows, Rows]:
         """Point the members downhill. Returns those that claimed a place, and those with no way."""
         if not self.flow:
             return self.members[:0], self.members[:0]
-        times = _read_field(
-            units, self.members, grid.links, self.flow.times, inset(self.movement_class)
+        old_times = (self.old_flow or self.flow).times
+        times = _read_field(units, self.members, grid, self.flow.times, old_times)
+        unreached = times <= 0
+        self.needs_field = bool(len(self.flow.front) and unreached.any())
+        self.old_flow = self.old_flow if self.needs_field else None
+        close = np.flatnonzero(
+            ~unreached
+            & (
+                times
+                < 2.5 * math.sqrt(len(self.slots)) * max(2 * units.radius[self.members[0]], 0.7)
+                + 10
+            )
         )
-        lost = self.members[times <= 0]
-        self.needs_field = bool(len(lost) and len(self.flow.front))
-        close = np.flatnonzero((times > 0) & (times < 2 * np.ptp(self.slots[:, 0]) + 10))
         if len(close) > MAX_CLAIMS:
             close = close[times[close] <= np.partition(times[close], MAX_CLAIMS)[MAX_CLAIMS]]
         close = close[np.argsort(times[close], kind="stable")[:MAX_CLAIMS]]
         claimed = self.claim(units, grid, self.members[close], times[close] <= AT_GOAL)
-        return claimed, lost[:0] if self.needs_field else lost
+        return claimed, self.members[:0] if self.needs_field else self.members[unreached]
 
-    def claim(self, units: GroupColumns, grid: Grid, rows: Array, regardless: Array) -> Array:
+    def claim(self, units: GroupColumns, grid: Grid, rows: Rows, regardless: Mask) -> Rows:
         """Give rows places that they can see, or any if `regardless`. Returns who got one."""
         if not len(rows):
             return rows
-        shift = inset(self.movement_class)
         if not self.claimed:
-            entry = units.position[rows[:16]].mean(axis=0) - shift
-            self.slots = self.slots[np.argsort(-np.hypot(*(self.slots - entry).T), kind="stable")]
-        got = _claim(
-            units, rows, regardless, grid.links, grid.cost, self.slots, self.claimed, shift
-        )
+            entry = units.position[rows[:16]].mean(axis=0) - inset(units.movement_class[rows[0]])
+            self.slots = _furthest_first(self.slots, *entry)
+        got = _claim(units, rows, regardless, grid, self.slots, self.claimed)
         self.claimed = (self.claimed + int(got.sum())) % len(self.slots)
-        taken: Array = rows[got]
+        taken: Rows = rows[got]
         return taken
 
 
-@kernel
-def _jams(units: GroupColumns, rows: Array, before: Array, shift: float) -> Array:
-    """Half of what it was, so that a crowd does not swing to and fro between two ways."""
-    cover = np.zeros(before.shape, np.float32)
+@lean
+def _count_hindered(units: GroupColumns, rows: Rows) -> tuple[int, int]:
+    """Return how many are held up, and how many have met a firm body."""
+    held_up = detours = 0
     for row in rows:
-        held_up = max(1 - units.pace[row] / max(units.speed[row], 1e-6), 0.0)
-        x, y = node_at(before, units.position[row, 0] - shift, units.position[row, 1] - shift)
-        for j in range(max(y - 1, 0), min(y + 2, before.shape[0])):
-            for i in range(max(x - 1, 0), min(x + 2, before.shape[1])):
-                cover[j, i] += held_up * (2 * units.radius[row]) ** 2 / 9
-    jams = np.empty(before.shape, np.uint8)
-    for j, i in np.ndindex(before.shape):
-        jams[j, i] = (before[j, i] + min(float(cover[j, i]), 1.0) * JAM_COST / JAM_STEP) / 2
-    return jams
+        held_up += units.pace[row] < 0.6 * units.speed[row]
+        detours += units.detour[row]
+    return held_up, detours
 
 
 @kernel
-def _read_field(
-    units: GroupColumns, rows: Array, links: Array, field: Array, shift: float
-) -> Array:
-    times = np.empty(len(rows), np.float32)
+def _mark_jams(units: GroupColumns, rows: Rows, before: Array, box: Box, jams: Array) -> Box:
+    """Fill `jams`, and return the box of those that it has.
+
+    Each is the mean of what it was and what it is, so that a crowd does not swing between two ways.
+    """
+    left, top, right, bottom = box if box[2] else (jams.shape[1], jams.shape[0], 0, 0)
+    for row in rows:
+        shift = inset(units.movement_class[row])
+        x, y = node_at(jams, units.position[row, 0] - shift, units.position[row, 1] - shift)
+        left, right = min(left, max(x - 1, 0)), max(right, min(x + 2, jams.shape[1]))
+        top, bottom = min(top, max(y - 1, 0)), max(bottom, min(y + 2, jams.shape[0]))
+    cover = np.zeros((max(bottom - top, 0), max(right - left, 0)), np.float32)
+    for row in rows:
+        shift = inset(units.movement_class[row])
+        x, y = node_at(jams, units.position[row, 0] - shift, units.position[row, 1] - shift)
+        held_up = max(1 - units.pace[row] / max(units.speed[row], 1e-6), 0.0)
+        for j in range(max(y - 1, top), min(y + 2, bottom)):
+            for i in range(max(x - 1, left), min(x + 2, right)):
+                cover[j - top, i - left] += held_up * (2 * units.radius[row]) ** 2 / 9
+    low_x, low_y, high_x, high_y = right, bottom, left, top
+    for j, i in np.ndindex(cover.shape):
+        x, y = left + i, top + j
+        was = before[y, x] * (before[y, x] != PLUGGED)
+        jam = int((was + min(float(cover[j, i]), 1.0) * JAM_COST / JAM_STEP) / 2)
+        if jam:
+            jams[y, x] = jam
+            low_x, low_y = min(low_x, x), min(low_y, y)
+            high_x, high_y = max(high_x, x + 1), max(high_y, y + 1)
+    return low_x, low_y, high_x, high_y
+
+
+@kernel
+def _read_field(units: GroupColumns, rows: Rows, grid: Grid, field: Array, old: Array) -> Array:
+    """Give each row its direction, and return its time.
+
+    One that is stuck gets `AT_GOAL`, so that it claims a place and looks for a way of its own.
+    """
+    times, shift = np.empty(len(rows), np.float32), inset(units.movement_class[rows[0]])
     for index, row in enumerate(rows):
         x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
-        times[index], way_x, way_y = downhill(links, field, x, y)
-        if way_x or way_y:
-            units.target[row, 0], units.target[row, 1] = way_x, way_y
+        column, line = node_at(field, x, y)
+        times[index] = AT_GOAL if units.stuck[row] > 2 * SETTLE else field[line, column]
+        guide = field if field[line, column] > 0 else old
+        units.sealed_off[row] = guide[line, column] > PLUGGED_COST
+        if guide[line, column] > 0:
+            way_x, way_y = downhill(grid, guide, x, y)
+            if way_x or way_y:
+                units.target[row, 0], units.target[row, 1] = way_x, way_y
     return times
 
 
 @kernel
+def _furthest_first(slots: Positions, x: float, y: float) -> Positions:
+    """Sort places by their distance from a point, to a tenth of a tile, by counting."""
+    keys = np.empty(len(slots), np.int32)
+    for slot in range(len(slots)):
+        keys[slot] = 10 * math.sqrt((slots[slot, 0] - x) ** 2 + (slots[slot, 1] - y) ** 2)
+    furthest = keys.max()
+    starts = np.zeros(furthest - keys.min() + 2, np.int64)
+    for key in keys:
+        starts[furthest - key + 1] += 1
+    for bucket in range(1, len(starts)):
+        starts[bucket] += starts[bucket - 1]
+    ordered = np.empty_like(slots)
+    for slot, key in enumerate(keys):
+        at = starts[furthest - key]
+        ordered[at, 0], ordered[at, 1], starts[furthest - key] = (
+            slots[slot, 0],
+            slots[slot, 1],
+            at + 1,
+        )
+    return ordered
+
+
+@kernel
 def _claim(
-    units: GroupColumns,
-    rows: Array,
-    regardless: Array,
-    links: Array,
-    cost: Array,
-    slots: Array,
-    claimed: int,
-    shift: float,
-) -> Array:
-    """Each takes the nearest of the next rank or two of places."""
+    units: GroupColumns, rows: Rows, regardless: Mask, grid: Grid, slots: Positions, claimed: int
+) -> Mask:
+    """Let each take the nearest of the next rank or two of places."""
     got, refusals, choice = np.zeros(len(rows), np.bool_), 0, int(1.5 * math.sqrt(len(slots))) + 1
     for index, row in enumerate(rows):
+        shift = inset(units.movement_class[row])
         x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
         best, least = claimed, math.inf
         for slot in range(claimed, min(claimed + choice, len(slots))):
@@ -187,7 +278,7 @@ def _claim(
         to_x, to_y, radius = slots[best, 0], slots[best, 1], units.radius[row] - shift
         if (
             regardless[index]
-            or line_cost(links, cost, radius, x, y, to_x, to_y) < least**0.5 + 1e-6
+            or line_cost(grid.links, grid.cost, radius, x, y, to_x, to_y) < math.inf
         ):
             slots[best, 0], slots[best, 1] = slots[claimed, 0], slots[claimed, 1]
             slots[claimed, 0], slots[claimed, 1] = to_x, to_y

@@ -16,6 +16,7 @@ class StepColumns:
 
     _goal = Spec("2f8", 0, "Where it leads.", place=True)
     _group = Spec("i4", 0, "The number of the group that it is made with, or 0.")
+    _facing = Spec("f4", np.nan, "The heading to end with, if it is given one.", nan=True)
     _next = Spec("i4", NONE, "The row of the same unit's next move.")
 
 
@@ -28,26 +29,30 @@ class Queue:
         self._units = units
         self.steps = Table("queued order", StepColumns)
 
-    def append(self, rows: Array, goals: Array, groups: Array) -> None:
-        """No row may be given twice."""
-        added, units = self.steps.add(len(rows), goal=goals, group=groups), self._units
+    def append(self, rows: Array, goals: Array, groups: Array, facings: Array | float) -> None:
+        """Add a move to the end of each row's queue. No row may be given twice."""
+        added, units = (
+            self.steps.add(len(rows), goal=goals, group=groups, facing=facings),
+            self._units,
+        )
         waiting = units["next_step"][rows] != NONE
         self.steps["next"][units["last_step"][rows[waiting]]] = added[waiting]
         units["next_step"][rows[~waiting]] = added[~waiting]
         units["last_step"][rows] = added
 
-    def pop(self, rows: Array) -> tuple[Array, Array]:
-        """The next goal and group of each row. On a patrol, it goes to the back again."""
+    def pop(self, rows: Array) -> tuple[Array, Array, Array]:
+        """Take the next goal, group and facing of each row. On a patrol, they are queued again."""
         first = self._units["next_step"][rows]
-        goals, groups = self.steps["goal"][first], self.steps["group"][first]
+        goals, groups, facings = (self.steps[name][first] for name in ("goal", "group", "facing"))
         self._units["next_step"][rows] = self.steps["next"][first]
         self.steps.remove(first)
         again = self._units["task"][rows] == PATROL
         if again.any():
-            self.append(rows[again], goals[again], groups[again])
-        return goals, groups
+            self.append(rows[again], goals[again], groups[again], facings[again])
+        return goals, groups, facings
 
     def clear(self, rows: Array) -> None:
+        """Drop all the queued moves of some rows."""
         if not len(self.steps):
             return
         steps = distinct(self._units["next_step"][rows])

@@ -23,6 +23,7 @@ class Routes:
 
     @property
     def in_use(self) -> Array:
+        """The part of the pool that has been given out."""
         return self.points[: self._used]
 
     @in_use.setter
@@ -51,7 +52,7 @@ class Routes:
         table["loops"][rows], table["passed"][rows] = loop, 0
 
     def after_current(self, rows: Array, points: Array, counts: Array | int) -> tuple[Array, Array]:
-        """The points and counts of routes that do what is left of each row's route first."""
+        """Return the points and counts of routes that first finish each row's present one."""
         counts = np.broadcast_to(counts, len(rows)).astype(np.int64)
         shared = len(points) != counts.sum()
         starts = np.zeros_like(counts) if shared else np.cumsum(counts) - counts

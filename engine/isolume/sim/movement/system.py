@@ -1,17 +1,21 @@
 """One tick of all units: tasks, then plans, then motion, then whatever comes after arriving."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Positions, Rows
+from isolume.core.arrays import Array, Mask, Positions, Rows, distinct
 from isolume.core.kernels import in_threads, lean, parts_of
+from isolume.core.layer import REGION
 from isolume.core.schema import NONE
 from isolume.sim.clock import Clock
 from isolume.sim.entities.columns import (
     ARRIVED,
+    BLOCKED,
     CHASE,
+    ESCORT,
     FOLLOWING,
     JOSTLED,
     NO_TASK,
@@ -28,42 +32,53 @@ from isolume.sim.entities.columns import (
 )
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.events import EventQueue
-from isolume.sim.movement import crowd
+from isolume.sim.movement.bodies import BodyColumns
+from isolume.sim.movement.crowd import gather
+from isolume.sim.movement.group_system import Formation, GroupSystem
 from isolume.sim.movement.planner import PathPlanner
-from isolume.sim.movement.steering import Step, steer
+from isolume.sim.movement.steering import steer
 from isolume.sim.movement.tasks import TaskColumns, run_tasks
-from isolume.sim.movement.waypoints import MotionColumns, follow_routes
-from isolume.sim.navigation.passability import passability_changes
+from isolume.sim.movement.waypoints import MotionColumns, Step, follow_routes
+from isolume.sim.navigation.grid import SIZES, Stack
+from isolume.sim.navigation.grid_cache import NO_GRIDS
+from isolume.sim.navigation.passability import GATED, passability_changes
 from isolume.sim.navigation.pathfinder import Pathfinder
-
-_NO_SLOW_GROUND = np.zeros((0, 0), np.uint8)
+from isolume.sim.teams import Teams
 
 
 class MovementSystem:
     """Starts and ends the moves of units, and advances them in each tick."""
 
-    _STATE = "planner", "seed", "edited"
+    _STATE = "planner", "groups", "seed", "edited"
 
     def __init__(
-        self, store: UnitStore, pathfinder: Pathfinder, clock: Clock, events: EventQueue, seed: int
+        self,
+        store: UnitStore,
+        pathfinder: Pathfinder,
+        teams: Teams,
+        clock: Clock,
+        events: EventQueue,
+        seed: int,
     ) -> None:
-        self._store, table = store, store.table
+        self._store, self._table, self._map = store, store.table, store.map
+        self._passability, self._grids = pathfinder.passability, pathfinder.grids
+        self._teams, self._clock, self._events = teams, clock, events
         store.before_removal.append(self.halt)
-        table.on_write("position", self._placed)
-        table.on_write("speed", self._stop_coasting)
-        self._table, self._pathfinder, self._clock, self._events = table, pathfinder, clock, events
+        store.table.on_write("position", self._placed)
+        store.table.on_write("speed", self._stop_coasting)
+        store.table.on_write("team", self._changed_sides)
+        across = store.map.projection._matrix()[:2, :2]
+        squares = across @ across.T
+        self._metric = float(squares[0, 0]), float(2 * squares[0, 1]), float(squares[1, 1])
         self.seed = seed % (1 << 62)
-        self.planner = PathPlanner(table, pathfinder, 1 / clock.tick_rate)
-        self._map = map = pathfinder.survey.map
-        self._changes = passability_changes(map)
-        self.edited = np.zeros(map._flags._values.shape, np.bool_)
+        self.planner = PathPlanner(store, pathfinder, teams)
+        self.groups = GroupSystem(store, pathfinder, teams, self._metric, 1 / clock.tick_rate)
+        self._changes, self._access = passability_changes(store.map), self._grids.access()
+        self.edited = np.zeros(store.map._flags._values.shape, np.bool_)
         """The regions whose passability has changed since the last tick."""
         self._unchecked = self._tasked = True
         self._quiet_at = -1
         """The table's version when a tick last found nothing to move."""
-        across = map.projection._matrix()[:2, :2]
-        squares = across @ across.T
-        self._metric = float(squares[0, 0]), float(2 * squares[0, 1]), float(squares[1, 1])
 
     def _prepare_state(self) -> None:
         self.note_map_edits()
@@ -73,21 +88,35 @@ class MovementSystem:
         if (changed := self._changes.take()) is not None:
             self.edited |= changed
             self._unchecked = True
+        if (access := self._grids.access()) != self._access:
+            self._access = access
+            self._note_gates()
+
+    def _note_gates(self) -> None:
+        if self._map._gates.owners:
+            self.edited |= self._passability.passability().marked & GATED != 0
+            self._unchecked = True
 
     def restored(self) -> None:
+        """Work out again what follows from the state that a file gave."""
         self._changes.take()
-        self.planner.restored()
+        self._access = self._grids.access()
+        self.groups.restored()
 
-    def halt(self, rows: Array, keep_task: bool = False) -> None:
+    # Orders
+
+    def halt(self, rows: Rows, keep_task: bool = False) -> None:
         """End the present move of these rows and, unless `keep_task`, all of their orders."""
-        if not keep_task:
-            self.planner.queue.clear(rows)
-            self._table["task"][rows], self._table["routine"][rows] = NO_TASK, False
-        _halt(self._table.view(_Halted), rows)
-        self._table.version += 1
+        table = self._table
         if keep_task:
-            self._go_on(rows[self._table["task"][rows] == PATROL])
-            self.planner.queue.clear(rows[self._table["task"][rows] != PATROL])
+            rows = rows[table["task"][rows] != ESCORT]
+        else:
+            self.planner.queue.clear(rows)
+        _halt(table.view(_OrderColumns), rows, keep_task)
+        table.version += 1
+        if keep_task:
+            self._go_on(rows[table["task"][rows] == PATROL])
+            self.planner.queue.clear(rows[table["task"][rows] != PATROL])
 
     def drop_all_orders(self) -> None:
         """Stop every unit, and forget all routes and groups."""
@@ -95,32 +124,51 @@ class MovementSystem:
         self.halt(np.arange(table.used))
         table["motion"][:] = planner.queue.steps["goal"][:] = 0
         planner.routes.in_use = np.zeros((0, 2))
-        planner.groups.clear()
+        self.groups.groups.clear()
+        self.groups.marches.clear()
 
-    def assign(self, rows: Array, task: int, **columns: Any) -> None:
+    def assign(self, rows: Rows, task: int, **columns: Any) -> None:
+        """Give units a task in place of all their orders, with the columns that it reads."""
         self.halt(rows)
         for name, values in (columns | {"task": task, "wake": 0}).items():
             self._table[name][rows] = values
         self._tasked = True
 
-    def send(self, rows: Array, goals: Array, formation: str | None, queue: bool) -> Array:
-        """No row may be given twice. Returns whether each can reach its goal."""
-        table = self._table
-        reached, groups = self.planner.prepare(rows, goals, formation)
-        # What has no end cannot be waited for.
-        endless = (
-            (table["task"][rows] > PATROL)
-            | (table["order"][rows] == STEERED)
-            | table["loops"][rows]
-            | table["routine"][rows]
-        )
-        self.halt(rows[endless] if queue else rows)
-        if queue:
-            self.planner.queue.append(rows, goals, groups)
-            self._go_on(rows[table["order"][rows] < WAITING])
+    def send(self, rows: Rows, goals: Positions, formation: Formation, queue: bool) -> Mask:
+        """Send units to one (x, y), or to (n, 2). Returns whether each can reach its goal.
+
+        No row may be given twice.
+        """
+        table, facing = self._table, math.nan if formation.facing is None else formation.facing
+        if goals.ndim == 1 and len(rows) > 1:
+            reached, numbers = self.groups.form(rows, goals, formation)
         else:
-            self.planner.start(rows, goals, groups)
+            reached = self.groups.can_reach(rows, goals.reshape(-1, 2))
+            numbers = np.zeros(len(rows), np.int32)
+        if not queue:
+            self.halt(rows)
+            self._start(rows, goals.reshape(-1, 2), numbers, np.array([facing], np.float32))
+            return reached
+        # What has no end cannot be waited for.
+        endless = (table["task"][rows] > PATROL) | (table["order"][rows] == STEERED)
+        self.halt(rows[endless | table["loops"][rows] | table["routine"][rows]])
+        self.planner.queue.append(rows, goals, numbers, facing)
+        self._go_on(rows[(table["order"][rows] < WAITING) & (table["group"][rows] == 0)])
         return reached
+
+    def _start(self, rows: Rows, goals: Positions, numbers: Array, facings: Array) -> None:
+        """Set units off, alone where their group's number is 0. One goal or facing serves all."""
+        _set_goals(self._table.view(_OrderColumns), rows, goals, facings)
+        self.planner.pending = True
+        groups = distinct(numbers).tolist()
+        for number in filter(None, groups):
+            self.groups.join(rows[numbers == number] if len(groups) > 1 else rows, number)
+
+    def _go_on(self, rows: Rows) -> None:
+        if len(rows):
+            self._start(rows, *self.planner.queue.pop(rows))
+            self._table.version += 1
+            self._take_opened_ways(rows)
 
     def teleport(self, rows: Rows, places: Positions) -> None:
         """Move units at once. They keep their tasks, and those that are steered keep moving."""
@@ -145,67 +193,110 @@ class MovementSystem:
     def _stop_coasting(self, rows: Rows) -> None:
         self._table["coast"][rows] = 0
 
-    def _go_on(self, rows: Array) -> None:
-        if len(rows):
-            self.planner.start(rows, *self.planner.queue.pop(rows))
-            self._table.version += 1
+    def _changed_sides(self, rows: Rows) -> None:
+        self._note_gates()
+
+    # Each tick
 
     def tick(self, blind_to: Callable[[], Array]) -> None:
         """Move every unit by one tick. `blind_to` is as `VisibilitySystem.blind_to`."""
-        if not self._table.used:
+        table, planner, groups, ended = self._table, self.planner, self.groups, 0
+        if not table.used:
             return
-        movement_classes = self._store.kind_index().movement_classes
-        table, planner, clock, ended = self._table, self.planner, self._clock, 0
         self.note_map_edits()
         if self._unchecked:
-            self._apply_map_edits(movement_classes)
+            self._apply_map_edits()
         if self._tasked:
-            tasked, ended = 0, 0
-            if (table["task"] >= WANDER).any():
-                stack = self._pathfinder.grids.stack(movement_classes)
-                tasked, ended = run_tasks(
-                    table.view(TaskColumns),
-                    stack,
-                    blind_to(),
-                    clock.ticks,
-                    clock.tick_rate,
-                    self.seed,
-                )
-            self._tasked, planner.pending = bool(tasked), planner.pending or bool(ended)
-            table.version += bool(tasked)
-        ended += planner.tick(clock.ticks)
+            ended += self._run_tasks(blind_to)
+        if (groups.groups or groups.marches) and groups.tick(self._clock.ticks, planner.queue):
+            planner.pending, ended = True, ended + len(groups.marches)
+        if planner.pending:
+            ended += self._search()
         if self._quiet_at != table.version:
-            ended += self._move(movement_classes)
-        if ended:
-            self._finish(np.flatnonzero(table["outcome"]))
+            ended += self._move()
+        if ended and len(rows := np.flatnonzero(table["outcome"] != 0)):
+            self._finish(rows)
 
-    def _apply_map_edits(self, movement_classes: set[int]) -> None:
+    def _stack(self) -> Stack:
+        return self._grids.stack(self._store.kind_index().locomotors)
+
+    def _apply_map_edits(self) -> None:
         table = self._table
         if self.edited.any():
-            if self._pathfinder.survey.any_slow():
+            if self._passability.is_weighted():
                 table["coast"][:] = 0
-            if table["plan"].any() or table["radius"].any() or self.planner.groups:
-                self.planner.map_changed(self.edited, movement_classes)
+            if table["plan"].any() or table["radius"].any() or table["group"].any():
+                listed = np.argwhere(self.edited) * REGION
+                top, left = (listed.min(axis=0) - SIZES).tolist()
+                bottom, right = (listed.max(axis=0) + REGION + SIZES).tolist()
+                self.planner.map_changed((left, top, right, bottom))
+                self.groups.map_changed((left, top, right, bottom))
+                self._take_opened_ways(np.flatnonzero(table["short"]))
             table.version += 1
         self.edited[:], self._unchecked = False, False
 
-    def _move(self, movement_classes: set[int]) -> int:
-        table, survey, points = self._table, self._pathfinder.survey, self.planner.routes.points
+    def _take_opened_ways(self, rows: Rows) -> None:
+        """Send on those of the rows that were going to fall short, and no longer have to."""
+        table = self._table
+        rows = rows[table["short"][rows]]
+        rows = rows[(table["order"][rows] >= WAITING) & ~np.isnan(table["destination"][rows, 0])]
+        if not len(rows):
+            return
+        rows = rows[self.groups.can_reach(rows, table["destination"][rows])]
+        goals, which, counts = np.unique(
+            table["destination"][rows], axis=0, return_inverse=True, return_counts=True
+        )
+        numbers = np.zeros(len(rows), np.int32)
+        for index in np.flatnonzero(counts > 1):
+            part = which.ravel() == index
+            numbers[part] = self.groups.form(rows[part], goals[index], Formation())[1]
+        self._start(rows, table["destination"][rows], numbers, table["facing"][rows])
+
+    def _run_tasks(self, blind_to: Callable[[], Array]) -> int:
+        table, clock, tasked, changed = self._table, self._clock, 0, 0
+        if (table["task"] >= WANDER).any():
+            tasked, changed = run_tasks(
+                table.view(TaskColumns),
+                self._stack(),
+                blind_to(),
+                clock.ticks,
+                clock.tick_rate,
+                self.seed,
+            )
+        self._tasked, self.planner.pending = bool(tasked), self.planner.pending or bool(changed)
+        table.version += bool(tasked)
+        return changed
+
+    def _search(self) -> int:
+        """Plan routes. Returns how many units had to give up."""
+        table, (hopeless, too_long) = self._table, self.planner.search()
+        marching = np.isin(table["group"][too_long], list(self.groups.marches))
+        for row in too_long[~marching].tolist():
+            self.groups.lead_alone(row)
+        hopeless = np.concatenate([hopeless, too_long[marching]])
+        table["order"][hopeless], table["outcome"][hopeless] = JOSTLED, BLOCKED
+        table["aim"][hopeless] = table["coast"][hopeless] = 0
+        return len(hopeless)
+
+    def _move(self) -> int:
+        table, points = self._table, self.planner.routes.points
         movers, seconds = table.view(MotionColumns), 1 / self._clock.tick_rate
-        passable = survey.passability().passable if survey.any_slow() else _NO_SLOW_GROUND
-        changed, ended, others = follow_routes(movers, points, passable, self._metric, seconds)
+        stack = self._stack() if self._passability.is_weighted() else NO_GRIDS
+        changed, ended, others = follow_routes(movers, points, stack, self._metric, seconds)
         if others:
-            widest = (max(movement_class % 8 for movement_class in movement_classes) + 1) / 2
-            members = crowd.gather(table.view(crowd.BodyColumns), self._map.shape, widest, seconds)
-            step = Step(self._clock.ticks, seconds, self._metric, self._map.size)
-            stack = self._pathfinder.grids.stack(movement_classes)
+            widest = max(math.ceil(2 * self._store.kind_index().widest - 1e-6), 1) / 2
+            crowd = gather(table.view(BodyColumns), self._map.shape, widest, self._teams._enemies())
+            step, stack = (
+                Step(self._clock.ticks, seconds, self._metric, self._map.size),
+                self._stack(),
+            )
 
             def steer_part(part: slice) -> tuple[int, int]:
-                some = crowd.Crowd(members.rows[part], members.places[part], members.bodies)
+                some = crowd._replace(rows=crowd.rows[part], places=crowd.places[part])
                 return steer(movers, some, stack, points, step)
 
             more, lost = map(
-                sum, zip(*in_threads(steer_part, parts_of(len(members.rows))), strict=True)
+                sum, zip(*in_threads(steer_part, parts_of(len(crowd.rows))), strict=True)
             )
             ended, self.planner.pending = ended + more, self.planner.pending or bool(lost)
         if changed or others:
@@ -214,14 +305,19 @@ class MovementSystem:
             self._quiet_at = table.version
         return ended
 
-    def _finish(self, rows: Array) -> None:
+    def _finish(self, rows: Rows) -> None:
+        """Report the moves that have ended, and start those that were queued."""
         table = self._table
-        arrived = (table["outcome"][rows] == ARRIVED) & ~(
-            table["short"][rows] & (table["plan"][rows] > 0)
-        )
+        table["detour"][rows] = table["sealed_off"][rows] = table["replans"][rows] = 0
+        if self.groups.marches:
+            rows = self._keep_marching(rows)
+        planned = table["plan"][rows] != UNPLANNED
+        arrived = (table["outcome"][rows] == ARRIVED) & ~(table["short"][rows] & planned)
         # A chaser that comes to where its quarry was has not arrived.
-        chasing = (table["task"][rows] == CHASE) & (table["plan"][rows] != UNPLANNED)
+        chasing = (table["task"][rows] == CHASE) & planned
         table["wake"][rows[chasing & arrived]] = 0
+        turning = rows[~np.isnan(table["facing"][rows]) & np.isinf(table["turn_rate"][rows])]
+        table["heading"][turning], table["facing"][rows] = table["facing"][turning], np.nan
         table["outcome"][rows], table["plan"][rows], table["group"][rows] = 0, UNPLANNED, 0
         table["loops"][rows] = False
         queued = table["next_step"][rows] != NONE
@@ -230,8 +326,24 @@ class MovementSystem:
         self._events.about("blocked", table, rows[told & ~arrived])
         self._go_on(rows[queued])
 
+    def _keep_marching(self, rows: Rows) -> Rows:
+        """Go on with those that only made for their place in a march, and return the others."""
+        table = self._table
+        marching = np.isin(table["group"][rows], list(self.groups.marches))
+        members = rows[marching]
+        # One that cannot get to its place makes for the goal alone.
+        lost = members[(table["outcome"][members] == BLOCKED) & (table["task"][members] != ESCORT)]
+        table["outcome"][members], table["plan"][members] = 0, UNPLANNED
+        table["short"][members] = table["anchored"][members] = False
+        table["order"][members[table["task"][members] != ESCORT]] = WAITING
+        self._start(lost, table["destination"][lost], np.zeros(0, np.int32), table["facing"][lost])
+        others: Rows = rows[~marching]
+        return others
 
-class _Halted(NamedTuple):
+
+class _OrderColumns(NamedTuple):
+    """The columns that starting and ending an order write."""
+
     order: Array
     simple: Array
     coast: Array
@@ -246,14 +358,47 @@ class _Halted(NamedTuple):
     loops: Array
     passed: Array
     pace: Array
+    task: Array
+    routine: Array
+    holding: Array
+    detour: Array
+    replans: Array
+    sealed_off: Array
+    stalled: Array
+    goal: Array
+    destination: Array
+    facing: Array
+    short: Array
 
 
 @lean
-def _halt(units: _Halted, rows: Array) -> None:
+def _halt(units: _OrderColumns, rows: Rows, keep_task: bool) -> None:
     for row in rows:
         if units.order[row] > JOSTLED:
             units.order[row] = STOPPING if units.simple[row] else JOSTLED
+        if not keep_task:
+            units.task[row], units.routine[row], units.holding[row] = NO_TASK, False, False
         units.pace[row] *= not units.simple[row]
         units.coast[row] = units.stuck[row] = units.plan[row] = units.group[row] = 0
         units.route_start[row] = units.waypoint[row] = units.route_end[row] = units.passed[row] = 0
         units.aim[row, 0] = units.aim[row, 1] = units.loops[row] = units.anchored[row] = 0
+        units.detour[row] = units.sealed_off[row] = units.replans[row] = 0
+        units.short[row] = units.stalled[row] = 0
+        units.facing[row] = units.destination[row, 0] = units.destination[row, 1] = math.nan
+
+
+@lean
+def _set_goals(units: _OrderColumns, rows: Rows, goals: Positions, facings: Array) -> None:
+    for index, row in enumerate(rows):
+        for axis in range(2):
+            units.goal[row, axis] = units.destination[row, axis] = goals[
+                min(index, len(goals) - 1), axis
+            ]
+        units.facing[row] = facings[min(index, len(facings) - 1)]
+        units.order[row], units.plan[row], units.coast[row], units.group[row] = (
+            WAITING,
+            PENDING,
+            0,
+            0,
+        )
+        units.short[row] = units.anchored[row] = units.holding[row] = units.stuck[row] = 0

@@ -33,6 +33,8 @@ HELD_UP, MAX_TRIES = 0.4, 8
 
 
 class TaskColumns(NamedTuple):
+    """The columns that tasks read and write."""
+
     id: Array
     position: Array
     heading: Array
@@ -60,11 +62,14 @@ class TaskColumns(NamedTuple):
     reach: Array
     pause: Array
     wake: Array
+    kind: Array
+    destination: Array
+    replans: Array
 
 
 @inlined
 def _chance(seed: int, unit: int, draw: int) -> float:
-    """From 0 to 1, by hashing, so that it does not depend on who else draws or when."""
+    """Return a random number from 0 to 1, by hashing, so that no other draw affects it."""
     bits = np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(unit * 16 + draw)
     for _ in range(2):
         bits = (bits ^ bits >> np.uint64(31)) * np.uint64(0xD6E8FEB86659FD93)
@@ -75,7 +80,7 @@ def _chance(seed: int, unit: int, draw: int) -> float:
 def run_tasks(
     units: TaskColumns, stack: Stack, blind_to: Array, ticks: int, rate: float, seed: int
 ) -> tuple[int, int]:
-    """Returns how many units have a task, and how many of them it changed."""
+    """Give goals to wanderers and chasers. Returns how many there are, and how many it changed."""
     tasked = changed = 0
     for row in range(len(units.task)):
         if units.task[row] == WANDER:
@@ -83,15 +88,17 @@ def run_tasks(
                 changed += _wander(units, row, stack, ticks, rate, seed + ticks)
         elif units.task[row] == CHASE:
             changed += _chase(units, row, stack, blind_to[units.team[row]], ticks, rate)
-        tasked += units.task[row] >= WANDER
+        tasked += WANDER <= units.task[row] <= CHASE
     return tasked, changed
 
 
 @inlined
 def _set_off(units: TaskColumns, row: int, x: float, y: float) -> None:
     units.goal[row, 0], units.goal[row, 1] = x, y
-    units.plan[row], units.short[row] = PENDING, False
-    units.order[row] = max(units.order[row], WAITING)
+    units.destination[row, 0] = units.destination[row, 1] = math.nan
+    units.plan[row], units.short[row], units.replans[row] = PENDING, False, 0
+    if units.order[row] < WAITING:
+        units.order[row], units.stuck[row] = WAITING, 0
 
 
 @inlined
@@ -102,7 +109,7 @@ def _wander(units: TaskColumns, row: int, stack: Stack, ticks: int, rate: float,
     if ticks < units.wake[row]:
         return False
     units.wake[row] = 0
-    grid, shift = stack.number[units.movement_class[row]], inset(units.movement_class[row])
+    grid, shift = stack.number[units.kind[row], units.team[row]], inset(units.movement_class[row])
     links, cost = stack.links[grid], stack.cost[grid]
     x, y = units.home[row, 0] - shift, units.home[row, 1] - shift
     for attempt in range(4):
@@ -138,13 +145,13 @@ def _chase(
         if moving:
             units.order[row] = STOPPING if units.simple[row] else JOSTLED
             units.plan[row], units.group[row], units.coast[row] = UNPLANNED, 0, 0
-            units.aim[row, 0] = units.aim[row, 1] = 0
+            units.aim[row, 0] = units.aim[row, 1] = units.stuck[row] = 0
             units.outcome[row], units.short[row] = BLOCKED if gone else ARRIVED, False
         units.task[row], units.tries[row] = NO_TASK if gone else CHASE, 0
         return bool(moving)
     built = units.footprint[other, 0] > 0
     if moving and built:
-        if units.tries[row] and units.stuck[row] < HELD_UP * rate:
+        if units.tries[row] and units.stuck[row] < HELD_UP:
             return False
     elif moving:
         strayed = abs(x - units.goal[row, 0]) + abs(y - units.goal[row, 1]) > 0.3 + 0.2 * gap
@@ -164,11 +171,9 @@ def _chase(
 def _place_beside(
     units: TaskColumns, row: int, other: int, stack: Stack, ticks: int
 ) -> tuple[float, float]:
-    """The nearest that bears the unit, though each failure leaves more to chance."""
-    cost, shift = (
-        stack.cost[stack.number[units.movement_class[row]]],
-        inset(units.movement_class[row]),
-    )
+    """Return the nearest open place beside a building. Each failure leaves more to chance."""
+    open = stack.open[stack.number[units.kind[row], units.team[row]]]
+    shift = inset(units.movement_class[row])
     wide, deep = whole(units.footprint[other, 0]), whole(units.footprint[other, 1])
     best, least = (units.position[other, 0], units.position[other, 1]), math.inf
     left, top, clear = best[0] - wide / 2, best[1] - deep / 2, units.radius[row] + 0.01
@@ -181,10 +186,10 @@ def _place_beside(
         else:
             x = left + wide + clear if far_side else left - clear
             y = min(max(from_y, top + along - wide), top + along - wide + 0.99)
-        on_map = 0 < x < cost.shape[1] and 0 < y < cost.shape[0]
-        column, line = node_at(cost, x - shift, y - shift)
+        on_map = 0 < x < open.shape[1] and 0 < y < open.shape[0]
+        column, line = node_at(open, x - shift, y - shift)
         luck = _chance(ticks * 1024 + place, units.id[row], 0) * units.tries[row] * (wide + deep)
         distance = math.hypot(x - from_x, y - from_y) + luck
-        if on_map and cost[line, column] and distance < least:
+        if on_map and open[line, column] and distance < least:
             best, least = (x, y), distance
     return best

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from isolume.core.arrays import Array
 from isolume.core.kernels import inlined, inner, lean
 from isolume.sim.entities.columns import ARRIVED, FOLLOWING, RESTING, STOPPING
-from isolume.sim.navigation.grid import SIZES, SLOW_COST, node_at
-from isolume.sim.navigation.passability import FLIES, SLOWS
+from isolume.sim.navigation.grid import Stack, node_at
 
 LONGEST_COAST = 255
+MAX_LEGS = 4096
+"""Of a route, that a unit looks along or passes in one tick."""
 
 
 class MotionColumns(NamedTuple):
@@ -39,14 +40,39 @@ class MotionColumns(NamedTuple):
     stuck: Array
     anchored: Array
     plan: Array
+    kind: Array
+    team: Array
+    goal: Array
+    destination: Array
+    directions: Array
+    detour: Array
+    replans: Array
+    sealed_off: Array
+    checkpoint: Array
+    stalled: Array
+    precedence: Array
+    contest: Array
+    rank: Array
+    yields: Array
 
 
 Metric = tuple[float, float, float]
 """The squared length of (x, y) in pixels is a·x² + b·xy + c·y²."""
 
 
+class Step(NamedTuple):
+    """What is the same for all units in a tick."""
+
+    ticks: int
+    seconds: float
+    pixels: Metric
+    size: tuple[int, int]
+    """Of the map."""
+
+
 @inlined
 def length_of(x: float, y: float, in_pixels: bool, pixels: Metric) -> float:
+    """Return the length of (x, y) tiles, in tiles or in pixels."""
     if in_pixels:
         return math.sqrt(pixels[0] * x * x + pixels[1] * x * y + pixels[2] * y * y)
     return math.sqrt(x * x + y * y)
@@ -54,15 +80,16 @@ def length_of(x: float, y: float, in_pixels: bool, pixels: Metric) -> float:
 
 @lean
 def follow_routes(
-    units: MotionColumns, points: Array, passable: Array, pixels: Metric, seconds: float
+    units: MotionColumns, points: Array, stack: Stack, pixels: Metric, seconds: float
 ) -> tuple[int, int, int]:
-    """`passable` is empty unless the map has slow ground.
+    """Move the units that follow. `stack` has no costs if the map's ground is all alike.
 
     Returns how many units changed, how many of those arrived, and how many move in another way.
     """
     order, coast, position, motion = units.order, units.coast, units.position, units.motion
     target, speed, in_pixels = units.target, units.speed, units.in_pixels
     changed = arrived = others = 0
+    weighted = stack.cost.size > 0
     for row in range(len(order)):
         if coast[row]:
             coast[row] -= 1
@@ -71,17 +98,15 @@ def follow_routes(
             changed += 1
         elif order[row] == FOLLOWING:
             x, y, stride = position[row, 0], position[row, 1], speed[row] * seconds
-            if len(passable) and units.movement_class[row] // SIZES != FLIES:
-                column, line = node_at(passable, x, y)
-                stride /= SLOW_COST if passable[line, column] & SLOWS else 1
+            if weighted:
+                column, line = node_at(stack.cost, x, y)
+                stride /= stack.cost[stack.number[units.kind[row], units.team[row]], line, column]
             to_x, to_y = target[row, 0] - x, target[row, 1] - y
             distance = length_of(to_x, to_y, in_pixels[row], pixels)
             if stride < distance:
                 by_x, by_y = to_x * (stride / distance), to_y * (stride / distance)
                 put(units, row, x + by_x, y + by_y)
-                coast[row] = (
-                    0 if len(passable) else max(min(distance / stride - 2, LONGEST_COAST), 0)
-                )
+                coast[row] = 0 if weighted else max(min(distance / stride - 2, LONGEST_COAST), 0)
             else:
                 arrived += _pass_waypoints(units, row, points, pixels, stride - distance)
             changed += 1
@@ -137,6 +162,7 @@ def _pass_waypoints(
 
 @inlined
 def put(units: MotionColumns, row: int, x: float, y: float) -> None:
+    """Move a unit to (x, y), and keep the motion for drawing."""
     units.motion[row, 0] = x - units.position[row, 0]
     units.motion[row, 1] = y - units.position[row, 1]
     units.position[row, 0], units.position[row, 1] = x, y

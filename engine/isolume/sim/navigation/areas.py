@@ -18,6 +18,8 @@ NOWHERE = -1
 
 
 class Labels(NamedTuple):
+    """What `area_at` needs to name the area of a tile."""
+
     open: Array
     """Per tile: 0 where it belongs to no area."""
     part: Array
@@ -28,6 +30,8 @@ class Labels(NamedTuple):
 
 
 class Areas:
+    """The connected areas of one grid."""
+
     def __init__(self, shape: tuple[int, int]) -> None:
         regions = region_shape(shape)
         self._part = np.zeros(shape, np.uint8)
@@ -42,6 +46,7 @@ class Areas:
         self._joined = None
 
     def labels(self, open: Array, links: Array) -> Labels:
+        """Return the labels of the grid, brought up to date."""
         if self._joined is None:
             _label(open, links, self._stale, self._part, self._counts)
             _list_joins(links, self._stale, self._part, self._counts, self._joins)
@@ -52,6 +57,7 @@ class Areas:
 
 @inlined
 def area_at(labels: Labels, x: int, y: int) -> int:
+    """Return the number of the area that a tile is in, or `NOWHERE`."""
     if not labels.open[y, x]:
         return NOWHERE
     region = y // REGION * ((labels.open.shape[1] + REGION - 1) // REGION) + x // REGION

@@ -1,115 +1,238 @@
-"""Places for a group to stand around its goal."""
+"""The shapes of groups, the places in them, and who takes which."""
 
 import math
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array
-from isolume.core.kernels import kernel
-from isolume.sim.navigation.grid import STEP_X, STEP_Y, Grid
+from isolume.core.arrays import Array, Positions
+from isolume.core.kernels import inlined, kernel, lean
+from isolume.sim.navigation.grid import ALL_STEPS, STEP_X, STEP_Y, Grid
 from isolume.sim.navigation.lines import slide
 
-FORMATIONS: dict[str, Callable[[Array, Array], Array]] = {
-    "crowd": lambda ahead, aside: np.sqrt(ahead**2 + aside**2),
-    "box": lambda ahead, aside: np.maximum(abs(ahead), abs(aside)),
-    "line": lambda ahead, aside: np.maximum(abs(ahead) * 3, abs(aside) / 3),
-    "wedge": lambda ahead, aside: np.maximum(ahead + abs(aside), -2 * ahead) * 0.6,
-}
-"""How far out in the shape a place is. A group takes the places that are least so."""
+FORMATIONS = dict.fromkeys(("crowd", "box", "line", "wedge"))
+SPACING = 2.4
+"""Between places in a group, in radii."""
 UNREACHED = 1 << 30
+MAX_COMPARISONS = 1 << 20
+"""In one pass of improving an assignment."""
+
+
+class Shape(NamedTuple):
+    """A formation of a given number of units. Ranks run from side to side, and files lengthwise."""
+
+    size: int
+    spacing: float
+    ranks: int
+    """0 for a crowd, which is round."""
+    files: int
+    tapers: bool
+    """Whether it starts from one unit, and widens by two in each rank."""
+
+    @staticmethod
+    def of(formation: str, count: int, spacing: float, width: float | None) -> "Shape":
+        """Return a formation's shape. `width` is in tiles, between its outermost files."""
+        side = math.ceil(math.sqrt(count))
+        if formation == "crowd":
+            return Shape(count, spacing, 0, side, False)
+        usual = {"box": side, "line": -(-count // max(round(side / 3), 1)), "wedge": 2 * side - 1}
+        files = usual[formation] if width is None else min(round(width / spacing) + 1, count)
+        if formation != "wedge":
+            return Shape(count, spacing, -(-count // files), files, False)
+        files = min(files - 1 | 1, usual["wedge"]) if files > 1 else 1
+        tip = (files + 1) // 2
+        return Shape(count, spacing, tip + max(-((tip * tip - count) // files), 0), files, True)
+
+    def reach(self) -> float:
+        """Return how far from its middle a place can be."""
+        across = math.hypot(self.ranks, self.files) / 2 if self.ranks else self.files * 0.56
+        return across * self.spacing
+
+
+def spacing_for(radius: float) -> float:
+    """Return the tiles between the places of a group whose widest body has this radius."""
+    return max(radius * SPACING, 0.1) if radius else 0.7
+
+
+@inlined
+def _files_in(shape: Shape, rank: int) -> int:
+    return min(2 * rank + 1, shape.files) if shape.tapers else shape.files
+
+
+@kernel
+def offsets_of(shape: Shape) -> Positions:
+    """Return how far ahead of the middle and to its right each place is, on open ground."""
+    offsets, at = np.empty((shape.size, 2)), 0
+    for rank in range(shape.ranks):
+        files = min(_files_in(shape, rank), shape.size - at)
+        for file in range(files):
+            offsets[at, 0] = ((shape.ranks - 1) / 2 - rank) * shape.spacing
+            offsets[at, 1] = (file - (files - 1) / 2) * shape.spacing
+            at += 1
+    return offsets
 
 
 def find_slots(
-    grid: Grid,
-    goal: Array,
-    facing: float,
-    count: int,
-    radius: float,
-    spacing: float,
-    formation: str,
-    taken: Array,
-) -> Array:
-    """`count` points of a lattice, on the goal's side of any wall and not on the nodes `taken`."""
-    size = np.array(grid.links.shape[::-1])
-    middle = np.minimum(goal.astype(np.int64), size - 1)
-    reach = math.sqrt(count) * spacing * {"crowd": 0.62, "line": 1.8}.get(formation, 0.95) + 2
+    grid: Grid, goal: Array, facing: float, shape: Shape, radius: float, taken: Array
+) -> Positions:
+    """Return a place for each unit: on the goal's side of any wall, and off the nodes `taken`."""
+    size, count = np.array(grid.links.shape[::-1]), shape.size
+    middle, reach = np.minimum(goal.astype(np.int64), size - 1), shape.reach() + 2
     while True:
         low, high = np.maximum(middle - int(reach), 0), np.minimum(middle + int(reach) + 1, size)
         window = np.ascontiguousarray(grid.links[low[1] : high[1], low[0] : high[0]])
         detours, enclosed = _detours(window, *(middle - low))
         x, y = (taken[((taken >= low) & (taken < high)).all(axis=1)] - low).astype(np.int64).T
         detours[y, x] += int(reach)
-        ahead, aside = _lattice(reach, spacing, count, formation)
-        cos, sin = math.cos(facing), math.sin(facing)
-        x, y = goal[0] + ahead * cos - aside * sin, goal[1] + ahead * sin + aside * cos
-        points = np.stack([x, y], axis=2).reshape(-1, 2)
-        scores = (
-            FORMATIONS[formation](ahead, aside) + FORMATIONS["crowd"](ahead, aside) * 1e-3
-        ).ravel()
-        scores += _fit(grid.links, detours, low, radius, spacing / 4, points)
-        usable = int(np.count_nonzero(scores < UNREACHED))
+        points, scores = _candidates(grid.links, detours, low, goal, facing, shape, radius, reach)
         # Along a corridor, the lattice would grow by the square of the places that it gains.
-        if usable >= count or enclosed or reach > (3 * math.sqrt(count) + 150) * spacing:
-            best = points.take(_least(scores, min(usable, count)), axis=0) if usable else goal
-            return best if usable >= count else np.resize(best, (count, 2))  # too few are shared
+        if len(scores) >= count or enclosed or reach > 4 * shape.reach() + 150 * shape.spacing:
+            if len(scores) <= count:  # too few are shared
+                return np.resize(points if len(scores) else goal, (count, 2))
+            return _best(points, scores, np.partition(scores, count - 1)[count - 1], count)
         reach *= 1.6
 
 
-def _least(scores: Array, count: int) -> Array:
-    """Their indices, without a sort. Ties go to the first, on any machine."""
-    worst = np.partition(scores, count - 1)[count - 1]
-    better = np.flatnonzero(scores < worst)
-    return np.concatenate([better, np.flatnonzero(scores == worst)[: count - len(better)]])
-
-
-def _lattice(reach: float, spacing: float, count: int, formation: str) -> tuple[Array, Array]:
-    """Two arrays that broadcast to [rank, file]."""
-    ranks = math.ceil(reach / spacing * 1.16)
-    aside = np.arange(-ranks, ranks + 1.0)
-    ahead = aside[:, None]
-    if formation == "crowd":
-        return ahead * spacing * math.sqrt(0.75), (aside + ahead % 2 / 2) * spacing
-    between = 0.5 * (formation == "box" and math.ceil(count**0.5) % 2 == 0)  # it has no middle
-    return (ahead + between) * spacing, (aside + between) * spacing
+@kernel
+def _best(points: Positions, scores: Array, worst: float, count: int) -> Positions:
+    """Return the points with the least scores. Ties go to the first, on any machine."""
+    chosen, at, ties = np.empty((count, 2)), 0, count
+    for score in scores:
+        ties -= score < worst
+    for index, score in enumerate(scores):
+        if score < worst or (score == worst and ties > 0):
+            chosen[at, 0], chosen[at, 1] = points[index, 0], points[index, 1]
+            at, ties = at + 1, ties - (score == worst)
+    return chosen
 
 
 @kernel
 def _detours(links: Array, from_x: int, from_y: int) -> tuple[Array, bool]:
-    """How many more steps each node is away than on open ground, and whether none lead outside."""
-    rows, columns = links.shape
-    steps, queue = np.full((rows, columns), UNREACHED, np.int64), np.empty(rows * columns, np.int64)
-    steps[from_y, from_x], queue[0] = 0, from_y * columns + from_x
-    head, tail, enclosed = 0, 1, True
-    while head < tail:
-        y, x = divmod(queue[head], columns)
-        head += 1
-        for step in range(8):
-            to_x, to_y = x + STEP_X[step], y + STEP_Y[step]
-            if not links[y, x] >> step & 1:
-                continue
-            if not (0 <= to_x < columns and 0 <= to_y < rows):
-                enclosed = False
-            elif steps[to_y, to_x] == UNREACHED:
-                steps[to_y, to_x], queue[tail] = steps[y, x] + 1, to_y * columns + to_x
-                tail += 1
-        steps[y, x] -= max(abs(x - from_x), abs(y - from_y))
+    """Return how many more steps away each node is than on open ground, and if none lead out."""
+    steps = np.full(links.shape, UNREACHED, np.int32)
+    steps[from_y, from_x] = 0
+    enclosed = count_steps(links, steps, UNREACHED)
+    for y, x in np.ndindex(links.shape):
+        steps[y, x] -= max(abs(x - from_x), abs(y - from_y)) * (steps[y, x] != UNREACHED)
     return steps, enclosed
 
 
 @kernel
-def _fit(
-    links: Array, detours: Array, low: Array, radius: float, leeway: float, points: Array
-) -> Array:
-    """Nudge each point clear of walls, and return what its detour adds to its score."""
-    penalties = np.full(len(points), math.inf)
-    for index in range(len(points)):
-        x, y = points[index, 0], points[index, 1]
-        column, row = math.floor(x) - low[0], math.floor(y) - low[1]
-        if 0 <= column < detours.shape[1] and 0 <= row < detours.shape[0]:
-            points[index, 0], points[index, 1] = slide(links, radius, x, y, 0.0, 0.0)
-            if abs(points[index, 0] - x) + abs(points[index, 1] - y) <= leeway:
-                penalties[index] = max(detours[row, column] - 2, 0) + 2 * (
-                    detours[row, column] >= UNREACHED
-                )
-    return penalties
+def count_steps(links: Array, steps: Array, limit: int) -> bool:
+    """Count steps outward from the nodes that hold 0, up to `limit`, by breadth-first search.
+
+    All other nodes hold `UNREACHED`. Returns whether no link that it met leads out of the array.
+    """
+    rows, columns = links.shape
+    queue, head, tail, enclosed = np.empty((rows * columns, 2), np.int16), 0, 0, True
+    for y, x in np.ndindex(rows, columns):
+        if steps[y, x] == 0:
+            queue[tail, 0], queue[tail, 1], tail = x, y, tail + 1
+    while head < tail:
+        x, y, head = queue[head, 0], queue[head, 1], head + 1
+        link, further = links[y, x], steps[y, x] + 1
+        for step in range(8 if further <= limit else 0):
+            to_x, to_y = x + STEP_X[step], y + STEP_Y[step]
+            if not link >> step & 1:
+                continue
+            if not (0 <= to_x < columns and 0 <= to_y < rows):
+                enclosed = False
+            elif steps[to_y, to_x] == UNREACHED:
+                steps[to_y, to_x] = further
+                queue[tail, 0], queue[tail, 1], tail = to_x, to_y, tail + 1
+    return enclosed
+
+
+@inlined
+def _lattice_place(shape: Shape, rank: int, file: int) -> tuple[float, float, float]:
+    """Return how far ahead and to the right a place is, and how far it is from being wanted."""
+    if not shape.ranks:  # hexagonal
+        ahead, aside = (
+            rank * math.sqrt(0.75) * shape.spacing,
+            (file + (rank & 1) / 2) * shape.spacing,
+        )
+        return ahead, aside, math.sqrt(ahead * ahead + aside * aside)
+    rank += shape.ranks // 2  # from the front
+    ahead, aside = (shape.ranks - 1) / 2 - rank, file + (1 - shape.files % 2) / 2
+    beyond = abs(aside) - (_files_in(shape, max(rank, 0)) - 1) / 2
+    outside = max(beyond, -rank, rank - shape.ranks + 1, 0)
+    # Within the shape, ranks fill from the front and from the middle.
+    order = (min(rank, shape.ranks) + abs(aside) / (shape.files + outside * 2)) / shape.ranks
+    return ahead * shape.spacing, aside * shape.spacing, (outside + order / 2) * shape.spacing
+
+
+@kernel
+def _candidates(
+    links: Array,
+    detours: Array,
+    low: Array,
+    goal: Array,
+    facing: float,
+    shape: Shape,
+    radius: float,
+    reach: float,
+) -> tuple[Positions, Array]:
+    """Return the points of the lattice where a unit can stand, clear of walls, and their scores."""
+    ranks = files = math.ceil(reach / shape.spacing * (1 if shape.ranks else 1.16))
+    if shape.ranks:  # a long line needs few ranks
+        spare = math.ceil(
+            (reach - math.hypot(shape.ranks, shape.files) / 2 * shape.spacing) / shape.spacing
+        )
+        ranks, files = shape.ranks // 2 + spare, shape.files // 2 + spare
+    most = (2 * ranks + 1) * (2 * files + 1)
+    points, scores, count = np.empty((most, 2)), np.empty(most, np.float32), 0
+    cos, sin = math.cos(facing), math.sin(facing)
+    for rank in range(-ranks, ranks + 1):
+        for file in range(-files, files + 1):
+            ahead, aside, score = _lattice_place(shape, rank, file)
+            x, y = goal[0] + ahead * cos - aside * sin, goal[1] + ahead * sin + aside * cos
+            if score > reach or x < low[0] or y < low[1]:
+                continue
+            column, row = int(x) - low[0], int(y) - low[1]
+            if (
+                column >= detours.shape[1]
+                or row >= detours.shape[0]
+                or detours[row, column] >= UNREACHED
+            ):
+                continue
+            to_x, to_y = x, y
+            if links[int(y), int(x)] != ALL_STEPS:
+                to_x, to_y = slide(links, radius, x, y, 0.0, 0.0)
+            if abs(to_x - x) + abs(to_y - y) <= shape.spacing / 4:
+                points[count, 0], points[count, 1] = to_x, to_y
+                scores[count], count = score + max(detours[row, column] - 2, 0), count + 1
+    return points[:count], scores[:count]
+
+
+def assign_places(points: Positions, places: Positions, files: int) -> Array:
+    """Return which place each point takes, so that their paths do not cross.
+
+    Both are (n, 2): ahead and to the right. They are sorted into ranks and files, and then pairs
+    swap while that lowers the sum of squared distances.
+    """
+
+    def in_ranks(each: Positions) -> Array:
+        by_rank = np.argsort(-each[:, 0], kind="stable")
+        ordered: Array = by_rank[np.lexsort((each[by_rank, 1], np.arange(len(each)) // files))]
+        return ordered
+
+    by_point, by_place = in_ranks(points), in_ranks(places)
+    _swap_pairs(points[by_point], places, by_place, MAX_COMPARISONS // len(points))
+    taken = np.empty_like(by_place)
+    taken[by_point] = by_place
+    return taken
+
+
+@lean
+def _swap_pairs(points: Positions, places: Positions, taken: Array, window: int) -> None:
+    for _ in range(8):
+        swaps = 0
+        for a in range(len(points)):
+            for b in range(a + 1, min(a + window, len(points))):
+                one, other = taken[a], taken[b]
+                agree = (points[a, 0] - points[b, 0]) * (places[one, 0] - places[other, 0])
+                agree += (points[a, 1] - points[b, 1]) * (places[one, 1] - places[other, 1])
+                if agree < -1e-9:
+                    taken[a], taken[b], swaps = other, one, swaps + 1
+        if not swaps:
+            break

@@ -6,7 +6,7 @@ from isolume.core.kernels import inlined
 
 @inlined
 def push(heap: Array, count: int, key: float, item: int) -> int:
-    """Returns the new count."""
+    """Add an item, and return the new count."""
     at = count
     while at > 0 and heap[(at - 1) >> 1, 0] > key:
         above = (at - 1) >> 1
@@ -18,7 +18,7 @@ def push(heap: Array, count: int, key: float, item: int) -> int:
 
 @inlined
 def pop(heap: Array, count: int) -> int:
-    """Takes out the item with the least key, which leaves one fewer than `count`."""
+    """Take out the item with the least key, which leaves one fewer than `count`."""
     least, count = int(heap[0, 1]), count - 1
     key, item = heap[count, 0], heap[count, 1]
     at, below = 0, 1

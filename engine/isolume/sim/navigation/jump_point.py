@@ -5,56 +5,34 @@ jump along a straight line to the next place where that path could turn. A jump 
 a time from `Grid.stops`. Where costs are mixed it takes single steps, as plain A* does.
 """
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from isolume.core.arrays import Array
-from isolume.core.kernels import inlined, inner, lean, whole
+from isolume.core.kernels import inlined, inner, whole
 from isolume.sim.navigation.grid import (
+    ALL_STEPS,
+    DIAGONAL,
     STEP_X,
     STEP_Y,
     Grid,
+    cost_at,
     forced_turns,
     line_and_place,
-    node_at,
+    octile,
+    pack_node,
     step_toward,
+    unpack_node,
 )
 from isolume.sim.navigation.heap import pop, push
-from isolume.sim.navigation.lines import line_cost
+from isolume.sim.navigation.scratch import NO_PATH, NO_ROOM, OVER_BUDGET, Scratch
 
-VISIT = np.dtype([("cost", "f8"), ("parent", "i4"), ("search", "i4")])
-DIAGONAL = math.sqrt(2)
 LONGEST_DIAGONAL = 32
 """A jump ends here at the latest, or on open ground it would sweep the whole map."""
-ROW_SHIFT = 12
-"""A node's number is its y, shifted by this, plus its x."""
-COLUMN_MASK = (1 << ROW_SHIFT) - 1
-NO_PATH, NO_ROOM, OVER_BUDGET = -1, -2, -3
-
-
-class Scratch(NamedTuple):
-    """What searches work in. It is never cleared: a visit counts only if it has this number."""
-
-    visits: Array
-    searches: Array
-    """One number. A node that has been expanded holds it negated."""
-    heap: Array
-    points: Array
-
-    @staticmethod
-    def create(shape: tuple[int, int]) -> "Scratch":
-        return Scratch(np.zeros(shape, VISIT), np.zeros(1, "i4"), *np.empty((2, 1 << 18, 2)))
-
-    def grown(self) -> "Scratch":
-        return Scratch(self.visits, self.searches, *np.empty((2, 4 * len(self.heap), 2)))
 
 
 @inlined
 def _straight(grid: Grid, x: int, y: int, step: int, goal_x: int, goal_y: int) -> int:
-    """How far it is to the next jump point, or 0 if there is none."""
+    """Return how far it is to the next jump point, or 0 if there is none."""
     if not grid.links[y, x] >> step & 1:
         return 0
     line, place = line_and_place(grid, x, y, step)
@@ -89,28 +67,34 @@ def _diagonal(grid: Grid, x: int, y: int, step: int, goal_x: int, goal_y: int) -
 @inlined
 def _onward_steps(grid: Grid, x: int, y: int, parent: int) -> int:
     if parent < 0 or grid.mixed[y, x]:
-        return 255
-    step = step_toward(x - (parent & COLUMN_MASK), y - (parent >> ROW_SHIFT))
+        return ALL_STEPS
+    from_x, from_y = unpack_node(parent)
+    step = step_toward(x - from_x, y - from_y)
     if step & 1:
         return 1 << step | 1 << (step - 1) | 1 << ((step + 1) & 7)
     return 1 << step | forced_turns(grid.links, x, y, step)
 
 
 @inner
-def _search(grid: Grid, scratch: Scratch, start: int, goal: int, budget: int) -> tuple[int, int]:
-    """Leaves the way back from the goal in the visits. Returns 0 or why not, and the work done."""
+def jump_point_search(
+    grid: Grid, scratch: Scratch, start: int, goal: int, budget: int
+) -> tuple[int, int]:
+    """Put the middle of each jump point of the path in `scratch.points`, goal first.
+
+    Returns the number of points or why there are none, and the work done.
+    """
     visits, heap = scratch.visits, scratch.heap
     scratch.searches[0] += 1
-    search, goal_x, goal_y = scratch.searches[0], goal & COLUMN_MASK, goal >> ROW_SHIFT
-    first = visits[start >> ROW_SHIFT, start & COLUMN_MASK]
+    search, (x, y), (goal_x, goal_y) = scratch.searches[0], unpack_node(start), unpack_node(goal)
+    first = visits[y, x]
     first.cost, first.parent, first.search = 0.0, -1, search
     count, work = push(heap, whole(0), 0.0, start), 0
     while count:
         node, count = pop(heap, count), count - 1
-        x, y = node & COLUMN_MASK, node >> ROW_SHIFT
+        x, y = unpack_node(node)
         here = visits[y, x]
         if node == goal:
-            return 0, work
+            return _trace(scratch, goal), work
         if here.search != search:
             continue
         here.search, work = -search, work + 1
@@ -128,104 +112,24 @@ def _search(grid: Grid, scratch: Scratch, start: int, goal: int, budget: int) ->
                 continue
             to_x, to_y = x + STEP_X[step] * distance, y + STEP_Y[step] * distance
             length = distance * (DIAGONAL if step & 1 else 1.0)
-            cost = here.cost + length * (grid.cost[y, x] + grid.cost[to_y, to_x]) / 2
+            ends = float(cost_at(grid.cost, x, y)) + cost_at(grid.cost, to_x, to_y)
+            cost = here.cost + length * ends / 2
             there = visits[to_y, to_x]
             if there.search != -search and (there.search != search or cost < there.cost - 1e-9):
                 there.cost, there.parent, there.search = cost, node, search
-                wide, tall = abs(goal_x - to_x), abs(goal_y - to_y)
                 # A hair more than is left, so that of equal paths the furthest along goes on.
-                left = (max(wide, tall) + (DIAGONAL - 1) * min(wide, tall)) * (1 + 1e-9)
-                count = push(heap, count, cost + left, to_y << ROW_SHIFT | to_x)
+                left = octile(goal_x - to_x, goal_y - to_y) * grid.least_cost * (1 + 1e-9)
+                count = push(heap, count, cost + left, pack_node(to_x, to_y))
     return NO_PATH, work
 
 
-@lean
-def find(
-    grid: Grid,
-    scratch: Scratch,
-    x: float,
-    y: float,
-    to_x: float,
-    to_y: float,
-    radius: float,
-    smooth: bool,
-    budget: int,
-) -> tuple[int, int]:
-    """Puts the path, from the goal back to the start, in `scratch.points`.
-
-    Returns the number of points or why there are none, and the work done.
-    """
-    links, points = grid.links, scratch.points
-    points[0, 0], points[0, 1], points[1, 0], points[1, 1] = to_x, to_y, x, y
-    length = math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2)
-    work = 1 + int(length) // 16
-    if smooth and line_cost(links, grid.cost, radius, x, y, to_x, to_y) <= length + 1e-6:
-        return 2, work
-    (column, row), (last_column, last_row) = node_at(links, x, y), node_at(links, to_x, to_y)
-    start, node = row << ROW_SHIFT | column, last_row << ROW_SHIFT | last_column
-    outcome, searched = _search(grid, scratch, start, node, budget)
-    if outcome:
-        return outcome, work + searched
-    # When smoothing, the middles of the end nodes stay in, as the ends may not see past them.
-    count, column, row = int(smooth), last_column, last_row
-    while True:
-        if count + 2 > len(points):
-            return NO_ROOM, work + searched
-        points[count, 0], points[count, 1], count = column + 0.5, row + 0.5, count + 1
-        if row << ROW_SHIFT | column == start:
-            break
-        if row << ROW_SHIFT | column == node:
-            node = whole(scratch.visits[row, column].parent)
-        back_x, back_y = (node & COLUMN_MASK) - column, (node >> ROW_SHIFT) - row
-        column += back_x if smooth else np.sign(back_x)
-        row += back_y if smooth else np.sign(back_y)
-    count += smooth or count == 1
-    points[0, 0], points[0, 1], points[count - 1, 0], points[count - 1, 1] = to_x, to_y, x, y
-    return _pull_taut(grid, points, count, radius) if smooth else count, work + searched + count
-
-
 @inlined
-def _leg(grid: Grid, points: Array, radius: float, one: int, other: int) -> float:
-    x, y, to_x, to_y = points[one, 0], points[one, 1], points[other, 0], points[other, 1]
-    return line_cost(grid.links, grid.cost, radius, x, y, to_x, to_y)
-
-
-@inner
-def _pull_taut(grid: Grid, points: Array, count: int, radius: float) -> int:
-    """Drop each point that a straight line can pass by at no greater cost."""
-    kept = whole(0)
-    so_far = _leg(grid, points, radius, kept, kept + 1)
-    for ahead in range(2, count):
-        onward = _leg(grid, points, radius, ahead - 1, ahead)
-        direct = _leg(grid, points, radius, kept, ahead)
-        if direct > so_far + onward + 1e-6 or direct == math.inf:
-            kept, direct = kept + 1, onward
-            points[kept, 0], points[kept, 1] = points[ahead - 1, 0], points[ahead - 1, 1]
-        so_far = direct
-    points[kept + 1, 0], points[kept + 1, 1] = points[count - 1, 0], points[count - 1, 1]
-    for corner in range(1, kept + 1):
-        for side in -1, 1:
-            _slip(grid, points, radius, corner, side)
-    return kept + 2
-
-
-@inlined
-def _slip(grid: Grid, points: Array, radius: float, corner: int, side: int) -> None:
-    """Slide a corner along one of its legs for as long as that shortens the path."""
-    by_x, by_y = (
-        points[corner + side, 0] - points[corner, 0],
-        points[corner + side, 1] - points[corner, 1],
-    )
-    share = 0.5
-    while share * (abs(by_x) + abs(by_y)) > 0.7:
-        x, y, before = (
-            points[corner, 0],
-            points[corner, 1],
-            _leg(grid, points, radius, corner, corner - side),
-        )
-        to_x, to_y = x + by_x * share, y + by_y * share
-        points[corner, 0], points[corner, 1] = to_x, to_y
-        saved = line_cost(grid.links, grid.cost, radius, x, y, to_x, to_y)
-        if not _leg(grid, points, radius, corner, corner - side) < before + saved < math.inf:
-            points[corner, 0], points[corner, 1] = x, y
-        share /= 2
+def _trace(scratch: Scratch, node: int) -> int:
+    count = 0
+    while node >= 0:
+        if count == len(scratch.points):
+            return NO_ROOM
+        x, y = unpack_node(node)
+        scratch.points[count, 0], scratch.points[count, 1] = x + 0.5, y + 0.5
+        node, count = whole(scratch.visits[y, x].parent), count + 1
+    return count

@@ -4,11 +4,11 @@ import math
 
 from isolume.core.arrays import Array
 from isolume.core.kernels import inlined, inner
-from isolume.sim.navigation.grid import OPEN, node_at, step_toward
+from isolume.sim.navigation.grid import ALL_STEPS, cost_at, node_at, step_toward
 
 SKIN = 1e-4
 """The gap kept to a wall, so that rounding never lands a unit inside it."""
-HOP = 0.25
+SUBSTEP = 0.25
 FURTHEST_RESCUE = 24
 
 
@@ -16,7 +16,7 @@ FURTHEST_RESCUE = 24
 def line_cost(
     links: Array, cost: Array, radius: float, x: float, y: float, to_x: float, to_y: float
 ) -> float:
-    """Length times the cost of the ground, or infinity if a unit of that radius cannot pass."""
+    """Return length times the ground's cost, or infinity if a unit of that radius cannot pass."""
     (column, row), (last_column, last_row) = node_at(links, x, y), node_at(links, to_x, to_y)
     by_x, by_y = to_x - x, to_y - y
     squared = by_x * by_x + by_y * by_y
@@ -24,7 +24,7 @@ def line_cost(
     total = done = 0.0
     while True:
         link = links[row, column]
-        for corner in range(0 if link == OPEN else 4):
+        for corner in range(0 if link == ALL_STEPS else 4):
             if not link >> (2 * corner + 1) & 1:
                 from_x = column + (corner == 0 or corner == 3) - x
                 from_y = row + (corner < 2) - y
@@ -36,7 +36,7 @@ def line_cost(
         exit_x = (column + (sign_x > 0) - x) / by_x if column != last_column else math.inf
         exit_y = (row + (sign_y > 0) - y) / by_y if row != last_row else math.inf
         leaves = min(exit_x, exit_y, 1.0)
-        total, done = total + (leaves - done) * cost[row, column], leaves
+        total, done = total + (leaves - done) * cost_at(cost, column, row), leaves
         if column == last_column and row == last_row:
             return float(total * math.sqrt(squared))
         along_x = column != last_column and not exit_y < exit_x
@@ -50,14 +50,14 @@ def line_cost(
 def slide(
     links: Array, radius: float, x: float, y: float, by_x: float, by_y: float
 ) -> tuple[float, float]:
-    """Where a unit ends if it moves by (by_x, by_y), sliding along whatever blocks it."""
+    """Return where a unit ends if it moves by (by_x, by_y), sliding along whatever blocks it."""
     radius = min(max(radius, SKIN), 0.5 - SKIN)
-    # Short hops, so that no speed carries a unit through a wall.
-    hops = int(max(abs(by_x), abs(by_y)) / HOP) + 1
-    for _ in range(hops):
+    # Short steps, so that no speed carries a unit through a wall.
+    substeps = int(max(abs(by_x), abs(by_y)) / SUBSTEP) + 1
+    for _ in range(substeps):
         column, row = node_at(links, x, y)
-        x, y = x + by_x / hops, y + by_y / hops
-        if links[row, column] != OPEN:
+        x, y = x + by_x / substeps, y + by_y / substeps
+        if links[row, column] != ALL_STEPS:
             x, y = _kept_clear(links[row, column], radius, column, row, x, y)
     return x, y
 
@@ -86,20 +86,17 @@ def _kept_clear(
 
 
 @inner
-def nearest_footing(cost: Array, x: float, y: float) -> tuple[float, float]:
-    """The middle of the nearest node that bears, or NaN if there is none close by."""
-    column, row = node_at(cost, x, y)
+def nearest_open(open: Array, x: float, y: float) -> tuple[float, float]:
+    """Return the middle of the nearest open node, or NaN if there is none close by."""
+    column, row = node_at(open, x, y)
     best, found_x, found_y = math.inf, math.nan, math.nan
     for ring in range(FURTHEST_RESCUE):
         if best < (ring - 0.5) ** 2:
             break
-        for j in range(max(row - ring, 0), min(row + ring + 1, cost.shape[0])):
-            for i in range(
-                column - ring,
-                column + ring + 1,
-                1 if abs(j - row) == ring else 2 * ring,
-            ):
+        for j in range(max(row - ring, 0), min(row + ring + 1, open.shape[0])):
+            stride = 1 if abs(j - row) == ring else 2 * ring
+            for i in range(column - ring, column + ring + 1, stride):
                 distance = (i + 0.5 - x) ** 2 + (j + 0.5 - y) ** 2
-                if 0 <= i < cost.shape[1] and cost[j, i] and distance < best:
+                if 0 <= i < open.shape[1] and open[j, i] and distance < best:
                     best, found_x, found_y = distance, i + 0.5, j + 0.5
     return found_x, found_y

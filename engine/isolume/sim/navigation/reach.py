@@ -9,7 +9,7 @@ from isolume.core.kernels import inlined, inner, kernel
 from isolume.core.layer import REGION
 from isolume.sim.navigation.areas import NOWHERE, Labels, area_at
 from isolume.sim.navigation.grid import node_at
-from isolume.sim.navigation.lines import nearest_footing, slide
+from isolume.sim.navigation.lines import nearest_open, slide
 
 OWN_SIDE = 0.25
 """Tiles. Of places about as near to a goal, a unit takes that on its own side."""
@@ -17,10 +17,10 @@ OWN_SIDE = 0.25
 
 @inner
 def area_near(labels: Labels, x: float, y: float) -> int:
-    """The area that a unit here is in or, inside a wall, the one that it will be put out into."""
+    """Return the area that a unit here is in or, inside a wall, that it will be put out into."""
     column, row = node_at(labels.open, x, y)
     if not labels.open[row, column]:
-        x, y = nearest_footing(labels.open, x, y)
+        x, y = nearest_open(labels.open, x, y)
         if math.isnan(x):
             return NOWHERE
     return area_at(labels, *node_at(labels.open, x, y))
@@ -28,6 +28,7 @@ def area_near(labels: Labels, x: float, y: float) -> int:
 
 @kernel
 def areas_near(labels: Labels, points: Array) -> Array:
+    """Return `area_near` of each of (n, 2) points."""
     areas = np.empty(len(points), np.int64)
     for index in range(len(points)):
         areas[index] = area_near(labels, points[index, 0], points[index, 1])
@@ -44,7 +45,7 @@ def _region_has(labels: Labels, region: int, area: int) -> bool:
 
 @inner
 def _nearest_in(labels: Labels, area: int, x: float, y: float) -> tuple[int, int]:
-    """Looks outward, ring by ring of regions, and only into those that the area touches."""
+    """Look outward, ring by ring of regions, and only into those that the area touches."""
     rows, columns = labels.open.shape
     down, across = (rows + REGION - 1) // REGION, (columns + REGION - 1) // REGION
     found = node_at(labels.open, x, y)
@@ -78,13 +79,13 @@ def resting_place(
     x: float,
     y: float,
 ) -> tuple[float, float, bool]:
-    """Where a unit in that area stands when sent to (x, y), and whether that is the node asked."""
+    """Return where a unit in that area stands if sent to (x, y), and if that is the node asked."""
     column, row = node_at(links, x, y)
     reached = area_at(labels, column, row) == area
     if not reached:
         back_x, back_y = start[0] - x, start[1] - y
-        lean = OWN_SIDE / (math.hypot(back_x, back_y) + 1e-9)
-        column, row = _nearest_in(labels, area, x + back_x * lean, y + back_y * lean)
+        bias = OWN_SIDE / (math.hypot(back_x, back_y) + 1e-9)
+        column, row = _nearest_in(labels, area, x + back_x * bias, y + back_y * bias)
     by_x = min(max(x - column - 0.5, -0.499), 0.499)
     by_y = min(max(y - row - 0.5, -0.499), 0.499)
     if reached:
@@ -99,7 +100,7 @@ def resting_place(
 def resting_places(
     labels: Labels, links: Array, areas: Array, radii: Array, starts: Array, goals: Array
 ) -> Array:
-    """Moves each goal to where its unit will stand. Returns which of them can be reached."""
+    """Move each goal to where its unit will stand. Returns which of them can be reached."""
     reached = np.zeros(len(goals), np.bool_)
     for index, area in enumerate(areas):
         if area != NOWHERE:

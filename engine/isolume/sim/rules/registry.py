@@ -12,6 +12,7 @@ from isolume.core.pipeline import Pipeline
 from isolume.maps.actions import ChangeScenery, PlaceScenery, WallDown, WallUp
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.feature import Feature, Marker
+from isolume.maps.gates import Gate
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.rules.spawners import Npc, Spawner
 from isolume.sim.rules.triggers import Heal, Switch, Teleport, Trigger
@@ -25,7 +26,7 @@ AnyFeature = TypeVar("AnyFeature", bound=type[Feature])
 
 BUILT_IN: tuple[type[Feature], ...] = (
     *(Lamp, Effect, Marker, Npc, Spawner),
-    *(Trigger, Teleport, Heal, Switch),
+    *(Trigger, Teleport, Heal, Switch, Gate),
     *(WallUp, WallDown, PlaceScenery, ChangeScenery),
 )
 

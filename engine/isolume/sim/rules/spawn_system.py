@@ -13,7 +13,8 @@ from isolume.sim.entities.columns import NO_TASK, WAITING
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.events import EventQueue
-from isolume.sim.navigation.grid import Grids, inset
+from isolume.sim.navigation.grid import inset
+from isolume.sim.navigation.grid_cache import GridCache
 from isolume.sim.rules.scripts import Scripts
 from isolume.sim.rules.spawners import Npc, Spawner
 from isolume.sim.units import Units
@@ -27,12 +28,12 @@ IMMOVABLE = 1e6
 """The weight of a standing NPC, so that no crowd pushes it."""
 
 
-def spawn_points(grids: Grids, spawner: Spawner, kind: UnitKind) -> Positions:
+def spawn_points(grids: GridCache, spawner: Spawner, kind: UnitKind) -> Positions:
     """Return (n, 2): the middle of each place in a spawner's area where its kind can stand."""
     shift = 0.5 + inset(kind._movement_class)
     left, top, right, bottom = (max(math.ceil(side - shift), 0) for side in spawner.box)
-    cost = grids.grid(kind._movement_class).cost[top:bottom, left:right]
-    room: Positions = np.argwhere(cost)[:, ::-1] + (left, top) + shift
+    open = grids.grid(grids.for_team(kind._locomotor, spawner.team)).open[top:bottom, left:right]
+    room: Positions = np.argwhere(open)[:, ::-1] + (left, top) + shift
     return room
 
 
@@ -45,7 +46,7 @@ class SpawnSystem:
         self,
         units: Units,
         store: UnitStore,
-        grids: Grids,
+        grids: GridCache,
         visibility: VisibilitySystem,
         clock: Clock,
         events: EventQueue,

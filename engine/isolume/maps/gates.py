@@ -1,0 +1,61 @@
+"""Gates: areas that only one team and its allies may enter."""
+
+import math
+
+import numpy as np
+
+from isolume.core.layer import Store, regions_under
+from isolume.maps.feature import TEAMS, Feature, Features, Team, Zone
+
+
+class Gate(Zone):
+    """Lets a team and its allies through the tiles that it touches, and is a wall to all others.
+
+    It stops neither sight nor projectiles, and draws nothing.
+    """
+
+    team: Team = 0
+    """The team that owns it."""
+
+
+class GateMask:
+    """Keeps, for each tile, a bit for each team that has a gate on it."""
+
+    def __init__(self, shape: tuple[int, int], features: Features) -> None:
+        self.store = Store(np.zeros(shape, np.uint16))
+        self.owners = 0
+        """A bit for each team that has any gate."""
+        self._gates: dict[int, Gate] = {}
+        self._counts = [0] * TEAMS
+        features._observe(self._follow)
+
+    def _follow(self, id: int, feature: Feature | None) -> None:
+        if (old := self._gates.pop(id, None)) is not None:
+            self._count(old, -1)
+            self.store.values[self._touch(old)] = 0
+            for gate in self._gates.values():
+                if _overlap(_tile_box(gate), _tile_box(old)):
+                    self.store.values[self._touch(gate)] |= 1 << gate.team
+        if isinstance(feature, Gate):
+            self._gates[id] = feature
+            self._count(feature, 1)
+            self.store.values[self._touch(feature)] |= 1 << feature.team
+
+    def _count(self, gate: Gate, change: int) -> None:
+        self._counts[gate.team] += change
+        self.owners = sum(1 << team for team, count in enumerate(self._counts) if count)
+
+    def _touch(self, gate: Gate) -> tuple[slice, slice]:
+        """Mark a gate's regions as changed, and return an index of its tiles."""
+        left, top, right, bottom = box = _tile_box(gate)
+        self.store.touch(regions_under(*box))
+        return np.s_[top:bottom, left:right]
+
+
+def _tile_box(gate: Gate) -> tuple[int, int, int, int]:
+    left, top, right, bottom = gate.box
+    return int(left), int(top), math.ceil(right), math.ceil(bottom)
+
+
+def _overlap(one: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    return all(one[axis] < other[axis + 2] and other[axis] < one[axis + 2] for axis in (0, 1))
