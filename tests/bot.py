@@ -49,7 +49,11 @@ class Bot:
             and np.hypot(*(self.place - goal)) > near
         ):
             spots = [np.add(goal, step) for step in ((0, 0), (0, 1), (1, 0), (-1, 0), (0, -1))]
-            paths = (world.find_path(self.place, spot, smooth=False, kind=HERO) for spot in spots)
+            paths = (
+                world.find_path(self.place, spot, smooth=False, kind=HERO, avoid_units=avoids)
+                for avoids in (True, False)
+                for spot in spots
+            )
             ahead = next(path for path in paths if path is not None)[1]
             way = np.subtract(*self.game.camera.to_screen([ahead, self.place]))
             self.test.release(*KEYS)
@@ -87,8 +91,6 @@ class Bot:
         while self.stage == "siege":
             self.wait(0.5)
             world = self.game.world
-            if world.units.health[world.hero] < HERO.health * 0.6:
-                self.rest((28.2, 40.2))
             elder = world.spawned_by(world.features.named("Elder"))
             if len(elder) and (raider := world.units.nearest_enemy(elder[0], 4)) >= 0:
                 self.walk(world.units.position[raider], near=1.8)
