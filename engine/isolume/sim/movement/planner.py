@@ -72,9 +72,10 @@ class PathPlanner:
         """Have units look for another way, if a change within a box may call for one."""
         grids, kinds = self._pathfinder.grids, self._store.kind_index().locomotors
         stack = grids.stack(kinds)
-        least_cost = min(
-            grids.grid(grids.locomotors[n]).least_cost for n in np.unique(stack.number)
-        )
+        least_cost = 1.0
+        if self._pathfinder.passability.is_weighted():
+            used = {*stack.number.ravel().tolist()}
+            least_cost = min(grids.grid(grids.locomotors[each]).least_cost for each in used)
         recheck(self._table.view(PlanColumns), stack, self.routes.points, box, 1 / least_cost)
         self.pending = True
 
@@ -83,6 +84,8 @@ class PathPlanner:
         table, budget = self._table, SEARCH_BUDGET + len(self._table)
         rows = np.flatnonzero(table["plan"] == PENDING)
         self.pending = bool(len(rows))
+        if not self.pending:
+            return rows, rows
         rows = np.roll(rows, -int(np.searchsorted(rows, self.cursor)))[:budget]
         # Units are planned together if the same search serves them.
         keys = (table["kind"][rows].astype(np.int64) << 16) + (table["team"][rows].astype(int) << 1)

@@ -238,10 +238,9 @@ class MovementSystem:
     def _take_opened_ways(self, rows: Rows) -> None:
         """Send on those of the rows that were going to fall short, and no longer have to."""
         table = self._table
-        rows = rows[table["short"][rows]]
-        rows = rows[(table["order"][rows] >= WAITING) & ~np.isnan(table["destination"][rows, 0])]
-        if not len(rows):
+        if not len(rows := rows[table["short"][rows]]):
             return
+        rows = rows[(table["order"][rows] >= WAITING) & ~np.isnan(table["destination"][rows, 0])]
         rows = rows[self.groups.can_reach(rows, table["destination"][rows])]
         goals, which, counts = np.unique(
             table["destination"][rows], axis=0, return_inverse=True, return_counts=True
@@ -270,6 +269,8 @@ class MovementSystem:
     def _search(self) -> int:
         """Plan routes. Returns how many units had to give up."""
         table, (hopeless, too_long) = self._table, self.planner.search()
+        if not len(hopeless) + len(too_long):
+            return 0
         marching = np.isin(table["group"][too_long], list(self.groups.marches))
         for row in too_long[~marching].tolist():
             self.groups.lead_alone(row)
