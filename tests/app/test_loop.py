@@ -147,3 +147,19 @@ def test_a_game_saves_in_the_users_folder_for_its_title(tmp_path, monkeypatch):
     game.load()
     assert (game.world.time, game.world.rules) == (0, world.rules)
     assert (tmp_path / "Keep the siege/quick.world").exists()
+
+
+def test_a_playtest_loads_what_its_own_game_saved_before_it_and_leaves_that_alone(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    game = type("Titled", (iso.Game,), {"title": "Earlier"})(iso.World(8, 8))
+    game.world.data["gold"] = 1
+    game.save()
+    with iso.Playtest(game, (32, 32)):
+        game.load()
+        game.world.data["gold"] += 1
+        game.save()
+        game.load()
+        assert game.world.data["gold"] == 2
+    assert iso.load(iso.user_file("Earlier", "quick.world")).data["gold"] == 1

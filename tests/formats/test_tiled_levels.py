@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import isolume as iso
 from helpers import count, solid
@@ -224,6 +225,49 @@ def test_plain_objects_are_read_together_as_they_would_be_alone(tmp_path, monkey
     assert np.array_equal(together.map.light, alone.map.light)
     drawn = (each.map.image_layers[0]._pieces["position"] for each in (together, alone))
     assert np.array_equal(*drawn)
+
+
+def test_a_map_gives_its_ground_a_speed_and_has_gates(tmp_path):
+    speed = {"name": "speed", "type": "float", "value": 1.5}
+    team = {"name": "team", "type": "int", "value": 1}
+    gate = {
+        "id": 1,
+        "type": "Gate",
+        "x": 32,
+        "y": 0,
+        "width": 16,
+        "height": 32,
+        "properties": [team],
+    }
+    Image.new("RGBA", (32, 16), "white").save(tmp_path / "road.png")
+    size = {"tilewidth": 32, "tileheight": 16}
+    tileset = {
+        "firstgid": 1,
+        "name": "road",
+        "tilecount": 1,
+        "columns": 1,
+        "image": "road.png",
+        "imagewidth": 32,
+        "imageheight": 16,
+        "tiles": [{"id": 0, "properties": [speed]}],
+        **size,
+    }
+    layers = [
+        {"type": "tilelayer", "name": "ground", "width": 4, "height": 2, "data": [1] * 4 + [0] * 4},
+        {"type": "objectgroup", "name": "things", "objects": [gate]},
+    ]
+    level = {
+        "orientation": "isometric",
+        "width": 4,
+        "height": 2,
+        "tilesets": [tileset],
+        "layers": layers,
+        **size,
+    }
+    (tmp_path / "road.tmj").write_text(json.dumps(level))
+    world = iso.load(tmp_path / "road.tmj")
+    assert world.map.speed[:2].tolist() == [[1.5] * 4, [1] * 4]
+    assert [bool(world.walkable(team=each)[0, 2]) for each in (0, 1)] == [False, True]
 
 
 def test_the_shipped_project_is_current():

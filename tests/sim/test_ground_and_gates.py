@@ -265,3 +265,42 @@ def test_gates_and_ground_are_saved(tmp_path):
 def test_bad_input_is_refused_with_its_cause(call, cause):
     with pytest.raises(iso.Error, match=cause):
         call(iso.World(8, 8))
+
+
+@pytest.mark.parametrize("wall", [(25, 19), (24, 20)])
+@pytest.mark.parametrize("radius", [0, 0.3, 0.5])
+def test_a_unit_on_tiles_comes_to_the_very_tile_beside_a_wall_or_a_unit(wall, radius):
+    world, kind = iso.World(40, 40), iso.UnitKind(directions=4, radius=radius)
+    world.map.wall[wall] = 1
+    unit, _, _ = world.units.spawn(kind, [(10.5, 10.5), (21.5, 25.5), (20.5, 26.5)])
+    world.units.move_to(unit, (20, 25))
+    world.advance(15)
+    assert world.units.position[unit].tolist() == [20.5, 25.5]
+    assert world.events["arrived"].units == [unit]
+
+
+@pytest.mark.parametrize("directions", [4, 8])
+@pytest.mark.parametrize("formation", ["crowd", "box", "line", "wedge"])
+def test_units_on_tiles_swap_places_and_go_as_a_group(directions, formation):
+    world, kind = iso.World(60, 60), iso.UnitKind(directions=directions)
+    ids = world.units.spawn(kind, [(10.5 + n % 4 * 2, 10.5 + n // 4) for n in range(12)])
+    world.units.move_to(ids[[0, 3]], world.units.position[ids[[3, 0]]])
+    world.advance(10)
+    assert len(world.events["arrived"].units) == 2
+    world.units.move_to(ids, (40, 40), formation=formation)
+    world.advance(60)
+    assert (
+        len(world.events["arrived"].units)
+        == len(np.unique(world.units.position[ids], axis=0))
+        == 12
+    )
+
+
+def test_a_rank_stops_a_unit_on_tiles_on_a_tile_of_its_own():
+    world, kind = iso.World(20, 3), iso.UnitKind(directions=8)
+    world.units.spawn(kind, [(10.5, y + 0.5) for y in range(3)], team=1)
+    unit = world.units.spawn(kind, (2.5, 1.5))
+    world.units.move_to(unit, (18, 1))
+    world.advance(15)
+    assert world.events["blocked"].units.tolist() == [unit]
+    assert world.units.position[unit].tolist() == [9.5, 1.5]

@@ -1,6 +1,8 @@
 """The class that a game extends."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Protocol
 
 import numpy as np
@@ -81,6 +83,7 @@ class Game:
     """The widgets, for `draw` to call."""
     audio: Audio
     """The player of sounds and music."""
+    _own_saves: Mapping[str, Path] = MappingProxyType({})
 
     def __init__(self, world: World | None = None, camera: Camera | None = None) -> None:
         if world is not None:
@@ -134,7 +137,8 @@ class Game:
 
     def save(self, slot: str = "quick") -> None:
         """Save the world and its levels in the player's own data folder for this `title`."""
-        files.save(self.world, self._saved_game(slot))
+        files.save(self.world, path := self._slot_file(slot))
+        self._own_saves = {**self._own_saves, slot: path}
 
     def load(self, slot: str = "quick", rules: Rules | None = None) -> None:
         """Make a saved game the `world`. By default it has the rules of the present one."""
@@ -149,6 +153,11 @@ class Game:
         return self._saved_game(slot).exists()
 
     def _saved_game(self, slot: str) -> Path:
+        """Return the file to read. A playtest also finds what this object saved before it began."""
+        path = self._slot_file(slot)
+        return path if path.exists() else self._own_saves.get(slot, path)
+
+    def _slot_file(self, slot: str) -> Path:
         if self.title == Game.title:  # or one game would save over another's
             raise Error("give the game a title: it names the folder of its saved games")
         return files.user_file(self.title, f"{checks.instance('slot', slot, str)}.world")

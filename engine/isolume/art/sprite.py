@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -53,9 +53,9 @@ class Sprite:
     @cached_property
     def _digest(self) -> str:
         """A hash of its content, by which equal sprites are found."""
-        parts = {each.name: getattr(self, each.name) for each in fields(self)}
+        parts = {name: getattr(self, name) for name in self.__dataclass_fields__}
         parts["animations"] = [(k, x.frames, x.fps, x.loop) for k, x in self.animations.items()]
-        return digest_of(*parts.values())
+        return digest_of(*list(parts.values()))
 
     @property
     def _default_animation(self) -> str:

@@ -32,29 +32,33 @@ def flatten(roots: dict[str, Any], on_fault: OnFault = refuse) -> tuple[dict[str
     """
     seen: dict[int, Path] = {id(root): (name,) for name, root in reversed(roots.items())}
     links: list[Link] = []
+    return {
+        name: _copy(root, (name,), seen, links, on_fault) for name, root in roots.items()
+    }, links
 
-    def copy(value: Any, path: Path) -> Any:
-        name, depth = str(path[0]), len(path) - 1
-        if isinstance(value, dict | list | np.ndarray) and depth:
-            if (first := seen.get(id(value))) is None:
-                seen[id(value)] = path
-            elif path[: len(first)] == first:
-                raise Error(f"{name} holds itself")
-            else:
-                return links.append((path, first))
-        if depth > checks.DEEPEST_DATA or not isinstance(value, dict | list | tuple):
-            return checks.plain(name, value, depth)
-        entries = {}
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            try:
-                key = checks.plain_key(name, key)
-                entries[key] = copy(item, (*path, key))
-            except Error as error:
-                seen.pop(id(item), None)
-                on_fault(error)
-        return entries if isinstance(value, dict) else [*map(entries.get, range(len(value)))]
 
-    return {name: copy(root, (name,)) for name, root in roots.items()}, links
+def _copy(
+    value: Any, path: Path, seen: dict[int, Path], links: list[Link], on_fault: OnFault
+) -> Any:
+    name, depth = str(path[0]), len(path) - 1
+    if isinstance(value, dict | list | np.ndarray) and depth:
+        if (first := seen.get(id(value))) is None:
+            seen[id(value)] = path
+        elif path[: len(first)] == first:
+            raise Error(f"{name} holds itself")
+        else:
+            return links.append((path, first))
+    if depth > checks.DEEPEST_DATA or not isinstance(value, dict | list | tuple):
+        return checks.plain(name, value, depth)
+    entries = {}
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        try:
+            key = checks.plain_key(name, key)
+            entries[key] = _copy(item, (*path, key), seen, links, on_fault)
+        except Error as error:
+            seen.pop(id(item), None)
+            on_fault(error)
+    return entries if isinstance(value, dict) else [*map(entries.get, range(len(value)))]
 
 
 def relink(roots: dict[str, Any], links: list[Link]) -> None:

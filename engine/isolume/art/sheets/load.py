@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +62,7 @@ class Options:
 
 def read_sprite(source: Source, **given: Any) -> dict[str, Any]:
     """Return the fields of a `Sprite`, and warn on stderr about anything that is left out."""
-    known = dict.fromkeys([*GRID_OPTIONS, *(each.name for each in fields(Options))])
+    known = dict.fromkeys([*GRID_OPTIONS, *Options.__dataclass_fields__])
     for name in given:
         checks.choice("sprite option", name, known)
     grid = {name: given.pop(name) for name in GRID_OPTIONS if name in given}

@@ -91,7 +91,7 @@ class UnitKind:
         return hash((self._numbers(), sprite if isinstance(sprite, str) else sprite._digest))
 
     def _numbers(self) -> tuple[object, ...]:
-        return tuple(value for name, value in vars(self).items() if name != "sprite")
+        return tuple([value for name, value in vars(self).items() if name != "sprite"])
 
     @property
     def _movement_class(self) -> int:

@@ -68,6 +68,8 @@ def meet(bodies: Array, encounters: Array, enemies: Array, one: int, other: int)
     squared, notice = to_x * to_x + to_y * to_y, touch + single(NOTICE)
     if squared >= notice * notice or (a.state ^ b.state) & FLYING or b.radius == 0 or one == other:
         return
+    if a.state & b.state & ON_TILES and not (a.state | b.state) & IDLE:
+        return  # they cannot step aside, so they pass through each other
     distance = math.sqrt(squared)
     if distance < 1e-3:  # on one spot: any direction will do, if it differs from pair to pair
         angle = single(one * 7 + other * 3)
@@ -240,3 +242,14 @@ def slide_along_firm(encounter: Record, by_x: float, by_y: float) -> tuple[float
             by_y - encounter.firm[slot, 1] * excess,
         )
     return by_x, by_y
+
+
+@inlined
+def is_before(encounter: Record, to_x: float, to_y: float) -> bool:
+    """Return whether a firm body lies straight ahead, nearer than the end of a move."""
+    firm, length, found = encounter.firm, math.sqrt(to_x * to_x + to_y * to_y), False
+    for slot in range(2):
+        along = to_x * firm[slot, 0] + to_y * firm[slot, 1]
+        # One that it already overlaps came to rest as it was passing through.
+        found |= along > 0.75 * length and -0.05 < firm[slot, 2] < along - 0.01
+    return found

@@ -108,6 +108,8 @@ def fill_body(units: BodyColumns, row: int, body: Record) -> None:
     state |= AWAKE * (order > STOPPING) | IDLE * (body.aim_x == 0 and body.aim_y == 0)
     state |= ON_TILES * (fixed and units.directions[row] != 0) | ENGAGED * engaged
     state |= IN_GROUP * (order == FLOWING)
+    if state & ON_TILES and body.radius > 0:  # so that it stops outside a tile that is taken
+        body.radius = max(body.radius, 0.3)
     body.rank = 0
     if units.contest[row]:
         body.rank, state = units.rank[row], state | YIELDING * units.yields[row]
@@ -126,9 +128,7 @@ def standing_bodies(units: BodyColumns, mover: int, enemies: int, firm_only: boo
     flies = units.movement_class[mover] // SIZES == FLIES
     heavy = units.weight[mover] * HEAVIER * IDLE_GIVE
     for row in range(len(rows)):
-        if units.order[row] >= WAITING and not (units.directions[row] and units.stuck[row] > 0):
-            continue
-        if units.radius[row] == 0 or units.id[row] < 0:
+        if units.order[row] >= WAITING or units.radius[row] == 0 or units.id[row] < 0:
             continue
         firm = _is_fixed(units, row) or enemies >> units.team[row] & 1 or units.weight[row] > heavy
         if (firm or not firm_only) and flies == (units.movement_class[row] // SIZES == FLIES):

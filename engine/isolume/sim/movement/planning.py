@@ -52,9 +52,12 @@ def find_ends(units: PlanColumns, rows: Rows, grid: Grid, labels: Labels, on_til
         if not grid.open[line, column]:  # it is about to be put out of a wall
             x, y = nearest_open(grid.open, x, y)
         to_x, to_y = units.goal[row, 0] - shift, units.goal[row, 1] - shift
+        if on_tiles:
+            to_column, to_line = node_at(grid.links, to_x, to_y)
+            to_x, to_y = to_column + 0.5, to_line + 0.5
         radius = units.radius[row] - shift
         end_x, end_y, reached = resting_place(labels, grid.links, area, radius, (x, y), to_x, to_y)
-        if on_tiles:
+        if on_tiles:  # it may have been moved to the nearest place that can be reached
             end_x, end_y = int(end_x) + 0.5, int(end_y) + 0.5
         units.short[row] |= not reached
         ends[index, 0], ends[index, 1], ends[index, 2], ends[index, 3] = x, y, end_x, end_y
@@ -97,7 +100,7 @@ def plan_routes(
         given_start, given_goal = (ends[done, 0], ends[done, 1]), (ends[done, 2], ends[done, 3])
         count, spent, first, last = whole(NO_PATH), 1, False, False
         if not math.isnan(given_start[0]):
-            start = _clear_of_bodies(grid, *given_start) if smooth else given_start
+            start = _clear_of_bodies(grid, *given_start)
             goal = _clear_of_bodies(grid, *given_goal)
             radius, first, last = (
                 units.radius[row] - shift,

@@ -14,7 +14,7 @@ from isolume.sim.entities.columns import (
     STOPPING,
     WAITING,
 )
-from isolume.sim.movement.avoidance import firm_excess, slide_along_firm
+from isolume.sim.movement.avoidance import firm_excess, is_before, slide_along_firm
 from isolume.sim.movement.bodies import (
     BEHIND_FIRM,
     NEAR_FIRM,
@@ -24,7 +24,7 @@ from isolume.sim.movement.bodies import (
     body_of,
 )
 from isolume.sim.movement.crowd import Crowd
-from isolume.sim.movement.progress import TETHER, end_move, review_progress
+from isolume.sim.movement.progress import SETTLE, TETHER, end_move, review_progress
 from isolume.sim.movement.right_of_way import DEADLOCK, make_way, settle_right_of_way
 from isolume.sim.movement.vehicles import BESIDE_WALL, IN_THE_OPEN, turn_and_accelerate
 from isolume.sim.movement.waypoints import (
@@ -82,7 +82,7 @@ def steer(
         elif order <= WAITING and units.pace[row] == 0:
             by_x, by_y = _drift(units, row, column + 0.5 + shift, line + 0.5 + shift, top, step)
         else:
-            by_x, by_y, left = _drive(units, row, body, link, points, top, step)
+            by_x, by_y, left = _drive(units, row, body, encounter, link, points, top, step)
         bounded = body.contact & NEAR_FIRM != 0 and not body.state & ON_TILES
         if left >= 0 and bounded:  # it may go to its waypoint, but no further in this tick
             by_x, by_y = (
@@ -162,7 +162,14 @@ def _drift(
 
 @inlined
 def _drive(
-    units: MotionColumns, row: int, body: Record, link: int, points: Array, top: float, step: Step
+    units: MotionColumns,
+    row: int,
+    body: Record,
+    encounter: Record,
+    link: int,
+    points: Array,
+    top: float,
+    step: Step,
 ) -> tuple[float, float, float]:
     """Return the move of a unit's own effort, and the stride left if that reaches its waypoint."""
     order, in_pixels = units.order[row], units.in_pixels[row]
@@ -180,7 +187,10 @@ def _drive(
         units.aim[row, 0] = units.aim[row, 1] = 0
     else:
         if body.state & ON_TILES:
-            body.throttle = min(body.throttle, body.brake) * (not body.contact & BEHIND_FIRM)
+            stops = body.contact & BEHIND_FIRM != 0 and is_before(encounter, to_x, to_y)
+            # If others came to rest all round it, it slips between them onto its new path.
+            stops &= body.stuck < SETTLE or units.sealed_off[row] or not units.replans[row]
+            body.throttle = min(body.throttle, body.brake) * (not stops)
         elif order == STEERED:  # it does not queue, and swerves only to slip past what stands firm
             body.throttle = max(body.brake, 0.25)
             sideways = min(max(body.swerve, -0.7), 0.7) if body.contact & BEHIND_FIRM else 0.0
