@@ -116,7 +116,11 @@ class PathPlanner:
             bodies = bodies_in_the_way(table, self._teams, first, firm_only=not on_tiles)
             with closed(grid, nodes_closed_by(table, bodies, first, grid)):
                 counts, work = self._route(rows, ends, grid, on_tiles, False, query, budget)
-            table["sealed_off"][rows[: len(counts)]] = counts == NO_PATH
+                sealed_off = counts == NO_PATH
+                if on_tiles:  # one that is on a taken tile must not stay there
+                    x, y = np.nan_to_num(ends[: len(counts), :2]).astype(int).T
+                    sealed_off &= grid.open.take(y * grid.open.shape[1] + x, mode="clip") != 0
+            table["sealed_off"][rows[: len(counts)]] = sealed_off
             work, budget = work + int(DETOUR_COST * table.used), sys.maxsize
         # Where bodies leave no way, a unit goes up to them: they may part, or leave a gap.
         again = np.flatnonzero(counts < 0)

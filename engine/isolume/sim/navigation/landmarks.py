@@ -23,7 +23,7 @@ class Landmarks:
     def __init__(self, grid: Grid) -> None:
         self.grid, self.times = grid, NO_LANDMARKS
         """[node, landmark]: 1 more than the time, or 0. Each area has landmarks of its own."""
-        self._debt = grid.links.size // 4
+        self._debt = grid.links.size
 
     def earn(self, work: int, near: Array, times_from: Callable[[int, int], FloatGrid]) -> None:
         """Count a search's work, and add a landmark in the area of `near` if it is paid for."""
