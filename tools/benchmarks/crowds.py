@@ -89,6 +89,21 @@ def crossing(engine: type[Ours | Rvo], count: int) -> tuple[float, object]:
     return 100 * max(overlaps), "over 240"
 
 
+def one_order(count: int) -> tuple[float, float, float, float]:
+    world, random = iso.World(1024, 1024), np.random.default_rng(1)
+    world.map.wall[random.random(world.map.shape) < 0.02] = world.map.wall[100:, 512] = 1
+    ids, times = world.units.spawn(KIND, np.add(two_armies(count, 0)[0], (0, 600))), []
+    world.advance(0.5)
+    world.find_path((1, 1), (1, 1))  # the map's areas are labelled once, for all orders
+    for work in [lambda: world.units.move_to(ids, (800, 800))] + [world.tick] * 120:
+        start = time.perf_counter()
+        work()
+        times.append((time.perf_counter() - start) * 1000)
+    usual, worst = float(np.median(times[-30:])), max(times[1:])
+    # The call shares a frame with a tick.
+    return times[0], worst, usual, max(times[0] + times[1], worst) - usual
+
+
 def run() -> None:
     header(
         "Units",
@@ -125,15 +140,5 @@ def run() -> None:
         "The most that a frame gains, ms",
     )
     for count in 100, 5000, 100_000:
-        world, random = iso.World(1024, 1024), np.random.default_rng(1)
-        world.map.wall[random.random(world.map.shape) < 0.02] = world.map.wall[100:, 512] = 1
-        ids, times = world.units.spawn(KIND, two_armies(count, 0)[0] + (0, 600)), []
-        world.advance(0.5)
-        world.find_path((1, 1), (1, 1))  # the map's areas are labelled once, for all orders
-        for work in [lambda: world.units.move_to(ids, (800, 800))] + [world.tick] * 120:  # noqa: B023
-            start = time.perf_counter()
-            work()
-            times.append((time.perf_counter() - start) * 1000)
-        usual, worst = float(np.median(times[-30:])), max(times[1:])
-        added = max(times[0] + times[1], worst) - usual  # the call shares a frame with a tick
-        row(f"{count:,} units round a wall of a 1024² map", times[0], worst, usual, added)
+        figures = np.median([one_order(count) for _ in range(3)], axis=0)
+        row(f"{count:,} units round a wall of a 1024² map", *figures.tolist())
