@@ -304,3 +304,13 @@ def test_a_rank_stops_a_unit_on_tiles_on_a_tile_of_its_own():
     world.advance(15)
     assert world.events["blocked"].units.tolist() == [unit]
     assert world.units.position[unit].tolist() == [9.5, 1.5]
+
+
+@pytest.mark.parametrize("directions", [4, 8])
+def test_a_unit_on_tiles_stops_beside_a_goal_that_is_taken(directions):
+    world = iso.World(20, 20)
+    unit, _ = world.units.spawn(iso.UnitKind(directions=directions), [(2.5, 4.5), (10.5, 10.5)])
+    world.units.move_to(unit, (10, 10))
+    world.advance(15)
+    assert world.events["blocked"].units.tolist() == [unit]
+    assert abs(world.units.position[unit] - 10.5).max() == 1

@@ -126,7 +126,9 @@ def _react(
             and apart < units.radius[row] + 0.6
         )
         crowded_out = taken or (contact & (BEHIND_IDLE | BEHIND_FIRM) != 0 and stuck > SETTLE)
-        if (apart < ON_THE_SPOT and stuck > 0.05) or (in_group and crowded_out and apart < TETHER):
+        if (apart < ON_THE_SPOT and stuck > 0.05) or (
+            free and in_group and crowded_out and apart < TETHER
+        ):
             end_move(units, row, ARRIVED)
             return False
         if taken:

@@ -189,7 +189,10 @@ def _drive(
         if body.state & ON_TILES:
             stops = body.contact & BEHIND_FIRM != 0 and is_before(encounter, to_x, to_y)
             # If others came to rest all round it, it slips between them onto its new path.
-            stops &= body.stuck < SETTLE or units.sealed_off[row] or not units.replans[row]
+            goal_x = units.goal[row, 0] - units.position[row, 0]
+            goal_y = units.goal[row, 1] - units.position[row, 1]
+            has_way = units.replans[row] > 0 and not units.sealed_off[row]
+            stops &= body.stuck < SETTLE or not has_way or max(abs(goal_x), abs(goal_y)) < 1
             body.throttle = min(body.throttle, body.brake) * (not stops)
         elif order == STEERED:  # it does not queue, and swerves only to slip past what stands firm
             body.throttle = max(body.brake, 0.25)
