@@ -15,6 +15,7 @@ from isolume.maps.actions import Action, ChangeScenery
 from isolume.maps.feature import FLAGS, Feature, Marker
 from isolume.maps.layers import Nav
 from isolume.sim.entities.kind import UnitKind
+from isolume.sim.navigation.grid import SIZES
 from isolume.sim.rules.spawn_system import spawn_points
 from isolume.sim.rules.spawners import Npc, Spawner
 from isolume.sim.rules.triggers import Switch, Teleport, Trigger, awaited_flag
@@ -153,7 +154,7 @@ def _obstacle(world: World, point: checks.Pair, kind: UnitKind = POINT) -> list[
     if _error_of(lambda point: map._bounds.place("", point), point):
         return [f"off the {map.size[0]}x{map.size[1]} map"]
     tile = map._bounds.tile_index("point", point)
-    if world._pathfinder.passability.passability().passable[tile] & kind._movement_class // 8:
+    if world._pathfinder.passability.passability().passable[tile] & kind._movement_class // SIZES:
         return []
     causes = {
         "in a wall": map.live("wall")[tile] > 0,

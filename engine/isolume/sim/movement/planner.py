@@ -14,7 +14,7 @@ from isolume.sim.movement.planning import PlanColumns, find_ends, plan_routes, r
 from isolume.sim.movement.queue import Queue
 from isolume.sim.movement.routes import Routes
 from isolume.sim.navigation.a_star import Query
-from isolume.sim.navigation.grid import Grid
+from isolume.sim.navigation.grid import Grid, inset
 from isolume.sim.navigation.landmarks import NO_LANDMARKS
 from isolume.sim.navigation.obstacles import closed
 from isolume.sim.navigation.pathfinder import Pathfinder
@@ -131,7 +131,7 @@ class PathPlanner:
         counts = counts[: len(counts) - len(again) + len(more)]
         table["plan"][rows[: len(counts)]] = PLANNED
         for index in np.flatnonzero(counts == OVER_BUDGET):  # a field needs a goal that it reaches
-            table["goal"][rows[index]] = ends[index, 2:] + kind._movement_class % 8 / 2
+            table["goal"][rows[index]] = ends[index, 2:] + inset(kind._movement_class)
         return counts, work + spent
 
     def _route(

@@ -9,14 +9,12 @@ from typing import NamedTuple
 
 from isolume.core.arrays import Array
 from isolume.core.kernels import inlined, lean, single, whole
-from isolume.sim.navigation.passability import FLIES
 
 STEP_X, STEP_Y = (1, 1, 0, -1, -1, -1, 0, 1), (0, 1, 1, 1, 0, -1, -1, -1)
 """Bit d of a node's links allows the step d. Odd steps are diagonal."""
 ALL_STEPS, STRAIGHT_STEPS, DIAGONAL_STEPS = 0xFF, 0x55, 0xAA
 DIAGONAL = math.sqrt(2)
 SIZES = 8
-MOVEMENT_CLASSES = (FLIES + 1) * SIZES
 _COORDINATE_BITS = 12
 
 
