@@ -31,6 +31,7 @@ PARTS = {
     "world.flags": "maps.flags.Flags",
     "world.levels": "sim.levels.Levels",
     "world.map": "maps.map.Map",
+    "world.map.floors[n]": "maps.floor.Floor",
     "world.map.image_layers[n]": "maps.image_layer.ImageLayer",
     "world.map.scenery": "maps.scenery.Scenery",
     "world.projectiles": "sim.combat.projectiles.Projectiles",

@@ -65,9 +65,9 @@ def state(world):
     """With what follows from it, which no file holds."""
     map = world.map
     derived = [
-        map.scenery._cover.values,
-        map.scenery._opaque_cover.values,
-        map._surface.deck.values,
+        map._cover.values,
+        map._opaque_cover.values,
+        map._deck.values,
     ]
     derived += [world.walkable(), *map_layers(world)]
     return iso.fingerprint(world), [each.tobytes() for each in derived]

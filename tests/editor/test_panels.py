@@ -216,7 +216,7 @@ def test_flags_and_the_hour_work_live(user):
     user.click("Flag 3")
     assert world.map.live("wall")[12, 12] == 2
     user.wait(15)
-    assert not world.map._surface.wall_lag.values.any()
+    assert not world.map._wall_lag.values.any()
     world.hour = 3
     user.click("hour")
     assert world.hour == pytest.approx(12, abs=0.2)

@@ -14,13 +14,15 @@ from isolume.formats.world.document import build, describe
 # What a world works out again, or is only tied to. Anything else has to come back from a file.
 NOT_STATE = {
     "World": "levels _pathfinder art features flags _systems",
-    "Map": "layers",
+    "Map": "layers _wall_lag _on_write",
+    "Floor": "layers _wall_lag _on_write",
     "Bounds": "lists",
-    "Surface": "_changes _height_range _level _bounds wall_lag",
+    "Surface": """_changes _height_range _level _bounds floors presence _layout _earlier_versions
+        _slots _slots_used _tiles""",
     "Art": "_texture_numbers _first_clips",
-    "Sprite": "_digest",
+    "Sprite": "_digest _pixels_above_pivot",
     "Texture": "digest",
-    "Store": "version versions written check",
+    "Store": "version versions written check _unfilled",
     "Table": "version _unseen_writes _on_write _views _free_buffer",
     "Scenery": "_on_add",
     "Features": "_cache _observers",
@@ -28,7 +30,7 @@ NOT_STATE = {
     "TimerQueue": "_heap",
     "TriggerSystem": "_index",
     "SpawnSystem": "_grids",
-    "Flags": "_version _wall_lag _lagging _layers",
+    "Flags": "_version _lagging",
     "UnitStore": "_kind_index _emitter_index _any_wounded before_removal",
     "UnitQueries": "_index",
     "AnimationSystem": "_next_due",

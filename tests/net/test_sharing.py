@@ -100,7 +100,7 @@ def test_flags_arrive_on_nearing_a_region_and_again_on_returning(party):
     world.flags.set((100, 100), 0)
     assert wall_seen_from(START) == 2
     assert wall_seen_from((90, 90)) == 0
-    assert not client.world.map._surface.wall_lag.values.any()
+    assert not client.world.map._wall_lag.values.any()
     assert wall_seen_from(START) == 0
     world.flags.set((100, 100), 0, False)
     assert wall_seen_from(START) == 0

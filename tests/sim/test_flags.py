@@ -66,9 +66,9 @@ def test_a_lever_opens_a_room_on_the_same_tick(world):
     assert world.revealed().all() and world.find_path((5, 5), (5, 30)) is not None
     world.tick()
     assert world.events["flag"].data == {"region": [1, 1], "flag": 3, "on": True}
-    assert 1.9 < world.map._surface.wall_lag.values[20, 30] < 2
+    assert 1.9 < world.map._wall_lag.values[20, 30] < 2
     world.advance(1)
-    assert not world.map._surface.wall_lag.values.any()
+    assert not world.map._wall_lag.values.any()
 
 
 def test_a_wall_that_rises_on_a_unit_puts_it_out(world):

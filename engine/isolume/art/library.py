@@ -66,9 +66,9 @@ class Tile(NamedTuple):
 class Art:
     """Textures, sprites, tiles and fluids. The lists only grow, so a number keeps its meaning."""
 
-    def __init__(self, tile_size: checks.Pair, bounds: Bounds) -> None:
-        """`tile_size` is the width and height of a map's tile on screen, in pixels."""
-        self._tile_size = tile_size
+    def __init__(self, tile_size: checks.Pair, rise: float, bounds: Bounds) -> None:
+        """`tile_size` is a tile's width and height on screen, and `rise` a tile of height."""
+        self._tile_size, self._rise = tile_size, rise
         bounds.lists |= {
             "textures": lambda: self._textures,
             "clips": lambda: self._clips,
@@ -201,6 +201,14 @@ class Art:
         distinct, which = np.unique(clips, return_inverse=True)
         wanted = [self._clip(self._clips[clip].sprite, animation) for clip in distinct]
         return np.array(wanted, np.int32)[which]
+
+    def _height_of(self, sprite: Sprite) -> float:
+        """Return how many tiles tall a sprite is: as it says, or else as its picture looks."""
+        if sprite.height is not None:
+            return sprite.height
+        # The top of the picture lies between the middle of the footprint and its far corner.
+        behind = sum(sprite.footprint) * self._tile_size[1] / 8
+        return max((sprite._pixels_above_pivot * self._scale(sprite) - behind) / self._rise, 0.0)
 
     def _scale(self, sprite: Sprite) -> float:
         """Return the screen pixels, at zoom 1, that one pixel of a sprite covers."""

@@ -57,6 +57,12 @@ class Sprite:
         parts["animations"] = [(k, x.frames, x.fps, x.loop) for k, x in self.animations.items()]
         return digest_of(*list(parts.values()))
 
+    @cached_property
+    def _pixels_above_pivot(self) -> float:
+        """How far the opaque part of its first frame reaches above the pivot."""
+        rows = np.flatnonzero((self.cells[0, 0, :, :, 3] >= 128).any(axis=1))
+        return float(self.pivot[1] - rows[0]) if len(rows) else 0.0
+
     @property
     def _default_animation(self) -> str:
         """The name of the animation that it shows by default: "idle", or else its first."""

@@ -1,9 +1,12 @@
 """Names for arrays that say their shape and type, and small operations on any array."""
 
+import math
+import mmap
+import sys
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 """Any array. Prefer one of the names below where it fits."""
@@ -17,6 +20,23 @@ Mask = NDArray[np.bool_]
 """True or False for each thing, tile or region."""
 FloatGrid = NDArray[np.floating[Any]]
 """A number for each tile, indexed [y, x]."""
+
+
+def sparse_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Return zeros that take memory only in the pages, of about 4 KB, that are written to.
+
+    `np.zeros` would ask for pages of 2 MB.
+    """
+    count = math.prod(shape)
+    pages = mmap.mmap(-1, max(count * np.dtype(dtype).itemsize, 1), access=mmap.ACCESS_COPY)
+    if sys.platform == "linux":
+        pages.madvise(mmap.MADV_NOHUGEPAGE)
+    return np.frombuffer(pages, dtype, count).reshape(shape)
+
+
+def floor_zeros(floors: int, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Return zeros with a first axis of floors, of which the upper ones are mostly unused."""
+    return (sparse_zeros if floors > 1 else np.zeros)((floors, *shape), dtype)
 
 
 def distinct(values: Array) -> Array:

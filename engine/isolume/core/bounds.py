@@ -38,6 +38,25 @@ class Bounds:
             self.places(name, point)
         return x, y
 
+    def floors(self, name: str, floors: ArrayLike) -> Array:
+        """Return floors as uint8, or raise unless the map has them all."""
+        count = len(self.lists["floors"]())
+        if type(floors) is int and 0 <= floors < count:
+            return np.array(floors, np.uint8)
+        given = checks.numbers(name, floors)
+        checks.within(f"{name} is a whole number", given, -np.inf, np.inf, whole=True)
+        if len(missing := given[(given < 0) | (given >= count)]):
+            has = f"floors 0 to {count - 1}" if count > 1 else "only floor 0"
+            raise Error(
+                f"{name}: there is no floor {missing[0]:g}, as the map has {has}; "
+                "map.add_floor() adds one"
+            )
+        return given.astype(np.uint8)
+
+    def floor(self, name: str, floor: int) -> int:
+        """Return the number of one floor, or raise unless the map has it."""
+        return int(self.floors(name, checks.integer(name, floor)))
+
     def tile_index(self, name: str, points: ArrayLike) -> tuple[Array, Array]:
         """Return an index [y, x] of the tiles under points, which must be on the map."""
         tiles = np.minimum(self.places(name, points).astype(np.int64), np.subtract(self.size, 1))

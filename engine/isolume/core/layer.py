@@ -1,13 +1,14 @@
 """The one way to change a map: arrays that note which regions each write touches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from isolume.core import checks
-from isolume.core.arrays import Array, Mask
+from isolume.core.arrays import Array, Mask, sparse_zeros
 from isolume.core.bounds import Bounds
 from isolume.core.errors import BadIndex, Error
 from isolume.core.schema import Spec
@@ -32,6 +33,13 @@ def tiles_of(region_x: int, region_y: int) -> tuple[slice, slice]:
     return np.s_[top : top + REGION, left : left + REGION]
 
 
+def runs_of(regions: Mask) -> Iterator[tuple[slice, slice]]:
+    """Yield a [y, x] index of the tiles of each horizontal run of regions in a mask."""
+    steps = np.argwhere(np.diff(regions, axis=1, prepend=False, append=False)) * REGION
+    for top, left, _, right in steps.reshape(-1, 4).tolist():
+        yield np.s_[top : top + REGION, left:right]
+
+
 @dataclass(eq=False)
 class LayerSpec(Spec["Layer"]):
     """The declaration of a layer. For one of textures, `default` is a built-in texture's name."""
@@ -42,23 +50,32 @@ DERIVED = LayerSpec("f4", 0, "Worked out by the engine from other state.", saved
 
 
 class Store:
-    """The values behind a layer, and the version of each of its regions."""
+    """The values behind a layer, and the version of each of its regions.
+
+    One that is `sparse` takes memory only where it is used. Its arrays hold zeros, and not `fill`,
+    in a region until `fill_in` is called for that.
+    """
 
     def __init__(
         self,
-        values: Array,
+        shape: tuple[int, int],
+        dtype: DTypeLike,
+        fill: float = 0,
         spec: LayerSpec = DERIVED,
-        check: Callable[[Array], None] = lambda _: None,
+        sparse: bool = False,
     ) -> None:
-        self.spec = spec
-        self.values = values
+        self.spec, self.fill, self.sparse = spec, fill, sparse
+        self.values = values = (sparse_zeros if sparse else np.zeros)(shape, dtype)
+        if fill and not sparse:
+            values[:] = fill
         self.live = values
         """The values with flag actions applied. `split` replaces it, so do not keep a reference."""
-        self.check = check
+        self.check: Callable[[Array], None] = lambda values: None
         self.written: Callable[[Store], None] | None = None
         """A callback for each write to the layer."""
         self.version = 0
         self.versions = np.zeros(region_shape(values.shape), np.int64)
+        self._unfilled = np.full(self.versions.shape, bool(sparse and fill))
 
     def touch(self, regions: Any) -> None:
         """Mark the regions that `regions` indexes as dirty, by raising their version."""
@@ -67,8 +84,36 @@ class Store:
 
     def split(self) -> None:
         """Make `live` a separate copy of `values`, if it is not one yet (copy on write)."""
-        if self.live is self.values:
+        if self.live is not self.values:
+            return
+        if not self.sparse:
             self.live = self.values.copy()
+            return
+        self.live = sparse_zeros(self.values.shape, self.values.dtype)
+        for tiles in runs_of(~self._unfilled if self.fill else self.versions > 0):
+            self.live[tiles] = self.values[tiles]
+
+    def fill_in(self, regions: Any) -> None:
+        """Write `fill` into those of the regions that `regions` indexes that still lack it."""
+        if self._unfilled[regions].any():
+            before = self._unfilled.copy()
+            self._unfilled[regions] = False
+            for tiles in runs_of(before & ~self._unfilled):
+                self.values[tiles] = self.live[tiles] = self.fill
+
+    def read(self, tiles: tuple[slice, slice] = np.s_[0:, 0:], live: bool = False) -> Array:
+        """Return the values of a box that starts at a region's corner. Do not write to them."""
+        values, (rows, columns) = (self.live if live else self.values)[tiles], tiles
+        if not self.sparse:
+            return values
+        right, bottom = columns.start + values.shape[1], rows.start + len(values)
+        unfilled = self._unfilled[regions_under(columns.start, rows.start, right, bottom)]
+        if not unfilled.any():
+            return values
+        whole = np.full_like(values, self.fill)
+        for part in runs_of(~unfilled):
+            whole[part] = values[part]
+        return whole
 
 
 class Layer(np.ndarray):
@@ -84,15 +129,14 @@ class Layer(np.ndarray):
     _region_x: Array
 
     @staticmethod
-    def create(spec: LayerSpec, bounds: Bounds, fill: float) -> "Layer":
+    def create(spec: LayerSpec, bounds: Bounds, fill: float, sparse: bool = False) -> "Layer":
         """Return a new layer of the map's size, with one value throughout."""
-        shape = bounds.shape
-        values = np.full(shape, fill, spec.dtype) if fill else np.zeros(shape, spec.dtype)
+        store = Store(shape := bounds.shape, spec.dtype, fill, spec, sparse)
+        store.check = lambda given: spec.check(given, bounds)
         region_y, region_x = (
             np.broadcast_to(axis // REGION, shape) for axis in np.indices(shape, sparse=True)
         )
-        store = Store(values, spec, lambda given: spec.check(given, bounds))
-        return _tracked(store, values, region_y, region_x)
+        return _tracked(store, store.values, region_y, region_x)
 
     @property
     def store(self) -> Store:
@@ -105,6 +149,14 @@ class Layer(np.ndarray):
     def is_whole(self) -> bool:
         """Whether it is a map's layer itself, and not a part or a copy of one."""
         return self._store is not None and self._values is self._store.values
+
+    def regions_of(self, key: Any) -> Any:
+        """Return an index of the regions that hold the tiles which `key` indexes."""
+        try:
+            region_y, region_x = self._region_y[key], self._region_x[key]
+        except (IndexError, OverflowError, TypeError, ValueError) as error:
+            raise BadIndex(f"a layer is indexed [y, x] by whole numbers: {error}") from None
+        return (_distinct(region_y), _distinct(region_x)) if region_y.size else np.s_[:0]
 
     def __getitem__(self, key: Any) -> Any:
         values = self._values if self._store else self.view(np.ndarray)
@@ -123,16 +175,13 @@ class Layer(np.ndarray):
         store = self.store
         values = checks.numbers("a layer's values", value)
         store.check(values)
+        regions = self.regions_of(key)  # first, as the key may be a mask that this write changes
         try:
-            # Looked up first, since the key may be a mask that this very write changes.
-            region_y, region_x = self._region_y[key], self._region_x[key]
             self._values[key] = values
-        except (IndexError, OverflowError, TypeError) as error:
-            raise BadIndex(f"a layer is indexed [y, x] by whole numbers: {error}") from None
-        except ValueError as error:
+        except (IndexError, OverflowError, TypeError, ValueError) as error:
             raise Error(f"these values do not fit that part of the layer: {error}") from None
-        if region_y.size:
-            store.touch((_distinct(region_y), _distinct(region_x)))
+        if isinstance(regions, tuple):
+            store.touch(regions)
             if store.written:
                 store.written(store)
 

@@ -103,7 +103,11 @@ class Spec(Generic[View]):
         if self.nan:
             values = values[~np.isnan(values[..., 0] if self.place else values)]
         if self.place:
-            return check_places(self.title, values, bounds, ROUNDING * stored)
+            check_places(self.title, values, bounds, ROUNDING * stored)
+            return
+        if self.refers_to == "floors":
+            bounds.floors(self.title, values)
+            return
         low, high = self.limits(bounds)
         rule = f"{self.title} runs from {low:g} to {high:g}"
         if self.refers_to in ("textures", "fluids", "tiles"):

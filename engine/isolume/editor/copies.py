@@ -1,19 +1,20 @@
 """Copies of a world: the same one to play in, or one of another size."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 import isolume as iso
-from isolume.core.arrays import Ids, paste
+from isolume.core.arrays import Ids
 from isolume.core.layer import REGION
 from isolume.core.table import Table
 from isolume.editor import units
 from isolume.editor.snapshot import TableRows
-from isolume.formats.transplant import carry_flags, carry_state, shift_places
+from isolume.formats.transplant import carry_flags, carry_state, paste_layer, shift_places
 from isolume.formats.world.document import build, describe
+from isolume.maps.image_layer import LOOKS
 from isolume.maps.map import PROPERTIES
 from isolume.sim import relocation
 from isolume.sim.levels import Levels
@@ -61,17 +62,18 @@ def _carry_map(old: iso.World, new: iso.World, shift: tuple[int, int]) -> None:
     new.map.background = old.map.background
     for name in PROPERTIES:
         getattr(new.map, name).update(getattr(old.map, name))
+    for _ in old.map.floors[1:]:
+        new.map.add_floor()
     for layer in old.map.image_layers:
-        copy = new.map.add_image_layer()
-        for each in fields(layer):
-            if each.name != "tile":
-                setattr(copy, each.name, getattr(layer, each.name))
-        copy.pieces = layer._pieces
+        copy = new.map.add_image_layer(floor=layer.floor)
+        for name in LOOKS:
+            setattr(copy, name, getattr(layer, name))
+        copy._pieces = layer._pieces
         copy._pieces["position"][:] += shift
     if old.map.image_layers and (old.map.ground == iso.NO_GROUND).all():
         new.map.ground[:] = iso.NO_GROUND
     for name, target in new.map._all_layers().items():
-        target[:] = paste(old.map._all_layers()[name], np.array(target), shift)
+        paste_layer(old.map._all_layers()[name], target, shift)
 
 
 def _carry_things(old: iso.World, new: iso.World, shift: tuple[int, int]) -> None:

@@ -195,4 +195,4 @@ def _art_counts(world: World) -> list[int]:
 
 
 def _contents(layer: ImageLayer) -> Any:
-    return layer.tile.store.values.copy(), copy.deepcopy(layer._pieces.dump())
+    return layer.tile.store.values.copy(), copy.deepcopy(layer._pieces.dump()), layer.floor

@@ -6,7 +6,7 @@ A Tiled map that is loaded again needs this, and so does resizing in the editor.
 import numpy as np
 
 from isolume.core.arrays import paste
-from isolume.core.layer import REGION
+from isolume.core.layer import REGION, Layer
 from isolume.core.state import restore, state_of
 from isolume.core.table import Table
 from isolume.formats.world.codec import Codec
@@ -33,7 +33,8 @@ def carry_state(old: World, new: World, shift: Shift) -> None:
     restore(new, state)
     for spec in old.map._own_layers():
         new.map._declare_layer(spec.title, spec.default, spec.options())
-        new.map[spec.title] = paste(old.map[spec.title], np.array(new.map[spec.title]), shift)
+        for source, target in zip(old.map.floors, new.map.floors, strict=False):
+            paste_layer(source[spec.title], target[spec.title], shift)
     for table in new._unit_store.table, new.projectiles._table, new._remains.bodies:
         _renumber_clips(table, old, new)
     new._movement.groups.restored()  # only the planner, so routes see the map as edited
@@ -41,6 +42,13 @@ def carry_state(old: World, new: World, shift: Shift) -> None:
         shift_places(new._unit_store.table, shift, new.map.size)
         new._movement.drop_all_orders()
     new._unit_store.buildings.settle_all()
+
+
+def paste_layer(source: Layer, target: Layer, shift: Shift) -> None:
+    """Copy a layer into another, moved and cropped. It writes only the tiles that differ."""
+    wanted = paste(np.asarray(source), np.array(target), shift)
+    differs = wanted != target
+    target[differs] = wanted[differs]
 
 
 def shift_places(table: Table, shift: Shift, size: tuple[int, int]) -> None:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Array
-from isolume.core.layer import REGION, Layer
+from isolume.core.layer import REGION
 from isolume.maps.feature import Flag, Length, Turns, Zone
+from isolume.maps.floor import Floor
 
 Box = tuple[float, float, float, float]
 
@@ -20,23 +21,33 @@ class Placed(NamedTuple):
     y: float
     turns: int
     occludes: bool
+    floor: int = 0
+
+
+class Change(NamedTuple):
+    """What an action does to the scenery in a box."""
+
+    box: Box
+    floor: int
+    animation: str | None
+    blocks: bool
 
 
 class Draft:
-    """A working copy of one region, which starts from the base layers and which actions change."""
+    """A working copy of one region of a floor. It starts from the base layers."""
 
-    def __init__(self, layers: dict[str, Layer], x: int, y: int) -> None:
-        self.base, self.left, self.top = layers, x * REGION, y * REGION
+    def __init__(self, floor: Floor, x: int, y: int) -> None:
+        self.floor, self.base, self.left, self.top = floor, floor.layers, x * REGION, y * REGION
         self.tiles = slice(self.top, self.top + REGION), slice(self.left, self.left + REGION)
         self.layers: dict[str, Array] = {}
         self.placed: list[Placed] = []
-        self.changed: list[tuple[Box, str | None, bool]] = []
+        self.changed: list[Change] = []
 
     def layer(self, name: str) -> Array:
         """Return the region's writable copy of a layer, which is made on first use."""
         if name not in self.layers:
             self.layers[name] = (
-                checks.choice("layer", name, self.base).store.values[self.tiles].copy()
+                checks.choice("layer", name, self.base).store.read(self.tiles).copy()
             )
         return self.layers[name]
 
@@ -72,11 +83,11 @@ class Patch:
         draft, (left, top, right, bottom) = self._draft, self._box
         x, y = (left + right) / 2, (top + bottom) / 2
         if 0 <= x - draft.left < REGION and 0 <= y - draft.top < REGION:
-            draft.placed.append(Placed(sprite, x, y, turns, occludes))
+            draft.placed.append(Placed(sprite, x, y, turns, occludes, draft.floor.number))
 
     def change(self, animation: str | None = None, blocks: bool = True) -> None:
         """Show another animation of the scenery in the area, or let walking and sight through."""
-        self._draft.changed.append((self._box, animation, blocks))
+        self._draft.changed.append(Change(self._box, self._draft.floor.number, animation, blocks))
 
 
 class Action(Zone):

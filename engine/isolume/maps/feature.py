@@ -22,6 +22,7 @@ from isolume.core.errors import BadIndex, Error
 
 TEAMS = 16
 FLAGS = 8
+MAX_FLOORS = 16
 MAX_IDS = 1 << 26
 """The limit on the ids of features."""
 
@@ -36,6 +37,7 @@ Color = tuple[Share, Share, Share]
 """For a feature's field: (red, green, blue) from 0 to 1, which editors let you pick."""
 Flag = Annotated[int, Meta(ge=0, lt=FLAGS)]
 Team = Annotated[int, Meta(ge=0, lt=TEAMS)]
+FloorNumber = Annotated[int, Meta(ge=0, lt=MAX_FLOORS)]
 Turns = Annotated[int, Meta(ge=0, le=3)]
 Seconds = Annotated[float, Meta(ge=0, le=1e6)]
 Length = Annotated[float, Meta(ge=0, le=100)]
@@ -56,6 +58,8 @@ class Feature(_Record):
 
     name: str = ""
     """What `features.named` finds it by."""
+    floor: FloorNumber = 0
+    """The floor that it is on."""
 
     def __post_init__(self) -> None:
         for name, (hint, objects) in field_types(cast(Any, type(self))).items():

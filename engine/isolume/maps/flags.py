@@ -11,9 +11,10 @@ from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.bounds import Bounds
 from isolume.core.journal import Journal, command
-from isolume.core.layer import REGION, Layer, Store, region_shape, tiles_of
-from isolume.maps.actions import Action, Box, Draft, Patch, Placed
+from isolume.core.layer import REGION, Store, region_shape, tiles_of
+from isolume.maps.actions import Action, Box, Change, Draft, Patch, Placed
 from isolume.maps.feature import FLAGS, Feature, Features
+from isolume.maps.floor import Floor
 from isolume.maps.scenery import Scenery
 
 Region = tuple[int, int]
@@ -33,15 +34,14 @@ class Flags:
     def __init__(
         self,
         bounds: Bounds,
-        layers: dict[str, Layer],
+        floors: list[Floor],
         scenery: Scenery,
         features: Features,
         art: Art,
-        wall_lag: Store,
         journal: Journal,
     ) -> None:
-        self._bounds, self._layers, self._scenery = bounds, layers, scenery
-        self._features, self._art, self._wall_lag = features, art, wall_lag
+        self._bounds, self._floors, self._scenery = bounds, floors, scenery
+        self._features, self._art = features, art
         scenery._on_add = self._scenery_added
         self._values = np.zeros(region_shape(bounds.shape), np.uint8)
         self._version = 0
@@ -51,7 +51,7 @@ class Flags:
         """(x, y, flag, on) of each change that is not yet an event."""
         self._actions: dict[Region, dict[int, Action]] = {}
         self._changing_scenery: set[Region] = set()
-        self._lagging: set[Region] = set()
+        self._lagging: set[tuple[Store, Region]] = set()
         journal.register(self, "flags")
 
     @property
@@ -95,9 +95,10 @@ class Flags:
 
     def _try_out(self, action: Action) -> None:
         """Dry-run an action so that it raises now, and split the layers that it writes."""
+        floor = self._floors[action.floor]
         for region in self._under(action.box):
-            for name in self._draft(region, [action]).layers:
-                self._layers[name].store.split()
+            for name in self._draft(floor, region, [action]).layers:
+                floor[name].store.split()
 
     def _follow(self, id: int, old: Feature | None, new: Feature | None) -> None:
         """Update the regions of an action that was added, replaced or removed."""
@@ -135,12 +136,12 @@ class Flags:
 
     def _move_walls(self, seconds: float) -> None:
         """Animate the drawn height of moving walls toward their true height."""
-        for x, y in list(self._lagging):
-            lag = self._wall_lag.values[tiles_of(x, y)]
+        for store, (x, y) in list(self._lagging):
+            lag = store.values[tiles_of(x, y)]
             lag -= np.clip(lag, -WALL_SPEED * seconds, WALL_SPEED * seconds)
-            self._wall_lag.touch((y, x))
+            store.touch((y, x))
             if not lag.any():
-                self._lagging.remove((x, y))
+                self._lagging.remove((store, (x, y)))
 
     def _prepare_state(self) -> None:
         """Sort the state, so that a file does not depend on the order in which regions changed."""
@@ -174,10 +175,11 @@ class Flags:
         rows, columns = self._values.shape
         return [(x, y) for y in span(box[1], box[3], rows) for x in span(box[0], box[2], columns)]
 
-    def _draft(self, region: Region, actions: list[Action]) -> Draft:
-        draft = Draft(self._layers, *region)
+    def _draft(self, floor: Floor, region: Region, actions: list[Action]) -> Draft:
+        draft = Draft(floor, *region)
         for action in actions:
-            action.apply(Patch(draft, action.box))
+            if action.floor == floor.number:
+                action.apply(Patch(draft, action.box))
         for name, values in draft.layers.items():
             draft.base[name].store.check(values)
         for placed in draft.placed:
@@ -189,39 +191,48 @@ class Flags:
         order = sorted(
             self._actions.get(region, {}).items(), key=lambda item: (item[1].flag, item[0])
         )
-        draft = self._draft(region, [action for _, action in order if byte >> action.flag & 1])
+        actions = [action for _, action in order if byte >> action.flag & 1]
+        drafts = [self._draft(floor, region, actions) for floor in self._floors]
+        for draft in drafts:
+            self._write_live(region, draft, animate)
+        placed = [each for draft in drafts for each in draft.placed]
+        self._refresh_scenery(region, placed, [each for draft in drafts for each in draft.changed])
+
+    def _write_live(self, region: Region, draft: Draft, animate: bool) -> None:
         for name, layer in draft.base.items():
             store = layer.store
             if name not in draft.layers and store.live is store.values:
                 continue
             store.split()
+            store.fill_in(region[::-1])
             live, wanted = store.live[draft.tiles], draft.layer(name)
             if (live != wanted).any():
                 if name == "wall" and animate:
-                    self._wall_lag.values[draft.tiles] += live - wanted
-                    self._wall_lag.touch(region[::-1])
-                    self._lagging.add(region)
+                    lag = draft.floor._wall_lag
+                    lag.values[draft.tiles] += live - wanted
+                    lag.touch(region[::-1])
+                    self._lagging.add((lag, region))
                 live[...] = wanted
                 store.touch(region[::-1])
-        self._refresh_scenery(region, draft)
 
-    def _refresh_scenery(self, region: Region, draft: Draft) -> None:
+    def _refresh_scenery(self, region: Region, wanted: list[Placed], changed: list[Change]) -> None:
         scenery, had = self._scenery, self._placed.pop(region, {})
         # A piece that the game has removed stays away until its flag is set anew.
-        unwanted = (id for placed, id in had.items() if placed not in draft.placed)
+        unwanted = (id for placed, id in had.items() if placed not in wanted)
         if gone := [id for id in unwanted if scenery.exists(id)]:
             scenery._remove_rows(scenery._table.rows(gone))
-        changes = bool(draft.changed) or region in self._changing_scenery
+        changes = bool(changed) or region in self._changing_scenery
         self._changing_scenery.discard(region)
-        for placed in dict.fromkeys(draft.placed):
+        for placed in dict.fromkeys(wanted):
             if placed not in had:
-                sprite, x, y, turns, occludes = placed
-                had[placed] = int(scenery._place(sprite, (x, y), turns=turns, occludes=occludes))
+                sprite, x, y, turns, occludes, floor = placed
+                id = scenery._place(sprite, (x, y), turns=turns, occludes=occludes, floor=floor)
+                had[placed] = int(id)
             self._placed.setdefault(region, {})[placed] = had[placed]
         if changes:
-            box = draft.left, draft.top, draft.left + REGION, draft.top + REGION
-            scenery._override(box, draft.changed)
-        if draft.changed:
+            left, top = region[0] * REGION, region[1] * REGION
+            scenery._override((left, top, left + REGION, top + REGION), changed)
+        if changed:
             self._changing_scenery.add(region)
 
 

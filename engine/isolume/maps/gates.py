@@ -2,10 +2,10 @@
 
 import math
 
-import numpy as np
-
-from isolume.core.layer import Store, regions_under
+from isolume.core.arrays import Array
+from isolume.core.layer import regions_under
 from isolume.maps.feature import TEAMS, Feature, Features, Team, Zone
+from isolume.maps.floor import Floor
 
 
 class Gate(Zone):
@@ -19,10 +19,10 @@ class Gate(Zone):
 
 
 class GateMask:
-    """Keeps, for each tile, a bit for each team that has a gate on it."""
+    """Keeps each floor's `_gate_teams` in step with the map's gates."""
 
-    def __init__(self, shape: tuple[int, int], features: Features) -> None:
-        self.store = Store(np.zeros(shape, np.uint16))
+    def __init__(self, floors: list[Floor], features: Features) -> None:
+        self._floors = floors
         self.owners = 0
         """A bit for each team that has any gate."""
         self._gates: dict[int, Gate] = {}
@@ -32,24 +32,25 @@ class GateMask:
     def _follow(self, id: int, feature: Feature | None) -> None:
         if (old := self._gates.pop(id, None)) is not None:
             self._count(old, -1)
-            self.store.values[self._touch(old)] = 0
+            self._tiles_of(old)[:] = 0
             for gate in self._gates.values():
                 if _overlap(_tile_box(gate), _tile_box(old)):
-                    self.store.values[self._touch(gate)] |= 1 << gate.team
+                    self._tiles_of(gate)[:] |= 1 << gate.team
         if isinstance(feature, Gate):
             self._gates[id] = feature
             self._count(feature, 1)
-            self.store.values[self._touch(feature)] |= 1 << feature.team
+            self._tiles_of(feature)[:] |= 1 << feature.team
 
     def _count(self, gate: Gate, change: int) -> None:
         self._counts[gate.team] += change
         self.owners = sum(1 << team for team, count in enumerate(self._counts) if count)
 
-    def _touch(self, gate: Gate) -> tuple[slice, slice]:
-        """Mark a gate's regions as changed, and return an index of its tiles."""
+    def _tiles_of(self, gate: Gate) -> Array:
+        """Mark a gate's regions as changed, and return a view of the bits of its tiles."""
         left, top, right, bottom = box = _tile_box(gate)
-        self.store.touch(regions_under(*box))
-        return np.s_[top:bottom, left:right]
+        store = self._floors[gate.floor]._gate_teams
+        store.touch(regions_under(*box))
+        return store.values[top:bottom, left:right]
 
 
 def _tile_box(gate: Gate) -> tuple[int, int, int, int]:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from isolume.core import checks
 from isolume.core.arrays import Ids, distinct
+from isolume.core.errors import Error
 from isolume.core.journal import command
 from isolume.core.layer import Layer, assign
 from isolume.core.table import ColumnSpec, Table
@@ -31,6 +32,8 @@ class ImageLayer:
     """Its name, as in Tiled."""
     tile: Layer
     """Numbers from `Art.tile`; 0 is none."""
+    floor: int = 0
+    """The floor that it lies on, which cannot be changed."""
     offset: checks.Pair = (0, 0)
     """Pixels right and down, at zoom 1."""
     tint: tuple[float, ...] = (1, 1, 1)
@@ -64,6 +67,8 @@ class ImageLayer:
             value = checks.color(name, value)
         elif name in ("visible", "endless") or (name == "upright" and value is not None):
             value = checks.boolean(name, value)
+        elif name == "floor" and name in vars(self):
+            raise Error("an image layer's floor is fixed when it is added")
         elif name == "name":
             checks.instance("a layer's name", value, str)
         elif name == "order":
@@ -106,5 +111,5 @@ class ImageLayer:
         self._pieces.remove(distinct(self._pieces.rows(ids)))
 
 
-LOOKS = [each.name for each in fields(ImageLayer) if each.name != "tile"]
+LOOKS = [each.name for each in fields(ImageLayer) if each.name not in ("tile", "floor")]
 """The attributes of an image layer that say how it is shown."""

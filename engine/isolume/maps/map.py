@@ -1,7 +1,8 @@
-"""A map: its layers, and what stands on them."""
+"""A map: its floors, and what stands on them."""
 
 import copy
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,20 +14,23 @@ from isolume.art.sprite import Sprite
 from isolume.core import checks, garbage
 from isolume.core.arrays import Array, Mask
 from isolume.core.bounds import Bounds
-from isolume.core.errors import Error
+from isolume.core.errors import BadIndex, Error
 from isolume.core.journal import Journal, command
-from isolume.core.layer import Layer, LayerSpec, Store, assign, tiles_of
-from isolume.core.schema import declare_own, specs_of, typed_default
-from isolume.maps.feature import Features
+from isolume.core.layer import Layer, LayerSpec, Store, tiles_of
+from isolume.core.schema import declare_own, typed_default
+from isolume.maps.feature import MAX_FLOORS, Features
 from isolume.maps.flags import Flags
+from isolume.maps.floor import Floor
 from isolume.maps.gates import GateMask
 from isolume.maps.image_layer import LOOKS, ImageLayer
-from isolume.maps.layers import IMAGE_TILES, MapLayers, Nav
+from isolume.maps.layers import IMAGE_TILES, Nav
 from isolume.maps.projection import Projection
 from isolume.maps.scenery import Scenery
 from isolume.maps.surface import Surface
 
 LARGEST_MAP = 4096
+MAX_NODES = 8 * LARGEST_MAP**2
+"""The limit on floors times tiles."""
 MAX_OWN_LAYERS = 64
 PROPERTIES = "properties", "layer_properties", "tile_properties"
 """The attributes of a map that hold plain data."""
@@ -37,8 +41,21 @@ def map_bytes(tiles: int, image_layers: int = 0) -> int:
     return (1 << 20) + tiles * (48 + 2 * image_layers)
 
 
-class Map(MapLayers):
-    """Layers with one value per tile, indexed [y, x], and the scenery that stands on them."""
+class Floors(tuple[Floor, ...]):
+    """A map's floors. A number that is not that of a floor raises an `Error`."""
+
+    def __getitem__(self, number: Any) -> Any:
+        try:
+            return super().__getitem__(number)
+        except (IndexError, TypeError):
+            raise BadIndex(
+                f"there is no floor {number!r}, as the map has {len(self)}; "
+                "map.add_floor() adds one"
+            ) from None
+
+
+class Map(Floor):
+    """The ground, which is floor 0, with the floors above it and the scenery on them."""
 
     def __init__(self, width: int, height: int, projection: Projection) -> None:
         self.size = checks.size("a map's width and height", (width, height), LARGEST_MAP)
@@ -47,12 +64,10 @@ class Map(MapLayers):
         """(height, width), which is the shape of each layer."""
         self.projection = checks.instance("projection", projection, Projection)
         """The shape of a tile on screen."""
-        self.layers: dict[str, Layer] = {}
-        """All its layers by name, with those from `add_layer`."""
         self.background: tuple[float, ...] | None = None
         """The colour around the map, in place of the renderer's."""
         self.image_layers: list[ImageLayer] = []
-        """Layers of ready-drawn art, in the order of painting."""
+        """Layers of ready-drawn art, of all floors, in the order of painting."""
         self.properties: dict[str, Any] = {}
         """Plain data about the map, such as its properties in Tiled."""
         self.layer_properties: dict[str, dict[str, Any]] = {}
@@ -61,38 +76,50 @@ class Map(MapLayers):
         """Plain data about tiles, by the numbers that image layers hold."""
 
         garbage.note_allocation(map_bytes(width * height))
-        self._bounds = bounds = Bounds(self.size)
-        self._journal = journal = Journal()
-        journal.register(self, "map")
-        self._art = art = Art((projection.tile_width, projection.tile_height), bounds)
-        for spec in specs_of(MapLayers, LayerSpec):
-            vars(self)[spec.name] = self._add(spec)
-        self._surface = Surface(self.height.store, self.fluid.store, self.wall.store)
-        self.scenery = Scenery(bounds, art, self._surface, journal)
+        bounds, self._journal = Bounds(self.size), Journal()
+        self._journal.register(self, "map")
+        art = Art((projection.tile_width, projection.tile_height), projection._rise, bounds)
+        super().__init__(0, bounds, art, Surface(self.shape, self.image_layers), self._written)
+        self._floors: list[Floor] = [self]
+        bounds.lists["floors"] = partial(list, self._surface.floors)
+        self.scenery = Scenery(bounds, art, self._floors, self._journal)
         """What stands on the map and does not move."""
         self._features = Features()
-        self._gates = GateMask(self.shape, self._features)
-        self._flags = Flags(
-            bounds, self.layers, self.scenery, self._features, art, self._surface.wall_lag, journal
-        )
+        self._gates = GateMask(self._floors, self._features)
+        self._flags = Flags(bounds, self._floors, self.scenery, self._features, art, self._journal)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "background":
-            value = None if value is None else checks.color(name, value)
-        elif name in vars(self) and not isinstance(getattr(self, name), Layer):
-            raise Error(f"a map's {name} is fixed when its world is made")
-        assign(self, name, value)
+            vars(self)[name] = None if value is None else checks.color(name, value)
+        else:
+            super().__setattr__(name, value)
 
-    def __getitem__(self, name: str) -> Layer:
-        return checks.choice("layer", name, self.layers)
+    @property
+    def floors(self) -> "Floors":
+        """Its floors, from the lowest. `floors[0]` is the map itself."""
+        return Floors(self._floors)
 
-    def __setitem__(self, name: str, values: ArrayLike) -> None:
-        if values is not self[name]:
-            self[name][...] = values
+    @command("AddFloor")
+    def add_floor(self) -> Floor:
+        """Add an empty floor above the others. Give it `ground` and a `height` where it is to be.
 
-    def __contains__(self, name: object) -> bool:
-        """Return whether there is a layer by that name."""
-        return name in self.layers
+        It takes memory only around the tiles that it has.
+        """
+        most = min(MAX_FLOORS, MAX_NODES // (self.size[0] * self.size[1]))
+        if len(self._floors) >= most:
+            raise Error(f"a map of {self.size[0]}x{self.size[1]} has at most {most} floors")
+        floor = Floor(len(self._floors), self._bounds, self._art, self._surface, self._written)
+        for spec in self._own_layers():
+            floor._add(spec)
+        self._floors.append(floor)
+        return floor
+
+    def _allows(self, points: ArrayLike, floors: ArrayLike, ban: Nav) -> Mask:
+        """Do as `allows`, for points that each have their own floor."""
+        free = self.allows(points, ban)
+        for floor in self._floors[1:]:
+            free = np.where(np.equal(floors, floor.number), floor.allows(points, ban), free)
+        return free
 
     def add_layer(
         self,
@@ -104,7 +131,7 @@ class Map(MapLayers):
         saved: bool = True,
         replicated: bool = False,
     ) -> Layer:
-        """Add a layer of the game's own, such as territory. `map[name]` finds it again.
+        """Add a layer of the game's own, such as territory, to every floor. `map[name]` finds it.
 
         Values outside `range` are refused. A server sends it to every client if it is `replicated`.
         If the map has that layer already, as it does after loading, its values stay.
@@ -121,20 +148,16 @@ class Map(MapLayers):
         if name not in self.layers:
             if len(self._own_layers()) >= MAX_OWN_LAYERS:
                 raise Error(f"a map has at most {MAX_OWN_LAYERS} layers of the game's own")
-            self._add(spec)
+            for floor in self._floors:
+                floor._add(spec)
         elif not (old := self.layers[name].store.spec).is_own or old.dtype != spec.dtype:
             raise Error(
                 f"the map already has a layer called {name!r}, the engine's or of {old.dtype}"
             )
         else:
-            spec.check(self.layers[name].store.values, self._bounds)
+            for floor in self._floors:
+                spec.check(floor[name].store.read(), self._bounds)
             vars(old).update(vars(spec))
-
-    def _add(self, spec: LayerSpec) -> Layer:
-        fill = self._art.texture(spec.default) if isinstance(spec.default, str) else spec.default
-        self.layers[spec.title] = layer = Layer.create(spec, self._bounds, fill)
-        layer.store.written = self._written
-        return layer
 
     def _own_layers(self) -> list[LayerSpec]:
         """Return the declarations of the layers that the game has added."""
@@ -142,36 +165,20 @@ class Map(MapLayers):
 
     def _all_layers(self) -> dict[str, Layer]:
         """Return every layer, with the tiles of the image layers, by its name in files."""
-        layers = {layer.store.spec.name: layer for layer in self.layers.values()}
+        layers = {
+            f"floor {floor.number} " * bool(floor.number) + layer.store.spec.name: layer
+            for floor in self._floors
+            for layer in floor.layers.values()
+        }
         return layers | {f"image {n}": each.tile for n, each in enumerate(self.image_layers)}
 
-    def live(self, layer: str) -> Array:
-        """Return a layer as it is now, with the actions of flags laid over it. It is read-only."""
-        return np.lib.stride_tricks.as_strided(self[layer].store.live, writeable=False)
-
-    def allows(self, points: ArrayLike, ban: Nav) -> Mask:
-        """Return whether the tile under each point is free of a flag, such as `Nav.NO_SPELLS`."""
-        bits = checks.integer("ban", ban, 0, sum(Nav))
-        free: Mask = self.nav.store.live[self._bounds.tile_index("points", points)] & bits == 0
-        return free
-
-    def height_at(self, points: ArrayLike) -> Array:
-        """Return the height at which something stands at each (x, y), on land or afloat."""
-        return self._surface.height_at(checks.points("points", points))
-
-    def _opaque(self, tiles: Any = ...) -> Mask:
-        """Return where an occluder or scenery stops sight and light now."""
-        opaque: Mask = self.occluder.store.live[tiles] | (
-            self.scenery._opaque_cover.values[tiles] > 0
-        )
-        return opaque
-
     @command("AddImageLayer")
-    def add_image_layer(self, name: str = "") -> ImageLayer:
-        """Add an empty layer of ready-drawn art, painted over those before it."""
-        tile = Layer.create(IMAGE_TILES, self._bounds, 0)
+    def add_image_layer(self, name: str = "", *, floor: int = 0) -> ImageLayer:
+        """Add an empty layer of ready-drawn art on a floor, painted over those before it."""
+        floor = self._bounds.floor("floor", floor)
+        tile = Layer.create(IMAGE_TILES, self._bounds, 0, sparse=floor > 0)
         tile.store.written = lambda store: self._record_write(store, store.version)
-        self.image_layers.append(layer := ImageLayer(name, tile))
+        self.image_layers.append(layer := ImageLayer(name, tile, floor))
         self._number_image_layers()
         return layer
 
@@ -192,7 +199,7 @@ class Map(MapLayers):
             recording.catch_up()
             for name in (name for name, each in self._all_layers().items() if each.store is store):
                 for y, x in np.argwhere(store.versions >= version).tolist():
-                    values = store.values[tiles_of(x, y)].copy()
+                    values = store.read(tiles_of(x, y)).copy()
                     self._journal.note("map", "WriteRegion", layer=name, x=x, y=y, values=values)
 
     # Replays and servers use these commands to repeat what a game does by plain assignment.
@@ -233,13 +240,13 @@ class Map(MapLayers):
 
     @command("ArrangeImageLayers")
     def _arrange_image_layers(self, layers: list[Any]) -> None:
-        """Replace the image layers. Each item is an old layer's index, or new (tiles, pieces)."""
+        """Replace the image layers. Each item is an old layer's index, or its contents."""
         old, new = list(self.image_layers), []
         for each in layers:
             if isinstance(each, int):
                 new.append(old[checks.integer("an image layer", each, 0, len(old) - 1)])
             else:
-                new.append(layer := self.add_image_layer())
+                new.append(layer := self.add_image_layer(floor=each[2]))
                 layer.tile[:] = each[0]
                 layer._pieces.load(copy.deepcopy(each[1]))
                 layer._pieces.check(self._bounds)

@@ -15,11 +15,11 @@ from isolume.core.bounds import Bounds
 from isolume.core.column import Column, make_views
 from isolume.core.journal import Journal, command
 from isolume.core.kernels import lean
-from isolume.core.layer import REGION, Store
+from isolume.core.layer import REGION, regions_under
 from isolume.core.schema import NONE
 from isolume.core.table import ColumnSpec, Table
-from isolume.maps.actions import Box
-from isolume.maps.surface import Surface
+from isolume.maps.actions import Box, Change
+from isolume.maps.floor import Floor
 from isolume.maps.terrain import NO_DECK
 
 UNBOUNDED = 250.0
@@ -33,6 +33,9 @@ class SceneryColumns:
     position = ColumnSpec[Column](
         "2f8", 0, "The (x, y) of the middle of its footprint.",
         place=True, unit="tiles", replicated=True, uploaded=True,
+    )
+    floor = ColumnSpec[Column](
+        "u1", 0, "The floor that it stands on.", refers_to="floors", replicated=True, uploaded=True,
     )
     _z = ColumnSpec[Column](
         "f4", 0, "The height of its base. With NaN it stands on the ground.",
@@ -68,14 +71,10 @@ class SceneryColumns:
 class Scenery(SceneryColumns):
     """A map's scenery, as columns indexed by id."""
 
-    def __init__(self, bounds: Bounds, art: Art, surface: Surface, journal: Journal) -> None:
-        self._bounds, self._art, self._surface = bounds, art, surface
+    def __init__(self, bounds: Bounds, art: Art, floors: list[Floor], journal: Journal) -> None:
+        self._bounds, self._art, self._floors = bounds, art, floors
         self._table = Table("scenery", SceneryColumns)
         make_views(self, self._table)
-        self._cover = Store(np.zeros(bounds.shape, np.int32))
-        """How many footprints block each tile."""
-        self._opaque_cover = Store(np.zeros(bounds.shape, np.int32))
-        """How many footprints block sight on each tile."""
         self._on_add: Callable[[Positions], None] = lambda positions: None
         """A callback with the positions of the scenery that a game adds."""
         journal.register(self, "scenery")
@@ -98,9 +97,12 @@ class Scenery(SceneryColumns):
         sprite = self._art._clips[clip].sprite
         return built_in_name(sprite) or sprite
 
-    def in_box(self, corner: ArrayLike, opposite: ArrayLike) -> Ids:
-        """Return the ids of the scenery whose centres are in a box on the map."""
-        ids: Ids = self._table["id"][self._table.rows_between(corner, opposite)]
+    def in_box(self, corner: ArrayLike, opposite: ArrayLike, *, floor: int | None = None) -> Ids:
+        """Return the ids of the scenery whose centres are in a box, on one floor or on any."""
+        rows = self._table.rows_between(corner, opposite)
+        if floor is not None:
+            rows = rows[self._table["floor"][rows] == self._bounds.floor("floor", floor)]
+        ids: Ids = self._table["id"][rows]
         return ids
 
     @command("AddScenery")
@@ -115,15 +117,18 @@ class Scenery(SceneryColumns):
         height: float | None = None,
         z: float | None = None,
         occludes: bool = False,
+        floor: int = 0,
     ) -> Ids:
         """Stand a sprite at each (x, y), the centre of its footprint. Returns their ids.
 
         `footprint` and `height` are in tiles, and default to the sprite's own. They say which
         units it hides, and the footprint blocks walking, and with `occludes` sight and light. It
-        stands on the ground unless `z` is given; one with a deck stands at 0 at the least, so
+        stands on its floor unless `z` is given; one with a deck stands at 0 at the least, so
         that a bridge clears its river.
         """
-        ids = self._place(sprite, positions, turns, animation, footprint, height, z, occludes)
+        ids = self._place(
+            sprite, positions, turns, animation, footprint, height, z, occludes, floor
+        )
         self._on_add(self.position[np.ravel(ids)])
         return ids
 
@@ -137,8 +142,9 @@ class Scenery(SceneryColumns):
         height: float | None = None,
         z: float | None = None,
         occludes: bool = False,
+        floor: int = 0,
     ) -> Ids:
-        art = self._art
+        art, floor = self._art, self._bounds.floor("floor", floor)
         drawn = art.sprite(sprite)
         places = self._bounds.places("positions", positions)
         quarters = checks.numbers("turns", turns)
@@ -151,10 +157,11 @@ class Scenery(SceneryColumns):
             height = next((h for h in (drawn.height, drawn.deck) if h is not None), UNBOUNDED)
         base: ArrayLike = math.nan if z is None else checks.number("z", z, -250, 250)
         if z is None and drawn.deck is not None:
-            base = np.maximum(self._surface.height_at(places).ravel(), 0)
+            base = np.maximum(self._floors[floor].height_at(places).ravel(), 0)
         rows = self._table.add(
             len(quarters),
             position=places.reshape(-1, 2),
+            floor=floor,
             z=base,
             turns=quarters,
             height=checks.number("height", height, 0, UNBOUNDED),
@@ -185,16 +192,16 @@ class Scenery(SceneryColumns):
         clips[rows] = self._art._named_clips(clips[rows], animation)
         self._table.version += 1
 
-    def _override(self, box: Box, changes: list[tuple[Box, str | None, bool]]) -> None:
-        """Apply flag actions' (box, animation, blocks) to the scenery in `box`, replacing any."""
+    def _override(self, box: Box, changes: list[Change]) -> None:
+        """Apply the changes of flag actions to the scenery in `box`, replacing any."""
         table, art = self._table, self._art
         rows = table.rows_within(box)
         rows = rows[table["deck"][rows] == NO_DECK]
         clips, opened = np.full(len(rows), -1), np.zeros(len(rows), np.bool_)
-        for (left, top, right, bottom), animation, blocks in changes:
+        for (left, top, right, bottom), floor, animation, blocks in changes:
             places = table["position"][rows]
             inside = ((places >= (left, top)) & (places < (right, bottom))).all(axis=1)
-            for index in np.flatnonzero(inside):
+            for index in np.flatnonzero(inside & (table["floor"][rows] == floor)):
                 sprite = art._clips[table["clip"][rows[index]]].sprite
                 if animation is None or animation in sprite.animations:
                     clips[index] = -1 if animation is None else art._clip(sprite, animation)
@@ -207,12 +214,22 @@ class Scenery(SceneryColumns):
 
     def _stamp(self, rows: Rows, sign: int) -> None:
         """Add these rows' footprints to the tiles under them, or with -1 take them away."""
-        cover, opaque_cover, deck = stores = self._cover, self._opaque_cover, self._surface.deck
-        columns, touched = self._table.view(_Footprints), np.zeros((3, *deck.versions.shape), "?")
-        _stamp(columns, rows, sign, cover.values, opaque_cover.values, deck.values, touched)
-        for store, regions in zip(stores, touched, strict=True):
-            if regions.any():
-                store.touch(regions)
+        table = self._table
+        for floor in self._floors:
+            own = rows[table["floor"][rows] == floor.number] if len(self._floors) > 1 else rows
+            if not len(own):
+                continue
+            stores = floor._cover, floor._opaque_cover, floor._deck
+            for row in own[table["deck"][own] != NO_DECK] if floor.number else ():
+                middle, half = table["position"][row], table["footprint"][row] / 2 + 1
+                box = np.r_[middle - half, middle + half].clip(0).astype(int).tolist()
+                floor._deck.fill_in(regions_under(*box))
+            cover, opaque_cover, deck = (store.values for store in stores)
+            touched = np.zeros((3, *floor._deck.versions.shape), np.bool_)
+            _stamp(table.view(_Footprints), own, sign, cover, opaque_cover, deck, touched)
+            for store, regions in zip(stores, touched, strict=True):
+                if regions.any():
+                    store.touch(regions)
 
 
 class _Footprints(NamedTuple):

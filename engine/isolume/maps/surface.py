@@ -1,44 +1,145 @@
 """The surface that things stand on, kept up to date with the layers that shape it."""
 
-import numpy as np
+from typing import NamedTuple
 
-from isolume.core.arrays import Array, Positions
-from isolume.core.layer import Changes, Store, region_shape, with_neighbours
-from isolume.maps.terrain import NO_DECK, Relief, measure_regions, surfaces
+import numpy as np
+from numpy.typing import ArrayLike
+
+from isolume.core.arrays import Array, Mask, Positions
+from isolume.core.layer import (
+    REGION,
+    Changes,
+    Layer,
+    Store,
+    region_shape,
+    tiles_of,
+    with_neighbours,
+)
+from isolume.maps.image_layer import ImageLayer
+from isolume.maps.layers import NO_GROUND
+from isolume.maps.terrain import NO_DECK, NO_TILES, Relief, measure_regions, surfaces
+from isolume.maps.upper_floors import place_tiles, shape_tiles
+
+
+class FloorShape(NamedTuple):
+    """What the surface needs of one floor."""
+
+    ground: Store
+    height: Store
+    fluid: Store
+    wall: Store
+    deck: Store
+    wall_lag: Store
+    layers: dict[str, Layer]
 
 
 class Surface:
-    """Ground, fluids, decks and walls as one shape. Only changed regions are measured again."""
+    """Ground, fluids, decks, walls and floors as one shape. Only changes are measured again."""
 
-    def __init__(self, height: Store, fluid: Store, wall: Store) -> None:
-        self._height, self._fluid, self._wall = height, fluid, wall
-        shape = height.values.shape
-        self.deck = Store(np.full(shape, NO_DECK, np.float32))
-        """The height of the deck over each tile, which scenery writes."""
-        self.wall_lag = Store(np.zeros(shape, np.float32))
-        """How much higher each wall is drawn than it is, while a flag moves it."""
-        self._changes = Changes(height, fluid, wall, self.deck, self.wall_lag)
+    def __init__(self, shape: tuple[int, int], image_layers: list[ImageLayer]) -> None:
+        self.floors: list[FloorShape] = []
+        """Each floor adds itself."""
+        self._image_layers, self._regions = image_layers, region_shape(shape)
+        self._level = np.empty(self._regions, np.float32)
+        self._bounds = np.empty((*self._regions, 2), np.float32)
         self._height_range = 0.0, 0.0
-        self._level = np.empty(region_shape(shape), np.float32)
-        self._bounds = np.empty((*region_shape(shape), 2), np.float32)
+        self._layout: object = None
+        self._earlier_versions = 0
+        self._changes = Changes()
+        self._slots, self._tiles, self._slots_used = (
+            np.zeros((1, *self._regions), "i4"),
+            NO_TILES,
+            1,
+        )
+        self.presence = Store(shape, "?", sparse=True)
+        """Its versions tell the regions in which the tiles of upper floors may have changed."""
 
     @property
     def version(self) -> int:
-        """Rises whenever the ground, a deck or a wall changes shape."""
-        return self._changes.version
+        """Rises whenever the ground, a deck, a wall or a floor changes shape."""
+        return self._follow_layout().version + self._earlier_versions
+
+    def _follow_layout(self) -> Changes:
+        """Return the changes to all that shapes the surface. With a new floor, all has changed."""
+        floors = self.floors
+        images = [each for each in self._image_layers if each.floor] if len(floors) > 1 else []
+        if self._layout != (len(floors), floors[-1].ground, images):
+            self._layout = len(floors), floors[-1].ground, images
+            self._earlier_versions += self._changes.version + 1
+            stores = [store for floor in floors for store in floor[:6]][1:]
+            self._changes = Changes(*stores, *(each.tile.store for each in images))
+            if len(floors) != len(self._slots):
+                self._slots = np.zeros((len(floors), *self._regions), "i4")
+                self._tiles, self._slots_used = NO_TILES, 1
+        return self._changes
 
     def relief(self) -> Relief:
         """Return the surface as kernels read it."""
-        relief = Relief(self._height.live, self._fluid.live, self.deck.values, self._level)
-        if (changed := self._changes.take()) is not None:
-            regions = np.argwhere(with_neighbours(changed)).copy()
-            measure_regions(relief, self._wall.live, self.wall_lag.values, regions, self._bounds)
+        if (changed := self._follow_layout().take()) is not None:
+            ground, changed = self.floors[0], with_neighbours(changed)
+            regions, walls = np.argwhere(changed).copy(), (ground.wall.live, ground.wall_lag.values)
+            measure_regions(self._arrays(), *walls, regions, self._bounds)
+            if len(self.floors) > 1:
+                self._build_upper_floors(changed)
+                shape_tiles(self._arrays(), regions)
             self._height_range = float(self._bounds.min()), float(self._bounds.max())
-        return relief
+        return self._arrays()
 
-    def height_at(self, places: Positions) -> Array:
-        """Return the height at which something stands at each (x, y)."""
-        return surfaces(self.relief(), places.reshape(-1, 2)).reshape(places.shape[:-1])[()]
+    def _arrays(self) -> Relief:
+        _, height, fluid, _, deck, _, _ = self.floors[0]
+        return Relief(height.live, fluid.live, deck.values, self._level, self._slots, self._tiles)
+
+    def _build_upper_floors(self, changed: Mask) -> None:
+        for number, floor in enumerate(self.floors[1:], 1):
+            images = [each.tile.store for each in self._image_layers if each.floor == number]
+            written = sum(store.versions for store in (floor.ground, floor.deck, *images)) > 0
+            for y, x in np.argwhere(changed & (written | (self._slots[number] > 0))).tolist():
+                tiles = tiles_of(x, y)
+                laid = floor.ground.read(tiles, live=True) != NO_GROUND
+                for store in images:
+                    laid |= store.values[tiles] != 0
+                if not self._slots[number, y, x]:
+                    if not (laid.any() or (floor.deck.read(tiles) != NO_DECK).any()):
+                        continue
+                    self._start_region(number, x, y)
+                height, deck = floor.height.live, floor.deck.values
+                place_tiles(self._arrays(), number, (x, y), laid, height, deck)
+                tops = self._tiles["top"][self._slots[number, y, x], : len(laid), : laid.shape[1]]
+                tops = tops + floor.wall.live[tiles] + floor.wall_lag.values[tiles]
+                self._bounds[y, x, 1] = max(self._bounds[y, x, 1], tops.max() + 0.5)
+        self.presence.touch(changed & (self._slots[0] > 0))
+
+    def _start_region(self, number: int, x: int, y: int) -> None:
+        """Give a region of an upper floor, and the ground under it, a place in the pool."""
+        floor = self.floors[number]
+        for store in floor.deck, *(layer.store for layer in floor.layers.values()):
+            store.fill_in((y, x))
+        for each in 0, number:
+            if not self._slots[each, y, x]:
+                if self._slots_used == len(self._tiles):
+                    empty = NO_TILES.repeat(self._slots_used, axis=0)
+                    self._tiles = np.concatenate([self._tiles, empty])
+                self._slots[each, y, x], self._slots_used = self._slots_used, self._slots_used + 1
+
+    def used_regions(self, floor: int) -> Mask:
+        """Return [y, x]: the regions in which a floor has, or once had, tiles."""
+        return self.relief().slots[floor] > 0 if floor else np.ones(self._regions, np.bool_)
+
+    def upper_tiles(self, floor: ArrayLike, y: ArrayLike, x: ArrayLike) -> Array:
+        """Return a copy of the `TILE` records at some whole (x, y). The arguments broadcast."""
+        relief, (region_y, j), (region_x, i) = self.relief(), *map(_in_regions, (y, x))
+        found: Array = relief.tiles[relief.slots[np.asarray(floor), region_y, region_x], j, i]
+        return found
+
+    def has_tiles(self, floor: ArrayLike, y: ArrayLike, x: ArrayLike) -> Mask:
+        """Return whether there is a tile at some whole (x, y). Floor 0 has one everywhere."""
+        present: Mask = self.upper_tiles(floor, y, x)["present"] | np.equal(floor, 0)
+        return present
+
+    def height_at(self, places: Positions, floors: ArrayLike = 0) -> Array:
+        """Return the height at which something stands at each (x, y), on one floor or its own."""
+        heights = surfaces(self.relief(), places.reshape(-1, 2), np.ravel(floors).astype("u1"))
+        return heights.reshape(places.shape[:-1])[()]
 
     def height_range(self) -> tuple[float, float]:
         """Return the lowest and the highest of `region_bounds`."""
@@ -46,6 +147,10 @@ class Surface:
         return self._height_range
 
     def region_bounds(self) -> Array:
-        """Return [y, x, 2]: heights that no ground or wall of a region goes below or above."""
+        """Return [y, x, 2]: heights that no ground, floor or wall of a region goes past."""
         self.relief()
         return self._bounds
+
+
+def _in_regions(tiles: ArrayLike) -> tuple[Array, Array]:
+    return np.divmod(tiles, REGION)

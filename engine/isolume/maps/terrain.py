@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Positions
-from isolume.core.kernels import inlined, inner, kernel
+from isolume.core.kernels import Record, inlined, inner, kernel
 from isolume.core.layer import REGION
 
 STEP = 0.5001
@@ -19,6 +19,16 @@ DITCH_LEVEL = -0.6
 PIT_LEVEL = -1.0
 WADING_DEPTH = 0.3
 NO_DECK = -1000.0
+SLAB = 0.2
+"""The thickness of an upper floor."""
+TILE = np.dtype(
+    [("top", "f4"), ("bottom", "f4"), ("clearance", "f4"), ("corners", "f4", 4), ("present", "?")],
+    align=True,
+)
+"""A tile of an upper floor. `corners` are the heights of (0, 0), (1, 0), (0, 1) and (1, 1), and
+`clearance` is the height from `top` to that of the floor above. Floor 0 has only a clearance."""
+NO_TILES = np.zeros((1, REGION, REGION), TILE)
+NO_TILES["clearance"] = np.inf
 
 
 class Relief(NamedTuple):
@@ -29,12 +39,46 @@ class Relief(NamedTuple):
     deck: Array
     level: Array
     """For each region, its height if it is flat and dry with no deck, and otherwise NaN."""
+    slots: Array
+    """[floor, y, x] by region: where its tiles are in `tiles`. Slot 0 has none. Floor 0 has a slot
+    wherever another floor has."""
+    tiles: Array
+    """[slot, y, x]: `TILE` records."""
+
+
+@inlined
+def tile_of(relief: Relief, x: int, y: int, floor: int) -> Record:
+    """Return the `TILE` record of a tile on the map."""
+    return relief.tiles[relief.slots[floor, y // REGION, x // REGION], y % REGION, x % REGION]
 
 
 @inlined
 def is_wet(height: Array, fluid: Array, x: int, y: int) -> bool:
     """Return whether fluid covers a tile. Ground above 0 stands out of it as an island."""
     return bool(fluid[y, x] != 0 and height[y, x] <= 0)
+
+
+@inlined
+def tile_top(relief: Relief, x: int, y: int, floor: int) -> float:
+    """Return a tile's one height, which steps and rays are measured by."""
+    if floor:
+        return float(tile_of(relief, x, y, floor).top)
+    if relief.deck[y, x] != NO_DECK:
+        return float(relief.deck[y, x])
+    return FLUID_LEVEL if is_wet(relief.height, relief.fluid, x, y) else float(relief.height[y, x])
+
+
+@inlined
+def floor_at(relief: Relief, x: float, y: float, z: float) -> int:
+    """Return the floor that bears feet at (x, y, z): the highest that is at most a step above."""
+    column = min(max(int(x), 0), relief.height.shape[1] - 1)
+    row = min(max(int(y), 0), relief.height.shape[0] - 1)
+    found, highest = 0, -math.inf
+    for floor in range(1, len(relief.slots)):
+        tile = tile_of(relief, column, row, floor)
+        if tile.present and highest <= tile.top <= z + STEP:
+            found, highest = floor, float(tile.top)
+    return found
 
 
 @inlined
@@ -98,11 +142,28 @@ def _uneven_surface(height: Array, fluid: Array, deck: Array, x: float, y: float
     return max(ground, FLUID_LEVEL - WADING_DEPTH) if is_wet(height, fluid, column, row) else ground
 
 
+@inner
+def _upper_surface(relief: Relief, x: float, y: float, floor: int) -> float:
+    """Return the height of the first upper floor at or under `floor` that is there, or NaN."""
+    for each in range(floor, 0, -1):
+        tile = tile_of(relief, int(x), int(y), each)
+        if tile.present:
+            u, v, corners = x - int(x), y - int(y), tile.corners
+            far = int(u + v > 1)
+            apex, along_x, along_y = corners[3 * far], corners[1 + far], corners[2 - far]
+            return float(apex + (along_x - apex) * abs(u - far) + (along_y - apex) * abs(v - far))
+    return math.nan
+
+
 @inlined
-def surface(relief: Relief, x: float, y: float) -> float:
-    """Return the height at which something stands: on the ground, on a deck or afloat."""
+def surface(relief: Relief, x: float, y: float, floor: int = 0) -> float:
+    """Return the height at which something stands: on a floor, on a deck or afloat."""
     x = min(max(x, 0.0), relief.height.shape[1] - 1e-6)
     y = min(max(y, 0.0), relief.height.shape[0] - 1e-6)
+    if floor:
+        upper = _upper_surface(relief, x, y, floor)
+        if not math.isnan(upper):
+            return upper
     level = float(relief.level[int(y) // REGION, int(x) // REGION])
     if math.isnan(level):
         return _uneven_surface(relief.height, relief.fluid, relief.deck, x, y)
@@ -110,18 +171,19 @@ def surface(relief: Relief, x: float, y: float) -> float:
 
 
 @kernel
-def surfaces(relief: Relief, points: Positions) -> Array:
-    """Return the `surface` height at each of (n, 2) points."""
+def surfaces(relief: Relief, points: Positions, floors: Array) -> Array:
+    """Return the `surface` height at each of (n, 2) points. One floor serves all."""
     heights = np.empty(len(points))
     for index in range(len(points)):
-        heights[index] = surface(relief, points[index, 0], points[index, 1])
+        floor = floors[min(index, len(floors) - 1)]
+        heights[index] = surface(relief, points[index, 0], points[index, 1], floor)
     return heights
 
 
 @kernel
 def measure_regions(relief: Relief, wall: Array, lag: Array, regions: Array, bounds: Array) -> None:
     """Recompute `relief.level` and the (lowest, highest) `bounds` of (n, 2) regions, as (y, x)."""
-    height, fluid, deck, level = relief
+    height, fluid, deck, level = relief[:4]
     for region_y, region_x in regions:
         top, left = region_y * REGION, region_x * REGION
         low, high, tallest, plain = np.inf, -np.inf, 0.0, True

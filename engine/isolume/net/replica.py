@@ -122,7 +122,7 @@ class Replica:
         for x, y, byte, watched in unpack(data, FLAG_BYTE).tolist():
             flags.set_byte((x, y), byte)
             if not watched:  # its walls moved before the player came
-                self.world.map._surface.wall_lag.values[tiles_of(x, y)] = 0
+                self.world.map._wall_lag.values[tiles_of(x, y)] = 0
         flags._changes.clear()
 
     def _change(self, changes: bytes) -> None:

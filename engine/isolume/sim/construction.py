@@ -19,9 +19,7 @@ def has_room(
     map: Map, passability: Passability, units: UnitQueries, centers: Positions, footprint: Array
 ) -> Mask:
     """Return whether each footprint lies on level, walkable ground with no unit on it."""
-    free = _is_level_and_walkable(
-        passability, map._surface.deck.values, centers, *footprint.tolist()
-    )
+    free = _is_level_and_walkable(passability, map._deck.values, centers, *footprint.tolist())
     half = whole_tiles(footprint) / 2
     which, rows = units.around(centers, np.full(len(centers), math.hypot(*half)), ALL_TEAMS)
     free[which[(abs(units.table["position"][rows] - centers[which]) < half).all(axis=1)]] = False

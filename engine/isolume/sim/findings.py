@@ -160,7 +160,7 @@ def _obstacle(world: World, point: checks.Pair, kind: UnitKind = POINT) -> list[
         "in a wall": map.live("wall")[tile] > 0,
         "on an impassable tile": map.live("nav")[tile] & Nav.IMPASSABLE,
         "in a fluid": map.live("fluid")[tile] or map.live("nav")[tile] & Nav.SWIM,
-        "inside scenery": map.scenery._cover.values[tile],
+        "inside scenery": map._cover.values[tile],
     }
     return [next((cause for cause, holds in causes.items() if holds), "in a pit")]
 

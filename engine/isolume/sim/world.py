@@ -360,6 +360,7 @@ class World:
                 raise Error(f"register {name} with @rules.feature, and give the world those rules")
             for point in feature.box[:2], *getattr(feature, "route", ()):
                 self.map._bounds.place(type(feature).__name__, point)
+            self.map._bounds.floor(type(feature).__name__, feature.floor)
         if isinstance(feature, Action):
             self.flags._try_out(feature)
         if isinstance(feature, Npc | Spawner):

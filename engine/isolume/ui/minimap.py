@@ -26,7 +26,7 @@ class Minimap:
         map = world.map
         self._stride = -(-max(map.size) // MAX_TEXELS)
         stores = (map.layers[name].store for name in ("ground", "height", "wall", "fluid"))
-        self._changes = Changes(*stores, map.scenery._cover, map._surface.deck)
+        self._changes = Changes(*stores, map._cover, map._deck)
         self._terrain = self._picture = np.zeros((0, 0, 3))
         self._terrain_key: object = None
         self._key: object = None
@@ -132,13 +132,13 @@ def _terrain(world: World, stride: int) -> Array:
     fluids = np.array([np.add(s.shallow, s.deep) * 140 if s else (0, 0, 0) for s in art._fluids])
     wet = (fluid > 0) & (height <= 0)
     colors[wet] = fluids[fluid[wet]]
-    cover = map.scenery._cover.values[tiles].copy()
+    cover = map._cover.values[tiles].copy()
     for (
         box
     ) in world._unit_store.buildings.boxes.values():  # fog may hide them, so they go with units
         cover[_texels_under(box, stride)] -= 1
     colors[cover > 0] *= 0.6
-    colors[map._surface.deck.values[tiles] != NO_DECK] = DECK
+    colors[map._deck.values[tiles] != NO_DECK] = DECK
     colors[wall > 0] = 200, 195, 185
     land: Array = colors
     return land

@@ -108,6 +108,7 @@ class EntityBuilder:
         properties = self._elements.properties
         columns: Columns = {
             "name": [each.name for each in objects],
+            "floor": [0] * len(objects),
             "at": places.clip(0, self._world.map.size).tolist(),
             "type": [each.class_ for each in objects],
             "outline": outlines.tolist() if outlines.shape[1] > 1 else [()] * len(objects),

@@ -124,5 +124,5 @@ class Ground:
         that.
         """
         if self.blocked_by_scenery.any():
-            beside = self.blocked_by_scenery & (self._map.scenery._cover.values == 0)
+            beside = self.blocked_by_scenery & (self._map._cover.values == 0)
             self._map.nav[beside] |= np.uint8(Nav.IMPASSABLE)

@@ -106,7 +106,7 @@ def members_of(kind: type) -> dict[str, Member]:
 
 @functools.cache
 def _members(kind: type) -> dict[str, Member]:
-    given = {"name", "data"}
+    given = {"name", "data", "floor"}
     for base, names in (Spot, {"at"}), (Zone, {"area"}), (Marker, {"type", "outline"}):
         given |= names if issubclass(kind, base) else set()
     members = {}

@@ -14,7 +14,7 @@ from isolume.core import checks, plain
 from isolume.core.arrays import Array, Positions
 from isolume.core.errors import Error
 from isolume.core.garbage import collector_paused, note_allocation
-from isolume.core.layer import REGION
+from isolume.core.layer import REGION, Store, regions_under
 from isolume.core.state import restore, state_of
 from isolume.core.table import Table
 from isolume.formats.world import batches, migrations
@@ -22,7 +22,7 @@ from isolume.formats.world.budget import Budget
 from isolume.formats.world.codec import Codec
 from isolume.formats.world.features import from_stored, to_stored
 from isolume.formats.world.validation import validate
-from isolume.maps.feature import Feature
+from isolume.maps.feature import MAX_FLOORS, Feature
 from isolume.maps.image_layer import LOOKS
 from isolume.maps.map import LARGEST_MAP, PROPERTIES, Map, map_bytes
 from isolume.sim.rules.registry import Rules
@@ -157,18 +157,27 @@ def _features_by_square(map: Map, features: dict[int, Feature]) -> dict[int, dic
     return groups
 
 
+def _regions_of(tiles: tuple[slice, slice]) -> tuple[slice, slice]:
+    return regions_under(tiles[1].start, tiles[0].start, tiles[1].stop, tiles[0].stop)
+
+
+def _stored_layers(
+    stores: dict[str, Store], tiles: tuple[slice, slice]
+) -> Iterator[tuple[str, Array]]:
+    """Yield each layer's name and values in a square, but for those that an upper floor lacks."""
+    for key, store in stores.items():
+        if not store.sparse or store.versions[_regions_of(tiles)].any():
+            values = batches.collapse_constant(store.read(tiles), 2)
+            if not (store.sparse and (values == store.fill).all()):
+                yield key, values
+
+
 def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Yield (path, value) for each part of one level: its squares, their contents, and the rest."""
     map, state, squares = world.map, state_of(world), list(_squares(world.map))
+    stores = {key: x.store for key, x in map._all_layers().items() if x.store.spec.saved}
     for name, tiles in squares:
-        yield (
-            (name,),
-            {
-                key: batches.collapse_constant(layer.store.values[tiles], 2)
-                for key, layer in map._all_layers().items()
-                if layer.store.spec.saved
-            },
-        )
+        yield (name,), dict(_stored_layers(stores, tiles))
     headers = {}
     for kind, table in _tables(world).items():
         headers[kind] = header = table.dump()
@@ -199,6 +208,8 @@ def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str
                 (layer.name, {key: getattr(layer, key) for key in _LOOKS}, layer._pieces)
                 for layer in map.image_layers
             ],
+            "floors": len(map.floors),
+            "image_floors": [layer.floor for layer in map.image_layers],
             "own_layers": [(x.title, x.default, x.options()) for x in map._own_layers()],
             "tables": headers,
             "features": (len(features), world.features._next_id),
@@ -222,22 +233,26 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget, format: 
     for name, default, options in level.get("own_layers", ()):
         budget.spend(width * height * default.itemsize)
         map._declare_layer(name, default, options)
-    for name, looks, pieces in level["image_layers"]:
-        layer = map.add_image_layer(checks.instance("a layer's name", name, str))
+    for _ in range(1, checks.integer("its floors", level.get("floors", 1), 1, MAX_FLOORS)):
+        map.add_floor()
+    floors = level.get("image_floors", [0] * len(level["image_layers"]))
+    for (name, looks, pieces), floor in zip(level["image_layers"], floors, strict=True):
+        layer = map.add_image_layer(checks.instance("a layer's name", name, str), floor=floor)
         layer._pieces.load(pieces)
         for key in _LOOKS:
             setattr(layer, key, looks[key])
-    squares = list(_squares(map))
+    squares, stores = list(_squares(map)), {k: x.store for k, x in map._all_layers().items()}
     for name, tiles in squares:
         values = codec.decode(parts[name,])
-        for key, each in map._all_layers().items():
-            if key in values:  # or it is newer than the file, and has its default
-                each.store.check(values[key])
-                each.store.values[tiles] = values[key]
+        for key, store in stores.items():
+            if key in values:  # or it has its default
+                store.check(values[key])
+                budget.spend(store.values[tiles].nbytes * store.sparse)
+                store.fill_in(_regions_of(tiles))
+                store.values[tiles] = values[key]
+                store.touch(_regions_of(tiles))
         if (name, "features") in parts:
             features |= from_stored(codec.decode(parts[name, "features"]), rules)
-    for each in map._all_layers().values():
-        each.store.touch(...)
     for kind, header in level["tables"].items():
         found = [codec.decode(parts[name, kind]) for name, _ in squares if (name, kind) in parts]
         batches.join(header, found, budget.spend)
@@ -250,6 +265,7 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget, format: 
     if len(features) != count:
         raise Error("some of its features are missing")
     for id in sorted(features):
+        map._bounds.floor(type(features[id]).__name__, features[id].floor)
         world.features._put(id, features[id])
     validate(world)
     world._restored()

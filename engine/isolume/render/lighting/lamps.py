@@ -37,7 +37,7 @@ class Lamps:
         map, values = self._map, lamps.values
         # Use enough rays that a wall one tile thick cannot fall between two of them.
         counts = np.minimum(np.ceil(values[:, 3]) * 24, MAX_RAYS).astype(np.int64)
-        stores = map.occluder.store, map.scenery._opaque_cover
+        stores = map.occluder.store, map._opaque_cover
         key = lamps.places.tobytes(), values[:, 3].tobytes(), [store.version for store in stores]
         if recast := key != self._key:
             self._key, radii = key, np.ascontiguousarray(values[:, 3])

@@ -21,7 +21,7 @@ class LightTiles:
     def __init__(self, device: Device, map: Map) -> None:
         self._device, self._map = device, map
         layers = map.light, map.wall, map.height, map.fluid, map.occluder
-        others = map._surface.wall_lag, map._surface.deck, map.scenery._opaque_cover
+        others = map._wall_lag, map._deck, map._opaque_cover
         self.changes = Changes(*(layer.store for layer in layers), *others)
         self.properties = device.texture(map.size)
         self.glow: moderngl.Texture | None = None
@@ -77,8 +77,8 @@ class LightTiles:
     def _upload(self, row: int, first: int, end: int) -> None:
         map, left, top = self._map, first * REGION, row * REGION
         box = left, top, min(end * REGION, map.size[0]), min(top + REGION, map.size[1])
-        stops = map.occluder.store.live, map.scenery._opaque_cover.values
-        walls = map.wall.store.live, map._surface.wall_lag.values
+        stops = map.occluder.store.live, map._opaque_cover.values
+        walls = map.wall.store.live, map._wall_lag.values
         properties = _tile_properties(
             map._surface.relief(), map.light.store.live, *walls, stops[0], box
         )

@@ -84,7 +84,7 @@ class ImagePass:
         pages = cache.take(keys, lambda key: Page(self._device, *key))
         if self._table is None or len(self._table.clip) != len(map._art._tiles):
             self._table = TileTable(map._art, self._assets.reach)
-        stores = [map.height.store, map.fluid.store, map._surface.deck]
+        stores = [map.height.store, map.fluid.store, map._deck]
         stores += [layer.tile.store for layer in layers]
         versions = [store.version for store in stores]
         looks = [

@@ -69,7 +69,7 @@ class TerrainPass:
     def __init__(self, device: Device, map: Map, assets: GpuAssets) -> None:
         self._device, self._map, self._assets = device, map, assets
         stores = {name: getattr(map, name).store for name in Layers._fields[:-1]}
-        self._changes = Changes(*stores.values(), map._surface.wall_lag)
+        self._changes = Changes(*stores.values(), map._wall_lag)
         self.version, self._versions = 0, np.zeros(region_shape(map.shape), np.int64)
         self._caches = {True: LruCache[Chunk](spare=1024), False: LruCache[Chunk](spare=64)}
         self._baker = GroundBaker(map._art)
@@ -79,7 +79,7 @@ class TerrainPass:
     @property
     def _layers(self) -> Layers:
         live = (self._map.layers[name].store.live for name in Layers._fields[:-1])
-        return Layers._make([*live, self._map._surface.wall_lag.values])
+        return Layers._make([*live, self._map._wall_lag.values])
 
     def faces(self) -> list[Instances]:
         """Return the buffers of the cliff and wall faces in view, which cast shadows."""

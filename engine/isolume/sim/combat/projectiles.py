@@ -15,7 +15,7 @@ from isolume.core.kernels import inlined, lean
 from isolume.core.schema import NONE
 from isolume.core.table import Table
 from isolume.maps.map import Map
-from isolume.maps.terrain import Relief, surface, surfaces
+from isolume.maps.terrain import Relief, surface
 from isolume.sim.clock import Clock
 from isolume.sim.entities.cells import span
 from isolume.sim.entities.columns import DrawnColumns, Spec
@@ -161,13 +161,13 @@ class Projectiles:
         followed = units.table.lookup(table["quarry"])
         if len(homing := np.flatnonzero(followed >= 0)):
             table["end"][homing] = ends = units.table["position"].take(followed[homing], 0)
-            table["heights"][homing, 1] = surfaces(map._surface.relief(), ends) + CHEST
+            table["heights"][homing, 1] = map._surface.height_at(ends) + CHEST
             x, y = (ends - table["position"].take(homing, 0)).T
             table["heading"][homing] = np.arctan2(y, x)
         struck, widest = np.full(table.used, FLYING), units.kind_index().widest
         _move_projectiles(
             table.view(FlightColumns),
-            Obstacles(map._surface.relief(), map.wall.store.live, map.scenery._opaque_cover.values),
+            Obstacles(map._surface.relief(), map.wall.store.live, map._opaque_cover.values),
             self._queries.index(),
             units.table["radius"],
             float(max(widest, self._queries.index().overhang)),

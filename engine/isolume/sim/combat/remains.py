@@ -20,6 +20,7 @@ class BurstColumns:
     """What is kept for each puff of particles."""
 
     _position = Spec("2f8", 0, "Where it is.", place=True, replicated=True)
+    _floor = Spec("u1", 0, "The floor that it is on.", refers_to="floors", replicated=True)
     _effect = Spec("i4", 0, "What it shows.", refers_to="burst effects", replicated=True)
     _clip_start = Spec("f8", 0, "The time at which it began.", replicated=True)
 
@@ -44,7 +45,7 @@ class Remains:
             [art._clip(s, "death") if "death" in s.animations else NONE for s in sprites]
         )[which]
         rows = rows[deaths != NONE]
-        copied = {name: units[name][rows] for name in ("position", "heading", "team")}
+        copied = {name: units[name][rows] for name in ("position", "floor", "heading", "team")}
         self.bodies.add(
             len(rows), clip=deaths[deaths != NONE], clip_start=self._clock.time, **copied
         )

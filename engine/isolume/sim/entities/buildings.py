@@ -87,7 +87,7 @@ class Buildings:
                     self._count(boxes[row], 1)
 
     def _count(self, box: list[int], change: int) -> None:
-        (left, top, right, bottom), cover = box, self._map.scenery._cover
+        (left, top, right, bottom), cover = box, self._map._cover
         cover.values[top:bottom, left:right] += change
         cover.touch(regions_under(*box))
 

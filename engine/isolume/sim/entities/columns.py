@@ -51,6 +51,10 @@ class DrawnColumns:
         "2f8", 0, "(x, y). Assigning it moves a unit at once.",
         place=True, unit="tiles", writable=True, replicated=True, uploaded=True,
     )
+    floor = Spec(
+        "u1", 0, "The floor that it is on. Assigning it moves a unit at once.",
+        refers_to="floors", writable=True, replicated=True, uploaded=True,
+    )
     heading = Spec(
         "f8", 0, "The way that it faces, from +x toward +y.",  # float32 would lose a slow turn
         range=(-1e6, 1e6), unit="radians",

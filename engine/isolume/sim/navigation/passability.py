@@ -36,7 +36,7 @@ class Passability(NamedTuple):
 def passability_changes(map: Map) -> Changes:
     """Return a new reader of the changes to all that passability depends on."""
     layers = (layer.store for layer in (map.height, map.fluid, map.wall, map.nav, map.speed))
-    return Changes(map.scenery._cover, map._surface.deck, map._gates.store, *layers)
+    return Changes(map._cover, map._deck, map._gate_teams, *layers)
 
 
 class PassabilityCache:
@@ -45,7 +45,7 @@ class PassabilityCache:
     def __init__(self, map: Map) -> None:
         self.map = map
         passable, floor = np.zeros(map.shape, "u1"), np.zeros(map.shape, "f4")
-        speed, gates = map.speed.store.live, map._gates.store.values
+        speed, gates = map.speed.store.live, map._gate_teams.values
         marked = np.zeros(region_shape(map.shape), "u1")
         self._passability = Passability(passable, floor, speed, gates, marked)
         self._changes = passability_changes(map)
@@ -57,7 +57,7 @@ class PassabilityCache:
             map = self.map
             self._passability = result = self._passability._replace(speed=map.speed.store.live)
             swimmable = np.array([bool(style and style.swimmable) for style in map._art._fluids])
-            wall, nav, cover = map.wall.store.live, map.nav.store.live, map.scenery._cover.values
+            wall, nav, cover = map.wall.store.live, map.nav.store.live, map._cover.values
             _classify(map._surface.relief(), wall, nav, cover, swimmable, changed, result)
             self._is_weighted = bool((result.marked & WEIGHTED).any())
         return self._passability
@@ -79,7 +79,7 @@ def _classify(
     changed: Mask,
     passability: Passability,
 ) -> None:
-    height, fluid, deck, _ = relief
+    height, fluid, deck = relief[:3]
     for region_y, region_x in np.ndindex(changed.shape):
         if not changed[region_y, region_x]:
             continue

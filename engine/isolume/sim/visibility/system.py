@@ -33,7 +33,7 @@ class VisibilitySystem:
         self.eyes: int | None = None
         self.explored: dict[int, Mask] = {}
         """A [y, x] mask of the explored tiles, for each team that is watched."""
-        self._changes = Changes(map.occluder.store, map.scenery._opaque_cover)
+        self._changes = Changes(map.occluder.store, map._opaque_cover)
         layers = (np.zeros(map.shape, dtype) for dtype in ("?", "u1", "u1"))
         self._opacity = masks.Opacity(*layers, np.zeros(region_shape(map.shape), "?"))  # type: ignore[call-arg]
         self._areas = Areas(map.shape)
@@ -96,7 +96,7 @@ class VisibilitySystem:
                 viewers.forget(opacity.opaque, opacity.has_opaque, changed)
             changed = with_neighbours(changed)  # their links may lead into it
             masks.update_opacity(
-                map.occluder.store.live, map.scenery._opaque_cover.values, changed, opacity
+                map.occluder.store.live, map._opaque_cover.values, changed, opacity
             )
             self._areas.invalidate(changed)
         return self._opacity.opaque
