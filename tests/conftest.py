@@ -32,6 +32,6 @@ def blank(renderer):
     """The renderer, with a black picture."""
     renderer.framebuffer.clear(alpha=1)
     yield renderer
-    renderer.pixel_ratio = 1
+    renderer.pixel_ratio = renderer.canvas._scale = 1
     renderer.canvas.flush()
     assert renderer.ctx.error == "GL_NO_ERROR"

@@ -12,7 +12,7 @@ import pytest
 import isolume as iso
 import make_reference
 from isolume.testing import Pictures
-from isolume.ui.input import CONTROLS, DEFAULT_BINDINGS
+from isolume.ui.controls import CONTROLS, DEFAULT_BINDINGS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

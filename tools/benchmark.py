@@ -18,7 +18,7 @@ from benchmarks import chart
 
 NAMES = (
     *("frames", "host", "scale", "demo", "movement", "crowds", "paths", "sight", "calls"),
-    *("commands", "loading", "worlds", "text", "editor", "network"),
+    *("commands", "loading", "worlds", "text", "hud", "editor", "network"),
 )
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -37,6 +37,12 @@ PARTS = {
     "world.projectiles": "sim.combat.projectiles.Projectiles",
     "world.teams": "sim.teams.Teams",
     "world.units": "sim.units.Units",
+    "game.window": "app.window.Window",
+    "game.settings": "app.settings.Settings",
+    "game.saves()[n]": "formats.saves.Save",
+    "audio.play(...)": "audio.playback.Playback",
+    "hud.dropped": "ui.widgets.slots.Drop",
+    "hud.widget(...)": "ui.focus.WidgetState",
     "renderer.marks": "render.marks.Marks",
     "frame, in a game's pass": "render.passes.custom.PassContext",
 }

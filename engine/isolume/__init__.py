@@ -49,6 +49,8 @@ if TYPE_CHECKING:
     from isolume.render.canvas.canvas import Canvas as Canvas
     from isolume.render.canvas.font import Font as Font
     from isolume.render.canvas.icon import Icon as Icon
+    from isolume.render.canvas.nine_slice import NineSlice as NineSlice
+    from isolume.render.canvas.span import Span as Span
     from isolume.render.picking import Hit as Hit
     from isolume.render.quality import Quality as Quality
     from isolume.render.renderer import Renderer as Renderer
@@ -68,11 +70,15 @@ if TYPE_CHECKING:
     from isolume.ui.hud import Hud as Hud
     from isolume.ui.input import Input as Input
     from isolume.ui.theme import Theme as Theme
+    from isolume.ui.translation import translate as translate
+    from isolume.ui.widgets.slots import Slot as Slot
 
 _HOMES = {
     "Game": "app.game",
     "Hud": "ui.hud",
     "Theme": "ui.theme",
+    "Slot": "ui.widgets.slots",
+    "translate": "ui.translation",
     "Input": "ui.input",
     "MouseOrders": "app.mouse_orders",
     "run": "app.runner",
@@ -112,6 +118,8 @@ _HOMES = {
     "Canvas": "render.canvas.canvas",
     "Font": "render.canvas.font",
     "Icon": "render.canvas.icon",
+    "NineSlice": "render.canvas.nine_slice",
+    "Span": "render.canvas.span",
     "Hit": "render.picking",
     "Quality": "render.quality",
     "Renderer": "render.renderer",

@@ -98,7 +98,7 @@ def test_naming_the_same_music_does_not_restart_it(audio):
     audio.music("day", fade=0)
     audio.mix(1000)
     audio.music("day")
-    assert audio.mix(1000) == pytest.approx(clips.read("day")[1000:2000], abs=1e-6)
+    assert audio.mix(1000) == pytest.approx(clips.load("day").once[1000:2000], abs=1e-6)
 
 
 def test_volumes_multiply_and_glide(audio):
@@ -146,7 +146,7 @@ def test_the_built_in_set_is_small_and_whole():
 
 @pytest.mark.parametrize("recipe", make_sounds.EFFECTS)
 def test_an_effect_is_what_its_recipe_makes_and_ends_in_silence(recipe):
-    samples = clips.read(recipe.__name__)[:, 0]
+    samples = clips.load(recipe.__name__).once[:, 0]
     assert np.corrcoef(samples, make_sounds.synthesise(recipe))[0, 1] > 0.85
     assert 0.15 < abs(samples).max() < 1
     assert abs(samples[-20:]).max() < 0.002
@@ -154,7 +154,7 @@ def test_an_effect_is_what_its_recipe_makes_and_ends_in_silence(recipe):
 
 @pytest.mark.parametrize("name", ["day", "night", "dungeon"])
 def test_a_loop_has_no_seam(name):
-    samples = clips.read(name)
+    samples = clips.load(name).once
     jolts = abs(np.diff(np.r_[samples[-2:], samples], 2, axis=0))
     assert jolts[:2].max() < 0.01
     assert samples[-RATE:].std() > samples.std() / 3 < samples[:RATE].std()
@@ -209,3 +209,79 @@ def test_the_end_of_a_resampled_effect_is_not_heard_at_its_start(audio, tmp_path
     soundfile.write(path := tmp_path / "rise.wav", np.linspace(0, 0.5, 4800), 48000)
     audio.play(path)
     assert audio.mix(4410)[:, 0] == pytest.approx(np.linspace(0, 0.5, 4410), abs=1e-3)
+
+
+def loudest(samples):
+    return abs(np.fft.rfft(samples[:, 0])).argmax() * RATE / len(samples)
+
+
+def test_a_handle_loops_pitches_and_stops_its_sound(audio):
+    tone = 0.5 * np.sin(2 * np.pi * 440 * np.arange(4410) / RATE)
+    sound = audio.play(tone, loop=True)
+    assert audio.mix(RATE)[:, 0] == pytest.approx(np.tile(tone, 10), abs=1e-6)
+    sound.pitch = 1.5
+    heard = np.concatenate([audio.mix(441) for _ in range(50)])[:, 0]
+    assert heard == pytest.approx(0.5 * np.sin(2 * np.pi * 660 * np.arange(22050) / RATE), abs=1e-4)
+    sound.volume = 0.5
+    audio.mix(100)
+    assert audio.mix(4410).max() == pytest.approx(0.25, abs=0.01)
+    sound.stop(0.1)
+    assert audio.mix(2205).any() and sound.playing
+    assert not audio.mix(4410)[2300:].any() and not sound.playing
+
+
+def test_a_higher_pitch_ends_sooner(audio):
+    sound = audio.play(STEADY, pitch=2)
+    assert np.count_nonzero(audio.mix(RATE)[:, 0]) == RATE // 2 and not sound.playing
+
+
+def test_a_sound_goes_with_its_unit_and_a_loop_ends_with_it(play):
+    test = play(iso.Game(iso.World(200, 200), iso.Camera((100, 100))), (320, 180))
+    audio, units = test.game.audio, test.game.world.units
+    unit = units.spawn(iso.UnitKind(), (5, 5))
+    sound, heard = audio.play(STEADY, loop=True, unit=unit), []
+    for place in (5, 5), (99, 101), (101, 99):
+        units.position[unit] = place
+        test.run(0.1, draw=False)
+        heard.append(np.sign(np.diff(audio.mix(100)[-1]))[0])
+    units.remove(unit)
+    placed = audio.play(STEADY, (100, 100), loop=True)
+    test.run(0.1, draw=False)
+    audio.mix(RATE)
+    assert heard == [0, -1, 1] and not sound.playing and placed.playing
+    test.game.world = iso.World(4, 4)
+    audio.mix(RATE)
+    assert not placed.playing
+
+
+@pytest.mark.parametrize(
+    ("format", "rate"), [("wav", 44100), ("flac", 48000), ("ogg", 22050), ("mp3", 44100)]
+)
+def test_a_long_file_is_streamed_and_loops(audio, tmp_path, monkeypatch, format, rate):
+    monkeypatch.setattr(clips, "LONGEST_CLIP", 0.4)
+    monkeypatch.setattr(miniaudio, "decode", None)
+    path = tmp_path / f"lång.{format}"
+    soundfile.write(path, 0.5 * np.cos(2 * np.pi * 220 * np.arange(rate // 2) / rate), rate)
+    audio.music(path, fade=0)
+    heard = np.concatenate([audio.mix(1323) for _ in range(50)])[1000:]
+    assert loudest(heard) == pytest.approx(220, abs=6) and heard[-9000:].std() > 0.25
+    if format in ("wav", "flac"):
+        assert heard[:, 0] == pytest.approx(
+            0.5 * np.cos(2 * np.pi * 220 * np.arange(1000, 66150) / RATE), abs=1e-3
+        )
+    path.unlink()
+    assert not audio.mix(2 * RATE)[-100:].any()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (lambda audio: audio.play("hit", pitch=0), "pitch must be"),
+        (lambda audio: audio.play("hit", unit=1), "needs `audio.world`"),
+        (lambda audio: audio.play("hit").stop(-1), "fade must be"),
+        (lambda audio: setattr(audio.play("hit"), "volume", "loud"), "volume must be"),
+    ],
+)
+def test_a_mistake_with_a_handle_is_named(audio, mistake, cause):
+    with pytest.raises(iso.Error, match=cause):
+        mistake(audio)

@@ -75,11 +75,11 @@ def test_saving_loading_settings_and_quitting(bot, play):
         and not len(combat.squad(game.world))
         and game.may_quit()
     )
-    for key in "escape", "down", "down", "down", "enter", "left", "escape":
+    for key in "escape", "down", "down", "down", "enter", *"e down down left escape".split():
         press(key)
     assert game.paused and game.audio.effects_volume < 1
     assert play(Adventure(valley.build())).game.audio.effects_volume == game.audio.effects_volume
-    for key in "up", "enter":
+    for key in "down", "down", "enter":  # the menu is still on Settings
         press(key)
     assert not game.running
 

@@ -31,7 +31,8 @@ def shot(renderer, *arguments, **options):
 
 def glyphs(text, font=None, width=None):
     lines = lay_out(text, font or iso.Font(), width)
-    return [[glyph[:2] for glyph in line.glyphs] for line in lines]
+    faces = (font or iso.Font())._faces
+    return [[(faces.index(face), id) for face, id, *_ in line.glyphs] for line in lines]
 
 
 @pytest.mark.parametrize("size", [11, 16, 40, 150])

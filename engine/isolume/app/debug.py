@@ -60,7 +60,7 @@ class Debug:
             labels = [
                 f"{x}, {y}\nflags {world.flags._values[y, x]:08b}" for x, y in regions.tolist()
             ]
-            points = game.camera.to_screen((regions + 0.5) * REGION) / renderer.pixel_ratio
+            points = game.camera.to_screen((regions + 0.5) * REGION) / renderer.canvas.pixel_ratio
             renderer.canvas.labels(labels, points, (1, 1, 0.3), size=14, outline=1.5)
         frame, stats = float(np.mean(self.frames)), renderer.stats
         lines = [

@@ -1,17 +1,25 @@
 """The class that a game extends."""
 
+import copy
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Protocol
 
 import numpy as np
+from PIL import Image
 
+from isolume.app.options import Actions, OptionsScreen, Pages
+from isolume.app.settings import Settings
+from isolume.app.window import Window
 from isolume.audio.audio import Audio
 from isolume.core import checks
 from isolume.core.arrays import Ids, Mask
 from isolume.core.errors import Error
 from isolume.formats import files
+from isolume.formats.saves import Save, forget_previews, list_saves, preview
+from isolume.formats.user_folder import user_folder
 from isolume.render.camera import Camera
 from isolume.render.picking import Hit
 from isolume.render.renderer import Renderer
@@ -21,6 +29,7 @@ from isolume.sim.world import World
 from isolume.ui import camera_control
 from isolume.ui.hud import Hud
 from isolume.ui.input import Input
+from isolume.ui.translation import Folder
 
 PAN_SPEED = 900
 """The speed at which the keys move the camera, in points a second."""
@@ -59,6 +68,8 @@ class Game:
     """The window's title, and the name of the folder for saved games."""
     shaders: str | None = None
     """A folder of shaders that override the built-in ones."""
+    locales: Folder = None
+    """A folder of gettext catalogues, such as `de/LC_MESSAGES/messages.mo`."""
     orders: OrderControls | None = None
     """Assign a `MouseOrders`, and the player can select units and give them orders."""
     paused = False
@@ -83,6 +94,9 @@ class Game:
     """The widgets, for `draw` to call."""
     audio: Audio
     """The player of sounds and music."""
+    _is_drawing = False
+    _window: Window
+    _settings: Settings
     _own_saves: Mapping[str, Path] = MappingProxyType({})
 
     def __init__(self, world: World | None = None, camera: Camera | None = None) -> None:
@@ -96,6 +110,8 @@ class Game:
             checks.number(name, value, 0, 1000)
         elif name == "world":
             checks.instance(name, value, World)
+            if hasattr(self, "audio"):
+                self.audio.world = value
         elif name == "camera":
             checks.instance(name, value, Camera)
             if hasattr(self, "audio"):
@@ -103,6 +119,17 @@ class Game:
         super().__setattr__(name, value)
         if name in ("world", "camera") and {"world", "camera", "renderer"} <= vars(self).keys():
             self.renderer._fit(self.world, self.camera)  # so that it knows the ground at once
+
+    # A game that has attributes of its own by these names keeps them.
+    @cached_property
+    def window(self) -> Window:
+        """The window, whose size, cursor and more can be assigned from `setup` on."""
+        return self._window
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The player's choices, which are kept between runs. It is there from `setup` on."""
+        return self._settings
 
     def setup(self) -> None:
         """Prepare the game. This is called once, before the first frame."""
@@ -135,10 +162,43 @@ class Game:
         """Return whether the game may end, when the player tries to close the window."""
         return True
 
-    def save(self, slot: str = "quick") -> None:
-        """Save the world and its levels in the player's own data folder for this `title`."""
-        files.save(self.world, path := self._slot_file(slot))
+    def options_screen(self, actions: Actions | None = None, pages: Pages | None = None) -> bool:
+        """Show the options for display, sound and controls, from `draw`. Return True on closing.
+
+        `actions` are those that can be bound anew, or a dict from each to its text. By default they
+        are those of movement and the game's own. `pages` maps more tabs to functions that draw.
+        """
+        return self._options_screen.draw(actions, {} if pages is None else pages)
+
+    @cached_property
+    def _options_screen(self) -> OptionsScreen:
+        return OptionsScreen(self)
+
+    def save(self, slot: str = "quick", summary: Any = None) -> None:
+        """Save the world and its levels in the player's own data folder for this `title`.
+
+        `summary` is any plain data that `saves` should list with it, such as the hero's name.
+        """
+        path = self._slot_file(slot)
+        files.save_with(self.world, path, preview(self._world_picture(), summary))
+        forget_previews()
         self._own_saves = {**self._own_saves, slot: path}
+
+    def saves(self) -> list[Save]:
+        """Return the saved games, newest first, without loading them. Each frame may call it."""
+        return list_saves(user_folder(self._checked_title()))
+
+    def _world_picture(self) -> Image.Image | None:
+        """Return the world as the player sees it, without the HUD."""
+        if "renderer" not in vars(self) or not self.renderer._finalizer.alive:
+            return None
+        renderer = self.renderer
+        # Within `draw` the picture is at hand, and must not be drawn over.
+        if not (self._is_drawing and (picture := renderer.canvas._picture_beneath())):
+            marks = copy.copy(renderer.marks)
+            renderer.draw(self.world, self.camera)
+            renderer.marks, picture = marks, renderer.canvas._picture_beneath()
+        return picture
 
     def load(self, slot: str = "quick", rules: Rules | None = None) -> None:
         """Make a saved game the `world`. By default it has the rules of the present one."""
@@ -158,14 +218,17 @@ class Game:
         return path if path.exists() else self._own_saves.get(slot, path)
 
     def _slot_file(self, slot: str) -> Path:
+        return files.user_file(self._checked_title(), f"{checks.instance('slot', slot, str)}.world")
+
+    def _checked_title(self) -> str:
         if self.title == Game.title:  # or one game would save over another's
             raise Error("give the game a title: it names the folder of its saved games")
-        return files.user_file(self.title, f"{checks.instance('slot', slot, str)}.world")
+        return self.title
 
     def control_camera(self, seconds: float) -> None:
         """Zoom about the cursor, drag the map and turn the camera, by the default actions."""
         input, world, camera = self.input, self.world, self.camera
-        if input.scroll:
+        if input.scroll and not input._wheel_is_bound():
             camera_control.zoom(world, camera, input.cursor, WHEEL_ZOOM**input.scroll)
         if closer := input.strength("zoom_in") - input.strength("zoom_out"):
             camera_control.zoom(

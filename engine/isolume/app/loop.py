@@ -2,17 +2,23 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from isolume.app.debug import Debug
 from isolume.app.game import Game
+from isolume.app.settings import FILE_NAME, Settings, Target
+from isolume.app.window import Window
 from isolume.audio.audio import Audio
-from isolume.core.errors import Error
+from isolume.core import checks
+from isolume.core.errors import Error, report
+from isolume.formats.user_folder import user_path
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
 from isolume.sim.start import starting_place
 from isolume.sim.world import World
 from isolume.ui.hud import Hud
 from isolume.ui.input import Input
+from isolume.ui.translation import use_language
 
 LONGEST_FRAME = 0.5
 """In seconds. After a longer stall the game goes on from where it was, and does not catch up."""
@@ -41,6 +47,7 @@ class Loop:
         renderer: Renderer,
         now: Callable[[], float] = time.perf_counter,
         audio: Audio | None = None,
+        window: Window | None = None,
     ) -> None:
         """Give the game its services and call its `setup`. With no `audio`, it is silent."""
         self.game, self._now = game, now
@@ -50,7 +57,16 @@ class Loop:
         game.audio = audio or Audio(device=False)
         game.hud = Hud(renderer, game.input, game.audio)
         game.camera = getattr(game, "camera", untouched)
+        game.audio.world = getattr(game, "world", None)
+        _provide(game, "window", window or Window(renderer.size))
+        _provide(game, "settings", _settings_of(game))
+        vars(game).pop("_options_screen", None)
+        game._window._fit(renderer)
+        use_language(None, game.locales)
+        game._settings._apply("language")
         game.setup()
+        game._settings._apply()  # the player's choices come before the game's
+        game._window._fit(renderer)
         if not hasattr(game, "world"):
             raise Error(f"{type(game).__name__} has no world: set self.world in setup()")
         self._level = game.world.levels.current
@@ -68,11 +84,15 @@ class Loop:
         if game.orders:
             game.orders._mark(game)
         self.debug.mark(game)
-        game.draw()
+        game._is_drawing = True
+        try:
+            game.draw()
+        finally:
+            game._is_drawing = False
         if game.orders:
             game.orders._draw(game)
         self.debug.draw(game)
-        game.hud.finish(elapsed)
+        game.hud._end_frame(elapsed)
 
     def _follow_hero(self) -> None:
         """Switch to the level that a teleport has taken the hero to, if it is another."""
@@ -86,6 +106,7 @@ class Loop:
     def step(self, elapsed: float, shown: bool = True) -> None:
         """Let `elapsed` real seconds pass, and draw unless the picture is not `shown`."""
         game, input, elapsed = self.game, self.game.input, min(elapsed, LONGEST_FRAME)
+        game._window._fit(game.renderer)
         game.renderer._fit(game.world, game.camera)
         input._begin("update")
         game.paused ^= input.pressed("pause") and not game.world.map._journal.relay
@@ -115,3 +136,50 @@ class Loop:
         else:
             game.renderer.marks._clear()
             input._finish("frame")
+        input._repeat_keys(elapsed)
+        game.audio.update()
+        if not input._is_down("mouse_left"):  # so a slider is not saved at each step
+            self.save_settings()
+
+    def save_settings(self) -> None:
+        """Write the player's settings, if they have changed. A failure does not end the game."""
+        try:
+            if self.game._settings._unsaved:
+                self.game._settings.save()
+        except Error as error:
+            report(error)
+            self.game.hud.toast(str(error), 8)
+
+
+def _provide(game: Game, name: str, service: object) -> None:
+    """Give a game its window or its settings, in the place of those from an earlier run."""
+    if vars(game).get(name, game) is vars(game).get(f"_{name}"):
+        delattr(game, name)
+    setattr(game, f"_{name}", service)
+
+
+def _settings_of(game: Game) -> Settings:
+    """Read the player's settings, and tie each built-in one to its part of the engine."""
+    window, input = game._window, game.input
+
+    def set_monitor(index: int) -> None:
+        if checks.integer("monitor", index, 0) < len(window.monitors):  # it may be unplugged today
+            window.monitor = index
+
+    targets = {
+        "language": Target(lambda: None, lambda code: use_language(code, game.locales)),
+        "size": Target.attribute(window, "size"),
+        "monitor": Target(lambda: window.monitor, set_monitor),
+        "fullscreen": Target.attribute(window, "fullscreen"),
+        "vsync": Target.attribute(window, "vsync"),
+        "quality": Target.attribute(game.renderer, "quality"),
+        "hud_scale": Target.attribute(game.hud, "scale"),
+        "volume": Target.attribute(game.audio, "volume"),
+        "effects_volume": Target.attribute(game.audio, "effects_volume"),
+        "music_volume": Target.attribute(game.audio, "music_volume"),
+        "bindings": Target(dict, input._set_player_bindings),
+    }
+    path = None
+    with suppress(Error):  # with no title that can name a folder, they last until the game ends
+        path = user_path(game._checked_title(), FILE_NAME)
+    return Settings(path, targets)

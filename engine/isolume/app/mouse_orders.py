@@ -166,7 +166,7 @@ class MouseOrders:
         view, cursor, ratio = game.camera._view(), game.input.cursor, game.renderer.pixel_ratio
         self._drawn_view = view
         if self._box and self._box.is_dragged(view, cursor, ratio):
-            low, high = self._box.corners(view, cursor) / ratio
+            low, high = self._box.corners(view, cursor) / game.renderer.canvas.pixel_ratio
             box = np.r_[low, high - low]
             game.renderer.canvas.rect(box, (*FRIENDLY, 0.12), border=1, border_color=FRIENDLY)
 

@@ -4,10 +4,11 @@ import itertools
 import time
 from pathlib import Path
 
+from isolume.app.desktop import DesktopWindow
 from isolume.app.game import Game
 from isolume.app.loop import Loop, Playable, as_game
 from isolume.app.splash import Splash
-from isolume.app.window import Window
+from isolume.app.window import LARGEST_WINDOW
 from isolume.audio.audio import Audio
 from isolume.core import checks
 from isolume.core.errors import Error, report
@@ -38,45 +39,44 @@ def run(
     """
     playing = as_game(game)
     period = 0.0 if fps is None else 1 / checks.number("fps", fps, 2, 10_000)
-    window = Window(playing.title, checks.size("size", size, 16000), vsync)
+    window = DesktopWindow(playing.title, checks.size("size", size, LARGEST_WINDOW), vsync)
     audio = Audio()
     try:
-        if fullscreen:
-            window.toggle_fullscreen()
-        context = window.ctx, window.make_current
+        window.fullscreen = fullscreen
+        context = window._ctx, window._make_current
         with Renderer(
-            window.size, shaders=playing.shaders, quality=quality, context=context
+            window._surface()[0], shaders=playing.shaders, quality=quality, context=context
         ) as renderer:
             with compiling(Splash(window).show, draws=True):
-                loop = Loop(playing, renderer, audio=audio)
+                loop = Loop(playing, renderer, audio=audio, window=window)
                 warm_up()
                 warm_up_shaders(renderer, playing.world)
             _play(loop, window, period, watch)
+            loop.save_settings()
     finally:
         audio.close()
-        window.close()
+        window._close()
 
 
-def _play(loop: Loop, window: Window, period: float, watch: bool) -> None:
+def _play(loop: Loop, window: DesktopWindow, period: float, watch: bool) -> None:
     game, renderer, input = loop.game, loop.game.renderer, loop.game.input
-    window.listen(input)
+    window._listen(input)
     watcher = Watcher()
     loop.step(0)  # loads the art, which should not count as time played
     last = due = watched = time.perf_counter()
     while game.running:
-        window.poll(input, HIDDEN_POLL_SECONDS if window.hidden else 0)
-        if window.take_close_request() and game.may_quit():
+        window._poll(input, HIDDEN_POLL_SECONDS if window._hidden else 0)
+        if window._take_close_request() and game.may_quit():
             break
         if input.pressed("fullscreen"):
-            window.toggle_fullscreen()
+            window.fullscreen = not window.fullscreen
+            if "fullscreen" in game._settings:
+                game._settings["fullscreen"] = window.fullscreen
         wants_screenshot, shown, now = (
             input.pressed("screenshot"),
-            not window.hidden,
+            not window._hidden,
             time.perf_counter(),
         )
-        if shown and window.size != renderer.size:
-            renderer.resize(window.size)
-        renderer.pixel_ratio = window.pixel_ratio
         if watch and now - watched > WATCH_EVERY:
             watched = now
             renderer.reload_shaders()
@@ -86,7 +86,7 @@ def _play(loop: Loop, window: Window, period: float, watch: bool) -> None:
         if shown:
             if wants_screenshot:
                 _screenshot(game)
-            window.show(renderer.framebuffer)
+            window._show(renderer.framebuffer)
         due = max(due + period, now)
         time.sleep(max(due - time.perf_counter(), 0))
 

@@ -8,13 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.audio import clips
-from isolume.audio.clips import RATE, Clip, Sound
+from isolume.audio.clips import RATE, Clip, LongFile, Sound
 from isolume.audio.device import open_device
 from isolume.audio.mixer import Mixer, Voice
+from isolume.audio.playback import Playback
 from isolume.core import checks
 from isolume.core.arrays import Array, Positions
 from isolume.core.cache import Cache
+from isolume.core.errors import Error
 from isolume.render.camera import Camera
+from isolume.sim.world import World
 
 NEAREST = 3
 """How many of the places given to one call of `play` are heard."""
@@ -23,6 +26,7 @@ STAGGER = round(0.023 * RATE)
 FULL_WITHIN, SILENT_BEYOND = 0.3, 1.6
 """Distances from the centre of the picture, where its corners are at 1."""
 WIDEST_PAN = 0.8
+RELEASE_FADE = 0.2
 
 
 class Audio:
@@ -34,30 +38,74 @@ class Audio:
     def __init__(self, camera: Camera | None = None, *, device: bool = True) -> None:
         self.camera = camera or Camera()
         """The camera from which places are heard. `iso.run` keeps it the same as the game's."""
+        self.world: World | None = None
+        """The world whose units sounds are tied to. `iso.run` keeps it the same as the game's."""
         self.volume, self.effects_volume, self.music_volume = 1.0, 1.0, 0.6
         """The volumes of everything, of effects and of music, each from 0 to 1."""
-        self._mixer, self._clips = Mixer(), Cache[Clip](256_000_000, lambda clip: clip.once.nbytes)
+        self._mixer, self._clips = Mixer(), Cache[Clip | LongFile](256_000_000, _memory)
+        self._playbacks: list[Playback] = []
         self._wants_device = device
         self._device: Any = None
-        self._track: tuple[Sound, Clip] | None = None
+        self._track: tuple[Sound, Clip | LongFile] | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name.endswith("volume"):
             value = checks.number(name, value, 0, 1)
         elif name == "camera":
             checks.instance(name, value, Camera)
+        elif name == "world" and value is not vars(self).get(name):
+            if value is not None:
+                checks.instance(name, value, World)
+            for playback in self._playbacks if vars(self).get(name) else ():
+                if playback.at is not None:  # ids and places mean nothing in another world
+                    _release(playback)
         super().__setattr__(name, value)
 
-    def play(self, sound: Sound, at: ArrayLike | None = None, volume: float = 1) -> None:
-        """Play a sound once.
+    def play(
+        self,
+        sound: Sound,
+        at: ArrayLike | None = None,
+        volume: float = 1,
+        *,
+        pitch: float = 1,
+        loop: bool = False,
+        unit: int | None = None,
+    ) -> Playback:
+        """Play a sound, and return a handle that can stop it or change it.
 
-        `at` is its (x, y) in tiles, or (n, 2) of which the nearest few play.
+        `at` is its (x, y) in tiles, or (n, 2) of which the nearest few play. With the id of a
+        `unit` it goes where that goes, and a loop ends when the unit does.
         """
-        samples, volume = self._read(sound).once, checks.number("volume", volume, 0, 4)
-        heard = np.ones((1, 2)) if at is None else self._gains(checks.points("at", at))
-        for order, gains in enumerate(heard):
-            self._mixer.start(Voice(samples, (gains * volume).astype(np.float32), -order * STAGGER))
+        samples, playback = self._read(sound), Playback(at, volume, pitch, loop)
+        if unit is not None:
+            if self.world is None or at is not None:
+                raise Error("a sound that is tied to a unit needs `audio.world`, and has no `at`")
+            playback._unit = checks.integer("unit", unit)
+            playback.at = self.world.units.position[playback._unit]
+        self._place(playback)
+        count = len(playback._place_gains)
+        if playback.at is not None and (loop or unit is not None):  # it may come within earshot
+            count = min(np.size(playback.at) // 2, NEAREST)
+        playback._voices = [Voice(samples, loop, order * STAGGER) for order in range(count)]
+        playback._apply()
+        for voice in playback._voices:
+            self._mixer.start(voice)
             self._open()
+        self._playbacks = [each for each in (*self._playbacks, playback) if each.playing]
+        return playback
+
+    def update(self) -> None:
+        """Make sounds follow their units and places. `iso.run` does this in each frame."""
+        self._playbacks = [each for each in self._playbacks if each.playing]
+        for playback in self._playbacks:
+            if playback._unit is not None and self.world:
+                if self.world.units.alive(playback._unit):
+                    playback.at = self.world.units.shown_position(playback._unit)
+                else:
+                    _release(playback)
+            if playback._moves:
+                self._place(playback)
+                playback._apply()
 
     def music(self, sound: Sound | None, fade: float = 2) -> None:
         """Loop a sound, with a cross-fade of `fade` seconds from the last. None fades to silence.
@@ -94,7 +142,11 @@ class Audio:
             if self._device:
                 atexit.register(self.close)  # its thread must not call into a dying interpreter
 
-    def _read(self, sound: Sound) -> Clip:
+    def _place(self, playback: Playback) -> None:
+        at, playback._moves = playback.at, playback._loop and playback.at is not None
+        playback._place_gains = np.ones((1, 2)) if at is None else self._gains(np.asarray(at))
+
+    def _read(self, sound: Sound) -> Clip | LongFile:
         return self._clips.get(sound, clips.load, sound)
 
     def _gains(self, places: Positions) -> Array:
@@ -111,3 +163,15 @@ class Audio:
         # The power is the same at any pan, and in the middle each side is as loud as given.
         gains: Array = np.sqrt(1 + np.c_[-pan, pan]) * loudness[:, None]
         return gains
+
+
+def _release(playback: Playback) -> None:
+    """Untie a sound from a unit or a place that is gone. A loop fades out, and another plays on."""
+    playback._unit = None
+    if playback._loop:
+        playback.stop(RELEASE_FADE)
+        playback._loop = False
+
+
+def _memory(sound: Clip | LongFile) -> int:
+    return sound.once.nbytes if isinstance(sound, Clip) else 1000

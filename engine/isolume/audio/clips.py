@@ -17,6 +17,8 @@ from isolume.core.errors import Error
 RATE = 44100
 SETTLING = 1024
 """Frames after which the resampler's filter has forgotten that it began in silence."""
+LONGEST_CLIP = 30
+"""In seconds. A longer file is streamed."""
 
 Sound = str | os.PathLike[str] | Array
 
@@ -31,6 +33,19 @@ class Clip(NamedTuple):
     loop_start: int = 0
     """The frame of `loop` at which the sound begins."""
 
+    @property
+    def seconds(self) -> float:
+        """Its length."""
+        return len(self.once) / RATE
+
+
+class LongFile(NamedTuple):
+    """A file that is too long to decode at once, with its own sample rate."""
+
+    path: Path
+    rate: int
+    seconds: float
+
 
 @cache
 def built_in() -> dict[str, Path]:
@@ -39,12 +54,18 @@ def built_in() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.iterdir())}
 
 
-def load(sound: Sound) -> Clip:
-    """Decode a built-in sound or a file, or check an array, and bring it to the mixer's rate."""
+def load(sound: Sound) -> Clip | LongFile:
+    """Decode a built-in sound or a file, or check an array, and bring it to the mixer's rate.
+
+    Of a long file only the header is read.
+    """
     if builtin.is_name(sound):
         sound = checks.choice("built-in sound", sound, built_in())
     if isinstance(sound, str | os.PathLike):
-        samples, rate = _decoded(Path(sound))
+        rate, seconds = _header(path := Path(sound).absolute())
+        if seconds > LONGEST_CLIP:
+            return LongFile(path, rate, seconds)
+        samples = _decoded(Path(sound), rate)
     else:
         samples, rate = _given(sound), RATE
     if not len(samples):
@@ -52,32 +73,27 @@ def load(sound: Sound) -> Clip:
     return Clip(samples, samples) if rate == RATE else _resampled(samples, rate)
 
 
-def read(sound: Sound) -> Array:
-    """Return the samples of a sound as it is played once."""
-    return load(sound).once
-
-
-def _decoded(path: Path) -> tuple[Array, int]:
-    """Return a file's samples at its own rate, and that rate."""
-    import miniaudio  # a game with no sound loads no audio library
+def _decoded(path: Path, rate: int) -> Array:
+    import miniaudio
 
     try:
-        rate = _rate_of(data := path.read_bytes())
-        decoded = miniaudio.decode(data, miniaudio.SampleFormat.FLOAT32, 2, rate)
+        decoded = miniaudio.decode(path.read_bytes(), miniaudio.SampleFormat.FLOAT32, 2, rate)
     except (OSError, miniaudio.MiniaudioError) as error:
         cause = getattr(error, "strerror", "it is not WAV, FLAC, MP3 or Vorbis")
         raise Error(f"cannot read the sound {path}: {cause}") from None
-    return np.nan_to_num(np.frombuffer(decoded.samples, np.float32)).reshape(-1, 2), rate
+    samples: Array = np.nan_to_num(np.frombuffer(decoded.samples, np.float32)).reshape(-1, 2)
+    return samples
 
 
-def _rate_of(data: bytes) -> int:
-    """Return the sample rate in a file's header, or the mixer's if no format can be told."""
-    import miniaudio
+def _header(path: Path) -> tuple[int, float]:
+    """Return a file's sample rate and seconds, or the mixer's rate and 0 if they cannot be told."""
+    import miniaudio  # a game with no sound loads no audio library
 
     for format in "wav", "flac", "vorbis", "mp3":
-        with suppress(miniaudio.MiniaudioError, ZeroDivisionError):
-            return int(getattr(miniaudio, f"{format}_get_info")(data).sample_rate) or RATE
-    return RATE
+        with suppress(OSError, miniaudio.MiniaudioError, ZeroDivisionError):
+            info = getattr(miniaudio, f"{format}_get_file_info")(str(path))
+            return int(info.sample_rate) or RATE, float(info.duration)
+    return RATE, 0
 
 
 def _resampled(samples: Array, rate: int) -> Clip:

@@ -9,7 +9,6 @@ import isolume as iso
 from isolume.demo import combat, quest, screens, status
 from isolume.demo.game import Explorer
 from isolume.demo.kinds import FOLK
-from isolume.demo.settings import TITLE, Settings
 
 SOUNDS = {
     "cue": "swing",
@@ -72,7 +71,7 @@ class Orders(iso.MouseOrders):
 class Adventure(Explorer):
     """The demo's game: the story, with its HUD, menus, sounds and saved games."""
 
-    title = TITLE
+    title = "The Dawn Crystal"
     orders: Orders
 
     @property
@@ -88,11 +87,10 @@ class Adventure(Explorer):
         self.input.bind("help", "f1", "pad_back")
         self.input.bind("save", "f5")
         self.input.bind("load", "f9")
-        self.settings = Settings.load()
-        self.settings.apply(self.audio, self.renderer)
+        self.audio.music_volume = 0.5
         self.enter(self.world)
-        offer = "F1 for help, or F9 for your saved game" if self._can_resume() else "F1 for help"
-        self.hud.toast(f"Press {offer}.", 6)
+        offer = f", or {self.input.label('load')} for your saved game" * self._can_resume()
+        self.hud.toast(f"Press {self.input.label('help')} for help{offer}.", 6)
 
     def enter(self, world: iso.World, last_save: str = "") -> None:
         """Start to play a new or loaded world, with no menu open and nothing selected."""
@@ -125,7 +123,7 @@ class Adventure(Explorer):
             elif input.pressed("menu"):
                 self.menu = screens.menu
             elif input.pressed("help"):
-                self.menu = screens.how_to_play
+                self.menu, self.hud.focus = screens.how_to_play, "Close"
         self.paused = bool(self.menu or self.speech) and not self.online
         for action, act in ("save", self.save), ("load", self.load):
             if input.pressed(action) and not self.online:
@@ -205,11 +203,11 @@ class Adventure(Explorer):
             return False
         return True
 
-    def save(self, slot: str = QUICK_SAVE) -> None:
+    def save(self, slot: str = QUICK_SAVE, summary: Any = None) -> None:
         """Save the game, unless it is lost."""
         if quest.story(self.world)["stage"] == "lost":
             raise iso.Error("A lost game is not saved over a good one.")
-        super().save(slot)
+        super().save(slot, summary)
         self.last_save = slot
         if slot == QUICK_SAVE:
             self._saved = self._progress()

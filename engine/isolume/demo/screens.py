@@ -1,23 +1,36 @@
 """The menus. Each draws itself, and changes `game.menu` to leave."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Protocol
 
 import isolume as iso
 from isolume.demo import quest, valley
-from isolume.demo.settings import Settings
 from isolume.demo.status import GOLD
 
+ACTIONS = {
+    "up": "Walk up",
+    "down": "Walk down",
+    "left": "Walk left",
+    "right": "Walk right",
+    "use": "Speak, pull or take",
+    "sweep": "Sweep, all around you",
+    "turn_left": "Turn the map left",
+    "turn_right": "Turn the map right",
+    "save": "Quick save",
+    "load": "Quick load",
+    "help": "Help",
+}
+"""What the player can bind anew."""
 HELP = {
-    "Walk": "W A S D, left stick, or right click",
-    "Speak, pull or take": "F, pad Y, or right click on it",
+    "Walk": "{up} {left} {down} {right}, or right click",
+    "Speak, pull or take": "{use}, or right click on it",
     "Strike": "Stand next to an enemy",
-    "Sweep, all around you": "Space, pad A",
+    "Sweep, all around you": "{sweep}",
     "Command the squad": "Drag a box, then right click",
     "Lead the hero again": "Click on the ground",
-    "Zoom and turn": "Wheel, Q and E",
-    "Quick save and load": "F5 and F9",
-    "Menu, help and timings": "Esc, F1 and F3",
+    "Zoom and turn": "Wheel, {turn_left} and {turn_right}",
+    "Quick save and load": "{save} and {load}",
+    "Menu, help and timings": "{menu}, {help} and {debug}",
 }
 
 
@@ -27,9 +40,6 @@ class MenuHost(Protocol):
     world: iso.World
     hud: iso.Hud
     input: iso.Input
-    renderer: iso.Renderer
-    audio: iso.Audio
-    settings: Settings
     menu: "Callable[[MenuHost], None] | None"
     last_save: str
     running: bool
@@ -50,6 +60,9 @@ class MenuHost(Protocol):
     def load(self, slot: str = ...) -> None:
         """Load a saved game, by default the quick save."""
 
+    def options_screen(self, actions: dict[str, str], /) -> bool:
+        """Show the engine's options, and return whether they were closed."""
+
     def may_quit(self) -> bool:
         """Return whether the game can end with nothing lost."""
 
@@ -64,6 +77,8 @@ def menu(game: MenuHost) -> None:
     )
     if picked:
         game.menu = {"Settings": settings, "Help": how_to_play}.get(picked)
+    if picked == "Help":
+        game.hud.focus = "Close"
     if picked in offline:
         game.attempt(game.save if picked == "Save" else game.load)
     elif picked == "Quit":
@@ -96,25 +111,16 @@ def ending(game: MenuHost) -> None:
 def how_to_play(game: MenuHost) -> None:
     """Show the controls."""
     hud = game.hud
-    closes = hud.focused and (game.input.pressed("cancel") or game.input.pressed("help"))
-    with hud.panel("center", "How to play", focus=True):
-        with hud.row(gap=28):
-            for lines, color in (HELP.keys(), GOLD), (HELP.values(), None):
-                hud.label("\n".join(lines), color, size=16)
-        if hud.button("Close") or closes:
+    closes = hud.focused and game.input.pressed("help")
+    labels = {action: game.input.label(action) for action in game.input.bindings}
+    with hud.panel("center", "How to play", modal=True):
+        rows = [(iso.Span(aim, GOLD), how.format_map(labels)) for aim, how in HELP.items()]
+        hud.table(("", ""), rows, height=300)
+        if hud.button("Close") or hud.cancelled() or closes:
             game.menu = None
 
 
 def settings(game: MenuHost) -> None:
-    """Show the volumes and the quality. They apply at once, and are saved on leaving."""
-    hud, chosen, qualities = game.hud, game.settings, [None, "low", "medium", "high"]
-    with hud.panel("center", "Settings", focus=True):
-        chosen.effects = hud.slider("Effects", chosen.effects)
-        chosen.music = hud.slider("Music", chosen.music)
-        if hud.button(f"Graphics: {chosen.quality or 'automatic'}", key="quality"):
-            following: Any = qualities[(qualities.index(chosen.quality) + 1) % len(qualities)]
-            game.renderer.quality = chosen.quality = following
-        chosen.apply(game.audio, game.renderer)
-        if hud.button("Done") or game.input.pressed("cancel"):
-            game.menu = menu
-            game.attempt(chosen.save)
+    """Show the options for display, sound and controls."""
+    if game.options_screen(ACTIONS):
+        game.menu = menu

@@ -38,13 +38,18 @@ def draw(game: iso.Game, charge: float) -> bool:
         hud.image(iso.Icon("hero", portrait=True), 52, frame=True)
         with hud.column():
             hud.bar(health and health / float(world.units.max_health[hero]), f"{health:.0f}")
-            hud.bar(charge, "Sweep: Space" if charge == 1 else "", (0.2, 0.45, 0.8))
+            hud.bar(
+                charge,
+                f"Sweep: {game.input.label('sweep')}" if charge == 1 else "",
+                (0.2, 0.45, 0.8),
+            )
     with hud.column("top-right", width=300):
         hud.label(quest.GOALS[story["stage"]], GOLD, size=18, align="right")
         hud.label(story["note"], align="right")
     if hero is not None and not hud.focused and (usable := world.usable(hero)) is not None:
         with hud.panel("bottom"):
-            hud.label(f"F:  {world.features[usable].name.capitalize()}", size=20, title=True)
+            name = world.features[usable].name.capitalize()
+            hud.label(f"{game.input.label('use')}:  {name}", size=20, title=True)
     with hud.column("bottom-right"):
         return hud.minimap(world, game.camera, 210) is not None
 
@@ -54,7 +59,7 @@ def _point_to(game: iso.Game, targets: NDArray[np.float64]) -> None:
     canvas = game.renderer.canvas
     middle = np.divide(canvas.size, 2)
     pixels = game.camera.to_screen(targets, game.world.map.height_at(targets))
-    away = pixels / game.renderer.pixel_ratio - middle
+    away = pixels / canvas.pixel_ratio - middle
     room = np.maximum(np.minimum(middle * (0.9, 0.62), middle - (0, PANELS)), 20)
     beyond = (abs(away) / room).max(axis=1, keepdims=True)
     away, beyond = away[beyond[:, 0] > 1.1], beyond[beyond[:, 0] > 1.1]

@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import os
-import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +15,7 @@ from isolume.core.writing import is_locked
 from isolume.formats.tiled.importer import TILED, import_tiled
 from isolume.formats.tiled.level import ImportContext
 from isolume.formats.tiled.problems import Problems
-from isolume.formats.user_folder import user_folder
+from isolume.formats.user_folder import user_path
 from isolume.formats.world import database
 from isolume.formats.world.document import Document, build, describe, level_in_play
 from isolume.sim.findings import Finding, check
@@ -25,7 +24,6 @@ from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
 
 MAX_WARNINGS = 10
-NOT_IN_NAMES = r'[<>:"/\\|?*\0]'
 Progress = Callable[[str], None]
 """A callback that gets a few words at each step of long work, and "" at its end."""
 
@@ -82,14 +80,21 @@ def check_file(path: Path, rules: Rules, progress: Progress = _quiet) -> list[Fi
 
 def save(world: World, path: str | os.PathLike[str]) -> None:
     """Write a world and its other levels. The file is never left half written."""
+    save_with(world, path, {})
+
+
+def save_with(world: World, path: str | os.PathLike[str], extras: Document) -> None:
+    """Save a world, and in the same file some blobs that are no part of it."""
     file, levels = checks.path(path), checks.instance("world", world, World).levels
     if is_replaying():  # a replayed checkpoint must not overwrite a newer save
         return
-    if any(level._scripts.defer(lambda: save(world, file)) for level in levels.values()):
+    if any(
+        level._scripts.defer(lambda: save_with(world, file, extras)) for level in levels.values()
+    ):
         return
     if world.map._journal.relay:
         raise Error(f"{file}: a client has only a part of the world; its server saves the game")
-    write(describe(level_in_play(world)), file, levels)
+    write(describe(level_in_play(world)) | extras, file, levels)
 
 
 def write(document: Document, path: Path, game: Levels[World] | None = None) -> None:
@@ -116,12 +121,7 @@ def user_file(game: str, name: str) -> Path:
 
     While a `Playtest` is open, the folder is a temporary one.
     """
-    title = re.sub(NOT_IN_NAMES, "", checks.instance("game", game, str)).strip(". ")
-    if not title:
-        raise Error(f"{game!r} cannot be the name of a folder")
-    if not isinstance(name, str) or not name.strip(". ") or re.search(NOT_IN_NAMES, name):
-        raise Error(f"{name!r} cannot be the name of a file")
-    folder = user_folder(title)
+    folder = (path := user_path(game, name)).parent
     with blaming(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    return folder / name
+    return path

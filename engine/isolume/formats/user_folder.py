@@ -1,6 +1,7 @@
 """Where a game keeps the player's files: the real folder, or a temporary one during a test."""
 
 import atexit
+import re
 import tempfile
 from contextlib import ExitStack
 from functools import cache
@@ -8,15 +9,30 @@ from pathlib import Path
 
 import platformdirs
 
+from isolume.core import checks
+from isolume.core.errors import Error
+
+NOT_IN_NAMES = r'[<>:"/\\|?*\0]'
 _sandboxes: list[Path] = []
 """The folder of each open `sandbox`. The last one is in use."""
 
 
-def user_folder(title: str) -> Path:
+def user_folder(game: str) -> Path:
     """Return the folder for the files of the game with this title. It may not exist yet."""
+    title = re.sub(NOT_IN_NAMES, "", checks.instance("game", game, str)).strip(". ")
+    if not title:
+        raise Error(f"{game!r} cannot be the name of a folder")
     if _sandboxes:
         return _sandboxes[-1] / title
     return platformdirs.user_data_path(title, appauthor=False)
+
+
+def user_path(game: str, name: str) -> Path:
+    """Return the path of one of a game's files. Neither it nor its folder is made."""
+    folder = user_folder(game)
+    if not isinstance(name, str) or not name.strip(". ") or re.search(NOT_IN_NAMES, name):
+        raise Error(f"{name!r} cannot be the name of a file")
+    return folder / name
 
 
 def sandbox(folder: Path | None = None) -> ExitStack:

@@ -31,7 +31,6 @@ class Group:
     """The greatest width that it may have."""
     width: float | None = None
     padding: float = 0
-    background: Paint | None = None
     items: list[Item] = field(default_factory=list)
 
     def room_left(self) -> float:
@@ -54,11 +53,11 @@ class Group:
             left -= item.size[0]
 
     def as_item(self) -> Item:
-        """Close the group, and return it as one item for the group around it."""
+        """Close the group, and return what is within its padding as one item."""
         if self.horizontal:
             self._wrap()
-        width, height = (side + 2 * self.padding for side in self._content())
-        return Item((max(width, min(self.width or 0, self.room)), height), self._paint)
+        width, height = self._content()
+        return Item((max(width, self.inside if self.width else 0), height), self._paint)
 
     def _content(self) -> Pair:
         widths, heights = ([item.size[axis] for item in self.items] or [0] for axis in (0, 1))
@@ -70,9 +69,7 @@ class Group:
         )
 
     def _paint(self, box: Box) -> None:
-        if self.background:
-            self.background(box)
-        x, y, width, height = inset(box, self.padding)
+        x, y, width, height = box
         spare = (width - self._content()[0]) / max(sum(item.stretches for item in self.items), 1)
         for item in self.items:
             wide, tall = item.size
@@ -104,3 +101,24 @@ def anchored_box(size: Pair, at: Pair, anchor: Pair) -> Box:
 def contains(box: Box, point: Pair) -> bool:
     """Return whether a point is in a box. The right and bottom edges are outside it."""
     return 0 <= point[0] - box[0] < box[2] and 0 <= point[1] - box[1] < box[3]
+
+
+def next_to(owner: Box, size: Pair, room: Box, *, below: bool) -> Box:
+    """Return a box in `room`: above or below `owner` as asked, or else opposite, or else beside."""
+    (left, top, wide, tall), (width, height) = owner, size
+    right, bottom = room[0] + room[2], room[1] + room[3]
+    tops = [y for y in (top - height, top + tall) if room[1] <= y <= bottom - height]
+    if tops:
+        x, y = left + (wide - width) / 2, tops[-below]
+    else:
+        x = left + wide if right - left - wide >= left - room[0] else left - width
+        y = top + (tall - height) / 2
+    x, y = max(min(x, right - width), room[0]), max(min(y, bottom - height), room[1])
+    return round(x), round(y), width, height
+
+
+def overlap(box: Box, other: Box) -> Box:
+    """Return the part of a box that lies within another."""
+    left, top = max(box[0], other[0]), max(box[1], other[1])
+    right, bottom = (min(box[n] + box[n + 2], other[n] + other[n + 2]) for n in range(2))
+    return left, top, max(right - left, 0), max(bottom - top, 0)

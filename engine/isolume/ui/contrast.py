@@ -16,6 +16,12 @@ def contrast(color: Color, other: Color) -> float:
 
 
 @lru_cache(256)
+def stands_out_on(color: Color, background: Color) -> bool:
+    """Return whether text of a colour can be read on a background."""
+    return contrast(color, background) >= TEXT_CONTRAST
+
+
+@lru_cache(256)
 def readable(background: Color, *colors: Color, least: float = TEXT_CONTRAST) -> Color:
     """Return the first of `colors` that stands out from the background, or else white or black."""
     for color in colors:

@@ -28,10 +28,11 @@ def draw_health_bars(
     sprites = [world.art.sprite(kind.sprite) for kind in world.units.kinds]
     kind_heights = np.array([_height(sprite) * world.art._scale(sprite) for sprite in sprites])
     heights, zoom = kind_heights[table["kind"][rows]], camera.zoom
+    zoom *= renderer.pixel_ratio / renderer.canvas.pixel_ratio
     places = world.units.shown_position(table["id"][rows])
     feet = camera.to_screen(places, world.map.height_at(places) + table["lift"][rows, 0])
     wide, tall = np.maximum(heights * zoom * 0.6, 6), np.full(len(rows), min(max(4 * zoom, 2), 5))
-    x, y = (feet / renderer.pixel_ratio).T
+    x, y = (feet / renderer.canvas.pixel_ratio).T
     x, y = x - wide / 2, y - (heights + 4) * zoom - tall
     hostile = world.teams.hostile(table["team"][rows], world.eyes or 0)
     colors = np.where(hostile[:, None], HOSTILE, FRIENDLY)

@@ -93,3 +93,16 @@ def _alike(old: str, new: str) -> bool:
 def _common_start(old: str, new: str) -> int:
     length = min(len(old), len(new))
     return next((index for index in range(length) if old[index] != new[index]), length)
+
+
+def name_of(key: Hashable) -> Hashable:
+    """Return what a game calls a widget: the `key` that it gave, or else the widget's text."""
+    if not isinstance(key, tuple) or len(key) != 4:
+        return None
+    _, texts, name, _ = key
+    return texts[-1] if texts else name  # type: ignore[no-any-return]
+
+
+def is_named(key: Hashable, name: Hashable) -> bool:
+    """Return whether a widget's key is `name`, or goes with that name from `name_of`."""
+    return name is not None and name in (key, name_of(key))

@@ -1,75 +1,50 @@
 """Named actions, bound to keys, mouse buttons and a gamepad."""
 
 import math
-import string
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from isolume.core import checks
+from isolume.ui.controls import (
+    CONTROLS,
+    DEFAULT_BINDINGS,
+    MODIFIERS,
+    MOUSE_BUTTONS,
+    PAD_BUTTONS,
+    PAD_CONTROLS,
+    PAD_STICKS,
+    PAD_TRIGGERS,
+    WHEEL_WAYS,
+    checked_binding,
+    is_on_gamepad,
+    label_of,
+    last_control,
+)
+from isolume.ui.keystrokes import TYPING_KEYS, Keystrokes
 
-KEYS = [
-    *string.ascii_lowercase,
-    *string.digits,
-    *(f"f{number}" for number in range(1, 13)),
-    *(f"kp_{name}" for name in (*string.digits, "add", "subtract", "enter")),
-    *(
-        f"{side}_{name}"
-        for side in ("left", "right")
-        for name in ("shift", "control", "alt", "super")
-    ),
-    *"up down left right space enter escape tab backspace delete insert home end page_up".split(),
-    *"page_down pause minus equal comma period slash backslash semicolon apostrophe".split(),
-    *"grave_accent left_bracket right_bracket".split(),
-]
-"""The keys, named by their places on a US keyboard, so that WASD keeps its shape on any layout."""
-MOUSE_BUTTONS = ["mouse_left", "mouse_right", "mouse_middle"]
-PAD_BUTTONS = [
-    *"pad_a pad_b pad_x pad_y pad_left_bumper pad_right_bumper pad_back pad_start".split(),
-    *"pad_guide pad_left_thumb pad_right_thumb pad_up pad_right pad_down pad_left".split(),
-]
-PAD_STICKS = [
-    f"{stick}_stick_{way}" for stick in ("left", "right") for way in ("left", "right", "up", "down")
-]
-PAD_TRIGGERS = ["left_trigger", "right_trigger"]
-CONTROLS = dict.fromkeys(KEYS + MOUSE_BUTTONS + PAD_BUTTONS + PAD_STICKS + PAD_TRIGGERS)
 DEAD_ZONE = 0.2
-WHEEL = "wheel"
-"""The name by which the HUD is asked about the mouse wheel. It cannot be bound to an action."""
 
-Owner = Literal["game", "hud", "nobody"]
+Owner = Literal["game", "hud", "widget", "draw", "nobody"]
 Reader = Literal["update", "tick", "hud", "frame"]
 """The hook that is reading the input. "frame" is `Game.draw`, and all code outside the hooks."""
 READERS: dict[Owner, tuple[Reader, ...]] = {
     "game": ("update", "tick", "frame"),
     "hud": ("hud", "frame"),
-    "nobody": ("frame",),
+    "widget": ("hud",),
+    "draw": ("frame",),
+    "nobody": (),
 }
-"""Who sees the presses of each owner. `draw` sees them all, for the game's own widgets."""
+"""Who sees the presses of each owner. `draw` sees most, for the game's own widgets. It does not
+see what is typed into a text field, or the press that closes a dropdown."""
 
-DEFAULT_BINDINGS = {
-    "up": ("w", "up", "pad_up", "left_stick_up"),
-    "down": ("s", "down", "pad_down", "left_stick_down"),
-    "left": ("a", "left", "pad_left", "left_stick_left"),
-    "right": ("d", "right", "pad_right", "left_stick_right"),
-    "order": ("mouse_right", "pad_x"),
-    "use": ("f", "pad_y"),
-    "add": ("left_shift", "right_shift"),
-    "assign": ("left_control", "right_control"),
-    **{f"group_{digit}": (digit,) for digit in string.digits},
-    "debug": ("f3",),
-    "drag": ("mouse_middle",),
-    "zoom_in": ("equal", "kp_add", "right_stick_up"),
-    "zoom_out": ("minus", "kp_subtract", "right_stick_down"),
-    "turn_left": ("q", "pad_left_bumper"),
-    "turn_right": ("e", "pad_right_bumper"),
-    "click": ("mouse_left",),
-    "confirm": ("enter", "space", "kp_enter", "pad_a"),
-    "cancel": ("escape", "pad_b"),
-    "pause": ("p", "pause", "pad_start"),
-    "fullscreen": ("f11",),
-    "screenshot": ("f12",),
-}
+
+class Press(NamedTuple):
+    """A control that is down."""
+
+    owner: Owner
+    bindings: tuple[str, ...]
+    """What it counts as: the chords that it completed, or else itself."""
 
 
 class Input:
@@ -92,12 +67,23 @@ class Input:
         """Whether the window has the keyboard focus."""
         self.events: list[tuple[str, Any]] = []
         """This frame's events in order: (control, down), ("cursor", pixel), ("text", character)."""
+        self.using_gamepad = False
+        """Whether the last press was on a gamepad, and not on the keyboard or the mouse."""
+        self._game_bindings: dict[str, tuple[str, ...]] = {}
+        """What the game has given to `bind`."""
+        self._player_bindings: dict[str, tuple[str, ...]] = {}
+        """What the player has chosen. It takes the place of the game's."""
+        self._keystrokes, self._is_typing = Keystrokes(), False
+        self._caret: checks.Pair | None = None
+        self._next_caret: checks.Pair | None = None
+        """Where text is being entered, in the last frame and in this one."""
+        self._wheel_turned = 0.0
+        """The part of a notch that has not yet pressed "wheel_up" or "wheel_down"."""
         self._key_labels: dict[str, str] = {}
         """What the player's layout prints on the keys pressed so far."""
         self._strengths: dict[str, float] = {}
-        self._owners: dict[str, Owner] = {}
-        """The owner of each control that is down."""
-        self._hud_wants: Callable[[str], bool] = lambda control: False
+        self._presses: dict[str, Press] = {}
+        self._owner_of_new: Callable[[str], Owner] = lambda control: "game"
         # Each reader sees a change once, however frames and ticks interleave.
         readers = {*READERS["game"], *READERS["hud"]}
         self._changes: dict[Reader, set[tuple[str, bool]]] = {each: set() for each in readers}
@@ -114,14 +100,45 @@ class Input:
     @scroll.setter
     def scroll(self, notches: float) -> None:
         added = checks.number("scroll", notches) - self.scroll
-        for reader in READERS[self._owner_of_new(WHEEL)]:
+        if not added:
+            return
+        way = WHEEL_WAYS[added < 0]
+        for reader in READERS[self._owner_of_new(way)]:
             self._notches[reader] += added
+        self._wheel_turned = added + self._wheel_turned * (added * self._wheel_turned > 0)
+        if abs(self._wheel_turned) >= 1:
+            self._wheel_turned = 0.0
+            self.feed(way, 1)
+            self.feed(way, 0)
+
+    @property
+    def clipboard(self) -> str:
+        """The text on the system's clipboard. With no window, it is a clipboard of its own."""
+        return self._keystrokes.paste()
+
+    @clipboard.setter
+    def clipboard(self, text: str) -> None:
+        self._keystrokes.copy(checks.plain("clipboard", checks.instance("clipboard", text, str)))
 
     def bind(self, action: str, *controls: str) -> None:
-        """Make an action, or replace its controls. docs/window.md lists their names."""
-        for control in controls:
-            checks.choice("control", control, CONTROLS)
-        self.bindings[checks.instance("action", action, str)] = controls
+        """Make an action, or replace its controls, unless the player has chosen others.
+
+        docs/window.md lists their names. A chord, such as "control+s", joins them with a plus.
+        """
+        controls = tuple(map(checked_binding, controls))
+        self._game_bindings[checks.instance("action", action, str)] = controls
+        self.bindings[action] = self._player_bindings.get(action, controls)
+
+    def label(self, action: str) -> str:
+        """Return an action's control as the player reads it, on the device that they last used."""
+        controls = sorted(
+            self._controls(action), key=lambda each: is_on_gamepad(each) != self.using_gamepad
+        )
+        return label_of(controls[0], self._key_labels) if controls else ""
+
+    def expect_text(self, pixel: checks.Pair) -> None:
+        """Turn on the system's input method for one frame, for a text field of your own."""
+        self._next_caret = checks.pair("pixel", pixel)
 
     def strength(self, action: str) -> float:
         """Return how far an action is down, from 0 to 1. Only sticks and triggers go part way."""
@@ -153,15 +170,72 @@ class Input:
         down = checks.number("strength", strength, 0, 1) >= 0.5
         if self._deferred and control in MOUSE_BUTTONS:
             return self._deferred.append(partial(self.feed, control, strength))
-        if down != (control in self._owners):
+        if down != (control in self._presses):
             self.events.append((control, down))
-            if down:
-                owner = self._owners[control] = self._owner_of_new(control)
-            else:
-                owner = self._owners.pop(control)
-            for reader in READERS[owner]:
-                self._changes[reader].add((control, down))
+            press = self._press(control) if down else self._presses.pop(control)
+            for reader in READERS[press.owner]:
+                self._changes[reader].update((binding, down) for binding in press.bindings)
         self._strengths[control] = float(strength)
+
+    def feed_text(self, text: str) -> None:
+        """Report characters that the keyboard or an input method has made."""
+        self.events += [("text", each) for each in checks.instance("text", text, str)]
+        if self._is_typing:
+            self._keystrokes.waiting.extend(text)
+
+    def _press(self, control: str) -> Press:
+        self.using_gamepad = control in PAD_CONTROLS
+        press = Press(self._owner_of_new(control), (control,))
+        if press.owner == "game" and (chords := self._chords_completed_by(control)):
+            press = Press(self._owner_of_new(chords[0]), chords)
+        self._presses[control] = press
+        if self._is_typing and control in TYPING_KEYS:
+            self._keystrokes.press(control, self._key_labels.get(control, ""), self._presses)
+        return press
+
+    def _chords_completed_by(self, control: str) -> tuple[str, ...]:
+        """Return the longest of the bound chords that end in a control, and whose rest is down."""
+        chords = {
+            binding: len(held)
+            for controls in self.bindings.values()
+            for binding in controls
+            for *held, last in [binding.split("+")]
+            if held and last == control
+            if all(map(self._is_down, held))
+        }
+        return tuple(chord for chord in chords if chords[chord] == max(chords.values()))
+
+    def _is_down(self, name: str) -> bool:
+        """Return whether a control, or either key of a modifier, is down, whoever owns it."""
+        return any(each in self._presses for each in MODIFIERS.get(name, (name,)))
+
+    def _set_player_bindings(self, chosen: Mapping[str, Iterable[str]]) -> None:
+        """Replace the player's bindings. One for an action that is not made yet waits for it."""
+        before, self._player_bindings = (
+            self._player_bindings,
+            {
+                checks.instance("action", action, str): tuple(
+                    map(
+                        checked_binding,
+                        checks.instance(f"the controls of {action}", controls, list),
+                    )
+                )
+                for action, controls in checks.instance("bindings", chosen, dict).items()
+            },
+        )
+        for action in (before.keys() | chosen.keys()) & self.bindings.keys():
+            usual = self._game_bindings.get(action, DEFAULT_BINDINGS.get(action, ()))
+            self.bindings[action] = self._player_bindings.get(action, usual)
+
+    def _wheel_is_bound(self) -> bool:
+        """Return whether the wheel now presses an action, and so must not zoom."""
+        pressed = {name for name, _ in self._changes[self._reader]}
+        return any(
+            last_control(binding) in WHEEL_WAYS and (binding in pressed or "+" not in binding)
+            for action, controls in self.bindings.items()
+            if not action.startswith("zoom_")
+            for binding in controls
+        )
 
     def feed_cursor(self, pixel: checks.Pair) -> None:
         """Report the cursor's pixel. Motion that follows a click waits for the next frame."""
@@ -190,6 +264,10 @@ class Input:
         for changes in self._changes.values():
             changes -= {(control, True) for control in self._controls(action)}
 
+    def _repeat_keys(self, seconds: float) -> None:
+        """Let the time of a frame pass for a key that is held in a text field."""
+        self._keystrokes.repeat(seconds, self._presses)
+
     def _begin(self, reader: Reader) -> None:
         """Make the queries answer for this reader from now on."""
         self._reader = reader
@@ -203,6 +281,7 @@ class Input:
         self._reader = "update" if reader == "tick" else "frame"
         if reader == "frame":
             self.cursor_motion, self.events = (0.0, 0.0), []
+            self._caret, self._next_caret = self._next_caret, None
             waiting, self._deferred = self._deferred, []
             for feed in waiting:
                 feed()
@@ -210,25 +289,27 @@ class Input:
     def _controls(self, action: str) -> tuple[str, ...]:
         return checks.choice("action", action, self.bindings)
 
-    def _owner_of_new(self, control: str) -> Owner:
-        return "hud" if self._hud_wants(control) else "game"
-
     def _changed(self, action: str, down: bool, reader: Reader) -> bool:
         return any((control, down) in self._changes[reader] for control in self._controls(action))
 
     def _strength(self, action: str, reader: Reader) -> float:
-        seen = (control for control in self._controls(action) if self._sees(reader, control))
-        return max((self._strengths[control] for control in seen), default=0)
+        seen = (binding for binding in self._controls(action) if self._sees(reader, binding))
+        return max((self._strengths[last_control(binding)] for binding in seen), default=0)
 
-    def _sees(self, reader: Reader, control: str) -> bool:
-        """Return whether a control is down, or part way down, for this reader."""
-        if not self._strengths.get(control):
+    def _sees(self, reader: Reader, binding: str) -> bool:
+        """Return whether a control or a chord is down, or part way down, for this reader."""
+        if not self._strengths.get(control := last_control(binding)):
             return False
-        owner = self._owners.get(control, "game")
+        owner, bindings = self._presses.get(control) or Press("game", (control,))
         # A drag goes on over a panel, but a key held from walking rests while a menu is open.
-        if owner == "game" and control not in MOUSE_BUTTONS and self._hud_wants(control):
-            owner = "nobody"
-        return reader in READERS[owner]
+        if owner == "game" and control not in MOUSE_BUTTONS:
+            owner = _RESTING[self._owner_of_new(binding)]
+        return binding in bindings and reader in READERS[owner]
+
+
+_RESTING: dict[Owner, Owner] = {owner: owner for owner in READERS}
+_RESTING |= {"hud": "draw", "widget": "nobody"}
+"""The owner of a key that the game held before it was claimed, by who claims it now."""
 
 
 class HudInput:
@@ -237,9 +318,15 @@ class HudInput:
     def __init__(self, input: Input) -> None:
         self._input = input
 
-    def claim(self, wants: Callable[[str], bool]) -> None:
-        """Give the HUD each press of a control for which `wants` is true as it goes down."""
-        self._input._hud_wants = wants
+    def claim(self, owner_of: Callable[[str], Owner]) -> None:
+        """Let `owner_of` say who gets each control or chord as it goes down."""
+        self._input._owner_of_new = owner_of
+
+    def set_typing(self, is_typing: bool) -> None:
+        """Say whether a text field has the focus, and so whether keystrokes are kept for it."""
+        self._input._is_typing = is_typing
+        if not is_typing:
+            self._input._keystrokes.clear()
 
     @property
     def scroll(self) -> float:
@@ -254,15 +341,20 @@ class HudInput:
         """Return whether an action went down for the HUD, and is still down."""
         return self._input._strength(action, "hud") >= 0.5
 
+    def pressed_for_game(self, action: str) -> bool:
+        """Return whether an action went down in this frame, and the HUD did not take it."""
+        return self._input._changed(action, True, "update")
+
     def give_back(self, action: str) -> None:
         """Hand the game the controls of an action that went down in this frame, unused."""
-        for control in self._input.bindings[action]:
-            if (control, True) in self._input._changes["hud"] and control in self._input._owners:
-                self._input._owners[control] = "game"
+        presses = self._input._presses
+        for binding in self._input.bindings[action]:
+            if (binding, True) in self._input._changes["hud"] and binding in presses:
+                presses[binding] = presses[binding]._replace(owner="game")
 
     def drop_keys(self) -> None:
         """Ignore the keys that the HUD holds, until they are pressed again."""
-        owners = self._input._owners
-        for control, owner in owners.items():
-            if owner == "hud" and control not in (*MOUSE_BUTTONS, *self._input.bindings["click"]):
-                owners[control] = "nobody"
+        presses, clicks = self._input._presses, (*MOUSE_BUTTONS, *self._input.bindings["click"])
+        for control, press in presses.items():
+            if press.owner in ("hud", "widget") and control not in clicks:
+                presses[control] = press._replace(owner=_RESTING[press.owner])

@@ -4,11 +4,12 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from isolume.core import checks
 from isolume.core.errors import Error
 from isolume.render.canvas.quads import Box
+from isolume.render.canvas.span import Text, checked_text
 from isolume.ui.focus import Focus, WidgetState
 from isolume.ui.identity import Texts
+from isolume.ui.navigation import FocusGroup
 
 
 class SoundPlayer(Protocol):
@@ -24,20 +25,20 @@ class Interaction:
     def __init__(self, focus: Focus, audio: SoundPlayer | None) -> None:
         self._focus, self._audio = focus, audio
         self.click_sound: str | None = None
-        self.tooltip: tuple[str, Box] | None = None
+        self.tooltip: tuple[Text, Box] | None = None
         """The tooltip to draw at the end of this frame, and the box of its widget."""
-        self._choices: list[Hashable] | None = None
-        """The widgets so far in the open group that takes the keys, if there is one."""
+        self.group: FocusGroup | None = None
+        """The open group that takes the keys, if there is one."""
 
     @contextmanager
-    def key_group(self) -> Iterator[None]:
+    def key_group(self, group: FocusGroup) -> Iterator[None]:
         """Let the keyboard and the gamepad move among the widgets in the `with` block."""
-        outer, self._choices = self._choices, []
+        outer, self.group = self.group, group
         try:
             yield
-            self._focus.focus_group(self._choices)
+            self._focus.focus_group(group)
         finally:
-            self._choices = outer
+            self.group = outer
 
     def finish(self, seconds: float) -> None:
         """End a frame that took `seconds`."""
@@ -53,18 +54,17 @@ class Interaction:
         state, chosen = self._focus.widget_state(kind, texts, key)
         # A widget that is disabled while selected stays selected, or the next press would
         # go to another widget.
-        takes_keys = kind != "area" and (enabled or chosen)
-        if self._choices is not None and takes_keys:
-            self._choices.append(state.key)
+        if self.group and (enabled or chosen):
+            self.group.choices.append(state.key)
         if not enabled:
             return WidgetState(state.key, wants_tooltip=state.wants_tooltip)
         sound = self.click_sound
-        if state.clicked and sound and self._audio and kind not in ("area", "slider"):
+        if state.clicked and sound and self._audio and kind not in ("slider", "field", "log"):
             self._audio.play(sound)
         return state
 
-    def show(self, state: WidgetState, box: Box, tooltip: str = "") -> None:
+    def show(self, state: WidgetState, box: Box, tooltip: Text = "") -> None:
         """Record where a widget was painted, and queue its tooltip if that is due."""
         self._focus.show(state.key, box)
         if tooltip and state.wants_tooltip:
-            self.tooltip = checks.instance("tooltip", tooltip, str), box
+            self.tooltip = checked_text(tooltip), box

@@ -1,12 +1,14 @@
 """What lies over all the widgets: toasts, a tooltip and shader errors."""
 
 from collections import OrderedDict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from isolume.core.checks import Pair
 from isolume.render.canvas.canvas import BLACK, WHITE, Canvas
 from isolume.render.canvas.quads import Box, Color
-from isolume.ui.boxes import anchored_box, inset, point_in
+from isolume.render.canvas.span import CheckedText, Text, first_line_and_rest
+from isolume.ui.boxes import anchored_box, inset, next_to, point_in
 from isolume.ui.skin import Face, Skin, faded, mixed
 
 MAX_TOASTS, MAX_ERRORS = 4, 4
@@ -27,7 +29,7 @@ class Fitted(NamedTuple):
     size: Pair
 
 
-def _fit(canvas: Canvas, parts: list[tuple[str, Face]], width: float, room: Pair) -> Fitted:
+def _fit(canvas: Canvas, parts: Sequence[tuple[Text, Face]], width: float, room: Pair) -> Fitted:
     """Wrap paragraphs to `width`. If they are too tall for `room`, widen and then shrink them."""
     widest = max(room[0], 1)
     wrap, faces = min(max(width, 1), widest), [face for _, face in parts]
@@ -50,10 +52,10 @@ class Toasts:
     """The messages that show at the top of the picture for a while."""
 
     def __init__(self) -> None:
-        self.showing = OrderedDict[str, tuple[float, float, Color | None]]()
+        self.showing = OrderedDict[CheckedText, tuple[float, float, Color | None]]()
         """For each text, its age in seconds, the seconds that it has left, and its colour."""
 
-    def add(self, text: str, seconds: float, color: Color | None) -> None:
+    def add(self, text: CheckedText, seconds: float, color: Color | None) -> None:
         """Add a message. If the same text is showing already, its time is renewed."""
         self.showing[text] = self.showing.get(text, (0,))[0], seconds, color
         if len(self.showing) > MAX_TOASTS:
@@ -77,16 +79,7 @@ class Toasts:
             self.showing[text] = age + seconds, left - seconds, color
             opacity = min((age + seconds) / FADE_IN, left / FADE_OUT, 1) if seconds else 1
             box = anchored_box((width, height), (canvas.size[0] / 2, top), (0.5, 0))
-            canvas.rect(
-                box,
-                faded(theme.panel, 0.95 * opacity),
-                bottom_color=faded(mixed(theme.panel, BLACK, 0.5), 0.95 * opacity),
-                radius=theme.radius,
-                border=1,
-                border_color=faded(theme.trim, opacity),
-            )
-            for end in 0, 1:
-                skin.gem(point_in(box, end), 16, theme.button, opacity)
+            _draw_toast_frame(skin, box, opacity)
             color = faded(color or theme.text, opacity)
             skin.text(
                 text, point_in(box), color, anchor="center", width=fitted.wrap, **fitted.faces[0]
@@ -94,36 +87,40 @@ class Toasts:
             top += (box[3] + theme.gap) * min(left / FADE_IN, 1)
 
 
-def draw_tooltip(skin: Skin, text: str, owner: Box) -> None:
+def _draw_toast_frame(skin: Skin, box: Box, opacity: float) -> None:
+    theme = skin.theme
+    if skin.picture("toast", box, faded(WHITE, opacity)):
+        return
+    skin.canvas.rect(
+        box,
+        faded(theme.panel, 0.95 * opacity),
+        bottom_color=faded(mixed(theme.panel, BLACK, 0.5), 0.95 * opacity),
+        radius=theme.radius,
+        border=1,
+        border_color=faded(theme.trim, opacity),
+    )
+    for end in 0, 1:
+        skin.gem(point_in(box, end), 16, theme.button, opacity)
+
+
+def draw_tooltip(skin: Skin, text: Text, owner: Box) -> None:
     """Draw a tooltip by the box of its widget. The first of several lines is a heading."""
     theme, canvas, padding = skin.theme, skin.canvas, 10
-    first, _, rest = text.partition("\n")
+    first, rest = first_line_and_rest(text)
     parts = [(first, skin.caption), (rest, skin.small)] if rest else [(first, skin.small)]
     colors = [skin.ink(on_paper=True, stands_out=bool(rest)), theme.ink]
     picture = inset((0, 0, *canvas.size), theme.gap)
     fitted = _fit(canvas, parts, TOOLTIP_WIDTH, inset(picture, padding)[2:])
     size = fitted.size[0] + 2 * padding, fitted.size[1] + 2 * padding
-    box = _next_to(inset(owner, -theme.gap), size, picture)
-    skin.shadow(box, 6)
-    canvas.rect(box, theme.trim, radius=2, border=1, border_color=mixed(theme.ink, BLACK, 0.5))
-    skin.sheet(inset(box, 2), theme.paper)
+    box = next_to(inset(owner, -theme.gap), size, picture, below=False)
+    if not skin.picture("tooltip", box):
+        skin.shadow(box, 6)
+        canvas.rect(box, theme.trim, radius=2, border=1, border_color=mixed(theme.ink, BLACK, 0.5))
+        skin.sheet(inset(box, 2), theme.paper)
     x, y, width, _ = inset(box, padding)
     for index, (part, _) in enumerate(parts):
         canvas.text(part, (x, y), colors[index], width=width + 1, **fitted.faces[index])
         y += fitted.heights[index]
-
-
-def _next_to(owner: Box, size: Pair, room: Box) -> Box:
-    """Return a box within `room`: above `owner` if it fits, or else below it, or else beside it."""
-    (left, top, wide, tall), (width, height) = owner, size
-    right, bottom = room[0] + room[2], room[1] + room[3]
-    x, y = left + (wide - width) / 2, top - height
-    if y < room[1]:
-        y = top + tall
-        if y + height > bottom:
-            x = left + wide if right - left - wide >= left - room[0] else left - width
-            y = top + (tall - height) / 2
-    return max(min(x, right - width), room[0]), max(min(y, bottom - height), room[1]), width, height
 
 
 def draw_errors(skin: Skin, errors: list[str]) -> None:

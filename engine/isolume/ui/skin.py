@@ -1,15 +1,18 @@
 """How each part of the HUD is painted."""
 
-from typing import TypedDict, Unpack
+from collections.abc import Callable
+from functools import cached_property, partial, wraps
+from typing import Concatenate, ParamSpec, TypedDict, Unpack
 
 from isolume.core.checks import Pair
 from isolume.render.canvas.canvas import BLACK, WHITE, Canvas
 from isolume.render.canvas.font import Font
 from isolume.render.canvas.images import ImageSource
 from isolume.render.canvas.quads import Box, Color
+from isolume.render.canvas.span import Text
 from isolume.render.canvas.text import TextOptions
 from isolume.ui.boxes import anchored_box, inset, point_in
-from isolume.ui.contrast import SHAPE_CONTRAST, TEXT_CONTRAST, contrast, readable
+from isolume.ui.contrast import SHAPE_CONTRAST, readable, stands_out_on
 from isolume.ui.focus import WidgetState
 from isolume.ui.ornaments import gem_sprite, grain
 from isolume.ui.theme import Theme
@@ -40,18 +43,72 @@ class Face(TypedDict):
     size: float
 
 
+Look = ParamSpec("Look")
+Painter = Callable[Concatenate["Skin", Box, Look], None]
+
+
+def recorded(paint: Painter[Look]) -> Painter[Look]:
+    """Keep the quads that a method paints, to draw them again for any box of the same size."""
+
+    @wraps(paint)
+    def replay(skin: "Skin", box: Box, /, *look: Look.args, **unused: Look.kwargs) -> None:
+        at_origin = 0, 0, box[2], box[3]
+        skin.canvas._cached((paint, skin, at_origin, look), box[:2], paint, skin, at_origin, *look)
+
+    return replay
+
+
 class Skin:
     """Paints the parts of widgets on a canvas, in the colours and fonts of a theme."""
 
     def __init__(self, canvas: Canvas, theme: Theme) -> None:
         self.canvas, self.theme = canvas, theme
-        font, title_font = theme._fonts()
-        self.body: Face = {"font": font, "size": theme.text_size}
-        self.small: Face = {"font": font, "size": theme.text_size * 0.85}
-        self.caption: Face = {"font": title_font, "size": theme.text_size * 1.15}
-        self.title: Face = {"font": title_font, "size": theme.title_size}
         self._bright, self._dull = mixed(theme.trim, WHITE, 0.4), mixed(theme.trim, BLACK, 0.45)
         self._disabled = mixed(theme.panel, (0.2, 0.2, 0.2), 0.6)
+
+    # A game with no text loads no font.
+    @cached_property
+    def body(self) -> Face:
+        """The face of ordinary text."""
+        return {"font": self.theme._fonts()[0], "size": self.theme.text_size}
+
+    @cached_property
+    def small(self) -> Face:
+        """The face of bars, counts and tooltips."""
+        return {"font": self.theme._fonts()[0], "size": self.theme.text_size * 0.85}
+
+    @cached_property
+    def caption(self) -> Face:
+        """The face of buttons and tabs."""
+        return {"font": self.theme._fonts()[1], "size": self.theme.text_size * 1.15}
+
+    @cached_property
+    def title(self) -> Face:
+        """The face of titles."""
+        return {"font": self.theme._fonts()[1], "size": self.theme.title_size}
+
+    @cached_property
+    def line_height(self) -> float:
+        """The height of a line of ordinary text, in whole points."""
+        return round(self.body["font"]._faces[0].line_height * self.body["size"])
+
+    @cached_property
+    def well_ink(self) -> Color:
+        """The colour of text in a field, a list, a slot or a bar."""
+        return readable(self.theme.well, self.theme.text, self.theme.ink)
+
+    @cached_property
+    def well_accent(self) -> Color:
+        """The colour of what stands out in a well."""
+        return readable(self.theme.well, self.theme.accent, self.theme.button, self.well_ink)
+
+    def picture(self, part: str, box: Box, tint: Color = WHITE) -> bool:
+        """Paint the theme's picture for a part, and return whether it has one."""
+        if picture := self.theme.pictures.get(part):
+            at_origin = 0, 0, box[2], box[3]
+            draw = partial(self.canvas.image, picture, at_origin, tint=tint)
+            self.canvas._cached((picture, at_origin, tint), box[:2], draw)
+        return picture is not None
 
     def ink(self, on_paper: bool | None, stands_out: bool = False) -> Color:
         """Return the colour of text on paper or on a panel. Headings and choices stand out."""
@@ -60,7 +117,7 @@ class Skin:
         if not stands_out:
             return plain
         colors = (theme.button, theme.accent) if on_paper else (theme.accent,)
-        return next((each for each in colors if contrast(each, behind) >= TEXT_CONTRAST), plain)
+        return next((each for each in colors if stands_out_on(each, behind)), plain)
 
     def button_ink(self, enabled: bool) -> Color:
         """Return the colour of the text on a button."""
@@ -72,11 +129,18 @@ class Skin:
         """Return `color`, or another if it would not show in a well."""
         return readable(self.theme.well, color, self.theme.accent, least=SHAPE_CONTRAST)
 
-    def text(self, text: str, at: Pair, color: Color, **options: Unpack[TextOptions]) -> None:
+    def text(
+        self,
+        text: Text,
+        at: Pair,
+        color: Color,
+        reveal: int | None = None,
+        **options: Unpack[TextOptions],
+    ) -> None:
         """Draw text. Light text gets a drop shadow, unless it has an outline."""
         if sum(color[:3]) > 1.5 and not options.get("outline"):
-            self.canvas.text(text, (at[0], at[1] + 1), (0, 0, 0, 0.7 * (*color, 1)[3]), **options)
-        self.canvas.text(text, at, color, **options)
+            options["shadow"] = 1
+        self.canvas.text(text, at, color, reveal=reveal, **options)
 
     def shadow(self, box: Box, blur: float) -> None:
         """Paint a drop shadow round a box.
@@ -92,8 +156,12 @@ class Skin:
         """Fill a box with the grain texture, tinted with a colour."""
         self.canvas.image(grain(), box, fit=False, tint=color)
 
-    def panel(self, box: Box, color: Color) -> None:
+    @recorded
+    def panel(self, box: Box, paper: bool) -> None:
         """Paint a panel's shadow, background, frame and corner gems."""
+        if self.picture("paper" if paper else "panel", box):
+            return
+        color = self.theme.paper if paper else self.theme.panel
         self.shadow(box, 8)
         self.sheet(inset(box, 1), color)
         self._ring(box, 6, (0, 0, 0, 0.3))
@@ -118,6 +186,7 @@ class Skin:
         self.canvas.rect(sides, top, bottom_color=bottom)
         self.canvas.rect((x, y + tall - width, wide, width), bottom or top)
 
+    @recorded
     def rule(self, box: Box, color: Color) -> None:
         """Paint a horizontal line that fades toward its ends."""
         (x, y), steps = point_in(box), 12
@@ -126,16 +195,20 @@ class Skin:
             tuple((x - wide / 2, y - 0.5, wide, 1) for wide in widths), faded(color, 0.14)
         )
 
-    def heading(self, box: Box, text: str, on_paper: bool, wrap: float | None) -> None:
+    def heading(self, box: Box, text: Text, on_paper: bool, wrap: float | None) -> None:
         """Paint a panel's title over a rule. `wrap` is the width to wrap it to, if any."""
         ink = self.ink(on_paper, stands_out=True)
         self.text(text, point_in(box, down=0), ink, anchor="top", width=wrap, **self.title)
         under = box[0], box[1] + box[3] - 5, box[2], 1
         self.rule(under, self.theme.trim)
-        self.gem(point_in(under), 11)
+        if ("paper" if on_paper else "panel") not in self.theme.pictures:
+            self.gem(point_in(under), 11)
 
+    @recorded
     def well(self, box: Box, radius: float) -> None:
-        """Paint the dark, sunken background of a bar, a slider or a toggle."""
+        """Paint the dark, sunken background of a bar, a field or a list."""
+        if self.picture("well", box):
+            return
         well = self.theme.well
         self.canvas.rect(
             box,
@@ -161,16 +234,26 @@ class Skin:
 
         A `plain` one is dark, for an icon.
         """
+        self._button(box, state.highlighted, state.down, enabled, plain)
+        return box[0], box[1] + state.down, *box[2:]
+
+    @recorded
+    def _button(self, box: Box, highlighted: bool, down: bool, enabled: bool, plain: bool) -> None:
         theme, canvas, radius = self.theme, self.canvas, self.theme.radius
+        look = "disabled" if not enabled else "down" if down else "highlighted" * highlighted
+        if self.picture(f"button_{look}", box):
+            return
+        if self.picture("button", box, ({"disabled": 0.5, "down": 0.75}.get(look, 1),) * 3):
+            return self.focus_ring(box) if highlighted else None
         color = mixed(theme.panel, theme.trim, 0.12)[:3] if plain else theme.button
         edge = self._bright, self._dull
         if not enabled:
             color, edge = self._disabled, (self._dull, self._dull)
-        elif state.highlighted:
+        elif highlighted:
             color, edge = brightened(color, 1.4), (theme.text, theme.accent)
             canvas.rect(box, faded(theme.accent, 0.55), radius=radius + 2, blur=6)
         top, bottom = mixed(color, theme.accent, 0.1), mixed(color, BLACK, 0.42)
-        if state.down:
+        if down:
             top, bottom = bottom, color
         canvas.rect(
             box, edge[0], bottom_color=edge[1], radius=radius + 1, border=1, border_color=theme.well
@@ -183,13 +266,15 @@ class Skin:
             border=1,
             border_color=mixed(bottom, BLACK, 0.4),
         )
-        if not state.down:
+        if not down:
             canvas.rect((box[0] + 4, box[1] + 3, box[2] - 8, 1), (1, 1, 1, 0.2))
-        return box[0], box[1] + state.down, *box[2:]
 
-    def choice(self, box: Box, text: str, state: WidgetState, indent: float) -> None:
+    def choice(
+        self, box: Box, text: Text, state: WidgetState, enabled: bool, indent: float
+    ) -> None:
         """Paint one answer of a dialogue, with a bullet in its `indent`."""
         theme, color = self.theme, self.ink(on_paper=True, stands_out=state.highlighted)
+        color = faded(color, 1 if enabled else 0.4)
         if state.highlighted:
             self.canvas.rect(box, faded(color, 0.14), radius=theme.radius)
             self.gem((box[0] + indent / 2, point_in(box)[1]), 14, color)
@@ -203,7 +288,7 @@ class Skin:
         radius = min(self.theme.radius, box[3] / 2)
         self.well(box, radius)
         x, y, width, height = inset(box, 2)
-        if share > 0:
+        if share > 0 and not self.picture("bar", (x, y, round(width * share), height), color):
             full, radius = max(width * share, 1), max(radius - 2, 0)
             top, bottom = mixed(color, WHITE, 0.12), mixed(color, BLACK, 0.4)
             self.canvas.rect((x, y, full, height), top, bottom_color=bottom, radius=radius)
@@ -234,11 +319,78 @@ class Skin:
         )
         if highlighted:
             self.canvas.circle(at, KNOB, faded(self.theme.accent, 0.6), blur=5)
+        box = anchored_box((2 * KNOB, 2 * KNOB), at, (0.5, 0.5))
+        if self.picture("knob", box, (1 - dimmed,) * 3):
+            return
         self.canvas.rect(
-            anchored_box((2 * KNOB, 2 * KNOB), at, (0.5, 0.5)),
+            box,
             mixed(top, self.theme.panel, dimmed),
             bottom_color=mixed(bottom, self.theme.panel, dimmed),
             radius=KNOB,
             border=1,
             border_color=self.theme.well,
         )
+
+    @recorded
+    def focus_ring(self, box: Box) -> None:
+        """Paint a bright outline round the widget, or the part of one, that has the focus."""
+        self._ring(inset(box, -1), 2, self.well_accent)
+        self._ring(inset(box, -2), 1, faded(self.well_accent, 0.35))
+
+    def row_highlight(self, box: Box, selected: bool, highlighted: bool) -> None:
+        """Paint the band behind a row of a list that is selected, or is under the cursor."""
+        if selected:
+            self.canvas.rect(box, faded(self._fill(self.theme.button), 0.8), radius=2)
+        if highlighted:
+            color = self.well_accent
+            self.canvas.rect(box, faded(color, 0.18), radius=2, border=1, border_color=color)
+
+    def scroll_bar(self, track: Box, top: float, length: float, state: WidgetState) -> None:
+        """Paint a scroll bar, whose thumb starts `top` points down its track."""
+        x, y, width, _ = track
+        self.canvas.rect(
+            inset(track, 2), faded(mixed(self.theme.well, self._dull, 0.3), 0.8), radius=3
+        )
+        self._thumb(
+            (x + 1, y + top, width - 2, round(length)), state.hovered or bool(state.dragged)
+        )
+
+    @recorded
+    def _thumb(self, box: Box, highlighted: bool) -> None:
+        if not self.picture("knob", box):
+            top, bottom = (
+                (self._bright, self.theme.accent) if highlighted else (self.theme.trim, self._dull)
+            )
+            self.canvas.rect(box, top, bottom_color=bottom, radius=4)
+
+    @recorded
+    def slot(self, box: Box) -> None:
+        """Paint an empty item slot."""
+        if not self.picture("slot", box):
+            well = self.theme.well
+            lit = mixed(well, self.theme.trim, 0.2)
+            self.canvas.rect(
+                box, well, bottom_color=lit, radius=3, border=1, border_color=self._dull
+            )
+
+    @recorded
+    def shade(self, box: Box, color: Color) -> None:
+        """Fill a box with a colour. Unlike `Canvas.rect`, it is quick for a box that moves."""
+        self.canvas.rect(box, color)
+
+    @recorded
+    def tab(self, box: Box, selected: bool, highlighted: bool) -> None:
+        """Paint a tab, which stands on the line under its bar."""
+        if self.picture("tab_selected" if selected else "tab", box):
+            return
+        color = self.theme.button if selected else self._disabled
+        color = brightened(color, 1.4 if highlighted else 1)
+        edge = self.theme.trim if selected else self._dull
+        bottom = mixed(color, BLACK, 0.3)
+        self.canvas.rect(box, color, bottom_color=bottom, radius=2, border=1, border_color=edge)
+
+    @recorded
+    def chevron(self, box: Box, color: Color) -> None:
+        """Paint the arrow of a dropdown, in the middle of a box."""
+        x, y = point_in(box)
+        self.canvas.line(((x - 4, y - 2), (x, y + 2), (x + 4, y - 2)), color, 2)

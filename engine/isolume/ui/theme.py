@@ -1,12 +1,20 @@
 """The colours, fonts and sizes of the HUD."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from functools import cache
 
 from isolume.core import checks
 from isolume.render.canvas import quads
 from isolume.render.canvas.font import Font
+from isolume.render.canvas.nine_slice import NineSlice
 from isolume.render.canvas.quads import Color
+
+PARTS = dict.fromkeys(
+    "panel paper tooltip toast well bar knob slot tab tab_selected "
+    "button button_highlighted button_down button_disabled".split()
+)
+"""The parts of widgets that a picture can take the place of."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,19 +57,24 @@ class Theme:
     ink: Color = (0.22, 0.13, 0.07)
     """The colour of text on `paper`."""
 
+    pictures: Mapping[str, NineSlice] = field(default_factory=dict, hash=False)
+    """A `NineSlice` for each part of the HUD that has a skin, by its name in docs/widgets.md."""
     click_sound: str | None = "click"
     """The sound that a click plays, or None for silence."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if field.type is float:
-                checks.number(field.name, value, field.name.endswith("size"), 200)
-            elif field.type is Color:
-                quads.packed(field.name, value)
-                object.__setattr__(self, field.name, tuple(map(float, value)))
-            elif field.name.endswith("font") and value is not None:
-                checks.instance(field.name, value, Font)
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if each.type is float:
+                checks.number(each.name, value, each.name.endswith("size"), 200)
+            elif each.type is Color:
+                object.__setattr__(self, each.name, quads.checked_color(each.name, value))
+            elif each.name.endswith("font") and value is not None:
+                checks.instance(each.name, value, Font)
+        object.__setattr__(self, "pictures", dict(checks.instance("pictures", self.pictures, dict)))
+        for part, picture in self.pictures.items():
+            checks.choice("part of a skin", part, PARTS)
+            checks.instance(f"the picture for {part}", picture, NineSlice)
 
     def _fonts(self) -> tuple[Font, Font]:
         """Return the font for text and the font for titles."""

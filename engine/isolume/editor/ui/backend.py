@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 
 import isolume as iso
 from isolume.core.arrays import Array
-from isolume.ui.input import KEYS, MOUSE_BUTTONS
+from isolume.ui.controls import KEYS, MOUSE_BUTTONS
 
 VERTEX = np.dtype([("position", "2f4"), ("uv", "2f4"), ("color", "4u1")])
 VERTEX_SHADER = """#version 330
@@ -95,6 +95,8 @@ class Backend:
                 io.add_mouse_button_event(MOUSE_BUTTONS.index(name), value)
             elif name in _KEYS:
                 self._feed_key(name, input._key_labels.get(name, ""), value)
+        if io.want_text_input:
+            input.expect_text(input.cursor)
         if input.scroll:
             io.add_mouse_wheel_event(0, input.scroll)
         if self._begun:  # a hidden window is not drawn

@@ -22,6 +22,7 @@ from isolume.formats.world.packing import Decompressor, compress
 APPLICATION = int.from_bytes(b"IsoL")
 SQLITE = b"SQLite format 3\0"
 JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
+MAX_SINGLE_BLOB = 4_000_000
 OWNERS = {"game": None, "level": "game", "region": "level", "thing": "region", "art": None}
 _BY_DEPTH = None, "game", "level", "region", "thing"
 SCHEMA = [
@@ -81,6 +82,22 @@ def read(path: Path) -> Document:
             raise Damaged(f"it is damaged: a {row.table} is not as it was written")
         document[where] = decompress(row.data)
     return document
+
+
+def read_art(path: Path, name: str) -> bytes | None:
+    """Return one blob of a world file's art, if it has that, without reading the rest."""
+    with _ONE_THREAD:
+        _check_header(path)
+        with _connected(path) as database:
+            _check_schema(database)
+            query = "SELECT id, digest, data FROM art WHERE owner = 0 AND name = ?"
+            found = database.execute(query, (name,)).fetchone()
+    if found is None:
+        return None
+    row = Row(ART, *found)
+    if (type(row.digest), type(row.data)) != (bytes, bytes) or not row.is_intact:
+        raise Damaged("it is damaged: a picture is not as it was written")
+    return Decompressor(MAX_SINGLE_BLOB)(row.data)
 
 
 def write(document: Document, path: Path) -> int:
@@ -185,11 +202,15 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
         raise Error(str(error)) from None
 
 
-def _check_structure(database: sqlite3.Connection) -> None:
+def _check_schema(database: sqlite3.Connection) -> None:
     """Raise unless the schema is exactly a world's. Views and triggers could run untrusted SQL."""
     found = {sql for (sql,) in database.execute("SELECT sql FROM sqlite_master")}
     if found - _STATISTICS != set(SCHEMA):
         raise Damaged("it is damaged: its tables are not those of a world")
+
+
+def _check_structure(database: sqlite3.Connection) -> None:
+    _check_schema(database)
     if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
         raise Damaged("it is damaged: its pages do not fit together")
 

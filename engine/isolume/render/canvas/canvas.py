@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, Protocol, Unpack
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple, Protocol, Unpack
 
 import moderngl
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from isolume.core import checks
 from isolume.core.cache import Cache
 from isolume.core.errors import Error
 from isolume.render.canvas import quads
-from isolume.render.canvas.batch import Batch
-from isolume.render.canvas.images import Images, ImageSource
+from isolume.render.canvas.batch import Batch, Clip, QuadRenderer
+from isolume.render.canvas.images import Images, ImageSource, Use
+from isolume.render.canvas.nine_slice import NineSlice
 from isolume.render.canvas.quads import MAX_COORDINATE, QUAD, Color
 from isolume.render.canvas.sheet import CanvasAtlas
+from isolume.render.canvas.span import Text, checked_text
 from isolume.render.canvas.text import TextOptions, TextRenderer, paint
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.shaders import Shaders
@@ -36,20 +39,33 @@ class Surface(Protocol):
     def _activate(self) -> None: ...
 
 
+class Recording(NamedTuple):
+    """The quads of several calls, kept to be drawn again, and the images that they show."""
+
+    quads: bytes
+    images: set[Use]
+
+
 class Canvas:
     """Draws 2D shapes, images and text over the picture, until the next `Renderer.draw` clears it.
 
     Each call draws over those before it. Lengths are in points from the top left: pixels divided
-    by the renderer's `pixel_ratio`. Colours are (red, green, blue[, alpha]) from 0 to 1. `rect`,
+    by its `pixel_ratio`. Colours are (red, green, blue[, alpha]) from 0 to 1. `rect`,
     `circle` and `line` also take arrays of shapes, and then each other argument is one value for
     all or one for each.
     """
 
     def __init__(self, surface: Surface, device: Device, shaders: Shaders) -> None:
-        self._surface, self._ctx, self._batch = surface, device.ctx, Batch(device, shaders)
+        self._surface, self._ctx, self._batch = surface, device.ctx, Batch()
+        self._quad_renderer = QuadRenderer(device, shaders)
         self._sheet = CanvasAtlas(device, lambda: surface._activate(), self._before_restart)
         self._text_renderer, self._images = TextRenderer(self._sheet), Images(self._sheet)
         self._shapes = Cache[bytes](1_000_000, lambda data: 200 + len(data))
+        self._recordings = Cache[Recording](4_000_000, lambda each: 500 + len(each.quads))
+        self._clips = Cache[Clip](256, lambda clip: 1)
+        self._scale = 1.0
+        """The scale of the whole interface, which `Hud.scale` sets."""
+        self._covers_picture = False
 
     @property
     def size(self) -> checks.Pair:
@@ -59,8 +75,8 @@ class Canvas:
 
     @property
     def pixel_ratio(self) -> float:
-        """The number of pixels for each point."""
-        return self._surface.pixel_ratio
+        """The number of pixels for each point: the renderer's, times `hud.scale`."""
+        return self._surface.pixel_ratio * self._scale
 
     def rect(
         self,
@@ -105,7 +121,7 @@ class Canvas:
 
     def image(
         self,
-        source: ImageSource,
+        source: ImageSource | NineSlice,
         place: ArrayLike,
         *,
         fit: bool | None = None,
@@ -117,22 +133,44 @@ class Canvas:
 
         `place` is a box, or the top left, top right and bottom left corners of a parallelogram.
         With `fit`, the default for sprites, it keeps its shape in the middle of a box.
-        `smooth=False` keeps pixels square.
+        `smooth=False` keeps pixels square. A `NineSlice` fills a box.
         """
+        if isinstance(source, NineSlice):
+            nine_quads = self._images.nine_quads
+            return self._add(
+                self._sheet.with_room(nine_quads, self.pixel_ratio, source, place, tint)
+            )
         picture = self._images.picture(source)
         fit = picture.keeps_shape if fit is None else fit
         look = place, fit, tint, radius, picture.smooth if smooth is None else smooth
         self._add(self._sheet.with_room(self._images.quad, self.pixel_ratio, picture, *look))
 
     def text(
-        self, text: str, at: ArrayLike, color: Color = WHITE, **options: Unpack[TextOptions]
+        self,
+        text: Text,
+        at: ArrayLike,
+        color: Color = WHITE,
+        *,
+        reveal: int | None = None,
+        **options: Unpack[TextOptions],
     ) -> None:
-        """Draw plain text, with no markup. docs/hud.md lists the options."""
+        """Draw a string, or a list of strings and spans. docs/hud.md lists the options.
+
+        With `reveal`, only that many characters are drawn, where they lie in the whole text.
+        """
         ratio, (x, y) = self.pixel_ratio, checks.pair("at", at, -MAX_COORDINATE, MAX_COORDINATE)
-        data = self._sheet.with_room(
-            self._text_renderer.painted, text, self._text_renderer.style(ratio, options), color
+        x, y = math.floor(x * ratio + 0.5), math.floor(y * ratio + 0.5)
+        text, style = checked_text(text), self._text_renderer.style(ratio, options)
+        shown = math.inf if reveal is None else checks.integer("reveal", reveal, 0)
+        self._add(
+            self._sheet.with_room(self._text_renderer.painted, text, style, color, shown), x, y
         )
-        self._add(data, math.floor(x * ratio + 0.5), math.floor(y * ratio + 0.5))
+        for source, character, left, top, side in self._text_renderer.icons(text, style):
+            if character < shown:
+                look = (0, 0, side, side), True, (*WHITE, (*color, 1)[3]), 0
+                picture = self._images.picture(source)
+                quad = self._sheet.with_room(self._images.quad, 1, picture, *look, picture.smooth)
+                self._add(quad, x + round(left), y + round(top))
 
     def labels(
         self,
@@ -167,19 +205,19 @@ class Canvas:
         paint(records, np.repeat(colors[near], counts), style)
         self._add(records.tobytes())
 
-    def measure(self, text: str, **options: Unpack[TextOptions]) -> checks.Pair:
+    def measure(self, text: Text, **options: Unpack[TextOptions]) -> checks.Pair:
         """Return the size of a text in points: the width of its longest line, and its height."""
         ratio = self.pixel_ratio
-        width, height = self._text_renderer.measure(text, self._text_renderer.style(ratio, options))
+        style = self._text_renderer.style(ratio, options)
+        width, height = self._text_renderer.measure(checked_text(text), style)
         return width / ratio, height / ratio
 
     @contextmanager
     def clip(self, box: ArrayLike) -> Iterator[None]:
         """Limit drawing to a box, for the length of a `with canvas.clip(box):` block."""
         outer = self._batch.clip
-        edges = checks.each("a clip box", quads.edges(self.pixel_ratio, box), (4,))
-        left, top, right, bottom = np.clip(edges, outer[:2] * 2, outer[2:] * 2).astype(int).tolist()
-        self._batch.clip = left, top, right, bottom
+        key = self.pixel_ratio, box, outer
+        self._batch.clip = self._clips.get(key, _clip_within, *key)
         try:
             yield
         finally:
@@ -189,7 +227,10 @@ class Canvas:
         """Draw what is waiting. Reading or showing the picture does this."""
         if self._batch.bytes:
             self._surface._activate()
-            self._batch.draw(self._surface._picture, self._sheet.texture)
+            self._quad_renderer.draw(
+                self._batch.take(), self._surface._picture, self._sheet.texture
+            )
+            self._covers_picture = True
             self._images.batch += 1
             self._ctx.gc()
 
@@ -197,6 +238,48 @@ class Canvas:
         """Forget what is waiting."""
         self._images.batch += self._batch.bytes > 0
         self._batch.clear()
+        self._covers_picture = False
+
+    def _picture_beneath(self) -> Image.Image | None:
+        """Return the picture without what is waiting, or None if the canvas is on it already."""
+        if self._covers_picture:
+            return None
+        self._surface._activate()
+        data = self._surface._picture.read(components=4)
+        return Image.frombytes("RGB", self._surface.size, data, "raw", "RGBX", 0, -1)
+
+    def _cached(
+        self, key: object, at: checks.Pair, draw: Callable[..., object], *arguments: Any
+    ) -> None:
+        """Draw what `draw(*arguments)` draws round (0, 0), moved to `at`. It must not clip.
+
+        The quads are kept under `key`, which must hold all that they depend on (a display list).
+        """
+        ratio = self.pixel_ratio
+        key = key, ratio
+        recording = self._recordings.get(key, self._sheet.with_room, self._record, draw, arguments)
+        if recording.images and not self._images.keep(recording.images):
+            with suppress(TypeError):  # a key that cannot be hashed was never kept
+                self._recordings.discard(key)
+            recording = self._recordings.get(
+                key, self._sheet.with_room, self._record, draw, arguments
+            )
+        self._add(recording.quads, math.floor(at[0] * ratio + 0.5), math.floor(at[1] * ratio + 0.5))
+
+    def _record(self, draw: Callable[..., object], arguments: tuple[Any, ...]) -> Recording:
+        outer, uses = (self._batch, self._images.uses), set[Use]()
+        self._batch, self._images.uses = Batch(), uses
+        try:
+            draw(*arguments)
+            return Recording(self._batch.take().tobytes(), uses)
+        finally:
+            self._batch, self._images.uses = outer
+
+    def _character_edges(self, text: str, **options: Unpack[TextOptions]) -> list[checks.Pair]:
+        """Return the leading and trailing x of each character of one line, in points."""
+        ratio = self.pixel_ratio
+        edges = self._text_renderer.character_edges(text, self._text_renderer.style(ratio, options))
+        return [(leading / ratio, trailing / ratio) for leading, trailing in edges]
 
     def _shape(self, make: Callable[..., bytes], *arguments: Any) -> None:
         ratio = self.pixel_ratio
@@ -212,3 +295,10 @@ class Canvas:
         self.flush()
         self._text_renderer.forget()
         self._images.forget()
+        self._recordings.clear()
+
+
+def _clip_within(ratio: float, box: ArrayLike, outer: Clip) -> Clip:
+    edges = checks.each("a clip box", quads.edges(ratio, box), (4,))
+    left, top, right, bottom = np.clip(edges, outer[:2] * 2, outer[2:] * 2).astype(int).tolist()
+    return left, top, right, bottom

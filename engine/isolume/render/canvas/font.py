@@ -26,6 +26,7 @@ class Font:
         for path in paths:
             if not isinstance(path, str | os.PathLike):
                 raise Error(f"a font is the path of a TTF or OTF file, got {type(path).__name__}")
+        self._paths = paths
         self._faces = tuple(
             typeface.load(Path(path), weight) for path in (*paths, typeface.packaged("Noto Sans"))
         )

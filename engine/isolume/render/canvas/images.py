@@ -19,6 +19,8 @@ from isolume.core.cache import Cache
 from isolume.core.errors import Error
 from isolume.render.canvas import quads
 from isolume.render.canvas.icon import Icon, IconFrame
+from isolume.render.canvas.nine_slice import NineSlice
+from isolume.render.canvas.picture_files import FileStamps, Stamp
 from isolume.render.canvas.quads import QUAD, Color
 from isolume.render.canvas.sheet import SHELF_STEP, CanvasAtlas, Texels
 from isolume.render.gpu.pixels import premultiplied, shrunk
@@ -36,6 +38,18 @@ class Picture(NamedTuple):
     """Premultiplied [y, x, RGBA] bytes."""
     smooth: bool
     keeps_shape: bool = False
+    path: str = ""
+    stamp: Stamp | None = None
+    """The version of the file at `path` that was last read, if it comes from a file."""
+
+
+class Use(NamedTuple):
+    """Where in the atlas some quads expect to find a picture."""
+
+    number: int
+    texels: Texels
+    path: str
+    stamp: Stamp | None
 
 
 class Images:
@@ -48,6 +62,9 @@ class Images:
         self._quads = Cache[bytes](1024, lambda data: 1)
         self._resident: dict[tuple[int, int], OrderedDict[int, tuple[Texels, int]]]
         """By size, then by picture, oldest first: its texels, and the batch that last used it."""
+        self._stamps = FileStamps()
+        self.uses: set[Use] | None = None
+        """While quads are being recorded, the images that they show."""
         self.batch = 0
         self.forget()
 
@@ -61,7 +78,7 @@ class Images:
             icon_frame = self._icon_frames.get(source, _icon_frame, source)
             return self._pictures.get(icon_frame, self._cut, icon_frame)
         if isinstance(source, str | os.PathLike):
-            return self._pictures.get(os.fspath(source), self._read, source)
+            return self._from_file(os.fspath(source))
         # An array may have changed in place, so its key is a hash of its content.
         pixels = read_pixels(source)
         key = pixels.shape, hashlib.sha1(pixels.data, usedforsecurity=False).digest()
@@ -72,9 +89,21 @@ class Images:
             next(self._numbers), icon_frame.pixels(), icon_frame.sprite.smooth, keeps_shape=True
         )
 
-    def _read(self, path: Source) -> Picture:
+    def _from_file(self, path: str) -> Picture:
+        stamp = self._stamps.stamp(path, self.batch)
+        picture = self._pictures.get(path, self._read, path, stamp)
+        if picture.stamp != stamp:
+            self._pictures.discard(path)
+            try:
+                picture = self._read(path, stamp)
+            except Error:  # it is only half written, so the old picture stays for now
+                picture = picture._replace(stamp=stamp)
+            self._pictures.get(path, lambda: picture)
+        return picture
+
+    def _read(self, path: str, stamp: Stamp | None) -> Picture:
         pixels = read_pixels(path)
-        return self._new(pixels, not is_pixel_art(pixels))
+        return self._new(pixels, not is_pixel_art(pixels))._replace(path=path, stamp=stamp)
 
     def _new(self, pixels: Array, smooth: bool) -> Picture:
         return Picture(next(self._numbers), premultiplied(pixels), smooth)
@@ -94,6 +123,38 @@ class Images:
         record["texels"] = self._texels(picture, size)
         return record.tobytes()
 
+    def nine_quads(self, ratio: float, frame: NineSlice, box: ArrayLike, tint: Color) -> bytes:
+        """Return the `QUAD` records that fill a box with a nine-slice picture."""
+        picture = self.picture(frame.source)
+        height, width = picture.pixels.shape[:2]
+        checks.size("a nine-slice picture's size", (width, height), self._sheet.largest // 2)
+        edges = checks.each("a nine-slice picture's box", quads.edges(ratio, box), (4,))
+        slices = frame._slices((width, height), edges, ratio)
+        slices[:, 4:6] += self._texels(picture, (width, height))[:2]
+        records = quads.axis_aligned(slices[:, :2], slices[:, 2:4])
+        records["texels"], records["colors"][:, :2] = slices[:, 4:], quads.packed("tint", tint)
+        records["style"][:, 2:] = 1, frame.scale * ratio * is_pixel_art(picture.pixels)
+        return records.tobytes()
+
+    def keep(self, uses: set[Use]) -> bool:
+        """Count images as drawn in this batch. Return False if any has moved or has changed."""
+        batch = self.batch
+        for number, texels, path, stamp in uses:
+            alike = self._resident[texels[2:]]
+            found = alike.get(number)
+            if (
+                not found
+                or found[0] != texels
+                or (path and self._stamps.stamp(path, batch) != stamp)
+            ):
+                return False
+            if found[1] != batch:
+                alike[number] = texels, batch
+                alike.move_to_end(number)
+        if self.uses is not None:
+            self.uses |= uses
+        return True
+
     def _texels(self, picture: Picture, size: tuple[int, int]) -> Texels:
         alike = self._resident[size]
         if picture.number in alike:
@@ -106,6 +167,8 @@ class Images:
             whole = size == picture.pixels.shape[1::-1]
             self._sheet.write(texels, picture.pixels if whole else shrunk(picture.pixels, *size))
         alike[picture.number] = texels, self.batch
+        if self.uses is not None:
+            self.uses.add(Use(picture.number, texels, picture.path, picture.stamp))
         return texels
 
 

@@ -4,6 +4,7 @@ Arguments are in points and records are in pixels. `ratio` is the pixels for eac
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,20 @@ def packed(name: str, color: Any, shape: tuple[int, ...] = ()) -> Array:
     result = np.full((*channels.shape[:-1], 4), 255, np.uint8)
     result[..., : channels.shape[-1]] = channels * 255.0 + 0.5
     return checks.each(name, result.view(np.uint32)[..., 0], shape).reshape(-1)
+
+
+def checked_color(name: str, color: Any) -> tuple[float, ...]:
+    """Check one colour, and return it as a tuple. This is quick for a tuple seen lately."""
+    try:
+        return _checked_color(name, color)
+    except TypeError:  # a list or an array cannot be a cache's key
+        return _checked_color.__wrapped__(name, color)
+
+
+@lru_cache(256)
+def _checked_color(name: str, color: Any) -> tuple[float, ...]:
+    packed(name, color)
+    return tuple(map(float, np.ravel(color)))
 
 
 def lengths(name: str, value: Any, shape: tuple[int, ...] = ()) -> Array:

@@ -33,6 +33,7 @@ class CanvasAtlas:
     ) -> None:
         self._device, self._activate, self._before_restart = device, activate, before_restart
         self.largest: int = min(LARGEST_SIDE, device.ctx.info["GL_MAX_TEXTURE_SIZE"])
+        self._will_retry = False
         self._start(FIRST_SIDE)
 
     def _start(self, side: int) -> None:
@@ -43,9 +44,15 @@ class CanvasAtlas:
         self.write(self.reserve(1, 1), np.full((1, 1, 4), 255, np.uint8))  # for plain shapes
 
     def with_room(self, make: Callable[..., Item], *arguments: Any) -> Item:
-        """Return `make(*arguments)`. If the atlas fills during the call, empty it and try again."""
+        """Return `make(*arguments)`. If the atlas fills during the call, empty it and try again.
+
+        Of calls within each other, the outermost tries again.
+        """
+        if self._will_retry:
+            return make(*arguments)
         at_limit = False
         while True:
+            self._will_retry = True
             try:
                 return make(*arguments)
             except _Full:
@@ -57,6 +64,8 @@ class CanvasAtlas:
                 self._before_restart()
                 self._start(min(2 * self.side, self.largest))
                 at_limit = self.side == self.largest
+            finally:
+                self._will_retry = False
 
     def reserve(self, width: int, height: int) -> Texels:
         """Return a free box of the texture. Call this only from within `with_room`.
