@@ -4,7 +4,6 @@
 #include "lib/output.glsl"
 #include "lib/quad.glsl"
 
-const float FLUID_LEVEL = -0.25;
 const float PATTERN_TILES = 8.0; // divides the steps in which `origin` moves, so patterns stay put
 
 VARYING vec4 surface;        // place, `near`, and the fluid's depth there
@@ -13,15 +12,16 @@ VARYING vec4 light;
 flat VARYING vec4 shallow;   // colour, clarity
 flat VARYING vec4 deep;      // colour, glow
 flat VARYING vec4 highlight; // colour, phase from 0 to 1
-flat VARYING vec2 style;     // crust, bubbles
+flat VARYING vec3 style;     // crust, bubbles, and the opacity of its floor
 
 #ifdef VERTEX
 uniform sampler2D fluids;
 
 void main() {
+    set_floor(drawn_floor);
     Corner corner = current_corner();
     // A top's heights are those of the bed below it.
-    vec3 place = vec3(corner.place.xy, corner.is_face ? corner.place.z : FLUID_LEVEL);
+    vec3 place = vec3(corner.place.xy, corner.is_face ? corner.place.z : fluid_level(corner.place.z));
     vec3 pixel = project(place);
     gl_Position = clip_position(pixel);
 
@@ -29,10 +29,11 @@ void main() {
     shallow = row(fluids, first);
     deep = row(fluids, first + 1);
     highlight = row(fluids, first + 2);
-    style = row(fluids, first + 3).xy;
+    style = vec3(row(fluids, first + 3).xy, floor_opacity(own_tile(corner)));
     // A whole number of cycles in TIME_WRAP, so that the wrap does not show.
     highlight.a = fract(time / TIME_WRAP * roundEven(highlight.a * 64.0));
-    surface = vec4(place.xy, pixel.z, corner.is_face ? 1.0 : FLUID_LEVEL - corner.place.z);
+    float depth = current_floor == 0 ? place.z - corner.place.z : 0.3;
+    surface = vec4(place.xy, pixel.z, corner.is_face ? 1.0 : depth);
     light_coord = light_uv(place.xy);
     light = vertex_light(light_coord, vec4(sunlight(), 1.0) * (corner.is_face ? 0.7 * pit_darkening(place.z) : 1.0));
 }
@@ -40,6 +41,8 @@ void main() {
 uniform sampler2D noise; // broad waves, fine waves, distances to a Voronoi border and centre
 
 void main() {
+    set_floor(drawn_floor);
+    fade_with_floor(style.z);
     float phase = highlight.a, depth = surface.w;
     vec2 uv = surface.xy / PATTERN_TILES;
     vec4 slow = texture(noise, uv + phase * vec2(1.0, 2.0));
@@ -65,7 +68,7 @@ void main() {
     color = mix(mix(color, highlight.rgb, bright), molten, style.x);
     float shown = 1.0;
 #ifdef VARIED_LIGHT
-    shown = textureLod(fog_map, light_coord, 0.0).r;
+    shown = fog_at(light_coord);
 #endif
     color *= mix(pixel_light(light_coord, light).rgb, vec3(shown), deep.a);
     float opacity = max(1.0 - shallow.a * 0.5 * (1.0 - smoothstep(0.0, 0.4, depth)), bright);

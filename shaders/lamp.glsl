@@ -1,46 +1,94 @@
-// Lamps, added to the light map. With OCCLUDED, each has a row of ray lengths: a 1D shadow map.
+// Lamps at their brightest, added to the lamp map. FLICKER draws into the dimming map how far each
+// is below that now. With OCCLUDED, each has a row of ray lengths: a 1D shadow map.
 #include "lib/light_map.glsl"
 
-VARYING vec2 offset;     // from the lamp, in radii
-flat VARYING vec4 color; // rgb, then the square of its height in radii
-flat VARYING vec2 rays;  // its row of `ray_lengths`, and the number of rays
+const float FLICKER_REACH = 0.6; // of the radius, as in render/lighting/lamps.py
+
+VARYING vec2 offset;      // from the lamp, in radii
+flat VARYING vec4 color;  // rgb, then the square of its height in radii
+flat VARYING vec2 rays;   // its row of `ray_lengths`, and the number of rays
+flat VARYING vec4 source; // x, y, z and radius
+flat VARYING vec2 base;   // the height of the ground under it, and its floor
 
 #ifdef VERTEX
 in vec4 in_place; // x, y, height, radius
 in vec4 in_color; // rgb, then how much it flickers
 in vec3 in_rays;  // row, number of rays, random seed
+in vec2 in_base;
+
+uniform sampler2D shadowed_light;
 
 void main() {
+    // Lamps are dimmed in daylight, where they would hardly show.
+    set_floor(int(in_base.y));
+    vec4 around = textureLod(shadowed_light, light_uv(in_place.xy), 0.0);
+    float day = around.g * MAX_LIGHT + around.a * sunlight().g;
+    float strength = 1.0 + 0.6 * in_color.a;
     offset = quad_corner(gl_VertexID) * 2.0 - 1.0;
-    gl_Position = light_position(in_place.xy + offset * in_place.w);
+#ifdef FLICKER
     // Whole cycles in TIME_WRAP, so that the wrap does not show.
     vec3 waves = sin(TAU * fract(time * vec3(0.75, 1.875, 3.625) + in_rays.z * vec3(0.3, 0.7, 0.9)));
-    float flicker = 1.0 + in_color.a * dot(waves, vec3(0.25, 0.2, 0.15));
-    // Lamps are dimmed in daylight, where they would hardly show.
-    vec4 around = textureLod(base_light, light_uv(in_place.xy), 0.0);
-    float day = around.g * MAX_LIGHT + around.a * sunlight().g;
-    color.rgb = in_color.rgb * flicker * clamp(1.45 - 1.3 * day, 0.15, 1.0) * 1.05 / MAX_LIGHT;
+    strength -= 1.0 + in_color.a * dot(waves, vec3(0.25, 0.2, 0.15));
+    offset *= FLICKER_REACH;
+#endif
+    set_floor(drawn_floor);
+    gl_Position = strength > 0.0 ? light_position(in_place.xy + offset * in_place.w) : CULLED_POSITION;
+    color.rgb = in_color.rgb * strength * clamp(1.45 - 1.3 * day, 0.15, 1.0) * 1.05 / MAX_LIGHT;
     float height = in_place.z * 2.0 / in_place.w;
     color.a = height * height + 0.15;
     rays = in_rays.xy;
+    source = vec4(in_place.xy, in_base.x + in_place.z, in_place.w);
+    base = in_base;
 }
 #else
 uniform sampler2D ray_lengths;
 
 out vec4 light;
 
+#ifdef FLOORS
+// Whether a floor lies between the lamp and the ground of the current floor, or that ground is
+// above the lamp.
+bool is_behind_a_floor(vec2 place, float ground) {
+    bool is_behind = current_floor > int(base.y) && ground > source.z;
+    for (int number = current_floor + 1; number < floor_regions.z; number++) {
+        Tile over = upper_tile(place, number), under = upper_tile(source.xy, number);
+        bool is_roofed = over.is_present && over.ground > ground + 0.5 && over.ground < source.z;
+        bool is_between = under.is_present && under.ground > ground + 0.5 && under.ground < source.z;
+        vec2 crossing = mix(place, source.xy, (under.ground - ground) / max(source.z - ground, 0.01));
+        is_behind = is_behind || is_roofed || (is_between && upper_tile(crossing, number).is_present);
+    }
+    return is_behind;
+}
+#endif
+
 void main() {
-    float squared = dot(offset, offset);
-    float edge = max(1.0 - squared, 0.0);
-    float amount = edge * edge * color.a / (color.a + squared);
+    set_floor(drawn_floor);
+    float squared = dot(offset, offset), shown = 1.0;
 #ifdef OCCLUDED
     // Rays are spread evenly round a diamond, which needs no arctangent.
     float along = offset.x / max(abs(offset.x) + abs(offset.y), 1e-6);
     float ray = (offset.y >= 0.0 ? 1.0 - along : 3.0 + along) * rays.y / 4.0;
     vec2 lengths = texelFetch(ray_lengths, ivec2(min(ray, rays.y - 0.5), rays.x), 0).rg; // this ray's and the next's
     vec2 reaches = clamp((lengths - sqrt(squared)) * 40.0, 0.0, 1.0);
-    amount *= mix(reaches.x, reaches.y, fract(ray));
+    shown = mix(reaches.x, reaches.y, fract(ray));
 #endif
-    light = vec4(color.rgb * amount, 0.0);
+    vec2 place = source.xy + offset * source.w;
+    float above = nearest_tile(place).ground - base.x;
+#ifdef FLOORS
+    if (is_behind_a_floor(place, above + base.x)) shown = 0.0;
+    if (current_floor != int(base.y)) squared += above * above / (source.w * source.w);
+#endif
+    float edge = max(1.0 - squared, 0.0);
+    vec3 amount = color.rgb * shown * edge * edge * color.a / (color.a + squared);
+#ifdef FLICKER
+    // It ends where the cells of the picture that are dimmed for this lamp do.
+    amount *= fade_out(0.12, FLICKER_REACH * FLICKER_REACH, squared) * fade_out(0.6, 1.1, abs(above));
+    vec4 total = texelFetch(light_map, ivec2(gl_FragCoord.xy), 0);
+    const vec3 BRIGHTNESS = vec3(0.45, 0.4, 0.15);
+    float share = dot(amount * (1.0 - total.rgb) * 1.4, BRIGHTNESS) / max(dot(total.rgb + total.a * 0.15, BRIGHTNESS), 0.1);
+    light = vec4(1.0, 1.0, 1.0, 1.0 - min(share, 0.7));
+#else
+    light = vec4(amount, 0.0);
+#endif
 }
 #endif

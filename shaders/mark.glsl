@@ -1,5 +1,6 @@
 // Marks on the ground: rings, discs, lines, boxes and decals. They are not lit.
 #include "lib/art.glsl"
+#include "lib/floors.glsl"
 
 const float ROUND = -1.0, SQUARE = -2.0; // any other shape is a decal's clip
 
@@ -16,6 +17,7 @@ in vec4 in_heights; // the ground's height at each vertex
 in vec2 in_size;    // half its width, and the width of its outline or 0
 in vec4 in_color;
 in float in_shape;
+in float in_floor;
 
 void main() {
     vec2 span = in_ends.zw - in_ends.xy, corner = mix(in_part.xy, in_part.zw, quad_corner(gl_VertexID));
@@ -23,10 +25,14 @@ void main() {
     shape = vec4(length(span) / 2.0 + (in_shape == ROUND ? in_size.x : 0.0), in_size, in_shape);
     offset = (corner * 2.0 - 1.0) * (shape.xy + (in_shape < 0.0 ? 2.0 / tile_pixels : 0.0));
     vec2 place = (in_ends.xy + in_ends.zw) / 2.0 + along * offset.x + vec2(-along.y, along.x) * offset.y;
-    vec3 pixel = project(vec3(place, in_heights[gl_VertexID]));
+    // The heights are those of the corners before they were moved out for the soft edge.
+    vec2 within = (offset / max(shape.xy, 0.01) * 0.5 + 0.5 - in_part.xy) / (in_part.zw - in_part.xy);
+    vec2 edges = mix(in_heights.xy, in_heights.zw, within.x);
+    vec3 pixel = project(vec3(place, mix(edges.x, edges.y, within.y)));
     gl_Position = clip_position(pixel + vec3(0.0, 0.0, 0.3 * rise())); // clear of gentle slopes
 
-    color = vec4(in_color.rgb, 1.0) * in_color.a;
+    set_floor(int(in_floor));
+    color = vec4(in_color.rgb, 1.0) * in_color.a * floor_opacity((in_ends.xy + in_ends.zw) / 2.0);
     Clip clip = clip_at(int(max(in_shape, 0.0)));
     int first = clip.first + frame_of(clip, time, front);
     vec4 box = row(pictures, first);

@@ -3,7 +3,6 @@
 #include "lib/light.glsl"
 #include "lib/quad.glsl"
 
-const float FLUID_LEVEL = -0.25;
 const int MAX_COLORS = 64;
 
 VARYING vec2 place;
@@ -12,6 +11,7 @@ VARYING vec2 place;
 uniform vec2 map_size;
 
 void main() {
+    set_floor(drawn_floor);
 #ifdef BARE
     vec3 corner = vec3(quad_corner(gl_VertexID) * map_size - origin, 0.0);
     bool is_face = false;
@@ -21,7 +21,7 @@ void main() {
     bool is_face = quad.is_face;
 #endif
 #ifdef FLUID
-    corner.z = FLUID_LEVEL;
+    corner.z = fluid_level(corner.z);
 #endif
     place = corner.xy;
     // A little nearer than the ground that it lies on.
@@ -36,6 +36,7 @@ uniform vec3 ramp; // the value of the first colour, colours for each unit of va
 out vec4 output_color;
 
 void main() {
+    set_floor(drawn_floor);
     ivec2 tile = clamp(ivec2(floor(place)) + ivec2(origin), ivec2(0), textureSize(values, 0) - 1);
 #ifdef BARE
     if (texelFetch(ground, tile, 0).r >= 0.0) discard;
@@ -45,6 +46,6 @@ void main() {
     float along = clamp((value - ramp.x) * ramp.y, 0.0, ramp.z);
     vec4 color = mix(colors[int(along)], colors[int(ceil(along))], fract(along));
     // Unexplored ground gets no tint, which would reveal its values.
-    output_color = color * min(textureLod(fog_map, light_uv(place), 0.0).r / EXPLORED_BRIGHTNESS, 1.0);
+    output_color = color * min(fog_at(light_uv(place)) / EXPLORED_BRIGHTNESS, 1.0) * floor_opacity(place);
 }
 #endif

@@ -12,6 +12,7 @@ in vec4 in_place;  // x, y, z, size
 in vec4 in_color;  // rgb, or negative for the style's own colour; then opacity
 in vec3 in_style;  // style, random seed, and a burst's age in seconds or -1
 in vec2 in_motion; // tiles a second
+in float in_floor;
 
 struct Particle {
     vec3 offset;
@@ -71,6 +72,14 @@ void main() {
 
     float size = style == RAIN ? 1.0 : in_place.w;
     vec3 place = in_place.xyz + it.offset * size;
+    set_floor(int(in_floor));
+#ifdef FLOORS
+    if (style == RAIN) { // it falls on the highest floor, and so stays out from under a roof
+        set_floor(floor_under(vec3(place.xy, 1e4)));
+        if (current_floor > 0) place.z = upper_tile(place.xy, current_floor).ground + it.offset.z;
+    }
+    it.opacity *= floor_opacity(style == RAIN ? place.xy : in_place.xy);
+#endif
     vec3 pixel = project(place);
     offset = quad_corner(CORNERS[gl_VertexID % 6]) * 2.0 - 1.0;
     vec2 corner = offset * max(it.radius * size * tile_pixels * 1.2, 0.8);
@@ -78,7 +87,7 @@ void main() {
     gl_Position = it.opacity > 0.0 ? clip_position(pixel) : CULLED_POSITION;
 
     vec2 uv = light_uv(place.xy);
-    float shown = textureLod(fog_map, uv, 0.0).r;
+    float shown = fog_at(uv);
     vec3 own = in_color.r < 0.0 ? it.color : in_color.rgb;
     vec3 light = it.glow > 0.0 ? vec3(1.0) : light_at(uv, vec4(sunlight(), 1.0));
     color = vec4(own * light, 1.0 - it.glow) * min(it.opacity, 1.0) * in_color.a * shown;

@@ -1,4 +1,5 @@
 // The hero's cutaway. It blends in a picture drawn without what hides him, fading out radially.
+// That picture is transparent where nothing lies behind, as inside a hill.
 #include "lib/view.glsl"
 
 VARYING vec2 uv;
@@ -14,6 +15,6 @@ uniform sampler2D picture;
 out vec4 output_color;
 
 void main() {
-    output_color = vec4(texture(picture, uv).rgb, 1.0) * 0.75 * fade_out(0.26, 0.5, distance(uv, vec2(0.5)));
+    output_color = texture(picture, uv) * 0.75 * fade_out(0.26, 0.5, distance(uv, vec2(0.5)));
 }
 #endif

@@ -1,21 +1,42 @@
 // Units and scenery. SOLID draws scenery's opaque texels; BLENDED its soft ones, and units.
 // UNITS is BLENDED where no scenery is in view. SILHOUETTE draws hidden parts in one colour.
+// KEPT is for scenery in the kept picture, which reads lamps for each pixel.
 #include "lib/depth.glsl"
 #include "lib/sprite_light.glsl"
 
 const float OPAQUE = 0.99;
+
+#if defined KEPT && defined VARIED_LIGHT
+#define LAMPS_BY_PIXEL
+#endif
+#if defined UNITS || defined KEPT || defined EVEN_LIGHT
+#define LIGHT_VARYING flat VARYING
+#else
+#define LIGHT_VARYING VARYING // lamps fade from its foot to its top
+#endif
 
 VARYING vec2 texel;
 VARYING vec2 position; // right of the pivot, and the ground's depth
 flat VARYING vec4 outline;
 flat VARYING vec2 extent;
 flat VARYING vec2 filtering;
+LIGHT_VARYING vec4 light;      // premultiplied by opacity
+LIGHT_VARYING vec4 team_shift; // from magenta to the team's colour, then desaturation
+flat VARYING vec3 pick_id;
+flat VARYING float floor_share;
+#ifdef LAMPS_BY_PIXEL
+flat VARYING vec4 sky;
+flat VARYING vec4 shading;    // sunlight, then the brightness that fog leaves
+flat VARYING vec2 lamp_coord; // in the lamp map, of the pivot's column where `near` is 0
+#endif
 #ifdef NORMALS
 flat VARYING vec3 to_normals;  // from a texel to that of the normal map, and its page
 flat VARYING mat3 from_normal; // a normal's extra light, compared with one that faces the viewer
 #endif
 
 #ifdef VERTEX
+in int in_entry;
+
 uniform float wind;
 
 // Tiles above the ground at which feet and shadows lie, to clear gentle slopes and flat art.
@@ -50,8 +71,13 @@ void set_up_normal_map(Sprite sprite, float sun_share) {
 #endif
 
 void main() {
-    Sprite sprite = current_sprite(zoom);
-    float sun_share = light_sprite(sprite);
+    Sprite sprite = sprite_at(in_entry, zoom, false);
+    floor_share = floor_opacity(sprite.place.xy);
+    if (sprite.is_unit || sprite.is_glow) sprite.opacity *= floor_share; // scenery is dithered
+    SpriteLight around = light_on(sprite);
+#ifdef KEPT
+    around.flicker = 1.0; // the kept picture is dimmed later
+#endif
     Picture picture = sprite.picture;
     vec2 corner = quad_corner(gl_VertexID);
 #ifndef ALIGNED
@@ -62,8 +88,19 @@ void main() {
 #ifndef ALIGNED
     offset.x -= offset.y * wind_shear(sprite);
 #endif
-    gl_Position = sun_share < 0.0 ? CULLED_POSITION : clip_position(sprite.pixel + vec3(offset, 0.0));
+    light = light_at_height(sprite, around, sprite.is_unit || sprite.is_glow ? 0.0 : -offset.y / rise());
+    bool shows = around.is_shown && floor_share > 0.0 && light != vec4(0.0);
+    gl_Position = shows ? clip_position(sprite.pixel + vec3(offset, 0.0)) : CULLED_POSITION;
 
+    team_shift = vec4(team_shift_of(sprite), with_desaturation(light.rgb).a);
+    pick_id = pick_id_of(sprite);
+    if (sprite.is_unit || sprite.is_glow) floor_share = 1.0;
+#ifdef LAMPS_BY_PIXEL
+    sky = around.sky;
+    shading = vec4(sunlight(), sprite_brightness(around));
+    float clearance = has(sprite, OCCLUDES) ? OCCLUDER_CLEARANCE : 0.1;
+    lamp_coord = light_uv_under(vec2(sprite.pixel.x, clearance * depth_of_a_tile()));
+#endif
     texel = picture.texels.xy + picture.texels.zw * corner;
     filtering = vec2(picture.page, picture.sharpness);
     float ground = sprite.pixel.y + offset.y + (sprite.place.z + lift(sprite)) * rise();
@@ -73,25 +110,37 @@ void main() {
     outline = box.outline;
     extent = box.extent;
 #ifdef NORMALS
-    set_up_normal_map(sprite, sun_share);
+    set_up_normal_map(sprite, around.sky.a * sprite_brightness(around));
 #endif
 #ifdef SILHOUETTE
-    light = vec4(mix(team_colors[in_look.y & 15u], vec3(1.0), 0.35), 1.0) * 0.55 * light.a;
+    light = vec4(mix(team_colors[sprite.team], vec3(1.0), 0.35), 1.0) * 0.55 * sprite.opacity;
 #endif
 }
 #else
 void main() {
+    fade_with_floor(floor_share);
     vec4 color = sample_atlas(texel, filtering.x, filtering.y);
-    vec3 more_light = vec3(0.0);
+#if defined UNITS || defined SILHOUETTE
+    float near = max(extent.x, position.y); // `box_depth`, simplified for no footprint
+#else
+    float near = box_depth(Box(outline, extent), position.x, position.y);
+    if (pick_id.x >= SCENERY) cut_away(near);
+#endif
+    vec4 here = light, shift = team_shift;
+#ifdef LAMPS_BY_PIXEL
+    vec3 lamps = textureLod(lamp_map, lamp_coord + vec2(position.x, near) * light_placement.xy, 0.0).rgb;
+    vec3 total = decode_light(with_lamps(sky, lamps, (near - position.y) / rise()) * shading.a, vec4(shading.rgb, 1.0));
+    here.rgb = total * light.a;
+    shift.a = with_desaturation(total).a;
+#endif
 #ifdef NORMALS
     vec4 normal = sample_atlas(texel + to_normals.xy, to_normals.z, filtering.y);
-    more_light = from_normal * (normal.xyz / max(normal.a, 0.01) * 2.0 - vec3(1.0, 1.0, 2.0));
-    more_light = max(more_light, -0.6 * light.rgb);
+    here.rgb += max(from_normal * (normal.xyz / max(normal.a, 0.01) * 2.0 - vec3(1.0, 1.0, 2.0)), -0.6 * here.rgb);
 #endif
 #ifdef SILHOUETTE
     color = light * smoothstep(0.6, 0.9, color.a);
 #else
-    color = shaded(color, more_light);
+    color = shaded(color, here, shift);
 #endif
 #ifdef SOLID
     if (color.a < OPAQUE) discard;
@@ -99,13 +148,7 @@ void main() {
 #elif !defined UNITS
     if (pick_id.x >= SCENERY && color.a >= OPAQUE) color = vec4(0.0);
 #endif
-#if defined UNITS || defined SILHOUETTE
-    float near = max(extent.x, position.y); // `box_depth`, simplified for no footprint
-#else
-    float near = box_depth(Box(outline, extent), position.x, position.y);
-    if (pick_id.x >= SCENERY) cut_away(near);
-#endif
     gl_FragDepth = depth_of(near);
-    emit(color, pick_id.x, pick_id.yy, near);
+    emit(color, pick_id.x, pick_id.yz, near);
 }
 #endif

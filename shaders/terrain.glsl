@@ -1,4 +1,4 @@
-// Ground, cliffs and walls. BAKED draws distant ground from one baked texture (LOD).
+// Ground, upper floors, cliffs and walls. BAKED draws distant ground from one baked texture (LOD).
 // RAISED is for cliffs and walls.
 // BORDER blends a neighbour's texture over a tile, so that the grid does not show.
 #include "lib/art.glsl"
@@ -13,8 +13,11 @@ flat VARYING vec4 texels;
 flat VARYING vec2 filtering;
 VARYING vec3 picked;      // a place inside the tile, and `near`
 flat VARYING float kind;
+flat VARYING float opacity; // of its floor
 #ifdef RAISED
 VARYING float above_foot;
+VARYING vec4 sky;
+VARYING vec3 in_sun;      // where it is in the shadow map
 #endif
 #ifdef BORDER
 VARYING vec4 within;      // uv within the tile, then uv in the noise
@@ -59,6 +62,7 @@ Corner toward_neighbours(Corner corner) {
 }
 
 void main() {
+    set_floor(drawn_floor);
     Corner corner = current_corner();
 #ifdef BORDER
     corner = toward_neighbours(corner);
@@ -70,7 +74,10 @@ void main() {
     for (int n = 0; n < 9; n++) around[n / 3][n % 3] = float(in_material.y >> (4 + n) & 1);
     side = (in_material.y >> 13) == 0 ? -1.0 : 1.0;
 #endif
-    gl_Position = clip_position(pixel);
+    // An upper floor shows over ground that is level with it, and over a wall that passes through it.
+    pixel.z += float(current_floor) * 0.002 * tile_pixels;
+    opacity = floor_opacity(own_tile(corner));
+    gl_Position = opacity > 0.0 ? clip_position(pixel) : CULLED_POSITION;
 
 #ifdef BAKED
     uv = (vec2(in_area.xy) - baked_area.xy + corner.offset) / baked_area.zw;
@@ -96,39 +103,54 @@ void main() {
     kind = corner.kind >= WALL_TOP ? WALL : TILE;
 #ifdef RAISED
     above_foot = corner.is_face ? corner.place.z - in_heights[corner.index | 2] : 0.0;
+    if (current_floor > 0 && corner.kind == CLIFF) above_foot = CONTACT_HEIGHT; // no ground is there
+    sky = textureLod(base_light, light_coord.xy, 0.0);
+    in_sun = shadow_coord(corner.place + vec3(corner.outward * shadow_bias, 0.0));
 #endif
 }
 #else
 uniform sampler2D baked_texture;
 uniform sampler2D noise;
 
+// Returns the texel that lights this fragment. What stands up and is unexplored is not drawn, or
+// it would lie as a black shape over the ground behind it.
+vec4 light_texel() {
+    vec4 texel = textureLod(light_map, light_coord.xy, 0.0);
+#ifdef RAISED
+    if (light_coord.z > 0.05 && fog_level_at(picked.xy).x == 0.0) discard;
+    // A face has the ground's light at its foot, so the shadow of a unit climbs only a little way.
+    vec4 lamps = textureLod(lamp_map, light_coord.xy, 0.0);
+    vec4 aloft = with_lamps(vec4(sky.rgb, sky.a * texture(shadow_map, in_sun)), lamps.rgb, above_foot);
+    return mix(texel, aloft * lamps.a, smoothstep(0.0, CONTACT_HEIGHT, above_foot));
+#else
+    if (light_coord.z > 0.05 && texel.b == 0.0) discard;
+    return texel;
+#endif
+}
+
 void main() {
+    set_floor(drawn_floor);
+    fade_with_floor(opacity);
+    cut_away(picked.z);
 #ifdef BAKED
     vec3 color = texture(baked_texture, uv).rgb;
 #else
     vec3 color = sample_atlas(texels.xy + fract(uv) * texels.zw, filtering.x, filtering.y).rgb;
 #endif
-#if defined RAISED && defined VARIED_LIGHT
-    // The shadow of a unit or a tree climbs only a little way up a face.
-    vec4 texel = textureLod(light_map, light_coord.xy, 0.0);
-    float unshaded = textureLod(base_light, light_coord.xy, 0.0).a * textureLod(fog_map, light_coord.xy, 0.0).r;
-    texel.a = mix(texel.a, unshaded, smoothstep(0.0, 0.7, above_foot));
-    color = lit(color, with_desaturation(decode_light(texel, light)));
+#ifdef EVEN_LIGHT
+    color = lit(color, light);
 #else
-    color = lit(color, pixel_light(light_coord.xy, light));
+    color = lit(color, with_desaturation(decode_light(light_texel(), light)));
 #endif
     color *= pit_darkening(light_coord.z);
-    float opacity = 1.0;
+    float cover = 1.0;
 #ifdef BORDER
     vec2 before = max(0.5 - within.xy, 0.0), after = max(within.xy - 0.5, 0.0);
     vec2 middle = 1.0 - before - after;
     float share = dot(vec3(before.x, middle.x, after.x), around * vec3(before.y, middle.y, after.y));
     float edge_noise = dot(texture(noise, within.zw).rg - 0.5, vec2(0.5, 0.35)) * side;
-    opacity = smoothstep(0.28, 0.72, share + edge_noise * min(share * 4.0, 1.0));
+    cover = smoothstep(0.28, 0.72, share + edge_noise * min(share * 4.0, 1.0));
 #endif
-#ifdef RAISED
-    if (kind == WALL) cut_away(picked.z);
-#endif
-    emit(vec4(color, 1.0) * opacity, kind, origin + floor(picked.xy), picked.z);
+    emit(vec4(color, 1.0) * cover, kind, origin + floor(picked.xy), picked.z);
 }
 #endif

@@ -20,7 +20,7 @@ struct Picture {
     vec4 texels;     // left, top, width and height in its page, of the level that suits the zoom
     float page;
     float sharpness; // 1 filters smoothly; more narrows the blend between texels
-    bool hard_edged;
+    float hard_from; // from this share of its height down, it meets its neighbours edge to edge
     int outline;     // the first of the two rows that hold its tight quad, or -1
 };
 
@@ -34,7 +34,7 @@ Picture picture_at(int first_row, float scale) {
     texels.y -= page * page_size.y;
     float sharpness = flat_view ? 1e4 : max(params.y / texels_per_pixel, 1.0);
     int outline = level < OUTLINED_LEVELS ? first_row + 2 + LEVELS + 2 * level : -1;
-    return Picture(row(pictures, first_row) * zoom, texels, page, sharpness, params.z > 0.0, outline);
+    return Picture(row(pictures, first_row) * zoom, texels, page, sharpness, params.z, outline);
 }
 
 // A corner of the quad that hugs what is drawn, from (0, 0) to (1, 1) of the picture or beyond.

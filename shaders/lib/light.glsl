@@ -1,41 +1,78 @@
-// Reading the light map, which lies under the picture: a place is lit by the texel at its foot.
-// Its colour is the light of the sky and of lamps, and its alpha how much sun gets there.
+// Reading the light. Its maps lie under the picture, with a layer for each floor: the texel at a
+// place's foot has the light on the ground there. What stands up from the ground starts from the
+// open sky, and adds the sun by the shadow map and lamps by its height.
 #include "lib/daylight.glsl"
-#include "lib/view.glsl"
+#include "lib/floors.glsl"
 
-uniform sampler2D light_map;
-uniform sampler2D base_light; // the light map without lamps or the shadows of sprites
-uniform sampler2D fog_map;    // the brightness that fog of war leaves, laid out like the light map
+uniform sampler2D light_map;   // on the ground: the light of the sky and of lamps, then how much sun
+uniform sampler2D base_light;  // the same without lamps, shadows or fog
+uniform sampler2D lamp_map;    // the light of lamps, then the brightness that fog of war leaves
+uniform sampler2D dimming_map; // what units' shadows leave of the light, then what flicker leaves
+uniform vec4 light_placement;  // from (right, near) to the coordinates of those maps
+uniform float light_layer;     // the height of a layer in those coordinates
+
+uniform sampler2DShadow shadow_map; // the highest wall, cliff or floor along each ray of the sun
+uniform vec4 shadow_placement;      // from (right, near), where a ray meets height 0, to its coordinates
+uniform float shadow_bias;          // in tiles
+
 uniform sampler2D fog_levels; // the fog of each tile, before it is softened: explored, and visible
-uniform vec4 fog_placement;   // from a place to the coordinates of `fog_levels`
-uniform vec4 light_placement; // from (right, near) to the light map's coordinates
+uniform vec3 fog_placement;   // from a place to a texel of `fog_levels`: an offset, and a scale
+uniform ivec2 fog_size;       // of one floor's layer there
 
 const float MAX_LIGHT = 255.0 / 128.0;
 const float EXPLORED_BRIGHTNESS = 0.45; // for explored ground that is out of sight
+const float CONTACT_HEIGHT = 0.7;       // how far up the shadows of sprites climb
+const float LAMP_CEILING = 6.0;         // how far up lamps reach, as in render/lighting/lamps.py
+const float OCCLUDER_CLEARANCE = 0.55;  // how far in front of an occluder its art reads lamps
+
+// `foot` is (right, near).
+vec2 light_uv_under(vec2 foot) {
+    return foot * light_placement.xy + light_placement.zw + vec2(0.0, float(current_floor) * light_layer);
+}
 
 vec2 light_uv(vec2 place) {
-    return project(vec3(place, 0.0)).xy * light_placement.xy + light_placement.zw;
+    return light_uv_under(project(vec3(place, 0.0)).xy);
+}
+
+// How much `near` grows for a step of one tile along both axes, toward the viewer.
+float depth_of_a_tile() {
+    return abs(to_picture[0].z) + abs(to_picture[1].z);
+}
+
+float fog_at(vec2 uv) {
+    return textureLod(lamp_map, uv, 0.0).a;
 }
 
 float fog_brightness(vec2 level) {
     return level.x * mix(EXPLORED_BRIGHTNESS, 1.0, level.y);
 }
 
-vec2 fog_level_at(vec2 uv) {
-    ivec2 size = textureSize(fog_levels, 0);
-    return texelFetch(fog_levels, clamp(ivec2(uv * vec2(size)), ivec2(0), size - 1), 0).rg;
+vec2 fog_level_at(vec2 place) {
+    ivec2 texel = clamp(ivec2(floor(place * fog_placement.z + fog_placement.xy)), ivec2(0), fog_size - 1);
+    texel.y = min(texel.y + current_floor * fog_size.y, textureSize(fog_levels, 0).y - 1);
+    return texelFetch(fog_levels, texel, 0).rg;
 }
 
-vec2 brighter(vec2 uv, vec2 other) {
-    return textureLod(light_map, other, 0.0).r > textureLod(light_map, uv, 0.0).r ? other : uv;
+// Where a point is in the shadow map, and its depth there.
+vec3 shadow_coord(vec3 place) {
+    vec2 foot = project(vec3(place.xy - sun.xy / sun.z * place.z, 0.0)).xy;
+    return vec3(foot * shadow_placement.xy + shadow_placement.zw, 0.5 - (place.z + shadow_bias) / 1024.0);
 }
 
-// Returns the uv of the brightest point just outside a footprint's front faces and corner. Lamps do
-// not reach inside an occluder, so its art is lit from there.
-vec2 brightest_in_front(vec2 place, vec2 footprint) {
-    vec2 to_front = sign(vec2(to_picture[0].y, to_picture[1].y)) * (footprint / 2.0 + 0.35);
-    vec2 face = brighter(light_uv(place + vec2(to_front.x, 0.0)), light_uv(place + vec2(0.0, to_front.y)));
-    return brighter(light_uv(place + to_front), face);
+// 1 where the sun reaches a point, and 0 in the shadow of a wall, a cliff or a floor.
+float sun_at(vec3 place) {
+    return textureLod(shadow_map, shadow_coord(place), 0.0);
+}
+
+// The share of the lamps' light on the ground that reaches this many tiles above it.
+float lamp_falloff(float height) {
+    float share = fade_out(0.8, LAMP_CEILING, height);
+    return share * share;
+}
+
+// Adds lamps to a texel by screen blending, so that they do not saturate.
+vec4 with_lamps(vec4 texel, vec3 lamps, float height) {
+    return vec4(texel.rgb + lamps * lamp_falloff(height) * (1.0 - texel.rgb), texel.a);
 }
 
 // Returns the light from a texel of the light map. `shading` is the sunlight that the surface would
@@ -62,7 +99,7 @@ vec3 lit(vec3 color, vec4 light) {
 }
 
 // Where light is the same all over the view, a vertex reads it and pixels are spared the look-up.
-#ifdef VARIED_LIGHT
+#ifndef EVEN_LIGHT
 vec4 vertex_light(vec2 uv, vec4 shading) { return shading; }
 vec4 pixel_light(vec2 uv, vec4 from_vertex) { return with_desaturation(light_at(uv, from_vertex)); }
 #else

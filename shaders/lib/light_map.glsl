@@ -15,15 +15,35 @@ vec4 light_position(vec2 place) {
     return vec4(light_uv(place) * 2.0 - 1.0, 0.0, 1.0);
 }
 
+// The place under a texel of the current floor's layer.
 vec2 place_at(vec2 uv) {
-    vec2 pixel = (uv - light_placement.zw) / light_placement.xy;
+    vec2 pixel = (uv - light_uv_under(vec2(0.0))) / light_placement.xy;
     return foot_of(pixel.x, pixel.y);
 }
 
-ivec2 tile_index(vec2 place) {
-    return clamp(ivec2(floor(place)) + ivec2(origin), area.xy, area.zw);
+// A corner of the quad that covers the current floor's layer, in the map's coordinates.
+vec2 layer_corner(int vertex) {
+    return (quad_corner(vertex) + vec2(0.0, current_floor)) * vec2(1.0, light_layer);
 }
 
-float tile_top_height(vec4 tile) {
-    return (tile.g * 65280.0 + tile.b * 255.0) / 128.0 - 256.0;
+// The current floor's tile. On floor 0, `ground` is the top of any wall too.
+Tile tile_at(vec2 place) {
+#ifdef FLOORS
+    if (current_floor > 0) return upper_tile(place, current_floor);
+#endif
+    vec4 texel = texelFetch(tiles, clamp(ivec2(floor(place)) + ivec2(origin), area.xy, area.zw), 0);
+    float top = (texel.g * 65280.0 + texel.b * 255.0) / 128.0 - 256.0;
+    return Tile(true, top, top, texel.r * 255.0 / 127.0 - 1.0, texel.a, 1.0);
+}
+
+// The same, but up to half a tile past the edge of an upper floor it is the tile at that edge, so
+// that filtering and the faces there find that floor's light.
+Tile nearest_tile(vec2 place) {
+    Tile tile = tile_at(place);
+#ifdef FLOORS
+    for (int vertex = 0; vertex < 4 && !tile.is_present; vertex++) {
+        tile = tile_at(place - 0.5 + quad_corner(vertex));
+    }
+#endif
+    return tile;
 }

@@ -1,7 +1,12 @@
 // A quad of terrain: a top, or a vertical face. render/passes/terrain_mesh.py makes them.
-#include "lib/view.glsl"
+#include "lib/floors.glsl"
 
 const int GROUND = 0, CLIFF = 1, WALL_TOP = 2, WALL_FACE = 3;
+
+// The height of a fluid's surface over a bed. On an upper floor it is a thin sheet.
+float fluid_level(float bed) {
+    return current_floor == 0 ? -0.25 : bed + 0.04;
+}
 
 // Returns a brightness that falls to 0 as the ground gets deep, so that pits look black.
 float pit_darkening(float z) {
@@ -34,5 +39,10 @@ Corner current_corner() {
     float z = in_heights[index] - (is_face ? overlap.y : 0.0);
     vec2 outward = is_face ? sign(vec2(-size.y, size.x)) : vec2(0.0);
     return Corner(index, kind, is_face, offset, vec3(vec2(in_area.xy) - origin + offset, z), outward);
+}
+
+// The middle of the first tile that the quad belongs to.
+vec2 own_tile(Corner corner) {
+    return vec2(in_area.xy) - origin + (sign(vec2(in_area.zw)) - corner.outward) * 0.5;
 }
 #endif

@@ -13,7 +13,9 @@ vec4 map_to_clip(vec3 position) {
 
 // A colour under the light of the sky and of lamps at (x, y), and dimmed by fog of war.
 vec3 apply_light(vec3 color, vec2 position) {
-    return lit(color, with_desaturation(light_at(light_uv(position - origin), vec4(sunlight(), 1.0))));
+    vec2 uv = light_uv(position - origin);
+    vec4 dimming = textureLod(dimming_map, uv, 0.0);
+    return lit(color, with_desaturation(light_at(uv, vec4(sunlight(), 1.0)))) * dimming.rgb * dimming.a;
 }
 
 // Whether nothing solid is there. Units and flat ready-drawn tiles have no depth.
@@ -24,8 +26,7 @@ bool scene_is_empty(vec2 uv) {
 // The (x, y, z) on the map that shows at `uv`. Where it is empty, that is the ground at height 0.
 vec3 scene_position(vec2 uv) {
     vec2 pixel = mix(crop.xw, crop.zy, uv);
-    float depth = textureLod(scene_depth, uv, 0.0).r;
-    float near = depth == 1.0 ? pixel.y : (depth * 2.0 - 1.0) / to_clip.z + picture_middle.y;
+    float near = near_of(textureLod(scene_depth, uv, 0.0).r, pixel.y);
     return vec3(foot_of(pixel.x, near) + origin, (near - pixel.y) / rise());
 }
 

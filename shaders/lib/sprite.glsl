@@ -1,4 +1,4 @@
-// A unit or a piece of scenery. render/passes/culling.py makes them.
+// A unit or a piece of scenery, from its record. render/passes/sprite_records.py lays those out.
 #include "lib/art.glsl"
 #include "lib/light.glsl"
 
@@ -8,21 +8,20 @@ const float FLIER_DEPTH_BIAS = 2.0;    // added for a flier, so that it shows ov
 const float MIN_FOG_BRIGHTNESS = 0.12; // scenery in darker fog is not drawn
 
 #ifdef VERTEX
-in vec3 in_position;
-in ivec4 in_shape;
-in float in_start;
-in uvec2 in_look;
-in uint in_row;
+const int IS_SCENERY = 1, IS_UNPICKABLE = 2, OCCLUDES = 4, FLIES = 16, IS_POINT = 32;
+const int IS_BUILDING = 8; // a unit, drawn as scenery is
+const int POSITION_BITS = 18;
 
-const uint IS_SCENERY = 0x80000000u, IS_GLOW = 0x40000000u, IS_UNPICKABLE = 0x20000000u;
-const uint OCCLUDES = 0x10000000u, IS_BUILDING = 0x08000000u; // a unit, drawn as scenery is
-const uint FLIES = 0x04000000u;
-
+uniform isampler2D records;
+uniform int tick;
 uniform float tick_left; // how much of the last tick's motion is still to be shown
 
 struct Sprite {
+    int index;
+    int flags;
+    int team;
     bool is_unit;
-    bool is_glow; // the light that the sprite before it gives off
+    bool is_glow; // the light that the sprite gives off
     vec3 place;
     vec3 pixel; // of its pivot, on a whole pixel so that art is never resampled as it moves
     vec3 size;  // scenery's footprint and height
@@ -32,38 +31,61 @@ struct Sprite {
     Picture picture;
 };
 
+bool has(Sprite sprite, int flags) {
+    return (sprite.flags & flags) != 0;
+}
+
+// Where a place is in the current floor's layer of the light map. Tall art may stand outside it.
+vec2 sprite_light_uv(vec2 place) {
+    vec2 uv = light_uv(place);
+    return vec2(uv.x, clamp(uv.y, (float(current_floor) + 0.002) * light_layer, (float(current_floor) + 0.998) * light_layer));
+}
+
 // Returns the fog's brightness on a sprite. One that blocks sight hides its own middle, so it takes
 // the most visible tile of its footprint.
 float sprite_fog(Sprite sprite) {
-    vec2 uv = light_uv(sprite.place.xy);
-    if (sprite.is_unit || ((in_row & (OCCLUDES | IS_BUILDING)) == 0u && uv.y < 1.0)) return textureLod(fog_map, uv, 0.0).r;
+    vec2 uv = sprite_light_uv(sprite.place.xy);
+    bool is_in_map = uv == light_uv(sprite.place.xy);
+    if (sprite.is_unit || (!has(sprite, OCCLUDES | IS_BUILDING) && is_in_map)) return fog_at(uv);
     ivec2 steps = clamp(ivec2(sprite.size.xy + 0.5), 1, 6);
     vec2 level = vec2(0.0);
     for (int n = 0; n < steps.x * steps.y; n++) {
         vec2 aside = (vec2(n % steps.x, n / steps.x) + 0.5) / vec2(steps) - 0.5;
-        level = max(level, fog_level_at((sprite.place.xy + aside * sprite.size.xy) * fog_placement.xy + fog_placement.zw));
+        level = max(level, fog_level_at(sprite.place.xy + aside * sprite.size.xy));
     }
     return fog_brightness(level);
 }
 
 // Units are hidden by their opacity, and scenery by the fog.
 bool is_shown(Sprite sprite, float fog_level) {
-    return sprite.is_unit || (in_row & IS_BUILDING) != 0u || fog_level > MIN_FOG_BRIGHTNESS;
+    return sprite.opacity > 0.0 && (sprite.is_unit || has(sprite, IS_BUILDING) || fog_level > MIN_FOG_BRIGHTNESS);
 }
 
-Sprite current_sprite(float scale) {
-    bool is_unit = in_row < IS_SCENERY, is_glow = (in_row & IS_GLOW) != 0u;
-    vec3 place = in_position - (is_unit ? vec3(in_shape.xyz) / 1024.0 * tick_left : vec3(0.0));
+// Reads a record, and sets the current floor. An `entry` is its index, or for its glow the
+// complement of that. With `is_frozen`, scenery shows its first frame.
+Sprite sprite_at(int entry, float scale, bool is_frozen) {
+    int index = max(entry, ~entry);
+    ivec2 texel = ivec2((index & 2047) * 2, index >> 11);
+    ivec4 first = texelFetch(records, texel, 0), second = texelFetch(records, texel + ivec2(1, 0), 0);
+    int flags = second.w >> 16;
+    bool is_unit = (flags & IS_SCENERY) == 0, is_glow = entry < 0;
+    set_floor(second.y & 15);
+
+    // A unit's record has its velocity, and where it would have been at tick 0. Integers wrap, so
+    // this is exact however long the game has run.
+    ivec3 shape = second.xyz >> ivec3(8, 8, 10), velocity = is_unit ? shape : ivec3(0);
+    ivec3 now = first.xyz + velocity * tick - (ivec3(origin, 0) << POSITION_BITS);
+    vec3 place = (vec3(now) - vec3(velocity) * tick_left) / float(1 << POSITION_BITS);
     vec3 pixel = project(place);
     pixel.xy = floor(pixel.xy + 0.52); // not 0.5, where rounding errors would flip it to and fro
-    float lead = UNIT_DEPTH_BIAS + ((in_row & FLIES) != 0u ? FLIER_DEPTH_BIAS : 0.0);
-    if (is_unit) pixel.z += lead * (abs(to_picture[0].z) + abs(to_picture[1].z));
+    if (is_unit) pixel.z += (UNIT_DEPTH_BIAS + ((flags & FLIES) != 0 ? FLIER_DEPTH_BIAS : 0.0)) * depth_of_a_tile();
 
-    Clip clip = clip_at(int(in_look.x));
-    int frame = frame_of(clip, time - in_start, float(in_shape.w) * TAU / 65536.0);
+    Clip clip = clip_at(second.w & 0xFFFF);
+    float age = is_frozen && !is_unit ? 0.0 : time - float(first.w) / 65536.0;
+    int frame = frame_of(clip, age, float(second.z & 1023) * TAU / 1024.0);
     Picture picture = picture_at((is_glow ? clip.glow : clip.first) + frame, scale);
-    vec3 size = is_unit ? vec3(0.0, 0.0, 250.0) : vec3(in_shape.xyz) / 128.0;
-    float opacity = float(in_look.y >> 8u) / 255.0;
-    return Sprite(is_unit, is_glow, place, pixel, size, opacity, frame, clip, picture);
+    vec3 size = is_unit ? vec3(0.0, 0.0, 250.0) : vec3(shape) / 128.0;
+    float opacity = float(second.x & 255) / 255.0;
+    return Sprite(index, flags, second.y >> 4 & 15, is_unit, is_glow, place, pixel, size, opacity, frame, clip, picture);
 }
 #endif

@@ -2,53 +2,68 @@
 #include "lib/output.glsl"
 #include "lib/sprite.glsl"
 
-flat VARYING vec4 light;      // premultiplied by opacity
-flat VARYING vec4 team_shift; // from magenta to the team's colour, then desaturation
-flat VARYING vec2 pick_id;    // kind and row
-
 #ifdef VERTEX
 uniform vec3 team_colors[16];
-uniform sampler2D static_light; // with the shadows of scenery, but not of units
 
-vec2 light_coord(Sprite sprite) {
-    bool occludes = (in_row & OCCLUDES) != 0u;
-    return occludes ? brightest_in_front(sprite.place.xy, sprite.size.xy) : light_uv(sprite.place.xy);
+struct SpriteLight {
+    bool is_shown;
+    vec4 sky;   // as a texel of the light map, with no lamps or fog
+    vec3 lamps; // at its foot
+    float fog;
+    float flicker;
+};
+
+SpriteLight light_on(Sprite sprite) {
+    vec2 uv = sprite_light_uv(sprite.place.xy);
+    SpriteLight light = SpriteLight(true, textureLod(base_light, uv, 0.0), vec3(0.0), 1.0, 1.0);
+#ifndef EVEN_LIGHT
+    light.fog = sprite_fog(sprite);
+    // A unit is in any shadow on the ground. Scenery would be in its own, so it asks the shadow map.
+    float dimmed = fog_at(uv), on_ground = textureLod(light_map, uv, 0.0).a / max(dimmed, 0.01);
+    float middle = max(-(sprite.picture.box.y + sprite.picture.box.w / 2.0) / rise(), 0.0);
+    light.sky.a = sprite.is_unit && dimmed > 0.2 ? min(on_ground, 1.0) : light.sky.a * sun_at(sprite.place + vec3(0.0, 0.0, middle));
+    // Lamps do not reach inside an occluder, so its art is lit from its front.
+    float front = (dot(sprite.size.xy, abs(vec2(to_picture[0].z, to_picture[1].z))) / 2.0 + OCCLUDER_CLEARANCE * depth_of_a_tile());
+    vec2 lamp_uv = uv + vec2(0.0, has(sprite, OCCLUDES) ? front * light_placement.y : 0.0);
+    light.lamps = textureLod(lamp_map, lamp_uv, 0.0).rgb;
+    light.flicker = textureLod(dimming_map, lamp_uv, 0.0).a;
+#endif
+    light.is_shown = is_shown(sprite, light.fog);
+    return light;
 }
 
-// Sets the outputs above. Returns how much sun falls on it, or -1 if it is not to be seen.
-float light_sprite(Sprite sprite) {
-    vec2 uv = light_coord(sprite);
-    float shown = 1.0, sun_share = textureLod(light_map, uv, 0.0).a;
-    light = vec4(light_at(uv, vec4(0.0, 0.0, 0.0, 1.0)), 1.0);
-#ifndef EVEN_LIGHT
-    shown = sprite_fog(sprite);
-#endif
-#ifdef VARIED_LIGHT
-    vec4 base_texel = textureLod(base_light, uv, 0.0);
-    // Brighten a sprite at the edge of the fog, or it would be a black shape over what is behind it.
-    float dimmed = textureLod(fog_map, uv, 0.0).r, raised = max(max(shown, EXPLORED_BRIGHTNESS) - dimmed, 0.0);
-    light.rgb += base_texel.rgb * MAX_LIGHT * raised;
-    // Read the sun from an earlier stage, so that a sprite is not in its own shadow.
-    sun_share = (sprite.is_unit ? textureLod(static_light, uv, 0.0).a : base_texel.a) * (dimmed + raised);
-#endif
-    light.rgb += sunlight() * sun_share;
+// A sprite at the edge of the fog is brightened, or it would be a black shape over what is behind it.
+float sprite_brightness(SpriteLight light) {
+    return max(light.fog, EXPLORED_BRIGHTNESS);
+}
+
+// Returns what multiplies a sprite's colours at a height above its foot, premultiplied by opacity.
+vec4 light_at_height(Sprite sprite, SpriteLight light, float height) {
+    vec4 texel = with_lamps(light.sky, light.lamps, height) * sprite_brightness(light);
+    vec4 color = vec4(decode_light(texel, vec4(sunlight(), 1.0)) * mix(1.0, light.flicker, lamp_falloff(height)), 1.0);
     if (sprite.is_glow) {
-        float day = textureLod(base_light, uv, 0.0).g * MAX_LIGHT + sunlight().g * sun_share;
-        float strength = sprite.clip.glows_at_night ? fade_out(0.55, 0.85, day) : max(1.0 - light.g, 0.15);
-        light = vec4(vec3(strength * shown), 0.0); // with no alpha it adds to what is there
+        float day = light.sky.g * MAX_LIGHT + sunlight().g * light.sky.a;
+        float strength = sprite.clip.glows_at_night ? fade_out(0.55, 0.85, day) : max(1.0 - color.g, 0.15);
+        color = vec4(vec3(strength * light.fog), 0.0); // with no alpha it adds to what is there
     }
-    if (!sprite.is_unit && (in_row & IS_UNPICKABLE) != 0u) light = vec4(1.0); // a building's ghost
-    light *= sprite.opacity;
-    team_shift.a = with_desaturation(light.rgb).a;
-    team_shift.rgb = sprite.clip.has_team_color && !sprite.is_glow ? team_colors[in_look.y & 15u] - vec3(1.0, 0.0, 1.0) : vec3(0.0);
-    float kind = sprite.is_unit ? UNIT : (in_row & IS_BUILDING) != 0u ? BUILDING : SCENERY;
-    pick_id = vec2((in_row & IS_UNPICKABLE) != 0u ? NOTHING : kind, float(in_row & 0xFFFFFFu));
-    return is_shown(sprite, shown) ? sun_share : -1.0;
+    if (!sprite.is_unit && has(sprite, IS_UNPICKABLE)) color = vec4(1.0); // a building's ghost
+    return color * sprite.opacity;
+}
+
+// From magenta to the team's colour.
+vec3 team_shift_of(Sprite sprite) {
+    return sprite.clip.has_team_color && !sprite.is_glow ? team_colors[sprite.team] - vec3(1.0, 0.0, 1.0) : vec3(0.0);
+}
+
+// What `emit` needs: its kind, and its index in two parts, which floats hold exactly.
+vec3 pick_id_of(Sprite sprite) {
+    float kind = sprite.is_unit ? UNIT : has(sprite, IS_BUILDING) ? BUILDING : SCENERY;
+    return vec3(has(sprite, IS_UNPICKABLE) ? NOTHING : kind, sprite.index & 4095, sprite.index >> 12);
 }
 #else
-// Art paints team colour as magenta.
-vec4 shaded(vec4 color, vec3 more_light) {
+// Art paints team colour as magenta. `team_shift` ends with how much to desaturate.
+vec4 shaded(vec4 color, vec4 light, vec4 team_shift) {
     color.rgb += team_shift.rgb * max(min(color.r, color.b) - color.g, 0.0);
-    return vec4(lit(color.rgb, vec4(light.rgb + more_light, team_shift.a)), color.a * light.a);
+    return vec4(lit(color.rgb, vec4(light.rgb, team_shift.a)), color.a * light.a);
 }
 #endif

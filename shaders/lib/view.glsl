@@ -6,7 +6,7 @@ uniform vec2 origin;
 uniform mat3 to_picture;
 uniform vec3 origin_pixel;
 uniform mat2 to_ground;
-uniform vec2 picture_middle;
+uniform vec3 clip_middle; // the pixel in the middle of clip space
 uniform vec3 to_clip;
 uniform float zoom;
 uniform float tile_pixels; // the side of a square as large as a tile on screen
@@ -43,11 +43,16 @@ float rise() {
 }
 
 vec4 clip_position(vec3 pixel) {
-    return vec4((pixel - picture_middle.xyy) * to_clip, 1.0);
+    return vec4((pixel - clip_middle) * to_clip, 1.0);
 }
 
 float depth_of(float near) {
-    return (near - picture_middle.y) * to_clip.z * 0.5 + 0.5;
+    return (near - clip_middle.z) * to_clip.z * 0.5 + 0.5;
+}
+
+// The `near` of a value in the depth buffer. Where nothing is drawn, it is the ground at height 0.
+float near_of(float depth, float down) {
+    return depth == 1.0 ? down : (depth * 2.0 - 1.0) / to_clip.z + clip_middle.z;
 }
 
 // The four vertices of an instance, wound so that GL sees the front of a quad drawn upright.

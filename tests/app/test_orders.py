@@ -109,17 +109,18 @@ def test_the_minimap_shows_fog_hides_enemies_and_takes_clicks(test):
 
 def test_health_bars_show_the_hurt_in_one_draw(test):
     world = test.game.world
-    test.picture()
-    calls, green = test.renderer.stats.draw_calls, (102, 217, 77)
+    green = 102, 217, 77
     world.units.damage(0, 25)
     three_quarters = count(test.picture(), green)
     world.units.damage(0, 50)
     assert three_quarters == 3 * count(test.picture(), green) > 0
-    world.units.damage(
-        world.units.spawn(SPEAR, np.random.default_rng(0).uniform(12, 20, (300, 2))), 5
-    )
+    crowd = world.units.spawn(SPEAR, np.random.default_rng(0).uniform(12, 20, (300, 2)))
+    for _ in "drawn afresh", "kept":
+        test.picture()
+    calls = test.renderer.stats.draw_calls
+    world.units.damage(crowd, 5)
     test.picture()
-    assert test.renderer.stats.draw_calls <= calls + 2
+    assert test.renderer.stats.draw_calls == calls
 
 
 def test_f3_steps_through_its_views_and_back(test):

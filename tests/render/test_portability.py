@@ -14,10 +14,10 @@ from busy import busy_world
 from helpers import SIZE
 from isolume.render.gpu.device import Instances
 from isolume.render.gpu.glsl import Source
+from isolume.render.gpu.shaders import SAMPLER_TYPES
 
 FOLDER = Path(str(files("isolume.shaders")))
 PASSES = sorted(path.name for path in FOLDER.glob("*.glsl"))
-SAMPLERS = 0x8B5E, 0x8DC1  # GL_SAMPLER_2D, GL_SAMPLER_2D_ARRAY
 SCRATCH_UNIT = 15
 """moderngl writes textures through the last unit, and a driver need have only 16."""
 
@@ -64,10 +64,12 @@ def test_every_sampler_has_a_texture_of_its_type_that_is_not_being_drawn_to(monk
 
     def checking(instances, program, **options):
         for name in program.gl if instances.count else ():
-            if getattr(member := program.gl[name], "gl_type", None) in SAMPLERS:
+            if getattr(member := program.gl[name], "gl_type", None) in SAMPLER_TYPES:
                 texture = bound[member.value]
                 assert member.value < SCRATCH_UNIT
-                assert isinstance(texture, moderngl.TextureArray) == (member.gl_type == SAMPLERS[1])
+                assert isinstance(texture, moderngl.TextureArray) == (
+                    member.gl_type == SAMPLER_TYPES[1]
+                )
                 assert texture not in program.gl.ctx.fbo.color_attachments, name
                 checked.add(name)
         draw(instances, program, **options)
@@ -81,4 +83,4 @@ def test_every_sampler_has_a_texture_of_its_type_that_is_not_being_drawn_to(monk
             world.advance(0.2)
             renderer.draw(world, iso.Camera(world.units.position[world.hero], zoom))
             renderer.pick((160, 120))
-    assert {"atlas", "light_map", "base_light", "fog_map", "fog_levels", "picture"} <= checked
+    assert {"atlas", "light_map", "base_light", "lamp_map", "fog_levels", "picture"} <= checked

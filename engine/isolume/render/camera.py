@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from isolume.core import checks
 from isolume.core.arrays import Array
+from isolume.maps.feature import MAX_FLOORS
 from isolume.maps.map import Map
 from isolume.maps.projection import Projection
 from isolume.render.view import View
@@ -26,11 +27,17 @@ class Camera:
     """
 
     _map: "weakref.ref[Map] | None" = None
+    floor: int | None = None
     _assigned_elevation = 0.0
     """The `elevation` that goes with an assigned `center`. `center_on` does not change it."""
 
     def __init__(
-        self, center: ArrayLike = (0, 0), zoom: float = 1.0, turns: int = 0, elevation: float = 0
+        self,
+        center: ArrayLike = (0, 0),
+        zoom: float = 1.0,
+        turns: int = 0,
+        elevation: float = 0,
+        floor: int | None = None,
     ) -> None:
         self.center = checks.pair("center", center)
         """The (x, y) in the middle of the picture."""
@@ -40,6 +47,8 @@ class Camera:
         """Quarter turns of the map, clockwise."""
         self.elevation = elevation
         """The height of the point looked at, in tiles."""
+        self.floor = floor
+        """The highest floor that is shown, or None for them all."""
         self._fit(Projection.TWO_TO_ONE, (1280, 720))
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -49,6 +58,8 @@ class Camera:
             value = checks.number("zoom", value, MIN_ZOOM, MAX_ZOOM)
         elif name == "turns":
             value = checks.integer("turns", value) % 4
+        elif name == "floor" and value is not None:
+            value = checks.integer("floor", value, 0, MAX_FLOORS - 1)
         elif name == "elevation":
             value = self._assigned_elevation = checks.number(
                 "elevation", value, -MAX_ELEVATION, MAX_ELEVATION

@@ -25,9 +25,11 @@ class Emitters(NamedTuple):
     """(n,): from 0, if it is switched off or hidden by fog of war, to 1."""
     seeds: Array
     """(n,): a stable number for each, so that they do not flicker in step."""
+    floors: Array
+    """(n,): the floor that each is on, in ascending order."""
 
 
-NO_EMITTERS = Emitters(*np.zeros((4, 0)))
+NO_EMITTERS = Emitters(*np.zeros((5, 0)))
 Describe = Callable[[Any], Sequence[float]]
 
 
@@ -82,7 +84,9 @@ def _in_view(view: View, emitters: Emitters, headroom: float) -> Emitters:
         & (pixels[:, 1] < bottom + reach)
         & (emitters.strengths > 0)
     )
-    return Emitters(*(part[kept] for part in emitters))
+    rows = np.flatnonzero(kept)
+    rows = rows[emitters.floors[rows].argsort(kind="stable")]
+    return Emitters(*(part.take(rows, axis=0) for part in emitters))
 
 
 def _placed(
@@ -99,14 +103,15 @@ def _placed(
             places,
             values_of(found.values(), kind, describe),
             np.array(list(found), int),
+            np.array([each.floor for each in found.values()], np.uint8),
             flags,
             x,
             y,
         )
 
-    places, values, ids, flags, x, y = features._derived((Emitters, kind), make, kind)
+    places, values, ids, floors, flags, x, y = features._derived((Emitters, kind), make, kind)
     on = (flags < 0) | (extract.map._flags._values[y, x] >> flags.clip(0) & 1 > 0)
-    return Emitters(places, values, on * fog.ground_level(places), ids)
+    return Emitters(places, values, on * fog.explored_at(places, floors), ids, floors)
 
 
 def _carried(
@@ -116,4 +121,6 @@ def _carried(
     rows = np.flatnonzero(column >= 0)
     rows = rows[units["id"][rows] >= 0]
     values = values_of(extract.attachments, kind, describe)[column[rows]]
-    return Emitters(extract.drawn_at(rows), values, fog.unit_opacity(rows), rows)
+    return Emitters(
+        extract.drawn_at(rows), values, fog.unit_opacity(rows), rows, units["floor"][rows]
+    )

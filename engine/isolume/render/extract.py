@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from isolume.core.arrays import Positions, Rows
+import numpy as np
+
+from isolume.core.arrays import Array, Positions, Rows
 from isolume.core.table import Table
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.map import Map
@@ -63,3 +65,12 @@ class Extract:
     def drawn_at(self, rows: Rows) -> Positions:
         """Return where these units are shown in this frame."""
         return self._store.drawn_at(rows, self.clock.fraction)
+
+    def heights_of(self, rows: Rows) -> Array:
+        """Return the height of the floor under each of these units, where it is shown."""
+        surface, floors = self.map._surface, self.units["floor"][rows]
+        heights = surface.height_at(self.drawn_at(rows), floors)
+        if len(self.map._floors) > 1:  # it may have just stepped off a deck, and be shown over it
+            now = surface.height_at(self.units["position"][rows], floors)
+            heights = np.where(abs(heights - now) > 1, now, heights)
+        return heights

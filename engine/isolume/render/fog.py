@@ -3,10 +3,12 @@
 The simulation knows nothing of this fading.
 """
 
+import math
+
 import numpy as np
 
 from isolume.core.arrays import Array, Positions, Rows, paste
-from isolume.core.kernels import lean
+from isolume.core.kernels import lean, unsigned
 from isolume.core.layer import REGION
 from isolume.render.extract import Extract
 from isolume.render.view import Box
@@ -27,17 +29,21 @@ class FogOfWar:
     def __init__(self) -> None:
         self.opacity = np.zeros(0, np.float32)
         """[row]: each unit's opacity from 0 to 1. It is empty when there is no fog."""
-        self.levels = np.zeros((0, 0, 2), np.float32)
-        """[y, x, 2]: from 0 to 1, how explored and how visible the ground in `box` is."""
+        self.levels = np.zeros((0, 0, 0, 2), np.uint8)
+        """[floor, y, x, 2]: from 0 to 255, how explored and how visible the ground in `box` is."""
         self.box: Box = (0, 0, 0, 0)
         """The tiles that `levels` covers."""
         self.stride = 1
         """The tiles along each sample of `levels`."""
+        self.hides_any = False
+        """Whether any of `levels` is short of visible."""
+        self.changed: Box | None = None
+        """A box of the tiles whose levels the last `update` changed, if any."""
         self.unit_version = self.ground_version = 0
         self._ids = np.zeros(0, np.int64)
         self._time, self._eyes = 0.0, -1
         self._ground_key: object = None
-        self._target = self.levels
+        self._target = self.levels[..., 0]
         self._settled = True
 
     def update(self, extract: Extract, area: Box, eyes: int | None) -> None:
@@ -45,24 +51,31 @@ class FogOfWar:
         now = extract.clock.time + extract.clock.fraction / extract.clock.tick_rate
         step = (now - self._time) / FADE_SECONDS if now > self._time and eyes == self._eyes else 1.0
         self.unit_version += self._eyes != (-1 if eyes is None else eyes)
+        self.changed = None
         if eyes is None:
+            self.hides_any = False
             self.opacity, self.levels, self._ground_key = self.opacity[:0], self.levels[:0], None
         else:
             self._ease_units(extract, eyes, step)
             self._ease_ground(extract, eyes, area, step)
         self._time, self._eyes = now, -1 if eyes is None else eyes
 
+    def add_new_units(self, extract: Extract) -> None:
+        """Give an opacity to the units that were spawned since the last `update`."""
+        if self._eyes >= 0 and len(self.opacity) != extract.units.used:
+            self._ease_units(extract, self._eyes, 0.0)
+
     def unit_opacity(self, rows: Rows) -> Array:
         """Return the opacity of the units in these rows, from 0 to 1."""
         return self.opacity[rows] if len(self.opacity) else np.ones(len(rows), np.float32)
 
-    def ground_level(self, places: Positions, channel: int = 0) -> Array:
-        """Return the fog level at (n, 2) points: how explored, or for channel 1 how visible."""
+    def explored_at(self, places: Positions, floors: Array) -> Array:
+        """Return how explored the ground is at (n, 2) points, from 0 to 1."""
         if not self.levels.size:
             return np.ones(len(places), np.float32)
         cells = ((places - self.box[:2]) // self.stride).astype(int)
-        x, y = np.clip(cells, 0, np.subtract(self.levels.shape[1::-1], 1)).T
-        level: Array = self.levels[y, x, channel]
+        x, y = np.clip(cells, 0, np.subtract(self.levels.shape[2:0:-1], 1)).T
+        level: Array = self.levels[floors, y, x, 0] / 255
         return level
 
     def _ease_units(self, extract: Extract, eyes: int, step: float) -> None:
@@ -80,19 +93,63 @@ class FogOfWar:
         box = left, top, min(right, extract.map.size[0]), min(bottom, extract.map.size[1])
         key = box, extract.visibility.mode, extract.visibility.levels_key(eyes)
         if key != self._ground_key:
-            stride = -(-max(right - left, bottom - top) // MAX_SAMPLES)
-            levels = extract.visibility.levels(eyes, extract.visibility.mode, box, stride)
-            self._target = np.stack([levels != HIDDEN, levels == SHOWN], axis=2).astype(np.float32)
+            stride, visibility = (
+                -(-max(right - left, bottom - top) // MAX_SAMPLES),
+                extract.visibility,
+            )
+            floors = range(len(extract.map._floors))
+            self._target = np.stack(
+                [visibility.levels(eyes, visibility.mode, box, stride) for floor in floors]
+            )
             if box != self.box or not self.levels.size:
-                old, self.levels = self.levels, self._target.copy()
+                old, self.levels = self.levels, np.zeros((*self._target.shape, 2), np.uint8)
+                _ease_tiles(self.levels, self._target, 255)
                 if old.size and stride == self.stride == 1:
-                    paste(old, self.levels, (self.box[0] - left, self.box[1] - top))
+                    for before, after in zip(old, self.levels, strict=True):
+                        paste(before, after, (self.box[0] - left, self.box[1] - top))
+                else:
+                    self.changed = box
                 self.ground_version += 1
             self._ground_key, self.box, self.stride, self._settled = key, box, stride, False
         if not self._settled:
-            self._settled = np.array_equal(self.levels, self._target)
-            self.levels = np.clip(self._target, self.levels - step, self.levels + step)
-            self.ground_version += not self._settled
+            changed, self.hides_any = _ease_tiles(
+                self.levels, self._target, math.ceil(min(step, 1) * 255)
+            )
+            self._settled = changed[0] >= changed[2]
+            if not self._settled:
+                first_x, first_y, end_x, end_y = (side * self.stride for side in changed)
+                self.changed = self.changed or (
+                    left + first_x,
+                    top + first_y,
+                    left + end_x,
+                    top + end_y,
+                )
+                self.ground_version += 1
+
+
+@lean
+def _ease_tiles(levels: Array, target: Array, step: int) -> tuple[Box, bool]:
+    """Move levels toward a target by up to `step`.
+
+    Returns the box of those that moved, and whether any is then short of visible.
+    """
+    floors, rows, columns = target.shape
+    left, top, right, bottom, least = columns, rows, 0, 0, 255
+    for floor, y in np.ndindex(floors, rows):
+        line, wanted = levels[floor, y], target[floor, y]
+        for x in range(unsigned(columns)):
+            explored, visible = 255 * (wanted[x] != HIDDEN), 255 * (wanted[x] == SHOWN)
+            if (line[x, 0] != explored) | (line[x, 1] != visible):
+                line[x, 0] = min(max(explored, line[x, 0] - step), line[x, 0] + step)
+                line[x, 1] = min(max(visible, line[x, 1] - step), line[x, 1] + step)
+                left, top, right, bottom = (
+                    min(left, x),
+                    min(top, y),
+                    max(right, x + 1),
+                    max(bottom, y + 1),
+                )
+            least = min(least, line[x, 1])
+    return (left, top, right, bottom), least < 255
 
 
 @lean

@@ -5,21 +5,26 @@ from dataclasses import dataclass
 from typing import Any
 
 import moderngl
+import numpy as np
 
 from isolume.core.arrays import Array
+from isolume.render.cells import Cells
 from isolume.render.gpu.shaders import Program, Shaders, Uniforms
 from isolume.render.quality import Quality
 from isolume.render.view import Box, View
 
 TIME_WRAP = 4096
 """Shaders get time modulo this many seconds, which float32 holds to a millisecond."""
-PICTURE_UNIT = 6
-"""The texture unit for a picture that a pass reads back."""
+GUARD_BAND = 16
+"""The viewport extends this many pixels past the picture, since GL clips a point by its centre."""
+PICTURE_UNIT, SPARE_UNIT = 6, 7
+"""The texture units that any pass may use for its own textures. The others stay bound."""
 
 # Each shader is compiled for one mode, as a software rasteriser pays for both sides of a branch.
 EVEN_LIGHT, VARIED_LIGHT, PICK = "EVEN_LIGHT", "VARIED_LIGHT", "PICK"
-CUTAWAY_VARIANTS = {"RAISED", "SOLID", "BLENDED", "COLOR", "DEPTH"}
-"""The shader variants that draw things which can hide the hero."""
+SHADERS_WITH_MODES = "terrain.glsl", "fluid.glsl", "image.glsl", "sprite.glsl", "speck.glsl"
+COVERING = {"SOLID", "BLENDED", "COLOR", "DEPTH", "terrain.glsl"}
+"""The shaders and variants that draw things which can hide the hero."""
 
 
 @dataclass
@@ -31,26 +36,87 @@ class Frame:
     shaders: Shaders
     view: View
     crop: Box
-    """The part of the picture that the target holds."""
+    """The part of the picture that the target holds. It may reach past the picture's edges."""
+    clip: Box
+    """The part of `crop` that is being drawn."""
     regions: Array
-    """(n, 2): the (y, x) of each region in view."""
+    """(n, 2): the (y, x) of each region in view, or whose shadows may be."""
+    shadow_window: Box
+    """The view's window, grown toward the sun to hold all that casts a shadow into it."""
+    stale: Cells
+    """Where a pass marks the parts of the kept picture that it has changed."""
     epoch: float
     """The world's time at which the shaders' time was last 0."""
     uniforms: Uniforms
     quality: Quality
     pixel_ratio: float
+    background: tuple[float, ...]
     bind_textures: Callable[[], None]
     """Binds the atlas and the light map again, after a pass has used their units."""
+    lowest: float
+    """The lowest height at which anything is, or was in the last frame."""
+    has_floors: bool
+    art_extent: tuple[float, float]
+    """How many pixels the widest art reaches to a side, and the tallest above its pivot."""
     mode: str = EVEN_LIGHT
+    samples: int = 1
+    """How many samples each pixel of the kept picture is made from."""
     cuts_away: bool = False
     """Whether what stands in front of the hero is left out."""
 
+    @property
+    def casts_shadows(self) -> bool:
+        """Whether shadows are drawn. They are not when the light map is too coarse for them."""
+        quality = self.quality
+        return quality.shadows and self.view.tile_pixels >= 2 * quality.light_step
+
+    def mark_with_art(self, boxes: Array) -> None:
+        """Mark boxes of the plane as stale, with the art that stands in their light."""
+        wide, tall = self.art_extent
+        blur = self.uniforms["light_blur"] + 8  # points are up to 16 pixels wide
+        self.stale.mark(boxes + np.array([-wide - blur, -tall - blur, wide + blur, wide + blur]))
+
+    def mark_relit(self, tiles: Array, high: Array | float) -> None:
+        """Mark boxes of tiles as stale, with the shadows of what reaches a height there."""
+        lowest = self.lowest
+        boxes = self.view.boxes_over(tiles, lowest, high)
+        if self.casts_shadows:
+            fall = np.outer(
+                np.subtract(high, lowest), self.view.shadow_of_a_tile(self.uniforms["sun"])
+            )
+            boxes += np.concatenate([fall.clip(max=0), fall.clip(0)], axis=1)
+        self.mark_with_art(boxes)
+
     def program(self, name: str, *defines: str, **uniforms: Any) -> Program:
         """Return a shader's variant for this frame's mode, with all its uniforms set."""
-        cutaway = ["CUTAWAY"] * bool(self.cuts_away and CUTAWAY_VARIANTS & {*defines})
-        program = self.shaders.program(name, *defines, *cutaway, self.mode)
+        if self.cuts_away and COVERING & {name, *defines}:
+            defines += ("CUTAWAY",)
+        if self.has_floors:
+            defines += ("FLOORS",)
+        if name in SHADERS_WITH_MODES:
+            defines += (self.mode,)
+        program = self.shaders.program(name, *defines)
         program.set(self.uniforms | uniforms if uniforms else self.uniforms)
         return program
+
+    def bind(self) -> None:
+        """Draw into the target from now on. The viewport is the kept box, whatever the crop."""
+        (left, top, right, bottom), (x, y) = self.view.kept_box, self.view.corner
+        self.target.viewport = (
+            left - x - self.crop[0] - GUARD_BAND,
+            self.crop[3] - (bottom - y) - GUARD_BAND,
+            right - left + 2 * GUARD_BAND,
+            bottom - top + 2 * GUARD_BAND,
+        )
+        self.scissor(None)
+        self.target.use()
+        self.ctx.depth_func = "<="
+
+    def clear(self, color: tuple[float, ...]) -> None:
+        """Clear the colour and the depth of the part that is being drawn."""
+        red, green, blue, alpha = color
+        self.target.depth_mask = True  # or the clear would leave the depth
+        self.target.clear(red * alpha, green * alpha, blue * alpha, alpha)
 
     def state(
         self, *, blend: bool, write_depth: bool, write_color: bool = True, cull: bool = True
@@ -67,10 +133,14 @@ class Frame:
         self.ctx.enable_only(flags)
         self.target.depth_mask = write_depth
 
-    def scissor(self, box: Box | None) -> None:
-        """Limit drawing to a box of the picture. None removes the limit."""
-        crop = self.crop
-        left, top, right, bottom = box or crop
-        left, top = max(left, crop[0]), max(top, crop[1])
-        right, bottom = max(min(right, crop[2]), left), max(min(bottom, crop[3]), top)
+    def scissor(self, box: Box | None) -> bool:
+        """Limit drawing to a box of the picture, and return whether any of it is being drawn.
+
+        None removes the limit.
+        """
+        crop, clip = self.crop, self.clip
+        left, top, right, bottom = box or clip
+        left, top = max(left, clip[0]), max(top, clip[1])
+        right, bottom = max(min(right, clip[2]), left), max(min(bottom, clip[3]), top)
         self.target.scissor = left - crop[0], crop[3] - bottom, right - left, bottom - top
+        return right > left and bottom > top

@@ -10,6 +10,8 @@ from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.core.layer import Layer, Store
+from isolume.maps.feature import MAX_FLOORS
+from isolume.render.gpu.textures import is_whole_layer
 from isolume.sim.entities.buildings import whole_tiles
 from isolume.sim.world import World
 
@@ -18,6 +20,7 @@ MARK = np.dtype(
         *((name, "f4", 4) for name in ("ends", "part", "heights", "color")),
         ("size", "f4", 2),
         ("shape", "f4"),
+        ("floor", "f4"),
     ]
 )
 ROUND, SQUARE = -1, -2  # as in mark.glsl
@@ -32,6 +35,7 @@ class Ghost(NamedTuple):
     at: checks.Pair
     turns: int
     footprint: Array
+    floor: int
 
 
 class Overlay(NamedTuple):
@@ -46,7 +50,7 @@ class Overlay(NamedTuple):
 
 def _overlay(layer: Layer, colors: ArrayLike, range: checks.Pair | None) -> Overlay:
     """Check the arguments of `Marks.overlay`."""
-    if not (isinstance(layer, Layer) and layer.is_whole):
+    if not is_whole_layer(layer):
         raise Error('an overlay shows a whole layer of the map, such as map["pollution"]')
     given, spec = checks.numbers("colors", colors), layer.store.spec
     if given.ndim != 2 or given.shape[1] != 4 or not 2 <= len(given) <= MAX_COLORS:
@@ -66,7 +70,7 @@ class Marks:
     """Draws shapes on the ground, under the units. Lengths are in tiles.
 
     Each call lasts for the next `Renderer.draw` only. Every call takes arrays, and each other
-    argument is then one value for all or one for each.
+    argument is then one value for all or one for each. A mark lies on its `floor`.
     """
 
     def __init__(self) -> None:
@@ -84,21 +88,46 @@ class Marks:
         return ghost + [sprite for _, sprite in self._queued if sprite]
 
     def circle(
-        self, center: ArrayLike, radius: ArrayLike, color: ArrayLike = WHITE, width: ArrayLike = 0
+        self,
+        center: ArrayLike,
+        radius: ArrayLike,
+        color: ArrayLike = WHITE,
+        width: ArrayLike = 0,
+        *,
+        floor: ArrayLike = 0,
     ) -> None:
         """Draw a ring of that `width`, or a disc if `width` is 0."""
         centers = checks.points("center", center).reshape(-1, 2)
-        self._add(centers, centers, radius, width, color, ROUND)
+        self._add(centers, centers, radius, width, color, ROUND, floor)
 
-    def line(self, points: ArrayLike, color: ArrayLike = WHITE, width: float = 0.08) -> None:
-        """Draw a line through (k, 2) points, or n lines through (n, k, 2) points."""
+    def line(
+        self,
+        points: ArrayLike,
+        color: ArrayLike = WHITE,
+        width: float = 0.08,
+        *,
+        floor: ArrayLike = 0,
+    ) -> None:
+        """Draw a line through (k, 2) points, or n lines through (n, k, 2) points.
+
+        `floor` is one for all, or one for each point. A part lies on the higher of its two.
+        """
         paths = np.atleast_2d(checks.points("points", points))
         starts, ends = paths[..., :-1, :].reshape(-1, 2), paths[..., 1:, :].reshape(-1, 2)
         colors = checks.numbers("color", color)
         colors = np.repeat(colors, paths.shape[-2] - 1, axis=0) if colors.ndim > 1 else colors
-        self._add(starts, ends, checks.number("width", width, 0) / 2, 0, colors, ROUND)
+        floors = checks.each("floor", checks.numbers("floor", floor), paths.shape[:-1])
+        floors = np.maximum(floors[..., :-1], floors[..., 1:]).ravel()
+        self._add(starts, ends, checks.number("width", width, 0) / 2, 0, colors, ROUND, floors)
 
-    def box(self, area: ArrayLike, color: ArrayLike = WHITE, width: ArrayLike = 0) -> None:
+    def box(
+        self,
+        area: ArrayLike,
+        color: ArrayLike = WHITE,
+        width: ArrayLike = 0,
+        *,
+        floor: ArrayLike = 0,
+    ) -> None:
         """Draw the outline of an area (x, y, width, height), or fill it if `width` is 0."""
         areas = checks.numbers("area", area)
         if areas.shape[-1:] != (4,):
@@ -111,6 +140,7 @@ class Marks:
             width,
             color,
             SQUARE,
+            floor,
         )
 
     def decal(
@@ -120,6 +150,8 @@ class Marks:
         size: float = 1,
         angle: ArrayLike = 0,
         color: ArrayLike = WHITE,
+        *,
+        floor: ArrayLike = 0,
     ) -> None:
         """Lay a picture flat, in a square of that `size`, turned by `angle` radians."""
         centers, half = (
@@ -129,10 +161,10 @@ class Marks:
         angles = checks.each("angle", checks.numbers("angle", angle), centers.shape[:1])
         checks.within("angle must be finite", angles, -1e9, 1e9)
         along = np.c_[np.cos(angles), np.sin(angles)] * half
-        self._add(centers - along, centers + along, half, 0, color, 0, Sprite.load(sprite))
+        self._add(centers - along, centers + along, half, 0, color, 0, floor, Sprite.load(sprite))
 
     def overlay(self, layer: Layer, colors: ArrayLike, range: checks.Pair | None = None) -> None:
-        """Tint the ground by a layer of the map, with a list of (red, green, blue, alpha).
+        """Tint a floor by one of its layers, with a list of (red, green, blue, alpha).
 
         The colours are spread evenly over `range` and blended between. For whole numbers, value n
         has colour n by default. For floats, the default is the layer's own range, or 0 to 1.
@@ -160,7 +192,7 @@ class Marks:
                 world._visibility.counts(world.eyes)[top : top + deep, left : left + wide].all()
             )
         self.box((*(center - sides / 2), *sides), FREE if fits else TAKEN)
-        self._ghost = Ghost(Sprite.load(sprite), (center[0], center[1]), turns, footprint)
+        self._ghost = Ghost(Sprite.load(sprite), (center[0], center[1]), turns, footprint, 0)
         return fits
 
     def _add(
@@ -171,6 +203,7 @@ class Marks:
         outline: ArrayLike,
         color: ArrayLike,
         shape: int,
+        floor: ArrayLike,
         sprite: Sprite | None = None,
     ) -> None:
         records, colors = np.zeros(len(starts), MARK), checks.numbers("color", color)
@@ -180,7 +213,14 @@ class Marks:
             )
         checks.within("the channels of a colour run from 0 to 1", colors, 0, 1)
         records["ends"], records["shape"], records["color"] = np.c_[starts, ends], shape, 1
-        records["part"] = 0, 0, 1, 1
+        floors = checks.numbers("floor", floor)
+        checks.within(
+            f"a floor runs from 0 to {MAX_FLOORS - 1}", floors, 0, MAX_FLOORS - 1, whole=True
+        )
+        records["part"], records["floor"] = (
+            (0, 0, 1, 1),
+            checks.each("floor", floors, records.shape),
+        )
         records["color"][:, : colors.shape[-1]] = checks.each(
             "color", colors, (len(starts), colors.shape[-1])
         )

@@ -7,7 +7,8 @@ import numpy as np
 
 from isolume.core.arrays import Array
 from isolume.render.extract import Extract
-from isolume.render.passes.culling import FLIER_DEPTH_BIAS
+from isolume.render.passes.sprite_lists import FLIER_DEPTH_BIAS
+from isolume.render.passes.sprite_store import SpriteStore
 from isolume.render.view import View
 
 Kind = Literal["tile", "wall", "scenery", "unit"]
@@ -27,25 +28,30 @@ class Hit:
     """The (x, y) of the tile or wall, or of the tile on which the unit or scenery stands."""
     point: tuple[float, float, float]
     """The (x, y, z) of the point that the pixel shows, in tiles."""
+    floor: int = 0
+    """The floor of the tile or wall, or that on which the unit or scenery stands."""
 
 
-def decode(texel: Array, pixel: tuple[int, int], view: View, extract: Extract) -> Hit | None:
+def decode(
+    texel: Array, pixel: tuple[int, int], view: View, extract: Extract, sprites: SpriteStore
+) -> Hit | None:
     """Return the hit that a texel of the picking target describes, or None if it is empty.
 
-    The shaders write (kind, a table's row or a tile's x, a tile's y, near).
+    The shaders write (kind + 8 × floor, a tile's x and y or a record's index in two, near).
     """
     code, first, second, near = texel.tolist()
     if not code:
         return None
-    kind = KINDS[int(code) - 1]
-    if kind == "unit" and extract.units["lift"][int(first), 0] > 0:
+    floor, kind = int(code) // 8, KINDS[int(code) % 8 - 1]
+    index = sprites.row_of(int(second) << 12 | int(first)) if kind in ("unit", "scenery") else -1
+    if kind == "unit" and extract.units["lift"][index, 0] > 0:
         near -= FLIER_DEPTH_BIAS * abs(view.matrix[:2, 2]).sum()
     x, y = view.ground_at(np.array([pixel[0] + 0.5, near])).tolist()
     point = x, y, (near - pixel[1] - 0.5) / view.rise
     found = None
     if kind in ("unit", "scenery"):
         table = extract.units if kind == "unit" else extract.map.scenery._table
-        found = int(table["id"][int(first)])
-        first, second = table["position"][int(first)]
+        found, floor = int(table["id"][index]), int(table["floor"][index])
+        first, second = table["position"][index]
     column, row = np.clip((first, second), 0, np.subtract(extract.map.size, 1))
-    return Hit(kind, found, (int(column), int(row)), point)
+    return Hit(kind, found, (int(column), int(row)), point, floor)

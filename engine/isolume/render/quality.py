@@ -26,18 +26,21 @@ class Quality:
     """Whether plants sway."""
     specks: float = 7
     """Sprites up to this many pixels across are drawn as points, with no blending or sorting."""
+    samples: int = 1
+    """Samples for each pixel of the terrain, which smooth its edges (MSAA). From 1 to 8."""
 
     def __post_init__(self) -> None:
         checks.integer("light_step", self.light_step, 1, 16)
         checks.integer("most_units", self.most_units, 0)
         checks.number("borders", self.borders, 0)
         checks.number("specks", self.specks, 0, 16)
+        checks.integer("samples", self.samples, 1, 8)
 
 
 PRESETS = {
     "low": Quality(light_step=8, shadows=False, most_units=100, borders=0, wind=False, specks=14),
     "medium": Quality(light_step=4, most_units=400, borders=1.25, specks=12),
-    "high": Quality(),
+    "high": Quality(samples=4),
 }
 
 

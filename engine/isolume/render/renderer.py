@@ -23,15 +23,16 @@ from isolume.render import picking
 from isolume.render.camera import Camera
 from isolume.render.canvas.canvas import Canvas
 from isolume.render.extract import Extract
-from isolume.render.frame import Frame
+from isolume.render.frame import GUARD_BAND, Frame
 from isolume.render.gpu.context import offscreen_context
 from isolume.render.gpu.device import Device, Stats
 from isolume.render.gpu.shaders import Shaders, Uniforms
 from isolume.render.marks import Marks
 from isolume.render.passes.custom import PassContext, run_pass
 from isolume.render.quality import Quality, choose
-from isolume.render.scene import GUARD_BAND, PASSES, RenderSettings
+from isolume.render.scene import PASSES, RenderSettings
 from isolume.render.scenes import SceneCache
+from isolume.render.view import WINDOW_STEP
 from isolume.sim.world import World
 
 AnyPass = TypeVar("AnyPass", bound=Callable[[PassContext], object])
@@ -97,7 +98,9 @@ class Renderer:
         """Change the picture's size, which clears it."""
         self._activate()
         largest = min(self.ctx.info["GL_MAX_TEXTURE_SIZE"], *self.ctx.info["GL_MAX_VIEWPORT_DIMS"])
-        self.size = checks.size("a picture's width and height", size, largest - 2 * GUARD_BAND)
+        self.size = checks.size(
+            "a picture's width and height", size, largest - 2 * GUARD_BAND - WINDOW_STEP
+        )
         """The picture's width and height, in pixels."""
         color = self._device.texture(self.size)
         self._target = self.ctx.framebuffer(color, self.ctx.depth_renderbuffer(self.size))
@@ -143,7 +146,7 @@ class Renderer:
             )
 
         settings = RenderSettings(
-            self.quality, self.pixel_ratio, background, flat, self._passes, run_custom
+            self.quality, self.pixel_ratio, background, flat, camera.floor, self._passes, run_custom
         )
         marks = copy.copy(self.marks)
         self.marks._clear()
@@ -192,12 +195,7 @@ class Renderer:
             return None
         self._activate()
         world, frame = self._last
-        scene = self._scenes[world]
-        hit = scene.pick(Extract.of(world), frame, self._pick_target, (x, y))
-        # Hidden sprites are not drawn, but hidden ground is, in black.
-        if hit and hit.id is None and scene.fog.ground_level(np.array([hit.tile]))[0] <= 0.5:
-            return None
-        return hit
+        return self._scenes[world].pick(Extract.of(world), frame, self._pick_target, (x, y))
 
     def units_in(self, corner: ArrayLike | None = None, opposite: ArrayLike | None = None) -> Ids:
         """Return the ids of the units shown in the last picture, or in a box of its pixels."""
@@ -205,12 +203,10 @@ class Renderer:
             return np.zeros(0, np.int64)
         world, frame = self._last
         scene, table, view = self._scenes[world], world.units._table, frame.view
-        rows = scene.sprites.unit_rows()
-        rows = rows[table["id"][rows] >= 0]
-        places = Extract.of(world).drawn_at(rows)
-        x, y, _ = view.project(
-            np.c_[places, world.map.height_at(places) + table["lift"][rows, 0]]
-        ).T
+        extract = Extract.of(world)
+        rows = scene.units_shown(extract, frame)
+        heights = extract.heights_of(rows) + table["lift"][rows, 0]
+        x, y, _ = view.project(np.c_[extract.drawn_at(rows), heights]).T
         # A unit's box on screen runs from its head down to the front of its footprint.
         head = y + scene.assets.reach[:, 1].take(table["idle_clip"][rows], mode="clip") * view.scale
         wide, deep = (table["footprint"][rows] @ abs(view.matrix[:2, :2]) / 2).T

@@ -1,29 +1,36 @@
 """One world on the GPU, and the order in which its passes run."""
 
-import copy
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import moderngl
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Rows
 from isolume.core.layer import REGION
 from isolume.core.pipeline import Pipeline
+from isolume.maps.feature import MAX_FLOORS
 from isolume.maps.map import Map
-from isolume.maps.terrain import FLUID_LEVEL
+from isolume.maps.projection import Projection
 from isolume.render import picking
+from isolume.render.cutaway import Porthole, RoofFade
+from isolume.render.edits import MapEdits
 from isolume.render.extract import Extract
+from isolume.render.floor_tiles import FloorTiles
 from isolume.render.fog import FogOfWar
-from isolume.render.frame import PICK, PICTURE_UNIT, TIME_WRAP, Frame
+from isolume.render.frame import GUARD_BAND, PICK, PICTURE_UNIT, TIME_WRAP, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances
 from isolume.render.gpu.pictures import PictureAtlas
 from isolume.render.gpu.shaders import Shaders, Uniforms
 from isolume.render.gpu.textures import Textures
-from isolume.render.lighting.light_pass import LightPass, ShadowCasters
+from isolume.render.kept import KeptPicture
+from isolume.render.lighting.dimming import DimmingPass
+from isolume.render.lighting.light_pass import MAX_ART_HEIGHT, LightPass, daylight_uniforms
 from isolume.render.marks import Marks
 from isolume.render.passes.custom import CustomPasses
 from isolume.render.passes.images import ImagePass
@@ -33,17 +40,31 @@ from isolume.render.passes.particles import ParticlePass
 from isolume.render.passes.sprites import SpritePass
 from isolume.render.passes.terrain import TerrainPass
 from isolume.render.quality import Quality
-from isolume.render.view import Box, View, regions_in_view
+from isolume.render.view import Box, View, regions_in, swept
 
-GUARD_BAND = 16
-"""The viewport extends this many pixels past the picture, since GL clips a point by its centre."""
 KEY_LIGHT_TURN, KEY_LIGHT_HEIGHT = math.radians(60), math.radians(53)
 """The light that shades terrain comes from the upper left of the screen, as in the built-in art."""
-CUTAWAY_DIAMETER = 3.4
-"""The width in tiles of the circle around the hero in which whatever hides him fades."""
+DEPTH_REACH = 600
+"""Tiles of height, above and below, that the depth buffer covers."""
+DEPTH_STEP = 2048
+"""Depth counts from a multiple of this many pixels, so that the kept depth can be scrolled."""
+TALLEST_CASTER = 32
+"""The shadow of what is more tiles high than this may be cut short when it is out of view."""
+TRANSPARENT = 0.0, 0.0, 0.0, 0.0
+
 PASSES = "solids", "terrain", "images", "overlays", "marks", "sprites", "particles"
 """The engine's passes, in order. What is opaque and near goes first, to save on shading."""
-PICKABLE_PASSES = "solids", "terrain", "images", "sprites"
+MOVING_PARTS = {"solids": "animated solids", "terrain": "fluids"}
+"""The passes up to "images" draw into the kept picture. These are their parts that move."""
+PICKED_STEPS = (
+    "solids",
+    "animated solids",
+    "terrain",
+    "fluids",
+    "images",
+    "still sprites",
+    "sprites",
+)
 
 
 class RenderSettings(NamedTuple):
@@ -53,25 +74,22 @@ class RenderSettings(NamedTuple):
     pixel_ratio: float
     background: tuple[float, ...]
     flat: bool
+    top_floor: int | None
     passes: Pipeline
     run_custom: Callable[[str, Frame], None]
     """Runs the game's own pass that has this name."""
 
 
-class Cutaway(NamedTuple):
-    """The circle of the last picture in which things in front of the hero were left out."""
-
-    middle: tuple[float, float]
-    radius: float
-    near: float
-    """Only fragments that are nearer than this depth are cut away."""
-    min_height: float
-    """Nothing lower than this is cut away. It is in pixels above height 0."""
-
-    def apply_to(self, frame: Frame) -> Frame:
-        """Return a copy of a frame whose shaders discard what is in front of the hero."""
-        cutaway = self.near, frame.crop[3] + self.min_height
-        return replace(frame, uniforms=frame.uniforms | {"cutaway": cutaway}, cuts_away=True)
+@lru_cache(maxsize=16)
+def _steps(passes: tuple[str, ...], fluids_under_images: bool) -> tuple[list[str], list[str]]:
+    """Return the steps that draw the kept picture, and those that follow it in every frame."""
+    end = passes.index("images") + 1
+    if passes[:end] != PASSES[:end]:  # a game's pass is among them, and must find all in its place
+        kept = [step for name in passes[:end] for step in (name, MOVING_PARTS.get(name)) if step]
+    else:
+        kept = ["solids", "terrain", *["fluids"] * fluids_under_images, "images"]
+    moving = [step for step in ("fluids", "dimming", "animated solids") if step not in kept]
+    return [*kept, "still sprites"], [*moving, *passes[end:]]
 
 
 class Scene:
@@ -80,28 +98,38 @@ class Scene:
     It keeps no reference to its world, so both are freed when the game drops the world.
     """
 
-    def __init__(self, device: Device, shaders: Shaders, art: PictureAtlas, map: Map) -> None:
-        self._device, self._shaders = device, shaders
+    _numbers = itertools.count()
+
+    def __init__(
+        self, device: Device, shaders: Shaders, art: PictureAtlas, kept: KeptPicture, map: Map
+    ) -> None:
+        self._device, self._shaders, self._kept, self._number = (
+            device,
+            shaders,
+            kept,
+            next(self._numbers),
+        )
+        self.floors = list(map._floors)
+        """The floors that it was made for."""
         self.assets = assets = GpuAssets(device, art, map._art)
-        self.fog, self._light = FogOfWar(), LightPass(device, map)
+        self._fog, self._edits, self._roofs = FogOfWar(), MapEdits(map), RoofFade(map)
+        self._floor_tiles = FloorTiles(device, map) if len(self.floors) > 1 else None
         self._terrain = TerrainPass(device, map, assets)
         self._images = ImagePass(device, map, assets)
-        self.sprites, self._picked_sprites = (
-            SpritePass(device, assets),
-            SpritePass(device, assets),
-        )
+        self._sprites = SpritePass(device, shaders, assets)
+        self._light = LightPass(device, map, self._terrain, self._sprites, self._floor_tiles)
+        self._dimming = DimmingPass(device)
         self._marks, self._particles = MarkPass(device, assets), ParticlePass(device)
         self.custom = CustomPasses(device, textures := Textures(device))
         self._overlays = OverlayPass(device, map, self._terrain, textures)
-        self._quad, self._nothing = (
-            Instances(device, np.zeros(1, [("unused", "f4")])),
-            Instances(device),
-        )
-        self._cutaway_target: moderngl.Framebuffer | None = None
-        self._cutaway: Cutaway | None = None
+        self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
+        self._porthole_target: moderngl.Framebuffer | None = None
+        self._porthole: Porthole | None = None
         self._culled: object = None
         self._regions: Array = np.zeros((0, 2), np.int64)
         self._lit_area: Box = (0, 0, 1, 1)
+        self._shadow_window: Box = (0, 0, 0, 0)
+        self._lowest = 0.0
 
     def draw(
         self,
@@ -112,71 +140,137 @@ class Scene:
         marks: Marks,
     ) -> Frame:
         """Prepare every pass and run them into `target`. Return the frame, which `pick` needs."""
-        self._cull(extract.map, view)
-        art = self.assets.use(marks._sprites())
-        frame = self._frame(extract, target, view, settings, art)
-        self.fog.update(extract, self._lit_area, None if settings.flat else extract.eyes)
+        self._kept.scroll_to(view)
+        frame = self._frame(extract, target, view, settings, self.assets.use(marks._sprites()))
+        try:
+            self._prepare(frame, extract, marks)
+            over_fluids = bool(self._images.key) and self._terrain.has_fluids
+            kept, live = _steps(settings.passes.names, over_fluids)
+            if "animated solids" in kept:
+                frame.stale.marked[:] = True
+            elif over_fluids:
+                self._terrain.mark_fluids(frame)
+            self._kept.draw(
+                frame, self._key(frame, kept), lambda part: self._run(part, kept, settings)
+            )
+        except BaseException:
+            frame.stale.marked[:] = True  # as changes may have been taken, and not marked or drawn
+            raise
+        frame.bind()
+        self._run(frame, live, settings)
+        self._porthole = None if settings.flat else Porthole.around_hero(extract, view)
+        if self._porthole:
+            self._draw_porthole(frame, self._porthole, kept + live, settings)
+        return frame
+
+    def _prepare(self, frame: Frame, extract: Extract, marks: Marks) -> None:
+        fog, flat = self._fog, frame.uniforms["flat_view"]
+        self._cull(extract.map, frame)
+        self._light.place(frame, self._lit_area)
+        edited = self._edits.mark(frame)
+        if self._floor_tiles:
+            faded = self._roofs.update(frame, extract, None if flat else extract.hero)
+            frame.uniforms |= self._floor_tiles.update(self._roofs.opacity, faded)
+        fog.update(extract, self._lit_area, None if flat else extract.eyes)
+        if fog.changed:
+            tiles = np.add([fog.changed], np.multiply(2 * fog.stride, (-1, -1, 1, 1)))
+            frame.mark_relit(tiles, extract.map._surface.height_range()[1])
         self._terrain.prepare(frame)
-        self.sprites.prepare(frame, extract, self.fog, marks._ghost)
+        self._images.prepare(frame)
+        self._sprites.prepare(frame, extract, fog, marks._ghost)
         self._marks.prepare(frame, extract.map, marks)
         self._overlays.overlays = marks._overlays
-        self._particles.prepare(frame, extract, self.fog, self.sprites.swimmers())
-        tallest = -float(self.assets.reach[:, 1].min(initial=0)) * view.scale
-        self._light.prepare(frame, extract, self._lit_area, self._casters(frame), self.fog, tallest)
-        self._run(frame, self.sprites, settings)
-        self._cutaway = None
-        if extract.hero is not None and not settings.flat and view.tile_pixels >= 16:
-            self._draw_cutaway(frame, extract, settings)
-        return frame
+        self._particles.prepare(frame, extract, fog, self._sprites.swimmers(extract))
+        self._light.prepare(frame, extract, self._lit_area, fog, edited)
+        self._dimming.prepare(self._light.dimmed)
+
+    def _key(self, frame: Frame, steps: list[str]) -> object:
+        """Return all that the kept picture depends on as a whole, and that no pass marks."""
+        view, uniforms = frame.view, frame.uniforms
+        return (
+            (self._number, steps, frame.shaders.version, self.assets.version, self._images.key),
+            (view.turns, view.scale, view.kept_box[1] // DEPTH_STEP, frame.quality, frame.samples),
+            (frame.mode, self._light.key, bool(self._fog.levels.size), frame.background),
+            [uniforms[name] for name in ("hour", "flat_view", "top_floor", "team_colors")],
+        )
 
     def pick(
         self, extract: Extract, last: Frame, target: moderngl.Framebuffer, pixel: tuple[int, int]
     ) -> picking.Hit | None:
         """Draw one pixel with the same passes, writing what is there in place of its colour."""
-        (x, y), view = pixel, copy.copy(last.view)
-        left, top = view.corner[0] + x, view.corner[1] + y
-        view.window = left, top, left + 1, top + 1
-        surface = extract.map._surface
-        regions = regions_in_view(view, surface.region_bounds(), surface.height_range())
+        if self.floors != extract.map._floors:
+            return None
+        box, fog = (*pixel, pixel[0] + 1, pixel[1] + 1), self._fog
         uniforms = last.uniforms | self.assets.use()
-        frame = replace(
-            last,
-            target=target,
-            view=view,
-            crop=(x, y, x + 1, y + 1),
-            regions=regions,
-            mode=PICK,
-            uniforms=uniforms,
-        )
-        if len(self.fog.opacity) not in (0, extract.units.used):  # units were spawned since
-            self.fog.update(extract, self._lit_area, extract.eyes)
-        self._light.bind()
+        frame = replace(last, target=target, crop=box, clip=box, mode=PICK, uniforms=uniforms)
+        fog.add_new_units(extract)
         self._terrain.prepare(frame)
-        self._picked_sprites.prepare(frame, extract, self.fog, None)
+        self._images.prepare(frame)
+        self._sprites.prepare(frame, extract, fog, None)
+        self._bind_textures()
+        sprites = self._sprites.under(frame)
 
         def hit_in(frame: Frame) -> picking.Hit | None:
-            self._run(frame, self._picked_sprites, None)
+            frame.bind()
+            frame.clear(TRANSPARENT)
+            for step in PICKED_STEPS:
+                self._engine_steps(sprites)[step](frame)
             texel = np.frombuffer(target.read(components=4, dtype="f4"), np.float32)
-            return picking.decode(texel, pixel, last.view, extract)
+            return picking.decode(texel, pixel, last.view, extract, sprites.store)
 
-        if self._cutaway and math.dist(pixel, self._cutaway.middle) < self._cutaway.radius:
-            behind = hit_in(self._cutaway.apply_to(frame))
+        if self._porthole and self._porthole.holds(pixel):
+            behind = hit_in(self._porthole.apply_to(frame))
             if behind and behind.kind == "unit":
                 return behind
-        return hit_in(frame)
+        hit = hit_in(frame)
+        # Hidden sprites are not drawn, but hidden level ground is, in black.
+        if (
+            hit
+            and hit.id is None
+            and fog.explored_at(np.array([hit.tile]), np.array([hit.floor])) <= 0.5
+        ):
+            return None
+        return hit
 
-    def _cull(self, map: Map, view: View) -> None:
-        """Find the regions in view, and the box of regions to light, if either may have changed."""
-        surface = map._surface
-        if self._culled != (view.key, surface.version):
-            self._culled = view.key, surface.version
-            self._regions = regions_in_view(view, surface.region_bounds(), surface.height_range())
-            if len(self._regions):
+    def units_shown(self, extract: Extract, last: Frame) -> Rows:
+        """Return the rows of the units in or near the last picture that nothing has hidden."""
+        units, rows = extract.units, self._sprites.unit_rows()
+        rows = rows[units["id"][rows] >= 0]
+        if self._floor_tiles:
+            floors = units["floor"][rows]
+            shown = self._roofs.is_shown(units["position"][rows], floors)
+            rows = rows[shown & (floors <= last.uniforms["top_floor"])]
+        return rows
+
+    def _cull(self, map: Map, frame: Frame) -> None:
+        """Find the regions to draw, and the box of regions to light, if either may have changed."""
+        surface, view = map._surface, frame.view
+        key = (
+            view.key,
+            surface.version,
+            frame.casts_shadows and (frame.uniforms["sun"], frame.art_extent),
+        )
+        if self._culled != key:
+            self._culled, (low, high) = key, surface.height_range()
+            height = min(high - low, TALLEST_CASTER) + min(
+                frame.art_extent[1] / view.rise, MAX_ART_HEIGHT
+            )
+            right, down = np.multiply(
+                view.shadow_of_a_tile(frame.uniforms["sun"]), -height * frame.casts_shadows
+            )
+            self._shadow_window = swept(
+                view.window, right, down - (high - low) * view.rise * (down < 0)
+            )
+            regions = regions_in(view, self._shadow_window, surface.region_bounds(), (low, high))
+            if not np.array_equal(regions, self._regions):
+                self._regions = regions
+            if len(regions):
                 # Add a region on each side, for tall things that stand outside the view.
-                top, left = np.maximum(self._regions.min(axis=0) - 1, 0).tolist()
+                top, left = np.maximum(regions.min(axis=0) - 1, 0).tolist()
                 most = -(-np.array(map.shape) // REGION)
-                bottom, right = np.minimum(self._regions.max(axis=0) + 2, most).tolist()
+                bottom, right = np.minimum(regions.max(axis=0) + 2, most).tolist()
                 self._lit_area = left, top, right, bottom
+        frame.regions, frame.shadow_window = self._regions, self._shadow_window
 
     def _frame(
         self,
@@ -186,119 +280,118 @@ class Scene:
         settings: RenderSettings,
         art: Uniforms,
     ) -> Frame:
-        clock = extract.clock
+        clock, assets, quality, flat = extract.clock, self.assets, settings.quality, settings.flat
         epoch = clock.time // TIME_WRAP * TIME_WRAP
-        uniforms = art | _view_uniforms(view)
+        uniforms = art | _view_uniforms(view) | daylight_uniforms(clock.hour, extract.map)
         uniforms["time"] = clock.time - epoch + clock.fraction / clock.tick_rate
         uniforms["tick_left"] = 1 - clock.fraction
-        uniforms["flat_view"] = settings.flat
+        uniforms["flat_view"] = flat
+        uniforms["wind"] = float(quality.wind and assets.sways and not flat)
+        uniforms["top_floor"] = MAX_FLOORS if settings.top_floor is None else settings.top_floor
+        before, self._lowest = self._lowest, extract.map._surface.height_range()[0]
         return Frame(
-            self._device.ctx,
-            target,
-            self._shaders,
-            view,
-            (0, 0, *view.size),
-            self._regions,
-            epoch,
-            uniforms,
-            settings.quality,
-            settings.pixel_ratio,
-            self._bind_textures,
+            ctx=self._device.ctx,
+            target=target,
+            shaders=self._shaders,
+            view=view,
+            crop=(0, 0, *view.size),
+            clip=(0, 0, *view.size),
+            regions=self._regions,
+            shadow_window=self._shadow_window,
+            stale=self._kept.stale,
+            epoch=epoch,
+            uniforms=uniforms,
+            quality=quality,
+            pixel_ratio=settings.pixel_ratio,
+            background=settings.background,
+            bind_textures=self._bind_textures,
+            lowest=min(before, self._lowest),
+            has_floors=self._floor_tiles is not None,
+            art_extent=(assets.extent[0] * view.scale, assets.extent[1] * view.scale),
+            samples=1 if flat else min(quality.samples, self._device.max_samples),
         )
 
     def _bind_textures(self) -> None:
         self.assets.bind()
         self._light.bind()
+        if self._floor_tiles:
+            self._floor_tiles.bind()
 
-    def _casters(self, frame: Frame) -> ShadowCasters:
-        sprites = self.sprites
-        if not frame.quality.shadows or frame.view.tile_pixels < 2 * frame.quality.light_step:
-            return ShadowCasters([], self._nothing, self._nothing, 0, 0, 0)
-        strength = sprites.crowd_fade * bool(sprites.casters.count)
-        return ShadowCasters(
-            self._terrain.faces(),
-            sprites.solid,
-            sprites.casters,
-            strength,
-            self._terrain.version,
-            sprites.solid_key,
-        )
-
-    def _run(self, frame: Frame, sprites: SpritePass, settings: RenderSettings | None) -> None:
-        """Run the passes in order. If `settings` is None, run only those that can be picked."""
-        target, (width, height), (left, _, _, bottom) = frame.target, frame.view.size, frame.crop
-        target.viewport = (
-            -left - GUARD_BAND,
-            bottom - height - GUARD_BAND,
-            width + 2 * GUARD_BAND,
-            height + 2 * GUARD_BAND,
-        )
-        target.use()
-        frame.scissor(None)
-        target.depth_mask = True  # or the clear would leave the depth
-        frame.ctx.depth_func = "<="
-        red, green, blue, alpha = settings.background if settings else (0, 0, 0, 0)
-        target.clear(red * alpha, green * alpha, blue * alpha, alpha)
-        passes = {
-            "solids": sprites.draw_solid,
+    def _engine_steps(self, sprites: SpritePass) -> dict[str, Callable[[Frame], None]]:
+        return {
+            "solids": sprites.draw_still_solids,
+            "animated solids": sprites.draw_animated_solids,
             "terrain": self._terrain.draw,
+            "fluids": self._terrain.draw_fluids,
             "images": self._images.draw,
+            "still sprites": sprites.draw_still_rest,
+            "dimming": self._dim,
             "overlays": self._overlays.draw,
             "marks": self._marks.draw,
             "sprites": sprites.draw,
             "particles": self._particles.draw,
         }
-        for name in settings.passes.names if settings else PICKABLE_PASSES:
-            if name in passes:
-                passes[name](frame)
-            elif settings:
-                settings.run_custom(name, frame)
 
-    def _draw_cutaway(self, frame: Frame, extract: Extract, settings: RenderSettings) -> None:
+    def _dim(self, frame: Frame) -> None:
+        self._dimming.draw(frame, self._kept.depth, bool(self._images.key))
+
+    def _run(self, frame: Frame, steps: list[str], settings: RenderSettings) -> None:
+        own = self._engine_steps(self._sprites)
+        for step in steps:
+            if step in settings.passes.own:
+                settings.run_custom(step, frame)
+            else:
+                own[step](frame)
+
+    def _draw_porthole(
+        self, frame: Frame, porthole: Porthole, steps: list[str], settings: RenderSettings
+    ) -> None:
         """Draw the hero's surroundings again without what is in front of him, and blend that in."""
-        view, ctx = frame.view, frame.ctx
-        rows = np.array([extract.hero])
-        place, lift = extract.drawn_at(rows)[0], float(extract.units["lift"][rows[0], 0])
-        z = max(float(extract.map.height_at(place)), FLUID_LEVEL)
-        x, y, near = view.project(np.array([*place, z])).tolist()
-        side = min(round(CUTAWAY_DIAMETER * view.tile_pixels), 1024)
-        left, top = round(x - side / 2), round(y - (0.6 + lift) * view.rise - side / 2)
-        if not (-side < left < view.size[0] and -side < top < view.size[1]):
-            return
-        if not self._cutaway_target or self._cutaway_target.size != (side, side):
-            self._cutaway_target = ctx.framebuffer(
-                self._device.texture((side, side)), ctx.depth_renderbuffer((side, side))
-            )
-        middle, crop = (left + side / 2, top + side / 2), (left, top, left + side, top + side)
-        self._cutaway = Cutaway(
-            middle, 0.4 * side, near + 0.4 * view.tile_pixels, (z + 0.3) * view.rise
-        )
-        inside = self._cutaway.apply_to(replace(frame, target=self._cutaway_target, crop=crop))
-        self._run(inside, self.sprites, settings)
-        frame.target.viewport = left, view.size[1] - top - side, side, side
+        box, (left, _, right, bottom) = porthole.box, porthole.box
+        side = right - left
+        if not self._porthole_target or self._porthole_target.size != (side, side):
+            self._porthole_target = self._device.target_with_depth((side, side))
+        inside = porthole.apply_to(replace(frame, target=self._porthole_target, crop=box, clip=box))
+        inside.bind()
+        inside.clear(TRANSPARENT)
+        self._run(inside, steps, settings)
+        frame.target.viewport = left, frame.view.size[1] - bottom, side, side
         frame.target.use()
         frame.state(blend=True, write_depth=False, cull=False)
-        ctx.disable(moderngl.DEPTH_TEST)
-        self._cutaway_target.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
+        frame.ctx.disable(moderngl.DEPTH_TEST)
+        self._porthole_target.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
         self._quad.draw(frame.program("porthole.glsl", picture=PICTURE_UNIT))
 
 
 def _view_uniforms(view: View) -> Uniforms:
-    projection, (width, height) = view.projection, view.size
-    front = projection._front(view.turns)
+    (left, top, right, bottom), (x, y) = view.kept_box, view.corner
+    fixed = _projection_uniforms(view.projection, view.turns, view.scale)
+    right_x, down_x, _, right_y, down_y, *_ = fixed["to_picture"]
+    down = view.origin[0] * down_x + view.origin[1] * down_y - y
+    return fixed | {
+        "origin": view.origin,
+        "origin_pixel": (view.origin[0] * right_x + view.origin[1] * right_y - x, down, down),
+        "clip_middle": (
+            (left + right) / 2 - x,
+            (top + bottom) / 2 - y,
+            top - top % DEPTH_STEP + DEPTH_STEP - y,
+        ),
+        "to_clip": (
+            2 / (right - left + 2 * GUARD_BAND),
+            -2 / (bottom - top + 2 * GUARD_BAND),
+            -1 / (bottom - top + DEPTH_STEP + DEPTH_REACH * view.rise),
+        ),
+    }
+
+
+@lru_cache(maxsize=16)
+def _projection_uniforms(projection: Projection, turns: int, scale: float) -> Uniforms:
+    view, front = View(projection, turns, scale, (0, 0, 0), (1, 1)), projection._front(turns)
     level, turn = math.cos(KEY_LIGHT_HEIGHT), front + KEY_LIGHT_TURN
     return {
         "to_picture": tuple(view.matrix.ravel().tolist()),
         "to_ground": tuple(view.to_ground.ravel().tolist()),
-        "origin": view.origin,
-        "origin_pixel": tuple(view.project(np.array([*view.origin, 0])).tolist()),
-        "picture_middle": (width / 2, height / 2),
-        "to_clip": (
-            2 / (width + 2 * GUARD_BAND),
-            -2 / (height + 2 * GUARD_BAND),
-            -1 / view.depth_range,
-        ),
-        "zoom": view.scale,
+        "zoom": scale,
         "tile_pixels": view.tile_pixels,
         "front": front,
         "key_light": (level * math.cos(turn), level * math.sin(turn), math.sin(KEY_LIGHT_HEIGHT)),

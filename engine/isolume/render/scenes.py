@@ -7,6 +7,7 @@ from functools import partial
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.pictures import PictureAtlas
 from isolume.render.gpu.shaders import Shaders
+from isolume.render.kept import KeptPicture
 from isolume.render.scene import Scene
 from isolume.sim.world import World
 
@@ -17,7 +18,7 @@ RECENT_LEVELS = 8
 
 
 class SceneCache:
-    """The scene of each recently drawn world, and the atlas that they share."""
+    """The scene of each recently drawn world, and the atlas and kept picture that they share."""
 
     def __init__(self, device: Device, shaders: Shaders) -> None:
         self._scenes = weakref.WeakKeyDictionary[World, Scene]()
@@ -27,7 +28,7 @@ class SceneCache:
             PictureAtlas(device, partial(_digests, self._scenes)),
         )
         self._drawn_at = weakref.WeakKeyDictionary[World, int]()
-        self._draws = 0
+        self._draws, self._kept = 0, KeptPicture(device)
 
     def __len__(self) -> int:
         return len(self._scenes)
@@ -37,8 +38,10 @@ class SceneCache:
 
     def for_drawing(self, world: World) -> Scene:
         """Return a world's scene, making it if needed, and evict those that are not recent."""
-        if world not in self._scenes:
-            self._scenes[world] = Scene(self._device, self._shaders, self._art, world.map)
+        if world not in self._scenes or self._scenes[world].floors != world.map._floors:
+            self._scenes[world] = Scene(
+                self._device, self._shaders, self._art, self._kept, world.map
+            )
         self._drawn_at[world] = self._draws = self._draws + 1
         if len(self._scenes) > 1:
             self._drop_old(world)

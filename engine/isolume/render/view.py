@@ -14,13 +14,11 @@ Box = tuple[int, int, int, int]
 """(left, top, right, bottom). Right and bottom are exclusive."""
 
 WINDOW_STEP = 64
-"""The culling window grows to multiples of this many pixels, so that results can be reused."""
-SHADOW_REACH = 6
-"""The culling window is also grown by this many tiles, for things whose shadows fall into view."""
+"""The kept picture and the culling window move in steps of this many pixels."""
+SHADOW_REACH = 5
+"""The culling window is larger by this many tiles, for units whose shadows fall into view."""
 ORIGIN_STEP = 64
 """`View.origin` moves in steps of this many tiles."""
-DEPTH_REACH = 600
-"""Tiles of height, above and below, that the depth buffer covers."""
 
 
 class View:
@@ -52,20 +50,18 @@ class View:
         """The picture's top left, on the plane."""
         self.origin = focus[0] // ORIGIN_STEP * ORIGIN_STEP, focus[1] // ORIGIN_STEP * ORIGIN_STEP
         """Shaders count tiles from here, as float32 is too coarse in a large map's far corner."""
-        self.depth_range = size[1] + DEPTH_REACH * self.rise
-        self.margin = margin = min(round(SHADOW_REACH * self.tile_pixels), 512)
-        self.window: Box = (
-            (left - margin) // WINDOW_STEP * WINDOW_STEP,
-            (top - margin // 2) // WINDOW_STEP * WINDOW_STEP,
-            -(-(left + size[0] + margin) // WINDOW_STEP) * WINDOW_STEP,
-            -(-(top + size[1] + margin // 2) // WINDOW_STEP) * WINDOW_STEP,
-        )
-        """The part of the plane that has to be drawn."""
+        left, top = left - left % WINDOW_STEP, top - top % WINDOW_STEP
+        right, bottom = left + size[0] + WINDOW_STEP, top + size[1] + WINDOW_STEP
+        self.kept_box: Box = (left, top, right, bottom)
+        """The part of the plane that the kept picture holds. The picture is always within it."""
+        margin = min(round(SHADOW_REACH * self.tile_pixels), 512)
+        self.window: Box = (left - margin, top - margin // 2, right + margin, bottom + margin // 2)
+        """The part of the plane in which things are prepared for drawing."""
 
     @property
     def key(self) -> tuple[object, ...]:
         """A cache key that is equal for views whose culling gives the same results."""
-        return self.turns, self.scale, self.window, self.origin
+        return self.turns, self.scale, self.kept_box, self.origin
 
     def project(self, points: Array) -> Array:
         """Transform (..., 3) points from (x, y, z) to (right, down, near) in the picture's pixels.
@@ -80,6 +76,21 @@ class View:
         """Return the (x, y) at height 0 under each of (..., 2) pixels of the picture."""
         ground: Positions = (pixels + self.corner) @ self.to_ground
         return ground
+
+    def shadow_of_a_tile(self, sun: tuple[float, ...]) -> tuple[float, float]:
+        """Return how many pixels right and down the shadow of a point one tile high falls."""
+        (right_x, down_x, _), (right_y, down_y, _), _ = self.matrix.tolist()
+        x, y = -sun[0] / sun[2], -sun[1] / sun[2]
+        return x * right_x + y * right_y, x * down_x + y * down_y
+
+    def boxes_over(self, tiles: Array, low: Array | float, high: Array | float) -> Array:
+        """Return the (n, 4) boxes of the plane that show boxes of tiles, between two heights."""
+        middles = (tiles[:, :2] + tiles[:, 2:]) / 2 @ self.matrix[:2, :2]
+        halves = (tiles[:, 2:] - tiles[:, :2]) / 2 @ abs(self.matrix[:2, :2])
+        boxes: Array = np.concatenate([middles - halves, middles + halves], axis=1)
+        boxes[:, 1] -= high * self.rise
+        boxes[:, 3] -= low * self.rise
+        return boxes
 
     def tiles_under(self, box: tuple[float, float, float, float], shape: tuple[int, int]) -> Box:
         """Return the box of tiles that holds the ground under a box of the plane.
@@ -100,16 +111,23 @@ def _matrices(projection: Projection, turns: int, scale: float) -> tuple[Array, 
     return matrix, np.linalg.inv(matrix[:2, :2])
 
 
-def regions_in_view(view: View, bounds: Array, extremes: tuple[float, float]) -> Array:
-    """Return the (y, x) of each region that overlaps the view's window, with shape (n, 2).
+def swept(box: Box, right: float, down: float) -> Box:
+    """Return a box grown to hold its copy that is moved by some pixels, in whole steps."""
+    by_x, by_y = (math.ceil(abs(by) / WINDOW_STEP) * WINDOW_STEP for by in (right, down))
+    left, top = box[0] - by_x * (right < 0), box[1] - by_y * (down < 0)
+    return left, top, box[2] + by_x * (right > 0), box[3] + by_y * (down > 0)
+
+
+def regions_in(view: View, window: Box, bounds: Array, extremes: tuple[float, float]) -> Array:
+    """Return the (y, x) of each region that overlaps a box of the plane, with shape (n, 2).
 
     `bounds` is [y, x, 2], the lowest and highest point of each region, and `extremes` is the same
     for the whole map. The cost follows the area in view and not the size of the map.
     """
-    left, top, right, bottom = view.window
+    left, top, right, bottom = window
     feet = left, top + extremes[0] * view.rise, right, bottom + extremes[1] * view.rise
     shape = bounds.shape[0] * REGION, bounds.shape[1] * REGION
-    return _overlapping(view.matrix, view.window, view.tiles_under(feet, shape), bounds)
+    return _overlapping(view.matrix, window, view.tiles_under(feet, shape), bounds)
 
 
 @kernel

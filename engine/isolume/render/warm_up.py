@@ -3,9 +3,11 @@
 import itertools
 from contextlib import nullcontext
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from isolume.art.animation import Animation
 from isolume.art.fluid import Fluid
 from isolume.art.sprite import Sprite
 from isolume.maps.emitters import Effect, Lamp
@@ -25,23 +27,24 @@ def warm_up_shaders(renderer: Renderer, game: World) -> None:
     size, post, quality = renderer.size, renderer.post, renderer.quality
     renderer.resize((64, 64))
     renderer.post = {}
-    if game.eyes is None:  # with fog of war the light is never even
-        renderer.quality = replace(quality, shadows=False)
-        _draw_all_variants(renderer, _proxy_world(game))
-        renderer.quality = quality
-    world = _proxy_world(game)
-    world.eyes, world.map.occluder[:, 12] = 0, True
-    for feature in Lamp((11, 11)), Lamp((8, 8), radius=1):
-        world.add(feature)
-    _draw_all_variants(renderer, world)
-    world.map.fluid[3, 9] = Fluid.LAVA
-    renderer.draw(world, Camera(MIDDLE))
+    for has_floors in {len(each.map.floors) > 1 for each in game.levels.values()}:
+        if game.eyes is None and not has_floors:  # with fog of war or floors, light is never even
+            renderer.quality = replace(quality, shadows=False)
+            _draw_all_variants(renderer, _proxy_world(game, has_floors))
+            renderer.quality = quality
+        world = _proxy_world(game, has_floors)
+        world.eyes, world.map.occluder[:, 12], world.hour = 0, True, 22
+        for feature in Lamp((11, 11)), Lamp((8, 8), radius=1):
+            world.add(feature)
+        _draw_all_variants(renderer, world)
+        world.map.fluid[3, 9] = Fluid.LAVA
+        _draw_a_crowd(renderer, world)
     _draw_on_canvas(renderer)
     renderer.resize(size)
     renderer.post = post
 
 
-def _proxy_world(game: World) -> World:
+def _proxy_world(game: World, has_floors: bool) -> World:
     """Return a tiny world with the same kinds of art as the game, since art selects variants."""
     levels, world = game.levels.values(), World(24, 24)
     tiles = {
@@ -59,14 +62,40 @@ def _proxy_world(game: World) -> World:
     map.wall[:, 12], map.fluid[8:11, 8:11] = 1, Fluid.WATER
     map.ground[11, 10] = world.art.texture(PIXELS, smooth=True)
     map.ground[10, 11] = world.art.texture(PIXELS[1:, 1:], smooth=smooth)
-    map.scenery.add(sprite, (10.5, 12.5))
+    blinking = replace(sprite, **_two_frames(sprite))
+    # One that moves, one that is still with the hero behind it, and one that is still and alone.
+    for each, place in (blinking, (10.5, 12.5)), (sprite, (11.7, 11.7)), (sprite, (8.5, 14.5)):
+        map.scenery.add(replace(each, sway=each.sway * (each is blinking)), place)
+    if has_floors:
+        roof = map.add_floor()
+        roof.ground[10:13, 10:13], roof.height[10:13, 10:13] = 0, 2
     if tiles:
         layer, tile = map.add_image_layer(""), world.art.tile(PIXELS, upright=True)
         layer.tile[11, 11] = tile
         layer.place(tile, MIDDLE)
+        flat = map.add_image_layer("")  # with parallax, so that it has pages of its own
+        flat.tile[11, 11], flat.upright = world.art.tile(PIXELS), False
+        flat.parallax, flat.parallax_center = (0.5, 0.5), (11, 11)
     world.add(Effect((12, 12)))
     world.hero = int(world.units.spawn(UnitKind(sprite=sprite), MIDDLE))
+    # So that not all units are in view.
+    world.units.spawn(world.units.kinds[0], np.full((4, 2), (0.5, 23.5)))
     return world
+
+
+def _two_frames(sprite: Sprite) -> dict[str, Any]:
+    """Return the fields that make a sprite of one frame into an animation of two."""
+    parts = {name: getattr(sprite, name) for name in ("cells", "normals")}
+    doubled = {name: each.repeat(2, axis=1) for name, each in parts.items() if each is not None}
+    return doubled | {"animations": {"idle": Animation([0, 1])}}
+
+
+def _draw_a_crowd(renderer: Renderer, world: World) -> None:
+    """Draw units as points, all at once, and scatter changes among them."""
+    ids = world.units.spawn(world.units.kinds[0], np.full((128, 2), 0.5))
+    for zoom in 0.01, 0.01:
+        world.units.heading[ids[::12]] += 1
+        renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
 
 
 def _draw_all_variants(renderer: Renderer, world: World) -> None:

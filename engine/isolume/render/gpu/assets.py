@@ -29,6 +29,8 @@ class GpuAssets:
         self._device, self._pictures, self._art = device, pictures, art
         self._mark_clips: dict[str, int] = {}
         """The clip of each sprite that only marks show, by its digest."""
+        self.version = 0
+        """Rises whenever art is added."""
         self._reset()
 
     def _reset(self) -> None:
@@ -47,6 +49,11 @@ class GpuAssets:
         self.durations = np.zeros(0)
         """[clip]: the length of its loop in seconds, or infinity if it does not loop."""
         self.glows = np.zeros(0, np.bool_)
+        self.frame_rates = np.zeros(0)
+        """[clip]: frames in a second, or 0 if it shows one picture."""
+        self.swaying = np.zeros(0, np.bool_)
+        self.extent = 0.0, 0.0
+        """How many pixels the widest art reaches to a side, and the tallest above its pivot."""
         self.sways = self.has_normals = False
         self.all_smooth = True
         """Whether no sprite is pixel art."""
@@ -111,7 +118,7 @@ class GpuAssets:
         return tile_pixels <= self._min_pixel_art_density
 
     def _upload_new_art(self, mark_sprites: dict[str, Sprite]) -> None:
-        art = self._art
+        art, self.version = self._art, self.version + 1
         shapes = [texture.pixels.shape for texture in art._textures[self._counts[0] :]]
         shapes += [clip.sprite.cells.shape[2:] for clip in art._clips[self._counts[1] :]]
         self._pictures.collect()
@@ -136,7 +143,8 @@ class GpuAssets:
         self._tables["pictures"].truncate(self._world_rows)
         self._tables["clips"].truncate(2 * clips)
         self.reach, self.durations = self.reach[:clips], self.durations[:clips]
-        self.glows = self.glows[:clips]
+        self.glows, self.swaying = self.glows[:clips], self.swaying[:clips]
+        self.frame_rates = self.frame_rates[:clips]
 
     def _add_clips(self, clips: list[Clip], tiles: set[Sprite]) -> None:
         if clips:
@@ -145,6 +153,13 @@ class GpuAssets:
             self.reach = np.concatenate([self.reach, reach])
             self.durations = np.concatenate([self.durations, durations])
             self.glows = np.concatenate([self.glows, [s.glow is not None for s, _ in clips]])
+            self.swaying = np.concatenate([self.swaying, [s.sway > 0 for s, _ in clips]])
+            rates = [a.fps * (len({*a.frames}) > 1) for _, a in clips]
+            self.frame_rates = np.concatenate([self.frame_rates, rates])
+            self.extent = (
+                float(abs(self.reach[:, ::2]).max()),
+                float(-self.reach[:, 1].min(initial=0)),
+            )
 
     def _add_world_art(self) -> None:
         art, (textures, clips, fluids) = self._art, self._counts
@@ -209,5 +224,5 @@ class GpuAssets:
             whole = all(side.is_integer() for side in box)
             alignment = math.gcd(*map(int, box), 1024) if whole else math.nan
             self._alignments.add((scale, alignment, sprite.smooth or not whole))
-        head = [side * scale for side in box], (1 / scale, not sprite.smooth, picture.hard_edged, 0)
+        head = [side * scale for side in box], (1 / scale, not sprite.smooth, picture.hard_from, 0)
         return np.concatenate([head, picture.levels], dtype=np.float32)

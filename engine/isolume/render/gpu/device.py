@@ -1,8 +1,10 @@
 """Numpy arrays on the GPU. Objects that are dropped are freed by the next frame."""
 
+import ctypes
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -15,6 +17,7 @@ from isolume.render.gpu.shaders import Program
 
 Item = TypeVar("Item")
 TABLE_WIDTH = 1024  # as in lib/art.glsl
+GL_READ_FRAMEBUFFER, GL_COLOR_AND_DEPTH, GL_NEAREST = 0x8CA8, 0x4100, 0x2600
 
 
 class OutOfGpuMemory(Error):
@@ -49,6 +52,44 @@ class Device:
         if dtype != "f1":
             texture.filter = moderngl.NEAREST, moderngl.NEAREST
         return texture
+
+    def target_with_depth(self, size: tuple[int, int]) -> moderngl.Framebuffer:
+        """Return a framebuffer whose colour and depth a shader can read."""
+        depth = self.allocate(lambda: self.ctx.depth_texture(size), size)
+        depth.compare_func, depth.filter = "", (moderngl.NEAREST, moderngl.NEAREST)
+        depth.repeat_x = depth.repeat_y = False
+        return self.ctx.framebuffer(self.texture(size), depth)
+
+    def blit(
+        self,
+        source: moderngl.Framebuffer,
+        box: tuple[int, int, int, int],
+        target: moderngl.Framebuffer,
+        corner: tuple[int, int],
+    ) -> None:
+        """Copy the colour and depth of a box to a corner in `target`. Both count from the top."""
+        (left, top, right, bottom), (x, y), (bind, blit) = box, corner, self._blit_functions
+        target.scissor = 0, 0, *target.size
+        target.use()
+        bind(GL_READ_FRAMEBUFFER, source.glo)
+        read = left, source.height - bottom, right, source.height - top
+        written = x, target.height - y - (bottom - top), x + right - left, target.height - y
+        blit(*read, *written, GL_COLOR_AND_DEPTH, GL_NEAREST)
+        bind(GL_READ_FRAMEBUFFER, target.glo)
+
+    @cached_property
+    def max_samples(self) -> int:
+        """The most samples that a multisampled target can have."""
+        return self.ctx.max_samples
+
+    @cached_property
+    def _blit_functions(self) -> tuple[Any, Any]:
+        """OpenGL's own functions, since moderngl copies only from corner to corner."""
+        load = self.ctx.mglo._context.load_opengl_function
+        return (
+            ctypes.CFUNCTYPE(None, *[ctypes.c_int] * 2)(load("glBindFramebuffer")),
+            ctypes.CFUNCTYPE(None, *[ctypes.c_int] * 10)(load("glBlitFramebuffer")),
+        )
 
     def allocate(self, make: Callable[[], Item], size: tuple[int, ...]) -> Item:
         """Return what `make` creates, or raise if the GPU has no room, which GL does not do."""
@@ -100,11 +141,12 @@ class Instances:
             offset += part.nbytes
         self._device.stats.uploaded_bytes += size
 
-    def replace(self, records: Array) -> None:
-        """Upload the records, unless they equal those of the last call."""
-        if (data := records.tobytes()) != self._data:
+    def replace(self, records: Array) -> bool:
+        """Upload the records unless they equal those of the last call, and return whether so."""
+        if differs := (data := records.tobytes()) != self._data:
             self._data = data
             self.upload(records)
+        return differs
 
     def draw(self, program: Program, quads: int = 1) -> None:
         """Draw every record in one call. With several `quads` a record, each has six vertices."""
@@ -119,6 +161,12 @@ class Instances:
             array.render(moderngl.TRIANGLE_STRIP, 4, instances=self.count)
         self._device.stats.draw_calls += 1
         self._device.stats.instances += self.count
+
+    def draw_points(self, program: Program, first: int, count: int) -> None:
+        """Draw points with a shader that has no inputs but `gl_VertexID`, counted from `first`."""
+        (self._arrays.get(program) or self._bind(program)).render(moderngl.POINTS, count, first)
+        self._device.stats.draw_calls += 1
+        self._device.stats.instances += count
 
     def _bind(self, program: Program) -> moderngl.VertexArray:
         formats, names = [], []

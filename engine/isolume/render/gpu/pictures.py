@@ -25,7 +25,8 @@ class Picture(NamedTuple):
 
     box: tuple[int, int, int, int]
     """(left, top, width, height) of the part that is not transparent, in the source's pixels."""
-    hard_edged: bool
+    hard_from: float
+    """The share of its height from which it is hard-edged down to the bottom. It may be over 1."""
     levels: Array
     """The rows that `Atlas.add` returned for it."""
 
@@ -71,7 +72,7 @@ class PictureAtlas:
             solid = np.array(texture.pixels)
             solid[..., 3], (height, width) = 255, solid.shape[:2]
             levels = self._add(texture.digest, solid, pixels.WRAP)
-            self._pictures[texture.digest] = Picture((0, 0, width, height), True, levels)
+            self._pictures[texture.digest] = Picture((0, 0, width, height), 0.0, levels)
         return self._pictures[texture.digest]
 
     def frame(self, sprite: Sprite, facing: int, number: int, part: str, is_tile: bool) -> Picture:
@@ -82,7 +83,7 @@ class PictureAtlas:
             if part != "cells":  # a glow or normal map takes the alpha of its frame
                 there = pixels.gives_light(cell) if part == "glow" else True
                 cell[..., 3] = sprite.cells[facing, number, :, :, 3] * there
-            left, top, right, bottom, opaque = pixels.drawn_box(cell)
+            left, top, right, bottom = pixels.drawn_box(cell)
             # Trimmed to even texels, so that the half-size level lines up with the screen's pixels.
             # A tile's gutter repeats its edge, so it keeps a clear margin wherever it had one.
             step, margin = (4, 1) if is_tile else (2, 0)
@@ -91,7 +92,7 @@ class PictureAtlas:
             trimmed = pixels.premultiplied(cell[top:bottom, left:right].copy())
             levels = self._add(sprite._digest, trimmed, pixels.CLAMP if is_tile else pixels.CLEAR)
             box = left, top, trimmed.shape[1], trimmed.shape[0]
-            self._pictures[key] = Picture(box, opaque >= HARD_EDGED, levels)
+            self._pictures[key] = Picture(box, _hard_from(trimmed) if is_tile else 0.0, levels)
         return self._pictures[key]
 
     def _add(self, digest: str, texels: Array, gutter: int) -> Array:
@@ -100,3 +101,12 @@ class PictureAtlas:
         size = (height + SHELF_STEP) * (width + 2) + SMALL_LEVELS
         self._texels[digest] = self._texels.get(digest, 0) + size
         return levels
+
+
+def _hard_from(texels: Array) -> float:
+    """Return where the hard-edged part of a tile starts, below any soft art that rises from it."""
+    alpha = texels[::-1, :, 3]
+    opaque, drawn = (np.count_nonzero(each, axis=1) for each in (alpha == 255, alpha))
+    is_hard = opaque.cumsum() >= HARD_EDGED * drawn.cumsum()
+    starts = np.flatnonzero(is_hard & (opaque > 0))
+    return 0.0 if is_hard[-1] else 1 - (starts[-1] + 1) / len(alpha) if len(starts) else 2.0

@@ -10,18 +10,16 @@ CLEAR, CLAMP, WRAP = range(3)
 
 
 @kernel
-def drawn_box(pixels: Array) -> tuple[int, int, int, int, float]:
-    """Return (left, top, right, bottom) of the visible texels, and the share that are opaque."""
+def drawn_box(pixels: Array) -> tuple[int, int, int, int]:
+    """Return (left, top, right, bottom) of the visible texels."""
     top, left = pixels.shape[:2]
-    right = bottom = drawn = opaque = 0
+    right = bottom = 0
     for y in range(pixels.shape[0]):
         for x in range(pixels.shape[1]):
             if pixels[y, x, 3]:
                 left, top = min(left, x), min(top, y)
                 right, bottom = max(right, x + 1), y + 1
-                drawn += 1
-                opaque += pixels[y, x, 3] == 255
-    return (left, top, right, bottom, opaque / drawn) if drawn else (0, 0, 1, 1, 0.0)
+    return (left, top, right, bottom) if right else (0, 0, 1, 1)
 
 
 @kernel

@@ -12,7 +12,8 @@ from isolume.core.arrays import Array
 from isolume.core.errors import Error, report
 from isolume.render.gpu.glsl import Source
 
-SAMPLER_TYPES = 0x8B5E, 0x8DC1  # GL_SAMPLER_2D, GL_SAMPLER_2D_ARRAY
+SAMPLER_TYPES = 0x8B5E, 0x8DC1, 0x8B62, 0x8DCA
+"""sampler2D, sampler2DArray, sampler2DShadow and isampler2D."""
 Uniforms = dict[str, Any]
 Variant = tuple[str, ...]
 """A shader file's name, followed by the names that are defined for it."""

@@ -14,10 +14,16 @@ from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.core.layer import REGION, Changes, Layer, Store
 from isolume.core.reading import FileCache
+from isolume.core.sparse import SparseLayer
 from isolume.render.gpu.device import Device, LruCache
 
 SPARE = 16
 _FILES = FileCache[Array](read_pixels, lambda path: [path], 64 << 20, lambda pixels: pixels.nbytes)
+
+
+def is_whole_layer(value: object) -> bool:
+    """Return whether something is a layer of a floor itself, and not a part or a copy of one."""
+    return isinstance(value, SparseLayer) or (isinstance(value, Layer) and value.is_whole)
 
 
 class LayerTexture:
@@ -32,7 +38,9 @@ class LayerTexture:
         if (changed := self._changes.take()) is not None:
             for y in np.flatnonzero(changed.any(axis=1)).tolist():
                 left, right = (np.flatnonzero(changed[y])[[0, -1]] + (0, 1)) * REGION
-                values = self._store.live[y * REGION : (y + 1) * REGION, left:right]
+                values = self._store.read(
+                    np.s_[y * REGION : (y + 1) * REGION, left:right], live=True
+                )
                 self._device.write(self._texture, values.astype("f4"), int(left), y * REGION)
         return self._texture
 
@@ -77,7 +85,7 @@ class Textures:
         """Return a texture for the uniform `name` of a pass. Row 0 of a picture is at v = 0."""
         if isinstance(source, moderngl.Texture):
             return source
-        if isinstance(source, Layer) and source.is_whole:
+        if is_whole_layer(source):
             return self.of_layer(source.store)
         (texture,) = self._arrays.take([(owner, name)], lambda _: ArrayTexture(self._device))
         return texture.upload(_texels(name, source, self._device.ctx.info["GL_MAX_TEXTURE_SIZE"]))

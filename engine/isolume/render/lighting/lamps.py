@@ -1,6 +1,8 @@
 """Point lights. One near an occluder gets a fan of rays, which is a 1D shadow map."""
 
 import math
+from functools import partial
+from itertools import pairwise, starmap
 
 import moderngl
 import numpy as np
@@ -9,15 +11,22 @@ from isolume.core.arrays import Array
 from isolume.core.kernels import in_threads, inlined, kernel, parts_of
 from isolume.maps.map import Map
 from isolume.render.emitters import Emitters
-from isolume.render.frame import Frame
+from isolume.render.frame import PICTURE_UNIT, SPARE_UNIT, Frame
 from isolume.render.gpu.device import Device, Instances
+from isolume.render.heights import heights_around
 
-LAMP = np.dtype([("place", "f4", 4), ("color", "f4", 4), ("rays", "f4", 3)])
+LAMP = np.dtype([("place", "f4", 4), ("color", "f4", 4), ("rays", "f4", 3), ("base", "f4", 2)])
 MAX_RAYS = 256
 FANS_IN_TEXTURE = 1024
 WALL_PENETRATION = 0.3
 """How many tiles a ray goes on into a wall, so that no dark line runs along its foot."""
-RAYS_UNIT = 11
+LAMP_CEILING = 6
+"""How many tiles above the ground lamps reach, as in lib/light.glsl."""
+FLICKER_REACH, FLICKER_HEIGHTS = 0.6, (-1.1, 3.1)
+"""The share of its radius, and the heights from its base, within which a lamp's flicker shows."""
+NO_BOXES = np.zeros((0, 4))
+# The columns of `Lamps._shown`.
+X, Y, RADIUS, Z, FLICKER, RED, GREEN, BLUE, HEIGHT, FLOOR, SEED = range(11)
 
 
 class Lamps:
@@ -27,54 +36,148 @@ class Lamps:
         self._device, self._map = device, map
         self._unoccluded = Instances(device)
         self._occluded: list[tuple[Instances, moderngl.Texture]] = []
-        self._key: object = None
-        self._fans = np.zeros((0, MAX_RAYS + 1, 2), np.uint8)
+        self._rays_key: object = None
+        self._origin = 0.0, 0.0
         self._is_occluded = np.zeros(0, np.bool_)
         self._pages = 0
+        self._shown = np.zeros((0, SEED + 1))
+        """A row for each lamp, with all that its light depends on but the map."""
+        self.count, self.flickers, self.version = 0, False, 0
 
-    def update(self, lamps: Emitters, origin: tuple[float, float]) -> None:
-        """Upload the lamps in view. Their `values` are those of `describe_lamp`."""
-        map, values = self._map, lamps.values
+    def update(self, frame: Frame, lamps: Emitters, edited: Array | None) -> Array:
+        """Upload the lamps in view, and return boxes of the plane where their light has changed.
+
+        Their `values` are those of `describe_lamp`. `edited` are boxes of tiles that have changed.
+        """
+        if not (self.count or len(lamps.places)):
+            return NO_BOXES
+        shown = (
+            self._describe(lamps, frame.uniforms["hour"]) if len(lamps.places) else self._shown[:0]
+        )
+        old, origin = self._shown, frame.view.origin
+        if edited is None and origin == self._origin and np.array_equal(shown, old):
+            return NO_BOXES
+        self._shown, self._origin, self.version = shown, origin, self.version + 1
+        self.count, self.flickers = len(shown), bool(shown[:, FLICKER].any())
+        relit = _differing(old, shown)
+        if edited is not None and len(edited):
+            start, end = edited[:, :2].min(axis=0), edited[:, 2:].max(axis=0)
+            places, radii = shown[:, :2], shown[:, RADIUS, None]
+            near = ((places + radii > start) & (places - radii < end)).all(axis=1)
+            relit = np.concatenate([relit, shown[near]])
+        if len(shown):
+            self._upload(lamps, shown)
+        return self._boxes(frame, relit, 1, (-np.inf, np.inf))
+
+    def _boxes(self, frame: Frame, lamps: Array, share: float, band: tuple[float, float]) -> Array:
+        """Return the boxes of the plane that show the terrain within a share of each lamp's radius.
+
+        `band` is the range of heights that matter, counted from the lamp's base.
+        """
+        view, radii, limits = frame.view, lamps[:, RADIUS] * share, lamps[:, Z, None] + band
+        heights = heights_around(self._map, lamps[:, :2], radii)
+        if self._map.image_layers:  # whose art may be upright, and reads lamps from before it
+            heights, radii = np.add(heights, (0, LAMP_CEILING)), radii + 1
+        low, high = heights.clip(limits[:, :1], limits[:, 1:]).T
+        middles = lamps[:, :2] @ view.matrix[:2, :2]
+        halves = (
+            np.outer(radii + 0.2, np.hypot(*view.matrix[:2, :2])) + frame.uniforms["light_blur"]
+        )
+        boxes = np.concatenate([middles - halves, middles + halves], axis=1)
+        boxes[:, 1] -= high * view.rise
+        boxes[:, 3] -= low * view.rise
+        return boxes
+
+    def _describe(self, lamps: Emitters, hour: float) -> Array:
+        map, (places, values, strengths, seeds, floors) = self._map, lamps
+        x, y = np.minimum(places, np.subtract(map.size, 1)).clip(0).astype(int).T
+        # In daylight a flicker would not show, so it is not drawn.
+        setting = map.light.store.live[y, x]
+        darkness = min(max(abs(hour - 12) - 3.5, 0), 1) * (1 - abs(setting)) - setting.clip(max=0)
+        if len(map._floors) > 1:
+            indoors = np.isfinite(map._surface.upper_tiles(floors, y, x)["clearance"])
+            darkness = np.where(indoors | (floors > 0), 1, darkness)
+        shown = np.empty((len(places), SEED + 1))
+        shown[:, :2], shown[:, RADIUS], shown[:, Z] = (
+            places,
+            values[:, 3],
+            map._surface.height_at(places, floors),
+        )
+        shown[:, FLICKER], shown[:, RED : BLUE + 1] = (
+            values[:, 5] * darkness,
+            values[:, :3] * (values[:, 4] * strengths)[:, None],
+        )
+        shown[:, HEIGHT], shown[:, FLOOR], shown[:, SEED] = values[:, 6], floors, seeds % 1024
+        return shown
+
+    def _upload(self, lamps: Emitters, shown: Array) -> None:
+        radii, floors = np.ascontiguousarray(lamps.values[:, 3]), self._map._floors
         # Use enough rays that a wall one tile thick cannot fall between two of them.
-        counts = np.minimum(np.ceil(values[:, 3]) * 24, MAX_RAYS).astype(np.int64)
-        stores = map.occluder.store, map._opaque_cover
-        key = lamps.places.tobytes(), values[:, 3].tobytes(), [store.version for store in stores]
-        if recast := key != self._key:
-            self._key, radii = key, np.ascontiguousarray(values[:, 3])
-
-            def cast(part: slice) -> tuple[Array, Array]:
-                stops = stores[0].live, stores[1].values
-                return _cast(*stops, lamps.places[part], radii[part], counts[part])
-
-            parts = in_threads(cast, parts_of(len(radii), each=100))
-            self._is_occluded, self._fans = (
-                np.concatenate(each) for each in zip(*parts, strict=True)
-            )
-        records = np.empty(len(values), LAMP)
-        records["place"] = np.c_[lamps.places - origin, values[:, 6], values[:, 3]]
-        records["color"] = np.c_[
-            values[:, :3] * (values[:, 4] * lamps.strengths)[:, None], values[:, 5]
-        ]
+        counts = np.minimum(np.ceil(radii) * 24, MAX_RAYS).astype(np.int64)
+        versions = [(each.occluder.store.version, each._opaque_cover.version) for each in floors]
+        key = lamps.places.tobytes(), radii.tobytes(), lamps.floors.tobytes(), versions
+        if key != self._rays_key:
+            self._rays_key = key
+            self._cast_rays(lamps, radii, counts)
+        records = np.empty(len(shown), LAMP)
+        records["place"] = np.c_[lamps.places - self._origin, shown[:, HEIGHT], radii]
+        records["color"], records["base"] = (
+            shown[:, [RED, GREEN, BLUE, FLICKER]],
+            shown[:, [Z, FLOOR]],
+        )
         rows = (np.cumsum(self._is_occluded) - 1) % FANS_IN_TEXTURE
-        records["rays"] = np.c_[rows, counts, lamps.seeds % 1024]
-        self._unoccluded.replace(records[~self._is_occluded])
-        occluded, self._pages = records[self._is_occluded], -(-len(self._fans) // FANS_IN_TEXTURE)
+        records["rays"] = np.c_[rows, counts, shown[:, SEED]]
+        self._unoccluded.replace(records.compress(~self._is_occluded))
+        occluded = records.compress(self._is_occluded)
+        for page, (instances, _) in enumerate(self._occluded[: self._pages]):
+            instances.replace(occluded[page * FANS_IN_TEXTURE : (page + 1) * FANS_IN_TEXTURE])
+
+    def _cast_rays(self, lamps: Emitters, radii: Array, counts: Array) -> None:
+        """Cast each lamp's rays among the occluders of its floor. The lamps are in floor order."""
+        parts, starts = (
+            [],
+            np.searchsorted(lamps.floors, range(len(self._map._floors) + 1)).tolist(),
+        )
+        for floor, own in zip(self._map._floors, starmap(slice, pairwise(starts)), strict=True):
+            stops = floor.occluder.store.live, floor._opaque_cover.values
+            cast = partial(_cast_part, stops, lamps.places[own], radii[own], counts[own])
+            parts += in_threads(cast, parts_of(own.stop - own.start, each=100))
+        self._is_occluded, fans = (np.concatenate(each) for each in zip(*parts, strict=True))
+        self._pages = -(-len(fans) // FANS_IN_TEXTURE)
         while len(self._occluded) < self._pages:
             texture = self._device.texture((MAX_RAYS + 1, FANS_IN_TEXTURE), channels=2)
             self._occluded.append((Instances(self._device), texture))
-        for page, (instances, texture) in enumerate(self._occluded[: self._pages]):
-            part = np.s_[page * FANS_IN_TEXTURE : (page + 1) * FANS_IN_TEXTURE]
-            instances.replace(occluded[part])
-            if recast:
-                self._device.write(texture, self._fans[part])
+        for page, (_, texture) in enumerate(self._occluded[: self._pages]):
+            self._device.write(texture, fans[page * FANS_IN_TEXTURE : (page + 1) * FANS_IN_TEXTURE])
 
-    def draw(self, frame: Frame) -> None:
-        """Add the lamps to the light map that is bound."""
-        if self._unoccluded.count:
-            self._unoccluded.draw(frame.program("lamp.glsl"))
-        for instances, texture in self._occluded[: self._pages]:
-            texture.use(RAYS_UNIT)
-            instances.draw(frame.program("lamp.glsl", "OCCLUDED", ray_lengths=RAYS_UNIT))
+    def draw(self, frame: Frame, floor: int, *defines: str) -> None:
+        """Draw the lamps into a floor's layer. The daylight must be bound to `PICTURE_UNIT`."""
+        uniforms = {"drawn_floor": floor, "shadowed_light": PICTURE_UNIT, "ray_lengths": SPARE_UNIT}
+        if self.count and self._unoccluded.count:
+            self._unoccluded.draw(frame.program("lamp.glsl", *defines, **uniforms))
+        for instances, texture in self._occluded[: self._pages * bool(self.count)]:
+            texture.use(SPARE_UNIT)
+            instances.draw(frame.program("lamp.glsl", "OCCLUDED", *defines, **uniforms))
+
+    def flicker_boxes(self, frame: Frame) -> Array:
+        """Return the boxes of the plane in which the lamps' flicker may show on the terrain."""
+        flickering = self._shown.compress(self._shown[:, FLICKER] > 0, axis=0)
+        return self._boxes(frame, flickering, FLICKER_REACH, FLICKER_HEIGHTS)
+
+
+def _differing(old: Array, new: Array) -> Array:
+    """Return the rows that are in one array and not in the other, and perhaps a few more."""
+    if len(old) == len(new):
+        differs = (old != new).any(axis=1)
+        return np.concatenate([old[differs], new[differs]])
+    row = np.dtype((np.void, old.itemsize * old.shape[1]))
+    return np.setxor1d(old.view(row), new.view(row)).view(old.dtype).reshape(-1, old.shape[1])
+
+
+def _cast_part(
+    stops: tuple[Array, Array], places: Array, radii: Array, counts: Array, part: slice
+) -> tuple[Array, Array]:
+    return _cast(*stops, places[part], radii[part], counts[part])
 
 
 @kernel

@@ -1,57 +1,61 @@
-"""Renders the light in view into the light map, a small texture that every other pass reads.
+"""Renders the light in view into small textures that every other pass reads.
 
-The texture lies under the picture, at a fraction of its size, so that its cost follows the pixels
-and not the map. It is built in three stages, each kept until what it shows changes: `base` has the
-sky and the shadows of walls, `static` adds those of scenery, and `light` adds the shadows of units,
-lamps and fog.
+They lie under the picture, at a fraction of its size, so that their cost follows the pixels and not
+the map, and have a layer for each floor. Each is kept until what it shows changes:
+
+- `fog` has the brightness that fog of war leaves.
+- `base` has the sky. `shadowed` is that with the shadows of the terrain and of scenery.
+- `lamps` is `fog` with the lamps at their brightest.
+- `light` is the sum of `shadowed` and `lamps`, which is the light on the ground.
+- `dimming` has the shadows of units and the flicker of lamps. It is drawn in every frame.
 """
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import moderngl
 import numpy as np
 
+from isolume.core.arrays import Array
 from isolume.core.layer import REGION
 from isolume.maps.emitters import Lamp
 from isolume.maps.map import Map
 from isolume.render import emitters
+from isolume.render.cells import Cells
 from isolume.render.extract import Extract
+from isolume.render.floor_tiles import FloorTiles
 from isolume.render.fog import FogOfWar
-from isolume.render.frame import EVEN_LIGHT, VARIED_LIGHT, Frame
+from isolume.render.frame import EVEN_LIGHT, PICTURE_UNIT, SPARE_UNIT, VARIED_LIGHT, Frame
 from isolume.render.gpu.device import Device, Instances
+from isolume.render.gpu.shaders import Uniforms
 from isolume.render.lighting.lamps import Lamps
+from isolume.render.lighting.shadow_map import ShadowMap
 from isolume.render.lighting.tiles import LightTiles
-from isolume.render.view import Box
+from isolume.render.passes.sprites import SpritePass
+from isolume.render.passes.terrain import TerrainPass
+from isolume.render.view import Box, View
 
 TEXTURE_UNITS = {
     "light_map": 5,
     "tiles": 8,
-    "glow": 9,
+    "dimming_map": 9,
     "fog_levels": 10,
+    "shadow_map": 11,
     "base_light": 12,
-    "static_light": 13,
-    "fog_map": 14,
+    "lamp_map": 14,
 }
 MAX_TEXELS_PER_TILE = 32
-MAX_SIZE = 2048
+MAX_SIZE, MAX_STACK = 2048, 8192
+"""The most texels along a side of one layer, and along all the layers."""
 MAX_ART_HEIGHT = 8
 """The light map extends below the picture for the tallest art, by at most this many tiles."""
+MAX_RIM = 256
+"""It extends to each side for the widest art, by at most this many pixels."""
+DIMMED_HEIGHT = 2.0
+"""How many tiles up flicker shows on what stands on the ground, as in dimming.glsl."""
 HOUR_STEP = 1 / 64
 NOON_AZIMUTH, ARC, MAX_ALTITUDE, MIN_ALTITUDE = (math.radians(angle) for angle in (88, 110, 54, 27))
 """At noon the sun is on the left of the unturned picture, as it is in the built-in art."""
-
-
-class ShadowCasters(NamedTuple):
-    """What casts shadows in this frame, with the keys that say when each stage is out of date."""
-
-    faces: list[Instances]
-    scenery: Instances
-    units: Instances
-    unit_strength: float
-    faces_version: int
-    scenery_key: object
 
 
 def sun(hour: float, front: float) -> tuple[float, float, float, float]:
@@ -73,212 +77,316 @@ def sun(hour: float, front: float) -> tuple[float, float, float, float]:
     )
 
 
-class Stage:
-    """One cached render target of the light map."""
+def daylight_uniforms(hour: float, map: Map) -> Uniforms:
+    """Return the hour, in the steps by which the light follows it, and the sun at that hour."""
+    hour = round(hour / HOUR_STEP) * HOUR_STEP
+    return {"hour": hour, "sun": sun(hour, map.projection._front())}
 
-    def __init__(self, device: Device, size: tuple[int, int]) -> None:
+
+class Stage:
+    """One render target of the light, and the key of what it holds."""
+
+    def __init__(self, device: Device, size: tuple[int, int], *others: "Stage") -> None:
+        """A shader that draws into it draws into the `others` too, which come first."""
         self.texture = device.texture(size)
         self.target = device.ctx.framebuffer(self.texture)
+        self.with_others = device.ctx.framebuffer([each.texture for each in (*others, self)])
         self.key: object = None
 
-    def refresh(self, key: object, draw: Callable[[], None], start: "Stage | None" = None) -> None:
-        """Call `draw` if `key` or the stage `start` has changed, on top of a copy of `start`."""
-        key = key, start and start.key
-        if key != self.key:
-            self.key = key
-            self.target.use()
-            if start:
-                self.texture.ctx.copy_framebuffer(self.target, start.target)
-            draw()
+    def is_stale(self, key: object) -> bool:
+        """Return whether it holds something other than `key`, and expect it to be drawn if so."""
+        old, self.key = self.key, key
+        return old != key
+
+
+class Stages:
+    """All the targets, at one size."""
+
+    def __init__(self, device: Device, size: tuple[int, int]) -> None:
+        self.fog, self.base, self.lamps, self.light, self.dimming = (
+            Stage(device, size) for _ in range(5)
+        )
+        self.shadowed = Stage(device, size, self.base)
 
 
 class LightPass:
-    """Builds the light map and the fog map for the view, and binds them for the other passes."""
+    """Builds the light for the view, and binds it for the other passes."""
 
-    def __init__(self, device: Device, map: Map) -> None:
-        self._device, self._tiles = device, LightTiles(device, map)
+    def __init__(
+        self,
+        device: Device,
+        map: Map,
+        terrain: TerrainPass,
+        sprites: SpritePass,
+        floors: FloorTiles | None,
+    ) -> None:
+        self._device, self._map, self._tiles = device, map, LightTiles(device, map)
+        self._terrain, self._sprites, self._floors = terrain, sprites, floors
         self._lamps = Lamps(device, map), Lamps(device, map)
+        self._shadow_map = ShadowMap(device)
         self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
-        self._even, self._no_fog = Stage(device, (1, 1)), Stage(device, (1, 1))
-        self._no_fog.target.clear(1, 1, 1, 1)
-        self._stages = [Stage(device, (1, 1)) for _ in range(4)]
+        self._even, self._stages = Stages(device, (1, 1)), Stages(device, (1, 1))
+        self._no_lamps, self._white = Stage(device, (1, 1)), Stage(device, (1, 1))
+        self._no_lamps.target.clear(0, 0, 0, 1)
+        self._white.target.clear(1, 1, 1, 1)
         self._levels = device.texture((1, 1), channels=2)
-        self._bound_levels = self._no_fog.texture
-        self._frames = 0
-        self._bound: dict[str, Stage] = {}
+        self._bound: dict[str, moderngl.Texture] = {}
+        self._placed_for: object = None
+        self._corner, self._size, self._step = (0, 0), (1, 1), 1
+        """Where a layer starts on the plane, its size in texels, and the pixels along a texel."""
+        self._uniforms: Uniforms = {}
+        self._extents: dict[int, Array] = {}
+        self.dimmed: Cells | None = None
+        """The cells of the kept box that the dimming map may darken, or None if it is white."""
+
+    @property
+    def key(self) -> object:
+        """What the kept picture must be drawn again for, besides the mode and the hour."""
+        return self._step, self._shadow_map.step
+
+    def place(self, frame: Frame, area: Box) -> None:
+        """Lay the maps under the picture for a box of regions, and set the frame's uniforms."""
+        view, surface, uniforms = frame.view, self._map._surface, frame.uniforms
+        key = (
+            view.key,
+            area,
+            surface.version,
+            frame.art_extent,
+            frame.quality,
+            frame.pixel_ratio,
+            uniforms["hour"],
+        )
+        if self._placed_for != key:
+            self._placed_for = key
+            self._lay_out(frame, area)
+        (x, y), (width, height), floors = self._corner, self._size, len(self._map._floors)
+        scale_x, scale_y = 1 / (width * self._step), 1 / (height * self._step * floors)
+        offset = (view.corner[0] - x) * scale_x, (view.corner[1] - y) * scale_y
+        uniforms |= self._uniforms
+        uniforms["light_placement"] = scale_x, scale_y, *offset
+        self._shadow_map.set_uniforms(frame)
+
+    def _lay_out(self, frame: Frame, area: Box) -> None:
+        """Choose a grid for the maps that stays put as the camera pans."""
+        view, map, (wide, tall) = frame.view, self._map, frame.art_extent
+        bounds = map._surface.region_bounds()[area[1] : area[3], area[0] : area[2]]
+        low, high = float(bounds.min()), float(bounds.max())
+        tall = min(tall, MAX_ART_HEIGHT * view.rise)
+        rim, above, below = (
+            math.ceil(reach / 32) * 32
+            for reach in (
+                min(wide + view.tile_pixels, MAX_RIM),
+                -low * view.rise,
+                high * view.rise + tall + view.tile_pixels,
+            )
+        )
+        left, top, right, bottom = view.kept_box
+        feet = left - rim, top - above, right + rim, bottom + below
+        width, height = feet[2] - feet[0], feet[3] - feet[1]
+        coarsest = max(
+            view.tile_pixels / MAX_TEXELS_PER_TILE,
+            max(width, height) / MAX_SIZE,
+            height * len(map._floors) / MAX_STACK,
+        )
+        finest = frame.quality.light_step * round(frame.pixel_ratio or 1)
+        self._step = step = max(finest, 2 ** math.ceil(math.log2(coarsest)), 1)
+        self._size = width // step + 2, height // step + 2
+        self._corner = feet[0] // step * step, feet[1] // step * step
+        if frame.casts_shadows:
+            self._shadow_map.place(frame, feet, (low, high), step)
+        last = np.minimum(np.multiply(area[2:], REGION), map.size) - 1
+        self._uniforms = TEXTURE_UNITS | {
+            "area": (area[0] * REGION, area[1] * REGION, *last.tolist()),
+            "light_texel_size": float(step),
+            "light_layer": 1 / len(map._floors),
+            "light_blur": 3 * max(step, self._shadow_map.step) + 2,
+        }
 
     def prepare(
-        self,
-        frame: Frame,
-        extract: Extract,
-        area: Box,
-        casters: ShadowCasters,
-        fog: FogOfWar,
-        tallest: float,
+        self, frame: Frame, extract: Extract, area: Box, fog: FogOfWar, edited: Array | None
     ) -> None:
-        """Light a box of regions, and set the frame's mode and uniforms to use that light.
+        """Light a box of regions, and set the frame's mode to use that light.
 
-        `tallest` is the height of the tallest art, in pixels.
+        `edited` are the boxes of tiles that have changed since the last frame, if any have.
         """
-        tiles, flat, map = self._tiles, frame.uniforms["flat_view"], extract.map
+        tiles, sprites, flat = self._tiles, self._sprites, frame.uniforms["flat_view"]
         tiles.update(area)
-        hour = round(extract.clock.hour / HOUR_STEP) * HOUR_STEP
-        last = np.minimum(np.multiply(area[2:], REGION), map.size) - 1
-        frame.uniforms |= TEXTURE_UNITS | {
-            "hour": hour,
-            "sun": sun(hour, map.projection._front()),
-            "area": (area[0] * REGION, area[1] * REGION, *last.tolist()),
-        }
-        headroom = max(abs(height) for height in map._surface.height_range())
-        lamps = emitters.emitters_in_view(
-            frame.view, extract, Lamp, emitters.describe_lamp, fog, headroom
-        )
-        lit = any(len(each.places) for each in lamps)
-        shadowed = bool(casters.faces or casters.scenery.count or casters.unit_strength)
-        has_fog = fog.levels.min(initial=1) < 1
+        self._update_lamps(frame, extract, fog, edited)
+        lit, shadows = any(each.count for each in self._lamps), frame.casts_shadows and not flat
+        casters = self._terrain.casters if shadows else []
+        shadowed = bool(casters) or (shadows and len(sprites.scenery_casters.entries) > 0)
         # Light that is the same everywhere needs only one texel, and cheaper shaders.
-        even = flat or (tiles.even and not (tiles.glowing or lit or shadowed or fog.levels.size))
+        varies = tiles.glowing or lit or shadowed or fog.levels.size or self._floors
+        even = flat or (tiles.even and not varies)
         frame.mode = EVEN_LIGHT if even else VARIED_LIGHT
-        placement = self._place(frame, extract, area, even, tallest)
-        base, static, light, fog_map = [self._even] * 3 + [self._no_fog] if even else self._stages
-        fog_map = fog_map if has_fog else self._no_fog
-        for name, texture in ("tiles", tiles.properties), ("glow", tiles.glow or tiles.properties):
-            texture.use(TEXTURE_UNITS[name])
-        key = (
-            placement,
-            area,
-            hour,
-            flat,
-            tiles.changes.version,
-            frame.shaders.version,
-            frame.quality,
+        dims = not flat and (
+            len(sprites.unit_casters.entries) or any(each.flickers for each in self._lamps)
         )
-        if has_fog and not even:
-            frame.uniforms["fog_placement"] = _fog_placement(frame, fog)
-            fog_map.refresh(
-                (placement, fog.ground_version, frame.shaders.version),
-                lambda: self._draw_fog(frame, extract, fog),
-            )
-        self._bound_levels = self._levels if fog_map is not self._no_fog else fog_map.texture
-        self._bound_levels.use(TEXTURE_UNITS["fog_levels"])
-        fog_map.texture.use(TEXTURE_UNITS["fog_map"])
-        base.refresh(
-            (key, even or (casters.faces_version, bool(casters.faces) and fog_map.key)),
-            lambda: self._draw_base(frame, [] if even else casters.faces),
-        )
-        if not even:
-            base.texture.use(TEXTURE_UNITS["base_light"])
-            static.refresh(
-                (casters.scenery_key, fog_map.key),
-                lambda: self._draw_shadows(frame, casters.scenery, 1.0),
-                base,
-            )
-            self._frames += 1
-            if casters.unit_strength or lit or has_fog:
-                light.refresh(
-                    self._frames, lambda: self._draw_dynamic(frame, casters, lamps, has_fog), static
-                )
-            else:
-                light = static
-        frame.ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
+        size = self._size[0], self._size[1] * len(self._map._floors)
+        if (dims or not even) and self._stages.base.texture.size != size:
+            self._stages = Stages(self._device, size)
+        stages = self._even if even else self._stages
+        placed = self._placed_for, frame.shaders.version
+        if (
+            self._floors
+            and not even
+            and stages.base.is_stale((placed, self._floors.changes.version))
+        ):
+            self._extents = self._floors.extents(area)
         self._bound = {
-            "light_map": light,
-            "base_light": base,
-            "static_light": static,
-            "fog_map": fog_map,
+            "tiles": tiles.properties,
+            "base_light": stages.base.texture,
+            "shadow_map": self._shadow_map.texture,
+            "fog_levels": self._white.texture,
+            "lamp_map": self._no_lamps.texture,
+            "dimming_map": self._white.texture,
+            "light_map": self._white.texture,
         }
+        frame.uniforms |= {"fog_size": (1, 1), "fog_placement": (0.0, 0.0, 0.0)}
+        fog_key = self._draw_fog(frame, extract, fog) if fog.hides_any and not even else None
+        terrain_key = placed, self._terrain.version, fog_key
         self.bind()
+        self._shadow_map.draw(frame, terrain_key, casters)
+        key = terrain_key, tiles.changes.version, stages.base.key, shadows and sprites.scenery_key
+        if stages.shadowed.is_stale((key, flat)):
+            self._draw_daylight(frame, stages, has_casters=bool(casters), has_scenery=shadows)
+        light = stages.shadowed
+        if not even and (lit or fog_key):
+            light = self._draw_lamps(frame, (key, [each.version for each in self._lamps]), lit)
+        self._use("light_map", light.texture)
+        self.dimmed = self._draw_dimming(frame) if dims else None
+
+    def _use(self, name: str, texture: moderngl.Texture) -> None:
+        self._bound[name] = texture
+        texture.use(TEXTURE_UNITS[name])
 
     def bind(self) -> None:
         """Bind the textures of the last `prepare` to their units."""
-        self._bound_levels.use(TEXTURE_UNITS["fog_levels"])
-        for name, stage in self._bound.items():
-            stage.texture.use(TEXTURE_UNITS[name])
+        for name, texture in self._bound.items():
+            texture.use(TEXTURE_UNITS[name])
 
-    def _place(
-        self, frame: Frame, extract: Extract, area: Box, even: bool, tallest: float
-    ) -> object:
-        """Lay the texture under the picture, on a grid that stays put as the camera pans."""
-        view, rim = frame.view, frame.view.margin // 3
-        left, top = view.window[0] + view.margin - rim, view.window[1] + view.margin // 2
-        bounds = extract.map._surface.region_bounds()[area[1] : area[3], area[0] : area[2]]
-        above = -math.floor(float(bounds.min()) * view.rise / 64) * 64
-        reach = float(bounds.max()) * view.rise + min(tallest, MAX_ART_HEIGHT * view.rise)
-        below = math.ceil(reach / 64) * 64
-        wide, tall = view.size[0] + 2 * rim + 64, view.size[1] + 64
-        coarsest = max(
-            view.tile_pixels / MAX_TEXELS_PER_TILE,
-            (tall + above + below) / MAX_SIZE,
-            wide / MAX_SIZE,
-        )
-        step = max(
-            frame.quality.light_step * round(frame.pixel_ratio or 1),
-            2 ** math.ceil(math.log2(coarsest)),
-            1,
-        )
-        size = wide // step + 2, (tall + above + below) // step + 2
-        x, y = left // step * step, (top - above) // step * step
-        if not even and self._stages[0].texture.size != size:
-            self._stages = [Stage(self._device, size) for _ in self._stages]
-        scale_x, scale_y = 1 / (size[0] * step), 1 / (size[1] * step)
-        offset = (view.corner[0] - x) * scale_x, (view.corner[1] - y) * scale_y
-        frame.uniforms |= {
-            "light_placement": (scale_x, scale_y, *offset),
-            "light_texel_size": float(step),
-        }
-        return view.key, x, y, step
-
-    def _draw_base(self, frame: Frame, faces: list[Instances]) -> None:
-        frame.ctx.enable_only(moderngl.NOTHING)
-        occlusion = 0.5 if faces else 0.0
-        self._quad.draw(
-            frame.program(
-                "light.glsl", *["GLOW"] * self._tiles.glowing, ambient_occlusion=occlusion
-            )
-        )
-        _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
-        for instances in faces:
-            instances.draw(frame.program("face_shadow.glsl"))
-
-    def _draw_shadows(self, frame: Frame, sprites: Instances, strength: float) -> None:
-        if sprites.count and strength:
-            _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
-            sprites.draw(frame.program("sprite_shadow.glsl", strength=strength))
-
-    def _draw_fog(self, frame: Frame, extract: Extract, fog: FogOfWar) -> None:
-        rows, columns = fog.levels.shape[:2]
-        if self._levels.size != (columns, rows):
-            self._levels = self._device.texture((columns, rows), channels=2)
-        self._device.write(self._levels, (fog.levels * 255).astype(np.uint8))
-        self._levels.use(TEXTURE_UNITS["fog_levels"])
-        softness = 0.6 * fog.stride * (extract.visibility.mode == "fog")
-        frame.ctx.enable_only(moderngl.NOTHING)
-        self._quad.draw(frame.program("veil.glsl", softness=softness))
-
-    def _draw_dynamic(
-        self,
-        frame: Frame,
-        casters: ShadowCasters,
-        lamps: tuple[emitters.Emitters, ...],
-        has_fog: bool,
+    def _update_lamps(
+        self, frame: Frame, extract: Extract, fog: FogOfWar, edited: Array | None
     ) -> None:
-        self._draw_shadows(frame, casters.units, casters.unit_strength)
-        # Screen blending, so that lamps which overlap do not saturate.
-        _blend(frame, moderngl.ONE_MINUS_DST_COLOR, moderngl.ONE)
-        for batch, found in zip(self._lamps, lamps, strict=True):
-            if len(found.places):
-                batch.update(found, frame.view.origin)
-                batch.draw(frame)
-        if has_fog:
-            _blend(frame, moderngl.ZERO, moderngl.SRC_COLOR)
-            self._quad.draw(frame.program("veil.glsl", "APPLY"))
+        headroom = max(map(abs, self._map._surface.height_range()))
+        found = emitters.emitters_in_view(
+            frame.view, extract, Lamp, emitters.describe_lamp, fog, headroom
+        )
+        for batch, lamps in zip(self._lamps, found, strict=True):
+            if len(boxes := batch.update(frame, lamps, edited)):
+                (relit := Cells.over(frame.view.kept_box, False)).mark(boxes)
+                self._sprites.mark_standing(relit, math.inf)
+                frame.stale.marked[relit.marked] = True
 
+    def _layers(self, target: moderngl.Framebuffer, view: View) -> Iterator[int]:
+        """Yield each floor in view, with drawing limited to its tiles in its layer of `target`."""
+        (width, height), step = self._size, self._step
+        target.use()
+        if not self._floors or target.size == (1, 1):
+            yield 0
+            return
+        target.scissor = 0, 0, width, height
+        yield 0
+        for floor, tiles in self._extents.items():
+            boxes = (view.boxes_over(np.add(tiles, (-2, -2, 2, 2)), 0, 0) - self._corner * 2) / step
+            left, top = (boxes[:, :2].min(axis=0) - 2).clip(0, self._size).astype(int).tolist()
+            right, bottom = (boxes[:, 2:].max(axis=0) + 2).clip(0, self._size).astype(int).tolist()
+            target.scissor = left, floor * height + top, right - left, bottom - top
+            yield floor
+        target.scissor = 0, 0, *target.size
 
-def _fog_placement(frame: Frame, fog: FogOfWar) -> tuple[float, ...]:
-    """Return the scale and offset that take a shader's (x, y) to a uv in the fog's levels."""
-    scale = 1 / np.multiply(fog.levels.shape[1::-1], fog.stride)
-    start = np.subtract(frame.view.origin, fog.box[:2]) * scale
-    return *scale.tolist(), *start.tolist()
+    def _draw_fog(self, frame: Frame, extract: Extract, fog: FogOfWar) -> object:
+        """Bring the fog's stage up to date, and return its key."""
+        stage, (_, rows, columns, _) = self._stages.fog, fog.levels.shape
+        start = np.subtract(frame.view.origin, fog.box[:2]) / fog.stride
+        frame.uniforms |= {
+            "fog_size": (columns, rows),
+            "fog_placement": (*start.tolist(), 1 / fog.stride),
+        }
+        if stage.is_stale((self._placed_for, fog.ground_version, frame.shaders.version)):
+            levels = fog.levels.reshape(-1, columns, 2)
+            if self._levels.size != levels.shape[1::-1]:
+                self._levels = self._device.texture(levels.shape[1::-1], channels=2)
+            self._device.write(self._levels, levels)
+            self._use("fog_levels", self._levels)
+            self._use("lamp_map", self._no_lamps.texture)
+            softness = 0.6 * (extract.visibility.mode == "fog")
+            frame.ctx.enable_only(moderngl.NOTHING)
+            for floor in self._layers(stage.target, frame.view):
+                self._quad.draw(frame.program("veil.glsl", softness=softness, drawn_floor=floor))
+        self._bound |= {"fog_levels": self._levels, "lamp_map": stage.texture}
+        return stage.key
+
+    def _draw_daylight(
+        self, frame: Frame, stages: Stages, has_casters: bool, has_scenery: bool
+    ) -> None:
+        tiles, sprites = self._tiles, self._sprites
+        (tiles.glow or tiles.properties).use(SPARE_UNIT)
+        frame.ctx.enable_only(moderngl.NOTHING)
+        uniforms = {"glow": SPARE_UNIT, "has_shadows": has_casters}
+        for floor in self._layers(stages.shadowed.with_others, frame.view):
+            program = frame.program(
+                "light.glsl", *["GLOW"] * tiles.glowing, drawn_floor=floor, **uniforms
+            )
+            self._quad.draw(program)
+        if has_scenery:
+            _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
+            for floor in self._layers(stages.shadowed.target, frame.view):
+                sprites.draw_list(
+                    frame,
+                    sprites.scenery_casters,
+                    "sprite_shadow.glsl",
+                    strength=1.0,
+                    drawn_floor=floor,
+                )
+            frame.ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
+
+    def _draw_lamps(self, frame: Frame, key: object, lit: bool) -> Stage:
+        """Add the lamps and the fog to the daylight, and return the stage that has the sum."""
+        stages, fog = self._stages, self._bound["lamp_map"]
+        lamps = stages.lamps.texture if lit else fog
+        if stages.light.is_stale(key):
+            stages.shadowed.texture.use(PICTURE_UNIT)
+            if lit:
+                stages.lamps.target.use()
+                if fog is stages.fog.texture:
+                    frame.ctx.copy_framebuffer(stages.lamps.target, stages.fog.target)
+                else:
+                    stages.lamps.target.clear(0, 0, 0, 1)
+                # Screen blending, so that lamps which overlap do not saturate.
+                _blend(frame, moderngl.ONE_MINUS_DST_COLOR, moderngl.ONE)
+                for floor in self._layers(stages.lamps.target, frame.view):
+                    for batch in self._lamps:
+                        batch.draw(frame, floor)
+            self._use("lamp_map", lamps)
+            stages.light.target.use()
+            frame.ctx.enable_only(moderngl.NOTHING)
+            self._quad.draw(frame.program("light_sum.glsl", shadowed_light=PICTURE_UNIT))
+        self._use("lamp_map", lamps)
+        return stages.light
+
+    def _draw_dimming(self, frame: Frame) -> Cells:
+        """Draw the dimming map, and return the cells that it may darken."""
+        stages, sprites, cells = self._stages, self._sprites, Cells.over(frame.view.kept_box, False)
+        stages.dimming.target.use()
+        stages.dimming.target.clear(1, 1, 1, 1)
+        flickering = [each for each in self._lamps if each.flickers]
+        _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
+        for floor in self._layers(stages.dimming.target, frame.view):
+            uniforms = {"strength": float(sprites.crowd_fade), "drawn_floor": floor}
+            sprites.draw_list(
+                frame, sprites.unit_casters, "sprite_shadow.glsl", "UNITS", **uniforms
+            )
+            for batch in flickering:
+                stages.shadowed.texture.use(PICTURE_UNIT)
+                batch.draw(frame, floor, "FLICKER")
+        frame.ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
+        sprites.mark_unit_shadows(cells, self._map)
+        for batch in flickering:
+            cells.mark(batch.flicker_boxes(frame))
+        sprites.mark_standing(cells, DIMMED_HEIGHT * frame.view.rise)
+        self._use("dimming_map", stages.dimming.texture)
+        return cells
 
 
 def _blend(frame: Frame, source: int, target: int, equation: int = moderngl.FUNC_ADD) -> None:

@@ -11,12 +11,11 @@ from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.render.camera import Camera
-from isolume.render.frame import PICTURE_UNIT, Frame
+from isolume.render.frame import PICTURE_UNIT, SPARE_UNIT, Frame
 from isolume.render.gpu.device import Device, Instances, LruCache
 from isolume.render.gpu.shaders import Program, Uniforms
 from isolume.render.gpu.textures import Textures
 
-DEPTH_UNIT = 7
 TEXTURE_UNITS = 15
 """moderngl writes textures through the last unit, and a driver need have only 16."""
 
@@ -28,7 +27,7 @@ class CustomPasses:
         self._device, self._textures = device, textures
         self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
         self._instances = LruCache[Instances](spare=64)
-        self._copies = LruCache[moderngl.Framebuffer](spare=1)
+        self._copies = LruCache[moderngl.Framebuffer](spare=2)
 
     def draw_post(self, frame: Frame, passes: dict[str, Uniforms]) -> None:
         """Run each shader over the whole of the finished picture."""
@@ -41,7 +40,7 @@ class CustomPasses:
     def program(self, frame: Frame, name: str, uniforms: Uniforms) -> Program:
         """Return a game's shader with its uniforms set, and its textures and the scene bound."""
         checks.instance("a pass's name", name, str)
-        scene = {"picture": PICTURE_UNIT, "scene_depth": DEPTH_UNIT}
+        scene = {"picture": PICTURE_UNIT, "scene_depth": SPARE_UNIT}
         engine = frame.uniforms | scene | {"crop": tuple(map(float, frame.crop))}
         given = checks.instance(f"the uniforms of {name}", uniforms, dict)
         program = frame.shaders.program(name, frame.mode)
@@ -79,18 +78,11 @@ class CustomPasses:
 
     def _copy_scene(self, frame: Frame) -> None:
         """Copy and bind the colour and depth, as a shader cannot read the target it draws to."""
-
-        def make(size: tuple[int, int]) -> moderngl.Framebuffer:
-            depth = frame.ctx.depth_texture(size)
-            depth.compare_func, depth.filter = "", (moderngl.NEAREST, moderngl.NEAREST)
-            depth.repeat_x = depth.repeat_y = False
-            return frame.ctx.framebuffer(self._device.texture(size), depth)
-
-        copy: Any = self._copies.take([frame.target.size], make)[0]
+        copy: Any = self._copies.take([frame.target.size], self._device.target_with_depth)[0]
         frame.target.use()
         frame.ctx.copy_framebuffer(copy, frame.target)
         copy.color_attachments[0].use(PICTURE_UNIT)
-        copy.depth_attachment.use(DEPTH_UNIT)
+        copy.depth_attachment.use(SPARE_UNIT)
 
 
 class PassContext:
@@ -127,14 +119,10 @@ class PassContext:
 
 def run_pass(function: Callable[[Any], object], context: PassContext, frame: Frame) -> None:
     """Call a game's pass, and then put back the state that the engine's passes rely on."""
-    viewport = frame.target.viewport
     try:
         function(context)
     finally:
-        frame.target.use()
-        frame.target.viewport = viewport
-        frame.scissor(None)
-        frame.ctx.depth_func = "<="
+        frame.bind()
         frame.bind_textures()
 
 

@@ -21,7 +21,8 @@ TILE = np.dtype(
         ("art", "u2", 2),
     ]
 )
-FLAT, ON_CELL, ON_POINT = range(3)  # as in image.glsl
+FLAT, ON_CELL, ON_POINT, RAISED = range(4)  # as in image.glsl
+"""How a tile stands. `RAISED` is flat, but not at height 0, and so needs a depth."""
 MIN_TILE_WIDTH = 3
 """No tile is drawn narrower than this many pixels, so their number follows the picture's size."""
 Area = tuple[float, float, float, float]
@@ -87,7 +88,7 @@ def gather(
     feet_top, feet_bottom = top - reach[3] + low * plane.rise, bottom - reach[1] + high * plane.rise
     feet = left - reach[2], feet_top, right - reach[0], feet_bottom
     cells = plane.tiles_under(feet, map.shape)
-    tile, height = layer.tile.store.values, map.height.store.live
+    tile, height = layer.tile.store.values, map.floors[layer.floor].height.store.live
     x, y = _cells_reaching(
         tile, height, table.reach, strides, plane.matrix, cells, (left, top, right, bottom)
     )
@@ -96,7 +97,7 @@ def gather(
         (x + y) * 8192 + x if map.projection.diamond else y * down * 8192 + x * across
     )
     x, y = x[order], y[order]
-    usual = table.rises & (layer is not map.image_layers[0])
+    usual = table.rises & (layer is not next(x for x in map.image_layers if x.floor == layer.floor))
     upright = np.where(
         table.upright >= 0, table.upright, usual if layer.upright is None else layer.upright
     )
@@ -106,7 +107,10 @@ def gather(
         found["place"], found["matrix"] = place, matrix.reshape(-1, 4)
         found["center"] = center + layer.offset
         found["tint"] = np.rint(np.multiply((*layer.tint, layer.opacity), 255))
-        found["art"] = np.stack([table.clip[tiles], upright[tiles] * stance], axis=1)
+        lying = np.where((place[:, 2] != 0) | (layer.floor > 0), RAISED, FLAT)
+        found["art"] = np.stack(
+            [table.clip[tiles], np.where(upright[tiles], stance, lying)], axis=1
+        )
         return found
 
     tiles = tile[y, x]
@@ -118,27 +122,29 @@ def gather(
         return on_grid, cells
     box = left, top, right, bottom
     rows = _pieces_reaching(
-        pieces.view(Pieces), table.radius, plane.matrix, map._surface.relief(), box
+        pieces.view(Pieces), table.radius, plane.matrix, map._surface.relief(), layer.floor, box
     )
     tiles, radians = pieces["tile"][rows], np.radians(pieces["degrees"][rows])
     cos, sin = np.cos(radians), np.sin(radians)
     turn = np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1)
     center = (table.center[tiles, None] @ turn)[:, 0] + pieces["offset"][rows]
-    places = np.c_[pieces["position"][rows], map.height_at(pieces["position"][rows])]
+    places = np.c_[
+        pieces["position"][rows], map._surface.height_at(pieces["position"][rows], layer.floor)
+    ]
     loose = records(tiles, places, center, table.matrix[tiles] @ turn, ON_POINT)
     return np.concatenate([on_grid, loose]), cells
 
 
 @kernel
 def _pieces_reaching(
-    pieces: Pieces, radius: Array, matrix: Array, relief: Relief, box: Area
+    pieces: Pieces, radius: Array, matrix: Array, relief: Relief, floor: int, box: Area
 ) -> Array:
     found, count = np.empty(len(pieces.id), np.int64), 0
     for row in range(len(pieces.id)):
         x, y, art = pieces.position[row, 0], pieces.position[row, 1], pieces.tile[row]
         right = x * matrix[0, 0] + y * matrix[1, 0] + pieces.offset[row, 0]
         down = x * matrix[0, 1] + y * matrix[1, 1] + pieces.offset[row, 1]
-        down += surface(relief, x, y) * matrix[2, 1]
+        down += surface(relief, x, y, floor) * matrix[2, 1]
         away = max(box[0] - right, right - box[2], box[1] - down, down - box[3])
         if art and pieces.id[row] >= 0 and away < radius[art]:
             found[count] = row

@@ -4,7 +4,7 @@ import numpy as np
 
 from isolume.core.arrays import Array
 from isolume.maps.map import Map
-from isolume.maps.terrain import FLUID_LEVEL
+from isolume.maps.terrain import FLUID_LEVEL, STEP
 from isolume.render.frame import Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances
@@ -24,6 +24,8 @@ class MarkPass:
 
     def prepare(self, frame: Frame, map: Map, marks: Marks) -> None:
         """Fit the queued marks to the ground, and upload them if they have changed."""
+        if not (marks._queued or self._marks.count):
+            return
         for batch, sprite in marks._queued:
             if sprite:
                 batch["shape"] = self._assets.clip(sprite)
@@ -42,13 +44,14 @@ class MarkPass:
 
 def _draped(records: Array, map: Map) -> Array:
     """Return marks with their heights set. Large ones are cut up unless the map is level."""
+    map.floors[int(records["floor"].max())]  # raises if there is no such floor
     start, end = records["ends"][:, :2].astype(float), records["ends"][:, 2:].astype(float)
     length, half = np.hypot(*(end - start).T), records["size"][:, 0]
-    records["heights"] = map.height_at((start + end) / 2).clip(FLUID_LEVEL)[:, None]
+    records["heights"] = _heights(map, (start + end) / 2, records["floor"])[:, None]
+    if np.ptp(map._surface.relief().level) == 0 and not records["floor"].any():
+        return records
     sides = np.c_[length + 2 * half * (records["shape"] == ROUND), 2 * half]
     large = (sides.max(axis=1) > MAX_FLAT_SIZE) | ((records["shape"] == ROUND) & (length > 0))
-    if not large.any() or np.ptp(map._surface.relief().level) == 0:
-        return records
     cuts = np.where(large[:, None], np.ceil(sides).clip(1, MAX_CUTS), 1)
     coarseness = max(cuts[large].prod(axis=1).sum() / MAX_PARTS, 1) ** 0.5
     cuts = np.ceil(cuts / coarseness).astype(int)
@@ -57,11 +60,26 @@ def _draped(records: Array, map: Map) -> Array:
     nth = np.arange(len(whose)) - (np.cumsum(counts) - counts)[whose]
     cells, parts = np.stack(np.divmod(nth, cuts[whose, 1]), axis=1), records[whose]
     parts["part"] = np.c_[cells, cells + 1] / np.tile(cuts[whose], 2)
-    cut = np.flatnonzero(large[whose])
-    whose = whose[cut]
-    offsets = ((cells[cut, None] + CORNERS) / cuts[whose, None] - 0.5) * sides[whose, None]
+    # Just inside each corner, so that a box which fills a tile takes that tile's heights.
+    corners = cells[:, None] + CORNERS * 0.998 + 0.001
+    offsets = (corners / cuts[whose, None] - 0.5) * sides[whose, None]
     along = np.where(length[:, None] > 1e-6, (end - start) / (length[:, None] + 1e-12), (1, 0))
     axes = np.stack([along, along[:, ::-1] * (-1, 1)], axis=1)
-    places = (start + end)[whose, None] / 2 + offsets @ axes[whose]
-    parts["heights"][cut] = map.height_at(places).clip(FLUID_LEVEL)
+    places, floors = (start + end)[whose, None] / 2 + offsets @ axes[whose], parts["floor"]
+    heights = _heights(map, places, floors.repeat(len(CORNERS)))
+    # A part on an upper floor does not hang down over its edge, and a small mark is never bent.
+    middle, span = _heights(map, places.mean(axis=1), floors)[:, None], (sides / cuts)[whose]
+    over_edge = (abs(heights - middle) > STEP * span.sum(axis=1, keepdims=True)) & (floors > 0)[
+        :, None
+    ]
+    in_one_tile = (np.floor(places) == np.floor(places[:, :1])).all(axis=(1, 2))
+    is_bent = abs(heights + heights[:, ::-1] - 2 * middle).max(axis=1) > 0.1
+    parts["heights"] = np.where(
+        over_edge | (is_bent & ~in_one_tile & ~large[whose])[:, None], middle, heights
+    )
     return parts
+
+
+def _heights(map: Map, places: Array, floors: Array) -> Array:
+    heights: Array = map._surface.height_at(places, floors).clip(FLUID_LEVEL)
+    return heights

@@ -26,8 +26,9 @@ class OverlayPass:
         for overlay in self.overlays:
             if overlay.store.values.shape != self._map.shape:
                 raise Error("an overlay's layer is of another map than the one that is drawn")
-            parts = self._terrain.tops(frame)
-            if self._map.image_layers:
+            floor = self._floor_of(overlay)
+            parts = self._terrain.tops(frame, floor)
+            if self._map.image_layers and not floor:
                 parts["BARE"] = [self._quad]
                 self._textures.of_layer(self._map.ground.store).use(TEXTURE_UNITS["ground"])
             self._textures.of_layer(overlay.store).use(TEXTURE_UNITS["values"])
@@ -36,7 +37,17 @@ class OverlayPass:
             for variant, buffers in parts.items():
                 if buffers:
                     program = frame.program(
-                        "overlay.glsl", variant, map_size=self._map.size, **uniforms
+                        "overlay.glsl",
+                        variant,
+                        map_size=self._map.size,
+                        drawn_floor=floor,
+                        **uniforms,
                     )
                     for buffer in buffers:
                         buffer.draw(program)
+
+    def _floor_of(self, overlay: Overlay) -> int:
+        for floor in self._map._floors:
+            if any(layer.store is overlay.store for layer in floor.layers.values()):
+                return floor.number
+        return 0

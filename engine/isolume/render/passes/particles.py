@@ -15,7 +15,13 @@ from isolume.render.frame import Frame
 from isolume.render.gpu.device import Device, Instances
 
 EMITTER = np.dtype(
-    [("place", "f4", 4), ("color", "f4", 4), ("style", "f4", 3), ("motion", "f4", 2)]
+    [
+        ("place", "f4", 4),
+        ("color", "f4", 4),
+        ("style", "f4", 3),
+        ("motion", "f4", 2),
+        ("floor", "f4"),
+    ]
 )
 PARTICLES = 24
 """How many particles each emitter has."""
@@ -45,6 +51,8 @@ class ParticlePass:
             found += [_emitters(extract, each, -1) for each in effects if len(each.places)]
             found += [_bursts(extract, fog)] if len(extract.bursts) else []
             found += [_wakes(extract, fog, swimmers)] if len(swimmers) else []
+        if not (found or self._emitters.count):
+            return
         records = np.concatenate(found) if found else np.zeros(0, EMITTER)
         records["place"][:, :2] -= frame.view.origin
         self._emitters.replace(records)
@@ -57,9 +65,10 @@ class ParticlePass:
 
 
 def _emitters(extract: Extract, effects: emitters.Emitters, ages: Array | float) -> Array:
-    places, values, strengths, seeds = effects
+    places, values, strengths, seeds, floors = effects
     records = np.zeros(len(places), EMITTER)
-    records["place"] = np.c_[places, extract.map.height_at(places) + values[:, 5], values[:, 3]]
+    heights = extract.map._surface.height_at(places, floors) + values[:, 5]
+    records["place"], records["floor"] = np.c_[places, heights, values[:, 3]], floors
     records["color"] = np.c_[values[:, :3], strengths]
     records["style"] = np.c_[values[:, 4], seeds % 4096, np.broadcast_to(ages, len(places))]
     # Rain gets more emitters as its circle grows, so that its density stays the same.
@@ -87,7 +96,9 @@ def _bursts(extract: Extract, fog: FogOfWar) -> Array:
         else np.ones(len(rows))
     )
     return _emitters(
-        extract, emitters.Emitters(places, values[table["effect"][rows]], seen, rows), ages.clip(0)
+        extract,
+        emitters.Emitters(places, values[table["effect"][rows]], seen, rows, table["floor"][rows]),
+        ages.clip(0),
     )
 
 

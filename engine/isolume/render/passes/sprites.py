@@ -1,253 +1,300 @@
-"""Draws scenery and units.
+"""Draws scenery and units, from lists of the indices of their records.
 
 Scenery's opaque texels go first and write depth. Its soft texels and all units are then blended
-from back to front in one draw, tested against that depth.
+from back to front in one draw, tested against that depth. Scenery that stands still is in the kept
+picture. So are its soft texels, for as long as nothing moves behind them.
 """
 
-from collections.abc import Callable
-from functools import partial
+import copy
+from typing import Any
 
 import numpy as np
 
 from isolume.core.arrays import Array, Rows
-from isolume.core.kernels import in_threads, parts_of
-from isolume.core.table import MAX_ROWS, Table
+from isolume.maps.map import Map
 from isolume.maps.terrain import FLUID_LEVEL
+from isolume.render.cells import Cells
 from isolume.render.extract import Extract
 from isolume.render.fog import FogOfWar
-from isolume.render.frame import PICK, Frame
+from isolume.render.frame import PICK, PICTURE_UNIT, VARIED_LIGHT, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances
+from isolume.render.gpu.shaders import Shaders
+from isolume.render.heights import heights_around
 from isolume.render.marks import Ghost
-from isolume.render.passes import culling
-from isolume.render.passes.culling import SPRITE, CullParams, SceneryColumns, Span, UnitColumns
-from isolume.render.view import Box, View
-from isolume.sim.combat.remains import CORPSE_SECONDS
+from isolume.render.passes import sprite_lists as lists
+from isolume.render.passes.sprite_records import (
+    ANIMATED,
+    LOOK,
+    MOVING,
+    POINT,
+    SHADOW_HEIGHTS,
+    SHAPE_X,
+    SHAPE_Y,
+    STILL,
+)
+from isolume.render.passes.sprite_store import GHOST, NO_ENTRIES, Segment, SpriteStore
 
-GHOST_OPACITY = 150
-ALL_SHOWN = np.zeros(0, np.float32)
+MAX_TRACKED = 1000
+"""With more moving sprites than this in view, they are taken to be everywhere."""
+NO_FLUID = np.zeros((0, 0), np.uint8)
 
 
-class Batch:
-    """The sprite records of the rows of one table that are in view."""
+class SpriteList:
+    """The entries that one draw call takes."""
 
-    def __init__(self, device: Device) -> None:
-        self.quads = self._scratch = np.empty(0, SPRITE)
-        self.points = [self.quads]
-        self.point_instances = Instances(device, points=True)
+    def __init__(self, device: Device, points: bool = False) -> None:
+        self.instances, self.entries = Instances(device, points=points), NO_ENTRIES
         self.version = 0
-        """Rises when there are new quads."""
-        self._key: object = None
 
-    def refresh(self, table: Table, key: object, pack: Callable[[Span, Array], Span]) -> None:
-        """Cull and pack the table again, in threads, if it or `key` has changed."""
-        if self._key == (key, table.drawn_version) or not table.used:
-            return
-        self._key = key, table.drawn_version
-        if len(self._scratch) < 2 * table.used:  # each may glow
-            self._scratch = np.empty(table.used * 3, SPRITE)
-
-        def pack_part(part: slice) -> tuple[Array, Array]:
-            out = self._scratch[2 * part.start : 2 * part.stop]
-            quads, points = pack((part.start, part.stop), out)
-            return out[:quads], out[len(out) - points :]
-
-        before, parts = len(self.quads), in_threads(pack_part, parts_of(table.used))
-        self.quads = culling.joined([quads for quads, _ in parts])
-        self.points = [points for _, points in parts]
-        self.point_instances.upload(*self.points)
-        self.version += bool(len(self.quads) or before)
+    def set(self, entries: Array) -> None:
+        """Upload the entries, unless they are those that it has."""
+        old, self.entries = self.entries, entries
+        if entries is not old and not (len(old) == len(entries) and (old == entries).all()):
+            self.instances.upload(entries.view(lists.ENTRY))
+            self.version += 1
 
 
 class SpritePass:
-    """Culls, sorts and draws scenery, units, bodies and projectiles."""
+    """Sorts and draws scenery, units, bodies and projectiles."""
 
-    def __init__(self, device: Device, assets: GpuAssets) -> None:
-        self._assets = assets
-        self._batches = self.scenery, self.units, self._bodies, self._projectiles = [
-            Batch(device) for _ in range(4)
-        ]
-        self.solid, self._blended, self.casters, self._silhouettes = (
-            Instances(device) for _ in range(4)
+    def __init__(self, device: Device, shaders: Shaders, assets: GpuAssets) -> None:
+        self._device, self._assets = device, assets
+        self.store = SpriteStore(device, shaders, assets)
+        self._still, self._still_soft, self._animated, self._blended = (
+            SpriteList(device) for _ in range(4)
         )
+        self._still_points, self._points = (SpriteList(device, points=True) for _ in range(2))
+        self.scenery_casters, self.unit_casters, self._silhouettes = (
+            SpriteList(device) for _ in range(3)
+        )
+        self._every_row = Instances(device, np.zeros(1, [("unused", "f4")]), points=True)
+        self._rows_as_points: Segment | None = None
+        """The units, if so many of them are points that they are all drawn with no list."""
+        self._whole_on_gpu: Segment | None = None
+        self._for_picking: list[SpriteList] = []
+        self._moving = self._glows = self._exposed = NO_ENTRIES
+        """The quads of all but scenery; still scenery's glows; and that whose soft texels blend."""
         self._blending = "UNITS"
-        self.solid_key: object = None
+        self._keys: dict[str, object] = {}
         self.crowd_fade = 1.0
         """The strength of units' shadows. It falls from 1 to 0 as `most_units` come into view."""
-        self._uploaded: dict[Instances, object] = {}
+        self.scenery_key: object = None
+        self.defines: tuple[str, ...] = ()
+
+    def _is_new(self, name: str, key: object) -> bool:
+        old, self._keys[name] = self._keys.get(name), key
+        return old != key
 
     def prepare(self, frame: Frame, extract: Extract, fog: FogOfWar, ghost: Ghost | None) -> None:
-        """Cull and sort the sprites, and upload each buffer whose content has changed."""
-        map, view, assets, relief = (
-            extract.map,
-            frame.view,
-            self._assets,
-            extract.map._surface.relief(),
-        )
-        params = _cull_params(frame, extract, assets)
-        key, scenery = (
-            (view.key, frame.epoch, map._surface.version, frame.quality),
-            map.scenery._table,
-        )
-        front = map.projection._front()
-        self.scenery.refresh(
-            scenery,
-            key,
-            partial(culling.pack_scenery, scenery.view(SceneryColumns), front, relief, params),
-        )
-
-        def pack(table: Table, opacity: Array, flags: int) -> Callable[[Span, Array], Span]:
-            columns = table.view(UnitColumns)
-            return partial(culling.pack_units, columns, opacity, flags, relief, params)
-
-        units = extract.units
-        self.units.refresh(units, (key, fog.unit_version), pack(units, fog.opacity, 0))
-        for batch, table in (
-            (self._bodies, extract.bodies),
-            (self._projectiles, extract.projectiles),
+        """Update the records, and upload each list whose content has changed."""
+        store, view = self.store, frame.view
+        store.update(frame, extract, fog)
+        if self._is_new(
+            "defines",
+            (view.scale, self._assets.version, frame.uniforms["wind"], frame.uniforms["flat_view"]),
         ):
-            opacity = _unpickable_opacity(extract, table, fog) if len(table) else ALL_SHOWN
-            batch.refresh(
-                table, (key, opacity.tobytes()), pack(table, opacity, culling.UNPICKABLE_BIT)
-            )
-        ghosts = _ghost(extract, ghost, assets, frame) if ghost else np.zeros(0, SPRITE)
-
-        def blended() -> Array:
-            both = culling.joined([*(batch.quads for batch in self._batches), ghosts])
-            return culling.back_to_front(both, view.matrix) if len(both) else both
-
-        built, walkers = self.units.quads[:0], self.units.quads
-        if extract.has_buildings:
-            stands = walkers["row"] >= culling.SCENERY_BIT
-            built, walkers = walkers[stands], walkers.compress(~stands)
-        self.solid_key = self.scenery.version, built.tobytes()
-        self._upload_if_changed(
-            self.solid, self.solid_key, lambda: culling.joined([self.scenery.quads, built])
+            self.defines = self._defines(frame)
+        grouping = store.layouts, [each.grouping for each in store.segments]
+        # A building's clip, and so its glow, can change with no change to how it is drawn.
+        built = store.units.changes * extract.has_buildings
+        if self._is_new("grouping", (grouping, store.scenery.changes, built)):
+            self._regroup()
+        if ghost:
+            store.put_ghost(extract, ghost)
+        changes = [each.changes for each in store.segments]
+        tick = store.tick * any(each.is_moving for each in store.segments)
+        key = (
+            grouping,
+            changes,
+            tick,
+            view.key,
+            ghost and ghost[1:3],
+            extract.map.fluid.store.version,
         )
-        self._blending = "BLENDED" if self.solid.count or ghost else "UNITS"
-        self._upload_if_changed(
-            self._blended, ([batch.version for batch in self._batches], ghosts.tobytes()), blended
-        )
+        if self._is_new("order", key):
+            self._sort(frame, extract, ghost is not None)
         if frame.mode != PICK:
-            self._prepare_extras(frame, extract, walkers)
+            self._prepare_extras(frame, extract)
 
-    def _prepare_extras(self, frame: Frame, extract: Extract, quads: Array) -> None:
-        """Upload shadow casters and silhouettes. `quads` are the units that are not buildings."""
-        most = frame.quality.most_units
-        self.crowd_fade = min(max(4 - 4 * len(quads) / max(most, 1), 0), 1)
+    def _regroup(self) -> None:
+        store = self.store
+        scenery, units, *others = store.segments
+        self._still.set(_joined(scenery.entries(STILL), units.entries(STILL)))
+        self._animated.set(_joined(scenery.entries(ANIMATED), units.entries(ANIMATED)))
+        self.scenery_casters.set(_joined(self._still.entries, self._animated.entries))
+        self._still_points.set(scenery.entries(POINT))
+        self._moving = _joined(*(each.entries(MOVING) for each in (units, *others)))
+        built = store.records[_joined(units.entries(STILL), units.entries(ANIMATED))]
+        self.scenery_key = store.layouts, scenery.changes, built.tobytes()
+        dense = 4 * np.count_nonzero(units.slots.state[: units.used] == POINT) > 3 * units.used > 0
+        self._rows_as_points = units if dense else None
+        if dense and self._whole_on_gpu is not units:  # rows that were never in view are drawn too
+            store.texture.upload_span(units.base, units.base + units.capacity)
+            self._whole_on_gpu = units
+        self._points.set(_joined(*(each.entries(POINT) for each in [units] * (not dense) + others)))
+
+    def _sort(self, frame: Frame, extract: Extract, has_ghost: bool) -> None:
+        store, still = self.store, self._still.entries
+        context = store.tick, store.params
+        live = _joined(
+            self._animated.entries, self._moving, np.full(int(has_ghost), GHOST, np.int32)
+        )
+        exposed = np.ones(len(still), np.bool_)
+        if len(still) and len(live) <= MAX_TRACKED:
+            fluid = extract.map.fluid.store
+            exposed = lists.with_something_behind(
+                store.records, still, live, *context, fluid.live if fluid.version else NO_FLUID
+            )
+        if self._is_new(
+            "soft", (exposed.tobytes(), self._still.version, self.scenery_key, frame.view.key)
+        ):
+            flipped = np.setxor1d(self._exposed, still[exposed], assume_unique=True)
+            lists.mark_sprites(
+                frame.stale, store.records, np.intersect1d(flipped, still, True), store.params
+            )
+            self._exposed = still[exposed]
+            self._still_soft.set(self._sorted(still[~exposed], with_glows=False))
+            clips = store.records[still, LOOK] & 0xFFFF
+            self._glows = ~still[self._assets.glows[clips] & ~exposed]
+        self._blended.set(self._sorted(_joined(self._exposed, self._glows, live), with_glows=True))
+        self._blending = "BLENDED" if len(still) or len(live) > len(self._moving) else "UNITS"
+
+    def _sorted(self, entries: Array, with_glows: bool) -> Array:
+        store = self.store
+        if not len(entries):
+            return NO_ENTRIES
+        return lists.back_to_front(store.records, entries, store.tick, store.params, with_glows)
+
+    def _prepare_extras(self, frame: Frame, extract: Extract) -> None:
+        """Upload the lists of the units that cast shadows, and of those that have silhouettes."""
+        units = self.store.units
+        quads = units.entries(MOVING)
+        self.crowd_fade = min(max(4 - 4 * len(quads) / max(frame.quality.most_units, 1), 0), 1)
+        self.unit_casters.set(
+            quads
+            if frame.casts_shadows and self.crowd_fade and frame.uniforms["sun"][3]
+            else NO_ENTRIES
+        )
         team = extract.eyes if extract.hero is None else int(extract.units["team"][extract.hero])
         allies = int(extract.teams._allies()[team]) if team is not None and self.crowd_fade else 0
-        shadows = frame.quality.shadows and self.crowd_fade > 0
-        self._upload_if_changed(
-            self.casters, (self.units.version, shadows), lambda: quads[: len(quads) * shadows]
-        )
+        if self._is_new(
+            "silhouettes", (units, units.changes * bool(allies), units.grouping, allies)
+        ):
+            teams = self.store.records[quads[: len(quads) * bool(allies)], SHAPE_Y] >> 4 & 15
+            self._silhouettes.set(quads[: len(teams)][allies >> teams & 1 > 0])
 
-        def silhouettes() -> Array:
-            if not allies:
-                return quads[:0]
-            return np.compress(allies >> (quads["look"][:, 1] & 15).astype(int) & 1, quads)
+    def mark_unit_shadows(self, cells: Cells, map: Map) -> None:
+        """Mark the cells of the ground on which the shadows of units may fall."""
+        store, entries = self.store, self.unit_casters.entries
+        if len(entries) > MAX_TRACKED:
+            cells.marked[:] = True
+        elif len(entries):
+            places = lists.places_of(store.records, entries, store.tick)
+            reach = store.params.clips["reach"][store.records[entries, LOOK] & 0xFFFF]
+            radii = 2.5 * abs(reach).max(axis=1) / -store.params.matrix[4]  # at the lowest sun
+            limits = places[:, 2:] + SHADOW_HEIGHTS
+            heights = (
+                np.add(heights_around(map, places[:, :2], radii), (0, bool(map.image_layers)))
+            ).clip(limits[:, :1], limits[:, 1:])
+            lists.mark_shadows(cells, store.records, entries, store.tick, store.params, heights)
 
-        self._upload_if_changed(self._silhouettes, (self.units.version, allies), silhouettes)
+    def mark_standing(self, cells: Cells, height: float) -> None:
+        """Mark the still scenery that stands in marked cells, up to so many pixels high."""
+        if len(entries := self._still.entries):
+            lists.mark_standing(cells, self.store.records, entries, self.store.params, height)
 
-    def _upload_if_changed(
-        self, instances: Instances, key: object, make: Callable[[], Array]
-    ) -> None:
-        if self._uploaded.get(instances) != key:
-            self._uploaded[instances] = key
-            instances.upload(make())
+    def under(self, frame: Frame) -> "SpritePass":
+        """Return a pass that draws just the sprites which reach into the frame's clip box."""
+        store, part, (x, y) = self.store, copy.copy(self), frame.view.corner
+        box = frame.clip[0] + x, frame.clip[1] + y, frame.clip[2] + x, frame.clip[3] + y
+        names = "_still", "_still_soft", "_animated", "_blended", "_still_points", "_points"
+        if not self._for_picking:
+            self._for_picking = [SpriteList(self._device, "points" in name) for name in names]
+        for name, few in zip(names, self._for_picking, strict=True):
+            entries = getattr(self, name).entries
+            if name == "_points" and self._rows_as_points:
+                entries = _joined(self._rows_as_points.entries(POINT), entries)
+            few.set(lists.overlapping(store.records, entries, store.tick, store.params, box))
+            setattr(part, name, few)
+        part._rows_as_points = None
+        return part
 
     def unit_rows(self) -> Rows:
-        """Return the rows of the units that are in or near the view, and are not hidden."""
-        records = culling.joined([self.units.quads, *self.units.points])
-        solid = (records["look"][:, 1] >> 8 >= 128) & (records["row"] & culling.GLOW_BIT == 0)
-        rows: Rows = records["row"][solid].astype(np.int64) % MAX_ROWS
-        return rows
+        """Return the rows of the units that are in or near the view, and are not hidden by fog."""
+        slots = self.store.units.slots
+        rows = np.flatnonzero(slots.state)
+        return rows.compress(slots.records[rows, SHAPE_X] & 255 >= 128)
 
-    def swimmers(self) -> Rows:
+    def swimmers(self, extract: Extract) -> Rows:
         """Return the rows of the units in view that are in a fluid, or none in a large crowd."""
-        quads = self.units.quads[: len(self.units.quads) * (self.crowd_fade > 0)]
-        rows: Rows = quads["row"][np.flatnonzero(quads["position"][:, 2] < FLUID_LEVEL)]
-        return np.compress(rows < MAX_ROWS, rows).astype(np.int64)
+        store = self.store
+        if not (extract.map.fluid.store.version and self.crowd_fade):
+            return np.zeros(0, np.int64)
+        quads = store.units.entries(MOVING)
+        return store.rows(
+            quads[lists.places_of(store.records, quads, store.tick)[:, 2] < FLUID_LEVEL - 1e-3]
+        )
 
-    def _defines(self, frame: Frame) -> list[str]:
+    def _defines(self, frame: Frame) -> tuple[str, ...]:
         """Return the defines for the cheapest sampling that suits all the art, and for normals."""
         assets, has_effects = self._assets, not frame.uniforms["flat_view"]
-        frame.uniforms["wind"] = wind = float(frame.quality.wind and assets.sways and has_effects)
         sampling = "SMOOTH" if assets.all_smooth and has_effects else "FILTERED"
-        if assets.aligned(frame.view.scale) and not wind:
+        if assets.aligned(frame.view.scale) and not frame.uniforms["wind"]:
             sampling = "ALIGNED"
-        return [sampling] + ["NORMALS"] * (assets.has_normals and has_effects)
+        return (sampling, "NORMALS") if assets.has_normals and has_effects else (sampling,)
 
-    def draw_solid(self, frame: Frame) -> None:
-        """Draw the opaque texels of scenery and buildings, and write their depth."""
-        if self.solid.count:
+    def draw_list(self, frame: Frame, sprites: SpriteList, *variant: str, **uniforms: Any) -> None:
+        """Draw a list with a shader that reads the records."""
+        if len(sprites.entries):
+            self.store.texture.texture.use(PICTURE_UNIT)
+            sprites.instances.draw(frame.program(*variant, records=PICTURE_UNIT, **uniforms))
+
+    def draw_still_solids(self, frame: Frame) -> None:
+        """Draw the opaque texels of the scenery that stands still, and write their depth."""
+        frame.state(blend=False, write_depth=True)
+        self.draw_list(frame, self._still, "sprite.glsl", "SOLID", *_kept(frame), *self.defines)
+
+    def draw_still_rest(self, frame: Frame) -> None:
+        """Draw the scenery that is points, and the soft texels that nothing moves behind."""
+        frame.state(blend=False, write_depth=True)
+        self.draw_list(frame, self._still_points, "speck.glsl")
+        frame.state(blend=True, write_depth=False)
+        self.draw_list(
+            frame, self._still_soft, "sprite.glsl", "BLENDED", *_kept(frame), *self.defines
+        )
+
+    def draw_animated_solids(self, frame: Frame) -> None:
+        """Draw the opaque texels of the scenery that is animated or sways."""
+        if len(self._animated.entries):
             frame.state(blend=False, write_depth=True)
-            self.solid.draw(frame.program("sprite.glsl", "SOLID", *self._defines(frame)))
+            self.draw_list(frame, self._animated, "sprite.glsl", "SOLID", *self.defines)
 
     def draw(self, frame: Frame) -> None:
         """Draw point sprites, then the silhouettes of hidden allies, then all blended sprites."""
-        defines = self._defines(frame)
-        frame.state(blend=False, write_depth=True)
-        for batch in self._batches:
-            if batch.point_instances.count:
-                batch.point_instances.draw(frame.program("speck.glsl"))
-        frame.state(blend=True, write_depth=False)
-        if self._silhouettes.count and frame.mode != PICK:
-            frame.ctx.depth_func = ">"
-            self._silhouettes.draw(frame.program("sprite.glsl", "SILHOUETTE", defines[0]))
-            frame.ctx.depth_func = "<="
-        if self._blended.count:
-            self._blended.draw(frame.program("sprite.glsl", self._blending, *defines))
+        if (units := self._rows_as_points) or len(self._points.entries):
+            frame.state(blend=False, write_depth=True)
+            self.draw_list(frame, self._points, "speck.glsl")
+        if units:
+            self.store.texture.texture.use(PICTURE_UNIT)
+            program = frame.program("speck.glsl", "EVERY_ROW", records=PICTURE_UNIT)
+            self._every_row.draw_points(program, units.base, units.used)
+        if len(self._blended.entries):
+            frame.state(blend=True, write_depth=False)
+            if len(self._silhouettes.entries) and frame.mode != PICK:
+                frame.ctx.depth_func = ">"
+                self.draw_list(
+                    frame, self._silhouettes, "sprite.glsl", "SILHOUETTE", self.defines[0]
+                )
+                frame.ctx.depth_func = "<="
+            self.draw_list(frame, self._blended, "sprite.glsl", self._blending, *self.defines)
 
 
-def _cull_params(frame: Frame, extract: Extract, assets: GpuAssets) -> CullParams:
-    view = frame.view
-    reach = assets.reach * view.scale
-    return CullParams(
-        matrix=(*view.matrix[:2, 0].tolist(), *view.matrix[:, 1].tolist()),
-        window=_floats(view.window),
-        origin=view.origin,
-        epoch=frame.epoch,
-        reach=reach,
-        durations=assets.durations,
-        glows=assets.glows,
-        as_point=(reach[:, 2:] - reach[:, :2]).max(axis=1) <= frame.quality.specks,
-        tiles=_floats(_tiles_in_reach(extract, view, reach)),
-        heights=extract.map._surface.height_range(),
-    )
+def _kept(frame: Frame) -> list[str]:
+    """Return the define for the kept picture, which matters only where light varies."""
+    return ["KEPT"] * (frame.mode == VARIED_LIGHT)
 
 
-def _floats(box: Box) -> tuple[float, float, float, float]:
-    return float(box[0]), float(box[1]), float(box[2]), float(box[3])
-
-
-def _tiles_in_reach(extract: Extract, view: View, reach: Array) -> Box:
-    (left, top, right, bottom), (low, high) = view.window, extract.map._surface.height_range()
-    rim = abs(reach).max(initial=0) + 4 * view.tile_pixels  # with room for a tick's motion
-    box = left - rim, top - rim + low * view.rise, right + rim, bottom + rim + high * view.rise
-    return view.tiles_under(box, extract.map.shape)
-
-
-def _unpickable_opacity(extract: Extract, table: Table, fog: FogOfWar) -> Array:
-    opacity = np.ones(table.used, np.float32)
-    if table is extract.bodies:
-        opacity *= (table["clip_start"] + CORPSE_SECONDS - extract.clock.time).clip(0, 1)
-    if len(fog.opacity) and extract.eyes is not None:
-        opacity *= extract.visibility.sees(
-            extract.eyes, table["position"].clip(0, extract.map.size)
-        )
-    return opacity
-
-
-def _ghost(extract: Extract, ghost: Ghost, assets: GpuAssets, frame: Frame) -> Array:
-    record = np.zeros(1, SPRITE)
-    record["position"] = (
-        *np.subtract(ghost.at, frame.view.origin),
-        float(extract.map.height_at(ghost.at)),
-    )
-    footprint = np.multiply(ghost.footprint, culling.BOX_SCALE)
-    heading = (extract.map.projection._front() + ghost.turns * np.pi / 2) * culling.HEADING_SCALE
-    record["shape"] = np.array([*footprint, 32000, heading]).astype(np.int64).astype(np.int16)
-    record["look"] = assets.clip(ghost.sprite), GHOST_OPACITY << 8
-    record["row"] = culling.SCENERY_BIT | culling.UNPICKABLE_BIT
-    return record
+def _joined(*parts: Array) -> Array:
+    filled = [part for part in parts if len(part)] or [NO_ENTRIES]
+    return filled[0] if len(filled) == 1 else np.concatenate(filled)

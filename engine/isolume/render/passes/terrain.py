@@ -7,60 +7,61 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, distinct
 from isolume.core.layer import REGION, Changes, region_shape, regions_under, with_neighbours
+from isolume.maps.floor import Floor
 from isolume.maps.map import Map
-from isolume.render.frame import PICK, Frame
+from isolume.render.frame import PICK, PICTURE_UNIT, SPARE_UNIT, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances, LruCache
 from isolume.render.gpu.noise import noise_texels
 from isolume.render.passes.terrain_lod import MAX_DENSITY, GroundBaker
-from isolume.render.passes.terrain_mesh import Layers, build_mesh
+from isolume.render.passes.terrain_mesh import Layers, Square, build_mesh
 
 NEAR = -1
 """The level at which a chunk is one region, and every tile has its own texture."""
 FAR_CHUNK = 64
 """Tiles along a chunk at level 0. Each level doubles it, so a chunk's size on screen stays."""
-BAKED_UNIT, NOISE_UNIT = 6, 7
+BAKED_UNIT, NOISE_UNIT = PICTURE_UNIT, SPARE_UNIT
 
 
 class Chunk:
-    """The meshes of a square of the map, at one level of detail."""
+    """The meshes of a square of one floor, at one level of detail."""
 
-    def __init__(self, device: Device, map: Map, level: int, y: int, x: int) -> None:
-        self.level, self.side = level, _side(level)
+    def __init__(self, device: Device, map: Map, floor: int, level: int, y: int, x: int) -> None:
+        self.floor, self.level, self.side = floor, level, _side(level)
         self.left, self.top = x * self.side, y * self.side
         self.right = min(self.left + self.side, map.size[0])
         self.bottom = min(self.top + self.side, map.size[1])
         self.regions = regions_under(self.left, self.top, self.right, self.bottom)
         self.textured, self.baked, self.fluids = (Instances(device) for _ in range(3))
-        self.raised, self.borders, self.faces = (Instances(device) for _ in range(3))
+        self.raised, self.borders, self.casters = (Instances(device) for _ in range(3))
         self.baked_texture: moderngl.Texture | None = None
         self.version = -1
         self.baked_versions = [-1, -1]
         """The versions of the ground and rotation layers that the baked texture shows."""
-        self.corners = np.zeros((8, 3))
-        """(8, 3): the corners of its bounding box."""
+        self.heights = 0.0, 0.0
+        """The lowest and the highest that it reaches."""
+        self.fluid_tiles = np.zeros((0, 4))
+        """(n, 4): a box of tiles around each quad of fluid."""
 
 
 def _side(level: int) -> int:
     return REGION if level == NEAR else FAR_CHUNK << level
 
 
-def _visible_chunks(chunks: list[Chunk], frame: Frame) -> list[Chunk]:
-    """Return the chunks that overlap the frame's crop, without those kept only for shadows."""
-    pixels = frame.view.project(np.reshape([chunk.corners for chunk in chunks], (-1, 8, 3)))[
-        ..., :2
-    ]
-    overlaps = (pixels.min(axis=1) - 1 < frame.crop[2:]) & (pixels.max(axis=1) + 1 > frame.crop[:2])
-    return list(itertools.compress(chunks, overlaps.all(axis=1).tolist()))
-
-
-def _draw(frame: Frame, parts: list[Instances], *variant: str, **uniforms: Any) -> None:
-    if parts := [instances for instances in parts if instances.count]:
+def _draw(frame: Frame, parts: list[tuple[int, Instances]], *variant: str, **uniforms: Any) -> None:
+    """Draw the buffers that are not empty, each given with its floor."""
+    if parts := [each for each in parts if each[1].count]:
         program = frame.program(*variant, **uniforms)
-        for instances in parts:
+        for floor, instances in parts:
+            program.set({"drawn_floor": floor})
             instances.draw(program)
+
+
+def _layers(floor: Floor) -> Layers:
+    live = (floor.layers[name].store.live for name in Layers._fields[:-1])
+    return Layers._make([*live, floor._wall_lag.values])
 
 
 class TerrainPass:
@@ -68,59 +69,74 @@ class TerrainPass:
 
     def __init__(self, device: Device, map: Map, assets: GpuAssets) -> None:
         self._device, self._map, self._assets = device, map, assets
-        stores = {name: getattr(map, name).store for name in Layers._fields[:-1]}
-        self._changes = Changes(*stores.values(), map._wall_lag)
+        self._changes = Changes(
+            *(floor[name].store for floor in map._floors for name in Layers._fields[:-1]),
+            *(floor._wall_lag for floor in map._floors),
+            map._surface.presence,
+        )
         self.version, self._versions = 0, np.zeros(region_shape(map.shape), np.int64)
         self._caches = {True: LruCache[Chunk](spare=1024), False: LruCache[Chunk](spare=64)}
         self._baker = GroundBaker(map._art)
         self._noise: moderngl.Texture | None = None
-        self._shown: tuple[Array | None, list[Chunk]] = None, []
+        self._key: tuple[Array | None, object] = None, None
+        self._chunks: list[Chunk] = []
+        self._boxes = np.zeros((0, 4))
+        """The box of the plane that each of the chunks may cover."""
+        self.casters: list[tuple[int, Instances]] = []
+        """The buffers that cast shadows, each with its floor."""
+        self.has_fluids = False
 
-    @property
-    def _layers(self) -> Layers:
-        live = (self._map.layers[name].store.live for name in Layers._fields[:-1])
-        return Layers._make([*live, self._map._wall_lag.values])
+    def _drawn(self, frame: Frame) -> list[Chunk]:
+        """Return the chunks that overlap what is being drawn, on the floors that are shown."""
+        boxes, top_floor = self._boxes - frame.view.corner * 2, frame.uniforms["top_floor"]
+        overlaps = (boxes[:, :2] - 1 < frame.clip[2:]) & (boxes[:, 2:] + 1 > frame.clip[:2])
+        chunks = itertools.compress(self._chunks, overlaps.all(axis=1).tolist())
+        return [chunk for chunk in chunks if chunk.floor <= top_floor]
 
-    def faces(self) -> list[Instances]:
-        """Return the buffers of the cliff and wall faces in view, which cast shadows."""
-        return [chunk.faces for chunk in self._shown[1] if chunk.faces.count]
-
-    def tops(self, frame: Frame) -> dict[str, list[Instances]]:
-        """Return the quads in view of the "LAND" and of each "FLUID", for what lies on them."""
-        chunks = _visible_chunks(self._shown[1], frame)
+    def tops(self, frame: Frame, floor: int) -> dict[str, list[Instances]]:
+        """Return a floor's quads in view of the "LAND" and of each "FLUID", to draw over."""
+        chunks = [chunk for chunk in self._drawn(frame) if chunk.floor == floor]
         ground = [part for chunk in chunks for part in (chunk.textured, chunk.baked) if part.count]
         return {"LAND": ground, "FLUID": [chunk.fluids for chunk in chunks if chunk.fluids.count]}
 
     def draw(self, frame: Frame) -> None:
-        """Draw cliffs and walls, the ground, the borders between its textures, and then fluids."""
-        chunks = _visible_chunks(self._shown[1], frame)
-        flat = frame.uniforms["flat_view"]
+        """Draw cliffs and walls, the ground, and the borders between its textures."""
+        chunks, flat = self._drawn(frame), frame.uniforms["flat_view"]
         frame.state(blend=False, write_depth=True)
         sampling = (
             "SMOOTH" if self._assets.smooth(frame.view.tile_pixels) and not flat else "FILTERED"
         )
-        _draw(frame, [chunk.raised for chunk in chunks], "terrain.glsl", sampling, "RAISED")
-        _draw(frame, [chunk.textured for chunk in chunks], "terrain.glsl", sampling)
+        _draw(frame, [(x.floor, x.raised) for x in chunks], "terrain.glsl", sampling, "RAISED")
+        _draw(frame, [(x.floor, x.textured) for x in chunks], "terrain.glsl", sampling)
         if baked := [chunk for chunk in chunks if chunk.baked.count]:
-            program = frame.program("terrain.glsl", "BAKED", baked_texture=BAKED_UNIT)
+            program = frame.program(
+                "terrain.glsl", "BAKED", baked_texture=BAKED_UNIT, drawn_floor=0
+            )
             for chunk in baked:
                 area = chunk.left, chunk.top, chunk.right - chunk.left, chunk.bottom - chunk.top
                 program.set({"baked_area": area})
                 chunk.baked_texture.use(BAKED_UNIT)  # type: ignore[union-attr]
                 chunk.baked.draw(program)
-        borders = [
-            chunk.borders
-            for chunk in chunks
-            if 0 < chunk.borders.count <= frame.quality.borders * REGION**2
-        ]
+        most = frame.quality.borders * REGION**2
+        borders = [(x.floor, x.borders) for x in chunks if 0 < x.borders.count <= most]
         if borders and frame.mode != PICK and not flat:
             self._use_noise()
             frame.state(blend=True, write_depth=False)
             _draw(frame, borders, "terrain.glsl", "SMOOTH", "BORDER", noise=NOISE_UNIT)
-        if fluids := [chunk.fluids for chunk in chunks if chunk.fluids.count]:
+
+    def draw_fluids(self, frame: Frame) -> None:
+        """Blend fluids over their beds."""
+        if self.has_fluids:
             self._use_noise()
             frame.state(blend=True, write_depth=True)
-            _draw(frame, fluids, "fluid.glsl", noise=NOISE_UNIT)
+            parts = [(chunk.floor, chunk.fluids) for chunk in self._drawn(frame)]
+            _draw(frame, parts, "fluid.glsl", noise=NOISE_UNIT)
+
+    def mark_fluids(self, frame: Frame) -> None:
+        """Mark the fluids in the kept picture as stale, for when they have to be drawn into it."""
+        for chunk in self._chunks:
+            high = chunk.heights[1] if chunk.floor else 0
+            frame.stale.mark(frame.view.boxes_over(chunk.fluid_tiles, chunk.heights[0], high))
 
     def _use_noise(self) -> None:
         if self._noise is None:
@@ -130,33 +146,50 @@ class TerrainPass:
 
     def prepare(self, frame: Frame) -> None:
         """Choose the chunks in view and their level of detail, and mesh those that have changed."""
+        relief, view = self._map._surface.relief(), frame.view
         if (changed := self._changes.take()) is not None:
             self.version += 1
             self._versions[with_neighbours(changed)] = self.version  # neighbours share edges
-        regions, chunks = self._shown
-        if regions is not frame.regions:
-            level = max(math.floor(math.log2(MAX_DENSITY * 2**0.5 / frame.view.tile_pixels)), NEAR)
-            places = frame.regions // (_side(level) // REGION)
-            codes = np.unique(places[:, 0] << 16 | places[:, 1]).tolist()
-            keys = [(level, code >> 16, code & 0xFFFF) for code in codes]
-            cache = self._caches[level == NEAR]
-            chunks = cache.take(keys, lambda key: Chunk(self._device, self._map, *key))
-            self._shown = frame.regions, chunks
+        key = self.version, view.scale, view.turns
+        if self._key[0] is frame.regions and self._key[1] == key:
+            return
+        self._key = frame.regions, key
+        level = max(math.floor(math.log2(MAX_DENSITY * 2**0.5 / view.tile_pixels)), NEAR)
+        keys = []
+        for floor in reversed(range(len(relief.slots))):  # from the top, to save on shading
+            used = relief.slots[floor][*frame.regions.T] > 0 if floor else slice(None)
+            places = frame.regions[used] // (_side(level) // REGION)
+            codes = distinct(places[:, 0] << 16 | places[:, 1]).tolist()
+            keys += [(floor, level, code >> 16, code & 0xFFFF) for code in codes]
+        cache = self._caches[level == NEAR]
+        self._chunks = chunks = cache.take(keys, lambda key: Chunk(self._device, self._map, *key))
         for chunk in chunks:
             if chunk.version != self.version:
                 if self._versions[chunk.regions].max() > chunk.version:
                     self._rebuild(chunk)
                 chunk.version = self.version
+        spans = np.reshape(
+            [(x.left, x.top, x.right, x.bottom, *x.heights) for x in chunks], (-1, 6)
+        )
+        self._boxes = view.boxes_over(spans[:, :4], spans[:, 4], spans[:, 5])
+        self.casters = [(chunk.floor, chunk.casters) for chunk in chunks if chunk.casters.count]
+        self.has_fluids = any(chunk.fluids.count for chunk in chunks)
 
     def _rebuild(self, chunk: Chunk) -> None:
-        baked, stride = chunk.level != NEAR, 1 << max(chunk.level - 1, 0)
-        blends = None if baked else np.array([each.smooth for each in self._map._art._textures])
-        mesh = build_mesh(self._layers, chunk.left, chunk.top, chunk.side, stride, blends)
-        bounds = self._map._surface.region_bounds()[chunk.regions]
-        spans = (chunk.left, chunk.right), (chunk.top, chunk.bottom), (bounds.min(), bounds.max())
-        chunk.corners = np.array(list(itertools.product(*spans)), float)
+        map, stride = self._map, 1 << max(chunk.level - 1, 0)
+        baked, floor = chunk.level != NEAR and not chunk.floor, map._floors[chunk.floor]
+        blends = np.array([each.smooth and chunk.level == NEAR for each in map._art._textures])
+        square = Square(chunk.floor, chunk.left, chunk.top, chunk.side, stride)
+        plain_cliff = int(floor.cliff.store.fill)
+        mesh = build_mesh(
+            _layers(floor), map._surface.relief(), square, None if baked else blends, plain_cliff
+        )
+        bounds = map._surface.region_bounds()[chunk.regions]
+        chunk.heights = float(bounds.min()), float(bounds.max())
+        starts, sizes = np.split(mesh.fluids["area"], 2, axis=1)
+        chunk.fluid_tiles = np.c_[starts + sizes.clip(max=0), starts + sizes.clip(0)]
         chunk.fluids.replace(mesh.fluids)
-        chunk.faces.replace(mesh.faces)
+        chunk.casters.replace(mesh.casters)
         chunk.borders.replace(mesh.borders)
         chunk.raised.replace(mesh.raised)
         (chunk.baked if baked else chunk.textured).replace(mesh.tops)
@@ -188,5 +221,5 @@ class TerrainPass:
             int(min(chunk.left + right, chunk.right)),
             int(min(chunk.top + bottom, chunk.bottom)),
         )
-        pixels = self._baker.bake(self._layers.ground, self._layers.rotation, tiles, chunk.level)
+        pixels = self._baker.bake(stores[0].live, stores[1].live, tiles, chunk.level)
         self._device.write(chunk.baked_texture, pixels, texels(left), texels(top))

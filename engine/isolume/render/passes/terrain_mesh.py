@@ -6,7 +6,18 @@ import numpy as np
 
 from isolume.core.arrays import Array
 from isolume.core.kernels import inlined, kernel
-from isolume.maps.terrain import FLUID_LEVEL, PIT_LEVEL, STEP, bed, is_wet, join
+from isolume.maps.terrain import (
+    FLUID_LEVEL,
+    PIT_LEVEL,
+    SLAB,
+    STEP,
+    Relief,
+    bed,
+    is_wet,
+    join,
+    tile_of,
+    tile_top,
+)
 
 QUAD = np.dtype(
     [
@@ -26,7 +37,7 @@ SIDES = ((0, 1, 0, 1, 2, 3), (1, 0, 1, 1, 3, 1), (0, -1, 1, 0, 1, 0), (-1, 0, 0,
 
 
 class Layers(NamedTuple):
-    """The map's layers that meshing reads, each indexed [y, x]."""
+    """A floor's layers that meshing reads, each indexed [y, x]."""
 
     ground: Array
     rotation: Array
@@ -36,6 +47,16 @@ class Layers(NamedTuple):
     wall: Array
     wall_texture: Array
     wall_lag: Array
+
+
+class Square(NamedTuple):
+    """`side` × `side` tiles of a floor, of which one in every `stride` is sampled."""
+
+    floor: int
+    left: int
+    top: int
+    side: int
+    stride: int
 
 
 class Cells(NamedTuple):
@@ -52,6 +73,8 @@ class Cells(NamedTuple):
     rotation: Array
     cliff: Array
     wall: Array
+    wall_tops: Array
+    """[y, x, corner]: the height of the top of its wall."""
     wall_texture: Array
     fluid: Array
 
@@ -63,22 +86,23 @@ class Mesh(NamedTuple):
     """The quads of the ground."""
     raised: Array
     """The quads of cliffs and walls."""
-    faces: Array
-    """Those of `raised` that cast shadows."""
+    casters: Array
+    """The quads that cast shadows: faces, and the tiles of an upper floor."""
     borders: Array
     """The quads that blend a neighbour's texture over a tile."""
     fluids: Array
 
 
 def build_mesh(
-    layers: Layers, left: int, top: int, side: int, stride: int, blends: Array | None
+    layers: Layers, relief: Relief, square: Square, blends: Array | None, plain_cliff: int
 ) -> Mesh:
-    """Return the quads of `side` × `side` tiles, sampling one tile in every `stride`.
+    """Return the quads of a square.
 
     `blends` says whether each texture blends into its neighbours. It is None when the ground will
-    be drawn from a baked texture, and then level cells merge even if their textures differ.
+    be drawn from a baked texture, and then level cells merge even if their textures differ. The
+    edge of an upper floor has its ground's texture where its cliff's is `plain_cliff`.
     """
-    baked = blends is None
+    baked, (floor, left, top, side, stride) = blends is None, square
     rows, columns = layers.height.shape
     edges_x, edges_y = (
         np.clip(np.arange(start - stride, min(start + side, end) + 2 * stride, stride), 0, end)
@@ -87,24 +111,40 @@ def build_mesh(
     shape = len(edges_y) - 1, len(edges_x) - 1
     ground, rotation, cliff, wall_texture, fluid = np.full((5, *shape), NOTHING, np.int16)
     corners, slopes = np.zeros((*shape, 4), "f4"), np.zeros((*shape, 2, 4), "i1")
-    wall = np.zeros(shape, np.float32)
+    wall, wall_tops = np.zeros(shape, np.float32), np.zeros_like(corners)
     cells = Cells(
-        edges_x, edges_y, corners, slopes, ground, rotation, cliff, wall, wall_texture, fluid
+        edges_x,
+        edges_y,
+        corners,
+        slopes,
+        ground,
+        rotation,
+        cliff,
+        wall,
+        wall_tops,
+        wall_texture,
+        fluid,
     )
-    _sample(layers, left, top, stride, cells)
+    if floor:
+        _sample_upper(layers, relief, square, cells)
+        cliff[:] = np.where(cliff == plain_cliff, ground, cliff)
+    else:
+        _sample(layers, left, top, stride, cells)
+    wall_tops[:] = corners + wall[..., None]
+    if len(relief.slots) > 1 and stride == 1 and wall.any():
+        _fit_walls(relief, floor, cells)
     level, unturned = np.zeros_like(slopes), np.zeros_like(rotation)
     looks, turns = (np.minimum(ground, 0), unturned) if baked else (ground, rotation)
     tops = _tops(cells, corners, slopes, looks, turns, GROUND)
-    rest = [_faces(cells, CLIFF)]
+    rest = [_faces(cells, CLIFF, SLAB if floor else np.inf)]
     if wall.any():
         texture = np.where(wall > 0, wall_texture, np.int16(NOTHING))
-        rest += [_tops(cells, corners + wall[..., None], level, texture, unturned, WALL_TOP)]
-        rest += [_faces(cells, WALL_FACE)]
+        rest += [_tops(cells, wall_tops, level, texture, unturned, WALL_TOP)]
+        rest += [_faces(cells, WALL_FACE, np.inf)]
     fluids = np.zeros(0, QUAD)
     if fluid.max() > 0:
-        fluids = np.concatenate(
-            [_tops(cells, corners, level, fluid, unturned, GROUND), _fluid_sides(cells)]
-        )
+        fluids = _tops(cells, corners, level, fluid, unturned, GROUND)
+        fluids = fluids if floor else np.concatenate([fluids, _fluid_sides(cells)])
     others = np.concatenate(rest)
     x, y = others["area"][:, :2].T
     rim = (
@@ -112,10 +152,57 @@ def build_mesh(
         & (others["heights"][:, 0] <= 0)
         & ((x % columns == 0) | (y % rows == 0))
     )
-    faces = others[(others["material"][:, 1] & 1 == 1) & ~rim]
+    casters = others[(others["material"][:, 1] & 1 == 1) & ~rim]
+    if floor:  # with the tiles that have only ready-drawn art
+        present = np.where(wall_texture == NOTHING, wall_texture, np.int16(0))
+        casters = np.concatenate([casters, _tops(cells, corners, level, present, unturned, GROUND)])
     return Mesh(
-        tops, others, faces, tops[:0] if blends is None else _borders(cells, blends), fluids
+        tops, others, casters, tops[:0] if blends is None else _borders(cells, blends), fluids
     )
+
+
+@kernel
+def _sample_upper(layers: Layers, relief: Relief, square: Square, cells: Cells) -> None:
+    """Fill `cells` from the tiles that an upper floor has."""
+    for j, i in np.ndindex(cells.wall.shape):
+        x, y = cells.edges_x[i], cells.edges_y[j]
+        if x == cells.edges_x[i + 1] or y == cells.edges_y[j + 1]:
+            continue
+        x, y = (x + cells.edges_x[i + 1]) // 2, (y + cells.edges_y[j + 1]) // 2
+        tile = tile_of(relief, x, y, square.floor)
+        if not tile.present:
+            continue
+        cells.ground[j, i], cells.rotation[j, i] = layers.ground[y, x], layers.rotation[y, x]
+        cells.cliff[j, i], cells.wall_texture[j, i] = layers.cliff[y, x], layers.wall_texture[y, x]
+        cells.wall[j, i] = max(layers.wall[y, x] + layers.wall_lag[y, x], 0)
+        cells.fluid[j, i] = layers.fluid[y, x] or NOTHING
+        corners = tile.corners
+        for index in range(4):
+            cells.corners[j, i, index] = corners[index]
+            # Its own slope, and not its neighbours', so that the ridges of a roof are sharp.
+            rise_x, rise_y = (
+                corners[index | 1] - corners[index & 2],
+                corners[index | 2] - corners[index & 1],
+            )
+            cells.slopes[j, i, 0, index] = min(max(rise_x, -1), 1) * SLOPE_SCALE
+            cells.slopes[j, i, 1, index] = min(max(rise_y, -1), 1) * SLOPE_SCALE
+
+
+@kernel
+def _fit_walls(relief: Relief, floor: int, cells: Cells) -> None:
+    """Shape the top of each wall that ends within a floor to that floor's underside."""
+    for j, i in np.ndindex(cells.wall.shape):
+        for other in range(1, len(relief.slots) if cells.wall[j, i] else 0):
+            x, y = int(cells.edges_x[i]), int(cells.edges_y[j])
+            above, top = (
+                tile_of(relief, x, y, other),
+                tile_top(relief, x, y, floor) + cells.wall[j, i],
+            )
+            if other != floor and above.present and -SLAB - 0.01 < top - above.top < 0.01:
+                for index in range(4):
+                    cells.wall_tops[j, i, index] = max(
+                        above.corners[index] - SLAB, cells.corners[j, i, index]
+                    )
 
 
 @kernel
@@ -279,8 +366,11 @@ def _place_face(
 
 
 @kernel
-def _faces(cells: Cells, kind: int) -> Array:
-    """Return the faces of cliffs, or of walls, that the neighbouring cell does not cover."""
+def _faces(cells: Cells, kind: int, thickness: float) -> Array:
+    """Return the faces of cliffs, or of walls, that the neighbouring cell does not cover.
+
+    A cliff goes down by at most `thickness`.
+    """
     rows, columns = cells.wall.shape
     corners, ground, wall = cells.corners, cells.ground, cells.wall
     textures = cells.cliff if kind == CLIFF else cells.wall_texture
@@ -294,14 +384,15 @@ def _faces(cells: Cells, kind: int) -> Array:
                 for end in range(2):
                     index = SIDES[side][4 + end]
                     own = corners[j, i, index]
-                    other = corners[j + out_y, i + out_x, index ^ (1 if out_x else 2)]
+                    theirs = j + out_y, i + out_x, index ^ (1 if out_x else 2)
+                    other = corners[theirs]
                     if kind == CLIFF:
                         if ground[j + out_y, i + out_x] < 0:  # the map's edge sinks into the dark
                             other = min(own, 0) + PIT_LEVEL - 0.25
-                        high, low = own, min(own, other)
+                        high, low = own, max(min(own, other), own - thickness)
                     else:
-                        beside, high = wall[j + out_y, i + out_x], own + wall[j, i]
-                        low = min(max(other + beside, own), high) if beside else own
+                        beside, high = wall[j + out_y, i + out_x], cells.wall_tops[j, i, index]
+                        low = min(max(cells.wall_tops[theirs], own), high) if beside else own
                     quads[count].heights[end], quads[count].heights[2 + end] = high, low
                 count = _place_face(quads, count, cells, i, j, side, textures[j, i], kind)
     return quads[:count]

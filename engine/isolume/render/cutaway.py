@@ -1,0 +1,152 @@
+"""What is left out so that the hero can be seen: the building over him, and what is in front."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.core.arrays import Array, Mask, Positions
+from isolume.core.kernels import inlined, kernel
+from isolume.core.layer import REGION
+from isolume.maps.map import Map
+from isolume.maps.terrain import FLUID_LEVEL, Relief, tile_of
+from isolume.render.extract import Extract
+from isolume.render.frame import Frame
+from isolume.render.view import Box, View
+
+FADE_SECONDS = 0.3
+OVERHEAD = 1.05
+"""Tiles that are at most this far above the hero's stay, so he can see the stairs before him."""
+PORTHOLE_DIAMETER = 3.4
+"""The width in tiles of the circle around the hero in which whatever hides him fades."""
+NO_SLOTS = np.zeros(0, np.int64)
+
+
+class RoofFade:
+    """The opacity of each upper tile. The building over the hero fades out, and others back in.
+
+    If no time has passed since the last frame, as in an editor, changes show at once.
+    """
+
+    def __init__(self, map: Map) -> None:
+        self._map = map
+        self.opacity = np.ones((0, REGION, REGION), np.float32)
+        """[slot, y, x], as in the map's pool of upper tiles."""
+        self._hidden = np.zeros(self.opacity.shape, np.bool_)
+        self._fading = NO_SLOTS
+        self._key: object = None
+        self._time = 0.0
+
+    def update(self, frame: Frame, extract: Extract, hero: int | None) -> Array:
+        """Fade for the hero in this row, mark what changes, and return the slots that do."""
+        surface, relief = self._map._surface, self._map._surface.relief()
+        now = extract.clock.time + extract.clock.fraction / extract.clock.tick_rate
+        step, self._time = (now - self._time) / FADE_SECONDS if now > self._time else 1.0, now
+        if more := len(relief.tiles) - len(self.opacity):
+            self.opacity = np.concatenate([self.opacity, np.ones((more, REGION, REGION), "f4")])
+        under = _under(extract, hero)
+        if self._key != (under, surface.version):
+            self._key, self._hidden = (
+                (under, surface.version),
+                np.zeros(self.opacity.shape, np.bool_),
+            )
+            if under:
+                _mark_building(relief, *under, self._hidden)
+            self._fading = np.flatnonzero((self.opacity != ~self._hidden).any(axis=(1, 2)))
+        slots = self._fading
+        if len(slots):
+            old, target = self.opacity[slots], ~self._hidden[slots]
+            self.opacity[slots] = new = np.clip(target, old - step, old + step)
+            self._fading = slots[(new != target).any(axis=(1, 2))]
+            _, y, x = np.nonzero(np.isin(relief.slots, slots))
+            bounds = surface.region_bounds()[y, x].T
+            frame.mark_with_art(frame.view.boxes_over(np.c_[x, y, x + 1, y + 1] * REGION, *bounds))
+        return slots
+
+    def is_shown(self, places: Positions, floors: Array) -> Mask:
+        """Return whether the tile under each of (n, 2) places is at least half opaque."""
+        x, y = np.clip(places, 0, np.subtract(self._map.size, 1)).astype(int).T
+        slots = self._map._surface.relief().slots[floors, y // REGION, x // REGION]
+        shown: Mask = (
+            self.opacity.take(slots * REGION**2 + y % REGION * REGION + x % REGION, mode="clip")
+            >= 0.5
+        )
+        return shown
+
+
+def _under(extract: Extract, hero: int | None) -> tuple[int, int, float] | None:
+    """Return the hero's tile, and the height over which tiles are overhead for him."""
+    if hero is None:
+        return None
+    map, floor = extract.map, int(extract.units["floor"][hero])
+    x, y = (
+        np.clip(extract.units["position"][hero], 0, np.subtract(map.size, 1)).astype(int).tolist()
+    )
+    z = float(map._surface.height_at(np.array([x + 0.5, y + 0.5]), floor))
+    return x, y, z + max(float(extract.units["lift"][hero, 0]), 0) + OVERHEAD
+
+
+@inlined
+def _hide_column(relief: Relief, x: int, y: int, above: float, hidden: Mask) -> bool:
+    """Hide the tiles at (x, y) that are over a height, and return whether any was not hidden."""
+    found = False
+    for floor in range(1, len(relief.slots)):
+        slot, tile = relief.slots[floor, y // REGION, x // REGION], tile_of(relief, x, y, floor)
+        if tile.present and tile.top > above and not hidden[slot, y % REGION, x % REGION]:
+            hidden[slot, y % REGION, x % REGION] = found = True
+    return found
+
+
+@kernel
+def _mark_building(relief: Relief, x: int, y: int, above: float, hidden: Mask) -> None:
+    """Flood-fill `hidden` from (x, y), over the tiles of any floor that are above a height."""
+    rows, columns = relief.height.shape
+    waiting = np.empty((hidden.size + 1, 2), np.int32)
+    waiting[0, 0], waiting[0, 1] = x, y
+    count = int(_hide_column(relief, x, y, above, hidden))
+    while count:
+        count -= 1
+        from_x, from_y = waiting[count, 0], waiting[count, 1]
+        for by_x, by_y in (1, 0), (0, 1), (-1, 0), (0, -1):
+            to_x, to_y = from_x + by_x, from_y + by_y
+            on_map = 0 <= to_x < columns and 0 <= to_y < rows
+            if on_map and _hide_column(relief, to_x, to_y, above, hidden):
+                waiting[count, 0], waiting[count, 1] = to_x, to_y
+                count += 1
+
+
+class Porthole(NamedTuple):
+    """The square of the picture around the hero, which is drawn again without what is in front."""
+
+    box: Box
+    near: float
+    """Only fragments that are nearer than this depth are cut away."""
+    min_height: float
+    """Nothing lower than this is cut away. It is in pixels above height 0."""
+
+    @staticmethod
+    def around_hero(extract: Extract, view: View) -> "Porthole | None":
+        """Return the hero's porthole, or None if there is no hero in view or he is too small."""
+        if extract.hero is None or view.tile_pixels < 16:
+            return None
+        rows, units = np.array([extract.hero]), extract.units
+        place, lift = extract.drawn_at(rows)[0], float(units["lift"][rows[0], 0])
+        z = max(float(extract.heights_of(rows)[0]), FLUID_LEVEL)
+        x, y, near = view.project(np.array([*place, z])).tolist()
+        side = min(round(PORTHOLE_DIAMETER * view.tile_pixels), 1024)
+        left, top = round(x - side / 2), round(y - (0.6 + lift) * view.rise - side / 2)
+        if not (-side < left < view.size[0] and -side < top < view.size[1]):
+            return None
+        box = left, top, left + side, top + side
+        return Porthole(box, near + 0.4 * view.tile_pixels, (z + 0.3) * view.rise)
+
+    def holds(self, pixel: tuple[int, int]) -> bool:
+        """Return whether a pixel is in the part of the circle that is clearly seen through."""
+        left, top, right, bottom = self.box
+        return math.dist(pixel, ((left + right) / 2, (top + bottom) / 2)) < 0.4 * (right - left)
+
+    def apply_to(self, frame: Frame) -> Frame:
+        """Return a copy of a frame whose shaders discard what is in front of the hero."""
+        cutaway = self.near, frame.crop[3] + self.min_height
+        return replace(frame, uniforms=frame.uniforms | {"cutaway": cutaway}, cuts_away=True)

@@ -1,0 +1,54 @@
+"""Finds the parts of the kept picture that edits to the map have changed."""
+
+import numpy as np
+
+from isolume.core.arrays import Array, Mask
+from isolume.core.layer import REGION, Changes
+from isolume.maps.map import Map
+from isolume.render.frame import Frame
+from isolume.render.lighting.tiles import GLOW_REACH
+
+PAINT = "ground", "rotation", "cliff", "wall_texture"
+SHAPE = "height", "wall", "fluid", "occluder", "light"
+"""The layers that change only their own tiles' colours, and those that change the light too."""
+
+
+class MapEdits:
+    """Watches the layers of every floor."""
+
+    def __init__(self, map: Map) -> None:
+        self._map, floors = map, map._floors
+        self._paint = Changes(*(floor[name].store for floor in floors for name in PAINT))
+        self._shape = Changes(
+            *(floor[name].store for floor in floors for name in SHAPE),
+            *(
+                each
+                for floor in floors
+                for each in (floor._wall_lag, floor._deck, floor._opaque_cover)
+            ),
+            map._surface.presence,
+        )
+        self._bounds = map._surface.region_bounds().copy()
+        """The heights of each region as it was last drawn."""
+
+    def mark(self, frame: Frame) -> Array | None:
+        """Mark what has been edited, and return the boxes of tiles whose light may have changed."""
+        bounds = self._map._surface.region_bounds()
+        if (painted := self._paint.take()) is not None:
+            tiles, low, high = self._in_view(frame, painted, bounds, reach=1)
+            frame.stale.mark(
+                frame.view.boxes_over(tiles, low, high) + np.multiply(4, (-1, -1, 1, 1))
+            )
+        if (shaped := self._shape.take()) is None:
+            return None
+        tiles, _, high = self._in_view(frame, shaped, bounds, reach=GLOW_REACH)
+        self._bounds = bounds.copy()
+        frame.mark_relit(tiles, high)
+        return tiles
+
+    def _in_view(self, frame: Frame, regions: Mask, bounds: Array, reach: int) -> tuple[Array, ...]:
+        """Return the tiles within reach of the marked regions in view, and their heights."""
+        y, x = frame.regions[regions[frame.regions[:, 0], frame.regions[:, 1]]].T
+        tiles = np.c_[x, y, x + 1, y + 1] * REGION + np.multiply(reach, (-1, -1, 1, 1))
+        both = np.c_[bounds[y, x], self._bounds[y, x]]
+        return tiles, both.min(axis=1, initial=0), both.max(axis=1, initial=0)

@@ -1,0 +1,212 @@
+"""Kernels over lists of sprites. An entry of a list is the index of a record, as an int32."""
+
+import math
+
+import numpy as np
+
+from isolume.core.arrays import Array, Mask
+from isolume.core.kernels import inlined, kernel, lean, unsigned
+from isolume.maps.scenery import UNBOUNDED
+from isolume.render.cells import CELL, Cells, mark_box
+from isolume.render.passes.sprite_records import (
+    BOX_SCALE,
+    FLIES,
+    IS_SCENERY,
+    LOOK,
+    SHAPE_X,
+    SHAPE_Y,
+    SHAPE_Z,
+    CullParams,
+    box_of,
+    mark_shadow,
+    place_of,
+)
+
+ENTRY = np.dtype([("entry", "i4")])
+UNIT_DEPTH_BIAS, FLIER_DEPTH_BIAS = 0.25, 2.0  # as in lib/sprite.glsl
+OVERLAP_CELL = 32
+"""The side in pixels of the cells by which `with_something_behind` finds overlaps."""
+
+
+@inlined
+def _depth(records: Array, index: int, tick: int, params: CullParams) -> float:
+    """Return the depth at which a sprite is sorted, in pixels."""
+    (x, y, _), near_x, near_y = place_of(records, index, tick), params.matrix[2], params.matrix[3]
+    if not records[index, LOOK] & IS_SCENERY:
+        lead = UNIT_DEPTH_BIAS + (FLIER_DEPTH_BIAS if records[index, LOOK] & FLIES else 0.0)
+        return x * near_x + y * near_y + lead * (abs(near_x) + abs(near_y))
+    # Scenery must be drawn before any unit that can stand in front of it, or on it.
+    along_x = abs((records[index, SHAPE_X] >> 8) * near_x)
+    along_y = abs((records[index, SHAPE_Y] >> 8) * near_y)
+    has_top = records[index, SHAPE_Z] >> 10 < UNBOUNDED * BOX_SCALE
+    behind = along_x + along_y if has_top else abs(along_x - along_y)
+    return float(x * near_x + y * near_y - behind / BOX_SCALE / 2)
+
+
+@kernel
+def back_to_front(
+    records: Array, entries: Array, tick: int, params: CullParams, with_glows: bool
+) -> Array:
+    """Return the entries from far to near, by a stable counting sort in linear time.
+
+    A negative entry is the complement of an index, and stands for that sprite's glow. `with_glows`
+    adds one after each sprite that has a glow. Depth is counted in quarters of a pixel, or in
+    coarser steps if there would be over 65,536.
+    """
+    depths, low, high = np.empty(len(entries)), np.inf, -np.inf
+    sizes = np.empty(len(entries), np.uint8)
+    for number in range(len(entries)):
+        entry = entries[number]
+        index = unsigned(max(entry, ~entry))
+        depth = depths[number] = _depth(records, index, tick, params)
+        low, high = min(low, depth), max(high, depth)
+        sizes[number] = 1 + (
+            with_glows & (entry >= 0) & params.clips[unsigned(records[index, LOOK] & 0xFFFF)].glows
+        )
+    steps = 4.0
+    while (high - low) * steps > 65536:
+        steps /= 2
+    start = math.floor(low * steps) / steps
+    places = np.zeros(int((high - start) * steps) + 2, np.int32)
+    for number in range(len(entries)):
+        places[unsigned((depths[number] - start) * steps) + 1] += sizes[number]
+    for step in range(1, len(places)):
+        places[step] += places[step - 1]
+    ordered = np.empty(places[-1], np.int32)
+    for number in range(len(entries)):
+        step = unsigned((depths[number] - start) * steps)
+        place, size = unsigned(places[step]), sizes[number]
+        ordered[place + size - 1] = ~entries[number]
+        ordered[place], places[step] = entries[number], place + size
+    return ordered
+
+
+@kernel
+def overlapping(
+    records: Array, entries: Array, tick: int, params: CullParams, box: tuple[int, int, int, int]
+) -> Array:
+    """Return the entries whose sprites may reach into a box of the plane."""
+    found, count = np.empty(len(entries), np.int32), 0
+    for entry in entries:
+        left, top, right, bottom = box_of(records, max(entry, ~entry), tick, params)
+        if left - 8 < box[2] and box[0] < right + 8 and top - 8 < box[3] and box[1] < bottom + 8:
+            found[count], count = entry, count + 1
+    return found[:count]
+
+
+@kernel
+def places_of(records: Array, entries: Array, tick: int) -> Array:
+    """Return the (x, y, z) of each entry at a tick."""
+    places = np.empty((len(entries), 3))
+    for number, entry in enumerate(entries):
+        places[number, 0], places[number, 1], places[number, 2] = place_of(records, entry, tick)
+    return places
+
+
+@lean
+def mark_sprites(cells: Cells, records: Array, entries: Array, params: CullParams) -> None:
+    """Mark the cells that pieces of scenery cover."""
+    for entry in entries:
+        left, top, right, bottom = box_of(records, entry, 0, params)
+        mark_box(cells, left, top, right, bottom)
+
+
+@lean
+def mark_shadows(
+    cells: Cells, records: Array, entries: Array, tick: int, params: CullParams, heights: Array
+) -> None:
+    """Mark the cells on which shadows may fall. `heights` is (n, 2), the range of the ground."""
+    for number, entry in enumerate(entries):
+        mark_shadow(cells, records, entry, tick, params, heights[number, 0], heights[number, 1])
+
+
+@kernel
+def mark_standing(
+    cells: Cells, records: Array, entries: Array, params: CullParams, height: float
+) -> None:
+    """Mark the scenery that stands in marked cells, up to `height` pixels above its foot."""
+    ground, matrix = cells.marked.copy(), params.matrix
+    for entry in entries:
+        (left, top, right, bottom), (x, y, z) = (
+            box_of(records, entry, 0, params),
+            place_of(records, entry, 0),
+        )
+        deep = (records[entry, SHAPE_X] >> 8) * abs(matrix[2]) + (
+            records[entry, SHAPE_Y] >> 8
+        ) * abs(matrix[3])
+        foot, tile = x * matrix[2] + y * matrix[3] + z * matrix[4], abs(matrix[2]) + abs(matrix[3])
+        back, front = foot - deep / BOX_SCALE / 2, max(foot + deep / BOX_SCALE / 2, bottom) + tile
+        found = False
+        for j in range(
+            int(max((back - cells.top) / CELL, 0)),
+            int(min((front - cells.top) / CELL + 1, len(ground))),
+        ):
+            for i in range(
+                int(max((left - cells.left) / CELL, 0)),
+                int(min((right - cells.left) / CELL + 1, ground.shape[1])),
+            ):
+                found |= ground[j, i]
+        # Its foot may be out of the grid, where nothing can be marked.
+        if found or front > cells.top + CELL * len(ground):
+            mark_box(cells, left, max(top, back - height), right, bottom)
+
+
+@inlined
+def _cells_under(
+    records: Array, entry: int, tick: int, params: CullParams, shape: tuple[int, ...]
+) -> tuple[int, int, int, int]:
+    left, top, right, bottom = box_of(records, entry, tick, params)
+    x, y = params.window[0], params.window[1]
+    return (
+        int(max((left - x) / OVERLAP_CELL, 0)),
+        int(max((top - y) / OVERLAP_CELL, 0)),
+        int(min((right - x) / OVERLAP_CELL + 1, shape[1])),
+        int(min((bottom - y) / OVERLAP_CELL + 1, shape[0])),
+    )
+
+
+@kernel
+def with_something_behind(
+    records: Array, still: Array, moving: Array, tick: int, params: CullParams, fluid: Array
+) -> Mask:
+    """Return which of the `still` sprites may have one of the `moving`, or a fluid, behind them."""
+    left, top, right, bottom = params.window
+    shape = int((bottom - top) / OVERLAP_CELL) + 1, int((right - left) / OVERLAP_CELL) + 1
+    furthest, near_x, near_y = np.full(shape, np.inf), abs(params.matrix[2]), abs(params.matrix[3])
+    for entry in moving:
+        first_x, first_y, end_x, end_y = _cells_under(records, entry, tick, params, shape)
+        depth = _depth(records, entry, tick, params)
+        for y in range(first_y, end_y):
+            for x in range(first_x, end_x):
+                furthest[y, x] = min(furthest[y, x], depth)
+    found = np.zeros(len(still), np.bool_)
+    for number, entry in enumerate(still):
+        first_x, first_y, end_x, end_y = _cells_under(records, entry, tick, params, shape)
+        span = (records[entry, SHAPE_X] >> 8) * near_x + (records[entry, SHAPE_Y] >> 8) * near_y
+        front = _depth(records, entry, tick, params) + span / BOX_SCALE + (near_x + near_y) / 2
+        for y in range(first_y, end_y):
+            for x in range(first_x, end_x):
+                found[number] |= furthest[y, x] < front
+        if fluid.size and not found[number]:
+            found[number] = _covers_fluid(box_of(records, entry, tick, params), params, fluid)
+    return found
+
+
+@inlined
+def _covers_fluid(box: tuple[float, float, float, float], params: CullParams, fluid: Array) -> bool:
+    """Return whether a fluid's surface shows at any of a grid of points over a box of the plane."""
+    right_x, right_y, down_x, down_y, down_z = params.matrix
+    determinant = right_x * down_y - right_y * down_x
+    columns = min(int((box[2] - box[0]) * 2 / (abs(right_x) + abs(right_y))) + 1, 32)
+    rows = min(int((box[3] - box[1]) * 2 / (abs(down_x) + abs(down_y))) + 1, 32)
+    for j in range(rows + 1):
+        for i in range(columns + 1):
+            right = box[0] + (box[2] - box[0]) * i / columns
+            down = box[1] + (box[3] - box[1]) * j / rows + 0.25 * down_z
+            x, y = (
+                (right * down_y - down * right_y) / determinant,
+                (down * right_x - right * down_x) / determinant,
+            )
+            if 0 <= x < fluid.shape[1] and 0 <= y < fluid.shape[0] and fluid[int(y), int(x)]:
+                return True
+    return False
