@@ -35,6 +35,7 @@ PARTS = {
     "world.map.image_layers[n]": "maps.image_layer.ImageLayer",
     "world.map.scenery": "maps.scenery.Scenery",
     "world.projectiles": "sim.combat.projectiles.Projectiles",
+    "world.projectiles.trace(...)": "sim.combat.projectiles.Trace",
     "world.teams": "sim.teams.Teams",
     "world.units": "sim.units.Units",
     "game.window": "app.window.Window",

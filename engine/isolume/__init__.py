@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from isolume.maps.gates import Gate as Gate
     from isolume.maps.layers import NO_GROUND as NO_GROUND
     from isolume.maps.layers import Nav as Nav
+    from isolume.maps.links import Link as Link
     from isolume.maps.projection import Projection as Projection
     from isolume.net.client import Client as Client
     from isolume.net.server import Server as Server
@@ -134,6 +135,7 @@ _HOMES = {
     "Teleport": "sim.rules.triggers",
     "Trigger": "sim.rules.triggers",
     "Gate": "maps.gates",
+    "Link": "maps.links",
     "starting_place": "sim.start",
     "UnitKind": "sim.entities.kind",
     "World": "sim.world",

@@ -13,7 +13,7 @@ from isolume.formats.world.document import build, describe
 
 # What a world works out again, or is only tied to. Anything else has to come back from a file.
 NOT_STATE = {
-    "World": "levels _pathfinder art features flags _systems",
+    "World": "levels _paths _pathfinder art features flags _systems",
     "Map": "layers _wall_lag _on_write",
     "Floor": "layers _wall_lag _on_write",
     "Bounds": "lists",
@@ -32,17 +32,20 @@ NOT_STATE = {
     "SpawnSystem": "_grids",
     "Flags": "_version _lagging",
     "UnitStore": "_kind_index _emitter_index _any_wounded before_removal",
-    "UnitQueries": "_index",
+    "UnitQueries": "_indices _version",
     "AnimationSystem": "_next_due",
     "Remains": "_emitter_index",
     "Column": "_assign",
     "MovementSystem": "_passability _grids _changes _unchecked _tasked _quiet_at",
+    "FloorSystem": "_passability _in_the_air _settled_at",
+    "Projectiles": "_solids",
+    "LinkVersions": "version versions",
     "PathPlanner": "_pathfinder pending",
-    "GroupSystem": "_grids _leader",
+    "GroupSystem": "_grids _leader _passability",
     "Group": "members",
     "March": "members",
     "Routes": "points",
-    "VisibilitySystem": "_changes _opacity _areas _viewers _rooms _ticked",
+    "VisibilitySystem": "_solids _labelled _cast_in _viewers _rooms _ticked",
 }
 
 

@@ -98,6 +98,6 @@ def test_an_unreachable_goal_is_known_without_a_search():
     world = iso.World(200, 200)
     world.map.wall[100:105, 100:105], world.map.wall[101:104, 101:104] = 2, 0
     assert world.find_path((1, 1), (102, 102)) is world.find_path((1, 1), (100, 100)) is None
-    assert world._pathfinder.scratch.searches[0] == 0
+    assert world._pathfinder._scratch.searches[0] == 0
     with pytest.raises(iso.Error, match="off the"):
         world.find_path((1, 1), (201, 1))

@@ -57,6 +57,11 @@ class Bounds:
         """Return the number of one floor, or raise unless the map has it."""
         return int(self.floors(name, checks.integer(name, floor)))
 
+    def node_index(self, name: str, points: ArrayLike, floors: ArrayLike) -> tuple[Array, ...]:
+        """Return an index [floor, y, x] of the tiles under points, on one floor or on their own."""
+        y, x = self.tile_index(name, points)
+        return checks.each("floor", self.floors("floor", floors), x.shape), y, x
+
     def tile_index(self, name: str, points: ArrayLike) -> tuple[Array, Array]:
         """Return an index [y, x] of the tiles under points, which must be on the map."""
         tiles = np.minimum(self.places(name, points).astype(np.int64), np.subtract(self.size, 1))

@@ -10,7 +10,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike
 
 from isolume.core import checks
-from isolume.core.arrays import Array, Ids
+from isolume.core.arrays import Array, Ids, Rows
 from isolume.core.errors import BadIndex, Error
 from isolume.core.table import Table
 
@@ -33,11 +33,14 @@ class Column(NDArrayOperatorsMixin):
     def _index(self, key: Any) -> tuple[Any, ...]:
         two_axes = isinstance(key, tuple) and self._table[self._name].ndim > 1
         ids, *rest = key if two_axes else (key,)
+        return self._rows(ids), *rest
+
+    def _rows(self, ids: Any) -> Rows:
         if not isinstance(ids, slice):
-            return self._table.rows(ids), *rest
+            return self._table.rows(ids)
         if ids != slice(None):
             raise Error(f"{self._name} is indexed by ids, or by [:] for all; got {ids}")
-        return self._table.living_rows(), *rest
+        return self._table.living_rows()
 
     def __getitem__(self, key: Any) -> Any:
         index = self._index(key)
@@ -77,6 +80,17 @@ class Column(NDArrayOperatorsMixin):
 
     def __repr__(self) -> str:
         return f"Column({self._name}, {self[:]})"
+
+
+class Computed(Column):
+    """A read-only column of one number for each row, which is worked out when it is read."""
+
+    def __init__(self, table: Table, name: str, compute: Callable[[Rows], Array]) -> None:
+        super().__init__(table, name)
+        self._compute = compute
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._compute(self._rows(key))[()]
 
 
 def make_views(

@@ -49,7 +49,20 @@ DERIVED = LayerSpec("f4", 0, "Worked out by the engine from other state.", saved
 """The declaration for a `Store` that the engine computes, and so does not save."""
 
 
-class Store:
+class Versions:
+    """The version of each region of a map, which rises with each change there."""
+
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self.version = 0
+        self.versions = np.zeros(region_shape(shape), np.int64)
+
+    def touch(self, regions: Any) -> None:
+        """Mark the regions that `regions` indexes as dirty, by raising their version."""
+        self.version += 1
+        self.versions[regions] = self.version
+
+
+class Store(Versions):
     """The values behind a layer, and the version of each of its regions.
 
     One that is `sparse` takes memory only where it is used. Its arrays hold zeros, and not `fill`,
@@ -64,6 +77,7 @@ class Store:
         spec: LayerSpec = DERIVED,
         sparse: bool = False,
     ) -> None:
+        super().__init__(shape)
         self.spec, self.fill, self.sparse = spec, fill, sparse
         self.values = values = (sparse_zeros if sparse else np.zeros)(shape, dtype)
         if fill and not sparse:
@@ -73,14 +87,7 @@ class Store:
         self.check: Callable[[Array], None] = lambda values: None
         self.written: Callable[[Store], None] | None = None
         """A callback for each write to the layer."""
-        self.version = 0
-        self.versions = np.zeros(region_shape(values.shape), np.int64)
         self._unfilled = np.full(self.versions.shape, bool(sparse and fill))
-
-    def touch(self, regions: Any) -> None:
-        """Mark the regions that `regions` indexes as dirty, by raising their version."""
-        self.version += 1
-        self.versions[regions] = self.version
 
     def split(self) -> None:
         """Make `live` a separate copy of `values`, if it is not one yet (copy on write)."""
@@ -92,6 +99,10 @@ class Store:
         self.live = sparse_zeros(self.values.shape, self.values.dtype)
         for tiles in runs_of(~self._unfilled if self.fill else self.versions > 0):
             self.live[tiles] = self.values[tiles]
+
+    def borrow(self, other: "Store") -> None:
+        """Show the base values of another store, without a copy. Neither may then be written."""
+        self.values, self.versions, self._unfilled = other.values, other.versions, other._unfilled
 
     def fill_in(self, regions: Any) -> None:
         """Write `fill` into those of the regions that `regions` indexes that still lack it."""
@@ -243,7 +254,7 @@ def assign(owner: object, name: str, value: Any) -> None:
 class Changes:
     """A cursor that tells one reader which regions of some layers are dirty."""
 
-    def __init__(self, *stores: Store) -> None:
+    def __init__(self, *stores: Versions) -> None:
         self._stores = stores
         self._seen = [-1] * len(stores)
 

@@ -5,7 +5,7 @@ A Tiled map that is loaded again needs this, and so does resizing in the editor.
 
 import numpy as np
 
-from isolume.core.arrays import paste
+from isolume.core.arrays import floor_zeros, paste
 from isolume.core.layer import REGION, Layer
 from isolume.core.state import restore, state_of
 from isolume.core.table import Table
@@ -19,13 +19,20 @@ Shift = tuple[int, int]
 def carry_state(old: World, new: World, shift: Shift) -> None:
     """Give `new` the units, scripts, clock and own layers of `old`, which stays as it is.
 
-    If the map has moved or changed size, orders, projectiles and explored fog are dropped.
+    If the map has moved, or changed its size or its floors, orders, projectiles and explored fog
+    are dropped.
     """
     codec, resized = Codec(old.rules), old.map.size != new.map.size or any(shift)
+    resized, top_floor = (
+        resized or len(old.map.floors) != len(new.map.floors),
+        new.map.floors[-1].number,
+    )
     state = codec.decode(codec.encode(state_of(old)))
     if resized:
         blank, sight = codec.decode(codec.encode(state_of(new))), state["visibility"]
-        sight["explored"] = {team: np.zeros(new.map.shape, np.bool_) for team in sight["explored"]}
+        sight["explored"] = {
+            team: floor_zeros(top_floor + 1, new.map.shape, "?") for team in sight["explored"]
+        }
         state["movement"]["edited"] = blank["movement"]["edited"]
         state |= {key: blank[key] for key in ("projectiles", "remains")}
     new.seed = new._spawners.seed = old.seed
@@ -40,7 +47,11 @@ def carry_state(old: World, new: World, shift: Shift) -> None:
     new._movement.groups.restored()  # only the planner, so routes see the map as edited
     if resized:
         shift_places(new._unit_store.table, shift, new.map.size)
+        for table in new._unit_store.table, new._movement.planner.queue.steps:
+            for name in table.names(lambda spec: spec.refers_to == "floors"):
+                np.minimum(table[name], top_floor, out=table[name])
         new._movement.drop_all_orders()
+    new._movement.floors.restored()
     new._unit_store.buildings.settle_all()
 
 

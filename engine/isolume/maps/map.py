@@ -18,12 +18,13 @@ from isolume.core.errors import BadIndex, Error
 from isolume.core.journal import Journal, command
 from isolume.core.layer import Layer, LayerSpec, Store, tiles_of
 from isolume.core.schema import declare_own, typed_default
-from isolume.maps.feature import MAX_FLOORS, Features
+from isolume.maps.feature import MAX_FLOORS, Feature, Features
 from isolume.maps.flags import Flags
 from isolume.maps.floor import Floor
 from isolume.maps.gates import GateMask
 from isolume.maps.image_layer import LOOKS, ImageLayer
 from isolume.maps.layers import IMAGE_TILES, Nav
+from isolume.maps.links import Link, LinkVersions
 from isolume.maps.projection import Projection
 from isolume.maps.scenery import Scenery
 from isolume.maps.surface import Surface
@@ -86,6 +87,7 @@ class Map(Floor):
         """What stands on the map and does not move."""
         self._features = Features()
         self._gates = GateMask(self._floors, self._features)
+        self._links = LinkVersions(self.shape, self._features)
         self._flags = Flags(bounds, self._floors, self.scenery, self._features, art, self._journal)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -113,6 +115,15 @@ class Map(Floor):
             floor._add(spec)
         self._floors.append(floor)
         return floor
+
+    def _check_place_of(self, feature: Feature) -> None:
+        """Raise unless a feature is on the map, and on a floor that the map has."""
+        name = type(feature).__name__
+        self._bounds.place(name, feature.box[:2])
+        self._bounds.floor(name, feature.floor)
+        if isinstance(feature, Link):
+            self._bounds.place(name, feature.to)
+            self._bounds.floor(name, feature.to_floor)
 
     def _allows(self, points: ArrayLike, floors: ArrayLike, ban: Nav) -> Mask:
         """Do as `allows`, for points that each have their own floor."""

@@ -11,13 +11,14 @@ from isolume.core.layer import (
     Changes,
     Layer,
     Store,
+    Versions,
     region_shape,
     tiles_of,
     with_neighbours,
 )
 from isolume.maps.image_layer import ImageLayer
 from isolume.maps.layers import NO_GROUND
-from isolume.maps.terrain import NO_DECK, NO_TILES, Relief, measure_regions, surfaces
+from isolume.maps.terrain import NO_DECK, NO_TILES, Relief, floors_at, measure_regions, surfaces
 from isolume.maps.upper_floors import place_tiles, shape_tiles
 
 
@@ -51,8 +52,8 @@ class Surface:
             NO_TILES,
             1,
         )
-        self.presence = Store(shape, "?", sparse=True)
-        """Its versions tell the regions in which the tiles of upper floors may have changed."""
+        self.presence = Versions(shape)
+        """The regions in which the tiles of upper floors may have changed."""
 
     @property
     def version(self) -> int:
@@ -125,21 +126,27 @@ class Surface:
         """Return [y, x]: the regions in which a floor has, or once had, tiles."""
         return self.relief().slots[floor] > 0 if floor else np.ones(self._regions, np.bool_)
 
-    def upper_tiles(self, floor: ArrayLike, y: ArrayLike, x: ArrayLike) -> Array:
-        """Return a copy of the `TILE` records at some whole (x, y). The arguments broadcast."""
+    def upper_tiles(self, field: str, floor: ArrayLike, y: ArrayLike, x: ArrayLike) -> Array:
+        """Return one field of the `TILE` records at some whole (x, y). The arguments broadcast."""
         relief, (region_y, j), (region_x, i) = self.relief(), *map(_in_regions, (y, x))
-        found: Array = relief.tiles[relief.slots[np.asarray(floor), region_y, region_x], j, i]
+        found: Array = relief.tiles[field][
+            relief.slots[np.asarray(floor), region_y, region_x], j, i
+        ]
         return found
 
     def has_tiles(self, floor: ArrayLike, y: ArrayLike, x: ArrayLike) -> Mask:
         """Return whether there is a tile at some whole (x, y). Floor 0 has one everywhere."""
-        present: Mask = self.upper_tiles(floor, y, x)["present"] | np.equal(floor, 0)
+        present: Mask = self.upper_tiles("present", floor, y, x) | np.equal(floor, 0)
         return present
 
     def height_at(self, places: Positions, floors: ArrayLike = 0) -> Array:
         """Return the height at which something stands at each (x, y), on one floor or its own."""
         heights = surfaces(self.relief(), places.reshape(-1, 2), np.ravel(floors).astype("u1"))
         return heights.reshape(places.shape[:-1])[()]
+
+    def floors_after(self, starts: Positions, floors: Array, ends: Positions) -> Array:
+        """Return the floors that short moves from (n, 2) places on some floors end on."""
+        return floors_at(self.relief(), ends, self.height_at(starts, floors))
 
     def height_range(self) -> tuple[float, float]:
         """Return the lowest and the highest of `region_bounds`."""

@@ -11,6 +11,8 @@ from isolume.core.layer import REGION
 
 STEP = 0.5001
 """Neighbours within half a tile join as a slope; the rest allows for float32 rounding."""
+APART = 1.05
+"""Things that differ by more than this in height are not neighbours: it is over two steps."""
 FLUID_LEVEL = -0.25
 BED_LEVEL = -0.5
 """Wet ground lies at least this low, so that painting a fluid on flat ground shows it."""
@@ -178,6 +180,15 @@ def surfaces(relief: Relief, points: Positions, floors: Array) -> Array:
         floor = floors[min(index, len(floors) - 1)]
         heights[index] = surface(relief, points[index, 0], points[index, 1], floor)
     return heights
+
+
+@kernel
+def floors_at(relief: Relief, points: Positions, heights: Array) -> Array:
+    """Return the `floor_at` each of (n, 2) points, at its own height."""
+    floors = np.empty(len(points), np.uint8)
+    for index in range(len(points)):
+        floors[index] = floor_at(relief, points[index, 0], points[index, 1], heights[index])
+    return floors
 
 
 @kernel

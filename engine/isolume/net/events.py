@@ -20,7 +20,14 @@ TEAM_ONLY_EVENTS = {"arrived", "blocked", "spawned", "trigger"}
 PUBLIC_DATA_KEYS = "feature", "name", "says", "to_player"
 """The only keys that clients get from the data of a feature's event."""
 INVOLVED = np.dtype(
-    [("event", "<u4"), ("unit", "<i8"), ("other", "<i8"), ("position", "<f4", 2), ("team", "u1")]
+    [
+        ("event", "<u4"),
+        ("unit", "<i8"),
+        ("other", "<i8"),
+        ("position", "<f4", 2),
+        ("team", "u1"),
+        ("floor", "u1"),
+    ]
 )
 """The wire format of one unit's part in one event."""
 
@@ -30,7 +37,9 @@ class Interest(Protocol):
 
     near: Mask
 
-    def at(self, name: str, points: Positions, teams: Array | None) -> tuple[Mask, Mask, Mask]:
+    def at(
+        self, name: str, points: Positions, floors: Array, teams: Array | None
+    ) -> tuple[Mask, Mask, Mask]:
         """Return whether each thing is near, on the player's side, and in sight."""
 
     def knows(self, ids: Any) -> Mask:
@@ -78,7 +87,7 @@ class EventBatch:
         self._involved = involved = np.zeros(sum(counts), INVOLVED)
         involved["event"] = np.repeat(np.arange(len(events)), counts)
         if events:
-            for name in "unit", "other", "position", "team":
+            for name in "unit", "other", "position", "team", "floor":
                 involved[name] = np.concatenate([getattr(event, f"{name}s") for event in events])
         self._open = np.repeat([e.name not in TEAM_ONLY_EVENTS for e in events], counts).astype(
             bool
@@ -91,7 +100,9 @@ class EventBatch:
         numbers = [n for n in self._general if self._is_near(self._events[n], interest)]
         involved = self._involved
         if len(involved):
-            near, own, seen = interest.at("events", involved["position"], involved["team"])
+            near, own, seen = interest.at(
+                "events", involved["position"], involved["floor"], involved["team"]
+            )
             involved = involved.compress(near & (own | seen & self._open))
             numbers += set(involved["event"].tolist())
         heads = {n: self._heads[n] for n in numbers if self._addressees[n] in (None, player)}
@@ -117,7 +128,11 @@ def read_events(snapshot: Snapshot) -> list[Event]:
     for number, head in sorted(snapshot.events.items()):
         name, data = decode(head, tuple[str, dict[str | int, object]])
         part: Array = involved[involved["event"] == number]
-        units, others, teams = (part[key].astype(np.int64) for key in ("unit", "other", "team"))
+        units, others, teams, floors = (
+            part[key].astype(np.int64) for key in ("unit", "other", "team", "floor")
+        )
         places = part["position"].astype(np.float64)
-        events.append(Event(name, units, others, places, teams, checks.plain("its data", data)))
+        events.append(
+            Event(name, units, others, places, teams, checks.plain("its data", data), floors)
+        )
     return events

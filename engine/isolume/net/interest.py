@@ -1,6 +1,6 @@
 """Interest management: the work on a level's updates that is shared, and what each player gets."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -53,7 +53,7 @@ class LevelReplicator:
         self._initial_state = self._initial_state or initial_state(self.level)
         return self._initial_state
 
-    def places(self, name: str, points: Positions) -> tuple[Array, Array]:
+    def places(self, name: str, points: Positions, floors: Array) -> tuple[Array, Array]:
         """Return the flat index of the tile and of the region under each of (n, 2) points.
 
         The result is cached under `name` until the next `refresh`.
@@ -62,7 +62,10 @@ class LevelReplicator:
             map = self.level.map
             x, y = (points[:, n].astype(np.intp).clip(0, map.size[n] - 1) for n in range(2))
             regions = y // REGION * map._flags._values.shape[1] + x // REGION
-            self._places[name] = y * map.size[0] + x, regions
+            self._places[name] = (
+                (floors.astype(np.intp) * map.size[1] + y) * map.size[0] + x,
+                regions,
+            )
         return self._places[name]
 
     def sight(self, name: str, team: int, tiles: Array, teams: Array | None) -> tuple[Mask, Mask]:
@@ -93,9 +96,11 @@ class ClientInterest:
         """Rows of buildings: those on the player's side, and those remembered out of sight."""
         replicator.level.watch(team)
 
-    def at(self, name: str, points: Positions, teams: Array | None) -> tuple[Mask, Mask, Mask]:
+    def at(
+        self, name: str, points: Positions, floors: Array, teams: Array | None
+    ) -> tuple[Mask, Mask, Mask]:
         """Return whether each thing is near, on the player's side, and on a tile in sight."""
-        tiles, regions = self.replicator.places(name, points)
+        tiles, regions = self.replicator.places(name, points, floors)
         return self.near.take(regions), *self.replicator.sight(name, self.team, tiles, teams)
 
     def knows(self, ids: Any) -> Mask:
@@ -127,7 +132,9 @@ class ClientInterest:
         update.acknowledged = self.acknowledged
         if not self._welcomed:
             self._welcomed, (terrain, update.changes) = True, replicator.initial_state()
-            explored = compress(np.packbits(level._visibility.explored[self.team]).tobytes())
+            explored = compress(
+                np.packbits(cast(Mask, level._visibility.explored_by(self.team))).tobytes()
+            )
             update.welcome = Welcome(
                 self._player, self.team, self.visit, level.name, terrain, explored
             )
@@ -137,7 +144,7 @@ class ClientInterest:
         """Return the changes to one table that this player may see, and note what is now known."""
         table, noun = sender.table, sender.table.noun
         teams = table["team"] if noun in ("unit", "projectile") else None
-        near, own, seen = self.at(noun, table["position"], teams)
+        near, own, seen = self.at(noun, table["position"], table["floor"], teams)
         shown, known = near & (own | seen), padded(self._known[noun], table.used)
         if noun != "unit":
             self._known[noun] = shown = shown & (table["id"] >= 0)
@@ -166,7 +173,7 @@ class ClientInterest:
     def _follow(self, mine: Mask) -> None:
         """Update `near` to the regions within reach of the player's units."""
         table = self.replicator.level.units._table
-        regions = self.replicator.places("unit", table["position"])[1]
+        regions = self.replicator.places("unit", table["position"], table["floor"])[1]
         unit_regions = set(regions.compress(mine & (table["id"] >= 0)).tolist())
         if unit_regions and unit_regions != self._unit_regions:
             self._unit_regions, self.near = unit_regions, np.zeros_like(self.near)

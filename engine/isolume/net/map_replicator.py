@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from isolume.core import plain
-from isolume.core.layer import REGION, Changes, Layer, LayerSpec
+from isolume.core.layer import Changes, Layer, LayerSpec, runs_of
 from isolume.core.table import ColumnSpec
 from isolume.formats.world.codec import Codec
 from isolume.formats.world.document import ART, describe
@@ -15,6 +15,7 @@ from isolume.maps.actions import Action
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.feature import Feature, Marker
 from isolume.maps.gates import Gate
+from isolume.maps.links import Link
 from isolume.maps.map import Map
 from isolume.net.faults import log_skipped
 from isolume.net.protocol import encode
@@ -38,7 +39,7 @@ def level_layout(level: World) -> object:
     """Return a value that changes whenever the whole level has to be sent again."""
     pieces = [(layer, layer._pieces.version) for layer in level.map.image_layers]
     own = [(spec.name, spec.range) for spec in (*_own_columns(level), *_own_layers(level))]
-    return len(level.art._tiles), pieces, own
+    return len(level.art._tiles), pieces, own, level.map.floors
 
 
 def _own_columns(level: World) -> list[ColumnSpec[Any]]:
@@ -64,20 +65,23 @@ def initial_state(level: World) -> tuple[bytes, bytes]:
     map = level.map
     bare = World(*map.size, projection=map.projection, tick_rate=level._clock.tick_rate)
     bare.art = level.art
+    for _ in map.floors[1:]:
+        bare.map.add_floor()
     bare.map.image_layers.extend(map.image_layers)
     for column in _own_columns(level):
         bare._unit_store.declare(column)
     for spec in _own_layers(level):
         bare.map._declare_layer(spec.title, spec.default, spec.options() | {"saved": True})
+    targets = bare.map._all_layers()
     for name, layer in _replicated_layers(level).items():
-        bare.map._all_layers()[name].store.values = layer.store.values
+        targets[name].store.borrow(layer.store)
     document = describe(bare)
     return to_bytes(document), MapReplicator(level).take({p[1] for p in document if p[0] == ART})
 
 
 def _public(level: World, id: int, feature: Feature) -> Feature | None:
     """Return only the part of a feature that a client needs to draw it or for `world.usable`."""
-    if isinstance(feature, Action | Lamp | Effect | Gate):
+    if isinstance(feature, Action | Lamp | Effect | Gate | Link):
         return feature
     if isinstance(feature, Marker):
         return replace(feature, data={})
@@ -85,7 +89,12 @@ def _public(level: World, id: int, feature: Feature) -> Feature | None:
         return Npc(name=feature.name)
     if isinstance(feature, Trigger) and feature.on == "use" and id not in level._triggers.spent:
         return Trigger(
-            feature.area, name=feature.name, on="use", team=feature.team, flag=awaited_flag(feature)
+            feature.area,
+            name=feature.name,
+            floor=feature.floor,
+            on="use",
+            team=feature.team,
+            flag=awaited_flag(feature),
         )
     return None
 
@@ -150,10 +159,8 @@ class MapReplicator:
         edits = []
         for name, (layer, changes) in self._layers.items():
             if (written := changes.take()) is not None:
-                steps = np.argwhere(np.diff(written, axis=1, prepend=False, append=False)) * REGION
-                for top, left, _, right in steps.reshape(-1, 4).tolist():
-                    values = layer.store.values[top : top + REGION, left:right]
-                    edits.append((name, top, left, values))
+                for tiles in runs_of(written):
+                    edits.append((name, tiles[0].start, tiles[1].start, layer.store.read(tiles)))
         return edits
 
     def _changed_features(self) -> dict[int, Feature | None]:

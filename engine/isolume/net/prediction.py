@@ -40,7 +40,7 @@ class Prediction:
         """The proxy's total displacement at each recent tick. It is empty while not predicting."""
         self._hero: int | None = None
         self._true = self._shown = np.zeros(2)
-        self._true_heading = 0.0
+        self._true_heading, self._true_floor, self._shown_floor = 0.0, 0, 0
         self.acknowledged = 0, 0
         """The stamp of the last steering that the server obeyed, and its own tick then."""
 
@@ -61,6 +61,7 @@ class Prediction:
         if self._hero is not None:
             row = table.rows(self._hero)
             table["position"][row], table["heading"][row] = self._true, self._true_heading
+            table["floor"][row] = self._true_floor
 
     def show(self, server_tick: float) -> None:
         """Move the hero to its predicted position. Call this after updates are played."""
@@ -71,9 +72,13 @@ class Prediction:
             return self.cancel()
         row = table.rows(hero)
         true, moved = table["position"][row].copy(), table["motion"][row].copy()
-        self._true_heading = float(table["heading"][row])
+        self._true_heading, self._true_floor = (
+            float(table["heading"][row]),
+            int(table["floor"][row]),
+        )
         if hero != self._hero or np.hypot(*(true - moved - self._true)) > 0.01:
             self._hero, self._true, self._shown = hero, true - moved, true - moved
+            self._shown_floor = self._true_floor
             self._walked.clear()
         if not self._walked and any(self._direction):
             self._begin(row)
@@ -87,8 +92,18 @@ class Prediction:
         share = self._easing if 1e-3 < np.hypot(*error) < JUMP else 1
         shown = np.clip(shown + error * share, 0, self._world.map.size)
         table["position"][row] = shown
+        self._show_floor(row, true, shown)
         table["motion"][row] = (shown - self._shown) * moved.any()  # or it would walk on the spot
         self._true, self._shown = true, shown
+
+    def _show_floor(self, row: Array, true: Array, shown: Array) -> None:
+        """Put the hero on the server's floor or, while he is ahead, on the one he walked onto."""
+        surface, floors = self._world.map._surface, np.array([self._shown_floor])
+        if len(surface.floors) == 1 or (np.floor(true) == np.floor(shown)).all():
+            self._shown_floor = self._true_floor
+        else:
+            self._shown_floor = int(surface.floors_after(self._shown[None], floors, shown[None])[0])
+        self._world.units._table["floor"][row] = self._shown_floor
 
     def _begin(self, row: Array) -> None:
         """Spawn the proxy where the hero is shown."""
@@ -105,6 +120,8 @@ class Prediction:
         """Run one tick of the proxy's movement, and return its (x, y) step in tiles."""
         table, own = self._world._unit_store.table, self._proxy.table
         own["position"][:], own["speed"][:] = self._shown, table["speed"][row]
+        own["floor"][:] = self._shown_floor
+        self._movement.floors.place(own.living_rows())
         order = Steer(own.ids(), self._direction)
         order.apply(order.validate(self._proxy), self._proxy, self._movement)
         self._movement.tick(lambda: np.zeros(TEAMS, np.int64))

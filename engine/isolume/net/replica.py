@@ -74,9 +74,10 @@ class Replica:
         self._records = {table.noun: attribute_dtype(table) for table in tables}
         world.eyes = welcome.team
         explored = np.unpackbits(np.frombuffer(_decompress(welcome.explored), np.uint8))
-        world._visibility.explored[welcome.team][:] = np.resize(explored, world.map.shape)
+        mask = world._visibility.explored[welcome.team]
+        mask[np.resize(explored, mask.shape) > 0] = True
         self.interpolators = {
-            table.noun: Interpolator(self._bounds, table)
+            table.noun: Interpolator(self._bounds, table, world.map._surface)
             for table in tables
             if table.noun in MOVING
         }
@@ -122,7 +123,8 @@ class Replica:
         for x, y, byte, watched in unpack(data, FLAG_BYTE).tolist():
             flags.set_byte((x, y), byte)
             if not watched:  # its walls moved before the player came
-                self.world.map._wall_lag.values[tiles_of(x, y)] = 0
+                for floor in self.world.map.floors:
+                    floor._wall_lag.values[tiles_of(x, y)] = 0
         flags._changes.clear()
 
     def _change(self, changes: bytes) -> None:
@@ -167,9 +169,7 @@ class Replica:
         """Add, replace or remove a feature. Unlike `World._put`, it spawns no unit for an NPC."""
         world = self.world
         if feature is not None:
-            world.map._bounds.place(
-                "a feature", checks.instance("a feature", feature, Feature).box[:2]
-            )
+            world.map._check_place_of(checks.instance("a feature", feature, Feature))
         if isinstance(feature, Action):
             world.flags._try_out(feature)
         old = world.features._by_id.get(id)

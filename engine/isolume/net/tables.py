@@ -10,6 +10,7 @@ from isolume.core.bounds import Bounds
 from isolume.core.errors import Error
 from isolume.core.schema import NONE, check_places
 from isolume.core.table import ROW_MASK, Table
+from isolume.maps.surface import Surface
 from isolume.net.protocol import TableDelta, as_matrix, pack, unpack
 from isolume.sim.entities.columns import RESTING, STEERED
 from isolume.sim.world import World
@@ -24,9 +25,16 @@ JUMP = 1.5
 
 ROW = np.dtype("<u4")
 POSE = np.dtype(
-    [("row", ROW), ("position", "<u4", 2), ("lift", "<f2"), ("heading", "u1"), ("jumped", "u1")]
+    [
+        ("row", ROW),
+        ("position", "<u4", 2),
+        ("lift", "<f2"),
+        ("floor", "u1"),
+        ("heading", "u1"),
+        ("jumped", "u1"),
+    ]
 )
-POSE_COLUMNS = "position", "lift", "heading"
+POSE_COLUMNS = "position", "lift", "floor", "heading"
 """The columns that a table of moving things sends as poses. All others are its attributes."""
 MOVING = "unit", "projectile"
 
@@ -94,11 +102,15 @@ class TableReplicator:
         before, self._poses = padded(self._poses, table.used), np.empty(table.used, POSE)
         poses, places = self._poses, np.maximum(table["position"], 0) * POSITION_SCALE
         poses["row"], poses["position"] = np.arange(table.used), places
-        poses["lift"] = table["lift"][:, 0]
+        poses["lift"], poses["floor"] = table["lift"][:, 0], table["floor"]
         poses["heading"] = np.rint(table["heading"] * (128 / np.pi)).astype(np.int64) & 255
         allowed = (JUMP + abs(table["motion"]) * 2 * ticks) * POSITION_SCALE
         far = abs(places - before["position"]) > allowed
         poses["jumped"] = far[:, 0] | far[:, 1] | (table["footprint"][:, 0] > 0)
+        # Its lift is now over another floor, as at the top of a ladder.
+        poses["jumped"] |= (poses["floor"] != before["floor"]) & (
+            abs(poses["lift"] - before["lift"]) > 0.5
+        )
         self._moved = _differ(before, poses)
 
     def rows(self, shown: Mask, known: Mask, gone: Mask) -> TableDelta:
@@ -176,10 +188,10 @@ def write_attributes(table: Table, attributes: dict[str, Array]) -> Rows:
 class Interpolator:
     """Moves a client's rows toward their latest poses."""
 
-    def __init__(self, bounds: Bounds, table: Table) -> None:
-        self._bounds, self._table = bounds, table
-        self._targets = np.zeros((0, 3))
-        """The target (x, y, lift) of each row."""
+    def __init__(self, bounds: Bounds, table: Table, surface: Surface) -> None:
+        self._bounds, self._table, self._surface = bounds, table, surface
+        self._targets = np.zeros((0, 4))
+        """The target (x, y, lift, floor) of each row."""
 
     def set_targets(self, data: bytes, new: Rows) -> None:
         """Take packed poses as the next targets.
@@ -191,11 +203,13 @@ class Interpolator:
         places = _onto_map(self._bounds, poses["position"] / POSITION_SCALE)
         checks.within("lift is out of range", poses["lift"], -1000, 1000)
         self._targets = padded(self._targets, table.used)
-        self._targets[rows] = np.column_stack([places, poses["lift"]])
+        self._targets[rows] = np.column_stack(
+            [places, poses["lift"], self._bounds.floors("floor", poses["floor"])]
+        )
         table["heading"][rows] = poses["heading"].astype(np.int8) * (np.pi / 128)
         jumped = np.concatenate([new, rows[poses["jumped"] > 0]])
         table["position"][jumped] = self._targets[jumped, :2]
-        table["lift"][jumped, 0] = self._targets[jumped, 2]
+        table["lift"][jumped, 0], table["floor"][jumped] = self._targets[jumped, 2:].T
         table["motion"][jumped] = table["lift"][jumped, 1] = 0
 
     def clear_motion(self) -> None:
@@ -214,3 +228,13 @@ class Interpolator:
         table["motion"][rows] += after - before
         table["lift"][rows] += ((targets[:, 2] - lift) * share)[:, None]
         table["order"][rows[(after != before).any(axis=1)]] = STEERED
+        if len(self._surface.floors) > 1:
+            self._follow_floors(rows, targets)
+
+    def _follow_floors(self, rows: Rows, targets: Array) -> None:
+        """Keep rows on the floors that they walk on, until they come to their targets' tiles."""
+        table, places = self._table, self._table["position"][rows]
+        there = (np.floor(places) == np.floor(targets[:, :2])).all(axis=1)
+        before = places - table["motion"][rows]
+        walked = self._surface.floors_after(before, table["floor"][rows], places)
+        table["floor"][rows] = np.where(there | (targets[:, 2] > 1), targets[:, 3], walked)

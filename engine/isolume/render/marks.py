@@ -189,7 +189,7 @@ class Marks:
         if fits and world.eyes is not None:  # or the colour would reveal what the fog hides
             (left, top), (wide, deep) = (center - sides / 2).astype(int), sides.astype(int)
             fits = bool(
-                world._visibility.counts(world.eyes)[top : top + deep, left : left + wide].all()
+                world._visibility.counts(world.eyes)[0, top : top + deep, left : left + wide].all()
             )
         self.box((*(center - sides / 2), *sides), FREE if fits else TAKEN)
         self._ghost = Ghost(Sprite.load(sprite), (center[0], center[1]), turns, footprint, 0)

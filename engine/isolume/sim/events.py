@@ -10,7 +10,7 @@ import numpy as np
 from isolume.core.arrays import Array, Ids, Positions, Rows
 from isolume.core.table import Table
 
-_PARTS = "units", "others", "positions", "teams"
+_PARTS = "units", "others", "positions", "teams", "floors"
 
 
 def _no_ids() -> Ids:
@@ -33,6 +33,12 @@ class Event:
     """The team of each."""
     data: dict[Any, Any] = field(default_factory=dict)
     """Plain data about the whole event."""
+    floors: Array = field(default_factory=_no_ids)
+    """The floor that each was on."""
+
+    def __post_init__(self) -> None:
+        if not len(self.floors):
+            object.__setattr__(self, "floors", np.zeros(len(self.positions), np.int64))
 
     def _only(self, chosen: Array, data: dict[Any, Any]) -> "Event":
         """Return a copy with only the `chosen` units, and with more data."""
@@ -63,8 +69,8 @@ class EventQueue:
     ) -> Event:
         """Return an event about these rows of a table."""
         others = np.full(len(rows), -1) if others is None else others
-        teams = table["team"][rows].astype(np.int64)
-        return Event(name, table["id"][rows], others, table["position"][rows], teams, data)
+        teams, floors = (table[column][rows].astype(np.int64) for column in ("team", "floor"))
+        return Event(name, table["id"][rows], others, table["position"][rows], teams, data, floors)
 
     def about(
         self, name: str, table: Table, rows: Rows, others: Array | None = None, /, **data: Any

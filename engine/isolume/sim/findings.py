@@ -13,7 +13,10 @@ from isolume.core.errors import Error
 from isolume.core.layer import regions_under
 from isolume.maps.actions import Action, ChangeScenery
 from isolume.maps.feature import FLAGS, Feature, Marker
+from isolume.maps.floor_faults import floor_faults
 from isolume.maps.layers import Nav
+from isolume.maps.links import Link
+from isolume.maps.terrain import STEP
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.navigation.grid import SIZES
 from isolume.sim.rules.spawn_system import spawn_points
@@ -67,8 +70,11 @@ class _Inspection:
         if (hero := world.hero) is not None:
             units = world.units
             (x, y), kind = units.position[hero].tolist(), units.kinds[units.kind[hero]]
-            for where in [] if kind.building else _obstacle(world, (x, y), kind):
+            for where in (
+                [] if kind.building else _obstacle(world, (x, y), int(units.floor[hero]), kind)
+            ):
                 yield (x, y), f"the hero stands {where}"
+        yield from floor_faults(world.map)
         waiting = [each.script for each in scripts.timers]
         for name in dict.fromkeys(waiting + [each.script for each in scripts.waits.values()]):
             for message in _error_of(world.rules._find_script, name):
@@ -83,6 +89,10 @@ class _Inspection:
             yield from unknown or self._standing(feature, world.rules._find_kind(feature.kind))
         elif isinstance(feature, Teleport):
             yield from self._teleport(feature)
+        elif isinstance(feature, Link):
+            for (x, y), floor in (feature.at, feature.floor), (feature.to, feature.to_floor):
+                for where in _obstacle(world, (x, y), floor):
+                    yield f"its end at ({x:g}, {y:g}) is {where}"
         elif isinstance(feature, Switch):
             yield from self._switch(feature)
         elif isinstance(feature, ChangeScenery):
@@ -95,7 +105,9 @@ class _Inspection:
             elif name and not any(name in sprite.animations for sprite in sprites):
                 yield f"no scenery in its area has an animation called {name!r}"
         elif isinstance(feature, Marker) and feature._is_start:
-            yield from (f"play starts {where}" for where in _obstacle(world, feature.at))
+            yield from (
+                f"play starts {where}" for where in _obstacle(world, feature.at, feature.floor)
+            )
 
     def _standing(self, feature: Npc | Spawner, kind: UnitKind) -> Iterator[str]:
         world = self._world
@@ -105,23 +117,26 @@ class _Inspection:
             elif feature.density and not round(feature.density * room):
                 yield f"a density of {feature.density:g} on {room} tiles comes to no units"
             return
-        for where in _obstacle(world, feature.at, kind):
+        for where in _obstacle(world, feature.at, feature.floor, kind):
             if not (kind.building and where == "inside scenery"):  # a building blocks its own tiles
                 yield f"it stands {where}"
         for x, y in feature.route:
-            for where in _obstacle(world, (x, y), kind):
+            for where in _obstacle(world, (x, y), feature.floor, kind):
                 yield f"its route leads to ({x:g}, {y:g}), {where}"
 
     def _teleport(self, teleport: Teleport) -> Iterator[str]:
         world, (x, y) = self._world, teleport.to
-        if (world.map.live("nav")[_tiles(world, teleport.box)] & Nav.NO_TELEPORT).all():
+        if (
+            world.map.floors[teleport.floor].live("nav")[_tiles(world, teleport.box)]
+            & Nav.NO_TELEPORT
+        ).all():
             yield "all of its area is NO_TELEPORT"
         if teleport.level and (unknown := _error_of(world.levels.__getitem__, teleport.level)):
             yield from unknown
             return
         there = world.levels[teleport.level] if teleport.level else world
-        obstacles = _obstacle(there, teleport.to)
-        if not obstacles and not there.map.allows(teleport.to, Nav.NO_TELEPORT):
+        obstacles = _obstacle(there, teleport.to, teleport.to_floor)
+        if not obstacles and not there.map._allows(teleport.to, teleport.to_floor, Nav.NO_TELEPORT):
             obstacles = ["on a NO_TELEPORT tile"]
         of_level = f" of {teleport.level!r}" if teleport.level else ""
         yield from (f"it leads to ({x:g}, {y:g}){of_level}, {where}" for where in obstacles)
@@ -148,19 +163,28 @@ def _error_of(find: Callable[[Any], object], name: object) -> list[str]:
     return []
 
 
-def _obstacle(world: World, point: checks.Pair, kind: UnitKind = POINT) -> list[str]:
+def _obstacle(world: World, point: checks.Pair, number: int, kind: UnitKind = POINT) -> list[str]:
     """Return why a unit cannot stand at a point, in a list that is empty if it can."""
     map = world.map
     if _error_of(lambda point: map._bounds.place("", point), point):
         return [f"off the {map.size[0]}x{map.size[1]} map"]
-    tile = map._bounds.tile_index("point", point)
-    if world._pathfinder.passability.passability().passable[tile] & kind._movement_class // SIZES:
+    if number >= len(map.floors):
+        return [f"on floor {number}, which the map does not have"]
+    floor, tile = map.floors[number], map._bounds.tile_index("point", point)
+    if not floor.exists(point):
+        return [f"where floor {number} has no tile"]
+    if STEP < map._surface.upper_tiles("clearance", number, *tile) <= kind._locomotor.headroom:
+        return ["under a floor that leaves no headroom"]
+    if (
+        world._pathfinder.passability.passability().passable[number][tile]
+        & kind._movement_class // SIZES
+    ):
         return []
     causes = {
-        "in a wall": map.live("wall")[tile] > 0,
-        "on an impassable tile": map.live("nav")[tile] & Nav.IMPASSABLE,
-        "in a fluid": map.live("fluid")[tile] or map.live("nav")[tile] & Nav.SWIM,
-        "inside scenery": map._cover.values[tile],
+        "in a wall": floor.wall.store.live[tile] > 0,
+        "on an impassable tile": floor.nav.store.live[tile] & Nav.IMPASSABLE,
+        "in a fluid": floor.fluid.store.live[tile] or floor.nav.store.live[tile] & Nav.SWIM,
+        "inside scenery": floor._cover.values[tile],
     }
     return [next((cause for cause, holds in causes.items() if holds), "in a pit")]
 

@@ -92,11 +92,13 @@ class MoveTo(Order):
     formation: str = "crowd"
     facing: float | None = None
     width: float | None = None
+    floor: Any = 0
 
-    PER_UNIT: ClassVar = {"goal": 1}
+    PER_UNIT: ClassVar = {"goal": 1, "floor": 0}
 
     def _validate_fields(self, store: UnitStore) -> None:
         self.goal = store.map._bounds.places("goal", self.goal)
+        self.floor = store.map._bounds.floors("floor", self.floor)
         self.queue = checks.boolean("queue", self.queue)
         _, self.facing, self.width = _formation(self.formation, self.facing, self.width)
 
@@ -107,7 +109,10 @@ class MoveTo(Order):
         if (rows[1:] <= rows[:-1]).any():
             rows, first, back = np.unique(rows, return_index=True, return_inverse=True)
         reached, going = np.zeros(len(rows), np.bool_), store.mobile(rows)
-        goals = np.array(self.goal if self.goal.ndim == 1 else self.goal[first][going])
+        if self.goal.ndim == 1 and not self.floor.ndim:
+            goals = np.array([*self.goal, self.floor])
+        else:
+            goals = np.column_stack([self._each("goal"), self._each("floor")])[first][going]
         formation = Formation(self.formation, self.facing, self.width)
         reached[going] = movement.send(np.array(rows[going]), goals, formation, self.queue)
         return reached[back]
@@ -130,9 +135,12 @@ class Patrol(Order):
 
     points: Any
     formation: str = "crowd"
+    floor: Any = 0
 
     def _validate_fields(self, store: UnitStore) -> None:
         self.points = store.map._bounds.places("points", self.points).reshape(-1, 2)
+        floors = store.map._bounds.floors("floor", self.floor)
+        self.floor = checks.each("floor", floors, (len(self.points),))
         checks.choice("formation", self.formation, FORMATIONS)
         if len(self.points) < 2:
             raise Error(f"a patrol needs at least two points, got {len(self.points)}")
@@ -142,8 +150,8 @@ class Patrol(Order):
         rows = distinct(rows[store.mobile(rows)])
         movement.halt(rows)
         store.table["task"][rows] = PATROL
-        for goal in self.points:
-            movement.send(rows, np.array(goal), Formation(self.formation), queue=True)
+        for goal in np.column_stack([self.points, self.floor]):
+            movement.send(rows, goal, Formation(self.formation), queue=True)
 
 
 class Wander(Order):
@@ -161,8 +169,10 @@ class Wander(Order):
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
         """Give each unit the task, around where it stands."""
         rows = rows[store.mobile(rows)]
-        home = store.table["position"][rows]
-        movement.assign(rows, WANDER, home=home, reach=self.radius, pause=self.pause)
+        home, floor = store.table["position"][rows], store.table["node_floor"][rows]
+        movement.assign(
+            rows, WANDER, home=home, home_floor=floor, reach=self.radius, pause=self.pause
+        )
 
 
 class Chase(Order):

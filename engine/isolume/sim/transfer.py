@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Ids, Positions, Rows
+from isolume.core.arrays import Array, Ids, Positions, Rows
 from isolume.core.schema import NONE
 from isolume.maps.layers import Nav
 from isolume.sim.entities.columns import TELEPORTED
@@ -25,19 +25,23 @@ class Endpoint(NamedTuple):
     spawners: SpawnSystem
 
 
-def transfer(source: Endpoint, rows: Rows, target: Endpoint, places: Positions) -> Ids:
+def transfer(
+    source: Endpoint, rows: Rows, target: Endpoint, places: Positions, floors: Array
+) -> Ids:
     """Move units to another level if both ends allow it, and return their ids there, or -1.
 
     They keep the columns that are declared `carried`, their attachments and their NPC's words.
     """
     old, new, arrived = source.store, target.store, np.full(len(rows), NONE)
-    allowed = old.map.allows(old.table["position"][rows], Nav.NO_TELEPORT)
-    allowed &= new.map.allows(places, Nav.NO_TELEPORT)
+    allowed = old.map._allows(
+        old.table["position"][rows], old.table["floor"][rows], Nav.NO_TELEPORT
+    )
+    allowed &= new.map._allows(places, floors, Nav.NO_TELEPORT)
     leaving = old.table["id"][rows]
     source.triggers.leave_level(rows[allowed])
     allowed &= old.table.lookup(leaving) >= 0  # a trigger's script may have taken some away
     rows, places = rows[allowed], places[allowed]
-    new_rows = _copy_units(old, rows, new, places)
+    new_rows = _copy_units(old, rows, new, places, floors[allowed])
     target.events.about("teleported", new.table, new_rows, leaving[allowed], level=source.name)
     sources = old.table["source"][rows]
     for id, row in zip(sources[sources > 0].tolist(), new_rows[sources > 0].tolist(), strict=True):
@@ -49,14 +53,18 @@ def transfer(source: Endpoint, rows: Rows, target: Endpoint, places: Positions) 
     return arrived
 
 
-def _copy_units(old: UnitStore, rows: Rows, new: UnitStore, places: Positions) -> Rows:
+def _copy_units(
+    old: UnitStore, rows: Rows, new: UnitStore, places: Positions, floors: Array
+) -> Rows:
     for spec in old.table.specs.values():
         if spec.is_own:
             new.declare(spec)
     new_rows, kinds = np.empty_like(rows), old.table["kind"][rows]
     for kind in np.unique(kinds):
         same = kinds == kind
-        new_rows[same] = new.spawn(old.kinds[kind], places[same], old.table["team"][rows[same]])
+        new_rows[same] = new.spawn(
+            old.kinds[kind], places[same], old.table["team"][rows[same]], floors[same]
+        )
     for name in old.table.names(lambda spec: spec.carried):
         new.table.write(name, new_rows, old.table[name][rows])
     for numbers in old.table["lamp"][rows], old.table["effect"][rows]:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from isolume.core import checks
 from isolume.core.arrays import Array, Ids, Mask, Positions, Rows, distinct
-from isolume.core.column import Changes, Column, editing, make_views
+from isolume.core.column import Changes, Column, Computed, editing, make_views
 from isolume.core.errors import Error
 from isolume.core.journal import HANDLERS, Command, Handler, Journal, command
 from isolume.core.schema import NONE, OWN, typed_default
@@ -66,6 +66,11 @@ class Units(UnitColumns):
     def kinds(self) -> list[UnitKind]:
         """The kinds that have been spawned here."""
         return self._store.kinds
+
+    @property
+    def z(self) -> Computed:
+        """The height of each unit's feet, indexed by id as a column is. It is read-only."""
+        return Computed(self._table, "z", self._store.heights)
 
     def alive(self, ids: ArrayLike) -> Mask:
         """Return whether each id is still that of a unit. It is the one call that takes any id."""
@@ -145,12 +150,16 @@ class Units(UnitColumns):
     # Coming and going
 
     @command("SpawnUnits")
-    def spawn(self, kind: UnitKind, positions: ArrayLike, team: ArrayLike = 0) -> Ids:
+    def spawn(
+        self, kind: UnitKind, positions: ArrayLike, team: ArrayLike = 0, *, floor: ArrayLike = 0
+    ) -> Ids:
         """Add a unit at each (x, y): (n, 2) positions give (n,) ids, and one position one id."""
         checks.instance("kind", kind, UnitKind)
         places = self._bounds.places("positions", positions)
         teams = checks.each("team", check_teams(team), places.shape[:-1]).ravel()
-        rows = self._store.spawn(kind, places.reshape(-1, 2), teams)
+        if (floors := self._bounds.floors("floor", floor)).ndim:
+            floors = checks.each("floor", floors, places.shape[:-1]).ravel()
+        rows = self._store.spawn(kind, places.reshape(-1, 2), teams, floors)
         return self._table["id"][rows].reshape(places.shape[:-1])[()]
 
     @command("RemoveUnits")
@@ -159,14 +168,17 @@ class Units(UnitColumns):
         self._store.remove(distinct(self._table.rows(ids)))
 
     @command("TeleportUnits")
-    def _teleport(self, ids: ArrayLike, to: ArrayLike) -> Mask:
+    def _teleport(self, ids: ArrayLike, to: ArrayLike, floor: ArrayLike = 0) -> Mask:
         """Move units at once, unless either end is `Nav.NO_TELEPORT`. Returns which went."""
         given, map = self._table.rows(ids), self._store.map
         places = checks.each("to", self._bounds.places("to", to), (*given.shape, 2))
-        went = map.allows(self._table["position"][given], Nav.NO_TELEPORT)
-        went = np.asarray(went & map.allows(places, Nav.NO_TELEPORT))
+        floors = checks.each("floor", self._bounds.floors("floor", floor), given.shape)
+        went = map._allows(
+            self._table["position"][given], self._table["floor"][given], Nav.NO_TELEPORT
+        )
+        went = np.asarray(went & map._allows(places, floors, Nav.NO_TELEPORT))
         rows, first = np.unique(given[went], return_index=True)
-        self._movement.teleport(rows, places[went][first])
+        self._movement.teleport(rows, places[went][first], floors[went][first])
         return went[()]
 
     # Health and looks
@@ -240,15 +252,16 @@ class Units(UnitColumns):
         formation: str = "crowd",
         facing: float | None = None,
         width: float | None = None,
+        floor: ArrayLike = 0,
     ) -> Mask:
-        """Find the way to one (x, y) for all, or to (n, 2) goals with one for each.
+        """Find the way to one (x, y) for all, or to (n, 2) goals with one for each, on a floor.
 
         Returns whether each unit can get there. One that cannot goes as near as it can. Units with
         one goal go as a "crowd", or keep a "box", "line" or "wedge", which is `width` tiles wide if
         that is given. They end with the heading `facing`, in radians. With `queue`, they first
         finish what they were told before.
         """
-        reached: Mask = self._give(orders.MoveTo(ids, goal, queue, formation, facing, width))
+        reached: Mask = self._give(orders.MoveTo(ids, goal, queue, formation, facing, width, floor))
         return reached
 
     def escort(
@@ -257,9 +270,11 @@ class Units(UnitColumns):
         """Follow a leader's trail in a formation until it is gone. Width 0 is single file."""
         self._give(orders.Escort(ids, leader, formation, width))
 
-    def patrol(self, ids: ArrayLike, points: ArrayLike, *, formation: str = "crowd") -> None:
-        """Find the way to each of (k, 2) points in turn, for ever."""
-        self._give(orders.Patrol(ids, points, formation))
+    def patrol(
+        self, ids: ArrayLike, points: ArrayLike, *, formation: str = "crowd", floor: ArrayLike = 0
+    ) -> None:
+        """Find the way to each of (k, 2) points in turn, for ever. Each may have its own floor."""
+        self._give(orders.Patrol(ids, points, formation, floor))
 
     def wander(self, ids: ArrayLike, radius: float = 4, pause: float = 2) -> None:
         """Stroll within `radius` of where each stands, with rests of about `pause` seconds."""
@@ -329,7 +344,8 @@ class Units(UnitColumns):
         """Return the tiles from each one's body, or a building's footprint, to the other's."""
         rows = self._table.rows(ids)
         paired = checks.each("others", self._table.rows(others), rows.shape).flatten()
-        return gaps(self._table.view(Bodies), rows.ravel(), paired).reshape(rows.shape)[()]
+        relief = self._store.map._surface.relief()
+        return gaps(self._table.view(Bodies), relief, rows.ravel(), paired).reshape(rows.shape)[()]
 
     def of_kind(self, kind: UnitKind) -> Ids:
         """Return the units of a kind. One with a name goes by that alone."""
@@ -344,47 +360,85 @@ class Units(UnitColumns):
     def _where(self, chosen: Mask) -> Ids:
         return np.compress(chosen & (self._table["id"] >= 0), self._table["id"])
 
-    def in_box(self, corner: ArrayLike, opposite: ArrayLike, team: ArrayLike | None = None) -> Ids:
-        """Return the units in a box on the map: of any team, of one, or of a list of them."""
-        rows = self._table.rows_between(corner, opposite)
-        return self._table["id"][self._queries.living(rows, team_bits(team))]
+    def _floor(self, floor: int | None) -> int | None:
+        return None if floor is None else self._bounds.floor("floor", floor)
 
-    def in_radius(self, center: ArrayLike, radius: float, team: ArrayLike | None = None) -> Ids:
-        """Return the units within `radius` of one point."""
+    def in_box(
+        self,
+        corner: ArrayLike,
+        opposite: ArrayLike,
+        team: ArrayLike | None = None,
+        *,
+        floor: int | None = None,
+    ) -> Ids:
+        """Return the units in a box: of any team, of one or of a list, and on any floor or one."""
+        rows = self._table.rows_between(corner, opposite)
+        return self._table["id"][self._queries.living(rows, team_bits(team), self._floor(floor))]
+
+    def in_radius(
+        self,
+        center: ArrayLike,
+        radius: float,
+        team: ArrayLike | None = None,
+        *,
+        floor: int | None = None,
+    ) -> Ids:
+        """Return the units within `radius` of one point, on any floor or on one."""
         middle = np.array(checks.pair("center", center))
         rows = self._queries.in_radius(middle, checks.number("radius", radius, 0))
-        return self._table["id"][self._queries.living(rows, team_bits(team))]
+        return self._table["id"][self._queries.living(rows, team_bits(team), self._floor(floor))]
 
     def around(
-        self, centers: ArrayLike, radius: ArrayLike, team: ArrayLike | None = None
+        self,
+        centers: ArrayLike,
+        radius: ArrayLike,
+        team: ArrayLike | None = None,
+        *,
+        floor: int | None = None,
     ) -> tuple[Array, Ids]:
         """Return the units within `radius` of each of (n, 2) points: which point, which unit."""
         points = checks.points("centers", centers).reshape(-1, 2)
         radii = checks.numbers("radius", radius)
         checks.within(f"radius runs from 0 to {FURTHEST}", radii, 0, FURTHEST)
         radii = checks.each("radius", radii, (len(points),)).astype(np.float64)
-        which, rows = self._queries.around(points, radii, team_bits(team))
+        which, rows = self._queries.around(points, radii, team_bits(team), self._floor(floor))
         return which, self._table["id"][rows]
 
     def nearest_enemy(self, ids: ArrayLike, reach: ArrayLike | None = None) -> Ids:
-        """Return each unit's nearest hostile one within `reach` (by default its sight), or -1."""
-        rows, table = self._table.rows(ids), self._table
-        enemies = self._teams._enemies()[table["team"][rows]]
-        reaches = table["sight"][rows] if reach is None else reach
-        return self._nearest(table["position"][rows], reaches, enemies)
+        """Return each unit's nearest hostile one within `reach` (by default its sight), or -1.
 
-    def nearest(self, points: ArrayLike, reach: ArrayLike, team: ArrayLike | None = None) -> Ids:
+        For one on another floor, the height between them counts too.
+        """
+        rows, table, surface = self._table.rows(ids), self._table, self._store.map._surface
+        enemies = np.ravel(self._teams._enemies()[table["team"][rows]])
+        reaches = _reaches(table["sight"][rows] if reach is None else reach, rows.shape)
+        found = self._queries.nearest_to(rows.ravel(), reaches, enemies, surface)
+        return self._ids_or_none(found).reshape(rows.shape)[()]
+
+    def nearest(
+        self,
+        points: ArrayLike,
+        reach: ArrayLike,
+        team: ArrayLike | None = None,
+        *,
+        floor: int | None = None,
+    ) -> Ids:
         """Return the nearest unit to each (x, y) within `reach`, of any team or of these, or -1."""
         places = self._bounds.places("points", points)
-        return self._nearest(places, reach, np.full(places.shape[:-1], team_bits(team)))
+        reaches = _reaches(reach, shape := places.shape[:-1])
+        teams = np.full(len(reaches), team_bits(team))
+        found = self._queries.nearest(places.reshape(-1, 2), reaches, teams, self._floor(floor))
+        return self._ids_or_none(found).reshape(shape)[()]
 
-    def _nearest(self, places: Positions, reach: ArrayLike, teams: Array) -> Ids:
-        reaches, shape = checks.numbers("reach", reach), places.shape[:-1]
-        checks.within("reach is 0 or more", reaches, 0, np.inf)
-        reaches = checks.each("reach", reaches, shape).astype(np.float64).ravel()
-        found = self._queries.nearest(places.reshape(-1, 2), reaches, np.ravel(teams))
-        found[found != NONE] = self._table["id"][found[found != NONE]]
-        return found.reshape(shape)[()]
+    def _ids_or_none(self, rows: Rows) -> Ids:
+        rows[rows != NONE] = self._table["id"][rows[rows != NONE]]
+        return rows
+
+
+def _reaches(reach: ArrayLike, shape: tuple[int, ...]) -> Array:
+    reaches = checks.numbers("reach", reach)
+    checks.within("reach is 0 or more", reaches, 0, np.inf)
+    return checks.each("reach", reaches, shape).astype(np.float64).ravel()
 
 
 def _repeat_order(kind: type[orders.Order], target: Units, /, **fields: Any) -> Any:

@@ -4,6 +4,7 @@ import numpy as np
 
 from isolume.art.sprite import Sprite
 from isolume.maps.layers import Nav
+from isolume.maps.links import Link
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.rules.triggers import Trigger
 from isolume.sim.world import World
@@ -63,6 +64,20 @@ def _rules() -> None:
     world.tick()
 
 
+def _floors() -> None:
+    world, kind = _small_world()
+    upper = world.map.add_floor()
+    upper.ground[:8, :8], upper.height[:8, :8] = 0, 2
+    world.add(Link((2, 2), to=(2, 2), to_floor=1))
+    ids = world.units.spawn(kind, [(2, 2)])
+    world.find_path((2, 2), (4, 4), kind=UnitKind(radius=1), goal_floor=1)
+    world.find_path((12, 2), (12, 2), kind=UnitKind(radius=1), floor=0)
+    world.map._surface.floors_after(np.ones((1, 2)), np.zeros(1), np.ones((1, 2)))
+    world.units.move_to(ids, (4, 4), floor=1)
+    world.units.escort(world.units.spawn(kind, [(3, 3)]), int(ids[0]))
+    world.advance(0.2)
+
+
 def _sight() -> None:
     world, kind = _small_world()
     world.units.spawn(kind, (2, 2))
@@ -70,6 +85,9 @@ def _sight() -> None:
     world._visibility.tick()
     world.map.occluder[1, 1] = True
     world.revealed()
+    world.map.add_floor().ground[2, 2], world.map.height[4, 4] = 0, 3
+    world.revealed()
+    world.visible()
     world.line_of_sight((1, 1), (5, 5))
 
 
@@ -79,4 +97,5 @@ STAGES = {
     "paths": _paths,
     "groups": _groups,
     "sight": _sight,
+    "floors": _floors,
 }

@@ -30,9 +30,9 @@ from isolume.sim.entities.store import UnitStore
 from isolume.sim.events import Event, EventQueue, Events
 from isolume.sim.levels import Levels
 from isolume.sim.movement.system import MovementSystem
-from isolume.sim.navigation.grid import SIZES
-from isolume.sim.navigation.passability import FLIES, PassabilityCache
-from isolume.sim.navigation.pathfinder import Pathfinder, Traveller
+from isolume.sim.navigation.passability import PassabilityCache
+from isolume.sim.navigation.pathfinder import Pathfinder
+from isolume.sim.path_queries import PathQueries
 from isolume.sim.rules.deaths import DeathSystem
 from isolume.sim.rules.interaction import Interaction
 from isolume.sim.rules.registry import Rules, Script
@@ -45,9 +45,10 @@ from isolume.sim.teams import Teams, check_team
 from isolume.sim.transfer import Endpoint, transfer
 from isolume.sim.units import Units
 from isolume.sim.visibility.masks import HIDDEN
+from isolume.sim.visibility.solids import SolidsCache
 from isolume.sim.visibility.system import VisibilitySystem
 
-POINT, _WALKER = UnitKind(radius=0), UnitKind()
+POINT = UnitKind(radius=0)
 
 
 class World:
@@ -98,14 +99,15 @@ class World:
         map._bounds.lists |= store.lists()
         self._queries = queries = UnitQueries(table := store.table, store.buildings)
         self._pathfinder = pathfinder = Pathfinder(PassabilityCache(map), teams)
+        self._paths, solids = PathQueries(pathfinder, table), SolidsCache(map)
         self._movement = movement = MovementSystem(store, pathfinder, teams, clock, events, seed)
         animation = AnimationSystem(table, self.art, clock, events)
         self.units = units = Units(store, queries, movement, animation, clock, teams)
         """Its units: their columns, orders and queries."""
-        self.projectiles = Projectiles(map, clock, store, queries, teams, events)
+        self.projectiles = Projectiles(map, solids, clock, store, queries, teams, events)
         """What is in flight."""
         self._remains = remains = Remains(self.art, clock, map._bounds)
-        self._visibility = sight = VisibilitySystem(map, table, teams, events)
+        self._visibility = sight = VisibilitySystem(map, solids, table, teams, events)
         rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
         self._scripts = scripts = Scripts(self, rules, clock, events, table, self._journal)
         routes, grids = movement.planner.routes, pathfinder.grids
@@ -358,9 +360,9 @@ class World:
             if self.rules.features.get(type(feature).__name__) is not type(feature):
                 name = type(feature).__name__
                 raise Error(f"register {name} with @rules.feature, and give the world those rules")
-            for point in feature.box[:2], *getattr(feature, "route", ()):
+            for point in getattr(feature, "route", ()):
                 self.map._bounds.place(type(feature).__name__, point)
-            self.map._bounds.floor(type(feature).__name__, feature.floor)
+            self.map._check_place_of(feature)
         if isinstance(feature, Action):
             self.flags._try_out(feature)
         if isinstance(feature, Npc | Spawner):
@@ -395,21 +397,17 @@ class World:
         return int(self._unit_store.table.rows(checks.integer(name, unit)))
 
     @command("Burst")
-    def burst(self, effect: Effect, positions: ArrayLike) -> None:
+    def burst(self, effect: Effect, positions: ArrayLike, *, floor: ArrayLike = 0) -> None:
         """Show one puff of an effect at each (x, y)."""
         places = self.map._bounds.places("positions", positions).reshape(-1, 2)
-        self._remains.burst(checks.instance("effect", effect, Effect), places)
+        floors = checks.each("floor", self.map._bounds.floors("floor", floor), (len(places),))
+        self._remains.burst(checks.instance("effect", effect, Effect), places, floors)
 
     # Getting about
 
-    def walkable(self, kind: UnitKind = POINT, *, team: int = 0) -> Mask:
+    def walkable(self, kind: UnitKind = POINT, *, team: int = 0, floor: int = 0) -> Mask:
         """Return [y, x]: the tiles that bear a kind of unit, by default one that only walks."""
-        way = checks.instance("kind", kind, UnitKind)._movement_class // SIZES
-        tiles, barred = self._pathfinder.passability.passability(), self._pathfinder.grids.access()
-        walkable: Mask = tiles.passable & way != 0
-        return (
-            walkable & (tiles.gates & barred[team] == 0) if barred[check_team(team)] else walkable
-        )
+        return self._paths.walkable(kind, team, floor)
 
     def find_path(
         self,
@@ -420,19 +418,18 @@ class World:
         kind: UnitKind | None = None,
         team: int = 0,
         avoid_units: bool = False,
+        floor: int | None = None,
+        goal_floor: int | None = None,
     ) -> Positions | None:
         """Return (k, 2) points of the quickest path from start to goal, or None if there is none.
 
         Unless `smooth`, it is a path of steps between neighbouring tiles, with one point for each.
         So is that of a kind with `directions`. `team` says which gates are open. With
         `avoid_units`, the tiles that units take are obstacles, but for those on the start's tile.
+        If the start's `floor` or a `goal_floor` is given, each point is (x, y, floor).
         """
-        first, last = self.map._bounds.place("start", start), self.map._bounds.place("goal", goal)
-        kind = _WALKER if kind is None else checks.instance("kind", kind, UnitKind)
-        smooth = checks.boolean("smooth", smooth) and not kind.directions
-        return self._pathfinder.path(
-            first, last, self._traveller(kind, team, first, avoid_units), smooth
-        )
+        floors = floor, goal_floor
+        return self._paths.find_path((start, goal), floors, smooth, kind, team, avoid_units)
 
     def travel_time(
         self,
@@ -442,33 +439,16 @@ class World:
         *,
         team: int = 0,
         avoid_units: bool = False,
+        floor: int | None = None,
     ) -> FloatGrid:
         """Return the seconds that a unit of `kind` needs to reach each tile from `start`.
 
         The result is indexed [y, x], and is inf past `limit` and where there is no way. With the
         same options, `find_path(start, tile, smooth=False)` is a path that takes just that time.
         This is Dijkstra's algorithm, so the search costs in proportion to the area reached.
+        If the start's `floor` is given, the result is indexed [floor, y, x].
         """
-        first = self.map._bounds.place("start", start)
-        kind = _WALKER if kind is None else checks.instance("kind", kind, UnitKind)
-        if not (isinstance(limit, float) and limit == math.inf):
-            limit = checks.number("limit", limit, 0)
-        if kind.speed_in != "tiles":
-            raise Error("travel_time needs a kind whose speed is in tiles, and not in pixels")
-        who = self._traveller(kind, team, first, avoid_units)
-        return self._pathfinder.travel_time(first, who, kind.speed, limit)
-
-    def _traveller(
-        self, kind: UnitKind, team: int, start: checks.Pair, avoid_units: bool
-    ) -> Traveller:
-        locomotor, bodies = self._pathfinder.grids.for_team(kind._locomotor, check_team(team)), None
-        if checks.boolean("avoid_units", avoid_units):
-            table = self._unit_store.table
-            rows = np.flatnonzero((table["id"] >= 0) & (table["footprint"][:, 0] == 0))
-            rows = rows[(table["movement_class"][rows] // SIZES == FLIES) == kind.flies]
-            rows = rows[(np.floor(table["position"][rows]) != np.floor(start)).any(axis=1)]
-            bodies = table["position"][rows], table["radius"][rows]
-        return Traveller(locomotor, kind.radius, kind._steps, bodies)
+        return self._paths.travel_time(start, floor, limit, kind, team, avoid_units)
 
     @property
     def name(self) -> str:
@@ -476,7 +456,9 @@ class World:
         return self.levels._name_of(self)
 
     @command("Teleport")
-    def teleport(self, ids: ArrayLike, to: ArrayLike, level: str | None = None) -> Array:
+    def teleport(
+        self, ids: ArrayLike, to: ArrayLike, level: str | None = None, *, floor: ArrayLike = 0
+    ) -> Array:
         """Move units at once, here or to a level. Returns their ids there, or -1 if refused.
 
         They keep their health, their attachments and the game's own columns.
@@ -486,13 +468,14 @@ class World:
             self if level is None else self.levels[level],
         )
         if there is self:
-            return np.where(self.units._teleport(ids, to), ids, NONE)[()]
+            return np.where(self.units._teleport(ids, to, floor), ids, NONE)[()]
         places = checks.each("to", there.map._bounds.places("to", to), (*given.shape, 2)).reshape(
             -1, 2
         )
+        floors = checks.each("floor", there.map._bounds.floors("floor", floor), given.shape).ravel()
         rows, first, back = np.unique(given.ravel(), return_index=True, return_inverse=True)
         hero_row = NONE if self.hero is None else self._row(self.hero)
-        arrived = transfer(self._endpoint(), rows, there._endpoint(), places[first])
+        arrived = transfer(self._endpoint(), rows, there._endpoint(), places[first], floors[first])
         if len(hero := arrived[(rows == hero_row) & (arrived != NONE)]):
             there.hero, there.hour, there.day_length = int(hero[0]), self.hour, self.day_length
             there.eyes = self.eyes if there.eyes is None else there.eyes
@@ -545,30 +528,37 @@ class World:
         """Keep what a team explores, and give it "sighted" events, as `eyes` also does."""
         self._visibility.watch(team)
 
-    def revealed(self, team: int = 0) -> Mask:
+    def revealed(self, team: int = 0, *, floor: int = 0) -> Mask:
         """Bool [y, x]: the ground connected to where the team stands, and the walls around it."""
-        return self._visibility.levels(team, "rooms", (0, 0, *self.map.size)) > HIDDEN
+        floor = self.map._bounds.floor("floor", floor)
+        return self._visibility.levels(team, "rooms", (0, 0, *self.map.size), 1, floor) > HIDDEN
 
-    def visible(self, team: int = 0) -> Mask:
+    def visible(self, team: int = 0, *, floor: int = 0) -> Mask:
         """Bool [y, x]: in direct line of sight of the team, or of an ally that shares its sight."""
-        return self._visibility.counts(team) > 0
+        visible: Mask = self._visibility.counts(team)[self.map._bounds.floor("floor", floor)] > 0
+        return visible
 
-    def explored(self, team: int = 0) -> Mask:
+    def explored(self, team: int = 0, *, floor: int = 0) -> Mask:
         """Bool [y, x]: seen now, or at any tick since the team was first watched."""
-        explored: Mask = self.visible(team) | self._visibility.explored.get(team, False)
-        return explored
+        visible, before = self.visible(team, floor=floor), self._visibility.explored_by(team)
+        return visible if before is None else visible | before[floor]
 
     def line_of_sight(self, points: ArrayLike, others: ArrayLike) -> Mask:
-        """For each pair of (x, y), whether nothing opaque lies between, at any range."""
+        """For each pair of (x, y, z), whether no ground, floor or occluder lies between them.
+
+        An (x, y) stands for the eyes of a unit in the middle of that tile of floor 0.
+        """
         return self._visibility.line_of_sight(points, others)
 
-    def sees(self, team: int, points: ArrayLike) -> Mask:
+    def sees(self, team: int, points: ArrayLike, *, floor: ArrayLike = 0) -> Mask:
         """Whether each (x, y) is in a team's direct sight."""
-        return self._visibility.sees(team, points)
+        return self._visibility.sees(team, points, floor)
 
     # Building
 
-    def can_build(self, sprite: str | Sprite, at: ArrayLike, turns: int = 0) -> Array:
+    def can_build(
+        self, sprite: str | Sprite, at: ArrayLike, turns: int = 0, *, floor: int = 0
+    ) -> Array:
         """Whether the ground for a building at each (x, y) is level, walkable and empty."""
         centers, footprint = self.site(sprite, at, turns)
         free = construction.has_room(
@@ -577,19 +567,28 @@ class World:
             self._queries,
             centers.reshape(-1, 2),
             footprint,
+            self.map._bounds.floor("floor", floor),
         )
         return free.reshape(centers.shape[:-1])[()]
 
     @command("Build")
     def build(
-        self, sprite: str | Sprite, at: ArrayLike, turns: int = 0, occludes: bool = True
+        self,
+        sprite: str | Sprite,
+        at: ArrayLike,
+        turns: int = 0,
+        occludes: bool = True,
+        *,
+        floor: int = 0,
     ) -> int:
         """Stand a building on the tiles nearest to (x, y). Returns its id in `map.scenery`."""
         x, y = checks.pair("at", at)
-        if not self.can_build(sprite, at, turns):
+        if not self.can_build(sprite, at, turns, floor=floor):
             raise Error(f"there is no room to build at ({x:g}, {y:g}); ask can_build first")
         center = self.site(sprite, at, turns)[0]
-        return int(self.map.scenery.add(sprite, center, turns=turns, occludes=occludes))
+        return int(
+            self.map.scenery.add(sprite, center, turns=turns, occludes=occludes, floor=floor)
+        )
 
     def site(self, sprite: str | Sprite, at: ArrayLike, turns: int = 0) -> tuple[Array, Array]:
         """Where `build` would put a sprite's centre, and its footprint once turned."""

@@ -38,6 +38,7 @@ class Element:
     """Its own properties, without those that the engine has used."""
     inherited: dict[str, Any]
     """The properties of its layer and its tileset."""
+    floor: int = 0
 
     @property
     def described(self) -> dict[str, Any]:

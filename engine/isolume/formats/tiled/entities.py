@@ -97,18 +97,23 @@ class EntityBuilder:
         outline = shape.outline.tolist() if len(shape.outline) > 1 else ()
         self.put_marker(
             Marker(
-                at, name=element.name, type=element.class_, outline=outline, data=element.properties
+                at,
+                name=element.name,
+                floor=element.floor,
+                type=element.class_,
+                outline=outline,
+                data=element.properties,
             ),
             id,
         )
 
-    def markers(self, batch: Batch) -> list[Feature]:
+    def markers(self, batch: Batch, floor: int) -> list[Feature]:
         """Return the markers for plain objects, made in bulk. `put_marker` adds each to the map."""
         objects, places, outlines = batch
         properties = self._elements.properties
         columns: Columns = {
             "name": [each.name for each in objects],
-            "floor": [0] * len(objects),
+            "floor": [floor] * len(objects),
             "at": places.clip(0, self._world.map.size).tolist(),
             "type": [each.class_ for each in objects],
             "outline": outlines.tolist() if outlines.shape[1] > 1 else [()] * len(objects),
@@ -140,9 +145,9 @@ class EntityBuilder:
         world, kind = self._world, self._world.rules._find_kind(unit.kind)
         route = world.map._bounds.places("its route", unit.route)
         if self._with_units:
-            ids = world.units.spawn(kind, places, unit.team)
+            ids = world.units.spawn(kind, places, unit.team, floor=unit.floor)
             for id, place in zip(ids, places, strict=True) if len(route) else ():
-                world.units.patrol(id, [*route, place])
+                world.units.patrol(id, [*route, place], floor=unit.floor)
             if unit.hero:
                 world.hero = int(ids[0])
 
@@ -166,6 +171,7 @@ class EntityBuilder:
             footprint=footprint,
             height=scenery.height or None,
             occludes=scenery.occludes,
+            floor=scenery.floor,
         )
 
     def _tile_as_sprite(

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from isolume.art.fluid import Fluid
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask
 from isolume.formats.tiled.classes import Terrain
 from isolume.formats.tiled.elements import NO_TERRAIN, TEXTURES
 from isolume.formats.tiled.grid import Grid
 from isolume.formats.tiled.members import members_of
 from isolume.formats.tiled.model import Tile, Tileset
 from isolume.formats.tiled.shapes import Shape, axes_of, pixel_outlines, rotated
+from isolume.maps.floor import Floor
 from isolume.maps.layers import NO_GROUND, Nav
 from isolume.maps.map import Map
 
@@ -25,12 +26,18 @@ Values = dict[str, float]
 
 
 class Ground:
-    """Collects the values that tiles and shapes give the map's layers, until `finish`."""
+    """Collects the values that tiles and shapes give one floor's layers, until `finish`."""
 
-    def __init__(self, map: Map, grid: Grid, source: Callable[[str], str | Path]) -> None:
+    def __init__(
+        self, map: Map, floor: Floor, height: float, grid: Grid, source: Callable[[str], str | Path]
+    ) -> None:
+        """`height` is that of the tiles that give none."""
+        self._floor = floor
         self._map, self._grid, self.box = map, grid, (0, 0, *map.size)
         self._texture = cache(lambda name: map._art.texture(source(name)))
         self._layers = {"ground": np.full(map.shape, NO_GROUND, map.ground.dtype)}
+        if height:
+            self._layer("height")[:] = height
         self.cells = grid.cells(grid.left, grid.top, grid.columns, grid.rows)
         """An index of the tiles that Tiled has cells for."""
         self.blocked = np.ones(map.shape, np.bool_)
@@ -65,7 +72,9 @@ class Ground:
 
     def _layer(self, key: str) -> Array:
         if key not in self._layers:
-            self._layers[key] = np.array(self._map.layers.get(key, np.zeros(self._map.shape, "?")))
+            self._layers[key] = np.array(
+                self._floor.layers.get(key, np.zeros(self._map.shape, "?"))
+            )
         return self._layers[key]
 
     def under(self, shape: Shape) -> tuple[Array, Array]:
@@ -108,14 +117,27 @@ class Ground:
             blocks = np.bincount(indices, minlength=len(shapes) + 1) > 0
             blocked |= blocks[padded[REACH - y :, REACH - x :][:height, :width]]
 
+    def fill_in(self, tiles: Mask) -> None:
+        """Close the space over some tiles, on which solid blocks stand."""
+        self.blocked |= tiles
+        self._layer("occluder")[tiles] = True
+
     def finish(self) -> None:
         """Write the collected values to the map's layers."""
         if (wet := self._layers.pop("wet", None)) is not None:
             ground = self._layers["ground"]
             ground[wet & (ground == NO_GROUND)] = self._texture("dirt")  # a fluid needs a bed
         self._layer("nav")[self.blocked] |= np.uint8(Nav.IMPASSABLE)
+        where: Any = ...
+        if self._floor.number:
+            images = (
+                each.tile for each in self._map.image_layers if each.floor == self._floor.number
+            )
+            where = np.any(
+                [self._layers["ground"] != NO_GROUND, *(each != 0 for each in images)], 0
+            )
         for key, values in self._layers.items():
-            self._map.layers[key][:] = values
+            self._floor[key][where] = values[where]
 
     def block_beside_scenery(self) -> None:
         """Block the tiles that scenery's collision shapes cover outside its footprint.
@@ -124,5 +146,5 @@ class Ground:
         that.
         """
         if self.blocked_by_scenery.any():
-            beside = self.blocked_by_scenery & (self._map._cover.values == 0)
-            self._map.nav[beside] |= np.uint8(Nav.IMPASSABLE)
+            beside = self.blocked_by_scenery & (self._floor._cover.values == 0)
+            self._floor.nav[beside] |= np.uint8(Nav.IMPASSABLE)

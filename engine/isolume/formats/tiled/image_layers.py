@@ -60,7 +60,9 @@ class ImageLayerBuilder:
     def __init__(self, tiled: TiledMap, grid: Grid, tilesets: Tilesets, map: Map) -> None:
         self._tiled, self._grid, self._tilesets, self._map = tiled, grid, tilesets, map
         self._numbers: dict[tuple[object, ...], int] = {}
-        self._has_floor = False
+        self.floor = 0
+        """The floor that layers are added to."""
+        self._has_ground: set[int] = set()
         _check_size(list(flattened(tiled.layers)), map)
         # From where a tile's picture starts, the bottom left of its cell, to the cell's centre.
         self._to_center = np.array([grid.projection.tile_width, -grid.projection.tile_height]) / 2
@@ -85,11 +87,14 @@ class ImageLayerBuilder:
     def paint_tiles(self, layer: Layer, used: Array, numbers: Array, which: Array) -> None:
         """Add a tile layer. `numbers` are what to draw for each of the tile ids `used`."""
         painted = self._new_layer(layer)
-        painted.tile[:] = numbers.take(which)
+        tiles = numbers.take(which)
+        where = tiles != 0 if self.floor else ...  # an upper floor takes memory where it is written
+        painted.tile[where] = tiles[where]
         drawn = used * (numbers != 0)
         right, down = rounding_offset(self._tiled, self._grid, self._tilesets, drawn, which)
         painted.offset = layer.offsetx + right, layer.offsety + down
-        self._has_floor |= layer.visible and bool(used.any())
+        if layer.visible and used.any():
+            self._has_ground.add(self.floor)
 
     def object_number(self, each: Object) -> int:
         """Return the number that draws a tile object, at its own size, in an image layer."""
@@ -183,15 +188,15 @@ class ImageLayerBuilder:
     def _new_layer(self, layer: Layer) -> ImageLayer:
         if len(self._map.image_layers) >= MAX_LAYERS:
             raise Error(f"the map is drawn in more layers than the limit of {MAX_LAYERS}")
-        tiled, painted = self._tiled, self._map.add_image_layer(layer.name)
+        tiled, painted = self._tiled, self._map.add_image_layer(layer.name, floor=self.floor)
         painted.offset, painted.visible = (layer.offsetx, layer.offsety), layer.visible
         painted.tint, painted.opacity = rgba(layer.tintcolor)[:3], self._opacity(layer)
         painted.parallax, painted.order = (layer.parallaxx, layer.parallaxy), tiled.renderorder
         origin = tiled.parallaxoriginx, tiled.parallaxoriginy
         painted.parallax_center = tuple(self._grid.from_pixels(origin))
-        # The first layer of tiles is the floor, whatever the height of its art.
+        # A floor's first layer of tiles is its ground, whatever the height of its art.
         is_backdrop = painted.parallax != (1, 1) or (
-            layer.type == "tilelayer" and not self._has_floor
+            layer.type == "tilelayer" and self.floor not in self._has_ground
         )
         painted.upright = _upright(layer)
         if painted.upright is None and is_backdrop:

@@ -25,6 +25,7 @@ from isolume.formats.tiled.problems import Problems
 from isolume.formats.tiled.project import Defaults, class_defaults
 from isolume.formats.tiled.reader import Reader
 from isolume.formats.tiled.shapes import Shape
+from isolume.formats.tiled.storeys import Storeys, find_storeys
 from isolume.formats.tiled.tilesets import Tilesets
 from isolume.formats.tiled.unsupported import unsupported_features
 from isolume.maps.feature import Feature
@@ -85,7 +86,9 @@ class TiledLevel:
             self._tilesets = Tilesets(tiled, world.art, context.files)
             self._image_layers = ImageLayerBuilder(tiled, grid, self._tilesets, world.map)
         self.corner = np.array(grid.cell(0, 0))
-        self._ground = Ground(world.map, grid, self._source)
+        self._grounds: list[Ground] = []
+        self._floor = 0
+        """That of the layer that is being read."""
         self.elements = ElementReader(
             context.rules, defaults, context.problems, world.map.size, self._find
         )
@@ -97,12 +100,17 @@ class TiledLevel:
     def lay_out(self) -> None:
         """Read the layers into the map. Features, scenery and units wait for `populate`."""
         with blaming(self.path):
+            storeys = self._add_floors()
             self._read_map_properties()
             for number, layer in enumerate(self._layers, 1):
+                self._floor = self._image_layers.floor = storeys.floors[number - 1]
                 self._context.progress(f"{self.path.name}: layer {number} of {len(self._layers)}")
                 with self._problems.fatal():
                     self._read_layer(layer)
-            self._ground.finish()
+            for floor, blocks in storeys.blocks.items():
+                self._grounds[floor - 1].fill_in(blocks)
+            for ground in self._grounds:
+                ground.finish()
         classes = {each.class_ for layer in self._layers for each in (layer, *layer.objects)}
         for line in *unsupported_features(self._layers), *self.elements.misspellings(classes):
             self._problems.note(None, line)
@@ -119,6 +127,22 @@ class TiledLevel:
             with self._problems.fatal():
                 self._tilesets.image(source, "")
 
+    def _add_floors(self) -> Storeys:
+        """Give the map the floors that its layers need, and lower the layers onto them."""
+        map, elements = self.world.map, self.elements
+        storeys = Storeys(self._layers, [0] * len(self._layers), [0], {})
+        if elements.enabled:
+            storeys = find_storeys(self._layers, elements.properties, self._image_layers, map)
+        self._layers = storeys.layers
+        for number, height in enumerate(storeys.heights):
+            floor = map.add_floor() if number else map
+            self._grounds.append(Ground(map, floor, height, self._grid, self._source))
+        return storeys
+
+    @property
+    def _ground(self) -> Ground:
+        return self._grounds[self._floor]
+
     def populate(self, resolve_teleport: ResolveTeleport) -> None:
         """Add the features, scenery and units.
 
@@ -134,11 +158,13 @@ class TiledLevel:
                 continue
             self._context.progress(f"{self.path.name}: thing {number} of {len(self._placements)}")
             self._place(placement, resolve_teleport)
-        self._ground.block_beside_scenery()
+        for ground in self._grounds:
+            ground.block_beside_scenery()
 
     def _place(self, placement: Placement, resolve_teleport: ResolveTeleport) -> None:
         """Add what one tile or object stands for, and a marker if an object has more to keep."""
         element, fields, cells, picture, id = placement
+        fields = fields | {"floor": element.floor or fields.get("floor", 0)}
         features, builder = self.world.features, self._builder
         kind, is_placed = element.kind, False
         places = np.array([element.shape.at]) if cells is None else cells + 0.5
@@ -158,7 +184,7 @@ class TiledLevel:
                 return
             is_placed = bool(kind)
         if not is_placed and kind:  # its marker then keeps every property
-            element.properties |= fields
+            element.properties |= placement.fields
         if cells is None and (element.name or element.properties or not is_placed):
             with self._problems.recoverable(element.shape.at, element.label):
                 builder.add_marker(element, element.shape, id)
@@ -241,7 +267,7 @@ class TiledLevel:
                 continue
             label = f"tile {tile.id} of {tileset.name!r} on layer {layer.name!r}"
             element = self.elements.element(label, tile, first(index), layer, tileset)
-            kinds[index] = element.kind
+            kinds[index], element.floor = element.kind, self._floor
             if element.described:
                 self.world.map.tile_properties[number] = element.described
             values[index] = self._values(element, terrain := self.elements.terrain(element))
@@ -257,7 +283,7 @@ class TiledLevel:
         self._image_layers.paint_tiles(layer, used, numbers, which)
         ground.paint_cells(values, which)
         for kind in {kind for kind, outlines in zip(kinds, shapes, strict=True) if outlines}:
-            if (blocked := self._blocked_by(kind)) is not None:
+            if (blocked := self._blocked_by(kind, ground)) is not None:
                 own = [each if of is kind else [] for each, of in zip(shapes, kinds, strict=True)]
                 ground.block_around(own, which, blocked)
         if layer.name.lower() in COLLISION:
@@ -271,7 +297,9 @@ class TiledLevel:
         marked = [o for o in plain if not o.gid or o.name or o.class_ or o.properties]
         markers: dict[int, Feature] = {}
         for batch in self._outlines.batches(layer, marked):
-            markers.update(zip(map(id, batch.objects), self._builder.markers(batch), strict=True))
+            markers.update(
+                zip(map(id, batch.objects), self._builder.markers(batch, self._floor), strict=True)
+            )
         drawn, is_plain = [], set(map(id, plain))
         for each in objects:
             if (key := id(each)) in markers:
@@ -292,15 +320,18 @@ class TiledLevel:
             for each in objects
             if (each.gid in gids if each.gid else each.text is None)
             and (not (each.class_ or each.properties) or is_plain(each))
+            and not (len(self._grounds) > 1 and "floor" in self.elements.properties(each))
         ]
 
     def _read_object(self, layer: Layer, each: Object) -> bool:
         """Read one object, and return whether its tile still has to be drawn in an image layer."""
-        ground, shape, picture = self._ground, self._outlines.shape(layer, each), None
+        shape, picture = self._outlines.shape(layer, each), None
         above = [layer, self._tilesets.find(each.gid)[0]] if each.gid else [layer]
         label = f"object {each.id} {each.name!r}".removesuffix(" ''") + f" on layer {layer.name!r}"
         element = self.elements.element(label, each, shape, *above)
         element.properties.pop("upright", None)
+        element.floor = self._floor_of(element)
+        ground = self._grounds[element.floor]
         # On an object of the game's own class, a word such as "height" has the game's meaning.
         terrain = (
             self.elements.terrain(element) if element.kind or not element.class_ else NO_TERRAIN
@@ -317,7 +348,7 @@ class TiledLevel:
             )
             picture = Picture(number, np.array([anchor]))
             tile = self._tilesets.find(each.gid)
-            if (blocked := self._blocked_by(element.kind)) is not None:
+            if (blocked := self._blocked_by(element.kind, ground)) is not None:
                 for outline, closed in ground.collision_shapes(*tile, number, each.rotation):
                     blocked[ground.under(Shape.of(outline + anchor, closed))] = True
         fields = {}
@@ -331,14 +362,21 @@ class TiledLevel:
             self._placements.append(Placement(element, fields, None, picture, _feature_id(each)))
         return bool(each.gid) and not self._is_placeholder(element, terrain, fields, layer, each)
 
-    def _blocked_by(self, kind: type | None) -> Array | None:
+    def _floor_of(self, element: Element) -> int:
+        """Return an object's own `floor` if the map has that, or else its layer's."""
+        own = element.properties.get("floor") if self.elements.enabled else None
+        if str(own) in map(str, range(len(self._grounds))):
+            return int(str(own))
+        return self._floor
+
+    def _blocked_by(self, kind: type | None, ground: Ground) -> Array | None:
         """Return the mask that a kind's collision shapes block.
 
         Units move, so theirs block none.
         """
         if kind and issubclass(kind, Unit | Npc):
             return None
-        return self._ground.blocked_by_scenery if kind is Scenery else self._ground.blocked
+        return ground.blocked_by_scenery if kind is Scenery else ground.blocked
 
     def _is_placeholder(
         self,

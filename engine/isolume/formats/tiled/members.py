@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import msgspec
 
 from isolume.core.errors import Error
+from isolume.formats.tiled.classes import Terrain
 from isolume.formats.tiled.model import rgba
 from isolume.maps.feature import Area, Color, Marker, Point, Spot, Zone, field_types
 from isolume.maps.layers import Nav
@@ -106,7 +107,7 @@ def members_of(kind: type) -> dict[str, Member]:
 
 @functools.cache
 def _members(kind: type) -> dict[str, Member]:
-    given = {"name", "data", "floor"}
+    given = {"name", "data", *["floor"] * issubclass(kind, Terrain)}
     for base, names in (Spot, {"at"}), (Zone, {"area"}), (Marker, {"type", "outline"}):
         given |= names if issubclass(kind, base) else set()
     members = {}

@@ -24,6 +24,7 @@ from isolume.formats.world.features import from_stored, to_stored
 from isolume.formats.world.validation import validate
 from isolume.maps.feature import MAX_FLOORS, Feature
 from isolume.maps.image_layer import LOOKS
+from isolume.maps.links import Link
 from isolume.maps.map import LARGEST_MAP, PROPERTIES, Map, map_bytes
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
@@ -265,7 +266,8 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget, format: 
     if len(features) != count:
         raise Error("some of its features are missing")
     for id in sorted(features):
-        map._bounds.floor(type(features[id]).__name__, features[id].floor)
+        if features[id].floor or isinstance(features[id], Link):
+            map._check_place_of(features[id])
         world.features._put(id, features[id])
     validate(world)
     world._restored()

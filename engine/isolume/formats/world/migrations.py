@@ -31,6 +31,7 @@ def upgrade_level(level: State, features: dict[int, Feature], format: int) -> No
         state["triggers"]["spent"] = dict.fromkeys(state["triggers"]["spent"])
         _rename_parts(state)
         _split_groups_from_planner(state, level["options"]["tick_rate"])
+        _add_floors(state)
 
 
 def _widen_health(state: State) -> None:
@@ -110,3 +111,13 @@ def _split_groups_from_planner(state: State, tick_rate: float) -> None:
         "march_states": {},
         "next_number": next_number,
     }
+
+
+def _add_floors(state: State) -> None:
+    """Format 1 had no floors, so all that it holds is on floor 0."""
+    explored = state["visibility"]["explored"]
+    explored |= {team: mask[None] for team, mask in explored.items()}
+    for group in state["movement"]["groups"]["group_states"].values():
+        group["slots"] = np.pad(group["slots"], ((0, 0), (0, 1)))
+        if flow := group["flow"]:
+            flow["times"], flow["jams"] = flow["times"][None], flow["jams"][None]

@@ -65,7 +65,7 @@ def validate(world: World) -> None:
     )
     for team, explored in world._visibility.explored.items():
         checks.integer("a team", team, 0, TEAMS - 1)
-        like("fog", explored, map.occluder)
+        like("fog", explored, _grid_of(world, np.bool_))
     _units(world)
     _orders(world)
 
@@ -100,12 +100,23 @@ def _rules(world: World) -> None:
     for ids in *spawners.owed.values(), *awaited:
         like("list of units", ids, np.zeros(0, np.int64))
     for event in events:
-        parts = event.units, event.others, event.teams, event.positions[:, 1]
+        parts = event.units, event.others, event.teams, event.floors, event.positions[:, 1]
         _require(len({like("event", part, part[:0]).shape for part in parts}) == 1, "an event")
 
 
 def _on_map(world: World, points: Array, what: str) -> None:
     check_places(f"it is damaged: {what}", points, world.map._bounds)
+
+
+def _places(world: World, what: str, places: Array) -> None:
+    """Raise unless an array is (n, 3) places on the map's floors."""
+    _on_map(world, like(what, places, np.zeros((0, 3)))[:, :2], what)
+    world.map._bounds.floors(f"it is damaged: {what}", places[:, 2])
+
+
+def _grid_of(world: World, dtype: type) -> Array:
+    """Return a model for `like`, with a value for each tile of each floor."""
+    return np.broadcast_to(dtype(), (len(world.map.floors), *world.map.shape))
 
 
 def _units(world: World) -> None:
@@ -117,6 +128,8 @@ def _units(world: World) -> None:
             [getattr(kind, table.specs[name].from_kind) for kind in units.kinds], table[name].dtype
         )
         _require(by_kind[table["kind"]] == table[name], f"a unit's {name}")
+    _require(table["link"][table["climbing"]] != 0, "a unit on a ladder")
+    _require(abs(table["lift"]) < 1000, "a unit's height")
     coasting = np.flatnonzero(table["coast"])
     ends = table["position"][coasting] + table["motion"][coasting] * table["coast"][coasting, None]
     _on_map(world, ends, "a unit's motion")
@@ -163,7 +176,7 @@ def _orders(world: World) -> None:
 
 
 def _group(world: World, group: Group) -> None:
-    _on_map(world, like("a group", group.slots, np.zeros((0, 2))), "a group")
+    _places(world, "a group", group.slots)
     checks.integer("a group's places taken", group.claimed, 0, len(group.slots) - 1)
     for name in "period", "node_budget":
         checks.integer(f"a group's {name}", getattr(group, name), 0, 1 << 30)
@@ -177,24 +190,26 @@ def _group(world: World, group: Group) -> None:
     for flow in group.flow, group.old_flow:
         if flow is not None:
             checks.instance("a flow field", flow, FlowField)
-            like("a flow field", flow.times, world.map.light)
-            like("a flow field", flow.jams, world.map.nav)
+            like("a flow field", flow.times, _grid_of(world, np.float32))
+            like("a flow field", flow.jams, _grid_of(world, np.uint8))
             nodes = like("a flow field", flow.front, np.zeros((0, 2)))[:, 1]
-            checks.within("it is damaged: a flow field", nodes, 0, 1 << 24)
-            x, y = cast(Any, unpack_node).py_func(nodes.astype(int))
+            checks.within(
+                "it is damaged: a flow field", nodes, 0, (len(world.map.floors) << 24) - 1
+            )
+            x, y, _ = cast(Any, unpack_node).py_func(nodes.astype(int))
             _require((x < world.map.size[0]) & (y < world.map.size[1]), "a flow field")
 
 
 def _march(world: World, march: March) -> None:
     _require(march.formation in FORMATIONS.keys() - {"crowd"}, "a formation")
-    _on_map(world, like("a formation", march.goal, np.zeros(2)), "a formation")
-    _on_map(world, like("a formation", march.path, np.zeros((0, 2))), "a formation")
+    _places(world, "a formation", like("a formation", march.goal, np.zeros(3))[None])
+    _places(world, "a formation", march.path)
     _require(len(march.path) > 1 or (march.stale is True and not len(march.path)), "a formation")
     leader = checks.integer("a formation's leader", march.leader, NONE)
     _require(leader == NONE or leader & ROW_MASK < world.units._table.used, "a formation")
     for name in "expected", "assigned":
         checks.integer(f"a formation's {name}", getattr(march, name), 0)
-    length = float(np.hypot(*np.diff(march.path, axis=0).T).sum())
+    length = float(np.hypot(*np.diff(march.path[:, :2], axis=0).T).sum())
     depth = 10.0 * max(march.assigned, 1)
     checks.number("a formation's progress", march.travelled, -depth, length + 1e-6)
     for name, most in {"pace": 4 * FURTHEST, "waited": HUGE, "disordered": HUGE}.items():

@@ -95,7 +95,7 @@ class Lamps:
         setting = map.light.store.live[y, x]
         darkness = min(max(abs(hour - 12) - 3.5, 0), 1) * (1 - abs(setting)) - setting.clip(max=0)
         if len(map._floors) > 1:
-            indoors = np.isfinite(map._surface.upper_tiles(floors, y, x)["clearance"])
+            indoors = np.isfinite(map._surface.upper_tiles("clearance", floors, y, x))
             darkness = np.where(indoors | (floors > 0), 1, darkness)
         shown = np.empty((len(places), SEED + 1))
         shown[:, :2], shown[:, RADIUS], shown[:, Z] = (

@@ -3,7 +3,7 @@
 import numpy as np
 
 from isolume.art.library import Art
-from isolume.core.arrays import Positions, Rows
+from isolume.core.arrays import Array, Positions, Rows
 from isolume.core.bounds import Bounds
 from isolume.core.schema import NONE
 from isolume.core.table import Table
@@ -50,13 +50,19 @@ class Remains:
             len(rows), clip=deaths[deaths != NONE], clip_start=self._clock.time, **copied
         )
 
-    def burst(self, effect: Effect, positions: Positions) -> None:
+    def burst(self, effect: Effect, positions: Positions, floors: Array) -> None:
         """Start one puff of an effect at each (x, y)."""
         bursts = self.bursts
         number = self._emitter_index.number(
             self.effects, effect, lambda: bursts["effect"][bursts["id"] >= 0]
         )
-        bursts.add(len(positions), position=positions, effect=number, clip_start=self._clock.time)
+        bursts.add(
+            len(positions),
+            position=positions,
+            floor=floors,
+            effect=number,
+            clip_start=self._clock.time,
+        )
 
     def tick(self) -> None:
         """Remove what has faded, once in every 16 ticks."""

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Positions, Rows
-from isolume.core.kernels import inlined, kernel
+from isolume.core.kernels import inlined, inner, kernel, whole
 from isolume.core.layer import regions_under
 from isolume.core.table import Table
 from isolume.maps.map import Map
+from isolume.maps.terrain import APART, Relief, surface
 
 QUARTER = np.pi / 2
 
@@ -35,7 +36,7 @@ class Buildings:
     def __init__(self, map: Map, table: Table) -> None:
         self._map, self._table = map, table
         self.boxes: dict[int, list[int]] = {}
-        """By row: the (left, top, right, bottom) of its tiles."""
+        """By row: the (left, top, right, bottom) of its tiles, and its floor."""
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -74,7 +75,7 @@ class Buildings:
         centers = snapped(table["position"][rows] - 1e-6 * turned, sizes)
         centers = centers.clip(sizes / 2, map.size - sizes / 2)
         table["position"][rows], table["footprint"][rows] = centers, sizes
-        boxes = np.c_[centers - sizes / 2, centers + sizes / 2].astype(int)
+        boxes = np.c_[centers - sizes / 2, centers + sizes / 2, table["floor"][rows]].astype(int)
         return dict(zip(rows.tolist(), boxes.tolist(), strict=True))
 
     def _recount(self, rows: set[int], boxes: dict[int, list[int]]) -> None:
@@ -87,9 +88,11 @@ class Buildings:
                     self._count(boxes[row], 1)
 
     def _count(self, box: list[int], change: int) -> None:
-        (left, top, right, bottom), cover = box, self._map._cover
-        cover.values[top:bottom, left:right] += change
-        cover.touch(regions_under(*box))
+        left, top, right, bottom, floor = box
+        if floor < len(self._map._floors):  # or undoing has dropped it
+            cover = self._map._floors[floor]._cover
+            cover.values[top:bottom, left:right] += change
+            cover.touch(regions_under(left, top, right, bottom))
 
 
 class Bodies(NamedTuple):
@@ -98,25 +101,39 @@ class Bodies(NamedTuple):
     position: Positions
     radius: Array
     footprint: Array
+    floor: Array
+
+
+@inner
+def _rise(relief: Relief, position: Positions, floor: Array, row: int, other: int) -> float:
+    """Return the height between two units on different floors, or 0 if they are side by side."""
+    rise = surface(relief, position[row, 0], position[row, 1], whole(floor[row]))
+    rise -= surface(relief, position[other, 0], position[other, 1], whole(floor[other]))
+    return abs(rise) if abs(rise) > APART else 0.0
 
 
 @inlined
-def gap_between(units: Any, row: int, other: int) -> float:
+def gap_between(units: Any, relief: Relief, row: int, other: int) -> float:
     """Return the tiles between the edges of two units, which is negative if they overlap.
 
-    `units` is any named tuple with the columns of `Bodies`.
+    Between floors, height counts too. `units` is any named tuple with the columns of `Bodies`.
     """
     sizes, places = units.footprint, units.position
     x = abs(places[other, 0] - places[row, 0]) - (sizes[row, 0] / 2 + sizes[other, 0] / 2)
     y = abs(places[other, 1] - places[row, 1]) - (sizes[row, 1] / 2 + sizes[other, 1] / 2)
-    apart: float = np.sqrt(max(x, 0.0) ** 2 + max(y, 0.0) ** 2)
+    z = (
+        _rise(relief, places, units.floor, row, other)
+        if units.floor[row] != units.floor[other]
+        else 0
+    )
+    apart: float = np.sqrt(max(x, 0.0) ** 2 + max(y, 0.0) ** 2 + z**2)
     return apart - float(units.radius[row]) - float(units.radius[other])
 
 
 @kernel
-def gaps(units: Bodies, rows: Rows, others: Rows) -> Array:
+def gaps(units: Bodies, relief: Relief, rows: Rows, others: Rows) -> Array:
     """Return `gap_between` for each pair of rows."""
     found = np.empty(len(rows))
     for index in range(len(rows)):
-        found[index] = gap_between(units, rows[index], others[index])
+        found[index] = gap_between(units, relief, rows[index], others[index])
     return found

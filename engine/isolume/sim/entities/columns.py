@@ -6,7 +6,7 @@ from isolume.core.column import Column
 from isolume.core.schema import NONE
 from isolume.core.table import ColumnSpec
 from isolume.maps.feature import TEAMS
-from isolume.sim.entities.kind import FASTEST, FURTHEST_SIGHT, MAX_HEALTH, WIDEST
+from isolume.sim.entities.kind import EYE_HEIGHT, FASTEST, FURTHEST_SIGHT, MAX_HEALTH, WIDEST
 
 # `order`: how a unit moves in this tick.
 RESTING = 0
@@ -95,6 +95,11 @@ class UnitColumns(DrawnColumns):
         range=(0, FURTHEST_SIGHT), unit="tiles", from_kind="sight",
         writable=True, carried=True, replicated=True,
     )
+    eye_height = Spec(
+        "f4", EYE_HEIGHT, "How far above its feet it sees from.",
+        range=(0, 100), unit="tiles", from_kind="eye_height",
+        writable=True, carried=True, replicated=True,
+    )
     health = Spec(
         "f8", 1, "At 0 a unit dies.",  # float32 would lose a small change to a large value
         range=(0, MAX_HEALTH), from_kind="health", writable=True, carried=True, replicated=True,
@@ -155,6 +160,16 @@ class UnitColumns(DrawnColumns):
     _route_end = Spec("i8", 0, "The place just past its last waypoint.")
     _loops = Spec("?", False, "Whether its route repeats.")
     _passed = Spec("i4", 0, "Waypoints passed since triggers last saw it.", range=(0, 1 << 30))
+
+    # Floors. All but `checked_floor` are those of its nodes, which differ for a large unit.
+    _node_floor = Spec("u1", 0, "The floor that it is on.", refers_to="floors")
+    _route_floor = Spec("u1", 0, "The floor on which its route ends.", refers_to="floors")
+    _goal_floor = Spec("u1", 0, "The floor of `goal`.", refers_to="floors")
+    _destination_floor = Spec("u1", 0, "The floor that it was sent to.", refers_to="floors")
+    _home_floor = Spec("u1", 0, "The floor of `home`.", refers_to="floors")
+    _checked_floor = Spec("u1", 0, "The floor of `checked_at`.", refers_to="floors")
+    _link = Spec("i4", 0, "The id of the `Link` that it is bound for, negated for going back.")
+    _climbing = Spec("?", False, "Whether it is on that link.")
 
     # Who goes first where there is no room to pass.
     _precedence = Spec("f4", 0, "The strength of its claim, in seconds.", range=(0, 1e4))

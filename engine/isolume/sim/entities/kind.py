@@ -13,6 +13,8 @@ FASTEST = 10_000
 WIDEST = 4
 FURTHEST_SIGHT = 255
 MAX_HEALTH = 1e9
+FLYING_HEIGHT = 0.9
+EYE_HEIGHT = 1.0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -53,6 +55,11 @@ class UnitKind:
     """Whether other units can move it. If not, they go round it."""
     directions: Literal[4, 8] | None = None
     """With 4 or 8, it moves from the middle of one tile to that of the next, and is not pushed."""
+
+    headroom: float = 1.5
+    """The tiles of height that it needs to pass under a floor, from 1.1 up."""
+    eye_height: float = EYE_HEIGHT
+    """How far above its feet it sees from, in tiles."""
 
     def __init_subclass__(cls) -> None:
         raise Error("a UnitKind is saved, so it has no subclasses: use units.add_column for more")
@@ -100,7 +107,7 @@ class UnitKind:
 
     @property
     def _locomotor(self) -> Locomotor:
-        return Locomotor(self._movement_class, self.ground_sensitivity)
+        return Locomotor(self._movement_class, self.ground_sensitivity, self.headroom - 1e-4)
 
     @property
     def _steps(self) -> int:
@@ -141,6 +148,8 @@ _RANGES = {
     "turn_rate": (0.001, 1e9),
     "radius": (0, WIDEST),
     "ground_sensitivity": (0, 4),
+    "headroom": (1.1, 100),
+    "eye_height": (0, 100),
     "sight": (0, FURTHEST_SIGHT),
     "health": (0.001, MAX_HEALTH),
 }

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume.core.arrays import Array, Positions, Rows
+from isolume.core.arrays import Array, Positions, Rows, distinct
 from isolume.core.kernels import inlined, kernel, whole
 from isolume.core.schema import NONE
 from isolume.core.table import Table
 from isolume.maps.map import LARGEST_MAP
+from isolume.maps.surface import Surface
+from isolume.maps.terrain import APART
 from isolume.sim.entities.buildings import Buildings
 from isolume.sim.entities.cells import Cells, bucket, sort_into_cells, span
 
@@ -39,13 +41,19 @@ class UnitQueries:
 
     def __init__(self, table: Table, buildings: Buildings) -> None:
         self.table, self._buildings = table, buildings
-        self._index: tuple[int, Index] | None = None
+        self._version = -1
+        self._indices: dict[int | None, Index] = {}
 
-    def index(self) -> Index:
-        """Return the living units sorted into cells. It is built again after any change to them."""
-        if self._index is None or self._index[0] != self.table.version:
-            self._index = self.table.version, build_index(self.table)
-        return self._index[1]
+    def index(self, floor: int | None = None) -> Index:
+        """Return the living units, of one floor or of all, sorted into cells.
+
+        It is built again after any change to them.
+        """
+        if self._version != self.table.version:
+            self._version, self._indices = self.table.version, {}
+        if floor not in self._indices:
+            self._indices[floor] = build_index(self.table, floor)
+        return self._indices[floor]
 
     def in_radius(self, center: Positions, radius: float) -> Rows:
         """Return the units within `radius` of one point. This is one pass over all units."""
@@ -61,21 +69,26 @@ class UnitQueries:
         nearest: Positions = np.clip(point, middles - half, middles + half)
         return nearest
 
-    def living(self, rows: Rows, teams: int) -> Rows:
-        """Return those of the rows that have health, and whose team's bit is in `teams`."""
+    def living(self, rows: Rows, teams: int, floor: int | None = None) -> Rows:
+        """Return those of the rows that have health, whose team's bit is set and on that floor."""
+        rows = rows if floor is None else rows[self.table["floor"][rows] == floor]
         wanted = teams >> self.table["team"][rows].astype(np.int64) & 1
         living: Rows = rows[(wanted > 0) & (self.table["health"][rows] > 0)]
         return living
 
-    def around(self, centers: Positions, radii: Array, teams: int) -> tuple[Array, Rows]:
+    def around(
+        self, centers: Positions, radii: Array, teams: int, floor: int | None = None
+    ) -> tuple[Array, Rows]:
         """Return every pair of a point's index and a unit of `teams` within that point's radius."""
         order = in_order_of_cells(centers)
-        pairs = pairs_within(self.index(), centers[order], radii[order], teams)
+        pairs = pairs_within(self.index(floor), centers[order], radii[order], teams)
         return order[pairs[:, 0]], pairs[:, 1]
 
-    def nearest(self, places: Positions, reaches: Array, teams: Array) -> Rows:
+    def nearest(
+        self, places: Positions, reaches: Array, teams: Array, floor: int | None = None
+    ) -> Rows:
         """Return the nearest unit to each of (n, 2) points, within its reach and of its teams."""
-        index, found = self.index(), np.full(len(reaches), NONE)
+        index, found = self.index(floor), np.full(len(reaches), NONE)
         candidates = np.flatnonzero(index.team_bits & np.bitwise_or.reduce(teams))
         if len(candidates):
             few = candidates if len(candidates) <= FEW else candidates[:0]
@@ -83,10 +96,30 @@ class UnitQueries:
             found[order] = nearest(index, places[order], reaches[order], teams[order], few)
         return found
 
+    def nearest_to(self, rows: Rows, reaches: Array, teams: Array, surface: Surface) -> Rows:
+        """Do as `nearest` from the places of units. On another floor, height counts too."""
+        table, places = self.table, self.table["position"][rows]
+        if len(surface.floors) == 1:
+            return self.nearest(places, reaches, teams)
+        found, least = np.full(len(rows), NONE), reaches.copy()
+        own_floors = table["floor"][rows]
+        heights = surface.height_at(places, own_floors)
+        for floor in distinct(table["floor"][table["id"] >= 0]).tolist():
+            others = self.nearest(places, least, teams, floor)
+            rise = abs(surface.height_at(table["position"][others], floor) - heights)
+            rise *= (own_floors != floor) & (rise > APART)
+            apart = np.hypot(np.hypot(*(self.nearest_points(others, places) - places).T), rise)
+            wins = (others != NONE) & ((apart < least) | (found == NONE) & (apart <= least))
+            found[wins], least[wins] = others[wins], apart[wins]
+        return found
 
-def build_index(table: Table) -> Index:
+
+def build_index(table: Table, floor: int | None) -> Index:
     """Sort the units that have health into cells. It takes time in proportion to their number."""
-    rows = np.flatnonzero((table["id"] >= 0) & (table["health"] > 0)).astype(np.int32)
+    living = (table["id"] >= 0) & (table["health"] > 0)
+    rows = np.flatnonzero(living if floor is None else living & (table["floor"] == floor)).astype(
+        np.int32
+    )
     cells, places = sort_into_cells(table["position"], rows, 1 / CELL)
     ordered, points, bits, teams = _sorted(cells, rows, places, table["position"], table["team"])
     footprints = table["footprint"].take(ordered, axis=0)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from isolume.core.arrays import Array, Positions, Rows
 from isolume.core.errors import Error
@@ -15,9 +16,10 @@ from isolume.maps.emitters import Effect, EmitterIndex, Lamp
 from isolume.maps.map import Map
 from isolume.sim.entities.buildings import Buildings
 from isolume.sim.entities.columns import JOSTLED, RESTING, UnitColumns
-from isolume.sim.entities.kind import KindIndex, UnitKind
+from isolume.sim.entities.kind import FLYING_HEIGHT, KindIndex, UnitKind
+from isolume.sim.navigation.grid import SIZES
+from isolume.sim.navigation.passability import FLIES
 
-FLYING_HEIGHT = 0.9
 ROUNDING_ERROR = 1e-9
 """Damage that leaves less health than this leaves none, so ten blows of 0.1 take a health of 1."""
 
@@ -40,6 +42,7 @@ class UnitStore:
         self._any_wounded = True
         self._from_kind = {name: table.specs[name].from_kind for name in table.names(_from_kind)}
         table.on_write("position", self.buildings.settle)
+        table.on_write("floor", self.buildings.settle)
         table.on_write("heading", self.buildings.settle)
         table.on_write("health", self._note_wounds)
 
@@ -67,7 +70,7 @@ class UnitStore:
         self.table[spec.name][self.table["id"] < 0] = spec.default  # free rows are checked in files
         self.table.redeclare(spec)
 
-    def spawn(self, kind: UnitKind, places: Positions, teams: Array) -> Rows:
+    def spawn(self, kind: UnitKind, places: Positions, teams: Array, floors: ArrayLike = 0) -> Rows:
         """Add a unit at each of (n, 2) places."""
         art = self.map._art
         sprite = art.sprite(kind.sprite)
@@ -95,7 +98,9 @@ class UnitStore:
             directions=kind.directions or 0,
             **{name: getattr(kind, source) for name, source in self._from_kind.items()},
         )
-        if kind.building:
+        if len(self.map._floors) > 1:
+            self.table.write("floor", rows, floors)
+        elif kind.building:
             self.buildings.settle(rows)
         return rows
 
@@ -153,6 +158,14 @@ class UnitStore:
     def spawned_by(self, feature: int) -> Rows:
         """Return the units of an NPC or a spawner. This is one pass over all units."""
         return np.flatnonzero((self.table["source"] == feature) & (self.table["id"] >= 0))
+
+    def heights(self, rows: Rows) -> Array:
+        """Return the height of each unit's feet. One that falls counts as having landed."""
+        table, lift = self.table, self.table["lift"][rows]
+        flies = table["movement_class"][rows] // SIZES == FLIES
+        above = np.where(table["climbing"][rows], lift[..., 0], FLYING_HEIGHT * flies)
+        ground: Array = self.map._surface.height_at(table["position"][rows], table["floor"][rows])
+        return np.asarray(ground + above)
 
     def drawn_at(self, rows: Rows, fraction: float) -> Positions:
         """Return where units are shown, a `fraction` of the way through their last motion."""

@@ -10,6 +10,7 @@ import math
 
 from isolume.core.arrays import Array
 from isolume.core.kernels import Record, inlined, inner, single, unsigned
+from isolume.maps.terrain import APART
 from isolume.sim.movement.bodies import (
     AWAKE,
     BEHIND_BLOCKED,
@@ -61,12 +62,16 @@ ZERO, ONE = single(0), single(1)
 
 
 @inlined
-def meet(bodies: Array, encounters: Array, enemies: Array, one: int, other: int) -> None:
+def meet(
+    bodies: Array, encounters: Array, heights: Array, enemies: Array, one: int, other: int
+) -> None:
     """Add what two bodies do to each other to their records."""
     a, b = bodies[unsigned(one)], bodies[unsigned(other)]
     to_x, to_y, touch = b.x - a.x, b.y - a.y, a.radius + b.radius
     squared, notice = to_x * to_x + to_y * to_y, touch + single(NOTICE)
     if squared >= notice * notice or (a.state ^ b.state) & FLYING or b.radius == 0 or one == other:
+        return
+    if len(heights) and abs(heights[unsigned(one)] - heights[unsigned(other)]) > APART:
         return
     if a.state & b.state & ON_TILES and not (a.state | b.state) & IDLE:
         return  # they cannot step aside, so they pass through each other

@@ -79,6 +79,8 @@ class BodyColumns(NamedTuple):
     contest: Array
     rank: Array
     yields: Array
+    floor: Array
+    climbing: Array
 
 
 @inlined

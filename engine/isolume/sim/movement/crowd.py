@@ -18,6 +18,7 @@ from isolume.sim.entities.cells import Cells, bucket, sort_into_cells, span
 from isolume.sim.entities.columns import FOLLOWING, STOPPING
 from isolume.sim.movement.avoidance import NOTICE, meet
 from isolume.sim.movement.bodies import BODY, ENCOUNTER, BodyColumns, body_of, fill_body
+from isolume.sim.navigation.grid import node_at
 
 SMALL = 0.5
 """Two bodies of at most this radius can only touch if their cells, a tile wide, do."""
@@ -25,6 +26,7 @@ MAX_NEIGHBOURS = 64
 """In each row of cells. A pile costs no more for each unit than a crowd does."""
 BLOCK = 4
 """Tiles. Resting bodies are left out unless their block of this size is near one that is awake."""
+_NO_HEIGHTS = np.zeros(0, np.float32)
 
 
 class Crowd(NamedTuple):
@@ -36,13 +38,23 @@ class Crowd(NamedTuple):
     """Of each in `bodies` and `encounters`."""
     bodies: Array
     encounters: Array
+    heights: Array
+    """Of the tile under each body. It is empty on a map with one floor."""
 
 
-def gather(units: BodyColumns, shape: tuple[int, int], widest: float, enemies: Array) -> Crowd:
-    """Return the bodies that may move, with all that their neighbours do to them."""
+def gather(
+    units: BodyColumns, shape: tuple[int, int], widest: float, enemies: Array, tops: Array | None
+) -> Crowd:
+    """Return the bodies that may move, with all that their neighbours do to them.
+
+    `tops` is `Passability.top`, or None on a map with neither floors nor links.
+    """
     rows = _concerned(units, shape, widest)
+    if tops is not None and units.climbing.any():
+        rows = rows[~units.climbing[rows]]
     cells, places = sort_into_cells(units.position, rows, 1.0)
-    crowd = Crowd(rows, places, np.empty(len(rows), BODY), np.empty(len(rows), ENCOUNTER))
+    heights = _NO_HEIGHTS if tops is None or len(tops) == 1 else _heights(units, rows, places, tops)
+    crowd = Crowd(rows, places, np.empty(len(rows), BODY), np.empty(len(rows), ENCOUNTER), heights)
     in_threads(
         lambda part: _fill(units, rows[part], places[part], crowd.bodies), parts_of(len(rows))
     )
@@ -100,6 +112,15 @@ def _concerned(units: BodyColumns, shape: tuple[int, int], widest: float) -> Arr
     return rows[:count]
 
 
+@kernel
+def _heights(units: BodyColumns, rows: Array, places: Array, tops: Array) -> Array:
+    heights = np.empty(len(rows), np.float32)
+    for index, row in enumerate(rows):
+        column, line = node_at(tops, units.position[row, 0], units.position[row, 1])
+        heights[places[index]] = tops[units.floor[row], line, column]
+    return heights
+
+
 @lean
 def _fill(units: BodyColumns, rows: Array, places: Array, bodies: Array) -> None:
     for index, row in enumerate(rows):
@@ -121,7 +142,7 @@ def _meet(cells: Cells, crowd: Crowd, enemies: Array, widest: float, start: int,
                     if int(bodies[other].y) == line and (
                         bodies[other].radius <= SMALL or other > one
                     ):
-                        meet(bodies, encounters, enemies, one, other)
+                        meet(bodies, encounters, crowd.heights, enemies, one, other)
         elif radius > 0:
             # float32 may have rounded it across the far edge.
             column, line = min(int(x), cells.right), min(int(y), cells.bottom)
@@ -135,5 +156,5 @@ def _meet(cells: Cells, crowd: Crowd, enemies: Array, widest: float, start: int,
                 other = first if skip == 1 else first + one % skip
                 while other < end:
                     if bodies[unsigned(other)].radius <= SMALL:
-                        meet(bodies, encounters, enemies, one, other)
+                        meet(bodies, encounters, crowd.heights, enemies, one, other)
                     other += skip

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Mask, Positions, Rows
-from isolume.core.kernels import kernel, lean
+from isolume.core.arrays import Array, Mask, Rows, floor_zeros
+from isolume.core.kernels import inlined, kernel, lean, whole
 from isolume.core.layer import REGION
 from isolume.core.state import from_state
 from isolume.sim.movement.progress import SETTLE
@@ -22,8 +22,9 @@ from isolume.sim.navigation.flow_field import (
     PLUGGED_COST,
     FlowField,
     downhill,
+    link_downhill,
 )
-from isolume.sim.navigation.grid import Grid, inset, node_at
+from isolume.sim.navigation.grid import Grid, Place, inset, node_under, place_at, set_place
 from isolume.sim.navigation.lines import line_cost
 
 FIRST_NODE_BUDGET = 1024
@@ -50,6 +51,10 @@ class GroupColumns(NamedTuple):
     stuck: Array
     detour: Array
     sealed_off: Array
+    node_floor: Array
+    goal_floor: Array
+    link: Array
+    climbing: Array
 
 
 class Group:
@@ -60,11 +65,11 @@ class Group:
         *("flow", "old_flow", "jammed", "node_budget", "needs_field", "stale"),
     )
 
-    def __init__(self, kind: int, team: int, slots: Positions, reached: bool, period: int) -> None:
+    def __init__(self, kind: int, team: int, slots: Array, reached: bool, period: int) -> None:
         self.kind, self.team = kind, team
         """Those of a member, which say what grid it moves on."""
         self.slots = slots
-        """Its places, on that grid. The first `claimed` are taken."""
+        """Its (n, 3) places, on that grid. The first `claimed` are taken."""
         self.claimed, self.reached = 0, reached
         self.unplaced = self.delay = 0
         """How many places are yet to be found around its one slot, and after how many ticks."""
@@ -98,7 +103,7 @@ class Group:
         """Take note that the map has changed within a box."""
         if self.flow:
             left, top, right, bottom = box
-            part = self.flow.times[max(top, 0) : bottom, max(left, 0) : right]
+            part = self.flow.times[:, max(top, 0) : bottom, max(left, 0) : right]
             self.stale |= part.size > 256 * REGION**2 or bool(part.any())
 
     def review(self, units: GroupColumns) -> None:
@@ -121,14 +126,14 @@ class Group:
             self.stale, self.needs_field = False, True
         if not self.needs_field or budget <= 0:
             return 0
-        self.flow = self.flow or FlowField(self.slots, np.zeros(grid.links.shape, np.uint8), grid)
+        self.flow = self.flow or FlowField(self.slots, _no_jams(grid), grid)
         work = self.flow.grow(grid, min(self.node_budget, budget))
         self.node_budget = min(self.node_budget * 4, 1 << 30)
         return work
 
     def _jams(self, units: GroupColumns, grid: Grid, obstacles: Callable[[], Array]) -> Array:
         """Return the jams for a new field. Only the part of the map that has any is touched."""
-        jams = np.zeros(grid.links.shape, np.uint8)
+        jams = _no_jams(grid)
         before = self.flow.jams if self.flow else jams
         crowd = self.members if len(self.members) >= JAMS_FROM else self.members[:0]
         left, top, right, bottom = _mark_jams(
@@ -136,16 +141,16 @@ class Group:
         )
         self.jammed = (left, top, right, bottom) if left < right else None
         if units.detour[self.members].any():
-            x, y = obstacles().T
-            jams[y, x] = PLUGGED
+            x, y, floor = obstacles().T
+            jams[floor, y, x] = PLUGGED
         return jams
 
     def guide(self, units: GroupColumns, grid: Grid) -> tuple[Rows, Rows]:
         """Point the members downhill. Returns those that claimed a place, and those with no way."""
         if not self.flow:
             return self.members[:0], self.members[:0]
-        old_times = (self.old_flow or self.flow).times
-        times = _read_field(units, self.members, grid, self.flow.times, old_times)
+        flow, old = self.flow, self.old_flow or self.flow
+        times = _read_field(units, self.members, grid, flow.times, flow.jams, old.times, old.jams)
         unreached = times <= 0
         self.needs_field = bool(len(self.flow.front) and unreached.any())
         self.old_flow = self.old_flow if self.needs_field else None
@@ -176,6 +181,16 @@ class Group:
         return taken
 
 
+def _no_jams(grid: Grid) -> Array:
+    return floor_zeros(len(grid.mixed), grid.mixed.shape[1:], np.uint8)
+
+
+@inlined
+def _place_of(units: GroupColumns, row: int) -> Place:
+    shift, floor = inset(units.movement_class[row]), whole(units.node_floor[row])
+    return units.position[row, 0] - shift, units.position[row, 1] - shift, floor
+
+
 @lean
 def _count_hindered(units: GroupColumns, rows: Rows) -> tuple[int, int]:
     """Return how many are held up, and how many have met a firm body."""
@@ -192,54 +207,67 @@ def _mark_jams(units: GroupColumns, rows: Rows, before: Array, box: Box, jams: A
 
     Each is the mean of what it was and what it is, so that a crowd does not swing between two ways.
     """
-    left, top, right, bottom = box if box[2] else (jams.shape[1], jams.shape[0], 0, 0)
+    floors, height, width = jams.shape
+    left, top, right, bottom = box if box[2] else (width, height, 0, 0)
     for row in rows:
-        shift = inset(units.movement_class[row])
-        x, y = node_at(jams, units.position[row, 0] - shift, units.position[row, 1] - shift)
-        left, right = min(left, max(x - 1, 0)), max(right, min(x + 2, jams.shape[1]))
-        top, bottom = min(top, max(y - 1, 0)), max(bottom, min(y + 2, jams.shape[0]))
-    cover = np.zeros((max(bottom - top, 0), max(right - left, 0)), np.float32)
+        x, y, _ = node_under(jams, _place_of(units, row))
+        left, right = min(left, max(x - 1, 0)), max(right, min(x + 2, width))
+        top, bottom = min(top, max(y - 1, 0)), max(bottom, min(y + 2, height))
+    cover = np.zeros((floors, max(bottom - top, 0), max(right - left, 0)), np.float32)
     for row in rows:
-        shift = inset(units.movement_class[row])
-        x, y = node_at(jams, units.position[row, 0] - shift, units.position[row, 1] - shift)
+        x, y, floor = node_under(jams, _place_of(units, row))
         held_up = max(1 - units.pace[row] / max(units.speed[row], 1e-6), 0.0)
         for j in range(max(y - 1, top), min(y + 2, bottom)):
             for i in range(max(x - 1, left), min(x + 2, right)):
-                cover[j - top, i - left] += held_up * (2 * units.radius[row]) ** 2 / 9
+                cover[floor, j - top, i - left] += held_up * (2 * units.radius[row]) ** 2 / 9
     low_x, low_y, high_x, high_y = right, bottom, left, top
-    for j, i in np.ndindex(cover.shape):
+    for floor, j, i in np.ndindex(cover.shape):
         x, y = left + i, top + j
-        was = before[y, x] * (before[y, x] != PLUGGED)
-        jam = int((was + min(float(cover[j, i]), 1.0) * JAM_COST / JAM_STEP) / 2)
+        was = before[floor, y, x] * (before[floor, y, x] != PLUGGED)
+        jam = int((was + min(float(cover[floor, j, i]), 1.0) * JAM_COST / JAM_STEP) / 2)
         if jam:
-            jams[y, x] = jam
+            jams[floor, y, x] = jam
             low_x, low_y = min(low_x, x), min(low_y, y)
             high_x, high_y = max(high_x, x + 1), max(high_y, y + 1)
     return low_x, low_y, high_x, high_y
 
 
 @kernel
-def _read_field(units: GroupColumns, rows: Rows, grid: Grid, field: Array, old: Array) -> Array:
+def _read_field(
+    units: GroupColumns,
+    rows: Rows,
+    grid: Grid,
+    field: Array,
+    jams: Array,
+    old_field: Array,
+    old_jams: Array,
+) -> Array:
     """Give each row its direction, and return its time.
 
     One that is stuck gets `AT_GOAL`, so that it claims a place and looks for a way of its own.
     """
-    times, shift = np.empty(len(rows), np.float32), inset(units.movement_class[rows[0]])
+    times, has_ladders = np.empty(len(rows), np.float32), len(grid.ladders) > 0
     for index, row in enumerate(rows):
-        x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
-        column, line = node_at(field, x, y)
-        times[index] = AT_GOAL if units.stuck[row] > 2 * SETTLE else field[line, column]
-        guide = field if field[line, column] > 0 else old
-        units.sealed_off[row] = guide[line, column] > PLUGGED_COST
-        if guide[line, column] > 0:
-            way_x, way_y = downhill(grid, guide, x, y)
+        if has_ladders and units.climbing[row]:
+            times[index] = PLUGGED_COST
+            continue
+        place = _place_of(units, row)
+        x, y, floor = node_under(field, place)
+        times[index] = AT_GOAL if units.stuck[row] > 2 * SETTLE else field[floor, y, x]
+        is_new = field[floor, y, x] > 0
+        guide = field if is_new else old_field
+        units.sealed_off[row] = guide[floor, y, x] > PLUGGED_COST
+        if guide[floor, y, x] > 0:
+            way_x, way_y = downhill(grid, guide, place)
             if way_x or way_y:
                 units.target[row, 0], units.target[row, 1] = way_x, way_y
+            if has_ladders:
+                units.link[row] = link_downhill(grid, jams if is_new else old_jams, guide, place)
     return times
 
 
 @kernel
-def _furthest_first(slots: Positions, x: float, y: float) -> Positions:
+def _furthest_first(slots: Array, x: float, y: float) -> Array:
     """Sort places by their distance from a point, to a tenth of a tile, by counting."""
     keys = np.empty(len(slots), np.int32)
     for slot in range(len(slots)):
@@ -252,37 +280,30 @@ def _furthest_first(slots: Positions, x: float, y: float) -> Positions:
         starts[bucket] += starts[bucket - 1]
     ordered = np.empty_like(slots)
     for slot, key in enumerate(keys):
-        at = starts[furthest - key]
-        ordered[at, 0], ordered[at, 1], starts[furthest - key] = (
-            slots[slot, 0],
-            slots[slot, 1],
-            at + 1,
-        )
+        set_place(ordered, starts[furthest - key], place_at(slots, slot))
+        starts[furthest - key] += 1
     return ordered
 
 
 @kernel
 def _claim(
-    units: GroupColumns, rows: Rows, regardless: Mask, grid: Grid, slots: Positions, claimed: int
+    units: GroupColumns, rows: Rows, regardless: Mask, grid: Grid, slots: Array, claimed: int
 ) -> Mask:
     """Let each take the nearest of the next rank or two of places."""
     got, refusals, choice = np.zeros(len(rows), np.bool_), 0, int(1.5 * math.sqrt(len(slots))) + 1
     for index, row in enumerate(rows):
-        shift = inset(units.movement_class[row])
-        x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
-        best, least = claimed, math.inf
+        x, y, _ = place = _place_of(units, row)
+        best, least, shift = claimed, math.inf, inset(units.movement_class[row])
         for slot in range(claimed, min(claimed + choice, len(slots))):
             squared = (slots[slot, 0] - x) ** 2 + (slots[slot, 1] - y) ** 2
             if squared < least:
                 best, least = slot, squared
-        to_x, to_y, radius = slots[best, 0], slots[best, 1], units.radius[row] - shift
-        if (
-            regardless[index]
-            or line_cost(grid.links, grid.cost, radius, x, y, to_x, to_y) < math.inf
-        ):
-            slots[best, 0], slots[best, 1] = slots[claimed, 0], slots[claimed, 1]
-            slots[claimed, 0], slots[claimed, 1] = to_x, to_y
-            units.goal[row, 0], units.goal[row, 1] = to_x + shift, to_y + shift
+        goal, radius = place_at(slots, best), units.radius[row] - shift
+        if regardless[index] or line_cost(grid.nodes, radius, place, goal) < math.inf:
+            set_place(slots, best, place_at(slots, claimed))
+            set_place(slots, claimed, goal)
+            units.goal[row, 0], units.goal[row, 1] = goal[0] + shift, goal[1] + shift
+            units.goal_floor[row] = goal[2]
             got[index], claimed = True, (claimed + 1) % len(slots)
         else:
             refusals += 1

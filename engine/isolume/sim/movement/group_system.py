@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Mask, Positions, Rows, distinct
-from isolume.core.kernels import kernel, lean
+from isolume.core.kernels import kernel, lean, whole
 from isolume.core.schema import NONE
 from isolume.core.state import state_of
 from isolume.sim.entities.columns import FLOWING, PENDING, UNPLANNED
@@ -16,7 +16,7 @@ from isolume.sim.entities.store import UnitStore
 from isolume.sim.movement.group import Box, Group, GroupColumns
 from isolume.sim.movement.march import March
 from isolume.sim.movement.march_leader import MarchLeader
-from isolume.sim.movement.obstacles import bodies_in_the_way, nodes_closed_by
+from isolume.sim.movement.obstacles import bodies_in_the_way, nodes_closed_by, places_on_grid
 from isolume.sim.movement.queue import Queue
 from isolume.sim.movement.waypoints import Metric
 from isolume.sim.navigation.areas import NOWHERE, Labels
@@ -67,7 +67,7 @@ class GroupSystem:
         self, store: UnitStore, pathfinder: Pathfinder, teams: Teams, pixels: Metric, seconds: float
     ) -> None:
         self._store, self._table, self._grids = store, store.table, pathfinder.grids
-        self._teams, self._seconds = teams, seconds
+        self._teams, self._seconds, self._passability = teams, seconds, pathfinder.passability
         self._leader = MarchLeader(store, pathfinder, teams, pixels)
         self.groups: dict[int, Group] = {}
         self.marches: dict[int, March] = {}
@@ -114,39 +114,51 @@ class GroupSystem:
                 np.flatnonzero(numbers == each) if len(grids) > 1 else np.arange(len(rows)),
             )
 
-    def can_reach(self, rows: Rows, goals: Positions) -> Mask:
-        """Return whether each unit can get to its own goal."""
+    def _on_grid(self, goals: Array, locomotor: Locomotor) -> Array:
+        """Return a copy of (n, 3) places on the map, as places on a grid."""
+        places, classes = goals.copy(), np.array([locomotor.movement_class], np.uint8)
+        if len(self._store.map._floors) > 1:
+            places[:, 2] = self._passability.node_floors(classes, goals, goals[:, 2].astype("u1"))
+        places[:, :2] -= inset(locomotor.movement_class)
+        return places
+
+    def can_reach(self, rows: Rows, goals: Array) -> Mask:
+        """Return whether each unit can get to its own (x, y, floor)."""
         reached, table = np.zeros(len(rows), np.bool_), self._table
         for locomotor, which in self._by_grid(rows):
             labels, shift = self._grids.labels(locomotor), inset(locomotor.movement_class)
-            starts = table["position"].take(rows[which], 0) - shift
-            radii = (table["radius"][rows[which]] - shift).astype(np.float64)
-            links, areas = self._grids.grid(locomotor).links, areas_near(labels, starts)
-            reached[which] = resting_places(
-                labels, links, areas, radii, starts, goals[which] - shift
+            starts, ends = (
+                places_on_grid(table, rows[which], shift),
+                self._on_grid(goals[which], locomotor),
             )
+            radii = (table["radius"][rows[which]] - shift).astype(np.float64)
+            nodes, areas = self._grids.grid(locomotor).nodes, areas_near(labels, starts)
+            reached[which] = resting_places(labels, nodes, areas, radii, starts, ends)
         return reached
 
     def form(self, rows: Rows, goal: Array, formation: Formation) -> tuple[Mask, Array]:
         """Make groups for units with one goal. Returns whether each can reach it, and its group."""
-        table, taken = self._table, np.zeros((0, 2))
+        table, taken = self._table, np.zeros((0, 3))
         reached, numbers = np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.int32)
         marching = np.zeros(len(rows), np.bool_)
         for locomotor, which in self._by_grid(rows):
             labels, shift = self._grids.labels(locomotor), inset(locomotor.movement_class)
             grid, areas = (
                 self._grids.grid(locomotor),
-                _areas_of(labels, table["position"], rows, which, shift),
+                _areas_of(labels, table.view(GroupColumns), rows, which, shift),
             )
             order = np.argsort(areas, kind="stable") if (areas != areas[0]).any() else slice(None)
             areas, which = areas[order], which[order]
             bounds = np.flatnonzero(np.diff(areas, prepend=-2, append=-2))
-            firsts, ends = rows[which[bounds[:-1]]], np.tile(goal - shift, (len(bounds) - 1, 1))
+            firsts, ends = (
+                rows[which[bounds[:-1]]],
+                self._on_grid(goal[None], locomotor).repeat(len(bounds) - 1, 0),
+            )
             radii, starts = (
                 (table["radius"][firsts] - shift).astype(np.float64),
-                table["position"][firsts] - shift,
+                places_on_grid(table, firsts, shift),
             )
-            can = resting_places(labels, grid.links, areas[bounds[:-1]], radii, starts, ends)
+            can = resting_places(labels, grid.nodes, areas[bounds[:-1]], radii, starts, ends)
             reached[which] = np.repeat(can, np.diff(bounds))
             alone = (np.diff(bounds) == 1) & ~can
             for index in np.flatnonzero(~alone & (areas[bounds[:-1]] != NOWHERE)):
@@ -156,7 +168,10 @@ class GroupSystem:
                     group = self._group(
                         rows[part], ends[index], bool(can[index]), formation, others
                     )
-                    numbers[part], taken = self._add(group), np.r_[taken, group.slots + shift]
+                    numbers[part], taken = (
+                        self._add(group),
+                        np.r_[taken, group.slots + np.array([shift, shift, 0])],
+                    )
                 elif can[index]:
                     marching[part] = True
                 else:
@@ -167,7 +182,7 @@ class GroupSystem:
 
     def escort(self, rows: Rows, leader: int, formation: Formation) -> None:
         """Have units that have no other order follow a leader."""
-        self.join(rows, self._march(len(rows), np.zeros(2), formation, leader))
+        self.join(rows, self._march(len(rows), np.zeros(3), formation, leader))
 
     def _march(self, count: int, goal: Array, formation: Formation, leader: int = NONE) -> int:
         name, facing, width = formation
@@ -187,7 +202,7 @@ class GroupSystem:
             group.unplaced, group.delay = len(rows), 3
         else:
             self._place(
-                group, rows, len(rows), formation, np.zeros((0, 2)) if taken is None else taken
+                group, rows, len(rows), formation, np.zeros((0, 3)) if taken is None else taken
             )
         return group
 
@@ -207,13 +222,18 @@ class GroupSystem:
             name = "box" if formation.name == "crowd" else formation.name
             shape = Shape.of(name, count, 2 * shift + 1, formation.width)
             shape = shape._replace(ranks=shape.ranks | 1, files=shape.files | 1)
-            goal, facing = np.floor(goal) + 0.5, round(facing / (math.pi / 2)) * math.pi / 2
+            goal, facing = (
+                np.floor(goal) + np.array([0.5, 0.5, 0]),
+                round(facing / (math.pi / 2)) * math.pi / 2,
+            )
         grid = self._grid_of(group.kind, group.team)[1]
         others = bodies_in_the_way(table, self._teams, first, firm_only=False)
         others = _others_near(
             table["position"], others, rows, goal[0], goal[1], 2 * shape.reach() + 8
         )
-        taken = np.concatenate([taken - shift, nodes_closed_by(table, others, first, grid)])
+        taken = np.concatenate(
+            [taken - (shift, shift, 0), nodes_closed_by(table, others, first, grid)]
+        )
         group.slots = find_slots(grid, goal, facing, shape, radius - shift, taken)
 
     def _period(self, row: int, speed: float) -> int:
@@ -255,7 +275,8 @@ class GroupSystem:
     def lead_alone(self, row: int) -> None:
         """Give a flow field of its own to a unit whose search takes too long for one tick."""
         table = self._table
-        slots = table["goal"][row, None] - inset(table["movement_class"][row])
+        x, y = table["goal"][row] - inset(table["movement_class"][row])
+        slots = np.array([[x, y, table["goal_floor"][row]]])
         period = self._period(row, float(table["speed"][row])) or 1
         group = Group(
             int(table["kind"][row]), int(table["team"][row]), slots, not table["short"][row], period
@@ -270,6 +291,13 @@ class GroupSystem:
             group.notice(box)
         for march in self.marches.values():
             march.stale = True
+
+    def floors_changed(self) -> None:
+        """Drop every flow field, as each is of the number of floors that the map had."""
+        for group in self.groups.values():
+            if group.flow:
+                group.rest()
+                group.needs_field = True
 
     def tick(self, ticks: int, queue: Queue) -> bool:
         """Lead those whose turn it is. Returns whether any unit may now wait for a search."""
@@ -311,7 +339,7 @@ class GroupSystem:
         if group.unplaced:
             group.delay -= 1
             if group.delay <= 0:
-                self._place(group, group.members, group.unplaced, Formation(), np.zeros((0, 2)))
+                self._place(group, group.members, group.unplaced, Formation(), np.zeros((0, 3)))
                 group.unplaced = group.delay = 0
             return 0
         units, (locomotor, grid) = (
@@ -340,7 +368,7 @@ class GroupSystem:
         """Let go of members that have no way, or other gates, without searching the whole map."""
         table, labels, members = self._table, self._grids.labels(locomotor), group.members
         everyone, shift = np.arange(len(members)), inset(locomotor.movement_class)
-        areas = _areas_of(labels, table["position"], members, everyone, shift)
+        areas = _areas_of(labels, table.view(GroupColumns), members, everyone, shift)
         some_slots = group.slots[:: len(group.slots) // 256 + 1]
         cut_off = ~np.isin(areas, distinct(areas_near(labels, some_slots)))
         cut_off |= np.take(self._grids.access(), table["team"][members]) != locomotor.barred
@@ -361,11 +389,12 @@ def _grid_numbers(number: Array, kind: Array, team: Array, directions: Array, ro
 
 
 @kernel
-def _areas_of(labels: Labels, position: Positions, rows: Rows, which: Array, shift: float) -> Array:
+def _areas_of(labels: Labels, units: GroupColumns, rows: Rows, which: Array, shift: float) -> Array:
     areas = np.empty(len(which), np.int32)
     for index, each in enumerate(which):
         row = rows[each]
-        areas[index] = area_near(labels, position[row, 0] - shift, position[row, 1] - shift)
+        x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
+        areas[index] = area_near(labels, (x, y, whole(units.node_floor[row])))
     return areas
 
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Positions, Rows
-from isolume.core.kernels import lean
+from isolume.core.arrays import Array, Rows
+from isolume.core.kernels import lean, whole
 from isolume.core.schema import NONE
 from isolume.core.state import from_state
 from isolume.sim.entities.columns import FLOWING, JOSTLED, PENDING, UNPLANNED, WAITING
@@ -18,7 +18,7 @@ from isolume.sim.movement.progress import SETTLE
 from isolume.sim.movement.spine import Spine, coordinates, places_along
 from isolume.sim.movement.waypoints import Metric, length_of
 from isolume.sim.navigation.formations import Shape, assign_places, offsets_of, spacing_for
-from isolume.sim.navigation.grid import Grid, Stack, inset, node_at
+from isolume.sim.navigation.grid import Grid, Stack, cost_at, inset, node_at, nodes_of
 from isolume.sim.navigation.lines import line_cost
 
 LOOKAHEAD = 0.3
@@ -54,6 +54,10 @@ class MarchColumns(NamedTuple):
     stuck: Array
     detour: Array
     offset: Array
+    node_floor: Array
+    goal_floor: Array
+    link: Array
+    climbing: Array
 
 
 class March:
@@ -87,7 +91,7 @@ class March:
 
     def rest(self) -> None:
         """Drop the path, as the march has no members until a queued order brings some."""
-        self.path: Positions = np.zeros((0, 2))
+        self.path: Array = np.zeros((0, 3))
         self.reached, self.stale = True, True
         self.travelled = self.pace = self.waited = self.disordered = 0.0
         self.assigned = 0
@@ -120,7 +124,7 @@ class March:
             self._assign(units, spine, shape, shift)
         radius, lead = float(units.radius[members].max()) - shift, self.pace * LOOKAHEAD
         places, squeeze = places_along(
-            spine, grid, self.travelled + lead, units.offset[members], radius
+            spine, grid.nodes, self.travelled + lead, units.offset[members], radius
         )
         lag, slowest = _steer_to_places(units, members, places, shift, lead, stack, pixels, escorts)
         self.disordered += seconds * (lag > OUT_OF_STEP / 2)
@@ -167,23 +171,20 @@ def _steer_to_places(
     """
     lag, slowest = 0.0, math.inf
     for index, row in enumerate(rows):
-        grid, own_shift = (
-            stack.number[units.kind[row], units.team[row]],
-            inset(units.movement_class[row]),
-        )
-        links, cost = stack.links[grid], stack.cost[grid]
+        nodes = nodes_of(stack, stack.number[units.kind[row], units.team[row]])
+        own_shift, floor = inset(units.movement_class[row]), whole(units.node_floor[row])
         x, y = units.position[row, 0] - own_shift, units.position[row, 1] - own_shift
-        place_x = min(max(places[index, 0] + shift, 0.0), links.shape[1])
-        place_y = min(max(places[index, 1] + shift, 0.0), links.shape[0])
+        place_x = min(max(places[index, 0] + shift, 0.0), nodes.links.shape[2])
+        place_y = min(max(places[index, 1] + shift, 0.0), nodes.links.shape[1])
         by_x, by_y = place_x - own_shift - x, place_y - own_shift - y
-        way_x, way_y, radius = places[index, 2], places[index, 3], units.radius[row] - own_shift
-        column, line = node_at(links, x, y)
+        way_x, way_y, radius = places[index, 3], places[index, 4], units.radius[row] - own_shift
+        column, line = node_at(nodes.links, x, y)
         speed = units.speed[row] / length_of(way_x, way_y, units.in_pixels[row], pixels)
-        speed /= cost[line, column] if len(cost) else 1.0
+        speed /= cost_at(nodes.cost, column, line, floor) or 1.0
         slowest = min(slowest, speed) if speed > 0 else slowest
-        sees = not units.detour[row] and (
-            line_cost(links, cost, radius / 2, x, y, x + by_x, y + by_y) < math.inf
-        )
+        place = x + by_x, y + by_y, whole(places[index, 2])
+        sees = not (units.detour[row] or units.climbing[row])
+        sees = sees and line_cost(nodes, radius / 2, (x, y, floor), place) < math.inf
         ahead = by_x * way_x + by_y * way_y
         if sees and ahead < 0 and (lead > 0 or not escorts):  # it waits for its place to come
             by_x, by_y, ahead = by_x - way_x * ahead, by_y - way_y * ahead, 0.0
@@ -199,13 +200,13 @@ def _steer_to_places(
             strayed = abs(units.goal[row, 0] - place_x) + abs(units.goal[row, 1] - place_y)
             if units.plan[row] == UNPLANNED or strayed > 1 + away / 4:
                 units.goal[row, 0], units.goal[row, 1], units.plan[row] = place_x, place_y, PENDING
-                units.order[row] = max(units.order[row], WAITING)
+                units.order[row], units.goal_floor[row] = max(units.order[row], WAITING), place[2]
             continue
         idle = units.order[row] < WAITING
         stands = lead < 0.02 and away < (0.5 if idle and escorts else 0.1)
         share = 0.0 if stands else 1 / max(speed * LOOKAHEAD, 1e-9)
         units.target[row, 0], units.target[row, 1] = by_x * share, by_y * share
-        units.plan[row], units.coast[row] = UNPLANNED, 0
+        units.plan[row], units.coast[row], units.link[row] = UNPLANNED, 0, 0
         if not (stands and escorts):
             units.order[row] = FLOWING
         elif not idle:

@@ -4,20 +4,21 @@ import math
 
 import numpy as np
 
-from isolume.core.arrays import Array, Positions
+from isolume.core.arrays import Array
 from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
 from isolume.sim.entities.columns import BLOCKED, JOSTLED, NO_TASK, PENDING, WAITING
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.movement.march import March, MarchColumns
-from isolume.sim.movement.obstacles import bodies_in_the_way, nodes_closed_by
-from isolume.sim.movement.spine import Spine, widen_corners
+from isolume.sim.movement.obstacles import bodies_in_the_way, nodes_closed_by, places_on_grid
+from isolume.sim.movement.spine import Spine, floor_at_end, widen_corners
 from isolume.sim.movement.waypoints import Metric
 from isolume.sim.navigation.areas import NOWHERE
 from isolume.sim.navigation.formations import assign_places, find_slots
 from isolume.sim.navigation.grid import ALL_STEPS, SIZES, Locomotor, inset
 from isolume.sim.navigation.pathfinder import Pathfinder, Traveller
 from isolume.sim.navigation.reach import areas_near, resting_places
+from isolume.sim.navigation.scratch import SECTION
 from isolume.sim.teams import Teams
 
 TRAIL_STEP, TRAIL_BREAK = 0.5, 4.0
@@ -42,7 +43,7 @@ class MarchLeader:
                 table["order"][members], table["outcome"][members] = JOSTLED, BLOCKED
                 table["aim"][members] = table["coast"][members] = 0
                 return
-            self._extend_trail(march, table["position"][march.leader & ROW_MASK])
+            self._extend_trail(march, march.leader & ROW_MASK)
         if march.stale and not self._find_path(march):
             return None if march.leader != NONE else self._release(march, march.goal[None])
         locomotor = self._locomotor(march)
@@ -54,12 +55,16 @@ class MarchLeader:
     def _locomotor(self, march: March) -> Locomotor:
         return self._grids.for_team(self._store.kinds[march.kind]._locomotor, march.team)
 
-    def _extend_trail(self, march: March, leader: Array) -> None:
-        march.goal = leader.copy()
+    def _extend_trail(self, march: March, leader: int) -> None:
+        table, path = self._table, march.path
+        if table["climbing"][leader] and len(path):
+            return
+        march.goal = np.append(table["position"][leader], table["floor"][leader])
         if march.stale:
             return
-        point, path = leader - inset(self._locomotor(march).movement_class), march.path
-        if (leap := math.dist(point, path[-1])) > TRAIL_BREAK:
+        point = self._on_grid(march.goal, self._locomotor(march))
+        leap = math.dist(point[:2], path[-1, :2])
+        if leap > TRAIL_BREAK or not self._leads_to(march, path[-1], point):
             march.stale = True
         elif leap > 1e-3:
             is_short = len(path) > 2 and math.dist(path[-1], path[-2]) < TRAIL_STEP
@@ -73,6 +78,17 @@ class MarchLeader:
             )
             first = min(first, len(path) - 2)
             march.path, march.travelled = path[first:], march.travelled - float(lengths[first])
+
+    def _on_grid(self, place: Array, locomotor: Locomotor) -> Array:
+        """Return an (x, y, floor) on the map as a place on a grid."""
+        who, shift = Traveller(locomotor, 0, ALL_STEPS), inset(locomotor.movement_class)
+        x, y, floor = self._pathfinder.node_place((place[0], place[1]), int(place[2]), who)
+        return np.array([x - shift, y - shift, floor])
+
+    def _leads_to(self, march: March, start: Array, end: Array) -> bool:
+        """Return whether a straight move from one place ends on the floor of another."""
+        nodes = self._grids.grid(self._locomotor(march)).nodes
+        return not len(nodes.seams) or floor_at_end(nodes, start, end) == end[2]
 
     def _find_path(self, march: March) -> bool:
         """Plan from where the members are. Returns whether they have any ground to start from."""
@@ -90,20 +106,19 @@ class MarchLeader:
             inset(locomotor.movement_class),
         )
         radius = float(table["radius"][guide])
-        ends, own = (
-            np.array([middle, march.goal]) - shift,
-            np.tile(table["position"][guide] - shift, (2, 1)),
-        )
+        own = places_on_grid(table, np.array([guide, guide]), shift)
+        ends = np.array([(*(middle - shift), own[0, 2]), self._on_grid(march.goal, locomotor)])
         if (areas := areas_near(labels, own))[0] == NOWHERE:
             return False
-        reached = resting_places(labels, grid.links, areas, np.full(2, radius - shift), own, ends)
-        march.reached, (start, goal) = bool(reached[1]), ends + shift
+        reached = resting_places(labels, grid.nodes, areas, np.full(2, radius - shift), own, ends)
+        march.reached, (start, goal) = bool(reached[1]), ends + np.array([shift, shift, 0])
         who = Traveller(locomotor, radius, ALL_STEPS)
-        path = self._approach(march, start, goal, who) - shift
-        path = path[np.r_[True, np.hypot(*np.diff(path, axis=0).T) > 1e-6]]
+        path = self._approach(march, start, goal, who) - (shift, shift, 0)
+        path = path[np.r_[True, np.hypot(*np.diff(path[:, :2], axis=0).T) > 1e-6]]
         if len(path) < 2:  # it is there already, and only has to form up
             heading = table["heading"][guide] if march.facing is None else march.facing
-            behind = path[0] - 1e-3 * np.array([math.cos(heading), math.sin(heading)])
+            behind = path[0] - 1e-3 * np.array([math.cos(heading), math.sin(heading), 0])
+            behind[2] = floor_at_end(grid.nodes, path[0], behind)
             path = np.array([behind.clip(0), path[0]])
         shape = march.shape(table.view(MarchColumns))
         widen_corners(path, grid, radius - shift, (shape.files - 1) * shape.spacing / 2)
@@ -111,21 +126,27 @@ class MarchLeader:
         march.expected = march.expected if not march.pace else 0
         return True
 
-    def _approach(self, march: March, start: Array, goal: Array, who: Traveller) -> Positions:
-        """Return a path, which wheels onto the march's facing before its end if there is room."""
+    def _approach(self, march: March, start: Array, goal: Array, who: Traveller) -> Array:
+        """Return a path, which wheels onto the march's facing before its end if there is room.
 
-        def between(one: Array, other: Array) -> Positions | None:
-            return self._pathfinder.path((one[0], one[1]), (other[0], other[1]), who, True)
+        It starts after the last ladder, as each member has to find its own way up that.
+        """
+
+        def between(one: Array, other: Array) -> Array | None:
+            first, last = ((each[0], each[1], int(each[2])) for each in (one, other))
+            return self._pathfinder.path(first, last, who, True)
 
         path = between(start, goal)
         if path is None:
             return goal[None]
-        if march.facing is not None:
-            way = np.array([math.cos(march.facing), math.sin(march.facing)])
+        path = path[path[:, SECTION] == path[-1, SECTION], :3]
+        if march.facing is not None and len(path) > 1:
+            way = np.array([math.cos(march.facing), math.sin(march.facing), 0])
             run_up = march.shape(self._table.view(MarchColumns)).reach() + 1
-            turn, last = goal - way * run_up, goal - path[-2]
-            on_map = ((turn > 0) & (turn < self._store.map.size)).all()
-            if on_map and math.hypot(*last) > 2 * run_up and last @ way > -0.3 * math.hypot(*last):
+            turn, last = goal - way * run_up, (goal - path[-2])[:2]
+            on_map = ((turn[:2] > 0) & (turn[:2] < self._store.map.size)).all()
+            length = math.hypot(*last)
+            if on_map and length > 2 * run_up and last @ way[:2] > -0.3 * length:
                 legs = between(path[-2], turn), between(turn, goal)
                 if all(leg is not None and len(leg) == 2 for leg in legs):
                     return np.concatenate([path[:-1], [turn, goal]])
@@ -134,24 +155,29 @@ class MarchLeader:
     def _finish(self, march: March, locomotor: Locomotor) -> None:
         table, members, shift = self._table, march.members, inset(locomotor.movement_class)
         grid, shape = self._grids.grid(locomotor), march.shape(table.view(MarchColumns))
-        x, y = march.path[-1] - march.path[-2]
+        x, y, _ = march.path[-1] - march.path[-2]
         facing = math.atan2(y, x) if march.facing is None else march.facing
         mover = int(members[table["radius"][members].argmax()])
         firm = bodies_in_the_way(table, self._teams, mover, firm_only=True)
         taken = nodes_closed_by(table, firm[~np.isin(firm, members)], mover, grid)
         radius = float(table["radius"][mover]) - shift
-        slots = find_slots(grid, march.path[-1], facing, shape, radius, taken) + shift
+        slots = find_slots(grid, march.path[-1], facing, shape, radius, taken) + np.array(
+            [shift, shift, 0]
+        )
         cos, sin = math.cos(facing), math.sin(facing)
         frame = np.array([[cos, -sin], [sin, cos]])
         table["facing"][members] = facing % math.tau
         self._release(
             march,
-            slots[assign_places(table["position"][members] @ frame, slots @ frame, shape.files)],
+            slots[
+                assign_places(table["position"][members] @ frame, slots[:, :2] @ frame, shape.files)
+            ],
         )
 
-    def _release(self, march: March, goals: Positions) -> None:
+    def _release(self, march: March, goals: Array) -> None:
         """Let each member find its own way over the last stretch."""
         table, members = self._table, march.members
-        table["goal"][members], table["short"][members] = goals, not march.reached
+        table["goal"][members], table["short"][members] = goals[:, :2], not march.reached
+        table["goal_floor"][members] = goals[:, 2]
         table["group"][members], table["plan"][members] = 0, PENDING
         table["order"][members] = np.maximum(table["order"][members], WAITING)

@@ -10,6 +10,13 @@ from isolume.sim.navigation.obstacles import nodes_under
 from isolume.sim.teams import Teams
 
 
+def places_on_grid(table: Table, rows: Rows, shift: float) -> Array:
+    """Return (n, 3): the x, y and floor of some units on a grid whose `inset` is `shift`."""
+    places = np.empty((len(rows), 3))
+    places[:, :2], places[:, 2] = table["position"].take(rows, 0) - shift, table["node_floor"][rows]
+    return places
+
+
 def bodies_in_the_way(table: Table, teams: Teams, mover: int, firm_only: bool) -> Rows:
     """Return the units that stand firm against a mover or, unless `firm_only`, stand at all."""
     enemies = int(teams._enemies()[table["team"][mover]])
@@ -17,7 +24,7 @@ def bodies_in_the_way(table: Table, teams: Teams, mover: int, firm_only: bool) -
 
 
 def nodes_closed_by(table: Table, bodies: Rows, mover: int, grid: Grid) -> Array:
-    """Return (n, 2): the nodes of a mover's grid at which it would touch any of the bodies."""
-    middles = table["position"][bodies] - inset(table["movement_class"][mover])
+    """Return (n, 3): the nodes of a mover's grid at which it would touch any of the bodies."""
+    middles = places_on_grid(table, bodies, inset(table["movement_class"][mover]))
     reaches = table["radius"][bodies].astype(np.float64) + table["radius"][mover]
-    return nodes_under(grid.open, middles, reaches)
+    return nodes_under(grid.nodes.open, middles, reaches)

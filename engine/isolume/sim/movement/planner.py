@@ -84,7 +84,7 @@ class PathPlanner:
         table, budget = self._table, SEARCH_BUDGET + len(self._table)
         rows = np.flatnonzero(table["plan"] == PENDING)
         self.pending = bool(len(rows))
-        if not self.pending:
+        if not len(rows := rows[~table["climbing"][rows]]):
             return rows, rows
         rows = np.roll(rows, -int(np.searchsorted(rows, self.cursor)))[:budget]
         # Units are planned together if the same search serves them.
@@ -118,8 +118,9 @@ class PathPlanner:
                 counts, work = self._route(rows, ends, grid, on_tiles, False, query, budget)
                 sealed_off = counts == NO_PATH
                 if on_tiles:  # one that is on a taken tile must not stay there
-                    x, y = np.nan_to_num(ends[: len(counts), :2]).astype(int).T
-                    sealed_off &= grid.open.take(y * grid.open.shape[1] + x, mode="clip") != 0
+                    starts = np.nan_to_num(ends[: len(counts), 0, ::-1]).astype(int)
+                    index = np.ravel_multi_index(tuple(starts.T), grid.mixed.shape, mode="clip")
+                    sealed_off &= grid.nodes.open.take(index) != 0
             table["sealed_off"][rows[: len(counts)]] = sealed_off
             work, budget = work + int(DETOUR_COST * table.used), sys.maxsize
         # Where bodies leave no way, a unit goes up to them: they may part, or leave a gap.
@@ -131,7 +132,8 @@ class PathPlanner:
         counts = counts[: len(counts) - len(again) + len(more)]
         table["plan"][rows[: len(counts)]] = PLANNED
         for index in np.flatnonzero(counts == OVER_BUDGET):  # a field needs a goal that it reaches
-            table["goal"][rows[index]] = ends[index, 2:] + inset(kind._movement_class)
+            table["goal"][rows[index]] = ends[index, 1, :2] + inset(kind._movement_class)
+            table["goal_floor"][rows[index]] = ends[index, 1, 2]
         return counts, work + spent
 
     def _route(
@@ -147,10 +149,18 @@ class PathPlanner:
         units, pathfinder = self._table.view(PlanColumns), self._pathfinder
         while True:
             points, counts, work = plan_routes(
-                units, rows, ends, grid, pathfinder.scratch, not on_tiles, jumps, query, budget
+                units,
+                rows,
+                ends,
+                grid,
+                pathfinder.scratch(grid),
+                not on_tiles,
+                jumps,
+                query,
+                budget,
             )
             if len(counts) == len(rows) or work >= budget:
                 break
-            pathfinder.scratch = pathfinder.scratch.grown()
+            pathfinder.make_room()
         self.follow(rows[: len(counts)][counts > 0], points, counts[counts > 0], False)
         return counts, work

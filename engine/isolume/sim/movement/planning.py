@@ -10,11 +10,25 @@ from isolume.core.kernels import inlined, inner, kernel, lean, whole
 from isolume.sim.entities.columns import JOSTLED, PENDING, PLANNED, STOPPING, WAITING
 from isolume.sim.navigation.a_star import Query
 from isolume.sim.navigation.areas import NOWHERE, Labels
-from isolume.sim.navigation.grid import STEP_X, STEP_Y, Grid, Stack, inset, node_at
-from isolume.sim.navigation.lines import line_cost, nearest_open
+from isolume.sim.navigation.grid import (
+    Grid,
+    Nodes,
+    Place,
+    Stack,
+    inset,
+    ladders_from,
+    neighbour,
+    node_at,
+    node_under,
+    nodes_of,
+    pack_node,
+    place_at,
+    set_place,
+)
+from isolume.sim.navigation.lines import floor_after, nearest_open, trace_line
 from isolume.sim.navigation.paths import find
 from isolume.sim.navigation.reach import area_near, resting_place
-from isolume.sim.navigation.scratch import NO_PATH, NO_ROOM, Scratch
+from isolume.sim.navigation.scratch import NO_PATH, NO_ROOM, SECTION, Scratch
 
 
 class PlanColumns(NamedTuple):
@@ -33,48 +47,67 @@ class PlanColumns(NamedTuple):
     short: Array
     waypoint: Array
     route_end: Array
+    node_floor: Array
+    goal_floor: Array
+    route_floor: Array
+    link: Array
 
 
 @kernel
 def find_ends(units: PlanColumns, rows: Rows, grid: Grid, labels: Labels, on_tiles: bool) -> Array:
-    """Return (n, 4): where each row's path starts and ends on its grid, or NaN if it has none.
+    """Return (n, 2, 3): where each row's path starts and ends on its grid, or NaN if it has none.
 
     A row whose goal cannot be reached is marked as `short`, and goes as near as it can.
     """
-    ends = np.full((len(rows), 4), np.nan)
+    ends, nodes = np.full((len(rows), 2, 3), np.nan), grid.nodes
     for index, row in enumerate(rows):
-        shift = inset(units.movement_class[row])
-        x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
-        area = area_near(labels, x, y)
+        shift, floor = inset(units.movement_class[row]), whole(units.node_floor[row])
+        start = units.position[row, 0] - shift, units.position[row, 1] - shift, floor
+        area = area_near(labels, start)
         if area == NOWHERE:
             continue
-        column, line = node_at(grid.links, x, y)
-        if not grid.open[line, column]:  # it is about to be put out of a wall
-            x, y = nearest_open(grid.open, x, y)
+        column, line, _ = node_under(nodes.links, start)
+        if not nodes.open[floor, line, column]:  # it is about to be put out of a wall
+            start = nearest_open(nodes.open, start)
         to_x, to_y = units.goal[row, 0] - shift, units.goal[row, 1] - shift
         if on_tiles:
-            to_column, to_line = node_at(grid.links, to_x, to_y)
+            to_column, to_line = node_at(nodes.links, to_x, to_y)
             to_x, to_y = to_column + 0.5, to_line + 0.5
-        radius = units.radius[row] - shift
-        end_x, end_y, reached = resting_place(labels, grid.links, area, radius, (x, y), to_x, to_y)
+        goal, radius = (to_x, to_y, whole(units.goal_floor[row])), units.radius[row] - shift
+        end, reached = resting_place(labels, nodes, area, radius, start, goal)
         if on_tiles:  # it may have been moved to the nearest place that can be reached
-            end_x, end_y = int(end_x) + 0.5, int(end_y) + 0.5
+            end = int(end[0]) + 0.5, int(end[1]) + 0.5, end[2]
         units.short[row] |= not reached
-        ends[index, 0], ends[index, 1], ends[index, 2], ends[index, 3] = x, y, end_x, end_y
+        set_place(ends[index], 0, start)
+        set_place(ends[index], 1, end)
     return ends
 
 
 @inner
-def _clear_of_bodies(grid: Grid, x: float, y: float) -> tuple[float, float]:
-    """Return a point or, if a body has closed its node, the middle of the nearest open one."""
-    column, line = node_at(grid.links, x, y)
-    found_x, found_y, least = x, y, math.inf
-    for step in range(0 if grid.open[line, column] else 8):
-        to_x, to_y = column + STEP_X[step] + 0.5, line + STEP_Y[step] + 0.5
-        far = math.hypot(to_x - x, to_y - y)
-        if grid.links[line, column] >> step & 1 and far < least:
-            found_x, found_y, least = to_x, to_y, far
-    return found_x, found_y
+def _clear_of_bodies(nodes: Nodes, place: Place) -> Place:
+    """Return a place or, if a body has closed its node, the middle of the nearest open one."""
+    (column, line, floor), found, least = node_under(nodes.links, place), place, math.inf
+    for step in range(0 if nodes.open[floor, line, column] else 8):
+        x, y, to_floor = neighbour(nodes, column, line, floor, step)
+        far = math.hypot(x + 0.5 - place[0], y + 0.5 - place[1])
+        if nodes.links[floor, line, column] >> step & 1 and far < least:
+            found, least = (x + 0.5, y + 0.5, to_floor), far
+    return found
+
+
+@inlined
+def _first_ladder(grid: Grid, points: Array, count: int) -> tuple[int, int]:
+    """Return the index of the point at which a path takes a ladder, and its `link`, or (0, 0)."""
+    index = count - 1
+    while index and points[index - 1, SECTION] == points[index, SECTION]:
+        index -= 1
+    link, least = 0, math.inf
+    if index:
+        end = pack_node(*node_under(grid.mixed, place_at(points, index - 1)))
+        for each in range(*ladders_from(grid, *node_under(grid.mixed, place_at(points, index)))):
+            if grid.ladders[each].end == end and grid.ladders[each].cost < least:
+                link, least = whole(grid.ladders[each].link), float(grid.ladders[each].cost)
+    return index, link
 
 
 @kernel
@@ -91,42 +124,41 @@ def plan_routes(
 ) -> tuple[Positions, Array, int]:
     """Search for as many rows of one grid as the budget allows, or until there is `NO_ROOM`.
 
-    Returns their waypoints, how many each row has (or why it has none), and the work done.
+    Returns their waypoints, how many each row has (or why it has none), and the work done. A route
+    ends at the first ladder, and the unit plans again at the ladder's other end.
     """
     points, counts = np.empty((2 * len(rows) + 64, 2)), np.empty(len(rows), np.int64)
     done = used = work = 0
     while done < len(counts) and work < budget:
         row, shift = rows[done], inset(units.movement_class[rows[done]])
-        given_start, given_goal = (ends[done, 0], ends[done, 1]), (ends[done, 2], ends[done, 3])
-        count, spent, first, last = whole(NO_PATH), 1, False, False
-        if not math.isnan(given_start[0]):
-            start = _clear_of_bodies(grid, *given_start)
-            goal = _clear_of_bodies(grid, *given_goal)
-            radius, first, last = (
-                units.radius[row] - shift,
-                start != given_start,
-                goal != given_goal,
-            )
+        count, spent, before = whole(NO_PATH), 1, used
+        if not math.isnan(ends[done, 0, 0]):
+            given_start, given_goal = place_at(ends[done], 0), place_at(ends[done], 1)
+            start = _clear_of_bodies(grid.nodes, given_start)
+            goal = _clear_of_bodies(grid.nodes, given_goal)
+            radius = units.radius[row] - shift
             count, spent = find(grid, scratch, start, goal, radius, smooth, jumps, query)
-            # A unit between two tiles first goes to the middle of its own.
-            first |= not smooth and (
-                count == 1 or not _is_on_first_leg(scratch.points, count, *start)
-            )
-        if count == NO_ROOM:
-            break
-        if used + count + 1 > len(points):
-            points = np.concatenate((points, np.empty((len(points) + count, 2))))
-        before = used
-        for index in range(count - 2 + first if count > 0 else -1, -1, -1):
-            points[used, 0] = scratch.points[index, 0] + shift
-            points[used, 1] = scratch.points[index, 1] + shift
-            used += 1
-        if count > 0 and last:
-            points[used, 0], points[used, 1], used = (
-                given_goal[0] + shift,
-                given_goal[1] + shift,
-                used + 1,
-            )
+            if count == NO_ROOM:
+                break
+            if count > 0:
+                path = scratch.points
+                if used + count + 1 > len(points):
+                    points = np.concatenate((points, np.empty((len(points) + count, 2))))
+                last, link = _first_ladder(grid, path, count)
+                # A unit between two tiles first goes to the middle of its own.
+                off_line = not (smooth or _is_on_first_leg(path, count, start[0], start[1]))
+                first = start != given_start or off_line or last == count - 1
+                for index in range(count - 2 + first, last - 1, -1):
+                    points[used, 0], points[used, 1] = (
+                        path[index, 0] + shift,
+                        path[index, 1] + shift,
+                    )
+                    used += 1
+                if goal != given_goal and not link:
+                    points[used, 0], points[used, 1] = given_goal[0] + shift, given_goal[1] + shift
+                    used += 1
+                units.link[row] = link
+                units.route_floor[row] = whole(path[last, 2]) if link else given_goal[2]
         counts[done] = used - before if count > 0 else count
         done, work = done + 1, work + spent + 1 + 20 * units.short[row]
     return points[:used], counts[:done], work
@@ -159,31 +191,26 @@ def recheck(
             if left <= x <= right and top <= y <= bottom and units.radius[row] > 0 <= units.id[row]:
                 units.order[row] = JOSTLED
         elif units.plan[row] == PLANNED:
-            grid, shift = (
-                stack.number[units.kind[row], units.team[row]],
-                inset(units.movement_class[row]),
-            )
-            links, cost, to_box, remaining = (
-                stack.links[grid],
-                stack.cost[grid],
-                _distance_to(box, x, y),
-                0.0,
-            )
-            from_x, from_y = x, y
+            nodes = nodes_of(stack, stack.number[units.kind[row], units.team[row]])
+            shift, floor = inset(units.movement_class[row]), whole(units.node_floor[row])
+            from_x, from_y, to_box, remaining = x, y, _distance_to(box, x, y), 0.0
             for waypoint in range(units.waypoint[row], units.route_end[row]):
                 to_x, to_y = points[waypoint, 0], points[waypoint, 1]
-                crosses = min(x, to_x) <= right and max(x, to_x) >= left
+                start, crosses = (
+                    (x - shift, y - shift, floor),
+                    min(x, to_x) <= right and max(x, to_x) >= left,
+                )
                 if crosses and min(y, to_y) <= bottom and max(y, to_y) >= top:
-                    remaining += line_cost(
-                        links, cost, 0.0, x - shift, y - shift, to_x - shift, to_y - shift
-                    )
+                    cost, floor = trace_line(nodes, 0.0, start, to_x - shift, to_y - shift)
+                    remaining += cost
                 else:
+                    floor = floor_after(nodes, start, to_x - shift, to_y - shift)
                     remaining += math.hypot(to_x - x, to_y - y)
                 x, y = to_x, to_y
             best = max(to_box + _distance_to(box, x, y), math.hypot(x - from_x, y - from_y))
-            if remaining == math.inf:
+            if remaining == math.inf or floor != units.route_floor[row]:
                 units.order[row], units.plan[row], units.coast[row] = WAITING, PENDING, 0
-            elif best / speedup + 1 < remaining:
+            elif best / speedup + 1 < remaining or units.link[row]:
                 units.plan[row] = PENDING
 
 

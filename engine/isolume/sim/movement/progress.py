@@ -3,7 +3,7 @@
 import math
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import Record, inlined, inner
+from isolume.core.kernels import Record, inlined, inner, whole
 from isolume.sim.entities.columns import (
     ARRIVED,
     BLOCKED,
@@ -25,8 +25,8 @@ from isolume.sim.movement.bodies import (
     TOUCHING,
 )
 from isolume.sim.movement.waypoints import MotionColumns, Step, next_waypoint
-from isolume.sim.navigation.grid import ALL_STEPS, inset, node_at
-from isolume.sim.navigation.lines import line_cost
+from isolume.sim.navigation.grid import ALL_STEPS, Nodes, inset, node_at
+from isolume.sim.navigation.lines import line_cost, trace_line
 
 TETHER = 2.0
 """Tiles. A unit that is pushed less far from where it was sent goes back."""
@@ -62,8 +62,7 @@ def review_progress(
     body: Record,
     headway: float,
     top: float,
-    links: Array,
-    cost: Array,
+    nodes: Nodes,
     points: Array,
     step: Step,
 ) -> bool:
@@ -86,7 +85,7 @@ def review_progress(
     units.stuck[row] = stuck = min(max(stuck, 0.0), MAX_STUCK)
     if stuck == 0 and (step.ticks + row) & 7:
         return False
-    return _react(units, row, body, links, cost, points, step)
+    return _react(units, row, body, nodes, points, step)
 
 
 @inner
@@ -94,8 +93,7 @@ def _react(
     units: MotionColumns,
     row: int,
     body: Record,
-    links: Array,
-    cost: Array,
+    nodes: Nodes,
     points: Array,
     step: Step,
 ) -> bool:
@@ -116,7 +114,7 @@ def _react(
     x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
     to_x, to_y = units.target[row, 0] - shift, units.target[row, 1] - shift
     apart, onward = math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2), units.waypoint[row] + 1
-    free = not body.state & ON_TILES
+    free, here = not body.state & ON_TILES, (x, y, whole(units.node_floor[row]))
     if onward == units.route_end[row] and not units.loops[row]:
         in_group = abs(units.goal[row, 0] - units.destination[row, 0]) > 0
         in_group |= abs(units.goal[row, 1] - units.destination[row, 1]) > 0
@@ -149,9 +147,10 @@ def _react(
         if looks_ahead and apart < 3 and (step.ticks + row) & 7 == 0:
             # Pushed past a corner, it need not go back to it.
             next_x, next_y = points[onward, 0] - shift, points[onward, 1] - shift
-            direct = line_cost(links, cost, 0.8 * (radius - shift), x, y, next_x, next_y)
-            by_corner = line_cost(links, cost, 0.0, to_x, to_y, next_x, next_y)
-            skips |= direct < min(by_corner + line_cost(links, cost, 0.0, x, y, to_x, to_y), 1e9)
+            to_corner, floor = trace_line(nodes, 0.0, here, to_x, to_y)
+            by_corner, next_floor = trace_line(nodes, 0.0, (to_x, to_y, floor), next_x, next_y)
+            direct = line_cost(nodes, 0.8 * (radius - shift), here, (next_x, next_y, next_floor))
+            skips |= direct < min(to_corner + by_corner, 1e9)
         if skips:
             next_waypoint(units, row, points)
             units.passed[row] -= 1  # it was not really there
@@ -161,14 +160,14 @@ def _react(
     if stuck > (PATIENCE_IN_CROWD if in_crowd else PATIENCE) or units.replans[row] > MAX_REPLANS:
         _give_up(units, row)
     elif units.plan[row] == PLANNED and (step.ticks + row) & 15 == 0:
-        column, line = node_at(links, x, y)
+        column, line = node_at(nodes.links, x, y)
         if stuck > RETHINK and (contact & BEHIND_FIRM or not in_crowd):
             if (step.ticks + row) & 31 and units.replans[row]:
                 return False
             units.replans[row] += 1
         elif (
-            links[line, column] == ALL_STEPS
-            or line_cost(links, cost, 0.0, x, y, to_x, to_y) < math.inf
+            nodes.links[here[2], line, column] == ALL_STEPS
+            or trace_line(nodes, 0.0, here, to_x, to_y)[0] < math.inf
         ):
             return False  # or else it has been pushed behind a wall
         units.plan[row] = PENDING

@@ -15,6 +15,7 @@ class StepColumns:
     """What is kept for each queued move."""
 
     _goal = Spec("2f8", 0, "Where it leads.", place=True)
+    _floor = Spec("u1", 0, "The floor of its goal.", refers_to="floors")
     _group = Spec("i4", 0, "The number of the group that it is made with, or 0.")
     _facing = Spec("f4", np.nan, "The heading to end with, if it is given one.", nan=True)
     _next = Spec("i4", NONE, "The row of the same unit's next move.")
@@ -30,11 +31,9 @@ class Queue:
         self.steps = Table("queued order", StepColumns)
 
     def append(self, rows: Array, goals: Array, groups: Array, facings: Array | float) -> None:
-        """Add a move to the end of each row's queue. No row may be given twice."""
-        added, units = (
-            self.steps.add(len(rows), goal=goals, group=groups, facing=facings),
-            self._units,
-        )
+        """Add a move to (x, y, floor) to the end of each row's queue. No row may be given twice."""
+        units, (goal, floor) = self._units, (goals[..., :2], goals[..., 2])
+        added = self.steps.add(len(rows), goal=goal, floor=floor, group=groups, facing=facings)
         waiting = units["next_step"][rows] != NONE
         self.steps["next"][units["last_step"][rows[waiting]]] = added[waiting]
         units["next_step"][rows[~waiting]] = added[~waiting]
@@ -43,7 +42,8 @@ class Queue:
     def pop(self, rows: Array) -> tuple[Array, Array, Array]:
         """Take the next goal, group and facing of each row. On a patrol, they are queued again."""
         first = self._units["next_step"][rows]
-        goals, groups, facings = (self.steps[name][first] for name in ("goal", "group", "facing"))
+        goals = np.column_stack([self.steps["goal"][first], self.steps["floor"][first]])
+        groups, facings = self.steps["group"][first], self.steps["facing"][first]
         self._units["next_step"][rows] = self.steps["next"][first]
         self.steps.remove(first)
         again = self._units["task"][rows] == PATROL

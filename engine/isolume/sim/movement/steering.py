@@ -3,7 +3,7 @@
 import math
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import Record, inlined, inner, lean
+from isolume.core.kernels import Record, inlined, inner, lean, whole
 from isolume.sim.entities.columns import (
     ARRIVED,
     BLOCKED,
@@ -35,8 +35,17 @@ from isolume.sim.movement.waypoints import (
     next_waypoint,
     put,
 )
-from isolume.sim.navigation.grid import ALL_STEPS, DIAGONAL_STEPS, Stack, inset, node_at
-from isolume.sim.navigation.lines import SUBSTEP, nearest_open, slide
+from isolume.sim.navigation.grid import (
+    ALL_STEPS,
+    DIAGONAL_STEPS,
+    Nodes,
+    Place,
+    Stack,
+    inset,
+    node_at,
+    nodes_of,
+)
+from isolume.sim.navigation.lines import SUBSTEP, floor_after, nearest_open, slide
 
 STILL = 0.06
 """Tiles a second. An idle unit that is pushed more gently stands its ground, so crowds settle."""
@@ -50,24 +59,27 @@ def steer(
     units: MotionColumns, crowd: Crowd, stack: Stack, points: Array, step: Step
 ) -> tuple[int, int]:
     """Move a crowd's units. Returns how many ended their move, and how many want a new path."""
-    ended = lost = 0
+    ended, lost, floored = 0, 0, stack.seams.size > 0
     for index, row in enumerate(crowd.rows):
         body, order = body_of(crowd.bodies, crowd.places, index), units.order[row]
         if order <= STOPPING and not body.contact:
             continue
         grid = stack.number[units.kind[row], units.team[row]] if len(stack.links) > 1 else 0
-        links, shift = stack.links[grid], inset(units.movement_class[row])
+        shift, floor = (
+            inset(units.movement_class[row]),
+            whole(units.node_floor[row]) if floored else 0,
+        )
         from_x, from_y = units.position[row, 0] - shift, units.position[row, 1] - shift
-        column, line = node_at(links, from_x, from_y)
-        link, radius = links[line, column], units.radius[row] - shift
+        column, line = node_at(stack.links, from_x, from_y)
+        link, radius = stack.links[grid, floor, line, column], units.radius[row] - shift
         solid = units.radius[row] > 0 or order != ROUTED or units.plan[row] != 0
-        buried = not link and not stack.open[grid, line, column]
+        buried = not link and not stack.open[grid, floor, line, column]
         if buried and solid and (units.radius[row] > 0 or order > WAITING):
-            ended += _rescue(units, row, stack.open[grid], from_x, from_y, shift)
+            ended += _rescue(units, row, stack.open[grid], (from_x, from_y, floor), shift)
             continue
         top = float(units.speed[row])
         if stack.cost.size:
-            top /= stack.cost[grid, line, column]
+            top /= stack.cost[grid, floor, line, column]
         encounter, yields, left = crowd.encounters[crowd.places[index]], False, -1.0
         if (
             body.contact & OUTRANKED
@@ -94,21 +106,24 @@ def steer(
             else:
                 left = -1.0
         if left >= 0:  # it reaches its waypoint in this tick
-            from_x, from_y = _pass(units, row, links, solid, points, from_x, from_y, left, step)
+            start, nodes = (from_x, from_y, floor), nodes_of(stack, grid)
+            from_x, from_y, floor = _pass(units, row, nodes, solid, points, start, left, step)
         if body.contact & TOUCHING and not units.outcome[row]:
             push = math.sqrt(body.push_x**2 + body.push_y**2) + 1e-12
             share = min(FASTEST_PUSH * step.seconds / push, 1.0)
             by_x, by_y = by_x + body.push_x * share, by_y + body.push_y * share
         if bounded:
             by_x, by_y = slide_along_firm(encounter, by_x, by_y)
-        x, y = from_x + by_x, from_y + by_y
+        start, x, y = (from_x, from_y, floor), from_x + by_x, from_y + by_y
+        is_clear = link == ALL_STEPS and not (floored and stack.seams[grid, floor, line, column])
         if not solid:
             x, y = min(max(x, 0.0), step.size[0]), min(max(y, 0.0), step.size[1])
-        elif left >= 0 or link != ALL_STEPS or max(abs(by_x), abs(by_y)) >= SUBSTEP:
-            x, y = slide(links, radius, from_x, from_y, by_x, by_y)
+            floor = floor_after(nodes_of(stack, grid), start, x, y)
+        elif left >= 0 or not is_clear or max(abs(by_x), abs(by_y)) >= SUBSTEP:
+            x, y, floor = slide(nodes_of(stack, grid), radius, start, by_x, by_y)
         for slot in range(2 * bounded):
             if firm_excess(encounter, slot, x - from_x, y - from_y) > 1e-6:  # it is wedged
-                x, y = slide(links, radius, from_x, from_y, 0.0, 0.0)
+                x, y, floor = slide(nodes_of(stack, grid), radius, start, 0.0, 0.0)
         by_x, by_y = x + shift - units.position[row, 0], y + shift - units.position[row, 1]
         if order < WAITING:
             units.stuck[row] = max(units.stuck[row] - step.seconds, 0.0)
@@ -119,23 +134,26 @@ def steer(
                 continue
             units.order[row] = JOSTLED
         put(units, row, x + shift, y + shift)
+        if floored:
+            units.node_floor[row] = floor
         if order > WAITING and not units.outcome[row]:
             headway = 0.1 if yields else _headway(units, row, body, by_x, by_y, step)
             if headway < 0.25 or body.contact or units.stuck[row]:
-                cost = stack.cost[grid]
+                nodes = nodes_of(stack, grid)
                 top /= length_of(1.0, 0.0, units.in_pixels[row], step.pixels)
-                lost += review_progress(units, row, body, headway, top, links, cost, points, step)
+                lost += review_progress(units, row, body, headway, top, nodes, points, step)
         ended += units.outcome[row] != 0
     return ended, lost
 
 
 @inner
-def _rescue(units: MotionColumns, row: int, open: Array, x: float, y: float, shift: float) -> bool:
+def _rescue(units: MotionColumns, row: int, open: Array, place: Place, shift: float) -> bool:
     """Put out a unit on which a wall has risen. Returns whether its move has to end."""
-    x, y = nearest_open(open, x, y)
+    x, y, floor = nearest_open(open, place)
     units.motion[row, 0] = units.motion[row, 1] = 0
     if not math.isnan(x):
         units.position[row, 0], units.position[row, 1] = x + shift, y + shift
+        units.node_floor[row] = floor
         return False
     moving = units.order[row] >= WAITING
     end_move(units, row, BLOCKED * moving)
@@ -252,22 +270,24 @@ def _headway(
 def _pass(
     units: MotionColumns,
     row: int,
-    links: Array,
+    nodes: Nodes,
     solid: bool,
     points: Array,
-    x: float,
-    y: float,
+    start: Place,
     left: float,
     step: Step,
-) -> tuple[float, float]:
+) -> Place:
     """Go to the waypoint and on for `left` more, leg by leg, so that no corner is cut."""
     shift = inset(units.movement_class[row])
-    radius, share = units.radius[row] - shift, 1.0
+    radius, share, (x, y, floor) = units.radius[row] - shift, 1.0, start
     for _ in range(MAX_LEGS):
         to_x, to_y = units.target[row, 0] - shift, units.target[row, 1] - shift
         if share < 1:
             to_x, to_y = x + (to_x - x) * share, y + (to_y - y) * share
-        x, y = slide(links, radius, x, y, to_x - x, to_y - y) if solid else (to_x, to_y)
+        if solid:
+            x, y, floor = slide(nodes, radius, (x, y, floor), to_x - x, to_y - y)
+        else:
+            x, y, floor = to_x, to_y, floor_after(nodes, (x, y, floor), to_x, to_y)
         missed = abs(x - to_x) + abs(y - to_y)
         x, y = (to_x, to_y) if missed < 1e-9 else (x, y)
         if share < 1 or missed > 2 * radius + 0.01:
@@ -283,4 +303,4 @@ def _pass(
         if distance > 0:
             units.heading[row] = math.atan2(to_y, to_x) % math.tau
         share, left = left / distance if left < distance else 1.0, left - distance
-    return x, y
+    return x, y, floor

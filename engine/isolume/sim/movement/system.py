@@ -34,6 +34,7 @@ from isolume.sim.entities.store import UnitStore
 from isolume.sim.events import EventQueue
 from isolume.sim.movement.bodies import BodyColumns
 from isolume.sim.movement.crowd import gather
+from isolume.sim.movement.floors import FloorSystem
 from isolume.sim.movement.group_system import Formation, GroupSystem
 from isolume.sim.movement.planner import PathPlanner
 from isolume.sim.movement.steering import steer
@@ -65,6 +66,7 @@ class MovementSystem:
         self._teams, self._clock, self._events = teams, clock, events
         store.before_removal.append(self.halt)
         store.table.on_write("position", self._placed)
+        store.table.on_write("floor", self._placed)
         store.table.on_write("speed", self._stop_coasting)
         store.table.on_write("team", self._changed_sides)
         across = store.map.projection._matrix()[:2, :2]
@@ -73,6 +75,8 @@ class MovementSystem:
         self.seed = seed % (1 << 62)
         self.planner = PathPlanner(store, pathfinder, teams)
         self.groups = GroupSystem(store, pathfinder, teams, self._metric, 1 / clock.tick_rate)
+        self.floors = FloorSystem(store.table, pathfinder.passability, events)
+        self._floor_count = len(store.map._floors)
         self._changes, self._access = passability_changes(store.map), self._grids.access()
         self.edited = np.zeros(store.map._flags._values.shape, np.bool_)
         """The regions whose passability has changed since the last tick."""
@@ -88,6 +92,9 @@ class MovementSystem:
         if (changed := self._changes.take()) is not None:
             self.edited |= changed
             self._unchecked = True
+            if self._floor_count != len(self._map._floors):
+                self._floor_count = len(self._map._floors)
+                self.groups.floors_changed()
         if (access := self._grids.access()) != self._access:
             self._access = access
             self._note_gates()
@@ -100,8 +107,9 @@ class MovementSystem:
     def restored(self) -> None:
         """Work out again what follows from the state that a file gave."""
         self._changes.take()
-        self._access = self._grids.access()
+        self._access, self._floor_count = self._grids.access(), len(self._map._floors)
         self.groups.restored()
+        self.floors.restored()
 
     # Orders
 
@@ -134,8 +142,8 @@ class MovementSystem:
             self._table[name][rows] = values
         self._tasked = True
 
-    def send(self, rows: Rows, goals: Positions, formation: Formation, queue: bool) -> Mask:
-        """Send units to one (x, y), or to (n, 2). Returns whether each can reach its goal.
+    def send(self, rows: Rows, goals: Array, formation: Formation, queue: bool) -> Mask:
+        """Send units to one (x, y, floor), or to (n, 3). Returns whether each can reach its goal.
 
         No row may be given twice.
         """
@@ -143,11 +151,11 @@ class MovementSystem:
         if goals.ndim == 1 and len(rows) > 1:
             reached, numbers = self.groups.form(rows, goals, formation)
         else:
-            reached = self.groups.can_reach(rows, goals.reshape(-1, 2))
+            reached = self.groups.can_reach(rows, goals.reshape(-1, 3))
             numbers = np.zeros(len(rows), np.int32)
         if not queue:
             self.halt(rows)
-            self._start(rows, goals.reshape(-1, 2), numbers, np.array([facing], np.float32))
+            self._start(rows, goals.reshape(-1, 3), numbers, np.array([facing], np.float32))
             return reached
         # What has no end cannot be waited for.
         endless = (table["task"][rows] > PATROL) | (table["order"][rows] == STEERED)
@@ -156,9 +164,12 @@ class MovementSystem:
         self._go_on(rows[(table["order"][rows] < WAITING) & (table["group"][rows] == 0)])
         return reached
 
-    def _start(self, rows: Rows, goals: Positions, numbers: Array, facings: Array) -> None:
+    def _start(self, rows: Rows, goals: Array, numbers: Array, facings: Array) -> None:
         """Set units off, alone where their group's number is 0. One goal or facing serves all."""
-        _set_goals(self._table.view(_OrderColumns), rows, goals, facings)
+        table, floors = self._table, goals[:, 2].astype(np.uint8)
+        if len(self._map._floors) > 1 and len(rows):
+            floors = self._passability.node_floors(table["movement_class"][rows], goals, floors)
+        _set_goals(table.view(_OrderColumns), rows, goals, floors, facings)
         self.planner.pending = True
         groups = distinct(numbers).tolist()
         for number in filter(None, groups):
@@ -170,19 +181,29 @@ class MovementSystem:
             self._table.version += 1
             self._take_opened_ways(rows)
 
-    def teleport(self, rows: Rows, places: Positions) -> None:
+    def teleport(self, rows: Rows, places: Positions, floors: Array) -> None:
         """Move units at once. They keep their tasks, and those that are steered keep moving."""
         table = self._table
         self.halt(rows[table["order"][rows] != STEERED], keep_task=True)
+        table["floor"][rows] = floors
         table.write("position", rows, places)
+        table["home_floor"][rows] = table["node_floor"][rows]
         table["jumped"][rows], table["home"][rows] = TELEPORTED, places
         self._events.about("teleported", table, rows, table["id"][rows])
 
     def _placed(self, rows: Rows) -> None:
-        """Wake units whose positions were assigned, and have them find their way again."""
-        table, planner = self._table, self.planner
+        """Take in units whose positions or floors were assigned."""
+        table = self._table
         table["motion"][rows] = 0  # or drawing would slide it in from where it was not
-        table["jumped"][rows], table["anchored"][rows] = PLACED, False
+        table["jumped"][rows] = PLACED
+        if self.floors.is_needed:
+            self.floors.place(rows)
+        self._displaced(rows)
+
+    def _displaced(self, rows: Rows) -> None:
+        """Wake units that are not where their moves had them, and have them find their way."""
+        table, planner = self._table, self.planner
+        table["anchored"][rows] = False
         bodies = rows[table["radius"][rows] > 0]
         table["order"][bodies] = np.maximum(table["order"][bodies], JOSTLED)
         lost = rows[table["plan"][rows] == PLANNED]
@@ -204,6 +225,8 @@ class MovementSystem:
         if not table.used:
             return
         self.note_map_edits()
+        if on_floors := self.floors.is_needed:
+            self._changed_floors(self.floors.drop(self._stack(), self._step()))
         if self._unchecked:
             self._apply_map_edits()
         if self._tasked:
@@ -213,9 +236,21 @@ class MovementSystem:
         if planner.pending:
             ended += self._search()
         if self._quiet_at != table.version:
-            ended += self._move()
+            ended += self._move(on_floors)
+        if on_floors:
+            self._changed_floors(self.floors.tick(self._stack(), self._step()))
+            planner.pending = planner.pending or self._quiet_at != table.version
         if ended and len(rows := np.flatnonzero(table["outcome"] != 0)):
             self._finish(rows)
+
+    def _changed_floors(self, rows: Rows) -> None:
+        if len(rows):
+            self._store.buildings.settle(rows)
+            self._displaced(rows)
+            self._table.version += 1
+
+    def _step(self) -> Step:
+        return Step(self._clock.ticks, 1 / self._clock.tick_rate, self._metric, self._map.size)
 
     def _stack(self) -> Stack:
         return self._grids.stack(self._store.kind_index().locomotors)
@@ -223,7 +258,7 @@ class MovementSystem:
     def _apply_map_edits(self) -> None:
         table = self._table
         if self.edited.any():
-            if self._passability.is_weighted():
+            if self._passability.is_weighted() or self.floors.is_needed:
                 table["coast"][:] = 0
             if table["plan"].any() or table["radius"].any() or table["group"].any():
                 listed = np.argwhere(self.edited) * REGION
@@ -241,15 +276,19 @@ class MovementSystem:
         if not len(rows := rows[table["short"][rows]]):
             return
         rows = rows[(table["order"][rows] >= WAITING) & ~np.isnan(table["destination"][rows, 0])]
-        rows = rows[self.groups.can_reach(rows, table["destination"][rows])]
+        rows = rows[self.groups.can_reach(rows, self._destinations(rows))]
         goals, which, counts = np.unique(
-            table["destination"][rows], axis=0, return_inverse=True, return_counts=True
+            self._destinations(rows), axis=0, return_inverse=True, return_counts=True
         )
         numbers = np.zeros(len(rows), np.int32)
         for index in np.flatnonzero(counts > 1):
             part = which.ravel() == index
             numbers[part] = self.groups.form(rows[part], goals[index], Formation())[1]
-        self._start(rows, table["destination"][rows], numbers, table["facing"][rows])
+        self._start(rows, self._destinations(rows), numbers, table["facing"][rows])
+
+    def _destinations(self, rows: Rows) -> Array:
+        table = self._table
+        return np.column_stack([table["destination"][rows], table["destination_floor"][rows]])
 
     def _run_tasks(self, blind_to: Callable[[], Array]) -> int:
         table, clock, tasked, changed = self._table, self._clock, 0, 0
@@ -257,6 +296,7 @@ class MovementSystem:
             tasked, changed = run_tasks(
                 table.view(TaskColumns),
                 self._stack(),
+                self._passability.passability(),
                 blind_to(),
                 clock.ticks,
                 clock.tick_rate,
@@ -279,18 +319,17 @@ class MovementSystem:
         table["aim"][hopeless] = table["coast"][hopeless] = 0
         return len(hopeless)
 
-    def _move(self) -> int:
+    def _move(self, on_floors: bool) -> int:
         table, points = self._table, self.planner.routes.points
         movers, seconds = table.view(MotionColumns), 1 / self._clock.tick_rate
-        stack = self._stack() if self._passability.is_weighted() else NO_GRIDS
+        stack = self._stack() if on_floors or self._passability.is_weighted() else NO_GRIDS
         changed, ended, others = follow_routes(movers, points, stack, self._metric, seconds)
         if others:
             widest = max(math.ceil(2 * self._store.kind_index().widest - 1e-6), 1) / 2
-            crowd = gather(table.view(BodyColumns), self._map.shape, widest, self._teams._enemies())
-            step, stack = (
-                Step(self._clock.ticks, seconds, self._metric, self._map.size),
-                self._stack(),
-            )
+            tops = self._passability.passability().top if on_floors else None
+            bodies, enemies = table.view(BodyColumns), self._teams._enemies()
+            crowd = gather(bodies, self._map.shape, widest, enemies, tops)
+            step, stack = self._step(), self._stack()
 
             def steer_part(part: slice) -> tuple[int, int]:
                 some = crowd._replace(rows=crowd.rows[part], places=crowd.places[part])
@@ -321,6 +360,7 @@ class MovementSystem:
         table["heading"][turning], table["facing"][rows] = table["facing"][turning], np.nan
         table["outcome"][rows], table["plan"][rows], table["group"][rows] = 0, UNPLANNED, 0
         table["loops"][rows] = False
+        table["link"][rows] *= table["climbing"][rows]
         queued = table["next_step"][rows] != NONE
         told = ~queued & ~chasing & (table["task"][rows] != WANDER)
         self._events.about("arrived", table, rows[told & arrived])
@@ -337,7 +377,7 @@ class MovementSystem:
         table["outcome"][members], table["plan"][members] = 0, UNPLANNED
         table["short"][members] = table["anchored"][members] = False
         table["order"][members[table["task"][members] != ESCORT]] = WAITING
-        self._start(lost, table["destination"][lost], np.zeros(0, np.int32), table["facing"][lost])
+        self._start(lost, self._destinations(lost), np.zeros(0, np.int32), table["facing"][lost])
         others: Rows = rows[~marching]
         return others
 
@@ -370,6 +410,10 @@ class _OrderColumns(NamedTuple):
     destination: Array
     facing: Array
     short: Array
+    goal_floor: Array
+    destination_floor: Array
+    link: Array
+    climbing: Array
 
 
 @lean
@@ -385,16 +429,20 @@ def _halt(units: _OrderColumns, rows: Rows, keep_task: bool) -> None:
         units.aim[row, 0] = units.aim[row, 1] = units.loops[row] = units.anchored[row] = 0
         units.detour[row] = units.sealed_off[row] = units.replans[row] = 0
         units.short[row] = units.stalled[row] = 0
+        units.link[row] *= units.climbing[row]
         units.facing[row] = units.destination[row, 0] = units.destination[row, 1] = math.nan
 
 
 @lean
-def _set_goals(units: _OrderColumns, rows: Rows, goals: Positions, facings: Array) -> None:
+def _set_goals(
+    units: _OrderColumns, rows: Rows, goals: Array, node_floors: Array, facings: Array
+) -> None:
     for index, row in enumerate(rows):
+        goal = goals[min(index, len(goals) - 1)]
         for axis in range(2):
-            units.goal[row, axis] = units.destination[row, axis] = goals[
-                min(index, len(goals) - 1), axis
-            ]
+            units.goal[row, axis] = units.destination[row, axis] = goal[axis]
+        units.destination_floor[row] = goal[2]
+        units.goal_floor[row] = node_floors[min(index, len(node_floors) - 1)]
         units.facing[row] = facings[min(index, len(facings) - 1)]
         units.order[row], units.plan[row], units.coast[row], units.group[row] = (
             WAITING,

@@ -21,8 +21,9 @@ from isolume.sim.entities.columns import (
     WAITING,
     WANDER,
 )
-from isolume.sim.navigation.grid import Stack, inset, node_at
-from isolume.sim.navigation.lines import line_cost
+from isolume.sim.navigation.grid import Stack, inset, node_at, nodes_of
+from isolume.sim.navigation.lines import trace_line
+from isolume.sim.navigation.passability import Passability, node_floor_at
 
 LEEWAY = 0.1
 """Tiles that a quarry may move out of range before its chaser sets off again."""
@@ -65,6 +66,9 @@ class TaskColumns(NamedTuple):
     kind: Array
     destination: Array
     replans: Array
+    floor: Array
+    goal_floor: Array
+    home_floor: Array
 
 
 @inlined
@@ -78,7 +82,13 @@ def _chance(seed: int, unit: int, draw: int) -> float:
 
 @lean
 def run_tasks(
-    units: TaskColumns, stack: Stack, blind_to: Array, ticks: int, rate: float, seed: int
+    units: TaskColumns,
+    stack: Stack,
+    passability: Passability,
+    blind_to: Array,
+    ticks: int,
+    rate: float,
+    seed: int,
 ) -> tuple[int, int]:
     """Give goals to wanderers and chasers. Returns how many there are, and how many it changed."""
     tasked = changed = 0
@@ -87,14 +97,15 @@ def run_tasks(
             if units.order[row] < WAITING:
                 changed += _wander(units, row, stack, ticks, rate, seed + ticks)
         elif units.task[row] == CHASE:
-            changed += _chase(units, row, stack, blind_to[units.team[row]], ticks, rate)
+            blind = blind_to[units.team[row]]
+            changed += _chase(units, row, stack, passability, blind, ticks, rate)
         tasked += WANDER <= units.task[row] <= CHASE
     return tasked, changed
 
 
 @inlined
-def _set_off(units: TaskColumns, row: int, x: float, y: float) -> None:
-    units.goal[row, 0], units.goal[row, 1] = x, y
+def _set_off(units: TaskColumns, row: int, x: float, y: float, floor: int) -> None:
+    units.goal[row, 0], units.goal[row, 1], units.goal_floor[row] = x, y, floor
     units.destination[row, 0] = units.destination[row, 1] = math.nan
     units.plan[row], units.short[row], units.replans[row] = PENDING, False, 0
     if units.order[row] < WAITING:
@@ -110,31 +121,44 @@ def _wander(units: TaskColumns, row: int, stack: Stack, ticks: int, rate: float,
         return False
     units.wake[row] = 0
     grid, shift = stack.number[units.kind[row], units.team[row]], inset(units.movement_class[row])
-    links, cost = stack.links[grid], stack.cost[grid]
+    nodes, home_floor = nodes_of(stack, grid), whole(units.home_floor[row])
     x, y = units.home[row, 0] - shift, units.home[row, 1] - shift
     for attempt in range(4):
         far = units.reach[row] * math.sqrt(_chance(seed, unit, 1 + 2 * attempt))
         angle = math.tau * _chance(seed, unit, 2 + 2 * attempt)
         to_x, to_y = x + far * math.cos(angle), y + far * math.sin(angle)
-        on_map = 0 < to_x < links.shape[1] - shift and 0 < to_y < links.shape[0] - shift
-        if on_map and line_cost(links, cost, 0.0, x, y, to_x, to_y) < math.inf:
-            _set_off(units, row, to_x + shift, to_y + shift)
-            return True
+        if 0 < to_x < nodes.links.shape[2] - shift and 0 < to_y < nodes.links.shape[1] - shift:
+            cost, floor = trace_line(nodes, 0.0, (x, y, home_floor), to_x, to_y)
+            if cost < math.inf:
+                _set_off(units, row, to_x + shift, to_y + shift, floor)
+                return True
     return False
 
 
 @inlined
 def _chase(
-    units: TaskColumns, row: int, stack: Stack, blind_to: int, ticks: int, rate: float
+    units: TaskColumns,
+    row: int,
+    stack: Stack,
+    passability: Passability,
+    blind_to: int,
+    ticks: int,
+    rate: float,
 ) -> bool:
     other, moving = units.quarry[row] & ROW_MASK, units.order[row] >= WAITING
-    gone, gap = units.id[other] != units.quarry[row], gap_between(units, row, other)
+    gone, gap = (
+        units.id[other] != units.quarry[row],
+        gap_between(units, passability.relief, row, other),
+    )
     x, y = units.position[other, 0], units.position[other, 1]
+    floor = whole(units.floor[other])
+    if len(passability.top) > 1:
+        floor = node_floor_at(passability, whole(units.movement_class[row]), x, y, floor)
     unseen = blind_to >> units.team[other] & ~units.seen_by[other] >> units.team[row] & 1
     just_lost, units.trailing[row] = units.trailing[row], not unseen
     if unseen and not gone:  # it goes to where the quarry vanished, and gives up there
         if just_lost:
-            _set_off(units, row, x, y)
+            _set_off(units, row, x, y, floor)
         elif not moving:
             units.task[row], units.outcome[row] = NO_TASK, BLOCKED
         return bool(just_lost or not moving)
@@ -155,14 +179,14 @@ def _chase(
             return False
     elif moving:
         strayed = abs(x - units.goal[row, 0]) + abs(y - units.goal[row, 1]) > 0.3 + 0.2 * gap
-        if not strayed or units.group[row]:
+        if not (strayed or floor != units.goal_floor[row]) or units.group[row]:
             return False
     elif ticks < units.wake[row]:
         return False
     if built:
         x, y = _place_beside(units, row, other, stack, ticks)
         units.tries[row], units.stuck[row] = min(units.tries[row] + 1, MAX_TRIES), 0
-    _set_off(units, row, x, y)
+    _set_off(units, row, x, y, floor)
     units.wake[row] = ticks + int(RETRY * rate) if not moving else units.wake[row]
     return True
 
@@ -172,7 +196,7 @@ def _place_beside(
     units: TaskColumns, row: int, other: int, stack: Stack, ticks: int
 ) -> tuple[float, float]:
     """Return the nearest open place beside a building. Each failure leaves more to chance."""
-    open = stack.open[stack.number[units.kind[row], units.team[row]]]
+    open = stack.open[stack.number[units.kind[row], units.team[row]], units.floor[other]]
     shift = inset(units.movement_class[row])
     wide, deep = whole(units.footprint[other, 0]), whole(units.footprint[other, 1])
     best, least = (units.position[other, 0], units.position[other, 1]), math.inf

@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import inlined, inner, lean
+from isolume.core.kernels import inlined, inner, lean, whole
 from isolume.sim.entities.columns import ARRIVED, FOLLOWING, RESTING, STOPPING
-from isolume.sim.navigation.grid import Stack, node_at
+from isolume.sim.navigation.grid import Stack, node_at, nodes_of
+from isolume.sim.navigation.lines import floor_after
 
 LONGEST_COAST = 255
 MAX_LEGS = 4096
@@ -54,6 +55,7 @@ class MotionColumns(NamedTuple):
     contest: Array
     rank: Array
     yields: Array
+    node_floor: Array
 
 
 Metric = tuple[float, float, float]
@@ -82,14 +84,14 @@ def length_of(x: float, y: float, in_pixels: bool, pixels: Metric) -> float:
 def follow_routes(
     units: MotionColumns, points: Array, stack: Stack, pixels: Metric, seconds: float
 ) -> tuple[int, int, int]:
-    """Move the units that follow. `stack` has no costs if the map's ground is all alike.
+    """Move the units that follow. `stack` may be empty if the map has one floor, all alike.
 
     Returns how many units changed, how many of those arrived, and how many move in another way.
     """
     order, coast, position, motion = units.order, units.coast, units.position, units.motion
     target, speed, in_pixels = units.target, units.speed, units.in_pixels
     changed = arrived = others = 0
-    weighted = stack.cost.size > 0
+    weighted, floored = stack.cost.size > 0, stack.seams.size > 0
     for row in range(len(order)):
         if coast[row]:
             coast[row] -= 1
@@ -100,15 +102,20 @@ def follow_routes(
             x, y, stride = position[row, 0], position[row, 1], speed[row] * seconds
             if weighted:
                 column, line = node_at(stack.cost, x, y)
-                stride /= stack.cost[stack.number[units.kind[row], units.team[row]], line, column]
+                grid = stack.number[units.kind[row], units.team[row]]
+                stride /= stack.cost[grid, units.node_floor[row], line, column]
             to_x, to_y = target[row, 0] - x, target[row, 1] - y
             distance = length_of(to_x, to_y, in_pixels[row], pixels)
             if stride < distance:
                 by_x, by_y = to_x * (stride / distance), to_y * (stride / distance)
+                ticks = distance / stride - 2
+                if weighted or floored:  # the next tile may differ
+                    ticks = min(ticks, _ticks_in_tile(x, by_x), _ticks_in_tile(y, by_y))
+                    _cross_seams(units, row, stack, x, y, x + by_x, y + by_y)
                 put(units, row, x + by_x, y + by_y)
-                coast[row] = 0 if weighted else max(min(distance / stride - 2, LONGEST_COAST), 0)
+                coast[row] = max(min(ticks, LONGEST_COAST), 0)
             else:
-                arrived += _pass_waypoints(units, row, points, pixels, stride - distance)
+                arrived += _pass_waypoints(units, row, points, stack, pixels, stride - distance)
             changed += 1
         elif order[row] == STOPPING:
             order[row] = RESTING
@@ -117,6 +124,22 @@ def follow_routes(
         else:
             others += order[row] != RESTING
     return changed, arrived, others
+
+
+@inlined
+def _ticks_in_tile(at: float, by: float) -> float:
+    """Return how many moves after the present one surely end on the same tile, along one axis."""
+    room = math.floor(at) + 1 - at if by > 0 else at - math.floor(at)
+    return room / abs(by) - 1.01 if by else math.inf
+
+
+@inlined
+def _cross_seams(
+    units: MotionColumns, row: int, stack: Stack, x: float, y: float, to_x: float, to_y: float
+) -> None:
+    if stack.seams.size:
+        nodes = nodes_of(stack, stack.number[units.kind[row], units.team[row]])
+        units.node_floor[row] = floor_after(nodes, (x, y, whole(units.node_floor[row])), to_x, to_y)
 
 
 @inlined
@@ -135,11 +158,12 @@ def next_waypoint(units: MotionColumns, row: int, points: Array) -> bool:
 
 @inner
 def _pass_waypoints(
-    units: MotionColumns, row: int, points: Array, pixels: Metric, left: float
+    units: MotionColumns, row: int, points: Array, stack: Stack, pixels: Metric, left: float
 ) -> bool:
     """Go on from the waypoint just reached, as far as `left` allows. Returns whether it arrived."""
-    left_at_lap = -1.0
+    left_at_lap, x, y = -1.0, units.position[row, 0], units.position[row, 1]
     while True:
+        _cross_seams(units, row, stack, x, y, units.target[row, 0], units.target[row, 1])
         x, y = units.target[row, 0], units.target[row, 1]
         ends = not next_waypoint(units, row, points)
         if not ends and units.waypoint[row] == units.route_start[row]:
@@ -155,7 +179,9 @@ def _pass_waypoints(
         if distance > 0:
             units.heading[row] = math.atan2(to_y, to_x) % math.tau
         if left < distance:
-            put(units, row, x + to_x * (left / distance), y + to_y * (left / distance))
+            to_x, to_y = x + to_x * (left / distance), y + to_y * (left / distance)
+            _cross_seams(units, row, stack, x, y, to_x, to_y)
+            put(units, row, to_x, to_y)
             return False
         left -= distance
 

@@ -12,19 +12,23 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from isolume.core.arrays import Array, FloatGrid
-from isolume.core.kernels import inlined, inner, lean, unsigned, whole
+from isolume.core.kernels import inlined, inner, lean, single, unsigned, whole
 from isolume.sim.navigation.grid import (
     ALL_STEPS,
     STEP_X,
     STEP_Y,
     Grid,
     cost_at,
+    flat_index,
+    ladders_from,
+    neighbour,
     octile,
     pack_node,
+    seams_at,
     step_cost,
     unpack_node,
 )
-from isolume.sim.navigation.scratch import BUCKETS, NO_PATH, NO_ROOM, OVER_BUDGET, Scratch
+from isolume.sim.navigation.scratch import BUCKETS, NO_PATH, NO_ROOM, OVER_BUDGET, Scratch, put_node
 
 LANDMARKS = 8
 LANDMARK_UNIT = 1 / 1024
@@ -50,82 +54,109 @@ class Query(NamedTuple):
     """Whether to look at all of the best paths, so that landmarks do not change which is taken."""
 
 
+class _Goal(NamedTuple):
+    """The node that a search aims for."""
+
+    x: int
+    y: int
+    flat: int
+
+
 @inlined
-def _estimate(grid: Grid, query: Query, x: int, y: int, goal_x: int, goal_y: int) -> float:
+def _estimate(grid: Grid, query: Query, x: int, y: int, index: int, goal: _Goal) -> float:
     """Return a time to the goal that is never too long, even after rounding."""
     if query.steps == ALL_STEPS:
-        least = octile(goal_x - x, goal_y - y) * grid.least_cost * (1 - 2e-7)
+        least = octile(goal.x - x, goal.y - y) * grid.least_cost * (1 - 2e-7)
     else:
-        least = (abs(goal_x - x) + abs(goal_y - y)) * grid.least_cost
+        least = (abs(goal.x - x) + abs(goal.y - y)) * grid.least_cost * (1 - 2e-7)
     if not len(query.landmarks):
         return least
-    width, bound = grid.links.shape[1], np.int32(0)
-    here = query.landmarks[unsigned(y * width + x)]
-    there = query.landmarks[unsigned(goal_y * width + goal_x)]
+    here, there = query.landmarks[unsigned(index)], query.landmarks[unsigned(goal.flat)]
+    bound = np.int32(0)
     for landmark in range(LANDMARKS):
         bound = max(bound, np.int32(abs(np.int32(here[landmark] - there[landmark]))))
     return max(least, float(bound - 1) * LANDMARK_UNIT)
 
 
+@inlined
+def _enqueue(scratch: Scratch, used: int, bucket: int, wanted: int, node: int, time: float) -> int:
+    """Put a node in the bucket `wanted`, if the ring reaches so far. Returns the entries used."""
+    place = (bucket + min(max(wanted - bucket, 0), BUCKETS - 1)) & BUCKETS - 1
+    added = scratch.entries[unsigned(used)]
+    added.time, added.node, added.next = time, node, scratch.buckets[place]
+    scratch.buckets[place] = used
+    return used + 1
+
+
 @inner
-def _search(grid: Grid, scratch: Scratch, start: int, goal: int, query: Query) -> tuple[int, int]:
+def _search(grid: Grid, scratch: Scratch, start: int, end: int, query: Query) -> tuple[int, int]:
     """Fill `scratch.times`. Returns the entries used, and the work done or why it stopped."""
-    times, entries, buckets, cost = scratch.times, scratch.entries, scratch.buckets, grid.cost.flat
-    weighted = len(grid.cost) > 0
-    width, aimed = grid.links.shape[1], goal != NO_GOAL
-    (x, y), (goal_x, goal_y) = unpack_node(start), unpack_node(goal if aimed else start)
+    times, entries, buckets, nodes = scratch.times, scratch.entries, scratch.buckets, grid.nodes
+    weighted, cost, aimed = len(nodes.cost) > 0, nodes.cost.flat, end != NO_GOAL
+    width, plane = nodes.links.shape[2], nodes.links.shape[1] * nodes.links.shape[2]
+    x, y, floor = unpack_node(end if aimed else start)
+    goal = _Goal(x, y, flat_index(nodes.links, x, y, floor))
     # Without a goal, no step stays within a bucket, so no node is expanded twice.
     scale = (2 if aimed else 1) / grid.least_cost
     slack = 1e-3 if query.canonical else -1e-4
-    bucket = int(_estimate(grid, query, x, y, goal_x, goal_y) * scale) if aimed else 0
-    buckets[:] = -1
-    times[y * width + x] = entries[0].time = ZERO
-    entries[0].node, entries[0].next, buckets[bucket % BUCKETS] = start, -1, 0
-    used, taken, work, best, limit = 1, 0, 0, math.inf, ZERO + min(query.limit, -ZERO - 64)
+    x, y, floor = unpack_node(start)
+    index = flat_index(nodes.links, x, y, floor)
+    bucket = int(_estimate(grid, query, x, y, index, goal) * scale) if aimed else 0
+    buckets[:], times[index] = -1, ZERO
+    used, taken, work = _enqueue(scratch, whole(0), bucket, bucket, start, ZERO), 0, 0
+    best, limit = math.inf, ZERO + min(query.limit, -ZERO - 64)
     while taken < used and bucket <= (best + slack) * scale:
         first = buckets[bucket & BUCKETS - 1]
         if first < 0:
             bucket += 1
             continue
         entry, taken = entries[unsigned(first)], taken + 1
-        buckets[bucket & BUCKETS - 1], time = entry.next, entry.time
-        x, y = unpack_node(whole(entry.node))
-        node = y * width + x
-        if times[unsigned(node)] < time:
+        buckets[bucket & BUCKETS - 1], time, node = entry.next, entry.time, whole(entry.node)
+        x, y, floor = unpack_node(node)
+        index = floor * plane + y * width + x
+        if times[unsigned(index)] < time:
             continue
-        if entry.node == goal:
+        if node == end:
             best = time - ZERO
             continue
         if best < math.inf and (
-            time - ZERO + _estimate(grid, query, x, y, goal_x, goal_y) > best + slack
+            time - ZERO + _estimate(grid, query, x, y, index, goal) > best + slack
         ):
             continue
         work += 1
-        if work > query.budget or used + 8 > len(entries):
+        if work > query.budget or used + 8 + len(grid.ladders) > len(entries):
             return used, OVER_BUDGET if work > query.budget else NO_ROOM
-        links, own = grid.links[unsigned(y), unsigned(x)] & query.steps, cost_at(grid.cost, x, y)
+        links, seams = nodes.links.flat[unsigned(index)] & query.steps, seams_at(nodes, x, y, floor)
+        own = cost[unsigned(index)] if weighted else single(1)
         # The processor cannot guess which steps gain, so those are picked out with no branch.
         gains = 0
         for step in range(8):
             linked = links >> step & 1
-            beside = unsigned(node + (_STEP_Y[step] * width + _STEP_X[step] & -linked))
+            beside = unsigned(index + (_STEP_Y[step] * width + _STEP_X[step] & -linked))
             arrival = time + step_cost(own, cost[beside] if weighted else own, step)
             gains |= (arrival < times[beside]) << step
+        gains = links if seams else gains
         while gains:
-            step = unsigned(trailing_zeros(gains))
+            step = whole(trailing_zeros(gains))
             gains &= gains - 1
-            to_x, to_y = x + _STEP_X[step], y + _STEP_Y[step]
-            arrival = time + step_cost(
-                own, cost_at(grid.cost, unsigned(to_x), unsigned(to_y)), step
-            )
-            if arrival > limit:
-                continue
-            left = _estimate(grid, query, to_x, to_y, goal_x, goal_y) if aimed else 0.0
-            ahead = min(max(int((arrival - ZERO + left) * scale) - bucket, 0), BUCKETS - 1)
-            place, added = (bucket + ahead) & BUCKETS - 1, entries[unsigned(used)]
-            times[unsigned(to_y * width + to_x)] = added.time = arrival
-            added.node, added.next = pack_node(to_x, to_y), buckets[place]
-            buckets[place], used = used, used + 1
+            to_x, to_y = x + _STEP_X[unsigned(step)], y + _STEP_Y[unsigned(step)]
+            to_floor = floor ^ seams >> 4 * step & 15
+            beside = unsigned(to_floor * plane + to_y * width + to_x)
+            arrival = time + step_cost(own, cost[beside] if weighted else own, step)
+            if arrival <= limit and (not seams or arrival < times[beside]):
+                left = _estimate(grid, query, to_x, to_y, whole(beside), goal) if aimed else 0.0
+                times[beside], wanted = arrival, int((arrival - ZERO + left) * scale)
+                to = pack_node(to_x, to_y, to_floor)
+                used = _enqueue(scratch, used, bucket, wanted, to, arrival)
+        first, last = ladders_from(grid, x, y, floor) if len(grid.ladders) else (0, 0)
+        for each in range(first, last):
+            to, arrival = whole(grid.ladders[each].end), time + grid.ladders[each].cost
+            to_x, to_y, to_floor = unpack_node(to)
+            far = flat_index(nodes.links, to_x, to_y, to_floor)
+            if arrival <= limit and arrival < times[far] and nodes.open[to_floor, to_y, to_x]:
+                left = _estimate(grid, query, to_x, to_y, far, goal) if aimed else 0.0
+                times[far], wanted = arrival, int((arrival - ZERO + left) * scale)
+                used = _enqueue(scratch, used, bucket, wanted, to, arrival)
     return used, work
 
 
@@ -136,54 +167,80 @@ def a_star(grid: Grid, scratch: Scratch, start: int, goal: int, query: Query) ->
     Returns the number of points or why there are none, and the work done.
     """
     used, work = _search(grid, scratch, start, goal, query)
-    (x, y), width = unpack_node(goal), grid.links.shape[1]
-    if work < 0 or scratch.times[y * width + x] == 0:
+    links, times = grid.nodes.links, scratch.times
+    if work < 0 or times[flat_index(links, *unpack_node(goal))] == 0:
         count, work = work if work < 0 else NO_PATH, used
     else:
-        count = _trace(grid, scratch, start, x, y, query.steps)
+        count = _trace(grid, scratch, start, goal, query.steps)
     for index in range(used):
-        x, y = unpack_node(whole(scratch.entries[index].node))
-        scratch.times[unsigned(y * width + x)] = 0
+        times[unsigned(flat_index(links, *unpack_node(whole(scratch.entries[index].node))))] = 0
     return count, work
 
 
 @inlined
-def _trace(grid: Grid, scratch: Scratch, start: int, x: int, y: int, steps: int) -> int:
-    """Walk back from the goal. Of equal steps, take that which turns least."""
-    times, points, (rows, columns) = scratch.times, scratch.points, grid.links.shape
-    count, heading = 0, -1
-    while pack_node(x, y) != start:
-        step, from_x, from_y = heading, x, y
-        for turn in 0, 1, 7, 2, 6, 3, 5, 4:
-            step = (heading + turn) & 7
-            from_x, from_y = x - _STEP_X[step], y - _STEP_Y[step]
-            on_map = 0 <= from_x < columns and 0 <= from_y < rows
-            if on_map and (grid.links[from_y, from_x] & steps) >> step & 1:
-                own, before = cost_at(grid.cost, x, y), cost_at(grid.cost, from_x, from_y)
-                arrival = times[from_y * columns + from_x] + step_cost(before, own, step)
-                if arrival <= times[y * columns + x]:
-                    break
-        if step != heading:
-            points[count, 0], points[count, 1], count = x + 0.5, y + 0.5, count + 1
-        x, y, heading = from_x, from_y, step
-    points[count, 0], points[count, 1] = x + 0.5, y + 0.5
-    return count + 1
+def _step_into(grid: Grid, times: Array, node: int, steps: int, heading: int) -> int:
+    """Return the step by which a search came to a node, or -1 if it came by a ladder.
+
+    Of equal steps, it is that which turns least from `heading`.
+    """
+    nodes, (x, y, floor) = grid.nodes, unpack_node(node)
+    time, own = times[flat_index(nodes.links, x, y, floor)], cost_at(nodes.cost, x, y, floor)
+    for turn in 0, 1, 7, 2, 6, 3, 5, 4:
+        step = (heading + turn) & 7
+        from_x, from_y, from_floor = before = neighbour(nodes, x, y, floor, step ^ 4)
+        on_map = 0 <= from_x < nodes.links.shape[2] and 0 <= from_y < nodes.links.shape[1]
+        if on_map and (nodes.links[from_floor, from_y, from_x] & steps) >> step & 1:
+            cost = step_cost(cost_at(nodes.cost, *before), own, step)
+            leads_here = neighbour(nodes, from_x, from_y, from_floor, step)[2] == floor
+            if leads_here and times[flat_index(nodes.links, *before)] + cost <= time:
+                return step
+    return -1
+
+
+@inlined
+def _trace(grid: Grid, scratch: Scratch, start: int, node: int, steps: int) -> int:
+    """Walk back from the goal."""
+    times, points, links = scratch.times, scratch.points, grid.nodes.links
+    count, heading, section = whole(0), whole(-1), whole(0)
+    x, y, floor = unpack_node(node)
+    while node != start:
+        step = _step_into(grid, times, node, steps, heading)
+        if step != heading or step < 0:
+            count = put_node(points, count, x, y, floor, section)
+        if step >= 0:
+            node = pack_node(*neighbour(grid.nodes, x, y, floor, step ^ 4))
+        else:
+            section, soonest = section + 1, math.inf
+            for each in range(*ladders_from(grid, x, y, floor)):  # they cost the same both ways
+                end = whole(grid.ladders[each].end)
+                time = times[flat_index(links, *unpack_node(end))] + grid.ladders[each].cost
+                node, soonest = (end, time) if time < soonest else (node, soonest)
+        (x, y, floor), heading = unpack_node(node), step
+    return put_node(points, count, x, y, floor, section)
 
 
 @lean
 def dijkstra(
-    grid: Grid, scratch: Scratch, x: int, y: int, query: Query, scale: float, out: FloatGrid
+    grid: Grid,
+    scratch: Scratch,
+    start: tuple[int, int, int],
+    query: Query,
+    scale: float,
+    out: FloatGrid,
 ) -> int:
-    """Write `scale` times the time to each node that is reached. Returns the work, or `NO_ROOM`."""
-    used, work = _search(grid, scratch, pack_node(x, y), whole(NO_GOAL), query)
-    times, width = scratch.times, grid.links.shape[1]
-    if used * 8 > len(times):  # most of the map, which is quicker to go through in order
-        for y, x in np.ndindex(grid.links.shape):
-            time, times[y * width + x] = times[y * width + x], 0
-            out[y, x] = (time - ZERO) * scale if time else out[y, x]
-        return work
-    for index in range(used):
-        x, y = unpack_node(whole(scratch.entries[index].node))
-        time, times[y * width + x] = times[y * width + x], 0
-        out[y, x] = (time - ZERO) * scale if time else out[y, x]
+    """Write `scale` times the time to each node that is reached. Returns the work, or `NO_ROOM`.
+
+    `out` is flat, and may leave out the upper floors.
+    """
+    used, work = _search(grid, scratch, pack_node(*start), whole(NO_GOAL), query)
+    times = scratch.times
+    in_order = used * 8 > len(times)  # most of the map, which is quicker to go through so
+    for each in range(len(times) if in_order else used):
+        index = each
+        if not in_order:
+            index = flat_index(grid.nodes.links, *unpack_node(whole(scratch.entries[each].node)))
+        if times[index]:
+            if index < len(out):
+                out[index] = (times[index] - ZERO) * scale
+            times[index] = 0
     return work

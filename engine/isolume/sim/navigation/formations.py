@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Positions
-from isolume.core.kernels import inlined, kernel, lean
-from isolume.sim.navigation.grid import ALL_STEPS, STEP_X, STEP_Y, Grid
+from isolume.core.kernels import inlined, kernel, lean, whole
+from isolume.sim.navigation.grid import ALL_STEPS, Grid, Nodes, neighbour, place_at, set_place
 from isolume.sim.navigation.lines import slide
 
 FORMATIONS = dict.fromkeys(("crowd", "box", "line", "wedge"))
 SPACING = 2.4
 """Between places in a group, in radii."""
 UNREACHED = 1 << 30
+OFF_FLOOR = 1000
+"""What a place scores for being over or under the goal's floor, and not next to it."""
 MAX_COMPARISONS = 1 << 20
 """In one pass of improving an assignment."""
 
@@ -74,72 +76,84 @@ def offsets_of(shape: Shape) -> Positions:
 
 def find_slots(
     grid: Grid, goal: Array, facing: float, shape: Shape, radius: float, taken: Array
-) -> Positions:
-    """Return a place for each unit: on the goal's side of any wall, and off the nodes `taken`."""
-    size, count = np.array(grid.links.shape[::-1]), shape.size
-    middle, reach = np.minimum(goal.astype(np.int64), size - 1), shape.reach() + 2
+) -> Array:
+    """Return (n, 3): each unit's place, on the goal's side of walls and off the nodes `taken`."""
+    size, count, floor = np.array(grid.mixed.shape[:0:-1]), shape.size, int(goal[2])
+    middle, reach = np.minimum(goal[:2].astype(np.int64), size - 1), shape.reach() + 2
     while True:
         low, high = np.maximum(middle - int(reach), 0), np.minimum(middle + int(reach) + 1, size)
-        window = np.ascontiguousarray(grid.links[low[1] : high[1], low[0] : high[0]])
-        detours, enclosed = _detours(window, *(middle - low))
-        x, y = (taken[((taken >= low) & (taken < high)).all(axis=1)] - low).astype(np.int64).T
-        detours[y, x] += int(reach)
-        points, scores = _candidates(grid.links, detours, low, goal, facing, shape, radius, reach)
+        detours, enclosed = _detours(grid.nodes, (*low, *high), (*middle, floor))
+        inside = taken[((taken[:, :2] >= low) & (taken[:, :2] < high)).all(axis=1)].astype(np.int64)
+        detours[inside[:, 2], inside[:, 1] - low[1], inside[:, 0] - low[0]] += int(reach)
+        points, scores = _candidates(grid.nodes, detours, low, goal, facing, shape, radius, reach)
+        enough = (scores < OFF_FLOOR).sum() if len(detours) > 1 else len(scores)
         # Along a corridor, the lattice would grow by the square of the places that it gains.
-        if len(scores) >= count or enclosed or reach > 4 * shape.reach() + 150 * shape.spacing:
+        if enough >= count or enclosed or reach > 4 * shape.reach() + 150 * shape.spacing:
             if len(scores) <= count:  # too few are shared
-                return np.resize(points if len(scores) else goal, (count, 2))
+                return np.resize(points if len(scores) else goal, (count, 3))
             return _best(points, scores, np.partition(scores, count - 1)[count - 1], count)
         reach *= 1.6
 
 
 @kernel
-def _best(points: Positions, scores: Array, worst: float, count: int) -> Positions:
+def _best(points: Array, scores: Array, worst: float, count: int) -> Array:
     """Return the points with the least scores. Ties go to the first, on any machine."""
-    chosen, at, ties = np.empty((count, 2)), 0, count
+    chosen, at, ties = np.empty((count, 3)), 0, count
     for score in scores:
         ties -= score < worst
     for index, score in enumerate(scores):
         if score < worst or (score == worst and ties > 0):
-            chosen[at, 0], chosen[at, 1] = points[index, 0], points[index, 1]
+            set_place(chosen, at, place_at(points, index))
             at, ties = at + 1, ties - (score == worst)
     return chosen
 
 
 @kernel
-def _detours(links: Array, from_x: int, from_y: int) -> tuple[Array, bool]:
-    """Return how many more steps away each node is than on open ground, and if none lead out."""
-    steps = np.full(links.shape, UNREACHED, np.int32)
-    steps[from_y, from_x] = 0
-    enclosed = count_steps(links, steps, UNREACHED)
-    for y, x in np.ndindex(links.shape):
-        steps[y, x] -= max(abs(x - from_x), abs(y - from_y)) * (steps[y, x] != UNREACHED)
+def _detours(nodes: Nodes, box: tuple[int, ...], start: tuple[int, ...]) -> tuple[Array, bool]:
+    """Return how many more steps away each node of a box is than on open ground.
+
+    Also returns whether no link leads out of the box.
+    """
+    (left, top, right, bottom), (x, y, floor) = box, start
+    steps = np.full((len(nodes.links), bottom - top, right - left), UNREACHED, np.int32)
+    steps[floor, y - top, x - left] = 0
+    enclosed = count_steps(nodes, left, top, steps, UNREACHED)
+    for each, j, i in np.ndindex(steps.shape):
+        if steps[each, j, i] != UNREACHED:
+            steps[each, j, i] -= max(abs(left + i - x), abs(top + j - y))
     return steps, enclosed
 
 
 @kernel
-def count_steps(links: Array, steps: Array, limit: int) -> bool:
+def count_steps(nodes: Nodes, left: int, top: int, steps: Array, limit: int) -> bool:
     """Count steps outward from the nodes that hold 0, up to `limit`, by breadth-first search.
 
-    All other nodes hold `UNREACHED`. Returns whether no link that it met leads out of the array.
+    `steps` is a box of all floors, from (left, top), whose other nodes hold `UNREACHED`. Returns
+    whether no link that it met leads out of the box.
     """
-    rows, columns = links.shape
-    queue, head, tail, enclosed = np.empty((rows * columns, 2), np.int16), 0, 0, True
-    for y, x in np.ndindex(rows, columns):
-        if steps[y, x] == 0:
-            queue[tail, 0], queue[tail, 1], tail = x, y, tail + 1
+    _, rows, columns = steps.shape
+    queue, head, tail, enclosed = np.empty((steps.size, 3), np.int16), 0, 0, True
+    for floor, y, x in np.ndindex(steps.shape):
+        if steps[floor, y, x] == 0:
+            queue[tail, 0], queue[tail, 1], queue[tail, 2], tail = x, y, floor, tail + 1
     while head < tail:
-        x, y, head = queue[head, 0], queue[head, 1], head + 1
-        link, further = links[y, x], steps[y, x] + 1
+        x, y, floor = whole(queue[head, 0]), whole(queue[head, 1]), whole(queue[head, 2])
+        link, further, head = (
+            nodes.links[floor, top + y, left + x],
+            steps[floor, y, x] + 1,
+            head + 1,
+        )
         for step in range(8 if further <= limit else 0):
-            to_x, to_y = x + STEP_X[step], y + STEP_Y[step]
             if not link >> step & 1:
                 continue
+            to_x, to_y, to_floor = neighbour(nodes, left + x, top + y, floor, step)
+            to_x, to_y = to_x - left, to_y - top
             if not (0 <= to_x < columns and 0 <= to_y < rows):
                 enclosed = False
-            elif steps[to_y, to_x] == UNREACHED:
-                steps[to_y, to_x] = further
-                queue[tail, 0], queue[tail, 1], tail = to_x, to_y, tail + 1
+            elif steps[to_floor, to_y, to_x] == UNREACHED:
+                steps[to_floor, to_y, to_x] = further
+                queue[tail, 0], queue[tail, 1], queue[tail, 2] = to_x, to_y, to_floor
+                tail += 1
     return enclosed
 
 
@@ -163,7 +177,7 @@ def _lattice_place(shape: Shape, rank: int, file: int) -> tuple[float, float, fl
 
 @kernel
 def _candidates(
-    links: Array,
+    nodes: Nodes,
     detours: Array,
     low: Array,
     goal: Array,
@@ -171,16 +185,16 @@ def _candidates(
     shape: Shape,
     radius: float,
     reach: float,
-) -> tuple[Positions, Array]:
-    """Return the points of the lattice where a unit can stand, clear of walls, and their scores."""
+) -> tuple[Array, Array]:
+    """Return the places of the lattice where a unit can stand, clear of walls, and their scores."""
     ranks = files = math.ceil(reach / shape.spacing * (1 if shape.ranks else 1.16))
     if shape.ranks:  # a long line needs few ranks
         spare = math.ceil(
             (reach - math.hypot(shape.ranks, shape.files) / 2 * shape.spacing) / shape.spacing
         )
         ranks, files = shape.ranks // 2 + spare, shape.files // 2 + spare
-    most = (2 * ranks + 1) * (2 * files + 1)
-    points, scores, count = np.empty((most, 2)), np.empty(most, np.float32), 0
+    most = (2 * ranks + 1) * (2 * files + 1) * len(detours)
+    points, scores, count = np.empty((most, 3)), np.empty(most, np.float32), 0
     cos, sin = math.cos(facing), math.sin(facing)
     for rank in range(-ranks, ranks + 1):
         for file in range(-files, files + 1):
@@ -189,18 +203,18 @@ def _candidates(
             if score > reach or x < low[0] or y < low[1]:
                 continue
             column, row = int(x) - low[0], int(y) - low[1]
-            if (
-                column >= detours.shape[1]
-                or row >= detours.shape[0]
-                or detours[row, column] >= UNREACHED
-            ):
-                continue
-            to_x, to_y = x, y
-            if links[int(y), int(x)] != ALL_STEPS:
-                to_x, to_y = slide(links, radius, x, y, 0.0, 0.0)
-            if abs(to_x - x) + abs(to_y - y) <= shape.spacing / 4:
-                points[count, 0], points[count, 1] = to_x, to_y
-                scores[count], count = score + max(detours[row, column] - 2, 0), count + 1
+            inside = column < detours.shape[2] and row < detours.shape[1]
+            for floor in range(len(detours) * inside):
+                place, detour = (x, y, floor), detours[floor, row, column]
+                if detour >= UNREACHED:
+                    continue
+                if nodes.links[floor, int(y), int(x)] != ALL_STEPS:
+                    place = slide(nodes, radius, place, 0.0, 0.0)
+                if abs(place[0] - x) + abs(place[1] - y) <= shape.spacing / 4:
+                    set_place(points, count, place)
+                    off_floor = floor != goal[2] and detour > 0
+                    scores[count] = score + max(detour - 2, 0) + OFF_FLOOR * off_floor
+                    count += 1
     return points[:count], scores[:count]
 
 

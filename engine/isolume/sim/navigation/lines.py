@@ -4,7 +4,15 @@ import math
 
 from isolume.core.arrays import Array
 from isolume.core.kernels import inlined, inner
-from isolume.sim.navigation.grid import ALL_STEPS, cost_at, node_at, step_toward
+from isolume.sim.navigation.grid import (
+    ALL_STEPS,
+    Nodes,
+    Place,
+    cost_at,
+    neighbour,
+    node_at,
+    step_toward,
+)
 
 SKIN = 1e-4
 """The gap kept to a wall, so that rounding never lands a unit inside it."""
@@ -12,18 +20,29 @@ SUBSTEP = 0.25
 FURTHEST_RESCUE = 24
 
 
+@inlined
+def line_cost(nodes: Nodes, radius: float, start: Place, end: Place) -> float:
+    """Return the cost of a line, or infinity if it is blocked or ends on another floor."""
+    cost, floor = trace_line(nodes, radius, start, end[0], end[1])
+    return cost if floor == end[2] else math.inf
+
+
 @inner
-def line_cost(
-    links: Array, cost: Array, radius: float, x: float, y: float, to_x: float, to_y: float
-) -> float:
-    """Return length times the ground's cost, or infinity if a unit of that radius cannot pass."""
+def trace_line(
+    nodes: Nodes, radius: float, start: Place, to_x: float, to_y: float
+) -> tuple[float, int]:
+    """Return length times the ground's cost, and the floor at the line's end.
+
+    The cost is infinite if a unit of that radius cannot pass.
+    """
+    (x, y, floor), links = start, nodes.links
     (column, row), (last_column, last_row) = node_at(links, x, y), node_at(links, to_x, to_y)
     by_x, by_y = to_x - x, to_y - y
     squared = by_x * by_x + by_y * by_y
     sign_x, sign_y = 1 if by_x > 0 else -1, 1 if by_y > 0 else -1
     total = done = 0.0
     while True:
-        link = links[row, column]
+        link = links[floor, row, column]
         for corner in range(0 if link == ALL_STEPS else 4):
             if not link >> (2 * corner + 1) & 1:
                 from_x = column + (corner == 0 or corner == 3) - x
@@ -32,34 +51,54 @@ def line_cost(
                 aside = from_x * by_y - from_y * by_x
                 passes = 0 < from_x * by_x + from_y * by_y < squared
                 if passes and aside * aside < (radius * radius - SKIN) * squared + 1e-9:
-                    return math.inf
+                    return math.inf, floor
         exit_x = (column + (sign_x > 0) - x) / by_x if column != last_column else math.inf
         exit_y = (row + (sign_y > 0) - y) / by_y if row != last_row else math.inf
         leaves = min(exit_x, exit_y, 1.0)
-        total, done = total + (leaves - done) * cost_at(cost, column, row), leaves
+        total, done = total + (leaves - done) * cost_at(nodes.cost, column, row, floor), leaves
         if column == last_column and row == last_row:
-            return float(total * math.sqrt(squared))
+            return float(total * math.sqrt(squared)), floor
         along_x = column != last_column and not exit_y < exit_x
         along_y = row != last_row and not (along_x and exit_x < exit_y)
-        if not link >> step_toward(sign_x * along_x, sign_y * along_y) & 1:
-            return math.inf
+        step = step_toward(sign_x * along_x, sign_y * along_y)
+        if not link >> step & 1:
+            return math.inf, floor
+        floor = neighbour(nodes, column, row, floor, step)[2]
         column, row = column + sign_x * along_x, row + sign_y * along_y
 
 
+@inlined
+def floor_after(nodes: Nodes, start: Place, to_x: float, to_y: float) -> int:
+    """Return the floor at the end of a straight move, whatever is in its way."""
+    return _cross_seams(nodes, start, to_x, to_y) if len(nodes.seams) else 0
+
+
 @inner
-def slide(
-    links: Array, radius: float, x: float, y: float, by_x: float, by_y: float
-) -> tuple[float, float]:
+def _cross_seams(nodes: Nodes, start: Place, to_x: float, to_y: float) -> int:
+    (x, y, floor), links = start, nodes.links
+    (column, row), (last_column, last_row) = node_at(links, x, y), node_at(links, to_x, to_y)
+    while column != last_column or row != last_row:
+        exit_x = (column + (to_x > x) - x) / (to_x - x) if column != last_column else math.inf
+        exit_y = (row + (to_y > y) - y) / (to_y - y) if row != last_row else math.inf
+        step = 4 * (to_x < x) if exit_x <= exit_y else 2 + 4 * (to_y < y)
+        column, row, floor = neighbour(nodes, column, row, floor, step)
+    return floor
+
+
+@inner
+def slide(nodes: Nodes, radius: float, start: Place, by_x: float, by_y: float) -> Place:
     """Return where a unit ends if it moves by (by_x, by_y), sliding along whatever blocks it."""
-    radius = min(max(radius, SKIN), 0.5 - SKIN)
+    (x, y, floor), links, radius = start, nodes.links, min(max(radius, SKIN), 0.5 - SKIN)
     # Short steps, so that no speed carries a unit through a wall.
     substeps = int(max(abs(by_x), abs(by_y)) / SUBSTEP) + 1
     for _ in range(substeps):
-        column, row = node_at(links, x, y)
+        before, (column, row) = (x, y, floor), node_at(links, x, y)
         x, y = x + by_x / substeps, y + by_y / substeps
-        if links[row, column] != ALL_STEPS:
-            x, y = _kept_clear(links[row, column], radius, column, row, x, y)
-    return x, y
+        if links[floor, row, column] != ALL_STEPS:
+            x, y = _kept_clear(links[floor, row, column], radius, column, row, x, y)
+        if len(nodes.seams) and nodes.seams[floor, row, column]:
+            floor = _cross_seams(nodes, before, x, y)
+    return x, y, floor
 
 
 @inlined
@@ -86,17 +125,23 @@ def _kept_clear(
 
 
 @inner
-def nearest_open(open: Array, x: float, y: float) -> tuple[float, float]:
-    """Return the middle of the nearest open node, or NaN if there is none close by."""
-    column, row = node_at(open, x, y)
-    best, found_x, found_y = math.inf, math.nan, math.nan
-    for ring in range(FURTHEST_RESCUE):
-        if best < (ring - 0.5) ** 2:
+def nearest_open(open: Array, place: Place) -> Place:
+    """Return the middle of the nearest open node, or NaN if there is none close by.
+
+    It is on the same floor or, if that has none, on the next one down that has.
+    """
+    x, y, _ = place
+    (column, row), best, found = node_at(open, x, y), math.inf, (math.nan, math.nan, place[2])
+    for floor in range(place[2], -1, -1):
+        for ring in range(FURTHEST_RESCUE):
+            if best < (ring - 0.5) ** 2:
+                break
+            for j in range(max(row - ring, 0), min(row + ring + 1, open.shape[1])):
+                stride = 1 if abs(j - row) == ring else 2 * ring
+                for i in range(column - ring, column + ring + 1, stride):
+                    distance = (i + 0.5 - x) ** 2 + (j + 0.5 - y) ** 2
+                    if 0 <= i < open.shape[2] and open[floor, j, i] and distance < best:
+                        best, found = distance, (i + 0.5, j + 0.5, floor)
+        if best < math.inf:
             break
-        for j in range(max(row - ring, 0), min(row + ring + 1, open.shape[0])):
-            stride = 1 if abs(j - row) == ring else 2 * ring
-            for i in range(column - ring, column + ring + 1, stride):
-                distance = (i + 0.5 - x) ** 2 + (j + 0.5 - y) ** 2
-                if 0 <= i < open.shape[1] and open[j, i] and distance < best:
-                    best, found_x, found_y = distance, i + 0.5, j + 0.5
-    return found_x, found_y
+    return found

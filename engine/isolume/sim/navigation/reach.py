@@ -7,31 +7,33 @@ import numpy as np
 from isolume.core.arrays import Array
 from isolume.core.kernels import inlined, inner, kernel
 from isolume.core.layer import REGION
-from isolume.sim.navigation.areas import NOWHERE, Labels, area_at
-from isolume.sim.navigation.grid import node_at
+from isolume.sim.navigation.areas import NOWHERE, Labels, area_at, region_number
+from isolume.sim.navigation.grid import Nodes, Place, node_under, place_at, set_place
 from isolume.sim.navigation.lines import nearest_open, slide
 
 OWN_SIDE = 0.25
 """Tiles. Of places about as near to a goal, a unit takes that on its own side."""
+STOREY = 2.5
+"""The tiles that one floor counts for, in finding the nearest place."""
 
 
 @inner
-def area_near(labels: Labels, x: float, y: float) -> int:
+def area_near(labels: Labels, place: Place) -> int:
     """Return the area that a unit here is in or, inside a wall, that it will be put out into."""
-    column, row = node_at(labels.open, x, y)
-    if not labels.open[row, column]:
-        x, y = nearest_open(labels.open, x, y)
-        if math.isnan(x):
+    column, row, floor = node_under(labels.open, place)
+    if not labels.open[floor, row, column]:
+        place = nearest_open(labels.open, place)
+        if math.isnan(place[0]):
             return NOWHERE
-    return area_at(labels, *node_at(labels.open, x, y))
+    return area_at(labels, *node_under(labels.open, place))
 
 
 @kernel
-def areas_near(labels: Labels, points: Array) -> Array:
-    """Return `area_near` of each of (n, 2) points."""
-    areas = np.empty(len(points), np.int64)
-    for index in range(len(points)):
-        areas[index] = area_near(labels, points[index, 0], points[index, 1])
+def areas_near(labels: Labels, places: Array) -> Array:
+    """Return `area_near` of each of (n, 3) places."""
+    areas = np.empty(len(places), np.int64)
+    for index in range(len(places)):
+        areas[index] = area_near(labels, place_at(places, index))
     return areas
 
 
@@ -44,11 +46,11 @@ def _region_has(labels: Labels, region: int, area: int) -> bool:
 
 
 @inner
-def _nearest_in(labels: Labels, area: int, x: float, y: float) -> tuple[int, int]:
+def _nearest_in(labels: Labels, area: int, place: Place) -> tuple[int, int, int]:
     """Look outward, ring by ring of regions, and only into those that the area touches."""
-    rows, columns = labels.open.shape
+    (floors, rows, columns), (x, y, _) = labels.open.shape, place
     down, across = (rows + REGION - 1) // REGION, (columns + REGION - 1) // REGION
-    found = node_at(labels.open, x, y)
+    found = node_under(labels.open, place)
     middle_x, middle_y, best = found[0] // REGION, found[1] // REGION, math.inf
     for ring in range(max(down, across)):
         if best < (max(ring - 1, 0) * REGION) ** 2:
@@ -59,58 +61,49 @@ def _nearest_in(labels: Labels, area: int, x: float, y: float) -> tuple[int, int
                 gap_x = max(abs((i + 0.5) * REGION - x) - REGION / 2, 0.0)
                 gap_y = max(abs((j + 0.5) * REGION - y) - REGION / 2, 0.0)
                 could_win = 0 <= i < across and gap_x**2 + gap_y**2 < best
-                if not (could_win and _region_has(labels, j * across + i, area)):
-                    continue
-                for row in range(j * REGION, min((j + 1) * REGION, rows)):
-                    for column in range(i * REGION, min((i + 1) * REGION, columns)):
-                        distance = (column + 0.5 - x) ** 2 + (row + 0.5 - y) ** 2
-                        if distance < best and area_at(labels, column, row) == area:
-                            best, found = distance, (column, row)
+                for floor in range(floors * could_win):
+                    left, top, rise = i * REGION, j * REGION, (STOREY * (floor - place[2])) ** 2
+                    if not _region_has(labels, region_number(labels, left, top, floor), area):
+                        continue
+                    for row in range(top, min(top + REGION, rows)):
+                        for column in range(left, min(left + REGION, columns)):
+                            distance = (column + 0.5 - x) ** 2 + (row + 0.5 - y) ** 2 + rise
+                            if distance < best and area_at(labels, column, row, floor) == area:
+                                best, found = distance, (column, row, floor)
     return found
 
 
 @inner
 def resting_place(
-    labels: Labels,
-    links: Array,
-    area: int,
-    radius: float,
-    start: tuple[float, float],
-    x: float,
-    y: float,
-) -> tuple[float, float, bool]:
-    """Return where a unit in that area stands if sent to (x, y), and if that is the node asked."""
-    column, row = node_at(links, x, y)
-    reached = area_at(labels, column, row) == area
+    labels: Labels, nodes: Nodes, area: int, radius: float, start: Place, goal: Place
+) -> tuple[Place, bool]:
+    """Return where a unit in that area stands if sent to a goal, and if that is the node asked."""
+    (x, y, _), (column, row, floor) = goal, node_under(nodes.links, goal)
+    reached = area_at(labels, column, row, floor) == area
     if not reached:
         back_x, back_y = start[0] - x, start[1] - y
         bias = OWN_SIDE / (math.hypot(back_x, back_y) + 1e-9)
-        column, row = _nearest_in(labels, area, x + back_x * bias, y + back_y * bias)
+        wanted = x + back_x * bias, y + back_y * bias, floor
+        column, row, floor = _nearest_in(labels, area, wanted)
     by_x = min(max(x - column - 0.5, -0.499), 0.499)
     by_y = min(max(y - row - 0.5, -0.499), 0.499)
     if reached:
         by_x, by_y = x - column - 0.5, y - row - 0.5
-    to_x, to_y = slide(links, radius, column + 0.5, row + 0.5, by_x, by_y)
-    if abs(to_x - x) + abs(to_y - y) < 1e-9:
-        return x, y, reached
-    return to_x, to_y, reached
+    end = slide(nodes, radius, (column + 0.5, row + 0.5, floor), by_x, by_y)
+    if abs(end[0] - x) + abs(end[1] - y) < 1e-9:
+        return (x, y, floor), reached
+    return end, reached
 
 
 @kernel
 def resting_places(
-    labels: Labels, links: Array, areas: Array, radii: Array, starts: Array, goals: Array
+    labels: Labels, nodes: Nodes, areas: Array, radii: Array, starts: Array, goals: Array
 ) -> Array:
-    """Move each goal to where its unit will stand. Returns which of them can be reached."""
+    """Move each of (n, 3) goals to where its unit will stand. Returns which can be reached."""
     reached = np.zeros(len(goals), np.bool_)
     for index, area in enumerate(areas):
         if area != NOWHERE:
-            goals[index, 0], goals[index, 1], reached[index] = resting_place(
-                labels,
-                links,
-                area,
-                radii[index],
-                (starts[index, 0], starts[index, 1]),
-                goals[index, 0],
-                goals[index, 1],
-            )
+            start, goal = place_at(starts, index), place_at(goals, index)
+            end, reached[index] = resting_place(labels, nodes, area, radii[index], start, goal)
+            set_place(goals, index, end)
     return reached

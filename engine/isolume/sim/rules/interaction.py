@@ -38,17 +38,21 @@ class Interaction:
         """Return the id of the nearest feature that a unit can use, and not through a wall."""
         table, features, places = self._store.table, self._features, {}
         (x, y), team = table["position"][row], table["team"][row]
+        floor, visibility = int(table["floor"][row]), self._visibility
         for id in self._triggers.index().near_box((x - reach, y - reach, x + reach, y + reach)):
             trigger = features[id]
             if (
                 isinstance(trigger, Trigger)
                 and trigger.on == "use"
+                and trigger.floor == floor
                 and trigger.team in (None, team)
             ):
                 left, top, right, bottom = trigger.box
                 places[id] = min(max(x, left), right - 1e-6), min(max(y, top), bottom - 1e-6)
         if features._has(Npc):
-            near = self._queries.living(self._queries.in_radius(np.array([x, y]), reach), ALL_TEAMS)
+            near = self._queries.living(
+                self._queries.in_radius(np.array([x, y]), reach), ALL_TEAMS, floor
+            )
             near = near[near != row]
             points = self._queries.nearest_points(near, (x, y))
             sources = zip(table["source"][near].tolist(), points, strict=True)
@@ -58,7 +62,7 @@ class Interaction:
                 break
             ready = isinstance(features[id], Npc) or self._triggers.ready(id)
             place = np.minimum(places[id], self._store.map.size)
-            if ready and self._visibility.line_of_sight((x, y), place):
+            if ready and visibility.line_of_sight(*visibility.eye_points([(x, y), place], floor)):
                 return id
         return None
 

@@ -13,6 +13,7 @@ from isolume.maps.actions import ChangeScenery, PlaceScenery, WallDown, WallUp
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.feature import Feature, Marker
 from isolume.maps.gates import Gate
+from isolume.maps.links import Link
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.rules.spawners import Npc, Spawner
 from isolume.sim.rules.triggers import Heal, Switch, Teleport, Trigger
@@ -26,7 +27,7 @@ AnyFeature = TypeVar("AnyFeature", bound=type[Feature])
 
 BUILT_IN: tuple[type[Feature], ...] = (
     *(Lamp, Effect, Marker, Npc, Spawner),
-    *(Trigger, Teleport, Heal, Switch, Gate),
+    *(Trigger, Teleport, Heal, Switch, Gate, Link),
     *(WallUp, WallDown, PlaceScenery, ChangeScenery),
 )
 

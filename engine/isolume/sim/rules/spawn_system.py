@@ -32,7 +32,9 @@ def spawn_points(grids: GridCache, spawner: Spawner, kind: UnitKind) -> Position
     """Return (n, 2): the middle of each place in a spawner's area where its kind can stand."""
     shift = 0.5 + inset(kind._movement_class)
     left, top, right, bottom = (max(math.ceil(side - shift), 0) for side in spawner.box)
-    open = grids.grid(grids.for_team(kind._locomotor, spawner.team)).open[top:bottom, left:right]
+    open = grids.grid(grids.for_team(kind._locomotor, spawner.team)).nodes.open[
+        spawner.floor, top:bottom, left:right
+    ]
     room: Positions = np.argwhere(open)[:, ::-1] + (left, top) + shift
     return room
 
@@ -76,7 +78,9 @@ class SpawnSystem:
             self._store.remove(self._store.spawned_by(id))
         if isinstance(new, Npc):
             self._table["source"][self._table["source"] == id] = 0  # a spawner may have had the id
-            unit = self._units.spawn(self._scripts.rules._find_kind(new.kind), [new.at], new.team)
+            unit = self._units.spawn(
+                self._scripts.rules._find_kind(new.kind), [new.at], new.team, floor=new.floor
+            )
             self._bind_unit(id, new, self._table.rows(unit))
 
     def pause_for_talk(self, id: int) -> None:
@@ -95,7 +99,13 @@ class SpawnSystem:
     def adopt(self, npc: Npc, row: int) -> None:
         """Make a unit that has come from another level an NPC of this one."""
         behaviour: Any = "wander" if npc.behaviour == "wander" else "stand"
-        npc = replace(npc, at=self._table["position"][row], behaviour=behaviour, route=())
+        npc = replace(
+            npc,
+            at=self._table["position"][row],
+            floor=int(self._table["floor"][row]),
+            behaviour=behaviour,
+            route=(),
+        )
         self._features._put(id := self._features._next_id, npc)
         self._bind_unit(id, npc, np.array([row]))
 
@@ -129,13 +139,15 @@ class SpawnSystem:
         self.owed[id] = owed = np.concatenate([owed, np.full(missing - len(owed), due)])
         if not (ready := int((owed <= ticks).sum())):
             return
-        if not len(room := room[~self._visibility.seen_by_others(spawner.team, room)]):
+        if not len(
+            room := room[~self._visibility.seen_by_others(spawner.team, room, spawner.floor)]
+        ):
             return
         random = np.random.default_rng([self.seed, id, ticks])
         leeway = max(0.5 + inset(kind._movement_class) - kind.radius - 0.01, 0)
         places = np.resize(random.permutation(room), (ready, 2))
         places += random.uniform(-leeway, leeway, (ready, 2))
-        ids = self._units.spawn(kind, places, spawner.team)
+        ids = self._units.spawn(kind, places, spawner.team, floor=spawner.floor)
         rows, self.owed[id] = self._table.rows(ids), owed[ready:]
         self._table["source"][rows] = id
         if spawner.roam:
@@ -165,9 +177,9 @@ class SpawnSystem:
         table = self._table
         if npc.behaviour == "wander":
             self._units.wander(table["id"][rows], npc.roam)
-            table["home"][rows] = npc.at
+            table["home"][rows], table["home_floor"][rows] = npc.at, npc.floor
         elif npc.behaviour == "patrol":
-            self._units.patrol(table["id"][rows], [*npc.route, npc.at])
+            self._units.patrol(table["id"][rows], [*npc.route, npc.at], floor=npc.floor)
         table["routine"][rows] = npc.behaviour != "stand"
 
 

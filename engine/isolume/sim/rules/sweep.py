@@ -22,6 +22,7 @@ class TriggerAreas(NamedTuple):
     ids: Array
     moments: Array
     teams: Array
+    floors: Array
     teleports: Array
     scripted: Array
     starts: Array
@@ -36,6 +37,8 @@ class SweepColumns(NamedTuple):
     team: Array
     position: Positions
     checked_at: Positions
+    floor: Array
+    checked_floor: Array
     jumped: Array
     passed: Array
     route_start: Array
@@ -85,6 +88,9 @@ def sweep(units: SweepColumns, points: Array, areas: TriggerAreas, jumps_only: b
         first, route = units.route_start[row], units.route_end[row] - units.route_start[row]
         corners = 0 if jumped or not route else min(units.passed[row], 2 * route + 1)
         units.checked_at[row, 0], units.checked_at[row, 1] = end_x, end_y
+        floors = units.checked_floor[row], units.floor[row]
+        floors = (floors[1], floors[1]) if math.isnan(from_x) else floors
+        units.checked_floor[row] = units.floor[row]
         units.jumped[row] = units.passed[row] = 0
         if units.id[row] < 0:
             continue
@@ -100,7 +106,13 @@ def sweep(units: SweepColumns, points: Array, areas: TriggerAreas, jumps_only: b
                 for i in range(int(min(x, to_x)) // REGION, int(max(x, to_x)) // REGION + 1):
                     for entry in range(areas.starts[j, i, 0], areas.starts[j, i, 1]):
                         area = areas.listed[entry]
-                        if last_met[area] == row:
+                        # A move counts on the floors at both of its ends, and a jump on one each.
+                        on_first, on_last = (
+                            floors[0] == areas.floors[area],
+                            floors[1] == areas.floors[area],
+                        )
+                        is_on = (on_last if leg else on_first) if jumped else on_first or on_last
+                        if last_met[area] == row or not is_on:
                             continue
                         share = _meets(areas, area, x, y, to_x, to_y)
                         if share == MISSED:
@@ -108,9 +120,9 @@ def sweep(units: SweepColumns, points: Array, areas: TriggerAreas, jumps_only: b
                         last_met[area] = row
                         if jumps_only and areas.moments[area] == STAY:
                             continue
-                        if _fires(
-                            areas, area, units.team[row], jumped, from_x, from_y, end_x, end_y
-                        ):
+                        was_in = on_first and _inside(areas.boxes, area, from_x, from_y)
+                        is_in = on_last and _inside(areas.boxes, area, end_x, end_y)
+                        if _fires(areas, area, units.team[row], jumped, was_in, is_in):
                             hits = hits if count < len(hits) else _doubled(hits)
                             hits[count, 0], hits[count, 1] = area, row
                             hits[count, 2] = (leg + share) * STEPS_IN_LEG
@@ -121,19 +133,11 @@ def sweep(units: SweepColumns, points: Array, areas: TriggerAreas, jumps_only: b
 
 @inlined
 def _fires(
-    areas: TriggerAreas,
-    area: int,
-    team: int,
-    jumped: int,
-    x: float,
-    y: float,
-    end_x: float,
-    end_y: float,
+    areas: TriggerAreas, area: int, team: int, jumped: int, was_in: bool, is_in: bool
 ) -> bool:
     """Return whether a trigger fires for a unit whose path has touched its area."""
     if 0 <= areas.teams[area] != team or (areas.teleports[area] and jumped == TELEPORTED):
         return False
-    was_in, is_in = _inside(areas.boxes, area, x, y), _inside(areas.boxes, area, end_x, end_y)
     if areas.moments[area] == STAY:
         return is_in or not was_in
     return not was_in if areas.moments[area] == ENTER else not is_in

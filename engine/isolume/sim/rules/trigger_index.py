@@ -25,7 +25,7 @@ class TriggerIndex:
         self._by_region: dict[int, set[int]] = {}
         self._slots: dict[int, int] = {}
         self._free_slots: list[int] = []
-        self._boxes, self._fields = np.zeros((0, 4)), np.zeros((5, 0), np.int64)
+        self._boxes, self._fields = np.zeros((0, 4)), np.zeros((6, 0), np.int64)
         self._spans = np.zeros((self._down * self._across, 2), np.int64)
         self._listed, self._listed_end = np.zeros(0, np.int64), 0
         self._stale: set[int] = set()
@@ -40,7 +40,7 @@ class TriggerIndex:
     def add(self, id: int, box: Box, fields: Sequence[int] | None) -> None:
         """Add a trigger. One that is not swept has no `fields`.
 
-        They are its moment, its team, whether it teleports and whether it is scripted.
+        They are its moment, team and floor, whether it teleports and whether it is scripted.
         """
         self._regions[id] = regions = self._regions_under(box)
         for region in regions:
@@ -80,11 +80,8 @@ class TriggerIndex:
         """Return the arrays for `sweep`. They are valid until the next change."""
         if self._areas is None:
             self._list_stale_regions()
-            ids, moments, teams, teleports, scripted = self._fields
             spans = self._spans.reshape(self._down, self._across, 2)
-            self._areas = TriggerAreas(
-                self._boxes, ids, moments, teams, teleports, scripted, spans, self._listed
-            )
+            self._areas = TriggerAreas._make([self._boxes, *self._fields, spans, self._listed])
         return self._areas
 
     def _list_stale_regions(self) -> None:

@@ -69,6 +69,7 @@ class TriggerSystem:
         if armed and not self.armed:
             fresh = np.isnan(table["checked_at"][:, 0]) & first_tick
             table["checked_at"][~fresh], table["passed"][:] = table["position"][~fresh], 0
+            table["checked_floor"][~fresh] = table["floor"][~fresh]
         self.armed = armed
 
     def tick(self, jumps_only: bool = False) -> None:
@@ -126,6 +127,7 @@ class TriggerSystem:
             trigger = self._features._by_id[id]
             if isinstance(trigger, Trigger) and _fires_on_exit(trigger):
                 inside = ((places >= trigger.box[:2]) & (places < trigger.box[2:])).all(axis=1)
+                inside &= table["checked_floor"][rows] == trigger.floor
                 if trigger.team is not None:
                     inside &= teams == trigger.team
                 if inside.any():
@@ -173,6 +175,7 @@ def _update_index(index: TriggerIndex, id: int, feature: Feature | None) -> None
         fields = (
             sweep.MOMENTS.index(feature.on),
             -1 if feature.team is None else feature.team,
+            feature.floor,
             isinstance(feature, Teleport),
             feature.on == "enter" and runs_game_code,
         )

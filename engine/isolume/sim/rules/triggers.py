@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from isolume.core.arrays import Ids
-from isolume.maps.feature import Area, Feature, Flag, Point, Team, Zone
+from isolume.maps.feature import Area, Feature, Flag, FloorNumber, Point, Team, Zone
 
 GameWorld = Any
 """The `iso.World`, which the engine hands to a game's code without looking at it."""
@@ -40,12 +40,14 @@ class Teleport(Trigger):
     """When it acts: "enter", "leave" or "use"."""
     to: Point = (0, 0)
     """The (x, y) at which units arrive."""
+    to_floor: FloorNumber = 0
+    """The floor on which they arrive."""
     level: str = ""
     """The name of another of `world.levels`."""
 
     def fire(self, world: GameWorld, units: Ids) -> None:
         """Move the units to `to`, on `level` if it names one."""
-        world.teleport(units, self.to, self.level or None)
+        world.teleport(units, self.to, self.level or None, floor=self.to_floor)
 
 
 class Heal(Trigger):

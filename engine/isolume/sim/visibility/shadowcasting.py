@@ -1,45 +1,18 @@
-"""Line of sight between the middles of tiles.
+"""Fields of view on level ground, where every occluder is too tall to see over.
 
-A line is stopped by any opaque tile that it touches, even at a corner, other than those at its two
-ends. That rule reads the same from either end, so sight is symmetric and leaks through no gap.
+They hold just the tiles that `rays` would reach, from the middle of one tile to that of another.
 """
 
 import math
 
 import numpy as np
 
-from isolume.core.arrays import Array, Mask
-from isolume.core.kernels import inlined, inner, kernel
+from isolume.core.arrays import Array
+from isolume.core.kernels import inlined, inner
 
 LONGEST = 255
 BEAMS = 16 * LONGEST
 """The capacity of the stack of beams that are still to be scanned."""
-
-
-@inner
-def line_is_clear(opaque: Mask, x: int, y: int, to_x: int, to_y: int) -> bool:
-    """Return whether one tile sees another, by walking every tile on the line (a supercover)."""
-    wide, tall = abs(to_x - x), abs(to_y - y)
-    step_x, step_y, lead = 1 if to_x > x else -1, 1 if to_y > y else -1, wide - tall
-    while x != to_x or y != to_y:
-        if lead == 0 and (opaque[y, x + step_x] or opaque[y + step_y, x]):
-            return False
-        along_x, along_y = lead >= 0, lead <= 0
-        x, y = x + step_x * along_x, y + step_y * along_y
-        lead += 2 * (wide * along_y - tall * along_x)
-        if opaque[y, x] and (x != to_x or y != to_y):
-            return False
-    return True
-
-
-@kernel
-def lines_are_clear(opaque: Mask, ends: Array) -> Mask:
-    """Return `line_is_clear` for each of (n, 4) rows of (x, y, to_x, to_y), in whole tiles."""
-    clear = np.empty(len(ends), np.bool_)
-    for index in range(len(ends)):
-        x, y, to_x, to_y = ends[index, 0], ends[index, 1], ends[index, 2], ends[index, 3]
-        clear[index] = line_is_clear(opaque, x, y, to_x, to_y)
-    return clear
 
 
 @inner
@@ -58,7 +31,7 @@ def add_disc(counts: Array, x: int, y: int, squared: int, change: int) -> None:
 
 @inner
 def cast(
-    opaque: Mask, counts: Array, beams: Array, x: int, y: int, squared: int, change: int
+    opaque: Array, counts: Array, beams: Array, x: int, y: int, squared: int, change: int
 ) -> None:
     """Add `change` to `counts` on each tile in sight of (x, y), by symmetric shadowcasting.
 

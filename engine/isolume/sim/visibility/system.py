@@ -1,21 +1,26 @@
 """The two rules of sight: ground is shown by connected rooms, and units by line of sight."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.core import checks
-from isolume.core.arrays import Array, Mask, Positions, Rows
-from isolume.core.layer import Changes, region_shape, with_neighbours
+from isolume.core.arrays import Array, Mask, Positions, Rows, floor_zeros
+from isolume.core.errors import Error
 from isolume.core.table import Table
 from isolume.maps.feature import TEAMS
+from isolume.maps.layers import TALLEST, Nav
 from isolume.maps.map import Map
+from isolume.maps.terrain import floors_at
+from isolume.sim.entities.kind import EYE_HEIGHT
 from isolume.sim.events import EventQueue
-from isolume.sim.navigation.areas import Areas, Labels
+from isolume.sim.navigation.areas import NOWHERE, Labels
 from isolume.sim.teams import Teams, check_team
 from isolume.sim.visibility import masks
-from isolume.sim.visibility.shadowcasting import lines_are_clear
+from isolume.sim.visibility.rays import GRAZE, lines_are_clear
+from isolume.sim.visibility.rooms import Rooms, room_levels
+from isolume.sim.visibility.solids import Solids, SolidsCache
 from isolume.sim.visibility.viewers import FieldOfView, ViewerColumns
 
 Mode = Literal["rooms", "fog"]
@@ -27,27 +32,41 @@ class VisibilitySystem:
 
     _STATE = "mode", "eyes", "explored"
 
-    def __init__(self, map: Map, units: Table, teams: Teams, events: EventQueue) -> None:
+    def __init__(
+        self, map: Map, solids: SolidsCache, units: Table, teams: Teams, events: EventQueue
+    ) -> None:
         self._map, self._units, self._teams, self._events = map, units, teams, events
         self.mode: Mode = "rooms"
         self.eyes: int | None = None
         self.explored: dict[int, Mask] = {}
-        """A [y, x] mask of the explored tiles, for each team that is watched."""
-        self._changes = Changes(map.occluder.store, map._opaque_cover)
-        layers = (np.zeros(map.shape, dtype) for dtype in ("?", "u1", "u1"))
-        self._opacity = masks.Opacity(*layers, np.zeros(region_shape(map.shape), "?"))  # type: ignore[call-arg]
-        self._areas = Areas(map.shape)
+        """A [floor, y, x] mask of the explored tiles, for each team that is watched."""
+        self._solids, self._labelled = solids, Rooms(map)
+        solids.before_change = self._forget
         self._viewers: dict[int, FieldOfView] = {}
-        self._rooms: dict[int, tuple[object, Array]] = {}
+        self._cast_in: Solids | None = None
+        self._rooms: dict[int, tuple[object, tuple[Labels, Mask]]] = {}
         self._ticked: object = None
 
     def watch(self, team: int) -> None:
         """From now on, remember what a team explores and report what comes into its sight."""
         if check_team(team) not in self.explored:
-            self.explored[team] = np.zeros(self._map.shape, np.bool_)
+            self.explored[team] = floor_zeros(len(self._map._floors), self._map.shape, np.bool_)
             self._viewers.pop(
                 self._teams._shared_sight(team), None
             )  # so that all it sees counts as new
+
+    def _prepare_state(self) -> None:
+        """Give what is explored the map's present number of floors."""
+        floors = len(self._map._floors)
+        for team, old in self.explored.items():
+            if len(old) != floors:
+                self.explored[team] = floor_zeros(floors, self._map.shape, np.bool_)
+                self.explored[team][np.nonzero(old[:floors])] = True
+
+    def explored_by(self, team: int) -> Mask | None:
+        """Return [floor, y, x]: what a team has explored, if it is watched."""
+        self._prepare_state()
+        return self.explored.get(team)
 
     def watchers(self) -> list[int]:
         """Return the teams that are watched, in order."""
@@ -75,96 +94,136 @@ class VisibilitySystem:
             {team: self._field_of_view(team).field for team in self.watchers()},
         )
         sharing = self._teams._sharing.tobytes()
-        now = table.version, self._changes.version, len(fields)
+        now = table.version, self._solids.changes.version, len(fields)
         if self._ticked == (sharing, now):
             return
         regrouped = not isinstance(self._ticked, tuple) or self._ticked[0] != sharing
         self._ticked = sharing, now
+        self._prepare_state()
+        slots = self._map._surface.relief().slots
         for team, field in fields.items():
-            masks.explore(field.counts, field.touched | regrouped, self.explored[team])
+            masks.explore(field.counts, field.touched | regrouped, slots, self.explored[team])
             eyes = self._teams._shared_sight(team)
             rows = masks.newly_seen(table.view(masks.SeenColumns), field.counts, team, eyes)
             self._events.about("sighted", table, rows, team=team)
         for field in fields.values():
             field.touched[:] = False
 
-    def opaque(self) -> Mask:
-        """Return a [y, x] mask of the tiles that block sight, after updating the dirty regions."""
-        if (changed := self._changes.take()) is not None:
-            opacity, map = self._opacity, self._map
-            for viewers in self._viewers.values():
-                viewers.forget(opacity.opaque, opacity.has_opaque, changed)
-            changed = with_neighbours(changed)  # their links may lead into it
-            masks.update_opacity(
-                map.occluder.store.live, map._opaque_cover.values, changed, opacity
-            )
-            self._areas.invalidate(changed)
-        return self._opacity.opaque
+    def _forget(self, solids: Solids, regions: Mask) -> None:
+        for viewers in self._viewers.values() if solids is self._cast_in else ():
+            viewers.forget(solids, regions)
 
     def counts(self, team: int) -> Array:
-        """Return [y, x]: how many units see each tile, of those whose sight the team shares."""
+        """Return [floor, y, x]: how many units whose sight a team shares see each tile."""
         return self._field_of_view(team).field.counts
 
     def _field_of_view(self, team: int) -> FieldOfView:
-        opaque, eyes = self.opaque(), self._teams._shared_sight(team)
+        solids, eyes = self._solids.for_sight(), self._teams._shared_sight(team)
+        if self._cast_in is not solids:  # a floor has been added or dropped
+            self._cast_in, self._viewers = solids, {}
         if eyes not in self._viewers:
             in_use = {self._teams._shared_sight(each) for each in range(len(self._teams._sharing))}
             self._viewers = {key: old for key, old in self._viewers.items() if key in in_use}
-            self._viewers[eyes] = FieldOfView(self._map.shape, eyes)
-        self._viewers[eyes].update(self._units, opaque, self._opacity.has_opaque)
+            self._viewers[eyes] = FieldOfView(len(solids.top), self._map.shape, eyes)
+        self._viewers[eyes].update(self._units, solids)
         return self._viewers[eyes]
 
-    def sees(self, team: int, points: ArrayLike) -> Mask:
+    def sees(self, team: int, points: ArrayLike, floors: ArrayLike = 0) -> Mask:
         """Return whether a team sees the tile under each of (..., 2) points."""
-        seen: Mask = self.counts(team)[self._map._bounds.tile_index("points", points)] > 0
+        seen: Mask = self.counts(team)[self._map._bounds.node_index("points", points, floors)] > 0
         return seen
 
-    def seen_by_others(self, team: int, points: Positions) -> Mask:
+    def seen_by_others(self, team: int, points: Positions, floor: int) -> Mask:
         """Return whether any watched team that does not share its sight with `team` sees each."""
         seen = np.zeros(len(points), np.bool_)
         for other in self.explored:
             if not self._teams._sharing[other, team]:
-                seen |= self.sees(other, points)
+                seen |= self.sees(other, points, floor)
         return seen
 
     def line_of_sight(self, points: ArrayLike, others: ArrayLike) -> Mask:
-        """Return whether the line between each pair of points' tiles is clear, at any range."""
-        bounds = self._map._bounds
-        y, x = bounds.tile_index("points", points)
-        to_y, to_x = bounds.tile_index("others", others)
-        shape = x.shape if x.size >= to_x.size and x.ndim >= to_x.ndim else to_x.shape
-        ends = np.stack(
-            [checks.each("points", each, shape) for each in (x, y, to_x, to_y)], axis=-1
+        """Return whether the ray between each pair of (x, y, z) or (x, y) is clear."""
+        starts, ends = self._ends("points", points), self._ends("others", others)
+        shape = max(starts.shape, ends.shape, key=lambda shape: (len(shape), np.prod(shape)))
+        starts, ends = (
+            np.array(checks.each("points", x, shape)).reshape(-1, 3) for x in (starts, ends)
         )
-        return lines_are_clear(self.opaque(), ends.reshape(-1, 4)).reshape(shape)[()]
+        return lines_are_clear(self._solids.for_sight(), starts, ends, True).reshape(shape[:-1])[()]
+
+    def _ends(self, name: str, points: ArrayLike) -> Array:
+        given = checks.numbers(name, points)
+        if given.shape[-1:] != (3,):
+            return self.eye_points(self._map._bounds.places(name, given), 0)
+        self._map._bounds.places(name, given[..., :2])
+        if not (abs(given[..., 2]) <= 10 * TALLEST).all():
+            raise Error(f"{name}: z runs from {-10 * TALLEST} to {10 * TALLEST}")
+        # A point on a slope is raised onto its tile, whose flat top would otherwise bury it.
+        flat, surface = given.astype(np.float64).reshape(-1, 3), self._map._surface
+        places, z = flat[:, :2].copy(), flat[:, 2].copy()
+        floors = floors_at(surface.relief(), places, z)
+        top = self._solids.for_sight().top[self._map._bounds.node_index(name, places, floors)]
+        flat[:, 2] = np.where(z > surface.height_at(places, floors) - GRAZE, np.maximum(z, top), z)
+        return flat.reshape(given.shape)
+
+    def eye_points(self, points: ArrayLike, floors: ArrayLike) -> Array:
+        """Return (..., 3): the usual eye height, over the middle of the tile at each point."""
+        _, y, x = index = self._map._bounds.node_index("points", points, floors)
+        return np.stack(
+            [x + 0.5, y + 0.5, self._solids.for_sight().top[index] + EYE_HEIGHT], axis=-1
+        )
 
     def _shown_rooms(self, team: int) -> tuple[Labels, Array]:
-        self.opaque()
-        labels, eyes = self._areas.labels(*self._opacity[1:3]), self._teams._shared_sight(team)
-        key = self._units.version, self._changes.version, eyes
+        solids, eyes = self._solids.for_sight(), self._teams._shared_sight(team)
+        key = self._units.version, self._labelled.changes.version, eyes
         if self._rooms.get(team, (None,))[0] != key:
-            self._rooms[team] = key, masks.occupied(self._units.view(ViewerColumns), eyes, labels)
-        return labels, self._rooms[team][1]
+            self._rooms[team] = (
+                key,
+                self._labelled.shown(solids, self._units.view(ViewerColumns), eyes),
+            )
+        return self._rooms[team][1]
 
     def levels_key(self, team: int) -> object:
         """Return a cache key that changes whenever the result of `levels` would."""
         if self.mode == "fog":
             viewers = self._field_of_view(team)
             return team, id(viewers), viewers.version
-        return team, self._changes.version, np.flatnonzero(self._shown_rooms(team)[1]).tobytes()
+        shown = np.flatnonzero(self._shown_rooms(team)[1])
+        return team, self._labelled.changes.version, shown.tobytes()
 
-    def levels(self, team: int, mode: Mode, box: Box, stride: int = 1) -> Array:
+    def levels(self, team: int, mode: Mode, box: Box, stride: int = 1, floor: int = 0) -> Array:
         """Return uint8 [y, x] of HIDDEN, EXPLORED or SHOWN, for every `stride`th tile of a box."""
         left, top, right, bottom = box
-        tiles = np.s_[top:bottom:stride, left:right:stride]
+        tiles = np.s_[floor, top:bottom:stride, left:right:stride]
+        xs, ys = np.arange(left, right, stride), np.arange(top, bottom, stride)
         if mode == "rooms":
-            xs, ys = np.arange(left, right, stride), np.arange(top, bottom, stride)
-            levels = masks.room_levels(*self._shown_rooms(team), xs, ys)
+            labels, shown = self._shown_rooms(team)
+            levels = room_levels(labels, shown * np.uint8(masks.SHOWN), xs, ys, floor)
         else:
-            levels = (self.counts(team)[tiles] > 0) * np.uint8(masks.SHOWN)
-            if team in self.explored:
-                np.maximum(
-                    levels, self.explored[team][tiles] * np.uint8(masks.EXPLORED), out=levels
-                )
-        masks.show_walls(levels, np.ascontiguousarray(self.opaque()[tiles]))
+            levels = self._fog_levels(team, tiles)
+            if floor:
+                np.maximum(levels, self._roof_levels(team, xs, ys, floor), out=levels)
+        masks.show_walls(levels, self._solids.for_sight().obstacles[tiles] != 0)
         return levels
+
+    def _fog_levels(self, team: int, tiles: Any) -> Array:
+        levels: Array = (self.counts(team)[tiles] > 0) * np.uint8(masks.SHOWN)
+        if (explored := self.explored_by(team)) is not None:
+            np.maximum(levels, explored[tiles] * np.uint8(masks.EXPLORED), out=levels)
+        return levels
+
+    def _roof_levels(self, team: int, xs: Array, ys: Array, floor: int) -> Array:
+        """Return the levels that tiles under the open sky take from the ground at their edges.
+
+        So a building looks whole from the street. A tile that can bear a unit is shown dimly.
+        """
+        labels = self._labelled.labels(self._solids.for_sight())
+        by_room, overlooks = np.zeros(len(labels.area), np.uint8), self._labelled.overlooks
+        np.maximum.at(by_room, overlooks[:, 0], self._fog_levels(team, tuple(overlooks.T[3:0:-1])))
+        upper, lower = overlooks[overlooks[:, 4] != NOWHERE][:, [0, 4]].T
+        for _ in range(floor - 1):  # a roof may overlook only a lower roof
+            np.maximum.at(by_room, upper, by_room[lower])
+        levels, y = room_levels(labels, by_room, xs, ys, floor), ys[:, None]
+        is_roof = self._map._floors[floor].nav.store.live[y, xs] & Nav.IMPASSABLE != 0
+        is_open = np.isinf(self._map._surface.upper_tiles("clearance", floor, y, xs))
+        capped: Array = np.where(is_roof, levels, np.minimum(levels, masks.EXPLORED)) * is_open
+        return capped

@@ -1,6 +1,7 @@
 """What some teams see, as a count of the viewers of each tile.
 
 A unit's field of view is cast again only when it moves to another tile, or the map near it changes.
+Where height cannot matter it is a disc or a shadowcast, which give the same as a viewshed, faster.
 """
 
 import math
@@ -8,13 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Ids, Mask, Positions
-from isolume.core.kernels import inlined, inner, lean, whole
-from isolume.core.layer import REGION, region_shape
+from isolume.core.arrays import Array, Ids, Mask, Positions, floor_zeros
+from isolume.core.kernels import Record, inlined, inner, kernel, whole
+from isolume.core.layer import REGION, region_shape, runs_of
 from isolume.core.table import Table
+from isolume.sim.entities.kind import EYE_HEIGHT
 from isolume.sim.visibility.shadowcasting import BEAMS, add_disc, cast
+from isolume.sim.visibility.solids import (
+    HAS_OBSTACLES,
+    HIGHEST,
+    LOWEST,
+    LOWEST_OCCLUDER,
+    Solids,
+)
+from isolume.sim.visibility.viewshed import CAST, add_viewsheds
 
 NOT_CAST = -1
+_BETWEEN_FLOORS = 1 << 20
+"""Added to the `squared` of a viewshed that waits, if it has upper floors in range."""
 
 
 class ViewerColumns(NamedTuple):
@@ -22,17 +34,19 @@ class ViewerColumns(NamedTuple):
 
     id: Ids
     position: Positions
+    floor: Array
     team: Array
     sight: Array
+    eye_height: Array
 
 
 class FovArrays(NamedTuple):
     """The arrays of a `FieldOfView`, as kernels take them."""
 
     counts: Array
-    """The number of units that see each tile, indexed [y, x]."""
+    """The number of units that see each tile, indexed [floor, y, x]."""
     casts: Array
-    """For each row, the (x, y, squared range) that is counted for it. The range may be NOT_CAST."""
+    """For each row, the `CAST` that is counted for it. Its `squared` may be NOT_CAST."""
     touched: Mask
     """A mask of the regions whose counts have changed. Its reader clears it."""
     beams: Array
@@ -42,110 +56,152 @@ class FovArrays(NamedTuple):
 class FieldOfView:
     """The reference-counted field of view of the teams in one bit mask."""
 
-    def __init__(self, shape: tuple[int, int], teams: int) -> None:
+    def __init__(self, floors: int, shape: tuple[int, int], teams: int) -> None:
         self._teams = teams
         touched, beams = np.zeros(region_shape(shape), np.bool_), np.empty((BEAMS, 5), np.int64)
-        self.field = FovArrays(
-            np.zeros(shape, np.int32), np.zeros((0, 3), np.int32), touched, beams
-        )
+        self.field = FovArrays(floor_zeros(floors, shape, "i4"), np.zeros(0, CAST), touched, beams)
         self.version = 0
         self._table_version = -1
 
-    def forget(self, opaque: Mask, has_opaque: Mask, regions: Mask) -> None:
-        """Subtract the casts that reach some regions. Call it before `opaque` changes there."""
-        _forget(self.field, opaque, has_opaque, regions)
+    def forget(self, solids: Solids, regions: Mask) -> None:
+        """Subtract the casts that reach some regions. Call it before `solids` changes there."""
+        self._add_viewsheds(solids, _forget(self.field, solids, regions))
         self._table_version = -1
         self.version += 1
 
-    def update(self, table: Table, opaque: Mask, has_opaque: Mask) -> None:
+    def update(self, table: Table, solids: Solids) -> None:
         """Cast again for the units whose tile or range has changed, if the table has changed."""
         if self._table_version == table.version:
             return
         self._table_version, casts = table.version, self.field.casts
         if len(casts) < table.used:
-            more = np.full((table.used * 3 // 2 - len(casts), 3), NOT_CAST, np.int32)
+            more = np.zeros(table.used * 3 // 2 - len(casts), CAST)
+            more["squared"] = NOT_CAST
             self.field = self.field._replace(casts=np.concatenate([casts, more]))
-        self.version += _update(
-            table.view(ViewerColumns), self._teams, self.field, opaque, has_opaque
-        )
+        units, counts = table.view(ViewerColumns), self.field.counts
+        stale, kept = _weigh(units, self._teams, self.field)
+        if stale < 0:
+            return
+        if stale > kept + counts[0].size // 8:  # cheaper than taking so many back
+            counts[0], self.field.casts["squared"] = 0, NOT_CAST
+            for tiles in runs_of(np.isinf(solids.regions[..., HIGHEST])) if len(counts) > 1 else ():
+                counts[1:, *tiles] = 0
+        self._add_viewsheds(solids, _update(units, self._teams, self.field, solids))
+        self.version += 1
+
+    def _add_viewsheds(self, solids: Solids, waiting: Array) -> None:
+        if not len(waiting):
+            return
+        waiting = waiting.take(np.argsort(waiting["squared"], kind="stable"))
+        for casts in np.split(waiting, np.flatnonzero(np.diff(waiting["squared"])) + 1):
+            floors = len(solids.top) if casts["squared"][0] >= _BETWEEN_FLOORS else 1
+            casts["squared"] %= _BETWEEN_FLOORS
+            add_viewsheds(solids, self.field.counts, casts, floors)
 
 
 @inlined
-def _any_reached(regions: Mask, casts: Array, row: int, mark: bool) -> bool:
-    """Return whether any region that a cast reaches is set. With `mark`, also set them all."""
-    x, y, radius, found = casts[row, 0], casts[row, 1], int(math.sqrt(casts[row, 2])), False
-    for j in range(max(y - radius, 0) // REGION, min((y + radius) // REGION + 1, len(regions))):
-        for i in range(
-            max(x - radius, 0) // REGION, min((x + radius) // REGION + 1, regions.shape[1])
-        ):
-            found |= regions[j, i]
-            if mark:
-                regions[j, i] = True
-    return found
+def _regions_reached(regions: Array, own: Record) -> tuple[int, int, int, int]:
+    """Return the (left, top, right, bottom) of the regions that a cast reaches."""
+    radius = int(math.sqrt(own.squared))
+    left, top = max(own.x - radius, 0) // REGION, max(own.y - radius, 0) // REGION
+    right = min((own.x + radius) // REGION + 1, regions.shape[1])
+    return left, top, right, min((own.y + radius) // REGION + 1, regions.shape[0])
 
 
 @inner
-def _count(field: FovArrays, opaque: Mask, has_opaque: Mask, row: int, change: int) -> None:
-    """Add one row's field of view to the counts, or with a `change` of -1 subtract it."""
-    casts = field.casts
-    x, y, squared = whole(casts[row, 0]), whole(casts[row, 1]), whole(casts[row, 2])
-    _any_reached(field.touched, casts, row, True)
-    if _any_reached(has_opaque, casts, row, False):
-        cast(opaque, field.counts, field.beams, x, y, squared, change)
+def _count(
+    field: FovArrays, solids: Solids, row: int, change: int, waiting: Array, count: int
+) -> int:
+    """Add one row's field of view to the counts, or with a `change` of -1 subtract it.
+
+    One that needs a viewshed goes into `waiting`, which holds `count`. Returns the new count.
+    """
+    own, low, high, has_obstacles = field.casts[row], math.inf, -math.inf, False
+    left, top, right, bottom = _regions_reached(field.touched, own)
+    for j in range(top, bottom):
+        for i in range(left, right):
+            field.touched[j, i], region = True, solids.regions[j, i]
+            low, high = min(low, region[LOWEST]), max(high, region[HIGHEST])
+            has_obstacles |= region[HAS_OBSTACLES] != 0
+    x, y, squared = whole(own.x), whole(own.y), whole(own.squared)
+    eye = solids.top[own.floor, y, x] + own.eye
+    clears_ground = min(eye, low + EYE_HEIGHT) >= high
+    if clears_ground and not has_obstacles:
+        add_disc(field.counts[0], x, y, squared, change)
+    elif clears_ground and max(eye, high + EYE_HEIGHT) < low + LOWEST_OCCLUDER - 0.01:
+        cast(solids.obstacles[0], field.counts[0], field.beams, x, y, squared, change)
     else:
-        add_disc(field.counts, x, y, squared, change)
+        later, count = waiting[count], count + 1
+        later.x, later.y, later.floor, later.eye, later.change = x, y, own.floor, own.eye, change
+        later.squared = squared + _BETWEEN_FLOORS * (high == math.inf)
+    return count
 
 
-@lean
-def _forget(field: FovArrays, opaque: Mask, has_opaque: Mask, regions: Mask) -> None:
+@kernel
+def _forget(field: FovArrays, solids: Solids, regions: Mask) -> Array:
+    waiting, count = np.empty(len(field.casts), CAST), whole(0)
     for row in range(len(field.casts)):
-        if field.casts[row, 2] != NOT_CAST and _any_reached(regions, field.casts, row, False):
-            _count(field, opaque, has_opaque, row, whole(-1))
-            field.casts[row, 2] = NOT_CAST
+        if field.casts[row].squared == NOT_CAST:
+            continue
+        (left, top, right, bottom), reaches = _regions_reached(regions, field.casts[row]), False
+        for j in range(top, bottom):
+            for i in range(left, right):
+                reaches |= regions[j, i]
+        if reaches:
+            count = _count(field, solids, row, whole(-1), waiting, count)
+            field.casts[row].squared = NOT_CAST
+    return waiting[:count]
 
 
 @inlined
-def _wanted(
-    units: ViewerColumns, teams: int, row: int, shape: tuple[int, int]
-) -> tuple[int, int, int]:
+def _wanted(units: ViewerColumns, teams: int, row: int, counts: Array) -> tuple[int, int, int]:
     """Return the (x, y, squared range) that a row should be cast with now."""
     if units.id[row] < 0 or not teams >> units.team[row] & 1:
         return 0, 0, NOT_CAST
     x, y = int(units.position[row, 0]), int(units.position[row, 1])
-    return min(x, shape[1] - 1), min(y, shape[0] - 1), int(units.sight[row] ** 2)
+    return min(x, counts.shape[2] - 1), min(y, counts.shape[1] - 1), int(units.sight[row] ** 2)
 
 
 @inlined
-def _differs(casts: Array, row: int, x: int, y: int, squared: int) -> bool:
-    moved = squared != NOT_CAST and (casts[row, 0] != x or casts[row, 1] != y)
-    return bool(moved or casts[row, 2] != squared)
+def _differs(units: ViewerColumns, row: int, own: Record, x: int, y: int, squared: int) -> bool:
+    moved = (
+        own.x != x
+        or own.y != y
+        or own.floor != units.floor[row]
+        or own.eye != units.eye_height[row]
+    )
+    return bool(own.squared != squared or (moved and squared != NOT_CAST))
 
 
-@lean
-def _update(
-    units: ViewerColumns, teams: int, field: FovArrays, opaque: Mask, has_opaque: Mask
-) -> bool:
-    """Bring every row's cast up to date, and return whether any changed."""
-    casts, stale, kept = field.casts, 0, 0
+@kernel
+def _weigh(units: ViewerColumns, teams: int, field: FovArrays) -> tuple[int, int]:
+    """Return about how many tiles the stale casts cover, or -1 if none is, and the others."""
+    stale, kept, any_stale = 0, 0, False
     for row in range(len(units.id)):
-        x, y, squared = _wanted(units, teams, row, opaque.shape)
-        tiles = 3 * max(casts[row, 2], 0)
-        stale, kept = (
-            (stale + tiles, kept) if _differs(casts, row, x, y, squared) else (stale, kept + tiles)
+        own = field.casts[row]
+        differs, tiles = (
+            _differs(units, row, own, *_wanted(units, teams, row, field.counts)),
+            3 * max(own.squared, 0),
         )
-    if stale > kept + opaque.size // 8:  # starting again is cheaper than taking so many back
-        counts = field.counts.reshape(-1)
-        for tile in range(len(counts)):
-            counts[tile] = 0
-        for row in range(len(units.id)):
-            casts[row, 2] = NOT_CAST
-    changed = stale > 0
+        stale, kept, any_stale = (
+            stale + tiles * differs,
+            kept + tiles * (not differs),
+            any_stale or differs,
+        )
+    return stale if any_stale else -1, kept
+
+
+@kernel
+def _update(units: ViewerColumns, teams: int, field: FovArrays, solids: Solids) -> Array:
+    """Bring every row's cast up to date, but for the viewsheds, which it returns."""
+    waiting, count = np.empty(2 * len(units.id), CAST), whole(0)
     for row in range(len(units.id)):
-        x, y, squared = _wanted(units, teams, row, opaque.shape)
-        if _differs(casts, row, x, y, squared):
-            if casts[row, 2] != NOT_CAST:
-                _count(field, opaque, has_opaque, row, whole(-1))
-            casts[row, 0], casts[row, 1], casts[row, 2], changed = x, y, squared, True
+        own, (x, y, squared) = field.casts[row], _wanted(units, teams, row, field.counts)
+        if _differs(units, row, own, x, y, squared):
+            if own.squared != NOT_CAST:
+                count = _count(field, solids, row, whole(-1), waiting, count)
+            own.x, own.y, own.squared = x, y, squared
+            own.floor, own.eye = units.floor[row], units.eye_height[row]
             if squared != NOT_CAST:
-                _count(field, opaque, has_opaque, row, whole(1))
-    return changed
+                count = _count(field, solids, row, whole(1), waiting, count)
+    return waiting[:count]

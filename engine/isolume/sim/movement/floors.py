@@ -1,0 +1,323 @@
+"""Keeps units on their floors: they cross seams, climb ladders, and fall where a floor has gone."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.core.arrays import Array, Rows
+from isolume.core.kernels import inlined, kernel, whole
+from isolume.core.table import Table
+from isolume.maps.links import Link
+from isolume.maps.terrain import STEP, floor_at, surface, tile_of
+from isolume.sim.entities.columns import (
+    ARRIVED,
+    FLOWING,
+    JOSTLED,
+    PENDING,
+    PLANNED,
+    STOPPING,
+    WAITING,
+)
+from isolume.sim.entities.kind import FLYING_HEIGHT
+from isolume.sim.events import EventQueue
+from isolume.sim.movement.progress import MAX_REPLANS
+from isolume.sim.movement.waypoints import Step, length_of
+from isolume.sim.navigation.grid import SIZES, Place, Stack, inset, node_at, nodes_of
+from isolume.sim.navigation.lines import floor_after
+from isolume.sim.navigation.passability import (
+    FLIES,
+    PRESENT,
+    Passability,
+    PassabilityCache,
+    middle_floor_at,
+    node_floor_at,
+)
+
+GRAVITY = 30.0
+"""Tiles a second, in each second."""
+
+
+class FloorColumns(NamedTuple):
+    """The columns that say which floor a unit is on, and how it gets to another."""
+
+    id: Array
+    position: Array
+    motion: Array
+    heading: Array
+    lift: Array
+    floor: Array
+    node_floor: Array
+    route_floor: Array
+    movement_class: Array
+    kind: Array
+    team: Array
+    simple: Array
+    speed: Array
+    in_pixels: Array
+    order: Array
+    coast: Array
+    plan: Array
+    outcome: Array
+    replans: Array
+    target: Array
+    waypoint: Array
+    route_end: Array
+    link: Array
+    climbing: Array
+
+
+class FloorSystem:
+    """The part of movement that only a map with floors or links needs."""
+
+    def __init__(self, table: Table, passability: PassabilityCache, events: EventQueue) -> None:
+        self._table, self._passability, self._events = table, passability, events
+        self._map = passability.map
+        self._in_the_air = False
+        """Whether any unit may be falling, or bound for a link."""
+        self._settled_at: object = None
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether it has anything to do."""
+        return len(self._map._floors) > 1 or bool(self._map._links.links) or self._in_the_air
+
+    def restored(self) -> None:
+        """Work out again what follows from the state that a file gave."""
+        table = self._table
+        self._in_the_air = bool(table["link"].any() or table["lift"][:, 1].any())
+
+    def place(self, rows: Rows) -> None:
+        """Find the nodes of units that were put somewhere, and take them off any ladder."""
+        table, classes = self._table, self._table["movement_class"][rows]
+        places, floors = table["position"][rows], table["floor"][rows]
+        table["node_floor"][rows] = self._passability.node_floors(classes, places, floors)
+        table["link"][rows] = table["climbing"][rows] = table["lift"][rows, 1] = 0
+        table["lift"][rows, 0] = FLYING_HEIGHT * (classes // SIZES == FLIES)
+
+    def drop(self, stack: Stack, step: Step) -> Rows:
+        """Drop the units that were put where their floor is not, or from under which it has gone.
+
+        Returns their rows. Like `tick`, it takes one pass over all units.
+        """
+        if self._settled_at == (self._table.version, self._map._surface.version):
+            return np.zeros(0, np.int64)
+        return self._settle(stack, step._replace(seconds=0.0))
+
+    def tick(self, stack: Stack, step: Step) -> Rows:
+        """Follow up a tick's moves. Returns the rows that fell, or came to the end of a ladder."""
+        table, rows = self._table, np.flatnonzero(self._table["link"])
+        if len(rows):
+            units, passability = table.view(FloorColumns), self._passability.passability()
+            links = self._map._features._derived(FloorSystem, self._link_table, Link)
+            rows, self._in_the_air = _climb(units, rows, passability, links, step), True
+            table.version += 1
+        elif not self._in_the_air and self._settled_at == (
+            table.version,
+            self._map._surface.version,
+        ):
+            return rows
+        return np.concatenate([rows, self._settle(stack, step)])
+
+    def _link_table(self) -> Array:
+        links = self._map._features.of(Link).items()
+        rows = [(id, *x.at, x.floor, *x.to, x.to_floor, x.speed) for id, x in links]
+        return np.array(rows, np.float64).reshape(-1, 8)
+
+    def _settle(self, stack: Stack, step: Step) -> Rows:
+        table, passability = self._table, self._passability.passability()
+        fallen, changed, self._in_the_air = _settle(
+            table.view(FloorColumns), passability, stack, step
+        )
+        table.version += changed
+        self._settled_at = table.version, self._map._surface.version
+        self._events.about("fell", table, fallen[:, 0], fallen[:, 1].copy())
+        return fallen[:, 0].copy()
+
+
+@inlined
+def _usual_lift(units: FloorColumns, row: int) -> float:
+    return float(np.float32(FLYING_HEIGHT)) if units.movement_class[row] // SIZES == FLIES else 0.0
+
+
+@kernel
+def _settle(
+    units: FloorColumns, passability: Passability, stack: Stack, step: Step
+) -> tuple[Array, bool, bool]:
+    """Set each unit's `floor`, and let those that fall sink for `step.seconds`.
+
+    Returns (n, 2), the row and the old floor of each that lost its floor; whether anything changed;
+    and whether any unit is in the air.
+    """
+    fallen, count, changed, in_the_air = np.empty((len(units.id), 2), np.int64), 0, False, False
+    relief = passability.relief
+    for row in range(len(units.id)):
+        in_the_air |= units.link[row] != 0
+        if units.id[row] < 0 or units.climbing[row]:
+            continue
+        x, y, movement_class = (
+            units.position[row, 0],
+            units.position[row, 1],
+            whole(units.movement_class[row]),
+        )
+        floor, (column, line) = whole(units.node_floor[row]), node_at(passability.top, x, y)
+        if movement_class % SIZES:
+            floor = middle_floor_at(passability, movement_class, x, y, floor)
+        held = floor
+        while not passability.passable[floor, line, column] & PRESENT:
+            floor -= 1
+        if floor != held:
+            from_column, from_line = node_at(
+                passability.top, x - units.motion[row, 0], y - units.motion[row, 1]
+            )
+            height = passability.top[held, from_line, from_column] - surface(relief, x, y, floor)
+            units.lift[row, 0] += max(height, 0.0)
+            units.lift[row, 1] = -1e-6  # so that a file shows it to be falling
+            fallen[count, 0], fallen[count, 1], count = row, held, count + 1
+        if tile_of(relief, column, line, floor).clearance <= STEP:  # a ramp was laid over it
+            floor = floor_at(relief, x, y, passability.top[floor, line, column])
+        if floor != held:
+            units.node_floor[row] = node_floor_at(passability, movement_class, x, y, floor)
+        changed |= floor != units.floor[row]
+        units.floor[row] = floor
+        if units.lift[row, 1]:
+            in_the_air = True
+            if step.seconds:
+                _sink(units, row, step.seconds)
+                changed = True
+        if units.plan[row] == PLANNED and step.seconds:
+            _check_route(units, row, stack, step)
+    return fallen[:count], changed, in_the_air
+
+
+@inlined
+def _sink(units: FloorColumns, row: int, seconds: float) -> None:
+    height = units.lift[row, 0] - _usual_lift(units, row)
+    fall = min(GRAVITY * seconds * seconds - min(units.lift[row, 1], 0), height)
+    units.lift[row, 0], units.lift[row, 1] = _usual_lift(units, row) + (height - fall), -fall
+
+
+@inlined
+def _check_route(units: FloorColumns, row: int, stack: Stack, step: Step) -> None:
+    """Have a unit plan again if it was pushed off its route, and would end on the wrong floor."""
+    on_last_leg = units.order[row] > WAITING and units.waypoint[row] + 1 == units.route_end[row]
+    if not (units.outcome[row] == ARRIVED or (on_last_leg and (step.ticks + row) & 15 == 0)):
+        return
+    shift = inset(units.movement_class[row])
+    start = (
+        units.position[row, 0] - shift,
+        units.position[row, 1] - shift,
+        whole(units.node_floor[row]),
+    )
+    nodes = nodes_of(stack, stack.number[units.kind[row], units.team[row]])
+    floor = floor_after(nodes, start, units.target[row, 0] - shift, units.target[row, 1] - shift)
+    if floor != units.route_floor[row] or (units.outcome[row] == ARRIVED and units.link[row]):
+        units.replans[row] = min(units.replans[row] + 1, MAX_REPLANS + 1)
+        units.order[row], units.plan[row], units.outcome[row], units.coast[row] = (
+            WAITING,
+            PENDING,
+            0,
+            0,
+        )
+
+
+@inlined
+def _end_of(passability: Passability, link: Array, first: int, movement_class: int) -> Place:
+    """Return where a unit stands at one end of a link, with the floor of its node."""
+    x, y, shift = link[first], link[first + 1], inset(movement_class)
+    column, line = node_at(passability.top, x - shift, y - shift)
+    floor = node_floor_at(passability, movement_class, x, y, whole(link[first + 2]))
+    return column + 0.5 + shift, line + 0.5 + shift, floor
+
+
+@inlined
+def _height_of(passability: Passability, movement_class: int, place: Place) -> float:
+    x, y, floor = place
+    return surface(
+        passability.relief, x, y, middle_floor_at(passability, movement_class, x, y, floor)
+    )
+
+
+@kernel
+def _climb(
+    units: FloorColumns, rows: Rows, passability: Passability, links: Array, step: Step
+) -> Rows:
+    """Start and move the rows that are bound for a link. Returns those whose climb has ended.
+
+    Each row of `links` is an id, the (x, y, floor) of both ends, and a speed, in order of id.
+    """
+    ended, count = np.empty_like(rows), 0
+    for row in rows:
+        id, index, end = abs(units.link[row]), 0, len(links)
+        while index < end:
+            middle = (index + end) // 2
+            index, end = (middle + 1, end) if links[middle, 0] < id else (index, middle)
+        is_over = index == len(links) or links[index, 0] != id or units.id[row] < 0
+        if not is_over:
+            movement_class, backward = whole(units.movement_class[row]), units.link[row] < 0
+            near = _end_of(passability, links[index], 1 + 3 * backward, movement_class)
+            if not units.climbing[row]:
+                _start_climbing(units, row, near)
+                continue
+            far = _end_of(passability, links[index], 4 - 3 * backward, movement_class)
+            speed = units.speed[row] / length_of(1.0, 0.0, units.in_pixels[row], step.pixels)
+            stride = speed * links[index, 7] * step.seconds
+            is_over = _move_along(units, row, passability, near, far, stride)
+        if is_over:
+            ended[count], count = row, count + (units.climbing[row] and units.id[row] >= 0)
+            if units.climbing[row]:
+                units.order[row] = max(units.order[row], STOPPING if units.simple[row] else JOSTLED)
+                units.lift[row, 1] = units.lift[row, 1] or -1e-6
+            units.link[row], units.climbing[row] = 0, False
+    return ended[:count]
+
+
+@inlined
+def _start_climbing(units: FloorColumns, row: int, foot: Place) -> None:
+    """Take a unit out of the crowd, if it is on its way and has come to the node of its link."""
+    away = max(abs(units.position[row, 0] - foot[0]), abs(units.position[row, 1] - foot[1]))
+    is_moving = units.order[row] > WAITING or units.outcome[row] == ARRIVED
+    if is_moving and away <= 0.5 and units.node_floor[row] == foot[2]:
+        units.climbing[row], units.outcome[row], units.coast[row] = True, 0, 0
+        if units.order[row] != FLOWING:
+            units.order[row], units.plan[row] = WAITING, PENDING
+
+
+@inlined
+def _move_along(
+    units: FloorColumns, row: int, passability: Passability, near: Place, far: Place, stride: float
+) -> bool:
+    """Move a unit by `stride` tiles: upright at the lower end, and level at the upper one.
+
+    Returns whether it has come to the far end.
+    """
+    relief, movement_class = passability.relief, whole(units.movement_class[row])
+    x, y, before = units.position[row, 0], units.position[row, 1], float(units.lift[row, 0])
+    z = surface(relief, x, y, whole(units.floor[row])) + before - _usual_lift(units, row)
+    to_z = _height_of(passability, movement_class, far)
+    to_x, to_y, _ = near if z < to_z - 1e-3 else far
+    apart = math.hypot(to_x - x, to_y - y)
+    if apart > 0:
+        share = min(stride / apart, 1.0)
+        x, y = (to_x, to_y) if share == 1 else (x + (to_x - x) * share, y + (to_y - y) * share)
+        units.heading[row] = (
+            math.atan2(y - units.position[row, 1], x - units.position[row, 0]) % math.tau
+        )
+    else:
+        z += min(max(to_z - z, -stride), stride)
+    units.motion[row, 0], units.motion[row, 1] = (
+        x - units.position[row, 0],
+        y - units.position[row, 1],
+    )
+    units.position[row, 0], units.position[row, 1], units.coast[row] = x, y, 0
+    arrived = x == far[0] and y == far[1] and abs(z - to_z) <= 1e-3
+    if arrived:
+        units.node_floor[row], units.lift[row, 0], units.lift[row, 1] = (
+            far[2],
+            _usual_lift(units, row),
+            0,
+        )
+    else:
+        lift = z - surface(relief, x, y, whole(units.floor[row])) + _usual_lift(units, row)
+        units.lift[row, 0], units.lift[row, 1] = lift, lift - before
+    return arrived

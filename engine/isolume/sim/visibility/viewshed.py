@@ -1,0 +1,185 @@
+"""Fields of view over hills and between floors, for many viewers at once.
+
+Each tile gets its own exact ray, from the viewer's eye to the usual eye height over that tile, as
+in `rays`. The eight octants of a viewer, and of any others with the same range, cross tiles in the
+same pattern. So each octant is one lane of an array, and the processor tests several lanes at once.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.core.arrays import Array
+from isolume.core.kernels import inlined, kernel, single, unsigned
+from isolume.sim.entities.kind import EYE_HEIGHT
+from isolume.sim.visibility.rays import GRAZE
+from isolume.sim.visibility.solids import Solids, has_tile, obstacle_height
+
+CAST = np.dtype(
+    [*((name, "i4") for name in ("x", "y", "floor", "squared")), ("eye", "f4"), ("change", "i4")]
+)
+"""One field of view: the viewer's tile, the square of its range, its eye height, and what to add
+to the count of each tile that it sees."""
+MAX_VIEWERS = 8
+MAX_ITEMS = 1 << 18
+"""Limits on a batch: of viewers, and of the items in each of its arrays."""
+_ABSENT = 1e6
+_BASE, _OUT, _ACROSS, _DEEPEST, _WIDEST, _CHANGE = range(6)
+
+
+class _Octants(NamedTuple):
+    """The tiles of a batch, each array indexed [floor, tile, lane]. Heights are from the eye."""
+
+    top: Array
+    crest: Array
+    """The top of what stands on it."""
+    bottom: Array
+    used: Array
+    """[floor, tile]: whether any lane has that tile."""
+    lanes: Array
+    """[6, lane]: how to find each lane's tiles on the map."""
+
+
+@kernel
+def add_viewsheds(solids: Solids, counts: Array, casts: Array, floors: int) -> None:
+    """Add `CAST` records of one range to `counts`, minding the lowest `floors` floors.
+
+    The cost of each is in proportion to the cube of the range.
+    """
+    squared = casts[0].squared
+    side = int(math.sqrt(squared)) + 2
+    size = max(min(MAX_ITEMS // (8 * floors * side * side), MAX_VIEWERS, len(casts)), 1)
+    shape = floors, side * side, 8 * size
+    octants = _Octants(
+        np.empty(shape, np.float32),
+        np.empty(shape, np.float32),
+        np.empty(shape, np.float32),
+        np.empty(shape[:2], np.bool_),
+        np.empty((6, shape[2]), np.int64),
+    )
+    rise, depth = np.empty(shape[2], np.float32), np.empty(shape[2], np.float32)
+    for first in range(0, len(casts), size):
+        batch = casts[first : first + size]
+        _lay_out(batch, counts.shape, octants.lanes)
+        _gather(solids, batch, octants, side, squared)
+        for out in range(side - 1):
+            for across in range(min(out, int(math.sqrt(squared - out * out))) + 1):
+                for floor in range(floors):
+                    if octants.used[floor, out * side + across]:
+                        _aim(octants, 8 * len(batch), floor, out, across, side, rise, depth)
+                        _count(octants, 8 * len(batch), floor, out, across, depth, counts)
+
+
+@inlined
+def _lay_out(batch: Array, shape: tuple[int, int, int], lanes: Array) -> None:
+    _, rows, columns = shape
+    for viewer in range(len(batch)):
+        x, y = batch[viewer].x, batch[viewer].y
+        room, strides = (columns - 1 - x, rows - 1 - y, x + 0, y + 0), (1, columns, -1, -columns)
+        for octant in range(8):
+            lane, out = 8 * viewer + octant, octant >> 1
+            across = (out + (3 if octant & 1 else 1)) & 3
+            lanes[_BASE, lane], lanes[_CHANGE, lane] = y * columns + x, batch[viewer].change
+            lanes[_OUT, lane], lanes[_DEEPEST, lane] = strides[out], room[out]
+            lanes[_ACROSS, lane], lanes[_WIDEST, lane] = strides[across], room[across]
+
+
+@inlined
+def _gather(solids: Solids, batch: Array, octants: _Octants, side: int, squared: int) -> None:
+    lanes, columns = octants.lanes, solids.top.shape[2]
+    for floor in range(len(octants.top)):
+        tops, obstacles = solids.top[floor].flat, solids.obstacles[floor].flat
+        octants.used[floor] = floor == 0
+        for lane in range(8 * len(batch)):
+            cast = batch[lane >> 3]
+            eye = solids.top[cast.floor, cast.y, cast.x] + cast.eye
+            for out in range(side - 1):
+                start = lanes[_BASE, lane] + min(out, lanes[_DEEPEST, lane]) * lanes[_OUT, lane]
+                # One past the diagonal, whose rays touch those tiles at their corners.
+                for across in range(min(out + 1, int(math.sqrt(squared - out * out))) + 1):
+                    at = unsigned(start + min(across, lanes[_WIDEST, lane]) * lanes[_ACROSS, lane])
+                    tile, top = unsigned(out * side + across), tops[at] - eye
+                    if floor:
+                        x, y = at % columns, at // columns
+                        present = has_tile(solids, x, y, floor)
+                        octants.used[floor, tile] |= present
+                        bottom = solids.bottom[floor, y, x] - eye
+                        octants.bottom[floor, tile, lane] = bottom if present else _ABSENT
+                    octants.top[floor, tile, lane] = top
+                    octants.crest[floor, tile, lane] = top + single(obstacle_height(obstacles[at]))
+
+
+@inlined
+def _aim(
+    octants: _Octants,
+    lanes: int,
+    floor: int,
+    out: int,
+    across: int,
+    side: int,
+    rise: Array,
+    depth: Array,
+) -> None:
+    """Set `depth` to how far each lane's ray to one tile dips into any solid."""
+    target = out * side + across
+    for lane in range(lanes):
+        rise[lane] = octants.top[floor, target, lane] + single(EYE_HEIGHT)
+        depth[lane] = octants.bottom[floor, target, lane] == _ABSENT if floor else 0
+    i = j = 0
+    enter, per_out, per_across = single(0), single(1 / max(out, 1)), single(1 / max(across, 1))
+    while i < out:
+        lead = (2 * j + 1) * out - (2 * i + 1) * across  # over 0, it leaves on the far side first
+        leave = single(i + 0.5) * per_out if lead >= 0 else single(j + 0.5) * per_across
+        _dip(
+            octants,
+            octants.crest if i or j else octants.top,
+            lanes,
+            i * side + j,
+            enter,
+            leave,
+            rise,
+            depth,
+        )
+        for beside in range(2 * (lead == 0)):
+            tile = (i + beside) * side + j + 1 - beside
+            _dip(octants, octants.crest, lanes, tile, leave, leave, rise, depth)
+        i, j, enter = i + (lead >= 0), j + (lead <= 0), leave
+    _dip(octants, octants.top, lanes, target, enter, single(1), rise, depth)
+
+
+@inlined
+def _dip(
+    octants: _Octants,
+    tops: Array,
+    lanes: int,
+    tile: int,
+    enter: float,
+    leave: float,
+    rise: Array,
+    depth: Array,
+) -> None:
+    ground = tops[0, tile]
+    for lane in range(lanes):
+        under = ground[lane] - min(rise[lane] * enter, rise[lane] * leave)
+        depth[lane] = max(depth[lane], under)
+    for floor in range(1, len(tops)):
+        top, bottom = tops[floor, tile], octants.bottom[floor, tile]
+        for lane in range(lanes * octants.used[floor, tile]):
+            first, last = rise[lane] * enter, rise[lane] * leave
+            inside = min(top[lane] - min(first, last), max(first, last) - bottom[lane])
+            depth[lane] = max(depth[lane], inside)
+
+
+@inlined
+def _count(
+    octants: _Octants, count: int, floor: int, out: int, across: int, depth: Array, counts: Array
+) -> None:
+    lanes, seen = octants.lanes, counts[floor].flat
+    # Two octants share each axis and each diagonal, and all share the viewer's own tile.
+    step = 8 if out == 0 else 2 if across in (0, out) else 1
+    for lane in range(0, count, step):
+        if out <= lanes[_DEEPEST, lane] and across <= lanes[_WIDEST, lane]:
+            at = lanes[_BASE, lane] + out * lanes[_OUT, lane] + across * lanes[_ACROSS, lane]
+            if not floor or depth[lane] <= GRAZE:  # a write would commit a page of an upper floor
+                seen[unsigned(at)] += lanes[_CHANGE, lane] * (depth[lane] <= GRAZE)
