@@ -52,10 +52,12 @@ bool is_behind_a_floor(vec2 place, float ground) {
     bool is_behind = current_floor > int(base.y) && ground > source.z;
     for (int number = current_floor + 1; number < floor_regions.z; number++) {
         Tile over = upper_tile(place, number), under = upper_tile(source.xy, number);
-        bool is_roofed = over.is_present && over.ground > ground + 0.5 && over.ground < source.z;
-        bool is_between = under.is_present && under.ground > ground + 0.5 && under.ground < source.z;
-        vec2 crossing = mix(place, source.xy, (under.ground - ground) / max(source.z - ground, 0.01));
-        is_behind = is_behind || is_roofed || (is_between && upper_tile(crossing, number).is_present);
+        Tile slab = over.is_present ? over : under;
+        bool is_between = slab.is_present && slab.ground > ground + 0.5 && slab.ground < source.z;
+        vec2 crossing = mix(place, source.xy, (slab.ground - ground) / max(source.z - ground, 0.01));
+        // A lamp's rays know only the walls of its own floor, so it stays out of rooms on another.
+        bool is_shut_out = over.is_present && current_floor != int(base.y);
+        is_behind = is_behind || (is_between && (is_shut_out || upper_tile(crossing, number).is_present));
     }
     return is_behind;
 }

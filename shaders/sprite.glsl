@@ -56,16 +56,23 @@ float wind_shear(Sprite sprite) {
 }
 
 #ifdef NORMALS
-// The direction to lamps is estimated from the gradient of the light map.
+const vec3 NOON_SUN = vec3(-0.587, 0.809, 0.021); // right, up and toward the viewer
+
+vec3 lamps_at(vec2 place) {
+    return textureLod(lamp_map, light_uv(place), 0.0).rgb * 2.5;
+}
+
+// The direction to lamps is estimated from the gradient of their light.
 void set_up_normal_map(Sprite sprite, float sun_share) {
     Picture normals = picture_at((sprite.clip.normals < 0 ? sprite.clip.first : sprite.clip.normals) + sprite.frame, zoom);
     to_normals = vec3(normals.texels.xy - sprite.picture.texels.xy, normals.page);
     vec2 right = normalize(to_ground[0]), toward = normalize(to_ground[1]);
-    vec4 lamps = vec4(0.0, 0.0, 0.0, 1.0);
+    vec3 to_sun = vec3(dot(sun.xy, right), sun.z, dot(sun.xy, toward));
+    if (sprite.clip.has_baked_sun) to_sun = (to_sun - NOON_SUN) * 0.5;
+    from_normal = outerProduct(sunlight() * sun_share * 1.5, to_sun);
     vec2 at = sprite.place.xy;
-    from_normal = outerProduct(sunlight() * sun_share * 1.5, vec3(dot(sun.xy, right), sun.z, dot(sun.xy, toward)));
-    from_normal[0] += 2.0 * (light_at(light_uv(at + right * 0.4), lamps) - light_at(light_uv(at - right * 0.4), lamps));
-    from_normal[2] += 2.0 * (light_at(light_uv(at + toward * 0.4), lamps) - light_at(light_uv(at - toward * 0.4), lamps));
+    from_normal[0] += lamps_at(at + right * 0.4) - lamps_at(at - right * 0.4);
+    from_normal[2] += lamps_at(at + toward * 0.4) - lamps_at(at - toward * 0.4);
     from_normal *= sprite.clip.normals >= 0 && !sprite.is_glow ? sprite.opacity : 0.0;
 }
 #endif

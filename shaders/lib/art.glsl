@@ -51,13 +51,14 @@ struct Clip {
     bool loops;
     bool has_team_color;
     bool glows_at_night;
+    bool has_baked_sun; // its pictures are shaded by the sun at noon
     float sway;
 };
 
 Clip clip_at(int number) {
     vec4 frames = row(clips, 2 * number), rest = row(clips, 2 * number + 1);
-    bvec3 params = notEqual(ivec3(int(rest.x)) & ivec3(1, 2, 4), ivec3(0));
-    return Clip(int(frames.x), int(rest.z), int(rest.w), frames.yzw, params.x, params.y, params.z, rest.y);
+    bvec4 params = notEqual(ivec4(int(rest.x)) & ivec4(1, 2, 4, 8), ivec4(0));
+    return Clip(int(frames.x), int(rest.z), int(rest.w), frames.yzw, params.x, params.y, params.z, params.w, rest.y);
 }
 
 // Returns the offset, in rows from a clip's first, of its frame at `age` seconds and `heading`.

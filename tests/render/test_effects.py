@@ -123,3 +123,11 @@ def test_a_large_mark_follows_the_ground(draw, renderer, rise):
     ring = [(16 + 2 * np.cos(turn), 16 + 2 * np.sin(turn)) for turn in range(7)]
     for place in *ring, (16, 16):
         assert at(picture, pixel_of((*place, world.map.height_at(place)), (16, 16))) == RED
+
+
+def test_boxes_that_tile_a_slope_tint_it_once(draw, renderer):
+    world, (y, x) = plain_world(color=(200, 200, 200)), np.indices((32, 32))
+    world.map.height[:] = 1 - 0.3 * abs(x - 16).clip(0, 4)
+    bare = draw(world)[60:180, :, 1] + 1.0
+    renderer.marks.box(np.c_[x.ravel(), y.ravel(), np.ones((1024, 2))], (1, 0, 0, 0.5))
+    assert (abs(draw(world)[60:180, :, 1] / bare - 0.5) > 0.15).mean() < 0.005

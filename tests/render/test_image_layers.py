@@ -67,6 +67,65 @@ def test_units_walk_over_rugs_and_over_a_thick_floor(draw):
     assert count(draw(world), RED) == 640
 
 
+def block():
+    picture = Image.new("RGBA", (64, 64))
+    ImageDraw.Draw(picture).polygon(
+        [(0, 16), (32, 0), (64, 16), (64, 48), (32, 64), (0, 48)], GREEN
+    )
+    return picture
+
+
+@pytest.mark.parametrize(
+    ("cells", "walls", "shown"),
+    [
+        (np.s_[12:20, 12:20], np.s_[:0], 640),  # an area is a floor
+        (np.s_[16, 12:20], np.s_[:0], 0),  # a line is a wall
+        (np.s_[16, 12:20], np.s_[0], 640),  # unless the map says that units walk on it
+        (np.s_[12:20, 12:20], np.s_[12:20], 0),
+    ],
+)
+def test_blocks_that_units_walk_on_do_not_bury_them(draw, cells, walls, shown):
+    world = floored()
+    world.map.add_image_layer().tile[cells] = world.art.tile(block())
+    stand(world, (16.5, 16.5))
+    draw(world)
+    world.map.nav[walls] = iso.Nav.IMPASSABLE
+    assert count(draw(world), RED) == pytest.approx(shown, abs=80 * (not shown))
+
+
+@pytest.mark.parametrize("upright", [None, True])
+@pytest.mark.parametrize(("place", "shown"), [((15.4, 15.4), 0), ((17.3, 17.3), 640)])
+def test_a_picture_in_slices_hides_what_the_whole_would(draw, upright, place, shown):
+    world = floored()
+    house = world.map.add_image_layer()
+    house.tile[range(13, 17), range(13, 17)], house.upright = (
+        world.art.tile(solid(GREEN, 64, 32)),
+        upright,
+    )
+    stand(world, place)
+    assert count(draw(world), RED) == shown
+
+
+@pytest.mark.parametrize(
+    ("upright", "blocks", "shown"), [(None, 1, 0), (None, 0, 640), (True, 0, 0)]
+)
+def test_slices_on_square_cells_stand_up_if_their_foot_blocks_the_way(draw, upright, blocks, shown):
+    world = plain_world(projection=iso.Projection.TOP_DOWN)
+    world.map.add_image_layer()
+    tree = world.map.add_image_layer()
+    tree.tile[14:17, 15:18], tree.upright = world.art.tile(solid(GREEN, 64)), upright
+    world.map.nav[16, 16] = iso.Nav.IMPASSABLE * blocks
+    stand(world, (15.5, 15.5))
+    assert count(draw(world), RED) == shown
+
+
+def test_a_tile_with_soft_art_above_it_shows_no_seams(draw):
+    world, art = floored(64), np.vstack([solid(WHITE, 64, 32, alpha=40), diamond(WHITE)])
+    art[:32, :16] = art[:32, 48:] = art[:12] = 0
+    world.map.image_layers[0].tile[:] = world.art.tile(art)
+    assert all(draw(world, (32, 32), zoom)[..., :3].min() >= 243 for zoom in (0.6, 1.3))
+
+
 def test_an_edit_uploads_only_the_pages_that_it_touches(renderer, draw):
     world = floored(256)
     blue = world.art.tile(diamond(BLUE))

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 
 import isolume as iso
 from helpers import BLUE, GREEN, NIGHT, RED, WHITE, at, pixel_of, plain_world, solid, stand
@@ -164,3 +165,70 @@ def test_lamps_that_meet_do_not_bleach_the_ground(draw):
     for _ in range(30):
         world.add(iso.Lamp((16, 16)))
     assert 200 < draw(world)[..., :3].max() < 250
+
+
+def test_a_units_shadow_does_not_climb_ready_drawn_art_or_show_on_a_roof(look):
+    world = white_world(15)
+    world.map.wall[13:16, 13] = 1.2
+    world.map.add_image_layer("floor")
+    world.map.add_image_layer().tile[16, 16] = world.art.tile(solid(WHITE, 64, 224))
+    roof = world.map.add_image_layer()
+    roof.tile[13:16, 13:16], roof.offset, roof.upright = (
+        world.art.tile(solid(WHITE, 64, 33)),
+        (0, -59),
+        True,
+    )
+    points = (16.5, 16.5, 4.5), (14.5, 14.2, 1.65), (13.9, 14.5, 1.65)
+    bare, unit = look(world, *points), stand(world, MIDDLE, WHITE, width=40)
+    for angle in range(6):
+        world.units.position[unit] = 16.5 + 0.9 * np.cos(angle), 16.5 + 0.9 * np.sin(angle)
+        np.testing.assert_array_equal(look(world, *points), bare)
+    assert np.ptp(bare) <= 8
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_long_scenery_casts_the_shadow_of_a_wall_of_its_size(look, turns):
+    picture, pixels = Image.new("RGBA", (224, 152)), []
+    ImageDraw.Draw(picture).polygon(
+        [(32, 0), (224, 96), (224, 136), (192, 152), (0, 56), (0, 16)], WHITE
+    )
+    picture = picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if turns else picture
+    wall, built = white_world(7 + 10 * turns), white_world(7 + 10 * turns)
+    wall.map.wall[np.s_[13:19, 16] if turns else np.s_[16, 13:19]] = 1.1
+    sprite = iso.Sprite.load(picture, footprint=(1, 6) if turns else (6, 1), pivot=(112, 96))
+    built.map.scenery.add(sprite, (16.5, 16) if turns else (16, 16.5))
+    across = (17.6, 18.2, 20, 14) if turns else (14.5, 12, 17.8, 18.6)
+    points = [(a, b) if turns else (b, a) for a in across for b in (14.5, 16, 17.5)]
+    for world in wall, built:
+        pixels.append(look(world, *points)[:, 0] < 0.8 * look(world, (22, 19))[0])
+    assert pixels[0].any() and (pixels[0] == pixels[1]).all()
+
+
+@pytest.mark.parametrize("thing", ["wall", "scenery", "tile"])
+def test_a_torch_lights_the_near_end_of_a_large_thing_and_fades_up_it(look, thing):
+    world = white_world()
+    if thing == "wall":
+        world.map.wall[15, 12:20] = 6
+    elif thing == "scenery":
+        art = iso.Sprite.load(solid(WHITE, 288, 360), pivot=(144, 288), footprint=(8, 1))
+        world.map.scenery.add(art, (16, 15.5))
+    else:
+        world.map.add_image_layer().tile[15, 12:20] = world.art.tile(
+            solid(WHITE, 64, 260), upright=True
+        )
+    points = (18.5, 16, 1), (18.5, 16, 3), (18.5, 16, 5.5), (12.5, 16, 1)
+    dark, _ = look(world, *points), world.add(iso.Lamp((18.5, 17), radius=5, flicker=0))
+    low, middle, top, far = (look(world, *points) - dark)[:, 0]
+    assert low > 80 and low > 1.5 * middle > 30 and top < 6 and far < 6
+
+
+def test_the_built_in_art_faces_a_lamp_at_high_quality(draw, renderer):
+    world = white_world()
+    world.map.scenery.add("tower", MIDDLE)
+    world.add(iso.Lamp((18.5, 14.5), flicker=0))
+    gains = []
+    for renderer.quality in iso.Quality(), iso.Quality(built_in_normals=True):
+        gains.append(draw(world)[90:115, :, 0].mean(axis=0))
+    assert (
+        (gains[1] / gains[0])[180:190].mean() > 1.1 > 0.95 > (gains[1] / gains[0])[130:140].mean()
+    )

@@ -41,7 +41,7 @@ def solid_centres(model, headings):
 def test_a_bake_repeats_exactly_whatever_was_baked_before(tmp_path):
     bake("barrel", tmp_path / "second")
     first, second = (bake("rock", tmp_path / folder) for folder in ("first", "second"))
-    assert [path.name for path in first] == ["rock.png", "rock.png"]
+    assert [path.name for path in first] == ["rock.png", "rock.png", "rock.normals.png"]
     assert [path.read_bytes() for path in first] == [path.read_bytes() for path in second]
     manifest = json.loads((tmp_path / "second" / "art.json").read_text())
     assert manifest["sprites"] == {name: MANIFEST["sprites"][name] for name in ("barrel", "rock")}
@@ -93,11 +93,19 @@ def test_light_spills_on_what_is_near_and_no_further():
     assert not foot.any()
 
 
+def test_the_normals_of_a_ball_point_away_from_its_middle():
+    sheet = sheet_of(ball(0.4, Material(0x808080)).at(z=0.5))
+    x, y = np.divide(sheet.entry["pivot"], 2).astype(int) - (0, 18)
+    left, right, top = sheet.normals[y, x - 15], sheet.normals[y, x + 15], sheet.normals[y - 12, x]
+    assert left[0] < 50 and right[0] > 200 and top[1] > 230
+
+
 def test_the_manifest_lists_exactly_the_recipes_and_the_files():
     assert set(MANIFEST["textures"]) == set(TEXTURES)
     assert set(MANIFEST["sprites"]) == set(SPRITES)
     entries = [entry for section in MANIFEST.values() for entry in section.values()]
-    listed = {ASSETS / entry[key] for entry in entries for key in ("file", "glow") if key in entry}
+    keys = "file", "glow", "normals"
+    listed = {ASSETS / entry[key] for entry in entries for key in keys if key in entry}
     assert listed == {path for section in MANIFEST for path in (ASSETS / section).iterdir()}
 
 

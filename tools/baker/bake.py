@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from baker.catalog import SPRITES
-from baker.quantize import indexed, quantize_glow, quantize_sprite
+from baker.quantize import indexed, quantize_glow, quantize_normals, quantize_sprite
 from baker.sheet import render_sheet
 from baker.textures import TEXTURES
 from baker.textures.patterns import SPAN
@@ -36,6 +36,8 @@ def bake(name: str, assets: Path) -> list[Path]:
         if sheet.glow.any():
             files["glow"] = f"sprites/{name}.glow.png"
             written.append(_store(assets / files["glow"], indexed(quantize_glow(sheet.glow))))
+        files["normals"] = f"sprites/{name}.normals.png"
+        written.append(_store(assets / files["normals"], indexed(quantize_normals(sheet.normals))))
         _record(assets / "art.json", "sprites", name, files | sheet.entry)
     return written
 

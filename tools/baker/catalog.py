@@ -51,6 +51,8 @@ SPRITES = {
     "rock": Sprite(stones.rock, footprint=(0.6, 0.6)),
     "boulder": Sprite(stones.boulder, footprint=(1, 1)),
     "barrel": Sprite(props.barrel, footprint=(0.5, 0.5)),
+    "table": Sprite(props.table, footprint=(1, 1)),
+    "bed": Sprite(props.bed, FOUR_WAYS, (1.7, 0.9)),
     "chest": Sprite(props.chest, FOUR_WAYS, (0.7, 0.5), OPENING),
     "torch": Sprite(fire.torch, footprint=(0.3, 0.3), animations=BURNING),
     "brazier": Sprite(fire.brazier, footprint=(0.6, 0.6), animations=BURNING),

@@ -70,6 +70,13 @@ def quantize_glow(sheet: Pixels) -> Pixels:
     return result
 
 
+def quantize_normals(sheet: Pixels) -> Pixels:
+    """From RGB to RGBA of at most 256 colours. Normals that face the viewer stay as they are."""
+    result, turned = np.insert(sheet, 3, 255, axis=-1), (sheet != (128, 128, 255)).any(-1)
+    result[turned] = _snap(result[turned] & np.uint8(248) | np.uint8([4, 4, 4, 7]), 127)
+    return result
+
+
 def indexed(pixels: Pixels) -> Image.Image:
     """The same RGBA pixels, of at most 256 colours, through a palette."""
     colors, indices = np.unique(pixels.view(np.uint32), return_inverse=True)

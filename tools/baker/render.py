@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from baker.lighting import Lighting
-from baker.mesh import INK, Array, Mesh, rotation, unit
+from baker.mesh import COLOR, INK, NORMAL, Array, Mesh, rotation, unit
 from baker.raster import interpolate, outline, rasterise
 
 TILE_WIDTH = 128
 SCREEN = np.array([[64, -64, 0], [32, 32, -71.55]])
 EYE = unit([1, 1, 64 / 71.55])
+TO_NORMAL_MAP = np.array([unit([1, -1, 0]), [0, 0, 1], unit([1, 1, 0])])  # right, up, toward
 SUPERSAMPLE = 3
 MARGIN = 12  # room for the outline and the shadow's blur
 # The engine casts the sun's shadows, so a sprite only darkens the ground right under itself.
@@ -26,7 +27,7 @@ SPILL_STRENGTH = 2.2
 
 @dataclass(frozen=True)
 class Frame:
-    """Straight-alpha RGBA, then emitted RGB. The corner is relative to the model's origin."""
+    """Straight-alpha RGBA, emitted RGB, then a normal. The corner is from the model's origin."""
 
     pixels: NDArray[np.uint8]
     left: int
@@ -53,7 +54,8 @@ def render(model: Mesh, headings: Sequence[float], grounded: bool = True) -> Ite
         shadow = np.zeros((height, width))
         if grounded:
             shadow = _shadow(model, on_ground - corner, above_floor, height, width)
-        yield _cropped(_compose(body, shadow), *corner)
+        normals = _normals(model, turn, *buffers[1:])
+        yield _cropped(np.dstack([_compose(body, shadow), normals]), *corner)
 
 
 def _paint(lighting: Lighting, turn: Array, depth: Array, nearest: Array, weights: Array) -> Array:
@@ -66,6 +68,22 @@ def _paint(lighting: Lighting, turn: Array, depth: Array, nearest: Array, weight
     ink = np.zeros(depth.shape, np.float32)
     ink[covered] = samples[:, INK]
     image = outline(image, depth, ink, SUPERSAMPLE, 0.36)
+    return _downsampled(image)
+
+
+def _normals(model: Mesh, turn: Array, nearest: Array, weights: Array) -> NDArray[np.uint8]:
+    """Each pixel's mean normal as a colour. It is black where the model is not."""
+    covered, image = nearest >= 0, np.zeros((*nearest.shape, 3), np.float32)
+    samples = interpolate(model.vertices, model.triangles[nearest[covered]], weights[covered])
+    normals = unit(samples[:, NORMAL:COLOR]) @ turn.T
+    normals[normals @ EYE < -0.25] *= -1  # sheets such as capes are seen from both sides
+    image[covered] = normals @ TO_NORMAL_MAP.T
+    mean = _downsampled(image)
+    lengths = np.linalg.norm(mean, axis=-1, keepdims=True)
+    return np.rint((mean / np.maximum(lengths, 1e-6) * 127 + 128) * (lengths > 0)).astype(np.uint8)
+
+
+def _downsampled(image: Array) -> Array:
     rows = sum(image[offset::SUPERSAMPLE] for offset in range(SUPERSAMPLE))
     return sum(rows[:, offset::SUPERSAMPLE] for offset in range(SUPERSAMPLE)) / SUPERSAMPLE**2
 

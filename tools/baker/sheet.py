@@ -38,6 +38,7 @@ class Sheet:
 
     pixels: NDArray[np.uint8]
     glow: NDArray[np.uint8]  # emitted RGB, which shares the alpha of `pixels`
+    normals: NDArray[np.uint8]  # RGB at half the size
     entry: dict[str, Any]
 
 
@@ -63,7 +64,16 @@ def render_sheet(sprite: Sprite, rng: Rng) -> Sheet:
         timing = {"frames": frames, "fps": animation.fps, "loop": animation.loop}
         entry.setdefault("animations", {})[name] = timing
         first += animation.frames
-    return Sheet(pixels[..., :4], pixels[..., 4:], entry)
+    return Sheet(pixels[..., :4], pixels[..., 4:7], _halved(pixels[..., 7:]), entry)
+
+
+def _halved(normals: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The mean of each 2×2 normals. Where there are none, it faces the viewer."""
+    vectors = (normals - 128.0) * normals.any(-1, keepdims=True)
+    sums = vectors.reshape(len(normals) // 2, 2, -1, 2, 3).sum((1, 3))
+    sums[..., 2] += 1e-3
+    units = sums / np.linalg.norm(sums, axis=-1, keepdims=True)
+    return np.rint(units * 127 + 128).astype(np.uint8)
 
 
 def _pack(columns: list[list[Frame]]) -> tuple[NDArray[np.uint8], list[int], list[int]]:
@@ -73,7 +83,7 @@ def _pack(columns: list[list[Frame]]) -> tuple[NDArray[np.uint8], list[int], lis
     # A clear pixel all round stops filtering from bleeding between cells.
     pivot = -((starts.min(0) - 1) // ALIGNMENT) * ALIGNMENT
     width, height = pivot - (-(ends.max(0) + 1) // ALIGNMENT) * ALIGNMENT
-    sheet = np.zeros((height * len(columns[0]), width * len(columns), 7), np.uint8)
+    sheet = np.zeros((height * len(columns[0]), width * len(columns), 10), np.uint8)
     for column, facings in enumerate(columns):
         for row, frame in enumerate(facings):
             x, y = column * width + pivot[0] + frame.left, row * height + pivot[1] + frame.top

@@ -58,10 +58,18 @@ def texture_name(pixels: Array) -> str | None:
 def sprite_fields(name: str) -> dict[str, Any]:
     """Read a built-in sprite, and return the fields of its `Sprite`."""
     entry = checks.choice("built-in sprite", name, _manifest()["sprites"])
-    options = {key: value for key, value in entry.items() if key != "file"}
+    options = {key: value for key, value in entry.items() if key not in ("file", "normals")}
     options["animations"] = {
         key: Animation(**value) for key, value in entry.get("animations", {}).items()
     }
     if "glow" in entry:
         options["glow"] = _path(entry["glow"])
     return read_sprite(_path(entry["file"]), smooth=True, **options)
+
+
+def normal_map(name: str) -> Array:
+    """Read a built-in sprite's normals, shaped like its cells. Only a renderer ever needs them."""
+    entry = _manifest()["sprites"][name]
+    (width, height), half_size = entry["frame_size"], read_pixels(_path(entry["normals"]))
+    sheet = half_size.view("u4").repeat(2, axis=0).repeat(2, axis=1).view("u1")
+    return sheet.reshape(entry["facings"], height, -1, width, 4).swapaxes(1, 2)

@@ -28,6 +28,8 @@ class Quality:
     """Sprites up to this many pixels across are drawn as points, with no blending or sorting."""
     samples: int = 1
     """Samples for each pixel of the terrain, which smooth its edges (MSAA). From 1 to 8."""
+    built_in_normals: bool = False
+    """Whether the built-in art is lit by its normal maps. A game's own art always is."""
 
     def __post_init__(self) -> None:
         checks.integer("light_step", self.light_step, 1, 16)
@@ -40,7 +42,7 @@ class Quality:
 PRESETS = {
     "low": Quality(light_step=8, shadows=False, most_units=100, borders=0, wind=False, specks=14),
     "medium": Quality(light_step=4, most_units=400, borders=1.25, specks=12),
-    "high": Quality(samples=4),
+    "high": Quality(samples=4, built_in_normals=True),
 }
 
 

@@ -141,6 +141,7 @@ class Scene:
     ) -> Frame:
         """Prepare every pass and run them into `target`. Return the frame, which `pick` needs."""
         self._kept.scroll_to(view)
+        self.assets.built_in_normals = settings.quality.built_in_normals
         frame = self._frame(extract, target, view, settings, self.assets.use(marks._sprites()))
         try:
             self._prepare(frame, extract, marks)

@@ -9,9 +9,10 @@ import numpy as np
 
 from isolume.art.animation import Animation
 from isolume.art.fluid import Fluid
-from isolume.art.sprite import Sprite
+from isolume.art.sprite import Sprite, built_in_name
 from isolume.maps.emitters import Effect, Lamp
 from isolume.render.camera import Camera
+from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.world import World
@@ -30,9 +31,9 @@ def warm_up_shaders(renderer: Renderer, game: World) -> None:
     for has_floors in {len(each.map.floors) > 1 for each in game.levels.values()}:
         if game.eyes is None and not has_floors:  # with fog of war or floors, light is never even
             renderer.quality = replace(quality, shadows=False)
-            _draw_all_variants(renderer, _proxy_world(game, has_floors))
+            _draw_all_variants(renderer, _proxy_world(game, has_floors, quality))
             renderer.quality = quality
-        world = _proxy_world(game, has_floors)
+        world = _proxy_world(game, has_floors, quality)
         world.eyes, world.map.occluder[:, 12], world.hour = 0, True, 22
         for feature in Lamp((11, 11)), Lamp((8, 8), radius=1):
             world.add(feature)
@@ -44,18 +45,22 @@ def warm_up_shaders(renderer: Renderer, game: World) -> None:
     renderer.post = post
 
 
-def _proxy_world(game: World, has_floors: bool) -> World:
+def _proxy_world(game: World, has_floors: bool, quality: Quality) -> World:
     """Return a tiny world with the same kinds of art as the game, since art selects variants."""
     levels, world = game.levels.values(), World(24, 24)
     tiles = {
         each.art._clips[tile.clip].sprite for each in levels for tile in each.art._tiles if tile
     }
     sprites = {clip.sprite for each in levels for clip in each.art._clips} - tiles
+    has_normals = any(
+        each.normals is not None or (quality.built_in_normals and built_in_name(each))
+        for each in sprites
+    )
     sprite = Sprite.load(
         PIXELS,
         smooth=all(each.smooth for each in sprites),
         sway=max((each.sway for each in sprites), default=0),
-        normals=PIXELS if any(each.normals is not None for each in sprites) else None,
+        normals=PIXELS if has_normals else None,
         footprint=(1, 1),
     )
     map, smooth = world.map, all(t.smooth for each in levels for t in each.art._textures)

@@ -112,6 +112,29 @@ def chest(rng: Rng) -> list[Mesh]:
     return [(body + top.at(z=rim)).turned(z=90) for top in states]
 
 
+def table(rng: Rng) -> Mesh:
+    """A round table with mugs and a loaf, and three stools."""
+    parts = [drum(0.42, 0.47, 0.52, PALE_WOOD, 20), drum(0.07, 0, 0.47, TIMBER)]
+    parts += [drum(0.2, 0, 0.05, TIMBER), drum(0.14, 0.52, 0.535, LINEN)]
+    parts.append(ball((0.1, 0.06, 0.05), Material(0xC8883C, 0.1)).at(z=0.56))
+    mug = drum(0.045, 0.52, 0.63, IRON) + ball((0.042, 0.042, 0.02), LINEN).at(z=0.63)
+    stool = drum(0.13, 0.24, 0.29, WOOD.varied(rng))
+    stool += limb((0.07, 0, 0.24), (0.11, 0, 0), 0.018, TIMBER).repeated_around(3)
+    return merge([*parts, (mug.at(0.28) + stool.at(0.58)).repeated_around(3).turned(z=-15)])
+
+
+def bed(rng: Rng) -> Mesh:
+    """Its head is toward -x."""
+    parts = [box((1.6, 0.8, 0.1), WOOD.varied(rng)).at(z=0.2)]
+    parts.append(box((1.5, 0.72, 0.14), LINEN, 0.05).at(z=0.31))
+    parts.append(box((1.04, 0.79, 0.2), Material(0xA83830, 0.1), 0.06).at(0.22, 0, 0.32))
+    parts.append(ball((0.16, 0.27, 0.07), LINEN).at(-0.54, 0, 0.41))
+    for x, height in (-0.8, 0.72), (0.8, 0.48):
+        parts.append(box((0.05, 0.78, height - 0.26), PALE_WOOD).at(x, 0, height / 2 + 0.07))
+        parts.append(box((0.08, 0.08, height), TIMBER, 0.02).at(x, 0.39, height / 2).paired())
+    return merge(parts)
+
+
 def arrow(_: Rng) -> Mesh:
     """Centred on the origin, and stouter than a real one so that it shows in flight."""
     head = plate([(0, 0.17), (0.045, 0.16), (0, 0.3), (-0.045, 0.16)], 0.028, BLADE)

@@ -19,5 +19,7 @@ TEXTURES = {
         built.brick,
         built.darkbrick,
         built.palisade,
+        built.shingles,
+        built.plaster,
     )
 }

@@ -8,6 +8,7 @@ from baker.textures.patterns import (
     SIZE,
     WALL_LIGHT,
     Pieces,
+    X,
     Y,
     brighten,
     cells,
@@ -74,3 +75,29 @@ def palisade(rng: Rng) -> Array:
     image = brighten(image, -0.3 * ramp(abs(height - 3), 3.5, 1))
     rope = brighten(rgb(0xB89C68), 0.1 * np.cos(height * 2 + across.T * 5) - 0.35 * across.T**2)
     return image + (rope - image) * ramp(abs(height), 3, 2)[..., None]
+
+
+def shingles(rng: Rng) -> Array:
+    """Clay roof tiles in rows. Down the image is down the roof."""
+    tiles = courses(rng, 12, 16, 0, 0.15)
+    down = tiles.dy / (SIZE / 24)
+    image = mix(rgb(0xA8452C), 0xD0703E, 0.5 + 0.4 * tiles.random(rng) + 0.1 * noise(rng, 30))
+    image = brighten(image, 0.07 * down - 0.3 * ramp(down, -0.45, -1) + 0.015 * noise(rng, 3))
+    return _mossy(rng, mix(image, 0x48221A, 0.7 * ramp(tiles.inset, 1.3, 0)), tiles, 0x707040)
+
+
+def plaster(rng: Rng) -> Array:
+    """A half-timbered wall. A storey is two tiles high, and every other bay has a window."""
+    tile = SIZE / 4
+    across, up = (X / tile + 0.5) % 2 - 1, (SIZE - Y) / tile % 2  # in tiles
+    from_window = np.maximum(abs(across) - 0.22, abs(up - 1.2) - 0.3)
+    brace = abs(1 - abs(across) - 0.5 * (1.8 - up) / 1.1) * 0.9 + 9 * (up < 0.7)
+    rails = np.min([abs(up - height) for height in (0.04, 0.68, 1.78, 1.92)], axis=0)
+    beams = np.min([abs(abs(across) - 0.5), brace, rails + 0.01, abs(from_window) + 0.02], axis=0)
+    image = brighten(rgb(0xEEDFBC), 0.025 * noise(rng, 14) + 0.015 * noise(rng, 3))
+    image = brighten(image, -0.16 * ramp(beams, 0.16, 0.05))
+    glass = mix(rgb(0x34506C), 0x8CB0C8, ramp(up - across, 1, 1.7))
+    glass = mix(glass, 0x3A2A1C, ramp(np.minimum(abs(across), abs(up - 1.2)), 0.035, 0.015))
+    image = np.where(from_window[..., None] < 0, glass, image)
+    wood = brighten(rgb(0x664226), 0.05 * noise(rng, 3, (1, 6)))
+    return image + (wood - image) * ramp(beams, 0.075, 0.055)[..., None]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from isolume.art.library import MAX_CLIPS, Art, Clip, Texture
-from isolume.art.sprite import Sprite
+from isolume.art.sprite import Sprite, built_in_name
 from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.render.gpu.device import Device, TableTexture
@@ -29,12 +29,14 @@ class GpuAssets:
         self._device, self._pictures, self._art = device, pictures, art
         self._mark_clips: dict[str, int] = {}
         """The clip of each sprite that only marks show, by its digest."""
+        self.built_in_normals = False
+        """Whether built-in sprites get their normal maps. It takes effect at the next `use`."""
         self.version = 0
         """Rises whenever art is added."""
         self._reset()
 
     def _reset(self) -> None:
-        self._generation = self._pictures.generation
+        self._generation = self._pictures.generation, self.built_in_normals
         self._tables = {name: TableTexture(self._device) for name in SAMPLERS if name != "atlas"}
         self._counts = 0, 0, 0
         """How many of the world's textures, clips and fluids are in the tables."""
@@ -68,7 +70,7 @@ class GpuAssets:
         try:
             if (
                 self._counts != (len(art._textures), len(art._clips), len(art._fluids) - 1)
-                or self._generation != pictures.generation
+                or self._generation != (pictures.generation, self.built_in_normals)
                 or not mark_sprites.keys() <= self._mark_clips.keys()
             ):
                 self._upload_new_art(mark_sprites)
@@ -124,7 +126,7 @@ class GpuAssets:
         self._pictures.collect()
         self._pictures.fit([*shapes, *(each.cells.shape[2:] for each in mark_sprites.values())])
         counts = len(art._textures), len(art._clips), len(art._fluids) - 1
-        if self._generation != self._pictures.generation:
+        if self._generation != (self._pictures.generation, self.built_in_normals):
             self._reset()
         if counts != self._counts or len(self._mark_clips) > len(mark_sprites) + SPARE_MARK_SPRITES:
             self._drop_mark_clips()
@@ -190,8 +192,9 @@ class GpuAssets:
     def _add_clip(self, clip: Clip, is_tile: bool) -> Array:
         sprite, animation = clip
         facings, firsts, boxes = len(sprite.cells), [], []
+        has_baked_sun = self.built_in_normals and built_in_name(sprite) is not None
         for part in "cells", "glow", "normals":
-            if getattr(sprite, part) is None:
+            if getattr(sprite, part) is None and not (part == "normals" and has_baked_sun):
                 firsts.append(-1)
                 continue
             frames = [(facing, number) for facing in range(facings) for number in animation.frames]
@@ -204,7 +207,9 @@ class GpuAssets:
             rows = np.array([distinct[frame] for frame in frames])
             firsts.append(self._tables["pictures"].extend(rows.reshape(-1, 4)))
             boxes.append(rows[:, 0])
-        traits = animation.loop + 2 * sprite.team_color + 4 * sprite.glow_at_night
+        traits = (
+            animation.loop + 2 * sprite.team_color + 4 * sprite.glow_at_night + 8 * has_baked_sun
+        )
         self._tables["clips"].extend(
             [
                 (firsts[0], len(animation.frames), facings, animation.fps),
@@ -212,7 +217,7 @@ class GpuAssets:
             ]
         )
         self.sways |= sprite.sway > 0
-        self.has_normals |= sprite.normals is not None
+        self.has_normals |= firsts[2] >= 0
         self.all_smooth &= sprite.smooth or is_tile
         corners, sizes = boxes[0][:, :2], boxes[0][:, 2:]
         return np.concatenate([corners.min(axis=0), (corners + sizes).max(axis=0)])

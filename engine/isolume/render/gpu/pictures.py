@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from isolume.art import builtin
 from isolume.art.library import Texture
-from isolume.art.sprite import Sprite
+from isolume.art.sprite import Sprite, built_in_name
 from isolume.core.arrays import Array
 from isolume.render.gpu import pixels
 from isolume.render.gpu.atlas import SHELF_STEP, Atlas
@@ -41,6 +42,7 @@ class PictureAtlas:
     def __init__(self, device: Device, in_use: Callable[[], set[str]]) -> None:
         """Make an empty atlas. `in_use` returns the digests of the art of every kept scene."""
         self._device, self._in_use, self._largest = device, in_use, (1, 1)
+        self._normals: tuple[str, Array] = "", np.zeros(0)
         self.generation = 0
         """Rises each time the atlas is emptied, which makes every earlier `Picture` invalid."""
         self.clear()
@@ -79,7 +81,7 @@ class PictureAtlas:
         """Return one frame of a sprite's "cells", "glow" or "normals", adding it if it is new."""
         key = sprite._digest, facing, number, part, is_tile
         if key not in self._pictures:
-            cell = np.array(getattr(sprite, part)[facing, number])
+            cell = np.array(self._frames(sprite, part)[facing, number])
             if part != "cells":  # a glow or normal map takes the alpha of its frame
                 there = pixels.gives_light(cell) if part == "glow" else True
                 cell[..., 3] = sprite.cells[facing, number, :, :, 3] * there
@@ -94,6 +96,15 @@ class PictureAtlas:
             box = left, top, trimmed.shape[1], trimmed.shape[0]
             self._pictures[key] = Picture(box, _hard_from(trimmed) if is_tile else 0.0, levels)
         return self._pictures[key]
+
+    def _frames(self, sprite: Sprite, part: str) -> Array:
+        """Return all the frames of a part. A built-in sprite's normals are read only now."""
+        if part == "normals" and (name := built_in_name(sprite)):
+            if self._normals[0] != name:
+                self._normals = name, builtin.normal_map(name)
+            return self._normals[1]
+        frames: Array = getattr(sprite, part)
+        return frames
 
     def _add(self, digest: str, texels: Array, gutter: int) -> Array:
         levels = np.array(self.atlas.add(texels, gutter), np.float32)

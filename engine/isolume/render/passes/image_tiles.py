@@ -10,6 +10,7 @@ from isolume.core.kernels import kernel
 from isolume.maps.image_layer import ORDERS, ImageLayer
 from isolume.maps.map import Map
 from isolume.maps.terrain import Relief, surface
+from isolume.render.passes.image_stance import TileShapes, is_upright, stances
 from isolume.render.view import Box, View
 
 TILE = np.dtype(
@@ -43,13 +44,12 @@ class TileTable:
     Row 0 stands for no tile, and has no extent. Lengths are in pixels at zoom 1.
     """
 
-    def __init__(self, art: Art, clip_reach: Array) -> None:
+    def __init__(self, art: Art, clip_reach: Array, is_diamond: bool) -> None:
         tiles = [tile for tile in art._tiles if tile]
         self.clip = np.array([0, *(tile.clip for tile in tiles)])
         self.matrix = np.array([np.zeros((2, 2)), *(tile.matrix for tile in tiles)])
         self.center = np.array([(0, 0), *(tile.center for tile in tiles)], float)
-        self.rises = np.array([False, *(tile.rises for tile in tiles)])
-        self.upright = np.array([0, *(-1 if t.upright is None else t.upright for t in tiles)])
+        self.shapes = TileShapes.of(art, is_diamond)
         boxes = np.concatenate([np.zeros((1, 4)), clip_reach[self.clip[1:]]])
         corners = boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] @ self.matrix + self.center[:, None]
         self.reach = np.concatenate([corners.min(axis=1), corners.max(axis=1)], axis=1)
@@ -97,27 +97,32 @@ def gather(
         (x + y) * 8192 + x if map.projection.diamond else y * down * 8192 + x * across
     )
     x, y = x[order], y[order]
-    usual = table.rises & (layer is not next(x for x in map.image_layers if x.floor == layer.floor))
-    upright = np.where(
-        table.upright >= 0, table.upright, usual if layer.upright is None else layer.upright
-    )
+    if strides.max() == 1:
+        upright, drops, around = stances(map, layer, table.shapes, x, y)
+    else:  # from so far, nothing can be seen to pass behind it
+        upright, drops, around = is_upright(map, layer, table.shapes)[tile[y, x]], 0 * x, None
+    if around:
+        cells = (
+            *np.minimum(cells[:2], around[:2]).tolist(),
+            *np.maximum(cells[2:], around[2:]).tolist(),
+        )
 
-    def records(tiles: Array, place: Array, center: Array, matrix: Array, stance: int) -> Array:
+    def records(tiles: Array, place: Array, center: Array, matrix: Array, stance: Array) -> Array:
         found = np.empty(len(tiles), TILE)
         found["place"], found["matrix"] = place, matrix.reshape(-1, 4)
         found["center"] = center + layer.offset
         found["tint"] = np.rint(np.multiply((*layer.tint, layer.opacity), 255))
         lying = np.where((place[:, 2] != 0) | (layer.floor > 0), RAISED, FLAT)
-        found["art"] = np.stack(
-            [table.clip[tiles], np.where(upright[tiles], stance, lying)], axis=1
-        )
+        found["art"] = np.stack([table.clip[tiles], np.where(stance, stance, lying)], axis=1)
         return found
 
     tiles = tile[y, x]
     side = strides[tiles, None]
     places = np.c_[np.c_[x, y] // side * side + side / 2, height[y, x]]
     center, matrix = table.center[tiles] * side, table.matrix[tiles] * side[:, None]
-    on_grid = records(tiles, places, center, matrix, ON_CELL)
+    to_foot = np.outer(drops, (map.projection.diamond, 1, 0))
+    center = center - to_foot @ plane.matrix[:, :2]
+    on_grid = records(tiles, places + to_foot, center, matrix, upright * ON_CELL)
     if not len(pieces := layer._pieces):
         return on_grid, cells
     box = left, top, right, bottom
@@ -131,7 +136,8 @@ def gather(
     places = np.c_[
         pieces["position"][rows], map._surface.height_at(pieces["position"][rows], layer.floor)
     ]
-    loose = records(tiles, places, center, table.matrix[tiles] @ turn, ON_POINT)
+    stance = is_upright(map, layer, table.shapes)[tiles] * ON_POINT
+    loose = records(tiles, places, center, table.matrix[tiles] @ turn, stance)
     return np.concatenate([on_grid, loose]), cells
 
 

@@ -100,7 +100,7 @@ class ImagePass:
         cache = self._pages.setdefault(run, LruCache(spare=128))
         pages = cache.take(keys, lambda key: Page(self._device, *key))
         if self._table is None or len(self._table.clip) != len(map._art._tiles):
-            self._table = TileTable(map._art, self._assets.reach)
+            self._table = TileTable(map._art, self._assets.reach, map.projection.diamond)
         stores = [
             map.height.store,
             map.fluid.store,

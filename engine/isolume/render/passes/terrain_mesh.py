@@ -131,15 +131,15 @@ def build_mesh(
     else:
         _sample(layers, left, top, stride, cells)
     wall_tops[:] = corners + wall[..., None]
+    top_texture = np.where(wall > 0, wall_texture, np.int16(NOTHING))
     if len(relief.slots) > 1 and stride == 1 and wall.any():
-        _fit_walls(relief, floor, cells)
+        _fit_walls(relief, floor, cells, top_texture)
     level, unturned = np.zeros_like(slopes), np.zeros_like(rotation)
     looks, turns = (np.minimum(ground, 0), unturned) if baked else (ground, rotation)
     tops = _tops(cells, corners, slopes, looks, turns, GROUND)
     rest = [_faces(cells, CLIFF, SLAB if floor else np.inf)]
     if wall.any():
-        texture = np.where(wall > 0, wall_texture, np.int16(NOTHING))
-        rest += [_tops(cells, wall_tops, level, texture, unturned, WALL_TOP)]
+        rest += [_tops(cells, wall_tops, level, top_texture, unturned, WALL_TOP)]
         rest += [_faces(cells, WALL_FACE, np.inf)]
     fluids = np.zeros(0, QUAD)
     if fluid.max() > 0:
@@ -189,8 +189,11 @@ def _sample_upper(layers: Layers, relief: Relief, square: Square, cells: Cells) 
 
 
 @kernel
-def _fit_walls(relief: Relief, floor: int, cells: Cells) -> None:
-    """Shape the top of each wall that ends within a floor to that floor's underside."""
+def _fit_walls(relief: Relief, floor: int, cells: Cells, top_texture: Array) -> None:
+    """Shape the top of each wall that ends within a floor to that floor's underside.
+
+    That top shows only when the floor fades. It is a cut through the wall, with a cliff's texture.
+    """
     for j, i in np.ndindex(cells.wall.shape):
         for other in range(1, len(relief.slots) if cells.wall[j, i] else 0):
             x, y = int(cells.edges_x[i]), int(cells.edges_y[j])
@@ -199,6 +202,7 @@ def _fit_walls(relief: Relief, floor: int, cells: Cells) -> None:
                 tile_top(relief, x, y, floor) + cells.wall[j, i],
             )
             if other != floor and above.present and -SLAB - 0.01 < top - above.top < 0.01:
+                top_texture[j, i] = max(cells.cliff[j, i], 0)
                 for index in range(4):
                     cells.wall_tops[j, i, index] = max(
                         above.corners[index] - SLAB, cells.corners[j, i, index]
