@@ -1,3 +1,4 @@
+import ast
 import json
 import shutil
 import signal
@@ -11,7 +12,7 @@ import pytest
 from PIL import Image
 
 from desktop import SCREEN, desktop
-from helpers import RED, count
+from helpers import BLUE, RED, count
 from waiting import PATIENCE, eventually, next_line
 
 GRASS = 0, 200, 0
@@ -149,3 +150,44 @@ def test_a_window_fits_its_screen_and_takes_turns_with_an_offscreen_renderer():
     with desktop() as desk:
         game = desk.start(sys.executable, "-c", BESIDE_A_WINDOW, stderr=subprocess.PIPE, text=True)
         assert (game.communicate(timeout=PATIENCE)[1], game.returncode) == ("", 0)
+
+
+def test_a_game_controls_its_window_and_is_typed_into(tmp_path):
+    def do(statement):
+        print(statement, file=game.stdin, flush=True)
+        return ast.literal_eval(next_line(game.stdout))
+
+    def shows(width, height, red):
+        screen = desk.screen()
+        return (count(screen, RED), count(screen, BLUE)) == (red, width * height - red)
+
+    settings = tmp_path / "Typist/player-settings.json"
+    settings.parent.mkdir()
+    settings.write_text('{"size": [400, 200]}')
+    with desktop() as desk:
+        desk.env |= {"XDG_DATA_HOME": str(tmp_path), "LC_ALL": "C.UTF-8"}
+        script, pipe = Path(__file__).with_name("options_game.py"), subprocess.PIPE
+        game = desk.start(sys.executable, script, stdin=pipe, stdout=pipe, stderr=pipe, text=True)
+        desk.focus(window := desk.window("Typist"))
+        eventually(lambda: do("answer = game.renderer.size") == (400, 200))
+        desk.do("type", "Wren")
+        desk.do("key", "ctrl+a", "ctrl+c", "End", "space", "ctrl+v")
+        eventually(lambda: do("answer = game.name, game.input.clipboard") == ("Wren Wren", "Wren"))
+
+        do("game.form, game.renderer.pixel_ratio, window.size = False, 2, (500, 300)")
+        eventually(lambda: shows(500, 300, 400))
+        do("window.fullscreen, window.vsync = True, False")
+        eventually(lambda: shows(*SCREEN, 400))
+        do("game.renderer.pixel_ratio, window.resolution = 1, (200, 100)")
+        eventually(lambda: shows(800, 400, 1600))
+        desk.do("mousemove", 50 + 4 * 30, 150 + 4 * 20)
+        eventually(lambda: do("answer = game.input.cursor") == (30, 20))
+        do("window.fullscreen, window.resolution = False, None")
+        eventually(lambda: shows(500, 300, 100))
+
+        do("window.icon = window.cursor = np.full((5, 7, 3), 200); window.confine_cursor = True")
+        assert "7, 5," in desk.run("xprop", "-id", window, "-notype", "32c", "_NET_WM_ICON")
+        desk.do("mousemove", *SCREEN)
+        eventually(lambda: do("answer = game.input.cursor") == (499, 299))
+        do("game.running = False")
+        assert (game.wait(PATIENCE), game.stderr.read()) == (0, "")

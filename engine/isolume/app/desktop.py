@@ -137,7 +137,7 @@ class DesktopWindow(Window):
         if not was_fullscreen:
             self._position = self._box()[:2]
         wide, tall = (round(side * self._units_per_point()) for side in self.size)
-        if changed == "monitor" and monitor:
+        if changed != "fullscreen" and monitor:  # to the middle, or it could leave the monitor
             left, top, width, height = glfw.get_monitor_workarea(monitor)
             self._position = (
                 left + max(width - wide, 0) // 2,
@@ -153,8 +153,7 @@ class DesktopWindow(Window):
             if glfw.get_window_attrib(handle, glfw.MAXIMIZED):
                 glfw.restore_window(handle)
             glfw.set_window_size(handle, wide, tall)
-            if changed == "monitor":
-                glfw.set_window_pos(handle, *self._position)
+            glfw.set_window_pos(handle, *self._position)
         # Some systems report the steps on the way, from within those calls.
         vars(self).update({name: wanted[name] for name in ("size", "monitor") if name in wanted})
 

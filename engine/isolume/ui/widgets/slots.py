@@ -13,6 +13,7 @@ from isolume.render.canvas.canvas import WHITE
 from isolume.render.canvas.images import ImageSource
 from isolume.render.canvas.quads import Box
 from isolume.render.canvas.span import Text
+from isolume.render.canvas.text import TextOptions
 from isolume.ui.boxes import anchored_box, inset, point_in
 from isolume.ui.scrolling import BAR_WIDTH
 from isolume.ui.skin import Skin, faded
@@ -22,6 +23,7 @@ from isolume.ui.widgets.context import Context
 GAP = 4
 DRAG = 5
 """The points that the mouse must move before a click becomes a drag."""
+SMALLEST_LABEL = 9
 MAX_COLUMNS = 256
 COOLDOWN_SHADE, REFUSED = (0, 0, 0, 0.66), (0.9, 0.1, 0.05, 0.4)
 
@@ -310,6 +312,7 @@ def _paint_slots(skin: Skin, row: list[Slot | None], side: float) -> None:
 
 def _paint_labels(skin: Skin, labels: list[str], side: float) -> None:
     for index, label in enumerate(labels):
-        size = min(skin.small["size"], 1.6 * side / max(len(label), 1))
+        size = min(skin.small["size"], max(1.6 * side / max(len(label), 1), SMALLEST_LABEL))
         at, font = (index * (side + GAP) + 4, 1), skin.small["font"]
-        skin.text(label, at, skin.theme.accent, font=font, size=max(size, 1), outline=1.5)
+        style: TextOptions = {"font": font, "size": size, "width": side - 6, "line_spacing": 0.85}
+        skin.text(label, at, skin.theme.accent, outline=1.5, **style)
