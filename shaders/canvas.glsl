@@ -47,7 +47,8 @@ void main() {
     float area = abs(in_sides.x * in_sides.w - in_sides.y * in_sides.z);
     vec2 size = area / max(vec2(length(in_sides.zw), length(in_sides.xy)), 1e-6);
     float radius = min(in_style.x, min(size.x, size.y) / 2.0);
-    uv += area > 0.0 ? (uv - 0.5) * in_style.z / size : vec2(0.0);
+    // The margin is a hair narrow, to leave out pixels on its very edge, which would be clear.
+    uv += area > 0.0 ? (uv - 0.5) * max(in_style.z - 0.01, 0.0) / size : vec2(0.0);
     from_middle = (uv - 0.5) * size;
     shape = vec4(size / 2.0 - radius, radius, 1.0 / max(in_style.z, 1.0));
     border_color = unpacked(in_colors.z);

@@ -325,3 +325,43 @@ def test_the_newer_widgets(stage, pictures):
 def test_a_mistake_is_named(blank, mistake, cause):
     with pytest.raises(iso.Error, match=cause):
         mistake(iso.Hud(blank))
+
+
+def everything(game, hud):
+    if game.asks:
+        game.asks = not game.options_screen()
+        return
+    with hud.panel("left", "Bag", focus=True, height=250):
+        game.tab = hud.tabs(["a", "b"], game.tab)
+        game.text = hud.text_field(game.text)
+        hud.slots("bag", [iso.Slot("chest", tooltip="Chest")] * game.n, 4, rows=2)
+        game.n = hud.dropdown("Count", game.n, {n: str(n) for n in (0, 1, 30)})
+        game.asks = hud.button("Options")
+    with hud.panel("right", focus=game.tab == "a"):
+        hud.table(["a", "b"], [("x" * n, n) for n in range(game.n)], height=90)
+        hud.log(["some words " * 5] * game.n, size=(150, 60))
+        hud.hotbar("bar", [iso.Slot("bones"), None])
+    with hud.column("top"):
+        game.text = hud.text_field(game.text, placeholder="Alone")
+    if game.n == 1 and hud.dialogue("Hello there", speed=50):
+        game.n = 30
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_input_breaks_the_widgets_at_any_size(stage, seed):
+    choose = random.Random(seed)
+    size = [(640, 480), (200, 120), (1, 1)][seed % 3]
+    test = stage(everything, size, tab="a", text="", n=30, asks=False)
+    controls = "up down left right enter escape tab g e backspace left_control v page_down".split()
+    controls += "pad_a pad_a pad_b pad_x pad_down pad_right mouse_left mouse_left".split()
+    focused = set()
+    for _ in range(250):
+        for _ in range(choose.randint(1, 4)):
+            test.game.input.feed(choose.choice(controls), choose.random() < 0.4)
+        if choose.random() < 0.3:
+            test.point([choose.uniform(0, side) for side in size])
+            test.game.input.feed_text(choose.choice(["é", "אב", " "]))
+        test.game.settings.pop("size", None)
+        test.scroll(choose.choice([0, 0, 0, 1, -3]))
+        focused.add(test.game.hud.focus)
+    assert len(focused) > 3

@@ -6,6 +6,7 @@ from PIL import Image
 
 import isolume as iso
 from helpers import BLUE, GREEN, RED, WHITE, count, solid
+from isolume.render.canvas import strips
 from isolume.render.canvas.layout import Paragraph, lay_out
 
 
@@ -97,3 +98,27 @@ def test_a_picture_file_that_changes_is_shown_anew(blank, tmp_path, files):
 def test_a_mistake_is_named(blank, mistake, cause):
     with pytest.raises(iso.Error, match=cause):
         mistake(blank.canvas)
+
+
+@pytest.mark.parametrize("pages", [1, 32])
+def test_text_that_stays_takes_fewer_quads_and_looks_exactly_the_same(monkeypatch, pages):
+    def frame():
+        renderer.framebuffer.clear(0.2, 0.3, 0.4, 1)
+        before, canvas = renderer.stats.instances, renderer.canvas
+        for n, options in enumerate(
+            [{}, {"outline": 1.5}, {"shadow": 1}, {"size": 44}, {"size": 9}]
+        ):
+            text = ["Wavy fjords, ", iso.Span("AVATAR", (1, 0, 0, 0.6)), " e\u0301 yj_T " * 9]
+            canvas.text(text, (5, 45 * n), (1, 1, 1, 0.8), width=700, **options)
+        canvas.labels([f"Soldier {n}" for n in range(99)], places, colors, size=14)
+        return renderer.read(), renderer.stats.instances - before
+
+    monkeypatch.setattr(strips, "MAX_PAGES", pages)
+    monkeypatch.setattr(strips, "BATCHES_BETWEEN_RESETS", 3)
+    random = np.random.default_rng(1)
+    places, colors = random.uniform(0, 300, (99, 2)), random.random((99, 4))
+    with iso.Renderer((720, 300)) as renderer:
+        renderer.canvas._merges_glyphs = True
+        pictures, quads = zip(*(frame() for _ in range(9)), strict=True)
+    assert all((picture == pictures[0]).all() for picture in pictures)
+    assert min(quads) < quads[0] * (0.3 if pages > 1 else 0.9)

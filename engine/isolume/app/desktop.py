@@ -21,6 +21,7 @@ from isolume.render.gpu.shaders import Shaders
 from isolume.ui.controls import KEYS, MOUSE_BUTTONS, PAD_BUTTONS
 from isolume.ui.input import Input
 
+SETTLING_POLLS = 4
 _KEY_NAMES = {getattr(glfw, f"KEY_{name.upper()}"): name for name in KEYS}
 _IDLE_PAD = [0] * len(PAD_BUTTONS), [0, 0, 0, 0, -1, -1]
 _CURSOR_SHAPES = {
@@ -59,6 +60,8 @@ class DesktopWindow(Window):
         self._ctx: moderngl.Context = self._window.ctx
         self._pad_seen, self._screen_size = False, (0, 0)
         self._cursor_object: Any = None
+        self._settling, self._postponed = 0, ""
+        """The polls to wait after leaving fullscreen, and the change that waits for them."""
         self._caret: Pair | None = None
         self._position = self._box()[:2]
         """Where it is put back when it leaves fullscreen."""
@@ -101,7 +104,7 @@ class DesktopWindow(Window):
 
     def _note_changes(self) -> None:
         """Bring the attributes up to date with what the player or the system has done."""
-        if self._hidden:
+        if self._hidden or self._postponed:
             return
         # GLFW leaves fullscreen itself if that monitor is unplugged.
         vars(self)["fullscreen"] = fullscreen = bool(glfw.get_window_monitor(self._handle))
@@ -132,6 +135,9 @@ class DesktopWindow(Window):
 
         The library's own switch comes back to a window of half the size on a HiDPI screen.
         """
+        if self._settling:  # on Wayland, GLFW drops a request until its last one is answered
+            self._postponed = changed
+            return
         handle, monitor = self._handle, self._monitor()
         was_fullscreen, wanted = bool(glfw.get_window_monitor(handle)), dict(vars(self))
         if not was_fullscreen:
@@ -143,10 +149,11 @@ class DesktopWindow(Window):
                 left + max(width - wide, 0) // 2,
                 top + max(height - tall, 0) // 2,
             )
-        if self.fullscreen and monitor:
+        if self.fullscreen and monitor and not (was_fullscreen and changed == "monitor"):
             mode = glfw.get_video_mode(monitor)
             glfw.set_window_monitor(handle, monitor, 0, 0, *mode.size, mode.refresh_rate)
         elif was_fullscreen:
+            self._settling, self._postponed = SETTLING_POLLS, "fullscreen" * self.fullscreen
             no_monitor: Any = None
             glfw.set_window_monitor(handle, no_monitor, *self._position, wide, tall, glfw.DONT_CARE)
         else:
@@ -237,6 +244,10 @@ class DesktopWindow(Window):
             glfw.wait_events_timeout(wait)
         else:
             glfw.poll_events()
+        self._settling = max(self._settling - 1, 0)
+        if self._postponed and not self._settling:
+            changed, self._postponed = self._postponed, ""
+            self._apply(changed)
         input.window_focused = bool(glfw.get_window_attrib(self._handle, glfw.FOCUSED))
         pad = next((slot for slot in range(4) if glfw.joystick_is_gamepad(slot)), None)
         state = None if pad is None else glfw.get_gamepad_state(pad)

@@ -14,7 +14,7 @@ from isolume.ui.rebinding import Rebinding
 from isolume.ui.translation import Folder, languages, translate
 from isolume.ui.widgets.context import listed
 
-WIDTH, PAGE_HEIGHT = 560, 300
+WIDTH, PAGE_HEIGHT = 640, 300
 SIZES = (960, 540), (1280, 720), (1280, 800), (1600, 900), (1920, 1080), (2560, 1440), (3840, 2160)
 SCALES = 0.75, 1, 1.25, 1.5, 1.75, 2
 BUILT_IN_PAGES = {

@@ -46,9 +46,13 @@ PRESETS = {
 }
 
 
+def is_software(ctx: moderngl.Context) -> bool:
+    """Return whether a context draws on the CPU."""
+    return any(name in ctx.info["GL_RENDERER"].lower() for name in SOFTWARE)
+
+
 def choose(quality: str | Quality | None, ctx: moderngl.Context) -> Quality:
     """Return the settings for a preset's name. None is "medium" in software and "high" on a GPU."""
     if quality is None:
-        device = ctx.info["GL_RENDERER"].lower()
-        quality = "medium" if any(name in device for name in SOFTWARE) else "high"
+        quality = "medium" if is_software(ctx) else "high"
     return quality if isinstance(quality, Quality) else checks.choice("quality", quality, PRESETS)

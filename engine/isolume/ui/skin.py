@@ -125,6 +125,10 @@ class Skin:
         face = mixed(theme.button if enabled else self._disabled, BLACK, 0.2)  # as it is shaded
         return faded(readable(face, theme.text, theme.ink), 1 if enabled else 0.4)
 
+    def tab_ink(self, selected: bool) -> Color:
+        """Return the colour of the text on a tab."""
+        return self.button_ink(True) if selected else faded(self.button_ink(False)[:3], 0.75)
+
     def _fill(self, color: Color) -> Color:
         """Return `color`, or another if it would not show in a well."""
         return readable(self.theme.well, color, self.theme.accent, least=SHAPE_CONTRAST)
@@ -340,7 +344,9 @@ class Skin:
     def row_highlight(self, box: Box, selected: bool, highlighted: bool) -> None:
         """Paint the band behind a row of a list that is selected, or is under the cursor."""
         if selected:
-            self.canvas.rect(box, faded(self._fill(self.theme.button), 0.8), radius=2)
+            fill = self._fill(self.theme.button)
+            opacity = 0.8 if stands_out_on(self.well_ink, fill) else 0.3
+            self.canvas.rect(box, faded(fill, opacity), radius=2)
         if highlighted:
             color = self.well_accent
             self.canvas.rect(box, faded(color, 0.18), radius=2, border=1, border_color=color)

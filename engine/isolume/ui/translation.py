@@ -19,7 +19,7 @@ _catalogues: list[gettext.NullTranslations] = []
 
 
 def translate(text: str, plural: str | None = None, count: int = 1) -> str:
-    """Return a text in the game's `language`, or as it is if no catalogue has it.
+    """Return a text in the player's language, or as it is if no catalogue has it.
 
     With `plural`, it returns the form that suits `count`.
     """
@@ -62,14 +62,23 @@ def _folder(folder: Folder) -> Path:
     return path
 
 
+def _domains(folder: Folder) -> tuple[str, ...]:
+    """Return the catalogues to read. In the system's folder, "messages" is another program's."""
+    return DOMAINS[folder is None :]
+
+
 def _codes(folder: Folder) -> list[str]:
-    files = (path for name in DOMAINS for path in _folder(folder).glob(f"*/LC_MESSAGES/{name}.mo"))
+    files = (
+        path
+        for name in _domains(folder)
+        for path in _folder(folder).glob(f"*/LC_MESSAGES/{name}.mo")
+    )
     return sorted({SOURCE_LANGUAGE, *(path.parents[1].name for path in files)})
 
 
 def _read(language: str | None, folder: Folder) -> list[gettext.NullTranslations]:
     path, wanted = _folder(folder), language and [language]
     try:
-        return [gettext.translation(name, path, wanted, fallback=True) for name in DOMAINS]
+        return [gettext.translation(name, path, wanted, fallback=True) for name in _domains(folder)]
     except (OSError, ValueError, LookupError, struct.error) as error:
         raise Error(f"cannot read the translations in {path}: {error}") from None

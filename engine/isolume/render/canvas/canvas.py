@@ -20,9 +20,11 @@ from isolume.render.canvas.nine_slice import NineSlice
 from isolume.render.canvas.quads import MAX_COORDINATE, QUAD, Color
 from isolume.render.canvas.sheet import CanvasAtlas
 from isolume.render.canvas.span import Text, checked_text
+from isolume.render.canvas.strips import TextStrips
 from isolume.render.canvas.text import TextOptions, TextRenderer, paint
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.shaders import Shaders
+from isolume.render.quality import is_software
 
 WHITE, BLACK = (1.0, 1.0, 1.0), (0.0, 0.0, 0.0)
 MAX_BATCH_BYTES = 32_000_000
@@ -60,6 +62,8 @@ class Canvas:
         self._quad_renderer = QuadRenderer(device, shaders)
         self._sheet = CanvasAtlas(device, lambda: surface._activate(), self._before_restart)
         self._text_renderer, self._images = TextRenderer(self._sheet), Images(self._sheet)
+        self._strips = TextStrips(self._sheet, self._text_renderer.coverages)
+        self._merges_glyphs = is_software(device.ctx)  # a GPU would gain nothing
         self._shapes = Cache[bytes](1_000_000, lambda data: 200 + len(data))
         self._recordings = Cache[Recording](4_000_000, lambda each: 500 + len(each.quads))
         self._clips = Cache[Clip](256, lambda clip: 1)
@@ -162,8 +166,9 @@ class Canvas:
         x, y = math.floor(x * ratio + 0.5), math.floor(y * ratio + 0.5)
         text, style = checked_text(text), self._text_renderer.style(ratio, options)
         shown = math.inf if reveal is None else checks.integer("reveal", reveal, 0)
+        painted = self._text_renderer.painted
         self._add(
-            self._sheet.with_room(self._text_renderer.painted, text, style, color, shown), x, y
+            self._sheet.with_room(lambda: self._merged(painted(text, style, color, shown))), x, y
         )
         for source, character, left, top, side in self._text_renderer.icons(text, style):
             if character < shown:
@@ -195,7 +200,8 @@ class Canvas:
         strings = [strings[index] for index in near.tolist()]
         plain = self._sheet.with_room(
             lambda: {
-                each: self._text_renderer.plain(each, style) for each in dict.fromkeys(strings)
+                each: self._merged(self._text_renderer.plain(each, style))
+                for each in dict.fromkeys(strings)
             }
         )
         parts = list(map(plain.__getitem__, strings))
@@ -281,6 +287,11 @@ class Canvas:
         edges = self._text_renderer.character_edges(text, self._text_renderer.style(ratio, options))
         return [(leading / ratio, trailing / ratio) for leading, trailing in edges]
 
+    def _merged(self, glyphs: bytes) -> bytes:
+        if self._merges_glyphs and self._images.uses is None:  # a recording outlives its strips
+            return self._strips.merged(glyphs, self._images.batch)
+        return glyphs
+
     def _shape(self, make: Callable[..., bytes], *arguments: Any) -> None:
         ratio = self.pixel_ratio
         self._add(self._shapes.get((make, ratio, arguments), make, ratio, *arguments))
@@ -295,6 +306,7 @@ class Canvas:
         self.flush()
         self._text_renderer.forget()
         self._images.forget()
+        self._strips.forget()
         self._recordings.clear()
 
 

@@ -132,11 +132,14 @@ class TextRenderer:
         self._icons = Cache[list[PlacedIcon]](1024, lambda icons: 1)
         self._glyphs: dict[tuple[object, ...], Glyph] = {}
         """It needs no limit of its own, as it is cleared whenever the atlas fills."""
+        self.coverages: dict[tuple[int, int], Array] = {}
+        """The pixels of each glyph, by its left and top in the atlas."""
 
     def forget(self) -> None:
         """Forget where glyphs are in the atlas, which is about to be emptied."""
         self._strings.clear()
         self._glyphs.clear()
+        self.coverages.clear()
 
     def style(self, ratio: float, options: TextOptions) -> Style:
         """Return the checked style for these options, at `ratio` pixels for each point."""
@@ -235,6 +238,7 @@ class TextRenderer:
         if not coverage.size:
             return Glyph(0, 0, b"")
         self._sheet.write(texels, np.repeat(coverage[..., None], 4, axis=2))
+        self.coverages[texels[:2]] = coverage
         record = quads.axis_aligned(np.zeros((1, 2)), np.array([width, height]))
         record["texels"] = texels
         return Glyph(left, top, record.tobytes()[CORNER.size :])

@@ -8,7 +8,6 @@ from isolume.render.canvas.span import Text, plain_text
 from isolume.ui.boxes import point_in
 from isolume.ui.focus import Memory
 from isolume.ui.scrolling import Row
-from isolume.ui.skin import faded
 from isolume.ui.widgets import lists
 from isolume.ui.widgets.cells import Cells
 from isolume.ui.widgets.context import Context, Options, Value, labelled
@@ -65,7 +64,7 @@ def tabs(ui: Context, options: Options[Value], current: Value, key: Hashable) ->
                 (x, y + 3 * (number != index), wide, height - 3 * (number != index)),
             )
             skin.tab(tab, is_open, number == memory.highlighted and state.hovered)
-            ink = skin.button_ink(True) if is_open else faded(skin.ink(False), 0.75)
+            ink = skin.tab_ink(is_open)
             with ui.canvas.clip(tab):
                 skin.text(label, point_in(tab), ink, anchor="center", **skin.caption)
             columns.append((x, wide))
