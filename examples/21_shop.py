@@ -126,13 +126,12 @@ class Shop(iso.Game):
 
     def talking(self, hud, data):
         words = ["Well met, ", iso.Span(data["name"], weight=800), ". You will need steel here."]
-        choices = {"shop": "Show me your wares.", "horse": "Sell me a horse, for 500 gold."}
-        choices["leave"] = "Farewell."
+        choices = shop, horse, _ = "Show me your wares.", "A horse, for 500 gold.", "Farewell."
         answer = hud.dialogue(
-            words, choices, speaker="Bram", portrait="villager", disabled=["horse"], speed=40
+            words, choices, speaker="Bram", portrait="villager", disabled=[horse], speed=40
         )
         if answer:
-            self.screen = self.shopping if answer == "shop" else None
+            self.screen = self.shopping if answer == shop else None
 
     def shopping(self, hud, data):
         self.bag(hud, data)
@@ -177,7 +176,7 @@ class Shop(iso.Game):
 
     def loading(self, hud, data):
         with hud.panel("center", "Load", height=360, modal=True):
-            for save in self.saves():
+            for save in (save for save in self.saves() if save.summary):  # a damaged one has none
                 with hud.row():
                     hud.image(save.thumbnail, (128, 72))
                     hud.label([save.summary["name"], "  ", *coins(save.summary["gold"])])

@@ -105,7 +105,7 @@ def test_a_tall_panel_scrolls_under_its_title_with_a_bar(stage):
 def pickers(game, hud):
     with hud.panel(focus=True):
         game.tab = hud.tabs(["One", "Two", "Three"], game.tab, key="tabs")
-        game.points = hud.dropdown("Size", game.points, {n: f"{n} points" for n in range(30)})
+        game.points = hud.dropdown("Size", game.points, range(30), labels="{} points".format)
         pressed = hud.button("Under")
         return "cancel" if hud.cancelled() else "Under" if pressed else None
 
@@ -136,7 +136,9 @@ def test_tabs_and_a_dropdown_by_gamepad(stage):
 def test_a_dialogue_is_typed_out_and_a_disabled_choice_is_passed_over(stage):
     def speak(game, hud):
         text, choices = "M" * 40, {1: "Buy", 2: "Sell", 3: "Leave"}
-        return hud.dialogue(iso.Span(text, (0, 0, 1)), choices, disabled=[1], speed=20)
+        return hud.dialogue(
+            iso.Span(text, (0, 0, 1)), choices, labels=choices, disabled=[1], speed=20
+        )
 
     test, inks = stage(speak), []
     for _ in range(2):
@@ -312,6 +314,8 @@ def test_the_newer_widgets(stage, pictures):
         (lambda hud: hud.log(iter("ab")), "lines must be a list"),
         (lambda hud: hud.tabs(["a"], "b"), "the current tab, 'b', is not among"),
         (lambda hud: hud.dropdown("", 1, [1]), "an option must be text"),
+        (lambda hud: hud.menu("", ["a"], labels=["b"]), "labels must be"),
+        (lambda hud: setattr(hud._renderer, "pixel_ratio", 0), "pixel_ratio must be"),
         (lambda hud: hud.dialogue("a", speed=0), "speed must be"),
         (lambda hud: hud.menu("a", ["b"], disabled="b"), "disabled must be a list"),
         (lambda hud: hud.panel(height=-1).__enter__(), "height must be"),
@@ -335,7 +339,7 @@ def everything(game, hud):
         game.tab = hud.tabs(["a", "b"], game.tab)
         game.text = hud.text_field(game.text)
         hud.slots("bag", [iso.Slot("chest", tooltip="Chest")] * game.n, 4, rows=2)
-        game.n = hud.dropdown("Count", game.n, {n: str(n) for n in (0, 1, 30)})
+        game.n = hud.dropdown("Count", game.n, (0, 1, 30), labels=str)
         game.asks = hud.button("Options")
     with hud.panel("right", focus=game.tab == "a"):
         hud.table(["a", "b"], [("x" * n, n) for n in range(game.n)], height=90)

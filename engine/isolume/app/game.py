@@ -95,8 +95,8 @@ class Game:
     audio: Audio
     """The player of sounds and music."""
     _is_drawing = False
-    _window: Window
-    _settings: Settings
+    _game_window: Window
+    _player_settings: Settings
     _own_saves: Mapping[str, Path] = MappingProxyType({})
 
     def __init__(self, world: World | None = None, camera: Camera | None = None) -> None:
@@ -124,12 +124,12 @@ class Game:
     @cached_property
     def window(self) -> Window:
         """The window, whose size, cursor and more can be assigned from `setup` on."""
-        return self._window
+        return self._game_window
 
     @cached_property
     def settings(self) -> Settings:
         """The player's choices, which are kept between runs. It is there from `setup` on."""
-        return self._settings
+        return self._player_settings
 
     def setup(self) -> None:
         """Prepare the game. This is called once, before the first frame."""

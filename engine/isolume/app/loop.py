@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from isolume.app.debug import Debug
 from isolume.app.game import Game
+from isolume.app.options import OptionsScreen
 from isolume.app.settings import FILE_NAME, Settings, Target
 from isolume.app.window import Window
 from isolume.audio.audio import Audio
@@ -58,15 +59,17 @@ class Loop:
         game.hud = Hud(renderer, game.input, game.audio)
         game.camera = getattr(game, "camera", untouched)
         game.audio.world = getattr(game, "world", None)
-        _provide(game, "window", window or Window(renderer.size))
-        _provide(game, "settings", _settings_of(game))
-        vars(game).pop("_options_screen", None)
-        game._window._fit(renderer)
+        for name in "window", "settings", "_options_screen":  # forget those of an earlier run
+            if isinstance(vars(game).get(name), Window | Settings | OptionsScreen):
+                delattr(game, name)
+        game._game_window = window or Window(renderer.size)
+        game._player_settings = _settings_of(game)
+        game._game_window._fit(renderer)
         use_language(None, game.locales)
-        game._settings._apply("language")
+        game._player_settings._apply("language")
         game.setup()
-        game._settings._apply()  # the player's choices come before the game's
-        game._window._fit(renderer)
+        game._player_settings._apply()  # the player's choices come before the game's
+        game._game_window._fit(renderer)
         if not hasattr(game, "world"):
             raise Error(f"{type(game).__name__} has no world: set self.world in setup()")
         self._level = game.world.levels.current
@@ -106,7 +109,7 @@ class Loop:
     def step(self, elapsed: float, shown: bool = True) -> None:
         """Let `elapsed` real seconds pass, and draw unless the picture is not `shown`."""
         game, input, elapsed = self.game, self.game.input, min(elapsed, LONGEST_FRAME)
-        game._window._fit(game.renderer)
+        game._game_window._fit(game.renderer)
         game.renderer._fit(game.world, game.camera)
         input._begin("update")
         game.paused ^= input.pressed("pause") and not game.world.map._journal.relay
@@ -144,23 +147,16 @@ class Loop:
     def save_settings(self) -> None:
         """Write the player's settings, if they have changed. A failure does not end the game."""
         try:
-            if self.game._settings._unsaved:
-                self.game._settings.save()
+            if self.game._player_settings._unsaved:
+                self.game._player_settings.save()
         except Error as error:
             report(error)
             self.game.hud.toast(str(error), 8)
 
 
-def _provide(game: Game, name: str, service: object) -> None:
-    """Give a game its window or its settings, in the place of those from an earlier run."""
-    if vars(game).get(name, game) is vars(game).get(f"_{name}"):
-        delattr(game, name)
-    setattr(game, f"_{name}", service)
-
-
 def _settings_of(game: Game) -> Settings:
     """Read the player's settings, and tie each built-in one to its part of the engine."""
-    window, input = game._window, game.input
+    window, input = game._game_window, game.input
 
     def set_monitor(index: int) -> None:
         if checks.integer("monitor", index, 0) < len(window.monitors):  # it may be unplugged today

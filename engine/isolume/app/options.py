@@ -34,15 +34,15 @@ class Host(Protocol):
     hud: Hud
     audio: Audio
     locales: Folder
-    _window: Window
-    _settings: Settings
+    _game_window: Window
+    _player_settings: Settings
 
 
 class OptionsScreen:
     """The page that is open, and the control that is being chosen."""
 
     def __init__(self, game: Host) -> None:
-        self._game, self._hud, self._settings = game, game.hud, game._settings
+        self._game, self._hud, self._settings = game, game.hud, game._player_settings
         self._page, self._languages = "display", languages(game.locales) if game.locales else {}
         self._rebinding = Rebinding(game.hud._ui)
 
@@ -68,7 +68,7 @@ class OptionsScreen:
         width, height = hud._ui.canvas.size
         at = width / 2, max((height - PAGE_HEIGHT - 180) / 2, hud.theme.margin)
         with hud.panel("top", translate("Options"), at=at, width=WIDTH, modal=True):
-            self._page = hud.tabs(titles, self._page, key="options")
+            self._page = hud.tabs(titles, self._page, labels=titles, key="options")
             pages[self._page]()
             with hud.row():
                 if self._page in BUILT_IN_PAGES and hud.button(translate("Reset"), key="reset"):
@@ -102,10 +102,12 @@ class OptionsScreen:
             self._settings[name] = new
 
     def _dropdown(self, name: str, text: str, current: Any, options: dict[Any, str]) -> None:
-        self._choose(name, current, self._hud.dropdown(text, current, options, key=name))
+        self._choose(
+            name, current, self._hud.dropdown(text, current, options, labels=options, key=name)
+        )
 
     def _display(self) -> None:
-        hud, window = self._hud, self._game._window
+        hud, window = self._hud, self._game._game_window
         for name, text in ("fullscreen", translate("Fullscreen")), ("vsync", translate("V-sync")):
             self._choose(name, on := getattr(window, name), hud.toggle(text, on, key=name))
         sizes = {size: f"{size[0]} × {size[1]}" for size in _sizes(window)}
@@ -128,7 +130,7 @@ class OptionsScreen:
         """Show a dropdown whose first option leaves the choice to the game."""
         current = self._settings.get(name) if self._settings.get(name) in options else None
         texts: dict[str | None, str] = {None: translate("Default"), **options}  # type: ignore[dict-item]
-        if (chosen := self._hud.dropdown(text, current, texts, key=name)) is None:
+        if (chosen := self._hud.dropdown(text, current, texts, labels=texts, key=name)) is None:
             self._settings.pop(name, None)
         else:
             self._choose(name, current, chosen)

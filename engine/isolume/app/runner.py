@@ -70,8 +70,8 @@ def _play(loop: Loop, window: DesktopWindow, period: float, watch: bool) -> None
             break
         if input.pressed("fullscreen"):
             window.fullscreen = not window.fullscreen
-            if "fullscreen" in game._settings:
-                game._settings["fullscreen"] = window.fullscreen
+            if "fullscreen" in game._player_settings:
+                game._player_settings["fullscreen"] = window.fullscreen
         wants_screenshot, shown, now = (
             input.pressed("screenshot"),
             not window._hidden,

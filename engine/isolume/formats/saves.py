@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from isolume.core import checks
 from isolume.core.arrays import Array
@@ -48,16 +48,14 @@ class Preview(msgspec.Struct):
 
 
 def preview(picture: Image.Image | None, summary: Any) -> Document:
-    """Return the blob to save beside a world, with a thumbnail made from `picture`."""
+    """Return the blob to save beside a world, with a `picture`, which is shrunk in place."""
     summary = checks.plain("a summary", summary)
     if (size := len(msgspec.msgpack.encode(summary))) > MAX_SUMMARY_BYTES:
         raise Error(f"a summary takes {size} bytes, past the limit of {MAX_SUMMARY_BYTES}")
     width, pixels = 0, b""
     if picture:
-        small = (
-            picture if max(picture.size) <= THUMBNAIL[0] else ImageOps.contain(picture, THUMBNAIL)
-        )
-        width, pixels = small.width, small.convert("RGBA").tobytes()
+        picture.thumbnail(THUMBNAIL)
+        width, pixels = picture.width, picture.convert("RGBA").tobytes()
     return {(ART, PREVIEW): msgspec.msgpack.encode(Preview(time.time(), width, pixels, summary))}
 
 

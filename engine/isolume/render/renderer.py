@@ -64,7 +64,7 @@ class Renderer:
         self.background = (0.0, 0.0, 0.0, 1.0)
         """What shows where the map does not: (red, green, blue, alpha) from 0 to 1."""
         self.pixel_ratio = 1.0
-        """Multiplies the camera's zoom, for a HiDPI screen."""
+        """Multiplies the camera's zoom, for a HiDPI screen. A window sets it, until you do."""
         self.quality = quality
         self.marks = Marks()
         """Draws on the ground, under the units, in the next `draw`."""
@@ -79,6 +79,11 @@ class Renderer:
         self.canvas = Canvas(weakref.proxy(self), self._device, self._shaders)
         """Draws shapes, images and text over the picture."""
         self.resize(size)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "pixel_ratio":
+            value = checks.number(name, value, 1 / 16, 16)
+        super().__setattr__(name, value)
 
     @property
     def quality(self) -> Quality:

@@ -1,7 +1,7 @@
 """The immediate-mode HUD. A widget is called in every frame, and returns what the player did."""
 
 import weakref
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -29,7 +29,7 @@ from isolume.ui.skin import Skin
 from isolume.ui.theme import Theme
 from isolume.ui.translation import translate
 from isolume.ui.widgets import basic, lists, menus, pickers
-from isolume.ui.widgets.context import Context, Options, Value, listed
+from isolume.ui.widgets.context import Context, Labels, Value, labelled, listed
 from isolume.ui.widgets.slots import Accepts, DragAndDrop, Drop, GridOptions, Slot, slots
 from isolume.ui.widgets.text_field import FieldOptions, text_field
 
@@ -262,24 +262,32 @@ class Hud:
         text, self.submitted = text_field(self._ui, text, options)
         return text
 
-    def tabs(self, options: Options[Value], current: Value, *, key: Hashable = None) -> Value:
+    def tabs(
+        self,
+        options: Iterable[Value],
+        current: Value,
+        *,
+        labels: Labels = None,
+        key: Hashable = None,
+    ) -> Value:
         """Show a bar of tabs, and return the one that is open after the player's input."""
-        return pickers.tabs(self._ui, options, current, key)
+        return pickers.tabs(self._ui, labelled(options, labels), current, key)
 
     def dropdown(
         self,
         text: Text,
         current: Value,
-        options: Options[Value],
+        options: Iterable[Value],
         *,
+        labels: Labels = None,
         tooltip: Text = "",
         key: Hashable = None,
     ) -> Value:
         """Show a box that opens a list of options, and return the one that is chosen.
 
-        `options` is a list of texts, or a dict from each value to its text.
+        `labels` is a dict or a function that gives the text of an option, which may be any value.
         """
-        return pickers.dropdown(self._ui, text, current, options, tooltip, key)
+        return pickers.dropdown(self._ui, text, current, labelled(options, labels), tooltip, key)
 
     def item_list(
         self,
@@ -395,8 +403,9 @@ class Hud:
     def menu(
         self,
         title: Text,
-        options: Options[Value],
+        options: Iterable[Value],
         *,
+        labels: Labels = None,
         text: Text = "",
         cancel: Value | None = None,
         disabled: Collection[Value] = (),
@@ -406,13 +415,16 @@ class Hud:
 
         The "cancel" action returns `cancel`. The options in `disabled` cannot be chosen.
         """
-        return menus.menu(self._ui, title, options, text, cancel, disabled, anchor)
+        return menus.menu(
+            self._ui, title, labelled(options, labels), text, cancel, disabled, anchor
+        )
 
     def dialogue(
         self,
         text: Text,
-        choices: Options[Any] | None = None,
+        choices: Iterable[Any] | None = None,
         *,
+        labels: Labels = None,
         speaker: Text = "",
         portrait: ImageSource | None = None,
         disabled: Collection[Any] = (),
@@ -424,8 +436,10 @@ class Hud:
         The default answer is "Continue". With `speed`, that many characters appear each second.
         A sprite as `portrait` shows its head and shoulders.
         """
-        choices = {"Continue": translate("Continue")} if choices is None else choices
-        return menus.dialogue(self._ui, text, choices, speaker, portrait, disabled, speed, anchor)
+        if choices is None:
+            choices, labels = ["Continue"], {"Continue": translate("Continue")}
+        options = labelled(choices, labels)
+        return menus.dialogue(self._ui, text, options, speaker, portrait, disabled, speed, anchor)
 
     def minimap(self, world: World, camera: Camera, width: float = 220) -> Pair | None:
         """Show a minimap.

@@ -1,6 +1,6 @@
 """What all widgets share, and the groups that they go in."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, TypeVar
 
@@ -22,7 +22,10 @@ from isolume.ui.theme import Theme
 POPUP_OUTSIDE = "outside a popup"
 
 Value = TypeVar("Value")
-Options = Iterable[Value] | Mapping[Value, Text]
+Labels = Mapping[Any, Text] | Callable[[Any], Text] | None
+"""The text that is shown for an option, if that is not the option itself."""
+Options = tuple[list[Value], list[Text]]
+"""Some options, and the text of each."""
 
 
 class Context:
@@ -153,11 +156,17 @@ def listed(name: str, items: Iterable[Value]) -> list[Value]:
     return list(items)
 
 
-def labelled(options: Options[Value]) -> tuple[list[Value], list[Text]]:
-    """Return the values of some options, and the text for each. A mapping gives both."""
+def labelled(options: Iterable[Value], labels: Labels) -> Options[Value]:
+    """Check some options, and return them with the text of each."""
     values = listed("options", options)
-    texts: Iterable[Any] = options.values() if isinstance(options, Mapping) else values
-    for text in (labels := list(texts)):
+    texts: list[Any] = values
+    if isinstance(labels, Mapping):
+        texts = [labels.get(value, value) for value in values]
+    elif callable(labels):
+        texts = [labels(value) for value in values]
+    elif labels is not None:
+        raise Error(f"labels must be a dict or a function, got {type(labels).__name__}")
+    for text in texts:
         if not isinstance(text, str | Span | list | tuple):
-            raise Error(f"an option must be text, or be mapped to its text, got {text!r}")
-    return values, list(map(checked_text, labels))
+            raise Error(f"an option must be text, or have a text in `labels`, got {text!r}")
+    return values, list(map(checked_text, texts))

@@ -14,7 +14,7 @@ from isolume.ui.focus import Memory
 from isolume.ui.navigation import Layer
 from isolume.ui.skin import faded
 from isolume.ui.widgets import basic
-from isolume.ui.widgets.context import Context, Options, Value, labelled, listed
+from isolume.ui.widgets.context import Context, Options, Value, listed
 
 MENU_WIDTH, DIALOGUE_WIDTH, PORTRAIT = 280, 700, 104
 INDENT = 26
@@ -46,7 +46,7 @@ def menu(
     anchor: str,
 ) -> Value | None:
     """Add a modal menu over the dimmed picture, and return the option that was chosen, if any."""
-    (values, labels), disabled, picked = labelled(options), listed("disabled", disabled), None
+    (values, labels), disabled, picked = options, listed("disabled", disabled), None
     ui.dim()
     with ui.panel(anchor, title, size=(MENU_WIDTH, None), layer=Layer.MODAL):
         if text:
@@ -71,7 +71,7 @@ def dialogue(
     anchor: str,
 ) -> Value | None:
     """Add a speech with its answers, and return the one that was chosen, if any."""
-    (values, labels), disabled, picked = labelled(choices), listed("disabled", disabled), None
+    (values, labels), disabled, picked = choices, listed("disabled", disabled), None
     speech, reveal = plain_text(text), None
     typewriter = ui.focus.memory(ui.focus.key("typewriter", str(anchor)), Typewriter)
     if speed is not None:

@@ -10,7 +10,7 @@ from isolume.ui.focus import Memory
 from isolume.ui.scrolling import Row
 from isolume.ui.widgets import lists
 from isolume.ui.widgets.cells import Cells
-from isolume.ui.widgets.context import Context, Options, Value, labelled
+from isolume.ui.widgets.context import Context, Options, Value
 
 TAB_GAP, TAB_PADDING = 3, 14
 ARROW = 26
@@ -36,7 +36,7 @@ class Dropdown(Memory):
 
 def tabs(ui: Context, options: Options[Value], current: Value, key: Hashable) -> Value:
     """Add a bar of tabs, and return the one that is open after the player's input."""
-    skin, (values, labels) = ui.skin, labelled(options)
+    skin, (values, labels) = ui.skin, options
     index = _index_of(current, values, "tab")
     state = ui.interaction.widget_state("tabs", (" ".join(map(plain_text, labels)),), key)
     memory = ui.focus.memory(state.key, Tabs)
@@ -83,7 +83,7 @@ def dropdown(
     ui: Context, text: Text, current: Value, options: Options[Value], tooltip: Text, key: Hashable
 ) -> Value:
     """Add a box that opens a list, and return the option chosen after the player's input."""
-    skin, (values, labels) = ui.skin, labelled(options)
+    skin, (values, labels) = ui.skin, options
     index = _index_of(current, values, "option")
     widest = max(ui.canvas.measure(each, **skin.body)[0] for each in labels[:MAX_MEASURED])
     wide = min(

@@ -315,5 +315,6 @@ def _paint_labels(skin: Skin, labels: list[str], side: float) -> None:
         size = min(skin.small["size"], max(1.6 * side / max(len(label), 1), SMALLEST_LABEL))
         at, font = (index * (side + GAP) + 4, 1), skin.small["font"]
         style: TextOptions = {"font": font, "size": size, "width": side - 6, "line_spacing": 0.85}
+        style["outline"] = 1.5
         breakable = label.replace("+", "+\N{ZERO WIDTH SPACE}")
-        skin.text(breakable, at, skin.theme.accent, outline=1.5, **style)
+        skin.text(breakable, at, skin.theme.accent, **style)
