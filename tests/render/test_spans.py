@@ -121,4 +121,4 @@ def test_text_that_stays_takes_fewer_quads_and_looks_exactly_the_same(monkeypatc
         renderer.canvas._merges_glyphs = True
         pictures, quads = zip(*(frame() for _ in range(9)), strict=True)
     assert all((picture == pictures[0]).all() for picture in pictures)
-    assert min(quads) < quads[0] * (0.3 if pages > 1 else 0.9)
+    assert min(quads) < quads[0] * (0.35 if pages > 1 else 0.9)

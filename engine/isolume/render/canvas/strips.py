@@ -16,7 +16,8 @@ from isolume.render.canvas.sheet import CanvasAtlas, Texels
 PAGE_WIDTH, PAGE_HEIGHT, MAX_PAGES = 512, 128, 32
 MAX_BYTES = 8_000_000
 TALLEST_STRIP = 32
-WIDEST_GAP = 16
+WIDEST_GAP, LONGEST_STEP_BACK = 2, 16
+"""In pixels. A strip ends at a space, so that it is only as tall as its own word."""
 FEWEST_GLYPHS = 8
 STEADY_BATCHES = 2
 """A text is merged once it has been shown for this long."""
@@ -78,7 +79,8 @@ class TextStrips:
                 x, y = corners[end][0] - left, corners[end][1] - origin
                 u, v, width, height = texels[end]
                 tall = max(low, y + height) - min(high, y)
-                if x < 0 or abs(x - right) > WIDEST_GAP or x + width > PAGE_WIDTH:
+                follows = max(right - LONGEST_STEP_BACK, 0) <= x <= right + WIDEST_GAP
+                if not follows or x + width > PAGE_WIDTH:
                     break
                 if tall > TALLEST_STRIP:
                     break
