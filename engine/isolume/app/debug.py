@@ -85,7 +85,7 @@ def _shade(game: Game, mask: Array, color: tuple[float, ...]) -> None:
 def _mark_navigability(game: Game) -> None:
     world, (left, top, right, bottom) = game.world, _box(game)
     tiles = np.s_[top:bottom, left:right]
-    passable = world._pathfinder.passability.passability().passable[tiles] & 3
+    passable = world._pathfinder.passability.passability().passable[0][tiles] & 3
     nav = world.map.live("nav")[tiles]
     masks = passable == 0, passable == 2, nav & Nav.SLOW, nav & (Nav.NO_TELEPORT | Nav.NO_SPELLS)
     for mask, color in zip(masks, COLORS.values(), strict=True):
