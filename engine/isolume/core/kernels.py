@@ -104,7 +104,7 @@ def in_threads(work: Callable[[slice], Result], parts: list[slice]) -> list[Resu
 
     The slices must not depend on one another. The calling thread does a share of the work.
     """
-    threads = min(len(parts), os.cpu_count() or 1)
+    threads = min(len(parts), os.cpu_count() or 1) if len(parts) > 1 else 1  # asking is slow
     if threads < 2:
         return [*map(work, parts)]
     own, *shares = (parts[part] for part in _split(len(parts), threads))

@@ -14,7 +14,7 @@ LINE = 2048
 UPDATE = np.dtype([("index", "i4"), ("first", "i4", 4), ("second", "i4", 4)])
 FEW = 8
 """So many records are written one by one."""
-SCATTER_COST = 6
+SCATTER_COST = 16
 """Scattering a record costs about as much as uploading this many in a block."""
 
 

@@ -8,7 +8,7 @@ import moderngl
 import numpy as np
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import in_threads, inlined, kernel, parts_of
+from isolume.core.kernels import in_threads, inlined, kernel, parts_of, unsigned
 from isolume.maps.map import Map
 from isolume.render.emitters import Emitters
 from isolume.render.frame import PICTURE_UNIT, SPARE_UNIT, Frame
@@ -18,6 +18,8 @@ from isolume.render.heights import heights_around
 LAMP = np.dtype([("place", "f4", 4), ("color", "f4", 4), ("rays", "f4", 3), ("base", "f4", 2)])
 MAX_RAYS = 256
 FANS_IN_TEXTURE = 1024
+FEW_OCCLUDERS = 16
+"""With no more than this many tiles in reach, only the rays that point at them are cast."""
 WALL_PENETRATION = 0.3
 """How many tiles a ray goes on into a wall, so that no dark line runs along its foot."""
 LAMP_CEILING = 6
@@ -141,7 +143,7 @@ class Lamps:
         for floor, own in zip(self._map._floors, starmap(slice, pairwise(starts)), strict=True):
             stops = floor.occluder.store.live, floor._opaque_cover.values
             cast = partial(_cast_part, stops, lamps.places[own], radii[own], counts[own])
-            parts += in_threads(cast, parts_of(own.stop - own.start, each=100))
+            parts += in_threads(cast, parts_of(own.stop - own.start, each=10))
         self._is_occluded, fans = (np.concatenate(each) for each in zip(*parts, strict=True))
         self._pages = -(-len(fans) // FANS_IN_TEXTURE)
         while len(self._occluded) < self._pages:
@@ -194,23 +196,43 @@ def _cast(
         np.empty((len(radii), MAX_RAYS + 1, 2), np.uint8),
         0,
     )
+    is_stopped = np.empty(MAX_RAYS + 1, np.bool_)
     for lamp, radius in enumerate(radii):
-        x, y = places[lamp, 0], places[lamp, 1]
+        x, y, rays, found = places[lamp, 0], places[lamp, 1], counts[lamp], 0
+        is_stopped[:] = False
         for j in range(max(int(y - radius), 0), min(int(y + radius) + 1, rows)):
-            for i in range(max(int(x - radius), 0), min(int(x + radius) + 1, columns)):
-                occluded[lamp] |= occluder[j, i] | (screen[j, i] != 0)
-        if occluded[lamp]:
-            rays = counts[lamp]
+            for i in range(
+                unsigned(max(int(x - radius), 0)),
+                unsigned(max(min(int(x + radius) + 1, columns), 0)),
+            ):
+                if occluder[unsigned(j), i] | (screen[unsigned(j), i] != 0):
+                    found += 1
+                    if found <= FEW_OCCLUDERS:
+                        _mark_rays_at(is_stopped, rays, i + 0.5 - x, j + 0.5 - y)
+        occluded[lamp] = found > 0
+        if found:
+            fans[count, : rays + 1] = 255
             for ray in range(rays + 1):
-                turn = ray * 4 / rays
-                to_x = 1 - turn if turn <= 2 else turn - 3
-                to_y = (1 - abs(to_x)) * (1 if turn <= 2 else -1)
-                length = math.sqrt(to_x * to_x + to_y * to_y)
-                reach = _ray(occluder, screen, x, y, to_x / length, to_y / length, radius)
-                fans[count, ray, 0] = fans[count, ray, 1] = reach / radius * 255
-                fans[count, max(ray - 1, 0), 1] = fans[count, ray, 0]
+                if found > FEW_OCCLUDERS or is_stopped[ray % rays]:
+                    turn = ray * 4 / rays
+                    to_x = 1 - turn if turn <= 2 else turn - 3
+                    to_y = (1 - abs(to_x)) * (1 if turn <= 2 else -1)
+                    length = math.sqrt(to_x * to_x + to_y * to_y)
+                    reach = _ray(occluder, screen, x, y, to_x / length, to_y / length, radius)
+                    fans[count, ray, 0] = fans[count, max(ray - 1, 0), 1] = reach / radius * 255
             count += 1
     return occluded, fans[:count]
+
+
+@inlined
+def _mark_rays_at(marked: Array, rays: int, x: float, y: float) -> None:
+    """Mark the rays that may meet the tile whose middle is at (x, y) from the lamp."""
+    along = x / max(abs(x) + abs(y), 1e-9)
+    middle = (1 - along if y >= 0 else 3 + along) * rays / 4
+    # A ray's number grows by at most a quarter of `rays` for each radian.
+    spread = math.asin(0.71 / math.hypot(x, y)) * rays / 4 if math.hypot(x, y) > 0.71 else rays / 2
+    for ray in range(math.floor(middle - spread), math.ceil(middle + spread) + 1):
+        marked[ray % rays] = True
 
 
 @inlined

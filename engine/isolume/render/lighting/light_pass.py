@@ -12,6 +12,7 @@ the map, and have a layer for each floor. Each is kept until what it shows chang
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import moderngl
 import numpy as np
@@ -58,6 +59,7 @@ NOON_AZIMUTH, ARC, MAX_ALTITUDE, MIN_ALTITUDE = (math.radians(angle) for angle i
 """At noon the sun is on the left of the unturned picture, as it is in the built-in art."""
 
 
+@lru_cache(maxsize=16)
 def sun(hour: float, front: float) -> tuple[float, float, float, float]:
     """Return the unit vector (x, y, z) toward the sun or moon, and its strength from 0 to 1.
 

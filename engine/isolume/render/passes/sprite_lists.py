@@ -1,7 +1,5 @@
 """Kernels over lists of sprites. An entry of a list is the index of a record, as an int32."""
 
-import math
-
 import numpy as np
 
 from isolume.core.arrays import Array, Mask
@@ -44,40 +42,31 @@ def _depth(records: Array, index: int, tick: int, params: CullParams) -> float:
 
 
 @kernel
-def back_to_front(
-    records: Array, entries: Array, tick: int, params: CullParams, with_glows: bool
-) -> Array:
+def back_to_front(records: Array, entries: Array, tick: int, params: CullParams) -> Array:
     """Return the entries from far to near, by a stable counting sort in linear time.
 
-    A negative entry is the complement of an index, and stands for that sprite's glow. `with_glows`
-    adds one after each sprite that has a glow. Depth is counted in quarters of a pixel, or in
-    coarser steps if there would be over 65,536.
+    A negative entry is the complement of an index, and stands for that sprite's glow. Depth is
+    counted in quarters of a pixel, or in coarser steps if there would be too many.
     """
-    depths, low, high = np.empty(len(entries)), np.inf, -np.inf
-    sizes = np.empty(len(entries), np.uint8)
-    for number in range(len(entries)):
-        entry = entries[number]
-        index = unsigned(max(entry, ~entry))
-        depth = depths[number] = _depth(records, index, tick, params)
+    count, low, high = unsigned(len(entries)), np.float32(np.inf), np.float32(-np.inf)
+    depths, top = np.empty(count, np.float32), params.window[1]
+    for number in range(count):
+        index = unsigned(max(entries[number], ~entries[number]))
+        depth = depths[number] = np.float32(_depth(records, index, tick, params) - top)
         low, high = min(low, depth), max(high, depth)
-        sizes[number] = 1 + (
-            with_glows & (entry >= 0) & params.clips[unsigned(records[index, LOOK] & 0xFFFF)].glows
-        )
-    steps = 4.0
-    while (high - low) * steps > 65536:
-        steps /= 2
-    start = math.floor(low * steps) / steps
-    places = np.zeros(int((high - start) * steps) + 2, np.int32)
-    for number in range(len(entries)):
-        places[unsigned((depths[number] - start) * steps) + 1] += sizes[number]
+    scale = np.float32(4)
+    while (high - low) * scale > 65000:
+        scale /= np.float32(2)
+    steps = ((depths - np.floor(low)) * scale).astype(np.uint16)
+    places = np.zeros(steps.max() + 2, np.uint32)
+    for step in steps:
+        places[step + 1] += 1
     for step in range(1, len(places)):
         places[step] += places[step - 1]
-    ordered = np.empty(places[-1], np.int32)
-    for number in range(len(entries)):
-        step = unsigned((depths[number] - start) * steps)
-        place, size = unsigned(places[step]), sizes[number]
-        ordered[place + size - 1] = ~entries[number]
-        ordered[place], places[step] = entries[number], place + size
+    ordered = np.empty(count, np.int32)
+    for number in range(count):
+        ordered[places[steps[number]]] = entries[number]
+        places[steps[number]] += 1
     return ordered
 
 

@@ -38,8 +38,6 @@ SHADOW_HEIGHTS = -1.3, 1.9
 HIDDEN, POINT, MOVING, ANIMATED, STILL = range(5)
 """`MOVING` is a unit's quad. `ANIMATED` and `STILL` are those of scenery and buildings."""
 
-Span = tuple[int, int]
-
 
 class CullParams(NamedTuple):
     """What the kernels need to know of the view and the art."""
@@ -81,8 +79,6 @@ class Slots(NamedTuple):
     """The tick until which a unit was due to go straight on, when it was last looked at."""
     least_coast: Array
     """The value of its `coast` below which it may have left level ground."""
-    changed: Array
-    """Where a span of rows lists those whose records it has changed, from its own first row on."""
 
 
 class UnitColumns(NamedTuple):
@@ -227,14 +223,11 @@ def _heading(radians: float) -> int:
 
 
 @inlined
-def _hide(slots: Slots, row: int, stale: Cells, params: CullParams) -> bool:
-    """Take a row out of view, and return whether it was in it."""
-    if slots.state[row] == HIDDEN:
-        return False
+def _hide(slots: Slots, row: int, stale: Cells, params: CullParams) -> None:
+    """Take a row out of view."""
     _mark_if_kept(stale, slots.records, row, params)
     slots.state[row], slots.records[row, LOOK], slots.coast_end[row] = HIDDEN, 0, -1
     slots.records[row, SHAPE_X] = 0
-    return True
 
 
 @inner
@@ -265,18 +258,42 @@ def _strays(start: int, shape: int, bits: int, at: int, to: int, tick: int, tole
 
 
 @inlined
-def _ticks_on_level_ground(relief: Relief, x: float, y: float, by_x: float, by_y: float) -> float:
-    """Return for how many ticks a unit on floor 0 surely stays in its region, if that is level."""
-    column, row = int(x) // REGION, int(y) // REGION
-    if (
-        row >= len(relief.level)
-        or column >= relief.level.shape[1]
-        or math.isnan(relief.level[row, column])
-    ):
+def _ticks_on_level_ground(
+    relief: Relief, x: float, y: float, by_x: float, by_y: float, ticks: int
+) -> float:
+    """Return for how many of some ticks a unit that goes straight on surely keeps its height."""
+    last_row, last_column = len(relief.level) - 1, relief.level.shape[1] - 1
+    column, row = min(int(x) // REGION, last_column), min(int(y) // REGION, last_row)
+    to_column = min(max(int(x + by_x * ticks) // REGION, 0), last_column)
+    to_row = min(max(int(y + by_y * ticks) // REGION, 0), last_row)
+    level, all_level = relief.level[row, column], True
+    if math.isnan(level):
         return 0.0
+    for j in range(min(row, to_row), max(row, to_row) + 1):
+        for i in range(min(column, to_column), max(column, to_column) + 1):
+            all_level &= relief.level[j, i] == level
+    if all_level:
+        return float(ticks)
     inside_x, inside_y = x - column * REGION, y - row * REGION
     along_x = (REGION - inside_x if by_x > 0 else inside_x) / (abs(by_x) + 1e-9)
     return min(along_x, (REGION - inside_y if by_y > 0 else inside_y) / (abs(by_y) + 1e-9))
+
+
+@lean
+def find_due(coast: Array, slots: Slots, tick: int, flags: Array, rows: Array) -> int:
+    """List in `rows` all but the units that still coast as they did, and return how many.
+
+    `flags` is scratch space of a byte for each row, rounded up to eight, which are tested at once.
+    """
+    ends, least, now, count = slots.coast_end, slots.least_coast, np.int32(tick), 0
+    is_due = flags.view(np.uint8)
+    for row in range(unsigned(len(coast))):
+        is_due[row] = (np.int32(coast[row] + now) != ends[row]) | (coast[row] < least[row])
+    for word in range(unsigned(-(-len(coast) // 8))):
+        if flags[word]:
+            for row in range(unsigned(8 * word), unsigned(min(8 * word + 8, len(coast)))):
+                rows[unsigned(count)], count = row, count + is_due[row]
+    return count
 
 
 @lean
@@ -289,25 +306,20 @@ def update_units(
     params: CullParams,
     stale: Cells,
     tick: int,
-    only_moved: bool,
     slots: Slots,
-    rows: Span,
-) -> tuple[int, bool, bool]:
-    """Cull a span of rows, and bring the records of those in view up to date.
+    rows: Array,
+    changed: Array,
+) -> tuple[int, int, bool]:
+    """Cull some rows, and bring the records of those in view up to date.
 
-    Returns how many records changed, whether any `state` did, and whether any unit in view moves.
-    `coast` and `opacity` may be empty. `only_moved` says that nothing but movement has happened
-    since the last call, so that a unit which is still coasting need not be looked at.
+    It lists in `changed` the rows whose records change. It returns how many those are, a bit for
+    each `state` that a row has taken or left, and whether any of the rows in view moves. `coast`
+    and `opacity` may be empty.
     """
     (low, high), (left, top, right, bottom) = params.heights, params.tiles
-    records, tolerance, changed = slots.records, params.tolerance, rows[0]
-    regrouped = any_moving = False
-    for row in range(unsigned(rows[0]), unsigned(rows[1])):
-        if only_moved and (coast[row] + tick == slots.coast_end[row]) & (
-            coast[row] >= slots.least_coast[row]
-        ):
-            any_moving = True
-            continue
+    records, tolerance, count = slots.records, params.tolerance, 0
+    regrouped, any_moving = 0, False
+    for row in rows:
         x, y = units.position[row, 0], units.position[row, 1]
         # An early out, but not for projectiles, which may fly into view.
         shown = flags != 0 or (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
@@ -328,8 +340,9 @@ def update_units(
             ground = surface(relief, x, y, floor)
             z = max(ground, FLUID_LEVEL) + lift if lift else ground
         if not (shown and _is_in_view(params, clip, x, y, z, z, slack)):
-            if _hide(slots, row, stale, params):
-                slots.changed[changed], changed, regrouped = row, changed + 1, True
+            if slots.state[row] != HIDDEN:
+                changed[count], count, regrouped = row, count + 1, regrouped | 1 << slots.state[row]
+                _hide(slots, row, stale, params)
             continue
 
         climb = float(units.lift[row, 1])
@@ -389,14 +402,14 @@ def update_units(
                 records[row, START], records[row, LOOK] = start, look
             any_moving |= moving | (climb != 0)
         if differs:
-            slots.changed[changed], changed = row, changed + 1
-        regrouped |= slots.state[row] != state
+            changed[count], count = row, count + 1
+        regrouped |= (1 << slots.state[row]) ^ (1 << state)
         slots.state[row], slots.coast_end[row] = state, -1
         if len(coast) and coast[row] and not floor:
             slots.coast_end[row] = tick + coast[row]
-            level_for = _ticks_on_level_ground(relief, x, y, by_x, by_y)
+            level_for = _ticks_on_level_ground(relief, x, y, by_x, by_y, coast[row])
             slots.least_coast[row] = math.ceil(max(coast[row] - level_for, 0.0))
-    return changed - rows[0], regrouped, any_moving
+    return count, regrouped, any_moving
 
 
 @inlined
@@ -414,11 +427,12 @@ def update_scenery(
     params: CullParams,
     stale: Cells,
     slots: Slots,
-    rows: Span,
-) -> tuple[int, bool, bool]:
+    rows: Array,
+    changed: Array,
+) -> tuple[int, int, bool]:
     """Do for scenery as `update_units` does. `front` is the heading of what is not turned."""
-    changed, regrouped = rows[0], False
-    for row in range(unsigned(rows[0]), unsigned(rows[1])):
+    count = regrouped = 0
+    for row in rows:
         x, y, z = scenery.position[row, 0], scenery.position[row, 1], float(scenery.z[row])
         clip = whole(scenery.clip[row] if scenery.flag_clip[row] < 0 else scenery.flag_clip[row])
         floor, shown = whole(scenery.floor[row]), scenery.id[row] >= 0
@@ -426,8 +440,9 @@ def update_scenery(
             shown = _is_in_view(params, clip, x, y, params.heights[0], params.heights[1], 2.0)
             z = surface(relief, x, y, floor) if shown else z
         if not (shown and _is_in_view(params, clip, x, y, z, z, 2.0)):
-            if _hide(slots, row, stale, params):
-                slots.changed[changed], changed, regrouped = row, changed + 1, True
+            if slots.state[row] != HIDDEN:
+                changed[count], count, regrouped = row, count + 1, regrouped | 1 << slots.state[row]
+                _hide(slots, row, stale, params)
             continue
         traits = params.clips[clip]
         state = POINT if traits.as_point else STILL if traits.is_still else ANIMATED
@@ -444,7 +459,7 @@ def update_scenery(
             clip | IS_SCENERY | OCCLUDES * scenery.occludes[row] | IS_POINT * traits.as_point,
         )
         if _put(slots.records, row, words, stale, params):
-            slots.changed[changed], changed = row, changed + 1
-        regrouped |= slots.state[row] != state
+            changed[count], count = row, count + 1
+        regrouped |= (1 << slots.state[row]) ^ (1 << state)
         slots.state[row] = state
-    return changed - rows[0], regrouped, False
+    return count, regrouped, False

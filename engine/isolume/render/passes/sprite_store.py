@@ -1,7 +1,8 @@
 """The records of everything that is drawn as a sprite, kept up to date with the world's tables."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 import numpy as np
 
@@ -21,7 +22,6 @@ from isolume.render.passes.sprite_records import (
     CullParams,
     SceneryColumns,
     Slots,
-    Span,
     UnitColumns,
 )
 from isolume.render.view import Box
@@ -33,9 +33,9 @@ ALL_SHOWN, NO_COAST = np.zeros(0, np.float32), np.zeros(0, np.uint8)
 NO_ENTRIES = np.zeros(0, np.int32)
 MAX_DRIFT = 1 / 64
 """How many pixels a unit may be from where its record says, before that is uploaded again."""
-COASTING_SAVES = 8
-"""How many times cheaper an update is when most units only coast."""
-Update = Callable[[Slots, Span], tuple[int, bool, bool]]
+SCATTERED_COST = 8
+"""How many times more a row costs when it is not next to the last, and so misses the cache."""
+Update = Callable[[Slots, Array, Array], tuple[int, int, bool]]
 
 
 class Segment:
@@ -48,8 +48,12 @@ class Segment:
             np.zeros(capacity, np.uint8),
             np.full(capacity, -1, np.int32),
             np.zeros(capacity, np.uint8),
+        )
+        self._rows, self._changed = (
+            np.arange(capacity, dtype=np.uint32),
             np.empty(capacity, np.int32),
         )
+        self._flags, self._due = np.zeros(capacity // 8 + 1, np.uint64), np.empty_like(self._rows)
         self.used = 0
         self.is_moving = False
         """Whether any record in view has a velocity, and so must be checked in each tick."""
@@ -58,23 +62,26 @@ class Segment:
         self.key: object = None
         self._entries: dict[int, Array] = {}
 
-    def update(self, used: int, update: Update, cost_divisor: int = 1) -> None:
-        """Run a kernel over the rows, in threads, and upload the records that it changes."""
-        slots, self.used = self.slots, used
-        count = len(parts_of(used // cost_divisor))
-        parts = [slice(used * n // count, used * (n + 1) // count) for n in range(count)]
-        results = in_threads(lambda part: update(slots, (part.start, part.stop)), parts)
-        counts, regrouped, moving = zip(*results, strict=True)
-        self.is_moving = any(moving)
+    def update(self, used: int, update: Update, coasting: tuple[Array, int] | None = None) -> None:
+        """Run a kernel over the rows, in threads, and upload the records that it changes.
+
+        With `coasting`, which is the column `coast` and the tick, it skips the units that coast.
+        """
+        slots, changed, rows, self.used = self.slots, self._changed, self._rows[:used], used
+        if coasting:
+            coast, tick = coasting
+            rows = self._due[: layout.find_due(coast, slots, tick, self._flags, self._due)]
+        parts = parts_of(len(rows), each=SCATTERED_COST if coasting else 1)
+        results = in_threads(lambda part: update(slots, rows[part], changed[part]), parts)
+        counts, states, moving = zip(*results, strict=True)
+        self.is_moving = any(moving) or len(rows) < used
         if any(counts):
-            changed = [
-                slots.changed[part.start :][:n] for part, n in zip(parts, counts, strict=True)
-            ]
-            self._texture.upload(np.concatenate(changed) + self.base)
+            found = [changed[part][:count] for part, count in zip(parts, counts, strict=True)]
+            self._texture.upload(np.concatenate(found) + self.base)
             self.changes += 1
-        if any(regrouped):
+        if regrouped := reduce(or_, states):
             self.grouping += 1
-            self._entries.clear()
+            self._entries = {k: v for k, v in self._entries.items() if not regrouped >> k & 1}
 
     def entries(self, state: int) -> Array:
         """Return the indices of the records that are drawn in one way."""
@@ -156,9 +163,10 @@ class SpriteStore:
                     self.params if extract.has_buildings else self._near_params,
                     frame.stale,
                     self.tick,
-                    only_moved,
                 )
-                segment.update(table.used, update, COASTING_SAVES if only_moved else 1)
+                segment.update(
+                    table.used, update, (table["coast"], self.tick) if only_moved else None
+                )
                 segment.key = now, self.tick if segment.is_moving else None
 
         if extract.units.used:

@@ -127,7 +127,8 @@ class SpritePass:
         self._moving = _joined(*(each.entries(MOVING) for each in (units, *others)))
         built = store.records[_joined(units.entries(STILL), units.entries(ANIMATED))]
         self.scenery_key = store.layouts, scenery.changes, built.tobytes()
-        dense = 4 * np.count_nonzero(units.slots.state[: units.used] == POINT) > 3 * units.used > 0
+        quads = len(units.entries(MOVING)) + len(built)
+        dense = 4 * (np.count_nonzero(units.slots.state) - quads) > 3 * units.used
         self._rows_as_points = units if dense else None
         if dense and self._whole_on_gpu is not units:  # rows that were never in view are drawn too
             store.texture.upload_span(units.base, units.base + units.capacity)
@@ -154,17 +155,24 @@ class SpritePass:
                 frame.stale, store.records, np.intersect1d(flipped, still, True), store.params
             )
             self._exposed = still[exposed]
-            self._still_soft.set(self._sorted(still[~exposed], with_glows=False))
-            clips = store.records[still, LOOK] & 0xFFFF
-            self._glows = ~still[self._assets.glows[clips] & ~exposed]
-        self._blended.set(self._sorted(_joined(self._exposed, self._glows, live), with_glows=True))
+            self._still_soft.set(self._sorted(still[~exposed]))
+            self._glows = self._glows_of(still)
+        self._blended.set(
+            self._sorted(_joined(self._exposed, live, self._glows, self._glows_of(live)))
+        )
         self._blending = "BLENDED" if len(still) or len(live) > len(self._moving) else "UNITS"
 
-    def _sorted(self, entries: Array, with_glows: bool) -> Array:
+    def _glows_of(self, entries: Array) -> Array:
+        """Return an entry for the glow of each of these sprites that has one."""
+        if not self._assets.glows.any():
+            return NO_ENTRIES
+        return ~entries.compress(self._assets.glows[self.store.records[entries, LOOK] & 0xFFFF])
+
+    def _sorted(self, entries: Array) -> Array:
         store = self.store
         if not len(entries):
             return NO_ENTRIES
-        return lists.back_to_front(store.records, entries, store.tick, store.params, with_glows)
+        return lists.back_to_front(store.records, entries, store.tick, store.params)
 
     def _prepare_extras(self, frame: Frame, extract: Extract) -> None:
         """Upload the lists of the units that cast shadows, and of those that have silhouettes."""
