@@ -1,5 +1,6 @@
-// Lamps at their brightest, added to the lamp map. FLICKER draws into the dimming map how far each
-// is below that now. With OCCLUDED, each has a row of ray lengths: a 1D shadow map.
+// Lamps at their brightest, added to the lamp map. FLICKER draws how far each is below that now,
+// and CARRIED a lamp as it is now; the gain map is made from those.
+// With OCCLUDED, each has a row of ray lengths: a 1D shadow map.
 #include "lib/light_map.glsl"
 
 const float FLICKER_REACH = 0.6; // of the radius, as in render/lighting/lamps.py
@@ -23,13 +24,15 @@ void main() {
     set_floor(int(in_base.y));
     vec4 around = textureLod(shadowed_light, light_uv(in_place.xy), 0.0);
     float day = around.g * MAX_LIGHT + around.a * sunlight().g;
-    float strength = 1.0 + 0.6 * in_color.a;
-    offset = quad_corner(gl_VertexID) * 2.0 - 1.0;
-#ifdef FLICKER
     // Whole cycles in TIME_WRAP, so that the wrap does not show.
     vec3 waves = sin(TAU * fract(time * vec3(0.75, 1.875, 3.625) + in_rays.z * vec3(0.3, 0.7, 0.9)));
-    strength -= 1.0 + in_color.a * dot(waves, vec3(0.25, 0.2, 0.15));
+    float strength = 1.0 + 0.6 * in_color.a, now = 1.0 + in_color.a * dot(waves, vec3(0.25, 0.2, 0.15));
+    offset = quad_corner(gl_VertexID) * 2.0 - 1.0;
+#ifdef FLICKER
+    strength -= now;
     offset *= FLICKER_REACH;
+#elif defined CARRIED
+    strength = now;
 #endif
     set_floor(drawn_floor);
     gl_Position = strength > 0.0 ? light_position(in_place.xy + offset * in_place.w) : CULLED_POSITION;
@@ -74,21 +77,21 @@ void main() {
     vec2 reaches = clamp((lengths - sqrt(squared)) * 40.0, 0.0, 1.0);
     shown = mix(reaches.x, reaches.y, fract(ray));
 #endif
+#ifdef FLOORS
     vec2 place = source.xy + offset * source.w;
     float above = nearest_tile(place).ground - base.x;
-#ifdef FLOORS
     if (is_behind_a_floor(place, above + base.x)) shown = 0.0;
     if (current_floor != int(base.y)) squared += above * above / (source.w * source.w);
 #endif
     float edge = max(1.0 - squared, 0.0);
     vec3 amount = color.rgb * shown * edge * edge * color.a / (color.a + squared);
 #ifdef FLICKER
-    // It ends where the cells of the picture that are dimmed for this lamp do.
-    amount *= fade_out(0.12, FLICKER_REACH * FLICKER_REACH, squared) * fade_out(0.6, 1.1, abs(above));
+    // It ends where the cells of the picture that are relit for this lamp do.
+    amount *= fade_out(0.12, FLICKER_REACH * FLICKER_REACH, squared);
     vec4 total = texelFetch(light_map, ivec2(gl_FragCoord.xy), 0);
     const vec3 BRIGHTNESS = vec3(0.45, 0.4, 0.15);
     float share = dot(amount * (1.0 - total.rgb) * 1.4, BRIGHTNESS) / max(dot(total.rgb + total.a * 0.15, BRIGHTNESS), 0.1);
-    light = vec4(1.0, 1.0, 1.0, 1.0 - min(share, 0.7));
+    light = vec4(0.0, 0.0, 0.0, min(share, 0.5));
 #else
     light = vec4(amount, 0.0);
 #endif

@@ -19,7 +19,6 @@ void main() {
 #endif
     sprite.opacity *= floor_opacity(sprite.place.xy);
     SpriteLight around = light_on(sprite);
-    if (!sprite.is_unit) around.flicker = 1.0; // it is kept, and dimmed later
     vec4 box = sprite.picture.box;
     // Whole pixels, and at least one, so that nothing flickers or vanishes as it moves.
     vec2 size = max(roundEven(box.zw), 1.0);

@@ -23,7 +23,7 @@ flat VARYING vec2 filtering;
 LIGHT_VARYING vec4 light;      // premultiplied by opacity
 LIGHT_VARYING vec4 team_shift; // from magenta to the team's colour, then desaturation
 flat VARYING vec3 pick_id;
-flat VARYING float floor_share;
+flat VARYING vec2 shares; // how much of its floor is shown; the least alpha that SOLID has drawn
 #ifdef LAMPS_BY_PIXEL
 flat VARYING vec4 sky;
 flat VARYING vec4 shading;    // sunlight, then the brightness that fog leaves
@@ -59,7 +59,8 @@ float wind_shear(Sprite sprite) {
 const vec3 NOON_SUN = vec3(-0.587, 0.809, 0.021); // right, up and toward the viewer
 
 vec3 lamps_at(vec2 place) {
-    return textureLod(lamp_map, light_uv(place), 0.0).rgb * 2.5;
+    vec2 uv = light_uv(place);
+    return textureLod(lamp_map, uv, 0.0).rgb * 2.5 + gain_at(uv) * NIGHT * 1.5;
 }
 
 // The direction to lamps is estimated from the gradient of their light.
@@ -79,12 +80,9 @@ void set_up_normal_map(Sprite sprite, float sun_share) {
 
 void main() {
     Sprite sprite = sprite_at(in_entry, zoom, false);
-    floor_share = floor_opacity(sprite.place.xy);
+    float floor_share = floor_opacity(sprite.place.xy);
     if (sprite.is_unit || sprite.is_glow) sprite.opacity *= floor_share; // scenery is dithered
     SpriteLight around = light_on(sprite);
-#ifdef KEPT
-    around.flicker = 1.0; // the kept picture is dimmed later
-#endif
     Picture picture = sprite.picture;
     vec2 corner = quad_corner(gl_VertexID);
 #ifndef ALIGNED
@@ -101,7 +99,8 @@ void main() {
 
     team_shift = vec4(team_shift_of(sprite), with_desaturation(light.rgb).a);
     pick_id = pick_id_of(sprite);
-    if (sprite.is_unit || sprite.is_glow) floor_share = 1.0;
+    bool is_whole = sprite.is_unit || has(sprite, IS_UNPICKABLE) || in_entry >= WHOLE;
+    shares = vec2(sprite.is_unit || sprite.is_glow ? 1.0 : floor_share, is_whole ? 2.0 : OPAQUE);
 #ifdef LAMPS_BY_PIXEL
     sky = around.sky;
     shading = vec4(sunlight(), sprite_brightness(around));
@@ -125,7 +124,7 @@ void main() {
 }
 #else
 void main() {
-    fade_with_floor(floor_share);
+    fade_with_floor(shares.x);
     vec4 color = sample_atlas(texel, filtering.x, filtering.y);
 #if defined UNITS || defined SILHOUETTE
     float near = max(extent.x, position.y); // `box_depth`, simplified for no footprint
@@ -153,7 +152,7 @@ void main() {
     if (color.a < OPAQUE) discard;
     color /= color.a;
 #elif !defined UNITS
-    if (pick_id.x >= SCENERY && color.a >= OPAQUE) color = vec4(0.0);
+    if (color.a >= shares.y) color = vec4(0.0);
 #endif
     gl_FragDepth = depth_of(near);
     emit(color, pick_id.x, pick_id.yz, near);

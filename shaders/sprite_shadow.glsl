@@ -1,5 +1,5 @@
 // The shadows of sprites on their own floor: each picture, turned to face the sun and laid on the
-// ground. Scenery's go into the light map. With UNITS, they go into the dimming map.
+// ground. Scenery's go into the light map. With UNITS, they go into a map of their own.
 #include "lib/light_map.glsl"
 #include "lib/sprite.glsl"
 

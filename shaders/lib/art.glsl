@@ -63,11 +63,11 @@ Clip clip_at(int number) {
 
 // Returns the offset, in rows from a clip's first, of its frame at `age` seconds and `heading`.
 int frame_of(Clip clip, float age, float heading) {
-    int count = int(clip.frames.x);
-    float shown = floor(max(age, 0.0) * clip.frames.z + 0.001);
-    int frame = clip.loops ? int(shown) % count : int(min(shown, clip.frames.x - 1.0));
-    int facing = int(fract((heading - front) / TAU) * clip.frames.y + 0.51) % int(clip.frames.y);
-    return (facing * count + frame) * PICTURE_ROWS;
+    // In floats, since a software rasteriser divides integers one at a time.
+    float count = clip.frames.x, shown = floor(max(age, 0.0) * clip.frames.z + 0.001);
+    float frame = clip.loops ? shown - count * floor((shown + 0.5) / count) : min(shown, count - 1.0);
+    float facing = floor(fract((heading - front) / TAU) * clip.frames.y + 0.51);
+    return int((facing < clip.frames.y ? facing : 0.0) * count + frame) * PICTURE_ROWS;
 }
 
 // Returns a premultiplied colour. Magnified pixel art keeps square texels, with one pixel of blend

@@ -7,7 +7,7 @@
 uniform sampler2D light_map;   // on the ground: the light of the sky and of lamps, then how much sun
 uniform sampler2D base_light;  // the same without lamps, shadows or fog
 uniform sampler2D lamp_map;    // the light of lamps, then the brightness that fog of war leaves
-uniform sampler2D dimming_map; // what units' shadows leave of the light, then what flicker leaves
+uniform sampler2D gain_map;    // what carried lamps and flicker multiply `light_map` by in this frame
 uniform vec4 light_placement;  // from (right, near) to the coordinates of those maps
 uniform float light_layer;     // the height of a layer in those coordinates
 
@@ -21,6 +21,8 @@ uniform ivec2 fog_size;       // of one floor's layer there
 
 const float MAX_LIGHT = 255.0 / 128.0;
 const float EXPLORED_BRIGHTNESS = 0.45; // for explored ground that is out of sight
+const float MAX_DESATURATION = 0.55, MAX_RESATURATION = MAX_DESATURATION / (1.0 - MAX_DESATURATION);
+const vec3 LUMA = vec3(0.3, 0.55, 0.15);
 const float CONTACT_HEIGHT = 0.7;       // how far up the shadows of sprites climb
 const float LAMP_CEILING = 6.0;         // how far up lamps reach, as in render/lighting/lamps.py
 const float OCCLUDER_CLEARANCE = 0.55;  // how far in front of an occluder its art reads lamps
@@ -85,17 +87,32 @@ vec3 decode_light(vec4 texel, vec4 shading) {
     return light * shading.a + texel.a * shading.rgb;
 }
 
+// A gain from 0.42 to 5.3 is kept as its cube root, in which a byte of 64 is exactly 1.
+vec3 encode_gain(vec3 gain) {
+    return (exp2(log2(max(gain, 0.01)) / 3.0) - 0.75) * 256.0 / 255.0;
+}
+
+vec3 decode_gain(vec3 texel) {
+    vec3 root = texel * (255.0 / 256.0) + 0.75;
+    return root * root * root;
+}
+
+vec3 gain_at(vec2 uv) {
+    return decode_gain(textureLod(gain_map, uv, 0.0).rgb);
+}
+
+// The light on the ground in this frame, for what is not kept.
 vec3 light_at(vec2 uv, vec4 shading) {
-    return decode_light(textureLod(light_map, uv, 0.0), shading);
+    return decode_light(textureLod(light_map, uv, 0.0), shading) * gain_at(uv);
 }
 
 // Puts in alpha how much to desaturate, since the eye loses colour in moonlight.
 vec4 with_desaturation(vec3 light) {
-    return vec4(light, clamp(2.3 - 3.6 * light.r / (light.b + 0.001), 0.0, 0.55));
+    return vec4(light, clamp(2.3 - 3.6 * light.r / (light.b + 0.001), 0.0, MAX_DESATURATION));
 }
 
 vec3 lit(vec3 color, vec4 light) {
-    return mix(color, vec3(dot(color, vec3(0.3, 0.55, 0.15))), light.a) * light.rgb;
+    return mix(color, vec3(dot(color, LUMA)), light.a) * light.rgb;
 }
 
 // Where light is the same all over the view, a vertex reads it and pixels are spared the look-up.
@@ -103,6 +120,6 @@ vec3 lit(vec3 color, vec4 light) {
 vec4 vertex_light(vec2 uv, vec4 shading) { return shading; }
 vec4 pixel_light(vec2 uv, vec4 from_vertex) { return with_desaturation(light_at(uv, from_vertex)); }
 #else
-vec4 vertex_light(vec2 uv, vec4 shading) { return with_desaturation(light_at(uv, shading)); }
+vec4 vertex_light(vec2 uv, vec4 shading) { return with_desaturation(decode_light(textureLod(light_map, uv, 0.0), shading)); }
 vec4 pixel_light(vec2 uv, vec4 from_vertex) { return from_vertex; }
 #endif

@@ -13,9 +13,7 @@ vec4 map_to_clip(vec3 position) {
 
 // A colour under the light of the sky and of lamps at (x, y), and dimmed by fog of war.
 vec3 apply_light(vec3 color, vec2 position) {
-    vec2 uv = light_uv(position - origin);
-    vec4 dimming = textureLod(dimming_map, uv, 0.0);
-    return lit(color, with_desaturation(light_at(uv, vec4(sunlight(), 1.0)))) * dimming.rgb * dimming.a;
+    return lit(color, with_desaturation(light_at(light_uv(position - origin), vec4(sunlight(), 1.0))));
 }
 
 // Whether nothing solid is there. Units and flat ready-drawn tiles have no depth.

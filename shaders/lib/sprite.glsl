@@ -11,6 +11,7 @@ const float MIN_FOG_BRIGHTNESS = 0.12; // scenery in darker fog is not drawn
 const int IS_SCENERY = 1, IS_UNPICKABLE = 2, OCCLUDES = 4, FLIES = 16, IS_POINT = 32;
 const int IS_BUILDING = 8; // a unit, drawn as scenery is
 const int POSITION_BITS = 18;
+const int WHOLE = 1 << 30; // in an entry: scenery that is all blended, with no SOLID pass
 
 uniform isampler2D records;
 uniform int tick;
@@ -64,7 +65,7 @@ bool is_shown(Sprite sprite, float fog_level) {
 // Reads a record, and sets the current floor. An `entry` is its index, or for its glow the
 // complement of that. With `is_frozen`, scenery shows its first frame.
 Sprite sprite_at(int entry, float scale, bool is_frozen) {
-    int index = max(entry, ~entry);
+    int index = max(entry, ~entry) & WHOLE - 1;
     ivec2 texel = ivec2((index & 2047) * 2, index >> 11);
     ivec4 first = texelFetch(records, texel, 0), second = texelFetch(records, texel + ivec2(1, 0), 0);
     int flags = second.w >> 16;

@@ -10,13 +10,14 @@ struct SpriteLight {
     vec4 sky;   // as a texel of the light map, with no lamps or fog
     vec3 lamps; // at its foot
     float fog;
-    float flicker;
+    vec3 gain;  // from carried lamps and flicker
 };
 
 SpriteLight light_on(Sprite sprite) {
-    vec2 uv = sprite_light_uv(sprite.place.xy);
-    SpriteLight light = SpriteLight(true, textureLod(base_light, uv, 0.0), vec3(0.0), 1.0, 1.0);
+    SpriteLight light = SpriteLight(true, texelFetch(base_light, ivec2(0), 0), vec3(0.0), 1.0, vec3(1.0));
 #ifndef EVEN_LIGHT
+    vec2 uv = sprite_light_uv(sprite.place.xy);
+    light.sky = textureLod(base_light, uv, 0.0);
     light.fog = sprite_fog(sprite);
     // A unit is in any shadow on the ground. Scenery would be in its own, so it asks the shadow map.
     float dimmed = fog_at(uv), on_ground = textureLod(light_map, uv, 0.0).a / max(dimmed, 0.01);
@@ -26,7 +27,7 @@ SpriteLight light_on(Sprite sprite) {
     float front = (dot(sprite.size.xy, abs(vec2(to_picture[0].z, to_picture[1].z))) / 2.0 + OCCLUDER_CLEARANCE * depth_of_a_tile());
     vec2 lamp_uv = uv + vec2(0.0, has(sprite, OCCLUDES) ? front * light_placement.y : 0.0);
     light.lamps = textureLod(lamp_map, lamp_uv, 0.0).rgb;
-    light.flicker = textureLod(dimming_map, lamp_uv, 0.0).a;
+    light.gain = gain_at(lamp_uv);
 #endif
     light.is_shown = is_shown(sprite, light.fog);
     return light;
@@ -40,7 +41,7 @@ float sprite_brightness(SpriteLight light) {
 // Returns what multiplies a sprite's colours at a height above its foot, premultiplied by opacity.
 vec4 light_at_height(Sprite sprite, SpriteLight light, float height) {
     vec4 texel = with_lamps(light.sky, light.lamps, height) * sprite_brightness(light);
-    vec4 color = vec4(decode_light(texel, vec4(sunlight(), 1.0)) * mix(1.0, light.flicker, lamp_falloff(height)), 1.0);
+    vec4 color = vec4(decode_light(texel, vec4(sunlight(), 1.0)) * mix(vec3(1.0), light.gain, lamp_falloff(height)), 1.0);
     if (sprite.is_glow) {
         float day = light.sky.g * MAX_LIGHT + sunlight().g * light.sky.a;
         float strength = sprite.clip.glows_at_night ? fade_out(0.55, 0.85, day) : max(1.0 - color.g, 0.15);
@@ -63,7 +64,9 @@ vec3 pick_id_of(Sprite sprite) {
 #else
 // Art paints team colour as magenta. `team_shift` ends with how much to desaturate.
 vec4 shaded(vec4 color, vec4 light, vec4 team_shift) {
+#ifndef NO_TEAM_COLOR
     color.rgb += team_shift.rgb * max(min(color.r, color.b) - color.g, 0.0);
+#endif
     return vec4(lit(color.rgb, vec4(light.rgb, team_shift.a)), color.a * light.a);
 }
 #endif

@@ -43,16 +43,23 @@ class Cells(NamedTuple):
 
 
 @inlined
+def cells_under(cells: Cells, left: float, top: float, right: float, bottom: float) -> Box:
+    """Return the box of the cells that are under a box of the plane. It may be empty."""
+    rows, columns = cells.marked.shape
+    return (
+        int(min(max((left - cells.left) / CELL, 0), columns)),
+        int(min(max((top - cells.top) / CELL, 0), rows)),
+        int(min(max((right - cells.left) / CELL + 1, 0), columns)),
+        int(min(max((bottom - cells.top) / CELL + 1, 0), rows)),
+    )
+
+
+@inlined
 def mark_box(cells: Cells, left: float, top: float, right: float, bottom: float) -> None:
     """Mark the cells under one box of the plane."""
-    rows, columns = cells.marked.shape
-    first_x, end_x = (
-        max((left - cells.left) / CELL, 0),
-        min((right - cells.left) / CELL + 1, columns),
-    )
-    first_y, end_y = max((top - cells.top) / CELL, 0), min((bottom - cells.top) / CELL + 1, rows)
-    for y in range(int(first_y), int(end_y)):
-        for x in range(int(first_x), int(end_x)):
+    first_x, first_y, end_x, end_y = cells_under(cells, left, top, right, bottom)
+    for y in range(first_y, end_y):
+        for x in range(first_x, end_x):
             cells.marked[y, x] = True
 
 

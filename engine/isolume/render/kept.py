@@ -34,9 +34,9 @@ class KeptPicture:
         self.stale = Cells.over((0, 0, 0, 0), True)
 
     @property
-    def depth(self) -> moderngl.Texture:
-        """The picture's depth buffer."""
-        return self._buffers[0].depth_attachment  # type: ignore[return-value]
+    def buffers(self) -> moderngl.Framebuffer:
+        """The picture's colour and depth."""
+        return self._buffers[0]
 
     def scroll_to(self, view: View) -> None:
         """Move to a view's `kept_box`. What comes into it is stale."""

@@ -151,7 +151,14 @@ class Renderer:
             )
 
         settings = RenderSettings(
-            self.quality, self.pixel_ratio, background, flat, camera.floor, self._passes, run_custom
+            self.quality,
+            self.pixel_ratio,
+            background,
+            flat,
+            camera.floor,
+            bool(self._passes.own or self.post),
+            self._passes,
+            run_custom,
         )
         marks = copy.copy(self.marks)
         self.marks._clear()

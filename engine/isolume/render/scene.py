@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import moderngl
@@ -29,9 +29,9 @@ from isolume.render.gpu.pictures import PictureAtlas
 from isolume.render.gpu.shaders import Shaders, Uniforms
 from isolume.render.gpu.textures import Textures
 from isolume.render.kept import KeptPicture
-from isolume.render.lighting.dimming import DimmingPass
 from isolume.render.lighting.light_pass import MAX_ART_HEIGHT, LightPass, daylight_uniforms
-from isolume.render.marks import Marks
+from isolume.render.lighting.relight import RelightPass, StillPicture
+from isolume.render.marks import Ghost, Marks
 from isolume.render.passes.custom import CustomPasses
 from isolume.render.passes.images import ImagePass
 from isolume.render.passes.marks import MarkPass
@@ -75,6 +75,8 @@ class RenderSettings(NamedTuple):
     background: tuple[float, ...]
     flat: bool
     top_floor: int | None
+    has_own_passes: bool
+    """Whether the game has any pass or post pass, which may read the depth anywhere."""
     passes: Pipeline
     run_custom: Callable[[str, Frame], None]
     """Runs the game's own pass that has this name."""
@@ -88,7 +90,9 @@ def _steps(passes: tuple[str, ...], fluids_under_images: bool) -> tuple[list[str
         kept = [step for name in passes[:end] for step in (name, MOVING_PARTS.get(name)) if step]
     else:
         kept = ["solids", "terrain", *["fluids"] * fluids_under_images, "images"]
-    moving = [step for step in ("fluids", "dimming", "animated solids") if step not in kept]
+    moving = [
+        step for step in ("lamps", "fluids", "unit shadows", "animated solids") if step not in kept
+    ]
     return [*kept, "still sprites"], [*moving, *passes[end:]]
 
 
@@ -118,17 +122,18 @@ class Scene:
         self._images = ImagePass(device, map, assets)
         self._sprites = SpritePass(device, shaders, assets)
         self._light = LightPass(device, map, self._terrain, self._sprites, self._floor_tiles)
-        self._dimming = DimmingPass(device)
+        self._lamps, self._unit_shadows = RelightPass(device), RelightPass(device)
         self._marks, self._particles = MarkPass(device, assets), ParticlePass(device)
         self.custom = CustomPasses(device, textures := Textures(device))
         self._overlays = OverlayPass(device, map, self._terrain, textures)
         self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
-        self._porthole_target: moderngl.Framebuffer | None = None
+        self._porthole_targets: list[moderngl.Framebuffer] = []
         self._porthole: Porthole | None = None
         self._culled: object = None
         self._regions: Array = np.zeros((0, 2), np.int64)
         self._lit_area: Box = (0, 0, 1, 1)
         self._shadow_window: Box = (0, 0, 0, 0)
+        self._sorted_with: tuple[Ghost | None, Array | None] = None, None
         self._lowest = 0.0
 
     def draw(
@@ -144,7 +149,7 @@ class Scene:
         self.assets.built_in_normals = settings.quality.built_in_normals
         frame = self._frame(extract, target, view, settings, self.assets.use(marks._sprites()))
         try:
-            self._prepare(frame, extract, marks)
+            self._prepare(frame, extract, marks, settings.has_own_passes)
             over_fluids = bool(self._images.key) and self._terrain.has_fluids
             kept, live = _steps(settings.passes.names, over_fluids)
             if "animated solids" in kept:
@@ -152,19 +157,20 @@ class Scene:
             elif over_fluids:
                 self._terrain.mark_fluids(frame)
             self._kept.draw(
-                frame, self._key(frame, kept), lambda part: self._run(part, kept, settings)
+                frame, self._key(frame, kept), lambda part: self._run_still(part, kept, settings)
             )
         except BaseException:
             frame.stale.marked[:] = True  # as changes may have been taken, and not marked or drawn
             raise
         frame.bind()
-        self._run(frame, live, settings)
+        corner = view.kept_box[0] - view.corner[0], view.kept_box[3] - view.corner[1]
+        self._run_live(frame, live, settings, self._kept.buffers, corner)
         self._porthole = None if settings.flat else Porthole.around_hero(extract, view)
         if self._porthole:
-            self._draw_porthole(frame, self._porthole, kept + live, settings)
+            self._draw_porthole(frame, self._porthole, kept, live, settings)
         return frame
 
-    def _prepare(self, frame: Frame, extract: Extract, marks: Marks) -> None:
+    def _prepare(self, frame: Frame, extract: Extract, marks: Marks, has_own_passes: bool) -> None:
         fog, flat = self._fog, frame.uniforms["flat_view"]
         self._cull(extract.map, frame)
         self._light.place(frame, self._lit_area)
@@ -178,12 +184,15 @@ class Scene:
             frame.mark_relit(tiles, extract.map._surface.height_range()[1])
         self._terrain.prepare(frame)
         self._images.prepare(frame)
-        self._sprites.prepare(frame, extract, fog, marks._ghost)
+        self._sprites.update(frame, extract, fog)
         self._marks.prepare(frame, extract.map, marks)
         self._overlays.overlays = marks._overlays
         self._particles.prepare(frame, extract, fog, self._sprites.swimmers(extract))
+        self._sorted_with = marks._ghost, None if has_own_passes else self._particles.boxes
+        self._sprites.sort(frame, extract, *self._sorted_with)
         self._light.prepare(frame, extract, self._lit_area, fog, edited)
-        self._dimming.prepare(self._light.dimmed)
+        self._lamps.prepare(self._light.relit)
+        self._unit_shadows.prepare(self._light.shadowed)
 
     def _key(self, frame: Frame, steps: list[str]) -> object:
         """Return all that the kept picture depends on as a whole, and that no pass marks."""
@@ -207,7 +216,8 @@ class Scene:
         fog.add_new_units(extract)
         self._terrain.prepare(frame)
         self._images.prepare(frame)
-        self._sprites.prepare(frame, extract, fog, None)
+        self._sprites.update(frame, extract, fog)
+        self._sprites.sort(frame, extract, *self._sorted_with)
         self._bind_textures()
         sprites = self._sprites.under(frame)
 
@@ -326,18 +336,42 @@ class Scene:
             "fluids": self._terrain.draw_fluids,
             "images": self._images.draw,
             "still sprites": sprites.draw_still_rest,
-            "dimming": self._dim,
             "overlays": self._overlays.draw,
             "marks": self._marks.draw,
             "sprites": sprites.draw,
             "particles": self._particles.draw,
         }
 
-    def _dim(self, frame: Frame) -> None:
-        self._dimming.draw(frame, self._kept.depth, bool(self._images.key))
+    def _run_still(self, frame: Frame, steps: list[str], settings: RenderSettings) -> None:
+        with self._light.steady():
+            self._run(frame, steps, settings)
 
-    def _run(self, frame: Frame, steps: list[str], settings: RenderSettings) -> None:
-        own = self._engine_steps(self._sprites)
+    def _run_live(
+        self,
+        frame: Frame,
+        steps: list[str],
+        settings: RenderSettings,
+        buffers: moderngl.Framebuffer,
+        corner: tuple[int, int],
+    ) -> None:
+        """Run the steps over a copy of the still picture, whose bottom left is at `corner`."""
+        still = StillPicture(buffers, corner, bool(self._images.key))
+        relights = {
+            "lamps": partial(self._lamps.draw_lamps, still=still),
+            "unit shadows": partial(
+                self._unit_shadows.draw_shadows, still=still, shadows=self._light.unit_shadows
+            ),
+        }
+        self._run(frame, steps, settings, **relights)
+
+    def _run(
+        self,
+        frame: Frame,
+        steps: list[str],
+        settings: RenderSettings,
+        **more: Callable[[Frame], None],
+    ) -> None:
+        own = self._engine_steps(self._sprites) | more
         for step in steps:
             if step in settings.passes.own:
                 settings.run_custom(step, frame)
@@ -345,22 +379,34 @@ class Scene:
                 own[step](frame)
 
     def _draw_porthole(
-        self, frame: Frame, porthole: Porthole, steps: list[str], settings: RenderSettings
+        self,
+        frame: Frame,
+        porthole: Porthole,
+        kept: list[str],
+        live: list[str],
+        settings: RenderSettings,
     ) -> None:
         """Draw the hero's surroundings again without what is in front of him, and blend that in."""
         box, (left, _, right, bottom) = porthole.box, porthole.box
         side = right - left
-        if not self._porthole_target or self._porthole_target.size != (side, side):
-            self._porthole_target = self._device.target_with_depth((side, side))
-        inside = porthole.apply_to(replace(frame, target=self._porthole_target, crop=box, clip=box))
+        if not self._porthole_targets or self._porthole_targets[0].size != (side, side):
+            self._porthole_targets = [
+                self._device.target_with_depth((side, side)) for _ in range(2)
+            ]
+        still, whole = self._porthole_targets
+        inside = porthole.apply_to(replace(frame, target=still, crop=box, clip=box))
         inside.bind()
         inside.clear(TRANSPARENT)
-        self._run(inside, steps, settings)
+        self._run_still(inside, kept, settings)
+        self._device.blit(still, (0, 0, side, side), whole, (0, 0))
+        inside.target = whole
+        inside.bind()
+        self._run_live(inside, live, settings, still, (left, bottom))
         frame.target.viewport = left, frame.view.size[1] - bottom, side, side
         frame.target.use()
         frame.state(blend=True, write_depth=False, cull=False)
         frame.ctx.disable(moderngl.DEPTH_TEST)
-        self._porthole_target.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
+        whole.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
         self._quad.draw(frame.program("porthole.glsl", picture=PICTURE_UNIT))
 
 

@@ -37,6 +37,7 @@ def warm_up_shaders(renderer: Renderer, game: World) -> None:
         world.eyes, world.map.occluder[:, 12], world.hour = 0, True, 22
         for feature in Lamp((11, 11)), Lamp((8, 8), radius=1):
             world.add(feature)
+        world.units.attach(world.units.ids[:2], Lamp())  # one has an occluder in reach
         _draw_all_variants(renderer, world)
         world.map.fluid[3, 9] = Fluid.LAVA
         _draw_a_crowd(renderer, world)
@@ -61,6 +62,7 @@ def _proxy_world(game: World, has_floors: bool, quality: Quality) -> World:
         smooth=all(each.smooth for each in sprites),
         sway=max((each.sway for each in sprites), default=0),
         normals=PIXELS if has_normals else None,
+        team_color=any(each.team_color for each in sprites),
         footprint=(1, 1),
     )
     map, smooth = world.map, all(t.smooth for each in levels for t in each.art._textures)

@@ -56,7 +56,7 @@ class GpuAssets:
         self.swaying = np.zeros(0, np.bool_)
         self.extent = 0.0, 0.0
         """How many pixels the widest art reaches to a side, and the tallest above its pivot."""
-        self.sways = self.has_normals = False
+        self.sways = self.has_team_color = self.has_normals = False
         self.all_smooth = True
         """Whether no sprite is pixel art."""
 
@@ -216,6 +216,7 @@ class GpuAssets:
                 (traits, sprite.sway, *firsts[1:]),
             ]
         )
+        self.has_team_color |= sprite.team_color
         self.sways |= sprite.sway > 0
         self.has_normals |= firsts[2] >= 0
         self.all_smooth &= sprite.smooth or is_tile

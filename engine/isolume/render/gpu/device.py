@@ -5,6 +5,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from types import SimpleNamespace
 from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -14,9 +16,13 @@ import numpy as np
 from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.render.gpu.shaders import Program
+from isolume.render.quality import is_software
 
 Item = TypeVar("Item")
 TABLE_WIDTH = 1024  # as in lib/art.glsl
+POINTS_IN_A_PART = 8000
+GL_FUNCTIONS = {"glBindFramebuffer": 2, "glBlitFramebuffer": 10, "glFlush": 0}
+"""With the number of their arguments, which are all integers."""
 GL_READ_FRAMEBUFFER, GL_COLOR_AND_DEPTH, GL_NEAREST = 0x8CA8, 0x4100, 0x2600
 
 
@@ -68,14 +74,19 @@ class Device:
         corner: tuple[int, int],
     ) -> None:
         """Copy the colour and depth of a box to a corner in `target`. Both count from the top."""
-        (left, top, right, bottom), (x, y), (bind, blit) = box, corner, self._blit_functions
+        (left, top, right, bottom), (x, y), gl = box, corner, self.gl
         target.scissor = 0, 0, *target.size
         target.use()
-        bind(GL_READ_FRAMEBUFFER, source.glo)
+        gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, source.glo)
         read = left, source.height - bottom, right, source.height - top
         written = x, target.height - y - (bottom - top), x + right - left, target.height - y
-        blit(*read, *written, GL_COLOR_AND_DEPTH, GL_NEAREST)
-        bind(GL_READ_FRAMEBUFFER, target.glo)
+        gl.glBlitFramebuffer(*read, *written, GL_COLOR_AND_DEPTH, GL_NEAREST)
+        gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, target.glo)
+
+    @cached_property
+    def is_software(self) -> bool:
+        """Whether the CPU stands in for a GPU."""
+        return is_software(self.ctx)
 
     @cached_property
     def max_samples(self) -> int:
@@ -83,12 +94,14 @@ class Device:
         return self.ctx.max_samples
 
     @cached_property
-    def _blit_functions(self) -> tuple[Any, Any]:
-        """OpenGL's own functions, since moderngl copies only from corner to corner."""
-        load = self.ctx.mglo._context.load_opengl_function
-        return (
-            ctypes.CFUNCTYPE(None, *[ctypes.c_int] * 2)(load("glBindFramebuffer")),
-            ctypes.CFUNCTYPE(None, *[ctypes.c_int] * 10)(load("glBlitFramebuffer")),
+    def gl(self) -> SimpleNamespace:
+        """The functions of OpenGL that moderngl does not offer."""
+        load, arguments = self.ctx.mglo._context.load_opengl_function, GL_FUNCTIONS.items()
+        return SimpleNamespace(
+            **{
+                name: ctypes.CFUNCTYPE(None, *[ctypes.c_int] * n)(load(name))
+                for name, n in arguments
+            }
         )
 
     def allocate(self, make: Callable[[], Item], size: tuple[int, ...]) -> Item:
@@ -164,8 +177,14 @@ class Instances:
 
     def draw_points(self, program: Program, first: int, count: int) -> None:
         """Draw points with a shader that has no inputs but `gl_VertexID`, counted from `first`."""
-        (self._arrays.get(program) or self._bind(program)).render(moderngl.POINTS, count, first)
-        self._device.stats.draw_calls += 1
+        array = self._arrays.get(program) or self._bind(program)
+        # A software rasteriser fills the pixels of one part while it shades the next's vertices.
+        parts = min(count // POINTS_IN_A_PART + 1, 8) if self._device.is_software else 1
+        for start, end in pairwise(first + count * n // parts for n in range(parts + 1)):
+            if start > first:
+                self._device.gl.glFlush()
+            array.render(moderngl.POINTS, end - start, start)
+        self._device.stats.draw_calls += parts
         self._device.stats.instances += count
 
     def _bind(self, program: Program) -> moderngl.VertexArray:

@@ -14,6 +14,7 @@ from isolume.render.emitters import Emitters
 from isolume.render.frame import PICTURE_UNIT, SPARE_UNIT, Frame
 from isolume.render.gpu.device import Device, Instances
 from isolume.render.heights import heights_around
+from isolume.render.view import View
 
 LAMP = np.dtype([("place", "f4", 4), ("color", "f4", 4), ("rays", "f4", 3), ("base", "f4", 2)])
 MAX_RAYS = 256
@@ -24,9 +25,11 @@ WALL_PENETRATION = 0.3
 """How many tiles a ray goes on into a wall, so that no dark line runs along its foot."""
 LAMP_CEILING = 6
 """How many tiles above the ground lamps reach, as in lib/light.glsl."""
-FLICKER_REACH, FLICKER_HEIGHTS = 0.6, (-1.1, 3.1)
-"""The share of its radius, and the heights from its base, within which a lamp's flicker shows."""
-NO_BOXES = np.zeros((0, 4))
+FLICKER_REACH = 0.6
+"""The share of its radius within which the flicker of a lamp on the map shows."""
+SQUARE = np.ones((1, 2))
+OCTAGON = np.array([(1, 0.45), (0.89, 0.78), (0.63, 1)])
+"""The half sizes of three boxes that together cover a circle of radius 1."""
 # The columns of `Lamps._shown`.
 X, Y, RADIUS, Z, FLICKER, RED, GREEN, BLUE, HEIGHT, FLOOR, SEED = range(11)
 
@@ -44,51 +47,68 @@ class Lamps:
         self._pages = 0
         self._shown = np.zeros((0, SEED + 1))
         """A row for each lamp, with all that its light depends on but the map."""
+        self._before = self._shown
+        self._edited: Array | None = None
         self.count, self.flickers, self.version = 0, False, 0
 
-    def update(self, frame: Frame, lamps: Emitters, edited: Array | None) -> Array:
-        """Upload the lamps in view, and return boxes of the plane where their light has changed.
+    def update(self, frame: Frame, lamps: Emitters, edited: Array | None) -> bool:
+        """Upload the lamps in view, and return whether they are other than they were.
 
         Their `values` are those of `describe_lamp`. `edited` are boxes of tiles that have changed.
         """
         if not (self.count or len(lamps.places)):
-            return NO_BOXES
+            return False
         shown = (
             self._describe(lamps, frame.uniforms["hour"]) if len(lamps.places) else self._shown[:0]
         )
         old, origin = self._shown, frame.view.origin
         if edited is None and origin == self._origin and np.array_equal(shown, old):
-            return NO_BOXES
+            return False
         self._shown, self._origin, self.version = shown, origin, self.version + 1
         self.count, self.flickers = len(shown), bool(shown[:, FLICKER].any())
-        relit = _differing(old, shown)
-        if edited is not None and len(edited):
-            start, end = edited[:, :2].min(axis=0), edited[:, 2:].max(axis=0)
-            places, radii = shown[:, :2], shown[:, RADIUS, None]
-            near = ((places + radii > start) & (places - radii < end)).all(axis=1)
-            relit = np.concatenate([relit, shown[near]])
+        self._before, self._edited = old, edited
         if len(shown):
             self._upload(lamps, shown)
-        return self._boxes(frame, relit, 1, (-np.inf, np.inf))
+        return True
 
-    def _boxes(self, frame: Frame, lamps: Array, share: float, band: tuple[float, float]) -> Array:
-        """Return the boxes of the plane that show the terrain within a share of each lamp's radius.
+    def changed_boxes(self, frame: Frame) -> Array:
+        """Return the boxes of the plane in which the last `update` changed the lamps' light."""
+        shown, changed = self._shown, _differing(self._before, self._shown)
+        if self._edited is not None and len(self._edited):
+            start, end = self._edited[:, :2].min(axis=0), self._edited[:, 2:].max(axis=0)
+            places, radii = shown[:, :2], shown[:, RADIUS, None]
+            near = ((places + radii > start) & (places - radii < end)).all(axis=1)
+            changed = np.concatenate([changed, shown[near]])
+        return self._boxes(frame, changed, 1)
 
-        `band` is the range of heights that matter, counted from the lamp's base.
-        """
-        view, radii, limits = frame.view, lamps[:, RADIUS] * share, lamps[:, Z, None] + band
-        heights = heights_around(self._map, lamps[:, :2], radii)
+    def feet(self, view: View, share: float) -> Array:
+        """Return the boxes of the plane around a share of each lamp's circle, at height 0."""
+        middles = self._shown[:, :2] @ view.matrix[:2, :2]
+        halves = np.outer(self._shown[:, RADIUS] * share, np.hypot(*view.matrix[:2, :2]))
+        return np.concatenate([middles - halves, middles + halves], axis=1)
+
+    def lit_boxes(self, frame: Frame) -> Array:
+        """Return boxes of the plane that hold all the terrain that the lamps light."""
+        return self._boxes(frame, self._shown, 0.93, OCTAGON)  # the rest is too faint to see
+
+    def flicker_boxes(self, frame: Frame) -> Array:
+        """Return boxes of the plane that hold the terrain on which their flicker shows."""
+        flickering = self._shown.compress(self._shown[:, FLICKER] > 0, axis=0)
+        return self._boxes(frame, flickering, FLICKER_REACH - 0.05, OCTAGON)
+
+    def _boxes(self, frame: Frame, lamps: Array, share: float, shape: Array = SQUARE) -> Array:
+        """Return the boxes that show the terrain within a share of each lamp's radius."""
+        view, radii = frame.view, lamps[:, RADIUS] * share
+        low, high = heights_around(self._map, lamps[:, :2], radii).T
         if self._map.image_layers:  # whose art may be upright, and reads lamps from before it
-            heights, radii = np.add(heights, (0, LAMP_CEILING)), radii + 1
-        low, high = heights.clip(limits[:, :1], limits[:, 1:]).T
+            high, radii = high + LAMP_CEILING, radii + 1
         middles = lamps[:, :2] @ view.matrix[:2, :2]
-        halves = (
-            np.outer(radii + 0.2, np.hypot(*view.matrix[:2, :2])) + frame.uniforms["light_blur"]
-        )
-        boxes = np.concatenate([middles - halves, middles + halves], axis=1)
-        boxes[:, 1] -= high * view.rise
-        boxes[:, 3] -= low * view.rise
-        return boxes
+        halves = np.outer(radii + 0.2, np.hypot(*view.matrix[:2, :2])) * shape[:, None]
+        boxes = np.concatenate([middles - halves, middles + halves], axis=2)
+        boxes[..., 1] -= high * view.rise
+        boxes[..., 3] -= low * view.rise
+        blur = frame.uniforms["light_blur"] * (share == 1)
+        return boxes.reshape(-1, 4) + np.multiply(blur, (-1, -1, 1, 1))
 
     def _describe(self, lamps: Emitters, hour: float) -> Array:
         map, (places, values, strengths, seeds, floors) = self._map, lamps
@@ -160,11 +180,6 @@ class Lamps:
         for instances, texture in self._occluded[: self._pages * bool(self.count)]:
             texture.use(SPARE_UNIT)
             instances.draw(frame.program("lamp.glsl", "OCCLUDED", *defines, **uniforms))
-
-    def flicker_boxes(self, frame: Frame) -> Array:
-        """Return the boxes of the plane in which the lamps' flicker may show on the terrain."""
-        flickering = self._shown.compress(self._shown[:, FLICKER] > 0, axis=0)
-        return self._boxes(frame, flickering, FLICKER_REACH, FLICKER_HEIGHTS)
 
 
 def _differing(old: Array, new: Array) -> Array:

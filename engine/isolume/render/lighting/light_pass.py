@@ -5,13 +5,18 @@ the map, and have a layer for each floor. Each is kept until what it shows chang
 
 - `fog` has the brightness that fog of war leaves.
 - `base` has the sky. `shadowed` is that with the shadows of the terrain and of scenery.
-- `lamps` is `fog` with the lamps at their brightest.
-- `light` is the sum of `shadowed` and `lamps`, which is the light on the ground.
-- `dimming` has the shadows of units and the flicker of lamps. It is drawn in every frame.
+- `lamps` is `fog` with the lamps of the map, at their brightest.
+- `light` is the sum of `shadowed` and `lamps`, which is the steady light on the ground.
+
+The rest are drawn in every frame, and multiply the kept picture:
+
+- `changes` has carried lamps and flicker, and `gain` what those do to `light`.
+- `unit_shadows` has the share of the light that the shadows of units leave.
 """
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 
 import moderngl
@@ -29,7 +34,7 @@ from isolume.render.fog import FogOfWar
 from isolume.render.frame import EVEN_LIGHT, PICTURE_UNIT, SPARE_UNIT, VARIED_LIGHT, Frame
 from isolume.render.gpu.device import Device, Instances
 from isolume.render.gpu.shaders import Uniforms
-from isolume.render.lighting.lamps import Lamps
+from isolume.render.lighting.lamps import FLICKER_REACH, LAMP_CEILING, Lamps
 from isolume.render.lighting.shadow_map import ShadowMap
 from isolume.render.lighting.tiles import LightTiles
 from isolume.render.passes.sprites import SpritePass
@@ -39,7 +44,7 @@ from isolume.render.view import Box, View
 TEXTURE_UNITS = {
     "light_map": 5,
     "tiles": 8,
-    "dimming_map": 9,
+    "gain_map": 9,
     "fog_levels": 10,
     "shadow_map": 11,
     "base_light": 12,
@@ -52,8 +57,9 @@ MAX_ART_HEIGHT = 8
 """The light map extends below the picture for the tallest art, by at most this many tiles."""
 MAX_RIM = 256
 """It extends to each side for the widest art, by at most this many pixels."""
-DIMMED_HEIGHT = 2.0
-"""How many tiles up flicker shows on what stands on the ground, as in dimming.glsl."""
+MAX_TRACKED_LAMPS = 100
+"""With more lamps than this, the whole picture is relit, as finding where would cost more."""
+NO_GAIN = 64 / 255, 64 / 255, 64 / 255, 0  # as in lib/light.glsl
 HOUR_STEP = 1 / 64
 NOON_AZIMUTH, ARC, MAX_ALTITUDE, MIN_ALTITUDE = (math.radians(angle) for angle in (88, 110, 54, 27))
 """At noon the sun is on the left of the unturned picture, as it is in the built-in art."""
@@ -105,9 +111,8 @@ class Stages:
     """All the targets, at one size."""
 
     def __init__(self, device: Device, size: tuple[int, int]) -> None:
-        self.fog, self.base, self.lamps, self.light, self.dimming = (
-            Stage(device, size) for _ in range(5)
-        )
+        self.fog, self.base, self.lamps, self.light = (Stage(device, size) for _ in range(4))
+        self.changes, self.gain, self.unit_shadows = (Stage(device, size) for _ in range(3))
         self.shadowed = Stage(device, size, self.base)
 
 
@@ -124,11 +129,12 @@ class LightPass:
     ) -> None:
         self._device, self._map, self._tiles = device, map, LightTiles(device, map)
         self._terrain, self._sprites, self._floors = terrain, sprites, floors
-        self._lamps = Lamps(device, map), Lamps(device, map)
+        self._placed, self._carried = Lamps(device, map), Lamps(device, map)
         self._shadow_map = ShadowMap(device)
         self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
         self._even, self._stages = Stages(device, (1, 1)), Stages(device, (1, 1))
-        self._no_lamps, self._white = Stage(device, (1, 1)), Stage(device, (1, 1))
+        self._no_lamps, self._no_gain, self._white = (Stage(device, (1, 1)) for _ in range(3))
+        self._no_gain.target.clear(*NO_GAIN)
         self._no_lamps.target.clear(0, 0, 0, 1)
         self._white.target.clear(1, 1, 1, 1)
         self._levels = device.texture((1, 1), channels=2)
@@ -138,8 +144,14 @@ class LightPass:
         """Where a layer starts on the plane, its size in texels, and the pixels along a texel."""
         self._uniforms: Uniforms = {}
         self._extents: dict[int, Array] = {}
-        self.dimmed: Cells | None = None
-        """The cells of the kept box that the dimming map may darken, or None if it is white."""
+        self.relit: Cells | None = None
+        self.shadowed: Cells | None = None
+        """The cells of the kept box that the gain map, and the shadows of units, may change."""
+
+    @property
+    def unit_shadows(self) -> moderngl.Texture:
+        """The map of the shadows of units."""
+        return self._stages.unit_shadows.texture
 
     @property
     def key(self) -> object:
@@ -214,18 +226,23 @@ class LightPass:
         tiles, sprites, flat = self._tiles, self._sprites, frame.uniforms["flat_view"]
         tiles.update(area)
         self._update_lamps(frame, extract, fog, edited)
-        lit, shadows = any(each.count for each in self._lamps), frame.casts_shadows and not flat
+        lit, shadows = bool(self._placed.count), frame.casts_shadows and not flat
         casters = self._terrain.casters if shadows else []
         shadowed = bool(casters) or (shadows and len(sprites.scenery_casters.entries) > 0)
         # Light that is the same everywhere needs only one texel, and cheaper shaders.
-        varies = tiles.glowing or lit or shadowed or fog.levels.size or self._floors
+        varies = (
+            tiles.glowing
+            or lit
+            or self._carried.count
+            or shadowed
+            or fog.levels.size
+            or self._floors
+        )
         even = flat or (tiles.even and not varies)
         frame.mode = EVEN_LIGHT if even else VARIED_LIGHT
-        dims = not flat and (
-            len(sprites.unit_casters.entries) or any(each.flickers for each in self._lamps)
-        )
+        has_unit_shadows = not flat and len(sprites.unit_casters.entries) > 0
         size = self._size[0], self._size[1] * len(self._map._floors)
-        if (dims or not even) and self._stages.base.texture.size != size:
+        if (has_unit_shadows or not even) and self._stages.base.texture.size != size:
             self._stages = Stages(self._device, size)
         stages = self._even if even else self._stages
         placed = self._placed_for, frame.shaders.version
@@ -241,7 +258,7 @@ class LightPass:
             "shadow_map": self._shadow_map.texture,
             "fog_levels": self._white.texture,
             "lamp_map": self._no_lamps.texture,
-            "dimming_map": self._white.texture,
+            "gain_map": self._no_gain.texture,
             "light_map": self._white.texture,
         }
         frame.uniforms |= {"fog_size": (1, 1), "fog_placement": (0.0, 0.0, 0.0)}
@@ -254,13 +271,25 @@ class LightPass:
             self._draw_daylight(frame, stages, has_casters=bool(casters), has_scenery=shadows)
         light = stages.shadowed
         if not even and (lit or fog_key):
-            light = self._draw_lamps(frame, (key, [each.version for each in self._lamps]), lit)
+            light = self._draw_lamps(frame, (key, self._placed.version), lit)
         self._use("light_map", light.texture)
-        self.dimmed = self._draw_dimming(frame) if dims else None
+        changes = not even and (self._carried.count or self._placed.flickers)
+        self.relit = self._draw_gain(frame) if changes else None
+        self.shadowed = self._draw_unit_shadows(frame) if has_unit_shadows else None
 
     def _use(self, name: str, texture: moderngl.Texture) -> None:
         self._bound[name] = texture
         texture.use(TEXTURE_UNITS[name])
+
+    @contextmanager
+    def steady(self) -> Iterator[None]:
+        """Leave out carried lamps and flicker, for drawing what will be relit afterward."""
+        gain = self._bound["gain_map"]
+        self._use("gain_map", self._no_gain.texture)
+        try:
+            yield
+        finally:
+            self._use("gain_map", gain)
 
     def bind(self) -> None:
         """Bind the textures of the last `prepare` to their units."""
@@ -274,28 +303,34 @@ class LightPass:
         found = emitters.emitters_in_view(
             frame.view, extract, Lamp, emitters.describe_lamp, fog, headroom
         )
-        for batch, lamps in zip(self._lamps, found, strict=True):
-            if len(boxes := batch.update(frame, lamps, edited)):
-                (relit := Cells.over(frame.view.kept_box, False)).mark(boxes)
-                self._sprites.mark_standing(relit, math.inf)
-                frame.stale.marked[relit.marked] = True
+        self._carried.update(frame, found[1], edited)
+        if self._placed.update(frame, found[0], edited):
+            cells = Cells.over(frame.view.kept_box, False)
+            cells.mark(self._placed.changed_boxes(frame))
+            self._sprites.mark_standing(cells, math.inf)
+            frame.stale.marked[cells.marked] = True
 
     def _layers(self, target: moderngl.Framebuffer, view: View) -> Iterator[int]:
         """Yield each floor in view, with drawing limited to its tiles in its layer of `target`."""
-        (width, height), step = self._size, self._step
         target.use()
         if not self._floors or target.size == (1, 1):
             yield 0
             return
-        target.scissor = 0, 0, width, height
+        target.scissor = 0, 0, *self._size
         yield 0
         for floor, tiles in self._extents.items():
-            boxes = (view.boxes_over(np.add(tiles, (-2, -2, 2, 2)), 0, 0) - self._corner * 2) / step
-            left, top = (boxes[:, :2].min(axis=0) - 2).clip(0, self._size).astype(int).tolist()
-            right, bottom = (boxes[:, 2:].max(axis=0) + 2).clip(0, self._size).astype(int).tolist()
-            target.scissor = left, floor * height + top, right - left, bottom - top
+            target.scissor = self._texels(
+                view.boxes_over(np.add(tiles, (-2, -2, 2, 2)), 0, 0), floor
+            )
             yield floor
         target.scissor = 0, 0, *target.size
+
+    def _texels(self, boxes: Array, floor: int) -> Box:
+        """Return the (left, top, width, height) in a floor's layer around boxes of the plane."""
+        texels = (boxes - self._corner * 2) / self._step
+        left, top = (texels[:, :2].min(axis=0) - 2).clip(0, self._size).astype(int).tolist()
+        right, bottom = (texels[:, 2:].max(axis=0) + 2).clip(0, self._size).astype(int).tolist()
+        return left, floor * self._size[1] + top, right - left, bottom - top
 
     def _draw_fog(self, frame: Frame, extract: Extract, fog: FogOfWar) -> object:
         """Bring the fog's stage up to date, and return its key."""
@@ -358,8 +393,7 @@ class LightPass:
                 # Screen blending, so that lamps which overlap do not saturate.
                 _blend(frame, moderngl.ONE_MINUS_DST_COLOR, moderngl.ONE)
                 for floor in self._layers(stages.lamps.target, frame.view):
-                    for batch in self._lamps:
-                        batch.draw(frame, floor)
+                    self._placed.draw(frame, floor)
             self._use("lamp_map", lamps)
             stages.light.target.use()
             frame.ctx.enable_only(moderngl.NOTHING)
@@ -367,28 +401,50 @@ class LightPass:
         self._use("lamp_map", lamps)
         return stages.light
 
-    def _draw_dimming(self, frame: Frame) -> Cells:
-        """Draw the dimming map, and return the cells that it may darken."""
-        stages, sprites, cells = self._stages, self._sprites, Cells.over(frame.view.kept_box, False)
-        stages.dimming.target.use()
-        stages.dimming.target.clear(1, 1, 1, 1)
-        flickering = [each for each in self._lamps if each.flickers]
+    def _draw_gain(self, frame: Frame) -> Cells:
+        """Draw the gain map, and return the cells that it may change."""
+        stages, placed, carried = self._stages, self._placed, self._carried
+        stages.changes.target.use()
+        stages.changes.target.clear()
+        stages.shadowed.texture.use(PICTURE_UNIT)
+        _blend(frame, moderngl.ONE_MINUS_DST_COLOR, moderngl.ONE)
+        for floor in self._layers(stages.changes.target, frame.view):
+            carried.draw(frame, floor, "CARRIED")
+            if placed.flickers:
+                placed.draw(frame, floor, "FLICKER")
+        gain, feet = (
+            stages.gain.target,
+            [placed.feet(frame.view, FLICKER_REACH), carried.feet(frame.view, 1)],
+        )
+        gain.scissor = 0, 0, *gain.size
+        gain.use()
+        gain.clear(*NO_GAIN)
+        stages.changes.texture.use(PICTURE_UNIT)
+        frame.ctx.enable_only(moderngl.NOTHING)
+        for floor in 0, *self._extents:
+            gain.scissor = self._texels(np.concatenate(feet[not placed.flickers :]), floor)
+            self._quad.draw(frame.program("gain.glsl", changes=PICTURE_UNIT))
+        self._use("gain_map", stages.gain.texture)
+        everywhere = placed.count * placed.flickers + carried.count > MAX_TRACKED_LAMPS
+        cells = Cells.over(frame.view.kept_box, everywhere)
+        if not everywhere:
+            cells.mark(np.concatenate([placed.flicker_boxes(frame), carried.lit_boxes(frame)]))
+            self._sprites.mark_standing(cells, LAMP_CEILING * frame.view.rise)
+        return cells
+
+    def _draw_unit_shadows(self, frame: Frame) -> Cells:
+        """Draw the shadows of units into their map, and return the cells that they may fall on."""
+        target, sprites = self._stages.unit_shadows.target, self._sprites
+        target.use()
+        target.clear(1, 1, 1, 1)
         _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
-        for floor in self._layers(stages.dimming.target, frame.view):
+        for floor in self._layers(target, frame.view):
             uniforms = {"strength": float(sprites.crowd_fade), "drawn_floor": floor}
             sprites.draw_list(
                 frame, sprites.unit_casters, "sprite_shadow.glsl", "UNITS", **uniforms
             )
-            for batch in flickering:
-                stages.shadowed.texture.use(PICTURE_UNIT)
-                batch.draw(frame, floor, "FLICKER")
         frame.ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
-        sprites.mark_unit_shadows(cells, self._map)
-        for batch in flickering:
-            cells.mark(batch.flicker_boxes(frame))
-        sprites.mark_standing(cells, DIMMED_HEIGHT * frame.view.rise)
-        self._use("dimming_map", stages.dimming.texture)
-        return cells
+        return sprites.shadowed_cells(frame.view, self._map)
 
 
 def _blend(frame: Frame, source: int, target: int, equation: int = moderngl.FUNC_ADD) -> None:

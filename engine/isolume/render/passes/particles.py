@@ -39,6 +39,8 @@ class ParticlePass:
 
     def __init__(self, device: Device) -> None:
         self._emitters = Instances(device)
+        self.boxes = np.zeros((0, 4))
+        """The boxes of the plane that the particles stay within."""
 
     def prepare(self, frame: Frame, extract: Extract, fog: FogOfWar, swimmers: Rows) -> None:
         """Upload the emitters in view. `swimmers` are the rows of the units that leave wakes."""
@@ -54,6 +56,10 @@ class ParticlePass:
         if not (found or self._emitters.count):
             return
         records = np.concatenate(found) if found else np.zeros(0, EMITTER)
+        places, sizes = records["place"][:, :3], records["place"][:, 3:]
+        rise = np.where(records["style"][:, 0] == STYLES.index("rain"), np.inf, 3 * sizes[:, 0])
+        tiles = np.c_[places[:, :2] - 1.4 * sizes, places[:, :2] + 1.4 * sizes]
+        self.boxes = frame.view.boxes_over(tiles, places[:, 2] - sizes[:, 0], places[:, 2] + rise)
         records["place"][:, :2] -= frame.view.origin
         self._emitters.replace(records)
 

@@ -1,11 +1,13 @@
 """Kernels over lists of sprites. An entry of a list is the index of a record, as an int32."""
 
+import math
+
 import numpy as np
 
 from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import inlined, kernel, lean, unsigned
 from isolume.maps.scenery import UNBOUNDED
-from isolume.render.cells import CELL, Cells, mark_box
+from isolume.render.cells import CELL, Cells, cells_under, mark_box
 from isolume.render.passes.sprite_records import (
     BOX_SCALE,
     FLIES,
@@ -21,9 +23,16 @@ from isolume.render.passes.sprite_records import (
 )
 
 ENTRY = np.dtype([("entry", "i4")])
+WHOLE = 1 << 30
+"""Added to the entry of scenery whose opaque texels are blended too, and so write no depth."""
 UNIT_DEPTH_BIAS, FLIER_DEPTH_BIAS = 0.25, 2.0  # as in lib/sprite.glsl
 OVERLAP_CELL = 32
 """The side in pixels of the cells by which `with_something_behind` finds overlaps."""
+
+
+@inlined
+def _index(entry: int) -> int:
+    return unsigned(max(entry, ~entry) & WHOLE - 1)
 
 
 @inlined
@@ -51,7 +60,7 @@ def back_to_front(records: Array, entries: Array, tick: int, params: CullParams)
     count, low, high = unsigned(len(entries)), np.float32(np.inf), np.float32(-np.inf)
     depths, top = np.empty(count, np.float32), params.window[1]
     for number in range(count):
-        index = unsigned(max(entries[number], ~entries[number]))
+        index = _index(entries[number])
         depth = depths[number] = np.float32(_depth(records, index, tick, params) - top)
         low, high = min(low, depth), max(high, depth)
     scale = np.float32(4)
@@ -77,7 +86,7 @@ def overlapping(
     """Return the entries whose sprites may reach into a box of the plane."""
     found, count = np.empty(len(entries), np.int32), 0
     for entry in entries:
-        left, top, right, bottom = box_of(records, max(entry, ~entry), tick, params)
+        left, top, right, bottom = box_of(records, _index(entry), tick, params)
         if left - 8 < box[2] and box[0] < right + 8 and top - 8 < box[3] and box[1] < bottom + 8:
             found[count], count = entry, count + 1
     return found[:count]
@@ -93,10 +102,12 @@ def places_of(records: Array, entries: Array, tick: int) -> Array:
 
 
 @lean
-def mark_sprites(cells: Cells, records: Array, entries: Array, params: CullParams) -> None:
-    """Mark the cells that pieces of scenery cover."""
+def mark_sprites(
+    cells: Cells, records: Array, entries: Array, tick: int, params: CullParams
+) -> None:
+    """Mark the cells that sprites cover."""
     for entry in entries:
-        left, top, right, bottom = box_of(records, entry, 0, params)
+        left, top, right, bottom = box_of(records, entry, tick, params)
         mark_box(cells, left, top, right, bottom)
 
 
@@ -110,10 +121,25 @@ def mark_shadows(
 
 
 @kernel
+def in_marked_cells(cells: Cells, records: Array, entries: Array, params: CullParams) -> Mask:
+    """Return which pieces of scenery cover a marked cell."""
+    found = np.zeros(len(entries), np.bool_)
+    for number, entry in enumerate(entries):
+        first_x, first_y, end_x, end_y = cells_under(cells, *box_of(records, entry, 0, params))
+        for y in range(first_y, end_y):
+            for x in range(first_x, end_x):
+                found[number] |= cells.marked[y, x]
+    return found
+
+
+@kernel
 def mark_standing(
     cells: Cells, records: Array, entries: Array, params: CullParams, height: float
 ) -> None:
-    """Mark the scenery that stands in marked cells, up to `height` pixels above its foot."""
+    """Mark the scenery that stands in marked cells, up to `height` pixels above its foot.
+
+    Only the columns over those cells are marked, unless the height is infinite.
+    """
     ground, matrix = cells.marked.copy(), params.matrix
     for entry in entries:
         (left, top, right, bottom), (x, y, z) = (
@@ -125,23 +151,17 @@ def mark_standing(
         ) * abs(matrix[3])
         foot, tile = x * matrix[2] + y * matrix[3] + z * matrix[4], abs(matrix[2]) + abs(matrix[3])
         back, front = foot - deep / BOX_SCALE / 2, max(foot + deep / BOX_SCALE / 2, bottom) + tile
-        found = False
-        for j in range(
-            int(max((back - cells.top) / CELL, 0)),
-            int(min((front - cells.top) / CELL + 1, len(ground))),
-        ):
-            for i in range(
-                int(max((left - cells.left) / CELL, 0)),
-                int(min((right - cells.left) / CELL + 1, ground.shape[1])),
-            ):
-                found |= ground[j, i]
-        # Its foot may be out of the grid, where nothing can be marked.
-        if found or front > cells.top + CELL * len(ground):
-            mark_box(cells, left, max(top, back - height), right, bottom)
+        first_x, first_y, end_x, end_y = cells_under(cells, left, back, right, front)
+        is_below_grid = front > cells.top + CELL * len(ground)  # where nothing can be marked
+        for i in range(first_x, end_x):
+            if is_below_grid or ground[first_y:end_y, i].any():
+                middle = cells.left + (i + 0.5) * CELL
+                start, end = (left, right) if math.isinf(height) else (middle, middle)
+                mark_box(cells, start, max(top, back - height), end, bottom)
 
 
 @inlined
-def _cells_under(
+def _overlap_cells(
     records: Array, entry: int, tick: int, params: CullParams, shape: tuple[int, ...]
 ) -> tuple[int, int, int, int]:
     left, top, right, bottom = box_of(records, entry, tick, params)
@@ -163,14 +183,14 @@ def with_something_behind(
     shape = int((bottom - top) / OVERLAP_CELL) + 1, int((right - left) / OVERLAP_CELL) + 1
     furthest, near_x, near_y = np.full(shape, np.inf), abs(params.matrix[2]), abs(params.matrix[3])
     for entry in moving:
-        first_x, first_y, end_x, end_y = _cells_under(records, entry, tick, params, shape)
+        first_x, first_y, end_x, end_y = _overlap_cells(records, entry, tick, params, shape)
         depth = _depth(records, entry, tick, params)
         for y in range(first_y, end_y):
             for x in range(first_x, end_x):
                 furthest[y, x] = min(furthest[y, x], depth)
     found = np.zeros(len(still), np.bool_)
     for number, entry in enumerate(still):
-        first_x, first_y, end_x, end_y = _cells_under(records, entry, tick, params, shape)
+        first_x, first_y, end_x, end_y = _overlap_cells(records, entry, tick, params, shape)
         span = (records[entry, SHAPE_X] >> 8) * near_x + (records[entry, SHAPE_Y] >> 8) * near_y
         front = _depth(records, entry, tick, params) + span / BOX_SCALE + (near_x + near_y) / 2
         for y in range(first_y, end_y):

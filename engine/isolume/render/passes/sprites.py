@@ -25,6 +25,7 @@ from isolume.render.marks import Ghost
 from isolume.render.passes import sprite_lists as lists
 from isolume.render.passes.sprite_records import (
     ANIMATED,
+    BOX_SCALE,
     LOOK,
     MOVING,
     POINT,
@@ -34,6 +35,7 @@ from isolume.render.passes.sprite_records import (
     STILL,
 )
 from isolume.render.passes.sprite_store import GHOST, NO_ENTRIES, Segment, SpriteStore
+from isolume.render.view import View
 
 MAX_TRACKED = 1000
 """With more moving sprites than this in view, they are taken to be everywhere."""
@@ -73,8 +75,9 @@ class SpritePass:
         """The units, if so many of them are points that they are all drawn with no list."""
         self._whole_on_gpu: Segment | None = None
         self._for_picking: list[SpriteList] = []
-        self._moving = self._glows = self._exposed = NO_ENTRIES
-        """The quads of all but scenery; still scenery's glows; and that whose soft texels blend."""
+        self._all_animated = self._moving = self._glows = self._exposed = NO_ENTRIES
+        """Animated scenery; other quads that move; the glows of still scenery; and its pieces
+        whose soft texels are blended in each frame."""
         self._blending = "UNITS"
         self._keys: dict[str, object] = {}
         self.crowd_fade = 1.0
@@ -86,43 +89,73 @@ class SpritePass:
         old, self._keys[name] = self._keys.get(name), key
         return old != key
 
-    def prepare(self, frame: Frame, extract: Extract, fog: FogOfWar, ghost: Ghost | None) -> None:
-        """Update the records, and upload each list whose content has changed."""
-        store, view = self.store, frame.view
+    def update(self, frame: Frame, extract: Extract, fog: FogOfWar) -> None:
+        """Bring the records up to date, and upload each list of them that has changed."""
+        store, uniforms = self.store, frame.uniforms
         store.update(frame, extract, fog)
         if self._is_new(
             "defines",
-            (view.scale, self._assets.version, frame.uniforms["wind"], frame.uniforms["flat_view"]),
+            (frame.view.scale, self._assets.version, uniforms["wind"], uniforms["flat_view"]),
         ):
             self.defines = self._defines(frame)
         grouping = store.layouts, [each.grouping for each in store.segments]
-        # A building's clip, and so its glow, can change with no change to how it is drawn.
         built = store.units.changes * extract.has_buildings
         if self._is_new("grouping", (grouping, store.scenery.changes, built)):
             self._regroup()
+        if frame.mode != PICK:
+            self._prepare_extras(frame, extract)
+
+    def sort(
+        self, frame: Frame, extract: Extract, ghost: Ghost | None, tested: Array | None
+    ) -> None:
+        """Put what is blended in order, and decide which scenery needs to write its depth.
+
+        `tested` are the boxes of the plane in which later passes test depth. None is everywhere.
+        """
+        store = self.store
         if ghost:
             store.put_ghost(extract, ghost)
         changes = [each.changes for each in store.segments]
         tick = store.tick * any(each.is_moving for each in store.segments)
-        key = (
-            grouping,
-            changes,
-            tick,
-            view.key,
-            ghost and ghost[1:3],
-            extract.map.fluid.store.version,
+        others = ghost and ghost[1:3], extract.map.fluid.store.version, self._silhouettes.version
+        key = self._keys["grouping"], changes, tick, frame.view.key, others
+        if self._is_new("order", (key, tested is None or tested.tobytes())):
+            self._sort(frame, extract, ghost is not None, self._split_animated(frame, tested))
+
+    def _split_animated(self, frame: Frame, tested: Array | None) -> Array:
+        """Choose the animated scenery that writes depth, and return the entries to blend for all.
+
+        The rest is drawn once and not twice, as sorting is enough for what is small.
+        """
+        store, entries = self.store, self._all_animated
+        if len(entries):
+            entries = lists.overlapping(
+                store.records, entries, 0, store.params, frame.view.kept_box
+            )
+        has_points = self._rows_as_points or len(self._points.entries)
+        if (
+            tested is None
+            or has_points
+            or not len(entries)
+            or len(self._silhouettes.entries) > MAX_TRACKED
+        ):
+            self._animated.set(entries)
+            return entries
+        (cells := Cells.over(frame.view.kept_box, False)).mark(tested)
+        lists.mark_sprites(
+            cells, store.records, self._silhouettes.entries, store.tick, store.params
         )
-        if self._is_new("order", key):
-            self._sort(frame, extract, ghost is not None)
-        if frame.mode != PICK:
-            self._prepare_extras(frame, extract)
+        is_large = (store.records[entries, SHAPE_X : SHAPE_Y + 1] >> 8 > BOX_SCALE).any(axis=1)
+        solid = is_large | lists.in_marked_cells(cells, store.records, entries, store.params)
+        self._animated.set(entries[solid])
+        return np.where(solid, entries, entries | lists.WHOLE)
 
     def _regroup(self) -> None:
         store = self.store
         scenery, units, *others = store.segments
         self._still.set(_joined(scenery.entries(STILL), units.entries(STILL)))
-        self._animated.set(_joined(scenery.entries(ANIMATED), units.entries(ANIMATED)))
-        self.scenery_casters.set(_joined(self._still.entries, self._animated.entries))
+        self._all_animated = _joined(scenery.entries(ANIMATED), units.entries(ANIMATED))
+        self.scenery_casters.set(_joined(self._still.entries, self._all_animated))
         self._still_points.set(scenery.entries(POINT))
         self._moving = _joined(*(each.entries(MOVING) for each in (units, *others)))
         built = store.records[_joined(units.entries(STILL), units.entries(ANIMATED))]
@@ -135,12 +168,11 @@ class SpritePass:
             self._whole_on_gpu = units
         self._points.set(_joined(*(each.entries(POINT) for each in [units] * (not dense) + others)))
 
-    def _sort(self, frame: Frame, extract: Extract, has_ghost: bool) -> None:
+    def _sort(self, frame: Frame, extract: Extract, has_ghost: bool, animated: Array) -> None:
         store, still = self.store, self._still.entries
         context = store.tick, store.params
-        live = _joined(
-            self._animated.entries, self._moving, np.full(int(has_ghost), GHOST, np.int32)
-        )
+        others = _joined(self._moving, np.full(int(has_ghost), GHOST, np.int32))
+        live = _joined(animated & lists.WHOLE - 1, others)
         exposed = np.ones(len(still), np.bool_)
         if len(still) and len(live) <= MAX_TRACKED:
             fluid = extract.map.fluid.store
@@ -152,13 +184,15 @@ class SpritePass:
         ):
             flipped = np.setxor1d(self._exposed, still[exposed], assume_unique=True)
             lists.mark_sprites(
-                frame.stale, store.records, np.intersect1d(flipped, still, True), store.params
+                frame.stale, store.records, np.intersect1d(flipped, still, True), *context
             )
             self._exposed = still[exposed]
             self._still_soft.set(self._sorted(still[~exposed]))
             self._glows = self._glows_of(still)
         self._blended.set(
-            self._sorted(_joined(self._exposed, live, self._glows, self._glows_of(live)))
+            self._sorted(
+                _joined(self._exposed, animated, others, self._glows, self._glows_of(live))
+            )
         )
         self._blending = "BLENDED" if len(still) or len(live) > len(self._moving) else "UNITS"
 
@@ -192,20 +226,20 @@ class SpritePass:
             teams = self.store.records[quads[: len(quads) * bool(allies)], SHAPE_Y] >> 4 & 15
             self._silhouettes.set(quads[: len(teams)][allies >> teams & 1 > 0])
 
-    def mark_unit_shadows(self, cells: Cells, map: Map) -> None:
-        """Mark the cells of the ground on which the shadows of units may fall."""
+    def shadowed_cells(self, view: View, map: Map) -> Cells:
+        """Return the cells of the kept box on which the shadows of units may fall."""
         store, entries = self.store, self.unit_casters.entries
-        if len(entries) > MAX_TRACKED:
-            cells.marked[:] = True
-        elif len(entries):
+        cells = Cells.over(view.kept_box, everywhere := len(entries) > MAX_TRACKED)
+        if not everywhere:
             places = lists.places_of(store.records, entries, store.tick)
             reach = store.params.clips["reach"][store.records[entries, LOOK] & 0xFFFF]
             radii = 2.5 * abs(reach).max(axis=1) / -store.params.matrix[4]  # at the lowest sun
             limits = places[:, 2:] + SHADOW_HEIGHTS
-            heights = (
-                np.add(heights_around(map, places[:, :2], radii), (0, bool(map.image_layers)))
-            ).clip(limits[:, :1], limits[:, 1:])
+            heights = (np.add(heights_around(map, places[:, :2], radii), (0, 1))).clip(
+                limits[:, :1], limits[:, 1:]
+            )
             lists.mark_shadows(cells, store.records, entries, store.tick, store.params, heights)
+        return cells
 
     def mark_standing(self, cells: Cells, height: float) -> None:
         """Mark the still scenery that stands in marked cells, up to so many pixels high."""
@@ -250,7 +284,11 @@ class SpritePass:
         sampling = "SMOOTH" if assets.all_smooth and has_effects else "FILTERED"
         if assets.aligned(frame.view.scale) and not frame.uniforms["wind"]:
             sampling = "ALIGNED"
-        return (sampling, "NORMALS") if assets.has_normals and has_effects else (sampling,)
+        return sampling, *self._team_defines, *["NORMALS"] * (assets.has_normals and has_effects)
+
+    @property
+    def _team_defines(self) -> list[str]:
+        return [] if self._assets.has_team_color else ["NO_TEAM_COLOR"]
 
     def draw_list(self, frame: Frame, sprites: SpriteList, *variant: str, **uniforms: Any) -> None:
         """Draw a list with a shader that reads the records."""
@@ -266,7 +304,7 @@ class SpritePass:
     def draw_still_rest(self, frame: Frame) -> None:
         """Draw the scenery that is points, and the soft texels that nothing moves behind."""
         frame.state(blend=False, write_depth=True)
-        self.draw_list(frame, self._still_points, "speck.glsl")
+        self.draw_list(frame, self._still_points, "speck.glsl", *self._team_defines)
         frame.state(blend=True, write_depth=False)
         self.draw_list(
             frame, self._still_soft, "sprite.glsl", "BLENDED", *_kept(frame), *self.defines
@@ -282,10 +320,12 @@ class SpritePass:
         """Draw point sprites, then the silhouettes of hidden allies, then all blended sprites."""
         if (units := self._rows_as_points) or len(self._points.entries):
             frame.state(blend=False, write_depth=True)
-            self.draw_list(frame, self._points, "speck.glsl")
+            self.draw_list(frame, self._points, "speck.glsl", *self._team_defines)
         if units:
             self.store.texture.texture.use(PICTURE_UNIT)
-            program = frame.program("speck.glsl", "EVERY_ROW", records=PICTURE_UNIT)
+            program = frame.program(
+                "speck.glsl", "EVERY_ROW", *self._team_defines, records=PICTURE_UNIT
+            )
             self._every_row.draw_points(program, units.base, units.used)
         if len(self._blended.entries):
             frame.state(blend=True, write_depth=False)
