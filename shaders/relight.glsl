@@ -40,8 +40,9 @@ void main() {
     vec4 color = texelFetch(source, texel, 0);
     float share = lamp_falloff(above);
     // Give back the colour that moonlight took, which left it toward a grey of the night's hue.
-    vec3 grey = dot(color.rgb, LUMA / NIGHT) * NIGHT;
-    color.rgb += (color.rgb - grey) * (change.a * MAX_RESATURATION * share);
+    vec3 chroma = color.rgb - dot(color.rgb, LUMA / NIGHT) * NIGHT;
+    chroma -= clamp(chroma, -0.005, 0.005); // which may be only rounding
+    color.rgb += chroma * (change.a * MAX_RESATURATION * share);
     output_color = vec4(color.rgb * mix(vec3(1.0), decode_gain(change.rgb), share), color.a);
 #endif
 }

@@ -104,3 +104,22 @@ def test_a_picture_that_cannot_be_written_leaves_the_old_file(own, tmp_path):
     with pytest.raises(iso.Error, match="cannot write"):
         own.save(path)  # it is transparent, which a JPEG cannot be
     assert [each.read_text() for each in tmp_path.iterdir()] == ["the old picture"]
+
+
+def test_a_window_loads_a_new_sprite_over_several_frames_and_offscreen_at_once(monkeypatch):
+    world, camera = plain_world(), iso.Camera((16, 16))
+    with iso.Renderer(SIZE, quality="low") as offscreen:
+        window = iso.Renderer(SIZE, quality="low", context=(offscreen.ctx, offscreen.ctx.__enter__))
+        monkeypatch.setattr(window, "_loading_seconds", 0)  # one frame of the sprite each time
+        for each in offscreen, window:
+            each.draw(world, camera)
+        bare = window.read()
+        sheet = iso.Sprite.load(solid((255, 0, 0), 20, 160), facings=8)
+        world.units.spawn(iso.UnitKind(sprite=sheet), (16, 16))
+        offscreen.draw(world, camera)
+        whole, shown = offscreen.read(), []
+        for _ in range(9):
+            window.draw(world, camera)
+            shown.append(window.read())
+        assert (whole != bare).any()
+        assert all((each == bare).all() for each in shown[:8]) and (shown[8] == whole).all()

@@ -87,12 +87,36 @@ def play(quality: str | None, seconds: int) -> tuple[float, ...]:
     return median, median / plain, slow, slow / median
 
 
+def in_a_window(zoom: float) -> float:
+    """Frames a second while the hero walks to the keep, in a real window with no vsync."""
+    game, times = game_for(valley.build()), []
+    update = game.update
+
+    def walk(seconds: float) -> None:
+        if not times:
+            game.world.hour = 19
+            game.world.units.move_to(game.world.hero, (60.5, 38.5))
+        game.camera.zoom = zoom
+        update(seconds)
+        times.append(time.perf_counter())
+        if len(times) > 5 and times[-1] - times[5] > 4:
+            game.quit()
+
+    game.update = walk
+    iso.run(game, size=SIZE, vsync=False)
+    return (len(times) - 6) / (times[-1] - times[5])
+
+
 def run() -> None:
     header(
         "Quality", "Median frame, ms", "In plain passes", "99th percentile, ms", "Times the median"
     )
-    for quality, seconds in (None, 60), ("low", 10), ("high", 10):
+    for quality, seconds in (None, 30), ("low", 10), ("high", 10):
         row(quality or "the default", *alone(play, quality, seconds))
+    print()
+    header("In a window", "Frames a second")
+    for name, zoom in ("walking", 1), ("zoomed out to 0.4", 0.4):
+        row(name, alone(in_a_window, zoom))
     print()
     header("From starting Python to the first frame", "Seconds")
     with tempfile.TemporaryDirectory() as folder:

@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,8 @@ from benchmarks.scenes import SCENES, SIZE, TO_PLANE, Scene
 from benchmarks.timing import alone, header, milliseconds, row
 
 CHUNK, ROUNDS = 16, 3
+FRAMES = 48
+"""Enough for the kept picture to scroll twice, and for the light to follow the hour twice."""
 UP = np.array([1, -1])
 PICTURES = os.environ.get("BENCHMARK_PICTURES")
 """A folder for each engine's last frame, to check that they draw the same."""
@@ -25,21 +29,29 @@ def run() -> None:
         "Scene",
         "Units",
         "Isolume, ms",
+        "Its mean, ms",
         "arcade, ms",
         "Times faster",
         "pygame-ce, ms",
     )
     for scene in SCENES:
-        engines = time_isolume, time_arcade, time_pygame
-        # By turns, so that a busy spell of the machine favours none of them.
-        rounds = [[alone(engine, scene) for engine in engines] for _ in range(ROUNDS)]
-        ours, arcade, pygame = np.min(rounds, axis=0).tolist()
-        row(scene.name, scene.units, ours, arcade, arcade / ours, pygame)
+        ours, mean, arcade, pygame = side_by_side(scene)
+        row(scene.name, scene.units, ours, mean, arcade, arcade / ours, pygame)
 
 
-def _keep(picture: Image.Image, scene: Scene, engine: str) -> None:
+def side_by_side(scene: Scene) -> list[float]:
+    """Isolume's median and mean, and the medians of arcade and pygame-ce."""
+    # By turns, so that a busy spell of the machine favours none of them.
+    rounds = [
+        [*alone(time_isolume, scene), alone(time_arcade, scene), alone(time_pygame, scene)]
+        for _ in range(ROUNDS)
+    ]
+    return np.min(rounds, axis=0).tolist()
+
+
+def _keep(picture: Callable[[], Image.Image], scene: Scene, engine: str) -> None:
     if PICTURES:
-        picture.convert("RGB").save(Path(PICTURES) / f"{scene.name}-{engine}.png")
+        picture().convert("RGB").save(Path(PICTURES) / f"{scene.name}-{engine}.png")
 
 
 def ground_world(scene: Scene) -> iso.World:
@@ -57,19 +69,21 @@ def marching_world(scene: Scene) -> iso.World:
     return world
 
 
-def time_isolume(scene: Scene) -> float:
-    world = marching_world(scene)
-    renderer, camera, frames = iso.Renderer(SIZE), iso.Camera(zoom=scene.zoom), itertools.count()
-
-    def frame() -> None:
+def time_isolume(
+    scene: Scene, disturb: Callable[[iso.World, iso.Camera, int], object] = lambda *_: None
+) -> tuple[float, float]:
+    """The median and the mean. `disturb` is called before each frame, and is not timed."""
+    world, renderer, camera, times = marching_world(scene), iso.Renderer(SIZE), iso.Camera(), []
+    for frame in range(3 + FRAMES):
+        camera.center, camera.zoom = scene.center(frame), scene.zoom
+        disturb(world, camera, frame)
+        start = time.perf_counter()
         world.advance(TICK)
-        camera.center = scene.center(next(frames))
         renderer.draw(world, camera)
         renderer.ctx.finish()
-
-    took = milliseconds(frame)
-    _keep(renderer.image(), scene, "isolume")
-    return took
+        times.append((time.perf_counter() - start) * 1000)
+    _keep(renderer.image, scene, "isolume")
+    return float(np.median(times[3:])), float(np.mean(times[3:]))
 
 
 def ground_lists(scene: Scene) -> tuple[list[Any], np.ndarray]:
@@ -118,8 +132,8 @@ def time_arcade(scene: Scene) -> float:
             units.draw(pixelated=scene.zoom == 1)
         window.ctx.finish()
 
-    took = milliseconds(frame)
-    _keep(arcade.get_image(), scene, "arcade")
+    took = milliseconds(frame, 9)
+    _keep(arcade.get_image, scene, "arcade")
     return took
 
 
@@ -159,5 +173,7 @@ def time_pygame(scene: Scene) -> float:
         )
 
     took = milliseconds(frame)
-    _keep(Image.frombytes("RGB", SIZE, pygame.image.tobytes(screen, "RGB")), scene, "pygame")
+    _keep(
+        lambda: Image.frombytes("RGB", SIZE, pygame.image.tobytes(screen, "RGB")), scene, "pygame"
+    )
     return took

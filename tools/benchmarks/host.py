@@ -1,17 +1,15 @@
-"""What a frame leaves for the CPU to do at the quality that a GPU gets, and what it asks of GL."""
+"""What a frame costs with a GPU that takes no time, beside the peers. It needs Mesa."""
 
-import itertools
 from collections.abc import Callable
 from functools import partial
 
-import moderngl
 import numpy as np
 
 import isolume as iso
-from benchmarks.frames import marching_world
+from benchmarks.frames import FRAMES, marching_world, side_by_side
 from benchmarks.movement import TICK
 from benchmarks.scenes import SCENES, SIZE, Scene
-from benchmarks.timing import alone, header, milliseconds, row
+from benchmarks.timing import alone, header, milliseconds, no_drawing, row
 
 MILLION = Scene("a million", 1024, 1_000_000, 1 / 32)
 WAR = Scene("war", 512, 100_000, 1 / 12)
@@ -34,22 +32,37 @@ def war(scene: Scene) -> iso.World:
 
 
 def costs(scene: Scene, make: Callable[[Scene], iso.World]) -> tuple[float | int, ...]:
-    world, renderer, frames = make(scene), iso.Renderer(SIZE, quality="high"), itertools.count()
-
-    def frame() -> None:
-        world.advance(TICK)
-        renderer.draw(world, iso.Camera(scene.center(next(frames)), scene.zoom))
-
-    whole = milliseconds(lambda: (frame(), renderer.ctx.finish()), 7)
-    moderngl.VertexArray.render = moderngl.Framebuffer.clear = lambda *a, **options: None
-    host, tick = milliseconds(frame), milliseconds(partial(world.advance, TICK))
-    return whole, host, tick, renderer.stats.draw_calls, renderer.stats.uploaded_bytes // 1000
+    world, renderer = make(scene), iso.Renderer(SIZE, quality="high")
+    camera, ticks, draws, uploads = iso.Camera(zoom=scene.zoom), [], [], []
+    for frame in range(3 + FRAMES):
+        camera.center = scene.center(frame)
+        ticks.append(milliseconds(partial(world.advance, TICK), 1, 0))
+        draws.append(milliseconds(partial(renderer.draw, world, camera), 1, 0))
+        uploads.append(renderer.stats.uploaded_bytes / 1000)
+    tick, draw, uploaded = np.mean([ticks, draws, uploads], axis=1, where=np.arange(len(ticks)) > 2)
+    return tick + draw, draw, renderer.stats.draw_calls, uploaded
 
 
 def run() -> None:
-    header(
-        *("Scene", "Units", "Whole frame, ms", "Without draws, ms", "The tick's part, ms"),
-        *("Draw calls", "KB uploaded"),
-    )
-    for scene in *SCENES, MILLION, WAR:
-        row(scene.name, scene.units, *alone(costs, scene, war if scene is WAR else marching_world))
+    with no_drawing():
+        header(
+            "Scene",
+            "Isolume, ms",
+            "Its mean, ms",
+            "arcade, ms",
+            "pygame-ce, ms",
+            "Times the faster",
+        )
+        for scene in SCENES:
+            ours, mean, *peers = side_by_side(scene)
+            row(scene.name, ours, mean, *peers, min(peers) / ours)
+        print()
+        header(
+            "Scene", "Units", "Mean frame, ms", "Outside the tick, ms", "Draw calls", "KB uploaded"
+        )
+        for scene in *SCENES, MILLION, WAR:
+            row(
+                scene.name,
+                scene.units,
+                *alone(costs, scene, war if scene is WAR else marching_world),
+            )

@@ -1,11 +1,14 @@
 """Measuring, and printing what was measured."""
 
 import multiprocessing
+import os
 import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import AbstractContextManager
 from typing import Any
+from unittest import mock
 
 
 def milliseconds(work: Callable[[], object], repeats: int = 15, warm_up: int = 3) -> float:
@@ -22,6 +25,11 @@ def alone(function: Callable[..., Any], *arguments: object) -> Any:
     """Call in a fresh process, so that engines share neither a GL context nor a heap."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def no_drawing() -> AbstractContextManager[object]:
+    """In the processes that are started meanwhile, Mesa does all but the drawing."""
+    return mock.patch.dict(os.environ, GALLIUM_NOOP="1")
 
 
 def header(*titles: str) -> None:

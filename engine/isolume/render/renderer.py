@@ -35,6 +35,8 @@ from isolume.render.scenes import SceneCache
 from isolume.render.view import WINDOW_STEP
 from isolume.sim.world import World
 
+LOADING_SECONDS = 0.003
+"""How much of each frame a window spends on new sprites. Offscreen, a draw waits for them all."""
 AnyPass = TypeVar("AnyPass", bound=Callable[[PassContext], object])
 
 
@@ -57,6 +59,7 @@ class Renderer:
         """The moderngl context that it draws with."""
         self._make_current = context[1] if context else ctx.__enter__
         self._finalizer = weakref.finalize(self, (lambda: None) if context else ctx.release)
+        self._loading_seconds = LOADING_SECONDS if context else math.inf
         self._finalizer.atexit = False
         ctx.gc_mode = "context_gc"
         self.stats = Stats()
@@ -156,6 +159,7 @@ class Renderer:
             background,
             flat,
             camera.floor,
+            self._loading_seconds,
             bool(self._passes.own or self.post),
             self._passes,
             run_custom,

@@ -75,6 +75,8 @@ class RenderSettings(NamedTuple):
     background: tuple[float, ...]
     flat: bool
     top_floor: int | None
+    loading_seconds: float
+    """How long may be spent on new sprites. Those that are not ready by then are left out."""
     has_own_passes: bool
     """Whether the game has any pass or post pass, which may read the depth anywhere."""
     passes: Pipeline
@@ -147,7 +149,8 @@ class Scene:
         """Prepare every pass and run them into `target`. Return the frame, which `pick` needs."""
         self._kept.scroll_to(view)
         self.assets.built_in_normals = settings.quality.built_in_normals
-        frame = self._frame(extract, target, view, settings, self.assets.use(marks._sprites()))
+        art = self.assets.use(marks._sprites(), settings.loading_seconds)
+        frame = self._frame(extract, target, view, settings, art)
         try:
             self._prepare(frame, extract, marks, settings.has_own_passes)
             over_fluids = bool(self._images.key) and self._terrain.has_fluids
@@ -211,7 +214,9 @@ class Scene:
         if self.floors != extract.map._floors:
             return None
         box, fog = (*pixel, pixel[0] + 1, pixel[1] + 1), self._fog
-        uniforms = last.uniforms | self.assets.use()
+        uniforms = last.uniforms | self.assets.use(
+            seconds=0 if self.assets.is_loading else math.inf
+        )
         frame = replace(last, target=target, crop=box, clip=box, mode=PICK, uniforms=uniforms)
         fog.add_new_units(extract)
         self._terrain.prepare(frame)

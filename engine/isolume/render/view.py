@@ -44,7 +44,7 @@ class View:
         """The pixels up the screen for each tile of height."""
         self.tile_pixels = math.sqrt(projection._tile_area) * scale
         """The side of a square that covers as many pixels as a tile."""
-        x, y, _ = focus @ self.matrix
+        x, y, _ = np.dot(focus, self.matrix).tolist()
         left, top = math.floor(x + 0.5) - size[0] // 2, math.floor(y + 0.5) - size[1] // 2
         self.corner = left, top
         """The picture's top left, on the plane."""
@@ -98,17 +98,21 @@ class View:
         The result is clipped to a map of `shape`, which is (height, width).
         """
         left, top, right, bottom = box
-        ground = np.array([(left, top), (right, top), (left, bottom), (right, bottom)])
-        ground = ground @ self.to_ground
-        x0, y0 = np.clip(np.floor(ground.min(axis=0)), 0, shape[::-1])
-        x1, y1 = np.clip(np.ceil(ground.max(axis=0)), 0, shape[::-1])
-        return int(x0), int(y0), int(x1), int(y1)
+        (right_x, right_y), (down_x, down_y) = self.to_ground.tolist()
+        corners = (left, top), (right, top), (left, bottom), (right, bottom)
+        xs = [min(max(x * right_x + y * down_x, 0), shape[1]) for x, y in corners]
+        ys = [min(max(x * right_y + y * down_y, 0), shape[0]) for x, y in corners]
+        return math.floor(min(xs)), math.floor(min(ys)), math.ceil(max(xs)), math.ceil(max(ys))
 
 
 @lru_cache(maxsize=16)
 def _matrices(projection: Projection, turns: int, scale: float) -> tuple[Array, Array]:
-    matrix = projection._matrix(turns) * scale
-    return matrix, np.linalg.inv(matrix[:2, :2])
+    return projection._matrix(turns) * scale, _inverse(projection, turns) / scale
+
+
+@lru_cache(maxsize=16)
+def _inverse(projection: Projection, turns: int) -> Array:
+    return np.linalg.inv(projection._matrix(turns)[:2, :2])
 
 
 def swept(box: Box, right: float, down: float) -> Box:

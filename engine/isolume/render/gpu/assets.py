@@ -1,10 +1,14 @@
 """The tables in which shaders look up a world's pictures. lib/art.glsl reads them."""
 
 import math
+import time
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import product
 
 import numpy as np
 
+from isolume.art.animation import Animation
 from isolume.art.library import MAX_CLIPS, Art, Clip, Texture
 from isolume.art.sprite import Sprite, built_in_name
 from isolume.core.arrays import Array
@@ -60,10 +64,11 @@ class GpuAssets:
         self.all_smooth = True
         """Whether no sprite is pixel art."""
 
-    def use(self, marked: Sequence[Sprite] = ()) -> Uniforms:
+    def use(self, marked: Sequence[Sprite] = (), seconds: float = math.inf) -> Uniforms:
         """Upload any new art, bind the atlas and tables, and return the uniforms to read them.
 
-        `marked` are the sprites that marks show in this frame.
+        `marked` are the sprites that marks show in this frame. Sprites that are new since the
+        world was first drawn get about `seconds` of each call, and are blank until they are ready.
         """
         art, pictures = self._art, self._pictures
         mark_sprites = {each._digest: each for each in marked if not art._has(each)}
@@ -73,7 +78,7 @@ class GpuAssets:
                 or self._generation != (pictures.generation, self.built_in_normals)
                 or not mark_sprites.keys() <= self._mark_clips.keys()
             ):
-                self._upload_new_art(mark_sprites)
+                self._upload_new_art(mark_sprites, time.perf_counter() + seconds)
             self.bind()
         except Error:  # too much for this GPU, which other worlds can still use
             pictures.clear()
@@ -84,6 +89,11 @@ class GpuAssets:
             "page_scale": (1 / width, 1 / height),
             "team_colors": np.asarray(art.team_colors, np.float32).tobytes(),
         }
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether blank clips stand in for some that are not ready."""
+        return len(self.reach) > self._counts[1] and not self._mark_clips
 
     def bind(self) -> None:
         """Put the atlas and the tables on their texture units."""
@@ -119,8 +129,8 @@ class GpuAssets:
         """Return True unless a pixel-art texture is magnified when a tile is this many pixels."""
         return tile_pixels <= self._min_pixel_art_density
 
-    def _upload_new_art(self, mark_sprites: dict[str, Sprite]) -> None:
-        art, self.version = self._art, self.version + 1
+    def _upload_new_art(self, mark_sprites: dict[str, Sprite], deadline: float) -> None:
+        art = self._art
         shapes = [texture.pixels.shape for texture in art._textures[self._counts[0] :]]
         shapes += [clip.sprite.cells.shape[2:] for clip in art._clips[self._counts[1] :]]
         self._pictures.collect()
@@ -128,6 +138,10 @@ class GpuAssets:
         counts = len(art._textures), len(art._clips), len(art._fluids) - 1
         if self._generation != (self._pictures.generation, self.built_in_normals):
             self._reset()
+        if not self._pack_sprites(deadline) and not mark_sprites:
+            self._add_blank_clips()
+            return
+        self.version += 1
         if counts != self._counts or len(self._mark_clips) > len(mark_sprites) + SPARE_MARK_SPRITES:
             self._drop_mark_clips()
             self._add_world_art()
@@ -139,6 +153,38 @@ class GpuAssets:
         self._add_clips(
             [Clip(each, each.animations[each._default_animation]) for each in new], set()
         )
+
+    def _pack_sprites(self, deadline: float) -> bool:
+        """Put new sprites' frames in the atlas until a deadline, and return whether all are in.
+
+        It has nothing to do, and so returns True, if other art is new too, which cannot wait.
+        """
+        art, (textures, clips, fluids) = self._art, self._counts
+        has_new_tiles = any(tile and tile.clip >= clips for tile in art._tiles)
+        if (textures, fluids) != (len(art._textures), len(art._fluids) - 1) or has_new_tiles:
+            return True
+        for sprite, animation in art._clips[clips:]:
+            frames = product(self._parts(sprite), range(len(sprite.cells)), animation.frames)
+            for part, facing, number in frames:
+                if not self._pictures.has_frame(sprite, facing, number, part):
+                    self._pictures.frame(sprite, facing, number, part, is_tile=False)
+                    if time.perf_counter() > deadline:
+                        return False
+        return True
+
+    def _add_blank_clips(self) -> None:
+        """Stand in for the clips that are not ready. They are dropped as the clips of marks are."""
+        if self._mark_clips or len(self.reach) < len(self._art._clips):
+            self._drop_mark_clips()
+            blank, self.version = _blank_clip(), self.version + 1
+            self._add_clips([blank] * (len(self._art._clips) - self._counts[1]), {blank.sprite})
+
+    def _parts(self, sprite: Sprite) -> list[str]:
+        """Return which of "cells", "glow" and "normals" are drawn of a sprite."""
+        has_normals = sprite.normals is not None or (
+            self.built_in_normals and built_in_name(sprite)
+        )
+        return ["cells", *["glow"] * (sprite.glow is not None), *["normals"] * bool(has_normals)]
 
     def _drop_mark_clips(self) -> None:
         clips, self._mark_clips = self._counts[1], {}
@@ -194,7 +240,7 @@ class GpuAssets:
         facings, firsts, boxes = len(sprite.cells), [], []
         has_baked_sun = self.built_in_normals and built_in_name(sprite) is not None
         for part in "cells", "glow", "normals":
-            if getattr(sprite, part) is None and not (part == "normals" and has_baked_sun):
+            if part not in self._parts(sprite):
                 firsts.append(-1)
                 continue
             frames = [(facing, number) for facing in range(facings) for number in animation.frames]
@@ -232,3 +278,9 @@ class GpuAssets:
             self._alignments.add((scale, alignment, sprite.smooth or not whole))
         head = [side * scale for side in box], (1 / scale, not sprite.smooth, picture.hard_from, 0)
         return np.concatenate([head, picture.levels], dtype=np.float32)
+
+
+@cache
+def _blank_clip() -> Clip:
+    sprite = Sprite(np.zeros((1, 1, 1, 1, 4), np.uint8), (0, 0), {"idle": Animation([0])}, True)
+    return Clip(sprite, sprite.animations["idle"])

@@ -77,6 +77,10 @@ class PictureAtlas:
             self._pictures[texture.digest] = Picture((0, 0, width, height), 0.0, levels)
         return self._pictures[texture.digest]
 
+    def has_frame(self, sprite: Sprite, facing: int, number: int, part: str) -> bool:
+        """Return whether a frame of a sprite that is no tile is in the atlas."""
+        return (sprite._digest, facing, number, part, False) in self._pictures
+
     def frame(self, sprite: Sprite, facing: int, number: int, part: str, is_tile: bool) -> Picture:
         """Return one frame of a sprite's "cells", "glow" or "normals", adding it if it is new."""
         key = sprite._digest, facing, number, part, is_tile

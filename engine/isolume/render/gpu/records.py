@@ -28,16 +28,20 @@ class RecordTexture:
         self._target = device.ctx.framebuffer(self.texture)
         self._updates = Instances(device, points=True)
 
-    def upload(self, indices: Array) -> None:
-        """Upload the records at ascending indices. This may change the bound framebuffer."""
-        first, end = int(indices[0]), int(indices[-1]) + 1
-        if end - first <= SCATTER_COST * len(indices):
+    def upload(self, parts: list[Array], base: int) -> None:
+        """Upload the records at ascending indices, which count from `base` and come in parts.
+
+        This may change the bound framebuffer.
+        """
+        parts, count = [part for part in parts if len(part)], sum(map(len, parts))
+        first, end = base + int(parts[0][0]), base + int(parts[-1][-1]) + 1
+        if end - first <= SCATTER_COST * count:
             self.upload_span(first, end)
-        elif len(indices) <= FEW:
-            for index in indices.tolist():
-                self.upload_span(index, index + 1)
+        elif count <= FEW:
+            for index in np.concatenate(parts).tolist():
+                self.upload_span(base + index, base + index + 1)
         else:
-            self._scatter(indices)
+            self._scatter(np.concatenate(parts) + base)
 
     def upload_span(self, first: int, end: int) -> None:
         """Upload the records from `first` up to `end`: whole lines, and the parts at either end."""

@@ -213,8 +213,8 @@ def _animation_offset(row: int) -> int:
 @inlined
 def _fixed(value: float, scale: float, bits: int) -> int:
     """Return a number in fixed point, clamped to a signed integer of so many bits."""
-    limit = float((1 << bits - 1) - 1)
-    return whole(np.rint(min(max(value * scale, -limit), limit)))
+    limit = (1 << bits - 1) - 1
+    return min(max(whole(np.rint(value * scale)), -limit), limit)
 
 
 @inlined
@@ -255,6 +255,14 @@ def _strays(start: int, shape: int, bits: int, at: int, to: int, tick: int, tole
         | (abs(speed - wanted) > tolerance * (wanted != 0))
         | ((shape ^ to) & (1 << bits) - 1 != 0)
     )
+
+
+@inlined
+def _is_level(relief: Relief, x: float, y: float) -> bool:
+    """Return whether the ground is flat in the region of a place, and for a tile around that."""
+    rows, columns = relief.level.shape
+    row, column = unsigned(max(y, 0.0)) // REGION, unsigned(max(x, 0.0)) // REGION
+    return row < rows and column < columns and not math.isnan(relief.level[row, column])
 
 
 @inlined
@@ -316,7 +324,7 @@ def update_units(
     each `state` that a row has taken or left, and whether any of the rows in view moves. `coast`
     and `opacity` may be empty.
     """
-    (low, high), (left, top, right, bottom) = params.heights, params.tiles
+    left, top, right, bottom = params.tiles
     records, tolerance, count = slots.records, params.tolerance, 0
     regrouped, any_moving = 0, False
     for row in rows:
@@ -336,7 +344,7 @@ def update_units(
         alpha, floor = int(opacity[row] * 255) if len(opacity) else 255, whole(units.floor[row])
         slack, ground, z = 2 + (abs(by_x) + abs(by_y)) * _widest(params), 0.0, 0.0
         shown = shown and alpha > 0 and units.id[row] >= 0
-        if shown and _is_in_view(params, clip, x, y, low, high + lift, slack):
+        if shown:
             ground = surface(relief, x, y, floor)
             z = max(ground, FLUID_LEVEL) + lift if lift else ground
         if not (shown and _is_in_view(params, clip, x, y, z, z, slack)):
@@ -346,7 +354,7 @@ def update_units(
             continue
 
         climb = float(units.lift[row, 1])
-        if moving and ground > PIT_LEVEL:
+        if moving and ground > PIT_LEVEL and (floor or not _is_level(relief, x, y)):
             step = ground - surface(relief, x - by_x, y - by_y, floor)
             climb += step if abs(step) <= STEP + abs(by_x) + abs(by_y) else 0.0
         if len(relief.slots) > 1 and (flags or not _is_on_a_tile(relief, x, y, floor)):
@@ -388,10 +396,10 @@ def update_units(
             to_z = _fixed(climb, POSITION_SCALE, 22) << 10 | heading
             differs = (
                 _strays(records[row, X], records[row, SHAPE_X], 8, at_x, to_x, tick, tolerance)
-                | _strays(records[row, Y], records[row, SHAPE_Y], 8, at_y, to_y, tick, tolerance)
-                | _strays(records[row, Z], records[row, SHAPE_Z], 10, at_z, to_z, tick, tolerance)
-                | (records[row, START] != start)
-                | (records[row, LOOK] != look)
+                or _strays(records[row, Y], records[row, SHAPE_Y], 8, at_y, to_y, tick, tolerance)
+                or _strays(records[row, Z], records[row, SHAPE_Z], 10, at_z, to_z, tick, tolerance)
+                or (records[row, START] != start)
+                or (records[row, LOOK] != look)
             )
             if differs:
                 if records[row, LOOK] & IS_SCENERY:

@@ -1,5 +1,6 @@
 """The records of everything that is drawn as a sprite, kept up to date with the world's tables."""
 
+import math
 from collections.abc import Callable
 from functools import partial, reduce
 from operator import or_
@@ -77,7 +78,7 @@ class Segment:
         self.is_moving = any(moving) or len(rows) < used
         if any(counts):
             found = [changed[part][:count] for part, count in zip(parts, counts, strict=True)]
-            self._texture.upload(np.concatenate(found) + self.base)
+            self._texture.upload(found, self.base)
             self.changes += 1
         if regrouped := reduce(or_, states):
             self.grouping += 1
@@ -102,7 +103,10 @@ class SpriteStore:
         self.tick = 0
         self._params_key: object = None
         self._last_moved: tuple[object, int, int] = None, 0, 0
-        self._checked_window: Box = (0, 0, 0, 0)
+        self._checked_tiles = 0.0, 0.0, 0.0, 0.0
+        self._full_updates = 0
+        """How many updates in a row could skip no unit. After a few, coasting is not tracked."""
+        self._looks: object = None
 
     def _lay_out(self, sizes: list[int]) -> None:
         capacities = [size + size // 2 + 256 for size in sizes]
@@ -134,13 +138,19 @@ class SpriteStore:
             frame.stale.marked[:] = True
         frame.uniforms["tick"] = self.tick = extract.clock.ticks & 0x3FFFFFFF
         view, relief = frame.view, map._surface.relief()
-        looks = view.turns, view.scale, frame.epoch, map._surface.version, frame.quality
-        looks += (frame.uniforms["wind"], self._assets.version, self.layouts)  # type: ignore[assignment]
-        key = looks, frame.shadow_window, view.window
+        shape = frame.epoch, map._surface.version, self._assets.version, self.layouts
+        key = shape, view.key, frame.shadow_window, frame.quality, frame.uniforms["wind"]
         if self._params_key != (key, frame.uniforms["sun"]):
             self._params_key = key, frame.uniforms["sun"]
-            self.params = _cull_params(frame, extract, self._assets, frame.shadow_window)
-            self._near_params = _cull_params(frame, extract, self._assets, view.window)
+            self.params = _cull_params(frame, extract, self._assets)
+            # What a record depends on besides its unit. A zoom matters only if it changes these.
+            self._looks = shape, self.params.clips["as_point"].tobytes(), self.params.tolerance
+        # Only buildings cast shadows from further off than the view's own window.
+        params = (
+            self.params._replace(window=_floats(view.window))
+            if not extract.has_buildings
+            else self.params
+        )
         if scenery.used and self.scenery.key != (key, scenery.drawn_version):
             self.scenery.key, front = (key, scenery.drawn_version), map.projection._front()
             columns = scenery.view(SceneryColumns)
@@ -152,15 +162,15 @@ class SpriteStore:
         def update_units(segment: Segment, table: Table, opacity: Array, seen: object) -> None:
             is_units, now = segment is self.units, (key, seen, table.drawn_version)
             if segment.key not in ((now, None), (now, self.tick)):
-                only_moved = is_units and self._only_moved(table, (looks, seen), view.window)
+                only_moved = is_units and self._only_moved(table, (self._looks, seen))
                 update = partial(
                     layout.update_units,
                     table.view(UnitColumns),
-                    table["coast"] if is_units else NO_COAST,
+                    table["coast"] if is_units and self._full_updates < 3 else NO_COAST,
                     opacity,
                     0 if is_units else layout.IS_UNPICKABLE,
                     relief,
-                    self.params if extract.has_buildings else self._near_params,
+                    params,
                     frame.stale,
                     self.tick,
                 )
@@ -179,22 +189,24 @@ class SpriteStore:
                 opacity = _unpickable_opacity(extract, table, fog) if len(table) else ALL_SHOWN
                 update_units(segment, table, opacity, opacity.tobytes())
 
-    def _only_moved(self, table: Table, looks: object, window: Box) -> bool:
+    def _only_moved(self, table: Table, looks: object) -> bool:
         """Return whether the units that are coasting can be trusted to be as their records say.
 
         Movement raises the table's version once in each tick in which anything coasts. So if it
         has risen by just the number of ticks, nothing else has written to the table.
         """
-        (old_looks, version, tick), checked = self._last_moved, self._checked_window
+        (old_looks, version, tick), checked = self._last_moved, self._checked_tiles
         self._last_moved = looks, table.drawn_version, self.tick
         # They are not culled either, so not once the view has moved far.
-        strayed = max(abs(window[0] - checked[0]), abs(window[1] - checked[1]))
+        tiles = self.params.tiles
+        strayed = max(abs(now - then) for now, then in zip(tiles, checked, strict=True))
         trusted = (
             looks == old_looks
             and table.drawn_version - version == self.tick - tick
-            and strayed < (window[3] - window[1]) // 4
+            and strayed <= (tiles[2] - tiles[0]) / 8
         )
-        self._checked_window = checked if trusted else window
+        self._full_updates = 0 if trusted else self._full_updates + 1
+        self._checked_tiles = checked if trusted else tiles
         return trusted
 
     def put_ghost(self, extract: Extract, ghost: Ghost) -> None:
@@ -215,7 +227,8 @@ class SpriteStore:
             self.texture.upload_span(GHOST, GHOST + 1)
 
 
-def _cull_params(frame: Frame, extract: Extract, assets: GpuAssets, window: Box) -> CullParams:
+def _cull_params(frame: Frame, extract: Extract, assets: GpuAssets) -> CullParams:
+    window = frame.shadow_window
     view, (low, high) = frame.view, extract.map._surface.height_range()
     clips = np.empty(len(assets.reach), layout.CLIP)
     clips["reach"] = reach = assets.reach * view.scale
@@ -234,7 +247,8 @@ def _cull_params(frame: Frame, extract: Extract, assets: GpuAssets, window: Box)
         heights=(low, high),
         shadow=(right_by / view.rise, down_by / view.rise, float(blur)),
         epoch=frame.epoch,
-        tolerance=int(layout.POSITION_SCALE * MAX_DRIFT / view.tile_pixels),
+        tolerance=int(layout.POSITION_SCALE * MAX_DRIFT)
+        >> max(math.ceil(math.log2(view.tile_pixels)), 0),
         clips=clips,
     )
 

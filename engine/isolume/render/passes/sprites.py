@@ -100,7 +100,7 @@ class SpritePass:
             self.defines = self._defines(frame)
         grouping = store.layouts, [each.grouping for each in store.segments]
         built = store.units.changes * extract.has_buildings
-        if self._is_new("grouping", (grouping, store.scenery.changes, built)):
+        if self._is_new("grouping", (grouping, store.scenery.changes, built, self._assets.version)):
             self._regroup()
         if frame.mode != PICK:
             self._prepare_extras(frame, extract)
@@ -159,7 +159,7 @@ class SpritePass:
         self._still_points.set(scenery.entries(POINT))
         self._moving = _joined(*(each.entries(MOVING) for each in (units, *others)))
         built = store.records[_joined(units.entries(STILL), units.entries(ANIMATED))]
-        self.scenery_key = store.layouts, scenery.changes, built.tobytes()
+        self.scenery_key = store.layouts, self._assets.version, scenery.changes, built.tobytes()
         quads = len(units.entries(MOVING)) + len(built)
         dense = 4 * (np.count_nonzero(units.slots.state) - quads) > 3 * units.used
         self._rows_as_points = units if dense else None

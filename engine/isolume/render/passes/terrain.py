@@ -42,8 +42,8 @@ class Chunk:
         """The versions of the ground and rotation layers that the baked texture shows."""
         self.heights = 0.0, 0.0
         """The lowest and the highest that it reaches."""
-        self.fluid_tiles = np.zeros((0, 4))
-        """(n, 4): a box of tiles around each quad of fluid."""
+        self.fluid_areas = np.zeros((0, 4), np.int16)
+        """The `area` of each quad of fluid."""
 
 
 def _side(level: int) -> int:
@@ -55,7 +55,8 @@ def _draw(frame: Frame, parts: list[tuple[int, Instances]], *variant: str, **uni
     if parts := [each for each in parts if each[1].count]:
         program = frame.program(*variant, **uniforms)
         for floor, instances in parts:
-            program.set({"drawn_floor": floor})
+            if frame.has_floors:
+                program.set({"drawn_floor": floor})
             instances.draw(program)
 
 
@@ -136,7 +137,9 @@ class TerrainPass:
         """Mark the fluids in the kept picture as stale, for when they have to be drawn into it."""
         for chunk in self._chunks:
             high = chunk.heights[1] if chunk.floor else 0
-            frame.stale.mark(frame.view.boxes_over(chunk.fluid_tiles, chunk.heights[0], high))
+            starts, sizes = chunk.fluid_areas[:, :2], chunk.fluid_areas[:, 2:]
+            tiles = np.c_[starts + sizes.clip(max=0), starts + sizes.clip(0)]
+            frame.stale.mark(frame.view.boxes_over(tiles, chunk.heights[0], high))
 
     def _use_noise(self) -> None:
         if self._noise is None:
@@ -186,8 +189,7 @@ class TerrainPass:
         )
         bounds = map._surface.region_bounds()[chunk.regions]
         chunk.heights = float(bounds.min()), float(bounds.max())
-        starts, sizes = np.split(mesh.fluids["area"], 2, axis=1)
-        chunk.fluid_tiles = np.c_[starts + sizes.clip(max=0), starts + sizes.clip(0)]
+        chunk.fluid_areas = mesh.fluids["area"]
         chunk.fluids.replace(mesh.fluids)
         chunk.casters.replace(mesh.casters)
         chunk.borders.replace(mesh.borders)
