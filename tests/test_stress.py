@@ -175,6 +175,7 @@ def test_drawing_and_making_things_refuse_bad_arguments_plainly(renderer, monkey
         ("iso.Npc", (0, 0), {"route": [(1, 1)], "data": {}}),
         ("iso.Camera", (1, 1), 1, 0, 0, {}),
         ("iso.starting_place", world, {"hero": True}),
+        ("iso.starting_floor", world, {"hero": True}),
         ("iso.fingerprint", world, {}),
         ("iso.check", world, {}),
         ("world.levels.add", "attic", iso.World(1, 1), {}),

@@ -66,6 +66,7 @@ if TYPE_CHECKING:
     from isolume.sim.rules.triggers import Switch as Switch
     from isolume.sim.rules.triggers import Teleport as Teleport
     from isolume.sim.rules.triggers import Trigger as Trigger
+    from isolume.sim.start import starting_floor as starting_floor
     from isolume.sim.start import starting_place as starting_place
     from isolume.sim.world import World as World
     from isolume.ui.hud import Hud as Hud
@@ -136,6 +137,7 @@ _HOMES = {
     "Trigger": "sim.rules.triggers",
     "Gate": "maps.gates",
     "Link": "maps.links",
+    "starting_floor": "sim.start",
     "starting_place": "sim.start",
     "UnitKind": "sim.entities.kind",
     "World": "sim.world",

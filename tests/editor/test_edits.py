@@ -15,6 +15,7 @@ from isolume.editor.brushes import Door, Lever, template
 from isolume.editor.copies import copy_of
 from isolume.editor.edits import Edits
 from isolume.editor.play_mode import PlayMode
+from isolume.editor.storey_tools import RampTool, RoofTool
 from isolume.editor.things import Ref, Scenery, TileObject
 from isolume.editor.units import Unit
 from isolume.editor.workbench import Pointer, Workbench
@@ -69,7 +70,7 @@ def state(world):
         map._opaque_cover.values,
         map._deck.values,
     ]
-    derived += [world.walkable(), *map_layers(world)]
+    derived += [world.walkable(floor=each.number) for each in map.floors] + map_layers(world)
     return iso.fingerprint(world), [each.tobytes() for each in derived]
 
 
@@ -80,7 +81,8 @@ def map_layers(world):
 tiles = st.tuples(st.integers(-2, 25), st.integers(-2, 25))
 steps = st.tuples(
     st.sampled_from(
-        "line rectangle fill place place move change delete flag hour paste resize undo".split()
+        "line rectangle fill place place move change delete flag hour paste resize undo "
+        "add_floor go roof ramp".split()
     ),
     tiles,
     tiles,
@@ -93,7 +95,7 @@ def apply(edits, name, start, end, number):
     world = edits.world
     layer = list(VALUES)[number % len(VALUES)]
     paint = {layer: VALUES[layer][number // 8 % len(VALUES[layer])]}
-    refs = things.within(world, (0, 0, 99, 99))
+    refs = things.within(world, (0, 0, 99, 99), edits.floor)
     refs = refs[number % max(len(refs), 1) :][:2]
     inside = tuple(np.clip(start, 0, np.subtract(world.map.size, 1)).tolist())
     if name == "line":
@@ -103,7 +105,7 @@ def apply(edits, name, start, end, number):
     elif name == "fill":
         edits.paint(stencils.flood(np.asarray(edits.layer(layer)), world.map.wall, inside), paint)
     elif name == "place":
-        edits.place(THINGS[number % len(THINGS)](*inside))
+        edits.place(replace(THINGS[number % len(THINGS)](*inside), floor=edits.floor))
     elif name == "move":
         edits.move(refs, (start[0] / 4, -end[1] / 4))
     elif name == "change" and refs:
@@ -120,11 +122,19 @@ def apply(edits, name, start, end, number):
         edits.set_hour(number / 7)
     elif name == "paste":
         marked = stencils.rectangle(start, end)
-        edits.paste(edits.copy(marked, things.within(world, marked.box)), end)
+        edits.paste(edits.copy(marked, things.within(world, marked.box, edits.floor)), end)
     elif name == "resize":
         edits.resize((18 + end[0], 18 + end[1]), (number % 3 - 1, number % 2))
     elif name == "undo":
         edits.undo()
+    elif name == "add_floor":
+        edits.add_floor()
+    elif name == "go":
+        edits.floor = number % len(world.map.floors)
+    elif name == "roof" and edits.floor:
+        RoofTool(texture=1).build(edits, stencils.rectangle(inside, end), 2)
+    elif name == "ramp":
+        RampTool(texture=1).build(edits, start, end, (0, edits.floor))
 
 
 @given(st.lists(steps, min_size=8, max_size=20))

@@ -1,18 +1,23 @@
 """The debug overlay that F3 steps through: timings, and then views of hidden state."""
 
 from collections import deque
+from itertools import pairwise
 
 import numpy as np
 
 from isolume.app.game import Game
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Positions
 from isolume.core.layer import REGION
+from isolume.maps.floor import Floor
 from isolume.maps.layers import Nav
+from isolume.maps.map import Map
 from isolume.sim.entities.columns import FLOWING
+from isolume.ui.camera_control import top_floor
 
 VIEWS = None, "times", "navigability", "occluders", "regions", "paths"
 MAX_TILES, MAX_PATHS = 128, 300
 """The most tiles shaded along each side of the view, and the most paths drawn."""
+PATH_COLOR = 0.3, 1, 1, 0.9
 COLORS = {
     "blocked": (1, 0.15, 0.1),
     "swim": (0.2, 0.5, 1),
@@ -42,7 +47,7 @@ class Debug:
             _mark_navigability(game)
         elif self.view == "occluders":
             left, top, right, bottom = _box(game)
-            _shade(game, game.world.map._opaque(np.s_[top:bottom, left:right]), (1, 0.2, 0.9))
+            _shade(game, _floor(game)._opaque(np.s_[top:bottom, left:right]), (1, 0.2, 0.9))
         elif self.view == "regions":
             corners = _regions(game) * REGION
             boxes = np.c_[corners, np.full(corners.shape, REGION)]
@@ -69,24 +74,35 @@ class Debug:
             f"tick {np.mean(self.ticks) * 1000:.2f} ms, worst {max(self.ticks) * 1000:.2f}",
             f"{len(world.units):,} units, {stats.instances:,} instances",
             f"{stats.draw_calls} draws, {stats.uploaded_bytes / 1000:.0f} kB uploaded",
-            f"F3: {self.view}",
+            f"F3: {self.view}" + f", floor {_floor(game).number}" * (len(world.map.floors) > 1),
         ]
         at = 12, renderer.canvas.size[1] / 2
         renderer.canvas.text("\n".join(lines), at, size=14, anchor="left", outline=2)
 
 
+def _floor(game: Game) -> Floor:
+    """Return the floor whose tiles are shaded: the camera's, or else the hero's, or the ground."""
+    world = game.world
+    if game.camera.floor is not None:
+        return world.map._floors[top_floor(world, game.camera)]
+    return world.map._floors[0 if world.hero is None else int(world.units.floor[world.hero])]
+
+
 def _shade(game: Game, mask: Array, color: tuple[float, ...]) -> None:
     """Shade the tiles where `mask`, which covers `_box` as [y, x], is not zero."""
-    left, top, _, _ = _box(game)
+    (left, top, _, _), floor = _box(game), _floor(game)
     corners = np.argwhere(mask)[:, ::-1] + (left + 0.06, top + 0.06)
-    game.renderer.marks.box(np.c_[corners, np.full(corners.shape, 0.88)], (*color, 0.45))
+    corners = corners[floor.exists(corners)]
+    game.renderer.marks.box(
+        np.c_[corners, np.full(corners.shape, 0.88)], (*color, 0.45), floor=floor.number
+    )
 
 
 def _mark_navigability(game: Game) -> None:
     world, (left, top, right, bottom) = game.world, _box(game)
-    tiles = np.s_[top:bottom, left:right]
-    passable = world._pathfinder.passability.passability().passable[0][tiles] & 3
-    nav = world.map.live("nav")[tiles]
+    tiles, floor = np.s_[top:bottom, left:right], _floor(game)
+    passable = world._pathfinder.passability.passability().passable[floor.number][tiles] & 3
+    nav = floor.nav.store.live[tiles]
     masks = passable == 0, passable == 2, nav & Nav.SLOW, nav & (Nav.NO_TELEPORT | Nav.NO_SPELLS)
     for mask, color in zip(masks, COLORS.values(), strict=True):
         _shade(game, mask, color)
@@ -94,10 +110,33 @@ def _mark_navigability(game: Game) -> None:
 
 def _mark_paths(game: Game) -> None:
     ids, units, table = game.renderer.units_in(), game.world.units, game.world.units._table
-    for id in ids[units.moving(ids)][:MAX_PATHS].tolist():
+    ids, paths = ids[units.moving(ids)][:MAX_PATHS], []
+    for id in ids.tolist():
         row, place = table.rows(id), units.shown_position(id)
         ahead = [place + table["aim"][row]] if table["order"][row] == FLOWING else units.route(id)
-        game.renderer.marks.line(np.concatenate([[place], ahead]), (0.3, 1, 1, 0.9), 0.06)
+        paths.append(np.concatenate([[place], ahead]))
+    if paths and len(game.world.map.floors) > 1:
+        points, floors = _walk(game.world.map, paths, units.floor[ids])
+        game.renderer.marks.line(points, PATH_COLOR, 0.06, floor=floors)
+        return
+    for path in paths:
+        game.renderer.marks.line(path, PATH_COLOR, 0.06)
+
+
+def _walk(map: Map, paths: list[Positions], floors: Array) -> tuple[Array, Array]:
+    """Return (n, k, 2) points along paths that start on some floors, and the floor of each."""
+    lengths = [np.r_[0, np.hypot(*np.diff(path, axis=0).T).cumsum()] for path in paths]
+    steps = np.arange(0, min(max(each[-1] for each in lengths), MAX_TILES) + 1, 0.5)
+    points = np.array(
+        [
+            np.column_stack([np.interp(steps, along, axis) for axis in path.T])
+            for path, along in zip(paths, lengths, strict=True)
+        ]
+    )
+    walked = [floors]
+    for start, end in pairwise(points.swapaxes(0, 1).copy()):
+        walked.append(map._surface.floors_after(start, walked[-1], end))
+    return points, np.transpose(walked)
 
 
 def _box(game: Game) -> tuple[int, int, int, int]:

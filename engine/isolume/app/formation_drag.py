@@ -28,6 +28,8 @@ class FormationDrag(NamedTuple):
 
     pixel: Pair
     start: Pair
+    height: float = 0
+    floor: int = 0
 
     def is_dragged(self, cursor: Pair, pixel_ratio: float) -> bool:
         """Return whether this is a line, and no longer a click."""

@@ -226,7 +226,7 @@ class Game:
         return self.title
 
     def control_camera(self, seconds: float) -> None:
-        """Zoom about the cursor, drag the map and turn the camera, by the default actions."""
+        """Zoom about the cursor, drag the map, turn and choose a floor, by the default actions."""
         input, world, camera = self.input, self.world, self.camera
         if input.scroll and not input._wheel_is_bound():
             camera_control.zoom(world, camera, input.cursor, WHEEL_ZOOM**input.scroll)
@@ -238,3 +238,5 @@ class Game:
         if (input.held("drag") or input.released("drag")) and not input.pressed("drag"):
             camera_control.pan(world, camera, [-part for part in input.cursor_motion])
         camera_control.turn(world, camera, input.pressed("turn_right") - input.pressed("turn_left"))
+        floors = input.pressed("floor_up") - input.pressed("floor_down")
+        camera_control.change_floor(world, camera, floors)

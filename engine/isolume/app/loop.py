@@ -15,7 +15,7 @@ from isolume.core.errors import Error, report
 from isolume.formats.user_folder import user_path
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
-from isolume.sim.start import starting_place
+from isolume.sim.start import starting_floor, starting_place
 from isolume.sim.world import World
 from isolume.ui.hud import Hud
 from isolume.ui.input import Input
@@ -79,7 +79,8 @@ class Loop:
             # Through a team's eyes, the middle of the map may well be black.
             start = middle if world.eyes is None else starting_place(world)
             renderer._fit(world, game.camera)
-            game.camera.center_on(start, game.camera.elevation or None)
+            floor = world.map.floors[0 if world.eyes is None else starting_floor(world)]
+            game.camera.center_on(start, game.camera.elevation or float(floor.height_at(start)))
 
     def _draw(self, elapsed: float) -> None:
         game = self.game
@@ -103,7 +104,9 @@ class Loop:
         if level is not self._level and level.levels is self._level.levels:
             game.world = level
             if level.hero is not None:
-                game.camera.center_on(level.units.position[level.hero])
+                game.camera.center_on(
+                    level.units.position[level.hero], float(level.units.z[level.hero])
+                )
         self._level = level
 
     def step(self, elapsed: float, shown: bool = True) -> None:

@@ -51,7 +51,7 @@ class MouseOrders:
         self._drawn_view: View | None = None
         """The view of the last picture, which is what the player points at."""
         self._last: tuple[object, float] = None, -math.inf
-        self._markers: list[tuple[checks.Pair, bool, float]] = []
+        self._markers: list[tuple[Hit, bool, float]] = []
 
     def order(self, game: Game, hit: Hit, queue: bool) -> None:
         """Send the selected units after an enemy that was clicked, or else to the place.
@@ -62,8 +62,10 @@ class MouseOrders:
             game.world.units.chase(self.selected, hit.id)
         else:
             place = np.clip(hit.point[:2], 0, game.world.map.size)
-            game.world.units.move_to(self.selected, place, queue=queue, formation=self.formation)
-            self._drag = FormationDrag(game.input.cursor, hit.point[:2])
+            game.world.units.move_to(
+                self.selected, place, queue=queue, formation=self.formation, floor=hit.floor
+            )
+            self._drag = FormationDrag(game.input.cursor, hit.point[:2], hit.point[2], hit.floor)
 
     def selectable(self, world: World, ids: Ids) -> Mask:
         """Return whether each unit takes the player's orders: the team's, on a client their own."""
@@ -77,7 +79,7 @@ class MouseOrders:
         """Act on the input of one frame."""
         input, world = game.input, game.world
         if self._world is not None and world is not self._world:  # ids mean nothing in another
-            self.selected, self.groups = self.selected[:0], {}
+            self.selected, self.groups, self._markers = self.selected[:0], {}, []
             self._box = self._drag = self._drawn_view = None
         self._world, self.selected = world, self._commandable(world, self.selected)
         self._time += seconds
@@ -86,16 +88,16 @@ class MouseOrders:
             return
         view = self._drawn_view or game.camera._view()
         if input.pressed("click"):
-            height = camera_control.ground_under(world, game.camera, input.cursor)[2]
-            self._box = SelectionBox(view, input.cursor, height)
+            self._box = SelectionBox(view, input.cursor, _surface_under_cursor(game).point[2])
         if self._box and not input.held("click"):
             self._select(game, self._box, view)
             self._box = None
-        # The gamepad gives orders at the cursor too, and the HUD does not take its button.
-        if input.pressed("order") and len(self.selected) and not game.hud.hovered:
-            hit = game.renderer.pick(input.cursor) or _ground_under_cursor(game)
+        ordered = input.pressed("order") or HudInput(input).pressed("order")
+        if ordered and len(self.selected) and (hit := _target(game)):
             self.order(game, hit, input.held("add"))
-            self._markers.append((hit.point[:2], self._is_enemy(world, hit), self._time))
+            self._markers.append((hit, self._is_enemy(world, hit), self._time))
+            if game.hud.hovered:  # no line is dragged on the minimap
+                self._drag = None
         if self._drag and not input.held("order"):
             if line := self._deployment(game):
                 world.units.move_to(
@@ -105,6 +107,7 @@ class MouseOrders:
                     formation=line.formation,
                     facing=line.facing,
                     width=line.width,
+                    floor=self._drag.floor,
                 )
             self._drag = None
         for number in range(10):
@@ -125,7 +128,9 @@ class MouseOrders:
         ratio = game.renderer.pixel_ratio
         if not (self._drag and len(radii) and self._drag.is_dragged(game.input.cursor, ratio)):
             return None
-        end = _ground_under_cursor(game).point[:2]
+        end = camera_control.surface_under(game.world, game.camera, game.input.cursor, 0).point[:2]
+        if self._drag.floor:  # the line stays level, also past the edge of a deck
+            end = tuple(game.camera.to_world(game.input.cursor, self._drag.height))
         return self._drag.deploy(end, self.formation, radii, game.world.map.size)
 
     def _mark(self, game: Game) -> None:
@@ -139,27 +144,36 @@ class MouseOrders:
         sizes = units.footprint[shown] + 0.3
         if (built := sizes[:, 0] > 1).any():
             corners = units.position[shown[built]] - sizes[built] / 2
-            marks.box(np.c_[corners, sizes[built]], (*FRIENDLY, 0.9), 0.06)
+            marks.box(
+                np.c_[corners, sizes[built]],
+                (*FRIENDLY, 0.9),
+                0.06,
+                floor=units.floor[shown[built]],
+            )
         if len(shown := shown[~built]):
             marks.circle(
                 units.shown_position(shown),
                 units.radius[shown].clip(0.25) + 0.14,
                 (*FRIENDLY, 0.9),
                 0.06,
+                floor=units.floor[shown],
             )
         if self._drag and game.world is self._world and (line := self._deployment(game)):
             tips = line.places + 0.2 * np.array([math.cos(line.facing), math.sin(line.facing)])
-            marks.circle(line.places, 0.26, (*FRIENDLY, 0.8), 0.05)
-            marks.circle(tips, 0.11, (*FRIENDLY, 0.9), 0)
+            marks.circle(line.places, 0.26, (*FRIENDLY, 0.8), 0.05, floor=self._drag.floor)
+            marks.circle(tips, 0.11, (*FRIENDLY, 0.9), 0, floor=self._drag.floor)
         self._markers = [each for each in self._markers if self._time - each[2] < MARKER_SECONDS]
-        for place, hostile, since in self._markers:
+        for hit, hostile, since in self._markers if game.world is self._world else ():
             left = 1 - (self._time - since) / MARKER_SECONDS
             marks.circle(
-                [place] * 2,
+                [hit.point[:2]] * 2,
                 [0.15 + 0.6 * left, 0.12],
                 (*(HOSTILE if hostile else FRIENDLY), left),
                 [0.08, 0],
+                floor=hit.floor,
             )
+        for minimap in game.hud._minimaps.values():
+            minimap.shown = None  # unless this frame shows it again
 
     def _draw(self, game: Game) -> None:
         """Draw the selection box, after the world."""
@@ -195,10 +209,11 @@ class MouseOrders:
         else:
             hit = renderer.pick(start)
             # A click between a unit's legs counts too.
-            near = [hit.id] if hit and hit.kind == "unit" else renderer.units_in(start, start)
+            between = renderer._uncovered(renderer.units_in(start, start))
+            near = [hit.id] if hit and hit.kind == "unit" else between
             found = self._commandable(world, np.array(near))[:1]
             if len(found) and self._is_double_click(("unit", int(found[0]))):
-                shown = renderer.units_in()
+                shown = np.union1d(renderer._uncovered(renderer.units_in()), found)
                 found = shown[world.units.kind[shown] == world.units.kind[found[0]]]
             else:
                 combine = np.setxor1d
@@ -214,12 +229,21 @@ class MouseOrders:
                 np.union1d(self.selected, members) if game.input.held("add") else members
             )
             if self._is_double_click(("group", number)):
-                places = game.world.units.position[members]
-                height = float(game.world.map.height_at(places).mean())
-                game.camera.center_on(places.mean(axis=0), height)
+                places, heights = game.world.units.position[members], game.world.units.z[members]
+                game.camera.center_on(places.mean(axis=0), float(heights.mean()))
 
 
-def _ground_under_cursor(game: Game) -> Hit:
-    """Return a hit on the ground at the cursor. Fog stops picking, but not orders."""
-    x, y, z = camera_control.ground_under(game.world, game.camera, game.input.cursor)
-    return Hit("tile", None, (int(x), int(y)), (x, y, z))
+def _target(game: Game) -> Hit | None:
+    """Return what an order at the cursor is for: a place on the minimap, or what is seen there."""
+    if not game.hud.hovered:
+        if not game.input.pressed("order"):  # the HUD has taken the press
+            return None
+        return game.renderer.pick(game.input.cursor) or _surface_under_cursor(game)
+    minimap = game.hud._minimaps.get(game.world)
+    point = np.divide(game.input.cursor, game.renderer.canvas.pixel_ratio)
+    return minimap.hit_at(game.world, point) if minimap else None
+
+
+def _surface_under_cursor(game: Game) -> Hit:
+    """Return a hit on the ground or a floor at the cursor. Fog stops picking, but not orders."""
+    return camera_control.surface_under(game.world, game.camera, game.input.cursor)

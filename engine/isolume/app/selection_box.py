@@ -34,10 +34,11 @@ class SelectionBox:
         return moved > DRAG * pixel_ratio or size > SCROLL * pixel_ratio
 
     def units(self, world: World, renderer: Renderer, view: View, cursor: Pair) -> Ids:
-        """Return the ids of the units in the box, also of those that have scrolled out of view."""
+        """Return the ids of the units in the box that no floor hides, in view or out of it."""
         low, high = self.corners(view, cursor)
         ids, places = world.units.ids, world.units.position[world.units.ids]
-        feet = view.project(np.c_[places, world.map.height_at(places)])[:, :2]
+        feet = view.project(np.c_[places, world.units.z[ids]])[:, :2]
         inside = ((feet >= low) & (feet <= high)).all(axis=1)
         out_of_view = ((feet < 0) | (feet >= view.size)).any(axis=1)
-        return np.union1d(renderer.units_in(low, high), ids[inside & out_of_view])
+        found = np.union1d(renderer.units_in(low, high), ids[inside & out_of_view])
+        return renderer._uncovered(found)

@@ -165,7 +165,8 @@ def render(
         camera = iso.Camera(iso.starting_place(drawn))
     camera.center, camera.zoom = middle or camera.center, camera.zoom if zoom is None else zoom
     if middle or level is None or drawn.hero is not None:  # a place, and not the whole map
-        camera.elevation = float(drawn.map.height_at(camera.center))
+        floor = drawn.map.floors[0 if middle else iso.starting_floor(drawn)]
+        camera.elevation = float(floor.height_at(camera.center))
     add_armies(drawn, units)
     if hour is not None:
         drawn.hour = hour

@@ -61,7 +61,7 @@ def explore(path: Path | None, rules: iso.Rules, units: int = 0) -> iso.World:
     world, start = open_level(path, rules)
     add_armies(world, units)
     if world.hero is None:
-        world.hero = int(world.units.spawn(HERO, start))
+        world.hero = int(world.units.spawn(HERO, start, floor=iso.starting_floor(world)))
     for level in world.levels.values():
         hides = level.map.live("occluder").any() or level.features.of(iso.Spawner)
         if level.eyes is None and hides:
@@ -79,7 +79,8 @@ class Explorer(iso.Game):
     def setup(self) -> None:
         """Put the camera at the starting place."""
         self.camera, self._steering = iso.Camera(), False
-        self.camera.center_on(iso.starting_place(self.world))
+        start, floor = iso.starting_place(self.world), iso.starting_floor(self.world)
+        self.camera.center_on(start, float(self.world.map.floors[floor].height_at(start)))
 
     def update(self, seconds: float) -> None:
         """Steer the hero and use what is near. With no hero, move the camera instead."""
@@ -98,7 +99,8 @@ class Explorer(iso.Game):
         """Follow the hero with the camera and draw, with a notice if the connection is lost."""
         # Here, after the ticks, so that the hero does not shiver against the ground.
         if (hero := self.world.hero) is not None and self.follows:
-            self.camera.follow(self.world.units.shown_position(hero), self.frame_time)
+            units = self.world.units
+            self.camera.follow(units.shown_position(hero), self.frame_time, float(units.z[hero]))
         super().draw()
         if self.client and not self.client.connected:
             with self.hud.panel("top"):

@@ -6,6 +6,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 import isolume as iso
+from isolume.core.schema import NONE
 from isolume.editor.play_mode import PlayMode
 from isolume.editor.project import Project
 from isolume.editor.session import Session, describe_error
@@ -19,6 +20,7 @@ from isolume.editor.ui.overlays import Overlays
 from isolume.editor.ui.palette import Palette
 from isolume.editor.viewport import Viewport
 from isolume.editor.workbench import LARGEST_BRUSH, Pointer
+from isolume.ui.camera_control import surface_under
 
 PAUSE_IN_TYPING = 2.0
 """Seconds without a key after which typing counts as finished."""
@@ -94,12 +96,14 @@ class Editor(iso.Game):
             super().draw()
         else:
             # The whole map is edited, whoever's eyes it is played through.
-            visibility = self.world._visibility
-            eyes, visibility.eyes = visibility.eyes, None
+            world, visibility = self.world, self.world._visibility
+            eyes, hero, visibility.eyes = visibility.eyes, world._hero_id, None
+            if session.bench.floor:  # or it would fade away over the hero
+                world._hero_id = NONE
             try:
                 super().draw()
             finally:
-                visibility.eyes = eyes
+                visibility.eyes, world._hero_id = eyes, hero
             Overlays(session, self.renderer, self.backend).draw(self.inspector.region)
         self.backend.draw()
 
@@ -148,7 +152,7 @@ class Editor(iso.Game):
             super().update(seconds)
         x, y = np.clip(camera.center, 0, bench.world.map.size).tolist()
         bench.looking_at = camera.center = x, y
-        session.pointer = None
+        camera.floor, session.pointer = bench.floor, None
         if bench.start or (imgui.is_mouse_pos_valid() and not io.want_capture_mouse):
             session.attempt(self._point)
 
@@ -156,14 +160,19 @@ class Editor(iso.Game):
         session = self.session
         io, bench, ratio = imgui.get_io(), session.bench, self.renderer.pixel_ratio
         pixel = io.mouse_pos.x * ratio, io.mouse_pos.y * ratio
-        viewport = Viewport(bench.world, self.camera, bench.aims_at_walls)
-        point, height = viewport.under(pixel)
-        if bench.start and bench.reshapes:  # or the brush would climb what it builds
+        viewport = Viewport(
+            bench.world, self.camera, bench.aims_at_walls, bench.floor, bench.height
+        )
+        (point, height), floor = viewport.under(pixel), None
+        if bench.tool == "ramp":  # which joins two floors
+            seen = surface_under(bench.world, self.camera, pixel)
+            point, floor = seen.point[:2], seen.floor
+        elif bench.start and bench.reshapes:  # or the brush would climb what it builds
             point = self.camera.to_world(pixel, self._stroke_height).tolist()
         # Zoomed far out, the cursor can be a long way off the map, and a rectangle that large.
         x, y = np.clip(point, -LARGEST_BRUSH, np.add(bench.world.map.size, LARGEST_BRUSH)).tolist()
         erase = bench.start.erase if bench.start else imgui.is_mouse_clicked(1)
-        session.pointer = pointer = Pointer((x, y), erase, snap=not io.key_shift)
+        session.pointer = pointer = Pointer((x, y), erase, snap=not io.key_shift, floor=floor)
         if bench.start and imgui.is_mouse_down(int(erase)):
             bench.drag(pointer)
         elif bench.start:

@@ -11,6 +11,7 @@ from msgspec import inspect
 import isolume as iso
 from isolume.core.checks import Pair
 from isolume.core.layer import REGION, LayerSpec
+from isolume.editor.storeys import ladder
 from isolume.editor.things import Scenery
 from isolume.formats.tiled.level import COLLISION
 from isolume.maps.feature import Flag
@@ -29,6 +30,15 @@ class Brush:
     """The value that erasing writes to each layer."""
     hollow: bool = False
     """Whether its rectangles are outlines."""
+    floor: int | None = None
+    """The one floor that has its layer, if that is an image layer."""
+
+
+def floor_brush(world: iso.World) -> Brush:
+    """Return the brush that lays an upper floor's tiles. Erasing clears all of their layers."""
+    stores = [layer.store for layer in world.map.layers.values()]
+    blanks = {store.spec.name: store.fill for store in stores} | {"ground": iso.NO_GROUND}
+    return Brush("Floor", "ground", {"ground": "planks"}, blanks)
 
 
 def is_ready_drawn(world: iso.World) -> bool:
@@ -67,6 +77,7 @@ def brushes_for(world: iso.World) -> dict[str, Brush]:
     for number, layer in enumerate(world.map.image_layers):
         first_tile = min(len(world.art._tiles) - 1, 1)
         brushes.append(plain(layer.name or f"Images {number}", f"image {number}", first_tile))
+        brushes[-1].floor = layer.floor
         if layer.name.lower() in COLLISION:
             brushes[-1].values["nav"], brushes[-1].blanks["nav"] = int(iso.Nav.IMPASSABLE), 0
     return {brush.layer: brush for brush in brushes}
@@ -89,7 +100,7 @@ class Prefab(iso.Spot, ABC):
 
     @abstractmethod
     def parts(self, world: iso.World) -> list[iso.Feature]:
-        """Return the things to add to a world in its place."""
+        """Return the things to add to a world in its place. They go on its floor."""
 
     @property
     def tile(self) -> tuple[int, int, int, int]:
@@ -103,7 +114,9 @@ class Door(Prefab):
     def parts(self, world: iso.World) -> list[iso.Feature]:
         """Return the door, turned to fit its wall, and the flag action that opens it."""
         x, y, *_ = self.tile
-        walls = world.map.wall[max(y - 1, 0) : y + 2, min(x, world.map.size[0] - 1)]
+        walls = world.map.floors[self.floor].wall[
+            max(y - 1, 0) : y + 2, min(x, world.map.size[0] - 1)
+        ]
         door = Scenery(self.at, sprite="door", turns=int((walls > 0).sum() > 1), occludes=True)
         return [door, iso.ChangeScenery(self.tile, flag=self.flag)]
 
@@ -188,4 +201,6 @@ def standing_at(world: iso.World, thing: iso.Feature, point: Pair, snap: bool) -
     if snap and isinstance(thing, Scenery):
         place = world.site(thing.sprite, point, thing.turns)[0]
     x, y = np.clip(place, 0, world.map.size).tolist()
+    if isinstance(thing, iso.Link):
+        return ladder(world.map, replace(thing, at=(x, y), to=(x, y)))
     return replace(thing, at=(x, y))  # type: ignore[call-arg]

@@ -13,26 +13,27 @@ from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.layer import Layer, LayerSpec
 from isolume.core.schema import specs_of
-from isolume.editor import things
+from isolume.editor import storeys, things
 from isolume.editor.copies import resized
 from isolume.editor.history import History
 from isolume.editor.snapshot import set_flags
-from isolume.editor.stencils import Stencil, Tile
+from isolume.editor.stencils import Stencil, Tile, values_in
 from isolume.editor.things import Ref, TileObject
 from isolume.editor.units import Unit
 from isolume.maps.actions import Box
 from isolume.maps.feature import FLAGS
-from isolume.maps.layers import MapLayers
+from isolume.maps.layers import TALLEST, MapLayers
 from isolume.sim import relocation
 
 
 class Clipboard(NamedTuple):
-    """A copy of every layer's tiles under a stencil, and of the things that were selected."""
+    """A copy of one floor's tiles under a stencil, and of the things that were selected."""
 
     stencil: Stencil
     layers: dict[str, Array]
     things: list[iso.Feature]
     level: str
+    floor: int
     art: Art
     """The art that the layers' numbers refer to."""
 
@@ -40,12 +41,33 @@ class Clipboard(NamedTuple):
 class Edits(History):
     """The commands that can be undone. One that raises `iso.Error` has changed nothing."""
 
-    def layer(self, name: str) -> Layer:
-        """Return a layer by its name in files. The tiles of image layer 0 are "image 0"."""
-        return checks.choice("layer", name, self.world.map._all_layers())
+    def layer(self, name: str, floor: int | None = None) -> Layer:
+        """Return a layer of a floor, by default the chosen one. Image layer 0 is "image 0"."""
+        return checks.choice("layer", self._full_name(name, floor), self.world.map._all_layers())
+
+    def layer_names(self) -> list[str]:
+        """Return the names of the chosen floor's layers, with its image layers."""
+        map = self.world.map
+        images = [f"image {n}" for n, x in enumerate(map.image_layers) if x.floor == self.floor]
+        return [layer.store.spec.name for layer in map.layers.values()] + images
+
+    def _full_name(self, name: str, floor: int | None) -> str:
+        floor = self.floor if floor is None else floor
+        return f"floor {floor} {name}" if floor and not name.startswith("image ") else name
+
+    def add_floor(self) -> None:
+        """Add a floor above the others and choose it, as a step of its own."""
+        self.commit()
+        step = self.begin("add a floor")
+        step.floor = self.floor = self.world.map.add_floor().number
+        self.commit()
 
     def paint(
-        self, stencil: Stencil, values: Mapping[str, ArrayLike], label: str = "paint"
+        self,
+        stencil: Stencil,
+        values: Mapping[str, ArrayLike],
+        label: str = "paint",
+        floor: int | None = None,
     ) -> None:
         """Write to the tiles under a stencil, which may overhang the map.
 
@@ -55,13 +77,13 @@ class Edits(History):
         cut = part._replace(left=part.left - stencil.left, top=part.top - stencil.top).tiles
         drafts = []
         for name, value in values.items():
-            layer = self.layer(name)
+            layer = self.layer(name, floor)
             given = checks.each(name, checks.numbers(name, value), stencil.mask.shape)[cut]
             layer.store.check(given)
-            draft = np.where(part.mask, given, layer[part.tiles]).astype(layer.dtype)
-            drafts.append((layer, draft))
-        for layer, draft in drafts:
-            self.write(label, layer, part.tiles, draft)
+            draft = np.where(part.mask, given, values_in(layer, part.tiles)).astype(layer.dtype)
+            drafts.append((self._full_name(name, floor), draft))
+        for name, draft in drafts:
+            self.write(label, name, part.tiles, draft)
 
     def place(self, thing: iso.Feature) -> Ref:
         """Add a thing to the world, and return a reference to it."""
@@ -126,35 +148,45 @@ class Edits(History):
     def copy(self, stencil: Stencil, refs: Iterable[Ref] = ()) -> Clipboard:
         """Return a copy of the tiles under a stencil, and of things with their linked features."""
         part = stencil.within(0, 0, *self.world.map.size)
-        whole = self.world.map._all_layers()
-        layers = {name: np.array(each[part.tiles]) for name, each in whole.items()}
+        if self.floor:
+            there = storeys.laid(self.world.map, self.floor, part.tiles)
+            part = part._replace(mask=part.mask & there)
+        layers = {n: np.array(values_in(self.layer(n), part.tiles)) for n in self.layer_names()}
         found = [
             things.read(self.world, ref) for ref in things.with_linked_features(self.world, [*refs])
         ]
         # A copy of the hero is only a unit like them.
         found = [replace(each, hero=False) if isinstance(each, Unit) else each for each in found]
-        return Clipboard(part, layers, found, self.world.name, self.world.art)
+        return Clipboard(part, layers, found, self.world.name, self.floor, self.world.art)
 
-    def paste(self, clipboard: Clipboard, at: Tile, only: Iterable[str] | None = None) -> list[Ref]:
+    def paste(
+        self, clipboard: Clipboard, at: Tile, only: Iterable[str] | None = None, rise: float = 0
+    ) -> list[Ref]:
         """Paste with the top left corner on a tile, and return references to the new things.
 
         With `only`, just those layers are pasted, and no things. What overhangs the map is left
-        out, and so is a layer that this level lacks.
+        out, and so is a layer that this level lacks. It goes on the chosen floor, `rise` higher.
         """
         source, (width, height) = clipboard.stencil, self.world.map.size
         by = at[0] - source.left, at[1] - source.top
         kept = -by[0], -by[1], width - by[0], height - by[1]
         along = *np.maximum(source.box[:2], kept[:2]), *np.minimum(source.box[2:], kept[2:])
         arriving = [
-            relocation.shifted(thing, self.world.name, by, along)
+            _lifted(
+                relocation.shifted(thing, self.world.name, by, along),
+                self.floor - clipboard.floor,
+                rise,
+            )
             for thing in (clipboard.things if only is None else ())
             if kept[0] <= thing.box[0] < kept[2] and kept[1] <= thing.box[1] < kept[3]
         ]
         layers = {name: each for name, each in clipboard.layers.items() if not only or name in only}
-        if clipboard.level != self.world.name:
+        if "height" in layers:
+            layers["height"] = np.clip(layers["height"] + rise, -TALLEST, TALLEST)
+        if (clipboard.level, clipboard.floor) != (self.world.name, self.floor):
             drawn = (each[source.mask].any() for n, each in layers.items() if n.startswith("image"))
             if any(drawn) or any(isinstance(thing, TileObject) for thing in arriving):
-                raise iso.Error("ready-drawn tiles can be pasted only on their own level")
+                raise iso.Error("ready-drawn tiles can be pasted only on their own level and floor")
             shared = {layer.store.spec.name for layer in self.world.map.layers.values()}
             layers = {name: each for name, each in layers.items() if name in shared}
             for thing in arriving:
@@ -166,6 +198,15 @@ class Edits(History):
         self.begin("paste")
         self.paint(Stencil(*at, source.mask), layers)
         return [things.add(self.world, thing) for thing in arriving]
+
+
+def _lifted(thing: iso.Feature, floors: int, rise: float) -> iso.Feature:
+    """Return a thing some floors higher or lower, with a link's other end."""
+    if isinstance(thing, iso.Link):
+        thing = replace(thing, to_floor=max(thing.to_floor + floors, 0))
+    elif isinstance(thing, things.Scenery) and thing.z is not None:
+        thing = replace(thing, z=thing.z + rise)
+    return replace(thing, floor=max(thing.floor + floors, 0))
 
 
 def _renumbered(layers: dict[str, Array], old: Art, new: Art) -> dict[str, Array]:

@@ -6,10 +6,11 @@ import numpy as np
 
 import isolume as iso
 from isolume.core.arrays import Array
-from isolume.core.layer import Layer
 from isolume.editor.snapshot import Snapshot
+from isolume.editor.stencils import values_in
 
-Tiles = tuple[slice, slice]
+Tiles = tuple[slice, slice] | tuple[Array, ...]
+"""An index of a layer: a box, or the y and the x of each tile."""
 
 
 @dataclass(eq=False)
@@ -18,9 +19,11 @@ class Step:
 
     label: str
     world: iso.World
+    floor: int
     state: Snapshot
     """This and `tiles` hold what to swap in: the state before the step, or after it once undone."""
-    tiles: list[tuple[Layer, Tiles, Array]] = field(default_factory=list)
+    tiles: list[tuple[str, Tiles, Array]] = field(default_factory=list)
+    """Layers go by their names in files, since redo makes a floor anew."""
     successor: iso.World | None = None
     """The world that took this one's place, if the step was to replace it."""
 
@@ -30,6 +33,8 @@ class History:
 
     def __init__(self, world: iso.World) -> None:
         self.world = world
+        self.floor = 0
+        """The floor that is being edited. Undo goes to that on which each step was made."""
         self.done: list[Step] = []
         self.undone: list[Step] = []
         self._open: Step | None = None
@@ -44,16 +49,22 @@ class History:
 
         Starting one copies the tables of units and scenery, so it costs in proportion to them.
         """
-        self._open = self._open or Step(label, self.world, Snapshot.of(self.world))
+        self._open = self._open or Step(label, self.world, self.floor, Snapshot.of(self.world))
         return self._open
 
-    def write(self, label: str, layer: Layer, tiles: Tiles, values: Array) -> None:
+    def write(self, label: str, name: str, box: tuple[slice, slice], values: Array) -> None:
         """Assign to a rectangle of a layer, and keep the old values if any differ."""
-        old = np.array(layer[tiles])
-        if not np.array_equal(old, values, equal_nan=True):
-            step = self.begin(label)
-            layer[tiles] = values
-            step.tiles.append((layer, tiles, old))
+        layer = self.world.map._all_layers()[name]
+        old = np.array(values_in(layer, box))
+        if np.array_equal(old, values, equal_nan=True):
+            return
+        tiles: Tiles = box
+        if layer.store.sparse:  # each region that is written takes memory
+            y, x = np.nonzero(old != values)
+            tiles, old, values = (y + box[0].start, x + box[1].start), old[y, x], values[y, x]
+        step = self.begin(label)
+        layer[tiles] = values
+        step.tiles.append((name, tiles, old))
 
     def replace_world(self, label: str, world: iso.World) -> None:
         """Go on with another world, as a step of its own."""
@@ -64,7 +75,8 @@ class History:
     def visit(self, level: str) -> None:
         """Go on to edit another level. Undo comes back to where each step was made."""
         self.commit()
-        self.world = self.world.levels[level]
+        if self.world is not self.world.levels[level]:
+            self.world, self.floor = self.world.levels[level], 0
 
     def commit(self) -> None:
         """Close the open step.
@@ -100,16 +112,19 @@ class History:
 
     def _swap(self, step: Step) -> Step:
         """Swap the world's state with the one in a step, so that the step then leads back."""
-        self.world = step.world
+        self.world, self.floor = step.world, step.floor
         if step.successor:
             step.world, step.successor = step.successor, step.world
             return step
         leaving = Snapshot.of(self.world)
         step.tiles.reverse()
         with step.state.restoring(self.world):
-            for layer, tiles, values in step.tiles:
+            layers = self.world.map._all_layers()
+            for name, tiles, values in step.tiles:
+                layer = layers[name]
                 present = np.array(layer[tiles])
                 layer[tiles] = values
                 values[...] = present
         step.state = leaving.diff(Snapshot.of(self.world))
+        self.floor = min(self.floor, len(self.world.map.floors) - 1)
         return step

@@ -13,7 +13,7 @@ LONGEST_FRAME = 0.2
 class PlayMode:
     """A game in progress on a copy of the world, with a hero and a camera that follows him."""
 
-    def __init__(self, world: iso.World, at: Pair, camera: iso.Camera) -> None:
+    def __init__(self, world: iso.World, at: Pair, camera: iso.Camera, floor: int = 0) -> None:
         """Start near `at`. The hero is the game's own, or of its kind "hero", or a stand-in."""
         self.world = world = copy_of(world)
         units, kind, team = world.units, world.rules.kinds.get("hero", HERO), 0
@@ -22,13 +22,13 @@ class PlayMode:
         )
         if (hero := home.hero) is not None:
             kind, team = home.units.kinds[home.units.kind[hero]], home.units.team[hero]
-        start = _nearest_walkable(world, kind, at)
+        start, floor = _nearest_walkable(world, kind, at, floor)
         if hero is not None and home is not world:
             home.hour, home.day_length = world.hour, world.day_length  # which go with the hero
-            home.teleport(hero, start, world.name)
+            home.teleport(hero, start, world.name, floor=floor)
         if (hero := world.hero) is None:
             world.hero = hero = int(units.spawn(kind, start, team))
-        units.position[hero] = start
+        units.position[hero], units.floor[hero] = start, floor
         world.eyes = int(units.team[hero])
         self.camera = iso.Camera(camera.center, camera.zoom, camera.turns, camera.elevation)
 
@@ -44,14 +44,18 @@ class PlayMode:
         if (hero := self.world.hero) is not None:
             place = self.world.units.position[hero]
             lag = 0.12 if self.world is world else 0
-            self.camera.follow(place, seconds, float(self.world.map.height_at(place)), lag)
+            self.camera.follow(place, seconds, float(self.world.units.z[hero]), lag)
         return [each.data["says"] for each in events if each.name == "spoke" and each.data["says"]]
 
 
-def _nearest_walkable(world: iso.World, kind: iso.UnitKind, at: Pair) -> Pair:
-    """Return the centre of the nearest tile on which a kind of unit can stand."""
-    tiles = np.argwhere(world.walkable(kind))[:, ::-1] + 0.5
-    if not len(tiles):
-        raise iso.Error("there is no ground on this map for the hero to stand on")
-    x, y = tiles[np.square(tiles - at).sum(axis=1).argmin()].tolist()
-    return x, y
+def _nearest_walkable(
+    world: iso.World, kind: iso.UnitKind, at: Pair, floor: int
+) -> tuple[Pair, int]:
+    """Return the nearest tile that bears a kind, on the first floor down that is under `at`."""
+    for number in range(floor, -1, -1):
+        if number and not world.map.floors[number].exists(np.clip(at, 0, world.map.size)):
+            continue
+        if len(tiles := np.argwhere(world.walkable(kind, floor=number))[:, ::-1] + 0.5):
+            x, y = tiles[np.square(tiles - at).sum(axis=1).argmin()].tolist()
+            return (x, y), number
+    raise iso.Error("there is no ground on this map for the hero to stand on")

@@ -40,6 +40,7 @@ class Session:
         if self.bench.edits is not self.project.edits:
             self._take_project()
         self.bench.sync_level()
+        self.camera.floor = self.bench.floor
         self._message_age += seconds
         if self._message_age > MESSAGE_SECONDS:
             self.message, self.highlight = ("", False), None
@@ -60,19 +61,20 @@ class Session:
         self.bench.copy()
         self.say("Copied. Ctrl+V pastes it all, and Ctrl+Shift+V the layer in hand.")
 
-    def go_to(self, level: str, place: Pair | None = None) -> None:
-        """Edit a level, with the camera on a place or else on the centre of its map."""
+    def go_to(self, level: str, place: Pair | None = None, floor: int = 0) -> None:
+        """Edit a floor of a level, with the camera on a place or else on the map's centre."""
         self.bench.edits.visit(level)
-        self.bench.sync_level()
+        self.bench.set_floor(floor)
         map, self.highlight = self.bench.world.map, place
         self.camera.center = place or (map.size[0] / 2, map.size[1] / 2)
-        self.camera.elevation = float(map.height_at(self.camera.center))
+        self.camera.elevation = float(map.floors[self.bench.floor].height_at(self.camera.center))
         self.say("")
 
     def play(self) -> None:
         """Start play mode, with the hero at the cursor or else at the centre of the view."""
         start = self.pointer.point if self.pointer else self.bench.looking_at
-        self.playing, self.bench.start = PlayMode(self.bench.world, start, self.camera), None
+        self.playing = PlayMode(self.bench.world, start, self.camera, self.bench.floor)
+        self.bench.start = None
 
     def stop(self) -> None:
         """Leave play mode, and drop its copy of the world."""
@@ -81,7 +83,9 @@ class Session:
     def _take_project(self) -> None:
         self.bench = Workbench(self.project.edits)
         self.camera = iso.Camera(iso.starting_place(self.bench.world))
-        self.camera.elevation = float(self.bench.world.map.height_at(self.camera.center))
+        self.bench.set_floor(iso.starting_floor(self.bench.world))
+        floor = self.bench.world.map.floors[self.bench.floor]
+        self.camera.elevation = float(floor.height_at(self.camera.center))
         self.playing = self.pointer = None
 
 

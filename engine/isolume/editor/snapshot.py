@@ -65,6 +65,7 @@ class TableRows:
 class Settings(NamedTuple):
     """The small parts of a world's state, which every snapshot holds whole."""
 
+    floors: int
     hour: float
     hero: int
     next_feature: int
@@ -92,6 +93,7 @@ class Snapshot:
         # First, as this tidies the routes that the table of units points into.
         systems = Codec(world.rules).encode([state_of(each) for each in _systems(world)])
         settings = Settings(
+            len(world.map.floors),
             world.hour,
             world._hero_id,
             world.features._next_id,
@@ -130,6 +132,8 @@ class Snapshot:
         """
         scenery = self.scenery.applied_to(world.map.scenery._table)
         units, settings = self.units.applied_to(world.units._table), self.settings
+        while len(world.map.floors) < settings.floors:
+            world.map.add_floor()
         yield
         for id, feature in self.features.items():
             world._put(id, feature)
@@ -140,6 +144,8 @@ class Snapshot:
         for rows, layer in zip(self.pieces, world.map.image_layers, strict=True):
             if len(rows.rows) or rows.used != layer._pieces.used:
                 rows.applied_to(layer._pieces).load(layer._pieces)
+        while len(world.map.floors) > settings.floors:
+            world.map._drop_floor()
         world._movement.note_map_edits()
         units.load(world.units._table)
         world._movement.planner.routes.in_use = np.zeros((0, 2))  # as `restore` expects
@@ -151,7 +157,7 @@ class Snapshot:
             settings.next_feature,
             list(settings.kinds),
         )
-        world.units.attachments = list(settings.attachments)
+        world._unit_store.attachments = list(settings.attachments)
         world.flags._placed = _copied(settings.placed)
         world._unit_store.buildings.settle_all()
         world._movement.restored()

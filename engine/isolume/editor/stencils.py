@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import kernel
+from isolume.core.layer import REGION, Layer
 
 Tile = tuple[int, int]
 """The (x, y) of a tile."""
@@ -72,16 +73,25 @@ def rectangle(start: Tile, end: Tile, hollow: bool = False) -> Stencil:
     return Stencil(min(start[0], end[0]), min(start[1], end[1]), mask)
 
 
+def values_in(layer: Layer, tiles: tuple[slice, slice], live: bool = False) -> Array:
+    """Return a box of a layer, to read. Unlike indexing, it takes no memory on an upper floor."""
+    rows, columns = tiles
+    down, across = rows.start % REGION, columns.start % REGION
+    aligned = np.s_[rows.start - down : rows.stop, columns.start - across : columns.stop]
+    return layer.store.read(aligned, live)[down:, across:]
+
+
 def equal_to(values: Array, value: ArrayLike) -> Mask:
     """Return where a layer holds `value`. NaN equals NaN here, since a game's layer may hold it."""
     equal: Mask = np.isnan(values) if np.isnan(value) else values == value
     return equal
 
 
-def flood(values: Array, walls: Array, start: Tile) -> Stencil:
+def flood(values: Array, walls: Array, start: Tile, among: Mask | bool = True) -> Stencil:
     """Return the flood fill from `start`: joined tiles of its value, on its side of any walls."""
     x, y = start
-    mask = _flood(equal_to(values, values[y, x]) & ((walls > 0) == (walls[y, x] > 0)), x, y)
+    alike = equal_to(values, values[y, x]) & ((walls > 0) == (walls[y, x] > 0))
+    mask = _flood(alike & among, x, y)
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
     return Stencil(0, 0, mask).within(int(columns[0]), int(rows[0]), columns[-1] + 1, rows[-1] + 1)
 

@@ -59,7 +59,8 @@ def read(world: iso.World, ref: Ref) -> iso.Feature:
     pieces = _pieces(world, ref)
     row: dict[str, Any] = {name: pieces[name][pieces.rows(ref.id)] for name in pieces.specs}
     looks = {name: row[name] for name in ("tile", "offset", "degrees")}
-    return TileObject(row["position"], layer=ref.layer, **looks)
+    floor = world.map.image_layers[ref.layer].floor
+    return TileObject(row["position"], floor=floor, layer=ref.layer, **looks)
 
 
 def exists(world: iso.World, ref: Ref) -> bool:
@@ -80,11 +81,12 @@ def add(world: iso.World, thing: iso.Feature) -> Ref:
         return Ref("piece", id, thing.layer)
     if isinstance(thing, Scenery):
         known = thing.animation in world.art.sprite(thing.sprite).animations
-        options = {name: getattr(thing, name) for name in ("turns", "footprint", "height", "z")}
-        options |= {"occludes": thing.occludes, "animation": thing.animation if known else None}
+        names = "turns", "footprint", "height", "z", "occludes", "floor"
+        options = {name: getattr(thing, name) for name in names}
+        options["animation"] = thing.animation if known else None
         return Ref("scenery", int(world.map.scenery.add(thing.sprite, thing.at, **options)))
     if isinstance(thing, Unit):
-        id = int(world.units.spawn(world.rules._find_kind(thing.kind), thing.at))
+        id = int(world.units.spawn(world.rules._find_kind(thing.kind), thing.at, floor=thing.floor))
         units.write(world, id, thing)
         return Ref("unit", id)
     return Ref("feature", world.add(thing))
@@ -132,40 +134,42 @@ def owner(world: iso.World, ref: Ref) -> Ref | None:
     return None if ref.home == "scenery" and any(placed) else ref
 
 
-def feature_boxes(world: iso.World) -> tuple[Ids, Array]:
-    """Return every feature's id, and (n, 4) of their (left, top, right, bottom). It is cached."""
+def feature_boxes(world: iso.World, floor: int | None = None) -> tuple[Ids, Array]:
+    """Return the ids of a floor's features or of all, and (n, 4) of their boxes. It is cached."""
 
     def make() -> tuple[Array, Array]:
-        features = world.features.of(iso.Feature)
+        every = world.features.of(iso.Feature).items()
+        features = {id: each for id, each in every if floor in (None, each.floor)}
         boxes = np.reshape([each.box for each in features.values()], (-1, 4))
         return np.array(list(features), int), boxes
 
-    found: tuple[Array, Array] = world.features._derived(feature_boxes, make)
+    found: tuple[Array, Array] = world.features._derived((feature_boxes, floor), make)
     return found
 
 
-def within(world: iso.World, box: Box) -> list[Ref]:
-    """Return all the editable things that lie wholly in a box."""
-    ids, boxes = feature_boxes(world)
+def within(world: iso.World, box: Box, floor: int = 0) -> list[Ref]:
+    """Return all the editable things that lie wholly in a box on a floor."""
+    ids, boxes = feature_boxes(world, floor)
     corners, ends = boxes[:, :2], boxes[:, 2:]
     inside = ((corners >= box[:2]) & (corners < box[2:]) & (ends <= box[2:])).all(axis=1)
     within_edges = box[:2], np.nextafter(box[2:], -np.inf)
     scenery, troops = (
-        each.in_box(*within_edges).tolist() for each in (world.map.scenery, world.units)
+        each.in_box(*within_edges, floor=floor).tolist()
+        for each in (world.map.scenery, world.units)
     )
     standing = [Ref("scenery", id) for id in scenery] + [Ref("unit", id) for id in troops]
     features = [Ref("feature", id) for id in ids[inside].tolist()]
-    pieces = tile_objects(world, *within_edges)
+    pieces = tile_objects(world, *within_edges, floor)
     return [ref for ref in standing if owner(world, ref) == ref] + features + pieces
 
 
-def tile_objects(world: iso.World, corner: ArrayLike, opposite: ArrayLike) -> list[Ref]:
-    """Return the tile objects in a box on the map. Hidden layers and backdrops are left out."""
+def tile_objects(world: iso.World, corner: ArrayLike, opposite: ArrayLike, floor: int) -> list[Ref]:
+    """Return the tile objects in a box on a floor. Hidden layers and backdrops are left out."""
     corner, opposite = (np.clip(each, 0, world.map.size) for each in (corner, opposite))
     return [
         Ref("piece", id, number)
         for number, layer in enumerate(world.map.image_layers)
-        if layer.visible and layer.parallax == (1, 1) and not layer.endless
+        if layer.floor == floor and layer.visible and layer.parallax == (1, 1) and not layer.endless
         for id in layer.in_box(corner, opposite).tolist()
     ]
 
@@ -175,16 +179,17 @@ def with_linked_features(world: iso.World, refs: list[Ref]) -> list[Ref]:
 
     Those are the switches and `ChangeScenery` actions that cover just the scenery's tile.
     """
-    standing = (read(world, ref).center for ref in refs if ref.home == "scenery")
-    tiles = {(int(x), int(y), 1, 1) for x, y in standing}
+    standing = (read(world, ref) for ref in refs if ref.home == "scenery")
+    tiles = {(*map(int, each.center), 1, 1, each.floor) for each in standing}
     linked = world.features.of(iso.ChangeScenery) | world.features.of(iso.Switch)
-    found = [Ref("feature", id) for id, each in linked.items() if each.area in tiles]
+    found = [Ref("feature", id) for id, each in linked.items() if (*each.area, each.floor) in tiles]
     return list(dict.fromkeys(refs + found))
 
 
 def validate(world: iso.World, thing: iso.Feature) -> None:
     """Raise now any error that adding a thing would raise when it was half done."""
-    for point in thing.box[:2], *getattr(thing, "route", ()):
+    world.map._check_place_of(thing)
+    for point in getattr(thing, "route", ()):
         world.map._bounds.place(type(thing).__name__, point)
     if isinstance(thing, Unit):
         units.validate_columns(world, thing)
@@ -205,6 +210,7 @@ def _read_scenery(world: iso.World, id: int) -> Scenery:
     height = next(h for h in (sprite.height, sprite.deck, UNBOUNDED) if h is not None)
     return Scenery(
         row["position"],
+        floor=row["floor"],
         sprite=shown,
         turns=row["turns"],
         animation=next(n for n in sprite.animations if world.art._clip(sprite, n) == row["clip"]),

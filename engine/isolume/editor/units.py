@@ -14,7 +14,7 @@ from isolume.core.table import ColumnSpec
 from isolume.maps.feature import Team
 from isolume.sim.entities.kind import MAX_HEALTH
 
-WITH_A_FIELD = "position", "heading", "team", "health"
+WITH_A_FIELD = "position", "floor", "heading", "team", "health"
 
 
 class Unit(iso.Spot):
@@ -40,6 +40,7 @@ def read(world: iso.World, id: int) -> Unit:
     carried: dict[str, Any] = {n: attachments[now[n]] for n in ("lamp", "effect") if now[n] >= 0}
     return Unit(
         units.position[id],
+        floor=units.floor[id],
         kind=kind,
         team=units.team[id],
         facing=round(math.degrees(units.heading[id]) % 360, 3),
@@ -57,7 +58,7 @@ def read(world: iso.World, id: int) -> Unit:
 def write(world: iso.World, id: int, unit: Unit) -> None:
     """Make a unit match a record in everything but its kind."""
     units = world.units
-    units.position[id] = unit.at
+    units.position[id], units.floor[id] = unit.at, unit.floor
     units.team[id], units.heading[id] = unit.team, math.radians(unit.facing)
     if unit.hero or world.hero == id:
         world.hero = id if unit.hero else None

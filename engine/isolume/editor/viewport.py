@@ -10,7 +10,7 @@ from isolume.core.checks import Pair
 from isolume.editor import things
 from isolume.editor.stencils import Stencil
 from isolume.editor.things import Ref
-from isolume.maps.terrain import STEP
+from isolume.maps.terrain import SLAB, STEP
 
 RAY_STEP = 0.04
 """The step of a picking ray, in tiles of height."""
@@ -24,11 +24,24 @@ CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
 class Viewport:
-    """One frame's view of a world. With `walls`, their tops count as the ground."""
+    """One frame's view of a floor. With `walls`, their tops count as the ground.
 
-    def __init__(self, world: iso.World, camera: iso.Camera, walls: bool = False) -> None:
+    Where an upper floor has no tile, its surface is level at `height`, or with None that below.
+    """
+
+    def __init__(
+        self,
+        world: iso.World,
+        camera: iso.Camera,
+        walls: bool = False,
+        floor: int = 0,
+        height: float | None = None,
+    ) -> None:
         self.world, self.camera, self._walls = world, camera, walls
+        self._floor, self._height = world.map.floors[floor], height if floor else None
         view, (low, high) = camera._view(), world.map._surface.height_range()
+        if self._height is not None:
+            low, high = min(low, self._height), max(high, self._height)
         self._heights = low, high
         left, top, right, bottom = view.window
         feet = left, top + low * view.rise, right, bottom + high * view.rise
@@ -41,14 +54,17 @@ class Viewport:
 
         One off the map takes the nearest edge's.
         """
-        map = self.world.map
-        inside = np.clip(points, 0, map.size)
-        heights = map.height_at(inside)
-        return (
-            heights + map.live("wall")[map._bounds.tile_index("", inside)]
-            if self._walls
-            else heights
-        )
+        inside = np.clip(points, 0, self.world.map.size)
+        heights: Array = self._floor.height_at(inside)
+        if self._walls:
+            heights = heights + self._wall_at(inside)
+        if self._height is None:
+            return heights
+        return np.where(self._floor.exists(inside), heights, self._height)
+
+    def _wall_at(self, points: Positions) -> Array:
+        walls: Array = self._floor.wall.store.live[self.world.map._bounds.tile_index("", points)]
+        return walls
 
     def under(self, pixel: Pair) -> tuple[Pair, float]:
         """Return the (x, y) and the height of the ground at a pixel, ignoring scenery."""
@@ -56,9 +72,15 @@ class Viewport:
         level, above = (self.camera.to_world(pixel, z) for z in (0, 1))
         points = level + heights[:, None] * (above - level)
         on_map = ((points >= 0) & (points < self.world.map.size)).all(axis=1)
-        hits = np.flatnonzero(on_map & (heights <= self.surface(points)))
-        x, y = points[hits[0]] if len(hits) else level
-        return (float(x), float(y)), float(heights[hits[0]]) if len(hits) else 0.0
+        depths = self.surface(points) - heights
+        meets = on_map & (depths >= 0)
+        if self._floor.number:  # the ray may pass beside it and under it
+            inside = points.clip(0, self.world.map.size)
+            thickness = SLAB + self._walls * self._wall_at(inside)
+            meets &= self._floor.exists(inside) & (depths <= thickness)
+        z = float(heights[meets.argmax()]) if meets.any() else self._height or 0.0
+        x, y = (level + z * (above - level)).tolist()
+        return (x, y), z
 
     def pixels(self, points: Positions) -> Array:
         """Return the pixels of (..., 2) points that lie on the surface."""
@@ -94,11 +116,11 @@ class Viewport:
         return self.pixels((corners[:, None] + steps * sides[:, None]).reshape(-1, 2))
 
     def badges(self, ratio: float) -> tuple[Ids, Array]:
-        """Return the ids of the features in view, and each badge's pixel.
+        """Return the ids of this floor's features in view, and each badge's pixel.
 
         Those on one spot stack.
         """
-        ids, boxes = things.feature_boxes(self.world)
+        ids, boxes = things.feature_boxes(self.world, self._floor.number)
         near = ((boxes[:, 2:] >= self.box[:2]) & (boxes[:, :2] <= self.box[2:])).all(axis=1)
         centers = (boxes[near, :2] + boxes[near, 2:]) / 2
         pixels, below = self.pixels(centers), dict[tuple[float, ...], int]()
@@ -108,7 +130,7 @@ class Viewport:
         return ids[near], pixels
 
     def thing_at(self, pixel: Pair, renderer: iso.Renderer, by_badge: bool) -> Ref | None:
-        """Return the thing at a pixel, if any.
+        """Return this floor's thing at a pixel, if any.
 
         With `by_badge`, features' badges are tried first.
         """
@@ -117,11 +139,11 @@ class Viewport:
         if by_badge and len(ids) and distances.min() <= BADGE * renderer.pixel_ratio:
             return Ref("feature", int(ids[distances.argmin()]))
         hit = renderer.pick(pixel)
-        if hit is None:
+        if hit is None or hit.floor != self._floor.number:
             return None
         if hit.id is None:
             foot = np.array(hit.point[:2])
-            near = things.tile_objects(self.world, foot - NEAR, foot + NEAR)
+            near = things.tile_objects(self.world, foot - NEAR, foot + NEAR, hit.floor)
             return min(
                 near, key=lambda r: math.dist(things.read(self.world, r).center, foot), default=None
             )

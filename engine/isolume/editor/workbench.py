@@ -9,25 +9,30 @@ import numpy as np
 
 import isolume as iso
 from isolume.core.checks import Pair
-from isolume.editor import stencils, things
+from isolume.editor import stencils, storeys, things
 from isolume.editor.brushes import (
     Brush,
     Door,
     Prefab,
     brushes_for,
+    floor_brush,
     is_ready_drawn,
     standing_at,
     template,
 )
 from isolume.editor.edits import Clipboard, Edits
 from isolume.editor.stencils import Stencil, Tile
+from isolume.editor.storey_tools import RampTool, RoofTool
 from isolume.editor.things import Ref, Scenery
 from isolume.editor.units import Unit
 from isolume.maps.layers import TALLEST
 
-Tool = Literal["select", "brush", "line", "rectangle", "fill", "eyedropper", "place", "paste"]
+Tool = Literal[
+    "select", "brush", "line", "rectangle", "fill", "eyedropper", "place", "paste", "ramp", "roof"
+]
 PAINTING = "brush", "line", "rectangle", "fill", "eyedropper"
 LARGEST_BRUSH = 32
+ON_THE_GROUND = "this goes on an upper floor: choose one with Page Up, or add one with +"
 
 
 class Pointer(NamedTuple):
@@ -37,6 +42,8 @@ class Pointer(NamedTuple):
     erase: bool = False
     snap: bool = True
     over: Ref | None = None
+    floor: int | None = None
+    """The floor that it is on, if that may be one below the chosen floor."""
 
     @property
     def tile(self) -> Tile:
@@ -52,6 +59,8 @@ class Workbench:
         self.ready_drawn = is_ready_drawn(edits.world)
         self.tool: Tool = "brush"
         self.brush = self.brushes["ground"]
+        self.floor_brush = floor_brush(edits.world)
+        self.ramp, self.roof = RampTool(), RoofTool()
         self.size, self.round = 1, True
         self.raises = False
         """Whether the height brush adds its value to what is there."""
@@ -60,7 +69,7 @@ class Workbench:
         self.selection: list[Ref] = []
         self.marked: Stencil | None = None
         self.clipboard: Clipboard | None = None
-        self.pastes_all = True
+        self.pastes_all, self._copied_height = True, 0.0
         self.place_request: Callable[[Stencil], None] | None = None
         """A panel's callback for a place, which gets the next click or drag on the map."""
         self.requester_id = 0
@@ -70,11 +79,38 @@ class Workbench:
         self.looking_at: Pair = 0, 0
         self._last, self._world = Pointer((0, 0)), edits.world
         self._raised = np.zeros((0, 0), np.bool_)
+        self._heights: dict[int, float] = {}
+        self._floor = edits.floor
 
     @property
     def world(self) -> iso.World:
         """The level that is being edited."""
         return self.edits.world
+
+    @property
+    def floor(self) -> int:
+        """The floor that is being edited."""
+        return self.edits.floor
+
+    @property
+    def height(self) -> float:
+        """The height at which tiles are laid on this floor, and the cursor is where it has none."""
+        return self._height_of(self.floor)
+
+    @height.setter
+    def height(self, height: float) -> None:
+        self._heights[self.floor] = height
+
+    def _height_of(self, floor: int) -> float:
+        if floor and floor in self._heights:
+            return self._heights[floor]
+        self._heights[floor] = storeys.usual_height(self.world.map, floor, self.looking_at)
+        return self._heights[floor]
+
+    @property
+    def brushes_here(self) -> list[Brush]:
+        """The brushes of the layers that this floor has."""
+        return [each for each in self.brushes.values() if each.floor in (None, self.floor)]
 
     @property
     def aims_at_walls(self) -> bool:
@@ -86,16 +122,40 @@ class Workbench:
     @property
     def reshapes(self) -> bool:
         """Whether a stroke changes the height of the surface under the cursor."""
+        if self.tool == "roof" or (self.tool in PAINTING and self.brush is self.floor_brush):
+            return True
         return self.tool == "brush" and self.brush.layer in ("wall", "height", "fluid")
 
     def sync_level(self) -> None:
-        """Reset the brushes and the selection if the level is another, or has been resized."""
+        """Reset the brushes and the selection if the level or the floor is another."""
         if self._world is not self.world:
             self._world, self.looking_at = self.world, (0, 0)
             self.ready_drawn = is_ready_drawn(self.world)
             self.brushes, self.selection, self.marked = brushes_for(self.world), [], None
             self.brush = self.brushes.get(self.brush.layer, self.brushes["ground"])
+            self.floor_brush, self._heights = floor_brush(self.world), {}
             self.set_tool(self.tool)
+        if self._floor != self.floor:
+            self._floor, self.start, self.marked = self.floor, None, None
+            self._heights = {
+                n: z for n, z in self._heights.items() if n < len(self.world.map.floors)
+            }
+            if not self.place_request:  # which may lead from the selected thing to this floor
+                self.selection = []
+            if self.brush not in self.brushes_here + [self.floor_brush] * bool(self.floor):
+                self.brush = self.brushes["ground"]
+
+    def set_floor(self, floor: int) -> None:
+        """Go on to edit another floor, or the nearest that the map has."""
+        self.edits.commit()
+        self.edits.floor = min(max(floor, 0), len(self.world.map.floors) - 1)
+        self.sync_level()
+
+    def add_floor(self) -> None:
+        """Add a floor above the others, and take the brush that lays it."""
+        self.edits.add_floor()
+        self.sync_level()
+        self.set_brush(self.floor_brush)
 
     def set_tool(self, tool: Tool) -> None:
         """Switch to a tool. Any but "select" clears the selection."""
@@ -105,6 +165,8 @@ class Workbench:
 
     def set_brush(self, brush: Brush) -> None:
         """Switch to a brush, and to a painting tool if none is active."""
+        if brush is self.floor_brush and not self.floor:
+            raise iso.Error(ON_THE_GROUND)
         self.brush = brush
         self.set_tool(self.tool if self.tool in PAINTING else "brush")
 
@@ -118,12 +180,14 @@ class Workbench:
         self.hold(replace(template(kind), **values))
 
     def turn(self) -> None:
-        """Turn the selection by a quarter, or else the thing or the texture in hand."""
+        """Turn the selection by a quarter, or else the thing, roof or texture in hand."""
         if self.selection:
             turned = [self._turned_in_place(things.read(self.world, ref)) for ref in self.selection]
             self.selection = list(map(self.edits.change, self.selection, turned))
         elif self.tool == "place":
             self.held = _turned(self.held)
+        elif self.tool == "roof":
+            self.roof.turned = not self.roof.turned
         elif "rotation" in self.brush.values:
             self.brush.values["rotation"] = (self.brush.values["rotation"] + 1) % 4
 
@@ -141,6 +205,10 @@ class Workbench:
         first = self.start.tile if self.start else tile
         if self.place_request or self._drags_area():
             return stencils.rectangle(first, tile)
+        if self.tool == "ramp":
+            return storeys.ramp_tiles(first, tile, self.ramp.width)
+        if self.tool == "roof":
+            return stencils.rectangle(first, tile)
         if self.tool in ("brush", "line"):
             first = first if self.tool == "line" else tile
             return stencils.line(first, tile, self.size, self.round)
@@ -151,6 +219,11 @@ class Workbench:
             mask = np.broadcast_to(True, (rows, columns))
             return Stencil(tile[0] - columns // 2, tile[1] - rows // 2, mask)
         return stencils.rectangle(tile, tile)
+
+    def held_at(self, pointer: Pointer) -> iso.Feature:
+        """Return the spot in hand as it would be placed."""
+        held = replace(self.held, floor=self.floor)
+        return standing_at(self.world, held, pointer.point, pointer.snap)
 
     def press(self, pointer: Pointer) -> None:
         """Start a gesture, as a mouse button goes down."""
@@ -164,9 +237,11 @@ class Workbench:
         if self.tool == "brush":
             self._paint(self.stencil(pointer), pointer.erase)
         elif self.tool == "fill" and on_map:
-            values = np.asarray(self.edits.layer(self.brush.layer))
-            self._paint(stencils.flood(values, self.world.map.wall, (x, y)), pointer.erase)
+            self._paint(self._flooded((x, y), pointer.erase), pointer.erase)
         elif self.tool == "eyedropper" and on_map:
+            self._need_tile(pointer.point)
+            if self.brush is self.floor_brush:
+                self.height = self.edits.layer("height")[y, x].item()
             self.brush.values = {n: self.edits.layer(n)[y, x].item() for n in self.brush.values}
             self.raises = False
         elif self.tool == "select" and pointer.over not in self.selection:
@@ -174,10 +249,13 @@ class Workbench:
         elif self.tool == "place" and pointer.erase:
             self.edits.delete([pointer.over] if pointer.over else [])
         elif self.tool == "place" and on_map and isinstance(self.held, iso.Spot):
-            self._place(standing_at(self.world, self.held, pointer.point, pointer.snap))
+            self._need_tile(pointer.point)
+            self._place(self.held_at(pointer))
         elif self.tool == "paste" and self.clipboard and not pointer.erase:
             only = None if self.pastes_all else list(self.brush.values)
-            self.edits.paste(self.clipboard, self.stencil(pointer).box[:2], only)
+            moved = self.clipboard.floor != self.floor
+            rise = (self.height - self._copied_height) * moved
+            self.edits.paste(self.clipboard, self.stencil(pointer).box[:2], only, rise)
 
     def drag(self, pointer: Pointer) -> None:
         """Continue a gesture: paint along the stroke, or move the selection."""
@@ -205,7 +283,7 @@ class Workbench:
         if self.start is None:
             return
         stencil = self.stencil(pointer).within(0, 0, *self.world.map.size)
-        area, dragged = self._drags_area(), self.start.tile != pointer.tile
+        start, area, dragged = self.start, self._drags_area(), self.start.tile != pointer.tile
         place_request, self.place_request, self.start = self.place_request, None, None
         if not stencil.mask.size:
             return
@@ -213,12 +291,17 @@ class Workbench:
             place_request(stencil)
         elif self.tool in ("line", "rectangle"):
             self._paint(stencil, pointer.erase)
+        elif self.tool in ("ramp", "roof"):
+            self._build(stencil, start, pointer)
         elif self.tool == "eyedropper":
             self.tool = "brush"
         elif area and self.tool == "select" and dragged:
-            self.marked, self.selection = stencil, things.within(self.world, stencil.box)
+            self.marked, self.selection = (
+                stencil,
+                things.within(self.world, stencil.box, self.floor),
+            )
         elif area and self.tool == "place" and not pointer.erase:
-            self._place(replace(self.held, area=stencil.area))  # type: ignore[call-arg]
+            self._place(replace(self.held, area=stencil.area, floor=self.floor))  # type: ignore[call-arg]
 
     def copy(self) -> None:
         """Copy the marked tiles with all that is on them, or else the selected things alone."""
@@ -228,7 +311,7 @@ class Workbench:
                 raise iso.Error("there is nothing to copy: select things, or drag over some tiles")
             x, y = things.read(self.world, self.selection[0]).box[:2]
             stencil = Stencil(int(x), int(y), np.zeros((1, 1), np.bool_))
-        self.clipboard = self.edits.copy(stencil, self.selection)
+        self.clipboard, self._copied_height = self.edits.copy(stencil, self.selection), self.height
 
     def start_pasting(self, everything: bool = True) -> None:
         """Switch to the paste tool, for all that was copied or for just the brush's layers."""
@@ -263,20 +346,71 @@ class Workbench:
             return not (self.start and self.start.over)
         return self.tool == "place" and isinstance(self.held, iso.Zone)
 
-    def _paint(self, stencil: Stencil, erase: bool) -> None:
-        brush, world = self.brush, self.world
+    def _need_tile(self, point: Pair) -> None:
+        if not self.world.map.floors[self.floor].exists(point):
+            raise iso.Error(f"floor {self.floor} has no tile there: lay one with the Floor brush")
+
+    def _flooded(self, tile: Tile, erase: bool) -> Stencil:
+        """Return the tiles that a fill covers. On an upper floor, it keeps to those that exist."""
+        map, (x, y) = self.world.map, tile
+        values, walls = (self.edits.layer(name).store.read() for name in (self.brush.layer, "wall"))
+        if not self.floor:
+            return stencils.flood(values, walls, tile)
+        there = storeys.laid(map, self.floor, np.s_[0:, 0:])
+        if not there[y, x] and self.brush is self.floor_brush and not erase:
+            room = storeys.room_over(map.floors[self.floor - 1], tile)
+            return room._replace(mask=room.mask & ~there[room.tiles])
+        self._need_tile((x + 0.5, y + 0.5))
+        return stencils.flood(values, walls, tile, there)
+
+    def _build(self, stencil: Stencil, start: Pointer, end: Pointer) -> None:
+        """Apply the ramp tool or the roof tool. Erasing with either takes the tiles away."""
+        if not self.floor and (end.erase or self.tool == "roof"):
+            raise iso.Error(ON_THE_GROUND)
+        if end.erase:
+            self._paint(stencil, True, self.floor_brush)
+        elif self.tool == "roof":
+            self.roof.build(self.edits, stencil, self.height)
+        else:
+            floors = [self.floor if each.floor is None else each.floor for each in (start, end)]
+            self.ramp.build(self.edits, start.tile, end.tile, floors)
+
+    def _paint(self, stencil: Stencil, erase: bool, brush: Brush | None = None) -> None:
+        brush, world = brush or self.brush, self.world
         stencil = stencil.within(0, 0, *world.map.size)
+        given = dict(brush.blanks if erase else brush.values)
+        if self.floor:
+            stencil, given = self._on_upper_floor(stencil, given, brush, erase)
         values: dict[str, Any] = {
             name: world.art.texture(value) if isinstance(value, str) else value
-            for name, value in (brush.blanks if erase else brush.values).items()
+            for name, value in given.items()
         }
         if brush.layer == "height" and self._raised.size:
             # Each tile rises once in a stroke, however often the brush passes.
             stencil = stencil._replace(mask=stencil.mask & ~self._raised[stencil.tiles])
             self._raised[stencil.tiles] |= stencil.mask
             rise = brush.values["height"] * (-1 if erase else 1)
-            values = {"height": np.clip(world.map.height[stencil.tiles] + rise, -TALLEST, TALLEST)}
+            heights = stencils.values_in(self.edits.layer("height"), stencil.tiles)
+            values = {"height": np.clip(heights + rise, -TALLEST, TALLEST)}
         self.edits.paint(stencil, values, f"{'erase' if erase else 'paint'} {brush.title.lower()}")
+
+    def _on_upper_floor(
+        self, stencil: Stencil, values: dict[str, Any], brush: Brush, erase: bool
+    ) -> tuple[Stencil, dict[str, Any]]:
+        """Fit a stroke to an upper floor, where only the floor brush and images make tiles."""
+        if brush is self.floor_brush:
+            blanks = dict.fromkeys(self.edits.layer_names(), 0)
+            return stencil, blanks | values if erase else values | {"height": self.height}
+        there = storeys.laid(self.world.map, self.floor, stencil.tiles)
+        if brush.floor is not None and not erase:
+            heights = stencils.values_in(self.edits.layer("height"), stencil.tiles)
+            return stencil, values | {"height": np.where(there, heights, self.height)}
+        if erase and brush.layer not in ("ground", "height"):
+            return stencil, values  # also what was left where there is no tile
+        if erase:
+            plain = self.floor_brush.values | {"height": self.height}
+            values[brush.layer] = plain[brush.layer]
+        return stencil._replace(mask=stencil.mask & there), values
 
     def _place(self, thing: iso.Feature) -> None:
         self.edits.begin(f"place {type(thing).__name__}")
@@ -287,7 +421,7 @@ class Workbench:
             if id := thing.unlinked_lever(self.world):
                 lever = self.world.features.of(iso.Switch)[id]
                 self.edits.change(Ref("feature", id), replace(lever, target=thing.tile))
-        last = [self.edits.place(part) for part in parts][-1]
+        last = [self.edits.place(replace(part, floor=self.floor)) for part in parts][-1]
         # Scenery and units are placed many at a time, so their panel stays that of the next one.
         self.selection = [last] if last.home == "feature" and len(parts) == 1 else []
 

@@ -15,8 +15,8 @@ from isolume.maps.terrain import NO_DECK, STEP
 ROUNDING = 1e-3
 
 
-def floor_faults(map: Map) -> Iterator[tuple[Pair, str]]:
-    """Yield the first place and the message of each kind of mistake, for each pair of floors."""
+def floor_faults(map: Map) -> Iterator[tuple[Pair, int, str]]:
+    """Yield the first place, the floor and the message of each kind of mistake, floor by floor."""
     for upper in map.floors[1:]:
         painted = upper._used | (upper.wall.store.versions > 0)
         regions = np.argwhere(painted) * REGION
@@ -42,6 +42,7 @@ def floor_faults(map: Map) -> Iterator[tuple[Pair, str]]:
                 first = where.argmax()
                 yield (
                     (x[first] + 0.5, y[first] + 0.5),
+                    upper.number,
                     f"{message}, on {count} tile{'s' * (count > 1)}",
                 )
 

@@ -116,6 +116,11 @@ class Map(Floor):
         self._floors.append(floor)
         return floor
 
+    def _drop_floor(self) -> None:
+        """Take the top floor away, as undoing `add_floor` does. Nothing may still be on it."""
+        del self._floors[-1], self._surface.floors[-1]
+        self._surface.relief()  # now, or a floor that is added next would inherit its regions
+
     def _check_place_of(self, feature: Feature) -> None:
         """Raise unless a feature is on the map, and on a floor that the map has."""
         name = type(feature).__name__

@@ -16,7 +16,7 @@ from isolume.net.protocol import Hello, printable
 from isolume.net.tables import OWNER
 from isolume.sim.entities.columns import STEERED
 from isolume.sim.events import Event
-from isolume.sim.start import starting_place
+from isolume.sim.start import starting_floor, starting_place
 from isolume.sim.world import World
 
 RECORDS = "server"
@@ -104,8 +104,9 @@ class Players:
         elif home.hero is not None and not owners[home.hero]:
             owners[home.hero] = player.number
         else:
-            start = starting_place(home, hero=False)
-            owners[home.units.spawn(home.rules._find_kind("hero"), start)] = player.number
+            start, floor = starting_place(home, hero=False), starting_floor(home, hero=False)
+            hero = home.units.spawn(home.rules._find_kind("hero"), start, floor=floor)
+            owners[hero] = player.number
 
     def locate(self, player: Player) -> int:
         """Update the player's level and team, and return the hero's id, or -1 if there is none."""

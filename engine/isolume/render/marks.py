@@ -178,6 +178,8 @@ class Marks:
         at: ArrayLike,
         turns: int = 0,
         allowed: bool = True,
+        *,
+        floor: int = 0,
     ) -> bool:
         """Show a building's ghost where it would be built, and return whether it can be built.
 
@@ -185,14 +187,14 @@ class Marks:
         """
         checks.instance("world", world, World)
         center, footprint = world.site(sprite, checks.pair("at", at), turns)
-        fits, sides = bool(world.can_build(sprite, at, turns) and allowed), whole_tiles(footprint)
+        fits = bool(world.can_build(sprite, at, turns, floor=floor) and allowed)
+        sides = whole_tiles(footprint)
         if fits and world.eyes is not None:  # or the colour would reveal what the fog hides
             (left, top), (wide, deep) = (center - sides / 2).astype(int), sides.astype(int)
-            fits = bool(
-                world._visibility.counts(world.eyes)[0, top : top + deep, left : left + wide].all()
-            )
-        self.box((*(center - sides / 2), *sides), FREE if fits else TAKEN)
-        self._ghost = Ghost(Sprite.load(sprite), (center[0], center[1]), turns, footprint, 0)
+            counts = world._visibility.counts(world.eyes)[floor]
+            fits = bool(counts[top : top + deep, left : left + wide].all())
+        self.box((*(center - sides / 2), *sides), FREE if fits else TAKEN, floor=floor)
+        self._ghost = Ghost(Sprite.load(sprite), (center[0], center[1]), turns, footprint, floor)
         return fits
 
     def _add(

@@ -232,6 +232,14 @@ class Renderer:
         across = abs(x.clip(left, right) - x) <= np.maximum(wide, view.rise / 4)
         return np.compress(across & (y + deep >= top) & (head <= bottom), table["id"][rows])
 
+    def _uncovered(self, ids: Ids) -> Ids:
+        """Return those of some units that no upper floor or roof hides in the last picture."""
+        if self._last is None or len(self._last[0].map._floors) == 1:
+            return ids
+        world, frame = self._last
+        rows = world.units._table.rows(ids)
+        return np.compress(~self._scenes[world].units_covered(Extract.of(world), frame, rows), ids)
+
     def image(self) -> Image.Image:
         """Return the picture as an RGBA Pillow image."""
         self._activate()

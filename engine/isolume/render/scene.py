@@ -10,13 +10,14 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
-from isolume.core.arrays import Array, Rows
+from isolume.core.arrays import Array, Mask, Rows
 from isolume.core.layer import REGION
 from isolume.core.pipeline import Pipeline
 from isolume.maps.feature import MAX_FLOORS
 from isolume.maps.map import Map
 from isolume.maps.projection import Projection
 from isolume.render import picking
+from isolume.render.covering import covered
 from isolume.render.cutaway import Porthole, RoofFade
 from isolume.render.edits import MapEdits
 from isolume.render.extract import Extract
@@ -257,6 +258,16 @@ class Scene:
             shown = self._roofs.is_shown(units["position"][rows], floors)
             rows = rows[shown & (floors <= last.uniforms["top_floor"])]
         return rows
+
+    def units_covered(self, extract: Extract, last: Frame, rows: Rows) -> Mask:
+        """Return whether a floor hides each unit, or its own is left out. The hero never is."""
+        top, floors = int(last.uniforms["top_floor"]), extract.units["floor"][rows]
+        feet = np.c_[extract.drawn_at(rows), extract.heights_of(rows)]
+        feet[:, 2] += extract.units["lift"][rows, 0]
+        behind = covered(extract.map, last.view, feet, top, self._roofs.is_shown)
+        left_out = (floors > top) | ~self._roofs.is_shown(feet[:, :2], floors)
+        hidden: Mask = left_out | behind & (rows != extract.hero)
+        return hidden
 
     def _cull(self, map: Map, frame: Frame) -> None:
         """Find the regions to draw, and the box of regions to light, if either may have changed."""

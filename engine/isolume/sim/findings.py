@@ -24,7 +24,7 @@ from isolume.sim.rules.spawners import Npc, Spawner
 from isolume.sim.rules.triggers import Switch, Teleport, Trigger, awaited_flag
 from isolume.sim.world import POINT, World
 
-Fault = tuple[checks.Pair | None, str]
+Fault = tuple[checks.Pair | None, int, str]
 
 
 @dataclass(frozen=True)
@@ -37,18 +37,21 @@ class Finding:
     """The (x, y) of its cause, or None."""
     message: str
     """What is wrong, in one line."""
+    floor: int = 0
+    """The floor that `at` is on."""
 
     def __str__(self) -> str:
-        place = "" if self.at is None else f" ({self.at[0]:g}, {self.at[1]:g})"
+        floor = f", floor {self.floor}" * bool(self.floor)
+        place = "" if self.at is None else f" ({self.at[0]:g}, {self.at[1]:g}{floor})"
         return f"{self.level}{place}: {self.message}"
 
 
 def check(world: World) -> list[Finding]:
     """Return the problems in a world and its other levels, with the flags as they are now."""
     return [
-        Finding(name, at, message)
+        Finding(name, at, message, floor)
         for name, level in checks.instance("world", world, World).levels.items()
-        for at, message in _Inspection(level).faults()
+        for at, floor, message in _Inspection(level).faults()
     ]
 
 
@@ -61,24 +64,24 @@ class _Inspection:
         self._awaited_events = {wait.event for wait in world._scripts.waits.values()}
 
     def faults(self) -> Iterator[Fault]:
-        """Yield the place and the message of each problem."""
+        """Yield the place, the floor and the message of each problem."""
         world, scripts = self._world, self._world._scripts
         for feature in world.features.of(Feature).values():
             label = f"{type(feature).__name__} {feature.name!r}".removesuffix(" ''")
             for message in self._feature(feature):
-                yield feature.center, f"{label}: {message}"
+                yield feature.center, feature.floor, f"{label}: {message}"
         if (hero := world.hero) is not None:
             units = world.units
             (x, y), kind = units.position[hero].tolist(), units.kinds[units.kind[hero]]
             for where in (
                 [] if kind.building else _obstacle(world, (x, y), int(units.floor[hero]), kind)
             ):
-                yield (x, y), f"the hero stands {where}"
+                yield (x, y), int(units.floor[hero]), f"the hero stands {where}"
         yield from floor_faults(world.map)
         waiting = [each.script for each in scripts.timers]
         for name in dict.fromkeys(waiting + [each.script for each in scripts.waits.values()]):
             for message in _error_of(world.rules._find_script, name):
-                yield None, f"a waiting script: {message}"
+                yield None, 0, f"a waiting script: {message}"
 
     def _feature(self, feature: Feature) -> Iterator[str]:
         world = self._world

@@ -10,6 +10,7 @@ from msgspec import inspect
 from isolume.core.checks import Pair
 from isolume.maps.actions import Box
 from isolume.maps.feature import Area, Feature, Marker, Point, field_types
+from isolume.maps.links import Link
 from isolume.sim.rules.triggers import Teleport
 
 POINT, AREA = inspect.type_info(Point), inspect.type_info(Area)
@@ -43,11 +44,15 @@ def relocated(thing: Feature, level: str, by: Pair, move: Callable[[str, Place],
 
 
 def shifted(thing: Feature, level: str, by: Pair, along: Box = NOWHERE) -> Feature:
-    """Return a copy moved by (x, y). The places that it points to move too if inside `along`."""
+    """Return a copy moved by (x, y). The places that it points to move too if inside `along`.
+
+    Both ends of a link are its own.
+    """
+    own = (*OWN_PLACES, "to") if isinstance(thing, Link) else OWN_PLACES
 
     def move(name: str, place: Place) -> Place:
         x, y, *size = place
-        goes = name in OWN_PLACES or (along[0] <= x < along[2] and along[1] <= y < along[3])
+        goes = name in own or (along[0] <= x < along[2] and along[1] <= y < along[3])
         return (x + by[0], y + by[1], *size) if goes else place
 
     return relocated(thing, level, by, move)

@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isolume.maps.terrain import SLAB
 from isolume.render.camera import Camera
+from isolume.render.picking import Hit
 from isolume.sim.world import World
 
 SMALLEST_MAP = 0.25
@@ -11,18 +13,44 @@ SMALLEST_MAP = 0.25
 HEIGHT_STEPS = 512
 
 
-def ground_under(world: World, camera: Camera, pixel: ArrayLike) -> tuple[float, float, float]:
-    """Return the (x, y, z) of the ground at a pixel, even under fog, by marching a ray.
+def top_floor(world: World, camera: Camera) -> int:
+    """Return the highest of the map's floors that the camera shows."""
+    top = len(world.map._floors) - 1
+    return top if camera.floor is None else min(camera.floor, top)
 
-    If the ray misses the map, the result is on the map's nearest edge.
+
+def change_floor(world: World, camera: Camera, by: int) -> None:
+    """Show more floors or fewer. From the top one on, the camera shows them all."""
+    if by:
+        floor = max(top_floor(world, camera) + by, 0)
+        camera.floor = floor if floor < len(world.map._floors) - 1 else None
+
+
+def ground_under(world: World, camera: Camera, pixel: ArrayLike) -> tuple[float, float, float]:
+    """Return the (x, y, z) of floor 0 at a pixel, as `surface_under` finds it."""
+    return surface_under(world, camera, pixel, 0).point
+
+
+def surface_under(world: World, camera: Camera, pixel: ArrayLike, floor: int | None = None) -> Hit:
+    """Return the tile at a pixel, even under fog, by marching a ray.
+
+    It minds the floors up to `floor`, or by default those that the camera shows. If the ray misses
+    the map, the result is on the map's nearest edge.
     """
     low, high = world.map._surface.height_range()
     top, bottom = camera.to_world(pixel, high), camera.to_world(pixel, low)
     ray = np.linspace([*top, high], [*bottom, low], HEIGHT_STEPS)
     ray[:, :2] = ray[:, :2].clip(0, np.subtract(world.map.size, 1e-3))
     meets = world.map.height_at(ray[:, :2]) >= ray[:, 2]
-    x, y, z = ray[meets.argmax() if meets.any() else -1].tolist()
-    return x, y, z
+    first, found = meets.argmax() if meets.any() else HEIGHT_STEPS - 1, 0
+    thickness = SLAB + (high - low) / HEIGHT_STEPS
+    for upper in world.map._floors[1 : 1 + (top_floor(world, camera) if floor is None else floor)]:
+        depths = upper.height_at(ray[:, :2]) - ray[:, 2]
+        meets = upper.exists(ray[:, :2]) & (depths >= 0) & (depths <= thickness)
+        if meets[: first + 1].any():
+            first, found = meets.argmax(), upper.number
+    x, y, z = ray[first].tolist()
+    return Hit("tile", None, (int(x), int(y)), (x, y, z), found)
 
 
 def _middle(camera: Camera) -> tuple[int, int]:

@@ -60,6 +60,8 @@ DEFAULT_BINDINGS = {
     "zoom_out": ("minus", "kp_subtract", "right_stick_down"),
     "turn_left": ("q", "pad_left_bumper"),
     "turn_right": ("e", "pad_right_bumper"),
+    "floor_up": ("page_up",),
+    "floor_down": ("page_down",),
     "click": ("mouse_left",),
     "confirm": ("enter", "space", "kp_enter", "pad_a"),
     "cancel": ("escape", "pad_b"),

@@ -9,6 +9,7 @@ from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Rows
 from isolume.render.camera import Camera
+from isolume.render.extract import Extract
 from isolume.render.renderer import Renderer
 from isolume.sim.world import World
 
@@ -20,9 +21,10 @@ def draw_health_bars(
 ) -> None:
     """Draw a bar over each of `ids` that is in view, or with None over each that is hurt."""
     table, rows = world.units._table, _visible_rows(renderer, world, ids)
-    shares = (table["health"][rows] / table["max_health"][rows]).clip(0, 1)
     if ids is None:
-        rows, shares = rows[shares < 1], shares[shares < 1]
+        rows = rows[table["health"][rows] < table["max_health"][rows]]
+    rows = table.rows(renderer._uncovered(table["id"][rows]))
+    shares = (table["health"][rows] / table["max_health"][rows]).clip(0, 1)
     if not len(rows):
         return
     sprites = [world.art.sprite(kind.sprite) for kind in world.units.kinds]
@@ -30,7 +32,7 @@ def draw_health_bars(
     heights, zoom = kind_heights[table["kind"][rows]], camera.zoom
     zoom *= renderer.pixel_ratio / renderer.canvas.pixel_ratio
     places = world.units.shown_position(table["id"][rows])
-    feet = camera.to_screen(places, world.map.height_at(places) + table["lift"][rows, 0])
+    feet = camera.to_screen(places, Extract.of(world).heights_of(rows) + table["lift"][rows, 0])
     wide, tall = np.maximum(heights * zoom * 0.6, 6), np.full(len(rows), min(max(4 * zoom, 2), 5))
     x, y = (feet / renderer.canvas.pixel_ratio).T
     x, y = x - wide / 2, y - (heights + 4) * zoom - tall
@@ -49,7 +51,8 @@ def _visible_rows(renderer: Renderer, world: World, ids: ArrayLike | None) -> Ro
     if world.eyes is not None and world._unit_store.buildings:
         # A building is drawn under the fog too, where its health must stay hidden.
         is_building = table["footprint"][rows, 0].astype(bool)
-        rows = rows[~is_building | world.sees(world.eyes, table["position"][rows].clip(0))]
+        places, floors = table["position"][rows].clip(0), table["floor"][rows]
+        rows = rows[~is_building | world.sees(world.eyes, places, floor=floors)]
     return rows
 
 

@@ -449,12 +449,18 @@ class Hud:
         if checks.instance("world", world, World) not in self._minimaps:
             self._minimaps[world] = Minimap(world)
         view = MinimapView(world, camera, self._renderer.size, checks.number("width", width, 1))
-        picture, canvas = self._minimaps[world].picture(world), self._ui.canvas
-        held = self.area(view.size, lambda box: view.paint(canvas, self.theme, picture, box))
+        minimap, canvas = self._minimaps[world], self._ui.canvas
+        picture = minimap.picture(world, camera.floor)
+
+        def paint(box: Box) -> None:
+            view.paint(canvas, self.theme, picture, box)
+            minimap.shown = view, box
+
+        held = self.area(view.size, paint)
         if not held:
             return None
-        camera._set_ground(world.map)
-        camera.center_on(view.place_at(held).clip(0, world.map.size))
+        x, y, z = minimap.tile_at(world, view.place_at(held)).point
+        camera.center_on((x, y), z)
         return camera.center
 
     def health_bars(self, world: World, camera: Camera, units: ArrayLike | None = None) -> None:

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from isolume.core.arrays import Array, Positions
+from isolume.core.arrays import Array, Mask, Positions
 from isolume.core.checks import Pair
-from isolume.core.layer import Changes
+from isolume.core.layer import Store
+from isolume.maps.changes import FloorChanges
+from isolume.maps.floor import Floor
 from isolume.maps.terrain import NO_DECK, PIT_LEVEL
 from isolume.render.camera import Camera
 from isolume.render.canvas.canvas import Canvas
 from isolume.render.canvas.quads import Box
+from isolume.render.picking import Hit
 from isolume.sim.world import World
 from isolume.ui import camera_control
 from isolume.ui.theme import Theme
@@ -25,34 +28,74 @@ class Minimap:
     def __init__(self, world: World) -> None:
         map = world.map
         self._stride = -(-max(map.size) // MAX_TEXELS)
-        stores = (map.layers[name].store for name in ("ground", "height", "wall", "fluid"))
-        self._changes = Changes(*stores, map._cover, map._deck)
-        self._terrain = self._picture = np.zeros((0, 0, 3))
+        self._changes = FloorChanges(map, _drawn_stores)
+        self._terrain: list[tuple[Array, Mask]] = []
+        """For each floor, the colour of each texel and whether it has a tile there."""
+        self._picture: Array = np.zeros((0, 0, 3))
+        self._floors: Array = np.zeros((0, 0), np.uint8)
+        """The floor that each texel shows."""
         self._terrain_key: object = None
         self._key: object = None
+        self.shown: tuple[MinimapView, Box] | None = None
+        """How and where it was last painted."""
 
-    def picture(self, world: World) -> Array:
+    def picture(self, world: World, top_floor: int | None = None) -> Array:
         """Return the picture as uint8 [y, x, RGB], with a texel for each tile or block of tiles.
 
         The terrain is drawn again only when it changes, and the fog and units a few times a second.
         """
+        floors = world.map._floors
         land = self._changes.version, [layer.tile.store.version for layer in world.map.image_layers]
         if land != self._terrain_key:
-            self._terrain_key, self._terrain = land, _terrain(world, self._stride)
-        key = land, int(world.time * REDRAWS), len(world.units), world.eyes, world.sight_mode
-        if key != self._key:
-            self._key, self._picture = key, self._with_fog_and_units(world)
+            self._terrain_key = land
+            self._terrain = [_terrain(world, floor, self._stride) for floor in floors]
+        count = len(floors if top_floor is None else floors[: top_floor + 1])
+        moment = int(world.time * REDRAWS), len(world.units)
+        if (key := (land, moment, count, world.eyes, world.sight_mode)) != self._key:
+            self._key, self._picture = (
+                key,
+                self._with_units(world, self._stacked(world, count), count),
+            )
         return self._picture
 
-    def _with_fog_and_units(self, world: World) -> Array:
-        picture, table, eyes = self._terrain.copy(), world.units._table, world.eyes
+    def tile_at(self, world: World, place: Positions) -> Hit:
+        """Return a hit on the floor that the picture shows at an (x, y), or at the nearest edge."""
+        x, y = place.clip(0, world.map.size).tolist()
+        row, column = map(int, world.map._bounds.tile_index("", (x, y)))
+        floor = int(self._floors[row // self._stride, column // self._stride])
+        z = float(world.map.floors[floor].height_at((x, y)))
+        return Hit("tile", None, (column, row), (x, y, z), floor)
+
+    def hit_at(self, world: World, point: Array) -> Hit | None:
+        """Return what the minimap shows at a point of the canvas, or None if it is not there."""
+        if self.shown is None:
+            return None
+        view, box = self.shown
+        x, y = (point - box[:2]) / box[2:]
+        return self.tile_at(world, view.place_at((x, y))) if 0 <= x <= 1 and 0 <= y <= 1 else None
+
+    def _stacked(self, world: World, count: int) -> Array:
+        """Lay the first floors over one another, each in its own fog. Unknown ones are left out."""
+        picture, whole_map = np.zeros_like(self._terrain[0][0]), (0, 0, *world.map.size)
+        self._floors = np.zeros(picture.shape[:2], np.uint8)
+        for floor, (colors, present) in enumerate(self._terrain[:count]):
+            if (eyes := world.eyes) is not None:
+                fog = world._visibility.levels(
+                    eyes, world.sight_mode, whole_map, self._stride, floor
+                )
+                colors, present = colors * (fog[..., None] / 255), present & (fog > 0)
+            np.copyto(picture, colors, where=present[..., None])
+            self._floors[present] = floor
+        return picture
+
+    def _with_units(self, world: World, picture: Array, floor_count: int) -> Array:
+        table, eyes = world.units._table, world.eyes
         rows = table.living_rows()
         rows = rows[:: len(rows) // 50_000 + 1]  # more would only land on the same texels
+        rows = rows[table["floor"][rows] < floor_count]
         if eyes is not None:
-            visibility, whole_map = world._visibility, (0, 0, *world.map.size)
-            fog = visibility.levels(eyes, world.sight_mode, whole_map, self._stride)
-            picture *= fog[..., None] / 255
-            seen = visibility.sees(eyes, table["position"][rows].clip(0, world.map.size))
+            visibility, places = world._visibility, table["position"][rows].clip(0, world.map.size)
+            seen = visibility.sees(eyes, places, table["floor"][rows])
             rows = rows[seen | visibility.remembers(eyes, rows)]
         last_texel = np.subtract(picture.shape[1::-1], 1)
         x, y = np.minimum(table["position"][rows] // self._stride, last_texel).astype(int).T
@@ -60,7 +103,7 @@ class Minimap:
         y, x = (y - [[0], [0], [1], [1]]).clip(0), (x - [[0], [1], [0], [1]]).clip(0)
         picture[y, x] = colors = world.art.team_colors[table["team"][rows]] * 205 + 50
         for index in np.flatnonzero(table["footprint"][rows, 0]):
-            box = world._unit_store.buildings.boxes[rows[index]]
+            box = world._unit_store.buildings.boxes[rows[index]][:4]
             picture[_texels_under(box, self._stride)] = colors[index]
         return picture.clip(0, 255).astype(np.uint8)
 
@@ -96,6 +139,11 @@ class MinimapView:
         return place
 
 
+def _drawn_stores(floor: Floor) -> list[Store]:
+    layers = floor.ground, floor.height, floor.wall, floor.fluid
+    return [*(layer.store for layer in layers), floor._cover, floor._deck]
+
+
 def _texels_under(box: list[int], stride: int) -> tuple[slice, slice]:
     left, top, right, bottom = (-(-side // stride) for side in box)
     return np.s_[top:bottom, left:right]
@@ -110,16 +158,16 @@ def _mean_color(pixels: Array) -> Array:
     return color
 
 
-def _terrain(world: World, stride: int) -> Array:
-    """Return the colour of every `stride`-th tile, as float [y, x, RGB] from 0 to 255."""
+def _terrain(world: World, floor: Floor, stride: int) -> tuple[Array, Mask]:
+    """Return every `stride`-th tile's colour, as float [y, x, RGB] to 255, and if it exists."""
     map, art, tiles = world.map, world.art, np.s_[::stride, ::stride]
     ground, height, wall, fluid = (
-        map.live(name)[tiles] for name in ("ground", "height", "wall", "fluid")
+        floor[name].store.live[tiles] for name in ("ground", "height", "wall", "fluid")
     )
     textures = np.array([*(_mean_color(each.pixels)[:3] for each in art._textures), (0, 0, 0)])
     colors = textures[ground]
     for layer in map.image_layers:
-        if layer.visible:
+        if layer.visible and layer.floor == floor.number:
             used, which = np.unique(layer.tile[tiles], return_inverse=True)
             sprites = [
                 tile and art._clips[tile.clip].sprite for tile in (art._tiles[n] for n in used)
@@ -130,15 +178,14 @@ def _terrain(world: World, stride: int) -> Array:
             colors += (paint[..., :3] - colors) * (paint[..., 3:] * 3).clip(0, layer.opacity)
     colors *= ((height >= PIT_LEVEL) * (1 + height.clip(-1, 4) * 0.06))[..., None]
     fluids = np.array([np.add(s.shallow, s.deep) * 140 if s else (0, 0, 0) for s in art._fluids])
-    wet = (fluid > 0) & (height <= 0)
+    wet = (fluid > 0) & ((height <= 0) | (floor.number > 0))
     colors[wet] = fluids[fluid[wet]]
-    cover = map._cover.values[tiles].copy()
-    for (
-        box
-    ) in world._unit_store.buildings.boxes.values():  # fog may hide them, so they go with units
-        cover[_texels_under(box, stride)] -= 1
+    cover = floor._cover.values[tiles].copy()
+    for *box, number in world._unit_store.buildings.boxes.values():
+        if number == floor.number:  # fog may hide them, so they go with units
+            cover[_texels_under(box, stride)] -= 1
     colors[cover > 0] *= 0.6
-    colors[map._deck.values[tiles] != NO_DECK] = DECK
+    colors[floor._deck.values[tiles] != NO_DECK] = DECK
     colors[wall > 0] = 200, 195, 185
-    land: Array = colors
-    return land
+    y, x = np.ogrid[: map.shape[0] : stride, : map.shape[1] : stride]
+    return colors, map._surface.has_tiles(floor.number, y, x)

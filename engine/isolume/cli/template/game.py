@@ -24,10 +24,10 @@ class Village(iso.Game):
     def setup(self):
         self.world = world = iso.load(HERE / "assets/level/village.tmx", rules)
         start = iso.starting_place(world)
-        world.hero = int(world.units.spawn(HERO, start))
+        world.hero = int(world.units.spawn(HERO, start, floor=iso.starting_floor(world)))
         world.units.attach(world.hero, iso.Lamp())
         world.data["slain"] = 0
-        self.camera.center_on(start)
+        self.camera.center_on(start, world.units.z[world.hero])
         self.input.bind("strike", "j", "mouse_right", "pad_x")
         self.input.bind("save", "f5")
         self.input.bind("load", "f9")
@@ -73,7 +73,9 @@ class Village(iso.Game):
         health = 0.0
         if hero is not None:
             health = world.units.health[hero] / HERO.health
-            self.camera.follow(world.units.shown_position(hero), self.frame_time)
+            self.camera.follow(
+                world.units.shown_position(hero), self.frame_time, world.units.z[hero]
+            )
         self.renderer.post["vignette.glsl"] = {"hurt": 1 - health}
         super().draw()
 

@@ -24,7 +24,14 @@ TOOLS: dict[Tool, str] = {
     "eyedropper": "I",
     "place": "P",
 }
-_KEYS = {"[": "left_bracket", "]": "right_bracket", "Esc": "escape", "Del": "delete"}
+_KEYS = {
+    "[": "left_bracket",
+    "]": "right_bracket",
+    "Esc": "escape",
+    "Del": "delete",
+    "PgUp": "page_up",
+    "PgDn": "page_down",
+}
 
 
 class Command(NamedTuple):
@@ -41,6 +48,7 @@ def commands(session: Session, files: Files, dialogs: Dialogs) -> dict[str, list
     """Return the commands by the title of their menu. Those under "" have only a shortcut."""
     bench, edits = session.bench, session.bench.edits
     undo, redo = (steps[-1].label if steps else "" for steps in (edits.done, edits.undone))
+    top = len(bench.world.map.floors) - 1
 
     def resize() -> None:
         dialogs.resize(bench.world.map.size, edits.resize)
@@ -75,6 +83,14 @@ def commands(session: Session, files: Files, dialogs: Dialogs) -> dict[str, list
             toggle("Badges", "badges"),
             toggle("Regions", "regions"),
             *(toggle(f"{bench.brushes[name].title} overlay", name) for name in tints.TINTS),
+        ],
+        "Floor": [
+            Command("Go up", "PgUp", partial(bench.set_floor, bench.floor + 1), bench.floor < top),
+            Command("Go down", "PgDn", partial(bench.set_floor, bench.floor - 1), bench.floor > 0),
+            Command("Add a floor", "Shift+PgUp", bench.add_floor),
+            Command("Floor brush", "F", partial(bench.set_brush, bench.floor_brush)),
+            Command("Ramp", "U", partial(bench.set_tool, "ramp")),
+            Command("Roof", "O", partial(bench.set_tool, "roof")),
         ],
         "Level": [
             Command(name, "", partial(session.go_to, name), checked=name == bench.world.name)
@@ -171,12 +187,17 @@ def show_status(session: Session) -> None:
     summary = f"{map.size[0]} × {map.size[1]}     {session.shown_camera.zoom:.0%}"
     x, y = session.pointer.tile if session.pointer and not session.playing else (-1, -1)
     if 0 <= x < map.size[0] and 0 <= y < map.size[1]:
-        parts = [f"{x}, {y}", f"height {map.height[y, x]:.3g}"]
-        parts += [
-            f"{n} {map.layers[n][y, x]:.3g}" for n in ("wall", "light") if map.layers[n][y, x]
-        ]
-        parts += ["occluder"] * bool(map.occluder[y, x])
-        parts += [str(flag.name).lower() for flag in iso.Nav(int(map.nav[y, x]))]
+        floor = map.floors[session.bench.floor]
+        parts = [f"floor {floor.number}"] * (len(map.floors) > 1) + [f"{x}, {y}"]
+        if floor.exists((x, y)):
+            parts += [f"height {floor.height[y, x]:.3g}"]
+            parts += [
+                f"{name} {floor[name][y, x]:.3g}"
+                for name in ("wall", "light", "speed")
+                if floor[name][y, x] != floor[name].store.fill
+            ]
+            parts += ["occluder"] * bool(floor.occluder[y, x])
+            parts += [str(flag.name).lower() for flag in iso.Nav(int(floor.nav[y, x]))]
         summary = "     ".join([*parts, "|", summary])
     if session.bench.place_request:
         text, is_error = "Click or drag on the map. Esc cancels.", False

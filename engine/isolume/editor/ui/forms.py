@@ -47,7 +47,10 @@ class Form:
                 continue
 
             def assign(value: Any, name: str = name) -> None:
-                self._attempt(lambda: change(replace(thing, **{name: value})))
+                values, floor = {name: value}, self._bench.floor
+                if name == "to" and hasattr(thing, "to_floor") and floor != thing.floor:
+                    values["to_floor"] = floor  # the user has gone there to point at it
+                self._attempt(lambda: change(replace(thing, **values)))
 
             widgets.label(widgets.spaced(name))
             with widgets.id_scope(name):

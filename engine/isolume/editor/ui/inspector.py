@@ -27,6 +27,7 @@ HINTS = {
     "Zoom, turn": "Wheel, Q, E",
     "Brush size": "[ and ]",
     "Select": "V, then click or drag",
+    "Floor": "Page Up, Page Down",
     "Play": "F5, from the cursor",
 }
 
@@ -59,7 +60,10 @@ class Inspector:
 
             def change(new: iso.Feature) -> None:
                 if things.exists(bench.world, ref):
-                    bench.selection = [bench.edits.change(ref, new)]
+                    changed = bench.edits.change(ref, new)
+                    if new.floor != thing.floor:
+                        bench.set_floor(new.floor)
+                    bench.selection = [changed]
 
             _heading(thing)
             # Each thing has its own ids, or a field being typed in would write to the next one.
@@ -71,7 +75,8 @@ class Inspector:
             self._list(bench.selection)
         elif bench.tool == "place":
             _heading(bench.held, "New")
-            form.show(bench.held, bench.hold, ("at", "area", *_unused(bench.held)))
+            ends = ("to", "to_floor") if isinstance(bench.held, iso.Link) else ()
+            form.show(bench.held, bench.hold, ("at", "area", "floor", *ends, *_unused(bench.held)))
             how = "Drag over its area" if isinstance(bench.held, iso.Zone) else "Click on the map"
             widgets.note(f"{how} to place it.", ACCENT)
         else:
@@ -92,6 +97,7 @@ class Inspector:
             title = title if isinstance(title, str) else widgets.spaced(type(thing).__name__)
             x, y = map(int, thing.center)
             if imgui.selectable(f"{look_of(type(thing))[0]}  {title}  ({x}, {y})##{ref}", False)[0]:
+                bench.set_floor(thing.floor)
                 bench.selection, bench.marked, bench.tool = [ref], None, "select"
                 self._tab = "Properties"
 
@@ -147,13 +153,14 @@ class Inspector:
             widgets.note(f"{ICONS['fine']}  Nothing is wrong with this level.", GOOD)
         for number, finding in enumerate(self.findings[:MAX_LISTED]):
             here = finding.level == edits.world.name
-            text = finding.message if here else f"In {finding.level}: {finding.message}"
+            text = f"Floor {finding.floor}: " * bool(finding.floor) + finding.message
+            text = text if here else f"In {finding.level}: {text}"
             imgui.text_colored(imgui.ImVec4(*BAD), ICONS["warning"])
             imgui.same_line()
             corner, room = imgui.get_cursor_pos(), imgui.get_content_region_avail().x
             size = imgui.ImVec2(0, imgui.calc_text_size(text, wrap_width=room).y)
             if imgui.selectable(f"##finding {number}", False, 0, size)[0] and finding.at:
-                session.go_to(finding.level, finding.at)
+                session.go_to(finding.level, finding.at, finding.floor)
             imgui.set_cursor_pos(corner)
             widgets.note(text, TEXT)
             imgui.separator()
@@ -173,7 +180,7 @@ def _unused(thing: iso.Feature) -> tuple[str, ...]:
     if isinstance(thing, Unit):
         return "name", "columns", "lamp", "effect"
     if isinstance(thing, TileObject):
-        return "name", "layer", "tile"
+        return "name", "floor", "layer", "tile"
     return ("name",) if isinstance(thing, Scenery | Prefab) else ()
 
 

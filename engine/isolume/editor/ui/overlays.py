@@ -1,5 +1,7 @@
 """What is drawn over the map: unseen layers, badges, the selection and the brush."""
 
+from functools import partial
+
 import numpy as np
 from imgui_bundle import imgui
 
@@ -7,9 +9,9 @@ import isolume as iso
 from isolume.core.arrays import Array
 from isolume.core.layer import REGION
 from isolume.editor import things, tints
-from isolume.editor.brushes import Prefab, standing_at
+from isolume.editor.brushes import Prefab
 from isolume.editor.session import Session
-from isolume.editor.stencils import Stencil, equal_to
+from isolume.editor.stencils import Stencil, equal_to, values_in
 from isolume.editor.things import Ref, Scenery
 from isolume.editor.ui.backend import Backend
 from isolume.editor.ui.style import ACCENT, BAD, INK, TEXT, look_of, packed
@@ -28,8 +30,9 @@ class Overlays:
         self._session, self._bench, self._world = session, session.bench, session.bench.world
         self._canvas, self._ratio = renderer.canvas, renderer.pixel_ratio
         self._backend = backend
-        self._ground = Viewport(self._world, session.camera)
-        self._tops = Viewport(self._world, session.camera, walls=True)
+        self._view = partial(Viewport, self._world, session.camera)
+        self._ground = self._view(False, self._bench.floor, self._bench.height)
+        self._tops = self._view(True, self._bench.floor, self._bench.height)
 
     def draw(self, region: tuple[int, int] | None) -> None:
         """Draw all the overlays, with an outline round `region` if the inspector is showing one."""
@@ -62,12 +65,12 @@ class Overlays:
         viewport = self._tops if layer == "occluder" else self._ground
         (left, top, right, bottom), stride = viewport.box, viewport.stride
         left, top = left - left % stride, top - top % stride
-        store = self._world.map._all_layers()[layer].store
-        values = store.live[top:bottom:stride, left:right:stride]
-        rows, columns = np.nonzero(~equal_to(values, store.spec.default))
+        whole = self._bench.edits.layer(layer)
+        values = values_in(whole, np.s_[top:bottom, left:right], live=True)[::stride, ::stride]
+        rows, columns = np.nonzero(~equal_to(values, whole.store.spec.default))
         tiles = np.column_stack([columns, rows]) * stride + (left, top)
         quads = viewport.quads(tiles, stride, inset=0.04)
-        self._backend.shade(quads, tints.tint(store.spec, values[rows, columns]))
+        self._backend.shade(quads, tints.tint(whole.store.spec, values[rows, columns]))
 
     def _regions(self) -> None:
         left, top, right, bottom = self._ground.box
@@ -108,8 +111,11 @@ class Overlays:
             self._path(np.column_stack([ring.real, ring.imag]) + thing.at)
         elif isinstance(thing, iso.Npc) and thing.route:
             self._path(np.array([thing.at, *thing.route, thing.at]))
-        elif isinstance(thing, iso.Teleport) and not thing.level:
-            self._path(np.array([thing.center, thing.to]))
+        elif isinstance(thing, iso.Link) or (isinstance(thing, iso.Teleport) and not thing.level):
+            top = len(self._world.map.floors) - 1
+            ends = (thing.center, thing.floor), (thing.to, min(thing.to_floor, top))
+            pixels = [self._view(False, floor).pixels(np.array(at)) for at, floor in ends]
+            self._line(np.array(pixels), color)
         elif isinstance(thing, iso.Switch) and thing.target:
             target = iso.Zone(thing.target)
             self._box(target.box, color)
@@ -120,11 +126,13 @@ class Overlays:
         if bench.tool == "select" and not bench.place_request and bench.start and bench.start.over:
             return
         if bench.tool == "place" and isinstance(bench.held, iso.Spot) and not bench.place_request:
-            thing = standing_at(self._world, bench.held, pointer.point, pointer.snap)
+            thing = bench.held_at(pointer)
             self._outline(thing, TEXT)
             self._preview(thing.parts(self._world)[0] if isinstance(thing, Prefab) else thing)
         else:
             viewport = self._tops if bench.aims_at_walls else self._ground
+            if bench.tool == "ramp":
+                viewport = self._view(False, bench.floor)
             self._stencil(bench.stencil(pointer), viewport, BAD if pointer.erase else TEXT)
 
     def _preview(self, thing: iso.Feature) -> None:

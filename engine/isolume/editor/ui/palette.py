@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from imgui_bundle import imgui
 
@@ -11,6 +12,7 @@ import isolume as iso
 from isolume.editor import tints
 from isolume.editor.brushes import Door, Lever
 from isolume.editor.session import Session
+from isolume.editor.storeys import RoofShape
 from isolume.editor.things import Scenery
 from isolume.editor.ui import swatches, widgets
 from isolume.editor.ui.backend import Backend
@@ -22,6 +24,7 @@ from isolume.editor.workbench import LARGEST_BRUSH, PAINTING, Workbench
 from isolume.maps.layers import FASTEST_GROUND, SLOWEST_GROUND, TALLEST
 
 TURNS = "0°", "90°", "180°", "270°"
+FLOORS_IN_A_ROW = 6
 
 
 class Palette:
@@ -38,7 +41,9 @@ class Palette:
     def show(self) -> None:
         """Show the half of the panel that suits the current tool."""
         bench = self._bench
-        self._placing = bench.tool == "place" or (self._placing and bench.tool not in PAINTING)
+        painting = bench.tool in (*PAINTING, "ramp", "roof")
+        self._placing = bench.tool == "place" or (self._placing and not painting)
+        self._floors()
         half = widgets.grid(["Paint", "Place"], int(self._placing))
         if half is not None:
             self._placing = bool(half)
@@ -47,16 +52,89 @@ class Palette:
         (self._things if self._placing else self._layers)()
         imgui.end_child()
 
+    def _floors(self) -> None:
+        """Show a button for each floor, and one that adds a floor."""
+        bench, count = self._bench, len(self._bench.world.map.floors)
+        labels = [f"{number}##floor" for number in range(count)] + ["+##floor"]
+        tips = ["The ground"] + ["Page Up, Page Down"] * (count - 1) + ["Add a floor"]
+        imgui.align_text_to_frame_padding()
+        imgui.text_disabled("Floor")
+        imgui.same_line()
+        imgui.begin_group()
+        clicked = widgets.grid(labels, bench.floor, FLOORS_IN_A_ROW, tips, centered=True)
+        imgui.end_group()
+        if clicked is not None:
+            go = bench.add_floor if clicked == count else partial(bench.set_floor, clicked)
+            self._session.attempt(go)
+
+    def _storey_tools(self) -> None:
+        """Show the buttons of the floor brush, the ramp and the roof."""
+        bench = self._bench
+        choices = {
+            "floor": partial(bench.set_brush, bench.floor_brush),
+            "ramp": partial(bench.set_tool, "ramp"),
+            "roof": partial(bench.set_tool, "roof"),
+        }
+        names = list(choices)
+        laying = 0 if bench.brush is bench.floor_brush else None
+        chosen = names.index(bench.tool) if bench.tool in names else laying
+        labels = [f"{ICONS[name]}  {name.capitalize()}" for name in names]
+        if (index := widgets.grid(labels, chosen, tips=["Key F", "Key U", "Key O"])) is not None:
+            self._session.attempt(choices[names[index]])
+
+    def _ramp(self) -> None:
+        ramp = self._bench.ramp
+        imgui.separator_text("Ramp")
+        widgets.note(
+            "Drag from one landing to the other. "
+            "Between two tiles of this floor, it goes down through it."
+        )
+        imgui.set_next_item_width(-1)
+        clamp = imgui.SliderFlags_.always_clamp
+        _, ramp.width = imgui.slider_int("##width", ramp.width, 1, LARGEST_BRUSH, "Width %d", clamp)
+        if self._bench.floor:
+            self._textures(ramp.texture, partial(setattr, ramp, "texture"))
+
+    def _roof(self) -> None:
+        roof, shapes = self._bench.roof, get_args(RoofShape)
+        imgui.separator_text("Roof")
+        index = widgets.grid([each.capitalize() for each in shapes], shapes.index(roof.shape))
+        roof.shape = roof.shape if index is None else shapes[index]
+        self._floor_height("Eaves at %.2f")
+        if roof.shape == "gable":
+            _, roof.turned = imgui.checkbox("Ridge along the short side (T)", roof.turned)
+        if roof.shape != "flat":
+            _, roof.raises_walls = imgui.checkbox("Raise the walls below to it", roof.raises_walls)
+        self._textures(roof.texture, partial(setattr, roof, "texture"))
+
+    def _floor_height(self, text: str) -> None:
+        bench, clamp = self._bench, imgui.SliderFlags_.always_clamp
+        imgui.set_next_item_width(-1)
+        limits = -TALLEST, TALLEST
+        _, bench.height = imgui.drag_float("##height", bench.height, 0.02, *limits, text, clamp)
+
+    def _textures(self, value: int | str, choose: Callable[[Any], object]) -> None:
+        world = self._bench.world
+        self._swatches.grid(swatches.textures(world), swatches.texture_choice(world, value), choose)
+        self._own_image(lambda path: choose(world.art.texture(path)))
+
     def _layers(self) -> None:
-        bench, brushes = self._bench, list(self._bench.brushes.values())
+        bench, brushes = self._bench, self._bench.brushes_here
+        building = {"ramp": self._ramp, "roof": self._roof}.get(bench.tool)
         imgui.separator_text("Layer")
         labels = [
             f"{ICONS.get(b.layer.split()[0], ICONS['image'])}  {b.title}##{b.layer}"
             for b in brushes
         ]
         tips = [f"Key {n}" if n < 10 else "" for n in range(1, len(brushes) + 1)]
-        if (index := widgets.grid(labels, brushes.index(bench.brush), 2, tips)) is not None:
+        chosen = None if building or bench.brush not in brushes else brushes.index(bench.brush)
+        if (index := widgets.grid(labels, chosen, 2, tips)) is not None:
             bench.set_brush(brushes[index])
+        self._storey_tools()
+        (building or self._brush)()
+
+    def _brush(self) -> None:
+        bench = self._bench
         brush = bench.brush
         imgui.separator_text(brush.title)
         if bench.ready_drawn and brush.layer in ("ground", "fluid"):
@@ -69,6 +147,8 @@ class Palette:
             _, bench.size = imgui.slider_int(*size, imgui.SliderFlags_.always_clamp)
             imgui.same_line()
             _, bench.round = imgui.checkbox("Round", bench.round)
+        if brush is bench.floor_brush:
+            self._floor_height("Height %.2f")
         for layer in sorted(brush.values, key=lambda name: name in ("ground", "wall_texture")):
             with widgets.id_scope(layer):
                 self._value(layer, brush.values)
@@ -124,9 +204,7 @@ class Palette:
             widgets.label("Value")
             Form(bench, self._session.attempt).show_value(spec, value, choose)
         else:
-            chosen = swatches.texture_choice(bench.world, value)
-            self._swatches.grid(swatches.textures(bench.world), chosen, choose)
-            self._own_image(lambda path: choose(bench.world.art.texture(path)))
+            self._textures(value, choose)
 
     def _own_image(self, take: Callable[[Path], object]) -> None:
         if widgets.button("Add your own image…", width=-1):

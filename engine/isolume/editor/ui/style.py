@@ -21,7 +21,7 @@ _CODES = (
     "ground f5fd height f6fc fluid f773 wall f84c occluder f2a8 nav f54b light f042 rotation f2f1 "
     "cliff e52f image f03e Lamp f0eb Effect f06d Marker f3c5 Npc f4ad Spawner f714 Trigger f0e7 "
     "Teleport f0d0 Heal f004 Switch f205 Action f024 Feature f1b2 Door f52b Lever f205 "
-    "Scenery f1bb Unit f007 speed f018 Gate f6d9"
+    "Scenery f1bb Unit f007 speed f018 Gate f6d9 Link f5c5 floor f00a ramp e289 roof f015"
 ).split()
 ICONS = {name: chr(int(code, 16)) for name, code in zip(_CODES[::2], _CODES[1::2], strict=True)}
 """Characters of Font Awesome, which comes with imgui-bundle."""

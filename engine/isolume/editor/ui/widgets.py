@@ -62,10 +62,14 @@ def tooltip(text: str) -> None:
 
 
 def grid(
-    labels: Sequence[str], chosen: int | None, columns: int = 0, tips: Sequence[str] = ()
+    labels: Sequence[str],
+    chosen: int | None,
+    columns: int = 0,
+    tips: Sequence[str] = (),
+    centered: bool = False,
 ) -> int | None:
     """Show buttons that fill the width, and return the index of the one clicked, if any."""
-    listed = bool(columns)
+    listed = bool(columns) and not centered
     columns, gap, clicked = columns or len(labels), imgui.get_style().item_spacing.x, None
     width = (imgui.get_content_region_avail().x - gap * (columns - 1)) // columns
     align = imgui.ImVec2(0 if listed else 0.5, 0.5)

@@ -89,7 +89,7 @@ class PassabilityCache:
 
     def _update(self, changed: Mask) -> None:
         map, old, relief = self.map, self._passability, self.map._surface.relief()
-        if old and len(old.top) == len(map._floors):
+        if old and old.relief.slots is relief.slots:  # no floor has been added or dropped
             self._passability = new = old._replace(relief=relief)
         else:
             layers = (floor_zeros(len(map._floors), map.shape, t) for t in ("u1", "f4", "f4", "u2"))

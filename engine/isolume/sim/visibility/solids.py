@@ -63,13 +63,15 @@ class SolidsCache:
         self._shot_changes = FloorChanges(map, lambda x: [*_sight_stores(x), x._cover])
         self._sight: Solids | None = None
         self._shots: Solids | None = None
+        self._slots: Array | None = None
         self._scenery: tuple[int, Rows, Array] | None = None
 
     def for_sight(self) -> Solids:
         """Return what stops sight: the ground, floors and occluders."""
         if (changed := self.changes.take()) is not None:
             map, shape = self._map, (len(self._map._floors), *self._map.shape)
-            if self._sight and self._sight.top.shape == shape:
+            slots, self._slots = self._slots, map._surface.relief().slots
+            if self._sight and slots is self._slots:  # no floor has been added or dropped
                 self.before_change(self._sight, changed)
             else:
                 grids = (sparse_zeros(shape, dtype) for dtype in ("f4", "f4", "u2"))
