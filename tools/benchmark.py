@@ -17,18 +17,8 @@ import isolume as iso
 from benchmarks import chart
 
 NAMES = (
-    *(
-        "frames",
-        "host",
-        "restless",
-        "scale",
-        "demo",
-        "movement",
-        "crowds",
-        "paths",
-        "sight",
-        "calls",
-    ),
+    *("frames", "host", "restless", "scale", "demo"),
+    *("movement", "crowds", "floors", "paths", "sight", "calls"),
     *("commands", "loading", "worlds", "text", "hud", "editor", "network"),
 )
 DOCS = Path(__file__).parents[1] / "docs"

@@ -19,9 +19,9 @@ def tcod_sight(clear: np.ndarray, places: np.ndarray) -> np.ndarray:
     return seen
 
 
-def compare(name: str, opaque: np.ndarray) -> None:
+def compare(name: str, opaque: np.ndarray, height: np.ndarray | int = 0) -> None:
     random, world, clear = np.random.default_rng(2), iso.World(SIDE, SIDE), ~opaque
-    world.map.occluder[:] = opaque
+    world.map.occluder[:], world.map.height[:] = opaque, height
     spots = random.choice(np.argwhere(clear)[:, ::-1], (2, VIEWERS)) + 0.5
     ids = world.units.spawn(iso.UnitKind(radius=0, sight=RADIUS), spots[0])
 
@@ -63,6 +63,8 @@ def run() -> None:
     compare("2% occluders", random.random(x.shape) < 0.02)
     compare("10% occluders", random.random(x.shape) < 0.1)
     compare("rooms", ((x % 16 == 0) | (y % 16 == 0)) & (random.random(x.shape) < 0.9))
+    hills = 4 + 2 * np.sin(x / 7) + 2 * np.sin(y / 9 + x / 23)
+    compare("hills, with 2% occluders", random.random(x.shape) < 0.02, hills)
     print()
     header("Map", "A door, with the tick, rooms, sight and paths, ms")
     for side in 256, 4096:

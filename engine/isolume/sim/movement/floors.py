@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Rows
-from isolume.core.kernels import inlined, kernel, whole
+from isolume.core.kernels import inlined, inner, kernel, lean, whole
 from isolume.core.table import Table
 from isolume.maps.links import Link
 from isolume.maps.terrain import STEP, floor_at, surface, tile_of
@@ -126,13 +126,13 @@ class FloorSystem:
 
     def _settle(self, stack: Stack, step: Step) -> Rows:
         table, passability = self._table, self._passability.passability()
-        fallen, changed, self._in_the_air = _settle(
-            table.view(FloorColumns), passability, stack, step
-        )
+        units, fallen = table.view(FloorColumns), np.empty((table.used, 2), np.int64)
+        count, changed, self._in_the_air = _settle(units, passability, stack, step, fallen)
+        rows, floors = fallen[:count].T.copy()
         table.version += changed
         self._settled_at = table.version, self._map._surface.version
-        self._events.about("fell", table, fallen[:, 0], fallen[:, 1].copy())
-        return fallen[:, 0].copy()
+        self._events.about("fell", table, rows, floors)
+        return np.asarray(rows)
 
 
 @inlined
@@ -140,16 +140,16 @@ def _usual_lift(units: FloorColumns, row: int) -> float:
     return float(np.float32(FLYING_HEIGHT)) if units.movement_class[row] // SIZES == FLIES else 0.0
 
 
-@kernel
+@lean
 def _settle(
-    units: FloorColumns, passability: Passability, stack: Stack, step: Step
-) -> tuple[Array, bool, bool]:
+    units: FloorColumns, passability: Passability, stack: Stack, step: Step, fallen: Array
+) -> tuple[int, bool, bool]:
     """Set each unit's `floor`, and let those that fall sink for `step.seconds`.
 
-    Returns (n, 2), the row and the old floor of each that lost its floor; whether anything changed;
-    and whether any unit is in the air.
+    It lists in `fallen` the row and the old floor of each that lost its floor. Returns how many
+    did, whether anything changed, and whether any unit is in the air.
     """
-    fallen, count, changed, in_the_air = np.empty((len(units.id), 2), np.int64), 0, False, False
+    count, changed, in_the_air = 0, False, False
     relief = passability.relief
     for row in range(len(units.id)):
         in_the_air |= units.link[row] != 0
@@ -186,8 +186,11 @@ def _settle(
                 _sink(units, row, step.seconds)
                 changed = True
         if units.plan[row] == PLANNED and step.seconds:
-            _check_route(units, row, stack, step)
-    return fallen[:count], changed, in_the_air
+            is_due = (step.ticks + row) & 15 == 0 and units.order[row] > WAITING
+            on_last_leg = is_due and units.waypoint[row] + 1 == units.route_end[row]
+            if on_last_leg or units.outcome[row] == ARRIVED:
+                _check_route(units, row, stack)
+    return count, changed, in_the_air
 
 
 @inlined
@@ -197,12 +200,9 @@ def _sink(units: FloorColumns, row: int, seconds: float) -> None:
     units.lift[row, 0], units.lift[row, 1] = _usual_lift(units, row) + (height - fall), -fall
 
 
-@inlined
-def _check_route(units: FloorColumns, row: int, stack: Stack, step: Step) -> None:
+@inner
+def _check_route(units: FloorColumns, row: int, stack: Stack) -> None:
     """Have a unit plan again if it was pushed off its route, and would end on the wrong floor."""
-    on_last_leg = units.order[row] > WAITING and units.waypoint[row] + 1 == units.route_end[row]
-    if not (units.outcome[row] == ARRIVED or (on_last_leg and (step.ticks + row) & 15 == 0)):
-        return
     shift = inset(units.movement_class[row])
     start = (
         units.position[row, 0] - shift,

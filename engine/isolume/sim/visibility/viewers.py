@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Ids, Mask, Positions, floor_zeros
-from isolume.core.kernels import Record, inlined, inner, kernel, whole
+from isolume.core.kernels import Record, inlined, inner, lean, whole
 from isolume.core.layer import REGION, region_shape, runs_of
 from isolume.core.table import Table
 from isolume.sim.entities.kind import EYE_HEIGHT
@@ -65,7 +65,8 @@ class FieldOfView:
 
     def forget(self, solids: Solids, regions: Mask) -> None:
         """Subtract the casts that reach some regions. Call it before `solids` changes there."""
-        self._add_viewsheds(solids, _forget(self.field, solids, regions))
+        waiting = np.empty(len(self.field.casts), CAST)
+        self._add_viewsheds(solids, waiting[: _forget(self.field, solids, regions, waiting)])
         self._table_version = -1
         self.version += 1
 
@@ -86,7 +87,9 @@ class FieldOfView:
             counts[0], self.field.casts["squared"] = 0, NOT_CAST
             for tiles in runs_of(np.isinf(solids.regions[..., HIGHEST])) if len(counts) > 1 else ():
                 counts[1:, *tiles] = 0
-        self._add_viewsheds(solids, _update(units, self._teams, self.field, solids))
+        waiting = np.empty(2 * table.used, CAST)
+        count = _update(units, self._teams, self.field, solids, waiting)
+        self._add_viewsheds(solids, waiting[:count])
         self.version += 1
 
     def _add_viewsheds(self, solids: Solids, waiting: Array) -> None:
@@ -137,9 +140,9 @@ def _count(
     return count
 
 
-@kernel
-def _forget(field: FovArrays, solids: Solids, regions: Mask) -> Array:
-    waiting, count = np.empty(len(field.casts), CAST), whole(0)
+@lean
+def _forget(field: FovArrays, solids: Solids, regions: Mask, waiting: Array) -> int:
+    count = whole(0)
     for row in range(len(field.casts)):
         if field.casts[row].squared == NOT_CAST:
             continue
@@ -150,7 +153,7 @@ def _forget(field: FovArrays, solids: Solids, regions: Mask) -> Array:
         if reaches:
             count = _count(field, solids, row, whole(-1), waiting, count)
             field.casts[row].squared = NOT_CAST
-    return waiting[:count]
+    return count
 
 
 @inlined
@@ -173,7 +176,7 @@ def _differs(units: ViewerColumns, row: int, own: Record, x: int, y: int, square
     return bool(own.squared != squared or (moved and squared != NOT_CAST))
 
 
-@kernel
+@lean
 def _weigh(units: ViewerColumns, teams: int, field: FovArrays) -> tuple[int, int]:
     """Return about how many tiles the stale casts cover, or -1 if none is, and the others."""
     stale, kept, any_stale = 0, 0, False
@@ -191,10 +194,12 @@ def _weigh(units: ViewerColumns, teams: int, field: FovArrays) -> tuple[int, int
     return stale if any_stale else -1, kept
 
 
-@kernel
-def _update(units: ViewerColumns, teams: int, field: FovArrays, solids: Solids) -> Array:
-    """Bring every row's cast up to date, but for the viewsheds, which it returns."""
-    waiting, count = np.empty(2 * len(units.id), CAST), whole(0)
+@lean
+def _update(
+    units: ViewerColumns, teams: int, field: FovArrays, solids: Solids, waiting: Array
+) -> int:
+    """Bring every row's cast up to date, but for the viewsheds, which it lists and counts."""
+    count = whole(0)
     for row in range(len(units.id)):
         own, (x, y, squared) = field.casts[row], _wanted(units, teams, row, field.counts)
         if _differs(units, row, own, x, y, squared):
@@ -204,4 +209,4 @@ def _update(units: ViewerColumns, teams: int, field: FovArrays, solids: Solids) 
             own.floor, own.eye = units.floor[row], units.eye_height[row]
             if squared != NOT_CAST:
                 count = _count(field, solids, row, whole(1), waiting, count)
-    return waiting[:count]
+    return count

@@ -11,18 +11,18 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import inlined, kernel, single, unsigned
+from isolume.core.kernels import inlined, lean, single
 from isolume.sim.entities.kind import EYE_HEIGHT
 from isolume.sim.visibility.rays import GRAZE
-from isolume.sim.visibility.solids import Solids, has_tile, obstacle_height
+from isolume.sim.visibility.solids import Solids, obstacle_height
 
 CAST = np.dtype(
     [*((name, "i4") for name in ("x", "y", "floor", "squared")), ("eye", "f4"), ("change", "i4")]
 )
 """One field of view: the viewer's tile, the square of its range, its eye height, and what to add
 to the count of each tile that it sees."""
-MAX_VIEWERS = 8
-MAX_ITEMS = 1 << 18
+MAX_VIEWERS = 16
+MAX_ITEMS = 1 << 19
 """Limits on a batch: of viewers, and of the items in each of its arrays."""
 _ABSENT = 1e6
 _BASE, _OUT, _ACROSS, _DEEPEST, _WIDEST, _CHANGE = range(6)
@@ -39,16 +39,18 @@ class _Octants(NamedTuple):
     """[floor, tile]: whether any lane has that tile."""
     lanes: Array
     """[6, lane]: how to find each lane's tiles on the map."""
+    tiles: Array
+    """[tile, lane]: the flat index on the map. One that is off the map is moved onto its edge."""
+    eyes: Array
+    """[lane]: the height of the viewer's eye."""
 
 
-@kernel
 def add_viewsheds(solids: Solids, counts: Array, casts: Array, floors: int) -> None:
     """Add `CAST` records of one range to `counts`, minding the lowest `floors` floors.
 
     The cost of each is in proportion to the cube of the range.
     """
-    squared = casts[0].squared
-    side = int(math.sqrt(squared)) + 2
+    side = math.isqrt(casts["squared"][0]) + 2
     size = max(min(MAX_ITEMS // (8 * floors * side * side), MAX_VIEWERS, len(casts)), 1)
     shape = floors, side * side, 8 * size
     octants = _Octants(
@@ -56,9 +58,19 @@ def add_viewsheds(solids: Solids, counts: Array, casts: Array, floors: int) -> N
         np.empty(shape, np.float32),
         np.empty(shape, np.float32),
         np.empty(shape[:2], np.bool_),
-        np.empty((6, shape[2]), np.int64),
+        np.empty((6, shape[2]), np.int32),
+        np.empty(shape[1:], np.uint32),
+        np.empty(shape[2], np.float32),
     )
-    rise, depth = np.empty(shape[2], np.float32), np.empty(shape[2], np.float32)
+    _add_batches(solids, counts, casts, octants, *np.empty((2, shape[2]), np.float32))
+
+
+@lean
+def _add_batches(
+    solids: Solids, counts: Array, casts: Array, octants: _Octants, rise: Array, depth: Array
+) -> None:
+    squared, floors, size = casts[0].squared, len(octants.top), len(rise) // 8
+    side = int(math.sqrt(squared)) + 2
     for first in range(0, len(casts), size):
         batch = casts[first : first + size]
         _lay_out(batch, counts.shape, octants.lanes)
@@ -68,7 +80,7 @@ def add_viewsheds(solids: Solids, counts: Array, casts: Array, floors: int) -> N
                 for floor in range(floors):
                     if octants.used[floor, out * side + across]:
                         _aim(octants, 8 * len(batch), floor, out, across, side, rise, depth)
-                        _count(octants, 8 * len(batch), floor, out, across, depth, counts)
+                        _count(octants, 8 * len(batch), floor, out, across, side, depth, counts)
 
 
 @inlined
@@ -87,27 +99,35 @@ def _lay_out(batch: Array, shape: tuple[int, int, int], lanes: Array) -> None:
 
 @inlined
 def _gather(solids: Solids, batch: Array, octants: _Octants, side: int, squared: int) -> None:
-    lanes, columns = octants.lanes, solids.top.shape[2]
-    for floor in range(len(octants.top)):
-        tops, obstacles = solids.top[floor].flat, solids.obstacles[floor].flat
-        octants.used[floor] = floor == 0
-        for lane in range(8 * len(batch)):
-            cast = batch[lane >> 3]
-            eye = solids.top[cast.floor, cast.y, cast.x] + cast.eye
-            for out in range(side - 1):
-                start = lanes[_BASE, lane] + min(out, lanes[_DEEPEST, lane]) * lanes[_OUT, lane]
-                # One past the diagonal, whose rays touch those tiles at their corners.
-                for across in range(min(out + 1, int(math.sqrt(squared - out * out))) + 1):
-                    at = unsigned(start + min(across, lanes[_WIDEST, lane]) * lanes[_ACROSS, lane])
-                    tile, top = unsigned(out * side + across), tops[at] - eye
-                    if floor:
-                        x, y = at % columns, at // columns
-                        present = has_tile(solids, x, y, floor)
-                        octants.used[floor, tile] |= present
-                        bottom = solids.bottom[floor, y, x] - eye
-                        octants.bottom[floor, tile, lane] = bottom if present else _ABSENT
-                    octants.top[floor, tile, lane] = top
-                    octants.crest[floor, tile, lane] = top + single(obstacle_height(obstacles[at]))
+    lanes, count = octants.lanes, 8 * len(batch)
+    for lane in range(count):
+        cast = batch[lane >> 3]
+        octants.eyes[lane] = solids.top[cast.floor, cast.y, cast.x] + cast.eye
+    for floor, out in np.ndindex(len(octants.top), side - 1):
+        tops, bottoms = solids.top[floor].flat, solids.bottom[floor].flat
+        obstacles = solids.obstacles[floor].flat
+        # One past the diagonal, whose rays touch those tiles at their corners.
+        for across in range(min(out + 1, int(math.sqrt(squared - out * out))) + 1):
+            tile = out * side + across
+            top, crest, bottom = (
+                octants.top[floor, tile],
+                octants.crest[floor, tile],
+                octants.bottom[floor, tile],
+            )
+            at, used = octants.tiles[tile], floor == 0
+            for lane in range(count * (not floor)):
+                along = min(np.int32(out), lanes[_DEEPEST, lane]) * lanes[_OUT, lane]
+                aside = min(np.int32(across), lanes[_WIDEST, lane]) * lanes[_ACROSS, lane]
+                at[lane] = lanes[_BASE, lane] + along + aside
+            for lane in range(count):
+                top[lane] = height = tops[at[lane]] - octants.eyes[lane]
+                obstacle = obstacles[at[lane]]
+                crest[lane] = height + single(obstacle_height(obstacle)) if obstacle else height
+            for lane in range(count * (floor > 0)):
+                present = bottoms[at[lane]] < tops[at[lane]]
+                bottom[lane] = bottoms[at[lane]] - octants.eyes[lane] if present else _ABSENT
+                used |= present
+            octants.used[floor, tile] = used
 
 
 @inlined
@@ -173,13 +193,20 @@ def _dip(
 
 @inlined
 def _count(
-    octants: _Octants, count: int, floor: int, out: int, across: int, depth: Array, counts: Array
+    octants: _Octants,
+    count: int,
+    floor: int,
+    out: int,
+    across: int,
+    side: int,
+    depth: Array,
+    counts: Array,
 ) -> None:
-    lanes, seen = octants.lanes, counts[floor].flat
+    lanes, seen, at = octants.lanes, counts[floor].flat, octants.tiles[out * side + across]
+    for lane in range(count):
+        on_map = (out <= lanes[_DEEPEST, lane]) & (across <= lanes[_WIDEST, lane])
+        depth[lane] = lanes[_CHANGE, lane] if on_map & (depth[lane] <= single(GRAZE)) else 0
     # Two octants share each axis and each diagonal, and all share the viewer's own tile.
-    step = 8 if out == 0 else 2 if across in (0, out) else 1
-    for lane in range(0, count, step):
-        if out <= lanes[_DEEPEST, lane] and across <= lanes[_WIDEST, lane]:
-            at = lanes[_BASE, lane] + out * lanes[_OUT, lane] + across * lanes[_ACROSS, lane]
-            if not floor or depth[lane] <= GRAZE:  # a write would commit a page of an upper floor
-                seen[unsigned(at)] += lanes[_CHANGE, lane] * (depth[lane] <= GRAZE)
+    for lane in range(0, count, 8 if out == 0 else 2 if across in (0, out) else 1):
+        if not floor or depth[lane]:  # a write would commit a page of an upper floor
+            seen[at[lane]] += np.int32(depth[lane])
