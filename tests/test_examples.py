@@ -154,6 +154,26 @@ def mist(test, world):
     assert gained[*hollow] > 20 and gained[*hill] == 0
 
 
+def bridge(test, world):
+    test.run(7)
+    units = world.units
+    crossing = (abs(units.position[:] - 18) < 3).all(axis=1)
+    assert set(units.floor[:][crossing & (units.team[:] == 1)]) == {1}
+    assert set(units.floor[:][units.team[:] == 0]) == {0} and (crossing & (units.z[:] == 0)).any()
+
+
+def inn(test, world):
+    def click(x, y, z, seconds):
+        test.click(test.game.camera.to_screen((x, y), z))
+        test.run(seconds)
+        return world.units.floor[world.hero], *world.units.position[world.hero].round()
+
+    assert test.renderer.pick(test.pixel_of((12, 12), above=2)).floor == 2
+    assert click(12, 16.8, 0, 2) == (0, 12, 17)
+    assert click(15.3, 10.2, 2, 6) == (1, 15, 10)
+    assert click(12, 13, 2, 4) == (1, 12, 13)
+
+
 def shop(test, world):
     """tests/app/test_shop_example.py plays it to its end."""
     test.type("Wren\n")
@@ -167,7 +187,7 @@ def shop(test, world):
 
 PLAYS = walk, terrain, light, paths, crowd, fog, lever, orders, archers, building, sprite, tiled
 PLAYS += hud, shader, kernel, territory, mist, march
-PLAYS += (shop,)
+PLAYS += bridge, inn, shop
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)

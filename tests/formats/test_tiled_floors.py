@@ -94,7 +94,7 @@ def test_a_stack_of_block_layers_becomes_floors_and_looks_the_same(tmp_path, sid
     assert not world.line_of_sight((0.5, 1.5, heights[0] + 0.1), (5.5, 1.5, heights[0] + 0.1))
     pictures_only = blocks(tmp_path, side, properties(isolume=False), *stack)
     assert len(pictures_only.map.floors) == 1
-    ours, tileds = (np.array(flat_picture(x), int)[..., 3:] for x in (world, pictures_only))
+    ours, tileds = (np.array(flat_picture(x), int) for x in (world, pictures_only))
     assert ours.shape == tileds.shape and (abs(ours - tileds) > 8).any(axis=2).mean() < 0.01
 
 

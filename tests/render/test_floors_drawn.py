@@ -204,3 +204,39 @@ def test_floors_may_be_added_while_a_world_is_shown(draw, renderer):
     lay(world)
     assert renderer.pick((160, 100)) is None  # the last picture is of another map
     assert count(draw(world), GREEN) > 20_000
+
+
+def test_stairs_stay_up_to_their_landing_unless_the_hero_is_under_them(draw, renderer):
+    world = plain_world()
+    storey = lay(world, np.s_[12:20, 12:20], 2.4)
+    storey.height[18, 15:20] = np.arange(5, 0, -1) * 0.4
+    world.hero = stand(world, (18.5, 13.5), width=1, height=1)
+
+    def floors_seen():
+        draw(world)
+        points = (16.5, 18.5, 1.6), (14.5, 18.5, 2.4), (15.5, 17.5, 2.4)
+        return [renderer.pick(pixel_of(point, MIDDLE)).floor for point in points]
+
+    assert floors_seen() == [1, 1, 0]
+    world.units.position[world.hero] = 15.5, 18.5
+    assert floors_seen() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("mode", ["rooms", "fog"])
+def test_each_floor_has_its_own_fog_and_a_storey_shows_from_the_street(renderer, mode):
+    world, camera = plain_world(), iso.Camera(MIDDLE, floor=1)
+    storey, _ = lay(world, np.s_[14:19, 14:19]), lay(world, np.s_[14:19, 14:19], 4)
+    storey.wall[14:19, 14:19], storey.occluder[14:19, 14:19] = 0.5, True
+    storey.wall[15:18, 15:18], storey.occluder[15:18, 15:18] = 0, False
+    storey.wall_texture[:], world.sight_mode, world.eyes = world.art.texture(solid(RED)), mode, 0
+    scout = stand(world, (22.5, 22.5), BLUE, sight=14)
+
+    def seen():
+        renderer.draw(world, camera)
+        points = (16.2, 16.2, 2), (16.5, 19, 2.25), (16.5, 16.5, 0)
+        return [hue(color_at(renderer.read(), *point)) for point in points]
+
+    room, outer_wall, _ = seen()
+    assert room != GREEN and outer_wall == RED
+    world.units.position[scout], world.units.floor[scout] = (17.5, 15.5), 1
+    assert seen()[:2] == [GREEN, RED]

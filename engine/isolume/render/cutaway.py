@@ -10,16 +10,17 @@ from isolume.core.arrays import Array, Mask, Positions
 from isolume.core.kernels import inlined, kernel
 from isolume.core.layer import REGION
 from isolume.maps.map import Map
-from isolume.maps.terrain import FLUID_LEVEL, Relief, tile_of
+from isolume.maps.terrain import FLUID_LEVEL, STEP, Relief, tile_of
 from isolume.render.extract import Extract
 from isolume.render.frame import Frame
 from isolume.render.view import Box, View
 
 FADE_SECONDS = 0.3
 OVERHEAD = 1.05
-"""Tiles that are at most this far above the hero's stay, so he can see the stairs before him."""
+"""Tiles that are at most this far above the hero's stay, as do stairs that rise from them."""
 PORTHOLE_DIAMETER = 3.4
 """The width in tiles of the circle around the hero in which whatever hides him fades."""
+SIDES = (1, 0), (0, 1), (-1, 0), (0, -1)
 NO_SLOTS = np.zeros(0, np.int64)
 
 
@@ -52,7 +53,8 @@ class RoofFade:
                 np.zeros(self.opacity.shape, np.bool_),
             )
             if under:
-                _mark_building(relief, *under, self._hidden)
+                places = _mark_building(relief, *under, self._hidden)
+                _show_stairs(relief, places, self._hidden)
             self._fading = np.flatnonzero((self.opacity != ~self._hidden).any(axis=(1, 2)))
         slots = self._fading
         if len(slots):
@@ -99,21 +101,60 @@ def _hide_column(relief: Relief, x: int, y: int, above: float, hidden: Mask) -> 
 
 
 @kernel
-def _mark_building(relief: Relief, x: int, y: int, above: float, hidden: Mask) -> None:
-    """Flood-fill `hidden` from (x, y), over the tiles of any floor that are above a height."""
+def _mark_building(relief: Relief, x: int, y: int, above: float, hidden: Mask) -> Array:
+    """Flood-fill `hidden` from (x, y), over the tiles of any floor that are above a height.
+
+    Returns the (n, 2) places that it filled, in that order.
+    """
     rows, columns = relief.height.shape
-    waiting = np.empty((hidden.size + 1, 2), np.int32)
-    waiting[0, 0], waiting[0, 1] = x, y
+    places, done = np.empty((hidden.size + 1, 2), np.int32), 0
+    places[0, 0], places[0, 1] = x, y
     count = int(_hide_column(relief, x, y, above, hidden))
-    while count:
-        count -= 1
-        from_x, from_y = waiting[count, 0], waiting[count, 1]
-        for by_x, by_y in (1, 0), (0, 1), (-1, 0), (0, -1):
+    while done < count:
+        from_x, from_y, done = places[done, 0], places[done, 1], done + 1
+        for by_x, by_y in SIDES:
             to_x, to_y = from_x + by_x, from_y + by_y
             on_map = 0 <= to_x < columns and 0 <= to_y < rows
             if on_map and _hide_column(relief, to_x, to_y, above, hidden):
-                waiting[count, 0], waiting[count, 1] = to_x, to_y
+                places[count, 0], places[count, 1] = to_x, to_y
                 count += 1
+    return places[:count]
+
+
+@inlined
+def _is_a_step_up(relief: Relief, x: int, y: int, floor: int, hidden: Mask) -> bool:
+    """Return whether two steps lead straight up to a tile, and the nearer is not hidden."""
+    rows, columns = relief.height.shape
+    found = False
+    for by_x, by_y in SIDES:
+        i, j = x + by_x, y + by_y
+        if 0 <= i + by_x < columns and 0 <= j + by_y < rows:
+            near, far = tile_of(relief, i, j, floor), tile_of(relief, i + by_x, j + by_y, floor)
+            rise = tile_of(relief, x, y, floor).top - near.top
+            if near.present and far.present and 0.05 < rise <= STEP and far.top < near.top:
+                slot = relief.slots[floor, j // REGION, i // REGION]
+                found |= not hidden[slot, j % REGION, i % REGION]
+    return found
+
+
+@kernel
+def _show_stairs(relief: Relief, places: Array, hidden: Mask) -> None:
+    """Take stairs out of `hidden` up to their landing, so that one click leads up them.
+
+    It does nothing if they pass over the first of `places`, which is the hero's.
+    """
+    left, grown = hidden.copy(), True
+    while grown:
+        grown = False
+        for index, floor in np.ndindex(len(places), len(relief.slots)):
+            x, y = int(places[index, 0]), int(places[index, 1])
+            tile = relief.slots[floor, y // REGION, x // REGION], y % REGION, x % REGION
+            if left[tile] and _is_a_step_up(relief, x, y, floor, left):
+                if index == 0:
+                    return
+                left[tile], grown = False, True
+    for tile in np.ndindex(hidden.shape):
+        hidden[tile] = left[tile]
 
 
 class Porthole(NamedTuple):

@@ -97,10 +97,8 @@ class FogOfWar:
                 -(-max(right - left, bottom - top) // MAX_SAMPLES),
                 extract.visibility,
             )
-            floors = range(len(extract.map._floors))
-            self._target = np.stack(
-                [visibility.levels(eyes, visibility.mode, box, stride) for floor in floors]
-            )
+            floors = len(extract.map._floors)
+            self._target = visibility.levels(eyes, visibility.mode, box, floors, stride)
             if box != self.box or not self.levels.size:
                 old, self.levels = self.levels, np.zeros((*self._target.shape, 2), np.uint8)
                 _ease_tiles(self.levels, self._target, 255)

@@ -531,7 +531,11 @@ class World:
     def revealed(self, team: int = 0, *, floor: int = 0) -> Mask:
         """Bool [y, x]: the ground connected to where the team stands, and the walls around it."""
         floor = self.map._bounds.floor("floor", floor)
-        return self._visibility.levels(team, "rooms", (0, 0, *self.map.size), 1, floor) > HIDDEN
+        levels = self._visibility.levels(team, "rooms", (0, 0, *self.map.size), floor + 1)
+        shown: Mask = levels[floor] > HIDDEN
+        if floor:
+            shown &= self.map._surface.has_tiles(floor, *np.indices(self.map.shape, sparse=True))
+        return shown
 
     def visible(self, team: int = 0, *, floor: int = 0) -> Mask:
         """Bool [y, x]: in direct line of sight of the team, or of an ally that shares its sight."""

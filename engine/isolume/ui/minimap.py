@@ -78,12 +78,11 @@ class Minimap:
         """Lay the first floors over one another, each in its own fog. Unknown ones are left out."""
         picture, whole_map = np.zeros_like(self._terrain[0][0]), (0, 0, *world.map.size)
         self._floors = np.zeros(picture.shape[:2], np.uint8)
+        if (eyes := world.eyes) is not None:
+            fog = world._visibility.levels(eyes, world.sight_mode, whole_map, count, self._stride)
         for floor, (colors, present) in enumerate(self._terrain[:count]):
-            if (eyes := world.eyes) is not None:
-                fog = world._visibility.levels(
-                    eyes, world.sight_mode, whole_map, self._stride, floor
-                )
-                colors, present = colors * (fog[..., None] / 255), present & (fog > 0)
+            if eyes is not None:
+                colors, present = colors * (fog[floor, ..., None] / 255), present & (fog[floor] > 0)
             np.copyto(picture, colors, where=present[..., None])
             self._floors[present] = floor
         return picture

@@ -245,6 +245,8 @@ class LightPass:
         if (has_unit_shadows or not even) and self._stages.base.texture.size != size:
             self._stages = Stages(self._device, size)
         stages = self._even if even else self._stages
+        if even:
+            frame.uniforms["light_layer"] = 1.0  # all floors share the one texel
         placed = self._placed_for, frame.shaders.version
         if (
             self._floors

@@ -97,7 +97,7 @@ def _bursts(extract: Extract, fog: FogOfWar) -> Array:
     )
     ages = clock.time + clock.fraction / clock.tick_rate - table["clip_start"][rows]
     seen = (
-        extract.visibility.sees(extract.eyes, places)
+        extract.visibility.sees(extract.eyes, places, table["floor"][rows])
         if len(fog.opacity) and extract.eyes is not None
         else np.ones(len(rows))
     )

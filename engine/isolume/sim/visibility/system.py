@@ -190,20 +190,32 @@ class VisibilitySystem:
         shown = np.flatnonzero(self._shown_rooms(team)[1])
         return team, self._labelled.changes.version, shown.tobytes()
 
-    def levels(self, team: int, mode: Mode, box: Box, stride: int = 1, floor: int = 0) -> Array:
-        """Return uint8 [y, x] of HIDDEN, EXPLORED or SHOWN, for every `stride`th tile of a box."""
+    def levels(self, team: int, mode: Mode, box: Box, floors: int, stride: int = 1) -> Array:
+        """Return uint8 [floor, y, x] of HIDDEN, EXPLORED or SHOWN, for the lowest `floors`.
+
+        It has every `stride`th tile of a box. Where an upper floor has no tile, the level is that
+        of the tiles below and beside, so the outside of a storey shows from the street.
+        """
         left, top, right, bottom = box
-        tiles = np.s_[floor, top:bottom:stride, left:right:stride]
         xs, ys = np.arange(left, right, stride), np.arange(top, bottom, stride)
-        if mode == "rooms":
-            labels, shown = self._shown_rooms(team)
-            levels = room_levels(labels, shown * np.uint8(masks.SHOWN), xs, ys, floor)
-        else:
-            levels = self._fog_levels(team, tiles)
+        found = np.empty((floors, len(ys), len(xs)), np.uint8)
+        for floor, levels in enumerate(found):
+            tiles = np.s_[floor, top:bottom:stride, left:right:stride]
+            if mode == "rooms":
+                labels, shown = self._shown_rooms(team)
+                levels[:] = room_levels(labels, shown * np.uint8(masks.SHOWN), xs, ys, floor)
+            else:
+                levels[:] = self._fog_levels(team, tiles)
+                if floor:
+                    np.maximum(levels, self._roof_levels(team, xs, ys, floor), out=levels)
+            opaque = self._solids.for_sight().obstacles[tiles] != 0
             if floor:
-                np.maximum(levels, self._roof_levels(team, xs, ys, floor), out=levels)
-        masks.show_walls(levels, self._solids.for_sight().obstacles[tiles] != 0)
-        return levels
+                is_air = ~self._map._surface.has_tiles(floor, ys[:, None], xs)
+                np.copyto(levels, found[floor - 1], where=is_air)
+            masks.show_walls(levels, opaque)
+            if floor:
+                masks.show_walls(levels, is_air)
+        return found
 
     def _fog_levels(self, team: int, tiles: Any) -> Array:
         levels: Array = (self.counts(team)[tiles] > 0) * np.uint8(masks.SHOWN)
