@@ -30,7 +30,7 @@ void main() {
 
     // The light is not premultiplied, and ends with the least alpha that is drawn.
     light = vec4(light_at_height(sprite, around, 0.0).rgb, min(size.x * size.y * 0.05, 0.4)) / max(sprite.opacity, 0.001);
-    team_shift = vec4(team_shift_of(sprite), with_desaturation(light.rgb).a);
+    team_shift = vec4(team_shift_of(sprite), desaturation_of(sprite, light.rgb));
     mapping = vec4(side / size, sprite.picture.page, near);
     texels = sprite.picture.texels;
     pick_id = pick_id_of(sprite);

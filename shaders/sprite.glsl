@@ -1,5 +1,6 @@
 // Units and scenery. SOLID draws scenery's opaque texels; BLENDED its soft ones, and units.
 // UNITS is BLENDED where no scenery is in view. SILHOUETTE draws hidden parts in one colour.
+// OUTLINE draws the line around each. LOOKS, GEAR and EFFECT are set where a world uses those.
 // KEPT is for scenery in the kept picture, which reads lamps for each pixel.
 #include "lib/depth.glsl"
 #include "lib/sprite_light.glsl"
@@ -28,6 +29,19 @@ flat VARYING vec2 shares; // how much of its floor is shown; the least alpha tha
 flat VARYING vec4 sky;
 flat VARYING vec4 shading;    // sunlight, then the brightness that fog leaves
 flat VARYING vec2 lamp_coord; // in the lamp map, of the pivot's column where `near` is 0
+#endif
+#if defined LAMPS_BY_PIXEL && defined LOOKS
+flat VARYING vec3 tint;
+#else
+const vec3 tint = vec3(1.0);
+#endif
+#ifdef EFFECT
+VARYING vec2 effect_at;
+flat VARYING vec3 effect_values;
+#endif
+#ifdef OUTLINE
+flat VARYING vec4 texel_bounds;
+flat VARYING float line_texels;
 #endif
 #ifdef NORMALS
 flat VARYING vec3 to_normals;  // from a texel to that of the normal map, and its page
@@ -74,6 +88,7 @@ void set_up_normal_map(Sprite sprite, float sun_share) {
     vec2 at = sprite.place.xy;
     from_normal[0] += lamps_at(at + right * 0.4) - lamps_at(at - right * 0.4);
     from_normal[2] += lamps_at(at + toward * 0.4) - lamps_at(at - toward * 0.4);
+    from_normal = matrixCompMult(from_normal, mat3(sprite.look.tint, sprite.look.tint, sprite.look.tint));
     from_normal *= sprite.clip.normals >= 0 && !sprite.is_glow ? sprite.opacity : 0.0;
 }
 #endif
@@ -89,7 +104,17 @@ void main() {
     // Grow the quad into the gutter, as far as filtering spreads the edge.
     corner += (corner * 2.0 - 1.0) * 0.49 / picture.sharpness / picture.texels.zw;
 #endif
+#ifdef OUTLINE
+    float line_pixels = clamp(floor(zoom * 1.5 + 0.5), 1.0, 4.0);
+    corner += sign(corner - 0.5) * line_pixels / picture.box.zw;
+    line_texels = line_pixels * picture.texels.z / picture.box.z;
+    texel_bounds = picture.texels.xyxy + vec4(-0.5, -0.5, picture.texels.zw + 0.5);
+#endif
     vec2 offset = picture.box.xy + picture.box.zw * corner;
+#ifdef EFFECT
+    effect_at = art_point(sprite, offset);
+    effect_values = sprite.look.effect;
+#endif
 #ifndef ALIGNED
     offset.x -= offset.y * wind_shear(sprite);
 #endif
@@ -97,13 +122,16 @@ void main() {
     bool shows = around.is_shown && floor_share > 0.0 && light != vec4(0.0);
     gl_Position = shows ? clip_position(sprite.pixel + vec3(offset, 0.0)) : CULLED_POSITION;
 
-    team_shift = vec4(team_shift_of(sprite), with_desaturation(light.rgb).a);
+    team_shift = vec4(team_shift_of(sprite), desaturation_of(sprite, light.rgb));
     pick_id = pick_id_of(sprite);
     bool is_whole = sprite.is_unit || has(sprite, IS_UNPICKABLE) || in_entry >= WHOLE;
     shares = vec2(sprite.is_unit || sprite.is_glow ? 1.0 : floor_share, is_whole ? 2.0 : OPAQUE);
 #ifdef LAMPS_BY_PIXEL
     sky = around.sky;
     shading = vec4(sunlight(), sprite_brightness(around));
+#ifdef LOOKS
+    tint = sprite.look.tint;
+#endif
     float clearance = has(sprite, OCCLUDES) ? OCCLUDER_CLEARANCE : 0.1;
     lamp_coord = light_uv_under(vec2(sprite.pixel.x, clearance * depth_of_a_tile()));
 #endif
@@ -120,9 +148,27 @@ void main() {
 #endif
 #ifdef SILHOUETTE
     light = vec4(mix(team_colors[sprite.team], vec3(1.0), 0.35), 1.0) * 0.55 * sprite.opacity;
+#elif defined OUTLINE
+    light = vec4(sprite.look.outline.rgb, 1.0) * sprite.look.outline.a * sprite.opacity / max(sprite.look.opacity, 0.001);
 #endif
 }
 #else
+#ifdef OUTLINE
+// How solid the art is at a texel. Its own painted shadow does not count.
+float solidity(vec2 at) {
+    return smoothstep(0.55, 0.9, sample_atlas(clamp(at, texel_bounds.xy, texel_bounds.zw), filtering.x, filtering.y).a);
+}
+
+float line_coverage() {
+    float around = 0.0;
+    for (int n = 0; n < 8; n++) {
+        float angle = float(n) * TAU / 8.0;
+        around = max(around, solidity(texel + vec2(cos(angle), sin(angle)) * line_texels));
+    }
+    return around * (1.0 - solidity(texel));
+}
+#endif
+
 void main() {
     fade_with_floor(shares.x);
     vec4 color = sample_atlas(texel, filtering.x, filtering.y);
@@ -136,7 +182,7 @@ void main() {
 #ifdef LAMPS_BY_PIXEL
     vec3 lamps = textureLod(lamp_map, lamp_coord + vec2(position.x, near) * light_placement.xy, 0.0).rgb;
     vec3 total = decode_light(with_lamps(sky, lamps, (near - position.y) / rise()) * shading.a, vec4(shading.rgb, 1.0));
-    here.rgb = total * light.a;
+    here.rgb = total * tint * light.a;
     shift.a = with_desaturation(total).a;
 #endif
 #ifdef NORMALS
@@ -145,13 +191,18 @@ void main() {
 #endif
 #ifdef SILHOUETTE
     color = light * smoothstep(0.6, 0.9, color.a);
+#elif defined OUTLINE
+    color = light * line_coverage();
 #else
     color = shaded(color, here, shift);
+#endif
+#ifdef EFFECT
+    if (effect_values != vec3(0.0)) color = sprite_effect(color, effect_at, effect_values);
 #endif
 #ifdef SOLID
     if (color.a < OPAQUE) discard;
     color /= color.a;
-#elif !defined UNITS
+#elif !defined UNITS && !defined OUTLINE
     if (color.a >= shares.y) color = vec4(0.0);
 #endif
     gl_FragDepth = depth_of(near);

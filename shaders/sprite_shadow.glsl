@@ -12,6 +12,10 @@ VARYING vec2 from_middle;
 flat VARYING vec3 box;      // half its footprint, and its height; 0 for other sprites
 flat VARYING vec4 to_texel; // from pixels to texels: a scale and an offset
 flat VARYING vec4 bounds;
+#ifdef EFFECT
+VARYING vec2 effect_at;
+flat VARYING vec3 effect_values;
+#endif
 
 #ifdef VERTEX
 in int in_entry;
@@ -23,6 +27,10 @@ void main() {
     Picture picture = sprite.picture;
     vec2 corner = quad_corner(gl_VertexID);
     vec2 offset = picture.box.xy + picture.box.zw * corner;
+#ifdef EFFECT
+    effect_at = art_point(sprite, offset);
+    effect_values = sprite.look.effect;
+#endif
     vec2 away = -sun.xy / sun.z;
     vec2 aside = normalize(vec2(-away.y, away.x)) * length(to_ground[0]);
     // Part of a wide thing's picture is its depth, not its height.
@@ -68,6 +76,9 @@ void main() {
     vec2 at = box.z > 0.0 ? texel_in_box() : texel;
 #endif
     float solid = smoothstep(0.08, 0.6, textureLod(atlas, vec3(at * page_scale, params.x), 0.0).a) * params.y;
+#ifdef EFFECT
+    if (effect_values != vec3(0.0)) solid = sprite_effect(vec4(solid), effect_at, effect_values).a;
+#endif
     float above = tile_at(spot).top - params.z;
     solid *= step(above, 0.9);
 #ifdef UNITS

@@ -34,6 +34,7 @@ PARTS = {
     "world.map.floors[n]": "maps.floor.Floor",
     "world.map.image_layers[n]": "maps.image_layer.ImageLayer",
     "world.map.scenery": "maps.scenery.Scenery",
+    "world.bodies": "sim.combat.remains.Bodies",
     "world.projectiles": "sim.combat.projectiles.Projectiles",
     "world.projectiles.trace(...)": "sim.combat.projectiles.Trace",
     "world.teams": "sim.teams.Teams",

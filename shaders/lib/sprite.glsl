@@ -1,6 +1,7 @@
 // A unit or a piece of scenery, from its record. render/passes/sprite_records.py lays those out.
 #include "lib/art.glsl"
 #include "lib/light.glsl"
+#include "lib/sprite_effect.glsl"
 
 // A unit counts as this many tiles nearer than it is, so that a wall beside it cuts off no arm.
 const float UNIT_DEPTH_BIAS = 0.25;
@@ -17,6 +18,44 @@ uniform isampler2D records;
 uniform int tick;
 uniform float tick_left; // how much of the last tick's motion is still to be shown
 
+#ifdef GEAR
+in int in_gear; // the clip of a piece of gear that is shown in place of the record's own, or -1
+#else
+const int in_gear = -1;
+#endif
+
+struct Look {
+    vec3 tint;
+    float scale;
+    float lift; // in tiles
+    float opacity;
+    float animation_speed;
+    vec4 outline;
+    vec3 effect; // the values of the game's own columns
+};
+
+#ifdef LOOKS
+uniform int to_looks; // from the index of a record to that of its look
+
+// render/passes/sprite_looks.py packs these.
+Look look_at(int record) {
+    int index = record + to_looks;
+    ivec2 texel = ivec2((index & 2047) * 2, index >> 11);
+    ivec4 first = texelFetch(records, texel, 0), second = texelFetch(records, texel + ivec2(1, 0), 0);
+    vec4 factors = 1.0 + vec4((first.xxyy << ivec4(0, 16, 16, 0)) >> 16) / 2048.0;
+    float opacity = 1.0 - float(first.z & 255) / 255.0;
+#ifdef PICK
+    opacity = float(opacity > 0.0);
+#endif
+    vec4 outline = vec4(second.xxxx >> ivec4(0, 8, 16, 24) & 255) / 255.0;
+    return Look(factors.rgb, factors.a, float(first.z >> 16) / 1024.0, opacity, 1.0 + float(first.w) / 16777216.0, outline, vec3(second.yzw) / 65536.0);
+}
+#else
+Look look_at(int record) {
+    return Look(vec3(1.0), 1.0, 0.0, 1.0, 1.0, vec4(0.0), vec3(0.0));
+}
+#endif
+
 struct Sprite {
     int index;
     int flags;
@@ -29,7 +68,8 @@ struct Sprite {
     float opacity;
     int frame;  // counted in rows of `pictures` from the first of its clip
     Clip clip;
-    Picture picture;
+    Picture picture; // scaled and lifted by its look
+    Look look;
 };
 
 bool has(Sprite sprite, int flags) {
@@ -81,12 +121,20 @@ Sprite sprite_at(int entry, float scale, bool is_frozen) {
     pixel.xy = floor(pixel.xy + 0.52); // not 0.5, where rounding errors would flip it to and fro
     if (is_unit) pixel.z += (UNIT_DEPTH_BIAS + ((flags & FLIES) != 0 ? FLIER_DEPTH_BIAS : 0.0)) * depth_of_a_tile();
 
-    Clip clip = clip_at(second.w & 0xFFFF);
-    float age = is_frozen && !is_unit ? 0.0 : time - float(first.w) / 65536.0;
+    Look look = look_at(index);
+    Clip clip = clip_at(in_gear < 0 ? second.w & 0xFFFF : in_gear);
+    float age = is_frozen && !is_unit ? 0.0 : time * look.animation_speed - float(first.w) / 65536.0;
     int frame = frame_of(clip, age, float(second.z & 1023) * TAU / 1024.0);
-    Picture picture = picture_at((is_glow ? clip.glow : clip.first) + frame, scale);
+    Picture picture = picture_at((is_glow ? clip.glow : clip.first) + frame, scale * max(look.scale, 0.01));
+    picture.box *= look.scale;
+    picture.box.y -= floor(look.lift * rise() + 0.5);
     vec3 size = is_unit ? vec3(0.0, 0.0, 250.0) : vec3(shape) / 128.0;
-    float opacity = float(second.x & 255) / 255.0;
-    return Sprite(index, flags, second.y >> 4 & 15, is_unit, is_glow, place, pixel, size, opacity, frame, clip, picture);
+    float opacity = float(second.x & 255) / 255.0 * look.opacity;
+    return Sprite(index, flags, second.y >> 4 & 15, is_unit, is_glow, place, pixel, size, opacity, frame, clip, picture, look);
+}
+
+// Where a point of its picture is on the art itself, in tiles right and up from its pivot.
+vec2 art_point(Sprite sprite, vec2 offset) {
+    return (offset * vec2(1.0, -1.0) / rise() - vec2(0.0, sprite.look.lift)) / max(sprite.look.scale, 0.01);
 }
 #endif

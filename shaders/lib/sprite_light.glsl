@@ -48,7 +48,12 @@ vec4 light_at_height(Sprite sprite, SpriteLight light, float height) {
         color = vec4(vec3(strength * light.fog), 0.0); // with no alpha it adds to what is there
     }
     if (!sprite.is_unit && has(sprite, IS_UNPICKABLE)) color = vec4(1.0); // a building's ghost
-    return color * sprite.opacity;
+    return color * vec4(max(sprite.look.tint, 0.001), 1.0) * sprite.opacity;
+}
+
+// How much a light, as `light_at_height` gives it, desaturates. A tint has no part in that.
+float desaturation_of(Sprite sprite, vec3 light) {
+    return with_desaturation(light / max(sprite.look.tint, 0.001)).a;
 }
 
 // From magenta to the team's colour.

@@ -197,9 +197,9 @@ def test_a_unit_whose_floor_is_taken_away_falls_to_the_next(world):
     assert fell.units.tolist() == ids[:2].tolist()
     assert (fell.others.tolist(), fell.floors.tolist()) == ([2, 2], [1, 0])
     assert world.units.z[ids].tolist() == [2.5, 0, 2.5]
-    assert world.units._table["lift"][:2, 0] == pytest.approx([2.5, 5], abs=0.1)
+    assert world.units._table["altitude"][:2, 0] == pytest.approx([2.5, 5], abs=0.1)
     world.advance(1)
-    assert not world.units._table["lift"].any() and "fell" not in world.events
+    assert not world.units._table["altitude"].any() and "fell" not in world.events
 
 
 def test_a_gate_shuts_only_its_own_floor(world):
@@ -297,7 +297,7 @@ def test_check_finds_floors_that_cut_through_each_other(world):
     world.add(iso.Link((20, 5), to=(20, 5), to_floor=1))
     assert [str(each) for each in iso.check(world)] == [
         "main (20, 5): Link: its end at (20, 5) is where floor 1 has no tile",
-        "main (2.5, 2.5): floor 1 has walls where it has no tiles, on 1 tile",
-        "main (25.5, 16.5): floor 1 is pierced by the walls of floor 0, on 1 tile",
-        "main (20.5, 15.5): floor 2 cuts through floor 1, and lies under it, on 6 tiles",
+        "main (2.5, 2.5, floor 1): floor 1 has walls where it has no tiles, on 1 tile",
+        "main (25.5, 16.5, floor 1): floor 1 is pierced by the walls of floor 0, on 1 tile",
+        "main (20.5, 15.5, floor 2): floor 2 cuts through floor 1, and lies under it, on 6 tiles",
     ]

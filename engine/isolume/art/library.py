@@ -1,7 +1,9 @@
 """A world's art, numbered so that layers and columns can refer to it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,11 +13,12 @@ from isolume.art import builtin
 from isolume.art.animation import Animation
 from isolume.art.fluid import BUILT_IN_FLUIDS, FluidStyle
 from isolume.art.images import Source, digest_of, is_pixel_art, read_pixels
-from isolume.art.sprite import Sprite
+from isolume.art.sprite import Sprite, built_in_name
 from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.bounds import Bounds
 from isolume.core.errors import Error
+from isolume.core.schema import NONE
 
 MAX_TEXTURES = 32767
 MAX_CLIPS = 65535
@@ -198,9 +201,36 @@ class Art:
 
     def _named_clips(self, clips: Array, animation: str) -> Array:
         """Return for each clip the number of the named animation of the same sprite."""
-        distinct, which = np.unique(clips, return_inverse=True)
-        wanted = [self._clip(self._clips[clip].sprite, animation) for clip in distinct]
-        return np.array(wanted, np.int32)[which]
+        return _map_clips(clips, lambda clip: self._clip(self._clips[clip].sprite, animation))
+
+    def _moving_clips(self, sprite: Sprite) -> dict[str, int]:
+        """Return the columns `idle_clip` and `walk_clip` for a unit with this sprite."""
+        walk = "walk" if "walk" in sprite.animations else None
+        return {"idle_clip": self._clip(sprite), "walk_clip": self._clip(sprite, walk)}
+
+    def _name_of(self, clip: int) -> str:
+        """Return the name of the animation that a clip plays."""
+        sprite = self._clips[clip].sprite
+        before = takewhile(lambda n: self._clips[n].sprite is sprite, range(clip - 1, -1, -1))
+        return list(sprite.animations)[sum(1 for _ in before)]
+
+    def _source_of(self, clip: int) -> str | Sprite:
+        """Return a clip's sprite as a game names it: a built-in name, or else the `Sprite`."""
+        sprite = self._clips[clip].sprite
+        return built_in_name(sprite) or sprite
+
+    def _matching_clips(self, clips: Array, sprite: Sprite) -> Array:
+        """Return for each clip a sprite's own of the same name, or -1 if there is none."""
+
+        def match(clip: int) -> int:
+            name = self._name_of(clip)
+            return self._clip(sprite, name) if name in sprite.animations else NONE
+
+        return _map_clips(clips, match)
+
+    def _adopted_clips(self, clips: Array, source: "Art") -> Array:
+        """Return this world's numbers for clips of another world."""
+        return _map_clips(clips, lambda n: self._clip(source._clips[n].sprite, source._name_of(n)))
 
     def _height_of(self, sprite: Sprite) -> float:
         """Return how many tiles tall a sprite is: as it says, or else as its picture looks."""
@@ -213,6 +243,13 @@ class Art:
     def _scale(self, sprite: Sprite) -> float:
         """Return the screen pixels, at zoom 1, that one pixel of a sprite covers."""
         return self._tile_size[0] / sprite.tile_width if sprite.tile_width else 1.0
+
+
+def _map_clips(clips: Array, function: Callable[[int], int]) -> Array:
+    """Return `function` of each clip, which is called once for each that differs. -1 stays."""
+    distinct, which = np.unique(clips, return_inverse=True)
+    mapped = [NONE if clip == NONE else function(clip) for clip in distinct.tolist()]
+    return np.array(mapped, np.int32)[which].reshape(clips.shape)
 
 
 def _check_room(what: str, count: int, limit: int) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from isolume.art import builtin
 from isolume.art.animation import Animation
 from isolume.art.images import LARGEST_PICTURE, Source, digest_of
-from isolume.art.sheets.load import files_of, read_sprite
+from isolume.art.sheets.load import files_of, read_sprite, z_indices
 from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.errors import Error
@@ -49,6 +49,8 @@ class Sprite:
     """Whether it glows only in the dark."""
     sway: float = 0
     """How far the wind bends it, from 0 to 1."""
+    z_index: tuple[int, ...] = (1,)
+    """As gear: its order for each facing, or for all. Below 0 it is drawn behind the wearer."""
 
     @cached_property
     def _digest(self) -> str:
@@ -89,6 +91,7 @@ class Sprite:
         checks.pair("a sprite's footprint", self.footprint, 0, 250)
         for number in self.tile_width, self.height, self.deck, self.sway:
             checks.number("a sprite's size", number or 0, 0, 4096)
+        z_indices(self.z_index, len(cells))
         return self
 
     @staticmethod

@@ -1,4 +1,4 @@
-"""One column of a table, as a game reads and assigns it."""
+"""A table and its columns, as a game reads and assigns them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from isolume.core import checks
 from isolume.core.arrays import Array, Ids, Rows
+from isolume.core.bounds import Bounds
 from isolume.core.errors import BadIndex, Error
+from isolume.core.journal import Journal, command
 from isolume.core.table import Table
 
 Changes = dict[str, tuple[Ids | None, Array]]
@@ -93,17 +95,43 @@ class Computed(Column):
         return self._compute(self._rows(key))[()]
 
 
-def make_views(
-    owner: object, table: Table, assign: Callable[[Changes], None] | None = None
-) -> dict[str, Column]:
-    """Give an object a `Column` for each public column that its class declares."""
-    views = {
-        spec.name: Column(table, spec.name, assign if spec.writable else None)
-        for spec in table.specs.values()
-        if spec.public and not spec.is_own
-    }
-    vars(owner).update(views)
-    return views
+class Entities:
+    """A table with a `Column` for each public column that its class declares."""
+
+    def __init__(self, table: Table, bounds: Bounds, journal: Journal, target: str) -> None:
+        """`target` is the name by which commands refer to it."""
+        self._table, self._bounds, self._journal = table, bounds, journal
+        journal.register(self, target)
+        for spec in table.specs.values():
+            if spec.public and not spec.is_own:
+                assign = self._assign if spec.writable else None
+                vars(self)[spec.name] = Column(table, spec.name, assign)
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(column := vars(self).get(name), Column):
+            column[:] = value
+        else:
+            super().__setattr__(name, value)
+
+    @property
+    def ids(self) -> Ids:
+        """The id of each, in the order of `column[:]`."""
+        return self._table.ids()
+
+    @command("SetColumns")
+    def _assign(self, changes: Changes) -> None:
+        table, writes = self._table, []
+        for name, (ids, values) in changes.items():
+            spec = checks.choice("column", name, table.specs)
+            if not spec.writable:
+                raise Error(f"{spec.title} is read-only")
+            spec.check(values, self._bounds)
+            writes.append((name, table.all_rows() if ids is None else table.rows(ids), values))
+        for write in writes:
+            table.write(*write)
 
 
 @contextmanager

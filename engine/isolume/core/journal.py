@@ -58,7 +58,7 @@ class Handler(NamedTuple):
     """What carries a command out."""
 
     owner: str
-    """The name of the class that its target must have."""
+    """The name of a class that its target must belong to."""
     function: Callable[..., Any]
     """Takes the target, and the fields by keyword."""
 
@@ -150,7 +150,7 @@ class Journal:
     def repeat(self, command: Command) -> None:
         """Carry out a recorded command. It may come from an untrusted file."""
         handler, target = HANDLERS.get(command.name), self._targets.get(command.target)
-        if handler is None or handler.owner != type(target).__name__:
+        if handler is None or handler.owner not in (x.__name__ for x in type(target).__mro__):
             raise UnknownCommand(f"{command.name!r} is not a command for {command.target!r}")
         scripts_run = self.scripts_run
         try:

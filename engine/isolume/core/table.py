@@ -1,5 +1,6 @@
 """Entities as a structure of arrays: one array per attribute, and an id for each row."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, TypeVar
@@ -36,7 +37,9 @@ class ColumnSpec(Spec[View]):
     carried: bool = False
     """Whether a unit keeps it when it goes to another level."""
     uploaded: bool = False
-    """Whether the renderer reads it, so that assigning it must reach the GPU."""
+    """Whether the renderer culls by it or keeps it in a sprite's record."""
+    lazy: bool = False
+    """Whether it takes no memory or time until a row has a value other than the default."""
 
 
 def own_column(name: str, default: Array, **options: Any) -> ColumnSpec[Any]:
@@ -58,6 +61,8 @@ class Table:
         self.version = 0
         """Raised by every change."""
         self._unseen_writes = 0
+        self._writes = Counter[str]()
+        """How often each column has been written. Under "id", how often rows were added."""
         self._on_write: dict[str, list[Callable[[Rows], None]]] = {}
         self.used = 0
         """The number of rows that have ever been used. Kernels look no further."""
@@ -74,11 +79,42 @@ class Table:
         return self.used - len(self._free)
 
     def __getitem__(self, name: str) -> Array:
-        """Return a writable view of a column, indexed by row. It includes the free rows."""
+        """Return a writable view of a column, indexed by row. It includes the free rows.
+
+        The view of a lazy column that is not in use is read-only.
+        """
         if name not in self._views:
-            self._views[name] = self._arrays[name][: self.used]
+            self._views[name] = (
+                self._arrays[name][: self.used] if self.uses(name) else self._blank(name, self.used)
+            )
         column: Array = self._views[name]
         return column
+
+    def _blank(self, name: str, count: int) -> Array:
+        spec = self.specs[name]
+        return np.broadcast_to(np.asarray(spec.default, spec.dtype), (count, *spec.shape))
+
+    def uses(self, *names: str) -> bool:
+        """Return whether any of these columns is allocated. Only lazy ones may not be."""
+        return not self._arrays.keys().isdisjoint(names)
+
+    def allocate(self, *names: str) -> None:
+        """Bring lazy columns into use, so that kernels can write to them."""
+        for name in names:
+            if not self.uses(name):
+                self._arrays[name] = self._blank(name, len(self._arrays["id"])).copy()
+                self._defaults[name] = self.specs[name].default
+                self._views.clear()
+
+    def _is_needed(self, name: str, values: ArrayLike) -> bool:
+        """Return whether a column must be stored to hold these values."""
+        return not (name in self.specs and self.specs[name].lazy) or not np.array_equal(
+            *np.broadcast_arrays(values, self._blank(name, 1)), equal_nan=True
+        )
+
+    def stamp(self, *names: str) -> tuple[int, ...]:
+        """Return a value that changes when rows are added, or `write` assigns these columns."""
+        return tuple([self._writes[name] for name in ("id", *names)])
 
     @property
     def drawn_version(self) -> int:
@@ -92,18 +128,22 @@ class Table:
     def view(self, columns: type[Columns]) -> Columns:
         """Return a named tuple of the columns that its fields name, to pass to a kernel.
 
-        The views are valid until the next `add`, which may reallocate the columns.
+        The views are valid until the next `add`, which may reallocate the columns. A lazy column
+        that is not in use is an empty array.
         """
         if columns not in self._views:
-            self._views[columns] = columns._make(self[name] for name in columns._fields)
+            self._views[columns] = columns._make(
+                self[name] if self.uses(name) else self._blank(name, 0).copy()
+                for name in columns._fields
+            )
         view: Columns = self._views[columns]
         return view
 
     def add_column(self, spec: ColumnSpec[Any]) -> None:
         """Add a column, in which every row has the default."""
-        shape = len(self._arrays["id"]), *spec.shape
-        self._arrays[spec.name] = np.full(shape, spec.default, spec.dtype)
-        self.redeclare(spec)
+        self.specs[spec.name] = spec
+        if not spec.lazy:
+            self.allocate(spec.name)
 
     def redeclare(self, spec: ColumnSpec[Any]) -> None:
         """Give a column another declaration of the same type. Its rows keep their values."""
@@ -119,15 +159,19 @@ class Table:
 
     def write(self, name: str, rows: Rows | slice, values: ArrayLike) -> None:
         """Assign values that have been checked, and tell those who depend on the column."""
+        if not (self.uses(name) or self._is_needed(name, values)):
+            return
+        self.allocate(name)
         self[name][rows] = values
         self.version += 1
+        self._writes[name] += 1
         self._unseen_writes += not self.specs[name].uploaded
         for listener in self._on_write.get(name, ()):
             listener(np.arange(self.used)[rows] if isinstance(rows, slice) else rows)
 
     def check(self, bounds: Bounds) -> None:
         """Raise unless every row of every column holds what its declaration allows."""
-        for name in self.specs:
+        for name in filter(self.uses, self.specs):
             try:
                 self.specs[name].check(self[name], bounds, stored=True)
             except Error as error:
@@ -137,6 +181,11 @@ class Table:
         """Allocate `count` rows and return them. Columns that are not given take their defaults."""
         if len(self) + count > MAX_ROWS:
             raise Error(f"no room for another {self.noun}: a world holds at most {MAX_ROWS:,}")
+        for name in values.keys() - self._arrays.keys():
+            if self._is_needed(name, values[name]):
+                self.allocate(name)
+            else:
+                del values[name]
         kept = max(len(self._free) - count, 0)
         reused, self._free = self._free[kept:], self._free[:kept]
         fresh = np.arange(self.used, self.used + count - len(reused))
@@ -151,7 +200,7 @@ class Table:
         where = rows if len(reused) else slice(self.used - count, self.used)
         for name, value in (self._defaults | values).items():
             self._arrays[name][where] = value
-        self.version += 1
+        self._note_new_rows()
         return rows
 
     def place(self, ids: Ids) -> None:
@@ -163,7 +212,11 @@ class Table:
         for name, value in (self._defaults | {"id": ids}).items():
             self[name][rows] = value
         self._free = np.flatnonzero(self["id"] < 0)
+        self._note_new_rows()
+
+    def _note_new_rows(self) -> None:
         self.version += 1
+        self._writes["id"] += 1
 
     def _grow(self, capacity: int) -> None:
         for name, old in self._arrays.items():
@@ -184,10 +237,11 @@ class Table:
     def dump(self) -> dict[str, Any]:
         """Return the table as plain data. The columns are views, and not copies."""
         own = [spec for spec in self.specs.values() if spec.is_own]
+        saved = self.names(lambda x: x.saved and self.uses(x.name))
         return {
             "used": self.used,
             "free": self._free.copy(),
-            "columns": {name: self[name] for name in ("id", *self.names(lambda x: x.saved))},
+            "columns": {x: self[x] for x in ("id", *saved) if self._is_needed(x, self[x])},
             "defaults": {spec.name: spec.default for spec in own},
             "options": {spec.name: spec.options() for spec in own},
         }
@@ -198,16 +252,19 @@ class Table:
         for name, default in dump["defaults"].items():
             options = dump.get("options", {}).get(name, {})
             self.add_column(own_column(name.removeprefix(OWN), default, **options))
+        for name in self.names(lambda spec: spec.lazy):
+            if name in dump["columns"] and self._is_needed(name, dump["columns"][name]):
+                self.allocate(name)
         for name, model in self._arrays.items():
             shape = self.used, *model.shape[1:]
             if name in self.specs and name not in dump["columns"]:
                 self._arrays[name] = np.full(shape, self._defaults[name], model.dtype)
                 continue
-            self._arrays[name] = column = dump["columns"][name]
+            self._arrays[name] = column = np.require(dump["columns"][name], requirements="W")
             if (column.dtype, column.shape) != (model.dtype, shape):
                 raise Error(f"it is damaged: the {name} of each {self.noun} is of the wrong type")
         self._views.clear()
-        self.version += 1
+        self._note_new_rows()
         ids = self["id"]
         in_place = np.where(ids < 0, ~ids, ids) & ROW_MASK == np.arange(self.used)
         if not in_place.all() or not np.array_equal(np.sort(self._free), np.flatnonzero(ids < 0)):

@@ -28,9 +28,9 @@ class TableRows:
     @staticmethod
     def of(table: Table) -> "TableRows":
         """Return a copy of all the rows of a table's saved columns."""
-        dump = table.dump()
-        columns = {name: column.copy() for name, column in dump["columns"].items()}
-        return TableRows(table.used, dump["free"].copy(), np.arange(table.used), columns)
+        names = "id", *table.names(lambda spec: spec.saved)
+        columns = {name: table[name].copy() if table.uses(name) else table[name] for name in names}
+        return TableRows(table.used, table._free.copy(), np.arange(table.used), columns)
 
     def diff(self, other: "TableRows") -> "TableRows":
         """Return the rows that `other` lacks or has other values in. Both must be whole tables."""
@@ -38,7 +38,10 @@ class TableRows:
         differs[:shared] = False
         for name, column in self.columns.items():
             # As bytes, since NaN is a value here.
-            ours, theirs = (each[:shared].view("u1") for each in (column, other.columns[name]))
+            pair = column[:shared], other.columns[name][:shared]
+            if not any(each.flags.writeable for each in pair):  # a lazy column that is not in use
+                continue
+            ours, theirs = (np.ascontiguousarray(each).view("u1") for each in pair)
             differs[np.flatnonzero(ours != theirs) // max(column[:1].nbytes, 1)] = True
         rows = np.flatnonzero(differs)
         return replace(self, rows=rows, columns={n: c[rows] for n, c in self.columns.items()})

@@ -88,7 +88,7 @@ def validate_columns(world: iso.World, unit: Unit) -> None:
 
 def other_columns(world: iso.World) -> dict[str, ColumnSpec[Any]]:
     """Return the writable, saved columns by title, except those that `Unit` has fields for."""
-    specs = world._unit_store.table.specs.values()
+    specs = sorted(world._unit_store.table.specs.values(), key=lambda x: (not x.is_own, x.lazy))
     return {x.title: x for x in specs if x.writable and x.saved and x.name not in WITH_A_FIELD}
 
 

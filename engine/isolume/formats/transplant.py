@@ -65,6 +65,8 @@ def paste_layer(source: Layer, target: Layer, shift: Shift) -> None:
 def shift_places(table: Table, shift: Shift, size: tuple[int, int]) -> None:
     """Move every column that holds places, and bring what falls off the map back onto it."""
     for name in table.names(lambda spec: spec.place):
+        if not table.uses(name):
+            continue
         places = np.maximum(table[name] + shift, 0)
         table[name][:] = np.where(places > size, np.subtract(size, 0.01), places)
     table.version += 1
@@ -88,9 +90,4 @@ def carry_flags(old: World, new: World, shift: Shift) -> None:
 
 def _renumber_clips(table: Table, old: World, new: World) -> None:
     for name in table.names(lambda spec: spec.refers_to == "clips"):
-        column, numbers = table[name], np.full(len(old.art._clips) + 1, -1)
-        for number in np.unique(column[column >= 0]).tolist():
-            sprite, played = old.art._clips[number]
-            animation = next(key for key, each in sprite.animations.items() if each is played)
-            numbers[number] = new.art._clip(sprite, animation)
-        column[:] = numbers[column]
+        table.write(name, slice(None), new.art._adopted_clips(table[name], old.art))

@@ -8,18 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.art.library import Art
-from isolume.art.sprite import Sprite, built_in_name
+from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Array, Ids, Mask, Positions, Rows, distinct
 from isolume.core.bounds import Bounds
-from isolume.core.column import Column, make_views
+from isolume.core.column import Column, Entities
 from isolume.core.journal import Journal, command
 from isolume.core.kernels import lean
 from isolume.core.layer import REGION, regions_under
 from isolume.core.schema import NONE
 from isolume.core.table import ColumnSpec, Table
 from isolume.maps.actions import Box, Change
+from isolume.maps.feature import MAX_IDS
 from isolume.maps.floor import Floor
+from isolume.maps.looks import LookColumns, animation_time, keep_animation_clocks
 from isolume.maps.terrain import NO_DECK
 
 UNBOUNDED = 250.0
@@ -27,7 +29,7 @@ UNBOUNDED = 250.0
 
 
 # fmt: off
-class SceneryColumns:
+class SceneryColumns(LookColumns):
     """What is kept for each piece of scenery."""
 
     position = ColumnSpec[Column](
@@ -65,27 +67,28 @@ class SceneryColumns:
         refers_to="clips", range=(NONE, 0), uploaded=True,
     )
     _opened = ColumnSpec[Column]("?", False, "Whether a flag's action lets things through it.")
+    _clip_start = ColumnSpec[Column](
+        "f8", math.nan, "Its animation time as `clip` began, or NaN if it has always shown.",
+        nan=True, lazy=True, replicated=True, uploaded=True,
+    )
+    feature = ColumnSpec[Column](
+        "i4", 0, "The id of the feature that it is the art of, and goes with, or 0.",
+        range=(0, MAX_IDS), lazy=True, writable=True, replicated=True,
+    )
 # fmt: on
 
 
-class Scenery(SceneryColumns):
+class Scenery(Entities, SceneryColumns):
     """A map's scenery, as columns indexed by id."""
 
     def __init__(self, bounds: Bounds, art: Art, floors: list[Floor], journal: Journal) -> None:
-        self._bounds, self._art, self._floors = bounds, art, floors
-        self._table = Table("scenery", SceneryColumns)
-        make_views(self, self._table)
+        super().__init__(Table("scenery", SceneryColumns), bounds, journal, "scenery")
+        self._art, self._floors = art, floors
         self._on_add: Callable[[Positions], None] = lambda positions: None
         """A callback with the positions of the scenery that a game adds."""
-        journal.register(self, "scenery")
-
-    def __len__(self) -> int:
-        return len(self._table)
-
-    @property
-    def ids(self) -> Ids:
-        """The ids of all the scenery."""
-        return self._table.ids()
+        self._now: Callable[[], float] = float
+        """Gives the time of the map's world."""
+        keep_animation_clocks(self._table, lambda: self._now())
 
     def exists(self, ids: ArrayLike) -> Mask:
         """Return whether each id is still that of a piece of scenery."""
@@ -93,9 +96,14 @@ class Scenery(SceneryColumns):
 
     def sprite_of(self, id: int) -> str | Sprite:
         """Return the sprite of a piece: a built-in name, or else the game's own `Sprite`."""
-        clip = self._table["clip"][self._table.rows(checks.integer("id", id))]
-        sprite = self._art._clips[clip].sprite
-        return built_in_name(sprite) or sprite
+        return self._art._source_of(self._table["clip"][self._table.rows(checks.integer("id", id))])
+
+    def of_feature(self, id: int) -> Ids:
+        """Return the scenery that is the art of a feature, such as a Tiled object's picture."""
+        table, id = self._table, checks.integer("a feature's id", id, 1)
+        if not table.uses("feature"):
+            return np.zeros(0, np.int64)
+        return np.compress((table["feature"] == id) & (table["id"] >= 0), table["id"])
 
     def in_box(self, corner: ArrayLike, opposite: ArrayLike, *, floor: int | None = None) -> Ids:
         """Return the ids of the scenery whose centres are in a box, on one floor or on any."""
@@ -187,10 +195,31 @@ class Scenery(SceneryColumns):
 
     @command("ShowScenery")
     def show(self, ids: ArrayLike, animation: str) -> None:
-        """Switch to another of the sprite's animations, such as a door's "open"."""
-        rows, clips = self._table.rows(ids).ravel(), self._table["clip"]
-        clips[rows] = self._art._named_clips(clips[rows], animation)
-        self._table.version += 1
+        """Switch to another of the sprite's animations, such as a door's "open".
+
+        One that does not loop shows its last frame. `play` starts from the first.
+        """
+        self._start(self._table.rows(ids).ravel(), animation, math.nan)
+
+    @command("PlayScenery")
+    def play(self, ids: ArrayLike, animation: str) -> None:
+        """Play an animation from its first frame. One that does not loop stays on its last."""
+        rows = self._table.rows(ids).ravel()
+        self._start(rows, animation, animation_time(self._table, rows, self._now()))
+
+    def _start(self, rows: Rows, animation: str, times: ArrayLike) -> None:
+        table = self._table
+        table.write("clip", rows, self._art._named_clips(table["clip"][rows], animation))
+        table.write("clip_start", rows, times)
+
+    @command("SetScenerySprite")
+    def set_sprite(self, ids: ArrayLike, sprite: str | Sprite) -> None:
+        """Give scenery other art. Its id, footprint, height and what it blocks stay."""
+        rows, art = self._table.rows(ids).ravel(), self._art
+        self._table.write("clip", rows, art._clip(art.sprite(sprite)))
+        self._table.write("flag_clip", rows, NONE)
+        self._table.write("clip_start", rows, math.nan)
+        self._on_add(self._table["position"][rows])
 
     def _override(self, box: Box, changes: list[Change]) -> None:
         """Apply the changes of flag actions to the scenery in `box`, replacing any."""

@@ -173,7 +173,7 @@ class MapReplicator:
         self._features, self._features_as_of = now, as_of
         return {id: now.get(id) for id in before | now if before.get(id) != now.get(id)}
 
-    def _changed_scenery(self) -> list[bytes]:
+    def _changed_scenery(self) -> list[Any]:
         table = self._scenery.table
         if table.version == self._scenery_as_of:
             return []
@@ -183,7 +183,7 @@ class MapReplicator:
         known = padded(self._standing, len(standing))
         rows = self._scenery.rows(standing, known, known & ~standing)
         self._standing, self._scenery_as_of = standing, table.version
-        return [rows.gone, rows.attributes] if rows.gone or rows.attributes else []
+        return [rows.gone, rows.attributes, b"", rows.lazy] if rows.gone or rows.attributes else []
 
     def _changed_facts(self, codec: Codec) -> dict[str, Any]:
         level = self._level

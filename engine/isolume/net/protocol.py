@@ -62,6 +62,8 @@ class TableDelta(Struct, array_like=True):
     gone: bytes = b""
     attributes: bytes = b""
     poses: bytes = b""
+    lazy: list[Word] = []
+    """The lazy columns that `attributes` ends with."""
 
 
 class Snapshot(Struct, array_like=True):

@@ -9,7 +9,7 @@ from isolume.core.arrays import Array, Mask, Positions, Rows
 from isolume.core.bounds import Bounds
 from isolume.core.errors import Error
 from isolume.core.schema import NONE, check_places
-from isolume.core.table import ROW_MASK, Table
+from isolume.core.table import ROW_MASK, ColumnSpec, Table
 from isolume.maps.surface import Surface
 from isolume.net.protocol import TableDelta, as_matrix, pack, unpack
 from isolume.sim.entities.columns import RESTING, STEERED
@@ -28,13 +28,13 @@ POSE = np.dtype(
     [
         ("row", ROW),
         ("position", "<u4", 2),
-        ("lift", "<f2"),
+        ("altitude", "<f2"),
         ("floor", "u1"),
         ("heading", "u1"),
         ("jumped", "u1"),
     ]
 )
-POSE_COLUMNS = "position", "lift", "floor", "heading"
+POSE_COLUMNS = "position", "altitude", "floor", "heading"
 """The columns that a table of moving things sends as poses. All others are its attributes."""
 MOVING = "unit", "projectile"
 
@@ -50,14 +50,26 @@ def seen_tables(world: World) -> list[Table]:
 
 
 def attribute_dtype(table: Table) -> np.dtype[Any]:
-    """Return the wire type of a row's id and replicated columns, apart from its pose."""
+    """Return the wire type of a row's id and columns, apart from its pose and lazy columns."""
     posed = POSE_COLUMNS if table.noun in MOVING else ()
     fields: list[Any] = [("id", "<i8")]
     for spec in table.specs.values():
-        if spec.replicated and spec.name not in posed:
-            dtype = "u1" if spec.dtype == bool else spec.dtype.newbyteorder("<")
-            fields.append((spec.name, dtype, spec.shape))
+        if spec.replicated and not spec.lazy and spec.name not in posed:
+            fields.append(_field(spec))
     return np.dtype(fields)
+
+
+def _field(spec: ColumnSpec[Any]) -> tuple[Any, ...]:
+    return spec.name, "u1" if spec.dtype == bool else spec.dtype.newbyteorder("<"), spec.shape
+
+
+def _with_lazy(record: np.dtype[Any], table: Table, names: list[str]) -> np.dtype[Any]:
+    """Return a wire type with some of a table's lazy columns after its fields."""
+    if not names:
+        return record
+    lazy = {name: spec for name, spec in table.specs.items() if spec.lazy and spec.replicated}
+    more = [_field(checks.choice("column", name, lazy)) for name in dict.fromkeys(names)]
+    return np.dtype(record.descr + more)
 
 
 def padded(array: Array, length: int) -> Array:
@@ -76,6 +88,8 @@ class TableReplicator:
     def __init__(self, table: Table) -> None:
         self.table, self._moves = table, table.noun in MOVING
         self._attributes, self._poses = np.zeros(0, attribute_dtype(table)), np.zeros(0, POSE)
+        self._lazy: list[str] = []
+        """The lazy columns that have come into use, and so are sent too."""
         self._changed = self._moved = self.replaced = np.zeros(0, np.bool_)
 
     def refresh(self, ticks: int = 0, **instead: Array) -> None:
@@ -86,6 +100,7 @@ class TableReplicator:
         table = self.table
         if table.used > MAX_ROWS:
             raise Error(f"a server holds at most {MAX_ROWS} of {table.noun}")
+        self._take_in_lazy_columns()
         before = padded(self._attributes, table.used)
         self._attributes = np.empty(table.used, self._attributes.dtype)
         attributes: Array = self._attributes
@@ -97,19 +112,28 @@ class TableReplicator:
             self._pose(ticks)
             self._moved |= self.replaced
 
+    def _take_in_lazy_columns(self) -> None:
+        table, old = self.table, self._attributes
+        in_use = table.names(lambda spec: spec.lazy and spec.replicated and table.uses(spec.name))
+        if new := [name for name in in_use if name not in self._lazy]:
+            self._lazy = self._lazy + new
+            self._attributes = np.empty(len(old), _with_lazy(old.dtype, table, new))
+            for name in self._attributes.dtype.names or ():
+                self._attributes[name] = table.specs[name].default if name in new else old[name]
+
     def _pose(self, ticks: int) -> None:
         table = self.table
         before, self._poses = padded(self._poses, table.used), np.empty(table.used, POSE)
         poses, places = self._poses, np.maximum(table["position"], 0) * POSITION_SCALE
         poses["row"], poses["position"] = np.arange(table.used), places
-        poses["lift"], poses["floor"] = table["lift"][:, 0], table["floor"]
+        poses["altitude"], poses["floor"] = table["altitude"][:, 0], table["floor"]
         poses["heading"] = np.rint(table["heading"] * (128 / np.pi)).astype(np.int64) & 255
         allowed = (JUMP + abs(table["motion"]) * 2 * ticks) * POSITION_SCALE
         far = abs(places - before["position"]) > allowed
         poses["jumped"] = far[:, 0] | far[:, 1] | (table["footprint"][:, 0] > 0)
-        # Its lift is now over another floor, as at the top of a ladder.
+        # Its altitude is now over another floor, as at the top of a ladder.
         poses["jumped"] |= (poses["floor"] != before["floor"]) & (
-            abs(poses["lift"] - before["lift"]) > 0.5
+            abs(poses["altitude"] - before["altitude"]) > 0.5
         )
         self._moved = _differ(before, poses)
 
@@ -126,6 +150,7 @@ class TableReplicator:
             pack(as_matrix(self._poses).compress(new | shown & self._moved, 0))
             if self._moves
             else b"",
+            self._lazy,
         )
 
 
@@ -157,7 +182,7 @@ def read_rows(
     gone = _check_rows(table, np.unique(unpack(rows.gone, ROW)))
     if not rows.attributes:
         return gone, {}
-    records = unpack(rows.attributes, record)
+    records = unpack(rows.attributes, record := _with_lazy(record, table, rows.lazy))
     attributes = {name: records[name].copy() for name in record.names or ()}
     checks.within("an id is not negative", attributes["id"], 0, np.inf)
     places = attributes["id"] & ROW_MASK
@@ -179,7 +204,10 @@ def write_attributes(table: Table, attributes: dict[str, Array]) -> Rows:
     if len(new := ids[table.lookup(ids) < 0]):
         table.place(new)
     for name, values in attributes.items():
-        table[name][ids & ROW_MASK] = values
+        if name != "id" and table.specs[name].lazy:
+            table.write(name, ids & ROW_MASK, values)
+        else:
+            table[name][ids & ROW_MASK] = values
     table.version += 1
     rows: Rows = new & ROW_MASK
     return rows
@@ -191,7 +219,7 @@ class Interpolator:
     def __init__(self, bounds: Bounds, table: Table, surface: Surface) -> None:
         self._bounds, self._table, self._surface = bounds, table, surface
         self._targets = np.zeros((0, 4))
-        """The target (x, y, lift, floor) of each row."""
+        """The target (x, y, altitude, floor) of each row."""
 
     def set_targets(self, data: bytes, new: Rows) -> None:
         """Take packed poses as the next targets.
@@ -201,32 +229,32 @@ class Interpolator:
         table, poses = self._table, unpack(data, POSE)
         rows = _check_rows(table, poses["row"])
         places = _onto_map(self._bounds, poses["position"] / POSITION_SCALE)
-        checks.within("lift is out of range", poses["lift"], -1000, 1000)
+        checks.within("altitude is out of range", poses["altitude"], -1000, 1000)
         self._targets = padded(self._targets, table.used)
         self._targets[rows] = np.column_stack(
-            [places, poses["lift"], self._bounds.floors("floor", poses["floor"])]
+            [places, poses["altitude"], self._bounds.floors("floor", poses["floor"])]
         )
         table["heading"][rows] = poses["heading"].astype(np.int8) * (np.pi / 128)
         jumped = np.concatenate([new, rows[poses["jumped"] > 0]])
         table["position"][jumped] = self._targets[jumped, :2]
-        table["lift"][jumped, 0], table["floor"][jumped] = self._targets[jumped, 2:].T
-        table["motion"][jumped] = table["lift"][jumped, 1] = 0
+        table["altitude"][jumped, 0], table["floor"][jumped] = self._targets[jumped, 2:].T
+        table["motion"][jumped] = table["altitude"][jumped, 1] = 0
 
     def clear_motion(self) -> None:
         """Clear every row's motion at the start of a tick."""
         table = self._table
-        table["motion"][:], table["lift"][:, 1], table["order"][:] = 0, 0, RESTING
+        table["motion"][:], table["altitude"][:, 1], table["order"][:] = 0, 0, RESTING
         table.version += 1
 
     def move(self, share: float) -> None:
         """Move every row by a share, from 0 to 1, of the way that is left to its target."""
         table, rows = self._table, self._table.living_rows()
-        targets, lift = self._targets[rows], table["lift"][rows, 0]
+        targets, altitude = self._targets[rows], table["altitude"][rows, 0]
         before = table["position"][rows]
         after = targets[:, :2] + (before - targets[:, :2]) * (1 - share)
         table["position"][rows] = after
         table["motion"][rows] += after - before
-        table["lift"][rows] += ((targets[:, 2] - lift) * share)[:, None]
+        table["altitude"][rows] += ((targets[:, 2] - altitude) * share)[:, None]
         table["order"][rows[(after != before).any(axis=1)]] = STEERED
         if len(self._surface.floors) > 1:
             self._follow_floors(rows, targets)

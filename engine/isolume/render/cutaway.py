@@ -86,7 +86,7 @@ def _under(extract: Extract, hero: int | None) -> tuple[int, int, float] | None:
         np.clip(extract.units["position"][hero], 0, np.subtract(map.size, 1)).astype(int).tolist()
     )
     z = float(map._surface.height_at(np.array([x + 0.5, y + 0.5]), floor))
-    return x, y, z + max(float(extract.units["lift"][hero, 0]), 0) + OVERHEAD
+    return x, y, z + max(float(extract.units["altitude"][hero, 0]), 0) + OVERHEAD
 
 
 @inlined
@@ -172,11 +172,11 @@ class Porthole(NamedTuple):
         if extract.hero is None or view.tile_pixels < 16:
             return None
         rows, units = np.array([extract.hero]), extract.units
-        place, lift = extract.drawn_at(rows)[0], float(units["lift"][rows[0], 0])
+        place, altitude = extract.drawn_at(rows)[0], float(units["altitude"][rows[0], 0])
         z = max(float(extract.heights_of(rows)[0]), FLUID_LEVEL)
         x, y, near = view.project(np.array([*place, z])).tolist()
         side = min(round(PORTHOLE_DIAMETER * view.tile_pixels), 1024)
-        left, top = round(x - side / 2), round(y - (0.6 + lift) * view.rise - side / 2)
+        left, top = round(x - side / 2), round(y - (0.6 + altitude) * view.rise - side / 2)
         if not (-side < left < view.size[0] and -side < top < view.size[1]):
             return None
         box = left, top, left + side, top + side

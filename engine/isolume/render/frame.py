@@ -58,6 +58,8 @@ class Frame:
     has_floors: bool
     art_extent: tuple[float, float]
     """How many pixels the widest art reaches to a side, and the tallest above its pivot."""
+    effect_columns: tuple[str, ...] = ()
+    """The game's own columns of units that feed lib/sprite_effect.glsl."""
     mode: str = EVEN_LIGHT
     samples: int = 1
     """How many samples each pixel of the kept picture is made from."""

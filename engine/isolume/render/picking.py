@@ -11,7 +11,7 @@ from isolume.render.passes.sprite_lists import FLIER_DEPTH_BIAS
 from isolume.render.passes.sprite_store import SpriteStore
 from isolume.render.view import View
 
-Kind = Literal["tile", "wall", "scenery", "unit"]
+Kind = Literal["tile", "wall", "scenery", "unit", "body"]
 KINDS: tuple[Kind, ...] = ("tile", "wall", "unit", "scenery", "unit")
 """The kind for each code of lib/output.glsl, counting from 1. The last is a building."""
 
@@ -21,9 +21,9 @@ class Hit:
     """What `Renderer.pick` found under a pixel."""
 
     kind: Kind
-    """One of "tile", "wall", "scenery" or "unit"."""
+    """One of "tile", "wall", "scenery", "unit" or "body"."""
     id: int | None
-    """The id of the unit or scenery, or None for a tile or wall."""
+    """The id of the unit, scenery or body, or None for a tile or wall."""
     tile: tuple[int, int]
     """The (x, y) of the tile or wall, or of the tile on which the unit or scenery stands."""
     point: tuple[float, float, float]
@@ -43,14 +43,17 @@ def decode(
     if not code:
         return None
     floor, kind = int(code) // 8, KINDS[int(code) % 8 - 1]
-    index = sprites.row_of(int(second) << 12 | int(first)) if kind in ("unit", "scenery") else -1
-    if kind == "unit" and extract.units["lift"][index, 0] > 0:
-        near -= FLIER_DEPTH_BIAS * abs(view.matrix[:2, 2]).sum()
+    table, found = None, None
+    if kind in ("unit", "scenery"):
+        segment, index = sprites.locate(int(second) << 12 | int(first))
+        table = extract.units if kind == "unit" else extract.map.scenery._table
+        if segment is sprites.bodies:
+            kind, table = "body", extract.bodies
+        elif kind == "unit" and table["altitude"][index, 0] > 0:
+            near -= FLIER_DEPTH_BIAS * abs(view.matrix[:2, 2]).sum()
     x, y = view.ground_at(np.array([pixel[0] + 0.5, near])).tolist()
     point = x, y, (near - pixel[1] - 0.5) / view.rise
-    found = None
-    if kind in ("unit", "scenery"):
-        table = extract.units if kind == "unit" else extract.map.scenery._table
+    if table is not None:
         found, floor = int(table["id"][index]), int(table["floor"][index])
         first, second = table["position"][index]
     column, row = np.clip((first, second), 0, np.subtract(extract.map.size, 1))

@@ -4,7 +4,7 @@ import copy
 import math
 import os
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar, overload
@@ -29,6 +29,7 @@ from isolume.render.gpu.device import Device, Stats
 from isolume.render.gpu.shaders import Shaders, Uniforms
 from isolume.render.marks import Marks
 from isolume.render.passes.custom import PassContext, run_pass
+from isolume.render.passes.sprite_looks import MAX_EFFECT_COLUMNS
 from isolume.render.quality import Quality, choose
 from isolume.render.scene import PASSES, RenderSettings
 from isolume.render.scenes import SceneCache
@@ -73,6 +74,8 @@ class Renderer:
         """Draws on the ground, under the units, in the next `draw`."""
         self.post: dict[str, Uniforms] = {}
         """Passes over the finished picture: each a file in `shaders`, with its uniforms."""
+        self.effect_columns: tuple[str, ...] = ()
+        """The names of up to 3 of the game's own columns, which feed `lib/sprite_effect.glsl`."""
         self._device = Device(ctx, self.stats)
         self._passes = Pipeline("pass", PASSES, "marks")
         self._shaders = Shaders(ctx, shaders)
@@ -86,6 +89,10 @@ class Renderer:
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "pixel_ratio":
             value = checks.number(name, value, 1 / 16, 16)
+        elif name == "effect_columns":
+            names = [value] if isinstance(value, str) else checks.instance(name, value, Sequence)
+            value = tuple(checks.instance("a column's name", each, str) for each in names)
+            checks.integer("the number of effect_columns", len(value), 0, MAX_EFFECT_COLUMNS)
         super().__setattr__(name, value)
 
     @property
@@ -161,6 +168,7 @@ class Renderer:
             camera.floor,
             self._loading_seconds,
             bool(self._passes.own or self.post),
+            self.effect_columns,
             self._passes,
             run_custom,
         )
@@ -221,10 +229,12 @@ class Renderer:
         scene, table, view = self._scenes[world], world.units._table, frame.view
         extract = Extract.of(world)
         rows = scene.units_shown(extract, frame)
-        heights = extract.heights_of(rows) + table["lift"][rows, 0]
+        heights = extract.heights_of(rows) + table["altitude"][rows, 0] + table["lift"][rows]
         x, y, _ = view.project(np.c_[extract.drawn_at(rows), heights]).T
         # A unit's box on screen runs from its head down to the front of its footprint.
-        head = y + scene.assets.reach[:, 1].take(table["idle_clip"][rows], mode="clip") * view.scale
+        head = y + scene.assets.reach[:, 1].take(table["idle_clip"][rows], mode="clip") * (
+            view.scale * table["scale"][rows]
+        )
         wide, deep = (table["footprint"][rows] @ abs(view.matrix[:2, :2]) / 2).T
         corners = [(0, 0) if corner is None else checks.pair("corner", corner)]
         corners += [self.size if opposite is None else checks.pair("opposite", opposite)]

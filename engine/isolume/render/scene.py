@@ -80,6 +80,7 @@ class RenderSettings(NamedTuple):
     """How long may be spent on new sprites. Those that are not ready by then are left out."""
     has_own_passes: bool
     """Whether the game has any pass or post pass, which may read the depth anywhere."""
+    effect_columns: tuple[str, ...]
     passes: Pipeline
     run_custom: Callable[[str, Frame], None]
     """Runs the game's own pass that has this name."""
@@ -225,7 +226,7 @@ class Scene:
         self._sprites.update(frame, extract, fog)
         self._sprites.sort(frame, extract, *self._sorted_with)
         self._bind_textures()
-        sprites = self._sprites.under(frame)
+        sprites = self._sprites.under(frame, extract)
 
         def hit_in(frame: Frame) -> picking.Hit | None:
             frame.bind()
@@ -263,7 +264,7 @@ class Scene:
         """Return whether a floor hides each unit, or its own is left out. The hero never is."""
         top, floors = int(last.uniforms["top_floor"]), extract.units["floor"][rows]
         feet = np.c_[extract.drawn_at(rows), extract.heights_of(rows)]
-        feet[:, 2] += extract.units["lift"][rows, 0]
+        feet[:, 2] += extract.units["altitude"][rows, 0]
         behind = covered(extract.map, last.view, feet, top, self._roofs.is_shown)
         left_out = (floors > top) | ~self._roofs.is_shown(feet[:, :2], floors)
         hidden: Mask = left_out | behind & (rows != extract.hero)
@@ -334,7 +335,8 @@ class Scene:
             bind_textures=self._bind_textures,
             lowest=min(before, self._lowest),
             has_floors=self._floor_tiles is not None,
-            art_extent=(assets.extent[0] * view.scale, assets.extent[1] * view.scale),
+            art_extent=self._sprites.store.extent(view),
+            effect_columns=settings.effect_columns,
             samples=1 if flat else min(quality.samples, self._device.max_samples),
         )
 

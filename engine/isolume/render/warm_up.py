@@ -12,6 +12,7 @@ from isolume.art.fluid import Fluid
 from isolume.art.sprite import Sprite, built_in_name
 from isolume.maps.emitters import Effect, Lamp
 from isolume.render.camera import Camera
+from isolume.render.passes.sprite_store import LOOKS
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 from isolume.sim.entities.kind import UnitKind
@@ -87,6 +88,11 @@ def _proxy_world(game: World, has_floors: bool, quality: Quality) -> World:
     world.hero = int(world.units.spawn(UnitKind(sprite=sprite), MIDDLE))
     # So that not all units are in view.
     world.units.spawn(world.units.kinds[0], np.full((4, 2), (0.5, 23.5)))
+    tables = [table for each in levels for table in (each.units._table, each.map.scenery._table)]
+    if any(table.uses(*LOOKS) for table in tables):
+        world.units.outline[world.hero] = 1
+    if any(table.uses("gear") for table in tables):
+        world.units.equip(world.hero, "", sprite)
     return world
 
 

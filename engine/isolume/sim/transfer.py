@@ -1,13 +1,15 @@
 """Taking units from one level to another."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from isolume.core.arrays import Array, Ids, Positions, Rows
+from isolume.core.errors import Error
 from isolume.core.schema import NONE
 from isolume.maps.layers import Nav
-from isolume.sim.entities.columns import TELEPORTED
+from isolume.sim.entities.columns import GEAR_SLOTS, TELEPORTED
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.events import EventQueue
 from isolume.sim.rules.spawn_system import SpawnSystem
@@ -30,7 +32,8 @@ def transfer(
 ) -> Ids:
     """Move units to another level if both ends allow it, and return their ids there, or -1.
 
-    They keep the columns that are declared `carried`, their attachments and their NPC's words.
+    They keep the columns that are declared `carried`, their gear, their attachments and their NPC's
+    words.
     """
     old, new, arrived = source.store, target.store, np.full(len(rows), NONE)
     allowed = old.map._allows(
@@ -38,6 +41,9 @@ def transfer(
     )
     allowed &= new.map._allows(places, floors, Nav.NO_TELEPORT)
     leaving = old.table["id"][rows]
+    worn = (old.table["gear"][rows] != NONE).any(axis=0)
+    if len({*new.slots, *compress(old.slots, worn)}) > GEAR_SLOTS:
+        raise Error(f"{target.name!r} has no room for the slots of their gear")
     source.triggers.leave_level(rows[allowed])
     allowed &= old.table.lookup(leaving) >= 0  # a trigger's script may have taken some away
     rows, places = rows[allowed], places[allowed]
@@ -66,9 +72,14 @@ def _copy_units(
             old.kinds[kind], places[same], old.table["team"][rows[same]], floors[same]
         )
     for name in old.table.names(lambda spec: spec.carried):
-        new.table.write(name, new_rows, old.table[name][rows])
+        values = old.table[name][rows]
+        if old.table.specs[name].refers_to == "clips":
+            values = new.map._art._adopted_clips(values, old.map._art)
+        new.table.write(name, new_rows, values)
+    for slot, clips in zip(old.slots, old.table["gear"][rows].T, strict=False):
+        new.equip(new_rows, slot, new.map._art._adopted_clips(clips, old.map._art))
     for numbers in old.table["lamp"][rows], old.table["effect"][rows]:
         for number in np.setdiff1d(numbers, NONE):
-            new.attach(new_rows[numbers == number], old.attachments[number])
+            new.attach(new.table, new_rows[numbers == number], old.attachments[number])
     new.table["jumped"][new_rows] = TELEPORTED
     return new_rows

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Array, Ids, Mask, Positions, Rows, distinct
-from isolume.core.column import Changes, Column, Computed, editing, make_views
+from isolume.core.column import Column, Computed, Entities, editing
 from isolume.core.errors import Error
-from isolume.core.journal import HANDLERS, Command, Handler, Journal, command
+from isolume.core.journal import HANDLERS, Command, Handler, command
 from isolume.core.schema import NONE, OWN, typed_default
 from isolume.core.table import own_column
 from isolume.maps.emitters import Effect, Lamp
@@ -30,7 +31,7 @@ from isolume.sim.movement.system import MovementSystem
 from isolume.sim.teams import Teams, check_team, check_teams, team_bits
 
 
-class Units(UnitColumns):
+class Units(Entities, UnitColumns):
     """Every method takes one id or an array of them. An id raises once its unit is removed."""
 
     def __init__(
@@ -42,25 +43,9 @@ class Units(UnitColumns):
         clock: Clock,
         teams: Teams,
     ) -> None:
-        self._store, self._table, self._queries = store, store.table, queries
-        self._movement, self._animation, self._clock, self._teams = (
-            movement,
-            animation,
-            clock,
-            teams,
-        )
-        self._bounds = store.map._bounds
-        self._journal: Journal = store.map._journal
-        self._journal.register(self, "units")
-        make_views(self, self._table, self._assign)
-
-    def __len__(self) -> int:
-        return len(self._table)
-
-    @property
-    def ids(self) -> Ids:
-        """Every unit, in the order of `column[:]`."""
-        return self._table.ids()
+        super().__init__(store.table, store.map._bounds, store.map._journal, "units")
+        self._store, self._queries, self._movement = store, queries, movement
+        self._animation, self._clock, self._teams = animation, clock, teams
 
     @property
     def kinds(self) -> list[UnitKind]:
@@ -77,12 +62,6 @@ class Units(UnitColumns):
         return self._table.lookup(ids) >= 0
 
     # Columns
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if isinstance(column := vars(self).get(name), Column):
-            column[:] = value
-        else:
-            super().__setattr__(name, value)
 
     def __getitem__(self, name: str) -> Column:
         if not (isinstance(name, str) and name in self):
@@ -134,18 +113,6 @@ class Units(UnitColumns):
         with editing(self._table, keys, self._journal.is_recording) as (arrays, changes):
             yield arrays
         self._assign(changes)
-
-    @command("SetColumns")
-    def _assign(self, changes: Changes) -> None:
-        table, writes = self._table, []
-        for name, (ids, values) in changes.items():
-            spec = checks.choice("column", name, table.specs)
-            if not spec.writable:
-                raise Error(f"{spec.title} is read-only")
-            spec.check(values, self._bounds)
-            writes.append((name, table.all_rows() if ids is None else table.rows(ids), values))
-        for write in writes:
-            table.write(*write)
 
     # Coming and going
 
@@ -222,12 +189,35 @@ class Units(UnitColumns):
         playing: Mask = self._table["clip"][self._table.rows(ids)] != NONE
         return playing
 
+    @command("SetSprite")
+    def set_sprite(self, ids: ArrayLike, sprite: str | Sprite) -> None:
+        """Give units other art. Their ids, kinds, orders, gear and all else stay."""
+        rows = self._table.rows(ids).ravel()
+        self._animation.set_sprite(rows, self._store.map._art.sprite(sprite))
+
+    @command("Equip")
+    def equip(self, ids: ArrayLike, slot: str, sprite: str | Sprite | None) -> None:
+        """Draw a sprite with units, in place of what they had in that slot. None takes it off.
+
+        It plays the animation of the same name as the unit's, if it has one. A slot is any word,
+        and a level has up to 8. The sprite's `z_index` gives its order in each facing.
+        """
+        rows, art = self._table.rows(ids).ravel(), self._store.map._art
+        checks.instance("slot", slot, str)
+        self._store.equip(rows, slot, NONE if sprite is None else art._clip(art.sprite(sprite)))
+
+    def equipped(self, id: int) -> dict[str, str | Sprite]:
+        """Return a unit's gear by slot: each a built-in name, or else the game's own `Sprite`."""
+        clips = self._table["gear"][self._table.rows(checks.integer("id", id))].tolist()
+        worn = zip(self._store.slots, clips, strict=False)
+        return {slot: self._store.map._art._source_of(clip) for slot, clip in worn if clip != NONE}
+
     @command("Attach")
     def attach(self, ids: ArrayLike, glow: Lamp | Effect) -> None:
         """Make a lamp or an effect ride on units. Each unit carries at most one of either."""
         if not isinstance(glow, Lamp | Effect):
             raise Error(f"only a Lamp or an Effect can be attached, got {type(glow).__name__}")
-        self._store.attach(self._table.rows(ids).ravel(), glow)
+        self._store.attach(self._table, self._table.rows(ids).ravel(), glow)
 
     @command("Detach")
     def detach(self, ids: ArrayLike) -> None:

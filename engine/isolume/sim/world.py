@@ -21,7 +21,7 @@ from isolume.maps.projection import Projection
 from isolume.sim import construction
 from isolume.sim.clock import Clock
 from isolume.sim.combat.projectiles import Projectiles
-from isolume.sim.combat.remains import Remains
+from isolume.sim.combat.remains import Bodies, Remains
 from isolume.sim.entities.animation import AnimationSystem
 from isolume.sim.entities.buildings import snapped
 from isolume.sim.entities.kind import UnitKind
@@ -89,6 +89,7 @@ class World:
         self._data: dict[Any, Any] = {}
         self._hero_id = NONE
         self._clock = clock = Clock(tick_rate)
+        map.scenery._now = lambda: clock.time
         self._events = events = EventQueue()
         self.events = Events(events)
         """What happened in the last `advance` or tick."""
@@ -107,6 +108,8 @@ class World:
         self.projectiles = Projectiles(map, solids, clock, store, queries, teams, events)
         """What is in flight."""
         self._remains = remains = Remains(self.art, clock, map._bounds)
+        self.bodies = Bodies(remains.bodies, map._bounds, map._journal)
+        """What is left of the dead."""
         self._visibility = sight = VisibilitySystem(map, solids, table, teams, events)
         rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
         self._scripts = scripts = Scripts(self, rules, clock, events, table, self._journal)
@@ -349,8 +352,10 @@ class World:
 
     @command("RemoveFeature")
     def remove(self, id: int) -> None:
-        """Take a feature away. An NPC's unit goes with it, and a spawner's units stay."""
+        """Take a feature away. Its scenery and an NPC's unit go too, but not a spawner's units."""
         self.features[id]
+        if len(art := self.map.scenery.of_feature(id)):
+            self.map.scenery.remove(art)
         self._put(id, None)
         self._triggers.rearm(id)
 
@@ -461,7 +466,7 @@ class World:
     ) -> Array:
         """Move units at once, here or to a level. Returns their ids there, or -1 if refused.
 
-        They keep their health, their attachments and the game's own columns.
+        They keep their health, looks, gear and attachments, and the game's own columns.
         """
         given, there = (
             self._unit_store.table.rows(ids),

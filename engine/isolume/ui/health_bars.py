@@ -1,11 +1,8 @@
 """Health bars over the units in view, drawn in two batches."""
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Rows
 from isolume.render.camera import Camera
@@ -27,12 +24,14 @@ def draw_health_bars(
     shares = (table["health"][rows] / table["max_health"][rows]).clip(0, 1)
     if not len(rows):
         return
-    sprites = [world.art.sprite(kind.sprite) for kind in world.units.kinds]
-    kind_heights = np.array([_height(sprite) * world.art._scale(sprite) for sprite in sprites])
-    heights, zoom = kind_heights[table["kind"][rows]], camera.zoom
+    clips, which = np.unique(table["idle_clip"][rows], return_inverse=True)
+    sprites = [world.art._clips[clip].sprite for clip in clips]
+    own_heights = np.array([each._pixels_above_pivot * world.art._scale(each) for each in sprites])
+    heights, zoom = own_heights[which] * table["scale"][rows], camera.zoom
     zoom *= renderer.pixel_ratio / renderer.canvas.pixel_ratio
     places = world.units.shown_position(table["id"][rows])
-    feet = camera.to_screen(places, Extract.of(world).heights_of(rows) + table["lift"][rows, 0])
+    above = table["altitude"][rows, 0] + table["lift"][rows]
+    feet = camera.to_screen(places, Extract.of(world).heights_of(rows) + above)
     wide, tall = np.maximum(heights * zoom * 0.6, 6), np.full(len(rows), min(max(4 * zoom, 2), 5))
     x, y = (feet / renderer.canvas.pixel_ratio).T
     x, y = x - wide / 2, y - (heights + 4) * zoom - tall
@@ -54,9 +53,3 @@ def _visible_rows(renderer: Renderer, world: World, ids: ArrayLike | None) -> Ro
         places, floors = table["position"][rows].clip(0), table["floor"][rows]
         rows = rows[~is_building | world.sees(world.eyes, places, floor=floors)]
     return rows
-
-
-@lru_cache(maxsize=256)
-def _height(sprite: Sprite) -> float:
-    """Return the height from a sprite's pivot to the top of its first frame, in its own pixels."""
-    return sprite.pivot[1] - int((sprite.cells[0, 0, :, :, 3] > 127).any(axis=1).argmax())

@@ -1,7 +1,7 @@
 """The sprite loader: it turns a source and its options into the fields of a `Sprite`."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -58,6 +58,7 @@ class Options:
     glow: Source | None = None
     glow_at_night: bool = False
     sway: float = 0
+    z_index: int | Sequence[int] = 1
 
 
 def read_sprite(source: Source, **given: Any) -> dict[str, Any]:
@@ -102,10 +103,20 @@ def read_sprite(source: Source, **given: Any) -> dict[str, Any]:
             glow=companion("glow", options.glow),
             glow_at_night=checks.instance("glow_at_night", options.glow_at_night, bool),
             sway=checks.number("sway", options.sway, 0, 1),
+            z_index=z_indices(options.z_index, len(colors)),
         )
     for warning in _warnings(sheet, options.prefix):
         report(Error(f"{path}: {warning}"))
     return sprite
+
+
+def z_indices(given: Any, facings: int) -> tuple[int, ...]:
+    """Return a sprite's `z_index` as one number, or as one for each facing, or raise."""
+    numbers = checks.numbers("z_index", given).ravel()
+    checks.within("z_index is a whole number from -100 to 100", numbers, -100, 100, whole=True)
+    if len(numbers) not in (1, facings):
+        raise Error(f"z_index has {len(numbers)} numbers, for a sprite of {facings} facings")
+    return tuple(map(int, numbers))
 
 
 def files_of(path: Path) -> list[Path]:

@@ -32,6 +32,7 @@ def upgrade_level(level: State, features: dict[int, Feature], format: int) -> No
         _rename_parts(state)
         _split_groups_from_planner(state, level["options"]["tick_rate"])
         _add_floors(state)
+        state["unit_store"]["slots"] = []
 
 
 def _widen_health(state: State) -> None:
@@ -89,6 +90,9 @@ def _rename_parts(state: State) -> None:
     rename(state, units="unit_store", sight="visibility")
     rename(state["unit_store"]["table"]["columns"], gait="movement_class")
     rename(movement, pilot="planner")
+    for table in state["unit_store"]["table"], state["projectiles"]["table"]:
+        rename(table["columns"], lift="altitude")
+    rename(state["remains"]["bodies"]["columns"], lift="altitude")
     for group in movement["planner"]["groups"].values():
         rename(group, appetite="node_budget", hungry="needs_field")
 

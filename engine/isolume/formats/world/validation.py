@@ -13,7 +13,7 @@ from isolume.core.state import like
 from isolume.core.table import ROW_MASK
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.feature import MAX_IDS, TEAMS
-from isolume.sim.entities.columns import CHASE, FOLLOWING, FURTHEST, ROUTED
+from isolume.sim.entities.columns import CHASE, FOLLOWING, FURTHEST, GEAR_SLOTS, ROUTED
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.events import Event
 from isolume.sim.movement.group import Group
@@ -47,6 +47,7 @@ def validate(world: World) -> None:
         _require(table["clip"] != NONE, f"the sprite of a {table.noun}")
     lists: list[tuple[Any, Any]] = [
         (units.kinds, UnitKind),
+        (units.slots, str),
         (units.attachments, Lamp | Effect),
         (world._remains.effects, Effect),
         (world._scripts.timers, Timer),
@@ -122,6 +123,7 @@ def _grid_of(world: World, dtype: type) -> Array:
 def _units(world: World) -> None:
     """What no single column can say of itself."""
     units, table = world._unit_store, world._unit_store.table
+    _require(len(units.slots) <= GEAR_SLOTS, "the list of slots")
     _require(table["source"] <= world.features._next_id, "a unit's source")
     for name in "movement_class", "radius":
         by_kind = np.array(
@@ -129,7 +131,7 @@ def _units(world: World) -> None:
         )
         _require(by_kind[table["kind"]] == table[name], f"a unit's {name}")
     _require(table["link"][table["climbing"]] != 0, "a unit on a ladder")
-    _require(abs(table["lift"]) < 1000, "a unit's height")
+    _require(abs(table["altitude"]) < 1000, "a unit's height")
     coasting = np.flatnonzero(table["coast"])
     ends = table["position"][coasting] + table["motion"][coasting] * table["coast"][coasting, None]
     _on_map(world, ends, "a unit's motion")

@@ -10,9 +10,9 @@ from isolume.maps.scenery import UNBOUNDED
 from isolume.render.cells import CELL, Cells, cells_under, mark_box
 from isolume.render.passes.sprite_records import (
     BOX_SCALE,
+    FLAGS,
     FLIES,
     IS_SCENERY,
-    LOOK,
     SHAPE_X,
     SHAPE_Y,
     SHAPE_Z,
@@ -39,8 +39,8 @@ def _index(entry: int) -> int:
 def _depth(records: Array, index: int, tick: int, params: CullParams) -> float:
     """Return the depth at which a sprite is sorted, in pixels."""
     (x, y, _), near_x, near_y = place_of(records, index, tick), params.matrix[2], params.matrix[3]
-    if not records[index, LOOK] & IS_SCENERY:
-        lead = UNIT_DEPTH_BIAS + (FLIER_DEPTH_BIAS if records[index, LOOK] & FLIES else 0.0)
+    if not records[index, FLAGS] & IS_SCENERY:
+        lead = UNIT_DEPTH_BIAS + (FLIER_DEPTH_BIAS if records[index, FLAGS] & FLIES else 0.0)
         return x * near_x + y * near_y + lead * (abs(near_x) + abs(near_y))
     # Scenery must be drawn before any unit that can stand in front of it, or on it.
     along_x = abs((records[index, SHAPE_X] >> 8) * near_x)

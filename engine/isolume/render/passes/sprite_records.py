@@ -24,11 +24,18 @@ START = 3
 SHAPE_X, SHAPE_Y, SHAPE_Z = 4, 5, 6
 """A unit's velocity, or scenery's footprint and height. Their low 8, 8 and 10 bits hold the
 opacity, 16 × team + floor, and the heading."""
-LOOK = 7
+FLAGS = 7
 """Its clip, and above that the flags."""
 
 POSITION_SCALE, TIME_SCALE, BOX_SCALE, HEADING_SCALE = 1 << 18, 1 << 16, 128, 512 / math.pi
 IS_SCENERY, IS_UNPICKABLE, OCCLUDES, IS_BUILDING, FLIES, IS_POINT = (1 << n for n in range(16, 22))
+IS_BODY = 1 << 22
+
+# The words of a look that culling reads. sprite_looks.py makes looks.
+SCALE, LIFT, OUTLINE = 1, 2, 4
+FACTOR_SCALE, LIFT_SCALE, HAS_GEAR = 2048, 1024, 1 << 8
+OUTLINE_PIXELS = 4
+"""The widest that an outline gets, as in sprite.glsl."""
 MIN_WALK_SPEED = 0.008
 """An idle unit that is pushed at fewer tiles a tick than this does not show its walk."""
 SHADOW_HEIGHTS = -1.3, 1.9
@@ -56,6 +63,10 @@ class CullParams(NamedTuple):
     """How far a record's position may be from the true one, in its own units."""
     clips: Array
     """[clip]: `CLIP` records."""
+    looks: Array
+    """The look that goes with each record. It is empty if no looks are in use."""
+    gear_reach: tuple[float, float, float, float]
+    """How far any gear that is worn reaches from its pivot."""
 
 
 CLIP = np.dtype(
@@ -95,8 +106,9 @@ class UnitColumns(NamedTuple):
     idle_clip: Array
     walk_clip: Array
     order: Array
-    lift: Array
+    altitude: Array
     footprint: Array
+    animation_clock: Array
 
 
 class SceneryColumns(NamedTuple):
@@ -112,16 +124,48 @@ class SceneryColumns(NamedTuple):
     height: Array
     flag_clip: Array
     occludes: Array
+    clip_start: Array
+    animation_clock: Array
 
 
 @inlined
 def place_of(records: Array, index: int, tick: int) -> tuple[float, float, float]:
     """Return the (x, y, z) of a record at a tick."""
-    ticks = 0 if records[index, LOOK] & IS_SCENERY else tick
+    ticks = 0 if records[index, FLAGS] & IS_SCENERY else tick
     x = np.int32(records[index, X] + (records[index, SHAPE_X] >> 8) * ticks)
     y = np.int32(records[index, Y] + (records[index, SHAPE_Y] >> 8) * ticks)
     z = np.int32(records[index, Z] + (records[index, SHAPE_Z] >> 10) * ticks)
     return float(x) / POSITION_SCALE, float(y) / POSITION_SCALE, float(z) / POSITION_SCALE
+
+
+@inlined
+def reach_of(params: CullParams, index: int, clip: int) -> tuple[float, float, float, float]:
+    """Return (left, top, right, bottom) in pixels from its pivot, of a sprite with its look."""
+    reach, looks = params.clips[clip].reach, params.looks
+    left, top, right, bottom = reach[0], reach[1], reach[2], reach[3]
+    if not len(looks):
+        return left, top, right, bottom
+    if looks[index, LIFT] & HAS_GEAR:
+        gear = params.gear_reach
+        left, top = min(left, gear[0]), min(top, gear[1])
+        right, bottom = max(right, gear[2]), max(bottom, gear[3])
+    scale = 1 + (looks[index, SCALE] >> 16) / FACTOR_SCALE
+    down = (looks[index, LIFT] >> 16) / LIFT_SCALE * params.matrix[4]
+    rim = OUTLINE_PIXELS * (looks[index, OUTLINE] != 0)
+    return (
+        left * scale - rim,
+        top * scale + down - rim,
+        right * scale + rim,
+        bottom * scale + down + rim,
+    )
+
+
+@inlined
+def _is_point(params: CullParams, row: int, clip: int) -> bool:
+    """Return whether a sprite is drawn as a point. One that stands out by its look is not."""
+    looks = params.looks
+    stands_out = len(looks) > 0 and (looks[row, SCALE] >> 16 > 0 or looks[row, OUTLINE] != 0)
+    return params.clips[clip].as_point and not stands_out
 
 
 @inlined
@@ -130,10 +174,10 @@ def box_of(
 ) -> tuple[float, float, float, float]:
     """Return the box of the plane that a sprite may cover, as it moves or sways."""
     (x, y, z), matrix = place_of(records, index, tick), params.matrix
-    reach = params.clips[records[index, LOOK] & 0xFFFF].reach
+    reach = reach_of(params, index, records[index, FLAGS] & 0xFFFF)
     across, down = x * matrix[0] + y * matrix[1], x * matrix[2] + y * matrix[3] + z * matrix[4]
     slack = 2 - 0.09 * min(reach[1], 0.0)
-    if not records[index, LOOK] & IS_SCENERY:
+    if not records[index, FLAGS] & IS_SCENERY:
         speed = abs(records[index, SHAPE_X] >> 8) + abs(records[index, SHAPE_Y] >> 8)
         slack = 2 + (speed + abs(records[index, SHAPE_Z] >> 10)) / POSITION_SCALE * _widest(params)
     return (
@@ -154,7 +198,7 @@ def mark_shadow(
         params.matrix,
         params.shadow,
     )
-    reach = params.clips[records[index, LOOK] & 0xFFFF].reach
+    reach = reach_of(params, index, records[index, FLAGS] & 0xFFFF)
     at_x, at_y = x * matrix[0] + y * matrix[1], x * matrix[2] + y * matrix[3]
     wide = max(-reach[0], reach[2])
     deep = wide * (abs(matrix[2]) + abs(matrix[3])) / (abs(matrix[0]) + abs(matrix[1]))
@@ -169,9 +213,9 @@ def mark_shadow(
 
 
 @inner
-def _mark_if_kept(stale: Cells, records: Array, row: int, params: CullParams) -> None:
+def mark_if_kept(stale: Cells, records: Array, row: int, params: CullParams) -> None:
     """Mark what scenery or a building covers in the kept picture, with its shadow."""
-    if records[row, LOOK] & IS_SCENERY:
+    if records[row, FLAGS] & IS_SCENERY:
         left, top, right, bottom = box_of(records, row, 0, params)
         mark_box(stale, left - 8, top - 8, right + 8, bottom + 8)  # a point is square
         if params.shadow[2]:
@@ -187,31 +231,37 @@ def _widest(params: CullParams) -> float:
 
 @inlined
 def _is_in_view(
-    params: CullParams, clip: int, x: float, y: float, low: float, high: float, slack: float
+    params: CullParams, row: int, clip: int, x: float, y: float, z: float, high: float, slack: float
 ) -> bool:
-    """Return whether a clip at (x, y), at any height from `low` to `high`, overlaps the window."""
+    """Return whether a sprite at (x, y), at any height from `z` to `high`, overlaps the window."""
     matrix, reach, (left, top, right, bottom) = (
         params.matrix,
-        params.clips[clip].reach,
+        reach_of(params, row, clip),
         params.window,
     )
     across, down = x * matrix[0] + y * matrix[1], x * matrix[2] + y * matrix[3]
     return bool(
         (left - slack < across + reach[2])
         & (across + reach[0] < right + slack)
-        & (top - slack < down + low * matrix[4] + reach[3])
+        & (top - slack < down + z * matrix[4] + reach[3])
         & (down + high * matrix[4] + reach[1] < bottom + slack)
     )
 
 
 @inlined
-def _animation_offset(row: int) -> int:
-    """Return a start time that differs by row, so that a crowd does not animate in step."""
-    return -(whole(row) * 40503 & 0xFFFF) * (TIME_SCALE // 8192)
+def _start_of(clip_start: float, clocks: Array, row: int, duration: float, epoch: float) -> int:
+    """Return the word `START`. An animation that has always played has a `clip_start` of NaN."""
+    stagger = -(whole(row) * 40503 & 0xFFFF) * (TIME_SCALE // 8192)  # or a crowd moves in step
+    if len(clocks):
+        epoch = clocks[row, 0] + clocks[row, 1] * epoch
+    elif math.isnan(clip_start):
+        return stagger
+    seconds = (stagger / TIME_SCALE if math.isnan(clip_start) else clip_start) - epoch
+    return to_fixed(seconds if seconds > 0 else -(-seconds % duration), TIME_SCALE, 32)
 
 
 @inlined
-def _fixed(value: float, scale: float, bits: int) -> int:
+def to_fixed(value: float, scale: float, bits: int) -> int:
     """Return a number in fixed point, clamped to a signed integer of so many bits."""
     limit = (1 << bits - 1) - 1
     return min(max(whole(np.rint(value * scale)), -limit), limit)
@@ -225,8 +275,8 @@ def _heading(radians: float) -> int:
 @inlined
 def _hide(slots: Slots, row: int, stale: Cells, params: CullParams) -> None:
     """Take a row out of view."""
-    _mark_if_kept(stale, slots.records, row, params)
-    slots.state[row], slots.records[row, LOOK], slots.coast_end[row] = HIDDEN, 0, -1
+    mark_if_kept(stale, slots.records, row, params)
+    slots.state[row], slots.records[row, FLAGS], slots.coast_end[row] = HIDDEN, 0, -1
     slots.records[row, SHAPE_X] = 0
 
 
@@ -239,10 +289,10 @@ def _put(
     for word in range(8):
         differs |= records[row, word] != np.int32(words[word])
     if differs:
-        _mark_if_kept(stale, records, row, params)
+        mark_if_kept(stale, records, row, params)
         for word in range(8):
             records[row, word] = words[word]
-        _mark_if_kept(stale, records, row, params)
+        mark_if_kept(stale, records, row, params)
     return differs
 
 
@@ -333,7 +383,7 @@ def update_units(
         shown = flags != 0 or (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
         if not shown and slots.state[row] == HIDDEN:
             continue
-        by_x, by_y, lift = units.motion[row, 0], units.motion[row, 1], units.lift[row, 0]
+        by_x, by_y, altitude = units.motion[row, 0], units.motion[row, 1], units.altitude[row, 0]
         moving, automatic = (by_x != 0) | (by_y != 0), units.clip[row] < 0
         clip = unsigned(units.clip[row])
         if automatic:
@@ -346,34 +396,31 @@ def update_units(
         shown = shown and alpha > 0 and units.id[row] >= 0
         if shown:
             ground = surface(relief, x, y, floor)
-            z = max(ground, FLUID_LEVEL) + lift if lift else ground
-        if not (shown and _is_in_view(params, clip, x, y, z, z, slack)):
+            z = max(ground, FLUID_LEVEL) + altitude if altitude else ground
+        if not (shown and _is_in_view(params, row, clip, x, y, z, z, slack)):
             if slots.state[row] != HIDDEN:
                 changed[count], count, regrouped = row, count + 1, regrouped | 1 << slots.state[row]
                 _hide(slots, row, stale, params)
             continue
 
-        climb = float(units.lift[row, 1])
+        climb = float(units.altitude[row, 1])
         if moving and ground > PIT_LEVEL and (floor or not _is_level(relief, x, y)):
             step = ground - surface(relief, x - by_x, y - by_y, floor)
             climb += step if abs(step) <= STEP + abs(by_x) + abs(by_y) else 0.0
         if len(relief.slots) > 1 and (flags or not _is_on_a_tile(relief, x, y, floor)):
             floor = floor_at(relief, x, y, z)
         traits = params.clips[clip]
-        start = _animation_offset(row)
-        if not automatic:
-            seconds = units.clip_start[row] - params.epoch
-            start = _fixed(
-                seconds if seconds > 0 else -(-seconds % traits.duration), TIME_SCALE, 32
-            )
+        began = math.nan if automatic else units.clip_start[row]
+        start = _start_of(began, units.animation_clock, row, traits.duration, params.epoch)
+        is_point = _is_point(params, row, clip)
         at_x, at_y, at_z = (
-            _fixed(x, POSITION_SCALE, 32),
-            _fixed(y, POSITION_SCALE, 32),
-            _fixed(z, POSITION_SCALE, 32),
+            to_fixed(x, POSITION_SCALE, 32),
+            to_fixed(y, POSITION_SCALE, 32),
+            to_fixed(z, POSITION_SCALE, 32),
         )
         side, heading = units.team[row] << 4 | floor, _heading(units.heading[row])
-        look = whole(clip) | (flags or FLIES * (lift > 0)) | IS_POINT * traits.as_point
-        state = POINT if traits.as_point else MOVING
+        flag_word = whole(clip) | (flags or FLIES * (altitude > 0)) | IS_POINT * is_point
+        state = POINT if is_point else MOVING
         if not moving and units.footprint[row, 0] and state == MOVING:
             state = STILL if traits.is_still else ANIMATED
             wide, deep = whole(units.footprint[row, 0]), whole(units.footprint[row, 1])
@@ -387,27 +434,27 @@ def update_units(
                 box[0],
                 box[1],
                 top_word,
-                look | IS_SCENERY | IS_BUILDING,
+                flag_word | IS_SCENERY | IS_BUILDING,
             )
             differs = _put(records, row, words, stale, params)
         else:
-            to_x = _fixed(by_x, POSITION_SCALE, 24) << 8 | alpha
-            to_y = _fixed(by_y, POSITION_SCALE, 24) << 8 | side
-            to_z = _fixed(climb, POSITION_SCALE, 22) << 10 | heading
+            to_x = to_fixed(by_x, POSITION_SCALE, 24) << 8 | alpha
+            to_y = to_fixed(by_y, POSITION_SCALE, 24) << 8 | side
+            to_z = to_fixed(climb, POSITION_SCALE, 22) << 10 | heading
             differs = (
                 _strays(records[row, X], records[row, SHAPE_X], 8, at_x, to_x, tick, tolerance)
                 or _strays(records[row, Y], records[row, SHAPE_Y], 8, at_y, to_y, tick, tolerance)
                 or _strays(records[row, Z], records[row, SHAPE_Z], 10, at_z, to_z, tick, tolerance)
                 or (records[row, START] != start)
-                or (records[row, LOOK] != look)
+                or (records[row, FLAGS] != flag_word)
             )
             if differs:
-                if records[row, LOOK] & IS_SCENERY:
-                    _mark_if_kept(stale, records, row, params)
+                if records[row, FLAGS] & IS_SCENERY:
+                    mark_if_kept(stale, records, row, params)
                 records[row, X], records[row, SHAPE_X] = at_x - (to_x >> 8) * tick, to_x
                 records[row, Y], records[row, SHAPE_Y] = at_y - (to_y >> 8) * tick, to_y
                 records[row, Z], records[row, SHAPE_Z] = at_z - (to_z >> 10) * tick, to_z
-                records[row, START], records[row, LOOK] = start, look
+                records[row, START], records[row, FLAGS] = start, flag_word
             any_moving |= moving | (climb != 0)
         if differs:
             changed[count], count = row, count + 1
@@ -445,26 +492,27 @@ def update_scenery(
         clip = whole(scenery.clip[row] if scenery.flag_clip[row] < 0 else scenery.flag_clip[row])
         floor, shown = whole(scenery.floor[row]), scenery.id[row] >= 0
         if shown and math.isnan(z):
-            shown = _is_in_view(params, clip, x, y, params.heights[0], params.heights[1], 2.0)
+            shown = _is_in_view(params, row, clip, x, y, params.heights[0], params.heights[1], 2.0)
             z = surface(relief, x, y, floor) if shown else z
-        if not (shown and _is_in_view(params, clip, x, y, z, z, 2.0)):
+        if not (shown and _is_in_view(params, row, clip, x, y, z, z, 2.0)):
             if slots.state[row] != HIDDEN:
                 changed[count], count, regrouped = row, count + 1, regrouped | 1 << slots.state[row]
                 _hide(slots, row, stale, params)
             continue
-        traits = params.clips[clip]
-        state = POINT if traits.as_point else STILL if traits.is_still else ANIMATED
+        traits, is_point = params.clips[clip], _is_point(params, row, clip)
+        began = scenery.clip_start[row] if len(scenery.clip_start) else math.nan
+        state = POINT if is_point else STILL if traits.is_still else ANIMATED
         words = (
-            _fixed(x, POSITION_SCALE, 32),
-            _fixed(y, POSITION_SCALE, 32),
-            _fixed(z, POSITION_SCALE, 32),
-            _animation_offset(row),
-            _fixed(scenery.footprint[row, 0], BOX_SCALE, 24) << 8 | 255,
-            _fixed(scenery.footprint[row, 1], BOX_SCALE, 24) << 8
+            to_fixed(x, POSITION_SCALE, 32),
+            to_fixed(y, POSITION_SCALE, 32),
+            to_fixed(z, POSITION_SCALE, 32),
+            _start_of(began, scenery.animation_clock, row, traits.duration, params.epoch),
+            to_fixed(scenery.footprint[row, 0], BOX_SCALE, 24) << 8 | 255,
+            to_fixed(scenery.footprint[row, 1], BOX_SCALE, 24) << 8
             | floor * _is_on_a_tile(relief, x, y, floor),
-            _fixed(scenery.height[row], BOX_SCALE, 22) << 10
+            to_fixed(scenery.height[row], BOX_SCALE, 22) << 10
             | _heading(front + scenery.turns[row] * math.pi / 2),
-            clip | IS_SCENERY | OCCLUDES * scenery.occludes[row] | IS_POINT * traits.as_point,
+            clip | IS_SCENERY | OCCLUDES * scenery.occludes[row] | IS_POINT * is_point,
         )
         if _put(slots.records, row, words, stale, params):
             changed[count], count = row, count + 1

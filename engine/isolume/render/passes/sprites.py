@@ -19,15 +19,17 @@ from isolume.render.fog import FogOfWar
 from isolume.render.frame import PICK, PICTURE_UNIT, VARIED_LIGHT, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances
-from isolume.render.gpu.shaders import Shaders
+from isolume.render.gpu.shaders import Program, Shaders
 from isolume.render.heights import heights_around
 from isolume.render.marks import Ghost
 from isolume.render.passes import sprite_lists as lists
 from isolume.render.passes.sprite_records import (
     ANIMATED,
     BOX_SCALE,
-    LOOK,
+    FLAGS,
+    LIFT,
     MOVING,
+    OUTLINE,
     POINT,
     SHADOW_HEIGHTS,
     SHAPE_X,
@@ -47,14 +49,24 @@ class SpriteList:
 
     def __init__(self, device: Device, points: bool = False) -> None:
         self.instances, self.entries = Instances(device, points=points), NO_ENTRIES
-        self.version = 0
+        self.version, self.is_points = 0, points
+        self._uploaded: object = None
 
     def set(self, entries: Array) -> None:
-        """Upload the entries, unless they are those that it has."""
+        """Take other entries. They are uploaded at the next draw, if they differ."""
         old, self.entries = self.entries, entries
         if entries is not old and not (len(old) == len(entries) and (old == entries).all()):
-            self.instances.upload(entries.view(lists.ENTRY))
             self.version += 1
+
+    def upload(self, store: SpriteStore, glows: bool) -> bool:
+        """Upload the entries if need be, and return whether their gear is among them."""
+        gear = None if self.is_points else store.gear_key
+        if self._uploaded != (key := (self.version, gear)):
+            self._uploaded, entries = key, self.entries
+            self.instances.upload(
+                store.with_gear(entries, glows) if gear else entries.view(lists.ENTRY)
+            )
+        return bool(gear)
 
 
 class SpritePass:
@@ -70,6 +82,7 @@ class SpritePass:
         self.scenery_casters, self.unit_casters, self._silhouettes = (
             SpriteList(device) for _ in range(3)
         )
+        self._outlined = SpriteList(device)
         self._every_row = Instances(device, np.zeros(1, [("unused", "f4")]), points=True)
         self._rows_as_points: Segment | None = None
         """The units, if so many of them are points that they are all drawn with no list."""
@@ -95,12 +108,19 @@ class SpritePass:
         store.update(frame, extract, fog)
         if self._is_new(
             "defines",
-            (frame.view.scale, self._assets.version, uniforms["wind"], uniforms["flat_view"]),
+            (
+                frame.view.scale,
+                self._assets.version,
+                uniforms["wind"],
+                uniforms["flat_view"],
+                store.is_scaled,
+            ),
         ):
             self.defines = self._defines(frame)
         grouping = store.layouts, [each.grouping for each in store.segments]
-        built = store.units.changes * extract.has_buildings
-        if self._is_new("grouping", (grouping, store.scenery.changes, built, self._assets.version)):
+        scenery, units = ((each.changes, each.look_changes) for each in store.segments[:2])
+        built = units * extract.has_buildings
+        if self._is_new("grouping", (grouping, scenery, built, self._assets.version)):
             self._regroup()
         if frame.mode != PICK:
             self._prepare_extras(frame, extract)
@@ -115,7 +135,7 @@ class SpritePass:
         store = self.store
         if ghost:
             store.put_ghost(extract, ghost)
-        changes = [each.changes for each in store.segments]
+        changes = [(each.changes, each.look_changes) for each in store.segments]
         tick = store.tick * any(each.is_moving for each in store.segments)
         others = ghost and ghost[1:3], extract.map.fluid.store.version, self._silhouettes.version
         key = self._keys["grouping"], changes, tick, frame.view.key, others
@@ -158,8 +178,10 @@ class SpritePass:
         self.scenery_casters.set(_joined(self._still.entries, self._all_animated))
         self._still_points.set(scenery.entries(POINT))
         self._moving = _joined(*(each.entries(MOVING) for each in (units, *others)))
-        built = store.records[_joined(units.entries(STILL), units.entries(ANIMATED))]
-        self.scenery_key = store.layouts, self._assets.version, scenery.changes, built.tobytes()
+        built = _joined(units.entries(STILL), units.entries(ANIMATED))
+        words = store.records[_joined(built, built + store.to_looks)].tobytes()
+        changes = scenery.changes, scenery.look_changes
+        self.scenery_key = store.layouts, self._assets.version, changes, words
         quads = len(units.entries(MOVING)) + len(built)
         dense = 4 * (np.count_nonzero(units.slots.state) - quads) > 3 * units.used
         self._rows_as_points = units if dense else None
@@ -200,7 +222,7 @@ class SpritePass:
         """Return an entry for the glow of each of these sprites that has one."""
         if not self._assets.glows.any():
             return NO_ENTRIES
-        return ~entries.compress(self._assets.glows[self.store.records[entries, LOOK] & 0xFFFF])
+        return ~entries.compress(self._assets.glows[self.store.records[entries, FLAGS] & 0xFFFF])
 
     def _sorted(self, entries: Array) -> Array:
         store = self.store
@@ -218,6 +240,7 @@ class SpritePass:
             if frame.casts_shadows and self.crowd_fade and frame.uniforms["sun"][3]
             else NO_ENTRIES
         )
+        self._list_outlines()
         team = extract.eyes if extract.hero is None else int(extract.units["team"][extract.hero])
         allies = int(extract.teams._allies()[team]) if team is not None and self.crowd_fade else 0
         if self._is_new(
@@ -226,14 +249,23 @@ class SpritePass:
             teams = self.store.records[quads[: len(quads) * bool(allies)], SHAPE_Y] >> 4 & 15
             self._silhouettes.set(quads[: len(teams)][allies >> teams & 1 > 0])
 
+    def _list_outlines(self) -> None:
+        store = self.store
+        key = store.layouts, [(each.grouping, each.look_changes) for each in store.segments]
+        if self._is_new("outlines", key):
+            shown = self.scenery_casters.entries, self._moving
+            entries = _joined(*shown) if store.to_looks else NO_ENTRIES
+            self._outlined.set(entries[store.looks[entries, OUTLINE] != 0])
+
     def shadowed_cells(self, view: View, map: Map) -> Cells:
         """Return the cells of the kept box on which the shadows of units may fall."""
         store, entries = self.store, self.unit_casters.entries
         cells = Cells.over(view.kept_box, everywhere := len(entries) > MAX_TRACKED)
         if not everywhere:
             places = lists.places_of(store.records, entries, store.tick)
-            reach = store.params.clips["reach"][store.records[entries, LOOK] & 0xFFFF]
-            radii = 2.5 * abs(reach).max(axis=1) / -store.params.matrix[4]  # at the lowest sun
+            reach = store.params.clips["reach"][store.records[entries, FLAGS] & 0xFFFF]
+            sizes = store.extent(view)[1] if store.to_looks else abs(reach).max(axis=1)
+            radii = np.full(len(reach), 2.5) * sizes / view.rise  # at the lowest sun
             limits = places[:, 2:] + SHADOW_HEIGHTS
             heights = (np.add(heights_around(map, places[:, :2], radii), (0, 1))).clip(
                 limits[:, :1], limits[:, 1:]
@@ -246,8 +278,8 @@ class SpritePass:
         if len(entries := self._still.entries):
             lists.mark_standing(cells, self.store.records, entries, self.store.params, height)
 
-    def under(self, frame: Frame) -> "SpritePass":
-        """Return a pass that draws just the sprites which reach into the frame's clip box."""
+    def under(self, frame: Frame, extract: Extract) -> "SpritePass":
+        """Return a pass that draws just what can be picked in the frame's clip box."""
         store, part, (x, y) = self.store, copy.copy(self), frame.view.corner
         box = frame.clip[0] + x, frame.clip[1] + y, frame.clip[2] + x, frame.clip[3] + y
         names = "_still", "_still_soft", "_animated", "_blended", "_still_points", "_points"
@@ -257,16 +289,20 @@ class SpritePass:
             entries = getattr(self, name).entries
             if name == "_points" and self._rows_as_points:
                 entries = _joined(self._rows_as_points.entries(POINT), entries)
-            few.set(lists.overlapping(store.records, entries, store.tick, store.params, box))
+            entries = lists.overlapping(store.records, entries, store.tick, store.params, box)
+            fading = store.bodies.base + np.flatnonzero(~extract.bodies["stays"])
+            few.set(entries[~np.isin(entries, fading)] if len(fading) else entries)
             setattr(part, name, few)
         part._rows_as_points = None
         return part
 
     def unit_rows(self) -> Rows:
-        """Return the rows of the units that are in or near the view, and are not hidden by fog."""
+        """Return the rows of the units that are in or near the view, and are not hidden."""
         slots = self.store.units.slots
         rows = np.flatnonzero(slots.state)
-        return rows.compress(slots.records[rows, SHAPE_X] & 255 >= 128)
+        rows = rows.compress(slots.records[rows, SHAPE_X] & 255 >= 128)
+        looks = self.store.units.looks
+        return rows.compress(looks[rows, LIFT] & 255 < 255) if len(looks) else rows
 
     def swimmers(self, extract: Extract) -> Rows:
         """Return the rows of the units in view that are in a fluid, or none in a large crowd."""
@@ -282,7 +318,9 @@ class SpritePass:
         """Return the defines for the cheapest sampling that suits all the art, and for normals."""
         assets, has_effects = self._assets, not frame.uniforms["flat_view"]
         sampling = "SMOOTH" if assets.all_smooth and has_effects else "FILTERED"
-        if assets.aligned(frame.view.scale) and not frame.uniforms["wind"]:
+        if assets.aligned(frame.view.scale) and not (
+            frame.uniforms["wind"] or self.store.is_scaled
+        ):
             sampling = "ALIGNED"
         return sampling, *self._team_defines, *["NORMALS"] * (assets.has_normals and has_effects)
 
@@ -293,8 +331,15 @@ class SpritePass:
     def draw_list(self, frame: Frame, sprites: SpriteList, *variant: str, **uniforms: Any) -> None:
         """Draw a list with a shader that reads the records."""
         if len(sprites.entries):
-            self.store.texture.texture.use(PICTURE_UNIT)
-            sprites.instances.draw(frame.program(*variant, records=PICTURE_UNIT, **uniforms))
+            has_gear = sprites.upload(self.store, sprites in (self._blended, self._still_soft))
+            sprites.instances.draw(self._program(frame, *variant, *["GEAR"] * has_gear, **uniforms))
+
+    def _program(self, frame: Frame, *variant: str, **uniforms: Any) -> Program:
+        store = self.store
+        store.texture.texture.use(PICTURE_UNIT)
+        return frame.program(
+            *variant, *store.defines, records=PICTURE_UNIT, to_looks=store.to_looks, **uniforms
+        )
 
     def draw_still_solids(self, frame: Frame) -> None:
         """Draw the opaque texels of the scenery that stands still, and write their depth."""
@@ -317,15 +362,12 @@ class SpritePass:
             self.draw_list(frame, self._animated, "sprite.glsl", "SOLID", *self.defines)
 
     def draw(self, frame: Frame) -> None:
-        """Draw point sprites, then the silhouettes of hidden allies, then all blended sprites."""
+        """Draw points, the silhouettes of hidden allies, all blended sprites, and outlines."""
         if (units := self._rows_as_points) or len(self._points.entries):
             frame.state(blend=False, write_depth=True)
             self.draw_list(frame, self._points, "speck.glsl", *self._team_defines)
         if units:
-            self.store.texture.texture.use(PICTURE_UNIT)
-            program = frame.program(
-                "speck.glsl", "EVERY_ROW", *self._team_defines, records=PICTURE_UNIT
-            )
+            program = self._program(frame, "speck.glsl", "EVERY_ROW", *self._team_defines)
             self._every_row.draw_points(program, units.base, units.used)
         if len(self._blended.entries):
             frame.state(blend=True, write_depth=False)
@@ -336,6 +378,17 @@ class SpritePass:
                 )
                 frame.ctx.depth_func = "<="
             self.draw_list(frame, self._blended, "sprite.glsl", self._blending, *self.defines)
+        if len(self._outlined.entries) and frame.mode != PICK:
+            self._draw_outlines(frame)
+
+    def _draw_outlines(self, frame: Frame) -> None:
+        """Write the sprites' depth first, so that the line of a sword does not cross its bearer."""
+        frame.state(blend=False, write_depth=True, write_color=False)
+        self.draw_list(frame, self._outlined, "sprite.glsl", "SOLID", *self.defines)
+        frame.state(blend=True, write_depth=False)
+        frame.ctx.depth_func = "<"
+        self.draw_list(frame, self._outlined, "sprite.glsl", "OUTLINE", self.defines[0])
+        frame.ctx.depth_func = "<="
 
 
 def _kept(frame: Frame) -> list[str]:

@@ -30,7 +30,7 @@ class FlightColumns(NamedTuple):
     position: Positions
     floor: Array
     motion: Array
-    lift: Array
+    altitude: Array
     team: Array
     end: Positions
     heights: Array
@@ -168,11 +168,11 @@ def _fly(shots: FlightColumns, row: int, solids: Solids, relief: Relief, targets
         outcome = LANDED
     (x, y, z), (height, done, _) = at, _height_along(shots, row, share)
     floor = floor_at(relief, x, y, z - STEP + GRAZE)
-    lift = z - surface(relief, x, y, floor)
+    altitude = z - surface(relief, x, y, floor)
     shots.motion[row, 0], shots.motion[row, 1] = x - from_x, y - from_y
     shots.position[row, 0], shots.position[row, 1], shots.floor[row] = x, y, floor
     shots.heights[row, 0], shots.progress[row] = height, done
-    shots.lift[row, 0], shots.lift[row, 1] = lift, lift - shots.lift[row, 0]
+    shots.altitude[row, 0], shots.altitude[row, 1] = altitude, altitude - shots.altitude[row, 0]
     return outcome
 
 

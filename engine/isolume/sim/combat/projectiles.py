@@ -135,7 +135,7 @@ class Projectiles:
         shots = Table("projectile", ProjectileColumns)
         shots.add(len(columns["end"]), **columns)
         outcomes, places = self._fly(shots, to_the_end=True), shots["position"]
-        z = self._map._surface.height_at(places, shots["floor"]) + shots["lift"][:, 0]
+        z = self._map._surface.height_at(places, shots["floor"]) + shots["altitude"][:, 0]
         units = np.full(len(outcomes), NONE)
         units[outcomes >= 0] = self._units.table["id"][outcomes[outcomes >= 0]]
         return Trace(np.column_stack([places, z]), shots["floor"], units, outcomes == STOPPED)
@@ -175,15 +175,15 @@ class Projectiles:
         heights = ground + np.array([start, CHEST])
         if height is None and not arc:
             self._aim_over_cover(ends, floors, heights)
-        (x, y), lifts = (ends[:, 1] - ends[:, 0]).T, heights - ground
+        (x, y), altitudes = (ends[:, 1] - ends[:, 0]).T, heights - ground
         stride = checks.number("speed", speed, SLOWEST, FASTEST) / rate
         return {
             "position": ends[:, 0],
             "floor": floors[:, 0],
             "end": ends[:, 1],
             "heights": heights,
-            "lift": lifts * (1, 0),
-            "aim": lifts[:, 1],
+            "altitude": altitudes * (1, 0),
+            "aim": altitudes[:, 1],
             "quarry": quarry,
             "heading": np.arctan2(y, x),
             "team": checks.each("team", check_teams(team), shape[:1]),

@@ -1,19 +1,25 @@
 """Purely visual leftovers: corpses, and bursts of particles."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from isolume.art.library import Art
-from isolume.core.arrays import Array, Positions, Rows
+from isolume.core.arrays import Array, Mask, Positions, Rows, distinct
 from isolume.core.bounds import Bounds
+from isolume.core.column import Entities
+from isolume.core.journal import Journal, command
 from isolume.core.schema import NONE
 from isolume.core.table import Table
 from isolume.maps.emitters import Effect, EmitterIndex
+from isolume.maps.looks import keep_animation_clocks
 from isolume.sim.clock import Clock
-from isolume.sim.entities.columns import DrawnColumns, Spec
+from isolume.sim.entities.columns import OPTIONAL, DrawnColumns, Spec
+from isolume.sim.entities.kind import UnitKind
 
 CORPSE_SECONDS = 5.0
 """Seconds from a death until the body has faded."""
 BURST_SECONDS = 1.0
+KEPT_IN_DEATH = "position", "floor", "heading", "team", "kind", "tint", "opacity", "scale", "gear"
 
 
 class BurstColumns:
@@ -25,6 +31,37 @@ class BurstColumns:
     _clip_start = Spec("f8", 0, "The time at which it began.", replicated=True)
 
 
+class BodyColumns(DrawnColumns):
+    """What is kept for each body."""
+
+    unit = Spec("i8", NONE, "The id that it had as a unit.", replicated=True)
+    kind = Spec(
+        "i4",
+        NONE,
+        "Its place in `units.kinds`.",
+        refers_to="kinds",
+        range=OPTIONAL,
+        replicated=True,
+    )
+    stays = Spec("?", False, "Whether it stays, and can be picked.", lazy=True, replicated=True)
+
+
+class Bodies(Entities, BodyColumns):
+    """The bodies of the dead, by id. Each fades after 5 seconds, unless its kind's body stays."""
+
+    def __init__(self, table: Table, bounds: Bounds, journal: Journal) -> None:
+        super().__init__(table, bounds, journal, "bodies")
+
+    def exists(self, ids: ArrayLike) -> Mask:
+        """Return whether each id is still that of a body."""
+        return self._table.lookup(ids) >= 0
+
+    @command("RemoveBodies")
+    def remove(self, ids: ArrayLike) -> None:
+        """Take bodies away."""
+        self._table.remove(distinct(self._table.rows(ids)))
+
+
 class Remains:
     """The bodies of the dead, and bursts of particles. Both fade and are then dropped."""
 
@@ -32,23 +69,32 @@ class Remains:
 
     def __init__(self, art: Art, clock: Clock, bounds: Bounds) -> None:
         self._art, self._clock = art, clock
-        self.bodies, self.bursts = Table("body", DrawnColumns), Table("burst", BurstColumns)
+        self.bodies, self.bursts = Table("body", BodyColumns), Table("burst", BurstColumns)
+        keep_animation_clocks(self.bodies, lambda: clock.time)
         bounds.lists["burst effects"] = lambda: self.effects
         self.effects: list[Effect] = []
         self._emitter_index = EmitterIndex()
 
-    def add_bodies(self, units: Table, rows: Rows) -> None:
-        """Leave a body for each of these units whose sprite has a "death" animation."""
+    def add_bodies(self, units: Table, rows: Rows, kinds: list[UnitKind]) -> None:
+        """Leave a body for each unit that has a "death" animation, or whose body stays."""
         art, (clips, which) = self._art, np.unique(units["idle_clip"][rows], return_inverse=True)
         sprites = [art._clips[clip].sprite for clip in clips]
         deaths = np.array(
             [art._clip(s, "death") if "death" in s.animations else NONE for s in sprites]
         )[which]
-        rows = rows[deaths != NONE]
-        copied = {name: units[name][rows] for name in ("position", "floor", "heading", "team")}
-        self.bodies.add(
-            len(rows), clip=deaths[deaths != NONE], clip_start=self._clock.time, **copied
+        numbers, which = np.unique(units["kind"][rows], return_inverse=True)
+        stays = np.array([kinds[number].body_stays for number in numbers])[which]
+        left = (deaths != NONE) | stays
+        rows, deaths = rows[left], deaths[left]
+        added = self.bodies.add(
+            len(rows),
+            unit=units["id"][rows],
+            stays=stays[left],
+            clip=np.where(deaths == NONE, units["idle_clip"][rows], deaths),
+            clip_start=self._clock.time,
+            **{name: units[name][rows] for name in KEPT_IN_DEATH if units.uses(name)},
         )
+        self.bodies.write("animation_speed", added, deaths != NONE)
 
     def burst(self, effect: Effect, positions: Positions, floors: Array) -> None:
         """Start one puff of an effect at each (x, y)."""
@@ -70,4 +116,5 @@ class Remains:
             for table, lasts in (self.bodies, CORPSE_SECONDS), (self.bursts, BURST_SECONDS):
                 if len(table):
                     old = (table["clip_start"] + lasts < self._clock.time) & (table["id"] >= 0)
+                    old &= ~table["stays"] if table is self.bodies else True
                     table.remove(np.flatnonzero(old))

@@ -6,6 +6,7 @@ from isolume.core.column import Column
 from isolume.core.schema import NONE
 from isolume.core.table import ColumnSpec
 from isolume.maps.feature import TEAMS
+from isolume.maps.looks import LookColumns
 from isolume.sim.entities.kind import EYE_HEIGHT, FASTEST, FURTHEST_SIGHT, MAX_HEALTH, WIDEST
 
 # `order`: how a unit moves in this tick.
@@ -36,6 +37,7 @@ NEVER = np.iinfo(np.int64).max
 """A tick that does not come."""
 FURTHEST = 10_000
 """Tiles: the longest reach of an order or a query."""
+GEAR_SLOTS = 8
 OPTIONAL = NONE, 0
 """The range of a column that refers to something, or to nothing."""
 POSITIVE = 1e-30, np.inf
@@ -44,7 +46,7 @@ Spec = ColumnSpec[Column]
 
 
 # fmt: off
-class DrawnColumns:
+class DrawnColumns(LookColumns):
     """What the renderer needs of anything that moves: units, projectiles and bodies."""
 
     position = Spec(
@@ -69,7 +71,7 @@ class DrawnColumns:
         unit="tiles", replicated=True, uploaded=True,
     )
     _motion = Spec("2f4", 0, "How far it moved in the last tick.", range=(-2e4, 2e4), uploaded=True)
-    _lift = Spec(
+    _altitude = Spec(
         "2f4", 0, "Its height above the ground, and how much that changed in the last tick.",
         replicated=True, uploaded=True,
     )
@@ -78,12 +80,35 @@ class DrawnColumns:
         "i4", NONE, "The animation that it shows. With `NONE` it walks or is idle, as it moves.",
         refers_to="clips", range=OPTIONAL, replicated=True, uploaded=True,
     )
-    _clip_start = Spec("f8", 0, "The time at which `clip` began.", replicated=True, uploaded=True)
-    _idle_clip = Spec("i4", 0, "Shown at rest.", refers_to="clips", replicated=True, uploaded=True)
-    _walk_clip = Spec("i4", 0, "Shown moving.", refers_to="clips", replicated=True, uploaded=True)
+    _clip_start = Spec(
+        "f8", 0, "Its animation time as `clip` began.", replicated=True, uploaded=True,
+    )
+    _idle_clip = Spec(
+        "i4", 0, "Shown at rest.", refers_to="clips", carried=True, replicated=True, uploaded=True,
+    )
+    _walk_clip = Spec(
+        "i4", 0, "Shown moving.", refers_to="clips", carried=True, replicated=True, uploaded=True,
+    )
+    _gear = Spec(
+        f"{GEAR_SLOTS}i4", NONE, "For each slot, the first clip of the art that it wears there.",
+        refers_to="clips", range=OPTIONAL, lazy=True, replicated=True, uploaded=True,
+    )
 
 
-class UnitColumns(DrawnColumns):
+class CarrierColumns(DrawnColumns):
+    """What units and projectiles can carry."""
+
+    _lamp = Spec(
+        "i4", NONE, "The lamp that it carries.",
+        refers_to="attachments", range=OPTIONAL, replicated=True,
+    )
+    _effect = Spec(
+        "i4", NONE, "The effect that it carries.",
+        refers_to="attachments", range=OPTIONAL, replicated=True,
+    )
+
+
+class UnitColumns(CarrierColumns):
     """What is kept for each unit."""
 
     speed = Spec(
@@ -118,16 +143,8 @@ class UnitColumns(DrawnColumns):
         "i4", 0, "The id of the NPC or spawner that made it, or 0.",
         range=(0, 1 << 30), replicated=True,
     )
-    _lamp = Spec(
-        "i4", NONE, "The lamp that it carries.",
-        refers_to="attachments", range=OPTIONAL, replicated=True,
-    )
-    _effect = Spec(
-        "i4", NONE, "The effect that it carries.",
-        refers_to="attachments", range=OPTIONAL, replicated=True,
-    )
-    _clip_end = Spec("i8", NEVER, "The tick at which an animation that plays once ends.")
-    _cue_at = Spec("i8", NEVER, 'The tick of its "cue" event.')
+    _clip_end = Spec("i8", NEVER, "The tick of its animation clock at which a `once` ends.")
+    _cue_at = Spec("i8", NEVER, 'The tick of its animation clock for a "cue" event.')
     _seen_by = Spec("u2", 0, "A bit for each team that sees it or, for a building, has seen it.")
     _checked_at = Spec("2f8", np.nan, "Where triggers last saw it.", place=True, nan=True)
     _jumped = Spec("u1", PLACED, "How it came to where it is, if not by moving.")

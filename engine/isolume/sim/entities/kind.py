@@ -60,6 +60,8 @@ class UnitKind:
     """The tiles of height that it needs to pass under a floor, from 1.1 up."""
     eye_height: float = EYE_HEIGHT
     """How far above its feet it sees from, in tiles."""
+    body_stays: bool = False
+    """Whether its body stays in `world.bodies`, where it can be picked, until it is removed."""
 
     def __init_subclass__(cls) -> None:
         raise Error("a UnitKind is saved, so it has no subclasses: use units.add_column for more")
@@ -73,7 +75,7 @@ class UnitKind:
             value = getattr(self, name)
             if value is not None or name not in ("acceleration", "thrust", "turn_rate"):
                 object.__setattr__(self, name, checks.number(name, value, low, high))
-        for name in "swims", "flies", "building", "pushable":
+        for name in "swims", "flies", "building", "pushable", "body_stays":
             object.__setattr__(self, name, checks.boolean(name, getattr(self, name)))
         if self.directions is not None:
             directions = checks.integer("directions", self.directions)

@@ -15,7 +15,7 @@ from isolume.core.table import ColumnSpec, Table
 from isolume.maps.emitters import Effect, EmitterIndex, Lamp
 from isolume.maps.map import Map
 from isolume.sim.entities.buildings import Buildings
-from isolume.sim.entities.columns import JOSTLED, RESTING, UnitColumns
+from isolume.sim.entities.columns import GEAR_SLOTS, JOSTLED, RESTING, UnitColumns
 from isolume.sim.entities.kind import FLYING_HEIGHT, KindIndex, UnitKind
 from isolume.sim.navigation.grid import SIZES
 from isolume.sim.navigation.passability import FLIES
@@ -27,14 +27,18 @@ ROUNDING_ERROR = 1e-9
 class UnitStore:
     """Holds the units. Its methods take rows and values that have been checked."""
 
-    _STATE = "table", "kinds", "attachments"
+    _STATE = "table", "kinds", "attachments", "slots"
 
     def __init__(self, map: Map) -> None:
         self.map = map
         self.table = table = Table("unit", UnitColumns)
         self.kinds: list[UnitKind] = []
         self.attachments: list[Lamp | Effect] = []
-        """The lamps and effects that units carry."""
+        """The lamps and effects that units and projectiles carry."""
+        self.carriers = [table]
+        """The tables whose rows index `attachments`."""
+        self.slots: list[str] = []
+        """The name of each slot for gear."""
         self.buildings = Buildings(map, table)
         self.before_removal: list[Callable[[Rows], None]] = []
         """Each is called in turn with the rows of units that are about to be removed."""
@@ -75,7 +79,7 @@ class UnitStore:
         art = self.map._art
         sprite = art.sprite(kind.sprite)
         acceleration = kind.thrust / kind.weight if kind.thrust else kind.acceleration
-        idle_clip = art._clip(sprite)
+        clips = art._moving_clips(sprite)
         if (number := self.kind_index().numbers.get(kind)) is None:
             number = len(self.kinds)
             self.kinds.append(kind)
@@ -83,11 +87,9 @@ class UnitStore:
             len(places),
             position=places,
             team=teams,
-            idle_clip=idle_clip,
-            walk_clip=art._clip(sprite, "walk" if "walk" in sprite.animations else None),
             kind=number,
             heading=self.map.projection._front(),
-            lift=(FLYING_HEIGHT * kind.flies, 0),
+            altitude=(FLYING_HEIGHT * kind.flies, 0),
             order=JOSTLED if kind.radius else RESTING,
             in_pixels=kind.speed_in == "pixels",
             acceleration=acceleration or math.inf,
@@ -96,6 +98,7 @@ class UnitStore:
             simple=not (kind.radius or acceleration or kind.turn_rate or kind.directions),
             pushable=kind.pushable,
             directions=kind.directions or 0,
+            **clips,
             **{name: getattr(kind, source) for name, source in self._from_kind.items()},
         )
         if len(self.map._floors) > 1:
@@ -140,15 +143,29 @@ class UnitStore:
     def _note_wounds(self, rows: Rows) -> None:
         self._any_wounded |= not self.table["health"][rows].all()
 
-    def attach(self, rows: Rows, emitter: Lamp | Effect) -> None:
-        """Make units carry a lamp or an effect, in place of any that they had of its kind."""
-        table = self.table
+    def attach(self, table: Table, rows: Rows, emitter: Lamp | Effect) -> None:
+        """Make rows of a carrier carry a lamp or an effect, in place of any of its kind."""
 
         def carried() -> Array:
-            return np.concatenate([table[name][table["id"] >= 0] for name in ("lamp", "effect")])
+            names = "lamp", "effect"
+            return np.concatenate([x[name][x["id"] >= 0] for x in self.carriers for name in names])
 
         number = self._emitter_index.number(self.attachments, emitter, carried)
         table.write("lamp" if isinstance(emitter, Lamp) else "effect", rows, number)
+
+    def equip(self, rows: Rows, slot: str, clips: ArrayLike) -> None:
+        """Put art in a named slot of units. A clip of `NONE` empties it."""
+        if slot not in self.slots:
+            if np.all(np.equal(clips, NONE)):
+                return
+            if len(self.slots) == GEAR_SLOTS:
+                raise Error(
+                    f"there is no room for the slot {slot!r}, after {', '.join(self.slots)}"
+                )
+            self.slots.append(slot)
+        gear = self.table["gear"][rows]
+        gear[:, self.slots.index(slot)] = clips
+        self.table.write("gear", rows, gear)
 
     def detach(self, rows: Rows) -> None:
         """Take away the lamp and the effect that units carry."""
@@ -161,9 +178,9 @@ class UnitStore:
 
     def heights(self, rows: Rows) -> Array:
         """Return the height of each unit's feet. One that falls counts as having landed."""
-        table, lift = self.table, self.table["lift"][rows]
+        table, altitude = self.table, self.table["altitude"][rows]
         flies = table["movement_class"][rows] // SIZES == FLIES
-        above = np.where(table["climbing"][rows], lift[..., 0], FLYING_HEIGHT * flies)
+        above = np.where(table["climbing"][rows], altitude[..., 0], FLYING_HEIGHT * flies)
         ground: Array = self.map._surface.height_at(table["position"][rows], table["floor"][rows])
         return np.asarray(ground + above)
 

@@ -45,7 +45,7 @@ class FloorColumns(NamedTuple):
     position: Array
     motion: Array
     heading: Array
-    lift: Array
+    altitude: Array
     floor: Array
     node_floor: Array
     route_floor: Array
@@ -85,15 +85,15 @@ class FloorSystem:
     def restored(self) -> None:
         """Work out again what follows from the state that a file gave."""
         table = self._table
-        self._in_the_air = bool(table["link"].any() or table["lift"][:, 1].any())
+        self._in_the_air = bool(table["link"].any() or table["altitude"][:, 1].any())
 
     def place(self, rows: Rows) -> None:
         """Find the nodes of units that were put somewhere, and take them off any ladder."""
         table, classes = self._table, self._table["movement_class"][rows]
         places, floors = table["position"][rows], table["floor"][rows]
         table["node_floor"][rows] = self._passability.node_floors(classes, places, floors)
-        table["link"][rows] = table["climbing"][rows] = table["lift"][rows, 1] = 0
-        table["lift"][rows, 0] = FLYING_HEIGHT * (classes // SIZES == FLIES)
+        table["link"][rows] = table["climbing"][rows] = table["altitude"][rows, 1] = 0
+        table["altitude"][rows, 0] = FLYING_HEIGHT * (classes // SIZES == FLIES)
 
     def drop(self, stack: Stack, step: Step) -> Rows:
         """Drop the units that were put where their floor is not, or from under which it has gone.
@@ -136,7 +136,7 @@ class FloorSystem:
 
 
 @inlined
-def _usual_lift(units: FloorColumns, row: int) -> float:
+def _usual_altitude(units: FloorColumns, row: int) -> float:
     return float(np.float32(FLYING_HEIGHT)) if units.movement_class[row] // SIZES == FLIES else 0.0
 
 
@@ -171,8 +171,8 @@ def _settle(
                 passability.top, x - units.motion[row, 0], y - units.motion[row, 1]
             )
             height = passability.top[held, from_line, from_column] - surface(relief, x, y, floor)
-            units.lift[row, 0] += max(height, 0.0)
-            units.lift[row, 1] = -1e-6  # so that a file shows it to be falling
+            units.altitude[row, 0] += max(height, 0.0)
+            units.altitude[row, 1] = -1e-6  # so that a file shows it to be falling
             fallen[count, 0], fallen[count, 1], count = row, held, count + 1
         if tile_of(relief, column, line, floor).clearance <= STEP:  # a ramp was laid over it
             floor = floor_at(relief, x, y, passability.top[floor, line, column])
@@ -180,7 +180,7 @@ def _settle(
             units.node_floor[row] = node_floor_at(passability, movement_class, x, y, floor)
         changed |= floor != units.floor[row]
         units.floor[row] = floor
-        if units.lift[row, 1]:
+        if units.altitude[row, 1]:
             in_the_air = True
             if step.seconds:
                 _sink(units, row, step.seconds)
@@ -195,9 +195,12 @@ def _settle(
 
 @inlined
 def _sink(units: FloorColumns, row: int, seconds: float) -> None:
-    height = units.lift[row, 0] - _usual_lift(units, row)
-    fall = min(GRAVITY * seconds * seconds - min(units.lift[row, 1], 0), height)
-    units.lift[row, 0], units.lift[row, 1] = _usual_lift(units, row) + (height - fall), -fall
+    height = units.altitude[row, 0] - _usual_altitude(units, row)
+    fall = min(GRAVITY * seconds * seconds - min(units.altitude[row, 1], 0), height)
+    units.altitude[row, 0], units.altitude[row, 1] = (
+        _usual_altitude(units, row) + (height - fall),
+        -fall,
+    )
 
 
 @inner
@@ -267,7 +270,7 @@ def _climb(
             ended[count], count = row, count + (units.climbing[row] and units.id[row] >= 0)
             if units.climbing[row]:
                 units.order[row] = max(units.order[row], STOPPING if units.simple[row] else JOSTLED)
-                units.lift[row, 1] = units.lift[row, 1] or -1e-6
+                units.altitude[row, 1] = units.altitude[row, 1] or -1e-6
             units.link[row], units.climbing[row] = 0, False
     return ended[:count]
 
@@ -292,8 +295,8 @@ def _move_along(
     Returns whether it has come to the far end.
     """
     relief, movement_class = passability.relief, whole(units.movement_class[row])
-    x, y, before = units.position[row, 0], units.position[row, 1], float(units.lift[row, 0])
-    z = surface(relief, x, y, whole(units.floor[row])) + before - _usual_lift(units, row)
+    x, y, before = units.position[row, 0], units.position[row, 1], float(units.altitude[row, 0])
+    z = surface(relief, x, y, whole(units.floor[row])) + before - _usual_altitude(units, row)
     to_z = _height_of(passability, movement_class, far)
     to_x, to_y, _ = near if z < to_z - 1e-3 else far
     apart = math.hypot(to_x - x, to_y - y)
@@ -312,12 +315,12 @@ def _move_along(
     units.position[row, 0], units.position[row, 1], units.coast[row] = x, y, 0
     arrived = x == far[0] and y == far[1] and abs(z - to_z) <= 1e-3
     if arrived:
-        units.node_floor[row], units.lift[row, 0], units.lift[row, 1] = (
+        units.node_floor[row], units.altitude[row, 0], units.altitude[row, 1] = (
             far[2],
-            _usual_lift(units, row),
+            _usual_altitude(units, row),
             0,
         )
     else:
-        lift = z - surface(relief, x, y, whole(units.floor[row])) + _usual_lift(units, row)
-        units.lift[row, 0], units.lift[row, 1] = lift, lift - before
+        altitude = z - surface(relief, x, y, whole(units.floor[row])) + _usual_altitude(units, row)
+        units.altitude[row, 0], units.altitude[row, 1] = altitude, altitude - before
     return arrived

@@ -47,7 +47,7 @@ class DeathSystem:
             self.fire_leave_triggers()
             rows, self.dead = self._still_dead(), self.dead[:0]
             if len(rows):
-                self._remains.add_bodies(self._store.table, rows)
+                self._remains.add_bodies(self._store.table, rows, self._store.kinds)
                 self._store.remove(rows)
 
     def _still_dead(self) -> Rows:
