@@ -66,12 +66,12 @@ def test_any_edit_that_changes_a_kernel_recompiles_it_and_no_other_does(run, tmp
 
 def test_a_damaged_cache_is_compiled_again_and_mended(run, tmp_path):
     run()
-    for ending, damage in [
-        ("nbi", lambda data: b""),
-        ("nbc", lambda data: data[:3000]),
-        ("nbc", lambda data: data[:1024] + bytes(64) + data[1088:]),
+    for damage in [
+        lambda data: b"",
+        lambda data: data[:3000],
+        lambda data: data[:1024] + bytes(64) + data[1088:],
     ]:
-        (file,) = tmp_path.glob(f"cache/isolume/kernels/*.{ending}")
+        (file,) = tmp_path.glob("cache/isolume/kernels/*")
         file.write_bytes(damage(file.read_bytes()))
         assert run() == (22, False)
     assert run() == (22, True)

@@ -3,7 +3,9 @@
 import os
 import sys
 import warnings
-from functools import cached_property
+from collections import deque
+from collections.abc import Callable
+from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -56,10 +58,11 @@ class DesktopWindow(Window):
                 )
             except ValueError:
                 raise _no_window([str(each.message) for each in messages]) from None
-        self._handle = self._window._window
+        self._handle = glfw.get_current_context()
         self._ctx: moderngl.Context = self._window.ctx
         self._pad_seen, self._screen_size = False, (0, 0)
         self._cursor_object: Any = None
+        self._events = deque[Callable[[], None]]()
         self._settling, self._postponed = 0, ""
         """The polls to wait after leaving fullscreen, and the change that waits for them."""
         self._caret: Pair | None = None
@@ -185,6 +188,9 @@ class DesktopWindow(Window):
         with warnings.catch_warnings(action="ignore"):  # Wayland tells no window where it is
             return *glfw.get_window_pos(self._handle), *glfw.get_window_size(self._handle)
 
+    def _set_title(self, title: str) -> None:
+        glfw.set_window_title(self._handle, title)
+
     def _make_current(self) -> None:
         """Make the window's OpenGL context current on this thread."""
         glfw.make_context_current(self._handle)
@@ -225,14 +231,22 @@ class DesktopWindow(Window):
 
         input._keystrokes.paste = paste
         input._keystrokes.copy = lambda text: glfw.set_clipboard_string(self._handle, text)
-        glfw.set_cursor_enter_callback(self._handle, enter)
-        glfw.set_key_callback(self._handle, key)
-        glfw.set_char_callback(self._handle, text)
-        glfw.set_mouse_button_callback(self._handle, button)
-        glfw.set_cursor_pos_callback(self._handle, cursor)
-        glfw.set_scroll_callback(self._handle, scroll)
+        glfw.set_cursor_enter_callback(self._handle, self._queued(enter))
+        glfw.set_key_callback(self._handle, self._queued(key))
+        glfw.set_char_callback(self._handle, self._queued(text))
+        glfw.set_mouse_button_callback(self._handle, self._queued(button))
+        glfw.set_cursor_pos_callback(self._handle, self._queued(cursor))
+        glfw.set_scroll_callback(self._handle, self._queued(scroll))
         cursor(None, *glfw.get_cursor_pos(self._handle))
         enter(None, glfw.get_window_attrib(self._handle, glfw.HOVERED))
+
+    def _queued(self, handler: Callable[..., None]) -> Callable[..., None]:
+        """Return a callback for GLFW whose events reach `handler` in `_poll`, between frames."""
+        return lambda *event: self._events.append(partial(handler, *event))
+
+    def _answer(self) -> None:
+        """Tell the system that the program is alive, in the middle of long work."""
+        glfw.poll_events()
 
     def _poll(self, input: Input, wait: float = 0) -> None:
         """Feed `input` with what has happened, waiting up to `wait` seconds for an event."""
@@ -244,6 +258,8 @@ class DesktopWindow(Window):
             glfw.wait_events_timeout(wait)
         else:
             glfw.poll_events()
+        while self._events:
+            self._events.popleft()()
         self._settling = max(self._settling - 1, 0)
         if self._postponed and not self._settling:
             changed, self._postponed = self._postponed, ""

@@ -2,13 +2,13 @@
 
 import itertools
 import time
+from contextlib import closing
 from pathlib import Path
 
 from isolume.app.desktop import DesktopWindow
 from isolume.app.game import Game
 from isolume.app.loop import Loop, Playable, as_game
 from isolume.app.splash import Splash
-from isolume.app.window import LARGEST_WINDOW
 from isolume.audio.audio import Audio
 from isolume.core import checks
 from isolume.core.errors import Error, report
@@ -16,7 +16,7 @@ from isolume.formats.watch import Watcher
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 from isolume.render.warm_up import warm_up_shaders
-from isolume.sim.compiling import compiling, warm_up
+from isolume.sim.compiling import load_gradually, warm_up_for_start
 
 WATCH_EVERY = 0.1
 HIDDEN_POLL_SECONDS = 0.1
@@ -38,31 +38,43 @@ def run(
     are loaded again whenever they are saved. `quality` is as for `Renderer.quality`.
     """
     playing = as_game(game)
+    with Splash(size, vsync, playing.title) as splash:
+        run_in(splash, playing, fullscreen, fps, watch, quality)
+
+
+def run_in(
+    splash: Splash,
+    game: Game,
+    fullscreen: bool,
+    fps: float | None,
+    watch: bool,
+    quality: str | Quality | None,
+) -> None:
+    """Do the work of `run`, in a window that may have opened while the game was being made."""
     period = 0.0 if fps is None else 1 / checks.number("fps", fps, 2, 10_000)
-    window = DesktopWindow(playing.title, checks.size("size", size, LARGEST_WINDOW), vsync)
-    audio = Audio()
-    try:
-        window.fullscreen = fullscreen
-        context = window._ctx, window._make_current
-        with Renderer(
-            window._surface()[0], shaders=playing.shaders, quality=quality, context=context
-        ) as renderer:
-            with compiling(Splash(window).show, draws=True):
-                loop = Loop(playing, renderer, audio=audio, window=window)
-                warm_up()
-                warm_up_shaders(renderer, playing.world)
-            _play(loop, window, period, watch)
-            loop.save_settings()
-    finally:
-        audio.close()
-        window._close()
+    window = splash.window
+    window._set_title(game.title)
+    window.fullscreen = fullscreen
+    size, context = window._surface()[0], (window._ctx, window._make_current)
+    with (
+        closing(Audio()) as audio,
+        Renderer(size, shaders=game.shaders, quality=quality, context=context) as renderer,
+    ):
+        renderer._shaders.before_compiling = splash.answer_events
+        loop = Loop(game, renderer, audio=audio, window=window)
+        warm_up_for_start(game.world)
+        warm_up_shaders(renderer, game.world)
+        window._listen(game.input)
+        loop.step(0)  # loads the art, which should not count as time played
+        splash.is_over = True
+        _play(loop, window, period, watch)
+        loop.save_settings()
 
 
 def _play(loop: Loop, window: DesktopWindow, period: float, watch: bool) -> None:
     game, renderer, input = loop.game, loop.game.renderer, loop.game.input
-    window._listen(input)
+    loading = load_gradually()
     watcher = Watcher()
-    loop.step(0)  # loads the art, which should not count as time played
     last = due = watched = time.perf_counter()
     while game.running:
         window._poll(input, HIDDEN_POLL_SECONDS if window._hidden else 0)
@@ -87,6 +99,7 @@ def _play(loop: Loop, window: DesktopWindow, period: float, watch: bool) -> None
             if wants_screenshot:
                 _screenshot(game)
             window._show(renderer.framebuffer)
+        next(loading, None)
         due = max(due + period, now)
         time.sleep(max(due - time.perf_counter(), 0))
 

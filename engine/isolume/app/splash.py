@@ -1,36 +1,68 @@
-"""What the window shows while the engine is compiled."""
+"""The window during a start, which answers events and shows a bar while kernels compile."""
 
+import time
+from contextlib import ExitStack
 from functools import cached_property
+from typing import Self
 
 from isolume.app.desktop import DesktopWindow
+from isolume.app.window import LARGEST_WINDOW
+from isolume.core import checks
 from isolume.render.renderer import Renderer
-from isolume.ui.input import Input
+from isolume.sim.compiling import compiling
 from isolume.ui.translation import translate
 
 WIDTH = 320
+DRAW_EVERY = 0.4
+"""In seconds. Without a GPU, drawing takes processor time from the compiler."""
 
 
 class Splash:
-    """A progress bar, shown on the first run while the kernels compile."""
+    """Owns a game's window, and opens it early if a kernel has to be compiled in its block."""
 
-    def __init__(self, window: DesktopWindow) -> None:
-        self._window = window
+    def __init__(self, size: tuple[int, int], vsync: bool = True, title: str = "Isolume") -> None:
+        self._options = title, checks.size("size", size, LARGEST_WINDOW), vsync
+        self.is_over = False
+        """Once it is set, a wait for a kernel leaves the game's picture in the window."""
+        self._exits, self._drawn = ExitStack(), 0.0
+
+    def __enter__(self) -> Self:
+        self._exits.enter_context(compiling(self._wait))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._exits.close()
+
+    @cached_property
+    def window(self) -> DesktopWindow:
+        """The window, which is opened on first use."""
+        window = DesktopWindow(*self._options)
+        self._exits.callback(window._close)
+        return window
 
     @cached_property
     def _renderer(self) -> Renderer:
         """A renderer of its own, since the game's may be in the middle of a frame."""
-        return Renderer(context=(self._window._ctx, self._window._make_current))
+        return Renderer(context=(self.window._ctx, self.window._make_current))
 
-    def show(self, share: float) -> None:
-        """Draw the bar at a share from 0 to 1. If the window has been closed, exit the program."""
-        window, renderer = self._window, self._renderer
-        window._poll(Input())
-        if window._take_close_request():
+    def answer_events(self) -> None:
+        """Keep the window alive. Closing it during the start ends the program."""
+        self.window._answer()
+        if not self.is_over and self.window._take_close_request():
             raise SystemExit
-        if window._hidden:
-            return
+
+    def _wait(self, share: float) -> None:
+        self.answer_events()
+        is_due = time.perf_counter() - self._drawn > DRAW_EVERY
+        if is_due and not (self.is_over or self.window._hidden):
+            self._draw(share)
+            self._drawn = time.perf_counter()
+
+    def _draw(self, share: float) -> None:
+        window, renderer = self.window, self._renderer
         size, renderer.pixel_ratio = window._surface()
-        renderer.resize(size)
+        if size != renderer.size:
+            renderer.resize(size)
         canvas, (x, y) = renderer.canvas, (side / 2 for side in renderer.canvas.size)
         renderer.framebuffer.clear(0.07, 0.05, 0.04, 1)
         words = translate("Compiling the engine. This happens only once.")

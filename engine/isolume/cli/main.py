@@ -42,12 +42,12 @@ LONGEST_WAIT = 3600
 
 
 @contextmanager
-def _compiling(draws: bool = False) -> Iterator[None]:
+def _compiling() -> Iterator[None]:
     from isolume.sim.compiling import compiling
 
     with (
         progress_line() as show,
-        compiling(lambda share: show(f"compiling, once: {share:.0%}"), draws),
+        compiling(lambda share: show(f"compiling, once: {share:.0%}")),
     ):
         yield
 
@@ -73,6 +73,8 @@ def play(
     quality: QualityName = None,
 ) -> None:
     """Play the demo, or walk around a world, in a window."""
+    from isolume.app.runner import run_in
+    from isolume.app.splash import Splash
     from isolume.cli.games import rules_of
     from isolume.demo.adventure import game_for
     from isolume.demo.game import explore
@@ -80,12 +82,14 @@ def play(
     pixels = _size(size)
     if join and (world or units):
         raise Error("with --join the server has the world, so give neither WORLD nor --units")
-    with iso.Client(join, rules_of(game)) if join else nullcontext() as client:
-        with _compiling(draws=True):
-            level = client.world if client else explore(world, rules_of(game), units)
+    with (
+        Splash(pixels) as splash,
+        iso.Client(join, rules_of(game)) if join else nullcontext() as client,
+    ):
+        level = client.world if client else explore(world, rules_of(game), units)
         playing = game_for(level, client)
         playing.shaders = str(shaders) if shaders else None
-        iso.run(playing, size=pixels, fullscreen=fullscreen, fps=fps, watch=watch, quality=quality)
+        run_in(splash, playing, fullscreen, fps, watch, quality)
 
 
 @app.command()

@@ -8,9 +8,10 @@ import functools
 import hashlib
 import os
 import pickle
+import platform
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -19,9 +20,16 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
+
+from isolume.core import kernel_compiler
+from isolume.core.writing import replacing, try_lock
 
 MAX_BYTES = 200 << 20
-"""Past this size the oldest files are deleted. One version's kernels take about 7 MB."""
+"""Past this size the oldest files are deleted. One version's kernels take about 3 MB."""
+SHIPPED = Path(__file__).parents[1] / "kernels"
+"""The kernels that `isolume build` puts in a frozen game. They are only read."""
+CHECKSUM_BYTES = 32
 
 
 def cache_folder() -> Path:
@@ -38,37 +46,111 @@ def cache_is_writable() -> bool:
     return os.access(cache_folder(), os.W_OK)
 
 
+def find(name: str) -> Path | None:
+    """Return the file of this name, from a frozen game's kernels or else from the user's."""
+    paths = (folder / name for folder in (SHIPPED, cache_folder()))
+    return next(filter(os.path.exists, paths), None)
+
+
+def list_kernels() -> dict[str, set[str]]:
+    """Return the names of the files of machine code, by their kernels' `KernelCache.stem`."""
+    names: dict[str, set[str]] = {}
+    for folder in SHIPPED, cache_folder():
+        with suppress(OSError):
+            for name in os.listdir(folder):  # noqa: PTH208, as making paths takes far longer
+                if name.endswith(".kernel"):
+                    names.setdefault(name.rpartition("-")[0], set()).add(name)
+    return names
+
+
+def keep(name: str, data: bytes) -> None:
+    """Write a file of the cache, if the disk will take it."""
+    with suppress(OSError):
+        _prepare(cache_folder())
+        with replacing(cache_folder() / name) as draft:
+            draft.write_bytes(hashlib.sha256(data).digest() + data)
+
+
+def digest(value: object) -> str:
+    """Return a short hash of a value's `repr`, for a file's name."""
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """The cache of one kernel. Any trouble with its files costs a recompile and nothing more."""
 
     def __init__(self, kernel: Any) -> None:
         self._kernel = kernel
 
+    @functools.cached_property
+    def stem(self) -> str:
+        """The start of its files' names. It changes whenever the kernel's machine code would."""
+        key = _describe_machine(self._kernel.targetctx.codegen()), _describe(self._kernel)
+        return f"{self._kernel.__name__}-{digest(key)}"
+
+    def holds(self, signature: Any) -> bool:
+        """Return whether there is a file for these types of arguments."""
+        return find(self._name(signature)) is not None
+
+    def new_signatures(self, names: set[str]) -> Iterator[Any]:
+        """Yield the types of arguments in some of its files, but for those that are loaded."""
+        for name in names - set(map(self._name, self._kernel.signatures)):
+            if content := _read(find(name)):
+                yield content[0]
+
+    @contextmanager
+    def claim(self, signature: Any) -> Iterator[bool]:
+        """Yield whether this process may compile these types. Only one does so at a time."""
+        path = (cache_folder() / self._name(signature)).with_suffix(".lock")
+        try:
+            _prepare(cache_folder())
+            lock = try_lock(path)
+        except OSError:  # with no cache, each process compiles for itself
+            yield True
+            return
+        try:
+            yield lock is not None
+        finally:
+            if lock:
+                lock.close()
+                with suppress(OSError):
+                    path.unlink()
+
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Return the machine code for these argument types, or None if it must be compiled."""
-        context.refresh()
-        file = self._file(signature, context.codegen())
-        with suppress(Exception):  # unpickling a damaged file can raise anything
-            checksum, data = file.load(0)
-            if hashlib.sha256(data).digest() == checksum:
-                return compiler.CompileResult._rebuild(context, *pickle.loads(data))
-        return None
+        """Return the machine code for these types of arguments, or None if it must be compiled."""
+        if not (content := _read(find(self._name(signature)))):
+            return None
+        rtsys.initialize(context)  # and none of the rest of the compiler, which is slow to import
+        return compiler.CompileResult._rebuild(context, *content[1])
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        """Keep the machine code for these argument types, if the disk will take it."""
-        file, data = self._file(signature, compiled.codegen), serialize.dumps(compiled._reduce())
-        with suppress(OSError):
-            _prepare(cache_folder())
-            file.flush()  # or a damaged index would be read
-            file.save(0, (hashlib.sha256(data).digest(), data))
+        """Keep the machine code for these types of arguments."""
+        code = serialize.dumps((signature, compiled._replace(type_annotation="")._reduce()))
+        keep(self._name(signature), pickle.dumps(([*_tuple_fields(signature)], code)))
 
-    def _file(self, signature: Any, codegen: Any) -> Any:
-        key = [
-            *(sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
-            *(codegen.magic_tuple(), *map(_describe_type, signature), _describe(self._kernel)),
-        ]
-        name = f"{self._kernel.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}"
-        return caching.IndexDataCacheFile(cache_folder(), name, None)
+    def _name(self, signature: Any) -> str:
+        return f"{self.stem}-{digest([*map(_describe_type, signature)])}.kernel"
+
+
+def _read(path: Path | None) -> Any:
+    """Return a file's signature and machine code, or None if it is missing, damaged or stale."""
+    with suppress(Exception):  # unpickling can raise anything
+        data = path.read_bytes() if path else b""
+        if hashlib.sha256(data[CHECKSUM_BYTES:]).digest() == data[:CHECKSUM_BYTES]:
+            tuples, code = pickle.loads(data[CHECKSUM_BYTES:])
+            # Unpickling the type of a tuple whose fields have changed would mislead numba for good.
+            if all(kind._fields == fields for kind, fields in tuples):
+                return pickle.loads(code)
+    return None
+
+
+def _tuple_fields(kinds: Any) -> Iterator[tuple[type, tuple[str, ...]]]:
+    """Yield the class and the fields of each named tuple among some numba types, at any depth."""
+    for kind in kinds:
+        if isinstance(kind, numba.types.BaseNamedTuple):
+            yield kind.instance_class, kind.fields
+        if isinstance(kind, numba.types.BaseTuple):
+            yield from _tuple_fields(kind)
 
 
 @functools.cache
@@ -79,6 +161,15 @@ def _prepare(folder: Path) -> None:
     for path in sorted(files, key=lambda path: -files[path].st_mtime):
         if (size := size + files[path].st_size) > MAX_BYTES:
             path.unlink(missing_ok=True)
+
+
+@functools.cache
+def _describe_machine(generator: Any) -> object:
+    """Describe the compiler and its target."""
+    # Not LLVM's name for the system, which on macOS changes with each update.
+    _, processor, features = generator.magic_tuple()
+    versions = sys.version, numba.__version__, np.__version__, kernel_compiler.VERSION
+    return versions, sys.platform, platform.machine(), processor, features, numba.config.BOUNDSCHECK
 
 
 def _describe_type(kind: Any) -> object:

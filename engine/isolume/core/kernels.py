@@ -6,18 +6,22 @@ numba checks no bounds, so whoever calls a kernel validates its arguments first.
 import functools
 import itertools
 import os
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
 from isolume.core.arrays import Array
 from isolume.core.kernel_cache import KernelCache
+from isolume.core.kernel_compiler import Compiler
 
 Record = Any
 """One element of a structured array."""
@@ -32,42 +36,102 @@ WORTH_A_THREAD = 10_000
 """The least work, counted in ticks of one unit, that pays for handing it to a thread."""
 MAX_THREADS = 8
 Function = TypeVar("Function", bound=Callable[..., Any])
+Attempt = Callable[[], bool]
+"""Compiles a kernel. It returns False at once if another process is compiling that kernel."""
+RETRY_SECONDS = 0.05
 
 
-KERNELS: list[Any] = []
-"""Every kernel that Python can call."""
+def keep_trying(attempt: Attempt) -> None:
+    """Compile a kernel, or wait for the process that is doing so."""
+    while not attempt():
+        time.sleep(RETRY_SECONDS)
 
 
-def _compiled(function: Function, **options: bool) -> Function:
-    compile = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)
-    return cast(Function, compile(function))
+on_cache_miss: ContextVar[Callable[[Attempt], None]] = ContextVar("miss", default=keep_trying)
+"""What this thread does when it calls a kernel that has not been compiled yet."""
 
 
-def _cached(function: Function, allocates: bool) -> Function:
-    compiled: Any = _compiled(function, nogil=True, _nrt=allocates)
-    compiled._cache = KernelCache(compiled)
-    KERNELS.append(compiled)
-    return cast(Function, compiled)
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    """A function that only kernels can call."""
+
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        usual = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        options = {"no_cpython_wrapper": True} | options
+        super().__init__(function, targetoptions=usual | options, pipeline_class=Compiler)
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """Compile it for the types of the arguments, and not again for each constant's value."""
+        return super().get_call_template([*map(numba.types.unliteral, arguments)], keywords)
+
+
+class Kernel(_Helper):
+    """A function that Python can call. Its machine code is kept on disk."""
+
+    def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
+        super().__init__(function, no_cpython_wrapper=False, nogil=True, _nrt=allocates)
+        self._cache = KernelCache(self)
+        KERNELS.append(self)
+
+    def compile(self, signature: Any) -> Any:
+        """Load the machine code for these types of arguments, or have one process compile it."""
+        load_or_compile = functools.partial(super().compile, signature)
+
+        def attempt() -> bool:
+            with self._cache.claim(signature) as is_ours:
+                if is_ours:
+                    load_or_compile()
+            return is_ours
+
+        if not self._cache.holds(signature):
+            on_cache_miss.get()(attempt)
+        return load_or_compile()
+
+    def load_cached(self, files: dict[str, set[str]]) -> Iterator[None]:
+        """Load its signatures among the files of `list_kernels`, and yield after each new one."""
+        for signature in self._cache.new_signatures(files.get(self.stem, set())):
+            self.compile(signature)
+            yield
+
+    @property
+    def stem(self) -> str:
+        """A name that changes whenever its machine code would."""
+        return self._cache.stem
+
+    @functools.cached_property
+    def _as_helper(self) -> _Helper:
+        return _Helper(self.py_func, _nrt=self.targetoptions["_nrt"])
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """Type a call from another kernel, which links this one in as a helper."""
+        return self._as_helper.get_call_template(arguments, keywords)
+
+    def get_overload(self, signature: Any) -> Any:
+        """Return the code for a call from another kernel."""
+        return self._as_helper.get_overload(signature)
+
+
+KERNELS: list[Kernel] = []
+"""Every kernel of the modules that have been imported."""
 
 
 def kernel(function: Function) -> Function:
     """Declare a kernel. It is compiled on first use, is cached on disk and releases the GIL."""
-    return _cached(function, allocates=True)
+    return cast(Function, Kernel(function, allocates=True))
 
 
 def lean(function: Function) -> Function:
     """Declare a kernel that allocates no arrays, so that numba can omit reference counting."""
-    return _cached(function, allocates=False)
+    return cast(Function, Kernel(function, allocates=False))
 
 
 def inner(function: Function) -> Function:
     """Declare a helper that only kernels can call. It must allocate no arrays."""
-    return _compiled(function, no_cpython_wrapper=True, _nrt=False)
+    return cast(Function, _Helper(function, _nrt=False))
 
 
 def inlined(function: Function) -> Function:
     """Declare an `inner` helper that is inlined into each caller."""
-    return _compiled(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
+    return cast(Function, _Helper(function, forceinline=True, _nrt=False))
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:

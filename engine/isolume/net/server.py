@@ -93,7 +93,7 @@ class Server:
             self.world = self._file.world if self._file else world
             """The world that is served: the saved one, if a game was resumed."""
             self._players = Players(self.world)
-            warm_up()
+            warm_up(self.world)
             server_socket = on_failure.enter_context(bind(host, port))
             records = self._players.records
             if token is None and not is_loopback(server_socket):

@@ -1,23 +1,28 @@
-"""Getting kernels ready before play. The first time ever, numba has to compile them."""
+"""Getting kernels ready for play. The first time ever, numba has to compile them.
+
+numba compiles in one thread, so worker processes fill its cache too. No kernel is compiled twice:
+a process that finds another at work on one turns to a different stage of `warm_up.STAGES`.
+"""
 
 import atexit
+import functools
 import gc
 import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import Any
 
-from numba.core import event
-
-from isolume.core.kernel_cache import cache_is_writable
-from isolume.core.kernels import KERNELS
+from isolume.core import kernel_cache
+from isolume.core.kernels import KERNELS, RETRY_SECONDS, Attempt, keep_trying, on_cache_miss
 from isolume.sim.warm_up import STAGES
+from isolume.sim.world import World
 
-Progress = Callable[[float], None]
-"""A callback that gets the share of the kernels that are ready, after each one is compiled."""
-WORKER_SETUP = "import gc; gc.disable(); from isolume.sim.warm_up import STAGES"
+Waiting = Callable[[float], None]
+"""A callback that gets the share of the kernels that are compiled, often, while one is awaited."""
+MAX_WORKERS = 3
+WORKER = "import gc; gc.disable(); from isolume.sim.compiling import run_stages"
 RENDERER_JOB = (
     "from isolume import Renderer, World; from isolume.render.warm_up import warm_up_shaders\n"
     "warm_up_shaders(Renderer((8, 8)), World(8, 8))"
@@ -25,40 +30,117 @@ RENDERER_JOB = (
 _workers: list[subprocess.Popen[bytes]] = []
 
 
-class _Listener(event.Listener):  # type: ignore[misc]
-    """Listens to numba's compiler, to start the worker processes and to report progress."""
-
-    def __init__(self, progress: Progress, draws: bool) -> None:
-        self._progress, self._draws, self._reporting = progress, draws, False
-
-    def on_start(self, event: Any) -> None:
-        """Start the workers when a kernel has to be compiled, if they can cache their results."""
-        if event.data["dispatcher"] in KERNELS and cache_is_writable():
-            _start_workers(self._draws)
-
-    def on_end(self, event: Any) -> None:
-        """Report the share of the kernels that are ready."""
-        if event.data["dispatcher"] in KERNELS and not self._reporting:
-            self._reporting = True  # the callback may itself call a kernel
-            self._progress(sum(bool(each.signatures) for each in KERNELS) / len(KERNELS))
-            self._reporting = False
+class _Busy(Exception):
+    """Another process is compiling the kernel of the `Attempt` that this holds."""
 
 
 @contextmanager
-def compiling(progress: Progress = lambda share: None, draws: bool = False) -> Iterator[None]:
-    """Start worker processes on the other kernels if any kernel has to be compiled in the block.
+def compiling(waiting: Waiting) -> Iterator[None]:
+    """Call `waiting` while any kernel that the block needs is compiled, and start the workers.
 
-    With `draws`, the workers also compile the renderer's kernels.
+    It is for a program that draws, so one worker starts on the renderer's kernels.
     """
-    with _rare_collections(), event.install_listener("numba:compile", _Listener(progress, draws)):
+
+    def on_miss(attempt: Attempt) -> None:
+        _start_workers(renderer_first=True)
+        with _rare_collections(), ThreadPoolExecutor(1) as thread:
+            job = thread.submit(keep_trying, attempt)
+            while wait([job], RETRY_SECONDS).not_done:
+                files = kernel_cache.list_kernels()
+                with _handling_misses(keep_trying):
+                    waiting(sum(each.stem in files for each in KERNELS) / len(KERNELS))
+            job.result()
+
+    with _handling_misses(on_miss):
         yield
 
 
-def warm_up() -> None:
-    """Load or compile all the simulation's kernels. Workers take the stages in reverse order."""
-    with compiling():
-        for stage in STAGES.values():
-            stage()
+def warm_up(world: World | None = None) -> None:
+    """Compile and load all the simulation's kernels, or all that the game of a world can use."""
+    if names := _unready(world):
+        _start_workers()
+        run_stages(names)
+    for _ in _load_cached():
+        pass
+
+
+def warm_up_for_start(world: World) -> None:
+    """Compile what the first ticks of a world need. Workers compile the rest as it is played."""
+    if names := _unready(world):
+        _start_workers()
+        run_stages([name for name in names if STAGES[name].at_start(world) or not _workers])
+
+
+def load_gradually() -> Iterator[None]:
+    """Load the kernels that are in the cache or that workers add to it, one at most in each step.
+
+    A step takes a few milliseconds, so a game can take one in each frame.
+    """
+    more_may_come = True
+    while more_may_come:
+        more_may_come = any(worker.poll() is None for worker in _workers)
+        yield from _load_cached()
+
+
+def run_stages(names: list[str]) -> None:
+    """Compile the kernels of some stages, but for those that other processes have begun."""
+    compile_or_wait = on_cache_miss.get()
+
+    def compile_or_leave(attempt: Attempt) -> None:
+        def attempt_once() -> bool:
+            if not attempt():
+                raise _Busy(attempt)
+            return True
+
+        compile_or_wait(attempt_once)
+
+    while names := [name for name in names if not _is_ready(name)]:
+        awaited: list[Attempt] = []
+        for name in names[:]:
+            try:
+                with _rare_collections(), _handling_misses(compile_or_leave):
+                    STAGES[name].run()
+            except _Busy as busy:
+                awaited += busy.args
+            else:
+                names.remove(name)
+                kernel_cache.keep(_marker(name), b"")
+        if awaited:
+            compile_or_wait(awaited[0])
+
+
+def _unready(world: World | None) -> list[str]:
+    """Return the stages that have not been compiled, of those that a world's game can use."""
+    used = (name for name, stage in STAGES.items() if world is None or stage.is_used(world))
+    return [name for name in used if not _is_ready(name)]
+
+
+def _is_ready(stage: str) -> bool:
+    return kernel_cache.find(_marker(stage)) is not None
+
+
+@functools.cache
+def _marker(stage: str) -> str:
+    """Return the name of the empty file which says that all of a stage's kernels are cached."""
+    ours = (each for each in KERNELS if each.__module__.startswith(("isolume.sim", "isolume.maps")))
+    key = sorted(each.stem for each in ours), STAGES[stage].run.__code__.co_code
+    return f"{stage}-{kernel_cache.digest(key)}.ready"
+
+
+def _load_cached() -> Iterator[None]:
+    files = kernel_cache.list_kernels()
+    for each in KERNELS:
+        yield from each.load_cached(files)
+        yield
+
+
+@contextmanager
+def _handling_misses(handler: Callable[[Attempt], None]) -> Iterator[None]:
+    token = on_cache_miss.set(handler)
+    try:
+        yield
+    finally:
+        on_cache_miss.reset(token)
 
 
 @contextmanager
@@ -72,14 +154,20 @@ def _rare_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def _start_workers(draws: bool) -> None:
-    """numba compiles in one thread, so other processes fill its cache meanwhile."""
-    spare = 0 if _workers or getattr(sys, "frozen", False) else min((os.cpu_count() or 1) - 1, 3)
-    jobs = [RENDERER_JOB] * draws + [f"STAGES[{name!r}]()" for name in reversed(STAGES)]
-    for index in range(spare):
-        code = "\n".join([WORKER_SETUP, *jobs[index::spare]])
-        worker = subprocess.Popen([sys.executable, "-P", "-c", code], stderr=subprocess.DEVNULL)
+def _start_workers(renderer_first: bool = False) -> None:
+    """Start processes on the stages that any game may use, unless they could not share the work."""
+    if _workers or getattr(sys, "frozen", False) or not kernel_cache.cache_is_writable():
+        return
+    names = [name for name, stage in STAGES.items() if stage.only_if is None]
+    names = [name for name in names if not _is_ready(name)]
+    for index in range(min(max((os.cpu_count() or 1) - 1, 1), MAX_WORKERS, len(names))):
+        jobs = [WORKER, *[RENDERER_JOB] * (renderer_first and not index), f"run_stages({names})"]
+        worker = subprocess.Popen(
+            [sys.executable, "-P", "-c", "\n".join(jobs)],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
         _workers.append(worker)
-        # numba replaces its files whole, so none is left half written.
+        # Files are replaced whole and a lock ends with its process, so killing it is safe.
         atexit.register(worker.wait)
         atexit.register(worker.kill)

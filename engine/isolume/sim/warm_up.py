@@ -1,4 +1,7 @@
-"""Runs every kernel of the simulation once on a tiny world, so that none compiles during play."""
+"""Which features need which kernels. Each stage runs those of one feature on a tiny world."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -6,8 +9,24 @@ from isolume.art.sprite import Sprite
 from isolume.maps.layers import Nav
 from isolume.maps.links import Link
 from isolume.sim.entities.kind import UnitKind
+from isolume.sim.rules.spawners import Spawner
 from isolume.sim.rules.triggers import Trigger
 from isolume.sim.world import World
+
+
+class Stage(NamedTuple):
+    """The kernels of one feature, and when a game has to have them."""
+
+    run: Callable[[], None]
+    """Calls each of them, with the types that it gets in play."""
+    at_start: Callable[[World], object] = lambda world: False
+    """Whether the first frame of a world waits for them. If not, they compile as it is played."""
+    only_if: Callable[[World], object] | None = None
+    """If this is false of every level of a game, they are not compiled until one is called."""
+
+    def is_used(self, world: World) -> bool:
+        """Return whether the game of a world may need these kernels."""
+        return self.only_if is None or any(map(self.only_if, world.levels.values()))
 
 
 def _small_world() -> tuple[World, UnitKind]:
@@ -29,9 +48,7 @@ def _movement() -> None:
 
 def _paths() -> None:
     world, kind = _small_world()
-    world.find_path((2, 9), (20, 9))
     ids, movement = world.units.spawn(kind, np.full((12, 2), 3.0)), world._movement
-    world.travel_time((2, 9), avoid_units=True)
     world.units.move_to(ids[11], (5, 5))
     world.units.move_to(ids[10], (20, 9))
     movement.planner.search()
@@ -57,11 +74,24 @@ def _rules() -> None:
     world.units.nearest_enemy(ids)
     world.units.gap(ids, ids)
     world.units.in_radius((2, 2), 1)
-    world.can_build(kind.sprite, (5, 5))
-    world.projectiles.launch((2, 2), (3, 3), sprite=kind.sprite)
-    world.projectiles._tick()
+    world.line_of_sight((1, 1), (5, 5, 1))
     world.units.wander(ids)
     world.tick()
+
+
+def _projectiles() -> None:
+    world, kind = _small_world()
+    world.units.spawn(kind, [(2, 2), (3, 3)], team=[0, 1])
+    world.projectiles.launch((2, 2), (3, 3), sprite=kind.sprite)
+    world.projectiles._tick()
+
+
+def _queries() -> None:
+    world, kind = _small_world()
+    world.units.spawn(kind, (3, 3))
+    world.find_path((2, 9), (20, 9))
+    world.travel_time((2, 9), avoid_units=True)
+    world.can_build(kind.sprite, (5, 5))
 
 
 def _floors() -> None:
@@ -85,17 +115,43 @@ def _sight() -> None:
     world._visibility.tick()
     world.map.occluder[1, 1] = True
     world.revealed()
+    world.visible()
+
+
+def _sight_over_heights() -> None:
+    world, kind = _small_world()
+    world.units.spawn(kind, (2, 2))
+    world.watch(0)
     world.map.add_floor().ground[2, 2], world.map.height[4, 4] = 0, 3
     world.revealed()
     world.visible()
-    world.line_of_sight((1, 1), (5, 5))
+
+
+def _has_units(world: World) -> bool:
+    return bool(len(world.units) or world.features.of(Spawner))
+
+
+def _has_fog(world: World) -> bool:
+    return world.eyes is not None
+
+
+def _has_fog_and_heights(world: World) -> bool:
+    return _has_fog(world) and bool(world.map.height.any() or _has_floors(world))
+
+
+def _has_floors(world: World) -> bool:
+    return len(world.map.floors) > 1
 
 
 STAGES = {
-    "movement": _movement,
-    "rules": _rules,
-    "paths": _paths,
-    "groups": _groups,
-    "sight": _sight,
-    "floors": _floors,
+    "movement": Stage(_movement, at_start=_has_units),
+    "paths": Stage(_paths, at_start=_has_units),
+    "rules": Stage(_rules, at_start=_has_units),
+    "sight": Stage(_sight, at_start=_has_fog),
+    "sight over heights": Stage(_sight_over_heights, at_start=_has_fog_and_heights),
+    "groups": Stage(_groups),
+    "projectiles": Stage(_projectiles),
+    "queries": Stage(_queries),
+    "floors": Stage(_floors, at_start=_has_floors, only_if=_has_floors),
 }
+"""Workers take them in this order."""
