@@ -7,9 +7,6 @@
 
 const float OPAQUE = 0.99;
 
-#if defined KEPT && defined VARIED_LIGHT
-#define LAMPS_BY_PIXEL
-#endif
 #if defined UNITS || defined KEPT || defined EVEN_LIGHT
 #define LIGHT_VARYING flat VARYING
 #else
@@ -25,16 +22,6 @@ LIGHT_VARYING vec4 light;      // premultiplied by opacity
 LIGHT_VARYING vec4 team_shift; // from magenta to the team's colour, then desaturation
 flat VARYING vec3 pick_id;
 flat VARYING vec2 shares; // how much of its floor is shown; the least alpha that SOLID has drawn
-#ifdef LAMPS_BY_PIXEL
-flat VARYING vec4 sky;
-flat VARYING vec4 shading;    // sunlight, then the brightness that fog leaves
-flat VARYING vec2 lamp_coord; // in the lamp map, of the pivot's column where `near` is 0
-#endif
-#if defined LAMPS_BY_PIXEL && defined LOOKS
-flat VARYING vec3 tint;
-#else
-const vec3 tint = vec3(1.0);
-#endif
 #ifdef EFFECT
 VARYING vec2 effect_at;
 flat VARYING vec3 effect_values;
@@ -45,7 +32,7 @@ flat VARYING float line_texels;
 #endif
 #ifdef NORMALS
 flat VARYING vec3 to_normals;  // from a texel to that of the normal map, and its page
-flat VARYING mat3 from_normal; // a normal's extra light, compared with one that faces the viewer
+flat VARYING mat3 from_normal;
 #endif
 
 #ifdef VERTEX
@@ -69,30 +56,6 @@ float wind_shear(Sprite sprite) {
     return wind * sprite.clip.sway * (waves.x * 0.055 + waves.y * 0.03);
 }
 
-#ifdef NORMALS
-const vec3 NOON_SUN = vec3(-0.587, 0.809, 0.021); // right, up and toward the viewer
-
-vec3 lamps_at(vec2 place) {
-    vec2 uv = light_uv(place);
-    return textureLod(lamp_map, uv, 0.0).rgb * 2.5 + gain_at(uv) * NIGHT * 1.5;
-}
-
-// The direction to lamps is estimated from the gradient of their light.
-void set_up_normal_map(Sprite sprite, float sun_share) {
-    Picture normals = picture_at((sprite.clip.normals < 0 ? sprite.clip.first : sprite.clip.normals) + sprite.frame, zoom);
-    to_normals = vec3(normals.texels.xy - sprite.picture.texels.xy, normals.page);
-    vec2 right = normalize(to_ground[0]), toward = normalize(to_ground[1]);
-    vec3 to_sun = vec3(dot(sun.xy, right), sun.z, dot(sun.xy, toward));
-    if (sprite.clip.has_baked_sun) to_sun = (to_sun - NOON_SUN) * 0.5;
-    from_normal = outerProduct(sunlight() * sun_share * 1.5, to_sun);
-    vec2 at = sprite.place.xy;
-    from_normal[0] += lamps_at(at + right * 0.4) - lamps_at(at - right * 0.4);
-    from_normal[2] += lamps_at(at + toward * 0.4) - lamps_at(at - toward * 0.4);
-    from_normal = matrixCompMult(from_normal, mat3(sprite.look.tint, sprite.look.tint, sprite.look.tint));
-    from_normal *= sprite.clip.normals >= 0 && !sprite.is_glow ? sprite.opacity : 0.0;
-}
-#endif
-
 void main() {
     Sprite sprite = sprite_at(in_entry, zoom, false);
     float floor_share = floor_opacity(sprite.place.xy);
@@ -105,7 +68,7 @@ void main() {
     corner += (corner * 2.0 - 1.0) * 0.49 / picture.sharpness / picture.texels.zw;
 #endif
 #ifdef OUTLINE
-    float line_pixels = clamp(floor(zoom * 1.5 + 0.5), 1.0, 4.0);
+    float line_pixels = outline_pixels();
     corner += sign(corner - 0.5) * line_pixels / picture.box.zw;
     line_texels = line_pixels * picture.texels.z / picture.box.z;
     texel_bounds = picture.texels.xyxy + vec4(-0.5, -0.5, picture.texels.zw + 0.5);
@@ -127,13 +90,7 @@ void main() {
     bool is_whole = sprite.is_unit || has(sprite, IS_UNPICKABLE) || in_entry >= WHOLE;
     shares = vec2(sprite.is_unit || sprite.is_glow ? 1.0 : floor_share, is_whole ? 2.0 : OPAQUE);
 #ifdef LAMPS_BY_PIXEL
-    sky = around.sky;
-    shading = vec4(sunlight(), sprite_brightness(around));
-#ifdef LOOKS
-    tint = sprite.look.tint;
-#endif
-    float clearance = has(sprite, OCCLUDES) ? OCCLUDER_CLEARANCE : 0.1;
-    lamp_coord = light_uv_under(vec2(sprite.pixel.x, clearance * depth_of_a_tile()));
+    set_up_pixel_lamps(sprite, around);
 #endif
     texel = picture.texels.xy + picture.texels.zw * corner;
     filtering = vec2(picture.page, picture.sharpness);
@@ -144,7 +101,9 @@ void main() {
     outline = box.outline;
     extent = box.extent;
 #ifdef NORMALS
-    set_up_normal_map(sprite, around.sky.a * sprite_brightness(around));
+    Picture normals = picture_at((sprite.clip.normals < 0 ? sprite.clip.first : sprite.clip.normals) + sprite.frame, zoom * max(sprite.look.scale, 0.01));
+    to_normals = vec3(normals.texels.xy - picture.texels.xy, normals.page);
+    from_normal = normal_response(sprite, around);
 #endif
 #ifdef SILHOUETTE
     light = vec4(mix(team_colors[sprite.team], vec3(1.0), 0.35), 1.0) * 0.55 * sprite.opacity;
@@ -180,14 +139,11 @@ void main() {
 #endif
     vec4 here = light, shift = team_shift;
 #ifdef LAMPS_BY_PIXEL
-    vec3 lamps = textureLod(lamp_map, lamp_coord + vec2(position.x, near) * light_placement.xy, 0.0).rgb;
-    vec3 total = decode_light(with_lamps(sky, lamps, (near - position.y) / rise()) * shading.a, vec4(shading.rgb, 1.0));
-    here.rgb = total * tint * light.a;
-    shift.a = with_desaturation(total).a;
+    light_by_pixel(position, near, here, shift);
 #endif
 #ifdef NORMALS
     vec4 normal = sample_atlas(texel + to_normals.xy, to_normals.z, filtering.y);
-    here.rgb += max(from_normal * (normal.xyz / max(normal.a, 0.01) * 2.0 - vec3(1.0, 1.0, 2.0)), -0.6 * here.rgb);
+    here.rgb = with_normal(here.rgb, from_normal, normal.xyz / max(normal.a, 0.01) * 2.0 - 1.0);
 #endif
 #ifdef SILHOUETTE
     color = light * smoothstep(0.6, 0.9, color.a);

@@ -1,7 +1,6 @@
 // The shadows of sprites on their own floor: each picture, turned to face the sun and laid on the
-// ground. Scenery's go into the light map. With UNITS, they go into a map of their own.
-#include "lib/light_map.glsl"
-#include "lib/sprite.glsl"
+// ground.
+#include "lib/sprite_shadow.glsl"
 
 VARYING vec2 texel;
 VARYING vec2 spot;
@@ -47,16 +46,13 @@ void main() {
     bounds = vec4(picture.texels.xy, picture.texels.xy + picture.texels.zw) + vec4(-0.5, -0.5, 0.5, 0.5);
 
     spot = sprite.place.xy + from_middle;
-    bool casts = is_shown(sprite, sprite_fog(sprite)) && sprite.size.z > 0.2 && current_floor == drawn_floor;
-    gl_Position = casts ? light_position(spot) : CULLED_POSITION;
+    gl_Position = casts_shadow(sprite) ? light_position(spot) : CULLED_POSITION;
 
     texel = picture.texels.xy + picture.texels.zw * corner;
     params = vec3(picture.page, strength * sprite.opacity, sprite.place.z);
     sunshine = sunlight();
 }
 #else
-out vec4 shadow;
-
 // Returns the texel at the middle of where the sun's ray to this spot passes through the box.
 vec2 texel_in_box() {
     vec2 toward = sun.xy / sun.z + 1e-6;
@@ -69,7 +65,6 @@ vec2 texel_in_box() {
 }
 
 void main() {
-    set_floor(drawn_floor);
 #ifdef UNITS
     vec2 at = texel;
 #else
@@ -79,15 +74,6 @@ void main() {
 #ifdef EFFECT
     if (effect_values != vec3(0.0)) solid = sprite_effect(vec4(solid), effect_at, effect_values).a;
 #endif
-    float above = tile_at(spot).top - params.z;
-    solid *= step(above, 0.9);
-#ifdef UNITS
-    // It takes away the sun's share of the light, which is none in another shadow.
-    vec4 texel = texelFetch(light_map, min(ivec2(gl_FragCoord.xy), textureSize(light_map, 0) - 1), 0);
-    vec3 direct = texel.a * sunshine;
-    shadow = vec4(1.0 - solid * step(-1.3, above) * direct / max(texel.rgb * MAX_LIGHT + direct, 0.01), 1.0);
-#else
-    shadow = vec4(1.0, 1.0, 1.0, 1.0 - solid);
-#endif
+    emit_shadow(solid, spot, params.z, sunshine);
 }
 #endif

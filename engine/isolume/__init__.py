@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from isolume.app.playtest import Playtest as Playtest
     from isolume.app.runner import run as run
     from isolume.art.animation import Animation as Animation
+    from isolume.art.artwork import Artwork as Artwork
     from isolume.art.fluid import Fluid as Fluid
     from isolume.art.fluid import FluidStyle as FluidStyle
+    from isolume.art.models.model import Model as Model
     from isolume.art.sprite import Sprite as Sprite
     from isolume.audio.audio import Audio as Audio
     from isolume.formats.files import load as load
@@ -113,6 +115,8 @@ _HOMES = {
     "Nav": "maps.layers",
     "Projection": "maps.projection",
     "Animation": "art.animation",
+    "Artwork": "art.artwork",
+    "Model": "art.models.model",
     "Sprite": "art.sprite",
     "Client": "net.client",
     "Server": "net.server",

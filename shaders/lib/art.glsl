@@ -53,12 +53,13 @@ struct Clip {
     bool glows_at_night;
     bool has_baked_sun; // its pictures are shaded by the sun at noon
     float sway;
+    bool is_model;
 };
 
 Clip clip_at(int number) {
     vec4 frames = row(clips, 2 * number), rest = row(clips, 2 * number + 1);
     bvec4 params = notEqual(ivec4(int(rest.x)) & ivec4(1, 2, 4, 8), ivec4(0));
-    return Clip(int(frames.x), int(rest.z), int(rest.w), frames.yzw, params.x, params.y, params.z, params.w, rest.y);
+    return Clip(int(frames.x), int(rest.z), int(rest.w), frames.yzw, params.x, params.y, params.z, params.w, rest.y, rest.x >= 16.0);
 }
 
 // Returns the offset, in rows from a clip's first, of its frame at `age` seconds and `heading`.

@@ -66,6 +66,8 @@ struct Sprite {
     vec3 pixel; // of its pivot, on a whole pixel so that art is never resampled as it moves
     vec3 size;  // scenery's footprint and height
     float opacity;
+    float age;  // of its animation, in seconds
+    float heading;
     int frame;  // counted in rows of `pictures` from the first of its clip
     Clip clip;
     Picture picture; // scaled and lifted by its look
@@ -124,13 +126,21 @@ Sprite sprite_at(int entry, float scale, bool is_frozen) {
     Look look = look_at(index);
     Clip clip = clip_at(in_gear < 0 ? second.w & 0xFFFF : in_gear);
     float age = is_frozen && !is_unit ? 0.0 : time * look.animation_speed - float(first.w) / 65536.0;
-    int frame = frame_of(clip, age, float(second.z & 1023) * TAU / 1024.0);
+    float heading = float(second.z & 1023) * TAU / 1024.0;
+    // Scenery that is not turned looks at the viewer. A model must stand square on its tiles instead.
+    if (clip.is_model && !is_unit && to_picture[0].x * to_picture[0].y != 0.0) heading += TAU / 8.0;
+    int frame = frame_of(clip, age, heading);
     Picture picture = picture_at((is_glow ? clip.glow : clip.first) + frame, scale * max(look.scale, 0.01));
     picture.box *= look.scale;
     picture.box.y -= floor(look.lift * rise() + 0.5);
     vec3 size = is_unit ? vec3(0.0, 0.0, 250.0) : vec3(shape) / 128.0;
     float opacity = float(second.x & 255) / 255.0 * look.opacity;
-    return Sprite(index, flags, second.y >> 4 & 15, is_unit, is_glow, place, pixel, size, opacity, frame, clip, picture, look);
+    return Sprite(index, flags, second.y >> 4 & 15, is_unit, is_glow, place, pixel, size, opacity, age, heading, frame, clip, picture, look);
+}
+
+// The width of the line of a look's `outline`.
+float outline_pixels() {
+    return clamp(floor(zoom * 1.5 + 0.5), 1.0, 4.0);
 }
 
 // Where a point of its picture is on the art itself, in tiles right and up from its pivot.

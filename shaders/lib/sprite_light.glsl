@@ -2,6 +2,20 @@
 #include "lib/output.glsl"
 #include "lib/sprite.glsl"
 
+#if defined KEPT && defined VARIED_LIGHT
+#define LAMPS_BY_PIXEL
+#endif
+#ifdef LAMPS_BY_PIXEL
+flat VARYING vec4 sky;
+flat VARYING vec4 shading;    // sunlight, then the brightness that fog leaves
+flat VARYING vec2 lamp_coord; // in the lamp map, of the pivot's column where `near` is 0
+#endif
+#if defined LAMPS_BY_PIXEL && defined LOOKS
+flat VARYING vec3 tint;
+#else
+const vec3 tint = vec3(1.0);
+#endif
+
 #ifdef VERTEX
 uniform vec3 team_colors[16];
 
@@ -56,6 +70,41 @@ float desaturation_of(Sprite sprite, vec3 light) {
     return with_desaturation(light / max(sprite.look.tint, 0.001)).a;
 }
 
+#ifdef LAMPS_BY_PIXEL
+void set_up_pixel_lamps(Sprite sprite, SpriteLight around) {
+    sky = around.sky;
+    shading = vec4(sunlight(), sprite_brightness(around));
+#ifdef LOOKS
+    tint = sprite.look.tint;
+#endif
+    float clearance = has(sprite, OCCLUDES) ? OCCLUDER_CLEARANCE : 0.1;
+    lamp_coord = light_uv_under(vec2(sprite.pixel.x, clearance * depth_of_a_tile()));
+}
+#endif
+
+const vec3 NOON_SUN = vec3(-0.587, 0.809, 0.021); // right, up and toward the viewer
+
+vec3 lamps_at(vec2 place) {
+    vec2 uv = light_uv(place);
+    return textureLod(lamp_map, uv, 0.0).rgb * 2.5 + gain_at(uv) * NIGHT * 1.5;
+}
+
+// Returns what takes a normal to its extra light, compared with one that faces the viewer.
+// The direction to lamps is estimated from the gradient of their light.
+mat3 normal_response(Sprite sprite, SpriteLight around) {
+    vec2 right = normalize(to_ground[0]), toward = normalize(to_ground[1]);
+    vec3 to_sun = vec3(dot(sun.xy, right), sun.z, dot(sun.xy, toward));
+    if (sprite.clip.has_baked_sun) to_sun = (to_sun - NOON_SUN) * 0.5;
+    mat3 response = outerProduct(sunlight() * around.sky.a * sprite_brightness(around) * 1.5, to_sun);
+#ifndef EVEN_LIGHT
+    vec2 at = sprite.place.xy;
+    response[0] += lamps_at(at + right * 0.4) - lamps_at(at - right * 0.4);
+    response[2] += lamps_at(at + toward * 0.4) - lamps_at(at - toward * 0.4);
+#endif
+    response = matrixCompMult(response, mat3(sprite.look.tint, sprite.look.tint, sprite.look.tint));
+    return response * (sprite.clip.normals >= 0 && !sprite.is_glow ? sprite.opacity : 0.0);
+}
+
 // From magenta to the team's colour.
 vec3 team_shift_of(Sprite sprite) {
     return sprite.clip.has_team_color && !sprite.is_glow ? team_colors[sprite.team] - vec3(1.0, 0.0, 1.0) : vec3(0.0);
@@ -67,6 +116,20 @@ vec3 pick_id_of(Sprite sprite) {
     return vec3(has(sprite, IS_UNPICKABLE) ? NOTHING : kind, sprite.index & 4095, sprite.index >> 12);
 }
 #else
+#ifdef LAMPS_BY_PIXEL
+// Replaces the light from the vertices. `position` is right of the pivot, and the ground's depth.
+void light_by_pixel(vec2 position, float near, inout vec4 light, inout vec4 team_shift) {
+    vec3 lamps = textureLod(lamp_map, lamp_coord + vec2(position.x, near) * light_placement.xy, 0.0).rgb;
+    vec3 total = decode_light(with_lamps(sky, lamps, (near - position.y) / rise()) * shading.a, vec4(shading.rgb, 1.0));
+    light.rgb = total * tint * light.a;
+    team_shift.a = with_desaturation(total).a;
+}
+#endif
+
+vec3 with_normal(vec3 light, mat3 response, vec3 normal) {
+    return light + max(response * (normal - vec3(0.0, 0.0, 1.0)), -0.6 * light);
+}
+
 // Art paints team colour as magenta. `team_shift` ends with how much to desaturate.
 vec4 shaded(vec4 color, vec4 light, vec4 team_shift) {
 #ifndef NO_TEAM_COLOR

@@ -34,7 +34,7 @@ def run(
 ) -> None:
     """Play a world, or a `Game` or its class, until the window closes.
 
-    `fps` caps the frame rate. With `watch`, shaders, and a Tiled map with its tilesets and images,
+    `fps` caps the frame rate. With `watch`, shaders, models, and a Tiled map with its images,
     are loaded again whenever they are saved. `quality` is as for `Renderer.quality`.
     """
     playing = as_game(game)

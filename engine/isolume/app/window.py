@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 
 from isolume.art import builtin
+from isolume.art.artwork import Artwork
 from isolume.art.images import read_pixels
-from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.checks import Pair
 from isolume.render.canvas.icon import Icon
@@ -129,7 +129,7 @@ def _picture(name: str, source: ImageSource | None) -> Image.Image | None:
         checks.choice("cursor", source, CURSOR_SHAPES | dict.fromkeys(builtin.names("sprites")))
         if source in CURSOR_SHAPES:
             return None
-    if isinstance(source, Sprite) or (isinstance(source, str) and builtin.is_name(source)):
+    if isinstance(source, Artwork) or (isinstance(source, str) and builtin.is_name(source)):
         source = Icon(source)
     if isinstance(source, Icon):
         pixels = np.ascontiguousarray(source._icon_frame().pixels())

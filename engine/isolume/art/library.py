@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from isolume.art import builtin
 from isolume.art.animation import Animation
+from isolume.art.artwork import Artwork, is_model_file
 from isolume.art.fluid import BUILT_IN_FLUIDS, FluidStyle
 from isolume.art.images import Source, digest_of, is_pixel_art, read_pixels
 from isolume.art.sprite import Sprite, built_in_name
@@ -46,9 +48,9 @@ class Texture:
 
 
 class Clip(NamedTuple):
-    """One animation of one sprite."""
+    """One animation of one sprite or model."""
 
-    sprite: Sprite
+    sprite: Artwork
     animation: Animation
 
 
@@ -88,23 +90,25 @@ class Art:
         self._texture_numbers: dict[str, int] = {}
         self._first_clips: dict[str, int] = {}
         """By digest, so that a sprite that is loaded twice is numbered once."""
+        self._reloaded: dict[str, Artwork] = {}
+        """What stands for each model whose file has changed, by the digest that it had at first."""
 
     @property
-    def _sprites(self) -> list[Sprite]:
+    def _sprites(self) -> list[Artwork]:
         """The registered sprites, in the order of their clips."""
         return list(dict.fromkeys(clip.sprite for clip in self._clips))
 
-    def _restore_sprites(self, sprites: list[Sprite]) -> None:
+    def _restore_sprites(self, sprites: list[Artwork]) -> None:
         """Number sprites as they were when saved."""
         for sprite in sprites:
             # Equal sprites load as one object, but each needs its own clip numbers.
-            self._register(replace(sprite) if self._has(sprite) else sprite)
+            self._register(sprite._with() if self._has(sprite) else sprite)
 
-    def _has(self, sprite: Sprite) -> bool:
+    def _has(self, sprite: Artwork) -> bool:
         """Return whether a sprite, or one with the same content, has been numbered."""
         return sprite._digest in self._first_clips
 
-    def _register(self, sprite: Sprite) -> None:
+    def _register(self, sprite: Artwork) -> None:
         _check_room("animations and tiles", len(self._clips) + len(sprite.animations), MAX_CLIPS)
         self._first_clips.setdefault(sprite._digest, len(self._clips))
         self._clips += [Clip(sprite, each) for each in sprite.animations.values()]
@@ -128,13 +132,14 @@ class Art:
             self._textures.append(texture)
         return self._texture_numbers[texture.digest]
 
-    def sprite(self, source: Source | Sprite, **options: Any) -> Sprite:
-        """Load art for units and scenery, as `Sprite.load` does."""
-        return Sprite.load(source, **options)
+    def sprite(self, source: Source | Artwork, **options: Any) -> Artwork:
+        """Load art for units and scenery, as `Sprite.load` does, or `Model.load` for glTF."""
+        loaded = load_artwork(source, **options)
+        return self._reloaded.get(loaded._digest, loaded) if self._reloaded else loaded
 
     def tile(
         self,
-        source: Source | Sprite,
+        source: Source | Artwork,
         offset: checks.Pair = (0, 0),
         *,
         size: checks.Pair | None = None,
@@ -147,7 +152,7 @@ class Art:
         by `offset` pixels. It is stretched to `size`, then flipped by the letters in `flip`: "d"
         swaps its axes, "h" and "v" mirror it. `upright` says whether units can pass behind it.
         """
-        sprite = self.sprite(source)
+        sprite = Sprite.load(source)
         upright = None if upright is None else checks.boolean("upright", upright)
         tall, wide = sprite.cells.shape[2:4]
         if sprite not in _CENTERED:
@@ -178,6 +183,7 @@ class Art:
         for tile in tiles:
             clip, matrix, center, upright, rises = checks.instance("a tile", tile, Tile)
             checks.integer("a tile's clip", clip, 0, len(self._clips) - 1)
+            checks.instance("a tile's picture", self._clips[clip].sprite, Sprite)
             matrix = checks.points("a tile", matrix).reshape(2, 2)
             center = checks.points("a tile", center).reshape(2)
             self._tiles.append(Tile(clip, matrix, center, upright and bool(upright), bool(rises)))
@@ -189,7 +195,7 @@ class Art:
             self._fluids.append(style)
         return self._fluids.index(style)
 
-    def _clip(self, sprite: Sprite, animation: str | None = None) -> int:
+    def _clip(self, sprite: Artwork, animation: str | None = None) -> int:
         """Return the clip number of a sprite's animation: by default "idle", or else its first."""
         order = {name: index for index, name in enumerate(sprite.animations)}
         index = checks.choice(
@@ -203,7 +209,7 @@ class Art:
         """Return for each clip the number of the named animation of the same sprite."""
         return _map_clips(clips, lambda clip: self._clip(self._clips[clip].sprite, animation))
 
-    def _moving_clips(self, sprite: Sprite) -> dict[str, int]:
+    def _moving_clips(self, sprite: Artwork) -> dict[str, int]:
         """Return the columns `idle_clip` and `walk_clip` for a unit with this sprite."""
         walk = "walk" if "walk" in sprite.animations else None
         return {"idle_clip": self._clip(sprite), "walk_clip": self._clip(sprite, walk)}
@@ -214,12 +220,12 @@ class Art:
         before = takewhile(lambda n: self._clips[n].sprite is sprite, range(clip - 1, -1, -1))
         return list(sprite.animations)[sum(1 for _ in before)]
 
-    def _source_of(self, clip: int) -> str | Sprite:
+    def _source_of(self, clip: int) -> str | Artwork:
         """Return a clip's sprite as a game names it: a built-in name, or else the `Sprite`."""
-        sprite = self._clips[clip].sprite
+        sprite = self._clips[clip].sprite._worn_by(None, "")
         return built_in_name(sprite) or sprite
 
-    def _matching_clips(self, clips: Array, sprite: Sprite) -> Array:
+    def _matching_clips(self, clips: Array, sprite: Artwork) -> Array:
         """Return for each clip a sprite's own of the same name, or -1 if there is none."""
 
         def match(clip: int) -> int:
@@ -228,21 +234,56 @@ class Art:
 
         return _map_clips(clips, match)
 
+    def _worn_clips(self, gear: Array, wearers: Array, slot: str) -> Array:
+        """Return the clips that show gear in a slot, given a clip of each one's wearer."""
+        worn = np.array(gear, np.int32)
+        for wearer in np.unique(wearers).tolist():
+            rows, by = wearers == wearer, self._clips[wearer].sprite
+            worn[rows] = _map_clips(gear[rows], partial(self._worn_clip, by, slot))
+        return worn
+
+    def _worn_clip(self, wearer: Artwork, slot: str, clip: int) -> int:
+        return self._clip(self._clips[clip].sprite._worn_by(wearer, slot))
+
     def _adopted_clips(self, clips: Array, source: "Art") -> Array:
         """Return this world's numbers for clips of another world."""
         return _map_clips(clips, lambda n: self._clip(source._clips[n].sprite, source._name_of(n)))
 
-    def _height_of(self, sprite: Sprite) -> float:
+    def _height_of(self, sprite: Artwork) -> float:
         """Return how many tiles tall a sprite is: as it says, or else as its picture looks."""
         if sprite.height is not None:
             return sprite.height
         # The top of the picture lies between the middle of the footprint and its far corner.
         behind = sum(sprite.footprint) * self._tile_size[1] / 8
-        return max((sprite._pixels_above_pivot * self._scale(sprite) - behind) / self._rise, 0.0)
+        return max((self._pixels_tall(sprite) - behind) / self._rise, 0.0)
+
+    def _pixels_tall(self, sprite: Artwork) -> float:
+        """Return how many screen pixels, at zoom 1, a sprite reaches above its place."""
+        if isinstance(sprite, Sprite):
+            return sprite._pixels_above_pivot * self._scale(sprite)
+        return (sprite.height or 0) * self._rise
+
+    def _sprite_of(self, tile: Tile) -> Sprite:
+        """Return the picture of a tile."""
+        return cast(Sprite, self._clips[tile.clip].sprite)
 
     def _scale(self, sprite: Sprite) -> float:
         """Return the screen pixels, at zoom 1, that one pixel of a sprite covers."""
         return self._tile_size[0] / sprite.tile_width if sprite.tile_width else 1.0
+
+
+def load_artwork(source: Source | Artwork, **options: Any) -> Artwork:
+    """Return a model for a glTF file's path, and otherwise what `Sprite.load` does."""
+    if isinstance(source, Artwork) and not options:
+        return source
+    if not is_model_file(source):
+        return Sprite.load(source, **options)
+    from isolume.art.models.model import BY_PATH, Model  # which most games never import
+
+    for name in options:
+        checks.choice("model option", name, Model.load.__kwdefaults__ or {})
+    path = Path(str(source))
+    return Model.load(path, **options) if options else BY_PATH.get(path)
 
 
 def _map_clips(clips: Array, function: Callable[[int], int]) -> Array:

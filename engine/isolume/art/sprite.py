@@ -11,6 +11,7 @@ import numpy as np
 
 from isolume.art import builtin
 from isolume.art.animation import Animation
+from isolume.art.artwork import Artwork, is_model_file
 from isolume.art.images import LARGEST_PICTURE, Source, digest_of
 from isolume.art.sheets.load import files_of, read_sprite, z_indices
 from isolume.core import checks
@@ -20,7 +21,7 @@ from isolume.core.reading import FileCache
 
 
 @dataclass(frozen=True, eq=False)
-class Sprite:
+class Sprite(Artwork):
     """Art that stands upright. `Sprite.load` makes one, and any world can use it."""
 
     cells: Array = field(repr=False)
@@ -66,12 +67,8 @@ class Sprite:
         return float(self.pivot[1] - rows[0]) if len(rows) else 0.0
 
     @property
-    def _default_animation(self) -> str:
-        """The name of the animation that it shows by default: "idle", or else its first."""
-        return "idle" if "idle" in self.animations else next(iter(self.animations))
-
-    def _same_as(self, other: "Sprite") -> bool:
-        return self is other or self._digest == other._digest
+    def _glows(self) -> bool:
+        return self.glow is not None
 
     def _checked(self) -> "Sprite":
         """Validate a sprite that was read from a world file, and return it."""
@@ -95,12 +92,16 @@ class Sprite:
         return self
 
     @staticmethod
-    def load(source: "Source | Sprite", **options: Any) -> "Sprite":
+    def load(source: Source | Artwork, **options: Any) -> "Sprite":
         """Load a sprite from a built-in name, a picture, a folder of frames or a sheet's JSON.
 
         The picture may be animated. `options` say how it is laid out; see docs/art.md.
         """
-        if not isinstance(source, Sprite) and not builtin.is_name(source):
+        if is_model_file(source) or (
+            isinstance(source, Artwork) and not isinstance(source, Sprite)
+        ):
+            raise Error("this needs a sprite's frames, which `renderer.bake` makes from a model")
+        if not isinstance(source, Artwork) and not builtin.is_name(source):
             if isinstance(source, str | os.PathLike) and not options:
                 return _FILES.get(Path(source))
             return Sprite(**read_sprite(source, **options))
@@ -124,6 +125,6 @@ def built_in_sprite(name: str) -> Sprite:
     return _BUILT_IN[name]
 
 
-def built_in_name(sprite: Sprite) -> str | None:
+def built_in_name(sprite: Artwork) -> str | None:
     """Return the name of a built-in sprite, or None for any other."""
     return sprite._digest if _BUILT_IN.get(sprite._digest) is sprite else None

@@ -227,6 +227,36 @@ def convert(
 
 
 @app.command()
+def bake(
+    model: Path,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The JSON file; by default MODEL's name.")
+    ] = None,
+    animation: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="By default idle, walk and death.")
+    ] = None,
+    hide: Annotated[list[str] | None, typer.Option(metavar="PART", help="Leave it out.")] = None,
+    scale: Annotated[float, typer.Option(metavar="S", help="Tiles for a unit of the file.")] = 1,
+    facings: Annotated[int, typer.Option(metavar="N", help="1, 2, 4, 8 or 16.")] = 8,
+    fps: Annotated[float, typer.Option(metavar="N", help="Frames in a second.")] = 12,
+    tile_width: Annotated[float, typer.Option(metavar="W", help="A tile's pixels.")] = 64,
+) -> None:
+    """Draw a glTF model into a sprite sheet with normal maps, which other engines can read too."""
+    from isolume.art.export import write_sheet
+
+    output = output or Path(f"{model.stem}.json")
+    if output.suffix != ".json":
+        raise Error(f"--output is the sheet's .json file, got {output}")
+    if facings not in (1, 2, 4, 8, 16):
+        raise Error(f"--facings is 1, 2, 4, 8 or 16, got {facings}")
+    loaded = iso.Model.load(model, scale=scale, hide=hide or ())
+    with iso.Renderer((1, 1)) as renderer:
+        sprite = renderer.bake(loaded, animation, facings=facings, fps=fps, tile_width=tile_width)
+    written = write_sheet(sprite, output, keep=loaded._origin.sources if loaded._origin else ())
+    print("Wrote", ", ".join(map(str, written)))
+
+
+@app.command()
 def edit(world: WorldFile = None, game: GameModule = None, size: Size = "1280x800") -> None:
     """Paint a world and play it on the spot. A WORLD that does not exist is started."""
     if find_spec("imgui_bundle") is None:

@@ -22,7 +22,7 @@ Extent = Annotated[float, Meta(ge=0, le=UNBOUNDED)]
 class Scenery(iso.Spot):
     """Something that stands still. Its footprint stops walking."""
 
-    sprite: str | iso.Sprite = "oak"
+    sprite: str | iso.Artwork = "oak"
     turns: Turns = 0
     animation: str = ""
     occludes: bool = False

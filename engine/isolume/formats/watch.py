@@ -9,6 +9,7 @@ from isolume.core.errors import Error, report
 from isolume.core.reading import Sources
 from isolume.formats.files import open_tiled
 from isolume.formats.transplant import carry_flags, carry_state
+from isolume.formats.watch_art import ArtWatcher
 from isolume.formats.world.validation import validate
 from isolume.maps.feature import Feature
 from isolume.sim import relocation
@@ -18,13 +19,14 @@ from isolume.sim.world import World
 
 
 class Watcher:
-    """Polls the files of a Tiled map for changes."""
+    """Polls the files of a Tiled map, and those of models, for changes."""
 
     def __init__(self) -> None:
-        self._seen = Sources()
+        self._seen, self._art = Sources(), ArtWatcher()
 
     def latest(self, world: World) -> World:
         """Return a reloaded world if this one's files have changed, and otherwise this one."""
+        self._art.update(world)
         if (origin := world.levels._origin) is None:
             return world
         before, self._seen = self._seen, origin.files.now()

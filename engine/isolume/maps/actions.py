@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from isolume.art.sprite import Sprite
+from isolume.art.artwork import Artwork
 from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.layer import REGION
@@ -16,7 +16,7 @@ Box = tuple[float, float, float, float]
 class Placed(NamedTuple):
     """A piece of scenery that an action places, with its (x, y) in tiles."""
 
-    sprite: str | Sprite
+    sprite: str | Artwork
     x: float
     y: float
     turns: int
@@ -78,7 +78,7 @@ class Patch:
         self._draft.base[name].store.check(values)
         part[...] = checks.each(name, values, part.shape)
 
-    def place(self, sprite: str | Sprite, turns: int = 0, occludes: bool = False) -> None:
+    def place(self, sprite: str | Artwork, turns: int = 0, occludes: bool = False) -> None:
         """Stand scenery in the middle of the area."""
         draft, (left, top, right, bottom) = self._draft, self._box
         x, y = (left + right) / 2, (top + bottom) / 2
@@ -127,7 +127,7 @@ class WallDown(Action):
 class PlaceScenery(Action):
     """Stands scenery in the middle of its area."""
 
-    sprite: str | Sprite = "barrel"
+    sprite: str | Artwork = "barrel"
     """A sprite, or a built-in one's name."""
     turns: Turns = 0
     """Quarter turns, from 0 to 3."""

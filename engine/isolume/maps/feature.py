@@ -17,6 +17,7 @@ from typing import Annotated, Any, TypeVar, cast, dataclass_transform
 import msgspec
 from msgspec import Meta
 
+from isolume.art.artwork import Artwork
 from isolume.core import checks
 from isolume.core.errors import BadIndex, Error
 
@@ -132,7 +133,7 @@ def field_types(kind: type) -> dict[str, tuple[Any, tuple[type, ...]]]:
     for each in fields(kind):
         hint = hints[each.name]
         options = typing.get_args(hint) if isinstance(hint, types.UnionType) else (hint,)
-        records = (o for o in options if isinstance(o, type) and is_dataclass(o))
+        records = (o for o in options if isinstance(o, type) and (is_dataclass(o) or o is Artwork))
         objects = tuple(o for o in records if o.__module__.startswith("isolume."))  # can be saved
         rest = [option for option in options if option not in objects] or [None]
         found[each.name] = functools.reduce(operator.or_, rest), objects

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from isolume.art.artwork import Artwork
 from isolume.art.fluid import FluidStyle
 from isolume.art.library import Art, Texture, Tile
-from isolume.art.sprite import Sprite
 from isolume.core import checks, garbage
 from isolume.core.arrays import Array, Mask
 from isolume.core.bounds import Bounds
@@ -229,7 +229,7 @@ class Map(Floor):
         self,
         textures: list[Texture],
         fluids: list[FluidStyle],
-        sprites: list[Sprite],
+        sprites: list[Artwork],
         tiles: list[Tile],
     ) -> None:
         for texture in textures:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isolume.art.artwork import Artwork
 from isolume.art.library import Art
-from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Array, Ids, Mask, Positions, Rows, distinct
 from isolume.core.bounds import Bounds
@@ -94,8 +94,8 @@ class Scenery(Entities, SceneryColumns):
         """Return whether each id is still that of a piece of scenery."""
         return self._table.lookup(ids) >= 0
 
-    def sprite_of(self, id: int) -> str | Sprite:
-        """Return the sprite of a piece: a built-in name, or else the game's own `Sprite`."""
+    def sprite_of(self, id: int) -> str | Artwork:
+        """Return the art of a piece: a built-in name, or else a `Sprite` or a `Model`."""
         return self._art._source_of(self._table["clip"][self._table.rows(checks.integer("id", id))])
 
     def of_feature(self, id: int) -> Ids:
@@ -116,7 +116,7 @@ class Scenery(Entities, SceneryColumns):
     @command("AddScenery")
     def add(
         self,
-        sprite: str | Sprite,
+        sprite: str | Artwork,
         positions: ArrayLike,
         *,
         turns: ArrayLike = 0,
@@ -142,7 +142,7 @@ class Scenery(Entities, SceneryColumns):
 
     def _place(
         self,
-        sprite: str | Sprite,
+        sprite: str | Artwork,
         positions: ArrayLike,
         turns: ArrayLike = 0,
         animation: str | None = None,
@@ -213,7 +213,7 @@ class Scenery(Entities, SceneryColumns):
         table.write("clip_start", rows, times)
 
     @command("SetScenerySprite")
-    def set_sprite(self, ids: ArrayLike, sprite: str | Sprite) -> None:
+    def set_sprite(self, ids: ArrayLike, sprite: str | Artwork) -> None:
         """Give scenery other art. Its id, footprint, height and what it blocks stay."""
         rows, art = self._table.rows(ids).ravel(), self._art
         self._table.write("clip", rows, art._clip(art.sprite(sprite)))

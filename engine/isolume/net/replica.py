@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from isolume.art.sprite import Sprite
+from isolume.art.artwork import Artwork
 from isolume.core import checks, plain
 from isolume.core.arrays import Array, Rows
 from isolume.core.bounds import Bounds
@@ -145,7 +145,7 @@ class Replica:
         world = self.world
         world.map._add_art(parts.get("textures", []), parts.get("fluids", []), [], [])
         for sprite in parts.get("sprites", ()):
-            names = checks.instance("a sprite", sprite, Sprite).animations
+            names = checks.instance("a sprite", sprite, Artwork).animations
             self._clips = np.append(self._clips, [world.art._clip(sprite, name) for name in names])
         world._unit_store.kinds += [
             checks.instance("a kind", k, UnitKind) for k in parts.get("kinds", ())

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from isolume.art.sprite import Sprite
 from isolume.core.errors import Error
 from isolume.maps.image_layer import ImageLayer
 from isolume.render.camera import Camera
@@ -63,11 +65,11 @@ def _extent(world: World) -> list[int]:
     tiles = np.zeros(len(art._tiles))
     for number, tile in enumerate(art._tiles):
         if tile:
-            size = art._clips[tile.clip].sprite.cells.shape[3:1:-1] @ abs(tile.matrix)
+            size = art._sprite_of(tile).cells.shape[3:1:-1] @ abs(tile.matrix)
             tiles[number] = np.hypot(*(abs(tile.center) + size / 2))
     sprites = {art._clips[clip].sprite for clip in np.unique(map.scenery._table["clip"])}
     sprites |= {art.sprite(kind.sprite) for kind in world.units.kinds}
-    reach = [(np.hypot(*s.pivot) + max(s.cells.shape[2:4])) * art._scale(s) for s in sprites]
+    reach = [_reach(world, each) for each in sprites]
     points = [plane - max(reach, default=0), plane + max(reach, default=0)]
     for layer in map.image_layers:
         if layer.visible and not layer.endless:
@@ -78,3 +80,11 @@ def _extent(world: World) -> list[int]:
                 points += [pivots + sign * tiles[pieces["tile"], None]]
     all_points = np.concatenate(points)
     return [math.floor(side) for side in (*all_points.min(axis=0), *all_points.max(axis=0) + 1)]
+
+
+def _reach(world: World, art: Any) -> float:
+    """Return how many pixels from its place any frame of a sprite or a model may reach."""
+    if isinstance(art, Sprite):
+        return float(np.hypot(*art.pivot) + max(art.cells.shape[2:4])) * world.art._scale(art)
+    matrix = world.map.projection._matrix()
+    return max(float(abs(art._reach(name, matrix)).max()) for name in art.animations)

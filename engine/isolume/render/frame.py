@@ -22,7 +22,7 @@ PICTURE_UNIT, SPARE_UNIT = 6, 7
 
 # Each shader is compiled for one mode, as a software rasteriser pays for both sides of a branch.
 EVEN_LIGHT, VARIED_LIGHT, PICK = "EVEN_LIGHT", "VARIED_LIGHT", "PICK"
-SHADERS_WITH_MODES = "terrain.glsl", "fluid.glsl", "image.glsl", "sprite.glsl", "speck.glsl"
+SHADERS_WITH_MODES = {f"{name}.glsl" for name in "terrain fluid image sprite speck model".split()}
 COVERING = {"SOLID", "BLENDED", "COLOR", "DEPTH", "terrain.glsl"}
 """The shaders and variants that draw things which can hide the hero."""
 
@@ -58,6 +58,8 @@ class Frame:
     has_floors: bool
     art_extent: tuple[float, float]
     """How many pixels the widest art reaches to a side, and the tallest above its pivot."""
+    loading_seconds: float = 0
+    """How long may be spent on baking the sprites of models."""
     effect_columns: tuple[str, ...] = ()
     """The game's own columns of units that feed lib/sprite_effect.glsl."""
     mode: str = EVEN_LIGHT

@@ -90,14 +90,10 @@ class KeptPicture:
 
     def _scratch(self, samples: int) -> moderngl.Framebuffer | None:
         """Return the multisampled target that parts are drawn in before they are resolved."""
-        ctx = self._device.ctx
         if samples < 2:
             return None
         if self._multisampled is None or self._multisampled.color_attachments[0].samples != samples:
-            self._multisampled = ctx.framebuffer(
-                ctx.renderbuffer(self._size, samples=samples),
-                ctx.depth_renderbuffer(self._size, samples=samples),
-            )
+            self._multisampled = self._device.multisampled_target(self._size, samples)
         return self._multisampled
 
 

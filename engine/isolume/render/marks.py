@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isolume.art.artwork import Artwork
 from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Array
@@ -31,7 +32,7 @@ WHITE, FREE, TAKEN = (1, 1, 1, 1), (0.3, 1, 0.4, 0.45), (1, 0.25, 0.2, 0.5)
 class Ghost(NamedTuple):
     """The translucent preview of a building, before it is placed."""
 
-    sprite: Sprite
+    sprite: Artwork
     at: checks.Pair
     turns: int
     footprint: Array
@@ -82,7 +83,7 @@ class Marks:
         self._ghost: Ghost | None = None
         self._overlays: list[Overlay] = []
 
-    def _sprites(self) -> list[Sprite]:
+    def _sprites(self) -> list[Artwork]:
         """Return the sprites that the waiting marks show."""
         ghost = [self._ghost.sprite] if self._ghost else []
         return ghost + [sprite for _, sprite in self._queued if sprite]
@@ -174,7 +175,7 @@ class Marks:
     def preview(
         self,
         world: World,
-        sprite: str | Sprite,
+        sprite: str | Artwork,
         at: ArrayLike,
         turns: int = 0,
         allowed: bool = True,
@@ -194,7 +195,9 @@ class Marks:
             counts = world._visibility.counts(world.eyes)[floor]
             fits = bool(counts[top : top + deep, left : left + wide].all())
         self.box((*(center - sides / 2), *sides), FREE if fits else TAKEN, floor=floor)
-        self._ghost = Ghost(Sprite.load(sprite), (center[0], center[1]), turns, footprint, floor)
+        self._ghost = Ghost(
+            world.art.sprite(sprite), (center[0], center[1]), turns, footprint, floor
+        )
         return fits
 
     def _add(

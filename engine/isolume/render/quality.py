@@ -30,6 +30,12 @@ class Quality:
     """Samples for each pixel of the terrain, which smooth its edges (MSAA). From 1 to 8."""
     built_in_normals: bool = False
     """Whether the built-in art is lit by its normal maps. A game's own art always is."""
+    model_pixels: float = 32
+    """A model that looks smaller than this many pixels is drawn as a baked sprite."""
+    model_triangles: int = 8_000_000
+    """The triangles that may be drawn live. Past that, the costliest models are baked sprites."""
+    baked_megabytes: float = 256
+    """The memory for the baked sprites of models. If those in view need more, they get coarser."""
 
     def __post_init__(self) -> None:
         checks.integer("light_step", self.light_step, 1, 16)
@@ -37,11 +43,24 @@ class Quality:
         checks.number("borders", self.borders, 0)
         checks.number("specks", self.specks, 0, 16)
         checks.integer("samples", self.samples, 1, 8)
+        checks.number("model_pixels", self.model_pixels, 0)
+        checks.integer("model_triangles", self.model_triangles, 0)
+        checks.number("baked_megabytes", self.baked_megabytes, 1)
 
 
 PRESETS = {
-    "low": Quality(light_step=8, shadows=False, most_units=100, borders=0, wind=False, specks=14),
-    "medium": Quality(light_step=4, most_units=400, borders=1.25, specks=12),
+    "low": Quality(
+        light_step=8,
+        shadows=False,
+        most_units=100,
+        borders=0,
+        wind=False,
+        specks=14,
+        model_triangles=30_000,
+    ),
+    "medium": Quality(
+        light_step=4, most_units=400, borders=1.25, specks=12, model_triangles=80_000
+    ),
     "high": Quality(samples=4, built_in_normals=True),
 }
 

@@ -7,18 +7,20 @@ import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 import moderngl
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Array, Ids
 from isolume.core.errors import Error
 from isolume.core.pipeline import Pipeline
 from isolume.core.writing import replacing
+from isolume.maps.projection import Projection
 from isolume.render import picking
 from isolume.render.camera import Camera
 from isolume.render.canvas.canvas import Canvas
@@ -35,6 +37,10 @@ from isolume.render.scene import PASSES, RenderSettings
 from isolume.render.scenes import SceneCache
 from isolume.render.view import WINDOW_STEP
 from isolume.sim.world import World
+
+if TYPE_CHECKING:
+    from isolume.art.models.model import Model
+    from isolume.render.models.baker import Baker
 
 LOADING_SECONDS = 0.003
 """How much of each frame a window spends on new sprites. Offscreen, a draw waits for them all."""
@@ -249,6 +255,42 @@ class Renderer:
         world, frame = self._last
         rows = world.units._table.rows(ids)
         return np.compress(~self._scenes[world].units_covered(Extract.of(world), frame, rows), ids)
+
+    def bake(
+        self,
+        model: "Model",
+        animations: str | Sequence[str] | None = None,
+        *,
+        facings: int = 8,
+        fps: float = 12,
+        tile_width: float = 128,
+        projection: Projection = Projection.TWO_TO_ONE,
+    ) -> Sprite:
+        """Draw a model into a sprite with normal maps, for where only frames will do.
+
+        By default it takes "idle", "walk" and "death", or if there are none of those, all the
+        animations. `tile_width` is how many of the sprite's pixels a tile is wide.
+        """
+        from isolume.art.models import options
+        from isolume.art.models.model import Model
+
+        known = checks.instance("model", model, Model).animations
+        if animations is None:
+            animations = [name for name in ("idle", "walk", "death") if name in known] or [*known]
+        if not (names := list(options.names("animations", animations))):
+            raise Error("give at least one animation to bake")
+        for name in names:
+            checks.choice("animation", name, known)
+        turns = np.arange(checks.integer("facings", facings, 1, 64)) * math.tau / facings
+        matrix = checks.instance("projection", projection, Projection)._matrix()
+        zoom = checks.number("tile_width", tile_width, 1, 4096) / projection.tile_width
+        fps = checks.number("fps", fps, 1, 120)
+        return self._baker.sprite(model, names, turns, fps, matrix * zoom)
+
+    @property
+    def _baker(self) -> "Baker":
+        self._activate()
+        return self._scenes.models.impostors.baker
 
     def image(self) -> Image.Image:
         """Return the picture as an RGBA Pillow image."""

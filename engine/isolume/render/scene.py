@@ -38,7 +38,7 @@ from isolume.render.passes.images import ImagePass
 from isolume.render.passes.marks import MarkPass
 from isolume.render.passes.overlay import OverlayPass
 from isolume.render.passes.particles import ParticlePass
-from isolume.render.passes.sprites import SpritePass
+from isolume.render.passes.sprites import ModelPassMaker, SpritePass
 from isolume.render.passes.terrain import TerrainPass
 from isolume.render.quality import Quality
 from isolume.render.view import Box, View, regions_in, swept
@@ -109,7 +109,13 @@ class Scene:
     _numbers = itertools.count()
 
     def __init__(
-        self, device: Device, shaders: Shaders, art: PictureAtlas, kept: KeptPicture, map: Map
+        self,
+        device: Device,
+        shaders: Shaders,
+        art: PictureAtlas,
+        kept: KeptPicture,
+        model_pass: ModelPassMaker,
+        map: Map,
     ) -> None:
         self._device, self._shaders, self._kept, self._number = (
             device,
@@ -119,12 +125,12 @@ class Scene:
         )
         self.floors = list(map._floors)
         """The floors that it was made for."""
-        self.assets = assets = GpuAssets(device, art, map._art)
+        self.assets = assets = GpuAssets(device, art, map._art, map.projection._matrix())
         self._fog, self._edits, self._roofs = FogOfWar(), MapEdits(map), RoofFade(map)
         self._floor_tiles = FloorTiles(device, map) if len(self.floors) > 1 else None
         self._terrain = TerrainPass(device, map, assets)
         self._images = ImagePass(device, map, assets)
-        self._sprites = SpritePass(device, shaders, assets)
+        self._sprites = SpritePass(device, shaders, assets, model_pass)
         self._light = LightPass(device, map, self._terrain, self._sprites, self._floor_tiles)
         self._lamps, self._unit_shadows = RelightPass(device), RelightPass(device)
         self._marks, self._particles = MarkPass(device, assets), ParticlePass(device)
@@ -189,7 +195,7 @@ class Scene:
             frame.mark_relit(tiles, extract.map._surface.height_range()[1])
         self._terrain.prepare(frame)
         self._images.prepare(frame)
-        self._sprites.update(frame, extract, fog)
+        self._sprites.update(frame, extract, fog, marks._ghost)
         self._marks.prepare(frame, extract.map, marks)
         self._overlays.overlays = marks._overlays
         self._particles.prepare(frame, extract, fog, self._sprites.swimmers(extract))
@@ -220,10 +226,11 @@ class Scene:
             seconds=0 if self.assets.is_loading else math.inf
         )
         frame = replace(last, target=target, crop=box, clip=box, mode=PICK, uniforms=uniforms)
+        frame.loading_seconds = math.inf if math.isinf(last.loading_seconds) else 0
         fog.add_new_units(extract)
         self._terrain.prepare(frame)
         self._images.prepare(frame)
-        self._sprites.update(frame, extract, fog)
+        self._sprites.update(frame, extract, fog, self._sorted_with[0])
         self._sprites.sort(frame, extract, *self._sorted_with)
         self._bind_textures()
         sprites = self._sprites.under(frame, extract)
@@ -336,6 +343,7 @@ class Scene:
             lowest=min(before, self._lowest),
             has_floors=self._floor_tiles is not None,
             art_extent=self._sprites.store.extent(view),
+            loading_seconds=settings.loading_seconds,
             effect_columns=settings.effect_columns,
             samples=1 if flat else min(quality.samples, self._device.max_samples),
         )

@@ -2,19 +2,47 @@
 
 import weakref
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
+from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.pictures import PictureAtlas
 from isolume.render.gpu.shaders import Shaders
 from isolume.render.kept import KeptPicture
+from isolume.render.passes.sprite_store import SpriteStore
 from isolume.render.scene import Scene
 from isolume.sim.world import World
+
+if TYPE_CHECKING:
+    from isolume.render.models.impostors import ImpostorCache
+    from isolume.render.passes.models import ModelPass
 
 RECENT_DRAWS = 16
 """A world is kept for this many draws after its last, as several worlds may share a frame."""
 RECENT_LEVELS = 8
 """This many recent levels of the game being drawn are kept too, as the hero may go back."""
+
+
+class ModelSupport:
+    """What a renderer needs for models. None of it is imported or made until there is one."""
+
+    def __init__(self, device: Device, shaders: Shaders, art: PictureAtlas) -> None:
+        self._device, self._shaders, self._art = device, shaders, art
+
+    @cached_property
+    def impostors(self) -> "ImpostorCache":
+        """The baked sprites of every world, and their baker."""
+        from isolume.render.models.baker import Baker
+        from isolume.render.models.impostors import ImpostorCache
+
+        return ImpostorCache(Baker(self._device, self._shaders), self._art)
+
+    def new_pass(self, assets: GpuAssets, store: SpriteStore) -> "ModelPass":
+        """Return the pass that draws the models of one scene."""
+        from isolume.render.passes.models import ModelPass
+
+        return ModelPass(self._device, assets, store, self.impostors)
 
 
 class SceneCache:
@@ -27,6 +55,7 @@ class SceneCache:
             shaders,
             PictureAtlas(device, partial(_digests, self._scenes)),
         )
+        self.models = ModelSupport(device, shaders, self._art)
         self._drawn_at = weakref.WeakKeyDictionary[World, int]()
         self._draws, self._kept = 0, KeptPicture(device)
 
@@ -40,7 +69,7 @@ class SceneCache:
         """Return a world's scene, making it if needed, and evict those that are not recent."""
         if world not in self._scenes or self._scenes[world].floors != world.map._floors:
             self._scenes[world] = Scene(
-                self._device, self._shaders, self._art, self._kept, world.map
+                self._device, self._shaders, self._art, self._kept, self.models.new_pass, world.map
             )
         self._drawn_at[world] = self._draws = self._draws + 1
         if len(self._scenes) > 1:

@@ -13,7 +13,6 @@ from isolume.art.sprite import Sprite, built_in_name
 from isolume.maps.emitters import Effect, Lamp
 from isolume.render.camera import Camera
 from isolume.render.passes.sprite_store import LOOKS
-from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.world import World
@@ -29,12 +28,14 @@ def warm_up_shaders(renderer: Renderer, game: World) -> None:
     size, post, quality = renderer.size, renderer.post, renderer.quality
     renderer.resize((64, 64))
     renderer.post = {}
+    # Models stay live, since baking all their frames would be slow.
+    renderer.quality = live = replace(quality, model_pixels=0, model_triangles=1 << 40)
     for has_floors in {len(each.map.floors) > 1 for each in game.levels.values()}:
         if game.eyes is None and not has_floors:  # with fog of war or floors, light is never even
-            renderer.quality = replace(quality, shadows=False)
-            _draw_all_variants(renderer, _proxy_world(game, has_floors, quality))
-            renderer.quality = quality
-        world = _proxy_world(game, has_floors, quality)
+            renderer.quality = replace(live, shadows=False)
+            _draw_all_variants(renderer, _proxy_world(renderer, game, has_floors))
+            renderer.quality = live
+        world = _proxy_world(renderer, game, has_floors)
         world.eyes, world.map.occluder[:, 12], world.hour = 0, True, 22
         for feature in Lamp((11, 11)), Lamp((8, 8), radius=1):
             world.add(feature)
@@ -44,18 +45,17 @@ def warm_up_shaders(renderer: Renderer, game: World) -> None:
         _draw_a_crowd(renderer, world)
     _draw_on_canvas(renderer)
     renderer.resize(size)
-    renderer.post = post
+    renderer.post, renderer.quality = post, quality
 
 
-def _proxy_world(game: World, has_floors: bool, quality: Quality) -> World:
+def _proxy_world(renderer: Renderer, game: World, has_floors: bool) -> World:
     """Return a tiny world with the same kinds of art as the game, since art selects variants."""
     levels, world = game.levels.values(), World(24, 24)
-    tiles = {
-        each.art._clips[tile.clip].sprite for each in levels for tile in each.art._tiles if tile
-    }
-    sprites = {clip.sprite for each in levels for clip in each.art._clips} - tiles
-    has_normals = any(
-        each.normals is not None or (quality.built_in_normals and built_in_name(each))
+    tiles = {each.art._sprite_of(tile) for each in levels for tile in each.art._tiles if tile}
+    artworks = {clip.sprite for each in levels for clip in each.art._clips} - tiles
+    sprites = {each for each in artworks if isinstance(each, Sprite)}
+    has_normals = len(sprites) < len(artworks) or any(
+        each.normals is not None or (renderer.quality.built_in_normals and built_in_name(each))
         for each in sprites
     )
     sprite = Sprite.load(
@@ -63,7 +63,7 @@ def _proxy_world(game: World, has_floors: bool, quality: Quality) -> World:
         smooth=all(each.smooth for each in sprites),
         sway=max((each.sway for each in sprites), default=0),
         normals=PIXELS if has_normals else None,
-        team_color=any(each.team_color for each in sprites),
+        team_color=any(each.team_color for each in artworks),
         footprint=(1, 1),
     )
     map, smooth = world.map, all(t.smooth for each in levels for t in each.art._textures)
@@ -93,6 +93,10 @@ def _proxy_world(game: World, has_floors: bool, quality: Quality) -> World:
         world.units.outline[world.hero] = 1
     if any(table.uses("gear") for table in tables):
         world.units.equip(world.hero, "", sprite)
+    if len(sprites) < len(artworks):
+        from isolume.render.models.warm_up import add_models
+
+        add_models(world, MIDDLE, artworks, renderer._baker)
     return world
 
 
@@ -112,8 +116,11 @@ def _draw_a_crowd(renderer: Renderer, world: World) -> None:
 
 
 def _draw_all_variants(renderer: Renderer, world: World) -> None:
+    models = [kind.sprite for kind in world.units.kinds[1:]]
     for _ in "with scenery", "without":
         for zoom in ZOOMS:
+            for model in models[:1]:  # a translucent model makes sprites write their depth
+                renderer.marks.preview(world, model, MIDDLE)
             renderer.marks.circle((12, 12), 1)
             renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
             for pixel in (32, 32), (0, 0):  # inside the cutaway, and outside it

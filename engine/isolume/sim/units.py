@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from isolume.art.sprite import Sprite
+from isolume.art.artwork import Artwork
 from isolume.core import checks
 from isolume.core.arrays import Array, Ids, Mask, Positions, Rows, distinct
 from isolume.core.column import Column, Computed, Entities, editing
@@ -190,24 +190,26 @@ class Units(Entities, UnitColumns):
         return playing
 
     @command("SetSprite")
-    def set_sprite(self, ids: ArrayLike, sprite: str | Sprite) -> None:
+    def set_sprite(self, ids: ArrayLike, sprite: str | Artwork) -> None:
         """Give units other art. Their ids, kinds, orders, gear and all else stay."""
         rows = self._table.rows(ids).ravel()
         self._animation.set_sprite(rows, self._store.map._art.sprite(sprite))
+        self._store.refit_gear(rows)
 
     @command("Equip")
-    def equip(self, ids: ArrayLike, slot: str, sprite: str | Sprite | None) -> None:
-        """Draw a sprite with units, in place of what they had in that slot. None takes it off.
+    def equip(self, ids: ArrayLike, slot: str, sprite: str | Artwork | None) -> None:
+        """Draw gear with units, in place of what they had in that slot. None takes it off.
 
         It plays the animation of the same name as the unit's, if it has one. A slot is any word,
-        and a level has up to 8. The sprite's `z_index` gives its order in each facing.
+        and a level has up to 8. The sprite's `z_index` gives its order in each facing. A model
+        that a model wears rides on the slot's bone, if the wearer has one.
         """
         rows, art = self._table.rows(ids).ravel(), self._store.map._art
         checks.instance("slot", slot, str)
         self._store.equip(rows, slot, NONE if sprite is None else art._clip(art.sprite(sprite)))
 
-    def equipped(self, id: int) -> dict[str, str | Sprite]:
-        """Return a unit's gear by slot: each a built-in name, or else the game's own `Sprite`."""
+    def equipped(self, id: int) -> dict[str, str | Artwork]:
+        """Return a unit's gear by slot: each a built-in name, or else a `Sprite` or a `Model`."""
         clips = self._table["gear"][self._table.rows(checks.integer("id", id))].tolist()
         worn = zip(self._store.slots, clips, strict=False)
         return {slot: self._store.map._art._source_of(clip) for slot, clip in worn if clip != NONE}

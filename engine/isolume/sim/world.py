@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume.art.sprite import Sprite
+from isolume.art.artwork import Artwork
 from isolume.core import checks
 from isolume.core.arrays import Array, FloatGrid, Ids, Mask, Positions
 from isolume.core.errors import Error
@@ -566,7 +566,7 @@ class World:
     # Building
 
     def can_build(
-        self, sprite: str | Sprite, at: ArrayLike, turns: int = 0, *, floor: int = 0
+        self, sprite: str | Artwork, at: ArrayLike, turns: int = 0, *, floor: int = 0
     ) -> Array:
         """Whether the ground for a building at each (x, y) is level, walkable and empty."""
         centers, footprint = self.site(sprite, at, turns)
@@ -583,7 +583,7 @@ class World:
     @command("Build")
     def build(
         self,
-        sprite: str | Sprite,
+        sprite: str | Artwork,
         at: ArrayLike,
         turns: int = 0,
         occludes: bool = True,
@@ -599,7 +599,7 @@ class World:
             self.map.scenery.add(sprite, center, turns=turns, occludes=occludes, floor=floor)
         )
 
-    def site(self, sprite: str | Sprite, at: ArrayLike, turns: int = 0) -> tuple[Array, Array]:
+    def site(self, sprite: str | Artwork, at: ArrayLike, turns: int = 0) -> tuple[Array, Array]:
         """Where `build` would put a sprite's centre, and its footprint once turned."""
         order = -1 if checks.integer("turns", turns, 0, 3) % 2 else 1
         footprint = np.array(self.art.sprite(sprite).footprint[::order], float)

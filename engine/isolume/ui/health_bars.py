@@ -26,7 +26,7 @@ def draw_health_bars(
         return
     clips, which = np.unique(table["idle_clip"][rows], return_inverse=True)
     sprites = [world.art._clips[clip].sprite for clip in clips]
-    own_heights = np.array([each._pixels_above_pivot * world.art._scale(each) for each in sprites])
+    own_heights = np.array([world.art._pixels_tall(each) for each in sprites])
     heights, zoom = own_heights[which] * table["scale"][rows], camera.zoom
     zoom *= renderer.pixel_ratio / renderer.canvas.pixel_ratio
     places = world.units.shown_position(table["id"][rows])

@@ -168,9 +168,7 @@ def _terrain(world: World, floor: Floor, stride: int) -> tuple[Array, Mask]:
     for layer in map.image_layers:
         if layer.visible and layer.floor == floor.number:
             used, which = np.unique(layer.tile[tiles], return_inverse=True)
-            sprites = [
-                tile and art._clips[tile.clip].sprite for tile in (art._tiles[n] for n in used)
-            ]
+            sprites = [tile and art._sprite_of(tile) for tile in (art._tiles[n] for n in used)]
             paint = np.array([_mean_color(s.cells[0, 0]) if s else np.zeros(4) for s in sprites])[
                 which
             ]

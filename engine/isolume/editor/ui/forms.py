@@ -93,15 +93,15 @@ class Form:
     ) -> Mapping[Any, str] | None:
         """Return the choices of a field that names a sprite, kind, script or animation, or None."""
         world = self._bench.world
-        if iso.Sprite in objects or iso.UnitKind in objects:
-            choices = (swatches.sprites if iso.Sprite in objects else swatches.kinds)(world)
+        if iso.Artwork in objects or iso.UnitKind in objects:
+            choices = (swatches.sprites if iso.Artwork in objects else swatches.kinds)(world)
             return {value: title for value, (title, _) in choices.items()}
         if not isinstance(info, inspect.StrType):
             return None
         if name == "script" and world.rules.scripts:
             return {"": "none"} | {each: each for each in world.rules.scripts}
         if name == "animation" and isinstance(
-            sprite := getattr(thing, "sprite", 0), iso.Sprite | str
+            sprite := getattr(thing, "sprite", 0), iso.Artwork | str
         ):
             return {each: each for each in world.art.sprite(sprite).animations}
         return None

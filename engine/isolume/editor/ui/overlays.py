@@ -1,6 +1,7 @@
 """What is drawn over the map: unseen layers, badges, the selection and the brush."""
 
 from functools import partial
+from typing import cast
 
 import numpy as np
 from imgui_bundle import imgui
@@ -29,7 +30,7 @@ class Overlays:
     def __init__(self, session: Session, renderer: iso.Renderer, backend: Backend) -> None:
         self._session, self._bench, self._world = session, session.bench, session.bench.world
         self._canvas, self._ratio = renderer.canvas, renderer.pixel_ratio
-        self._backend = backend
+        self._renderer, self._backend = renderer, backend
         self._view = partial(Viewport, self._world, session.camera)
         self._ground = self._view(False, self._bench.floor, self._bench.height)
         self._tops = self._view(True, self._bench.floor, self._bench.height)
@@ -139,7 +140,15 @@ class Overlays:
         if isinstance(thing, Scenery):
             art, camera = self._world.art, self._session.camera
             sprite = art.sprite(thing.sprite)
-            facing = (thing.turns + camera._view().turns) * len(sprite.cells) // 4
+            turns = thing.turns + camera._view().turns
+            if not isinstance(sprite, iso.Sprite):
+                projection = self._world.map.projection
+                eighths, name = 2 * turns + projection.diamond, sprite._default_animation
+                model = cast(iso.Model, sprite)
+                sprite = self._renderer._baker.icon(
+                    model, name, eighths, False, projection._matrix()
+                )
+            facing = turns * len(sprite.cells) // 4
             cell, scale = (
                 sprite.cells[facing % len(sprite.cells), 0],
                 art._scale(sprite) * camera.zoom,

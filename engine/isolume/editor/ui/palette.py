@@ -9,6 +9,7 @@ from typing import Any, get_args
 from imgui_bundle import imgui
 
 import isolume as iso
+from isolume.art.artwork import MODEL_SUFFIXES, is_model_file
 from isolume.editor import tints
 from isolume.editor.brushes import Door, Lever
 from isolume.editor.session import Session
@@ -224,8 +225,9 @@ class Palette:
         elif isinstance(held, Unit | iso.Npc | iso.Spawner):
             imgui.separator_text("Kind")
             self._looks("kind", swatches.kinds(world))
-        if isinstance(held, Scenery):
-            self._own_image(self._take_sprite)
+        if isinstance(held, Scenery) and widgets.button("Add an image or a model…", width=-1):
+            kinds = *IMAGES, *MODEL_SUFFIXES
+            self._dialogs.choose_file("Add an image or a model", kinds, self._take_sprite)
 
     def _kinds(self, title: str, kinds: Sequence[type[iso.Feature]], icons: bool = True) -> None:
         bench, held = self._bench, type(self._bench.held)
@@ -244,5 +246,6 @@ class Palette:
 
     def _take_sprite(self, path: Path) -> None:
         art = self._bench.world.art
-        art._clip(sprite := art.sprite(path, footprint=(1, 1)))
+        options = {} if is_model_file(path) else {"footprint": (1, 1)}
+        art._clip(sprite := art.sprite(path, **options))
         self._bench.hold(Scenery(sprite=sprite))

@@ -20,7 +20,7 @@ COLUMNS = 5
 PIXELS = 96
 LOADING_TIME = 0.03
 """The seconds of each frame that may go to making thumbnails, so a palette opens at once."""
-Art = Texture | iso.Sprite | iso.FluidStyle | tuple[str, str] | None
+Art = Texture | iso.Artwork | iso.FluidStyle | tuple[str, str] | None
 """What a thumbnail is made from. A pair is "texture" or "sprite", and a built-in name."""
 Choices = Mapping[Any, tuple[str, Art]]
 """For each value, its name and its picture."""
@@ -53,7 +53,7 @@ def sprites(world: iso.World) -> Choices:
     found: dict[Any, tuple[str, Art]] = {
         name: (name, ("sprite", name)) for name in builtin.names("sprites") if name not in actors
     }
-    tiles = {art._clips[tile.clip].sprite for tile in art._tiles if tile}
+    tiles = {art._sprite_of(tile) for tile in art._tiles if tile}
     own = [each for each in art._sprites if each not in tiles and not built_in_name(each)]
     return found | {each: (f"sprite {number}", each) for number, each in enumerate(own, 1)}
 
@@ -75,7 +75,7 @@ def tiles(world: iso.World) -> Choices:
     """Return the world's ready-drawn tiles by number. Number 0 is no tile."""
     art = world.art
     return {
-        number: (f"tile {number}", art._clips[tile.clip].sprite) if tile else ("none", None)
+        number: (f"tile {number}", art._sprite_of(tile)) if tile else ("none", None)
         for number, tile in enumerate(art._tiles)
     }
 
@@ -114,11 +114,13 @@ class Swatches:
 
     def _picture(self, art: Art, deadline: float) -> int | None:
         if art not in self._pictures and time.perf_counter() < deadline:
-            self._pictures[art] = self._backend.picture(np.asarray(_thumbnail(art)))
+            self._pictures[art] = self._backend.picture(
+                np.asarray(_thumbnail(art, self._backend._renderer))
+            )
         return self._pictures.get(art)
 
 
-def _thumbnail(art: Any) -> Image.Image:
+def _thumbnail(art: Any, renderer: iso.Renderer) -> Image.Image:
     if isinstance(art, iso.FluidStyle):
         shades = np.linspace(art.shallow, art.deep, PIXELS)[:, None] * 255
         return Image.fromarray(shades.astype(np.uint8)).convert("RGBA")
@@ -126,7 +128,8 @@ def _thumbnail(art: Any) -> Image.Image:
         pixels, span = builtin.texture(art[1]) if isinstance(art, tuple) else (art.pixels, art.span)
         rows, columns = (max(side * min(2, span) // span, 1) for side in pixels.shape[:2])
         return Image.fromarray(pixels[:rows, :columns]).resize((PIXELS, PIXELS))
-    pixels = iso.Icon(art[1] if isinstance(art, tuple) else art)._icon_frame().pixels()
+    icon = iso.Icon(art[1] if isinstance(art, tuple) else art)
+    pixels = icon._icon_frame(lambda: renderer._baker).pixels()
     image = Image.frombytes("RGBa", pixels.shape[1::-1], pixels.tobytes()).convert("RGBA")
     thick = image.resize([max(side, max(image.size) // 32) for side in image.size])
     return ImageOps.expand(ImageOps.pad(thick, (PIXELS - 12, PIXELS - 12)), 6)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from isolume.art.artwork import Artwork
 from isolume.art.sprite import Sprite
 from isolume.core.arrays import Array, Positions
 from isolume.core.errors import Error
@@ -46,9 +47,7 @@ class EntityBuilder:
         self._world, self._elements, self._with_units = world, elements, with_units
         self._sprite = cache(lambda name: world.art.sprite(source(name)))
         self._sprite_with_deck = cache(
-            lambda name, deck: (
-                replace(self._sprite(name), deck=deck) if deck else self._sprite(name)
-            )
+            lambda name, deck: self._sprite(name)._with(deck=deck) if deck else self._sprite(name)
         )
         self._own_sprite = cache(self._tile_as_sprite)
 
@@ -79,7 +78,7 @@ class EntityBuilder:
             fields |= {"area": shape.area(world.map.size)} if zone else {"at": shape.at}
         if issubclass(kind, Teleport) and "to" not in fields:
             raise Error("it leads nowhere: give it a 'to', or a map's file as its 'level'")
-        if isinstance(name := fields.get("sprite"), str) and Sprite in types["sprite"][1]:
+        if isinstance(name := fields.get("sprite"), str) and Artwork in types["sprite"][1]:
             fields["sprite"] = self._sprite(name)
         if has_data := "data" in types:
             fields["data"] = element.properties
@@ -183,7 +182,7 @@ class EntityBuilder:
         """
         art, projection = self._world.art, self._world.map.projection
         tile, to_pixels = cast(Any, art._tiles[number]), projection._matrix()[:2, :2]
-        sprite, matrix = art._clips[tile.clip].sprite, tile.matrix
+        sprite, matrix = art._sprite_of(tile), tile.matrix
         cells = sprite.cells
         if not matrix[0, 0]:
             cells, matrix = cells.swapaxes(2, 3), matrix[::-1]

@@ -89,7 +89,7 @@ class Ground:
         drawn, grid = self._map._art._tiles[number], tileset.grid
         if not (drawn and tile.objectgroup):
             return []
-        tall, wide = self._map._art._clips[drawn.clip].sprite.cells.shape[2:4]
+        tall, wide = self._map._art._sprite_of(drawn).cells.shape[2:4]
         # An isometric grid's cell lies at the bottom left of the picture.
         origin = (grid.width / 2, tall - grid.height) if grid.orientation == "isometric" else (0, 0)
         shapes = []

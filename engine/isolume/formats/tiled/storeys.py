@@ -170,7 +170,7 @@ def _top_face(art: Art, tile: Tile) -> float:
 
     A block is as wide as its cell, and its outline is a diamond that is stretched by two sides.
     """
-    opaque, (wide, tall) = art._clips[tile.clip].sprite.cells[0, 0, :, :, 3] >= 128, art._tile_size
+    opaque, (wide, tall) = art._sprite_of(tile).cells[0, 0, :, :, 3] >= 128, art._tile_size
     (across, down), columns = np.diag(tile.matrix), np.flatnonzero(opaque.any(axis=0))
     if down <= 0 or len(columns) < 4 or abs(len(columns) * abs(across) - wide) > wide / 8:
         return np.nan

@@ -13,6 +13,7 @@ import numpy as np
 
 from isolume.art import builtin
 from isolume.art.animation import Animation
+from isolume.art.artwork import Artwork
 from isolume.art.fluid import FluidStyle
 from isolume.art.library import Texture, Tile
 from isolume.art.sprite import Sprite, built_in_name, built_in_sprite
@@ -82,7 +83,7 @@ class Codec:
             return [tag, *map(self._pack, value)]
         if isinstance(value, Table):
             return self._pack(value.dump())
-        if isinstance(value, Sprite | Texture):
+        if isinstance(value, Artwork | Texture):
             return ["art", self._art_name(value)]
         if isinstance(value, Feature):
             if self._rules.features.get(name) is not type(value):
@@ -92,7 +93,7 @@ class Codec:
             return ["record", name, self._pack(_fields(value))]
         return self._pack(msgspec.to_builtins(value))  # a feature's field, which its type restores
 
-    def _art_name(self, picture: Sprite | Texture) -> str:
+    def _art_name(self, picture: Artwork | Texture) -> str:
         if picture not in self._names:
             parts = _fields(picture)
             if isinstance(picture, Sprite) and (name := built_in_name(picture)):
@@ -134,16 +135,20 @@ class Codec:
             return parts[0]
         return TUPLES[tag](*parts)
 
-    def _picture(self, name: str) -> Sprite | Texture:
+    def _picture(self, name: str) -> Artwork | Texture:
         if name not in self._pictures:
             parts = self.decode(self.art[name])
             if "built_in" in parts:
                 self._pictures[name] = built_in_sprite(parts["built_in"])
+            elif "_files" in parts:
+                from isolume.art.models.model import Model  # which most games never import
+
+                self._pictures[name] = Model(**parts)
             else:
                 self._pictures[name] = (
                     Sprite(**parts)._checked() if "cells" in parts else Texture(**parts)
                 )
-        picture: Sprite | Texture = self._pictures[name]
+        picture: Artwork | Texture = self._pictures[name]
         return picture
 
 

@@ -38,6 +38,8 @@ class Surface(Protocol):
     pixel_ratio: float
     _picture: moderngl.Framebuffer
 
+    @property
+    def _baker(self) -> Any: ...
     def _activate(self) -> None: ...
 
 
@@ -61,7 +63,8 @@ class Canvas:
         self._surface, self._ctx, self._batch = surface, device.ctx, Batch()
         self._quad_renderer = QuadRenderer(device, shaders)
         self._sheet = CanvasAtlas(device, lambda: surface._activate(), self._before_restart)
-        self._text_renderer, self._images = TextRenderer(self._sheet), Images(self._sheet)
+        self._text_renderer = TextRenderer(self._sheet)
+        self._images = Images(self._sheet, lambda: surface._baker)
         self._strips = TextStrips(self._sheet, self._text_renderer.coverages)
         self._merges_glyphs = is_software(device.ctx)  # a GPU would gain nothing
         self._shapes = Cache[bytes](1_000_000, lambda data: 200 + len(data))

@@ -1,16 +1,24 @@
 """One frame of a sprite, as an image."""
 
 import os
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from isolume.art.library import TEAM_COLORS
+from isolume.art.artwork import Artwork
+from isolume.art.library import TEAM_COLORS, load_artwork
 from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Array
+from isolume.maps.projection import Projection
 from isolume.render.canvas.quads import Color
 from isolume.render.gpu.pixels import premultiplied
+
+if TYPE_CHECKING:
+    from isolume.art.models.model import Model
+    from isolume.render.models.baker import Baker
 
 SOLID = 160
 """Baked shadows are fainter than this, and so do not count toward a figure's extent."""
@@ -21,34 +29,40 @@ FIRST_TEAM = tuple(channel / 255 for channel in bytes.fromhex(TEAM_COLORS)[:3])
 
 @dataclass(frozen=True)
 class Icon:
-    """A frame of a sprite, cut down to what is drawn in it."""
+    """A frame of a sprite or a model, cut down to what is drawn in it."""
 
-    sprite: Sprite | str | os.PathLike[str]
-    """A sprite, a built-in one's name, or a path for `Sprite.load`."""
+    sprite: Artwork | str | os.PathLike[str]
+    """A sprite or a model, a built-in sprite's name, or a path to load."""
     animation: str | None = None
     """The name of one of the sprite's animations."""
     _: KW_ONLY
     seconds: float = 0
     """How far into the animation the frame is."""
     facing: int = 0
-    """Which facing is shown, counted clockwise from the one that looks at the viewer."""
+    """The facing, counted clockwise from the one that looks at the viewer. A model has 8."""
     team_color: Color = FIRST_TEAM
     """What the sprite's team colour becomes."""
     portrait: bool = False
     """Whether to show only the head and shoulders, as a square."""
 
-    def _icon_frame(self) -> "IconFrame":
-        sprite = Sprite.load(self.sprite)
-        animations = sprite.animations
-        usual = "idle" if "idle" in animations else next(iter(animations))
-        animation = checks.choice("animation", self.animation or usual, animations)
-        frames, shown = (
-            animation.frames,
-            int(checks.number("seconds", self.seconds, 0) * animation.fps),
+    def _icon_frame(self, baker: "Callable[[], Baker] | None" = None) -> "IconFrame":
+        """Resolve it to one frame. That of a model needs a renderer's baker."""
+        art, facing = load_artwork(self.sprite), checks.integer("facing", self.facing)
+        name, seconds = (
+            self.animation or art._default_animation,
+            checks.number("seconds", self.seconds, 0),
         )
+        checks.choice("animation", name, art.animations)
+        if baker and not isinstance(art, Sprite):
+            art = baker().icon(
+                cast("Model", art), name, facing, seconds > 0, Projection()._matrix()
+            )
+        sprite = Sprite.load(art)
+        animation = sprite.animations[name]
+        frames, shown = animation.frames, int(seconds * animation.fps)
         return IconFrame(
             sprite,
-            checks.integer("facing", self.facing) % len(sprite.cells),
+            facing % len(sprite.cells),
             tuple(frames),
             frames[shown % len(frames) if animation.loop else min(shown, len(frames) - 1)],
             checks.color("team_color", self.team_color),

@@ -5,14 +5,15 @@ import itertools
 import math
 import os
 from collections import OrderedDict, defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.art import builtin
+from isolume.art.artwork import Artwork
 from isolume.art.images import Source, is_pixel_art, read_pixels
-from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.cache import Cache
@@ -25,7 +26,10 @@ from isolume.render.canvas.quads import QUAD, Color
 from isolume.render.canvas.sheet import SHELF_STEP, CanvasAtlas, Texels
 from isolume.render.gpu.pixels import premultiplied, shrunk
 
-ImageSource = Source | Sprite | Icon
+if TYPE_CHECKING:
+    from isolume.render.models.baker import Baker
+
+ImageSource = Source | Artwork | Icon
 SPARE_BATCHES = 4
 """An image that this many batches did not use gives its room to a new one of the same size."""
 
@@ -55,8 +59,8 @@ class Use(NamedTuple):
 class Images:
     """Loads and caches the canvas's images, and makes the quads that show them."""
 
-    def __init__(self, sheet: CanvasAtlas) -> None:
-        self._sheet, self._numbers = sheet, itertools.count()
+    def __init__(self, sheet: CanvasAtlas, baker: "Callable[[], Baker]") -> None:
+        self._sheet, self._baker, self._numbers = sheet, baker, itertools.count()
         self._pictures = Cache[Picture](64_000_000, lambda picture: 4096 + picture.pixels.nbytes)
         self._icon_frames = Cache[IconFrame](256, lambda icon_frame: 1)
         self._quads = Cache[bytes](1024, lambda data: 1)
@@ -74,8 +78,8 @@ class Images:
 
     def picture(self, source: ImageSource) -> Picture:
         """Return the pixels of a source, from the cache if it has been read before."""
-        if isinstance(source, Icon | Sprite) or builtin.is_name(source):
-            icon_frame = self._icon_frames.get(source, _icon_frame, source)
+        if isinstance(source, Icon | Artwork) or builtin.is_name(source):
+            icon_frame = self._icon_frames.get(source, self._icon_frame, source)
             return self._pictures.get(icon_frame, self._cut, icon_frame)
         if isinstance(source, str | os.PathLike):
             return self._from_file(os.fspath(source))
@@ -83,6 +87,9 @@ class Images:
         pixels = read_pixels(source)
         key = pixels.shape, hashlib.sha1(pixels.data, usedforsecurity=False).digest()
         return self._pictures.get(key, self._new, pixels, True)
+
+    def _icon_frame(self, source: Icon | Artwork | str) -> IconFrame:
+        return (source if isinstance(source, Icon) else Icon(source))._icon_frame(self._baker)
 
     def _cut(self, icon_frame: IconFrame) -> Picture:
         return Picture(
@@ -170,10 +177,6 @@ class Images:
         if self.uses is not None:
             self.uses.add(Use(picture.number, texels, picture.path, picture.stamp))
         return texels
-
-
-def _icon_frame(source: Icon | Sprite | str) -> IconFrame:
-    return (source if isinstance(source, Icon) else Icon(source))._icon_frame()
 
 
 def _halved(side: int, shown: float, largest: int) -> int:

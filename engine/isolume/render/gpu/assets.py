@@ -3,12 +3,13 @@
 import math
 import time
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import product
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
 from isolume.art.animation import Animation
+from isolume.art.artwork import Artwork
 from isolume.art.library import MAX_CLIPS, Art, Clip, Texture
 from isolume.art.sprite import Sprite, built_in_name
 from isolume.core.arrays import Array
@@ -17,9 +18,27 @@ from isolume.render.gpu.device import Device, TableTexture
 from isolume.render.gpu.pictures import Picture, PictureAtlas
 from isolume.render.gpu.shaders import Uniforms
 
+if TYPE_CHECKING:
+    from isolume.art.models.model import Model
+
 SAMPLERS = {"atlas": 0, "pictures": 1, "clips": 2, "textures": 3, "fluids": 4}
 SPARE_MARK_SPRITES = 64
 """How many sprites stay in the tables after marks have stopped showing them."""
+_BLANK = Sprite(np.zeros((1, 1, 1, 1, 4), np.uint8), (0, 0), {"idle": Animation([0])}, True)
+LOOPS, HAS_TEAM_COLOR, GLOWS_AT_NIGHT, HAS_BAKED_SUN, IS_MODEL = (1 << n for n in range(5))
+"""The traits of a clip, as `clip_at` reads them."""
+
+
+class BakedClip(NamedTuple):
+    """The frames of a model's animation, which are in the atlas."""
+
+    key: object
+    """It is the same for the same frames at any resolution."""
+    rows: Array
+    """[colours, normals or glow; facing × frames + frame]: its rows of the picture table."""
+    frames: int
+    facings: int
+    fps: float
 
 
 class GpuAssets:
@@ -29,7 +48,9 @@ class GpuAssets:
     after those.
     """
 
-    def __init__(self, device: Device, pictures: PictureAtlas, art: Art) -> None:
+    def __init__(self, device: Device, pictures: PictureAtlas, art: Art, projection: Array) -> None:
+        self.projection = projection
+        """The map's matrix from (x, y, z) to pixels at zoom 1, by which models are measured."""
         self._device, self._pictures, self._art = device, pictures, art
         self._mark_clips: dict[str, int] = {}
         """The clip of each sprite that only marks show, by its digest."""
@@ -37,6 +58,8 @@ class GpuAssets:
         """Whether built-in sprites get their normal maps. It takes effect at the next `use`."""
         self.version = 0
         """Rises whenever art is added."""
+        self.reach_version = 0
+        """Rises when `measure` corrects the reach of a clip."""
         self._reset()
 
     def _reset(self) -> None:
@@ -49,6 +72,10 @@ class GpuAssets:
         self._min_pixel_art_density = math.inf
         self.reach = np.zeros((0, 4))
         """[clip]: (left, top, right, bottom) of all its frames, in pixels from the pivot."""
+        self.models: dict[int, tuple[Model, str]] = {}
+        """The model and the name of the animation, for each clip that is a model's."""
+        self._baked_rows: dict[object, tuple[int, BakedClip]] = {}
+        """Where in the picture table each baked clip is, by its key."""
         self._alignments: set[tuple[float, float, bool]] = set()
         """For sprites' frames: the scale, the greatest common divisor of the box, and smoothness.
         """
@@ -64,7 +91,7 @@ class GpuAssets:
         self.all_smooth = True
         """Whether no sprite is pixel art."""
 
-    def use(self, marked: Sequence[Sprite] = (), seconds: float = math.inf) -> Uniforms:
+    def use(self, marked: Sequence[Artwork] = (), seconds: float = math.inf) -> Uniforms:
         """Upload any new art, bind the atlas and tables, and return the uniforms to read them.
 
         `marked` are the sprites that marks show in this frame. Sprites that are new since the
@@ -101,11 +128,45 @@ class GpuAssets:
         for name, table in self._tables.items():
             table.use(SAMPLERS[name])
 
-    def clip(self, sprite: Sprite) -> int:
+    def clip(self, sprite: Artwork) -> int:
         """Return the clip that shows a sprite at rest. It must have been given to `use`."""
         return (
             self._art._clip(sprite) if self._art._has(sprite) else self._mark_clips[sprite._digest]
         )
+
+    def measure(self, clips: Iterable[int]) -> bool:
+        """Find the reach of models' clips, and return whether any was other than its estimate."""
+        version = self.reach_version
+        for clip in clips:
+            model, animation = self.models[clip]
+            if ((reach := model._reach(animation, self.projection)) != self.reach[clip]).any():
+                self.reach[clip], self.reach_version = reach, self.reach_version + 1
+                self._update_extent()
+        return version != self.reach_version
+
+    def show(self, clip: int, baked: BakedClip | None) -> None:
+        """Make a model's clip show baked frames, or with None a blank picture. Call `bind` next."""
+        self._tables["clips"].overwrite(2 * clip, self._model_rows(*self.models[clip], baked))
+
+    def _model_rows(self, model: "Model", animation: str, baked: BakedClip | None) -> Array:
+        baked, table = baked or self._blank_frames, self._tables["pictures"]
+        first, old = self._baked_rows.get(baked.key, (None, None))
+        if first is None:
+            first, self._world_rows = table.extend(baked.rows.reshape(-1, 4)), table.count
+        elif old is not baked:
+            table.overwrite(first, baked.rows.reshape(-1, 4))
+        self._baked_rows[baked.key], step = (first, baked), baked.rows[0].size // 4
+        traits = LOOPS * model.animations[animation].loop + HAS_TEAM_COLOR * model.team_color
+        glow = first + 2 * step if model._glows else -1
+        frames = first, baked.frames, baked.facings, baked.fps
+        return np.array([frames, (traits + HAS_BAKED_SUN + IS_MODEL, 0, glow, first + step)])
+
+    @property
+    def _blank_frames(self) -> BakedClip:
+        if "blank" in self._baked_rows:
+            return self._baked_rows["blank"][1]
+        rows = self._pictures.frame(_BLANK, 0, 0, "cells", False).rows((0, 0), 1, True)
+        return BakedClip("blank", np.tile(rows, (3, 1, 1, 1)), 1, 1, 1)
 
     def digests(self) -> Iterable[str]:
         """Return the digests of all the sprites and textures that this world uses."""
@@ -129,12 +190,13 @@ class GpuAssets:
         """Return True unless a pixel-art texture is magnified when a tile is this many pixels."""
         return tile_pixels <= self._min_pixel_art_density
 
-    def _upload_new_art(self, mark_sprites: dict[str, Sprite], deadline: float) -> None:
+    def _upload_new_art(self, mark_sprites: dict[str, Artwork], deadline: float) -> None:
         art = self._art
         shapes = [texture.pixels.shape for texture in art._textures[self._counts[0] :]]
-        shapes += [clip.sprite.cells.shape[2:] for clip in art._clips[self._counts[1] :]]
+        added = [clip.sprite for clip in art._clips[self._counts[1] :]] + [*mark_sprites.values()]
+        shapes += [each.cells.shape[2:] for each in added if isinstance(each, Sprite)]
         self._pictures.collect()
-        self._pictures.fit([*shapes, *(each.cells.shape[2:] for each in mark_sprites.values())])
+        self._pictures.fit(shapes)
         counts = len(art._textures), len(art._clips), len(art._fluids) - 1
         if self._generation != (self._pictures.generation, self.built_in_normals):
             self._reset()
@@ -164,6 +226,8 @@ class GpuAssets:
         if (textures, fluids) != (len(art._textures), len(art._fluids) - 1) or has_new_tiles:
             return True
         for sprite, animation in art._clips[clips:]:
+            if not isinstance(sprite, Sprite):
+                continue
             frames = product(self._parts(sprite), range(len(sprite.cells)), animation.frames)
             for part, facing, number in frames:
                 if not self._pictures.has_frame(sprite, facing, number, part):
@@ -176,8 +240,8 @@ class GpuAssets:
         """Stand in for the clips that are not ready. They are dropped as the clips of marks are."""
         if self._mark_clips or len(self.reach) < len(self._art._clips):
             self._drop_mark_clips()
-            blank, self.version = _blank_clip(), self.version + 1
-            self._add_clips([blank] * (len(self._art._clips) - self._counts[1]), {blank.sprite})
+            blank, self.version = Clip(_BLANK, _BLANK.animations["idle"]), self.version + 1
+            self._add_clips([blank] * (len(self._art._clips) - self._counts[1]), {_BLANK})
 
     def _parts(self, sprite: Sprite) -> list[str]:
         """Return which of "cells", "glow" and "normals" are drawn of a sprite."""
@@ -193,21 +257,28 @@ class GpuAssets:
         self.reach, self.durations = self.reach[:clips], self.durations[:clips]
         self.glows, self.swaying = self.glows[:clips], self.swaying[:clips]
         self.frame_rates = self.frame_rates[:clips]
+        self.models = {clip: each for clip, each in self.models.items() if clip < clips}
 
-    def _add_clips(self, clips: list[Clip], tiles: set[Sprite]) -> None:
+    def _add_clips(self, clips: list[Clip], tiles: set[Artwork]) -> None:
         if clips:
-            reach = [self._add_clip(clip, clip.sprite in tiles) for clip in clips]
+            reach = [
+                self._add_sprite_clip(art, animation, art in tiles)
+                if isinstance(art, Sprite)
+                else self._add_model_clip(cast("Model", art), animation)
+                for art, animation in clips
+            ]
             durations = [a.duration if a.loop else np.inf for _, a in clips]
             self.reach = np.concatenate([self.reach, reach])
             self.durations = np.concatenate([self.durations, durations])
-            self.glows = np.concatenate([self.glows, [s.glow is not None for s, _ in clips]])
-            self.swaying = np.concatenate([self.swaying, [s.sway > 0 for s, _ in clips]])
+            self.glows = np.concatenate([self.glows, [s._glows for s, _ in clips]])
+            sways = [isinstance(s, Sprite) and s.sway > 0 for s, _ in clips]
+            self.swaying = np.concatenate([self.swaying, sways])
             rates = [a.fps * (len({*a.frames}) > 1) for _, a in clips]
             self.frame_rates = np.concatenate([self.frame_rates, rates])
-            self.extent = (
-                float(abs(self.reach[:, ::2]).max()),
-                float(-self.reach[:, 1].min(initial=0)),
-            )
+            self._update_extent()
+
+    def _update_extent(self) -> None:
+        self.extent = float(abs(self.reach[:, ::2]).max()), float(-self.reach[:, 1].min(initial=0))
 
     def _add_world_art(self) -> None:
         art, (textures, clips, fluids) = self._art, self._counts
@@ -235,8 +306,17 @@ class GpuAssets:
         )
         self._tables["textures"].extend([(first, texture.span, 0, 0)])
 
-    def _add_clip(self, clip: Clip, is_tile: bool) -> Array:
-        sprite, animation = clip
+    def _add_model_clip(self, model: "Model", animation: Animation) -> Array:
+        """Add a clip that is blank until `show`. It takes the reach of the default animation."""
+        name = next(name for name, each in model.animations.items() if each is animation)
+        clip = self._tables["clips"].extend(self._model_rows(model, name, None)) // 2
+        self.models[clip] = model, name
+        self.has_team_color |= model.team_color
+        self.has_normals = True
+        self._alignments.add((1, math.nan, True))
+        return model._reach(model._default_animation, self.projection)
+
+    def _add_sprite_clip(self, sprite: Sprite, animation: Animation, is_tile: bool) -> Array:
         facings, firsts, boxes = len(sprite.cells), [], []
         has_baked_sun = self.built_in_normals and built_in_name(sprite) is not None
         for part in "cells", "glow", "normals":
@@ -253,9 +333,8 @@ class GpuAssets:
             rows = np.array([distinct[frame] for frame in frames])
             firsts.append(self._tables["pictures"].extend(rows.reshape(-1, 4)))
             boxes.append(rows[:, 0])
-        traits = (
-            animation.loop + 2 * sprite.team_color + 4 * sprite.glow_at_night + 8 * has_baked_sun
-        )
+        traits = LOOPS * animation.loop + HAS_TEAM_COLOR * sprite.team_color
+        traits += GLOWS_AT_NIGHT * sprite.glow_at_night + HAS_BAKED_SUN * has_baked_sun
         self._tables["clips"].extend(
             [
                 (firsts[0], len(animation.frames), facings, animation.fps),
@@ -276,11 +355,4 @@ class GpuAssets:
             whole = all(side.is_integer() for side in box)
             alignment = math.gcd(*map(int, box), 1024) if whole else math.nan
             self._alignments.add((scale, alignment, sprite.smooth or not whole))
-        head = [side * scale for side in box], (1 / scale, not sprite.smooth, picture.hard_from, 0)
-        return np.concatenate([head, picture.levels], dtype=np.float32)
-
-
-@cache
-def _blank_clip() -> Clip:
-    sprite = Sprite(np.zeros((1, 1, 1, 1, 4), np.uint8), (0, 0), {"idle": Animation([0])}, True)
-    return Clip(sprite, sprite.animations["idle"])
+        return picture.rows(sprite.pivot, scale, sprite.smooth)

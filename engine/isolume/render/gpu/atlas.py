@@ -38,6 +38,10 @@ class Atlas:
         self._texture: moderngl.TextureArray | None = None
         self._shelves: dict[int, tuple[int, int]] = {}
         self._bottom = 0
+        self._heights: dict[int, int] = {}
+        """The height of each shelf, by its top."""
+        self._gaps: dict[int, list[list[int]]] = {}
+        """By the height of their shelves: the [top, left, right] of spans that have been freed."""
         self._dirty: dict[int, tuple[int, int, int]] = {}
         """By the top of each shelf: its height, and the (left, right) span still to upload."""
 
@@ -78,17 +82,44 @@ class Atlas:
             pixels = shrunk(pixels, (width + 1) // 2, (height + 1) // 2)
         return [*boxes, *boxes[-1:] * (LEVELS - len(boxes)), *outlines.reshape(-1, 4).tolist()]
 
+    def remove(self, pictures: list[Array]) -> None:
+        """Free the room of pictures for later ones. Each is the rows that `add` returned."""
+        boxes = np.concatenate([each[:LEVELS] for each in pictures]).astype(int)
+        spans = (boxes[:, [1, 0, 0]] + (-1, -1, 1) + boxes[:, 2:3] * (0, 0, 1)).tolist()
+        spans += [gap for gaps in self._gaps.values() for gap in gaps]
+        self._gaps, last = {}, [-1, 0, 0]
+        for span in sorted(spans):
+            if span[0] == last[0] and span[1] <= last[2]:
+                last[2] = max(last[2], span[2])
+            else:
+                self._gaps.setdefault(self._heights[span[0]], []).append(last := span)
+
     def _reserve(self, width: int, height: int) -> tuple[int, int]:
         height = -(-height // SHELF_STEP) * SHELF_STEP
+        left, top = self._take_gap(width, height) or self._take_shelf(width, height)
+        _, start, end = self._dirty.get(top, (0, left, 0))
+        self._dirty[top] = self._heights[top], min(start, left), max(end, left + width)
+        return left, top
+
+    def _take_gap(self, width: int, height: int) -> tuple[int, int] | None:
+        for shelf in range(height, 2 * height, SHELF_STEP) if self._gaps else ():
+            for gap in self._gaps.get(shelf, ()):
+                top, left, right = gap
+                if left + width <= right:
+                    gap[1] += width
+                    self._texels[top : top + height, left : left + width] = 0
+                    return left, top
+        return None
+
+    def _take_shelf(self, width: int, height: int) -> tuple[int, int]:
         left, top = self._shelves.get(height, (self.width, 0))
         if left + width > self.width:
             left, top = 0, self._bottom
             if top % self.height + height > self.height:
                 top += -top % self.height
             self._make_room(top // self.height + 1)
-            self._bottom = top + height
+            self._bottom, self._heights[top] = top + height, height
         self._shelves[height] = left + width, top
-        self._dirty[top] = height, self._dirty.get(top, (0, left))[1], left + width
         return left, top
 
     def _make_room(self, pages: int) -> None:

@@ -21,7 +21,7 @@ from isolume.render.quality import is_software
 Item = TypeVar("Item")
 TABLE_WIDTH = 1024  # as in lib/art.glsl
 POINTS_IN_A_PART = 8000
-GL_FUNCTIONS = {"glBindFramebuffer": 2, "glBlitFramebuffer": 10, "glFlush": 0}
+GL_FUNCTIONS = {"glBindFramebuffer": 2, "glBlitFramebuffer": 10, "glFlush": 0, "glTexParameteri": 3}
 """With the number of their arguments, which are all integers."""
 GL_READ_FRAMEBUFFER, GL_COLOR_AND_DEPTH, GL_NEAREST = 0x8CA8, 0x4100, 0x2600
 
@@ -65,6 +65,11 @@ class Device:
         depth.compare_func, depth.filter = "", (moderngl.NEAREST, moderngl.NEAREST)
         depth.repeat_x = depth.repeat_y = False
         return self.ctx.framebuffer(self.texture(size), depth)
+
+    def multisampled_target(self, size: tuple[int, int], samples: int) -> moderngl.Framebuffer:
+        """Return a framebuffer with depth, which `blit` resolves into another."""
+        color = self.ctx.renderbuffer(size, samples=samples)
+        return self.ctx.framebuffer(color, self.ctx.depth_renderbuffer(size, samples=samples))
 
     def blit(
         self,
@@ -222,6 +227,13 @@ class TableTexture:
             self._uploaded = 0
         self._rows[first : self.count] = rows
         return first
+
+    def overwrite(self, first: int, rows: Any) -> None:
+        """Replace (n, 4) rows from an index on."""
+        self._rows[first : first + len(rows)] = rows
+        top, bottom = first // TABLE_WIDTH, -(-(first + len(rows)) // TABLE_WIDTH)
+        lines = self._rows.reshape(-1, TABLE_WIDTH, 4)
+        self._device.write(self._texture, lines[top:bottom], top=top)
 
     def truncate(self, count: int) -> None:
         """Keep only the first `count` rows."""

@@ -31,12 +31,24 @@ class Picture(NamedTuple):
     levels: Array
     """The rows that `Atlas.add` returned for it."""
 
+    @property
+    def texels(self) -> int:
+        """About how much of the atlas it takes."""
+        return (self.box[3] + SHELF_STEP) * (self.box[2] + 2) * 4 // 3 + SMALL_LEVELS
+
+    def rows(self, pivot: tuple[float, float], scale: float, smooth: bool) -> Array:
+        """Return its rows of the table in lib/art.glsl. `scale` is pixels for each texel."""
+        left, top, width, height = self.box
+        box = [side * scale for side in (left - pivot[0], top - pivot[1], width, height)]
+        head = box, (1 / scale, not smooth, self.hard_from, 0)
+        return np.concatenate([head, self.levels], dtype=np.float32)
+
 
 class PictureAtlas:
     """An atlas keyed by content, so worlds share pictures, and a reloaded game uploads none.
 
-    A picture lives as long as a scene that the renderer keeps has it. The atlas cannot free one
-    alone, so once most of it is unused it is emptied, and each scene adds its own pictures again.
+    A picture lives as long as a scene that the renderer keeps has it. Once most of the atlas
+    is unused it is emptied, and each scene adds its own pictures again.
     """
 
     def __init__(self, device: Device, in_use: Callable[[], set[str]]) -> None:
@@ -73,8 +85,8 @@ class PictureAtlas:
         if texture.digest not in self._pictures:
             solid = np.array(texture.pixels)
             solid[..., 3], (height, width) = 255, solid.shape[:2]
-            levels = self._add(texture.digest, solid, pixels.WRAP)
-            self._pictures[texture.digest] = Picture((0, 0, width, height), 0.0, levels)
+            levels = np.array(self.atlas.add(solid, pixels.WRAP), np.float32)
+            self._keep(texture.digest, texture.digest, Picture((0, 0, width, height), 0.0, levels))
         return self._pictures[texture.digest]
 
     def has_frame(self, sprite: Sprite, facing: int, number: int, part: str) -> bool:
@@ -89,17 +101,21 @@ class PictureAtlas:
             if part != "cells":  # a glow or normal map takes the alpha of its frame
                 there = pixels.gives_light(cell) if part == "glow" else True
                 cell[..., 3] = sprite.cells[facing, number, :, :, 3] * there
-            left, top, right, bottom = pixels.drawn_box(cell)
-            # Trimmed to even texels, so that the half-size level lines up with the screen's pixels.
-            # A tile's gutter repeats its edge, so it keeps a clear margin wherever it had one.
-            step, margin = (4, 1) if is_tile else (2, 0)
-            left, top = (max((side - margin) // step * step, 0) for side in (left, top))
-            right, bottom = (-(-(side + margin) // step) * step for side in (right, bottom))
-            trimmed = pixels.premultiplied(cell[top:bottom, left:right].copy())
-            levels = self._add(sprite._digest, trimmed, pixels.CLAMP if is_tile else pixels.CLEAR)
-            box = left, top, trimmed.shape[1], trimmed.shape[0]
-            self._pictures[key] = Picture(box, _hard_from(trimmed) if is_tile else 0.0, levels)
+            self._keep(key, sprite._digest, self.pack(cell, is_tile))
         return self._pictures[key]
+
+    def pack(self, cell: Array, is_tile: bool) -> Picture:
+        """Trim [y, x, RGBA] bytes, and put them in the atlas. The caller keeps the result."""
+        left, top, right, bottom = pixels.drawn_box(cell)
+        # Trimmed to even texels, so that the half-size level lines up with the screen's pixels.
+        # A tile's gutter repeats its edge, so it keeps a clear margin wherever it had one.
+        step, margin = (4, 1) if is_tile else (2, 0)
+        left, top = (max((side - margin) // step * step, 0) for side in (left, top))
+        right, bottom = (-(-(side + margin) // step) * step for side in (right, bottom))
+        trimmed = pixels.premultiplied(cell[top:bottom, left:right].copy())
+        levels = self.atlas.add(trimmed, pixels.CLAMP if is_tile else pixels.CLEAR)
+        box = left, top, trimmed.shape[1], trimmed.shape[0]
+        return Picture(box, _hard_from(trimmed) if is_tile else 0.0, np.array(levels, np.float32))
 
     def _frames(self, sprite: Sprite, part: str) -> Array:
         """Return all the frames of a part. A built-in sprite's normals are read only now."""
@@ -110,12 +126,9 @@ class PictureAtlas:
         frames: Array = getattr(sprite, part)
         return frames
 
-    def _add(self, digest: str, texels: Array, gutter: int) -> Array:
-        levels = np.array(self.atlas.add(texels, gutter), np.float32)
-        height, width = texels.shape[:2]
-        size = (height + SHELF_STEP) * (width + 2) + SMALL_LEVELS
-        self._texels[digest] = self._texels.get(digest, 0) + size
-        return levels
+    def _keep(self, key: Hashable, digest: str, picture: Picture) -> None:
+        self._pictures[key] = picture
+        self._texels[digest] = self._texels.get(digest, 0) + picture.texels
 
 
 def _hard_from(texels: Array) -> float:

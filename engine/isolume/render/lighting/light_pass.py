@@ -371,13 +371,7 @@ class LightPass:
         if has_scenery:
             _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
             for floor in self._layers(stages.shadowed.target, frame.view):
-                sprites.draw_list(
-                    frame,
-                    sprites.scenery_casters,
-                    "sprite_shadow.glsl",
-                    strength=1.0,
-                    drawn_floor=floor,
-                )
+                sprites.draw_shadows(frame, False, strength=1.0, drawn_floor=floor)
             frame.ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
 
     def _draw_lamps(self, frame: Frame, key: object, lit: bool) -> Stage:
@@ -441,10 +435,7 @@ class LightPass:
         target.clear(1, 1, 1, 1)
         _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
         for floor in self._layers(target, frame.view):
-            uniforms = {"strength": float(sprites.crowd_fade), "drawn_floor": floor}
-            sprites.draw_list(
-                frame, sprites.unit_casters, "sprite_shadow.glsl", "UNITS", **uniforms
-            )
+            sprites.draw_shadows(frame, True, strength=float(sprites.crowd_fade), drawn_floor=floor)
         frame.ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
         return sprites.shadowed_cells(frame.view, self._map)
 

@@ -49,7 +49,7 @@ class TileShapes(NamedTuple):
 
 def _is_solid(art: Art, tile: Tile, x: Array, y: Array) -> Mask:
     """Return whether a tile's art is solid at points, counted in cells from its cell's middle."""
-    alpha = art._clips[tile.clip].sprite.cells[0, 0, :, :, 3]
+    alpha = art._sprite_of(tile).cells[0, 0, :, :, 3]
     (a, b), (c, d) = tile.matrix.tolist()
     right, down = x * art._tile_size[0] - tile.center[0], y * art._tile_size[1] - tile.center[1]
     determinant = a * d - b * c or 1e-9

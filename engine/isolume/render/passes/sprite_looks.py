@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.art.library import Art
+from isolume.art.sprite import Sprite
 from isolume.core.arrays import Array
 from isolume.core.kernels import inlined, kernel, lean, whole
 from isolume.render.cells import Cells
@@ -128,8 +129,9 @@ def gear_clips(art: Art) -> Array:
     for sprite in art._sprites:
         own = clips[first : first + len(sprite.animations)]
         own["name"] = [names.setdefault(name, len(names)) for name in sprite.animations]
-        own["siblings"], own["glows"] = (first, first + len(own)), sprite.glow is not None
-        own["facings"], own["z_index"] = len(sprite.z_index), np.resize(sprite.z_index, 64)
+        own["siblings"], own["glows"] = (first, first + len(own)), sprite._glows
+        z_index = sprite.z_index if isinstance(sprite, Sprite) else (1,)
+        own["facings"], own["z_index"] = len(z_index), np.resize(z_index, 64)
         first += len(own)
     return clips
 

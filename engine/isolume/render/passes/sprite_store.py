@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from operator import or_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,11 @@ from isolume.core.schema import NONE, OWN
 from isolume.core.table import Table
 from isolume.render.extract import Extract
 from isolume.render.fog import FogOfWar
-from isolume.render.frame import Frame
+from isolume.render.frame import PICTURE_UNIT, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.records import RecordTexture
-from isolume.render.gpu.shaders import Shaders
+from isolume.render.gpu.shaders import Program, Shaders
 from isolume.render.marks import Ghost
 from isolume.render.passes import sprite_looks
 from isolume.render.passes import sprite_records as layout
@@ -200,6 +200,13 @@ class SpriteStore:
         )
         return pairs.view(GEAR_ENTRY)[:, 0]
 
+    def program(self, frame: Frame, *variant: str, **uniforms: Any) -> Program:
+        """Return a shader that reads the records, with them bound."""
+        self.texture.texture.use(PICTURE_UNIT)
+        return frame.program(
+            *variant, *self.defines, records=PICTURE_UNIT, to_looks=self.to_looks, **uniforms
+        )
+
     def update(self, frame: Frame, extract: Extract, fog: FogOfWar) -> None:
         """Bring the records up to date, and mark in the kept picture the scenery that changed."""
         map, scenery = extract.map, extract.map.scenery._table
@@ -214,7 +221,8 @@ class SpriteStore:
         frame.uniforms["tick"] = self.tick = extract.clock.ticks & 0x3FFFFFFF
         view, relief = frame.view, map._surface.relief()
         self._note_looks(frame, extract, tables, bool(effects))
-        shape = frame.epoch, map._surface.version, self._assets.version, self.layouts, self._bounds
+        art = self._assets.version, self._assets.reach_version
+        shape = frame.epoch, map._surface.version, art, self.layouts, self._bounds
         key = shape, view.key, frame.shadow_window, frame.quality, frame.uniforms["wind"]
         if self._params_key != (key, frame.uniforms["sun"]):
             self._params_key = key, frame.uniforms["sun"]
@@ -287,7 +295,8 @@ class SpriteStore:
                 self._worn = np.full((self.to_looks, GEAR_SLOTS), NONE, np.int32)
             if len(self._gear_clips) != len(extract.map._art._clips):
                 self._gear_clips = sprite_looks.gear_clips(extract.map._art)
-        key = self._assets.version, [table.stamp("scale", "lift", "gear") for table in tables]
+        stamps = [table.stamp("scale", "lift", "gear") for table in tables]
+        key = self._assets.version, self._assets.reach_version, stamps
         if self._bounds_key != key:
             self._bounds_key, old = key, self._bounds
             self._bounds = _look_bounds(tables, self._gear_clips, self._assets.reach, old)

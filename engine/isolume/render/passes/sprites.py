@@ -6,7 +6,8 @@ picture. So are its soft texels, for as long as nothing moves behind them.
 """
 
 import copy
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,10 +17,10 @@ from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render.cells import Cells
 from isolume.render.extract import Extract
 from isolume.render.fog import FogOfWar
-from isolume.render.frame import PICK, PICTURE_UNIT, VARIED_LIGHT, Frame
+from isolume.render.frame import PICK, VARIED_LIGHT, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances
-from isolume.render.gpu.shaders import Program, Shaders
+from isolume.render.gpu.shaders import Shaders
 from isolume.render.heights import heights_around
 from isolume.render.marks import Ghost
 from isolume.render.passes import sprite_lists as lists
@@ -39,6 +40,10 @@ from isolume.render.passes.sprite_records import (
 from isolume.render.passes.sprite_store import GHOST, NO_ENTRIES, Segment, SpriteStore
 from isolume.render.view import View
 
+if TYPE_CHECKING:
+    from isolume.render.passes.models import ModelPass
+
+ModelPassMaker = Callable[[GpuAssets, SpriteStore], "ModelPass"]
 MAX_TRACKED = 1000
 """With more moving sprites than this in view, they are taken to be everywhere."""
 NO_FLUID = np.zeros((0, 0), np.uint8)
@@ -72,8 +77,12 @@ class SpriteList:
 class SpritePass:
     """Sorts and draws scenery, units, bodies and projectiles."""
 
-    def __init__(self, device: Device, shaders: Shaders, assets: GpuAssets) -> None:
-        self._device, self._assets = device, assets
+    def __init__(
+        self, device: Device, shaders: Shaders, assets: GpuAssets, model_pass: ModelPassMaker
+    ) -> None:
+        """`model_pass` is called once there is a model to draw."""
+        self._device, self._assets, self._make_model_pass = device, assets, model_pass
+        self._models: ModelPass | None = None
         self.store = SpriteStore(device, shaders, assets)
         self._still, self._still_soft, self._animated, self._blended = (
             SpriteList(device) for _ in range(4)
@@ -102,10 +111,17 @@ class SpritePass:
         old, self._keys[name] = self._keys.get(name), key
         return old != key
 
-    def update(self, frame: Frame, extract: Extract, fog: FogOfWar) -> None:
+    def update(self, frame: Frame, extract: Extract, fog: FogOfWar, ghost: Ghost | None) -> None:
         """Bring the records up to date, and upload each list of them that has changed."""
         store, uniforms = self.store, frame.uniforms
         store.update(frame, extract, fog)
+        if ghost:
+            store.put_ghost(extract, ghost)
+        if self._models or self._assets.models:
+            self._models = self._models or self._make_model_pass(self._assets, store)
+            while self._models.measure(ghost is not None):
+                store.update(frame, extract, fog)
+            self._models.update(frame)
         if self._is_new(
             "defines",
             (
@@ -120,7 +136,8 @@ class SpritePass:
         grouping = store.layouts, [each.grouping for each in store.segments]
         scenery, units = ((each.changes, each.look_changes) for each in store.segments[:2])
         built = units * extract.has_buildings
-        if self._is_new("grouping", (grouping, scenery, built, self._assets.version)):
+        art = self._assets.version, self._models and self._models.scenery_changes
+        if self._is_new("grouping", (grouping, scenery, built, art)):
             self._regroup()
         if frame.mode != PICK:
             self._prepare_extras(frame, extract)
@@ -133,8 +150,6 @@ class SpritePass:
         `tested` are the boxes of the plane in which later passes test depth. None is everywhere.
         """
         store = self.store
-        if ghost:
-            store.put_ghost(extract, ghost)
         changes = [(each.changes, each.look_changes) for each in store.segments]
         tick = store.tick * any(each.is_moving for each in store.segments)
         others = ghost and ghost[1:3], extract.map.fluid.store.version, self._silhouettes.version
@@ -180,7 +195,11 @@ class SpritePass:
         self._moving = _joined(*(each.entries(MOVING) for each in (units, *others)))
         built = _joined(units.entries(STILL), units.entries(ANIMATED))
         words = store.records[_joined(built, built + store.to_looks)].tobytes()
-        changes = scenery.changes, scenery.look_changes
+        changes = (
+            scenery.changes,
+            scenery.look_changes,
+            self._models and self._models.scenery_changes,
+        )
         self.scenery_key = store.layouts, self._assets.version, changes, words
         quads = len(units.entries(MOVING)) + len(built)
         dense = 4 * (np.count_nonzero(units.slots.state) - quads) > 3 * units.used
@@ -294,6 +313,8 @@ class SpritePass:
             few.set(entries[~np.isin(entries, fading)] if len(fading) else entries)
             setattr(part, name, few)
         part._rows_as_points = None
+        if self._models:
+            part._models = self._models.among(_joined(*(x.entries for x in self._for_picking)))
         return part
 
     def unit_rows(self) -> Rows:
@@ -332,19 +353,27 @@ class SpritePass:
         """Draw a list with a shader that reads the records."""
         if len(sprites.entries):
             has_gear = sprites.upload(self.store, sprites in (self._blended, self._still_soft))
-            sprites.instances.draw(self._program(frame, *variant, *["GEAR"] * has_gear, **uniforms))
+            sprites.instances.draw(
+                self.store.program(frame, *variant, *["GEAR"] * has_gear, **uniforms)
+            )
 
-    def _program(self, frame: Frame, *variant: str, **uniforms: Any) -> Program:
-        store = self.store
-        store.texture.texture.use(PICTURE_UNIT)
-        return frame.program(
-            *variant, *store.defines, records=PICTURE_UNIT, to_looks=store.to_looks, **uniforms
+    def draw_shadows(self, frame: Frame, of_units: bool, **uniforms: Any) -> None:
+        """Draw the shadows of the units, or else of the scenery, into a map of the light."""
+        casters, defines = (
+            (self.unit_casters, ["UNITS"]) if of_units else (self.scenery_casters, [])
         )
+        self.draw_list(frame, casters, "sprite_shadow.glsl", *defines, **uniforms)
+        if self._models:
+            self._models.draw_shadows(
+                frame, "units" if of_units else "scenery", *defines, **uniforms
+            )
 
     def draw_still_solids(self, frame: Frame) -> None:
         """Draw the opaque texels of the scenery that stands still, and write their depth."""
         frame.state(blend=False, write_depth=True)
         self.draw_list(frame, self._still, "sprite.glsl", "SOLID", *_kept(frame), *self.defines)
+        if self._models:
+            self._models.draw_still(frame, *_kept(frame))
 
     def draw_still_rest(self, frame: Frame) -> None:
         """Draw the scenery that is points, and the soft texels that nothing moves behind."""
@@ -360,6 +389,8 @@ class SpritePass:
         if len(self._animated.entries):
             frame.state(blend=False, write_depth=True)
             self.draw_list(frame, self._animated, "sprite.glsl", "SOLID", *self.defines)
+        if self._models:
+            self._models.draw_animated(frame)
 
     def draw(self, frame: Frame) -> None:
         """Draw points, the silhouettes of hidden allies, all blended sprites, and outlines."""
@@ -367,17 +398,23 @@ class SpritePass:
             frame.state(blend=False, write_depth=True)
             self.draw_list(frame, self._points, "speck.glsl", *self._team_defines)
         if units:
-            program = self._program(frame, "speck.glsl", "EVERY_ROW", *self._team_defines)
+            program = self.store.program(frame, "speck.glsl", "EVERY_ROW", *self._team_defines)
             self._every_row.draw_points(program, units.base, units.used)
+        if len(self._silhouettes.entries) and frame.mode != PICK:
+            frame.state(blend=True, write_depth=False)
+            frame.ctx.depth_func = ">"
+            self.draw_list(frame, self._silhouettes, "sprite.glsl", "SILHOUETTE", self.defines[0])
+            frame.ctx.depth_func = "<="
+        if self._models:
+            self._models.draw_moving(frame, self._silhouettes.entries)
         if len(self._blended.entries):
             frame.state(blend=True, write_depth=False)
-            if len(self._silhouettes.entries) and frame.mode != PICK:
-                frame.ctx.depth_func = ">"
-                self.draw_list(
-                    frame, self._silhouettes, "sprite.glsl", "SILHOUETTE", self.defines[0]
-                )
-                frame.ctx.depth_func = "<="
             self.draw_list(frame, self._blended, "sprite.glsl", self._blending, *self.defines)
+        if self._models and self._models.has_translucent:
+            # Sprites write their depth only now, to hide the translucent models behind them.
+            frame.state(blend=False, write_depth=True, write_color=False)
+            self.draw_list(frame, self._blended, "sprite.glsl", "SOLID", *self.defines)
+            self._models.draw_translucent(frame)
         if len(self._outlined.entries) and frame.mode != PICK:
             self._draw_outlines(frame)
 
@@ -389,6 +426,8 @@ class SpritePass:
         frame.ctx.depth_func = "<"
         self.draw_list(frame, self._outlined, "sprite.glsl", "OUTLINE", self.defines[0])
         frame.ctx.depth_func = "<="
+        if self._models:
+            self._models.draw_outlines(frame)
 
 
 def _kept(frame: Frame) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from isolume.art.sprite import Sprite
+from isolume.art.artwork import Artwork
 from isolume.core import checks
 from isolume.core.arrays import Array, Ids, Mask, Rows, distinct
 from isolume.core.errors import Error
@@ -91,7 +91,7 @@ class Projectiles:
         at: ArrayLike | None = None,
         team: ArrayLike = 0,
         owner: ArrayLike = NONE,
-        sprite: str | Sprite = "arrow",
+        sprite: str | Artwork = "arrow",
         speed: float = 12,
         arc: float = 0,
         height: float | None = None,

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from isolume.art.artwork import Artwork
 from isolume.art.library import Art
-from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Array, Rows
 from isolume.core.schema import NONE
@@ -51,7 +51,7 @@ class AnimationSystem:
             self._next_due, self._due(rows, np.minimum(ends, cues)).min(initial=NEVER)
         )
 
-    def set_sprite(self, rows: Rows, sprite: Sprite) -> None:
+    def set_sprite(self, rows: Rows, sprite: Artwork) -> None:
         """Give units other art. An animation that is playing goes on, if the new art has it too."""
         table, art = self._table, self._art
         table.write("clip", rows, art._matching_clips(table["clip"][rows], sprite))

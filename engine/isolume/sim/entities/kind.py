@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from isolume.art.sprite import Sprite
+from isolume.art.artwork import Artwork
 from isolume.core import checks
 from isolume.core.errors import Error
 from isolume.sim.navigation.grid import ALL_STEPS, STRAIGHT_STEPS, Locomotor, movement_class_of
@@ -23,8 +23,8 @@ class UnitKind:
 
     name: str = ""
     """What spawners, NPCs and Tiled maps call it."""
-    sprite: str | Sprite = "soldier"
-    """A built-in name, or what `world.art.sprite` returned."""
+    sprite: str | Artwork = "soldier"
+    """A built-in name, a `Sprite` or a `Model`."""
     speed: float = 3.0
     """Its top speed, in the units of `speed_in`."""
     speed_in: Literal["tiles", "pixels"] = "tiles"
@@ -69,7 +69,7 @@ class UnitKind:
     def __post_init__(self) -> None:
         checks.instance("name", self.name, str)
         if not isinstance(self.sprite, str):
-            checks.instance("sprite, if it is not a built-in name,", self.sprite, Sprite)
+            checks.instance("sprite, if it is not a built-in name,", self.sprite, Artwork)
         checks.choice("unit of speed", self.speed_in, {"tiles": None, "pixels": None})
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
@@ -91,7 +91,7 @@ class UnitKind:
         """Compare by content, so that a game's kinds match those of a world that it loads."""
         if not isinstance(other, UnitKind) or self._numbers() != other._numbers():
             return False
-        if isinstance(self.sprite, Sprite) and isinstance(other.sprite, Sprite):
+        if isinstance(self.sprite, Artwork) and isinstance(other.sprite, Artwork):
             return self.sprite._same_as(other.sprite)
         return self.sprite == other.sprite
 

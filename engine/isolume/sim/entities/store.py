@@ -166,6 +166,15 @@ class UnitStore:
         gear = self.table["gear"][rows]
         gear[:, self.slots.index(slot)] = clips
         self.table.write("gear", rows, gear)
+        self.refit_gear(rows)
+
+    def refit_gear(self, rows: Rows) -> None:
+        """Make the gear of units suit their art, since a model rides on its wearer's bones."""
+        if self.table.uses("gear"):
+            gear, wearers = self.table["gear"][rows], self.table["idle_clip"][rows]
+            for number, slot in enumerate(self.slots):
+                gear[:, number] = self.map._art._worn_clips(gear[:, number], wearers, slot)
+            self.table.write("gear", rows, gear)
 
     def detach(self, rows: Rows) -> None:
         """Take away the lamp and the effect that units carry."""

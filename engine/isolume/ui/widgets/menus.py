@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
+from isolume.art.artwork import Artwork
 from isolume.art.builtin import is_name
-from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.render.canvas.icon import Icon
 from isolume.render.canvas.images import ImageSource
@@ -76,7 +76,7 @@ def dialogue(
     typewriter = ui.focus.memory(ui.focus.key("typewriter", str(anchor)), Typewriter)
     if speed is not None:
         reveal = typewriter.characters(ui, speech, checks.number("speed", speed, 1, 1e6))
-    if isinstance(portrait, Sprite) or (isinstance(portrait, str) and is_name(portrait)):
+    if isinstance(portrait, Artwork) or (isinstance(portrait, str) and is_name(portrait)):
         portrait = Icon(portrait, portrait=True)
     with ui.panel(anchor, size=(DIALOGUE_WIDTH, None), layer=Layer.MODAL, paper=True):
         with ui.group(True, gap=18):
