@@ -29,3 +29,18 @@ def pytest_runtest_makereport():
             f"nothing may be skipped in CI: {report.longrepr}",
         )
     return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "pictures" in getattr(item, "fixturenames", ()):
+            item.add_marker("pictures")
+
+
+def pytest_collection_finish(session):
+    """The workers of a parallel run share the compiling, or each would wait for the other."""
+    if hasattr(session.config, "workerinput"):
+        from isolume.sim.compiling import STAGES, run_stages
+
+        run_stages(list(STAGES))

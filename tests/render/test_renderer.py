@@ -35,10 +35,13 @@ def showcase(**options):
     ],
 )
 def test_showcase(draw, renderer, pictures, name, turns, hour):
-    renderer.quality = "high"
+    renderer.quality = iso.Quality(built_in_normals=True)  # "high", but softpipe has no MSAA
     world = showcase(projection=getattr(iso.Projection, name))
     world.hour = hour
-    pictures.check(draw(world, (8, 8), 0.25 if name == "TOP_DOWN" else 0.4, turns), name.lower())
+    picture = draw(world, (8, 8), 0.25 if name == "TOP_DOWN" else 0.4, turns)
+    # The references are llvmpipe's. Elsewhere the soft edge of a long shadow lies a little apart.
+    is_llvmpipe = "llvmpipe" in renderer.ctx.info["GL_RENDERER"]
+    pictures.check(picture, name.lower(), share=0.002 if is_llvmpipe else 0.008)
 
 
 def test_a_wrong_picture_fails_and_leaves_its_difference(tmp_path):
