@@ -18,6 +18,9 @@ flat VARYING vec4 light;
 flat VARYING vec2 place;
 flat VARYING vec4 sky;         // on an upright tile, as a texel of the light map
 flat VARYING vec4 params;      // the texel row from which `gain` holds, height, floor opacity, fog
+#ifdef PICK
+flat VARYING vec2 feature;     // the low and high bits of the id of the feature that it is the art of
+#endif
 
 #ifdef VERTEX
 in vec3 in_place;
@@ -25,6 +28,7 @@ in vec2 in_center; // of the picture, in pixels from that place
 in vec4 in_matrix;
 in uvec4 in_tint;
 in uvec2 in_art;   // clip; then 0 if flat, 1 if upright on a cell, 2 if upright on a point, 3 if flat and raised
+in float in_feature;
 
 uniform vec2 parallax_shift;
 
@@ -62,6 +66,9 @@ void main() {
     sky.a *= sun_at(vec3(place, in_place.z + max(middle, 0.0)));
     params.w = min(params.w, max(fog_at(light_uv(place)), fog_at(light_uv(place + 0.8))));
 #endif
+#ifdef PICK
+    feature = vec2(int(in_feature) & 4095, int(in_feature) >> 12);
+#endif
     gl_Position = is_shown ? clip_position(base + vec3(offset, 0.0)) : CULLED_POSITION;
 }
 #else
@@ -98,5 +105,8 @@ void main() {
 #endif
     cut_away(near);
     emit(color, TILE, origin + floor(upright ? place : foot_of(pixel.x, pixel.y)), near);
+#ifdef PICK
+    if (feature != vec2(0.0)) emit(color, FEATURE, feature, near);
+#endif
 }
 #endif

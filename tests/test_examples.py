@@ -185,9 +185,37 @@ def shop(test, world):
     test.run(0.5)
 
 
+def gear(test, world):
+    test.run(1.4)
+    last = test.game.heroes[-1]
+    test.point(test.pixel_of(world.units.position[last], above=0.6))
+    test.run(0.1)
+    assert len(world.units.equipped(last)) == 4 and world.units.outline[last, 3] == 1
+
+
+def spells(test, world):
+    foes = test.game.foes
+    test.press("1")
+    test.run(1, draw=False)
+    assert (world.units.health[foes] == 455).any()
+    for key, seconds in ("3", 0.1), ("1", 0.2), ("2", 0.15):
+        test.press(key)
+        test.run(seconds)
+    assert (world.units.slow[foes] > 0).any() and world.units.health[foes[3]] <= 480
+
+
+def cutscene(test, world):
+    test.press("escape")
+    test.run(0.6)
+    assert test.game.camera.center == (16, 10) and test.renderer.fade == 0
+    test.press("enter")
+    test.run(3.25, draw=False)
+    assert len(test.game.sequences) == 1 and world.units.position[test.game.ogre, 0] > 17.1
+
+
 PLAYS = walk, terrain, light, paths, crowd, fog, lever, orders, archers, building, sprite, tiled
 PLAYS += hud, shader, kernel, territory, mist, march
-PLAYS += bridge, inn, shop
+PLAYS += bridge, inn, shop, gear, spells, cutscene
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)

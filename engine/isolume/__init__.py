@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from isolume.app.mouse_orders import MouseOrders as MouseOrders
     from isolume.app.playtest import Playtest as Playtest
     from isolume.app.runner import run as run
+    from isolume.app.sequences import Sequence as Sequence
     from isolume.art.animation import Animation as Animation
     from isolume.art.artwork import Artwork as Artwork
     from isolume.art.fluid import Fluid as Fluid
     from isolume.art.fluid import FluidStyle as FluidStyle
     from isolume.art.models.model import Model as Model
+    from isolume.art.particles import Particles as Particles
     from isolume.art.sprite import Sprite as Sprite
     from isolume.audio.audio import Audio as Audio
     from isolume.formats.files import load as load
@@ -117,6 +119,8 @@ _HOMES = {
     "Animation": "art.animation",
     "Artwork": "art.artwork",
     "Model": "art.models.model",
+    "Particles": "art.particles",
+    "Sequence": "app.sequences",
     "Sprite": "art.sprite",
     "Client": "net.client",
     "Server": "net.server",

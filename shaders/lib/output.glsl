@@ -1,7 +1,7 @@
 // A pass ends by calling `emit`. When picking, what is there is written in place of its colour.
 #include "lib/floors.glsl"
 
-const float NOTHING = 0.0, TILE = 1.0, WALL = 2.0, UNIT = 3.0, SCENERY = 4.0, BUILDING = 5.0;
+const float NOTHING = 0.0, TILE = 1.0, WALL = 2.0, UNIT = 3.0, SCENERY = 4.0, BUILDING = 5.0, FEATURE = 6.0;
 
 #ifdef FRAGMENT
 uniform vec2 cutaway; // `near` of the hero, then `near` of the cut's floor at the target's bottom row

@@ -36,7 +36,7 @@ NOT_STATE = {
     "AnimationSystem": "_next_due",
     "Remains": "_emitter_index",
     "Column": "_assign",
-    "MovementSystem": "_passability _grids _changes _unchecked _tasked _quiet_at",
+    "MovementSystem": "_passability _grids _changes _unchecked _tasked _quiet_at _still_since",
     "FloorSystem": "_passability _in_the_air _settled_at",
     "Projectiles": "_solids",
     "LinkVersions": "version versions",

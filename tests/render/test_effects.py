@@ -41,7 +41,7 @@ def test_effects_ride_on_units_follow_flags_and_burst_once(draw):
     world.burst(iso.Effect(style="sparks"), MIDDLE)
     world.advance(0.2)
     assert changed(draw(world), bare) > 20
-    world.advance(0.6)
+    world.advance(0.85)
     assert changed(draw(world), bare) == 0
 
 

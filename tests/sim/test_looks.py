@@ -89,3 +89,49 @@ def test_bad_looks_are_refused_by_name():
         world.units.equip(id, "i", "rock")
     with pytest.raises(iso.Error, match="z_index has 3 numbers"):
         iso.Sprite.load(np.zeros((8, 8, 4), np.uint8), z_index=[1, 2, 3])
+
+
+def test_projectiles_have_ids_that_their_events_give():
+    world = iso.World(20, 20)
+    target, shots = world.units.spawn(HERO, (10, 5), team=1), world.projectiles
+    hit, missed, gone = shots.launch((2, 5), [(10, 5), (2, 12), (9, 9)], owner=[7, 8, 9])
+    world.advance(0.25)
+    assert shots.position[hit] == pytest.approx((5, 5)) and shots.z[hit] == pytest.approx(0.6)
+    shots.remove(gone)
+    assert shots.exists([hit, gone]).tolist() == [True, False] and shots.owner[missed] == 8
+    world.advance(1)
+    assert (world.events["hit"].projectiles, world.events["hit"].units) == ([hit], [target])
+    assert world.events["landed"].projectiles == [missed]
+
+
+@pytest.mark.parametrize("radius", [0, 0.3, 0.9])
+def test_a_knock_back_goes_its_distance_minds_walls_and_keeps_orders(radius):
+    world, kind = iso.World(24, 24), iso.UnitKind(radius=radius)
+    world.map.wall[10:, 8] = 2
+    units = world.units
+    free, walled, walker = ids = units.spawn(kind, [(5, 3), (5, 13), (5, 19)])
+    units.move_to(walker, (2, 19))
+    units.knock_back(ids, units.position[ids] - (1, 0), 6, seconds=0.2)
+    world.advance(0.25)
+    assert units.position[free] == pytest.approx((11, 3), abs=1e-3)
+    assert 6.9 < units.position[walled, 0] <= 8 - radius + 1e-3
+    world.advance(3)
+    assert world.events["arrived"].units == [walker] and not units.velocity(ids).any()
+
+
+def test_effects_count_down_and_change_speed_and_health(tmp_path):
+    world = iso.World(40, 8)
+    units = world.units
+    ids = units.spawn(iso.UnitKind(speed=4, radius=0), [(1, y) for y in range(1, 5)])
+    units.move_to(ids, units.position[ids] + (30, 0))
+    units.stun[ids[1]], units.slow[ids[2]], units.poison[ids[3]] = 1, 1, 1.5
+    units.slow_factor[ids[2]], units.poison_damage[ids[3]] = 0.25, 10
+    world.advance(0.5)
+    iso.save(world, tmp_path / "a.world")
+    loaded = iso.load(tmp_path / "a.world")
+    for each in world, loaded:
+        each.advance(1.5)
+    assert iso.fingerprint(loaded) == iso.fingerprint(world)
+    assert units.position[ids, 0] == pytest.approx([9, 5, 6, 9], abs=0.01)
+    assert units.health[ids] == pytest.approx([100, 100, 100, 85])
+    assert units.speed[ids].tolist() == [4] * 4 and not units.slow[:].any()

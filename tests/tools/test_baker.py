@@ -128,7 +128,8 @@ def test_a_sheet_agrees_with_its_manifest_entry(name):
     assert all(value % 4 == 0 for value in entry["frame_size"] + entry["pivot"])
 
     alpha = pixels[..., 3].reshape(entry["facings"], height, len(frames), width)
-    assert (alpha.max((1, 3)) == 255).all(), "a cell is empty"
+    filled = (alpha.max((1, 3)) == 255).mean()
+    assert filled == 1 or ("z_index" in entry and filled > 0.9), "a cell is empty"
     assert not alpha[:, [0, -1]].any() and not alpha[..., [0, -1]].any(), "a frame is cut off"
     assert not pixels[..., :3].any(where=pixels[..., 3:] == 0)
     team_paint = np.minimum(pixels[..., 0], pixels[..., 2]) > pixels[..., 1]

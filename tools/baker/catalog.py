@@ -2,7 +2,18 @@
 
 from collections.abc import Callable
 
-from baker.models import buildings, characters, fire, magic, plants, poses, props, rural, stones
+from baker.models import (
+    buildings,
+    characters,
+    fire,
+    hero_gear,
+    magic,
+    plants,
+    poses,
+    props,
+    rural,
+    stones,
+)
 from baker.models.cart import cart
 from baker.models.figure import Figure
 from baker.models.gateway import door
@@ -31,6 +42,10 @@ def _actor(figure: Callable[[], Figure]) -> Sprite:
 
 SPRITES = {
     "hero": _actor(characters.hero),
+    "hero_helmet": _actor(hero_gear.helmet),
+    "hero_armor": _actor(hero_gear.armor),
+    "hero_flame_sword": _actor(hero_gear.flame_sword),
+    "hero_tower_shield": _actor(hero_gear.tower_shield),
     "soldier": _actor(characters.soldier),
     "villager": _actor(characters.villager),
     "goblin": _actor(characters.goblin),

@@ -13,8 +13,8 @@ Rng = np.random.Generator
 
 # Columns of a vertex. The first five are three wide.
 POSITION, NORMAL, COLOR, EMISSION, GRAIN = 0, 3, 6, 9, 12
-MOTTLE, GLOSS, UNLIT, TEAM, INK = 15, 16, 17, 18, 19
-VERTEX_WIDTH = 20
+MOTTLE, GLOSS, UNLIT, TEAM, INK, WORN = 15, 16, 17, 18, 19, 20
+VERTEX_WIDTH = 21
 
 
 def rgb(code: int) -> Array:
@@ -81,6 +81,7 @@ class Mesh:
             material.unlit,
             material.team,
             material.ink,
+            False,
         )
         return Mesh(vertices, np.asarray(triangles, np.int32))
 
@@ -98,6 +99,12 @@ class Mesh:
     def with_columns(self, start: int, values: Array) -> Mesh:
         vertices = self.vertices.copy()
         vertices[:, start : start + 3] = values
+        return Mesh(vertices, self.triangles)
+
+    def worn(self) -> Mesh:
+        """Mark it as gear. Of a model that has any, only the gear that is in sight is drawn."""
+        vertices = self.vertices.copy()
+        vertices[:, WORN] = True
         return Mesh(vertices, self.triangles)
 
     def at(self, x: float = 0, y: float = 0, z: float = 0) -> Mesh:

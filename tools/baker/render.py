@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from baker.lighting import Lighting
-from baker.mesh import COLOR, INK, NORMAL, Array, Mesh, rotation, unit
-from baker.raster import interpolate, outline, rasterise
+from baker.mesh import COLOR, INK, NORMAL, WORN, Array, Mesh, rotation, unit
+from baker.raster import FAR, interpolate, outline, rasterise
 
 TILE_WIDTH = 128
 SCREEN = np.array([[64, -64, 0], [32, 32, -71.55]])
@@ -50,9 +50,13 @@ def render(model: Mesh, headings: Sequence[float], grounded: bool = True) -> Ite
         buffers = rasterise(
             projected, model.triangles, above_floor, height * SUPERSAMPLE, width * SUPERSAMPLE
         )
+        if is_gear := model.vertices[:, WORN].any():
+            depth, nearest, _ = buffers
+            wearer = model.vertices[model.triangles[nearest, 0], WORN] == 0
+            depth[wearer], nearest[wearer] = FAR, -1
         body = _spilled(_paint(lighting, turn, *buffers))
         shadow = np.zeros((height, width))
-        if grounded:
+        if grounded and not is_gear:
             shadow = _shadow(model, on_ground - corner, above_floor, height, width)
         normals = _normals(model, turn, *buffers[1:])
         yield _cropped(np.dstack([_compose(body, shadow), normals]), *corner)
@@ -123,5 +127,7 @@ def _compose(body: Array, shadow: Array) -> NDArray[np.uint8]:
 
 def _cropped(pixels: NDArray[np.uint8], left: int, top: int) -> Frame:
     rows, columns = np.nonzero(pixels[..., 3])
+    if not len(rows):  # gear that its wearer hides
+        return Frame(pixels[:0, :0], 0, 0)
     inside = pixels[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
     return Frame(inside, int(left + columns.min()), int(top + rows.min()))

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from baker.mesh import TEAM, Mesh, Rng
-from baker.render import TILE_WIDTH, Frame, render
+from baker.mesh import TEAM, WORN, Mesh, Rng, rotation
+from baker.render import EYE, TILE_WIDTH, Frame, render
 
 ALIGNMENT = 4  # cells and pivots stay on whole pixels through two halvings
 
@@ -53,8 +53,14 @@ def render_sheet(sprite: Sprite, rng: Rng) -> Sheet:
         "tile_width": TILE_WIDTH,
         "facings": len(sprite.headings),
     }
-    if models[0].vertices[:, TEAM].any():
+    worn = models[0].vertices[:, WORN] > 0
+    if models[0].vertices[worn | ~worn.any(), TEAM].any():
         entry["team_color"] = True
+    if worn.any():  # its wearer is cut out of it, so it is always in front. Nearer gear is higher.
+        middle = models[0].points[worn].mean(0)
+        entry["z_index"] = [
+            round(20 + 10 * (rotation(z=h) @ middle @ EYE)) for h in sprite.headings
+        ]
     if sprite.footprint:
         entry["footprint"] = list(sprite.footprint)
     entry |= sprite.extras

@@ -1,17 +1,20 @@
 """The class that a game extends."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from isolume.app.options import Actions, OptionsScreen, Pages
+from isolume.app.sequences import Sequence, Sequencer
 from isolume.app.settings import Settings
+from isolume.app.tweens import Easing, Tween
 from isolume.app.window import Window
 from isolume.audio.audio import Audio
 from isolume.core import checks
@@ -131,6 +134,15 @@ class Game:
         """The player's choices, which are kept between runs. It is there from `setup` on."""
         return self._player_settings
 
+    @cached_property
+    def sequences(self) -> list[Sequence]:
+        """The sequences that are running, but for those in the background."""
+        return self._sequencer.running
+
+    @cached_property
+    def _sequencer(self) -> Sequencer:
+        return Sequencer(self)
+
     def setup(self) -> None:
         """Prepare the game. This is called once, before the first frame."""
 
@@ -174,15 +186,39 @@ class Game:
     def _options_screen(self) -> OptionsScreen:
         return OptionsScreen(self)
 
+    def play_sequence(
+        self, function: Callable[..., Awaitable[Any]], *arguments: Any, background: bool = False
+    ) -> Sequence:
+        """Start `async def function(sequence, *arguments)`, such as a cutscene or an attack.
+
+        `save` waits until it has ended, unless it is in the `background`. `load` cancels it.
+        """
+        return self._sequencer.start(function, arguments, background)
+
+    def tween(
+        self, target: Any, key: Any, to: ArrayLike, seconds: float, ease: Easing = "in_out"
+    ) -> None:
+        """Move a number, colour or position to another, over seconds of play.
+
+        `key` is the name of an attribute of `target`, a key of a dict, or ids for a column. `ease`
+        is "linear", "in", "out", "in_out", "back", "elastic", "bounce", or a function.
+        """
+        self._sequencer.tween(Tween(target, key, to, seconds, ease))
+
     def save(self, slot: str = "quick", summary: Any = None) -> None:
         """Save the world and its levels in the player's own data folder for this `title`.
 
         `summary` is any plain data that `saves` should list with it, such as the hero's name.
+        While a sequence is running, the file is written when that ends.
         """
-        path = self._slot_file(slot)
-        files.save_with(self.world, path, preview(self._world_picture(), summary))
-        forget_previews()
-        self._own_saves = {**self._own_saves, slot: path}
+        path, summary = self._slot_file(slot), checks.plain("summary", summary)
+
+        def write() -> None:
+            files.save_with(self.world, path, preview(self._world_picture(), summary))
+            forget_previews()
+            self._own_saves = {**self._own_saves, slot: path}
+
+        self._sequencer.save(slot, write)
 
     def saves(self) -> list[Save]:
         """Return the saved games, newest first, without loading them. Each frame may call it."""
@@ -206,7 +242,11 @@ class Game:
             raise Error(f"there is no saved game called {slot!r}")
         if rules is None and hasattr(self, "world"):
             rules = self.world.rules
-        self.world = files.load(self._saved_game(slot), rules)
+        world = files.load(self._saved_game(slot), rules)
+        if self._sequencer.running and hasattr(self, "renderer"):
+            self.renderer.fade = 0
+        self._sequencer.clear()
+        self.world = world
 
     def has_saved(self, slot: str = "quick") -> bool:
         """Return whether there is a saved game to `load`."""

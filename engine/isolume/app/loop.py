@@ -15,6 +15,7 @@ from isolume.core.errors import Error, report
 from isolume.formats.user_folder import user_path
 from isolume.render.camera import Camera
 from isolume.render.renderer import Renderer
+from isolume.sim.events import Event
 from isolume.sim.start import starting_floor, starting_place
 from isolume.sim.world import World
 from isolume.ui.hud import Hud
@@ -93,10 +94,15 @@ class Loop:
             game.draw()
         finally:
             game._is_drawing = False
+        game._sequencer.draw()
         if game.orders:
             game.orders._draw(game)
         self.debug.draw(game)
         game.hud._end_frame(elapsed)
+
+    def _hear(self, event: Event) -> None:
+        self.game._sequencer.hear(event)
+        self.game.hear(event)
 
     def _follow_hero(self) -> None:
         """Switch to the level that a teleport has taken the hero to, if it is another."""
@@ -127,13 +133,16 @@ class Loop:
             input._begin("tick")
             game.tick()
             input._finish("tick")
-            game.world._tick_for(game.hear)
+            game.world._tick_for(self._hear)
             self._follow_hero()
+            game._sequencer.advance()
             self.debug.ticks.append((ended := self._now()) - began)
             if game.paused or ended > deadline:
                 break
         if game.paused:
             input._finish("tick")  # or the rules would act, on resuming, on keys pressed in a menu
+        game._sequencer.advance(0 if game.paused else elapsed * game.time_scale)
+        game.camera._advance(elapsed)
         input._begin("frame")
         self._undrawn += elapsed
         if shown:
@@ -146,6 +155,11 @@ class Loop:
         game.audio.update()
         if not input._is_down("mouse_left"):  # so a slider is not saved at each step
             self.save_settings()
+
+    def close(self) -> None:
+        """Write what still waits to be saved."""
+        self.save_settings()
+        self.game._sequencer.finish()
 
     def save_settings(self) -> None:
         """Write the player's settings, if they have changed. A failure does not end the game."""

@@ -43,7 +43,7 @@ class Playtest:
             renderer = Renderer(size, shaders=game.shaders, quality=quality)
             resources.callback(renderer.close)
             self._loop = Loop(game, renderer, now=lambda: 0.0)
-            resources.callback(self._loop.save_settings)
+            resources.callback(self._loop.close)
             self._loop.step(0)
             self._resources = resources.pop_all()
         self.game = game

@@ -68,7 +68,7 @@ def run_in(
         loop.step(0)  # loads the art, which should not count as time played
         splash.is_over = True
         _play(loop, window, period, watch)
-        loop.save_settings()
+        loop.close()
 
 
 def _play(loop: Loop, window: DesktopWindow, period: float, watch: bool) -> None:

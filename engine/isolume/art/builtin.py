@@ -34,12 +34,18 @@ def names(kind: str) -> list[str]:
 
 
 def actors() -> list[str]:
-    """Return the names of the built-in sprites that have a "walk" animation."""
-    return [
-        name
-        for name, entry in _manifest()["sprites"].items()
-        if "walk" in entry.get("animations", {})
-    ]
+    """Return the names of the built-in sprites that walk, but for gear."""
+    entries = _manifest()["sprites"].items()
+    return [name for name, entry in entries if _walks(entry) and "z_index" not in entry]
+
+
+def props() -> list[str]:
+    """Return the names of the built-in sprites that do not walk."""
+    return [name for name, entry in _manifest()["sprites"].items() if not _walks(entry)]
+
+
+def _walks(entry: dict[str, Any]) -> bool:
+    return "walk" in entry.get("animations", {})
 
 
 def texture(name: str) -> tuple[Array, int]:

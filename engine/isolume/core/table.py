@@ -40,6 +40,8 @@ class ColumnSpec(Spec[View]):
     """Whether the renderer culls by it or keeps it in a sprite's record."""
     lazy: bool = False
     """Whether it takes no memory or time until a row has a value other than the default."""
+    overrides: str = ""
+    """The column in whose place kernels get this one, once it is in use."""
 
 
 def own_column(name: str, default: Array, **options: Any) -> ColumnSpec[Any]:
@@ -68,6 +70,7 @@ class Table:
         """The number of rows that have ever been used. Kernels look no further."""
         self._arrays: dict[str, Array] = {"id": np.empty(0, np.int64)}
         self._defaults: dict[str, Any] = {}
+        self._overriding: dict[str, str] = {}
         self._free = np.empty(0, np.int64)
         self._free_buffer = self._free
         """`remove` keeps `_free` at the start of this, which has room to append."""
@@ -104,13 +107,16 @@ class Table:
             if not self.uses(name):
                 self._arrays[name] = self._blank(name, len(self._arrays["id"])).copy()
                 self._defaults[name] = self.specs[name].default
+                if overridden := self.specs[name].overrides:
+                    self._overriding[overridden] = name
                 self._views.clear()
 
     def _is_needed(self, name: str, values: ArrayLike) -> bool:
         """Return whether a column must be stored to hold these values."""
-        return not (name in self.specs and self.specs[name].lazy) or not np.array_equal(
-            *np.broadcast_arrays(values, self._blank(name, 1)), equal_nan=True
-        )
+        if not (name in self.specs and self.specs[name].lazy):
+            return True
+        given, default = np.broadcast_arrays(values, self._blank(name, 1))
+        return not np.array_equal(given, default, equal_nan=True)
 
     def stamp(self, *names: str) -> tuple[int, ...]:
         """Return a value that changes when rows are added, or `write` assigns these columns."""
@@ -132,8 +138,9 @@ class Table:
         that is not in use is an empty array.
         """
         if columns not in self._views:
+            instead = self._overriding
             self._views[columns] = columns._make(
-                self[name] if self.uses(name) else self._blank(name, 0).copy()
+                self[instead.get(name, name)] if self.uses(name) else self._blank(name, 0).copy()
                 for name in columns._fields
             )
         view: Columns = self._views[columns]

@@ -92,6 +92,8 @@ def save_with(world: World, path: str | os.PathLike[str], extras: Document) -> N
         level._scripts.defer(lambda: save_with(world, file, extras)) for level in levels.values()
     ):
         return
+    if any(not each.done for each in levels._sequences):
+        raise Error(f"{file}: a sequence is running, and cannot be saved; Game.save waits for it")
     if world.map._journal.relay:
         raise Error(f"{file}: a client has only a part of the world; its server saves the game")
     write(describe(level_in_play(world)) | extras, file, levels)

@@ -1,16 +1,16 @@
 """Features that are purely visual: lamps and particle effects."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
 
+from isolume.art.particles import Particles, Style
 from isolume.core.arrays import Array
 from isolume.maps.feature import Color, Flag, Length, Share, Spot
 
 LONGEST_LAMP = 32
-Style = Literal["fire", "smoke", "sparks", "magic", "rain"]
 
 
 class Lamp(Spot):
@@ -33,8 +33,8 @@ class Lamp(Spot):
 class Effect(Spot):
     """A particle emitter. With a `flag`, it shows only while its region has that flag set."""
 
-    style: Style = "fire"
-    """One of "fire", "smoke", "sparks", "magic" or "rain"."""
+    style: Style | Particles = "fire"
+    """One of "fire", "smoke", "sparks", "magic", "rain", "snow", "mist", or a `Particles`."""
     size: Annotated[float, Meta(ge=0.05, le=32)] = 1
     """Scales it, from 0.05 to 32."""
     height: Length = 0
@@ -43,6 +43,10 @@ class Effect(Spot):
     """A colour that replaces the style's own."""
     flag: Flag | None = None
     """The flag that it waits for, if any."""
+
+    @property
+    def _particles(self) -> Particles:
+        return self.style if isinstance(self.style, Particles) else Particles.named(self.style)
 
 
 class EmitterIndex:

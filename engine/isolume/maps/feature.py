@@ -132,7 +132,8 @@ def field_types(kind: type) -> dict[str, tuple[Any, tuple[type, ...]]]:
     hints, found = typing.get_type_hints(kind, include_extras=True), {}
     for each in fields(kind):
         hint = hints[each.name]
-        options = typing.get_args(hint) if isinstance(hint, types.UnionType) else (hint,)
+        is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+        options = typing.get_args(hint) if is_union else (hint,)
         records = (o for o in options if isinstance(o, type) and (is_dataclass(o) or o is Artwork))
         objects = tuple(o for o in records if o.__module__.startswith("isolume."))  # can be saved
         rest = [option for option in options if option not in objects] or [None]

@@ -22,6 +22,9 @@ class PieceColumns:
     _position = ColumnSpec[None]("2f8", 0, "The middle of its cell, which may be off the map.")
     _offset = ColumnSpec[None]("2f8", 0, "How far it is moved from there.", unit="pixels")
     _degrees = ColumnSpec[None]("f8", 0, "How far it is turned, clockwise.")
+    _feature = ColumnSpec[None](
+        "i4", 0, "The id of the feature that it is the art of, or 0.", range=(0, 1 << 24), lazy=True
+    )
 
 
 @dataclass(eq=False)

@@ -121,6 +121,27 @@ class Map(Floor):
         del self._floors[-1], self._surface.floors[-1]
         self._surface.relief()  # now, or a floor that is added next would inherit its regions
 
+    def _remove_art_of(self, feature: int) -> None:
+        """Remove the scenery and the pieces of image layers that go with a feature."""
+        if len(ids := self.scenery.of_feature(feature)):
+            self.scenery.remove(ids)
+        for pieces in (layer._pieces for layer in self.image_layers):
+            if (
+                pieces.uses("feature")
+                and (tied := (pieces["feature"] == feature) & (pieces["id"] >= 0)).any()
+            ):
+                pieces.remove(np.flatnonzero(tied))
+
+    def _points_in_3d(self, name: str, points: ArrayLike, floors: ArrayLike, above: float) -> Array:
+        """Return (n, 3) from places on the map that are (x, y, z), or (x, y) `above` a floor."""
+        given = checks.numbers(name, points)
+        if given.shape[-1:] == (3,):
+            self._bounds.places(name, given[..., :2])
+            checks.within(f"the z of {name} is out of range", given[..., 2], -1000, 1000)
+            return given.reshape(-1, 3).astype(np.float64)
+        places = self._bounds.places(name, given).reshape(-1, 2)
+        return np.column_stack([places, self._surface.height_at(places, floors) + above])
+
     def _check_place_of(self, feature: Feature) -> None:
         """Raise unless a feature is on the map, and on a floor that the map has."""
         name = type(feature).__name__

@@ -96,7 +96,8 @@ class Scenery(Entities, SceneryColumns):
 
     def sprite_of(self, id: int) -> str | Artwork:
         """Return the art of a piece: a built-in name, or else a `Sprite` or a `Model`."""
-        return self._art._source_of(self._table["clip"][self._table.rows(checks.integer("id", id))])
+        row = self._table.rows(checks.integer("id", id))
+        return self._art._source_of(int(self._table["clip"][row]))
 
     def of_feature(self, id: int) -> Ids:
         """Return the scenery that is the art of a feature, such as a Tiled object's picture."""

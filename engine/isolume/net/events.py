@@ -27,6 +27,8 @@ INVOLVED = np.dtype(
         ("position", "<f4", 2),
         ("team", "u1"),
         ("floor", "u1"),
+        ("projectile", "<i8"),
+        ("amount", "<f4"),
     ]
 )
 """The wire format of one unit's part in one event."""
@@ -87,7 +89,7 @@ class EventBatch:
         self._involved = involved = np.zeros(sum(counts), INVOLVED)
         involved["event"] = np.repeat(np.arange(len(events)), counts)
         if events:
-            for name in "unit", "other", "position", "team", "floor":
+            for name in "unit", "other", "position", "team", "floor", "projectile", "amount":
                 involved[name] = np.concatenate([getattr(event, f"{name}s") for event in events])
         self._open = np.repeat([e.name not in TEAM_ONLY_EVENTS for e in events], counts).astype(
             bool
@@ -125,14 +127,13 @@ def read_events(snapshot: Snapshot) -> list[Event]:
     involved, events = unpack(snapshot.involved, INVOLVED), []
     checks.within("an event's team is out of range", involved["team"], 0, TEAMS - 1)
     checks.within("an event's position is out of range", involved["position"], -1, 4097)
+    checks.within("an event's amount is out of range", involved["amount"], 0, np.inf)
     for number, head in sorted(snapshot.events.items()):
         name, data = decode(head, tuple[str, dict[str | int, object]])
         part: Array = involved[involved["event"] == number]
-        units, others, teams, floors = (
-            part[key].astype(np.int64) for key in ("unit", "other", "team", "floor")
-        )
-        places = part["position"].astype(np.float64)
-        events.append(
-            Event(name, units, others, places, teams, checks.plain("its data", data), floors)
-        )
+        columns: dict[str, Any] = {
+            f"{key}s": part[key].astype(np.float64 if part[key].dtype.kind == "f" else np.int64)
+            for key in (INVOLVED.names or ())[1:]
+        }
+        events.append(Event(name, data=checks.plain("its data", data), **columns))
     return events

@@ -191,6 +191,7 @@ class MapReplicator:
             "teams": (level.teams._stances, level.teams._sharing),
             "looks": level.map._looks(),
             "attachments": level._unit_store.attachments,
+            "slots": level._unit_store.slots,
             "effects": level._remains.effects,
             "day_length": level.day_length,
             "sight_mode": level.sight_mode,

@@ -108,13 +108,13 @@ class Replica:
         gone, attributes = read_rows(
             table, self._records[table.noun], rows, self._bounds, self._clips
         )
-        if attributes and table.noun == "unit":
+        if "lamp" in attributes:
             attachments = self.world._unit_store.attachments
             for name, kind in ("lamp", Lamp), ("effect", Effect):
                 used = [attachments[n] for n in set(attributes[name].tolist()) - {NONE}]
                 if not all(isinstance(each, kind) for each in used):
-                    raise Error(f"unit {name} is out of range")
-        elif "clip" in attributes and (attributes["clip"] == NONE).any():
+                    raise Error(f"{table.noun} {name} is out of range")
+        if table.noun != "unit" and "clip" in attributes and (attributes["clip"] == NONE).any():
             raise Error(f"{table.noun} clip is out of range")
         return gone, attributes
 
@@ -188,6 +188,8 @@ class Replica:
             world.map._set_looks(*fact)
         elif name == "attachments":
             _overwrite(world._unit_store.attachments, fact, Lamp | Effect)
+        elif name == "slots":
+            world._unit_store.slots = [checks.instance("a slot", each, str) for each in fact]
         elif name == "effects":
             _overwrite(world._remains.effects, fact, Effect)
         elif name in ("day_length", "sight_mode"):

@@ -46,6 +46,7 @@ def seen_tables(world: World) -> list[Table]:
         world.projectiles._table,
         world._remains.bodies,
         world._remains.bursts,
+        world._remains.beams,
     ]
 
 

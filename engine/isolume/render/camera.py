@@ -17,6 +17,8 @@ from isolume.render.view import View
 MIN_ZOOM, MAX_ZOOM = 1 / 512, 64.0
 MAX_ELEVATION = 250
 """The limit of `elevation` in tiles, both above and below 0."""
+SHAKE_RATES = (67, 101), (79, 53)
+"""Radians a second of the two waves along each axis, which never fall into step."""
 
 
 class Camera:
@@ -28,6 +30,8 @@ class Camera:
 
     _map: "weakref.ref[Map] | None" = None
     floor: int | None = None
+    _shake = 0.0, 1.0, 1.0
+    """The strength of a shake in pixels, its age and its length in seconds."""
     _assigned_elevation = 0.0
     """The `elevation` that goes with an assigned `center`. `center_on` does not change it."""
 
@@ -90,7 +94,28 @@ class Camera:
     def _view(self) -> View:
         turns = self.turns if self._can_turn else 0
         focus = *self.center, self.elevation
-        return View(self._projection, turns, self.zoom * self._pixel_ratio, focus, self._size)
+        view = View(self._projection, turns, self.zoom * self._pixel_ratio, focus, self._size)
+        if not (pixels := self._shake_left() * self._pixel_ratio):
+            return view
+        waves = np.sin(np.multiply(self._shake[1], SHAKE_RATES)).sum(axis=1) / 2
+        x, y = self.center + waves * pixels @ view.to_ground
+        return View(self._projection, turns, view.scale, (x, y, self.elevation), self._size)
+
+    def shake(self, strength: float = 10, seconds: float = 0.4) -> None:
+        """Shake the picture by up to `strength` pixels. Of two shakes, the stronger wins."""
+        strength = checks.number("strength", strength, 0, 1000)
+        seconds = checks.number("seconds", seconds, 0.001, 3600)
+        if strength >= self._shake_left():
+            self._shake = strength, 0.0, seconds
+
+    def _shake_left(self) -> float:
+        strength, age, seconds = self._shake
+        return strength * max(1 - age / seconds, 0) ** 2
+
+    def _advance(self, seconds: float) -> None:
+        """Let real time pass for a shake. A game's loop calls this in each frame."""
+        if self._shake_left():
+            self._shake = self._shake[0], self._shake[1] + seconds, self._shake[2]
 
     def to_screen(self, points: ArrayLike, z: ArrayLike = 0) -> Array:
         """Return the pixel (right, down) that shows each (x, y) at height `z`."""
@@ -155,6 +180,15 @@ class Camera:
         self._move(center, height + (self.elevation - height) * left)
         if z is not None:
             self._assigned_elevation = self.elevation
+
+    @property
+    def _focus(self) -> tuple[float, ...]:
+        """The (x, y, z) in the middle of the picture."""
+        return *self.center, self.elevation
+
+    @_focus.setter
+    def _focus(self, point: tuple[float, ...]) -> None:
+        self._move(point[:2], point[2])
 
     def _ground_height(self, point: checks.Pair) -> float:
         map = self._map() if self._map else None

@@ -1,4 +1,4 @@
-"""Finds the lamps and particle effects that reach into the view, on the map or on units."""
+"""Finds the lamps and particle effects that reach into the view, on the map or carried."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -8,6 +8,7 @@ import numpy as np
 
 from isolume.core.arrays import Array
 from isolume.core.layer import REGION
+from isolume.core.table import Table
 from isolume.maps.emitters import Effect, Lamp
 from isolume.render.extract import Extract
 from isolume.render.fog import FogOfWar
@@ -20,7 +21,8 @@ class Emitters(NamedTuple):
     places: Array
     """(n, 2): the (x, y) of each, in tiles."""
     values: Array
-    """(n, k): the numbers from its kind's `describe`. Column 3 is its radius in tiles."""
+    """(n, k): the numbers from its kind's `describe`. Column 3 is its radius in tiles, and the
+    last is its height."""
     strengths: Array
     """(n,): from 0, if it is switched off or hidden by fog of war, to 1."""
     seeds: Array
@@ -30,6 +32,8 @@ class Emitters(NamedTuple):
 
 
 NO_EMITTERS = Emitters(*np.zeros((5, 0)))
+PROJECTILE_SEEDS = 1 << 26
+"""The seed of what a projectile carries is this plus its row."""
 Describe = Callable[[Any], Sequence[float]]
 
 
@@ -43,14 +47,21 @@ def values_of(emitters: Iterable[Lamp | Effect], kind: type, describe: Describe)
 
     An emitter that is not of `kind` gets that kind's defaults, so that the rows keep their indices.
     """
-    blank = _blank(kind, describe)
-    rows = [describe(each) if isinstance(each, kind) else blank for each in emitters]
-    return np.array(rows, "f4").reshape(-1, len(blank))
+    rows = [describe(each if isinstance(each, kind) else _blank(kind)) for each in emitters]
+    return np.array(rows, "f4")
 
 
 @cache
-def _blank(kind: type, describe: Describe) -> Sequence[float]:
-    return describe(kind())
+def _blank(kind: type) -> Any:
+    return kind()
+
+
+def in_sight(extract: Extract, fog: FogOfWar, places: Array, floors: Array) -> Array:
+    """Return 1 for each place that is in sight of the team that is drawn, and 0 for the rest."""
+    if not len(fog.opacity) or extract.eyes is None:
+        return np.ones(len(places), np.float32)
+    seen = extract.visibility.sees(extract.eyes, places.clip(0, extract.map.size), floors)
+    return seen.astype(np.float32)
 
 
 def emitters_in_view(
@@ -60,14 +71,16 @@ def emitters_in_view(
     describe: Describe,
     fog: FogOfWar,
     headroom: float,
+    key: object = None,
 ) -> tuple[Emitters, Emitters]:
-    """Return the emitters of `kind` that may show: first those on the map, then those on units.
+    """Return the emitters of `kind` that may show: first those on the map, then those carried.
 
-    `headroom` is how far above or below height 0 an emitter may show, in tiles.
+    `headroom` is how far above or below height 0 an emitter may show, in tiles. `key` is another
+    object whenever `describe` would give other results.
     """
     placed, carried = NO_EMITTERS, NO_EMITTERS
     if extract.map._features.of(kind):
-        placed = _in_view(view, _placed(extract, kind, describe, fog), headroom)
+        placed = _in_view(view, _placed(extract, kind, describe, fog, key), headroom)
     if any(isinstance(each, kind) for each in extract.attachments):
         carried = _in_view(view, _carried(extract, kind, describe, fog), headroom)
     return placed, carried
@@ -90,7 +103,7 @@ def _in_view(view: View, emitters: Emitters, headroom: float) -> Emitters:
 
 
 def _placed(
-    extract: Extract, kind: type[Lamp | Effect], describe: Describe, fog: FogOfWar
+    extract: Extract, kind: type[Lamp | Effect], describe: Describe, fog: FogOfWar, key: object
 ) -> Emitters:
     features = extract.map._features
 
@@ -109,7 +122,11 @@ def _placed(
             y,
         )
 
-    places, values, ids, floors, flags, x, y = features._derived((Emitters, kind), make, kind)
+    kept = features._derived((Emitters, kind), dict, kind)
+    if key not in kept:
+        kept.clear()
+        kept[key] = make()
+    places, values, ids, floors, flags, x, y = kept[key]
     on = (flags < 0) | (extract.map._flags._values[y, x] >> flags.clip(0) & 1 > 0)
     return Emitters(places, values, on * fog.explored_at(places, floors), ids, floors)
 
@@ -117,10 +134,23 @@ def _placed(
 def _carried(
     extract: Extract, kind: type[Lamp | Effect], describe: Describe, fog: FogOfWar
 ) -> Emitters:
-    units, column = extract.units, extract.units["lamp" if kind is Lamp else "effect"]
-    rows = np.flatnonzero(column >= 0)
-    rows = rows[units["id"][rows] >= 0]
-    values = values_of(extract.attachments, kind, describe)[column[rows]]
-    return Emitters(
-        extract.drawn_at(rows), values, fog.unit_opacity(rows), rows, units["floor"][rows]
-    )
+    name, units, shots = "lamp" if kind is Lamp else "effect", extract.units, extract.projectiles
+    described = values_of(extract.attachments, kind, describe)
+
+    def carriers(table: Table) -> tuple[Array, Array, Array]:
+        rows = np.flatnonzero(table[name] >= 0)
+        rows = rows[table["id"][rows] >= 0]
+        return rows, described[table[name][rows]], table["floor"][rows]
+
+    rows, values, floors = carriers(units)
+    values[:, -1] += units["lift"][rows]
+    on_units = Emitters(extract.drawn_at(rows), values, fog.unit_opacity(rows), rows, floors)
+    if not len(shots):
+        return on_units
+    rows, values, floors = carriers(shots)
+    points = extract.flights(rows)[0]
+    places = points[:, :2].clip(0, extract.map.size)
+    values[:, -1] = np.maximum(points[:, 2] - extract.map._surface.height_at(places, floors), 0)
+    seen = in_sight(extract, fog, places, floors)
+    on_shots = Emitters(places, values, seen, rows + PROJECTILE_SEEDS, floors)
+    return Emitters(*map(np.concatenate, zip(on_units, on_shots, strict=True)))

@@ -31,6 +31,7 @@ class Extract:
     projectiles: Table
     bodies: Table
     bursts: Table
+    beams: Table
     attachments: list[Lamp | Effect]
     burst_effects: list[Effect]
     has_buildings: bool
@@ -54,6 +55,7 @@ class Extract:
             projectiles=world.projectiles._table,
             bodies=remains.bodies,
             bursts=remains.bursts,
+            beams=remains.beams,
             attachments=store.attachments,
             burst_effects=remains.effects,
             has_buildings=bool(store.buildings),
@@ -65,6 +67,22 @@ class Extract:
     def drawn_at(self, rows: Rows) -> Positions:
         """Return where these units are shown in this frame."""
         return self._store.drawn_at(rows, self.clock.fraction)
+
+    def ages(self, table: Table, rows: Rows) -> Array:
+        """Return the seconds from the `clip_start` of some rows until this frame."""
+        now = self.clock.time + self.clock.fraction / self.clock.tick_rate
+        ages: Array = np.maximum(now - table["clip_start"][rows], 0)
+        return ages
+
+    def flights(self, rows: Rows) -> tuple[Array, Array, Array]:
+        """Return the (x, y, z) at which projectiles are shown, their velocities and their ages."""
+        shots, surface, rate = self.projectiles, self.map._surface, self.clock.tick_rate
+        places, motion, floors = (shots[name][rows] for name in ("position", "motion", "floor"))
+        altitude, ground = shots["altitude"][rows], surface.height_at(places, floors)
+        climb = altitude[:, 1] + ground - surface.height_at(places - motion, floors)
+        steps = np.c_[motion, climb]
+        points = np.c_[places, ground + altitude[:, 0]] - steps * (1 - self.clock.fraction)
+        return points, steps * rate, np.maximum(self.ages(shots, rows) - 1 / rate, 0)
 
     def heights_of(self, rows: Rows) -> Array:
         """Return the height of the floor under each of these units, where it is shown."""

@@ -12,8 +12,10 @@ from isolume.render.passes.sprite_store import SpriteStore
 from isolume.render.view import View
 
 Kind = Literal["tile", "wall", "scenery", "unit", "body"]
-KINDS: tuple[Kind, ...] = ("tile", "wall", "unit", "scenery", "unit")
-"""The kind for each code of lib/output.glsl, counting from 1. The last is a building."""
+KINDS: tuple[Kind, ...] = ("tile", "wall", "unit", "scenery", "unit", "tile")
+"""The kind for each code of lib/output.glsl, counting from 1. The fifth is a building."""
+FEATURE = 6
+"""The code for a piece of an image layer that is a feature's art."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Hit:
     """The (x, y, z) of the point that the pixel shows, in tiles."""
     floor: int = 0
     """The floor of the tile or wall, or that on which the unit or scenery stands."""
+    feature: int | None = None
+    """The id of the feature whose art it is, such as a Tiled object's, or None."""
 
 
 def decode(
@@ -53,8 +57,20 @@ def decode(
             near -= FLIER_DEPTH_BIAS * abs(view.matrix[:2, 2]).sum()
     x, y = view.ground_at(np.array([pixel[0] + 0.5, near])).tolist()
     point = x, y, (near - pixel[1] - 0.5) / view.rise
+    feature = 0
+    if int(code) % 8 == FEATURE:
+        feature = int(second) << 12 | int(first)
+        first, second = _place_of(extract, feature)
     if table is not None:
+        feature = int(table["feature"][index]) if kind == "scenery" else 0
         found, floor = int(table["id"][index]), int(table["floor"][index])
         first, second = table["position"][index]
     column, row = np.clip((first, second), 0, np.subtract(extract.map.size, 1))
-    return Hit(kind, found, (int(column), int(row)), point, floor)
+    return Hit(kind, found, (int(column), int(row)), point, floor, feature or None)
+
+
+def _place_of(extract: Extract, feature: int) -> tuple[float, float]:
+    """Return the (x, y) of the piece of an image layer that is a feature's art."""
+    tables = [layer._pieces for layer in extract.map.image_layers]
+    x, y = np.concatenate([x["position"][x["feature"] == feature] for x in tables])[0]
+    return x, y

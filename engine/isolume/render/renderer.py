@@ -4,7 +4,7 @@ import copy
 import math
 import os
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
@@ -80,6 +80,10 @@ class Renderer:
         """Draws on the ground, under the units, in the next `draw`."""
         self.post: dict[str, Uniforms] = {}
         """Passes over the finished picture: each a file in `shaders`, with its uniforms."""
+        self.fade = 0.0
+        """How much `fade_color` hides the world, from 0 to 1. The HUD is drawn over it."""
+        self.fade_color = (0.0, 0.0, 0.0)
+        """(red, green, blue) from 0 to 1."""
         self.effect_columns: tuple[str, ...] = ()
         """The names of up to 3 of the game's own columns, which feed `lib/sprite_effect.glsl`."""
         self._device = Device(ctx, self.stats)
@@ -95,8 +99,12 @@ class Renderer:
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "pixel_ratio":
             value = checks.number(name, value, 1 / 16, 16)
+        elif name == "fade":
+            value = checks.number(name, value, 0, 1)
+        elif name == "fade_color":
+            value = checks.color(name, value)
         elif name == "effect_columns":
-            names = [value] if isinstance(value, str) else checks.instance(name, value, Sequence)
+            names = [value] if isinstance(value, str) else np.ravel(np.array(value, object))
             value = tuple(checks.instance("a column's name", each, str) for each in names)
             checks.integer("the number of effect_columns", len(value), 0, MAX_EFFECT_COLUMNS)
         super().__setattr__(name, value)
@@ -183,6 +191,8 @@ class Renderer:
         frame = scene.draw(Extract.of(world), self._target, camera._view(), settings, marks)
         self._last = world, frame
         scene.custom.draw_post(frame, self.post)
+        if self.fade:
+            self.canvas.rect((0, 0, *self.canvas.size), (*self.fade_color, self.fade))
         self._device.collect()
 
     @overload

@@ -33,11 +33,12 @@ from isolume.render.kept import KeptPicture
 from isolume.render.lighting.light_pass import MAX_ART_HEIGHT, LightPass, daylight_uniforms
 from isolume.render.lighting.relight import RelightPass, StillPicture
 from isolume.render.marks import Ghost, Marks
+from isolume.render.passes.beams import BeamPass
 from isolume.render.passes.custom import CustomPasses
 from isolume.render.passes.images import ImagePass
 from isolume.render.passes.marks import MarkPass
 from isolume.render.passes.overlay import OverlayPass
-from isolume.render.passes.particles import ParticlePass
+from isolume.render.passes.particles import ParticlePass, pictures_of
 from isolume.render.passes.sprites import ModelPassMaker, SpritePass
 from isolume.render.passes.terrain import TerrainPass
 from isolume.render.quality import Quality
@@ -53,7 +54,7 @@ TALLEST_CASTER = 32
 """The shadow of what is more tiles high than this may be cut short when it is out of view."""
 TRANSPARENT = 0.0, 0.0, 0.0, 0.0
 
-PASSES = "solids", "terrain", "images", "overlays", "marks", "sprites", "particles"
+PASSES = "solids", "terrain", "images", "overlays", "marks", "sprites", "particles", "beams"
 """The engine's passes, in order. What is opaque and near goes first, to save on shading."""
 MOVING_PARTS = {"solids": "animated solids", "terrain": "fluids"}
 """The passes up to "images" draw into the kept picture. These are their parts that move."""
@@ -133,7 +134,8 @@ class Scene:
         self._sprites = SpritePass(device, shaders, assets, model_pass)
         self._light = LightPass(device, map, self._terrain, self._sprites, self._floor_tiles)
         self._lamps, self._unit_shadows = RelightPass(device), RelightPass(device)
-        self._marks, self._particles = MarkPass(device, assets), ParticlePass(device)
+        self._marks, self._particles = MarkPass(device, assets), ParticlePass(device, assets)
+        self._beams = BeamPass(device)
         self.custom = CustomPasses(device, textures := Textures(device))
         self._overlays = OverlayPass(device, map, self._terrain, textures)
         self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
@@ -157,7 +159,7 @@ class Scene:
         """Prepare every pass and run them into `target`. Return the frame, which `pick` needs."""
         self._kept.scroll_to(view)
         self.assets.built_in_normals = settings.quality.built_in_normals
-        art = self.assets.use(marks._sprites(), settings.loading_seconds)
+        art = self.assets.use([*marks._sprites(), *pictures_of(extract)], settings.loading_seconds)
         frame = self._frame(extract, target, view, settings, art)
         try:
             self._prepare(frame, extract, marks, settings.has_own_passes)
@@ -199,7 +201,9 @@ class Scene:
         self._marks.prepare(frame, extract.map, marks)
         self._overlays.overlays = marks._overlays
         self._particles.prepare(frame, extract, fog, self._sprites.swimmers(extract))
-        self._sorted_with = marks._ghost, None if has_own_passes else self._particles.boxes
+        self._beams.prepare(frame, extract, fog)
+        tested = np.concatenate([self._particles.boxes, self._beams.boxes])
+        self._sorted_with = marks._ghost, None if has_own_passes else tested
         self._sprites.sort(frame, extract, *self._sorted_with)
         self._light.prepare(frame, extract, self._lit_area, fog, edited)
         self._lamps.prepare(self._light.relit)
@@ -366,6 +370,7 @@ class Scene:
             "marks": self._marks.draw,
             "sprites": sprites.draw,
             "particles": self._particles.draw,
+            "beams": self._beams.draw,
         }
 
     def _run_still(self, frame: Frame, steps: list[str], settings: RenderSettings) -> None:

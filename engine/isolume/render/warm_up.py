@@ -85,6 +85,7 @@ def _proxy_world(renderer: Renderer, game: World, has_floors: bool) -> World:
         flat.tile[11, 11], flat.upright = world.art.tile(PIXELS), False
         flat.parallax, flat.parallax_center = (0.5, 0.5), (11, 11)
     world.add(Effect((12, 12)))
+    world.beam((11, 11), (12, 12))
     world.hero = int(world.units.spawn(UnitKind(sprite=sprite), MIDDLE))
     # So that not all units are in view.
     world.units.spawn(world.units.kinds[0], np.full((4, 2), (0.5, 23.5)))

@@ -10,7 +10,7 @@ import numpy as np
 from isolume.core.arrays import Array, Ids, Positions, Rows
 from isolume.core.table import Table
 
-_PARTS = "units", "others", "positions", "teams", "floors"
+_PARTS = "units", "others", "positions", "teams", "floors", "projectiles", "amounts"
 
 
 def _no_ids() -> Ids:
@@ -35,10 +35,15 @@ class Event:
     """Plain data about the whole event."""
     floors: Array = field(default_factory=_no_ids)
     """The floor that each was on."""
+    projectiles: Ids = field(default_factory=_no_ids)
+    """The id of the projectile that did it, or -1."""
+    amounts: Array = field(default_factory=lambda: np.zeros(0))
+    """The damage that each took, or 0."""
 
     def __post_init__(self) -> None:
-        if not len(self.floors):
-            object.__setattr__(self, "floors", np.zeros(len(self.positions), np.int64))
+        for name, blank in ("floors", 0), ("projectiles", -1), ("amounts", 0.0):
+            if len(self.positions) and not len(getattr(self, name)):
+                object.__setattr__(self, name, np.full(len(self.positions), blank))
 
     def _only(self, chosen: Array, data: dict[Any, Any]) -> "Event":
         """Return a copy with only the `chosen` units, and with more data."""

@@ -50,6 +50,8 @@ class Levels(Mapping[str, World]):
         self.current = world
         """The level that the hero is on, and that `iso.run` shows."""
         self._origin: Origin | None = None
+        self._sequences: list[Any] = []
+        """The sequences that a `Game` is running on it, during which it cannot be saved."""
         self._served_files: set[Path] = set()
         """The files in which servers keep this game. No other game may be saved there."""
 

@@ -3,6 +3,7 @@
 SYSTEMS = (
     "timers",
     "jumps",
+    "status",
     "movement",
     "animation",
     "projectiles",

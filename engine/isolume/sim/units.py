@@ -171,6 +171,29 @@ class Units(Entities, UnitColumns):
         signed = checks.each("amount", amounts * float(sign), rows.shape)
         return self._store.change_health(rows.ravel(), signed.ravel())
 
+    @command("KnockBack")
+    def knock_back(
+        self, ids: ArrayLike, away_from: ArrayLike, distance: ArrayLike = 1, seconds: float = 0.25
+    ) -> None:
+        """Throw units `distance` tiles away from an (x, y). A negative distance pulls them.
+
+        They slide along walls and edges, and then go on with their orders. Buildings and units on
+        ladders stay where they are.
+        """
+        rows, table = self._table.rows(ids), self._table
+        points = checks.each("away_from", checks.points("away_from", away_from), (*rows.shape, 2))
+        tiles = checks.numbers("distance", distance)
+        checks.within("distance runs from -100 to 100", tiles, -100, 100)
+        tiles, rows = checks.each("distance", tiles, rows.shape).ravel(), rows.ravel()
+        ticks = math.ceil(checks.number("seconds", seconds, 0, 60) * self._clock.tick_rate)
+        x, y = (table["position"][rows] - points.reshape(-1, 2)).T
+        angle = np.where((x == 0) & (y == 0), table["heading"][rows] + math.pi, np.arctan2(y, x))
+        knocks = np.c_[
+            np.cos(angle) * tiles, np.sin(angle) * tiles, np.full(len(rows), max(ticks, 1) + 1)
+        ]
+        free = (table["footprint"][rows, 0] == 0) & ~table["climbing"][rows]
+        table.write("knock", rows[free], knocks[free])
+
     @command("PlayAnimation")
     def play(
         self, ids: ArrayLike, animation: str | None, *, once: bool = False, cue: int | None = None

@@ -86,6 +86,12 @@ def _projectiles() -> None:
     world.projectiles._tick()
 
 
+def _effects() -> None:
+    world, kind = _small_world()
+    world.units.knock_back(world.units.spawn(kind, (2, 2)), (1, 1))
+    world.tick()
+
+
 def _queries() -> None:
     world, kind = _small_world()
     world.units.spawn(kind, (3, 3))
@@ -151,6 +157,7 @@ STAGES = {
     "sight over heights": Stage(_sight_over_heights, at_start=_has_fog_and_heights),
     "groups": Stage(_groups),
     "projectiles": Stage(_projectiles),
+    "effects": Stage(_effects),
     "queries": Stage(_queries),
     "floors": Stage(_floors, at_start=_has_floors, only_if=_has_floors),
 }

@@ -20,8 +20,10 @@ from isolume.maps.map import Map
 from isolume.maps.projection import Projection
 from isolume.sim import construction
 from isolume.sim.clock import Clock
+from isolume.sim.combat.flight import CHEST
 from isolume.sim.combat.projectiles import Projectiles
-from isolume.sim.combat.remains import Bodies, Remains
+from isolume.sim.combat.remains import LONGEST_BEAM, WIDEST_BEAM, Bodies, Remains
+from isolume.sim.combat.status import StatusSystem
 from isolume.sim.entities.animation import AnimationSystem
 from isolume.sim.entities.buildings import snapped
 from isolume.sim.entities.kind import UnitKind
@@ -124,6 +126,9 @@ class World:
         self._systems: dict[str, Callable[[], None]] = {
             "timers": scripts.run_due_timers,
             "jumps": triggers.arm,
+            "status": StatusSystem(
+                table, clock, lambda rows, lost: store.change_health(rows, -lost)
+            ).tick,
             "movement": lambda: movement.tick(sight.blind_to),
             "animation": animation.tick,
             "projectiles": self.projectiles._tick,
@@ -352,10 +357,9 @@ class World:
 
     @command("RemoveFeature")
     def remove(self, id: int) -> None:
-        """Take a feature away. Its scenery and an NPC's unit go too, but not a spawner's units."""
+        """Take a feature away. Its art and an NPC's unit go too, but not a spawner's units."""
         self.features[id]
-        if len(art := self.map.scenery.of_feature(id)):
-            self.map.scenery.remove(art)
+        self.map._remove_art_of(id)
         self._put(id, None)
         self._triggers.rearm(id)
 
@@ -407,6 +411,38 @@ class World:
         places = self.map._bounds.places("positions", positions).reshape(-1, 2)
         floors = checks.each("floor", self.map._bounds.floors("floor", floor), (len(places),))
         self._remains.burst(checks.instance("effect", effect, Effect), places, floors)
+
+    @command("Beam")
+    def beam(
+        self,
+        starts: ArrayLike,
+        ends: ArrayLike,
+        color: ArrayLike = (0.4, 0.7, 1),
+        *,
+        width: float = 0.15,
+        seconds: float = 0.3,
+        jitter: float = 0,
+        floor: int = 0,
+    ) -> None:
+        """Show a ray of light from each start to each end. With `jitter` it is lightning.
+
+        A point is (x, y, z), or (x, y) at the height of a unit's chest on `floor`.
+        """
+        floor = self.map._bounds.floor("floor", floor)
+        first, last = (
+            self.map._points_in_3d(n, p, floor, CHEST)
+            for n, p in (("starts", starts), ("ends", ends))
+        )
+        shape = len(last) if len(first) == 1 else len(first), 3
+        self._remains.beam(
+            checks.each("starts", first, shape),
+            checks.each("ends", last, shape),
+            floor,
+            color=checks.color("color", color),
+            width=checks.number("width", width, 0, WIDEST_BEAM),
+            jitter=checks.number("jitter", jitter, 0, WIDEST_BEAM),
+            seconds=checks.number("seconds", seconds, 0.001, LONGEST_BEAM),
+        )
 
     # Getting about
 

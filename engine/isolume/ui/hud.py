@@ -18,6 +18,7 @@ from isolume.render.renderer import Renderer
 from isolume.sim.world import World
 from isolume.ui import notices
 from isolume.ui.boxes import Paint
+from isolume.ui.floating_text import FloatingTexts
 from isolume.ui.focus import BACKDROP, WidgetState
 from isolume.ui.health_bars import draw_health_bars
 from isolume.ui.identity import name_of
@@ -51,6 +52,7 @@ class Hud:
         """The input that the widgets read."""
         self._ui, self._toasts = Context(renderer.canvas, self.input, audio), notices.Toasts()
         self._carrying = DragAndDrop(self._ui)
+        self._floating_texts = FloatingTexts(renderer)
         self._minimaps = weakref.WeakKeyDictionary[World, Minimap]()
         self.submitted = False
         """Whether the player has just ended the text field that was last called, with Enter."""
@@ -169,6 +171,22 @@ class Hud:
         color = None if color is None else checked_color("color", color)
         self._toasts.add(checked_text(text), checks.number("seconds", seconds, 0), color)
 
+    def floating_text(
+        self,
+        text: str | ArrayLike,
+        at: ArrayLike,
+        color: Color = (1, 0.9, 0.4),
+        *,
+        seconds: float = 1,
+        floor: ArrayLike = 0,
+    ) -> None:
+        """Make a word or a number rise from each (x, y) or (x, y, z). Call it once, from any hook.
+
+        `text` is one for all or one for each, such as the `amounts` of a "hit" event.
+        """
+        color, seconds = checked_color("color", color), checks.number("seconds", seconds, 0.01, 60)
+        self._floating_texts.add(text, at, floor, color, seconds)
+
     def finish(self, seconds: float = 0) -> None:
         """End a frame that took `seconds`. `iso.run` does this after `Game.draw`."""
         self._end_frame(seconds := checks.number("seconds", seconds, 0))
@@ -180,6 +198,8 @@ class Hud:
             raise Error("a frame of the HUD cannot end within a panel, a row or a column")
         ui.layout.paint_popups()
         self._carrying.finish()
+        if self._floating_texts.showing:
+            self._floating_texts.draw(ui.skin, seconds)
         if self._toasts.showing:
             self._toasts.draw(ui.skin, ui.layout.free_top(), seconds)
         if tooltip := ui.interaction.tooltip:

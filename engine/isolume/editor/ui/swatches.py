@@ -49,10 +49,8 @@ def texture_choice(world: iso.World, value: int | str) -> int | str:
 
 def sprites(world: iso.World) -> Choices:
     """Return the built-in scenery by name, and the world's own sprites that are not tiles."""
-    art, actors = world.art, builtin.actors()
-    found: dict[Any, tuple[str, Art]] = {
-        name: (name, ("sprite", name)) for name in builtin.names("sprites") if name not in actors
-    }
+    art = world.art
+    found: dict[Any, tuple[str, Art]] = {name: (name, ("sprite", name)) for name in builtin.props()}
     tiles = {art._sprite_of(tile) for tile in art._tiles if tile}
     own = [each for each in art._sprites if each not in tiles and not built_in_name(each)]
     return found | {each: (f"sprite {number}", each) for number, each in enumerate(own, 1)}

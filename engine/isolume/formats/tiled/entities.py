@@ -10,7 +10,7 @@ import numpy as np
 
 from isolume.art.artwork import Artwork
 from isolume.art.sprite import Sprite
-from isolume.core.arrays import Array, Positions
+from isolume.core.arrays import Array, Ids, Positions
 from isolume.core.errors import Error
 from isolume.formats.bulk import Columns, features_from
 from isolume.formats.tiled.classes import Scenery, Unit
@@ -150,7 +150,7 @@ class EntityBuilder:
             if unit.hero:
                 world.hero = int(ids[0])
 
-    def add_scenery(self, scenery: Scenery, places: Positions, picture: Picture | None) -> None:
+    def add_scenery(self, scenery: Scenery, places: Positions, picture: Picture | None) -> Ids:
         """Add scenery at (n, 2) places. If it names no sprite, it shows the tile's own picture."""
         map, footprint = self._world.map, scenery.footprint
         if scenery.sprite:
@@ -162,7 +162,7 @@ class EntityBuilder:
             places = np.clip(picture.origins + shift, 0, map.size)
         else:
             raise Error("it has no picture: give it a 'sprite'")
-        map.scenery.add(
+        return map.scenery.add(
             sprite,
             places,
             turns=scenery.turns,

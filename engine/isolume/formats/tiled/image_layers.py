@@ -100,10 +100,11 @@ class ImageLayerBuilder:
         """Return the number that draws a tile object, at its own size, in an image layer."""
         return int(self._look(each.gid, each.width, each.height, _upright(each))[0])
 
-    def paint_objects(self, layer: Layer, objects: list[Object]) -> None:
+    def paint_objects(self, layer: Layer, objects: list[Object], features: set[int]) -> None:
         """Add the visible tile objects, in the layer's draw order.
 
         Opacity belongs to an image layer, so each run of objects with one opacity gets its own.
+        An object whose id is among `features` is tied to the feature of that id.
         """
         shown = [each for each in objects if each.visible]
         if not shown:
@@ -116,13 +117,14 @@ class ImageLayerBuilder:
         values = numbers_of(shown, "x", "y", "rotation", "opacity")
         anchors = self._grid.to_pixels(self._grid.from_objects(values[:, :2])).round(6)
         feet, degrees, opacity = self._grid.from_pixels(anchors + to_foot), *values.T[2:]
-        order = np.arange(len(shown))
+        order, tied = np.arange(len(shown)), np.array([o.id * (o.id in features) for o in shown])
         if layer.draworder == "topdown":
             order = np.argsort(anchors[:, 1], kind="stable")
         for run in np.split(order, np.flatnonzero(np.diff(opacity[order])) + 1):
             painted = self._new_layer(layer)
             painted.opacity *= opacity[run[0]]
-            painted.place(numbers[run], feet[run], -to_foot[run], degrees[run])
+            ids = painted.place(numbers[run], feet[run], -to_foot[run], degrees[run])
+            painted._pieces.write("feature", painted._pieces.rows(ids), tied[run])
 
     def _look(self, gid: int, width: float, height: float, upright: bool | None) -> Array:
         """Return a tile object's number, and the pixels from its anchor to its bottom middle."""

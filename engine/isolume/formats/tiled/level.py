@@ -170,7 +170,9 @@ class TiledLevel:
         places = np.array([element.shape.at]) if cells is None else cells + 0.5
         with self._problems.recoverable(element.shape.at, element.label):
             if kind is Scenery:
-                builder.add_scenery(Scenery(**fields), places, picture)
+                scenery = builder.add_scenery(Scenery(**fields), places, picture)
+                if cells is None and (element.name or element.properties):  # it has a marker
+                    self.world.map.scenery.feature[scenery] = id
             elif kind is Unit:
                 builder.spawn(Unit(**fields), places)
             elif kind and not issubclass(kind, Terrain):
@@ -300,13 +302,13 @@ class TiledLevel:
             markers.update(
                 zip(map(id, batch.objects), self._builder.markers(batch, self._floor), strict=True)
             )
-        drawn, is_plain = [], set(map(id, plain))
+        drawn, is_plain, first = [], set(map(id, plain)), len(self._placements)
         for each in objects:
             if (key := id(each)) in markers:
                 self._placements.append(MarkerPlacement(markers[key], _feature_id(each)))
             if each.gid if key in is_plain else self._read_object(layer, each):
                 drawn.append(each)
-        self._image_layers.paint_objects(layer, drawn)
+        self._image_layers.paint_objects(layer, drawn, {x.id for x in self._placements[first:]})
 
     def _plain(self, layer: Layer, objects: list[Object]) -> list[Object]:
         """Return the objects that are only a picture and a marker, and so can be read in bulk."""

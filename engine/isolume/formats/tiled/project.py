@@ -66,7 +66,7 @@ def _defaults(definitions: list[dict[str, Any]], path: Path) -> Defaults:
 def _definitions(rules: Rules) -> list[dict[str, Any]]:
     textures = "Texture", ["", *builtin.names("textures")]
     named = dict.fromkeys(("ground", "cliff", "wall_texture"), textures)
-    named["sprite"] = "Sprite", ["", *builtin.names("sprites")]
+    named["sprite"] = "Sprite", ["", *sorted([*builtin.props(), *builtin.actors()])]
     named["kind"] = "Kind", sorted({*builtin.actors(), *rules.kinds})
     enums: dict[tuple[str, ...], dict[str, Any]] = {}
     classes = []

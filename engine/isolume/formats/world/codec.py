@@ -16,6 +16,7 @@ from isolume.art.animation import Animation
 from isolume.art.artwork import Artwork
 from isolume.art.fluid import FluidStyle
 from isolume.art.library import Texture, Tile
+from isolume.art.particles import Particles
 from isolume.art.sprite import Sprite, built_in_name, built_in_sprite
 from isolume.core import checks
 from isolume.core.errors import Error
@@ -31,7 +32,7 @@ from isolume.sim.rules.waits import Wait
 
 RECORDS = {
     kind.__name__: kind
-    for kind in (Animation, Event, FluidStyle, Projection, Timer, UnitKind, Wait)
+    for kind in (Animation, Event, FluidStyle, Particles, Projection, Timer, UnitKind, Wait)
 }
 TUPLES = {kind.__name__: kind for kind in (Placed, Tile)}
 PLAIN_IN_FORMAT_1 = "Flow", "Group"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from isolume.core import checks
+from isolume.core.table import Table
 from isolume.maps.feature import Feature
 from isolume.sim.combat.projectiles import SLOWEST, flight_ticks
 from isolume.sim.entities.columns import NO_TASK, PATROL, WAITING, WANDER
@@ -33,6 +34,7 @@ def upgrade_level(level: State, features: dict[int, Feature], format: int) -> No
         _split_groups_from_planner(state, level["options"]["tick_rate"])
         _add_floors(state)
         state["unit_store"]["slots"] = []
+        state["remains"]["beams"] = Table("beam", object).dump()
 
 
 def _widen_health(state: State) -> None:

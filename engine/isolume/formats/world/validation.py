@@ -39,6 +39,7 @@ def validate(world: World) -> None:
         world.projectiles._table,
         remains.bodies,
         remains.bursts,
+        remains.beams,
     ]
     tables += [world._movement.planner.queue.steps, *(layer._pieces for layer in map.image_layers)]
     for table in tables:
@@ -101,7 +102,8 @@ def _rules(world: World) -> None:
     for ids in *spawners.owed.values(), *awaited:
         like("list of units", ids, np.zeros(0, np.int64))
     for event in events:
-        parts = event.units, event.others, event.teams, event.floors, event.positions[:, 1]
+        parts = [event.units, event.others, event.teams, event.floors, event.positions[:, 1]]
+        parts += event.projectiles, event.amounts
         _require(len({like("event", part, part[:0]).shape for part in parts}) == 1, "an event")
 
 

@@ -20,6 +20,7 @@ TILE = np.dtype(
         ("matrix", "f4", 4),
         ("tint", "u1", 4),
         ("art", "u2", 2),
+        ("feature", "f4"),
     ]
 )
 FLAT, ON_CELL, ON_POINT, RAISED = range(4)  # as in image.glsl
@@ -108,7 +109,7 @@ def gather(
         )
 
     def records(tiles: Array, place: Array, center: Array, matrix: Array, stance: Array) -> Array:
-        found = np.empty(len(tiles), TILE)
+        found = np.zeros(len(tiles), TILE)
         found["place"], found["matrix"] = place, matrix.reshape(-1, 4)
         found["center"] = center + layer.offset
         found["tint"] = np.rint(np.multiply((*layer.tint, layer.opacity), 255))
@@ -138,6 +139,7 @@ def gather(
     ]
     stance = is_upright(map, layer, table.shapes)[tiles] * ON_POINT
     loose = records(tiles, places, center, table.matrix[tiles] @ turn, stance)
+    loose["feature"] = pieces["feature"][rows]
     return np.concatenate([on_grid, loose]), cells
 
 

@@ -1,120 +1,231 @@
-"""Draws effects. The CPU only lists where they are; shaders make each particle from the time."""
+"""Draws effects. The CPU only lists their emitters; shaders make each particle from the time."""
 
+import math
 from collections.abc import Sequence
-from typing import get_args
+from typing import Any
 
 import numpy as np
 
+from isolume.art.particles import MAX_KEYS, MAX_PARTICLES, WAKE, Particles
+from isolume.art.sprite import Sprite
 from isolume.core.arrays import Array, Rows
-from isolume.maps.emitters import Effect, Style
+from isolume.maps.emitters import Effect
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render import emitters
 from isolume.render.extract import Extract
 from isolume.render.fog import FogOfWar
-from isolume.render.frame import Frame
-from isolume.render.gpu.device import Device, Instances
+from isolume.render.frame import PICTURE_UNIT, TIME_WRAP, Frame
+from isolume.render.gpu.assets import GpuAssets
+from isolume.render.gpu.device import Device, Instances, TableTexture
 
 EMITTER = np.dtype(
     [
         ("place", "f4", 4),
         ("color", "f4", 4),
-        ("style", "f4", 3),
-        ("motion", "f4", 2),
-        ("floor", "f4"),
+        ("motion", "f4", 4),
+        ("batch", "f4", 4),
+        ("kind", "f4", 2),
     ]
 )
-PARTICLES = 24
-"""How many particles each emitter has."""
-STYLES: tuple[str, ...] = (*get_args(Style), "wake")  # as in particles.glsl
+BATCH = 24
+"""How many particles each instance draws, as in particles.glsl."""
+STYLE_ROWS = 7 + 2 * MAX_KEYS
+MAX_IN_VIEW = 2_000_000
+"""With more particles than this in view, every emitter is thinned."""
+MAX_STYLES = 1024
+"""With more styles than this in the table, it is emptied, and filled again by those in use."""
 MIN_TILE_PIXELS = 6
 """Effects are not drawn when a tile is fewer pixels across than this."""
+ALWAYS = 1e6
+"""The age of an emitter that has always been on."""
+# What `StyleTable.describe` gives for an effect, between its colour and its height.
+REACH, STYLE, COUNT, SIZE, ABOVE, BELOW = range(3, 9)
 
 
-def _describe(effect: Effect) -> Sequence[float]:
-    return *(effect.color or (-1, -1, -1)), effect.size, STYLES.index(effect.style), effect.height
+def pictures_of(extract: Extract) -> list[Sprite]:
+    """Return the sprites that a world's particles show."""
+    features = extract.map._features
+    placed = features._derived(pictures_of, lambda: _pictures(features.of(Effect).values()), Effect)
+    return [*placed, *_pictures([*extract.attachments, *extract.burst_effects])]
+
+
+def _pictures(effects: Any) -> list[Sprite]:
+    found = (each._particles.picture for each in effects if isinstance(each, Effect))
+    return [each for each in dict.fromkeys(found) if isinstance(each, Sprite)]
+
+
+class StyleTable:
+    """The styles of particles that have been drawn, as the rows that particles.glsl reads."""
+
+    def __init__(self, device: Device, assets: GpuAssets) -> None:
+        self.texture, self._assets = TableTexture(device), assets
+        self.rows: dict[Particles, int] = {}
+        self._extents: dict[Particles, tuple[float, float, float]] = {}
+        self.has_pictures, self._art_version = False, assets.version
+        self.key = object()
+        """Stands for the rows that `describe` gives. It is replaced when they no longer hold."""
+
+    def refresh(self) -> None:
+        """Start again if the table is full, or if pictures may have other clips."""
+        renumbered = self.has_pictures and self._art_version != self._assets.version
+        self._art_version = self._assets.version
+        if renumbered or len(self.rows) > MAX_STYLES:
+            self.texture.truncate(0)
+            self.rows, self._extents, self.has_pictures, self.key = {}, {}, False, object()
+
+    def row_of(self, style: Particles) -> int:
+        """Return the first row of a style, after adding it if it is new."""
+        if (row := self.rows.get(style)) is None:
+            clip = self._assets.clip(style.picture) if isinstance(style.picture, Sprite) else -1
+            self.has_pictures |= clip >= 0
+            row = self.rows[style] = self.texture.extend(_style_rows(style, clip))
+            self._extents[style] = _extent(style)
+        return row
+
+    def describe(self, effect: Effect) -> Sequence[float]:
+        """Return an effect's colour, the values from `REACH` to `BELOW`, and its height."""
+        style, size = effect._particles, effect.size
+        row, count, extent = self.row_of(style), style.rate * style.life, self._extents[style]
+        reach, above, below = (each * size for each in extent)
+        if style.weather:
+            count = min(count * math.pi * size**2, MAX_PARTICLES)
+            reach, above, below = extent[0] + size, math.inf, extent[2]  # it may be on any floor
+        color = effect.color or (-1, -1, -1)
+        return *color, reach, row, max(round(count), 1), size, above, below, effect.height
+
+
+def _style_rows(style: Particles, clip: int) -> Array:
+    rows, direction = np.zeros((STYLE_ROWS, 4), np.float32), np.array(style.direction)
+    colors, sizes = np.array(style.color), np.array(style.size)
+    radius = style.radius if np.ndim(style.radius) else (0, style.radius)
+    rows[:7] = [
+        (*np.resize(style.speed, 2), *np.resize(radius, 2)),
+        (*np.resize(style.height, 2), *style.wind),
+        (*direction / np.linalg.norm(direction), round(TIME_WRAP / style.life)),
+        (math.cos(math.radians(style.spread)), style.gravity, style.swirl, style.inward),
+        (style.stretch, style.spin, style.flicker, style.additive),
+        (style.ring, style.weather, clip, 0),
+        (len(colors) - 1, len(sizes) - 1, 0, 0),
+    ]
+    rows[7 : 7 + len(colors)], rows[7 + MAX_KEYS :][: len(sizes), 0] = colors, sizes
+    return rows
+
+
+def _extent(style: Particles) -> tuple[float, float, float]:
+    """Return how many tiles the particles can get to a side, above and below their emitter."""
+    flown, fallen = np.max(style.speed) * style.life, style.life**2 / 2
+    tilt, spread = (
+        math.acos(style.direction[2] / math.hypot(*style.direction)),
+        math.radians(style.spread),
+    )
+    steepest, flattest = max(tilt - spread, 0), min(tilt + spread, math.pi)
+    sideways = (
+        1 if steepest <= math.pi / 2 <= flattest else max(map(math.sin, (steepest, flattest)))
+    )
+    half = np.max(style.size) * max(style.stretch, 1) * (0.5 if style.picture is None else 2)
+    side = (np.max(style.radius) + flown * sideways) * max(1 - style.inward, 1)
+    above = (
+        np.max(style.height) + flown * max(math.cos(steepest), 0) - min(style.gravity, 0) * fallen
+    )
+    below = flown * max(-math.cos(flattest), 0) + max(style.gravity, 0) * fallen
+    return side + math.hypot(*style.wind) * fallen + half, above + half, below + half
 
 
 class ParticlePass:
-    """Draws effects, bursts and wakes in one call, with one instance for each emitter."""
+    """Draws effects, bursts and wakes in one call."""
 
-    def __init__(self, device: Device) -> None:
-        self._emitters = Instances(device)
+    def __init__(self, device: Device, assets: GpuAssets) -> None:
+        self._batches, self._styles = Instances(device), StyleTable(device, assets)
         self.boxes = np.zeros((0, 4))
         """The boxes of the plane that the particles stay within."""
 
     def prepare(self, frame: Frame, extract: Extract, fog: FogOfWar, swimmers: Rows) -> None:
         """Upload the emitters in view. `swimmers` are the rows of the units that leave wakes."""
-        found: list[Array] = []
+        found: list[tuple[Array, Array]] = []
         if frame.view.tile_pixels >= MIN_TILE_PIXELS and not frame.uniforms["flat_view"]:
+            styles = self._styles
+            styles.refresh()
             headroom = max(map(abs, extract.map._surface.height_range())) + 6
             effects = emitters.emitters_in_view(
-                frame.view, extract, Effect, _describe, fog, headroom
+                frame.view, extract, Effect, styles.describe, fog, headroom, styles.key
             )
-            found += [_emitters(extract, each, -1) for each in effects if len(each.places)]
-            found += [_bursts(extract, fog)] if len(extract.bursts) else []
-            found += [_wakes(extract, fog, swimmers)] if len(swimmers) else []
-        if not (found or self._emitters.count):
+            found += [_emitters(extract, each) for each in effects if len(each.places)]
+            found += [_bursts(extract, fog, styles)] if len(extract.bursts) else []
+            found += [_wakes(extract, fog, swimmers, styles)] if len(swimmers) else []
+        if not found:
+            self.boxes = self.boxes[:0]
+            self._batches.replace(np.zeros(0, EMITTER))
             return
-        records = np.concatenate(found) if found else np.zeros(0, EMITTER)
-        places, sizes = records["place"][:, :3], records["place"][:, 3:]
-        rise = np.where(records["style"][:, 0] == STYLES.index("rain"), np.inf, 3 * sizes[:, 0])
-        tiles = np.c_[places[:, :2] - 1.4 * sizes, places[:, :2] + 1.4 * sizes]
-        self.boxes = frame.view.boxes_over(tiles, places[:, 2] - sizes[:, 0], places[:, 2] + rise)
+        records, values = map(np.concatenate, zip(*found, strict=True))
+        places, motion = records["place"][:, :3], records["motion"]
+        trail = np.linalg.norm(motion[:, :3], axis=1) * motion[:, 3]
+        reach = (values[:, REACH] + trail)[:, None]
+        tiles = np.c_[places[:, :2] - reach, places[:, :2] + reach]
+        low, high = places[:, 2] - values[:, BELOW] - trail, places[:, 2] + values[:, ABOVE] + trail
+        self.boxes = frame.view.boxes_over(tiles, low, high)
         records["place"][:, :2] -= frame.view.origin
-        self._emitters.replace(records)
+        self._batches.replace(_in_batches(records))
 
     def draw(self, frame: Frame) -> None:
         """Blend the particles over the picture, tested against its depth."""
-        if self._emitters.count:
-            frame.state(blend=True, write_depth=False)
-            self._emitters.draw(frame.program("particles.glsl"), quads=PARTICLES)
+        if self._batches.count:
+            frame.state(blend=True, write_depth=False, cull=False)
+            self._styles.texture.use(PICTURE_UNIT)
+            defines = ["PICTURES"] * self._styles.has_pictures
+            program = frame.program("particles.glsl", *defines, styles=PICTURE_UNIT)
+            self._batches.draw(program, quads=BATCH)
 
 
-def _emitters(extract: Extract, effects: emitters.Emitters, ages: Array | float) -> Array:
+def _in_batches(records: Array) -> Array:
+    """Repeat each emitter's record for every `BATCH` of its particles."""
+    counts = records["batch"][:, 2]
+    counts[:] = np.ceil(counts * min(MAX_IN_VIEW / counts.sum(), 1))
+    copies = np.ceil(counts / BATCH).astype(int)
+    if len(records) == copies.sum():
+        return records
+    batches = np.repeat(records.view("f4").reshape(len(records), -1), copies, 0).view(EMITTER)[:, 0]
+    firsts = np.repeat(np.cumsum(copies) - copies, copies)
+    batches["batch"][:, 1] = (np.arange(len(batches)) - firsts) * BATCH
+    return batches
+
+
+def _emitters(extract: Extract, effects: emitters.Emitters) -> tuple[Array, Array]:
+    """Return the `EMITTER` records of effects, and their values."""
     places, values, strengths, seeds, floors = effects
     records = np.zeros(len(places), EMITTER)
-    heights = extract.map._surface.height_at(places, floors) + values[:, 5]
-    records["place"], records["floor"] = np.c_[places, heights, values[:, 3]], floors
-    records["color"] = np.c_[values[:, :3], strengths]
-    records["style"] = np.c_[values[:, 4], seeds % 4096, np.broadcast_to(ages, len(places))]
-    # Rain gets more emitters as its circle grows, so that its density stays the same.
-    copies = np.where(
-        values[:, 4] == STYLES.index("rain"), np.ceil(values[:, 3] ** 2 / 3), 1
-    ).astype(int)
-    records = np.repeat(records, copies)
-    records["style"][:, 1] += (
-        np.arange(len(records)) - np.repeat(np.cumsum(copies) - copies, copies)
-    ) * 4096
-    return records
+    records["place"][:, :2], records["place"][:, 3] = places, values[:, SIZE]
+    records["place"][:, 2] = extract.map._surface.height_at(places, floors) + values[:, -1]
+    records["color"][:, :3], records["color"][:, 3] = values[:, :3], strengths
+    records["batch"][:, 0], records["batch"][:, 2] = seeds % 4096, values[:, COUNT]
+    records["kind"][:, 0], records["kind"][:, 1] = values[:, STYLE], floors
+    records["motion"][:, 3] = ALWAYS
+    if len(flying := np.flatnonzero(seeds >= emitters.PROJECTILE_SEEDS)):
+        rows = seeds[flying] - emitters.PROJECTILE_SEEDS
+        records["motion"][flying] = np.c_[extract.flights(rows)[1:]]
+    return records, values
 
 
-def _bursts(extract: Extract, fog: FogOfWar) -> Array:
-    table, clock = extract.bursts, extract.clock
+def _bursts(extract: Extract, fog: FogOfWar, styles: StyleTable) -> tuple[Array, Array]:
+    table = extract.bursts
     rows = table.living_rows()
-    places, values = (
-        table["position"][rows],
-        emitters.values_of(extract.burst_effects, Effect, _describe),
-    )
-    ages = clock.time + clock.fraction / clock.tick_rate - table["clip_start"][rows]
-    seen = (
-        extract.visibility.sees(extract.eyes, places, table["floor"][rows])
-        if len(fog.opacity) and extract.eyes is not None
-        else np.ones(len(rows))
-    )
-    return _emitters(
-        extract,
-        emitters.Emitters(places, values[table["effect"][rows]], seen, rows, table["floor"][rows]),
-        ages.clip(0),
-    )
+    places, floors = table["position"][rows], table["floor"][rows]
+    values = emitters.values_of(extract.burst_effects, Effect, styles.describe)
+    seen = emitters.in_sight(extract, fog, places, floors)
+    bursts = emitters.Emitters(places, values[table["effect"][rows]], seen, rows, floors)
+    records, values = _emitters(extract, bursts)
+    records["motion"][:, 3], records["batch"][:, 3] = extract.ages(table, rows), 1
+    return records, values
 
 
-def _wakes(extract: Extract, fog: FogOfWar, rows: Rows) -> Array:
-    table, records = extract.units, np.zeros(len(rows), EMITTER)
-    records["place"][:, :2], records["place"][:, 2:] = extract.drawn_at(rows), (FLUID_LEVEL, 1)
-    records["color"][:, :3], records["color"][:, 3] = -1, fog.unit_opacity(rows)
-    records["style"][:, 0], records["style"][:, 1:] = (
-        STYLES.index("wake"),
-        np.c_[rows % 4096, -np.ones(len(rows))],
-    )
-    records["motion"] = (table["motion"][rows] * extract.clock.tick_rate * 0.5).clip(-2, 2)
-    return records
+def _wakes(extract: Extract, fog: FogOfWar, rows: Rows, styles: StyleTable) -> tuple[Array, Array]:
+    values = np.tile(np.array(styles.describe(_WAKE), "f4"), (len(rows), 1))
+    floors = np.zeros(len(rows), np.uint8)
+    wakes = emitters.Emitters(extract.drawn_at(rows), values, fog.unit_opacity(rows), rows, floors)
+    records, values = _emitters(extract, wakes)
+    velocity = extract.units["motion"][rows] * extract.clock.tick_rate
+    records["place"][:, 2], records["motion"][:, :2] = FLUID_LEVEL, (velocity / 2).clip(-2, 2)
+    records["motion"][:, 3] = WAKE.life
+    return records, values
+
+
+_WAKE = Effect(style=WAKE)

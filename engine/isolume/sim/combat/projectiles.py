@@ -1,22 +1,27 @@
 """Arrows and the like: drawn as units are, but with no orders, body or health."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isolume.art.animation import Animation
 from isolume.art.artwork import Artwork
+from isolume.art.sprite import Sprite
 from isolume.core import checks
 from isolume.core.arrays import Array, Ids, Mask, Rows, distinct
+from isolume.core.column import Computed, Entities
 from isolume.core.errors import Error
 from isolume.core.journal import command
 from isolume.core.schema import NONE
 from isolume.core.table import Table
+from isolume.maps.emitters import Effect, Lamp
+from isolume.maps.looks import keep_animation_clocks
 from isolume.maps.map import Map
 from isolume.sim.clock import Clock
 from isolume.sim.combat.flight import CHEST, FLYING, STOPPED, FlightColumns, Targets, fly
-from isolume.sim.entities.columns import DrawnColumns, Spec
+from isolume.sim.entities.columns import CarrierColumns, Spec
 from isolume.sim.entities.kind import EYE_HEIGHT, FASTEST
 from isolume.sim.entities.queries import UnitQueries
 from isolume.sim.entities.store import UnitStore
@@ -29,19 +34,31 @@ SLOWEST = 0.01
 """The least speed, in tiles a second."""
 EXTRA_FLIGHT = 10.0
 """Seconds that a projectile may fly, beyond those that it needed for the distance at launch."""
+NO_PICTURE = Sprite(np.zeros((1, 1, 1, 1, 4), np.uint8), (0, 0), {"idle": Animation([0])}, True)
 
 
-class ProjectileColumns(DrawnColumns):
+class ProjectileColumns(CarrierColumns):
     """What is kept for each projectile."""
 
+    trail = Spec(
+        "3f4",
+        0,
+        "(red, green, blue) of a streak of light behind it. Black is none.",
+        range=(0, 1),
+        lazy=True,
+        writable=True,
+        replicated=True,
+    )
+    owner = Spec("i8", 0, "The game's own number for who shot it.")
     _end = Spec("2f8", 0, "Where it is flying to, which may be off the map.", range=(-1e9, 1e9))
     _heights = Spec("2f8", 0, "Its height here and at the end, without the arc.")
     _aim = Spec("f8", CHEST, "How far above the feet of the unit that it follows it ends.")
-    _arc = Spec("f4", 0, "How high it rises above the straight line.", unit="tiles")
+    _arc = Spec(
+        "f4", 0, "How high it rises above the straight line.", unit="tiles", replicated=True
+    )
     _progress = Spec("f8", 0, "How far it is along the arc.", range=(0, 1))
     _stride = Spec("f8", 0, "Tiles a tick.", range=(0, FASTEST))
     _ticks_left = Spec("i8", 0, "Until it falls, if it is outrun.")
-    _owner = Spec("i8", 0, "The game's own number for who shot it.")
     _quarry = Spec("i8", 0, "The id of the unit that it follows, or `NONE`.")
 
 
@@ -59,7 +76,7 @@ class Trace:
     """Whether the ground, a floor, a wall or a building that it does not harm stops it."""
 
 
-class Projectiles:
+class Projectiles(Entities, ProjectileColumns):
     """The projectiles in flight. Each stops at a hostile unit or at the first solid in its way."""
 
     _STATE = ("_table",)
@@ -76,11 +93,28 @@ class Projectiles:
     ) -> None:
         self._map, self._clock, self._units, self._queries = map, clock, units, queries
         self._solids, self._teams, self._events = solids, teams, events
-        self._table = Table("projectile", ProjectileColumns)
-        map._journal.register(self, "projectiles")
+        table = Table("projectile", ProjectileColumns)
+        super().__init__(table, map._bounds, map._journal, "projectiles")
+        units.carriers.append(table)
+        keep_animation_clocks(table, lambda: clock.time)
 
-    def __len__(self) -> int:
-        return len(self._table)
+    @property
+    def z(self) -> Computed:
+        """The height of each projectile, indexed by id as a column is. It is read-only."""
+        return Computed(self._table, "z", lambda rows: self._heights_of(self._table, rows))
+
+    def _heights_of(self, shots: Table, rows: Rows | slice) -> Array:
+        ground = self._map._surface.height_at(shots["position"][rows], shots["floor"][rows])
+        return np.asarray(ground + shots["altitude"][rows, 0])
+
+    def exists(self, ids: ArrayLike) -> Mask:
+        """Return whether each id is still that of a projectile in flight."""
+        return self._table.lookup(ids) >= 0
+
+    @command("RemoveProjectiles")
+    def remove(self, ids: ArrayLike) -> None:
+        """Take projectiles out of the air, with no event."""
+        self._table.remove(distinct(self._table.rows(ids)))
 
     @command("Launch")
     def launch(
@@ -91,13 +125,16 @@ class Projectiles:
         at: ArrayLike | None = None,
         team: ArrayLike = 0,
         owner: ArrayLike = NONE,
-        sprite: str | Artwork = "arrow",
+        sprite: str | Artwork | None = "arrow",
         speed: float = 12,
         arc: float = 0,
         height: float | None = None,
         floor: ArrayLike = 0,
         target_floor: ArrayLike | None = None,
-    ) -> None:
+        effect: Effect | None = None,
+        lamp: Lamp | None = None,
+        trail: ArrayLike = (0, 0, 0),
+    ) -> Ids:
         """Shoot from each (x, y) to each target, at `speed` tiles a second and `arc` tiles high.
 
         In place of `targets`, `at` gives the ids of units to follow. It starts `height` above
@@ -106,13 +143,29 @@ class Projectiles:
         One that follows a unit lands where it is once it is 10 seconds later than expected.
         A "hit" event has the units struck, with each `owner` as its `others`. A "landed" event has
         the `positions` of the rest. An owner is any whole number, such as the shooter's id.
+        Each carries an `effect`, a `lamp` and a `trail` of some colour, if those are given, and
+        then needs no `sprite`. It returns their ids, which those events have as `projectiles`.
         """
         owners = checks.numbers("owner", owner)
         checks.within("an owner is a whole number", owners, -(2**62), 2**62, whole=True)
         columns = self._aimed(starts, targets, at, team, speed, arc, height, floor, target_floor)
         count, art = len(columns["end"]), self._map._art
-        owners, clip = checks.each("owner", owners, (count,)), art._clip(art.sprite(sprite))
-        self._table.add(count, owner=owners, clip=clip, clip_start=self._clock.time, **columns)
+        columns |= {
+            "owner": checks.each("owner", owners, (count,)),
+            "trail": checks.color("trail", trail),
+        }
+        carried = [
+            checks.instance(name, given, kind)
+            for name, given, kind in (("effect", effect, Effect), ("lamp", lamp, Lamp))
+            if given is not None
+        ]
+        clip = art._clip(NO_PICTURE if sprite is None else art.sprite(sprite))
+        rows = self._table.add(count, clip=clip, clip_start=self._clock.time, **columns)
+        for emitter in carried:
+            self._units.attach(self._table, rows, cast(Lamp | Effect, emitter))
+        is_one = np.ndim(starts) == 1 and np.ndim(cast(Any, targets if at is None else [at])) == 1
+        ids: Ids = self._table["id"][rows[0] if is_one else rows]
+        return ids
 
     def trace(
         self,
@@ -135,7 +188,7 @@ class Projectiles:
         shots = Table("projectile", ProjectileColumns)
         shots.add(len(columns["end"]), **columns)
         outcomes, places = self._fly(shots, to_the_end=True), shots["position"]
-        z = self._map._surface.height_at(places, shots["floor"]) + shots["altitude"][:, 0]
+        z = self._heights_of(shots, slice(None))
         units = np.full(len(outcomes), NONE)
         units[outcomes >= 0] = self._units.table["id"][outcomes[outcomes >= 0]]
         return Trace(np.column_stack([places, z]), shots["floor"], units, outcomes == STOPPED)
@@ -239,10 +292,13 @@ class Projectiles:
         table.version += 1
         ended = np.flatnonzero(outcomes != FLYING)
         hit, landed = ended[outcomes[ended] >= 0], ended[outcomes[ended] < 0]
-        events.about("hit", units, outcomes[hit], table["owner"][hit])
+        if len(hit):
+            event = events.describe("hit", units, outcomes[hit], table["owner"][hit])
+            events.pending.append(replace(event, projectiles=table["id"][hit]))
         if len(landed):
             event = events.describe("landed", table, landed, table["owner"][landed])
-            events.pending.append(replace(event, units=np.full(len(landed), NONE)))
+            nobody = np.full(len(landed), NONE)
+            events.pending.append(replace(event, units=nobody, projectiles=event.units))
         table.remove(np.concatenate([hit, landed]))
 
 

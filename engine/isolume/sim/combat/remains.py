@@ -1,4 +1,6 @@
-"""Purely visual leftovers: corpses, and bursts of particles."""
+"""Purely visual leftovers: bodies, bursts of particles, and beams."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +20,7 @@ from isolume.sim.entities.kind import UnitKind
 
 CORPSE_SECONDS = 5.0
 """Seconds from a death until the body has faded."""
-BURST_SECONDS = 1.0
+WIDEST_BEAM, LONGEST_BEAM = 8, 3600
 KEPT_IN_DEATH = "position", "floor", "heading", "team", "kind", "tint", "opacity", "scale", "gear"
 
 
@@ -28,6 +30,20 @@ class BurstColumns:
     _position = Spec("2f8", 0, "Where it is.", place=True, replicated=True)
     _floor = Spec("u1", 0, "The floor that it is on.", refers_to="floors", replicated=True)
     _effect = Spec("i4", 0, "What it shows.", refers_to="burst effects", replicated=True)
+    _clip_start = Spec("f8", 0, "The time at which it began.", replicated=True)
+
+
+class BeamColumns:
+    """What is kept for each beam."""
+
+    _position = Spec("2f8", 0, "Where it starts.", place=True, replicated=True)
+    _floor = Spec("u1", 0, "The floor that it starts on.", refers_to="floors", replicated=True)
+    _end = Spec("2f8", 0, "Where it ends.", range=(-1e9, 1e9), replicated=True)
+    _heights = Spec("2f4", 0, "Its z at each end.", range=(-1e4, 1e4), replicated=True)
+    _color = Spec("3f4", 1, "(red, green, blue).", range=(0, 1), replicated=True)
+    _width = Spec("f4", 0, "In tiles.", range=(0, WIDEST_BEAM), replicated=True)
+    _jitter = Spec("f4", 0, "How far it strays.", range=(0, WIDEST_BEAM), replicated=True)
+    _seconds = Spec("f4", 1, "How long it shows.", range=(0.001, LONGEST_BEAM), replicated=True)
     _clip_start = Spec("f8", 0, "The time at which it began.", replicated=True)
 
 
@@ -63,13 +79,14 @@ class Bodies(Entities, BodyColumns):
 
 
 class Remains:
-    """The bodies of the dead, and bursts of particles. Both fade and are then dropped."""
+    """The bodies of the dead, bursts of particles, and beams. They fade and are then dropped."""
 
-    _STATE = "bodies", "bursts", "effects"
+    _STATE = "bodies", "bursts", "effects", "beams"
 
     def __init__(self, art: Art, clock: Clock, bounds: Bounds) -> None:
         self._art, self._clock = art, clock
         self.bodies, self.bursts = Table("body", BodyColumns), Table("burst", BurstColumns)
+        self.beams = Table("beam", BeamColumns)
         keep_animation_clocks(self.bodies, lambda: clock.time)
         bounds.lists["burst effects"] = lambda: self.effects
         self.effects: list[Effect] = []
@@ -110,11 +127,30 @@ class Remains:
             clip_start=self._clock.time,
         )
 
+    def beam(self, starts: Array, ends: Array, floor: int, **style: Any) -> None:
+        """Start a beam between each pair of (x, y, z). `style` has its other columns."""
+        self.beams.add(
+            len(starts),
+            position=starts[:, :2],
+            floor=floor,
+            end=ends[:, :2],
+            heights=np.c_[starts[:, 2], ends[:, 2]],
+            clip_start=self._clock.time,
+            **style,
+        )
+
     def tick(self) -> None:
         """Remove what has faded, once in every 16 ticks."""
-        if self._clock.ticks % 16 == 0:
-            for table, lasts in (self.bodies, CORPSE_SECONDS), (self.bursts, BURST_SECONDS):
-                if len(table):
-                    old = (table["clip_start"] + lasts < self._clock.time) & (table["id"] >= 0)
-                    old &= ~table["stays"] if table is self.bodies else True
-                    table.remove(np.flatnonzero(old))
+        if self._clock.ticks % 16:
+            return
+        if len(self.bodies):
+            self._expire(self.bodies, np.where(self.bodies["stays"], np.inf, CORPSE_SECONDS))
+        if len(self.bursts):
+            lives = np.array([each._particles.life for each in self.effects])
+            self._expire(self.bursts, lives[self.bursts["effect"]])
+        if len(self.beams):
+            self._expire(self.beams, self.beams["seconds"])
+
+    def _expire(self, table: Table, seconds: Array) -> None:
+        old = (table["clip_start"] + seconds < self._clock.time) & (table["id"] >= 0)
+        table.remove(np.flatnonzero(old))

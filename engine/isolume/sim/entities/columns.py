@@ -1,5 +1,7 @@
 """The columns of units, and the states that they hold. A new column needs only its line here."""
 
+from typing import Any
+
 import numpy as np
 
 from isolume.core.column import Column
@@ -42,7 +44,14 @@ OPTIONAL = NONE, 0
 """The range of a column that refers to something, or to nothing."""
 POSITIVE = 1e-30, np.inf
 
+LONGEST_EFFECT = 1e6
+
 Spec = ColumnSpec[Column]
+
+
+def _status(doc: str, default: float, most: float, unit: str = "") -> Spec:
+    shared: Any = dict.fromkeys(("lazy", "writable", "carried", "replicated"), True)
+    return Spec("f8", default, doc, range=(0, most), unit=unit, **shared)
 
 
 # fmt: off
@@ -148,6 +157,22 @@ class UnitColumns(CarrierColumns):
     _seen_by = Spec("u2", 0, "A bit for each team that sees it or, for a building, has seen it.")
     _checked_at = Spec("2f8", np.nan, "Where triggers last saw it.", place=True, nan=True)
     _jumped = Spec("u1", PLACED, "How it came to where it is, if not by moving.")
+
+    # Timed effects. Each counts down by itself.
+    stun = _status("For how long it can neither move nor strike.", 0, LONGEST_EFFECT, "seconds")
+    slow = _status("For how long `slow_factor` holds.", 0, LONGEST_EFFECT, "seconds")
+    slow_factor = _status("Its share of its speed while `slow` lasts. Over 1 is haste.", 0.5, 4)
+    poison = _status("For how long it takes `poison_damage`.", 0, LONGEST_EFFECT, "seconds")
+    poison_damage = _status("Health lost in each second while `poison` lasts.", 1, MAX_HEALTH)
+    _poisoner = Spec("i8", NONE, "The id of the unit that poisoned it.", lazy=True)
+    _knock = Spec(
+        "3f4", 0, "How far a knock-back still carries it along x and y, and in how many ticks.",
+        range=(-1e6, 1e6), lazy=True,
+    )
+    _present_speed = Spec(
+        "f4", 0, "Its top speed under its effects.",
+        range=(0, FASTEST), lazy=True, overrides="speed",
+    )
 
     # How it can move.
     _movement_class = Spec("u1", 0, "The grid that it moves on.", from_kind="_movement_class")

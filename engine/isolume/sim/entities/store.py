@@ -101,6 +101,8 @@ class UnitStore:
             **clips,
             **{name: getattr(kind, source) for name, source in self._from_kind.items()},
         )
+        if self.table.uses("present_speed"):
+            self.table["present_speed"][rows] = kind.speed
         if len(self.map._floors) > 1:
             self.table.write("floor", rows, floors)
         elif kind.building:

@@ -36,6 +36,7 @@ from isolume.sim.movement.bodies import BodyColumns
 from isolume.sim.movement.crowd import gather
 from isolume.sim.movement.floors import FloorSystem
 from isolume.sim.movement.group_system import Formation, GroupSystem
+from isolume.sim.movement.knockback import KnockColumns, knock_back
 from isolume.sim.movement.planner import PathPlanner
 from isolume.sim.movement.steering import steer
 from isolume.sim.movement.tasks import TaskColumns, run_tasks
@@ -83,6 +84,8 @@ class MovementSystem:
         self._unchecked = self._tasked = True
         self._quiet_at = -1
         """The table's version when a tick last found nothing to move."""
+        self._still_since: object = None
+        """The stamp of the column `knock` when no unit was being thrown back."""
 
     def _prepare_state(self) -> None:
         self.note_map_edits()
@@ -237,11 +240,24 @@ class MovementSystem:
             ended += self._search()
         if self._quiet_at != table.version:
             ended += self._move(on_floors)
+        if table.uses("knock"):
+            self._knock_back()
         if on_floors:
             self._changed_floors(self.floors.tick(self._stack(), self._step()))
             planner.pending = planner.pending or self._quiet_at != table.version
         if ended and len(rows := np.flatnonzero(table["outcome"] != 0)):
             self._finish(rows)
+
+    def _knock_back(self) -> None:
+        table = self._table
+        if self._still_since != (stamp := table.stamp("knock")):
+            rows = np.flatnonzero(table["knock"][:, 2] * (table["id"] >= 0))
+            if not len(rows):
+                self._still_since = stamp
+                return
+            knock_back(table.view(KnockColumns), rows, self._stack())
+            self._displaced(rows[table["knock"][rows, 2] == 0])
+            table.version += 1
 
     def _changed_floors(self, rows: Rows) -> None:
         if len(rows):
