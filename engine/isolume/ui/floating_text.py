@@ -19,6 +19,8 @@ HEAD, RISE = 1.3, 44
 
 
 class _Text(NamedTuple):
+    """One text, with its (x, y, z) and the time at which it began."""
+
     text: str
     point: Array
     color: Color
