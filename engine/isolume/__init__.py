@@ -25,9 +25,11 @@ if TYPE_CHECKING:
     from isolume.formats.files import load as load
     from isolume.formats.files import save as save
     from isolume.formats.files import user_file as user_file
+    from isolume.formats.patching.levels import new_game as new_game
     from isolume.formats.replay import Replay as Replay
     from isolume.formats.tiled.project import tiled_project as tiled_project
     from isolume.formats.world.document import fingerprint as fingerprint
+    from isolume.formats.world.renames import Renames as Renames
     from isolume.maps.actions import Action as Action
     from isolume.maps.actions import ChangeScenery as ChangeScenery
     from isolume.maps.actions import Patch as Patch
@@ -93,6 +95,8 @@ _HOMES = {
     "load": "formats.files",
     "save": "formats.files",
     "user_file": "formats.files",
+    "new_game": "formats.patching.levels",
+    "Renames": "formats.world.renames",
     "Replay": "formats.replay",
     "tiled_project": "formats.tiled.project",
     "fingerprint": "formats.world.document",

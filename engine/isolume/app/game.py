@@ -21,8 +21,10 @@ from isolume.core import checks
 from isolume.core.arrays import Ids, Mask
 from isolume.core.errors import Error
 from isolume.formats import files
+from isolume.formats.patching.update import Migration, updated
 from isolume.formats.saves import Save, forget_previews, list_saves, preview
 from isolume.formats.user_folder import user_folder
+from isolume.formats.world.renames import Renames
 from isolume.render.camera import Camera
 from isolume.render.picking import Hit
 from isolume.render.renderer import Renderer
@@ -69,6 +71,8 @@ class Game:
 
     title = "Isolume"
     """The window's title, and the name of the folder for saved games."""
+    version = 1
+    """Raise it for a release whose older saved games need `migrate_names` or `migrate_world`."""
     shaders: str | None = None
     """A folder of shaders that override the built-in ones."""
     locales: Folder = None
@@ -112,7 +116,7 @@ class Game:
         if name == "time_scale":
             checks.number(name, value, 0, 1000)
         elif name == "world":
-            checks.instance(name, value, World)
+            checks.instance(name, value, World).levels._version = self.version
             if hasattr(self, "audio"):
                 self.audio.world = value
         elif name == "camera":
@@ -214,6 +218,7 @@ class Game:
         path, summary = self._slot_file(slot), checks.plain("summary", summary)
 
         def write() -> None:
+            self.world.levels._version = checks.plain("version", self.version)
             files.save_with(self.world, path, preview(self._world_picture(), summary))
             forget_previews()
             self._own_saves = {**self._own_saves, slot: path}
@@ -237,16 +242,27 @@ class Game:
         return picture
 
     def load(self, slot: str = "quick", rules: Rules | None = None) -> None:
-        """Make a saved game the `world`. By default it has the rules of the present one."""
+        """Make a saved game the `world`. By default it has the rules of the present one.
+
+        It gets the kinds, the art and the levels that the rules have now. The file is only read.
+        """
         if not self.has_saved(slot):
             raise Error(f"there is no saved game called {slot!r}")
         if rules is None and hasattr(self, "world"):
             rules = self.world.rules
-        world = files.load(self._saved_game(slot), rules)
+        path = self._saved_game(slot)
+        migration = Migration(self.version, self.migrate_names, self.migrate_world)
+        world = updated(files.read(path), rules, path, migration)
         if self._sequencer.running and hasattr(self, "renderer"):
             self.renderer.fade = 0
         self._sequencer.clear()
         self.world = world
+
+    def migrate_names(self, rename: Renames, version: int) -> None:
+        """Say what has been renamed or dropped since an older `version`, whose save is loading."""
+
+    def migrate_world(self, world: World, version: int) -> None:
+        """Change a save from an older `version`, once it has the new kinds, art and levels."""
 
     def has_saved(self, slot: str = "quick") -> bool:
         """Return whether there is a saved game to `load`."""

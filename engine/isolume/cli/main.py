@@ -112,7 +112,7 @@ def serve(
 
     if game and not world:
         raise Error("--game needs a WORLD to serve, since the demo has rules of its own")
-    level = iso.load(world, rules_of(game)) if world else valley.build()
+    level = iso.load(world, rules_of(game), update=bool(game)) if world else valley.build()
     if world and save and save.exists() and save.samefile(world):
         raise Error(f"--save: {save} is the level itself; name another file")
     server = iso.Server(level, host=host, port=port, save=save, token=token)
@@ -221,7 +221,7 @@ def convert(
     from isolume.cli.games import rules_of
 
     with progress_line() as progress:
-        world = iso.load(source, rules_of(game), progress=progress)
+        world = iso.load(source, rules_of(game), update=False, progress=progress)
         progress(f"writing {target.name}")
         iso.save(world, target)
 

@@ -117,9 +117,11 @@ class _WholeArray(datamodel.models.ArrayModel):  # type: ignore[misc]
     """Passes an array as one argument. numba passes seven or more, and so hundreds for a table."""
 
     def get_argument_type(self) -> Any:
+        """Return the LLVM type of the one argument."""
         return self.get_value_type()
 
     def as_argument(self, builder: Any, value: Any) -> Any:
+        """Return the array's struct as it is."""
         return value
 
     from_argument = as_argument
@@ -159,6 +161,7 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         return super()._lower_call_normal(callee, *call)
 
     def pre_lower(self) -> None:
+        """Find the arguments that can be borrowed."""
         super().pre_lower()
         assignments = [x for block in self.blocks.values() for x in block.find_insts(ir.Assign)]
         counts = Counter(each.target.name for each in assignments)
@@ -171,13 +174,16 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         }
 
     def lower_inst(self, inst: Any) -> None:
+        """Lower an instruction, unless it stores a borrowed argument."""
         if not (isinstance(inst, ir.Assign) and inst.target.name in self._borrowed):
             super().lower_inst(inst)
 
     def loadvar(self, name: str) -> Any:
+        """Return the value of a variable."""
         return self._borrowed[name] if name in self._borrowed else super().loadvar(name)
 
     def delvar(self, name: str) -> None:
+        """Release a variable, if it holds a counted reference."""
         if self.context.enable_nrt and name not in self._borrowed:
             super().delvar(name)
 

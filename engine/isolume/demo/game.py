@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 import isolume as iso
 from isolume.demo import valley
 from isolume.demo.rules import HERO
+from isolume.demo.rules import rules as demo_rules
 
 SOLDIER = iso.UnitKind(sprite="soldier", speed=1.6, radius=0, sight=0)
 ARMIES = 3, 4, 6, 8
@@ -17,7 +18,10 @@ WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) / 4
 
 def open_level(path: Path | None, rules: iso.Rules) -> tuple[iso.World, tuple[float, float]]:
     """Return the world in a file, or the valley if `path` is None, and its starting place."""
-    world = valley.build() if path is None else iso.load(path, rules)
+    # The demo's rules stand in for those of any game, whose kinds they must not replace.
+    world = (
+        valley.build() if path is None else iso.load(path, rules, update=rules is not demo_rules)
+    )
     return world, iso.starting_place(world)
 
 

@@ -35,7 +35,7 @@ class WorldFile:
     def open(path: Path, rules: iso.Rules) -> tuple[iso.World, "WorldFile"]:
         """Load a world file or a Tiled map, and return the world with the record of its file."""
         digest = _digest(path)  # first, so that a save in between counts as a change
-        world = iso.load(path, rules)
+        world = iso.load(path, rules, update=False)
         if path.suffix.lower() in TILED:
             return world, WorldFile(path.stem)
         return world, WorldFile(path.name, str(path.resolve()), digest)

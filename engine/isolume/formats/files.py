@@ -1,78 +1,60 @@
 """Opening and saving worlds."""
 
-import dataclasses
-import itertools
 import os
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 
 from isolume.core import checks
-from isolume.core.errors import Error, report
+from isolume.core.errors import Error
 from isolume.core.journal import is_replaying
 from isolume.core.reading import Sources, blaming
 from isolume.core.writing import is_locked
+from isolume.formats.patching.edition import describe_save
+from isolume.formats.patching.update import as_saved, updated
 from isolume.formats.tiled.importer import TILED, import_tiled
 from isolume.formats.tiled.level import ImportContext
+from isolume.formats.tiled.opening import Progress, open_tiled, quiet
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.user_folder import user_path
 from isolume.formats.world import database
-from isolume.formats.world.document import Document, build, describe, level_in_play
+from isolume.formats.world.document import Document
 from isolume.sim.findings import Finding, check
 from isolume.sim.levels import Levels
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
 
-MAX_WARNINGS = 10
-Progress = Callable[[str], None]
-"""A callback that gets a few words at each step of long work, and "" at its end."""
-
-
-def _quiet(step: str) -> None:
-    """Ignore a report of progress."""
-
 
 def load(
-    path: str | os.PathLike[str], rules: Rules | None = None, *, progress: Progress = _quiet
+    path: str | os.PathLike[str],
+    rules: Rules | None = None,
+    *,
+    update: bool = True,
+    progress: Progress = quiet,
 ) -> World:
-    """Open a world file, or a Tiled map: .tmx, .tmj or .json. `rules` are the game's own."""
-    file = checks.path(path)
+    """Open a world file, or a Tiled map: .tmx, .tmj or .json. `rules` are the game's own.
+
+    A world file takes the kinds, the art and the levels that they have now, and is refused if it
+    names what they lack. With `update=False`, or with no rules, it opens as it was saved.
+    """
+    file, update = checks.path(path), checks.boolean("update", update) and rules is not None
     rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
     if file.suffix.lower() in TILED:
         return open_tiled(file, rules, progress)
     progress(f"reading {file.name}")
-    with blaming(file):
-        return build(database.read(file), rules)
+    document = read(file)
+    return updated(document, rules, file) if update else as_saved(document, rules, file)
 
 
-def open_tiled(
-    path: Path,
-    rules: Rules,
-    progress: Progress = _quiet,
-    files: Sources | None = None,
-    with_units: bool = True,
-) -> World:
-    """Import a Tiled map, and warn on stderr about the problems that do not stop it loading.
-
-    Every file that is read is added to `files`.
-    """
-    job = ImportContext(
-        rules, Problems(thorough=False), Sources() if files is None else files, progress, with_units
-    )
-    world = import_tiled(path, job)
-    progress("")
-    for finding in itertools.islice(job.problems, MAX_WARNINGS):
-        where = path if finding.level == world.name else f"{path}: {finding.level}"
-        report(Error(str(dataclasses.replace(finding, level=str(where)))))
-    if (more := len(list(job.problems)) - MAX_WARNINGS) > 0:
-        report(Error(f"{path}: `isolume check` lists {more} more"))
-    return world
+def read(path: Path) -> Document:
+    """Return the blobs of a world file."""
+    with blaming(path):
+        return database.read(path)
 
 
-def check_file(path: Path, rules: Rules, progress: Progress = _quiet) -> list[Finding]:
+def check_file(path: Path, rules: Rules, progress: Progress = quiet) -> list[Finding]:
     """Return the problems in a Tiled map's files and properties, then all that `check` finds."""
     if path.suffix.lower() not in TILED:
-        return check(load(path, rules, progress=progress))
+        return check(load(path, rules, update=False, progress=progress))
     job = ImportContext(rules, Problems(thorough=True), Sources(), progress)
     world = import_tiled(path, job)
     return [*job.problems, *check(world)]
@@ -96,7 +78,7 @@ def save_with(world: World, path: str | os.PathLike[str], extras: Document) -> N
         raise Error(f"{file}: a sequence is running, and cannot be saved; Game.save waits for it")
     if world.map._journal.relay:
         raise Error(f"{file}: a client has only a part of the world; its server saves the game")
-    write(describe(level_in_play(world)) | extras, file, levels)
+    write(describe_save(world) | extras, file, levels)
 
 
 def write(document: Document, path: Path, game: Levels[World] | None = None) -> None:

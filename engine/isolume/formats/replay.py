@@ -30,6 +30,7 @@ class Replay:
     def __init__(self, world: World) -> None:
         if checks.instance("world", world, World)._journal.recording:
             raise Error("this world is already being recorded")
+        world.levels._open_all()
         self._start: Document = describe(world)
         self._rules, self._name = world.rules, "this replay"
         self._recorder: _Recorder | None = _Recorder(world)

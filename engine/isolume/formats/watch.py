@@ -7,7 +7,9 @@ import numpy as np
 from isolume.core.arrays import Array
 from isolume.core.errors import Error, report
 from isolume.core.reading import Sources
-from isolume.formats.files import open_tiled
+from isolume.formats.patching.edition import describe_save
+from isolume.formats.patching.update import updated
+from isolume.formats.tiled.opening import open_tiled
 from isolume.formats.transplant import carry_flags, carry_state
 from isolume.formats.watch_art import ArtWatcher
 from isolume.formats.world.validation import validate
@@ -27,14 +29,22 @@ class Watcher:
     def latest(self, world: World) -> World:
         """Return a reloaded world if this one's files have changed, and otherwise this one."""
         self._art.update(world)
-        if (origin := world.levels._origin) is None:
-            return world
-        before, self._seen = self._seen, origin.files.now()
+        origin, originals = world.levels._origin, world.levels._originals.values()
+        sources = [origin.files] if origin else [each.files for each in originals]
+        files = Sources({path: stamp for each in sources for path, stamp in each.items()})
+        before, self._seen = self._seen, files.now()
         # Waiting until two polls agree lets an editor finish writing.
-        if self._seen == origin.files or self._seen != before:
+        if self._seen == files or self._seen != before:
             return world
-        origin.files.update(self._seen)
+        for each in sources:
+            each.update({path: self._seen[path] for path in each})
         try:
+            if world._journal.recording:
+                raise Error("a map cannot be loaded again while a replay is being recorded")
+            if origin is None:  # as a patch reaches a saved game
+                fresh = updated(describe_save(world), world.rules, "the game")
+                fresh.emit("reloaded")
+                return fresh
             fresh = open_tiled(origin.path, world.rules, files=origin.files, with_units=False)
             return _carry_game(world, fresh, origin)
         except Error as error:
@@ -44,8 +54,6 @@ class Watcher:
 
 def _carry_game(old: World, fresh: World, origin: Origin) -> World:
     """Move a game into a reloaded map. The old game is untouched until nothing more can fail."""
-    if old._journal.recording:
-        raise Error("a map cannot be loaded again while a replay is being recorded")
     levels, name, current = fresh.levels, old.name, old.levels._name_of(old.levels.current)
     corners = levels._origin.corners if levels._origin else {}
     shifts = {levels[key]: now - origin.corners.get(key, now) for key, now in corners.items()}

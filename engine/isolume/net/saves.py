@@ -8,7 +8,8 @@ from isolume.core.errors import Error, report
 from isolume.core.reading import blaming
 from isolume.core.writing import try_lock
 from isolume.formats import files
-from isolume.formats.world.document import Document, describe, level_in_play
+from isolume.formats.patching.edition import describe_save
+from isolume.formats.world.document import Document
 from isolume.net.faults import log_skipped
 from isolume.net.players import RECORDS
 from isolume.sim.world import World
@@ -66,7 +67,7 @@ class SaveFile:
         self._lock.close()
 
     def _describe(self) -> Document:
-        return describe(level_in_play(self.world), on_fault=log_skipped)
+        return describe_save(self.world, log_skipped)
 
     def _try_to_write(self, document: Document) -> None:
         try:

@@ -48,9 +48,10 @@ class Finding:
 
 def check(world: World) -> list[Finding]:
     """Return the problems in a world and its other levels, with the flags as they are now."""
+    checks.instance("world", world, World).levels._open_all()
     return [
         Finding(name, at, message, floor)
-        for name, level in checks.instance("world", world, World).levels.items()
+        for name, level in world.levels.items()
         for at, floor, message in _Inspection(level).faults()
     ]
 

@@ -1,6 +1,6 @@
 """The worlds of one game."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -43,7 +43,10 @@ class Origin(NamedTuple):
 
 
 class Levels(Mapping[str, World]):
-    """Worlds by name. They share their rules, teams and `data`. Only the one played advances."""
+    """Worlds by name. They share their rules, teams and `data`. Only the one played advances.
+
+    A level from `rules.level` is opened when it is first asked for by name, and listed from then.
+    """
 
     def __init__(self, world: World) -> None:
         self._name_all({"main": world})
@@ -54,16 +57,37 @@ class Levels(Mapping[str, World]):
         """The sequences that a `Game` is running on it, during which it cannot be saved."""
         self._served_files: set[Path] = set()
         """The files in which servers keep this game. No other game may be saved there."""
+        self._open: Callable[[str], None] | None = None
+        """Adds one of the levels of the rules, if the game began with those."""
+        self._originals: dict[World, Any] = {}
+        """For each such level: how it was before play, as a `patching.edition.Original`."""
+        self._stale_edition: Any = None
+        """That of its file, if it was opened without being brought up to date."""
+        self._version: Any = 1
+        """That of the game, for its saves."""
 
     def __getitem__(self, name: str) -> World:
-        return checks.choice("level", name, self._worlds)
+        if isinstance(name, str) and name in self._worlds:
+            return self._worlds[name]
+        checks.choice("level", name, dict.fromkeys([*self._worlds, *self._unopened()]))
+        assert self._open
+        self._open(name)
+        return self._worlds[name]
+
+    def _unopened(self) -> list[str]:
+        registered = self.current.rules._levels if self._open else ()
+        return [name for name in registered if name not in self._worlds]
+
+    def _open_all(self) -> None:
+        for name in self._unopened():
+            self[name]
 
     def get(self, name: str, default: Any = None) -> Any:
         """Return the level of this name, or `default` if there is none."""
-        return self._worlds.get(name, default)
+        return self[name] if name in self else default  # noqa: SIM401
 
     def __contains__(self, name: object) -> bool:
-        return name in self._worlds
+        return name in self._worlds or name in self._unopened()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._worlds)
@@ -86,6 +110,13 @@ class Levels(Mapping[str, World]):
             self._origin.feature_ends[name] = self._origin.feature_ends.pop(old)
             self._origin.renames.append((old, name))
         self._name_all({name if each is world else old: each for old, each in self._worlds.items()})
+
+    def _replace(self, old: World, new: World) -> None:
+        """Put a world of no game in the place of a level."""
+        new.data = old.data
+        new.levels, self.current = self, new if self.current is old else self.current
+        share_teams(old, new)
+        self._name_all({name: new if each is old else each for name, each in self._worlds.items()})
 
     def _put(self, names: list[str], current: str) -> None:
         """Rename all the levels at once, in order, for a replay."""

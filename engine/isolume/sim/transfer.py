@@ -47,7 +47,7 @@ def transfer(
     source.triggers.leave_level(rows[allowed])
     allowed &= old.table.lookup(leaving) >= 0  # a trigger's script may have taken some away
     rows, places = rows[allowed], places[allowed]
-    new_rows = _copy_units(old, rows, new, places, floors[allowed])
+    new_rows = copy_units(old, rows, new, places, floors[allowed])
     target.events.about("teleported", new.table, new_rows, leaving[allowed], level=source.name)
     sources = old.table["source"][rows]
     for id, row in zip(sources[sources > 0].tolist(), new_rows[sources > 0].tolist(), strict=True):
@@ -59,9 +59,10 @@ def transfer(
     return arrived
 
 
-def _copy_units(
+def copy_units(
     old: UnitStore, rows: Rows, new: UnitStore, places: Positions, floors: Array
 ) -> Rows:
+    """Add units like those of another level at (n, 2) places, with no orders."""
     for spec in old.table.specs.values():
         if spec.is_own:
             new.declare(spec)

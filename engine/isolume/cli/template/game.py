@@ -14,6 +14,8 @@ GOBLINS_TO_WIN = 4
 rules = iso.Rules()
 HERO = rules.kind("hero", sprite="hero", speed=4.5, swims=True)
 GOBLIN = rules.kind("goblin", sprite="goblin", speed=2.5, health=30)
+rules.level(HERE / "assets/level/village.tmx")
+rules.level(HERE / "assets/level/crypt.tmx")
 SPARKS = iso.Effect(style="sparks", height=0.7)
 
 
@@ -22,7 +24,7 @@ class Village(iso.Game):
     shaders = str(HERE / "shaders")
 
     def setup(self):
-        self.world = world = iso.load(HERE / "assets/level/village.tmx", rules)
+        self.world = world = iso.new_game(rules)
         start = iso.starting_place(world)
         world.hero = int(world.units.spawn(HERO, start, floor=iso.starting_floor(world)))
         world.units.attach(world.hero, iso.Lamp())

@@ -36,7 +36,7 @@ class _Importer:
         """Import the map at `path` and all that it leads to, and return its world."""
         world = self._levels[first := self._open(path)].world
         world.levels.rename(world, first)
-        while self._waiting:
+        while self._waiting and (self._waiting[0] == first or not self._context.alone):
             self._context.problems.level = name = self._waiting.pop(0)
             with blaming((level := self._levels[name]).path):
                 level.populate(self._resolve_teleport)
@@ -80,6 +80,11 @@ class _Importer:
             self._context.files.add(path := Path(beside(here.path, written)))
             if not path.is_file():
                 raise Error(f"there is no map {path}")
+            if self._context.alone and path.stem not in self._context.rules._levels:
+                self._load_error = FileError(
+                    f"{here.path}: it leads to {path.name}; register that map with rules.level too"
+                )
+                raise self._load_error
             try:
                 fields["level"] = self._open(path)
             except FileError as error:

@@ -50,6 +50,8 @@ class ImportContext(NamedTuple):
     """Collects every file that is read or looked for."""
     progress: Callable[[str], None]
     with_units: bool = True
+    alone: bool = False
+    """Whether it is one of the rules' levels. The maps that it leads to are then left out."""
 
 
 class Placement(NamedTuple):
@@ -152,6 +154,8 @@ class TiledLevel:
         features, builder = self.world.features, self._builder
         # A feature has its object's id, so that the references among properties find it.
         features._next_id = max((each.id for each in self._placements), default=0) + 1
+        if self._context.alone:  # so that the map's next version has free ids for new objects
+            features._next_id = 4 * MAX_FEATURES + 1
         for number, placement in enumerate(self._placements, 1):
             if isinstance(placement, MarkerPlacement):
                 builder.put_marker(*placement)

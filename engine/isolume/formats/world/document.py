@@ -21,6 +21,7 @@ from isolume.formats.world import batches, migrations
 from isolume.formats.world.budget import Budget
 from isolume.formats.world.codec import Codec
 from isolume.formats.world.features import from_stored, to_stored
+from isolume.formats.world.renames import Renames
 from isolume.formats.world.validation import validate
 from isolume.maps.feature import MAX_FLOORS, Feature
 from isolume.maps.image_layer import LOOKS
@@ -66,13 +67,19 @@ def describe(
 
 
 @collector_paused()
-def build(document: Document, rules: Rules) -> World:
-    """Deserialise and validate all the levels in a document, and return the current one."""
-    codec = Codec(rules, {path[1]: data for path, data in document.items() if path[0] == ART})
+def build(
+    document: Document, rules: Rules, renames: Renames | None = None, codec: Codec | None = None
+) -> World:
+    """Deserialise and validate all the levels in a document, and return the current one.
+
+    `renames` are for classes of feature and their fields, and for the game's columns and layers.
+    Worlds that are built with one `codec` share their pictures.
+    """
+    codec = codec or codec_for(document, rules)
     game, levels, budget = codec.decode(document[GAME,]), {}, Budget()
     for name in dict.fromkeys(game["levels"]):
         parts = {path[2:]: data for path, data in document.items() if path[:2] == (GAME, name)}
-        levels[name] = _level(parts, codec, rules, budget, game.get("format", 1))
+        levels[name] = _level(parts, codec, rules, budget, game.get("format", 1), renames)
     first, *others = levels
     levels[first].levels.rename(levels[first], first)
     for name in others:
@@ -82,6 +89,11 @@ def build(document: Document, rules: Rules) -> World:
     plain.relink(plain_roots(levels), game.get("links", []))
     note_allocation(budget.spent + sum(map(len, codec.art.values())))
     return world
+
+
+def codec_for(document: Document, rules: Rules) -> Codec:
+    """Return a codec that finds its pictures in a document."""
+    return Codec(rules, {path[1]: data for path, data in document.items() if path[0] == ART})
 
 
 def level_in_play(world: World) -> World:
@@ -220,9 +232,17 @@ def _parts(world: World, properties: dict[str, Any]) -> Iterator[tuple[tuple[str
     )
 
 
-def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget, format: int) -> World:
+def _level(
+    parts: Document,
+    codec: Codec,
+    rules: Rules,
+    budget: Budget,
+    format: int,
+    renames: Renames | None,
+) -> World:
     """Build and validate one level from its parts."""
     level = codec.decode(parts[()])
+    names = renames or Renames()
     width, height = checks.size("a map's width and height", level["size"], LARGEST_MAP)
     budget.spend(map_bytes(width * height, len(level["image_layers"])))
     world = World(*level["size"], **level["options"], rules=rules)
@@ -233,7 +253,8 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget, format: 
         getattr(map, key).update(checks.plain(f"its {key}", level[key]))
     for name, default, options in level.get("own_layers", ()):
         budget.spend(width * height * default.itemsize)
-        map._declare_layer(name, default, options)
+        if (name := names._of("layer", name)) is not None:
+            map._declare_layer(name, default, options)
     for _ in range(1, checks.integer("its floors", level.get("floors", 1), 1, MAX_FLOORS)):
         map.add_floor()
     floors = level.get("image_floors", [0] * len(level["image_layers"]))
@@ -244,7 +265,7 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget, format: 
             setattr(layer, key, looks[key])
     squares, stores = list(_squares(map)), {k: x.store for k, x in map._all_layers().items()}
     for name, tiles in squares:
-        values = codec.decode(parts[name,])
+        values = names._keys("layer", codec.decode(parts[name,]), own=True)
         for key, store in stores.items():
             if key in values:  # or it has its default
                 store.check(values[key])
@@ -253,13 +274,15 @@ def _level(parts: Document, codec: Codec, rules: Rules, budget: Budget, format: 
                 store.values[tiles] = values[key]
                 store.touch(_regions_of(tiles))
         if (name, "features") in parts:
-            features |= from_stored(codec.decode(parts[name, "features"]), rules)
+            features |= from_stored(codec.decode(parts[name, "features"]), rules, renames)
     for kind, header in level["tables"].items():
         found = [codec.decode(parts[name, kind]) for name, _ in squares if (name, kind) in parts]
         batches.join(header, found, budget.spend)
     map.scenery._table.load(level["tables"]["scenery"])
     migrations.upgrade_level(level, features, format)
-    level["state"]["unit_store"]["table"] = level["tables"]["units"]
+    level["state"]["unit_store"]["table"] = units = level["tables"]["units"]
+    for part in units.keys() & {"columns", "defaults", "options"}:
+        units[part] = names._keys("column", units[part], own=True)
     restore(world, level["state"])
     restore(map._flags, level["flags"])
     count, world.features._next_id = level["features"]

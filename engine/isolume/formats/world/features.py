@@ -10,6 +10,7 @@ from isolume.core import checks
 from isolume.core.errors import Error
 from isolume.formats.bulk import features_from, plain_column
 from isolume.formats.world.codec import feature_kind
+from isolume.formats.world.renames import Renames, placeholder
 from isolume.maps.feature import Feature, field_types
 from isolume.sim.rules.registry import Rules
 
@@ -33,8 +34,11 @@ def to_stored(features: dict[int, Feature]) -> Stored:
     return stored
 
 
-def from_stored(stored: Stored, rules: Rules) -> dict[int, Feature]:
-    """Undo `to_stored`, and validate every field."""
+def from_stored(stored: Stored, rules: Rules, renames: Renames | None = None) -> dict[int, Feature]:
+    """Undo `to_stored`, and validate every field.
+
+    With `renames`, a feature whose class the rules lack becomes a `placeholder`.
+    """
     features: dict[int, Feature] = {}
     for kind, (packed_ids, packed) in stored.items():
         try:
@@ -47,6 +51,11 @@ def from_stored(stored: Stored, rules: Rules) -> dict[int, Feature]:
             raise Error(f"it is damaged: {error}") from None
         if not 0 < min(ids) <= max(ids) <= 1 << 30:
             raise Error("it is damaged: a feature's id makes no sense")
+        if renames:
+            if (now := renames._of("feature", kind)) is None or now not in rules.features:
+                features |= dict.fromkeys(ids, placeholder(kind))
+                continue
+            kind, columns = now, renames._keys(("field", now), columns)
         known = field_types(made := cast(Any, feature_kind(kind, rules)))
         # The game's code may have dropped a field since.
         columns = {name: column for name, column in columns.items() if name in known}

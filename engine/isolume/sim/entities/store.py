@@ -76,10 +76,7 @@ class UnitStore:
 
     def spawn(self, kind: UnitKind, places: Positions, teams: Array, floors: ArrayLike = 0) -> Rows:
         """Add a unit at each of (n, 2) places."""
-        art = self.map._art
-        sprite = art.sprite(kind.sprite)
-        acceleration = kind.thrust / kind.weight if kind.thrust else kind.acceleration
-        clips = art._moving_clips(sprite)
+        columns = self.map._art._moving_clips(self.map._art.sprite(kind.sprite))
         if (number := self.kind_index().numbers.get(kind)) is None:
             number = len(self.kinds)
             self.kinds.append(kind)
@@ -89,17 +86,9 @@ class UnitStore:
             team=teams,
             kind=number,
             heading=self.map.projection._front(),
-            altitude=(FLYING_HEIGHT * kind.flies, 0),
             order=JOSTLED if kind.radius else RESTING,
-            in_pixels=kind.speed_in == "pixels",
-            acceleration=acceleration or math.inf,
-            turn_rate=math.radians(kind.turn_rate or math.inf),
-            footprint=kind.building,
-            simple=not (kind.radius or acceleration or kind.turn_rate or kind.directions),
-            pushable=kind.pushable,
-            directions=kind.directions or 0,
-            **clips,
-            **{name: getattr(kind, source) for name, source in self._from_kind.items()},
+            **columns,
+            **self.columns_of(kind),
         )
         if self.table.uses("present_speed"):
             self.table["present_speed"][rows] = kind.speed
@@ -108,6 +97,21 @@ class UnitStore:
         elif kind.building:
             self.buildings.settle(rows)
         return rows
+
+    def columns_of(self, kind: UnitKind) -> dict[str, Any]:
+        """Return the values that a new unit takes from its kind, but for its art."""
+        acceleration = kind.thrust / kind.weight if kind.thrust else kind.acceleration
+        return {
+            "altitude": (FLYING_HEIGHT * kind.flies, 0),
+            "in_pixels": kind.speed_in == "pixels",
+            "acceleration": acceleration or math.inf,
+            "turn_rate": math.radians(kind.turn_rate or math.inf),
+            "footprint": kind.building,
+            "simple": not (kind.radius or acceleration or kind.turn_rate or kind.directions),
+            "pushable": kind.pushable,
+            "directions": kind.directions or 0,
+            **{name: getattr(kind, source) for name, source in self._from_kind.items()},
+        }
 
     def remove(self, rows: Rows) -> None:
         """Take units away. No row may be given twice."""

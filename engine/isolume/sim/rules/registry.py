@@ -1,11 +1,16 @@
 """A game's own scripts, systems, features and kinds of unit, by name."""
 
+import os
 from collections import ChainMap
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from isolume.art import builtin
+from isolume.art.artwork import Artwork
+from isolume.art.images import Source
+from isolume.art.library import load_artwork
 from isolume.core import checks
 from isolume.core.errors import Error
 from isolume.core.pipeline import Pipeline
@@ -23,6 +28,7 @@ Script = Callable[[Any, Any], object]
 """Called with the world and an event."""
 AnyScript = TypeVar("AnyScript", bound=Script)
 AnySystem = TypeVar("AnySystem", bound=Callable[[Any], object])
+LevelSource = TypeVar("LevelSource", bound=str | os.PathLike[str] | Callable[[], Any])
 AnyFeature = TypeVar("AnyFeature", bound=type[Feature])
 
 BUILT_IN: tuple[type[Feature], ...] = (
@@ -38,13 +44,16 @@ def _built_in_kinds() -> dict[str, UnitKind]:
 
 
 class Rules:
-    """A game's scripts, systems, features and unit kinds. Files hold their names, never code."""
+    """A game's scripts, systems, features, kinds, art and levels. Files hold names, never code."""
 
     def __init__(self) -> None:
         self.scripts: dict[str, Script] = {}
         """The registered scripts, by name."""
         self.kinds: dict[str, UnitKind] = {}
         """The registered kinds of unit, by name."""
+        self.sprites: dict[str, Artwork] = {}
+        """The registered sprites and models, by name."""
+        self._levels: dict[str, Path | Callable[[], Any]] = {}
         self._systems = Pipeline("system", SYSTEMS, USUAL_PLACE)
         self._features: dict[str, type[Feature]] = {}
 
@@ -93,6 +102,26 @@ class Rules:
         """Make a `UnitKind` that spawners, NPCs and Tiled maps can name."""
         self.kinds[name] = UnitKind(name=name, **options)
         return self.kinds[name]
+
+    def sprite(self, name: str, source: Source | Artwork, **options: Any) -> Artwork:
+        """Load art as `art.sprite` does, under a name by which saved games get its next version."""
+        self.sprites[checks.instance("name", name, str)] = load_artwork(source, **options)
+        return self.sprites[name]
+
+    def level(self, source: LevelSource) -> LevelSource:
+        """Register a level for `iso.new_game`: a file, or a function that returns a `World`.
+
+        Its name is the function's, or the file's without the ending. It is opened when it is first
+        needed, and saved games get its later versions. Use it as a decorator on a function.
+        """
+        made = source if callable(source) else checks.path(source).absolute()
+        name = made.stem if isinstance(made, Path) else getattr(made, "__name__", "")
+        if not (isinstance(made, Path) or name.isidentifier()):
+            raise Error(f"a level is a file or a function with a name, got {source!r}")
+        if isinstance(made, Path) and self._levels.get(name, made) != made:
+            raise Error(f"there is already a level called {name!r}")
+        self._levels[name] = made
+        return source
 
     @property
     def features(self) -> dict[str, type[Feature]]:

@@ -1,0 +1,1 @@
+"""Bringing a saved game up to the present version of its game."""
