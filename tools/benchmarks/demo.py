@@ -100,7 +100,7 @@ def in_a_window(zoom: float) -> float:
         update(seconds)
         times.append(time.perf_counter())
         if len(times) > 5 and times[-1] - times[5] > 4:
-            game.quit()
+            game.running = False
 
     game.update = walk
     iso.run(game, size=SIZE, vsync=False)

@@ -108,7 +108,8 @@ class Lamps:
         boxes[..., 1] -= high * view.rise
         boxes[..., 3] -= low * view.rise
         blur = frame.uniforms["light_blur"] * (share == 1)
-        return boxes.reshape(-1, 4) + np.array([-blur, -blur, blur, blur], float)
+        boxes += -blur, -blur, blur, blur
+        return boxes.reshape(-1, 4)
 
     def _describe(self, lamps: Emitters, hour: float) -> Array:
         map, (places, values, strengths, seeds, floors) = self._map, lamps
