@@ -14,16 +14,16 @@ from isolume.formats.world.document import build, describe
 # What a world works out again, or is only tied to. Anything else has to come back from a file.
 NOT_STATE = {
     "World": "levels _paths _pathfinder art features flags _systems",
-    "Map": "layers _wall_lag _on_write",
+    "Map": "_write_watchers layers _wall_lag _on_write",
     "Floor": "layers _wall_lag _on_write",
     "Bounds": "lists",
-    "Surface": """_changes _height_range _level _bounds floors presence _layout _earlier_versions
-        _slots _slots_used _tiles""",
+    "Surface": """_changes _edits _height_range _level _bounds floors presence _layout
+        _earlier_versions _slots _slots_used _tiles""",
     "Art": "_texture_numbers _first_clips",
     "Sprite": "_digest _pixels_above_pivot",
     "Texture": "digest",
-    "Store": "version versions written check _unfilled",
-    "Table": "_writes _defaults version _unseen_writes _on_write _views _free_buffer",
+    "Store": "version versions written before_write check _unfilled",
+    "Table": "reserves _writes _defaults version _unseen_writes _on_write _views _free_buffer",
     "Scenery": "_now _on_add",
     "Features": "_cache _observers",
     "Scripts": "rules",
@@ -45,7 +45,11 @@ NOT_STATE = {
     "Group": "members",
     "March": "members",
     "Routes": "points",
-    "VisibilitySystem": "_solids _labelled _cast_in _viewers _rooms _ticked",
+    "VisibilitySystem": "_solids ground _discovered _cast_in _viewers _rooms _ticked",
+    "MemorySystem": "_copies _hid_nothing",
+    "BuildingMemory": "_ticked _unseen",
+    "MapMemory": "layers _tables refreshed _versions _outdated _ticked",  # tests/sim/test_memory.py
+    "EmitterMemory": "_key version",
 }
 
 

@@ -52,10 +52,11 @@ def test_the_bytes_hold_no_hidden_unit_and_no_secret(party):
     blobs = [Decompressor()(b) for u in updates for b in (u.changes, u.snapshot) if b]
     assert not any(b"SECRET" in blob for blob in [*blobs, *document.values()])
     snapshot = [decode(Decompressor()(update.snapshot), Snapshot) for update in updates]
-    poses = np.concatenate([unpack(each.tables["unit"].poses, POSE) for each in snapshot])
+    units = [each.tables["unit"] for each in snapshot if "unit" in each.tables]
+    poses = np.concatenate([unpack(each.poses, POSE) for each in units])
     assert set(poses["row"]) == {shown, updates[0].hero}
     assert {tuple(place) for place in poses["position"] / POSITION_SCALE} == {(10.25, 9.75), START}
-    sent = b"".join(each.tables["unit"].attributes for each in snapshot)
+    sent = b"".join(each.attributes for each in units)
     assert sent == snapshot[0].tables["unit"].attributes  # so the wounds were not told of
     for each in snapshot:
         assert not any(rows.attributes for noun, rows in each.tables.items() if noun != "unit")
@@ -222,7 +223,7 @@ def test_playback_never_runs_dry_under_delay_and_jitter(ticks_a_frame):
     assert max(delays) < 17 + ticks_a_frame
 
 
-def test_a_building_is_sent_once_seen_and_blocks_the_clients_map_until_it_falls(party):
+def test_a_building_is_sent_once_seen_and_blocks_the_clients_map_until_it_is_seen_gone(party):
     world = field()
     kind = iso.UnitKind(sprite=iso.Sprite.load(solid(BLUE), footprint=(3, 2)), building=True)
     seen, _ = world.units.spawn(kind, [(12.5, 9), (100.5, 9)], team=1)
@@ -233,8 +234,33 @@ def test_a_building_is_sent_once_seen_and_blocks_the_clients_map_until_it_falls(
     assert client.world.units.of_team(1).tolist() == [seen]
     assert np.argwhere(~client.world.walkable())[[0, -1]].tolist() == [[8, 11], [9, 13]]
     world.units.remove(seen)
+    client.world.units.chase(client.world.hero, seen)  # which must not be refused
+    party.settle()
+    assert client.world.units.alive(seen) and not party.events(client, "refused")
+    assert world.units.moving(client.world.hero)
+    world.units.position[client.world.hero] = START
     party.settle()
     assert client.world.walkable().all()
+
+
+def test_under_fog_a_client_gets_what_it_sees_as_it_explores_and_walls_move(party):
+    world = field()
+    world.sight_mode, world.map.ground[60:70, 60:70] = "fog", world.art.texture("sand")
+    world.map.wall[64, 66] = 2
+    world.add(iso.WallDown((66, 64, 1, 1)))
+    npc = world.add(iso.Npc((64.8, 64), kind=KIND, name="Smith", team=1))
+    client = party.open(world).join()
+    shown = client.world
+    snow = shown.art.texture("snow")  # which takes the number that the server will give to sand
+    assert shown.map.ground[64, 64] == iso.NO_GROUND and npc not in shown.features
+    world.units.position[shown.hero] = 64, 64
+    party.settle()
+    assert shown.map.ground[64, 64] == shown.art.texture("sand") != snow
+    assert shown.usable(shown.hero) == npc and shown.map.wall[64, 66] == 2
+    world.flags.set((66, 64), 0)
+    party.until(lambda: shown.map._wall_lag.values[64, 66] > 0)
+    assert shown.map.wall[64, 66] == 0 and shown.flags.get((66, 64), 0)
+    party.until(lambda: not shown.map._wall_lag.values.any())
 
 
 def test_a_building_out_of_sight_stays_as_it_was_last_seen(party):

@@ -156,7 +156,7 @@ def test_a_building_is_drawn_as_scenery_picked_as_a_unit_and_kept_once_seen(draw
     unseen = world.units.spawn(HALL, (18, 14), team=1)
     world.advance(1)
     assert at(draw(world), pixel) == pytest.approx((115, 0, 0), abs=3)
-    assert hall in renderer.units_in() and unseen not in renderer.units_in()
+    assert renderer.pick(pixel).id == hall and not {hall, unseen} & set(renderer.units_in())
 
 
 def test_what_is_at_the_edge_of_sight_is_dim_and_not_black(draw):

@@ -70,3 +70,15 @@ def test_names_that_other_rules_lack_are_found_on_every_level(tmp_path):
     assert (script.at, kind.level) == (None, "den")
     assert "'level'" in script.message
     assert "'wolf'" in kind.message
+
+
+def test_buildings_that_overlap_or_stand_in_water_or_scenery_are_found():
+    world, hall = iso.World(32, 32), iso.UnitKind(sprite="house", building=True)
+    world.map.fluid[:, 18:24] = iso.Fluid.WATER
+    world.map.scenery.add("boulder", (28.5, 8.5))
+    world.units.spawn(hall, [(8, 8), (9, 8), (21, 20), (28, 8), (8, 20)])
+    assert sorted((round(each.at[0]), each.message) for each in iso.check(world)) == [
+        (10, "a building stands on the building at (8.5, 8)"),
+        (22, "a building stands in a fluid"),
+        (28, "a building stands inside scenery"),
+    ]

@@ -180,5 +180,6 @@ def test_a_roof_shows_from_the_street_and_tells_nothing_of_the_room_under_it(mod
     lay(world, 1, np.s_[8:15, 8:15], 2)
     world.map.floors[1].nav[8:15, 8:15] = iso.Nav.IMPASSABLE
     world.units.spawn(SCOUT, (4, 11))
-    ground, roof = world._visibility.levels(0, mode, (0, 0, 24, 24), 2)
+    world.sight_mode = mode
+    ground, roof = world._memory.levels(0, (0, 0, 24, 24), 2)
     assert roof[8:15, 8:15].min() == 255 and not ground[9:14, 9:14].any()

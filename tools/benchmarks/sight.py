@@ -50,7 +50,7 @@ def door(side: int) -> float:
         world.flags.toggle((30, 24), 0)
         world.units.move_to(unit, (30, 30))
         world.tick()
-        world._visibility.levels_key(0)
+        world._memory.levels_key(0)
 
     return milliseconds(toggle)
 

@@ -74,7 +74,8 @@ class Audio:
         """Play a sound, and return a handle that can stop it or change it.
 
         `at` is its (x, y) in tiles, or (n, 2) of which the nearest few play. With the id of a
-        `unit` it goes where that goes, and a loop ends when the unit does.
+        `unit` it goes where that goes, and a loop ends when the unit does. Under fog, a
+        place is heard only while it is in sight.
         """
         samples, playback = self._read(sound), Playback(at, volume, pitch, loop)
         if unit is not None:
@@ -151,8 +152,11 @@ class Audio:
 
     def _gains(self, places: Positions) -> Array:
         """Return the (left, right) gains of the places that are heard, nearest first."""
-        half = np.divide(self.camera._view().size, 2)
-        offsets = self.camera.to_screen(places.reshape(-1, 2), self.camera.elevation) - half
+        half, places = np.divide(self.camera._view().size, 2), places.reshape(-1, 2)
+        if (world := self.world) and world.eyes is not None and world.sight_mode == "fog":
+            y, x = world.map._bounds.tile_index("at", places.clip(0, world.map.size))
+            places = places[world._visibility.counts(world.eyes)[:, y, x].any(axis=0)]
+        offsets = self.camera.to_screen(places, self.camera.elevation) - half
         distances = np.hypot(*offsets.T) / np.hypot(*half)
         near = np.flatnonzero(distances < SILENT_BEYOND)
         if len(near) > NEAREST:

@@ -87,6 +87,8 @@ class Store(Versions):
         self.check: Callable[[Array], None] = lambda values: None
         self.written: Callable[[Store], None] | None = None
         """A callback for each write to the layer."""
+        self.before_write: Callable[[Store, Any], None] | None = None
+        """A callback with an index of the regions whose live values are about to be written."""
         self._unfilled = np.full(self.versions.shape, bool(sparse and fill))
 
     def split(self) -> None:
@@ -187,6 +189,8 @@ class Layer(np.ndarray):
         values = checks.numbers("a layer's values", value)
         store.check(values)
         regions = self.regions_of(key)  # first, as the key may be a mask that this write changes
+        if store.before_write and isinstance(regions, tuple):
+            store.before_write(store, regions)
         try:
             self._values[key] = values
         except (IndexError, OverflowError, TypeError, ValueError) as error:

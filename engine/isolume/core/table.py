@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.core import checks
-from isolume.core.arrays import Array, Ids, Positions, Rows
+from isolume.core.arrays import Array, Ids, Mask, Positions, Rows
 from isolume.core.bounds import Bounds
 from isolume.core.errors import BadIndex, Error
 from isolume.core.kernels import kernel
@@ -66,6 +66,8 @@ class Table:
         self._writes = Counter[str]()
         """How often each column has been written. Under "id", how often rows were added."""
         self._on_write: dict[str, list[Callable[[Rows], None]]] = {}
+        self.reserves: Callable[[Rows], Mask] | None = None
+        """Says which of some free rows may not be reused yet."""
         self.used = 0
         """The number of rows that have ever been used. Kernels look no further."""
         self._arrays: dict[str, Array] = {"id": np.empty(0, np.int64)}
@@ -194,6 +196,10 @@ class Table:
             else:
                 del values[name]
         kept = max(len(self._free) - count, 0)
+        if self.reserves and kept < len(self._free) and self.reserves(self._free[kept:]).any():
+            reserved = self.reserves(self._free)
+            self._free = np.concatenate([self._free[reserved], self._free[~reserved]])
+            kept = max(kept, int(reserved.sum()))
         reused, self._free = self._free[kept:], self._free[:kept]
         fresh = np.arange(self.used, self.used + count - len(reused))
         self.used += len(fresh)

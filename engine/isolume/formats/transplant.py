@@ -28,6 +28,7 @@ def carry_state(old: World, new: World, shift: Shift) -> None:
         new.map.floors[-1].number,
     )
     state = codec.decode(codec.encode(state_of(old)))
+    state["memory"] = {"memories": {}}  # which was of the old map
     if resized:
         blank, sight = codec.decode(codec.encode(state_of(new))), state["visibility"]
         sight["explored"] = {

@@ -207,6 +207,8 @@ class Flags:
             store.fill_in(region[::-1])
             live, wanted = store.live[draft.tiles], draft.layer(name)
             if (live != wanted).any():
+                if store.before_write:
+                    store.before_write(store, region[::-1])
                 if name == "wall" and animate:
                     lag = draft.floor._wall_lag
                     lag.values[draft.tiles] += live - wanted

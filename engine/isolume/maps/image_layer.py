@@ -18,12 +18,23 @@ ORDERS = {"right-down": (1, 1), "right-up": (1, -1), "left-down": (-1, 1), "left
 class PieceColumns:
     """What is kept for each piece of art that is off the grid."""
 
-    _tile = ColumnSpec[None]("u2", 0, "A number from `art.tile`.", refers_to="tiles")
-    _position = ColumnSpec[None]("2f8", 0, "The middle of its cell, which may be off the map.")
-    _offset = ColumnSpec[None]("2f8", 0, "How far it is moved from there.", unit="pixels")
-    _degrees = ColumnSpec[None]("f8", 0, "How far it is turned, clockwise.")
+    _tile = ColumnSpec[None](
+        "u2", 0, "A number from `art.tile`.", refers_to="tiles", replicated=True
+    )
+    _position = ColumnSpec[None](
+        "2f8", 0, "The middle of its cell, which may be off the map.", replicated=True
+    )
+    _offset = ColumnSpec[None](
+        "2f8", 0, "How far it is moved from there.", unit="pixels", replicated=True
+    )
+    _degrees = ColumnSpec[None]("f8", 0, "How far it is turned, clockwise.", replicated=True)
     _feature = ColumnSpec[None](
-        "i4", 0, "The id of the feature that it is the art of, or 0.", range=(0, 1 << 24), lazy=True
+        "i4",
+        0,
+        "The id of the feature that it is the art of, or 0.",
+        range=(0, 1 << 24),
+        lazy=True,
+        replicated=True,
     )
 
 

@@ -1,7 +1,7 @@
 """A map: its floors, and what stands on them."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -58,7 +58,10 @@ class Floors(tuple[Floor, ...]):
 class Map(Floor):
     """The ground, which is floor 0, with the floors above it and the scenery on them."""
 
-    def __init__(self, width: int, height: int, projection: Projection) -> None:
+    def __init__(
+        self, width: int, height: int, projection: Projection, art: Art | None = None
+    ) -> None:
+        """With `art`, it shares that of another map."""
         self.size = checks.size("a map's width and height", (width, height), LARGEST_MAP)
         """(width, height) in tiles."""
         self.shape = self.size[1], self.size[0]
@@ -79,9 +82,10 @@ class Map(Floor):
         garbage.note_allocation(map_bytes(width * height))
         bounds, self._journal = Bounds(self.size), Journal()
         self._journal.register(self, "map")
-        art = Art((projection.tile_width, projection.tile_height), projection._rise, bounds)
+        art = art or Art((projection.tile_width, projection.tile_height), projection._rise, bounds)
         super().__init__(0, bounds, art, Surface(self.shape, self.image_layers), self._written)
         self._floors: list[Floor] = [self]
+        self._write_watchers: list[Callable[[Store, Any], None]] = []
         bounds.lists["floors"] = partial(list, self._surface.floors)
         self.scenery = Scenery(bounds, art, self._floors, self._journal)
         """What stands on the map and does not move."""
@@ -114,6 +118,7 @@ class Map(Floor):
         for spec in self._own_layers():
             floor._add(spec)
         self._floors.append(floor)
+        self._watch_writes()
         return floor
 
     def _drop_floor(self) -> None:
@@ -187,6 +192,7 @@ class Map(Floor):
                 raise Error(f"a map has at most {MAX_OWN_LAYERS} layers of the game's own")
             for floor in self._floors:
                 floor._add(spec)
+            self._watch_writes()
         elif not (old := self.layers[name].store.spec).is_own or old.dtype != spec.dtype:
             raise Error(
                 f"the map already has a layer called {name!r}, the engine's or of {old.dtype}"
@@ -217,6 +223,7 @@ class Map(Floor):
         tile.store.written = lambda store: self._record_write(store, store.version)
         self.image_layers.append(layer := ImageLayer(name, tile, floor))
         self._number_image_layers()
+        self._watch_writes()
         return layer
 
     def _number_image_layers(self, former: Sequence[ImageLayer] = ()) -> None:
@@ -225,6 +232,13 @@ class Map(Floor):
             Journal().register(layer, "")
         for number, layer in enumerate(self.image_layers):
             self._journal.register(layer, f"image {number}")
+
+    def _watch_writes(self, *watcher: Callable[[Store, Any], None]) -> None:
+        """Make the watcher that is given, or else the last, each layer's `before_write`."""
+        self._write_watchers[:] = watcher or self._write_watchers
+        for each in self._write_watchers:
+            for layer in self._all_layers().values():
+                layer.store.before_write = each
 
     def _written(self, store: Store) -> None:
         version = store.version  # flag actions over the write raise it again

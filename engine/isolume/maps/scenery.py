@@ -64,9 +64,11 @@ class SceneryColumns(LookColumns):
     )
     _flag_clip = ColumnSpec[Column](
         "i4", NONE, "What a flag's action shows in place of `clip`.",
-        refers_to="clips", range=(NONE, 0), uploaded=True,
+        refers_to="clips", range=(NONE, 0), replicated=True, uploaded=True,
     )
-    _opened = ColumnSpec[Column]("?", False, "Whether a flag's action lets things through it.")
+    _opened = ColumnSpec[Column](
+        "?", False, "Whether a flag's action lets things through it.", replicated=True,
+    )
     _clip_start = ColumnSpec[Column](
         "f8", math.nan, "Its animation time as `clip` began, or NaN if it has always shown.",
         nan=True, lazy=True, replicated=True, uploaded=True,

@@ -46,7 +46,8 @@ class Surface:
         self._height_range = 0.0, 0.0
         self._layout: object = None
         self._earlier_versions = 0
-        self._changes = Changes()
+        self._changes = self._edits = Changes()
+        """All that shapes it, and all but the moving of walls that the rules ignore."""
         self._slots, self._tiles, self._slots_used = (
             np.zeros((1, *self._regions), "i4"),
             NO_TILES,
@@ -67,8 +68,9 @@ class Surface:
         if self._layout != (len(floors), floors[-1].ground, images):
             self._layout = len(floors), floors[-1].ground, images
             self._earlier_versions += self._changes.version + 1
-            stores = [store for floor in floors for store in floor[:6]][1:]
-            self._changes = Changes(*stores, *(each.tile.store for each in images))
+            stores = [store for floor in floors for store in floor[:5]][1:]
+            self._edits = Changes(*stores, *(each.tile.store for each in images))
+            self._changes = Changes(*self._edits._stores, *(floor.wall_lag for floor in floors))
             if len(floors) != len(self._slots):
                 self._slots = np.zeros((len(floors), *self._regions), "i4")
                 self._tiles, self._slots_used = NO_TILES, 1
@@ -108,7 +110,8 @@ class Surface:
                 tops = self._tiles["top"][self._slots[number, y, x], : len(laid), : laid.shape[1]]
                 tops = tops + floor.wall.live[tiles] + floor.wall_lag.values[tiles]
                 self._bounds[y, x, 1] = max(self._bounds[y, x, 1], tops.max() + 0.5)
-        self.presence.touch(changed & (self._slots[0] > 0))
+        if (edited := self._edits.take()) is not None:
+            self.presence.touch(with_neighbours(edited) & (self._slots[0] > 0))
 
     def _start_region(self, number: int, x: int, y: int) -> None:
         """Give a region of an upper floor, and the ground under it, a place in the pool."""

@@ -37,7 +37,8 @@ INVOLVED = np.dtype(
 class Interest(Protocol):
     """What one player can know of. `ClientInterest` implements it."""
 
-    near: Mask
+    def is_told_of(self, x: int, y: int) -> bool:
+        """Return whether the player learns of a region's flags."""
 
     def at(
         self, name: str, points: Positions, floors: Array, teams: Array | None
@@ -112,13 +113,15 @@ class EventBatch:
             involved = involved.compress(np.isin(involved["event"], list(heads)))
         if len(involved):
             involved["other"][~interest.knows(involved["other"])] = -1
-        return heads, pack(as_matrix(involved))
+            involved["event"] = np.searchsorted(sorted(heads), involved["event"])
+        # Numbered afresh, or the gaps would count the events that are not told.
+        return {index: heads[n] for index, n in enumerate(sorted(heads))}, pack(as_matrix(involved))
 
     @staticmethod
     def _is_near(event: Event, interest: Interest) -> bool:
         match event.name, event.data.get("region"):
             case "flag", [int(x), int(y)]:
-                return bool(interest.near[y : y + 1, x : x + 1].all())
+                return interest.is_told_of(x, y)
         return True
 
 

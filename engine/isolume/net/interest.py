@@ -5,11 +5,13 @@ from typing import Any, cast
 import numpy as np
 
 from isolume.core.arrays import Array, Mask, Positions
-from isolume.core.layer import REGION, with_neighbours
+from isolume.core.layer import REGION, tiles_of, with_neighbours
 from isolume.core.schema import OWN
+from isolume.core.table import ROW_MASK, Table
 from isolume.formats.world.packing import compress
+from isolume.net.audience import Audience, TeamAudience
 from isolume.net.events import EventBatch, public_events
-from isolume.net.map_replicator import MapReplicator, initial_state, level_layout
+from isolume.net.map_replicator import level_layout
 from isolume.net.protocol import Snapshot, TableDelta, Update, Welcome, as_matrix, encode, pack
 from isolume.net.tables import OWNER, TableReplicator, padded, seen_tables
 from isolume.sim.events import Event
@@ -26,32 +28,45 @@ class LevelReplicator:
         self.level, self.layout = level, level_layout(level)
         self.events: list[Event] = []
         self.tables = [TableReplicator(table) for table in seen_tables(level)]
-        self.event_batch, self.changes = EventBatch([]), b""
-        self._map, self._tick = MapReplicator(level), level._clock.ticks
-        self._initial_state: tuple[bytes, bytes] | None = None
+        self.event_batch, self._tick = EventBatch([]), level._clock.ticks
+        self.audiences: dict[int | None, Audience] = {}
+        """By team under fog. Otherwise there is one, under None."""
+        self.remembered: dict[int, TableReplicator] = {}
+        """For each team, the buildings that it remembers."""
         self._places: dict[str, tuple[Array, Array]] = {}
         self._sights: dict[tuple[str, int], tuple[Array, Array]] = {}
 
-    def refresh(self) -> None:
-        """Pack the level's events, map changes and tables for the next update."""
+    def audience(self, team: int) -> Audience:
+        """Return the audience that a team's players are in, and make it if there is none."""
+        level = self.level
+        if (key := team if level.sight_mode == "fog" else None) not in self.audiences:
+            self.audiences[key] = Audience(level) if key is None else TeamAudience(level, team)
+        return self.audiences[key]
+
+    def refresh(self, teams: set[int]) -> None:
+        """Pack the level's events and tables for the next update, which these teams will get."""
         level = self.level
         ticks, self._tick = level._clock.ticks - self._tick, level._clock.ticks
         self.event_batch, self.events = EventBatch(public_events(self.events, level.features)), []
-        self.changes = self._map.take()
-        if self.changes:
-            self._initial_state = None
-        sources = level.units._table["source"]
-        speakers = np.where(np.isin(sources, list(level.features.of(Npc))), sources, 0)
-        self.tables[0].refresh(ticks, source=speakers)
+        self.audiences = {k: v for k, v in self.audiences.items() if k is None or k in teams}
+        for audience in self.audiences.values():
+            audience.refresh()
+        self.tables[0].refresh(ticks, source=self._speakers(level.units._table))
         for sender in self.tables[1:]:
             sender.refresh(ticks)
+        for team in teams:
+            if (table := level._memory.buildings(team).table).used:
+                if team not in self.remembered:
+                    self.remembered[team] = TableReplicator(table)
+                self.remembered[team].refresh(id=table["unit"], source=self._speakers(table))
         self._places.clear()
         self._sights.clear()
 
-    def initial_state(self) -> tuple[bytes, bytes]:
-        """Return the level's terrain and map changes for a joining player. They are cached."""
-        self._initial_state = self._initial_state or initial_state(self.level)
-        return self._initial_state
+    def _speakers(self, table: Table) -> Array:
+        """Return the column `source` with NPCs alone, as clients do not know of spawners."""
+        return np.where(
+            np.isin(table["source"], list(self.level.features.of(Npc))), table["source"], 0
+        )
 
     def places(self, name: str, points: Positions, floors: Array) -> tuple[Array, Array]:
         """Return the flat index of the tile and of the region under each of (n, 2) points.
@@ -92,9 +107,12 @@ class ClientInterest:
         """[y, x]: the regions around the player's units, or where they last were."""
         self._unit_regions: set[int] = set()
         self._known = {sender.table.noun: np.zeros(0, np.bool_) for sender in replicator.tables}
-        self._held = self._remembered = np.zeros(0, np.int64)
-        """Rows of buildings: those on the player's side, and those remembered out of sight."""
+        self._remembered = np.zeros(0, np.int64)
+        """The rows of the buildings that the player has as they are remembered."""
+        self._unseen = np.zeros(0, np.bool_)
+        """The same, by the rows of the team's memory."""
         replicator.level.watch(team)
+        self._audience = replicator.audience(team)
 
     def at(
         self, name: str, points: Positions, floors: Array, teams: Array | None
@@ -103,6 +121,23 @@ class ClientInterest:
         tiles, regions = self.replicator.places(name, points, floors)
         return self.near.take(regions), *self.replicator.sight(name, self.team, tiles, teams)
 
+    def is_told_of(self, x: int, y: int) -> bool:
+        """Return whether a region is near and, under fog, in sight. Its flags are then sent."""
+        level = self.replicator.level
+        if not self.near[y : y + 1, x : x + 1].all():
+            return False
+        seen = level._visibility.counts(self.team)[:, *tiles_of(x, y)]
+        return level.sight_mode != "fog" or bool(seen.any())
+
+    def remembered_place(self, ids: Any) -> tuple[Positions, int] | None:
+        """Return the place and floor of a building among ids that has fallen out of sight."""
+        level = self.replicator.level
+        table, unseen, _ = level._memory.buildings(self.team)
+        rows = np.flatnonzero(unseen & np.isin(table["unit"], ids))
+        for row in rows[level.units._table.lookup(table["unit"][rows]) < 0]:
+            return table["position"][row], int(table["floor"][row])
+        return None
+
     def knows(self, ids: Any) -> Mask:
         """Return whether each id is a living unit that the last update showed."""
         table = self.replicator.level.units._table
@@ -110,28 +145,31 @@ class ClientInterest:
         shown: Mask = known[table.lookup(ids)]
         return shown
 
-    def update(self, hero: int, refusals: list[str]) -> bytes:
-        """Return this player's next `Update`, encoded. The first one carries a `Welcome`."""
-        replicator, level, was_near, tables = self.replicator, self.replicator.level, self.near, {}
-        mine = level.units._table[OWN + OWNER] == self._player
+    def snapshot(self) -> Snapshot:
+        """Return the rows, flags and events for this player's next update."""
+        replicator, was_near, tables = self.replicator, self.near, {}
+        mine = replicator.level.units._table[OWN + OWNER] == self._player
         self._follow(mine)
         for sender in replicator.tables:
-            if sender.table.used:
-                tables[sender.table.noun] = self._rows(sender, mine)
-        snapshot = Snapshot(
-            tables, self._flag_bytes(was_near), *replicator.event_batch.pack_for(self._player, self)
-        )
+            if sender.table.used and (rows := self._rows(sender, mine)):
+                tables[sender.table.noun] = rows
+        events = replicator.event_batch.pack_for(self._player, self)
+        return Snapshot(tables, self._flag_bytes(was_near), *events)
+
+    def update(self, snapshot: Snapshot, hero: int, refusals: list[str]) -> bytes:
+        """Return this player's next `Update`, encoded. The first one carries a `Welcome`."""
+        level = self.replicator.level
         update = Update(
             level._clock.ticks,
             level.hour,
             hero,
-            replicator.changes,
+            self._audience.changes,
             compress(encode(snapshot)),
             refusals,
         )
         update.acknowledged = self.acknowledged
         if not self._welcomed:
-            self._welcomed, (terrain, update.changes) = True, replicator.initial_state()
+            self._welcomed, (terrain, update.changes) = True, self._audience.initial_state()
             explored = compress(
                 np.packbits(cast(Mask, level._visibility.explored_by(self.team))).tobytes()
             )
@@ -140,7 +178,7 @@ class ClientInterest:
             )
         return encode(update)
 
-    def _rows(self, sender: TableReplicator, mine: Mask) -> TableDelta:
+    def _rows(self, sender: TableReplicator, mine: Mask) -> TableDelta | None:
         """Return the changes to one table that this player may see, and note what is now known."""
         table, noun = sender.table, sender.table.noun
         teams = table["team"] if noun in ("unit", "projectile") else None
@@ -148,27 +186,27 @@ class ClientInterest:
         shown, known = near & (own | seen), padded(self._known[noun], table.used)
         if noun != "unit":
             self._known[noun] = shown = shown & (table["id"] >= 0)
-            return sender.rows(shown, known, known & ~shown)
+            return sender.delta(
+                known & ~shown, self._audience.renumber, sender.select(shown, known)
+            )
         shown = (shown | mine) & (table["id"] >= 0)
-        return self._unit_rows(sender, shown, known, own, seen, mine)
+        built = self.replicator.level._unit_store.buildings.rows()
+        shown[built] |= own[built] | seen[built]  # from any distance
+        return self._unit_rows(sender, shown, known)
 
-    def _unit_rows(
-        self, sender: TableReplicator, shown: Mask, known: Mask, own: Mask, seen: Mask, mine: Mask
-    ) -> TableDelta:
-        """Add buildings to the `shown` units. They are sent from any distance, and remembered."""
-        level = self.replicator.level
-        built = level._unit_store.buildings.rows()
-        shown[built] |= own[built] | seen[built]
-        unseen = built[~shown[built] & level._visibility.remembers(self.team, built)]
-        shown[unseen] = True
-        gone, self._known["unit"] = known & ~shown, shown.copy()
-        remembered = unseen[known[unseen] & ~sender.replaced[unseen]]
-        remembered = np.setdiff1d(remembered, self._held)  # the old owner is told of its loss
-        self._held = built[own[built] | mine[built]]
-        # Send nothing about a remembered building, and all of it when it is seen again.
-        shown[remembered] = known[self._remembered] = False
-        self._remembered = remembered
-        return sender.rows(shown, known, gone)
+    def _unit_rows(self, sender: TableReplicator, shown: Mask, known: Mask) -> TableDelta | None:
+        """Return the changes to the `shown` units, and to the buildings that are remembered."""
+        table, unseen, rows = self.replicator.level._memory.buildings(self.team)
+        self._known["unit"] = kept = shown.copy()
+        kept[rows] = True
+        gone, known[self._remembered] = known & ~kept, False  # one that is seen again is sent whole
+        parts = [sender.select(shown, known)]
+        if table.used:
+            unseen = unseen & ~shown[table["unit"] & ROW_MASK]
+            remembered = self.replicator.remembered[self.team]
+            parts.append(remembered.select(unseen, padded(self._unseen, table.used)))
+            self._unseen, self._remembered = unseen, rows
+        return sender.delta(gone, self._audience.renumber, *parts)
 
     def _follow(self, mine: Mask) -> None:
         """Update `near` to the regions within reach of the player's units."""
@@ -188,9 +226,10 @@ class ClientInterest:
     def _flag_bytes(self, was_near: Mask) -> bytes:
         """Return the packed flags of the nearby regions that have changed since they were sent."""
         values = self.replicator.level.flags._values
-        y, x = np.nonzero(self.near & (values != self._flags))
-        if not len(x):
+        changed = np.argwhere(self.near & (values != self._flags)).tolist()
+        if not (told := [(y, x) for y, x in changed if self.is_told_of(x, y)]):
             return b""
+        y, x = np.transpose(told)
         records = np.empty(len(x), FLAG_BYTE)
         records["x"], records["y"], records["watched"] = x, y, was_near[y, x]
         records["byte"] = self._flags[y, x] = values[y, x]

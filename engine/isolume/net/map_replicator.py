@@ -1,4 +1,4 @@
-"""Replication of a level's map to all its players: the terrain once, and then each change."""
+"""Replication of a level's map to some players: the terrain once, and then each change."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from isolume.core import plain
-from isolume.core.layer import Changes, Layer, LayerSpec, runs_of
-from isolume.core.table import ColumnSpec
+from isolume.core.layer import Changes, Layer, LayerSpec, runs_of, tiles_of
+from isolume.core.schema import NONE
+from isolume.core.table import ColumnSpec, Table
 from isolume.formats.world.codec import Codec
 from isolume.formats.world.document import ART, describe
 from isolume.formats.world.packing import compress, to_bytes
@@ -22,6 +23,8 @@ from isolume.net.protocol import encode
 from isolume.net.tables import TableReplicator, padded
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.rules.triggers import Trigger, awaited_flag
+from isolume.sim.visibility.memory.ground import standing_tables
+from isolume.sim.visibility.memory.map_copy import map_layout, same_numbers
 from isolume.sim.world import World
 
 SHARED = "shared"
@@ -37,9 +40,8 @@ def placed_rows(map: Map) -> Any:
 
 def level_layout(level: World) -> object:
     """Return a value that changes whenever the whole level has to be sent again."""
-    pieces = [(layer, layer._pieces.version) for layer in level.map.image_layers]
-    own = [(spec.name, spec.range) for spec in (*_own_columns(level), *_own_layers(level))]
-    return len(level.art._tiles), pieces, own, level.map.floors
+    own = [(spec.name, spec.range) for spec in _own_columns(level)]
+    return len(level.art._tiles), own, map_layout(level.map), level.sight_mode
 
 
 def _own_columns(level: World) -> list[ColumnSpec[Any]]:
@@ -56,15 +58,15 @@ def _replicated_layers(level: World) -> dict[str, Layer]:
     return {name: x for name, x in level.map._all_layers().items() if x.store.spec.replicated}
 
 
-def initial_state(level: World) -> tuple[bytes, bytes]:
+def initial_state(level: World, shown: World) -> tuple[bytes, bytes]:
     """Return the terrain and art as a world file, and the changes that bring it up to date.
 
     The file is made from a new world that borrows only those parts, so it cannot leak anything
-    else.
+    else. `shown` is as for `MapReplicator`.
     """
-    map = level.map
+    map = shown.map
     bare = World(*map.size, projection=map.projection, tick_rate=level._clock.tick_rate)
-    bare.art = level.art
+    bare.art = shown.art
     for _ in map.floors[1:]:
         bare.map.add_floor()
     bare.map.image_layers.extend(map.image_layers)
@@ -73,13 +75,14 @@ def initial_state(level: World) -> tuple[bytes, bytes]:
     for spec in _own_layers(level):
         bare.map._declare_layer(spec.title, spec.default, spec.options() | {"saved": True})
     targets = bare.map._all_layers()
-    for name, layer in _replicated_layers(level).items():
+    for name, layer in _replicated_layers(shown).items():
         targets[name].store.borrow(layer.store)
     document = describe(bare)
-    return to_bytes(document), MapReplicator(level).take({p[1] for p in document if p[0] == ART})
+    has_art = {path[1] for path in document if path[0] == ART}
+    return to_bytes(document), MapReplicator(level, shown).take(has_art)
 
 
-def _public(level: World, id: int, feature: Feature) -> Feature | None:
+def public_part(level: World, id: int, feature: Feature) -> Feature | None:
     """Return only the part of a feature that a client needs to draw it or for `world.usable`."""
     if isinstance(feature, Action | Lamp | Effect | Gate | Link):
         return feature
@@ -104,13 +107,37 @@ def _shared(level: World) -> tuple[dict[str, Any], list[plain.Link]]:
     return plain.flatten({"world.data": data}, log_skipped)
 
 
+class _StandingRows:
+    """Encodes the changes to scenery, or to the pieces of an image layer."""
+
+    def __init__(self, table: Table, with_actions: Map | None) -> None:
+        """With the scenery's map, it leaves out what flag actions do, as clients repeat that."""
+        self._sender, self._map = TableReplicator(table), with_actions
+        self._version, self._known = -1, np.zeros(0, np.bool_)
+
+    def take(self) -> list[Any]:
+        """Return the fields of a `TableDelta` for what has changed, or nothing."""
+        table, sender = self._sender.table, self._sender
+        if table.version == self._version:
+            return []
+        standing, instead = table["id"] >= 0, dict[str, Any]()
+        if self._map is not None:
+            standing[placed_rows(self._map)], instead = False, {"flag_clip": NONE, "opened": False}
+        sender.refresh(**instead)
+        known = padded(self._known, len(standing))
+        self._known, self._version = standing, table.version
+        rows = sender.delta(known & ~standing, same_numbers, sender.select(standing, known))
+        return [rows.gone, rows.attributes, b"", rows.lazy] if rows else []
+
+
 class MapReplicator:
     """Encodes the changes to a map. Its baseline is the present terrain and art, and no more."""
 
-    def __init__(self, level: World) -> None:
-        self._level, art = level, level.art
+    def __init__(self, level: World, shown: World) -> None:
+        """`shown` has the map, art and kinds to send. It is the level, or a team's copy of it."""
+        self._level, self._shown, art = level, shown, shown.art
         self._layers = {
-            name: (x, Changes(x.store)) for name, x in _replicated_layers(level).items()
+            name: (x, Changes(x.store)) for name, x in _replicated_layers(shown).items()
         }
         for _, changes in self._layers.values():
             changes.take()
@@ -120,8 +147,14 @@ class MapReplicator:
         self._facts: dict[str, bytes] = {}
         self._features: dict[int, Feature] = {}
         self._features_as_of: object = None
-        self._scenery, self._scenery_as_of = TableReplicator(level.map.scenery._table), -1
-        self._standing = np.zeros(0, np.bool_)
+        # A level's own clients work out what its flags do, moving walls included.
+        self._lags = [Changes(floor._wall_lag) for floor in shown.map._floors if shown is not level]
+        self._standing = {
+            name: _StandingRows(table, shown.map if shown is level and floor is None else None)
+            for name, (table, floor) in standing_tables(shown.map).items()
+        }
+        for each in list(self._standing.values())[1:]:  # pieces of art come with the terrain
+            each.take()
 
     def take(self, has_art: set[str] | None = None) -> bytes:
         """Return the compressed changes since the last call, or empty bytes if there are none.
@@ -132,7 +165,8 @@ class MapReplicator:
         parts = self._additions() | {
             "edits": self._edits(),
             "features": self._changed_features(),
-            "scenery": self._changed_scenery(),
+            "lags": self._moving_walls(),
+            "tables": {name: rows for name, x in self._standing.items() if (rows := x.take())},
             "facts": self._changed_facts(codec),
         }
         if not any(parts.values()):
@@ -142,7 +176,7 @@ class MapReplicator:
         return compress(encode((data, art)))
 
     def _additions(self) -> dict[str, Any]:
-        level, art = self._level, self._level.art
+        level, art = self._shown, self._shown.art
         lists: dict[str, list[Any]] = {
             "textures": art._textures,
             "fluids": art._fluids,
@@ -163,36 +197,33 @@ class MapReplicator:
                     edits.append((name, tiles[0].start, tiles[1].start, layer.store.read(tiles)))
         return edits
 
+    def _moving_walls(self) -> list[Any]:
+        """Return (floor, x, y, values) for each region in which walls are seen to move."""
+        found = []
+        for floor, changes in zip(self._shown.map._floors, self._lags, strict=False):
+            if (written := changes.take()) is not None:
+                for y, x in np.argwhere(written & (floor._wall_lag.versions > 0)).tolist():
+                    found.append((floor.number, x, y, floor._wall_lag.read(tiles_of(x, y))))
+        return found
+
     def _changed_features(self) -> dict[int, Feature | None]:
-        level, before = self._level, self._features
+        level, before = self._shown, self._features
         as_of = level.features._derived(MapReplicator, object), len(level._triggers.spent)
         if as_of == self._features_as_of:
             return {}
-        shown = {id: _public(level, id, feature) for id, feature in level.features.items()}
+        shown = {id: public_part(level, id, feature) for id, feature in level.features.items()}
         now = {id: feature for id, feature in shown.items() if feature}
         self._features, self._features_as_of = now, as_of
         return {id: now.get(id) for id in before | now if before.get(id) != now.get(id)}
-
-    def _changed_scenery(self) -> list[Any]:
-        table = self._scenery.table
-        if table.version == self._scenery_as_of:
-            return []
-        standing = table["id"] >= 0
-        standing[placed_rows(self._level.map)] = False
-        self._scenery.refresh()
-        known = padded(self._standing, len(standing))
-        rows = self._scenery.rows(standing, known, known & ~standing)
-        self._standing, self._scenery_as_of = standing, table.version
-        return [rows.gone, rows.attributes, b"", rows.lazy] if rows.gone or rows.attributes else []
 
     def _changed_facts(self, codec: Codec) -> dict[str, Any]:
         level = self._level
         facts = {
             "teams": (level.teams._stances, level.teams._sharing),
             "looks": level.map._looks(),
-            "attachments": level._unit_store.attachments,
             "slots": level._unit_store.slots,
-            "effects": level._remains.effects,
+            "attachments": self._shown._unit_store.attachments,
+            "effects": self._shown._remains.effects,
             "day_length": level.day_length,
             "sight_mode": level.sight_mode,
             SHARED: _shared(level),

@@ -74,7 +74,11 @@ def apply_request(request: Request, player: int, interest: ClientInterest) -> No
         interest.replicator.events += world.events
     else:
         order = _order(name, fields | {"units": given}).only(mine)
-        if order.TARGETS and not interest.knows(getattr(order, order.TARGETS)).all():
+        targets = checks.numbers("targets", getattr(order, order.TARGETS) if order.TARGETS else ())
+        if fallen := interest.remembered_place(targets):  # a refusal would tell that it is gone
+            world.units.move_to(ids, fallen[0], floor=fallen[1])
+            return
+        if order.TARGETS and not interest.knows(targets).all():
             raise Error("that target is not in sight")
         if fields.get("queue"):
             _check_queues(world, ids)

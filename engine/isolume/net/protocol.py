@@ -94,7 +94,7 @@ class Update(Struct, array_like=True):
     hour: Annotated[float, Meta(ge=0, le=24)]
     hero: Id
     changes: bytes
-    """The compressed changes to the map, which are the same for everyone on the level."""
+    """The compressed changes to the map, which are the same for everyone on a team."""
     snapshot: bytes
     refusals: list[str] = []
     acknowledged: tuple[Count, Count] = (0, 0)

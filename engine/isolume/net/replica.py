@@ -1,5 +1,6 @@
 """A client's copy of a level. Nothing that a server sends is written to it unchecked."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from isolume.formats.world.packing import Decompressor, from_bytes
 from isolume.maps.actions import Action
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.feature import TEAMS, Feature
+from isolume.maps.layers import TALLEST
 from isolume.net.events import read_events
 from isolume.net.interest import FLAG_BYTE
 from isolume.net.map_replicator import SHARED, placed_rows
@@ -43,6 +45,9 @@ from isolume.sim.entities.kind import UnitKind
 from isolume.sim.events import Event
 from isolume.sim.rules.registry import Rules
 from isolume.sim.teams import STANCES
+from isolume.sim.visibility.memory.ground import standing_tables
+
+ART_LISTS = "clips", "textures", "fluids"
 
 
 def _decompress(data: bytes) -> bytes:
@@ -65,12 +70,16 @@ class Replica:
         if any(table.used for table in seen_tables(world)):
             raise Error("its terrain has units on it")
         self._codec = Codec(rules, {p[1]: data for p, data in document.items() if p[0] == ART})
-        self._clips = np.arange(len(world.art._clips))
-        """This world's number for each of the server's clips. A game may add its own between."""
+        self._numbers = {
+            name: np.arange(len(world.map._bounds.lists[name]())) for name in ART_LISTS
+        }
+        """This world's number for each item of the server's art. A game may add its own between."""
         self._bounds = Bounds(world.map.size)
-        self._bounds.lists = world.map._bounds.lists | {"clips": lambda: self._clips}
+        self._bounds.lists = world.map._bounds.lists | {
+            name: partial(self._numbers.__getitem__, name) for name in ART_LISTS
+        }
         # Fixed now, as the game may declare columns of its own on this end.
-        tables = [*seen_tables(world), world.map.scenery._table]
+        tables = [*seen_tables(world), *(table for table, _ in standing_tables(world.map).values())]
         self._records = {table.noun: attribute_dtype(table) for table in tables}
         world.eyes = welcome.team
         explored = np.unpackbits(np.frombuffer(_decompress(welcome.explored), np.uint8))
@@ -106,7 +115,7 @@ class Replica:
 
     def _read(self, table: Table, rows: TableDelta) -> tuple[Rows, dict[str, Array]]:
         gone, attributes = read_rows(
-            table, self._records[table.noun], rows, self._bounds, self._clips
+            table, self._records[table.noun], rows, self._bounds, self._numbers["clips"]
         )
         if "lamp" in attributes:
             attachments = self.world._unit_store.attachments
@@ -122,7 +131,9 @@ class Replica:
         flags = self.world.flags
         for x, y, byte, watched in unpack(data, FLAG_BYTE).tolist():
             flags.set_byte((x, y), byte)
-            if not watched:  # its walls moved before the player came
+            if (
+                not watched and self.world.sight_mode != "fog"
+            ):  # its walls moved before the player came
                 for floor in self.world.map.floors:
                     floor._wall_lag.values[tiles_of(x, y)] = 0
         flags._changes.clear()
@@ -133,9 +144,20 @@ class Replica:
         parts, layers = self._codec.decode(data), self.world.map._all_layers()
         self._add(parts)
         for name, top, left, values in parts.get("edits", ()):
+            if (spec := layers[name].store.spec).refers_to in self._numbers:
+                spec.check(values, self._bounds)
+                values = np.append(self._numbers[spec.refers_to], NONE)[values.astype(int)]
             layers[name][top : top + values.shape[0], left : left + values.shape[1]] = values
-        if "scenery" in parts:
-            self._change_scenery(TableDelta(*parts["scenery"]))
+        for floor, x, y, values in parts.get("lags", ()):
+            self._move_walls(floor, (x, y), values)
+        for name, rows in parts.get("tables", {}).items():
+            table, floor = checks.choice("table", name, standing_tables(self.world.map))
+            if floor is None:
+                self._change_scenery(TableDelta(*rows))
+            else:
+                gone, attributes = self._read(table, TableDelta(*rows))
+                table.remove(gone)
+                write_attributes(table, attributes)
         for id, feature in parts.get("features", {}).items():
             self._put(checks.integer("a feature's id", id, 1, 1 << 30), feature)
         for name, fact in parts.get("facts", {}).items():
@@ -143,13 +165,27 @@ class Replica:
 
     def _add(self, parts: dict[str, Any]) -> None:
         world = self.world
-        world.map._add_art(parts.get("textures", []), parts.get("fluids", []), [], [])
-        for sprite in parts.get("sprites", ()):
-            names = checks.instance("a sprite", sprite, Artwork).animations
-            self._clips = np.append(self._clips, [world.art._clip(sprite, name) for name in names])
+        art, textures = world.art, parts.get("textures", ())
+        sprites = [checks.instance("a sprite", x, Artwork) for x in parts.get("sprites", ())]
+        added = {
+            "textures": [art.texture(each.pixels, each.span, each.smooth) for each in textures],
+            "fluids": [art.fluid(style) for style in parts.get("fluids", ())],
+            "clips": [art._clip(sprite, name) for sprite in sprites for name in sprite.animations],
+        }
+        for name, numbers in added.items():
+            self._numbers[name] = np.append(self._numbers[name], np.array(numbers, int))
         world._unit_store.kinds += [
             checks.instance("a kind", k, UnitKind) for k in parts.get("kinds", ())
         ]
+
+    def _move_walls(self, floor: int, region: tuple[int, int], lag: Array) -> None:
+        """Show a region's walls on their way to their true heights."""
+        store = self.world.map.floors[checks.integer("a floor", floor, 0)]._wall_lag
+        for index, count in zip(region, store.versions.shape[::-1], strict=True):
+            checks.integer("a region", index, 0, count - 1)
+        checks.within("a moving wall is out of range", lag, -2 * TALLEST, 2 * TALLEST)
+        store.values[tiles_of(*region)] = lag
+        self.world.flags._lagging.add((store, region))
 
     def _change_scenery(self, rows: TableDelta) -> None:
         map = self.world.map

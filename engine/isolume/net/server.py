@@ -266,10 +266,15 @@ class Server:
         for level, replicator in replicators.items():
             if level in self._replicators:
                 replicator.events = self._replicators[level].events
-            replicator.refresh()
+            replicator.refresh({x.team for x in interests.values() if x.replicator is replicator})
         self._replicators = replicators
+        snapshots = {number: interest.snapshot() for number, interest in interests.items()}
+        for replicator in replicators.values():
+            for audience in replicator.audiences.values():
+                audience.pack_changes()
         for number, session in self._sessions.items():
-            session.peer.send(interests[number].update(heroes[number], session.refusals))
+            update = interests[number].update(snapshots[number], heroes[number], session.refusals)
+            session.peer.send(update)
             session.refusals = []
         self._listener.flush()
 

@@ -1,6 +1,7 @@
 """Tables over the wire: only `replicated` columns, and only rows that are shown and changed."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from isolume.core.table import ROW_MASK, ColumnSpec, Table
 from isolume.maps.surface import Surface
 from isolume.net.protocol import TableDelta, as_matrix, pack, unpack
 from isolume.sim.entities.columns import RESTING, STEERED
+from isolume.sim.visibility.memory.map_copy import Renumber, same_numbers
 from isolume.sim.world import World
 
 OWNER = "player"
@@ -83,15 +85,23 @@ def padded(array: Array, length: int) -> Array:
     return np.concatenate([array, np.zeros((length - len(array), *array.shape[1:]), array.dtype)])
 
 
+class Selection(NamedTuple):
+    """The records of some rows that are to be sent."""
+
+    attributes: Array
+    poses: Array
+
+
 class TableReplicator:
     """Delta-encodes a table. It is packed once for each update, and shared by all players."""
 
     def __init__(self, table: Table) -> None:
         self.table, self._moves = table, table.noun in MOVING
-        self._attributes, self._poses = np.zeros(0, attribute_dtype(table)), np.zeros(0, POSE)
+        self._plain = attribute_dtype(table)
+        self._attributes, self._poses = np.zeros(0, self._plain), np.zeros(0, POSE)
         self._lazy: list[str] = []
         """The lazy columns that have come into use, and so are sent too."""
-        self._changed = self._moved = self.replaced = np.zeros(0, np.bool_)
+        self._changed = self._moved = np.zeros(0, np.bool_)
 
     def refresh(self, ticks: int = 0, **instead: Array) -> None:
         """Pack the table after `ticks` of play, and find the rows that changed.
@@ -108,25 +118,23 @@ class TableReplicator:
         for name in attributes.dtype.names or ():
             attributes[name] = instead.get(name, table[name])
         self._changed = _differ(before, attributes)
-        self.replaced = before["id"] != table["id"]
         if self._moves:
             self._pose(ticks)
-            self._moved |= self.replaced
+            self._moved |= before["id"] != attributes["id"]
 
     def _take_in_lazy_columns(self) -> None:
         table, old = self.table, self._attributes
         in_use = table.names(lambda spec: spec.lazy and spec.replicated and table.uses(spec.name))
         if new := [name for name in in_use if name not in self._lazy]:
             self._lazy = self._lazy + new
-            self._attributes = np.empty(len(old), _with_lazy(old.dtype, table, new))
-            for name in self._attributes.dtype.names or ():
-                self._attributes[name] = table.specs[name].default if name in new else old[name]
+            self._attributes = _as_type(old, _with_lazy(old.dtype, table, new), table)
 
     def _pose(self, ticks: int) -> None:
         table = self.table
         before, self._poses = padded(self._poses, table.used), np.empty(table.used, POSE)
         poses, places = self._poses, np.maximum(table["position"], 0) * POSITION_SCALE
-        poses["row"], poses["position"] = np.arange(table.used), places
+        ids = self._attributes["id"]
+        poses["row"], poses["position"] = np.maximum(ids, ~ids) & ROW_MASK, places
         poses["altitude"], poses["floor"] = table["altitude"][:, 0], table["floor"]
         poses["heading"] = np.rint(table["heading"] * (128 / np.pi)).astype(np.int64) & 255
         allowed = (JUMP + abs(table["motion"]) * 2 * ticks) * POSITION_SCALE
@@ -138,21 +146,57 @@ class TableReplicator:
         )
         self._moved = _differ(before, poses)
 
-    def rows(self, shown: Mask, known: Mask, gone: Mask) -> TableDelta:
-        """Return the delta for a client that had the `known` rows at the previous refresh.
-
-        The three arguments are masks by row. Of the `shown` rows, only the new or changed ones are
-        sent.
-        """
+    def select(self, shown: Mask, known: Mask) -> Selection:
+        """Return the `shown` rows that are new or changed, for a client that had the `known`."""
         new = shown & ~known
-        return TableDelta(
-            pack(as_matrix(np.flatnonzero(gone).astype(ROW))),
-            pack(as_matrix(self._attributes).compress(new | shown & self._changed, 0)),
-            pack(as_matrix(self._poses).compress(new | shown & self._moved, 0))
-            if self._moves
-            else b"",
-            self._lazy,
-        )
+        attributes = _compress(self._attributes, new | shown & self._changed)
+        if not self._moves:
+            return Selection(attributes, self._poses)
+        poses = _compress(self._poses, sent := new | shown & self._moved)
+        if len(attributes):  # whether a new row jumped would tell where it had been
+            poses["jumped"] |= new.compress(sent)
+        return Selection(attributes, poses)
+
+    def delta(self, gone: Mask, renumber: Renumber, *parts: Selection) -> TableDelta | None:
+        """Return the delta for the rows that are gone and some selections, unless it is empty.
+
+        It has a lazy column only if one of these rows needs it.
+        """
+        table, rows = self.table, np.flatnonzero(gone).astype(ROW)
+        poses = parts[0].poses if len(parts) == 1 else np.concatenate([x.poses for x in parts])
+        delta = TableDelta(pack(as_matrix(rows)), b"", pack(as_matrix(poses)))
+        if found := [each.attributes for each in parts if len(each.attributes)]:
+            needed = {name for each in found for name in _lazy_in_use(each, table)}
+            delta.lazy = table.names(lambda spec: spec.name in needed) if needed else []
+            record = _with_lazy(self._plain, table, delta.lazy)
+            records, *more = (_as_type(each, record, table) for each in found)
+            if more or len(parts) > 1:
+                records = np.concatenate([records, *more])
+                records = records[np.argsort(records["id"] & ROW_MASK)]
+            for name in (record.names or ())[1:] if renumber is not same_numbers else ():
+                records[name] = renumber(table.specs[name], records[name])
+            delta.attributes = pack(as_matrix(records))
+        return delta if delta.gone or delta.attributes or delta.poses else None
+
+
+def _compress(records: Array, which: Mask) -> Array:
+    return as_matrix(records).compress(which, 0).view(records.dtype)[:, 0]
+
+
+def _lazy_in_use(records: Array, table: Table) -> Iterator[str]:
+    for spec in (table.specs[name] for name in (records.dtype.names or ())[1:]):
+        if spec.lazy and table._is_needed(spec.name, records[spec.name]):
+            yield spec.name
+
+
+def _as_type(records: Array, record: np.dtype[Any], table: Table) -> Array:
+    """Return records with other fields. Those that they lack take their defaults."""
+    if records.dtype == record:
+        return records
+    result, has = np.empty(len(records), record), records.dtype.names or ()
+    for name in record.names or ():
+        result[name] = records[name] if name in has else table.specs[name].default
+    return result
 
 
 def _differ(before: Array, after: Array) -> Array:
@@ -204,11 +248,11 @@ def write_attributes(table: Table, attributes: dict[str, Array]) -> Rows:
     ids = attributes.get("id", np.zeros(0, np.int64))
     if len(new := ids[table.lookup(ids) < 0]):
         table.place(new)
-    for name, values in attributes.items():
-        if name != "id" and table.specs[name].lazy:
-            table.write(name, ids & ROW_MASK, values)
-        else:
-            table[name][ids & ROW_MASK] = values
+    for name, spec in table.specs.items() if attributes else ():
+        if spec.lazy and spec.replicated and (name in attributes or table.uses(name)):
+            table.write(name, ids & ROW_MASK, attributes.get(name, spec.default))
+        elif name in attributes:
+            table[name][ids & ROW_MASK] = attributes[name]
     table.version += 1
     rows: Rows = new & ROW_MASK
     return rows

@@ -8,7 +8,7 @@ import numpy as np
 
 from isolume.core.arrays import Array
 from isolume.core.layer import REGION
-from isolume.core.table import Table
+from isolume.core.table import ROW_MASK, Table
 from isolume.maps.emitters import Effect, Lamp
 from isolume.render.extract import Extract
 from isolume.render.fog import FogOfWar
@@ -144,13 +144,18 @@ def _carried(
 
     rows, values, floors = carriers(units)
     values[:, -1] += units["lift"][rows]
-    on_units = Emitters(extract.drawn_at(rows), values, fog.unit_opacity(rows), rows, floors)
-    if not len(shots):
-        return on_units
-    rows, values, floors = carriers(shots)
-    points = extract.flights(rows)[0]
-    places = points[:, :2].clip(0, extract.map.size)
-    values[:, -1] = np.maximum(points[:, 2] - extract.map._surface.height_at(places, floors), 0)
-    seen = in_sight(extract, fog, places, floors)
-    on_shots = Emitters(places, values, seen, rows + PROJECTILE_SEEDS, floors)
-    return Emitters(*map(np.concatenate, zip(on_units, on_shots, strict=True)))
+    found = [Emitters(extract.drawn_at(rows), values, fog.unit_opacity(rows), rows, floors)]
+    if (remembered := extract.remembered).unseen.any():
+        table = remembered.table
+        rows, values, floors = carriers(table)
+        values[:, -1] += table["lift"][rows]
+        seeds, strengths = table["unit"][rows] & ROW_MASK, remembered.unseen[rows].astype("f4")
+        found.append(Emitters(table["position"][rows], values, strengths, seeds, floors))
+    if len(shots):
+        rows, values, floors = carriers(shots)
+        points = extract.flights(rows)[0]
+        places = points[:, :2].clip(0, extract.map.size)
+        values[:, -1] = np.maximum(points[:, 2] - extract.map._surface.height_at(places, floors), 0)
+        seen = in_sight(extract, fog, places, floors)
+        found.append(Emitters(places, values, seen, rows + PROJECTILE_SEEDS, floors))
+    return Emitters(*map(np.concatenate, zip(*found, strict=True))) if found[1:] else found[0]

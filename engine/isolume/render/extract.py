@@ -11,6 +11,7 @@ from isolume.maps.map import Map
 from isolume.sim.clock import Clock
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.teams import Teams
+from isolume.sim.visibility.memory.system import MemorySystem, Remembered
 from isolume.sim.visibility.system import VisibilitySystem
 from isolume.sim.world import World
 
@@ -24,10 +25,15 @@ class Extract:
     """
 
     map: Map
+    """The map as the team of `eyes` knows it."""
+    true_map: Map
+    """The map whose layers a game names."""
     clock: Clock
     teams: Teams
     visibility: VisibilitySystem
+    memory: MemorySystem
     units: Table
+    remembered: Remembered
     projectiles: Table
     bodies: Table
     bursts: Table
@@ -42,12 +48,17 @@ class Extract:
     _store: UnitStore
 
     @staticmethod
-    def of(world: World) -> "Extract":
-        """Return what there is to draw of a world now. It takes a few microseconds."""
+    def of(world: World, flat: bool = False) -> "Extract":
+        """Return what there is to draw of a world now. A `flat` picture has no fog."""
         store, remains = world._unit_store, world._remains
         hero = int(store.table.lookup(world._hero_id))
+        eyes = None if flat else world.eyes
+        remembered = world._memory.buildings(eyes)
         return Extract(
-            map=world.map,
+            map=world._memory.map_of(eyes),
+            true_map=world.map,
+            memory=world._memory,
+            remembered=remembered,
             clock=world._clock,
             teams=world.teams,
             visibility=world._visibility,
@@ -58,9 +69,9 @@ class Extract:
             beams=remains.beams,
             attachments=store.attachments,
             burst_effects=remains.effects,
-            has_buildings=bool(store.buildings),
+            has_buildings=bool(store.buildings or remembered.table.used),
             hero=hero if hero >= 0 else None,
-            eyes=world.eyes,
+            eyes=eyes,
             _store=store,
         )
 

@@ -25,7 +25,7 @@ class FloorTiles:
         self._device, self._map = device, map
         upper = map._floors[1:]
         layers = (floor[name].store for floor in upper for name in ("light", "occluder"))
-        self.changes = Changes(map._surface.presence, *layers)
+        self.changes = Changes(map._surface.presence, *layers, *(x._wall_lag for x in upper))
         self._pages = np.zeros((0, REGION, REGION, 4), np.float32)
         self._first_page = -(-map._surface.relief().slots.size // (4 * REGION**2))
         """The page of slot 0."""

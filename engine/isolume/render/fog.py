@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from isolume.core.arrays import Array, Positions, Rows, paste
-from isolume.core.kernels import lean, unsigned
+from isolume.core.kernels import inlined, kernel, lean, unsigned
 from isolume.core.layer import REGION
 from isolume.render.extract import Extract
 from isolume.render.view import Box
@@ -40,14 +40,15 @@ class FogOfWar:
         self.changed: Box | None = None
         """A box of the tiles whose levels the last `update` changed, if any."""
         self.unit_version = self.ground_version = 0
-        self._ids = np.zeros(0, np.int64)
+        self._ids = self._remembered = np.zeros(0, np.int64)
         self._time, self._eyes = 0.0, -1
         self._ground_key: object = None
         self._target = self.levels[..., 0]
         self._settled = True
 
-    def update(self, extract: Extract, area: Box, eyes: int | None) -> None:
-        """Fade toward what the team `eyes` sees now. `area` is the box of regions in view."""
+    def update(self, extract: Extract, area: Box) -> None:
+        """Fade toward what the viewing team sees now. `area` is the box of regions in view."""
+        eyes = extract.eyes
         now = extract.clock.time + extract.clock.fraction / extract.clock.tick_rate
         step = (now - self._time) / FADE_SECONDS if now > self._time and eyes == self._eyes else 1.0
         self.unit_version += self._eyes != (-1 if eyes is None else eyes)
@@ -84,21 +85,24 @@ class FogOfWar:
             self._ids = np.concatenate([self._ids[: len(self.opacity)], np.full(more, -1)])
             self.opacity = np.concatenate([self.opacity, np.zeros(more, np.float32)])
         counts, own = extract.visibility.counts(eyes), extract.teams._shared_sight(eyes)
+        # A building and its remembered copy change places at once, with no fading.
+        before, self._remembered = self._remembered, extract.remembered.unit_rows
+        if len(before) + len(self._remembered) and not np.array_equal(before, self._remembered):
+            self._ids[before[before < table.used]] = -1
+            self.unit_version += 1
+        self.opacity[self._remembered] = 1
         self.unit_version += _ease(
             table.view(SeenColumns), counts, eyes, own, step, self._ids, self.opacity
         )
+        self.opacity[self._remembered] = 0
 
     def _ease_ground(self, extract: Extract, eyes: int, area: Box, step: float) -> None:
         left, top, right, bottom = (side * REGION for side in area)
         box = left, top, min(right, extract.map.size[0]), min(bottom, extract.map.size[1])
-        key = box, extract.visibility.mode, extract.visibility.levels_key(eyes)
+        key = box, extract.visibility.mode, extract.memory.levels_key(eyes)
         if key != self._ground_key:
-            stride, visibility = (
-                -(-max(right - left, bottom - top) // MAX_SAMPLES),
-                extract.visibility,
-            )
-            floors = len(extract.map._floors)
-            self._target = visibility.levels(eyes, visibility.mode, box, floors, stride)
+            stride = -(-max(right - left, bottom - top) // MAX_SAMPLES)
+            self._target = extract.memory.levels(eyes, box, len(extract.map._floors), stride)
             if box != self.box or not self.levels.size:
                 old, self.levels = self.levels, np.zeros((*self._target.shape, 2), np.uint8)
                 _ease_tiles(self.levels, self._target, 255)
@@ -125,29 +129,37 @@ class FogOfWar:
                 self.ground_version += 1
 
 
-@lean
+@inlined
+def _toward(level: np.uint8, is_on: bool, step: int) -> np.uint8:
+    up, down = min(np.uint8(step), np.uint8(255 - level)), min(np.uint8(step), level)
+    return np.uint8(level + up) if is_on else np.uint8(level - down)
+
+
+@kernel
 def _ease_tiles(levels: Array, target: Array, step: int) -> tuple[Box, bool]:
     """Move levels toward a target by up to `step`.
 
     Returns the box of those that moved, and whether any is then short of visible.
     """
     floors, rows, columns = target.shape
-    left, top, right, bottom, least = columns, rows, 0, 0, 255
+    top, bottom, least, moved = rows, 0, np.uint8(255), np.zeros(columns, np.uint8)
     for floor, y in np.ndindex(floors, rows):
-        line, wanted = levels[floor, y], target[floor, y]
-        for x in range(unsigned(columns)):
-            explored, visible = 255 * (wanted[x] != HIDDEN), 255 * (wanted[x] == SHOWN)
-            if (line[x, 0] != explored) | (line[x, 1] != visible):
-                line[x, 0] = min(max(explored, line[x, 0] - step), line[x, 0] + step)
-                line[x, 1] = min(max(visible, line[x, 1] - step), line[x, 1] + step)
-                left, top, right, bottom = (
-                    min(left, x),
-                    min(top, y),
-                    max(right, x + 1),
-                    max(bottom, y + 1),
-                )
-            least = min(least, line[x, 1])
-    return (left, top, right, bottom), least < 255
+        line, wanted, in_line = levels[floor, y].reshape(-1), target[floor, y], np.uint8(0)
+        for x in range(unsigned(columns)):  # with no branch, so that it is vectorised
+            at = unsigned(2) * x
+            explored = _toward(line[at], wanted[x] != HIDDEN, step)
+            visible = _toward(line[at + unsigned(1)], wanted[x] == SHOWN, step)
+            change = np.uint8((explored ^ line[at]) | (visible ^ line[at + unsigned(1)]))
+            line[at], line[at + unsigned(1)], least = explored, visible, min(least, visible)
+            moved[x] |= change
+            in_line = np.uint8(in_line | change)
+        if in_line:
+            top, bottom = min(top, y), max(bottom, y + 1)
+    left, right = columns, 0
+    for x in range(columns):
+        if moved[x]:
+            left, right = min(left, x), x + 1
+    return (left, top, right, bottom), bool(least < 255)
 
 
 @lean

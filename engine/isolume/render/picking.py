@@ -25,7 +25,9 @@ class Hit:
     kind: Kind
     """One of "tile", "wall", "scenery", "unit" or "body"."""
     id: int | None
-    """The id of the unit, scenery or body, or None for a tile or wall."""
+    """The id of the unit, scenery or body, or None for a tile or wall.
+
+    What is remembered under fog keeps its id, though it may be gone."""
     tile: tuple[int, int]
     """The (x, y) of the tile or wall, or of the tile on which the unit or scenery stands."""
     point: tuple[float, float, float]
@@ -47,12 +49,14 @@ def decode(
     if not code:
         return None
     floor, kind = int(code) // 8, KINDS[int(code) % 8 - 1]
-    table, found = None, None
+    table, found, ids = None, None, "id"
     if kind in ("unit", "scenery"):
         segment, index = sprites.locate(int(second) << 12 | int(first))
         table = extract.units if kind == "unit" else extract.map.scenery._table
         if segment is sprites.bodies:
             kind, table = "body", extract.bodies
+        elif segment is sprites.remembered:
+            table, ids = extract.remembered.table, "unit"
         elif kind == "unit" and table["altitude"][index, 0] > 0:
             near -= FLIER_DEPTH_BIAS * abs(view.matrix[:2, 2]).sum()
     x, y = view.ground_at(np.array([pixel[0] + 0.5, near])).tolist()
@@ -63,7 +67,7 @@ def decode(
         first, second = _place_of(extract, feature)
     if table is not None:
         feature = int(table["feature"][index]) if kind == "scenery" else 0
-        found, floor = int(table["id"][index]), int(table["floor"][index])
+        found, floor = int(table[ids][index]), int(table["floor"][index])
         first, second = table["position"][index]
     column, row = np.clip((first, second), 0, np.subtract(extract.map.size, 1))
     return Hit(kind, found, (int(column), int(row)), point, floor, feature or None)

@@ -155,7 +155,7 @@ class Renderer:
         """Make the camera count pixels as this renderer would draw that world."""
         checks.instance("camera", camera, Camera)
         camera._fit(world.map.projection, self.size, self.pixel_ratio, not world.map.image_layers)
-        camera._set_ground(world.map)
+        camera._set_ground(world._shown_map)
 
     def draw(self, world: World, camera: Camera, *, flat: bool = False) -> None:
         """Draw a world, replacing the picture. `flat` turns off light, filtering and parallax."""
@@ -164,7 +164,8 @@ class Renderer:
         self._activate()
         vars(self.stats).update(vars(Stats()))
         self.canvas._discard()
-        self._last, scene = None, self._scenes.for_drawing(world)
+        self._last, extract = None, Extract.of(world, flat)
+        scene = self._scenes.for_drawing(world, extract.map)
         self._fit(world, camera)
         own = world.map.background
         background = (*own, 1.0) if own and not flat and world.eyes is None else self.background
@@ -188,7 +189,7 @@ class Renderer:
         )
         marks = copy.copy(self.marks)
         self.marks._clear()
-        frame = scene.draw(Extract.of(world), self._target, camera._view(), settings, marks)
+        frame = scene.draw(extract, self._target, camera._view(), settings, marks)
         self._last = world, frame
         scene.custom.draw_post(frame, self.post)
         if self.fade:
@@ -235,7 +236,8 @@ class Renderer:
             return None
         self._activate()
         world, frame = self._last
-        return self._scenes[world].pick(Extract.of(world), frame, self._pick_target, (x, y))
+        extract = Extract.of(world, frame.uniforms["flat_view"])
+        return self._scenes[world].pick(extract, frame, self._pick_target, (x, y))
 
     def units_in(self, corner: ArrayLike | None = None, opposite: ArrayLike | None = None) -> Ids:
         """Return the ids of the units shown in the last picture, or in a box of its pixels."""

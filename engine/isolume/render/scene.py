@@ -127,7 +127,7 @@ class Scene:
         self.floors = list(map._floors)
         """The floors that it was made for."""
         self.assets = assets = GpuAssets(device, art, map._art, map.projection._matrix())
-        self._fog, self._edits, self._roofs = FogOfWar(), MapEdits(map), RoofFade(map)
+        self.fog, self._edits, self._roofs = FogOfWar(), MapEdits(map), RoofFade(map)
         self._floor_tiles = FloorTiles(device, map) if len(self.floors) > 1 else None
         self._terrain = TerrainPass(device, map, assets)
         self._images = ImagePass(device, map, assets)
@@ -184,14 +184,14 @@ class Scene:
         return frame
 
     def _prepare(self, frame: Frame, extract: Extract, marks: Marks, has_own_passes: bool) -> None:
-        fog, flat = self._fog, frame.uniforms["flat_view"]
+        fog, flat = self.fog, frame.uniforms["flat_view"]
         self._cull(extract.map, frame)
         self._light.place(frame, self._lit_area)
         edited = self._edits.mark(frame)
         if self._floor_tiles:
             faded = self._roofs.update(frame, extract, None if flat else extract.hero)
             frame.uniforms |= self._floor_tiles.update(self._roofs.opacity, faded)
-        fog.update(extract, self._lit_area, None if flat else extract.eyes)
+        fog.update(extract, self._lit_area)
         if fog.changed:
             tiles = np.add([fog.changed], np.multiply(2 * fog.stride, (-1, -1, 1, 1)))
             frame.mark_relit(tiles, extract.map._surface.height_range()[1])
@@ -199,7 +199,7 @@ class Scene:
         self._images.prepare(frame)
         self._sprites.update(frame, extract, fog, marks._ghost)
         self._marks.prepare(frame, extract.map, marks)
-        self._overlays.overlays = marks._overlays
+        self._overlays.prepare(extract.true_map, marks._overlays)
         self._particles.prepare(frame, extract, fog, self._sprites.swimmers(extract))
         self._beams.prepare(frame, extract, fog)
         tested = np.concatenate([self._particles.boxes, self._beams.boxes])
@@ -215,7 +215,7 @@ class Scene:
         return (
             (self._number, steps, frame.shaders.version, self.assets.version, self._images.key),
             (view.turns, view.scale, view.kept_box[1] // DEPTH_STEP, frame.quality, frame.samples),
-            (frame.mode, self._light.key, bool(self._fog.levels.size), frame.background),
+            (frame.mode, self._light.key, bool(self.fog.levels.size), frame.background),
             [uniforms[name] for name in ("hour", "flat_view", "top_floor", "team_colors")],
         )
 
@@ -225,7 +225,7 @@ class Scene:
         """Draw one pixel with the same passes, writing what is there in place of its colour."""
         if self.floors != extract.map._floors:
             return None
-        box, fog = (*pixel, pixel[0] + 1, pixel[1] + 1), self._fog
+        box, fog = (*pixel, pixel[0] + 1, pixel[1] + 1), self.fog
         uniforms = last.uniforms | self.assets.use(
             seconds=0 if self.assets.is_loading else math.inf
         )

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from isolume.maps.map import Map
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.pictures import PictureAtlas
@@ -65,12 +66,15 @@ class SceneCache:
     def __getitem__(self, world: World) -> Scene:
         return self._scenes[world]
 
-    def for_drawing(self, world: World) -> Scene:
-        """Return a world's scene, making it if needed, and evict those that are not recent."""
-        if world not in self._scenes or self._scenes[world].floors != world.map._floors:
-            self._scenes[world] = Scene(
-                self._device, self._shaders, self._art, self._kept, self.models.new_pass, world.map
+    def for_drawing(self, world: World, map: Map) -> Scene:
+        """Return the scene for a world's shown map, and evict those that are not recent."""
+        old = self._scenes.get(world)
+        if not old or old.floors != map._floors:
+            self._scenes[world] = new = Scene(
+                self._device, self._shaders, self._art, self._kept, self.models.new_pass, map
             )
+            if old and len(old.floors) == len(new.floors):
+                new.fog = old.fog  # or its fading would skip as a team's memory starts to differ
         self._drawn_at[world] = self._draws = self._draws + 1
         if len(self._scenes) > 1:
             self._drop_old(world)

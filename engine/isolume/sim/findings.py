@@ -1,8 +1,10 @@
 """What is wrong with a level: the mistakes that would otherwise show only in play."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from isolume.maps.feature import FLAGS, Feature, Marker
 from isolume.maps.floor_faults import floor_faults
 from isolume.maps.layers import Nav
 from isolume.maps.links import Link
-from isolume.maps.terrain import STEP
+from isolume.maps.terrain import PIT_LEVEL, STEP
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.navigation.grid import SIZES
 from isolume.sim.rules.spawn_system import spawn_points
@@ -79,6 +81,7 @@ class _Inspection:
             ):
                 yield (x, y), int(units.floor[hero]), f"the hero stands {where}"
         yield from floor_faults(world.map)
+        yield from _misplaced_buildings(world)
         waiting = [each.script for each in scripts.timers]
         for name in dict.fromkeys(waiting + [each.script for each in scripts.waits.values()]):
             for message in _error_of(world.rules._find_script, name):
@@ -121,9 +124,8 @@ class _Inspection:
             elif feature.density and not round(feature.density * room):
                 yield f"a density of {feature.density:g} on {room} tiles comes to no units"
             return
-        for where in _obstacle(world, feature.at, feature.floor, kind):
-            if not (kind.building and where == "inside scenery"):  # a building blocks its own tiles
-                yield f"it stands {where}"
+        for where in [] if kind.building else _obstacle(world, feature.at, feature.floor, kind):
+            yield f"it stands {where}"
         for x, y in feature.route:
             for where in _obstacle(world, (x, y), feature.floor, kind):
                 yield f"its route leads to ({x:g}, {y:g}), {where}"
@@ -158,6 +160,24 @@ class _Inspection:
             yield f"flag {switch.flag} drives nothing in its region or its target's"
 
 
+def _misplaced_buildings(world: World) -> Iterator[Fault]:
+    """Yield a fault for each building that overlaps another, or stands where nothing could walk."""
+    table, boxes = world.units._table, sorted(world._unit_store.buildings.boxes.items())
+    on_tile = defaultdict[tuple[int, int, int], list[int]](list)
+    for row, (left, top, right, bottom, number) in boxes:
+        for x, y in product(range(left, right), range(top, bottom)):
+            on_tile[x, y, number].append(row)
+    faults = dict[tuple[int, str], None]()
+    for (x, y, number), (first, *later) in on_tile.items():
+        other = "on the building at ({:g}, {:g})".format(*table["position"][first])
+        faults |= dict.fromkeys((row, other) for row in later)
+        for where in _obstacle(world, (x + 0.5, y + 0.5), number, buildings=1 + len(later)):
+            faults[first, where] = None
+    for row, where in faults:
+        x, y = table["position"][row].tolist()
+        yield (x, y), int(table["floor"][row]), f"a building stands {where}"
+
+
 def _error_of(find: Callable[[Any], object], name: object) -> list[str]:
     """Return the message of the `Error` that `find(name)` raises, in a list, or an empty list."""
     try:
@@ -167,8 +187,13 @@ def _error_of(find: Callable[[Any], object], name: object) -> list[str]:
     return []
 
 
-def _obstacle(world: World, point: checks.Pair, number: int, kind: UnitKind = POINT) -> list[str]:
-    """Return why a unit cannot stand at a point, in a list that is empty if it can."""
+def _obstacle(
+    world: World, point: checks.Pair, number: int, kind: UnitKind = POINT, buildings: int = 0
+) -> list[str]:
+    """Return why a unit cannot stand at a point, in a list that is empty if it can.
+
+    So many `buildings` on the tile do not count.
+    """
     map = world.map
     if _error_of(lambda point: map._bounds.place("", point), point):
         return [f"off the {map.size[0]}x{map.size[1]} map"]
@@ -188,9 +213,10 @@ def _obstacle(world: World, point: checks.Pair, number: int, kind: UnitKind = PO
         "in a wall": floor.wall.store.live[tile] > 0,
         "on an impassable tile": floor.nav.store.live[tile] & Nav.IMPASSABLE,
         "in a fluid": floor.fluid.store.live[tile] or floor.nav.store.live[tile] & Nav.SWIM,
-        "inside scenery": floor._cover.values[tile],
+        "inside scenery": floor._cover.values[tile] > buildings,
+        "in a pit": not buildings or floor.height_at(point) <= PIT_LEVEL,
     }
-    return [next((cause for cause, holds in causes.items() if holds), "in a pit")]
+    return [cause for cause, holds in causes.items() if holds][:1]
 
 
 def _tiles(world: World, box: tuple[float, ...]) -> tuple[slice, slice]:

@@ -124,6 +124,15 @@ def _sight() -> None:
     world.visible()
 
 
+def _memory() -> None:
+    world, kind = _small_world()
+    world.units.spawn(kind, (2, 2))
+    world.sight_mode, world.eyes = "fog", 0
+    for _ in range(2):
+        world.map.scenery.add(kind.sprite, (3, 3))
+        world._tick_sight()
+
+
 def _sight_over_heights() -> None:
     world, kind = _small_world()
     world.units.spawn(kind, (2, 2))
@@ -154,6 +163,7 @@ STAGES = {
     "paths": Stage(_paths, at_start=_has_units),
     "rules": Stage(_rules, at_start=_has_units),
     "sight": Stage(_sight, at_start=_has_fog),
+    "memory": Stage(_memory, at_start=_has_fog),
     "sight over heights": Stage(_sight_over_heights, at_start=_has_fog_and_heights),
     "groups": Stage(_groups),
     "projectiles": Stage(_projectiles),

@@ -47,6 +47,7 @@ from isolume.sim.teams import Teams, check_team
 from isolume.sim.transfer import Endpoint, transfer
 from isolume.sim.units import Units
 from isolume.sim.visibility.masks import HIDDEN
+from isolume.sim.visibility.memory.system import MemorySystem
 from isolume.sim.visibility.solids import SolidsCache
 from isolume.sim.visibility.system import VisibilitySystem
 
@@ -59,7 +60,7 @@ class World:
     _STATE = (
         *("_clock", "_random_state", "_hero_id", "teams", "_events", "_scripts", "_triggers"),
         *("_spawners", "_unit_store", "_movement", "projectiles", "_remains", "_deaths"),
-        "_visibility",
+        *("_visibility", "_memory"),
     )
 
     def __init__(
@@ -113,6 +114,7 @@ class World:
         self.bodies = Bodies(remains.bodies, map._bounds, map._journal)
         """What is left of the dead."""
         self._visibility = sight = VisibilitySystem(map, solids, table, teams, events)
+        self._memory = MemorySystem(store, teams, sight)
         rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
         self._scripts = scripts = Scripts(self, rules, clock, events, table, self._journal)
         routes, grids = movement.planner.routes, pathfinder.grids
@@ -135,7 +137,7 @@ class World:
             "triggers": triggers.tick,
             "spawners": spawners.tick,
             "flags": self._tick_flags,
-            "sight": sight.tick,
+            "sight": self._tick_sight,
             "remains": remains.tick,
             "deaths": self._deaths.tick,
             "events": scripts.deliver,
@@ -216,6 +218,7 @@ class World:
         self.flags._restored()
         self._unit_store.buildings.settle_all()
         self._movement.restored()
+        self._memory.restored()
 
     def advance(self, seconds: float) -> None:
         """Run the whole ticks that fit in `seconds`, and keep the remainder for the next call."""
@@ -249,6 +252,10 @@ class World:
         if remove_dead:
             self._deaths.remove_dead()
         self._scripts.raise_deferred()
+
+    def _tick_sight(self) -> None:
+        self._visibility.tick()
+        self._memory.tick()
 
     def _tick_flags(self) -> None:
         self.flags._move_walls(1 / self._clock.tick_rate)
@@ -542,6 +549,11 @@ class World:
         self._visibility.eyes = team
 
     @property
+    def _shown_map(self) -> Map:
+        """The map as the team of `eyes` knows it."""
+        return self._memory.map_of(self._visibility.eyes)
+
+    @property
     def sight_mode(self) -> Literal["rooms", "fog"]:
         """ "rooms" shows the ground connected to a team, and "fog" that which it has seen."""
         return self._visibility.mode
@@ -572,7 +584,7 @@ class World:
     def revealed(self, team: int = 0, *, floor: int = 0) -> Mask:
         """Bool [y, x]: the ground connected to where the team stands, and the walls around it."""
         floor = self.map._bounds.floor("floor", floor)
-        levels = self._visibility.levels(team, "rooms", (0, 0, *self.map.size), floor + 1)
+        levels = self._visibility.room_levels(team, (0, 0, *self.map.size), floor + 1)
         shown: Mask = levels[floor] > HIDDEN
         if floor:
             shown &= self.map._surface.has_tiles(floor, *np.indices(self.map.shape, sparse=True))

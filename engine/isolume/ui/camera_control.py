@@ -37,14 +37,15 @@ def surface_under(world: World, camera: Camera, pixel: ArrayLike, floor: int | N
     It minds the floors up to `floor`, or by default those that the camera shows. If the ray misses
     the map, the result is on the map's nearest edge.
     """
-    low, high = world.map._surface.height_range()
+    map = world._shown_map
+    low, high = map._surface.height_range()
     top, bottom = camera.to_world(pixel, high), camera.to_world(pixel, low)
     ray = np.linspace([*top, high], [*bottom, low], HEIGHT_STEPS)
     ray[:, :2] = ray[:, :2].clip(0, np.subtract(world.map.size, 1e-3))
-    meets = world.map.height_at(ray[:, :2]) >= ray[:, 2]
+    meets = map.height_at(ray[:, :2]) >= ray[:, 2]
     first, found = meets.argmax() if meets.any() else HEIGHT_STEPS - 1, 0
     thickness = SLAB + (high - low) / HEIGHT_STEPS
-    for upper in world.map._floors[1 : 1 + (top_floor(world, camera) if floor is None else floor)]:
+    for upper in map._floors[1 : 1 + (top_floor(world, camera) if floor is None else floor)]:
         depths = upper.height_at(ray[:, :2]) - ray[:, 2]
         meets = upper.exists(ray[:, :2]) & (depths >= 0) & (depths <= thickness)
         if meets[: first + 1].any():

@@ -48,7 +48,7 @@ def _visible_rows(renderer: Renderer, world: World, ids: ArrayLike | None) -> Ro
         drawn = np.intersect1d(drawn, checks.numbers("units", ids)).astype(np.int64)
     rows: Rows = table.rows(drawn)
     if world.eyes is not None and world._unit_store.buildings:
-        # A building is drawn under the fog too, where its health must stay hidden.
+        # On a client a building is drawn under the fog too, where its health may be out of date.
         is_building = table["footprint"][rows, 0].astype(bool)
         places, floors = table["position"][rows].clip(0), table["floor"][rows]
         rows = rows[~is_building | world.sees(world.eyes, places, floor=floors)]

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from isolume.core.arrays import Array, Mask, Positions
+from isolume.core.arrays import Array, Mask, Positions, Rows
 from isolume.core.checks import Pair
 from isolume.core.layer import Store
+from isolume.core.table import Table
 from isolume.maps.changes import FloorChanges
 from isolume.maps.floor import Floor
+from isolume.maps.map import Map
 from isolume.maps.terrain import NO_DECK, PIT_LEVEL
 from isolume.render.camera import Camera
 from isolume.render.canvas.canvas import Canvas
@@ -28,7 +30,8 @@ class Minimap:
     def __init__(self, world: World) -> None:
         map = world.map
         self._stride = -(-max(map.size) // MAX_TEXELS)
-        self._changes = FloorChanges(map, _drawn_stores)
+        self._map, self._changes = map, FloorChanges(map, _drawn_stores)
+        self._time = -1.0
         self._terrain: list[tuple[Array, Mask]] = []
         """For each floor, the colour of each texel and whether it has a tile there."""
         self._picture: Array = np.zeros((0, 0, 3))
@@ -44,13 +47,21 @@ class Minimap:
 
         The terrain is drawn again only when it changes, and the fog and units a few times a second.
         """
-        floors = world.map._floors
-        land = self._changes.version, [layer.tile.store.version for layer in world.map.image_layers]
+        if self._map is not (map := world._shown_map):
+            self._map, self._changes = map, FloorChanges(map, _drawn_stores)
+        floors, clock = map._floors, world._clock
+        land = (
+            self._changes,
+            self._changes.version,
+            [x.tile.store.version for x in map.image_layers],
+        )
         if land != self._terrain_key:
             self._terrain_key = land
-            self._terrain = [_terrain(world, floor, self._stride) for floor in floors]
+            self._terrain = [_terrain(world, map, floor, self._stride) for floor in floors]
         count = len(floors if top_floor is None else floors[: top_floor + 1])
-        moment = int(world.time * REDRAWS), len(world.units)
+        # While time runs, units do not decide when it is drawn, or hidden ones would show by that.
+        before, self._time = self._time, clock.ticks + clock.fraction
+        moment = int(world.time * REDRAWS), before == self._time and world.units._table.version
         if (key := (land, moment, count, world.eyes, world.sight_mode)) != self._key:
             self._key, self._picture = (
                 key,
@@ -63,7 +74,7 @@ class Minimap:
         x, y = place.clip(0, world.map.size).tolist()
         row, column = map(int, world.map._bounds.tile_index("", (x, y)))
         floor = int(self._floors[row // self._stride, column // self._stride])
-        z = float(world.map.floors[floor].height_at((x, y)))
+        z = float(self._map.floors[floor].height_at((x, y)))
         return Hit("tile", None, (column, row), (x, y, z), floor)
 
     def hit_at(self, world: World, point: Array) -> Hit | None:
@@ -79,7 +90,7 @@ class Minimap:
         picture, whole_map = np.zeros_like(self._terrain[0][0]), (0, 0, *world.map.size)
         self._floors = np.zeros(picture.shape[:2], np.uint8)
         if (eyes := world.eyes) is not None:
-            fog = world._visibility.levels(eyes, world.sight_mode, whole_map, count, self._stride)
+            fog = world._memory.levels(eyes, whole_map, count, self._stride)
         for floor, (colors, present) in enumerate(self._terrain[:count]):
             if eyes is not None:
                 colors, present = colors * (fog[floor, ..., None] / 255), present & (fog[floor] > 0)
@@ -89,22 +100,32 @@ class Minimap:
 
     def _with_units(self, world: World, picture: Array, floor_count: int) -> Array:
         table, eyes = world.units._table, world.eyes
-        rows = table.living_rows()
-        rows = rows[:: len(rows) // 50_000 + 1]  # more would only land on the same texels
-        rows = rows[table["floor"][rows] < floor_count]
+        remembered, shown = world._memory.buildings(eyes), table["id"] >= 0
         if eyes is not None:
-            visibility, places = world._visibility, table["position"][rows].clip(0, world.map.size)
-            seen = visibility.sees(eyes, places, table["floor"][rows])
-            rows = rows[seen | visibility.remembers(eyes, rows)]
-        last_texel = np.subtract(picture.shape[1::-1], 1)
-        x, y = np.minimum(table["position"][rows] // self._stride, last_texel).astype(int).T
+            rows, visibility = np.flatnonzero(shown), world._visibility
+            places = table["position"][rows].clip(0, world.map.size)
+            shown[rows] = visibility.sees(eyes, places, table["floor"][rows])
+            shown[rows] |= visibility.remembers(eyes, rows)
+            shown[remembered.unit_rows] = False
+        for each, which in (remembered.table, remembered.unseen), (table, shown):
+            if len(rows := np.flatnonzero(which)):
+                self._paint(
+                    picture, world.art.team_colors, each, rows[each["floor"][rows] < floor_count]
+                )
+        return picture.clip(0, 255).astype(np.uint8)
+
+    def _paint(self, picture: Array, team_colors: Array, table: Table, rows: Rows) -> None:
+        rows = rows[:: len(rows) // 50_000 + 1]  # more would only land on the same texels
+        places, sizes = table["position"][rows], table["footprint"][rows]
+        x, y = (
+            np.minimum(places // self._stride, np.subtract(picture.shape[1::-1], 1)).astype(int).T
+        )
         # Each unit is a dot of 2×2 texels.
         y, x = (y - [[0], [0], [1], [1]]).clip(0), (x - [[0], [1], [0], [1]]).clip(0)
-        picture[y, x] = colors = world.art.team_colors[table["team"][rows]] * 205 + 50
-        for index in np.flatnonzero(table["footprint"][rows, 0]):
-            box = world._unit_store.buildings.boxes[rows[index]][:4]
-            picture[_texels_under(box, self._stride)] = colors[index]
-        return picture.clip(0, 255).astype(np.uint8)
+        picture[y, x] = colors = team_colors[table["team"][rows]] * 205 + 50
+        for index in np.flatnonzero(sizes[:, 0]):
+            box = np.r_[places[index] - sizes[index] / 2, places[index] + sizes[index] / 2]
+            picture[_texels_under(box.astype(int).tolist(), self._stride)] = colors[index]
 
 
 class MinimapView:
@@ -157,9 +178,9 @@ def _mean_color(pixels: Array) -> Array:
     return color
 
 
-def _terrain(world: World, floor: Floor, stride: int) -> tuple[Array, Mask]:
+def _terrain(world: World, map: Map, floor: Floor, stride: int) -> tuple[Array, Mask]:
     """Return every `stride`-th tile's colour, as float [y, x, RGB] to 255, and if it exists."""
-    map, art, tiles = world.map, world.art, np.s_[::stride, ::stride]
+    art, tiles = world.art, np.s_[::stride, ::stride]
     ground, height, wall, fluid = (
         floor[name].store.live[tiles] for name in ("ground", "height", "wall", "fluid")
     )
@@ -179,7 +200,7 @@ def _terrain(world: World, floor: Floor, stride: int) -> tuple[Array, Mask]:
     colors[wet] = fluids[fluid[wet]]
     cover = floor._cover.values[tiles].copy()
     for *box, number in world._unit_store.buildings.boxes.values():
-        if number == floor.number:  # fog may hide them, so they go with units
+        if map is world.map and number == floor.number:  # fog may hide them, so they go with units
             cover[_texels_under(box, stride)] -= 1
     colors[cover > 0] *= 0.6
     colors[floor._deck.values[tiles] != NO_DECK] = DECK

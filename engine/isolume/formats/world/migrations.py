@@ -33,6 +33,7 @@ def upgrade_level(level: State, features: dict[int, Feature], format: int) -> No
         _rename_parts(state)
         _split_groups_from_planner(state, level["options"]["tick_rate"])
         _add_floors(state)
+        state["memory"] = {"memories": {}}
         state["unit_store"]["slots"] = []
         state["remains"]["beams"] = Table("beam", object).dump()
 

@@ -19,14 +19,25 @@ class OverlayPass:
     def __init__(self, device: Device, map: Map, terrain: TerrainPass, textures: Textures) -> None:
         self._map, self._terrain, self._textures = map, terrain, textures
         self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
-        self.overlays: list[Overlay] = []
+        self._overlays: list[tuple[Overlay, int]] = []
+
+    def prepare(self, true_map: Map, overlays: list[Overlay]) -> None:
+        """Find the floor of each overlay, and its layer as it is remembered, if it is."""
+        self._overlays = []
+        for overlay in overlays:
+            if overlay.store.values.shape != self._map.shape:
+                raise Error("an overlay's layer is of another map than the one that is drawn")
+            spec, number = overlay.store.spec, 0
+            for floor, shown in zip(true_map._floors, self._map._floors, strict=True):
+                if spec.title in floor and floor[spec.title].store is overlay.store:
+                    number = floor.number
+                    if spec.replicated:
+                        overlay = overlay._replace(store=shown[spec.title].store)
+            self._overlays.append((overlay, number))
 
     def draw(self, frame: Frame) -> None:
         """Blend each overlay over the ground."""
-        for overlay in self.overlays:
-            if overlay.store.values.shape != self._map.shape:
-                raise Error("an overlay's layer is of another map than the one that is drawn")
-            floor = self._floor_of(overlay)
+        for overlay, floor in self._overlays:
             parts = self._terrain.tops(frame, floor)
             if self._map.image_layers and not floor:
                 parts["BARE"] = [self._quad]
@@ -45,9 +56,3 @@ class OverlayPass:
                     )
                     for buffer in buffers:
                         buffer.draw(program)
-
-    def _floor_of(self, overlay: Overlay) -> int:
-        for floor in self._map._floors:
-            if any(layer.store is overlay.store for layer in floor.layers.values()):
-                return floor.number
-        return 0

@@ -140,7 +140,8 @@ class SpriteStore:
         self._device, self._shaders, self._assets = device, shaders, assets
         self.layouts = 0
         """Rises when the tables outgrow the texture, and every record moves."""
-        self._lay_out([0, 0, 0, 0], False)
+        self._lay_out([0] * 5, False)
+        self._remembered: Table | None = None
         self.defines: tuple[str, ...] = ()
         """What shaders need to show the looks that are in use."""
         self.is_scaled = False
@@ -168,7 +169,7 @@ class SpriteStore:
             Segment(self.texture, base, capacity, self.to_looks)
             for base, capacity in zip(bases, capacities, strict=True)
         ]
-        self.scenery, self.units, self.bodies, self.projectiles = self.segments
+        self.scenery, self.units, self.remembered, self.bodies, self.projectiles = self.segments
         self.layouts += 1
 
     def rows(self, entries: Array) -> Rows:
@@ -190,7 +191,7 @@ class SpriteStore:
         """What `with_gear` depends on besides its entries, or None if no gear is in use."""
         if not len(self._worn):
             return None
-        changes = [(each.changes, each.look_changes) for each in (self.units, self.bodies)]
+        changes = [(each.changes, each.look_changes) for each in self.segments[1:4]]
         return self.layouts, changes, self._front, len(self._gear_clips)
 
     def with_gear(self, entries: Array, glows: bool) -> Array:
@@ -210,11 +211,19 @@ class SpriteStore:
     def update(self, frame: Frame, extract: Extract, fog: FogOfWar) -> None:
         """Bring the records up to date, and mark in the kept picture the scenery that changed."""
         map, scenery = extract.map, extract.map.scenery._table
-        tables = scenery, extract.units, extract.bodies, extract.projectiles
+        remembered = extract.remembered
+        tables = scenery, extract.units, remembered.table, extract.bodies, extract.projectiles
         effects = _effect_columns(extract.units, frame.effect_columns)
         has_looks = bool(effects) or any(table.uses(*LOOKS) for table in tables)
-        if has_looks != bool(self.to_looks) or any(
-            table.used > each.capacity for table, each in zip(tables, self.segments, strict=True)
+        is_of_another_team = self.remembered.used and self._remembered is not remembered.table
+        self._remembered = remembered.table
+        if (
+            is_of_another_team
+            or has_looks != bool(self.to_looks)
+            or any(
+                table.used > each.capacity
+                for table, each in zip(tables, self.segments, strict=True)
+            )
         ):
             self._lay_out([table.used for table in tables], has_looks)
             frame.stale.marked[:] = True
@@ -257,7 +266,7 @@ class SpriteStore:
                     table["coast"] if is_units and self._full_updates < 3 else NO_COAST,
                     opacity,
                     0
-                    if is_units
+                    if table.noun == "unit"
                     else layout.IS_BODY
                     if table is extract.bodies
                     else layout.IS_UNPICKABLE,
@@ -273,6 +282,9 @@ class SpriteStore:
 
         if extract.units.used:
             update_units(self.units, extract.units, fog.opacity, fog.unit_version)
+        if remembered.table.used:
+            opacity = remembered.unseen.astype(np.float32)
+            update_units(self.remembered, remembered.table, opacity, opacity.tobytes())
         for segment, table in (
             (self.bodies, extract.bodies),
             (self.projectiles, extract.projectiles),

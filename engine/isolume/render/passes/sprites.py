@@ -134,7 +134,7 @@ class SpritePass:
         ):
             self.defines = self._defines(frame)
         grouping = store.layouts, [each.grouping for each in store.segments]
-        scenery, units = ((each.changes, each.look_changes) for each in store.segments[:2])
+        scenery, *units = ((each.changes, each.look_changes) for each in store.segments[:3])
         built = units * extract.has_buildings
         art = self._assets.version, self._models and self._models.scenery_changes
         if self._is_new("grouping", (grouping, scenery, built, art)):
@@ -188,12 +188,16 @@ class SpritePass:
     def _regroup(self) -> None:
         store = self.store
         scenery, units, *others = store.segments
-        self._still.set(_joined(scenery.entries(STILL), units.entries(STILL)))
-        self._all_animated = _joined(scenery.entries(ANIMATED), units.entries(ANIMATED))
+        still, animated = (
+            _joined(units.entries(state), store.remembered.entries(state))
+            for state in (STILL, ANIMATED)
+        )
+        self._still.set(_joined(scenery.entries(STILL), still))
+        self._all_animated = _joined(scenery.entries(ANIMATED), animated)
         self.scenery_casters.set(_joined(self._still.entries, self._all_animated))
         self._still_points.set(scenery.entries(POINT))
         self._moving = _joined(*(each.entries(MOVING) for each in (units, *others)))
-        built = _joined(units.entries(STILL), units.entries(ANIMATED))
+        built = _joined(still, animated)
         words = store.records[_joined(built, built + store.to_looks)].tobytes()
         changes = (
             scenery.changes,
@@ -201,7 +205,7 @@ class SpritePass:
             self._models and self._models.scenery_changes,
         )
         self.scenery_key = store.layouts, self._assets.version, changes, words
-        quads = len(units.entries(MOVING)) + len(built)
+        quads = sum(len(units.entries(state)) for state in (MOVING, STILL, ANIMATED))
         dense = 4 * (np.count_nonzero(units.slots.state) - quads) > 3 * units.used
         self._rows_as_points = units if dense else None
         if dense and self._whole_on_gpu is not units:  # rows that were never in view are drawn too

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Ids, Mask, Positions, Rows
-from isolume.core.kernels import inlined, kernel, lean
+from isolume.core.kernels import inlined, kernel, lean, unsigned, whole
 from isolume.core.layer import REGION
 from isolume.sim.navigation.grid import node_at
 
@@ -16,21 +16,35 @@ HIDDEN, EXPLORED, SHOWN = 0, 128, 255
 def show_walls(levels: Array, opaque: Mask) -> None:
     """Raise the level of each opaque tile to the highest of the clear tiles around it, in place."""
     rows, columns = levels.shape
-    for y, x in np.ndindex(rows, columns):
-        if opaque[y, x]:
-            for j in range(max(y - 1, 0), min(y + 2, rows)):
-                for i in range(max(x - 1, 0), min(x + 2, columns)):
-                    levels[y, x] = max(levels[y, x], HIDDEN if opaque[j, i] else levels[j, i])
+    for y in range(rows):
+        line = opaque[y]
+        for x in range(unsigned(columns)):
+            if line[x]:
+                for j in range(max(y - 1, 0), min(y + 2, rows)):
+                    for i in range(max(whole(x) - 1, 0), min(whole(x) + 2, columns)):
+                        levels[y, x] = max(levels[y, x], HIDDEN if opaque[j, i] else levels[j, i])
 
 
 @lean
-def explore(counts: Array, touched: Mask, slots: Array, explored: Mask) -> None:
-    """Mark as explored every tile that has a viewer, in the `touched` regions."""
-    for floor, j, i in np.ndindex(slots.shape):
-        if touched[j, i] and (not floor or slots[floor, j, i]):
+def explore(counts: Array, regions: Mask, slots: Array, explored: Mask) -> bool:
+    """Mark as explored every tile of some regions that has a viewer.
+
+    It leaves in `regions` just those that had a new tile, and returns whether any did.
+    """
+    found = False
+    for j, i in np.ndindex(regions.shape):
+        grew = False
+        for floor in range(len(slots) if regions[j, i] else 0):
             for y in range(j * REGION, min((j + 1) * REGION, counts.shape[1])):
-                for x in range(i * REGION, min((i + 1) * REGION, counts.shape[2])):
-                    explored[floor, y, x] |= counts[floor, y, x] > 0
+                if not floor or slots[floor, j, i]:
+                    seen, known = counts[floor, y], explored[floor, y]
+                    for x in range(
+                        unsigned(i * REGION), unsigned(min((i + 1) * REGION, len(seen)))
+                    ):
+                        grew |= (seen[x] > 0) & ~known[x]
+                        known[x] |= seen[x] > 0
+        regions[j, i], found = grew, found | grew
+    return found
 
 
 class SeenColumns(NamedTuple):

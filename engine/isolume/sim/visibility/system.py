@@ -1,6 +1,7 @@
 """The two rules of sight: ground is shown by connected rooms, and units by line of sight."""
 
-from typing import Any, Literal
+from functools import partial
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,23 +9,23 @@ from numpy.typing import ArrayLike
 from isolume.core import checks
 from isolume.core.arrays import Array, Mask, Positions, Rows, floor_zeros
 from isolume.core.errors import Error
+from isolume.core.layer import Versions, with_neighbours
 from isolume.core.table import Table
 from isolume.maps.feature import TEAMS
-from isolume.maps.layers import TALLEST, Nav
+from isolume.maps.layers import TALLEST
 from isolume.maps.map import Map
 from isolume.maps.terrain import floors_at
 from isolume.sim.entities.kind import EYE_HEIGHT
 from isolume.sim.events import EventQueue
-from isolume.sim.navigation.areas import NOWHERE, Labels
+from isolume.sim.navigation.areas import Labels
 from isolume.sim.teams import Teams, check_team
 from isolume.sim.visibility import masks
+from isolume.sim.visibility.levels import Box, GroundLevels, mark_shown
 from isolume.sim.visibility.rays import GRAZE, lines_are_clear
-from isolume.sim.visibility.rooms import Rooms, room_levels
 from isolume.sim.visibility.solids import Solids, SolidsCache
 from isolume.sim.visibility.viewers import FieldOfView, ViewerColumns
 
 Mode = Literal["rooms", "fog"]
-Box = tuple[int, int, int, int]
 
 
 class VisibilitySystem:
@@ -40,7 +41,8 @@ class VisibilitySystem:
         self.eyes: int | None = None
         self.explored: dict[int, Mask] = {}
         """A [floor, y, x] mask of the explored tiles, for each team that is watched."""
-        self._solids, self._labelled = solids, Rooms(map)
+        self._solids, self.ground = solids, GroundLevels(map, solids)
+        self._discovered: dict[int, Versions] = {}
         solids.before_change = self._forget
         self._viewers: dict[int, FieldOfView] = {}
         self._cast_in: Solids | None = None
@@ -67,6 +69,12 @@ class VisibilitySystem:
         """Return [floor, y, x]: what a team has explored, if it is watched."""
         self._prepare_state()
         return self.explored.get(team)
+
+    def discoveries(self, team: int) -> Versions:
+        """Return the regions' versions, which rise as a team explores new tiles there."""
+        if team not in self._discovered:
+            self._discovered[team] = Versions(self._map.shape)
+        return self._discovered[team]
 
     def watchers(self) -> list[int]:
         """Return the teams that are watched, in order."""
@@ -102,7 +110,9 @@ class VisibilitySystem:
         self._prepare_state()
         slots = self._map._surface.relief().slots
         for team, field in fields.items():
-            masks.explore(field.counts, field.touched | regrouped, slots, self.explored[team])
+            regions = field.touched | regrouped
+            if masks.explore(field.counts, regions, slots, self.explored[team]):
+                self.discoveries(team).touch(regions)
             eyes = self._teams._shared_sight(team)
             rows = masks.newly_seen(table.view(masks.SeenColumns), field.counts, team, eyes)
             self._events.about("sighted", table, rows, team=team)
@@ -173,69 +183,40 @@ class VisibilitySystem:
         )
 
     def _shown_rooms(self, team: int) -> tuple[Labels, Array]:
-        solids, eyes = self._solids.for_sight(), self._teams._shared_sight(team)
-        key = self._units.version, self._labelled.changes.version, eyes
+        solids, eyes, rooms = (
+            self._solids.for_sight(),
+            self._teams._shared_sight(team),
+            self.ground.rooms,
+        )
+        key = self._units.version, rooms.changes.version, eyes
         if self._rooms.get(team, (None,))[0] != key:
-            self._rooms[team] = (
-                key,
-                self._labelled.shown(solids, self._units.view(ViewerColumns), eyes),
-            )
+            self._rooms[team] = key, rooms.shown(solids, self._units.view(ViewerColumns), eyes)
         return self._rooms[team][1]
 
-    def levels_key(self, team: int) -> object:
-        """Return a cache key that changes whenever the result of `levels` would."""
-        if self.mode == "fog":
-            viewers = self._field_of_view(team)
-            return team, id(viewers), viewers.version
+    def rooms_key(self, team: int) -> object:
+        """Return a value that changes whenever the result of `room_levels` would."""
         shown = np.flatnonzero(self._shown_rooms(team)[1])
-        return team, self._labelled.changes.version, shown.tobytes()
+        return team, self.ground.rooms.changes.version, shown.tobytes()
 
-    def levels(self, team: int, mode: Mode, box: Box, floors: int, stride: int = 1) -> Array:
-        """Return uint8 [floor, y, x] of HIDDEN, EXPLORED or SHOWN, for the lowest `floors`.
+    def room_levels(self, team: int, box: Box, floors: int, stride: int = 1) -> Array:
+        """Return what `GroundLevels.in_rooms` does for the rooms that are shown to a team."""
+        return self.ground.in_rooms(*self._shown_rooms(team), box, floors, stride)
 
-        It has every `stride`th tile of a box. Where an upper floor has no tile, the level is that
-        of the tiles below and beside, so the outside of a storey shows from the street.
-        """
-        left, top, right, bottom = box
-        xs, ys = np.arange(left, right, stride), np.arange(top, bottom, stride)
-        found = np.empty((floors, len(ys), len(xs)), np.uint8)
-        for floor, levels in enumerate(found):
-            tiles = np.s_[floor, top:bottom:stride, left:right:stride]
-            if mode == "rooms":
-                labels, shown = self._shown_rooms(team)
-                levels[:] = room_levels(labels, shown * np.uint8(masks.SHOWN), xs, ys, floor)
-            else:
-                levels[:] = self._fog_levels(team, tiles)
-                if floor:
-                    np.maximum(levels, self._roof_levels(team, xs, ys, floor), out=levels)
-            opaque = self._solids.for_sight().obstacles[tiles] != 0
-            if floor:
-                is_air = ~self._map._surface.has_tiles(floor, ys[:, None], xs)
-                np.copyto(levels, found[floor - 1], where=is_air)
-            masks.show_walls(levels, opaque)
-            if floor:
-                masks.show_walls(levels, is_air)
-        return found
+    def sight_key(self, team: int) -> object:
+        """Return a value that changes whenever what a team sees may."""
+        viewers = self._field_of_view(team)
+        return team, viewers, viewers.version
 
-    def _fog_levels(self, team: int, tiles: Any) -> Array:
-        levels: Array = (self.counts(team)[tiles] > 0) * np.uint8(masks.SHOWN)
-        if (explored := self.explored_by(team)) is not None:
-            np.maximum(levels, explored[tiles] * np.uint8(masks.EXPLORED), out=levels)
-        return levels
+    def regions_in_reach(self, team: int) -> Mask:
+        """Return a [y, x] mask of regions outside which `in_sight` has no tile."""
+        near = with_neighbours(self._field_of_view(team).field.viewers > 0)
+        near |= self._map._surface.relief().slots[0] > 0
+        return near
 
-    def _roof_levels(self, team: int, xs: Array, ys: Array, floor: int) -> Array:
-        """Return the levels that tiles under the open sky take from the ground at their edges.
-
-        So a building looks whole from the street. A tile that can bear a unit is shown dimly.
-        """
-        labels = self._labelled.labels(self._solids.for_sight())
-        by_room, overlooks = np.zeros(len(labels.area), np.uint8), self._labelled.overlooks
-        np.maximum.at(by_room, overlooks[:, 0], self._fog_levels(team, tuple(overlooks.T[3:0:-1])))
-        upper, lower = overlooks[overlooks[:, 4] != NOWHERE][:, [0, 4]].T
-        for _ in range(floor - 1):  # a roof may overlook only a lower roof
-            np.maximum.at(by_room, upper, by_room[lower])
-        levels, y = room_levels(labels, by_room, xs, ys, floor), ys[:, None]
-        is_roof = self._map._floors[floor].nav.store.live[y, xs] & Nav.IMPASSABLE != 0
-        is_open = np.isinf(self._map._surface.upper_tiles("clearance", floor, y, xs))
-        capped: Array = np.where(is_roof, levels, np.minimum(levels, masks.EXPLORED)) * is_open
-        return capped
+    def in_sight(self, team: int, regions: Mask) -> Mask:
+        """Return [floor, y, x]: what a team sees now in some regions, with its walls and roofs."""
+        counts = self.counts(team)
+        tiles = floor_zeros(len(counts), self._map.shape, np.bool_)
+        levels_of = partial(self.ground.in_fog, counts, None, floors=len(counts))
+        mark_shown(tiles, regions & self.regions_in_reach(team), levels_of)
+        return tiles

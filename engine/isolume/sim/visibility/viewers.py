@@ -49,6 +49,8 @@ class FovArrays(NamedTuple):
     """For each row, the `CAST` that is counted for it. Its `squared` may be NOT_CAST."""
     touched: Mask
     """A mask of the regions whose counts have changed. Its reader clears it."""
+    viewers: Array
+    """The number of casts that reach each region."""
     beams: Array
     """Scratch space for `cast`."""
 
@@ -59,7 +61,8 @@ class FieldOfView:
     def __init__(self, floors: int, shape: tuple[int, int], teams: int) -> None:
         self._teams = teams
         touched, beams = np.zeros(region_shape(shape), np.bool_), np.empty((BEAMS, 5), np.int64)
-        self.field = FovArrays(floor_zeros(floors, shape, "i4"), np.zeros(0, CAST), touched, beams)
+        counts, viewers = floor_zeros(floors, shape, "i4"), np.zeros(touched.shape, np.int32)
+        self.field = FovArrays(counts, np.zeros(0, CAST), touched, viewers, beams)
         self.version = 0
         self._table_version = -1
 
@@ -84,7 +87,7 @@ class FieldOfView:
         if stale < 0:
             return
         if stale > kept + counts[0].size // 8:  # cheaper than taking so many back
-            counts[0], self.field.casts["squared"] = 0, NOT_CAST
+            counts[0], self.field.viewers[:], self.field.casts["squared"] = 0, 0, NOT_CAST
             for tiles in runs_of(np.isinf(solids.regions[..., HIGHEST])) if len(counts) > 1 else ():
                 counts[1:, *tiles] = 0
         waiting = np.empty(2 * table.used, CAST)
@@ -124,6 +127,7 @@ def _count(
     for j in range(top, bottom):
         for i in range(left, right):
             field.touched[j, i], region = True, solids.regions[j, i]
+            field.viewers[j, i] += change
             low, high = min(low, region[LOWEST]), max(high, region[HIGHEST])
             has_obstacles |= region[HAS_OBSTACLES] != 0
     x, y, squared = whole(own.x), whole(own.y), whole(own.squared)
