@@ -146,6 +146,20 @@ def test_a_fallen_building_stays_with_its_id_until_its_place_is_seen(draw, rende
     assert world.units.spawn(GUARD, (1, 1)) & 0xFFFF == hall  # its row is free again
 
 
+@pytest.mark.parametrize("has_fallen", [False, True])
+def test_a_right_click_on_a_remembered_building_is_an_order_against_an_enemy(play, has_fallen):
+    world, hall = scouted_hall()
+    game = iso.Game(world, iso.Camera((16, 16)))
+    game.orders = orders = iso.MouseOrders()
+    player = play(game, SIZE)
+    world.units.remove([hall] * has_fallen)
+    orders.selected = world.units.of_team(0)
+    player.click(pixel_of((16, 16, 0.8), (16, 16)), "mouse_right")
+    player.run(0.2)
+    assert [hostile for _, hostile, _ in orders._markers] == [True]
+    assert world.units.moving(world.hero)
+
+
 def test_the_map_is_not_copied_while_all_that_changes_is_in_sight():
     world, _ = scouted_hall()
     world.map.wall[58, 58] = 1

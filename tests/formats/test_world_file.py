@@ -47,7 +47,7 @@ NOT_STATE = {
     "Routes": "points",
     "VisibilitySystem": "_solids ground _discovered _cast_in _viewers _rooms _ticked",
     "MemorySystem": "_copies _hid_nothing",
-    "BuildingMemory": "_ticked _unseen",
+    "BuildingMemory": "_ticked _unseen _names _column_count",
     "MapMemory": "layers _tables refreshed _versions _outdated _ticked",  # tests/sim/test_memory.py
     "EmitterMemory": "_key version",
 }

@@ -58,7 +58,8 @@ class MouseOrders:
 
         If they are sent to the place, dragging on from there lines them up.
         """
-        if self._is_enemy(game.world, hit) and hit.id is not None and not queue:
+        is_alive = hit.id is not None and game.world.units.alive(hit.id)
+        if self._is_enemy(game.world, hit) and hit.id is not None and is_alive and not queue:
             game.world.units.chase(self.selected, hit.id)
         else:
             place = np.clip(hit.point[:2], 0, game.world.map.size)
@@ -191,9 +192,14 @@ class MouseOrders:
         return np.compress(self.selectable(world, ids), ids)
 
     def _is_enemy(self, world: World, hit: Hit) -> bool:
-        if hit.kind != "unit" or hit.id is None or not world.units.alive(hit.id):
+        """Return whether a hit is on an enemy, or on what is remembered as an enemy's building."""
+        if hit.kind != "unit" or hit.id is None:
             return False
-        return bool(world.teams.hostile(self.team, world.units.team[hit.id]))
+        table, unseen, _ = world._memory.buildings(world.eyes)
+        if len(rows := np.flatnonzero(unseen & (table["unit"] == hit.id))):
+            return bool(world.teams.hostile(self.team, table["team"][rows[0]]))
+        is_alive = world.units.alive(hit.id)
+        return bool(is_alive and world.teams.hostile(self.team, world.units.team[hit.id]))
 
     def _is_double_click(self, what: object) -> bool:
         """Note a press on something, and return whether it is the second of a double click."""

@@ -18,16 +18,18 @@ from isolume.net.map_replicator import MapReplicator, initial_state, public_part
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.visibility.levels import mark_shown
 from isolume.sim.visibility.memory.emitters import footprints_of
-from isolume.sim.visibility.memory.map_copy import MapCopy, Renumber, same_numbers
+from isolume.sim.visibility.memory.map_copy import MapCopy, Renumber, Written, same_numbers
 from isolume.sim.world import World
 
 
 class Audience:
     """The players who get a level's whole map, art and kinds."""
 
-    def __init__(self, level: World, shown: World | None = None) -> None:
+    def __init__(
+        self, level: World, shown: World | None = None, written: Written | None = None
+    ) -> None:
         self._level, self._shown = level, shown or level
-        self._map = MapReplicator(level, self._shown)
+        self._map = MapReplicator(level, self._shown, written)
         self._initial_state: tuple[bytes, bytes] | None = None
         self.renumber: Renumber = same_numbers
         """Gives the numbers by which these players know art and kinds."""
@@ -93,7 +95,7 @@ class TeamAudience(Audience):
         """By id: a feature that must be seen, and what the team then gets in its place."""
         self._places = footprints_of([])
         self.refresh()
-        super().__init__(level, shown)
+        super().__init__(level, shown, self._copy.written)
         self.renumber = self._renumber
 
     def _renumber(self, spec: Spec[Any], values: Array) -> Array:

@@ -31,6 +31,7 @@ class LevelReplicator:
         self.event_batch, self._tick = EventBatch([]), level._clock.ticks
         self.audiences: dict[int | None, Audience] = {}
         """By team under fog. Otherwise there is one, under None."""
+        self.buildings = np.zeros(0, np.int64)
         self.remembered: dict[int, TableReplicator] = {}
         """For each team, the buildings that it remembers."""
         self._places: dict[str, tuple[Array, Array]] = {}
@@ -48,6 +49,7 @@ class LevelReplicator:
         level = self.level
         ticks, self._tick = level._clock.ticks - self._tick, level._clock.ticks
         self.event_batch, self.events = EventBatch(public_events(self.events, level.features)), []
+        self.buildings = level._unit_store.buildings.rows()
         self.audiences = {k: v for k, v in self.audiences.items() if k is None or k in teams}
         for audience in self.audiences.values():
             audience.refresh()
@@ -187,10 +189,10 @@ class ClientInterest:
         if noun != "unit":
             self._known[noun] = shown = shown & (table["id"] >= 0)
             return sender.delta(
-                known & ~shown, self._audience.renumber, sender.select(shown, known)
+                np.flatnonzero(known & ~shown), self._audience.renumber, sender.select(shown, known)
             )
         shown = (shown | mine) & (table["id"] >= 0)
-        built = self.replicator.level._unit_store.buildings.rows()
+        built = self.replicator.buildings
         shown[built] |= own[built] | seen[built]  # from any distance
         return self._unit_rows(sender, shown, known)
 
@@ -204,9 +206,10 @@ class ClientInterest:
         if table.used:
             unseen = unseen & ~shown[table["unit"] & ROW_MASK]
             remembered = self.replicator.remembered[self.team]
-            parts.append(remembered.select(unseen, padded(self._unseen, table.used)))
+            part = remembered.select(unseen, padded(self._unseen, table.used))
+            parts += [part] * bool(len(part.attributes) + len(part.poses))
             self._unseen, self._remembered = unseen, rows
-        return sender.delta(gone, self._audience.renumber, *parts)
+        return sender.delta(np.flatnonzero(gone), self._audience.renumber, *parts)
 
     def _follow(self, mine: Mask) -> None:
         """Update `near` to the regions within reach of the player's units."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from isolume.core import plain
+from isolume.core.arrays import Array, Rows, distinct
 from isolume.core.layer import Changes, Layer, LayerSpec, runs_of, tiles_of
 from isolume.core.schema import NONE
 from isolume.core.table import ColumnSpec, Table
@@ -20,11 +21,11 @@ from isolume.maps.links import Link
 from isolume.maps.map import Map
 from isolume.net.faults import log_skipped
 from isolume.net.protocol import encode
-from isolume.net.tables import TableReplicator, padded
+from isolume.net.tables import Selection, TableReplicator, padded
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.rules.triggers import Trigger, awaited_flag
 from isolume.sim.visibility.memory.ground import standing_tables
-from isolume.sim.visibility.memory.map_copy import map_layout, same_numbers
+from isolume.sim.visibility.memory.map_copy import Written, map_layout, same_numbers
 from isolume.sim.world import World
 
 SHARED = "shared"
@@ -126,15 +127,31 @@ class _StandingRows:
         sender.refresh(**instead)
         known = padded(self._known, len(standing))
         self._known, self._version = standing, table.version
-        rows = sender.delta(known & ~standing, same_numbers, sender.select(standing, known))
+        return self._fields(np.flatnonzero(known & ~standing), sender.select(standing, known))
+
+    def take_written(self, written: list[Array]) -> list[Any]:
+        """Do as `take`, given the rows that have changed, which saves comparing them all."""
+        if not written:
+            return []
+        ids, rows = self._sender.table["id"], distinct(np.concatenate(written))
+        self._known = known = padded(self._known, len(ids))
+        gone, known[rows] = rows[known[rows] & (ids[rows] < 0)], ids[rows] >= 0
+        return self._fields(gone, self._sender.select_rows(rows[known[rows]]))
+
+    def _fields(self, gone: Rows, changed: Selection) -> list[Any]:
+        rows = self._sender.delta(gone, same_numbers, changed)
         return [rows.gone, rows.attributes, b"", rows.lazy] if rows else []
 
 
 class MapReplicator:
     """Encodes the changes to a map. Its baseline is the present terrain and art, and no more."""
 
-    def __init__(self, level: World, shown: World) -> None:
-        """`shown` has the map, art and kinds to send. It is the level, or a team's copy of it."""
+    def __init__(self, level: World, shown: World, written: Written | None = None) -> None:
+        """`shown` has the map, art and kinds to send. It is the level, or a team's copy of it.
+
+        With `written`, the baseline is all of that copy, and just those tiles and rows are sent.
+        """
+        self._written = written
         self._level, self._shown, art = level, shown, shown.art
         self._layers = {
             name: (x, Changes(x.store)) for name, x in _replicated_layers(shown).items()
@@ -153,8 +170,11 @@ class MapReplicator:
             name: _StandingRows(table, shown.map if shown is level and floor is None else None)
             for name, (table, floor) in standing_tables(shown.map).items()
         }
-        for each in list(self._standing.values())[1:]:  # pieces of art come with the terrain
-            each.take()
+        for name, each in self._standing.items():
+            if name != "scenery" or written is not None:  # pieces of art come with the terrain
+                each.take()
+        if written is not None:
+            written.clear()
 
     def take(self, has_art: set[str] | None = None) -> bytes:
         """Return the compressed changes since the last call, or empty bytes if there are none.
@@ -163,10 +183,11 @@ class MapReplicator:
         """
         codec = Codec(self._level.rules)
         parts = self._additions() | {
-            "edits": self._edits(),
+            "edits": self._edits() if self._written is None else [],
+            "tiles": self._written_tiles(self._written or {}),
             "features": self._changed_features(),
             "lags": self._moving_walls(),
-            "tables": {name: rows for name, x in self._standing.items() if (rows := x.take())},
+            "tables": self._changed_tables(),
             "facts": self._changed_facts(codec),
         }
         if not any(parts.values()):
@@ -196,6 +217,24 @@ class MapReplicator:
                 for tiles in runs_of(written):
                     edits.append((name, tiles[0].start, tiles[1].start, layer.store.read(tiles)))
         return edits
+
+    def _written_tiles(self, written: Written) -> list[Any]:
+        """Return (layer, gaps between flat indices, values) for each layer that was written."""
+        found = []
+        for name, (layer, _) in self._layers.items() if written else ():
+            if parts := written.pop(layer.store, None):
+                tiles = distinct(np.concatenate(parts))
+                gaps = np.diff(tiles, prepend=0).astype(np.uint32)
+                found.append((name, gaps, layer.store.values.take(tiles)))
+        return found
+
+    def _changed_tables(self) -> dict[str, Any]:
+        written, tables = self._written, standing_tables(self._shown.map)
+        found = {
+            name: x.take() if written is None else x.take_written(written.pop(tables[name][0], []))
+            for name, x in self._standing.items()
+        }
+        return {name: rows for name, rows in found.items() if rows}
 
     def _moving_walls(self) -> list[Any]:
         """Return (floor, x, y, values) for each region in which walls are seen to move."""

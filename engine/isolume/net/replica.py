@@ -10,7 +10,7 @@ from isolume.core import checks, plain
 from isolume.core.arrays import Array, Rows
 from isolume.core.bounds import Bounds
 from isolume.core.errors import Error
-from isolume.core.layer import REGION, tiles_of
+from isolume.core.layer import REGION, Layer, tiles_of
 from isolume.core.schema import NONE
 from isolume.core.state import like
 from isolume.core.table import ROW_MASK, Table
@@ -144,10 +144,10 @@ class Replica:
         parts, layers = self._codec.decode(data), self.world.map._all_layers()
         self._add(parts)
         for name, top, left, values in parts.get("edits", ()):
-            if (spec := layers[name].store.spec).refers_to in self._numbers:
-                spec.check(values, self._bounds)
-                values = np.append(self._numbers[spec.refers_to], NONE)[values.astype(int)]
-            layers[name][top : top + values.shape[0], left : left + values.shape[1]] = values
+            tiles = np.s_[top : top + values.shape[0], left : left + values.shape[1]]
+            self._write(layers[name], tiles, values)
+        for name, gaps, values in parts.get("tiles", ()):
+            self._write(layers[name], np.divmod(gaps.cumsum(), self.world.map.size[0]), values)
         for floor, x, y, values in parts.get("lags", ()):
             self._move_walls(floor, (x, y), values)
         for name, rows in parts.get("tables", {}).items():
@@ -162,6 +162,12 @@ class Replica:
             self._put(checks.integer("a feature's id", id, 1, 1 << 30), feature)
         for name, fact in parts.get("facts", {}).items():
             self._apply_setting(name, fact)
+
+    def _write(self, layer: Layer, tiles: Any, values: Array) -> None:
+        if (spec := layer.store.spec).refers_to in self._numbers:
+            spec.check(values, self._bounds)
+            values = np.append(self._numbers[spec.refers_to], NONE)[values.astype(int)]
+        layer[tiles] = values
 
     def _add(self, parts: dict[str, Any]) -> None:
         world = self.world

@@ -157,12 +157,21 @@ class TableReplicator:
             poses["jumped"] |= new.compress(sent)
         return Selection(attributes, poses)
 
-    def delta(self, gone: Mask, renumber: Renumber, *parts: Selection) -> TableDelta | None:
+    def select_rows(self, rows: Rows) -> Selection:
+        """Return some rows of a table of still things as they are now, with no `refresh`."""
+        table = self.table
+        lazy = table.names(lambda spec: spec.lazy and spec.replicated and table.uses(spec.name))
+        records = np.empty(len(rows), _with_lazy(self._plain, table, lazy))
+        for name in records.dtype.names or ():
+            records[name] = table[name][rows]
+        return Selection(records, self._poses)
+
+    def delta(self, gone: Rows, renumber: Renumber, *parts: Selection) -> TableDelta | None:
         """Return the delta for the rows that are gone and some selections, unless it is empty.
 
         It has a lazy column only if one of these rows needs it.
         """
-        table, rows = self.table, np.flatnonzero(gone).astype(ROW)
+        table, rows = self.table, gone.astype(ROW)
         poses = parts[0].poses if len(parts) == 1 else np.concatenate([x.poses for x in parts])
         delta = TableDelta(pack(as_matrix(rows)), b"", pack(as_matrix(poses)))
         if found := [each.attributes for each in parts if len(each.attributes)]:

@@ -127,10 +127,12 @@ def _sight() -> None:
 def _memory() -> None:
     world, kind = _small_world()
     world.units.spawn(kind, (2, 2))
+    world.units.spawn(UnitKind(sprite=kind.sprite, building=True), (4, 4), team=1)
     world.sight_mode, world.eyes = "fog", 0
     for _ in range(2):
         world.map.scenery.add(kind.sprite, (3, 3))
         world._tick_sight()
+    world._memory.buildings(0)
 
 
 def _sight_over_heights() -> None:

@@ -1,5 +1,6 @@
 """A map of its own that shows what one team knows, for whatever draws or sends a map."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -22,6 +23,10 @@ from isolume.sim.visibility.system import VisibilitySystem
 
 Renumber = Callable[[Spec[Any], Array], Array]
 """Turns the numbers of art in a column or a layer into those of another map."""
+
+
+Written = dict[Store | Table, list[Array]]
+"""Flat indices of tiles, or rows."""
 
 
 def same_numbers(spec: Spec[Any], values: Array) -> Array:
@@ -70,6 +75,8 @@ class MapCopy:
         """A cursor over the original's layers, which is left for the owner to take."""
         self._lags, self._refreshed = Changes(*lags), Changes(memory.refreshed)
         self._row_versions = dict.fromkeys(standing_tables(source), -1)
+        self.written: Written = defaultdict(list)
+        """With `explored`, the tiles and rows that it has written. Its reader takes them."""
         self._emitters: Emitters = {}
         self._key: object = None
         self._emitter_key: object = None
@@ -123,7 +130,11 @@ class MapCopy:
             shown = self._explored[floor][block_index(self.map.shape, regions)]
             blocks, known = read_blocks(target, regions), blocks[shown]
             blocks[shown] = self._renumber(target.spec, known)
-        write_blocks(target, regions, blocks)
+        self._note(target, write_blocks(target, regions, blocks))
+
+    def _note(self, target: Store | Table, written: Array) -> None:
+        if self._explored is not None and len(written):
+            self.written[target].append(written)
 
     def _copy_lags(self, regions: Array, seen: Mask) -> None:
         """Let walls be seen to move only where they are in sight."""
@@ -136,9 +147,11 @@ class MapCopy:
     ) -> None:
         old, unseen = memory.old.get(self._team), memory.unseen(self._team, seen)
         parts = [np.flatnonzero(memory.versions > self._row_versions[name])]
-        parts += [np.setdiff1d(old.rows, unseen.rows)] if old else []
+        parts += [np.setdiff1d(old.rows, unseen.rows)] if old and old is not unseen else []
         if has_discovered and self._explored is not None:
-            parts += [unseen.rows, self._newly_explored(memory, target, self._explored)]
+            parts += [self._newly_explored(memory, target, self._explored)]
+            lacking = target.lookup(unseen["id"]) < 0
+            parts += [unseen.rows[lacking & footprints(unseen, memory.floor).on(self._explored)]]
         self._row_versions[name] = memory.version
         if not len(rows := np.unique(np.concatenate(parts))):
             return
@@ -152,6 +165,7 @@ class MapCopy:
                 )
         present = RowCopies.of(target, rows)
         if (differs := wanted.differs(present)).any():
+            self._note(target, rows[differs])
             self._replace_rows(target, rows[differs & (present["id"] >= 0)], wanted.take(differs))
 
     @staticmethod

@@ -21,10 +21,15 @@ class RowCopies:
         self._table, self.rows, self.columns = table, rows, columns
 
     @staticmethod
+    def view(table: Table) -> "RowCopies":
+        """Return all the rows of a table, with no copy."""
+        columns = {name: table[name] for name in ("id", *filter(table.uses, table.specs))}
+        return RowCopies(table, np.arange(table.used), columns)
+
+    @staticmethod
     def of(table: Table, rows: Rows) -> "RowCopies":
         """Copy rows of a table as they are now. Those past its end are free."""
-        columns = {name: table[name] for name in ("id", *filter(table.uses, table.specs))}
-        return RowCopies(table, np.arange(table.used), columns).at(rows)
+        return RowCopies.view(table).at(rows)
 
     def __getitem__(self, name: str) -> Array:
         if name in self.columns:
@@ -40,7 +45,11 @@ class RowCopies:
         """Return ascending rows, of copies that start at row 0 and leave none out."""
         inside = self.take(rows[rows < len(self.rows)])
         past = rows[len(inside.rows) :]
-        return RowCopies(self._table, past, {"id": ~past}).with_(inside) if len(past) else inside
+        if not len(past):
+            return inside
+        free = RowCopies(self._table, past, {"id": ~past})
+        columns = {name: np.concatenate([x, free[name]]) for name, x in inside.columns.items()}
+        return RowCopies(self._table, rows, columns)
 
     def with_(self, other: "RowCopies") -> "RowCopies":
         """Return these and the rows of `other`, which win where both have one."""
@@ -88,6 +97,7 @@ class TableMemory:
         """For each row, the `version` at which it changed, or a team's memory of it did."""
         self._none = self._last.take(np.zeros(0, np.int64))
         self.old = dict.fromkeys(teams, self._none)
+        self._places: dict[int, tuple[RowCopies, Footprints]] = {}
         table.reserves = self._is_remembered
 
     def add_team(self, team: int) -> None:
@@ -105,10 +115,16 @@ class TableMemory:
         """Compare the table with its last copy, if it has changed. Returns whether any row has."""
         if self._table_version == self.table.version:
             return False
-        self._table_version, rows = self.table.version, np.arange(self.table.used)
-        before, self._last = self._last.at(rows), RowCopies.of(self.table, rows)
-        before = before.take(before.differs(self._last))
-        self.versions = np.resize(self.versions, len(rows))
+        table, last, self._table_version = self.table, self._last, self.table.version
+        if len(last.rows) != table.used:
+            self._last = last = last.at(np.arange(table.used))
+            self.versions = np.resize(self.versions, table.used)
+        now = RowCopies.view(table)
+        before = last.take(np.flatnonzero(last.differs(now)))
+        for name, values in now.columns.items():
+            if name not in last.columns:
+                last.columns[name] = last[name].copy()
+            last.columns[name][before.rows] = values[before.rows]
         self._touch(before.rows)
         for team, old in self.old.items():
             self._keep_differing(team, before.with_(old))
@@ -124,12 +140,17 @@ class TableMemory:
     def places(self, team: int) -> Footprints:
         """Return where the team has to look to learn of each of its old rows."""
         old = self.old.get(team, self._none)
-        return footprints(self._last.at(old.rows).with_(old.take(old["id"] >= 0)), self.floor)
+        if self._places.get(team, (None,))[0] is not old:
+            either = self._last.at(old.rows).with_(old.take(old["id"] >= 0))
+            self._places[team] = old, footprints(either, self.floor)
+        return self._places[team][1]
 
     def unseen(self, team: int, seen: Mask) -> RowCopies:
         """Return the team's old rows but for those on the tiles that it sees now."""
         old = self.old.get(team, self._none)
-        return old.take(~self.places(team).on(seen)) if len(old.rows) else old
+        if len(old.rows) and (is_seen := self.places(team).on(seen)).any():
+            return old.take(~is_seen)
+        return old
 
     def recall(self, rows: Rows, unseen: RowCopies) -> RowCopies:
         """Return ascending rows as a team knows them, given what `unseen` says of it."""

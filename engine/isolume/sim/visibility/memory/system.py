@@ -61,8 +61,10 @@ class MemorySystem:
         elif self._ground and self._ground.layers:
             self._ground.forget()
             self._copies.clear()
-        for team in teams if self._store.buildings or self._buildings else ():
-            (self._buildings.get(team) or self._add_buildings(team)).tick()
+        if self._store.buildings or self._buildings:
+            rows = np.sort(self._store.buildings.rows())
+            for team in teams:
+                (self._buildings.get(team) or self._add_buildings(team)).tick(rows)
 
     def _add_buildings(self, team: int) -> BuildingMemory:
         self._buildings[team] = memory = BuildingMemory(self._store, self._teams, self._sight, team)
@@ -77,7 +79,7 @@ class MemorySystem:
         """Return the buildings that a team remembers. With None, there are none."""
         if team is None or not (memory := self._buildings.get(team)) or not memory.table.used:
             return NOTHING
-        return Remembered(memory.table, unseen := memory.unseen(), memory.unit_rows(unseen))
+        return Remembered(memory.table, *memory.unseen())
 
     def map_of(self, team: int | None) -> Map:
         """Return the map as a team knows it. Do not write to it.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Mask, Positions, Rows
+from isolume.core.arrays import Array, Mask, Positions, Rows, distinct
 from isolume.core.kernels import inlined, kernel
 from isolume.core.layer import REGION, Store, region_shape
 from isolume.maps.scenery import tile_span
@@ -30,13 +30,23 @@ def read_blocks(store: Store, regions: Array) -> Array:
     return blocks
 
 
-def write_blocks(store: Store, regions: Array, blocks: Array) -> None:
-    """Write those of the blocks that differ, with no check and no flag action."""
-    differs = differing(read_blocks(store, regions), blocks)
-    if len(regions := regions[differs]):
-        store.fill_in(index := np.divmod(regions, store.versions.shape[1]))
-        store.values[block_index(store.values.shape, regions)] = blocks[differs]
-        store.touch(index)
+def write_blocks(store: Store, regions: Array, blocks: Array) -> Array:
+    """Write the tiles that differ, with no check and no flag action. Returns their flat indices."""
+    old, shape = read_blocks(store, regions), store.values.shape
+    which, j, i = np.unravel_index(
+        np.flatnonzero(differing(old.ravel(), blocks.ravel())), old.shape
+    )
+    if not len(which):
+        return which
+    (ys, xs), changed = (
+        block_index(shape, regions),
+        np.divmod(regions[distinct(which)], store.versions.shape[1]),
+    )
+    store.fill_in(changed)
+    tiles: Array = ys[which, j, 0] * shape[1] + xs[which, 0, i]
+    store.values.put(tiles, blocks[which, j, i])
+    store.touch(changed)
+    return tiles
 
 
 def differing(one: Array, other: Array) -> Mask:
