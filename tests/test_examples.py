@@ -213,9 +213,17 @@ def cutscene(test, world):
     assert len(test.game.sequences) == 1 and world.units.position[test.game.ogre, 0] > 17.1
 
 
+def models(test, world):
+    test.run(1.5)
+    walker = world.units.ids[np.hypot(*(world.units.position[:] - 24).T).argmin()]
+    test.picture()
+    assert test.renderer.pick(test.pixel_of(world.units.position[walker], above=0.9)).kind == "unit"
+    assert world.units.moving(world.units.ids).mean() > 0.2
+
+
 PLAYS = walk, terrain, light, paths, crowd, fog, lever, orders, archers, building, sprite, tiled
 PLAYS += hud, shader, kernel, territory, mist, march
-PLAYS += bridge, inn, shop, gear, spells, cutscene
+PLAYS += bridge, inn, shop, gear, spells, cutscene, models
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)

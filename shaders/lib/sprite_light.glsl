@@ -18,6 +18,7 @@ const vec3 tint = vec3(1.0);
 
 #ifdef VERTEX
 uniform vec3 team_colors[16];
+uniform float crowd_fade; // falls from 1 to 0 as a crowd comes into view
 
 struct SpriteLight {
     bool is_shown;
@@ -102,6 +103,7 @@ mat3 normal_response(Sprite sprite, SpriteLight around) {
     response[2] += lamps_at(at + toward * 0.4) - lamps_at(at - toward * 0.4);
 #endif
     response = matrixCompMult(response, mat3(sprite.look.tint, sprite.look.tint, sprite.look.tint));
+    if (sprite.clip.is_model && sprite.is_unit) response *= crowd_fade;
     return response * (sprite.clip.normals >= 0 && !sprite.is_glow ? sprite.opacity : 0.0);
 }
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 import isolume as iso
 from fuzzing import refusals
-from gltf import QUAD, Gltf, block, everything, robot, turn
+from glb import QUAD, Gltf, block, everything, robot, turn
 
 
 @pytest.fixture

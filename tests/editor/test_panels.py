@@ -10,6 +10,7 @@ from PIL import Image
 
 import isolume as iso
 from editor_probe import Probe
+from glb import block
 from isolume.app.loop import Loop
 from isolume.editor import things
 from isolume.editor.ui.widgets import spaced
@@ -227,6 +228,21 @@ def test_a_click_on_a_finding_goes_there(user):
     user.click("Check")
     user.click("finding 0")
     assert user.editor.camera.center == (3, 4)
+
+
+def test_a_model_is_previewed_and_placed_as_scenery(user, tmp_path):
+    block(low=(-1, 0, -0.5), high=(1, 1, 0.5)).write(tmp_path / "keep.glb")
+    user.editor.session.bench.hold_new(things.Scenery)
+    user.wait()
+    user.click("Add an image or a model")
+    user.click("keep.glb")
+    user.click("Open")
+    user.point((12, 12))
+    x, y = user.editor.camera.to_screen((12.5, 12.5), 0.5).astype(int)
+    assert user.look()[y, x, :3].argmax() == 0
+    user.drag((12, 12))
+    scenery = user.editor.world.map.scenery
+    assert scenery.sprite_of(scenery.ids[0]).footprint == (2, 1)
 
 
 def test_a_palette_takes_an_image_and_says_why_not(user, tmp_path):

@@ -27,9 +27,9 @@ def alone(function: Callable[..., Any], *arguments: object) -> Any:
         return pool.submit(function, *arguments).result()
 
 
-def no_drawing() -> AbstractContextManager[object]:
+def no_drawing(is_wanted: bool = True) -> AbstractContextManager[object]:
     """In the processes that are started meanwhile, Mesa does all but the drawing."""
-    return mock.patch.dict(os.environ, GALLIUM_NOOP="1")
+    return mock.patch.dict(os.environ, {"GALLIUM_NOOP": "1"} if is_wanted else {})
 
 
 def header(*titles: str) -> None:

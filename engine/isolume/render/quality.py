@@ -18,7 +18,8 @@ class Quality:
     shadows: bool = True
     """Whether the sun and the moon cast shadows."""
     most_units: int = 1 << 24
-    """With more units than this in view, units have no shadows, silhouettes or wakes."""
+    """With more units than this in view, units have no shadows, silhouettes or wakes, and
+    models no normal maps."""
     borders: float = 8
     """The limit on quads per tile, averaged over a region, that blend ground textures. 0 is none.
     """

@@ -54,7 +54,7 @@ def _proxy_world(renderer: Renderer, game: World, has_floors: bool) -> World:
     tiles = {each.art._sprite_of(tile) for each in levels for tile in each.art._tiles if tile}
     artworks = {clip.sprite for each in levels for clip in each.art._clips} - tiles
     sprites = {each for each in artworks if isinstance(each, Sprite)}
-    has_normals = len(sprites) < len(artworks) or any(
+    has_normals = any(
         each.normals is not None or (renderer.quality.built_in_normals and built_in_name(each))
         for each in sprites
     )
@@ -117,16 +117,25 @@ def _draw_a_crowd(renderer: Renderer, world: World) -> None:
 
 
 def _draw_all_variants(renderer: Renderer, world: World) -> None:
-    models = [kind.sprite for kind in world.units.kinds[1:]]
+    models, quality = [kind.sprite for kind in world.units.kinds[1:]], renderer.quality
     for _ in "with scenery", "without":
         for zoom in ZOOMS:
-            for model in models[:1]:  # a translucent model makes sprites write their depth
-                renderer.marks.preview(world, model, MIDDLE)
             renderer.marks.circle((12, 12), 1)
-            renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
-            for pixel in (32, 32), (0, 0):  # inside the cutaway, and outside it
-                renderer.pick(pixel)
+            _draw_and_pick(renderer, world, zoom)
+            for model in models[:1]:
+                # Translucent, and in a crowd, models need other variants of the sprites' shader.
+                renderer.marks.preview(world, model, MIDDLE)
+                _draw_and_pick(renderer, world, zoom)
+                renderer.quality = replace(quality, most_units=0)
+                _draw_and_pick(renderer, world, zoom)
+                renderer.quality = quality
         world.map.scenery.remove(world.map.scenery.ids)
+
+
+def _draw_and_pick(renderer: Renderer, world: World, zoom: float) -> None:
+    renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
+    for pixel in (32, 32), (0, 0):  # inside the cutaway, and outside it
+        renderer.pick(pixel)
 
 
 def _draw_on_canvas(renderer: Renderer) -> None:

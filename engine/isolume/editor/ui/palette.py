@@ -221,13 +221,13 @@ class Palette:
         held = bench.held
         if isinstance(held, Scenery | iso.PlaceScenery):
             imgui.separator_text("Sprite")
+            if isinstance(held, Scenery) and widgets.button("Add an image or a model…", width=-1):
+                kinds = *IMAGES, *MODEL_SUFFIXES
+                self._dialogs.choose_file("Add an image or a model", kinds, self._take_sprite)
             self._looks("sprite", swatches.sprites(world))
         elif isinstance(held, Unit | iso.Npc | iso.Spawner):
             imgui.separator_text("Kind")
             self._looks("kind", swatches.kinds(world))
-        if isinstance(held, Scenery) and widgets.button("Add an image or a model…", width=-1):
-            kinds = *IMAGES, *MODEL_SUFFIXES
-            self._dialogs.choose_file("Add an image or a model", kinds, self._take_sprite)
 
     def _kinds(self, title: str, kinds: Sequence[type[iso.Feature]], icons: bool = True) -> None:
         bench, held = self._bench, type(self._bench.held)

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 SAMPLERS = {"atlas": 0, "pictures": 1, "clips": 2, "textures": 3, "fluids": 4}
 SPARE_MARK_SPRITES = 64
 """How many sprites stay in the tables after marks have stopped showing them."""
+MODEL_SHARE = 0.6
+"""About how much of its reach a model fills, since that has room for every heading and pose."""
 _BLANK = Sprite(np.zeros((1, 1, 1, 1, 4), np.uint8), (0, 0), {"idle": Animation([0])}, True)
 LOOPS, HAS_TEAM_COLOR, GLOWS_AT_NIGHT, HAS_BAKED_SUN, IS_MODEL = (1 << n for n in range(5))
 """The traits of a clip, as `clip_at` reads them."""
@@ -133,6 +135,13 @@ class GpuAssets:
         return (
             self._art._clip(sprite) if self._art._has(sprite) else self._mark_clips[sprite._digest]
         )
+
+    @property
+    def sizes(self) -> Array:
+        """[clip]: about how many pixels across it looks at zoom 1."""
+        sizes: Array = (self.reach[:, 2:] - self.reach[:, :2]).max(axis=1)
+        sizes[list(self.models)] *= MODEL_SHARE
+        return sizes
 
     def measure(self, clips: Iterable[int]) -> bool:
         """Find the reach of models' clips, and return whether any was other than its estimate."""
@@ -312,7 +321,6 @@ class GpuAssets:
         clip = self._tables["clips"].extend(self._model_rows(model, name, None)) // 2
         self.models[clip] = model, name
         self.has_team_color |= model.team_color
-        self.has_normals = True
         self._alignments.add((1, math.nan, True))
         return model._reach(model._default_animation, self.projection)
 

@@ -127,7 +127,9 @@ class Atlas:
             return
         if pages > self._max_pages:
             raise Error(f"the art needs more than the {self._max_pages} textures this GPU holds")
-        grown = np.zeros((min(pages + pages // 2, self._max_pages) * self.height, self.width), "u4")
+        # A power of two, since llvmpipe compiles every shader again when a size stops being one.
+        pages = min(1 << (pages - 1).bit_length(), self._max_pages)
+        grown = np.zeros((pages * self.height, self.width), "u4")
         grown[: self._bottom] = self._texels[: self._bottom]
         self._texels, self._texture = grown, None
 

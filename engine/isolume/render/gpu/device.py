@@ -221,7 +221,7 @@ class TableTexture:
         """Append (n, 4) rows, and return the index of the first."""
         first, self.count = self.count, self.count + len(rows)
         if self.count > len(self._rows):
-            lines = 2 * self.count // TABLE_WIDTH
+            lines = 1 << (self.count // TABLE_WIDTH).bit_length()
             self._rows = np.resize(self._rows, (lines * TABLE_WIDTH, 4))
             self._texture = self._device.texture((TABLE_WIDTH, lines), "f4")
             self._uploaded = 0

@@ -22,6 +22,8 @@ from isolume.render.models.gpu_mesh import GpuMesh, MeshInstances, TextureCache
 
 CELL = np.dtype([("pose", "i4"), ("turn", "f4")])
 SUPERSAMPLING = 2
+SCENERY_CLEARANCE = 0.04  # as in model.glsl
+GL_CLIP_DISTANCE0 = 0x3000
 WIDEST_ROW = 2048
 """The most pixels along the cells that are drawn at once, and so along one cell."""
 ICON_PIXELS, ICON_FPS, ICON_FRAMES = 384, 15, 32
@@ -36,6 +38,8 @@ class Layout(NamedTuple):
     """Takes rows of (x, y, z) to (right, down, near), in the cells' pixels."""
     size: tuple[int, int]
     pivot: tuple[int, int]
+    is_buried: bool = False
+    """Whether what is below its origin is left out, as the ground would hide that."""
 
     @staticmethod
     def around(model: Model, animations: Iterable[str], matrix: Array) -> "Layout":
@@ -96,29 +100,33 @@ class Baker:
         (wide, tall), ctx = layout.size, self._device.ctx
         size = wide * len(times) * SUPERSAMPLING, tall * SUPERSAMPLING
         target = self._bound_target(size)
-        ctx.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
         ctx.blend_func, ctx.depth_func = (moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA), "<="
         drawn = [model._wearer, model] if model._wearer else [model]
         furthest = max(each._reach(animation, layout.matrix)[2] for each in drawn)
         right, _, toward = sizes = axis_sizes(layout.matrix)
+        ctx.enable_direct(GL_CLIP_DISTANCE0)
         for each in drawn:
             mesh, cells = self.mesh(each), np.empty(len(times), CELL)
             poses, instances = mesh.pose_range(each, animation), self._meshes[each][1]
             numbers = np.rint(times * poses.rate).clip(0, poses.last).astype(int)
             cells["pose"], cells["turn"] = poses.first_row + numbers * mesh.pose_rows, turns
             instances.upload(cells)
-            program = self._shaders.program("model_bake.glsl", *mesh.defines)
+            program = self._shaders.program(
+                "model_bake.glsl", *mesh.defines, *["HOLDOUT"] * (each is not model)
+            )
             program.set(
                 {
                     "sizes": sizes,
+                    "lowest": -SCENERY_CLEARANCE if layout.is_buried else -1e6,
                     "cell": (wide, tall, *layout.pivot),
                     "extent": (wide * len(times), furthest * toward / right + 1),
-                    "coverage": float(each is model),
                 }
             )
             for surfaces in mesh.opaque, mesh.blended:
-                target.depth_mask = surfaces is mesh.opaque
+                target.depth_mask = is_opaque = surfaces is mesh.opaque
+                ctx.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND * (not is_opaque))
                 mesh.draw(program, instances, surfaces, mesh.poses)
+        ctx.disable_direct(GL_CLIP_DISTANCE0)
         return [_read(target, size, n, len(times)) for n in range(3 if model._glows else 2)]
 
     def _bound_target(self, size: tuple[int, int]) -> moderngl.Framebuffer:

@@ -90,7 +90,7 @@ class Batch:
         return tables[0]
 
     def _table(self, lines: int) -> moderngl.Framebuffer:
-        size = TABLE_WIDTH, lines + lines // 2
+        size = TABLE_WIDTH, 1 << lines.bit_length()
         return self._device.ctx.framebuffer(self._device.texture(size, "f4"))
 
     def instances(self, name: str, chosen: Mask, is_frozen: bool) -> MeshInstances:

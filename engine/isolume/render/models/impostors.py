@@ -10,11 +10,11 @@ import numpy as np
 from isolume.art.models.model import Model
 from isolume.core.arrays import Array
 from isolume.render.gpu import pixels
-from isolume.render.gpu.assets import BakedClip
+from isolume.render.gpu.assets import MODEL_SHARE, BakedClip
 from isolume.render.gpu.pictures import Picture, PictureAtlas
 from isolume.render.models.baker import Baker, Layout, axis_sizes, frame_times
 
-FRAME_RATE, MAX_FRAMES = 15, 32
+FRAME_RATE, FEW_FRAMES, MAX_FRAMES = 15, 4, 32
 FACINGS, STILL_FACINGS = 16, 32
 SMALLEST, LARGEST, LARGEST_STILL = 24, 160, 320
 """The pixels of `apparent_size` between which a model is baked, whatever the zoom."""
@@ -26,7 +26,7 @@ def apparent_size(model: Model, matrix: Array) -> float:
     """Return about how many pixels across a model looks. Gear counts as its wearer."""
     model = model._wearer or model
     left, top, right, bottom = model._reach(model._default_animation, matrix).tolist()
-    return max(0.6 * (right - left), 0.6 * (bottom - top), 1e-3)  # a reach has room to turn
+    return MODEL_SHARE * float(max(right - left, bottom - top, 1e-3))
 
 
 class Request(NamedTuple):
@@ -36,18 +36,20 @@ class Request(NamedTuple):
     animation: str
     frames: int
     zoom: float
+    is_scenery: bool
 
     @staticmethod
-    def of(model: Model, animation: str, zoom: float) -> "Request":
+    def of(model: Model, animation: str, zoom: float, is_scenery: bool) -> "Request":
         """Return the request for all of an animation."""
         played = model.animations[animation]
         frames = min(max(round(played.duration * FRAME_RATE), 2), MAX_FRAMES, len(played.frames))
-        return Request(model, animation, frames, zoom)
+        return Request(model, animation, frames, zoom, is_scenery)
 
     @property
-    def placeholder(self) -> "Request":
-        """One pose of the same model, which is shown until this is ready."""
-        return self._replace(animation=self.model._default_animation, frames=1)
+    def stages(self) -> tuple["Request", "Request", "Request"]:
+        """What is shown in turn while it is baked: one pose at rest, a few frames, and itself."""
+        at_rest = self._replace(animation=self.model._default_animation, frames=1)
+        return at_rest, self._replace(frames=min(self.frames, FEW_FRAMES)), self
 
 
 class Impostor:
@@ -85,16 +87,16 @@ class ImpostorCache:
     def update(
         self, requests: Sequence[Request], matrix: Array, seconds: float, budget: float
     ) -> None:
-        """Bake what is missing or too coarse, for about so many seconds, within `budget` bytes.
+        """Bake what is missing or too coarse, in order, for about so many seconds.
 
-        `matrix` is the projection at zoom 1. This may change the bound framebuffer.
+        `matrix` is the projection at zoom 1, and `budget` is in bytes.
+        This may change the bound framebuffer.
         """
         if self._generation != self._pictures.generation:
             self._generation, self._ready, self._job = self._pictures.generation, {}, None
             self.bytes = 0
         deadline = time.perf_counter() + seconds
-        ordered = [each.placeholder for each in requests] + list(requests)
-        wanted = {_key(each, matrix): each for each in ordered}
+        wanted = {_key(each, matrix): each for each in requests}
         for key in wanted.keys() & self._ready.keys():
             self._ready[key] = self._ready.pop(key)
         if self._coarseness and not self._job and 8 * self._bytes_of(wanted) < budget:
@@ -156,9 +158,9 @@ class ImpostorCache:
 
     def _bake(self, impostor: Impostor, request: Request, matrix: Array) -> Generator[None]:
         """Draw an animation's frames and pack them in the atlas, pausing after every few."""
-        model, name, frames, _ = request
+        model, name, frames, _, is_scenery = request
         played, density = model.animations[name], impostor.density
-        layout = Layout.around(model, [name], matrix * density)
+        layout = Layout.around(model, [name], matrix * density)._replace(is_buried=is_scenery)
         facings = FACINGS if len(played.frames) > 1 else STILL_FACINGS
         times = np.tile(frame_times(played, frames), facings)
         turns = np.arange(facings).repeat(frames) * math.tau / facings
@@ -185,4 +187,5 @@ class ImpostorCache:
 
 
 def _key(request: Request, matrix: Array) -> object:
-    return request.model._digest, request.animation, request.frames, axis_sizes(matrix)
+    model, animation, frames, _, is_scenery = request
+    return model._digest, animation, frames, is_scenery, axis_sizes(matrix)

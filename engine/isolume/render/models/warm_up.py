@@ -20,7 +20,8 @@ def add_models(world: World, place: checks.Pair, art: Iterable[Artwork], baker: 
     for model in sorted(models, key=lambda model: -len(model._mesh.triangles)):
         baker.mesh(model)
         for name, animation in model.animations.items():
-            smallest[defines_of(model), len(animation.frames) > 1] = model, name
+            wearer = model._wearer and defines_of(model._wearer)
+            smallest[defines_of(model), wearer, len(animation.frames) > 1] = model, name
     for model, name in smallest.values():
         world.map.scenery.add(model, place, animation=name, footprint=(0, 0))
         ids = world.units.spawn(UnitKind(sprite=model, radius=0), place)

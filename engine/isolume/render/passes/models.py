@@ -142,14 +142,17 @@ class ModelPass:
     def _count(self, listings: list[Listing]) -> dict[int, Demand]:
         store, models = self._store, self._assets.models
         copies = np.zeros(len(self._assets.reach))
+        moves = np.zeros(len(copies), np.bool_)
         scales = np.full(len(copies), float(not store.is_scaled))
         for _, state, entries, clips, counts in listings:
             copies += counts * (STILL_COST if state == STILL else 1)
+            if not store.records[entries[0], FLAGS] & layout.IS_SCENERY:
+                moves |= counts > 0
             if store.is_scaled:
                 own = 1 + (store.looks[entries, layout.SCALE] >> 16) / layout.FACTOR_SCALE
                 np.maximum.at(scales, clips, own)
         seen = (clip for clip in np.flatnonzero(copies).tolist() if clip in models)
-        return {clip: Demand(*models[clip], copies[clip], scales[clip]) for clip in seen}
+        return {n: Demand(*models[n], copies[n], scales[n], not moves[n]) for n in seen}
 
     def _make_batches(self, live: list[int]) -> None:
         """Sort the copies of the live clips by model."""

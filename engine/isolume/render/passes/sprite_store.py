@@ -388,7 +388,7 @@ def _cull_params(
     clips = np.empty(len(assets.reach), layout.CLIP)
     clips["reach"] = reach = assets.reach * view.scale
     clips["duration"], clips["glows"] = assets.durations, assets.glows
-    clips["as_point"] = (reach[:, 2:] - reach[:, :2]).max(axis=1) <= frame.quality.specks
+    clips["as_point"] = assets.sizes * view.scale <= frame.quality.specks
     clips["is_still"] = (assets.frame_rates == 0) & ~(assets.swaying & bool(frame.uniforms["wind"]))
     rim = abs(reach).max(initial=0) * bounds.scale + bounds.lift * view.rise
     rim += 4 * view.tile_pixels  # room for a tick's motion

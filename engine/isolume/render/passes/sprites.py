@@ -258,6 +258,7 @@ class SpritePass:
         units = self.store.units
         quads = units.entries(MOVING)
         self.crowd_fade = min(max(4 - 4 * len(quads) / max(frame.quality.most_units, 1), 0), 1)
+        frame.uniforms["crowd_fade"] = float(self.crowd_fade)
         self.unit_casters.set(
             quads
             if frame.casts_shadows and self.crowd_fade and frame.uniforms["sun"][3]
@@ -347,7 +348,14 @@ class SpritePass:
             frame.uniforms["wind"] or self.store.is_scaled
         ):
             sampling = "ALIGNED"
-        return sampling, *self._team_defines, *["NORMALS"] * (assets.has_normals and has_effects)
+        has_normals = (assets.has_normals or bool(assets.models)) and has_effects
+        return sampling, *self._team_defines, *["NORMALS"] * has_normals
+
+    @property
+    def _crowd_defines(self) -> list[str]:
+        """The defines for units. In a crowd, models go without their normal maps."""
+        keeps_normals = self.crowd_fade or self._assets.has_normals
+        return [each for each in self.defines if each != "NORMALS" or keeps_normals]
 
     @property
     def _team_defines(self) -> list[str]:
@@ -413,7 +421,9 @@ class SpritePass:
             self._models.draw_moving(frame, self._silhouettes.entries)
         if len(self._blended.entries):
             frame.state(blend=True, write_depth=False)
-            self.draw_list(frame, self._blended, "sprite.glsl", self._blending, *self.defines)
+            self.draw_list(
+                frame, self._blended, "sprite.glsl", self._blending, *self._crowd_defines
+            )
         if self._models and self._models.has_translucent:
             # Sprites write their depth only now, to hide the translucent models behind them.
             frame.state(blend=False, write_depth=True, write_color=False)
