@@ -28,7 +28,7 @@ def shown(renderer, world):
 
 def pages(renderer):
     atlas = renderer._scenes._art.atlas
-    return len(atlas._texels) // atlas.height
+    return len(atlas._pages)
 
 
 def test_worlds_share_art_that_has_the_same_content(own):
@@ -123,3 +123,15 @@ def test_a_window_loads_a_new_sprite_over_several_frames_and_offscreen_at_once(m
             shown.append(window.read())
         assert (whole != bare).any()
         assert all((each == bare).all() for each in shown[:8]) and (shown[8] == whole).all()
+
+
+def test_an_atlas_that_grows_keeps_its_pictures_and_uploads_only_the_new(own):
+    world, camera = iso.World(8, 8), iso.Camera((4, 4))
+    own.draw(world, camera)
+    for color in RED, GREEN, BLUE:  # each fills a page or more
+        world.map.scenery.add(iso.Sprite.load(solid(color, 1500)), (4, 4))
+        own.draw(world, camera)
+        assert own.stats.uploaded_bytes < 16 << 20
+    world.map.scenery.remove(world.map.scenery.ids[1:])
+    own.draw(world, camera)
+    assert count(own.read(), RED) > 1000 and own.ctx.error == "GL_NO_ERROR"

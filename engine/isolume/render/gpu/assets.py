@@ -240,6 +240,8 @@ class GpuAssets:
             frames = product(self._parts(sprite), range(len(sprite.cells)), animation.frames)
             for part, facing, number in frames:
                 if not self._pictures.has_frame(sprite, facing, number, part):
+                    if deadline < math.inf and not self._pictures.is_ready(sprite, part):
+                        return False
                     self._pictures.frame(sprite, facing, number, part, is_tile=False)
                     if time.perf_counter() > deadline:
                         return False

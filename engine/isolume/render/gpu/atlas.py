@@ -34,7 +34,7 @@ class Atlas:
             info["GL_MAX_ARRAY_TEXTURE_LAYERS"],
         )
         self.width, self.height = self._page_for(largest)
-        self._texels = np.zeros((self.height, self.width), np.uint32)  # pages, one below another
+        self._pages: list[Array] = []
         self._texture: moderngl.TextureArray | None = None
         self._shelves: dict[int, tuple[int, int]] = {}
         self._bottom = 0
@@ -73,7 +73,7 @@ class Atlas:
             height, width = pixels.shape[:2]
             if width + 2 <= self.width and height + 2 + SHELF_STEP <= self.height:
                 left, top = self._reserve(width + 2, height + 2)
-                blit(self._texels, left + 1, top + 1, packed(pixels), gutter)
+                blit(self._rows_from(top), left + 1, 1, packed(pixels), gutter)
                 boxes += [(left + 1, top + 1, width, height)] * (level + 1 - len(boxes))
                 if gutter == CLAMP and level < OUTLINED_LEVELS and width * height > 400:
                     outlines[level] = outline(pixels)
@@ -107,7 +107,7 @@ class Atlas:
                 top, left, right = gap
                 if left + width <= right:
                     gap[1] += width
-                    self._texels[top : top + height, left : left + width] = 0
+                    self._rows_from(top)[:height, left : left + width] = 0
                     return left, top
         return None
 
@@ -122,40 +122,48 @@ class Atlas:
         self._shelves[height] = left + width, top
         return left, top
 
+    def _rows_from(self, top: int) -> Array:
+        """Return the rest of a page from a row, which counts on through the pages."""
+        return self._pages[top // self.height][top % self.height :]
+
     def _make_room(self, pages: int) -> None:
-        if pages * self.height <= len(self._texels):
-            return
         if pages > self._max_pages:
             raise Error(f"the art needs more than the {self._max_pages} textures this GPU holds")
-        # A power of two, since llvmpipe compiles every shader again when a size stops being one.
-        pages = min(1 << (pages - 1).bit_length(), self._max_pages)
-        grown = np.zeros((pages * self.height, self.width), "u4")
-        grown[: self._bottom] = self._texels[: self._bottom]
-        self._texels, self._texture = grown, None
+        if pages > len(self._pages):
+            self._pages.append(np.zeros((self.height, self.width), np.uint32))
 
-    def _allocate(self) -> moderngl.TextureArray:
+    def _grown(self) -> moderngl.TextureArray:
         """Return a texture with spare pages or, if the GPU has no room, with only those in use."""
-        device, needed = self._device, max(-(-self._bottom // self.height), 1)
-        for pages in len(self._texels) // self.height, needed:
-            size = self.width, self.height, pages
-            with suppress(OutOfGpuMemory):
-                texture = device.allocate(partial(device.ctx.texture_array, size, 4), size)
-                self._texels = self._texels[: pages * self.height]
-                return texture
+        device, needed, old = self._device, max(len(self._pages), 1), self._texture
+        # A power of two, since llvmpipe compiles every shader again when a size stops being one.
+        size = self.width, self.height, min(1 << (needed - 1).bit_length(), self._max_pages)
+        with suppress(OutOfGpuMemory):
+            texture = device.allocate(partial(device.ctx.texture_array, size, 4), size)
+            if old:
+                device.copy_layers(old, texture)
+            else:
+                self._mark_all()
+            return texture
+        size, self._texture, old = (self.width, self.height, needed), None, None
+        self._mark_all()
+        with suppress(OutOfGpuMemory):
+            return device.allocate(partial(device.ctx.texture_array, size, 4), size)
         megabytes = needed * self.width * self.height * 4 >> 20
         raise Error(f"the art needs a texture of {megabytes:,} MB, and this GPU has no room for it")
 
+    def _mark_all(self) -> None:
+        self._dirty = {
+            top: (min(self._bottom - top, self.height), 0, self.width)
+            for top in range(0, self._bottom, self.height)
+        }
+
     def use(self, unit: int) -> None:
         """Upload what has been added, and bind the atlas to a texture unit."""
-        if self._texture is None:
-            self._texture = self._allocate()
+        if self._texture is None or self._texture.layers < len(self._pages):
+            self._texture = self._grown()
             self._texture.repeat_x = self._texture.repeat_y = False
-            self._dirty = {
-                top: (min(self._bottom - top, self.height), 0, self.width)
-                for top in range(0, self._bottom, self.height)
-            }
         for top, (height, left, right) in self._dirty.items():
-            texels = np.ascontiguousarray(self._texels[top : top + height, left:right])
+            texels = np.ascontiguousarray(self._rows_from(top)[:height, left:right])
             box = left, top % self.height, top // self.height, right - left, height, 1
             self._texture.write(texels, box)
             self._device.stats.uploaded_bytes += texels.nbytes

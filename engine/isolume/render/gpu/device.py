@@ -22,8 +22,10 @@ Item = TypeVar("Item")
 TABLE_WIDTH = 1024  # as in lib/art.glsl
 POINTS_IN_A_PART = 8000
 GL_FUNCTIONS = {"glBindFramebuffer": 2, "glBlitFramebuffer": 10, "glFlush": 0, "glTexParameteri": 3}
+GL_FUNCTIONS |= {"glFramebufferTextureLayer": 5, "glCopyTexSubImage3D": 9}
 """With the number of their arguments, which are all integers."""
 GL_READ_FRAMEBUFFER, GL_COLOR_AND_DEPTH, GL_NEAREST = 0x8CA8, 0x4100, 0x2600
+GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D_ARRAY = 0x8CE0, 0x8C1A
 
 
 class OutOfGpuMemory(Error):
@@ -87,6 +89,19 @@ class Device:
         written = x, target.height - y - (bottom - top), x + right - left, target.height - y
         gl.glBlitFramebuffer(*read, *written, GL_COLOR_AND_DEPTH, GL_NEAREST)
         gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, target.glo)
+
+    def copy_layers(self, source: moderngl.TextureArray, target: moderngl.TextureArray) -> None:
+        """Copy all of an array texture to the first layers of a larger one, within the GPU."""
+        gl, (width, height, layers) = self.gl, source.size
+        reader, bound = self.ctx.framebuffer(self.texture((1, 1))), self.ctx.fbo
+        target.use(self.ctx.default_texture_unit)
+        gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, reader.glo)
+        for layer in range(layers):
+            gl.glFramebufferTextureLayer(
+                GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, source.glo, 0, layer
+            )
+            gl.glCopyTexSubImage3D(GL_TEXTURE_2D_ARRAY, 0, 0, 0, layer, 0, 0, width, height)
+        gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, bound.glo if bound else 0)
 
     @cached_property
     def is_software(self) -> bool:
