@@ -77,6 +77,17 @@ def test_nested_nodes_matrices_and_mirrors(load):
     assert faces(model) == [[1, 0, 0]] * 2
 
 
+def test_a_skin_for_each_mesh_shares_its_bones_and_a_mirrored_one_keeps_its_faces(load):
+    file = everything()
+    for _ in range(600):
+        file.json["scenes"][0]["nodes"].append(
+            file.node(mesh=0, skin=file.add("skins", **file.json["skins"][0]))
+        )
+    file.json["nodes"][1]["scale"] = [-1, 1, 1]
+    model = load(file)
+    assert len(model._mesh.bone_nodes) == 3 and faces(model) == [[0, 0, 1]] * 1202
+
+
 def test_interleaved_quantised_fans_and_only_the_scene(load):
     file = Gltf()
     rows = np.array([(0, 0, 0, 7), (127, 0, 0, 7), (127, 127, 0, 7), (-128, 127, 0, 7)], "i1")

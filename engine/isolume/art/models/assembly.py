@@ -68,7 +68,7 @@ class _Assembly:
         self._triangles = defaultdict[tuple[int | None, bool], list[Array]](list)
         self._vertex_count = self._triangle_count = self._morph_rows = 0
         self._bone_nodes, self._bind_matrices = [-1], [np.eye(4)]
-        self._first_bones: dict[tuple[str, int], int] = {}
+        self._bones: dict[tuple[int, bytes], int] = {}
         self._weights: list[float] = []
         self._morph_spans: dict[int, slice] = {}
 
@@ -86,14 +86,16 @@ class _Assembly:
         skin, rest = self._document.gltf.nodes[node].skin, self._skeleton.rest[node]
         if skin is not None and "JOINTS_0" in primitive.attributes:
             self._skin(vertices, primitive.attributes, skin)
+            bone = vertices["bones"][0, 0]
+            rest = self._skeleton.rest[self._bone_nodes[bone]] @ self._bind_matrices[bone]
         else:
             vertices["weights"][:, 0] = 1
-            if np.linalg.det(rest[:3, :3]) < 0:
-                triangles = triangles[:, ::-1]
             if self._skeleton.moves[node]:
-                vertices["bones"] = self._first_bone(("node", node), [node], np.eye(4)[None])
+                vertices["bones"] = self._bone(node, np.eye(4))
             else:  # so that a still scene needs one bone, however many nodes it has
                 _transform(vertices, morphs, rest)
+        if np.linalg.det(rest[:3, :3]) < 0:  # a mirror turns faces inside out
+            triangles = triangles[:, ::-1]
         self._triangles[key].append(triangles + self._vertex_count)
         self._vertices.append(vertices)
         self._morphs.append(morphs.reshape(-1, 3))
@@ -131,7 +133,8 @@ class _Assembly:
     def _read_vertices(self, attributes: dict[str, int], count: int, material: Material) -> Array:
         vertices, color = np.zeros(count, VERTEX), np.array([material.color], float)
         vertices["position"] = self._attribute(attributes, "POSITION", count, 3)
-        vertices["normal"] = self._attribute(attributes, "NORMAL", count, 3)
+        # Exporters write NaN for the normal of a face that has no area.
+        vertices["normal"] = np.nan_to_num(self._attribute(attributes, "NORMAL", count, 3))
         if "COLOR_0" in attributes:
             own, color = self._attribute(attributes, "COLOR_0", count, 3, 4), color.repeat(count, 0)
             color[:, : own.shape[1]] *= own
@@ -201,16 +204,18 @@ class _Assembly:
         joints = np.take_along_axis(joints, strongest, 1) * (weights > 0)
         checks.within(f"skin {index} has {len(binds)} joints", joints, 0, len(binds) - 1)
         vertices["weights"] = weights / weights.sum(axis=1, keepdims=True)
-        vertices["bones"] = joints + self._first_bone(("skin", index), list(skin.joints), binds)
+        used, which = np.unique(joints.astype(int), return_inverse=True)
+        bones = [self._bone(skin.joints[joint], binds[joint]) for joint in used.tolist()]
+        vertices["bones"] = np.take(bones, which).reshape(-1, 4)
 
-    def _first_bone(self, key: tuple[str, int], nodes: list[int], binds: Array) -> int:
-        """Return the first of the bones of a skin or a node, adding them if they are new."""
-        if key not in self._first_bones:
-            check_limit("bones", len(self._bone_nodes) + len(nodes) - 1, MAX_BONES)
-            self._first_bones[key] = len(self._bone_nodes)
-            self._bone_nodes += nodes
-            self._bind_matrices += list(binds)
-        return self._first_bones[key]
+    def _bone(self, node: int, bind: Array) -> int:
+        """Return the bone for a node and a bind matrix. Skins that agree share their bones."""
+        if (key := (node, bind.tobytes())) not in self._bones:
+            check_limit("bones", len(self._bone_nodes), MAX_BONES)
+            self._bones[key] = len(self._bone_nodes)
+            self._bone_nodes.append(node)
+            self._bind_matrices.append(bind.copy())
+        return self._bones[key]
 
 
 def _transform(vertices: Array, morphs: Array, matrix: Array) -> None:

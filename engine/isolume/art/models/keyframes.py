@@ -73,7 +73,7 @@ def read_clips(document: Document) -> dict[str, Keyframes]:
             copies += 1
             name = f"{wanted}_{copies}"
         tracks = _tracks(document.gltf, accessors, animation)
-        clips[name] = Keyframes(tracks, max((float(each.times[-1]) for each in tracks), default=0))
+        clips[name] = Keyframes(tracks, max([0.0, *(float(each.times[-1]) for each in tracks)]))
     return clips
 
 
@@ -89,8 +89,8 @@ def _tracks(gltf: schema.Gltf, accessors: Accessors, clip: schema.Animation) -> 
     tracks = []
     for (path, interpolation, times_index, count), by_node in alike.items():
         times = finite("the times of an animation", accessors.floats(times_index, 1)[:, 0])
-        if times[0] < 0 or times[-1] > MAX_SECONDS or (times[1:] < times[:-1]).any():
-            raise Error(f"the times of an animation must rise from 0 to at most {MAX_SECONDS} s")
+        if abs(times).max() > MAX_SECONDS or (times[1:] < times[:-1]).any():
+            raise Error(f"the times of an animation must rise, to at most {MAX_SECONDS} s")
         keys = len(times) * (3 if interpolation == "CUBICSPLINE" else 1)
         if count % keys or (count != keys and path != "weights"):
             raise Error(f"an animation has {count} values for {len(times)} times")

@@ -48,7 +48,10 @@ class LevelOfDetail:
         families = defaultdict[str, dict[int, Demand]](dict)
         for clip, demand in demands.items():
             families[(demand.model._wearer or demand.model)._digest][clip] = demand
-        costs = {key: sum(map(_cost, each.values())) for key, each in families.items()}
+        costs = {
+            key: sum(_cost(x, quality.model_triangles) for x in each.values())
+            for key, each in families.items()
+        }
         over_budget, requests, spent = set(), {}, 0.0
         for key in sorted(families, key=costs.__getitem__):
             family = families[key]
@@ -108,6 +111,7 @@ class LevelOfDetail:
         return shown
 
 
-def _cost(demand: Demand) -> float:
+def _cost(demand: Demand, budget: int) -> float:
     mesh = demand.model._mesh
-    return demand.copies * max(len(mesh.triangles), 24 * len(mesh.bone_nodes), LEAST_COST)
+    triangles = min(len(mesh.triangles), budget / 2)  # a lone model is live, however large
+    return demand.copies * max(triangles, 24 * len(mesh.bone_nodes), LEAST_COST)
