@@ -156,9 +156,14 @@ def with_gear(
             clip = whole(worn[index, slot])
             if clip < 0:
                 continue
-            art, name = clips[clip], clips[records[index, FLAGS] & 0xFFFF].name
-            for sibling in range(art.siblings[0], art.siblings[1]):
-                clip = sibling if clips[sibling].name == name else clip
+            art, own = clips[clip], records[index, FLAGS] & 0xFFFF
+            # The search starts at the wearer's place in its list, where gear often has the same.
+            total, start = art.siblings[1] - art.siblings[0], own - clips[own].siblings[0]
+            for step in range(total):
+                sibling = art.siblings[0] + (start + step) % total
+                if clips[sibling].name == clips[own].name:
+                    clip = sibling
+                    break
             turn = ((records[index, SHAPE_Z] & 1023) / HEADING_SCALE - front) / math.tau % 1
             z_index, place = art.z_index[int(turn * art.facings + 0.51) % art.facings], found
             while place and layers[place - 1, 0] > z_index:  # an insertion sort, which is stable
