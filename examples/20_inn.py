@@ -21,7 +21,7 @@ class Inn(iso.Game):
         ridge = 4.2 + 0.4 * (5 - abs(np.arange(7, 18) - 12))[:, None]
         roof.ground[7:18, 6:19], roof.height[7:18, 6:19] = art.texture("shingles"), ridge - 0.2
         roof.nav[7:18, 6:19] = iso.Nav.IMPASSABLE
-        upstairs.wall[8:17, [7, 17]] = ridge[1:-1] - 2.4  # the gables
+        upstairs.wall[house] = (upstairs.wall[house] > 0) * (ridge[1:-1] - 2.4)  # up to the roof
         map.occluder[:], upstairs.occluder[house] = map.wall > 0, upstairs.wall[house] > 0
 
         map.ground[17:, 11:13], map.ground[20:22] = art.texture("dirt"), art.texture("dirt")
