@@ -68,7 +68,9 @@ def test_marks_leave_the_world_as_it_was_and_their_art_does_not_pile_up(own):
     assert (at(picture, (160, 120)), count(picture, RED)) == (BLUE, 16 * 40)
 
 
-def test_art_that_the_gpu_refuses_is_an_error_and_other_worlds_still_draw(own, monkeypatch):
+def test_art_that_the_gpu_refuses_is_an_error_and_other_worlds_still_draw(
+    own, monkeypatch, gl_errors
+):
     make = moderngl.Context.texture_array
 
     def one_page_at_most(ctx, size, components):
@@ -81,6 +83,7 @@ def test_art_that_the_gpu_refuses_is_an_error_and_other_worlds_still_draw(own, m
         stand(large, CAMERA, color, 1500, 1500)
     with pytest.raises(iso.Error, match=r"MB, and this GPU has no room"):
         shown(own, large)
+    assert gl_errors()
     assert count(shown(own, small), RED) == 16 * 40
 
 

@@ -1,5 +1,6 @@
 """What OpenGL 3.3 and GLSL 3.30 forbid or leave undefined, and Mesa lets pass."""
 
+import gc
 import re
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ from helpers import SIZE
 from isolume.render.gpu.device import Instances
 from isolume.render.gpu.glsl import Source
 from isolume.render.gpu.shaders import SAMPLER_TYPES
+from isolume.render.warm_up import warm_up_shaders, world_with_everything
 
 FOLDER = Path(str(files("isolume.shaders")))
 PASSES = sorted(path.name for path in FOLDER.glob("*.glsl"))
@@ -28,19 +30,82 @@ def source_of(name):
     return source
 
 
-@pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslang-tools")
+def link_strictly(source, defines, folder):
+    """Links with the reference compiler, and returns the inputs that no vertex stage writes."""
+    (folder / "pass.vert").write_text(source.text("VERTEX", *defines))
+    (folder / "pass.frag").write_text(source.text("FRAGMENT", *defines))
+    command = "glslangValidator", "-l", "-i", "pass.vert", "pass.frag"
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    log = [line for line in result.stdout.splitlines() if line.startswith(("ERROR", "WARNING"))]
+    assert (result.returncode, log) == (0, []), defines
+    # The linked trees have only the functions that are called, and then the declarations.
+    vertex, fragment = (
+        tree.partition("Linker Objects")[0]
+        for tree in re.split(r"Shader version: .*", result.stdout)[-2:]
+    )
+    read = re.findall(r"'(\w+)' \([^)]*(?:smooth|flat) in ", fragment)
+    assert "Function Definition: main" in vertex
+    return set(read) - set(re.findall(r"'(\w+)' \([^)]*(?:smooth|flat) out ", vertex))
+
+
+needs_glslang = pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslang")
+
+
+@needs_glslang
 @pytest.mark.parametrize("name", PASSES)
 def test_the_reference_compiler_links_it_with_no_option_each_and_all(name, tmp_path):
     source = source_of(name)
-    found = set(re.findall(r"(?:#ifn?def|defined) ([A-Z_]+)", source.text()))
-    options = sorted(found - {"VERTEX", "FRAGMENT"})
-    for defines in [], *([option] for option in options), options:
-        (tmp_path / "pass.vert").write_text(source.text("VERTEX", *defines))
-        (tmp_path / "pass.frag").write_text(source.text("FRAGMENT", *defines))
-        command = "glslangValidator", "-l", "pass.vert", "pass.frag"
-        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-        assert result.returncode == 0, (defines, result.stdout)
-        assert "WARNING" not in result.stdout
+    for defines in source.sample_variants():
+        assert not link_strictly(source, defines, tmp_path), defines
+
+
+@needs_glslang
+def test_the_reference_compiler_links_every_variant_that_is_drawn(tmp_path, monkeypatch):
+    monkeypatch.setattr(moderngl.VertexArray, "render", lambda *_, **__: None)  # which is slow
+    world = world_with_everything()
+    with iso.Renderer(SIZE, quality="high") as renderer:
+        warm_up_shaders(renderer, world)
+        variants = [each for each in renderer._shaders._programs if len(each) > 2]
+    assert len(variants) > 20
+    for name, *defines in variants:
+        assert not link_strictly(source_of(name), defines, tmp_path), (name, defines)
+
+
+@needs_glslang
+def test_an_input_that_is_read_and_never_written_is_found(tmp_path):
+    (tmp_path / "bad.glsl").write_text(
+        '#include "lib/view.glsl"\n'
+        "VARYING vec4 good; flat VARYING vec4 bad; VARYING vec4 unused;\n#ifdef VERTEX\n"
+        "void main() { gl_Position = good = vec4(1); }\n#else\n"
+        "out vec4 color; void main() { color = good + bad; }\n#endif"
+    )
+    (source := Source([tmp_path, FOLDER])).include("bad.glsl")
+    assert link_strictly(source, (), tmp_path) == {"bad"}
+
+
+def test_a_gl_error_is_noticed(renderer, gl_errors):
+    renderer._activate()
+    renderer.ctx.enable_direct(0x1234)
+    assert (renderer.ctx.error, len(gl_errors())) == ("GL_INVALID_ENUM", 1)
+
+
+def test_a_dropped_renderer_is_freed_only_just_before_a_switch_of_context(renderer):
+    dropped, calls = iso.Renderer((8, 8)), []
+    release = dropped.ctx.release
+    dropped.ctx.release = lambda: (calls.append("release"), release())
+    ctx, switch = renderer.ctx, renderer._make_current
+    switch()
+    windowed = iso.Renderer((8, 8), context=(ctx, lambda: (calls.append("switch"), switch())))
+    world = iso.World(4, 4)
+    for expected in ["switch"], ["release", "switch"]:
+        calls.clear()
+        dropped = None if "release" in expected else dropped
+        gc.collect()
+        assert not calls
+        windowed.draw(world, iso.Camera())
+        windowed.canvas.text("a", (1, 1))
+        windowed.pick((4, 4)), windowed.read()
+        assert calls == expected
 
 
 @pytest.mark.parametrize("name", PASSES)

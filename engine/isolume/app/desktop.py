@@ -18,12 +18,14 @@ from isolume.app import input_method
 from isolume.app.window import Size, Window, placement
 from isolume.core.checks import Pair
 from isolume.core.errors import Error
-from isolume.render.gpu.context import ADVICE
+from isolume.render.gpu.context import ADVICE, forget_current, make_current
+from isolume.render.gpu.device import GL_NEAREST, GL_READ_FRAMEBUFFER, Device, Stats
 from isolume.render.gpu.shaders import Shaders
 from isolume.ui.controls import KEYS, MOUSE_BUTTONS, PAD_BUTTONS
 from isolume.ui.input import Input
 
 SETTLING_POLLS = 4
+GL_COLOR_BUFFER_BIT = 0x4000
 _KEY_NAMES = {getattr(glfw, f"KEY_{name.upper()}"): name for name in KEYS}
 _IDLE_PAD = [0] * len(PAD_BUTTONS), [0, 0, 0, 0, -1, -1]
 _CURSOR_SHAPES = {
@@ -50,6 +52,7 @@ class DesktopWindow(Window):
 
     def __init__(self, title: str, size: tuple[int, int], vsync: bool) -> None:
         super().__init__(size)
+        forget_current()
         with warnings.catch_warnings(record=True) as messages:
             warnings.simplefilter("always")
             try:
@@ -60,7 +63,8 @@ class DesktopWindow(Window):
                 raise _no_window([str(each.message) for each in messages]) from None
         self._handle = glfw.get_current_context()
         self._ctx: moderngl.Context = self._window.ctx
-        self._pad_seen, self._screen_size = False, (0, 0)
+        self._gl = Device(self._ctx, Stats()).gl
+        self._pad_seen = False
         self._cursor_object: Any = None
         self._events = deque[Callable[[], None]]()
         self._settling, self._postponed = 0, ""
@@ -130,7 +134,7 @@ class DesktopWindow(Window):
             elif name == "icon":
                 icons: list[Any] = [icon] if (icon := self._pictures["icon"]) else []
                 glfw.set_window_icon(self._handle, len(icons), icons)
-        self._make_current()
+        make_current(self._make_current)
         glfw.swap_interval(self.vsync)
 
     def _arrange(self, changed: str) -> None:
@@ -297,25 +301,23 @@ class DesktopWindow(Window):
 
         With vsync this waits for the screen.
         """
-        ctx, size = self._ctx, self._surface()[0]
-        # A copy is cut to the target's size as moderngl last saw it, so it has to look again.
-        if self._screen_size != size:
-            self._screen_size = size
-            ctx.screen.use()
-            ctx.screen.scissor = ctx.screen.viewport = 0, 0, *size
-            self._screen = ctx.detect_framebuffer(0)
-        self._screen.use()
+        screen, size = self._ctx.screen, self._surface()[0]
+        screen.use()
+        screen.scissor = screen.viewport = 0, 0, *size
         if self.resolution and picture.size != size:
             left, top, width, height = placement(picture.size, size)
-            self._screen.clear(0, 0, 0, 1)
-            self._screen.viewport = left, size[1] - top - height, width, height
-            ctx.enable_only(moderngl.NOTHING)
+            screen.clear(0, 0, 0, 1)
+            screen.viewport = left, size[1] - top - height, width, height
+            self._ctx.enable_only(moderngl.NOTHING)
             texture: Any = picture.color_attachments[0]
             texture.use(0)
             self._enlarger.render(moderngl.TRIANGLE_STRIP, 4)
-            self._screen.viewport = 0, 0, *size
         else:
-            ctx.copy_framebuffer(self._screen, picture)
+            # Not `copy_framebuffer`, which gives glDrawBuffers a GL_BACK that OpenGL 3.3 refuses.
+            box = 0, 0, *picture.size
+            self._gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, picture.glo)
+            self._gl.glBlitFramebuffer(*box, *box, GL_COLOR_BUFFER_BIT, GL_NEAREST)
+            self._gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, 0)
         glfw.swap_buffers(self._handle)
 
     @cached_property
@@ -325,6 +327,7 @@ class DesktopWindow(Window):
     def _close(self) -> None:
         """Destroy the window and its context."""
         self._window.destroy()
+        forget_current()
 
 
 def _current_context() -> moderngl.Context:

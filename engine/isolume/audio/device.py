@@ -1,6 +1,7 @@
 """The audio device, through miniaudio."""
 
 import os
+import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -35,6 +36,9 @@ def open_device(mix: Callable[[int], Array]) -> Any:
 @contextmanager
 def _silenced_stderr() -> Iterator[None]:
     """Discard stderr, where ALSA prints dozens of lines about each device that it does not find."""
+    if sys.platform != "linux" or sys.stderr is None:  # a windowed program may have none
+        yield
+        return
     saved, nowhere = os.dup(STDERR), os.open(os.devnull, os.O_WRONLY)
     try:
         os.dup2(nowhere, STDERR)

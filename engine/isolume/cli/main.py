@@ -1,5 +1,6 @@
 """The `isolume` command. The engine is imported only once a command runs, so `--help` is quick."""
 
+import io
 import logging
 import sys
 from collections.abc import Iterator
@@ -257,6 +258,38 @@ def bake(
 
 
 @app.command()
+def build(
+    game: Annotated[Path, typer.Argument(help="The Python file that starts the game.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Where the build goes.")
+    ] = Path("dist"),
+    data: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Ship this too, besides assets, shaders and locales."),
+    ] = None,
+) -> None:
+    """Make the folder for players: the game, its licences and its compiled kernels."""
+    from isolume.cli.build import build
+
+    with progress_line() as progress:
+        program = build(game, output, data or [], progress)
+    print(f"Built {program}. Give players the whole of its folder.")
+
+
+@app.command()
+@_compiling()
+def doctor(
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Keep the picture that it draws.")
+    ] = None,
+) -> None:
+    """Describe this machine for a bug report, and exit with 1 if it does not draw right."""
+    from isolume.cli.doctor import examine
+
+    raise typer.Exit(int(not examine(lambda line: print(line, flush=True), output)))
+
+
+@app.command()
 def edit(world: WorldFile = None, game: GameModule = None, size: Size = "1280x800") -> None:
     """Paint a world and play it on the spot. A WORLD that does not exist is started."""
     if find_spec("imgui_bundle") is None:
@@ -296,6 +329,8 @@ def main() -> None:
 
     An `iso.Error` is printed with no traceback, and the exit status is 1.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe takes few characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="isolume")
     except Error as error:

@@ -15,7 +15,7 @@ def progress_line() -> Iterator[Callable[[str], None]]:
 
     The cursor stays at the start of the line. Nothing is written unless stderr is a terminal.
     """
-    last, on_terminal = 0.0, sys.stderr.isatty()
+    last, on_terminal = 0.0, sys.stderr is not None and sys.stderr.isatty()
 
     def show(text: str) -> None:
         nonlocal last

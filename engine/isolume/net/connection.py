@@ -45,7 +45,7 @@ class Connection:
         self._outbox: list[Request] = []
         self._has_output = asyncio.Event()
         self._last: tuple[Request | None, float] = None, 0
-        self._heard_at = time.monotonic()
+        self._heard_at = time.perf_counter()
         self._io_thread = EventLoopThread()
         self._running = self._io_thread.start(self._run())
 
@@ -62,7 +62,7 @@ class Connection:
 
     def send(self, order: Request) -> None:
         """Queue an order. It is dropped while disconnected, or if it repeats recent steering."""
-        (last, sent_at), now = self._last, time.monotonic()
+        (last, sent_at), now = self._last, time.perf_counter()
         if order.name in CONTINUOUS_ORDERS and order == last and now - sent_at < REPEAT_AFTER:
             return
         if len(data := encode(order)) > LARGEST_ORDER:
@@ -99,12 +99,12 @@ class Connection:
             await asyncio.sleep(RETRY_EVERY)
             while self.inbox:
                 await asyncio.sleep(RETRY_EVERY)
-                self._heard_at = time.monotonic()
+                self._heard_at = time.perf_counter()
 
     def _raise_unless_retrying(self, cause: str) -> None:
         if not self._hello.player:
             raise Error(f"cannot join: {cause}") from None
-        if time.monotonic() - self._heard_at > self._timeout:
+        if time.perf_counter() - self._heard_at > self._timeout:
             raise Error(f"the server is lost: {cause}") from None
 
     async def _run_session(self) -> None:
@@ -139,7 +139,7 @@ class Connection:
                 self._hello.player = update.welcome.player
             elif not self.connected:
                 raise Error("it sent an update before its level")
-            self.connected, self._heard_at = True, time.monotonic()
+            self.connected, self._heard_at = True, time.perf_counter()
             while len(sizes) > len(self.inbox):
                 sizes.popleft()
             sizes.append(len(data))

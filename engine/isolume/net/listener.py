@@ -45,11 +45,11 @@ class TokenBucket:
 
     def __init__(self, rate: float, most: float) -> None:
         self._rate, self._most = rate, most
-        self._left, self._as_of = most, time.monotonic()
+        self._left, self._as_of = most, time.perf_counter()
 
     def spend(self, amount: float) -> bool:
         """Take tokens, going into debt if need be, and return whether there were enough."""
-        now = time.monotonic()
+        now = time.perf_counter()
         self._left = min(self._left + (now - self._as_of) * self._rate, self._most) - amount
         self._as_of = now
         return self._left >= 0
@@ -71,7 +71,7 @@ class Peer:
 
     def send(self, data: bytes) -> None:
         """Queue a message, which goes out after the next `Listener.flush`."""
-        self.outbox.append((time.monotonic(), data))
+        self.outbox.append((time.perf_counter(), data))
 
     def drop(self, reason: str, code: int = REFUSED) -> None:
         """Mark the connection to be closed at the next `Listener.flush`.
@@ -134,7 +134,7 @@ class Listener:
         self._io_thread.loop.call_soon_threadsafe(self._wake_peers)
 
     def _wake_peers(self) -> None:
-        now = time.monotonic()
+        now = time.perf_counter()
         for peer in self._peers:
             if peer.outbox and now - peer.outbox[0][0] > self._timeout:
                 peer.drop("too slow: it has fallen behind the updates", RECONNECT)

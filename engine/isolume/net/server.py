@@ -6,6 +6,7 @@ import re
 import secrets
 import signal
 import socket
+import sys
 import threading
 import time
 from contextlib import ExitStack
@@ -30,6 +31,8 @@ ORDER_TIME = 0.2
 """The share of the server's time that one player's orders may take. The rest of them wait."""
 LARGEST_ORDER_COST = 0.1
 """The most seconds that one order is charged, so that a long search locks no player out."""
+order_clock = time.perf_counter if sys.platform == "win32" else time.thread_time
+"""Times an order. Windows counts a thread's own time in steps of 15.6 ms."""
 FURTHEST_BEHIND = 0.25
 """The most seconds that the server catches up after a stall. The rest is skipped."""
 MAX_REFUSALS = 8
@@ -121,10 +124,10 @@ class Server:
         handlers = {each: signal.signal(each, lambda *_: self.stop()) for each in signals}
         try:
             with self:
-                due = time.monotonic()
+                due = time.perf_counter()
                 while not self._stopping:
                     self.step()
-                    now = time.monotonic()
+                    now = time.perf_counter()
                     due = max(due + 1 / self.world._clock.tick_rate, now - FURTHEST_BEHIND)
                     time.sleep(max(due - now, 0))
         finally:
@@ -197,7 +200,7 @@ class Server:
         while interest and peer.orders and not peer.gone and session.time.spend(0):
             if (order := peer.orders.popleft()).visit != interest.visit:
                 continue
-            start = time.thread_time()
+            start = order_clock()
             try:
                 apply_request(order, number, interest)
             except Error as error:
@@ -205,7 +208,7 @@ class Server:
             except Exception:  # a script trusted what the player sent
                 log.exception("a script failed on an order from player %d", number)
                 peer.drop("the game could not handle an order")
-            session.time.spend(min(time.thread_time() - start, LARGEST_ORDER_COST))
+            session.time.spend(min(order_clock() - start, LARGEST_ORDER_COST))
         if peer.gone:
             self._end_session(session)
 

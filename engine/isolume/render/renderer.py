@@ -26,7 +26,7 @@ from isolume.render.camera import Camera
 from isolume.render.canvas.canvas import Canvas
 from isolume.render.extract import Extract
 from isolume.render.frame import GUARD_BAND, Frame
-from isolume.render.gpu.context import offscreen_context
+from isolume.render.gpu.context import drop, make_current, offscreen_context, release_dropped
 from isolume.render.gpu.device import Device, Stats
 from isolume.render.gpu.shaders import Shaders, Uniforms
 from isolume.render.marks import Marks
@@ -65,7 +65,8 @@ class Renderer:
         self.ctx = ctx = context[0] if context else offscreen_context()
         """The moderngl context that it draws with."""
         self._make_current = context[1] if context else ctx.__enter__
-        self._finalizer = weakref.finalize(self, (lambda: None) if context else ctx.release)
+        self._finalizer = weakref.finalize(self, (lambda: None) if context else partial(drop, ctx))
+        self._has_window = context is not None
         self._loading_seconds = LOADING_SECONDS if context else math.inf
         self._finalizer.atexit = False
         ctx.gc_mode = "context_gc"
@@ -118,10 +119,11 @@ class Renderer:
     def quality(self, quality: str | Quality | None) -> None:
         self._quality = choose(quality, self.ctx)
 
-    def _activate(self) -> None:
+    def _activate(self, starts_frame: bool = False) -> None:
+        """Make its context current. In a window that is done once a frame, if nothing intrudes."""
         if not self._finalizer.alive:
             raise Error("this renderer is closed")
-        self._make_current()
+        make_current(self._make_current, if_needed=self._has_window and not starts_frame)
 
     def resize(self, size: tuple[int, int]) -> None:
         """Change the picture's size, which clears it."""
@@ -161,7 +163,7 @@ class Renderer:
         """Draw a world, replacing the picture. `flat` turns off light, filtering and parallax."""
         checks.instance("world", world, World)
         flat = checks.boolean("flat", flat)
-        self._activate()
+        self._activate(starts_frame=True)
         vars(self.stats).update(vars(Stats()))
         self.canvas._discard()
         self._last, extract = None, Extract.of(world, flat)
@@ -331,6 +333,7 @@ class Renderer:
         self._scenes.clear()
         self._last = None
         self._finalizer()
+        release_dropped()
 
     def __enter__(self) -> Self:
         return self

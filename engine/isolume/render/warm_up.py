@@ -48,6 +48,18 @@ def warm_up_shaders(renderer: Renderer, game: World) -> None:
     renderer.post, renderer.quality = post, quality
 
 
+def world_with_everything(floors: bool = True) -> World:
+    """Return a game for which `warm_up_shaders` draws tiles, looks and gear, and perhaps floors."""
+    world, sprite = World(8, 8), Sprite.load(PIXELS, normals=PIXELS)
+    world.map.add_image_layer().tile[0, 0] = world.art.tile(PIXELS)
+    world.units.equip(unit := world.units.spawn(UnitKind(sprite=sprite), (1, 1)), "", sprite)
+    world.units.tint[unit] = 0
+    if floors:
+        world.levels.add("storeys", World(8, 8))
+        world.levels["storeys"].map.add_floor()
+    return world
+
+
 def _proxy_world(renderer: Renderer, game: World, has_floors: bool) -> World:
     """Return a tiny world with the same kinds of art as the game, since art selects variants."""
     levels, world = game.levels.values(), World(24, 24)

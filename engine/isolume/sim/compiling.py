@@ -24,9 +24,10 @@ Waiting = Callable[[float], None]
 MAX_WORKERS = 3
 WORKER = "import gc; gc.disable(); from isolume.sim.compiling import run_stages"
 RENDERER_JOB = (
-    "from isolume import Renderer, World; from isolume.render.warm_up import warm_up_shaders\n"
-    "warm_up_shaders(Renderer((8, 8)), World(8, 8))"
+    "from isolume import Renderer, World; from isolume.render.warm_up import *\n"
+    "warm_up_shaders(Renderer((8, 8)), {})"
 )
+"""Code that compiles what the renderer needs for a world. A worker has no need of a window."""
 _workers: list[subprocess.Popen[bytes]] = []
 
 
@@ -104,7 +105,7 @@ def run_stages(names: list[str]) -> None:
                 awaited += busy.args
             else:
                 names.remove(name)
-                kernel_cache.keep(_marker(name), b"")
+                kernel_cache.keep(marker_of(name), b"")
         if awaited:
             compile_or_wait(awaited[0])
 
@@ -116,11 +117,11 @@ def _unready(world: World | None) -> list[str]:
 
 
 def _is_ready(stage: str) -> bool:
-    return kernel_cache.find(_marker(stage)) is not None
+    return kernel_cache.find(marker_of(stage)) is not None
 
 
 @functools.cache
-def _marker(stage: str) -> str:
+def marker_of(stage: str) -> str:
     """Return the name of the empty file which says that all of a stage's kernels are cached."""
     ours = (each for each in KERNELS if each.__module__.startswith(("isolume.sim", "isolume.maps")))
     key = sorted(each.stem for each in ours), STAGES[stage].run.__code__.co_code
@@ -161,9 +162,12 @@ def _start_workers(renderer_first: bool = False) -> None:
     names = [name for name, stage in STAGES.items() if stage.only_if is None]
     names = [name for name in names if not _is_ready(name)]
     for index in range(min(max((os.cpu_count() or 1) - 1, 1), MAX_WORKERS, len(names))):
-        jobs = [WORKER, *[RENDERER_JOB] * (renderer_first and not index), f"run_stages({names})"]
+        jobs = [f"run_stages({names})"]
+        if renderer_first and not index:
+            plain, rich = map(RENDERER_JOB.format, ("World(8, 8)", "world_with_everything(False)"))
+            jobs = [plain, *jobs, rich]
         worker = subprocess.Popen(
-            [sys.executable, "-P", "-c", "\n".join(jobs)],
+            [sys.executable, "-P", "-c", "\n".join([WORKER, *jobs])],
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )

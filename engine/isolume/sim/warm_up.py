@@ -42,6 +42,8 @@ def _small_world() -> tuple[World, UnitKind]:
 def _movement() -> None:
     world, kind = _small_world()
     world.units.follow(world.units.spawn(kind, [(2, 2)]), np.full((2000, 2), 3.0))
+    world.units.follow(world.units.ids, [(4, 4)], queue=True)
+    world._movement.planner.routes.compact()
     world.units.stop(world.units.ids)
     world.tick()
 
@@ -111,6 +113,7 @@ def _floors() -> None:
     world.map._surface.floors_after(np.ones((1, 2)), np.zeros(1), np.ones((1, 2)))
     world.units.move_to(ids, (4, 4), floor=1)
     world.units.escort(world.units.spawn(kind, [(3, 3)]), int(ids[0]))
+    world.units.move_to(world.units.spawn(kind, np.full((2, 2), 5.0)), (9, 3), formation="box")
     world.advance(0.2)
 
 

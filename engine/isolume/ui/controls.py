@@ -52,7 +52,7 @@ DEFAULT_BINDINGS = {
     "order": ("mouse_right", "pad_x"),
     "use": ("f", "pad_y"),
     "add": ("left_shift", "right_shift"),
-    "assign": ("left_control", "right_control"),
+    "assign": MODIFIERS["command"],
     **{f"group_{digit}": (digit,) for digit in string.digits},
     "debug": ("f3",),
     "drag": ("mouse_middle",),
@@ -71,7 +71,7 @@ DEFAULT_BINDINGS = {
     "scroll_up": ("page_up", "right_stick_up"),
     "scroll_down": ("page_down", "right_stick_down"),
     "pause": ("p", "pause", "pad_start"),
-    "fullscreen": ("f11",),
+    "fullscreen": ("control+command+f",) if IS_MAC else ("f11",),  # macOS takes F11
     "screenshot": ("f12",),
 }
 

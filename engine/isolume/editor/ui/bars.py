@@ -119,6 +119,11 @@ def _pressed(keys: str) -> bool:
     return held and imgui.is_key_pressed(imgui.Key[key], last in "ZY[]")
 
 
+def _shown(keys: str) -> str:
+    """Return a shortcut as the user reads it. On macOS, ImGui takes Command for Ctrl."""
+    return keys.replace("Ctrl", "Cmd") if imgui.get_io().config_mac_osx_behaviors else keys
+
+
 def show_menus(session: Session, files: Files, dialogs: Dialogs) -> None:
     """Show the menu bar, and run any command that was clicked or whose shortcut was pressed."""
     menus = commands(session, files, dialogs)
@@ -137,7 +142,9 @@ def show_menus(session: Session, files: Files, dialogs: Dialogs) -> None:
                 chosen += [
                     each
                     for each in menu
-                    if imgui.menu_item_simple(each.title, each.keys, each.checked, each.enabled)
+                    if imgui.menu_item_simple(
+                        each.title, _shown(each.keys), each.checked, each.enabled
+                    )
                 ]
                 imgui.end_menu()
         name = project.file.name + "  •  unsaved" * project.changed

@@ -27,6 +27,13 @@ class Source:
     stamps: Sources = field(default_factory=Sources)
     """Every path tried, so that an override is noticed when it appears."""
 
+    def sample_variants(self) -> list[tuple[str, ...]]:
+        """Return defines that cover its options: none of them, each alone, and all together."""
+        conditions = " ".join(re.findall(r"^\s*#\s*(?:el)?if.*", "\n".join(self.lines), re.M))
+        found = set(re.findall(r"(?:ifn?def|defined)[ (]+([A-Z_]+)", conditions))
+        options = sorted(found - {"VERTEX", "FRAGMENT"})
+        return list(dict.fromkeys([(), *((option,) for option in options), tuple(options)]))
+
     def include(self, name: str, wanted_by: str = "") -> None:
         """Append a file and its includes, unless it is here already.
 

@@ -369,7 +369,7 @@ class GroupSystem:
         table, labels, members = self._table, self._grids.labels(locomotor), group.members
         everyone, shift = np.arange(len(members)), inset(locomotor.movement_class)
         areas = _areas_of(labels, table.view(GroupColumns), members, everyone, shift)
-        some_slots = group.slots[:: len(group.slots) // 256 + 1]
+        some_slots = group.slots[:: len(group.slots) // 256 + 1].copy()
         cut_off = ~np.isin(areas, distinct(areas_near(labels, some_slots)))
         cut_off |= np.take(self._grids.access(), table["team"][members]) != locomotor.barred
         self._release(members[cut_off])

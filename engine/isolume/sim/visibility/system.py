@@ -156,7 +156,8 @@ class VisibilitySystem:
         starts, ends = self._ends("points", points), self._ends("others", others)
         shape = max(starts.shape, ends.shape, key=lambda shape: (len(shape), np.prod(shape)))
         starts, ends = (
-            np.array(checks.each("points", x, shape)).reshape(-1, 3) for x in (starts, ends)
+            np.array(checks.each("points", x, shape), order="C").reshape(-1, 3)
+            for x in (starts, ends)
         )
         return lines_are_clear(self._solids.for_sight(), starts, ends, True).reshape(shape[:-1])[()]
 

@@ -1,0 +1,129 @@
+"""`isolume build`: a folder that players run, with no Python and no wait for a compiler."""
+
+import ast
+import importlib.metadata
+import os
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Callable, Iterable
+from importlib.util import find_spec
+from pathlib import Path
+
+from isolume import freezing
+from isolume.core.errors import Error
+from isolume.core.reading import blaming
+
+USUAL_FOLDERS = "assets", "shaders", "locales"
+BASELINE = Path(freezing.__file__).with_name("baseline.py")
+LICENCES = "LICENCES.txt"
+UNUSED = (
+    *("IPython", "imgui_bundle", "matplotlib", "pytest", "scipy", "setuptools", "tkinter"),
+    *("PIL._avif", "PIL._imagingcms", "PIL._imagingft", "pyglet", "zstandard._cffi"),
+)
+"""What libraries import if it is installed, and the engine never needs."""
+LICENCE_NAMES = "licen", "copying", "notice", "ofl"
+
+
+def build(game: Path, output: Path, data: list[Path], progress: Callable[[str], None]) -> Path:
+    """Freeze a game into `output / its name`, and return the program. An earlier build is replaced.
+
+    `data` are the game's files and folders besides the usual ones.
+    """
+    if find_spec("PyInstaller") is None:
+        raise Error('building needs an extra. In the engine\'s checkout: pip install ".[build]"')
+    with blaming(game):
+        if game.suffix != ".py" or not game.is_file():
+            raise Error("there is no such Python file")
+    home, target = game.resolve().parent, output.resolve() / game.stem
+    if target.exists() and not (target / LICENCES).exists():
+        raise Error(f"{target} is in the way, and is not an earlier build")
+    shipped = _data_files(home, data, target)
+    with blaming(output):
+        output.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(prefix=".build-", dir=output.resolve())
+    with scratch:
+        work = Path(scratch.name)
+        (kernels := work / "kernels").mkdir()
+        progress("compiling kernels")
+        program = f"import runpy; runpy.run_path({str(BASELINE)!r}); "
+        program += "runpy.run_module('isolume.cli.export_kernels', run_name='__main__')"
+        _run("compiling the kernels", "-P", "-c", program, kernels)
+        progress("freezing")
+        options = [f"--add-data={source}{os.pathsep}{where}" for source, where in shipped]
+        options += [
+            f"--add-data={kernels}{os.pathsep}isolume/kernels",
+            f"--runtime-hook={BASELINE}",
+        ]
+        options += [f"--exclude-module={name}" for name in _unused_by(home)]
+        options += [f"--{kind}path={work / kind}" for kind in ("dist", "work", "spec")]
+        _run(
+            "PyInstaller", "-m", "PyInstaller", *["--windowed"] * (os.name == "nt"), *options, game
+        )
+        made = work / "dist" / game.stem
+        (made / LICENCES).write_text(licences(_frozen_modules(work / "work" / game.stem)), "utf-8")
+        with blaming(target):
+            if target.exists():
+                target.rename(work / "earlier")
+            made.rename(target)
+    return target / (game.stem + ".exe" * (os.name == "nt"))
+
+
+def _data_files(home: Path, more: list[Path], target: Path) -> list[tuple[Path, Path]]:
+    """Return each file or folder to ship, with the folder that it goes to."""
+    usual = [home / name for name in USUAL_FOLDERS if (home / name).is_dir()]
+    pairs = []
+    for path in *usual, *(Path(os.path.abspath(each)) for each in more):  # noqa: PTH100
+        if not path.exists():
+            raise Error(f"--data: there is no {path}")
+        if not (path := path.parent.resolve() / path.name).is_relative_to(home):
+            raise Error(f"--data: {path} is outside the game's folder")
+        if target.is_relative_to(path):
+            raise Error(f"{path} is shipped, so the build cannot be inside it")
+        pairs.append((path, (path if path.is_dir() else path.parent).relative_to(home)))
+    return pairs
+
+
+def _unused_by(home: Path) -> list[str]:
+    """Return those of `UNUSED` that the game's own code does not name."""
+    paths = (
+        *home.glob("*.py"),
+        *(x for init in home.glob("*/__init__.py") for x in init.parent.rglob("*.py")),
+    )
+    code = "".join(path.read_text("utf-8", "replace") for path in paths if "test" not in path.name)
+    return [name for name in UNUSED if name.partition(".")[0] not in code]
+
+
+def _run(what: str, *arguments: object) -> None:
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        raise Error(f"{what} failed: {' '.join(done.stderr.strip().splitlines()[-2:])}")
+
+
+def _frozen_modules(work: Path) -> list[str]:
+    """Return the names of the modules that PyInstaller's table of contents lists."""
+    _, modules = ast.literal_eval((work / "PYZ-00.toc").read_text("utf-8"))
+    return [name for name, *_ in modules]
+
+
+def licences(modules: Iterable[str]) -> str:
+    """Return the licences of Python, and of the packages that hold these modules."""
+    owners = importlib.metadata.packages_distributions()
+    names = {name for module in modules for name in owners.get(module.partition(".")[0], ())}
+    python = Path(sysconfig.get_path("stdlib"), "LICENSE.txt"), Path(sys.base_prefix, "LICENSE.txt")
+    sections = {f"Python {sys.version.split()[0]}": _texts(python)[:1]}
+    for package in map(importlib.metadata.distribution, sorted({"isolume", *names}, key=str.lower)):
+        files = (each for each in package.files or () if each.suffix not in (".py", ".pyc"))
+        found = (Path(str(x.locate())) for x in files if x.name.lower().startswith(LICENCE_NAMES))
+        stated = (package.metadata.get_all(key, []) for key in ("License-Expression", "License"))
+        sections[f"{package.name} {package.version}"] = _texts(found) or [*map("".join, stated)]
+    return "".join(
+        f"{'=' * 80}\n{title}\n{'=' * 80}\n\n" + "\n\n".join(texts) + "\n\n"
+        for title, texts in sections.items()
+    )
+
+
+def _texts(paths: Iterable[Path]) -> list[str]:
+    return [*dict.fromkeys(x.read_text("utf-8", "replace") for x in paths if x.is_file())]
