@@ -1,10 +1,14 @@
+import hashlib
 import os
+import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from isolume.core import kernel_cache
+from isolume.core.kernels import KERNELS, inlined, kernel
 
 FILES = {
     "constants": "import numpy as np\nSCALE = 2\nTABLE = np.array([10, 20])\nBONUS = 0",
@@ -89,3 +93,68 @@ def test_the_oldest_files_make_room(tmp_path, monkeypatch):
         os.utime(file, (100 - age, 100 - age))
     kernel_cache._prepare(tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["0", "1"]
+
+
+def test_no_key_depends_on_where_the_code_is_installed(monkeypatch):
+    """A frozen game's kernels are compiled in one place, and found in another."""
+    import isolume.render.renderer  # noqa: F401
+
+    hashed, sha256 = [], hashlib.sha256
+    monkeypatch.setattr(hashlib, "sha256", lambda data: hashed.append(data) or sha256(data))
+    kernel_cache._hash_function.cache_clear()
+    for each in KERNELS:
+        kernel_cache._describe(each)
+    assert len(hashed) > len(KERNELS) / 2
+    assert not [text for text in hashed if re.search(rb"\.py\b| at 0x", text)]
+
+
+def test_kernels_that_came_with_a_game_are_used_and_not_copied(run, tmp_path):
+    run()
+    shipped = (tmp_path / "cache/isolume/kernels").rename(tmp_path / "shipped")
+    setup = f"import isolume.core.kernel_cache as c; c.SHIPPED = c.Path({str(shipped)!r})"
+    assert run(setup) == (22, True)
+    assert not list(tmp_path.glob("cache/isolume/kernels/*"))
+
+
+def test_a_kernel_that_another_process_is_compiling_is_awaited(run):
+    """The other is a connection of this process, which ends its claim after one attempt."""
+    setup = """
+import numba
+from game.main import *
+from isolume.core.kernels import on_cache_miss
+claim = work._cache.claim((numba.typeof(Pair(1, 5)),))
+assert claim.__enter__()
+def wait(attempt):
+    assert not attempt() and not work.signatures
+    claim.__exit__(None, None, None)
+    assert attempt()
+    print(1)
+on_cache_miss.set(wait)
+"""
+    assert run(setup) == (1, 22, False)
+
+
+@inlined
+def _first(values):
+    return values[0]
+
+
+@kernel
+def _scaled(values, by):
+    return values * _first(by)
+
+
+@kernel
+def _chosen(values, other, swap):
+    if swap:
+        values = _scaled(other, other)
+    return values
+
+
+def test_arguments_and_results_keep_their_reference_counts():
+    values, other = np.ones(3), np.full(3, 2.0)
+    counts = sys.getrefcount(values), sys.getrefcount(other)
+    for _ in range(10):
+        assert _chosen(values, other, False) is values
+        assert _chosen(values, other, True).tolist() == [4, 4, 4]
+    assert (sys.getrefcount(values), sys.getrefcount(other)) == counts

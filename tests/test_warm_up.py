@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -7,8 +8,12 @@ import pytest
 import busy
 import isolume as iso
 from helpers import BLUE, solid
+from isolume.core.kernels import on_cache_miss
 from isolume.render.gpu import shaders
 from isolume.render.warm_up import warm_up_shaders
+from isolume.sim import compiling
+from isolume.sim.warm_up import Stage
+from waiting import PATIENCE
 
 CHECK = """
 import isolume as iso
@@ -38,6 +43,46 @@ def test_no_kernel_is_left_to_compile_during_play(pytestconfig):
         text=True,
     )
     assert ran.stdout == "[]\n", ran.stderr
+
+
+def test_a_start_waits_only_for_what_its_world_needs(monkeypatch):
+    ran = []
+    monkeypatch.setattr(compiling, "_is_ready", lambda stage: False)
+    monkeypatch.setattr(compiling, "_workers", ["a worker"])
+    monkeypatch.setattr(compiling, "run_stages", ran.append)
+    compiling.warm_up_for_start(world := iso.World(8, 8))
+    world.units.spawn(iso.UnitKind(), (1, 1))
+    compiling.warm_up_for_start(world)
+    compiling.warm_up(world)
+    world.map.add_floor()
+    compiling.warm_up_for_start(world)
+    empty, with_units, later, with_floors = map(set, ran)
+    assert not empty and "movement" in with_units and not {"groups", "sight"} & with_units
+    assert compiling.STAGES.keys() - later == {"floors"} == with_floors - with_units
+
+
+def test_a_stage_that_another_process_is_at_gives_way_to_the_next(monkeypatch):
+    order, answers = [], iter([False, False, True])
+
+    def contested():
+        if "free" not in order:
+            on_cache_miss.get()(lambda: next(answers))
+        order.append("contested")
+
+    stages = {"contested": Stage(contested), "free": Stage(lambda: order.append("free"))}
+    monkeypatch.setattr(compiling, "STAGES", stages)
+    monkeypatch.setattr(compiling, "_is_ready", lambda stage: False)
+    monkeypatch.setattr(compiling.kernel_cache, "keep", lambda name, data: None)
+    compiling.run_stages(list(stages))
+    assert (order, list(answers)) == (["free", "contested"], [])
+
+
+def test_a_window_is_served_while_a_kernel_compiles(monkeypatch):
+    monkeypatch.setattr(compiling, "_workers", ["a worker"])
+    served, shares = threading.Event(), []
+    with compiling.compiling(lambda share: (shares.append(share), served.set())):
+        on_cache_miss.get()(lambda: served.wait(PATIENCE))
+    assert 0 <= shares[0] <= 1
 
 
 def pixel_art_world():

@@ -17,7 +17,7 @@ import isolume as iso
 from benchmarks import chart
 
 NAMES = (
-    *("frames", "host", "restless", "scale", "demo", "models", "looks"),
+    *("frames", "host", "restless", "scale", "demo", "start", "models", "looks"),
     *("movement", "crowds", "floors", "paths", "sight", "calls"),
     *("commands", "loading", "worlds", "text", "hud", "editor", "network"),
 )

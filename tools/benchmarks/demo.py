@@ -1,9 +1,5 @@
-"""The demo at 1280×720: how soon it starts, what a frame costs, and how evenly frames come."""
+"""The demo at 1280×720: what a frame costs, and how evenly frames come."""
 
-import os
-import subprocess
-import sys
-import tempfile
 import time
 
 import moderngl
@@ -17,22 +13,6 @@ from isolume.render.warm_up import warm_up_shaders
 from isolume.sim.compiling import warm_up
 
 SIZE = 1280, 720
-START = """
-import os
-import isolume as iso
-from isolume.app.loop import Loop
-from isolume.demo import valley
-from isolume.demo.adventure import game_for
-from isolume.render.warm_up import warm_up_shaders
-from isolume.sim.compiling import compiling, warm_up
-with compiling(draws=True):
-    loop = Loop(game_for(valley.build()), renderer := iso.Renderer((1280, 720)))
-    warm_up()
-    warm_up_shaders(renderer, loop.game.world)
-loop.step(0)
-renderer.framebuffer.read((0, 0, 1, 1))
-os._exit(0)
-"""
 PLAIN = """#version 330
 #ifdef VERTEX
 out vec2 uv;
@@ -42,12 +22,6 @@ in vec2 uv; uniform sampler2D picture; out vec4 color;
 void main() { color = texture(picture, uv); }
 #endif
 """
-
-
-def seconds_to_start(**environment: str) -> float:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", START], env=os.environ | environment, check=True)
-    return time.perf_counter() - start
 
 
 def plain_pass(renderer: iso.Renderer) -> float:
@@ -117,10 +91,3 @@ def run() -> None:
     header("In a window", "Frames a second")
     for name, zoom in ("walking", 1), ("zoomed out to 0.4", 0.4):
         row(name, alone(in_a_window, zoom))
-    print()
-    header("From starting Python to the first frame", "Seconds")
-    with tempfile.TemporaryDirectory() as folder:
-        caches = {"NUMBA_CACHE_DIR": folder, "MESA_SHADER_CACHE_DIR": folder}
-        caches["PYTHONDONTWRITEBYTECODE"] = ""
-        row("The first run ever", seconds_to_start(**caches))
-        row("With warm caches", min(seconds_to_start(**caches) for _ in range(3)))

@@ -60,13 +60,15 @@ def run_in(
         closing(Audio()) as audio,
         Renderer(size, shaders=game.shaders, quality=quality, context=context) as renderer,
     ):
-        renderer._shaders.before_compiling = splash.answer_events
+        renderer._shaders.before_use = splash.answer_events
         loop = Loop(game, renderer, audio=audio, window=window)
         warm_up_for_start(game.world)
         warm_up_shaders(renderer, game.world)
         window._listen(game.input)
         loop.step(0)  # loads the art, which should not count as time played
-        splash.is_over = True
+        if not window._hidden:
+            window._show(renderer.framebuffer)
+        splash.is_over, renderer._shaders.before_use = True, None
         _play(loop, window, period, watch)
         loop.close()
 

@@ -3,6 +3,7 @@
 import ast
 import importlib.metadata
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -19,9 +20,9 @@ USUAL_FOLDERS = "assets", "shaders", "locales"
 BASELINE = Path(freezing.__file__).with_name("baseline.py")
 LICENCES = "LICENCES.txt"
 UNUSED = (
-    *("IPython", "imgui_bundle", "matplotlib", "pytest", "scipy", "setuptools", "tkinter"),
-    *("PIL._avif", "PIL._imagingcms", "PIL._imagingft", "pyglet", "zstandard._cffi"),
-)
+    "IPython imgui_bundle matplotlib pyglet pytest readline scipy setuptools tkinter "
+    "PIL._avif PIL._imagingcms PIL._imagingft zstandard._cffi"
+).split()
 """What libraries import if it is installed, and the engine never needs."""
 LICENCE_NAMES = "licen", "copying", "notice", "ofl"
 
@@ -62,6 +63,8 @@ def build(game: Path, output: Path, data: list[Path], progress: Callable[[str], 
             "PyInstaller", "-m", "PyInstaller", *["--windowed"] * (os.name == "nt"), *options, game
         )
         made = work / "dist" / game.stem
+        if sys.platform == "linux":
+            _trim_libraries(made)
         (made / LICENCES).write_text(licences(_frozen_modules(work / "work" / game.stem)), "utf-8")
         with blaming(target):
             if target.exists():
@@ -86,13 +89,14 @@ def _data_files(home: Path, more: list[Path], target: Path) -> list[tuple[Path, 
 
 
 def _unused_by(home: Path) -> list[str]:
-    """Return those of `UNUSED` that the game's own code does not name."""
+    """Return those of `UNUSED` that the game's own code does not import."""
     paths = (
         *home.glob("*.py"),
         *(x for init in home.glob("*/__init__.py") for x in init.parent.rglob("*.py")),
     )
     code = "".join(path.read_text("utf-8", "replace") for path in paths if "test" not in path.name)
-    return [name for name in UNUSED if name.partition(".")[0] not in code]
+    named = re.findall(r"^\s*(?:from|import) +(\w+)", code, re.MULTILINE)
+    return [name for name in UNUSED if name.partition(".")[0] not in named]
 
 
 def _run(what: str, *arguments: object) -> None:
@@ -100,6 +104,21 @@ def _run(what: str, *arguments: object) -> None:
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:
         raise Error(f"{what} failed: {' '.join(done.stderr.strip().splitlines()[-2:])}")
+
+
+def _trim_libraries(folder: Path) -> None:
+    """Remove the debugging symbols of libraries, which are a quarter of a build on Linux."""
+    # A player's graphics driver may need a newer C++ runtime than this machine's, and has its own.
+    for path in *folder.rglob("libstdc++.so.*"), *folder.rglob("libgcc_s.so.*"):
+        path.unlink()
+    for path in folder.rglob("*.so*"):
+        # auditwheel has rewritten these, and `strip` is known to break such files.
+        is_rewritten = any(
+            part.startswith(("numpy", "PIL")) or part.endswith(".libs")
+            for part in path.relative_to(folder).parts
+        )
+        if path.is_file() and not (path.is_symlink() or is_rewritten):
+            subprocess.run(["strip", "--strip-unneeded", path], capture_output=True, check=False)
 
 
 def _frozen_modules(work: Path) -> list[str]:

@@ -185,6 +185,8 @@ def _describe_type(kind: Any) -> object:
 def _describe(value: Any) -> str:
     """Return text that changes whenever a kernel that uses `value` would compile differently."""
     function = getattr(value, "py_func", None) or getattr(value, "_defn", value)
+    if isinstance(function, FunctionType) and function.__module__.startswith("numba."):
+        return function.__qualname__  # numba's version stands for its code
     if isinstance(function, FunctionType):
         return f"{getattr(value, 'targetoptions', '')} {_hash_function(function)}"
     if isinstance(value, np.ndarray):

@@ -93,6 +93,7 @@ def _proxy_world(renderer: Renderer, game: World, has_floors: bool) -> World:
         layer, tile = map.add_image_layer(""), world.art.tile(PIXELS, upright=True)
         layer.tile[11, 11] = tile
         layer.place(tile, MIDDLE)
+        map.add_image_layer("").tile[12, 12] = world.art.tile(PIXELS)  # which may be a slice
         flat = map.add_image_layer("")  # with parallax, so that it has pages of its own
         flat.tile[11, 11], flat.upright = world.art.tile(PIXELS), False
         flat.parallax, flat.parallax_center = (0.5, 0.5), (11, 11)
@@ -126,6 +127,9 @@ def _draw_a_crowd(renderer: Renderer, world: World) -> None:
     for zoom in 0.01, 0.01:
         world.units.heading[ids[::12]] += 1
         renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
+    world._clock.tick()  # as a tick does in which units only coast, but with no kernel
+    world.units._table.version += 1
+    renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
 
 
 def _draw_all_variants(renderer: Renderer, world: World) -> None:

@@ -168,6 +168,7 @@ def _start_workers(renderer_first: bool = False) -> None:
             jobs = [plain, *jobs, rich]
         worker = subprocess.Popen(
             [sys.executable, "-P", "-c", "\n".join([WORKER, *jobs])],
+            env=os.environ | {"GALLIUM_NOOP": "1"},  # so that Mesa compiles no shaders for it
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )

@@ -68,6 +68,8 @@ def _groups() -> None:
             movement.groups.map_changed((0, 0, 24, 24))
     world.units.move_to(ids, (3, 3))
     movement.groups.tick(0, movement.planner.queue)
+    world.units.move_to(world.units.spawn(kind, [(5, 5), (5, 5)]), (5, 5), formation="box")
+    movement.groups.tick(1, movement.planner.queue)
 
 
 def _rules() -> None:

@@ -90,14 +90,14 @@ class Shaders:
         self.errors: dict[str, str] = {}
         """What is wrong with each file whose last good version is in use."""
         self.version = 0
-        self.before_compiling: Callable[[], None] | None = None
-        """With this a window answers its events during a long start."""
+        self.before_use: Callable[[], None] | None = None
+        """With this a window answers events during a start, as a driver may compile at any draw."""
 
     def program(self, *variant: str) -> Program:
         """Return the program for a file's name and its defines, compiling it on first use."""
+        if self.before_use:
+            self.before_use()
         if variant not in self._programs:
-            if self.before_compiling:
-                self.before_compiling()
             name = variant[0]
             good = self._good.get(name) or [self._read(name)]
             try:

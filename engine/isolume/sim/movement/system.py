@@ -170,7 +170,7 @@ class MovementSystem:
     def _start(self, rows: Rows, goals: Array, numbers: Array, facings: Array) -> None:
         """Set units off, alone where their group's number is 0. One goal or facing serves all."""
         table, floors = self._table, goals[:, 2].astype(np.uint8)
-        goals = np.ascontiguousarray(goals)
+        goals = np.ascontiguousarray(goals, np.float64)
         if len(self._map._floors) > 1 and len(rows):
             floors = self._passability.node_floors(table["movement_class"][rows], goals, floors)
         _set_goals(table.view(_OrderColumns), rows, goals, floors, facings)
