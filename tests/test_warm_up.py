@@ -85,6 +85,13 @@ def test_a_window_is_served_while_a_kernel_compiles(monkeypatch):
     assert 0 <= shares[0] <= 1
 
 
+def test_a_worker_s_job_reaches_the_renderer_s_kernels():
+    work = f"{compiling.DRAWN_FIRST}; {compiling.DRAWN_LAST}"
+    job = compiling.RENDERER_JOB.format(work).replace("suppress(Exception)", "suppress()")
+    check = "from isolume.render.passes.sprite_records import *; assert find_due.signatures"
+    subprocess.run([sys.executable, "-c", f"{compiling.WORKER}\n{job}\n{check}"], check=True)
+
+
 def pixel_art_world():
     world, sprite = iso.World(60, 60), iso.Sprite.load(solid(BLUE), normals=solid(BLUE))
     world.map.ground[:] = world.art.texture(np.full((8, 8, 4), 200))

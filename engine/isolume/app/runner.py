@@ -62,8 +62,8 @@ def run_in(
     ):
         renderer._shaders.before_use = splash.answer_events
         loop = Loop(game, renderer, audio=audio, window=window)
+        warm_up_shaders(renderer, game.world)  # first, since no worker can do it
         warm_up_for_start(game.world)
-        warm_up_shaders(renderer, game.world)
         window._listen(game.input)
         loop.step(0)  # loads the art, which should not count as time played
         if not window._hidden:

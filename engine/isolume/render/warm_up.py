@@ -48,6 +48,11 @@ def warm_up_shaders(renderer: Renderer, game: World) -> None:
     renderer.post, renderer.quality = post, quality
 
 
+def draw_terrain_and_sprites(renderer: Renderer) -> None:
+    """Draw the part of a world that nearly every first frame has."""
+    renderer.draw(_proxy_world(renderer, World(8, 8), False), Camera(MIDDLE))
+
+
 def world_with_everything(floors: bool = True) -> World:
     """Return a game for which `warm_up_shaders` draws tiles, looks and gear, and perhaps floors."""
     world, sprite = World(8, 8), Sprite.load(PIXELS, normals=PIXELS)

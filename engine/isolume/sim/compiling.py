@@ -23,11 +23,18 @@ Waiting = Callable[[float], None]
 """A callback that gets the share of the kernels that are compiled, often, while one is awaited."""
 MAX_WORKERS = 3
 WORKER = "import gc; gc.disable(); from isolume.sim.compiling import run_stages"
-RENDERER_JOB = (
-    "from isolume import Renderer, World; from isolume.render.warm_up import *\n"
-    "warm_up_shaders(Renderer((8, 8)), {})"
-)
-"""Code that compiles what the renderer needs for a world. A worker has no need of a window."""
+RENDERER_JOB = """
+import contextlib, moderngl
+from isolume import Renderer
+from isolume.render import warm_up
+moderngl.VertexArray.render = lambda *_, **__: None
+with contextlib.suppress(Exception):
+    {}
+"""
+"""Compiles kernels of the renderer. It skips the draw calls, which cost as much again with no
+GPU. If it cannot get a context, the worker goes on to its other jobs."""
+DRAWN_FIRST = "warm_up.draw_terrain_and_sprites(Renderer((64, 64)))"
+DRAWN_LAST = "warm_up.warm_up_shaders(Renderer((8, 8)), warm_up.world_with_everything(False))"
 _workers: list[subprocess.Popen[bytes]] = []
 
 
@@ -39,11 +46,12 @@ class _Busy(Exception):
 def compiling(waiting: Waiting) -> Iterator[None]:
     """Call `waiting` while any kernel that the block needs is compiled, and start the workers.
 
-    It is for a program that draws, so one worker starts on the renderer's kernels.
+    It is for a program that draws, so a worker starts on terrain and sprites while that builds its
+    world. The worker ends with what a game may come to draw later.
     """
 
     def on_miss(attempt: Attempt) -> None:
-        _start_workers(renderer_first=True)
+        _start_workers(*map(RENDERER_JOB.format, (DRAWN_FIRST, DRAWN_LAST)))
         with _rare_collections(), ThreadPoolExecutor(1) as thread:
             job = thread.submit(keep_trying, attempt)
             while wait([job], RETRY_SECONDS).not_done:
@@ -155,20 +163,19 @@ def _rare_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def _start_workers(renderer_first: bool = False) -> None:
-    """Start processes on the stages that any game may use, unless they could not share the work."""
+def _start_workers(first: str = "", last: str = "") -> None:
+    """Start processes on the stages that any game may use, unless they could not share the work.
+
+    One of them also runs the code `first` and `last`.
+    """
     if _workers or getattr(sys, "frozen", False) or not kernel_cache.cache_is_writable():
         return
     names = [name for name, stage in STAGES.items() if stage.only_if is None]
     names = [name for name in names if not _is_ready(name)]
     for index in range(min(max((os.cpu_count() or 1) - 1, 1), MAX_WORKERS, len(names))):
-        jobs = [f"run_stages({names})"]
-        if renderer_first and not index:
-            plain, rich = map(RENDERER_JOB.format, ("World(8, 8)", "world_with_everything(False)"))
-            jobs = [plain, *jobs, rich]
+        jobs = first * (not index), f"run_stages({names})", last * (not index)
         worker = subprocess.Popen(
             [sys.executable, "-P", "-c", "\n".join([WORKER, *jobs])],
-            env=os.environ | {"GALLIUM_NOOP": "1"},  # so that Mesa compiles no shaders for it
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
