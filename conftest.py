@@ -64,6 +64,7 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish(session):
     """The workers of a parallel run share the compiling, or each would wait for the other."""
     if hasattr(session.config, "workerinput"):
-        from isolume.sim.compiling import STAGES, run_stages
+        from isolume.sim.compiling import run_stages
+        from isolume.sim.warm_up import STAGES
 
         run_stages(list(STAGES))

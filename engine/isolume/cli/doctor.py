@@ -79,7 +79,7 @@ def _picture_faults(renderer: iso.Renderer) -> Iterator[str]:
     world.map.ground[:] = world.art.texture(solid(GREEN, 16))
     world.map.wall_texture[:], world.map.wall[6:8, 3:6] = world.art.texture(solid(RED, 16)), 2
     kind = iso.UnitKind(sprite=iso.Sprite.load(solid(BLUE, 24)))
-    unit = world.units.spawn(kind, (8.5, 6.5))
+    unit = int(world.units.spawn(kind, (8.5, 6.5)))
     world.map.scenery.add(kind.sprite, (3.5, 5.5))
     world.add(iso.Lamp((8, 9), radius=2))
 

@@ -9,6 +9,7 @@ from isolume.core.kernels import KERNELS
 from isolume.render.renderer import Renderer
 from isolume.render.warm_up import warm_up_shaders, world_with_everything
 from isolume.sim import compiling
+from isolume.sim.warm_up import STAGES
 
 
 def export_kernels(folder: Path) -> None:
@@ -20,7 +21,7 @@ def export_kernels(folder: Path) -> None:
                 warm_up_shaders(renderer, world_with_everything())
     files = kernel_cache.list_kernels()
     names = [name for each in KERNELS for name in files.get(each.stem, ())]
-    for name in *names, *map(compiling.marker_of, compiling.STAGES):
+    for name in *names, *map(compiling.marker_of, STAGES):
         shutil.copy(kernel_cache.cache_folder() / name, folder)
 
 
