@@ -1,14 +1,17 @@
 """Old saved games in a new version of their game."""
 
+import copy
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import busy
 import isolume as iso
 from helpers import BLUE, GREEN, RED, solid
 from isolume.formats.watch import Watcher
 from isolume.formats.world import database
+from isolume.sim.levels import Levels
 from tiled_maps import csv, layer, objects, properties, shown_gids, thing, tileset_of, tmx
 
 
@@ -185,6 +188,34 @@ def test_a_level_made_in_code_keeps_its_ids_though_the_new_one_counts_otherwise(
     loaded.advance(0.6)
     assert loaded.data == {"gold": 1, "new": 5, "greet": 1}
     assert loaded.units.position[loaded.units.ids[loaded.units.ids != moved]][0, 1] > 4.5
+
+
+def test_a_world_in_which_everything_goes_on_takes_patch_after_patch(reload):
+    def version(number):
+        def field():
+            world, random = busy.busy_world(), np.random.default_rng(number)
+            world.levels = Levels(world)
+            world.map.wall[random.random(world.map.shape) < 0.05] = 1
+            world.map.image_layers[0].place(1, (number, 9))
+            world.map.scenery.add("oak", random.uniform(1, 39, (9, 2)))
+            return world
+
+        rules = copy.copy(busy.rules)
+        rules.kinds, rules._levels = dict(rules.kinds), {}
+        rules.kind("soldier", sprite=sprite(BLUE, "x" * number), radius=0.1 * number)
+        rules.level(field)
+        return rules
+
+    world = iso.new_game(version(1))
+    world.remove(*world.features.of(iso.Teleport))
+    for number in 2, 3:
+        world.advance(1.3)
+        ids, scenery = world.units.ids, len(world.map.scenery)
+        world = reload(world, version(number))
+        assert (world.units.ids.tolist(), len(world.map.scenery)) == (ids.tolist(), scenery)
+        assert sorted(world.map.image_layers[0]._pieces["position"][:2, 0]) == [number, 4]
+        x, y = world.units.position[world.units.ids[world.units.radius[:] > 0]].astype(int).T
+        assert not world.map.live("wall")[y, x].any()
 
 
 def test_a_route_goes_round_a_new_wall_and_floors_merge_too(reload):

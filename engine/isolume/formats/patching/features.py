@@ -53,8 +53,6 @@ def merge_features(versions: Versions) -> dict[int, Feature]:
             ids[id] = own = played[index]
             if own in saved:
                 result[own] = _merged_feature(olds[index], saved[own], feature)
-    for id in new:
-        _put(world, id, None)
     for id in sorted(result):
         _put(world, id, result[id])
     world.features._next_id = max(next_id, world.features._next_id)
@@ -80,14 +78,14 @@ def _merged_feature(base: Feature, saved: Feature, new: Feature) -> Feature:
     return replace(new, **{x: merged(*(getattr(v, x) for v in (base, saved, new))) for x in names})
 
 
-def _put(world: World, id: int, feature: Feature | None) -> None:
-    """Add or remove a feature, and leave all units alone."""
-    if feature is not None and not lost_class(feature):
+def _put(world: World, id: int, feature: Feature) -> None:
+    """Add a feature, and no unit for it."""
+    if not lost_class(feature):
         try:
             world.map._check_place_of(feature)
         except Error as error:
             raise Error(f"a feature that was placed in play is off the new map: {error}") from None
-    world.flags._follow(id, world.features.get(id), feature)
+    world.flags._follow(id, None, feature)
     world.features._put(id, feature)
 
 

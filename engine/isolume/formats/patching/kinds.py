@@ -90,7 +90,8 @@ def _replace_art(world: World, successors: dict[str, Artwork]) -> None:
     renumbered = np.array([*numbers, NONE])
     units = world.units._table
     tables: list[Table] = [units, world.projectiles._table, world._remains.bodies]
-    for table in *tables, world.map.scenery._table:
+    world._memory.forget_map()
+    for table in *tables, world.map.scenery._table, *world._memory.tables():
         for name in table.names(lambda spec: spec.refers_to == "clips"):
             if table.uses(name):
                 table.write(name, slice(None), renumbered[table[name]])

@@ -24,7 +24,7 @@ def merge(versions: Versions) -> None:
     """Make `versions.result` the merged level. The other three are used up."""
     base, saved, new, world = versions.base, versions.saved, versions.new, versions.result
     cleared = _cleared_by_the_player(saved, versions)
-    flags = [_clear_flags(each) for each in (base, saved, new, world)]
+    flags = [_clear_flags(each) for each in (base, saved, new)]
     if len(saved.map.floors) > len(base.map.floors):
         for _ in saved.map.floors[len(world.map.floors) :]:
             world.map.add_floor()
@@ -34,7 +34,7 @@ def merge(versions: Versions) -> None:
     _merge_image_layers(versions)
     things.merge_scenery(versions)
     _merge_looks(versions)
-    _merge_flags(versions, *flags[:3])
+    _merge_flags(versions, *flags)
     for placed in world.flags._placed.values():
         world.map.scenery.remove([id for each, id in placed.items() if each[1:] in cleared])
     is_resized = _carry_fog(versions)

@@ -130,7 +130,6 @@ def merge_scenery(versions: Versions) -> None:
     """Merge the scenery, and refuse any of the player's for which the new map has no place."""
     worlds = versions.base, versions.saved, versions.new, versions.result
     scenery, map = versions.result.map.scenery, versions.result.map
-    scenery._remove_rows(scenery._table.living_rows())
     merge_art(versions, "scenery", *(world.map.scenery._table for world in worlds))
     table, rows = scenery._table, scenery._table.living_rows()
     if table.used and not map._art._clips:  # free rows name a clip too

@@ -14,7 +14,7 @@ from isolume.formats.patching.levels import open_level, open_on_demand
 from isolume.formats.patching.merge import merge
 from isolume.formats.patching.versions import Versions
 from isolume.formats.world.codec import Codec
-from isolume.formats.world.document import Document, build, codec_for
+from isolume.formats.world.document import Document, build, build_bare, codec_for
 from isolume.formats.world.renames import Renames
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
@@ -130,7 +130,7 @@ def _merge_level(saved: World, original: Original, newest: Original, save: _Save
     """Replace a level with its merged version, and return that."""
     levels, rules = saved.levels, saved.rules
     base = save.bring_up_to_date(build(original.document, rules, save.renames, save.codec))
-    new, result = (build(newest.document, rules) for _ in range(2))
+    new, result = build(newest.document, rules), build_bare(newest.document, rules, newest.name)
     shift = newest.corner[0] - original.corner[0], newest.corner[1] - original.corner[1]
     merge(versions := Versions(base, saved, new, result, shift, original.ids))
     saved.data.update(

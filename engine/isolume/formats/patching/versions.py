@@ -16,7 +16,7 @@ ART_LISTS = "textures", "fluids", "tiles", "clips"
 
 @dataclass
 class Versions:
-    """The inputs of a three-way merge, and its result. That starts as a copy of `new`."""
+    """The inputs of a three-way merge, and its result. That starts as the bare map of `new`."""
 
     base: World
     """The level as the game had it when the player came."""

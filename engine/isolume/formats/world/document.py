@@ -78,7 +78,7 @@ def build(
     codec = codec or codec_for(document, rules)
     game, levels, budget = codec.decode(document[GAME,]), {}, Budget()
     for name in dict.fromkeys(game["levels"]):
-        parts = {path[2:]: data for path, data in document.items() if path[:2] == (GAME, name)}
+        parts = _parts_of(document, name)
         levels[name] = _level(parts, codec, rules, budget, game.get("format", 1), renames)
     first, *others = levels
     levels[first].levels.rename(levels[first], first)
@@ -243,36 +243,9 @@ def _level(
     """Build and validate one level from its parts."""
     level = codec.decode(parts[()])
     names = renames or Renames()
-    width, height = checks.size("a map's width and height", level["size"], LARGEST_MAP)
-    budget.spend(map_bytes(width * height, len(level["image_layers"])))
-    world = World(*level["size"], **level["options"], rules=rules)
-    map, features = world.map, dict[int, Feature]()
-    _restore_art(world.art, level)
-    map.background = level["background"]
-    for key in PROPERTIES:
-        getattr(map, key).update(checks.plain(f"its {key}", level[key]))
-    for name, default, options in level.get("own_layers", ()):
-        budget.spend(width * height * default.itemsize)
-        if (name := names._of("layer", name)) is not None:
-            map._declare_layer(name, default, options)
-    for _ in range(1, checks.integer("its floors", level.get("floors", 1), 1, MAX_FLOORS)):
-        map.add_floor()
-    floors = level.get("image_floors", [0] * len(level["image_layers"]))
-    for (name, looks, pieces), floor in zip(level["image_layers"], floors, strict=True):
-        layer = map.add_image_layer(checks.instance("a layer's name", name, str), floor=floor)
-        layer._pieces.load(pieces)
-        for key in _LOOKS:
-            setattr(layer, key, looks[key])
-    squares, stores = list(_squares(map)), {k: x.store for k, x in map._all_layers().items()}
-    for name, tiles in squares:
-        values = names._keys("layer", codec.decode(parts[name,]), own=True)
-        for key, store in stores.items():
-            if key in values:  # or it has its default
-                store.check(values[key])
-                budget.spend(store.values[tiles].nbytes * store.sparse)
-                store.fill_in(_regions_of(tiles))
-                store.values[tiles] = values[key]
-                store.touch(_regions_of(tiles))
+    world = _bare_level(level, parts, codec, rules, budget, names)
+    map, squares, features = world.map, list(_squares(world.map)), dict[int, Feature]()
+    for name, _ in squares:
         if (name, "features") in parts:
             features |= from_stored(codec.decode(parts[name, "features"]), rules, renames)
     for kind, header in level["tables"].items():
@@ -294,6 +267,57 @@ def _level(
         world.features._put(id, features[id])
     validate(world)
     world._restored()
+    return world
+
+
+def build_bare(document: Document, rules: Rules, name: str) -> World:
+    """Return a level's art and layers, with nothing on them and nothing going on."""
+    codec, parts = codec_for(document, rules), _parts_of(document, name)
+    return _bare_level(codec.decode(parts[()]), parts, codec, rules, Budget(), Renames())
+
+
+def _parts_of(document: Document, level: str) -> Document:
+    return {path[2:]: data for path, data in document.items() if path[:2] == (GAME, level)}
+
+
+def _bare_level(
+    level: dict[str, Any],
+    parts: Document,
+    codec: Codec,
+    rules: Rules,
+    budget: Budget,
+    names: Renames,
+) -> World:
+    width, height = checks.size("a map's width and height", level["size"], LARGEST_MAP)
+    budget.spend(map_bytes(width * height, len(level["image_layers"])))
+    world = World(*level["size"], **level["options"], rules=rules)
+    map = world.map
+    _restore_art(world.art, level)
+    map.background = level["background"]
+    for key in PROPERTIES:
+        getattr(map, key).update(checks.plain(f"its {key}", level[key]))
+    for name, default, options in level.get("own_layers", ()):
+        budget.spend(width * height * default.itemsize)
+        if (name := names._of("layer", name)) is not None:
+            map._declare_layer(name, default, options)
+    for _ in range(1, checks.integer("its floors", level.get("floors", 1), 1, MAX_FLOORS)):
+        map.add_floor()
+    floors = level.get("image_floors", [0] * len(level["image_layers"]))
+    for (name, looks, pieces), floor in zip(level["image_layers"], floors, strict=True):
+        layer = map.add_image_layer(checks.instance("a layer's name", name, str), floor=floor)
+        layer._pieces.load(pieces)
+        for key in _LOOKS:
+            setattr(layer, key, looks[key])
+    stores = {key: layer.store for key, layer in map._all_layers().items()}
+    for name, tiles in _squares(map):
+        values = names._keys("layer", codec.decode(parts[name,]), own=True)
+        for key, store in stores.items():
+            if key in values:  # or it has its default
+                store.check(values[key])
+                budget.spend(store.values[tiles].nbytes * store.sparse)
+                store.fill_in(_regions_of(tiles))
+                store.values[tiles] = values[key]
+                store.touch(_regions_of(tiles))
     return world
 
 

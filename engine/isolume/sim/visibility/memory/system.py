@@ -59,12 +59,21 @@ class MemorySystem:
         if self._sight.mode == "fog":
             self.ground.tick(teams)
         elif self._ground and self._ground.layers:
-            self._ground.forget()
-            self._copies.clear()
+            self.forget_map()
         if self._store.buildings or self._buildings:
             rows = np.sort(self._store.buildings.rows())
             for team in teams:
                 (self._buildings.get(team) or self._add_buildings(team)).tick(rows)
+
+    def forget_map(self) -> None:
+        """Make every team know the map as it is now."""
+        if self._ground:
+            self._ground.forget()
+            self._copies.clear()
+
+    def tables(self) -> list[Table]:
+        """Return each team's copies of the buildings that it remembers."""
+        return [memory.table for memory in self._buildings.values()]
 
     def _add_buildings(self, team: int) -> BuildingMemory:
         self._buildings[team] = memory = BuildingMemory(self._store, self._teams, self._sight, team)
