@@ -206,6 +206,7 @@ def spells(test, world):
 
 def cutscene(test, world):
     test.press("escape")
+    test.run(0.1)
     test.run(0.6)
     assert test.game.camera.center == (16, 10) and test.renderer.fade == 0
     test.press("enter")

@@ -18,7 +18,7 @@ from benchmarks import chart
 
 NAMES = (
     *("frames", "host", "restless", "scale", "demo", "start", "models", "looks"),
-    *("movement", "crowds", "floors", "paths", "sight", "calls"),
+    *("movement", "crowds", "floors", "combat", "paths", "sight", "calls"),
     *("commands", "loading", "worlds", "text", "hud", "editor", "network"),
 )
 DOCS = Path(__file__).parents[1] / "docs"

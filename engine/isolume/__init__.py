@@ -62,6 +62,7 @@ if TYPE_CHECKING:
     from isolume.render.quality import Quality as Quality
     from isolume.render.renderer import Renderer as Renderer
     from isolume.sim.entities.kind import UnitKind as UnitKind
+    from isolume.sim.entities.weapon import Weapon as Weapon
     from isolume.sim.events import Event as Event
     from isolume.sim.findings import Finding as Finding
     from isolume.sim.findings import check as check
@@ -152,6 +153,7 @@ _HOMES = {
     "starting_floor": "sim.start",
     "starting_place": "sim.start",
     "UnitKind": "sim.entities.kind",
+    "Weapon": "sim.entities.weapon",
     "World": "sim.world",
 }
 __all__ = ["Error"]

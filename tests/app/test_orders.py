@@ -210,3 +210,67 @@ def test_dragging_with_the_right_button_shows_a_line_and_sends_units_to_it(test)
     np.testing.assert_allclose(units.position[ids, 0], 12, atol=0.1)
     np.testing.assert_allclose(np.sort(units.position[ids, 1]), (15.78, 16.5, 17.22), atol=0.1)
     np.testing.assert_allclose(units.heading[ids], np.pi, atol=0.05)
+
+
+SWORD = iso.UnitKind(sprite=SPEAR.sprite, sight=2, speed=6, weapon=iso.Weapon(damage=100))
+
+
+@pytest.fixture
+def swordsman(test):
+    units = test.game.world.units
+    units.remove(units.ids[:4])
+    test.game.orders.selected = units.spawn(SWORD, [(12, 16)])
+    test.run(0.1)
+    return test.game.orders.selected[0]
+
+
+def test_a_right_click_attacks_and_queues_with_waypoints_shown(test, swordsman):
+    units, bare = test.game.world.units, test.picture()
+    test.game.paused = True
+    test.click(test.pixel_of((14, 12)), "mouse_right")
+    test.hold("left_shift")
+    test.click(on(test, 4), "mouse_right")
+    test.release("left_shift")
+    test.run(1)
+    assert units.waypoints(swordsman)[:, :2] == pytest.approx(
+        np.array([(14, 12), (18, 18)]), abs=0.1
+    )
+    x, y = test.pixel_of((16, 15)).astype(int)
+    assert (test.picture() != bare)[y - 2 : y + 2, x - 2 : x + 2].any()
+    test.game.paused = False
+    test.run(3, draw=False)
+    assert not units.alive(4)
+
+
+@pytest.mark.parametrize("on_minimap", [False, True])
+def test_keys_give_attack_move_patrol_hold_and_stop(test, swordsman, on_minimap):
+    units, minimap = test.game.world.units, test.game.hud._minimaps[test.game.world]
+    units.position[4], box = (14, 17), minimap.shown[1]
+    place = np.add(box[:2], np.divide(box[2:], 2)) if on_minimap else test.pixel_of((16, 16))
+    test.press("r")
+    test.click(place, "mouse_right" if on_minimap else "mouse_left")
+    test.run(2, draw=False)
+    assert not units.alive(4) and units.position[swordsman] == pytest.approx((16, 16), abs=0.5)
+    assert selected(test) == [swordsman] and test.game.orders.pending is None
+    test.press("t")
+    test.click(test.pixel_of((13, 16)))
+    test.run(3, draw=False)
+    assert units.moving(swordsman)
+    test.press("x")
+    assert not units.moving(swordsman)
+    test.press("h")
+    assert units._table["holding"][units._table.rows(swordsman)]
+
+
+def test_walls_are_dragged_out_and_picked_and_a_building_gets_a_rally_point(test, swordsman):
+    world, orders = test.game.world, test.game.orders
+    orders.pending = wall = iso.UnitKind(wall=1)
+    test.drag(test.pixel_of((12.5, 18.5)), test.pixel_of((15.5, 20.5)))
+    assert len(world.units.of_kind(wall)) == (world.map.wall == 1).sum() == 6
+    hit = test.renderer.pick(test.pixel_of((15.5, 20.5), 1))
+    assert (hit.kind, hit.tile) == ("unit", (15, 20)) and orders.pending is None
+    orders.pending = hall = iso.UnitKind(sprite="cottage", building=True)
+    test.click(test.pixel_of((16, 12)))
+    orders.selected = world.units.of_kind(hall)
+    test.click(test.pixel_of((19, 15)), "mouse_right")
+    assert world.units.waypoints(orders.selected[0])[0] == pytest.approx((19, 15, 0), abs=0.1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import isolume as iso
@@ -186,6 +186,7 @@ def test_two_armies_swap_places_with_hardly_any_overlap():
 @given(
     seeds, st.sampled_from([10, 20, 90]), st.sampled_from([None, 0.5, 4]), st.sampled_from([2, 8])
 )
+@example(1228, 10, 0.5, 2)  # it overshoots, and has to turn with its nose at a wall
 def test_a_vehicle_that_turns_slowly_arrives(seed, turn_rate, acceleration, speed):
     world, tiles = town(np.random.default_rng(seed))
     kind = iso.UnitKind(speed=speed, acceleration=acceleration, turn_rate=turn_rate)

@@ -137,7 +137,7 @@ def test_systems_run_in_their_places_and_a_replay_runs_them_again():
     def later(world):
         seen.append(world.replaying)
 
-    assert " ".join(rules.systems).startswith("timers jumps early later movement")
+    assert " ".join(rules.systems).startswith("timers jumps status early later movement")
     assert rules.systems[-3:] == ("poison", "deaths", "events")
     replay = iso.Replay(world := iso.World(8, 8, rules=rules))
     world.map.add_layer("stain")

@@ -28,6 +28,7 @@ from isolume.formats.world.renames import Renames
 from isolume.render.camera import Camera
 from isolume.render.picking import Hit
 from isolume.render.renderer import Renderer
+from isolume.sim.entities.kind import UnitKind
 from isolume.sim.events import Event
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
@@ -49,6 +50,7 @@ class OrderControls(Protocol):
     edge_scroll: bool
     selected: Ids
     groups: dict[int, Ids]
+    pending: str | UnitKind | None
 
     def order(self, game: "Game", hit: Hit, queue: bool) -> None:
         """Give the selected units the order for a click on `hit`."""

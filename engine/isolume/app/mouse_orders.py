@@ -4,13 +4,16 @@ import math
 
 import numpy as np
 
+from isolume.app.building_site import show_sites
 from isolume.app.formation_drag import Deployment, FormationDrag
 from isolume.app.game import Game
 from isolume.app.selection_box import SelectionBox
 from isolume.core import checks
-from isolume.core.arrays import Ids, Mask
+from isolume.core.arrays import Ids, Mask, Positions
+from isolume.render.marks import Marks
 from isolume.render.picking import Hit
 from isolume.render.view import View
+from isolume.sim.entities.kind import UnitKind
 from isolume.sim.navigation.formations import FORMATIONS
 from isolume.sim.teams import check_team
 from isolume.sim.world import World
@@ -21,6 +24,9 @@ EDGE = 6
 """The cursor scrolls the map when it is within this many points of the window's edge."""
 DOUBLE_CLICK, MARKER_SECONDS = 0.35, 0.6
 SCROLL_SPEED = 900
+AIMED_ORDERS = "attack_move", "patrol"
+"""The actions whose keys make the next click give that order."""
+SHOWN_ROUTES = 6
 FRIENDLY, HOSTILE = (0.45, 1.0, 0.5), (1.0, 0.35, 0.3)
 
 
@@ -44,6 +50,10 @@ class MouseOrders:
         """The ids of the selected units. Those that are gone drop out."""
         self.groups: dict[int, Ids] = {}
         """The ids in each control group, by its digit."""
+        self.pending: str | UnitKind | None = None
+        """What the next click does: "attack_move", "patrol", or a kind of building to place."""
+        self._site: Hit | None = None
+        """Where the drag that places buildings began."""
         self._world: World | None = None
         self._time = 0.0
         self._box: SelectionBox | None = None
@@ -56,17 +66,76 @@ class MouseOrders:
     def order(self, game: Game, hit: Hit, queue: bool) -> None:
         """Send the selected units after an enemy that was clicked, or else to the place.
 
-        If they are sent to the place, dragging on from there lines them up.
+        If they are sent to the place, dragging on from there lines them up. For buildings, the
+        place is their rally point.
         """
-        is_alive = hit.id is not None and game.world.units.alive(hit.id)
-        if self._is_enemy(game.world, hit) and hit.id is not None and is_alive and not queue:
-            game.world.units.chase(self.selected, hit.id)
+        world, units, place = game.world, game.world.units, _place_of(game.world, hit)
+        is_built = units.footprint[self.selected][:, 0] > 0
+        is_armed = np.array([bool(kind.weapon) for kind in units.kinds])[units.kind[self.selected]]
+        target = hit.id if self._is_enemy(world, hit) and _is_in_sight(world, hit) else None
+        if target is not None and is_armed.any():
+            units.attack(self.selected[is_armed], target, queue=queue)
+        elif is_built.any():
+            units.rally(self.selected[is_built], place, floor=hit.floor)
+        if not len(movers := self.selected[~is_built & ~(is_armed & (target is not None))]):
+            return
+        if target is not None and not queue:
+            return units.chase(movers, target)
+        send = units.attack_move if self._is_enemy(world, hit) else units.move_to
+        send(movers, place, queue=queue, formation=self.formation, floor=hit.floor)
+        self._drag = FormationDrag(game.input.cursor, hit.point[:2], hit.point[2], hit.floor)
+
+    def build(self, game: Game, kind: UnitKind, places: Positions, floor: int) -> None:
+        """Make the buildings that the player has placed. Override it to charge for them."""
+        game.world.units.spawn(kind, places, self.team, floor=floor)
+
+    def _give_pending(self, game: Game, hit: Hit, queue: bool) -> None:
+        units, place, ids = game.world.units, _place_of(game.world, hit), self.selected
+        if self.pending == "attack_move":
+            units.attack_move(ids, place, queue=queue, formation=self.formation, floor=hit.floor)
+        else:  # from where the one nearest to their middle is, or is to be
+            offsets = units.position[ids] - units.position[ids].mean(axis=0)
+            middle = int(ids[np.hypot(*offsets.T).argmin()])
+            ahead = units.waypoints(middle).tolist() if queue else []
+            *back, floor = ahead[-1] if ahead else (*units.position[middle], units.floor[middle])
+            floors = hit.floor, int(floor)
+            units.patrol(ids, [place, back], formation=self.formation, floor=floors, queue=queue)
+        self._markers.append((hit, self.pending == "attack_move", self._time))
+
+    def _act_on_keys(self, game: Game) -> None:
+        input, units = game.input, game.world.units
+        if input.pressed("cancel") or not (
+            len(self.selected) or isinstance(self.pending, UnitKind)
+        ):
+            self.pending = self._site = None
+        if len(self.selected):
+            self.pending = next(filter(input.pressed, AIMED_ORDERS), self.pending)
+            if input.pressed("stop"):
+                units.stop(self.selected)
+            if input.pressed("hold"):
+                units.hold(self.selected, queue=input.held("add"))
+
+    def _act_on_pending(self, game: Game) -> None:
+        """Take the click that `pending` waits for. With "add" held, it waits for another."""
+        input, pending = game.input, self.pending
+        if isinstance(pending, UnitKind):
+            if input.pressed("click"):
+                self._site = _surface_under_cursor(game)
+            if input.pressed("order"):
+                self.pending = self._site = None
+            if not self._site or input.held("click"):
+                return
+            site, self._site, end = self._site, None, _surface_under_cursor(game)
+            if not len(places := show_sites(game.world, Marks(), pending, site, end)):
+                return
+            self.build(game, pending, places, site.floor if pending.wall else end.floor)
         else:
-            place = np.clip(hit.point[:2], 0, game.world.map.size)
-            game.world.units.move_to(
-                self.selected, place, queue=queue, formation=self.formation, floor=hit.floor
-            )
-            self._drag = FormationDrag(game.input.cursor, hit.point[:2], hit.point[2], hit.floor)
+            checks.choice("pending order", pending, dict.fromkeys(AIMED_ORDERS))
+            button = next((x for x in ("click", "order") if _was_pressed(game, x)), None)
+            if not (button and (hit := _target(game, button))):
+                return
+            self._give_pending(game, hit, input.held("add"))
+        self.pending = pending if input.held("add") else None
 
     def selectable(self, world: World, ids: Ids) -> Mask:
         """Return whether each unit takes the player's orders: the team's, on a client their own."""
@@ -88,13 +157,16 @@ class MouseOrders:
             self._box = self._drag = None
             return
         view = self._drawn_view or game.camera._view()
-        if input.pressed("click"):
+        self._act_on_keys(game)
+        if is_pending := self.pending is not None:
+            self._act_on_pending(game)
+        elif input.pressed("click"):
             self._box = SelectionBox(view, input.cursor, _surface_under_cursor(game).point[2])
         if self._box and not input.held("click"):
             self._select(game, self._box, view)
             self._box = None
-        ordered = input.pressed("order") or HudInput(input).pressed("order")
-        if ordered and len(self.selected) and (hit := _target(game)):
+        ordered = not is_pending and _was_pressed(game, "order")
+        if ordered and len(self.selected) and (hit := _target(game, "order")):
             self.order(game, hit, input.held("add"))
             self._markers.append((hit, self._is_enemy(world, hit), self._time))
             if game.hud.hovered:  # no line is dragged on the minimap
@@ -142,6 +214,7 @@ class MouseOrders:
             if game.world is self._world
             else self.selected[:0]
         )
+        self._mark_plans(game, shown)
         sizes = units.footprint[shown] + 0.3
         if (built := sizes[:, 0] > 1).any():
             corners = units.position[shown[built]] - sizes[built] / 2
@@ -175,6 +248,24 @@ class MouseOrders:
             )
         for minimap in game.hud._minimaps.values():
             minimap.shown = None  # unless this frame shows it again
+
+    def _mark_plans(self, game: Game, ids: Ids) -> None:
+        """Mark the queued waypoints of a few of the units, and what the next click would do."""
+        units, marks = game.world.units, game.renderer.marks
+        for id in ids[:: len(ids) // SHOWN_ROUTES + 1].tolist():
+            if len(points := units.waypoints(id)) > 1 or (len(points) and units.footprint[id, 0]):
+                points = np.r_[[(*units.shown_position(id), units.floor[id])], points]
+                places, floors = points[:, :2], points[:, 2].astype(int)
+                marks.line(places, (*FRIENDLY, 0.3), 0.05, floor=floors)
+                marks.circle(places[1:], 0.18, (*FRIENDLY, 0.8), floor=floors[1:])
+        if self.pending is None or game.hud.hovered:
+            return
+        hit = _surface_under_cursor(game)
+        if isinstance(self.pending, UnitKind):
+            show_sites(game.world, marks, self.pending, self._site or hit, hit)
+        else:
+            color = HOSTILE if self.pending == "attack_move" else FRIENDLY
+            marks.circle([hit.point[:2]] * 2, [0.6, 0.1], color, [0.08, 0], floor=hit.floor)
 
     def _draw(self, game: Game) -> None:
         """Draw the selection box, after the world."""
@@ -239,10 +330,25 @@ class MouseOrders:
                 game.camera.center_on(places.mean(axis=0), float(heights.mean()))
 
 
-def _target(game: Game) -> Hit | None:
+def _was_pressed(game: Game, action: str) -> bool:
+    return game.input.pressed(action) or HudInput(game.input).pressed(action)
+
+
+def _place_of(world: World, hit: Hit) -> Positions:
+    place: Positions = np.clip(hit.point[:2], 0, world.map.size)
+    return place
+
+
+def _is_in_sight(world: World, hit: Hit) -> bool:
+    """Return False for a building that is only remembered, and that may have fallen."""
+    table, unseen, _ = world._memory.buildings(world.eyes)
+    return not (unseen & (table["unit"] == hit.id)).any()
+
+
+def _target(game: Game, action: str) -> Hit | None:
     """Return what an order at the cursor is for: a place on the minimap, or what is seen there."""
     if not game.hud.hovered:
-        if not game.input.pressed("order"):  # the HUD has taken the press
+        if not game.input.pressed(action):  # the HUD has taken the press
             return None
         return game.renderer.pick(game.input.cursor) or _surface_under_cursor(game)
     minimap = game.hud._minimaps.get(game.world)

@@ -73,7 +73,7 @@ def play(
     join: Annotated[str | None, typer.Option(metavar="URL", help="Play on a server.")] = None,
     quality: QualityName = None,
 ) -> None:
-    """Play the demo, or walk around a world, in a window."""
+    """Play the demo, or walk around a world, in a window. The world `siege` is a battle."""
     from isolume.app.runner import run_in
     from isolume.app.splash import Splash
     from isolume.cli.games import rules_of
@@ -87,8 +87,13 @@ def play(
         Splash(pixels) as splash,
         iso.Client(join, rules_of(game)) if join else nullcontext() as client,
     ):
-        level = client.world if client else explore(world, rules_of(game), units)
-        playing = game_for(level, client)
+        if world == Path("siege"):
+            from isolume.demo.siege import Siege
+
+            playing: iso.Game = Siege(units) if units else Siege()
+        else:
+            level = client.world if client else explore(world, rules_of(game), units)
+            playing = game_for(level, client)
         playing.shaders = str(shaders) if shaders else None
         run_in(splash, playing, fullscreen, fps, watch, quality)
 

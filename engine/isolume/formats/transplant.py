@@ -49,7 +49,7 @@ def carry_state(old: World, new: World, shift: Shift) -> None:
     if resized:
         shift_places(new._unit_store.table, shift, new.map.size)
         for table in new._unit_store.table, new._movement.planner.queue.steps:
-            for name in table.names(lambda spec: spec.refers_to == "floors"):
+            for name in filter(table.uses, table.names(lambda spec: spec.refers_to == "floors")):
                 np.minimum(table[name], top_floor, out=table[name])
         new._movement.drop_all_orders()
     new._movement.floors.restored()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from isolume.art import builtin
 from isolume.art.artwork import Artwork
 from isolume.art.fluid import FluidStyle
 from isolume.art.library import Art, Texture, Tile
@@ -268,7 +269,8 @@ class Map(Floor):
         tiles: list[Tile],
     ) -> None:
         for texture in textures:
-            self._art.texture(texture.pixels, texture.span, texture.smooth)
+            source = builtin.texture_name(texture.pixels) or texture.pixels
+            self._art.texture(source, texture.span, texture.smooth)
         for style in fluids:
             self._art.fluid(style)
         for sprite in sprites:

@@ -61,6 +61,8 @@ def decode(
             near -= FLIER_DEPTH_BIAS * abs(view.matrix[:2, 2]).sum()
     x, y = view.ground_at(np.array([pixel[0] + 0.5, near])).tolist()
     point = x, y, (near - pixel[1] - 0.5) / view.rise
+    if kind == "wall" and (index := _wall_unit(extract, int(first), int(second), floor)) >= 0:
+        kind, table = "unit", extract.units
     feature = 0
     if int(code) % 8 == FEATURE:
         feature = int(second) << 12 | int(first)
@@ -78,3 +80,10 @@ def _place_of(extract: Extract, feature: int) -> tuple[float, float]:
     tables = [layer._pieces for layer in extract.map.image_layers]
     x, y = np.concatenate([x["position"][x["feature"] == feature] for x in tables])[0]
     return x, y
+
+
+def _wall_unit(extract: Extract, x: int, y: int, floor: int) -> int:
+    """Return the row of the unit that a wall is, if it is one and is in sight, or else -1."""
+    row, eyes = extract._store.buildings.walls.get((x, y, floor), -1), extract.eyes
+    is_hidden = row >= 0 and eyes is not None and not extract.visibility.sees(eyes, (x, y), floor)
+    return -1 if is_hidden else row

@@ -13,9 +13,10 @@ import numpy as np
 from isolume.core import checks
 from isolume.core.arrays import Array, Mask, Rows, distinct
 from isolume.core.errors import Error
-from isolume.sim.entities.columns import CHASE, ESCORT, FURTHEST, PATROL, STEERED, WANDER
+from isolume.sim.entities.columns import CHASE, ESCORT, FIGHT, FURTHEST, PATROL, STEERED, WANDER
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.movement.group_system import Formation
+from isolume.sim.movement.queue import ATTACK, ATTACK_MOVE, HOLD, MOVE, START_PATROL, Steps
 from isolume.sim.movement.system import MovementSystem
 from isolume.sim.navigation.formations import FORMATIONS
 
@@ -95,6 +96,7 @@ class MoveTo(Order):
     floor: Any = 0
 
     PER_UNIT: ClassVar = {"goal": 1, "floor": 0}
+    ACTION: ClassVar[int] = MOVE
 
     def _validate_fields(self, store: UnitStore) -> None:
         self.goal = store.map._bounds.places("goal", self.goal)
@@ -114,8 +116,68 @@ class MoveTo(Order):
         else:
             goals = np.column_stack([self._each("goal"), self._each("floor")])[first][going]
         formation = Formation(self.formation, self.facing, self.width)
-        reached[going] = movement.send(np.array(rows[going]), goals, formation, self.queue)
+        reached[going] = movement.send(
+            np.array(rows[going]), goals, formation, self.queue, self.ACTION
+        )
         return reached[back]
+
+
+class AttackMove(MoveTo):
+    """Find the way to a goal, and fight the enemies that are met on the way."""
+
+    ACTION = ATTACK_MOVE
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> Mask:
+        """Send the units. Those that are in a fight of their own choosing finish it first."""
+        table = store.table
+        is_busy = (table["task"][rows] == FIGHT) & ~table["foe_is_ordered"][rows]
+        fighters = distinct(rows[is_busy & (not self.queue)])
+        foes, reached = table["foe"][fighters], super().apply(rows, store, movement)
+        if len(fighters):
+            movement.interrupt(fighters)
+            table["foe"][fighters] = foes
+        return reached
+
+
+class Attack(Order):
+    """Close on other units and strike them, until they are dead or out of sight."""
+
+    targets: Any
+    queue: bool = False
+
+    PER_UNIT: ClassVar = {"targets": 0}
+    TARGETS = "targets"
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        self.targets = np.asarray(store.table["id"][store.table.rows(self.targets)])
+        self.queue = checks.boolean("queue", self.queue)
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        """Give the order to those that have a weapon, and do not follow that very order already."""
+        table, (rows, first) = store.table, np.unique(rows, return_index=True)
+        foes, armed = self._each("targets")[first], np.array([bool(x.weapon) for x in store.kinds])
+        new = armed[table["kind"][rows]] & (foes != table["id"][rows])
+        if not self.queue:
+            same = (table["foe"][rows] == foes) & table["foe_is_ordered"][rows]
+            movement.planner.queue.clear(rows[same])
+            movement.halt(rows[new := new & ~same])
+        movement.enqueue(rows[new], Steps(np.zeros(3), actions=ATTACK, foes=foes[new]))
+
+
+class Rally(Order):
+    """Set the place to which buildings send the units that they produce."""
+
+    point: Any
+    floor: int = 0
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        self.point = np.array(store.map._bounds.place("point", self.point))
+        self.floor = store.map._bounds.floor("floor", self.floor)
+
+    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+        """Write the columns."""
+        store.table.write("rally", rows, self.point)
+        store.table.write("rally_floor", rows, self.floor)
 
 
 def _formation(name: str, facing: float | None, width: float | None) -> Formation:
@@ -136,8 +198,10 @@ class Patrol(Order):
     points: Any
     formation: str = "crowd"
     floor: Any = 0
+    queue: bool = False
 
     def _validate_fields(self, store: UnitStore) -> None:
+        self.queue = checks.boolean("queue", self.queue)
         self.points = store.map._bounds.places("points", self.points).reshape(-1, 2)
         floors = store.map._bounds.floors("floor", self.floor)
         self.floor = checks.each("floor", floors, (len(self.points),))
@@ -148,10 +212,12 @@ class Patrol(Order):
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
         """Queue a move to each point."""
         rows = distinct(rows[store.mobile(rows)])
-        movement.halt(rows)
-        store.table["task"][rows] = PATROL
-        for goal in np.column_stack([self.points, self.floor]):
-            movement.send(rows, goal, Formation(self.formation), queue=True)
+        tasks = store.table["task"][rows]
+        tasks = np.where(tasks == FIGHT, store.table["paused_task"][rows], tasks)
+        movement.halt(rows[(tasks == PATROL) | (not self.queue)])
+        for number, goal in enumerate(np.column_stack([self.points, self.floor])):
+            action = MOVE if number else START_PATROL
+            movement.send(rows, goal, Formation(self.formation), True, action)
 
 
 class Wander(Order):
@@ -292,10 +358,17 @@ class Stop(Order):
 
 
 class Hold(Order):
-    """Drop all orders, and stand firm until the next."""
+    """Stand firm until the next order, and strike only what is in reach."""
+
+    queue: bool = False
+
+    def _validate_fields(self, store: UnitStore) -> None:
+        self.queue = checks.boolean("queue", self.queue)
 
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
-        """Halt the units, and mark them as holding."""
+        """Mark the units as holding, now or when their other orders are done."""
+        if self.queue:
+            return movement.enqueue(distinct(rows), Steps(np.zeros(3), actions=HOLD))
         movement.halt(rows)
         store.table["holding"][rows] = True
 

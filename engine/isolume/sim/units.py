@@ -23,10 +23,19 @@ from isolume.sim import orders
 from isolume.sim.clock import Clock
 from isolume.sim.entities.animation import AnimationSystem
 from isolume.sim.entities.buildings import Bodies, gaps
-from isolume.sim.entities.columns import CHASE, FOLLOWING, FURTHEST, ROUTED, WAITING, UnitColumns
+from isolume.sim.entities.columns import (
+    CHASE,
+    FOLLOWING,
+    FURTHEST,
+    PATROL,
+    ROUTED,
+    WAITING,
+    UnitColumns,
+)
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.entities.queries import UnitQueries
 from isolume.sim.entities.store import UnitStore
+from isolume.sim.movement.queue import ATTACK, HOLD
 from isolume.sim.movement.system import MovementSystem
 from isolume.sim.teams import Teams, check_team, check_teams, team_bits
 
@@ -279,6 +288,48 @@ class Units(Entities, UnitColumns):
         reached: Mask = self._give(orders.MoveTo(ids, goal, queue, formation, facing, width, floor))
         return reached
 
+    def attack_move(
+        self,
+        ids: ArrayLike,
+        goal: ArrayLike,
+        *,
+        queue: bool = False,
+        formation: str = "crowd",
+        facing: float | None = None,
+        width: float | None = None,
+        floor: ArrayLike = 0,
+    ) -> Mask:
+        """Go as for `move_to`, but stop to fight each enemy that is met, and then go on."""
+        order = orders.AttackMove(ids, goal, queue, formation, facing, width, floor)
+        reached: Mask = self._give(order)
+        return reached
+
+    def attack(self, ids: ArrayLike, targets: ArrayLike, *, queue: bool = False) -> None:
+        """Close on one target, or one each, and strike until it is dead or out of sight.
+
+        Units with no weapon ignore it. One that cannot get at its target is "blocked".
+        """
+        self._give(orders.Attack(ids, targets, queue))
+
+    def rally(self, buildings: ArrayLike, point: ArrayLike, *, floor: int = 0) -> None:
+        """Set the (x, y) to which `produce` sends the new units of some buildings."""
+        self._give(orders.Rally(buildings, point, floor))
+
+    @command("Produce")
+    def produce(self, building: int, kind: UnitKind, count: int = 1) -> Ids:
+        """Spawn units beside a building, on its team. They attack-move to its rally point."""
+        table, row = self._table, int(self._table.rows(checks.integer("building", building)))
+        rally, count = table["rally"][row], checks.integer("count", count, 0, 100_000)
+        toward = table["position"][row] + 1 if np.isnan(rally[0]) else rally
+        way, half = toward - table["position"][row] + 1e-9, table["footprint"][row] / 2 + 0.5
+        door = (table["position"][row] + way / abs(way / half).max()).clip(0, self._bounds.size)
+        ids = self.spawn(
+            kind, np.tile(door, (count, 1)), table["team"][row], floor=table["floor"][row]
+        )
+        if not np.isnan(rally[0]):
+            self.attack_move(ids, rally, floor=table["rally_floor"][row])
+        return ids
+
     def escort(
         self, ids: ArrayLike, leader: int, *, formation: str = "box", width: float | None = None
     ) -> None:
@@ -286,10 +337,19 @@ class Units(Entities, UnitColumns):
         self._give(orders.Escort(ids, leader, formation, width))
 
     def patrol(
-        self, ids: ArrayLike, points: ArrayLike, *, formation: str = "crowd", floor: ArrayLike = 0
+        self,
+        ids: ArrayLike,
+        points: ArrayLike,
+        *,
+        formation: str = "crowd",
+        floor: ArrayLike = 0,
+        queue: bool = False,
     ) -> None:
-        """Find the way to each of (k, 2) points in turn, for ever. Each may have its own floor."""
-        self._give(orders.Patrol(ids, points, formation, floor))
+        """Find the way to each of (k, 2) points in turn, for ever. Each may have its own floor.
+
+        Units with weapons fight the enemies that they meet.
+        """
+        self._give(orders.Patrol(ids, points, formation, floor, queue))
 
     def wander(self, ids: ArrayLike, radius: float = 4, pause: float = 2) -> None:
         """Stroll within `radius` of where each stands, with rests of about `pause` seconds."""
@@ -319,9 +379,12 @@ class Units(Entities, UnitColumns):
         """Drop all orders. A unit with inertia brakes."""
         self._give(orders.Stop(ids))
 
-    def hold(self, ids: ArrayLike) -> None:
-        """Stop, and hold this ground until the next order: others go round, and cannot push."""
-        self._give(orders.Hold(ids))
+    def hold(self, ids: ArrayLike, *, queue: bool = False) -> None:
+        """Stop, and hold this ground until the next order: others go round, and cannot push.
+
+        Units with weapons strike what comes in reach.
+        """
+        self._give(orders.Hold(ids, queue))
 
     def face(self, ids: ArrayLike, points: ArrayLike) -> None:
         """Look toward (x, y) at once."""
@@ -344,9 +407,9 @@ class Units(Entities, UnitColumns):
         return self._store.drawn_at(self._table.rows(ids), self._clock.fraction)
 
     def quarry(self, ids: ArrayLike) -> Ids:
-        """Return the unit that each one chases, or -1."""
+        """Return the unit that each one chases or attacks, or -1."""
         table, rows = self._table, self._table.rows(ids)
-        return np.where(table["task"][rows] == CHASE, table["quarry"][rows], NONE)[()]
+        return np.where(table["task"][rows] == CHASE, table["quarry"][rows], table["foe"][rows])[()]
 
     def route(self, id: int) -> Positions:
         """Return (k, 2): the waypoints that a unit has still to pass, as far as they are known."""
@@ -354,6 +417,24 @@ class Units(Entities, UnitColumns):
         on_route = table["order"][row] in (FOLLOWING, ROUTED)
         span = slice(table["waypoint"][row], table["route_end"][row]) if on_route else slice(0)
         return self._movement.planner.routes.points[span].copy()
+
+    def waypoints(self, id: int) -> Array:
+        """Return (k, 3): the (x, y, floor) of each goal that a unit has, and of those in its queue.
+
+        For an attack that is its target's place, and for a building its rally point.
+        """
+        table, row = self._table, int(self._table.rows(checks.integer("id", id)))
+        steps = self._movement.planner.queue.of(row)
+        now = [(*table["rally"][row], table["rally_floor"][row])]
+        if table["order"][row] >= WAITING and table["task"][row] <= PATROL:
+            now.append((*table["destination"][row], table["destination_floor"][row]))
+        foe = table["foe"][row] if table["foe_is_ordered"][row] else NONE
+        goals, foes = np.r_[[[np.nan] * 3], steps.goals], table.lookup(np.r_[foe, steps.foes])
+        goals[1:][np.isin(steps.actions, (ATTACK, HOLD))] = np.nan
+        known = foes[foes >= 0]
+        goals[foes >= 0] = np.column_stack([table["position"][known], table["floor"][known]])
+        found: Array = np.r_[now, goals]
+        return found.compress(~np.isnan(found[:, 0]), axis=0)
 
     def gap(self, ids: ArrayLike, others: ArrayLike) -> Array:
         """Return the tiles from each one's body, or a building's footprint, to the other's."""

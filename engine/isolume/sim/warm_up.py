@@ -9,6 +9,7 @@ from isolume.art.sprite import Sprite
 from isolume.maps.layers import Nav
 from isolume.maps.links import Link
 from isolume.sim.entities.kind import UnitKind
+from isolume.sim.entities.weapon import Weapon
 from isolume.sim.rules.spawners import Spawner
 from isolume.sim.rules.triggers import Trigger
 from isolume.sim.world import World
@@ -96,6 +97,13 @@ def _effects() -> None:
     world.tick()
 
 
+def _combat() -> None:
+    world, kind = _small_world()
+    armed = UnitKind(sprite=kind.sprite, weapon=Weapon(reach=3, projectile=kind.sprite, splash=1))
+    world.units.spawn(armed, [(2, 2), (3, 3)], team=[0, 1])
+    world.advance(0.2)
+
+
 def _queries() -> None:
     world, kind = _small_world()
     world.units.spawn(kind, (3, 3))
@@ -153,6 +161,10 @@ def _has_units(world: World) -> bool:
     return bool(len(world.units) or world.features.of(Spawner))
 
 
+def _has_weapons(world: World) -> bool:
+    return any(kind.weapon for kind in (*world.units.kinds, *world.rules.kinds.values()))
+
+
 def _has_fog(world: World) -> bool:
     return world.eyes is not None
 
@@ -176,6 +188,7 @@ STAGES = {
     "projectiles": Stage(_projectiles),
     "effects": Stage(_effects),
     "queries": Stage(_queries),
+    "combat": Stage(_combat, at_start=_has_weapons, only_if=_has_weapons),
     "floors": Stage(_floors, at_start=_has_floors, only_if=_has_floors),
 }
 """Workers take them in this order."""

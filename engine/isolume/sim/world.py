@@ -20,10 +20,12 @@ from isolume.maps.map import Map
 from isolume.maps.projection import Projection
 from isolume.sim import construction
 from isolume.sim.clock import Clock
+from isolume.sim.combat.damage import DamageSystem
 from isolume.sim.combat.flight import CHEST
 from isolume.sim.combat.projectiles import Projectiles
 from isolume.sim.combat.remains import LONGEST_BEAM, WIDEST_BEAM, Bodies, Remains
 from isolume.sim.combat.status import StatusSystem
+from isolume.sim.combat.system import CombatSystem
 from isolume.sim.entities.animation import AnimationSystem
 from isolume.sim.entities.buildings import snapped
 from isolume.sim.entities.kind import UnitKind
@@ -108,7 +110,10 @@ class World:
         animation = AnimationSystem(table, self.art, clock, events)
         self.units = units = Units(store, queries, movement, animation, clock, teams)
         """Its units: their columns, orders and queries."""
-        self.projectiles = Projectiles(map, solids, clock, store, queries, teams, events)
+        damage = DamageSystem(store, queries, teams, clock, events, lambda: self.rules._armors)
+        self.projectiles = shots = Projectiles(
+            map, solids, clock, store, queries, teams, events, damage
+        )
         """What is in flight."""
         self._remains = remains = Remains(self.art, clock, map._bounds)
         self.bodies = Bodies(remains.bodies, map._bounds, map._journal)
@@ -125,15 +130,16 @@ class World:
         )
         self._deaths = DeathSystem(store, remains, triggers, events, scripts)
         self._interaction = Interaction(store, queries, sight, triggers, spawners, events, scripts)
+        combat = CombatSystem(store, movement, grids, solids, shots, damage, teams, clock, events)
         self._systems: dict[str, Callable[[], None]] = {
             "timers": scripts.run_due_timers,
             "jumps": triggers.arm,
-            "status": StatusSystem(
-                table, clock, lambda rows, lost: store.change_health(rows, -lost)
-            ).tick,
+            "status": StatusSystem(table, clock, damage.poison).tick,
             "movement": lambda: movement.tick(sight.blind_to),
             "animation": animation.tick,
-            "projectiles": self.projectiles._tick,
+            "combat": lambda: combat.tick(sight.blind_to),
+            "projectiles": shots._tick,
+            "damage": lambda: damage.tick(scripts.adjust_damage),
             "triggers": triggers.tick,
             "spawners": spawners.tick,
             "flags": self._tick_flags,

@@ -27,12 +27,16 @@ def draw_health_bars(
     clips, which = np.unique(table["idle_clip"][rows], return_inverse=True)
     sprites = [world.art._clips[clip].sprite for clip in clips]
     own_heights = np.array([world.art._pixels_tall(each) for each in sprites])
+    walls = np.array([kind.wall for kind in world.units.kinds])[table["kind"][rows]]
     heights, zoom = own_heights[which] * table["scale"][rows], camera.zoom
     zoom *= renderer.pixel_ratio / renderer.canvas.pixel_ratio
     places = world.units.shown_position(table["id"][rows])
-    above = table["altitude"][rows, 0] + table["lift"][rows]
+    above = table["altitude"][rows, 0] + table["lift"][rows] + walls
     feet = camera.to_screen(places, Extract.of(world).heights_of(rows) + above)
-    wide, tall = np.maximum(heights * zoom * 0.6, 6), np.full(len(rows), min(max(4 * zoom, 2), 5))
+    wide, tall = (
+        np.maximum(np.maximum(heights, 40 * (walls > 0)) * zoom * 0.6, 6),
+        np.full(len(rows), min(max(4 * zoom, 2), 5)),
+    )
     x, y = (feet / renderer.canvas.pixel_ratio).T
     x, y = x - wide / 2, y - (heights + 4) * zoom - tall
     hostile = world.teams.hostile(table["team"][rows], world.eyes or 0)

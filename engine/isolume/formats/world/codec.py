@@ -25,6 +25,7 @@ from isolume.maps.actions import Placed
 from isolume.maps.feature import Feature
 from isolume.maps.projection import Projection
 from isolume.sim.entities.kind import UnitKind
+from isolume.sim.entities.weapon import Weapon
 from isolume.sim.events import Event
 from isolume.sim.rules.registry import Rules
 from isolume.sim.rules.timers import Timer
@@ -32,7 +33,7 @@ from isolume.sim.rules.waits import Wait
 
 RECORDS = {
     kind.__name__: kind
-    for kind in (Animation, Event, FluidStyle, Particles, Projection, Timer, UnitKind, Wait)
+    for kind in (Animation, Event, FluidStyle, Particles, Projection, Timer, UnitKind, Wait, Weapon)
 }
 TUPLES = {kind.__name__: kind for kind in (Placed, Tile)}
 PLAIN_IN_FORMAT_1 = "Flow", "Group"

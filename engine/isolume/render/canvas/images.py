@@ -114,7 +114,7 @@ class Images:
 
     def _new(self, pixels: Array, smooth: bool) -> Picture:
         return Picture(
-            next(self._numbers), premultiplied(np.require(pixels, requirements="CW")), smooth
+            next(self._numbers), premultiplied(np.require(pixels, requirements=["C", "W"])), smooth
         )
 
     def quad(self, ratio: float, picture: Picture, *look: Any) -> bytes:

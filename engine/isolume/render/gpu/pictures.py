@@ -107,7 +107,7 @@ class PictureAtlas:
 
     def pack(self, cell: Array, is_tile: bool) -> Picture:
         """Trim [y, x, RGBA] bytes, and put them in the atlas. The caller keeps the result."""
-        left, top, right, bottom = pixels.drawn_box(np.require(cell, requirements="CW"))
+        left, top, right, bottom = pixels.drawn_box(np.require(cell, requirements=["C", "W"]))
         # Trimmed to even texels, so that the half-size level lines up with the screen's pixels.
         # A tile's gutter repeats its edge, so it keeps a clear margin wherever it had one.
         step, margin = (4, 1) if is_tile else (2, 0)

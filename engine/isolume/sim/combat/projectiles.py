@@ -20,11 +20,14 @@ from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.looks import keep_animation_clocks
 from isolume.maps.map import Map
 from isolume.sim.clock import Clock
+from isolume.sim.combat.damage import Blows, DamageSystem
 from isolume.sim.combat.flight import CHEST, FLYING, STOPPED, FlightColumns, Targets, fly
-from isolume.sim.entities.columns import CarrierColumns, Spec
+from isolume.sim.combat.reach import CLEARANCE, EYE_OVER_CHEST
+from isolume.sim.entities.columns import OPTIONAL, CarrierColumns, Spec
 from isolume.sim.entities.kind import EYE_HEIGHT, FASTEST
 from isolume.sim.entities.queries import UnitQueries
 from isolume.sim.entities.store import UnitStore
+from isolume.sim.entities.weapon import Weapon
 from isolume.sim.events import EventQueue
 from isolume.sim.teams import Teams, check_teams
 from isolume.sim.visibility.rays import lines_are_clear
@@ -60,6 +63,9 @@ class ProjectileColumns(CarrierColumns):
     _stride = Spec("f8", 0, "Tiles a tick.", range=(0, FASTEST))
     _ticks_left = Spec("i8", 0, "Until it falls, if it is outrun.")
     _quarry = Spec("i8", 0, "The id of the unit that it follows, or `NONE`.")
+    _weapon = Spec(
+        "i4", NONE, "The kind whose weapon shot it.", refers_to="kinds", range=OPTIONAL, lazy=True
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +96,11 @@ class Projectiles(Entities, ProjectileColumns):
         queries: UnitQueries,
         teams: Teams,
         events: EventQueue,
+        damage: DamageSystem,
     ) -> None:
         self._map, self._clock, self._units, self._queries = map, clock, units, queries
         self._solids, self._teams, self._events = solids, teams, events
-        table = Table("projectile", ProjectileColumns)
+        self._damage, table = damage, Table("projectile", ProjectileColumns)
         super().__init__(table, map._bounds, map._journal, "projectiles")
         units.carriers.append(table)
         keep_animation_clocks(table, lambda: clock.time)
@@ -149,7 +156,7 @@ class Projectiles(Entities, ProjectileColumns):
         owners = checks.numbers("owner", owner)
         checks.within("an owner is a whole number", owners, -(2**62), 2**62, whole=True)
         columns = self._aimed(starts, targets, at, team, speed, arc, height, floor, target_floor)
-        count, art = len(columns["end"]), self._map._art
+        count = len(columns["end"])
         columns |= {
             "owner": checks.each("owner", owners, (count,)),
             "trail": checks.color("trail", trail),
@@ -159,13 +166,37 @@ class Projectiles(Entities, ProjectileColumns):
             for name, given, kind in (("effect", effect, Effect), ("lamp", lamp, Lamp))
             if given is not None
         ]
-        clip = art._clip(NO_PICTURE if sprite is None else art.sprite(sprite))
-        rows = self._table.add(count, clip=clip, clip_start=self._clock.time, **columns)
-        for emitter in carried:
-            self._units.attach(self._table, rows, cast(Lamp | Effect, emitter))
+        rows = self._add(columns, sprite, cast(list[Lamp | Effect], carried))
         is_one = np.ndim(starts) == 1 and np.ndim(cast(Any, targets if at is None else [at])) == 1
         ids: Ids = self._table["id"][rows[0] if is_one else rows]
         return ids
+
+    def _add(
+        self, columns: dict[str, Any], sprite: str | Artwork | None, carried: list[Lamp | Effect]
+    ) -> Rows:
+        art = self._map._art
+        clip = art._clip(NO_PICTURE if sprite is None else art.sprite(sprite))
+        rows = self._table.add(
+            len(columns["end"]), clip=clip, clip_start=self._clock.time, **columns
+        )
+        for emitter in carried:
+            self._units.attach(self._table, rows, emitter)
+        return rows
+
+    def _shoot(self, rows: Rows, targets: Rows, kind: int, is_high: Mask) -> None:
+        """Launch the shots of units of one kind. Those with no splash follow their targets."""
+        units, weapon = self._units.table, cast(Weapon, self._units.kinds[kind].weapon)
+        ends = np.stack([units["position"][rows], units["position"][targets]], axis=1)
+        half = (units["footprint"][rows] / 2 + CLEARANCE) * (units["footprint"][rows] > 0)
+        ends[:, 0] = ends[:, 1].clip(ends[:, 0] - half, ends[:, 0] + half).clip(0, self._map.size)
+        floors = np.stack([units["floor"][rows], units["floor"][targets]], axis=1)
+        eyes = np.stack([units["eye_height"][rows], np.full(len(rows), EYE_HEIGHT)], axis=1)
+        tops = self._solids.for_sight().top[self._map._bounds.node_index("", ends, floors)]
+        heights = tops + np.maximum(eyes - EYE_OVER_CHEST * ~is_high[:, None], 0.1)
+        columns = self._columns(ends, floors, heights, weapon.speed, weapon.arc)
+        columns |= {"team": units["team"][rows], "owner": units["id"][rows], "trail": weapon.trail}
+        columns |= {"quarry": NONE if weapon.splash else units["id"][targets], "weapon": kind}
+        self._add(columns, weapon.projectile, [x for x in (weapon.effect, weapon.lamp) if x])
 
     def trace(
         self,
@@ -206,7 +237,7 @@ class Projectiles(Entities, ProjectileColumns):
         target_floor: ArrayLike | None,
     ) -> dict[str, Any]:
         """Validate the arguments of some shots, and return the columns that they start with."""
-        map, rate, table = self._map, self._clock.tick_rate, self._units.table
+        map, table = self._map, self._units.table
         if (targets is None) == (at is None):
             raise Error("give a projectile either targets, which are points, or units to fly at")
         quarry = np.array([NONE])
@@ -228,8 +259,16 @@ class Projectiles(Entities, ProjectileColumns):
         heights = ground + np.array([start, CHEST])
         if height is None and not arc:
             self._aim_over_cover(ends, floors, heights)
-        (x, y), altitudes = (ends[:, 1] - ends[:, 0]).T, heights - ground
-        stride = checks.number("speed", speed, SLOWEST, FASTEST) / rate
+        speed = checks.number("speed", speed, SLOWEST, FASTEST)
+        teams = checks.each("team", check_teams(team), shape[:1])
+        return self._columns(ends, floors, heights, speed, arc) | {"quarry": quarry, "team": teams}
+
+    def _columns(
+        self, ends: Array, floors: Array, heights: Array, speed: float, arc: float
+    ) -> dict[str, Any]:
+        """Return the columns for flights. The arrays have a start and an end for each."""
+        (x, y), rate = (ends[:, 1] - ends[:, 0]).T, self._clock.tick_rate
+        altitudes, stride = heights - self._map._surface.height_at(ends, floors), speed / rate
         return {
             "position": ends[:, 0],
             "floor": floors[:, 0],
@@ -237,9 +276,7 @@ class Projectiles(Entities, ProjectileColumns):
             "heights": heights,
             "altitude": altitudes * (1, 0),
             "aim": altitudes[:, 1],
-            "quarry": quarry,
             "heading": np.arctan2(y, x),
-            "team": checks.each("team", check_teams(team), shape[:1]),
             "arc": arc,
             "stride": stride,
             "ticks_left": flight_ticks(np.hypot(x, y), stride, rate),
@@ -292,9 +329,13 @@ class Projectiles(Entities, ProjectileColumns):
         table.version += 1
         ended = np.flatnonzero(outcomes != FLYING)
         hit, landed = ended[outcomes[ended] >= 0], ended[outcomes[ended] < 0]
-        if len(hit):
-            event = events.describe("hit", units, outcomes[hit], table["owner"][hit])
-            events.pending.append(replace(event, projectiles=table["id"][hit]))
+        if len(armed := ended[table["weapon"][ended] != NONE]):
+            struck = np.where(outcomes[armed] >= 0, units["id"][outcomes[armed].clip(0)], NONE)
+            rest = (table[name][armed] for name in ("id", "weapon", "team", "position", "floor"))
+            self._damage.add(Blows(table["owner"][armed], struck, *rest))
+        if len(plain := hit[table["weapon"][hit] == NONE]):
+            event = events.describe("hit", units, outcomes[plain], table["owner"][plain])
+            events.pending.append(replace(event, projectiles=table["id"][plain]))
         if len(landed):
             event = events.describe("landed", table, landed, table["owner"][landed])
             nobody = np.full(len(landed), NONE)

@@ -1,5 +1,6 @@
 """Units that stand on whole tiles and block them."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from isolume.core.layer import regions_under
 from isolume.core.table import Table
 from isolume.maps.map import Map
 from isolume.maps.terrain import APART, Relief, surface
+from isolume.sim.entities.kind import UnitKind
 
 QUARTER = np.pi / 2
 
@@ -33,8 +35,10 @@ class Buildings:
     A building's footprint is its sprite's, turned by its heading.
     """
 
-    def __init__(self, map: Map, table: Table) -> None:
-        self._map, self._table = map, table
+    def __init__(self, map: Map, table: Table, kinds: Callable[[], list[UnitKind]]) -> None:
+        self._map, self._table, self._kinds = map, table, kinds
+        self.walls: dict[tuple[int, int, int], int] = {}
+        """The row of the wall at each (x, y, floor)."""
         self.boxes: dict[int, list[int]] = {}
         """By row: the (left, top, right, bottom) of its tiles, and its floor."""
 
@@ -82,10 +86,28 @@ class Buildings:
         for row in rows:
             if self.boxes.get(row) != boxes.get(row):
                 if row in self.boxes:
-                    self._count(self.boxes.pop(row), -1)
+                    self._count(old := self.boxes.pop(row), -1)
+                    if self.walls.get(place := (old[0], old[1], old[4])) == row:
+                        del self.walls[place]
+                        self._raise_wall(*place, None)
                 if row in boxes:
                     self.boxes[row] = boxes[row]
-                    self._count(boxes[row], 1)
+                    self._count(new := boxes[row], 1)
+                    if (kind := self._kinds()[self._table["kind"][row]]).wall:
+                        self.walls[place := (new[0], new[1], new[4])] = row
+                        self._raise_wall(*place, kind)
+
+    def _raise_wall(self, x: int, y: int, floor: int, kind: UnitKind | None) -> None:
+        """Put a kind's wall in the map's layers, or with None take it out."""
+        map = self._map
+        if floor >= len(map._floors) or map._journal.relay:  # a client is sent the layers
+            return
+        layers = map._floors[floor]
+        if kind and layers.wall[y, x]:  # as after loading
+            return
+        layers.wall[y, x], layers.occluder[y, x] = (kind.wall, True) if kind else (0, False)
+        if kind:
+            layers.wall_texture[y, x] = map._art.texture(kind.wall_texture)
 
     def _count(self, box: list[int], change: int) -> None:
         left, top, right, bottom, floor = box

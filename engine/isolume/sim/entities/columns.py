@@ -29,7 +29,8 @@ FLOWING = 7
 # `plan`: whether the engine finds the way to `goal`.
 UNPLANNED, PLANNED, PENDING = range(3)
 # `task`: what gives the unit its next goal.
-NO_TASK, PATROL, WANDER, CHASE, ESCORT = range(5)
+NO_TASK, PATROL, WANDER, CHASE, ESCORT, GUARD, FIGHT = range(7)
+"""A `GUARD` goes back to its post. `FIGHT` has interrupted the task that is in `paused_task`."""
 # `outcome`: how its move ended in this tick.
 ARRIVED, BLOCKED = 1, 2
 # `jumped`: how it came to where it is, if not by moving.
@@ -39,6 +40,11 @@ NEVER = np.iinfo(np.int64).max
 """A tick that does not come."""
 FURTHEST = 10_000
 """Tiles: the longest reach of an order or a query."""
+COMBAT_COLUMNS = (
+    *("foe", "foe_is_ordered", "fights", "paused_task", "think_at", "ready_at", "blow_at"),
+    *("swing_end", "sighted_at", "attackers", "incoming"),
+)
+"""The lazy columns that come into use with the first weapon."""
 GEAR_SLOTS = 8
 OPTIONAL = NONE, 0
 """The range of a column that refers to something, or to nothing."""
@@ -173,6 +179,24 @@ class UnitColumns(CarrierColumns):
         "f4", 0, "Its top speed under its effects.",
         range=(0, FASTEST), lazy=True, overrides="speed",
     )
+
+    # Combat. Times are in ticks.
+    _foe = Spec("i8", NONE, "The id of the unit that it attacks.", lazy=True)
+    _foe_is_ordered = Spec("?", False, "Whether it was told to attack that one.", lazy=True)
+    _fights = Spec("?", False, "Whether its present move is an attack-move.", lazy=True)
+    _paused_task = Spec("u1", NO_TASK, "Its task after a fight.", range=(0, GUARD), lazy=True)
+    _think_at = Spec("i8", NEVER, "When its attack next needs looking at.", lazy=True)
+    _ready_at = Spec("f8", -1, "When it can begin another attack.", lazy=True)
+    _blow_at = Spec("i8", NEVER, "When the attack that it has begun lands.", lazy=True)
+    _swing_end = Spec("i8", NEVER, "When that attack's animation ends.", lazy=True)
+    _sighted_at = Spec(
+        "2f8", np.nan, "Where it was when last indexed.", place=True, nan=True, lazy=True,
+    )
+    _attackers = Spec("i4", 0, "How many units have it as their foe.", lazy=True)
+    _incoming = Spec("f8", 0, "The damage of the blows and shots on their way to it.", lazy=True)
+    _killer = Spec("i8", NONE, "The id of the unit that took the last of its health.", lazy=True)
+    _rally = Spec("2f8", np.nan, "Where it sends new units.", place=True, nan=True, lazy=True)
+    _rally_floor = Spec("u1", 0, "The floor of `rally`.", refers_to="floors", lazy=True)
 
     # How it can move.
     _movement_class = Spec("u1", 0, "The grid that it moves on.", from_kind="_movement_class")

@@ -1,11 +1,17 @@
 """What a group of like units has in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
+import numpy as np
+
+from isolume.art.animation import Animation
 from isolume.art.artwork import Artwork
+from isolume.art.sprite import Sprite, built_in_sprite
 from isolume.core import checks
 from isolume.core.errors import Error
+from isolume.sim.entities.weapon import Weapon
 from isolume.sim.navigation.grid import ALL_STEPS, STRAIGHT_STEPS, Locomotor, movement_class_of
 from isolume.sim.navigation.passability import FLIES, SWIMS, WALKS
 
@@ -62,6 +68,16 @@ class UnitKind:
     """How far above its feet it sees from, in tiles."""
     body_stays: bool = False
     """Whether its body stays in `world.bodies`, where it can be picked, until it is removed."""
+    weapon: Weapon | None = None
+    """With one, it fights. With none, the engine leaves all combat to the game."""
+    armor: str = ""
+    """The name of its armour, as given to `Rules.armor`."""
+    wall: float = 0
+    """If over 0, it is a building of one tile that is drawn as a wall of this height.
+
+    It joins the walls beside it, stops sight and shots, and leaves rubble when it dies."""
+    wall_texture: str = "brick"
+    """The built-in name of that wall's texture, or the path of a picture."""
 
     def __init_subclass__(cls) -> None:
         raise Error("a UnitKind is saved, so it has no subclasses: use units.add_column for more")
@@ -82,6 +98,12 @@ class UnitKind:
             if directions not in (4, 8):
                 raise Error(f"directions is 4, 8 or None, got {directions}")
             vars(self).update(directions=directions, pushable=False)
+        if self.weapon is not None:
+            checks.instance("weapon", self.weapon, Weapon)
+        for name in "armor", "wall_texture":
+            checks.instance(name, getattr(self, name), str)
+        if self.wall:
+            vars(self).update(building=True, sprite=_wall_sprite(self.wall))
         if self.building:
             vars(self).update(speed=0.0, radius=0.0, flies=False)
         if self.acceleration and self.thrust:
@@ -117,6 +139,15 @@ class UnitKind:
         return STRAIGHT_STEPS if self.directions == 4 else ALL_STEPS
 
 
+@cache
+def _wall_sprite(height: float) -> Sprite:
+    """Return art that shows nothing, as the map draws the wall, until it dies and shows rubble."""
+    rubble = built_in_sprite("rock")
+    cells = np.concatenate([np.zeros_like(rubble.cells), rubble.cells], axis=1)
+    animations = {"idle": Animation([0]), "death": Animation([1])}
+    return replace(rubble, cells=cells, animations=animations, footprint=(1, 1), height=height)
+
+
 class KindIndex:
     """Answers questions about a list of kinds without a scan. The list may only grow."""
 
@@ -130,6 +161,7 @@ class KindIndex:
         """That of each kind."""
         self.widest = 0.0
         """The largest radius."""
+        self.has_weapons = False
 
     def update(self) -> None:
         """Take in the kinds that were added to the list since the last call."""
@@ -139,6 +171,7 @@ class KindIndex:
             self.by_name.setdefault(kind.name or kind, []).append(number)
             self.locomotors.append(kind._locomotor)
             self.widest = max(self.widest, kind.radius)
+            self.has_weapons |= kind.weapon is not None
         self._indexed = len(self.kinds)
 
 
@@ -154,4 +187,5 @@ _RANGES = {
     "eye_height": (0, 100),
     "sight": (0, FURTHEST_SIGHT),
     "health": (0.001, MAX_HEALTH),
+    "wall": (0, 100),
 }

@@ -114,14 +114,18 @@ class UnitQueries:
         return found
 
 
-def build_index(table: Table, floor: int | None) -> Index:
-    """Sort the units that have health into cells. It takes time in proportion to their number."""
-    living = (table["id"] >= 0) & (table["health"] > 0)
+def build_index(table: Table, floor: int | None, column: str = "position") -> Index:
+    """Sort the units that have health into cells. It takes time in proportion to their number.
+
+    `column` has their places. If it is not "position", rows for which it has NaN are left out.
+    """
+    living, points = (table["id"] >= 0) & (table["health"] > 0), table[column]
+    living &= column == "position" or ~np.isnan(points[:, 0])
     rows = np.flatnonzero(living if floor is None else living & (table["floor"] == floor)).astype(
         np.int32
     )
-    cells, places = sort_into_cells(table["position"], rows, 1 / CELL)
-    ordered, points, bits, teams = _sorted(cells, rows, places, table["position"], table["team"])
+    cells, places = sort_into_cells(points, rows, 1 / CELL)
+    ordered, points, bits, teams = _sorted(cells, rows, places, points, table["team"])
     footprints = table["footprint"].take(ordered, axis=0)
     return Index(cells, ordered, points, bits, footprints, teams, footprints.max(initial=0) / 2)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isolume.core import checks
 from isolume.core.arrays import Array, Positions, Rows
 from isolume.core.errors import Error
 from isolume.core.schema import NONE
@@ -39,7 +40,7 @@ class UnitStore:
         """The tables whose rows index `attachments`."""
         self.slots: list[str] = []
         """The name of each slot for gear."""
-        self.buildings = Buildings(map, table)
+        self.buildings = Buildings(map, table, lambda: self.kinds)
         self.before_removal: list[Callable[[Rows], None]] = []
         """Each is called in turn with the rows of units that are about to be removed."""
         self._kind_index, self._emitter_index = KindIndex(self.kinds), EmitterIndex()
@@ -78,6 +79,7 @@ class UnitStore:
         """Add a unit at each of (n, 2) places."""
         columns = self.map._art._moving_clips(self.map._art.sprite(kind.sprite))
         if (number := self.kind_index().numbers.get(kind)) is None:
+            self._check_art_of(kind)
             number = len(self.kinds)
             self.kinds.append(kind)
         rows = self.table.add(
@@ -112,6 +114,20 @@ class UnitStore:
             "directions": kind.directions or 0,
             **{name: getattr(kind, source) for name, source in self._from_kind.items()},
         }
+
+    def _check_art_of(self, kind: UnitKind) -> None:
+        """Raise now, and not in the middle of a fight, if a kind names art that there is not."""
+        art, weapon = self.map._art, kind.weapon
+        if kind.wall:
+            art.texture(kind.wall_texture)
+        if weapon and weapon.projectile is not None:
+            art._clip(art.sprite(weapon.projectile))
+        if (
+            weapon
+            and weapon.cue
+            and (played := art.sprite(kind.sprite).animations.get(weapon.animation))
+        ):
+            checks.integer("a weapon's cue", weapon.cue, 0, len(played._frame_starts()) - 1)
 
     def remove(self, rows: Rows) -> None:
         """Take units away. No row may be given twice."""

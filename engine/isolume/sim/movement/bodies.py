@@ -6,7 +6,15 @@ import numpy as np
 
 from isolume.core.arrays import Array, Rows
 from isolume.core.kernels import Record, inlined, kernel, prefetch
-from isolume.sim.entities.columns import CHASE, FLOWING, FOLLOWING, STEERED, STOPPING, WAITING
+from isolume.sim.entities.columns import (
+    CHASE,
+    FIGHT,
+    FLOWING,
+    FOLLOWING,
+    STEERED,
+    STOPPING,
+    WAITING,
+)
 from isolume.sim.navigation.grid import SIZES
 from isolume.sim.navigation.passability import FLIES
 
@@ -93,7 +101,8 @@ def body_of(bodies: Array, places: Array, index: int) -> Record:
 @inlined
 def _is_fixed(units: BodyColumns, row: int) -> bool:
     """Return whether nothing pushes a unit."""
-    return bool(not units.pushable[row] or units.speed[row] == 0 or units.holding[row])
+    strikes = units.task[row] == FIGHT and units.order[row] < WAITING
+    return bool(not units.pushable[row] or units.speed[row] == 0 or units.holding[row] or strikes)
 
 
 @inlined

@@ -1,5 +1,7 @@
 """The goals that units are to go to later: a linked list for each, all in one table."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from isolume.core.arrays import Array, distinct
@@ -9,6 +11,19 @@ from isolume.sim.entities.columns import PATROL, Spec
 
 FEW_GROUPS = 4
 """Up to this many, a pass over the queue for each is quicker than one search for all."""
+MOVE, ATTACK_MOVE, ATTACK, HOLD, START_PATROL = range(5)
+"""What a queued step does."""
+
+
+class Steps(NamedTuple):
+    """One step for each of some units. Any field may have one value for all."""
+
+    goals: Array
+    """(x, y, floor)."""
+    groups: Any = 0
+    facings: Any = np.nan
+    actions: Any = MOVE
+    foes: Any = NONE
 
 
 class StepColumns:
@@ -19,6 +34,8 @@ class StepColumns:
     _group = Spec("i4", 0, "The number of the group that it is made with, or 0.")
     _facing = Spec("f4", np.nan, "The heading to end with, if it is given one.", nan=True)
     _next = Spec("i4", NONE, "The row of the same unit's next move.")
+    _action = Spec("u1", MOVE, "What it does.", range=(0, START_PATROL), lazy=True)
+    _foe = Spec("i8", NONE, "The id of the unit to attack.", lazy=True)
 
 
 class Queue:
@@ -30,26 +47,57 @@ class Queue:
         self._units = units
         self.steps = Table("queued order", StepColumns)
 
-    def append(self, rows: Array, goals: Array, groups: Array, facings: Array | float) -> None:
-        """Add a move to (x, y, floor) to the end of each row's queue. No row may be given twice."""
-        units, (goal, floor) = self._units, (goals[..., :2], goals[..., 2])
-        added = self.steps.add(len(rows), goal=goal, floor=floor, group=groups, facing=facings)
+    def _add(self, count: int, steps: Steps) -> Array:
+        goals, groups, facings, actions, foes = steps
+        return self.steps.add(
+            count,
+            goal=goals[..., :2],
+            floor=goals[..., 2],
+            group=groups,
+            facing=facings,
+            action=actions,
+            foe=foes,
+        )
+
+    def _read(self, rows: Array) -> Steps:
+        steps = self.steps
+        goals = np.column_stack([steps["goal"][rows], steps["floor"][rows]])
+        return Steps(goals, *(steps[name][rows] for name in ("group", "facing", "action", "foe")))
+
+    def prepend(self, rows: Array, steps: Steps) -> None:
+        """Add a step to the start of each row's queue. No row may be given twice."""
+        units, added = self._units, self._add(len(rows), steps)
+        self.steps["next"][added] = following = units["next_step"][rows]
+        units["last_step"][rows[following == NONE]] = added[following == NONE]
+        units["next_step"][rows] = added
+
+    def append(self, rows: Array, steps: Steps) -> None:
+        """Add a step to the end of each row's queue. No row may be given twice."""
+        units, added = self._units, self._add(len(rows), steps)
         waiting = units["next_step"][rows] != NONE
         self.steps["next"][units["last_step"][rows[waiting]]] = added[waiting]
         units["next_step"][rows[~waiting]] = added[~waiting]
         units["last_step"][rows] = added
 
-    def pop(self, rows: Array) -> tuple[Array, Array, Array]:
-        """Take the next goal, group and facing of each row. On a patrol, they are queued again."""
-        first = self._units["next_step"][rows]
-        goals = np.column_stack([self.steps["goal"][first], self.steps["floor"][first]])
-        groups, facings = self.steps["group"][first], self.steps["facing"][first]
-        self._units["next_step"][rows] = self.steps["next"][first]
+    def pop(self, rows: Array) -> Steps:
+        """Take the next step of each row. The moves of a patrol are queued again."""
+        units, first = self._units, self._units["next_step"][rows]
+        steps, units["next_step"][rows] = self._read(first), self.steps["next"][first]
         self.steps.remove(first)
-        again = self._units["task"][rows] == PATROL
+        units["task"][rows[steps.actions == START_PATROL]] = PATROL
+        again = (units["task"][rows] == PATROL) & (
+            (steps.actions == MOVE) | (steps.actions == START_PATROL)
+        )
         if again.any():
-            self.append(rows[again], goals[again], groups[again], facings[again])
-        return goals, groups, facings
+            self.append(rows[again], Steps._make(each[again] for each in steps))
+        return steps
+
+    def of(self, row: int) -> Steps:
+        """Return all the steps of one unit, in order."""
+        rows = [int(self._units["next_step"][row])]
+        while rows[-1] != NONE:
+            rows.append(int(self.steps["next"][rows[-1]]))
+        return self._read(np.array(rows[:-1], np.int64))
 
     def clear(self, rows: Array) -> None:
         """Drop all the queued moves of some rows."""

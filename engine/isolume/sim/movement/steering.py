@@ -260,6 +260,9 @@ def _headway(
         return float(body.throttle)
     if units.turn_rate[row] < math.inf:  # it may have to drive away in order to turn
         way_x, way_y = math.cos(units.heading[row]), math.sin(units.heading[row])
+        is_turning = way_x * units.aim[row, 0] + way_y * units.aim[row, 1] < 0.999
+        if is_turning and not body.contact:  # that is progress, even with its nose at a wall
+            return 1.0
     gained = by_x * way_x + by_y * way_y
     if units.in_pixels[row]:
         gained *= length_of(way_x, way_y, True, step.pixels)

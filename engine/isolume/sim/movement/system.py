@@ -15,8 +15,11 @@ from isolume.sim.entities.columns import (
     ARRIVED,
     BLOCKED,
     CHASE,
+    COMBAT_COLUMNS,
     ESCORT,
+    FIGHT,
     FOLLOWING,
+    GUARD,
     JOSTLED,
     NO_TASK,
     PATROL,
@@ -38,6 +41,7 @@ from isolume.sim.movement.floors import FloorSystem
 from isolume.sim.movement.group_system import Formation, GroupSystem
 from isolume.sim.movement.knockback import KnockColumns, knock_back
 from isolume.sim.movement.planner import PathPlanner
+from isolume.sim.movement.queue import ATTACK, ATTACK_MOVE, HOLD, MOVE, Steps
 from isolume.sim.movement.steering import steer
 from isolume.sim.movement.tasks import TaskColumns, run_tasks
 from isolume.sim.movement.waypoints import MotionColumns, Step, follow_routes
@@ -119,6 +123,13 @@ class MovementSystem:
     def halt(self, rows: Rows, keep_task: bool = False) -> None:
         """End the present move of these rows and, unless `keep_task`, all of their orders."""
         table = self._table
+        if self._store.kind_index().has_weapons:
+            table.allocate(*COMBAT_COLUMNS)
+            table["foe"][rows], table["think_at"][rows] = NONE, 0
+            table["foe_is_ordered"][rows] = False
+            if keep_task:
+                self.resume(rows[table["task"][rows] == FIGHT])
+        table.write("fights", rows, False)
         if keep_task:
             rows = rows[table["task"][rows] != ESCORT]
         else:
@@ -145,12 +156,14 @@ class MovementSystem:
             self._table[name][rows] = values
         self._tasked = True
 
-    def send(self, rows: Rows, goals: Array, formation: Formation, queue: bool) -> Mask:
+    def send(
+        self, rows: Rows, goals: Array, formation: Formation, queue: bool, action: int = MOVE
+    ) -> Mask:
         """Send units to one (x, y, floor), or to (n, 3). Returns whether each can reach its goal.
 
         No row may be given twice.
         """
-        table, facing = self._table, math.nan if formation.facing is None else formation.facing
+        facing = math.nan if formation.facing is None else formation.facing
         if goals.ndim == 1 and len(rows) > 1:
             reached, numbers = self.groups.form(rows, goals, formation)
         else:
@@ -159,13 +172,58 @@ class MovementSystem:
         if not queue:
             self.halt(rows)
             self._start(rows, goals.reshape(-1, 3), numbers, np.array([facing], np.float32))
-            return reached
-        # What has no end cannot be waited for.
-        endless = (table["task"][rows] > PATROL) | (table["order"][rows] == STEERED)
-        self.halt(rows[endless | table["loops"][rows] | table["routine"][rows]])
-        self.planner.queue.append(rows, goals, numbers, facing)
-        self._go_on(rows[(table["order"][rows] < WAITING) & (table["group"][rows] == 0)])
+            self._table.write("fights", rows, action == ATTACK_MOVE)
+        else:
+            self.enqueue(rows, Steps(goals, numbers, facing, action))
         return reached
+
+    def enqueue(self, rows: Rows, steps: Steps) -> None:
+        """Add a step after all that units have been told. No row may be given twice."""
+        table = self._table
+        is_fighting = table["task"][rows] == FIGHT
+        tasks = np.where(is_fighting, table["paused_task"][rows], table["task"][rows])
+        # What has no end cannot be waited for.
+        endless = (tasks > PATROL) | (table["order"][rows] == STEERED)
+        self.halt(rows[endless | table["loops"][rows] | table["routine"][rows]])
+        self.planner.queue.append(rows, steps)
+        idle = (table["order"][rows] < WAITING) & (table["group"][rows] == 0)
+        self._go_on(rows[idle & (table["task"][rows] != FIGHT)])
+
+    def interrupt(self, rows: Rows) -> None:
+        """Stop units for a fight. Moves go back into their queues, and idle units get posts."""
+        table = self._table
+        tasks, groups = table["task"][rows], table["group"][rows]
+        on_a_move = ((table["order"][rows] >= WAITING) | (groups != 0)) & (tasks != WANDER)
+        going = rows[on_a_move & (tasks != GUARD)]
+        # One that has its own place in a group goes on to that, unless it was to fall short.
+        goals, has_place = self._destinations(going), table["group"][going] == 0
+        has_place = has_place & ~table["short"][going] | np.isnan(goals[:, 0])
+        goals[has_place, :2] = table["goal"][going[has_place]]
+        steps = Steps(goals, table["group"][going], table["facing"][going], ATTACK_MOVE)
+        self.planner.queue.prepend(going, steps)
+        guards = rows[~on_a_move & (tasks == NO_TASK)]
+        table["home"][guards] = table["position"][guards]
+        table["home_floor"][guards], table["task"][guards] = table["floor"][guards], GUARD
+        self._begin_fight(rows)
+
+    def _begin_fight(self, rows: Rows) -> None:
+        table = self._table
+        table.write("paused_task", rows, table["task"][rows])
+        _halt(table.view(_OrderColumns), rows, True)
+        table["task"][rows], table["wake"][rows], table["tries"][rows] = FIGHT, 0, 0
+        table.version += 1
+
+    def resume(self, rows: Rows) -> None:
+        """End the fights of units, and have them go on with what they were doing."""
+        table = self._table
+        _halt(table.view(_OrderColumns), rows, True)
+        table["task"][rows] = tasks = table["paused_task"][rows]
+        table["wake"][rows], table["foe_is_ordered"][rows] = 0, False
+        guards = rows[tasks == GUARD]
+        posts = np.column_stack([table["home"][guards], table["home_floor"][guards]])
+        self._start(guards, posts, np.zeros(0, np.int32), np.full(1, np.nan, np.float32))
+        self._go_on(rows[table["next_step"][rows] != NONE])
+        self._tasked, table.version = True, table.version + 1
 
     def _start(self, rows: Rows, goals: Array, numbers: Array, facings: Array) -> None:
         """Set units off, alone where their group's number is 0. One goal or facing serves all."""
@@ -180,10 +238,24 @@ class MovementSystem:
             self.groups.join(rows[numbers == number] if len(groups) > 1 else rows, number)
 
     def _go_on(self, rows: Rows) -> None:
-        if len(rows):
-            self._start(rows, *self.planner.queue.pop(rows))
-            self._table.version += 1
-            self._take_opened_ways(rows)
+        """Start the next queued step of each unit."""
+        if not len(rows):
+            return
+        table, steps = self._table, self.planner.queue.pop(rows)
+        table.write("fights", rows, steps.actions == ATTACK_MOVE)
+        attacks, holds = steps.actions == ATTACK, steps.actions == HOLD
+        moves = ~(attacks | holds)
+        self._start(rows[moves], *(each[moves] for each in steps[:3]))
+        table.version += 1
+        self._take_opened_ways(rows[moves])
+        if attacks.any():
+            table.allocate(*COMBAT_COLUMNS)
+            self._begin_fight(attackers := rows[attacks])
+            table["foe"][attackers], table["think_at"][attackers] = steps.foes[attacks], 0
+            table["foe_is_ordered"][attackers], table["holding"][attackers] = True, False
+        if holds.any():
+            table["holding"][holders := rows[holds]] = True
+            self._go_on(holders[table["next_step"][holders] != NONE])
 
     def teleport(self, rows: Rows, places: Positions, floors: Array) -> None:
         """Move units at once. They keep their tasks, and those that are steered keep moving."""
@@ -378,8 +450,10 @@ class MovementSystem:
         table["outcome"][rows], table["plan"][rows], table["group"][rows] = 0, UNPLANNED, 0
         table["loops"][rows] = False
         table["link"][rows] *= table["climbing"][rows]
-        queued = table["next_step"][rows] != NONE
-        told = ~queued & ~chasing & (table["task"][rows] != WANDER)
+        tasks = table["task"][rows]
+        table["task"][rows[tasks == GUARD]] = NO_TASK
+        queued = (table["next_step"][rows] != NONE) & (tasks != FIGHT)
+        told = ~queued & ~chasing & (tasks != WANDER) & (tasks < GUARD)
         self._events.about("arrived", table, rows[told & arrived])
         self._events.about("blocked", table, rows[told & ~arrived])
         self._go_on(rows[queued])

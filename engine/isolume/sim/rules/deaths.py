@@ -3,6 +3,7 @@
 import numpy as np
 
 from isolume.core.arrays import Ids, Rows, distinct
+from isolume.core.schema import NONE
 from isolume.sim.combat.remains import Remains
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.events import EventQueue
@@ -31,8 +32,10 @@ class DeathSystem:
     def tick(self) -> None:
         """Raise a "died" event for the units that have lost the last of their health."""
         if len(rows := self._store.newly_dead()):
-            self.dead = self._store.table["id"][rows]
-            self._events.about("died", self._store.table, rows)
+            table = self._store.table
+            self.dead = table["id"][rows]
+            self._events.about("died", table, rows, table["killer"][rows])
+            table.write("killer", rows, NONE)
 
     def fire_leave_triggers(self) -> None:
         """Fire the "leave" triggers under the dead, and deliver those events before removal."""

@@ -54,6 +54,8 @@ class Rules:
         self.sprites: dict[str, Artwork] = {}
         """The registered sprites and models, by name."""
         self._levels: dict[str, Path | Callable[[], Any]] = {}
+        self._armors: dict[str, dict[str, float]] = {}
+        self._damage_script: Script | None = None
         self._systems = Pipeline("system", SYSTEMS, USUAL_PLACE)
         self._features: dict[str, type[Feature]] = {}
 
@@ -97,6 +99,23 @@ class Rules:
             raise Error(f"there is already a kind of feature called {kind.__name__}")
         self._features[kind.__name__] = kind
         return kind
+
+    def armor(self, name: str, /, **shares: float) -> None:
+        """Say what share of each type of damage an armour lets through, such as `pierce=0.5`.
+
+        Types that are not given do their whole damage.
+        """
+        checked = {key: checks.number(key, share, 0, 1000) for key, share in shares.items()}
+        self._armors = self._armors | {checks.instance("an armour's name", name, str): checked}
+
+    def damage(self, function: AnyScript) -> AnyScript:
+        """Call `function(world, hits)` with all of a tick's blows, before they land.
+
+        `hits` is the "hit" event to come, and the function may change its `amounts` in place. Use
+        it as a decorator.
+        """
+        self._damage_script = self.script(function)
+        return function
 
     def kind(self, name: str, **options: Any) -> UnitKind:
         """Make a `UnitKind` that spawners, NPCs and Tiled maps can name."""

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from isolume.core import checks
 from isolume.core.errors import Error
 from isolume.core.journal import Journal
@@ -85,6 +87,15 @@ class Scripts:
     def call(self, name: str, event: Event) -> None:
         """Run the script of this name."""
         self.rules._find_script(name)(self.world, event)
+
+    def adjust_damage(self, hits: Event) -> None:
+        """Run the game's damage script, if it has one. If that fails, the blows land unchanged."""
+        if script := self.rules._damage_script:
+            with self.deferring():
+                draft = hits._only(np.arange(len(hits.units)), {})
+                script(self.world, draft)
+                checks.within("an amount of damage is from 0 to 1e15", draft.amounts, 0, 1e15)
+                hits.amounts[:] = draft.amounts
 
     def defer(self, work: Callable[[], None]) -> bool:
         """Defer work until the state is consistent, if a script is running.

@@ -1,0 +1,151 @@
+"""Gathers a tick's blows, and lands them all together."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.core.arrays import Array, Ids, Positions, Rows, distinct
+from isolume.core.schema import NONE
+from isolume.core.table import Table
+from isolume.maps.terrain import APART
+from isolume.sim.clock import Clock
+from isolume.sim.combat.arsenal import Arsenal, arsenal_of
+from isolume.sim.entities.queries import UnitQueries
+from isolume.sim.entities.store import UnitStore
+from isolume.sim.events import Event, EventQueue
+from isolume.sim.teams import Teams
+
+STRENGTHS = {"stun": "", "slow": "slow_factor", "poison": "poison_damage"}
+"""The effects that a weapon can have, and the column that says how strong each is."""
+
+
+class Blows(NamedTuple):
+    """Blows and shots that land in this tick. The arrays are parallel."""
+
+    attackers: Ids
+    targets: Ids
+    """-1 for a shot that struck nobody, whose splash may still."""
+    projectiles: Ids
+    kinds: Array
+    teams: Array
+    places: Positions
+    floors: Array
+
+    def only(self, chosen: Array) -> "Blows":
+        """Return some of them."""
+        return Blows._make(each[chosen] for each in self)
+
+
+class DamageSystem:
+    """Applies splash, armour and the game's script to blows, and then takes the health."""
+
+    def __init__(
+        self,
+        store: UnitStore,
+        queries: UnitQueries,
+        teams: Teams,
+        clock: Clock,
+        events: EventQueue,
+        armors: Callable[[], dict[str, dict[str, float]]],
+    ) -> None:
+        """`armors` gives the game's table, which is another object after each change."""
+        self._store, self._table, self._queries, self._teams = store, store.table, queries, teams
+        self._clock, self._events, self._armors = clock, events, armors
+        self._blows: list[Blows] = []
+        self._arsenal: tuple[object, Arsenal] | None = None
+
+    def arsenal(self) -> Arsenal:
+        """Return the weapons and armours of all kinds."""
+        kinds, art, armors = self._store.kinds, self._store.map._art, self._armors()
+        key = self._store.kind_index(), len(kinds), len(art._clips), armors
+        if self._arsenal is None or self._arsenal[0] != key:
+            self._arsenal = key, arsenal_of(kinds, art, armors, self._clock.tick_rate)
+        return self._arsenal[1]
+
+    def add(self, blows: Blows) -> None:
+        """Have blows land in this tick."""
+        if len(blows.targets):
+            self._blows.append(blows)
+
+    def _amounts(self, kinds: Array, rows: Rows) -> Array:
+        """Return what the weapons of some kinds take from units, through their armour."""
+        records, shares, _ = self.arsenal()
+        armors = records["armor"][self._table["kind"][rows]]
+        amounts: Array = records["damage"][kinds] * shares[records["damage_type"][kinds], armors]
+        return amounts
+
+    def count_shots(self, shots: Table) -> None:
+        """Add the damage of the shots in flight to the `incoming` of the units that they follow."""
+        rows = np.flatnonzero((shots["weapon"] != NONE) & (shots["id"] >= 0))
+        targets = self._table.lookup(shots["quarry"][rows])
+        rows, targets = rows[targets >= 0], targets[targets >= 0]
+        np.add.at(self._table["incoming"], targets, self._amounts(shots["weapon"][rows], targets))
+
+    def tick(self, adjust: Callable[[Event], None]) -> None:
+        """Land the tick's blows. `adjust` runs the game's script on the event that they will be."""
+        if not self._blows:
+            return
+        table, gathered, self._blows = self._table, self._blows, []
+        blows = self._splashed(Blows._make(map(np.concatenate, zip(*gathered, strict=True))))
+        blows = blows.only((rows := table.lookup(blows.targets)) >= 0)
+        if not len(rows := rows[rows >= 0]):
+            return
+        event = self._events.describe("hit", table, rows, blows.attackers.copy())
+        amounts = self._amounts(blows.kinds, rows)
+        shot = blows.projectiles != NONE
+        np.subtract.at(table["incoming"], rows[shot], amounts[shot])
+        table["incoming"][rows[shot]] = table["incoming"][rows[shot]].clip(0)
+        adjust(event := replace(event, projectiles=blows.projectiles, amounts=amounts))
+        self._events.pending.append(event)
+        there = table["id"][rows] == blows.targets  # the script may have removed some
+        self._hurt(rows[there], amounts[there], blows.attackers[there])
+        self._afflict(rows[there], blows.only(there))
+
+    def _splashed(self, blows: Blows) -> Blows:
+        """Return the blows, with one more for each enemy that is caught in a splash."""
+        table, surface, parts = self._table, self._store.map._surface, [blows]
+        radii, enemies = self.arsenal().kinds["splash"][blows.kinds], self._teams._enemies()
+        for team in distinct(blows.teams[radii > 0]).tolist():
+            chosen = np.flatnonzero((radii > 0) & (blows.teams == team))
+            widest = self._store.kind_index().widest
+            which, rows = self._queries.around(
+                blows.places[chosen], radii[chosen] + widest, int(enemies[team])
+            )
+            caught, reach = blows.only(chosen[which]), radii[chosen[which]]
+            offsets = self._queries.nearest_points(rows, caught.places) - caught.places
+            heights = surface.height_at(table["position"][rows], table["floor"][rows])
+            rise = abs(heights - surface.height_at(caught.places, caught.floors))
+            is_near = np.hypot(*offsets.T) - table["radius"][rows] <= reach
+            is_near &= rise <= np.where(table["floor"][rows] == caught.floors, reach + APART, APART)
+            ids = table["id"][rows]
+            parts.append(caught._replace(targets=ids).only(is_near & (ids != caught.targets)))
+        return Blows._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def _hurt(self, rows: Rows, amounts: Array, attackers: Ids) -> None:
+        """Take health. Of those who kill a unit together, its killer is the one that did most."""
+        table, was_alive = self._table, self._table["health"][rows] > 0
+        self._store.change_health(rows, -amounts)
+        if len(fatal := np.flatnonzero(was_alive & (table["health"][rows] == 0))):
+            fatal = fatal[np.argsort(amounts[fatal], kind="stable")]
+            table.write("killer", rows[fatal], attackers[fatal])
+
+    def poison(self, rows: Rows, amounts: Array) -> None:
+        """Take the health that poison costs in this tick."""
+        self._hurt(rows, amounts, self._table["poisoner"][rows])
+
+    def _afflict(self, rows: Rows, blows: Blows) -> None:
+        """Start the weapons' effects. An effect is renewed, and never adds up or is cut short."""
+        table, records = self._table, self.arsenal().kinds
+        for name, strength in STRENGTHS.items():
+            if not records[name].any():
+                continue
+            seconds = records[name][blows.kinds]
+            chosen = np.flatnonzero(seconds > table[name][rows])
+            chosen = chosen[np.argsort(seconds[chosen], kind="stable")]
+            table.write(name, rows[chosen], seconds[chosen])
+            if strength:
+                table.write(strength, rows[chosen], records[strength][blows.kinds[chosen]])
+            if name == "poison":
+                table.write("poisoner", rows[chosen], blows.attackers[chosen])

@@ -1,0 +1,77 @@
+"""Whether one unit can strike another from a place, by the geometry that stops shots."""
+
+import math
+from typing import Any
+
+from isolume.core.kernels import Record, inlined, inner, whole
+from isolume.maps.terrain import STEP
+from isolume.sim.combat.flight import CHEST
+from isolume.sim.entities.kind import EYE_HEIGHT
+from isolume.sim.navigation.grid import Place, node_at
+from isolume.sim.visibility.rays import is_clear
+from isolume.sim.visibility.solids import Solids
+
+BLOCKED, LOW, HIGH = range(3)
+"""The line that a blow takes: none, from chest to chest, or from eye to eye."""
+EYE_OVER_CHEST = EYE_HEIGHT - CHEST
+ARC_SEGMENTS = 6
+CLEARANCE = 0.03
+"""Tiles by which a ray ends short of a building, which may itself be a wall."""
+
+
+@inlined
+def nearest_point(units: Any, other: int, x: float, y: float) -> tuple[float, float]:
+    """Return a unit's middle, or the point just outside a building that is nearest to (x, y)."""
+    at_x, at_y = units.position[other, 0], units.position[other, 1]
+    if not units.footprint[other, 0]:
+        return at_x, at_y
+    half_x = units.footprint[other, 0] / 2 + CLEARANCE
+    half_y = units.footprint[other, 1] / 2 + CLEARANCE
+    return min(max(x, at_x - half_x), at_x + half_x), min(max(y, at_y - half_y), at_y + half_y)
+
+
+@inlined
+def top_at(solids: Solids, x: float, y: float, floor: int) -> float:
+    """Return the height of the tile under a place."""
+    column, line = node_at(solids.top, x, y)
+    return float(solids.top[floor, line, column])
+
+
+@inner
+def line_of_fire(
+    units: Any, row: int, start: Place, other: int, weapon: Record, solids: Solids
+) -> int:
+    """Return the line along which a unit at `start` can strike another. Range is not tested."""
+    (x, y, floor), (to_x, to_y) = start, nearest_point(units, other, start[0], start[1])
+    ground = top_at(solids, x, y, floor)
+    to_ground = top_at(
+        solids, units.position[other, 0], units.position[other, 1], whole(units.floor[other])
+    )
+    if not weapon.shoots and abs(to_ground - ground) > weapon.reach + STEP:
+        return BLOCKED
+    if units.footprint[row, 0]:  # a building shoots from its edge, and so not into its own wall
+        x, y = nearest_point(units, row, to_x, to_y)
+    segments = ARC_SEGMENTS if weapon.shoots and weapon.arc else 1
+    for line in range(LOW, HIGH + 1 if weapon.shoots else HIGH):
+        below = EYE_OVER_CHEST * (line == LOW)
+        z, to_z = ground + max(units.eye_height[row] - below, 0.1), to_ground + EYE_HEIGHT - below
+        before, clear = (x, y, z), True
+        for segment in range(1, segments + 1):
+            share = segment / segments
+            height = z + (to_z - z) * share + 4 * weapon.arc * share * (1 - share)
+            point = x + (to_x - x) * share, y + (to_y - y) * share, height
+            clear = clear and is_clear(solids, before, point, False)
+            before = point
+        if clear:
+            return line
+    return BLOCKED
+
+
+@inlined
+def flat_gap(units: Any, row: int, x: float, y: float, other: int) -> float:
+    """Return the tiles from the edge of a unit at (x, y) to that of another, seen from above."""
+    sizes, places = units.footprint, units.position
+    by_x = max(abs(places[other, 0] - x) - sizes[row, 0] / 2 - sizes[other, 0] / 2, 0.0)
+    by_y = max(abs(places[other, 1] - y) - sizes[row, 1] / 2 - sizes[other, 1] / 2, 0.0)
+    gap: float = math.sqrt(by_x * by_x + by_y * by_y) - units.radius[row] - units.radius[other]
+    return math.floor(gap * 1e6 + 0.5) / 1e6  # so that rounding treats mirror images alike

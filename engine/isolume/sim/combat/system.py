@@ -1,0 +1,127 @@
+"""One tick of combat: attacks go on, units pick targets, and fights begin and end."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from isolume.core.arrays import Array, Rows, distinct
+from isolume.core.schema import NONE
+from isolume.sim.clock import Clock
+from isolume.sim.combat import attacks, targeting
+from isolume.sim.combat.attacks import AttackColumns, Moment
+from isolume.sim.combat.damage import Blows, DamageSystem
+from isolume.sim.combat.projectiles import Projectiles
+from isolume.sim.combat.reach import HIGH
+from isolume.sim.combat.targeting import Battlefield, TargetColumns
+from isolume.sim.entities.columns import CHASE, COMBAT_COLUMNS, FIGHT
+from isolume.sim.entities.queries import Index, build_index
+from isolume.sim.entities.store import UnitStore
+from isolume.sim.events import EventQueue
+from isolume.sim.movement.system import MovementSystem
+from isolume.sim.navigation.grid_cache import GridCache
+from isolume.sim.teams import Teams
+from isolume.sim.visibility.solids import SolidsCache
+
+SCAN_SECONDS = 0.25
+"""How often a unit looks for a target, and how often targets are indexed."""
+UNITS_IN_A_TURN = 4096
+"""Fewer units than this all look in the same tick, so that mirror images fight alike."""
+
+
+class CombatSystem:
+    """Runs the attacks of units with weapons. It returns at once in a world that has none."""
+
+    def __init__(
+        self,
+        store: UnitStore,
+        movement: MovementSystem,
+        grids: GridCache,
+        solids: SolidsCache,
+        projectiles: Projectiles,
+        damage: DamageSystem,
+        teams: Teams,
+        clock: Clock,
+        events: EventQueue,
+    ) -> None:
+        self._store, self._table, self._movement, self._grids = store, store.table, movement, grids
+        self._solids, self._projectiles, self._damage = solids, projectiles, damage
+        self._teams, self._clock, self._events = teams, clock, events
+        self._targets: tuple[Index, Array] | None = None
+        """The units by their column `sighted_at`, and which teams are where."""
+        self._lists = np.empty((4, 0), np.int64)
+        store.table.on_write("team", self._forget_targets)
+
+    def _forget_targets(self, rows: Rows) -> None:
+        self._targets = None
+
+    def tick(self, blind_to: Callable[[], Array]) -> None:
+        """Advance every attack by one tick. `blind_to` is as `VisibilitySystem.blind_to`."""
+        table, clock, kinds = self._table, self._clock, self._store.kind_index()
+        if not (kinds.has_weapons and len(table)):
+            return
+        table.allocate(*COMBAT_COLUMNS)
+        arsenal, period = self._damage.arsenal(), max(round(SCAN_SECONDS * clock.tick_rate), 1)
+        turn, turns = (clock.ticks - 1) % period, min(len(table) // UNITS_IN_A_TURN + 1, period)
+        if turn == 0:
+            targeting.take_stock(table.view(TargetColumns), arsenal)
+            self._damage.count_shots(self._projectiles._table)
+            self._targets = None
+        if self._lists.shape[1] < table.used:
+            self._lists = np.empty((4, 2 * table.used), np.int64)
+        stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_shots()
+        now = Moment(
+            clock.ticks, clock.tick_rate, turn, turns * (turn < turns), stack, shots, blind_to()
+        )
+        counts = np.zeros(4, np.int64)
+        if attacks.advance(table.view(AttackColumns), arsenal, now, self._lists, counts):
+            self._movement.planner.pending = True
+        table.version += 1
+        strikers, lines, seekers, givers_up = (
+            x[:n] for x, n in zip(self._lists, counts, strict=True)
+        )
+        if len(strikers):
+            self._strike(strikers, lines)
+        if len(givers_up):
+            self._events.about("blocked", table, givers_up)
+            table["foe"][givers_up] = NONE
+            self._movement.resume(givers_up)
+        if len(seekers):
+            self._find_targets(seekers, now)
+
+    def _strike(self, rows: Rows, lines: Array) -> None:
+        table = self._table
+        kinds, foes = table["kind"][rows], table.rows(table["foe"][rows])
+        shoots = self._damage.arsenal().kinds["shoots"][kinds]
+        near = ~shoots
+        places, floors = table["position"][foes[near]], table["floor"][foes[near]]
+        ids = table["id"][rows[near]], table["foe"][rows[near]], np.full(len(places), NONE)
+        self._damage.add(Blows(*ids, kinds[near], table["team"][rows[near]], places, floors))
+        for kind in distinct(kinds[shoots]).tolist():
+            same = kinds == kind
+            self._projectiles._shoot(rows[same], foes[same], kind, lines[same] == HIGH)
+
+    def _find_targets(self, rows: Rows, now: Moment) -> None:
+        table, movement, arsenal = self._table, self._movement, self._damage.arsenal()
+        # One that has done as it was told goes on with its other orders.
+        is_done = table["foe_is_ordered"][rows] | ~arsenal.kinds["automatic"][table["kind"][rows]]
+        seekers = rows[~is_done]
+        if self._targets is None:
+            index = build_index(table, None, "sighted_at")
+            self._targets = index, targeting.presence_of(index, self._store.map.shape)
+        enemies, widest = self._teams._enemies(), float(self._store.kind_index().widest)
+        solids = self._solids.for_sight(), now.shots
+        field = Battlefield(*self._targets, *solids, enemies, now.blind_to, widest)
+        numbers = now.stack.number[table["kind"][seekers], table["team"][seekers]]
+        locomotors = self._grids.locomotors
+        # In an order that does not depend on which grids were asked for first.
+        for number in sorted(distinct(numbers).tolist(), key=locomotors.__getitem__):
+            labels, own = self._grids.labels(locomotors[number]), seekers[numbers == number]
+            targeting.pick_targets(table.view(TargetColumns), own, arsenal, field, labels)
+        has_foe, tasks = table["foe"][rows] != NONE, table["task"][rows]
+        table["think_at"][rows[has_foe]] = now.ticks + 1
+        starting = rows[has_foe & (tasks != FIGHT) & (tasks != CHASE)]
+        starting = starting[~table["holding"][starting] & (table["speed"][starting] > 0)]
+        if len(starting):
+            movement.interrupt(starting)
+        if len(ending := rows[~has_foe & (tasks == FIGHT)]):
+            movement.resume(ending)

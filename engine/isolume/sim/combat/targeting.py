@@ -1,0 +1,260 @@
+"""How a unit picks an enemy: the nearest that it sees and can get at, if few others have."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from isolume.core.arrays import Array, Rows
+from isolume.core.kernels import Record, inlined, inner, kernel, lean, whole
+from isolume.core.schema import NONE
+from isolume.core.table import ROW_MASK
+from isolume.sim.combat.arsenal import Arsenal
+from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, top_at
+from isolume.sim.entities.cells import bucket
+from isolume.sim.entities.columns import CHASE, FIGHT, GUARD, NEVER, WANDER
+from isolume.sim.entities.kind import EYE_HEIGHT
+from isolume.sim.entities.queries import CELL, Index, squared_distance
+from isolume.sim.navigation.areas import NOWHERE, Labels, area_at
+from isolume.sim.navigation.grid import inset, node_under
+from isolume.sim.visibility.rays import is_clear
+from isolume.sim.visibility.solids import Solids
+
+BLOCK = 8
+"""The side in tiles of the squares by which a unit with no enemy near it is passed over."""
+CROWDING, MOST_CROWDED = 0.3, 4
+"""A target counts as this many tiles further for each unit that attacks it, up to so many."""
+LOYALTY = 0.35
+"""A unit's present target counts as this many tiles nearer, so that it does not dither."""
+HARMLESS = 6.0
+"""A building with no weapon counts as this many tiles further."""
+HELD_UP = 2.0
+"""Seconds in a jam, after which a unit on an attack-move turns on the walls beside it."""
+
+
+class TargetColumns(NamedTuple):
+    """The columns that picking a target reads and writes."""
+
+    id: Array
+    position: Array
+    floor: Array
+    node_floor: Array
+    radius: Array
+    footprint: Array
+    movement_class: Array
+    kind: Array
+    team: Array
+    health: Array
+    sight: Array
+    eye_height: Array
+    speed: Array
+    seen_by: Array
+    holding: Array
+    task: Array
+    paused_task: Array
+    fights: Array
+    short: Array
+    stalled: Array
+    home: Array
+    reach: Array
+    foe: Array
+    blow_at: Array
+    sighted_at: Array
+    attackers: Array
+    incoming: Array
+
+
+class Battlefield(NamedTuple):
+    """What is the same for every unit that looks for a target."""
+
+    targets: Index
+    presence: Array
+    """[y, x]: for each `BLOCK`, a bit for each team that is in it."""
+    sight: Solids
+    shots: Solids
+    enemies: Array
+    blind_to: Array
+    widest: float
+    """The largest radius."""
+
+
+@kernel
+def presence_of(index: Index, shape: tuple[int, int]) -> Array:
+    """Return `Battlefield.presence`."""
+    presence = np.zeros((shape[0] // BLOCK + 1, shape[1] // BLOCK + 1), np.uint16)
+    for place in range(len(index.rows)):
+        x, y = int(index.points[place, 0]) // BLOCK, int(index.points[place, 1]) // BLOCK
+        presence[y, x] |= index.team_bits[place]
+    return presence
+
+
+@inlined
+def damage_to(arsenal: Arsenal, kind: int, other_kind: int) -> float:
+    """Return what one kind's blow takes from another kind."""
+    weapon = arsenal.kinds[kind]
+    return float(
+        weapon.damage * arsenal.shares[weapon.damage_type, arsenal.kinds[other_kind].armor]
+    )
+
+
+@lean
+def take_stock(units: TargetColumns, arsenal: Arsenal) -> None:
+    """Note where each unit is, and count anew who attacks it and what blows are on their way."""
+    for row in range(len(units.id)):
+        units.sighted_at[row, 0] = units.position[row, 0]
+        units.sighted_at[row, 1] = units.position[row, 1]
+        units.attackers[row] = units.incoming[row] = 0
+    for row in range(len(units.id)):
+        foe = units.foe[row] & ROW_MASK
+        if units.foe[row] != NONE and foe < len(units.id) and units.id[foe] == units.foe[row]:
+            units.attackers[foe] += 1
+            if units.blow_at[row] != NEVER:
+                units.incoming[foe] += damage_to(arsenal, units.kind[row], units.kind[foe])
+
+
+@inlined
+def is_rooted(units: TargetColumns, row: int) -> bool:
+    """Return whether a unit strikes only what is in reach of where it stands."""
+    return bool(units.holding[row] or units.speed[row] == 0 or units.task[row] == CHASE)
+
+
+@inlined
+def _would_breach(units: TargetColumns, row: int, wall: int) -> bool:
+    """Return whether a unit has cause to attack a wall: its way is barred, or it has begun."""
+    is_barred = units.fights[row] and (units.short[row] or units.stalled[row] > HELD_UP)
+    return bool(is_barred or units.foe[row] == units.id[wall])
+
+
+@inlined
+def _area_of(labels: Labels, x: float, y: float, floor: int) -> int:
+    column, line, _ = node_under(labels.open, (x, y, floor))
+    return area_at(labels, column, line, floor) if labels.open[floor, line, column] else NOWHERE
+
+
+@inlined
+def _sees(units: TargetColumns, row: int, other: int, gap: float, field: Battlefield) -> bool:
+    """A watched team sees by its fog of war. A unit of any other team has only its own eyes."""
+    if field.blind_to[units.team[row]] >> units.team[other] & 1:
+        if units.seen_by[other] >> units.team[row] & 1:
+            return True
+        if not units.footprint[other, 0]:  # the middle of a building may be hidden by its walls
+            return False
+    x, y = units.position[row, 0], units.position[row, 1]
+    to_x, to_y = nearest_point(units, other, x, y)
+    eye = top_at(field.sight, x, y, whole(units.floor[row])) + units.eye_height[row]
+    to_z = top_at(field.sight, to_x, to_y, whole(units.floor[other])) + EYE_HEIGHT
+    return gap <= units.sight[row] and is_clear(field.sight, (x, y, eye), (to_x, to_y, to_z), True)
+
+
+@inner
+def _can_get_at(
+    units: TargetColumns, row: int, other: int, weapon: Record, field: Battlefield, labels: Labels
+) -> bool:
+    """Return whether a unit sees another, and can strike it from here or from where it can walk."""
+    x, y, floor = units.position[row, 0], units.position[row, 1], whole(units.floor[row])
+    gap = flat_gap(units, row, x, y, other)
+    if not _sees(units, row, other, gap, field):
+        return False
+    in_range = (gap >= weapon.least_range or not weapon.least_range) and gap <= weapon.reach
+    if in_range and line_of_fire(units, row, (x, y, floor), other, weapon, field.shots):
+        return True
+    if is_rooted(units, row):
+        return False
+    to_x, to_y = units.position[other, 0], units.position[other, 1]
+    to_floor = whole(units.floor[other])
+    task = units.paused_task[row] if units.task[row] == FIGHT else units.task[row]
+    if task in (GUARD, WANDER):  # it is not lured far from its post
+        leash = units.sight[row] + units.reach[row] * (task == WANDER)
+        post_x, post_y = float(units.home[row, 0]), float(units.home[row, 1])
+        if flat_gap(units, row, post_x, post_y, other) > leash:
+            return False
+    shift = inset(units.movement_class[row])
+    area = _area_of(labels, x - shift, y - shift, whole(units.node_floor[row]))
+    if area == _area_of(labels, to_x - shift, to_y - shift, to_floor):
+        return area != NOWHERE
+    # It tries the nearest place that is in reach, and then one on each side.
+    away = weapon.reach * 0.9 + units.radius[row] + units.radius[other]
+    for side in range(5):
+        angle = math.atan2(y - to_y, x - to_x) if side == 0 else side * math.pi / 2
+        way_x, way_y = math.cos(angle), math.sin(angle)
+        at_x, at_y = nearest_point(units, other, to_x + way_x * 255, to_y + way_y * 255)
+        at_x, at_y = (at_x, at_y) if side else nearest_point(units, other, x, y)
+        at_x, at_y = at_x + way_x * away, at_y + way_y * away
+        if _area_of(labels, at_x - shift, at_y - shift, floor) == area and line_of_fire(
+            units, row, (at_x, at_y, floor), other, weapon, field.shots
+        ):
+            return True
+    return False
+
+
+@inlined
+def _has_enemies_near(presence: Array, x: float, y: float, far: float, enemies: int) -> bool:
+    found, (rows, columns) = 0, presence.shape
+    for j in range(max(int(y - far), 0) // BLOCK, min(int(y + far) // BLOCK + 1, rows)):
+        for i in range(max(int(x - far), 0) // BLOCK, min(int(x + far) // BLOCK + 1, columns)):
+            found |= presence[j, i]
+    return found & enemies != 0
+
+
+@inlined
+def _best_target(
+    units: TargetColumns, row: int, arsenal: Arsenal, field: Battlefield, labels: Labels
+) -> int:
+    """Search rings of cells outward. The result does not depend on the order of the search."""
+    weapon, index, cells = arsenal.kinds[units.kind[row]], field.targets, field.targets.cells
+    x, y, enemies = units.position[row, 0], units.position[row, 1], field.enemies[units.team[row]]
+    own = units.radius[row] + math.hypot(units.footprint[row, 0], units.footprint[row, 1]) / 2
+    far = weapon.reach + own + field.widest + 1  # a target may have moved since it was indexed
+    far = far if is_rooted(units, row) else max(far, float(units.sight[row]))
+    if not _has_enemies_near(field.presence, x, y, far + index.overhang, enemies):
+        return NONE
+    best, least, column, line = whole(NONE), math.inf, int(x / CELL), int(y / CELL)
+    for ring in range(int((far + index.overhang) / CELL) + 2):
+        if (ring - 1) * CELL - index.overhang - LOYALTY > least:
+            break
+        for j in range(max(line - ring, cells.top), min(line + ring, cells.bottom) + 1):
+            step = 1 if abs(j - line) == ring else 2 * ring  # only the ring's outline
+            for i in range(column - ring, column + ring + 1, step):
+                if not cells.left <= i <= cells.right:
+                    continue
+                key = bucket(cells, i, j)
+                if not index.bucket_teams[key] & enemies:
+                    continue
+                for place in range(cells.starts[key], cells.starts[key + 1]):
+                    if not index.team_bits[place] & enemies:
+                        continue
+                    other = index.rows[place]
+                    score = math.sqrt(squared_distance(index, place, x, y))
+                    if score > far or score - LOYALTY > least:
+                        continue
+                    crowd = units.attackers[other] - (units.id[other] == units.foe[row])
+                    score += CROWDING * min(crowd, MOST_CROWDED)
+                    score -= LOYALTY * (units.id[other] == units.foe[row])
+                    if index.footprints[place, 0] and not arsenal.kinds[units.kind[other]].is_armed:
+                        score += HARMLESS
+                        is_wall = arsenal.kinds[units.kind[other]].is_wall
+                        if is_wall and not _would_breach(units, row, other):
+                            continue
+                    score = math.floor(score * 4096 + 0.5) / 4096
+                    if (
+                        (score < least or (score == least and other < best))
+                        and units.id[other] >= 0
+                        and units.health[other] > units.incoming[other]
+                        and not math.isnan(units.sighted_at[other, 0])
+                        and _can_get_at(units, row, other, weapon, field, labels)
+                    ):
+                        best, least = other, score
+    return best
+
+
+@lean
+def pick_targets(
+    units: TargetColumns, rows: Rows, arsenal: Arsenal, field: Battlefield, labels: Labels
+) -> None:
+    """Give each row, of one grid, the best `foe` that there is, or none."""
+    for row in rows:
+        best = _best_target(units, row, arsenal, field, labels)
+        chosen = NONE if best == NONE else units.id[best]
+        if best != NONE and chosen != units.foe[row]:
+            units.attackers[best] += 1
+        units.foe[row] = chosen

@@ -1,0 +1,342 @@
+"""Weapons, the orders to fight, and what comes of blows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import isolume as iso
+from storeys import lay
+
+SWORD = iso.Weapon(damage=10, reach=0.3, cooldown=1.0)
+BOW = iso.Weapon(damage=10, reach=8, cooldown=1.0, projectile="arrow")
+SOLDIER, ARCHER = iso.UnitKind(weapon=SWORD), iso.UnitKind(weapon=BOW)
+DUMMY = iso.UnitKind(health=1e6, pushable=False)
+WALL = iso.UnitKind(wall=2, health=40)
+
+
+def armed(weapon, **changes):
+    return iso.UnitKind(weapon=replace(weapon, **changes))
+
+
+def block(left, top, files, ranks, apart=0.8):
+    return np.indices((files, ranks)).reshape(2, -1).T * apart + (left, top)
+
+
+def lost(world, ids):
+    return world.units.max_health[ids] - world.units.health[ids]
+
+
+@pytest.fixture
+def world():
+    return iso.World(48, 32)
+
+
+@pytest.mark.parametrize(("weapon", "ticks"), [({}, 15), ({"cue": 1}, 5), ({"wind_up": 0.5}, 30)])
+def test_a_blow_lands_on_its_frame_and_once_for_each_cooldown(world, weapon, ticks):
+    units = world.units
+    soldier = units.spawn(armed(SWORD, cooldown=0.73, **weapon), (5, 5))
+    dummy, struck = units.spawn(DUMMY, (5.8, 5), 1), []
+    units.attack(soldier, dummy)
+    for tick in range(900):
+        world.tick()
+        if "hit" in world.events:
+            struck.append(tick)
+            hit, table = world.events["hit"], units._table
+            assert (hit.units, hit.others, hit.amounts) == ([dummy], [soldier], [10])
+            assert int((world.time - table["clip_start"][0]) * 12 + 0.01) == weapon.get("cue", 3)
+    assert struck[0] == ticks and np.diff(struck).mean() == pytest.approx(0.73 * 60, abs=0.06)
+    assert lost(world, dummy) == 10 * len(struck)
+
+
+@pytest.mark.parametrize(
+    "kind", [SOLDIER, ARCHER, replace(SOLDIER, radius=0)], ids=["sword", "bow", "no body"]
+)
+@pytest.mark.parametrize("first", [0, 1])
+def test_mirrored_armies_fight_to_a_draw(world, kind, first):
+    west = block(18, 8, 1, 12, 1.5) if kind.radius else block(16, 8, 4, 9, 1.1)
+    sides = [(west, (40, 14)), (west * (-1, 1) + (48, 0), (8, 14))]
+    for team, (places, goal) in enumerate(sides[:: 1 - 2 * first]):
+        ids = world.units.spawn(kind, places, team)
+        world.units.attack_move(ids, np.c_[np.full(len(ids), goal[0]), places[:, 1]])
+    for _ in range(40):
+        world.advance(1)
+        health = [world.units.health[world.units.of_team(team)].sum() for team in (0, 1)]
+        assert health[0] == health[1]
+    assert not len(world.units)
+
+
+def test_the_dead_name_their_killers_and_the_victor_goes_back_to_its_post(world):
+    guard = world.units.spawn(SOLDIER, (5, 5))
+    victim = world.units.spawn(iso.UnitKind(health=20), (12, 9), 1)
+    world.advance(9)
+    assert (world.events["died"].units, world.events["died"].others) == ([victim], [guard])
+    assert world.units.position[guard] == pytest.approx((5, 5), abs=0.05)
+    assert "arrived" not in world.events and not world.units.playing(guard)
+
+
+def test_a_guard_is_not_lured_away_and_one_that_holds_never_moves(world):
+    units = world.units
+    guard, holder = units.spawn(replace(SOLDIER, sight=6), [(5, 5), (5, 8)])
+    units.hold(holder)
+    units.move_to(units.spawn(iso.UnitKind(speed=2.9), (8, 5), 1), (46, 5))
+    furthest = 0
+    for _ in range(60):
+        world.advance(0.1)
+        furthest = max(furthest, units.position[guard, 0])
+    assert 6 < furthest < 12 and units.position[guard] == pytest.approx((5, 5), abs=0.05)
+    dummy = units.spawn(DUMMY, (5, 8.85), 1)
+    units.remove(guard)
+    world.advance(2)
+    assert units.position[holder].tolist() == [5, 8] and lost(world, dummy) == 20
+
+
+def test_a_plain_move_passes_enemies_and_a_unit_with_no_weapon_never_fights(world):
+    soldier, plain = world.units.spawn(SOLDIER, (2, 5)), world.units.spawn(iso.UnitKind(), (2, 7))
+    dummy = world.units.spawn(DUMMY, (10, 6), 1)
+    world.units.move_to(soldier, (40, 5))
+    world.units.attack_move(plain, (40, 7))
+    world.units.attack(plain, dummy)
+    world.advance(14)
+    assert len(world.events["arrived"].units) == 2 and not lost(world, dummy)
+
+
+@pytest.mark.parametrize("formation", ["crowd", "box"])
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_an_attack_move_fights_on_the_way_and_then_arrives(world, formation, count):
+    ids = world.units.spawn(replace(SOLDIER, sight=6), block(2, 14, count, count))
+    world.units.spawn(iso.UnitKind(health=30), [(16, 12), (17, 18), (30, 15)], 1)
+    world.units.attack_move(ids, (42, 15), formation=formation)
+    world.advance(40)
+    assert len(world.units.of_team(1)) == 0
+    assert sorted(world.events["arrived"].units) == sorted(ids) and "blocked" not in world.events
+    assert abs(world.units.position[ids] - (42, 15)).max() < 4
+
+
+def test_orders_queue_and_are_listed(world):
+    units, weak = world.units, iso.UnitKind(health=10)
+    soldier = units.spawn(replace(SOLDIER, sight=3, speed=6), (2, 2))
+    first, second, ignored = units.spawn(weak, [(10, 10), (20, 20), (6, 3)], 1)
+    units.move_to(soldier, (10, 2))
+    units.attack(soldier, first, queue=True)
+    units.attack_move(soldier, (30, 28), queue=True)
+    units.hold(soldier, queue=True)
+    assert units.waypoints(soldier)[:, :2].tolist() == [[10, 2], [10, 10], [30, 28]]
+    world.advance(12)
+    assert world.events["died"].units.tolist() == [first, second] and units.alive(ignored)
+    units.spawn(weak, (32, 28), 1)
+    world.advance(2)
+    assert units.position[soldier] == pytest.approx((30, 28))
+
+
+def test_a_queued_patrol_fights_and_goes_on(world):
+    units = world.units
+    soldier = units.spawn(replace(SOLDIER, sight=4, speed=8), (2, 20))
+    units.move_to(soldier, (2, 2))
+    units.patrol(soldier, [(10, 2), (26, 2)], queue=True)
+    units.spawn(iso.UnitKind(health=10), (18, 5), 1)
+    world.advance(7)
+    xs = [world.advance(0.1) or units.position[soldier, 0] for _ in range(80)]
+    assert len(units) == 1 and (min(xs), max(xs)) == pytest.approx((10, 26), abs=0.8)
+    assert len(units.waypoints(soldier)) == 3
+
+
+def test_a_crowd_surrounds_its_target_and_the_front_is_not_shoved(world):
+    units = world.units
+    ogre = units.spawn(replace(DUMMY, radius=1), (20, 15), 1)
+    units.attack(ids := units.spawn(SOLDIER, block(10, 13, 6, 6)), ogre)
+    world.advance(10)
+    front = ids[units.gap(ids, ogre) <= 0.3]
+    places = units.position[front]
+    assert len(front) >= 10 and (places[:, 0] > 20.8).any()
+    world.advance(3)
+    assert abs(units.position[front] - places).max() < 0.01
+
+
+def test_archers_do_not_all_shoot_one_that_is_doomed(world):
+    world.units.hold(world.units.spawn(ARCHER, block(5, 10, 1, 12)))
+    world.units.spawn(iso.UnitKind(health=20), block(11, 12, 1, 6), 1)
+    world.advance(1.2)
+    assert len(world.units.of_team(1)) == 0 and len(world.events["hit"].units) == 12
+
+
+@pytest.mark.parametrize("watched", [False, True])
+def test_only_what_is_seen_and_can_be_got_at_is_a_target(world, watched):
+    units, map = world.units, world.map
+    map.fluid[:, 12:14] = iso.Fluid.WATER
+    map.wall[7, :10], map.occluder[7, :10] = 2, True
+    soldier, archer = units.spawn(SOLDIER, (9, 11)), units.spawn(ARCHER, (3, 11))
+    hidden, across = units.spawn(DUMMY, [(4, 5.5), (14.5, 11)], 1)
+    if watched:
+        world.watch(0)
+    world.advance(4)
+    assert units.position[soldier].tolist() == [9, 11] and units.quarry(archer) == across
+    assert lost(world, across) > 0 and not lost(world, hidden)
+    units.attack(soldier, across)
+    world.advance(6)
+    assert world.events["blocked"].units == [soldier]
+
+
+def test_a_unit_goes_round_a_low_wall_that_an_arc_clears(world):
+    units = world.units
+    world.map.wall[8:15, 10] = 1.2
+    soldier, dummy = units.spawn(SOLDIER, (9.6, 11.5)), units.spawn(DUMMY, (11.4, 11.5), 1)
+    lobber = units.spawn(armed(BOW, arc=3), (5, 11.5))
+    units.hold([lobber, units.spawn(ARCHER, (5, 10.5))])
+    world.advance(1.5)
+    assert world.events["hit"].others.tolist() == [lobber] and "landed" not in world.events
+    world.advance(5)
+    assert soldier in world.events["hit"].others and units.gap(soldier, dummy) <= 0.3
+
+
+def test_an_archer_on_a_deck_shoots_those_who_cannot_get_at_him(world):
+    lay(world, 1, np.s_[10:13, 10:13], 2.5)
+    archer = world.units.spawn(ARCHER, (12.6, 11.5), floor=1)
+    soldier = world.units.spawn(SOLDIER, (17, 11.5), 1)
+    world.advance(3)
+    assert lost(world, soldier) >= 20 and not lost(world, archer)
+    assert world.units.position[soldier].tolist() == [17, 11.5]
+
+
+def test_least_range_splash_and_a_tower(world):
+    units = world.units
+    catapult = units.spawn(armed(BOW, least_range=4, splash=1.5, arc=2, cooldown=9), (20, 10))
+    ids = units.spawn(DUMMY, [(22, 10), (22, 11.7), (22, 12.4)], 1)
+    friend = units.spawn(DUMMY, (22, 9), 0)
+    units.attack(catapult, ids[0])
+    tower = replace(ARCHER, sprite="tower", building=True, eye_height=3)
+    units.spawn(tower, (5, 25), 1)
+    passer = units.spawn(DUMMY, (12, 25))
+    world.advance(2.5)
+    assert units.gap(catapult, ids[0]) > 3.99
+    assert lost(world, [*ids, friend]).tolist() == [10, 10, 0, 0] and lost(world, passer) >= 20
+
+
+def test_armour_a_script_and_effects():
+    rules = iso.Rules()
+    rules.armor("plate", pierce=0.25)
+
+    @rules.damage
+    def double_from_the_west(world, hits):
+        hits.amounts[hits.positions[:, 0] < 10] *= world.data["factor"]
+
+    world = iso.World(48, 32, rules=rules)
+    world.data["factor"], units = 2, world.units
+    effects = {"stun": 0.5, "slow": 2, "poison": 3, "poison_damage": 0.5}
+    spear = armed(SWORD, damage_type="pierce", cooldown=100, **effects)
+    spears = units.spawn(spear, [(5, 5), (25, 5), (25, 25)])
+    plated = units.spawn(replace(DUMMY, armor="plate"), [(5.8, 5), (25.8, 5)], 1)
+    frail = units.spawn(iso.UnitKind(health=11), (25.8, 25), 1)
+    world.advance(0.5)
+    assert world.events["hit"].amounts.tolist() == [5, 2.5, 10]
+    assert units.stun[plated].min() > 0.2 and units.slow[plated].min() > 1.7
+    world.advance(4)
+    assert lost(world, plated) == pytest.approx([6.5, 4])
+    assert (world.events["died"].units, world.events["died"].others) == ([frail], [spears[2]])
+    world.data["factor"] = np.nan
+    units.spawn(SOLDIER, (6.6, 5))
+    with pytest.raises(iso.Error, match="amount of damage"):
+        world.advance(1)
+    assert lost(world, plated[0]) == pytest.approx(16.5)
+
+
+def test_a_stunned_unit_does_not_strike(world):
+    soldier, dummy = world.units.spawn(SOLDIER, (5, 5)), world.units.spawn(DUMMY, (5.8, 5), 1)
+    world.advance(0.1)
+    world.units.stun[soldier] = 3
+    world.advance(2.9)
+    assert not lost(world, dummy)
+    world.advance(0.5)
+    assert lost(world, dummy) == 10
+
+
+@pytest.mark.parametrize("kind", [SOLDIER, ARCHER], ids=["sword", "bow"])
+def test_a_wall_stops_sight_and_shots_until_it_is_breached(world, kind, tmp_path):
+    units = world.units
+    units.spawn(WALL, np.c_[np.full(32, 20.5), np.arange(32) + 0.5], 1)
+    ids, dummy = units.spawn(kind, block(10, 14, 2, 2)), units.spawn(DUMMY, (23, 15), 1)
+    world.watch(0)
+    assert not world.visible(0)[15, 22] and world.find_path((10, 15), (30, 15)) is None
+    assert world.projectiles.trace((18, 15), (23, 15), team=1).blocked
+    iso.save(world, tmp_path / "a.world")
+    units.attack_move(ids, (30, 15))
+    world.advance(16)
+    assert lost(world, dummy) > 0 and world.find_path((10, 15), (30, 15)) is not None
+    assert (world.map.wall[:, 20] > 0).sum() == len(units.of_kind(WALL)) < 32
+    loaded = iso.load(tmp_path / "a.world")
+    loaded.units.remove(loaded.units.of_kind(WALL))
+    assert not loaded.map.wall.any() and not loaded.map.occluder.any()
+
+
+def test_a_building_sends_what_it_produces_to_its_rally_point(world):
+    hall = world.units.spawn(iso.UnitKind(sprite="house", building=True), (10, 10), 3)
+    world.units.rally(hall, (25, 12))
+    ids = world.units.produce(hall, SOLDIER, 4)
+    world.advance(8)
+    assert world.units.waypoints(hall).tolist() == [[25, 12, 0]]
+    assert abs(world.units.position[ids] - (25, 12)).max() < 1.5 and world.units.team[ids[0]] == 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_battle_is_the_same_after_loading_and_in_a_replay(seed, tmp_path):
+    random, world = np.random.default_rng(seed), iso.World(40, 40)
+    units, replay = world.units, iso.Replay(world)
+    world.map.wall[random.random((40, 40)) < 0.02] = 1.5
+    lay(world, 1, np.s_[18:21, 10:24], np.r_[0.5:2.5:0.5, [2.5] * 10])
+    world.watch(0)
+    kinds = [SOLDIER, ARCHER, armed(BOW, splash=1, arc=2, slow=1, poison=1), WALL]
+    kinds += replace(SOLDIER, radius=0), replace(SOLDIER, directions=8)
+    for kind in kinds:
+        units.spawn(
+            replace(kind, health=30), random.uniform(2, 38, (16, 2)), random.integers(0, 3, 16)
+        )
+
+    def give_an_order(world, random):
+        units = world.units
+        ids, place = random.choice(units.ids, 9), random.uniform(1, 39, 2)
+        queue = bool(random.integers(2))
+        [
+            lambda: units.attack(ids, random.choice(units.ids, 9), queue=queue),
+            lambda: units.attack_move(ids, place, queue=queue, formation="line"),
+            lambda: units.attack_move(ids, place, queue=queue),
+            lambda: units.patrol(ids, [place, (20, 30)], queue=queue),
+            lambda: units.hold(ids, queue=queue),
+            lambda: world.teleport(ids[0], place),
+            lambda: units.knock_back(ids, place),
+            lambda: units.wander(ids),
+        ][random.integers(8)]()
+
+    def play(world, random):
+        for _ in range(12):
+            give_an_order(world, random)
+            world.advance(random.integers(1, 25) / 60)
+
+    play(world, random)
+    iso.save(world, tmp_path / "a.world")
+    loaded = iso.load(tmp_path / "a.world")
+    for each in world, loaded:
+        play(each, np.random.default_rng(seed))
+    assert len(units) < 90
+    assert iso.fingerprint(loaded) == iso.fingerprint(world) == iso.fingerprint(replay.play())
+
+
+@pytest.mark.parametrize(
+    "bad", [{"damage": -1}, {"cooldown": 0}, {"wind_up": 2}, {"least_range": 1}, {"projectile": 3}]
+)
+def test_a_bad_weapon_is_refused_by_name(bad, world):
+    with pytest.raises(iso.Error, match=next(iter(bad))):
+        iso.Weapon(**bad)
+    for weapon, cause in ({"cue": 40}, "cue"), ({"projectile": "arow"}, "arow"):
+        with pytest.raises(iso.Error, match=cause):
+            world.units.spawn(armed(SWORD, **weapon), (1, 1))
+    assert not len(world.units)
+
+
+def test_an_attack_move_passes_a_wall_that_does_not_bar_its_way():
+    units = (world := iso.World(30, 30)).units
+    walls = units.spawn(WALL, [(15.5, y + 0.5) for y in range(10, 20)], team=1)
+    idler, raider = units.spawn(SOLDIER, [(13, 12), (5, 15)])
+    units.attack_move(raider, (25, 15))
+    world.advance(12)
+    assert (units.health[walls] == WALL.health).all() and units.quarry(idler) == -1
+    assert units.position[raider] == pytest.approx((25, 15), abs=0.2)
