@@ -332,6 +332,17 @@ def test_units_take_their_kind_s_new_values_but_for_those_set_in_play(reload):
     assert units.position[usual][0] == pytest.approx(7, abs=0.2)
 
 
+@pytest.mark.parametrize("before", [None, iso.Weapon(damage=1, reach=0.3, cooldown=1)])
+def test_a_kind_fights_with_its_new_weapon(reload, before):
+    old = rules_with(orc={"weapon": before}, dummy={})
+    world = iso.World(8, 8, rules=old)
+    world.units.spawn(old.kinds["orc"], (2, 2))
+    dummy = world.units.spawn(old.kinds["dummy"], (2.7, 2), team=1)
+    loaded = reload(world, rules_with(orc={"weapon": iso.Weapon(damage=40, cooldown=9)}, dummy={}))
+    loaded.advance(2)
+    assert loaded.units.health[dummy] == 60
+
+
 def test_a_variant_of_a_kind_is_left_alone_even_after_a_visit_to_an_editor(tmp_path, reload):
     old, new = rules_with(orc={"speed": 2}), rules_with(orc={"speed": 4})
     world = iso.World(8, 8, rules=old)

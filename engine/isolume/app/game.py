@@ -217,7 +217,7 @@ class Game:
         `summary` is any plain data that `saves` should list with it, such as the hero's name.
         While a sequence is running, the file is written when that ends.
         """
-        path, summary = self._slot_file(slot), checks.plain("summary", summary)
+        path, summary = self._slot_file(slot), checks.plain("a summary", summary)
 
         def write() -> None:
             self.world.levels._version = checks.plain("version", self.version)

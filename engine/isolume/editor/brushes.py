@@ -162,7 +162,7 @@ def template(kind: type[iso.Feature]) -> iso.Feature:
 
 
 def _first_of(info: inspect.Type, objects: tuple[type, ...]) -> Any:
-    if iso.Artwork in objects:
+    if iso.Artwork in objects or iso.Sprite in objects:
         return iso.Sprite.load("barrel")
     return objects[0]() if objects else blank(info)
 
