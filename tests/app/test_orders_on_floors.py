@@ -89,3 +89,13 @@ def test_a_player_joins_on_the_floor_of_the_start():
     world.add(iso.Marker((20, 16), name="start", floor=1))
     Players(world).equip(Player(1, "Ann", "", world.name))
     assert world.units.floor[world.units.ids].tolist() == [1]
+
+
+def test_heights_and_pixels_are_found_on_any_floor(test):
+    world, places = test.game.world, [(17.5, 15.5)] * 2
+    deck = world.map.floors[1].height_at(places[0])
+    assert deck > 1 and world.map.height_at(places, floor=[1, 0]).tolist() == [deck, 0]
+    hit = test.renderer.pick(test.pixel_of((19.5, 16.5), floor=1))
+    assert (hit.tile, hit.floor) == ((19, 16), 1)
+    with pytest.raises(iso.Error, match="no floor 5"):
+        test.pixel_of(places[0], floor=5)

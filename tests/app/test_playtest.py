@@ -45,3 +45,23 @@ def test_the_play_fixture_has_one_folder_for_the_whole_test(home, play):
         assert bare.game.has_saved()
     assert play(Saver, (32, 32)).game.has_saved()
     assert not list(home.iterdir())
+
+
+@pytest.mark.parametrize("is_toast", [True, False])
+def test_a_message_ages_from_when_it_was_made_in_frames_that_are_not_drawn(play, is_toast):
+    class Messenger(iso.Game):
+        def tick(self):
+            if self.world.data.get("tick") == round(self.world.time * 60):
+                if is_toast:
+                    self.hud.toast("Hit", 1)
+                else:
+                    self.hud.floating_text("Hit", (4, 4))
+
+    test = play(Messenger(iso.World(8, 8)), (160, 160))
+    empty = test.picture()
+    test.game.world.data["tick"] = 105
+    test.run(2)
+    assert (test.picture() != empty).any()
+    test.game.world.data["tick"] = 135
+    test.run(2)
+    assert (test.picture() == empty).all()

@@ -104,3 +104,15 @@ def test_a_named_kind_is_still_found_after_its_numbers_change():
     assert units.of_kind(iso.UnitKind(name="guard", health=60)).tolist() == [guard]
     assert units.of_kind(iso.UnitKind(health=50)).tolist() == [nameless]
     assert not len(units.of_kind(iso.UnitKind(health=60)))
+
+
+def test_of_kind_takes_several_kinds_and_teams():
+    units, (a, b, c) = iso.World(8, 8).units, (iso.UnitKind(name=name) for name in "abc")
+    for kind in a, b, c:
+        units.spawn(kind, [(1, 1)] * 3, team=[0, 1, 15])
+    assert units.of_kind([a, c]).tolist() == [0, 1, 2, 6, 7, 8]
+    assert units.of_kind(b, 15).tolist() == [5]
+    assert units.of_kind((a, b), team=[0, 1]).tolist() == [0, 1, 3, 4]
+    assert not len(units.of_kind([]))
+    with pytest.raises(iso.Error, match="kind"):
+        units.of_kind([a, "b"])

@@ -150,7 +150,7 @@ class Loop:
             self._undrawn = 0.0
         else:
             game.renderer.marks._clear()
-            input._finish("frame")
+            game.hud._skip_frame(elapsed)
         input._repeat_keys(elapsed)
         game.audio.update()
         if not input._is_down("mouse_left"):  # so a slider is not saved at each step

@@ -127,9 +127,10 @@ class Playtest:
         x, y = point_in(box)
         return x * ratio, y * ratio
 
-    def pixel_of(self, place: ArrayLike, above: float = 0) -> Array:
-        """Return the pixel that shows an (x, y) of the world, `above` tiles over the ground."""
-        return self.game.camera.to_screen(place, self.game.world.map.height_at(place) + above)
+    def pixel_of(self, place: ArrayLike, above: float = 0, *, floor: ArrayLike = 0) -> Array:
+        """Return the pixel that shows an (x, y) of the world, `above` tiles over a floor."""
+        height = self.game.world.map.height_at(place, floor=floor)
+        return self.game.camera.to_screen(place, height + above)
 
     def picture(self) -> Array:
         """Draw the game as it is now, and return it as uint8 (height, width, 4)."""

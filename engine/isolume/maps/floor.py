@@ -107,12 +107,17 @@ class Floor(MapLayers):
         free: Mask = self.nav.store.live[self._bounds.tile_index("points", points)] & bits == 0
         return free
 
-    def height_at(self, points: ArrayLike) -> Array:
+    def height_at(self, points: ArrayLike, *, floor: ArrayLike | None = None) -> Array:
         """Return the height at which something stands at each (x, y), on land or afloat.
 
-        Where this floor has no tile, it is the height of the next one down.
+        That is on this floor, unless `floor` gives another, or one for each point. Where a floor
+        has no tile, it is the height of the next one down.
         """
-        return self._surface.height_at(checks.points("points", points), self.number)
+        places = checks.points("points", points)
+        if floor is None:
+            return self._surface.height_at(places, self.number)
+        floors = checks.each("floor", self._bounds.floors("floor", floor), places.shape[:-1])
+        return self._surface.height_at(places, floors)
 
     def _opaque(self, tiles: Any = ...) -> Mask:
         """Return where an occluder or scenery stops sight and light now."""

@@ -1,7 +1,7 @@
 """All of a world's units, as a game sees them. Each method checks its arguments and delegates."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -443,11 +443,21 @@ class Units(Entities, UnitColumns):
         relief = self._store.map._surface.relief()
         return gaps(self._table.view(Bodies), relief, rows.ravel(), paired).reshape(rows.shape)[()]
 
-    def of_kind(self, kind: UnitKind) -> Ids:
-        """Return the units of a kind. One with a name goes by that alone."""
-        name = checks.instance("kind", kind, UnitKind).name  # its numbers may differ in an old save
-        numbers, kinds = self._store.kind_index().by_name.get(name or kind, []), self._table["kind"]
-        return self._where(kinds == numbers[0] if len(numbers) == 1 else np.isin(kinds, numbers))
+    def of_kind(self, kind: UnitKind | Sequence[UnitKind], team: ArrayLike | None = None) -> Ids:
+        """Return the units of a kind or a list of kinds: of any team, of one or of a list.
+
+        A kind that has a name is found by that name alone, as an old save may have other values.
+        """
+        by_name, kinds = self._store.kind_index().by_name, self._table["kind"]
+        numbers = [
+            number
+            for each in (kind if isinstance(kind, list | tuple) else [kind])
+            for number in by_name.get(checks.instance("kind", each, UnitKind).name or each, [])
+        ]
+        chosen = kinds == numbers[0] if len(numbers) == 1 else np.isin(kinds, numbers)
+        if team is not None:
+            chosen &= (team_bits(team) >> self._table["team"].astype(np.int32)) % 2 == 1
+        return self._where(chosen)
 
     def of_team(self, team: int) -> Ids:
         """Return a team's units."""

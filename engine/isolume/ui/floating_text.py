@@ -66,6 +66,10 @@ class FloatingTexts:
             self._map = id(map)
             self.showing.clear()
 
+    def age(self, seconds: float) -> None:
+        """Let the time of a frame pass that is not drawn."""
+        self._now += seconds
+
     def draw(self, skin: Skin, seconds: float) -> None:
         """Draw them, and age them."""
         if self._renderer._last is None:

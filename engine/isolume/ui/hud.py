@@ -53,6 +53,7 @@ class Hud:
         self._ui, self._toasts = Context(renderer.canvas, self.input, audio), notices.Toasts()
         self._carrying = DragAndDrop(self._ui)
         self._floating_texts = FloatingTexts(renderer)
+        self._skipped = 0.0
         self._minimaps = weakref.WeakKeyDictionary[World, Minimap]()
         self.submitted = False
         """Whether the player has just ended the text field that was last called, with Enter."""
@@ -192,16 +193,24 @@ class Hud:
         self._end_frame(seconds := checks.number("seconds", seconds, 0))
         self.input._repeat_keys(seconds)
 
+    def _skip_frame(self, seconds: float) -> None:
+        """End a frame that is not drawn, so that each message ages only from when it was made."""
+        self._floating_texts.age(seconds)
+        self._toasts.age(seconds)
+        self._skipped += seconds
+        self.input._finish("frame")
+
     def _end_frame(self, seconds: float) -> None:
-        ui = self._ui
+        """End a frame. `seconds` includes the frames that were skipped before it."""
+        ui, own_seconds, self._skipped = self._ui, max(seconds - self._skipped, 0), 0.0
         if ui.layout.in_group:
             raise Error("a frame of the HUD cannot end within a panel, a row or a column")
         ui.layout.paint_popups()
         self._carrying.finish()
         if self._floating_texts.showing:
-            self._floating_texts.draw(ui.skin, seconds)
+            self._floating_texts.draw(ui.skin, own_seconds)
         if self._toasts.showing:
-            self._toasts.draw(ui.skin, ui.layout.free_top(), seconds)
+            self._toasts.draw(ui.skin, ui.layout.free_top(), own_seconds)
         if tooltip := ui.interaction.tooltip:
             notices.draw_tooltip(ui.skin, *tooltip)
         if errors := self._renderer.shader_errors:

@@ -61,6 +61,11 @@ class Toasts:
         if len(self.showing) > MAX_TOASTS:
             self.showing.popitem(last=False)
 
+    def age(self, seconds: float) -> None:
+        """Let the time of a frame pass that is not drawn."""
+        for text, (age, left, color) in self.showing.items():
+            self.showing[text] = age + seconds, left - seconds, color
+
     def draw(self, skin: Skin, top: float, seconds: float) -> None:
         """Draw them from `top` down, and age them. Those with no room wait for their turn."""
         theme, canvas = skin.theme, skin.canvas
