@@ -128,7 +128,7 @@ def test_every_shader_is_named():
 
 def test_what_users_will_copy_uses_no_member_with_an_underscore():
     folders = "examples", "engine/isolume/demo", "engine/isolume/cli/template"
-    programs = {path: text_of(path) for each in folders for path in (ROOT / each).glob("*.py")}
+    programs = {path: text_of(path) for each in folders for path in (ROOT / each).rglob("*.py")}
     assert not [
         (path.name, node.attr)
         for path, code in (programs | {page: program(page) for page in PAGES}).items()

@@ -1,12 +1,16 @@
+import inspect
 import runpy
 import subprocess
 import sys
+import tomllib
+import types
 from pathlib import Path
 
 import pytest
 
 import isolume as iso
 from isolume.cli import main, starter
+from isolume.testing import Pictures
 
 
 def test_a_new_game_passes_its_own_tests(tmp_path):
@@ -15,6 +19,34 @@ def test_a_new_game_passes_its_own_tests(tmp_path):
     command = [sys.executable, "-m", "pytest", "-q"]
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert "2 passed" in result.stdout, result.stdout
+
+
+@pytest.mark.parametrize("kind", ["rpg", "rts", "tactics"])
+def test_each_kind_of_game_passes_its_own_tests(tmp_path, monkeypatch, play, kind):
+    """They run in this process, which saves starting the engine for each."""
+    main.new(tmp_path, kind)
+    game = types.ModuleType("game")
+    vars(game).update(runpy.run_path(str(tmp_path / "game.py")))
+    monkeypatch.setitem(sys.modules, "game", game)
+    tests = runpy.run_path(str(tmp_path / "test_game.py"))
+    tests = [test for name, test in tests.items() if name.startswith("test_")]
+    fixtures = {"play": play, "pictures": Pictures(tmp_path / "pictures", "opening", renew=False)}
+    assert len(tests) == 3
+    for test in tests:
+        test(*(fixtures[name] for name in inspect.signature(test).parameters))
+
+
+def test_an_unknown_kind_is_refused_with_the_choices(tmp_path):
+    with pytest.raises(iso.Error, match="tactics"):
+        starter.write_game(tmp_path, "racing")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_package_has_every_file_of_the_templates():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
+    patterns = project["tool"]["setuptools"]["package-data"]["isolume.cli"]
+    packaged = {path for each in patterns for path in starter.TEMPLATES.parent.glob(each)}
+    assert packaged == {each for each in starter.TEMPLATES.rglob("*.*") if each.suffix != ".pyc"}
 
 
 @pytest.mark.parametrize("name", ["test_game.py", "assets", "pictures/opening.png"])

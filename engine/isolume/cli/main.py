@@ -191,11 +191,16 @@ def render(
 
 
 @app.command()
-def new(folder: Path) -> None:
-    """Write a small game to start from: code, a Tiled level, a shader and tests."""
+def new(
+    folder: Path,
+    kind: Annotated[
+        str, typer.Option(metavar="K", help="village, rpg, rts or tactics.")
+    ] = "village",
+) -> None:
+    """Write a small game to start from, with its level and its tests."""
     from isolume.cli.starter import draw_reference, write_game
 
-    write_game(folder)
+    write_game(folder, kind)
     try:
         with progress_line() as progress:
             progress("drawing the test's picture")
