@@ -206,11 +206,11 @@ def spells(test, world):
 
 def cutscene(test, world):
     test.press("escape")
-    test.run(0.1)
     test.run(0.6)
+    test.run(0.1)  # the choices come once the text is typed
     assert test.game.camera.center == (16, 10) and test.renderer.fade == 0
     test.press("enter")
-    test.run(3.25, draw=False)
+    test.run(3, draw=False)
     assert len(test.game.sequences) == 1 and world.units.position[test.game.ogre, 0] > 17.1
 
 
