@@ -22,12 +22,14 @@ BAD = (
     *(np.array(1), np.ones(2, "f2"), np.ones(2, ">i4"), np.full(2, 2**64 - 1, "u8")),
 )
 
+REFUSALS = "cannot queue behind", "keep no formation", "and not in pixels"
+
 
 def attempt(world, *what):
     try:
         return call(world, *what)
     except iso.Error as error:
-        assert "cannot queue behind" in str(error), what
+        assert any(reason in str(error) for reason in REFUSALS), what
 
 
 def assert_sane(world):
@@ -41,9 +43,14 @@ def assert_sane(world):
 
 def embedded(world):
     """The ids of the bodies whose middles are in walls."""
-    ids = world.units.ids[world.units.radius[:] > 0]
+    units = world.units
+    ids = units.ids[
+        (units.radius[:] > 0)
+        & (units.floor[:] == 0)
+        & ~units._table["climbing"][units._table.living_rows()]
+    ]
     return set(
-        ids[world.map.live("wall")[world.map._bounds.tile_index("", world.units.position[ids])] > 0]
+        ids[world.map.live("wall")[world.map._bounds.tile_index("", units.position[ids])] > 0]
     )
 
 
@@ -75,7 +82,7 @@ def test_random_play_stays_sane_and_a_loaded_twin_keeps_step(seed, tmp_path):
                 other.tick()
                 assert_sane(world)
                 if (walls == world.map.live("wall")).all():
-                    jumped = set(world.events["teleported"].units)
+                    jumped = {*world.events["teleported"].units, *world.events["fell"].units}
                     assert clear & embedded(world) <= jumped
                     for unit in embedded(world) - jumped - set(world.events["spawned"].units):
                         assert not has_way_out(world, unit)

@@ -340,3 +340,37 @@ def test_an_attack_move_passes_a_wall_that_does_not_bar_its_way():
     world.advance(12)
     assert (units.health[walls] == WALL.health).all() and units.quarry(idler) == -1
     assert units.position[raider] == pytest.approx((25, 15), abs=0.2)
+
+
+def test_a_wall_stands_while_any_that_was_built_on_its_tile_does(world):
+    first, second = world.units.spawn(WALL, [(5.5, 5.5)] * 2)
+    world.units.remove(second)
+    assert world.map.wall[5, 5] == WALL.wall
+    world.units.remove(first)
+    assert world.map.wall[5, 5] == 0
+
+
+def test_a_body_that_is_wedged_is_not_thrown_off_the_map():
+    world = iso.World(9, 1)
+    unit = world.units.spawn(iso.UnitKind(radius=0.8), (2, 0.9))
+    world.units.knock_back(unit, (0, 0), 9)
+    world.advance(0.5)
+    assert world.units.position[unit].tolist() == [2, 0.9]
+
+
+@pytest.mark.parametrize("radius, room", [(0.3, 8), (0.55, 5)])
+def test_attackers_go_round_a_building_to_its_free_sides(radius, room):
+    units = (world := iso.World(32, 32)).units
+    tower = units.spawn(iso.UnitKind(sprite="tower", building=True, health=1e6), (16, 16), 1)
+    units.spawn(iso.UnitKind(sprite="house", building=True), (19.5, 17), 1)
+    kind = iso.UnitKind(radius=radius, speed=2.2, weapon=iso.Weapon(cooldown=2))
+    units.attack(units.spawn(kind, [(17.5, 22 + 1.2 * n) for n in range(8)]), tower)
+    world.advance(16)
+    world.advance(4)
+    assert len(set(world.events["hit"].others)) >= room
+
+
+def test_a_building_takes_the_footprint_of_its_new_art(world):
+    tower = world.units.spawn(iso.UnitKind(sprite="well", building=True), (9, 9))
+    world.units.set_sprite(tower, "house")
+    assert world.units.footprint[tower].tolist() == list(iso.Sprite.load("house").footprint)

@@ -162,8 +162,8 @@ def within(rule: str, values: NDArray[Any], low: float, high: float, whole: bool
     for end in (values.min(), values.max()) if values.size else ():
         if not low <= end.item() <= high:
             raise Error(f"{rule}, got {end}")
-    if whole and values.dtype.kind == "f" and (values % 1).any():
-        raise Error(f"{rule}, got the fraction {values[values % 1 != 0].flat[0]}")
+    if whole and values.dtype.kind == "f" and (broken := values != np.floor(values)).any():
+        raise Error(f"{rule}, got the fraction {values[broken].flat[0]}")
 
 
 def points(name: str, value: Any) -> NDArray[np.float64]:

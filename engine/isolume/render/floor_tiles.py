@@ -36,7 +36,7 @@ class FloorTiles:
         """Upload what has changed. `opacity` is [slot, y, x], and is new in the slots `faded`."""
         relief, first = self._map._surface.relief(), self._first_page
         changed, stale = self.changes.take(), (faded + first).tolist()
-        if len(self._pages) < first + len(opacity):
+        if len(self._extents) < len(opacity):
             lines = -(-(first + len(opacity)) // PAGES_IN_A_LINE)
             self._pages = np.zeros((lines * PAGES_IN_A_LINE, REGION, REGION, 4), np.float32)
             self._texture = self._device.texture((PAGES_IN_A_LINE * REGION**2, lines), "f4")

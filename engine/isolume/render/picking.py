@@ -84,6 +84,7 @@ def _place_of(extract: Extract, feature: int) -> tuple[float, float]:
 
 def _wall_unit(extract: Extract, x: int, y: int, floor: int) -> int:
     """Return the row of the unit that a wall is, if it is one and is in sight, or else -1."""
-    row, eyes = extract._store.buildings.walls.get((x, y, floor), -1), extract.eyes
+    rows, eyes = extract._store.buildings.walls.get((x, y, floor), ()), extract.eyes
+    row = min(rows, default=-1)
     is_hidden = row >= 0 and eyes is not None and not extract.visibility.sees(eyes, (x, y), floor)
     return -1 if is_hidden else row

@@ -155,7 +155,8 @@ class Attack(Order):
     def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
         """Give the order to those that have a weapon, and do not follow that very order already."""
         table, (rows, first) = store.table, np.unique(rows, return_index=True)
-        foes, armed = self._each("targets")[first], np.array([bool(x.weapon) for x in store.kinds])
+        foes = self._each("targets")[first]
+        armed = np.array([bool(kind.weapon) for kind in store.kinds], bool)
         new = armed[table["kind"][rows]] & (foes != table["id"][rows])
         if not self.queue:
             same = (table["foe"][rows] == foes) & table["foe_is_ordered"][rows]
@@ -276,7 +277,7 @@ class Escort(Order):
     def _validate_fields(self, store: UnitStore) -> None:
         self.leader = checks.integer("leader", self.leader)
         store.table.rows(self.leader)
-        if self.formation == "crowd":
+        if checks.instance("formation", self.formation, str) == "crowd":
             raise Error('an escort keeps a "box", "line" or "wedge": for a crowd, use chase')
         self.width = _formation(self.formation, None, self.width).width
         if store.table["directions"][store.table.rows(self.units)].any():

@@ -223,10 +223,14 @@ class Units(Entities, UnitColumns):
 
     @command("SetSprite")
     def set_sprite(self, ids: ArrayLike, sprite: str | Artwork) -> None:
-        """Give units other art. Their ids, kinds, orders, gear and all else stay."""
+        """Give units other art. Their ids, kinds, orders, gear and all else stay.
+
+        A building takes the new art's footprint.
+        """
         rows = self._table.rows(ids).ravel()
         self._animation.set_sprite(rows, self._store.map._art.sprite(sprite))
         self._store.refit_gear(rows)
+        self._store.buildings.settle(rows)
 
     @command("Equip")
     def equip(self, ids: ArrayLike, slot: str, sprite: str | Artwork | None) -> None:

@@ -222,7 +222,7 @@ class World:
         scenery = self.map.scenery
         scenery._stamp(scenery._table.living_rows(), 1)
         self.flags._restored()
-        self._unit_store.buildings.settle_all()
+        self._unit_store.buildings.settle_all(raise_walls=False)
         self._movement.restored()
         self._memory.restored()
 

@@ -25,7 +25,7 @@ from isolume.sim.entities.columns import (
     UNPLANNED,
     WAITING,
 )
-from isolume.sim.navigation.grid import Stack, inset, nodes_of
+from isolume.sim.navigation.grid import Place, Stack, inset, nodes_of
 from isolume.sim.navigation.lines import trace_line
 from isolume.sim.visibility.solids import Solids
 
@@ -37,6 +37,8 @@ FASTEST_APPROACH = 16
 """Tiles a second. A unit that closes in tests its reach often enough for this speed."""
 SECOND_RANK, SIDESTEP_SECONDS = 1.0, 0.35
 """A unit that is held up within this many tiles of striking steps aside for this long."""
+SECOND_RANK_AT_A_BUILDING, ROUND_SECONDS, ROUND_ANGLE = 3.0, 2.0, math.radians(100)
+"""Held up within this many tiles of a building, it walks this long toward another of its sides."""
 # What `advance` lists.
 BLOWS, LINES, SEEKERS, GIVERS_UP = range(4)
 
@@ -277,6 +279,10 @@ def _close_in(
     length = math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2) + 1e-9
     way_x, way_y, ahead = (to_x - x) / length, (to_y - y) / length, gap - weapon.reach
     is_too_near = weapon.least_range > 0 and gap < weapon.least_range
+    is_held_up = units.stuck[row] > STEER_SECONDS / 2 or units.tries[row] > 1
+    if is_held_up and units.footprint[other, 0] > 1 and 0 < ahead < SECOND_RANK_AT_A_BUILDING:
+        _go_round(units, row, other, weapon, now)
+        return
     if is_too_near:
         way_x, way_y, ahead = -way_x, -way_y, 0.5
         retreat = weapon.least_range - gap + 1
@@ -311,8 +317,29 @@ def _close_in(
         units.order[row], units.stuck[row] = WAITING, 0
         units.tries[row] = 1 if strayed else units.tries[row] + 1
         units.wake[row] = now.ticks + int(RETRY_SECONDS * now.rate)
+    _ask_for_path(units, row, (to_x, to_y, whole(units.floor[row if is_too_near else other])), now)
+
+
+@inlined
+def _go_round(units: AttackColumns, row: int, other: int, weapon: Record, now: Moment) -> None:
+    """Set off for another side of a building, as others have taken the nearest."""
+    x, y = units.position[other, 0], units.position[other, 1]
+    angle = math.atan2(units.position[row, 1] - y, units.position[row, 0] - x)
+    angle += ROUND_ANGLE * (1 - 2 * (row & 1))
+    way_x, way_y, away = math.cos(angle), math.sin(angle), units.radius[row] + weapon.reach + 0.5
+    half = max(units.footprint[other, 0], units.footprint[other, 1])
+    x, y = nearest_point(units, other, x + way_x * half, y + way_y * half)
+    _ask_for_path(units, row, (x + way_x * away, y + way_y * away, whole(units.floor[other])), now)
+    units.order[row], units.detour[row] = WAITING, True
+    units.stuck[row] = units.stalled[row] = units.tries[row] = 0
+    units.wake[row] = now.ticks + int(ROUND_SECONDS * now.rate)
+
+
+@inlined
+def _ask_for_path(units: AttackColumns, row: int, goal: Place, now: Moment) -> None:
     _, rows, columns = now.shots.top.shape
-    units.goal[row, 0], units.goal[row, 1] = min(max(to_x, 0.0), columns), min(max(to_y, 0.0), rows)
-    units.goal_floor[row] = units.floor[row if is_too_near else other]
+    units.goal[row, 0] = min(max(goal[0], 0.0), columns)
+    units.goal[row, 1] = min(max(goal[1], 0.0), rows)
+    units.goal_floor[row] = goal[2]
     units.plan[row], units.replans[row] = PENDING, 0
     units.short[row] = units.detour[row] = False

@@ -72,6 +72,8 @@ class ProjectileColumns(CarrierColumns):
 class Trace:
     """How some shots would end. Its arrays have one item for each."""
 
+    starts: Array
+    """(n, 3): the (x, y, z) from which each flies."""
     points: Array
     """(n, 3): the (x, y, z) at which each ends."""
     floors: Array
@@ -218,11 +220,14 @@ class Projectiles(Entities, ProjectileColumns):
         columns = self._aimed(starts, targets, at, team, speed, arc, height, floor, target_floor)
         shots = Table("projectile", ProjectileColumns)
         shots.add(len(columns["end"]), **columns)
+        begun = np.column_stack([shots["position"], self._heights_of(shots, slice(None))])
         outcomes, places = self._fly(shots, to_the_end=True), shots["position"]
         z = self._heights_of(shots, slice(None))
         units = np.full(len(outcomes), NONE)
         units[outcomes >= 0] = self._units.table["id"][outcomes[outcomes >= 0]]
-        return Trace(np.column_stack([places, z]), shots["floor"], units, outcomes == STOPPED)
+        return Trace(
+            begun, np.column_stack([places, z]), shots["floor"], units, outcomes == STOPPED
+        )
 
     def _aimed(
         self,

@@ -43,6 +43,9 @@ class StatusSystem:
             return
         if self._idle_since == (stamp := table.stamp("speed", *EFFECTS)):
             return
+        if not (table.uses("present_speed") or any(table[name].any() for name in EFFECTS)):
+            self._idle_since = stamp  # as in a loaded game, which has dropped these columns
+            return
         table.allocate("present_speed")
         seconds = 1 / self._clock.tick_rate
         if table.uses("poison") and len(rows := np.flatnonzero(table["poison"] > 0)):
@@ -71,15 +74,14 @@ def _count_down(
     """Return how many units are under an effect, and how many have another speed."""
     affected = changed = 0
     for row in range(len(units.id)):
-        is_held = _lasts(units.stun, row, seconds) | (
-            len(units.knock) > 0 and units.knock[row, 2] > 0
-        )
+        if units.id[row] < 0:
+            continue
+        is_thrown = len(units.knock) > 0 and units.knock[row, 2] > 0
+        is_held = _lasts(units.stun, row, seconds) | is_thrown
         is_slowed, top = _lasts(units.slow, row, seconds), speed[row] * 1.0
         if is_slowed:
             top *= units.slow_factor[row] if len(units.slow_factor) else usual_factor
-        affected += (_lasts(units.poison, row, seconds) | is_held | is_slowed) & (
-            units.id[row] >= 0
-        )
+        affected += _lasts(units.poison, row, seconds) | is_held | is_slowed
         present = np.float32(0 if is_held else min(top, FASTEST))
         if units.present_speed[row] != present:
             units.present_speed[row], units.coast[row], changed = present, 0, changed + 1

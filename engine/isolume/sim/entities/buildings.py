@@ -37,8 +37,8 @@ class Buildings:
 
     def __init__(self, map: Map, table: Table, kinds: Callable[[], list[UnitKind]]) -> None:
         self._map, self._table, self._kinds = map, table, kinds
-        self.walls: dict[tuple[int, int, int], int] = {}
-        """The row of the wall at each (x, y, floor)."""
+        self.walls: dict[tuple[int, int, int], set[int]] = {}
+        """The rows of the walls at each (x, y, floor)."""
         self.boxes: dict[int, list[int]] = {}
         """By row: the (left, top, right, bottom) of its tiles, and its floor."""
 
@@ -57,10 +57,13 @@ class Buildings:
         if len(rows := rows[self._table["footprint"][rows, 0] > 0]):
             self._recount(set(rows.tolist()), self._align(rows))
 
-    def settle_all(self) -> None:
-        """Do as `settle` for every building, after the whole table has been written."""
+    def settle_all(self, *, raise_walls: bool = True) -> None:
+        """Do as `settle` for every building, after the whole table has been written.
+
+        A map that was loaded with the table needs no walls raised.
+        """
         boxes = self._align(np.flatnonzero(self._table["footprint"][:, 0]))
-        self._recount(self.boxes.keys() | boxes.keys(), boxes)
+        self._recount(self.boxes.keys() | boxes.keys(), boxes, raise_walls)
 
     def _align(self, rows: Rows) -> dict[int, list[int]]:
         """Put those that are alive on whole tiles, and return their boxes."""
@@ -82,19 +85,23 @@ class Buildings:
         boxes = np.c_[centers - sizes / 2, centers + sizes / 2, table["floor"][rows]].astype(int)
         return dict(zip(rows.tolist(), boxes.tolist(), strict=True))
 
-    def _recount(self, rows: set[int], boxes: dict[int, list[int]]) -> None:
-        for row in rows:
-            if self.boxes.get(row) != boxes.get(row):
-                if row in self.boxes:
-                    self._count(old := self.boxes.pop(row), -1)
-                    if self.walls.get(place := (old[0], old[1], old[4])) == row:
+    def _recount(self, rows: set[int], boxes: dict[int, list[int]], raises: bool = True) -> None:
+        for row in sorted(rows):
+            if self.boxes.get(row) == boxes.get(row):
+                continue
+            if row in self.boxes:
+                self._count(old := self.boxes.pop(row), -1)
+                if row in self.walls.get(place := (old[0], old[1], old[4]), ()):
+                    self.walls[place].remove(row)
+                    if not self.walls[place]:
                         del self.walls[place]
                         self._raise_wall(*place, None)
-                if row in boxes:
-                    self.boxes[row] = boxes[row]
-                    self._count(new := boxes[row], 1)
-                    if (kind := self._kinds()[self._table["kind"][row]]).wall:
-                        self.walls[place := (new[0], new[1], new[4])] = row
+            if row in boxes:
+                self.boxes[row] = new = boxes[row]
+                self._count(new, 1)
+                if (kind := self._kinds()[self._table["kind"][row]]).wall:
+                    self.walls.setdefault(place := (new[0], new[1], new[4]), set()).add(row)
+                    if raises:
                         self._raise_wall(*place, kind)
 
     def _raise_wall(self, x: int, y: int, floor: int, kind: UnitKind | None) -> None:
@@ -103,7 +110,7 @@ class Buildings:
         if floor >= len(map._floors) or map._journal.relay:  # a client is sent the layers
             return
         layers = map._floors[floor]
-        if kind and layers.wall[y, x]:  # as after loading
+        if kind and layers.wall[y, x]:  # as after undoing
             return
         layers.wall[y, x], layers.occluder[y, x] = (kind.wall, True) if kind else (0, False)
         if kind:

@@ -176,7 +176,7 @@ class UnitColumns(CarrierColumns):
         range=(-1e6, 1e6), lazy=True,
     )
     _present_speed = Spec(
-        "f4", 0, "Its top speed under its effects.",
+        "f4", FASTEST, "Its top speed under its effects.",
         range=(0, FASTEST), lazy=True, overrides="speed",
     )
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from isolume.core.arrays import Array, Rows
 from isolume.core.kernels import lean, whole
 from isolume.sim.entities.columns import JOSTLED, STOPPING
-from isolume.sim.navigation.grid import Stack, inset, nodes_of
+from isolume.sim.navigation.grid import Stack, inset, node_at, nodes_of
 from isolume.sim.navigation.lines import slide
 
 
@@ -33,12 +33,11 @@ def knock_back(units: KnockColumns, rows: Rows, stack: Stack) -> None:
         by_x, by_y = units.knock[row, 0] * share, units.knock[row, 1] * share
         grid = stack.number[units.kind[row], units.team[row]] if len(stack.links) > 1 else 0
         shift = inset(units.movement_class[row])
-        start = (
-            units.position[row, 0] - shift,
-            units.position[row, 1] - shift,
-            whole(units.node_floor[row]),
-        )
-        x, y, floor = slide(nodes_of(stack, grid), units.radius[row] - shift, start, by_x, by_y)
+        x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
+        floor, (column, line) = whole(units.node_floor[row]), node_at(stack.links, x, y)
+        start = x, y, floor
+        if stack.open[grid, floor, line, column]:  # one that is wedged has nowhere to slide
+            x, y, floor = slide(nodes_of(stack, grid), units.radius[row] - shift, start, by_x, by_y)
         units.motion[row, 0], units.motion[row, 1] = x - start[0], y - start[1]
         units.position[row, 0], units.position[row, 1] = x + shift, y + shift
         units.knock[row, 0] = (units.knock[row, 0] - by_x) * (ticks > 1)

@@ -48,9 +48,9 @@ class _Octants(NamedTuple):
 def add_viewsheds(solids: Solids, counts: Array, casts: Array, floors: int) -> None:
     """Add `CAST` records of one range to `counts`, minding the lowest `floors` floors.
 
-    The cost of each is in proportion to the cube of the range.
+    The cost of each grows with the cube of the range, or of the map's side if that is less.
     """
-    side = math.isqrt(casts["squared"][0]) + 2
+    side = min(math.isqrt(casts["squared"][0]), max(counts.shape[1:])) + 2
     size = max(min(MAX_ITEMS // (8 * floors * side * side), MAX_VIEWERS, len(casts)), 1)
     shape = floors, side * side, 8 * size
     octants = _Octants(
@@ -70,7 +70,7 @@ def _add_batches(
     solids: Solids, counts: Array, casts: Array, octants: _Octants, rise: Array, depth: Array
 ) -> None:
     squared, floors, size = casts[0].squared, len(octants.top), len(rise) // 8
-    side = int(math.sqrt(squared)) + 2
+    side = round(math.sqrt(len(octants.tiles)))
     for first in range(0, len(casts), size):
         batch = casts[first : first + size]
         _lay_out(batch, counts.shape, octants.lanes)
