@@ -21,6 +21,10 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: .ci/run
+      - uses: actions/upload-artifact@v4
+        with:
+          name: manual-${{ matrix.python }}
+          path: build/site
 
   # The tests of real windows need X11, so here the rest run, and a game is built.
   other:
