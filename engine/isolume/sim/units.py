@@ -453,11 +453,9 @@ class Units(Entities, UnitColumns):
         A kind that has a name is found by that name alone, as an old save may have other values.
         """
         by_name, kinds = self._store.kind_index().by_name, self._table["kind"]
-        numbers = [
-            number
-            for each in (kind if isinstance(kind, list | tuple) else [kind])
-            for number in by_name.get(checks.instance("kind", each, UnitKind).name or each, [])
-        ]
+        given = kind if isinstance(kind, list | tuple) else [kind]
+        wanted = [checks.instance("kind", each, UnitKind) for each in given]
+        numbers = [number for each in wanted for number in by_name.get(each.name or each, [])]
         chosen = kinds == numbers[0] if len(numbers) == 1 else np.isin(kinds, numbers)
         if team is not None:
             chosen &= (team_bits(team) >> self._table["team"].astype(np.int32)) % 2 == 1

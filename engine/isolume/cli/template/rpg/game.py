@@ -17,7 +17,7 @@ rules.kind("hero", sprite="hero", speed=4.5, weight=4)
 CLUB = iso.Weapon(damage=30, cooldown=2, reach=0.6, splash=1)
 HEX = iso.Weapon(damage=9, cooldown=2, reach=5, speed=6, effect=iso.Effect(style="magic"))
 rules.kind("goblin", sprite="goblin", speed=3, health=36, sight=6, weapon=iso.Weapon(damage=7))
-rules.kind("shaman", sprite="goblin", speed=2, health=24, sight=7, weapon=HEX)
+SHAMAN = rules.kind("shaman", sprite="goblin", speed=2, health=24, sight=7, weapon=HEX)
 CHIEF = rules.kind("chief", sprite="ogre", speed=2, health=320, radius=0.6, sight=6, weapon=CLUB)
 
 SLOTS = ["head", "body", "hand", "arm"]
@@ -66,6 +66,7 @@ class Quest(iso.Game):
     def setup(self):
         self.world = world = iso.new_game(rules)
         world.units.attach(world.hero, iso.Lamp(radius=4))
+        world.units.tint[world.units.of_kind(SHAMAN)] = 0.8, 0.6, 2
         items = {"bag": [None] * 12, "worn": [None] * len(SLOTS)}
         world.data.update(items=items, has_quest=False, won=False)
         self.camera = iso.Camera(world.units.position[world.hero], zoom=1.2)

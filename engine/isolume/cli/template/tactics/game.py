@@ -71,7 +71,7 @@ def move_range(world, unit):
 
 
 def aim(world, places, floors, target, team):
-    """Return, for a shot from each place: its chance, whether the target has cover, and its end.
+    """Return, for a shot from each place: its chance, whether the target has cover, and its line.
 
     A wall beside the target, on the shooter's side, is cover. Higher ground helps.
     """
@@ -84,14 +84,15 @@ def aim(world, places, floors, target, team):
     has_cover = world.map.floors[floor].wall[y, x] > 0
     advantage = np.clip(heights - units.z[target], -2, 2) / 10
     chance = np.clip(0.95 - 0.02 * distance - 0.35 * has_cover + advantage, 0.05, 1)
-    return chance * (shots.units == target) * (distance <= RANGE), has_cover, shots.points
+    lines = np.stack([shots.starts, shots.points], axis=1)
+    return chance * (shots.units == target) * (distance <= RANGE), has_cover, lines
 
 
 class Tactics(iso.Game):
     title = "The fort"
 
     def setup(self):
-        self.world, self.camera = new_world(), iso.Camera((10, 12))
+        self.world, self.camera = new_world(), iso.Camera((9, 11))
         self.selected = self.world.units.of_team(PLAYER)[0]
         self.input.bind("next", "tab")
         self.input.bind("end_turn", "space")
@@ -134,10 +135,11 @@ class Tactics(iso.Game):
             distances = np.linalg.norm(units.position[soldiers][:, None] - places, axis=2)
             scores = np.where(chances > 0, chances + 0.1 * floors + 0.02 * distances, -distances)
             target, best = np.unravel_index(scores.argmax(), scores.shape)
+            self.camera.floor = [0, 1, None][floors[best]]  # so that no storey hides it
             await self.move(scene, goblin, places[best], floors[best])
             if self.aim_at(goblin, soldiers[target])[0]:
                 await self.shoot(scene, goblin, soldiers[target])
-        units["actions"][:] = 2
+        units["actions"][:], self.camera.floor = 2, None
 
     def update(self, seconds):
         super().update(seconds)
@@ -178,9 +180,8 @@ class Tactics(iso.Game):
             marks.box((*hit.tile, 1, 1), GOLD, 0.08, floor=hit.floor)
 
     def preview_shot(self, unit, target):
-        units, canvas = self.world.units, self.renderer.canvas
-        chance, has_cover, end = self.aim_at(unit, target)
-        points = np.array([(*units.position[unit], units.z[unit] + 0.6), end])
+        canvas = self.renderer.canvas
+        chance, has_cover, points = self.aim_at(unit, target)
         pixels = self.camera.to_screen(points[:, :2], points[:, 2]) / canvas.pixel_ratio
         canvas.line(pixels, GOLD if chance else RED, width=3)
         text = f"{chance:.0%}" + ", in cover" * bool(has_cover) if chance else "No shot"
@@ -197,7 +198,7 @@ class Tactics(iso.Game):
         if choosing and hit and hit.kind == "unit" and hit.id in units.of_team(ENEMY):
             self.preview_shot(self.selected, hit.id)
         with hud.panel("top-left", f"Goblins left: {len(units.of_team(ENEMY))}"):
-            if hud.button("End turn", tooltip="Space", enabled=not self.sequences):
+            if hud.button("End turn", enabled=not self.sequences):
                 self.play_sequence(self.enemy_turn)
             storeys = {None: "All", 0: "Ground", 1: "Terrace"}
             self.camera.floor = hud.tabs(list(storeys), self.camera.floor, labels=storeys)
