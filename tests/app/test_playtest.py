@@ -65,3 +65,18 @@ def test_a_message_ages_from_when_it_was_made_in_frames_that_are_not_drawn(play,
     test.game.world.data["tick"] = 135
     test.run(2)
     assert (test.picture() == empty).all()
+
+
+def test_a_dialogue_types_from_when_it_is_first_drawn(play):
+    class Talker(iso.Game):
+        def draw(self):
+            if self.world.time > 1:
+                self.hud.dialogue("Ten signs.", speed=10)
+
+    test = play(Talker(iso.World(8, 8)))
+    test.run(5, draw=False)
+    test.run(0.5)
+    with pytest.raises(iso.Error, match="no widget"):
+        test.widget("Continue")
+    test.run(1)
+    assert test.widget("Continue")

@@ -194,9 +194,10 @@ class Hud:
         self.input._repeat_keys(seconds)
 
     def _skip_frame(self, seconds: float) -> None:
-        """End a frame that is not drawn, so that each message ages only from when it was made."""
+        """End a frame that is not drawn, so that what appears later does not age by its time."""
         self._floating_texts.age(seconds)
         self._toasts.age(seconds)
+        self._ui.time += seconds
         self._skipped += seconds
         self.input._finish("frame")
 
@@ -217,7 +218,7 @@ class Hud:
             notices.draw_errors(ui.skin, errors)
         ui.layout.finish()
         ui.interaction.finish(seconds)
-        ui.time, ui.frame, self.submitted = ui.time + seconds, ui.frame + 1, False
+        ui.time, ui.frame, self.submitted = ui.time + own_seconds, ui.frame + 1, False
         self.input._finish("frame")
 
     def label(

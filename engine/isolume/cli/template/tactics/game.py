@@ -70,6 +70,12 @@ def move_range(world, unit):
     return np.c_[x, y] + 0.5, floors
 
 
+def walking_time(world, unit, places, floors):
+    start, floor = world.units.position[unit], world.units.floor[unit]
+    x, y = places.astype(int).T
+    return world.travel_time(start, kind=GOBLIN, floor=floor)[floors, y, x]
+
+
 def aim(world, places, floors, target, team):
     """Return, for a shot from each place: its chance, whether the target has cover, and its line.
 
@@ -132,8 +138,8 @@ class Tactics(iso.Game):
                 break
             places, floors = move_range(world, goblin)
             chances = np.array([aim(world, places, floors, each, ENEMY)[0] for each in soldiers])
-            distances = np.linalg.norm(units.position[soldiers][:, None] - places, axis=2)
-            scores = np.where(chances > 0, chances + 0.1 * floors + 0.02 * distances, -distances)
+            seconds = np.array([walking_time(world, each, places, floors) for each in soldiers])
+            scores = np.where(chances > 0, chances + 0.1 * floors + 0.1 * seconds, -seconds)
             target, best = np.unravel_index(scores.argmax(), scores.shape)
             self.camera.floor = [0, 1, None][floors[best]]  # so that no storey hides it
             await self.move(scene, goblin, places[best], floors[best])
