@@ -25,12 +25,15 @@ class Bot:
         assert not (self.game.paused and self.game.menu is not screens.ending), (
             "something waits for a key"
         )
-        assert self.game.world.time < 1200, f"still at {self.stage}"
+        assert self.game.world.time < 600, f"still at {self.stage}, near {self.place}"
 
     def threat(self, reach):
         world = self.game.world
         enemy = world.units.nearest_enemy(world.hero, reach)
-        return enemy >= 0 and world.line_of_sight(self.place, world.units.position[enemy])
+        if enemy < 0:
+            return False
+        pair = [world.hero, enemy]
+        return world.line_of_sight(*np.c_[world.units.position[pair], world.units.z[pair] + 1])
 
     def fight(self):
         """Stand and sweep while an enemy is close."""
@@ -49,12 +52,15 @@ class Bot:
             and np.hypot(*(self.place - goal)) > near
         ):
             spots = [np.add(goal, step) for step in ((0, 0), (0, 1), (1, 0), (-1, 0), (0, -1))]
+            floor = int(world.units.floor[world.hero])
             paths = (
-                world.find_path(self.place, spot, smooth=False, kind=HERO, avoid_units=avoids)
+                world.find_path(
+                    self.place, spot, smooth=False, kind=HERO, avoid_units=avoids, floor=floor
+                )
                 for avoids in (True, False)
                 for spot in spots
             )
-            ahead = next(path for path in paths if path is not None)[1]
+            ahead = next(path for path in paths if path is not None)[1, :2]
             way = np.subtract(*self.game.camera.to_screen([ahead, self.place]))
             self.test.release(*KEYS)
             self.test.hold(

@@ -3,10 +3,10 @@ import pytest
 
 import isolume as iso
 from bot import Bot
-from isolume.demo import combat, screens, valley
+from isolume.demo import party, screens, valley
 from isolume.demo.adventure import Adventure, game_for
-from isolume.demo.game import Explorer, add_armies
-from isolume.demo.kinds import HERO
+from isolume.demo.game import Explorer, add_armies, explore
+from isolume.demo.kinds import GOBLIN, GUARD, HERO, HORDE, rules
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def bot(play):
 def test_the_game_can_be_won(bot):
     assert iso.check(bot.game.world) == []
     bot.gather_squad()
-    assert len(combat.squad(bot.game.world)) == 8
+    assert len(party.squad(bot.game.world)) == 8
     bot.hold_village()
     assert bot.stage == "wards"
     bot.break_wards()
@@ -26,6 +26,7 @@ def test_the_game_can_be_won(bot):
     world = bot.game.world
     assert (bot.stage, bot.game.menu, world.name) == ("won", screens.ending, "dungeon")
     assert world.units.max_health[world.hero] > HERO.health
+    assert len(world.units.equipped(world.hero)) == 4
     bot.test.press("enter")
     assert bot.stage == "elder"
 
@@ -39,7 +40,7 @@ def test_the_game_is_lost_if_the_village_is_left_to_its_fate(bot):
     bot.test.run(2.5)
     assert (bot.stage, bot.game.menu) == ("lost", screens.ending)
     bot.test.press("enter")
-    assert (bot.stage, len(combat.squad(bot.game.world))) == ("siege", 8)
+    assert (bot.stage, len(party.squad(bot.game.world))) == ("siege", 8)
     assert not bot.game.may_quit()
 
 
@@ -72,7 +73,7 @@ def test_saving_loading_settings_and_quitting(bot, play):
     press("f9")
     assert (
         np.allclose(bot.place, saved, atol=0.05)
-        and not len(combat.squad(game.world))
+        and not len(party.squad(game.world))
         and game.may_quit()
     )
     for key in "escape", "down", "down", "down", "enter", *"e down down left escape".split():
@@ -132,7 +133,48 @@ def test_the_sweep_is_ready_as_soon_in_the_dungeon():
     world.emit("player.sweep", world.hero)
     world.tick()
     world.teleport(world.hero, (5, 5), "dungeon")
-    (dungeon := world.levels.current).advance(combat.SWEEP_EVERY)
+    (dungeon := world.levels.current).advance(party.SWEEP_EVERY)
     dungeon.emit("player.sweep", dungeon.hero)
     dungeon.advance(0.1)
     assert "swept" in dungeon.events
+
+
+def test_the_high_bridge_is_crossed_and_passed_under_and_the_terrace_is_climbed():
+    world = valley.build()
+    over = world.find_path((28.5, 27.5), (43.5, 27.5), floor=0)
+    under = world.find_path((40.5, 31.5), (40.5, 23.5), floor=0)
+    assert over[:, 2].max() == 1 and under[:, 2].max() == 0
+    assert np.ptp(over[:, 1]) < 1 and np.ptp(under[:, 0]) < 3
+    assert world.units.move_to(world.hero, (60.5, 34.5), floor=1)
+
+
+def test_a_hero_strikes_where_he_stands_and_the_flash_of_a_wound_passes():
+    world = valley.build()
+    units, start = world.units, world.units.position[world.hero]
+    goblin = units.spawn(GOBLIN, np.add(start, (1, 0)), HORDE)
+    while units.health[goblin] == GOBLIN.health and world.time < 2:
+        world.tick()
+    assert units.tint[goblin][0] > 2
+    world.advance(3)
+    assert not units.alive(goblin) and units.tint[world.hero].tolist() == [1, 1, 1]
+    assert np.allclose(units.position[world.hero], start, atol=0.2)
+
+
+def test_the_squad_follows_the_hero_and_halts_to_fight():
+    world = valley.build()
+    units = world.units
+    guards = units.spawn(GUARD, [(31, 40.5), (31, 41.5), (30, 41)])
+    units.move_to(world.hero, (56, 41))
+    world.advance(9)
+    assert units.position[guards][:, 0].min() > 50
+    goblin = units.spawn(GOBLIN, (50, 43), HORDE)
+    world.advance(4)
+    assert not units.alive(goblin)
+
+
+def test_goblins_on_any_other_map_leave_the_hero_alone(tmp_path):
+    world = iso.World(9, 9, rules=rules)
+    world.units.spawn(GOBLIN, (4, 4), HORDE)
+    iso.save(world, tmp_path / "a.world")
+    (world := explore(tmp_path / "a.world", rules)).advance(4)
+    assert world.units.health[world.hero] == HERO.health

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import isolume as iso
-from isolume.demo import combat, quest, valley
+from isolume.demo import quest, valley
 from isolume.demo.adventure import Orders
 from isolume.demo.kinds import ELDER, FOLK, GUARD, HERO, HORDE, KING
+from isolume.demo.party import squad
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def test_soldiers_follow_their_own_player_and_are_freed_when_that_one_leaves(par
     ]
     party.leave(second)
     first.world.units.move_to(first.world.hero, (45, 41))
-    party.until(lambda: units.quarry(guards) == first.world.hero)
+    party.until(lambda: (units["player"][guards] == 1) & (units.position[guards][:, 0] > 40))
     party.join(key="second")
     party.settle()
     assert (units._table["lamp"][units._table.rows(guards)] < 0).all()
@@ -56,7 +57,7 @@ def test_the_night_begins_again_if_the_elder_falls(party, players):
     units.damage(units.of_kind(ELDER), 10_000)
     party.until(lambda: "begins again" in quest.story(world)["note"])
     assert len(units.of_team(HORDE)) <= horde - sum(quest.WAVES[3])
-    assert len(units.of_kind(ELDER)) == 1 and len(combat.squad(world)) == quest.SMALLEST_SQUAD
+    assert len(units.of_kind(ELDER)) == 1 and len(squad(world)) == quest.SMALLEST_SQUAD
 
 
 def test_a_features_data_stays_on_the_server(party, players):

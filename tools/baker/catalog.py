@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from baker.models import (
     buildings,
+    castle,
     characters,
     fire,
     hero_gear,
@@ -86,6 +87,18 @@ SPRITES = {
         grounded=False,
         extras={"height": props.BRIDGE_DECK, "deck": props.BRIDGE_DECK},
     ),
+    "wheat": Sprite(rural.wheat, extras={"sway": 0.5}),
+    "dead_tree": Sprite(rural.dead_tree, footprint=(0.5, 0.5)),
+    "turret": Sprite(buildings.turret, footprint=(3, 3), extras=LIT_AT_NIGHT),
+    "battlement": Sprite(castle.battlement, FOUR_WAYS),
+    "window": Sprite(castle.window, FOUR_WAYS, grounded=False, extras=LIT_AT_NIGHT),
+    "banner": Sprite(castle.banner, FOUR_WAYS, grounded=False),
+    "sconce": Sprite(castle.sconce, FOUR_WAYS, animations=BURNING, grounded=False),
+    "throne": Sprite(castle.throne, FOUR_WAYS, (1, 1)),
+    "statue": Sprite(castle.statue, FOUR_WAYS, (0.8, 0.8)),
+    "tomb": Sprite(castle.tomb, FOUR_WAYS, (0.9, 1.7)),
+    "rubble": Sprite(castle.rubble, FOUR_WAYS),
+    "crates": Sprite(castle.crates, footprint=(0.9, 0.9)),
     "door": Sprite(door, FOUR_WAYS, (1, 1), OPENING),
     "lever": Sprite(props.lever, FOUR_WAYS, (0.5, 0.4), {"idle": STILL, "on": STILL}),
 }

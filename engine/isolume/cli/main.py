@@ -114,11 +114,12 @@ def serve(
 ) -> None:
     """Run a world for players to join, with no display."""
     from isolume.cli.games import rules_of
-    from isolume.demo import valley
+    from isolume.demo.game import make_peace, open_level
 
     if game and not world:
         raise Error("--game needs a WORLD to serve, since the demo has rules of its own")
-    level = iso.load(world, rules_of(game), update=bool(game)) if world else valley.build()
+    level, _ = open_level(world, rules_of(game))
+    make_peace(level)
     if world and save and save.exists() and save.samefile(world):
         raise Error(f"--save: {save} is the level itself; name another file")
     server = iso.Server(level, host=host, port=port, save=save, token=token)
@@ -156,6 +157,7 @@ def render(
     from isolume.cli.games import rules_of
     from isolume.core import checks
     from isolume.demo.game import add_armies, open_level
+    from isolume.demo.land import backdrop
     from isolume.render.flat import flat_picture
     from isolume.render.framing import whole_map
     from isolume.render.recording import frame_count, record
@@ -184,6 +186,7 @@ def render(
     if flat:
         return save_image(flat_picture(drawn), output)
     with iso.Renderer(pixels, shaders=shaders, quality=quality) as renderer:
+        renderer.background = backdrop(drawn)
         if seconds is not None:
             return record(renderer, drawn, camera, output, seconds, fps)
         renderer.draw(drawn, camera)

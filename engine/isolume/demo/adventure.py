@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 import isolume as iso
-from isolume.demo import combat, quest, screens, status
+from isolume.demo import party, quest, screens, status
 from isolume.demo.game import Explorer
 from isolume.demo.kinds import FOLK
 
 SOUNDS = {
     "cue": "swing",
-    "wounded": "hit",
+    "hit": "hit",
     "died": "death",
     "swept": "heal",
     "teleported": "teleport",
@@ -31,8 +31,7 @@ UNSAVED_SECONDS = 5
 
 def game_for(world: iso.World, client: "iso.Client | None" = None) -> Explorer:
     """Return an `Adventure` if the world has the demo's story, or else a plain `Explorer`."""
-    shared = world.data.get("shared")
-    game = Adventure(world) if isinstance(shared, dict) and "targets" in shared else Explorer(world)
+    game = Adventure(world) if quest.has_story(world) else Explorer(world)
     game.client = client
     return game
 
@@ -43,7 +42,7 @@ class Orders(iso.MouseOrders):
     pending_use: int | None = None
     """The id of the feature that the hero was sent to, and will use on arriving."""
 
-    def selectable(self, world: iso.World, ids: combat.Ids) -> Any:
+    def selectable(self, world: iso.World, ids: party.Ids) -> Any:
         """Return whether the player may command each unit. NPCs are left out."""
         return super().selectable(world, ids) & (world.units.source[ids] == 0)  # no NPC
 
@@ -160,6 +159,10 @@ class Adventure(Explorer):
             self.audio.play("talk")
         elif event.name == "swept" and mine:
             self._swept_at = self.world.time
+            self.camera.shake(4, 0.2)
+        elif event.name == "hit" and (his := event.others == self.world.hero).any():
+            places, floors = event.positions[his], event.floors[his]
+            self.hud.floating_text(event.amounts[his], places, floor=floors)
         elif event.name == "blessed" and mine:
             self.hud.toast(event.data["says"])
         elif event.name == "stage":
@@ -182,7 +185,7 @@ class Adventure(Explorer):
         """Draw the world and the HUD, and then any open menu or dialogue."""
         status.mark_targets(self)
         super().draw()
-        charge = min(abs(self.world.time - self._swept_at) / combat.SWEEP_EVERY, 1)
+        charge = min(abs(self.world.time - self._swept_at) / party.SWEEP_EVERY, 1)
         self.follows = not status.draw(self, charge)
         if self.menu:
             self.menu(self)

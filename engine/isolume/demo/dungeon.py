@@ -1,106 +1,167 @@
 """The ogre king's lair."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 import isolume as iso
 from isolume.demo import furniture, quest
 from isolume.demo.kinds import HORDE, KING, OGRE, rules
 
-# `#` wall, `~` lava, `=` acid, `o` pit, `,` rubble, `G` gate, `L` its lever, `B` brazier, `I`
-# pillar, `S` shrine, `C` crystal, `x` bones, `$` chest, `@` the way in, `O` ogre and `K` the king.
+# `#` rock, `~` lava, `=` water, `o` pit, `,` rubble, `G` gate, `L` its lever, `B` brazier, `t` a
+# torch on the wall, `S` shrine, `C` crystal, `$` chest, `@` the way in, `O` ogre and `K` the king.
 PLAN = """
 ##############################################
-#.........########.............###############
-#.B.....B.########..===....===.###..$....$...#
-#.........########.=====..====.###.B..x....B.#
-#....@.............====....==..###...........#
-#..................==..x...........,,..O..L..#
-#.........########.............,,,,,,........#
-#.B.....B.########....B....==..###...x.....B.#
-#.........########.===....====.###...........#
-####...###########.====..=====.###############
-####...###########.............###############
+#c.t.f.t.b########c.t...f...t.b###bc.t.f.t.cb#
+#.........########..===...===..###..$....$...#
+#t......A.###t####t==I==.==I==.###t..T..x....#
+#....@.............=====.=====...........O..L#
+#f.....................x.........,,..........#
+#t......A.########..===...===..........T.....#
+#.........########t==I==.==I==.###t..........#
+#b,......x########.=====.=====.###bb..E..E..c#
+####...###########..===...===..###############
+####t..###########b,....B.....x###############
 ####...################...####################
-#.$.......#############...####################
-#.oo...oo.#########...........################
-#.ooo..oo.#########.B.......B.################
-#..oo.....#########.....S.....################
-#.x....oo.#########...........################
-#..oo..oo.#########.I.......I.################
-#..oo.................,,......################
-#.......B...........x.........################
-#.........#########...........################
+#.$t...t.,#############t..####################
+#.oo......#########At.f...f.tA################
+#tooo..R..#########...........################
+#..oo.....#########t....S.....################
+#fx....R..#########...........################
+#t.oo....,#########.I.......I.################
+#.ooo..R....t...t.....,.......################
+#..o................x........b################
+#,..x..B.x#########cb.........################
 #######################GGG####################
-#######################...####################
-############.........................#########
-############.~~~~~...I.....I...~~~~~.#########
-############.~~~~~~...........~~~~~~.#########
-############..~~~~~...........~~~~~..#########
-############....~~...I.....I...~~....#########
-############.B.....x...............B.#########
-############.......O.........O.......#########
-############..~~~....I.....I....~~~..#########
-############.~~~~~......K......~~~~~.#########
-############.~~~~~~...........~~~~~~.#########
-############.~~~~~...B..C..B...~~~~~.#########
-############.........................#########
+#######################t..####################
+##########..t.f.t.f.tA.....At.f.t.c.b#########
+##########t....~~~~~........~~~~.....#########
+##########f.B..I~~~~I.......I~~~I..x.#########
+##########t........O.................#########
+##########.C.........................#########
+##########fH.K.......................#########
+##########.........................B.#########
+##########t....................O.....#########
+##########f.B..I~~~~I...I~~~I...I....#########
+##########t....~~~~~..B..~~~.....,...#########
+##########b.x........,...........x.cb#########
 ##############################################
 """
-GOBLIN_HOLES = (19, 1, 12, 10), (1, 12, 9, 9), (34, 2, 11, 7), (19, 23, 11, 6)
+PROPS = {
+    "I": "pillar",
+    "A": "statue",
+    "R": "tomb",
+    "T": "table",
+    "E": "bed",
+    "b": "barrel",
+    "c": "crates",
+    "x": "bones",
+    ",": "rubble",
+    "C": "crystal",
+}
+"""The plan's other letters, but for `f`, a banner, and `H`, the throne."""
+LEVELS = (
+    (np.s_[:9, :13], 1.6),
+    (np.s_[12:22, :], 0.8),
+    (np.s_[:9, 33:], 0.8),
+    (np.s_[23:, :14], 1.2),
+)
+"""The parts that are raised, with their heights."""
+STAIRS = (
+    (np.s_[4:6, 13:17], (1.4, 1, 0.6, 0.2), 1),
+    (np.s_[9:12, 4:7], [[1.45], [1.2], [0.95]], 0),
+    (np.s_[11:13, 23:26], [[0.2], [0.6]], 2),
+    (np.s_[4:7, 31:33], (0.2, 0.6), 3),
+    (np.s_[22:24, 23:26], [[0.6], [0.2]], 0),
+    (np.s_[26:31, 14:17], (1, 0.6, 0.2), 1),
+)
+"""Each flight's tiles, their heights, and the quarter turns that make its texture lead down."""
+WALL_HEIGHT = 2
+GLOWS = (5, 4.5), (24.5, 5.5), (39, 5), (6, 16), (24.5, 18), (14, 28.5), (22, 28.5), (31, 28.5)
+"""The middles of the rooms."""
+POOL = iso.FluidStyle((0.14, 0.42, 0.5), (0.04, 0.18, 0.32), speed=0.4, clarity=0.5)
+MAGMA = iso.FluidStyle((0.72, 0.2, 0.04), (0.1, 0.04, 0.03), (1, 0.6, 0.2), 0.2, 0.8, crust=1)
+GOBLIN_HOLES = (19, 1, 12, 10), (1, 12, 9, 9), (34, 2, 11, 7), (19, 24, 11, 6)
+
+TILES = np.pad([list(line) for line in PLAN.split()], (0, 6), "edge")
 
 
 def build() -> iso.World:
     """Return the dungeon level, built from the text in `PLAN`."""
-    plan = np.array([list(line) for line in PLAN.split()])
-    world = iso.World(*plan.shape[::-1], seed=8, rules=rules)
-    map, texture = world.map, world.art.texture
+    world = iso.World(*TILES.shape[::-1], seed=8, rules=rules)
+    _dig(world)
+    _furnish(world)
+    world.add(iso.Marker(_places("@")[0], name="start"))
+    world.add(iso.Marker(_places("K")[0], name="throne"))
+    for area in GOBLIN_HOLES:
+        world.add(iso.Spawner(area, kind="goblin", density=0.09, delay=90))
+    world.units.spawn(OGRE, _places("O"), HORDE)
+    king = world.units.spawn(KING, _places("K"), HORDE)
+    world.units.scale[king], world.units.heading[king] = 1.3, 0
+    quest.begin(world)
+    return world
 
-    def places(mark: str) -> list[tuple[float, float]]:
-        return [(x + 0.5, y + 0.5) for y, x in np.argwhere(plan == mark).tolist()]
 
-    map.light[:], map.ground[:], map.wall_texture[:] = (
-        -1,
-        texture("flagstone"),
-        texture("darkbrick"),
-    )
-    map.occluder[:] = rock = np.isin(plan, ["#", "G"])
-    map.wall[rock], map.wall_texture[plan == "G"] = 1.5, texture("palisade")
-    map.height[plan == "o"], map.nav[plan == ","], map.ground[plan == ","] = (
-        -3,
-        iso.Nav.SLOW,
-        texture("rock"),
-    )
-    for mark, fluid in ("~", iso.Fluid.LAVA), ("=", iso.Fluid.ACID):
-        map.fluid[plan == mark], map.ground[plan == mark] = fluid, texture("basalt")
-    for mark, sprite in {"I": "pillar", "x": "bones", "C": "crystal"}.items():
-        map.scenery.add(sprite, places(mark))
-    for place in places("B"):
-        furniture.brazier(world, place)
-    for place in places("$"):
-        furniture.chest(world, place)
-    for place in places("~")[::14]:
-        world.add(iso.Effect(place, style="sparks", size=0.9))
-    furniture.shrine(world, places("S")[0])
-    (x, y), (left, top) = places("L")[0], places("G")[0]
+def _places(mark: str) -> list[furniture.Place]:
+    return [(x + 0.5, y + 0.5) for y, x in np.argwhere(mark == TILES).tolist()]
+
+
+def _dig(world: iso.World) -> None:
+    map, texture, rock = world.map, world.art.texture, TILES == "#"
+    map.light[:], map.ground[:] = -1, texture("paving")
+    map.wall_texture[:] = map.cliff[:] = texture("sandstone")
+    map.ground[27:30, 10:26] = map.ground[24:27, 23:26] = texture("carpet")
+    for tiles, height in LEVELS:
+        map.height[tiles] = height
+    for tiles, heights, turns in STAIRS:
+        map.height[tiles], map.ground[tiles], map.rotation[tiles] = (
+            heights,
+            texture("stairs"),
+            turns,
+        )
+
+    # The rock is dark ground, as much higher than the nearest room as a wall is.
+    levels = np.where(rock, -1, map.height[:])
+    while (levels < 0).any():
+        highest = sliding_window_view(np.pad(levels, 1, "edge"), (3, 3)).max(axis=(2, 3))
+        levels = np.where(levels < 0, highest, levels)
+    map.height[rock], map.ground[rock] = levels[rock] + WALL_HEIGHT, texture("basalt")
+    near_rooms = sliding_window_view(np.pad(~rock, 1), (3, 3)).any(axis=(2, 3))
+    map.cliff[~near_rooms] = texture("basalt")
+    map.nav[rock], map.occluder[:] = iso.Nav.IMPASSABLE, rock | (TILES == "G")
+    map.wall[TILES == "G"] = WALL_HEIGHT
+    map.wall_texture[TILES == "G"] = texture("palisade")
+
+    map.height[TILES == "o"], map.nav[TILES == ","] = -3, iso.Nav.SLOW
+    for mark, fluid in ("~", MAGMA), ("=", POOL):
+        map.fluid[mark == TILES] = world.art.fluid(fluid)
+    map.ground[TILES == "~"] = texture("basalt")
+
+
+def _furnish(world: iso.World) -> None:
+    scenery = world.map.scenery
+    for mark, sprite in PROPS.items():
+        scenery.add(sprite, _places(mark))
+    scenery.add("throne", _places("H"), turns=3)
+    for place in _places("f"):
+        furniture.hang(world, "banner", place)
+    for mark, add in ("t", furniture.sconce), ("B", furniture.brazier), ("$", furniture.chest):
+        for place in _places(mark):
+            add(world, place)
+    for place in _places("~")[2::7]:
+        world.add(iso.Effect(place, style="sparks", size=0.7))
+    for place in GLOWS:
+        furniture.glow(world, place)
+    furniture.shrine(world, _places("S")[0])
+    (x, y), (left, top) = _places("L")[0], _places("G")[0]
     furniture.lever(world, (int(x), int(y)), (int(left), int(top), 3, 1), "gate lever")
-    x, y = places("C")[0]
-    world.add(iso.Lamp((x, y), color=(0.7, 0.5, 1), radius=6))
+    crystal = _places("C")[0]
+    world.add(iso.Lamp(crystal, color=(0.5, 0.7, 1), radius=3, brightness=0.6, flicker=0))
     world.add(
         iso.Trigger(
-            furniture.tile_of((x, y)),
+            furniture.tile_of(crystal),
             on="use",
             name="crystal",
             script="take_crystal",
             data={"portrait": "crystal"},
         )
     )
-    world.add(iso.Marker(places("@")[0], name="start"))
-    world.add(iso.Marker(places("K")[0], name="throne"))
-    for area in GOBLIN_HOLES:
-        world.add(iso.Spawner(area, kind="goblin", density=0.09, delay=90))
-    world.units.spawn(OGRE, places("O"), HORDE)
-    king = world.units.spawn(KING, places("K"), HORDE)
-    world.units.attach(king, iso.Lamp(color=(0.6, 0.3, 1), radius=4, brightness=0.6))
-    world.units.attach(king, iso.Effect(style="magic", size=1.5, color=(0.8, 0.3, 1), height=0.4))
-    quest.begin(world)
-    return world

@@ -1,16 +1,18 @@
 """A hero who explores the valley, or any map."""
 
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 import isolume as iso
-from isolume.demo import valley
+from isolume.demo import land, quest, valley
 from isolume.demo.rules import HERO
 from isolume.demo.rules import rules as demo_rules
 
 SOLDIER = iso.UnitKind(sprite="soldier", speed=1.6, radius=0, sight=0)
+TEAMS = 16
 ARMIES = 3, 4, 6, 8
 RANKS = (np.indices((7, 7)).reshape(2, -1).T - 3) * 0.7
 WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) / 4
@@ -18,11 +20,22 @@ WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) / 4
 
 def open_level(path: Path | None, rules: iso.Rules) -> tuple[iso.World, tuple[float, float]]:
     """Return the world in a file, or the valley if `path` is None, and its starting place."""
-    # The demo's rules stand in for those of any game, whose kinds they must not replace.
     world = (
         valley.build() if path is None else iso.load(path, rules, update=rules is not demo_rules)
     )
+    # The demo's rules stand in for those of any game, whose kinds they must not replace. But a
+    # saved game of the demo's own is brought up to date.
+    if path is not None and rules is demo_rules and quest.has_story(world):
+        world = iso.load(path, rules)
     return world, iso.starting_place(world)
+
+
+def make_peace(world: iso.World) -> None:
+    """Keep the demo's armed kinds from fighting on a map that only borrows them."""
+    if world.rules is demo_rules and not quest.has_story(world):
+        for first, second in combinations(range(TEAMS), 2):
+            if world.teams.hostile(first, second):
+                world.teams.set(first, second, "neutral")
 
 
 def add_armies(world: iso.World, count: int) -> None:
@@ -63,6 +76,7 @@ def add_armies(world: iso.World, count: int) -> None:
 def explore(path: Path | None, rules: iso.Rules, units: int = 0) -> iso.World:
     """Return a world for one player, with a hero, and with fog on the levels that need it."""
     world, start = open_level(path, rules)
+    make_peace(world)
     add_armies(world, units)
     if world.hero is None:
         world.hero = int(world.units.spawn(HERO, start, floor=iso.starting_floor(world)))
@@ -105,6 +119,7 @@ class Explorer(iso.Game):
         if (hero := self.world.hero) is not None and self.follows:
             units = self.world.units
             self.camera.follow(units.shown_position(hero), self.frame_time, float(units.z[hero]))
+        self.renderer.background = land.backdrop(self.world)
         super().draw()
         if self.client and not self.client.connected:
             with self.hud.panel("top"):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import isolume as iso
-from isolume.demo import combat
+from isolume.demo import party
 from isolume.demo.kinds import ARCHER, ELDER, FOLK, GOBLIN, GUARD, HERO, HORDE, KING, OGRE, rules
 
 GOALS = {
@@ -27,6 +27,12 @@ WARDENS = 14, 2
 """The numbers of goblins and of ogres at each ward."""
 WARDED_WITHIN = 5
 WARD_HEALS, CHEST_HEALTH = 150, 50
+GIFTS = {
+    "wood ward": ("head", "hero_helmet"),
+    "hill ward": ("shield", "hero_tower_shield"),
+    "fire ward": ("body", "hero_armor"),
+}
+"""By ward: the slot and the gear of whoever breaks it."""
 GATE_FLAG, PORTAL_FLAG, WARD_FLAG = range(3)
 GATES = {
     "keep": ("lever", "portal", "First pull its lever"),
@@ -43,9 +49,15 @@ def story(world: iso.World) -> dict[str, Any]:
     return shared
 
 
+def has_story(world: iso.World) -> bool:
+    """Return whether a world is the demo's, and not just any map."""
+    shared = world.data.get("shared")
+    return isinstance(shared, dict) and "targets" in shared
+
+
 def begin(world: iso.World) -> None:
-    """Register the scripts of the story and of fighting. Call it once for each level."""
-    combat.arm(world)
+    """Register the scripts of the story and of the party. Call it once for each level."""
+    party.begin(world)
     world.when("died", mourn, repeat=True)
     world.when("flag", open_gate, repeat=True)
     world.when("joined", light_torch, repeat=True)
@@ -72,7 +84,7 @@ def _say(world: iso.World, event: iso.Event, text: str) -> None:
     world.emit("said", event.units, speaker | {"says": text})
 
 
-def _heroes(world: iso.World, event: iso.Event) -> combat.Ids:
+def _heroes(world: iso.World, event: iso.Event) -> party.Ids:
     return np.intersect1d(event.units, world.units.of_kind(HERO))
 
 
@@ -86,7 +98,7 @@ def _enlist(world: iso.World, kind: iso.UnitKind, place: Any, count: int) -> Non
 
 
 def _reinforce(world: iso.World, at: str) -> None:
-    _enlist(world, GUARD, place_of(world, at), max(SMALLEST_SQUAD - len(combat.squad(world)), 0))
+    _enlist(world, GUARD, place_of(world, at), max(SMALLEST_SQUAD - len(party.squad(world)), 0))
 
 
 @rules.script
@@ -98,7 +110,7 @@ def light_torch(world: iso.World, event: iso.Event) -> None:
 @rules.script
 def free_squad(world: iso.World, event: iso.Event) -> None:
     """Release the squad of a player who has left, so that it can join another."""
-    world.units["player"][np.intersect1d(event.units, combat.squad(world))] = 0
+    world.units["player"][np.intersect1d(event.units, party.squad(world))] = 0
 
 
 @rules.script
@@ -186,7 +198,7 @@ def drive_wave(world: iso.World, event: iso.Event) -> None:
         world.after(14, send_wave, {"wave": 0})
     elif len(raiders):
         idle = raiders[~units.moving(raiders) & (units.quarry(raiders) < 0)]
-        units.move_to(idle, place_of(world, "Elder"))
+        units.attack_move(idle, place_of(world, "Elder"))
         world.after(1, drive_wave, event.data)
     elif wave + 1 < len(WAVES):
         advance(world, "siege", note="More are coming")
@@ -220,11 +232,13 @@ def break_ward(world: iso.World, event: iso.Event) -> None:
         return _say(world, event, "It will not break while its wardens stand by.")
     world.flags.set(place, WARD_FLAG, False)
     _reinforce(world, event.data["name"])
-    world.units.heal(np.r_[event.units, combat.squad(world)], WARD_HEALS)
+    world.units.heal(np.r_[event.units, party.squad(world)], WARD_HEALS)
+    world.units.equip(event.units, *GIFTS[event.data["name"]])
     world.emit("blessed", event.units, {"says": "The ward breaks. Its light mends you all."})
     if left := [ward.name for ward in _wards(world) if world.flags.get(ward.area, WARD_FLAG)]:
         advance(world, "wards", *left, note=f"{len(left)} more to break")
     else:
+        world.units.equip(event.units, "sword", "hero_flame_sword")
         world.flags.set(place_of(world, "portal"), PORTAL_FLAG)
         _point_past_gate(world, "keep")
 
@@ -236,7 +250,7 @@ def open_chest(world: iso.World, event: iso.Event) -> None:
     scenery.show(scenery.in_box(box[:2], box[2:]), "open")
     world.units.max_health[event.units] += CHEST_HEALTH
     world.units.heal(event.units, CHEST_HEALTH)
-    world.burst(BLESSING, event.positions)
+    world.burst(BLESSING, event.positions, floor=event.floors)
     world.emit("blessed", event.units, {"says": f"An elixir. You gain {CHEST_HEALTH} health."})
 
 
@@ -244,8 +258,8 @@ def open_chest(world: iso.World, event: iso.Event) -> None:
 def descend(world: iso.World, event: iso.Event) -> None:
     """Take a hero's squad down to the dungeon with him."""
     if len(heroes := _heroes(world, event)):
-        dungeon, squad = world.levels["dungeon"], combat.squad(world)
-        theirs = np.isin(combat.players_of(world, squad), [0, *combat.players_of(world, heroes)])
+        dungeon, squad = world.levels["dungeon"], party.squad(world)
+        theirs = np.isin(party.players_of(world, squad), [0, *party.players_of(world, heroes)])
         world.teleport(squad[theirs], place_of(dungeon, "start"), "dungeon")
         if story(world)["stage"] == "keep":
             _reinforce(dungeon, "start")

@@ -206,3 +206,22 @@ def tower(rng: Rng) -> Mesh:
         slit.at(0.84, 0, z).turned(z=angle) for z, angle in ((1.85, 90), (1.2, 30), (1.95, 10))
     ]
     return mossy(merge(parts), 0.8)
+
+
+def turret(rng: Rng) -> Mesh:
+    """A castle's corner tower: taller and stouter than `tower`, and all of stone."""
+    course, count = 0.26, 20
+    radii = [1.48, 1.43, 1.38] + [1.33] * 13 + [1.4, 1.48, 1.48, 1.48]
+    parts = [
+        stone_ring(rng, radius, course, count).turned(z=row * 180 / count).at(z=row * course)
+        for row, radius in enumerate(radii)
+    ]
+    corbel = box((0.24, 0.16, 0.34), PALE_STONE, 0.03).at(1.38, 0, 16.2 * course)
+    slit = box((0.08, 0.26, 0.6), PALE_STONE, 0.02)
+    slit += box((0.1, 0.12, 0.44), replace(SOOT, emission=LAMPLIGHT))
+    parts += [
+        slit.at(reach, 0, z).turned(z=angle)
+        for reach, z, angle in ((1.32, 1.7, 70), (1.32, 3.2, 25), (1.47, 4.8, 5), (1.47, 4.8, 80))
+    ]
+    spire = _spire(rng, 1.12, 1.5).scaled(1.45).at(z=len(radii) * course)
+    return mossy(merge([*parts, corbel.repeated_around(count), spire]), 1.2)

@@ -20,7 +20,7 @@ def _tongue(height: float, width: float, phase: float, color: int, tip: int) -> 
     return flame.tinted(tip, flame.points[:, 2] / height).shining()
 
 
-def _flame(phase: float) -> Mesh:
+def flame(phase: float) -> Mesh:
     # Hotter layers sit nearer the camera, so that they show through the cooler ones.
     return merge(
         [
@@ -45,7 +45,7 @@ def torch(rng: Rng) -> list[Mesh]:
             *(ring(0.04, 0.016, IRON).at(z=z) for z in (0.27, 0.82)),
         ]
     )
-    return [stand + _flame(phase).at(z=0.99) for phase in PHASES]
+    return [stand + flame(phase).at(z=0.99) for phase in PHASES]
 
 
 def brazier(rng: Rng) -> list[Mesh]:
@@ -60,7 +60,7 @@ def brazier(rng: Rng) -> list[Mesh]:
     hearth = stand + coals.shining()
 
     def blaze(phase: float) -> Mesh:
-        flanks = [_flame(phase + side * 2).at(0.1 * side, -0.1 * side) for side in (-1, 1)]
-        return merge([*flanks, _flame(phase).scaled(1.35).at(0.03, 0.03)]).at(z=0.5)
+        flanks = [flame(phase + side * 2).at(0.1 * side, -0.1 * side) for side in (-1, 1)]
+        return merge([*flanks, flame(phase).scaled(1.35).at(0.03, 0.03)]).at(z=0.5)
 
     return [hearth + blaze(phase) for phase in PHASES]

@@ -89,3 +89,30 @@ def bones(rng: Rng) -> Mesh:
     for x, y, heading in ((0.24, 0.17, -20), (0.33, -0.17, 65)):
         parts.append(_long_bone(rng.uniform(0.22, 0.28)).turned(z=heading).at(x, y))
     return merge(parts)
+
+
+def wheat(rng: Rng) -> Mesh:
+    """A tile of ripe wheat."""
+    ears = []
+    for x, y in np.indices((8, 8)).reshape(2, -1).T / 8 - 0.44 + rng.normal(0, 0.035, (64, 2)):
+        height, straw = rng.uniform(0.34, 0.46), replace(STRAW.varied(rng), ink=0.15)
+        stalk = limb((0, 0, 0), (0, 0, height), 0.011, straw).tinted(0x8C8C38, 0.4)
+        ear = ball((0.026, 0.026, 0.08), straw).tinted(0xF0CC68, 0.7).at(z=height)
+        ears.append((stalk + ear).turned(*rng.normal(0, 6, 2)).at(x, y))
+    return merge(ears)
+
+
+def dead_tree(rng: Rng) -> Mesh:
+    bark = replace(BARK, color=0x54463C)
+
+    def bough(length: float, radius: float, forks: int) -> Mesh:
+        bend = (*rng.normal(0, 0.07 * length, 2), length / 2)
+        wood = tube([(0, 0, 0), bend, (0, 0, length)], (radius, radius * 0.65), bark)
+        for step in range(forks):
+            twig = bough(length * rng.uniform(0.55, 0.8), radius * 0.6, forks - 1)
+            twig = twig.turned(y=rng.uniform(22, 48), z=360 * step / forks + rng.uniform(0, 70))
+            wood += twig.at(z=length * (1 - 0.16 * step))
+        return wood
+
+    root = limb((0, 0, 0.2), (0.26, 0, 0), (0.08, 0.03), bark)
+    return bough(1.15, 0.14, 3) + root.repeated_around(5)

@@ -7,6 +7,8 @@ TEXTURES = {
     for paint in (
         natural.grass,
         natural.meadow,
+        natural.heath,
+        natural.moss,
         natural.dirt,
         natural.sand,
         natural.basalt,
@@ -18,7 +20,12 @@ TEXTURES = {
         built.planks,
         built.brick,
         built.darkbrick,
+        built.sandstone,
+        built.paving,
+        built.stairs,
+        built.carpet,
         built.palisade,
+        built.slate,
         built.shingles,
         built.plaster,
     )

@@ -50,6 +50,38 @@ def darkbrick(rng: Rng) -> Array:
     return _mossy(rng, brighten(image, -0.1 * damp), blocks, 0x607450)
 
 
+def sandstone(rng: Rng) -> Array:
+    blocks = courses(rng, 14, 8, 0.15, 0.4)
+    image = stonework(rng, blocks, (0xB8A688, 0xDEC69A), 0x74624C, WALL_LIGHT)
+    return brighten(image, -0.1 * ramp(noise(rng, 12, (1, 6)), 0.4, 2))
+
+
+def paving(rng: Rng) -> Array:
+    """Worn, warm slabs for a floor indoors."""
+    slabs = courses(rng, 8, 7, 0.2, 0.4)
+    image = stonework(rng, slabs, (0x857460, 0xAE9470), 0x40342A, GROUND_LIGHT)
+    cracks = ramp(cells(rng, 5, 5, 0.45, 0.3).inset, 1, 0) * (slabs.random(rng) > 0.4)
+    return brighten(image, -0.3 * cracks - 0.1 * ramp(noise(rng, 26), 0.2, 1.6))
+
+
+def stairs(rng: Rng) -> Array:
+    """Steps to lay on a slope, two to a tile. Down the image is downstairs."""
+    treads = courses(rng, 8, 4, 0, 0.4)
+    image = stonework(rng, treads, (0xA8987E, 0xC4AE8A), 0x54483A, GROUND_LIGHT)
+    down = treads.dy / (SIZE / 16)
+    return brighten(image, 0.12 * ramp(down, -0.6, 0.2) - 0.55 * ramp(down, 0.25, 0.4))
+
+
+def carpet(rng: Rng) -> Array:
+    """Crimson, with a gold lozenge in each tile."""
+    tile = SIZE / 4
+    lozenge = abs(X / tile % 1 - 0.5) + abs(Y / tile % 1 - 0.5)
+    image = mix(rgb(0x92281F), 0x6E1C18, ramp(lozenge, 0.47, 0.5))
+    thread = np.maximum(ramp(abs(lozenge - 0.36), 0.03, 0.012), ramp(lozenge, 0.1, 0.08))
+    image = mix(image, 0xC8963C, 0.75 * thread)
+    return brighten(image, 0.03 * noise(rng, 2.5) + 0.05 * noise(rng, 30))
+
+
 def _timber(rng: Rng, boards: Pieces, dark: int, light: int) -> Array:
     """Boards that run across the image, the grain breaking at each joint."""
     image = mix(rgb(dark), light, 0.5 + 0.45 * boards.random(rng))
@@ -77,13 +109,21 @@ def palisade(rng: Rng) -> Array:
     return image + (rope - image) * ramp(abs(height), 3, 2)[..., None]
 
 
-def shingles(rng: Rng) -> Array:
-    """Clay roof tiles in rows. Down the image is down the roof."""
+def _roof(rng: Rng, dark: int, light: int, joint: int) -> Array:
+    """Roof tiles in rows. Down the image is down the roof."""
     tiles = courses(rng, 12, 16, 0, 0.15)
     down = tiles.dy / (SIZE / 24)
-    image = mix(rgb(0xA8452C), 0xD0703E, 0.5 + 0.4 * tiles.random(rng) + 0.1 * noise(rng, 30))
+    image = mix(rgb(dark), light, 0.5 + 0.4 * tiles.random(rng) + 0.1 * noise(rng, 30))
     image = brighten(image, 0.07 * down - 0.3 * ramp(down, -0.45, -1) + 0.015 * noise(rng, 3))
-    return _mossy(rng, mix(image, 0x48221A, 0.7 * ramp(tiles.inset, 1.3, 0)), tiles, 0x707040)
+    return _mossy(rng, mix(image, joint, 0.7 * ramp(tiles.inset, 1.3, 0)), tiles, 0x707040)
+
+
+def shingles(rng: Rng) -> Array:
+    return _roof(rng, 0xA8452C, 0xD0703E, 0x48221A)
+
+
+def slate(rng: Rng) -> Array:
+    return _roof(rng, 0x4C6C94, 0x7C9CBC, 0x243448)
 
 
 def plaster(rng: Rng) -> Array:

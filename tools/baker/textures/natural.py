@@ -77,6 +77,27 @@ def meadow(rng: Rng) -> Array:
     return image
 
 
+def heath(rng: Rng) -> Array:
+    """Dry upland grass, with heather and stones."""
+    image = _turf(rng, 0x7C8C42, 0xA8A456, blade=1.2)
+    drifts = noise(rng, 30)
+    for centre in scatter(rng, 40):
+        if drifts[int(centre[1]) % SIZE, int(centre[0]) % SIZE] > rng.uniform(0.7, 1.8):
+            dab(image, centre, (2.6, 1.3), UPRIGHT, rgb(0x9C7488) * rng.uniform(0.85, 1.15))
+    return _strew_pebbles(rng, image, 5, 0xA8A294, 2.6)
+
+
+def moss(rng: Rng) -> Array:
+    """The dark floor of a wood, with fallen leaves."""
+    image = _turf(rng, 0x46682F, 0x5F7E38, blade=0.7)
+    drifts = noise(rng, 36)
+    for centre in scatter(rng, 40):
+        if drifts[int(centre[1]) % SIZE, int(centre[0]) % SIZE] > rng.uniform(-0.4, 2.2):
+            leaf = mix(rgb(0x6E5630), 0xA8803C, np.array(rng.random()))
+            dab(image, centre, (2.4, 1.3), rng.uniform(0, np.pi), leaf)
+    return image
+
+
 def dirt(rng: Rng) -> Array:
     clods = ramp(noise(rng, 22) + 0.4 * noise(rng, 7), -0.4, 0.6) + 0.12 * noise(rng, 5)
     tone = 0.17 * relief(clods, GROUND_LIGHT) + 0.014 * noise(rng, 2.5)

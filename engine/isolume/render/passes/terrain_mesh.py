@@ -404,12 +404,15 @@ def _faces(cells: Cells, kind: int, thickness: float) -> Array:
 
 @kernel
 def _fluid_sides(cells: Cells) -> Array:
-    """Return the sides of a fluid, where it ends above dry ground or at the map's edge."""
+    """Return the sides of a fluid, where it ends above dry ground or at the map's edge.
+
+    A fluid with no ground under it has no sides, so that a sea can run out into the background.
+    """
     rows, columns = cells.wall.shape
     quads, count = np.zeros(4 * rows * columns, QUAD), 0
     for j in range(1, rows - 1):
         for i in range(1, columns - 1):
-            for side in range(4 if cells.fluid[j, i] > 0 else 0):
+            for side in range(4 if cells.fluid[j, i] > 0 and cells.ground[j, i] >= 0 else 0):
                 if cells.fluid[j + SIDES[side][1], i + SIDES[side][0]] < 0:
                     for end in range(2):
                         low = min(cells.corners[j, i, SIDES[side][4 + end]], FLUID_LEVEL)
