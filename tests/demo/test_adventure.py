@@ -53,11 +53,10 @@ def test_the_lever_opens_a_dark_keep_whose_monsters_show_only_in_direct_sight(bo
     assert world.revealed()[23:36, 54:67].all() and len(monsters) > 4
     hidden = monsters[~world.sees(0, world.units.position[monsters])]
     assert len(hidden) > 3 and not np.isin(hidden, bot.test.renderer.units_in()).any()
-    while not bot.threat(10):
-        bot.walk((60.5, 33))
-    bot.test.run(0.5)
-    shown = np.isin(world.spawned_by(world.features.named("keep")), bot.test.renderer.units_in())
-    assert shown.any() and not shown.all()
+    world.units.stun[monsters] = 10
+    world.units.position[[world.hero, *hidden[:2]]] = (60.5, 31), (62, 31.5), (60.5, 27)
+    bot.test.run(1)  # the terrace fades
+    assert np.isin(hidden[:2], bot.test.renderer.units_in()).tolist() == [True, False]
 
 
 def test_saving_loading_settings_and_quitting(bot, play):
@@ -141,8 +140,8 @@ def test_the_sweep_is_ready_as_soon_in_the_dungeon():
 
 def test_the_high_bridge_is_crossed_and_passed_under_and_the_terrace_is_climbed():
     world = valley.build()
-    over = world.find_path((28.5, 27.5), (43.5, 27.5), floor=0)
-    under = world.find_path((40.5, 31.5), (40.5, 23.5), floor=0)
+    over = world.find_path((28.5, 27.5), (43.5, 27.5), smooth=False, floor=0)
+    under = world.find_path((40.5, 31.5), (40.5, 23.5), smooth=False, floor=0)
     assert over[:, 2].max() == 1 and under[:, 2].max() == 0
     assert np.ptp(over[:, 1]) < 1 and np.ptp(under[:, 0]) < 3
     assert world.units.move_to(world.hero, (60.5, 34.5), floor=1)

@@ -67,6 +67,16 @@ def test_a_fluid_lies_a_quarter_of_a_tile_down(renderer, draw):
     assert renderer.pick((160, 120)).point[2] == pytest.approx(-0.25, abs=0.01)
 
 
+def test_a_fluid_with_no_ground_has_no_dark_sides(renderer, draw):
+    world = plain_world()
+    world.map.ground[:] = iso.NO_GROUND
+    world.map.fluid[14:18, 14:18] = world.art.fluid(iso.FluidStyle((0, 1, 0), (0, 1, 0)))
+    renderer.background = 0, 1, 0, 1
+    picture = draw(world)
+    renderer.background = 0, 0, 0, 1
+    assert picture[..., 1].min() > 190 and draw(world)[120, 160, 1] > 190
+
+
 @pytest.mark.parametrize("fluid", [iso.Fluid.WATER, iso.Fluid.LAVA, iso.Fluid.ACID])
 def test_fluids_move_with_time_and_do_not_jump_when_it_wraps(draw, renderer, fluid):
     world = plain_world()

@@ -93,7 +93,7 @@ def _lead(world: iso.World, hero: int, ids: Ids) -> None:
 
 @rules.script
 def sweep(world: iso.World, event: iso.Event) -> None:
-    """Cast the hero's spell, which throws back every enemy around him, unless it is cooling down."""
+    """Cast the hero's spell, which throws back the enemies around him, if it is ready."""
     units = world.units
     ids = np.intersect1d(event.units, units.of_kind(HERO))
     ids = ids[
