@@ -53,6 +53,7 @@ out vec4 light;
 // above the lamp.
 bool is_behind_a_floor(vec2 place, float ground) {
     bool is_behind = current_floor > int(base.y) && ground > source.z;
+    if (source.z <= lowest_floor) return is_behind;
     for (int number = current_floor + 1; number < floor_regions.z; number++) {
         Tile over = upper_tile(place, number), under = upper_tile(source.xy, number);
         Tile slab = over.is_present ? over : under;

@@ -15,6 +15,7 @@ struct Tile {
 #ifdef FLOORS
 uniform sampler2D floor_tiles; // as render/floor_tiles.py lays it out
 uniform ivec3 floor_regions;   // regions along x and y, and the number of floors
+uniform float lowest_floor;    // the height of the lowest tile of any upper floor
 uniform int top_floor;         // the highest floor that the camera shows
 
 int current_floor = 0; // the floor whose light, fog and tiles are read
@@ -37,6 +38,7 @@ Tile upper_tile(vec2 place, int number) {
 // The highest floor whose ground is not above a point.
 int floor_under(vec3 place) {
     int found = 0;
+    if (place.z < lowest_floor) return found; // as for most pixels, which are spared the search
     for (int number = 1; number < floor_regions.z; number++) {
         Tile tile = upper_tile(place.xy, number);
         if (tile.is_present && tile.ground <= place.z) found = number;

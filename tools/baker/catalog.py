@@ -87,7 +87,7 @@ SPRITES = {
         grounded=False,
         extras={"height": props.BRIDGE_DECK, "deck": props.BRIDGE_DECK},
     ),
-    "wheat": Sprite(rural.wheat, extras={"sway": 0.5}),
+    "wheat": Sprite(rural.wheat),
     "dead_tree": Sprite(rural.dead_tree, footprint=(0.5, 0.5)),
     "turret": Sprite(buildings.turret, footprint=(3, 3), extras=LIT_AT_NIGHT),
     "battlement": Sprite(castle.battlement, FOUR_WAYS),

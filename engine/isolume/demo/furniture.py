@@ -1,4 +1,7 @@
-"""Scenery that comes with a light, an effect or a trigger."""
+"""Scenery that comes with a light, an effect or a trigger.
+
+Most lamps are steady: their light is then drawn once and kept, where a flicker costs in each frame.
+"""
 
 import isolume as iso
 
@@ -10,7 +13,7 @@ WALL_TURNS = {(0, -1): 0, (-1, 0): 3, (1, 0): 1, (0, 1): 2}
 def torch(world: iso.World, place: Place) -> None:
     """Add a torch, with its light and flame."""
     world.map.scenery.add("torch", place)
-    world.add(iso.Lamp(place, radius=5.5, brightness=0.9))
+    world.add(iso.Lamp(place, radius=5.5, brightness=0.9, flicker=0))
     world.add(iso.Effect(place, size=0.4, height=1.15))
 
 
@@ -39,14 +42,14 @@ def glow(world: iso.World, place: Place) -> None:
 def brazier(world: iso.World, place: Place, floor: int = 0) -> None:
     """Add a brazier, with its light and flame."""
     world.map.scenery.add("brazier", place, floor=floor)
-    world.add(iso.Lamp(place, radius=6, flicker=0.3, floor=floor))
+    world.add(iso.Lamp(place, radius=6, flicker=0 if floor else 0.3, floor=floor))
     world.add(iso.Effect(place, size=0.8, height=0.6, floor=floor))
 
 
 def shrine(world: iso.World, place: Place) -> None:
     """Add a shrine that heals the player's team within the 5×5 tiles around it."""
     world.map.scenery.add("shrine", place)
-    world.add(iso.Lamp(place, color=(0.3, 0.75, 1), radius=5, flicker=0.1))
+    world.add(iso.Lamp(place, color=(0.3, 0.75, 1), radius=5, flicker=0))
     world.add(iso.Effect(place, style="magic", size=1.2, height=0.2))
     world.add(iso.Heal((place[0] - 2.5, place[1] - 2.5, 5, 5), team=0, amount=9))
 

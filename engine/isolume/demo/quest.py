@@ -39,7 +39,7 @@ GATES = {
     "king": ("gate lever", "throne", "First open his gate"),
 }
 """By stage: the lever, what lies beyond its gate, and the hint."""
-TORCH = iso.Lamp(radius=8, brightness=0.7, height=1.4)
+TORCH = iso.Lamp(radius=6, brightness=0.8, height=1.4)
 BLESSING = iso.Effect(style="magic", size=1.5, color=(1, 0.9, 0.4))
 
 

@@ -16,6 +16,8 @@ from isolume.render.view import Box
 
 PAGES_IN_A_LINE = 16
 TEXTURE_UNIT = 13
+NO_FLOOR = 1e3
+"""A height that is above every floor."""
 
 
 class FloorTiles:
@@ -31,6 +33,8 @@ class FloorTiles:
         """The page of slot 0."""
         self._extents = np.zeros((0, 5), np.int64)
         """[slot]: the box of its tiles, and its floor, which is 0 if it has none."""
+        self._lowest = np.zeros(0)
+        """[slot]: the height of its lowest tile."""
 
     def update(self, opacity: Array, faded: Array) -> Uniforms:
         """Upload what has changed. `opacity` is [slot, y, x], and is new in the slots `faded`."""
@@ -41,6 +45,7 @@ class FloorTiles:
             self._pages = np.zeros((lines * PAGES_IN_A_LINE, REGION, REGION, 4), np.float32)
             self._texture = self._device.texture((PAGES_IN_A_LINE * REGION**2, lines), "f4")
             self._extents = np.zeros((len(opacity), 5), np.int64)
+            self._lowest = np.full(len(opacity), NO_FLOOR)
             changed, stale = np.ones(relief.level.shape, np.bool_), [*range(len(self._pages))]
         if changed is not None:
             directory = self._pages.reshape(-1)[: relief.slots.size]
@@ -56,7 +61,11 @@ class FloorTiles:
             for line in {int(page) // PAGES_IN_A_LINE for page in stale}:
                 self._device.write(self._texture, texels[line : line + 1], top=line)
         self.bind()
-        return {"floor_tiles": TEXTURE_UNIT, "floor_regions": relief.slots.shape[::-1]}
+        return {
+            "floor_tiles": TEXTURE_UNIT,
+            "floor_regions": relief.slots.shape[::-1],
+            "lowest_floor": float(self._lowest.min(initial=NO_FLOOR)),
+        }
 
     def bind(self) -> None:
         """Put the texture on its unit."""
@@ -72,6 +81,7 @@ class FloorTiles:
         page[..., 2] = floor.light.store.live[where] + 4 * kind
         rows, columns = np.nonzero(tiles["present"])
         self._extents[slot] = 0
+        self._lowest[slot] = tiles["top"][rows, columns].min(initial=NO_FLOOR)
         if len(rows):
             box = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
             self._extents[slot] = *np.add(box, (x * REGION, y * REGION) * 2), number

@@ -81,10 +81,12 @@ class Lamps:
             changed = np.concatenate([changed, shown[near]])
         return self._boxes(frame, changed, 1)
 
-    def feet(self, view: View, share: float) -> Array:
-        """Return the boxes of the plane around a share of each lamp's circle, at height 0."""
-        middles = self._shown[:, :2] @ view.matrix[:2, :2]
-        halves = np.outer(self._shown[:, RADIUS] * share, np.hypot(*view.matrix[:2, :2]))
+    def feet(self, view: View, flickering: bool = False) -> Array:
+        """Return the boxes of the plane, at height 0, around the lamps' light or their flicker."""
+        lamps = self._shown[self._shown[:, FLICKER] > 0] if flickering else self._shown
+        radii = lamps[:, RADIUS] * (FLICKER_REACH if flickering else 1)
+        middles = lamps[:, :2] @ view.matrix[:2, :2]
+        halves = np.outer(radii, np.hypot(*view.matrix[:2, :2]))
         return np.concatenate([middles - halves, middles + halves], axis=1)
 
     def lit_boxes(self, frame: Frame) -> Array:

@@ -34,7 +34,7 @@ from isolume.render.fog import FogOfWar
 from isolume.render.frame import EVEN_LIGHT, PICTURE_UNIT, SPARE_UNIT, VARIED_LIGHT, Frame
 from isolume.render.gpu.device import Device, Instances
 from isolume.render.gpu.shaders import Uniforms
-from isolume.render.lighting.lamps import FLICKER_REACH, LAMP_CEILING, Lamps
+from isolume.render.lighting.lamps import LAMP_CEILING, Lamps
 from isolume.render.lighting.shadow_map import ShadowMap
 from isolume.render.lighting.tiles import LightTiles
 from isolume.render.passes.sprites import SpritePass
@@ -410,7 +410,7 @@ class LightPass:
                 placed.draw(frame, floor, "FLICKER")
         gain, feet = (
             stages.gain.target,
-            [placed.feet(frame.view, FLICKER_REACH), carried.feet(frame.view, 1)],
+            [placed.feet(frame.view, flickering=True), carried.feet(frame.view)],
         )
         gain.scissor = 0, 0, *gain.size
         gain.use()
@@ -418,7 +418,7 @@ class LightPass:
         stages.changes.texture.use(PICTURE_UNIT)
         frame.ctx.enable_only(moderngl.NOTHING)
         for floor in 0, *self._extents:
-            gain.scissor = self._texels(np.concatenate(feet[not placed.flickers :]), floor)
+            gain.scissor = self._texels(np.concatenate(feet), floor)
             self._quad.draw(frame.program("gain.glsl", changes=PICTURE_UNIT))
         self._use("gain_map", stages.gain.texture)
         everywhere = placed.count * placed.flickers + carried.count > MAX_TRACKED_LAMPS
