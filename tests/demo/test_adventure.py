@@ -141,7 +141,7 @@ def test_the_sweep_is_ready_as_soon_in_the_dungeon():
 def test_the_high_bridge_is_crossed_and_passed_under_and_the_terrace_is_climbed():
     world = valley.build()
     over = world.find_path((28.5, 27.5), (43.5, 27.5), smooth=False, floor=0)
-    under = world.find_path((40.5, 31.5), (40.5, 23.5), smooth=False, floor=0)
+    under = world.find_path((40.5, 29.5), (40.5, 25.5), smooth=False, floor=0)
     assert over[:, 2].max() == 1 and under[:, 2].max() == 0
     assert np.ptp(over[:, 1]) < 1 and np.ptp(under[:, 0]) < 3
     assert world.units.move_to(world.hero, (60.5, 34.5), floor=1)

@@ -112,12 +112,9 @@ def _dig(world: iso.World) -> None:
     map.ground[27:30, 10:26] = map.ground[24:27, 23:26] = texture("carpet")
     for tiles, height in LEVELS:
         map.height[tiles] = height
-    for tiles, heights, turns in STAIRS:
-        map.height[tiles], map.ground[tiles], map.rotation[tiles] = (
-            heights,
-            texture("stairs"),
-            turns,
-        )
+    for flight, heights, turns in STAIRS:
+        map.height[flight], map.rotation[flight] = heights, turns
+        map.ground[flight] = texture("stairs")
 
     # The rock is dark ground, as much higher than the nearest room as a wall is.
     levels = np.where(rock, -1, map.height[:])

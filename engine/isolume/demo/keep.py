@@ -55,8 +55,8 @@ def _furnish_hall(world: iso.World) -> None:
     furniture.hang(world, "banner", (LEFT + 8.5, TOP + 7.5))
     for x, y in (1, 10), (5, 7), (11, 7), (15, 7), (5, 1), (11, 1):
         furniture.sconce(world, (LEFT + x + 0.5, TOP + y + 0.5))
-    for x in LEFT + 3.5, RIGHT - 3.5:
-        furniture.brazier(world, (x, TOP + 3.5))
+    for across in LEFT + 3.5, RIGHT - 3.5:
+        furniture.brazier(world, (across, TOP + 3.5))
     furniture.glow(world, (GATE[0] + 0.5, TOP + 10.5))
     world.add(iso.Spawner((LEFT + 1, TOP + 1, 15, 13), name="keep", density=0.04, delay=120))
     portal = LEFT + 7.5, TOP + 2.5, 2, 2
