@@ -12,6 +12,7 @@ import pytest
 import isolume as iso
 from busy import SOLDIER, busy_world, rules
 from helpers import SIZE, plain_world
+from storeys import bridge_world
 
 ROUNDS = 10 * int(os.environ.get("ENDURANCE", "1"))
 GL_KINDS = (
@@ -60,6 +61,25 @@ def test_long_play_leaves_memory_flat():
 
     assert growth(play) < 100_000
     assert len(world._scripts.waits) < 4
+
+
+def test_an_endless_war_on_a_bridge_leaves_memory_flat():
+    world = bridge_world(tick_rate=10)
+    units, bow = world.units, iso.Weapon(reach=5, projectile="arrow", splash=1, poison=1)
+    kinds = [iso.UnitKind(weapon=weapon, health=20) for weapon in (bow, iso.Weapon(stun=0.3))]
+    world.add(iso.Gate((10, 14, 1, 4), team=0, floor=1))
+    world.watch(0)
+
+    def fight(number):
+        for team, (start, goal) in enumerate([((6, 16), (34, 16)), ((34, 16), (6, 16))]):
+            squad = units.spawn(kinds[number % 2], world.random.random((6, 2)) + start, team)
+            units.attack_move(squad, (20, 16), formation="line", floor=number % 2)
+            units.patrol(squad, [goal, start], queue=True)
+            units.rally(units.spawn(iso.UnitKind(wall=2, health=5), (20.5, 25.5), team), goal)
+        world.advance(3)
+        units.damage(units.ids[world.random.random(len(units)) < 0.5], 99)
+
+    assert growth(fight) < 100_000
 
 
 def test_reloading_shaders_leaves_the_gpu_and_memory_flat(tmp_path):
