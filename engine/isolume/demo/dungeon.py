@@ -1,7 +1,10 @@
 """The ogre king's lair."""
 
+from typing import Any
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 import isolume as iso
 from isolume.demo import furniture, quest
@@ -105,6 +108,13 @@ def _places(mark: str) -> list[furniture.Place]:
     return [(x + 0.5, y + 0.5) for y, x in np.argwhere(mark == TILES).tolist()]
 
 
+def _highest_within(values: NDArray[Any], reach: int) -> NDArray[Any]:
+    """Return for each tile the greatest value in the square around it."""
+    side = 2 * reach + 1
+    squares = sliding_window_view(np.pad(values, reach, "edge"), (side, side))
+    return np.asarray(squares.max(axis=(2, 3)))
+
+
 def _dig(world: iso.World) -> None:
     map, texture, rock = world.map, world.art.texture, TILES == "#"
     map.light[:], map.ground[:] = -1, texture("paving")
@@ -116,14 +126,12 @@ def _dig(world: iso.World) -> None:
         map.height[flight], map.rotation[flight] = heights, turns
         map.ground[flight] = texture("stairs")
 
-    # The rock is dark ground, as much higher than the nearest room as a wall is.
-    levels = np.where(rock, -1, map.height[:])
+    # The rock is dark ground, as much higher than the rooms near it as a wall is.
+    levels = _highest_within(np.where(rock, -1, map.height[:]), 2)
     while (levels < 0).any():
-        highest = sliding_window_view(np.pad(levels, 1, "edge"), (3, 3)).max(axis=(2, 3))
-        levels = np.where(levels < 0, highest, levels)
+        levels = np.where(levels < 0, _highest_within(levels, 1), levels)
     map.height[rock], map.ground[rock] = levels[rock] + WALL_HEIGHT, texture("basalt")
-    near_rooms = sliding_window_view(np.pad(~rock, 1), (3, 3)).any(axis=(2, 3))
-    map.cliff[~near_rooms] = texture("basalt")
+    map.cliff[_highest_within(~rock, 1) == 0] = texture("basalt")
     map.nav[rock], map.occluder[:] = iso.Nav.IMPASSABLE, rock | (TILES == "G")
     map.wall[TILES == "G"] = WALL_HEIGHT
     map.wall_texture[TILES == "G"] = texture("palisade")

@@ -11,7 +11,7 @@ VILLAGE = 27, 40
 ROAD_Y = 40
 """The road is this row and the next."""
 RIVER_X = 41
-KEEP_MIDDLE, CRATER, GRAVEYARD = (61, 30), (62, 56), (50, 49)
+KEEP_MIDDLE, CRATER, GRAVEYARD, FIELD = (61, 30), (62, 56), (50, 49), (34, 50)
 BLUFF, BRIDGE_Y, BRIDGE_X = 2.4, 26, (30, 42)
 """The height of the hills on both sides of the high bridge, its first row, and its two ends."""
 MIST = iso.Particles(
@@ -24,7 +24,7 @@ MIST = iso.Particles(
     spread=12,
     size=(3, 4.5),
     stretch=0.4,
-    color=[(0.92, 0.95, 1, alpha) for alpha in (0, 0.22, 0.28, 0.22, 0)],
+    color=[(0.92, 0.95, 1, alpha) for alpha in (0, 0.32, 0.42, 0.32, 0)],
 )
 SEA_COLORS = {
     4.5: (0.05, 0.08, 0.17),
@@ -112,7 +112,7 @@ def shape(world: iso.World) -> None:
 def _heights(world: iso.World, inland: Field, crater: Field, rough: Field) -> Field:
     """Return rolling hills that flatten where people live, with cliffs to the north and west."""
     flat = [distance(*VILLAGE) - 9, FROM_ROAD - 3, FROM_RIVER - 4, FROM_KEEP - 1, inland - 2]
-    flat += [crater - 8, distance(*GRAVEYARD) - 4, distance(33, 49) - 5]
+    flat += [crater - 8, distance(*GRAVEYARD) - 4, distance(*FIELD) - 5]
     from_flat = np.min(flat, axis=0).clip(0)
     height = np.minimum((1.1 + noise(world, 28)).clip(0) * 1.5, from_flat * 0.33)
     rim = (1.1 - 0.4 * abs(distance(*CRATER) - 5.6)).clip(0)
@@ -156,6 +156,7 @@ def plant(world: iso.World, clearings: list[furniture.Place]) -> None:
     green = np.isin(map.ground, [texture("grass"), texture("meadow")])
     wild = (distance(*VILLAGE) > 11) & (FROM_ROAD > 3) & (FROM_KEEP > 2)
     wild &= (abs(Y - BRIDGE_Y - 3) > 5) | (abs(X - sum(BRIDGE_X) / 2) > 11)
+    wild &= distance(*FIELD) > 6.5
     for place in clearings:
         wild &= distance(*place) > 3.5
     woods = (noise(world, 17) + 0.1).clip(0.04, 0.6) * wild

@@ -67,8 +67,9 @@ def _build_village(world: iso.World) -> None:
         furniture.torch(world, (RIVER_X + side, y + 1 + side * 0.43))
     add("tower", (RIVER_X + 6, y - 3))
     map.ground[GATE[1] + 1 : ROAD_Y, GATE[0] - 1 : GATE[0] + 2] = world.art.texture("cobble")
-    map.ground[y + 7 : y + 13, x + 4 : x + 10] = world.art.texture("dirt")
-    add("wheat", np.mgrid[x + 4 : x + 10, y + 7 : y + 13].reshape(2, -1).T + 0.5)
+    field = np.indices((6, 6)).reshape(2, -1).T - 3 + land.FIELD
+    map.ground[field[:, 1], field[:, 0]] = world.art.texture("dirt")
+    add("wheat", field + 0.5)
 
 
 def _build_graveyard(world: iso.World) -> None:
