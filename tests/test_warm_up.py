@@ -58,7 +58,8 @@ def test_a_start_waits_only_for_what_its_world_needs(monkeypatch):
     compiling.warm_up_for_start(world)
     empty, with_units, later, with_floors = map(set, ran)
     assert not empty and "movement" in with_units and not {"groups", "sight"} & with_units
-    assert compiling.STAGES.keys() - later == {"floors"} == with_floors - with_units
+    assert compiling.STAGES.keys() - later == {"floors", "combat"}
+    assert with_floors - with_units == {"floors"}
 
 
 def test_a_stage_that_another_process_is_at_gives_way_to_the_next(monkeypatch):
