@@ -123,7 +123,9 @@ vec4 light_texel() {
     vec4 aloft = with_lamps(vec4(sky.rgb, sky.a * texture(shadow_map, in_sun)), lamps.rgb, above_foot);
     return mix(texel, aloft * lamps.a, smoothstep(0.0, CONTACT_HEIGHT, above_foot));
 #else
-    if (light_coord.z > 0.05 && texel.b == 0.0) discard;
+    if (light_coord.z > 0.05 && texel.b == 0.0) {
+        if (fog_level_at(picked.xy).x == 0.0) discard; // the dark rim of a known tile stays
+    }
     return texel;
 #endif
 }

@@ -198,3 +198,15 @@ def test_a_frame_costs_what_is_on_screen(renderer, draw):
     assert costs[0] == costs[1]
     draw(world, (1024, 1024), 1 / 256)
     assert renderer.stats.instances < 320 * 240 / 16
+
+
+def test_the_floor_does_not_show_through_the_rim_of_a_ridge_beside_the_unknown(draw):
+    world = plain_world()
+    world.map.ground[:18] = world.art.texture(solid(RED))
+    world.map.ground[18:] = world.map.cliff[:] = world.art.texture(solid(BLUE))
+    world.map.height[18], world.map.occluder[18:] = 2, True
+    world.units.spawn(iso.UnitKind(), (2, 2))
+    world.eyes = 0
+    column = draw(world)[:, 60:200, :3].astype(int)
+    below_the_rim = np.maximum.accumulate(column[..., 2] > 200)
+    assert below_the_rim.any() and column[..., 0][below_the_rim].max() < 60

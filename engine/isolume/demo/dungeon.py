@@ -126,12 +126,12 @@ def _dig(world: iso.World) -> None:
         map.height[flight], map.rotation[flight] = heights, turns
         map.ground[flight] = texture("stairs")
 
-    # The rock is dark ground, as much higher than the rooms near it as a wall is.
-    levels = _highest_within(np.where(rock, -1, map.height[:]), 2)
-    while (levels < 0).any():
-        levels = np.where(levels < 0, _highest_within(levels, 1), levels)
-    map.height[rock], map.ground[rock] = levels[rock] + WALL_HEIGHT, texture("basalt")
-    map.cliff[_highest_within(~rock, 1) == 0] = texture("basalt")
+    # A wall is a strip of dark ground that stands above the rooms near it. The rock behind it is
+    # never revealed, so it is low, or the wall would seem to float.
+    walls = rock & _highest_within(~rock, 1)
+    levels = _highest_within(np.where(rock, 0, map.height[:]), 2)
+    map.height[rock], map.ground[rock] = 0, texture("basalt")
+    map.height[walls] = levels[walls] + WALL_HEIGHT
     map.nav[rock], map.occluder[:] = iso.Nav.IMPASSABLE, rock | (TILES == "G")
     map.wall[TILES == "G"] = WALL_HEIGHT
     map.wall_texture[TILES == "G"] = texture("palisade")

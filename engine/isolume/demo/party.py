@@ -24,6 +24,7 @@ def begin(world: iso.World) -> None:
     world.units.add_column("sweep_wait", np.float64)
     world.after(THINK_EVERY, think, repeat=True)
     world.when("hit", show_wounds, repeat=True)
+    world.when("died", end_flashes, repeat=True)  # or a body would keep its flash
     world.when("player.sweep", sweep, repeat=True)
 
 
@@ -123,7 +124,7 @@ def show_wounds(world: iso.World, event: iso.Event) -> None:
 def _flash(world: iso.World, ids: Ids) -> None:
     units = world.units
     world.burst(SPARKS, units.position[ids], floor=units.floor[ids])
-    units.tint[ids[units.health[ids] > 0]] = FLASH  # a body would keep it
+    units.tint[ids] = FLASH
     world.after(FLASH_SECONDS, end_flashes)
 
 
