@@ -71,6 +71,7 @@ def test_two_renderers_take_turns_and_outlive_each_other():
 
 
 def test_a_dropped_world_leaves_the_gpu(renderer, draw):
+    renderer._scenes.clear()  # other tests' worlds may still be alive
     for _ in range(3):
         draw(plain_world())
     gc.collect()

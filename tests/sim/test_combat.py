@@ -374,3 +374,15 @@ def test_a_building_takes_the_footprint_of_its_new_art(world):
     tower = world.units.spawn(iso.UnitKind(sprite="well", building=True), (9, 9))
     world.units.set_sprite(tower, "house")
     assert world.units.footprint[tower].tolist() == list(iso.Sprite.load("house").footprint)
+
+
+def test_shots_that_a_building_stops_do_not_keep_others_off_their_target():
+    units = (world := iso.World(32, 32)).units
+    units.spawn(iso.UnitKind(sprite="tower", building=True), (16, 16))
+    victim = units.spawn(iso.UnitKind(health=1), (18, 16), 1)
+    units.hold(units.spawn(armed(BOW, reach=12, cooldown=0.2, speed=4), (11, 16)))
+    world.advance(2)
+    assert units.alive(victim)
+    units.spawn(SOLDIER, (21, 16))
+    world.advance(4)
+    assert not units.alive(victim)

@@ -12,7 +12,7 @@ from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
 from isolume.sim.combat.arsenal import Arsenal
 from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point
-from isolume.sim.combat.targeting import damage_to
+from isolume.sim.combat.targeting import damage_to, is_doomed
 from isolume.sim.entities.columns import (
     CHASE,
     FIGHT,
@@ -88,6 +88,7 @@ class AttackColumns(NamedTuple):
     blow_at: Array
     swing_end: Array
     incoming: Array
+    has_cover: Array
     clip: Array
     clip_start: Array
     idle_clip: Array
@@ -195,7 +196,7 @@ def _think(
         _stand(units, row, other)
         if units.ready_at[row] > ticks + 1e-6:
             wait = math.ceil(units.ready_at[row] - ticks - 1e-6)
-        elif units.incoming[other] >= units.health[other]:  # it is doomed already
+        elif is_doomed(units, other):
             seeks, wait = not units.foe_is_ordered[row], 1 + 3 * units.foe_is_ordered[row]
         else:
             _begin_swing(units, row, other, arsenal, now)

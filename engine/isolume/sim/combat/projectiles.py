@@ -338,6 +338,8 @@ class Projectiles(Entities, ProjectileColumns):
             struck = np.where(outcomes[armed] >= 0, units["id"][outcomes[armed].clip(0)], NONE)
             rest = (table[name][armed] for name in ("id", "weapon", "team", "position", "floor"))
             self._damage.add(Blows(table["owner"][armed], struck, *rest))
+            spared = followed[armed[outcomes[armed] == STOPPED]]
+            units.write("has_cover", spared[spared >= 0], True)
         if len(plain := hit[table["weapon"][hit] == NONE]):
             event = events.describe("hit", units, outcomes[plain], table["owner"][plain])
             events.pending.append(replace(event, projectiles=table["id"][plain]))

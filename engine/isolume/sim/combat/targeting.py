@@ -1,7 +1,7 @@
 """How a unit picks an enemy: the nearest that it sees and can get at, if few others have."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,6 +62,7 @@ class TargetColumns(NamedTuple):
     sighted_at: Array
     attackers: Array
     incoming: Array
+    has_cover: Array
 
 
 class Battlefield(NamedTuple):
@@ -110,6 +111,12 @@ def take_stock(units: TargetColumns, arsenal: Arsenal) -> None:
             units.attackers[foe] += 1
             if units.blow_at[row] != NEVER:
                 units.incoming[foe] += damage_to(arsenal, units.kind[row], units.kind[foe])
+
+
+@inlined
+def is_doomed(units: Any, row: int) -> bool:
+    """Return whether a unit is dead, or the blows on their way are sure to kill it."""
+    return bool(units.health[row] <= (0.0 if units.has_cover[row] else units.incoming[row]))
 
 
 @inlined
@@ -239,7 +246,7 @@ def _best_target(
                     if (
                         (score < least or (score == least and other < best))
                         and units.id[other] >= 0
-                        and units.health[other] > units.incoming[other]
+                        and not is_doomed(units, other)
                         and not math.isnan(units.sighted_at[other, 0])
                         and _can_get_at(units, row, other, weapon, field, labels)
                     ):

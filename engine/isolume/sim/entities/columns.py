@@ -42,7 +42,7 @@ FURTHEST = 10_000
 """Tiles: the longest reach of an order or a query."""
 COMBAT_COLUMNS = (
     *("foe", "foe_is_ordered", "fights", "paused_task", "think_at", "ready_at", "blow_at"),
-    *("swing_end", "sighted_at", "attackers", "incoming"),
+    *("swing_end", "sighted_at", "attackers", "incoming", "has_cover"),
 )
 """The lazy columns that come into use with the first weapon."""
 GEAR_SLOTS = 8
@@ -194,6 +194,7 @@ class UnitColumns(CarrierColumns):
     )
     _attackers = Spec("i4", 0, "How many units have it as their foe.", lazy=True)
     _incoming = Spec("f8", 0, "The damage of the blows and shots on their way to it.", lazy=True)
+    _has_cover = Spec("?", False, "Whether a shot at it has been stopped on its way.", lazy=True)
     _killer = Spec("i8", NONE, "The id of the unit that took the last of its health.", lazy=True)
     _rally = Spec("2f8", np.nan, "Where it sends new units.", place=True, nan=True, lazy=True)
     _rally_floor = Spec("u1", 0, "The floor of `rally`.", refers_to="floors", lazy=True)
