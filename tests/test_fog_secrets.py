@@ -9,6 +9,7 @@ from helpers import BLUE, SIZE, count, pixel_of, plain_world
 from isolume.formats.world.codec import Codec
 from isolume.formats.world.document import GAME, build, describe
 from isolume.sim.visibility.memory.layers import remembered_stores
+from isolume.ui import camera_control
 from isolume.ui.minimap import Minimap
 
 SEEDS = range(2)
@@ -50,6 +51,105 @@ def test_worlds_that_differ_only_out_of_sight_give_the_same_pixels_and_messages(
         assert (abs(one - other).max(axis=2) > 6).sum() <= 5, step
         assert told == also_told, step
     assert len(set(map(iso.fingerprint, worlds))) == 2 and one.any()
+
+
+def hilltop(mode):
+    """The hero sees at most 6 tiles, or else a room that ends at 20."""
+    world, (y, x) = iso.World(40, 40), np.indices((40, 40))
+    world.map.height[:], world.sight_mode, world.hour = 3 + np.sin(x / 3 + y / 5) / 4, mode, 17
+    world.hero = world.units.spawn(iso.UnitKind(sprite=GUARD.sprite, sight=6), (14, 14))
+    world.units.add_column("player", np.int32, 1, replicated=True)
+    if mode == "rooms":
+        world.map.wall[20, :21] = world.map.wall[:21, 20] = 1
+        world.map.occluder[:] = world.map.wall > 0
+    return world
+
+
+@pytest.mark.parametrize("mode", ["fog", "rooms"])
+def test_ground_that_was_never_seen_shows_neither_in_the_picture_nor_in_the_camera(renderer, mode):
+    renderer.quality, known = "medium", []
+    for is_secret in False, True:
+        world, camera = hilltop(mode), iso.Camera((16, 16), 0.3)
+        if is_secret:
+            world.map.height[23:27, 16:27], world.map.height[30:] = 9, 0
+            world.map.wall[17:20, 23] = world.map.occluder[17:20, 23] = 1
+            world.map.fluid[23:26, 8:12] = iso.Fluid.WATER
+            world.map.scenery.add("oak", (23, 12))
+            world.add(iso.Lamp((24, 14), radius=12))
+        world.eyes = 0
+        world.tick()
+        renderer.draw(world, camera)
+        camera.center_on((14, 14))
+        camera.center_on((20, 25))
+        renderer.draw(world, camera)
+        clicks = [camera_control.ground_under(world, camera, (x, 100)) for x in (40, 160, 280)]
+        known.append((renderer.read().astype(int), [camera.elevation, *np.ravel(clicks)]))
+    (one, told), (other, also_told) = known
+    assert one.any() and (abs(one - other).max(axis=2) > 6).sum() <= 5
+    assert told[0] > 2.5 and told == pytest.approx(also_told, abs=0.05)
+
+
+@pytest.mark.parametrize("floors", [1, 2])
+def test_the_only_tiles_seen_with_no_line_to_them_are_walls_that_border_a_seen_tile(floors):
+    world, random = hilltop("fog"), np.random.default_rng(0)
+    for _ in range(floors - 1):
+        world.map.add_floor()
+    world.map.occluder[:] = walls = random.random((40, 40)) < 0.15
+    clear = np.pad(world.visible() & ~walls, 1)
+    borders = np.any([clear[y : y + 40, x : x + 40] for y, x in np.ndindex(3, 3)], axis=0)
+    seen = world._visibility.in_sight(0, np.ones((3, 3), np.bool_))[0]
+    assert np.array_equal(seen, world.visible() | walls & borders)
+    assert (seen & ~world.visible()).any()
+
+
+def test_a_client_learns_a_flag_only_where_it_sees_what_the_flag_switches():
+    world = hilltop("fog")
+    world.add(iso.Lamp((13, 13), flag=0))
+    world.add(iso.WallUp((1, 1, 2, 1), flag=1))
+    world.add(iso.Switch((12, 12, 1, 1), flag=2))
+    line = Line(world)
+    line.send()
+    world.flags.set_byte((0, 0), 0b1111)
+    world.tick()
+    line.send()
+    shown = line.replica.world
+    assert shown.flags.bytes[0, 0] == 0b0101
+    assert [each.data["flag"] for each in shown._events.pending if each.name == "flag"] == [0, 2]
+    world.units.position[world.hero] = 3, 3
+    world.flags.set((3, 3), 0, False)
+    world.tick()
+    line.send()
+    assert shown.flags.bytes[0, 0] == 0b0111
+
+
+def test_a_client_has_the_waypoints_of_its_own_units_and_no_hidden_target():
+    world = plain_world(64)
+    world.sight_mode, units = "fog", world.units
+    units.add_column("player", np.int32, replicated=True)
+    armed = iso.UnitKind(sprite=GUARD.sprite, weapon=iso.Weapon(damage=0), sight=9)
+    (hero, ally), hall = units.spawn(armed, [(9, 9), (9, 12)]), units.spawn(HALL, (5, 5))
+    foe, units["player"][[hero, hall]] = units.spawn(GUARD, (14, 9), team=1), 1
+    world.hero, line = hero, Line(world)
+
+    def shown(id):
+        world.tick()
+        line.send()
+        line.replica.world._visibility.tick()
+        return line.replica.world.units.waypoints(id).tolist()
+
+    units.rally(hall, (20, 5))
+    units.move_to([hero, ally], [(9, 30), (12, 30)])
+    units.attack(hero, foe, queue=True)
+    units.move_to(hero, (40, 40), queue=True)
+    assert shown(hero) == [[9, 30, 0], [14, 9, 0], [40, 40, 0]] == units.waypoints(hero).tolist()
+    assert shown(hall) == [[20, 5, 0]] and shown(ally) == []
+    units.position[foe] = 60, 9
+    assert shown(hero) == [[9, 30, 0], [40, 40, 0]] == units.waypoints(hero).tolist()
+    units["player"][[ally, hall]] = 1, 2
+    assert shown(ally) == [[12, 30, 0]] and shown(hall) == []
+    units.stop(hero)
+    units.remove(ally)
+    assert shown(hero) == [] and not len(line.replica.world._movement.planner.queue.steps)
 
 
 def standing(map, tiles):

@@ -1,5 +1,7 @@
 """A server's game makes random calls, and its client must keep up."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from monkey import Monkey, small_game
 from test_stress import SEEDS, attempt
 
 
-@pytest.mark.parametrize("seed", SEEDS[3::4])
+@pytest.mark.parametrize("seed", [*SEEDS[3::4], 23])
 def test_a_client_shows_what_random_play_made_on_its_server(seed, party):
     monkey, game = Monkey(seed), small_game(seed)
     world = party.open(game).world
@@ -22,6 +24,11 @@ def test_a_client_shows_what_random_play_made_on_its_server(seed, party):
     party.settle()
     shown = client.world.units
     ids = shown.ids[world.units.alive(shown.ids)]
-    ids = ids[shown.footprint[ids][:, 0] == 0]  # a building may be shown as it was last seen
-    for name in "team", "tint", "floor", "scale":
-        assert np.allclose(getattr(shown, name)[ids], getattr(world.units, name)[ids]), name
+    memory, unseen, _ = world._memory.buildings(client.world.eyes)
+    remembered = dict(zip(memory["unit"][unseen], np.flatnonzero(unseen), strict=True))
+    for id, name in itertools.product(ids, ("team", "tint", "floor", "scale")):
+        if id in remembered:  # a building is shown as it was last seen
+            wanted = memory[name][remembered[id]]
+        else:
+            wanted = getattr(world.units, name)[id]
+        assert np.allclose(getattr(shown, name)[id], wanted), name

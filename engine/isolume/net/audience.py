@@ -1,7 +1,8 @@
 """Who shares one view of a level's map: all its players or, under fog, each team."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.feature import Feature
 from isolume.maps.gates import Gate
 from isolume.maps.layers import NO_GROUND
+from isolume.net.flag_signs import FlagSigns
 from isolume.net.map_replicator import MapReplicator, initial_state, public_part
 from isolume.sim.rules.spawners import Npc
-from isolume.sim.visibility.levels import mark_shown
 from isolume.sim.visibility.memory.emitters import footprints_of
 from isolume.sim.visibility.memory.map_copy import MapCopy, Renumber, Written, same_numbers
 from isolume.sim.world import World
@@ -37,6 +38,10 @@ class Audience:
 
     def refresh(self) -> None:
         """Find what they now know of the map. Call it before their rows are renumbered."""
+
+    def flags_in_sight(self) -> Array:
+        """Return uint8 [y, x]: for each region, a bit for each flag that they may learn now."""
+        return np.full_like(self._level.flags._values, 255)
 
     def pack_changes(self) -> None:
         """Set `changes` to all that is new to them. Call it after their rows are renumbered."""
@@ -59,13 +64,16 @@ class Numbering:
 
     def __call__(self, values: Array) -> Array:
         """Return the team's number for each of the level's. -1 stays."""
-        if (more := int(values.max(initial=0)) + 2 - len(self._numbers)) > 0:
+        if not values.size or (highest := int(values.max())) == NONE:
+            return values
+        if (more := highest + 2 - len(self._numbers)) > 0:
             self._numbers = np.append(self._numbers, np.full(more, NONE))
-        if len(new := values[(self._numbers[values] == NONE) & (values >= 0)]):
+        numbers: Array = self._numbers[values]
+        if numbers.min() == NONE and len(new := values[(numbers == NONE) & (values >= 0)]):
             found, first = np.unique(new, return_index=True)
             for number in found[first.argsort()].tolist():
                 self._numbers[number] = self._add(number)
-        numbers: Array = self._numbers[values]
+            numbers = self._numbers[values]
         return numbers
 
     def look_again(self) -> None:
@@ -94,12 +102,13 @@ class TeamAudience(Audience):
         self._unsent: dict[int, tuple[Feature, Feature | None]] = {}
         """By id: a feature that must be seen, and what the team then gets in its place."""
         self._places = footprints_of([])
+        self._flags: tuple[object, Array] = None, np.zeros((0, 0), np.uint8)
         self.refresh()
         super().__init__(level, shown, self._copy.written)
         self.renumber = self._renumber
 
     def _renumber(self, spec: Spec[Any], values: Array) -> Array:
-        if spec.name == "source":  # an NPC is known once its unit is seen
+        if spec.name == "source" and values.any():  # an NPC is known once its unit is seen
             for id in dict.fromkeys(values[values > 0].tolist()):
                 if (npc := self._level.features.get(id)) and id not in self._shown.features:
                     self._shown.features._put(id, Npc(name=npc.name))
@@ -113,17 +122,24 @@ class TeamAudience(Audience):
         for name in "attachments", "burst effects":
             self._lists[name].look_again()
 
+    def flags_in_sight(self) -> Array:
+        """Return the bits of the flags that switch something which the team sees."""
+        level, sight = self._level, self._level._visibility
+        signs = level.features._derived(FlagSigns, lambda: FlagSigns(level.map))
+        if self._flags[0] != (key := (signs, sight.sight_key(self._team))):
+            self._flags = key, signs.shown_by(sight.in_sight(self._team, signs.regions))
+        return self._flags[1]
+
     def _discover(self) -> Mask | None:
         """Add to the tiles that the team has explored, and return the regions that gained any."""
-        memory, team = self._level._memory, self._team
+        memory, sight, team = self._level._memory, self._level._visibility, self._team
         changes = [x for x in (self._discoveries.take(), self._copy.edits.take()) if x is not None]
         if not changes:
             return None
         memory.map_of(team)
-        levels_of = partial(memory.levels, team, floors=len(self._explored))
-        grown = mark_shown(
-            self._explored, with_neighbours(np.logical_or.reduce(changes)), levels_of
-        )
+        regions, known = with_neighbours(reduce(or_, changes)), sight.explored_by(team)
+        ground = memory.ground_levels(team)
+        grown = ground.mark_shown(self._explored, regions, sight.counts(team), known)
         return grown if grown.any() else None
 
     def _copy_features(self) -> None:

@@ -10,7 +10,7 @@ from isolume.core.arrays import Array, Mask, Positions
 from isolume.core.errors import Error
 from isolume.maps.feature import TEAMS, Features
 from isolume.net.faults import log_skipped
-from isolume.net.protocol import Snapshot, as_matrix, decode, encode, pack, unpack
+from isolume.net.protocol import Snapshot, decode, encode, pack, unpack
 from isolume.sim.events import Event
 
 FROM_PLAYER = "player."
@@ -37,8 +37,8 @@ INVOLVED = np.dtype(
 class Interest(Protocol):
     """What one player can know of. `ClientInterest` implements it."""
 
-    def is_told_of(self, x: int, y: int) -> bool:
-        """Return whether the player learns of a region's flags."""
+    def is_told_of(self, x: int, y: int, flag: int) -> bool:
+        """Return whether the player learns of one of a region's flags."""
 
     def at(
         self, name: str, points: Positions, floors: Array, teams: Array | None
@@ -100,6 +100,8 @@ class EventBatch:
 
     def pack_for(self, player: int, interest: Interest) -> tuple[dict[int, bytes], bytes]:
         """Return what one player may know: each event's (name, data), and the packed units."""
+        if not self._events:
+            return {}, b""
         numbers = [n for n in self._general if self._is_near(self._events[n], interest)]
         involved = self._involved
         if len(involved):
@@ -115,13 +117,13 @@ class EventBatch:
             involved["other"][~interest.knows(involved["other"])] = -1
             involved["event"] = np.searchsorted(sorted(heads), involved["event"])
         # Numbered afresh, or the gaps would count the events that are not told.
-        return {index: heads[n] for index, n in enumerate(sorted(heads))}, pack(as_matrix(involved))
+        return {index: heads[n] for index, n in enumerate(sorted(heads))}, pack(involved)
 
     @staticmethod
     def _is_near(event: Event, interest: Interest) -> bool:
-        match event.name, event.data.get("region"):
-            case "flag", [int(x), int(y)]:
-                return interest.is_told_of(x, y)
+        match event.name, event.data:
+            case "flag", {"region": [int(x), int(y)], "flag": int(flag)} if flag >= 0:
+                return interest.is_told_of(x, y, flag)
         return True
 
 

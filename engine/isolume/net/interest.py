@@ -4,16 +4,17 @@ from typing import Any, cast
 
 import numpy as np
 
-from isolume.core.arrays import Array, Mask, Positions
-from isolume.core.layer import REGION, tiles_of, with_neighbours
+from isolume.core.arrays import Array, Mask, Positions, Rows
+from isolume.core.layer import REGION, with_neighbours
 from isolume.core.schema import OWN
 from isolume.core.table import ROW_MASK, Table
 from isolume.formats.world.packing import compress
 from isolume.net.audience import Audience, TeamAudience
 from isolume.net.events import EventBatch, public_events
 from isolume.net.map_replicator import level_layout
-from isolume.net.protocol import Snapshot, TableDelta, Update, Welcome, as_matrix, encode, pack
-from isolume.net.tables import OWNER, TableReplicator, padded, seen_tables
+from isolume.net.protocol import Snapshot, TableDelta, Update, Welcome, encode, pack
+from isolume.net.tables import MOVING, OWNER, TableReplicator, padded, seen_tables
+from isolume.net.waypoints import WaypointReplicator
 from isolume.sim.events import Event
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.world import World
@@ -36,6 +37,9 @@ class LevelReplicator:
         """For each team, the buildings that it remembers."""
         self._places: dict[str, tuple[Array, Array]] = {}
         self._sights: dict[tuple[str, int], tuple[Array, Array]] = {}
+        self._in_sight: dict[tuple[str, int], tuple[Rows, Array, Rows]] = {}
+        self.waypoints = WaypointReplicator(level)
+        self._owned, self._owners = np.zeros(0, np.int64), np.zeros(0, np.int64)
 
     def audience(self, team: int) -> Audience:
         """Return the audience that a team's players are in, and make it if there is none."""
@@ -63,6 +67,17 @@ class LevelReplicator:
                 self.remembered[team].refresh(id=table["unit"], source=self._speakers(table))
         self._places.clear()
         self._sights.clear()
+        self._in_sight.clear()
+        units = level.units._table
+        owned = np.flatnonzero((units[OWN + OWNER] != 0) & (units["id"] >= 0))
+        self.waypoints.refresh(owned)
+        self._owned = owned[np.argsort(units[OWN + OWNER][owned], kind="stable")]
+        self._owners = units[OWN + OWNER][self._owned]
+
+    def units_of(self, player: int) -> Rows:
+        """Return the rows of a player's units, in ascending order."""
+        first, end = self._owners.searchsorted((player, player + 1))
+        return self._owned[first:end]
 
     def _speakers(self, table: Table) -> Array:
         """Return the column `source` with NPCs alone, as clients do not know of spawners."""
@@ -94,6 +109,16 @@ class LevelReplicator:
             self._sights[name, team] = own, seen
         return self._sights[name, team]
 
+    def in_sight(self, table: Table, team: int) -> tuple[Rows, Array, Rows]:
+        """Return the rows that a team knows of, their regions, and the buildings among them."""
+        if (noun := table.noun, team) not in self._in_sight:
+            tiles, regions = self.places(noun, table["position"], table["floor"])
+            own, seen = self.sight(noun, team, tiles, table["team"] if noun in MOVING else None)
+            rows = np.flatnonzero(known := (own | seen) & (table["id"] >= 0))
+            built = self.buildings[known[self.buildings]] if noun == "unit" else rows[:0]
+            self._in_sight[noun, team] = rows, regions[rows], built
+        return self._in_sight[noun, team]
+
 
 class ClientInterest:
     """What one player has been shown during one visit to a level."""
@@ -108,6 +133,8 @@ class ClientInterest:
         self.near = np.zeros(self._flags.shape, np.bool_)
         """[y, x]: the regions around the player's units, or where they last were."""
         self._unit_regions: set[int] = set()
+        self._mine = np.zeros(0, np.int64)
+        """The rows of the player's units at the last update."""
         self._known = {sender.table.noun: np.zeros(0, np.bool_) for sender in replicator.tables}
         self._remembered = np.zeros(0, np.int64)
         """The rows of the buildings that the player has as they are remembered."""
@@ -123,13 +150,11 @@ class ClientInterest:
         tiles, regions = self.replicator.places(name, points, floors)
         return self.near.take(regions), *self.replicator.sight(name, self.team, tiles, teams)
 
-    def is_told_of(self, x: int, y: int) -> bool:
-        """Return whether a region is near and, under fog, in sight. Its flags are then sent."""
-        level = self.replicator.level
-        if not self.near[y : y + 1, x : x + 1].all():
-            return False
-        seen = level._visibility.counts(self.team)[:, *tiles_of(x, y)]
-        return level.sight_mode != "fog" or bool(seen.any())
+    def is_told_of(self, x: int, y: int, flag: int) -> bool:
+        """Return whether a region is near and, under fog, the state of its flag can be seen."""
+        region = np.s_[y : y + 1, x : x + 1]
+        bits = self._audience.flags_in_sight()[region] * self.near[region]
+        return any(byte >> flag & 1 for byte in bits.ravel().tolist())
 
     def remembered_place(self, ids: Any) -> tuple[Positions, int] | None:
         """Return the place and floor of a building among ids that has fallen out of sight."""
@@ -150,13 +175,14 @@ class ClientInterest:
     def snapshot(self) -> Snapshot:
         """Return the rows, flags and events for this player's next update."""
         replicator, was_near, tables = self.replicator, self.near, {}
-        mine = replicator.level.units._table[OWN + OWNER] == self._player
+        mine = replicator.units_of(self._player)
         self._follow(mine)
         for sender in replicator.tables:
             if sender.table.used and (rows := self._rows(sender, mine)):
                 tables[sender.table.noun] = rows
         events = replicator.event_batch.pack_for(self._player, self)
-        return Snapshot(tables, self._flag_bytes(was_near), *events)
+        waypoints, self._mine = replicator.waypoints.pack_for(mine, self._mine), mine
+        return Snapshot(tables, self._flag_bytes(was_near), *events, waypoints)
 
     def update(self, snapshot: Snapshot, hero: int, refusals: list[str]) -> bytes:
         """Return this player's next `Update`, encoded. The first one carries a `Welcome`."""
@@ -180,20 +206,18 @@ class ClientInterest:
             )
         return encode(update)
 
-    def _rows(self, sender: TableReplicator, mine: Mask) -> TableDelta | None:
+    def _rows(self, sender: TableReplicator, mine: Rows) -> TableDelta | None:
         """Return the changes to one table that this player may see, and note what is now known."""
         table, noun = sender.table, sender.table.noun
-        teams = table["team"] if noun in ("unit", "projectile") else None
-        near, own, seen = self.at(noun, table["position"], table["floor"], teams)
-        shown, known = near & (own | seen), padded(self._known[noun], table.used)
+        rows, regions, buildings = self.replicator.in_sight(table, self.team)
+        shown, known = np.zeros(table.used, np.bool_), padded(self._known[noun], table.used)
+        shown[rows] = self.near.take(regions)
         if noun != "unit":
-            self._known[noun] = shown = shown & (table["id"] >= 0)
+            self._known[noun] = shown
             return sender.delta(
                 np.flatnonzero(known & ~shown), self._audience.renumber, sender.select(shown, known)
             )
-        shown = (shown | mine) & (table["id"] >= 0)
-        built = self.replicator.buildings
-        shown[built] |= own[built] | seen[built]  # from any distance
+        shown[mine] = shown[buildings] = True  # from any distance
         return self._unit_rows(sender, shown, known)
 
     def _unit_rows(self, sender: TableReplicator, shown: Mask, known: Mask) -> TableDelta | None:
@@ -211,29 +235,28 @@ class ClientInterest:
             self._unseen, self._remembered = unseen, rows
         return sender.delta(np.flatnonzero(gone), self._audience.renumber, *parts)
 
-    def _follow(self, mine: Mask) -> None:
+    def _follow(self, mine: Rows) -> None:
         """Update `near` to the regions within reach of the player's units."""
         table = self.replicator.level.units._table
         regions = self.replicator.places("unit", table["position"], table["floor"])[1]
-        unit_regions = set(regions.compress(mine & (table["id"] >= 0)).tolist())
+        unit_regions = set(regions.take(mine).tolist())
         if unit_regions and unit_regions != self._unit_regions:
             self._unit_regions, self.near = unit_regions, np.zeros_like(self.near)
             self.near.flat[list(unit_regions)] = True
             for _ in range(min(-(-self._reach // REGION), max(self.near.shape))):
                 self.near = with_neighbours(self.near)
-        elif (
-            not self._unit_regions
-        ):  # a player who has never had a unit here spectates the whole map
+        elif not self._unit_regions:  # one who has never had a unit here watches the whole map
             self.near = np.ones_like(self.near)
 
     def _flag_bytes(self, was_near: Mask) -> bytes:
         """Return the packed flags of the nearby regions that have changed since they were sent."""
         values = self.replicator.level.flags._values
-        changed = np.argwhere(self.near & (values != self._flags)).tolist()
-        if not (told := [(y, x) for y, x in changed if self.is_told_of(x, y)]):
+        news = (values ^ self._flags) * self.near
+        if not news.any() or not (news := news & self._audience.flags_in_sight()).any():
             return b""
-        y, x = np.transpose(told)
+        self._flags ^= news
+        y, x = np.nonzero(news)
         records = np.empty(len(x), FLAG_BYTE)
         records["x"], records["y"], records["watched"] = x, y, was_near[y, x]
-        records["byte"] = self._flags[y, x] = values[y, x]
-        return pack(as_matrix(records))
+        records["byte"] = self._flags[y, x]
+        return pack(records)

@@ -161,7 +161,7 @@ class MapReplicator:
         self._counts = {
             name: len(getattr(art, f"_{name}")) for name in ("textures", "fluids", "clips")
         }
-        self._facts: dict[str, bytes] = {}
+        self._facts: dict[str, Any] = {}
         self._features: dict[int, Feature] = {}
         self._features_as_of: object = None
         # A level's own clients work out what its flags do, moving walls included.
@@ -256,16 +256,18 @@ class MapReplicator:
         return {id: now.get(id) for id in before | now if before.get(id) != now.get(id)}
 
     def _changed_facts(self, codec: Codec) -> dict[str, Any]:
-        level = self._level
+        level, shown = self._level, self._shown
         facts = {
             "teams": (level.teams._stances, level.teams._sharing),
             "looks": level.map._looks(),
-            "slots": level._unit_store.slots,
-            "attachments": self._shown._unit_store.attachments,
-            "effects": self._shown._remains.effects,
+            "slots": list(level._unit_store.slots),
+            "attachments": list(shown._unit_store.attachments),
+            "effects": list(shown._remains.effects),
             "day_length": level.day_length,
             "sight_mode": level.sight_mode,
             SHARED: _shared(level),
         }
-        before, self._facts = self._facts, {name: codec.encode(v) for name, v in facts.items()}
+        # These two are compared as bytes: == fails on arrays and NaN, and takes True for 1.
+        before, encoded = self._facts, {x: codec.encode(facts[x]) for x in ("teams", SHARED)}
+        self._facts = facts | encoded
         return {name: fact for name, fact in facts.items() if self._facts[name] != before.get(name)}

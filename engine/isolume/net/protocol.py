@@ -74,6 +74,8 @@ class Snapshot(Struct, array_like=True):
     events: dict[int, bytes]
     """The encoded name and data of each event, by its number in this update."""
     involved: bytes
+    waypoints: bytes = b""
+    """All the goals of each of the player's units whose goals have changed."""
 
 
 class Welcome(Struct, array_like=True):
@@ -117,14 +119,11 @@ def decode(data: bytes | str, shape: type[Shape]) -> Shape:
         raise Error(f"a message is malformed: {error}") from None
 
 
-def as_matrix(records: Array) -> Array:
-    """Return a view of a structured array as uint8 [record, byte]."""
-    return records.view(np.uint8).reshape(len(records), records.itemsize)
-
-
-def pack(matrix: Array) -> bytes:
-    """Return uint8 [record, byte] as byte planes (a byte shuffle), which compress far better."""
-    return matrix.T.tobytes()
+def pack(records: Array) -> bytes:
+    """Return records as byte planes (a byte shuffle), which compress far better."""
+    if not len(records):
+        return b""
+    return np.frombuffer(records.tobytes(), np.uint8).reshape(len(records), -1).T.tobytes()
 
 
 def unpack(data: bytes, record: np.dtype[Any]) -> Array:

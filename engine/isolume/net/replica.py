@@ -7,7 +7,7 @@ import numpy as np
 
 from isolume.art.artwork import Artwork
 from isolume.core import checks, plain
-from isolume.core.arrays import Array, Rows
+from isolume.core.arrays import Array, Ids, Rows
 from isolume.core.bounds import Bounds
 from isolume.core.errors import Error
 from isolume.core.layer import REGION, Layer, tiles_of
@@ -41,6 +41,7 @@ from isolume.net.tables import (
     seen_tables,
     write_attributes,
 )
+from isolume.net.waypoints import read_waypoints
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.events import Event
 from isolume.sim.rules.registry import Rules
@@ -101,10 +102,14 @@ class Replica:
         for table in seen_tables(world):
             if rows := snapshot.tables.get(table.noun):
                 gone, attributes = self._read(table, rows)
+                if table is world.units._table:
+                    self._drop_waypoints(gone, attributes.get("id", gone[:0]))
                 table.remove(gone)
                 new = write_attributes(table, attributes)
                 if table.noun in self.interpolators:
                     self.interpolators[table.noun].set_targets(rows.poses, new)
+        if snapshot.waypoints:
+            read_waypoints(world, snapshot.waypoints)
         if any(kind.building for kind in world.units.kinds):
             table = world.units._table
             table["seen_by"][table["footprint"][:, 0] > 0] = (1 << TEAMS) - 1
@@ -112,6 +117,13 @@ class Replica:
         world.hour, world._hero_id = update.hour, update.hero
         world._events.pending += read_events(snapshot)
         world._events.pending += [Event("refused", data={"reason": why}) for why in update.refusals]
+
+    def _drop_waypoints(self, gone: Rows, sent: Ids) -> None:
+        """Drop the goals of the units that are gone, or whose rows the `sent` units take."""
+        table, queue = self.world.units._table, self.world._movement.planner.queue
+        if len(queue.steps):
+            taken = sent[table.lookup(sent) < 0] & ROW_MASK
+            queue.clear(np.concatenate([gone, taken[taken < table.used]]))
 
     def _read(self, table: Table, rows: TableDelta) -> tuple[Rows, dict[str, Array]]:
         gone, attributes = read_rows(

@@ -12,7 +12,7 @@ from isolume.core.errors import Error
 from isolume.core.schema import NONE, check_places
 from isolume.core.table import ROW_MASK, ColumnSpec, Table
 from isolume.maps.surface import Surface
-from isolume.net.protocol import TableDelta, as_matrix, pack, unpack
+from isolume.net.protocol import TableDelta, pack, unpack
 from isolume.sim.entities.columns import RESTING, STEERED
 from isolume.sim.visibility.memory.map_copy import Renumber, same_numbers
 from isolume.sim.world import World
@@ -173,7 +173,7 @@ class TableReplicator:
         """
         table, rows = self.table, gone.astype(ROW)
         poses = parts[0].poses if len(parts) == 1 else np.concatenate([x.poses for x in parts])
-        delta = TableDelta(pack(as_matrix(rows)), b"", pack(as_matrix(poses)))
+        delta = TableDelta(pack(rows), b"", pack(poses))
         if found := [each.attributes for each in parts if len(each.attributes)]:
             needed = {name for each in found for name in _lazy_in_use(each, table)}
             delta.lazy = table.names(lambda spec: spec.name in needed) if needed else []
@@ -183,13 +183,14 @@ class TableReplicator:
                 records = np.concatenate([records, *more])
                 records = records[np.argsort(records["id"] & ROW_MASK)]
             for name in (record.names or ())[1:] if renumber is not same_numbers else ():
-                records[name] = renumber(table.specs[name], records[name])
-            delta.attributes = pack(as_matrix(records))
+                if (spec := table.specs[name]).refers_to or name == "source":
+                    records[name] = renumber(spec, records[name])
+            delta.attributes = pack(records)
         return delta if delta.gone or delta.attributes or delta.poses else None
 
 
 def _compress(records: Array, which: Mask) -> Array:
-    return as_matrix(records).compress(which, 0).view(records.dtype)[:, 0]
+    return records.take(which.nonzero()[0])
 
 
 def _lazy_in_use(records: Array, table: Table) -> Iterator[str]:

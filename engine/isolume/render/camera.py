@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.maps.feature import MAX_FLOORS
-from isolume.maps.map import Map
 from isolume.maps.projection import Projection
 from isolume.render.view import View
+from isolume.sim.world import World
 
 MIN_ZOOM, MAX_ZOOM = 1 / 512, 64.0
 MAX_ELEVATION = 250
@@ -28,7 +28,7 @@ class Camera:
     counted from the top left, in the picture that the camera last drew.
     """
 
-    _map: "weakref.ref[Map] | None" = None
+    _world: "weakref.ref[World] | None" = None
     floor: int | None = None
     _shake = 0.0, 1.0, 1.0
     """The strength of a shake in pixels, its age and its length in seconds."""
@@ -71,7 +71,7 @@ class Camera:
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_map": None}  # a weak reference cannot be pickled
+        return vars(self) | {"_world": None}  # a weak reference cannot be pickled
 
     def __repr__(self) -> str:
         return f"Camera(center={self.center}, zoom={self.zoom}, turns={self.turns})"
@@ -87,9 +87,9 @@ class Camera:
         self._projection, self._size, self._pixel_ratio = projection, size, pixel_ratio
         self._can_turn = can_turn
 
-    def _set_ground(self, map: Map) -> None:
-        """Set the map that gives the ground's height. The renderer calls this when it draws."""
-        self._map = weakref.ref(map)
+    def _set_ground(self, world: World) -> None:
+        """Set the world that gives the ground's height. The renderer calls this when it draws."""
+        self._world = weakref.ref(world)
 
     def _view(self) -> View:
         turns = self.turns if self._can_turn else 0
@@ -191,11 +191,14 @@ class Camera:
         self._move(point[:2], point[2])
 
     def _ground_height(self, point: checks.Pair) -> float:
-        map = self._map() if self._map else None
+        """Return the ground's height. Over hidden ground it stays level, and tells nothing."""
+        if (world := self._world() if self._world else None) is None:
+            return 0.0
+        height = float(world._memory.heights(world.eyes, np.array([point]))[0])
         return (
-            0.0
-            if map is None
-            else min(max(float(map.height_at(point)), -MAX_ELEVATION), MAX_ELEVATION)
+            self.elevation
+            if math.isnan(height)
+            else min(max(height, -MAX_ELEVATION), MAX_ELEVATION)
         )
 
     def _move(self, center: ArrayLike, elevation: float) -> None:

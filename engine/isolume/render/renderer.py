@@ -157,7 +157,7 @@ class Renderer:
         """Make the camera count pixels as this renderer would draw that world."""
         checks.instance("camera", camera, Camera)
         camera._fit(world.map.projection, self.size, self.pixel_ratio, not world.map.image_layers)
-        camera._set_ground(world._shown_map)
+        camera._set_ground(world)
 
     def draw(self, world: World, camera: Camera, *, flat: bool = False) -> None:
         """Draw a world, replacing the picture. `flat` turns off light, filtering and parallax."""

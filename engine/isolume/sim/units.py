@@ -1,7 +1,7 @@
 """All of a world's units, as a game sees them. Each method checks its arguments and delegates."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -27,7 +27,6 @@ from isolume.sim.entities.columns import (
     CHASE,
     FOLLOWING,
     FURTHEST,
-    PATROL,
     ROUTED,
     WAITING,
     UnitColumns,
@@ -35,7 +34,6 @@ from isolume.sim.entities.columns import (
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.entities.queries import UnitQueries
 from isolume.sim.entities.store import UnitStore
-from isolume.sim.movement.queue import ATTACK, HOLD
 from isolume.sim.movement.system import MovementSystem
 from isolume.sim.teams import Teams, check_team, check_teams, team_bits
 
@@ -51,10 +49,12 @@ class Units(Entities, UnitColumns):
         animation: AnimationSystem,
         clock: Clock,
         teams: Teams,
+        blind_to: Callable[[], Array],
     ) -> None:
         super().__init__(store.table, store.map._bounds, store.map._journal, "units")
         self._store, self._queries, self._movement = store, queries, movement
         self._animation, self._clock, self._teams = animation, clock, teams
+        self._blind_to = blind_to
 
     @property
     def kinds(self) -> list[UnitKind]:
@@ -425,20 +425,16 @@ class Units(Entities, UnitColumns):
     def waypoints(self, id: int) -> Array:
         """Return (k, 3): the (x, y, floor) of each goal that a unit has, and of those in its queue.
 
-        For an attack that is its target's place, and for a building its rally point.
+        For an attack that is its target's place, and for a building its rally point. If its team
+        is watched, a target that the team does not see is left out.
         """
-        table, row = self._table, int(self._table.rows(checks.integer("id", id)))
-        steps = self._movement.planner.queue.of(row)
-        now = [(*table["rally"][row], table["rally_floor"][row])]
-        if table["order"][row] >= WAITING and table["task"][row] <= PATROL:
-            now.append((*table["destination"][row], table["destination_floor"][row]))
-        foe = table["foe"][row] if table["foe_is_ordered"][row] else NONE
-        goals, foes = np.r_[[[np.nan] * 3], steps.goals], table.lookup(np.r_[foe, steps.foes])
-        goals[1:][np.isin(steps.actions, (ATTACK, HOLD))] = np.nan
-        known = foes[foes >= 0]
-        goals[foes >= 0] = np.column_stack([table["position"][known], table["floor"][known]])
-        found: Array = np.r_[now, goals]
-        return found.compress(~np.isnan(found[:, 0]), axis=0)
+        table, row = self._table, self._table.rows([checks.integer("id", id)])
+        _, goals, foes = self._movement.planner.queue.goals(row)
+        targets, team = table.lookup(foes), int(table["team"][row[0]])
+        is_foreign = self._blind_to()[team] >> table["team"][targets] & 1
+        known = (targets >= 0) & (table["seen_by"][targets] >> team & 1 >= is_foreign)
+        goals[known] = np.c_[table["position"][targets[known]], table["floor"][targets[known]]]
+        return goals.compress(known | (foes == NONE), axis=0)
 
     def gap(self, ids: ArrayLike, others: ArrayLike) -> Array:
         """Return the tiles from each one's body, or a building's footprint, to the other's."""

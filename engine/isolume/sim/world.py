@@ -108,7 +108,10 @@ class World:
         self._paths, solids = PathQueries(pathfinder, table), SolidsCache(map)
         self._movement = movement = MovementSystem(store, pathfinder, teams, clock, events, seed)
         animation = AnimationSystem(table, self.art, clock, events)
-        self.units = units = Units(store, queries, movement, animation, clock, teams)
+        self._visibility = sight = VisibilitySystem(map, solids, table, teams, events)
+        self.units = units = Units(
+            store, queries, movement, animation, clock, teams, sight.blind_to
+        )
         """Its units: their columns, orders and queries."""
         damage = DamageSystem(store, queries, teams, clock, events, lambda: self.rules._armors)
         self.projectiles = shots = Projectiles(
@@ -118,7 +121,6 @@ class World:
         self._remains = remains = Remains(self.art, clock, map._bounds)
         self.bodies = Bodies(remains.bodies, map._bounds, map._journal)
         """What is left of the dead."""
-        self._visibility = sight = VisibilitySystem(map, solids, table, teams, events)
         self._memory = MemorySystem(store, teams, sight)
         rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
         self._scripts = scripts = Scripts(self, rules, clock, events, table, self._journal)

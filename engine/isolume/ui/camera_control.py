@@ -1,8 +1,11 @@
 """Moving the camera as a player expects: over the map, and about the ground that is looked at."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from isolume.core.arrays import Array
 from isolume.maps.terrain import SLAB
 from isolume.render.camera import Camera
 from isolume.render.picking import Hit
@@ -35,23 +38,37 @@ def surface_under(world: World, camera: Camera, pixel: ArrayLike, floor: int | N
     """Return the tile at a pixel, even under fog, by marching a ray.
 
     It minds the floors up to `floor`, or by default those that the camera shows. If the ray misses
-    the map, the result is on the map's nearest edge.
+    the map, the result is on the map's nearest edge. Hidden ground is taken to be level with the
+    team's nearest unit, so that its shape stays a secret.
     """
     map = world._shown_map
     low, high = map._surface.height_range()
     top, bottom = camera.to_world(pixel, high), camera.to_world(pixel, low)
     ray = np.linspace([*top, high], [*bottom, low], HEIGHT_STEPS)
     ray[:, :2] = ray[:, :2].clip(0, np.subtract(world.map.size, 1e-3))
-    meets = map.height_at(ray[:, :2]) >= ray[:, 2]
+    heights = partial(world._memory.heights, world.eyes, ray[:, :2].copy())
+    ground = heights()
+    meets = (ground >= ray[:, 2]) & np.r_[True, ground[:-1] < ray[:-1, 2]]  # it was just above it
+    is_hidden = not meets.any() and np.isnan(ground).any()
     first, found = meets.argmax() if meets.any() else HEIGHT_STEPS - 1, 0
     thickness = SLAB + (high - low) / HEIGHT_STEPS
     for upper in map._floors[1 : 1 + (top_floor(world, camera) if floor is None else floor)]:
-        depths = upper.height_at(ray[:, :2]) - ray[:, 2]
+        depths = heights(upper.number) - ray[:, 2]
         meets = upper.exists(ray[:, :2]) & (depths >= 0) & (depths <= thickness)
         if meets[: first + 1].any():
             first, found = meets.argmax(), upper.number
     x, y, z = ray[first].tolist()
+    if is_hidden and not found:
+        z = _height_of_nearest_unit(world, camera.to_world(pixel, camera.elevation))
+        x, y = camera.to_world(pixel, z).clip(0, np.subtract(map.size, 1e-3)).tolist()
     return Hit("tile", None, (int(x), int(y)), (x, y, z), found)
+
+
+def _height_of_nearest_unit(world: World, point: Array) -> float:
+    """Return the height of the ground under the viewing team's unit that is nearest to a point."""
+    if not len(places := world.units.position[world.units.of_team(world.eyes or 0)]):
+        return 0.0
+    return float(world.map.height_at(places[np.hypot(*(places - point).T).argmin()]))
 
 
 def _middle(camera: Camera) -> tuple[int, int]:

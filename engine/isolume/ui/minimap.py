@@ -74,7 +74,7 @@ class Minimap:
         x, y = place.clip(0, world.map.size).tolist()
         row, column = map(int, world.map._bounds.tile_index("", (x, y)))
         floor = int(self._floors[row // self._stride, column // self._stride])
-        z = float(self._map.floors[floor].height_at((x, y)))
+        z = float(np.nan_to_num(world._memory.heights(world.eyes, np.array([(x, y)]), floor)[0]))
         return Hit("tile", None, (column, row), (x, y, z), floor)
 
     def hit_at(self, world: World, point: Array) -> Hit | None:

@@ -7,7 +7,7 @@ import numpy as np
 from isolume.core.arrays import Array, distinct
 from isolume.core.schema import NONE
 from isolume.core.table import Table
-from isolume.sim.entities.columns import PATROL, Spec
+from isolume.sim.entities.columns import PATROL, WAITING, Spec
 
 FEW_GROUPS = 4
 """Up to this many, a pass over the queue for each is quicker than one search for all."""
@@ -92,12 +92,35 @@ class Queue:
             self.append(rows[again], Steps._make(each[again] for each in steps))
         return steps
 
-    def of(self, row: int) -> Steps:
-        """Return all the steps of one unit, in order."""
-        rows = [int(self._units["next_step"][row])]
-        while rows[-1] != NONE:
-            rows.append(int(self.steps["next"][rows[-1]]))
-        return self._read(np.array(rows[:-1], np.int64))
+    def goals(self, rows: Array, most: float = np.inf) -> tuple[Array, Array, Array]:
+        """Return the first `most` goals of each unit: its rally point, its move, and its queue.
+
+        The result is sorted by row. It has each goal's row, its (x, y, floor), and the id of the
+        unit to attack there or `NONE`. The place of an attack means nothing.
+        """
+        units, steps = self._units, self.steps
+        rallied = rows[~np.isnan(units["rally"][rows, 0])]
+        sent = rows[(units["order"][rows] >= WAITING) & (units["task"][rows] <= PATROL)]
+        sent = sent[~np.isnan(units["destination"][sent, 0])]
+        fighting = rows[units["foe_is_ordered"][rows] & (units["foe"][rows] != NONE)]
+        parts = [
+            (
+                which,
+                np.c_[units[name][which], units[f"{name}_floor"][which]],
+                np.full(len(which), NONE),
+            )
+            for which, name in ((rallied, "rally"), (sent, "destination"))
+        ]
+        parts.append((fighting, np.zeros((len(fighting), 3)), units["foe"][fighting]))
+        following = units["next_step"][rows]
+        while len(parts) < most and (queued := following != NONE).any():
+            rows, found = rows[queued], self._read(following[queued])
+            goes = found.actions != HOLD
+            parts.append((rows[goes], found.goals[goes], found.foes[goes]))
+            following = steps["next"][following[queued]]
+        rows, goals, foes = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(rows, kind="stable")
+        return rows[order], goals[order], foes[order]
 
     def clear(self, rows: Array) -> None:
         """Drop all the queued moves of some rows."""

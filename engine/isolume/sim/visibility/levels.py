@@ -10,7 +10,7 @@ from isolume.core.layer import REGION, runs_of
 from isolume.maps.layers import Nav
 from isolume.maps.map import Map
 from isolume.sim.navigation.areas import NOWHERE, Labels
-from isolume.sim.visibility.masks import EXPLORED, SHOWN, show_walls
+from isolume.sim.visibility.masks import EXPLORED, SHOWN, add_shown, show_walls
 from isolume.sim.visibility.rooms import Rooms, room_levels
 from isolume.sim.visibility.solids import SolidsCache
 
@@ -43,6 +43,27 @@ class GroundLevels:
             return np.maximum(levels, self._roofs(direct, xs, ys, floor)) if floor else levels
 
         return self._stacked(of_floor, box, floors, stride)
+
+    def mark_shown(self, tiles: Mask, regions: Mask, counts: Array, explored: Mask | None) -> Mask:
+        """Add to a [floor, y, x] mask the tiles of some regions that `in_fog` does not hide.
+
+        Returns a mask of the regions in which it has grown.
+        """
+        grown, (floors, rows, columns) = np.zeros_like(regions), tiles.shape
+        if floors == 1:  # with no roofs, one pass does for all the regions
+            known = np.zeros((0, 0), np.bool_) if explored is None else explored[0]
+            obstacles = self.solids.for_sight().obstacles[0]
+            add_shown(counts[0], known, obstacles, regions, tiles[0], grown)
+            return grown
+        for ys, xs in runs_of(regions):
+            left, top = max(xs.start - MARGIN, 0), max(ys.start - MARGIN, 0)
+            box = left, top, min(xs.stop + MARGIN, columns), min(ys.stop + MARGIN, rows)
+            inside = np.s_[:, ys.start - top : ys.stop - top, xs.start - left : xs.stop - left]
+            new = (self.in_fog(counts, explored, box, floors)[inside] > 0) & ~tiles[:, ys, xs]
+            if len(found := np.flatnonzero(new.any(axis=(0, 1)))):
+                tiles[:, ys, xs] |= new
+                grown[ys.start // REGION, (xs.start + found) // REGION] = True
+        return grown
 
     def in_rooms(self, labels: Labels, shown: Mask, box: Box, floors: int, stride: int) -> Array:
         """Do as `in_fog`, given a mask of the rooms that are shown."""
@@ -87,20 +108,3 @@ class GroundLevels:
         is_open = np.isinf(self._map._surface.upper_tiles("clearance", floor, y, xs))
         capped: Array = np.where(is_roof, levels, np.minimum(levels, EXPLORED)) * is_open
         return capped
-
-
-def mark_shown(tiles: Mask, regions: Mask, levels_of: Callable[[Box], Array]) -> Mask:
-    """Add to a [floor, y, x] mask the tiles of some regions that are not HIDDEN.
-
-    Returns a mask of the regions in which it has grown.
-    """
-    grown, (_, rows, columns) = np.zeros_like(regions), tiles.shape
-    for ys, xs in runs_of(regions):
-        left, top = max(xs.start - MARGIN, 0), max(ys.start - MARGIN, 0)
-        box = left, top, min(xs.stop + MARGIN, columns), min(ys.stop + MARGIN, rows)
-        inside = np.s_[:, ys.start - top : ys.stop - top, xs.start - left : xs.stop - left]
-        new = (levels_of(box)[inside] > 0) & ~tiles[:, ys, xs]
-        if len(found := np.flatnonzero(new.any(axis=(0, 1)))):
-            tiles[:, ys, xs] |= new
-            grown[ys.start // REGION, (xs.start + found) // REGION] = True
-    return grown

@@ -26,6 +26,29 @@ def show_walls(levels: Array, opaque: Mask) -> None:
 
 
 @lean
+def add_shown(
+    counts: Array, explored: Mask, obstacles: Array, regions: Mask, tiles: Mask, grown: Mask
+) -> None:
+    """Add to `tiles` what is seen or explored in some regions of one floor, and the walls beside.
+
+    `explored` may be empty. It marks in `grown` the regions that gain a tile.
+    """
+    (rows, columns), has_explored = tiles.shape, explored.size > 0
+    for region_y, region_x in np.ndindex(regions.shape):
+        if regions[region_y, region_x]:
+            for y in range(region_y * REGION, min((region_y + 1) * REGION, rows)):
+                for x in range(region_x * REGION, min((region_x + 1) * REGION, columns)):
+                    is_shown = counts[y, x] > 0 or (has_explored and explored[y, x])
+                    if obstacles[y, x] and not tiles[y, x]:
+                        for j in range(max(y - 1, 0), min(y + 2, rows)):
+                            for i in range(max(x - 1, 0), min(x + 2, columns)):
+                                is_known = counts[j, i] > 0 or (has_explored and explored[j, i])
+                                is_shown |= is_known and not obstacles[j, i]
+                    if is_shown and not tiles[y, x]:
+                        tiles[y, x] = grown[region_y, region_x] = True
+
+
+@lean
 def explore(counts: Array, regions: Mask, slots: Array, explored: Mask) -> bool:
     """Mark as explored every tile of some regions that has a viewer.
 

@@ -1,6 +1,5 @@
 """The two rules of sight: ground is shown by connected rooms, and units by line of sight."""
 
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -20,7 +19,7 @@ from isolume.sim.events import EventQueue
 from isolume.sim.navigation.areas import Labels
 from isolume.sim.teams import Teams, check_team
 from isolume.sim.visibility import masks
-from isolume.sim.visibility.levels import Box, GroundLevels, mark_shown
+from isolume.sim.visibility.levels import Box, GroundLevels
 from isolume.sim.visibility.rays import GRAZE, lines_are_clear
 from isolume.sim.visibility.solids import Solids, SolidsCache
 from isolume.sim.visibility.viewers import FieldOfView, ViewerColumns
@@ -218,6 +217,6 @@ class VisibilitySystem:
         """Return [floor, y, x]: what a team sees now in some regions, with its walls and roofs."""
         counts = self.counts(team)
         tiles = floor_zeros(len(counts), self._map.shape, np.bool_)
-        levels_of = partial(self.ground.in_fog, counts, None, floors=len(counts))
-        mark_shown(tiles, regions & self.regions_in_reach(team), levels_of)
+        if regions.any():
+            self.ground.mark_shown(tiles, regions & self.regions_in_reach(team), counts, None)
         return tiles

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
 
-from isolume.core.arrays import Array, Mask, Rows
+from isolume.core.arrays import Array, Mask, Rows, distinct
 from isolume.core.layer import Changes, Store
 from isolume.core.schema import Spec
 from isolume.core.table import Table
@@ -114,12 +116,16 @@ class MapCopy:
         in_reach = self._sight.regions_in_reach(self._team)
         for_all = [each for each in (self._refreshed.take(), discovered) if each is not None]
         for store, floor, target, changes in self._layers:
+            if not store.version and store is not self._memory.map.ground.store:
+                continue  # it has never been written, so the copy equals it
             masks = [each for each in (changes.take(), *for_all) if each is not None]
             regions = memory.regions_of(store, in_reach)
             if masks:
-                stale = np.logical_or.reduce(masks)
-                stale &= (store.versions > 0) | (store is self._memory.map.ground.store)
-                regions = np.union1d(regions, np.flatnonzero(stale))
+                stale = reduce(or_, masks).copy()
+                if store is not self._memory.map.ground.store:
+                    stale &= store.versions > 0
+                stale.flat[regions] = True
+                regions = np.flatnonzero(stale)
             if len(regions):
                 self._copy_blocks(
                     memory.recall(store, regions, seen[floor]), floor, target, regions
@@ -145,21 +151,24 @@ class MapCopy:
     def _copy_rows(
         self, name: str, memory: TableMemory, target: Table, seen: Mask, has_discovered: bool
     ) -> None:
+        if not memory.table.used:
+            return
         old, unseen = memory.old.get(self._team), memory.unseen(self._team, seen)
         parts = [np.flatnonzero(memory.versions > self._row_versions[name])]
         parts += [np.setdiff1d(old.rows, unseen.rows)] if old and old is not unseen else []
         if has_discovered and self._explored is not None:
             parts += [self._newly_explored(memory, target, self._explored)]
-            lacking = target.lookup(unseen["id"]) < 0
-            parts += [unseen.rows[lacking & footprints(unseen, memory.floor).on(self._explored)]]
+            if len(unseen.rows):
+                is_explored = footprints(unseen, memory.floor).on(self._explored)
+                parts += [unseen.rows[is_explored & (target.lookup(unseen["id"]) < 0)]]
         self._row_versions[name] = memory.version
-        if not len(rows := np.unique(np.concatenate(parts))):
+        if not len(rows := distinct(np.concatenate(parts))):
             return
         wanted = memory.recall(rows, unseen)
         if self._explored is not None:
             wanted["id"][~footprints(wanted, memory.floor).on(self._explored)] = -1
             stands = wanted["id"] >= 0
-            for column in filter(wanted.columns.__contains__, target.specs):
+            for column in target.names(lambda spec: spec.refers_to and spec.name in wanted.columns):
                 wanted[column][stands] = self._renumber(
                     target.specs[column], wanted[column][stands]
                 )
@@ -177,7 +186,7 @@ class MapCopy:
 
     def _replace_rows(self, target: Table, gone: Rows, new: RowCopies) -> None:
         scenery = self.map.scenery
-        if target is scenery._table:
+        if target is scenery._table and self._explored is None:  # no one asks what the other blocks
             scenery._remove_rows(gone)
             scenery._stamp(new.put_into(target), 1)
         else:

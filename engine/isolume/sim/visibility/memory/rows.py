@@ -62,8 +62,8 @@ class RowCopies:
 
     def differs(self, other: "RowCopies") -> Mask:
         """Compare with copies of the same rows. Two free rows are equal, whatever they held."""
-        found = np.zeros(len(self.rows), np.bool_)
-        for name in self.columns | other.columns:
+        found: Mask = self["id"] != other["id"]
+        for name in () if found.all() else self.columns | other.columns:
             found |= differing(self[name], other[name])
         return found & ((self["id"] >= 0) | (other["id"] >= 0))
 
@@ -71,7 +71,7 @@ class RowCopies:
         """Write the living ones into free rows of another table, and return those rows."""
         living = self.take(self["id"] >= 0)
         table.place(living["id"])
-        for name in table.specs:
+        for name in filter(living.columns.__contains__, table.specs):
             table.write(name, living.rows, living[name])
         return living.rows
 
@@ -154,7 +154,8 @@ class TableMemory:
 
     def recall(self, rows: Rows, unseen: RowCopies) -> RowCopies:
         """Return ascending rows as a team knows them, given what `unseen` says of it."""
-        return self._last.at(rows).with_(unseen.take(np.isin(unseen.rows, rows)))
+        now = self._last.at(rows)
+        return now.with_(unseen.take(np.isin(unseen.rows, rows))) if len(unseen.rows) else now
 
     def refresh(self, team: int, seen: Mask) -> bool:
         """Drop the team's old rows that it sees, and return whether there were any."""

@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Mask, Rows
+from isolume.core.arrays import Array, Mask, Positions, Rows
 from isolume.core.errors import Error
 from isolume.core.table import Table
 from isolume.maps.map import Map
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.teams import Teams
-from isolume.sim.visibility.levels import Box, GroundLevels
+from isolume.sim.visibility.levels import MARGIN, Box, GroundLevels
+from isolume.sim.visibility.masks import HIDDEN
 from isolume.sim.visibility.memory.buildings import BuildingMemory, RememberedColumns
 from isolume.sim.visibility.memory.ground import MapMemory
 from isolume.sim.visibility.memory.map_copy import MapCopy, map_layout
@@ -118,8 +119,24 @@ class MemorySystem:
         sight = self._sight
         if sight.mode == "rooms":
             return sight.room_levels(team, box, floors, stride)
-        ground = self._copies[team][1] if team in self._copies else sight.ground
-        return ground.in_fog(sight.counts(team), sight.explored_by(team), box, floors, stride)
+        counts, explored = sight.counts(team), sight.explored_by(team)
+        return self.ground_levels(team).in_fog(counts, explored, box, floors, stride)
+
+    def ground_levels(self, team: int) -> GroundLevels:
+        """Return what finds the walls and roofs of the map that `map_of` last gave."""
+        return self._copies[team][1] if team in self._copies else self._sight.ground
+
+    def heights(self, team: int | None, points: Positions, floor: int = 0) -> Array:
+        """Return a floor's height at (n, 2) points as a team knows it, or NaN where it does not."""
+        map = self.map_of(team)
+        heights: Array = map._floors[floor].height_at(points)
+        if team is None:
+            return heights
+        tiles = points.clip(0, np.subtract(map.size, 1)).astype(int)
+        low = np.maximum(tiles.min(axis=0) - MARGIN, 0)
+        box = *low.tolist(), *np.minimum(tiles.max(axis=0) + MARGIN + 1, map.size).tolist()
+        x, y = (tiles - low).T
+        return np.where(self.levels(team, box, floor + 1)[floor, y, x] > HIDDEN, heights, np.nan)
 
     def levels_key(self, team: int) -> object:
         """Return a value that changes whenever the result of `levels` would."""
