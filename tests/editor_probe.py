@@ -11,7 +11,7 @@ from isolume.editor.app import Editor
 from isolume.editor.ui import widgets
 
 LABELLED = "button", "invisible_button", "checkbox", "selectable"
-FIELDS = "input_text", "slider_int", "slider_float", "drag_float", "begin_combo"
+FIELDS = "input_text", "input_double", "slider_int", "slider_float", "drag_float", "begin_combo"
 
 
 class Probe(Editor):

@@ -1,6 +1,8 @@
+import base64
 import json
 import random
 import struct
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -245,3 +247,54 @@ def test_fuzzed_files_load_and_pose_or_are_refused(tmp_path):
     messages = refusals(use, [path, path, tmp_path / "a.bin"], random.Random(21), 300)
     assert 150 < len(messages) < 280
     assert not [each for each in messages if "\n" in each or "not laid out" in each]
+
+
+def test_all_the_ways_that_the_specification_allows_of_writing_a_file_give_one_model(tmp_path):
+    path = everything().write(tmp_path / "a.gltf", "a b.bin")
+    wanted, text, data = posed(iso.Model.load(path), 0.5), path.read_text(), everything().data
+    lines = base64.encodebytes(data).decode()
+    for change in (
+        lambda gltf: gltf.update(json.loads(text, parse_int=float)),
+        lambda gltf: gltf["asset"].update(version="2.3", minVersion="2.0"),
+        lambda gltf: gltf.update(extensionsRequired=["KHR_lights_punctual"]),
+        lambda gltf: gltf["buffers"][0].update(uri=" ./a%20b.bin\n"),
+        lambda gltf: gltf["buffers"][0].update(uri=f"DATA:application/gltf-buffer;base64,{lines}"),
+        lambda gltf: gltf["buffers"][0].update(uri=f"data:application/gltf-buffer,{quote(data)}"),
+    ):
+        change(gltf := json.loads(text))
+        path.write_text(json.dumps(gltf))
+        assert np.array_equal(posed(iso.Model.load(path), 0.5), wanted)
+    path.write_text(text.replace('"2.0"', '"2.1", "minVersion": "2.1"'))
+    with pytest.raises(iso.Error, match="needs a reader of glTF '2"):
+        iso.Model.load(path)
+
+
+def test_cubic_morph_weights_and_quantised_rotations_on_a_mesh_that_two_nodes_share(load):
+    file = Gltf()
+    targets = [{"POSITION": file.accessor([step] * 4)} for step in ((1, 0, 0), (0, 2, 0))]
+    mesh = file.quad(file.material(), targets=targets)
+    moving, _ = file.node(mesh=mesh), file.node(mesh=mesh, weights=[0, 1])
+    weights = [0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0]  # for each key: tangents, values, tangents
+    file.clip("a", (moving, "weights", [1, 2], weights, "CUBICSPLINE"))
+    clip, quarter = file.json["animations"][0], np.multiply([turn("z", 90)] * 2, 32767)
+    output = file.accessor(quarter, "i2", normalized=True)
+    clip["samplers"].append({"input": clip["samplers"][0]["input"], "output": output})
+    clip["channels"].append({"sampler": 1, "target": {"node": moving, "path": "rotation"}})
+    model = load(file)
+    for seconds, moved in (0, (0, 2, 0)), (1.5, (0.5, 1, 0)), (2, (1, 0, 0)):
+        x, y, z = np.add(QUAD, moved).T
+        wanted = np.r_[np.c_[-y, x, z], np.add(QUAD, (0, 2, 0))]
+        assert np.allclose(posed(model, seconds), wanted, atol=1e-4)
+
+
+def test_of_eight_joints_a_vertex_keeps_its_four_strongest(load):
+    file = Gltf()
+    joints = [file.node(translation=[n, 0, 0]) for n in range(8)]
+    attributes = {
+        "JOINTS_0": file.accessor([range(4)] * 4, "u2"),
+        "JOINTS_1": file.accessor([range(4, 8)] * 4, "u1"),
+        "WEIGHTS_0": file.accessor([(0.01, 0.24, 0.01, 0.24)] * 4),
+        "WEIGHTS_1": file.accessor([(15728, 655, 655, 15728)] * 4, "u2", normalized=True),
+    }
+    file.node(mesh=file.quad(file.material(), attributes), skin=file.add("skins", joints=joints))
+    assert np.allclose(posed(load(file)), np.add(QUAD, ((1 + 3 + 4 + 7) / 4, 0, 0)), atol=1e-3)

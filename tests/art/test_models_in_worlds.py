@@ -101,9 +101,10 @@ def test_a_model_is_reloaded_when_its_files_change(tmp_path, capsys):
     assert iso.fingerprint(iso.load(tmp_path / "a.world")) == iso.fingerprint(world)
 
 
-def test_tiled_names_a_model(tmp_path):
-    block(low=(-1, 0, -0.5), high=(1, 2, 0.5)).write(tmp_path / "keep.glb")
-    properties = [{"name": "sprite", "type": "file", "value": "keep.glb"}]
+def test_tiled_names_a_model_and_its_options(tmp_path):
+    path = robot().write(tmp_path / "keep.glb")
+    given = {"sprite": path.name, "scale": "2", "hide": "nose, steel", "animations": "open = Up"}
+    properties = [{"name": name, "value": value} for name, value in given.items()]
     objects = [
         {"id": n, "type": kind, "x": 96 * n, "y": 96, "point": True, "properties": properties}
         for n, kind in enumerate(("Scenery", "PlaceScenery"), 1)
@@ -113,7 +114,9 @@ def test_tiled_names_a_model(tmp_path):
     (tmp_path / "a.tmj").write_text(json.dumps(level))
     world = iso.load(tmp_path / "a.tmj")
     model = world.map.scenery.sprite_of(world.map.scenery.ids[0])
-    assert isinstance(model, iso.Model) and model.footprint == (2, 1)
+    wanted = iso.Model.load(path, scale=2, hide=["nose", "steel"], animations={"open": "Up"})
+    assert model._same_as(wanted) and model.footprint == (1.2, 1.2)
+    assert not world.features.of(iso.Marker)
     assert next(iter(world.features.of(iso.PlaceScenery).values())).sprite._same_as(model)
 
 

@@ -231,12 +231,17 @@ def test_a_click_on_a_finding_goes_there(user):
 
 
 def test_a_model_is_previewed_and_placed_as_scenery(user, tmp_path):
-    block(low=(-1, 0, -0.5), high=(1, 1, 0.5)).write(tmp_path / "keep.glb")
+    block(low=(-1000, 0, -500), high=(1000, 1000, 500)).write(tmp_path / "keep.glb")
     user.editor.session.bench.hold_new(things.Scenery)
     user.wait()
     user.click("Add an image or a model")
     user.click("keep.glb")
     user.click("Open")
+    user.click("Add")
+    assert "smaller scale" in user.editor.dialogs._error
+    user.click("scale")
+    user.press("left_control", "a")
+    user.type("0.001")
     user.point((12, 12))
     x, y = user.editor.camera.to_screen((12.5, 12.5), 0.5).astype(int)
     assert user.look()[y, x, :3].argmax() == 0

@@ -97,7 +97,7 @@ def test_an_upper_floor_is_written_only_where_it_has_tiles():
     assert (upper.speed == 1.5).sum() == 9 * 7
     drag(bench, "select", (0, 0), (255, 255))
     bench.copy()
-    bench.set_brush(bench.floor_brush)
+    bench.set_brush(bench.painter.floor_brush)
     drag(bench, "rectangle", (0, 0), (255, 255), erase=True)
     assert not upper.wall.any() and not upper.exists(INSIDE)
     bench.step(False)
@@ -139,7 +139,7 @@ def test_a_ladder_leads_over_the_edge_and_both_ends_move():
 def test_a_ramp_joins_the_ground_to_a_deck_or_says_how_long_it_must_be():
     bench = Workbench(Edits(iso.World(40, 40)))
     bench.add_floor()
-    bench.height, bench.ramp.width = 3, 2
+    bench.painter.height, bench.ramp.width = 3, 2
     drag(bench, "rectangle", (20, 20), (24, 24))
     with pytest.raises(iso.Error, match="at least 6 tiles apart"):
         drag(bench, "ramp", (22, 29), (22, 24), floors=(0, 1))
@@ -150,7 +150,7 @@ def test_a_ramp_joins_the_ground_to_a_deck_or_says_how_long_it_must_be():
 
 def test_the_cursor_is_at_the_floors_height_and_play_starts_there():
     bench, camera = house(), iso.Camera((14, 14))
-    viewport = Viewport(bench.world, camera, floor=1, height=bench.height)
+    viewport = Viewport(bench.world, camera, floor=1, height=bench.painter.height)
     for point, z in (INSIDE, 2), ((25.5, 25.5), 2):
         found, height = viewport.under(camera.to_screen(point, z))
         assert np.allclose((*found, height), (*point, z), atol=0.1)

@@ -7,7 +7,7 @@ from PIL import Image
 import isolume as iso
 from helpers import count, solid
 from isolume.formats.files import check_file
-from isolume.formats.tiled.level import TiledLevel
+from isolume.formats.tiled.layers import LayerReader
 from isolume.render.flat import flat_picture
 from tiled_maps import (
     EXAMPLE,
@@ -219,7 +219,7 @@ def test_plain_objects_are_read_together_as_they_would_be_alone(tmp_path, monkey
     size = {"width": 4, "height": 4, "tilewidth": 16}
     path = tmx(tmp_path, objects(*things, offsetx=3), orientation=orientation, **size)
     together = iso.load(path)
-    monkeypatch.setattr(TiledLevel, "_plain", lambda *_: [])
+    monkeypatch.setattr(LayerReader, "_plain", lambda *_: [])
     alone = iso.load(path)
     assert list(together.features.items()) == list(alone.features.items())
     assert np.array_equal(together.map.light, alone.map.light)

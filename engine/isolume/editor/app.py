@@ -151,7 +151,7 @@ class Editor(iso.Game):
         if not (io.want_text_input or io.key_ctrl or self.dialogs.showing):
             super().update(seconds)
         x, y = np.clip(camera.center, 0, bench.world.map.size).tolist()
-        bench.looking_at = camera.center = x, y
+        bench.painter.looking_at = camera.center = x, y
         camera.floor, session.pointer = bench.floor, None
         if bench.start or (imgui.is_mouse_pos_valid() and not io.want_capture_mouse):
             session.attempt(self._point)
@@ -161,7 +161,7 @@ class Editor(iso.Game):
         io, bench, ratio = imgui.get_io(), session.bench, self.renderer.pixel_ratio
         pixel = io.mouse_pos.x * ratio, io.mouse_pos.y * ratio
         viewport = Viewport(
-            bench.world, self.camera, bench.aims_at_walls, bench.floor, bench.height
+            bench.world, self.camera, bench.aims_at_walls, bench.floor, bench.painter.height
         )
         (point, height), floor = viewport.under(pixel), None
         if bench.tool == "ramp":  # which joins two floors

@@ -13,7 +13,7 @@ from isolume.core.checks import Pair
 from isolume.core.layer import REGION, LayerSpec
 from isolume.editor.storeys import ladder
 from isolume.editor.things import Scenery
-from isolume.formats.tiled.level import COLLISION
+from isolume.formats.tiled.layers import COLLISION
 from isolume.maps.feature import Flag
 from isolume.sim.relocation import typed_fields
 

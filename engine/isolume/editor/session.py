@@ -72,7 +72,7 @@ class Session:
 
     def play(self) -> None:
         """Start play mode, with the hero at the cursor or else at the centre of the view."""
-        start = self.pointer.point if self.pointer else self.bench.looking_at
+        start = self.pointer.point if self.pointer else self.bench.painter.looking_at
         self.playing = PlayMode(self.bench.world, start, self.camera, self.bench.floor)
         self.bench.start = None
 

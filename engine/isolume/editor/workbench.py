@@ -15,17 +15,16 @@ from isolume.editor.brushes import (
     Door,
     Prefab,
     brushes_for,
-    floor_brush,
     is_ready_drawn,
     standing_at,
     template,
 )
 from isolume.editor.edits import Clipboard, Edits
+from isolume.editor.painter import Painter
 from isolume.editor.stencils import Stencil, Tile
 from isolume.editor.storey_tools import RampTool, RoofTool
 from isolume.editor.things import Ref, Scenery
 from isolume.editor.units import Unit
-from isolume.maps.layers import TALLEST
 
 Tool = Literal[
     "select", "brush", "line", "rectangle", "fill", "eyedropper", "place", "paste", "ramp", "roof"
@@ -59,11 +58,9 @@ class Workbench:
         self.ready_drawn = is_ready_drawn(edits.world)
         self.tool: Tool = "brush"
         self.brush = self.brushes["ground"]
-        self.floor_brush = floor_brush(edits.world)
+        self.painter = Painter(edits)
         self.ramp, self.roof = RampTool(), RoofTool()
         self.size, self.round = 1, True
-        self.raises = False
-        """Whether the height brush adds its value to what is there."""
         self.held: iso.Feature = Scenery()
         """What the place tool places."""
         self.selection: list[Ref] = []
@@ -76,10 +73,7 @@ class Workbench:
         """The ImGui id of the widget that asked for the place."""
         self.start: Pointer | None = None
         """Where the button went down, while it is down."""
-        self.looking_at: Pair = 0, 0
         self._last, self._world = Pointer((0, 0)), edits.world
-        self._raised = np.zeros((0, 0), np.bool_)
-        self._heights: dict[int, float] = {}
         self._floor = edits.floor
 
     @property
@@ -91,21 +85,6 @@ class Workbench:
     def floor(self) -> int:
         """The floor that is being edited."""
         return self.edits.floor
-
-    @property
-    def height(self) -> float:
-        """The height at which tiles are laid on this floor, and the cursor is where it has none."""
-        return self._height_of(self.floor)
-
-    @height.setter
-    def height(self, height: float) -> None:
-        self._heights[self.floor] = height
-
-    def _height_of(self, floor: int) -> float:
-        if floor and floor in self._heights:
-            return self._heights[floor]
-        self._heights[floor] = storeys.usual_height(self.world.map, floor, self.looking_at)
-        return self._heights[floor]
 
     @property
     def brushes_here(self) -> list[Brush]:
@@ -122,27 +101,26 @@ class Workbench:
     @property
     def reshapes(self) -> bool:
         """Whether a stroke changes the height of the surface under the cursor."""
-        if self.tool == "roof" or (self.tool in PAINTING and self.brush is self.floor_brush):
+        if self.tool == "roof" or (
+            self.tool in PAINTING and self.brush is self.painter.floor_brush
+        ):
             return True
         return self.tool == "brush" and self.brush.layer in ("wall", "height", "fluid")
 
     def sync_level(self) -> None:
         """Reset the brushes and the selection if the level or the floor is another."""
         if self._world is not self.world:
-            self._world, self.looking_at = self.world, (0, 0)
+            self._world, self.painter = self.world, Painter(self.edits)
             self.ready_drawn = is_ready_drawn(self.world)
             self.brushes, self.selection, self.marked = brushes_for(self.world), [], None
             self.brush = self.brushes.get(self.brush.layer, self.brushes["ground"])
-            self.floor_brush, self._heights = floor_brush(self.world), {}
             self.set_tool(self.tool)
         if self._floor != self.floor:
             self._floor, self.start, self.marked = self.floor, None, None
-            self._heights = {
-                n: z for n, z in self._heights.items() if n < len(self.world.map.floors)
-            }
+            self.painter.forget_dropped_floors()
             if not self.place_request:  # which may lead from the selected thing to this floor
                 self.selection = []
-            if self.brush not in self.brushes_here + [self.floor_brush] * bool(self.floor):
+            if self.brush not in self.brushes_here + [self.painter.floor_brush] * bool(self.floor):
                 self.brush = self.brushes["ground"]
 
     def set_floor(self, floor: int) -> None:
@@ -155,7 +133,7 @@ class Workbench:
         """Add a floor above the others, and take the brush that lays it."""
         self.edits.add_floor()
         self.sync_level()
-        self.set_brush(self.floor_brush)
+        self.set_brush(self.painter.floor_brush)
 
     def set_tool(self, tool: Tool) -> None:
         """Switch to a tool. Any but "select" clears the selection."""
@@ -165,7 +143,7 @@ class Workbench:
 
     def set_brush(self, brush: Brush) -> None:
         """Switch to a brush, and to a painting tool if none is active."""
-        if brush is self.floor_brush and not self.floor:
+        if brush is self.painter.floor_brush and not self.floor:
             raise iso.Error(ON_THE_GROUND)
         self.brush = brush
         self.set_tool(self.tool if self.tool in PAINTING else "brush")
@@ -229,32 +207,30 @@ class Workbench:
         """Start a gesture, as a mouse button goes down."""
         self.edits.commit()  # such as a field that was being typed in
         self.start = self._last = pointer
-        self._raised = np.zeros(self.world.map.shape if self.raises else (0, 0), np.bool_)
+        self.painter.start_stroke()
         x, y = pointer.tile
         on_map = 0 <= x < self.world.map.size[0] and 0 <= y < self.world.map.size[1]
         if self.place_request:
             return
         if self.tool == "brush":
-            self._paint(self.stencil(pointer), pointer.erase)
+            self.painter.paint(self.brush, self.stencil(pointer), pointer.erase)
         elif self.tool == "fill" and on_map:
-            self._paint(self._flooded((x, y), pointer.erase), pointer.erase)
+            self.painter.paint(
+                self.brush, self.painter.flooded(self.brush, (x, y), pointer.erase), pointer.erase
+            )
         elif self.tool == "eyedropper" and on_map:
-            self._need_tile(pointer.point)
-            if self.brush is self.floor_brush:
-                self.height = self.edits.layer("height")[y, x].item()
-            self.brush.values = {n: self.edits.layer(n)[y, x].item() for n in self.brush.values}
-            self.raises = False
+            self.painter.sample(self.brush, (x, y))
         elif self.tool == "select" and pointer.over not in self.selection:
             self.selection, self.marked = [pointer.over] if pointer.over else [], None
         elif self.tool == "place" and pointer.erase:
             self.edits.delete([pointer.over] if pointer.over else [])
         elif self.tool == "place" and on_map and isinstance(self.held, iso.Spot):
-            self._need_tile(pointer.point)
+            self.painter.need_tile(pointer.point)
             self._place(self.held_at(pointer))
         elif self.tool == "paste" and self.clipboard and not pointer.erase:
             only = None if self.pastes_all else list(self.brush.values)
             moved = self.clipboard.floor != self.floor
-            rise = (self.height - self._copied_height) * moved
+            rise = (self.painter.height - self._copied_height) * moved
             self.edits.paste(self.clipboard, self.stencil(pointer).box[:2], only, rise)
 
     def drag(self, pointer: Pointer) -> None:
@@ -263,7 +239,7 @@ class Workbench:
             return
         if self.tool == "brush" and pointer.tile != self._last.tile:
             stroke = stencils.line(self._last.tile, pointer.tile, self.size, self.round)
-            self._paint(stroke, pointer.erase)
+            self.painter.paint(self.brush, stroke, pointer.erase)
             self._last = pointer
         elif self.tool == "select" and self.start.over:
             by = np.subtract(pointer.point, self._last.point)
@@ -290,7 +266,7 @@ class Workbench:
         if place_request:
             place_request(stencil)
         elif self.tool in ("line", "rectangle"):
-            self._paint(stencil, pointer.erase)
+            self.painter.paint(self.brush, stencil, pointer.erase)
         elif self.tool in ("ramp", "roof"):
             self._build(stencil, start, pointer)
         elif self.tool == "eyedropper":
@@ -311,7 +287,10 @@ class Workbench:
                 raise iso.Error("there is nothing to copy: select things, or drag over some tiles")
             x, y = things.read(self.world, self.selection[0]).box[:2]
             stencil = Stencil(int(x), int(y), np.zeros((1, 1), np.bool_))
-        self.clipboard, self._copied_height = self.edits.copy(stencil, self.selection), self.height
+        self.clipboard, self._copied_height = (
+            self.edits.copy(stencil, self.selection),
+            self.painter.height,
+        )
 
     def start_pasting(self, everything: bool = True) -> None:
         """Switch to the paste tool, for all that was copied or for just the brush's layers."""
@@ -346,71 +325,17 @@ class Workbench:
             return not (self.start and self.start.over)
         return self.tool == "place" and isinstance(self.held, iso.Zone)
 
-    def _need_tile(self, point: Pair) -> None:
-        if not self.world.map.floors[self.floor].exists(point):
-            raise iso.Error(f"floor {self.floor} has no tile there: lay one with the Floor brush")
-
-    def _flooded(self, tile: Tile, erase: bool) -> Stencil:
-        """Return the tiles that a fill covers. On an upper floor, it keeps to those that exist."""
-        map, (x, y) = self.world.map, tile
-        values, walls = (self.edits.layer(name).store.read() for name in (self.brush.layer, "wall"))
-        if not self.floor:
-            return stencils.flood(values, walls, tile)
-        there = storeys.laid(map, self.floor, np.s_[0:, 0:])
-        if not there[y, x] and self.brush is self.floor_brush and not erase:
-            room = storeys.room_over(map.floors[self.floor - 1], tile)
-            return room._replace(mask=room.mask & ~there[room.tiles])
-        self._need_tile((x + 0.5, y + 0.5))
-        return stencils.flood(values, walls, tile, there)
-
     def _build(self, stencil: Stencil, start: Pointer, end: Pointer) -> None:
         """Apply the ramp tool or the roof tool. Erasing with either takes the tiles away."""
         if not self.floor and (end.erase or self.tool == "roof"):
             raise iso.Error(ON_THE_GROUND)
         if end.erase:
-            self._paint(stencil, True, self.floor_brush)
+            self.painter.paint(self.painter.floor_brush, stencil, True)
         elif self.tool == "roof":
-            self.roof.build(self.edits, stencil, self.height)
+            self.roof.build(self.edits, stencil, self.painter.height)
         else:
             floors = [self.floor if each.floor is None else each.floor for each in (start, end)]
             self.ramp.build(self.edits, start.tile, end.tile, floors)
-
-    def _paint(self, stencil: Stencil, erase: bool, brush: Brush | None = None) -> None:
-        brush, world = brush or self.brush, self.world
-        stencil = stencil.within(0, 0, *world.map.size)
-        given = dict(brush.blanks if erase else brush.values)
-        if self.floor:
-            stencil, given = self._on_upper_floor(stencil, given, brush, erase)
-        values: dict[str, Any] = {
-            name: world.art.texture(value) if isinstance(value, str) else value
-            for name, value in given.items()
-        }
-        if brush.layer == "height" and self._raised.size:
-            # Each tile rises once in a stroke, however often the brush passes.
-            stencil = stencil._replace(mask=stencil.mask & ~self._raised[stencil.tiles])
-            self._raised[stencil.tiles] |= stencil.mask
-            rise = brush.values["height"] * (-1 if erase else 1)
-            heights = stencils.values_in(self.edits.layer("height"), stencil.tiles)
-            values = {"height": np.clip(heights + rise, -TALLEST, TALLEST)}
-        self.edits.paint(stencil, values, f"{'erase' if erase else 'paint'} {brush.title.lower()}")
-
-    def _on_upper_floor(
-        self, stencil: Stencil, values: dict[str, Any], brush: Brush, erase: bool
-    ) -> tuple[Stencil, dict[str, Any]]:
-        """Fit a stroke to an upper floor, where only the floor brush and images make tiles."""
-        if brush is self.floor_brush:
-            blanks = dict.fromkeys(self.edits.layer_names(), 0)
-            return stencil, blanks | values if erase else values | {"height": self.height}
-        there = storeys.laid(self.world.map, self.floor, stencil.tiles)
-        if brush.floor is not None and not erase:
-            heights = stencils.values_in(self.edits.layer("height"), stencil.tiles)
-            return stencil, values | {"height": np.where(there, heights, self.height)}
-        if erase and brush.layer not in ("ground", "height"):
-            return stencil, values  # also what was left where there is no tile
-        if erase:
-            plain = self.floor_brush.values | {"height": self.height}
-            values[brush.layer] = plain[brush.layer]
-        return stencil._replace(mask=stencil.mask & there), values
 
     def _place(self, thing: iso.Feature) -> None:
         self.edits.begin(f"place {type(thing).__name__}")

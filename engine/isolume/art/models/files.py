@@ -7,7 +7,7 @@ import struct
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_to_bytes
 
 import msgspec
 
@@ -34,11 +34,13 @@ def decode(data: bytes, kind: type[Json]) -> tuple[Json, memoryview | None]:
     text, binary = _chunks(data) if data.startswith(b"glTF") else (data, None)
     check_limit("values in its JSON", text.count(b","), MAX_JSON_VALUES)
     try:
-        found = msgspec.json.decode(text.removeprefix(codecs.BOM_UTF8), type=kind)
+        found = msgspec.json.decode(text.removeprefix(codecs.BOM_UTF8), type=kind, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Error(f"it is damaged, or not glTF 2.0: {error}") from None
     if not found.asset.version.startswith("2."):
         raise Error(f"it is glTF {found.asset.version[:20]!r}, and only version 2 is read")
+    if found.asset.min_version != "2.0":
+        raise Error(f"it needs a reader of glTF {found.asset.min_version[:20]!r}, and not of 2.0")
     if lacking := sorted(set(found.extensions_required) - schema.EXTENSIONS):
         raise Error(f"it requires {', '.join(lacking[:8])}, which Isolume lacks: export it without")
     return found, binary
@@ -67,14 +69,23 @@ def named_paths(path: Path) -> dict[str, Path]:
     check_limit("bytes", path.stat().st_size, MAX_BYTES)
     header, _ = decode(read_bytes(path), schema.Header)
     uris = [each.uri for each in header.buffers] + [each.uri for each in header.images]
-    outside = {uri for uri in uris if uri and not uri.startswith("data:")}
+    outside = {uri for uri in uris if uri and not _is_data(uri)}
     check_limit("other files", len(outside), 1024)
     return {MAIN: path} | {uri: _inside(path.parent, uri) for uri in sorted(outside)}
 
 
+def _cleaned(uri: str) -> str:
+    """Return a URI without the spaces round it, or tabs and line breaks, as glTF recommends."""
+    return uri.strip().replace("\t", "").replace("\n", "").replace("\r", "")
+
+
+def _is_data(uri: str) -> bool:
+    return uri.lstrip()[:5].lower() == "data:"
+
+
 def _inside(folder: Path, uri: str) -> Path:
     """Return the file that a URI names, unless that is outside of a folder's tree."""
-    name = unquote(uri).replace("\\", "/")
+    name = unquote(_cleaned(uri)).replace("\\", "/")
     if ":" not in name and "\0" not in name and not PureWindowsPath(name).anchor:
         path = Path(os.path.realpath(folder / name))
         if path.is_relative_to(os.path.realpath(folder)):
@@ -97,9 +108,11 @@ def read_files(paths: Mapping[str, Path]) -> Files:
 
 def content_of(uri: str, files: Files) -> bytes:
     """Return what a URI holds. It never reads the disk."""
-    if uri.startswith("data:"):
+    if _is_data(uri):
+        kind, _, text = _cleaned(uri).partition(",")
         try:
-            return base64.b64decode(uri.partition(";base64,")[2], validate=True)
+            data = unquote_to_bytes(text)
+            return base64.b64decode(data, validate=True) if kind.endswith(";base64") else data
         except ValueError:
             raise Error("one of its data URIs is not base64") from None
     if uri == MAIN or uri not in files:

@@ -19,6 +19,7 @@ NEAREST, REPEAT, CLAMP_TO_EDGE, MIRRORED_REPEAT = 9728, 10497, 33071, 33648
 TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = 4, 5, 6
 EXTENSIONS = {
     "EXT_texture_webp",
+    "KHR_lights_punctual",  # Blender requires it for a scene's lights, which are ignored
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
@@ -26,6 +27,12 @@ EXTENSIONS = {
     "KHR_texture_transform",
 }
 """The extensions that a file may require. Others that it only uses are ignored."""
+
+
+def _check_code(name: str, code: int, *allowed: int) -> None:
+    """Do what a `Literal` would. That refuses 5126.0, and glTF allows it."""
+    if code not in allowed:
+        raise ValueError(f"{name} cannot be {code}")
 
 
 class Record(msgspec.Struct, rename="camel", frozen=True, gc=False):
@@ -36,6 +43,7 @@ class Asset(Record, frozen=True):
     """Which version of glTF a file is written in."""
 
     version: str
+    min_version: str = "2.0"
 
 
 class Buffer(Record, frozen=True):
@@ -59,7 +67,10 @@ class SparseArray(Record, frozen=True):
 
     buffer_view: Index
     byte_offset: Index = 0
-    component_type: Literal[5121, 5123, 5125] = 5125
+    component_type: Index = 5125
+
+    def __post_init__(self) -> None:
+        _check_code("componentType", self.component_type, 5121, 5123, 5125)
 
 
 class Sparse(Record, frozen=True):
@@ -73,13 +84,16 @@ class Sparse(Record, frozen=True):
 class Accessor(Record, frozen=True):
     """A typed array in a buffer view. With no view, it is zeros."""
 
-    component_type: Literal[5120, 5121, 5122, 5123, 5125, 5126]
+    component_type: Index
     count: Count
     type: Literal["SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4"]
     buffer_view: Index | None = None
     byte_offset: Index = 0
     normalized: bool = False
     sparse: Sparse | None = None
+
+    def __post_init__(self) -> None:
+        _check_code("componentType", self.component_type, 5120, 5121, 5122, 5123, 5125, 5126)
 
 
 class Image(Record, frozen=True):
@@ -93,8 +107,12 @@ class Sampler(Record, frozen=True):
     """How a texture is filtered and wrapped."""
 
     mag_filter: int = 0
-    wrap_s: Literal[10497, 33071, 33648] = 10497
-    wrap_t: Literal[10497, 33071, 33648] = 10497
+    wrap_s: Index = REPEAT
+    wrap_t: Index = REPEAT
+
+    def __post_init__(self) -> None:
+        for wrap in self.wrap_s, self.wrap_t:
+            _check_code("a wrapping mode", wrap, REPEAT, CLAMP_TO_EDGE, MIRRORED_REPEAT)
 
 
 class WebpSource(Record, frozen=True):
@@ -193,7 +211,7 @@ class Primitive(Record, frozen=True):
     attributes: dict[str, Index]
     indices: Index | None = None
     material: Index | None = None
-    mode: Literal[0, 1, 2, 3, 4, 5, 6] = 4
+    mode: Annotated[int, Meta(ge=0, le=TRIANGLE_FAN)] = TRIANGLES
     targets: tuple[dict[str, Index], ...] = ()
 
 

@@ -88,7 +88,7 @@ def commands(session: Session, files: Files, dialogs: Dialogs) -> dict[str, list
             Command("Go up", "PgUp", partial(bench.set_floor, bench.floor + 1), bench.floor < top),
             Command("Go down", "PgDn", partial(bench.set_floor, bench.floor - 1), bench.floor > 0),
             Command("Add a floor", "Shift+PgUp", bench.add_floor),
-            Command("Floor brush", "F", partial(bench.set_brush, bench.floor_brush)),
+            Command("Floor brush", "F", partial(bench.set_brush, bench.painter.floor_brush)),
             Command("Ramp", "U", partial(bench.set_tool, "ramp")),
             Command("Roof", "O", partial(bench.set_tool, "roof")),
         ],

@@ -21,6 +21,7 @@ PROJECTIONS = {
     "Top": iso.Projection.TOP_DOWN,
 }
 WIDTH = 440
+SMALLEST_SCALE = 1e-6
 Answers = Mapping[str, Callable[[], object] | None]
 """What each button does, by its label. Enter presses the first, and Esc the last."""
 
@@ -118,6 +119,38 @@ class Dialogs:
 
         answers = {"Resize": lambda: take(tuple(size), tuple(regions)), "Cancel": None}
         self._start("Resize the map", body, answers)
+
+    def model_options(self, path: Path, take: Callable[[iso.Model], object]) -> None:
+        """Open a dialog that calls `take` with a model, at the scale and with the parts chosen."""
+        parts = iso.Model.load(path, scale=SMALLEST_SCALE).parts  # at 1 it may be too large
+        scale, hidden, size = 1.0, set[str](), ""
+
+        def load() -> iso.Model:
+            return iso.Model.load(path, scale=scale, hide=hidden)
+
+        def measure() -> None:
+            nonlocal size
+            size, self._error, model = "", "", load()
+            size = "It covers {:g} by {:g} tiles, and is {:g} tall.".format(
+                *model.footprint, model.height
+            )
+
+        def body() -> None:
+            nonlocal scale
+            widgets.label("Scale")
+            changed, scale = imgui.input_double("##scale", scale, format="%g")
+            imgui.begin_child("parts", imgui.ImVec2(0, 160), imgui.ChildFlags_.frame_style)
+            for part in parts:
+                if imgui.checkbox(part, part not in hidden)[0]:
+                    hidden.symmetric_difference_update({part})
+                    changed = True
+            imgui.end_child()
+            if changed:
+                self._try(measure)
+            widgets.note(size)
+
+        self._start(path.name, body, {"Add": lambda: take(load()), "Cancel": None})
+        self._try(measure)
 
     def show(self) -> None:
         """Show the open dialog, if there is one, and act on its answer. Call it in every frame."""

@@ -143,7 +143,7 @@ class Form:
 
     def _first(self, info: inspect.Type) -> Any:
         """Return the value that a field starts with. A place starts at the centre of the view."""
-        x, y = map(int, self._bench.looking_at)
+        x, y = map(int, self._bench.painter.looking_at)
         for kind, value in (POINT, (x + 0.5, y + 0.5)), (AREA, (x, y, 1, 1)), (COLOR, (1, 1, 1)):
             if info == kind:
                 return value

@@ -103,7 +103,7 @@ class Inspector:
 
     def _flags(self) -> None:
         session, bench = self._session, self._session.bench
-        world, place = bench.world, bench.looking_at
+        world, place = bench.world, bench.painter.looking_at
         if bench.selection:
             place = things.read(world, bench.selection[0]).box[:2]
         row, column = world.map._bounds.tile_index("place", place)

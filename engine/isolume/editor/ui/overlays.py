@@ -32,8 +32,8 @@ class Overlays:
         self._canvas, self._ratio = renderer.canvas, renderer.pixel_ratio
         self._renderer, self._backend = renderer, backend
         self._view = partial(Viewport, self._world, session.camera)
-        self._ground = self._view(False, self._bench.floor, self._bench.height)
-        self._tops = self._view(True, self._bench.floor, self._bench.height)
+        self._ground = self._view(False, self._bench.floor, self._bench.painter.height)
+        self._tops = self._view(True, self._bench.floor, self._bench.painter.height)
 
     def draw(self, region: tuple[int, int] | None) -> None:
         """Draw all the overlays, with an outline round `region` if the inspector is showing one."""

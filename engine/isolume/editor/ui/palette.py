@@ -72,12 +72,12 @@ class Palette:
         """Show the buttons of the floor brush, the ramp and the roof."""
         bench = self._bench
         choices = {
-            "floor": partial(bench.set_brush, bench.floor_brush),
+            "floor": partial(bench.set_brush, bench.painter.floor_brush),
             "ramp": partial(bench.set_tool, "ramp"),
             "roof": partial(bench.set_tool, "roof"),
         }
         names = list(choices)
-        laying = 0 if bench.brush is bench.floor_brush else None
+        laying = 0 if bench.brush is bench.painter.floor_brush else None
         chosen = names.index(bench.tool) if bench.tool in names else laying
         labels = [f"{ICONS[name]}  {name.capitalize()}" for name in names]
         if (index := widgets.grid(labels, chosen, tips=["Key F", "Key U", "Key O"])) is not None:
@@ -112,7 +112,9 @@ class Palette:
         bench, clamp = self._bench, imgui.SliderFlags_.always_clamp
         imgui.set_next_item_width(-1)
         limits = -TALLEST, TALLEST
-        _, bench.height = imgui.drag_float("##height", bench.height, 0.02, *limits, text, clamp)
+        _, bench.painter.height = imgui.drag_float(
+            "##height", bench.painter.height, 0.02, *limits, text, clamp
+        )
 
     def _textures(self, value: int | str, choose: Callable[[Any], object]) -> None:
         world = self._bench.world
@@ -148,7 +150,7 @@ class Palette:
             _, bench.size = imgui.slider_int(*size, imgui.SliderFlags_.always_clamp)
             imgui.same_line()
             _, bench.round = imgui.checkbox("Round", bench.round)
-        if brush is bench.floor_brush:
+        if brush is bench.painter.floor_brush:
             self._floor_height("Height %.2f")
         for layer in sorted(brush.values, key=lambda name: name in ("ground", "wall_texture")):
             with widgets.id_scope(layer):
@@ -179,8 +181,10 @@ class Palette:
         elif layer == "wall":
             number("Height %.2f", 0, TALLEST)
         elif layer == "height":
-            if (mode := widgets.grid(["Set to", "Raise by"], int(bench.raises))) is not None:
-                bench.raises = bool(mode)
+            if (
+                mode := widgets.grid(["Set to", "Raise by"], int(bench.painter.raises))
+            ) is not None:
+                bench.painter.raises = bool(mode)
             presets({f"{each:g}": each for each in (-2, 0, 0.5, 1, 2)})
             number("%.2f tiles", -TALLEST, TALLEST)
             widgets.note("Steps of up to 0.5 are slopes, and more are cliffs. Below -1 is a pit.")
@@ -245,7 +249,11 @@ class Palette:
         )
 
     def _take_sprite(self, path: Path) -> None:
-        art = self._bench.world.art
-        options = {} if is_model_file(path) else {"footprint": (1, 1)}
-        art._clip(sprite := art.sprite(path, **options))
+        if is_model_file(path):
+            self._dialogs.model_options(path, self._hold)
+        else:
+            self._hold(self._bench.world.art.sprite(path, footprint=(1, 1)))
+
+    def _hold(self, sprite: iso.Artwork) -> None:
+        self._bench.world.art._clip(sprite)
         self._bench.hold(Scenery(sprite=sprite))

@@ -1,6 +1,7 @@
 """Reads the class and properties of a map, layer, tile or object as the engine's fields."""
 
 import difflib
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from isolume.art import builtin
 from isolume.core.errors import Error
 from isolume.formats.tiled.classes import Scenery, Terrain, classes_of
-from isolume.formats.tiled.members import ROUTE, members_of
+from isolume.formats.tiled.members import MODEL_OPTIONS, ROUTE, members_of
 from isolume.formats.tiled.model import Described
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.tiled.project import Defaults
@@ -39,6 +40,8 @@ class Element:
     inherited: dict[str, Any]
     """The properties of its layer and its tileset."""
     floor: int = 0
+    model_options: str = "{}"
+    """As JSON, the options with which to load its `sprite`, if that is a model."""
 
     @property
     def described(self) -> dict[str, Any]:
@@ -115,6 +118,18 @@ class ElementReader:
                 message = f"{element.label}: property {key!r} is unknown; did you mean {near[0]!r}?"
                 self._problems.note(element.shape.at, message)
         return fields
+
+    def take_model_options(self, element: Element) -> None:
+        """Move the properties that are options of `Model.load` to the element's `model_options`."""
+        options = {}
+        for key, value in (element.inherited | element.properties).items():
+            if key in MODEL_OPTIONS and value != "":
+                with self._problems.recoverable(
+                    element.shape.at, f"{element.label}: property {key!r}"
+                ):
+                    options[key] = MODEL_OPTIONS[key](value)
+                    element.properties.pop(key, None)
+        element.model_options = json.dumps(options)
 
     def terrain(self, element: Element) -> Terrain:
         """Take an element's terrain properties, and return them.

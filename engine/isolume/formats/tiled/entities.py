@@ -1,5 +1,6 @@
 """The features, scenery and units that tiles and objects stand for."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from isolume.art.artwork import Artwork
+from isolume.art.artwork import Artwork, is_model_file
 from isolume.art.sprite import Sprite
 from isolume.core.arrays import Array, Ids, Positions
 from isolume.core.errors import Error
@@ -45,11 +46,13 @@ class EntityBuilder:
         with_units: bool,
     ) -> None:
         self._world, self._elements, self._with_units = world, elements, with_units
-        self._sprite = cache(lambda name: world.art.sprite(source(name)))
-        self._sprite_with_deck = cache(
-            lambda name, deck: self._sprite(name)._with(deck=deck) if deck else self._sprite(name)
-        )
+        self._source, self._sprite = source, cache(self._load)
         self._own_sprite = cache(self._tile_as_sprite)
+
+    def _load(self, name: str, model_options: str, deck: float = 0) -> Artwork:
+        if deck:
+            return self._sprite(name, model_options)._with(deck=deck)
+        return self._world.art.sprite(self._source(name), **json.loads(model_options))
 
     def fields(self, element: Element, kind: type[Feature], is_line: bool) -> dict[str, Any]:
         """Return the fields of `kind` for an element.
@@ -58,6 +61,8 @@ class EntityBuilder:
         starts at its first point, and the other points are the route.
         """
         fields = self._elements.take(element, kind)
+        if is_model_file(fields.get("sprite")):
+            self._elements.take_model_options(element)
         routes = [key for key, member in members_of(kind).items() if member.hint == ROUTE]
         if is_line and routes and routes[0] not in fields and not issubclass(kind, Zone):
             first, *fields[routes[0]] = element.shape.outline.tolist()
@@ -79,7 +84,7 @@ class EntityBuilder:
         if issubclass(kind, Teleport) and "to" not in fields:
             raise Error("it leads nowhere: give it a 'to', or a map's file as its 'level'")
         if isinstance(name := fields.get("sprite"), str) and Artwork in types["sprite"][1]:
-            fields["sprite"] = self._sprite(name)
+            fields["sprite"] = self._sprite(name, element.model_options)
         if has_data := "data" in types:
             fields["data"] = element.properties
         try:
@@ -150,11 +155,13 @@ class EntityBuilder:
             if unit.hero:
                 world.hero = int(ids[0])
 
-    def add_scenery(self, scenery: Scenery, places: Positions, picture: Picture | None) -> Ids:
+    def add_scenery(
+        self, scenery: Scenery, places: Positions, picture: Picture | None, model_options: str
+    ) -> Ids:
         """Add scenery at (n, 2) places. If it names no sprite, it shows the tile's own picture."""
         map, footprint = self._world.map, scenery.footprint
         if scenery.sprite:
-            sprite = self._sprite_with_deck(scenery.sprite, scenery.deck)
+            sprite = self._sprite(scenery.sprite, model_options, scenery.deck)
         elif picture:
             footprint = footprint or (1, 1)
             sides = footprint[:: -1 if scenery.turns % 2 else 1]

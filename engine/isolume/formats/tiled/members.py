@@ -7,6 +7,7 @@ import operator
 import re
 import types
 import typing
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, Protocol
 
 import msgspec
@@ -129,3 +130,30 @@ def _nav(value: Any) -> Nav:
     if isinstance(value, int) and not isinstance(value, bool) and 0 <= value <= sum(Nav):
         return Nav(value)
     return functools.reduce(operator.or_, (Nav[n.strip().upper()] for n in str(value).split(",")))
+
+
+def _names(value: Any) -> list[str]:
+    """Return the names in a list, or in text that has commas between them."""
+    names = value if isinstance(value, list) else str(value).split(",")
+    return [name for each in names if (name := str(each).strip())]
+
+
+def _renames(value: Any) -> dict[str, str]:
+    """Return the members of a class, or the pairs in text such as "walk = Run, idle = Stand"."""
+    if isinstance(value, dict):
+        return value
+    pairs = [each.partition("=") for each in _names(value)]
+    if not all(sign for _, sign, _ in pairs):
+        raise Error(f"it cannot be {value!r:.60}: write it as in 'walk = Run, idle = Stand'")
+    return {name.strip(): to.strip() for name, _, to in pairs}
+
+
+MODEL_OPTIONS: dict[str, Callable[[Any], Any]] = {
+    "scale": lambda value: Member(float, False, 1).read(value, lambda *_: None),
+    "hide": _names,
+    "once": _names,
+    "team_color": lambda value: value if isinstance(value, bool) else _names(value),
+    "animations": _renames,
+    "slots": _renames,
+}
+"""How a property gives each option of `Model.load` that `Scenery` has no field for."""
