@@ -13,7 +13,7 @@ class FloorChanges:
 
     def __init__(self, map: Map, stores_of: Callable[[Floor], Iterable[Versions]]) -> None:
         self._floors, self._surface, self._stores_of = map._floors, map._surface, stores_of
-        self._top: Floor | None = None
+        self._top: tuple[Floor, int] | None = None
         self._changes, self._earlier_versions = Changes(), 0
 
     @property
@@ -26,11 +26,12 @@ class FloorChanges:
         return self._present().take()
 
     def _present(self) -> Changes:
-        if self._top is not self._floors[-1]:
-            self._top = self._floors[-1]
+        top, drops = self._floors[-1], self._surface.dropped_floors
+        if not self._top or self._top[0] is not top or self._top[1] != drops:
+            self._top = top, drops
             self._earlier_versions += self._changes.version + 1
             stores = [store for floor in self._floors for store in self._stores_of(floor)]
-            self._changes = Changes(*stores, *[self._surface.presence] * bool(self._top.number))
-        if self._floors[-1].number:
+            self._changes = Changes(*stores, *[self._surface.presence] * bool(top.number))
+        if top.number:
             self._surface.relief()  # which keeps `presence` up to date
         return self._changes

@@ -125,6 +125,7 @@ class Map(Floor):
     def _drop_floor(self) -> None:
         """Take the top floor away, as undoing `add_floor` does. Nothing may still be on it."""
         del self._floors[-1], self._surface.floors[-1]
+        self._surface.dropped_floors += 1
         self._surface.relief()  # now, or a floor that is added next would inherit its regions
 
     def _remove_art_of(self, feature: int) -> None:

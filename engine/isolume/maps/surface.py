@@ -40,6 +40,8 @@ class Surface:
     def __init__(self, shape: tuple[int, int], image_layers: list[ImageLayer]) -> None:
         self.floors: list[FloorShape] = []
         """Each floor adds itself."""
+        self.dropped_floors = 0
+        """How many floors undo has taken away."""
         self._image_layers, self._regions = image_layers, region_shape(shape)
         self._level = np.empty(self._regions, np.float32)
         self._bounds = np.empty((*self._regions, 2), np.float32)

@@ -11,6 +11,7 @@ from isolume.core.schema import NONE
 from isolume.formats.patching.things import match
 from isolume.formats.patching.versions import Versions, merged, translated
 from isolume.formats.world.renames import lost_class
+from isolume.maps.actions import Action
 from isolume.maps.feature import Feature
 from isolume.sim import relocation
 from isolume.sim.rules.spawners import Npc
@@ -85,6 +86,8 @@ def _put(world: World, id: int, feature: Feature) -> None:
             world.map._check_place_of(feature)
         except Error as error:
             raise Error(f"a feature that was placed in play is off the new map: {error}") from None
+    if isinstance(feature, Action):
+        world.flags._try_out(feature)  # as loading does, which numbers its art
     world.flags._follow(id, None, feature)
     world.features._put(id, feature)
 
