@@ -133,7 +133,7 @@ def test_the_number_of_threads_changes_nothing(monkeypatch):
     monkeypatch.setattr("isolume.core.kernels.WORTH_A_THREAD", 80)
     states = set()
     for cores in 1, 5:
-        monkeypatch.setattr("os.cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr("isolume.core.kernels.CORES", cores)
         world = iso.World(40, 40)
         world.units.move_to(world.units.spawn(SOLDIER, block(400, 2, 2, 20)), (25, 25))
         world.advance(6)

@@ -34,7 +34,7 @@ unsigned = cast(Callable[[Any], int], np.uint32)
 Result = TypeVar("Result")
 WORTH_A_THREAD = 10_000
 """The least work, counted in ticks of one unit, that pays for handing it to a thread."""
-MAX_THREADS = 8
+MAX_THREADS, CORES = 8, os.cpu_count() or 1
 Function = TypeVar("Function", bound=Callable[..., Any])
 Attempt = Callable[[], bool]
 """Compiles a kernel. It returns False at once if another process is compiling that kernel."""
@@ -168,7 +168,7 @@ def in_threads(work: Callable[[slice], Result], parts: list[slice]) -> list[Resu
 
     The slices must not depend on one another. The calling thread does a share of the work.
     """
-    threads = min(len(parts), os.cpu_count() or 1) if len(parts) > 1 else 1  # asking is slow
+    threads = min(len(parts), CORES)
     if threads < 2:
         return [*map(work, parts)]
     own, *shares = (parts[part] for part in _split(len(parts), threads))

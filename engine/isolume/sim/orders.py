@@ -156,7 +156,7 @@ class Attack(Order):
         """Give the order to those that have a weapon, and do not follow that very order already."""
         table, (rows, first) = store.table, np.unique(rows, return_index=True)
         foes = self._each("targets")[first]
-        armed = np.array([bool(kind.weapon) for kind in store.kinds], bool)
+        armed = np.array(store.kind_index().is_armed, bool)
         new = armed[table["kind"][rows]] & (foes != table["id"][rows])
         if not self.queue:
             same = (table["foe"][rows] == foes) & table["foe_is_ordered"][rows]

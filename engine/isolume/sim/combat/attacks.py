@@ -84,6 +84,7 @@ class AttackColumns(NamedTuple):
     foe: Array
     foe_is_ordered: Array
     think_at: Array
+    scan_turn: Array
     ready_at: Array
     blow_at: Array
     swing_end: Array
@@ -101,8 +102,7 @@ class Moment(NamedTuple):
     ticks: int
     rate: float
     turn: int
-    turns: int
-    """Units look for targets in this many turns, by where they are, or in none if it is 0."""
+    """Units whose `scan_turn` is this look for a target now."""
     stack: Stack
     shots: Solids
     blind_to: Array
@@ -140,17 +140,8 @@ def advance(
         if units.think_at[row] <= now.ticks:
             seeks = _think(units, row, arsenal, now, lists, counts)
             wants_path |= units.plan[row] == PENDING
-        if now.turns and not seeks:
-            weapon = arsenal.kinds[units.kind[row]]
-            # By place and not by row, so that neither side of a front always looks first.
-            spot = int(units.position[row, 0]) * 7 + int(units.position[row, 1]) * 3
-            seeks = (
-                spot % now.turns == now.turn
-                and weapon.automatic
-                and units.id[row] >= 0
-                and not units.climbing[row]
-                and _is_alert(units, row)
-            )
+        if units.scan_turn[row] == now.turn and not seeks:
+            seeks = units.id[row] >= 0 and not units.climbing[row] and _is_alert(units, row)
         if seeks:
             _list(lists, counts, SEEKERS, row)
     return wants_path
@@ -280,45 +271,54 @@ def _close_in(
     length = math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2) + 1e-9
     way_x, way_y, ahead = (to_x - x) / length, (to_y - y) / length, gap - weapon.reach
     is_too_near = weapon.least_range > 0 and gap < weapon.least_range
-    is_held_up = units.stuck[row] > STEER_SECONDS / 2 or units.tries[row] > 1
-    if is_held_up and units.footprint[other, 0] > 1 and 0 < ahead < SECOND_RANK_AT_A_BUILDING:
+    is_held_up = units.stuck[row] > STEER_SECONDS / 2
+    at_a_building = units.footprint[other, 0] > 1 and 0 < ahead < SECOND_RANK_AT_A_BUILDING
+    if at_a_building and (is_held_up or units.tries[row] > 1):
         _go_round(units, row, other, weapon, now)
         return
+    floor = whole(units.floor[row if is_too_near else other])
     if is_too_near:
         way_x, way_y, ahead = -way_x, -way_y, 0.5
         retreat = weapon.least_range - gap + 1
         to_x, to_y = x + way_x * retreat, y + way_y * retreat
-    elif ahead <= 0 or units.floor[row] != units.floor[other]:  # in range, but with no line of fire
+    elif ahead <= 0 or units.floor[row] != floor:  # in range, but with no line of fire
         ahead = length
-    grid = now.stack.number[units.kind[row], units.team[row]]
-    shift = inset(units.movement_class[row])
-    start = x - shift, y - shift, whole(units.node_floor[row])
-    cost, floor = trace_line(
-        nodes_of(now.stack, grid), 0.0, start, start[0] + way_x * ahead, start[1] + way_y * ahead
-    )
+    ends_on = _floor_ahead(units, row, way_x * ahead, way_y * ahead, now.stack)
     units.wake[row] = now.ticks + int(STEER_SECONDS * now.rate)
-    if (
-        cost < math.inf
-        and not units.directions[row]
-        and (is_too_near or floor == units.floor[other])
-    ):
-        units.order[row], units.plan[row], units.coast[row] = FLOWING, UNPLANNED, 0
-        if units.stuck[row] > STEER_SECONDS / 2 and 0 < ahead < SECOND_RANK and not is_too_near:
-            side = 1 - 2 * (row & 1)  # it goes round those in front, always the same way
-            way_x, way_y = -way_y * side - way_x / 4, way_x * side - way_y / 4
-            units.wake[row] = now.ticks + int(SIDESTEP_SECONDS * now.rate)
-        units.target[row, 0], units.target[row, 1] = way_x, way_y
-        units.stuck[row] = units.stalled[row] = units.tries[row] = 0  # it waits for its turn
+    if ends_on == NONE or not (is_too_near or ends_on == floor):
+        _take_a_path(units, row, (to_x, to_y, floor), gap, now)
         return
+    if is_held_up and 0 < ahead < SECOND_RANK and not is_too_near:
+        side = 1 - 2 * (row & 1)  # it goes round those in front, always the same way
+        way_x, way_y = -way_y * side - way_x / 4, way_x * side - way_y / 4
+        units.wake[row] = now.ticks + int(SIDESTEP_SECONDS * now.rate)
+    units.order[row], units.plan[row], units.coast[row] = FLOWING, UNPLANNED, 0
+    units.target[row, 0], units.target[row, 1] = way_x, way_y
+    units.stuck[row] = units.stalled[row] = units.tries[row] = 0  # it waits for its turn
+
+
+@inlined
+def _floor_ahead(units: AttackColumns, row: int, by_x: float, by_y: float, stack: Stack) -> int:
+    """Return the floor on which a straight move would end, or `NONE` if a unit cannot make it."""
+    nodes = nodes_of(stack, stack.number[units.kind[row], units.team[row]])
+    shift, floor = inset(units.movement_class[row]), whole(units.node_floor[row])
+    x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
+    cost, floor = trace_line(nodes, 0.0, (x, y, floor), x + by_x, y + by_y)
+    return floor if cost < math.inf and not units.directions[row] else NONE
+
+
+@inlined
+def _take_a_path(units: AttackColumns, row: int, goal: Place, gap: float, now: Moment) -> None:
+    """Ask for a path, unless the one that a unit is on still ends near enough to the goal."""
     is_routed = units.order[row] >= WAITING and units.plan[row] != UNPLANNED
-    strayed = abs(to_x - units.goal[row, 0]) + abs(to_y - units.goal[row, 1]) > 0.5 + 0.2 * gap
-    if is_routed and not strayed:
-        return
+    off_by = abs(goal[0] - units.goal[row, 0]) + abs(goal[1] - units.goal[row, 1])
+    strayed = off_by > 0.5 + 0.2 * gap
     if not is_routed:
-        units.order[row], units.stuck[row] = WAITING, 0
+        units.order[row], units.stuck[row], units.coast[row] = WAITING, 0, 0
         units.tries[row] = 1 if strayed else units.tries[row] + 1
         units.wake[row] = now.ticks + int(RETRY_SECONDS * now.rate)
-    _ask_for_path(units, row, (to_x, to_y, whole(units.floor[row if is_too_near else other])), now)
+    if strayed or not is_routed:
+        _ask_for_path(units, row, goal, now)
 
 
 @inlined
@@ -331,7 +331,7 @@ def _go_round(units: AttackColumns, row: int, other: int, weapon: Record, now: M
     half = max(units.footprint[other, 0], units.footprint[other, 1])
     x, y = nearest_point(units, other, x + way_x * half, y + way_y * half)
     _ask_for_path(units, row, (x + way_x * away, y + way_y * away, whole(units.floor[other])), now)
-    units.order[row], units.detour[row] = WAITING, True
+    units.order[row], units.detour[row], units.coast[row] = WAITING, True, 0
     units.stuck[row] = units.stalled[row] = units.tries[row] = 0
     units.wake[row] = now.ticks + int(ROUND_SECONDS * now.rate)
 

@@ -46,8 +46,8 @@ class CombatSystem:
         self._store, self._table, self._movement, self._grids = store, store.table, movement, grids
         self._solids, self._projectiles, self._damage = solids, projectiles, damage
         self._teams, self._clock, self._events = teams, clock, events
-        self._targets: tuple[Index, Array] | None = None
-        """The units by their column `sighted_at`, and which teams are where."""
+        self._targets: Index | None = None
+        """The units by their column `sighted_at`."""
         self._lists = np.empty((4, 0), np.int64)
         store.table.on_write("team", self._forget_targets)
 
@@ -61,17 +61,12 @@ class CombatSystem:
             return
         table.allocate(*COMBAT_COLUMNS)
         arsenal, period = self._damage.arsenal(), max(round(SCAN_SECONDS * clock.tick_rate), 1)
-        turn, turns = (clock.ticks - 1) % period, min(len(table) // UNITS_IN_A_TURN + 1, period)
-        if turn == 0:
-            targeting.take_stock(table.view(TargetColumns), arsenal)
-            self._damage.count_shots(self._projectiles._table)
-            self._targets = None
+        if (turn := (clock.ticks - 1) % period) == 0:
+            self._begin_scan(min(len(table) // UNITS_IN_A_TURN + 1, period))
         if self._lists.shape[1] < table.used:
             self._lists = np.empty((4, 2 * table.used), np.int64)
         stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_shots()
-        now = Moment(
-            clock.ticks, clock.tick_rate, turn, turns * (turn < turns), stack, shots, blind_to()
-        )
+        now = Moment(clock.ticks, clock.tick_rate, turn, stack, shots, blind_to())
         counts = np.zeros(4, np.int64)
         if attacks.advance(table.view(AttackColumns), arsenal, now, self._lists, counts):
             self._movement.planner.pending = True
@@ -87,6 +82,15 @@ class CombatSystem:
             self._movement.resume(givers_up)
         if len(seekers):
             self._find_targets(seekers, now)
+
+    def _begin_scan(self, turns: int) -> None:
+        """Note where all units are, and spread their looks for targets over `turns` ticks."""
+        units, arsenal = self._table.view(TargetColumns), self._damage.arsenal()
+        targeting.take_stock(units, arsenal)
+        self._damage.count_shots(self._projectiles._table)
+        enemies, widest = self._teams._enemies(), float(self._store.kind_index().widest)
+        targeting.assign_turns(units, arsenal, enemies, self._store.map.shape, widest, turns)
+        self._targets = None
 
     def _strike(self, rows: Rows, lines: Array) -> None:
         table = self._table
@@ -106,11 +110,10 @@ class CombatSystem:
         is_done = table["foe_is_ordered"][rows] | ~arsenal.kinds["automatic"][table["kind"][rows]]
         seekers = rows[~is_done]
         if self._targets is None:
-            index = build_index(table, None, "sighted_at")
-            self._targets = index, targeting.presence_of(index, self._store.map.shape)
+            self._targets = build_index(table, None, "sighted_at")
         enemies, widest = self._teams._enemies(), float(self._store.kind_index().widest)
         solids = self._solids.for_sight(), now.shots
-        field = Battlefield(*self._targets, *solids, enemies, now.blind_to, widest)
+        field = Battlefield(self._targets, *solids, enemies, now.blind_to, widest)
         numbers = now.stack.number[table["kind"][seekers], table["team"][seekers]]
         locomotors = self._grids.locomotors
         # In an order that does not depend on which grids were asked for first.

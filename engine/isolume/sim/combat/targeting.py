@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Rows
-from isolume.core.kernels import Record, inlined, inner, kernel, lean, whole
+from isolume.core.kernels import Record, inlined, inner, kernel, lean, unsigned, whole
 from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
 from isolume.sim.combat.arsenal import Arsenal
@@ -16,11 +16,11 @@ from isolume.sim.entities.columns import CHASE, FIGHT, GUARD, NEVER, WANDER
 from isolume.sim.entities.kind import EYE_HEIGHT
 from isolume.sim.entities.queries import CELL, Index, squared_distance
 from isolume.sim.navigation.areas import NOWHERE, Labels, area_at
-from isolume.sim.navigation.grid import inset, node_under
+from isolume.sim.navigation.grid import inset, node_at, node_under
 from isolume.sim.visibility.rays import is_clear
 from isolume.sim.visibility.solids import Solids
 
-BLOCK = 8
+BLOCK = 4
 """The side in tiles of the squares by which a unit with no enemy near it is passed over."""
 CROWDING, MOST_CROWDED = 0.3, 4
 """A target counts as this many tiles further for each unit that attacks it, up to so many."""
@@ -60,6 +60,7 @@ class TargetColumns(NamedTuple):
     foe: Array
     blow_at: Array
     sighted_at: Array
+    scan_turn: Array
     attackers: Array
     incoming: Array
     has_cover: Array
@@ -69,24 +70,12 @@ class Battlefield(NamedTuple):
     """What is the same for every unit that looks for a target."""
 
     targets: Index
-    presence: Array
-    """[y, x]: for each `BLOCK`, a bit for each team that is in it."""
     sight: Solids
     shots: Solids
     enemies: Array
     blind_to: Array
     widest: float
     """The largest radius."""
-
-
-@kernel
-def presence_of(index: Index, shape: tuple[int, int]) -> Array:
-    """Return `Battlefield.presence`."""
-    presence = np.zeros((shape[0] // BLOCK + 1, shape[1] // BLOCK + 1), np.uint16)
-    for place in range(len(index.rows)):
-        x, y = int(index.points[place, 0]) // BLOCK, int(index.points[place, 1]) // BLOCK
-        presence[y, x] |= index.team_bits[place]
-    return presence
 
 
 @inlined
@@ -111,6 +100,56 @@ def take_stock(units: TargetColumns, arsenal: Arsenal) -> None:
             units.attackers[foe] += 1
             if units.blow_at[row] != NEVER:
                 units.incoming[foe] += damage_to(arsenal, units.kind[row], units.kind[foe])
+
+
+@kernel
+def assign_turns(
+    units: TargetColumns,
+    arsenal: Arsenal,
+    enemies: Array,
+    shape: tuple[int, int],
+    widest: float,
+    turns: int,
+) -> None:
+    """Set the `scan_turn` of each unit. One with no enemy anywhere near gets none."""
+    presence = np.zeros((shape[0] // BLOCK + 1, shape[1] // BLOCK + 1), np.uint16)
+    for row in range(len(units.id)):
+        half = max(units.footprint[row, 0], units.footprint[row, 1]) / 2
+        left, top, right, bottom = _blocks_around(units, row, half, presence)
+        for j in range(top, bottom if units.id[row] >= 0 else top):
+            for i in range(left, right):
+                presence[j, i] |= 1 << units.team[row]
+    for row in range(len(units.id)):
+        weapon, teams = arsenal.kinds[units.kind[row]], 0
+        if weapon.automatic and units.foe[row] == NONE:
+            far = max(_striking_distance(units, row, weapon, widest), units.sight[row])
+            left, top, right, bottom = _blocks_around(units, row, far, presence)
+            for j in range(top, bottom):
+                for i in range(left, right):
+                    teams |= presence[j, i]
+        looks = teams & enemies[units.team[row]] or (weapon.automatic and units.foe[row] != NONE)
+        # By place and not by row, so that neither side of a front always looks first.
+        spot = unsigned(units.position[row, 0]) * 7 + unsigned(units.position[row, 1]) * 3
+        units.scan_turn[row] = spot % turns if looks else NONE
+
+
+@inlined
+def _blocks_around(
+    units: TargetColumns, row: int, reach: float, blocks: Array
+) -> tuple[int, int, int, int]:
+    """Return the (left, top, right, bottom) of the blocks within reach of a unit's middle."""
+    x, y = units.position[row, 0], units.position[row, 1]
+    left, top = node_at(blocks, (x - reach) / BLOCK, (y - reach) / BLOCK)
+    right, bottom = node_at(blocks, (x + reach) / BLOCK, (y + reach) / BLOCK)
+    return left, top, right + 1, bottom + 1
+
+
+@inlined
+def _striking_distance(units: TargetColumns, row: int, weapon: Record, widest: float) -> float:
+    """Return the furthest that a target in reach can be, even if it moved since it was indexed."""
+    wide, deep = float(units.footprint[row, 0]), float(units.footprint[row, 1])
+    own = units.radius[row] + (math.sqrt(wide * wide + deep * deep) / 2 if wide else 0.0)
+    return float(weapon.reach + own + widest + 1)
 
 
 @inlined
@@ -195,26 +234,14 @@ def _can_get_at(
 
 
 @inlined
-def _has_enemies_near(presence: Array, x: float, y: float, far: float, enemies: int) -> bool:
-    found, (rows, columns) = 0, presence.shape
-    for j in range(max(int(y - far), 0) // BLOCK, min(int(y + far) // BLOCK + 1, rows)):
-        for i in range(max(int(x - far), 0) // BLOCK, min(int(x + far) // BLOCK + 1, columns)):
-            found |= presence[j, i]
-    return found & enemies != 0
-
-
-@inlined
 def _best_target(
     units: TargetColumns, row: int, arsenal: Arsenal, field: Battlefield, labels: Labels
 ) -> int:
     """Search rings of cells outward. The result does not depend on the order of the search."""
     weapon, index, cells = arsenal.kinds[units.kind[row]], field.targets, field.targets.cells
     x, y, enemies = units.position[row, 0], units.position[row, 1], field.enemies[units.team[row]]
-    own = units.radius[row] + math.hypot(units.footprint[row, 0], units.footprint[row, 1]) / 2
-    far = weapon.reach + own + field.widest + 1  # a target may have moved since it was indexed
+    far = _striking_distance(units, row, weapon, field.widest)
     far = far if is_rooted(units, row) else max(far, float(units.sight[row]))
-    if not _has_enemies_near(field.presence, x, y, far + index.overhang, enemies):
-        return NONE
     best, least, column, line = whole(NONE), math.inf, int(x / CELL), int(y / CELL)
     for ring in range(int((far + index.overhang) / CELL) + 2):
         if (ring - 1) * CELL - index.overhang - LOYALTY > least:

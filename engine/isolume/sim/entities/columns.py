@@ -42,7 +42,7 @@ FURTHEST = 10_000
 """Tiles: the longest reach of an order or a query."""
 COMBAT_COLUMNS = (
     *("foe", "foe_is_ordered", "fights", "paused_task", "think_at", "ready_at", "blow_at"),
-    *("swing_end", "sighted_at", "attackers", "incoming", "has_cover"),
+    *("swing_end", "sighted_at", "scan_turn", "attackers", "incoming", "has_cover"),
 )
 """The lazy columns that come into use with the first weapon."""
 GEAR_SLOTS = 8
@@ -192,6 +192,7 @@ class UnitColumns(CarrierColumns):
     _sighted_at = Spec(
         "2f8", np.nan, "Where it was when last indexed.", place=True, nan=True, lazy=True,
     )
+    _scan_turn = Spec("i2", NONE, "The tick of a scan in which it looks for a target.", lazy=True)
     _attackers = Spec("i4", 0, "How many units have it as their foe.", lazy=True)
     _incoming = Spec("f8", 0, "The damage of the blows and shots on their way to it.", lazy=True)
     _has_cover = Spec("?", False, "Whether a shot at it has been stopped on its way.", lazy=True)

@@ -161,6 +161,8 @@ class KindIndex:
         """That of each kind."""
         self.widest = 0.0
         """The largest radius."""
+        self.is_armed: list[bool] = []
+        """Whether each kind has a weapon."""
         self.has_weapons = False
 
     def update(self) -> None:
@@ -171,6 +173,7 @@ class KindIndex:
             self.by_name.setdefault(kind.name or kind, []).append(number)
             self.locomotors.append(kind._locomotor)
             self.widest = max(self.widest, kind.radius)
+            self.is_armed.append(kind.weapon is not None)
             self.has_weapons |= kind.weapon is not None
         self._indexed = len(self.kinds)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import (
     MAX_THREADS,
     in_threads,
@@ -15,7 +15,6 @@ from isolume.core.kernels import (
     whole,
 )
 from isolume.sim.entities.cells import Cells, bucket, sort_into_cells, span
-from isolume.sim.entities.columns import FOLLOWING, STOPPING
 from isolume.sim.movement.avoidance import NOTICE, meet
 from isolume.sim.movement.bodies import BODY, ENCOUNTER, BodyColumns, body_of, fill_body
 from isolume.sim.navigation.grid import node_at
@@ -43,13 +42,19 @@ class Crowd(NamedTuple):
 
 
 def gather(
-    units: BodyColumns, shape: tuple[int, int], widest: float, enemies: Array, tops: Array | None
+    units: BodyColumns,
+    awake: Mask,
+    shape: tuple[int, int],
+    widest: float,
+    enemies: Array,
+    tops: Array | None,
 ) -> Crowd:
     """Return the bodies that may move, with all that their neighbours do to them.
 
-    `tops` is `Passability.top`, or None on a map with neither floors nor links.
+    `awake` marks the rows to be steered. `tops` is `Passability.top`, or None on a map with
+    neither floors nor links.
     """
-    rows = _concerned(units, shape, widest)
+    rows = _concerned(units, awake, shape, widest)
     if tops is not None and units.climbing.any():
         rows = rows[~units.climbing[rows]]
     cells, places = sort_into_cells(units.position, rows, 1.0)
@@ -83,32 +88,28 @@ def _bands(cells: Cells, count: int, widest: float) -> list[list[slice]]:
 
 
 @kernel
-def _concerned(units: BodyColumns, shape: tuple[int, int], widest: float) -> Array:
-    order, position, radius = units.order, units.position, units.radius
-    awake = 0
-    for state in order:
-        awake += (state > STOPPING) & (state != FOLLOWING)
+def _concerned(units: BodyColumns, awake: Mask, shape: tuple[int, int], widest: float) -> Array:
+    position, radius, total = units.position, units.radius, 0
+    for is_awake in awake:
+        total += is_awake
     # Finding the few who are not concerned would cost more than taking them along.
-    everyone = 3 * awake > 2 * len(order)
+    everyone = 3 * total > 2 * len(awake)
     near = np.zeros((shape[0] // BLOCK + 1, shape[1] // BLOCK + 1), np.bool_)
-    rows, count = np.empty(len(order), np.uint32), 0
-    for row in range(0 if everyone else len(order)):
-        if order[row] > STOPPING and radius[row] > 0:
+    rows, count = np.empty(len(awake), np.uint32), 0
+    for row in range(0 if everyone else len(awake)):
+        if radius[row] > 0 and awake[row]:
             # As far as the neighbours of its neighbours, which hold those in place.
             x, y, reach = position[row, 0], position[row, 1], radius[row] + 3 * widest
             right, bottom = min(int(x + reach), shape[1]), min(int(y + reach), shape[0])
             for j in range(max(int(y - reach), 0) // BLOCK, bottom // BLOCK + 1):
                 for i in range(max(int(x - reach), 0) // BLOCK, right // BLOCK + 1):
                     near[j, i] = True
-    for row in range(len(order)):
-        wanted = order[row] > STOPPING and order[row] != FOLLOWING
-        if not wanted and (
-            everyone or near[int(position[row, 1]) // BLOCK, int(position[row, 0]) // BLOCK]
-        ):
-            wanted = radius[row] > 0 and units.id[row] >= 0
-        if wanted:
-            rows[count] = row
-            count += 1
+    for row in range(len(awake)):
+        wanted = awake[row]
+        if radius[row] > 0 and not wanted:
+            j, i = unsigned(position[row, 1]) // BLOCK, unsigned(position[row, 0]) // BLOCK
+            wanted = (everyone or near[j, i]) and units.id[row] >= 0
+        rows[unsigned(count)], count = row, count + wanted
     return rows[:count]
 
 

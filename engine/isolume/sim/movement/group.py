@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Mask, Rows, floor_zeros
-from isolume.core.kernels import inlined, kernel, lean, whole
+from isolume.core.kernels import in_threads, inlined, kernel, lean, parts_of, whole
 from isolume.core.layer import REGION
 from isolume.core.state import from_state
 from isolume.sim.movement.progress import SETTLE
@@ -45,6 +45,7 @@ class GroupColumns(NamedTuple):
     radius: Array
     movement_class: Array
     target: Array
+    coast: Array
     goal: Array
     pace: Array
     speed: Array
@@ -150,7 +151,10 @@ class Group:
         if not self.flow:
             return self.members[:0], self.members[:0]
         flow, old = self.flow, self.old_flow or self.flow
-        times = _read_field(units, self.members, grid, flow.times, flow.jams, old.times, old.jams)
+        fields, parts = (flow.times, flow.jams, old.times, old.jams), parts_of(len(self.members))
+        times = np.concatenate(
+            in_threads(lambda part: _read_field(units, self.members[part], grid, *fields), parts)
+        )
         unreached = times <= 0
         self.needs_field = bool(len(self.flow.front) and unreached.any())
         self.old_flow = self.old_flow if self.needs_field else None
@@ -259,8 +263,8 @@ def _read_field(
         units.sealed_off[row] = guide[floor, y, x] > PLUGGED_COST
         if guide[floor, y, x] > 0:
             way_x, way_y = downhill(grid, guide, place)
-            if way_x or way_y:
-                units.target[row, 0], units.target[row, 1] = way_x, way_y
+            if (way_x or way_y) and (way_x, way_y) != (units.target[row, 0], units.target[row, 1]):
+                units.target[row, 0], units.target[row, 1], units.coast[row] = way_x, way_y, 0
             if has_ladders:
                 units.link[row] = link_downhill(grid, jams if is_new else old_jams, guide, place)
     return times

@@ -53,6 +53,7 @@ class _Joining(NamedTuple):
     goal: Array
     target: Array
     order: Array
+    coast: Array
     plan: Array
     group: Array
     short: Array
@@ -425,7 +426,7 @@ def _others_near(
 @lean
 def _start_flowing(units: _Joining, rows: Rows, number: int, short: bool) -> None:
     for row in rows:
-        units.order[row], units.plan[row] = FLOWING, UNPLANNED
+        units.order[row], units.plan[row], units.coast[row] = FLOWING, UNPLANNED, 0
         units.group[row], units.short[row] = number, short
         for axis in range(2):  # straight for the goal, until the field comes
             units.target[row, axis] = units.goal[row, axis] - units.position[row, axis]

@@ -71,7 +71,8 @@ def review_progress(
     Under a quarter of its speed counts as stuck, and so does going to and fro. A unit in a queue is
     only as stuck as the one that it waits for, so a queue of any length lasts while its head moves.
     """
-    stuck = min(units.stuck[row], body.queue_stuck) + step.seconds * (1 - 4 * headway)
+    change = step.seconds * min(max(1 - 4 * headway, -3.0), 5.0)
+    stuck = min(units.stuck[row], body.queue_stuck) + change
     by_x = units.position[row, 0] - units.checkpoint[row, 0]
     by_y = units.position[row, 1] - units.checkpoint[row, 1]
     if by_x * by_x + by_y * by_y > min(top * top / 16, 1.0) or top == 0:

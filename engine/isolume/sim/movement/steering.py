@@ -7,6 +7,7 @@ from isolume.core.kernels import Record, inlined, inner, lean, whole
 from isolume.sim.entities.columns import (
     ARRIVED,
     BLOCKED,
+    FLOWING,
     JOSTLED,
     RESTING,
     ROUTED,
@@ -28,10 +29,12 @@ from isolume.sim.movement.progress import SETTLE, TETHER, end_move, review_progr
 from isolume.sim.movement.right_of_way import DEADLOCK, make_way, settle_right_of_way
 from isolume.sim.movement.vehicles import BESIDE_WALL, IN_THE_OPEN, turn_and_accelerate
 from isolume.sim.movement.waypoints import (
+    LONGEST_COAST,
     MAX_LEGS,
     MotionColumns,
     Step,
     length_of,
+    moves_in_tile,
     next_waypoint,
     put,
 )
@@ -121,6 +124,8 @@ def steer(
             floor = floor_after(nodes_of(stack, grid), start, x, y)
         elif left >= 0 or not is_clear or max(abs(by_x), abs(by_y)) >= SUBSTEP:
             x, y, floor = slide(nodes_of(stack, grid), radius, start, by_x, by_y)
+        elif order == FLOWING and units.simple[row] and not (yields or units.stuck[row]):
+            _coast(units, row, moves_in_tile(from_x, from_y, by_x, by_y))
         for slot in range(2 * bounded):
             if firm_excess(encounter, slot, x - from_x, y - from_y) > 1e-6:  # it is wedged
                 x, y, floor = slide(nodes_of(stack, grid), radius, start, 0.0, 0.0)
@@ -144,6 +149,14 @@ def steer(
                 lost += review_progress(units, row, body, headway, top, nodes, points, step)
         ended += units.outcome[row] != 0
     return ended, lost
+
+
+@inlined
+def _coast(units: MotionColumns, row: int, ticks: float) -> None:
+    """Let a unit repeat its motion. With no body, only a new tile or a new order can change it."""
+    units.coast[row] = max(min(ticks, LONGEST_COAST), 0)
+    if units.aim[row, 0] or units.aim[row, 1]:
+        units.heading[row] = math.atan2(units.aim[row, 1], units.aim[row, 0]) % math.tau
 
 
 @inner
@@ -224,7 +237,8 @@ def _drive(
         top *= body.throttle * (1.0 if order == ROUTED else min(tiles, 1.0))
         to_x, to_y = to_x * (1 / tiles), to_y * (1 / tiles)
         turned = to_x * units.aim[row, 0] + to_y * units.aim[row, 1] < 0.999
-        if units.turn_rate[row] == math.inf and (turned or (step.ticks + row) & 15 == 0):
+        # A slow turn is caught up with in runs of rows, so that the processor can guess when.
+        if units.turn_rate[row] == math.inf and (turned or (step.ticks + (row >> 6)) & 15 == 0):
             units.heading[row] = math.atan2(to_y, to_x) % math.tau
         units.aim[row, 0], units.aim[row, 1] = to_x, to_y
     share, on_course = 1.0, True
@@ -266,7 +280,7 @@ def _headway(
     gained = by_x * way_x + by_y * way_y
     if units.in_pixels[row]:
         gained *= length_of(way_x, way_y, True, step.pixels)
-    return min(max(float(body.throttle * gained / effort), -1.0), 1.0)
+    return float(body.throttle * gained / effort)
 
 
 @inner

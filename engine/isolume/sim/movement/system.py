@@ -18,6 +18,7 @@ from isolume.sim.entities.columns import (
     COMBAT_COLUMNS,
     ESCORT,
     FIGHT,
+    FLOWING,
     FOLLOWING,
     GUARD,
     JOSTLED,
@@ -349,6 +350,8 @@ class MovementSystem:
         if self.edited.any():
             if self._passability.is_weighted() or self.floors.is_needed:
                 table["coast"][:] = 0
+            else:  # a wall stops those that flow, but not those that follow a game's waypoints
+                table["coast"][table["order"] == FLOWING] = 0
             if table["plan"].any() or table["radius"].any() or table["group"].any():
                 listed = np.argwhere(self.edited) * REGION
                 top, left = (listed.min(axis=0) - SIZES).tolist()
@@ -412,12 +415,13 @@ class MovementSystem:
         table, points = self._table, self.planner.routes.points
         movers, seconds = table.view(MotionColumns), 1 / self._clock.tick_rate
         stack = self._stack() if on_floors or self._passability.is_weighted() else NO_GRIDS
-        changed, ended, others = follow_routes(movers, points, stack, self._metric, seconds)
+        awake = np.zeros(table.used, np.bool_)
+        changed, ended, others = follow_routes(movers, points, stack, self._metric, seconds, awake)
         if others:
             widest = max(math.ceil(2 * self._store.kind_index().widest - 1e-6), 1) / 2
             tops = self._passability.passability().top if on_floors else None
             bodies, enemies = table.view(BodyColumns), self._teams._enemies()
-            crowd = gather(bodies, self._map.shape, widest, enemies, tops)
+            crowd = gather(bodies, awake, self._map.shape, widest, enemies, tops)
             step, stack = self._step(), self._stack()
 
             def steer_part(part: slice) -> tuple[int, int]:

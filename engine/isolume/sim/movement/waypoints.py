@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import inlined, inner, lean, whole
 from isolume.sim.entities.columns import ARRIVED, FOLLOWING, RESTING, STOPPING
 from isolume.sim.navigation.grid import Stack, node_at, nodes_of
@@ -82,11 +82,12 @@ def length_of(x: float, y: float, in_pixels: bool, pixels: Metric) -> float:
 
 @lean
 def follow_routes(
-    units: MotionColumns, points: Array, stack: Stack, pixels: Metric, seconds: float
+    units: MotionColumns, points: Array, stack: Stack, pixels: Metric, seconds: float, rest: Mask
 ) -> tuple[int, int, int]:
-    """Move the units that follow. `stack` may be empty if the map has one floor, all alike.
+    """Move the units that coast or follow, and mark in `rest` those that have to be steered.
 
-    Returns how many units changed, how many of those arrived, and how many move in another way.
+    `stack` may be empty if the map has one floor, all alike. Returns how many units changed, how
+    many of those arrived, and how many were marked.
     """
     order, coast, position, motion = units.order, units.coast, units.position, units.motion
     target, speed, in_pixels = units.target, units.speed, units.in_pixels
@@ -110,7 +111,7 @@ def follow_routes(
                 by_x, by_y = to_x * (stride / distance), to_y * (stride / distance)
                 ticks = distance / stride - 2
                 if weighted or floored:  # the next tile may differ
-                    ticks = min(ticks, _ticks_in_tile(x, by_x), _ticks_in_tile(y, by_y))
+                    ticks = min(ticks, moves_in_tile(x, y, by_x, by_y) - 1)
                     _cross_seams(units, row, stack, x, y, x + by_x, y + by_y)
                 put(units, row, x + by_x, y + by_y)
                 coast[row] = max(min(ticks, LONGEST_COAST), 0)
@@ -121,16 +122,18 @@ def follow_routes(
             order[row] = RESTING
             motion[row, 0] = motion[row, 1] = 0
             changed += 1
-        else:
-            others += order[row] != RESTING
+        elif order[row] != RESTING:
+            rest[row], others = True, others + 1
     return changed, arrived, others
 
 
 @inlined
-def _ticks_in_tile(at: float, by: float) -> float:
-    """Return how many moves after the present one surely end on the same tile, along one axis."""
-    room = math.floor(at) + 1 - at if by > 0 else at - math.floor(at)
-    return room / abs(by) - 1.01 if by else math.inf
+def moves_in_tile(x: float, y: float, by_x: float, by_y: float) -> float:
+    """Return how many equal moves from (x, y) surely end on its tile."""
+    room_x = math.floor(x) + 1 - x if by_x > 0 else x - math.floor(x)
+    room_y = math.floor(y) + 1 - y if by_y > 0 else y - math.floor(y)
+    along_x = room_x / abs(by_x) if by_x else math.inf
+    return min(along_x, room_y / abs(by_y) if by_y else math.inf) - 0.01
 
 
 @inlined

@@ -11,6 +11,7 @@ from isolume.sim.navigation.grid import (
     cost_at,
     neighbour,
     node_at,
+    seams_at,
     step_toward,
 )
 
@@ -36,11 +37,11 @@ def trace_line(
     The cost is infinite if a unit of that radius cannot pass.
     """
     (x, y, floor), links = start, nodes.links
-    (column, row), (last_column, last_row) = node_at(links, x, y), node_at(links, to_x, to_y)
-    by_x, by_y = to_x - x, to_y - y
+    (last_column, last_row), by_x, by_y = node_at(links, to_x, to_y), to_x - x, to_y - y
     squared = by_x * by_x + by_y * by_y
     sign_x, sign_y = 1 if by_x > 0 else -1, 1 if by_y > 0 else -1
-    total = done = 0.0
+    total = done = _open_stretch(nodes, (x, y, floor), by_x, by_y)
+    column, row = node_at(links, x + by_x * done, y + by_y * done)
     while True:
         link = links[floor, row, column]
         for corner in range(0 if link == ALL_STEPS else 4):
@@ -65,6 +66,24 @@ def trace_line(
             return math.inf, floor
         floor = neighbour(nodes, column, row, floor, step)[2]
         column, row = column + sign_x * along_x, row + sign_y * along_y
+
+
+@inlined
+def _open_stretch(nodes: Nodes, start: Place, by_x: float, by_y: float) -> float:
+    """Return the share of a line, from its start, that surely lies on open and even ground.
+
+    It looks at one node in each tile of length. One with all its links vouches for its neighbours.
+    """
+    (x, y, floor), length, passed = start, max(abs(by_x), abs(by_y)), 0
+    if len(nodes.cost) or length < 4:
+        return 0.0
+    step_x, step_y = by_x / length, by_y / length
+    while passed + 1 < length:
+        column, row = node_at(nodes.links, x + step_x * passed, y + step_y * passed)
+        if nodes.links[floor, row, column] != ALL_STEPS or seams_at(nodes, column, row, floor):
+            break
+        passed += 1
+    return max(passed - 1, 0) / length
 
 
 @inlined

@@ -97,7 +97,7 @@ def newly_seen(units: SeenColumns, counts: Array, team: int, eyes: int) -> Rows:
     """
     seen_by = units.seen_by
     rows, count, bit = np.empty(len(seen_by), np.int64), 0, 1 << team
-    for row in range(len(seen_by)):
+    for row in range(unsigned(len(seen_by))):
         if units.id[row] >= 0 and not eyes >> units.team[row] & 1:
             seen = is_seen(units, row, counts, team)
             if seen and not seen_by[row] & bit:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from isolume.core import checks
 from isolume.core.arrays import Array, Mask, Positions, Rows, floor_zeros
 from isolume.core.errors import Error
+from isolume.core.kernels import in_threads, parts_of
 from isolume.core.layer import Versions, with_neighbours
 from isolume.core.table import Table
 from isolume.maps.feature import TEAMS
@@ -25,6 +26,8 @@ from isolume.sim.visibility.solids import Solids, SolidsCache
 from isolume.sim.visibility.viewers import FieldOfView, ViewerColumns
 
 Mode = Literal["rooms", "fog"]
+VIEWERS_TO_A_TICK = 4
+"""How many units a team's sight is updated for, in the time that one unit is moved."""
 
 
 class VisibilitySystem:
@@ -96,10 +99,13 @@ class VisibilitySystem:
         """Add to what watched teams have explored, and raise their "sighted" events."""
         if not self.explored:
             return
-        table, fields = (
-            self._units,
-            {team: self._field_of_view(team).field for team in self.watchers()},
+        table, viewers = self._units, {team: self._viewers_of(team) for team in self.watchers()}
+        solids, each = self._solids.for_sight(), [*dict.fromkeys(viewers.values())]
+        in_threads(
+            lambda part: [field_of_view.update(table, solids) for field_of_view in each[part]],
+            parts_of(len(each), len(each), len(table) // VIEWERS_TO_A_TICK),
         )
+        fields = {team: field_of_view.field for team, field_of_view in viewers.items()}
         sharing = self._teams._sharing.tobytes()
         now = table.version, self._solids.changes.version, len(fields)
         if self._ticked == (sharing, now):
@@ -127,6 +133,12 @@ class VisibilitySystem:
         return self._field_of_view(team).field.counts
 
     def _field_of_view(self, team: int) -> FieldOfView:
+        viewers = self._viewers_of(team)
+        viewers.update(self._units, self._solids.for_sight())
+        return viewers
+
+    def _viewers_of(self, team: int) -> FieldOfView:
+        """Return a team's field of view, which may be out of date."""
         solids, eyes = self._solids.for_sight(), self._teams._shared_sight(team)
         if self._cast_in is not solids:  # a floor has been added or dropped
             self._cast_in, self._viewers = solids, {}
@@ -134,7 +146,6 @@ class VisibilitySystem:
             in_use = {self._teams._shared_sight(each) for each in range(len(self._teams._sharing))}
             self._viewers = {key: old for key, old in self._viewers.items() if key in in_use}
             self._viewers[eyes] = FieldOfView(len(solids.top), self._map.shape, eyes)
-        self._viewers[eyes].update(self._units, solids)
         return self._viewers[eyes]
 
     def sees(self, team: int, points: ArrayLike, floors: ArrayLike = 0) -> Mask:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Ids, Mask, Positions, floor_zeros
-from isolume.core.kernels import Record, inlined, inner, lean, whole
+from isolume.core.arrays import Array, Ids, Mask, Positions, Rows, floor_zeros
+from isolume.core.kernels import Record, inlined, inner, lean, unsigned, whole
 from isolume.core.layer import REGION, region_shape, runs_of
 from isolume.core.table import Table
 from isolume.sim.entities.kind import EYE_HEIGHT
@@ -83,15 +83,17 @@ class FieldOfView:
             more["squared"] = NOT_CAST
             self.field = self.field._replace(casts=np.concatenate([casts, more]))
         units, counts = table.view(ViewerColumns), self.field.counts
-        stale, kept = _weigh(units, self._teams, self.field)
-        if stale < 0:
+        rows = np.empty(table.used, np.uint32)
+        count, saved = _find_stale(units, self._teams, self.field, rows)
+        if not len(rows := rows[:count]):
             return
-        if stale > kept + counts[0].size // 8:  # cheaper than taking so many back
+        if saved > counts[0].size // 8:  # starting afresh is cheaper than taking so many back
+            rows = np.arange(table.used, dtype=np.uint32)
             counts[0], self.field.viewers[:], self.field.casts["squared"] = 0, 0, NOT_CAST
             for tiles in runs_of(np.isinf(solids.regions[..., HIGHEST])) if len(counts) > 1 else ():
                 counts[1:, *tiles] = 0
-        waiting = np.empty(2 * table.used, CAST)
-        count = _update(units, self._teams, self.field, solids, waiting)
+        waiting = np.empty(2 * len(rows), CAST)
+        count = _update(units, rows, self._teams, self.field, solids, waiting)
         self._add_viewsheds(solids, waiting[:count])
         self.version += 1
 
@@ -171,40 +173,33 @@ def _wanted(units: ViewerColumns, teams: int, row: int, counts: Array) -> tuple[
 
 @inlined
 def _differs(units: ViewerColumns, row: int, own: Record, x: int, y: int, squared: int) -> bool:
-    moved = (
-        own.x != x
-        or own.y != y
-        or own.floor != units.floor[row]
-        or own.eye != units.eye_height[row]
-    )
-    return bool(own.squared != squared or (moved and squared != NOT_CAST))
+    moved = (own.x != x) | (own.y != y) | (own.floor != units.floor[row])
+    moved |= own.eye != units.eye_height[row]
+    return bool((own.squared != squared) | (moved & (squared != NOT_CAST)))
 
 
 @lean
-def _weigh(units: ViewerColumns, teams: int, field: FovArrays) -> tuple[int, int]:
-    """Return about how many tiles the stale casts cover, or -1 if none is, and the others."""
-    stale, kept, any_stale = 0, 0, False
-    for row in range(len(units.id)):
+def _find_stale(units: ViewerColumns, teams: int, field: FovArrays, rows: Rows) -> tuple[int, int]:
+    """List the rows whose casts are stale.
+
+    Returns how many there are, and about how many more tiles those cover than the others do.
+    """
+    count = tiles = 0
+    for row in range(unsigned(len(units.id))):
         own = field.casts[row]
-        differs, tiles = (
-            _differs(units, row, own, *_wanted(units, teams, row, field.counts)),
-            3 * max(own.squared, 0),
-        )
-        stale, kept, any_stale = (
-            stale + tiles * differs,
-            kept + tiles * (not differs),
-            any_stale or differs,
-        )
-    return stale if any_stale else -1, kept
+        differs = _differs(units, row, own, *_wanted(units, teams, row, field.counts))
+        rows[unsigned(count)], count = row, count + differs
+        tiles += 3 * max(own.squared, 0) * (2 * differs - 1)
+    return count, tiles
 
 
 @lean
 def _update(
-    units: ViewerColumns, teams: int, field: FovArrays, solids: Solids, waiting: Array
+    units: ViewerColumns, rows: Rows, teams: int, field: FovArrays, solids: Solids, waiting: Array
 ) -> int:
-    """Bring every row's cast up to date, but for the viewsheds, which it lists and counts."""
+    """Bring the casts of rows up to date, but for the viewsheds, which it lists and counts."""
     count = whole(0)
-    for row in range(len(units.id)):
+    for row in rows:
         own, (x, y, squared) = field.casts[row], _wanted(units, teams, row, field.counts)
         if _differs(units, row, own, x, y, squared):
             if own.squared != NOT_CAST:
