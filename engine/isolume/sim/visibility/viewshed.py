@@ -25,7 +25,7 @@ MAX_VIEWERS = 16
 MAX_ITEMS = 1 << 19
 """Limits on a batch: of viewers, and of the items in each of its arrays."""
 _ABSENT = 1e6
-_BASE, _OUT, _ACROSS, _DEEPEST, _WIDEST, _CHANGE = range(6)
+_BASE, _OUT, _ACROSS, _DEEPEST, _WIDEST, _CHANGE, _ADDED = range(7)
 
 
 class _Octants(NamedTuple):
@@ -38,7 +38,7 @@ class _Octants(NamedTuple):
     used: Array
     """[floor, tile]: whether any lane has that tile."""
     lanes: Array
-    """[6, lane]: how to find each lane's tiles on the map."""
+    """[7, lane]: how to find each lane's tiles on the map, and what to add to their counts."""
     tiles: Array
     """[tile, lane]: the flat index on the map. One that is off the map is moved onto its edge."""
     eyes: Array
@@ -58,7 +58,7 @@ def add_viewsheds(solids: Solids, counts: Array, casts: Array, floors: int) -> N
         np.empty(shape, np.float32),
         np.empty(shape, np.float32),
         np.empty(shape[:2], np.bool_),
-        np.empty((6, shape[2]), np.int32),
+        np.empty((7, shape[2]), np.int32),
         np.empty(shape[1:], np.uint32),
         np.empty(shape[2], np.float32),
     )
@@ -203,10 +203,12 @@ def _count(
     counts: Array,
 ) -> None:
     lanes, seen, at = octants.lanes, counts[floor].flat, octants.tiles[out * side + across]
+    deepest, widest, change = lanes[_DEEPEST], lanes[_WIDEST], lanes[_CHANGE]
+    added = lanes[_ADDED]
     for lane in range(count):
-        on_map = (out <= lanes[_DEEPEST, lane]) & (across <= lanes[_WIDEST, lane])
-        depth[lane] = lanes[_CHANGE, lane] if on_map & (depth[lane] <= single(GRAZE)) else 0
+        on_map = (np.int32(out) <= deepest[lane]) & (np.int32(across) <= widest[lane])
+        added[lane] = change[lane] & -np.int32(on_map & (depth[lane] <= single(GRAZE)))
     # Two octants share each axis and each diagonal, and all share the viewer's own tile.
     for lane in range(0, count, 8 if out == 0 else 2 if across in (0, out) else 1):
-        if not floor or depth[lane]:  # a write would commit a page of an upper floor
-            seen[at[lane]] += np.int32(depth[lane])
+        if not floor or added[lane]:  # a write would commit a page of an upper floor
+            seen[at[lane]] += added[lane]
