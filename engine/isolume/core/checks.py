@@ -21,6 +21,8 @@ from isolume.core.errors import Error
 Item = TypeVar("Item")
 Pair = tuple[float, float]
 DEEPEST_DATA = 32
+# The usual types come first, as a test for an abstract one takes ten times as long.
+_REAL, _INTEGRAL = (float, int, Real), (int, Integral)
 SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -39,7 +41,7 @@ def _span(low: float, high: float) -> str:
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """Return a finite number from `low` to `high` as a float."""
     try:
-        if isinstance(value, Real) and low <= float(value) <= high and math.isfinite(value):
+        if isinstance(value, _REAL) and low <= float(value) <= high and math.isfinite(value):
             return float(value)
     except OverflowError:  # a whole number that no float holds
         pass
@@ -48,14 +50,14 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
 
 def boolean(name: str, value: Any) -> bool:
     """Return a bool, a number or None as a bool. Text and arrays are refused."""
-    if value is not None and not isinstance(value, Real | np.bool_):
+    if value is not None and not isinstance(value, (*_REAL, np.bool_)):
         raise _refuse(name, "True or False", value)
     return bool(value)
 
 
 def integer(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> int:
     """Return a whole number from `low` to `high` as an int. Floats are refused."""
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
+    if not isinstance(value, _INTEGRAL) or not low <= int(value) <= high:
         raise _refuse(name, f"a whole number{_span(low, high)}", value)
     return int(value)
 

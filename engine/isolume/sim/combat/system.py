@@ -118,7 +118,7 @@ class CombatSystem:
         locomotors = self._grids.locomotors
         # In an order that does not depend on which grids were asked for first.
         for number in sorted(distinct(numbers).tolist(), key=locomotors.__getitem__):
-            labels, own = self._grids.labels(locomotors[number]), seekers[numbers == number]
+            labels, own = self._grids.labelled(locomotors[number])[1], seekers[numbers == number]
             targeting.pick_targets(table.view(TargetColumns), own, arsenal, field, labels)
         has_foe, tasks = table["foe"][rows] != NONE, table["task"][rows]
         table["think_at"][rows[has_foe]] = now.ticks + 1

@@ -16,6 +16,7 @@ from isolume.sim.entities.columns import (
     JOSTLED,
     PENDING,
     PLANNED,
+    RESTING,
     STOPPING,
     WAITING,
 )
@@ -36,6 +37,8 @@ from isolume.sim.navigation.passability import (
 
 GRAVITY = 30.0
 """Tiles a second, in each second."""
+LONG_LEG = 24
+"""Tiles."""
 
 
 class FloorColumns(NamedTuple):
@@ -155,11 +158,11 @@ def _settle(
         in_the_air |= units.link[row] != 0
         if units.id[row] < 0 or units.climbing[row]:
             continue
-        x, y, movement_class = (
-            units.position[row, 0],
-            units.position[row, 1],
-            whole(units.movement_class[row]),
-        )
+        stays = units.coast[row] or units.order[row] == RESTING
+        if stays and step.seconds and not units.altitude[row, 1]:  # `drop` has seen to it
+            continue
+        x, y = units.position[row, 0], units.position[row, 1]
+        movement_class = whole(units.movement_class[row])
         floor, (column, line) = whole(units.node_floor[row]), node_at(passability.top, x, y)
         if movement_class % SIZES:
             floor = middle_floor_at(passability, movement_class, x, y, floor)
@@ -186,7 +189,10 @@ def _settle(
                 _sink(units, row, step.seconds)
                 changed = True
         if units.plan[row] == PLANNED and step.seconds:
-            is_due = (step.ticks + row) & 15 == 0 and units.order[row] > WAITING
+            # A check costs as much as its leg is long, so a long one has it less often.
+            is_far = abs(units.target[row, 0] - x) + abs(units.target[row, 1] - y) > LONG_LEG
+            is_due = (step.ticks + row) & (127 if is_far else 15) == 0
+            is_due &= units.order[row] > WAITING
             on_last_leg = is_due and units.waypoint[row] + 1 == units.route_end[row]
             if on_last_leg or units.outcome[row] == ARRIVED:
                 _check_route(units, row, stack)

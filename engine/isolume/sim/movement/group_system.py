@@ -120,21 +120,21 @@ class GroupSystem:
         places, classes = goals.copy(), np.array([locomotor.movement_class], np.uint8)
         if len(self._store.map._floors) > 1:
             places[:, 2] = self._passability.node_floors(classes, goals, goals[:, 2].astype("u1"))
-        places[:, :2] -= inset(locomotor.movement_class)
+        places[:, :2] -= locomotor.inset
         return places
 
     def can_reach(self, rows: Rows, goals: Array) -> Mask:
         """Return whether each unit can get to its own (x, y, floor)."""
         reached, table = np.zeros(len(rows), np.bool_), self._table
         for locomotor, which in self._by_grid(rows):
-            labels, shift = self._grids.labels(locomotor), inset(locomotor.movement_class)
+            (grid, labels), shift = self._grids.labelled(locomotor), locomotor.inset
             starts, ends = (
                 places_on_grid(table, rows[which], shift),
                 self._on_grid(goals[which], locomotor),
             )
             radii = (table["radius"][rows[which]] - shift).astype(np.float64)
-            nodes, areas = self._grids.grid(locomotor).nodes, areas_near(labels, starts)
-            reached[which] = resting_places(labels, nodes, areas, radii, starts, ends)
+            areas = areas_near(labels, starts)
+            reached[which] = resting_places(labels, grid.nodes, areas, radii, starts, ends)
         return reached
 
     def form(self, rows: Rows, goal: Array, formation: Formation) -> tuple[Mask, Array]:
@@ -143,11 +143,8 @@ class GroupSystem:
         reached, numbers = np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.int32)
         marching = np.zeros(len(rows), np.bool_)
         for locomotor, which in self._by_grid(rows):
-            labels, shift = self._grids.labels(locomotor), inset(locomotor.movement_class)
-            grid, areas = (
-                self._grids.grid(locomotor),
-                _areas_of(labels, table.view(GroupColumns), rows, which, shift),
-            )
+            (grid, labels), shift = self._grids.labelled(locomotor), locomotor.inset
+            areas = _areas_of(labels, table.view(GroupColumns), rows, which, shift)
             order = np.argsort(areas, kind="stable") if (areas != areas[0]).any() else slice(None)
             areas, which = areas[order], which[order]
             bounds = np.flatnonzero(np.diff(areas, prepend=-2, append=-2))
@@ -367,8 +364,8 @@ class GroupSystem:
 
     def _drop_cut_off(self, group: Group, locomotor: Locomotor) -> None:
         """Let go of members that have no way, or other gates, without searching the whole map."""
-        table, labels, members = self._table, self._grids.labels(locomotor), group.members
-        everyone, shift = np.arange(len(members)), inset(locomotor.movement_class)
+        table, labels, members = self._table, self._grids.labelled(locomotor)[1], group.members
+        everyone, shift = np.arange(len(members)), locomotor.inset
         areas = _areas_of(labels, table.view(GroupColumns), members, everyone, shift)
         some_slots = group.slots[:: len(group.slots) // 256 + 1].copy()
         cut_off = ~np.isin(areas, distinct(areas_near(labels, some_slots)))

@@ -48,7 +48,7 @@ class MarchLeader:
             return None if march.leader != NONE else self._release(march, march.goal[None])
         locomotor = self._locomotor(march)
         stack = self._grids.stack(self._store.kind_index().locomotors)
-        grid, shift = self._grids.grid(locomotor), inset(locomotor.movement_class)
+        grid, shift = self._grids.grid(locomotor), locomotor.inset
         if march.guide(table.view(MarchColumns), grid, stack, shift, self._pixels, seconds):
             self._finish(march, locomotor)
 
@@ -81,7 +81,7 @@ class MarchLeader:
 
     def _on_grid(self, place: Array, locomotor: Locomotor) -> Array:
         """Return an (x, y, floor) on the map as a place on a grid."""
-        who, shift = Traveller(locomotor, 0, ALL_STEPS), inset(locomotor.movement_class)
+        who, shift = Traveller(locomotor, 0, ALL_STEPS), locomotor.inset
         x, y, floor = self._pathfinder.node_place((place[0], place[1]), int(place[2]), who)
         return np.array([x - shift, y - shift, floor])
 
@@ -102,8 +102,8 @@ class MarchLeader:
         locomotor = self._locomotor(march)
         grid, labels, shift = (
             self._grids.grid(locomotor),
-            self._grids.labels(locomotor),
-            inset(locomotor.movement_class),
+            self._grids.labelled(locomotor)[1],
+            locomotor.inset,
         )
         radius = float(table["radius"][guide])
         own = places_on_grid(table, np.array([guide, guide]), shift)
@@ -153,7 +153,7 @@ class MarchLeader:
         return path
 
     def _finish(self, march: March, locomotor: Locomotor) -> None:
-        table, members, shift = self._table, march.members, inset(locomotor.movement_class)
+        table, members, shift = self._table, march.members, locomotor.inset
         grid, shape = self._grids.grid(locomotor), march.shape(table.view(MarchColumns))
         x, y, _ = march.path[-1] - march.path[-2]
         facing = math.atan2(y, x) if march.facing is None else march.facing

@@ -107,10 +107,10 @@ class PathPlanner:
         table, grids, first = self._table, self._pathfinder.grids, int(rows[0])
         kind = self._store.kinds[table["kind"][first]]
         locomotor = grids.for_team(kind._locomotor, int(table["team"][first]))
-        grid, on_tiles, work = grids.grid(locomotor), bool(kind.directions), 0
+        (grid, labels), on_tiles, work = grids.labelled(locomotor), bool(kind.directions), 0
         rows = rows[: max(budget // 4, 1)]
-        ends = find_ends(table.view(PlanColumns), rows, grid, grids.labels(locomotor), on_tiles)
-        query = Query(kind._steps, math.inf, LONGEST_SEARCH, NO_LANDMARKS, False)
+        ends = find_ends(table.view(PlanColumns), rows, grid, labels, on_tiles)
+        query = Query(kind._steps, math.inf, LONGEST_SEARCH, NO_LANDMARKS, 0.0, False)
         counts = np.full(len(rows), NO_PATH)
         if kind.radius and (on_tiles or table["detour"][first]):
             bodies = bodies_in_the_way(table, self._teams, first, firm_only=not on_tiles)

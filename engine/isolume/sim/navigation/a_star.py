@@ -6,10 +6,13 @@ again sooner is expanded again, so the result is exact.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
 from isolume.core.arrays import Array, FloatGrid
 from isolume.core.kernels import inlined, inner, lean, single, unsigned, whole
@@ -30,9 +33,8 @@ from isolume.sim.navigation.grid import (
 )
 from isolume.sim.navigation.scratch import BUCKETS, NO_PATH, NO_ROOM, OVER_BUDGET, Scratch, put_node
 
-LANDMARKS = 8
-LANDMARK_UNIT = 1 / 1024
-"""Their times are whole numbers of this, which a processor compares several at once."""
+LANDMARKS = 16
+"""Their times are 16-bit whole numbers, which a processor compares all at once."""
 NO_GOAL = -1
 ZERO = -float(1 << 26)
 """A time of 0 as `Scratch.times` keeps it. All are negative, so zeroed memory means unreached."""
@@ -50,6 +52,8 @@ class Query(NamedTuple):
     """The most nodes to expand."""
     landmarks: Array
     """[node, landmark]: times from a few far nodes, for a better estimate (ALT). May be empty."""
+    landmark_unit: float
+    """The time that 1 stands for in `landmarks`."""
     canonical: bool
     """Whether to look at all of the best paths, so that landmarks do not change which is taken."""
 
@@ -62,6 +66,23 @@ class _Goal(NamedTuple):
     flat: int
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _largest_difference(_: Any, one: Any, other: Any) -> Any:
+    """Compare two rows of landmarks as vectors. numba would unroll a loop into scalar code."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row = ir.VectorType(ir.IntType(16), LANDMARKS)
+        rows = (context.make_array(one)(context, builder, each).data for each in arguments)
+        a, b = (builder.load(builder.bitcast(x, row.as_pointer()), align=2) for x in rows)
+        apart = builder.select(
+            builder.icmp_unsigned(">", a, b), builder.sub(a, b), builder.sub(b, a)
+        )
+        name, kind = f"llvm.vector.reduce.umax.v{LANDMARKS}i16", ir.FunctionType(row.element, [row])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [apart])
+
+    return types.uint16(one, other), emit
+
+
 @inlined
 def _estimate(grid: Grid, query: Query, x: int, y: int, index: int, goal: _Goal) -> float:
     """Return a time to the goal that is never too long, even after rounding."""
@@ -72,10 +93,7 @@ def _estimate(grid: Grid, query: Query, x: int, y: int, index: int, goal: _Goal)
     if not len(query.landmarks):
         return least
     here, there = query.landmarks[unsigned(index)], query.landmarks[unsigned(goal.flat)]
-    bound = np.int32(0)
-    for landmark in range(LANDMARKS):
-        bound = max(bound, np.int32(abs(np.int32(here[landmark] - there[landmark]))))
-    return max(least, float(bound - 1) * LANDMARK_UNIT)
+    return max(least, (whole(_largest_difference(here, there)) - 1) * query.landmark_unit)
 
 
 @inlined

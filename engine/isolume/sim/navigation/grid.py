@@ -43,6 +43,11 @@ class Locomotor(NamedTuple):
     barred: int = 0
     """A bit for each team whose gates are shut to it."""
 
+    @property
+    def inset(self) -> float:
+        """What to subtract from a unit's x and y to get its point on this grid."""
+        return float(inset.py_func(self.movement_class))  # type: ignore[attr-defined]
+
 
 class Nodes(NamedTuple):
     """What a move on a grid depends on. Each array is indexed [floor, y, x]."""

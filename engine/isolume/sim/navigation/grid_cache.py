@@ -55,10 +55,10 @@ class GridCache:
         """Return whether a grid that was asked for earlier is still the present one."""
         return any(grid is each for each in self._grids.values())
 
-    def labels(self, locomotor: Locomotor) -> Labels:
-        """Return the connected areas of a grid."""
+    def labelled(self, locomotor: Locomotor) -> tuple[Grid, Labels]:
+        """Return a grid that is up to date, and its connected areas."""
         grid = self.grid(locomotor)
-        return self._areas[locomotor].labels(grid.nodes, grid.ladders)
+        return grid, self._areas[locomotor].labels(grid.nodes, grid.ladders)
 
     def stack(self, kinds: list[Locomotor]) -> Stack:
         """Return the grids of every team, given each kind's locomotor. That list only grows."""
@@ -75,9 +75,8 @@ class GridCache:
         return self._stack
 
     def _refresh(self) -> None:
-        if (access := self.access()) != self._access or self._top_floor is not self._map._floors[
-            -1
-        ]:
+        access, top_floor = self.access(), self._map._floors[-1]
+        if access != self._access or top_floor is not self._top_floor:
             self._reset(access)
         if (changed := self._changes.take()) is not None:
             changed = with_neighbours(changed)

@@ -75,10 +75,10 @@ class Pathfinder:
 
         Its columns are those of `Scratch.points`, but x and y are on the map and not on the grid.
         """
-        shift, grid = inset(who.locomotor.movement_class), self.grids.grid(who.locomotor)
-        labels, landmarks = self.grids.labels(who.locomotor), self._landmarks_for(grid, who)
-        times = landmarks.times if landmarks else NO_LANDMARKS
-        query = Query(who.steps, math.inf, sys.maxsize, times, landmarks is not None)
+        (grid, labels), shift = self.grids.labelled(who.locomotor), who.locomotor.inset
+        landmarks = self._landmarks_for(grid, who)
+        known = (landmarks.times, landmarks.unit) if landmarks else (NO_LANDMARKS, 0.0)
+        query = Query(who.steps, math.inf, sys.maxsize, *known, landmarks is not None)
         jumps = grid.clutter < CLUTTERED and who.steps == ALL_STEPS and not who.bodies
         work = NO_ROOM
         with closed(grid, _obstacles(grid, who)) if who.bodies else _UNCHANGED:
@@ -89,9 +89,9 @@ class Pathfinder:
                 )
                 if work == NO_ROOM:
                     self.make_room()
-        if landmarks and len(path):
+        if landmarks and len(path) and landmarks.earn(work):
             near, plain = path[len(path) // 2, :3] - (shift, shift, 0), who._replace(bodies=None)
-            landmarks.earn(work, near, lambda *node: self._times(grid, node, plain, True))
+            landmarks.add(near, lambda *node: self._times(grid, node, plain, True))
         return path if len(path) else None
 
     def to_middle_floors(self, places: Array, who: Traveller) -> Array:
@@ -134,7 +134,7 @@ class Pathfinder:
         times, work = np.full((floors if all_floors else 1, *shape), np.inf), NO_ROOM
         if grid.nodes.open[floor, y, x]:
             # Steps are rounded, so a tile that lies just at the limit needs some leeway.
-            query = Query(who.steps, limit * (1 + 2e-7), sys.maxsize, NO_LANDMARKS, False)
+            query = Query(who.steps, limit * (1 + 2e-7), sys.maxsize, NO_LANDMARKS, 0.0, False)
             with closed(grid, _obstacles(grid, who)) if who.bodies else _UNCHANGED:
                 while work == NO_ROOM:
                     scratch = self.scratch(grid)
@@ -160,7 +160,7 @@ class Pathfinder:
 def _obstacles(grid: Grid, who: Traveller) -> Array:
     assert who.bodies
     middles, radii = who.bodies
-    shift = inset(who.locomotor.movement_class)
+    shift = who.locomotor.inset
     return nodes_under(
         grid.nodes.open, middles - (shift, shift, 0), radii.astype(float) + who.radius
     )
