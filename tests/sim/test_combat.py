@@ -376,13 +376,40 @@ def test_a_building_takes_the_footprint_of_its_new_art(world):
     assert world.units.footprint[tower].tolist() == list(iso.Sprite.load("house").footprint)
 
 
-def test_shots_that_a_building_stops_do_not_keep_others_off_their_target():
+def test_shots_that_are_stopped_do_not_keep_others_off_their_target():
     units = (world := iso.World(32, 32)).units
-    units.spawn(iso.UnitKind(sprite="tower", building=True), (16, 16))
-    victim = units.spawn(iso.UnitKind(health=1), (18, 16), 1)
-    units.hold(units.spawn(armed(BOW, reach=12, cooldown=0.2, speed=4), (11, 16)))
+    units.hold(units.spawn(replace(DUMMY, radius=0.5), (18.1, 16), 1))
+    victim = units.spawn(iso.UnitKind(health=1), (20, 16), 1)
+    units.attack(units.spawn(armed(BOW, reach=12, cooldown=0.2, speed=4), (11, 16)), victim)
     world.advance(2)
     assert units.alive(victim)
-    units.spawn(SOLDIER, (21, 16))
+    units.spawn(SOLDIER, (23, 16))
     world.advance(4)
     assert not units.alive(victim)
+
+
+@pytest.mark.parametrize("team", [0, 1, 2])
+def test_an_archer_steps_out_from_behind_a_building_before_he_shoots(world, team):
+    units = world.units
+    house = units.spawn(iso.UnitKind(sprite="house", building=True), (12, 12), team)
+    archer, dummy = units.spawn(ARCHER, (8.5, 12)), units.spawn(DUMMY, (15.5, 12), 1)
+    units.attack(archer, dummy)
+    shots = set()
+    for _ in range(480):
+        world.tick()
+        shots |= set(world.projectiles.ids.tolist())
+    assert len(shots) >= 4 and lost(world, house) == 0
+    assert lost(world, dummy) == 10 * (len(shots) - len(world.projectiles))
+
+
+def test_an_archer_who_holds_shoots_once_the_building_before_him_is_lower(world):
+    units, pixels = world.units, np.full((8, 8, 4), 255, np.uint8)
+    tall, low = (iso.Sprite.load(pixels, footprint=(1, 1), height=h) for h in (3, 0.2))
+    hut = units.spawn(iso.UnitKind(sprite=tall, building=True), (12.5, 12.5))
+    archer, dummy = units.spawn(ARCHER, (9.5, 12.5)), units.spawn(DUMMY, (14.5, 12.5), 1)
+    units.hold(archer)
+    world.advance(2)
+    assert units.quarry(archer) == -1
+    units.set_sprite(hut, low)
+    world.advance(2)
+    assert lost(world, dummy) > 0

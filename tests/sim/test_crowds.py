@@ -139,3 +139,24 @@ def test_the_number_of_threads_changes_nothing(monkeypatch):
         world.advance(6)
         states.add(iso.fingerprint(world))
     assert len(states) == 1
+
+
+def test_units_that_coast_on_a_field_go_the_same_way_as_if_steered_in_every_tick():
+    def march(coasts):
+        world = iso.World(60, 40)
+        world.map.wall[:30, 30], world.map.speed[32:, :20] = 1, 2
+        ids = world.units.spawn(iso.UnitKind(radius=0), np.indices((6, 6)).reshape(2, -1).T + 3.3)
+        world.units.move_to(ids, (55, 5))
+        table, trail, coasted = world.units._table, [], 0
+        for tick in range(500):
+            if tick == 100:  # under some, and in the way of the others
+                world.map.wall[4:14, 10] = 1
+            world.tick()
+            coasted += np.count_nonzero(table["coast"])
+            table["coast"][:] *= coasts
+            trail.append(world.units.position[ids])
+        return np.array(trail), coasted / len(ids) / 500
+
+    (coasting, share), (steered, _) = march(True), march(False)
+    assert share > 0.6
+    np.testing.assert_allclose(coasting, steered, atol=1e-3)

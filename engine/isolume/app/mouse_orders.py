@@ -71,7 +71,7 @@ class MouseOrders:
         """
         world, units, place = game.world, game.world.units, _place_of(game.world, hit)
         is_built = units.footprint[self.selected][:, 0] > 0
-        is_armed = np.array([bool(kind.weapon) for kind in units.kinds])[units.kind[self.selected]]
+        is_armed = np.take(units._store.kind_index().is_armed, units.kind[self.selected])
         target = hit.id if self._is_enemy(world, hit) and _is_in_sight(world, hit) else None
         if target is not None and is_armed.any():
             units.attack(self.selected[is_armed], target, queue=queue)

@@ -51,7 +51,7 @@ def carry_state(old: World, new: World, shift: Shift) -> None:
         for table in new._unit_store.table, new._movement.planner.queue.steps:
             for name in filter(table.uses, table.names(lambda spec: spec.refers_to == "floors")):
                 np.minimum(table[name], top_floor, out=table[name])
-        new._movement.drop_all_orders()
+        new._movement.dispatcher.drop_all_orders()
     new._movement.floors.restored()
     new._unit_store.buildings.settle_all()
 

@@ -123,7 +123,7 @@ class Prediction:
         own["floor"][:] = self._shown_floor
         self._movement.floors.place(own.living_rows())
         order = Steer(own.ids(), self._direction)
-        order.apply(order.validate(self._proxy), self._proxy, self._movement)
+        order.apply(order.validate(self._proxy), self._proxy, self._movement.dispatcher)
         self._movement.tick(lambda: np.zeros(TEAMS, np.int64))
         self._events.pending.clear()
         table["heading"][row] = own["heading"][0]

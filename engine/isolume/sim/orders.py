@@ -15,9 +15,9 @@ from isolume.core.arrays import Array, Mask, Rows, distinct
 from isolume.core.errors import Error
 from isolume.sim.entities.columns import CHASE, ESCORT, FIGHT, FURTHEST, PATROL, STEERED, WANDER
 from isolume.sim.entities.store import UnitStore
+from isolume.sim.movement.dispatcher import Dispatcher
 from isolume.sim.movement.group_system import Formation
 from isolume.sim.movement.queue import ATTACK, ATTACK_MOVE, HOLD, MOVE, START_PATROL, Steps
-from isolume.sim.movement.system import MovementSystem
 from isolume.sim.navigation.formations import FORMATIONS
 
 ORDERS: dict[str, type["Order"]] = {}
@@ -65,7 +65,7 @@ class Order(_Record):
     def _validate_fields(self, store: UnitStore) -> None:
         """Clean the fields of a subclass, or raise."""
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> Any:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> Any:
         """Carry the validated order out. `rows` is flat, and may name a unit twice."""
         raise NotImplementedError
 
@@ -104,7 +104,7 @@ class MoveTo(Order):
         self.queue = checks.boolean("queue", self.queue)
         _, self.facing, self.width = _formation(self.formation, self.facing, self.width)
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> Mask:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> Mask:
         """Send each unit once, and return whether it can get there."""
         first: Array | slice = slice(None)
         back: Array | slice = slice(None)
@@ -116,7 +116,7 @@ class MoveTo(Order):
         else:
             goals = np.column_stack([self._each("goal"), self._each("floor")])[first][going]
         formation = Formation(self.formation, self.facing, self.width)
-        reached[going] = movement.send(
+        reached[going] = dispatcher.send(
             np.array(rows[going]), goals, formation, self.queue, self.ACTION
         )
         return reached[back]
@@ -127,14 +127,14 @@ class AttackMove(MoveTo):
 
     ACTION = ATTACK_MOVE
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> Mask:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> Mask:
         """Send the units. Those that are in a fight of their own choosing finish it first."""
         table = store.table
         is_busy = (table["task"][rows] == FIGHT) & ~table["foe_is_ordered"][rows]
         fighters = distinct(rows[is_busy & (not self.queue)])
-        foes, reached = table["foe"][fighters], super().apply(rows, store, movement)
+        foes, reached = table["foe"][fighters], super().apply(rows, store, dispatcher)
         if len(fighters):
-            movement.interrupt(fighters)
+            dispatcher.interrupt(fighters)
             table["foe"][fighters] = foes
         return reached
 
@@ -152,7 +152,7 @@ class Attack(Order):
         self.targets = np.asarray(store.table["id"][store.table.rows(self.targets)])
         self.queue = checks.boolean("queue", self.queue)
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Give the order to those that have a weapon, and do not follow that very order already."""
         table, (rows, first) = store.table, np.unique(rows, return_index=True)
         foes = self._each("targets")[first]
@@ -160,9 +160,9 @@ class Attack(Order):
         new = armed[table["kind"][rows]] & (foes != table["id"][rows])
         if not self.queue:
             same = (table["foe"][rows] == foes) & table["foe_is_ordered"][rows]
-            movement.planner.queue.clear(rows[same])
-            movement.halt(rows[new := new & ~same])
-        movement.enqueue(rows[new], Steps(np.zeros(3), actions=ATTACK, foes=foes[new]))
+            dispatcher.planner.queue.clear(rows[same])
+            dispatcher.halt(rows[new := new & ~same])
+        dispatcher.enqueue(rows[new], Steps(np.zeros(3), actions=ATTACK, foes=foes[new]))
 
 
 class Rally(Order):
@@ -175,7 +175,7 @@ class Rally(Order):
         self.point = np.array(store.map._bounds.place("point", self.point))
         self.floor = store.map._bounds.floor("floor", self.floor)
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Write the columns."""
         store.table.write("rally", rows, self.point)
         store.table.write("rally_floor", rows, self.floor)
@@ -210,15 +210,15 @@ class Patrol(Order):
         if len(self.points) < 2:
             raise Error(f"a patrol needs at least two points, got {len(self.points)}")
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Queue a move to each point."""
         rows = distinct(rows[store.mobile(rows)])
         tasks = store.table["task"][rows]
         tasks = np.where(tasks == FIGHT, store.table["paused_task"][rows], tasks)
-        movement.halt(rows[(tasks == PATROL) | (not self.queue)])
+        dispatcher.halt(rows[(tasks == PATROL) | (not self.queue)])
         for number, goal in enumerate(np.column_stack([self.points, self.floor])):
             action = MOVE if number else START_PATROL
-            movement.send(rows, goal, Formation(self.formation), True, action)
+            dispatcher.send(rows, goal, Formation(self.formation), True, action)
 
 
 class Wander(Order):
@@ -233,11 +233,11 @@ class Wander(Order):
         self.radius = checks.number("radius", self.radius, 0, FURTHEST)
         self.pause = checks.number("pause", self.pause, 0, 1e6)
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Give each unit the task, around where it stands."""
         rows = rows[store.mobile(rows)]
         home, floor = store.table["position"][rows], store.table["node_floor"][rows]
-        movement.assign(
+        dispatcher.assign(
             rows, WANDER, home=home, home_floor=floor, reach=self.radius, pause=self.pause
         )
 
@@ -256,13 +256,13 @@ class Chase(Order):
         self.reach = checks.numbers("reach", self.reach)
         checks.within(f"reach runs from 0 to {FURTHEST}", self.reach, 0, FURTHEST)
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Give the task to those that do not chase that quarry already."""
         table, quarry = store.table, self._each("targets")
         new = (table["task"][rows] != CHASE) | (table["quarry"][rows] != quarry)
         new &= table["footprint"][rows, 0] == 0
         table["reach"][rows] = self._each("reach")
-        movement.assign(rows[new], CHASE, quarry=quarry[new], trailing=True, tries=0)
+        dispatcher.assign(rows[new], CHASE, quarry=quarry[new], trailing=True, tries=0)
 
 
 class Escort(Order):
@@ -283,12 +283,14 @@ class Escort(Order):
         if store.table["directions"][store.table.rows(self.units)].any():
             raise Error("units that move from tile to tile keep no formation: use chase")
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Make a march of the units, but for the leader itself."""
         rows = distinct(rows[store.mobile(rows)])
         if len(rows := rows[store.table["id"][rows] != self.leader]):
-            movement.assign(rows, ESCORT)
-            movement.groups.escort(rows, self.leader, Formation(self.formation, None, self.width))
+            dispatcher.assign(rows, ESCORT)
+            dispatcher.grouper.escort(
+                rows, self.leader, Formation(self.formation, None, self.width)
+            )
 
 
 class Follow(Order):
@@ -312,7 +314,7 @@ class Follow(Order):
                 f"got {points.shape}"
             )
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Give the units their routes."""
         table, points, going = store.table, self.waypoints, store.mobile(rows)
         counts: Array | int = len(points.reshape(-1, 2))
@@ -320,14 +322,14 @@ class Follow(Order):
             points = points[going]
             counts = np.full(len(points), points.shape[1])
         if not points.size:
-            return None if self.queue else movement.halt(rows)
+            return None if self.queue else dispatcher.halt(rows)
         rows, points = rows[going], points.reshape(-1, 2)
         if self.queue:
             if (table["plan"][rows] | table["group"][rows]).any():
                 raise Error("follow cannot queue behind move_to: queue another move_to instead")
-            points, counts = movement.planner.routes.after_current(rows, points, counts)
-        movement.halt(rows)
-        movement.planner.follow(rows, points, counts, self.loop)
+            points, counts = dispatcher.planner.routes.after_current(rows, points, counts)
+        dispatcher.halt(rows)
+        dispatcher.planner.follow(rows, points, counts, self.loop)
 
 
 class Steer(Order):
@@ -340,22 +342,22 @@ class Steer(Order):
     def _validate_fields(self, store: UnitStore) -> None:
         self.direction = checks.points("direction", self.direction)
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Set each unit's direction, or stop it if that is zero."""
         going = store.mobile(rows)
         rows, directions = rows[going], self._each("direction")[going]
-        movement.halt(rows)
+        dispatcher.halt(rows)
         store.table["order"][rows[np.abs(directions).max(axis=1) > 1e-6]] = STEERED
         store.table["target"][rows] = directions
-        movement.planner.face(rows, directions)
+        dispatcher.planner.face(rows, directions)
 
 
 class Stop(Order):
     """Drop all orders."""
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Halt the units."""
-        movement.halt(rows)
+        dispatcher.halt(rows)
 
 
 class Hold(Order):
@@ -366,11 +368,11 @@ class Hold(Order):
     def _validate_fields(self, store: UnitStore) -> None:
         self.queue = checks.boolean("queue", self.queue)
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Mark the units as holding, now or when their other orders are done."""
         if self.queue:
-            return movement.enqueue(distinct(rows), Steps(np.zeros(3), actions=HOLD))
-        movement.halt(rows)
+            return dispatcher.enqueue(distinct(rows), Steps(np.zeros(3), actions=HOLD))
+        dispatcher.halt(rows)
         store.table["holding"][rows] = True
 
 
@@ -384,7 +386,7 @@ class Face(Order):
     def _validate_fields(self, store: UnitStore) -> None:
         self.points = checks.points("points", self.points)
 
-    def apply(self, rows: Rows, store: UnitStore, movement: MovementSystem) -> None:
+    def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Set each unit's heading."""
         x, y = (self.points - store.table["position"][rows]).T
         store.table.write("heading", rows, np.arctan2(y, x))

@@ -267,7 +267,7 @@ class Units(Entities, UnitColumns):
     def _give(self, order: orders.Order) -> Any:
         """Validate an order and carry it out. What it returns for each unit has the ids' shape."""
         rows = order.validate(self._store)
-        action = partial(order.apply, rows.ravel(), self._store, self._movement)
+        action = partial(order.apply, rows.ravel(), self._store, self._movement.dispatcher)
         result = self._journal.run(Command(type(order).__name__, vars(order), "units"), action)
         return None if result is None else result.reshape(rows.shape)[()]
 

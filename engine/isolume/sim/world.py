@@ -132,7 +132,9 @@ class World:
         )
         self._deaths = DeathSystem(store, remains, triggers, events, scripts)
         self._interaction = Interaction(store, queries, sight, triggers, spawners, events, scripts)
-        combat = CombatSystem(store, movement, grids, solids, shots, damage, teams, clock, events)
+        combat = CombatSystem(
+            store, movement.dispatcher, grids, solids, shots, damage, teams, clock, events
+        )
         self._systems: dict[str, Callable[[], None]] = {
             "timers": scripts.run_due_timers,
             "jumps": triggers.arm,

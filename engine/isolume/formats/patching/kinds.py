@@ -75,7 +75,7 @@ def _restart_moves(world: World, rows: Rows, may_go_on: bool) -> None:
     table = world.units._table
     table["coast"][rows] = 0
     if not may_go_on:
-        world._movement.halt(rows, keep_task=True)
+        world._movement.dispatcher.halt(rows, keep_task=True)
         table["order"][rows[table["order"][rows] == RESTING]] = JOSTLED
 
 

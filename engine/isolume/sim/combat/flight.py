@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from isolume.core.arrays import Array, Ids, Positions
 from isolume.core.kernels import inlined, inner, lean
+from isolume.core.schema import NONE
 from isolume.maps.terrain import STEP, Relief, floor_at, surface
 from isolume.sim.entities.cells import span
 from isolume.sim.entities.queries import CELL, Index, squared_distance
@@ -32,6 +33,7 @@ class FlightColumns(NamedTuple):
     motion: Array
     altitude: Array
     team: Array
+    quarry: Ids
     end: Positions
     heights: Array
     arc: Array
@@ -74,14 +76,9 @@ def _touches(
 ) -> bool:
     """Return whether a projectile that is near a unit on the map strikes it."""
     index = targets.cells
-    row, (column, line) = (
-        index.rows[place],
-        node_at(solids.top, index.points[place, 0], index.points[place, 1]),
-    )
-    above, is_building = (
-        at[2] - solids.top[targets.floor[row], line, column],
-        index.footprints[place, 0] > 0,
-    )
+    row, is_building = index.rows[place], index.footprints[place, 0] > 0
+    column, line = node_at(solids.top, index.points[place, 0], index.points[place, 1])
+    above = at[2] - solids.top[targets.floor[row], line, column]
     tall = (
         max(targets.clip_heights[targets.idle_clip[row]], BODY_HEIGHT * hostile)
         if is_building
@@ -97,7 +94,9 @@ def _touches(
 
 
 @inlined
-def _unit_hit(solids: Solids, targets: Targets, enemies: int, before: Point, at: Point) -> int:
+def _unit_hit(
+    solids: Solids, targets: Targets, enemies: int, is_guided: bool, before: Point, at: Point
+) -> int:
     """Return the row of the nearest hostile unit that a projectile touches, `STOPPED` or FLYING."""
     (x, y, _), index, best, least = at, targets.cells, FLYING, math.inf
     reach = max(targets.widest, SUBSTEP) + THICKNESS
@@ -108,7 +107,10 @@ def _unit_hit(solids: Solids, targets: Targets, enemies: int, before: Point, at:
             hostile = index.team_bits[place] & enemies != 0
             if max(by_x, by_y) < reach and (hostile or index.footprints[place, 0]):
                 row, squared = index.rows[place], squared_distance(index, place, x, y)
-                near = squared < min(least, (max(targets.radius[row], SUBSTEP) + THICKNESS) ** 2)
+                margin = max(targets.radius[row], SUBSTEP) + THICKNESS
+                if is_guided and index.footprints[place, 0]:  # it was aimed to just clear them
+                    margin = GRAZE
+                near = squared < min(least, margin**2)
                 if near and _touches(solids, targets, place, hostile, before, at):
                     best, least = row if hostile else STOPPED, squared
     return best
@@ -130,23 +132,14 @@ def _fly(shots: FlightColumns, row: int, solids: Solids, relief: Relief, targets
     distance, stride = math.sqrt(by_x * by_x + by_y * by_y), shots.stride[row]
     arrives = distance < stride + 1e-9
     gain = 1.0 if arrives else stride / distance
-    substeps = (
-        int(
-            max(min(stride, distance), abs(shots.heights[row, 1] - shots.heights[row, 0]) * gain)
-            / SUBSTEP
-        )
-        + 1
-    )
+    rise = abs(shots.heights[row, 1] - shots.heights[row, 0]) * gain
+    substeps = int(max(min(stride, distance), rise) / SUBSTEP) + 1
     height, done, z = _height_along(shots, row, 0.0)
     at, share, (_, rows, columns) = (from_x, from_y, z), 0.0, solids.top.shape
     for substep in range(1, substeps + 1):
-        ahead = (
-            gain if substep == substeps else gain * substep / substeps
-        )  # of the way that was left
-        before, to = (
-            at,
-            (from_x + by_x * ahead, from_y + by_y * ahead, _height_along(shots, row, ahead)[2]),
-        )
+        ahead = gain if substep == substeps else gain * substep / substeps  # of the way left
+        to_z = _height_along(shots, row, ahead)[2]
+        before, to = at, (from_x + by_x * ahead, from_y + by_y * ahead, to_z)
         if not (0 <= to[0] <= columns and 0 <= to[1] <= rows):
             outcome = STOPPED
             break
@@ -155,12 +148,10 @@ def _fly(shots: FlightColumns, row: int, solids: Solids, relief: Relief, targets
             ahead, outcome = share + (ahead - share) * max(struck - 1e-6, 0.0), STOPPED
             to = from_x + by_x * ahead, from_y + by_y * ahead, at[2] + (to[2] - at[2]) * struck
         at, share = to, ahead
-        unit = (
-            _unit_hit(solids, targets, targets.enemies[shots.team[row]], before, at)
-            if _is_low(solids, targets, at)
-            else FLYING
-        )
-        outcome = outcome if unit == FLYING else unit
+        if _is_low(solids, targets, at):
+            enemies, is_guided = targets.enemies[shots.team[row]], shots.quarry[row] != NONE
+            unit = _unit_hit(solids, targets, enemies, is_guided, before, at)
+            outcome = outcome if unit == FLYING else unit
         if outcome != FLYING:
             break
     shots.ticks_left[row] -= 1

@@ -305,11 +305,8 @@ class Projectiles(Entities, ProjectileColumns):
 
     def _fly(self, shots: Table, to_the_end: bool) -> Array:
         """Move projectiles. Returns the row of the unit that each hit, or what became of it."""
-        units, art, index = self._units, self._map._art, self._queries.index()
-        heights = np.zeros(len(art._clips) * bool(units.buildings), np.float32)
-        if units.buildings:
-            for clip in distinct(units.table["idle_clip"][units.buildings.rows()]).tolist():
-                heights[clip] = art._height_of(art._clips[clip].sprite)
+        units, index = self._units, self._queries.index()
+        heights = units.buildings.clip_heights()
         widest = float(max(units.kind_index().widest, index.overhang))
         radius, floor, idle_clip = (units.table[name] for name in ("radius", "floor", "idle_clip"))
         targets = Targets(index, radius, floor, idle_clip, heights, widest, self._teams._enemies())
@@ -338,7 +335,7 @@ class Projectiles(Entities, ProjectileColumns):
             struck = np.where(outcomes[armed] >= 0, units["id"][outcomes[armed].clip(0)], NONE)
             rest = (table[name][armed] for name in ("id", "weapon", "team", "position", "floor"))
             self._damage.add(Blows(table["owner"][armed], struck, *rest))
-            spared = followed[armed[outcomes[armed] == STOPPED]]
+            spared = followed[armed[outcomes[armed] != followed[armed]]]
             units.write("has_cover", spared[spared >= 0], True)
         if len(plain := hit[table["weapon"][hit] == NONE]):
             event = events.describe("hit", units, outcomes[plain], table["owner"][plain])

@@ -17,7 +17,7 @@ from isolume.sim.entities.columns import CHASE, COMBAT_COLUMNS, FIGHT
 from isolume.sim.entities.queries import Index, build_index
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.events import EventQueue
-from isolume.sim.movement.system import MovementSystem
+from isolume.sim.movement.dispatcher import Dispatcher
 from isolume.sim.navigation.grid_cache import GridCache
 from isolume.sim.teams import Teams
 from isolume.sim.visibility.solids import SolidsCache
@@ -34,7 +34,7 @@ class CombatSystem:
     def __init__(
         self,
         store: UnitStore,
-        movement: MovementSystem,
+        dispatcher: Dispatcher,
         grids: GridCache,
         solids: SolidsCache,
         projectiles: Projectiles,
@@ -43,7 +43,12 @@ class CombatSystem:
         clock: Clock,
         events: EventQueue,
     ) -> None:
-        self._store, self._table, self._movement, self._grids = store, store.table, movement, grids
+        self._store, self._table, self._dispatcher, self._grids = (
+            store,
+            store.table,
+            dispatcher,
+            grids,
+        )
         self._solids, self._projectiles, self._damage = solids, projectiles, damage
         self._teams, self._clock, self._events = teams, clock, events
         self._targets: Index | None = None
@@ -65,11 +70,11 @@ class CombatSystem:
             self._begin_scan(min(len(table) // UNITS_IN_A_TURN + 1, period))
         if self._lists.shape[1] < table.used:
             self._lists = np.empty((4, 2 * table.used), np.int64)
-        stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_shots()
+        stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_aiming(self._store)
         now = Moment(clock.ticks, clock.tick_rate, turn, stack, shots, blind_to())
         counts = np.zeros(4, np.int64)
         if attacks.advance(table.view(AttackColumns), arsenal, now, self._lists, counts):
-            self._movement.planner.pending = True
+            self._dispatcher.planner.pending = True
         table.version += 1
         strikers, lines, seekers, givers_up = (
             x[:n] for x, n in zip(self._lists, counts, strict=True)
@@ -79,7 +84,7 @@ class CombatSystem:
         if len(givers_up):
             self._events.about("blocked", table, givers_up)
             table["foe"][givers_up] = NONE
-            self._movement.resume(givers_up)
+            self._dispatcher.resume(givers_up)
         if len(seekers):
             self._find_targets(seekers, now)
 
@@ -105,7 +110,7 @@ class CombatSystem:
             self._projectiles._shoot(rows[same], foes[same], kind, lines[same] == HIGH)
 
     def _find_targets(self, rows: Rows, now: Moment) -> None:
-        table, movement, arsenal = self._table, self._movement, self._damage.arsenal()
+        table, dispatcher, arsenal = self._table, self._dispatcher, self._damage.arsenal()
         # One that has done as it was told goes on with its other orders.
         is_done = table["foe_is_ordered"][rows] | ~arsenal.kinds["automatic"][table["kind"][rows]]
         seekers = rows[~is_done]
@@ -125,6 +130,6 @@ class CombatSystem:
         starting = rows[has_foe & (tasks != FIGHT) & (tasks != CHASE)]
         starting = starting[~table["holding"][starting] & (table["speed"][starting] > 0)]
         if len(starting):
-            movement.interrupt(starting)
+            dispatcher.interrupt(starting)
         if len(ending := rows[~has_foe & (tasks == FIGHT)]):
-            movement.resume(ending)
+            dispatcher.resume(ending)

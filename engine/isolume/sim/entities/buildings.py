@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Positions, Rows
+from isolume.core.arrays import Array, Positions, Rows, distinct
 from isolume.core.kernels import inlined, inner, kernel, whole
-from isolume.core.layer import regions_under
+from isolume.core.layer import Versions, regions_under
 from isolume.core.table import Table
 from isolume.maps.map import Map
 from isolume.maps.terrain import APART, Relief, surface
@@ -41,6 +41,8 @@ class Buildings:
         """The rows of the walls at each (x, y, floor)."""
         self.boxes: dict[int, list[int]] = {}
         """By row: the (left, top, right, bottom) of its tiles, and its floor."""
+        self.settled = Versions(map.shape)
+        """Rises for a region when a building there comes, goes, or may have got other art."""
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -48,6 +50,14 @@ class Buildings:
     def rows(self) -> Rows:
         """Return the rows of all the buildings."""
         return np.fromiter(self.boxes, np.int64)
+
+    def clip_heights(self) -> Array:
+        """Return, by clip, how tall the buildings are that show it. It is empty with none."""
+        art = self._map._art
+        heights = np.zeros(len(art._clips) * bool(self.boxes), np.float32)
+        for clip in distinct(self._table["idle_clip"][self.rows()]).tolist():
+            heights[clip] = art._height_of(art._clips[clip].sprite)
+        return heights
 
     def settle(self, rows: Rows) -> None:
         """Snap and block again for units that were added, removed, moved or turned.
@@ -87,6 +97,8 @@ class Buildings:
 
     def _recount(self, rows: set[int], boxes: dict[int, list[int]], raises: bool = True) -> None:
         for row in sorted(rows):
+            for box in filter(None, (self.boxes.get(row), boxes.get(row))):
+                self.settled.touch(regions_under(*box[:4]))
             if self.boxes.get(row) == boxes.get(row):
                 continue
             if row in self.boxes:

@@ -195,7 +195,7 @@ class UnitColumns(CarrierColumns):
     _scan_turn = Spec("i2", NONE, "The tick of a scan in which it looks for a target.", lazy=True)
     _attackers = Spec("i4", 0, "How many units have it as their foe.", lazy=True)
     _incoming = Spec("f8", 0, "The damage of the blows and shots on their way to it.", lazy=True)
-    _has_cover = Spec("?", False, "Whether a shot at it has been stopped on its way.", lazy=True)
+    _has_cover = Spec("?", False, "Whether a shot at it has struck something else.", lazy=True)
     _killer = Spec("i8", NONE, "The id of the unit that took the last of its health.", lazy=True)
     _rally = Spec("2f8", np.nan, "Where it sends new units.", place=True, nan=True, lazy=True)
     _rally_floor = Spec("u1", 0, "The floor of `rally`.", refers_to="floors", lazy=True)

@@ -41,31 +41,47 @@ class Crowd(NamedTuple):
     """Of the tile under each body. It is empty on a map with one floor."""
 
 
-def gather(
-    units: BodyColumns,
-    awake: Mask,
-    shape: tuple[int, int],
-    widest: float,
-    enemies: Array,
-    tops: Array | None,
-) -> Crowd:
-    """Return the bodies that may move, with all that their neighbours do to them.
+class CrowdBuilder:
+    """Makes each tick's crowd in the same memory, as fresh pages cost more than filling them."""
 
-    `awake` marks the rows to be steered. `tops` is `Passability.top`, or None on a map with
-    neither floors nor links.
-    """
-    rows = _concerned(units, awake, shape, widest)
-    if tops is not None and units.climbing.any():
-        rows = rows[~units.climbing[rows]]
-    cells, places = sort_into_cells(units.position, rows, 1.0)
-    heights = _NO_HEIGHTS if tops is None or len(tops) == 1 else _heights(units, rows, places, tops)
-    crowd = Crowd(rows, places, np.empty(len(rows), BODY), np.empty(len(rows), ENCOUNTER), heights)
-    in_threads(
-        lambda part: _fill(units, rows[part], places[part], crowd.bodies), parts_of(len(rows))
-    )
-    for turn in _bands(cells, len(rows), widest):
-        in_threads(lambda band: _meet(cells, crowd, enemies, widest, band.start, band.stop), turn)
-    return crowd
+    def __init__(self) -> None:
+        self._bodies, self._encounters = np.empty(0, BODY), np.empty(0, ENCOUNTER)
+
+    def gather(
+        self,
+        units: BodyColumns,
+        awake: Mask,
+        shape: tuple[int, int],
+        widest: float,
+        enemies: Array,
+        tops: Array | None,
+    ) -> Crowd:
+        """Return the bodies that may move, with all that their neighbours do to them.
+
+        `awake` marks the rows to be steered. `tops` is `Passability.top`, or None on a map with
+        neither floors nor links.
+        """
+        rows = _concerned(units, awake, shape, widest)
+        if tops is not None and units.climbing.any():
+            rows = rows[~units.climbing[rows]]
+        cells, places = sort_into_cells(units.position, rows, 1.0)
+        heights = (
+            _NO_HEIGHTS if tops is None or len(tops) == 1 else _heights(units, rows, places, tops)
+        )
+        if len(rows) > len(self._bodies):
+            room = min(2 * len(rows), len(awake))
+            self._bodies, self._encounters = np.empty(room, BODY), np.empty(room, ENCOUNTER)
+        crowd = Crowd(
+            rows, places, self._bodies[: len(rows)], self._encounters[: len(rows)], heights
+        )
+        in_threads(
+            lambda part: _fill(units, rows[part], places[part], crowd.bodies), parts_of(len(rows))
+        )
+        for turn in _bands(cells, len(rows), widest):
+            in_threads(
+                lambda band: _meet(cells, crowd, enemies, widest, band.start, band.stop), turn
+            )
+        return crowd
 
 
 def _bands(cells: Cells, count: int, widest: float) -> list[list[slice]]:

@@ -15,6 +15,7 @@ from isolume.core.kernels import in_threads, inlined, kernel, lean, parts_of, wh
 from isolume.core.layer import REGION
 from isolume.core.state import from_state
 from isolume.sim.movement.progress import SETTLE
+from isolume.sim.navigation.areas import Labels
 from isolume.sim.navigation.flow_field import (
     AT_GOAL,
     JAM_STEP,
@@ -26,6 +27,7 @@ from isolume.sim.navigation.flow_field import (
 )
 from isolume.sim.navigation.grid import Grid, Place, inset, node_under, place_at, set_place
 from isolume.sim.navigation.lines import line_cost
+from isolume.sim.navigation.reach import area_near
 
 FIRST_NODE_BUDGET = 1024
 MAX_CLAIMS = 1024
@@ -314,3 +316,30 @@ def _claim(
             if refusals > MAX_REFUSALS:
                 break
     return got
+
+
+def areas_of(labels: Labels, units: GroupColumns, rows: Rows, shift: float) -> Array:
+    """Return the connected area that each unit is in, or is nearest to."""
+    areas = np.empty(len(rows), np.int32)
+    parts = parts_of(len(rows), 2)
+    in_threads(lambda part: _find_areas(labels, units, rows[part], shift, areas[part]), parts)
+    return areas
+
+
+@lean
+def _find_areas(
+    labels: Labels, units: GroupColumns, rows: Rows, shift: float, areas: Array
+) -> None:
+    for index, row in enumerate(rows):
+        x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
+        areas[index] = area_near(labels, (x, y, whole(units.node_floor[row])))
+
+
+@lean
+def measure(units: GroupColumns, rows: Rows) -> tuple[float, float, float, float]:
+    """Return the greatest radius and speed of some units, and the x and y of their middle."""
+    radius = speed = x = y = 0.0
+    for row in rows:
+        radius, speed = max(radius, units.radius[row]), max(speed, units.speed[row])
+        x, y = x + units.position[row, 0], y + units.position[row, 1]
+    return radius, speed, x / len(rows), y / len(rows)

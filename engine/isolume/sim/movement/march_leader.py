@@ -15,7 +15,7 @@ from isolume.sim.movement.spine import Spine, floor_at_end, widen_corners
 from isolume.sim.movement.waypoints import Metric
 from isolume.sim.navigation.areas import NOWHERE
 from isolume.sim.navigation.formations import assign_places, find_slots
-from isolume.sim.navigation.grid import ALL_STEPS, SIZES, Locomotor, inset
+from isolume.sim.navigation.grid import ALL_STEPS, SIZES, Locomotor
 from isolume.sim.navigation.pathfinder import Pathfinder, Traveller
 from isolume.sim.navigation.reach import areas_near, resting_places
 from isolume.sim.navigation.scratch import SECTION
@@ -100,11 +100,7 @@ class MarchLeader:
         guide = candidates[np.hypot(*(table["position"][candidates] - middle).T).argmin()]
         march.kind, march.team = int(table["kind"][guide]), int(table["team"][guide])
         locomotor = self._locomotor(march)
-        grid, labels, shift = (
-            self._grids.grid(locomotor),
-            self._grids.labelled(locomotor)[1],
-            locomotor.inset,
-        )
+        (grid, labels), shift = self._grids.labelled(locomotor), locomotor.inset
         radius = float(table["radius"][guide])
         own = places_on_grid(table, np.array([guide, guide]), shift)
         ends = np.array([(*(middle - shift), own[0, 2]), self._on_grid(march.goal, locomotor)])

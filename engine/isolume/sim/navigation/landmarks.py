@@ -30,7 +30,7 @@ class Landmarks:
         self._debt = grid.mixed.size
         self._area = np.zeros(0, np.int64)
         """The nodes of the area that got the last landmark, in order."""
-        self._apart = np.zeros(0)
+        self._apart: Array = np.zeros(0)
         """The time from each of those to the nearest landmark."""
 
     def earn(self, work: int) -> bool:

@@ -17,7 +17,6 @@ from isolume.sim.navigation.grid import (
     Grid,
     Locomotor,
     Place,
-    inset,
     node_under,
     place_at,
     set_place,

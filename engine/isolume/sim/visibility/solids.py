@@ -17,6 +17,7 @@ from isolume.maps.floor import Floor
 from isolume.maps.map import Map
 from isolume.maps.scenery import UNBOUNDED, tile_span
 from isolume.maps.terrain import NO_DECK, Relief, tile_of, tile_top
+from isolume.sim.entities.store import UnitStore
 
 LOWEST_OCCLUDER = 1.5
 OBSTACLE_UNIT, SCENERY = 0.01, 1 << 15
@@ -52,6 +53,15 @@ def _sight_stores(floor: Floor) -> list[Store]:
     return [*(layer.store for layer in layers), floor._deck, floor._opaque_cover]
 
 
+def _shot_stores(floor: Floor) -> list[Store]:
+    return [*_sight_stores(floor), floor._cover]
+
+
+def _with_no_obstacles(solids: Solids) -> Solids:
+    obstacles = sparse_zeros(solids.top.shape, np.uint16)
+    return solids._replace(obstacles=obstacles, regions=solids.regions.copy())
+
+
 class SolidsCache:
     """Keeps a map's `Solids` up to date, region by region. It builds nothing until it is asked."""
 
@@ -60,9 +70,10 @@ class SolidsCache:
         self.before_change: Callable[[Solids, Mask], None] = lambda old, regions: None
         """Called before what stops sight changes in some regions."""
         self.changes = FloorChanges(map, _sight_stores)
-        self._shot_changes = FloorChanges(map, lambda x: [*_sight_stores(x), x._cover])
+        self._shot_changes = FloorChanges(map, _shot_stores)
         self._sight: Solids | None = None
         self._shots: Solids | None = None
+        self._aiming: tuple[FloorChanges, Solids] | None = None
         self._slots: Array | None = None
         self._scenery: tuple[int, Rows, Array] | None = None
 
@@ -87,11 +98,36 @@ class SolidsCache:
         sight = self.for_sight()
         if (changed := self._shot_changes.take()) is not None:
             if not self._shots or self._shots.top is not sight.top:
-                obstacles = sparse_zeros(sight.top.shape, np.uint16)
-                self._shots = Solids(sight.top, sight.bottom, obstacles, sight.regions.copy())
+                self._shots = _with_no_obstacles(sight)
             self._raise_obstacles(self._shots, changed, for_shots=True)
         assert self._shots
         return self._shots
+
+    def for_aiming(self, units: UnitStore) -> Solids:
+        """Return what an attack keeps clear of: what stops shots, and units that are buildings.
+
+        A shot in flight meets those as units, since it hurts the hostile ones.
+        """
+        shots, buildings, table = self.for_shots(), units.buildings, units.table
+        if not buildings:
+            return shots
+        if not self._aiming or self._aiming[1].top is not shots.top:
+            changes = FloorChanges(self._map, lambda x: [*_shot_stores(x), buildings.settled])
+            self._aiming = changes, _with_no_obstacles(shots)
+        changes, solids = self._aiming
+        if (changed := changes.take()) is not None:
+            self._raise_obstacles(solids, changed, for_shots=True)
+            rows, relief = buildings.rows(), self._map._surface.relief()
+            boxes = _SceneryColumns(
+                table["position"][rows],
+                table["footprint"][rows].astype(np.float32),
+                table["floor"][rows],
+                np.full(len(rows), np.nan, np.float32),
+                np.zeros(len(rows), np.bool_),
+            )
+            heights = buildings.clip_heights()[table["idle_clip"][rows]]
+            _raise_scenery(boxes, np.arange(len(rows)), heights, relief, changed, True, solids)
+        return solids
 
     def _raise_obstacles(self, solids: Solids, changed: Mask, for_shots: bool) -> None:
         map, relief = self._map, self._map._surface.relief()

@@ -101,10 +101,12 @@ class VisibilitySystem:
             return
         table, viewers = self._units, {team: self._viewers_of(team) for team in self.watchers()}
         solids, each = self._solids.for_sight(), [*dict.fromkeys(viewers.values())]
-        in_threads(
-            lambda part: [field_of_view.update(table, solids) for field_of_view in each[part]],
-            parts_of(len(each), len(each), len(table) // VIEWERS_TO_A_TICK),
-        )
+
+        def update(part: slice) -> None:
+            for field_of_view in each[part]:
+                field_of_view.update(table, solids)
+
+        in_threads(update, parts_of(len(each), len(each), len(table) // VIEWERS_TO_A_TICK))
         fields = {team: field_of_view.field for team, field_of_view in viewers.items()}
         sharing = self._teams._sharing.tobytes()
         now = table.version, self._solids.changes.version, len(fields)

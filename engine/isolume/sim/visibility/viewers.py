@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Ids, Mask, Positions, Rows, floor_zeros
+from isolume.core.arrays import Array, Ids, Mask, Positions, floor_zeros
 from isolume.core.kernels import Record, inlined, inner, lean, unsigned, whole
 from isolume.core.layer import REGION, region_shape, runs_of
 from isolume.core.table import Table
@@ -179,7 +179,7 @@ def _differs(units: ViewerColumns, row: int, own: Record, x: int, y: int, square
 
 
 @lean
-def _find_stale(units: ViewerColumns, teams: int, field: FovArrays, rows: Rows) -> tuple[int, int]:
+def _find_stale(units: ViewerColumns, teams: int, field: FovArrays, rows: Array) -> tuple[int, int]:
     """List the rows whose casts are stale.
 
     Returns how many there are, and about how many more tiles those cover than the others do.
@@ -195,7 +195,7 @@ def _find_stale(units: ViewerColumns, teams: int, field: FovArrays, rows: Rows) 
 
 @lean
 def _update(
-    units: ViewerColumns, rows: Rows, teams: int, field: FovArrays, solids: Solids, waiting: Array
+    units: ViewerColumns, rows: Array, teams: int, field: FovArrays, solids: Solids, waiting: Array
 ) -> int:
     """Bring the casts of rows up to date, but for the viewsheds, which it lists and counts."""
     count = whole(0)

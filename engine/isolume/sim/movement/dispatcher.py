@@ -1,0 +1,320 @@
+"""Starts and ends the moves of units: orders, queued steps, and fights that interrupt them."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from isolume.core.arrays import Array, Mask, Rows, distinct
+from isolume.core.kernels import in_threads, lean, parts_of
+from isolume.core.schema import NONE
+from isolume.sim.entities.columns import (
+    ARRIVED,
+    BLOCKED,
+    CHASE,
+    COMBAT_COLUMNS,
+    ESCORT,
+    FIGHT,
+    GUARD,
+    JOSTLED,
+    NO_TASK,
+    PATROL,
+    PENDING,
+    STEERED,
+    STOPPING,
+    UNPLANNED,
+    WAITING,
+    WANDER,
+)
+from isolume.sim.entities.store import UnitStore
+from isolume.sim.events import EventQueue
+from isolume.sim.movement.group_system import Formation
+from isolume.sim.movement.grouping import Grouper
+from isolume.sim.movement.planner import PathPlanner
+from isolume.sim.movement.queue import ATTACK, ATTACK_MOVE, HOLD, MOVE, Steps
+from isolume.sim.navigation.passability import PassabilityCache
+
+
+class Dispatcher:
+    """Turns orders into goals for the planner and the groups, and reports how each move ends."""
+
+    def __init__(
+        self,
+        store: UnitStore,
+        planner: PathPlanner,
+        grouper: Grouper,
+        passability: PassabilityCache,
+        events: EventQueue,
+    ) -> None:
+        self._store, self._table, self._map = store, store.table, store.map
+        self._passability, self._events = passability, events
+        self.planner, self.grouper, self._groups = planner, grouper, grouper.groups
+        self.has_tasks = True
+        """False only if no unit wanders or chases."""
+        store.before_removal.append(self.halt)
+
+    def halt(self, rows: Rows, keep_task: bool = False) -> None:
+        """End the present move of these rows and, unless `keep_task`, all of their orders."""
+        table = self._table
+        if self._store.kind_index().has_weapons:
+            table.allocate(*COMBAT_COLUMNS)
+            table["foe"][rows], table["think_at"][rows] = NONE, 0
+            table["foe_is_ordered"][rows] = False
+            if keep_task:
+                self.resume(rows[table["task"][rows] == FIGHT])
+        table.write("fights", rows, False)
+        if keep_task:
+            rows = rows[table["task"][rows] != ESCORT]
+        else:
+            self.planner.queue.clear(rows)
+        self._stop(rows, keep_task)
+        table.version += 1
+        if keep_task:
+            self._go_on(rows[table["task"][rows] == PATROL])
+            self.planner.queue.clear(rows[table["task"][rows] != PATROL])
+
+    def _stop(self, rows: Rows, keep_task: bool) -> None:
+        units = self._table.view(_OrderColumns)
+        in_threads(lambda part: _halt(units, rows[part], keep_task), parts_of(len(rows), 2))
+
+    def drop_all_orders(self) -> None:
+        """Stop every unit, and forget all routes and groups."""
+        table, planner = self._table, self.planner
+        self.halt(np.arange(table.used))
+        table["motion"][:] = planner.queue.steps["goal"][:] = 0
+        planner.routes.in_use = np.zeros((0, 2))
+        self._groups.groups.clear()
+        self._groups.marches.clear()
+
+    def assign(self, rows: Rows, task: int, **columns: Any) -> None:
+        """Give units a task in place of all their orders, with the columns that it reads."""
+        self.halt(rows)
+        for name, values in (columns | {"task": task, "wake": 0}).items():
+            self._table[name][rows] = values
+        self.has_tasks = True
+
+    def send(
+        self, rows: Rows, goals: Array, formation: Formation, queue: bool, action: int = MOVE
+    ) -> Mask:
+        """Send units to one (x, y, floor), or to (n, 3). Returns whether each can reach its goal.
+
+        No row may be given twice.
+        """
+        facing = math.nan if formation.facing is None else formation.facing
+        if goals.ndim == 1 and len(rows) > 1:
+            reached, numbers = self.grouper.form(rows, goals, formation)
+        else:
+            reached = self.grouper.can_reach(rows, goals.reshape(-1, 3))
+            numbers = np.zeros(len(rows), np.int32)
+        if not queue:
+            self.halt(rows)
+            self._start(rows, goals.reshape(-1, 3), numbers, np.array([facing], np.float32))
+            self._table.write("fights", rows, action == ATTACK_MOVE)
+        else:
+            self.enqueue(rows, Steps(goals, numbers, facing, action))
+        return reached
+
+    def enqueue(self, rows: Rows, steps: Steps) -> None:
+        """Add a step after all that units have been told. No row may be given twice."""
+        table = self._table
+        is_fighting = table["task"][rows] == FIGHT
+        tasks = np.where(is_fighting, table["paused_task"][rows], table["task"][rows])
+        # What has no end cannot be waited for.
+        endless = (tasks > PATROL) | (table["order"][rows] == STEERED)
+        self.halt(rows[endless | table["loops"][rows] | table["routine"][rows]])
+        self.planner.queue.append(rows, steps)
+        idle = (table["order"][rows] < WAITING) & (table["group"][rows] == 0)
+        self._go_on(rows[idle & (table["task"][rows] != FIGHT)])
+
+    def interrupt(self, rows: Rows) -> None:
+        """Stop units for a fight. Moves go back into their queues, and idle units get posts."""
+        table = self._table
+        tasks, groups = table["task"][rows], table["group"][rows]
+        on_a_move = ((table["order"][rows] >= WAITING) | (groups != 0)) & (tasks != WANDER)
+        going = rows[on_a_move & (tasks != GUARD)]
+        # One that has its own place in a group goes on to that, unless it was to fall short.
+        goals, has_place = self._destinations(going), table["group"][going] == 0
+        has_place = has_place & ~table["short"][going] | np.isnan(goals[:, 0])
+        goals[has_place, :2] = table["goal"][going[has_place]]
+        steps = Steps(goals, table["group"][going], table["facing"][going], ATTACK_MOVE)
+        self.planner.queue.prepend(going, steps)
+        guards = rows[~on_a_move & (tasks == NO_TASK)]
+        table["home"][guards] = table["position"][guards]
+        table["home_floor"][guards], table["task"][guards] = table["floor"][guards], GUARD
+        self._begin_fight(rows)
+
+    def _begin_fight(self, rows: Rows) -> None:
+        table = self._table
+        table.write("paused_task", rows, table["task"][rows])
+        self._stop(rows, keep_task=True)
+        table["task"][rows], table["wake"][rows], table["tries"][rows] = FIGHT, 0, 0
+        table.version += 1
+
+    def resume(self, rows: Rows) -> None:
+        """End the fights of units, and have them go on with what they were doing."""
+        table = self._table
+        self._stop(rows, keep_task=True)
+        table["task"][rows] = tasks = table["paused_task"][rows]
+        table["wake"][rows], table["foe_is_ordered"][rows] = 0, False
+        guards = rows[tasks == GUARD]
+        posts = np.column_stack([table["home"][guards], table["home_floor"][guards]])
+        self._start(guards, posts, np.zeros(0, np.int32), np.full(1, np.nan, np.float32))
+        self._go_on(rows[table["next_step"][rows] != NONE])
+        self.has_tasks, table.version = True, table.version + 1
+
+    def _start(self, rows: Rows, goals: Array, numbers: Array, facings: Array) -> None:
+        """Set units off, alone where their group's number is 0. One goal or facing serves all."""
+        table, floors = self._table, goals[:, 2].astype(np.uint8)
+        goals = np.ascontiguousarray(goals, np.float64)
+        if len(self._map._floors) > 1 and len(rows):
+            floors = self._passability.node_floors(table["movement_class"][rows], goals, floors)
+        _set_goals(table.view(_OrderColumns), rows, goals, floors, facings)
+        self.planner.pending = True
+        groups = distinct(numbers).tolist()
+        for number in filter(None, groups):
+            self._groups.join(rows[numbers == number] if len(groups) > 1 else rows, number)
+
+    def _go_on(self, rows: Rows) -> None:
+        """Start the next queued step of each unit."""
+        if not len(rows):
+            return
+        table, steps = self._table, self.planner.queue.pop(rows)
+        table.write("fights", rows, steps.actions == ATTACK_MOVE)
+        attacks, holds = steps.actions == ATTACK, steps.actions == HOLD
+        moves = ~(attacks | holds)
+        self._start(rows[moves], *(each[moves] for each in steps[:3]))
+        table.version += 1
+        self.take_opened_ways(rows[moves])
+        if attacks.any():
+            table.allocate(*COMBAT_COLUMNS)
+            self._begin_fight(attackers := rows[attacks])
+            table["foe"][attackers], table["think_at"][attackers] = steps.foes[attacks], 0
+            table["foe_is_ordered"][attackers], table["holding"][attackers] = True, False
+        if holds.any():
+            table["holding"][holders := rows[holds]] = True
+            self._go_on(holders[table["next_step"][holders] != NONE])
+
+    def take_opened_ways(self, rows: Rows) -> None:
+        """Send on those of the rows that were going to fall short, and no longer have to."""
+        table = self._table
+        if not len(rows := rows[table["short"][rows]]):
+            return
+        rows = rows[(table["order"][rows] >= WAITING) & ~np.isnan(table["destination"][rows, 0])]
+        rows = rows[self.grouper.can_reach(rows, self._destinations(rows))]
+        goals, which, counts = np.unique(
+            self._destinations(rows), axis=0, return_inverse=True, return_counts=True
+        )
+        numbers = np.zeros(len(rows), np.int32)
+        for index in np.flatnonzero(counts > 1):
+            part = which.ravel() == index
+            numbers[part] = self.grouper.form(rows[part], goals[index], Formation())[1]
+        self._start(rows, self._destinations(rows), numbers, table["facing"][rows])
+
+    def _destinations(self, rows: Rows) -> Array:
+        table = self._table
+        return np.column_stack([table["destination"][rows], table["destination_floor"][rows]])
+
+    def finish(self, rows: Rows) -> None:
+        """Report the moves that have ended, and start those that were queued."""
+        table = self._table
+        table["detour"][rows] = table["sealed_off"][rows] = table["replans"][rows] = 0
+        if self._groups.marches:
+            rows = self._keep_marching(rows)
+        planned = table["plan"][rows] != UNPLANNED
+        arrived = (table["outcome"][rows] == ARRIVED) & ~(table["short"][rows] & planned)
+        # A chaser that comes to where its quarry was has not arrived.
+        chasing = (table["task"][rows] == CHASE) & planned
+        table["wake"][rows[chasing & arrived]] = 0
+        turning = rows[~np.isnan(table["facing"][rows]) & np.isinf(table["turn_rate"][rows])]
+        table["heading"][turning], table["facing"][rows] = table["facing"][turning], np.nan
+        table["outcome"][rows], table["plan"][rows], table["group"][rows] = 0, UNPLANNED, 0
+        table["loops"][rows] = False
+        table["link"][rows] *= table["climbing"][rows]
+        tasks = table["task"][rows]
+        table["task"][rows[tasks == GUARD]] = NO_TASK
+        queued = (table["next_step"][rows] != NONE) & (tasks != FIGHT)
+        told = ~queued & ~chasing & (tasks != WANDER) & (tasks < GUARD)
+        self._events.about("arrived", table, rows[told & arrived])
+        self._events.about("blocked", table, rows[told & ~arrived])
+        self._go_on(rows[queued])
+
+    def _keep_marching(self, rows: Rows) -> Rows:
+        """Go on with those that only made for their place in a march, and return the others."""
+        table = self._table
+        marching = np.isin(table["group"][rows], list(self._groups.marches))
+        members = rows[marching]
+        # One that cannot get to its place makes for the goal alone.
+        lost = members[(table["outcome"][members] == BLOCKED) & (table["task"][members] != ESCORT)]
+        table["outcome"][members], table["plan"][members] = 0, UNPLANNED
+        table["short"][members] = table["anchored"][members] = False
+        table["order"][members[table["task"][members] != ESCORT]] = WAITING
+        self._start(lost, self._destinations(lost), np.zeros(0, np.int32), table["facing"][lost])
+        others: Rows = rows[~marching]
+        return others
+
+
+class _OrderColumns(NamedTuple):
+    """The columns that starting and ending an order write."""
+
+    order: Array
+    simple: Array
+    coast: Array
+    aim: Array
+    stuck: Array
+    anchored: Array
+    plan: Array
+    group: Array
+    route_start: Array
+    waypoint: Array
+    route_end: Array
+    loops: Array
+    passed: Array
+    pace: Array
+    task: Array
+    routine: Array
+    holding: Array
+    detour: Array
+    replans: Array
+    sealed_off: Array
+    stalled: Array
+    goal: Array
+    destination: Array
+    facing: Array
+    short: Array
+    goal_floor: Array
+    destination_floor: Array
+    link: Array
+    climbing: Array
+
+
+@lean
+def _halt(units: _OrderColumns, rows: Rows, keep_task: bool) -> None:
+    for row in rows:
+        if units.order[row] > JOSTLED:
+            units.order[row] = STOPPING if units.simple[row] else JOSTLED
+        if not keep_task:
+            units.task[row], units.routine[row], units.holding[row] = NO_TASK, False, False
+        units.pace[row] *= not units.simple[row]
+        units.coast[row] = units.stuck[row] = units.plan[row] = units.group[row] = 0
+        units.route_start[row] = units.waypoint[row] = units.route_end[row] = units.passed[row] = 0
+        units.aim[row, 0] = units.aim[row, 1] = units.loops[row] = units.anchored[row] = 0
+        units.detour[row] = units.sealed_off[row] = units.replans[row] = 0
+        units.short[row] = units.stalled[row] = 0
+        units.link[row] *= units.climbing[row]
+        units.facing[row] = units.destination[row, 0] = units.destination[row, 1] = math.nan
+
+
+@lean
+def _set_goals(
+    units: _OrderColumns, rows: Rows, goals: Array, node_floors: Array, facings: Array
+) -> None:
+    for index, row in enumerate(rows):
+        goal = goals[min(index, len(goals) - 1)]
+        for axis in range(2):
+            units.goal[row, axis] = units.destination[row, axis] = goal[axis]
+        units.destination_floor[row] = goal[2]
+        units.goal_floor[row] = node_floors[min(index, len(node_floors) - 1)]
+        units.facing[row] = facings[min(index, len(facings) - 1)]
+        units.order[row], units.plan[row] = WAITING, PENDING
+        units.coast[row] = units.group[row] = 0
+        units.short[row] = units.anchored[row] = units.holding[row] = units.stuck[row] = 0
