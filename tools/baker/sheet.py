@@ -47,9 +47,11 @@ def render_sheet(sprite: Sprite, rng: Rng) -> Sheet:
     models = [built] if isinstance(built, Mesh) else built
     columns = [list(render(model, sprite.headings, sprite.grounded)) for model in models]
     pixels, frame_size, pivot = _pack(columns)
+    opaque_rows = np.flatnonzero((pixels[: frame_size[1], : frame_size[0], 3] >= 128).any(axis=1))
     entry: dict[str, Any] = {
         "frame_size": frame_size,
         "pivot": pivot,
+        "above_pivot": int(pivot[1] - opaque_rows[0]) if len(opaque_rows) else 0,
         "tile_width": TILE_WIDTH,
         "facings": len(sprite.headings),
     }

@@ -1,15 +1,19 @@
 """The art that comes with the engine, by name."""
 
 import json
-from functools import cache
+from concurrent.futures import Future
+from functools import cache, cached_property
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from isolume.art.animation import Animation
-from isolume.art.images import read_pixels
-from isolume.art.sheets.load import read_sprite
+from isolume.art.images import opened, read_pixels, to_rgba
 from isolume.core import checks
 from isolume.core.arrays import Array
+from isolume.core.threads import thread_pool
 
 _textures: dict[str, Array] = {}
 
@@ -62,20 +66,62 @@ def texture_name(pixels: Array) -> str | None:
 
 
 def sprite_fields(name: str) -> dict[str, Any]:
-    """Read a built-in sprite, and return the fields of its `Sprite`."""
+    """Return the fields of a built-in `Sprite`, but for its pictures. This reads no file."""
     entry = checks.choice("built-in sprite", name, _manifest()["sprites"])
-    options = {key: value for key, value in entry.items() if key not in ("file", "normals")}
-    options["animations"] = {
-        key: Animation(**value) for key, value in entry.get("animations", {}).items()
+    animations = entry.get("animations", {"idle": {"frames": [0]}})
+    return {
+        "pivot": checks.pair("pivot", entry["pivot"]),
+        "animations": {key: Animation(**value) for key, value in animations.items()},
+        "smooth": True,
+        "sway": float(entry.get("sway", 0)),
+        "footprint": checks.pair("footprint", entry.get("footprint", (0, 0))),
+        "z_index": tuple(entry.get("z_index", [1])),
+        "_pixels_above_pivot": float(entry["above_pivot"]),
+        **{key: entry[key] for key in ("team_color", "glow_at_night") if key in entry},
+        **{key: float(entry[key]) for key in ("tile_width", "height", "deck") if key in entry},
     }
-    if "glow" in entry:
-        options["glow"] = _path(entry["glow"])
-    return read_sprite(_path(entry["file"]), smooth=True, **options)
 
 
-def normal_map(name: str) -> Array:
-    """Read a built-in sprite's normals, shaped like its cells. Only a renderer ever needs them."""
+class Sheet:
+    """A built-in sprite's colours, glow or normals. Index it by [facing, frame], as `cells`.
+
+    Its file is read only when a frame is wanted, and is kept as one byte for each pixel.
+    """
+
+    def __init__(self, file: str, entry: dict[str, Any]) -> None:
+        self._file = Path(_path(file))
+        frames = [each["frames"] for each in entry.get("animations", {}).values()]
+        count, (width, height) = max(map(max, frames), default=0) + 1, entry["frame_size"]
+        self.shape = entry["facings"], count, height, width, 4
+
+    def __getitem__(self, frames: Any) -> Array:
+        indices, palette = self._reading.result()
+        colors = palette.take(indices[frames])
+        if colors.shape[-1] < self.shape[3]:  # normals are stored at half the size
+            colors = colors.repeat(2, axis=-2).repeat(2, axis=-1)
+        return colors[..., None].view(np.uint8)
+
+    def is_read(self) -> bool:
+        """Return whether indexing would not wait for the file. If it would, that is being read."""
+        return self._reading.done()
+
+    @cached_property
+    def _reading(self) -> Future[tuple[Array, Array]]:
+        return thread_pool().submit(self._read)
+
+    def _read(self) -> tuple[Array, Array]:
+        """Return uint8 [facing, frame, y, x] indices, and the RGBA of each index as a uint32."""
+        with opened(self._file) as image:
+            swatches = image.crop((0, 0, 256, 1))
+            swatches.putdata(range(256))
+            (facings, count), indices = self.shape[:2], np.asarray(image)
+            indices = indices.reshape(facings, image.height // facings, count, -1).swapaxes(1, 2)
+            return indices, to_rgba(swatches).view(np.uint32).ravel()
+
+
+@cache
+def sheets(name: str) -> dict[str, Sheet]:
+    """Return a built-in sprite's "cells" and "normals", and its "glow" if it has one."""
     entry = _manifest()["sprites"][name]
-    (width, height), half_size = entry["frame_size"], read_pixels(_path(entry["normals"]))
-    sheet = half_size.view("u4").repeat(2, axis=0).repeat(2, axis=1).view("u1")
-    return sheet.reshape(entry["facings"], height, -1, width, 4).swapaxes(1, 2)
+    keys = {"cells": "file", "glow": "glow", "normals": "normals"}
+    return {part: Sheet(entry[key], entry) for part, key in keys.items() if key in entry}

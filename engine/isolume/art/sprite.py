@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class Sprite(Artwork):
     """The height of a top that can be walked on, if it has one."""
     normals: Array | None = field(default=None, repr=False)
     """Shaped like `cells`. Red is right, green is up and blue is toward the viewer."""
-    glow: Array | None = field(default=None, repr=False)
+    glow: Array | None = field(default_factory=lambda: None, repr=False)  # see __getattr__
     """Shaped like `cells`: the light that it gives off."""
     glow_at_night: bool = False
     """Whether it glows only in the dark."""
@@ -52,6 +52,29 @@ class Sprite(Artwork):
     """How far the wind bends it, from 0 to 1."""
     z_index: tuple[int, ...] = (1,)
     """As gear: its order for each facing, or for all. Below 0 it is drawn behind the wearer."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Array | None:
+            """Make a built-in sprite's `cells` or `glow`, which are large, only when asked for."""
+            if name not in ("cells", "glow"):
+                raise AttributeError(f"'Sprite' object has no attribute {name!r}", name=name, obj=self)
+            if (pixels := self._sheets.get(name)) is not None:
+                (pixels := pixels[:]).flags.writeable = False
+            return vars(self).setdefault(name, pixels)
+
+    @property
+    def _sheets(self) -> Mapping[str, Array | builtin.Sheet]:
+        """Those of "cells", "glow" and "normals" that it has. Index each by [facing, frame]."""
+        if name := vars(self).get("_built_in_name"):
+            return builtin.sheets(name)
+        parts = {"cells": self.cells, "glow": self.glow, "normals": self.normals}
+        return {part: each for part, each in parts.items() if each is not None}
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        """The shape of `cells`."""
+        return self._sheets["cells"].shape
 
     @cached_property
     def _digest(self) -> str:
@@ -68,7 +91,7 @@ class Sprite(Artwork):
 
     @property
     def _glows(self) -> bool:
-        return self.glow is not None
+        return "glow" in self._sheets
 
     def _checked(self) -> "Sprite":
         """Validate a sprite that was read from a world file, and return it."""
@@ -118,13 +141,14 @@ _FILES = FileCache[Sprite](
 
 
 def built_in_sprite(name: str) -> Sprite:
-    """Return one of the engine's own sprites. Each is read once."""
+    """Return one of the engine's own sprites. Its pictures are read when they are first drawn."""
     if name not in _BUILT_IN:
-        _BUILT_IN[name] = Sprite(**builtin.sprite_fields(name))
-        vars(_BUILT_IN[name])["_digest"] = name  # hashing the pixels would slow every start
+        fields = builtin.sprite_fields(name) | {"_digest": name, "_built_in_name": name}
+        _BUILT_IN[name] = object.__new__(Sprite)
+        vars(_BUILT_IN[name]).update(fields)
     return _BUILT_IN[name]
 
 
 def built_in_name(sprite: Artwork) -> str | None:
     """Return the name of a built-in sprite, or None for any other."""
-    return sprite._digest if _BUILT_IN.get(sprite._digest) is sprite else None
+    return vars(sprite).get("_built_in_name")

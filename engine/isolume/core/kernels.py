@@ -8,7 +8,6 @@ import itertools
 import os
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
@@ -22,6 +21,7 @@ from numba.extending import intrinsic
 from isolume.core.arrays import Array
 from isolume.core.kernel_cache import KernelCache
 from isolume.core.kernel_compiler import Compiler
+from isolume.core.threads import MAX_THREADS, thread_pool
 
 Record = Any
 """One element of a structured array."""
@@ -34,7 +34,7 @@ unsigned = cast(Callable[[Any], int], np.uint32)
 Result = TypeVar("Result")
 WORTH_A_THREAD = 10_000
 """The least work, counted in ticks of one unit, that pays for handing it to a thread."""
-MAX_THREADS, CORES = 8, os.cpu_count() or 1
+CORES = os.cpu_count() or 1
 Function = TypeVar("Function", bound=Callable[..., Any])
 Attempt = Callable[[], bool]
 """Compiles a kernel. It returns False at once if another process is compiling that kernel."""
@@ -172,15 +172,9 @@ def in_threads(work: Callable[[slice], Result], parts: list[slice]) -> list[Resu
     if threads < 2:
         return [*map(work, parts)]
     own, *shares = (parts[part] for part in _split(len(parts), threads))
-    others = _pool(os.getpid()).map(lambda share: [*map(work, share)], shares)
+    others = thread_pool().map(lambda share: [*map(work, share)], shares)
     return [*map(work, own), *itertools.chain(*others)]
 
 
 def _split(count: int, parts: int) -> list[slice]:
     return [slice(count * n // parts, count * (n + 1) // parts) for n in range(parts)]
-
-
-@functools.cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """Return the thread pool of a process id. A forked process has none of its parent's threads."""
-    return ThreadPoolExecutor(MAX_THREADS)

@@ -85,6 +85,6 @@ def _extent(world: World) -> list[int]:
 def _reach(world: World, art: Any) -> float:
     """Return how many pixels from its place any frame of a sprite or a model may reach."""
     if isinstance(art, Sprite):
-        return float(np.hypot(*art.pivot) + max(art.cells.shape[2:4])) * world.art._scale(art)
+        return float(np.hypot(*art.pivot) + max(art._shape[2:4])) * world.art._scale(art)
     matrix = world.map.projection._matrix()
     return max(float(abs(art._reach(name, matrix)).max()) for name in art.animations)

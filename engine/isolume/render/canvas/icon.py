@@ -62,7 +62,7 @@ class Icon:
         frames, shown = animation.frames, int(seconds * animation.fps)
         return IconFrame(
             sprite,
-            facing % len(sprite.cells),
+            facing % sprite._shape[0],
             tuple(frames),
             frames[shown % len(frames) if animation.loop else min(shown, len(frames) - 1)],
             checks.color("team_color", self.team_color),
@@ -86,7 +86,7 @@ class IconFrame:
 
         Every frame of an animation is cropped to the same box, so that it does not jump.
         """
-        cells = self.sprite.cells[self.facing]
+        cells = self.sprite._sheets["cells"][self.facing]
         alpha = cells[sorted(set(self.frames)), :, :, 3].max(axis=0)
         rows, columns = np.nonzero(alpha >= min(SOLID, alpha.max()))
         left, top, right, bottom = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1

@@ -10,6 +10,7 @@ import numpy as np
 
 from isolume.art.animation import Animation
 from isolume.art.artwork import Artwork
+from isolume.art.builtin import Sheet
 from isolume.art.library import MAX_CLIPS, Art, Clip, Texture
 from isolume.art.sprite import Sprite, built_in_name
 from isolume.core.arrays import Array
@@ -203,13 +204,15 @@ class GpuAssets:
         art = self._art
         shapes = [texture.pixels.shape for texture in art._textures[self._counts[0] :]]
         added = [clip.sprite for clip in art._clips[self._counts[1] :]] + [*mark_sprites.values()]
-        shapes += [each.cells.shape[2:] for each in added if isinstance(each, Sprite)]
+        sprites = [each for each in dict.fromkeys(added) if isinstance(each, Sprite)]
+        shapes += [each._shape[2:] for each in sprites]
+        unread = [each for each in sprites if not self._is_read(each)]  # threads now read them
         self._pictures.collect()
         self._pictures.fit(shapes)
         counts = len(art._textures), len(art._clips), len(art._fluids) - 1
         if self._generation != (self._pictures.generation, self.built_in_normals):
             self._reset()
-        if not self._pack_sprites(deadline) and not mark_sprites:
+        if not self._pack_sprites(deadline, unread) and not mark_sprites:
             self._add_blank_clips()
             return
         self.version += 1
@@ -225,7 +228,7 @@ class GpuAssets:
             [Clip(each, each.animations[each._default_animation]) for each in new], set()
         )
 
-    def _pack_sprites(self, deadline: float) -> bool:
+    def _pack_sprites(self, deadline: float, unread: list[Sprite]) -> bool:
         """Put new sprites' frames in the atlas until a deadline, and return whether all are in.
 
         It has nothing to do, and so returns True, if other art is new too, which cannot wait.
@@ -237,10 +240,10 @@ class GpuAssets:
         for sprite, animation in art._clips[clips:]:
             if not isinstance(sprite, Sprite):
                 continue
-            frames = product(self._parts(sprite), range(len(sprite.cells)), animation.frames)
+            frames = product(self._parts(sprite), range(sprite._shape[0]), animation.frames)
             for part, facing, number in frames:
                 if not self._pictures.has_frame(sprite, facing, number, part):
-                    if deadline < math.inf and not self._pictures.is_ready(sprite, part):
+                    if deadline < math.inf and sprite in unread:
                         return False
                     self._pictures.frame(sprite, facing, number, part, is_tile=False)
                     if time.perf_counter() > deadline:
@@ -256,10 +259,13 @@ class GpuAssets:
 
     def _parts(self, sprite: Sprite) -> list[str]:
         """Return which of "cells", "glow" and "normals" are drawn of a sprite."""
-        has_normals = sprite.normals is not None or (
-            self.built_in_normals and built_in_name(sprite)
-        )
-        return ["cells", *["glow"] * (sprite.glow is not None), *["normals"] * bool(has_normals)]
+        skips_normals = built_in_name(sprite) and not self.built_in_normals
+        return [part for part in sprite._sheets if not (part == "normals" and skips_normals)]
+
+    def _is_read(self, sprite: Sprite) -> bool:
+        """Return whether a sprite's pictures are in memory, and start to read those that are not."""
+        sheets = (sprite._sheets[part] for part in self._parts(sprite))
+        return all([each.is_read() for each in sheets if isinstance(each, Sheet)])  # noqa: C419
 
     def _drop_mark_clips(self) -> None:
         clips, self._mark_clips = self._counts[1], {}
@@ -327,7 +333,7 @@ class GpuAssets:
         return model._reach(model._default_animation, self.projection)
 
     def _add_sprite_clip(self, sprite: Sprite, animation: Animation, is_tile: bool) -> Array:
-        facings, firsts, boxes = len(sprite.cells), [], []
+        facings, firsts, boxes = sprite._shape[0], [], []
         has_baked_sun = self.built_in_normals and built_in_name(sprite) is not None
         for part in "cells", "glow", "normals":
             if part not in self._parts(sprite):

@@ -1,14 +1,12 @@
 """The pictures of every world that a renderer draws, in one atlas that the renderer owns."""
 
 from collections.abc import Callable, Hashable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
-from isolume.art import builtin
 from isolume.art.library import Texture
-from isolume.art.sprite import Sprite, built_in_name
+from isolume.art.sprite import Sprite
 from isolume.core.arrays import Array
 from isolume.render.gpu import pixels
 from isolume.render.gpu.atlas import SHELF_STEP, Atlas
@@ -55,7 +53,6 @@ class PictureAtlas:
     def __init__(self, device: Device, in_use: Callable[[], set[str]]) -> None:
         """Make an empty atlas. `in_use` returns the digests of the art of every kept scene."""
         self._device, self._in_use, self._largest = device, in_use, (1, 1)
-        self._normals: tuple[str, Future[Array]] = "", Future()
         self.generation = 0
         """Rises each time the atlas is emptied, which makes every earlier `Picture` invalid."""
         self.clear()
@@ -98,10 +95,10 @@ class PictureAtlas:
         """Return one frame of a sprite's "cells", "glow" or "normals", adding it if it is new."""
         key = sprite._digest, facing, number, part, is_tile
         if key not in self._pictures:
-            cell = self._cell(sprite, part, facing, number)
+            cell = np.array(sprite._sheets[part][facing, number])
             if part != "cells":  # a glow or normal map takes the alpha of its frame
                 there = pixels.gives_light(cell) if part == "glow" else True
-                cell[..., 3] = sprite.cells[facing, number, :, :, 3] * there
+                cell[..., 3] = sprite._sheets["cells"][facing, number][..., 3] * there
             self._keep(key, sprite._digest, self.pack(cell, is_tile))
         return self._pictures[key]
 
@@ -117,24 +114,6 @@ class PictureAtlas:
         levels = self.atlas.add(trimmed, pixels.CLAMP if is_tile else pixels.CLEAR)
         box = left, top, trimmed.shape[1], trimmed.shape[0]
         return Picture(box, _hard_from(trimmed) if is_tile else 0.0, np.array(levels, np.float32))
-
-    def is_ready(self, sprite: Sprite, part: str) -> bool:
-        """Return whether `frame` would not wait for a file. If it would, that is now being read."""
-        name = built_in_name(sprite)
-        return not (part == "normals" and name) or self._normal_map(name).done()
-
-    def _normal_map(self, name: str) -> Future[Array]:
-        if self._normals[0] != name:
-            reader = ThreadPoolExecutor(1)
-            self._normals = name, reader.submit(builtin.normal_map, name)
-            reader.shutdown(wait=False)
-        return self._normals[1]
-
-    def _cell(self, sprite: Sprite, part: str, facing: int, number: int) -> Array:
-        """Return a copy of one frame of a part. A built-in sprite's normals are read only now."""
-        if part == "normals" and (name := built_in_name(sprite)):
-            return np.array(self._normal_map(name).result()[facing, number])
-        return np.array(getattr(sprite, part)[facing, number])
 
     def _keep(self, key: Hashable, digest: str, picture: Picture) -> None:
         self._pictures[key] = picture

@@ -6,7 +6,6 @@ import numpy as np
 
 from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import (
-    MAX_THREADS,
     in_threads,
     kernel,
     lean,
@@ -14,6 +13,7 @@ from isolume.core.kernels import (
     unsigned,
     whole,
 )
+from isolume.core.threads import MAX_THREADS
 from isolume.sim.entities.cells import Cells, bucket, sort_into_cells, span
 from isolume.sim.movement.avoidance import NOTICE, meet
 from isolume.sim.movement.bodies import BODY, ENCOUNTER, BodyColumns, body_of, fill_body
