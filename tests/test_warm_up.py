@@ -1,29 +1,34 @@
 import subprocess
 import sys
 import threading
+import time
+from functools import partial
 
 import numpy as np
 import pytest
 
 import busy
 import isolume as iso
+from glb import block
 from helpers import BLUE, solid
 from isolume.core.kernels import on_cache_miss
+from isolume.core.workers import Worker
+from isolume.render import precompiling
 from isolume.render.gpu import shaders
-from isolume.render.warm_up import warm_up_shaders
+from isolume.render.warm_up import Traits, warm_up_shaders
 from isolume.sim import compiling
 from isolume.sim.warm_up import Stage
-from waiting import PATIENCE
+from waiting import PATIENCE, eventually
 
 CHECK = """
 import isolume as iso
 from isolume.core.kernels import KERNELS
-from isolume.render.warm_up import warm_up_shaders
+from isolume.render.warm_up import Traits, warm_up_shaders
 from isolume.sim.compiling import warm_up
 import busy
 
 renderer, world = iso.Renderer((64, 64)), busy.busy_world()
-warm_up_shaders(renderer, world)
+warm_up_shaders(renderer, [Traits.of(world, renderer.quality)])
 warm_up()
 before = [len(each.signatures) for each in KERNELS]
 for second in range(12):
@@ -45,21 +50,37 @@ def test_no_kernel_is_left_to_compile_during_play(pytestconfig):
     assert ran.stdout == "[]\n", ran.stderr
 
 
-def test_a_start_waits_only_for_what_its_world_needs(monkeypatch):
-    ran = []
+class IdleWorker(list):
+    """Notes the stages that it is given."""
+
+    is_running = True
+
+    def do(self, job):
+        self.append(job.args[0])
+
+    def finish(self):
+        self.append("finish")
+
+
+def test_a_start_waits_only_for_what_its_world_needs_and_workers_take_that_first(monkeypatch):
+    def start(world):
+        with compiling.warming_up(world):
+            assert worker.pop() == "finish"
+        waited, later = map(set, worker[-2:])
+        assert set(ran.pop()) == waited <= later
+        return waited, later
+
+    ran, worker, world = [], IdleWorker(), iso.World(8, 8)
     monkeypatch.setattr(compiling, "_is_ready", lambda stage: False)
-    monkeypatch.setattr(compiling, "_workers", ["a worker"])
+    monkeypatch.setattr(compiling, "_workers", [worker])
     monkeypatch.setattr(compiling, "run_stages", ran.append)
-    compiling.warm_up_for_start(world := iso.World(8, 8))
+    assert not start(world)[0]
     world.units.spawn(iso.UnitKind(), (1, 1))
-    compiling.warm_up_for_start(world)
-    compiling.warm_up(world)
+    with_units, later = start(world)
+    assert "movement" in with_units and not {"groups", "sight"} & with_units
+    assert compiling.STAGES.keys() - later == {"floors", "travel between floors", "combat"}
     world.map.add_floor()
-    compiling.warm_up_for_start(world)
-    empty, with_units, later, with_floors = map(set, ran)
-    assert not empty and "movement" in with_units and not {"groups", "sight"} & with_units
-    assert compiling.STAGES.keys() - later == {"floors", "combat"}
-    assert with_floors - with_units == {"floors"}
+    assert start(world)[0] - with_units == {"floors"}
 
 
 def test_a_stage_that_another_process_is_at_gives_way_to_the_next(monkeypatch):
@@ -86,11 +107,50 @@ def test_a_window_is_served_while_a_kernel_compiles(monkeypatch):
     assert 0 <= shares[0] <= 1
 
 
-def test_a_worker_s_job_reaches_the_renderer_s_kernels():
-    work = f"{compiling.DRAWN_FIRST}; {compiling.DRAWN_LAST}"
-    job = compiling.RENDERER_JOB.format(work).replace("suppress(Exception)", "suppress()")
-    check = "from isolume.render.passes.sprite_records import *; assert find_due.signatures"
-    subprocess.run([sys.executable, "-c", f"{compiling.WORKER}\n{job}\n{check}"], check=True)
+def test_a_worker_does_its_jobs_in_turn_even_after_one_fails(tmp_path):
+    worker, path = Worker(), tmp_path / "done"
+    for job in (
+        partial(int, "x"),
+        partial(path.write_text, "1"),
+        partial(path.write_text, "2" * 99999),
+    ):
+        worker.do(job)
+    worker.finish()
+    eventually(lambda: not worker.is_running)
+    assert path.read_text() == "2" * 99999
+
+
+def test_a_worker_s_first_job_reaches_the_renderer_s_kernels():
+    job = "from isolume.render.warm_up import *; compile_usual_kernels()"
+    check = "from isolume.render.lighting.lamps import _cast; assert _cast.signatures"
+    subprocess.run([sys.executable, "-c", f"{job}\n{check}"], check=True)
+
+
+def test_a_worker_compiles_a_game_s_shaders_once_and_the_game_then_links_them(
+    tmp_path, monkeypatch
+):
+    def start_worker():
+        with monkeypatch.context() as patch:
+            patch.setenv("GALLIUM_NOOP", "1")  # drawing is slow
+            workers.append(Worker())
+        return workers[-1]
+
+    def link_all(world):
+        with iso.Renderer((8, 8), shaders=tmp_path, quality="low") as renderer:
+            for _ in precompiling.link_gradually(renderer, world):
+                time.sleep(0.001)
+            return {name for variant in renderer._shaders._programs for name in variant}
+
+    workers, world = [], iso.World(8, 8)
+    world.eyes = 0
+    world.units.spawn(
+        iso.UnitKind(sprite=iso.Model.load(block().write(tmp_path / "a.glb"))), (1, 1)
+    )
+    (tmp_path / "unused.glsl").write_text(str(tmp_path) + str(time.time()))  # so that it is new
+    monkeypatch.setattr(precompiling, "Worker", start_worker)
+    for _ in "the first run", "the second":
+        assert {"sprite.glsl", "model.glsl", "LOOKS", "GEAR", "PICK"} <= link_all(world)
+    assert len(workers) == 1
 
 
 def pixel_art_world():
@@ -107,7 +167,7 @@ def pixel_art_world():
 def test_no_shader_is_left_to_compile_during_play(make, monkeypatch):
     world, late, link = make(), [], shaders.Program
     with iso.Renderer((96, 96)) as renderer:
-        warm_up_shaders(renderer, world)
+        warm_up_shaders(renderer, [Traits.of(world, renderer.quality)])
         monkeypatch.setattr(
             shaders, "Program", lambda *a: late.append((a[1].places[-1], a[2])) or link(*a)
         )

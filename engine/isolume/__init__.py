@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from isolume.core.errors import Error
+from isolume.core.garbage import collector_paused as _collector_paused
 
 if TYPE_CHECKING:
     from isolume.app.game import Game as Game
@@ -167,5 +168,6 @@ def __dir__() -> list[str]:
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'isolume' has no attribute {name!r}")
-    globals()[name] = value = getattr(import_module(f"isolume.{_HOMES[name]}"), name)
+    with _collector_paused():  # which saves a tenth of the time
+        globals()[name] = value = getattr(import_module(f"isolume.{_HOMES[name]}"), name)
     return value

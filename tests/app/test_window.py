@@ -80,6 +80,25 @@ def test_playing_in_a_real_window(tmp_path, state, scale):
         assert game.returncode == 0
 
 
+ENDLESS_SETUP = """
+import isolume as iso
+class Endless(iso.Game):
+    title = "Endless"
+    def setup(self):
+        while True:
+            sum(range(100_000))
+iso.run(Endless, size=(64, 64))
+"""
+
+
+def test_the_window_answers_events_during_a_long_setup():
+    with desktop() as desk:
+        game = desk.start(sys.executable, "-c", ENDLESS_SETUP, stderr=subprocess.PIPE, text=True)
+        desk.window("Endless")
+        desk.do("key", "alt+F4")
+        assert (game.communicate(timeout=PATIENCE)[1], game.returncode) == ("", 0)
+
+
 def test_a_window_of_one_pixel_plays_on_and_ctrl_c_ends_it_quietly():
     command = sys.executable, "-m", "isolume", "play", "--size", "64x64"
 

@@ -397,7 +397,7 @@ STARTING = """
 import sys, isolume as iso
 from isolume.core.kernels import KERNELS
 from isolume.render import picking
-from isolume.render.warm_up import warm_up_shaders
+from isolume.render.warm_up import Traits, warm_up_shaders
 
 picking.decode = lambda *_: None  # with no drawing, a pixel holds anything
 world, renderer = iso.World(32, 32), iso.Renderer((96, 96), quality="medium")
@@ -410,7 +410,7 @@ block, robot = map(iso.Model.load, sys.argv[1:])
 world.map.scenery.add(block, (17, 17))
 world.units.spawn(iso.UnitKind(sprite=robot), [(15, 15), (16, 15)], [0, 1])
 world.advance(0.1)
-warm_up_shaders(renderer, world)
+warm_up_shaders(renderer, [Traits.of(world, renderer.quality)])
 compiled = lambda: {*renderer._shaders._programs, *((k, len(k.signatures)) for k in KERNELS)}
 before = compiled()
 for step in range(12):

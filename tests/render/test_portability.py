@@ -16,7 +16,7 @@ from helpers import SIZE
 from isolume.render.gpu.device import Instances
 from isolume.render.gpu.glsl import Source
 from isolume.render.gpu.shaders import SAMPLER_TYPES
-from isolume.render.warm_up import warm_up_shaders, world_with_everything
+from isolume.render.warm_up import EVERYTHING, warm_up_shaders
 
 FOLDER = Path(str(files("isolume.shaders")))
 PASSES = sorted(path.name for path in FOLDER.glob("*.glsl"))
@@ -62,9 +62,8 @@ def test_the_reference_compiler_links_it_with_no_option_each_and_all(name, tmp_p
 @needs_glslang
 def test_the_reference_compiler_links_every_variant_that_is_drawn(tmp_path, monkeypatch):
     monkeypatch.setattr(moderngl.VertexArray, "render", lambda *_, **__: None)  # which is slow
-    world = world_with_everything()
     with iso.Renderer(SIZE, quality="high") as renderer:
-        warm_up_shaders(renderer, world)
+        warm_up_shaders(renderer, EVERYTHING)
         variants = [each for each in renderer._shaders._programs if len(each) > 2]
     assert len(variants) > 20
     for name, *defines in variants:

@@ -9,7 +9,7 @@ import isolume as iso
 from benchmarks.timing import alone, header, milliseconds, row
 from isolume.demo import valley
 from isolume.demo.adventure import game_for
-from isolume.render.warm_up import warm_up_shaders
+from isolume.render.warm_up import traits_of_game, warm_up_shaders
 from isolume.sim.compiling import warm_up
 
 SIZE = 1280, 720
@@ -41,7 +41,7 @@ def play(quality: str | None, seconds: int) -> tuple[float, ...]:
     test = iso.Playtest(game_for(valley.build()), SIZE, fps=20)
     renderer, world, times = test.renderer, test.game.world, []
     renderer.quality = quality
-    warm_up_shaders(renderer, world)
+    warm_up_shaders(renderer, traits_of_game(world, renderer.quality))
     warm_up()
     plain, world.hour = plain_pass(renderer), 19
     test.run(0.1)

@@ -62,6 +62,7 @@ class DesktopWindow(Window):
             except ValueError:
                 raise _no_window([str(each.message) for each in messages]) from None
         self._handle = glfw.get_current_context()
+        glfw.set_key_callback(self._handle, lambda *_: None)  # the library's quits on Esc
         self._ctx: moderngl.Context = self._window.ctx
         self._gl = Device(self._ctx, Stats()).gl
         self._pad_seen = False
@@ -313,12 +314,31 @@ class DesktopWindow(Window):
             texture.use(0)
             self._enlarger.render(moderngl.TRIANGLE_STRIP, 4)
         else:
-            # Not `copy_framebuffer`, which gives glDrawBuffers a GL_BACK that OpenGL 3.3 refuses.
-            box = 0, 0, *picture.size
-            self._gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, picture.glo)
-            self._gl.glBlitFramebuffer(*box, *box, GL_COLOR_BUFFER_BIT, GL_NEAREST)
-            self._gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, 0)
+            self._copy(picture, 0, 0)
         glfw.swap_buffers(self._handle)
+
+    def _show_panel(
+        self, size: Size, pixels: bytes, background: tuple[float, float, float, float]
+    ) -> None:
+        """Show RGBA pixels in the middle of the window. A frame that is half drawn is unharmed."""
+        make_current(self._make_current)
+        screen, bound, (width, height) = self._ctx.screen, self._ctx.fbo, self._surface()[0]
+        panel = self._ctx.framebuffer(texture := self._ctx.texture(size, 4, pixels))
+        screen.use()
+        screen.scissor = 0, 0, width, height
+        screen.clear(color=background)
+        self._copy(panel, (width - size[0]) // 2, (height - size[1]) // 2)
+        glfw.swap_buffers(self._handle)
+        (bound or screen).use()
+        panel.release()
+        texture.release()
+
+    def _copy(self, picture: moderngl.Framebuffer, left: int, bottom: int) -> None:
+        """Not `copy_framebuffer`, which gives glDrawBuffers a GL_BACK that OpenGL 3.3 refuses."""
+        box = left, bottom, left + picture.width, bottom + picture.height
+        self._gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, picture.glo)
+        self._gl.glBlitFramebuffer(0, 0, *picture.size, *box, GL_COLOR_BUFFER_BIT, GL_NEAREST)
+        self._gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, 0)
 
     @cached_property
     def _enlarger(self) -> moderngl.VertexArray:

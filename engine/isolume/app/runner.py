@@ -13,10 +13,10 @@ from isolume.audio.audio import Audio
 from isolume.core import checks
 from isolume.core.errors import Error, report
 from isolume.formats.watch import Watcher
+from isolume.render.precompiling import link_gradually
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
-from isolume.render.warm_up import warm_up_shaders
-from isolume.sim.compiling import load_gradually, warm_up_for_start
+from isolume.sim.compiling import load_gradually, warming_up
 
 WATCH_EVERY = 0.1
 HIDDEN_POLL_SECONDS = 0.1
@@ -60,22 +60,20 @@ def run_in(
         closing(Audio()) as audio,
         Renderer(size, shaders=game.shaders, quality=quality, context=context) as renderer,
     ):
-        renderer._shaders.before_use = splash.answer_events
         loop = Loop(game, renderer, audio=audio, window=window)
-        warm_up_shaders(renderer, game.world)  # first, since no worker can do it
-        warm_up_for_start(game.world)
+        with warming_up(game.world):
+            loop.step(0)  # loads the art, which should not count as time played
+        splash.end()
         window._listen(game.input)
-        loop.step(0)  # loads the art, which should not count as time played
         if not window._hidden:
             window._show(renderer.framebuffer)
-        splash.is_over, renderer._shaders.before_use = True, None
         _play(loop, window, period, watch)
         loop.close()
 
 
 def _play(loop: Loop, window: DesktopWindow, period: float, watch: bool) -> None:
     game, renderer, input = loop.game, loop.game.renderer, loop.game.input
-    loading = load_gradually()
+    loading = itertools.zip_longest(load_gradually(), link_gradually(renderer, game.world))
     watcher = Watcher()
     last = due = watched = time.perf_counter()
     while game.running:

@@ -1,37 +1,61 @@
 """The window during a start, which answers events and shows a bar while kernels compile."""
 
+import _thread
+import signal
+import threading
 import time
-from contextlib import ExitStack
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from types import FrameType
 from typing import Self
 
 from isolume.app.desktop import DesktopWindow
 from isolume.app.window import LARGEST_WINDOW
 from isolume.core import checks
+from isolume.core.garbage import rare_collections
+from isolume.render.gpu.context import keeping_current
 from isolume.render.renderer import Renderer
+from isolume.render.warm_up import compile_usual_kernels
 from isolume.sim.compiling import compiling
 from isolume.ui.translation import translate
 
-WIDTH = 320
+PANEL, BAR_WIDTH = (640, 96), 320
+BACKGROUND = 0.07, 0.05, 0.04, 1.0
 DRAW_EVERY = 0.4
 """In seconds. Without a GPU, drawing takes processor time from the compiler."""
+ANSWER_EVERY = 0.1
+SPARE_SIGNAL = getattr(signal, "SIGURG", None) or signal.Signals["SIGBREAK"]
+"""One that programs have no use for. Windows has only the second."""
 
 
 class Splash:
-    """Owns a game's window, and opens it early if a kernel has to be compiled in its block."""
+    """Owns a game's window, and opens it early if a kernel has to be compiled in its block.
+
+    Until `end`, the window answers events whatever the game is doing, and closing it ends the
+    program.
+    """
 
     def __init__(self, size: tuple[int, int], vsync: bool = True, title: str = "Isolume") -> None:
         self._options = title, checks.size("size", size, LARGEST_WINDOW), vsync
-        self.is_over = False
-        """Once it is set, a wait for a kernel leaves the game's picture in the window."""
-        self._exits, self._drawn = ExitStack(), 0.0
+        self._exits, self._start = ExitStack(), ExitStack()
+        self._is_over, self._drawn = False, 0.0
 
     def __enter__(self) -> Self:
-        self._exits.enter_context(compiling(self._wait))
+        self._exits.enter_context(compiling(self._wait, compile_usual_kernels))
+        self._start.enter_context(rare_collections())
+        self._start.enter_context(_interrupted(ANSWER_EVERY, self._on_interrupt))
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.end()
         self._exits.close()
+
+    def end(self) -> None:
+        """Give the window over to the game. A later wait for a kernel leaves its picture there."""
+        self._is_over = True
+        self._start.close()
 
     @cached_property
     def window(self) -> DesktopWindow:
@@ -42,31 +66,62 @@ class Splash:
 
     @cached_property
     def _renderer(self) -> Renderer:
-        """A renderer of its own, since the game's may be in the middle of a frame."""
-        return Renderer(context=(self.window._ctx, self.window._make_current))
+        """A renderer with a context of its own, as the game's may be in the middle of a frame."""
+        return self._start.enter_context(Renderer(PANEL))
 
-    def answer_events(self) -> None:
-        """Keep the window alive. Closing it during the start ends the program."""
+    def _on_interrupt(self, frame: FrameType | None) -> None:
+        callers = {each.f_globals.get("__name__") for each, _ in traceback.walk_stack(frame)}
+        # GLFW forbids polling from its callbacks, and the window may be half way through a change.
+        if "window" in vars(self) and not callers & {"glfw", DesktopWindow.__module__}:
+            self._answer_events()
+
+    def _answer_events(self) -> None:
         self.window._answer()
-        if not self.is_over and self.window._take_close_request():
+        if not self._is_over and self.window._take_close_request():
             raise SystemExit
 
     def _wait(self, share: float) -> None:
-        self.answer_events()
-        is_due = time.perf_counter() - self._drawn > DRAW_EVERY
-        if is_due and not (self.is_over or self.window._hidden):
-            self._draw(share)
-            self._drawn = time.perf_counter()
+        with keeping_current():
+            self._answer_events()
+            is_due = time.perf_counter() - self._drawn > DRAW_EVERY
+            if is_due and not (self._is_over or self.window._hidden):
+                self._draw(share)
+                self._drawn = time.perf_counter()
 
     def _draw(self, share: float) -> None:
-        window, renderer = self.window, self._renderer
-        size, renderer.pixel_ratio = window._surface()
-        if size != renderer.size:
-            renderer.resize(size)
-        canvas, (x, y) = renderer.canvas, (side / 2 for side in renderer.canvas.size)
-        renderer.framebuffer.clear(0.07, 0.05, 0.04, 1)
+        renderer, ratio = self._renderer, self.window._surface()[1]
+        renderer.pixel_ratio = ratio
+        renderer.resize((round(PANEL[0] * ratio), round(PANEL[1] * ratio)))
+        canvas, (x, y) = renderer.canvas, (side / 2 for side in PANEL)
+        renderer.framebuffer.clear(color=BACKGROUND)
         words = translate("Compiling the engine. This happens only once.")
         canvas.text(words, (x, y - 16), anchor="bottom", size=18)
-        bars = [(x - WIDTH / 2, y, length, 8) for length in (WIDTH, max(WIDTH * share, 8))]
+        lengths = BAR_WIDTH, max(BAR_WIDTH * share, 8)
+        bars = [(x - BAR_WIDTH / 2, y, length, 8) for length in lengths]
         canvas.rect(bars, [(0.25, 0.18, 0.12), (1, 0.8, 0.4)], radius=4)
-        window._show(renderer.framebuffer)
+        self.window._show_panel(renderer.size, renderer.framebuffer.read(components=4), BACKGROUND)
+
+
+@contextmanager
+def _interrupted(seconds: float, handler: Callable[[FrameType | None], None]) -> Iterator[None]:
+    """Interrupt the block at this interval, between two of Python's steps, to call `handler`.
+
+    Only the main thread may serve a window, and a signal's handler is the way to run code there.
+    The signal is only simulated, so it interrupts no call of the system.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def interrupt() -> None:
+        while not is_over.wait(seconds):
+            _thread.interrupt_main(SPARE_SIGNAL)
+
+    is_over, usual = threading.Event(), signal.signal(SPARE_SIGNAL, lambda _, at: handler(at))
+    (thread := threading.Thread(target=interrupt, daemon=True)).start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join()
+        signal.signal(SPARE_SIGNAL, usual or signal.SIG_DFL)

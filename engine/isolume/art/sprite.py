@@ -58,7 +58,9 @@ class Sprite(Artwork):
         def __getattr__(self, name: str) -> Array | None:
             """Make a built-in sprite's `cells` or `glow`, which are large, only when asked for."""
             if name not in ("cells", "glow"):
-                raise AttributeError(f"'Sprite' object has no attribute {name!r}", name=name, obj=self)
+                raise AttributeError(
+                    f"'Sprite' object has no attribute {name!r}", name=name, obj=self
+                )
             if (pixels := self._sheets.get(name)) is not None:
                 (pixels := pixels[:]).flags.writeable = False
             return vars(self).setdefault(name, pixels)

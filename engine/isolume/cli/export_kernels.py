@@ -7,18 +7,18 @@ from pathlib import Path
 from isolume.core import kernel_cache
 from isolume.core.kernels import KERNELS
 from isolume.render.renderer import Renderer
-from isolume.render.warm_up import warm_up_shaders, world_with_everything
+from isolume.render.warm_up import EVERYTHING, compile_usual_kernels, warm_up_shaders
 from isolume.sim import compiling
 from isolume.sim.warm_up import STAGES
 
 
 def export_kernels(folder: Path) -> None:
     """Compile the kernels of the simulation and of the renderer, and copy their files."""
-    with compiling.compiling(lambda share: None):
+    with compiling.compiling(lambda share: None, compile_usual_kernels):
         compiling.warm_up()
         for quality in "low", "high":
             with Renderer((8, 8), quality=quality) as renderer:
-                warm_up_shaders(renderer, world_with_everything())
+                warm_up_shaders(renderer, EVERYTHING)
     files = kernel_cache.list_kernels()
     names = [name for each in KERNELS for name in files.get(each.stem, ())]
     for name in *names, *map(compiling.marker_of, STAGES):

@@ -44,11 +44,12 @@ LONGEST_WAIT = 3600
 
 @contextmanager
 def _compiling() -> Iterator[None]:
+    from isolume.render.warm_up import compile_usual_kernels
     from isolume.sim.compiling import compiling
 
     with (
         progress_line() as show,
-        compiling(lambda share: show(f"compiling, once: {share:.0%}")),
+        compiling(lambda share: show(f"compiling, once: {share:.0%}"), compile_usual_kernels),
     ):
         yield
 

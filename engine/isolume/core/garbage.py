@@ -39,6 +39,17 @@ def collector_paused() -> Iterator[None]:
         _resume()
 
 
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Make collections rare, in work that makes many objects which last. Only one thread may."""
+    usual = gc.get_threshold()
+    gc.set_threshold(500_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def _resume() -> None:
     global _paused
     if _paused:

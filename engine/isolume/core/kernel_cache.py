@@ -71,6 +71,15 @@ def keep(name: str, data: bytes) -> None:
             draft.write_bytes(hashlib.sha256(data).digest() + data)
 
 
+def read(name: str) -> bytes | None:
+    """Return what `keep` wrote, or None if the file is missing or damaged."""
+    with suppress(OSError):
+        data = path.read_bytes() if (path := find(name)) else b""
+        if hashlib.sha256(data[CHECKSUM_BYTES:]).digest() == data[:CHECKSUM_BYTES]:
+            return data[CHECKSUM_BYTES:]
+    return None
+
+
 def digest(value: object) -> str:
     """Return a short hash of a value's `repr`, for a file's name."""
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
@@ -95,7 +104,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def new_signatures(self, names: set[str]) -> Iterator[Any]:
         """Yield the types of arguments in some of its files, but for those that are loaded."""
         for name in names - set(map(self._name, self._kernel.signatures)):
-            if content := _read(find(name)):
+            if content := _unpickled(name):
                 yield content[0]
 
     @contextmanager
@@ -118,7 +127,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the machine code for these types of arguments, or None if it must be compiled."""
-        if not (content := _read(find(self._name(signature)))):
+        if not (content := _unpickled(self._name(signature))):
             return None
         rtsys.initialize(context)  # and none of the rest of the compiler, which is slow to import
         return compiler.CompileResult._rebuild(context, *content[1])
@@ -132,15 +141,13 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         return f"{self.stem}-{digest([*map(_describe_type, signature)])}.kernel"
 
 
-def _read(path: Path | None) -> Any:
+def _unpickled(name: str) -> Any:
     """Return a file's signature and machine code, or None if it is missing, damaged or stale."""
     with suppress(Exception):  # unpickling can raise anything
-        data = path.read_bytes() if path else b""
-        if hashlib.sha256(data[CHECKSUM_BYTES:]).digest() == data[:CHECKSUM_BYTES]:
-            tuples, code = pickle.loads(data[CHECKSUM_BYTES:])
-            # Unpickling the type of a tuple whose fields have changed would mislead numba for good.
-            if all(kind._fields == fields for kind, fields in tuples):
-                return pickle.loads(code)
+        tuples, code = pickle.loads(read(name) or b"")
+        # Unpickling the type of a tuple whose fields have changed would mislead numba for good.
+        if all(kind._fields == fields for kind, fields in tuples):
+            return pickle.loads(code)
     return None
 
 

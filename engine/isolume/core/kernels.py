@@ -72,6 +72,9 @@ class Kernel(_Helper):
         self._cache = KernelCache(self)
         KERNELS.append(self)
 
+    def _compilation_chain_init_hook(self) -> None:
+        """Skip numba's slow search of all installed packages for extensions, as none is used."""
+
     def compile(self, signature: Any) -> Any:
         """Load the machine code for these types of arguments, or have one process compile it."""
         load_or_compile = functools.partial(super().compile, signature)

@@ -12,3 +12,8 @@ if platform.machine().lower() in ("x86_64", "amd64"):
 else:
     os.environ |= {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "+neon"}
 os.environ["NUMBA_BOUNDSCHECK"] = "0"
+
+if "ISOLUME_WORKER" in os.environ:  # the game has started itself again, to compile shaders
+    from isolume.core.workers import serve
+
+    serve()

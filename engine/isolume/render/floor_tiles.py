@@ -10,7 +10,7 @@ import numpy as np
 from isolume.core.arrays import Array
 from isolume.core.layer import REGION, Changes, tiles_of
 from isolume.maps.map import Map
-from isolume.render.gpu.device import Device
+from isolume.render.gpu.device import Device, odd
 from isolume.render.gpu.shaders import Uniforms
 from isolume.render.view import Box
 
@@ -43,7 +43,7 @@ class FloorTiles:
         if len(self._extents) < len(opacity):
             lines = -(-(first + len(opacity)) // PAGES_IN_A_LINE)
             self._pages = np.zeros((lines * PAGES_IN_A_LINE, REGION, REGION, 4), np.float32)
-            self._texture = self._device.texture((PAGES_IN_A_LINE * REGION**2, lines), "f4")
+            self._texture = self._device.texture((PAGES_IN_A_LINE * REGION**2, odd(lines)), "f4")
             self._extents = np.zeros((len(opacity), 5), np.int64)
             self._lowest = np.full(len(opacity), NO_FLOOR)
             changed, stale = np.ones(relief.level.shape, np.bool_), [*range(len(self._pages))]

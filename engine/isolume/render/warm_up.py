@@ -2,9 +2,10 @@
 
 import itertools
 from contextlib import nullcontext
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
+import moderngl
 import numpy as np
 
 from isolume.art.animation import Animation
@@ -13,110 +14,185 @@ from isolume.art.sprite import Sprite, built_in_name
 from isolume.maps.emitters import Effect, Lamp
 from isolume.render.camera import Camera
 from isolume.render.passes.sprite_store import LOOKS
+from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.world import World
 
+if TYPE_CHECKING:
+    from isolume.art.models.model import Model
+
 PIXELS = np.full((24, 24, 4), 255, np.uint8)
 MIDDLE = 11.5, 11.5
+SIDE = 72
+"""The width and height of the picture."""
 ZOOMS = 1, 1.3, 0.1
 """One zoom with texels aligned to pixels, one with filtering, and one that is far out."""
 
 
-def warm_up_shaders(renderer: Renderer, game: World) -> None:
-    """Compile each shader variant that the art of `game` can need. This clears the picture."""
+@dataclass(frozen=True)
+class Traits:
+    """What it is about a level that selects the variants of shaders. They can be pickled."""
+
+    size: tuple[int, int] = 24, 24
+    """Each side is a power of two if the map's is, as that matters to llvmpipe."""
+    floors: bool = False
+    fog: bool = False
+    tiles: bool = False
+    looks: bool = False
+    gear: bool = False
+    normals: bool = False
+    team_color: bool = False
+    sways: bool = False
+    smooth_sprites: bool = True
+    smooth_textures: bool = True
+    models: "tuple[Model, ...]" = ()
+    """The smallest model of each sort."""
+
+    @classmethod
+    def of(cls, level: World, quality: Quality) -> Self:
+        """Return a level's traits. Its art is the whole game's, as units carry art along."""
+        arts = [each.art for each in level.levels.values()]
+        tiles = {art._sprite_of(tile) for art in arts for tile in art._tiles if tile}
+        artworks = {clip.sprite for art in arts for clip in art._clips} - tiles
+        sprites = {each for each in artworks if isinstance(each, Sprite)}
+        models: tuple[Model, ...] = ()
+        if len(sprites) < len(artworks):
+            from isolume.render.models.warm_up import one_of_each_sort
+
+            models = one_of_each_sort(artworks)
+        tables = level.units._table, level.map.scenery._table
+        wide, tall = (32 if side.bit_count() == 1 else 24 for side in level.map.size)
+        return cls(
+            size=(wide, tall),
+            floors=len(level.map.floors) > 1,
+            fog=level.eyes is not None,
+            tiles=bool(tiles),
+            looks=any(table.uses(*LOOKS) for table in tables),
+            gear=any(table.uses("gear") for table in tables),
+            normals=any(
+                quality.built_in_normals if built_in_name(each) else each.normals is not None
+                for each in sprites
+            ),
+            team_color=any(each.team_color for each in artworks),
+            sways=any(each.sway for each in sprites),
+            smooth_sprites=all(each.smooth for each in sprites),
+            smooth_textures=all(each.smooth for art in arts for each in art._textures),
+            models=models,
+        )
+
+
+EVERYTHING = [
+    Traits(floors=floors, tiles=True, looks=True, gear=True, normals=True)
+    for floors in (False, True)
+]
+"""With these, `warm_up_shaders` calls every kernel of the renderer."""
+
+
+def traits_of_game(world: World, quality: Quality) -> list[Traits]:
+    """Return the traits of a game's levels, the world's first, and then with looks and with gear.
+
+    A game may tint or equip a unit at any time.
+    """
+    now = [Traits.of(level, quality) for level in (world, *world.levels.values())]
+    with_looks = [replace(each, looks=True) for each in now]
+    with_gear = [replace(each, gear=True) for each in with_looks]
+    return [*dict.fromkeys(now + with_looks + with_gear)]
+
+
+def warm_up_shaders(renderer: Renderer, levels: list[Traits]) -> None:
+    """Compile each shader variant that levels with these traits can need. It clears the picture."""
     size, post, quality = renderer.size, renderer.post, renderer.quality
-    renderer.resize((64, 64))
+    renderer.resize((SIDE, SIDE))
     renderer.post = {}
     # Models stay live, since baking all their frames would be slow.
     renderer.quality = live = replace(quality, model_pixels=0, model_triangles=1 << 40)
-    for has_floors in {len(each.map.floors) > 1 for each in game.levels.values()}:
-        if game.eyes is None and not has_floors:  # with fog of war or floors, light is never even
-            renderer.quality = replace(live, shadows=False)
-            _draw_all_variants(renderer, _proxy_world(renderer, game, has_floors))
-            renderer.quality = live
-        world = _proxy_world(renderer, game, has_floors)
-        world.eyes, world.map.occluder[:, 12], world.hour = 0, True, 22
-        for feature in Lamp((11, 11)), Lamp((8, 8), radius=1):
-            world.add(feature)
-        world.units.attach(world.units.ids[:2], Lamp())  # one has an occluder in reach
+    _draw_on_canvas(renderer)
+    for traits in levels:
+        world = _lit_world(renderer, traits)
         _draw_all_variants(renderer, world)
         world.map.fluid[3, 9] = Fluid.LAVA
         _draw_a_crowd(renderer, world)
-    _draw_on_canvas(renderer)
+        if not (traits.fog or traits.floors):  # with either, light is never even
+            renderer.quality = replace(live, shadows=False)
+            _draw_all_variants(renderer, _proxy_world(renderer, traits))
+            renderer.quality = live
     renderer.resize(size)
     renderer.post, renderer.quality = post, quality
 
 
-def draw_terrain_and_sprites(renderer: Renderer) -> None:
-    """Draw the part of a world that nearly every first frame has."""
-    renderer.draw(_proxy_world(renderer, World(8, 8), False), Camera(MIDDLE))
+def compile_usual_kernels() -> None:
+    """Call the kernels of terrain, sprites and lamps, which nearly every first frame has.
+
+    It is a job for a worker. It draws nothing, as with no GPU that would cost as much again.
+    """
+    moderngl.VertexArray.render = lambda *_, **__: None  # type: ignore[method-assign]
+    with Renderer((SIDE, SIDE)) as renderer:
+        world = _proxy_world(renderer, Traits())
+        renderer.draw(world, Camera(MIDDLE))
+        world.add(Lamp((11, 11)))
+        renderer.draw(world, Camera(MIDDLE))
 
 
-def world_with_everything(floors: bool = True) -> World:
-    """Return a game for which `warm_up_shaders` draws tiles, looks and gear, and perhaps floors."""
-    world, sprite = World(8, 8), Sprite.load(PIXELS, normals=PIXELS)
-    world.map.add_image_layer().tile[0, 0] = world.art.tile(PIXELS)
-    world.units.equip(unit := world.units.spawn(UnitKind(sprite=sprite), (1, 1)), "", sprite)
-    world.units.tint[unit] = 0
-    if floors:
-        world.levels.add("storeys", World(8, 8))
-        world.levels["storeys"].map.add_floor()
+def _lit_world(renderer: Renderer, traits: Traits) -> World:
+    """Return a tiny world at night, with fog of war and each sort of lamp."""
+    world = _proxy_world(renderer, traits)
+    world.eyes, world.map.occluder[:, 12], world.hour = 0, True, 22
+    for feature in Lamp((11, 11)), Lamp((8, 8), radius=1):
+        world.add(feature)
+    world.units.attach(world.units.ids[:2], Lamp())  # one has an occluder in reach
     return world
 
 
-def _proxy_world(renderer: Renderer, game: World, has_floors: bool) -> World:
-    """Return a tiny world with the same kinds of art as the game, since art selects variants."""
-    levels, world = game.levels.values(), World(24, 24)
-    tiles = {each.art._sprite_of(tile) for each in levels for tile in each.art._tiles if tile}
-    artworks = {clip.sprite for each in levels for clip in each.art._clips} - tiles
-    sprites = {each for each in artworks if isinstance(each, Sprite)}
-    has_normals = any(
-        each.normals is not None or (renderer.quality.built_in_normals and built_in_name(each))
-        for each in sprites
-    )
+def _proxy_world(renderer: Renderer, traits: Traits) -> World:
+    """Return a tiny world with these traits, and one of everything that can be drawn."""
+    world = World(*traits.size)
     sprite = Sprite.load(
         PIXELS,
-        smooth=all(each.smooth for each in sprites),
-        sway=max((each.sway for each in sprites), default=0),
-        normals=PIXELS if has_normals else None,
-        team_color=any(each.team_color for each in artworks),
+        smooth=traits.smooth_sprites,
+        sway=float(traits.sways),
+        normals=PIXELS if traits.normals else None,
+        team_color=traits.team_color,
         footprint=(1, 1),
     )
-    map, smooth = world.map, all(t.smooth for each in levels for t in each.art._textures)
+    map = world.map
     map.wall[:, 12], map.fluid[8:11, 8:11] = 1, Fluid.WATER
     map.ground[11, 10] = world.art.texture(PIXELS, smooth=True)
-    map.ground[10, 11] = world.art.texture(PIXELS[1:, 1:], smooth=smooth)
+    map.ground[10, 11] = world.art.texture(PIXELS[1:, 1:], smooth=traits.smooth_textures)
     blinking = replace(sprite, **_two_frames(sprite))
     # One that moves, one that is still with the hero behind it, and one that is still and alone.
     for each, place in (blinking, (10.5, 12.5)), (sprite, (11.7, 11.7)), (sprite, (8.5, 14.5)):
         map.scenery.add(replace(each, sway=each.sway * (each is blinking)), place)
-    if has_floors:
+    if traits.floors:
         roof = map.add_floor()
         roof.ground[10:13, 10:13], roof.height[10:13, 10:13] = 0, 2
-    if tiles:
-        layer, tile = map.add_image_layer(""), world.art.tile(PIXELS, upright=True)
-        layer.tile[11, 11] = tile
-        layer.place(tile, MIDDLE)
-        map.add_image_layer("").tile[12, 12] = world.art.tile(PIXELS)  # which may be a slice
-        flat = map.add_image_layer("")  # with parallax, so that it has pages of its own
-        flat.tile[11, 11], flat.upright = world.art.tile(PIXELS), False
-        flat.parallax, flat.parallax_center = (0.5, 0.5), (11, 11)
+    if traits.tiles:
+        _add_image_layers(world)
     world.add(Effect((12, 12)))
     world.beam((11, 11), (12, 12))
     world.hero = int(world.units.spawn(UnitKind(sprite=sprite), MIDDLE))
     # So that not all units are in view.
     world.units.spawn(world.units.kinds[0], np.full((4, 2), (0.5, 23.5)))
-    tables = [table for each in levels for table in (each.units._table, each.map.scenery._table)]
-    if any(table.uses(*LOOKS) for table in tables):
+    if traits.looks:
         world.units.outline[world.hero] = 1
-    if any(table.uses("gear") for table in tables):
+    if traits.gear:
         world.units.equip(world.hero, "", sprite)
-    if len(sprites) < len(artworks):
+    if traits.models:
         from isolume.render.models.warm_up import add_models
 
-        add_models(world, MIDDLE, artworks, renderer._baker)
+        add_models(world, MIDDLE, traits.models, renderer._baker)
     return world
+
+
+def _add_image_layers(world: World) -> None:
+    map, tile = world.map, world.art.tile(PIXELS, upright=True)
+    layer = map.add_image_layer("")
+    layer.tile[11, 11] = tile
+    layer.place(tile, MIDDLE)
+    map.add_image_layer("").tile[12, 12] = world.art.tile(PIXELS)  # which may be a slice
+    flat = map.add_image_layer("")  # with parallax, so that it has pages of its own
+    flat.tile[11, 11], flat.upright = world.art.tile(PIXELS), False
+    flat.parallax, flat.parallax_center = (0.5, 0.5), (11, 11)
 
 
 def _two_frames(sprite: Sprite) -> dict[str, Any]:
@@ -155,7 +231,7 @@ def _draw_all_variants(renderer: Renderer, world: World) -> None:
 
 def _draw_and_pick(renderer: Renderer, world: World, zoom: float) -> None:
     renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
-    for pixel in (32, 32), (0, 0):  # inside the cutaway, and outside it
+    for pixel in (SIDE // 2, SIDE // 2), (0, 0):  # inside the cutaway, and outside it
         renderer.pick(pixel)
 
 

@@ -4,38 +4,24 @@ numba compiles in one thread, so worker processes fill its cache too. No kernel 
 a process that finds another at work on one turns to a different stage of `warm_up.STAGES`.
 """
 
-import atexit
 import functools
-import gc
 import os
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
 from isolume.core import kernel_cache
+from isolume.core.garbage import rare_collections
 from isolume.core.kernels import KERNELS, RETRY_SECONDS, Attempt, keep_trying, on_cache_miss
-from isolume.sim.warm_up import STAGES
+from isolume.core.workers import Job, Worker
+from isolume.sim.warm_up import STAGES, USUAL_STAGES
 from isolume.sim.world import World
 
 Waiting = Callable[[float], None]
 """A callback that gets the share of the kernels that are compiled, often, while one is awaited."""
 MAX_WORKERS = 3
-WORKER = "import gc; gc.disable(); from isolume.sim.compiling import run_stages"
-RENDERER_JOB = """
-import contextlib, moderngl
-from isolume import Renderer
-from isolume.render import warm_up
-moderngl.VertexArray.render = lambda *_, **__: None
-with contextlib.suppress(Exception):
-    {}
-"""
-"""Compiles kernels of the renderer. It skips the draw calls, which cost as much again with no
-GPU. If it cannot get a context, the worker goes on to its other jobs."""
-DRAWN_FIRST = "warm_up.draw_terrain_and_sprites(Renderer((64, 64)))"
-DRAWN_LAST = "warm_up.warm_up_shaders(Renderer((8, 8)), warm_up.world_with_everything(False))"
-_workers: list[subprocess.Popen[bytes]] = []
+_workers: list[Worker] = []
 
 
 class _Busy(Exception):
@@ -43,16 +29,15 @@ class _Busy(Exception):
 
 
 @contextmanager
-def compiling(waiting: Waiting) -> Iterator[None]:
+def compiling(waiting: Waiting, *first_jobs: Job) -> Iterator[None]:
     """Call `waiting` while any kernel that the block needs is compiled, and start the workers.
 
-    It is for a program that draws, so a worker starts on terrain and sprites while that builds its
-    world. The worker ends with what a game may come to draw later.
+    They share `first_jobs` among them, and then turn to the stages that nearly every game needs.
     """
 
     def on_miss(attempt: Attempt) -> None:
-        _start_workers(*map(RENDERER_JOB.format, (DRAWN_FIRST, DRAWN_LAST)))
-        with _rare_collections(), ThreadPoolExecutor(1) as thread:
+        _start_workers(*first_jobs)
+        with rare_collections(), ThreadPoolExecutor(1) as thread:
             job = thread.submit(keep_trying, attempt)
             while wait([job], RETRY_SECONDS).not_done:
                 files = kernel_cache.list_kernels()
@@ -66,18 +51,24 @@ def compiling(waiting: Waiting) -> Iterator[None]:
 
 def warm_up(world: World | None = None) -> None:
     """Compile and load all the simulation's kernels, or all that the game of a world can use."""
-    if names := _unready(world):
-        _start_workers()
-        run_stages(names)
+    names = _unready(world)
+    _share(names)
+    run_stages(names)
     for _ in _load_cached():
         pass
 
 
-def warm_up_for_start(world: World) -> None:
-    """Compile what the first ticks of a world need. Workers compile the rest as it is played."""
-    if names := _unready(world):
-        _start_workers()
-        run_stages([name for name in names if STAGES[name].at_start(world) or not _workers])
+@contextmanager
+def warming_up(world: World) -> Iterator[None]:
+    """Have what the first ticks of a world need compiled by the end of the block.
+
+    Workers compile that while the block runs, and then the rest while the game is played.
+    """
+    names = _unready(world)
+    first = [name for name in names if STAGES[name].at_start(world)]
+    _share(first, names)
+    yield
+    run_stages(first if any(worker.is_running for worker in _workers) else names)
 
 
 def load_gradually() -> Iterator[None]:
@@ -87,7 +78,7 @@ def load_gradually() -> Iterator[None]:
     """
     more_may_come = True
     while more_may_come:
-        more_may_come = any(worker.poll() is None for worker in _workers)
+        more_may_come = any(worker.is_running for worker in _workers)
         yield from _load_cached()
 
 
@@ -107,7 +98,7 @@ def run_stages(names: list[str]) -> None:
         awaited: list[Attempt] = []
         for name in names[:]:
             try:
-                with _rare_collections(), _handling_misses(compile_or_leave):
+                with rare_collections(), _handling_misses(compile_or_leave):
                     STAGES[name].run()
             except _Busy as busy:
                 awaited += busy.args
@@ -152,34 +143,23 @@ def _handling_misses(handler: Callable[[Attempt], None]) -> Iterator[None]:
         on_cache_miss.reset(token)
 
 
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Make garbage collection rare. It would take a tenth of numba's time to compile."""
-    usual = gc.get_threshold()
-    gc.set_threshold(500_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-def _start_workers(first: str = "", last: str = "") -> None:
-    """Start processes on the stages that any game may use, unless they could not share the work.
-
-    One of them also runs the code `first` and `last`.
-    """
+def _start_workers(*first_jobs: Job) -> None:
+    """Start the workers, unless that has been done or they could not share what they compile."""
     if _workers or getattr(sys, "frozen", False) or not kernel_cache.cache_is_writable():
         return
-    names = [name for name, stage in STAGES.items() if stage.only_if is None]
-    names = [name for name in names if not _is_ready(name)]
-    for index in range(min(max((os.cpu_count() or 1) - 1, 1), MAX_WORKERS, len(names))):
-        jobs = first * (not index), f"run_stages({names})", last * (not index)
-        worker = subprocess.Popen(
-            [sys.executable, "-P", "-c", "\n".join([WORKER, *jobs])],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        _workers.append(worker)
-        # Files are replaced whole and a lock ends with its process, so killing it is safe.
-        atexit.register(worker.wait)
-        atexit.register(worker.kill)
+    count = min(max((os.cpu_count() or 1) - 1, 1), MAX_WORKERS)
+    _workers.extend(Worker() for _ in range(count))
+    for index, worker in enumerate(_workers):
+        for job in first_jobs[index::count]:
+            worker.do(job)
+        worker.do(functools.partial(run_stages, USUAL_STAGES))
+
+
+def _share(*batches: list[str]) -> None:
+    """Give the workers their last jobs: some lists of stages, each of which is done in its turn."""
+    if any(batches):
+        _start_workers()
+    for worker in _workers:
+        for names in batches:
+            worker.do(functools.partial(run_stages, names))
+        worker.finish()

@@ -99,7 +99,7 @@ def _effects() -> None:
 
 def _combat() -> None:
     world, kind = _small_world()
-    armed = UnitKind(sprite=kind.sprite, weapon=Weapon(reach=3, projectile=kind.sprite, splash=1))
+    armed = UnitKind(sprite=kind.sprite, weapon=Weapon(reach=3, splash=1))
     world.units.spawn(armed, [(2, 2), (3, 3)], team=[0, 1])
     world.advance(0.2)
 
@@ -112,16 +112,28 @@ def _queries() -> None:
     world.can_build(kind.sprite, (5, 5))
 
 
-def _floors() -> None:
+def _world_with_floors() -> tuple[World, UnitKind]:
     world, kind = _small_world()
     upper = world.map.add_floor()
     upper.ground[:8, :8], upper.height[:8, :8] = 0, 2
+    return world, kind
+
+
+def _floors() -> None:
+    world, kind = _world_with_floors()
+    world.units.move_to(world.units.spawn(kind, [(2, 2)]), (4, 4), floor=1)
+    world.advance(0.2)
+
+
+def _travel_between_floors() -> None:
+    world, kind = _world_with_floors()
     world.add(Link((2, 2), to=(2, 2), to_floor=1))
     ids = world.units.spawn(kind, [(2, 2)])
+    world.units.move_to(ids, (4, 4), floor=1)
+    world.advance(0.2)
     world.find_path((2, 2), (4, 4), kind=UnitKind(radius=1), goal_floor=1)
     world.find_path((12, 2), (12, 2), kind=UnitKind(radius=1), floor=0)
     world.map._surface.floors_after(np.ones((1, 2)), np.zeros(1), np.ones((1, 2)))
-    world.units.move_to(ids, (4, 4), floor=1)
     world.units.escort(world.units.spawn(kind, [(3, 3)]), int(ids[0]))
     world.units.move_to(world.units.spawn(kind, np.full((2, 2), 5.0)), (9, 3), formation="box")
     world.advance(0.2)
@@ -169,6 +181,10 @@ def _has_fog(world: World) -> bool:
     return world.eyes is not None
 
 
+def _remembers(world: World) -> bool:
+    return _has_fog(world) and world.sight_mode == "fog"
+
+
 def _has_fog_and_heights(world: World) -> bool:
     return _has_fog(world) and bool(world.map.height.any() or _has_floors(world))
 
@@ -181,14 +197,17 @@ STAGES = {
     "movement": Stage(_movement, at_start=_has_units),
     "paths": Stage(_paths, at_start=_has_units),
     "rules": Stage(_rules, at_start=_has_units),
-    "sight": Stage(_sight, at_start=_has_fog),
-    "memory": Stage(_memory, at_start=_has_fog),
-    "sight over heights": Stage(_sight_over_heights, at_start=_has_fog_and_heights),
-    "groups": Stage(_groups),
-    "projectiles": Stage(_projectiles),
-    "effects": Stage(_effects),
-    "queries": Stage(_queries),
     "combat": Stage(_combat, at_start=_has_weapons, only_if=_has_weapons),
     "floors": Stage(_floors, at_start=_has_floors, only_if=_has_floors),
+    "sight": Stage(_sight, at_start=_has_fog),
+    "memory": Stage(_memory, at_start=_remembers),
+    "sight over heights": Stage(_sight_over_heights, at_start=_has_fog_and_heights),
+    "projectiles": Stage(_projectiles),
+    "effects": Stage(_effects),
+    "groups": Stage(_groups),
+    "queries": Stage(_queries),
+    "travel between floors": Stage(_travel_between_floors, only_if=_has_floors),
 }
 """Workers take them in this order."""
+USUAL_STAGES = ["movement", "paths"]
+"""Workers start on these before they know the world."""

@@ -109,6 +109,10 @@ class Model(Artwork):
                 checks.choice("bone", self._bone, self._wearer._asset.skeleton.names)
             self._measure()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle its fields alone, and none of what is derived from them."""
+        return partial(Model, **{name: vars(self)[name] for name in self.__dataclass_fields__}), ()
+
     def _measure(self) -> None:
         """Check its size, and take a footprint and a height from its first pose if it has none."""
         matrices, weights = self._pose(self._default_animation, np.zeros(1))

@@ -97,10 +97,11 @@ class Codec:
 
     def _art_name(self, picture: Artwork | Texture) -> str:
         if picture not in self._names:
-            parts = _fields(picture)
             if isinstance(picture, Sprite) and (name := built_in_name(picture)):
-                parts = {"built_in": name, "animations": list(picture.animations)}
-            elif isinstance(picture, Texture):
+                parts: dict[str, Any] = {"built_in": name, "animations": list(picture.animations)}
+            else:
+                parts = _fields(picture)
+            if isinstance(picture, Texture):
                 parts["pixels"] = builtin.texture_name(picture.pixels) or picture.pixels
             data = self.encode(parts)
             self._names[picture] = name = hashlib.sha256(data).hexdigest()[:32]

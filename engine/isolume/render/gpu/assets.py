@@ -263,7 +263,7 @@ class GpuAssets:
         return [part for part in sprite._sheets if not (part == "normals" and skips_normals)]
 
     def _is_read(self, sprite: Sprite) -> bool:
-        """Return whether a sprite's pictures are in memory, and start to read those that are not."""
+        """Return whether a sprite's pictures are in memory, and start to read any that is not."""
         sheets = (sprite._sheets[part] for part in self._parts(sprite))
         return all([each.is_read() for each in sheets if isinstance(each, Sheet)])  # noqa: C419
 

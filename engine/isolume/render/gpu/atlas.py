@@ -10,7 +10,7 @@ from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.render.gpu.device import Device, OutOfGpuMemory
 from isolume.render.gpu.outline import BOX, outline
-from isolume.render.gpu.pixels import CLAMP, blit, packed, shrunk
+from isolume.render.gpu.pixels import CLAMP, blit, next_level, packed
 
 LEVELS, OUTLINED_LEVELS = 14, 3  # as in lib/art.glsl
 SMALLEST_PAGE = 2048
@@ -79,7 +79,7 @@ class Atlas:
                     outlines[level] = outline(pixels)
             if width == height == 1:
                 break
-            pixels = shrunk(pixels, (width + 1) // 2, (height + 1) // 2)
+            pixels = next_level(pixels)
         return [*boxes, *boxes[-1:] * (LEVELS - len(boxes)), *outlines.reshape(-1, 4).tolist()]
 
     def remove(self, pictures: list[Array]) -> None:

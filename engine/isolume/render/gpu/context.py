@@ -2,7 +2,8 @@
 
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import moderngl
@@ -37,6 +38,15 @@ def make_current(switch: Callable[[], object], if_needed: bool = False) -> None:
     if not (if_needed and getattr(_current, "switch", None) == switch):
         switch()
         _current.switch = switch
+
+
+@contextmanager
+def keeping_current() -> Iterator[None]:
+    """Make the context that is current now current again after the block."""
+    switch = getattr(_current, "switch", None)
+    yield
+    if switch:
+        make_current(switch, if_needed=True)
 
 
 def forget_current() -> None:

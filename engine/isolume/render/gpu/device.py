@@ -32,6 +32,14 @@ class OutOfGpuMemory(Error):
     """The GPU has refused to make a texture."""
 
 
+def odd(side: int) -> int:
+    """Round a texture's side up to a number that is no power of two.
+
+    llvmpipe compiles a shader again whenever a side of its textures starts or stops being one.
+    """
+    return max(side, 2) | 1
+
+
 @dataclass
 class Stats:
     """What the last frame asked of the GPU."""

@@ -28,9 +28,10 @@ def noise_texels() -> Array:
     centers = (
         np.indices((cells, cells)).reshape(2, -1).T + random.random((cells**2, 2)) * 0.8
     ) / cells
-    places = np.indices((SIDE, SIDE)).transpose(1, 2, 0) / SIDE
-    apart = (places[:, :, None] - centers + 0.5) % 1 - 0.5
-    distances = np.partition(np.hypot(apart[..., 0], apart[..., 1]), 1, axis=2) * cells
+    apart = (np.arange(SIDE)[:, None, None] / SIDE - centers + 0.5) % 1 - 0.5
+    squares = (apart**2).astype(np.float32)
+    nearest = np.sort(squares[:, None, :, 0] + squares[None, :, :, 1], axis=2)[..., :2]
+    distances = np.sqrt(nearest) * cells
     first, second = distances[..., 0], distances[..., 1]
     channels = np.stack([waves(4), waves(13), second - first, first], axis=-1)
     return np.ascontiguousarray(np.clip(channels, 0, 1) * 255, np.uint8)

@@ -95,8 +95,9 @@ class PictureAtlas:
         """Return one frame of a sprite's "cells", "glow" or "normals", adding it if it is new."""
         key = sprite._digest, facing, number, part, is_tile
         if key not in self._pictures:
-            cell = np.array(sprite._sheets[part][facing, number])
+            cell = sprite._sheets[part][facing, number]
             if part != "cells":  # a glow or normal map takes the alpha of its frame
+                cell = np.array(cell)
                 there = pixels.gives_light(cell) if part == "glow" else True
                 cell[..., 3] = sprite._sheets["cells"][facing, number][..., 3] * there
             self._keep(key, sprite._digest, self.pack(cell, is_tile))
@@ -104,7 +105,8 @@ class PictureAtlas:
 
     def pack(self, cell: Array, is_tile: bool) -> Picture:
         """Trim [y, x, RGBA] bytes, and put them in the atlas. The caller keeps the result."""
-        left, top, right, bottom = pixels.drawn_box(np.require(cell, requirements=["C", "W"]))
+        cell = np.require(cell, requirements=["C", "W"])
+        left, top, right, bottom = pixels.drawn_box(pixels.packed(cell))
         # Trimmed to even texels, so that the half-size level lines up with the screen's pixels.
         # A tile's gutter repeats its edge, so it keeps a clear margin wherever it had one.
         step, margin = (4, 1) if is_tile else (2, 0)

@@ -3,22 +3,30 @@
 import numpy as np
 
 from isolume.core.arrays import Array, Mask
-from isolume.core.kernels import kernel
+from isolume.core.kernels import kernel, lean, unsigned
 
 # What lies in the one-texel gutter around a picture, where filtering reaches.
 CLEAR, CLAMP, WRAP = range(3)
+ALPHA, EVEN_BYTES = 0xFF000000, 0x00FF00FF
+"""Masks for a texel that is packed in a uint32."""
 
 
 @kernel
-def drawn_box(pixels: Array) -> tuple[int, int, int, int]:
-    """Return (left, top, right, bottom) of the visible texels."""
-    top, left = pixels.shape[:2]
+def drawn_box(texels: Array) -> tuple[int, int, int, int]:
+    """Return (left, top, right, bottom) of the visible texels, which are one uint32 each."""
+    top, left = texels.shape
     right = bottom = 0
-    for y in range(pixels.shape[0]):
-        for x in range(pixels.shape[1]):
-            if pixels[y, x, 3]:
-                left, top = min(left, x), min(top, y)
-                right, bottom = max(right, x + 1), y + 1
+    in_column = np.zeros(texels.shape[1], np.uint32)
+    for y in range(texels.shape[0]):
+        in_row = unsigned(0)
+        for x in range(unsigned(texels.shape[1])):  # with no branch, so that it is vectorised
+            in_column[x] |= texels[y, x]
+            in_row = unsigned(in_row | texels[y, x])
+        if in_row & ALPHA:
+            top, bottom = min(top, y), y + 1
+    for x in range(texels.shape[1]):
+        if in_column[x] & ALPHA:
+            left, right = min(left, x), x + 1
     return (left, top, right, bottom) if right else (0, 0, 1, 1)
 
 
@@ -33,6 +41,30 @@ def premultiplied(pixels: Array) -> Array:
                 result[y, x, channel] = (pixels[y, x, channel] * alpha + 127) // 255
             result[y, x, 3] = alpha
     return result
+
+
+def next_level(pixels: Array) -> Array:
+    """Return the next mip level: the picture at half the size, rounded up."""
+    height, width = pixels.shape[:2]
+    if height % 2 or width % 2:
+        return shrunk(pixels, (width + 1) // 2, (height + 1) // 2)
+    halved = np.empty((height // 2, width // 2, 4), np.uint8)
+    _halve(packed(pixels), packed(halved))
+    return halved
+
+
+@lean
+def _halve(texels: Array, halved: Array) -> None:
+    """Average each 2×2 texels as `shrunk` does, but with two channels in each addition."""
+    for y in range(halved.shape[0]):
+        upper, lower = texels[2 * y], texels[2 * y + 1]
+        for x in range(unsigned(halved.shape[1])):
+            even = odd = unsigned(0x00020002)
+            left, right = unsigned(2) * x, unsigned(2) * x + unsigned(1)
+            for texel in upper[left], upper[right], lower[left], lower[right]:
+                even = unsigned(even + (texel & EVEN_BYTES))
+                odd = unsigned(odd + (texel >> 8 & EVEN_BYTES))
+            halved[y, x] = even >> 2 & EVEN_BYTES | (odd >> 2 & EVEN_BYTES) << 8
 
 
 @kernel
@@ -58,20 +90,17 @@ def shrunk(pixels: Array, width: int, height: int) -> Array:
     return result
 
 
-@kernel
+@lean
 def blit(pages: Array, left: int, top: int, texels: Array, gutter: int) -> None:
     """Copy `texels` to (left, top), and fill the gutter. Both hold one uint32 per texel."""
-    height, width = texels.shape
-    for y in range(-1, height + 1):
-        for x in range(-1, width + 1):
-            if 0 <= x < width and 0 <= y < height:
-                pages[top + y, left + x] = texels[y, x]
-            elif gutter == WRAP:
-                pages[top + y, left + x] = texels[y % height, x % width]
-            elif gutter == CLAMP:
-                pages[top + y, left + x] = texels[
-                    min(max(y, 0), height - 1), min(max(x, 0), width - 1)
-                ]
+    (height, width), rim = texels.shape, int(gutter != CLEAR)
+    for y in range(-rim, height + rim):
+        line = texels[y % height if gutter == WRAP else min(max(y, 0), height - 1)]
+        for x in range(unsigned(width)):
+            pages[top + y, unsigned(left) + x] = line[x]
+        if rim:
+            before, after = (width - 1, 0) if gutter == WRAP else (0, width - 1)
+            pages[top + y, left - 1], pages[top + y, left + width] = line[before], line[after]
 
 
 def gives_light(glow: Array) -> Mask:

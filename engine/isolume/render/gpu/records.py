@@ -6,7 +6,7 @@ import moderngl
 import numpy as np
 
 from isolume.core.arrays import Array
-from isolume.render.gpu.device import Device, Instances
+from isolume.render.gpu.device import Device, Instances, odd
 from isolume.render.gpu.shaders import Shaders
 
 LINE = 2048
@@ -24,7 +24,7 @@ class RecordTexture:
     def __init__(self, device: Device, shaders: Shaders, count: int) -> None:
         self._device, self._shaders, lines = device, shaders, -(-count // LINE)
         self.records = np.zeros((lines * LINE, 8), np.int32)
-        self.texture = device.texture((2 * LINE, lines), "i4")
+        self.texture = device.texture((2 * LINE, odd(lines)), "i4")
         self._target = device.ctx.framebuffer(self.texture)
         self._updates = Instances(device, points=True)
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -76,11 +75,12 @@ class Shaders:
 
     def __init__(self, ctx: moderngl.Context, overrides: str | os.PathLike[str] | None) -> None:
         self._ctx = ctx
-        self._folders = [Path(str(files("isolume.shaders")))]
+        self.folders = [Path(str(files("isolume.shaders")))]
+        """Where files are looked for, in order."""
         if overrides is not None:
             if not Path(overrides).is_dir():
                 raise Error(f"there is no shader folder at {overrides}")
-            self._folders.insert(0, Path(overrides).resolve())
+            self.folders.insert(0, Path(overrides).resolve())
         self._programs: dict[Variant, Program] = {}
         self._recently_used: set[Variant] = set()
         """The variants that were asked for since the last `reload`."""
@@ -90,13 +90,9 @@ class Shaders:
         self.errors: dict[str, str] = {}
         """What is wrong with each file whose last good version is in use."""
         self.version = 0
-        self.before_use: Callable[[], None] | None = None
-        """With this a window answers events during a start, as a driver may compile at any draw."""
 
     def program(self, *variant: str) -> Program:
         """Return the program for a file's name and its defines, compiling it on first use."""
-        if self.before_use:
-            self.before_use()
         if variant not in self._programs:
             name = variant[0]
             good = self._good.get(name) or [self._read(name)]
@@ -139,7 +135,7 @@ class Shaders:
         self._report(name, error)
 
     def _read(self, name: str) -> Source:
-        self._latest[name] = source = Source(self._folders)
+        self._latest[name] = source = Source(self.folders)
         source.include(name)
         return source
 

@@ -13,16 +13,26 @@ from isolume.sim.entities.kind import UnitKind
 from isolume.sim.world import World
 
 
-def add_models(world: World, place: checks.Pair, art: Iterable[Artwork], baker: Baker) -> None:
-    """Upload every model, and show the smallest of each sort in every way, around the hero."""
+def one_of_each_sort(art: Iterable[Artwork]) -> tuple[Model, ...]:
+    """Return the smallest model for each set of shader variants that models among `art` need."""
     models = [each for each in art if isinstance(each, Model)]
-    smallest = {}
-    for model in sorted(models, key=lambda model: -len(model._mesh.triangles)):
-        baker.mesh(model)
+    models.sort(key=lambda model: (-len(model._mesh.triangles), model._digest))
+    return tuple(dict.fromkeys(model for model, _ in _examples(models)))
+
+
+def _examples(models: Iterable[Model]) -> Iterable[tuple[Model, str]]:
+    """Return the last of the models, and one of its animations, for each set of shader variants."""
+    last = {}
+    for model in models:
         for name, animation in model.animations.items():
             wearer = model._wearer and defines_of(model._wearer)
-            smallest[defines_of(model), wearer, len(animation.frames) > 1] = model, name
-    for model, name in smallest.values():
+            last[defines_of(model), wearer, len(animation.frames) > 1] = model, name
+    return last.values()
+
+
+def add_models(world: World, place: checks.Pair, models: Iterable[Model], baker: Baker) -> None:
+    """Show some models in every way, around the hero."""
+    for model, name in _examples(models):
         world.map.scenery.add(model, place, animation=name, footprint=(0, 0))
         ids = world.units.spawn(UnitKind(sprite=model, radius=0), place)
         if world.units._table.uses("outline"):
