@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections import deque
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -19,13 +19,11 @@ from isolume.app.window import Size, Window, placement
 from isolume.core.checks import Pair
 from isolume.core.errors import Error
 from isolume.render.gpu.context import ADVICE, forget_current, make_current
-from isolume.render.gpu.device import GL_NEAREST, GL_READ_FRAMEBUFFER, Device, Stats
-from isolume.render.gpu.shaders import Shaders
+from isolume.render.gpu.screen import Screen
 from isolume.ui.controls import KEYS, MOUSE_BUTTONS, PAD_BUTTONS
 from isolume.ui.input import Input
 
 SETTLING_POLLS = 4
-GL_COLOR_BUFFER_BIT = 0x4000
 _KEY_NAMES = {getattr(glfw, f"KEY_{name.upper()}"): name for name in KEYS}
 _IDLE_PAD = [0] * len(PAD_BUTTONS), [0, 0, 0, 0, -1, -1]
 _CURSOR_SHAPES = {
@@ -64,7 +62,7 @@ class DesktopWindow(Window):
         self._handle = glfw.get_current_context()
         glfw.set_key_callback(self._handle, lambda *_: None)  # the library's quits on Esc
         self._ctx: moderngl.Context = self._window.ctx
-        self._gl = Device(self._ctx, Stats()).gl
+        self._screen = Screen(self._ctx)
         self._pad_seen = False
         self._cursor_object: Any = None
         self._events = deque[Callable[[], None]]()
@@ -302,19 +300,11 @@ class DesktopWindow(Window):
 
         With vsync this waits for the screen.
         """
-        screen, size = self._ctx.screen, self._surface()[0]
-        screen.use()
-        screen.scissor = screen.viewport = 0, 0, *size
+        size = self._surface()[0]
         if self.resolution and picture.size != size:
-            left, top, width, height = placement(picture.size, size)
-            screen.clear(0, 0, 0, 1)
-            screen.viewport = left, size[1] - top - height, width, height
-            self._ctx.enable_only(moderngl.NOTHING)
-            texture: Any = picture.color_attachments[0]
-            texture.use(0)
-            self._enlarger.render(moderngl.TRIANGLE_STRIP, 4)
+            self._screen.enlarge(picture, size, placement(picture.size, size))
         else:
-            self._copy(picture, 0, 0)
+            self._screen.copy(picture)
         glfw.swap_buffers(self._handle)
 
     def _show_panel(
@@ -322,27 +312,10 @@ class DesktopWindow(Window):
     ) -> None:
         """Show RGBA pixels in the middle of the window. A frame that is half drawn is unharmed."""
         make_current(self._make_current)
-        screen, bound, (width, height) = self._ctx.screen, self._ctx.fbo, self._surface()[0]
-        panel = self._ctx.framebuffer(texture := self._ctx.texture(size, 4, pixels))
-        screen.use()
-        screen.scissor = 0, 0, width, height
-        screen.clear(color=background)
-        self._copy(panel, (width - size[0]) // 2, (height - size[1]) // 2)
+        bound = self._ctx.fbo or self._ctx.screen
+        self._screen.center(pixels, size, self._surface()[0], background)
         glfw.swap_buffers(self._handle)
-        (bound or screen).use()
-        panel.release()
-        texture.release()
-
-    def _copy(self, picture: moderngl.Framebuffer, left: int, bottom: int) -> None:
-        """Not `copy_framebuffer`, which gives glDrawBuffers a GL_BACK that OpenGL 3.3 refuses."""
-        box = left, bottom, left + picture.width, bottom + picture.height
-        self._gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, picture.glo)
-        self._gl.glBlitFramebuffer(0, 0, *picture.size, *box, GL_COLOR_BUFFER_BIT, GL_NEAREST)
-        self._gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, 0)
-
-    @cached_property
-    def _enlarger(self) -> moderngl.VertexArray:
-        return self._ctx.vertex_array(Shaders(self._ctx, None).program("enlarge.glsl").gl, [])
+        bound.use()
 
     def _close(self) -> None:
         """Destroy the window and its context."""

@@ -133,7 +133,7 @@ class Renderer:
             "a picture's width and height", size, largest - 2 * GUARD_BAND - WINDOW_STEP
         )
         """The picture's width and height, in pixels."""
-        color = self._device.texture(self.size)
+        color = self._device.picture(self.size)
         self._target = self.ctx.framebuffer(color, self.ctx.depth_renderbuffer(self.size))
         self._picture = self.ctx.framebuffer(color)
         self.canvas._discard()

@@ -25,7 +25,7 @@ from isolume.render.floor_tiles import FloorTiles
 from isolume.render.fog import FogOfWar
 from isolume.render.frame import GUARD_BAND, PICK, PICTURE_UNIT, TIME_WRAP, Frame
 from isolume.render.gpu.assets import GpuAssets
-from isolume.render.gpu.device import Device, Instances
+from isolume.render.gpu.device import Device
 from isolume.render.gpu.pictures import PictureAtlas
 from isolume.render.gpu.shaders import Shaders, Uniforms
 from isolume.render.gpu.textures import Textures
@@ -138,7 +138,7 @@ class Scene:
         self._beams = BeamPass(device)
         self.custom = CustomPasses(device, textures := Textures(device))
         self._overlays = OverlayPass(device, map, self._terrain, textures)
-        self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
+        self._quad = device.quad()
         self._porthole_targets: list[moderngl.Framebuffer] = []
         self._porthole: Porthole | None = None
         self._culled: object = None

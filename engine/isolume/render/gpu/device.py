@@ -1,8 +1,8 @@
 """Numpy arrays on the GPU. Objects that are dropped are freed by the next frame."""
 
-import ctypes
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from ctypes import CFUNCTYPE, c_int, c_void_p
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -21,10 +21,17 @@ from isolume.render.quality import is_software
 Item = TypeVar("Item")
 TABLE_WIDTH = 1024  # as in lib/art.glsl
 POINTS_IN_A_PART = 8000
-GL_FUNCTIONS = {"glBindFramebuffer": 2, "glBlitFramebuffer": 10, "glFlush": 0, "glTexParameteri": 3}
-GL_FUNCTIONS |= {"glFramebufferTextureLayer": 5, "glCopyTexSubImage3D": 9}
-"""With the number of their arguments, which are all integers."""
-GL_READ_FRAMEBUFFER, GL_COLOR_AND_DEPTH, GL_NEAREST = 0x8CA8, 0x4100, 0x2600
+GL_FUNCTIONS: dict[str, list[Any]] = {
+    "glBindFramebuffer": [c_int] * 2,
+    "glBlitFramebuffer": [c_int] * 10,
+    "glCopyTexSubImage3D": [c_int] * 9,
+    "glFlush": [],
+    "glFramebufferTextureLayer": [c_int] * 5,
+    "glTexImage2D": [*[c_int] * 8, c_void_p],
+    "glTexParameteri": [c_int] * 3,
+}
+GL_READ_FRAMEBUFFER, GL_NEAREST = 0x8CA8, 0x2600
+GL_COLOR_BUFFER_BIT, GL_DEPTH_BUFFER_BIT = 0x4000, 0x100
 GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D_ARRAY = 0x8CE0, 0x8C1A
 
 
@@ -61,24 +68,37 @@ class Device:
     ) -> moderngl.Texture:
         """Return an empty, clamped texture.
 
-        Bytes are filtered linearly, and other types are not.
+        Colours are filtered linearly, and other types are not.
         """
         texture = self.allocate(lambda: self.ctx.texture(size, channels, dtype=dtype), size)
         texture.repeat_x = texture.repeat_y = False
-        if dtype != "f1":
+        if dtype not in ("f1", "nu2"):
             texture.filter = moderngl.NEAREST, moderngl.NEAREST
         return texture
+
+    def picture(self, size: tuple[int, int]) -> moderngl.Texture:
+        """Return an empty texture for colours, of the type that is fastest to draw into."""
+        return self.texture(size, self._color_type)
+
+    @cached_property
+    def _color_type(self) -> str:
+        """llvmpipe on Arm writes channels of 16 bits three times as fast as those of 8."""
+        return "nu2" if "llvmpipe" in self.ctx.info["GL_RENDERER"] else "f1"
+
+    def quad(self, points: bool = False) -> "Instances":
+        """Return a buffer of one record, for a shader that has no inputs."""
+        return Instances(self, np.zeros(1, [("unused", "f4")]), points)
 
     def target_with_depth(self, size: tuple[int, int]) -> moderngl.Framebuffer:
         """Return a framebuffer whose colour and depth a shader can read."""
         depth = self.allocate(lambda: self.ctx.depth_texture(size), size)
         depth.compare_func, depth.filter = "", (moderngl.NEAREST, moderngl.NEAREST)
         depth.repeat_x = depth.repeat_y = False
-        return self.ctx.framebuffer(self.texture(size), depth)
+        return self.ctx.framebuffer(self.picture(size), depth)
 
     def multisampled_target(self, size: tuple[int, int], samples: int) -> moderngl.Framebuffer:
         """Return a framebuffer with depth, which `blit` resolves into another."""
-        color = self.ctx.renderbuffer(size, samples=samples)
+        color = self.ctx.renderbuffer(size, samples=samples, dtype=self._color_type)
         return self.ctx.framebuffer(color, self.ctx.depth_renderbuffer(size, samples=samples))
 
     def blit(
@@ -88,14 +108,14 @@ class Device:
         target: moderngl.Framebuffer,
         corner: tuple[int, int],
     ) -> None:
-        """Copy the colour and depth of a box to a corner in `target`. Both count from the top."""
+        """Copy a box, with any depth, to a corner in `target`. Both count from the top."""
         (left, top, right, bottom), (x, y), gl = box, corner, self.gl
         target.scissor = 0, 0, *target.size
         target.use()
         gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, source.glo)
         read = left, source.height - bottom, right, source.height - top
         written = x, target.height - y - (bottom - top), x + right - left, target.height - y
-        gl.glBlitFramebuffer(*read, *written, GL_COLOR_AND_DEPTH, GL_NEAREST)
+        gl.glBlitFramebuffer(*read, *written, GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT, GL_NEAREST)
         gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, target.glo)
 
     def copy_layers(self, source: moderngl.TextureArray, target: moderngl.TextureArray) -> None:
@@ -124,12 +144,9 @@ class Device:
     @cached_property
     def gl(self) -> SimpleNamespace:
         """The functions of OpenGL that moderngl does not offer."""
-        load, arguments = self.ctx.mglo._context.load_opengl_function, GL_FUNCTIONS.items()
+        load = self.ctx.mglo._context.load_opengl_function
         return SimpleNamespace(
-            **{
-                name: ctypes.CFUNCTYPE(None, *[ctypes.c_int] * n)(load(name))
-                for name, n in arguments
-            }
+            **{name: CFUNCTYPE(None, *types)(load(name)) for name, types in GL_FUNCTIONS.items()}
         )
 
     def allocate(self, make: Callable[[], Item], size: tuple[int, ...]) -> Item:

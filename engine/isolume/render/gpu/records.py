@@ -22,7 +22,7 @@ class RecordTexture:
     """An array of records of eight integers, and a copy of it in a texture."""
 
     def __init__(self, device: Device, shaders: Shaders, count: int) -> None:
-        self._device, self._shaders, lines = device, shaders, -(-count // LINE)
+        self._device, self._shaders, lines = device, shaders, odd(-(-count // LINE))
         self.records = np.zeros((lines * LINE, 8), np.int32)
         self.texture = device.texture((2 * LINE, odd(lines)), "i4")
         self._target = device.ctx.framebuffer(self.texture)

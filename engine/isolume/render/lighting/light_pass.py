@@ -32,7 +32,7 @@ from isolume.render.extract import Extract
 from isolume.render.floor_tiles import FloorTiles
 from isolume.render.fog import FogOfWar
 from isolume.render.frame import EVEN_LIGHT, PICTURE_UNIT, SPARE_UNIT, VARIED_LIGHT, Frame
-from isolume.render.gpu.device import Device, Instances
+from isolume.render.gpu.device import Device
 from isolume.render.gpu.shaders import Uniforms
 from isolume.render.lighting.lamps import LAMP_CEILING, Lamps
 from isolume.render.lighting.shadow_map import ShadowMap
@@ -131,7 +131,7 @@ class LightPass:
         self._terrain, self._sprites, self._floors = terrain, sprites, floors
         self._placed, self._carried = Lamps(device, map), Lamps(device, map)
         self._shadow_map = ShadowMap(device)
-        self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
+        self._quad = device.quad()
         self._even, self._stages = Stages(device, (1, 1)), Stages(device, (1, 1))
         self._no_lamps, self._no_gain, self._white = (Stage(device, (1, 1)) for _ in range(3))
         self._no_gain.target.clear(*NO_GAIN)

@@ -25,7 +25,7 @@ class CustomPasses:
 
     def __init__(self, device: Device, textures: Textures) -> None:
         self._device, self._textures = device, textures
-        self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
+        self._quad = device.quad()
         self._instances = LruCache[Instances](spare=64)
         self._copies = LruCache[moderngl.Framebuffer](spare=2)
 

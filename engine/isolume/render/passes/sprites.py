@@ -92,7 +92,7 @@ class SpritePass:
             SpriteList(device) for _ in range(3)
         )
         self._outlined = SpriteList(device)
-        self._every_row = Instances(device, np.zeros(1, [("unused", "f4")]), points=True)
+        self._every_row = device.quad(points=True)
         self._rows_as_points: Segment | None = None
         """The units, if so many of them are points that they are all drawn with no list."""
         self._whole_on_gpu: Segment | None = None
