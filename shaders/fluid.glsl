@@ -1,4 +1,5 @@
 // Water, lava, acid and a game's own fluids: one plane, styled by a FluidStyle.
+// MOLTEN adds what water lacks: a crust, bubbles and a glow.
 #include "lib/art.glsl"
 #include "lib/light.glsl"
 #include "lib/output.glsl"
@@ -12,7 +13,7 @@ VARYING vec4 light;
 flat VARYING vec4 shallow;   // colour, clarity
 flat VARYING vec4 deep;      // colour, glow
 flat VARYING vec4 highlight; // colour, phase from 0 to 1
-flat VARYING vec3 style;     // crust, bubbles, and the opacity of its floor
+flat VARYING vec4 style;     // crust, bubbles, the opacity of its floor, and how much detail shows
 
 #ifdef VERTEX
 uniform sampler2D fluids;
@@ -23,13 +24,14 @@ void main() {
     // A top's heights are those of the bed below it.
     vec3 place = vec3(corner.place.xy, corner.is_face ? corner.place.z : fluid_level(corner.place.z));
     vec3 pixel = project(place);
-    gl_Position = clip_position(pixel);
 
     int first = 4 * (in_material.x - 1);
     shallow = row(fluids, first);
     deep = row(fluids, first + 1);
     highlight = row(fluids, first + 2);
-    style = vec3(row(fluids, first + 3).xy, floor_opacity(own_tile(corner)));
+    float detail = smoothstep(3.0, 14.0, tile_pixels); // fine patterns would sparkle from afar
+    style = vec4(row(fluids, first + 3).xy, floor_opacity(own_tile(corner)), detail);
+    gl_Position = style.z > 0.0 ? clip_position(pixel) : CULLED_POSITION;
     // A whole number of cycles in TIME_WRAP, so that the wrap does not show.
     highlight.a = fract(time / TIME_WRAP * roundEven(highlight.a * 64.0));
     float depth = current_floor == 0 ? place.z - corner.place.z : 0.3;
@@ -42,12 +44,10 @@ uniform sampler2D noise; // broad waves, fine waves, distances to a Voronoi bord
 
 void main() {
     set_floor(drawn_floor);
-    fade_with_floor(style.z);
-    float phase = highlight.a, depth = surface.w;
+    float phase = highlight.a, depth = surface.w, detail = style.w;
     vec2 uv = surface.xy / PATTERN_TILES;
     vec4 slow = texture(noise, uv + phase * vec2(1.0, 2.0));
     vec4 quick = texture(noise, uv * 2.0 + (slow.rg - 0.5) * 0.06 - phase * vec2(2.0, 1.0));
-    float detail = smoothstep(3.0, 14.0, tile_pixels); // fine patterns would sparkle from afar
 
     float turbidity = clamp(depth * 1.3 + (slow.r - 0.5) * 0.5, 0.0, 1.0);
     vec3 color = mix(shallow.rgb, deep.rgb, turbidity);
@@ -57,21 +57,27 @@ void main() {
     float glint = fade_out(0.0, 0.05, abs(slow.g - quick.g)) * smoothstep(0.05, 0.3, waves) * 0.6;
     float shore = fade_out(0.015, 0.07, depth + waves * 0.07) * 0.75;
 
+    float bright = max(glint, shore);
+    vec3 lighting = pixel_light(light_coord, light).rgb;
+#ifdef MOLTEN
     float plates = mix(0.6, slow.b * 0.8 + (slow.r - 0.42) * 2.2 + (quick.g - 0.5) * 0.5, detail);
     vec3 molten = mix(highlight.rgb, shallow.rgb, smoothstep(-0.35, 0.25, plates));
     molten = mix(molten, deep.rgb * (0.6 + quick.g), smoothstep(0.2, 0.85, plates + shore) * smoothstep(0.0, 0.22, quick.b + 0.04));
 
     float swell = fract(phase * 48.0 + slow.r * 3.0);
     float bubble = fade_out(0.02, 0.06, abs(quick.a - swell * 0.3)) * (1.0 - swell) * detail;
-
-    float bright = max(max(glint, shore), bubble * style.y);
+    bright = max(bright, bubble * style.y);
     color = mix(mix(color, highlight.rgb, bright), molten, style.x);
     float shown = 1.0;
 #ifdef VARIED_LIGHT
     shown = fog_at(light_coord);
 #endif
-    color *= mix(pixel_light(light_coord, light).rgb, vec3(shown), deep.a);
+    lighting = mix(lighting, vec3(shown), deep.a);
+#else
+    color = mix(color, highlight.rgb, bright);
+#endif
+    color *= lighting;
     float opacity = max(1.0 - shallow.a * 0.5 * (1.0 - smoothstep(0.0, 0.4, depth)), bright);
-    emit(vec4(color, 1.0) * opacity, TILE, origin + floor(surface.xy), surface.z);
+    emit(vec4(color, 1.0) * (opacity * style.z), TILE, origin + floor(surface.xy), surface.z);
 }
 #endif

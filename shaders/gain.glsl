@@ -1,12 +1,14 @@
 // The gain map: how many times brighter the ground is than the light map says, for carried lamps
 // and flicker. Its alpha is how much more saturated its colours are.
+#include "lib/cells.glsl"
 #include "lib/light.glsl"
 
 flat VARYING vec4 shading;
 
 #ifdef VERTEX
 void main() {
-    gl_Position = vec4(quad_corner(gl_VertexID) * 2.0 - 1.0, 0.0, 1.0);
+    set_floor(drawn_floor);
+    gl_Position = vec4(light_uv_under(cell_corner()) * 2.0 - 1.0, 0.0, 1.0);
     shading = vec4(sunlight(), 1.0);
 }
 #else

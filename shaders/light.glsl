@@ -25,12 +25,16 @@ layout(location = 1) out vec4 shadowed;
 
 void main() {
     set_floor(drawn_floor);
-    Tile under = nearest_tile(place), own = under, near[4];
     vec2 between = fract(place - 0.5);
+    Tile near[4];
+    for (int vertex = 0; vertex < 4; vertex++) near[vertex] = tile_at(floor(place - 0.5) + 0.5 + quad_corner(vertex));
+    Tile under = near[0];
+    int nearest = int(between.x >= 0.5) * 2 + int(between.y >= 0.5);
+    for (int vertex = 1; vertex < 4; vertex++) if (vertex == nearest) under = near[vertex];
+    for (int vertex = 0; vertex < 4; vertex++) if (!under.is_present) under = near[vertex]; // as `nearest_tile`
+    Tile own = under;
     for (int vertex = 0; vertex < 4; vertex++) {
-        vec2 corner = quad_corner(vertex);
-        near[vertex] = tile_at(place - 0.5 + corner);
-        bool is_close = all(lessThan(abs(between - corner), vec2(0.5 + rim())));
+        bool is_close = all(lessThan(abs(between - quad_corner(vertex)), vec2(0.5 + rim())));
         if (is_close && near[vertex].is_present && near[vertex].opaque < own.opaque) own = near[vertex];
     }
     vec2 settings = vec2(0.0), heights = vec2(0.0);
@@ -43,10 +47,7 @@ void main() {
         settings += vec2(tile.setting, 1.0) * share * float(tile.opaque == own.opaque);
         heights += vec2(above, 1.0) * share * float(abs(above) < 0.51);
         enclosed += share * clamp(above - 0.5, 0.0, 1.0);
-#ifdef FLOORS
-        int highest = floor_under(vec3(place - 0.5 + quad_corner(vertex), 1e4));
-        covered += share * float(highest > current_floor);
-#endif
+        covered += share * tile.covered;
     }
     float setting = settings.x / max(settings.y, 1e-9);
     light = mix(vec4(sky * (1.0 - INDOOR_SHADE * covered), has_shadows ? 1.0 : 1.0 - covered), vec4(setting < 0.0 ? NIGHT : NOON, 0.0), abs(setting));

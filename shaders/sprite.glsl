@@ -1,5 +1,6 @@
 // Units and scenery. SOLID draws scenery's opaque texels; BLENDED its soft ones, and units.
 // UNITS is BLENDED where no scenery is in view. SILHOUETTE draws hidden parts in one colour.
+// DEPTH writes only the depth of opaque texels.
 // OUTLINE draws the line around each. LOOKS, GEAR and EFFECT are set where a world uses those.
 // KEPT is for scenery in the kept picture, which reads lamps for each pixel.
 #include "lib/depth.glsl"
@@ -59,7 +60,7 @@ float wind_shear(Sprite sprite) {
 void main() {
     Sprite sprite = sprite_at(in_entry, zoom, false);
     float floor_share = floor_opacity(sprite.place.xy);
-    if (sprite.is_unit || sprite.is_glow) sprite.opacity *= floor_share; // scenery is dithered
+    if (sprite.is_unit || sprite.is_glow) sprite.opacity *= floor_share; // scenery is dithered where it is opaque
     SpriteLight around = light_on(sprite);
     Picture picture = sprite.picture;
     vec2 corner = quad_corner(gl_VertexID);
@@ -129,7 +130,9 @@ float line_coverage() {
 #endif
 
 void main() {
+#if defined SOLID || defined DEPTH
     fade_with_floor(shares.x);
+#endif
     vec4 color = sample_atlas(texel, filtering.x, filtering.y);
 #if defined UNITS || defined SILHOUETTE
     float near = max(extent.x, position.y); // `box_depth`, simplified for no footprint
@@ -155,13 +158,15 @@ void main() {
 #ifdef EFFECT
     if (effect_values != vec3(0.0)) color = sprite_effect(color, effect_at, effect_values);
 #endif
-#ifdef SOLID
+#if defined SOLID || defined DEPTH
     if (color.a < OPAQUE) discard;
     color /= color.a;
-#elif !defined UNITS && !defined OUTLINE
-    if (color.a >= shares.y) color = vec4(0.0);
+#elif !defined UNITS && !defined OUTLINE && !defined SILHOUETTE
+    color *= color.a < shares.y ? shares.x : 0.0;
 #endif
     gl_FragDepth = depth_of(near);
+#ifndef DEPTH
     emit(color, pick_id.x, pick_id.yz, near);
+#endif
 }
 #endif

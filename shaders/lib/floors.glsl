@@ -9,6 +9,7 @@ struct Tile {
     float top;     // of its wall, if it has one
     float setting; // from -1, always night, to 1, always day
     float opaque;  // 1 if it has a wall or an occluder
+    float covered; // 1 if a floor is above it
     float opacity; // 0 once it has faded for the hero
 };
 
@@ -31,8 +32,9 @@ Tile upper_tile(vec2 place, int number) {
     bool is_on_map = region == clamp(region, ivec2(0), floor_regions.xy - 1);
     int entry = is_on_map ? (number * floor_regions.y + region.y) * floor_regions.x + region.x : 0;
     vec4 texel = floor_texel(int(floor_texel(entry >> 2)[entry & 3]) * 256 + (tile.y & 15) * 16 + (tile.x & 15));
-    float kind = floor(texel.z / 4.0 + 0.5); // 0 is no tile, 1 a clear one and 2 an opaque one
-    return Tile(is_on_map && kind > 0.0, texel.x, texel.y, texel.z - 4.0 * kind, float(kind > 1.0), texel.w);
+    float kind = floor(texel.z / 4.0 + 0.5);
+    vec2 traits = vec2(ivec2(kind) >> ivec2(1, 2) & 1);
+    return Tile(is_on_map && kind > 0.0, texel.x, texel.y, texel.z - 4.0 * kind, traits.x, traits.y, texel.w);
 }
 
 // The highest floor whose ground is not above a point.

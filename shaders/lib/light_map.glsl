@@ -1,7 +1,7 @@
 // Drawing into the light map.
 #include "lib/light.glsl"
 
-uniform sampler2D tiles;        // the light setting, the height of the top in two bytes, and if opaque
+uniform sampler2D tiles;        // the light setting, the height of the top in two bytes, and traits
 uniform float light_texel_size; // pixels along a texel of the light map
 uniform ivec4 area;             // (x, y) of the first and last tiles that are up to date
 
@@ -33,7 +33,8 @@ Tile tile_at(vec2 place) {
 #endif
     vec4 texel = texelFetch(tiles, clamp(ivec2(floor(place)) + ivec2(origin), area.xy, area.zw), 0);
     float top = (texel.g * 65280.0 + texel.b * 255.0) / 128.0 - 256.0;
-    return Tile(true, top, top, texel.r * 255.0 / 127.0 - 1.0, texel.a, 1.0);
+    float opaque = float(texel.a > 0.5);
+    return Tile(true, top, top, texel.r * 255.0 / 127.0 - 1.0, opaque, float(texel.a * 3.0 - opaque * 2.0 > 0.5), 1.0);
 }
 
 // The same, but up to half a tile past the edge of an upper floor it is the tile at that edge, so

@@ -1,4 +1,4 @@
-// A unit or a piece of scenery, from its record. render/passes/sprite_records.py lays those out.
+// A unit or a piece of scenery, from its record. render/passes/sprite_layout.py lays those out.
 #include "lib/art.glsl"
 #include "lib/light.glsl"
 #include "lib/sprite_effect.glsl"

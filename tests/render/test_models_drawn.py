@@ -113,7 +113,7 @@ def test_far_models_are_sprites_and_then_points(load, draw, renderer):
     spawn(world, load(block()), world.random.uniform(14, 18, (50, 2)))
     for zoom, is_live in (1, True), (0.4, False), (0.1, False):
         assert count(draw(world, zoom=zoom), RED) > 10
-        assert bool(renderer._scenes[world]._sprites._models._batches) == is_live
+        assert bool(renderer._scenes[world]._sprites.models._batches) == is_live
         assert renderer.pick(np.argwhere(renderer.read()[..., 0] == 255)[5, ::-1]).kind == "unit"
 
 

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Mask
+from isolume.core.arrays import Array, Mask, paste
 from isolume.core.kernels import inlined, kernel, lean
-from isolume.render.view import Box
+from isolume.render.view import CELL, Box
 
-CELL = 16
-"""The side of a cell, in pixels."""
+MERGE_COST = 60_000
+"""Drawing one more box costs about as much as filling this many pixels."""
+MAX_BOXES = 48
 
 
 class Cells(NamedTuple):
@@ -27,6 +28,14 @@ class Cells(NamedTuple):
             np.full((-((top - bottom) // CELL), -((left - right) // CELL)), marked), *box[:2]
         )
 
+    def moved_to(self, box: Box) -> "Cells":
+        """Return the cells of a box that is whole cells away. Those that are new are marked."""
+        moved = Cells.over(box, True)
+        paste(
+            self.marked, moved.marked, ((self.left - box[0]) // CELL, (self.top - box[1]) // CELL)
+        )
+        return moved
+
     def mark(self, boxes: Array) -> None:
         """Mark the cells under (n, 4) boxes of the plane, each (left, top, right, bottom)."""
         _mark_boxes(self, np.ascontiguousarray(boxes, float).reshape(-1, 4))
@@ -40,6 +49,24 @@ class Cells(NamedTuple):
     def rectangles(self) -> Array:
         """Return (n, 4) boxes that cover each marked cell once, in pixels from its corner."""
         return _rectangles(self.marked)
+
+    def few_boxes(self, merge_cost: float = MERGE_COST) -> list[Box]:
+        """Return the `rectangles`, joined for as long as that is cheaper to draw."""
+        boxes = self.rectangles()
+        if len(boxes) > MAX_BOXES:
+            boxes = np.r_[boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)][None]
+        while len(boxes) > 1:
+            starts = np.minimum(boxes[:, None, :2], boxes[:, :2])
+            ends = np.maximum(boxes[:, None, 2:], boxes[:, 2:])
+            areas = (ends - starts).prod(axis=2)
+            waste = areas - areas.diagonal() - areas.diagonal()[:, None]
+            np.fill_diagonal(waste, merge_cost)
+            one, other = np.unravel_index(waste.argmin(), waste.shape)
+            if waste[one, other] >= merge_cost:
+                break
+            boxes[one] = *starts[one, other], *ends[one, other]
+            boxes = np.delete(boxes, other, axis=0)
+        return [(left, top, right, bottom) for left, top, right, bottom in boxes.tolist()]
 
 
 @inlined

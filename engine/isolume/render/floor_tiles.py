@@ -2,12 +2,13 @@
 
 The texture is a list of pages, each of a region's 256 tiles. It starts with a directory, which has
 the page of each (floor, y, x) region. A tile is its ground's height, its wall's top, its light
-setting plus 4 if it is clear or 8 if it is opaque, and its opacity.
+setting plus 4 times its kind, and its opacity. The kind is 1 if it is there, plus 2 if it is
+opaque, plus 4 if a floor is above it.
 """
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask
 from isolume.core.layer import REGION, Changes, tiles_of
 from isolume.maps.map import Map
 from isolume.render.gpu.device import Device, odd
@@ -16,6 +17,8 @@ from isolume.render.view import Box
 
 PAGES_IN_A_LINE = 16
 TEXTURE_UNIT = 13
+MAX_PAIRS = 100_000
+"""`are_near` compares at most this many places with regions."""
 NO_FLOOR = 1e3
 """A height that is above every floor."""
 
@@ -41,7 +44,7 @@ class FloorTiles:
         relief, first = self._map._surface.relief(), self._first_page
         changed, stale = self.changes.take(), (faded + first).tolist()
         if len(self._extents) < len(opacity):
-            lines = -(-(first + len(opacity)) // PAGES_IN_A_LINE)
+            lines = odd(-(-(first + len(opacity)) // PAGES_IN_A_LINE))
             self._pages = np.zeros((lines * PAGES_IN_A_LINE, REGION, REGION, 4), np.float32)
             self._texture = self._device.texture((PAGES_IN_A_LINE * REGION**2, odd(lines)), "f4")
             self._extents = np.zeros((len(opacity), 5), np.int64)
@@ -76,7 +79,11 @@ class FloorTiles:
         wall = floor.wall.store.live[where] + floor._wall_lag.values[where]
         on_map = np.s_[: len(wall), : wall.shape[1]]
         tiles, page = tiles[on_map], self._pages[self._first_page + slot][on_map]
-        kind = tiles["present"] * (1 + ((wall > 0) | floor.occluder.store.live[where]))
+        relief = self._map._surface.relief()
+        covered = relief.tiles["present"][relief.slots[number + 1 :, y, x]].any(axis=0)[on_map]
+        kind = tiles["present"] * (
+            1 + 2 * ((wall > 0) | floor.occluder.store.live[where]) + 4 * covered
+        )
         page[..., 0], page[..., 1] = tiles["top"], tiles["top"] + wall
         page[..., 2] = floor.light.store.live[where] + 4 * kind
         rows, columns = np.nonzero(tiles["present"])
@@ -85,6 +92,16 @@ class FloorTiles:
         if len(rows):
             box = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
             self._extents[slot] = *np.add(box, (x * REGION, y * REGION) * 2), number
+
+    def are_near(self, places: Array, radii: Array) -> Mask:
+        """Return whether an upper tile may be within a radius of each of (n, 2) places."""
+        reach = radii[:, None] + 1
+        if len(self._extents) * len(places) > MAX_PAIRS:
+            return np.ones(len(places), np.bool_)
+        boxes = self._extents[self._extents[:, 4] > 0, None, :4]
+        overlaps = (places + reach > boxes[..., :2]) & (places - reach < boxes[..., 2:])
+        near: Mask = overlaps.all(axis=2).any(axis=0)
+        return near
 
     def extents(self, area: Box) -> dict[int, Array]:
         """Return the (n, 4) boxes of tiles that each upper floor has in a box of regions."""

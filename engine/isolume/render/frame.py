@@ -1,5 +1,6 @@
 """The state of one frame, which every pass is given."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -19,10 +20,12 @@ GUARD_BAND = 16
 """The viewport extends this many pixels past the picture, since GL clips a point by its centre."""
 PICTURE_UNIT, SPARE_UNIT = 6, 7
 """The texture units that any pass may use for its own textures. The others stay bound."""
+TRANSPARENT = 0.0, 0.0, 0.0, 0.0
 
 # Each shader is compiled for one mode, as a software rasteriser pays for both sides of a branch.
 EVEN_LIGHT, VARIED_LIGHT, PICK = "EVEN_LIGHT", "VARIED_LIGHT", "PICK"
 SHADERS_WITH_MODES = {f"{name}.glsl" for name in "terrain fluid image sprite speck model".split()}
+SHADERS_WITHOUT_FLOORS = {"relight.glsl", "light_sum.glsl", "porthole.glsl"}
 COVERING = {"SOLID", "BLENDED", "COLOR", "DEPTH", "terrain.glsl"}
 """The shaders and variants that draw things which can hide the hero."""
 
@@ -45,6 +48,8 @@ class Frame:
     """The view's window, grown toward the sun to hold all that casts a shadow into it."""
     stale: Cells
     """Where a pass marks the parts of the kept picture that it has changed."""
+    stale_light: Cells
+    """The same for the steady light, whose maps lie at height 0."""
     epoch: float
     """The world's time at which the shaders' time was last 0."""
     uniforms: Uniforms
@@ -69,6 +74,11 @@ class Frame:
     """Whether what stands in front of the hero is left out."""
 
     @property
+    def is_complete(self) -> bool:
+        """Whether all work must be done now. In a window, some is spread over several frames."""
+        return math.isinf(self.loading_seconds)
+
+    @property
     def casts_shadows(self) -> bool:
         """Whether shadows are drawn. They are not when the light map is too coarse for them."""
         quality = self.quality
@@ -82,6 +92,7 @@ class Frame:
 
     def mark_relit(self, tiles: Array, high: Array | float) -> None:
         """Mark boxes of tiles as stale, with the shadows of what reaches a height there."""
+        self._mark_light(tiles, high)
         lowest = self.lowest
         boxes = self.view.boxes_over(tiles, lowest, high)
         if self.casts_shadows:
@@ -91,11 +102,27 @@ class Frame:
             boxes += np.concatenate([fall.clip(max=0), fall.clip(0)], axis=1)
         self.mark_with_art(boxes)
 
+    def _mark_light(self, tiles: Array, high: Array | float) -> None:
+        view, (wide, tall) = self.view, self.art_extent
+        boxes, reach = view.boxes_over(tiles, 0, 0), self.uniforms["light_blur"] + view.tile_pixels
+        if self.casts_shadows:  # of the terrain there, and of the scenery that stands on it
+            heights = np.maximum(np.subtract(high, self.lowest), tall / view.rise)
+            fall = np.outer(heights, view.shadow_of_a_tile(self.uniforms["sun"]))
+            boxes += np.concatenate([fall.clip(max=0), fall.clip(0)], axis=1)
+            reach += wide
+        self.stale_light.mark(boxes + np.multiply(reach, (-1, -1, 1, 1)))
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether so little of the picture is being drawn that culling to `clip` pays."""
+        (left, top, right, bottom), (width, height) = self.clip, self.view.size
+        return 2 * (right - left) * (bottom - top) < width * height
+
     def program(self, name: str, *defines: str, **uniforms: Any) -> Program:
         """Return a shader's variant for this frame's mode, with all its uniforms set."""
         if self.cuts_away and COVERING & {name, *defines}:
             defines += ("CUTAWAY",)
-        if self.has_floors:
+        if self.has_floors and name not in SHADERS_WITHOUT_FLOORS:
             defines += ("FLOORS",)
         if name in SHADERS_WITH_MODES:
             defines += (self.mode,)
@@ -105,10 +132,10 @@ class Frame:
 
     def bind(self) -> None:
         """Draw into the target from now on. The viewport is the kept box, whatever the crop."""
-        (left, top, right, bottom), (x, y) = self.view.kept_box, self.view.corner
+        left, top, right, bottom = self.view.kept_crop
         self.target.viewport = (
-            left - x - self.crop[0] - GUARD_BAND,
-            self.crop[3] - (bottom - y) - GUARD_BAND,
+            left - self.crop[0] - GUARD_BAND,
+            self.crop[3] - bottom - GUARD_BAND,
             right - left + 2 * GUARD_BAND,
             bottom - top + 2 * GUARD_BAND,
         )
@@ -136,6 +163,11 @@ class Frame:
             self.ctx.blend_func = over if write_color else (moderngl.ZERO, moderngl.ONE)
         self.ctx.enable_only(flags)
         self.target.depth_mask = write_depth
+
+    def blend(self, source: int, target: int, equation: int = moderngl.FUNC_ADD) -> None:
+        """Blend by two factors, with no depth test. Any other `equation` must be put back."""
+        self.ctx.enable_only(moderngl.BLEND)
+        self.ctx.blend_func, self.ctx.blend_equation = (source, target), (equation, equation)
 
     def scissor(self, box: Box | None) -> bool:
         """Limit drawing to a box of the picture, and return whether any of it is being drawn.

@@ -4,17 +4,46 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import moderngl
-import numpy as np
 
-from isolume.core.arrays import Array, paste
-from isolume.render.cells import CELL, Cells
+from isolume.render.cells import Cells
 from isolume.render.frame import Frame
 from isolume.render.gpu.device import Device
-from isolume.render.view import Box, View
+from isolume.render.view import CELL, Box, View
 
-MERGE_COST = 60_000
-"""Drawing one more rectangle costs about as much as filling this many pixels."""
-MAX_RECTANGLES = 48
+
+class ScrollingTarget:
+    """A render target that lies on a box of the plane, and keeps what it holds as the box moves."""
+
+    def __init__(
+        self, device: Device, make: Callable[[tuple[int, int]], moderngl.Framebuffer]
+    ) -> None:
+        """`make` returns a framebuffer of a size."""
+        self._device, self._make = device, make
+        self._size = 0, 0
+        self._buffers: list[moderngl.Framebuffer] = []
+        """The target, and a spare one to scroll it into. They are made when first needed."""
+        self.stale = Cells.over((0, 0, 0, 0), True)
+        """The cells that are out of date."""
+
+    @property
+    def target(self) -> moderngl.Framebuffer:
+        """The framebuffer that holds the box now."""
+        if not self._buffers:
+            self._buffers = [self._make(self._size) for _ in range(2)]
+        return self._buffers[0]
+
+    def scroll_to(self, box: Box) -> None:
+        """Move to a box of the plane. What comes into it is stale."""
+        left, top, right, bottom = box
+        x, y = self.stale.left - left, self.stale.top - top
+        if self._size != (size := (right - left, bottom - top)):
+            self._size, self._buffers, self.stale = size, [], Cells.over(box, True)
+        elif x or y:
+            self.stale = self.stale.moved_to(box)
+            if not self.stale.marked.all():
+                kept = max(-x, 0), max(-y, 0), size[0] - max(x, 0), size[1] - max(y, 0)
+                self._device.blit(self._buffers[0], kept, self._buffers[1], (max(x, 0), max(y, 0)))
+                self._buffers.reverse()
 
 
 class KeptPicture:
@@ -25,35 +54,25 @@ class KeptPicture:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._size = 0, 0
-        self._buffers: list[moderngl.Framebuffer] = []
-        """The picture, and a spare one to scroll it into."""
+        self.picture = ScrollingTarget(device, device.target_with_depth)
+        self.surfaces = ScrollingTarget(device, device.target_for_numbers)
+        """Where each pixel of the picture reads its light. Relighting fills in what it needs."""
         self._multisampled: moderngl.Framebuffer | None = None
         self._key: object = None
         self._scale = 0.0
-        self.stale = Cells.over((0, 0, 0, 0), True)
 
     @property
-    def buffers(self) -> moderngl.Framebuffer:
-        """The picture's colour and depth."""
-        return self._buffers[0]
+    def stale(self) -> Cells:
+        """The cells that must be drawn again."""
+        return self.picture.stale
 
     def scroll_to(self, view: View) -> None:
         """Move to a view's `kept_box`. What comes into it is stale."""
-        left, top, right, bottom = box = view.kept_box
-        if self._size != (size := (right - left, bottom - top)):
-            self._buffers, self._multisampled = [], None
-            self._buffers = [self._device.target_with_depth(size) for _ in range(2)]
-            self._size, self.stale = size, Cells.over(box, True)
-        old, scale, self._scale = self.stale, self._scale, view.scale
-        if (old.left, old.top) == (left, top):
-            return
-        self.stale, (x, y) = Cells.over(box, True), (old.left - left, old.top - top)
-        if scale == view.scale and abs(x) < size[0] and abs(y) < size[1]:
-            paste(old.marked, self.stale.marked, (x // CELL, y // CELL))
-            kept = max(-x, 0), max(-y, 0), size[0] - max(x, 0), size[1] - max(y, 0)
-            self._device.blit(self._buffers[0], kept, self._buffers[1], (max(x, 0), max(y, 0)))
-            self._buffers.reverse()
+        for each in self.picture, self.surfaces:
+            if self._scale != view.scale:  # which spares it the copy
+                each.stale.marked[:] = True
+            each.scroll_to(view.kept_box)
+        self._scale = view.scale
 
     def draw(self, frame: Frame, key: object, draw_still: Callable[[Frame], None]) -> None:
         """Redraw the stale parts with `draw_still`, and copy the picture to the frame's target."""
@@ -62,20 +81,21 @@ class KeptPicture:
             self._key, stale.marked[:] = key, True
         shown = x - stale.left, y - stale.top, x - stale.left + width, y - stale.top + height
         in_view = stale.marked[stale.under((x, y, x + width, y + height))]
-        if in_view.all():  # and may be again in the next frame, so the margin can wait
-            self._redraw(frame, [_whole_cells(shown)], draw_still, clears_all=True)
-            stale.marked[:], in_view[:] = True, False
-        elif in_view.any():
-            self._redraw(frame, _merged(stale.rectangles()), draw_still, clears_all=False)
-            stale.marked[:] = False
-        self._device.blit(self._buffers[0], shown, frame.target, (0, 0))
+        if in_view.any():
+            self.surfaces.stale.marked[stale.marked] = True
+            if in_view.all():  # and may be again in the next frame, so the margin can wait
+                self._redraw(frame, [_whole_cells(shown)], draw_still, clears_all=True)
+                stale.marked[:], in_view[:] = True, False
+            else:
+                self._redraw(frame, stale.few_boxes(), draw_still, clears_all=False)
+                stale.marked[:] = False
+        self._device.blit(self.picture.target, shown, frame.target, (0, 0))
 
     def _redraw(
         self, frame: Frame, boxes: list[Box], draw_still: Callable[[Frame], None], clears_all: bool
     ) -> None:
-        (width, height), kept = self._size, self._buffers[0]
-        x, y = self.stale.left - frame.view.corner[0], self.stale.top - frame.view.corner[1]
-        target, crop = self._scratch(frame.samples) or kept, (x, y, x + width, y + height)
+        kept, crop = self.picture.target, frame.view.kept_crop
+        target, (width, height), (x, y) = self._scratch(frame.samples) or kept, kept.size, crop[:2]
         for left, top, right, bottom in boxes:
             right, bottom = min(right, width), min(bottom, height)
             clip = x + left, y + top, x + right, y + bottom
@@ -92,29 +112,13 @@ class KeptPicture:
         """Return the multisampled target that parts are drawn in before they are resolved."""
         if samples < 2:
             return None
-        if self._multisampled is None or self._multisampled.color_attachments[0].samples != samples:
-            self._multisampled = self._device.multisampled_target(self._size, samples)
+        size, old = self.picture.target.size, self._multisampled
+        if old is None or (old.size, old.color_attachments[0].samples) != (size, samples):
+            self._multisampled = None  # so that its memory is free for the new one
+            self._multisampled = self._device.multisampled_target(size, samples)
         return self._multisampled
 
 
 def _whole_cells(box: Box) -> Box:
     left, top, right, bottom = box
     return left - left % CELL, top - top % CELL, right + -right % CELL, bottom + -bottom % CELL
-
-
-def _merged(boxes: Array) -> list[Box]:
-    """Join boxes for as long as that costs less than drawing them apart."""
-    if len(boxes) > MAX_RECTANGLES:
-        boxes = np.r_[boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)][None]
-    while len(boxes) > 1:
-        starts = np.minimum(boxes[:, None, :2], boxes[:, :2])
-        ends = np.maximum(boxes[:, None, 2:], boxes[:, 2:])
-        areas = (ends - starts).prod(axis=2)
-        waste = areas - areas.diagonal() - areas.diagonal()[:, None]
-        np.fill_diagonal(waste, MERGE_COST)
-        one, other = np.unravel_index(waste.argmin(), waste.shape)
-        if waste[one, other] >= MERGE_COST:
-            break
-        boxes[one] = *starts[one, other], *ends[one, other]
-        boxes = np.delete(boxes, other, axis=0)
-    return [(left, top, right, bottom) for left, top, right, bottom in boxes.tolist()]

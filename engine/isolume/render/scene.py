@@ -11,27 +11,26 @@ import moderngl
 import numpy as np
 
 from isolume.core.arrays import Array, Mask, Rows
-from isolume.core.layer import REGION
 from isolume.core.pipeline import Pipeline
 from isolume.maps.feature import MAX_FLOORS
 from isolume.maps.map import Map
-from isolume.maps.projection import Projection
 from isolume.render import picking
 from isolume.render.covering import covered
-from isolume.render.cutaway import Porthole, RoofFade
+from isolume.render.culling import Culling
 from isolume.render.edits import MapEdits
 from isolume.render.extract import Extract
 from isolume.render.floor_tiles import FloorTiles
 from isolume.render.fog import FogOfWar
-from isolume.render.frame import GUARD_BAND, PICK, PICTURE_UNIT, TIME_WRAP, Frame
+from isolume.render.frame import PICK, TIME_WRAP, TRANSPARENT, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.pictures import PictureAtlas
 from isolume.render.gpu.shaders import Shaders, Uniforms
 from isolume.render.gpu.textures import Textures
 from isolume.render.kept import KeptPicture
-from isolume.render.lighting.light_pass import MAX_ART_HEIGHT, LightPass, daylight_uniforms
-from isolume.render.lighting.relight import RelightPass, StillPicture
+from isolume.render.lighting.daylight import HourSweep, daylight_uniforms
+from isolume.render.lighting.light_pass import LightPass
+from isolume.render.lighting.relight import StillPicture
 from isolume.render.marks import Ghost, Marks
 from isolume.render.passes.beams import BeamPass
 from isolume.render.passes.custom import CustomPasses
@@ -41,18 +40,11 @@ from isolume.render.passes.overlay import OverlayPass
 from isolume.render.passes.particles import ParticlePass, pictures_of
 from isolume.render.passes.sprites import ModelPassMaker, SpritePass
 from isolume.render.passes.terrain import TerrainPass
+from isolume.render.porthole import Porthole, PortholePass
 from isolume.render.quality import Quality
-from isolume.render.view import Box, View, regions_in, swept
-
-KEY_LIGHT_TURN, KEY_LIGHT_HEIGHT = math.radians(60), math.radians(53)
-"""The light that shades terrain comes from the upper left of the screen, as in the built-in art."""
-DEPTH_REACH = 600
-"""Tiles of height, above and below, that the depth buffer covers."""
-DEPTH_STEP = 2048
-"""Depth counts from a multiple of this many pixels, so that the kept depth can be scrolled."""
-TALLEST_CASTER = 32
-"""The shadow of what is more tiles high than this may be cut short when it is out of view."""
-TRANSPARENT = 0.0, 0.0, 0.0, 0.0
+from isolume.render.roofs import RoofFade
+from isolume.render.view import View
+from isolume.render.view_uniforms import DEPTH_STEP, view_uniforms
 
 PASSES = "solids", "terrain", "images", "overlays", "marks", "sprites", "particles", "beams"
 """The engine's passes, in order. What is opaque and near goes first, to save on shading."""
@@ -118,12 +110,8 @@ class Scene:
         model_pass: ModelPassMaker,
         map: Map,
     ) -> None:
-        self._device, self._shaders, self._kept, self._number = (
-            device,
-            shaders,
-            kept,
-            next(self._numbers),
-        )
+        self._device, self._shaders, self._kept = device, shaders, kept
+        self._number = next(self._numbers)
         self.floors = list(map._floors)
         """The floors that it was made for."""
         self.assets = assets = GpuAssets(device, art, map._art, map.projection._matrix())
@@ -133,20 +121,29 @@ class Scene:
         self._images = ImagePass(device, map, assets)
         self._sprites = SpritePass(device, shaders, assets, model_pass)
         self._light = LightPass(device, map, self._terrain, self._sprites, self._floor_tiles)
-        self._lamps, self._unit_shadows = RelightPass(device), RelightPass(device)
+        self._culling, self._hours = Culling(map, self._light), HourSweep()
         self._marks, self._particles = MarkPass(device, assets), ParticlePass(device, assets)
         self._beams = BeamPass(device)
         self.custom = CustomPasses(device, textures := Textures(device))
         self._overlays = OverlayPass(device, map, self._terrain, textures)
-        self._quad = device.quad()
-        self._porthole_targets: list[moderngl.Framebuffer] = []
+        self._porthole_pass = PortholePass(device, self._sprites)
         self._porthole: Porthole | None = None
-        self._culled: object = None
-        self._regions: Array = np.zeros((0, 2), np.int64)
-        self._lit_area: Box = (0, 0, 1, 1)
-        self._shadow_window: Box = (0, 0, 0, 0)
         self._sorted_with: tuple[Ghost | None, Array | None] = None, None
         self._lowest = 0.0
+        self._surfaces_key: object = None
+        self._steps: dict[str, Callable[[Frame], None]] = {
+            "solids": self._sprites.draw_still_solids,
+            "animated solids": self._sprites.draw_animated_solids,
+            "terrain": self._terrain.draw,
+            "fluids": self._terrain.draw_fluids,
+            "images": self._images.draw,
+            "still sprites": self._sprites.draw_still_rest,
+            "overlays": self._overlays.draw,
+            "marks": self._marks.draw,
+            "sprites": self._sprites.draw,
+            "particles": self._particles.draw,
+            "beams": self._beams.draw,
+        }
 
     def draw(
         self,
@@ -169,29 +166,39 @@ class Scene:
                 frame.stale.marked[:] = True
             elif over_fluids:
                 self._terrain.mark_fluids(frame)
-            self._kept.draw(
-                frame, self._key(frame, kept), lambda part: self._run_still(part, kept, settings)
-            )
-        except BaseException:
-            frame.stale.marked[:] = True  # as changes may have been taken, and not marked or drawn
+            draw_still = partial(self._run_still, kept, settings)
+            self._kept.draw(frame, self._key(frame, kept), draw_still)
+        except BaseException:  # changes may have been taken, and not marked or drawn
+            frame.stale.marked[:] = frame.stale_light.marked[:] = True
             raise
         frame.bind()
-        corner = view.kept_box[0] - view.corner[0], view.kept_box[3] - view.corner[1]
-        self._run_live(frame, live, settings, self._kept.buffers, corner)
+        draw_live, has_flat_art = partial(self._run_live, live, settings), bool(self._images.key)
+        draw_live(frame, self._still_picture(view, has_flat_art))
         self._porthole = None if settings.flat else Porthole.around_hero(extract, view)
         if self._porthole:
-            self._draw_porthole(frame, self._porthole, kept, live, settings)
+            self._porthole_pass.draw(
+                frame, self._porthole, extract.map, has_flat_art, draw_still, draw_live
+            )
         return frame
+
+    def _still_picture(self, view: View, has_flat_art: bool) -> StillPicture:
+        surfaces, grid = self._kept.surfaces, self._light.grid
+        if self._surfaces_key != (key := (grid.size, grid.step)):
+            self._surfaces_key, surfaces.stale.marked[:] = key, True
+        picture = self._kept.picture.target
+        return StillPicture(
+            picture, lambda: surfaces.target, surfaces.stale, view.kept_crop, has_flat_art
+        )
 
     def _prepare(self, frame: Frame, extract: Extract, marks: Marks, has_own_passes: bool) -> None:
         fog, flat = self.fog, frame.uniforms["flat_view"]
-        self._cull(extract.map, frame)
-        self._light.place(frame, self._lit_area)
+        self._culling.update(frame)
+        self._hours.mark(frame)
         edited = self._edits.mark(frame)
         if self._floor_tiles:
             faded = self._roofs.update(frame, extract, None if flat else extract.hero)
             frame.uniforms |= self._floor_tiles.update(self._roofs.opacity, faded)
-        fog.update(extract, self._lit_area)
+        fog.update(extract, self._culling.area)
         if fog.changed:
             tiles = np.add([fog.changed], np.multiply(2 * fog.stride, (-1, -1, 1, 1)))
             frame.mark_relit(tiles, extract.map._surface.height_range()[1])
@@ -200,14 +207,12 @@ class Scene:
         self._sprites.update(frame, extract, fog, marks._ghost)
         self._marks.prepare(frame, extract.map, marks)
         self._overlays.prepare(extract.true_map, marks._overlays)
-        self._particles.prepare(frame, extract, fog, self._sprites.swimmers(extract))
+        self._particles.prepare(frame, extract, fog, self._sprites.groups.swimmers(extract))
         self._beams.prepare(frame, extract, fog)
         tested = np.concatenate([self._particles.boxes, self._beams.boxes])
         self._sorted_with = marks._ghost, None if has_own_passes else tested
-        self._sprites.sort(frame, extract, *self._sorted_with)
-        self._light.prepare(frame, extract, self._lit_area, fog, edited)
-        self._lamps.prepare(self._light.relit)
-        self._unit_shadows.prepare(self._light.shadowed)
+        self._sprites.groups.sort(frame, extract, *self._sorted_with)
+        self._light.prepare(frame, extract, fog, edited)
 
     def _key(self, frame: Frame, steps: list[str]) -> object:
         """Return all that the kept picture depends on as a whole, and that no pass marks."""
@@ -216,7 +221,7 @@ class Scene:
             (self._number, steps, frame.shaders.version, self.assets.version, self._images.key),
             (view.turns, view.scale, view.kept_box[1] // DEPTH_STEP, frame.quality, frame.samples),
             (frame.mode, self._light.key, bool(self.fog.levels.size), frame.background),
-            [uniforms[name] for name in ("hour", "flat_view", "top_floor", "team_colors")],
+            [uniforms[name] for name in ("flat_view", "top_floor", "team_colors")],
         )
 
     def pick(
@@ -230,22 +235,21 @@ class Scene:
             seconds=0 if self.assets.is_loading else math.inf
         )
         frame = replace(last, target=target, crop=box, clip=box, mode=PICK, uniforms=uniforms)
-        frame.loading_seconds = math.inf if math.isinf(last.loading_seconds) else 0
+        frame.loading_seconds = math.inf if last.is_complete else 0
         fog.add_new_units(extract)
         self._terrain.prepare(frame)
         self._images.prepare(frame)
         self._sprites.update(frame, extract, fog, self._sorted_with[0])
-        self._sprites.sort(frame, extract, *self._sorted_with)
+        self._sprites.groups.sort(frame, extract, *self._sorted_with)
         self._bind_textures()
-        sprites = self._sprites.under(frame, extract)
 
         def hit_in(frame: Frame) -> picking.Hit | None:
             frame.bind()
             frame.clear(TRANSPARENT)
             for step in PICKED_STEPS:
-                self._engine_steps(sprites)[step](frame)
+                self._steps[step](frame)
             texel = np.frombuffer(target.read(components=4, dtype="f4"), np.float32)
-            return picking.decode(texel, pixel, last.view, extract, sprites.store)
+            return picking.decode(texel, pixel, last.view, extract, self._sprites.store)
 
         if self._porthole and self._porthole.holds(pixel):
             behind = hit_in(self._porthole.apply_to(frame))
@@ -263,7 +267,7 @@ class Scene:
 
     def units_shown(self, extract: Extract, last: Frame) -> Rows:
         """Return the rows of the units in or near the last picture that nothing has hidden."""
-        units, rows = extract.units, self._sprites.unit_rows()
+        units, rows = extract.units, self._sprites.groups.unit_rows()
         rows = rows[units["id"][rows] >= 0]
         if self._floor_tiles:
             floors = units["floor"][rows]
@@ -281,36 +285,6 @@ class Scene:
         hidden: Mask = left_out | behind & (rows != extract.hero)
         return hidden
 
-    def _cull(self, map: Map, frame: Frame) -> None:
-        """Find the regions to draw, and the box of regions to light, if either may have changed."""
-        surface, view = map._surface, frame.view
-        key = (
-            view.key,
-            surface.version,
-            frame.casts_shadows and (frame.uniforms["sun"], frame.art_extent),
-        )
-        if self._culled != key:
-            self._culled, (low, high) = key, surface.height_range()
-            height = min(high - low, TALLEST_CASTER) + min(
-                frame.art_extent[1] / view.rise, MAX_ART_HEIGHT
-            )
-            right, down = np.multiply(
-                view.shadow_of_a_tile(frame.uniforms["sun"]), -height * frame.casts_shadows
-            )
-            self._shadow_window = swept(
-                view.window, right, down - (high - low) * view.rise * (down < 0)
-            )
-            regions = regions_in(view, self._shadow_window, surface.region_bounds(), (low, high))
-            if not np.array_equal(regions, self._regions):
-                self._regions = regions
-            if len(regions):
-                # Add a region on each side, for tall things that stand outside the view.
-                top, left = np.maximum(regions.min(axis=0) - 1, 0).tolist()
-                most = -(-np.array(map.shape) // REGION)
-                bottom, right = np.minimum(regions.max(axis=0) + 2, most).tolist()
-                self._lit_area = left, top, right, bottom
-        frame.regions, frame.shadow_window = self._regions, self._shadow_window
-
     def _frame(
         self,
         extract: Extract,
@@ -321,7 +295,7 @@ class Scene:
     ) -> Frame:
         clock, assets, quality, flat = extract.clock, self.assets, settings.quality, settings.flat
         epoch = clock.time // TIME_WRAP * TIME_WRAP
-        uniforms = art | _view_uniforms(view) | daylight_uniforms(clock.hour, extract.map)
+        uniforms = art | view_uniforms(view) | daylight_uniforms(clock.hour, extract.map)
         uniforms["time"] = clock.time - epoch + clock.fraction / clock.tick_rate
         uniforms["tick_left"] = 1 - clock.fraction
         uniforms["flat_view"] = flat
@@ -335,9 +309,10 @@ class Scene:
             view=view,
             crop=(0, 0, *view.size),
             clip=(0, 0, *view.size),
-            regions=self._regions,
-            shadow_window=self._shadow_window,
+            regions=self._culling.regions,
+            shadow_window=self._culling.shadow_window,
             stale=self._kept.stale,
+            stale_light=self._light.grid.stale,
             epoch=epoch,
             uniforms=uniforms,
             quality=quality,
@@ -358,119 +333,30 @@ class Scene:
         if self._floor_tiles:
             self._floor_tiles.bind()
 
-    def _engine_steps(self, sprites: SpritePass) -> dict[str, Callable[[Frame], None]]:
-        return {
-            "solids": sprites.draw_still_solids,
-            "animated solids": sprites.draw_animated_solids,
-            "terrain": self._terrain.draw,
-            "fluids": self._terrain.draw_fluids,
-            "images": self._images.draw,
-            "still sprites": sprites.draw_still_rest,
-            "overlays": self._overlays.draw,
-            "marks": self._marks.draw,
-            "sprites": sprites.draw,
-            "particles": self._particles.draw,
-            "beams": self._beams.draw,
-        }
-
-    def _run_still(self, frame: Frame, steps: list[str], settings: RenderSettings) -> None:
+    def _run_still(self, steps: list[str], settings: RenderSettings, frame: Frame) -> None:
         with self._light.steady():
-            self._run(frame, steps, settings)
+            self._run(steps, settings, frame, self._steps)
 
     def _run_live(
-        self,
-        frame: Frame,
-        steps: list[str],
-        settings: RenderSettings,
-        buffers: moderngl.Framebuffer,
-        corner: tuple[int, int],
+        self, steps: list[str], settings: RenderSettings, frame: Frame, still: StillPicture
     ) -> None:
-        """Run the steps over a copy of the still picture, whose bottom left is at `corner`."""
-        still = StillPicture(buffers, corner, bool(self._images.key))
+        """Run the steps over a copy of the still picture."""
+        relight = self._light.relight
         relights = {
-            "lamps": partial(self._lamps.draw_lamps, still=still),
-            "unit shadows": partial(
-                self._unit_shadows.draw_shadows, still=still, shadows=self._light.unit_shadows
-            ),
+            "lamps": partial(relight.draw_lamps, still=still),
+            "unit shadows": partial(relight.draw_shadows, still=still),
         }
-        self._run(frame, steps, settings, **relights)
+        self._run(steps, settings, frame, {**self._steps, **relights})
 
+    @staticmethod
     def _run(
-        self,
-        frame: Frame,
         steps: list[str],
         settings: RenderSettings,
-        **more: Callable[[Frame], None],
+        frame: Frame,
+        engine: dict[str, Callable[[Frame], None]],
     ) -> None:
-        own = self._engine_steps(self._sprites) | more
         for step in steps:
             if step in settings.passes.own:
                 settings.run_custom(step, frame)
             else:
-                own[step](frame)
-
-    def _draw_porthole(
-        self,
-        frame: Frame,
-        porthole: Porthole,
-        kept: list[str],
-        live: list[str],
-        settings: RenderSettings,
-    ) -> None:
-        """Draw the hero's surroundings again without what is in front of him, and blend that in."""
-        box, (left, _, right, bottom) = porthole.box, porthole.box
-        side = right - left
-        if not self._porthole_targets or self._porthole_targets[0].size != (side, side):
-            self._porthole_targets = [
-                self._device.target_with_depth((side, side)) for _ in range(2)
-            ]
-        still, whole = self._porthole_targets
-        inside = porthole.apply_to(replace(frame, target=still, crop=box, clip=box))
-        inside.bind()
-        inside.clear(TRANSPARENT)
-        self._run_still(inside, kept, settings)
-        self._device.blit(still, (0, 0, side, side), whole, (0, 0))
-        inside.target = whole
-        inside.bind()
-        self._run_live(inside, live, settings, still, (left, bottom))
-        frame.target.viewport = left, frame.view.size[1] - bottom, side, side
-        frame.target.use()
-        frame.state(blend=True, write_depth=False, cull=False)
-        frame.ctx.disable(moderngl.DEPTH_TEST)
-        whole.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
-        self._quad.draw(frame.program("porthole.glsl", picture=PICTURE_UNIT))
-
-
-def _view_uniforms(view: View) -> Uniforms:
-    (left, top, right, bottom), (x, y) = view.kept_box, view.corner
-    fixed = _projection_uniforms(view.projection, view.turns, view.scale)
-    right_x, down_x, _, right_y, down_y, *_ = fixed["to_picture"]
-    down = view.origin[0] * down_x + view.origin[1] * down_y - y
-    return fixed | {
-        "origin": view.origin,
-        "origin_pixel": (view.origin[0] * right_x + view.origin[1] * right_y - x, down, down),
-        "clip_middle": (
-            (left + right) / 2 - x,
-            (top + bottom) / 2 - y,
-            top - top % DEPTH_STEP + DEPTH_STEP - y,
-        ),
-        "to_clip": (
-            2 / (right - left + 2 * GUARD_BAND),
-            -2 / (bottom - top + 2 * GUARD_BAND),
-            -1 / (bottom - top + DEPTH_STEP + DEPTH_REACH * view.rise),
-        ),
-    }
-
-
-@lru_cache(maxsize=16)
-def _projection_uniforms(projection: Projection, turns: int, scale: float) -> Uniforms:
-    view, front = View(projection, turns, scale, (0, 0, 0), (1, 1)), projection._front(turns)
-    level, turn = math.cos(KEY_LIGHT_HEIGHT), front + KEY_LIGHT_TURN
-    return {
-        "to_picture": tuple(view.matrix.ravel().tolist()),
-        "to_ground": tuple(view.to_ground.ravel().tolist()),
-        "zoom": scale,
-        "tile_pixels": view.tile_pixels,
-        "front": front,
-        "key_light": (level * math.cos(turn), level * math.sin(turn), math.sin(KEY_LIGHT_HEIGHT)),
-    }
+                engine[step](frame)

@@ -13,6 +13,8 @@ from isolume.maps.projection import Projection
 Box = tuple[int, int, int, int]
 """(left, top, right, bottom). Right and bottom are exclusive."""
 
+CELL = 16
+"""The side of a cell, in pixels. What is out of date is marked and drawn again by cells."""
 WINDOW_STEP = 64
 """The kept picture and the culling window move in steps of this many pixels."""
 SHADOW_REACH = 5
@@ -51,9 +53,13 @@ class View:
         self.origin = focus[0] // ORIGIN_STEP * ORIGIN_STEP, focus[1] // ORIGIN_STEP * ORIGIN_STEP
         """Shaders count tiles from here, as float32 is too coarse in a large map's far corner."""
         left, top = left - left % WINDOW_STEP, top - top % WINDOW_STEP
-        right, bottom = left + size[0] + WINDOW_STEP, top + size[1] + WINDOW_STEP
+        width, height = (side + -side % CELL + WINDOW_STEP for side in size)  # whole cells scroll
+        right, bottom = left + width, top + height
         self.kept_box: Box = (left, top, right, bottom)
         """The part of the plane that the kept picture holds. The picture is always within it."""
+        x, y = self.corner
+        self.kept_crop: Box = (left - x, top - y, right - x, bottom - y)
+        """The same box, in the picture's pixels."""
         margin = min(round(SHADOW_REACH * self.tile_pixels), 512)
         self.window: Box = (left - margin, top - margin // 2, right + margin, bottom + margin // 2)
         """The part of the plane in which things are prepared for drawing."""
@@ -71,6 +77,11 @@ class View:
         left, top = self.corner
         projected: Array = points @ self.matrix - (left, top, top)
         return projected
+
+    def on_plane(self, box: Box) -> Box:
+        """Return where a box of the picture is on the plane."""
+        x, y = self.corner
+        return box[0] + x, box[1] + y, box[2] + x, box[3] + y
 
     def ground_at(self, pixels: Array) -> Positions:
         """Return the (x, y) at height 0 under each of (..., 2) pixels of the picture."""
@@ -120,6 +131,12 @@ def swept(box: Box, right: float, down: float) -> Box:
     by_x, by_y = (math.ceil(abs(by) / WINDOW_STEP) * WINDOW_STEP for by in (right, down))
     left, top = box[0] - by_x * (right < 0), box[1] - by_y * (down < 0)
     return left, top, box[2] + by_x * (right > 0), box[3] + by_y * (down > 0)
+
+
+def joined(one: Box, other: Box) -> Box:
+    """Return the smallest box that holds two boxes."""
+    left, top = min(one[0], other[0]), min(one[1], other[1])
+    return left, top, max(one[2], other[2]), max(one[3], other[3])
 
 
 def regions_in(view: View, window: Box, bounds: Array, extremes: tuple[float, float]) -> Array:

@@ -1,8 +1,9 @@
 """Numpy arrays on the GPU. Objects that are dropped are freed by the next frame."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
-from ctypes import CFUNCTYPE, c_int, c_void_p
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from ctypes import CFUNCTYPE, c_int, c_ubyte, c_void_p
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -24,6 +25,7 @@ POINTS_IN_A_PART = 8000
 GL_FUNCTIONS: dict[str, list[Any]] = {
     "glBindFramebuffer": [c_int] * 2,
     "glBlitFramebuffer": [c_int] * 10,
+    "glColorMask": [c_ubyte] * 4,
     "glCopyTexSubImage3D": [c_int] * 9,
     "glFlush": [],
     "glFramebufferTextureLayer": [c_int] * 5,
@@ -96,6 +98,10 @@ class Device:
         depth.repeat_x = depth.repeat_y = False
         return self.ctx.framebuffer(self.picture(size), depth)
 
+    def target_for_numbers(self, size: tuple[int, int]) -> moderngl.Framebuffer:
+        """Return a framebuffer whose four channels hold numbers from 0 to 1, in 16 bits."""
+        return self.ctx.framebuffer(self.texture(size, "nu2"))
+
     def multisampled_target(self, size: tuple[int, int], samples: int) -> moderngl.Framebuffer:
         """Return a framebuffer with depth, which `blit` resolves into another."""
         color = self.ctx.renderbuffer(size, samples=samples, dtype=self._color_type)
@@ -117,6 +123,15 @@ class Device:
         written = x, target.height - y - (bottom - top), x + right - left, target.height - y
         gl.glBlitFramebuffer(*read, *written, GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT, GL_NEAREST)
         gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, target.glo)
+
+    @contextmanager
+    def only_depth(self) -> Iterator[None]:
+        """Write no colour meanwhile. A framebuffer's `color_mask` would wait for its next `use`."""
+        self.gl.glColorMask(0, 0, 0, 0)
+        try:
+            yield
+        finally:
+            self.gl.glColorMask(1, 1, 1, 1)
 
     def copy_layers(self, source: moderngl.TextureArray, target: moderngl.TextureArray) -> None:
         """Copy all of an array texture to the first layers of a larger one, within the GPU."""

@@ -1,6 +1,7 @@
 """Point lights. One near an occluder gets a fan of rays, which is a 1D shadow map."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise, starmap
 
@@ -10,11 +11,12 @@ import numpy as np
 from isolume.core.arrays import Array
 from isolume.core.kernels import in_threads, inlined, kernel, parts_of, unsigned
 from isolume.maps.map import Map
+from isolume.render.cells import Cells
 from isolume.render.emitters import Emitters
+from isolume.render.floor_tiles import FloorTiles
 from isolume.render.frame import PICTURE_UNIT, SPARE_UNIT, Frame
 from isolume.render.gpu.device import Device, Instances
-from isolume.render.heights import heights_around
-from isolume.render.view import View
+from isolume.render.view import CELL, View
 
 LAMP = np.dtype([("place", "f4", 4), ("color", "f4", 4), ("rays", "f4", 3), ("base", "f4", 2)])
 MAX_RAYS = 256
@@ -28,8 +30,8 @@ LAMP_CEILING = 6
 FLICKER_REACH = 0.6
 """The share of its radius within which the flicker of a lamp on the map shows."""
 SQUARE = np.ones((1, 2))
-OCTAGON = np.array([(1, 0.45), (0.89, 0.78), (0.63, 1)])
-"""The half sizes of three boxes that together cover a circle of radius 1."""
+CIRCLE = np.array([(1, 0.35), (0.94, 0.6), (0.8, 0.8), (0.6, 0.94), (0.35, 1)])
+"""The half sizes of boxes that together cover a circle of radius 1."""
 # The columns of `Lamps._shown`.
 X, Y, RADIUS, Z, FLICKER, RED, GREEN, BLUE, HEIGHT, FLOOR, SEED = range(11)
 
@@ -37,8 +39,9 @@ X, Y, RADIUS, Z, FLICKER, RED, GREEN, BLUE, HEIGHT, FLOOR, SEED = range(11)
 class Lamps:
     """A set of lamps on the GPU. Rays are cast again only when a lamp or an occluder changes."""
 
-    def __init__(self, device: Device, map: Map) -> None:
-        self._device, self._map = device, map
+    def __init__(self, device: Device, map: Map, floors: FloorTiles | None) -> None:
+        self._device, self._map, self._floors = device, map, floors
+        self._near_floors = np.zeros(0, np.bool_)
         self._unoccluded = Instances(device)
         self._occluded: list[tuple[Instances, moderngl.Texture]] = []
         self._rays_key: object = None
@@ -49,7 +52,7 @@ class Lamps:
         """A row for each lamp, with all that its light depends on but the map."""
         self._before = self._shown
         self._edited: Array | None = None
-        self.count, self.flickers, self.version = 0, False, 0
+        self.count, self.flickers = 0, False
 
     def update(self, frame: Frame, lamps: Emitters, edited: Array | None) -> bool:
         """Upload the lamps in view, and return whether they are other than they were.
@@ -64,9 +67,11 @@ class Lamps:
         old, origin = self._shown, frame.view.origin
         if edited is None and origin == self._origin and np.array_equal(shown, old):
             return False
-        self._shown, self._origin, self.version = shown, origin, self.version + 1
+        self._shown, self._origin = shown, origin
         self.count, self.flickers = len(shown), bool(shown[:, FLICKER].any())
         self._before, self._edited = old, edited
+        if self._floors:
+            self._near_floors = self._floors.are_near(shown[:, :2], shown[:, RADIUS])
         if len(shown):
             self._upload(lamps, shown)
         return True
@@ -79,39 +84,30 @@ class Lamps:
             places, radii = shown[:, :2], shown[:, RADIUS, None]
             near = ((places + radii > start) & (places - radii < end)).all(axis=1)
             changed = np.concatenate([changed, shown[near]])
-        return self._boxes(frame, changed, 1)
+        blur = frame.uniforms["light_blur"] + frame.view.tile_pixels
+        boxes: Array = _boxes(frame.view, changed, 1) + np.multiply(blur, (-1, -1, 1, 1))
+        return boxes
 
-    def feet(self, view: View, flickering: bool = False) -> Array:
-        """Return the boxes of the plane, at height 0, around the lamps' light or their flicker."""
-        lamps = self._shown[self._shown[:, FLICKER] > 0] if flickering else self._shown
-        radii = lamps[:, RADIUS] * (FLICKER_REACH if flickering else 1)
-        middles = lamps[:, :2] @ view.matrix[:2, :2]
-        halves = np.outer(radii, np.hypot(*view.matrix[:2, :2]))
-        return np.concatenate([middles - halves, middles + halves], axis=1)
+    def mark_whole(self, stale: Cells, view: View) -> None:
+        """Mark all the light of the lamps that stand in marked cells, whose daylight dims them."""
+        cells = (self._shown[:, :2] @ view.matrix[:2, :2] - (stale.left, stale.top)) // CELL
+        x, y = cells.astype(int).T
+        inside = ((cells >= 0) & (cells < stale.marked.shape[::-1])).all(axis=1)
+        stale.mark(_boxes(view, self._shown[inside][stale.marked[y[inside], x[inside]]], 1))
 
     def lit_boxes(self, frame: Frame) -> Array:
-        """Return boxes of the plane that hold all the terrain that the lamps light."""
-        return self._boxes(frame, self._shown, 0.93, OCTAGON)  # the rest is too faint to see
+        """Return boxes of the plane that hold the lamps' light."""
+        return _boxes(frame.view, self._shown, 0.93, CIRCLE)  # the rest is too faint to see
 
     def flicker_boxes(self, frame: Frame) -> Array:
-        """Return boxes of the plane that hold the terrain on which their flicker shows."""
+        """Return boxes of the plane in which their flicker shows."""
         flickering = self._shown.compress(self._shown[:, FLICKER] > 0, axis=0)
-        return self._boxes(frame, flickering, FLICKER_REACH - 0.05, OCTAGON)
+        return _boxes(frame.view, flickering, FLICKER_REACH - 0.05, CIRCLE)
 
-    def _boxes(self, frame: Frame, lamps: Array, share: float, shape: Array = SQUARE) -> Array:
-        """Return the boxes that show the terrain within a share of each lamp's radius."""
-        view, radii = frame.view, lamps[:, RADIUS] * share
-        low, high = heights_around(self._map, lamps[:, :2], radii).T
-        if self._map.image_layers:  # whose art may be upright, and reads lamps from before it
-            high, radii = high + LAMP_CEILING, radii + 1
-        middles = lamps[:, :2] @ view.matrix[:2, :2]
-        halves = np.outer(radii + 0.2, np.hypot(*view.matrix[:2, :2])) * shape[:, None]
-        boxes = np.concatenate([middles - halves, middles + halves], axis=2)
-        boxes[..., 1] -= high * view.rise
-        boxes[..., 3] -= low * view.rise
-        blur = frame.uniforms["light_blur"] * (share == 1)
-        boxes += -blur, -blur, blur, blur
-        return boxes.reshape(-1, 4)
+    def reaches_floors(self, flickering: bool = False) -> bool:
+        """Return whether any of the lamps, or of those that flicker, is near an upper floor."""
+        near = self._near_floors
+        return bool(near.any() and (not flickering or self._shown[near, FLICKER].any()))
 
     def _describe(self, lamps: Emitters, hour: float) -> Array:
         map, (places, values, strengths, seeds, floors) = self._map, lamps
@@ -177,12 +173,26 @@ class Lamps:
 
     def draw(self, frame: Frame, floor: int, *defines: str) -> None:
         """Draw the lamps into a floor's layer. The daylight must be bound to `PICTURE_UNIT`."""
+        if not self.count:
+            return
+        if frame.has_floors and not self.reaches_floors(flickering="FLICKER" in defines):
+            if floor:
+                return
+            frame = replace(frame, has_floors=False)  # whose shader takes a quarter of the time
+        frame.blend(moderngl.ONE_MINUS_DST_COLOR, moderngl.ONE)  # so that they do not saturate
         uniforms = {"drawn_floor": floor, "shadowed_light": PICTURE_UNIT, "ray_lengths": SPARE_UNIT}
-        if self.count and self._unoccluded.count:
+        if self._unoccluded.count:
             self._unoccluded.draw(frame.program("lamp.glsl", *defines, **uniforms))
-        for instances, texture in self._occluded[: self._pages * bool(self.count)]:
+        for instances, texture in self._occluded[: self._pages]:
             texture.use(SPARE_UNIT)
             instances.draw(frame.program("lamp.glsl", "OCCLUDED", *defines, **uniforms))
+
+
+def _boxes(view: View, lamps: Array, share: float, shape: Array = SQUARE) -> Array:
+    """Return the boxes of the plane, at height 0, within a share of each lamp's radius."""
+    middles = lamps[:, :2] @ view.matrix[:2, :2]
+    halves = np.outer(lamps[:, RADIUS] * share, np.hypot(*view.matrix[:2, :2])) * shape[:, None]
+    return np.concatenate([middles - halves, middles + halves], axis=2).reshape(-1, 4)
 
 
 def _differing(old: Array, new: Array) -> Array:

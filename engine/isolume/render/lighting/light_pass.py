@@ -1,23 +1,17 @@
-"""Renders the light in view into small textures that every other pass reads.
+"""Renders the steady light in view into small maps that every other pass reads.
 
-They lie under the picture, at a fraction of its size, so that their cost follows the pixels and not
-the map, and have a layer for each floor. Each is kept until what it shows changes:
-
-- `fog` has the brightness that fog of war leaves.
 - `base` has the sky. `shadowed` is that with the shadows of the terrain and of scenery.
-- `lamps` is `fog` with the lamps of the map, at their brightest.
+- `lamps` has the lamps of the map at their brightest, and the brightness that fog of war leaves.
 - `light` is the sum of `shadowed` and `lamps`, which is the steady light on the ground.
 
-The rest are drawn in every frame, and multiply the kept picture:
-
-- `changes` has carried lamps and flicker, and `gain` what those do to `light`.
-- `unit_shadows` has the share of the light that the shadows of units leave.
+They scroll as the kept picture does, and only their stale cells are drawn again. relight.py has
+the light that changes in every frame.
 """
 
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from typing import Any
 
 import moderngl
 import numpy as np
@@ -27,19 +21,22 @@ from isolume.core.layer import REGION
 from isolume.maps.emitters import Lamp
 from isolume.maps.map import Map
 from isolume.render import emitters
-from isolume.render.cells import Cells
+from isolume.render.cells import MERGE_COST, Cells
 from isolume.render.extract import Extract
 from isolume.render.floor_tiles import FloorTiles
 from isolume.render.fog import FogOfWar
 from isolume.render.frame import EVEN_LIGHT, PICTURE_UNIT, SPARE_UNIT, VARIED_LIGHT, Frame
-from isolume.render.gpu.device import Device
+from isolume.render.gpu.device import Device, odd
 from isolume.render.gpu.shaders import Uniforms
-from isolume.render.lighting.lamps import LAMP_CEILING, Lamps
+from isolume.render.lighting.grid import LightGrid
+from isolume.render.lighting.lamps import Lamps
+from isolume.render.lighting.relight import NO_GAIN, RelightPass
 from isolume.render.lighting.shadow_map import ShadowMap
+from isolume.render.lighting.sprite_shadows import SpriteShadows
 from isolume.render.lighting.tiles import LightTiles
 from isolume.render.passes.sprites import SpritePass
 from isolume.render.passes.terrain import TerrainPass
-from isolume.render.view import Box, View
+from isolume.render.view import Box
 
 TEXTURE_UNITS = {
     "light_map": 5,
@@ -50,70 +47,31 @@ TEXTURE_UNITS = {
     "base_light": 12,
     "lamp_map": 14,
 }
-MAX_TEXELS_PER_TILE = 32
-MAX_SIZE, MAX_STACK = 2048, 8192
-"""The most texels along a side of one layer, and along all the layers."""
-MAX_ART_HEIGHT = 8
-"""The light map extends below the picture for the tallest art, by at most this many tiles."""
-MAX_RIM = 256
-"""It extends to each side for the widest art, by at most this many pixels."""
-MAX_TRACKED_LAMPS = 100
-"""With more lamps than this, the whole picture is relit, as finding where would cost more."""
-NO_GAIN = 64 / 255, 64 / 255, 64 / 255, 0  # as in lib/light.glsl
-HOUR_STEP = 1 / 64
-NOON_AZIMUTH, ARC, MAX_ALTITUDE, MIN_ALTITUDE = (math.radians(angle) for angle in (88, 110, 54, 27))
-"""At noon the sun is on the left of the unturned picture, as it is in the built-in art."""
+NO_FOG = {"fog_size": (1, 1), "fog_placement": (0.0, 0.0, 0.0)}
 
 
-@lru_cache(maxsize=16)
-def sun(hour: float, front: float) -> tuple[float, float, float, float]:
-    """Return the unit vector (x, y, z) toward the sun or moon, and its strength from 0 to 1.
-
-    The sun is up from hour 5 to hour 19. `front` is the heading that faces the viewer, in radians.
-    """
-    along = (hour - 12) / 7 if abs(hour - 12) < 7 else ((hour + 12) % 24 - 12) / 5
-    turn, height = (
-        front + NOON_AZIMUTH + ARC / 2 * along,
-        MAX_ALTITUDE - (MAX_ALTITUDE - MIN_ALTITUDE) * min(1.5 * along**2, 1),
-    )
-    level = math.cos(height)
-    return (
-        level * math.cos(turn),
-        level * math.sin(turn),
-        math.sin(height),
-        min((1 - abs(along)) * 8, 1),
-    )
-
-
-def daylight_uniforms(hour: float, map: Map) -> Uniforms:
-    """Return the hour, in the steps by which the light follows it, and the sun at that hour."""
-    hour = round(hour / HOUR_STEP) * HOUR_STEP
-    return {"hour": hour, "sun": sun(hour, map.projection._front())}
-
-
-class Stage:
-    """One render target of the light, and the key of what it holds."""
-
-    def __init__(self, device: Device, size: tuple[int, int], *others: "Stage") -> None:
-        """A shader that draws into it draws into the `others` too, which come first."""
-        self.texture = device.texture(size)
-        self.target = device.ctx.framebuffer(self.texture)
-        self.with_others = device.ctx.framebuffer([each.texture for each in (*others, self)])
-        self.key: object = None
-
-    def is_stale(self, key: object) -> bool:
-        """Return whether it holds something other than `key`, and expect it to be drawn if so."""
-        old, self.key = self.key, key
-        return old != key
-
-
-class Stages:
-    """All the targets, at one size."""
+class LightMaps:
+    """The maps of the steady light, at one size."""
 
     def __init__(self, device: Device, size: tuple[int, int]) -> None:
-        self.fog, self.base, self.lamps, self.light = (Stage(device, size) for _ in range(4))
-        self.changes, self.gain, self.unit_shadows = (Stage(device, size) for _ in range(3))
-        self.shadowed = Stage(device, size, self.base)
+        self._device, self.size, self._corner = device, size, (0, 0)
+        self._targets = [device.ctx.framebuffer(device.texture(size)) for _ in range(5)]
+        self.base, self.shadowed, self.lamps, self.light, self._spare = self._targets
+        self.daylight = device.ctx.framebuffer([_texture(self.base), _texture(self.shadowed)])
+        """Draws into `base` and `shadowed` at once."""
+
+    def scroll_to(self, grid: LightGrid) -> None:
+        """Move what the maps hold to where the grid now has it."""
+        x, y = (
+            (old - new) // grid.step for old, new in zip(self._corner, grid.corner, strict=True)
+        )
+        self._corner, (width, height) = grid.corner, self.size
+        if (x or y) and not grid.stale.marked.all():
+            # Counted from the last row, as `blit` counts.
+            kept = max(-x, 0), max(y, 0), width - max(x, 0), height - max(-y, 0)
+            for target in self._targets[:-1]:
+                self._device.blit(target, kept, self._spare, kept[:2])
+                self._device.blit(self._spare, kept, target, (max(x, 0), max(-y, 0)))
 
 
 class LightPass:
@@ -128,156 +86,142 @@ class LightPass:
         floors: FloorTiles | None,
     ) -> None:
         self._device, self._map, self._tiles = device, map, LightTiles(device, map)
-        self._terrain, self._sprites, self._floors = terrain, sprites, floors
-        self._placed, self._carried = Lamps(device, map), Lamps(device, map)
-        self._shadow_map = ShadowMap(device)
-        self._quad = device.quad()
-        self._even, self._stages = Stages(device, (1, 1)), Stages(device, (1, 1))
-        self._no_lamps, self._no_gain, self._white = (Stage(device, (1, 1)) for _ in range(3))
-        self._no_gain.target.clear(*NO_GAIN)
-        self._no_lamps.target.clear(0, 0, 0, 1)
-        self._white.target.clear(1, 1, 1, 1)
-        self._levels = device.texture((1, 1), channels=2)
+        self._terrain, self._floors, self._sprite_shadows = terrain, floors, SpriteShadows(sprites)
+        self.grid = LightGrid(device, len(map._floors))
+        self._placed, self._carried = Lamps(device, map, floors), Lamps(device, map, floors)
+        self.relight = RelightPass(device, map, self.grid, self._sprite_shadows)
+        self._shadow_map, self._quad = ShadowMap(device), device.quad()
+        self._even = self._maps = LightMaps(device, (1, 1))
+        self._no_lamps = _filled(device, (0, 0, 0, 1))
+        self._no_gain, self._no_fog = _filled(device, NO_GAIN), _filled(device, (1, 1))
+        self._fog_levels = self._no_fog
         self._bound: dict[str, moderngl.Texture] = {}
-        self._placed_for: object = None
-        self._corner, self._size, self._step = (0, 0), (1, 1), 1
-        """Where a layer starts on the plane, its size in texels, and the pixels along a texel."""
+        self._area: Box = (0, 0, 1, 1)
         self._uniforms: Uniforms = {}
-        self._extents: dict[int, Array] = {}
-        self.relit: Cells | None = None
-        self.shadowed: Cells | None = None
-        """The cells of the kept box that the gain map, and the shadows of units, may change."""
-
-    @property
-    def unit_shadows(self) -> moderngl.Texture:
-        """The map of the shadows of units."""
-        return self._stages.unit_shadows.texture
+        self._key: object = None
+        self._even_key: object = None
+        self._fog_key: object = None
+        self._floors_key: object = None
 
     @property
     def key(self) -> object:
         """What the kept picture must be drawn again for, besides the mode and the hour."""
-        return self._step, self._shadow_map.step
+        return self.grid.step, self._shadow_map.step
 
-    def place(self, frame: Frame, area: Box) -> None:
-        """Lay the maps under the picture for a box of regions, and set the frame's uniforms."""
-        view, surface, uniforms = frame.view, self._map._surface, frame.uniforms
-        key = (
-            view.key,
-            area,
-            surface.version,
-            frame.art_extent,
-            frame.quality,
-            frame.pixel_ratio,
-            uniforms["hour"],
-        )
-        if self._placed_for != key:
-            self._placed_for = key
-            self._lay_out(frame, area)
-        (x, y), (width, height), floors = self._corner, self._size, len(self._map._floors)
-        scale_x, scale_y = 1 / (width * self._step), 1 / (height * self._step * floors)
-        offset = (view.corner[0] - x) * scale_x, (view.corner[1] - y) * scale_y
-        uniforms |= self._uniforms
-        uniforms["light_placement"] = scale_x, scale_y, *offset
-        self._shadow_map.set_uniforms(frame)
-
-    def _lay_out(self, frame: Frame, area: Box) -> None:
-        """Choose a grid for the maps that stays put as the camera pans."""
-        view, map, (wide, tall) = frame.view, self._map, frame.art_extent
-        bounds = map._surface.region_bounds()[area[1] : area[3], area[0] : area[2]]
-        low, high = float(bounds.min()), float(bounds.max())
-        tall = min(tall, MAX_ART_HEIGHT * view.rise)
-        rim, above, below = (
-            math.ceil(reach / 32) * 32
-            for reach in (
-                min(wide + view.tile_pixels, MAX_RIM),
-                -low * view.rise,
-                high * view.rise + tall + view.tile_pixels,
-            )
-        )
-        left, top, right, bottom = view.kept_box
-        feet = left - rim, top - above, right + rim, bottom + below
-        width, height = feet[2] - feet[0], feet[3] - feet[1]
-        coarsest = max(
-            view.tile_pixels / MAX_TEXELS_PER_TILE,
-            max(width, height) / MAX_SIZE,
-            height * len(map._floors) / MAX_STACK,
-        )
-        finest = frame.quality.light_step * round(frame.pixel_ratio or 1)
-        self._step = step = max(finest, 2 ** math.ceil(math.log2(coarsest)), 1)
-        self._size = width // step + 2, height // step + 2
-        self._corner = feet[0] // step * step, feet[1] // step * step
+    def set_area(self, frame: Frame, area: Box) -> None:
+        """Take the box of regions that lies under the grid, once that has been placed."""
+        grid, self._area = self.grid, area
         if frame.casts_shadows:
-            self._shadow_map.place(frame, feet, (low, high), step)
-        last = np.minimum(np.multiply(area[2:], REGION), map.size) - 1
+            self._shadow_map.place(frame, grid.box, grid.heights, grid.step)
+        (width, height), (left, top, right, bottom) = self._map.size, (x * REGION for x in area)
         self._uniforms = TEXTURE_UNITS | {
-            "area": (area[0] * REGION, area[1] * REGION, *last.tolist()),
-            "light_texel_size": float(step),
-            "light_layer": 1 / len(map._floors),
-            "light_blur": 3 * max(step, self._shadow_map.step) + 2,
+            "area": (left, top, min(right, width) - 1, min(bottom, height) - 1),
+            "light_texel_size": float(grid.step),
+            "light_layer": 1 / len(self._map._floors),
+            "light_blur": 3 * max(grid.step, self._shadow_map.step) + 2,
         }
 
-    def prepare(
-        self, frame: Frame, extract: Extract, area: Box, fog: FogOfWar, edited: Array | None
-    ) -> None:
-        """Light a box of regions, and set the frame's mode to use that light.
+    def set_uniforms(self, frame: Frame) -> None:
+        """Tell a frame where the maps are."""
+        frame.stale_light = self.grid.stale
+        frame.uniforms |= self._uniforms
+        frame.uniforms["light_placement"] = self.grid.placement(frame)
+        self._shadow_map.set_uniforms(frame)
+
+    def prepare(self, frame: Frame, extract: Extract, fog: FogOfWar, edited: Array | None) -> None:
+        """Bring the light up to date, and set the frame's mode to use it.
 
         `edited` are the boxes of tiles that have changed since the last frame, if any have.
         """
-        tiles, sprites, flat = self._tiles, self._sprites, frame.uniforms["flat_view"]
-        tiles.update(area)
+        tiles, flat = self._tiles, frame.uniforms["flat_view"]
+        tiles.update(self._area)
+        if self._floors and self._floors_key != (
+            key := (self._area, frame.view.key[:2], self._floors.changes.version)
+        ):
+            self._floors_key = key
+            self.grid.set_upper_tiles(frame, self._floors.extents(self._area))
         self._update_lamps(frame, extract, fog, edited)
-        lit, shadows = bool(self._placed.count), frame.casts_shadows and not flat
-        casters = self._terrain.casters if shadows else []
-        shadowed = bool(casters) or (shadows and len(sprites.scenery_casters.entries) > 0)
-        # Light that is the same everywhere needs only one texel, and cheaper shaders.
+        has_shadows = frame.casts_shadows and not flat
+        casters = self._terrain.casters if has_shadows else []
         varies = (
             tiles.glowing
-            or lit
+            or self._placed.count
             or self._carried.count
-            or shadowed
+            or casters
+            or (has_shadows and self._sprite_shadows.has_scenery)
             or fog.levels.size
             or self._floors
         )
-        even = flat or (tiles.even and not varies)
-        frame.mode = EVEN_LIGHT if even else VARIED_LIGHT
-        has_unit_shadows = not flat and len(sprites.unit_casters.entries) > 0
-        size = self._size[0], self._size[1] * len(self._map._floors)
-        if (has_unit_shadows or not even) and self._stages.base.texture.size != size:
-            self._stages = Stages(self._device, size)
-        stages = self._even if even else self._stages
-        if even:
-            frame.uniforms["light_layer"] = 1.0  # all floors share the one texel
-        placed = self._placed_for, frame.shaders.version
-        if (
-            self._floors
-            and not even
-            and stages.base.is_stale((placed, self._floors.changes.version))
-        ):
-            self._extents = self._floors.extents(area)
         self._bound = {
             "tiles": tiles.properties,
-            "base_light": stages.base.texture,
             "shadow_map": self._shadow_map.texture,
-            "fog_levels": self._white.texture,
-            "lamp_map": self._no_lamps.texture,
-            "gain_map": self._no_gain.texture,
-            "light_map": self._white.texture,
+            "fog_levels": self._no_fog,
+            "lamp_map": self._no_lamps,
+            "gain_map": self._no_gain,
         }
-        frame.uniforms |= {"fog_size": (1, 1), "fog_placement": (0.0, 0.0, 0.0)}
-        fog_key = self._draw_fog(frame, extract, fog) if fog.hides_any and not even else None
-        terrain_key = placed, self._terrain.version, fog_key
+        frame.uniforms |= NO_FOG
+        # Light that is the same everywhere needs only one texel, and cheaper shaders.
+        if flat or (tiles.even and not varies):
+            self._prepare_even(frame)
+        else:
+            self._prepare_varied(frame, extract, fog, has_shadows)
+        if gain := self.relight.prepare(frame, self._placed, self._carried, self._maps.shadowed):
+            self._use("gain_map", gain)
+
+    def _prepare_even(self, frame: Frame) -> None:
+        maps, uniforms, self._key = self._even, frame.uniforms, None
+        frame.mode, uniforms["light_layer"] = EVEN_LIGHT, 1.0  # all floors share the one texel
+        self._bound |= {"base_light": _texture(maps.base), "light_map": _texture(maps.shadowed)}
         self.bind()
-        self._shadow_map.draw(frame, terrain_key, casters)
-        key = terrain_key, tiles.changes.version, stages.base.key, shadows and sprites.scenery_key
-        if stages.shadowed.is_stale((key, flat)):
-            self._draw_daylight(frame, stages, has_casters=bool(casters), has_scenery=shadows)
-        light = stages.shadowed
-        if not even and (lit or fog_key):
-            light = self._draw_lamps(frame, (key, self._placed.version), lit)
-        self._use("light_map", light.texture)
-        changes = not even and (self._carried.count or self._placed.flickers)
-        self.relit = self._draw_gain(frame) if changes else None
-        self.shadowed = self._draw_unit_shadows(frame) if has_unit_shadows else None
+        self._shadow_map.draw(frame, None, [])
+        key = uniforms["hour"], uniforms["flat_view"], self._tiles.setting, frame.shaders.version
+        if self._even_key != key:
+            self._even_key = key
+            maps.daylight.use()
+            self._draw_sky(frame, 0, has_shadows=False)
+
+    def _prepare_varied(
+        self, frame: Frame, extract: Extract, fog: FogOfWar, has_shadows: bool
+    ) -> None:
+        frame.mode, grid = VARIED_LIGHT, self.grid
+        if self._maps.size != grid.texture_size:
+            self._maps, self._key = LightMaps(self._device, grid.texture_size), None
+        maps, casters = self._maps, self._terrain.casters if has_shadows else []
+        softness = 0.6 * (extract.visibility.mode == "fog") if fog.hides_any else None
+        has_lamps = bool(self._placed.count) or fog.hides_any
+        if has_lamps:
+            self._bound["lamp_map"] = _texture(maps.lamps)
+        if fog.hides_any:
+            self._upload_fog(frame, fog)
+        self._bound["base_light"] = _texture(maps.base)
+        self._bound["light_map"] = _texture(maps.light if has_lamps else maps.shadowed)
+        self.bind()
+        key = (
+            (frame.view.key[:2], self.key, frame.shaders.version, self._tiles.glowing),
+            (bool(casters), has_lamps, softness, fog.stride),
+            has_shadows and self._sprite_shadows.mark_changes(grid.stale),
+        )
+        if self._key != key:
+            self._key, grid.stale.marked[:] = key, True
+        maps.scroll_to(grid)
+        placed = grid.box, frame.view.key, frame.uniforms["sun"], self._terrain.version
+        self._shadow_map.draw(frame, (key, placed, fog.hides_any and fog.ground_version), casters)
+        if not grid.stale.marked.any():
+            return
+        self._placed.mark_whole(grid.stale, frame.view)
+        boxes = [
+            (left + grid.box[0], top + grid.box[1], right + grid.box[0], bottom + grid.box[1])
+            for left, top, right, bottom in grid.stale.few_boxes(MERGE_COST * grid.step)
+        ]
+        if has_lamps:
+            self._draw_fog(frame, boxes, softness)
+        for floor, _ in grid.layers(maps.daylight, boxes):
+            self._draw_sky(frame, floor, has_shadows=bool(casters))
+        for floor, box in grid.layers(maps.shadowed, boxes if has_shadows else []):
+            self._sprite_shadows.draw_scenery(frame, floor, box)
+        if has_lamps:
+            self._draw_lamps(frame, boxes)
+        grid.stale.marked[:] = False
 
     def _use(self, name: str, texture: moderngl.Texture) -> None:
         self._bound[name] = texture
@@ -287,7 +231,7 @@ class LightPass:
     def steady(self) -> Iterator[None]:
         """Leave out carried lamps and flicker, for drawing what will be relit afterward."""
         gain = self._bound["gain_map"]
-        self._use("gain_map", self._no_gain.texture)
+        self._use("gain_map", self._no_gain)
         try:
             yield
         finally:
@@ -302,144 +246,61 @@ class LightPass:
         self, frame: Frame, extract: Extract, fog: FogOfWar, edited: Array | None
     ) -> None:
         headroom = max(map(abs, self._map._surface.height_range()))
-        found = emitters.emitters_in_view(
+        placed, carried = emitters.emitters_in_view(
             frame.view, extract, Lamp, emitters.describe_lamp, fog, headroom
         )
-        self._carried.update(frame, found[1], edited)
-        if self._placed.update(frame, found[0], edited):
-            cells = Cells.over(frame.view.kept_box, False)
-            cells.mark(self._placed.changed_boxes(frame))
-            self._sprites.mark_standing(cells, math.inf)
-            frame.stale.marked[cells.marked] = True
+        self._carried.update(frame, carried, edited)
+        if self._placed.update(frame, placed, edited):
+            feet = Cells.over(self.grid.box, False)
+            feet.mark(self._placed.changed_boxes(frame))
+            frame.stale_light.marked[feet.marked] = True
+            frame.stale.marked[self.relight.lit_cells(frame, feet, math.inf).marked] = True
 
-    def _layers(self, target: moderngl.Framebuffer, view: View) -> Iterator[int]:
-        """Yield each floor in view, with drawing limited to its tiles in its layer of `target`."""
-        target.use()
-        if not self._floors or target.size == (1, 1):
-            yield 0
-            return
-        target.scissor = 0, 0, *self._size
-        yield 0
-        for floor, tiles in self._extents.items():
-            target.scissor = self._texels(
-                view.boxes_over(np.add(tiles, (-2, -2, 2, 2)), 0, 0), floor
-            )
-            yield floor
-        target.scissor = 0, 0, *target.size
-
-    def _texels(self, boxes: Array, floor: int) -> Box:
-        """Return the (left, top, width, height) in a floor's layer around boxes of the plane."""
-        texels = (boxes - self._corner * 2) / self._step
-        left, top = (texels[:, :2].min(axis=0) - 2).clip(0, self._size).astype(int).tolist()
-        right, bottom = (texels[:, 2:].max(axis=0) + 2).clip(0, self._size).astype(int).tolist()
-        return left, floor * self._size[1] + top, right - left, bottom - top
-
-    def _draw_fog(self, frame: Frame, extract: Extract, fog: FogOfWar) -> object:
-        """Bring the fog's stage up to date, and return its key."""
-        stage, (_, rows, columns, _) = self._stages.fog, fog.levels.shape
+    def _upload_fog(self, frame: Frame, fog: FogOfWar) -> None:
+        floors, rows, columns, _ = fog.levels.shape
         start = np.subtract(frame.view.origin, fog.box[:2]) / fog.stride
-        frame.uniforms |= {
-            "fog_size": (columns, rows),
-            "fog_placement": (*start.tolist(), 1 / fog.stride),
-        }
-        if stage.is_stale((self._placed_for, fog.ground_version, frame.shaders.version)):
-            levels = fog.levels.reshape(-1, columns, 2)
-            if self._levels.size != levels.shape[1::-1]:
-                self._levels = self._device.texture(levels.shape[1::-1], channels=2)
-            self._device.write(self._levels, levels)
-            self._use("fog_levels", self._levels)
-            self._use("lamp_map", self._no_lamps.texture)
-            softness = 0.6 * (extract.visibility.mode == "fog")
-            frame.ctx.enable_only(moderngl.NOTHING)
-            for floor in self._layers(stage.target, frame.view):
-                self._quad.draw(frame.program("veil.glsl", softness=softness, drawn_floor=floor))
-        self._bound |= {"fog_levels": self._levels, "lamp_map": stage.texture}
-        return stage.key
+        frame.uniforms["fog_size"] = columns, rows
+        frame.uniforms["fog_placement"] = *start.tolist(), 1 / fog.stride
+        if self._fog_key != fog.ground_version:
+            self._fog_key, size = fog.ground_version, (odd(columns), odd(floors * rows))
+            if self._fog_levels is self._no_fog or self._fog_levels.size != size:
+                self._fog_levels = self._device.texture(size, channels=2)
+            self._device.write(self._fog_levels, fog.levels.reshape(-1, columns, 2))
+        self._bound["fog_levels"] = self._fog_levels
 
-    def _draw_daylight(
-        self, frame: Frame, stages: Stages, has_casters: bool, has_scenery: bool
-    ) -> None:
-        tiles, sprites = self._tiles, self._sprites
+    def _draw_fog(self, frame: Frame, boxes: list[Box], softness: float | None) -> None:
+        """Start the lamp map with the fog alone. With a `softness` of None there is no fog."""
+        frame.ctx.enable_only(moderngl.NOTHING)
+        for floor, _ in self.grid.layers(self._maps.lamps, boxes):
+            if softness is None:
+                self._maps.lamps.clear(0, 0, 0, 1)
+            else:
+                self._quad.draw(frame.program("veil.glsl", softness=softness, drawn_floor=floor))
+
+    def _draw_sky(self, frame: Frame, floor: int, has_shadows: bool) -> None:
+        tiles = self._tiles
         (tiles.glow or tiles.properties).use(SPARE_UNIT)
         frame.ctx.enable_only(moderngl.NOTHING)
-        uniforms = {"glow": SPARE_UNIT, "has_shadows": has_casters}
-        for floor in self._layers(stages.shadowed.with_others, frame.view):
-            program = frame.program(
-                "light.glsl", *["GLOW"] * tiles.glowing, drawn_floor=floor, **uniforms
-            )
-            self._quad.draw(program)
-        if has_scenery:
-            _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
-            for floor in self._layers(stages.shadowed.target, frame.view):
-                sprites.draw_shadows(frame, False, strength=1.0, drawn_floor=floor)
-            frame.ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
+        uniforms = {"glow": SPARE_UNIT, "has_shadows": has_shadows, "drawn_floor": floor}
+        self._quad.draw(frame.program("light.glsl", *["GLOW"] * tiles.glowing, **uniforms))
 
-    def _draw_lamps(self, frame: Frame, key: object, lit: bool) -> Stage:
-        """Add the lamps and the fog to the daylight, and return the stage that has the sum."""
-        stages, fog = self._stages, self._bound["lamp_map"]
-        lamps = stages.lamps.texture if lit else fog
-        if stages.light.is_stale(key):
-            stages.shadowed.texture.use(PICTURE_UNIT)
-            if lit:
-                stages.lamps.target.use()
-                if fog is stages.fog.texture:
-                    frame.ctx.copy_framebuffer(stages.lamps.target, stages.fog.target)
-                else:
-                    stages.lamps.target.clear(0, 0, 0, 1)
-                # Screen blending, so that lamps which overlap do not saturate.
-                _blend(frame, moderngl.ONE_MINUS_DST_COLOR, moderngl.ONE)
-                for floor in self._layers(stages.lamps.target, frame.view):
-                    self._placed.draw(frame, floor)
-            self._use("lamp_map", lamps)
-            stages.light.target.use()
-            frame.ctx.enable_only(moderngl.NOTHING)
-            self._quad.draw(frame.program("light_sum.glsl", shadowed_light=PICTURE_UNIT))
-        self._use("lamp_map", lamps)
-        return stages.light
-
-    def _draw_gain(self, frame: Frame) -> Cells:
-        """Draw the gain map, and return the cells that it may change."""
-        stages, placed, carried = self._stages, self._placed, self._carried
-        stages.changes.target.use()
-        stages.changes.target.clear()
-        stages.shadowed.texture.use(PICTURE_UNIT)
-        _blend(frame, moderngl.ONE_MINUS_DST_COLOR, moderngl.ONE)
-        for floor in self._layers(stages.changes.target, frame.view):
-            carried.draw(frame, floor, "CARRIED")
-            if placed.flickers:
-                placed.draw(frame, floor, "FLICKER")
-        gain, feet = (
-            stages.gain.target,
-            [placed.feet(frame.view, flickering=True), carried.feet(frame.view)],
-        )
-        gain.scissor = 0, 0, *gain.size
-        gain.use()
-        gain.clear(*NO_GAIN)
-        stages.changes.texture.use(PICTURE_UNIT)
+    def _draw_lamps(self, frame: Frame, boxes: list[Box]) -> None:
+        """Add the lamps to the fog, and then both to the daylight."""
+        maps = self._maps
+        _texture(maps.shadowed).use(PICTURE_UNIT)
+        for floor, _ in self.grid.layers(maps.lamps, boxes):
+            self._placed.draw(frame, floor)
         frame.ctx.enable_only(moderngl.NOTHING)
-        for floor in 0, *self._extents:
-            gain.scissor = self._texels(np.concatenate(feet), floor)
-            self._quad.draw(frame.program("gain.glsl", changes=PICTURE_UNIT))
-        self._use("gain_map", stages.gain.texture)
-        everywhere = placed.count * placed.flickers + carried.count > MAX_TRACKED_LAMPS
-        cells = Cells.over(frame.view.kept_box, everywhere)
-        if not everywhere:
-            cells.mark(np.concatenate([placed.flicker_boxes(frame), carried.lit_boxes(frame)]))
-            self._sprites.mark_standing(cells, LAMP_CEILING * frame.view.rise)
-        return cells
-
-    def _draw_unit_shadows(self, frame: Frame) -> Cells:
-        """Draw the shadows of units into their map, and return the cells that they may fall on."""
-        target, sprites = self._stages.unit_shadows.target, self._sprites
-        target.use()
-        target.clear(1, 1, 1, 1)
-        _blend(frame, moderngl.ONE, moderngl.ONE, moderngl.MIN)
-        for floor in self._layers(target, frame.view):
-            sprites.draw_shadows(frame, True, strength=float(sprites.crowd_fade), drawn_floor=floor)
-        frame.ctx.blend_equation = moderngl.FUNC_ADD, moderngl.FUNC_ADD
-        return sprites.shadowed_cells(frame.view, self._map)
+        for _ in self.grid.layers(maps.light, boxes):
+            self._quad.draw(frame.program("light_sum.glsl", shadowed_light=PICTURE_UNIT))
 
 
-def _blend(frame: Frame, source: int, target: int, equation: int = moderngl.FUNC_ADD) -> None:
-    frame.ctx.enable_only(moderngl.BLEND)
-    frame.ctx.blend_func, frame.ctx.blend_equation = (source, target), (equation, equation)
+def _texture(target: moderngl.Framebuffer) -> Any:
+    return target.color_attachments[0]
+
+
+def _filled(device: Device, color: tuple[float, ...]) -> moderngl.Texture:
+    """Return a small texture of one colour, to stand in for a map that is not needed."""
+    texture = device.texture((odd(1), odd(1)), channels=len(color))
+    device.write(texture, np.full((*texture.size, len(color)), np.multiply(color, 255), np.uint8))
+    return texture

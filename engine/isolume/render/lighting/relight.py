@@ -1,67 +1,170 @@
 """The light that changes in every frame: carried lamps, flicker, and the shadows of units.
 
-These multiply the kept picture where they fall, so that nothing under them is drawn again.
+Each is drawn into a map, which then multiplies the kept picture in the cells that it reaches. So
+nothing under them is drawn again.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import moderngl
 import numpy as np
 
+from isolume.core.arrays import Array
+from isolume.maps.map import Map
 from isolume.render.cells import Cells
-from isolume.render.frame import PICTURE_UNIT, SPARE_UNIT, Frame
+from isolume.render.draping import drape
+from isolume.render.frame import EVEN_LIGHT, PICTURE_UNIT, SPARE_UNIT, Frame
 from isolume.render.gpu.device import Device, Instances
+from isolume.render.lighting.grid import LightGrid
+from isolume.render.lighting.lamps import LAMP_CEILING, Lamps
+from isolume.render.lighting.sprite_shadows import SpriteShadows
+from isolume.render.view import Box
 
 BOX = np.dtype([("box", "f4", 4)])
+NO_GAIN = 64 / 255, 64 / 255, 64 / 255, 0  # as in lib/light.glsl
+MAX_TRACKED_LAMPS = 100
+"""With more lamps than this, the whole picture is relit, as finding where would cost more."""
 
 
 class StillPicture(NamedTuple):
     """What the still passes have drawn, with the steady light."""
 
-    buffers: moderngl.Framebuffer
-    corner: tuple[int, int]
-    """The pixel of the picture that is at its bottom left."""
+    picture: moderngl.Framebuffer
+    surfaces: Callable[[], moderngl.Framebuffer]
+    """Returns its surface map, which says where each pixel reads the light."""
+    unknown: Cells
+    """The cells of the kept box for which that map is out of date."""
+    crop: Box
+    """The part of the frame's picture that both hold."""
     has_flat_art: bool
 
 
-class RelightPass:
-    """Changes the light in some cells of the picture."""
+class CellQuads:
+    """The marked cells of a grid, as quads."""
 
     def __init__(self, device: Device) -> None:
-        self._boxes = Instances(device)
-        self._cells: Cells | None = None
+        self._boxes, self.cells = Instances(device), Cells.over((0, 0, 0, 0), False)
 
-    def prepare(self, cells: Cells | None) -> None:
-        """Take the cells of the kept box whose light may change in this frame, if any may."""
-        self._cells = cells
+    def __bool__(self) -> bool:
+        return self._boxes.count > 0
+
+    def set(self, cells: Cells | None) -> None:
+        """Take other cells, or none."""
         if cells:
+            self.cells = cells
             self._boxes.replace(cells.rectangles().astype(np.float32).view(BOX)[:, 0])
+        elif self:
+            self._boxes.replace(np.zeros(0, BOX))
+
+    def draw(self, frame: Frame, *variant: str, **uniforms: Any) -> None:
+        """Draw them with a shader that includes lib/cells.glsl."""
+        corner = self.cells.left - frame.view.corner[0], self.cells.top - frame.view.corner[1]
+        self._boxes.draw(frame.program(*variant, cells_corner=corner, **uniforms))
+
+
+class RelightPass:
+    """Draws the gain map and the map of the shadows of units, and applies them."""
+
+    def __init__(self, device: Device, map: Map, grid: LightGrid, shadows: SpriteShadows) -> None:
+        self._map, self._grid, self._shadows = map, grid, shadows
+        self._gained, self._relit, self._shadowed, self._unknown = (
+            CellQuads(device) for _ in range(4)
+        )
+        self._maps: dict[str, moderngl.Framebuffer] = {}
+
+    def _cleared(self, name: str, color: tuple[float, ...]) -> moderngl.Framebuffer:
+        """Return a map of one colour. It is made when it is first needed."""
+        if name not in self._maps or self._maps[name].size != self._grid.texture_size:
+            self._maps[name] = self._grid.target()
+        self._maps[name].use()
+        self._maps[name].clear(*color)
+        return self._maps[name]
+
+    def prepare(
+        self, frame: Frame, placed: Lamps, carried: Lamps, daylight: moderngl.Framebuffer
+    ) -> Any:
+        """Draw the maps over the steady light, which is bound. Return the gain map, if any."""
+        self._draw_unit_shadows(frame)
+        if frame.mode == EVEN_LIGHT or not (carried.count or placed.flickers):
+            self._relit.set(None)
+            return None
+        grid = self._grid
+        has_upper = carried.reaches_floors() or placed.reaches_floors(flickering=True)
+        daylight.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
+        changes = self._cleared("changes", (0, 0, 0, 0))
+        for floor, _ in grid.layers(changes, [grid.box], has_upper):
+            carried.draw(frame, floor, "CARRIED")
+            if placed.flickers:
+                placed.draw(frame, floor, "FLICKER")
+        feet = Cells.over(grid.box, False)
+        feet.mark(np.concatenate([placed.flicker_boxes(frame), carried.lit_boxes(frame)]))
+        self._gained.set(feet)
+        changes.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
+        frame.ctx.enable_only(moderngl.NOTHING)
+        for floor, _ in grid.layers(gain := self._cleared("gain", NO_GAIN), [grid.box], has_upper):
+            self._gained.draw(frame, "gain.glsl", changes=PICTURE_UNIT, drawn_floor=floor)
+        if placed.count * placed.flickers + carried.count > MAX_TRACKED_LAMPS:
+            self._relit.set(Cells.over(frame.view.kept_box, True))
+        else:
+            self._relit.set(self.lit_cells(frame, feet, LAMP_CEILING))
+        return gain.color_attachments[0]
+
+    def lit_cells(self, frame: Frame, feet: Cells, ceiling: float) -> Cells:
+        """Return the cells that show what stands in some cells of the light.
+
+        Scenery counts up to `ceiling` tiles above its foot.
+        """
+        cells = Cells.over(frame.view.kept_box, False)
+        headroom = LAMP_CEILING if self._map.image_layers else 0  # whose art may be upright
+        drape(feet, cells, self._map, frame.view, headroom=headroom)
+        self._shadows.sprites.mark_standing(cells, ceiling * frame.view.rise)
+        return cells
+
+    def _draw_unit_shadows(self, frame: Frame) -> None:
+        if frame.uniforms["flat_view"] or not self._shadows.has_units:
+            self._shadowed.set(None)
+            return
+        target, grid = self._cleared("shadows", (1, 1, 1, 1)), self._grid
+        for floor, box in grid.layers(target, [grid.box]):
+            self._shadows.draw_units(frame, floor, box)
+        self._shadowed.set(self._shadows.cells_of_units(frame, self._map, grid.box))
 
     def draw_lamps(self, frame: Frame, still: StillPicture) -> None:
-        """Replace the cells with those of the still picture, times the gain map."""
-        if self._cells:
+        """Replace the lit cells with those of the still picture, times the gain map."""
+        if self._relit:
+            self._bind_surfaces(frame, still, self._relit.cells.marked)
             frame.ctx.enable_only(moderngl.NOTHING)
-            self._draw(frame, still, self._cells, still.buffers.color_attachments[0])
+            self._apply(frame, still, self._relit, still.picture)
 
-    def draw_shadows(self, frame: Frame, still: StillPicture, shadows: moderngl.Texture) -> None:
-        """Multiply the cells by a map of shadows."""
-        if self._cells:
-            frame.ctx.enable_only(moderngl.BLEND)
-            frame.ctx.blend_func = moderngl.ZERO, moderngl.SRC_COLOR
-            self._draw(frame, still, self._cells, shadows, "SHADOWS")
+    def draw_shadows(self, frame: Frame, still: StillPicture) -> None:
+        """Multiply the cells around units by the map of their shadows."""
+        if self._shadowed:
+            self._bind_surfaces(frame, still, self._shadowed.cells.marked)
+            frame.blend(moderngl.ZERO, moderngl.SRC_COLOR)
+            self._apply(frame, still, self._shadowed, self._maps["shadows"], "SHADOWS")
 
-    def _draw(
-        self, frame: Frame, still: StillPicture, cells: Cells, source: Any, *defines: str
+    def _apply(
+        self, frame: Frame, still: StillPicture, quads: CellQuads, source: Any, *defines: str
     ) -> None:
-        source.use(PICTURE_UNIT)
-        still.buffers.depth_attachment.use(SPARE_UNIT)  # type: ignore[union-attr]
-        program = frame.program(
-            "relight.glsl",
-            *defines,
-            source=PICTURE_UNIT,
-            kept_depth=SPARE_UNIT,
-            kept_corner=still.corner,
-            cells_corner=(cells.left - frame.view.corner[0], cells.top - frame.view.corner[1]),
-            has_flat_art=still.has_flat_art,
-        )
-        self._boxes.draw(program)
+        source.color_attachments[0].use(PICTURE_UNIT)
+        textures = {"source": PICTURE_UNIT, "surfaces": SPARE_UNIT}
+        corner = still.crop[0], still.crop[3]
+        quads.draw(frame, "relight.glsl", *defines, kept_corner=corner, **textures)
+
+    def _bind_surfaces(self, frame: Frame, still: StillPicture, wanted: Array) -> None:
+        """Work out the surfaces of those cells that lack them, from the picture's depth."""
+        stale, target = still.unknown, still.surfaces()
+        if (missing := stale.marked & wanted).any():
+            stale.marked[missing] = False
+            self._unknown.set(stale._replace(marked=missing))
+            part = replace(frame, target=target, crop=still.crop, clip=still.crop)
+            part.bind()
+            still.picture.depth_attachment.use(SPARE_UNIT)  # type: ignore[union-attr]
+            frame.ctx.enable_only(moderngl.NOTHING)
+            self._unknown.draw(
+                part, "surface.glsl", kept_depth=SPARE_UNIT, has_flat_art=still.has_flat_art
+            )
+            frame.bind()
+        target.color_attachments[0].use(SPARE_UNIT)  # type: ignore[union-attr]

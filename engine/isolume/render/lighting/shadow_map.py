@@ -5,12 +5,12 @@ import math
 import moderngl
 
 from isolume.render.frame import Frame
-from isolume.render.gpu.device import Device, Instances
+from isolume.render.gpu.device import Device, Instances, odd
 from isolume.render.view import Box, swept
 
 MAX_SIZE = 4096
 SIZE_STEP = 64
-"""Its size is a multiple of this many texels, so that it is seldom allocated again."""
+"""Its size changes by this many texels, so that it is seldom allocated again."""
 BIAS_TEXELS = 2.2
 
 
@@ -22,7 +22,7 @@ class ShadowMap:
     """
 
     def __init__(self, device: Device) -> None:
-        self._device, self._target = device, _depth_target(device, (1, 1))
+        self._device, self._target = device, _depth_target(device, (odd(1), odd(1)))
         self._key: object = None
         self._corner, self.step = (0, 0), 1
         """Where it starts on the plane, and the pixels along a texel."""
@@ -39,7 +39,9 @@ class ShadowMap:
             feet = swept(feet, right * z, down * z)
         wide, tall = feet[2] - feet[0], feet[3] - feet[1]
         self.step = step = step << max(math.ceil(math.log2(max(wide, tall) / step / MAX_SIZE)), 0)
-        width, height = (-(-(side // step + 2) // SIZE_STEP) * SIZE_STEP for side in (wide, tall))
+        width, height = (
+            odd(-(-(side // step + 2) // SIZE_STEP) * SIZE_STEP) for side in (wide, tall)
+        )
         self._corner = feet[0] // step * step, feet[1] // step * step
         if self._target.size != (width, height):
             self._target, self._key = _depth_target(self._device, (width, height)), None

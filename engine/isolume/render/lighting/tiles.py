@@ -7,7 +7,7 @@ from isolume.core.arrays import Array
 from isolume.core.kernels import kernel
 from isolume.core.layer import REGION, Changes, region_shape, with_neighbours
 from isolume.maps.map import Map
-from isolume.maps.terrain import FLUID_LEVEL, Relief, is_wet
+from isolume.maps.terrain import FLUID_LEVEL, Relief, is_wet, tile_of
 from isolume.render.gpu.device import Device
 from isolume.render.view import Box
 
@@ -21,7 +21,7 @@ class LightTiles:
     def __init__(self, device: Device, map: Map) -> None:
         self._device, self._map = device, map
         layers = map.light, map.wall, map.height, map.fluid, map.occluder
-        others = map._wall_lag, map._deck, map._opaque_cover
+        others = map._wall_lag, map._deck, map._opaque_cover, map._surface.presence
         self.changes = Changes(*(layer.store for layer in layers), *others)
         self.properties = device.texture(map.size)
         self.glow: moderngl.Texture | None = None
@@ -31,6 +31,8 @@ class LightTiles:
         self._area: Box = (0, 0, 0, 0)
         self.even, self.glowing = True, False
         """Whether all of the area has one setting, and whether a fluid lights any of it."""
+        self.setting = 0
+        """The lowest setting in the area."""
 
     def update(self, area: Box) -> None:
         """Upload the stale regions within a box of regions, and set `even` and `glowing` for it."""
@@ -51,8 +53,9 @@ class LightTiles:
                 self._upload(top + row, left + first, left + end)
             stale[:] = False
         ranges = self._ranges[top:bottom, left:right]
+        self.setting = int(ranges[..., 0].min())
         self.even, self.glowing = (
-            bool(ranges[..., 0].min() == ranges[..., 1].max()),
+            bool(self.setting == ranges[..., 1].max()),
             bool(ranges[..., 2].any()),
         )
 
@@ -102,8 +105,8 @@ def _tile_properties(
 ) -> Array:
     """Return uint8 [y, x, 4] for a box of tiles, as lib/light_map.glsl reads it.
 
-    The channels are the light setting, the height of the top in two bytes, and whether it is
-    opaque.
+    The channels are the light setting, the height of the top in two bytes, and a byte that is
+    170 if it is opaque, plus 85 if a floor is above it.
     """
     left, top, right, bottom = box
     texels = np.empty((bottom - top, right - left, 4), np.uint8)
@@ -115,10 +118,11 @@ def _tile_properties(
             height = int((max(ground + wall[y, x] + lag[y, x], relief.deck[y, x]) + 256) * 128)
             j, i = y - top, x - left
             texels[j, i, 0], texels[j, i, 1] = light[y, x] * 127 + 127.5, height >> 8
-            texels[j, i, 2], texels[j, i, 3] = (
-                height & 255,
-                255 * (wall[y, x] > 0 or occluder[y, x]),
-            )
+            covered = False
+            for floor in range(1, len(relief.slots)):
+                covered |= tile_of(relief, x, y, floor).present
+            texels[j, i, 2] = height & 255
+            texels[j, i, 3] = 170 * (wall[y, x] > 0 or occluder[y, x]) + 85 * covered
     return texels
 
 

@@ -4,7 +4,6 @@ They are sprites to all other passes. While a model is live, its clips show a bl
 and this pass draws its mesh from the same records. Otherwise they show its baked frames.
 """
 
-import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,9 +20,9 @@ from isolume.render.gpu.device import Device, LruCache
 from isolume.render.models.batch import Batch
 from isolume.render.models.impostors import ImpostorCache
 from isolume.render.models.lod import Demand, LevelOfDetail
+from isolume.render.passes import sprite_layout as layout
 from isolume.render.passes import sprite_lists as lists
-from isolume.render.passes import sprite_records as layout
-from isolume.render.passes.sprite_records import ANIMATED, FLAGS, MOVING, POINT, STILL
+from isolume.render.passes.sprite_layout import ANIMATED, FLAGS, MOVING, POINT, STILL
 from isolume.render.passes.sprite_store import GHOST, SpriteStore
 
 STILL_COST = 0.25
@@ -58,7 +57,6 @@ class ModelPass:
         self._multisampled = LruCache[moderngl.Framebuffer](1)
         self._art_key: object = None
         self._batch_key: object = None
-        self._among: Array | None = None
         self.scenery_changes = 0
         """Rises whenever scenery is shown in another way, as its shadows then change."""
 
@@ -102,8 +100,8 @@ class ModelPass:
                 context = frame.stale, store.records, entries, store.tick, store.params
                 lists.mark_sprites(*context)
                 if frame.casts_shadows:
-                    heights = np.add(store.params.heights, layout.SHADOW_HEIGHTS)
-                    lists.mark_shadows(*context, np.tile(heights, (len(entries), 1)))
+                    low, high = np.add(store.params.heights, layout.SHADOW_HEIGHTS).tolist()
+                    lists.mark_shadows(*context, low, high)
                 self.scenery_changes += len(entries) > 0
 
     def _list(self, has_ghost: bool) -> list[Listing]:
@@ -203,24 +201,16 @@ class ModelPass:
             "faintly outlined": (line_alpha > 0) & (is_clear | (line_alpha < 255)),
         }
 
-    def among(self, entries: Array) -> "ModelPass":
-        """Return a pass that draws just some of the entries."""
-        part = copy.copy(self)
-        part._among = entries
-        return part
-
     def _chosen(self, frame: Frame, group: str, among: Array | None = None) -> dict[Batch, Mask]:
         """Return the copies in a group that may reach into the part that is being drawn."""
-        store, (x, y), chosen = self._store, frame.view.corner, {}
-        box = frame.clip[0] + x, frame.clip[1] + y, frame.clip[2] + x, frame.clip[3] + y
+        chosen = {}
         for batch in self._batches.values():
             if (mask := batch.groups[group]).any():
                 entries = batch.entries[mask]
-                seen = lists.overlapping(store.records, entries, store.tick, store.params, box)
-                for some in seen if len(seen) < len(entries) else None, among, self._among:
-                    mask = (
-                        mask if some is None else mask & np.isin(batch.entries, some, kind="table")
-                    )
+                seen = self._store.within(frame, entries)
+                for some in seen if len(seen) < len(entries) else None, among:
+                    if some is not None:
+                        mask = mask & np.isin(batch.entries, some, kind="table")
                 if mask.any():
                     chosen[batch] = mask
         return chosen

@@ -7,8 +7,8 @@ import numpy as np
 from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import inlined, kernel, lean, unsigned
 from isolume.maps.scenery import UNBOUNDED
-from isolume.render.cells import CELL, Cells, cells_under, mark_box
-from isolume.render.passes.sprite_records import (
+from isolume.render.cells import Cells, cells_under, mark_box
+from isolume.render.passes.sprite_layout import (
     BOX_SCALE,
     FLAGS,
     FLIES,
@@ -20,7 +20,9 @@ from isolume.render.passes.sprite_records import (
     box_of,
     mark_shadow,
     place_of,
+    shadow_box,
 )
+from isolume.render.view import CELL, Box
 
 ENTRY = np.dtype([("entry", "i4")])
 WHOLE = 1 << 30
@@ -48,6 +50,13 @@ def _depth(records: Array, index: int, tick: int, params: CullParams) -> float:
     has_top = records[index, SHAPE_Z] >> 10 < UNBOUNDED * BOX_SCALE
     behind = along_x + along_y if has_top else abs(along_x - along_y)
     return float(x * near_x + y * near_y - behind / BOX_SCALE / 2)
+
+
+@inlined
+def _span(records: Array, index: int, params: CullParams) -> float:
+    """Return the depth in pixels from the back of scenery's footprint to its front."""
+    along_x = (records[index, SHAPE_X] >> 8) * abs(params.matrix[2])
+    return float(along_x + (records[index, SHAPE_Y] >> 8) * abs(params.matrix[3])) / BOX_SCALE
 
 
 @kernel
@@ -80,15 +89,37 @@ def back_to_front(records: Array, entries: Array, tick: int, params: CullParams)
 
 
 @kernel
-def overlapping(
-    records: Array, entries: Array, tick: int, params: CullParams, box: tuple[int, int, int, int]
-) -> Array:
+def overlapping(records: Array, entries: Array, tick: int, params: CullParams, box: Box) -> Array:
     """Return the entries whose sprites may reach into a box of the plane."""
     found, count = np.empty(len(entries), np.int32), 0
     for entry in entries:
         left, top, right, bottom = box_of(records, _index(entry), tick, params)
         if left - 8 < box[2] and box[0] < right + 8 and top - 8 < box[3] and box[1] < bottom + 8:
             found[count], count = entry, count + 1
+    return found[:count]
+
+
+@kernel
+def boxes_in_front(
+    records: Array, entries: Array, params: CullParams, box: Box, near: float, height: float
+) -> Array:
+    """Return the (n, 4) boxes of the scenery in a box that reaches past a depth and a height."""
+    found, count, matrix = np.empty((len(entries), 4)), 0, params.matrix
+    for entry in entries:
+        left, top, right, bottom = box_of(records, entry, 0, params)
+        x, y, z = place_of(records, entry, 0)
+        # What is drawn below its box lies on the ground, where it is nearer still.
+        foot = x * matrix[2] + y * matrix[3]
+        front = max(foot + _span(records, entry, params) / 2, bottom - z * matrix[4])
+        overlaps = left < box[2] and box[0] < right and top < box[3] and box[1] < bottom
+        if overlaps and front > near and top < front + height * matrix[4]:
+            found[count, 0], found[count, 1], found[count, 2], found[count, 3] = (
+                left,
+                top,
+                right,
+                bottom,
+            )
+            count += 1
     return found[:count]
 
 
@@ -113,11 +144,29 @@ def mark_sprites(
 
 @lean
 def mark_shadows(
-    cells: Cells, records: Array, entries: Array, tick: int, params: CullParams, heights: Array
+    cells: Cells,
+    records: Array,
+    entries: Array,
+    tick: int,
+    params: CullParams,
+    low: float,
+    high: float,
 ) -> None:
-    """Mark the cells on which shadows may fall. `heights` is (n, 2), the range of the ground."""
-    for number, entry in enumerate(entries):
-        mark_shadow(cells, records, entry, tick, params, heights[number, 0], heights[number, 1])
+    """Mark the cells on which shadows may fall, on ground that is between two heights."""
+    for entry in entries:
+        mark_shadow(cells, records, entry, tick, params, low, high)
+
+
+@kernel
+def casting_into(records: Array, entries: Array, params: CullParams, box: Box) -> Array:
+    """Return the scenery whose shadows, at height 0, may reach into a box of the plane."""
+    found, count, blur = np.empty(len(entries), np.int32), 0, params.shadow[2]
+    for entry in entries:
+        left, top, right, bottom = shadow_box(records, entry, 0, params, 0.0, 1.0)
+        across = left - blur < box[2] and box[0] < right + blur
+        if across and top - blur < box[3] and box[1] < bottom + blur:
+            found[count], count = entry, count + 1
+    return found[:count]
 
 
 @kernel
@@ -146,11 +195,9 @@ def mark_standing(
             box_of(records, entry, 0, params),
             place_of(records, entry, 0),
         )
-        deep = (records[entry, SHAPE_X] >> 8) * abs(matrix[2]) + (
-            records[entry, SHAPE_Y] >> 8
-        ) * abs(matrix[3])
+        deep = _span(records, entry, params)
         foot, tile = x * matrix[2] + y * matrix[3] + z * matrix[4], abs(matrix[2]) + abs(matrix[3])
-        back, front = foot - deep / BOX_SCALE / 2, max(foot + deep / BOX_SCALE / 2, bottom) + tile
+        back, front = foot - deep / 2, max(foot + deep / 2, bottom) + tile
         first_x, first_y, end_x, end_y = cells_under(cells, left, back, right, front)
         is_below_grid = front > cells.top + CELL * len(ground)  # where nothing can be marked
         for i in range(first_x, end_x):
@@ -191,8 +238,11 @@ def with_something_behind(
     found = np.zeros(len(still), np.bool_)
     for number, entry in enumerate(still):
         first_x, first_y, end_x, end_y = _overlap_cells(records, entry, tick, params, shape)
-        span = (records[entry, SHAPE_X] >> 8) * near_x + (records[entry, SHAPE_Y] >> 8) * near_y
-        front = _depth(records, entry, tick, params) + span / BOX_SCALE + (near_x + near_y) / 2
+        front = (
+            _depth(records, entry, tick, params)
+            + _span(records, entry, params)
+            + (near_x + near_y) / 2
+        )
         for y in range(first_y, end_y):
             for x in range(first_x, end_x):
                 found[number] |= furthest[y, x] < front

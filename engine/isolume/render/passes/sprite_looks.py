@@ -14,7 +14,7 @@ from isolume.art.sprite import Sprite
 from isolume.core.arrays import Array
 from isolume.core.kernels import inlined, kernel, lean, whole
 from isolume.render.cells import Cells
-from isolume.render.passes.sprite_records import (
+from isolume.render.passes.sprite_layout import (
     FACTOR_SCALE,
     FLAGS,
     HAS_GEAR,

@@ -15,17 +15,18 @@ from isolume.core.schema import NONE, OWN
 from isolume.core.table import Table
 from isolume.render.extract import Extract
 from isolume.render.fog import FogOfWar
-from isolume.render.frame import PICTURE_UNIT, Frame
+from isolume.render.frame import PICK, PICTURE_UNIT, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.records import RecordTexture
 from isolume.render.gpu.shaders import Program, Shaders
 from isolume.render.marks import Ghost
-from isolume.render.passes import sprite_looks
-from isolume.render.passes import sprite_records as layout
+from isolume.render.passes import sprite_layout as layout
+from isolume.render.passes import sprite_lists, sprite_looks
+from isolume.render.passes import sprite_records as kernels
+from isolume.render.passes.sprite_layout import CullParams
 from isolume.render.passes.sprite_looks import GEAR_ENTRY, MAX_EFFECT, LookColumns
 from isolume.render.passes.sprite_records import (
-    CullParams,
     SceneryColumns,
     Slots,
     UnitColumns,
@@ -93,7 +94,7 @@ class Segment:
         slots, changed, rows, self.used = self.slots, self._changed, self._rows[:used], used
         if coasting:
             coast, tick = coasting
-            rows = self._due[: layout.find_due(coast, slots, tick, self._flags, self._due)]
+            rows = self._due[: kernels.find_due(coast, slots, tick, self._flags, self._due)]
         parts = parts_of(len(rows), each=SCATTERED_COST if coasting else 1)
         results = in_threads(lambda part: update(slots, rows[part], changed[part]), parts)
         counts, states, moving = zip(*results, strict=True)
@@ -142,6 +143,7 @@ class SpriteStore:
         """Rises when the tables outgrow the texture, and every record moves."""
         self._lay_out([0] * 5, False)
         self._remembered: Table | None = None
+        self._bodies_stay = np.zeros(0, np.bool_)
         self.defines: tuple[str, ...] = ()
         """What shaders need to show the looks that are in use."""
         self.is_scaled = False
@@ -181,6 +183,15 @@ class SpriteStore:
         segment = next(each for each in reversed(self.segments) if each.base <= index)
         return segment, index - segment.base
 
+    def within(self, frame: Frame, entries: Array) -> Array:
+        """Return the entries that may reach into the frame's clip box, or can be picked there."""
+        box = frame.view.on_plane(frame.clip)
+        entries = sprite_lists.overlapping(self.records, entries, self.tick, self.params, box)
+        if frame.mode == PICK and not self._bodies_stay.all():
+            fading = self.bodies.base + np.flatnonzero(~self._bodies_stay)
+            return entries[~np.isin(entries, fading)]
+        return entries
+
     def extent(self, view: View) -> tuple[float, float]:
         """Return how many pixels the widest art reaches to a side, and the tallest up."""
         (wide, tall), scale = self._assets.extent, view.scale * self._bounds.scale
@@ -211,7 +222,7 @@ class SpriteStore:
     def update(self, frame: Frame, extract: Extract, fog: FogOfWar) -> None:
         """Bring the records up to date, and mark in the kept picture the scenery that changed."""
         map, scenery = extract.map, extract.map.scenery._table
-        remembered = extract.remembered
+        remembered, self._bodies_stay = extract.remembered, extract.bodies["stays"]
         tables = scenery, extract.units, remembered.table, extract.bodies, extract.projectiles
         effects = _effect_columns(extract.units, frame.effect_columns)
         has_looks = bool(effects) or any(table.uses(*LOOKS) for table in tables)
@@ -253,7 +264,9 @@ class SpriteStore:
             self.scenery.key, front = (key, scenery.drawn_version), map.projection._front()
             columns = scenery.view(SceneryColumns)
             own_params = self.params._replace(looks=self.scenery.looks)
-            update = partial(layout.update_scenery, columns, front, relief, own_params, frame.stale)
+            update = partial(
+                kernels.update_scenery, columns, front, relief, own_params, frame.stale
+            )
             self.scenery.update(scenery.used, update)
 
         def update_units(segment: Segment, table: Table, opacity: Array, seen: object) -> None:
@@ -261,7 +274,7 @@ class SpriteStore:
             if segment.key not in ((now, None), (now, self.tick)):
                 only_moved = is_units and self._only_moved(table, (self._depends_on, seen))
                 update = partial(
-                    layout.update_units,
+                    kernels.update_units,
                     table.view(UnitColumns),
                     table["coast"] if is_units and self._full_updates < 3 else NO_COAST,
                     opacity,

@@ -42,6 +42,8 @@ class Chunk:
         """The versions of the ground and rotation layers that the baked texture shows."""
         self.heights = 0.0, 0.0
         """The lowest and the highest that it reaches."""
+        self.is_molten = False
+        """Whether any of its fluids has a crust, bubbles or a glow, which cost more to draw."""
         self.fluid_areas = np.zeros((0, 4), np.int16)
         """The `area` of each quad of fluid."""
 
@@ -130,8 +132,10 @@ class TerrainPass:
         if self.has_fluids:
             self._use_noise()
             frame.state(blend=True, write_depth=True)
-            parts = [(chunk.floor, chunk.fluids) for chunk in self._drawn(frame)]
-            _draw(frame, parts, "fluid.glsl", noise=NOISE_UNIT)
+            chunks = self._drawn(frame)
+            for is_molten in False, True:
+                parts = [(x.floor, x.fluids) for x in chunks if x.is_molten == is_molten]
+                _draw(frame, parts, "fluid.glsl", *["MOLTEN"] * is_molten, noise=NOISE_UNIT)
 
     def mark_fluids(self, frame: Frame) -> None:
         """Mark the fluids in the kept picture as stale, for when they have to be drawn into it."""
@@ -190,7 +194,9 @@ class TerrainPass:
         bounds = map._surface.region_bounds()[chunk.regions]
         chunk.heights = float(bounds.min()), float(bounds.max())
         chunk.fluid_areas = mesh.fluids["area"]
-        chunk.fluids.replace(mesh.fluids)
+        if chunk.fluids.replace(mesh.fluids):
+            styles = (map._art._fluids[each] for each in distinct(mesh.fluids["material"][:, 0]))
+            chunk.is_molten = any(x and (x.crust or x.bubbles or x.glow) for x in styles)
         chunk.casters.replace(mesh.casters)
         chunk.borders.replace(mesh.borders)
         chunk.raised.replace(mesh.raised)

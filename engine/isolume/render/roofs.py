@@ -1,8 +1,4 @@
-"""What is left out so that the hero can be seen: the building over him, and what is in front."""
-
-import math
-from dataclasses import replace
-from typing import NamedTuple
+"""Fades out the building over the hero, so that he can be seen."""
 
 import numpy as np
 
@@ -10,16 +6,13 @@ from isolume.core.arrays import Array, Mask, Positions
 from isolume.core.kernels import inlined, kernel
 from isolume.core.layer import REGION
 from isolume.maps.map import Map
-from isolume.maps.terrain import FLUID_LEVEL, STEP, Relief, tile_of
+from isolume.maps.terrain import STEP, Relief, tile_of
 from isolume.render.extract import Extract
 from isolume.render.frame import Frame
-from isolume.render.view import Box, View
 
 FADE_SECONDS = 0.3
 OVERHEAD = 1.05
 """Tiles that are at most this far above the hero's stay, as do stairs that rise from them."""
-PORTHOLE_DIAMETER = 3.4
-"""The width in tiles of the circle around the hero in which whatever hides him fades."""
 SIDES = (1, 0), (0, 1), (-1, 0), (0, -1)
 NO_SLOTS = np.zeros(0, np.int64)
 
@@ -155,39 +148,3 @@ def _show_stairs(relief: Relief, places: Array, hidden: Mask) -> None:
                 left[tile], grown = False, True
     for tile in np.ndindex(hidden.shape):
         hidden[tile] = left[tile]
-
-
-class Porthole(NamedTuple):
-    """The square of the picture around the hero, which is drawn again without what is in front."""
-
-    box: Box
-    near: float
-    """Only fragments that are nearer than this depth are cut away."""
-    min_height: float
-    """Nothing lower than this is cut away. It is in pixels above height 0."""
-
-    @staticmethod
-    def around_hero(extract: Extract, view: View) -> "Porthole | None":
-        """Return the hero's porthole, or None if there is no hero in view or he is too small."""
-        if extract.hero is None or view.tile_pixels < 16:
-            return None
-        rows, units = np.array([extract.hero]), extract.units
-        place, altitude = extract.drawn_at(rows)[0], float(units["altitude"][rows[0], 0])
-        z = max(float(extract.heights_of(rows)[0]), FLUID_LEVEL)
-        x, y, near = view.project(np.array([*place, z])).tolist()
-        side = min(round(PORTHOLE_DIAMETER * view.tile_pixels), 1024)
-        left, top = round(x - side / 2), round(y - (0.6 + altitude) * view.rise - side / 2)
-        if not (-side < left < view.size[0] and -side < top < view.size[1]):
-            return None
-        box = left, top, left + side, top + side
-        return Porthole(box, near + 0.4 * view.tile_pixels, (z + 0.3) * view.rise)
-
-    def holds(self, pixel: tuple[int, int]) -> bool:
-        """Return whether a pixel is in the part of the circle that is clearly seen through."""
-        left, top, right, bottom = self.box
-        return math.dist(pixel, ((left + right) / 2, (top + bottom) / 2)) < 0.4 * (right - left)
-
-    def apply_to(self, frame: Frame) -> Frame:
-        """Return a copy of a frame whose shaders discard what is in front of the hero."""
-        cutaway = self.near, frame.crop[3] + self.min_height
-        return replace(frame, uniforms=frame.uniforms | {"cutaway": cutaway}, cuts_away=True)

@@ -1,0 +1,80 @@
+"""The sun's path through the day, and the redrawing that follows each step of the hour."""
+
+import math
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from isolume.maps.map import Map
+from isolume.render.cells import Cells
+from isolume.render.frame import Frame
+from isolume.render.gpu.shaders import Uniforms
+from isolume.render.view import CELL
+
+HOUR_STEP = 1 / 64
+LIGHT_BANDS, PICTURE_BANDS = 3, 6
+"""In how many frames the steady light, and then the kept picture, follow a step of the hour."""
+NOON_AZIMUTH, ARC, MAX_ALTITUDE, MIN_ALTITUDE = (math.radians(angle) for angle in (88, 110, 54, 27))
+"""At noon the sun is on the left of the unturned picture, as it is in the built-in art."""
+
+
+@lru_cache(maxsize=16)
+def sun(hour: float, front: float) -> tuple[float, float, float, float]:
+    """Return the unit vector (x, y, z) toward the sun or moon, and its strength from 0 to 1.
+
+    The sun is up from hour 5 to hour 19. `front` is the heading that faces the viewer, in radians.
+    """
+    along = (hour - 12) / 7 if abs(hour - 12) < 7 else ((hour + 12) % 24 - 12) / 5
+    turn, height = (
+        front + NOON_AZIMUTH + ARC / 2 * along,
+        MAX_ALTITUDE - (MAX_ALTITUDE - MIN_ALTITUDE) * min(1.5 * along**2, 1),
+    )
+    level = math.cos(height)
+    return (
+        level * math.cos(turn),
+        level * math.sin(turn),
+        math.sin(height),
+        min((1 - abs(along)) * 8, 1),
+    )
+
+
+def daylight_uniforms(hour: float, map: Map) -> Uniforms:
+    """Return the hour, in the steps by which the light follows it, and the sun at that hour."""
+    hour = round(hour / HOUR_STEP) * HOUR_STEP
+    return {"hour": hour, "sun": sun(hour, map.projection._front())}
+
+
+class HourSweep:
+    """Marks all that is kept as stale when the hour moves.
+
+    One step changes a colour by about one level. So in a window, it is spread over several frames,
+    a band at a time, and no frame is slow.
+    """
+
+    def __init__(self) -> None:
+        self._hour = math.nan
+        self._waiting: list[tuple[bool, float, float]] = []
+        """For each band: whether it is of the light, and its top and bottom on the plane."""
+
+    def mark(self, frame: Frame) -> None:
+        """Mark what this frame must draw again."""
+        old, self._hour = self._hour, frame.uniforms["hour"]
+        if old != self._hour:
+            if frame.is_complete or self._waiting or not abs(self._hour - old) <= HOUR_STEP:
+                frame.stale_light.marked[:] = frame.stale.marked[:] = True
+                self._waiting = []
+            else:
+                light = _bands(frame.stale_light, LIGHT_BANDS)
+                self._waiting = [(True, *band) for band in light]
+                self._waiting += [(False, *band) for band in _bands(frame.stale, PICTURE_BANDS)]
+        if self._waiting:
+            is_light, top, bottom = self._waiting.pop(0)
+            cells = frame.stale_light if is_light else frame.stale
+            cells.mark(np.array([-math.inf, top, math.inf, bottom - 1]))
+
+
+def _bands(cells: Cells, count: int) -> list[tuple[float, float]]:
+    """Return bands that split a grid of cells evenly, and cover it wherever it may scroll."""
+    cuts = [cells.top + len(cells.marked) * n // count * CELL for n in range(1, count)]
+    return list(pairwise([-math.inf, *cuts, math.inf]))

@@ -1,0 +1,255 @@
+"""Sorts the sprites in view into the lists that are drawn.
+
+Scenery that stands still is in the kept picture. So are its soft texels, for as long as nothing
+moves behind them. All the rest is blended in each frame, from back to front.
+"""
+
+import numpy as np
+
+from isolume.core.arrays import Array, Rows
+from isolume.maps.terrain import FLUID_LEVEL
+from isolume.render.cells import Cells
+from isolume.render.extract import Extract
+from isolume.render.frame import PICK, Frame
+from isolume.render.gpu.assets import GpuAssets
+from isolume.render.gpu.device import Device, Instances
+from isolume.render.marks import Ghost
+from isolume.render.passes import sprite_lists as lists
+from isolume.render.passes.sprite_layout import (
+    ANIMATED,
+    BOX_SCALE,
+    FLAGS,
+    LIFT,
+    MOVING,
+    OUTLINE,
+    POINT,
+    SHAPE_X,
+    SHAPE_Y,
+    STILL,
+)
+from isolume.render.passes.sprite_store import GHOST, NO_ENTRIES, Segment, SpriteStore
+
+MAX_TRACKED = 1000
+"""With more moving sprites than this in view, they are taken to be everywhere."""
+NO_FLUID = np.zeros((0, 0), np.uint8)
+
+
+class SpriteList:
+    """The entries that one draw call takes."""
+
+    def __init__(self, device: Device, points: bool = False, glows: bool = False) -> None:
+        """With `glows`, the gear that is drawn with them has its glow too."""
+        self.instances, self.entries = Instances(device, points=points), NO_ENTRIES
+        self.version, self._is_points, self._glows = 0, points, glows
+        self._device = device
+        self._part: SpriteList | None = None
+        self._uploaded: object = None
+
+    def set(self, entries: Array) -> None:
+        """Take other entries. They are uploaded at the next draw, if they differ."""
+        old, self.entries = self.entries, entries
+        if entries is not old and not (len(old) == len(entries) and (old == entries).all()):
+            self.version += 1
+
+    def part(self, entries: Array) -> "SpriteList":
+        """Return a list of some of the entries, which lasts until the next call."""
+        if len(entries) == len(self.entries):
+            return self
+        if self._part is None:
+            self._part = SpriteList(self._device, self._is_points, self._glows)
+        self._part.set(entries)
+        return self._part
+
+    def upload(self, store: SpriteStore) -> bool:
+        """Upload the entries if need be, and return whether their gear is among them."""
+        gear = None if self._is_points else store.gear_key
+        if self._uploaded != (key := (self.version, gear)):
+            self._uploaded, entries = key, self.entries
+            self.instances.upload(
+                store.with_gear(entries, self._glows) if gear else entries.view(lists.ENTRY)
+            )
+        return bool(gear)
+
+
+class SpriteGroups:
+    """The lists of scenery, units, bodies and projectiles. Each is kept until it changes."""
+
+    def __init__(self, device: Device, store: SpriteStore, assets: GpuAssets) -> None:
+        self._store, self._assets = store, assets
+        self.scenery, self.still = SpriteList(device), SpriteList(device)
+        """All the scenery and buildings that are quads, and those that stand still."""
+        self.still_soft = SpriteList(device, glows=True)
+        """Those of `still` whose soft texels are in the kept picture too."""
+        self.animated = SpriteList(device)
+        """The animated scenery whose opaque texels go first, to hide what is drawn before it."""
+        self.late_depth = SpriteList(device)
+        """The animated scenery that only particles and beams may be behind."""
+        self.blended = SpriteList(device, glows=True)
+        self.only_units = True
+        """Whether `blended` has no scenery."""
+        self.still_points, self.points = (SpriteList(device, points=True) for _ in range(2))
+        self.rows_as_points: Segment | None = None
+        """The units, if so many of them are points that they are all drawn with no list."""
+        self.unit_casters, self.silhouettes, self.outlined = (SpriteList(device) for _ in range(3))
+        self.crowd_fade = 1.0
+        """The strength of units' shadows. It falls from 1 to 0 as `most_units` come into view."""
+        self.scenery_key: object = None
+        """It changes whenever the records of `scenery` may have."""
+        self._whole_on_gpu: Segment | None = None
+        self._all_animated = self._moving = self._glows = self._exposed = NO_ENTRIES
+        """Animated scenery; other quads that move; the glows of still scenery; and its pieces
+        whose soft texels are blended in each frame."""
+        self._keys: dict[str, object] = {}
+
+    def _is_new(self, name: str, key: object) -> bool:
+        old, self._keys[name] = self._keys.get(name), key
+        return old != key
+
+    def update(self, frame: Frame, extract: Extract, art_key: object) -> None:
+        """Follow the records, which must be up to date."""
+        store = self._store
+        grouping = [each.grouping for each in store.segments]
+        scenery, *units = ((each.changes, each.look_changes) for each in store.segments[:3])
+        if self._is_new("grouping", (grouping, scenery, units * extract.has_buildings, art_key)):
+            self._regroup(art_key)
+        if frame.mode != PICK:
+            self._list_extras(frame, extract)
+
+    def _regroup(self, art_key: object) -> None:
+        store = self._store
+        scenery, units, *others = store.segments
+        still, animated = (
+            _joined(units.entries(state), store.remembered.entries(state))
+            for state in (STILL, ANIMATED)
+        )
+        self.still.set(_joined(scenery.entries(STILL), still))
+        self._all_animated = _joined(scenery.entries(ANIMATED), animated)
+        self.scenery.set(_joined(self.still.entries, self._all_animated))
+        self.still_points.set(scenery.entries(POINT))
+        self._moving = _joined(*(each.entries(MOVING) for each in (units, *others)))
+        built = _joined(still, animated)
+        words = store.records[_joined(built, built + store.to_looks)].tobytes()
+        self.scenery_key = art_key, scenery.changes, scenery.look_changes, words
+        quads = sum(len(units.entries(state)) for state in (MOVING, STILL, ANIMATED))
+        dense = 4 * (np.count_nonzero(units.slots.state) - quads) > 3 * units.used
+        self.rows_as_points = units if dense else None
+        if dense and self._whole_on_gpu is not units:  # rows that were never in view are drawn too
+            store.texture.upload_span(units.base, units.base + units.capacity)
+            self._whole_on_gpu = units
+        self.points.set(_joined(*(each.entries(POINT) for each in [units] * (not dense) + others)))
+
+    def _list_extras(self, frame: Frame, extract: Extract) -> None:
+        """List the units that cast shadows, and what has an outline or a silhouette."""
+        store, units = self._store, self._store.units
+        quads = units.entries(MOVING)
+        self.crowd_fade = min(max(4 - 4 * len(quads) / max(frame.quality.most_units, 1), 0), 1)
+        frame.uniforms["crowd_fade"] = float(self.crowd_fade)
+        casts = frame.casts_shadows and self.crowd_fade and frame.uniforms["sun"][3]
+        self.unit_casters.set(quads if casts else NO_ENTRIES)
+        looks = store.to_looks and [(each.grouping, each.look_changes) for each in store.segments]
+        if self._is_new("outlines", (store.layouts, looks)):
+            entries = _joined(self.scenery.entries, self._moving) if looks else NO_ENTRIES
+            self.outlined.set(entries[store.looks[entries, OUTLINE] != 0])
+        team = extract.eyes if extract.hero is None else int(extract.units["team"][extract.hero])
+        allies = int(extract.teams._allies()[team]) if team is not None and self.crowd_fade else 0
+        if self._is_new("silhouettes", allies and (units, units.changes, units.grouping, allies)):
+            teams = store.records[quads[: len(quads) * bool(allies)], SHAPE_Y] >> 4 & 15
+            self.silhouettes.set(quads[: len(teams)][allies >> teams & 1 > 0])
+
+    def sort(
+        self, frame: Frame, extract: Extract, ghost: Ghost | None, tested: Array | None
+    ) -> None:
+        """Put what is blended in order, and decide which scenery needs to write its depth.
+
+        `tested` are the boxes of the plane in which later passes test depth. None is everywhere.
+        """
+        store = self._store
+        changes = [(each.changes, each.look_changes) for each in store.segments]
+        tick = store.tick * any(each.is_moving for each in store.segments)
+        others = ghost and ghost[1:3], extract.map.fluid.store.version, self.silhouettes.version
+        key = self._keys["grouping"], changes, tick, frame.view.key, others
+        if self._is_new("order", (key, tested is None or tested.tobytes())):
+            self._sort(frame, extract, ghost is not None, self._split_animated(frame, tested))
+
+    def _in_kept_box(self, frame: Frame, entries: Array) -> Array:
+        store = self._store
+        if not len(entries):
+            return NO_ENTRIES
+        return lists.overlapping(store.records, entries, 0, store.params, frame.view.kept_box)
+
+    def _split_animated(self, frame: Frame, tested: Array | None) -> Array:
+        """Choose the animated scenery that writes depth, and return the entries to blend for all.
+
+        The rest is drawn once and not twice, as sorting is enough for what is small.
+        """
+        store, entries = self._store, self._in_kept_box(frame, self._all_animated)
+        has_points = self.rows_as_points or len(self.points.entries)
+        allies = self.silhouettes.entries
+        if tested is None or has_points or not len(entries) or len(allies) > MAX_TRACKED:
+            self.animated.set(entries)
+            self.late_depth.set(NO_ENTRIES)
+            return entries
+        cells = Cells.over(frame.view.kept_box, False)
+        lists.mark_sprites(cells, store.records, allies, store.tick, store.params)
+        is_large = (store.records[entries, SHAPE_X : SHAPE_Y + 1] >> 8 > BOX_SCALE).any(axis=1)
+        solid = is_large | lists.in_marked_cells(cells, store.records, entries, store.params)
+        self.animated.set(entries[solid])
+        cells.mark(tested)
+        rest = entries[~solid]
+        self.late_depth.set(rest[lists.in_marked_cells(cells, store.records, rest, store.params)])
+        return np.where(solid, entries, entries | lists.WHOLE)
+
+    def _sort(self, frame: Frame, extract: Extract, has_ghost: bool, animated: Array) -> None:
+        store, still = self._store, self._in_kept_box(frame, self.still.entries)
+        context = store.tick, store.params
+        others = _joined(self._moving, np.full(int(has_ghost), GHOST, np.int32))
+        live = _joined(animated & lists.WHOLE - 1, others)
+        exposed = np.ones(len(still), np.bool_)
+        if len(still) and len(live) <= MAX_TRACKED:
+            fluid = extract.map.fluid.store
+            exposed = lists.with_something_behind(
+                store.records, still, live, *context, fluid.live if fluid.version else NO_FLUID
+            )
+        key = exposed.tobytes(), self.still.version, self.scenery_key
+        if self._is_new("soft", (key, len(still) and frame.view.key)):
+            flipped = np.setxor1d(self._exposed, still[exposed], assume_unique=True)
+            flipped = np.intersect1d(flipped, still, assume_unique=True)
+            lists.mark_sprites(frame.stale, store.records, flipped, *context)
+            self._exposed, self._glows = still[exposed], self._glows_of(still)
+            self.still_soft.set(self._sorted(still[~exposed]))
+        glows = self._glows, self._glows_of(live)
+        self.blended.set(self._sorted(_joined(self._exposed, animated, others, *glows)))
+        self.only_units = not len(still) and len(live) == len(self._moving)
+
+    def _glows_of(self, entries: Array) -> Array:
+        """Return an entry for the glow of each of these sprites that has one."""
+        if not self._assets.glows.any():
+            return NO_ENTRIES
+        return ~entries.compress(self._assets.glows[self._store.records[entries, FLAGS] & 0xFFFF])
+
+    def _sorted(self, entries: Array) -> Array:
+        store = self._store
+        if not len(entries):
+            return NO_ENTRIES
+        return lists.back_to_front(store.records, entries, store.tick, store.params)
+
+    def unit_rows(self) -> Rows:
+        """Return the rows of the units that are in or near the view, and are not hidden."""
+        slots, looks = self._store.units.slots, self._store.units.looks
+        rows = np.flatnonzero(slots.state)
+        rows = rows.compress(slots.records[rows, SHAPE_X] & 255 >= 128)
+        return rows.compress(looks[rows, LIFT] & 255 < 255) if len(looks) else rows
+
+    def swimmers(self, extract: Extract) -> Rows:
+        """Return the rows of the units in view that are in a fluid, or none in a large crowd."""
+        store = self._store
+        if not (extract.map.fluid.store.version and self.crowd_fade):
+            return np.zeros(0, np.int64)
+        quads = store.units.entries(MOVING)
+        heights = lists.places_of(store.records, quads, store.tick)[:, 2]
+        return store.rows(quads[heights < FLUID_LEVEL - 1e-3])
+
+
+def _joined(*parts: Array) -> Array:
+    filled = [part for part in parts if len(part)] or [NO_ENTRIES]
+    return filled[0] if len(filled) == 1 else np.concatenate(filled)
