@@ -80,7 +80,8 @@ class FloorTiles:
         on_map = np.s_[: len(wall), : wall.shape[1]]
         tiles, page = tiles[on_map], self._pages[self._first_page + slot][on_map]
         relief = self._map._surface.relief()
-        covered = relief.tiles["present"][relief.slots[number + 1 :, y, x]].any(axis=0)[on_map]
+        above = relief.tiles["present"][relief.slots[number + 1 :, y, x]]
+        covered = above.sum(axis=0)[on_map] > 0
         kind = tiles["present"] * (
             1 + 2 * ((wall > 0) | floor.occluder.store.live[where]) + 4 * covered
         )

@@ -197,6 +197,7 @@ class Renderer:
         if self.fade:
             self.canvas.rect((0, 0, *self.canvas.size), (*self.fade_color, self.fade))
         self._device.collect()
+        self._device.gl.glFlush()  # so that the GPU works on the world while the game makes its HUD
 
     @overload
     def add_pass(self, function: AnyPass, /) -> AnyPass: ...

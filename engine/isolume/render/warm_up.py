@@ -12,6 +12,7 @@ from isolume.art.animation import Animation
 from isolume.art.fluid import Fluid
 from isolume.art.sprite import Sprite, built_in_name
 from isolume.maps.emitters import Effect, Lamp
+from isolume.maps.layers import NO_GROUND
 from isolume.render.camera import Camera
 from isolume.render.passes.sprite_store import LOOKS
 from isolume.render.quality import Quality
@@ -111,7 +112,11 @@ def warm_up_shaders(renderer: Renderer, levels: list[Traits]) -> None:
     for traits in levels:
         world = _lit_world(renderer, traits)
         _draw_all_variants(renderer, world)
-        world.map.fluid[3, 9] = Fluid.LAVA
+        world.map.fluid[9, 9] = Fluid.LAVA
+        _draw_and_pick(renderer, world, 1)
+        if traits.floors:  # lamps that are far from any floor have shaders of their own
+            world.map.floors[1].ground[:] = NO_GROUND
+            _draw_and_pick(renderer, world, 1)
         _draw_a_crowd(renderer, world)
         if not (traits.fog or traits.floors):  # with either, light is never even
             renderer.quality = replace(live, shadows=False)
@@ -163,6 +168,7 @@ def _proxy_world(renderer: Renderer, traits: Traits) -> World:
     # One that moves, one that is still with the hero behind it, and one that is still and alone.
     for each, place in (blinking, (10.5, 12.5)), (sprite, (11.7, 11.7)), (sprite, (8.5, 14.5)):
         map.scenery.add(replace(each, sway=each.sway * (each is blinking)), place)
+    map.scenery.add(blinking, (12.4, 11.2), footprint=(0, 0))  # which only particles are behind
     if traits.floors:
         roof = map.add_floor()
         roof.ground[10:13, 10:13], roof.height[10:13, 10:13] = 0, 2

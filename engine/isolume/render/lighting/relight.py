@@ -74,7 +74,7 @@ class RelightPass:
         )
         self._maps: dict[str, moderngl.Framebuffer] = {}
 
-    def _cleared(self, name: str, color: tuple[float, ...]) -> moderngl.Framebuffer:
+    def _cleared(self, name: str, color: tuple[float, float, float, float]) -> moderngl.Framebuffer:
         """Return a map of one colour. It is made when it is first needed."""
         if name not in self._maps or self._maps[name].size != self._grid.texture_size:
             self._maps[name] = self._grid.target()
