@@ -45,7 +45,7 @@ def test_an_error_is_one_line_that_says_what_to_do(arguments, env, cause):
 def test_help_imports_neither_numba_nor_opengl():
     result = isolume("--help", python=["-X", "importtime"])
     assert "render" in result.stdout
-    assert "typer" in result.stderr
+    assert "click" in result.stderr
     assert not any(name in result.stderr for name in ("numba", "moderngl", "numpy"))
 
 

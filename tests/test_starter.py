@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 import isolume as iso
-from isolume.cli import main, starter
+from isolume.cli import making, starter
 from isolume.testing import Pictures
 
 
 def test_a_new_game_passes_its_own_tests(tmp_path):
-    main.new(folder := tmp_path / "my game")
+    making.new.callback(folder := tmp_path / "my game", "village")
     assert (folder / "assets/level/isolume.tiled-project").exists()
     command = [sys.executable, "-m", "pytest", "-q"]
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
@@ -24,7 +24,7 @@ def test_a_new_game_passes_its_own_tests(tmp_path):
 @pytest.mark.parametrize("kind", ["rpg", "rts", "tactics"])
 def test_each_kind_of_game_passes_its_own_tests(tmp_path, monkeypatch, play, kind):
     """They run in this process, which saves starting the engine for each."""
-    main.new(tmp_path, kind)
+    making.new.callback(tmp_path, kind)
     game = types.ModuleType("game")
     vars(game).update(runpy.run_path(str(tmp_path / "game.py")))
     monkeypatch.setitem(sys.modules, "game", game)

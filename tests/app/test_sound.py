@@ -258,7 +258,7 @@ def test_a_sound_goes_with_its_unit_and_a_loop_ends_with_it(play):
     ("format", "rate"), [("wav", 44100), ("flac", 48000), ("ogg", 22050), ("mp3", 44100)]
 )
 def test_a_long_file_is_streamed_and_loops(audio, tmp_path, monkeypatch, format, rate):
-    monkeypatch.setattr(clips, "LONGEST_CLIP", 0.4)
+    monkeypatch.setattr(clips, "LONGEST_MUSIC", 0.4)
     monkeypatch.setattr(miniaudio, "decode", None)
     path = tmp_path / f"lång.{format}"
     soundfile.write(path, 0.5 * np.cos(2 * np.pi * 220 * np.arange(rate // 2) / rate), rate)

@@ -3,8 +3,8 @@ import os
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
-from typer.testing import CliRunner
 
 import isolume as iso
 from glb import block, everything, robot

@@ -120,7 +120,7 @@ class Audio:
             return self._mixer.cross_fade(None, fade)
         if sound is last or (named and sound == last):
             return
-        self._track = sound, self._read(sound)
+        self._track = sound, clips.load(sound, is_music=True)
         self._mixer.cross_fade(self._track[1], fade)
         self._open()
 

@@ -17,8 +17,8 @@ from isolume.core.errors import Error
 RATE = 44100
 SETTLING = 1024
 """Frames after which the resampler's filter has forgotten that it began in silence."""
-LONGEST_CLIP = 30
-"""In seconds. A longer file is streamed."""
+LONGEST_CLIP, LONGEST_MUSIC = 30, 5
+"""In seconds. A longer file is streamed. Decoding music at once would stall the frame."""
 
 Sound = str | os.PathLike[str] | Array
 
@@ -54,7 +54,7 @@ def built_in() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.iterdir())}
 
 
-def load(sound: Sound) -> Clip | LongFile:
+def load(sound: Sound, is_music: bool = False) -> Clip | LongFile:
     """Decode a built-in sound or a file, or check an array, and bring it to the mixer's rate.
 
     Of a long file only the header is read.
@@ -63,7 +63,7 @@ def load(sound: Sound) -> Clip | LongFile:
         sound = checks.choice("built-in sound", sound, built_in())
     if isinstance(sound, str | os.PathLike):
         rate, seconds = _header(path := Path(sound).absolute())
-        if seconds > LONGEST_CLIP:
+        if seconds > (LONGEST_MUSIC if is_music else LONGEST_CLIP):
             return LongFile(path, rate, seconds)
         samples = _decoded(Path(sound), rate)
     else:

@@ -27,3 +27,16 @@ def progress_line() -> Iterator[Callable[[str], None]]:
         yield show
     finally:
         show("")
+
+
+@contextmanager
+def compiling_line() -> Iterator[None]:
+    """Show a line of progress whenever the block, which draws, waits for a kernel to compile."""
+    from isolume.render.warm_up import compile_usual_kernels
+    from isolume.sim.compiling import compiling
+
+    with (
+        progress_line() as show,
+        compiling(lambda share: show(f"compiling, once: {share:.0%}"), compile_usual_kernels),
+    ):
+        yield

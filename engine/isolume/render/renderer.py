@@ -346,6 +346,8 @@ class Renderer:
 def save_image(image: Image.Image, path: Path, **options: Any) -> None:
     """Write an image atomically, with no alpha if it is opaque. `options` go to Pillow."""
     opaque = image.mode == "RGBA" and image.getchannel("A").getextrema() == (255, 255)
+    if path.suffix.lower() == ".png":  # the usual level takes four times as long, to save a tenth
+        options = options or {"compress_level": 1}
     try:
         with replacing(path) as draft:
             (image.convert("RGB") if opaque else image).save(draft, **options)

@@ -61,7 +61,7 @@ class Canvas:
 
     def __init__(self, surface: Surface, device: Device, shaders: Shaders) -> None:
         self._surface, self._ctx, self._batch = surface, device.ctx, Batch()
-        self._quad_renderer = QuadRenderer(device, shaders)
+        self._device, self._quad_renderer = device, QuadRenderer(device, shaders)
         self._sheet = CanvasAtlas(device, lambda: surface._activate(), self._before_restart)
         self._text_renderer = TextRenderer(self._sheet)
         self._images = Images(self._sheet, lambda: surface._baker)
@@ -241,7 +241,7 @@ class Canvas:
             )
             self._covers_picture = True
             self._images.batch += 1
-            self._ctx.gc()
+            self._device.collect()
 
     def _discard(self) -> None:
         """Forget what is waiting."""
