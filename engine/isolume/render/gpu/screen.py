@@ -43,13 +43,12 @@ class Screen:
         background: tuple[float, float, float, float],
     ) -> None:
         """Show RGBA pixels of a `size` in the middle of the window."""
-        panel = self._ctx.framebuffer(texture := self._ctx.texture(size, 4, pixels))
+        self._ctx.gc_mode = "context_gc"  # so that a renderer will free the panel
+        panel = self._ctx.framebuffer(self._ctx.texture(size, 4, pixels))
         self._use(window)
         self._ctx.screen.clear(color=background)
         left, bottom = (window[0] - size[0]) // 2, (window[1] - size[1]) // 2
         self._blit(panel, (left, bottom, left + size[0], bottom + size[1]))
-        panel.release()
-        texture.release()
 
     def enlarge(
         self, picture: moderngl.Framebuffer, size: tuple[int, int], box: tuple[int, int, int, int]
