@@ -22,6 +22,13 @@ LARGEST_PICTURE = 32768
 MAX_PIXELS = 1 << 28
 """The limit for all the frames of a sprite together, and for all the art of a map."""
 PIXEL_ART_COLORS = 64
+_TO_EXPORT = {
+    **dict.fromkeys(
+        (".ase", ".aseprite", ".atlas", ".plist", ".xml"), "export the sprite sheet with JSON data"
+    ),
+    **dict.fromkeys((".blend", ".dae", ".fbx", ".obj"), "export the model as glTF, in a .glb file"),
+}
+"""What to do with a file of art that the engine does not read."""
 
 Source = str | os.PathLike[str] | Array | Image.Image
 
@@ -44,6 +51,7 @@ def opened(file: Path | io.BytesIO | Image.Image) -> Iterator[Image.Image]:
         cause = getattr(error, "strerror", None) or error
         if isinstance(error, UnidentifiedImageError):
             cause = "it is damaged, or in no format that Pillow knows"
+            cause = _TO_EXPORT.get(file.suffix.lower(), cause) if isinstance(file, Path) else cause
         name = file if isinstance(file, Path) else "in memory"
         raise Error(f"cannot read the image {name}: {cause}") from None
 

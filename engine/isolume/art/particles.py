@@ -102,7 +102,7 @@ def _direction(value: Any) -> tuple[float, ...]:
     numbers = checks.numbers("direction", value)
     checks.within("direction must be finite", numbers, -1e6, 1e6)
     if numbers.shape != (3,) or math.hypot(*numbers) < 1e-6:
-        raise Error(f"direction is (x, y, z) and not all 0, got {value!r}")
+        raise Error(f"direction is (x, y, z) and not all 0, got {numbers.tolist()!r:.60}")
     return tuple(numbers.astype(float).tolist())
 
 
@@ -114,7 +114,8 @@ def _sizes(value: Any) -> tuple[float, ...]:
 
 
 def _colors(value: Any) -> tuple[tuple[float, ...], ...]:
-    is_list = isinstance(value, Sequence | np.ndarray) and any(np.ndim(each) for each in value)
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    is_list = isinstance(value, Sequence) and any(np.iterable(each) for each in value)
     colors = [checks.numbers("color", each) for each in (value if is_list else [value])]
     checks.integer("the number of colors", len(colors), 1, MAX_KEYS)
     for color in colors:

@@ -5,8 +5,9 @@ import os
 import re
 import stat
 import time
+import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -16,6 +17,7 @@ from isolume.core.cache import Cache
 from isolume.core.errors import Error
 
 LARGEST_FILE = 1 << 29
+DEEPEST_PATH = 64
 FILE_CLOCK_STEP = 2 * 10**9
 """Nanoseconds. The coarsest file systems cannot tell two writes apart within this time."""
 Item = TypeVar("Item")
@@ -130,3 +132,25 @@ def beside(file: Path, written: str) -> str:
     if not written or "://" in written:
         return written
     return os.path.normpath(file.absolute().parent / written.replace("\\", "/"))
+
+
+def file_beside(file: Path, written: str) -> Path:
+    """Return the file to open for a path that is written in `file`."""
+    return as_on_disk(Path(beside(file, written)))
+
+
+def as_on_disk(path: Path) -> Path:
+    """Return the file that a path means where it was written, or the path if there is none.
+
+    Windows and macOS ignore the case of names, and macOS also how accents are encoded.
+    """
+    if os.path.lexists(path) or path == path.parent or len(path.parts) > DEEPEST_PATH:
+        return path
+    with suppress(OSError, ValueError):
+        entries, name = as_on_disk(path.parent).iterdir(), _folded(path.name)
+        return min((each for each in entries if _folded(each.name) == name), default=path)
+    return path
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

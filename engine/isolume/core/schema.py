@@ -167,7 +167,7 @@ def declare_own(
         replicated=checks.boolean("replicated", replicated),
         **more,
     )
-    if range is not None and tuple(np.ravel(range).tolist()) != ANY:
+    if range is not None and tuple(checks.numbers("range", range).ravel().tolist()) != ANY:
         spec.range = checks.pair(f"the range of {name}", range, *spec.limits(Bounds((1, 1))))
         checks.within(f"the default of {name} must be in its range", default, *spec.range)
     elif spec.dtype.kind not in "iu":

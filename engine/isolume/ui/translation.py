@@ -81,4 +81,5 @@ def _read(language: str | None, folder: Folder) -> list[gettext.NullTranslations
     try:
         return [gettext.translation(name, path, wanted, fallback=True) for name in _domains(folder)]
     except (OSError, ValueError, LookupError, struct.error) as error:
-        raise Error(f"cannot read the translations in {path}: {error}") from None
+        advice = "each .mo file must be whole, with a charset and valid Plural-Forms in its header"
+        raise Error(f"cannot read the translations in {path} ({error}): {advice}") from None

@@ -13,7 +13,7 @@ import msgspec
 
 from isolume.art.models import schema
 from isolume.core.errors import Error
-from isolume.core.reading import read_bytes
+from isolume.core.reading import as_on_disk, read_bytes
 
 Files = Mapping[str, bytes]
 """The contents of each file, by the URI that names it. The model's own file is under `MAIN`."""
@@ -87,7 +87,7 @@ def _inside(folder: Path, uri: str) -> Path:
     """Return the file that a URI names, unless that is outside of a folder's tree."""
     name = unquote(_cleaned(uri)).replace("\\", "/")
     if ":" not in name and "\0" not in name and not PureWindowsPath(name).anchor:
-        path = Path(os.path.realpath(folder / name))
+        path = Path(os.path.realpath(as_on_disk(folder / name)))
         if path.is_relative_to(os.path.realpath(folder)):
             return path
     raise Error(f"it names {uri[:200]!r}, and a model may name only files in its own folder tree")

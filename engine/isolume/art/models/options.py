@@ -1,8 +1,10 @@
 """The options of `Model.load`, and the names that it gives to a file's clips."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
+
+import numpy as np
 
 from isolume.core import checks
 
@@ -16,7 +18,7 @@ USUAL_CLIPS = {
 
 def names(option: str, given: Any) -> tuple[str, ...]:
     """Return one name, or several, each once."""
-    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    several = given if np.iterable(given) and not isinstance(given, str) else [given]
     return tuple({checks.instance(f"a name in {option}", each, str): None for each in several})
 
 

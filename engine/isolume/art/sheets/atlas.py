@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from isolume.art.sheets.names import natural_key
 from isolume.art.sheets.schema import Document, Metadata, PackedFrame, Texture
 from isolume.core.errors import Error
-from isolume.core.reading import beside, blaming, read_bytes, read_json
+from isolume.core.reading import beside, blaming, file_beside, read_bytes, read_json
 
 
 class Page(NamedTuple):
@@ -122,13 +122,10 @@ def _find_file(file: Path, written: str) -> Path:
 
 def _candidates(file: Path, written: str) -> Iterator[Path]:
     """Yield the places to look. The path may be from the artist's computer, or for a browser."""
-    yield Path(beside(file, written))
+    yield file_beside(file, written)
     parts = PureWindowsPath(written.partition("?")[0]).parts
     for start in range(max(len(parts) - 8, 0), len(parts)):
-        yield Path(beside(file, "/".join(parts[start:])))
-    if parts:  # Windows and macOS ignore case
-        name = parts[-1].casefold()
-        yield from sorted(each for each in file.parent.iterdir() if each.name.casefold() == name)
+        yield file_beside(file, "/".join(parts[start:]))
 
 
 def _is_file(path: Path) -> bool:

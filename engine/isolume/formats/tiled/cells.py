@@ -5,6 +5,7 @@ import io
 import zlib
 from array import array
 
+import msgspec
 import numpy as np
 import zstandard
 
@@ -52,7 +53,11 @@ def _from_base64(text: str, compression: str, count: int) -> Array:
 
 def _from_numbers(data: Cells) -> Array:
     if isinstance(data, list):
-        return np.frombuffer(array("I", data), np.uint32)  # unlike numpy, refuses fractions
+        try:
+            numbers = array("I", data)  # unlike numpy, it refuses fractions
+        except TypeError:  # a script may have written 12.0
+            numbers = array("I", msgspec.convert(data, list[int], strict=False))
+        return np.frombuffer(numbers, np.uint32)
     cells = np.fromstring(data.strip(), np.int64, sep=",")
     if cells.size and not 0 <= cells.min() <= cells.max() < 1 << 32:
         raise Error("a tile id is negative or too large")

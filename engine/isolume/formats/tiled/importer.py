@@ -6,7 +6,7 @@ from typing import Any
 
 from isolume.core.errors import Error
 from isolume.core.garbage import collector_paused
-from isolume.core.reading import FileError, beside, blaming
+from isolume.core.reading import FileError, blaming, file_beside
 from isolume.formats.tiled.level import ImportContext, TiledLevel
 from isolume.maps.feature import Point
 from isolume.sim.levels import Origin
@@ -77,7 +77,7 @@ class _Importer:
         """Replace a teleport's map file and `entrance` with a level's name and a point."""
         there, entrance = here, fields.pop("entrance", None)
         if is_map := (written := fields.get("level", "")).lower().endswith(TILED):
-            self._context.files.add(path := Path(beside(here.path, written)))
+            self._context.files.add(path := file_beside(here.path, written))
             if not path.is_file():
                 raise Error(f"there is no map {path}")
             if self._context.alone and path.stem not in self._context.rules._levels:

@@ -10,7 +10,7 @@ import numpy as np
 from isolume.art import builtin
 from isolume.art.sheets.load import files_of
 from isolume.core.errors import Error
-from isolume.core.reading import Sources, beside, blaming
+from isolume.core.reading import Sources, blaming, file_beside
 from isolume.formats.tiled.cells import chunks_of
 from isolume.formats.tiled.classes import Level, Scenery, Terrain, Unit
 from isolume.formats.tiled.elements import ElementReader
@@ -179,7 +179,7 @@ class TiledLevel:
     def _source(self, name: str) -> str | Path:
         if builtin.is_name(name):
             return name
-        for file in files_of(path := Path(beside(self.path, name))):
+        for file in files_of(path := file_beside(self.path, name)):
             self._context.files.add(file)
         return path
 

@@ -20,6 +20,9 @@ from isolume.sim.rules.triggers import Teleport
 Defaults = dict[str, dict[str, Any]]
 """Default values by class name, then by member name."""
 
+_PROJECTS = "*.[Tt][Ii][Ll][Ee][Dd]-[Pp][Rr][Oo][Jj][Ee][Cc][Tt]"
+"""A glob that ignores case."""
+_IS_CLASS = {"class": True, "enum": False}
 _COLORS = "#ff4f9dde #ffe0a030 #ff5fb85a #ffd9534f #ffa06cd5 #ff2ec7d1".split()
 
 
@@ -37,7 +40,7 @@ def class_defaults(map: Path, rules: Rules, files: Sources) -> Defaults:
     A default that is still the engine's own is left out, since many of them stand for None.
     """
     map = Path(os.path.normpath(map.absolute()))
-    for path in (each for folder in map.parents for each in sorted(folder.glob("*.tiled-project"))):
+    for path in (each for folder in map.parents for each in sorted(folder.glob(_PROJECTS))):
         with blaming(path):
             files.add(path)
             project = read_json(path)
@@ -59,7 +62,7 @@ def _defaults(definitions: list[dict[str, Any]], path: Path) -> Defaults:
         }
         for each in definitions
         # One that serves only as a property's type may share its name with an object's class.
-        if each.get("type") == "class" and each.get("useAs") != ["property"]
+        if checks.choice("kind of type", each.get("type", "enum"), _IS_CLASS) and each.get("useAs") != ["property"]
     }
 
 

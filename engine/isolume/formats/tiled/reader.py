@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from isolume.core.errors import Error
-from isolume.core.reading import Sources, beside, blaming, read_bytes, read_json
+from isolume.core.reading import Sources, as_on_disk, beside, blaming, read_bytes, read_json
 from isolume.formats.tiled.model import GID_MASK, Layer, Object, TiledMap, TileIndex, Tileset
 from isolume.formats.tiled.problems import Problems
 from isolume.formats.tiled.properties import plain_value
@@ -160,7 +160,9 @@ def _modernise(node: Node, kind: str, absolute: Callable[[str], str]) -> None:
         each["value"] = plain_value(each, absolute)
     for key in _PATHS.get(kind, ()):
         if key in node:
-            node[key] = absolute(node[key])
+            node[key] = path = absolute(node[key])
+            if path and "://" not in path:
+                node[key] = str(as_on_disk(Path(path)))
     if kind in ("object", "tile") and node.get("type"):  # only 1.9 calls it `class`
         node["class"] = node.get("class") or node["type"]
     elif kind == "tileset" and (isinstance(node.get("tiles"), dict) or "tileproperties" in node):

@@ -160,7 +160,8 @@ def _check_header(path: Path) -> None:
     with path.open("rb") as file:
         header = file.read(100)
     if not header.startswith(SQLITE) or int.from_bytes(header[68:72]) != APPLICATION:
-        raise Error("it is not an Isolume world")
+        hint = "; of a Tiled world, open each map" * header.lstrip().startswith(b"{")
+        raise Error(f"it is not an Isolume world{hint}")
     if (version := int.from_bytes(header[60:64])) > FORMAT:
         raise Error(
             f"it is in format {version}, from a newer Isolume; this one reads up to {FORMAT}"

@@ -62,7 +62,8 @@ class Source:
                     if invalid[0] == "/*"
                     else f"GLSL has no {invalid[0]!r}"
                 )
-                raise Error(f"{path}:{number}: {cause}")
+                hint = "; save the file as UTF-8" * (invalid[0] in "\0\ufffd")
+                raise Error(f"{path}:{number}: {cause}{hint}")
             self.lines.append("" if _VERSION.match(line) else line)
             self.places.append((path, number))
 

@@ -170,7 +170,7 @@ class Projectiles(Entities, ProjectileColumns):
         ]
         rows = self._add(columns, sprite, cast(list[Lamp | Effect], carried))
         is_one = np.ndim(starts) == 1 and np.ndim(cast(Any, targets if at is None else [at])) == 1
-        ids: Ids = self._table["id"][rows[0] if is_one else rows]
+        ids: Ids = self._table["id"][rows[0] if is_one and count else rows]
         return ids
 
     def _add(
