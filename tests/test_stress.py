@@ -37,6 +37,8 @@ def assert_sane(world):
     for each in table, world.projectiles._table:
         places = each["position"][each.living_rows()]
         assert ((places >= 0) & (places <= size)).all()
+    buildings = table["position"][(table["footprint"][:, 0] > 0) & (table["id"] >= 0)]
+    assert not (buildings % 0.5).any()
     for name in "motion", "heading", "target", "aim", "pace", "goal", "health":
         assert np.isfinite(table[name][table.living_rows()]).all(), name
 
@@ -270,3 +272,12 @@ def test_random_play_replays_from_a_file(seed, tmp_path):
     replay.save(tmp_path / "replay.world")
     played = iso.Replay.load(tmp_path / "replay.world", rules).play()
     assert iso.fingerprint(played.levels["main"]) == iso.fingerprint(game)
+
+
+def test_a_tower_that_is_given_a_speed_does_not_chase():
+    world = iso.World(16, 4)
+    armed = iso.UnitKind(sprite=SOLDIER.sprite, building=True, weapon=iso.Weapon())
+    tower, _ = world.units.spawn(armed, (2.5, 2.5)), world.units.spawn(SOLDIER, (6, 2), team=1)
+    world.units.speed[:] = 3
+    world.advance(1)
+    assert world.units.position[tower].tolist() == [2.5, 2.5]

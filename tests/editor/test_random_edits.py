@@ -20,6 +20,8 @@ from test_stress import SEEDS, assert_sane, attempt
 
 TOOLS = "select", "brush", "line", "rectangle", "fill", "eyedropper", "ramp", "roof"
 KINDS = Door, Lever, Unit, iso.Link, iso.Gate, iso.Npc, iso.Lamp, iso.WallUp, iso.PlaceScenery
+WALL = iso.UnitKind(wall=1, wall_texture="rock")
+TOWER = iso.UnitKind(sprite=ROBOT, building=True, weapon=iso.Weapon())
 
 
 def state(game):
@@ -67,6 +69,7 @@ def gesture(monkey, session):
         lambda: bench.set_brush(bench.painter.floor_brush),
         lambda: bench.hold(Scenery(sprite=one(ROBOT, HOUSE, BRIDGE), occludes=one(True, False))),
         lambda: bench.hold_new(one(*KINDS)),
+        lambda: bench.hold(one(Unit(kind=WALL), iso.Npc(kind=WALL), Unit(kind=TOWER))),
         lambda: bench.set_floor(monkey.floor(world)),
         lambda: (bench.copy(), bench.start_pasting(one(True, False))),
         *[lambda: bench.step(one(False, False, True))] * 2,
@@ -87,7 +90,8 @@ def test_random_edits_undo_redo_save_and_open(seed, tmp_path):
             world.art.texture(name)
         for each in ROBOT, HOUSE, BRIDGE, "door", "lever", "barrel", "oak", "villager", "soldier":
             world.art._clip(world.art.sprite(each))
-        world.art._clip(rules.kinds["soldier"].sprite)
+        for kind in rules.kinds["soldier"], WALL:
+            world.art._clip(kind.sprite)
     iso.save(game, path)
     project = Project.at(path, rules, Backup(tmp_path))
     session, edits = Session(project), project.edits

@@ -71,4 +71,5 @@ def test_a_random_game_takes_random_patches(seed, tmp_path):
         for each in patched, twin:
             each.advance(1)
             assert_sane(each)
-        assert iso.fingerprint(twin) == iso.fingerprint(world := patched)
+        assert iso.fingerprint(twin) == iso.fingerprint(patched)
+        world = patched

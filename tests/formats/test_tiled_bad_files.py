@@ -76,7 +76,7 @@ def test_a_bad_map_is_named_with_its_cause(tmp_path, body, given, cause):
     assert cause in line
 
 
-@pytest.mark.parametrize("cell", [-1, 1 << 32, 1.5, "1", None, [1]])
+@pytest.mark.parametrize("cell", [-1, 1 << 32, 1.5, "one", None, [1]])
 def test_an_array_holds_only_tile_ids(tmp_path, cell):
     assert "has bad data" in refusal(tmj(tmp_path, json_layer([[1]], data=[cell])))
 

@@ -1,10 +1,12 @@
 import base64
 import gzip
+import json
 import zlib
 
 import numpy as np
 import pytest
 import zstandard
+from PIL import Image
 
 import isolume as iso
 from isolume.formats.tiled.grid import Grid
@@ -258,3 +260,21 @@ def test_what_is_not_drawn_is_named(tmp_path, capsys):
         f"isolume: {path}: layer 'ground' blends by 'multiply', and is drawn as 'normal'",
         f"isolume: {path}: text is not drawn: object 4 and 1 more of layer 'things'",
     ]
+
+
+def test_a_map_finds_its_files_as_windows_and_macos_do(tmp_path):
+    (folder := tmp_path / "Art").mkdir()
+    Image.new("RGB", (64, 32), (255, 0, 0)).save(folder / "Caf\u00e9.PNG")
+    tileset = {"firstgid": 1, "tilewidth": 64, "tileheight": 32, "image": "art\\cafe\u0301.png"}
+    tiles = {"type": "tilelayer", "name": "a", "width": 2, "height": 1, "data": [1.0, 0.0]}
+    chest = {"type": "objectgroup", "name": "b", "objects": [{"id": 1, "type": "Chest"}]}
+    level = {"orientation": "isometric", "width": 2, "height": 1, "tilewidth": 64, "tileheight": 32}
+    level |= {"tilesets": [tileset], "layers": [tiles, chest]}
+    types = [{"type": "class", "name": "Chest", "members": [{"name": "loot", "value": "gold"}]}]
+    (tmp_path / "a.tmj").write_text(json.dumps(level))
+    (tmp_path / "a.TILED-PROJECT").write_text(
+        json.dumps({"folders": ["."], "propertyTypes": types})
+    )
+    world = iso.load(tmp_path / "a.tmj")
+    assert world.map.image_layers[0].tile.tolist() == [[1, 0]]
+    assert world.features[1].data == {"loot": "gold"}

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from isolume.core.errors import Error
+
 Array = NDArray[Any]
 """Any array. Prefer one of the names below where it fits."""
 Ids = NDArray[np.int64]
@@ -28,7 +30,10 @@ def sparse_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     `np.zeros` would ask for pages of 2 MB.
     """
     count = math.prod(shape)
-    pages = mmap.mmap(-1, max(count * np.dtype(dtype).itemsize, 1), access=mmap.ACCESS_COPY)
+    try:
+        pages = mmap.mmap(-1, max(count * np.dtype(dtype).itemsize, 1), access=mmap.ACCESS_COPY)
+    except OSError:
+        raise Error(f"there is not enough memory for a layer of shape {shape}") from None
     if sys.platform == "linux":
         pages.madvise(mmap.MADV_NOHUGEPAGE)
     return np.frombuffer(pages, dtype, count).reshape(shape)

@@ -27,6 +27,14 @@ class Step:
     successor: iso.World | None = None
     """The world that took this one's place, if the step was to replace it."""
 
+    def keep_wall(self, x: int, y: int, floor: int) -> bool:
+        """Keep the tile that a unit which is a wall is about to write, and let it."""
+        tile, prefix = np.s_[y : y + 1, x : x + 1], f"floor {floor} " * bool(floor)
+        for name in "wall", "occluder", "wall_texture":
+            old = np.array(self.world.map.floors[floor][name][tile])
+            self.tiles.append((prefix + name, tile, old))
+        return True
+
 
 class History:
     """The undo and redo stacks. Edits join one step until `commit`, so a stroke is undone whole."""
@@ -49,7 +57,9 @@ class History:
 
         Starting one copies the tables of units and scenery, so it costs in proportion to them.
         """
-        self._open = self._open or Step(label, self.world, self.floor, Snapshot.of(self.world))
+        if self._open is None:
+            self._open = Step(label, self.world, self.floor, Snapshot.of(self.world))
+            self.world._unit_store.buildings.before_wall = self._open.keep_wall
         return self._open
 
     def write(self, label: str, name: str, box: tuple[slice, slice], values: Array) -> None:
@@ -86,6 +96,7 @@ class History:
         step, self._open = self._open, None
         if step is None:
             return
+        step.world._unit_store.buildings.before_wall = None
         before, after = step.state, Snapshot.of(step.world)
         step.state = before.diff(after)
         if (
@@ -118,6 +129,8 @@ class History:
             return step
         leaving = Snapshot.of(self.world)
         step.tiles.reverse()
+        buildings = self.world._unit_store.buildings
+        buildings.before_wall = lambda *_: False  # the step has their tiles
         with step.state.restoring(self.world):
             layers = self.world.map._all_layers()
             for name, tiles, values in step.tiles:
@@ -125,6 +138,7 @@ class History:
                 present = np.array(layer[tiles])
                 layer[tiles] = values
                 values[...] = present
+        buildings.before_wall = None
         step.state = leaving.diff(Snapshot.of(self.world))
         self.floor = min(self.floor, len(self.world.map.floors) - 1)
         return step

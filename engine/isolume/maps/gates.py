@@ -1,6 +1,9 @@
 """Gates: areas that only one team and its allies may enter."""
 
+import itertools
 import math
+from collections import defaultdict
+from collections.abc import Iterator
 
 from isolume.core.arrays import Array
 from isolume.core.layer import regions_under
@@ -26,6 +29,7 @@ class GateMask:
         self.owners = 0
         """A bit for each team that has any gate."""
         self._gates: dict[int, Gate] = {}
+        self._by_region = defaultdict[tuple[int, int], dict[int, Gate]](dict)
         self._counts = [0] * TEAMS
         features._observe(self._follow)
 
@@ -33,17 +37,28 @@ class GateMask:
         if (old := self._gates.pop(id, None)) is not None:
             self._count(old, -1)
             self._tiles_of(old)[:] = 0
-            for gate in self._gates.values():
+            near: dict[int, Gate] = {}
+            for region in self._regions_of(old):
+                del self._by_region[region][id]
+                near |= self._by_region[region]
+            for gate in near.values():
                 if _overlap(_tile_box(gate), _tile_box(old)):
                     self._tiles_of(gate)[:] |= 1 << gate.team
         if isinstance(feature, Gate):
             self._gates[id] = feature
+            for region in self._regions_of(feature):
+                self._by_region[region][id] = feature
             self._count(feature, 1)
             self._tiles_of(feature)[:] |= 1 << feature.team
 
     def _count(self, gate: Gate, change: int) -> None:
         self._counts[gate.team] += change
         self.owners = sum(1 << team for team, count in enumerate(self._counts) if count)
+
+    def _regions_of(self, gate: Gate) -> Iterator[tuple[int, int]]:
+        ys, xs = regions_under(*_tile_box(gate))
+        rows, columns = self._floors[0]._gate_teams.versions.shape
+        return itertools.product(range(columns)[xs], range(rows)[ys])
 
     def _tiles_of(self, gate: Gate) -> Array:
         """Mark a gate's regions as changed, and return a view of the bits of its tiles."""

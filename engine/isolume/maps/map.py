@@ -33,7 +33,7 @@ from isolume.maps.surface import Surface
 LARGEST_MAP = 4096
 MAX_NODES = 8 * LARGEST_MAP**2
 """The limit on floors times tiles."""
-MAX_OWN_LAYERS = 64
+MAX_OWN_LAYERS, MAX_IMAGE_LAYERS = 64, 1024
 PROPERTIES = "properties", "layer_properties", "tile_properties"
 """The attributes of a map that hold plain data."""
 
@@ -221,6 +221,8 @@ class Map(Floor):
     def add_image_layer(self, name: str = "", *, floor: int = 0) -> ImageLayer:
         """Add an empty layer of ready-drawn art on a floor, painted over those before it."""
         floor = self._bounds.floor("floor", floor)
+        if len(self.image_layers) >= MAX_IMAGE_LAYERS:
+            raise Error(f"the map is drawn in more layers than the limit of {MAX_IMAGE_LAYERS}")
         tile = Layer.create(IMAGE_TILES, self._bounds, 0, sparse=floor > 0)
         tile.store.written = lambda store: self._record_write(store, store.version)
         self.image_layers.append(layer := ImageLayer(name, tile, floor))

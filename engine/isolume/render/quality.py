@@ -47,6 +47,8 @@ class Quality:
         checks.number("model_pixels", self.model_pixels, 0)
         checks.integer("model_triangles", self.model_triangles, 0)
         checks.number("baked_megabytes", self.baked_megabytes, 1)
+        for name in "shadows", "wind", "built_in_normals":
+            vars(self)[name] = checks.boolean(name, getattr(self, name))
 
 
 PRESETS = {

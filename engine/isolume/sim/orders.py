@@ -13,6 +13,7 @@ import numpy as np
 from isolume.core import checks
 from isolume.core.arrays import Array, Mask, Rows, distinct
 from isolume.core.errors import Error
+from isolume.core.table import MAX_ROWS
 from isolume.sim.entities.columns import CHASE, ESCORT, FIGHT, FURTHEST, PATROL, STEERED, WANDER
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.movement.dispatcher import Dispatcher
@@ -209,6 +210,8 @@ class Patrol(Order):
         checks.choice("formation", self.formation, FORMATIONS)
         if len(self.points) < 2:
             raise Error(f"a patrol needs at least two points, got {len(self.points)}")
+        if np.size(self.units) * len(self.points) > MAX_ROWS:
+            raise Error(f"a patrol's units times its points are at most {MAX_ROWS:,}")
 
     def apply(self, rows: Rows, store: UnitStore, dispatcher: Dispatcher) -> None:
         """Queue a move to each point."""

@@ -27,7 +27,6 @@ from isolume.maps.map import Map
 REPEAT_MARGIN = 4096
 """Pixels past the map's edge to which an image repeats."""
 MAX_REPEATS = 1 << 20
-MAX_LAYERS = 1024
 MAX_CELLS = 1 << 28
 """The limit for all of a map's tile layers together."""
 
@@ -188,8 +187,6 @@ class ImageLayerBuilder:
         return layer.opacity * rgba(layer.tintcolor)[3]
 
     def _new_layer(self, layer: Layer) -> ImageLayer:
-        if len(self._map.image_layers) >= MAX_LAYERS:
-            raise Error(f"the map is drawn in more layers than the limit of {MAX_LAYERS}")
         tiled, painted = self._tiled, self._map.add_image_layer(layer.name, floor=self.floor)
         painted.offset, painted.visible = (layer.offsetx, layer.offsety), layer.visible
         painted.tint, painted.opacity = rgba(layer.tintcolor)[:3], self._opacity(layer)

@@ -62,7 +62,8 @@ def _defaults(definitions: list[dict[str, Any]], path: Path) -> Defaults:
         }
         for each in definitions
         # One that serves only as a property's type may share its name with an object's class.
-        if checks.choice("kind of type", each.get("type", "enum"), _IS_CLASS) and each.get("useAs") != ["property"]
+        if checks.choice("kind of type", each.get("type", "enum"), _IS_CLASS)
+        and each.get("useAs") != ["property"]
     }
 
 

@@ -43,6 +43,8 @@ class Buildings:
         """By row: the (left, top, right, bottom) of its tiles, and its floor."""
         self.settled = Versions(map.shape)
         """Rises for a region when a building there comes, goes, or may have got other art."""
+        self.before_wall: Callable[[int, int, int], bool] | None = None
+        """Gets the (x, y, floor) of a wall that is to rise or fall, and says whether it may."""
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -66,6 +68,11 @@ class Buildings:
         """
         if len(rows := rows[self._table["footprint"][rows, 0] > 0]):
             self._recount(set(rows.tolist()), self._align(rows))
+
+    def keep_still(self, rows: Rows) -> None:
+        """Set the speed of the buildings among some rows back to 0, or they would chase foes."""
+        if self.boxes:
+            self._table["speed"][rows[self._table["footprint"][rows, 0] > 0]] = 0
 
     def settle_all(self, *, raise_walls: bool = True) -> None:
         """Do as `settle` for every building, after the whole table has been written.
@@ -122,7 +129,7 @@ class Buildings:
         if floor >= len(map._floors) or map._journal.relay:  # a client is sent the layers
             return
         layers = map._floors[floor]
-        if kind and layers.wall[y, x]:  # as after undoing
+        if (kind and layers.wall[y, x]) or (self.before_wall and not self.before_wall(x, y, floor)):
             return
         layers.wall[y, x], layers.occluder[y, x] = (kind.wall, True) if kind else (0, False)
         if kind:

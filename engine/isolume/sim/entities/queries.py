@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.core.arrays import Array, Positions, Rows, distinct
+from isolume.core.errors import Error
 from isolume.core.kernels import inlined, kernel, whole
 from isolume.core.schema import NONE
 from isolume.core.table import Table
@@ -16,6 +17,8 @@ from isolume.maps.terrain import APART
 from isolume.sim.entities.buildings import Buildings
 from isolume.sim.entities.cells import Cells, bucket, sort_into_cells, span
 
+MAX_PAIRS = 1 << 26
+"""The limit on what one call of `around` finds, which grows as points times units."""
 CELL = 2.0
 """The side of a cell of the grid, in tiles."""
 FEW = 48
@@ -82,6 +85,8 @@ class UnitQueries:
         """Return every pair of a point's index and a unit of `teams` within that point's radius."""
         order = in_order_of_cells(centers)
         pairs = pairs_within(self.index(floor), centers[order], radii[order], teams)
+        if len(pairs) and pairs[0, 0] == NONE:
+            raise Error(f"`around`, or one tick's splashes, find at most {MAX_PAIRS:,} units")
         return order[pairs[:, 0]], pairs[:, 1]
 
     def nearest(
@@ -163,11 +168,16 @@ def squared_distance(index: Index, place: int, x: float, y: float) -> float:
 
 @kernel
 def pairs_within(index: Index, centers: Positions, radii: Array, teams: int) -> Array:
-    """Return (n, 2) pairs of (centre's index, row) for the units of `teams` within each radius."""
+    """Return (n, 2) pairs of (centre's index, row) for the units of `teams` within each radius.
+
+    If there are more than `MAX_PAIRS`, it returns just one, of NONE.
+    """
     pairs, count = np.empty((0, 2), np.int64), 0
     for filling in range(2):  # first to count them
         pairs, count = np.empty((count, 2), np.int64), 0
         for center in range(len(centers)):
+            if count > MAX_PAIRS:
+                return np.full((1, 2), NONE, np.int64)
             x, y, radius = centers[center, 0], centers[center, 1], radii[center]
             far = radius + index.overhang
             top, bottom = int((y - far) / CELL), int((y + far) / CELL)

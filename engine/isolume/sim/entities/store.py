@@ -49,6 +49,7 @@ class UnitStore:
         table.on_write("position", self.buildings.settle)
         table.on_write("floor", self.buildings.settle)
         table.on_write("heading", self.buildings.settle)
+        table.on_write("speed", self.buildings.keep_still)
         table.on_write("health", self._note_wounds)
 
     def lists(self) -> dict[str, Callable[[], list[Any]]]:

@@ -74,7 +74,7 @@ class Weapon:
             checks.instance(name, getattr(self, name), str)
         if not isinstance(self.projectile, str | Artwork | None):
             raise Error(
-                f"a projectile is a sprite, a model or a built-in name, got {type(self.projectile).__name__}"
+                f"a projectile is art or a built-in name, got {type(self.projectile).__name__}"
             )
         for name, kind in ("effect", Effect), ("lamp", Lamp):
             if getattr(self, name) is not None:
