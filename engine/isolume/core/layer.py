@@ -52,9 +52,9 @@ DERIVED = LayerSpec("f4", 0, "Worked out by the engine from other state.", saved
 class Versions:
     """The version of each region of a map, which rises with each change there."""
 
-    def __init__(self, shape: tuple[int, int]) -> None:
+    def __init__(self, shape: tuple[int, int], sparse: bool = False) -> None:
         self.version = 0
-        self.versions = np.zeros(region_shape(shape), np.int64)
+        self.versions = (sparse_zeros if sparse else np.zeros)(region_shape(shape), np.int64)
 
     def touch(self, regions: Any) -> None:
         """Mark the regions that `regions` indexes as dirty, by raising their version."""
@@ -77,7 +77,7 @@ class Store(Versions):
         spec: LayerSpec = DERIVED,
         sparse: bool = False,
     ) -> None:
-        super().__init__(shape)
+        super().__init__(shape, sparse)
         self.spec, self.fill, self.sparse = spec, fill, sparse
         self.values = values = (sparse_zeros if sparse else np.zeros)(shape, dtype)
         if fill and not sparse:

@@ -137,8 +137,10 @@ def _classify(
                 marks |= WEIGHTED * (passable & SLOWS != 0 or speed != 0)
                 marks |= GATED * (tiles.gates[y, x] != 0)
                 passability.passable[floor, y, x] = passable
-                passability.top[floor, y, x] = tile_top(relief, x, y, floor)
-                if speed != passability.speed[floor, y, x]:  # a write would commit the page
+                top = tile_top(relief, x, y, floor)
+                if top != passability.top[floor, y, x]:  # a write would commit the page
+                    passability.top[floor, y, x] = top
+                if speed != passability.speed[floor, y, x]:
                     passability.speed[floor, y, x] = speed
                 if tiles.gates[y, x] != passability.gates[floor, y, x]:
                     passability.gates[floor, y, x] = tiles.gates[y, x]
