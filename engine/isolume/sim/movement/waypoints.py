@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from isolume.core.arrays import Array, Mask
-from isolume.core.kernels import inlined, inner, lean, whole
+from isolume.core.kernels import inlined, inner, lean, unsigned, whole
 from isolume.sim.entities.columns import ARRIVED, FOLLOWING, RESTING, STOPPING
 from isolume.sim.navigation.grid import Stack, node_at, nodes_of
 from isolume.sim.navigation.lines import floor_after
@@ -90,14 +90,15 @@ def follow_routes(
     many of those arrived, and how many were marked.
     """
     order, coast, position, motion = units.order, units.coast, units.position, units.motion
+    places, moves = position.flat, motion.flat
     target, speed, in_pixels = units.target, units.speed, units.in_pixels
     changed = arrived = others = 0
     weighted, floored = stack.cost.size > 0, stack.seams.size > 0
     for row in range(len(order)):
         if coast[row]:
-            coast[row] -= 1
-            position[row, 0] += motion[row, 0]
-            position[row, 1] += motion[row, 1]
+            at = unsigned(2 * row)  # flat, so that no stride takes up a register
+            x, y = places[at] + moves[at], places[at + 1] + moves[at + 1]
+            places[at], places[at + 1], coast[row] = x, y, coast[row] - 1
             changed += 1
         elif order[row] == FOLLOWING:
             x, y, stride = position[row, 0], position[row, 1], speed[row] * seconds

@@ -4,11 +4,10 @@ They hold just the tiles that `rays` would reach, from the middle of one tile to
 """
 
 import math
-
-import numpy as np
+from typing import Any
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import inlined, inner
+from isolume.core.kernels import inlined, inner, unsigned, whole
 
 LONGEST = 255
 BEAMS = 16 * LONGEST
@@ -39,7 +38,7 @@ def cast(
     The cost is in proportion to the area that is seen.
     """
     rows, columns = counts.shape
-    walls, seen, middle = opaque.reshape(-1), counts.reshape(-1), y * columns + x
+    walls, seen, middle = opaque.flat, counts.flat, y * columns + x
     seen[middle] += change
     room, strides = (columns - 1 - x, rows - 1 - y, x, y), (1, columns, -1, -columns)
     for side in range(4):
@@ -75,8 +74,8 @@ def cast(
 
 @inlined
 def _cast_octant(
-    walls: Array,
-    seen: Array,
+    walls: Any,
+    seen: Any,
     beams: Array,
     middle: int,
     out: int,
@@ -102,22 +101,18 @@ def _cast_octant(
             high, high_run = beams[waiting, 3], beams[waiting, 4]
             continue
         start, limit = middle + depth * out, min(int(math.sqrt(squared - depth * depth)), widest)
-        for column in range(
-            _floor(low * depth, low_run) + 1, min(_floor(high * depth - 1, high_run), limit) + 1
-        ):
-            seen[np.uint64(start + column * across)] += change
+        # The beam reaches the middles of fewer tiles than it touches.
+        hidden_up_to, seen_up_to = _floor(low * depth, low_run), _floor(high * depth - 1, high_run)
         first = _floor(low * (2 * depth - 1) + low_run, 2 * low_run)
         last = _floor(high * (2 * depth + 1) + high_run - 1, 2 * high_run)
         for column in range(first, min(last, limit) + 1):
-            if walls[np.uint64(start + column * across)]:
+            tile = unsigned(start + column * across)
+            seen[tile] += change * ((column > hidden_up_to) & (column <= seen_up_to))
+            if walls[tile]:
                 if (2 * column - 1) * low_run > low * (2 * depth + 1) and waiting < len(beams):
-                    beams[waiting, 0], beams[waiting, 1], beams[waiting, 2] = (
-                        depth + 1,
-                        low,
-                        low_run,
-                    )
-                    beams[waiting, 3], beams[waiting, 4] = 2 * column - 1, 2 * depth + 1
-                    waiting += 1
+                    beams[waiting, 0], beams[waiting, 1] = depth + 1, low
+                    beams[waiting, 2], beams[waiting, 3] = low_run, 2 * column - 1
+                    beams[waiting, 4], waiting = 2 * depth + 1, waiting + 1
                 low, low_run = 2 * column + 1, 2 * depth - 1
         depth += 1
 
@@ -125,4 +120,4 @@ def _cast_octant(
 @inlined
 def _floor(above: int, below: int) -> int:
     """Divide two numbers that are not negative, without the sign handling of Python's //."""
-    return int(np.uint32(above) // np.uint32(below))
+    return whole(unsigned(above) // unsigned(below))
