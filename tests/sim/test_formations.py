@@ -183,3 +183,18 @@ def test_a_bad_formation_is_refused_with_its_cause(options, cause):
     world = iso.World(30, 30)
     with pytest.raises(iso.Error, match=cause):
         world.units.move_to(squad(world, 4), (5, 5), **options)
+
+
+@pytest.mark.parametrize(("formation", "count"), [("crowd", 1), ("crowd", 12), ("box", 6)])
+@pytest.mark.parametrize("radius", [0, 0.4])
+def test_vehicles_turn_to_their_facing_at_their_own_rate(formation, count, radius):
+    units = (world := iso.World(40, 40)).units
+    cart = iso.UnitKind(turn_rate=90, radius=radius)
+    ids = units.spawn(cart, np.indices((4, 3)).reshape(2, -1).T[:count] * 1.2 + 5)
+    units.move_to(ids, (25, 6), formation=formation, facing=3)
+    for _ in range(1200):
+        before = units.heading[ids]
+        world.tick()
+        assert (np.cos(units.heading[ids] - before) >= np.cos(np.radians(1.5)) - 1e-7).all()
+    np.testing.assert_allclose(units.heading[ids], 3, atol=1e-5)
+    assert not units.moving(ids).any()

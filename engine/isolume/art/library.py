@@ -1,5 +1,6 @@
 """A world's art, numbered so that layers and columns can refer to it."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -119,13 +120,12 @@ class Art:
         `source` is a built-in name, a path or an RGBA array. The picture repeats every `span`
         tiles. Pixel art is kept crisp and painted art smooth, unless `smooth` says otherwise.
         """
+        span = None if span is None else checks.integer("span", span, 1, 256)
+        smooth = None if smooth is None else checks.boolean("smooth", smooth)
         if builtin.is_name(source):
-            pixels, usual_span = builtin.texture(str(source))
+            texture = _builtin_texture(str(source), span, smooth)
         else:
-            pixels, usual_span = read_pixels(source), 1
-        span = usual_span if span is None else checks.integer("span", span, 1, 256)
-        smooth = not is_pixel_art(pixels) if smooth is None else checks.boolean("smooth", smooth)
-        texture = Texture(pixels, span, smooth)
+            texture = _texture_of(read_pixels(source), span or 1, smooth)
         if texture.digest not in self._texture_numbers:
             _check_room("textures", len(self._textures) + 1, MAX_TEXTURES)
             self._texture_numbers[texture.digest] = len(self._textures)
@@ -296,3 +296,14 @@ def _map_clips(clips: Array, function: Callable[[int], int]) -> Array:
 def _check_room(what: str, count: int, limit: int) -> None:
     if count > limit:
         raise Error(f"a world holds at most {limit} {what}")
+
+
+def _texture_of(pixels: Array, span: int, smooth: bool | None) -> Texture:
+    return Texture(pixels, span, not is_pixel_art(pixels) if smooth is None else smooth)
+
+
+@functools.cache
+def _builtin_texture(name: str, span: int | None, smooth: bool | None) -> Texture:
+    """Return the same object each time, so that its pixels are looked at and hashed only once."""
+    pixels, usual_span = builtin.texture(name)
+    return _texture_of(pixels, span or usual_span, smooth)

@@ -117,8 +117,9 @@ class Table:
         """Return whether a column must be stored to hold these values."""
         if not (name in self.specs and self.specs[name].lazy):
             return True
-        given, default = np.broadcast_arrays(values, self._blank(name, 1))
-        return not np.array_equal(given, default, equal_nan=True)
+        given, spec = np.asarray(values), self.specs[name]
+        default = np.asarray(spec.default, spec.dtype)
+        return not ((given == default) | np.isnan(given) & np.isnan(default)).all()
 
     def stamp(self, *names: str) -> tuple[int, ...]:
         """Return a value that changes when rows are added, or `write` assigns these columns."""

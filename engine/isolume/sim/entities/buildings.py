@@ -1,5 +1,6 @@
 """Units that stand on whole tiles and block them."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from isolume.maps.terrain import APART, Relief, surface
 from isolume.sim.entities.kind import UnitKind
 
 QUARTER = np.pi / 2
+Tile = tuple[int, int, int]
+"""(x, y, floor)."""
 
 
 def whole_tiles(footprint: Array) -> Array:
@@ -37,8 +40,8 @@ class Buildings:
 
     def __init__(self, map: Map, table: Table, kinds: Callable[[], list[UnitKind]]) -> None:
         self._map, self._table, self._kinds = map, table, kinds
-        self.walls: dict[tuple[int, int, int], set[int]] = {}
-        """The rows of the walls at each (x, y, floor)."""
+        self.walls: dict[Tile, set[int]] = {}
+        """The rows of the walls on each tile."""
         self.boxes: dict[int, list[int]] = {}
         """By row: the (left, top, right, bottom) of its tiles, and its floor."""
         self.settled = Versions(map.shape)
@@ -103,6 +106,8 @@ class Buildings:
         return dict(zip(rows.tolist(), boxes.tolist(), strict=True))
 
     def _recount(self, rows: set[int], boxes: dict[int, list[int]], raises: bool = True) -> None:
+        lowered: dict[Tile, UnitKind | None] = {}
+        raised: dict[Tile, UnitKind | None] = {}
         for row in sorted(rows):
             for box in filter(None, (self.boxes.get(row), boxes.get(row))):
                 self.settled.touch(regions_under(*box[:4]))
@@ -114,26 +119,30 @@ class Buildings:
                     self.walls[place].remove(row)
                     if not self.walls[place]:
                         del self.walls[place]
-                        self._raise_wall(*place, None)
+                        lowered[place] = None
             if row in boxes:
                 self.boxes[row] = new = boxes[row]
                 self._count(new, 1)
                 if (kind := self._kinds()[self._table["kind"][row]]).wall:
                     self.walls.setdefault(place := (new[0], new[1], new[4]), set()).add(row)
-                    if raises:
-                        self._raise_wall(*place, kind)
+                    raised.setdefault(place, kind)
+        self._write_walls(lowered)
+        self._write_walls(raised if raises else {})
 
-    def _raise_wall(self, x: int, y: int, floor: int, kind: UnitKind | None) -> None:
-        """Put a kind's wall in the map's layers, or with None take it out."""
-        map = self._map
-        if floor >= len(map._floors) or map._journal.relay:  # a client is sent the layers
-            return
-        layers = map._floors[floor]
-        if (kind and layers.wall[y, x]) or (self.before_wall and not self.before_wall(x, y, floor)):
-            return
-        layers.wall[y, x], layers.occluder[y, x] = (kind.wall, True) if kind else (0, False)
-        if kind:
-            layers.wall_texture[y, x] = map._art.texture(kind.wall_texture)
+    def _write_walls(self, walls: dict[Tile, UnitKind | None]) -> None:
+        """Put the walls of kinds in the map's layers, or with None take them out."""
+        map, batches = self._map, defaultdict(list)
+        for (x, y, floor), kind in walls.items():
+            if floor >= len(map._floors) or map._journal.relay:  # a client is sent the layers
+                continue
+            stands = kind and map._floors[floor].wall[y, x]  # as after undoing
+            if not stands and (not self.before_wall or self.before_wall(x, y, floor)):
+                batches[floor, kind].append((y, x))
+        for (floor, kind), tiles in batches.items():
+            layers, (y, x) = map._floors[floor], np.transpose(tiles)
+            if kind:
+                layers.wall_texture[y, x] = map._art.texture(kind.wall_texture)
+            layers.wall[y, x], layers.occluder[y, x] = (kind.wall, True) if kind else (0, False)
 
     def _count(self, box: list[int], change: int) -> None:
         left, top, right, bottom, floor = box

@@ -225,8 +225,9 @@ class Dispatcher:
         # A chaser that comes to where its quarry was has not arrived.
         chasing = (table["task"][rows] == CHASE) & planned
         table["wake"][rows[chasing & arrived]] = 0
+        # A unit with a `turn_rate` keeps its `facing` until `steer` has turned it that way.
         turning = rows[~np.isnan(table["facing"][rows]) & np.isinf(table["turn_rate"][rows])]
-        table["heading"][turning], table["facing"][rows] = table["facing"][turning], np.nan
+        table["heading"][turning], table["facing"][turning] = table["facing"][turning], np.nan
         table["outcome"][rows], table["plan"][rows], table["group"][rows] = 0, UNPLANNED, 0
         table["loops"][rows] = False
         table["link"][rows] *= table["climbing"][rows]

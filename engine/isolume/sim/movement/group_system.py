@@ -168,7 +168,8 @@ class GroupSystem:
         budget, empty, busy = FLOW_BUDGET, [], False
         for number, group in self.groups.items():
             due = (ticks + number) % (group.period or 60) == 0
-            if not (due or (group.period and (group.needs_field or group.stale))):
+            is_growing = group.period and (group.needs_field or group.stale)
+            if not (due or (is_growing and (budget > 0 or group.unplaced))):
                 continue
             if self._is_empty(group, number):
                 empty.append(number)

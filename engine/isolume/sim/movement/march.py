@@ -15,7 +15,7 @@ from isolume.core.schema import NONE
 from isolume.core.state import from_state
 from isolume.sim.entities.columns import FLOWING, JOSTLED, PENDING, UNPLANNED, WAITING
 from isolume.sim.movement.progress import SETTLE
-from isolume.sim.movement.spine import Spine, coordinates, places_along
+from isolume.sim.movement.spine import Spine, coordinates, places_along, spine_through
 from isolume.sim.movement.waypoints import Metric, length_of
 from isolume.sim.navigation.formations import Shape, assign_places, offsets_of, spacing_for
 from isolume.sim.navigation.grid import Grid, Stack, cost_at, inset, node_at, nodes_of
@@ -99,8 +99,10 @@ class March:
 
     def shape(self, units: MarchColumns) -> Shape:
         """Return the formation's shape, for its present members."""
-        spacing = spacing_for(float(units.radius[self.members].max()))
-        return Shape.of(self.formation, len(self.members), spacing, self.width)
+        return self._shape_for(float(units.radius[self.members].max()))
+
+    def _shape_for(self, widest: float) -> Shape:
+        return Shape.of(self.formation, len(self.members), spacing_for(widest), self.width)
 
     def guide(
         self,
@@ -112,8 +114,10 @@ class March:
         seconds: float,
     ) -> bool:
         """Advance by `seconds`, and direct the members. Returns whether it has come to its end."""
-        shape, members, escorts = self.shape(units), self.members, self.leader != NONE
-        spine = Spine.through(self.path, max(shape.files * shape.spacing / 2, 1.5))
+        members, escorts = self.members, self.leader != NONE
+        widest = float(units.radius[members].max())
+        shape = self._shape_for(widest)
+        spine = spine_through(self.path, max(shape.files * shape.spacing / 2, 1.5))
         end = float(spine.lengths[-1])
         if escorts:
             along = end - (shape.ranks + 1.5) / 2 * shape.spacing
@@ -122,7 +126,7 @@ class March:
             self.travelled = min(self.travelled + self.pace * seconds, end)
         if len(members) != self.assigned or self.disordered >= REASSIGN_EVERY:
             self._assign(units, spine, shape, shift)
-        radius, lead = float(units.radius[members].max()) - shift, self.pace * LOOKAHEAD
+        radius, lead = widest - shift, self.pace * LOOKAHEAD
         places, squeeze = places_along(
             spine, grid.nodes, self.travelled + lead, units.offset[members], radius
         )

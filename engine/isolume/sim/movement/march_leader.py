@@ -11,7 +11,7 @@ from isolume.sim.entities.columns import BLOCKED, JOSTLED, NO_TASK, PENDING, WAI
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.movement.march import March, MarchColumns
 from isolume.sim.movement.obstacles import bodies_in_the_way, nodes_closed_by, places_on_grid
-from isolume.sim.movement.spine import Spine, floor_at_end, widen_corners
+from isolume.sim.movement.spine import floor_at_end, spine_through, widen_corners
 from isolume.sim.movement.waypoints import Metric
 from isolume.sim.navigation.areas import NOWHERE
 from isolume.sim.navigation.formations import assign_places, find_slots
@@ -70,7 +70,7 @@ class MarchLeader:
             is_short = len(path) > 2 and math.dist(path[-1], path[-2]) < TRAIL_STEP
             path = np.concatenate([path[: len(path) - is_short], point.clip(0)[None]])
             lengths, shape = (
-                Spine.through(path, 0).lengths,
+                spine_through(path, 0).lengths,
                 march.shape(self._table.view(MarchColumns)),
             )
             first = max(

@@ -29,11 +29,12 @@ class Spine(NamedTuple):
     bend: float
     """Tiles before and after a corner over which its direction turns."""
 
-    @staticmethod
-    def through(points: Array, bend: float) -> "Spine":
-        """Return the spine through two or more points, of which no neighbours are equal."""
-        legs = np.hypot(*np.diff(points[:, :2], axis=0).T)
-        return Spine(points, np.concatenate([[0], np.cumsum(legs)]), bend)
+
+def spine_through(points: Array, bend: float) -> Spine:
+    """Return the spine through two or more points, of which no neighbours are equal."""
+    lengths, legs = np.zeros(len(points)), points[1:] - points[:-1]
+    np.hypot(legs[:, 0], legs[:, 1]).cumsum(out=lengths[1:])
+    return Spine(points, lengths, bend)
 
 
 @inner

@@ -27,7 +27,12 @@ from isolume.sim.movement.bodies import (
 from isolume.sim.movement.crowd import Crowd
 from isolume.sim.movement.progress import SETTLE, TETHER, end_move, review_progress
 from isolume.sim.movement.right_of_way import DEADLOCK, make_way, settle_right_of_way
-from isolume.sim.movement.vehicles import BESIDE_WALL, IN_THE_OPEN, turn_and_accelerate
+from isolume.sim.movement.vehicles import (
+    BESIDE_WALL,
+    IN_THE_OPEN,
+    turn_and_accelerate,
+    turn_on_the_spot,
+)
 from isolume.sim.movement.waypoints import (
     LONGEST_COAST,
     MAX_LEGS,
@@ -133,6 +138,8 @@ def steer(
         if order < WAITING:
             units.stuck[row] = max(units.stuck[row] - step.seconds, 0.0)
             busy = units.pace[row] != 0 or units.contest[row] != 0 or units.stuck[row] != 0
+            if units.turn_rate[row] < math.inf and not math.isnan(units.facing[row]):
+                busy |= turn_on_the_spot(units, row, step)
             slow = by_x**2 + by_y**2 < (STILL * step.seconds * (not units.directions[row])) ** 2
             if not busy and (slow or not (by_x or by_y)):
                 units.order[row], units.motion[row, 0], units.motion[row, 1] = RESTING, 0, 0

@@ -31,9 +31,7 @@ def turn_and_accelerate(
     """
     rate, off = float(units.turn_rate[row]), 0.0
     if rate < math.inf:
-        off = (math.atan2(to_y, to_x) - units.heading[row] + math.pi) % math.tau - math.pi
-        turn = min(max(off, -rate * step.seconds), rate * step.seconds)
-        units.heading[row], off = (units.heading[row] + turn) % math.tau, abs(off - turn)
+        off = _turn_toward(units, row, math.atan2(to_y, to_x), step)
     if off > 0:
         # Slow enough that the waypoint lies outside its turning circle, or it would orbit.
         circle = 0.35 * rate * distance / math.sin(min(off, math.pi / 2))
@@ -43,6 +41,24 @@ def turn_and_accelerate(
     if units.order[row] == ROUTED and gain < math.inf:
         top = min(top, _braking_limit(units, row, points, to_x, to_y, distance, step))
     return min(max(top, units.pace[row] - gain), units.pace[row] + gain), off == 0
+
+
+@inlined
+def _turn_toward(units: MotionColumns, row: int, heading: float, step: Step) -> float:
+    """Turn a unit as far as it can in one tick. Returns the angle that is left."""
+    most = float(units.turn_rate[row]) * step.seconds
+    off = (heading - units.heading[row] + math.pi) % math.tau - math.pi
+    turn = min(max(off, -most), most)
+    units.heading[row] = (units.heading[row] + turn) % math.tau
+    return float(abs(off - turn))
+
+
+@inlined
+def turn_on_the_spot(units: MotionColumns, row: int, step: Step) -> bool:
+    """Turn a unit that has arrived to its `facing`. Returns whether it has further to turn."""
+    if _turn_toward(units, row, float(units.facing[row]), step) == 0:
+        units.facing[row] = math.nan
+    return not math.isnan(units.facing[row])
 
 
 @inlined

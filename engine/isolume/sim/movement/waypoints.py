@@ -22,6 +22,7 @@ class MotionColumns(NamedTuple):
     position: Array
     motion: Array
     heading: Array
+    facing: Array
     target: Array
     speed: Array
     in_pixels: Array
