@@ -50,11 +50,8 @@ class Surface:
         self._earlier_versions = 0
         self._changes = self._edits = Changes()
         """All that shapes it, and all but the moving of walls that the rules ignore."""
-        self._slots, self._tiles, self._slots_used = (
-            np.zeros((1, *self._regions), "i4"),
-            NO_TILES,
-            1,
-        )
+        self._slots = np.zeros((1, *self._regions), "i4")
+        self._tiles, self._slots_used = NO_TILES, 1
         self.presence = Versions(shape)
         """The regions in which the tiles of upper floors may have changed."""
 

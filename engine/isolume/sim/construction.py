@@ -52,9 +52,7 @@ def _is_level_and_walkable(
             for x in range(left, right):
                 fits &= passability.passable[floor, y, x] & WALKS != 0 and deck[y, x] == NO_DECK
                 fits &= tile_of(passability.relief, x, y, floor).clearance > APART
-                low, high = (
-                    min(low, passability.top[floor, y, x]),
-                    max(high, passability.top[floor, y, x]),
-                )
+                low = min(low, passability.top[floor, y, x])
+                high = max(high, passability.top[floor, y, x])
         free[index] = fits and high - low <= STEP
     return free

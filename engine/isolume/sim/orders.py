@@ -307,10 +307,8 @@ class Follow(Order):
 
     def _validate_fields(self, store: UnitStore) -> None:
         self.waypoints = points = store.map._bounds.places("waypoints", self.waypoints)
-        self.queue, self.loop = (
-            checks.boolean("queue", self.queue),
-            checks.boolean("loop", self.loop),
-        )
+        self.queue = checks.boolean("queue", self.queue)
+        self.loop = checks.boolean("loop", self.loop)
         if points.ndim > 2 and points.shape[:-2] != (count := np.size(self.units),):
             raise Error(
                 f"waypoints for {count} units have shape (k, 2) or ({count}, k, 2), "

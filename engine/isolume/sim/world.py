@@ -521,10 +521,8 @@ class World:
 
         They keep their health, looks, gear and attachments, and the game's own columns.
         """
-        given, there = (
-            self._unit_store.table.rows(ids),
-            self if level is None else self.levels[level],
-        )
+        given = self._unit_store.table.rows(ids)
+        there = self if level is None else self.levels[level]
         if there is self:
             return np.where(self.units._teleport(ids, to, floor), ids, NONE)[()]
         places = checks.each("to", there.map._bounds.places("to", to), (*given.shape, 2)).reshape(

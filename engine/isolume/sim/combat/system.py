@@ -43,12 +43,8 @@ class CombatSystem:
         clock: Clock,
         events: EventQueue,
     ) -> None:
-        self._store, self._table, self._dispatcher, self._grids = (
-            store,
-            store.table,
-            dispatcher,
-            grids,
-        )
+        self._store, self._table, self._dispatcher = store, store.table, dispatcher
+        self._grids = grids
         self._solids, self._projectiles, self._damage = solids, projectiles, damage
         self._teams, self._clock, self._events = teams, clock, events
         self._targets: Index | None = None

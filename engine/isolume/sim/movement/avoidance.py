@@ -242,10 +242,8 @@ def slide_along_firm(encounter: Record, by_x: float, by_y: float) -> tuple[float
     """Return a move without the part of it that goes into firm bodies."""
     for slot in range(2):
         excess = max(firm_excess(encounter, slot, by_x, by_y), 0.0)
-        by_x, by_y = (
-            by_x - encounter.firm[slot, 0] * excess,
-            by_y - encounter.firm[slot, 1] * excess,
-        )
+        by_x = by_x - encounter.firm[slot, 0] * excess
+        by_y = by_y - encounter.firm[slot, 1] * excess
     return by_x, by_y
 
 

@@ -203,10 +203,8 @@ def _settle(
 def _sink(units: FloorColumns, row: int, seconds: float) -> None:
     height = units.altitude[row, 0] - _usual_altitude(units, row)
     fall = min(GRAVITY * seconds * seconds - min(units.altitude[row, 1], 0), height)
-    units.altitude[row, 0], units.altitude[row, 1] = (
-        _usual_altitude(units, row) + (height - fall),
-        -fall,
-    )
+    units.altitude[row, 0] = _usual_altitude(units, row) + (height - fall)
+    units.altitude[row, 1] = -fall
 
 
 @inner
@@ -222,12 +220,8 @@ def _check_route(units: FloorColumns, row: int, stack: Stack) -> None:
     floor = floor_after(nodes, start, units.target[row, 0] - shift, units.target[row, 1] - shift)
     if floor != units.route_floor[row] or (units.outcome[row] == ARRIVED and units.link[row]):
         units.replans[row] = min(units.replans[row] + 1, MAX_REPLANS + 1)
-        units.order[row], units.plan[row], units.outcome[row], units.coast[row] = (
-            WAITING,
-            PENDING,
-            0,
-            0,
-        )
+        units.order[row], units.plan[row], units.outcome[row] = WAITING, PENDING, 0
+        units.coast[row] = 0
 
 
 @inlined
@@ -314,10 +308,8 @@ def _move_along(
         )
     else:
         z += min(max(to_z - z, -stride), stride)
-    units.motion[row, 0], units.motion[row, 1] = (
-        x - units.position[row, 0],
-        y - units.position[row, 1],
-    )
+    units.motion[row, 0] = x - units.position[row, 0]
+    units.motion[row, 1] = y - units.position[row, 1]
     units.position[row, 0], units.position[row, 1], units.coast[row] = x, y, 0
     arrived = x == far[0] and y == far[1] and abs(z - to_z) <= 1e-3
     if arrived:

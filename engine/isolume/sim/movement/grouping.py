@@ -99,10 +99,8 @@ class Grouper:
         if (areas != areas[0]).any():
             order = np.argsort(areas, kind="stable")
             starts = np.flatnonzero(np.diff(areas[order], prepend=NOWHERE - 1))
-            parts, firsts = (
-                [*np.split(np.arange(len(rows))[which][order], starts[1:])],
-                order[starts],
-            )
+            parts = [*np.split(np.arange(len(rows))[which][order], starts[1:])]
+            firsts = order[starts]
         ends = self._on_grid(goal[None], locomotor).repeat(len(firsts), 0)
         radii = (table["radius"][own[firsts]] - shift).astype(np.float64)
         places = places_on_grid(table, own[firsts], shift)

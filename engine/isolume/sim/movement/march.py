@@ -214,12 +214,8 @@ def _steer_to_places(
         if not (stands and escorts):
             units.order[row] = FLOWING
         elif not idle:
-            units.order[row], units.aim[row, 0], units.aim[row, 1], units.stuck[row] = (
-                JOSTLED,
-                0,
-                0,
-                0,
-            )
+            units.order[row], units.aim[row, 0], units.aim[row, 1] = JOSTLED, 0, 0
+            units.stuck[row] = 0
         if stands and not idle and units.turn_rate[row] == math.inf:
             units.heading[row] = math.atan2(way_y, way_x) % math.tau
     return lag, slowest if slowest < math.inf else 0.0

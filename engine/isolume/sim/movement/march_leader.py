@@ -69,10 +69,8 @@ class MarchLeader:
         elif leap > 1e-3:
             is_short = len(path) > 2 and math.dist(path[-1], path[-2]) < TRAIL_STEP
             path = np.concatenate([path[: len(path) - is_short], point.clip(0)[None]])
-            lengths, shape = (
-                spine_through(path, 0).lengths,
-                march.shape(self._table.view(MarchColumns)),
-            )
+            lengths = spine_through(path, 0).lengths
+            shape = march.shape(self._table.view(MarchColumns))
             first = max(
                 int(np.searchsorted(lengths, march.travelled - 2 * shape.reach() - 4)) - 1, 0
             )

@@ -36,12 +36,8 @@ class PathPlanner:
     _STATE = "routes", "queue", "cursor"
 
     def __init__(self, store: UnitStore, pathfinder: Pathfinder, teams: Teams) -> None:
-        self._store, self._table, self._pathfinder, self._teams = (
-            store,
-            store.table,
-            pathfinder,
-            teams,
-        )
+        self._store, self._table, self._pathfinder = store, store.table, pathfinder
+        self._teams = teams
         self.routes, self.queue = Routes(store.table), Queue(store.table)
         self.cursor = 0
         """The row with which searches go on, so that each gets its turn."""

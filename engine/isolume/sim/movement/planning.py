@@ -149,10 +149,8 @@ def plan_routes(
                 off_line = not (smooth or _is_on_first_leg(path, count, start[0], start[1]))
                 first = start != given_start or off_line or last == count - 1
                 for index in range(count - 2 + first, last - 1, -1):
-                    points[used, 0], points[used, 1] = (
-                        path[index, 0] + shift,
-                        path[index, 1] + shift,
-                    )
+                    points[used, 0] = path[index, 0] + shift
+                    points[used, 1] = path[index, 1] + shift
                     used += 1
                 if goal != given_goal and not link:
                     points[used, 0], points[used, 1] = given_goal[0] + shift, given_goal[1] + shift
@@ -168,10 +166,8 @@ def plan_routes(
 def _is_on_first_leg(points: Positions, count: int, x: float, y: float) -> bool:
     if count < 2:
         return False
-    by_x, by_y = (
-        points[count - 2, 0] - points[count - 1, 0],
-        points[count - 2, 1] - points[count - 1, 1],
-    )
+    by_x = points[count - 2, 0] - points[count - 1, 0]
+    by_y = points[count - 2, 1] - points[count - 1, 1]
     return bool(abs((x - points[count - 1, 0]) * by_y - (y - points[count - 1, 1]) * by_x) < 1e-6)
 
 
@@ -196,10 +192,8 @@ def recheck(
             from_x, from_y, to_box, remaining = x, y, _distance_to(box, x, y), 0.0
             for waypoint in range(units.waypoint[row], units.route_end[row]):
                 to_x, to_y = points[waypoint, 0], points[waypoint, 1]
-                start, crosses = (
-                    (x - shift, y - shift, floor),
-                    min(x, to_x) <= right and max(x, to_x) >= left,
-                )
+                start = (x - shift, y - shift, floor)
+                crosses = min(x, to_x) <= right and max(x, to_x) >= left
                 if crosses and min(y, to_y) <= bottom and max(y, to_y) >= top:
                     cost, floor = trace_line(nodes, 0.0, start, to_x - shift, to_y - shift)
                     remaining += cost

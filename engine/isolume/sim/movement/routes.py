@@ -92,10 +92,8 @@ def _compact(points: Array, start: Array, waypoint: Array, end: Array) -> int:
             kept += 1
     for row in range(len(start)):
         has_route = start[row] < end[row]
-        start[row], waypoint[row] = (
-            moved_to[start[row]] * has_route,
-            moved_to[waypoint[row]] * has_route,
-        )
+        start[row] = moved_to[start[row]] * has_route
+        waypoint[row] = moved_to[waypoint[row]] * has_route
         end[row] = moved_to[end[row]] * has_route
     return kept
 

@@ -129,10 +129,8 @@ def _room_beside(
 def _surroundings(
     spine: Spine, nodes: Nodes, first: float, last: float, reach: int
 ) -> _Surroundings:
-    (floors, rows, columns), passed = (
-        nodes.links.shape,
-        np.empty((int(2 * (last - first)) + 2, 3), np.int64),
-    )
+    floors, rows, columns = nodes.links.shape
+    passed = np.empty((int(2 * (last - first)) + 2, 3), np.int64)
     for index in range(len(passed)):
         place = _place_on(spine, nodes, min(max(first + index / 2, 0.0), spine.lengths[-1]))
         passed[index, 0], passed[index, 1], passed[index, 2] = node_under(nodes.links, place)

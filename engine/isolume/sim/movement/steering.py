@@ -73,10 +73,8 @@ def steer(
         if order <= STOPPING and not body.contact:
             continue
         grid = stack.number[units.kind[row], units.team[row]] if len(stack.links) > 1 else 0
-        shift, floor = (
-            inset(units.movement_class[row]),
-            whole(units.node_floor[row]) if floored else 0,
-        )
+        shift = inset(units.movement_class[row])
+        floor = whole(units.node_floor[row]) if floored else 0
         from_x, from_y = units.position[row, 0] - shift, units.position[row, 1] - shift
         column, line = node_at(stack.links, from_x, from_y)
         link, radius = stack.links[grid, floor, line, column], units.radius[row] - shift
@@ -105,10 +103,8 @@ def steer(
             by_x, by_y, left = _drive(units, row, body, encounter, link, points, top, step)
         bounded = body.contact & NEAR_FIRM != 0 and not body.state & ON_TILES
         if left >= 0 and bounded:  # it may go to its waypoint, but no further in this tick
-            by_x, by_y = (
-                units.target[row, 0] - shift - from_x,
-                units.target[row, 1] - shift - from_y,
-            )
+            by_x = units.target[row, 0] - shift - from_x
+            by_y = units.target[row, 1] - shift - from_y
             if slide_along_firm(encounter, by_x, by_y) == (by_x, by_y):
                 by_x = by_y = left = 0.0
             else:

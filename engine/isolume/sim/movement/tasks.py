@@ -146,10 +146,8 @@ def _chase(
     rate: float,
 ) -> bool:
     other, moving = units.quarry[row] & ROW_MASK, units.order[row] >= WAITING
-    gone, gap = (
-        units.id[other] != units.quarry[row],
-        gap_between(units, passability.relief, row, other),
-    )
+    gone = units.id[other] != units.quarry[row]
+    gap = gap_between(units, passability.relief, row, other)
     x, y = units.position[other, 0], units.position[other, 1]
     floor = whole(units.floor[other])
     if len(passability.top) > 1:

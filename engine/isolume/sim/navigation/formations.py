@@ -138,11 +138,8 @@ def count_steps(nodes: Nodes, left: int, top: int, steps: Array, limit: int) -> 
             queue[tail, 0], queue[tail, 1], queue[tail, 2], tail = x, y, floor, tail + 1
     while head < tail:
         x, y, floor = whole(queue[head, 0]), whole(queue[head, 1]), whole(queue[head, 2])
-        link, further, head = (
-            nodes.links[floor, top + y, left + x],
-            steps[floor, y, x] + 1,
-            head + 1,
-        )
+        link = nodes.links[floor, top + y, left + x]
+        further, head = steps[floor, y, x] + 1, head + 1
         for step in range(8 if further <= limit else 0):
             if not link >> step & 1:
                 continue
@@ -161,10 +158,8 @@ def count_steps(nodes: Nodes, left: int, top: int, steps: Array, limit: int) -> 
 def _lattice_place(shape: Shape, rank: int, file: int) -> tuple[float, float, float]:
     """Return how far ahead and to the right a place is, and how far it is from being wanted."""
     if not shape.ranks:  # hexagonal
-        ahead, aside = (
-            rank * math.sqrt(0.75) * shape.spacing,
-            (file + (rank & 1) / 2) * shape.spacing,
-        )
+        ahead = rank * math.sqrt(0.75) * shape.spacing
+        aside = (file + (rank & 1) / 2) * shape.spacing
         return ahead, aside, math.sqrt(ahead * ahead + aside * aside)
     rank += shape.ranks // 2  # from the front
     ahead, aside = (shape.ranks - 1) / 2 - rank, file + (1 - shape.files % 2) / 2

@@ -107,10 +107,8 @@ def sweep(units: SweepColumns, points: Array, areas: TriggerAreas, jumps_only: b
                     for entry in range(areas.starts[j, i, 0], areas.starts[j, i, 1]):
                         area = areas.listed[entry]
                         # A move counts on the floors at both of its ends, and a jump on one each.
-                        on_first, on_last = (
-                            floors[0] == areas.floors[area],
-                            floors[1] == areas.floors[area],
-                        )
+                        on_first = floors[0] == areas.floors[area]
+                        on_last = floors[1] == areas.floors[area]
                         is_on = (on_last if leg else on_first) if jumped else on_first or on_last
                         if last_met[area] == row or not is_on:
                             continue

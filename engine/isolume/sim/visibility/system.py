@@ -196,11 +196,9 @@ class VisibilitySystem:
         )
 
     def _shown_rooms(self, team: int) -> tuple[Labels, Array]:
-        solids, eyes, rooms = (
-            self._solids.for_sight(),
-            self._teams._shared_sight(team),
-            self.ground.rooms,
-        )
+        solids = self._solids.for_sight()
+        eyes = self._teams._shared_sight(team)
+        rooms = self.ground.rooms
         key = self._units.version, rooms.changes.version, eyes
         if self._rooms.get(team, (None,))[0] != key:
             self._rooms[team] = key, rooms.shown(solids, self._units.view(ViewerColumns), eyes)

@@ -109,11 +109,9 @@ def _gather(solids: Solids, batch: Array, octants: _Octants, side: int, squared:
         # One past the diagonal, whose rays touch those tiles at their corners.
         for across in range(min(out + 1, int(math.sqrt(squared - out * out))) + 1):
             tile = out * side + across
-            top, crest, bottom = (
-                octants.top[floor, tile],
-                octants.crest[floor, tile],
-                octants.bottom[floor, tile],
-            )
+            top = octants.top[floor, tile]
+            crest = octants.crest[floor, tile]
+            bottom = octants.bottom[floor, tile]
             at, used = octants.tiles[tile], floor == 0
             for lane in range(count * (not floor)):
                 along = min(np.int32(out), lanes[_DEEPEST, lane]) * lanes[_OUT, lane]

@@ -145,10 +145,8 @@ def _compare(
 
     It clears a team's `bit` of `seen_by` for a building that is no longer where it was seen.
     """
-    unseen, copy_of = (
-        _out_of_sight(copies, units, counts, own),
-        np.full(len(units.id), NONE, np.int32),
-    )
+    unseen = _out_of_sight(copies, units, counts, own)
+    copy_of = np.full(len(units.id), NONE, np.int32)
     gone, dropped = np.empty(len(copies.id), np.int64), 0
     for index in range(len(copies.id)):
         row = copies.unit[index] & ROW_MASK

@@ -38,10 +38,8 @@ def write_blocks(store: Store, regions: Array, blocks: Array) -> Array:
     )
     if not len(which):
         return which
-    (ys, xs), changed = (
-        block_index(shape, regions),
-        np.divmod(regions[distinct(which)], store.versions.shape[1]),
-    )
+    ys, xs = block_index(shape, regions)
+    changed = np.divmod(regions[distinct(which)], store.versions.shape[1])
     store.fill_in(changed)
     tiles: Array = ys[which, j, 0] * shape[1] + xs[which, 0, i]
     store.values.put(tiles, blocks[which, j, i])
@@ -103,10 +101,8 @@ def _on_tiles(things: Footprints, rows: Rows, tiles: Mask) -> Mask:
 def _regions(things: Footprints, shape: tuple[int, int], regions: tuple[int, int]) -> Mask:
     found = np.zeros(regions, np.bool_)
     for row in range(len(things.floor)):
-        (left, right), (top, bottom) = (
-            _span(things, row, 0, shape[1]),
-            _span(things, row, 1, shape[0]),
-        )
+        left, right = _span(things, row, 0, shape[1])
+        top, bottom = _span(things, row, 1, shape[0])
         for y in range(top // REGION, (bottom - 1) // REGION + 1):
             for x in range(left // REGION, (right - 1) // REGION + 1):
                 found[y, x] = True
