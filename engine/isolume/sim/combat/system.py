@@ -1,10 +1,12 @@
 """One tick of combat: attacks go on, units pick targets, and fights begin and end."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from isolume.core.arrays import Array, Rows, distinct
+from isolume.core.kernels import in_threads, parts_of
 from isolume.core.schema import NONE
 from isolume.sim.clock import Clock
 from isolume.sim.combat import attacks, targeting
@@ -90,7 +92,9 @@ class CombatSystem:
         targeting.take_stock(units, arsenal)
         self._damage.count_shots(self._projectiles._table)
         enemies, widest = self._teams._enemies(), float(self._store.kind_index().widest)
-        targeting.assign_turns(units, arsenal, enemies, self._store.map.shape, widest, turns)
+        presence = targeting.presence_of(units, self._store.map.shape)
+        assign = partial(targeting.assign_turns, units, arsenal, presence, enemies, widest, turns)
+        in_threads(lambda part: assign((part.start, part.stop)), parts_of(self._table.used))
         self._targets = None
 
     def _strike(self, rows: Rows, lines: Array) -> None:

@@ -103,15 +103,8 @@ def take_stock(units: TargetColumns, arsenal: Arsenal) -> None:
 
 
 @kernel
-def assign_turns(
-    units: TargetColumns,
-    arsenal: Arsenal,
-    enemies: Array,
-    shape: tuple[int, int],
-    widest: float,
-    turns: int,
-) -> None:
-    """Set the `scan_turn` of each unit. One with no enemy anywhere near gets none."""
+def presence_of(units: TargetColumns, shape: tuple[int, int]) -> Array:
+    """Return [y, x]: for each `BLOCK`, a bit for each team that is in it."""
     presence = np.zeros((shape[0] // BLOCK + 1, shape[1] // BLOCK + 1), np.uint16)
     for row in range(len(units.id)):
         half = max(units.footprint[row, 0], units.footprint[row, 1]) / 2
@@ -119,7 +112,21 @@ def assign_turns(
         for j in range(top, bottom if units.id[row] >= 0 else top):
             for i in range(left, right):
                 presence[j, i] |= 1 << units.team[row]
-    for row in range(len(units.id)):
+    return presence
+
+
+@lean
+def assign_turns(
+    units: TargetColumns,
+    arsenal: Arsenal,
+    presence: Array,
+    enemies: Array,
+    widest: float,
+    turns: int,
+    rows: tuple[int, int],
+) -> None:
+    """Set the `scan_turn` of a range of rows. A unit with no enemy anywhere near gets none."""
+    for row in range(unsigned(rows[0]), unsigned(rows[1])):
         weapon, teams = arsenal.kinds[units.kind[row]], 0
         if weapon.automatic and units.foe[row] == NONE:
             far = max(_striking_distance(units, row, weapon, widest), units.sight[row])
@@ -243,13 +250,16 @@ def _best_target(
     far = _striking_distance(units, row, weapon, field.widest)
     far = far if is_rooted(units, row) else max(far, float(units.sight[row]))
     best, least, column, line = whole(NONE), math.inf, int(x / CELL), int(y / CELL)
-    for ring in range(int((far + index.overhang) / CELL) + 2):
+    span = far + index.overhang
+    left, right = max(int((x - span) / CELL), cells.left), min(int((x + span) / CELL), cells.right)
+    top, bottom = max(int((y - span) / CELL), cells.top), min(int((y + span) / CELL), cells.bottom)
+    for ring in range(max(column - left, right - column, line - top, bottom - line) + 1):
         if (ring - 1) * CELL - index.overhang - LOYALTY > least:
             break
-        for j in range(max(line - ring, cells.top), min(line + ring, cells.bottom) + 1):
+        for j in range(max(line - ring, top), min(line + ring, bottom) + 1):
             step = 1 if abs(j - line) == ring else 2 * ring  # only the ring's outline
             for i in range(column - ring, column + ring + 1, step):
-                if not cells.left <= i <= cells.right:
+                if not left <= i <= right:
                     continue
                 key = bucket(cells, i, j)
                 if not index.bucket_teams[key] & enemies:

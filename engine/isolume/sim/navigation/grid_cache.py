@@ -28,6 +28,8 @@ class GridCache:
 
     def _reset(self, access: tuple[int, ...]) -> None:
         self._access, self._top_floor, self._stack = access, self._map._floors[-1], NO_GRIDS
+        self._room = NO_GRIDS
+        """The arrays that those of the stack are the start of."""
         self._kinds: list[Locomotor] = []
         self.locomotors: list[Locomotor] = []
         """In the order of the stack, which depends on what was asked for before."""
@@ -97,7 +99,18 @@ class GridCache:
 
     def _restack(self) -> None:
         """Give the stack room for every locomotor, and costs once any ground has them."""
-        map, count, old = self._map, len(self.locomotors), self._stack
+        count, room = len(self.locomotors), self._room
+        lacks_costs = not room.cost.size and self._passability.is_weighted()
+        if count > len(room.links) or lacks_costs:
+            self._room = room = self._enlarged(1 << (count - 1).bit_length())
+        self._stack = Stack(self._stack.number, *(each[:count] for each in room[1:]))
+        for number, locomotor in enumerate(self.locomotors):
+            nodes = Nodes._make(each[number] for each in room[1:])
+            self._grids[locomotor] = self._grids[locomotor]._replace(nodes=nodes)
+
+    def _enlarged(self, count: int) -> Stack:
+        """Return a copy of the stack with room for `count` grids. Unused room takes no memory."""
+        map, old = self._map, self._stack
         floors, arrays = len(map._floors), []
         needed = True, True, old.cost.size or self._passability.is_weighted(), floors > 1
         parts = [(0, np.s_[:, :])]
@@ -107,13 +120,10 @@ class GridCache:
             arrays.append(new := (sparse_zeros if floors > 1 else np.zeros)(shape, before.dtype))
             for floor, tiles in parts if is_needed else ():
                 if before is old.cost and not before.size:
-                    new[:, floor, *tiles] = 1
+                    new[: len(self.locomotors), floor, *tiles] = 1
                 elif before.size and (before is not old.seams or before[:, floor, *tiles].any()):
                     new[: len(before), floor, *tiles] = before[:, floor, *tiles]
-        self._stack = Stack(old.number, *arrays)
-        for number, locomotor in enumerate(self.locomotors):
-            nodes = Nodes._make(each[number] for each in arrays)
-            self._grids[locomotor] = self._grids[locomotor]._replace(nodes=nodes)
+        return Stack(old.number, *arrays)
 
     def _build(self, locomotor: Locomotor, regions: Mask) -> None:
         if not self._stack.cost.size and self._passability.is_weighted():
