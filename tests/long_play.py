@@ -27,6 +27,7 @@ class War(iso.Game):
     title = "Long play"
 
     def draw(self):
+        super().draw()
         with self.hud.panel(title=f"{self.world.time:.1f} s"):
             self.hud.label(f"{len(self.world.units)} units")
         self.hud.minimap(self.world, self.camera, 40)

@@ -163,3 +163,13 @@ def test_a_playtest_loads_what_its_own_game_saved_before_it_and_leaves_that_alon
         game.load()
         assert game.world.data["gold"] == 2
     assert iso.load(iso.user_file("Earlier", "quick.world")).data["gold"] == 1
+
+
+def test_the_game_follows_a_hero_who_changes_level_before_a_new_world_ticks(play):
+    player, world = play(iso.Game(iso.World(4, 4))), iso.World(4, 4)
+    world.levels.add("cellar", iso.World(4, 4))
+    world.hero = world.units.spawn(iso.UnitKind(), (1, 1))
+    player.game.world = world
+    world.teleport(world.hero, (2, 2), "cellar")
+    player.run(0.05)
+    assert player.game.world.name == "cellar"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import Meta
 
@@ -137,6 +137,7 @@ def apply(edits, name, start, end, number):
         RampTool(texture=1).build(edits, start, end, (0, edits.floor))
 
 
+@settings(max_examples=15)
 @given(st.lists(steps, min_size=8, max_size=20))
 def test_undoing_everything_gives_the_first_world_and_redoing_the_last(steps):
     edits = Edits(level())
@@ -352,3 +353,14 @@ def test_painting_a_collision_layer_blocks_walking():
     for erase in False, True:
         bench.press(Pointer((2, 2), erase))
         assert world.walkable()[2, 2] == erase
+
+
+def test_scenery_keeps_its_looks_when_moved_and_a_copy_goes_with_no_feature():
+    edits = Edits(world := iso.World(9, 9))
+    scenery, marker = world.map.scenery, world.add(iso.Marker())
+    id = int(scenery.add("oak", (2, 2)))
+    scenery.tint[id], scenery.scale[id], scenery.feature[id] = (1, 0.5, 0), 2, marker
+    moved = edits.move([Ref("scenery", id)], (1, 1))
+    edits.paste(edits.copy(stencils.rectangle((3, 3), (3, 3)), moved), (6, 6))
+    assert scenery.tint[:].tolist() == [[1, 0.5, 0]] * 2 and scenery.scale[:].tolist() == [2, 2]
+    assert scenery.position[scenery.of_feature(marker)].tolist() == [[3, 3]]

@@ -96,3 +96,11 @@ def test_other_levels_are_edited_and_play_still_starts_in_the_first(start, tmp_p
     edits.undo()
     edits.undo()
     assert edits.world.map.size == (8, 8) and not edits.world.map.wall.any()
+
+
+def test_work_is_recovered_though_it_names_a_script_that_the_editor_lacks(start):
+    (crashed := start()).edits.place(iso.Trigger((0, 0, 1, 1), script="of_the_game"))
+    crashed.back_up()
+    crashed.backup.release()
+    (project := start()).recover(*project.backup.abandoned())
+    assert project.edits.world.features[1].script == "of_the_game"

@@ -46,7 +46,7 @@ def reloaded(world, rules, path):
     return iso.load(path, rules)
 
 
-@pytest.mark.parametrize("seed", [*SEEDS[3::8], 30])
+@pytest.mark.parametrize("seed", [*SEEDS[8:], 30, 91])
 def test_a_random_game_takes_random_patches(seed, tmp_path):
     world, path = iso.new_game(version(seed, 1)), tmp_path / "a.world"
     for number in 2, 3:

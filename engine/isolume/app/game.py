@@ -119,6 +119,7 @@ class Game:
             checks.number(name, value, 0, 1000)
         elif name == "world":
             checks.instance(name, value, World).levels._version = self.version
+            self._played_level: World = value.levels.current
             if hasattr(self, "audio"):
                 self.audio.world = value
         elif name == "camera":

@@ -73,7 +73,7 @@ class Loop:
         game._game_window._fit(renderer)
         if not hasattr(game, "world"):
             raise Error(f"{type(game).__name__} has no world: set self.world in setup()")
-        self._level = game.world.levels.current
+        game._played_level = game.world.levels.current
         if game.camera is untouched and untouched.center == (-1, -1):
             world = game.world
             middle = world.map.size[0] / 2, world.map.size[1] / 2
@@ -107,13 +107,12 @@ class Loop:
     def _follow_hero(self) -> None:
         """Switch to the level that a teleport has taken the hero to, if it is another."""
         game, level = self.game, self.game.world.levels.current
-        if level is not self._level and level.levels is self._level.levels:
+        if level is not game._played_level:
             game.world = level
             if level.hero is not None:
                 game.camera.center_on(
                     level.units.position[level.hero], float(level.units.z[level.hero])
                 )
-        self._level = level
 
     def step(self, elapsed: float, shown: bool = True) -> None:
         """Let `elapsed` real seconds pass, and draw unless the picture is not `shown`."""

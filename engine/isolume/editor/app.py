@@ -1,5 +1,7 @@
 """The editor as a game: it joins the window, the panels and the workbench."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +79,8 @@ class Editor(iso.Game):
         if session.playing:
             self._play(session.playing, seconds)
         else:
-            self._edit(seconds)
+            with _without_fog(session.bench.world):
+                self._edit(seconds)
         self._show_panels()
         session.update(seconds)
         self.world = session.playing.world if session.playing else session.bench.world
@@ -95,15 +98,14 @@ class Editor(iso.Game):
         if session.playing:
             super().draw()
         else:
-            # The whole map is edited, whoever's eyes it is played through.
-            world, visibility = self.world, self.world._visibility
-            eyes, hero, visibility.eyes = visibility.eyes, world._hero_id, None
+            world, hero = self.world, self.world._hero_id
             if session.bench.floor:  # or it would fade away over the hero
                 world._hero_id = NONE
             try:
-                super().draw()
+                with _without_fog(world):
+                    super().draw()
             finally:
-                visibility.eyes, world._hero_id = eyes, hero
+                world._hero_id = hero
             Overlays(session, self.renderer, self.backend).draw(self.inspector.region)
         self.backend.draw()
 
@@ -188,3 +190,13 @@ class Editor(iso.Game):
                 else None
             )
             bench.press(pointer._replace(over=over))
+
+
+@contextmanager
+def _without_fog(world: iso.World) -> Iterator[None]:
+    """Show the whole map to the picture and the cursor, whoever's eyes it is played through."""
+    eyes, world._visibility.eyes = world.eyes, None
+    try:
+        yield
+    finally:
+        world._visibility.eyes = eyes

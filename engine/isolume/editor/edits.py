@@ -155,9 +155,9 @@ class Edits(History):
         found = [
             things.read(self.world, ref) for ref in things.with_linked_features(self.world, [*refs])
         ]
-        # A copy of the hero is only a unit like them.
-        found = [replace(each, hero=False) if isinstance(each, Unit) else each for each in found]
-        return Clipboard(part, layers, found, self.world.name, self.floor, self.world.art)
+        return Clipboard(
+            part, layers, [*map(_as_copy, found)], self.world.name, self.floor, self.world.art
+        )
 
     def paste(
         self, clipboard: Clipboard, at: Tile, only: Iterable[str] | None = None, rise: float = 0
@@ -198,6 +198,13 @@ class Edits(History):
         self.begin("paste")
         self.paint(Stencil(*at, source.mask), layers)
         return [things.add(self.world, thing) for thing in arriving]
+
+
+def _as_copy(thing: iso.Feature) -> iso.Feature:
+    """Return a thing without what only the original is: the hero, or the art of a feature."""
+    if isinstance(thing, things.Scenery):
+        return replace(thing, columns={k: v for k, v in thing.columns.items() if k != "feature"})
+    return replace(thing, hero=False) if isinstance(thing, Unit) else thing
 
 
 def _lifted(thing: iso.Feature, floors: int, rise: float) -> iso.Feature:

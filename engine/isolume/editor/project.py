@@ -52,7 +52,7 @@ class Project:
 
     def recover(self, recovery: RecoveryFile) -> None:
         """Open the work that a crashed editor left, as unsaved, and take over its backup."""
-        self._start(iso.load(recovery.path, self.edits.world.rules), recovery.file)
+        self._start(iso.load(recovery.path, self.edits.world.rules, update=False), recovery.file)
         self._saved = self._kept = object()
         self.back_up()
         self.backup.wait()

@@ -12,9 +12,10 @@ import msgspec
 import isolume as iso
 from isolume.core.reading import blaming
 from isolume.core.writing import is_locked, replacing, try_lock
+from isolume.formats.patching.edition import describe_save
 from isolume.formats.tiled.importer import TILED
 from isolume.formats.world import database
-from isolume.formats.world.document import Document, describe
+from isolume.formats.world.document import Document
 
 
 class WouldOverwrite(iso.Error):
@@ -101,7 +102,9 @@ class Backup:
             with blaming(self._folder):
                 self._folder.mkdir(parents=True, exist_ok=True)
                 self._lock = try_lock(self._own.lock_file)
-        self._writing = self._writer.submit(self._write, describe(world), msgspec.json.encode(file))
+        self._writing = self._writer.submit(
+            self._write, describe_save(world), msgspec.json.encode(file)
+        )
 
     def wait(self) -> None:
         """Wait until the copy is on disk, and raise any error from writing it."""

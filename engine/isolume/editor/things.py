@@ -1,5 +1,6 @@
 """Scenery, units, tile objects and features, all seen as frozen records for one set of tools."""
 
+from dataclasses import field
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 import isolume as iso
 from isolume.core import checks
 from isolume.core.arrays import Array, Ids
-from isolume.core.table import Table
+from isolume.core.table import ColumnSpec, Table
 from isolume.editor import units
 from isolume.editor.units import Unit
 from isolume.maps.actions import Box
@@ -29,6 +30,8 @@ class Scenery(iso.Spot):
     footprint: tuple[Extent, Extent] | None = None
     height: Extent | None = None
     z: Annotated[float, Meta(ge=-UNBOUNDED, le=UNBOUNDED)] | None = None
+    columns: dict[str, Any] = field(default_factory=dict)
+    """Its looks, and the `feature` that it goes with, where they differ from a new piece's."""
 
 
 class TileObject(iso.Spot):
@@ -84,7 +87,10 @@ def add(world: iso.World, thing: iso.Feature) -> Ref:
         names = "turns", "footprint", "height", "z", "occludes", "floor"
         options = {name: getattr(thing, name) for name in names}
         options["animation"] = thing.animation if known else None
-        return Ref("scenery", int(world.map.scenery.add(thing.sprite, thing.at, **options)))
+        id = int(world.map.scenery.add(thing.sprite, thing.at, **options))
+        for name, value in thing.columns.items():
+            getattr(world.map.scenery, name)[id] = value
+        return Ref("scenery", id)
     if isinstance(thing, Unit):
         id = int(world.units.spawn(world.rules._find_kind(thing.kind), thing.at, floor=thing.floor))
         units.write(world, id, thing)
@@ -191,11 +197,21 @@ def validate(world: iso.World, thing: iso.Feature) -> None:
     world.map._check_place_of(thing)
     for point in getattr(thing, "route", ()):
         world.map._bounds.place(type(thing).__name__, point)
-    if isinstance(thing, Unit):
-        units.validate_columns(world, thing)
+    if isinstance(thing, Unit | Scenery):
+        for title, value in thing.columns.items():
+            spec = checks.choice("column", title, columns_of(world, thing))
+            values = checks.each(title, checks.numbers(title, value), spec.shape)
+            spec.check(values, world.map._bounds)
     if isinstance(thing, TileObject):
         checks.integer("layer", thing.layer, 0, len(world.map.image_layers) - 1)
         checks.integer("tile", thing.tile, 0, len(world.art._tiles) - 1)
+
+
+def columns_of(world: iso.World, thing: Unit | Scenery) -> dict[str, ColumnSpec[Any]]:
+    """Return by title the columns that a thing's `columns` may have."""
+    if isinstance(thing, Unit):
+        return units.other_columns(world)
+    return {name: spec for name, spec in world.map.scenery._table.specs.items() if spec.writable}
 
 
 def _pieces(world: iso.World, ref: Ref) -> Table:
@@ -218,4 +234,9 @@ def _read_scenery(world: iso.World, id: int) -> Scenery:
         footprint=None if np.allclose(footprint, sprite.footprint) else footprint,
         height=None if np.isclose(row["height"], height) else row["height"],
         z=None if np.isnan(row["z"]) else row["z"],
+        columns={
+            name: row[name]
+            for name, spec in table.specs.items()
+            if spec.writable and np.any(row[name] != spec.default)
+        },
     )

@@ -8,7 +8,6 @@ import numpy as np
 from msgspec import Meta
 
 import isolume as iso
-from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.table import ColumnSpec
 from isolume.maps.feature import Team
@@ -79,20 +78,13 @@ def write_attributes(world: iso.World, id: int, unit: Unit) -> None:
         units.attach(id, glow)
 
 
-def validate_columns(world: iso.World, unit: Unit) -> None:
-    """Raise unless the world's units have each of its `columns`, and can hold those values."""
-    for title, value in unit.columns.items():
-        spec = checks.choice("column", title, other_columns(world))
-        spec.check(checks.each(title, checks.numbers(title, value), spec.shape), world.map._bounds)
-
-
 def other_columns(world: iso.World) -> dict[str, ColumnSpec[Any]]:
     """Return the writable, saved columns by title, except those that `Unit` has fields for."""
     specs = sorted(world._unit_store.table.specs.values(), key=lambda x: (not x.is_own, x.lazy))
     return {x.title: x for x in specs if x.writable and x.saved and x.name not in WITH_A_FIELD}
 
 
-def usual_value(spec: ColumnSpec[Any], kind: iso.UnitKind) -> Array:
-    """Return what a new unit of a kind has in a column."""
+def usual_value(spec: ColumnSpec[Any], kind: iso.UnitKind | None) -> Array:
+    """Return what a new unit of a kind, or new scenery, has in a column."""
     value = getattr(kind, spec.from_kind) if spec.from_kind else spec.default
     return np.full(spec.shape, value, spec.dtype)

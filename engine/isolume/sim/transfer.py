@@ -77,6 +77,9 @@ def copy_units(
         if old.table.specs[name].refers_to == "clips":
             values = new.map._art._adopted_clips(values, old.map._art)
         new.table.write(name, new_rows, values)
+    if new.buildings:  # one may have other art than its kind's, and so another footprint
+        new.table["position"][new_rows] = places
+        new.buildings.settle(new_rows)
     for slot, clips in zip(old.slots, old.table["gear"][rows].T, strict=False):
         new.equip(new_rows, slot, new.map._art._adopted_clips(clips, old.map._art))
     for numbers in old.table["lamp"][rows], old.table["effect"][rows]:

@@ -478,6 +478,7 @@ class Hud:
         """
         if checks.instance("world", world, World) not in self._minimaps:
             self._minimaps[world] = Minimap(world)
+        checks.instance("camera", camera, Camera)
         view = MinimapView(world, camera, self._renderer.size, checks.number("width", width, 1))
         minimap, canvas = self._minimaps[world], self._ui.canvas
         picture = minimap.picture(world, camera.floor)
@@ -495,7 +496,8 @@ class Hud:
 
     def health_bars(self, world: World, camera: Camera, units: ArrayLike | None = None) -> None:
         """Draw bars over those of `units` that are in view, or by default all that are hurt."""
-        draw_health_bars(self._renderer, world, camera, units)
+        checks.instance("world", world, World)
+        draw_health_bars(self._renderer, world, checks.instance("camera", camera, Camera), units)
 
 
 def _shared(focus: bool) -> Layer | None:

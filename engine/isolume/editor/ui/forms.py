@@ -13,9 +13,10 @@ import isolume as iso
 from isolume.core.schema import Spec
 from isolume.editor.brushes import blank, limits
 from isolume.editor.stencils import Stencil
+from isolume.editor.things import Scenery, columns_of
 from isolume.editor.ui import swatches, widgets
 from isolume.editor.ui.style import ICONS
-from isolume.editor.units import Unit, other_columns, usual_value
+from isolume.editor.units import Unit, usual_value
 from isolume.editor.workbench import Workbench
 from isolume.sim.relocation import AREA, POINT, typed_fields
 
@@ -58,22 +59,23 @@ class Form:
                     self._field(info, getattr(thing, name), assign)
                 else:
                     _combo(options, getattr(thing, name), assign)
-        if isinstance(thing, Unit):
+        if isinstance(thing, Unit | Scenery):
             self._show_columns(thing, change)
 
-    def _show_columns(self, unit: Unit, change: Callable[[iso.Feature], object]) -> None:
-        """Show a field for each of a unit's other columns, made from its declaration."""
+    def _show_columns(self, thing: Unit | Scenery, change: Callable[[iso.Feature], object]) -> None:
+        """Show a field for each of a thing's other columns, made from its declaration."""
         world = self._bench.world
-        kind = world.rules._find_kind(unit.kind)
-        for title, spec in other_columns(world).items():
+        kind = world.rules._find_kind(thing.kind) if isinstance(thing, Unit) else None
+        for title, spec in columns_of(world, thing).items():
 
             def assign(value: Any, title: str = title) -> None:
-                self._attempt(lambda: change(replace(unit, columns=unit.columns | {title: value})))
+                columns = thing.columns | {title: value}
+                self._attempt(lambda: change(replace(thing, columns=columns)))
 
             widgets.label(widgets.spaced(title))
             with widgets.id_scope(spec.name):
                 self.show_value(
-                    spec, unit.columns.get(title, usual_value(spec, kind).tolist()), assign
+                    spec, thing.columns.get(title, usual_value(spec, kind).tolist()), assign
                 )
 
     def show_value(self, spec: Spec[Any], value: Any, assign: Assign) -> None:

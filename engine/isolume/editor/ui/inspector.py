@@ -181,7 +181,7 @@ def _unused(thing: iso.Feature) -> tuple[str, ...]:
         return "name", "columns", "lamp", "effect"
     if isinstance(thing, TileObject):
         return "name", "floor", "layer", "tile"
-    return ("name",) if isinstance(thing, Scenery | Prefab) else ()
+    return ("name", "columns") if isinstance(thing, Scenery | Prefab) else ()
 
 
 def _uses_flag(feature: iso.Feature, flag: int) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, TypeVar
 
+import numpy as np
+
 from isolume.core import checks
 from isolume.core.checks import Pair
 from isolume.core.errors import Error
@@ -151,7 +153,7 @@ def sides(size: float | Pair) -> Pair:
 
 def listed(name: str, items: Iterable[Value]) -> list[Value]:
     """Return items as a list. A string is refused, as it would be taken letter by letter."""
-    if isinstance(items, str) or not isinstance(items, Iterable):
+    if isinstance(items, str) or not np.iterable(items):
         raise Error(f"{name} must be a list of strings, got {type(items).__name__}")
     return list(items)
 
