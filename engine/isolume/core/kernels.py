@@ -156,13 +156,14 @@ prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
 """In a kernel, starts to bring an item of a flat array into the processor's cache."""
 
 
-def parts_of(count: int, most: int = MAX_THREADS, each: int = 1) -> list[slice]:
+def parts_of(count: int, most: int | None = None, each: int = 1) -> list[slice]:
     """Split `count` items into at most `most` slices, each worth the cost of a thread.
 
     `each` is the cost of one item, counted in ticks of one unit. The number of slices is a power of
-    two, so that most machines can share them evenly, and does not depend on the machine.
+    two, so that threads can share them evenly. By default `most` is the number of threads, so work
+    whose result depends on its slices must give its own.
     """
-    worth = max(min(count * each // WORTH_A_THREAD, most), 1)
+    worth = max(min(count * each // WORTH_A_THREAD, most or min(CORES, MAX_THREADS)), 1)
     return _split(count, 1 << worth.bit_length() - 1)
 
 

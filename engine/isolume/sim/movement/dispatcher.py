@@ -75,7 +75,7 @@ class Dispatcher:
 
     def _stop(self, rows: Rows, keep_task: bool) -> None:
         units = self._table.view(_OrderColumns)
-        in_threads(lambda part: _halt(units, rows[part], keep_task), parts_of(len(rows), 2))
+        in_threads(lambda part: _halt(units, rows[part], keep_task), parts_of(len(rows)))
 
     def drop_all_orders(self) -> None:
         """Stop every unit, and forget all routes and groups."""

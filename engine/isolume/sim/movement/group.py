@@ -321,7 +321,7 @@ def _claim(
 def areas_of(labels: Labels, units: GroupColumns, rows: Rows, shift: float) -> Array:
     """Return the connected area that each unit is in, or is nearest to."""
     areas = np.empty(len(rows), np.int32)
-    parts = parts_of(len(rows), 2)
+    parts = parts_of(len(rows))
     in_threads(lambda part: _find_areas(labels, units, rows[part], shift, areas[part]), parts)
     return areas
 
