@@ -58,7 +58,7 @@ def hilltop(mode):
     world, (y, x) = iso.World(40, 40), np.indices((40, 40))
     world.map.height[:], world.sight_mode, world.hour = 3 + np.sin(x / 3 + y / 5) / 4, mode, 17
     world.hero = world.units.spawn(iso.UnitKind(sprite=GUARD.sprite, sight=6), (14, 14))
-    world.units.add_column("player", np.int32, 1, replicated=True)
+    world.units.add_column("player", np.int32, replicated=True)[world.hero] = 1
     if mode == "rooms":
         world.map.wall[20, :21] = world.map.wall[:21, 20] = 1
         world.map.occluder[:] = world.map.wall > 0
@@ -150,6 +150,27 @@ def test_a_client_has_the_waypoints_of_its_own_units_and_no_hidden_target():
     units.stop(hero)
     units.remove(ally)
     assert shown(hero) == [] and not len(line.replica.world._movement.planner.queue.steps)
+
+
+def test_a_shot_into_the_dark_does_not_tell_what_it_hits(renderer):
+    known = []
+    for has_enemy in False, True:
+        world, told = hilltop("fog"), []
+        world.eyes, world.hour, world.map.height[:] = 0, 22, 0
+        world.units.position[world.hero] = 30, 14  # so that the ground ahead is explored
+        world.tick()
+        world.units.position[world.hero] = 14, 14
+        world.units.spawn(iso.UnitKind(sprite=GUARD.sprite), (26, 14 + 20 * has_enemy), team=1)
+        shot = {"sprite": GUARD.sprite, "speed": 20, "lamp": iso.Lamp(), "trail": (1, 1, 1)}
+        world.projectiles.launch((14, 14), (34, 14), **shot, effect=iso.Effect())
+        line = Line(world)
+        for _ in range(12):
+            world.advance(0.1)
+            renderer.draw(world, iso.Camera((24, 14), 0.25))
+            told.append((line.send(), renderer.read().tobytes()))
+        known.append(told)
+    for step, (one, other) in enumerate(zip(*known, strict=True)):
+        assert one[0] == other[0] and one[1] == other[1], step
 
 
 def standing(map, tiles):

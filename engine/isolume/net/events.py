@@ -108,7 +108,8 @@ class EventBatch:
             near, own, seen = interest.at(
                 "events", involved["position"], involved["floor"], involved["team"]
             )
-            involved = involved.compress(near & (own | seen & self._open))
+            is_unit = involved["unit"] >= 0  # a shot that lands in the dark tells nothing
+            involved = involved.compress(near & (own & is_unit | seen & self._open))
             numbers += set(involved["event"].tolist())
         heads = {n: self._heads[n] for n in numbers if self._addressees[n] in (None, player)}
         if len(heads) < len(numbers):

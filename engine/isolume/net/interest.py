@@ -13,7 +13,7 @@ from isolume.net.audience import Audience, TeamAudience
 from isolume.net.events import EventBatch, public_events
 from isolume.net.map_replicator import level_layout
 from isolume.net.protocol import Snapshot, TableDelta, Update, Welcome, encode, pack
-from isolume.net.tables import MOVING, OWNER, TableReplicator, padded, seen_tables
+from isolume.net.tables import OWNER, TableReplicator, padded, seen_tables
 from isolume.net.waypoints import WaypointReplicator
 from isolume.sim.events import Event
 from isolume.sim.rules.spawners import Npc
@@ -113,7 +113,7 @@ class LevelReplicator:
         """Return the rows that a team knows of, their regions, and the buildings among them."""
         if (noun := table.noun, team) not in self._in_sight:
             tiles, regions = self.places(noun, table["position"], table["floor"])
-            own, seen = self.sight(noun, team, tiles, table["team"] if noun in MOVING else None)
+            own, seen = self.sight(noun, team, tiles, table["team"] if noun == "unit" else None)
             rows = np.flatnonzero(known := (own | seen) & (table["id"] >= 0))
             built = self.buildings[known[self.buildings]] if noun == "unit" else rows[:0]
             self._in_sight[noun, team] = rows, regions[rows], built

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from unicode_segmentation_rs import line_break_units
 
+from isolume.core.errors import Error
 from isolume.render.canvas import bidi
 from isolume.render.canvas.font import Font, is_attached
-from isolume.render.canvas.span import CheckedText, Span
+from isolume.render.canvas.span import CheckedText, Span, plain_text
 
 if TYPE_CHECKING:
     from isolume.render.canvas.typeface import Shaped, Typeface
@@ -18,6 +19,7 @@ _CONTROLS = dict.fromkeys([*range(32), *range(127, 160)]) | {9: "    "}
 ICON = "\ufffc"
 """Unicode's object replacement character, which stands for a span's icon."""
 ICON_WIDTH = 1.3
+MAX_CHARACTERS = 250_000
 
 Faces = list["Typeface | None"]
 """The face that draws each character. An icon has None."""
@@ -130,6 +132,8 @@ class Paragraph:
 def lay_out(text: CheckedText, font: Font, width: float | None) -> list[Line]:
     """Return the lines of a text, broken at its line ends and wrapped to `width` ems if given."""
     faces: Faces = []
+    if (length := len(plain_text(text))) > MAX_CHARACTERS:
+        raise Error(f"a text has at most {MAX_CHARACTERS:,} characters, got {length:,}")
     if isinstance(text, str):
         if text.isprintable():
             return Paragraph(text, font).lines(width)
