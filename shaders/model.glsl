@@ -20,11 +20,12 @@ VARYING vec2 effect_at;
 flat VARYING vec3 effect_values;
 #endif
 
+uniform float model_height;
+
 #ifdef VERTEX
 in int in_entry;
 in int in_pose;
 
-uniform float model_height;
 uniform vec2 aside; // the direction in which OUTLINE moves its copy
 
 const float SCENERY_CLEARANCE = 0.04; // in tiles, so that what lies on the ground shows
@@ -85,7 +86,7 @@ void main() {
     if (color.a < 0.004) discard;
 #endif
     fade_with_floor(pick_id.w);
-    if (pick_id.x >= SCENERY) cut_away(position.z);
+    if (pick_id.x >= SCENERY && model_height >= LOW_SCENERY) cut_away(position.z);
     emit(color, pick_id.x, pick_id.yz, position.z);
 }
 #endif

@@ -23,6 +23,12 @@ LIGHT_VARYING vec4 light;      // premultiplied by opacity
 LIGHT_VARYING vec4 team_shift; // from magenta to the team's colour, then desaturation
 flat VARYING vec3 pick_id;
 flat VARYING vec2 shares; // how much of its floor is shown; the least alpha that SOLID has drawn
+#if defined BLENDED && defined KEPT
+flat VARYING vec4 left_out; // the box of `position` that is blended in each frame instead
+#endif
+#ifdef CUTAWAY
+flat VARYING float is_cut;
+#endif
 #ifdef EFFECT
 VARYING vec2 effect_at;
 flat VARYING vec3 effect_values;
@@ -40,6 +46,7 @@ flat VARYING mat3 from_normal;
 in int in_entry;
 
 uniform float wind;
+uniform sampler2D exposed_parts; // of still scenery: the box, from its pivot, that things move behind
 
 // Tiles above the ground at which feet and shadows lie, to clear gentle slopes and flat art.
 float lift(Sprite sprite) {
@@ -75,6 +82,18 @@ void main() {
     texel_bounds = picture.texels.xyxy + vec4(-0.5, -0.5, picture.texels.zw + 0.5);
 #endif
     vec2 offset = picture.box.xy + picture.box.zw * corner;
+#if defined BLENDED && !defined PICK
+    bool is_split = has(sprite, IS_STILL) && !sprite.is_glow;
+    vec4 part = is_split ? row(exposed_parts, sprite.index) : vec4(0.0);
+#ifdef KEPT
+    left_out = part + vec2(0.0, sprite.pixel.y + (sprite.place.z + lift(sprite)) * rise()).xyxy;
+#else
+    if (is_split) {
+        offset = clamp(offset, part.xy, part.zw);
+        corner = (offset - picture.box.xy) / max(picture.box.zw, 0.001);
+    }
+#endif
+#endif
 #ifdef EFFECT
     effect_at = art_point(sprite, offset);
     effect_values = sprite.look.effect;
@@ -101,6 +120,10 @@ void main() {
     Box box = box_at(near, sprite.size.xy, max(sprite.size.z - lift(sprite), 0.0));
     outline = box.outline;
     extent = box.extent;
+#ifdef CUTAWAY
+    float tall = min((-picture.box.y - box.outline.y) / rise(), sprite.size.z);
+    is_cut = float(pick_id.x >= SCENERY && tall >= LOW_SCENERY);
+#endif
 #ifdef NORMALS
     Picture normals = picture_at((sprite.clip.normals < 0 ? sprite.clip.first : sprite.clip.normals) + sprite.frame, zoom * max(sprite.look.scale, 0.01));
     to_normals = vec3(normals.texels.xy - picture.texels.xy, normals.page);
@@ -133,12 +156,21 @@ void main() {
 #if defined SOLID || defined DEPTH
     fade_with_floor(shares.x);
 #endif
+#ifdef DEPTH
+    vec4 color = texelFetch(atlas, ivec3(texel, filtering.x), 0);
+#else
     vec4 color = sample_atlas(texel, filtering.x, filtering.y);
+#endif
 #if defined UNITS || defined SILHOUETTE
     float near = max(extent.x, position.y); // `box_depth`, simplified for no footprint
 #else
     float near = box_depth(Box(outline, extent), position.x, position.y);
-    if (pick_id.x >= SCENERY) cut_away(near);
+#ifdef CUTAWAY
+    if (is_cut > 0.0) cut_away(near);
+#endif
+#endif
+#if defined BLENDED && defined KEPT
+    if (all(greaterThan(vec4(position, left_out.zw), vec4(left_out.xy, position)))) discard;
 #endif
     vec4 here = light, shift = team_shift;
 #ifdef LAMPS_BY_PIXEL

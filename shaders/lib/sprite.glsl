@@ -7,10 +7,12 @@
 const float UNIT_DEPTH_BIAS = 0.25;
 const float FLIER_DEPTH_BIAS = 2.0;    // added for a flier, so that it shows over what it crosses
 const float MIN_FOG_BRIGHTNESS = 0.12; // scenery in darker fog is not drawn
+const float LOW_SCENERY = 1.0;         // the porthole leaves what is fewer tiles high than this
 
 #ifdef VERTEX
 const int IS_SCENERY = 1, IS_UNPICKABLE = 2, OCCLUDES = 4, FLIES = 16, IS_POINT = 32;
 const int IS_BUILDING = 8; // a unit, drawn as scenery is
+const int IS_STILL = 128;  // scenery that is in the kept picture
 const int POSITION_BITS = 18;
 const int WHOLE = 1 << 30; // in an entry: scenery that is all blended, with no SOLID pass
 

@@ -63,8 +63,10 @@ def _point_to(game: iso.Game, targets: NDArray[np.float64]) -> None:
     room = np.maximum(np.minimum(middle * (0.9, 0.62), middle - (0, PANELS)), 20)
     beyond = (abs(away) / room).max(axis=1, keepdims=True)
     away, beyond = away[beyond[:, 0] > 1.1], beyond[beyond[:, 0] > 1.1]
+    if not len(away):
+        return
     tips, way = middle + away / beyond, 14 * away / np.hypot(*away.T)[:, None]
     aside = way[:, ::-1] * (0.8, -0.8)
     corners = tips - way + aside, tips, tips - 2.2 * way, tips, tips - way - aside
-    for color, width in ((0.15, 0.1, 0.05), 9), (GOLD, 5):
-        canvas.line(np.stack(corners, axis=1), color, width)
+    arrows = np.stack(corners, axis=1)
+    canvas.line([arrows, arrows], [[(0.15, 0.1, 0.05)], [GOLD]], [[9], [5]])

@@ -6,7 +6,6 @@ from isolume.core.arrays import Array
 from isolume.core.layer import region_shape
 from isolume.maps.map import Map
 from isolume.render.frame import Frame
-from isolume.render.lighting.grid import MAX_ART_HEIGHT
 from isolume.render.lighting.light_pass import LightPass
 from isolume.render.view import Box, joined, regions_in, swept
 
@@ -39,8 +38,8 @@ class Culling:
     def _cull(self, frame: Frame) -> None:
         view, surface, grid = frame.view, self._map._surface, self._light.grid
         (low, high), bounds = surface.height_range(), surface.region_bounds()
-        art_height = min(frame.art_extent[1] / view.rise, MAX_ART_HEIGHT)
-        tallest = (min(high - low, TALLEST_CASTER) + art_height) * frame.casts_shadows
+        heights = high - low, frame.art_extent[1] / view.rise
+        tallest = sum(min(each, TALLEST_CASTER) for each in heights) * frame.casts_shadows
         right, down = (-each * tallest for each in view.shadow_of_a_tile(frame.uniforms["sun"]))
         toward_sun = right, down - (high - low) * view.rise * (down < 0)
         self.shadow_window = window = swept(view.window, *toward_sun)

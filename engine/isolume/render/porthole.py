@@ -115,7 +115,12 @@ class PortholePass:
         left, top, right, bottom = box = view.on_plane(porthole.box)
         near, min_height = porthole.near + view.corner[1], porthole.min_height / view.rise
         scenery = self._sprites.groups.scenery.entries
-        boxes = [lists.boxes_in_front(store.records, scenery, store.params, box, near, min_height)]
+        lowest = 0.0 if self._sprites.models else lists.LOW_SCENERY  # a model's box is no measure
+        boxes = [
+            lists.boxes_in_front(
+                store.records, scenery, store.params, box, near, min_height, lowest
+            )
+        ]
         if (highest := map._surface.height_range()[1]) > min_height:
             corner = left - left % CELL, int(near) - int(near) % CELL
             feet = Cells.over(

@@ -17,9 +17,13 @@ def draw_health_bars(
     renderer: Renderer, world: World, camera: Camera, ids: ArrayLike | None
 ) -> None:
     """Draw a bar over each of `ids` that is in view, or with None over each that is hurt."""
-    table, rows = world.units._table, _visible_rows(renderer, world, ids)
+    table = world.units._table
+    is_hurt = table["health"] < table["max_health"]
+    if ids is None and not (is_hurt & (table["id"] >= 0)).any():
+        return
+    rows = _visible_rows(renderer, world, ids)
     if ids is None:
-        rows = rows[table["health"][rows] < table["max_health"][rows]]
+        rows = rows[is_hurt[rows]]
     rows = table.rows(renderer._uncovered(table["id"][rows]))
     shares = (table["health"][rows] / table["max_health"][rows]).clip(0, 1)
     if not len(rows):

@@ -24,7 +24,7 @@ from isolume.ui.health_bars import draw_health_bars
 from isolume.ui.identity import name_of
 from isolume.ui.input import Input
 from isolume.ui.interaction import SoundPlayer
-from isolume.ui.minimap import Minimap, MinimapView
+from isolume.ui.minimap import Minimap
 from isolume.ui.navigation import Layer
 from isolume.ui.skin import Skin
 from isolume.ui.theme import Theme
@@ -479,8 +479,8 @@ class Hud:
         if checks.instance("world", world, World) not in self._minimaps:
             self._minimaps[world] = Minimap(world)
         checks.instance("camera", camera, Camera)
-        view = MinimapView(world, camera, self._renderer.size, checks.number("width", width, 1))
         minimap, canvas = self._minimaps[world], self._ui.canvas
+        view = minimap.view(world, camera, checks.number("width", width, 1))
         picture = minimap.picture(world, camera.floor)
 
         def paint(box: Box) -> None:

@@ -39,6 +39,8 @@ class Minimap:
         """The floor that each texel shows."""
         self._terrain_key: object = None
         self._key: object = None
+        self._height_key: object = None
+        self._height = 0.0
         self.shown: tuple[MinimapView, Box] | None = None
         """How and where it was last painted."""
 
@@ -68,6 +70,16 @@ class Minimap:
                 self._with_units(world, self._stacked(world, count), count),
             )
         return self._picture
+
+    def view(self, world: World, camera: Camera, width: float) -> "MinimapView":
+        """Return it as a camera shows it, with its longer side `width` points long."""
+        # Finding the ground is slow, and an error in its height of a tile would not show.
+        (x, y), (across, down) = camera.center, camera._view().size
+        key = round(x), round(y), round(camera.elevation), camera.turns, self._changes.version
+        if self._height_key != key:
+            self._height_key = key
+            self._height = camera_control.ground_under(world, camera, (across // 2, down // 2))[2]
+        return MinimapView(world, camera, self._height, width)
 
     def tile_at(self, world: World, place: Positions) -> Hit:
         """Return a hit on the floor that the picture shows at an (x, y), or at the nearest edge."""
@@ -131,24 +143,26 @@ class Minimap:
 class MinimapView:
     """The minimap as one frame shows it: projected and turned as the camera shows the map."""
 
-    def __init__(self, world: World, camera: Camera, screen: tuple[int, int], width: float) -> None:
-        """Fit the map's longer side to `width` points. `screen` is the picture's size in pixels."""
+    def __init__(self, world: World, camera: Camera, height: float, width: float) -> None:
+        """Fit the map's longer side to `width` points. The camera looks at ground of a `height`."""
         self._matrix, (columns, rows) = camera._view().matrix[:2, :2], world.map.size
         self._corners = [(0, 0), (columns, 0), (0, rows), (columns, rows)] @ self._matrix
         self._low, self._extent = self._corners.min(axis=0), np.ptp(self._corners, axis=0)
         self._scale = width / self._extent.max()
         self.size: Pair = tuple(self._extent * self._scale)
-        height = camera_control.ground_under(world, camera, np.floor_divide(screen, 2))[2]
-        self._seen = camera.to_world([(0, 0), screen], height) @ self._matrix
+        self._seen = camera.to_world([(0, 0), camera._view().size], height) @ self._matrix
 
     def paint(self, canvas: Canvas, theme: Theme, picture: Array, box: Box) -> None:
         """Paint the picture in a box, with its frame and the outline of what the camera sees."""
         shape, seen = (
             (points - self._low) * self._scale + box[:2] for points in (self._corners, self._seen)
         )
-        canvas.line(shape[[0, 1, 3, 2]], theme.well, 9, closed=True)
+        frame = tuple(
+            map(tuple, shape[[0, 1, 3, 2]].tolist())
+        )  # the canvas caches what it can hash
         canvas.image(picture, shape[:3], smooth=False)
-        canvas.line(shape[[0, 1, 3, 2]], theme.trim, 2, closed=True)
+        canvas.line(frame, theme.well, 5, closed=True)
+        canvas.line(frame, theme.trim, 2, closed=True)
         with canvas.clip(box):
             outline = np.r_[seen[0], seen[1] - seen[0]]
             canvas.rect(outline, (0, 0, 0, 0), border=1, border_color=(1, 1, 1, 0.8))

@@ -119,7 +119,7 @@ class RelightPass:
         cells = Cells.over(frame.view.kept_box, False)
         headroom = LAMP_CEILING if self._map.image_layers else 0  # whose art may be upright
         drape(feet, cells, self._map, frame.view, headroom=headroom)
-        self._shadows.sprites.mark_standing(cells, ceiling * frame.view.rise)
+        self._shadows.sprites.mark_standing(feet, cells, ceiling * frame.view.rise)
         return cells
 
     def _draw_unit_shadows(self, frame: Frame) -> None:

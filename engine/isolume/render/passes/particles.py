@@ -8,7 +8,7 @@ import numpy as np
 
 from isolume.art.particles import MAX_KEYS, MAX_PARTICLES, WAKE, Particles
 from isolume.art.sprite import Sprite
-from isolume.core.arrays import Array, Rows
+from isolume.core.arrays import Array, Mask, Rows
 from isolume.maps.emitters import Effect
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render import emitters
@@ -17,6 +17,7 @@ from isolume.render.fog import FogOfWar
 from isolume.render.frame import PICTURE_UNIT, TIME_WRAP, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances, TableTexture
+from isolume.render.view import Box
 
 EMITTER = np.dtype(
     [
@@ -62,11 +63,15 @@ class StyleTable:
         self.rows: dict[Particles, int] = {}
         self._extents: dict[Particles, tuple[float, float, float]] = {}
         self.has_pictures, self._art_version = False, assets.version
+        self.headroom = 0.0
+        """How far above its emitter weather may come down, on an upper floor."""
         self.key = object()
         """Stands for the rows that `describe` gives. It is replaced when they no longer hold."""
 
-    def refresh(self) -> None:
+    def refresh(self, headroom: float) -> None:
         """Start again if the table is full, or if pictures may have other clips."""
+        if self.headroom != headroom:
+            self.headroom, self.key = headroom, object()
         renumbered = self.has_pictures and self._art_version != self._assets.version
         self._art_version = self._assets.version
         if renumbered or len(self.rows) > MAX_STYLES:
@@ -89,7 +94,7 @@ class StyleTable:
         reach, above, below = (each * size for each in extent)
         if style.weather:
             count = min(count * math.pi * size**2, MAX_PARTICLES)
-            reach, above, below = extent[0] + size, math.inf, extent[2]  # it may be on any floor
+            reach, above, below = extent[0] + size, extent[1] + self.headroom, extent[2]
         color = effect.color or (-1, -1, -1)
         return *color, reach, row, max(round(count), 1), size, above, below, effect.height
 
@@ -144,8 +149,9 @@ class ParticlePass:
         found: list[tuple[Array, Array]] = []
         if frame.view.tile_pixels >= MIN_TILE_PIXELS and not frame.uniforms["flat_view"]:
             styles = self._styles
-            styles.refresh()
-            headroom = max(map(abs, extract.map._surface.height_range())) + 6
+            low, high = extract.map._surface.height_range()
+            styles.refresh((high - low) * frame.has_floors)
+            headroom = max(-low, high) + 6
             effects = emitters.emitters_in_view(
                 frame.view, extract, Effect, styles.describe, fog, headroom, styles.key
             )
@@ -162,13 +168,15 @@ class ParticlePass:
         reach = (values[:, REACH] + trail)[:, None]
         tiles = np.c_[places[:, :2] - reach, places[:, :2] + reach]
         low, high = places[:, 2] - values[:, BELOW] - trail, places[:, 2] + values[:, ABOVE] + trail
-        self.boxes = frame.view.boxes_over(tiles, low, high)
+        boxes = frame.view.boxes_over(tiles, low, high)
+        in_view = _overlap(boxes, frame.view.kept_box)
+        self.boxes, records = boxes[in_view], records[in_view]
         records["place"][:, :2] -= frame.view.origin
         self._batches.replace(_in_batches(records))
 
     def draw(self, frame: Frame) -> None:
         """Blend the particles over the picture, tested against its depth."""
-        if self._batches.count:
+        if self._batches.count and _overlap(self.boxes, frame.view.on_plane(frame.clip)).any():
             frame.state(blend=True, write_depth=False, cull=False)
             self._styles.texture.use(PICTURE_UNIT)
             defines = ["PICTURES"] * self._styles.has_pictures
@@ -176,10 +184,15 @@ class ParticlePass:
             self._batches.draw(program, quads=BATCH)
 
 
+def _overlap(boxes: Array, box: Box) -> Mask:
+    found: Mask = ((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(axis=1)
+    return found
+
+
 def _in_batches(records: Array) -> Array:
     """Repeat each emitter's record for every `BATCH` of its particles."""
     counts = records["batch"][:, 2]
-    counts[:] = np.ceil(counts * min(MAX_IN_VIEW / counts.sum(), 1))
+    counts[:] = np.ceil(counts * min(MAX_IN_VIEW / max(counts.sum(), 1), 1))
     copies = np.ceil(counts / BATCH).astype(int)
     if len(records) == copies.sum():
         return records

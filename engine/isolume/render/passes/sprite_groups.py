@@ -1,18 +1,18 @@
 """Sorts the sprites in view into the lists that are drawn.
 
-Scenery that stands still is in the kept picture. So are its soft texels, for as long as nothing
-moves behind them. All the rest is blended in each frame, from back to front.
+Scenery that stands still is in the kept picture. So are its soft texels, but for the part that
+something moves behind. All the rest is blended in each frame, from back to front.
 """
 
 import numpy as np
 
-from isolume.core.arrays import Array, Rows
+from isolume.core.arrays import Array, Rows, distinct
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render.cells import Cells
 from isolume.render.extract import Extract
 from isolume.render.frame import PICK, Frame
 from isolume.render.gpu.assets import GpuAssets
-from isolume.render.gpu.device import Device, Instances
+from isolume.render.gpu.device import TABLE_WIDTH, Device, Instances, odd
 from isolume.render.marks import Ghost
 from isolume.render.passes import sprite_lists as lists
 from isolume.render.passes.sprite_layout import (
@@ -27,10 +27,12 @@ from isolume.render.passes.sprite_layout import (
     SHAPE_Y,
     STILL,
 )
-from isolume.render.passes.sprite_store import GHOST, NO_ENTRIES, Segment, SpriteStore
+from isolume.render.passes.sprite_segment import Segment
+from isolume.render.passes.sprite_store import GHOST, NO_ENTRIES, SpriteStore
 
 MAX_TRACKED = 1000
-"""With more moving sprites than this in view, they are taken to be everywhere."""
+"""With more moving units than this in view, they are taken to be everywhere."""
+WHOLE_PART = np.array([-1, -1, 1, 1], np.float32) * lists.EVERYWHERE
 NO_FLUID = np.zeros((0, 0), np.uint8)
 
 
@@ -71,6 +73,34 @@ class SpriteList:
         return bool(gear)
 
 
+class ExposedParts:
+    """For each piece of still scenery, the part whose soft texels are not in the kept picture."""
+
+    def __init__(self, device: Device, store: SpriteStore) -> None:
+        self._device, self._store = device, store
+        self._entries, self._parts = NO_ENTRIES, np.zeros((0, 4), np.float32)
+        self.texture = device.texture((TABLE_WIDTH, odd(1)), "f4")
+        """A row for each record of the scenery's table, in the form of `TableTexture`."""
+        self._rows = self._parts
+
+    def set(self, entries: Array, parts: Array) -> Array:
+        """Take the (n, 4) parts of some entries, and return those whose part was another."""
+        _, old, new = np.intersect1d(self._entries, entries, True, return_indices=True)
+        differs = entries[new[(self._parts[old] != parts[new]).any(axis=1)]]
+        self._entries, self._parts, count = entries, parts, self._store.units.base
+        if len(self._rows) < count:
+            lines = odd(-(-count // TABLE_WIDTH))
+            self.texture = self._device.texture((TABLE_WIDTH, lines), "f4")
+            self._rows = np.full((lines * TABLE_WIDTH, 4), np.nan, np.float32)
+        rows, parts = entries[entries < count], parts[entries < count]
+        changed = rows[(self._rows[rows] != parts).any(axis=1)]
+        self._rows[rows] = parts
+        texels = self._rows.reshape(-1, TABLE_WIDTH, 4)
+        for line in distinct(changed // TABLE_WIDTH).tolist():
+            self._device.write(self.texture, texels[line : line + 1], top=line)
+        return differs
+
+
 class SpriteGroups:
     """The lists of scenery, units, bodies and projectiles. Each is kept until it changes."""
 
@@ -79,7 +109,8 @@ class SpriteGroups:
         self.scenery, self.still = SpriteList(device), SpriteList(device)
         """All the scenery and buildings that are quads, and those that stand still."""
         self.still_soft = SpriteList(device, glows=True)
-        """Those of `still` whose soft texels are in the kept picture too."""
+        """Those of `still` some of whose soft texels are in the kept picture too."""
+        self.parts = ExposedParts(device, store)
         self.animated = SpriteList(device)
         """The animated scenery whose opaque texels go first, to hide what is drawn before it."""
         self.late_depth = SpriteList(device)
@@ -200,26 +231,34 @@ class SpriteGroups:
         return np.where(solid, entries, entries | lists.WHOLE)
 
     def _sort(self, frame: Frame, extract: Extract, has_ghost: bool, animated: Array) -> None:
-        store, still = self._store, self._in_kept_box(frame, self.still.entries)
-        context = store.tick, store.params
+        still = self._in_kept_box(frame, self.still.entries)
         others = _joined(self._moving, np.full(int(has_ghost), GHOST, np.int32))
         live = _joined(animated & lists.WHOLE - 1, others)
-        exposed = np.ones(len(still), np.bool_)
-        if len(still) and len(live) <= MAX_TRACKED:
-            fluid = extract.map.fluid.store
-            exposed = lists.with_something_behind(
-                store.records, still, live, *context, fluid.live if fluid.version else NO_FLUID
-            )
-        key = exposed.tobytes(), self.still.version, self.scenery_key
-        if self._is_new("soft", (key, len(still) and frame.view.key)):
-            flipped = np.setxor1d(self._exposed, still[exposed], assume_unique=True)
-            flipped = np.intersect1d(flipped, still, assume_unique=True)
-            lists.mark_sprites(frame.stale, store.records, flipped, *context)
-            self._exposed, self._glows = still[exposed], self._glows_of(still)
-            self.still_soft.set(self._sorted(still[~exposed]))
+        if len(still) or len(self._exposed) or len(self.still_soft.entries):
+            self._expose(frame, extract, still, _joined(self._all_animated, others))
         glows = self._glows, self._glows_of(live)
         self.blended.set(self._sorted(_joined(self._exposed, animated, others, *glows)))
         self.only_units = not len(still) and len(live) == len(self._moving)
+
+    def _expose(self, frame: Frame, extract: Extract, still: Array, live: Array) -> None:
+        """Split the soft texels of still scenery between the kept picture and each frame."""
+        store, fluid = self._store, extract.map.fluid.store
+        if len(self._moving) > MAX_TRACKED:
+            parts = np.tile(WHOLE_PART, (len(still), 1))
+        else:
+            fluids = fluid.live if fluid.version else NO_FLUID
+            parts = lists.exposed_parts(
+                store.records, still, live, store.tick, store.params, fluids
+            )
+        if not self._is_new("soft", (still.tobytes(), parts.tobytes(), self.scenery_key)):
+            return
+        is_exposed = parts.any(axis=1)
+        parts[is_exposed & (still >= store.units.base)] = WHOLE_PART  # buildings are not split
+        lists.mark_sprites(
+            frame.stale, store.records, self.parts.set(still, parts), 0, store.params
+        )
+        self._exposed, self._glows = still[is_exposed], self._glows_of(still)
+        self.still_soft.set(self._sorted(still[parts[:, 2] < lists.EVERYWHERE]))
 
     def _glows_of(self, entries: Array) -> Array:
         """Return an entry for the glow of each of these sprites that has one."""

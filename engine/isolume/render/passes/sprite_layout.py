@@ -25,7 +25,7 @@ FLAGS = 7
 
 POSITION_SCALE, TIME_SCALE, BOX_SCALE, HEADING_SCALE = 1 << 18, 1 << 16, 128, 512 / math.pi
 IS_SCENERY, IS_UNPICKABLE, OCCLUDES, IS_BUILDING, FLIES, IS_POINT = (1 << n for n in range(16, 22))
-IS_BODY = 1 << 22
+IS_BODY, IS_STILL = 1 << 22, 1 << 23
 
 # The words of a look that culling reads. sprite_looks.py makes looks.
 SCALE, LIFT, OUTLINE = 1, 2, 4

@@ -28,8 +28,12 @@ ENTRY = np.dtype([("entry", "i4")])
 WHOLE = 1 << 30
 """Added to the entry of scenery whose opaque texels are blended too, and so write no depth."""
 UNIT_DEPTH_BIAS, FLIER_DEPTH_BIAS = 0.25, 2.0  # as in lib/sprite.glsl
-OVERLAP_CELL = 32
-"""The side in pixels of the cells by which `with_something_behind` finds overlaps."""
+Area = tuple[float, float, float, float]
+"""A box whose sides need not be whole pixels."""
+NOWHERE = math.inf, math.inf, -math.inf, -math.inf
+EVERYWHERE = 1e6
+LOW_SCENERY = 1.0
+"""The hero's porthole leaves scenery that is fewer tiles high than this, as in lib/sprite.glsl."""
 
 
 @inlined
@@ -101,9 +105,18 @@ def overlapping(records: Array, entries: Array, tick: int, params: CullParams, b
 
 @kernel
 def boxes_in_front(
-    records: Array, entries: Array, params: CullParams, box: Box, near: float, height: float
+    records: Array,
+    entries: Array,
+    params: CullParams,
+    box: Box,
+    near: float,
+    height: float,
+    lowest: float,
 ) -> Array:
-    """Return the (n, 4) boxes of the scenery in a box that reaches past a depth and a height."""
+    """Return the (n, 4) boxes of the scenery in a box that reaches past a depth and a height.
+
+    What is itself fewer than `lowest` tiles high is left out.
+    """
     found, count, matrix = np.empty((len(entries), 4)), 0, params.matrix
     for entry in entries:
         left, top, right, bottom = box_of(records, entry, 0, params)
@@ -112,7 +125,9 @@ def boxes_in_front(
         foot = x * matrix[2] + y * matrix[3]
         front = max(foot + _span(records, entry, params) / 2, bottom - z * matrix[4])
         overlaps = left < box[2] and box[0] < right and top < box[3] and box[1] < bottom
-        if overlaps and front > near and top < front + height * matrix[4]:
+        back = foot + z * matrix[4] - _span(records, entry, params) / 2
+        tall = min((top - back) / matrix[4], (records[entry, SHAPE_Z] >> 10) / BOX_SCALE)
+        if overlaps and front > near and top < front + height * matrix[4] and tall >= lowest:
             found[count, 0], found[count, 1], found[count, 2], found[count, 3] = (
                 left,
                 top,
@@ -181,91 +196,106 @@ def in_marked_cells(cells: Cells, records: Array, entries: Array, params: CullPa
     return found
 
 
-@kernel
+@lean
 def mark_standing(
-    cells: Cells, records: Array, entries: Array, params: CullParams, height: float
+    feet: Cells, cells: Cells, records: Array, entries: Array, params: CullParams, height: float
 ) -> None:
-    """Mark the scenery that stands in marked cells, up to `height` pixels above its foot.
+    """Mark in `cells` the scenery that stands in `feet`, which lie at height 0.
 
-    Only the columns over those cells are marked, unless the height is infinite.
+    Only the columns over those are marked, up to `height` pixels, unless that is infinite.
     """
-    ground, matrix = cells.marked.copy(), params.matrix
+    matrix = params.matrix
     for entry in entries:
-        (left, top, right, bottom), (x, y, z) = (
-            box_of(records, entry, 0, params),
-            place_of(records, entry, 0),
-        )
-        deep = _span(records, entry, params)
-        foot, tile = x * matrix[2] + y * matrix[3] + z * matrix[4], abs(matrix[2]) + abs(matrix[3])
-        back, front = foot - deep / 2, max(foot + deep / 2, bottom) + tile
-        first_x, first_y, end_x, end_y = cells_under(cells, left, back, right, front)
-        is_below_grid = front > cells.top + CELL * len(ground)  # where nothing can be marked
+        left, top, right, bottom = box_of(records, entry, 0, params)
+        x, y, z = place_of(records, entry, 0)
+        foot, deep = x * matrix[2] + y * matrix[3], _span(records, entry, params) / 2
+        front = max(foot + deep, bottom - z * matrix[4]) + abs(matrix[2]) + abs(matrix[3])
+        first_x, first_y, end_x, end_y = cells_under(feet, left, foot - deep, right, front)
         for i in range(first_x, end_x):
-            if is_below_grid or ground[first_y:end_y, i].any():
-                middle = cells.left + (i + 0.5) * CELL
+            is_lit = False
+            for j in range(first_y, end_y):
+                is_lit |= feet.marked[j, i]
+            if is_lit:
+                middle = feet.left + (i + 0.5) * CELL
                 start, end = (left, right) if math.isinf(height) else (middle, middle)
-                mark_box(cells, start, max(top, back - height), end, bottom)
+                mark_box(cells, start, max(top, foot - deep + z * matrix[4] - height), end, bottom)
 
 
 @inlined
-def _overlap_cells(
-    records: Array, entry: int, tick: int, params: CullParams, shape: tuple[int, ...]
-) -> tuple[int, int, int, int]:
-    left, top, right, bottom = box_of(records, entry, tick, params)
+def _overlap_cells(box: Area, params: CullParams, shape: tuple[int, ...]) -> Box:
     x, y = params.window[0], params.window[1]
     return (
-        int(max((left - x) / OVERLAP_CELL, 0)),
-        int(max((top - y) / OVERLAP_CELL, 0)),
-        int(min((right - x) / OVERLAP_CELL + 1, shape[1])),
-        int(min((bottom - y) / OVERLAP_CELL + 1, shape[0])),
+        int(max((box[0] - x) / CELL, 0)),
+        int(max((box[1] - y) / CELL, 0)),
+        int(min((box[2] - x) / CELL + 1, shape[-1])),
+        int(min((box[3] - y) / CELL + 1, shape[-2])),
     )
 
 
 @kernel
-def with_something_behind(
-    records: Array, still: Array, moving: Array, tick: int, params: CullParams, fluid: Array
-) -> Mask:
-    """Return which of the `still` sprites may have one of the `moving`, or a fluid, behind them."""
+def exposed_parts(
+    records: Array, still: Array, live: Array, tick: int, params: CullParams, fluid: Array
+) -> Array:
+    """Return the part of each `still` sprite that may have a `live` one or a fluid behind it.
+
+    A part is a box in whole pixels from its pivot, and is all zeros if it is empty. With a unit
+    behind it, it is `EVERYWHERE`, so that it need not change as the unit moves.
+    """
     left, top, right, bottom = params.window
-    shape = int((bottom - top) / OVERLAP_CELL) + 1, int((right - left) / OVERLAP_CELL) + 1
-    furthest, near_x, near_y = np.full(shape, np.inf), abs(params.matrix[2]), abs(params.matrix[3])
-    for entry in moving:
-        first_x, first_y, end_x, end_y = _overlap_cells(records, entry, tick, params, shape)
+    shape = 2, int((bottom - top) / CELL) + 1, int((right - left) / CELL) + 1
+    furthest, matrix = np.full(shape, np.inf, np.float32), params.matrix
+    for entry in live:
+        box, is_unit = box_of(records, entry, tick, params), not records[entry, FLAGS] & IS_SCENERY
+        first_x, first_y, end_x, end_y = _overlap_cells(box, params, shape)
         depth = _depth(records, entry, tick, params)
         for y in range(first_y, end_y):
             for x in range(first_x, end_x):
-                furthest[y, x] = min(furthest[y, x], depth)
-    found = np.zeros(len(still), np.bool_)
+                furthest[int(is_unit), y, x] = min(furthest[int(is_unit), y, x], depth)
+    parts = np.zeros((len(still), 4), np.float32)
     for number, entry in enumerate(still):
-        first_x, first_y, end_x, end_y = _overlap_cells(records, entry, tick, params, shape)
-        front = (
-            _depth(records, entry, tick, params)
-            + _span(records, entry, params)
-            + (near_x + near_y) / 2
-        )
+        box, has_unit = box_of(records, entry, tick, params), False
+        first_x, first_y, end_x, end_y = _overlap_cells(box, params, shape)
+        front = _depth(records, entry, tick, params) + _span(records, entry, params)
+        front += (abs(matrix[2]) + abs(matrix[3])) / 2
+        part = _fluid_behind(box, params, fluid) if fluid.size else NOWHERE
         for y in range(first_y, end_y):
             for x in range(first_x, end_x):
-                found[number] |= furthest[y, x] < front
-        if fluid.size and not found[number]:
-            found[number] = _covers_fluid(box_of(records, entry, tick, params), params, fluid)
-    return found
+                has_unit |= furthest[1, y, x] < front
+                if furthest[0, y, x] < front:
+                    part = _grown(part, left + (x + 0.5) * CELL, top + (y + 0.5) * CELL, 8.0, 8.0)
+        at_x, at_y, z = place_of(records, entry, tick)
+        pivot = (
+            at_x * matrix[0] + at_y * matrix[1],
+            at_x * matrix[2] + at_y * matrix[3] + z * matrix[4],
+        )
+        for side in range(4 if has_unit or part[0] < part[2] else 0):
+            outward = 1 if side >= 2 else -1
+            own = np.floor(part[side] - pivot[side & 1]) + outward
+            parts[number, side] = outward * EVERYWHERE if has_unit else own
+    return parts
 
 
 @inlined
-def _covers_fluid(box: tuple[float, float, float, float], params: CullParams, fluid: Array) -> bool:
-    """Return whether a fluid's surface shows at any of a grid of points over a box of the plane."""
+def _grown(box: Area, x: float, y: float, wide: float, tall: float) -> Area:
+    """Return a box that also holds all that is within `wide` and `tall` of a point."""
+    left, top = min(box[0], x - wide), min(box[1], y - tall)
+    return left, top, max(box[2], x + wide), max(box[3], y + tall)
+
+
+@inlined
+def _fluid_behind(box: Area, params: CullParams, fluid: Array) -> Area:
+    """Return the part of a box of the plane in which a fluid shows, by trying a grid of points."""
     right_x, right_y, down_x, down_y, down_z = params.matrix
-    determinant = right_x * down_y - right_y * down_x
+    determinant, part = right_x * down_y - right_y * down_x, NOWHERE
     columns = min(int((box[2] - box[0]) * 2 / (abs(right_x) + abs(right_y))) + 1, 32)
     rows = min(int((box[3] - box[1]) * 2 / (abs(down_x) + abs(down_y))) + 1, 32)
+    wide, tall = (box[2] - box[0]) / columns, (box[3] - box[1]) / rows
     for j in range(rows + 1):
         for i in range(columns + 1):
-            right = box[0] + (box[2] - box[0]) * i / columns
-            down = box[1] + (box[3] - box[1]) * j / rows + 0.25 * down_z
-            x, y = (
-                (right * down_y - down * right_y) / determinant,
-                (down * right_x - right * down_x) / determinant,
-            )
+            right, shown = box[0] + wide * i, box[1] + tall * j
+            down = shown + 0.25 * down_z
+            x = (right * down_y - down * right_y) / determinant
+            y = (down * right_x - right * down_x) / determinant
             if 0 <= x < fluid.shape[1] and 0 <= y < fluid.shape[0] and fluid[int(y), int(x)]:
-                return True
-    return False
+                part = _grown(part, right, shown, 2 * wide, 2 * tall)
+    return part

@@ -21,6 +21,7 @@ from isolume.render.passes.sprite_layout import (
     IS_BUILDING,
     IS_POINT,
     IS_SCENERY,
+    IS_STILL,
     MOVING,
     OCCLUDES,
     OUTLINE,
@@ -379,7 +380,11 @@ def update_scenery(
             | floor * _is_on_a_tile(relief, x, y, floor),
             to_fixed(scenery.height[row], BOX_SCALE, 22) << 10
             | _heading(front + scenery.turns[row] * math.pi / 2),
-            clip | IS_SCENERY | OCCLUDES * scenery.occludes[row] | IS_POINT * is_point,
+            clip
+            | IS_SCENERY
+            | OCCLUDES * scenery.occludes[row]
+            | IS_POINT * is_point
+            | IS_STILL * (state == STILL),
         )
         if _put(slots.records, row, words, stale, params):
             changed[count], count = row, count + 1

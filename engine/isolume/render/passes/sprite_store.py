@@ -1,18 +1,17 @@
 """The records of everything that is drawn as a sprite, kept up to date with the world's tables."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial, reduce
-from operator import or_
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from isolume.core.arrays import Array, Rows
 from isolume.core.errors import Error
-from isolume.core.kernels import in_threads, parts_of
 from isolume.core.schema import NONE, OWN
 from isolume.core.table import Table
+from isolume.render.cells import Cells
 from isolume.render.extract import Extract
 from isolume.render.fog import FogOfWar
 from isolume.render.frame import PICK, PICTURE_UNIT, Frame
@@ -25,12 +24,12 @@ from isolume.render.passes import sprite_layout as layout
 from isolume.render.passes import sprite_lists, sprite_looks
 from isolume.render.passes import sprite_records as kernels
 from isolume.render.passes.sprite_layout import CullParams
-from isolume.render.passes.sprite_looks import GEAR_ENTRY, MAX_EFFECT, LookColumns
+from isolume.render.passes.sprite_looks import GEAR_ENTRY, LookColumns
 from isolume.render.passes.sprite_records import (
     SceneryColumns,
-    Slots,
     UnitColumns,
 )
+from isolume.render.passes.sprite_segment import NO_GEAR, Segment
 from isolume.render.view import View
 from isolume.sim.combat.remains import CORPSE_SECONDS
 from isolume.sim.entities.columns import GEAR_SLOTS
@@ -38,14 +37,11 @@ from isolume.sim.entities.columns import GEAR_SLOTS
 GHOST, GHOST_OPACITY = 0, 150
 """The index of the record of a building's preview, and its opacity out of 255."""
 ALL_SHOWN, NO_COAST = np.zeros(0, np.float32), np.zeros(0, np.uint8)
+NO_CELLS = Cells.over((0, 0, 0, 0), False)
 NO_ENTRIES = np.zeros(0, np.int32)
-NO_GEAR = np.zeros((0, GEAR_SLOTS), np.int32)
 LOOKS = *LookColumns._fields, "gear"
 MAX_DRIFT = 1 / 64
 """How many pixels a unit may be from where its record says, before that is uploaded again."""
-SCATTERED_COST = 8
-"""How many times more a row costs when it is not next to the last, and so misses the cache."""
-Update = Callable[[Slots, Array, Array], tuple[int, int, bool]]
 
 
 class LookBounds(NamedTuple):
@@ -55,83 +51,6 @@ class LookBounds(NamedTuple):
     lift: float = 0
     gear: tuple[float, float, float, float] = (0, 0, 0, 0)
     """The reach of all the gear that is worn, at zoom 1."""
-
-
-class Segment:
-    """The records of one table, which start at index `base`, and their looks."""
-
-    def __init__(self, texture: RecordTexture, base: int, capacity: int, to_looks: int) -> None:
-        """A look is `to_looks` after its record in the texture. With 0 there are no looks."""
-        self._texture, self.base, self.capacity = texture, base, capacity
-        self._first_look = base + to_looks
-        self.looks = texture.records[self._first_look :][: capacity * bool(to_looks)]
-        self.looks_key: object = None
-        self.look_changes = 0
-        self.slots = Slots(
-            texture.records[base : base + capacity],
-            np.zeros(capacity, np.uint8),
-            np.full(capacity, -1, np.int32),
-            np.zeros(capacity, np.uint8),
-        )
-        self._rows, self._changed = (
-            np.arange(capacity, dtype=np.uint32),
-            np.empty(capacity, np.int32),
-        )
-        self._flags, self._due = np.zeros(capacity // 8 + 1, np.uint64), np.empty_like(self._rows)
-        self.used = 0
-        self.is_moving = False
-        """Whether any record in view has a velocity, and so must be checked in each tick."""
-        self.grouping = self.changes = 0
-        """These rise when the `state` of any row changes, and when any record does."""
-        self.key: object = None
-        self._entries: dict[int, Array] = {}
-
-    def update(self, used: int, update: Update, coasting: tuple[Array, int] | None = None) -> None:
-        """Run a kernel over the rows, in threads, and upload the records that it changes.
-
-        With `coasting`, which is the column `coast` and the tick, it skips the units that coast.
-        """
-        slots, changed, rows, self.used = self.slots, self._changed, self._rows[:used], used
-        if coasting:
-            coast, tick = coasting
-            rows = self._due[: kernels.find_due(coast, slots, tick, self._flags, self._due)]
-        parts = parts_of(len(rows), each=SCATTERED_COST if coasting else 1)
-        results = in_threads(lambda part: update(slots, rows[part], changed[part]), parts)
-        counts, states, moving = zip(*results, strict=True)
-        self.is_moving = any(moving) or len(rows) < used
-        if any(counts):
-            found = [changed[part][:count] for part, count in zip(parts, counts, strict=True)]
-            self._texture.upload(found, self.base)
-            self.changes += 1
-        if regrouped := reduce(or_, states):
-            self.grouping += 1
-            self._entries = {k: v for k, v in self._entries.items() if not regrouped >> k & 1}
-
-    def update_looks(
-        self, table: Table, effects: list[str], worn: Array, params: CullParams, frame: Frame
-    ) -> None:
-        """Pack a table's looks, with its columns `effects`, and upload those that have changed."""
-        changed, values = self._changed[: table.used], np.array([table[x] for x in effects], "f8")
-        count = sprite_looks.pack_looks(
-            table.view(LookColumns),
-            np.nan_to_num(values.reshape(-1, table.used), copy=False).clip(-MAX_EFFECT, MAX_EFFECT),
-            table["gear"] if table.uses("gear") else NO_GEAR,
-            worn[self.base :],
-            self.slots.records,
-            params._replace(looks=self.looks),
-            frame.stale,
-            changed,
-        )
-        if count:
-            self._texture.upload([changed[:count]], self._first_look)
-            self.look_changes += 1
-
-    def entries(self, state: int) -> Array:
-        """Return the indices of the records that are drawn in one way."""
-        if state not in self._entries:
-            rows = np.flatnonzero(self.slots.state[: self.used] == state)
-            self._entries[state] = rows.astype(np.int32) + self.base
-        return self._entries[state]
 
 
 class SpriteStore:
@@ -151,7 +70,11 @@ class SpriteStore:
         self._bounds_key: object = None
         self._bounds = LookBounds()
         self.tick = 0
+        self._look_key: object = None
+        self._window_key: object = None
+        """What records depend on besides their tables: how things look, and where the view is."""
         self._params_key: object = None
+        self._scenery_content: object = None
         self._last_moved: tuple[object, int, int] = None, 0, 0
         self._checked_tiles = 0.0, 0.0, 0.0, 0.0
         self._full_updates = 0
@@ -221,90 +144,98 @@ class SpriteStore:
 
     def update(self, frame: Frame, extract: Extract, fog: FogOfWar) -> None:
         """Bring the records up to date, and mark in the kept picture the scenery that changed."""
-        map, scenery = extract.map, extract.map.scenery._table
         remembered, self._bodies_stay = extract.remembered, extract.bodies["stays"]
+        scenery = extract.map.scenery._table
         tables = scenery, extract.units, remembered.table, extract.bodies, extract.projectiles
         effects = _effect_columns(extract.units, frame.effect_columns)
-        has_looks = bool(effects) or any(table.uses(*LOOKS) for table in tables)
-        is_of_another_team = self.remembered.used and self._remembered is not remembered.table
-        self._remembered = remembered.table
-        if (
-            is_of_another_team
-            or has_looks != bool(self.to_looks)
-            or any(
-                table.used > each.capacity
-                for table, each in zip(tables, self.segments, strict=True)
-            )
-        ):
-            self._lay_out([table.used for table in tables], has_looks)
-            frame.stale.marked[:] = True
+        self._make_room(frame, tables, bool(effects) or any(x.uses(*LOOKS) for x in tables))
         frame.uniforms["tick"] = self.tick = extract.clock.ticks & 0x3FFFFFFF
-        view, relief = frame.view, map._surface.relief()
         self._note_looks(frame, extract, tables, bool(effects))
-        art = self._assets.version, self._assets.reach_version
-        shape = frame.epoch, map._surface.version, art, self.layouts, self._bounds
-        key = shape, view.key, frame.shadow_window, frame.quality, frame.uniforms["wind"]
-        if self._params_key != (key, frame.uniforms["sun"]):
-            self._params_key = key, frame.uniforms["sun"]
-            self.params = _cull_params(frame, extract, self._assets, self.looks, self._bounds)
-            # What a record depends on besides its unit. A zoom matters only if it changes these.
-            self._depends_on = shape, self.params.clips["as_point"].tobytes(), self.params.tolerance
-        for table, segment in zip(tables, self.segments, strict=True) if has_looks else ():
+        self._update_params(frame, extract)
+        for table, segment in zip(tables, self.segments, strict=True) if self.to_looks else ():
             own = effects if table is extract.units else []
             if table.used and segment.looks_key != (now := (own, table.stamp(*LOOKS, *own))):
                 segment.looks_key = now
                 segment.update_looks(table, own, self._worn, self.params, frame)
-        # Only buildings cast shadows from further off than the view's own window.
-        params = (
-            self.params._replace(window=_floats(view.window))
-            if not extract.has_buildings
-            else self.params
-        )
-        if scenery.used and self.scenery.key != (key, scenery.drawn_version):
-            self.scenery.key, front = (key, scenery.drawn_version), map.projection._front()
-            columns = scenery.view(SceneryColumns)
-            own_params = self.params._replace(looks=self.scenery.looks)
-            update = partial(
-                kernels.update_scenery, columns, front, relief, own_params, frame.stale
-            )
-            self.scenery.update(scenery.used, update)
-
-        def update_units(segment: Segment, table: Table, opacity: Array, seen: object) -> None:
-            is_units, now = segment is self.units, (key, seen, table.drawn_version)
-            if segment.key not in ((now, None), (now, self.tick)):
-                only_moved = is_units and self._only_moved(table, (self._depends_on, seen))
-                update = partial(
-                    kernels.update_units,
-                    table.view(UnitColumns),
-                    table["coast"] if is_units and self._full_updates < 3 else NO_COAST,
-                    opacity,
-                    0
-                    if table.noun == "unit"
-                    else layout.IS_BODY
-                    if table is extract.bodies
-                    else layout.IS_UNPICKABLE,
-                    relief,
-                    params._replace(looks=segment.looks) if has_looks else params,
-                    frame.stale,
-                    self.tick,
-                )
-                segment.update(
-                    table.used, update, (table["coast"], self.tick) if only_moved else None
-                )
-                segment.key = now, self.tick if segment.is_moving else None
-
+        if scenery.used:
+            self._update_scenery(frame, extract, scenery)
+        update = partial(self._update_units, frame, extract)
         if extract.units.used:
-            update_units(self.units, extract.units, fog.opacity, fog.unit_version)
+            update(self.units, extract.units, 0, fog.opacity, fog.unit_version)
         if remembered.table.used:
             opacity = remembered.unseen.astype(np.float32)
-            update_units(self.remembered, remembered.table, opacity, opacity.tobytes())
-        for segment, table in (
-            (self.bodies, extract.bodies),
-            (self.projectiles, extract.projectiles),
+            update(self.remembered, remembered.table, 0, opacity, opacity.tobytes())
+        for segment, table, flags in (
+            (self.bodies, extract.bodies, layout.IS_BODY),
+            (self.projectiles, extract.projectiles, layout.IS_UNPICKABLE),
         ):
             if table.used:
                 opacity = _opacity_in_sight(extract, table, fog) if len(table) else ALL_SHOWN
-                update_units(segment, table, opacity, opacity.tobytes())
+                update(segment, table, flags, opacity, opacity.tobytes())
+
+    def _make_room(self, frame: Frame, tables: tuple[Table, ...], has_looks: bool) -> None:
+        """Lay the records out again if the tables no longer fit, or are those of another team."""
+        before, self._remembered = self._remembered, tables[2]
+        if (
+            (self.remembered.used and before is not tables[2])
+            or has_looks != bool(self.to_looks)
+            or any(x.used > each.capacity for x, each in zip(tables, self.segments, strict=True))
+        ):
+            self._lay_out([table.used for table in tables], has_looks)
+            frame.stale.marked[:] = True
+
+    def _update_params(self, frame: Frame, extract: Extract) -> None:
+        art, view = (self._assets.version, self._assets.reach_version), frame.view
+        shape = frame.epoch, extract.map._surface.version, art, self.layouts, self._bounds
+        self._look_key = shape, frame.quality, frame.uniforms["wind"], view.turns, view.scale
+        self._window_key = view.key, frame.shadow_window
+        if self._params_key != (key := (self._look_key, self._window_key, frame.uniforms["sun"])):
+            self._params_key = key
+            self.params = _cull_params(frame, extract, self._assets, self.looks, self._bounds)
+            # What a record depends on besides its unit. A zoom matters only if it changes these.
+            self._depends_on = shape, self.params.clips["as_point"].tobytes(), self.params.tolerance
+
+    def _update_scenery(self, frame: Frame, extract: Extract, table: Table) -> None:
+        segment, map, content = self.scenery, extract.map, (self._look_key, table.drawn_version)
+        if segment.key == (content, self._window_key):
+            return
+        # What comes and goes as the window moves is too far off to show in the kept picture.
+        stale = NO_CELLS if self._scenery_content == content else frame.stale
+        segment.key, self._scenery_content = (content, self._window_key), content
+        columns, params = table.view(SceneryColumns), self.params._replace(looks=segment.looks)
+        context = map.projection._front(), map._surface.relief(), params, stale
+        segment.update(table.used, partial(kernels.update_scenery, columns, *context))
+
+    def _update_units(
+        self,
+        frame: Frame,
+        extract: Extract,
+        segment: Segment,
+        table: Table,
+        flags: int,
+        opacity: Array,
+        opacity_key: object,
+    ) -> None:
+        now = self._look_key, self._window_key, opacity_key, table.drawn_version
+        if segment.key in ((now, None), (now, self.tick)):
+            return
+        is_units, params = segment is self.units, self.params
+        only_moved = is_units and self._only_moved(table, (self._depends_on, opacity_key))
+        # Only buildings cast shadows from further off than the view's own window.
+        window = params.window if extract.has_buildings else _floats(frame.view.window)
+        update = partial(
+            kernels.update_units,
+            table.view(UnitColumns),
+            table["coast"] if is_units and self._full_updates < 3 else NO_COAST,
+            opacity,
+            flags,
+            extract.map._surface.relief(),
+            params._replace(window=window, looks=segment.looks),
+            frame.stale,
+            self.tick,
+        )
+        segment.update(table.used, update, (table["coast"], self.tick) if only_moved else None)
+        segment.key = now, self.tick if segment.is_moving else None
 
     def _note_looks(
         self, frame: Frame, extract: Extract, tables: tuple[Table, ...], has_effects: bool

@@ -11,7 +11,7 @@ from isolume.core.arrays import Array
 from isolume.render.cells import Cells
 from isolume.render.extract import Extract
 from isolume.render.fog import FogOfWar
-from isolume.render.frame import PICK, VARIED_LIGHT, Frame
+from isolume.render.frame import PICK, SPARE_UNIT, VARIED_LIGHT, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.shaders import Shaders
@@ -86,10 +86,10 @@ class SpritePass:
     def _team_defines(self) -> list[str]:
         return [] if self._assets.has_team_color else ["NO_TEAM_COLOR"]
 
-    def mark_standing(self, cells: Cells, height: float) -> None:
-        """Mark the still scenery that stands in marked cells, up to so many pixels high."""
+    def mark_standing(self, feet: Cells, cells: Cells, height: float) -> None:
+        """Mark in `cells` the still scenery that stands in `feet`, up to so many pixels high."""
         if len(entries := self.groups.still.entries):
-            lists.mark_standing(cells, self.store.records, entries, self.store.params, height)
+            lists.mark_standing(feet, cells, self.store.records, entries, self.store.params, height)
 
     def draw_entries(
         self, frame: Frame, sprites: SpriteList, entries: Array, *variant: str, **uniforms: Any
@@ -106,7 +106,8 @@ class SpritePass:
         entries = sprites.entries
         if len(entries) and (frame.is_partial or frame.mode == PICK):
             entries = self.store.within(frame, entries)
-        self.draw_entries(frame, sprites, entries, *variant)
+        self.groups.parts.texture.use(SPARE_UNIT)
+        self.draw_entries(frame, sprites, entries, *variant, exposed_parts=SPARE_UNIT)
 
     def _draw_depth(self, frame: Frame, sprites: SpriteList) -> None:
         """Write the depth of the opaque texels of sprites, and no colour."""
@@ -130,7 +131,7 @@ class SpritePass:
             self._draw(frame, groups.still_points, "speck.glsl", *self._team_defines)
         if len(groups.still_soft.entries):
             frame.state(blend=True, write_depth=False)
-            defines = "BLENDED", *_kept(frame), *self._defines
+            defines = "BLENDED", *["KEPT"] * (frame.mode != PICK), *self._defines
             self._draw(frame, groups.still_soft, "sprite.glsl", *defines)
 
     def draw_animated_solids(self, frame: Frame) -> None:
