@@ -158,3 +158,33 @@ def test_arguments_and_results_keep_their_reference_counts():
         assert _chosen(values, other, False) is values
         assert _chosen(values, other, True).tolist() == [4, 4, 4]
     assert (sys.getrefcount(values), sys.getrefcount(other)) == counts
+
+
+@kernel
+def _shuffle(grid, marks, places):
+    """Indexes in each way, with variables that are set once, in branches and across iterations."""
+    total, last = 0.0, grid[0]
+    for n in range(len(places)):
+        y, x = places[n, 0], places[n, -1]
+        if n % 2:
+            step = grid[y, x] ** 2
+            last = grid[y] + 1
+        else:
+            step = -grid[np.uint8(n), x]
+        total += step * last[x] // 3
+        grid[y, x], marks[y] = total % 50, step > 9
+    return total, grid.shape
+
+
+@pytest.mark.parametrize(
+    "layout", [np.array, np.asfortranarray, lambda grid: grid.repeat(2, 1)[:, ::2]]
+)
+def test_a_kernel_computes_what_python_does(layout):
+    places = np.array([(0, 1), (-1, -2), (2, 0), (1, -3), (3, 2)], np.int16)
+    results = []
+    for function in _shuffle, _shuffle.py_func:
+        grid, marks = layout(np.arange(15.0).reshape(5, 3)), np.zeros(5, bool)
+        results.append((function(grid, marks, places), grid.tolist(), marks.tolist()))
+    assert results[0] == results[1]
+    with pytest.raises(IndexError):
+        _shuffle(grid, marks, places + np.int16(3))

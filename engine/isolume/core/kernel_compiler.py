@@ -7,27 +7,18 @@ kernel is optimised once, with all of its helpers. This relies on numba's intern
 """
 
 import operator
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import (
-    codegen,
-    compiler,
-    datamodel,
-    ir,
-    lowering,
-    typed_passes,
-    types,
-    untyped_passes,
-)
+from numba.core import compiler, lowering, postproc, transforms, typed_passes, types, untyped_passes
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import register_pass
 
-VERSION = 1
-"""Part of every cached kernel's key. Raise it when this file changes the machine code."""
+from isolume.core.kernel_lowering import SCALARS, Lower, replaced
+
+VERSION = 2
+"""Part of every cached kernel's key. Raise it when this file or `kernel_lowering` changes code."""
 UNUSED_PASSES = {
     untyped_passes.WithLifting,
     untyped_passes.InlineClosureLikes,
@@ -36,12 +27,14 @@ UNUSED_PASSES = {
     untyped_passes.FindLiterallyCalls,
     untyped_passes.LiteralUnroll,
     untyped_passes.LiteralPropagationSubPipelinePass,
+    untyped_passes.MakeFunctionToJitFunction,
     typed_passes.NopythonRewrites,
+    typed_passes.NoPythonSupportedFeatureValidation,
+    typed_passes.DumpParforDiagnostics,
 }
-"""Without these, a kernel has no `with` or closure, and each array operator makes an array."""
+"""Without these, a kernel has no `with`, `yield` or closure, and array operators are not fused."""
 _INDEXING = operator.getitem, operator.setitem, len
 _WRAPPER, _ENVIRONMENT = "_ZN7cpython", "_ZN08NumbaEnv"
-_SCALARS = types.Number, types.Boolean
 _signatures: dict[object, Any] = {}
 
 
@@ -50,29 +43,20 @@ def _is_wrapper(function: Any) -> bool:
     return bool(function.name.startswith(_WRAPPER))
 
 
-class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
     """The LLVM IR of a function that is only ever linked into others."""
-
-    _has_wrapper = False
 
     @property
     def codegen(self) -> Any:
         """Where numba sets the function's environment. With no machine code there is none."""
-        return self._codegen if self._has_wrapper else self
+        return self
 
     def set_env(self, name: str, environment: Any) -> None:
         """Do nothing, in the place of the code generator."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
-        if any(map(_is_wrapper, module.functions)):
-            self._has_wrapper = True
-            self._run(module, "sroa", "instruction_combine", "simplify_cfg")
-            return
-        for function in module.functions:
-            if not function.is_declaration:
-                manager, builder = self._codegen._function_pass_manager()
-                manager.run(function, builder)
+        self._run(module, "sroa", "instruction_combine", "simplify_cfg")
 
     def _run(self, module: Any, *passes: str) -> None:
         manager = llvm.create_new_module_pass_manager()
@@ -81,17 +65,17 @@ class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         manager.run(module, self._codegen._pass_builder())
 
     def _optimize_final_module(self) -> None:
-        if self._has_wrapper:  # one of numba's own functions, which Python may call too
-            super()._optimize_final_module()
+        """Leave that to the kernel which links it in."""
 
     def _finalize_final_module(self) -> None:
-        if self._has_wrapper:
-            super()._finalize_final_module()
         self._finalized = True
 
 
 class _KernelLibrary(_HelperLibrary):
     """The machine code of a kernel, which exports its wrapper alone."""
+
+    codegen = JITCodeLibrary.codegen
+    _finalize_final_module = JITCodeLibrary._finalize_final_module
 
     def _optimize_final_module(self) -> None:
         module = self._final_module
@@ -113,87 +97,12 @@ class _KernelLibrary(_HelperLibrary):
         return llvm.parse_assembly(f'define void @"{self._wrapper.name}"() {{ ret void }}')
 
 
-class _WholeArray(datamodel.models.ArrayModel):  # type: ignore[misc]
-    """Passes an array as one argument. numba passes seven or more, and so hundreds for a table."""
-
-    def get_argument_type(self) -> Any:
-        """Return the LLVM type of the one argument."""
-        return self.get_value_type()
-
-    def as_argument(self, builder: Any, value: Any) -> Any:
-        """Return the array's struct as it is."""
-        return value
-
-    from_argument = as_argument
-
-
-_MODELS = datamodel.default_manager.copy()
-_MODELS.register(types.Array, _WholeArray)
-
-
-def _passing_whole_arrays(method: Any) -> Any:
-    """Make a method of `_Lower` use the calling convention of `_WholeArray`."""
-
-    def wrapped(lower: Any, *arguments: Any) -> Any:
-        with _replaced(lower.context, "get_arg_packer", partial(datamodel.ArgPacker, _MODELS)):
-            return method(lower, *arguments)
-
-    return wrapped
-
-
-class _Lower(lowering.Lower):  # type: ignore[misc]
-    """Makes far less LLVM IR for a tuple of columns than numba does.
-
-    An argument that is never assigned stays in registers, borrowed from the caller. numba would
-    store it on the stack, and load the whole tuple to read one column.
-    """
-
-    setup_function = _passing_whole_arrays(lowering.Lower.setup_function)
-    extract_function_arguments = _passing_whole_arrays(lowering.Lower.extract_function_arguments)
-    create_cpython_wrapper = _passing_whole_arrays(lowering.Lower.create_cpython_wrapper)
-    _lower_call_RecursiveCall = _passing_whole_arrays(lowering.Lower._lower_call_RecursiveCall)
-    _call_helper = _passing_whole_arrays(lowering.Lower._lower_call_normal)
-
-    def _lower_call_normal(self, callee: Any, *call: Any) -> Any:
-        is_jitted = isinstance(callee, types.Dispatcher)
-        if is_jitted and callee.dispatcher._compiler.pipeline_class is Compiler:
-            return self._call_helper(callee, *call)
-        return super()._lower_call_normal(callee, *call)
-
-    def pre_lower(self) -> None:
-        """Find the arguments that can be borrowed."""
-        super().pre_lower()
-        assignments = [x for block in self.blocks.values() for x in block.find_insts(ir.Assign)]
-        counts = Counter(each.target.name for each in assignments)
-        self._borrowed = {
-            each.target.name: self.fnargs[each.value.index]
-            for each in assignments
-            if isinstance(each.value, ir.Arg)
-            and counts[each.target.name] == 1
-            and self.typeof(each.target.name) == self.typeof(f"arg.{each.value.name}")
-        }
-
-    def lower_inst(self, inst: Any) -> None:
-        """Lower an instruction, unless it stores a borrowed argument."""
-        if not (isinstance(inst, ir.Assign) and inst.target.name in self._borrowed):
-            super().lower_inst(inst)
-
-    def loadvar(self, name: str) -> Any:
-        """Return the value of a variable."""
-        return self._borrowed[name] if name in self._borrowed else super().loadvar(name)
-
-    def delvar(self, name: str) -> None:
-        """Release a variable, if it holds a counted reference."""
-        if self.context.enable_nrt and name not in self._borrowed:
-            super().delvar(name)
-
-
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
-    """numba's pass from its own IR to LLVM's, by `_Lower`."""
+    """numba's pass from its own IR to LLVM's, by `Lower`."""
 
     _name = "isolume_lowering"
-    lowering_class = _Lower
+    lowering_class = Lower
 
 
 class Compiler(compiler.CompilerBase):  # type: ignore[misc]
@@ -217,10 +126,27 @@ class Compiler(compiler.CompilerBase):  # type: ignore[misc]
             self.state.library = _KernelLibrary(generator, function.__qualname__)
             self.state.library.enable_object_caching()
         with (
-            _replaced(generator, "_library_class", _HelperLibrary),
-            _replaced(typing, "resolve_function_type", _resolve_call.__get__(typing)),
+            replaced(generator, "_library_class", _HelperLibrary),
+            replaced(typing, "resolve_function_type", _resolve_call.__get__(typing)),
+            replaced(postproc.PostProcessor, "run", _post_process),
+            replaced(lowering.Lower, "create_cpython_wrapper", _make_no_wrapper),
+            replaced(lowering.Lower, "create_cfunc_wrapper", _make_no_wrapper),
         ):
             return super().compile_extra(function)
+
+
+def _make_no_wrapper(*_: Any) -> None:
+    """Stand in for the makers of the wrappers by which Python could call numba's own functions."""
+
+
+def _post_process(processor: Any, emit_dels: bool = False, extend_lifetimes: bool = False) -> None:
+    """Do as numba does between passes, but find variables' lifetimes only when they are needed."""
+    function = processor.func_ir
+    function.blocks = transforms.canonicalize_cfg(function.blocks)
+    function.variable_lifetime = postproc.VariableLifetime(function.blocks)
+    function.generator_info = None
+    if emit_dels:
+        processor._insert_var_dels(extend_lifetimes=extend_lifetimes)
 
 
 def _resolve_call(context: Any, function: Any, arguments: Any, keywords: Any) -> Any:
@@ -236,21 +162,10 @@ def _resolve_call(context: Any, function: Any, arguments: Any, keywords: Any) ->
         return _signatures[key]
     if (signature := resolve()) is not None:
         # Other calls may count references, so their code depends on whether the caller does.
-        is_scalar = all(isinstance(x, _SCALARS) for x in (signature.return_type, *arguments))
+        is_scalar = all(isinstance(x, SCALARS) for x in (signature.return_type, *arguments))
         is_indexing = getattr(function, "typing_key", function) in _INDEXING
         if (is_scalar and not isinstance(function, types.Dispatcher)) or (
             is_indexing and isinstance(arguments[0], types.Array)
         ):
             _signatures[key] = signature
     return signature
-
-
-@contextmanager
-def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
-    """Change one of numba's objects for a block, which holds its lock. Other code is unaffected."""
-    usual = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, usual)

@@ -54,6 +54,9 @@ on_cache_miss: ContextVar[Callable[[Attempt], None]] = ContextVar("miss", defaul
 class _Helper(CPUDispatcher):  # type: ignore[misc]
     """A function that only kernels can call."""
 
+    takes_whole_arrays = True
+    """It has the calling convention of `kernel_lowering`."""
+
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         usual = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
         options = {"no_cpython_wrapper": True} | options

@@ -1,0 +1,246 @@
+"""numba's step from its own IR to LLVM's, made to emit a fraction of the instructions.
+
+LLVM would remove the rest, so the machine code is the same. But making, printing, parsing and
+removing them is most of the time that a kernel takes to compile.
+"""
+
+import operator
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial, reduce
+from typing import Any
+
+from numba.core import (
+    analysis,
+    cgutils,
+    datamodel,
+    ir,
+    lowering,
+    pythonapi,
+    types,
+)
+from numba.core.types.containers import BaseTuple
+from numba.np import arrayobj
+
+SCALARS = types.Number, types.Boolean
+DATA, SHAPE, STRIDES = 4, 5, 6
+"""The places of some fields in numba's struct for an array."""
+
+
+@contextmanager
+def replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
+    """Change one of numba's objects for a block, which holds its lock. Other code is unaffected."""
+    usual = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, usual)
+
+
+class _WholeArray(datamodel.models.ArrayModel):  # type: ignore[misc]
+    """Passes an array as one argument. numba passes seven or more, and so hundreds for a table."""
+
+    def get_argument_type(self) -> Any:
+        """Return the LLVM type of the one argument."""
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        """Return the array's struct as it is."""
+        return value
+
+    from_argument = as_argument
+
+
+_MODELS = datamodel.default_manager.copy()
+_MODELS.register(types.Array, _WholeArray)
+
+
+def _passing_whole_arrays(method: Any) -> Any:
+    """Make a method of `Lower` use the calling convention of `_WholeArray`."""
+
+    def wrapped(lower: Any, *arguments: Any) -> Any:
+        with replaced(lower.context, "get_arg_packer", partial(datamodel.ArgPacker, _MODELS)):
+            return method(lower, *arguments)
+
+    return wrapped
+
+
+class Lower(lowering.Lower):  # type: ignore[misc]
+    """Keeps values in registers, where numba would put them on the stack to read one field."""
+
+    setup_function = _passing_whole_arrays(lowering.Lower.setup_function)
+    extract_function_arguments = _passing_whole_arrays(lowering.Lower.extract_function_arguments)
+    _lower_call_RecursiveCall = _passing_whole_arrays(lowering.Lower._lower_call_RecursiveCall)
+    _call_helper = _passing_whole_arrays(lowering.Lower._lower_call_normal)
+    _wrap = _passing_whole_arrays(lowering.Lower.create_cpython_wrapper)
+
+    def create_cpython_wrapper(self, release_gil: bool = False) -> None:
+        """Make the function that Python calls."""
+        with replaced(pythonapi.PythonAPI, "to_native_value", _unbox):
+            self._wrap(release_gil)
+
+    def _lower_call_normal(self, callee: Any, *call: Any) -> Any:
+        dispatcher = getattr(callee, "dispatcher", None)
+        if getattr(dispatcher, "takes_whole_arrays", False):
+            return self._call_helper(callee, *call)
+        return super()._lower_call_normal(callee, *call)
+
+    def _find_singly_assigned_variable(self) -> None:
+        """Find the variables that need no place on the stack, and those that count no reference.
+
+        An argument that is never assigned is borrowed from the caller.
+        """
+        assignments = [
+            (label, each)
+            for label, block in self.blocks.items()
+            for each in block.find_insts(ir.Assign)
+        ]
+        counts = Counter(each.target.name for _, each in assignments)
+        once = {x.target.name: (label, x) for label, x in assignments if counts[x.target.name] == 1}
+        self._uncounted = {name for name in counts if not self._holds_reference(name)}
+        self._uncounted |= {
+            name
+            for name, (_, each) in once.items()
+            if isinstance(each.value, ir.Arg)
+            and self.typeof(name) == self.typeof(f"arg.{each.value.name}")
+        }
+        # Blocks are lowered in the order of their labels, and a value must come before its uses.
+        dominators = analysis.compute_cfg_from_blocks(self.blocks).dominators()
+        local, early = set(once), set(once)
+        for label, names in analysis.compute_use_defs(self.blocks).usemap.items():
+            local -= names
+            for name in names & early:
+                if not (once[name][0] < label and once[name][0] in dominators.get(label, ())):
+                    early.remove(name)
+        self._singly_assigned_vars = local | (early & self._uncounted)
+        self._blk_local_varmap: dict[str, Any] = {}
+
+    def _holds_reference(self, name: str) -> bool:
+        model = self.context.data_model_manager[self.typeof(name)]
+        return bool(self.context.enable_nrt and model.contains_nrt_meminfo())
+
+    def lower_block(self, block: Any) -> None:
+        """Lower a block, but for the releases that would do nothing."""
+        body = [x for x in block.body if not (isinstance(x, ir.Del) and x.value in self._uncounted)]
+        with replaced(block, "body", body):
+            super().lower_block(block)
+
+    def lower_inst(self, inst: Any) -> None:
+        """Lower a statement."""
+        if not isinstance(inst, ir.Assign):
+            super().lower_inst(inst)
+            return
+        name, value = inst.target.name, inst.value
+        if isinstance(value, ir.Arg) and name in self._uncounted and self._holds_reference(name):
+            self.storevar(self.fnargs[value.index], name)
+        else:
+            self.storevar(self.lower_assign(self.typeof(name), inst), name)
+
+    def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
+        """Give a variable a value."""
+        if name in self._uncounted and name not in self._singly_assigned_vars:
+            self.builder.store(value, self.getvar(name))
+        else:
+            super().storevar(value, name)
+
+    def alloca_lltype(self, name: str, lltype: Any, datamodel: Any = None) -> Any:
+        """Make a place on the stack, with nothing for a debugger."""
+        return cgutils.alloca_once(self.builder, lltype, name=name, zfill=False)
+
+    def lower_expr(self, resty: Any, expr: Any) -> Any:
+        """Lower an expression."""
+        if expr.op in ("getitem", "static_getitem"):
+            index = expr.index if expr.op == "getitem" else expr.index_var
+            kind = self.typeof(expr.value.name)
+            if index is not None and (item := self._item(expr.value, index)):
+                value = arrayobj.load_item(self.context, self.builder, kind, item)
+                return self.context.cast(self.builder, value, kind.dtype, resty)
+        is_shape = expr.op == "getattr" and expr.attr == "shape"
+        if is_shape and isinstance(self.typeof(expr.value.name), types.Array):
+            return self.builder.extract_value(self.loadvar(expr.value.name), SHAPE)
+        return super().lower_expr(resty, expr)
+
+    def lower_binop(self, resty: Any, expr: Any, op: Any) -> Any:
+        """Lower an operator. numba would search for its code several times at each use."""
+        signature, cast = self.fndesc.calltypes[expr], partial(self.context.cast, self.builder)
+        if op is operator.pow or not all(isinstance(each, SCALARS) for each in signature.args):
+            return super().lower_binop(resty, expr, op)  # which unrolls a constant power
+        if (key := (op, signature)) not in self._operators:
+            function = self.context.typing_context.resolve_value_type(op)
+            exact = function.get_call_type(self.context.typing_context, signature.args, {})
+            self._operators[key] = self.context.get_function(function, exact)
+        operands = [
+            cast(self.loadvar(each.name), self.typeof(each.name), kind)
+            for each, kind in zip((expr.lhs, expr.rhs), signature.args, strict=True)
+        ]
+        return cast(self._operators[key](self.builder, operands), signature.return_type, resty)
+
+    @cached_property
+    def _operators(self) -> dict[object, Any]:
+        return {}
+
+    def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> None:
+        """Lower `target[index] = value`."""
+        kind, given = self.typeof(target.name), self.typeof(value.name)
+        if isinstance(given, SCALARS) and (item := self._item(target, index)):
+            cast = partial(self.context.cast, self.builder)
+            number = cast(self.loadvar(value.name), given, signature.args[2])
+            number = cast(number, signature.args[2], kind.dtype)
+            arrayobj.store_item(self.context, self.builder, kind, number, item)
+        else:
+            super().lower_setitem(target, index, value, signature)
+
+    def _item(self, array: Any, index: Any) -> Any:
+        """Return a pointer to `array[index]` if that is one number, and otherwise None."""
+        kind, index_kind, builder = self.typeof(array.name), self.typeof(index.name), self.builder
+        is_tuple = isinstance(index_kind, BaseTuple)
+        kinds = list(index_kind) if is_tuple else [index_kind]
+        if not (
+            isinstance(kind, types.Array)
+            and isinstance(kind.dtype, SCALARS)
+            and len(kinds) == kind.ndim
+            and all(isinstance(each, types.Integer) for each in kinds)
+        ):
+            return None
+        struct, given = self.loadvar(array.name), self.loadvar(index.name)
+        shape, indices = [], []
+        for axis, each in enumerate(kinds):
+            shape.append(side := builder.extract_value(struct, (SHAPE, axis)))
+            at = builder.extract_value(given, axis) if is_tuple else given
+            indices.append(arrayobj.fix_integer_index(self.context, builder, each, at, side))
+        strides = [
+            builder.extract_value(struct, (STRIDES, n))
+            for n in range(kind.ndim)
+            if kind.layout == "A"
+        ]
+        return cgutils.get_item_pointer2(
+            self.context,
+            builder,
+            builder.extract_value(struct, DATA),
+            shape,
+            strides,
+            kind.layout,
+            indices,
+            boundscheck=self.context.enable_boundscheck,
+        )
+
+
+_checked_unbox = pythonapi.PythonAPI.to_native_value
+
+
+def _unbox(api: Any, kind: Any, given: Any) -> Any:
+    """Unbox an argument. The dispatcher has checked the types of arrays and tuples already."""
+    context, builder = api.context, api.builder
+    if isinstance(kind, types.Array):
+        place = cgutils.alloca_once(builder, context.get_value_type(kind), zfill=False)
+        adapt = api.nrt_adapt_ndarray_from_python if context.enable_nrt else api.numba_array_adaptor
+        adapt(given, builder.bitcast(place, api.voidptr))
+        return pythonapi.NativeValue(builder.load(place))
+    if isinstance(kind, BaseTuple):
+        parts = [_unbox(api, each, api.tuple_getitem(given, n)) for n, each in enumerate(kind)]
+        errors = (each.is_error for each in parts if each.is_error is not cgutils.false_bit)
+        whole = context.make_tuple(builder, kind, [each.value for each in parts])
+        return pythonapi.NativeValue(whole, reduce(builder.or_, errors, cgutils.false_bit))
+    return _checked_unbox(api, kind, given)
