@@ -262,6 +262,25 @@ def test_keys_give_attack_move_patrol_hold_and_stop(test, swordsman, on_minimap)
     assert units._table["holding"][units._table.rows(swordsman)]
 
 
+def test_what_the_player_cannot_afford_is_red_and_is_not_built(test):
+    world, orders = test.game.world, test.game.orders
+    orders.affordable = lambda game, kind: 2 if kind.wall else 0
+    orders.pending = iso.UnitKind(sprite="cottage", building=True)
+    test.click(test.pixel_of((16, 12)))
+    assert orders.pending and not world.units.of_kind(orders.pending).size
+    orders.pending = iso.UnitKind(wall=1)
+    test.point(test.pixel_of((12.5, 18.5)))
+    test.hold("mouse_left")
+    test.run(0.05)
+    test.point(test.pixel_of((15.5, 18.5)))
+    picture = test.picture().astype(int)
+    tiles = (test.pixel_of((x + 0.5, 18.5)) for x in range(12, 16))
+    assert [np.subtract(*picture[int(y), int(x), :2]) > 0 for x, y in tiles] == [0, 0, 1, 1]
+    test.release("mouse_left")
+    test.run(0.05)
+    assert np.argwhere(world.map.wall == 1).tolist() == [[18, 12], [18, 13]]
+
+
 def test_walls_are_dragged_out_and_picked_and_a_building_gets_a_rally_point(test, swordsman):
     world, orders = test.game.world, test.game.orders
     orders.pending = wall = iso.UnitKind(wall=1)

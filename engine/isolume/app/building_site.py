@@ -18,15 +18,18 @@ def tiles_between(start: tuple[int, int], end: tuple[int, int]) -> Positions:
     return tiles
 
 
-def show_sites(world: World, marks: Marks, kind: UnitKind, start: Hit, end: Hit) -> Positions:
-    """Preview what a drag from `start` to `end` would build, and return the free places."""
+def show_sites(
+    world: World, marks: Marks, kind: UnitKind, start: Hit, end: Hit, most: float
+) -> Positions:
+    """Preview what a drag from `start` to `end` builds, and return those places, up to `most`."""
     if not kind.wall:
         place: Positions = np.clip([end.point[:2]], 0, world.map.size)
-        return place[: marks.preview(world, kind.sprite, place[0], floor=end.floor)]
+        return place[: marks.preview(world, kind.sprite, place[0], 0, most >= 1, floor=end.floor)]
     places, floor = tiles_between(start.tile, end.tile), start.floor
     free = world.can_build(kind.sprite, places, floor=floor)
     if world.eyes is not None:  # or the colours would reveal what the fog hides
         free &= world.sees(world.eyes, places, floor=floor)
+    free &= free.cumsum() <= most
     areas = np.c_[places - 0.46, np.full((len(places), 2), 0.92)]
     marks.box(areas, np.where(free[:, None], FREE, TAKEN), floor=floor)
     return places.compress(free, axis=0)

@@ -85,6 +85,10 @@ class MouseOrders:
         send(movers, place, queue=queue, formation=self.formation, floor=hit.floor)
         self._drag = FormationDrag(game.input.cursor, hit.point[:2], hit.point[2], hit.floor)
 
+    def affordable(self, game: Game, kind: UnitKind) -> float:
+        """Return how many of a building the player can pay for. Any more are red, and not built."""
+        return math.inf
+
     def build(self, game: Game, kind: UnitKind, places: Positions, floor: int) -> None:
         """Make the buildings that the player has placed. Override it to charge for them."""
         game.world.units.spawn(kind, places, self.team, floor=floor)
@@ -126,7 +130,8 @@ class MouseOrders:
             if not self._site or input.held("click"):
                 return
             site, self._site, end = self._site, None, _surface_under_cursor(game)
-            if not len(places := show_sites(game.world, Marks(), pending, site, end)):
+            most = self.affordable(game, pending)
+            if not len(places := show_sites(game.world, Marks(), pending, site, end, most)):
                 return
             self.build(game, pending, places, site.floor if pending.wall else end.floor)
         else:
@@ -262,7 +267,8 @@ class MouseOrders:
             return
         hit = _surface_under_cursor(game)
         if isinstance(self.pending, UnitKind):
-            show_sites(game.world, marks, self.pending, self._site or hit, hit)
+            most = self.affordable(game, self.pending)
+            show_sites(game.world, marks, self.pending, self._site or hit, hit, most)
         else:
             color = HOSTILE if self.pending == "attack_move" else FRIENDLY
             marks.circle([hit.point[:2]] * 2, [0.6, 0.1], color, [0.08, 0], floor=hit.floor)

@@ -8,7 +8,7 @@ import click
 import isolume as iso
 from isolume.cli import options
 from isolume.cli.options import PATH, option
-from isolume.cli.progress import progress_line
+from isolume.cli.progress import compiling_line, progress_line
 from isolume.core.errors import Error, report
 
 
@@ -21,8 +21,7 @@ def new(folder: Path, kind: str) -> None:
 
     write_game(folder, kind)
     try:
-        with progress_line() as progress:
-            progress("drawing the test's picture")
+        with compiling_line():
             draw_reference(folder)
     except Error as error:
         report(Error(f"the test has no picture until you run pytest --renew-pictures: {error}"))

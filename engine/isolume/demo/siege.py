@@ -57,9 +57,12 @@ def begin(horde: int) -> iso.World:
 class Orders(iso.MouseOrders):
     """The usual orders, and walls that cost wood."""
 
+    def affordable(self, game: iso.Game, kind: iso.UnitKind) -> float:
+        """Return the tiles of wall that there is wood for."""
+        return int(game.world.data["wood"] // WALL_COST)
+
     def build(self, game: iso.Game, kind: iso.UnitKind, places: np.ndarray, floor: int) -> None:
-        """Build as much of the line as there is wood for."""
-        places = places[: game.world.data["wood"] // WALL_COST]
+        """Pay for a line of wall, and build it."""
         game.world.data["wood"] -= len(places) * WALL_COST
         super().build(game, kind, places, floor)
 

@@ -204,8 +204,8 @@ STAGES = {
     "sight over heights": Stage(_sight_over_heights, at_start=_has_fog_and_heights),
     "projectiles": Stage(_projectiles),
     "effects": Stage(_effects),
-    "groups": Stage(_groups),
     "queries": Stage(_queries),
+    "groups": Stage(_groups),
     "travel between floors": Stage(_travel_between_floors, only_if=_has_floors),
 }
 """Workers take them in this order."""

@@ -111,7 +111,7 @@ def new_world():
     for sprite, count in ("pine", 260), ("oak", 90), ("flowers", 120), ("tuft", 400):
         at = world.random.uniform(0, SIZE, (count, 2))
         tiles = tuple(at.astype(int).T[::-1])
-        is_clear = river[tiles] > 4
+        is_clear = (river[tiles] > 4) & (road[tiles] > 4)
         if sprite in ("pine", "oak"):
             away = np.linalg.norm(at[:, None] - np.r_[BASES, CRYSTALS], axis=2).min(axis=1)
             is_clear &= (road[tiles] > 9) & (away > 7)
@@ -132,9 +132,12 @@ def new_world():
 
 
 class Orders(iso.MouseOrders):
+    def affordable(self, game, kind):
+        return game.gold // COSTS[kind.name]
+
     def build(self, game, kind, places, floor):
-        paid = [place for place in places if pay(game.world, self.team, kind)]
-        super().build(game, kind, np.reshape(paid, (-1, 2)), floor)
+        game.world.data["gold"][self.team] -= COSTS[kind.name] * len(places)
+        super().build(game, kind, places, floor)
 
 
 class Skirmish(iso.Game):
@@ -144,6 +147,7 @@ class Skirmish(iso.Game):
         self.world, self.camera = new_world(), iso.Camera(BASES[PLAYER])
         self.orders, self.paused = Orders(PLAYER, formation="box"), False
         self.orders.selected = self.world.units.of_kind(HALL, PLAYER)
+        self.hud.toast("Build a barracks, train an army and destroy the red hall in the east", 8)
 
     def outcome(self):
         if not len(self.world.units.of_kind(HALL, PLAYER)):

@@ -102,6 +102,7 @@ class Tactics(iso.Game):
         self.selected = self.world.units.of_team(PLAYER)[0]
         self.input.bind("next", "tab")
         self.input.bind("end_turn", "space")
+        self.hud.toast("Click a blue tile to move, and a goblin to shoot", 8)
 
     def aim_at(self, unit, target):
         units = self.world.units
