@@ -1,10 +1,13 @@
 """The kept picture, and the units that are kept on the GPU."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 import isolume as iso
 from helpers import BLUE, GREEN, RED, SIZE, at, count, pixel_of, plain_world, solid, stand
+from isolume.render.porthole import PortholePass
 
 MIDDLE = 16, 16
 
@@ -95,6 +98,64 @@ def test_after_any_changes_the_picture_is_as_if_drawn_afresh(
         renderer.draw(world, camera)
         wrong = abs(renderer.read() - drawn_afresh(fresh, world, camera)).max(axis=2) > 6
         assert wrong.sum() <= 30, step  # the edge of a triangle may round the other way
+
+
+@pytest.mark.parametrize("kind", ["plain", "floors"])
+def test_light_and_picture_scroll_into_view_as_if_drawn_afresh(renderer, fresh, kind, request):
+    world, camera = rich_world(kind), iso.Camera((24, 22), 0.63)
+    world.hour = 17.5
+    for each in renderer, fresh:
+        each.quality = "medium"
+        each.resize((328, 232))  # which is not whole cells
+        request.addfinalizer(partial(each.resize, SIZE))
+    for step in range(20):
+        camera.pan([(9, 50), (-60, 5), (55, -40)][max(step - 5, 0) // 5])
+        renderer.draw(world, camera)
+        if step % 2:
+            wrong = abs(renderer.read() - drawn_afresh(fresh, world, camera)).max(axis=2) > 6
+            assert wrong.sum() <= 30, step
+
+
+def test_a_window_follows_a_step_of_the_hour_over_several_frames(renderer, fresh, monkeypatch):
+    renderer.quality = fresh.quality = "medium"
+    world, camera, shares = rich_world("plain"), iso.Camera((40, 40), 0.4), []
+    world.hour = 18.5
+    renderer.draw(world, camera)
+    before = last = renderer.read()
+    monkeypatch.setattr(renderer, "_loading_seconds", 1.0)
+    world.hour += 1 / 64
+    for _ in range(9):
+        renderer.draw(world, camera)
+        shares.append((last != (last := renderer.read())).any(axis=2).mean())
+    after = drawn_afresh(fresh, world, camera)
+    assert max(shares) < 0.35 and (after != before).any(axis=2).mean() > 0.5
+    assert (after != renderer.read()).any(axis=2).mean() < 0.005
+
+
+def test_the_porthole_is_drawn_only_where_it_changes_the_picture(renderer, monkeypatch):
+    renderer.quality, world, skipped = "medium", rich_world("floors"), 0
+    for place in np.random.default_rng(0).uniform(25, 58, (12, 2)):
+        world.units.position[world.hero], camera = place, iso.Camera(place, 0.63)
+        renderer.draw(world, camera)
+        renderer.draw(world, camera)
+        picture, calls = renderer.read().astype(int), renderer.stats.draw_calls
+        with monkeypatch.context() as patch:
+            patch.setattr(PortholePass, "_covered_part", lambda *given: given[2].box)
+            renderer.draw(world, camera)
+        assert (abs(renderer.read() - picture).max(axis=2) > 12).sum() <= 10, place
+        skipped += calls < renderer.stats.draw_calls
+    assert 0 < skipped < 12
+
+
+def test_soft_scenery_is_blended_once_where_only_part_of_it_has_something_behind(draw):
+    world, blinking = plain_world(), np.hstack([solid(RED, 20, 20)] * 2)
+    frames = {"idle": iso.Animation([0, 1])}
+    world.map.scenery.add(world.art.sprite(solid(BLUE, 100, 100, alpha=153)), MIDDLE)
+    alone = draw(world)
+    sprite = iso.Sprite.load(blinking, frame_size=(20, 20), animations=frames)
+    world.map.scenery.add(sprite, (14.5, 15.5))
+    picture = draw(world)
+    assert count(picture, (102, 0, 153)) == (picture != alone).any(axis=2).sum() == 400
 
 
 def test_what_stands_still_is_not_drawn_again_for_water_wind_lamps_or_a_small_pan(renderer):

@@ -2,6 +2,7 @@
 
 import math
 import weakref
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ MAX_ELEVATION = 250
 """The limit of `elevation` in tiles, both above and below 0."""
 SHAKE_RATES = (67, 101), (79, 53)
 """Radians a second of the two waves along each axis, which never fall into step."""
+_view_of = lru_cache(maxsize=4)(View)
+"""A game asks for the same view many times in a frame."""
 
 
 class Camera:
@@ -29,6 +32,10 @@ class Camera:
     """
 
     _world: "weakref.ref[World] | None" = None
+    _projection: Projection
+    _size: tuple[int, int]
+    _pixel_ratio: float
+    _can_turn: bool
     floor: int | None = None
     _shake = 0.0, 1.0, 1.0
     """The strength of a shake in pixels, its age and its length in seconds."""
@@ -84,17 +91,18 @@ class Camera:
         can_turn: bool = True,
     ) -> None:
         """Set the projection and the picture's size. The renderer calls this when it draws."""
-        self._projection, self._size, self._pixel_ratio = projection, size, pixel_ratio
-        self._can_turn = can_turn
+        vars(self).update(
+            _projection=projection, _size=size, _pixel_ratio=pixel_ratio, _can_turn=can_turn
+        )
 
     def _set_ground(self, world: World) -> None:
         """Set the world that gives the ground's height. The renderer calls this when it draws."""
-        self._world = weakref.ref(world)
+        vars(self)["_world"] = weakref.ref(world)
 
     def _view(self) -> View:
         turns = self.turns if self._can_turn else 0
         focus = *self.center, self.elevation
-        view = View(self._projection, turns, self.zoom * self._pixel_ratio, focus, self._size)
+        view = _view_of(self._projection, turns, self.zoom * self._pixel_ratio, focus, self._size)
         if not (pixels := self._shake_left() * self._pixel_ratio):
             return view
         waves = np.sin(np.multiply(self._shake[1], SHAKE_RATES)).sum(axis=1) / 2

@@ -37,7 +37,7 @@ class Culling:
 
     def _cull(self, frame: Frame) -> None:
         view, surface, grid = frame.view, self._map._surface, self._light.grid
-        (low, high), bounds = surface.height_range(), surface.region_bounds()
+        (low, high), bounds = frame.heights, surface.region_bounds()
         heights = high - low, frame.art_extent[1] / view.rise
         tallest = sum(min(each, TALLEST_CASTER) for each in heights) * frame.casts_shadows
         right, down = (-each * tallest for each in view.shadow_of_a_tile(frame.uniforms["sun"]))
@@ -57,7 +57,7 @@ class Culling:
     def _find(self, frame: Frame, window: Box) -> Array:
         """Return the regions in a box of the plane, and set `area` around them."""
         surface = self._map._surface
-        regions = regions_in(frame.view, window, surface.region_bounds(), surface.height_range())
+        regions = regions_in(frame.view, window, surface.region_bounds(), frame.heights)
         if len(regions):
             # Add a region on each side, for tall things that stand outside the view.
             (top, left), (bottom, right) = (

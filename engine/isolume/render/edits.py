@@ -33,22 +33,21 @@ class MapEdits:
 
     def mark(self, frame: Frame) -> Array | None:
         """Mark what has been edited, and return the boxes of tiles whose light may have changed."""
-        bounds = self._map._surface.region_bounds()
         if (painted := self._paint.take()) is not None:
-            tiles, low, high = self._around(painted, bounds, reach=1)
+            tiles, low, high = self._around(painted, reach=1)
             frame.stale.mark(
                 frame.view.boxes_over(tiles, low, high) + np.multiply(4, (-1, -1, 1, 1))
             )
         if (shaped := self._shape.take()) is None:
             return None
-        tiles, _, high = self._around(shaped, bounds, reach=GLOW_REACH)
-        self._bounds = bounds.copy()
+        tiles, _, high = self._around(shaped, reach=GLOW_REACH)
+        self._bounds = self._map._surface.region_bounds().copy()
         frame.mark_relit(tiles, high)
         return tiles
 
-    def _around(self, regions: Mask, bounds: Array, reach: int) -> tuple[Array, ...]:
+    def _around(self, regions: Mask, reach: int) -> tuple[Array, ...]:
         """Return the tiles within reach of the marked regions, and their heights."""
         y, x = np.nonzero(regions)
         tiles = np.c_[x, y, x + 1, y + 1] * REGION + np.multiply(reach, (-1, -1, 1, 1))
-        both = np.c_[bounds[y, x], self._bounds[y, x]]
+        both = np.c_[self._map._surface.region_bounds()[y, x], self._bounds[y, x]]
         return tiles, both.min(axis=1, initial=0), both.max(axis=1, initial=0)

@@ -58,6 +58,8 @@ class Frame:
     background: tuple[float, ...]
     bind_textures: Callable[[], None]
     """Binds the atlas and the light map again, after a pass has used their units."""
+    heights: tuple[float, float]
+    """The lowest and the highest point of the map."""
     lowest: float
     """The lowest height at which anything is, or was in the last frame."""
     has_floors: bool

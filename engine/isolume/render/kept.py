@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import moderngl
+import numpy as np
 
+from isolume.core.arrays import Array
 from isolume.render.cells import Cells
 from isolume.render.frame import Frame
 from isolume.render.gpu.device import Device
@@ -60,6 +62,7 @@ class KeptPicture:
         self._multisampled: moderngl.Framebuffer | None = None
         self._key: object = None
         self._scale = 0.0
+        self._recolored: list[Array] = []
 
     @property
     def stale(self) -> Cells:
@@ -74,15 +77,21 @@ class KeptPicture:
             each.scroll_to(view.kept_box)
         self._scale = view.scale
 
+    def recolor(self, box: Array) -> None:
+        """Have a box of the plane drawn again for its colours alone, which keeps its surfaces."""
+        self._recolored.append(box)
+
     def draw(self, frame: Frame, key: object, draw_still: Callable[[Frame], None]) -> None:
         """Redraw the stale parts with `draw_still`, and copy the picture to the frame's target."""
         stale, (x, y), (width, height) = self.stale, frame.view.corner, frame.view.size
         if key != self._key:
             self._key, stale.marked[:] = key, True
+        self.surfaces.stale.marked[:] |= stale.marked
+        while self._recolored:
+            stale.mark(self._recolored.pop())
         shown = x - stale.left, y - stale.top, x - stale.left + width, y - stale.top + height
         in_view = stale.marked[stale.under((x, y, x + width, y + height))]
-        if in_view.any():
-            self.surfaces.stale.marked[stale.marked] = True
+        if np.count_nonzero(in_view):
             if in_view.all():  # and may be again in the next frame, so the margin can wait
                 self._redraw(frame, [_whole_cells(shown)], draw_still, clears_all=True)
                 stale.marked[:], in_view[:] = True, False

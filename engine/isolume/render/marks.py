@@ -83,6 +83,12 @@ class Marks:
         self._ghost: Ghost | None = None
         self._overlays: list[Overlay] = []
 
+    def _take(self) -> "Marks":
+        """Return the marks that are waiting, and forget them here."""
+        taken = Marks()
+        taken.__dict__, self.__dict__ = vars(self), vars(taken)
+        return taken
+
     def _sprites(self) -> list[Artwork]:
         """Return the sprites that the waiting marks show."""
         ghost = [self._ghost.sprite] if self._ghost else []

@@ -121,7 +121,7 @@ class PortholePass:
                 store.records, scenery, store.params, box, near, min_height, lowest
             )
         ]
-        if (highest := map._surface.height_range()[1]) > min_height:
+        if (highest := frame.heights[1]) > min_height:
             corner = left - left % CELL, int(near) - int(near) % CELL
             feet = Cells.over(
                 (*corner, right, max(round(bottom + highest * view.rise), corner[1])), True

@@ -1,6 +1,5 @@
 """`Renderer`, the public interface to drawing."""
 
-import copy
 import math
 import os
 import weakref
@@ -164,7 +163,7 @@ class Renderer:
         checks.instance("world", world, World)
         flat = checks.boolean("flat", flat)
         self._activate(starts_frame=True)
-        vars(self.stats).update(vars(Stats()))
+        self.stats.draw_calls = self.stats.instances = self.stats.uploaded_bytes = 0
         self.canvas._discard()
         self._last, extract = None, Extract.of(world, flat)
         scene = self._scenes.for_drawing(world, extract.map)
@@ -189,15 +188,15 @@ class Renderer:
             self._passes,
             run_custom,
         )
-        marks = copy.copy(self.marks)
-        self.marks._clear()
-        frame = scene.draw(extract, self._target, camera._view(), settings, marks)
+        frame = scene.draw(extract, self._target, camera._view(), settings, self.marks._take())
         self._last = world, frame
-        scene.custom.draw_post(frame, self.post)
+        if self.post != {}:
+            scene.custom.draw_post(frame, self.post)
         if self.fade:
             self.canvas.rect((0, 0, *self.canvas.size), (*self.fade_color, self.fade))
         self._device.collect()
-        self._device.gl.glFlush()  # so that the GPU works on the world while the game makes its HUD
+        if self._has_window:  # so that the GPU works on the world while the game makes its HUD
+            self._device.gl.glFlush()
 
     @overload
     def add_pass(self, function: AnyPass, /) -> AnyPass: ...

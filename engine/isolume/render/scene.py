@@ -193,7 +193,8 @@ class Scene:
     def _prepare(self, frame: Frame, extract: Extract, marks: Marks, has_own_passes: bool) -> None:
         fog, flat = self.fog, frame.uniforms["flat_view"]
         self._culling.update(frame)
-        self._hours.mark(frame)
+        if (aged := self._hours.mark_light(frame)) is not None:
+            self._kept.recolor(aged)
         edited = self._edits.mark(frame)
         if self._floor_tiles:
             faded = self._roofs.update(frame, extract, None if flat else extract.hero)
@@ -201,7 +202,7 @@ class Scene:
         fog.update(extract, self._culling.area)
         if fog.changed:
             tiles = np.add([fog.changed], np.multiply(2 * fog.stride, (-1, -1, 1, 1)))
-            frame.mark_relit(tiles, extract.map._surface.height_range()[1])
+            frame.mark_relit(tiles, frame.heights[1])
         self._terrain.prepare(frame)
         self._images.prepare(frame)
         self._sprites.update(frame, extract, fog, marks._ghost)
@@ -209,7 +210,9 @@ class Scene:
         self._overlays.prepare(extract.true_map, marks._overlays)
         self._particles.prepare(frame, extract, fog, self._sprites.groups.swimmers(extract))
         self._beams.prepare(frame, extract, fog)
-        tested = np.concatenate([self._particles.boxes, self._beams.boxes])
+        tested = self._particles.boxes
+        if len(self._beams.boxes):
+            tested = np.concatenate([tested, self._beams.boxes])
         self._sorted_with = marks._ghost, None if has_own_passes else tested
         self._sprites.groups.sort(frame, extract, *self._sorted_with)
         self._light.prepare(frame, extract, fog, edited)
@@ -301,7 +304,8 @@ class Scene:
         uniforms["flat_view"] = flat
         uniforms["wind"] = float(quality.wind and assets.sways and not flat)
         uniforms["top_floor"] = MAX_FLOORS if settings.top_floor is None else settings.top_floor
-        before, self._lowest = self._lowest, extract.map._surface.height_range()[0]
+        heights = extract.map._surface.height_range()
+        before, self._lowest = self._lowest, heights[0]
         return Frame(
             ctx=self._device.ctx,
             target=target,
@@ -319,6 +323,7 @@ class Scene:
             pixel_ratio=settings.pixel_ratio,
             background=settings.background,
             bind_textures=self._bind_textures,
+            heights=heights,
             lowest=min(before, self._lowest),
             has_floors=self._floor_tiles is not None,
             art_extent=self._sprites.store.extent(view),

@@ -46,7 +46,9 @@ class View:
         """The pixels up the screen for each tile of height."""
         self.tile_pixels = math.sqrt(projection._tile_area) * scale
         """The side of a square that covers as many pixels as a tile."""
-        x, y, _ = np.dot(focus, self.matrix).tolist()
+        (right_x, down_x, _), (right_y, down_y, _), (_, down_z, _) = self.matrix.tolist()
+        x = focus[0] * right_x + focus[1] * right_y
+        y = focus[0] * down_x + focus[1] * down_y + focus[2] * down_z
         left, top = math.floor(x + 0.5) - size[0] // 2, math.floor(y + 0.5) - size[1] // 2
         self.corner = left, top
         """The picture's top left, on the plane."""
@@ -63,11 +65,8 @@ class View:
         margin = min(round(SHADOW_REACH * self.tile_pixels), 512)
         self.window: Box = (left - margin, top - margin // 2, right + margin, bottom + margin // 2)
         """The part of the plane in which things are prepared for drawing."""
-
-    @property
-    def key(self) -> tuple[object, ...]:
+        self.key = turns, scale, self.kept_box, self.origin
         """A cache key that is equal for views whose culling gives the same results."""
-        return self.turns, self.scale, self.kept_box, self.origin
 
     def project(self, points: Array) -> Array:
         """Transform (..., 3) points from (x, y, z) to (right, down, near) in the picture's pixels.

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from isolume.core.arrays import Array
 from isolume.maps.map import Map
 from isolume.render.cells import Cells
 from isolume.render.frame import Frame
@@ -15,6 +16,7 @@ from isolume.render.view import CELL
 HOUR_STEP = 1 / 64
 LIGHT_BANDS, PICTURE_BANDS = 3, 6
 """In how many frames the steady light, and then the kept picture, follow a step of the hour."""
+EVERYWHERE = np.array([-math.inf, -math.inf, math.inf, math.inf])
 NOON_AZIMUTH, ARC, MAX_ALTITUDE, MIN_ALTITUDE = (math.radians(angle) for angle in (88, 110, 54, 27))
 """At noon the sun is on the left of the unturned picture, as it is in the built-in art."""
 
@@ -54,27 +56,28 @@ class HourSweep:
 
     def __init__(self) -> None:
         self._hour = math.nan
-        self._waiting: list[tuple[bool, float, float]] = []
-        """For each band: whether it is of the light, and its top and bottom on the plane."""
+        self._waiting: list[tuple[bool, Array]] = []
+        """For each band: whether it is of the light, and its box of the plane."""
 
-    def mark(self, frame: Frame) -> None:
-        """Mark what this frame must draw again."""
+    def mark_light(self, frame: Frame) -> Array | None:
+        """Mark the light that this frame must draw again. Return any such box of the picture."""
         old, self._hour = self._hour, frame.uniforms["hour"]
         if old != self._hour:
             if frame.is_complete or self._waiting or not abs(self._hour - old) <= HOUR_STEP:
-                frame.stale_light.marked[:] = frame.stale.marked[:] = True
-                self._waiting = []
-            else:
-                light = _bands(frame.stale_light, LIGHT_BANDS)
-                self._waiting = [(True, *band) for band in light]
-                self._waiting += [(False, *band) for band in _bands(frame.stale, PICTURE_BANDS)]
-        if self._waiting:
-            is_light, top, bottom = self._waiting.pop(0)
-            cells = frame.stale_light if is_light else frame.stale
-            cells.mark(np.array([-math.inf, top, math.inf, bottom - 1]))
+                self._waiting, frame.stale_light.marked[:] = [], True
+                return EVERYWHERE
+            self._waiting = [(True, band) for band in _bands(frame.stale_light, LIGHT_BANDS)]
+            self._waiting += [(False, band) for band in _bands(frame.stale, PICTURE_BANDS)]
+        if not self._waiting:
+            return None
+        is_light, band = self._waiting.pop(0)
+        if is_light:
+            frame.stale_light.mark(band)
+        return None if is_light else band
 
 
-def _bands(cells: Cells, count: int) -> list[tuple[float, float]]:
+def _bands(cells: Cells, count: int) -> list[Array]:
     """Return bands that split a grid of cells evenly, and cover it wherever it may scroll."""
     cuts = [cells.top + len(cells.marked) * n // count * CELL for n in range(1, count)]
-    return list(pairwise([-math.inf, *cuts, math.inf]))
+    bands = pairwise([-math.inf, *cuts, math.inf])
+    return [np.array([-math.inf, top, math.inf, bottom - 1]) for top, bottom in bands]

@@ -90,19 +90,19 @@ class Lamps:
 
     def mark_whole(self, stale: Cells, view: View) -> None:
         """Mark all the light of the lamps that stand in marked cells, whose daylight dims them."""
+        if not self.count:
+            return
         cells = (self._shown[:, :2] @ view.matrix[:2, :2] - (stale.left, stale.top)) // CELL
         x, y = cells.astype(int).T
         inside = ((cells >= 0) & (cells < stale.marked.shape[::-1])).all(axis=1)
         stale.mark(_boxes(view, self._shown[inside][stale.marked[y[inside], x[inside]]], 1))
 
-    def lit_boxes(self, frame: Frame) -> Array:
-        """Return boxes of the plane that hold the lamps' light."""
-        return _boxes(frame.view, self._shown, 0.93, CIRCLE)  # the rest is too faint to see
-
-    def flicker_boxes(self, frame: Frame) -> Array:
-        """Return boxes of the plane in which their flicker shows."""
-        flickering = self._shown.compress(self._shown[:, FLICKER] > 0, axis=0)
-        return _boxes(frame.view, flickering, FLICKER_REACH - 0.05, CIRCLE)
+    def lit_boxes(self, view: View, of_flicker: bool, is_rough: bool) -> Array:
+        """Return boxes of the plane that hold the lamps' light, or just their flicker."""
+        lamps, share = self._shown, 0.93  # the rest is too faint to see
+        if of_flicker:
+            lamps, share = lamps.compress(lamps[:, FLICKER] > 0, axis=0), FLICKER_REACH - 0.05
+        return _boxes(view, lamps, share, SQUARE if is_rough else CIRCLE)
 
     def reaches_floors(self, flickering: bool = False) -> bool:
         """Return whether any of the lamps, or of those that flicker, is near an upper floor."""

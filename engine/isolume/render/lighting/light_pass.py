@@ -245,7 +245,7 @@ class LightPass:
     def _update_lamps(
         self, frame: Frame, extract: Extract, fog: FogOfWar, edited: Array | None
     ) -> None:
-        headroom = max(map(abs, self._map._surface.height_range()))
+        headroom = max(-frame.heights[0], frame.heights[1])
         placed, carried = emitters.emitters_in_view(
             frame.view, extract, Lamp, emitters.describe_lamp, fog, headroom
         )

@@ -98,14 +98,17 @@ class RelightPass:
             carried.draw(frame, floor, "CARRIED")
             if placed.flickers:
                 placed.draw(frame, floor, "FLICKER")
+        is_crowded = placed.count * placed.flickers + carried.count > MAX_TRACKED_LAMPS
         feet = Cells.over(grid.box, False)
-        feet.mark(np.concatenate([placed.flicker_boxes(frame), carried.lit_boxes(frame)]))
+        for lamps, is_flicker in (placed, True), (carried, False):
+            if lamps.flickers if is_flicker else lamps.count:
+                feet.mark(lamps.lit_boxes(frame.view, is_flicker, is_crowded))
         self._gained.set(feet)
         changes.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
         frame.ctx.enable_only(moderngl.NOTHING)
         for floor, _ in grid.layers(gain := self._cleared("gain", NO_GAIN), [grid.box], has_upper):
             self._gained.draw(frame, "gain.glsl", changes=PICTURE_UNIT, drawn_floor=floor)
-        if placed.count * placed.flickers + carried.count > MAX_TRACKED_LAMPS:
+        if is_crowded:
             self._relit.set(Cells.over(frame.view.kept_box, True))
         else:
             self._relit.set(self.lit_cells(frame, feet, LAMP_CEILING))

@@ -52,6 +52,8 @@ class ImagePass:
 
     def prepare(self, frame: Frame) -> None:
         """Bring the pages in view up to date, and mark what has changed in the kept picture."""
+        if not (self._map.image_layers or self._runs):
+            return
         shown = [layer for layer in self._map.image_layers if layer.visible]
         shown.sort(key=lambda layer: layer.floor)
         # Layers that move together share their pages.

@@ -1,11 +1,9 @@
 """Tints the ground by the values of a layer, such as territory or pollution."""
 
-import numpy as np
-
 from isolume.core.errors import Error
 from isolume.maps.map import Map
 from isolume.render.frame import Frame
-from isolume.render.gpu.device import Device, Instances
+from isolume.render.gpu.device import Device
 from isolume.render.gpu.textures import Textures
 from isolume.render.marks import Overlay
 from isolume.render.passes.terrain import TerrainPass
@@ -18,7 +16,7 @@ class OverlayPass:
 
     def __init__(self, device: Device, map: Map, terrain: TerrainPass, textures: Textures) -> None:
         self._map, self._terrain, self._textures = map, terrain, textures
-        self._quad = Instances(device, np.zeros(1, [("unused", "f4")]))
+        self._quad = device.quad()
         self._overlays: list[tuple[Overlay, int]] = []
 
     def prepare(self, true_map: Map, overlays: list[Overlay]) -> None:

@@ -149,7 +149,7 @@ class ParticlePass:
         found: list[tuple[Array, Array]] = []
         if frame.view.tile_pixels >= MIN_TILE_PIXELS and not frame.uniforms["flat_view"]:
             styles = self._styles
-            low, high = extract.map._surface.height_range()
+            low, high = frame.heights
             styles.refresh((high - low) * frame.has_floors)
             headroom = max(-low, high) + 6
             effects = emitters.emitters_in_view(
@@ -159,8 +159,9 @@ class ParticlePass:
             found += [_bursts(extract, fog, styles)] if len(extract.bursts) else []
             found += [_wakes(extract, fog, swimmers, styles)] if len(swimmers) else []
         if not found:
-            self.boxes = self.boxes[:0]
-            self._batches.replace(np.zeros(0, EMITTER))
+            if self._batches.count:
+                self.boxes = self.boxes[:0]
+                self._batches.replace(np.zeros(0, EMITTER))
             return
         records, values = map(np.concatenate, zip(*found, strict=True))
         places, motion = records["place"][:, :3], records["motion"]

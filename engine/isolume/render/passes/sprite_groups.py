@@ -194,7 +194,10 @@ class SpriteGroups:
 
         `tested` are the boxes of the plane in which later passes test depth. None is everywhere.
         """
-        store = self._store
+        store, quads = self._store, (self.scenery, self.blended, self.still_soft)
+        if not (ghost or len(self._moving) or any(len(each.entries) for each in quads)):
+            self._keys["order"] = None
+            return
         changes = [(each.changes, each.look_changes) for each in store.segments]
         tick = store.tick * any(each.is_moving for each in store.segments)
         others = ghost and ghost[1:3], extract.map.fluid.store.version, self.silhouettes.version

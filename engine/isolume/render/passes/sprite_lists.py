@@ -79,10 +79,12 @@ def back_to_front(records: Array, entries: Array, tick: int, params: CullParams)
     scale = np.float32(4)
     while (high - low) * scale > 65000:
         scale /= np.float32(2)
-    steps = ((depths - np.floor(low)) * scale).astype(np.uint16)
-    places = np.zeros(steps.max() + 2, np.uint32)
+    start, steps = np.floor(low), np.empty(count, np.uint16)
+    places = np.zeros(int((high - start) * scale) + 2, np.uint32)
+    for number in range(count):
+        steps[number] = np.uint16((depths[number] - start) * scale)
     for step in steps:
-        places[step + 1] += 1
+        places[step + np.uint16(1)] += 1
     for step in range(1, len(places)):
         places[step] += places[step - 1]
     ordered = np.empty(count, np.int32)

@@ -328,7 +328,7 @@ def _cull_params(
     frame: Frame, extract: Extract, assets: GpuAssets, looks: Array, bounds: LookBounds
 ) -> CullParams:
     window = frame.shadow_window
-    view, (low, high) = frame.view, extract.map._surface.height_range()
+    view, (low, high) = frame.view, frame.heights
     clips = np.empty(len(assets.reach), layout.CLIP)
     clips["reach"] = reach = assets.reach * view.scale
     clips["duration"], clips["glows"] = assets.durations, assets.glows

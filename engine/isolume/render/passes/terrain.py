@@ -15,8 +15,9 @@ from isolume.render.frame import PICK, PICTURE_UNIT, SPARE_UNIT, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances, LruCache
 from isolume.render.gpu.noise import noise_texels
+from isolume.render.passes.terrain_cells import RIMS, Layers, Square
 from isolume.render.passes.terrain_lod import MAX_DENSITY, GroundBaker
-from isolume.render.passes.terrain_mesh import Layers, Square, build_mesh
+from isolume.render.passes.terrain_mesh import build_mesh
 
 NEAR = -1
 """The level at which a chunk is one region, and every tile has its own texture."""
@@ -38,6 +39,8 @@ class Chunk:
         self.raised, self.borders, self.casters = (Instances(device) for _ in range(3))
         self.baked_texture: moderngl.Texture | None = None
         self.version = -1
+        self.source = b""
+        """The tiles that it was meshed from."""
         self.baked_versions = [-1, -1]
         """The versions of the ground and rotation layers that the baked texture shows."""
         self.heights = 0.0, 0.0
@@ -83,8 +86,9 @@ class TerrainPass:
         self._noise: moderngl.Texture | None = None
         self._key: tuple[Array | None, object] = None, None
         self._chunks: list[Chunk] = []
-        self._boxes = np.zeros((0, 4))
-        """The box of the plane that each of the chunks may cover."""
+        self._spans, self._boxes = np.zeros((0, 6)), np.zeros((0, 4))
+        """For each chunk: its tiles and heights, and the box of the plane that it may cover."""
+        self._boxes_key: object = None
         self.casters: list[tuple[int, Instances]] = []
         """The buffers that cast shadows, each with its floor."""
         self.has_fluids = False
@@ -153,19 +157,23 @@ class TerrainPass:
 
     def prepare(self, frame: Frame) -> None:
         """Choose the chunks in view and their level of detail, and mesh those that have changed."""
-        relief, view = self._map._surface.relief(), frame.view
+        view = frame.view
         if (changed := self._changes.take()) is not None:
             self.version += 1
             self._versions[with_neighbours(changed)] = self.version  # neighbours share edges
-        key = self.version, view.scale, view.turns
-        if self._key[0] is frame.regions and self._key[1] == key:
-            return
-        self._key = frame.regions, key
         level = max(math.floor(math.log2(MAX_DENSITY * 2**0.5 / view.tile_pixels)), NEAR)
-        keys = []
-        for floor in reversed(range(len(relief.slots))):  # from the top, to save on shading
-            used = relief.slots[floor][*frame.regions.T] > 0 if floor else slice(None)
-            places = frame.regions[used] // (_side(level) // REGION)
+        if self._key[0] is not frame.regions or self._key[1] != (self.version, level):
+            self._key, self._boxes_key = (frame.regions, (self.version, level)), None
+            self._choose_chunks(frame.regions, level)
+        if self._boxes_key != (key := (view.scale, view.turns)):
+            self._boxes_key, spans = key, self._spans
+            self._boxes = view.boxes_over(spans[:, :4], spans[:, 4], spans[:, 5])
+
+    def _choose_chunks(self, regions: Array, level: int) -> None:
+        slots, keys = self._map._surface.relief().slots, []
+        for floor in reversed(range(len(slots))):  # from the top, to save on shading
+            used = slots[floor][*regions.T] > 0 if floor else slice(None)
+            places = regions[used] // (_side(level) // REGION)
             codes = distinct(places[:, 0] << 16 | places[:, 1]).tolist()
             keys += [(floor, level, code >> 16, code & 0xFFFF) for code in codes]
         cache = self._caches[level == NEAR]
@@ -175,24 +183,35 @@ class TerrainPass:
                 if self._versions[chunk.regions].max() > chunk.version:
                     self._rebuild(chunk)
                 chunk.version = self.version
-        spans = np.reshape(
-            [(x.left, x.top, x.right, x.bottom, *x.heights) for x in chunks], (-1, 6)
-        )
-        self._boxes = view.boxes_over(spans[:, :4], spans[:, 4], spans[:, 5])
+        spans = [(x.left, x.top, x.right, x.bottom, *x.heights) for x in chunks]
+        self._spans = np.reshape(spans, (-1, 6))
         self.casters = [(chunk.floor, chunk.casters) for chunk in chunks if chunk.casters.count]
         self.has_fluids = any(chunk.fluids.count for chunk in chunks)
+
+    def _is_same_as_meshed(self, chunk: Chunk, layers: Layers) -> bool:
+        """Return whether a near chunk is unchanged, as it mostly is when a neighbour is edited."""
+        if chunk.level != NEAR or len(self._map._floors) > 1:
+            return False
+        parts = []
+        for layer, rim in zip(layers, RIMS, strict=True):
+            top, left = max(chunk.top - rim, 0), max(chunk.left - rim, 0)
+            parts.append(layer[top : chunk.bottom + rim, left : chunk.right + rim].tobytes())
+        old, chunk.source = chunk.source, b"".join(parts)
+        return old == chunk.source
 
     def _rebuild(self, chunk: Chunk) -> None:
         map, stride = self._map, 1 << max(chunk.level - 1, 0)
         baked, floor = chunk.level != NEAR and not chunk.floor, map._floors[chunk.floor]
+        bounds, layers = map._surface.region_bounds()[chunk.regions], _layers(floor)
+        chunk.heights = float(bounds.min()), float(bounds.max())
+        if self._is_same_as_meshed(chunk, layers):
+            return
         blends = np.array([each.smooth and chunk.level == NEAR for each in map._art._textures])
         square = Square(chunk.floor, chunk.left, chunk.top, chunk.side, stride)
         plain_cliff = int(floor.cliff.store.fill)
         mesh = build_mesh(
-            _layers(floor), map._surface.relief(), square, None if baked else blends, plain_cliff
+            layers, map._surface.relief(), square, None if baked else blends, plain_cliff
         )
-        bounds = map._surface.region_bounds()[chunk.regions]
-        chunk.heights = float(bounds.min()), float(bounds.max())
         chunk.fluid_areas = mesh.fluids["area"]
         if chunk.fluids.replace(mesh.fluids):
             styles = (map._art._fluids[each] for each in distinct(mesh.fluids["material"][:, 0]))

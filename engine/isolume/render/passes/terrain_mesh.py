@@ -10,14 +10,9 @@ from isolume.maps.terrain import (
     FLUID_LEVEL,
     PIT_LEVEL,
     SLAB,
-    STEP,
     Relief,
-    bed,
-    is_wet,
-    join,
-    tile_of,
-    tile_top,
 )
+from isolume.render.passes.terrain_cells import NOTHING, CellGrid, Layers, Square, sample_cells
 
 QUAD = np.dtype(
     [
@@ -29,54 +24,9 @@ QUAD = np.dtype(
     ]
 )
 GROUND, CLIFF, WALL_TOP, WALL_FACE = range(4)  # as in lib/quad.glsl
-SLOPE_SCALE = 127
-NOTHING = -1
 EDGE_NEIGHBOURS = 0b010_101_010
 # For each side of a cell: (x, y) to its neighbour, (x, y) where it starts, and its two corners.
 SIDES = ((0, 1, 0, 1, 2, 3), (1, 0, 1, 1, 3, 1), (0, -1, 1, 0, 1, 0), (-1, 0, 0, 0, 0, 2))
-
-
-class Layers(NamedTuple):
-    """A floor's layers that meshing reads, each indexed [y, x]."""
-
-    ground: Array
-    rotation: Array
-    height: Array
-    fluid: Array
-    cliff: Array
-    wall: Array
-    wall_texture: Array
-    wall_lag: Array
-
-
-class Square(NamedTuple):
-    """`side` × `side` tiles of a floor, of which one in every `stride` is sampled."""
-
-    floor: int
-    left: int
-    top: int
-    side: int
-    stride: int
-
-
-class Cells(NamedTuple):
-    """A chunk as a grid of cells, each `stride` tiles wide, with a rim of one more cell."""
-
-    edges_x: Array
-    """Cell i lies between edges i and i + 1. Off the map, the two are equal."""
-    edges_y: Array
-    corners: Array
-    """[y, x, corner]: the ground's height."""
-    slopes: Array
-    """[y, x, axis, corner]."""
-    ground: Array
-    rotation: Array
-    cliff: Array
-    wall: Array
-    wall_tops: Array
-    """[y, x, corner]: the height of the top of its wall."""
-    wall_texture: Array
-    fluid: Array
 
 
 class Mesh(NamedTuple):
@@ -102,44 +52,16 @@ def build_mesh(
     be drawn from a baked texture, and then level cells merge even if their textures differ. The
     edge of an upper floor has its ground's texture where its cliff's is `plain_cliff`.
     """
-    baked, (floor, left, top, side, stride) = blends is None, square
-    rows, columns = layers.height.shape
-    edges_x, edges_y = (
-        np.clip(np.arange(start - stride, min(start + side, end) + 2 * stride, stride), 0, end)
-        for start, end in ((left, columns), (top, rows))
-    )
-    shape = len(edges_y) - 1, len(edges_x) - 1
-    ground, rotation, cliff, wall_texture, fluid = np.full((5, *shape), NOTHING, np.int16)
-    corners, slopes = np.zeros((*shape, 4), "f4"), np.zeros((*shape, 2, 4), "i1")
-    wall, wall_tops = np.zeros(shape, np.float32), np.zeros_like(corners)
-    cells = Cells(
-        edges_x,
-        edges_y,
-        corners,
-        slopes,
-        ground,
-        rotation,
-        cliff,
-        wall,
-        wall_tops,
-        wall_texture,
-        fluid,
-    )
-    if floor:
-        _sample_upper(layers, relief, square, cells)
-        cliff[:] = np.where(cliff == plain_cliff, ground, cliff)
-    else:
-        _sample(layers, left, top, stride, cells)
-    wall_tops[:] = corners + wall[..., None]
-    top_texture = np.where(wall > 0, wall_texture, np.int16(NOTHING))
-    if len(relief.slots) > 1 and stride == 1 and wall.any():
-        _fit_walls(relief, floor, cells, top_texture)
+    baked, floor, (rows, columns) = blends is None, square.floor, layers.height.shape
+    cells = sample_cells(layers, relief, square, plain_cliff)
+    corners, slopes, ground, rotation = cells.corners, cells.slopes, cells.ground, cells.rotation
+    wall, wall_texture, fluid = cells.wall, cells.wall_texture, cells.fluid
     level, unturned = np.zeros_like(slopes), np.zeros_like(rotation)
     looks, turns = (np.minimum(ground, 0), unturned) if baked else (ground, rotation)
     tops = _tops(cells, corners, slopes, looks, turns, GROUND)
     rest = [_faces(cells, CLIFF, SLAB if floor else np.inf)]
     if wall.any():
-        rest += [_tops(cells, wall_tops, level, top_texture, unturned, WALL_TOP)]
+        rest += [_tops(cells, cells.wall_tops, level, cells.top_texture, unturned, WALL_TOP)]
         rest += [_faces(cells, WALL_FACE, np.inf)]
     fluids = np.zeros(0, QUAD)
     if fluid.max() > 0:
@@ -162,104 +84,8 @@ def build_mesh(
 
 
 @kernel
-def _sample_upper(layers: Layers, relief: Relief, square: Square, cells: Cells) -> None:
-    """Fill `cells` from the tiles that an upper floor has."""
-    for j, i in np.ndindex(cells.wall.shape):
-        x, y = cells.edges_x[i], cells.edges_y[j]
-        if x == cells.edges_x[i + 1] or y == cells.edges_y[j + 1]:
-            continue
-        x, y = (x + cells.edges_x[i + 1]) // 2, (y + cells.edges_y[j + 1]) // 2
-        tile = tile_of(relief, x, y, square.floor)
-        if not tile.present:
-            continue
-        cells.ground[j, i], cells.rotation[j, i] = layers.ground[y, x], layers.rotation[y, x]
-        cells.cliff[j, i], cells.wall_texture[j, i] = layers.cliff[y, x], layers.wall_texture[y, x]
-        cells.wall[j, i] = max(layers.wall[y, x] + layers.wall_lag[y, x], 0)
-        cells.fluid[j, i] = layers.fluid[y, x] or NOTHING
-        corners = tile.corners
-        for index in range(4):
-            cells.corners[j, i, index] = corners[index]
-            # Its own slope, and not its neighbours', so that the ridges of a roof are sharp.
-            rise_x, rise_y = (
-                corners[index | 1] - corners[index & 2],
-                corners[index | 2] - corners[index & 1],
-            )
-            cells.slopes[j, i, 0, index] = min(max(rise_x, -1), 1) * SLOPE_SCALE
-            cells.slopes[j, i, 1, index] = min(max(rise_y, -1), 1) * SLOPE_SCALE
-
-
-@kernel
-def _fit_walls(relief: Relief, floor: int, cells: Cells, top_texture: Array) -> None:
-    """Shape the top of each wall that ends within a floor to that floor's underside.
-
-    That top shows only when the floor fades. It is a cut through the wall, with a cliff's texture.
-    """
-    for j, i in np.ndindex(cells.wall.shape):
-        for other in range(1, len(relief.slots) if cells.wall[j, i] else 0):
-            x, y = int(cells.edges_x[i]), int(cells.edges_y[j])
-            above, top = (
-                tile_of(relief, x, y, other),
-                tile_top(relief, x, y, floor) + cells.wall[j, i],
-            )
-            if other != floor and above.present and -SLAB - 0.01 < top - above.top < 0.01:
-                top_texture[j, i] = max(cells.cliff[j, i], 0)
-                for index in range(4):
-                    cells.wall_tops[j, i, index] = max(
-                        above.corners[index] - SLAB, cells.corners[j, i, index]
-                    )
-
-
-@kernel
-def _sample(layers: Layers, left: int, top: int, stride: int, cells: Cells) -> None:
-    """Fill `cells` from the layers, with the height and slope at each cell's corners."""
-    height, fluid = layers.height, layers.fluid
-    rows, columns = cells.wall.shape
-    first_x, first_y = left - stride + stride // 2, top - stride + stride // 2
-    beds = np.empty((rows + 2, columns + 2))
-    for j in range(rows + 2):
-        for i in range(columns + 2):
-            beds[j, i] = bed(height, fluid, first_x + (i - 1) * stride, first_y + (j - 1) * stride)
-    for j in range(rows):
-        for i in range(columns):
-            x0, x1, y0, y1 = (
-                cells.edges_x[i],
-                cells.edges_x[i + 1],
-                cells.edges_y[j],
-                cells.edges_y[j + 1],
-            )
-            if x0 == x1 or y0 == y1:
-                continue
-            x, y = min(first_x + i * stride, x1 - 1), min(first_y + j * stride, y1 - 1)
-            cells.ground[j, i], cells.rotation[j, i] = layers.ground[y, x], layers.rotation[y, x]
-            cells.cliff[j, i] = layers.cliff[y, x]
-            for wall_y in range(y0, y1):  # the tallest, so that thin walls show from afar
-                for wall_x in range(x0, x1):
-                    wall = layers.wall[wall_y, wall_x] + layers.wall_lag[wall_y, wall_x]
-                    if wall > cells.wall[j, i] + 1e-4:
-                        cells.wall[j, i] = wall
-                        cells.wall_texture[j, i] = layers.wall_texture[wall_y, wall_x]
-            own = beds[j + 1, i + 1]
-            if is_wet(height, fluid, x, y):
-                cells.fluid[j, i] = fluid[y, x]
-            for index in range(4):
-                to_x, to_y = 2 * (index & 1) - 1, (index & 2) - 1
-                along_x, along_y = beds[j + 1, i + 1 + to_x], beds[j + 1 + to_y, i + 1]
-                across = beds[j + 1 + to_y, i + 1 + to_x]
-                z, rise_x, rise_y = join(own, along_x, along_y, across, STEP * stride)
-                cells.corners[j, i, index] = z
-                cells.slopes[j, i, 0, index] = rise_x * to_x / stride * SLOPE_SCALE
-                cells.slopes[j, i, 1, index] = rise_y * to_y / stride * SLOPE_SCALE
-                if z < FLUID_LEVEL < own:  # a bank that dips under: the fluid beside it flows in
-                    for other in range(1, 4):
-                        near_x = min(max(x + (other & 1) * to_x * stride, 0), height.shape[1] - 1)
-                        near_y = min(max(y + (other >> 1) * to_y * stride, 0), height.shape[0] - 1)
-                        if cells.fluid[j, i] < 0 and is_wet(height, fluid, near_x, near_y):
-                            cells.fluid[j, i] = fluid[near_y, near_x]
-
-
-@kernel
 def _tops(
-    cells: Cells, corners: Array, slopes: Array, texture: Array, rotation: Array, kind: int
+    cells: CellGrid, corners: Array, slopes: Array, texture: Array, rotation: Array, kind: int
 ) -> Array:
     """Return a quad for each cell that has a texture. Level cells merge by greedy meshing."""
     rows, columns = texture.shape
@@ -299,7 +125,7 @@ def _tops(
 
 
 @inlined
-def _blends_into(cells: Cells, blends: Array, i: int, j: int, near: int) -> int:
+def _blends_into(cells: CellGrid, blends: Array, i: int, j: int, near: int) -> int:
     """Return the texture of a neighbour if it blends into this cell, or else `NOTHING`.
 
     `near` counts the 3×3 cells around it row by row, from 0 to 8.
@@ -313,7 +139,7 @@ def _blends_into(cells: Cells, blends: Array, i: int, j: int, near: int) -> int:
 
 
 @kernel
-def _borders(cells: Cells, blends: Array) -> Array:
+def _borders(cells: CellGrid, blends: Array) -> Array:
     """Return a quad over each cell for each other texture around it, with a mask of where it is."""
     rows, columns = cells.wall.shape
     quads, count = np.empty(8 * rows * columns, QUAD), 0
@@ -355,7 +181,7 @@ def _shape_top(quads: Array, count: int, corners: Array, slopes: Array, i: int, 
 
 @inlined
 def _place_face(
-    quads: Array, count: int, cells: Cells, i: int, j: int, side: int, material: int, kind: int
+    quads: Array, count: int, cells: CellGrid, i: int, j: int, side: int, material: int, kind: int
 ) -> int:
     """Finish the face whose heights are already in `quads[count]`, if it has any area."""
     quad = quads[count]
@@ -370,7 +196,7 @@ def _place_face(
 
 
 @kernel
-def _faces(cells: Cells, kind: int, thickness: float) -> Array:
+def _faces(cells: CellGrid, kind: int, thickness: float) -> Array:
     """Return the faces of cliffs, or of walls, that the neighbouring cell does not cover.
 
     A cliff goes down by at most `thickness`.
@@ -403,7 +229,7 @@ def _faces(cells: Cells, kind: int, thickness: float) -> Array:
 
 
 @kernel
-def _fluid_sides(cells: Cells) -> Array:
+def _fluid_sides(cells: CellGrid) -> Array:
     """Return the sides of a fluid, where it ends above dry ground or at the map's edge.
 
     A fluid with no ground under it has no sides, so that a sea can run out into the background.
