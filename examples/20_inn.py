@@ -14,7 +14,7 @@ class Inn(iso.Game):
             floor.ground[house], floor.height[house] = art.texture("planks"), height
             floor.wall[house], floor.wall_texture[house] = 2, art.texture(walls)
             floor.wall[9:16, 8:17] = 0
-        map.cliff[house] = art.texture("darkbrick")  # what shows where a wall is cut
+        map.cliff[house] = upstairs.cliff[house] = art.texture("brick")  # where a wall is cut
         map.wall[16, 11:13] = 0  # the door
         upstairs.height[9:11, 11:15] = np.arange(1, 5) * 0.4  # the stairs
         upstairs.ground[9:11, 9:11] = iso.NO_GROUND  # and the well over their foot

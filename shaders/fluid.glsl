@@ -6,8 +6,11 @@
 #include "lib/quad.glsl"
 
 const float PATTERN_TILES = 8.0; // divides the steps in which `origin` moves, so patterns stay put
+const float OPEN_SEA_TILES = 3.0; // with no ground under it, it fades into the background this near the map's edge
 
 VARYING vec4 surface;        // place, `near`, and the fluid's depth there
+VARYING vec2 from_middle;    // of the map, in OPEN_SEA_TILES
+flat VARYING vec2 half_size; // of the map, or more if it does not fade
 VARYING vec2 light_coord;
 VARYING vec4 light;
 flat VARYING vec4 shallow;   // colour, clarity
@@ -17,6 +20,7 @@ flat VARYING vec4 style;     // crust, bubbles, the opacity of its floor, and ho
 
 #ifdef VERTEX
 uniform sampler2D fluids;
+uniform vec2 map_size;
 
 void main() {
     set_floor(drawn_floor);
@@ -36,11 +40,15 @@ void main() {
     highlight.a = fract(time / TIME_WRAP * roundEven(highlight.a * 64.0));
     float depth = current_floor == 0 ? place.z - corner.place.z : 0.3;
     surface = vec4(place.xy, pixel.z, corner.is_face ? 1.0 : depth);
+    bool has_ground = (in_material.y >> 2) == 0;
+    from_middle = (place.xy + origin - map_size / 2.0) / OPEN_SEA_TILES;
+    half_size = map_size / 2.0 / OPEN_SEA_TILES + (has_ground ? 2.0 : 0.0);
     light_coord = light_uv(place.xy);
     light = vertex_light(light_coord, vec4(sunlight(), 1.0) * (corner.is_face ? 0.7 * pit_darkening(place.z) : 1.0));
 }
 #else
 uniform sampler2D noise; // broad waves, fine waves, distances to a Voronoi border and centre
+uniform vec4 background;
 
 void main() {
     set_floor(drawn_floor);
@@ -78,6 +86,8 @@ void main() {
 #endif
     color *= lighting;
     float opacity = max(1.0 - shallow.a * 0.5 * (1.0 - smoothstep(0.0, 0.4, depth)), bright);
-    emit(vec4(color, 1.0) * (opacity * style.z), TILE, origin + floor(surface.xy), surface.z);
+    vec2 inside = clamp(half_size - abs(from_middle), 0.0, 1.0);
+    vec4 beyond = vec4(background.rgb * float(lighting.b > 0.0), 1.0) * background.a; // black if unexplored
+    emit(mix(beyond, vec4(color, 1.0) * (opacity * style.z), inside.x * inside.y), TILE, origin + floor(surface.xy), surface.z);
 }
 #endif

@@ -58,6 +58,8 @@ void main() {
 #endif
     light = flat_view ? vec4(NOON, 0.0) : light;
     light.rgb /= MAX_LIGHT;
-    shadowed = vec4(light.rgb, light.a * sun_at(vec3(place, own.top + heights.x / max(heights.y, 1e-9))));
+    // The top of a wall that ends at a roof is within the shadow map's bias of that roof.
+    float open = 1.0 - own.opaque * own.covered;
+    shadowed = vec4(light.rgb, light.a * open * sun_at(vec3(place, own.top + heights.x / max(heights.y, 1e-9))));
 }
 #endif

@@ -240,3 +240,14 @@ def test_each_floor_has_its_own_fog_and_a_storey_shows_from_the_street(renderer,
     assert room != GREEN and outer_wall == RED
     world.units.position[scout], world.units.floor[scout] = (17.5, 15.5), 1
     assert seen()[:2] == [GREEN, RED]
+
+
+def test_no_sun_falls_on_the_top_of_a_wall_that_ends_at_a_roof(draw, renderer):
+    world, renderer.quality = plain_world(), "medium"
+    roof, world.map.wall[16, 12:21] = world.map.add_floor(), 2
+    roof.ground[15:18, 11:22], roof.height[15:18, 11:22] = 0, 2.2
+    renderer.draw(world, iso.Camera((16.5, 16.5), elevation=2, floor=0))
+    covered = sum(at(renderer.read(), (160, 120)))
+    roof.ground[:] = iso.NO_GROUND
+    renderer.draw(world, iso.Camera((16.5, 16.5), elevation=2, floor=0))
+    assert covered < 0.7 * sum(at(renderer.read(), (160, 120)))

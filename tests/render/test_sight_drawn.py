@@ -196,6 +196,17 @@ def test_a_ready_drawn_wall_is_lit_from_before_it(draw, lamp, is_lit):
     assert (at(draw(world), pixel)[0] > dark[0] + 60) == is_lit
 
 
+def test_the_background_shows_around_a_fogged_map_and_not_through_what_is_hidden(draw):
+    world = plain_world()
+    viewer = stand(world, (16.5, 16.5), BLUE)
+    world.units.sight[viewer], world.sight_mode, world.eyes = 3, "fog", 0
+    world.map.background = 0, 1, 0
+    level = draw(world, zoom=0.15)
+    assert at(level, (2, 2)) == (0, 255, 0) and at(level, (80, 120)) == (0, 0, 0)
+    world.map.height[4:10, 20:28] = 3
+    np.testing.assert_allclose(draw(world, zoom=0.15), level.astype(int), atol=1)
+
+
 def test_a_wall_casts_its_shadow_only_once_it_has_been_seen(draw, renderer):
     world, renderer.quality = plain_world(), "high"
     viewer = stand(world, (16.5, 16.5), BLUE)

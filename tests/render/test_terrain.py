@@ -210,3 +210,11 @@ def test_the_floor_does_not_show_through_the_rim_of_a_ridge_beside_the_unknown(d
     column = draw(world)[:, 60:200, :3].astype(int)
     below_the_rim = np.maximum.accumulate(column[..., 2] > 200)
     assert below_the_rim.any() and column[..., 0][below_the_rim].max() < 60
+
+
+def test_a_sea_with_no_ground_under_it_fades_into_the_background(draw):
+    world = plain_world()
+    world.map.fluid[:], world.map.ground[:], world.map.background = 1, iso.NO_GROUND, (1, 0, 0)
+    picture = draw(world, (30, 16))
+    reds = [at(picture, pixel_of((x, 16, -0.25), (30, 16)))[0] for x in (28, 30.5, 31.9)]
+    assert reds[0] < 100 < reds[1] < 200 and reds[2] > 240

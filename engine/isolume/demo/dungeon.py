@@ -127,11 +127,15 @@ def _dig(world: iso.World) -> None:
         map.ground[flight] = texture("stairs")
 
     # A wall is a strip of dark ground that stands above the rooms near it. The rock behind it is
-    # never revealed, so it is low, or the wall would seem to float.
+    # never revealed, so it is left out, or the wall would seem to float.
     walls = rock & _highest_within(~rock, 1)
     levels = _highest_within(np.where(rock, 0, map.height[:]), 2)
-    map.height[rock], map.ground[rock] = 0, texture("basalt")
-    map.height[walls] = levels[walls] + WALL_HEIGHT
+    map.height[rock], map.ground[rock] = 0, iso.NO_GROUND
+    map.height[walls], map.ground[walls] = levels[walls] + WALL_HEIGHT, texture("basalt")
+    # With no fog, a dark casing hides the outer faces, which no torch lights.
+    casing = _highest_within(walls, 1) & rock & ~walls
+    map.wall[casing] = _highest_within(map.height[:], 1)[casing]
+    map.wall_texture[casing] = texture("basalt")
     map.nav[rock], map.occluder[:] = iso.Nav.IMPASSABLE, rock | (TILES == "G")
     map.wall[TILES == "G"] = WALL_HEIGHT
     map.wall_texture[TILES == "G"] = texture("palisade")

@@ -44,7 +44,7 @@ def backdrop(world: iso.World) -> tuple[float, float, float, float]:
     """Return the colour to draw around a map: open sea around the island, and otherwise black."""
     if not world.map.properties.get("island"):
         return 0, 0, 0, 1
-    hour = round(world.hour * 8) / 8  # each new colour has the whole picture drawn again
+    hour = round(world.hour * 64) / 64  # in the steps by which the light follows it
     channels = zip(*SEA_COLORS.values(), strict=True)
     red, green, blue = (float(np.interp(hour, list(SEA_COLORS), each)) for each in channels)
     return red, green, blue, 1

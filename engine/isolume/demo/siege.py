@@ -3,7 +3,7 @@
 import numpy as np
 
 import isolume as iso
-from isolume.demo import siege_map
+from isolume.demo import land, siege_map
 from isolume.demo.siege_map import HORDE, PALISADE, SOLDIER, TOWN, rules
 
 SECONDS, WAVES, WAVE_SECONDS = 240, 5, 30
@@ -107,6 +107,7 @@ class Siege(iso.Game):
 
     def draw(self) -> None:
         """Draw the battle, what the player has, and how it ended."""
+        self.renderer.background = land.backdrop(self.world)
         super().draw()
         world, hud, units = self.world, self.hud, self.world.units
         hud.health_bars(world, self.camera, self._hurt_defenders())

@@ -107,20 +107,35 @@ def _shape_land(world: iso.World, x: int, y: int) -> None:
     map.ground[np.maximum(abs(across), abs(down)) < HALF - 1] = art.texture("cobble")
     map.fluid[(bank < 2.4) & ~is_ford] = iso.Fluid.WATER
 
+    inland = _add_coast(world)
     deck, span = map.add_floor(), np.s_[y - 3 : y + 3, x + RIVER - 6 : x + RIVER + 6]
     deck.ground[span] = art.texture("planks")
     deck.height[span] = np.minimum(0.3 * (6.5 - abs(np.arange(12) - 5.5)), 0.9)
     deck.wall[[y - 3, y + 2], x + RIVER - 4 : x + RIVER + 4] = 0.3
     deck.wall_texture[span] = art.texture("planks")
 
-    is_wild = (from_town > HALF + 5) & (bank > 4) & (abs(down) > 5) & (across < RIVER)
+    is_wild = (from_town > HALF + 5) & (bank > 4) & (abs(down) > 5) & (inland > 3)
     for sprite, share, where in (
-        ("pine", 0.1, (across < -8) | (abs(down) > 32)),
+        ("pine", 0.1, ((across < -8) | (abs(down) > 30)) & (across < RIVER)),
         ("oak", 0.006, across < RIVER - 8),
-        ("tuft", 0.05, across < RIVER),
+        ("tuft", 0.05, across < RIVER + 14),
     ):
         tiles = np.argwhere(is_wild & where & (random.random(map.shape) < share))[:, ::-1]
         map.scenery.add(sprite, tiles + random.uniform(0.3, 0.7, tiles.shape))
+
+
+def _add_coast(world: iso.World) -> NDArray[np.float64]:
+    """Put the sea around the map, and return how far inland each tile is."""
+    map, (down, across) = world.map, np.indices(world.map.shape) + 0.5
+    to_x, to_y = np.minimum(across, map.size[0] - across), np.minimum(down, map.size[1] - down)
+    rounded = 16 - np.hypot((16 - to_x).clip(0), (16 - to_y).clip(0))
+    inland: NDArray[np.float64] = rounded - 6.5 + 0.8 * (np.sin(across / 4) + np.sin(down / 3.3))
+    map.ground[inland < 1.8] = world.art.texture("sand")
+    map.fluid[inland < 0], map.nav[inland < 0] = iso.Fluid.WATER, iso.Nav.IMPASSABLE
+    map.height[inland < -1.2] = -0.95
+    map.ground[np.minimum(to_x, to_y) < 3] = iso.NO_GROUND
+    map.properties["island"] = True
+    return inland
 
 
 def _raise_walls(world: iso.World, x: int, y: int) -> None:

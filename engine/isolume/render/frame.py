@@ -25,7 +25,7 @@ TRANSPARENT = 0.0, 0.0, 0.0, 0.0
 # Each shader is compiled for one mode, as a software rasteriser pays for both sides of a branch.
 EVEN_LIGHT, VARIED_LIGHT, PICK = "EVEN_LIGHT", "VARIED_LIGHT", "PICK"
 SHADERS_WITH_MODES = {f"{name}.glsl" for name in "terrain fluid image sprite speck model".split()}
-SHADERS_WITHOUT_FLOORS = {"relight.glsl", "light_sum.glsl", "porthole.glsl"}
+SHADERS_WITHOUT_FLOORS = {"relight.glsl", "light_sum.glsl", "porthole.glsl", "shroud.glsl"}
 COVERING = {"SOLID", "BLENDED", "COLOR", "DEPTH", "terrain.glsl"}
 """The shaders and variants that draw things which can hide the hero."""
 

@@ -169,7 +169,7 @@ class Renderer:
         scene = self._scenes.for_drawing(world, extract.map)
         self._fit(world, camera)
         own = world.map.background
-        background = (*own, 1.0) if own and not flat and world.eyes is None else self.background
+        background = (*own, 1.0) if own and not flat else tuple(self.background)
 
         def run_custom(name: str, frame: Frame) -> None:
             run_pass(

@@ -46,6 +46,8 @@ from isolume.render.roofs import RoofFade
 from isolume.render.view import View
 from isolume.render.view_uniforms import DEPTH_STEP, view_uniforms
 
+BLACK = 0.0, 0.0, 0.0, 1.0
+
 PASSES = "solids", "terrain", "images", "overlays", "marks", "sprites", "particles", "beams"
 """The engine's passes, in order. What is opaque and near goes first, to save on shading."""
 MOVING_PARTS = {"solids": "animated solids", "terrain": "fluids"}
@@ -134,7 +136,7 @@ class Scene:
         self._steps: dict[str, Callable[[Frame], None]] = {
             "solids": self._sprites.draw_still_solids,
             "animated solids": self._sprites.draw_animated_solids,
-            "terrain": self._terrain.draw,
+            "terrain": self._draw_terrain,
             "fluids": self._terrain.draw_fluids,
             "images": self._images.draw,
             "still sprites": self._sprites.draw_still_rest,
@@ -223,7 +225,7 @@ class Scene:
         return (
             (self._number, steps, frame.shaders.version, self.assets.version, self._images.key),
             (view.turns, view.scale, view.kept_box[1] // DEPTH_STEP, frame.quality, frame.samples),
-            (frame.mode, self._light.key, bool(self.fog.levels.size), frame.background),
+            (frame.mode, self._light.key, bool(self.fog.levels.size)),
             [uniforms[name] for name in ("flat_view", "top_floor", "team_colors")],
         )
 
@@ -337,6 +339,12 @@ class Scene:
         self._light.bind()
         if self._floor_tiles:
             self._floor_tiles.bind()
+
+    def _draw_terrain(self, frame: Frame) -> None:
+        self._terrain.draw(frame)
+        is_seen = frame.mode != PICK and not frame.cuts_away
+        if self.fog.hides_any and is_seen and frame.background != BLACK:
+            self._terrain.draw_shroud(frame)
 
     def _run_still(self, steps: list[str], settings: RenderSettings, frame: Frame) -> None:
         with self._light.steady():

@@ -142,6 +142,7 @@ def compile_usual_kernels() -> None:
 def _lit_world(renderer: Renderer, traits: Traits) -> World:
     """Return a tiny world at night, with fog of war and each sort of lamp."""
     world = _proxy_world(renderer, traits)
+    world.map.background = 0, 0, 1
     world.eyes, world.map.occluder[:, 12], world.hour = 0, True, 22
     for feature in Lamp((11, 11)), Lamp((8, 8), radius=1):
         world.add(feature)

@@ -1,5 +1,7 @@
 """A small picture of the whole map, with its fog and the units in sight."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from isolume.core.arrays import Array, Mask, Positions, Rows
@@ -143,34 +145,47 @@ class Minimap:
 class MinimapView:
     """The minimap as one frame shows it: projected and turned as the camera shows the map."""
 
-    def __init__(self, world: World, camera: Camera, height: float, width: float) -> None:
-        """Fit the map's longer side to `width` points. The camera looks at ground of a `height`."""
+    def __init__(self, world: World, camera: Camera, ground: float, width: float) -> None:
+        """Fit the map's longer side to `width` points. The camera looks at the height `ground`."""
         self._matrix, (columns, rows) = camera._view().matrix[:2, :2], world.map.size
         self._corners = [(0, 0), (columns, 0), (0, rows), (columns, rows)] @ self._matrix
         self._low, self._extent = self._corners.min(axis=0), np.ptp(self._corners, axis=0)
         self._scale = width / self._extent.max()
         self.size: Pair = tuple(self._extent * self._scale)
-        self._seen = camera.to_world([(0, 0), camera._view().size], height) @ self._matrix
+        right, bottom = camera._view().size
+        self._seen = camera.to_world([(0, 0), (right, 0), (right, bottom), (0, bottom)], ground)
+        self._map_size = columns, rows
 
     def paint(self, canvas: Canvas, theme: Theme, picture: Array, box: Box) -> None:
         """Paint the picture in a box, with its frame and the outline of what the camera sees."""
-        shape, seen = (
-            (points - self._low) * self._scale + box[:2] for points in (self._corners, self._seen)
-        )
+        shape = (self._corners - self._low) * self._scale + box[:2]
         frame = tuple(
             map(tuple, shape[[0, 1, 3, 2]].tolist())
         )  # the canvas caches what it can hash
         canvas.image(picture, shape[:3], smooth=False)
         canvas.line(frame, theme.well, 5, closed=True)
         canvas.line(frame, theme.trim, 2, closed=True)
-        with canvas.clip(box):
-            outline = np.r_[seen[0], seen[1] - seen[0]]
-            canvas.rect(outline, (0, 0, 0, 0), border=1, border_color=(1, 1, 1, 0.8))
+        if sides := _sides_within(self._seen.tolist(), self._map_size):
+            outline = (sides @ self._matrix - self._low) * self._scale + box[:2]
+            canvas.line(np.floor(outline) + 0.5, (1, 1, 1, 0.8))
 
     def place_at(self, shares: Pair) -> Positions:
         """Return the (x, y) in tiles at a point of the box, from (0, 0) to (1, 1)."""
         place: Positions = (shares * self._extent + self._low) @ np.linalg.inv(self._matrix)
         return place
+
+
+def _sides_within(corners: list[list[float]], size: tuple[int, int]) -> list[list[Pair]]:
+    """Return the two ends of each side of a polygon, clipped to a map (Liang–Barsky)."""
+    sides = []
+    for (x, y), (to_x, to_y) in pairwise([*corners, corners[0]]):
+        first, last = 0.0, 1.0
+        for start, step, most in (x, to_x - x, size[0]), (y, to_y - y, size[1]):
+            enters, leaves = sorted((edge - start) / (step or 1e-9) for edge in (0, most))
+            first, last = max(first, enters), min(last, leaves)
+        if first < last:
+            sides.append([(x + (to_x - x) * at, y + (to_y - y) * at) for at in (first, last)])
+    return sides
 
 
 def _drawn_stores(floor: Floor) -> list[Store]:

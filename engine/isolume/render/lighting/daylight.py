@@ -48,22 +48,24 @@ def daylight_uniforms(hour: float, map: Map) -> Uniforms:
 
 
 class HourSweep:
-    """Marks all that is kept as stale when the hour moves.
+    """Marks all that is kept as stale when the hour moves, or the background with it.
 
     One step changes a colour by about one level. So in a window, it is spread over several frames,
     a band at a time, and no frame is slow.
     """
 
     def __init__(self) -> None:
-        self._hour = math.nan
+        self._shown: tuple[float, ...] = (math.nan,) * 5
+        """The hour and the background's colour."""
         self._waiting: list[tuple[bool, Array]] = []
         """For each band: whether it is of the light, and its box of the plane."""
 
     def mark_light(self, frame: Frame) -> Array | None:
         """Mark the light that this frame must draw again. Return any such box of the picture."""
-        old, self._hour = self._hour, frame.uniforms["hour"]
-        if old != self._hour:
-            if frame.is_complete or self._waiting or not abs(self._hour - old) <= HOUR_STEP:
+        old, self._shown = self._shown, (frame.uniforms["hour"], *frame.background)
+        if old != self._shown:
+            is_slight = all(abs(a - b) <= HOUR_STEP for a, b in zip(old, self._shown, strict=True))
+            if frame.is_complete or self._waiting or not is_slight:
                 self._waiting, frame.stale_light.marked[:] = [], True
                 return EVERYWHERE
             self._waiting = [(True, band) for band in _bands(frame.stale_light, LIGHT_BANDS)]

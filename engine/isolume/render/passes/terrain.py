@@ -82,7 +82,7 @@ class TerrainPass:
         )
         self.version, self._versions = 0, np.zeros(region_shape(map.shape), np.int64)
         self._caches = {True: LruCache[Chunk](spare=1024), False: LruCache[Chunk](spare=64)}
-        self._baker = GroundBaker(map._art)
+        self._baker, self._quad = GroundBaker(map._art), device.quad()
         self._noise: moderngl.Texture | None = None
         self._key: tuple[Array | None, object] = None, None
         self._chunks: list[Chunk] = []
@@ -131,15 +131,24 @@ class TerrainPass:
             frame.state(blend=True, write_depth=False)
             _draw(frame, borders, "terrain.glsl", "SMOOTH", "BORDER", noise=NOISE_UNIT)
 
+    def draw_shroud(self, frame: Frame) -> None:
+        """Blacken the background under the unexplored part of the map.
+
+        What stands there is not drawn, and the holes that it leaves would tell of it.
+        """
+        frame.state(blend=True, write_depth=False, cull=False)
+        self._quad.draw(frame.program("shroud.glsl", map_size=self._map.size))
+
     def draw_fluids(self, frame: Frame) -> None:
         """Blend fluids over their beds."""
         if self.has_fluids:
             self._use_noise()
             frame.state(blend=True, write_depth=True)
-            chunks = self._drawn(frame)
+            chunks, size = self._drawn(frame), self._map.size
+            uniforms = {"noise": NOISE_UNIT, "map_size": size, "background": frame.background}
             for is_molten in False, True:
                 parts = [(x.floor, x.fluids) for x in chunks if x.is_molten == is_molten]
-                _draw(frame, parts, "fluid.glsl", *["MOLTEN"] * is_molten, noise=NOISE_UNIT)
+                _draw(frame, parts, "fluid.glsl", *["MOLTEN"] * is_molten, **uniforms)
 
     def mark_fluids(self, frame: Frame) -> None:
         """Mark the fluids in the kept picture as stale, for when they have to be drawn into it."""

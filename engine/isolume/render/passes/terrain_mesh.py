@@ -65,7 +65,8 @@ def build_mesh(
         rest += [_faces(cells, WALL_FACE, np.inf)]
     fluids = np.zeros(0, QUAD)
     if fluid.max() > 0:
-        fluids = _tops(cells, corners, level, fluid, unturned, GROUND)
+        is_open = ((ground < 0) & (floor == 0)).astype(np.int16)  # in place of a rotation
+        fluids = _tops(cells, corners, level, fluid, is_open, GROUND)
         fluids = fluids if floor else np.concatenate([fluids, _fluid_sides(cells)])
     others = np.concatenate(rest)
     x, y = others["area"][:, :2].T
