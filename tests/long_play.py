@@ -13,6 +13,8 @@ import numpy as np
 
 import isolume as iso
 from busy import busy_world
+from isolume.render.canvas.images import Images
+from isolume.render.canvas.text import TextRenderer
 from monkey import ROBOT
 from test_endurance import gl_objects
 
@@ -68,12 +70,23 @@ def play_a_round(player, number):
     player.run(0.1)
 
 
+def empty_the_canvas_caches():
+    """Texts and pictures fill about 100 MB, too slowly to tell from a leak within the hour."""
+    for each in gc.get_objects():
+        if type(each) is TextRenderer:
+            each._layouts.clear(), each._strings.clear()
+        elif type(each) is Images:
+            each._pictures.clear()
+
+
 if __name__ == "__main__":
     print("minutes, resident MB, Python objects, GL objects, CPU seconds")
     with iso.Playtest(War(new_world()), (96, 64)) as player:
         for number in range(3 * int(sys.argv[1] if sys.argv[1:] else 60)):
             play_a_round(player, number)
             if number % 15 == 14:
+                empty_the_canvas_caches()
+                gc.collect()  # a dropped world frees its scene, which the next pass collects
                 count = gl_objects(player.renderer)
                 pages = int(Path("/proc/self/statm").read_text().split()[1])
                 figures = (number + 1) // 3, pages >> 8, len(gc.get_objects()), count

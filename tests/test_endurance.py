@@ -166,3 +166,19 @@ def test_dropped_worlds_are_freed_by_their_size_and_not_their_number():
         assert sum(each() is not None for each in worlds) < 8
     finally:
         gc.enable()
+
+
+def test_nothing_that_is_cached_for_a_world_keeps_it_alive(play):
+    class Game(iso.Game):
+        def draw(self):
+            super().draw()
+            self.hud.minimap(self.world, self.camera, 20)
+
+    player = play(Game(busy_world()), (32, 32))
+    player.game.world.hero = None  # who might leave for the cellar
+    player.game.world.units.sight[:] = 255
+    player.run(0.05)
+    old, player.game.world = weakref.ref(player.game.world), plain_world()
+    player.run(0.05)
+    gc.collect()
+    assert old() is None

@@ -87,7 +87,7 @@ class Store(Versions):
         self.check: Callable[[Array], None] = lambda values: None
         self.written: Callable[[Store], None] | None = None
         """A callback for each write to the layer."""
-        self.before_write: Callable[[Store, Any], None] | None = None
+        self.before_write: Callable[[Store, Any], object] | None = None
         """A callback with an index of the regions whose live values are about to be written."""
         self._unfilled = np.full(self.versions.shape, bool(sparse and fill))
 

@@ -86,7 +86,7 @@ class Map(Floor):
         art = art or Art((projection.tile_width, projection.tile_height), projection._rise, bounds)
         super().__init__(0, bounds, art, Surface(self.shape, self.image_layers), self._written)
         self._floors: list[Floor] = [self]
-        self._write_watchers: list[Callable[[Store, Any], None]] = []
+        self._write_watchers: list[Callable[[Store, Any], object]] = []
         bounds.lists["floors"] = partial(list, self._surface.floors)
         self.scenery = Scenery(bounds, art, self._floors, self._journal)
         """What stands on the map and does not move."""
@@ -237,7 +237,7 @@ class Map(Floor):
         for number, layer in enumerate(self.image_layers):
             self._journal.register(layer, f"image {number}")
 
-    def _watch_writes(self, *watcher: Callable[[Store, Any], None]) -> None:
+    def _watch_writes(self, *watcher: Callable[[Store, Any], object]) -> None:
         """Make the watcher that is given, or else the last, each layer's `before_write`."""
         self._write_watchers[:] = watcher or self._write_watchers
         for each in self._write_watchers:

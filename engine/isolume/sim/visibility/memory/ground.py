@@ -1,5 +1,6 @@
 """What teams remember of a map under fog: only where it differs from the map as it is."""
 
+import weakref
 from collections import defaultdict
 from typing import Any
 
@@ -39,7 +40,9 @@ class MapMemory:
         self._versions = defaultdict[int, int](int)
         self._outdated: dict[int, tuple[int, Mask]] = {}
         self._ticked: dict[int, object] = {}
-        map._watch_writes(self._keep)
+        # Weakly, as caches of a map are dropped with its world, which the map must not keep alive.
+        keep = weakref.WeakMethod(self._keep)
+        map._watch_writes(lambda store, regions: (method := keep()) and method(store, regions))
 
     def _keep(self, store: Store, regions: Any) -> None:
         if store.spec.replicated and self.layers:
