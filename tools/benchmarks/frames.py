@@ -19,6 +19,7 @@ from benchmarks.timing import alone, header, milliseconds, row
 CHUNK, ROUNDS = 16, 3
 FRAMES = 48
 """Enough for the kept picture to scroll twice, and for the light to follow the hour twice."""
+GL_RGBA16 = 0x805B
 UP = np.array([1, -1])
 PICTURES = os.environ.get("BENCHMARK_PICTURES")
 """A folder for each engine's last frame, to check that they draw the same."""
@@ -102,6 +103,17 @@ def ground_lists(scene: Scene) -> tuple[list[Any], np.ndarray]:
     return chunks, (corners + side / 2) @ TO_PLANE * UP
 
 
+def arcade_target(window: Any) -> Any:
+    """A picture with the 16-bit channels that Isolume uses, which llvmpipe fills faster."""
+    ctx = window.ctx
+    color = ctx.texture(SIZE, internal_format=GL_RGBA16)
+    return ctx.framebuffer(color_attachments=color, depth_attachment=ctx.depth_texture(SIZE))
+
+
+def arcade_picture(target: Any) -> Image.Image:
+    return Image.frombytes("RGBA", SIZE, target.read(components=4), "raw", "RGBA", 0, -1)
+
+
 def time_arcade(scene: Scene) -> float:
     """Ground in culled sprite lists, and units in one list, ordered by the depth test."""
     os.environ["ARCADE_HEADLESS"] = "True"
@@ -113,7 +125,8 @@ def time_arcade(scene: Scene) -> float:
     texture, units = arcade.Texture(scenes.unit_picture()), arcade.SpriteList(capacity=scene.units)
     units.extend(sprites := [arcade.BasicSprite(texture) for _ in range(scene.units)])
     followers = NumpyFollowers(scene.points[:, 0], scene.points[:, 1:])
-    camera, frames = arcade.Camera2D(zoom=scene.zoom), itertools.count()
+    target = arcade_target(window)
+    camera, frames = arcade.Camera2D(zoom=scene.zoom, render_target=target), itertools.count()
 
     def frame() -> None:
         followers.tick()
@@ -124,7 +137,7 @@ def time_arcade(scene: Scene) -> float:
         ):
             sprite.position, sprite.depth = place, depth
         camera.position = center = tuple(scene.center(next(frames)) @ TO_PLANE * UP)
-        window.clear()
+        target.clear()
         camera.use()
         for index in np.flatnonzero((abs(middles - center) < reach).all(axis=1)):
             chunks[index].draw(pixelated=True)
@@ -133,7 +146,7 @@ def time_arcade(scene: Scene) -> float:
         window.ctx.finish()
 
     took = milliseconds(frame, 9)
-    _keep(arcade.get_image, scene, "arcade")
+    _keep(lambda: arcade_picture(target), scene, "arcade")
     return took
 
 

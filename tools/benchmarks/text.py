@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 import isolume as iso
-from benchmarks.frames import _keep
+from benchmarks.frames import _keep, arcade_picture, arcade_target
 from benchmarks.scenes import SIZE
 from benchmarks.timing import alone, header, milliseconds, row
 from isolume.core.arrays import Array
@@ -75,7 +75,7 @@ def time_isolume(scene: Scene) -> float:
         renderer.ctx.finish()
 
     took = _timed(scene, draw)
-    _keep(renderer.image(), scene, "isolume")
+    _keep(renderer.image, scene, "isolume")
     return took
 
 
@@ -87,7 +87,8 @@ def time_arcade(scene: Scene) -> float:
 
     window, batch, sprites = arcade.Window(*SIZE, antialiasing=False), Batch(), arcade.SpriteList()
     arcade.load_font(FONT)
-    labels = []
+    labels, target = [], arcade_target(window)
+    arcade.Camera2D(render_target=target).use()
     if scene.name == "bars":
         sprites.extend(arcade.SpriteSolidColor(*BAR) for _ in range(scene.count))
     elif scene.name == "circles":
@@ -98,7 +99,7 @@ def time_arcade(scene: Scene) -> float:
         labels = [arcade.Text(text, 0, 0, batch=batch, **style) for text in scene.texts(0)]
 
     def draw(points: Array, texts: list[str]) -> None:
-        window.clear()
+        target.clear()
         points = points * (1, -1) + (0, SIZE[1])
         if scene.name == "lines":
             ends = np.stack([points, points + np.multiply(STROKE, (1, -1))], axis=1)
@@ -114,7 +115,7 @@ def time_arcade(scene: Scene) -> float:
         window.ctx.finish()
 
     took = _timed(scene, draw)
-    _keep(arcade.get_image(), scene, "arcade")
+    _keep(lambda: arcade_picture(target), scene, "arcade")
     return took
 
 
@@ -150,5 +151,7 @@ def time_pygame(scene: Scene) -> float:
             screen.fblits(zip(map(surface, texts), places, strict=True))
 
     took = _timed(scene, draw)
-    _keep(Image.frombytes("RGB", SIZE, pygame.image.tobytes(screen, "RGB")), scene, "pygame")
+    _keep(
+        lambda: Image.frombytes("RGB", SIZE, pygame.image.tobytes(screen, "RGB")), scene, "pygame"
+    )
     return took

@@ -35,6 +35,7 @@ PLAN = """
 #..o................x........b################
 #,..x..B.x#########cb.........################
 #######################GGG####################
+#######################...####################
 #######################t..####################
 ##########..t.f.t.f.tA.....At.f.t.c.b#########
 ##########t....~~~~~........~~~~.....#########
@@ -66,7 +67,7 @@ LEVELS = (
     (np.s_[:9, :13], 1.6),
     (np.s_[12:22, :], 0.8),
     (np.s_[:9, 33:], 0.8),
-    (np.s_[23:, :14], 1.2),
+    (np.s_[24:, :14], 1.2),
 )
 """The parts that are raised, with their heights."""
 STAIRS = (
@@ -75,15 +76,15 @@ STAIRS = (
     (np.s_[11:13, 23:26], [[0.2], [0.6]], 2),
     (np.s_[4:7, 31:33], (0.2, 0.6), 3),
     (np.s_[22:24, 23:26], [[0.6], [0.2]], 0),
-    (np.s_[26:31, 14:17], (1, 0.6, 0.2), 1),
+    (np.s_[27:32, 14:17], (1, 0.6, 0.2), 1),
 )
 """Each flight's tiles, their heights, and the quarter turns that make its texture lead down."""
-WALL_HEIGHT = 2
-GLOWS = (5, 4.5), (24.5, 5.5), (39, 5), (6, 16), (24.5, 18), (14, 28.5), (22, 28.5), (31, 28.5)
+WALL_HEIGHT, BEHIND_POSTS = 2, np.s_[22, [22, 26]]
+GLOWS = (5, 4.5), (24.5, 5.5), (39, 5), (6, 16), (24.5, 18), (14, 29.5), (22, 29.5), (31, 29.5)
 """The middles of the rooms."""
 POOL = iso.FluidStyle((0.14, 0.42, 0.5), (0.04, 0.18, 0.32), speed=0.4, clarity=0.5)
 MAGMA = iso.FluidStyle((0.72, 0.2, 0.04), (0.1, 0.04, 0.03), (1, 0.6, 0.2), 0.2, 0.8, crust=1)
-GOBLIN_HOLES = (19, 1, 12, 10), (1, 12, 9, 9), (34, 2, 11, 7), (19, 24, 11, 6)
+GOBLIN_HOLES = (19, 1, 12, 10), (1, 12, 9, 9), (34, 2, 11, 7), (19, 25, 11, 6)
 
 TILES = np.pad([list(line) for line in PLAN.split()], (0, 6), "edge")
 
@@ -119,7 +120,7 @@ def _dig(world: iso.World) -> None:
     map, texture, rock = world.map, world.art.texture, TILES == "#"
     map.light[:], map.ground[:] = -1, texture("paving")
     map.wall_texture[:] = map.cliff[:] = texture("sandstone")
-    map.ground[27:30, 10:26] = map.ground[24:27, 23:26] = texture("carpet")
+    map.ground[28:31, 10:26] = map.ground[24:28, 23:26] = texture("carpet")
     for tiles, height in LEVELS:
         map.height[tiles] = height
     for flight, heights, turns in STAIRS:
@@ -132,6 +133,9 @@ def _dig(world: iso.World) -> None:
     levels = _highest_within(np.where(rock, 0, map.height[:]), 2)
     map.height[rock], map.ground[rock] = 0, iso.NO_GROUND
     map.height[walls], map.ground[walls] = levels[walls] + WALL_HEIGHT, texture("basalt")
+    # Ground has no face toward a neighbour as high, so while the tiles behind the gate are hidden,
+    # its posts would have a hole there. A wall leaves that face in place.
+    map.wall[BEHIND_POSTS], map.height[BEHIND_POSTS] = map.height[BEHIND_POSTS], 0
     # With no fog, a dark casing hides the outer faces, which no torch lights.
     casing = _highest_within(walls, 1) & rock & ~walls
     map.wall[casing] = _highest_within(map.height[:], 1)[casing]

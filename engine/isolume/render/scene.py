@@ -195,7 +195,7 @@ class Scene:
     def _prepare(self, frame: Frame, extract: Extract, marks: Marks, has_own_passes: bool) -> None:
         fog, flat = self.fog, frame.uniforms["flat_view"]
         self._culling.update(frame)
-        if (aged := self._hours.mark_light(frame)) is not None:
+        if (aged := self._hours.mark_light(frame, self._light.tiles.is_sunless)) is not None:
             self._kept.recolor(aged)
         edited = self._edits.mark(frame)
         if self._floor_tiles:

@@ -60,10 +60,10 @@ class HourSweep:
         self._waiting: list[tuple[bool, Array]] = []
         """For each band: whether it is of the light, and its box of the plane."""
 
-    def mark_light(self, frame: Frame) -> Array | None:
+    def mark_light(self, frame: Frame, is_sunless: bool) -> Array | None:
         """Mark the light that this frame must draw again. Return any such box of the picture."""
         old, self._shown = self._shown, (frame.uniforms["hour"], *frame.background)
-        if old != self._shown:
+        if old[is_sunless:] != self._shown[is_sunless:]:
             is_slight = all(abs(a - b) <= HOUR_STEP for a, b in zip(old, self._shown, strict=True))
             if frame.is_complete or self._waiting or not is_slight:
                 self._waiting, frame.stale_light.marked[:] = [], True

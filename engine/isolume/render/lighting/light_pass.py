@@ -85,7 +85,7 @@ class LightPass:
         sprites: SpritePass,
         floors: FloorTiles | None,
     ) -> None:
-        self._device, self._map, self._tiles = device, map, LightTiles(device, map)
+        self._device, self._map, self.tiles = device, map, LightTiles(device, map)
         self._terrain, self._floors, self._sprite_shadows = terrain, floors, SpriteShadows(sprites)
         self.grid = LightGrid(device, len(map._floors))
         self._placed, self._carried = Lamps(device, map, floors), Lamps(device, map, floors)
@@ -133,7 +133,7 @@ class LightPass:
 
         `edited` are the boxes of tiles that have changed since the last frame, if any have.
         """
-        tiles, flat = self._tiles, frame.uniforms["flat_view"]
+        tiles, flat = self.tiles, frame.uniforms["flat_view"]
         tiles.update(self._area)
         if self._floors and self._floors_key != (
             key := (self._area, frame.view.key[:2], self._floors.changes.version)
@@ -165,7 +165,10 @@ class LightPass:
             self._prepare_even(frame)
         else:
             self._prepare_varied(frame, extract, fog, has_shadows)
-        if gain := self.relight.prepare(frame, self._placed, self._carried, self._maps.shadowed):
+        self.relight.draw_shadow_map(frame, has_sun=not (flat or tiles.is_sunless))
+        if gain := self.relight.draw_gain_map(
+            frame, self._placed, self._carried, self._maps.shadowed
+        ):
             self._use("gain_map", gain)
 
     def _prepare_even(self, frame: Frame) -> None:
@@ -174,7 +177,7 @@ class LightPass:
         self._bound |= {"base_light": _texture(maps.base), "light_map": _texture(maps.shadowed)}
         self.bind()
         self._shadow_map.draw(frame, None, [])
-        key = uniforms["hour"], uniforms["flat_view"], self._tiles.setting, frame.shaders.version
+        key = uniforms["hour"], uniforms["flat_view"], self.tiles.setting, frame.shaders.version
         if self._even_key != key:
             self._even_key = key
             maps.daylight.use()
@@ -197,7 +200,7 @@ class LightPass:
         self._bound["light_map"] = _texture(maps.light if has_lamps else maps.shadowed)
         self.bind()
         key = (
-            (frame.view.key[:2], self.key, frame.shaders.version, self._tiles.glowing),
+            (frame.view.key[:2], self.key, frame.shaders.version, self.tiles.glowing),
             (bool(casters), has_lamps, softness, fog.stride),
             has_shadows and self._sprite_shadows.mark_changes(grid.stale),
         )
@@ -278,7 +281,7 @@ class LightPass:
                 self._quad.draw(frame.program("veil.glsl", softness=softness, drawn_floor=floor))
 
     def _draw_sky(self, frame: Frame, floor: int, has_shadows: bool) -> None:
-        tiles = self._tiles
+        tiles = self.tiles
         (tiles.glow or tiles.properties).use(SPARE_UNIT)
         frame.ctx.enable_only(moderngl.NOTHING)
         uniforms = {"glow": SPARE_UNIT, "has_shadows": has_shadows, "drawn_floor": floor}

@@ -82,11 +82,10 @@ class RelightPass:
         self._maps[name].clear(*color)
         return self._maps[name]
 
-    def prepare(
+    def draw_gain_map(
         self, frame: Frame, placed: Lamps, carried: Lamps, daylight: moderngl.Framebuffer
     ) -> Any:
-        """Draw the maps over the steady light, which is bound. Return the gain map, if any."""
-        self._draw_unit_shadows(frame)
+        """Draw the gain over the steady light, which is bound, and return its texture, if any."""
         if frame.mode == EVEN_LIGHT or not (carried.count or placed.flickers):
             self._relit.set(None)
             return None
@@ -125,8 +124,9 @@ class RelightPass:
         self._shadows.sprites.mark_standing(feet, cells, ceiling * frame.view.rise)
         return cells
 
-    def _draw_unit_shadows(self, frame: Frame) -> None:
-        if frame.uniforms["flat_view"] or not self._shadows.has_units:
+    def draw_shadow_map(self, frame: Frame, has_sun: bool) -> None:
+        """Draw the shadows of units into their map, and find the cells that they fall on."""
+        if not (has_sun and self._shadows.has_units):
             self._shadowed.set(None)
             return
         target, grid = self._cleared("shadows", (1, 1, 1, 1)), self._grid

@@ -31,8 +31,13 @@ class LightTiles:
         self._area: Box = (0, 0, 0, 0)
         self.even, self.glowing = True, False
         """Whether all of the area has one setting, and whether a fluid lights any of it."""
-        self.setting = 0
-        """The lowest setting in the area."""
+        self.setting = 127
+        """The lowest setting in the area, from 0 to 254."""
+
+    @property
+    def is_sunless(self) -> bool:
+        """Whether all of the area is always in night or in day, so the hour does not show."""
+        return self.even and self.setting in (0, 254) and len(self._map._floors) == 1
 
     def update(self, area: Box) -> None:
         """Upload the stale regions within a box of regions, and set `even` and `glowing` for it."""
