@@ -1,7 +1,7 @@
 """Plays for an hour of game time, and prints what the process holds every five minutes.
 
-It changes level every 20 seconds, and saves and loads every minute. With no GPU, run it as
-`GALLIUM_NOOP=1 python tests/long_play.py [MINUTES]`.
+It changes level every 20 seconds, and saves and loads every minute. Run it as
+`python tests/long_play.py [MINUTES]`, and not with GALLIUM_NOOP=1, whose driver leaks by itself.
 """
 
 import gc
