@@ -82,12 +82,12 @@ void main() {
     texel_bounds = picture.texels.xyxy + vec4(-0.5, -0.5, picture.texels.zw + 0.5);
 #endif
     vec2 offset = picture.box.xy + picture.box.zw * corner;
-#if defined BLENDED && !defined PICK
+#ifdef BLENDED
     bool is_split = has(sprite, IS_STILL) && !sprite.is_glow;
     vec4 part = is_split ? row(exposed_parts, sprite.index) : vec4(0.0);
 #ifdef KEPT
     left_out = part + vec2(0.0, sprite.pixel.y + (sprite.place.z + lift(sprite)) * rise()).xyxy;
-#else
+#elif !defined PICK
     if (is_split) {
         offset = clamp(offset, part.xy, part.zw);
         corner = (offset - picture.box.xy) / max(picture.box.zw, 0.001);

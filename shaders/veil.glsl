@@ -6,10 +6,7 @@ VARYING vec2 place;
 
 #ifdef VERTEX
 void main() {
-    set_floor(drawn_floor);
-    vec2 uv = layer_corner(gl_VertexID);
-    gl_Position = vec4(uv * 2.0 - 1.0, 0.0, 1.0);
-    place = place_at(uv);
+    place = cover_layer();
 }
 #else
 uniform float softness; // in texels of `fog_levels`

@@ -21,10 +21,15 @@ vec2 place_at(vec2 uv) {
     return foot_of(pixel.x, pixel.y);
 }
 
-// A corner of the quad that covers the current floor's layer, in the map's coordinates.
-vec2 layer_corner(int vertex) {
-    return (quad_corner(vertex) + vec2(0.0, current_floor)) * vec2(1.0, light_layer);
+#ifdef VERTEX
+// Makes this vertex a corner of the quad that covers the drawn floor's layer, and returns its place.
+vec2 cover_layer() {
+    set_floor(drawn_floor);
+    vec2 uv = (quad_corner(gl_VertexID) + vec2(0.0, current_floor)) * vec2(1.0, light_layer);
+    gl_Position = vec4(uv * 2.0 - 1.0, 0.0, 1.0);
+    return place_at(uv);
 }
+#endif
 
 // The current floor's tile. On floor 0, `ground` is the top of any wall too.
 Tile tile_at(vec2 place) {

@@ -1,18 +1,23 @@
 """The demo at 1280×720: what a frame costs, and how evenly frames come."""
 
 import time
+from collections.abc import Callable, Iterator
+from typing import Any
+from unittest import mock
 
 import moderngl
 import numpy as np
 
 import isolume as iso
 from benchmarks.timing import alone, header, milliseconds, row
+from isolume.app import runner
 from isolume.demo import valley
 from isolume.demo.adventure import game_for
+from isolume.render.precompiling import link_gradually
 from isolume.render.warm_up import traits_of_game, warm_up_shaders
-from isolume.sim.compiling import warm_up
+from isolume.sim.compiling import load_gradually, warm_up
 
-SIZE = 1280, 720
+SIZE, WALK_SECONDS = (1280, 720), 5
 PLAIN = """#version 330
 #ifdef VERTEX
 out vec2 uv;
@@ -61,24 +66,37 @@ def play(quality: str | None, seconds: int) -> tuple[float, ...]:
     return median, median / plain, slow, slow / median
 
 
-def in_a_window(zoom: float) -> float:
-    """Frames a second while the hero walks to the keep, in a real window with no vsync."""
-    game, times = game_for(valley.build()), []
+def in_a_window(zoom: float) -> tuple[float, ...]:
+    """The hero walks to the keep, in a real window with no vsync, once the start is over."""
+    game, times, loading = game_for(valley.build()), [], {"link_gradually", "load_gradually"}
     update = game.update
 
+    def noting_the_end(name: str, steps: Callable[..., Iterator[None]]) -> Any:
+        def noted(*arguments: object) -> Iterator[None]:
+            yield from steps(*arguments)
+            loading.remove(name)
+
+        return mock.patch.object(runner, name, noted)
+
     def walk(seconds: float) -> None:
+        game.camera.zoom = zoom
+        update(seconds)
+        if loading:
+            return
         if not times:
             game.world.hour = 19
             game.world.units.move_to(game.world.hero, (60.5, 38.5))
-        game.camera.zoom = zoom
-        update(seconds)
-        times.append(time.perf_counter())
-        if len(times) > 5 and times[-1] - times[5] > 4:
-            game.running = False
+        times.append((time.perf_counter(), time.process_time()))
+        game.running = len(times) < 10 or times[-1][0] - times[5][0] < WALK_SECONDS
 
     game.update = walk
-    iso.run(game, size=SIZE, vsync=False)
-    return (len(times) - 6) / (times[-1] - times[5])
+    with (
+        noting_the_end("link_gradually", link_gradually),
+        noting_the_end("load_gradually", load_gradually),
+    ):
+        iso.run(game, size=SIZE, vsync=False)
+    frames, cpu = np.diff(times[5:], axis=0).T * 1000
+    return 1000 / frames.mean(), np.median(frames), np.percentile(frames, 99), cpu.mean()
 
 
 def run() -> None:
@@ -88,6 +106,12 @@ def run() -> None:
     for quality, seconds in (None, 30), ("low", 10), ("high", 10):
         row(quality or "the default", *alone(play, quality, seconds))
     print()
-    header("In a window", "Frames a second")
+    header(
+        "In a window",
+        "Frames a second",
+        "Median frame, ms",
+        "99th percentile, ms",
+        "Mean CPU time, ms",
+    )
     for name, zoom in ("walking", 1), ("zoomed out to 0.4", 0.4):
-        row(name, alone(in_a_window, zoom))
+        row(name, *alone(in_a_window, zoom))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from PIL import Image
@@ -16,9 +17,15 @@ from benchmarks.figure import write_figure
 from benchmarks.frames import PICTURES, ground_world
 from benchmarks.movement import SPEED, TICK
 from benchmarks.scenes import SIZE, TO_PLANE, Scene
-from benchmarks.timing import alone, header, no_drawing, row
+from benchmarks.timing import alone, header, milliseconds, no_drawing, row
+from isolume.render.renderer import LOADING_SECONDS
+from isolume.render.warm_up import Traits, warm_up_shaders
 
-FAR = Scene("army", 256, 10_000, 1 / 2), Scene("horde", 256, 100_000, 1 / 8)
+FAR = (
+    Scene("close", 256, 10_000, 1),
+    Scene("army", 256, 10_000, 1 / 2),
+    Scene("horde", 256, 100_000, 1 / 8),
+)
 NEAR = Scene("near", 64, 1_000, 1)
 HEIGHT = 1.3
 """In tiles, as that of the built-in soldier."""
@@ -52,12 +59,14 @@ void main() { color = texture(p3d_Texture0, uv) * (0.7 + 0.3 * normalize(normal)
 def run() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(MODEL) if MODEL else write_figure(Path(folder, "figure.gltf"))
-        header("Walking units", "GPU", "Models, ms", "Built-in sprites, ms", "Times as long")
+        header(
+            "Walking units", "Zoom", "GPU", "Models, ms", "Built-in sprites, ms", "Times as long"
+        )
         for scene in FAR:
-            for gpu, frames in ("llvmpipe", 12), ("takes no time", 120):
+            for gpu, frames in ("llvmpipe", 4 if scene.zoom == 1 else 12), ("takes no time", 120):
                 with no_drawing(gpu != "llvmpipe"):
                     models, sprites = alone(time_far, scene, path, frames)
-                row(scene.units, gpu, models, sprites, models / sprites)
+                row(scene.units, f"{scene.zoom:g}", gpu, models, sprites, models / sprites)
         print()
         header("Live models", "GPU", "Isolume, ms", "Panda3D, ms", "Times faster")
         for gpu, scene, frames in (
@@ -67,6 +76,11 @@ def run() -> None:
             with no_drawing(gpu != "llvmpipe"):
                 ours, panda = (alone(each, scene, path, frames) for each in (time_live, time_panda))
             row(scene.units, gpu, ours, panda, panda / ours)
+        print()
+        header("Baking begins", "The frame before, ms", "The longest frame, ms", "The median, ms")
+        for gpu in "takes no time", "llvmpipe":
+            with no_drawing(gpu != "llvmpipe"):
+                row(gpu, *alone(time_baking, path))
 
 
 def mean_milliseconds(frame: Callable[[], object], frames: int) -> float:
@@ -82,9 +96,11 @@ def load(path: Path) -> iso.Model:
     return iso.Model.load(path, scale=HEIGHT / iso.Model.load(path).height)
 
 
-def player(scene: Scene, art: str | iso.Model, renderer: iso.Renderer) -> Callable[[], None]:
+def player(
+    scene: Scene, art: str | iso.Model, renderer: iso.Renderer, camera: iso.Camera | None = None
+) -> Callable[[], None]:
     """Return what plays a frame of a scene: a tick and a draw, until the GPU has finished."""
-    world, camera = ground_world(scene), iso.Camera(scene.center(0), scene.zoom)
+    world, camera = ground_world(scene), camera or iso.Camera(scene.center(0), scene.zoom)
     ids = world.units.spawn(iso.UnitKind(sprite=art, speed=SPEED, radius=0), scene.points[:, 0])
     world.units.follow(ids, scene.points[:, 1:], loop=True)
 
@@ -113,6 +129,21 @@ def time_live(scene: Scene, path: Path, frames: int) -> float:
     took = mean_milliseconds(player(scene, load(path), renderer), frames)
     _keep(renderer.image, scene, "isolume")
     return took
+
+
+def time_baking(path: Path) -> tuple[float, ...]:
+    """Six live models are zoomed out from, and baked a little in each frame as in a window."""
+    scene, renderer, times = replace(NEAR, units=6), iso.Renderer(SIZE), []
+    frame = player(scene, load(path), renderer, camera := iso.Camera(scene.center(0)))
+    frame()
+    assert renderer._last
+    with mock.patch.object(renderer, "pick"):  # which reads garbage where nothing is drawn
+        warm_up_shaders(renderer, [Traits.of(renderer._last[0], renderer.quality)])
+    renderer._loading_seconds = LOADING_SECONDS
+    for number in range(40):
+        camera.zoom = 1 if number < 10 else 0.4
+        times.append(milliseconds(frame, 1, 0))
+    return times[9], max(times[10:]), statistics.median(times[10:])
 
 
 def time_panda(scene: Scene, path: Path, frames: int) -> float:

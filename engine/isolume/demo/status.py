@@ -69,4 +69,4 @@ def _point_to(game: iso.Game, targets: NDArray[np.float64]) -> None:
     aside = way[:, ::-1] * (0.8, -0.8)
     corners = tips - way + aside, tips, tips - 2.2 * way, tips, tips - way - aside
     arrows = np.stack(corners, axis=1)
-    canvas.line([arrows, arrows], [[(0.15, 0.1, 0.05)], [GOLD]], [[9], [5]])
+    canvas.line([arrows, arrows], np.array([[(0.15, 0.1, 0.05)], [GOLD]]), [[9], [5]])

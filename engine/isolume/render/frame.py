@@ -70,6 +70,8 @@ class Frame:
     effect_columns: tuple[str, ...] = ()
     """The game's own columns of units that feed lib/sprite_effect.glsl."""
     mode: str = EVEN_LIGHT
+    has_fog: bool = False
+    """Whether fog of war hides or dims any of the ground in view."""
     samples: int = 1
     """How many samples each pixel of the kept picture is made from."""
     cuts_away: bool = False

@@ -46,8 +46,6 @@ from isolume.render.roofs import RoofFade
 from isolume.render.view import View
 from isolume.render.view_uniforms import DEPTH_STEP, view_uniforms
 
-BLACK = 0.0, 0.0, 0.0, 1.0
-
 PASSES = "solids", "terrain", "images", "overlays", "marks", "sprites", "particles", "beams"
 """The engine's passes, in order. What is opaque and near goes first, to save on shading."""
 MOVING_PARTS = {"solids": "animated solids", "terrain": "fluids"}
@@ -136,7 +134,7 @@ class Scene:
         self._steps: dict[str, Callable[[Frame], None]] = {
             "solids": self._sprites.draw_still_solids,
             "animated solids": self._sprites.draw_animated_solids,
-            "terrain": self._draw_terrain,
+            "terrain": self._terrain.draw,
             "fluids": self._terrain.draw_fluids,
             "images": self._images.draw,
             "still sprites": self._sprites.draw_still_rest,
@@ -202,6 +200,7 @@ class Scene:
             faded = self._roofs.update(frame, extract, None if flat else extract.hero)
             frame.uniforms |= self._floor_tiles.update(self._roofs.opacity, faded)
         fog.update(extract, self._culling.area)
+        frame.has_fog = fog.hides_any
         if fog.changed:
             tiles = np.add([fog.changed], np.multiply(2 * fog.stride, (-1, -1, 1, 1)))
             frame.mark_relit(tiles, frame.heights[1])
@@ -339,12 +338,6 @@ class Scene:
         self._light.bind()
         if self._floor_tiles:
             self._floor_tiles.bind()
-
-    def _draw_terrain(self, frame: Frame) -> None:
-        self._terrain.draw(frame)
-        is_seen = frame.mode != PICK and not frame.cuts_away
-        if self.fog.hides_any and is_seen and frame.background != BLACK:
-            self._terrain.draw_shroud(frame)
 
     def _run_still(self, steps: list[str], settings: RenderSettings, frame: Frame) -> None:
         with self._light.steady():

@@ -141,13 +141,16 @@ class Lamps:
             self._rays_key = key
             self._cast_rays(lamps, radii, counts)
         records = np.empty(len(shown), LAMP)
-        records["place"] = np.c_[lamps.places - self._origin, shown[:, HEIGHT], radii]
-        records["color"], records["base"] = (
-            shown[:, [RED, GREEN, BLUE, FLICKER]],
-            shown[:, [Z, FLOOR]],
+        place, rays = records["place"], records["rays"]
+        place[:, :2], place[:, 2], place[:, 3] = (
+            lamps.places - self._origin,
+            shown[:, HEIGHT],
+            radii,
         )
-        rows = (np.cumsum(self._is_occluded) - 1) % FANS_IN_TEXTURE
-        records["rays"] = np.c_[rows, counts, shown[:, SEED]]
+        records["color"] = shown.take((RED, GREEN, BLUE, FLICKER), axis=1)
+        records["base"] = shown.take((Z, FLOOR), axis=1)
+        rays[:, 0] = (self._is_occluded.cumsum() - 1) % FANS_IN_TEXTURE
+        rays[:, 1], rays[:, 2] = counts, shown[:, SEED]
         self._unoccluded.replace(records.compress(~self._is_occluded))
         occluded = records.compress(self._is_occluded)
         for page, (instances, _) in enumerate(self._occluded[: self._pages]):
@@ -160,6 +163,8 @@ class Lamps:
             np.searchsorted(lamps.floors, range(len(self._map._floors) + 1)).tolist(),
         )
         for floor, own in zip(self._map._floors, starmap(slice, pairwise(starts)), strict=True):
+            if own.start == own.stop:
+                continue
             stops = floor.occluder.store.live, floor._opaque_cover.values
             cast = partial(_cast_part, stops, lamps.places[own], radii[own], counts[own])
             parts += in_threads(cast, parts_of(own.stop - own.start, each=10))

@@ -305,5 +305,7 @@ def _texture(target: moderngl.Framebuffer) -> Any:
 def _filled(device: Device, color: tuple[float, ...]) -> moderngl.Texture:
     """Return a small texture of one colour, to stand in for a map that is not needed."""
     texture = device.texture((odd(1), odd(1)), channels=len(color))
-    device.write(texture, np.full((*texture.size, len(color)), np.multiply(color, 255), np.uint8))
+    device.write(
+        texture, np.full((*texture.size, len(color)), [round(x * 255) for x in color], np.uint8)
+    )
     return texture

@@ -186,8 +186,7 @@ class ParticlePass:
 
 
 def _overlap(boxes: Array, box: Box) -> Mask:
-    found: Mask = ((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(axis=1)
-    return found
+    return np.asarray(((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(axis=1))
 
 
 def _in_batches(records: Array) -> Array:

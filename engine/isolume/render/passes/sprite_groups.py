@@ -86,7 +86,7 @@ class ExposedParts:
     def set(self, entries: Array, parts: Array) -> Array:
         """Take the (n, 4) parts of some entries, and return those whose part was another."""
         _, old, new = np.intersect1d(self._entries, entries, True, return_indices=True)
-        differs = entries[new[(self._parts[old] != parts[new]).any(axis=1)]]
+        differs: Array = entries[new[(self._parts[old] != parts[new]).any(axis=1)]]
         self._entries, self._parts, count = entries, parts, self._store.units.base
         if len(self._rows) < count:
             lines = odd(-(-count // TABLE_WIDTH))

@@ -175,6 +175,30 @@ def mark_if_kept(stale: Cells, records: Array, row: int, params: CullParams) -> 
 
 
 @inlined
+def put_words(
+    table: Array,
+    row: int,
+    words: tuple[int, ...],
+    is_new: bool,
+    stale: Cells,
+    records: Array,
+    params: CullParams,
+) -> bool:
+    """Write a row of the records or of the looks, and return whether it differs or `is_new`.
+
+    If so, what the sprite covers in the kept picture is marked, both before and after.
+    """
+    for word in range(8):
+        is_new |= table[row, word] != np.int32(words[word])
+    if is_new:
+        mark_if_kept(stale, records, row, params)
+        for word in range(8):
+            table[row, word] = words[word]
+        mark_if_kept(stale, records, row, params)
+    return is_new
+
+
+@inlined
 def widest_step(params: CullParams) -> float:
     """Return the most pixels that a step of one tile can move anything."""
     return abs(params.matrix[0]) + abs(params.matrix[1]) - params.matrix[4]

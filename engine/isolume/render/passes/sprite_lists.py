@@ -85,8 +85,8 @@ def back_to_front(records: Array, entries: Array, tick: int, params: CullParams)
         steps[number] = np.uint16((depths[number] - start) * scale)
     for step in steps:
         places[step + np.uint16(1)] += 1
-    for step in range(1, len(places)):
-        places[step] += places[step - 1]
+    for place in range(1, len(places)):
+        places[place] += places[place - 1]
     ordered = np.empty(count, np.int32)
     for number in range(count):
         ordered[places[steps[number]]] = entries[number]

@@ -22,7 +22,7 @@ from isolume.render.passes.sprite_layout import (
     LIFT_SCALE,
     SHAPE_Z,
     CullParams,
-    mark_if_kept,
+    put_words,
     to_fixed,
 )
 
@@ -112,13 +112,7 @@ def pack_looks(
             _effect(effects, row, 1),
             _effect(effects, row, 2),
         )
-        for word in range(8):
-            differs |= looks[row, word] != np.int32(words[word])
-        if differs:
-            mark_if_kept(stale, records, row, params)
-            for word in range(8):
-                looks[row, word] = words[word]
-            mark_if_kept(stale, records, row, params)
+        if put_words(looks, row, words, differs, stale, records, params):
             changed[count], count = row, count + 1
     return count
 

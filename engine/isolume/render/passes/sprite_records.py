@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import inlined, inner, lean, unsigned, whole
+from isolume.core.kernels import inlined, lean, unsigned, whole
 from isolume.core.layer import REGION
 from isolume.maps.scenery import UNBOUNDED
 from isolume.maps.terrain import FLUID_LEVEL, PIT_LEVEL, STEP, Relief, floor_at, surface, tile_of
@@ -39,6 +39,7 @@ from isolume.render.passes.sprite_layout import (
     Y,
     Z,
     mark_if_kept,
+    put_words,
     reach_of,
     to_fixed,
     widest_step,
@@ -146,22 +147,6 @@ def _hide(slots: Slots, row: int, stale: Cells, params: CullParams) -> None:
     mark_if_kept(stale, slots.records, row, params)
     slots.state[row], slots.records[row, FLAGS], slots.coast_end[row] = HIDDEN, 0, -1
     slots.records[row, SHAPE_X] = 0
-
-
-@inner
-def _put(
-    records: Array, row: int, words: tuple[int, ...], stale: Cells, params: CullParams
-) -> bool:
-    """Give a row a record, and return whether that is other than the one that it had."""
-    differs = False
-    for word in range(8):
-        differs |= records[row, word] != np.int32(words[word])
-    if differs:
-        mark_if_kept(stale, records, row, params)
-        for word in range(8):
-            records[row, word] = words[word]
-        mark_if_kept(stale, records, row, params)
-    return differs
 
 
 @inlined
@@ -304,7 +289,7 @@ def update_units(
                 top_word,
                 flag_word | IS_SCENERY | IS_BUILDING,
             )
-            differs = _put(records, row, words, stale, params)
+            differs = put_words(records, row, words, False, stale, records, params)
         else:
             to_x = to_fixed(by_x, POSITION_SCALE, 24) << 8 | alpha
             to_y = to_fixed(by_y, POSITION_SCALE, 24) << 8 | side
@@ -386,7 +371,7 @@ def update_scenery(
             | IS_POINT * is_point
             | IS_STILL * (state == STILL),
         )
-        if _put(slots.records, row, words, stale, params):
+        if put_words(slots.records, row, words, False, stale, slots.records, params):
             changed[count], count = row, count + 1
         regrouped |= (1 << slots.state[row]) ^ (1 << state)
         slots.state[row] = state

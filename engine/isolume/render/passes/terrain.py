@@ -23,6 +23,7 @@ NEAR = -1
 """The level at which a chunk is one region, and every tile has its own texture."""
 FAR_CHUNK = 64
 """Tiles along a chunk at level 0. Each level doubles it, so a chunk's size on screen stays."""
+BLACK = 0, 0, 0, 1
 BAKED_UNIT, NOISE_UNIT = PICTURE_UNIT, SPARE_UNIT
 
 
@@ -130,8 +131,15 @@ class TerrainPass:
             self._use_noise()
             frame.state(blend=True, write_depth=False)
             _draw(frame, borders, "terrain.glsl", "SMOOTH", "BORDER", noise=NOISE_UNIT)
+        if (
+            frame.has_fog
+            and frame.background != BLACK
+            and frame.mode != PICK
+            and not frame.cuts_away
+        ):
+            self._draw_shroud(frame)
 
-    def draw_shroud(self, frame: Frame) -> None:
+    def _draw_shroud(self, frame: Frame) -> None:
         """Blacken the background under the unexplored part of the map.
 
         What stands there is not drawn, and the holes that it leaves would tell of it.
