@@ -33,7 +33,7 @@ class Inn(iso.Game):
             world.add(iso.Lamp((12.5, 13), radius=7, floor=floor))
             units.spawn(iso.UnitKind(sprite="villager"), [(11, 12), (14, 12)], team=1, floor=floor)
         world.hero = int(units.spawn(iso.UnitKind(sprite="hero"), (12, 20)))
-        world.hour, self.camera = 17.5, iso.Camera((11, 11.5), zoom=0.85)
+        world.hour, self.camera = 8.5, iso.Camera((11, 11.5), zoom=0.85)
 
     def update(self, seconds):
         super().update(seconds)
