@@ -281,3 +281,12 @@ def test_a_tower_that_is_given_a_speed_does_not_chase():
     world.units.speed[:] = 3
     world.advance(1)
     assert world.units.position[tower].tolist() == [2.5, 2.5]
+
+
+def test_a_building_blocks_the_floor_that_is_laid_under_it():
+    world = iso.World(8, 8)
+    world.units.spawn(iso.UnitKind(sprite=SOLDIER.sprite, building=True), (3.5, 3.5))
+    deck = world.map.add_floor()
+    deck.ground[:], deck.height[:] = 0, 0.2
+    world.tick()
+    assert np.argwhere(~world.walkable(floor=1)).tolist() == [[3, 3]]

@@ -79,7 +79,7 @@ def gesture(monkey, session):
     )
 
 
-@pytest.mark.parametrize("seed", [*SEEDS[3::8], 12])
+@pytest.mark.parametrize("seed", [*SEEDS[8:], 12, 310])
 def test_random_edits_undo_redo_save_and_open(seed, tmp_path):
     monkey, game, path = Monkey(seed), small_game(seed), tmp_path / "a.world"
     for _ in range(monkey.one(0, 80)):

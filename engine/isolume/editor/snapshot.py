@@ -164,6 +164,7 @@ class Snapshot:
         world.flags._placed = _copied(settings.placed)
         world._unit_store.buildings.settle_all()
         world._movement.restored()
+        world._visibility.restored()
 
 
 def set_flags(world: iso.World, region: tuple[int, int], byte: int) -> None:

@@ -67,6 +67,10 @@ class VisibilitySystem:
                 self.explored[team] = floor_zeros(floors, self._map.shape, np.bool_)
                 self.explored[team][np.nonzero(old[:floors])] = True
 
+    def restored(self) -> None:
+        """Cast all sight again, as the table of units may now have fewer rows."""
+        self._viewers = {}
+
     def explored_by(self, team: int) -> Mask | None:
         """Return [floor, y, x]: what a team has explored, if it is watched."""
         self._prepare_state()
