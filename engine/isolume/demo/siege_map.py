@@ -98,8 +98,8 @@ def _shape_land(world: iso.World, x: int, y: int) -> None:
     map, art, random = world.map, world.art, world.random
     down, across = np.indices(map.shape) + 0.5 - np.reshape((y, x), (2, 1, 1))
     from_town = (across**6 + down**6) ** (1 / 6)
-    map.height[:] = np.clip((HALF + 12 - from_town) / 8, 0, 1) * HILL
     bank = abs(across - RIVER - 2.5 * np.sin(down / 9))
+    map.height[:] = np.clip(np.minimum((HALF + 12 - from_town) / 8, (bank - 3.5) / 5), 0, 1) * HILL
     is_ford = abs(abs(down) % 48 - 24) < 4
     map.ground[np.sin(across / 5) + np.sin(down / 4 + across / 9) > 0.7] = art.texture("meadow")
     map.ground[bank < 3.4] = art.texture("sand")

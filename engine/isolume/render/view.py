@@ -95,8 +95,17 @@ class View:
 
     def boxes_over(self, tiles: Array, low: Array | float, high: Array | float) -> Array:
         """Return the (n, 4) boxes of the plane that show boxes of tiles, between two heights."""
-        middles = (tiles[:, :2] + tiles[:, 2:]) / 2 @ self.matrix[:2, :2]
         halves = (tiles[:, 2:] - tiles[:, :2]) / 2 @ abs(self.matrix[:2, :2])
+        return self._boxes((tiles[:, :2] + tiles[:, 2:]) / 2, halves, low, high)
+
+    def boxes_around(self, places: Positions, radii: Array, low: Array, high: Array) -> Array:
+        """Return the (n, 4) boxes of the plane that show circles of tiles, between two heights."""
+        return self._boxes(places, radii[:, None] * np.hypot(*self.matrix[:2, :2]), low, high)
+
+    def _boxes(
+        self, places: Array, halves: Array, low: Array | float, high: Array | float
+    ) -> Array:
+        middles = places @ self.matrix[:2, :2]
         boxes: Array = np.concatenate([middles - halves, middles + halves], axis=1)
         boxes[:, 1] -= high * self.rise
         boxes[:, 3] -= low * self.rise

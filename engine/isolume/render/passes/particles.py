@@ -13,6 +13,7 @@ from isolume.maps.emitters import Effect
 from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render import emitters
 from isolume.render.extract import Extract
+from isolume.render.floor_tiles import FloorTiles
 from isolume.render.fog import FogOfWar
 from isolume.render.frame import PICTURE_UNIT, TIME_WRAP, Frame
 from isolume.render.gpu.assets import GpuAssets
@@ -40,7 +41,7 @@ MIN_TILE_PIXELS = 6
 ALWAYS = 1e6
 """The age of an emitter that has always been on."""
 # What `StyleTable.describe` gives for an effect, between its colour and its height.
-REACH, STYLE, COUNT, SIZE, ABOVE, BELOW = range(3, 9)
+REACH, STYLE, COUNT, SIZE, ABOVE, BELOW, IS_WEATHER = range(3, 10)
 
 
 def pictures_of(extract: Extract) -> list[Sprite]:
@@ -63,15 +64,11 @@ class StyleTable:
         self.rows: dict[Particles, int] = {}
         self._extents: dict[Particles, tuple[float, float, float]] = {}
         self.has_pictures, self._art_version = False, assets.version
-        self.headroom = 0.0
-        """How far above its emitter weather may come down, on an upper floor."""
         self.key = object()
         """Stands for the rows that `describe` gives. It is replaced when they no longer hold."""
 
-    def refresh(self, headroom: float) -> None:
+    def refresh(self) -> None:
         """Start again if the table is full, or if pictures may have other clips."""
-        if self.headroom != headroom:
-            self.headroom, self.key = headroom, object()
         renumbered = self.has_pictures and self._art_version != self._assets.version
         self._art_version = self._assets.version
         if renumbered or len(self.rows) > MAX_STYLES:
@@ -88,15 +85,25 @@ class StyleTable:
         return row
 
     def describe(self, effect: Effect) -> Sequence[float]:
-        """Return an effect's colour, the values from `REACH` to `BELOW`, and its height."""
+        """Return an effect's colour, the values from `REACH` to `IS_WEATHER`, and its height."""
         style, size = effect._particles, effect.size
         row, count, extent = self.row_of(style), style.rate * style.life, self._extents[style]
         reach, above, below = (each * size for each in extent)
         if style.weather:
             count = min(count * math.pi * size**2, MAX_PARTICLES)
-            reach, above, below = extent[0] + size, extent[1] + self.headroom, extent[2]
+            reach, above, below = extent[0] + size, extent[1], extent[2]
         color = effect.color or (-1, -1, -1)
-        return *color, reach, row, max(round(count), 1), size, above, below, effect.height
+        return (
+            *color,
+            reach,
+            row,
+            max(round(count), 1),
+            size,
+            above,
+            below,
+            style.weather,
+            effect.height,
+        )
 
 
 def _style_rows(style: Particles, clip: int) -> Array:
@@ -139,7 +146,8 @@ def _extent(style: Particles) -> tuple[float, float, float]:
 class ParticlePass:
     """Draws effects, bursts and wakes in one call."""
 
-    def __init__(self, device: Device, assets: GpuAssets) -> None:
+    def __init__(self, device: Device, assets: GpuAssets, floors: FloorTiles | None) -> None:
+        self._floors = floors
         self._batches, self._styles = Instances(device), StyleTable(device, assets)
         self.boxes = np.zeros((0, 4))
         """The boxes of the plane that the particles stay within."""
@@ -150,7 +158,7 @@ class ParticlePass:
         if frame.view.tile_pixels >= MIN_TILE_PIXELS and not frame.uniforms["flat_view"]:
             styles = self._styles
             low, high = frame.heights
-            styles.refresh((high - low) * frame.has_floors)
+            styles.refresh()
             headroom = max(-low, high) + 6
             effects = emitters.emitters_in_view(
                 frame.view, extract, Effect, styles.describe, fog, headroom, styles.key
@@ -166,10 +174,13 @@ class ParticlePass:
         records, values = map(np.concatenate, zip(*found, strict=True))
         places, motion = records["place"][:, :3], records["motion"]
         trail = np.linalg.norm(motion[:, :3], axis=1) * motion[:, 3]
-        reach = (values[:, REACH] + trail)[:, None]
-        tiles = np.c_[places[:, :2] - reach, places[:, :2] + reach]
+        reach = values[:, REACH] + trail
         low, high = places[:, 2] - values[:, BELOW] - trail, places[:, 2] + values[:, ABOVE] + trail
-        boxes = frame.view.boxes_over(tiles, low, high)
+        if self._floors and len(weather := np.flatnonzero(values[:, IS_WEATHER])):
+            # It comes down on the highest floor.
+            weather = weather[self._floors.are_near(places[weather, :2], reach[weather])]
+            high[weather] = np.maximum(high[weather], frame.heights[1] + values[weather, ABOVE])
+        boxes = frame.view.boxes_around(places[:, :2], reach, low, high)
         in_view = _overlap(boxes, frame.view.kept_box)
         self.boxes, records = boxes[in_view], records[in_view]
         records["place"][:, :2] -= frame.view.origin
