@@ -20,9 +20,15 @@ from isolume.net.protocol import PROTOCOL, Hello, Request, Update, decode, encod
 SECONDS = 10
 
 
-def battlefield(side: int, units: int, team: int) -> iso.World:
-    """Every unit is on the move, and the players are scattered among them."""
+def battlefield(side: int, units: int, team: int, fog: bool) -> iso.World:
+    """Every unit is on the move, and the players are scattered among them.
+
+    Under fog the players are on eight teams, which explore a wood.
+    """
     world = iso.World(side, side)
+    if fog:
+        world.sight_mode = "fog"
+        world.map.scenery.add("bush", world.random.uniform(0, side, (5000, 2)), footprint=(0, 0))
     places = world.random.uniform(0, side, (units, 1, 2))
     routes = (places + world.random.uniform(-12, 12, (units, 4, 2))).clip(1, side - 1)
     ids = world.units.spawn(iso.UnitKind(radius=0), routes[:, 0], team)
@@ -30,7 +36,8 @@ def battlefield(side: int, units: int, team: int) -> iso.World:
 
     @world.rules.script
     def joining(world: iso.World, event: iso.Event) -> None:
-        hero = world.units.spawn(iso.UnitKind(), world.random.uniform(0, side, 2))
+        own_team = (2 + event.data["player"] % 8) * fog
+        hero = world.units.spawn(iso.UnitKind(), world.random.uniform(0, side, 2), own_team)
         world.units["player"][hero] = event.data["player"]
 
     return world
@@ -75,8 +82,8 @@ class TimedServer(iso.Server):
             self.stop()
 
 
-def load(clients: int, units: int, side: int, team: int) -> None:
-    server = TimedServer(battlefield(side, units, team), port=0, most_players=clients)
+def load(clients: int, units: int, side: int, team: int, fog: bool = False) -> None:
+    server = TimedServer(battlefield(side, units, team, fog), port=0, most_players=clients)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         received = pool.submit(bots, server.url, clients)
         server.measure(clients)
@@ -84,7 +91,7 @@ def load(clients: int, units: int, side: int, team: int) -> None:
     steps = np.array(server.steps)
     starts, lengths, work = steps[steps[:, 0] > steps[-1, 0] - SECONDS].T
     row(
-        *(clients, units, f"{side}²", "allies" if team == 0 else "enemies"),
+        *(clients, units, f"{side}²", "allies" if team == 0 else "enemies" + ", in fog" * fog),
         (len(starts) - 1) / np.ptp(starts),
         f"{np.ptp(work) / np.ptp(starts):.0%}",
         np.percentile(lengths, 99) * 1000,
@@ -152,6 +159,7 @@ def run() -> None:
     )
     for scene in [
         (64, 10_000, 512, 1),
+        (64, 10_000, 512, 1, True),
         (64, 10_000, 512, 0),
         (64, 10_000, 128, 1),
         (128, 10_000, 512, 1),

@@ -102,7 +102,7 @@ class MapCopy:
         if lagging is not None:
             self._copy_lags(np.flatnonzero(lagging), seen)
         for name, (target, _) in standing_tables(self.map).items():
-            self._copy_rows(name, tables[name], target, seen, discovered is not None)
+            self._copy_rows(name, tables[name], target, seen, discovered)
         self._copy_emitters(memory.emitters.unseen(team, seen), discovered is not None)
 
     def _copy_looks(self) -> None:
@@ -149,15 +149,17 @@ class MapCopy:
             write_blocks(copy._wall_lag, regions, read_blocks(floor._wall_lag, regions) * in_sight)
 
     def _copy_rows(
-        self, name: str, memory: TableMemory, target: Table, seen: Mask, has_discovered: bool
+        self, name: str, memory: TableMemory, target: Table, seen: Mask, discovered: Mask | None
     ) -> None:
         if not memory.table.used:
             return
         old, unseen = memory.old.get(self._team), memory.unseen(self._team, seen)
         parts = [np.flatnonzero(memory.versions > self._row_versions[name])]
         parts += [np.setdiff1d(old.rows, unseen.rows)] if old and old is not unseen else []
-        if has_discovered and self._explored is not None:
-            parts += [self._newly_explored(memory, target, self._explored)]
+        if discovered is not None and self._explored is not None:
+            near = memory.rows_near(discovered)
+            near = near[target.lookup(memory.table["id"][near]) < 0]
+            parts += [near[footprints(memory.table, memory.floor).on(self._explored, near)]]
             if len(unseen.rows):
                 is_explored = footprints(unseen, memory.floor).on(self._explored)
                 parts += [unseen.rows[is_explored & (target.lookup(unseen["id"]) < 0)]]
@@ -177,13 +179,6 @@ class MapCopy:
             self._note(target, rows[differs])
             self._replace_rows(target, rows[differs & (present["id"] >= 0)], wanted.take(differs))
 
-    @staticmethod
-    def _newly_explored(memory: TableMemory, target: Table, explored: Mask) -> Rows:
-        lacking = memory.table["id"] >= 0
-        lacking[: target.used] &= target["id"][: len(lacking)] < 0
-        rows = np.flatnonzero(lacking)
-        return np.compress(footprints(memory.table, memory.floor).on(explored, rows), rows)
-
     def _replace_rows(self, target: Table, gone: Rows, new: RowCopies) -> None:
         scenery = self.map.scenery
         if target is scenery._table and self._explored is None:  # no one asks what the other blocks
@@ -195,7 +190,8 @@ class MapCopy:
 
     def _copy_emitters(self, unseen: Emitters, has_discovered: bool) -> None:
         emitters, before = self._memory.emitters, self._emitters
-        if self._emitter_key == (emitters.version, unseen) and not has_discovered:
+        waits = has_discovered and len(before) < len(emitters.lit) + len(unseen)
+        if self._emitter_key == (emitters.version, unseen) and not waits:
             return
         self._emitter_key = emitters.version, unseen
         known: dict[int, Lamp | Effect] = {id: x for id, x in (emitters.lit | unseen).items() if x}

@@ -8,6 +8,7 @@ from isolume.core import checks
 from isolume.core.arrays import Array, Mask, Rows
 from isolume.core.bounds import Bounds
 from isolume.core.errors import Error
+from isolume.core.layer import REGION, with_neighbours
 from isolume.core.state import like
 from isolume.core.table import ROW_MASK, Table
 from isolume.sim.visibility.memory.tiles import Footprints, differing
@@ -98,6 +99,7 @@ class TableMemory:
         self._none = self._last.take(np.zeros(0, np.int64))
         self.old = dict.fromkeys(teams, self._none)
         self._places: dict[int, tuple[RowCopies, Footprints]] = {}
+        self._by_region: tuple[int, Rows, Array] | None = None
         table.reserves = self._is_remembered
 
     def add_team(self, team: int) -> None:
@@ -136,6 +138,20 @@ class TableMemory:
 
     def _keep_differing(self, team: int, old: RowCopies) -> None:
         self.old[team] = old.take(old.differs(self._last.at(old.rows)))
+
+    def rows_near(self, regions: Mask) -> Rows:
+        """Return living rows, among which are all that reach into a [y, x] mask of regions."""
+        if not self._by_region or self._by_region[0] != self.table.version:
+            rows, things = self.table.living_rows(), footprints(self.table, self.floor)
+            x, y = (things.position[rows] // REGION).clip(0, np.subtract(regions.shape[::-1], 1)).T
+            keys = (y * regions.shape[1] + x).astype(np.int32)
+            keys[things.footprint[rows].max(axis=1) > REGION] = regions.size  # these come last
+            order = np.argsort(keys)
+            starts = keys[order].searchsorted(np.arange(regions.size + 2))
+            self._by_region = self.table.version, rows[order], starts
+        _, rows, starts = self._by_region
+        wanted = [*np.flatnonzero(with_neighbours(regions)).tolist(), regions.size]
+        return np.concatenate([rows[starts[key] : starts[key + 1]] for key in wanted])
 
     def places(self, team: int) -> Footprints:
         """Return where the team has to look to learn of each of its old rows."""
