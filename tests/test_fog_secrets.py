@@ -173,6 +173,21 @@ def test_a_shot_into_the_dark_does_not_tell_what_it_hits(renderer):
         assert one[0] == other[0] and one[1] == other[1], step
 
 
+def test_the_far_end_of_a_bridge_is_not_seen_from_under_its_near_end():
+    world = hilltop("fog")
+    deck, world.eyes = world.map.add_floor(), 0
+    deck.ground[10:13, 12:], deck.height[10:13, 12:] = 0, 6
+    world.tick()
+    (line := Line(world)).send()
+    world.map.scenery.add(GUARD.sprite, (38, 11), floor=1)
+    deck.wall[11, 36] = 1
+    world.tick()
+    line.send()
+    for shown in world._shown_map, line.replica.world.map:
+        assert shown.floors[1].ground[11, 36] >= 0  # it is drawn whole, but dimmed
+        assert not len(shown.scenery.ids) and not shown.floors[1].wall[11, 36]
+
+
 def standing(map, tiles):
     table = map.scenery._table
     rows = table.living_rows()

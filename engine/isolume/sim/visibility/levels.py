@@ -47,6 +47,7 @@ class GroundLevels:
     def mark_shown(self, tiles: Mask, regions: Mask, counts: Array, explored: Mask | None) -> Mask:
         """Add to a [floor, y, x] mask the tiles of some regions that `in_fog` does not hide.
 
+        With no `explored`, it leaves out what is dimmed, such as a deck that is seen from below.
         Returns a mask of the regions in which it has grown.
         """
         grown, (floors, rows, columns) = np.zeros_like(regions), tiles.shape
@@ -55,11 +56,12 @@ class GroundLevels:
             obstacles = self.solids.for_sight().obstacles[0]
             add_shown(counts[0], known, obstacles, regions, tiles[0], grown)
             return grown
+        least = SHOWN if explored is None else EXPLORED
         for ys, xs in runs_of(regions):
             left, top = max(xs.start - MARGIN, 0), max(ys.start - MARGIN, 0)
             box = left, top, min(xs.stop + MARGIN, columns), min(ys.stop + MARGIN, rows)
             inside = np.s_[:, ys.start - top : ys.stop - top, xs.start - left : xs.stop - left]
-            new = (self.in_fog(counts, explored, box, floors)[inside] > 0) & ~tiles[:, ys, xs]
+            new = (self.in_fog(counts, explored, box, floors)[inside] >= least) & ~tiles[:, ys, xs]
             if len(found := np.flatnonzero(new.any(axis=(0, 1)))):
                 tiles[:, ys, xs] |= new
                 grown[ys.start // REGION, (xs.start + found) // REGION] = True
