@@ -9,10 +9,10 @@ from sphinx.application import Sphinx
 project = html_title = "Isolume"
 root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "examples/README.md"]
-extensions = ["myst_parser", "sphinxcontrib.mermaid"]
-myst_fence_as_directive = ["mermaid"]
+extensions = ["myst_parser"]
 myst_heading_anchors = 4
 html_theme = "furo"
+html_static_path = html_css_files = ["site.css"]
 html_show_copyright = html_copy_source = False
 
 

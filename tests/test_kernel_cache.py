@@ -75,7 +75,7 @@ def test_a_damaged_cache_is_compiled_again_and_mended(run, tmp_path):
         lambda data: data[:3000],
         lambda data: data[:1024] + bytes(64) + data[1088:],
     ]:
-        (file,) = tmp_path.glob("cache/isolume/kernels/*")
+        (file,) = tmp_path.glob("cache/isolume/kernels/*/*")
         file.write_bytes(damage(file.read_bytes()))
         assert run() == (22, False)
     assert run() == (22, True)
@@ -108,12 +108,14 @@ def test_no_key_depends_on_where_the_code_is_installed(monkeypatch):
     assert not [text for text in hashed if re.search(rb"\.py\b| at 0x", text)]
 
 
-def test_kernels_that_came_with_a_game_are_used_and_not_copied(run, tmp_path):
-    run()
-    shipped = (tmp_path / "cache/isolume/kernels").rename(tmp_path / "shipped")
+def test_kernels_for_any_processor_that_came_with_a_game_are_used_and_not_copied(run, tmp_path):
+    generic = "import os; os.environ['NUMBA_CPU_NAME'] = 'generic'"
+    assert run(generic) == (22, False)
+    (folder,) = tmp_path.glob("cache/isolume/kernels/generic-*")
+    shipped = folder.rename(tmp_path / "shipped")
     setup = f"import isolume.core.kernel_cache as c; c.SHIPPED = c.Path({str(shipped)!r})"
     assert run(setup) == (22, True)
-    assert not list(tmp_path.glob("cache/isolume/kernels/*"))
+    assert not list(tmp_path.glob("cache/isolume/kernels/*/*"))
 
 
 def test_a_kernel_that_another_process_is_compiling_is_awaited(run):

@@ -129,7 +129,7 @@ def test_a_worker_s_first_job_reaches_the_renderer_s_kernels():
 def test_a_worker_compiles_a_game_s_shaders_once_and_the_game_then_links_them(
     tmp_path, monkeypatch
 ):
-    def start_worker():
+    def start_worker(is_urgent):
         with monkeypatch.context() as patch:
             patch.setenv("GALLIUM_NOOP", "1")  # drawing is slow
             workers.append(Worker())

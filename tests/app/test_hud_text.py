@@ -7,7 +7,7 @@ import pytest
 
 import isolume as iso
 from helpers import SIZE, count
-from isolume.ui.contrast import contrast
+from isolume.ui.colors import contrast
 from isolume.ui.skin import Skin
 
 LONG = "The ancient and very heavy sword of the seven kings of the north"

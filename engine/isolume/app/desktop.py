@@ -268,7 +268,9 @@ class DesktopWindow(Window):
             changed, self._postponed = self._postponed, ""
             self._apply(changed)
         input.window_focused = bool(glfw.get_window_attrib(self._handle, glfw.FOCUSED))
-        pad = next((slot for slot in range(4) if glfw.joystick_is_gamepad(slot)), None)
+        # GLFW reports a gamepad whichever program has the focus, in a slot among other devices'.
+        slots = range(glfw.JOYSTICK_LAST + 1) if input.window_focused else ()
+        pad = next(filter(glfw.joystick_is_gamepad, slots), None)
         state = None if pad is None else glfw.get_gamepad_state(pad)
         if state or self._pad_seen:  # one that is unplugged lets go of everything
             input._feed_gamepad(*(state or _IDLE_PAD))

@@ -12,12 +12,10 @@ from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
-from isolume import freezing
 from isolume.core.errors import Error
 from isolume.core.reading import blaming
 
 USUAL_FOLDERS = "assets", "shaders", "locales"
-BASELINE = Path(freezing.__file__).with_name("baseline.py")
 LICENCES = "LICENCES.txt"
 UNUSED = (
     "IPython imgui_bundle matplotlib pyglet pytest readline scipy setuptools tkinter "
@@ -46,17 +44,12 @@ def build(game: Path, output: Path, data: list[Path], progress: Callable[[str], 
         scratch = tempfile.TemporaryDirectory(prefix=".build-", dir=output.resolve())
     with scratch:
         work = Path(scratch.name)
-        (kernels := work / "kernels").mkdir()
         progress("compiling kernels")
-        program = f"import runpy; runpy.run_path({str(BASELINE)!r}); "
-        program += "runpy.run_module('isolume.cli.export_kernels', run_name='__main__')"
-        _run("compiling the kernels", "-P", "-c", program, kernels)
+        kernels = work / "kernels"
+        _run("compiling the kernels", "-P", "-m", "isolume.freezing.export_kernels", kernels)
         progress("freezing")
         options = [f"--add-data={source}{os.pathsep}{where}" for source, where in shipped]
-        options += [
-            f"--add-data={kernels}{os.pathsep}isolume/kernels",
-            f"--runtime-hook={BASELINE}",
-        ]
+        options += [f"--add-data={kernels}{os.pathsep}isolume/kernels"]
         options += [f"--exclude-module={name}" for name in _unused_by(home)]
         options += [f"--{kind}path={work / kind}" for kind in ("dist", "work", "spec")]
         _run(

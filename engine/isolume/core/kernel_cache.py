@@ -8,8 +8,7 @@ import functools
 import hashlib
 import os
 import pickle
-import platform
-import sys
+import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,7 +18,7 @@ from typing import Any
 import numba
 import numpy as np
 import platformdirs
-from numba.core import caching, compiler, serialize
+from numba.core import caching, compiler, registry, serialize
 from numba.core.runtime import rtsys
 
 from isolume.core import kernel_compiler
@@ -28,15 +27,15 @@ from isolume.core.writing import replacing, try_lock
 MAX_BYTES = 200 << 20
 """Past this size the oldest files are deleted. One version's kernels take about 3 MB."""
 SHIPPED = Path(__file__).parents[1] / "kernels"
-"""The kernels that `isolume build` puts in a frozen game. They are only read."""
+"""The kernels that came in a frozen game or a wheel. They suit any processor, and are only read."""
 CHECKSUM_BYTES = 32
 
 
 def cache_folder() -> Path:
-    """Return the folder for compiled kernels. `NUMBA_CACHE_DIR` moves it."""
+    """Return the folder for the kernels of this processor. `NUMBA_CACHE_DIR` moves it."""
     if numba.config.CACHE_DIR:
-        return Path(numba.config.CACHE_DIR, "isolume")
-    return platformdirs.user_cache_path("isolume", appauthor=False) / "kernels"
+        return Path(numba.config.CACHE_DIR, "isolume", _processor())
+    return platformdirs.user_cache_path("isolume", appauthor=False) / "kernels" / _processor()
 
 
 def cache_is_writable() -> bool:
@@ -47,7 +46,7 @@ def cache_is_writable() -> bool:
 
 
 def find(name: str) -> Path | None:
-    """Return the file of this name, from a frozen game's kernels or else from the user's."""
+    """Return the file of this name, from the shipped kernels or else from the user's."""
     paths = (folder / name for folder in (SHIPPED, cache_folder()))
     return next(filter(os.path.exists, paths), None)
 
@@ -94,7 +93,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     @functools.cached_property
     def stem(self) -> str:
         """The start of its files' names. It changes whenever the kernel's machine code would."""
-        key = _describe_machine(self._kernel.targetctx.codegen()), _describe(self._kernel)
+        key = _describe_compiler(), _describe(self._kernel)
         return f"{self._kernel.__name__}-{digest(key)}"
 
     def holds(self, signature: Any) -> bool:
@@ -171,12 +170,20 @@ def _prepare(folder: Path) -> None:
 
 
 @functools.cache
-def _describe_machine(generator: Any) -> object:
-    """Describe the compiler and its target."""
+def _processor() -> str:
+    """Return a name for the processor that numba compiles for."""
     # Not LLVM's name for the system, which on macOS changes with each update.
-    _, processor, features = generator.magic_tuple()
-    versions = sys.version, numba.__version__, np.__version__, kernel_compiler.VERSION
-    return versions, sys.platform, platform.machine(), processor, features, numba.config.BOUNDSCHECK
+    _, name, features = registry.cpu_target.target_context.codegen().magic_tuple()
+    return f"{name}-{digest(features)[:8]}"
+
+
+@functools.cache
+def _describe_compiler() -> object:
+    """Describe the compiler and the system that it compiles for."""
+    # The ending of extension modules names Python's version, the system and the kind of processor.
+    python, numpy = sysconfig.get_config_var("EXT_SUFFIX"), np.__version__.partition(".")[0]
+    versions = python, numba.__version__, numpy, kernel_compiler.VERSION
+    return versions, bool(numba.config.BOUNDSCHECK)
 
 
 def _describe_type(kind: Any) -> object:

@@ -18,22 +18,32 @@ from typing import IO, cast
 Job = Callable[[], object]
 """A function that can be pickled, such as a `partial` of one of the engine's."""
 IS_WORKER = "ISOLUME_WORKER"
-"""A frozen game that finds this in its environment becomes a worker. See freezing/baseline.py."""
+"""A frozen game that has this in its environment is a worker. See freezing/rthooks."""
 PROGRAM = "from isolume.core.workers import serve; serve()"
+
+
+def can_start() -> bool:
+    """Return whether `sys.executable` is Python, or a game that PyInstaller froze with our hook."""
+    is_python = not getattr(sys, "frozen", False) and os.access(sys.executable or "", os.X_OK)
+    return (is_python or hasattr(sys, "_MEIPASS")) and IS_WORKER not in os.environ
 
 
 class Worker:
     """A process that runs jobs in turn. It ends after `finish`, or with this process."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_urgent: bool = True) -> None:
+        """One that is not urgent gives way to the game, on a machine with few cores."""
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", PROGRAM],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             env=os.environ | {IS_WORKER: "1"},
+            creationflags=0 if is_urgent else getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
         )
         self._jobs = SimpleQueue[bytes]()
+        if not is_urgent and sys.platform != "win32":
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, 19)
         threading.Thread(target=self._send_jobs, daemon=True).start()
         # Files are replaced whole and a lock ends with its process, so killing it is safe.
         atexit.register(self._process.wait)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from isolume.core import kernel_cache
 from isolume.core.errors import Error
-from isolume.core.workers import Worker
+from isolume.core.workers import Worker, can_start
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 from isolume.render.warm_up import Traits, traits_of_game, warm_up_shaders
@@ -24,8 +24,8 @@ def link_gradually(renderer: Renderer, world: World) -> Iterator[None]:
     """Link the programs that the game of a world may need, one at most in each step."""
     levels, folders = traits_of_game(world, renderer.quality), renderer._shaders.folders
     name = _name_of_list(renderer, levels)
-    if kernel_cache.read(name) is None and kernel_cache.cache_is_writable():
-        worker = Worker()
+    if kernel_cache.read(name) is None and can_start() and kernel_cache.cache_is_writable():
+        worker = Worker(is_urgent=False)
         worker.do(partial(_draw_variants, name, folders[0], renderer.quality, levels))
         worker.finish()
         while worker.is_running:

@@ -126,12 +126,17 @@ def warm_up_shaders(renderer: Renderer, levels: list[Traits]) -> None:
     renderer.post, renderer.quality = post, quality
 
 
+def skip_draws() -> None:
+    """Make this process draw nothing, if it only wants kernels. With no GPU, draws compile too."""
+    moderngl.VertexArray.render = lambda *_, **__: None  # type: ignore[method-assign]
+
+
 def compile_usual_kernels() -> None:
     """Call the kernels of terrain, sprites and lamps, which nearly every first frame has.
 
-    It is a job for a worker. It draws nothing, as with no GPU that would cost as much again.
+    It is a job for a worker.
     """
-    moderngl.VertexArray.render = lambda *_, **__: None  # type: ignore[method-assign]
+    skip_draws()
     with Renderer((SIDE, SIDE)) as renderer:
         world = _proxy_world(renderer, Traits())
         renderer.draw(world, Camera(MIDDLE))

@@ -6,7 +6,6 @@ a process that finds another at work on one turns to a different stage of `warm_
 
 import functools
 import os
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from contextlib import contextmanager
 from isolume.core import kernel_cache
 from isolume.core.garbage import rare_collections
 from isolume.core.kernels import KERNELS, RETRY_SECONDS, Attempt, keep_trying, on_cache_miss
-from isolume.core.workers import Job, Worker
+from isolume.core.workers import Job, Worker, can_start
 from isolume.sim.warm_up import STAGES, USUAL_STAGES
 from isolume.sim.world import World
 
@@ -145,7 +144,7 @@ def _handling_misses(handler: Callable[[Attempt], None]) -> Iterator[None]:
 
 def _start_workers(*first_jobs: Job) -> None:
     """Start the workers, unless that has been done or they could not share what they compile."""
-    if _workers or getattr(sys, "frozen", False) or not kernel_cache.cache_is_writable():
+    if _workers or not (can_start() and kernel_cache.cache_is_writable()):
         return
     count = min(max((os.cpu_count() or 1) - 1, 1), MAX_WORKERS)
     _workers.extend(Worker() for _ in range(count))

@@ -10,7 +10,8 @@ from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.render.canvas.quads import Color
 from isolume.render.renderer import Renderer
-from isolume.ui.skin import Skin, faded
+from isolume.ui.colors import faded
+from isolume.ui.skin import Skin
 
 MAX_TEXTS = 200
 """More than this could not be read, so the oldest are dropped."""

@@ -9,7 +9,8 @@ from isolume.render.canvas.canvas import BLACK, WHITE, Canvas
 from isolume.render.canvas.quads import Box, Color
 from isolume.render.canvas.span import CheckedText, Text, first_line_and_rest
 from isolume.ui.boxes import anchored_box, inset, next_to, point_in
-from isolume.ui.skin import Face, Skin, faded, mixed
+from isolume.ui.colors import faded, mixed
+from isolume.ui.skin import Face, Skin
 
 MAX_TOASTS, MAX_ERRORS = 4, 4
 FADE_IN, FADE_OUT = 0.15, 0.5

@@ -12,28 +12,13 @@ from isolume.render.canvas.quads import Box, Color
 from isolume.render.canvas.span import Text
 from isolume.render.canvas.text import TextOptions
 from isolume.ui.boxes import anchored_box, inset, point_in
-from isolume.ui.contrast import SHAPE_CONTRAST, readable, stands_out_on
+from isolume.ui.colors import SHAPE_CONTRAST, brightened, faded, mixed, readable, stands_out_on
 from isolume.ui.focus import WidgetState
 from isolume.ui.ornaments import gem_sprite, grain
 from isolume.ui.theme import Theme
 
 KNOB = 8
 """The radius of the knob of a slider or a toggle, in points."""
-
-
-def mixed(color: Color, other: Color, share: float) -> Color:
-    """Return `color` moved toward `other` by a share from 0 to 1. It keeps its own alpha."""
-    return *(own + (other[n] - own) * share for n, own in enumerate(color[:3])), *color[3:]
-
-
-def brightened(color: Color, factor: float) -> Color:
-    """Return a colour with its red, green and blue multiplied by `factor`, up to 1."""
-    return *(min(own * factor, 1) for own in color[:3]), *color[3:]
-
-
-def faded(color: Color, opacity: float) -> Color:
-    """Return a colour with its alpha multiplied by `opacity`."""
-    return *color[:3], opacity * (*color, 1)[3]
 
 
 class Face(TypedDict):

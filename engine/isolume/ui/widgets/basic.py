@@ -11,10 +11,10 @@ from isolume.render.canvas.quads import Box, Color, checked_color
 from isolume.render.canvas.span import Text, plain_text
 from isolume.render.canvas.text import TextOptions
 from isolume.ui.boxes import Item, Paint, anchored_box, inset, point_in
-from isolume.ui.contrast import readable
+from isolume.ui.colors import faded, readable
 from isolume.ui.focus import Memory, WidgetState
 from isolume.ui.navigation import Step
-from isolume.ui.skin import KNOB, faded
+from isolume.ui.skin import KNOB
 from isolume.ui.widgets.context import Context, clamped, sides
 
 TRACK = 160

@@ -13,12 +13,13 @@ from isolume.render.canvas.canvas import Canvas
 from isolume.render.canvas.quads import Box
 from isolume.render.canvas.span import Span, Text, checked_text
 from isolume.ui.boxes import Item, Paint
+from isolume.ui.colors import faded
 from isolume.ui.focus import BACKDROP, Focus
 from isolume.ui.input import Input
 from isolume.ui.interaction import Interaction, SoundPlayer
 from isolume.ui.layout import Frame, Layout
 from isolume.ui.navigation import FocusGroup, Layer
-from isolume.ui.skin import Skin, faded
+from isolume.ui.skin import Skin
 from isolume.ui.theme import Theme
 
 POPUP_OUTSIDE = "outside a popup"

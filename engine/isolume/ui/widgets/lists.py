@@ -12,9 +12,9 @@ from isolume.render.canvas.quads import Box
 from isolume.render.canvas.span import Text, plain_text
 from isolume.render.canvas.text import ALIGNMENTS
 from isolume.ui.boxes import inset, point_in
+from isolume.ui.colors import faded
 from isolume.ui.navigation import Step
 from isolume.ui.scrolling import BAR_WIDTH, WHEEL_STEP
-from isolume.ui.skin import faded
 from isolume.ui.widgets.cells import Cells
 from isolume.ui.widgets.context import Context, listed, sides
 

@@ -10,9 +10,9 @@ from isolume.render.canvas.icon import Icon
 from isolume.render.canvas.images import ImageSource
 from isolume.render.canvas.quads import Box
 from isolume.render.canvas.span import Text, plain_text
+from isolume.ui.colors import faded
 from isolume.ui.focus import Memory
 from isolume.ui.navigation import Layer
-from isolume.ui.skin import faded
 from isolume.ui.widgets import basic
 from isolume.ui.widgets.context import Context, Options, Value, listed
 

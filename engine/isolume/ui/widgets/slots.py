@@ -15,8 +15,9 @@ from isolume.render.canvas.quads import Box
 from isolume.render.canvas.span import Text
 from isolume.render.canvas.text import TextOptions
 from isolume.ui.boxes import anchored_box, inset, point_in
+from isolume.ui.colors import faded
 from isolume.ui.scrolling import BAR_WIDTH
-from isolume.ui.skin import Skin, faded
+from isolume.ui.skin import Skin
 from isolume.ui.widgets.cells import Cells
 from isolume.ui.widgets.context import Context
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from isolume.core import checks
 from isolume.render.canvas.quads import Box
 from isolume.ui.boxes import point_in
+from isolume.ui.colors import faded
 from isolume.ui.focus import Memory, WidgetState
 from isolume.ui.identity import is_named
 from isolume.ui.keystrokes import ENTER_KEYS, Keystroke
 from isolume.ui.line_editor import LineEditor
 from isolume.ui.navigation import FocusGroup
-from isolume.ui.skin import faded
 from isolume.ui.widgets.context import Context
 from isolume.ui.widgets.keyboard import keyboard
 

@@ -1,4 +1,4 @@
-"""Choosing a colour that can be seen against another, in any theme."""
+"""Mixing colours, and choosing one that can be seen against another in any theme."""
 
 from functools import lru_cache
 
@@ -7,6 +7,21 @@ from isolume.render.canvas.quads import Color
 
 TEXT_CONTRAST, SHAPE_CONTRAST = 4.0, 1.5
 """The least contrast ratios for text, and for a filled shape."""
+
+
+def mixed(color: Color, other: Color, share: float) -> Color:
+    """Return `color` moved toward `other` by a share from 0 to 1. It keeps its own alpha."""
+    return *(own + (other[n] - own) * share for n, own in enumerate(color[:3])), *color[3:]
+
+
+def brightened(color: Color, factor: float) -> Color:
+    """Return a colour with its red, green and blue multiplied by `factor`, up to 1."""
+    return *(min(own * factor, 1) for own in color[:3]), *color[3:]
+
+
+def faded(color: Color, opacity: float) -> Color:
+    """Return a colour with its alpha multiplied by `opacity`."""
+    return *color[:3], opacity * (*color, 1)[3]
 
 
 def contrast(color: Color, other: Color) -> float:
