@@ -12,8 +12,10 @@ PLAY = """
 import os, sys, time, glfw
 from isolume.app.loop import Loop
 from isolume.cli.main import main
+from isolume.core.workers import Worker
 
 began, polls, frames = float(sys.argv.pop()), [], []
+workers, start = [], Worker.__init__
 poll, step = glfw.poll_events, Loop.step
 
 def noting_poll():
@@ -24,8 +26,14 @@ def noting_step(loop, *arguments):
     step(loop, *arguments)
     frames.append(time.time() - began)
     loop.game.running = loop.game.world.time < 0.5
+    while "FINISH" in os.environ and not loop.game.running and any(x.is_running for x in workers):
+        time.sleep(0.1)
 
-glfw.poll_events, Loop.step = noting_poll, noting_step
+def noting_start(worker, *arguments, **options):
+    start(worker, *arguments, **options)
+    workers.append(worker)
+
+glfw.poll_events, Loop.step, Worker.__init__ = noting_poll, noting_step, noting_start
 try:
     main()
 finally:
@@ -61,8 +69,8 @@ def run() -> None:
     with tempfile.TemporaryDirectory() as playing, tempfile.TemporaryDirectory() as drawing:
         first, second = with_caches_in(playing), with_caches_in(drawing)
         row("The first run ever", *play(first), render(second))
-        # What the workers would have compiled during a longer first game.
-        finish = "from isolume.sim.compiling import *; warm_up(World(8, 8))"
-        subprocess.run([sys.executable, "-c", finish], env=first, check=True)
+        play(first | {"FINISH": "1"})  # what the workers would have done during a longer first game
+        no_shaders = [first | {"MESA_SHADER_CACHE_DIR": f"{playing}/{n}"} for n in range(2)]
+        row("With the kernels shipped", *play(no_shaders[0]), render(no_shaders[1]))
         runs = [(*play(first), render(second)) for _ in range(3)]
         row("With warm caches", *map(min, zip(*runs, strict=True)))
