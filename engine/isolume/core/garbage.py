@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 COLLECT_EVERY = 256 << 20
 """Bytes of new worlds between two collections."""
+RARE_THRESHOLD = 500_000
 
 _allocated = 0
 _paused = False
@@ -43,11 +44,12 @@ def collector_paused() -> Iterator[None]:
 def rare_collections() -> Iterator[None]:
     """Make collections rare, in work that makes many objects which last. Only one thread may."""
     usual = gc.get_threshold()
-    gc.set_threshold(500_000)
+    gc.set_threshold(RARE_THRESHOLD)
     try:
         yield
     finally:
-        gc.set_threshold(*usual)
+        if gc.get_threshold()[0] == RARE_THRESHOLD:  # or the game has chosen its own
+            gc.set_threshold(*usual)
 
 
 def _resume() -> None:
