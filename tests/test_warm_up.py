@@ -15,7 +15,7 @@ from isolume.core.kernels import on_cache_miss
 from isolume.core.workers import Worker
 from isolume.render import precompiling
 from isolume.render.gpu import shaders
-from isolume.render.warm_up import Traits, warm_up_shaders
+from isolume.render.warm_up import Traits, skip_draws, warm_up_shaders
 from isolume.sim import compiling
 from isolume.sim.warm_up import Stage
 from waiting import PATIENCE, eventually
@@ -130,9 +130,8 @@ def test_a_worker_compiles_a_game_s_shaders_once_and_the_game_then_links_them(
     tmp_path, monkeypatch
 ):
     def start_worker(is_urgent):
-        with monkeypatch.context() as patch:
-            patch.setenv("GALLIUM_NOOP", "1")  # drawing is slow
-            workers.append(Worker())
+        workers.append(Worker())
+        workers[-1].do(skip_draws)  # which are slow
         return workers[-1]
 
     def link_all(world):
