@@ -7,6 +7,7 @@ import pytest
 
 import isolume as iso
 from helpers import BLUE, GREEN, RED, SIZE, at, count, pixel_of, plain_world, solid, stand
+from isolume.render.lighting import relight, sprite_shadows
 from isolume.render.porthole import PortholePass
 
 MIDDLE = 16, 16
@@ -114,6 +115,24 @@ def test_light_and_picture_scroll_into_view_as_if_drawn_afresh(renderer, fresh, 
         if step % 2:
             wrong = abs(renderer.read() - drawn_afresh(fresh, world, camera)).max(axis=2) > 6
             assert wrong.sum() <= 30, step
+
+
+@pytest.mark.parametrize("kind", ["floors", "art"])
+def test_relighting_some_cells_gives_the_picture_that_relighting_all_does(renderer, kind):
+    renderer.quality, world, random = "medium", rich_world(kind), np.random.default_rng(0)
+    for step in range(8):
+        world.hour = (17.5, 22)[step % 2]
+        world.advance(2)
+        carrier = world.units.position[world.units.ids[0]]
+        camera = iso.Camera(carrier, random.choice([0.2, 0.63, 1]), step // 2)
+        renderer.draw(world, camera)
+        renderer.draw(world, camera)
+        picture = renderer.read().astype(int)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(relight, "MAX_TRACKED_LAMPS", 0)
+            patch.setattr(sprite_shadows, "MAX_TRACKED", 0)
+            renderer.draw(world, camera)
+        assert (abs(renderer.read() - picture).max(axis=2) > 4).sum() <= 10, step
 
 
 def test_a_window_follows_a_step_of_the_hour_over_several_frames(renderer, fresh, monkeypatch):
