@@ -16,6 +16,8 @@ os.environ |= {
     # Asking for 3.3 caps nothing, and macOS stops near there.
     "MESA_GL_VERSION_OVERRIDE": "3.3",
     "MESA_GLSL_VERSION_OVERRIDE": "330",
+    # The tests' pictures are small, so llvmpipe would spend longer on optimising their shaders.
+    "GALLIVM_PERF": "nopt",
     # Mesa logs each GL error, of any context and of the processes that tests start too.
     "MESA_DEBUG": "1",
     "MESA_LOG_FILE": str(GL_LOG),
