@@ -413,3 +413,130 @@ def test_an_archer_who_holds_shoots_once_the_building_before_him_is_lower(world)
     units.set_sprite(hut, low)
     world.advance(2)
     assert lost(world, dummy) > 0
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize("how", ["allied", "neutral", "converted"])
+def test_peace_ends_a_fight(world, how, ordered):
+    units = world.units
+    one, other = units.spawn(SOLDIER, [(5, 5), (7, 5)], [0, 1])
+    if ordered:
+        units.attack(one, other)
+    world.advance(2)
+    if how == "converted":
+        units.team[other] = 0
+    else:
+        world.teams.set(0, 1, how)
+    before = lost(world, units.ids)
+    world.advance(3)
+    assert before.all() and (lost(world, units.ids) == before).all()
+    units.attack(one, other)  # a player may still order it
+    world.advance(2)
+    assert lost(world, other) > before[1]
+
+
+@pytest.mark.parametrize("watched", [False, True])
+def test_an_enemy_across_a_river_is_fought_only_if_the_ford_is_near(watched):
+    for ford, is_fought in (13, True), (30, False):
+        units = (world := iso.World(40, 32)).units
+        world.map.fluid[:ford, 19:21] = iso.Fluid.WATER
+        if watched:
+            world.watch(0)
+        foe = units.spawn(DUMMY, (23, 10), 1)
+        guard, passer = units.spawn(SOLDIER, [(16, 10), (17, 20)])
+        units.attack_move(passer, (17, 2))
+        strayed = 0
+        for _ in range(720):
+            world.tick()
+            strayed = max(strayed, np.hypot(*(units.position[guard] - (16, 10))))
+        assert (lost(world, foe) > 0) == is_fought
+        assert is_fought or (strayed < 0.7 and units.position[passer][1] < 2.5)
+
+
+def test_every_arrow_at_a_building_hits_it_from_among_houses_and_walls():
+    house, random = (
+        iso.UnitKind(sprite="house", building=True, health=1e6),
+        np.random.default_rng(1),
+    )
+    for _ in range(12):
+        units = (world := iso.World(24, 24)).units
+        hall = units.spawn(house, (14.5, 12), 1)
+        units.spawn(house, (10.5, random.integers(9, 16)))
+        world.map.wall[random.integers(7, 17, 3), random.integers(8, 13, 3)] = 2
+        units.attack(units.spawn(ARCHER, (6, random.uniform(6, 18))), hall)
+        world.advance(8)
+        assert lost(world, hall) >= 30 and "landed" not in world.events
+
+
+def test_a_flier_over_a_house_can_be_shot(world):
+    units = world.units
+    units.spawn(iso.UnitKind(sprite="house", building=True), (20.5, 20), 1)
+    flier = units.spawn(iso.UnitKind(flies=True), (25, 20), 1)
+    units.move_to(flier, (20.5, 20))
+    world.advance(2)
+    units.attack(units.spawn(ARCHER, (15, 20)), flier)
+    world.advance(2)
+    assert lost(world, flier) == 20
+
+
+@pytest.mark.parametrize(
+    ("formation", "changes"),
+    [
+        ("wedge", {}),
+        ("box", {"radius": 0}),
+        ("crowd", {"radius": 0.9}),
+        ("crowd", {"directions": 4}),
+    ],
+)
+def test_a_whole_army_goes_in_through_the_breach_that_it_makes(formation, changes):
+    units = (world := iso.World(40, 40)).units
+    ring = [(x, y) for x in range(20, 31) for y in range(20, 31) if {x, y} & {20, 30}]
+    units.spawn(iso.UnitKind(wall=1.6), np.add(ring, 0.5), 1)
+    army = units.spawn(replace(SOLDIER, **changes), block(3.5, 15.5, 3, 3, apart=2))
+    units.attack_move(army, (25.5, 27.8), formation=formation)
+    world.advance(45)
+    assert len(units.in_box((20, 20), (31, 31), team=0)) == 9
+    if "directions" in changes:
+        assert len(np.unique(units.position[army].round(2), axis=0)) == 9
+
+
+@pytest.mark.parametrize("directions", [4, 8])
+@pytest.mark.parametrize("target", [replace(WALL, health=1e6), replace(DUMMY, directions=4)])
+def test_units_on_tiles_strike_from_the_middles_of_tiles_of_their_own(world, directions, target):
+    units, kind = world.units, replace(SOLDIER, directions=directions)
+    foe = units.spawn(target, (12.5, 12.5), 1)
+    ids = units.spawn(kind, [(5.5, 12.5), (5.5, 5.5), (18.5, 19.5)])
+    units.attack(ids, foe)
+    world.advance(7)
+    world.advance(2)
+    assert set(world.events["hit"].others) == set(ids)
+    places = units.position[ids]
+    assert places[0].tolist() == [11.5, 12.5] and (places % 1 == 0.5).all()
+    assert len(np.unique(places, axis=0)) == 3
+
+
+def test_a_vehicle_turns_to_its_target_before_it_shoots(world):
+    units = world.units
+    tank = units.spawn(replace(ARCHER, turn_rate=60), (20, 10))
+    units.heading[tank], dummy = 0, units.spawn(DUMMY, (15, 10), 1)
+    world.advance(2.5)
+    assert not len(world.projectiles) and not lost(world, dummy)
+    world.advance(1.5)
+    assert lost(world, dummy) and units.heading[tank] == pytest.approx(np.pi, abs=1e-5)
+
+
+def test_a_unit_that_cannot_back_away_from_the_edge_of_the_map_is_blocked(world):
+    catapult = world.units.spawn(armed(BOW, least_range=3), (1, 1))
+    world.units.attack(catapult, world.units.spawn(DUMMY, (2.5, 2.5), 1))
+    world.advance(8)
+    assert world.events["blocked"].units == [catapult]
+
+
+def test_a_wall_on_the_foot_of_a_ramp_blocks_it_and_leaves_nothing_behind(world):
+    deck, units = world.map.add_floor(), world.units
+    deck.ground[10:13, 6:18], deck.height[10:13, 6:18] = 0, 0.3
+    walls = units.spawn(WALL, [(10.5, y + 0.5) for y in range(32)], 1)
+    world.tick()
+    assert world.find_path((3, 11.5), (21, 11.5)) is None
+    units.remove(walls)
+    assert not world.map.wall.any() and not deck.wall[:].any()

@@ -198,3 +198,15 @@ def test_vehicles_turn_to_their_facing_at_their_own_rate(formation, count, radiu
         assert (np.cos(units.heading[ids] - before) >= np.cos(np.radians(1.5)) - 1e-7).all()
     np.testing.assert_allclose(units.heading[ids], 3, atol=1e-5)
     assert not units.moving(ids).any()
+
+
+def test_a_stun_holds_a_vehicles_last_turn_and_face_ends_it():
+    units = (world := iso.World(16, 16)).units
+    stunned, faced = units.spawn(iso.UnitKind(turn_rate=30), [(5, 5), (5, 9)])
+    units.heading[:] = 0
+    units.move_to([stunned, faced], [(8, 5), (8, 9)], facing=3)
+    world.advance(1.2)
+    units.stun[stunned], heading = 9, units.heading[stunned]
+    units.face(faced, (8, 15))
+    world.advance(5)
+    assert units.heading[stunned] == heading and units.heading[faced] == pytest.approx(np.pi / 2)

@@ -14,7 +14,16 @@ from isolume.core import checks
 from isolume.core.arrays import Array, Mask, Rows, distinct
 from isolume.core.errors import Error
 from isolume.core.table import MAX_ROWS
-from isolume.sim.entities.columns import CHASE, ESCORT, FIGHT, FURTHEST, PATROL, STEERED, WANDER
+from isolume.sim.entities.columns import (
+    CHASE,
+    ESCORT,
+    FIGHT,
+    FURTHEST,
+    PATROL,
+    STEERED,
+    WAITING,
+    WANDER,
+)
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.movement.dispatcher import Dispatcher
 from isolume.sim.movement.group_system import Formation
@@ -391,3 +400,5 @@ class Face(Order):
         """Set each unit's heading."""
         x, y = (self.points - store.table["position"][rows]).T
         store.table.write("heading", rows, np.arctan2(y, x))
+        idle = rows[store.table["order"][rows] < WAITING]
+        store.table["facing"][idle] = np.nan  # or one with a `turn_rate` would turn back

@@ -4,19 +4,19 @@ Nobody moves or is hurt in here, so no unit gains by its place in the table.
 """
 
 import math
-from typing import NamedTuple
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import Record, inlined, inner, lean, whole
+from isolume.core.kernels import inlined, inner, lean
 from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
+from isolume.sim.combat.approach import MAX_TRIES, STEER_SECONDS, close_in, leads_out_of_sight
 from isolume.sim.combat.arsenal import Arsenal
-from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point
-from isolume.sim.combat.targeting import damage_to, is_doomed
+from isolume.sim.combat.attack_state import AttackColumns, Moment
+from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, stance
+from isolume.sim.combat.targeting import DIRECT_SECONDS, damage_to, is_doomed
 from isolume.sim.entities.columns import (
     CHASE,
     FIGHT,
-    FLOWING,
     JOSTLED,
     NEVER,
     NO_TASK,
@@ -25,87 +25,15 @@ from isolume.sim.entities.columns import (
     UNPLANNED,
     WAITING,
 )
-from isolume.sim.navigation.grid import Place, Stack, inset, nodes_of
-from isolume.sim.navigation.lines import trace_line
-from isolume.sim.visibility.solids import Solids
 
 FOLLOW_THROUGH = 0.6
 """Tiles by which a target may have left the reach of a blow that was begun, and still be struck."""
-STEER_SECONDS, RETRY_SECONDS, MAX_TRIES = 0.12, 0.5, 4
-"""How often a unit that closes in aims anew; and how often, and how many times, it seeks a path."""
 FASTEST_APPROACH = 16
 """Tiles a second. A unit that closes in tests its reach often enough for this speed."""
-SECOND_RANK, SIDESTEP_SECONDS = 1.0, 0.35
-"""A unit that is held up within this many tiles of striking steps aside for this long."""
-SECOND_RANK_AT_A_BUILDING, ROUND_SECONDS, ROUND_ANGLE = 3.0, 2.0, math.radians(100)
-"""Held up within this many tiles of a building, it walks this long toward another of its sides."""
+WIDEST_AIM = math.radians(15)
+"""A unit with a `turn_rate` strikes once it faces its foe to within this angle."""
 # What `advance` lists.
 BLOWS, LINES, SEEKERS, GIVERS_UP = range(4)
-
-
-class AttackColumns(NamedTuple):
-    """The columns that attacks read and write. `stun` and `animation_clock` may be empty."""
-
-    id: Array
-    position: Array
-    floor: Array
-    node_floor: Array
-    heading: Array
-    turn_rate: Array
-    radius: Array
-    footprint: Array
-    movement_class: Array
-    directions: Array
-    simple: Array
-    kind: Array
-    team: Array
-    health: Array
-    eye_height: Array
-    seen_by: Array
-    stun: Array
-    order: Array
-    coast: Array
-    aim: Array
-    target: Array
-    stuck: Array
-    stalled: Array
-    plan: Array
-    goal: Array
-    goal_floor: Array
-    short: Array
-    replans: Array
-    detour: Array
-    group: Array
-    climbing: Array
-    task: Array
-    wake: Array
-    tries: Array
-    fights: Array
-    foe: Array
-    foe_is_ordered: Array
-    think_at: Array
-    scan_turn: Array
-    ready_at: Array
-    blow_at: Array
-    swing_end: Array
-    incoming: Array
-    has_cover: Array
-    clip: Array
-    clip_start: Array
-    idle_clip: Array
-    animation_clock: Array
-
-
-class Moment(NamedTuple):
-    """What is the same for all attacks in a tick."""
-
-    ticks: int
-    rate: float
-    turn: int
-    """Units whose `scan_turn` is this look for a target now."""
-    stack: Stack
-    shots: Solids
-    blind_to: Array
 
 
 @inlined
@@ -148,14 +76,25 @@ def advance(
 
 
 @inlined
-def _living_foe(units: AttackColumns, row: int, blind_to: Array) -> int:
-    """Return the row of a unit's foe, or `NONE` if that is dead, gone or out of sight."""
-    other = units.foe[row] & ROW_MASK
+def _living_foe(units: AttackColumns, row: int, now: Moment) -> int:
+    """Return the row of a unit's foe, or `NONE` if that is gone, out of sight or at peace."""
+    other, team = units.foe[row] & ROW_MASK, units.team[row]
     if other >= len(units.id) or units.id[other] != units.foe[row] or units.health[other] <= 0:
         return NONE
-    team = units.team[row]
-    is_hidden = blind_to[team] >> units.team[other] & ~units.seen_by[other] >> team & 1
-    return NONE if is_hidden and not units.footprint[other, 0] else other
+    is_forced = units.foe_is_ordered[row] and units.force_fire[row]
+    if not (now.enemies[team] >> units.team[other] & 1 or is_forced):
+        return NONE
+    is_hidden = now.blind_to[team] >> units.team[other] & ~units.seen_by[other] >> team & 1
+    if is_hidden and not units.footprint[other, 0]:
+        if units.plan[row] != UNPLANNED and units.task[row] == FIGHT:  # its own path hid the foe
+            _shun_detours(units, row, now)
+        return NONE
+    return other
+
+
+@inlined
+def _shun_detours(units: AttackColumns, row: int, now: Moment) -> None:
+    units.direct_until[row] = now.ticks + int(DIRECT_SECONDS * now.rate)
 
 
 @inner
@@ -164,7 +103,7 @@ def _think(
 ) -> bool:
     """Act for one unit, and set when it next needs to. Returns whether it needs a new target."""
     weapon, ticks = arsenal.kinds[units.kind[row]], now.ticks
-    other = _living_foe(units, row, now.blind_to) if units.id[row] >= 0 else NONE
+    other = _living_foe(units, row, now) if units.id[row] >= 0 else NONE
     is_moving = units.order[row] >= WAITING
     if is_moving and units.task[row] != FIGHT:  # it struck from where it stood, and has left
         other = NONE
@@ -178,14 +117,16 @@ def _think(
         had_foe, units.foe[row] = units.foe[row] != NONE, NONE
         return bool(units.id[row] >= 0 and (had_foe or units.task[row] == FIGHT))
 
-    here = units.position[row, 0], units.position[row, 1], whole(units.floor[row])
+    here = stance(units, row)
     gap, wait, seeks = flat_gap(units, row, here[0], here[1], other), 1, False
     in_range = (gap >= weapon.least_range or not weapon.least_range) and gap <= weapon.reach
     if units.blow_at[row] != NEVER or is_stunned or units.climbing[row]:
         wait = 1
     elif in_range and line_of_fire(units, row, here, other, weapon, now.shots):
-        _stand(units, row, other)
-        if units.ready_at[row] > ticks + 1e-6:
+        _stand(units, row)
+        if not _face(units, row, other):
+            wait = 1
+        elif units.ready_at[row] > ticks + 1e-6:
             wait = math.ceil(units.ready_at[row] - ticks - 1e-6)
         elif is_doomed(units, other):
             seeks, wait = not units.foe_is_ordered[row], 1 + 3 * units.foe_is_ordered[row]
@@ -197,11 +138,15 @@ def _think(
         seeks, units.tries[row] = not units.foe_is_ordered[row], 0
         if not seeks:
             _list(lists, counts, GIVERS_UP, row)
+    elif not units.foe_is_ordered[row] and leads_out_of_sight(units, row, other, weapon.reach, now):
+        _shun_detours(units, row, now)
+        seeks = True
     else:
         _end_swing(units, row, arsenal)
-        _close_in(units, row, other, gap, weapon, now)
+        close_in(units, row, other, gap, weapon, now)
         seconds_to_meet = max(gap - weapon.reach, 0.0) / FASTEST_APPROACH
         wait = int(min(seconds_to_meet, STEER_SECONDS) * now.rate) + 1
+        wait = 1 if units.plan[row] == PENDING else wait  # to look at the path as it comes
 
     if units.blow_at[row] <= ticks:
         units.blow_at[row] = NEVER
@@ -217,16 +162,29 @@ def _think(
 
 
 @inlined
-def _stand(units: AttackColumns, row: int, other: int) -> None:
-    """Stop, and face a foe."""
+def _stand(units: AttackColumns, row: int) -> None:
+    """Stop a unit. One that moves from tile to tile then steps to the middle of its own."""
     if units.order[row] >= WAITING:
         units.order[row] = STOPPING if units.simple[row] else JOSTLED
         units.plan[row], units.coast[row], units.tries[row], units.wake[row] = UNPLANNED, 0, 0, 0
         units.aim[row, 0] = units.aim[row, 1] = units.stuck[row] = units.stalled[row] = 0
-    if units.turn_rate[row] == math.inf and not units.footprint[row, 0]:
-        x, y = units.position[row, 0], units.position[row, 1]
-        to_x, to_y = nearest_point(units, other, x, y)
-        units.heading[row] = math.atan2(to_y - y, to_x - x) % math.tau
+        units.pace[row] *= not units.directions[row]
+        units.anchored[row] = units.group[row] = 0
+
+
+@inlined
+def _face(units: AttackColumns, row: int, other: int) -> bool:
+    """Turn a unit to its foe, or have it start to. Returns whether it may strike yet."""
+    if units.footprint[row, 0]:
+        return True
+    x, y = units.position[row, 0], units.position[row, 1]
+    to_x, to_y = nearest_point(units, other, x, y)
+    angle = math.atan2(to_y - y, to_x - x) % math.tau
+    if units.turn_rate[row] == math.inf:
+        units.heading[row] = angle
+        return True
+    units.facing[row], units.order[row] = angle, max(units.order[row], JOSTLED)
+    return math.cos(angle - units.heading[row]) >= math.cos(WIDEST_AIM)
 
 
 @inlined
@@ -257,90 +215,3 @@ def _end_swing(units: AttackColumns, row: int, arsenal: Arsenal) -> None:
     ):
         units.clip[row] = NONE
     units.swing_end[row] = NEVER
-
-
-@inner
-def _close_in(
-    units: AttackColumns, row: int, other: int, gap: float, weapon: Record, now: Moment
-) -> None:
-    """Go straight for a foe if nothing is in the way, and ask for a path if something is."""
-    if now.ticks < units.wake[row]:
-        return
-    x, y = units.position[row, 0], units.position[row, 1]
-    to_x, to_y = nearest_point(units, other, x, y)
-    length = math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2) + 1e-9
-    way_x, way_y, ahead = (to_x - x) / length, (to_y - y) / length, gap - weapon.reach
-    is_too_near = weapon.least_range > 0 and gap < weapon.least_range
-    is_held_up = units.stuck[row] > STEER_SECONDS / 2
-    at_a_building = units.footprint[other, 0] > 1 and 0 < ahead < SECOND_RANK_AT_A_BUILDING
-    if at_a_building and (is_held_up or units.tries[row] > 1):
-        _go_round(units, row, other, weapon, now)
-        return
-    floor = whole(units.floor[row if is_too_near else other])
-    if is_too_near:
-        way_x, way_y, ahead = -way_x, -way_y, 0.5
-        retreat = weapon.least_range - gap + 1
-        to_x, to_y = x + way_x * retreat, y + way_y * retreat
-    elif ahead <= 0 or units.floor[row] != floor:  # in range, but with no line of fire
-        ahead = length
-    ends_on = _floor_ahead(units, row, way_x * ahead, way_y * ahead, now.stack)
-    units.wake[row] = now.ticks + int(STEER_SECONDS * now.rate)
-    if ends_on == NONE or not (is_too_near or ends_on == floor):
-        _take_a_path(units, row, (to_x, to_y, floor), gap, now)
-        return
-    if is_held_up and 0 < ahead < SECOND_RANK and not is_too_near:
-        side = 1 - 2 * (row & 1)  # it goes round those in front, always the same way
-        way_x, way_y = -way_y * side - way_x / 4, way_x * side - way_y / 4
-        units.wake[row] = now.ticks + int(SIDESTEP_SECONDS * now.rate)
-    units.order[row], units.plan[row], units.coast[row] = FLOWING, UNPLANNED, 0
-    units.target[row, 0], units.target[row, 1] = way_x, way_y
-    units.stuck[row] = units.stalled[row] = units.tries[row] = 0  # it waits for its turn
-
-
-@inlined
-def _floor_ahead(units: AttackColumns, row: int, by_x: float, by_y: float, stack: Stack) -> int:
-    """Return the floor on which a straight move would end, or `NONE` if a unit cannot make it."""
-    nodes = nodes_of(stack, stack.number[units.kind[row], units.team[row]])
-    shift, floor = inset(units.movement_class[row]), whole(units.node_floor[row])
-    x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
-    cost, floor = trace_line(nodes, 0.0, (x, y, floor), x + by_x, y + by_y)
-    return floor if cost < math.inf and not units.directions[row] else NONE
-
-
-@inlined
-def _take_a_path(units: AttackColumns, row: int, goal: Place, gap: float, now: Moment) -> None:
-    """Ask for a path, unless the one that a unit is on still ends near enough to the goal."""
-    is_routed = units.order[row] >= WAITING and units.plan[row] != UNPLANNED
-    off_by = abs(goal[0] - units.goal[row, 0]) + abs(goal[1] - units.goal[row, 1])
-    strayed = off_by > 0.5 + 0.2 * gap
-    if not is_routed:
-        units.order[row], units.stuck[row], units.coast[row] = WAITING, 0, 0
-        units.tries[row] = 1 if strayed else units.tries[row] + 1
-        units.wake[row] = now.ticks + int(RETRY_SECONDS * now.rate)
-    if strayed or not is_routed:
-        _ask_for_path(units, row, goal, now)
-
-
-@inlined
-def _go_round(units: AttackColumns, row: int, other: int, weapon: Record, now: Moment) -> None:
-    """Set off for another side of a building, as others have taken the nearest."""
-    x, y = units.position[other, 0], units.position[other, 1]
-    angle = math.atan2(units.position[row, 1] - y, units.position[row, 0] - x)
-    angle += ROUND_ANGLE * (1 - 2 * (row & 1))
-    way_x, way_y, away = math.cos(angle), math.sin(angle), units.radius[row] + weapon.reach + 0.5
-    half = max(units.footprint[other, 0], units.footprint[other, 1])
-    x, y = nearest_point(units, other, x + way_x * half, y + way_y * half)
-    _ask_for_path(units, row, (x + way_x * away, y + way_y * away, whole(units.floor[other])), now)
-    units.order[row], units.detour[row], units.coast[row] = WAITING, True, 0
-    units.stuck[row] = units.stalled[row] = units.tries[row] = 0
-    units.wake[row] = now.ticks + int(ROUND_SECONDS * now.rate)
-
-
-@inlined
-def _ask_for_path(units: AttackColumns, row: int, goal: Place, now: Moment) -> None:
-    _, rows, columns = now.shots.top.shape
-    units.goal[row, 0] = min(max(goal[0], 0.0), columns)
-    units.goal[row, 1] = min(max(goal[1], 0.0), rows)
-    units.goal_floor[row] = goal[2]
-    units.plan[row], units.replans[row] = PENDING, 0
-    units.short[row] = units.detour[row] = False

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from isolume.core.arrays import Array, Ids, Positions
 from isolume.core.kernels import inlined, inner, lean
 from isolume.core.schema import NONE
+from isolume.core.table import ROW_MASK
 from isolume.maps.terrain import STEP, Relief, floor_at, surface
 from isolume.sim.entities.cells import span
 from isolume.sim.entities.queries import CELL, Index, squared_distance
 from isolume.sim.navigation.grid import node_at
-from isolume.sim.visibility.rays import CLEAR, GRAZE, Point, first_strike, is_clear
+from isolume.sim.visibility.rays import AIRBORNE, CLEAR, GRAZE, SHOT, Point, first_strike, is_clear
 from isolume.sim.visibility.solids import Solids
 
 FLYING, LANDED, STOPPED = -3, -2, -1
@@ -34,6 +35,7 @@ class FlightColumns(NamedTuple):
     altitude: Array
     team: Array
     quarry: Ids
+    airborne: Array
     end: Positions
     heights: Array
     arc: Array
@@ -66,8 +68,9 @@ def _is_sheltered(solids: Solids, index: Index, place: int, radius: float, at: P
     distance = math.sqrt(by_x * by_x + by_y * by_y)
     share = 1 - radius / distance if distance > radius else 0.0
     to_x, to_y = x + by_x * share, y + by_y * share
-    crosses = int(x) != int(to_x) and int(y) != int(to_y)
-    return crosses and not is_clear(solids, at, (to_x, to_y, z), False)
+    # A shot at a wall ends just short of it, which may be beside the next wall's corner.
+    crosses = int(x) != int(to_x) and int(y) != int(to_y) and distance > THICKNESS
+    return crosses and not is_clear(solids, at, (to_x, to_y, z), SHOT)
 
 
 @inner
@@ -95,9 +98,10 @@ def _touches(
 
 @inlined
 def _unit_hit(
-    solids: Solids, targets: Targets, enemies: int, is_guided: bool, before: Point, at: Point
+    shots: FlightColumns, shot: int, solids: Solids, targets: Targets, before: Point, at: Point
 ) -> int:
     """Return the row of the nearest hostile unit that a projectile touches, `STOPPED` or FLYING."""
+    enemies, quarry = targets.enemies[shots.team[shot]], shots.quarry[shot]
     (x, y, _), index, best, least = at, targets.cells, FLYING, math.inf
     reach = max(targets.widest, SUBSTEP) + THICKNESS
     for line in range(int((y - reach) / CELL), int((y + reach) / CELL) + 1):
@@ -108,8 +112,9 @@ def _unit_hit(
             if max(by_x, by_y) < reach and (hostile or index.footprints[place, 0]):
                 row, squared = index.rows[place], squared_distance(index, place, x, y)
                 margin = max(targets.radius[row], SUBSTEP) + THICKNESS
-                if is_guided and index.footprints[place, 0]:  # it was aimed to just clear them
-                    margin = GRAZE
+                if index.footprints[place, 0] and row != quarry & ROW_MASK:
+                    # A shot at another unit was aimed to just clear it, or to pass over it.
+                    margin = 0.0 if shots.airborne[shot] else margin if quarry == NONE else GRAZE
                 near = squared < min(least, margin**2)
                 if near and _touches(solids, targets, place, hostile, before, at):
                     best, least = row if hostile else STOPPED, squared
@@ -143,14 +148,13 @@ def _fly(shots: FlightColumns, row: int, solids: Solids, relief: Relief, targets
         if not (0 <= to[0] <= columns and 0 <= to[1] <= rows):
             outcome = STOPPED
             break
-        struck = first_strike(solids, at, to, False)
+        struck = first_strike(solids, at, to, AIRBORNE if shots.airborne[row] else SHOT)
         if struck != CLEAR:
             ahead, outcome = share + (ahead - share) * max(struck - 1e-6, 0.0), STOPPED
             to = from_x + by_x * ahead, from_y + by_y * ahead, at[2] + (to[2] - at[2]) * struck
         at, share = to, ahead
         if _is_low(solids, targets, at):
-            enemies, is_guided = targets.enemies[shots.team[row]], shots.quarry[row] != NONE
-            unit = _unit_hit(solids, targets, enemies, is_guided, before, at)
+            unit = _unit_hit(shots, row, solids, targets, before, at)
             outcome = outcome if unit == FLYING else unit
         if outcome != FLYING:
             break

@@ -29,6 +29,8 @@ from isolume.sim.entities.queries import UnitQueries
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.entities.weapon import Weapon
 from isolume.sim.events import EventQueue
+from isolume.sim.navigation.grid import SIZES
+from isolume.sim.navigation.passability import FLIES
 from isolume.sim.teams import Teams, check_teams
 from isolume.sim.visibility.rays import lines_are_clear
 from isolume.sim.visibility.solids import HIGHEST, LOWEST, SolidsCache
@@ -63,6 +65,7 @@ class ProjectileColumns(CarrierColumns):
     _stride = Spec("f8", 0, "Tiles a tick.", range=(0, FASTEST))
     _ticks_left = Spec("i8", 0, "Until it falls, if it is outrun.")
     _quarry = Spec("i8", 0, "The id of the unit that it follows, or `NONE`.")
+    _airborne = Spec("?", False, "Whether it passes over buildings, as to or from a flier.")
     _weapon = Spec(
         "i4", NONE, "The kind whose weapon shot it.", refers_to="kinds", range=OPTIONAL, lazy=True
     )
@@ -189,15 +192,19 @@ class Projectiles(Entities, ProjectileColumns):
         """Launch the shots of units of one kind. Those with no splash follow their targets."""
         units, weapon = self._units.table, cast(Weapon, self._units.kinds[kind].weapon)
         ends = np.stack([units["position"][rows], units["position"][targets]], axis=1)
-        half = (units["footprint"][rows] / 2 + CLEARANCE) * (units["footprint"][rows] > 0)
-        ends[:, 0] = ends[:, 1].clip(ends[:, 0] - half, ends[:, 0] + half).clip(0, self._map.size)
         floors = np.stack([units["floor"][rows], units["floor"][targets]], axis=1)
-        eyes = np.stack([units["eye_height"][rows], np.full(len(rows), EYE_HEIGHT)], axis=1)
         tops = self._solids.for_sight().top[self._map._bounds.node_index("", ends, floors)]
+        for side, each in (1, targets), (0, rows):  # along the line that `line_of_fire` tested
+            half = (units["footprint"][each] / 2 + CLEARANCE) * (units["footprint"][each] > 0)
+            ends[:, side] = ends[:, 1 - side].clip(ends[:, side] - half, ends[:, side] + half)
+        ends = ends.clip(0, self._map.size)
+        eyes = np.stack([units["eye_height"][rows], np.full(len(rows), EYE_HEIGHT)], axis=1)
         heights = tops + np.maximum(eyes - EYE_OVER_CHEST * ~is_high[:, None], 0.1)
         columns = self._columns(ends, floors, heights, weapon.speed, weapon.arc)
         columns |= {"team": units["team"][rows], "owner": units["id"][rows], "trail": weapon.trail}
         columns |= {"quarry": NONE if weapon.splash else units["id"][targets], "weapon": kind}
+        flies = units["movement_class"][np.stack([rows, targets])] // SIZES == FLIES
+        columns["airborne"] = flies.any(axis=0) & (units["footprint"][targets, 0] == 0)
         self._add(columns, weapon.projectile, [x for x in (weapon.effect, weapon.lamp) if x])
 
     def trace(
@@ -321,7 +328,12 @@ class Projectiles(Entities, ProjectileColumns):
         if not len(table):
             return
         followed = units.lookup(table["quarry"])
-        if len(homing := np.flatnonzero(followed >= 0)):
+        homing = np.flatnonzero(followed >= 0)
+        # A weapon's shot at a building keeps to the line that its attacker found clear.
+        keeps_line = (units["footprint"][followed[homing], 0] > 0) & (
+            table["weapon"][homing] != NONE
+        )
+        if len(homing := homing[~keeps_line]):
             table["end"][homing] = ends = units["position"].take(followed[homing], 0)
             ground = self._map._surface.height_at(ends, units["floor"][followed[homing]])
             table["heights"][homing, 1] = ground + table["aim"][homing]

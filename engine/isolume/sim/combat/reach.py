@@ -7,8 +7,9 @@ from isolume.core.kernels import Record, inlined, inner, whole
 from isolume.maps.terrain import STEP
 from isolume.sim.combat.flight import CHEST
 from isolume.sim.entities.kind import EYE_HEIGHT
-from isolume.sim.navigation.grid import Place, node_at
-from isolume.sim.visibility.rays import is_clear
+from isolume.sim.navigation.grid import SIZES, Place, inset, node_at
+from isolume.sim.navigation.passability import FLIES
+from isolume.sim.visibility.rays import AIRBORNE, SHOT, is_clear
 from isolume.sim.visibility.solids import Solids
 
 BLOCKED, LOW, HIGH = range(3)
@@ -51,6 +52,10 @@ def line_of_fire(
         return BLOCKED
     if units.footprint[row, 0]:  # a building shoots from its edge, and so not into its own wall
         x, y = nearest_point(units, row, to_x, to_y)
+    flies = (
+        units.movement_class[row] // SIZES == FLIES or units.movement_class[other] // SIZES == FLIES
+    )
+    ray = AIRBORNE if weapon.shoots and flies and not units.footprint[other, 0] else SHOT
     segments = ARC_SEGMENTS if weapon.shoots and weapon.arc else 1
     for line in range(LOW, HIGH + 1 if weapon.shoots else HIGH):
         below = EYE_OVER_CHEST * (line == LOW)
@@ -60,11 +65,26 @@ def line_of_fire(
             share = segment / segments
             height = z + (to_z - z) * share + 4 * weapon.arc * share * (1 - share)
             point = x + (to_x - x) * share, y + (to_y - y) * share, height
-            clear = clear and is_clear(solids, before, point, False)
+            clear = clear and is_clear(solids, before, point, ray)
             before = point
         if clear:
             return line
     return BLOCKED
+
+
+@inlined
+def _girth(units: Any, row: int) -> float:
+    """Return a unit's radius. One that moves from tile to tile counts as filling its tile."""
+    return float(max(units.radius[row], 0.5 * (units.directions[row] != 0)))
+
+
+@inlined
+def stance(units: Any, row: int) -> Place:
+    """Return where a unit would strike from if it stopped now."""
+    x, y, shift = units.position[row, 0], units.position[row, 1], inset(units.movement_class[row])
+    if units.directions[row] and not units.footprint[row, 0]:
+        x, y = math.floor(x - shift) + 0.5 + shift, math.floor(y - shift) + 0.5 + shift
+    return x, y, whole(units.floor[row])
 
 
 @inlined
@@ -73,5 +93,5 @@ def flat_gap(units: Any, row: int, x: float, y: float, other: int) -> float:
     sizes, places = units.footprint, units.position
     by_x = max(abs(places[other, 0] - x) - sizes[row, 0] / 2 - sizes[other, 0] / 2, 0.0)
     by_y = max(abs(places[other, 1] - y) - sizes[row, 1] / 2 - sizes[other, 1] / 2, 0.0)
-    gap: float = math.sqrt(by_x * by_x + by_y * by_y) - units.radius[row] - units.radius[other]
+    gap: float = math.sqrt(by_x * by_x + by_y * by_y) - _girth(units, row) - _girth(units, other)
     return math.floor(gap * 1e6 + 0.5) / 1e6  # so that rounding treats mirror images alike

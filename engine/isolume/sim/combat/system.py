@@ -10,11 +10,11 @@ from isolume.core.kernels import in_threads, parts_of
 from isolume.core.schema import NONE
 from isolume.sim.clock import Clock
 from isolume.sim.combat import attacks, targeting
-from isolume.sim.combat.attacks import AttackColumns, Moment
+from isolume.sim.combat.attack_state import AttackColumns, Moment
 from isolume.sim.combat.damage import Blows, DamageSystem
 from isolume.sim.combat.projectiles import Projectiles
 from isolume.sim.combat.reach import HIGH
-from isolume.sim.combat.targeting import Battlefield, TargetColumns
+from isolume.sim.combat.targeting import Battlefield, Ground, TargetColumns
 from isolume.sim.entities.columns import CHASE, COMBAT_COLUMNS, FIGHT
 from isolume.sim.entities.queries import Index, build_index
 from isolume.sim.entities.store import UnitStore
@@ -69,7 +69,8 @@ class CombatSystem:
         if self._lists.shape[1] < table.used:
             self._lists = np.empty((4, 2 * table.used), np.int64)
         stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_aiming(self._store)
-        now = Moment(clock.ticks, clock.tick_rate, turn, stack, shots, blind_to())
+        points, enemies = self._dispatcher.planner.routes.points, self._teams._enemies()
+        now = Moment(clock.ticks, clock.tick_rate, turn, stack, points, shots, enemies, blind_to())
         counts = np.zeros(4, np.int64)
         if attacks.advance(table.view(AttackColumns), arsenal, now, self._lists, counts):
             self._dispatcher.planner.pending = True
@@ -116,15 +117,17 @@ class CombatSystem:
         seekers = rows[~is_done]
         if self._targets is None:
             self._targets = build_index(table, None, "sighted_at")
-        enemies, widest = self._teams._enemies(), float(self._store.kind_index().widest)
-        solids = self._solids.for_sight(), now.shots
-        field = Battlefield(self._targets, *solids, enemies, now.blind_to, widest)
+        solids, widest = (self._solids.for_sight(), now.shots), self._store.kind_index().widest
+        field = Battlefield(
+            self._targets, *solids, now.enemies, now.blind_to, float(widest), now.ticks
+        )
         numbers = now.stack.number[table["kind"][seekers], table["team"][seekers]]
         locomotors = self._grids.locomotors
         # In an order that does not depend on which grids were asked for first.
         for number in sorted(distinct(numbers).tolist(), key=locomotors.__getitem__):
-            labels, own = self._grids.labelled(locomotors[number])[1], seekers[numbers == number]
-            targeting.pick_targets(table.view(TargetColumns), own, arsenal, field, labels)
+            grid, labels = self._grids.labelled(locomotors[number])
+            ground, own = Ground(grid.nodes, labels), seekers[numbers == number]
+            targeting.pick_targets(table.view(TargetColumns), own, arsenal, field, ground)
         has_foe, tasks = table["foe"][rows] != NONE, table["task"][rows]
         table["think_at"][rows[has_foe]] = now.ticks + 1
         starting = rows[has_foe & (tasks != FIGHT) & (tasks != CHASE)]

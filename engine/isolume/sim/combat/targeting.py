@@ -10,14 +10,15 @@ from isolume.core.kernels import Record, inlined, inner, kernel, lean, unsigned,
 from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
 from isolume.sim.combat.arsenal import Arsenal
-from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, top_at
+from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, stance, top_at
 from isolume.sim.entities.cells import bucket
-from isolume.sim.entities.columns import CHASE, FIGHT, GUARD, NEVER, WANDER
+from isolume.sim.entities.columns import CHASE, FIGHT, GUARD, NEVER, UNPLANNED, WANDER
 from isolume.sim.entities.kind import EYE_HEIGHT
 from isolume.sim.entities.queries import CELL, Index, squared_distance
 from isolume.sim.navigation.areas import NOWHERE, Labels, area_at
-from isolume.sim.navigation.grid import inset, node_at, node_under
-from isolume.sim.visibility.rays import is_clear
+from isolume.sim.navigation.grid import Nodes, inset, node_at, node_under
+from isolume.sim.navigation.lines import line_cost
+from isolume.sim.visibility.rays import SIGHT, is_clear
 from isolume.sim.visibility.solids import Solids
 
 BLOCK = 4
@@ -30,6 +31,9 @@ HARMLESS = 6.0
 """A building with no weapon counts as this many tiles further."""
 HELD_UP = 2.0
 """Seconds in a jam, after which a unit on an attack-move turns on the walls beside it."""
+DIRECT_SECONDS = 5.0
+"""After a path has led a unit away from its foe, it picks only those in a straight line for this
+long. Otherwise it would go to and fro for ever before an enemy across a river."""
 
 
 class TargetColumns(NamedTuple):
@@ -42,6 +46,7 @@ class TargetColumns(NamedTuple):
     radius: Array
     footprint: Array
     movement_class: Array
+    directions: Array
     kind: Array
     team: Array
     health: Array
@@ -53,11 +58,13 @@ class TargetColumns(NamedTuple):
     task: Array
     paused_task: Array
     fights: Array
+    plan: Array
     short: Array
     stalled: Array
     home: Array
     reach: Array
     foe: Array
+    direct_until: Array
     blow_at: Array
     sighted_at: Array
     scan_turn: Array
@@ -76,6 +83,14 @@ class Battlefield(NamedTuple):
     blind_to: Array
     widest: float
     """The largest radius."""
+    ticks: int
+
+
+class Ground(NamedTuple):
+    """The grid of the units that are looking, and its connected areas."""
+
+    nodes: Nodes
+    labels: Labels
 
 
 @inlined
@@ -156,7 +171,7 @@ def _striking_distance(units: TargetColumns, row: int, weapon: Record, widest: f
     """Return the furthest that a target in reach can be, even if it moved since it was indexed."""
     wide, deep = float(units.footprint[row, 0]), float(units.footprint[row, 1])
     own = units.radius[row] + (math.sqrt(wide * wide + deep * deep) / 2 if wide else 0.0)
-    return float(weapon.reach + own + widest + 1)
+    return float(weapon.reach + own + widest + 1 + (units.directions[row] != 0))
 
 
 @inlined
@@ -196,17 +211,18 @@ def _sees(units: TargetColumns, row: int, other: int, gap: float, field: Battlef
     to_x, to_y = nearest_point(units, other, x, y)
     eye = top_at(field.sight, x, y, whole(units.floor[row])) + units.eye_height[row]
     to_z = top_at(field.sight, to_x, to_y, whole(units.floor[other])) + EYE_HEIGHT
-    return gap <= units.sight[row] and is_clear(field.sight, (x, y, eye), (to_x, to_y, to_z), True)
+    return gap <= units.sight[row] and is_clear(field.sight, (x, y, eye), (to_x, to_y, to_z), SIGHT)
 
 
 @inner
 def _can_get_at(
-    units: TargetColumns, row: int, other: int, weapon: Record, field: Battlefield, labels: Labels
+    units: TargetColumns, row: int, other: int, weapon: Record, field: Battlefield, ground: Ground
 ) -> bool:
     """Return whether a unit sees another, and can strike it from here or from where it can walk."""
-    x, y, floor = units.position[row, 0], units.position[row, 1], whole(units.floor[row])
+    (x, y, floor), labels = stance(units, row), ground.labels
     gap = flat_gap(units, row, x, y, other)
-    if not _sees(units, row, other, gap, field):
+    on_its_way = units.foe[row] == units.id[other] and units.plan[row] != UNPLANNED
+    if not (on_its_way or _sees(units, row, other, gap, field)):
         return False
     in_range = (gap >= weapon.least_range or not weapon.least_range) and gap <= weapon.reach
     if in_range and line_of_fire(units, row, (x, y, floor), other, weapon, field.shots):
@@ -222,7 +238,16 @@ def _can_get_at(
         if flat_gap(units, row, post_x, post_y, other) > leash:
             return False
     shift = inset(units.movement_class[row])
-    area = _area_of(labels, x - shift, y - shift, whole(units.node_floor[row]))
+    start = x - shift, y - shift, whole(units.node_floor[row])
+    if field.ticks < units.direct_until[row]:
+        at_x, at_y = nearest_point(units, other, x, y)
+        ahead = max(gap - weapon.reach, 0.0) / math.hypot(at_x - x, at_y - y)
+        end = start[0] + (at_x - x) * ahead, start[1] + (at_y - y) * ahead, to_floor
+        has_line = line_of_fire(
+            units, row, (end[0] + shift, end[1] + shift, to_floor), other, weapon, field.shots
+        )
+        return bool(ahead > 0 and has_line and line_cost(ground.nodes, 0.0, start, end) < math.inf)
+    area = _area_of(labels, *start)
     if area == _area_of(labels, to_x - shift, to_y - shift, to_floor):
         return area != NOWHERE
     # It tries the nearest place that is in reach, and then one on each side.
@@ -242,7 +267,7 @@ def _can_get_at(
 
 @inlined
 def _best_target(
-    units: TargetColumns, row: int, arsenal: Arsenal, field: Battlefield, labels: Labels
+    units: TargetColumns, row: int, arsenal: Arsenal, field: Battlefield, ground: Ground
 ) -> int:
     """Search rings of cells outward. The result does not depend on the order of the search."""
     weapon, index, cells = arsenal.kinds[units.kind[row]], field.targets, field.targets.cells
@@ -285,7 +310,7 @@ def _best_target(
                         and units.id[other] >= 0
                         and not is_doomed(units, other)
                         and not math.isnan(units.sighted_at[other, 0])
-                        and _can_get_at(units, row, other, weapon, field, labels)
+                        and _can_get_at(units, row, other, weapon, field, ground)
                     ):
                         best, least = other, score
     return best
@@ -293,11 +318,11 @@ def _best_target(
 
 @lean
 def pick_targets(
-    units: TargetColumns, rows: Rows, arsenal: Arsenal, field: Battlefield, labels: Labels
+    units: TargetColumns, rows: Rows, arsenal: Arsenal, field: Battlefield, ground: Ground
 ) -> None:
     """Give each row, of one grid, the best `foe` that there is, or none."""
     for row in rows:
-        best = _best_target(units, row, arsenal, field, labels)
+        best = _best_target(units, row, arsenal, field, ground)
         chosen = NONE if best == NONE else units.id[best]
         if best != NONE and chosen != units.foe[row]:
             units.attackers[best] += 1

@@ -43,6 +43,7 @@ FURTHEST = 10_000
 COMBAT_COLUMNS = (
     *("foe", "foe_is_ordered", "fights", "paused_task", "think_at", "ready_at", "blow_at"),
     *("swing_end", "sighted_at", "scan_turn", "attackers", "incoming", "has_cover"),
+    *("force_fire", "direct_until"),
 )
 """The lazy columns that come into use with the first weapon."""
 GEAR_SLOTS = 8
@@ -183,6 +184,8 @@ class UnitColumns(CarrierColumns):
     # Combat. Times are in ticks.
     _foe = Spec("i8", NONE, "The id of the unit that it attacks.", lazy=True)
     _foe_is_ordered = Spec("?", False, "Whether it was told to attack that one.", lazy=True)
+    _force_fire = Spec("?", False, "Whether that one was not hostile at the time.", lazy=True)
+    _direct_until = Spec("i8", 0, "Until when it picks no target that needs a path.", lazy=True)
     _fights = Spec("?", False, "Whether its present move is an attack-move.", lazy=True)
     _paused_task = Spec("u1", NO_TASK, "Its task after a fight.", range=(0, GUARD), lazy=True)
     _think_at = Spec("i8", NEVER, "When its attack next needs looking at.", lazy=True)
@@ -262,7 +265,7 @@ class UnitColumns(CarrierColumns):
     _last_step = Spec("i4", NONE, "The row of its last queued move.")
     _quarry = Spec("i8", NONE, "The id of the unit that it chases.")
     _trailing = Spec("?", False, "Whether it knew in the last tick where its quarry was.")
-    _tries = Spec("u1", 0, "How often it has tried to get to a building that it chases.")
+    _tries = Spec("u1", 0, "How often it has tried to get to its quarry, its foe or its goal.")
     _home = Spec("2f4", 0, "The middle of where it wanders.", place=True)
     _reach = Spec("f4", 0, "Of a chase, or of wandering.", range=(0, FURTHEST))
     _pause = Spec("f4", 0, "Seconds of rest between two strolls.", range=(0, 1e6))

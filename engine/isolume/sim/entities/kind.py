@@ -163,7 +163,7 @@ class KindIndex:
         """The largest radius."""
         self.is_armed: list[bool] = []
         """Whether each kind has a weapon."""
-        self.has_weapons = False
+        self.has_weapons = self.has_tile_movers = False
 
     def update(self) -> None:
         """Take in the kinds that were added to the list since the last call."""
@@ -174,6 +174,7 @@ class KindIndex:
             self.locomotors.append(kind._locomotor)
             self.widest = max(self.widest, kind.radius)
             self.is_armed.append(kind.weapon is not None)
+            self.has_tile_movers |= bool(kind.directions)
             self.has_weapons |= kind.weapon is not None
         self._indexed = len(self.kinds)
 

@@ -33,6 +33,10 @@ from isolume.sim.movement.grouping import Grouper
 from isolume.sim.movement.planner import PathPlanner
 from isolume.sim.movement.queue import ATTACK, ATTACK_MOVE, HOLD, MOVE, Steps
 from isolume.sim.navigation.passability import PassabilityCache
+from isolume.sim.teams import Teams
+
+MAX_REPEATS = 8
+"""How often an attack-move is tried again before it ends as blocked."""
 
 
 class Dispatcher:
@@ -44,10 +48,11 @@ class Dispatcher:
         planner: PathPlanner,
         grouper: Grouper,
         passability: PassabilityCache,
+        teams: Teams,
         events: EventQueue,
     ) -> None:
         self._store, self._table, self._map = store, store.table, store.map
-        self._passability, self._events = passability, events
+        self._passability, self._teams, self._events = passability, teams, events
         self.planner, self.grouper, self._groups = planner, grouper, grouper.groups
         self.has_tasks = True
         """False only if no unit wanders or chases."""
@@ -130,18 +135,22 @@ class Dispatcher:
         """Stop units for a fight. Moves go back into their queues, and idle units get posts."""
         table = self._table
         tasks, groups = table["task"][rows], table["group"][rows]
-        on_a_move = ((table["order"][rows] >= WAITING) | (groups != 0)) & (tasks != WANDER)
-        going = rows[on_a_move & (tasks != GUARD)]
-        # One that has its own place in a group goes on to that, unless it was to fall short.
-        goals, has_place = self._destinations(going), table["group"][going] == 0
-        has_place = has_place & ~table["short"][going] | np.isnan(goals[:, 0])
-        goals[has_place, :2] = table["goal"][going[has_place]]
-        steps = Steps(goals, table["group"][going], table["facing"][going], ATTACK_MOVE)
-        self.planner.queue.prepend(going, steps)
+        on_a_move = (self._is_bound_for_a_goal(rows) | (groups != 0)) & (tasks != WANDER)
+        self._put_back(rows[on_a_move & (tasks != GUARD)])
         guards = rows[~on_a_move & (tasks == NO_TASK)]
         table["home"][guards] = table["position"][guards]
         table["home_floor"][guards], table["task"][guards] = table["floor"][guards], GUARD
         self._begin_fight(rows)
+
+    def _put_back(self, rows: Rows) -> None:
+        """Put the present move of each unit at the front of its queue, as an attack-move."""
+        table = self._table
+        # One that has its own place in a group goes on to that, unless it was to fall short.
+        goals, has_place = self._destinations(rows), table["group"][rows] == 0
+        has_place = has_place & ~table["short"][rows] | np.isnan(goals[:, 0])
+        goals[has_place, :2] = table["goal"][rows[has_place]]
+        steps = Steps(goals, table["group"][rows], table["facing"][rows], ATTACK_MOVE)
+        self.planner.queue.prepend(rows, steps)
 
     def _begin_fight(self, rows: Rows) -> None:
         table = self._table
@@ -190,6 +199,9 @@ class Dispatcher:
             self._begin_fight(attackers := rows[attacks])
             table["foe"][attackers], table["think_at"][attackers] = steps.foes[attacks], 0
             table["foe_is_ordered"][attackers], table["holding"][attackers] = True, False
+            theirs = table["team"][table.lookup(steps.foes[attacks])]
+            hostile = self._teams._enemies()[table["team"][attackers]] >> theirs & 1
+            table["force_fire"][attackers] = hostile == 0
         if holds.any():
             table["holding"][holders := rows[holds]] = True
             self._go_on(holders[table["next_step"][holders] != NONE])
@@ -199,7 +211,7 @@ class Dispatcher:
         table = self._table
         if not len(rows := rows[table["short"][rows]]):
             return
-        rows = rows[(table["order"][rows] >= WAITING) & ~np.isnan(table["destination"][rows, 0])]
+        rows = rows[self._is_bound_for_a_goal(rows) & ~np.isnan(table["destination"][rows, 0])]
         rows = rows[self.grouper.can_reach(rows, self._destinations(rows))]
         goals, which, counts = np.unique(
             self._destinations(rows), axis=0, return_inverse=True, return_counts=True
@@ -209,6 +221,13 @@ class Dispatcher:
             part = which.ravel() == index
             numbers[part] = self.grouper.form(rows[part], goals[index], Formation())[1]
         self._start(rows, self._destinations(rows), numbers, table["facing"][rows])
+
+    def _is_bound_for_a_goal(self, rows: Rows) -> Mask:
+        """Return whether each unit is on its way, or on an attack-move that waits for a breach."""
+        table = self._table
+        waits = table["fights"][rows] & table["short"][rows] & (table["task"][rows] == NO_TASK)
+        is_bound: Mask = (table["order"][rows] >= WAITING) | waits
+        return is_bound
 
     def _destinations(self, rows: Rows) -> Array:
         table = self._table
@@ -220,6 +239,8 @@ class Dispatcher:
         table["detour"][rows] = table["sealed_off"][rows] = table["replans"][rows] = 0
         if self._groups.marches:
             rows = self._keep_marching(rows)
+        if self._store.kind_index().has_weapons:
+            self._try_again(rows)
         planned = table["plan"][rows] != UNPLANNED
         arrived = (table["outcome"][rows] == ARRIVED) & ~(table["short"][rows] & planned)
         # A chaser that comes to where its quarry was has not arrived.
@@ -238,6 +259,15 @@ class Dispatcher:
         self._events.about("arrived", table, rows[told & arrived])
         self._events.about("blocked", table, rows[told & ~arrived])
         self._go_on(rows[queued])
+
+    def _try_again(self, rows: Rows) -> None:
+        """Repeat attack-moves that bodies have blocked, as friends who fight in a gap move on."""
+        table = self._table
+        rows = rows[table["fights"][rows] & (table["outcome"][rows] == BLOCKED)]
+        rows = rows[(table["task"][rows] == NO_TASK) & (table["tries"][rows] < MAX_REPEATS)]
+        if len(rows):
+            table["tries"][rows] += 1
+            self._put_back(rows)
 
     def _keep_marching(self, rows: Rows) -> Rows:
         """Go on with those that only made for their place in a march, and return the others."""
@@ -278,6 +308,7 @@ class _OrderColumns(NamedTuple):
     replans: Array
     sealed_off: Array
     stalled: Array
+    tries: Array
     goal: Array
     destination: Array
     facing: Array
@@ -300,7 +331,7 @@ def _halt(units: _OrderColumns, rows: Rows, keep_task: bool) -> None:
         units.route_start[row] = units.waypoint[row] = units.route_end[row] = units.passed[row] = 0
         units.aim[row, 0] = units.aim[row, 1] = units.loops[row] = units.anchored[row] = 0
         units.detour[row] = units.sealed_off[row] = units.replans[row] = 0
-        units.short[row] = units.stalled[row] = 0
+        units.short[row] = units.stalled[row] = units.tries[row] = 0
         units.link[row] *= units.climbing[row]
         units.facing[row] = units.destination[row, 0] = units.destination[row, 1] = math.nan
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from isolume.core.arrays import Array, Rows
 from isolume.core.kernels import inlined, inner, kernel, lean, whole
+from isolume.core.schema import NONE
 from isolume.core.table import Table
 from isolume.maps.links import Link
 from isolume.maps.terrain import STEP, floor_at, surface, tile_of
@@ -49,6 +50,7 @@ class FloorColumns(NamedTuple):
     motion: Array
     heading: Array
     altitude: Array
+    footprint: Array
     floor: Array
     node_floor: Array
     route_floor: Array
@@ -134,7 +136,7 @@ class FloorSystem:
         rows, floors = fallen[:count].T.copy()
         table.version += changed
         self._settled_at = table.version, self._map._surface.version
-        self._events.about("fell", table, rows, floors)
+        self._events.about("fell", table, rows[floors != NONE], floors[floors != NONE])
         return np.asarray(rows)
 
 
@@ -149,8 +151,9 @@ def _settle(
 ) -> tuple[int, bool, bool]:
     """Set each unit's `floor`, and let those that fall sink for `step.seconds`.
 
-    It lists in `fallen` the row and the old floor of each that lost its floor. Returns how many
-    did, whether anything changed, and whether any unit is in the air.
+    It lists in `fallen` the row and the old floor of each that lost its floor. A building that has
+    another floor for any other reason is listed with `NONE`. Returns how many it listed, whether
+    anything changed, and whether any unit is in the air.
     """
     count, changed, in_the_air = 0, False, False
     relief = passability.relief
@@ -169,7 +172,8 @@ def _settle(
         held = floor
         while not passability.passable[floor, line, column] & PRESENT:
             floor -= 1
-        if floor != held:
+        has_fallen = floor != held
+        if has_fallen:
             from_column, from_line = node_at(
                 passability.top, x - units.motion[row, 0], y - units.motion[row, 1]
             )
@@ -181,6 +185,8 @@ def _settle(
             floor = floor_at(relief, x, y, passability.top[floor, line, column])
         if floor != held:
             units.node_floor[row] = node_floor_at(passability, movement_class, x, y, floor)
+        if floor != units.floor[row] and units.footprint[row, 0] and not has_fallen:
+            fallen[count, 0], fallen[count, 1], count = row, NONE, count + 1
         changed |= floor != units.floor[row]
         units.floor[row] = floor
         if units.altitude[row, 1]:

@@ -84,12 +84,16 @@ def find_ends(units: PlanColumns, rows: Rows, grid: Grid, labels: Labels, on_til
 
 
 @inner
-def _clear_of_bodies(nodes: Nodes, place: Place) -> Place:
-    """Return a place or, if a body has closed its node, the middle of the nearest open one."""
+def _clear_of_bodies(nodes: Nodes, place: Place, other_end: Place) -> Place:
+    """Return a place or, if a body has closed its node, the middle of the nearest open one.
+
+    Of those that are equally near, it is the one toward the other end of the path.
+    """
     (column, line, floor), found, least = node_under(nodes.links, place), place, math.inf
     for step in range(0 if nodes.open[floor, line, column] else 8):
         x, y, to_floor = neighbour(nodes, column, line, floor, step)
         far = math.hypot(x + 0.5 - place[0], y + 0.5 - place[1])
+        far += 1e-3 * math.hypot(x + 0.5 - other_end[0], y + 0.5 - other_end[1])
         if nodes.links[floor, line, column] >> step & 1 and far < least:
             found, least = (x + 0.5, y + 0.5, to_floor), far
     return found
@@ -134,8 +138,8 @@ def plan_routes(
         count, spent, before = whole(NO_PATH), 1, used
         if not math.isnan(ends[done, 0, 0]):
             given_start, given_goal = place_at(ends[done], 0), place_at(ends[done], 1)
-            start = _clear_of_bodies(grid.nodes, given_start)
-            goal = _clear_of_bodies(grid.nodes, given_goal)
+            start = _clear_of_bodies(grid.nodes, given_start, given_goal)
+            goal = _clear_of_bodies(grid.nodes, given_goal, given_start)
             radius = units.radius[row] - shift
             count, spent = find(grid, scratch, start, goal, radius, smooth, jumps, query)
             if count == NO_ROOM:

@@ -184,7 +184,8 @@ def _drift(
     """Return the move of an idle unit: back to its place, or to the middle of its tile."""
     to_x, to_y, speed = units.target[row, 0], units.target[row, 1], min(top / 5, FASTEST_RETURN)
     if units.directions[row]:
-        to_x, to_y, speed = middle_x, middle_y, top
+        speed = top
+        to_x, to_y = (to_x, to_y) if units.anchored[row] else (middle_x, middle_y)
     elif not units.anchored[row]:
         return 0.0, 0.0
     to_x, to_y = to_x - units.position[row, 0], to_y - units.position[row, 1]

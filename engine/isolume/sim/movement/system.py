@@ -34,6 +34,7 @@ from isolume.sim.movement.knockback import KnockColumns, knock_back
 from isolume.sim.movement.planner import PathPlanner
 from isolume.sim.movement.steering import steer
 from isolume.sim.movement.tasks import TaskColumns, run_tasks
+from isolume.sim.movement.tiles import spread_over_tiles
 from isolume.sim.movement.waypoints import MotionColumns, Step, follow_routes
 from isolume.sim.navigation.grid import SIZES, Stack
 from isolume.sim.navigation.grid_cache import NO_GRIDS
@@ -70,7 +71,9 @@ class MovementSystem:
         self.planner = PathPlanner(store, pathfinder, teams)
         self.groups = GroupSystem(store, pathfinder, teams, self._metric, 1 / clock.tick_rate)
         grouper = Grouper(store, pathfinder, self.groups)
-        self.dispatcher = Dispatcher(store, self.planner, grouper, pathfinder.passability, events)
+        self.dispatcher = Dispatcher(
+            store, self.planner, grouper, pathfinder.passability, teams, events
+        )
         self._crowds = CrowdBuilder()
         self.floors = FloorSystem(store.table, pathfinder.passability, events)
         self._floor_count = len(store.map._floors)
@@ -176,6 +179,8 @@ class MovementSystem:
             planner.pending = planner.pending or self._quiet_at != table.version
         if ended and len(rows := np.flatnonzero(table["outcome"] != 0)):
             self.dispatcher.finish(rows)
+        if self._store.kind_index().has_tile_movers and self._quiet_at != table.version:
+            spread_over_tiles(table, self._stack())
 
     def _knock_back(self) -> None:
         table = self._table
@@ -207,7 +212,7 @@ class MovementSystem:
                 table["coast"][:] = 0
             else:  # a wall stops those that flow, but not those that follow a game's waypoints
                 table["coast"][table["order"] == FLOWING] = 0
-            if table["plan"].any() or table["radius"].any() or table["group"].any():
+            if any(table[name].any() for name in ("plan", "radius", "group", "short")):
                 listed = np.argwhere(self.edited) * REGION
                 top, left = (listed.min(axis=0) - SIZES).tolist()
                 bottom, right = (listed.max(axis=0) + REGION + SIZES).tolist()

@@ -49,6 +49,7 @@ class TaskColumns(NamedTuple):
     order: Array
     coast: Array
     aim: Array
+    anchored: Array
     outcome: Array
     goal: Array
     plan: Array
@@ -168,7 +169,8 @@ def _chase(
             units.order[row] = STOPPING if units.simple[row] else JOSTLED
             units.plan[row], units.group[row], units.coast[row] = UNPLANNED, 0, 0
             units.aim[row, 0] = units.aim[row, 1] = units.stuck[row] = 0
-            units.outcome[row], units.short[row] = BLOCKED if gone else ARRIVED, False
+            units.outcome[row] = BLOCKED if gone else ARRIVED
+            units.short[row] = units.anchored[row] = False
         units.task[row], units.tries[row] = NO_TASK if gone else CHASE, 0
         return bool(moving)
     built = units.footprint[other, 0] > 0

@@ -56,7 +56,8 @@ def _turn_toward(units: MotionColumns, row: int, heading: float, step: Step) -> 
 @inlined
 def turn_on_the_spot(units: MotionColumns, row: int, step: Step) -> bool:
     """Turn a unit that has arrived to its `facing`. Returns whether it has further to turn."""
-    if _turn_toward(units, row, float(units.facing[row]), step) == 0:
+    is_stunned = len(units.stun) > 0 and units.stun[row] > 0
+    if not is_stunned and _turn_toward(units, row, float(units.facing[row]), step) == 0:
         units.facing[row] = math.nan
     return not math.isnan(units.facing[row])
 

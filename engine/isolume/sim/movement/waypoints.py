@@ -23,6 +23,7 @@ class MotionColumns(NamedTuple):
     motion: Array
     heading: Array
     facing: Array
+    stun: Array
     target: Array
     speed: Array
     in_pixels: Array

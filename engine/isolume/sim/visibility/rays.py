@@ -17,6 +17,8 @@ from isolume.sim.visibility.solids import SCENERY, Solids, has_tile, obstacle_he
 GRAZE = 1e-3
 """Tiles of height by which a ray may dip into a solid, so that rounding decides nothing."""
 CLEAR = math.inf
+SHOT, SIGHT, AIRBORNE = range(3)
+"""The kinds of ray. A shot to or from a flier is `AIRBORNE`, and passes over all scenery."""
 
 Point = tuple[float, float, float]
 """(x, y, z)."""
@@ -57,7 +59,7 @@ def _is_in_scenery(solids: Solids, x: int, y: int, z: float) -> bool:
 
 
 @inlined
-def first_strike(solids: Solids, start: Point, end: Point, is_sight: bool) -> float:
+def first_strike(solids: Solids, start: Point, end: Point, ray: int) -> float:
     """Return the share of a ray, from 0 to 1, at which it first strikes a solid, or `CLEAR`.
 
     For sight, what stands on the tiles at its two ends does not count. A shot passes through the
@@ -67,7 +69,10 @@ def first_strike(solids: Solids, start: Point, end: Point, is_sight: bool) -> fl
     column, row = node_at(solids.top, x, y)
     last_column, last_row = node_at(solids.top, end[0], end[1])
     sign_x, sign_y, enter = 1 if by_x > 0 else -1, 1 if by_y > 0 else -1, 0.0
-    skipped = 0xFFFF if is_sight else SCENERY * _is_in_scenery(solids, column, row, z)
+    is_sight, is_airborne = ray == SIGHT, ray == AIRBORNE
+    skipped = 0xFFFF
+    if not is_sight:
+        skipped = SCENERY * (is_airborne or _is_in_scenery(solids, column, row, z))
     while column != last_column or row != last_row:
         exit_x = (column + (sign_x > 0) - x) / by_x if column != last_column else math.inf
         exit_y = (row + (sign_y > 0) - y) / by_y if row != last_row else math.inf
@@ -84,7 +89,7 @@ def first_strike(solids: Solids, start: Point, end: Point, is_sight: bool) -> fl
         column += sign_x * (is_corner or exit_x < exit_y)
         row += sign_y * (is_corner or exit_y < exit_x)
         enter = leave
-        if skipped and not _is_in_scenery(solids, column, row, z + rise * enter):
+        if skipped and not (is_airborne or _is_in_scenery(solids, column, row, z + rise * enter)):
             skipped = 0
     return _strike_in_tile(
         solids, column, row, z, rise, enter, 1.0, 0xFFFF if is_sight else skipped
@@ -92,9 +97,9 @@ def first_strike(solids: Solids, start: Point, end: Point, is_sight: bool) -> fl
 
 
 @inner
-def is_clear(solids: Solids, start: Point, end: Point, is_sight: bool) -> bool:
+def is_clear(solids: Solids, start: Point, end: Point, ray: int) -> bool:
     """Return whether a ray strikes nothing."""
-    return first_strike(solids, start, end, is_sight) == CLEAR
+    return first_strike(solids, start, end, ray) == CLEAR
 
 
 @kernel
@@ -104,5 +109,5 @@ def lines_are_clear(solids: Solids, starts: Array, ends: Array, is_sight: bool) 
     for index in range(len(starts)):
         start = starts[index, 0], starts[index, 1], starts[index, 2]
         end = ends[index, 0], ends[index, 1], ends[index, 2]
-        clear[index] = is_clear(solids, start, end, is_sight)
+        clear[index] = is_clear(solids, start, end, SIGHT if is_sight else SHOT)
     return clear

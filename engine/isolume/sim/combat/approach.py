@@ -1,0 +1,131 @@
+"""How a unit gets within reach of its foe: straight, round those in front, or by a path."""
+
+import math
+
+from isolume.core.kernels import Record, inlined, inner, whole
+from isolume.core.schema import NONE
+from isolume.sim.combat.attack_state import AttackColumns, Moment
+from isolume.sim.combat.reach import nearest_point
+from isolume.sim.entities.columns import (
+    FLOWING,
+    PENDING,
+    PLANNED,
+    UNPLANNED,
+    WAITING,
+)
+from isolume.sim.navigation.grid import Place, Stack, inset, nodes_of
+from isolume.sim.navigation.lines import trace_line
+
+STEER_SECONDS, RETRY_SECONDS, MAX_TRIES = 0.12, 0.5, 4
+"""How often a unit that closes in aims anew; and how often, and how many times, it seeks a path."""
+SECOND_RANK, SIDESTEP_SECONDS = 1.0, 0.35
+"""A unit that is held up within this many tiles of striking steps aside for this long."""
+SECOND_RANK_AT_A_BUILDING, ROUND_SECONDS, ROUND_ANGLE = 3.0, 2.0, math.radians(100)
+"""Held up within this many tiles of a building, it walks this long toward another of its sides."""
+
+
+@inner
+def close_in(
+    units: AttackColumns, row: int, other: int, gap: float, weapon: Record, now: Moment
+) -> None:
+    """Go straight for a foe if nothing is in the way, and ask for a path if something is."""
+    if now.ticks < units.wake[row]:
+        return
+    x, y = units.position[row, 0], units.position[row, 1]
+    to_x, to_y = nearest_point(units, other, x, y)
+    length = math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2) + 1e-9
+    way_x, way_y, ahead = (to_x - x) / length, (to_y - y) / length, gap - weapon.reach
+    is_too_near = weapon.least_range > 0 and gap < weapon.least_range
+    is_held_up = units.stuck[row] > STEER_SECONDS / 2
+    at_a_building = units.footprint[other, 0] > 1 and 0 < ahead < SECOND_RANK_AT_A_BUILDING
+    if at_a_building and (is_held_up or units.tries[row] > 1):
+        _go_round(units, row, other, weapon, now)
+        return
+    floor = whole(units.floor[row if is_too_near else other])
+    if is_too_near:
+        way_x, way_y, ahead = -way_x, -way_y, 0.5
+        retreat = weapon.least_range - gap + 1
+        to_x, to_y = x + way_x * retreat, y + way_y * retreat
+    elif ahead <= 0 or units.floor[row] != floor:  # in range, but with no line of fire
+        ahead = length
+    ends_on = _floor_ahead(units, row, way_x * ahead, way_y * ahead, now.stack)
+    units.wake[row] = now.ticks + int(STEER_SECONDS * now.rate)
+    if ends_on == NONE or not (is_too_near or ends_on == floor):
+        _take_a_path(units, row, (to_x, to_y, floor), gap, now)
+        return
+    if is_held_up and 0 < ahead < SECOND_RANK and not is_too_near:
+        side = 1 - 2 * (row & 1)  # it goes round those in front, always the same way
+        way_x, way_y = -way_y * side - way_x / 4, way_x * side - way_y / 4
+        units.wake[row] = now.ticks + int(SIDESTEP_SECONDS * now.rate)
+    units.order[row], units.plan[row], units.coast[row] = FLOWING, UNPLANNED, 0
+    units.target[row, 0], units.target[row, 1] = way_x, way_y
+    units.stuck[row] = units.stalled[row] = units.tries[row] = 0  # it waits for its turn
+
+
+@inlined
+def _floor_ahead(units: AttackColumns, row: int, by_x: float, by_y: float, stack: Stack) -> int:
+    """Return the floor on which a straight move would end, or `NONE` if a unit cannot make it."""
+    nodes = nodes_of(stack, stack.number[units.kind[row], units.team[row]])
+    shift, floor = inset(units.movement_class[row]), whole(units.node_floor[row])
+    x, y = units.position[row, 0] - shift, units.position[row, 1] - shift
+    cost, floor = trace_line(nodes, 0.0, (x, y, floor), x + by_x, y + by_y)
+    _, rows, columns = nodes.links.shape
+    on_map = 0 <= x + by_x <= columns and 0 <= y + by_y <= rows
+    return floor if cost < math.inf and on_map and not units.directions[row] else NONE
+
+
+@inlined
+def _take_a_path(units: AttackColumns, row: int, goal: Place, gap: float, now: Moment) -> None:
+    """Ask for a path, unless the one that a unit is on still ends near enough to the goal."""
+    goal = _on_map(goal, now)
+    is_routed = units.order[row] >= WAITING and units.plan[row] != UNPLANNED
+    off_by = abs(goal[0] - units.goal[row, 0]) + abs(goal[1] - units.goal[row, 1])
+    strayed = off_by > 0.5 + 0.2 * gap
+    if not is_routed:
+        units.order[row], units.stuck[row], units.coast[row] = WAITING, 0, 0
+        units.tries[row] = 1 if strayed else units.tries[row] + 1
+        units.wake[row] = now.ticks + int(RETRY_SECONDS * now.rate)
+    if strayed or not is_routed:
+        _ask_for_path(units, row, goal, now)
+
+
+@inlined
+def leads_out_of_sight(
+    units: AttackColumns, row: int, other: int, reach: float, now: Moment
+) -> bool:
+    """Return whether a unit's path would take it so far from its foe that it would turn back."""
+    furthest, first = max(float(units.sight[row]), reach), units.waypoint[row]
+    for waypoint in range(first, units.route_end[row] if units.plan[row] == PLANNED else first):
+        x, y = now.waypoints[waypoint, 0], now.waypoints[waypoint, 1]
+        to_x, to_y = nearest_point(units, other, x, y)
+        if (to_x - x) ** 2 + (to_y - y) ** 2 > furthest * furthest:
+            return True
+    return bool(units.group[row])  # the search was so long that it was given a flow field
+
+
+@inlined
+def _go_round(units: AttackColumns, row: int, other: int, weapon: Record, now: Moment) -> None:
+    """Set off for another side of a building, as others have taken the nearest."""
+    x, y = units.position[other, 0], units.position[other, 1]
+    angle = math.atan2(units.position[row, 1] - y, units.position[row, 0] - x)
+    angle += ROUND_ANGLE * (1 - 2 * (row & 1))
+    way_x, way_y, away = math.cos(angle), math.sin(angle), units.radius[row] + weapon.reach + 0.5
+    half = max(units.footprint[other, 0], units.footprint[other, 1])
+    x, y = nearest_point(units, other, x + way_x * half, y + way_y * half)
+    _ask_for_path(units, row, (x + way_x * away, y + way_y * away, whole(units.floor[other])), now)
+    units.order[row], units.detour[row], units.coast[row] = WAITING, True, 0
+    units.stuck[row] = units.stalled[row] = units.tries[row] = 0
+    units.wake[row] = now.ticks + int(ROUND_SECONDS * now.rate)
+
+
+@inlined
+def _on_map(place: Place, now: Moment) -> Place:
+    _, rows, columns = now.shots.top.shape
+    return min(max(place[0], 0.0), columns), min(max(place[1], 0.0), rows), place[2]
+
+
+@inlined
+def _ask_for_path(units: AttackColumns, row: int, goal: Place, now: Moment) -> None:
+    units.goal[row, 0], units.goal[row, 1], units.goal_floor[row] = _on_map(goal, now)
+    units.plan[row], units.replans[row] = PENDING, 0
+    units.short[row] = units.detour[row] = False
