@@ -206,3 +206,14 @@ def test_jams_are_routed_round_on_a_large_map():
         world.advance(1)
         by_the_far_one |= set(world.units.in_box((32, 26), (38, 28)).tolist())
     assert 80 < len(by_the_far_one) < 250
+
+
+@pytest.mark.parametrize("x", [10, 10.4, 10.8])
+@pytest.mark.parametrize("y", [10, 10.5])
+def test_a_unit_backs_out_from_between_two_that_hold_their_ground(x, y):
+    units = (world := iso.World(24, 24)).units
+    mover, *firm = units.spawn(iso.UnitKind(), [(x, y), (x + 0.2, y - 0.57), (x + 0.2, y + 0.57)])
+    units.hold(firm)
+    units.move_to(mover, (16, 10))
+    world.advance(8)
+    assert world.events["arrived"].units.tolist() == [mover]

@@ -540,3 +540,11 @@ def test_a_wall_on_the_foot_of_a_ramp_blocks_it_and_leaves_nothing_behind(world)
     assert world.find_path((3, 11.5), (21, 11.5)) is None
     units.remove(walls)
     assert not world.map.wall.any() and not deck.wall[:].any()
+
+
+def test_an_archer_at_the_edge_of_his_range_keeps_to_his_path_round_a_wall(world):
+    world.map.wall[:12, 25] = 2
+    dummy = world.units.spawn(DUMMY, (23.5, 3), 1)
+    world.units.attack(world.units.spawn(ARCHER, (26.5, 11.1)), dummy)
+    world.advance(4)
+    assert lost(world, dummy) > 0

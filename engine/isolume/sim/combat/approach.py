@@ -5,7 +5,7 @@ import math
 from isolume.core.kernels import Record, inlined, inner, whole
 from isolume.core.schema import NONE
 from isolume.sim.combat.attack_state import AttackColumns, Moment
-from isolume.sim.combat.reach import nearest_point
+from isolume.sim.combat.reach import line_of_fire, nearest_point
 from isolume.sim.entities.columns import (
     FLOWING,
     PENDING,
@@ -48,6 +48,9 @@ def close_in(
         to_x, to_y = x + way_x * retreat, y + way_y * retreat
     elif ahead <= 0 or units.floor[row] != floor:  # in range, but with no line of fire
         ahead = length
+    elif weapon.shoots:  # nor may it have one where it comes into range
+        in_range = x + way_x * ahead, y + way_y * ahead, floor
+        ahead = ahead if line_of_fire(units, row, in_range, other, weapon, now.shots) else length
     ends_on = _floor_ahead(units, row, way_x * ahead, way_y * ahead, now.stack)
     units.wake[row] = now.ticks + int(STEER_SECONDS * now.rate)
     if ends_on == NONE or not (is_too_near or ends_on == floor):

@@ -45,6 +45,7 @@ class PlanColumns(NamedTuple):
     goal: Array
     plan: Array
     short: Array
+    replans: Array
     waypoint: Array
     route_end: Array
     node_floor: Array
@@ -84,16 +85,19 @@ def find_ends(units: PlanColumns, rows: Rows, grid: Grid, labels: Labels, on_til
 
 
 @inner
-def _clear_of_bodies(nodes: Nodes, place: Place, other_end: Place) -> Place:
+def _clear_of_bodies(nodes: Nodes, place: Place, other_end: Place, backs_out: bool) -> Place:
     """Return a place or, if a body has closed its node, the middle of the nearest open one.
 
-    Of those that are equally near, it is the one toward the other end of the path.
+    Of those that are equally near, it is the one toward the other end of the path. A unit that
+    `backs_out` from between bodies takes one on the far side.
     """
     (column, line, floor), found, least = node_under(nodes.links, place), place, math.inf
     for step in range(0 if nodes.open[floor, line, column] else 8):
         x, y, to_floor = neighbour(nodes, column, line, floor, step)
         far = math.hypot(x + 0.5 - place[0], y + 0.5 - place[1])
-        far += 1e-3 * math.hypot(x + 0.5 - other_end[0], y + 0.5 - other_end[1])
+        far += (-1.0 if backs_out else 1e-3) * math.hypot(
+            x + 0.5 - other_end[0], y + 0.5 - other_end[1]
+        )
         if nodes.links[floor, line, column] >> step & 1 and far < least:
             found, least = (x + 0.5, y + 0.5, to_floor), far
     return found
@@ -138,8 +142,9 @@ def plan_routes(
         count, spent, before = whole(NO_PATH), 1, used
         if not math.isnan(ends[done, 0, 0]):
             given_start, given_goal = place_at(ends[done], 0), place_at(ends[done], 1)
-            start = _clear_of_bodies(grid.nodes, given_start, given_goal)
-            goal = _clear_of_bodies(grid.nodes, given_goal, given_start)
+            backs_out = smooth and units.replans[row] > 0 and units.replans[row] % 3 == 0
+            start = _clear_of_bodies(grid.nodes, given_start, given_goal, backs_out)
+            goal = _clear_of_bodies(grid.nodes, given_goal, given_start, False)
             radius = units.radius[row] - shift
             count, spent = find(grid, scratch, start, goal, radius, smooth, jumps, query)
             if count == NO_ROOM:
