@@ -6,7 +6,7 @@ Nobody moves or is hurt in here, so no unit gains by its place in the table.
 import math
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import inlined, inner, lean
+from isolume.core.kernels import inlined, inner, lean, whole
 from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
 from isolume.sim.combat.approach import MAX_TRIES, STEER_SECONDS, close_in, leads_out_of_sight
@@ -89,7 +89,7 @@ def _living_foe(units: AttackColumns, row: int, now: Moment) -> int:
         if units.plan[row] != UNPLANNED and units.task[row] == FIGHT:  # its own path hid the foe
             _shun_detours(units, row, now)
         return NONE
-    return other
+    return whole(other)
 
 
 @inlined

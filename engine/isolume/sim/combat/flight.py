@@ -68,8 +68,9 @@ def _is_sheltered(solids: Solids, index: Index, place: int, radius: float, at: P
     distance = math.sqrt(by_x * by_x + by_y * by_y)
     share = 1 - radius / distance if distance > radius else 0.0
     to_x, to_y = x + by_x * share, y + by_y * share
-    # A shot at a wall ends just short of it, which may be beside the next wall's corner.
-    crosses = int(x) != int(to_x) and int(y) != int(to_y) and distance > THICKNESS
+    if half_x and distance < THICKNESS:  # a shot at a wall may end beside the next wall's corner
+        return False
+    crosses = int(x) != int(to_x) and int(y) != int(to_y)
     return crosses and not is_clear(solids, at, (to_x, to_y, z), SHOT)
 
 
