@@ -120,10 +120,23 @@ def test_a_worker_does_its_jobs_in_turn_even_after_one_fails(tmp_path):
     assert path.read_text() == "2" * 99999
 
 
-def test_a_worker_s_first_job_reaches_the_renderer_s_kernels():
-    job = "from isolume.render.warm_up import *; compile_usual_kernels()"
-    check = "from isolume.render.lighting.lamps import _cast; assert _cast.signatures"
-    subprocess.run([sys.executable, "-c", f"{job}\n{check}"], check=True)
+SHIPPED = """
+from isolume.core.kernels import KERNELS
+from isolume.render.warm_up import *
+
+def uncalled():
+    ours = (each for each in KERNELS if each.__module__.startswith("isolume.render"))
+    return [each.__name__ for each in ours if not each.signatures]
+
+compile_usual_kernels()
+assert "_cast" not in uncalled()
+warm_up_shaders(Renderer(quality="high"), EVERYTHING)
+assert not uncalled(), uncalled()
+"""
+
+
+def test_a_worker_s_first_job_reaches_the_lamps_and_a_build_every_kernel_of_the_renderer():
+    subprocess.run([sys.executable, "-c", SHIPPED], check=True)
 
 
 def test_a_worker_compiles_a_game_s_shaders_once_and_the_game_then_links_them(

@@ -84,8 +84,9 @@ class Traits:
 
 
 EVERYTHING = [
-    Traits(floors=floors, tiles=True, looks=True, gear=True, normals=True)
-    for floors in (False, True)
+    Traits(tiles=True, looks=True, gear=True, normals=True),
+    Traits(floors=True, tiles=True, looks=True, gear=True, normals=True),
+    Traits(fog=True),
 ]
 """With these, `warm_up_shaders` calls every kernel of the renderer."""
 
