@@ -11,7 +11,6 @@ from isolume.render.gpu.shaders import Shaders
 Clip = tuple[int, int, int, int]
 """(left, top, right, bottom) in pixels."""
 EVERYWHERE: Clip = 0, 0, 32767, 32767
-QUADS_IN_A_PART = 2000
 
 
 class Batch:
@@ -49,10 +48,10 @@ class Batch:
 
 
 class QuadRenderer:
-    """Draws the canvas's quads in one call, or on a software rasteriser a few."""
+    """Draws the canvas's quads in one call."""
 
     def __init__(self, device: Device, shaders: Shaders) -> None:
-        self._device, self._shaders, self._instances = device, shaders, Instances(device)
+        self._ctx, self._shaders, self._instances = device.ctx, shaders, Instances(device)
 
     def draw(self, quads: Array, target: moderngl.Framebuffer, sheet: moderngl.Texture) -> None:
         """Draw `QUAD` records into `target`, with pictures from the atlas `sheet`."""
@@ -66,8 +65,7 @@ class QuadRenderer:
         program.set({"picture_size": target.size, "sheet": 0, "sheet_scale": 1 / sheet.width})
         target.use()
         sheet.use(0)
-        self._device.ctx.enable_only(moderngl.BLEND)
-        self._device.ctx.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
-        for first, end in self._device.in_parts(0, len(quads), QUADS_IN_A_PART):
-            self._instances.upload(quads[first:end])
-            self._instances.draw(program)
+        self._ctx.enable_only(moderngl.BLEND)
+        self._ctx.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
+        self._instances.upload(quads)
+        self._instances.draw(program)

@@ -124,18 +124,6 @@ class Device:
         gl.glBlitFramebuffer(*read, *written, GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT, GL_NEAREST)
         gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, target.glo)
 
-    def in_parts(self, first: int, count: int, least: int) -> Iterator[tuple[int, int]]:
-        """Yield the (start, end) of each draw call for some items, about `least` or more each.
-
-        A GPU gets one. A software rasteriser fills the pixels of one while it shades the next's
-        vertices.
-        """
-        parts = min(count // least + 1, MAX_PARTS) if self.is_software else 1
-        for start, end in pairwise(first + count * n // parts for n in range(parts + 1)):
-            if start > first:
-                self.gl.glFlush()
-            yield start, end
-
     @contextmanager
     def only_depth(self) -> Iterator[None]:
         """Write no colour meanwhile. A framebuffer's `color_mask` would wait for its next `use`."""
@@ -250,9 +238,13 @@ class Instances:
     def draw_points(self, program: Program, first: int, count: int) -> None:
         """Draw points with a shader that has no inputs but `gl_VertexID`, counted from `first`."""
         array = self._arrays.get(program) or self._bind(program)
-        for start, end in self._device.in_parts(first, count, POINTS_IN_A_PART):
+        # A software rasteriser fills the pixels of one part while it shades the next's vertices.
+        parts = min(count // POINTS_IN_A_PART + 1, MAX_PARTS) if self._device.is_software else 1
+        for start, end in pairwise(first + count * n // parts for n in range(parts + 1)):
+            if start > first:
+                self._device.gl.glFlush()
             array.render(moderngl.POINTS, end - start, start)
-            self._device.stats.draw_calls += 1
+        self._device.stats.draw_calls += parts
         self._device.stats.instances += count
 
     def _bind(self, program: Program) -> moderngl.VertexArray:

@@ -145,8 +145,6 @@ class SpritePass:
     def draw(self, frame: Frame) -> None:
         """Draw points, the silhouettes of hidden allies, all blended sprites, and outlines."""
         groups, is_seen = self.groups, frame.mode != PICK
-        if self._device.is_software and not frame.is_partial:
-            self._device.gl.glFlush()  # so that it fills the ground while it shades these vertices
         self._draw_points(frame)
         if len(groups.silhouettes.entries) and is_seen:
             frame.state(blend=True, write_depth=False)
