@@ -11,12 +11,13 @@ from benchmarks.timing import header, row
 PLAY = """
 import os, sys, time, glfw
 from isolume.app.loop import Loop
+from isolume.app.splash import Splash
 from isolume.cli.main import main
 from isolume.core.workers import Worker
 
 began, polls, frames = float(sys.argv.pop()), [], []
 workers, start = [], Worker.__init__
-poll, step = glfw.poll_events, Loop.step
+poll, step, end, shown = glfw.poll_events, Loop.step, Splash.end, []
 
 def noting_poll():
     polls.append(time.time() - began)
@@ -34,11 +35,12 @@ def noting_start(worker, *arguments, **options):
     workers.append(worker)
 
 glfw.poll_events, Loop.step, Worker.__init__ = noting_poll, noting_step, noting_start
+Splash.end = lambda splash: (shown.append(time.time() - began), end(splash))
 try:
     main()
 finally:
     longest = max(after - before for before, after in zip(polls, polls[1:]))
-    print(polls[0], longest, frames[0], frames[-1])
+    print(polls[0], longest, shown[0], frames[-1])
 """
 
 
