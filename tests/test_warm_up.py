@@ -169,7 +169,7 @@ def pixel_art_world():
     world, sprite = iso.World(60, 60), iso.Sprite.load(solid(BLUE), normals=solid(BLUE))
     world.map.ground[:] = world.art.texture(np.full((8, 8, 4), 200))
     world.map.wall[16, 10:20], world.map.fluid[35:38, 35:38] = 2, iso.Fluid.WATER
-    world.map.scenery.add(sprite, (17, 17))
+    world.map.scenery.add(sprite, [(17, 17), (14, 13)])
     world.map.add_image_layer("trees").tile[17, 15] = world.art.tile(solid(BLUE), upright=True)
     world.hero = int(world.units.spawn(iso.UnitKind(sprite=sprite), [(15, 15), (45, 45)])[0])
     return world

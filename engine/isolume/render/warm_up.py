@@ -173,7 +173,7 @@ def _proxy_world(renderer: Renderer, traits: Traits) -> World:
     map.ground[10, 11] = world.art.texture(PIXELS[1:, 1:], smooth=traits.smooth_textures)
     blinking = replace(sprite, **_two_frames(sprite))
     # One that moves, one that is still with the hero behind it, and one that is still and alone.
-    for each, place in (blinking, (10.5, 12.5)), (sprite, (11.7, 11.7)), (sprite, (8.5, 14.5)):
+    for each, place in (blinking, (10.5, 12.5)), (sprite, (11.7, 11.7)), (sprite, (13.1, 13.3)):
         map.scenery.add(replace(each, sway=each.sway * (each is blinking)), place)
     map.scenery.add(blinking, (12.4, 11.2), footprint=(0, 0))  # which only particles are behind
     if traits.floors:
