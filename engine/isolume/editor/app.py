@@ -66,10 +66,8 @@ class Editor(iso.Game):
         self.backend, self.dialogs = Backend(self.renderer), Dialogs()
         style.apply()
         self.files = Files(session, self.dialogs, self._end)
-        self.palette, self.inspector = (
-            Palette(session, self.dialogs, self.backend),
-            Inspector(session),
-        )
+        self.palette = Palette(session, self.dialogs, self.backend)
+        self.inspector = Inspector(session)
         session.attempt(lambda: self.files.offer(session.project.backup.abandoned()))
 
     def update(self, seconds: float) -> None:

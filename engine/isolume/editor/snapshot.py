@@ -156,10 +156,8 @@ class Snapshot:
         for system, state in zip(_systems(world), states, strict=True):
             restore(system, state)
         world.hour, world._hero_id = settings.hour, settings.hero
-        world.features._next_id, world._unit_store.kinds = (
-            settings.next_feature,
-            list(settings.kinds),
-        )
+        world.features._next_id = settings.next_feature
+        world._unit_store.kinds = list(settings.kinds)
         world._unit_store.attachments = list(settings.attachments)
         world.flags._placed = _copied(settings.placed)
         world._unit_store.buildings.settle_all()

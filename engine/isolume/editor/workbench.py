@@ -272,10 +272,8 @@ class Workbench:
         elif self.tool == "eyedropper":
             self.tool = "brush"
         elif area and self.tool == "select" and dragged:
-            self.marked, self.selection = (
-                stencil,
-                things.within(self.world, stencil.box, self.floor),
-            )
+            self.marked = stencil
+            self.selection = things.within(self.world, stencil.box, self.floor)
         elif area and self.tool == "place" and not pointer.erase:
             self._place(replace(self.held, area=stencil.area, floor=self.floor))  # type: ignore[call-arg]
 
@@ -287,10 +285,8 @@ class Workbench:
                 raise iso.Error("there is nothing to copy: select things, or drag over some tiles")
             x, y = things.read(self.world, self.selection[0]).box[:2]
             stencil = Stencil(int(x), int(y), np.zeros((1, 1), np.bool_))
-        self.clipboard, self._copied_height = (
-            self.edits.copy(stencil, self.selection),
-            self.painter.height,
-        )
+        self.clipboard = self.edits.copy(stencil, self.selection)
+        self._copied_height = self.painter.height
 
     def start_pasting(self, everything: bool = True) -> None:
         """Switch to the paste tool, for all that was copied or for just the brush's layers."""

@@ -23,10 +23,8 @@ def carry_state(old: World, new: World, shift: Shift) -> None:
     are dropped.
     """
     codec, resized = Codec(old.rules), old.map.size != new.map.size or any(shift)
-    resized, top_floor = (
-        resized or len(old.map.floors) != len(new.map.floors),
-        new.map.floors[-1].number,
-    )
+    resized = resized or len(old.map.floors) != len(new.map.floors)
+    top_floor = new.map.floors[-1].number
     state = codec.decode(codec.encode(state_of(old)))
     state["memory"] = {"memories": {}}  # which was of the old map
     if resized:

@@ -72,10 +72,8 @@ class Prediction:
             return self.cancel()
         row = table.rows(hero)
         true, moved = table["position"][row].copy(), table["motion"][row].copy()
-        self._true_heading, self._true_floor = (
-            float(table["heading"][row]),
-            int(table["floor"][row]),
-        )
+        self._true_heading = float(table["heading"][row])
+        self._true_floor = int(table["floor"][row])
         if hero != self._hero or np.hypot(*(true - moved - self._true)) > 0.01:
             self._hero, self._true, self._shown = hero, true - moved, true - moved
             self._shown_floor = self._true_floor

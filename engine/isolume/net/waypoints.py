@@ -55,11 +55,9 @@ class WaypointReplicator:
 
 def read_waypoints(world: World, data: bytes) -> None:
     """Validate packed waypoints, and queue them on a client, where no queued move is ever made."""
-    table, queue, records = (
-        world.units._table,
-        world._movement.planner.queue,
-        unpack(data, WAYPOINT),
-    )
+    table = world.units._table
+    queue = world._movement.planner.queue
+    records = unpack(data, WAYPOINT)
     rows: Array = records["unit"] & ROW_MASK
     records, rows = records[rows < table.used], rows[rows < table.used]
     queue.clear(rows)

@@ -149,10 +149,8 @@ class Overlays:
                     model, name, eighths, False, projection._matrix()
                 )
             facing = turns * len(sprite.cells) // 4
-            cell, scale = (
-                sprite.cells[facing % len(sprite.cells), 0],
-                art._scale(sprite) * camera.zoom,
-            )
+            cell = sprite.cells[facing % len(sprite.cells), 0]
+            scale = art._scale(sprite) * camera.zoom
             foot = self._ground.pixels(np.array(thing.at)) / self._ratio
             box = *(foot - np.multiply(sprite.pivot, scale)), *np.multiply(cell.shape[1::-1], scale)
             self._canvas.image(cell, box, tint=(1, 1, 1, 0.7))

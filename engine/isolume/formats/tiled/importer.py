@@ -60,10 +60,8 @@ class _Importer:
             if len(self._levels) >= MAX_LEVELS:
                 raise Error(f"a game holds at most {MAX_LEVELS} maps")
             numbered = (f"{path.stem} {n}".removesuffix(" 1") for n in itertools.count(1))
-            name, problems = (
-                next(n for n in numbered if n not in self._levels),
-                self._context.problems,
-            )
+            name = next(n for n in numbered if n not in self._levels)
+            problems = self._context.problems
             before, problems.level = problems.level, name
             try:
                 (level := TiledLevel(path, self._context)).lay_out()

@@ -189,10 +189,8 @@ class LayerReader:
         if layer.name.lower() in COLLISION:
             ground.blocked[ground.under(shape)] = True
         if each.gid:
-            number, anchor = (
-                self._image_layers.object_number(each),
-                self._outlines.anchor(layer, each).at,
-            )
+            number = self._image_layers.object_number(each)
+            anchor = self._outlines.anchor(layer, each).at
             picture = Picture(number, np.array([anchor]))
             tile = self._tilesets.find(each.gid)
             if (blocked := self._blocked_by(element.kind, ground)) is not None:

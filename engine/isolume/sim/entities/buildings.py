@@ -72,11 +72,6 @@ class Buildings:
         if len(rows := rows[self._table["footprint"][rows, 0] > 0]):
             self._recount(set(rows.tolist()), self._align(rows))
 
-    def follow_floors(self) -> None:
-        """Block other tiles for those whose floor has changed, as when one is laid under them."""
-        rows, floors = self.rows(), np.array([box[4] for box in self.boxes.values()])
-        self.settle(rows[self._table["floor"][rows] != floors])
-
     def keep_still(self, rows: Rows) -> None:
         """Set the speed of the buildings among some rows back to 0, or they would chase foes."""
         if self.boxes:

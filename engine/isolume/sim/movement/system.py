@@ -158,10 +158,7 @@ class MovementSystem:
             return
         self.note_map_edits()
         if on_floors := self.floors.is_needed:
-            version = table.version
             self._changed_floors(self.floors.drop(self._stack(), self._step()))
-            if version != table.version:
-                self._store.buildings.follow_floors()
         if self._unchecked:
             self._apply_map_edits()
         if self.dispatcher.has_tasks:
