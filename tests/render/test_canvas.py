@@ -74,8 +74,7 @@ def test_lines_are_paths_or_segments(blank):
     assert (count(column, GREEN), count(column, BLUE), count(column, BLACK)) == (2, 6, 232)
 
 
-def test_thousands_of_shapes_with_text_and_images_are_one_draw(blank, monkeypatch):
-    monkeypatch.setattr(blank._device, "is_software", False)  # which gets them in a few parts
+def test_thousands_of_shapes_with_text_and_images_are_one_draw(blank):
     canvas, colors = blank.canvas, np.random.default_rng(1).integers(0, 256, (60, 80, 3))
     y, x = np.mgrid[:120:2, :160:2]
     canvas.rect(np.stack([x, y, x * 0 + 2, x * 0 + 2], axis=2), colors / 255)
