@@ -149,8 +149,6 @@ def _box(game: Game) -> tuple[int, int, int, int]:
 
 def _regions(game: Game) -> Array:
     left, top, right, bottom = _box(game)
-    across, down = (
-        range(left // REGION, -(-right // REGION)),
-        range(top // REGION, -(-bottom // REGION)),
-    )
+    across = range(left // REGION, -(-right // REGION))
+    down = range(top // REGION, -(-bottom // REGION))
     return np.array([(x, y) for y in down for x in across], int).reshape(-1, 2)

@@ -84,11 +84,8 @@ def _play(loop: Loop, window: DesktopWindow, period: float, watch: bool) -> None
             window.fullscreen = not window.fullscreen
             if "fullscreen" in game._player_settings:
                 game._player_settings["fullscreen"] = window.fullscreen
-        wants_screenshot, shown, now = (
-            input.pressed("screenshot"),
-            not window._hidden,
-            time.perf_counter(),
-        )
+        wants_screenshot = input.pressed("screenshot")
+        shown, now = not window._hidden, time.perf_counter()
         if watch and now - watched > WATCH_EVERY:
             watched = now
             renderer.reload_shaders()

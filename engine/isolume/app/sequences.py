@@ -158,12 +158,8 @@ class Sequence:
 
     def play(self, ids: ArrayLike, animation: str, *, cue: int | None = None) -> Step:
         """Play an animation once. It ends with the animation, or at its frame `cue`."""
-        game, world, units, given = (
-            self._game,
-            self._game.world,
-            self._game.world.units,
-            np.ravel(ids),
-        )
+        game, world, units = self._game, self._game.world, self._game.world.units
+        given = np.ravel(ids)
         units.play(given, animation, once=True, cue=cue)
 
         def has_ended() -> bool:

@@ -114,10 +114,8 @@ class Mixer:
     def _limited(self, block: Array, ramp: Array) -> Array:
         """Lower the gain of a block that would clip. The gain falls quickly and recovers slowly."""
         room = LIMITER_CEILING / max(float(abs(block).max()), LIMITER_CEILING)
-        before, self._limit = (
-            self._limit,
-            min(self._limit + len(block) / RATE / LIMITER_RELEASE, room),
-        )
+        before = self._limit
+        self._limit = min(self._limit + len(block) / RATE / LIMITER_RELEASE, room)
         pace = np.minimum(ramp * 16, 1) if self._limit < before else ramp
         limited: Array = np.clip(block * (before + (self._limit - before) * pace), -1, 1)
         return limited

@@ -42,10 +42,8 @@ def add_armies(world: iso.World, count: int) -> None:
     """Spawn `count` friendly soldiers, in companies that march to and fro over open ground."""
     if not count:
         return
-    free, random = (
-        world.walkable() & (world.eyes is None or world.revealed(world.eyes)),
-        world.random,
-    )
+    free = world.walkable() & (world.eyes is None or world.revealed(world.eyes))
+    random = world.random
     tiles = np.argwhere(free)[:, ::-1]
     if count < 0 or not len(tiles):
         raise iso.Error(f"there is no room for {count} units on this map")

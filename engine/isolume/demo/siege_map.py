@@ -142,10 +142,8 @@ def _raise_walls(world: iso.World, x: int, y: int) -> None:
     map, units, along = world.map, world.units, np.arange(-HALF, HALF) + 0.5
     ring = np.stack(np.meshgrid(along, along), axis=-1).reshape(-1, 2)
     ring = ring[abs(ring).max(axis=1) > HALF - 1]
-    beside_corner, beside_gate = (
-        abs(ring).min(axis=1) > HALF - 2,
-        (ring[:, 0] > 0) & (abs(ring[:, 1]) < 3),
-    )
+    beside_corner = abs(ring).min(axis=1) > HALF - 2
+    beside_gate = (ring[:, 0] > 0) & (abs(ring[:, 1]) < 3)
     units.spawn(WALL, ring[~beside_corner & ~beside_gate] + np.array([x, y]))
     corners = (HALF - 1) * np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)])
     units.spawn(TOWER, corners + np.array([x, y]))

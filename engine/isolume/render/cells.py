@@ -112,11 +112,8 @@ def _rectangles(marked: Mask) -> Array:
                 above = starting_at[x]
                 if above < 0 or boxes[above, 2] != end * CELL or boxes[above, 3] != y * CELL:
                     above = starting_at[x] = count
-                    boxes[count, 0], boxes[count, 1], boxes[count, 2] = (
-                        x * CELL,
-                        y * CELL,
-                        end * CELL,
-                    )
+                    boxes[count, 0], boxes[count, 1] = x * CELL, y * CELL
+                    boxes[count, 2] = end * CELL
                     count += 1
                 boxes[above, 3] = (y + 1) * CELL
             x = end + 1

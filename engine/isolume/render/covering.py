@@ -24,11 +24,9 @@ def covered(
     """
     toward = np.r_[np.array([0, view.rise]) @ view.to_ground, 1] * RAY_STEP
     surface, floors = map._surface, map._floors[: top_floor + 1]
-    found, rays, points = (
-        np.zeros(len(feet), np.bool_),
-        np.arange(len(feet)),
-        np.add(feet, (0, 0, HEAD)),
-    )
+    found = np.zeros(len(feet), np.bool_)
+    rays = np.arange(len(feet))
+    points = np.add(feet, (0, 0, HEAD))
     highest = surface.height_range()[1]
     while len(rays) and len(floors) > 1:
         points = points + toward

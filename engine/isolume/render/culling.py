@@ -60,10 +60,8 @@ class Culling:
         regions = regions_in(frame.view, window, surface.region_bounds(), frame.heights)
         if len(regions):
             # Add a region on each side, for tall things that stand outside the view.
-            (top, left), (bottom, right) = (
-                regions.min(axis=0).tolist(),
-                regions.max(axis=0).tolist(),
-            )
+            top, left = regions.min(axis=0).tolist()
+            bottom, right = regions.max(axis=0).tolist()
             rows, columns = region_shape(self._map.shape)
             self.area = (
                 max(left - 1, 0),

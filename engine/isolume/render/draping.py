@@ -80,10 +80,8 @@ def _heights(
     relief: Relief, wall: Array, lag: Array, bounds: Array, x: int, y: int, of_region: bool
 ) -> tuple[float, float]:
     """Return the lowest and highest point of a tile's column, or of its region."""
-    low, high = (
-        float(bounds[y // REGION, x // REGION, 0]),
-        float(bounds[y // REGION, x // REGION, 1]),
-    )
+    low = float(bounds[y // REGION, x // REGION, 0])
+    high = float(bounds[y // REGION, x // REGION, 1])
     if of_region:
         return low, high
     if 0 < x < wall.shape[1] - 1 and 0 < y < wall.shape[0] - 1:  # or else the map's side shows

@@ -161,10 +161,8 @@ class Marks:
         floor: ArrayLike = 0,
     ) -> None:
         """Lay a picture flat, in a square of that `size`, turned by `angle` radians."""
-        centers, half = (
-            checks.points("center", center).reshape(-1, 2),
-            checks.number("size", size, 1e-3, 1e6) / 2,
-        )
+        centers = checks.points("center", center).reshape(-1, 2)
+        half = checks.number("size", size, 1e-3, 1e6) / 2
         angles = checks.each("angle", checks.numbers("angle", angle), centers.shape[:1])
         checks.within("angle must be finite", angles, -1e9, 1e9)
         along = np.c_[np.cos(angles), np.sin(angles)] * half

@@ -22,10 +22,8 @@ def frame_count(path: Path, size: tuple[int, int], seconds: float, fps: float) -
     """Return how many frames an animation has, or raise if it cannot be recorded."""
     if path.suffix.lower() not in FORMATS:
         raise Error(f"an animation's name ends in one of {', '.join(FORMATS)}, got {path.name}")
-    seconds, fps = (
-        checks.number("seconds", seconds, 0, MAX_SECONDS),
-        checks.number("fps", fps, 1, MAX_FPS),
-    )
+    seconds = checks.number("seconds", seconds, 0, MAX_SECONDS)
+    fps = checks.number("fps", fps, 1, MAX_FPS)
     count = max(round(seconds * fps), 1)
     if count * size[0] * size[1] > MAX_PIXELS:
         raise Error(

@@ -41,10 +41,8 @@ class RoofFade:
             self.opacity = np.concatenate([self.opacity, np.ones((more, REGION, REGION), "f4")])
         under = _under(extract, hero)
         if self._key != (under, surface.version):
-            self._key, self._hidden = (
-                (under, surface.version),
-                np.zeros(self.opacity.shape, np.bool_),
-            )
+            self._key = (under, surface.version)
+            self._hidden = np.zeros(self.opacity.shape, np.bool_)
             if under:
                 places = _mark_building(relief, *under, self._hidden)
                 _show_stairs(relief, places, self._hidden)

@@ -51,11 +51,8 @@ class SceneCache:
 
     def __init__(self, device: Device, shaders: Shaders) -> None:
         self._scenes = weakref.WeakKeyDictionary[World, Scene]()
-        self._device, self._shaders, self._art = (
-            device,
-            shaders,
-            PictureAtlas(device, partial(_digests, self._scenes)),
-        )
+        self._device, self._shaders = device, shaders
+        self._art = PictureAtlas(device, partial(_digests, self._scenes))
         self.models = ModelSupport(device, shaders, self._art)
         self._drawn_at = weakref.WeakKeyDictionary[World, int]()
         self._draws, self._kept = 0, KeptPicture(device)

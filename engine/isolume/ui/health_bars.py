@@ -37,10 +37,8 @@ def draw_health_bars(
     places = world.units.shown_position(table["id"][rows])
     above = table["altitude"][rows, 0] + table["lift"][rows] + walls
     feet = camera.to_screen(places, Extract.of(world).heights_of(rows) + above)
-    wide, tall = (
-        np.maximum(np.maximum(heights, 40 * (walls > 0)) * zoom * 0.6, 6),
-        np.full(len(rows), min(max(4 * zoom, 2), 5)),
-    )
+    wide = np.maximum(np.maximum(heights, 40 * (walls > 0)) * zoom * 0.6, 6)
+    tall = np.full(len(rows), min(max(4 * zoom, 2), 5))
     x, y = (feet / renderer.canvas.pixel_ratio).T
     x, y = x - wide / 2, y - (heights + 4) * zoom - tall
     hostile = world.teams.hostile(table["team"][rows], world.eyes or 0)

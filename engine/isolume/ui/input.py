@@ -211,18 +211,16 @@ class Input:
 
     def _set_player_bindings(self, chosen: Mapping[str, Iterable[str]]) -> None:
         """Replace the player's bindings. One for an action that is not made yet waits for it."""
-        before, self._player_bindings = (
-            self._player_bindings,
-            {
-                checks.instance("action", action, str): tuple(
-                    map(
-                        checked_binding,
-                        checks.instance(f"the controls of {action}", controls, list),
-                    )
+        before = self._player_bindings
+        self._player_bindings = {
+            checks.instance("action", action, str): tuple(
+                map(
+                    checked_binding,
+                    checks.instance(f"the controls of {action}", controls, list),
                 )
-                for action, controls in checks.instance("bindings", chosen, dict).items()
-            },
-        )
+            )
+            for action, controls in checks.instance("bindings", chosen, dict).items()
+        }
         for action in (before.keys() | chosen.keys()) & self.bindings.keys():
             usual = self._game_bindings.get(action, DEFAULT_BINDINGS.get(action, ()))
             self.bindings[action] = self._player_bindings.get(action, usual)

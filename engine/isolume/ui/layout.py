@@ -185,10 +185,8 @@ class Layout:
         self, group: Group, title: Item | None, frame: Frame, tallest: float | None, anchor: Pair
     ) -> Item:
         """Return a closed group as one item: its frame, its fixed title and then its widgets."""
-        padding, above = (
-            frame.padding,
-            title.size[1] + group.gap * bool(group.items) if title else 0,
-        )
+        padding = frame.padding
+        above = title.size[1] + group.gap * bool(group.items) if title else 0
         if title and tallest is not None and tallest - 2 * padding - above < SHORTEST_VIEW:
             group.items.insert(0, title)
             title, above = None, 0

@@ -48,10 +48,8 @@ class Icon:
     def _icon_frame(self, baker: "Callable[[], Baker] | None" = None) -> "IconFrame":
         """Resolve it to one frame. That of a model needs a renderer's baker."""
         art, facing = load_artwork(self.sprite), checks.integer("facing", self.facing)
-        name, seconds = (
-            self.animation or art._default_animation,
-            checks.number("seconds", self.seconds, 0),
-        )
+        name = self.animation or art._default_animation
+        seconds = checks.number("seconds", self.seconds, 0)
         checks.choice("animation", name, art.animations)
         if baker and not isinstance(art, Sprite):
             art = baker().icon(

@@ -88,12 +88,8 @@ class TextStrips:
                 if x < right and np.minimum(place, coverage).any():
                     break
                 place |= coverage
-                high, low, right, end = (
-                    min(high, y),
-                    max(low, y + height),
-                    max(right, x + width),
-                    end + 1,
-                )
+                high, low, right = min(high, y), max(low, y + height), max(right, x + width)
+                end = end + 1
             run = glyphs[start : max(end, start + 1)]
             yield self._strip(run, canvas[high:low, :right], (left, origin + high))
             canvas[high:low, :right], start = 0, start + len(run)

@@ -29,10 +29,8 @@ class Atlas:
     def __init__(self, device: Device, largest: tuple[int, int] = (1, 1)) -> None:
         """Make pages that hold a picture of size `largest`, as far as the GPU allows."""
         self._device, info = device, device.ctx.info
-        self._limit, self._max_pages = (
-            info["GL_MAX_TEXTURE_SIZE"],
-            info["GL_MAX_ARRAY_TEXTURE_LAYERS"],
-        )
+        self._limit = info["GL_MAX_TEXTURE_SIZE"]
+        self._max_pages = info["GL_MAX_ARRAY_TEXTURE_LAYERS"]
         self.width, self.height = self._page_for(largest)
         self._pages: list[Array] = []
         self._texture: moderngl.TextureArray | None = None

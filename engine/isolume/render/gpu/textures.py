@@ -72,10 +72,8 @@ class Textures:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._layers, self._arrays = (
-            LruCache[LayerTexture](SPARE),
-            LruCache[ArrayTexture](4 * SPARE),
-        )
+        self._layers = LruCache[LayerTexture](SPARE)
+        self._arrays = LruCache[ArrayTexture](4 * SPARE)
 
     def of_layer(self, store: Store) -> moderngl.Texture:
         """Return a layer's texture."""

@@ -28,10 +28,8 @@ def sun(hour: float, front: float) -> tuple[float, float, float, float]:
     The sun is up from hour 5 to hour 19. `front` is the heading that faces the viewer, in radians.
     """
     along = (hour - 12) / 7 if abs(hour - 12) < 7 else ((hour + 12) % 24 - 12) / 5
-    turn, height = (
-        front + NOON_AZIMUTH + ARC / 2 * along,
-        MAX_ALTITUDE - (MAX_ALTITUDE - MIN_ALTITUDE) * min(1.5 * along**2, 1),
-    )
+    turn = front + NOON_AZIMUTH + ARC / 2 * along
+    height = MAX_ALTITUDE - (MAX_ALTITUDE - MIN_ALTITUDE) * min(1.5 * along**2, 1)
     level = math.cos(height)
     return (
         level * math.cos(turn),

@@ -119,15 +119,10 @@ class Lamps:
             indoors = np.isfinite(map._surface.upper_tiles("clearance", floors, y, x))
             darkness = np.where(indoors | (floors > 0), 1, darkness)
         shown = np.empty((len(places), SEED + 1))
-        shown[:, :2], shown[:, RADIUS], shown[:, Z] = (
-            places,
-            values[:, 3],
-            map._surface.height_at(places, floors),
-        )
-        shown[:, FLICKER], shown[:, RED : BLUE + 1] = (
-            values[:, 5] * darkness,
-            values[:, :3] * (values[:, 4] * strengths)[:, None],
-        )
+        shown[:, :2], shown[:, RADIUS] = places, values[:, 3]
+        shown[:, Z] = map._surface.height_at(places, floors)
+        shown[:, FLICKER] = values[:, 5] * darkness
+        shown[:, RED : BLUE + 1] = values[:, :3] * (values[:, 4] * strengths)[:, None]
         shown[:, HEIGHT], shown[:, FLOOR], shown[:, SEED] = values[:, 6], floors, seeds % 1024
         return shown
 
@@ -142,11 +137,8 @@ class Lamps:
             self._cast_rays(lamps, radii, counts)
         records = np.empty(len(shown), LAMP)
         place, rays = records["place"], records["rays"]
-        place[:, :2], place[:, 2], place[:, 3] = (
-            lamps.places - self._origin,
-            shown[:, HEIGHT],
-            radii,
-        )
+        place[:, :2] = lamps.places - self._origin
+        place[:, 2], place[:, 3] = shown[:, HEIGHT], radii
         records["color"] = shown.take((RED, GREEN, BLUE, FLICKER), axis=1)
         records["base"] = shown.take((Z, FLOOR), axis=1)
         rays[:, 0] = (self._is_occluded.cumsum() - 1) % FANS_IN_TEXTURE
@@ -158,10 +150,8 @@ class Lamps:
 
     def _cast_rays(self, lamps: Emitters, radii: Array, counts: Array) -> None:
         """Cast each lamp's rays among the occluders of its floor. The lamps are in floor order."""
-        parts, starts = (
-            [],
-            np.searchsorted(lamps.floors, range(len(self._map._floors) + 1)).tolist(),
-        )
+        parts = []
+        starts = np.searchsorted(lamps.floors, range(len(self._map._floors) + 1)).tolist()
         for floor, own in zip(self._map._floors, starmap(slice, pairwise(starts)), strict=True):
             if own.start == own.stop:
                 continue
@@ -224,11 +214,9 @@ def _cast(
     The fans are uint8 [lamp, ray, 2]: the length of a ray and of the next, in 255ths of the radius.
     """
     rows, columns = occluder.shape
-    occluded, fans, count = (
-        np.zeros(len(radii), np.bool_),
-        np.empty((len(radii), MAX_RAYS + 1, 2), np.uint8),
-        0,
-    )
+    occluded = np.zeros(len(radii), np.bool_)
+    fans = np.empty((len(radii), MAX_RAYS + 1, 2), np.uint8)
+    count = 0
     is_stopped = np.empty(MAX_RAYS + 1, np.bool_)
     for lamp, radius in enumerate(radii):
         x, y, rays, found = places[lamp, 0], places[lamp, 1], counts[lamp], 0

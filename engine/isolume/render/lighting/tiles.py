@@ -59,10 +59,8 @@ class LightTiles:
             stale[:] = False
         ranges = self._ranges[top:bottom, left:right]
         self.setting = int(ranges[..., 0].min())
-        self.even, self.glowing = (
-            bool(self.setting == ranges[..., 1].max()),
-            bool(ranges[..., 2].any()),
-        )
+        self.even = bool(self.setting == ranges[..., 1].max())
+        self.glowing = bool(ranges[..., 2].any())
 
     def _glow_colors(self) -> Array:
         styles = self._map._art._fluids
@@ -154,10 +152,8 @@ def _glow(relief: Relief, colors: Array, occluder: Array, screen: Array, box: Bo
                 for i in range(max(x - reach, left), min(x + reach + 1, right)):
                     share = max(1 - ((i - x) ** 2 + (j - y) ** 2) ** 0.5 / GLOW_REACH, 0.0) ** 2
                     for step in range(1, 2 * reach):
-                        at_x, at_y = (
-                            round(x + (i - x) * step / (2 * reach)),
-                            round(y + (j - y) * step / (2 * reach)),
-                        )
+                        at_x = round(x + (i - x) * step / (2 * reach))
+                        at_y = round(y + (j - y) * step / (2 * reach))
                         if (occluder[at_y, at_x] or screen[at_y, at_x]) and (
                             at_x != i or at_y != j
                         ):

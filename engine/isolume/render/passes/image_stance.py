@@ -106,10 +106,8 @@ def stances(
     left, top = max(int(x.min()) - MAX_SLICES, 0), max(int(y.min()) - MAX_SLICES, 0)
     right, bottom = int(x.max()) + MAX_SLICES + 1, int(y.max()) + MAX_SLICES + 1
     around, own = np.s_[top:bottom, left:right], (y - top, x - left)
-    tiles, blocked = (
-        np.ascontiguousarray(tile[around]),
-        floor.nav.store.live[around] & int(Nav.IMPASSABLE) > 0,
-    )
+    tiles = np.ascontiguousarray(tile[around])
+    blocked = floor.nav.store.live[around] & int(Nav.IMPASSABLE) > 0
     is_free = shapes.upright[tiles] == UNSET
     if layer.upright is None:
         blocks = shapes.is_block[tiles] & is_free & ~blocked
@@ -159,10 +157,8 @@ def _feet_of_slices(
         stands = overhangs = not needs_proof
         for index in range(count):
             x, y = members[index, 0], members[index, 1]
-            stands, overhangs = (
-                stands or (y == foot and blocked[y, x]),
-                overhangs or not blocked[y, x],
-            )
+            stands = stands or (y == foot and blocked[y, x])
+            overhangs = overhangs or not blocked[y, x]
         if stands and overhangs and 0 < foot - first_y < MAX_SLICES and right - left < MAX_SLICES:
             for index in range(count):
                 feet[members[index, 1], members[index, 0]] = foot - members[index, 1]

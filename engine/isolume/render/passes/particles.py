@@ -126,10 +126,8 @@ def _style_rows(style: Particles, clip: int) -> Array:
 def _extent(style: Particles) -> tuple[float, float, float]:
     """Return how many tiles the particles can get to a side, above and below their emitter."""
     flown, fallen = np.max(style.speed) * style.life, style.life**2 / 2
-    tilt, spread = (
-        math.acos(style.direction[2] / math.hypot(*style.direction)),
-        math.radians(style.spread),
-    )
+    tilt = math.acos(style.direction[2] / math.hypot(*style.direction))
+    spread = math.radians(style.spread)
     steepest, flattest = max(tilt - spread, 0), min(tilt + spread, math.pi)
     sideways = (
         1 if steepest <= math.pi / 2 <= flattest else max(map(math.sin, (steepest, flattest)))

@@ -130,12 +130,8 @@ def boxes_in_front(
         back = foot + z * matrix[4] - _span(records, entry, params) / 2
         tall = min((top - back) / matrix[4], (records[entry, SHAPE_Z] >> 10) / BOX_SCALE)
         if overlaps and front > near and top < front + height * matrix[4] and tall >= lowest:
-            found[count, 0], found[count, 1], found[count, 2], found[count, 3] = (
-                left,
-                top,
-                right,
-                bottom,
-            )
+            found[count, 0], found[count, 1], found[count, 2] = left, top, right
+            found[count, 3] = bottom
             count += 1
     return found[:count]
 

@@ -110,11 +110,9 @@ def _is_in_view(
     params: CullParams, row: int, clip: int, x: float, y: float, z: float, high: float, slack: float
 ) -> bool:
     """Return whether a sprite at (x, y), at any height from `z` to `high`, overlaps the window."""
-    matrix, reach, (left, top, right, bottom) = (
-        params.matrix,
-        reach_of(params, row, clip),
-        params.window,
-    )
+    matrix = params.matrix
+    reach = reach_of(params, row, clip)
+    left, top, right, bottom = params.window
     across, down = x * matrix[0] + y * matrix[1], x * matrix[2] + y * matrix[3]
     return bool(
         (left - slack < across + reach[2])
@@ -266,11 +264,9 @@ def update_units(
         began = math.nan if automatic else units.clip_start[row]
         start = _start_of(began, units.animation_clock, row, traits.duration, params.epoch)
         is_point = _is_point(params, row, clip)
-        at_x, at_y, at_z = (
-            to_fixed(x, POSITION_SCALE, 32),
-            to_fixed(y, POSITION_SCALE, 32),
-            to_fixed(z, POSITION_SCALE, 32),
-        )
+        at_x = to_fixed(x, POSITION_SCALE, 32)
+        at_y = to_fixed(y, POSITION_SCALE, 32)
+        at_z = to_fixed(z, POSITION_SCALE, 32)
         side, heading = units.team[row] << 4 | floor, _heading(units.heading[row])
         flag_word = whole(clip) | (flags or FLIES * (altitude > 0)) | IS_POINT * is_point
         state = POINT if is_point else MOVING

@@ -39,10 +39,8 @@ class Segment:
             np.full(capacity, -1, np.int32),
             np.zeros(capacity, np.uint8),
         )
-        self._rows, self._changed = (
-            np.arange(capacity, dtype=np.uint32),
-            np.empty(capacity, np.int32),
-        )
+        self._rows = np.arange(capacity, dtype=np.uint32)
+        self._changed = np.empty(capacity, np.int32)
         self._flags, self._due = np.zeros(capacity // 8 + 1, np.uint64), np.empty_like(self._rows)
         self.used = 0
         self.is_moving = False

@@ -115,10 +115,8 @@ def _sample_upper(layers: Layers, relief: Relief, square: Square, cells: CellGri
         for index in range(4):
             cells.corners[j, i, index] = corners[index]
             # Its own slope, and not its neighbours', so that the ridges of a roof are sharp.
-            rise_x, rise_y = (
-                corners[index | 1] - corners[index & 2],
-                corners[index | 2] - corners[index & 1],
-            )
+            rise_x = corners[index | 1] - corners[index & 2]
+            rise_y = corners[index | 2] - corners[index & 1]
             cells.slopes[j, i, 0, index] = min(max(rise_x, -1), 1) * SLOPE_SCALE
             cells.slopes[j, i, 1, index] = min(max(rise_y, -1), 1) * SLOPE_SCALE
 
@@ -132,10 +130,8 @@ def _fit_walls(relief: Relief, floor: int, cells: CellGrid) -> None:
     for j, i in np.ndindex(cells.wall.shape):
         for other in range(1, len(relief.slots) if cells.wall[j, i] else 0):
             x, y = int(cells.edges_x[i]), int(cells.edges_y[j])
-            above, top = (
-                tile_of(relief, x, y, other),
-                tile_top(relief, x, y, floor) + cells.wall[j, i],
-            )
+            above = tile_of(relief, x, y, other)
+            top = tile_top(relief, x, y, floor) + cells.wall[j, i]
             if other != floor and above.present and -SLAB - 0.01 < top - above.top < 0.01:
                 cells.top_texture[j, i] = max(cells.cliff[j, i], 0)
                 for index in range(4):
@@ -156,12 +152,8 @@ def _sample(layers: Layers, left: int, top: int, stride: int, cells: CellGrid) -
             beds[j, i] = bed(height, fluid, first_x + (i - 1) * stride, first_y + (j - 1) * stride)
     for j in range(rows):
         for i in range(columns):
-            x0, x1, y0, y1 = (
-                cells.edges_x[i],
-                cells.edges_x[i + 1],
-                cells.edges_y[j],
-                cells.edges_y[j + 1],
-            )
+            x0, x1, y0 = cells.edges_x[i], cells.edges_x[i + 1], cells.edges_y[j]
+            y1 = cells.edges_y[j + 1]
             if x0 == x1 or y0 == y1:
                 continue
             x, y = min(first_x + i * stride, x1 - 1), min(first_y + j * stride, y1 - 1)

@@ -157,16 +157,10 @@ def _borders(cells: CellGrid, blends: Array) -> Array:
                 if not neighbours & EDGE_NEIGHBOURS:  # a corner alone is too faint to show
                     continue
                 quad, turns = quads[count], cells.rotation[j + near // 3 - 1, i + near % 3 - 1]
-                quad.area[0], quad.area[1], quad.area[2], quad.area[3] = (
-                    cells.edges_x[i],
-                    cells.edges_y[j],
-                    1,
-                    1,
-                )
-                quad.material[0], quad.material[1] = (
-                    texture,
-                    4 * turns | neighbours << 4 | (texture > own) << 13,
-                )
+                quad.area[0], quad.area[1], quad.area[2] = cells.edges_x[i], cells.edges_y[j], 1
+                quad.area[3] = 1
+                quad.material[0] = texture
+                quad.material[1] = 4 * turns | neighbours << 4 | (texture > own) << 13
                 _shape_top(quads, count, cells.corners, cells.slopes, i, j)
                 count += 1
     return quads[:count]

@@ -59,10 +59,8 @@ def tabs(ui: Context, options: Options[Value], current: Value, key: Hashable) ->
         (x, y, width, height), columns = box, list[tuple[float, float]]()
         for number, label in enumerate(labels):
             wide = round(widths[number] + (width - gaps - sum(widths)) / len(widths))
-            is_open, tab = (
-                number == index,
-                (x, y + 3 * (number != index), wide, height - 3 * (number != index)),
-            )
+            is_open = number == index
+            tab = (x, y + 3 * (number != index), wide, height - 3 * (number != index))
             skin.tab(tab, is_open, number == memory.highlighted and state.hovered)
             ink = skin.tab_ink(is_open)
             with ui.canvas.clip(tab):
