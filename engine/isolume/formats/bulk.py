@@ -18,7 +18,13 @@ def features_from(kind: type[Feature], columns: Columns) -> list[Feature]:
     """Return `kind(**row)` for each row. Validating by column makes it several times faster."""
     types = field_types(typing.cast(Any, kind))
     checks_more = kind.__post_init__ is not Feature.__post_init__
-    if checks_more or columns.keys() != types.keys() or any(each[1] for each in types.values()):
+    has_objects = any(
+        isinstance(value, objects)
+        for name, (_, objects) in types.items()
+        if objects
+        for value in columns.get(name, ())
+    )
+    if checks_more or has_objects or columns.keys() != types.keys():
         return [kind(**dict(row)) for row in _rows(columns)]
     checked = {}
     for name, (hint, _) in types.items():

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import inlined, inner, lean, unsigned, whole
 from isolume.sim.entities.columns import ARRIVED, FOLLOWING, RESTING, STOPPING
@@ -92,16 +94,15 @@ def follow_routes(
     many of those arrived, and how many were marked.
     """
     order, coast, position, motion = units.order, units.coast, units.position, units.motion
-    places, moves = position.flat, motion.flat
     target, speed, in_pixels = units.target, units.speed, units.in_pixels
     changed = arrived = others = 0
     weighted, floored = stack.cost.size > 0, stack.seams.size > 0
-    for row in range(len(order)):
+    next_row = 0
+    while next_row < len(order):
+        row, next_row = unsigned(next_row), next_row + 1
         if coast[row]:
-            at = unsigned(2 * row)  # flat, so that no stride takes up a register
-            x, y = places[at] + moves[at], places[at + 1] + moves[at + 1]
-            places[at], places[at + 1], coast[row] = x, y, coast[row] - 1
-            changed += 1
+            next_row = _coast_in_a_run(units, row)
+            changed += next_row - row
         elif order[row] == FOLLOWING:
             x, y, stride = position[row, 0], position[row, 1], speed[row] * seconds
             if weighted:
@@ -128,6 +129,22 @@ def follow_routes(
         elif order[row] != RESTING:
             rest[row], others = True, others + 1
     return changed, arrived, others
+
+
+@inlined
+def _coast_in_a_run(units: MotionColumns, first: int) -> int:
+    """Repeat the motion of the rows from `first` up to one that does not coast, and return that.
+
+    With no test in its loop, the processor moves several units at once.
+    """
+    coast, end = units.coast, whole(first)
+    while end < len(coast) and coast[unsigned(end)]:
+        coast[unsigned(end)] -= 1
+        end += 1
+    places, moves = units.position.flat, units.motion.flat
+    for at in range(np.uint64(2 * whole(first)), np.uint64(2 * end)):
+        places[at] += moves[at]
+    return end
 
 
 @inlined

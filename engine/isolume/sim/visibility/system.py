@@ -172,32 +172,36 @@ class VisibilitySystem:
         starts, ends = self._ends("points", points), self._ends("others", others)
         shape = max(starts.shape, ends.shape, key=lambda shape: (len(shape), np.prod(shape)))
         starts, ends = (
-            np.array(checks.each("points", x, shape), order="C").reshape(-1, 3)
+            (x if x.shape == shape else checks.each("points", x, shape).copy()).reshape(-1, 3)
             for x in (starts, ends)
         )
-        return lines_are_clear(self._solids.for_sight(), starts, ends, True).reshape(shape[:-1])[()]
+        solids, parts = self._solids.for_sight(), parts_of(len(starts))
+        clear = in_threads(lambda x: lines_are_clear(solids, starts[x], ends[x], True), parts)
+        return np.concatenate(clear).reshape(shape[:-1])[()]
 
     def _ends(self, name: str, points: ArrayLike) -> Array:
         given = checks.numbers(name, points)
         if given.shape[-1:] != (3,):
-            return self.eye_points(self._map._bounds.places(name, given), 0)
+            return self.eye_points(given, 0, name)
         self._map._bounds.places(name, given[..., :2])
         if not (abs(given[..., 2]) <= 10 * TALLEST).all():
             raise Error(f"{name}: z runs from {-10 * TALLEST} to {10 * TALLEST}")
         # A point on a slope is raised onto its tile, whose flat top would otherwise bury it.
-        flat, surface = given.astype(np.float64).reshape(-1, 3), self._map._surface
+        flat, surface = given.astype(np.float64, "C").reshape(-1, 3), self._map._surface
         places, z = flat[:, :2].copy(), flat[:, 2].copy()
         floors = floors_at(surface.relief(), places, z)
         top = self._solids.for_sight().top[self._map._bounds.node_index(name, places, floors)]
         flat[:, 2] = np.where(z > surface.height_at(places, floors) - GRAZE, np.maximum(z, top), z)
         return flat.reshape(given.shape)
 
-    def eye_points(self, points: ArrayLike, floors: ArrayLike) -> Array:
+    def eye_points(self, points: ArrayLike, floors: ArrayLike, name: str = "points") -> Array:
         """Return (..., 3): the usual eye height, over the middle of the tile at each point."""
-        _, y, x = index = self._map._bounds.node_index("points", points, floors)
-        return np.stack(
-            [x + 0.5, y + 0.5, self._solids.for_sight().top[index] + EYE_HEIGHT], axis=-1
-        )
+        _, y, x = index = self._map._bounds.node_index(name, points, floors)
+        eyes = np.empty((*x.shape, 3))
+        np.add(x, 0.5, out=eyes[..., 0])
+        np.add(y, 0.5, out=eyes[..., 1])
+        eyes[..., 2] = self._solids.for_sight().top[index] + EYE_HEIGHT
+        return eyes
 
     def _shown_rooms(self, team: int) -> tuple[Labels, Array]:
         solids = self._solids.for_sight()
