@@ -600,8 +600,8 @@ class World:
 
     def visible(self, team: int = 0, *, floor: int = 0) -> Mask:
         """Bool [y, x]: in direct line of sight of the team, or of an ally that shares its sight."""
-        counts: Array = self._visibility.counts(team)[self.map._bounds.floor("floor", floor)]
-        return counts.astype(np.bool_)
+        visible: Mask = self._visibility.counts(team)[self.map._bounds.floor("floor", floor)] > 0
+        return visible
 
     def explored(self, team: int = 0, *, floor: int = 0) -> Mask:
         """Bool [y, x]: seen now, or at any tick since the team was first watched."""
