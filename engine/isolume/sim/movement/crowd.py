@@ -112,19 +112,21 @@ def _concerned(units: BodyColumns, awake: Mask, shape: tuple[int, int], widest: 
     everyone = 3 * total > 2 * len(awake)
     near = np.zeros((shape[0] // BLOCK + 1, shape[1] // BLOCK + 1), np.bool_)
     rows, count = np.empty(len(awake), np.uint32), 0
-    for row in range(0 if everyone else len(awake)):
-        if radius[row] > 0 and awake[row]:
+    for row in range(unsigned(0 if everyone else len(awake))):
+        if awake[row] & (radius[row] > 0):
             # As far as the neighbours of its neighbours, which hold those in place.
             x, y, reach = position[row, 0], position[row, 1], radius[row] + 3 * widest
             right, bottom = min(int(x + reach), shape[1]), min(int(y + reach), shape[0])
             for j in range(max(int(y - reach), 0) // BLOCK, bottom // BLOCK + 1):
                 for i in range(max(int(x - reach), 0) // BLOCK, right // BLOCK + 1):
                     near[j, i] = True
-    for row in range(len(awake)):
+    for row in range(unsigned(len(awake))):
         wanted = awake[row]
-        if radius[row] > 0 and not wanted:
-            j, i = unsigned(position[row, 1]) // BLOCK, unsigned(position[row, 0]) // BLOCK
-            wanted = (everyone or near[j, i]) and units.id[row] >= 0
+        if (radius[row] > 0) & ~wanted:
+            j, i = unsigned(position[row, 1] / BLOCK), unsigned(position[row, 0] / BLOCK)
+            if not (everyone or near[j, i]):
+                continue
+            wanted = units.id[row] >= 0
         rows[unsigned(count)], count = row, count + wanted
     return rows[:count]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Positions, Rows
-from isolume.core.kernels import inlined, inner, kernel, lean, whole
+from isolume.core.kernels import inlined, inner, kernel, lean, unsigned, whole
 from isolume.sim.entities.columns import JOSTLED, PENDING, PLANNED, STOPPING, WAITING
 from isolume.sim.navigation.a_star import Query
 from isolume.sim.navigation.areas import NOWHERE, Labels
@@ -190,7 +190,7 @@ def recheck(
     could lead through the box look for it as they go.
     """
     left, top, right, bottom = box
-    for row in range(len(units.id)):
+    for row in range(unsigned(len(units.id))):
         x, y = units.position[row, 0], units.position[row, 1]
         if units.order[row] <= STOPPING:
             if left <= x <= right and top <= y <= bottom and units.radius[row] > 0 <= units.id[row]:
