@@ -1,5 +1,6 @@
 """How teams stand to one another."""
 
+import functools
 from typing import Literal
 
 import numpy as np
@@ -63,7 +64,12 @@ class Teams:
 
     def _shared_sight(self, team: int) -> int:
         """Return a bit mask of the teams whose sight this one shares, itself included."""
-        return int(self._sharing[check_team(team)] @ _BITS)
+        return _bits_of(self._sharing[check_team(team)].tobytes())
+
+
+@functools.lru_cache(256)
+def _bits_of(flags: bytes) -> int:
+    return sum(flag << team for team, flag in enumerate(flags))
 
 
 def check_team(team: int) -> int:

@@ -51,6 +51,7 @@ class FloorColumns(NamedTuple):
     heading: Array
     altitude: Array
     footprint: Array
+    radius: Array
     floor: Array
     node_floor: Array
     route_floor: Array
@@ -161,8 +162,7 @@ def _settle(
         in_the_air |= units.link[row] != 0
         if units.id[row] < 0 or units.climbing[row]:
             continue
-        stays = units.coast[row] or units.order[row] == RESTING
-        if stays and step.seconds and not units.altitude[row, 1]:  # `drop` has seen to it
+        if step.seconds and _keeps_its_floor(units, row, stack, step):
             continue
         x, y = units.position[row, 0], units.position[row, 1]
         movement_class = whole(units.movement_class[row])
@@ -194,15 +194,32 @@ def _settle(
             if step.seconds:
                 _sink(units, row, step.seconds)
                 changed = True
-        if units.plan[row] == PLANNED and step.seconds:
-            # A check costs as much as its leg is long, so a long one has it less often.
-            is_far = abs(units.target[row, 0] - x) + abs(units.target[row, 1] - y) > LONG_LEG
-            is_due = (step.ticks + row) & (127 if is_far else 15) == 0
-            is_due &= units.order[row] > WAITING
-            on_last_leg = is_due and units.waypoint[row] + 1 == units.route_end[row]
-            if on_last_leg or units.outcome[row] == ARRIVED:
-                _check_route(units, row, stack)
     return count, changed, in_the_air
+
+
+@inlined
+def _keeps_its_floor(units: FloorColumns, row: int, stack: Stack, step: Step) -> bool:
+    """Check a unit's route, and return whether this tick's move has surely left it on its floor."""
+    stays = units.coast[row] or units.order[row] == RESTING
+    if not stays:
+        if units.plan[row] == PLANNED and _is_due_a_check(units, row, step):
+            _check_route(units, row, stack)
+        is_small_body = units.radius[row] > 0 and not units.movement_class[row] % SIZES
+        stays = is_small_body and units.floor[row] == units.node_floor[row]  # it crossed no seam
+    return bool(stays and not units.altitude[row, 1])
+
+
+@inlined
+def _is_due_a_check(units: FloorColumns, row: int, step: Step) -> bool:
+    """Return whether to check a unit's last leg now. A long one costs more, so has fewer checks."""
+    if units.outcome[row] == ARRIVED:
+        return True
+    if (step.ticks + row) & 15 or units.order[row] <= WAITING:
+        return False
+    length = abs(units.target[row, 0] - units.position[row, 0])
+    length += abs(units.target[row, 1] - units.position[row, 1])
+    is_due = length <= LONG_LEG or (step.ticks + row) & 127 == 0
+    return bool(is_due and units.waypoint[row] + 1 == units.route_end[row])
 
 
 @inlined

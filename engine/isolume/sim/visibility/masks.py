@@ -56,16 +56,18 @@ def explore(counts: Array, regions: Mask, slots: Array, explored: Mask) -> bool:
     """
     found = False
     for j, i in np.ndindex(regions.shape):
-        grew = False
-        for floor in range(len(slots) if regions[j, i] else 0):
+        if not regions[j, i]:
+            continue
+        left, right, grew = i * REGION, min((i + 1) * REGION, counts.shape[2]), False
+        for floor in range(len(slots)):
+            if floor and not slots[floor, j, i]:
+                continue
             for y in range(j * REGION, min((j + 1) * REGION, counts.shape[1])):
-                if not floor or slots[floor, j, i]:
-                    seen, known = counts[floor, y], explored[floor, y]
-                    for x in range(
-                        unsigned(i * REGION), unsigned(min((i + 1) * REGION, len(seen)))
-                    ):
-                        grew |= (seen[x] > 0) & ~known[x]
-                        known[x] |= seen[x] > 0
+                seen, known, new = counts[floor, y], explored[floor, y], np.int32(0)
+                for x in range(unsigned(left), unsigned(right)):
+                    new |= np.int32(seen[x] * np.int32(not known[x]))
+                for x in range(unsigned(left), unsigned(right if new else left)):
+                    known[x], grew = known[x] | (seen[x] > 0), True
         regions[j, i], found = grew, found | grew
     return found
 
