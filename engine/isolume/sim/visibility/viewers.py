@@ -100,7 +100,9 @@ class FieldOfView:
     def _add_viewsheds(self, solids: Solids, waiting: Array) -> None:
         if not len(waiting):
             return
-        waiting = waiting.take(np.argsort(waiting["squared"], kind="stable"))
+        # By range, and then by place, so that a batch finds its tiles in the processor's cache.
+        place = waiting["y"] // REGION * 4096 + waiting["x"]
+        waiting = waiting.take(np.argsort(waiting["squared"].astype(np.int64) << 20 | place))
         for casts in np.split(waiting, np.flatnonzero(np.diff(waiting["squared"])) + 1):
             floors = len(solids.top) if casts["squared"][0] >= _BETWEEN_FLOORS else 1
             casts["squared"] %= _BETWEEN_FLOORS
