@@ -89,7 +89,7 @@ def _take_a_path(units: AttackColumns, row: int, goal: Place, gap: float, now: M
         units.tries[row] = 1 if strayed else units.tries[row] + 1
         units.wake[row] = now.ticks + int(RETRY_SECONDS * now.rate)
     if strayed or not is_routed:
-        _ask_for_path(units, row, goal, now)
+        _ask_for_path(units, row, goal)
 
 
 @inlined
@@ -115,7 +115,8 @@ def _go_round(units: AttackColumns, row: int, other: int, weapon: Record, now: M
     way_x, way_y, away = math.cos(angle), math.sin(angle), units.radius[row] + weapon.reach + 0.5
     half = max(units.footprint[other, 0], units.footprint[other, 1])
     x, y = nearest_point(units, other, x + way_x * half, y + way_y * half)
-    _ask_for_path(units, row, (x + way_x * away, y + way_y * away, whole(units.floor[other])), now)
+    goal = x + way_x * away, y + way_y * away, whole(units.floor[other])
+    _ask_for_path(units, row, _on_map(goal, now))
     units.order[row], units.detour[row], units.coast[row] = WAITING, True, 0
     units.stuck[row] = units.stalled[row] = units.tries[row] = 0
     units.wake[row] = now.ticks + int(ROUND_SECONDS * now.rate)
@@ -128,7 +129,7 @@ def _on_map(place: Place, now: Moment) -> Place:
 
 
 @inlined
-def _ask_for_path(units: AttackColumns, row: int, goal: Place, now: Moment) -> None:
-    units.goal[row, 0], units.goal[row, 1], units.goal_floor[row] = _on_map(goal, now)
+def _ask_for_path(units: AttackColumns, row: int, goal: Place) -> None:
+    units.goal[row, 0], units.goal[row, 1], units.goal_floor[row] = goal
     units.plan[row], units.replans[row] = PENDING, 0
     units.short[row] = units.detour[row] = False

@@ -13,7 +13,7 @@ from isolume.sim.combat.approach import MAX_TRIES, STEER_SECONDS, close_in, lead
 from isolume.sim.combat.arsenal import Arsenal
 from isolume.sim.combat.attack_state import AttackColumns, Moment
 from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, stance
-from isolume.sim.combat.targeting import DIRECT_SECONDS, damage_to, is_doomed
+from isolume.sim.combat.targeting import damage_to, is_doomed
 from isolume.sim.entities.columns import (
     CHASE,
     FIGHT,
@@ -32,6 +32,9 @@ FASTEST_APPROACH = 16
 """Tiles a second. A unit that closes in tests its reach often enough for this speed."""
 WIDEST_AIM = math.radians(15)
 """A unit with a `turn_rate` strikes once it faces its foe to within this angle."""
+DIRECT_SECONDS = 5.0
+"""After a path has led a unit away from its foe, it picks only those in a straight line for this
+long. Otherwise it would go to and fro for ever before an enemy across a river."""
 # What `advance` lists.
 BLOWS, LINES, SEEKERS, GIVERS_UP = range(4)
 

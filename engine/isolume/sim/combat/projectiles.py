@@ -302,7 +302,7 @@ class Projectiles(Entities, ProjectileColumns):
         points = np.dstack([ends.clip(0, self._map.size), heights])
 
         def in_sight(rows: Rows | slice) -> Mask:
-            return lines_are_clear(solids, points[rows, 0].copy(), points[rows, 1].copy(), True)
+            return lines_are_clear(solids, points[rows, 0].copy(), points[rows, 1].copy())
 
         rows = np.flatnonzero(~in_sight(slice(None)))
         tiles = self._map._bounds.node_index("", points[rows, :, :2], floors[rows])

@@ -31,9 +31,6 @@ HARMLESS = 6.0
 """A building with no weapon counts as this many tiles further."""
 HELD_UP = 2.0
 """Seconds in a jam, after which a unit on an attack-move turns on the walls beside it."""
-DIRECT_SECONDS = 5.0
-"""After a path has led a unit away from its foe, it picks only those in a straight line for this
-long. Otherwise it would go to and fro for ever before an enemy across a river."""
 
 
 class TargetColumns(NamedTuple):

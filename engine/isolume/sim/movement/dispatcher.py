@@ -156,7 +156,7 @@ class Dispatcher:
         table = self._table
         table.write("paused_task", rows, table["task"][rows])
         self._stop(rows, keep_task=True)
-        table["task"][rows], table["wake"][rows], table["tries"][rows] = FIGHT, 0, 0
+        table["task"][rows], table["wake"][rows] = FIGHT, 0
         table.version += 1
 
     def resume(self, rows: Rows) -> None:

@@ -103,11 +103,11 @@ def is_clear(solids: Solids, start: Point, end: Point, ray: int) -> bool:
 
 
 @kernel
-def lines_are_clear(solids: Solids, starts: Array, ends: Array, is_sight: bool) -> Mask:
-    """Return whether the ray between each pair of (n, 3) points strikes nothing."""
+def lines_are_clear(solids: Solids, starts: Array, ends: Array) -> Mask:
+    """Return whether the line of sight between each pair of (n, 3) points strikes nothing."""
     clear = np.empty(len(starts), np.bool_)
     for index in range(len(starts)):
         start = starts[index, 0], starts[index, 1], starts[index, 2]
         end = ends[index, 0], ends[index, 1], ends[index, 2]
-        clear[index] = is_clear(solids, start, end, SIGHT if is_sight else SHOT)
+        clear[index] = is_clear(solids, start, end, SIGHT)
     return clear

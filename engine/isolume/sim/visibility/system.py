@@ -176,7 +176,7 @@ class VisibilitySystem:
             for x in (starts, ends)
         )
         solids, parts = self._solids.for_sight(), parts_of(len(starts))
-        clear = in_threads(lambda x: lines_are_clear(solids, starts[x], ends[x], True), parts)
+        clear = in_threads(lambda x: lines_are_clear(solids, starts[x], ends[x]), parts)
         return np.concatenate(clear).reshape(shape[:-1])[()]
 
     def _ends(self, name: str, points: ArrayLike) -> Array:
