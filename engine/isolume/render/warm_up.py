@@ -14,6 +14,7 @@ from isolume.art.sprite import Sprite, built_in_name
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.layers import NO_GROUND
 from isolume.render.camera import Camera
+from isolume.render.canvas.batch import LONG_RUN
 from isolume.render.passes.sprite_store import LOOKS
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
@@ -256,3 +257,5 @@ def _draw_on_canvas(renderer: Renderer) -> None:
             if has_picture:
                 canvas.text("a", box[:2])
         canvas.flush()
+    canvas.rect([box] * LONG_RUN)
+    canvas.flush()
