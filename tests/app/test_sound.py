@@ -285,3 +285,26 @@ def test_a_long_file_is_streamed_and_loops(audio, tmp_path, monkeypatch, format,
 def test_a_mistake_with_a_handle_is_named(audio, mistake, cause):
     with pytest.raises(iso.Error, match=cause):
         mistake(audio)
+
+
+@pytest.mark.parametrize("format", ["wav", "flac", "ogg", "mp3"])
+def test_a_file_that_is_cut_short_is_named(audio, tmp_path, monkeypatch, capsys, format):
+    noise = np.random.default_rng(1).uniform(-0.5, 0.5, RATE)
+    soundfile.write(path := tmp_path / f"a.{format}", noise, RATE)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    with pytest.raises(iso.Error, match=f"a.{format} is cut short"):
+        audio.play(path)
+    if format in ("flac", "mp3"):  # a stream shows it only at its end
+        monkeypatch.setattr(clips, "LONGEST_MUSIC", 0.4)
+        audio.music(path)
+        audio.mix(3 * RATE)
+        assert capsys.readouterr().err.count("is cut short") == 1
+
+
+def test_a_wav_that_was_written_to_a_pipe_plays(audio, tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", np.full(900, 0.5), RATE)
+    data = bytearray(path.read_bytes())
+    data[4:8] = data[40:44] = b"\xff" * 4
+    path.write_bytes(data)
+    audio.play(path)
+    assert np.count_nonzero(audio.mix(1000)[:, 0]) == 900

@@ -117,6 +117,10 @@ class Game:
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "time_scale":
             checks.number(name, value, 0, 1000)
+        elif name in ("paused", "running"):
+            value = checks.truth(name, value)
+        elif name == "orders" and value is not None and not hasattr(value, "_update"):
+            raise Error(f"orders must be a MouseOrders or None, got {type(value).__name__}")
         elif name == "world":
             checks.instance(name, value, World).levels._version = self.version
             self._played_level: World = value.levels.current
@@ -280,7 +284,9 @@ class Game:
         return files.user_file(self._checked_title(), f"{checks.instance('slot', slot, str)}.world")
 
     def _checked_title(self) -> str:
-        if self.title == Game.title:  # or one game would save over another's
+        if (
+            checks.instance("title", self.title, str) == Game.title
+        ):  # or one game would save over another's
             raise Error("give the game a title: it names the folder of its saved games")
         return self.title
 

@@ -1,6 +1,7 @@
 """Selecting units and giving them orders with the mouse, as in a strategy game."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -39,8 +40,7 @@ class MouseOrders:
     def __init__(
         self, team: int = 0, *, formation: str = "crowd", edge_scroll: bool = True
     ) -> None:
-        checks.choice("formation", formation, FORMATIONS)
-        self.team = check_team(team)
+        self.team = team
         """The team that the player commands."""
         self.formation = formation
         """How units stand at a goal, as for `units.move_to`."""
@@ -62,6 +62,21 @@ class MouseOrders:
         """The view of the last picture, which is what the player points at."""
         self._last: tuple[object, float] = None, -math.inf
         self._markers: list[tuple[Hit, bool, float]] = []
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "team":
+            value = check_team(value)
+        elif name == "formation":
+            checks.choice(name, value, FORMATIONS)
+        elif name == "edge_scroll":
+            value = checks.truth(name, value)
+        elif name == "selected":
+            value = checks.numbers(name, value).ravel()
+        elif name == "groups":
+            checks.instance(name, value, dict)
+        elif name == "pending" and not isinstance(value, UnitKind | None):
+            checks.choice("pending order", value, dict.fromkeys(AIMED_ORDERS))
+        super().__setattr__(name, value)
 
     def order(self, game: Game, hit: Hit, queue: bool) -> None:
         """Send the selected units after an enemy that was clicked, or else to the place.
@@ -135,7 +150,6 @@ class MouseOrders:
                 return
             self.build(game, pending, places, site.floor if pending.wall else end.floor)
         else:
-            checks.choice("pending order", pending, dict.fromkeys(AIMED_ORDERS))
             button = next((x for x in ("click", "order") if _was_pressed(game, x)), None)
             if not (button and (hit := _target(game, button))):
                 return

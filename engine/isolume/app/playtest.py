@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from contextlib import ExitStack
 from typing import Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.app.loop import LONGEST_FRAME, Loop, Playable, as_game
@@ -54,6 +55,7 @@ class Playtest:
     def run(self, seconds: float, *, draw: bool = True) -> None:
         """Let time pass. With `draw`, the first and last frames are drawn, so the HUD works."""
         frames = max(round(checks.number("seconds", seconds, 0) / self._frame), 1)
+        draw = checks.truth("draw", draw)
         for frame in range(frames):
             if self.game.running:
                 self._loop.step(seconds / frames, shown=draw and frame in (0, frames - 1))
@@ -114,6 +116,8 @@ class Playtest:
         `part` is the index of one of its slots, rows or tabs.
         """
         focus, ratio = self.game.hud._ui.focus, self.renderer.canvas.pixel_ratio
+        name = checks.hashable("a widget's name", name)
+        part = None if part is None else checks.integer("part", part)
         self._loop.step(0)
         if (
             key := next((key for key in reversed(focus.shown) if is_named(key, name)), None)
@@ -130,7 +134,9 @@ class Playtest:
     def pixel_of(self, place: ArrayLike, above: float = 0, *, floor: ArrayLike = 0) -> Array:
         """Return the pixel that shows an (x, y) of the world, `above` tiles over a floor."""
         height = self.game.world.map.height_at(place, floor=floor)
-        return self.game.camera.to_screen(place, height + above)
+        return self.game.camera.to_screen(
+            place, height + checks.each("above", checks.numbers("above", above), np.shape(height))
+        )
 
     def picture(self) -> Array:
         """Draw the game as it is now, and return it as uint8 (height, width, 4)."""

@@ -37,8 +37,9 @@ def run(
     `fps` caps the frame rate. With `watch`, shaders, models, and a Tiled map with its images,
     are loaded again whenever they are saved. `quality` is as for `Renderer.quality`.
     """
-    playing = as_game(game)
-    with Splash(size, vsync, playing.title) as splash:
+    playing, watch = as_game(game), checks.truth("watch", watch)
+    title = checks.plain("title", checks.instance("title", playing.title, str))
+    with Splash(size, checks.truth("vsync", vsync), title) as splash:
         run_in(splash, playing, fullscreen, fps, watch, quality)
 
 

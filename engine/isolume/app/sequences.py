@@ -23,9 +23,11 @@ from isolume.sim.entities.columns import NEVER
 from isolume.sim.events import Event
 from isolume.sim.world import World
 from isolume.ui.hud import Hud
+from isolume.ui.widgets.context import listed
 
 MAX_STEPS_AT_ONCE = 10_000
 """A sequence that takes more steps than this with no time between them is taken to be endless."""
+_DIALOGUE_OPTIONS = Hud.dialogue.__kwdefaults__ or {}
 
 
 class Stage(Protocol):
@@ -132,8 +134,8 @@ class Sequence:
 
     def pan(self, to: ArrayLike, seconds: float = 1, ease: Easing = "in_out") -> Step:
         """Move the camera to an (x, y) on the ground, or to an (x, y, z)."""
-        (point,) = self._game.world.map._points_in_3d("to", np.ravel(to), 0, 0)
-        return self.tween(self._game.camera, "_focus", point, seconds, ease)
+        points = self._game.world.map._points_in_3d("to", checks.numbers("to", to).ravel(), 0, 0)
+        return self.tween(self._game.camera, "_focus", points.ravel(), seconds, ease)
 
     def fade(self, to: float = 1, seconds: float = 0.5) -> Step:
         """Fade the world out to `renderer.fade_color`, or with 0 fade it in again."""
@@ -159,7 +161,7 @@ class Sequence:
     def play(self, ids: ArrayLike, animation: str, *, cue: int | None = None) -> Step:
         """Play an animation once. It ends with the animation, or at its frame `cue`."""
         game, world, units = self._game, self._game.world, self._game.world.units
-        given = np.ravel(ids)
+        given = checks.numbers("ids", ids).ravel()
         units.play(given, animation, once=True, cue=cue)
 
         def has_ended() -> bool:
@@ -172,7 +174,9 @@ class Sequence:
 
     def say(self, text: Text, choices: Iterable[Any] | None = None, **options: Any) -> Step:
         """Show `hud.dialogue` with these options. The result is the player's choice."""
-        answers = None if choices is None else list(choices)
+        answers = None if choices is None else listed("choices", choices)
+        for name in options:
+            checks.choice("option of a dialogue", name, _DIALOGUE_OPTIONS)
         options.setdefault("speed", 45)
 
         def draw() -> None:

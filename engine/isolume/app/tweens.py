@@ -79,7 +79,7 @@ class Tween:
             self._age = math.inf
             self.show_end()
             return
-        share = self._ease(self._age / self._seconds)
+        share = checks.number("the result of an easing", self._ease(self._age / self._seconds))
         with suppress(Error):  # an easing may overshoot what the value allows, which then waits
             self._assign(self._from + (self._to - self._from) * share)
 

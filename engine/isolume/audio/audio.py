@@ -36,7 +36,7 @@ class Audio:
     """
 
     def __init__(self, camera: Camera | None = None, *, device: bool = True) -> None:
-        self.camera = camera or Camera()
+        self.camera = Camera() if camera is None else camera
         """The camera from which places are heard. `iso.run` keeps it the same as the game's."""
         self.world: World | None = None
         """The world whose units sounds are tied to. `iso.run` keeps it the same as the game's."""
@@ -44,7 +44,7 @@ class Audio:
         """The volumes of everything, of effects and of music, each from 0 to 1."""
         self._mixer, self._clips = Mixer(), Cache[Clip | LongFile](256_000_000, _memory)
         self._playbacks: list[Playback] = []
-        self._wants_device = device
+        self._wants_device = checks.truth("device", device)
         self._device: Any = None
         self._track: tuple[Sound, Clip | LongFile] | None = None
 

@@ -13,12 +13,17 @@ from isolume.art import builtin
 from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.errors import Error
+from isolume.core.reading import blaming
 
 RATE = 44100
 SETTLING = 1024
 """Frames after which the resampler's filter has forgotten that it began in silence."""
 LONGEST_CLIP, LONGEST_MUSIC = 30, 5
 """In seconds. A longer file is streamed. Decoding music at once would stall the frame."""
+HEADER_SLACK = 0.1
+"""The seconds by which a whole file may be shorter than its header says, from MP3's padding."""
+UNKNOWN_RIFF_SIZE, LARGEST_OGG_PAGE = 0x7FFF0000, 65307
+"""A program that writes a WAV to a pipe gives it at least the first as its size."""
 
 Sound = str | os.PathLike[str] | Array
 
@@ -62,15 +67,38 @@ def load(sound: Sound, is_music: bool = False) -> Clip | LongFile:
     if builtin.is_name(sound):
         sound = checks.choice("built-in sound", sound, built_in())
     if isinstance(sound, str | os.PathLike):
-        rate, seconds = _header(path := Path(sound).absolute())
+        rate, seconds = _header(path := checks.path(sound).absolute())
+        if seconds and _lacks_its_end(path):
+            raise cut_short(path)
         if seconds > (LONGEST_MUSIC if is_music else LONGEST_CLIP):
             return LongFile(path, rate, seconds)
         samples = _decoded(Path(sound), rate)
+        if len(samples) / rate < seconds - HEADER_SLACK:
+            raise cut_short(path)
     else:
         samples, rate = _given(sound), RATE
     if not len(samples):
         raise Error("a sound needs at least one sample")
     return Clip(samples, samples) if rate == RATE else _resampled(samples, rate)
+
+
+def cut_short(path: Path) -> Error:
+    """Return the error for a file that has lost its end."""
+    return Error(f"the sound {path} is cut short or damaged: copy or export it again")
+
+
+def _lacks_its_end(path: Path) -> bool:
+    """Return whether a WAV or Ogg file stops early. Their decoders take that for the true end."""
+    with blaming(path), path.open("rb") as file:
+        head, size = file.read(8), file.seek(0, os.SEEK_END)
+        if head.startswith(b"RIFF"):  # some writers count a few bytes too many
+            return size + 64 < int.from_bytes(head[4:], "little") < UNKNOWN_RIFF_SIZE
+        if not head.startswith(b"OggS"):
+            return False
+        file.seek(max(size - LARGEST_OGG_PAGE, 0))
+        _, mark, page = file.read().rpartition(b"OggS\0")
+        lengths = page[22 : 22 + sum(page[21:22])]  # of its segments
+        return bool(mark) and len(page) < 22 + len(lengths) + sum(lengths)
 
 
 def _decoded(path: Path, rate: int) -> Array:

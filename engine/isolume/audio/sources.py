@@ -8,8 +8,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from isolume.audio.clips import RATE, Clip, LongFile
+from isolume.audio.clips import HEADER_SLACK, RATE, Clip, LongFile, cut_short
 from isolume.core.arrays import Array
+from isolume.core.errors import report
 
 STREAM_BLOCK = 2048
 SILENCE = np.zeros((0, 2), np.float32)
@@ -56,10 +57,13 @@ def _blocks(file: LongFile, loop: bool) -> Iterator[Array]:
     float32 = miniaudio.SampleFormat.FLOAT32
     with suppress(OSError, miniaudio.MiniaudioError):
         while True:
-            block = None
+            frames = 0
             for block in miniaudio.stream_file(str(file.path), float32, 2, file.rate, STREAM_BLOCK):
+                frames += len(block) // 2
                 yield np.nan_to_num(np.frombuffer(block, np.float32)).reshape(-1, 2)
-            if not loop or block is None:
+            if frames / file.rate < file.seconds - HEADER_SLACK:
+                return report(cut_short(file.path))  # the device's thread has nobody to raise to
+            if not (loop and frames):
                 return
 
 

@@ -55,6 +55,22 @@ def boolean(name: str, value: Any) -> bool:
     return bool(value)
 
 
+def truth(name: str, value: Any) -> bool:
+    """Return what `if value:` would decide. An array that has no single answer is refused."""
+    if isinstance(value, np.ndarray) and value.size != 1:
+        raise _refuse(name, "True or False", value)
+    return bool(value)
+
+
+def hashable(name: str, value: Any) -> Any:
+    """Return the value itself if it can be the key of a dict."""
+    try:
+        hash(value)
+    except TypeError:
+        raise _refuse(name, "a string, a number or a tuple of those", value) from None
+    return value
+
+
 def integer(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> int:
     """Return a whole number from `low` to `high` as an int. Floats are refused."""
     if not isinstance(value, _INTEGRAL) or not low <= int(value) <= high:
@@ -97,6 +113,8 @@ def path(value: Any, name: str = "a file's path") -> Path:
     """Return text or a path-like object as a `Path`. The file need not exist."""
     if not isinstance(value, str | os.PathLike):
         raise Error(f"{name} is text or a Path, got {type(value).__name__}")
+    if re.search(r"[\0\ud800-\udc7f\udd00-\udfff]", str(value)):  # the rest stand for bytes
+        raise _refuse(name, "a name that a file can have", value)
     return Path(value)
 
 
@@ -144,15 +162,19 @@ def plain_key(name: str, key: Any) -> Any:
     return plain(name, key)
 
 
-def numbers(name: str, value: Any) -> NDArray[Any]:
-    """Return the value as an array of real numbers, of any shape. An array is not copied."""
+def array(name: str, value: Any) -> NDArray[Any]:
+    """Return the value as an array of any type and shape. An array is not copied."""
     try:
-        array = np.asarray(value)
+        return np.asarray(value)
     except ValueError:
         raise _refuse(name, "an array with rows of one length", value) from None
-    if array.dtype.kind not in "biuf":
+
+
+def numbers(name: str, value: Any) -> NDArray[Any]:
+    """Return the value as an array of real numbers, of any shape. An array is not copied."""
+    if (given := array(name, value)).dtype.kind not in "biuf":
         raise _refuse(name, "numbers", value)
-    return array
+    return given
 
 
 def within(rule: str, values: NDArray[Any], low: float, high: float, whole: bool = False) -> None:
@@ -170,13 +192,13 @@ def within(rule: str, values: NDArray[Any], low: float, high: float, whole: bool
 
 def points(name: str, value: Any) -> NDArray[np.float64]:
     """Return a float64 copy of finite (x, y) points, of shape (..., 2)."""
-    array = numbers(name, value)
-    if array.shape == (0,):
-        array = array.reshape(0, 2)
-    if array.shape[-1:] != (2,):
-        raise Error(f"{name} must be (x, y) points, got an array of shape {array.shape}")
-    within(f"{name} must be finite", array, -1e9, 1e9)
-    return np.array(array, np.float64, order="C")
+    given = numbers(name, value)
+    if given.shape == (0,):
+        given = given.reshape(0, 2)
+    if given.shape[-1:] != (2,):
+        raise Error(f"{name} must be (x, y) points, got an array of shape {given.shape}")
+    within(f"{name} must be finite", given, -1e9, 1e9)
+    return np.array(given, np.float64, order="C")
 
 
 def each(name: str, values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:

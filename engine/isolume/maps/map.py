@@ -147,6 +147,8 @@ class Map(Floor):
             checks.within(f"the z of {name} is out of range", given[..., 2], -1000, 1000)
             return given.reshape(-1, 3).astype(np.float64)
         places = self._bounds.places(name, given).reshape(-1, 2)
+        if np.ndim(floors):
+            floors = np.array(checks.each("floor", np.ravel(floors), (len(places),)))
         return np.column_stack([places, self._surface.height_at(places, floors) + above])
 
     def _check_place_of(self, feature: Feature) -> None:

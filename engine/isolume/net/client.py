@@ -71,7 +71,7 @@ class Client:
         timeout: float = 120,
         predict: bool = True,
     ) -> None:
-        self._predicts = bool(predict)
+        self._predicts = checks.truth("predict", predict)
         self._url, _, token = checks.instance("url", url, str).partition("#")
         self._rules = Rules() if rules is None else checks.instance("rules", rules, Rules)
         with blaming(self._url):

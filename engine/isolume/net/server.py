@@ -175,7 +175,7 @@ class Server:
 
     def drop(self, player: int, reason: str) -> None:
         """End a player's connection. Their client raises an error with the reason."""
-        if player not in self._sessions:
+        if checks.integer("player", player) not in self._sessions:
             raise Error(f"there is no player {player!r} connected")
         self._sessions[player].peer.drop(str(reason))
 

@@ -47,7 +47,7 @@ class FloatingTexts:
         (world, frame), size = self._renderer._last, self._renderer.size
         floors = world.map._bounds.floors("floor", floor)
         points = world.map._points_in_3d("at", at, floors, HEAD)
-        floors, given = checks.each("floor", floors, (len(points),)), np.asarray(texts)
+        floors, given = checks.each("floor", floors, (len(points),)), checks.array("text", texts)
         if given.dtype.kind != "U":
             checks.within(
                 "a floating number must be finite", checks.numbers("text", given), -1e300, 1e300

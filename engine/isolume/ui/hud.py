@@ -48,8 +48,10 @@ class Hud:
         self, renderer: Renderer, input: Input | None = None, audio: SoundPlayer | None = None
     ) -> None:
         self._renderer = checks.instance("renderer", renderer, Renderer)
-        self.input = input or Input()
+        self.input = Input() if input is None else checks.instance("input", input, Input)
         """The input that the widgets read."""
+        if audio is not None and not hasattr(audio, "play"):
+            raise Error(f"audio must be of type Audio, got {type(audio).__name__}")
         self._ui, self._toasts = Context(renderer.canvas, self.input, audio), notices.Toasts()
         self._carrying = DragAndDrop(self._ui)
         self._floating_texts = FloatingTexts(renderer)
@@ -97,9 +99,7 @@ class Hud:
 
     @focus.setter
     def focus(self, name: Hashable) -> None:
-        if not isinstance(name, Hashable):
-            raise Error(f"focus must be a widget's key or its text, got {type(name).__name__}")
-        self._ui.focus.request_focus(name)
+        self._ui.focus.request_focus(checks.hashable("focus", name))
 
     @property
     def dropped(self) -> Drop | None:
@@ -128,10 +128,12 @@ class Hud:
         and the gamepad move among its widgets. With `modal`, it also dims all that came before it,
         and keeps the input from that. With `paper`, its background is parchment.
         """
-        if modal:
+        if checks.truth("modal", modal):
             self._ui.dim()
         layer = Layer.MODAL if modal else _shared(focus)
-        return self._ui.panel(anchor, title, at, (width, height), layer, bool(paper))
+        return self._ui.panel(
+            anchor, title, at, (width, height), layer, checks.truth("paper", paper)
+        )
 
     def row(
         self,
@@ -231,11 +233,11 @@ class Hud:
         title: bool = False,
     ) -> None:
         """Show text that wraps to its panel. With no panel behind it, it has an outline."""
-        basic.label(self._ui, text, color, size, align, title)
+        basic.label(self._ui, text, color, size, align, checks.truth("title", title))
 
     def image(self, source: ImageSource, size: float | Pair = 48, *, frame: bool = False) -> None:
         """Show anything that `Canvas.image` takes, fitted within a square or a (width, height)."""
-        basic.image(self._ui, source, size, frame)
+        basic.image(self._ui, source, size, checks.truth("frame", frame))
 
     def bar(
         self, share: float, text: Text = "", color: Color | None = None, *, size: Pair = (160, 18)
@@ -271,7 +273,7 @@ class Hud:
 
     def toggle(self, text: Text, on: bool, *, tooltip: Text = "", key: Hashable = None) -> bool:
         """Show a switch, and return whether it is on after the player's input."""
-        return basic.toggle(self._ui, text, on, tooltip, key)
+        return basic.toggle(self._ui, text, checks.truth("on", on), tooltip, key)
 
     def text_field(
         self,
@@ -288,6 +290,7 @@ class Hud:
 
         With `focus` it takes the keys as it appears. A `secret` text is shown as dots.
         """
+        focus = checks.truth("focus", focus)
         options = FieldOptions(placeholder, focus, width, max_length, secret, key)
         text, self.submitted = text_field(self._ui, text, options)
         return text
@@ -412,7 +415,7 @@ class Hud:
         While the player holds the mouse or "confirm" on it, this returns the point that is held,
         from (0, 0) at the top left to (1, 1). Otherwise it returns None.
         """
-        return basic.area(self._ui, size, paint, focusable)
+        return basic.area(self._ui, size, paint, checks.truth("focusable", focusable))
 
     def widget(
         self,
@@ -428,6 +431,7 @@ class Hud:
 
         The mouse, the keys and the gamepad work it. An `adjustable` one keeps left and right.
         """
+        adjustable = checks.truth("adjustable", adjustable)
         return basic.custom(self._ui, size, paint, adjustable, tooltip, enabled, key)
 
     def menu(
@@ -501,4 +505,4 @@ class Hud:
 
 
 def _shared(focus: bool) -> Layer | None:
-    return Layer.SHARED if focus else None
+    return Layer.SHARED if checks.truth("focus", focus) else None

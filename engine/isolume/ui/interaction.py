@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from isolume.core.errors import Error
+from isolume.core import checks
 from isolume.render.canvas.quads import Box
 from isolume.render.canvas.span import Text, checked_text
 from isolume.ui.focus import Focus, WidgetState
@@ -49,8 +49,7 @@ class Interaction:
         self, kind: str, texts: Texts, key: Hashable = None, enabled: bool = True
     ) -> WidgetState:
         """Return what the player does to a widget, which is known by its texts or by `key`."""
-        if not isinstance(key, Hashable):
-            raise Error(f"a key must be a string, a number or a tuple, got {type(key).__name__}")
+        key, enabled = checks.hashable("a key", key), checks.truth("enabled", enabled)
         state, chosen = self._focus.widget_state(kind, texts, key)
         # A widget that is disabled while selected stays selected, or the next press would
         # go to another widget.
@@ -66,5 +65,9 @@ class Interaction:
     def show(self, state: WidgetState, box: Box, tooltip: Text = "") -> None:
         """Record where a widget was painted, and queue its tooltip if that is due."""
         self._focus.show(state.key, box)
-        if tooltip and state.wants_tooltip:
-            self.tooltip = checked_text(tooltip), box
+        self.offer_tooltip(state, box, tooltip)
+
+    def offer_tooltip(self, state: WidgetState, box: Box, tooltip: Text | None) -> None:
+        """Check a tooltip, and queue it for a box if the player has rested on its widget."""
+        if tooltip is not None and (text := checked_text(tooltip)) and state.wants_tooltip:
+            self.tooltip = text, box

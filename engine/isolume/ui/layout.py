@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from isolume.core import checks
 from isolume.core.checks import Pair
+from isolume.core.errors import Error
 from isolume.render.canvas.canvas import Canvas
 from isolume.render.canvas.quads import ANCHORS, Box
 from isolume.render.canvas.span import Text
@@ -15,6 +16,7 @@ from isolume.ui.focus import REGION, Focus, Memory
 from isolume.ui.scrolling import BAR_WIDTH, WHEEL_STEP, Scroller
 from isolume.ui.skin import Face, Skin
 
+DEEPEST = 64
 SHORTEST_VIEW = 40
 """A panel's title scrolls too, if it would leave less room than this for the rest."""
 
@@ -109,6 +111,8 @@ class Layout:
 
         `size` is its least width and its greatest height. What is taller scrolls.
         """
+        if len(self._groups) >= DEEPEST:
+            raise Error(f"panels, rows and columns are nested more than {DEEPEST} deep")
         side = checks.choice("anchor", anchor, ANCHORS)
         gap = self.skin.theme.gap if gap is None else checks.number("gap", gap, 0)
         width, height = (

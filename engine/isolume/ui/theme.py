@@ -71,6 +71,8 @@ class Theme:
                 object.__setattr__(self, each.name, quads.checked_color(each.name, value))
             elif each.name.endswith("font") and value is not None:
                 checks.instance(each.name, value, Font)
+        if self.click_sound is not None:
+            checks.path(self.click_sound, "click_sound")
         object.__setattr__(self, "pictures", dict(checks.instance("pictures", self.pictures, dict)))
         for part, picture in self.pictures.items():
             checks.choice("part of a skin", part, PARTS)

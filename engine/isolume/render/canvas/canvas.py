@@ -124,7 +124,7 @@ class Canvas:
         closed: bool = False,
     ) -> None:
         """Draw a line through (k, 2) points, or n lines through (n, k, 2) points."""
-        self._shape(quads.lines, points, color, width, closed)
+        self._shape(quads.lines, points, color, width, checks.truth("closed", closed))
 
     def image(
         self,
@@ -148,8 +148,9 @@ class Canvas:
                 self._sheet.with_room(nine_quads, self.pixel_ratio, source, place, tint)
             )
         picture = self._images.picture(source)
-        fit = picture.keeps_shape if fit is None else fit
-        look = place, fit, tint, radius, picture.smooth if smooth is None else smooth
+        fit = picture.keeps_shape if fit is None else checks.truth("fit", fit)
+        smooth = picture.smooth if smooth is None else checks.truth("smooth", smooth)
+        look = place, fit, tint, radius, smooth
         self._add(self._sheet.with_room(self._images.quad, self.pixel_ratio, picture, *look))
 
     def text(
@@ -191,7 +192,7 @@ class Canvas:
         options.setdefault("anchor", "center")
         style = self._text_renderer.style(self.pixel_ratio, options)
         places = np.floor(checks.points("points", points).reshape(-1, 2) * self.pixel_ratio + 0.5)
-        if isinstance(texts, str) or not isinstance(texts, Iterable):
+        if isinstance(texts, str) or not np.iterable(texts):
             texts = [texts] * len(places)
         strings = list(map(str, texts.tolist() if isinstance(texts, np.ndarray) else texts))
         if len(strings) != len(places):

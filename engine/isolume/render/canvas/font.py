@@ -4,7 +4,6 @@ import os
 import unicodedata
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
 
 from isolume.core import checks
 from isolume.core.errors import Error
@@ -28,7 +27,8 @@ class Font:
                 raise Error(f"a font is the path of a TTF or OTF file, got {type(path).__name__}")
         self._paths = paths
         self._faces = tuple(
-            typeface.load(Path(path), weight) for path in (*paths, typeface.packaged("Noto Sans"))
+            typeface.load(checks.path(path), weight)
+            for path in (*paths, typeface.packaged("Noto Sans"))
         )
 
     def __eq__(self, other: object) -> bool:

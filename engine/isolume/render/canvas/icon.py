@@ -48,7 +48,7 @@ class Icon:
     def _icon_frame(self, baker: "Callable[[], Baker] | None" = None) -> "IconFrame":
         """Resolve it to one frame. That of a model needs a renderer's baker."""
         art, facing = load_artwork(self.sprite), checks.integer("facing", self.facing)
-        name = self.animation or art._default_animation
+        name = art._default_animation if self.animation is None else self.animation
         seconds = checks.number("seconds", self.seconds, 0)
         checks.choice("animation", name, art.animations)
         if baker and not isinstance(art, Sprite):
@@ -64,7 +64,7 @@ class Icon:
             tuple(frames),
             frames[shown % len(frames) if animation.loop else min(shown, len(frames) - 1)],
             checks.color("team_color", self.team_color),
-            bool(self.portrait),
+            checks.truth("portrait", self.portrait),
         )
 
 

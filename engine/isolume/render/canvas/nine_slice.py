@@ -33,6 +33,7 @@ class NineSlice:
         checks.within("a border is a whole number of pixels", sides, 0, 4096, whole=True)
         object.__setattr__(self, "border", tuple(sides.astype(int).tolist()))
         checks.number("scale", self.scale, 0.01, 64)
+        checks.truth("tile", self.tile)
 
     def _slices(self, size: tuple[int, int], edges: Array, ratio: float) -> Array:
         """Return a row for each quad: its box in pixels, then its box in the picture's texels.

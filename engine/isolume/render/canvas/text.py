@@ -82,7 +82,8 @@ class Style:
         """Check the options, and scale them by `ratio` pixels for each point."""
         for name in options:
             checks.choice("text option", name, TextOptions.__annotations__)
-        font = checks.instance("font", options.get("font") or default_font(), Font)
+        font = options.get("font")
+        font = default_font() if font is None else checks.instance("font", font, Font)
         size = checks.number("size", options.get("size", 16), 1, MAX_TEXT_SIZE / ratio) * ratio
         anchor = checks.choice("anchor", options.get("anchor", "top-left"), ANCHORS)
         width, align = options.get("width"), options.get("align")

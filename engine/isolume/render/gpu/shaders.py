@@ -8,6 +8,7 @@ from typing import Any
 
 import moderngl
 
+from isolume.core import checks
 from isolume.core.arrays import Array
 from isolume.core.errors import Error, report
 from isolume.render.gpu.glsl import Source
@@ -78,7 +79,7 @@ class Shaders:
         self.folders = [Path(str(files("isolume.shaders")))]
         """Where files are looked for, in order."""
         if overrides is not None:
-            if not Path(overrides).is_dir():
+            if not checks.path(overrides, "shaders").is_dir():
                 raise Error(f"there is no shader folder at {overrides}")
             self.folders.insert(0, Path(overrides).resolve())
         self._programs: dict[Variant, Program] = {}

@@ -174,7 +174,7 @@ def toggle(ui: Context, text: Text, on: bool, tooltip: Text, key: Hashable) -> b
     (width, height), wrap = ui.layout.fit_text(text, skin.body, beside)
     state = ui.interaction.widget_state("toggle", (plain_text(text),), key)
     ink = skin.ink(ui.on_paper, state.highlighted)
-    on = state.nudged > 0 if state.nudged else bool(on) != state.clicked
+    on = state.nudged > 0 if state.nudged else on != state.clicked
 
     def paint(box: Box) -> None:
         ui.interaction.show(state, box, tooltip)

@@ -149,7 +149,7 @@ def clamped(share: float) -> float:
 
 def sides(size: float | Pair) -> Pair:
     """Check the side of a square, or a (width, height), and return a (width, height)."""
-    return checks.pair("size", size if isinstance(size, Iterable) else (size, size), 0, 1e5)
+    return checks.pair("size", size if np.iterable(size) else (size, size), 0, 1e5)
 
 
 def listed(name: str, items: Iterable[Value]) -> list[Value]:
@@ -157,6 +157,14 @@ def listed(name: str, items: Iterable[Value]) -> list[Value]:
     if isinstance(items, str) or not np.iterable(items):
         raise Error(f"{name} must be a list of strings, got {type(items).__name__}")
     return list(items)
+
+
+def index_among(value: Value, values: list[Value]) -> int | None:
+    """Return the index of an option in a list, or None if it is not there."""
+    try:
+        return values.index(value) if value in values else None
+    except ValueError:  # numpy's, as `==` gives an array
+        raise Error("an option cannot be an array: use a tuple, or its index") from None
 
 
 def labelled(options: Iterable[Value], labels: Labels) -> Options[Value]:

@@ -35,11 +35,7 @@ class Table(NamedTuple):
     def cells(self, row: int) -> Sequence[Cell]:
         """Return the cells of one row."""
         cells: Sequence[Cell] = (self.rows[row],) if self.is_list else self.rows[row]
-        if (
-            isinstance(cells, str)
-            or not hasattr(cells, "__len__")
-            or len(cells) != len(self.headers)
-        ):
+        if not _is_sequence(cells) or len(cells) != len(self.headers):
             raise Error(f"row {row} of a table must be a list of {len(self.headers)} cells")
         return cells
 
@@ -77,11 +73,14 @@ class LogMemory(Cells):
 
 def checked_rows(name: str, rows: Sequence[Any]) -> Sequence[Any]:
     """Return a sequence as it is, without reading its items."""
-    if isinstance(rows, str | Mapping) or not (
-        hasattr(rows, "__len__") and hasattr(rows, "__getitem__")
-    ):
+    if not _is_sequence(rows):
         raise Error(f"{name} must be a list or another sequence, got {type(rows).__name__}")
     return rows
+
+
+def _is_sequence(value: object) -> bool:
+    is_indexed = hasattr(value, "__len__") and hasattr(value, "__getitem__")
+    return is_indexed and not isinstance(value, str | Mapping) and getattr(value, "ndim", 1) > 0
 
 
 def alignments(align: Sequence[str] | None, columns: int) -> list[float] | None:

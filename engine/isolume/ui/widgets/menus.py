@@ -9,12 +9,12 @@ from isolume.core import checks
 from isolume.render.canvas.icon import Icon
 from isolume.render.canvas.images import ImageSource
 from isolume.render.canvas.quads import Box
-from isolume.render.canvas.span import Text, plain_text
+from isolume.render.canvas.span import Text, checked_text, plain_text
 from isolume.ui.colors import faded
 from isolume.ui.focus import Memory
 from isolume.ui.navigation import Layer
 from isolume.ui.widgets import basic
-from isolume.ui.widgets.context import Context, Options, Value, listed
+from isolume.ui.widgets.context import Context, Options, Value, index_among, listed
 
 MENU_WIDTH, DIALOGUE_WIDTH, PORTRAIT = 280, 700, 104
 INDENT = 26
@@ -49,10 +49,11 @@ def menu(
     (values, labels), disabled, picked = options, listed("disabled", disabled), None
     ui.dim()
     with ui.panel(anchor, title, size=(MENU_WIDTH, None), layer=Layer.MODAL):
-        if text:
+        if text is not None and checked_text(text):
             basic.label(ui, text, align="center")
         for value, label in zip(values, labels, strict=True):
-            if basic.button(ui, label, enabled=value not in disabled, menu=plain_text(title)):
+            is_enabled = index_among(value, disabled) is None
+            if basic.button(ui, label, enabled=is_enabled, menu=plain_text(title)):
                 picked = value
         if cancel is not None and ui.cancelled():
             picked = cancel
@@ -83,12 +84,13 @@ def dialogue(
             if portrait is not None:
                 basic.image(ui, portrait, min(PORTRAIT, ui.layout.room() * 0.45), frame=True)
             with ui.group(False, gap=2):
-                if speaker:
+                if speaker is not None and checked_text(speaker):
                     basic.label(ui, speaker, title=True)
                 basic.label(ui, text, reveal=reveal)
                 ui.layout.add((0, 10), lambda box: ui.skin.rule(box, faded(ui.skin.theme.ink, 0.4)))
                 for value, label in zip(values, labels, strict=True):
-                    if _choice(ui, label, speech, value not in disabled, hidden=reveal is not None):
+                    is_enabled = index_among(value, disabled) is None
+                    if _choice(ui, label, speech, is_enabled, hidden=reveal is not None):
                         picked = value
         skip = None if reveal is None else ui.interaction.widget_state("skip", (), "skip")
         _note_answer(ui, picked)

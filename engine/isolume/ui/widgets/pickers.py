@@ -4,13 +4,13 @@ from collections.abc import Hashable
 
 from isolume.core.errors import Error
 from isolume.render.canvas.quads import Box
-from isolume.render.canvas.span import Text, plain_text
+from isolume.render.canvas.span import Text, checked_text, plain_text
 from isolume.ui.boxes import point_in
 from isolume.ui.focus import Memory
 from isolume.ui.scrolling import Row
 from isolume.ui.widgets import lists
 from isolume.ui.widgets.cells import Cells
-from isolume.ui.widgets.context import Context, Options, Value
+from isolume.ui.widgets.context import Context, Options, Value, index_among
 
 TAB_GAP, TAB_PADDING = 3, 14
 ARROW = 26
@@ -87,7 +87,7 @@ def dropdown(
     wide = min(
         max(widest + ARROW + 2 * lists.CELL_PADDING + 8, SHORTEST_DROPDOWN), ui.layout.room()
     )
-    beside = wide + 2 * skin.theme.gap * bool(text)
+    beside = wide + 2 * skin.theme.gap * bool(checked_text(text))
     (width, height), wrap = ui.layout.fit_text(text, skin.body, beside)
     state = ui.interaction.widget_state("dropdown", (plain_text(text),), key)
     memory, place = ui.focus.memory(state.key, Dropdown), list[Box]()
@@ -104,11 +104,11 @@ def dropdown(
     ink = skin.ink(ui.on_paper, state.highlighted)
 
     def paint(box: Box) -> None:
-        ui.interaction.show(state, box, tooltip)
-        skin.text(text, point_in(box, 0), ink, anchor="left", width=wrap, **skin.body)
         size = wide if text else box[2]
         field = box[0] + box[2] - size, round(point_in(box)[1] - tall / 2), size, tall
         place.append(field)
+        ui.interaction.show(state, box, tooltip)
+        skin.text(text, point_in(box, 0), ink, anchor="left", width=wrap, **skin.body)
         skin.well(field, skin.theme.radius)
         with ui.canvas.clip((*field[:2], size - ARROW, tall)):
             at = field[0] + lists.CELL_PADDING + lists.EDGE, point_in(field)[1]
@@ -123,7 +123,7 @@ def dropdown(
 
 
 def _index_of(current: Value, values: list[Value], what: str) -> int:
-    if current not in values:
+    if (index := index_among(current, values)) is None:
         shown = ", ".join(map(repr, values[:12])) or "none"
         raise Error(f"the current {what}, {current!r}, is not among those given: {shown}")
-    return values.index(current)
+    return index

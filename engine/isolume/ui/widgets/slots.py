@@ -216,7 +216,11 @@ def slots(
     state = ui.interaction.widget_state("slots", (), checks.instance("name", name, str))
     grid = ui.focus.memory(state.key, Grid)
     grid.name, grid.items, grid.side = name, items, side
-    grid.movable, grid.accepts, grid.actions = bool(options.movable), options.accepts, ("grab",)
+    grid.movable, grid.accepts, grid.actions = (
+        checks.truth("movable", options.movable),
+        options.accepts,
+        ("grab",),
+    )
     used = grid.update(ui, state, count)
     if not ui.focus.is_modal:
         pressed = map(ui.focus.own_input.pressed_for_game, options.actions)
@@ -257,12 +261,17 @@ def slots(
             if carried and not is_source and not carrying.drop_on(grid, index):
                 skin.shade(pointed, REFUSED)
             skin.focus_ring(inset(pointed, 1))
-            if state.wants_tooltip and not carried and (item := grid.item(index)) and item.tooltip:
-                ui.interaction.tooltip = item.tooltip, pointed
+            if not carried and (item := grid.item(index)):
+                ui.interaction.offer_tooltip(state, pointed, item.tooltip)
 
     ui.layout.add(size, paint, stretches=False)
     item = None if carrying.is_busy else _checked(grid.item(used))
-    return used if item and item.enabled and not item.cooldown else None
+    return used if item and checks.truth("enabled", item.enabled) and not _cooldown(item) else None
+
+
+def _cooldown(item: Slot) -> float:
+    has_one = checks.truth("cooldown", item.cooldown)
+    return checks.number("cooldown", item.cooldown, 0, 1) if has_one else 0
 
 
 def _checked(item: object) -> Slot | None:
@@ -286,8 +295,7 @@ def _paint_row(
         )
     skin.canvas._cached((skin, key, side), at, _paint_slots, skin, row, side)
     for index, item in enumerate(row):
-        if item and item.cooldown:
-            left = checks.number("cooldown", item.cooldown, 0, 1)
+        if item and (left := _cooldown(item)):
             tall = math.ceil((side - 2) * left)
             box = at[0] + index * (side + GAP) + 1, at[1] + side - 1 - tall, side - 2, tall
             skin.shade(box, COOLDOWN_SHADE)
@@ -304,7 +312,7 @@ def _paint_slots(skin: Skin, row: list[Slot | None], side: float) -> None:
         box = index * (side + GAP), 0, side, side
         skin.slot(box)
         if _checked(item) and item:
-            tint = WHITE if item.enabled else (0.4, 0.4, 0.4)
+            tint = WHITE if checks.truth("enabled", item.enabled) else (0.4, 0.4, 0.4)
             skin.canvas.image(item.icon, inset(box, GAP), fit=True, tint=tint)
             if item.count is not None:
                 count, at = str(checks.integer("count", item.count)), (box[0] + side - 4, side - 1)

@@ -82,7 +82,7 @@ def text_field(ui: Context, text: str, options: FieldOptions) -> tuple[str, bool
     before = editor.text, editor.caret, editor.anchor
     if options.focus and not field.asked_for_focus:
         focus.request_focus(state.key)
-    field.shown_in, field.asked_for_focus = ui.frame, bool(options.focus)
+    field.shown_in, field.asked_for_focus = ui.frame, options.focus
 
     _use_mouse(ui, field, state)
     if state.clicked and state.dragged is None:  # Enter is a keystroke here, so this is a gamepad
