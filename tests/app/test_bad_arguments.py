@@ -30,7 +30,7 @@ async def scene(sequence, *arguments):
 
 GOOD = {
     **dict.fromkeys(["text", "title", "name", "current", "reason", "condition"], "a"),
-    **dict.fromkeys(["options", "headers", "lines", "texts"], ["a"]),
+    **dict.fromkeys(["options", "headers", "lines", "texts"], ("a",)),
     **dict.fromkeys(["at", "center", "pixel", "start", "end", "goal", "place"], (2, 2)),
     **dict.fromkeys(["radius", "share", "value", "on", "strength", "frames", "notches"], 1),
     **dict.fromkeys(["to", "border"], 1),
