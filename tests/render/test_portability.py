@@ -1,6 +1,7 @@
 """What OpenGL 3.3 and GLSL 3.30 forbid or leave undefined, and Mesa lets pass."""
 
 import gc
+import math
 import re
 import shutil
 import subprocess
@@ -148,3 +149,37 @@ def test_every_sampler_has_a_texture_of_its_type_that_is_not_being_drawn_to(monk
             renderer.draw(world, iso.Camera(world.units.position[world.hero], zoom))
             renderer.pick((160, 120))
     assert {"atlas", "light_map", "base_light", "lamp_map", "fog_levels", "picture"} <= checked
+
+
+def test_nothing_is_read_from_a_new_texture_before_it_is_written(monkeypatch):
+    """Mesa clears new memory, and a GPU's driver need not."""
+
+    def pictures():
+        world = busy_world()
+        with iso.Renderer(SIZE, quality="high") as renderer:
+            for zoom, world.hour in (1, 9), (1.3, 0), (0.05, 0):
+                renderer.draw(world, iso.Camera(world.units.position[world.hero], zoom))
+                renderer.canvas.image("hero", (0, 0, 33, 33))
+                yield renderer.read()
+
+    def with_junk(make):
+        def made(ctx, size, channels, data=None, dtype="f1"):
+            length = math.prod(size) * channels * int(dtype[-1])
+            return make(ctx, size, channels, b"\xff" * length if data is None else data, dtype=dtype)
+
+        return made
+
+    clean = list(pictures())
+    for name in "texture", "texture_array":
+        monkeypatch.setattr(moderngl.Context, name, with_junk(getattr(moderngl.Context, name)))
+    assert all((one == other).all() for one, other in zip(clean, pictures(), strict=True))
+
+
+def test_every_framebuffer_has_a_colour_buffer_to_read():
+    """moderngl never sets the read buffer to none, as OpenGL 3.3 and macOS would require."""
+    world = busy_world()
+    with iso.Renderer(SIZE, quality="high") as renderer:
+        renderer.draw(world, iso.Camera(world.units.position[world.hero]))
+        targets = [each for each in gc.get_objects() if type(each) is moderngl.Framebuffer]
+        own = [each for each in targets if each.ctx is renderer.ctx and each.glo]
+        assert len(own) > 9 and all(each.color_attachments for each in own)
