@@ -1,14 +1,17 @@
 import hashlib
+import math
 import os
 import re
 import subprocess
 import sys
+from typing import NamedTuple
 
+import numba
 import numpy as np
 import pytest
 
 from isolume.core import kernel_cache
-from isolume.core.kernels import KERNELS, inlined, kernel
+from isolume.core.kernels import KERNELS, Kernel, inlined, kernel, optimised_later
 
 FILES = {
     "constants": "import numpy as np\nSCALE = 2\nTABLE = np.array([10, 20])\nBONUS = 0",
@@ -31,7 +34,11 @@ def work(pair):
     return scaled(pair.a)
 """,
 }
-RUN = "from game.main import *; print(work(Pair(a=1, b=5)), len(work.stats.cache_hits))"
+RUN = """
+import sys
+from game.main import *
+print(work(Pair(a=1, b=5)), int("isolume.core.kernel_compiler" not in sys.modules))
+"""
 
 
 @pytest.fixture
@@ -124,7 +131,8 @@ def test_a_kernel_that_another_process_is_compiling_is_awaited(run):
 import numba
 from game.main import *
 from isolume.core.kernels import on_cache_miss
-claim = work._cache.claim((numba.typeof(Pair(1, 5)),))
+from isolume.core import kernel_cache
+claim = kernel_cache.claim(kernel_cache.name_of(work.stem, [numba.typeof(Pair(1, 5))]))
 assert claim.__enter__()
 def wait(attempt):
     assert not attempt() and not work.signatures
@@ -190,3 +198,103 @@ def test_a_kernel_computes_what_python_does(layout):
     assert results[0] == results[1]
     with pytest.raises(IndexError):
         _shuffle(grid, marks, places + np.int16(3))
+
+
+class Pair(NamedTuple):
+    first: np.ndarray
+    second: np.ndarray
+
+
+@kernel
+def _either(pair, swap):
+    first = pair.first
+    same, other = first, pair.second
+    if swap:
+        other = same
+    return same, other
+
+
+def test_the_fields_of_an_argument_keep_their_reference_counts():
+    pair = Pair(np.ones(3), np.ones(3))
+    counts = [*map(sys.getrefcount, pair)]
+    for swap in False, True:
+        assert [*map(id, _either(pair, swap))] == [id(pair.first), id(pair[not swap])]
+    assert [*map(sys.getrefcount, pair)] == counts
+
+
+def _built_ins(small, single, grid):
+    """Uses each built-in that the engine compiles itself, and some that it leaves to numba."""
+    steps = 0
+    for bounds in (3, 7), (7, 3), (-2, -2), (-3, 0):
+        for n in range(bounds[0], bounds[1]):
+            steps = steps * 3 + n
+    for n in range(small):
+        for back in range(n, -1, -2):
+            steps += back
+    extremes = min(small, -3), max(single, small), min(single, math.nan), max(math.nan, single, 2)
+    arrays = np.zeros((2, small), np.int16), np.zeros(len(grid)), np.empty(0, grid.dtype)
+    return steps, extremes, max(grid.shape), min(True, False), int(-single), int(small), arrays
+
+
+def test_built_ins_give_the_types_and_values_that_numba_s_own_do():
+    arguments = np.uint8(5), np.float32(2.7), np.zeros((3, 4), np.float32)
+    ours, theirs = kernel(_built_ins), numba.njit(_built_ins)
+    assert repr(ours(*arguments)) == repr(theirs(*arguments))
+    assert ours.nopython_signatures == theirs.nopython_signatures
+
+
+def _arithmetic(doubles, singles):
+    """Has what an optimiser might fuse, reorder or narrow."""
+    results, total = np.empty((len(doubles), 3)), np.float32(0)
+    for n in range(len(doubles)):
+        x, y = doubles[n], singles[n]
+        total += y * y + y / np.float32(3)
+        results[n, 0] = x * y + x / 3 + x**2 + math.sqrt(abs(y)) + x % 0.7 + int(x * 9) // 4
+        results[n, 1] = math.sin(x) * math.cos(x) + math.hypot(x, y) + math.atan2(y, x)
+        results[n, 2] = total
+    return results
+
+
+@pytest.fixture
+def cached(tmp_path, monkeypatch):
+    """Gives the suffixes of the files in a cache of the test's own."""
+    monkeypatch.setattr(kernel_cache, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr("isolume.core.kernels.KERNELS", [])
+    return lambda: [path.suffix for path in tmp_path.iterdir()]
+
+
+def _address(version):
+    """Return where the machine code is that numba would now find under a version's name."""
+    return version.library.get_pointer_to_function(version.fndesc.llvm_cpython_wrapper_name)
+
+
+def test_an_unoptimised_kernel_gives_the_same_bits_and_is_replaced_as_it_is_used(cached):
+    numbers = np.random.default_rng(0).normal(0, 9, 20_000)
+    work, arguments = Kernel(_arithmetic, allocates=True), (numbers, numbers.astype("f4")[::-1])
+    with optimised_later(lambda: True):
+        first, (slow,) = work(*arguments), work.overloads.values()
+        start = _address(slow)
+        assert cached() == [".unoptimised"] and work.is_unoptimised
+        kernel_cache.optimise_all()
+        assert cached() == [".kernel"]
+        assert len([*work.load_cached(kernel_cache.list_kernels())]) == 1
+        (fast,) = work.overloads.values()
+        assert _address(fast) != start and not work.is_unoptimised
+        assert work(*arguments).tobytes() == first.tobytes()
+
+
+def test_no_kernel_stays_unoptimised_where_no_worker_will_see_to_it(cached, monkeypatch):
+    work = Kernel(lambda x: x + 1, allocates=False)
+    with optimised_later(lambda: True):
+        assert work(1) == 2
+    monkeypatch.setattr(work, "_translate", None)  # since its bitcode is there
+    with optimised_later(lambda: False):
+        assert work(1) == 2
+    assert cached() == [".kernel"] and not work.is_unoptimised
+
+
+def test_a_damaged_unoptimised_kernel_is_dropped(cached, tmp_path):
+    (tmp_path / "work-1-2.unoptimised").write_bytes(bytes(99))
+    kernel_cache.store("work-1-3", kernel_cache.Compiled(b"", b"what LLVM cannot read"))
+    kernel_cache.optimise_all()
+    assert cached() == []

@@ -11,6 +11,7 @@ import busy
 import isolume as iso
 from glb import block
 from helpers import BLUE, solid
+from isolume.core import kernel_cache
 from isolume.core.kernels import on_cache_miss
 from isolume.core.workers import Worker
 from isolume.render import precompiling
@@ -56,7 +57,7 @@ class IdleWorker(list):
     is_running = True
 
     def do(self, job):
-        self.append(job.args[0])
+        self.append(getattr(job, "args", [job])[0])
 
     def finish(self):
         self.append("finish")
@@ -65,7 +66,7 @@ class IdleWorker(list):
 def test_a_start_waits_only_for_what_its_world_needs_and_workers_take_that_first(monkeypatch):
     def start(world):
         with compiling.warming_up(world):
-            assert worker.pop() == "finish"
+            assert [worker.pop(), worker.pop()] == ["finish", kernel_cache.optimise_all]
         waited, later = map(set, worker[-2:])
         assert set(ran.pop()) == waited <= later
         return waited, later
@@ -100,9 +101,9 @@ def test_a_stage_that_another_process_is_at_gives_way_to_the_next(monkeypatch):
 
 
 def test_a_window_is_served_while_a_kernel_compiles(monkeypatch):
-    monkeypatch.setattr(compiling, "_workers", ["a worker"])
+    monkeypatch.setattr(compiling, "_workers", [IdleWorker()])
     served, shares = threading.Event(), []
-    with compiling.compiling(lambda share: (shares.append(share), served.set())):
+    with compiling.compiling(lambda share: (shares.append(share), served.set()), int, int):
         on_cache_miss.get()(lambda: served.wait(PATIENCE))
     assert 0 <= shares[0] <= 1
 

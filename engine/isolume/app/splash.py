@@ -18,7 +18,7 @@ from isolume.core.garbage import rare_collections
 from isolume.render.gpu.context import keeping_current
 from isolume.render.renderer import Renderer
 from isolume.render.warm_up import compile_usual_kernels
-from isolume.sim.compiling import compiling
+from isolume.sim.compiling import compile_usual_stages, compiling
 from isolume.ui.translation import translate
 
 PANEL, BAR_WIDTH = (640, 96), 320
@@ -43,7 +43,9 @@ class Splash:
         self._is_over, self._drawn = False, 0.0
 
     def __enter__(self) -> Self:
-        self._exits.enter_context(compiling(self._wait, compile_usual_kernels))
+        self._exits.enter_context(
+            compiling(self._wait, compile_usual_kernels, compile_usual_stages)
+        )
         self._start.enter_context(rare_collections())
         self._start.enter_context(_interrupted(ANSWER_EVERY, self._on_interrupt))
         return self

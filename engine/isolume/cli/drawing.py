@@ -32,7 +32,6 @@ LONGEST_WAIT = 3600
 @option("--seconds", type=float, metavar="S", help="Record a GIF, WebP or APNG this long.")
 @option("--fps", type=float, metavar="N", default=20, help="Of that animation.")
 @rare_collections()
-@compiling_line()
 def render(
     world: Path | None,
     output: Path,
@@ -54,6 +53,7 @@ def render(
 
     WORLD is a world file or a Tiled map, and by default the demo.
     """
+    click.get_current_context().with_resource(compiling_line(is_brief=not (after or seconds)))
     from isolume.cli.games import rules_of
     from isolume.core import checks
     from isolume.demo.game import add_armies, open_level

@@ -30,13 +30,20 @@ def progress_line() -> Iterator[Callable[[str], None]]:
 
 
 @contextmanager
-def compiling_line() -> Iterator[None]:
-    """Show a line of progress whenever the block, which draws, waits for a kernel to compile."""
+def compiling_line(is_brief: bool = True) -> Iterator[None]:
+    """Show a line of progress whenever the block, which draws, waits for a kernel to compile.
+
+    A brief block does not wait for kernels to be optimised.
+    """
+    from isolume.core.kernel_cache import optimise_all
     from isolume.render.warm_up import compile_usual_kernels
     from isolume.sim.compiling import compiling
 
+    def show_share(share: float) -> None:
+        show(f"compiling, once: {share:.0%}")
+
     with (
         progress_line() as show,
-        compiling(lambda share: show(f"compiling, once: {share:.0%}"), compile_usual_kernels),
+        compiling(show_share, compile_usual_kernels, optimise_all, hurry=is_brief),
     ):
         yield

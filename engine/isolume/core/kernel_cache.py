@@ -2,6 +2,7 @@
 
 numba's own cache lies beside the code, misses a change in another file, and trusts what it reads.
 Here a file is named by a hash of all that its machine code depends on, and has a checksum.
+It ends in ".kernel", or in ".unoptimised" until that replaces it. See `kernel_codegen`.
 """
 
 import functools
@@ -13,17 +14,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numba
 import numpy as np
 import platformdirs
-from numba.core import caching, compiler, registry, serialize
-from numba.core.runtime import rtsys
+from numba.core import registry, serialize
 
-from isolume.core import kernel_compiler
+from isolume.core import kernel_codegen
 from isolume.core.writing import replacing, try_lock
 
+VERSION = 4
+"""Part of every kernel's key. Raise it when the `kernel_` modules start to make other code."""
+OPTIMISED, UNOPTIMISED = ".kernel", ".unoptimised"
 MAX_BYTES = 200 << 20
 """Past this size the oldest files are deleted. One version's kernels take about 3 MB."""
 SHIPPED = Path(__file__).parents[1] / "kernels"
@@ -52,12 +55,12 @@ def find(name: str) -> Path | None:
 
 
 def list_kernels() -> dict[str, set[str]]:
-    """Return the names of the files of machine code, by their kernels' `KernelCache.stem`."""
+    """Return the names of the files of machine code, by `stem_of` their kernels."""
     names: dict[str, set[str]] = {}
     for folder in SHIPPED, cache_folder():
         with suppress(OSError):
             for name in os.listdir(folder):  # noqa: PTH208, as making paths takes far longer
-                if name.endswith(".kernel"):
+                if name.endswith((OPTIMISED, UNOPTIMISED)):
                     names.setdefault(name.rpartition("-")[0], set()).add(name)
     return names
 
@@ -84,70 +87,100 @@ def digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
-class KernelCache(caching.NullCache):  # type: ignore[misc]
-    """The cache of one kernel. Any trouble with its files costs a recompile and nothing more."""
-
-    def __init__(self, kernel: Any) -> None:
-        self._kernel = kernel
-
-    @functools.cached_property
-    def stem(self) -> str:
-        """The start of its files' names. It changes whenever the kernel's machine code would."""
-        key = _describe_compiler(), _describe(self._kernel)
-        return f"{self._kernel.__name__}-{digest(key)}"
-
-    def holds(self, signature: Any) -> bool:
-        """Return whether there is a file for these types of arguments."""
-        return find(self._name(signature)) is not None
-
-    def new_signatures(self, names: set[str]) -> Iterator[Any]:
-        """Yield the types of arguments in some of its files, but for those that are loaded."""
-        for name in names - set(map(self._name, self._kernel.signatures)):
-            if content := _unpickled(name):
-                yield content[0]
-
-    @contextmanager
-    def claim(self, signature: Any) -> Iterator[bool]:
-        """Yield whether this process may compile these types. Only one does so at a time."""
-        path = (cache_folder() / self._name(signature)).with_suffix(".lock")
-        try:
-            _prepare(cache_folder())
-            lock = try_lock(path)
-        except OSError:  # with no cache, each process compiles for itself
-            yield True
-            return
-        try:
-            yield lock is not None
-        finally:
-            if lock:
-                lock.close()
-                with suppress(OSError):
-                    path.unlink()
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Return the machine code for these types of arguments, or None if it must be compiled."""
-        if not (content := _unpickled(self._name(signature))):
-            return None
-        rtsys.initialize(context)  # and none of the rest of the compiler, which is slow to import
-        return compiler.CompileResult._rebuild(context, *content[1])
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        """Keep the machine code for these types of arguments."""
-        code = serialize.dumps((signature, compiled._replace(type_annotation="")._reduce()))
-        keep(self._name(signature), pickle.dumps(([*_tuple_fields(signature)], code)))
-
-    def _name(self, signature: Any) -> str:
-        return f"{self.stem}-{digest([*map(_describe_type, signature)])}.kernel"
+def stem_of(kernel: Any) -> str:
+    """Return the start of a kernel's files' names. It changes whenever its machine code would."""
+    return f"{kernel.__name__}-{digest((_describe_compiler(), _describe(kernel)))}"
 
 
-def _unpickled(name: str) -> Any:
-    """Return a file's signature and machine code, or None if it is missing, damaged or stale."""
-    with suppress(Exception):  # unpickling can raise anything
-        tuples, code = pickle.loads(read(name) or b"")
-        # Unpickling the type of a tuple whose fields have changed would mislead numba for good.
-        if all(kind._fields == fields for kind, fields in tuples):
-            return pickle.loads(code)
-    return None
+def name_of(stem: str, signature: Any) -> str:
+    """Return the name of a kernel's file for some types of arguments, with no suffix."""
+    return f"{stem}-{digest([*map(_describe_type, signature)])}"
+
+
+class Compiled(NamedTuple):
+    """One kernel for one signature, as a file holds it."""
+
+    record: bytes
+    """What numba needs to call it, pickled."""
+    bitcode: bytes
+    """What optimised code is made from. It is empty once that has been done."""
+    machine_code: bytes = b""
+
+    @classmethod
+    def of(cls, signature: Any, bitcode: bytes, record: Any) -> Self:
+        """Return a kernel that has been translated, and has no machine code yet."""
+        types = [*_tuple_fields(signature)]
+        return cls(pickle.dumps((types, serialize.dumps((signature, record)))), bitcode)
+
+    def unpickled(self) -> Any:
+        """Return its signature and numba's record, or None if the classes in them have changed."""
+        with suppress(Exception):  # unpickling can raise anything
+            types, record = pickle.loads(self.record)
+            # Unpickling the type of a tuple whose fields have changed would mislead numba for good.
+            if all(kind._fields == fields for kind, fields in types):
+                return pickle.loads(record)
+        return None
+
+    def with_code(self, optimised: bool) -> Self:
+        """Return it with machine code of one tier."""
+        code = kernel_codegen.generate(self.bitcode, optimised)
+        return self._replace(machine_code=code, bitcode=b"" if optimised else self.bitcode)
+
+
+def fetch(name: str) -> Compiled | None:
+    """Return the best code that is kept under a name. A file that is damaged counts as none."""
+    data = read(name + OPTIMISED) or read(name + UNOPTIMISED)
+    return Compiled(*pickle.loads(data)) if data else None
+
+
+def store(name: str, compiled: Compiled) -> None:
+    """Keep a kernel, if the disk will take it."""
+    keep(name + (UNOPTIMISED if compiled.bitcode else OPTIMISED), pickle.dumps([*compiled]))
+    if not compiled.bitcode and find(name + OPTIMISED):
+        _delete(name + UNOPTIMISED)
+
+
+def _delete(name: str) -> None:
+    with suppress(OSError):
+        (cache_folder() / name).unlink()
+
+
+@contextmanager
+def claim(name: str) -> Iterator[bool]:
+    """Yield whether this process may compile a kernel. Only one does so at a time."""
+    path = cache_folder() / f"{name}.lock"
+    try:
+        _prepare(cache_folder())
+        lock = try_lock(path)
+    except OSError:  # with no cache, each process compiles for itself
+        yield True
+        return
+    try:
+        yield lock is not None
+    finally:
+        if lock:
+            lock.close()
+            _delete(path.name)
+
+
+def list_unoptimised() -> set[str]:
+    """Return the names, with no suffix, of the kernels that are still to be optimised."""
+    files = (name for names in list_kernels().values() for name in names)
+    return {name.removesuffix(UNOPTIMISED) for name in files if name.endswith(UNOPTIMISED)}
+
+
+def optimise_all() -> None:
+    """Optimise every kernel in the cache, but for those that other processes are at."""
+    tried: set[str] = set()
+    while names := list_unoptimised() - tried:
+        tried |= names
+        for name in names:
+            with claim(name) as is_ours:
+                if is_ours:
+                    with suppress(RuntimeError):  # LLVM refuses the bitcode of a newer version
+                        if (compiled := fetch(name)) and compiled.bitcode:
+                            store(name, compiled.with_code(optimised=True))
+                    _delete(name + UNOPTIMISED)
 
 
 def _tuple_fields(kinds: Any) -> Iterator[tuple[type, tuple[str, ...]]]:
@@ -182,7 +215,7 @@ def _describe_compiler() -> object:
     """Describe the compiler and the system that it compiles for."""
     # The ending of extension modules names Python's version, the system and the kind of processor.
     python, numpy = sysconfig.get_config_var("EXT_SUFFIX"), np.__version__.partition(".")[0]
-    versions = python, numba.__version__, numpy, kernel_compiler.VERSION
+    versions = python, numba.__version__, numpy, VERSION
     return versions, bool(numba.config.BOUNDSCHECK)
 
 
@@ -202,7 +235,7 @@ def _describe(value: Any) -> str:
     if isinstance(function, FunctionType) and function.__module__.startswith("numba."):
         return function.__qualname__  # numba's version stands for its code
     if isinstance(function, FunctionType):
-        return f"{getattr(value, 'targetoptions', '')} {_hash_function(function)}"
+        return f"{getattr(value, 'options', '')} {_hash_function(function)}"
     if isinstance(value, np.ndarray):
         return repr((value.dtype, value.shape, value.tobytes()))
     if isinstance(value, tuple):

@@ -1,24 +1,42 @@
-"""numba's compiler, without the work that the engine's kernels do not need.
+"""numba's compiler, from Python to LLVM's bitcode, without the work that kernels do not need.
 
 numba treats every function as one that Python may call: it optimises each helper alone, makes
-machine code for it, and does both again in every caller. Here a helper is only simplified, and a
-kernel is optimised once, with all of its helpers. This relies on numba's internals, so
-`pyproject.toml` bounds its version.
+machine code for it, and does both again in every caller. Here helpers are only linked into their
+kernel, which `kernel_codegen` then compiles as a whole. This relies on numba's internals, so
+`pyproject.toml` bounds its version. A start with a warm cache never imports it.
 """
 
 import operator
+from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import compiler, lowering, postproc, transforms, typed_passes, types, untyped_passes
+import llvmlite.ir
+from numba.core import (
+    compiler,
+    itanium_mangler,
+    lowering,
+    postproc,
+    transforms,
+    typed_passes,
+    types,
+    untyped_passes,
+)
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import register_pass
+from numba.core.errors import WarningsFixer  # type: ignore[attr-defined]
+from numba.core.registry import CPUDispatcher
+from numba.core.runtime.context import NRTContext
+from numba.core.types.misc import unliteral
 
-from isolume.core.kernel_lowering import SCALARS, Lower, replaced
+from isolume.core import kernel_ir
+from isolume.core.kernel_builtins import builtin_signature
+from isolume.core.kernel_cache import digest
+from isolume.core.kernel_codegen import run_passes
+from isolume.core.kernel_lowering import SCALARS, Lower, meminfos_of, replaced
 
-VERSION = 2
-"""Part of every cached kernel's key. Raise it when this file or `kernel_lowering` changes code."""
 UNUSED_PASSES = {
     untyped_passes.WithLifting,
     untyped_passes.InlineClosureLikes,
@@ -28,23 +46,47 @@ UNUSED_PASSES = {
     untyped_passes.LiteralUnroll,
     untyped_passes.LiteralPropagationSubPipelinePass,
     untyped_passes.MakeFunctionToJitFunction,
+    typed_passes.InlineOverloads,
     typed_passes.NopythonRewrites,
+    typed_passes.AnnotateTypes,
     typed_passes.NoPythonSupportedFeatureValidation,
     typed_passes.DumpParforDiagnostics,
 }
 """Without these, a kernel has no `with`, `yield` or closure, and array operators are not fused."""
-_INDEXING = operator.getitem, operator.setitem, len
+_INDEXING = operator.getitem, operator.setitem
 _WRAPPER, _ENVIRONMENT = "_ZN7cpython", "_ZN08NumbaEnv"
 _signatures: dict[object, Any] = {}
 
 
-def _is_wrapper(function: Any) -> bool:
-    """Return whether an LLVM function is the one that unboxes Python's arguments."""
-    return bool(function.name.startswith(_WRAPPER))
+class Dispatcher(CPUDispatcher):  # type: ignore[misc]
+    """Compiles one function to LLVM's IR, once for each mix of types. Python cannot call it."""
+
+    takes_whole_arrays = True
+    """It has the calling convention of `kernel_lowering`."""
+
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        usual = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        options = {"no_cpython_wrapper": True} | options
+        super().__init__(function, targetoptions=usual | options, pipeline_class=Compiler)
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """Compile it for the types of the arguments, and not again for each constant's value."""
+        return super().get_call_template([*map(unliteral, arguments)], keywords)
+
+
+def translate(function: Callable[..., Any], signature: Any, **options: bool) -> tuple[bytes, Any]:
+    """Compile a kernel for some types of arguments. Return its bitcode, and numba's record of it.
+
+    The record is what `CompileResult._rebuild` takes, with no machine code in it.
+    """
+    kernel = Dispatcher(function, no_cpython_wrapper=False, nogil=True, **options)
+    kernel.compile(signature)
+    compiled = kernel.overloads[signature]
+    return compiled.library._final_module.as_bitcode(), compiled._reduce()
 
 
 class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """The LLVM IR of a function that is only ever linked into others."""
+    """The LLVM IR of a function, of which numba makes no machine code."""
 
     @property
     def codegen(self) -> Any:
@@ -54,47 +96,42 @@ class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
     def set_env(self, name: str, environment: Any) -> None:
         """Do nothing, in the place of the code generator."""
 
+    def add_ir_module(self, module: Any) -> None:
+        """Take the IR of a function, or of its wrapper."""
+        for function in module.functions:
+            kernel_ir.remove_dead_code(function)
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
-        self._run(module, "sroa", "instruction_combine", "simplify_cfg")
-
-    def _run(self, module: Any, *passes: str) -> None:
-        manager = llvm.create_new_module_pass_manager()
-        for name in passes:
-            getattr(manager, f"add_{name}_pass")()
-        manager.run(module, self._codegen._pass_builder())
+        run_passes(module, "sroa", "simplify_cfg")
 
     def _optimize_final_module(self) -> None:
-        """Leave that to the kernel which links it in."""
+        """Leave that to `kernel_codegen`."""
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
 
 
 class _KernelLibrary(_HelperLibrary):
-    """The machine code of a kernel, which exports its wrapper alone."""
-
-    codegen = JITCodeLibrary.codegen
-    _finalize_final_module = JITCodeLibrary._finalize_final_module
+    """The IR of a kernel with all its helpers. It exports only the function that Python calls."""
 
     def _optimize_final_module(self) -> None:
         module = self._final_module
-        (self._wrapper,) = filter(_is_wrapper, module.functions)
+        (wrapper,) = (each for each in module.functions if each.name.startswith(_WRAPPER))
         for attribute in "noinline", "optnone":  # it only calls Python, so optimising gains nothing
-            self._wrapper.add_function_attribute(attribute)
-        exported = self._wrapper.name, self._wrapper.name.replace(_WRAPPER, _ENVIRONMENT, 1)
-        # LLVM drops the arguments that an internal function ignores, which are most of its columns.
+            wrapper.add_function_attribute(attribute)
+        self._wrapper = wrapper.name
+        exported = wrapper.name, wrapper.name.replace(_WRAPPER, _ENVIRONMENT, 1)
         for each in (*module.functions, *module.global_variables):
             if not (each.is_declaration or each.name in exported or each.name.startswith("NRT_")):
                 each.linkage = "internal"
-        inlining = "always_inliner", "global_dead_code_eliminate", "dead_arg_elimination"
-        self._run(module, *inlining, "refprune")
-        manager, builder = self._codegen._module_pass_manager()
-        manager.run(module, builder)
+        run_passes(module, "global_dead_code_eliminate")
 
-    def _get_module_for_linking(self) -> Any:
-        """Return a stub. The cache keeps this module, and reads only the names that it defines."""
-        return llvm.parse_assembly(f'define void @"{self._wrapper.name}"() {{ ret void }}')
+    def serialize_using_object_code(self) -> Any:
+        """Return its name, and a stub, from which numba's loader reads the names it defines."""
+        stub = llvm.parse_assembly(f'define void @"{self._wrapper}"() {{ ret void }}')
+        return self.name, stub.as_bitcode()
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -111,10 +148,12 @@ class Compiler(compiler.CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
         """Return numba's usual passes, but for those that kernels do not need."""
         manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        # With no references to count, nothing needs to know where a variable dies.
+        unused = UNUSED_PASSES | (set() if self.state.flags.nrt else {typed_passes.IRLegalization})
         manager.passes = [
             (_Lowering if each is typed_passes.NativeLowering else each, description)
             for each, description in manager.passes
-            if each not in UNUSED_PASSES
+            if each not in unused
         ]
         manager.finalize()
         return [manager]
@@ -122,17 +161,25 @@ class Compiler(compiler.CompilerBase):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         """Compile a function. numba's own functions that it calls are helpers too."""
         generator, typing = self.state.targetctx.codegen(), self.state.typingctx
+        self.state.targetctx = self.state.targetctx.subtarget(mangler=_short_name)
         if not self.state.flags.no_cpython_wrapper:
             self.state.library = _KernelLibrary(generator, function.__qualname__)
-            self.state.library.enable_object_caching()
         with (
             replaced(generator, "_library_class", _HelperLibrary),
             replaced(typing, "resolve_function_type", _resolve_call.__get__(typing)),
+            replaced(llvmlite.ir.IRBuilder, "extract_value", kernel_ir.extract_value),
+            replaced(NRTContext, "get_meminfos", meminfos_of),
+            replaced(WarningsFixer, "catch_warnings", lambda *_, **__: nullcontext()),
             replaced(postproc.PostProcessor, "run", _post_process),
             replaced(lowering.Lower, "create_cpython_wrapper", _make_no_wrapper),
             replaced(lowering.Lower, "create_cfunc_wrapper", _make_no_wrapper),
         ):
             return super().compile_extra(function)
+
+
+def _short_name(name: str, kinds: Any, **options: Any) -> str:
+    """Return a function's name in LLVM. numba would spell out each column of each table in it."""
+    return str(itanium_mangler.mangle(name, [digest([*map(str, kinds)])], **options))
 
 
 def _make_no_wrapper(*_: Any) -> None:
@@ -150,13 +197,17 @@ def _post_process(processor: Any, emit_dels: bool = False, extend_lifetimes: boo
 
 
 def _resolve_call(context: Any, function: Any, arguments: Any, keywords: Any) -> Any:
-    """Return the signature of a call, and remember it for arithmetic and indexing.
+    """Return the signature of a call, and remember it for arithmetic, indexing and helpers.
 
     numba searches all of its overloads of `+` or `[]` again at each use, several times.
     """
     resolve = partial(type(context).resolve_function_type, context, function, arguments, keywords)
     if keywords or isinstance(function, str):  # an operation on constants, such as a slice
         return resolve()
+    # numba's own functions are not lowered by `Lower`, so they need numba's own built-ins.
+    is_ours = context.callstack and not context.callstack[0].func_id.modname.startswith("numba.")
+    if is_ours and (signature := builtin_signature(context, function, arguments)):
+        return signature
     key = function, tuple(arguments)
     if key in _signatures:
         return _signatures[key]
@@ -164,8 +215,10 @@ def _resolve_call(context: Any, function: Any, arguments: Any, keywords: Any) ->
         # Other calls may count references, so their code depends on whether the caller does.
         is_scalar = all(isinstance(x, SCALARS) for x in (signature.return_type, *arguments))
         is_indexing = getattr(function, "typing_key", function) in _INDEXING
-        if (is_scalar and not isinstance(function, types.Dispatcher)) or (
-            is_indexing and isinstance(arguments[0], types.Array)
-        ):
+        if isinstance(function, types.Dispatcher):
+            is_fixed = isinstance(function.dispatcher, Dispatcher)
+        else:
+            is_fixed = is_scalar or (is_indexing and isinstance(arguments[0], types.Array))
+        if is_fixed:
             _signatures[key] = signature
     return signature

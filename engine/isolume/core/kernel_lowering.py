@@ -8,24 +8,31 @@ import operator
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import Any
 
 from numba.core import (
     analysis,
     cgutils,
     datamodel,
+    errors,
     ir,
     lowering,
     pythonapi,
     types,
 )
-from numba.core.types.containers import BaseTuple
+from numba.core.runtime.context import NRTContext
+from numba.core.types.containers import BaseNamedTuple, BaseTuple
+from numba.core.types.iterators import RangeIteratorType, RangeType
+from numba.core.types.misc import Optional
 from numba.np import arrayobj
 
+from isolume.core.kernel_builtins import BUILTINS, DATA, MEMINFO, SHAPE, STRIDES, builtin_signature
+
 SCALARS = types.Number, types.Boolean
-DATA, SHAPE, STRIDES = 4, 5, 6
-"""The places of some fields in numba's struct for an array."""
+RANGES = RangeType, RangeIteratorType
+_operators: dict[object, Any] = {}
+"""The code of each operator for each signature of scalars."""
 
 
 @contextmanager
@@ -73,7 +80,6 @@ class Lower(lowering.Lower):  # type: ignore[misc]
     setup_function = _passing_whole_arrays(lowering.Lower.setup_function)
     extract_function_arguments = _passing_whole_arrays(lowering.Lower.extract_function_arguments)
     _lower_call_RecursiveCall = _passing_whole_arrays(lowering.Lower._lower_call_RecursiveCall)
-    _call_helper = _passing_whole_arrays(lowering.Lower._lower_call_normal)
     _wrap = _passing_whole_arrays(lowering.Lower.create_cpython_wrapper)
 
     def create_cpython_wrapper(self, release_gil: bool = False) -> None:
@@ -81,16 +87,61 @@ class Lower(lowering.Lower):  # type: ignore[misc]
         with replaced(pythonapi.PythonAPI, "to_native_value", _unbox):
             self._wrap(release_gil)
 
-    def _lower_call_normal(self, callee: Any, *call: Any) -> Any:
-        dispatcher = getattr(callee, "dispatcher", None)
-        if getattr(dispatcher, "takes_whole_arrays", False):
-            return self._call_helper(callee, *call)
-        return super()._lower_call_normal(callee, *call)
+    def _lower_call_normal(self, callee: Any, call: Any, signature: Any) -> Any:
+        context, key = self.context, getattr(callee, "typing_key", None)
+        if getattr(getattr(callee, "dispatcher", None), "takes_whole_arrays", False):
+            emit = partial(self._call_helper, callee.dispatcher.overloads[signature.args])
+        elif key is range and len(signature.args) < 3:
+            emit = partial(self._range, context.get_value_type(signature.return_type))
+        elif not call.kws and builtin_signature(context.typing_context, callee, signature.args):
+            emit = partial(BUILTINS[key].emit, context, self.builder, signature)
+        else:
+            return super()._lower_call_normal(callee, call, signature)
+        return emit(self.fold_call_args(callee, signature, call.args, call.vararg, call.kws))
+
+    @_passing_whole_arrays
+    def _call_helper(self, helper: Any, arguments: Any) -> Any:
+        """Call a helper. It writes any exception straight to where this function's caller looks."""
+        context, builder, described = self.context, self.builder, helper.fndesc
+        if isinstance(described.restype, Optional):
+            raise errors.TypingError(f"{described.qualname} returns None in only some cases")
+        context.add_linking_libs([helper.library])
+        function = context.declare_function(builder.module, described)
+        place = cgutils.alloca_once(builder, function.args[0].type.pointee)
+        packed = context.get_arg_packer(described.argtypes).as_arguments(builder, arguments)
+        status = builder.call(function, [place, self.function.args[1], *packed])
+        with cgutils.if_unlikely(builder, builder.icmp_signed("!=", status, status.type(0))):
+            builder.ret(status)
+        return context.get_returned_value(builder, described.restype, builder.load(place))
+
+    def _range(self, struct: Any, bounds: Any) -> Any:
+        """Return the struct of `range(*bounds)`, whose step is 1."""
+        number = bounds[0].type
+        return _pack(self.builder, struct, *(number(0), *bounds)[-2:], number(1))
+
+    def _iterate(self, resty: Any, expr: Any) -> Any:
+        """Start a loop over a range whose step is 1, or take a step in one. Else give None."""
+        builder, struct = self.builder, self.context.get_value_type(resty)
+        fields = cgutils.unpack_tuple(builder, self.loadvar(expr.value.name))
+        zero, one = fields[1].type(0), fields[1].type(1)
+        if expr.op == "iternext":
+            next_place, _, step, count_place = fields
+            number, count = builder.load(next_place), builder.load(count_place)
+            builder.store(builder.add(number, step), next_place)
+            builder.store(builder.sub(count, one, flags=["nsw"]), count_place)
+            return _pack(builder, struct, number, builder.icmp_signed(">", count, zero))
+        if len(fields) > 3 or fields[2] != one:
+            return None
+        start, stop, _ = fields
+        count = builder.sub(stop, start)
+        count = builder.select(builder.icmp_signed(">", count, zero), count, zero)
+        places = [cgutils.alloca_once_value(builder, each) for each in (start, count)]
+        return _pack(builder, struct, places[0], stop, one, places[1])
 
     def _find_singly_assigned_variable(self) -> None:
         """Find the variables that need no place on the stack, and those that count no reference.
 
-        An argument that is never assigned is borrowed from the caller.
+        An argument that is never assigned is borrowed from the caller, and so are its fields.
         """
         assignments = [
             (label, each)
@@ -99,13 +150,12 @@ class Lower(lowering.Lower):  # type: ignore[misc]
         ]
         counts = Counter(each.target.name for _, each in assignments)
         once = {x.target.name: (label, x) for label, x in assignments if counts[x.target.name] == 1}
-        self._uncounted = {name for name in counts if not self._holds_reference(name)}
-        self._uncounted |= {
-            name
-            for name, (_, each) in once.items()
-            if isinstance(each.value, ir.Arg)
-            and self.typeof(name) == self.typeof(f"arg.{each.value.name}")
-        }
+        plain = {name for name in counts if not self._holds_reference(name)}
+        self._borrowed: set[str] = set()
+        for name, (_, each) in once.items():
+            if name not in plain and self._borrowed_type(each.value) == self.typeof(name):
+                self._borrowed.add(name)
+        self._uncounted = plain | self._borrowed
         # Blocks are lowered in the order of their labels, and a value must come before its uses.
         dominators = analysis.compute_cfg_from_blocks(self.blocks).dominators()
         local, early = set(once), set(once)
@@ -116,6 +166,24 @@ class Lower(lowering.Lower):  # type: ignore[misc]
                     early.remove(name)
         self._singly_assigned_vars = local | (early & self._uncounted)
         self._blk_local_varmap: dict[str, Any] = {}
+
+    def _borrowed_type(self, value: Any) -> Any:
+        """Return the type of a value that the caller keeps alive, or None for any other."""
+        if isinstance(value, ir.Arg):
+            return self.typeof(f"arg.{value.name}")
+        if isinstance(value, ir.Var):
+            return self.typeof(value.name) if value.name in self._borrowed else None
+        if (index := self._field_index(value)) is None or value.value.name not in self._borrowed:
+            return None
+        return self.typeof(value.value.name)[index]
+
+    def _field_index(self, value: Any) -> int | None:
+        """Return which field of a named tuple an expression reads, if it reads one."""
+        if not (isinstance(value, ir.Expr) and value.op == "getattr"):
+            return None
+        kind = self.typeof(value.value.name)
+        is_field = isinstance(kind, BaseNamedTuple) and value.attr in kind.fields
+        return kind.fields.index(value.attr) if is_field else None
 
     def _holds_reference(self, name: str) -> bool:
         model = self.context.data_model_manager[self.typeof(name)]
@@ -133,10 +201,17 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             super().lower_inst(inst)
             return
         name, value = inst.target.name, inst.value
-        if isinstance(value, ir.Arg) and name in self._uncounted and self._holds_reference(name):
-            self.storevar(self.fnargs[value.index], name)
-        else:
+        if name not in self._borrowed:
             self.storevar(self.lower_assign(self.typeof(name), inst), name)
+        elif isinstance(value, ir.Arg):
+            self.storevar(self.fnargs[value.index], name)
+        elif isinstance(value, ir.Var):
+            self.storevar(self.loadvar(value.name), name)
+        else:
+            self.storevar(self._part_of(value.value, self._field_index(value)), name)
+
+    def _part_of(self, variable: Any, index: Any) -> Any:
+        return self.builder.extract_value(self.loadvar(variable.name), index)
 
     def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
         """Give a variable a value."""
@@ -157,9 +232,17 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             if index is not None and (item := self._item(expr.value, index)):
                 value = arrayobj.load_item(self.context, self.builder, kind, item)
                 return self.context.cast(self.builder, value, kind.dtype, resty)
+        if expr.op in ("getiter", "iternext") and isinstance(self.typeof(expr.value.name), RANGES):
+            return self._iterate(resty, expr) or super().lower_expr(resty, expr)
+        if expr.op in ("pair_first", "pair_second") and isinstance(resty, SCALARS):
+            return self._part_of(expr.value, int(expr.op == "pair_second"))
+        if (index := self._field_index(expr)) is not None:
+            field, kind = self._part_of(expr.value, index), self.typeof(expr.value.name)[index]
+            self.incref(kind, field)
+            return self.context.cast(self.builder, field, kind, resty)
         is_shape = expr.op == "getattr" and expr.attr == "shape"
         if is_shape and isinstance(self.typeof(expr.value.name), types.Array):
-            return self.builder.extract_value(self.loadvar(expr.value.name), SHAPE)
+            return self._part_of(expr.value, SHAPE)
         return super().lower_expr(resty, expr)
 
     def lower_binop(self, resty: Any, expr: Any, op: Any) -> Any:
@@ -167,19 +250,15 @@ class Lower(lowering.Lower):  # type: ignore[misc]
         signature, cast = self.fndesc.calltypes[expr], partial(self.context.cast, self.builder)
         if op is operator.pow or not all(isinstance(each, SCALARS) for each in signature.args):
             return super().lower_binop(resty, expr, op)  # which unrolls a constant power
-        if (key := (op, signature)) not in self._operators:
+        if (key := (op, signature)) not in _operators:
             function = self.context.typing_context.resolve_value_type(op)
             exact = function.get_call_type(self.context.typing_context, signature.args, {})
-            self._operators[key] = self.context.get_function(function, exact)
+            _operators[key] = self.context.get_function(function, exact)
         operands = [
             cast(self.loadvar(each.name), self.typeof(each.name), kind)
             for each, kind in zip((expr.lhs, expr.rhs), signature.args, strict=True)
         ]
-        return cast(self._operators[key](self.builder, operands), signature.return_type, resty)
-
-    @cached_property
-    def _operators(self) -> dict[object, Any]:
-        return {}
+        return cast(_operators[key](self.builder, operands), signature.return_type, resty)
 
     def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> None:
         """Lower `target[index] = value`."""
@@ -225,6 +304,24 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             indices,
             boundscheck=self.context.enable_boundscheck,
         )
+
+
+def _pack(builder: Any, struct: Any, *fields: Any) -> Any:
+    """Return a value of an LLVM struct type, made of these fields."""
+    value = cgutils.get_null_value(struct)
+    for index, field in enumerate(fields):
+        value = builder.insert_value(value, field, index)
+    return value
+
+
+_all_meminfos = NRTContext.get_meminfos
+
+
+def meminfos_of(runtime: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """Return the reference counts in a value. numba would read each field of an array for them."""
+    if isinstance(kind, types.Array):
+        return [(kind, builder.extract_value(value, MEMINFO))]
+    return _all_meminfos(runtime, builder, kind, value)
 
 
 _checked_unbox = pythonapi.PythonAPI.to_native_value

@@ -7,7 +7,8 @@ import functools
 import itertools
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
@@ -15,12 +16,15 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
+from isolume.core import kernel_cache
 from isolume.core.arrays import Array
-from isolume.core.kernel_cache import KernelCache
-from isolume.core.kernel_compiler import Compiler
+from isolume.core.kernel_cache import OPTIMISED, UNOPTIMISED, Compiled
 from isolume.core.threads import MAX_THREADS, thread_pool
 
 Record = Any
@@ -49,71 +53,143 @@ def keep_trying(attempt: Attempt) -> None:
 
 on_cache_miss: ContextVar[Callable[[Attempt], None]] = ContextVar("miss", default=keep_trying)
 """What this thread does when it calls a kernel that has not been compiled yet."""
+_will_be_optimised: list[Callable[[], bool]] = []
 
 
-class _Helper(CPUDispatcher):  # type: ignore[misc]
-    """A function that only kernels can call."""
+@contextmanager
+def optimised_later(is_arranged: Callable[[], bool]) -> Iterator[None]:
+    """Let all threads use unoptimised kernels in the block, as long as `is_arranged` says so.
 
-    takes_whole_arrays = True
-    """It has the calling convention of `kernel_lowering`."""
+    It is asked before each one is loaded or compiled, and should see that a worker optimises it.
+    """
+    _will_be_optimised.append(is_arranged)
+    try:
+        yield
+    finally:
+        _will_be_optimised.remove(is_arranged)
+        for each in KERNELS:
+            each.drop_unoptimised()
+
+
+def is_in_a_hurry() -> bool:
+    """Return whether some thread is in a block of `optimised_later`."""
+    return bool(_will_be_optimised)
+
+
+def _may_be_unoptimised() -> bool:
+    return any(is_arranged() for is_arranged in _will_be_optimised)
+
+
+class _Helper:
+    """A function that only kernels can call. numba knows nothing of it until one is compiled."""
 
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
-        usual = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-        options = {"no_cpython_wrapper": True} | options
-        super().__init__(function, targetoptions=usual | options, pipeline_class=Compiler)
+        self.py_func, self.options = function, options
 
-    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        """Compile it for the types of the arguments, and not again for each constant's value."""
-        return super().get_call_template([*map(numba.types.unliteral, arguments)], keywords)
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
+        from isolume.core.kernel_compiler import Dispatcher
+
+        return Dispatcher(self.py_func, **self.options)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What numba takes it for, in a kernel that calls it."""
+        return numba.types.Dispatcher(self._dispatcher)
 
 
-class Kernel(_Helper):
-    """A function that Python can call. Its machine code is kept on disk."""
+class Kernel(_Helper, CPUDispatcher):  # type: ignore[misc]
+    """A function that Python can call. Its machine code is kept on disk.
+
+    Another kernel that calls it links it in, as a helper.
+    """
 
     def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
-        super().__init__(function, no_cpython_wrapper=False, nogil=True, _nrt=allocates)
-        self._cache = KernelCache(self)
+        CPUDispatcher.__init__(self, function, targetoptions={"nopython": True})
+        _Helper.__init__(self, function, _nrt=allocates)
+        self._files: dict[str, Any] = {}
+        """What has been loaded, by its file. None is dropped, as a thread may be running it."""
         KERNELS.append(self)
+
+    @functools.cached_property
+    def stem(self) -> str:
+        """A name that changes whenever its machine code would."""
+        return kernel_cache.stem_of(self)
+
+    @property
+    def is_unoptimised(self) -> bool:
+        """Whether some of the code that it has loaded is still to be replaced."""
+        names = [
+            file.removesuffix(UNOPTIMISED) for file in self._files if file.endswith(UNOPTIMISED)
+        ]
+        return any(name + OPTIMISED not in self._files for name in names)
 
     def _compilation_chain_init_hook(self) -> None:
         """Skip numba's slow search of all installed packages for extensions, as none is used."""
 
     def compile(self, signature: Any) -> Any:
         """Load the machine code for these types of arguments, or have one process compile it."""
-        load_or_compile = functools.partial(super().compile, signature)
+        name = kernel_cache.name_of(self.stem, signature)
+        if name + OPTIMISED in self._files and signature in self.overloads:
+            return self.overloads[signature].entry_point
 
         def attempt() -> bool:
-            with self._cache.claim(signature) as is_ours:
-                if is_ours:
-                    load_or_compile()
+            with kernel_cache.claim(name) as is_ours:
+                if is_ours and not self._load(name, compiled := kernel_cache.fetch(name)):
+                    if not (compiled and compiled.bitcode and compiled.unpickled()):
+                        compiled = self._translate(signature)
+                    compiled = compiled.with_code(optimised=not _may_be_unoptimised())
+                    kernel_cache.store(name, compiled)
+                    self._install(name, compiled)
             return is_ours
 
-        if not self._cache.holds(signature):
+        if not self._load(name, kernel_cache.fetch(name)):
             on_cache_miss.get()(attempt)
-        return load_or_compile()
+        return self.overloads[signature].entry_point
+
+    def _translate(self, signature: Any) -> Compiled:
+        from isolume.core.kernel_compiler import translate
+
+        return Compiled.of(signature, *translate(self.py_func, signature, **self.options))
+
+    def _load(self, name: str, compiled: Compiled | None) -> bool:
+        """Use what the cache holds, and return whether it would do."""
+        if compiled is None or (compiled.bitcode and not _may_be_unoptimised()):
+            return False
+        return bool(self._install(name, compiled))
+
+    @global_compiler_lock  # type: ignore[untyped-decorator]
+    def _install(self, name: str, compiled: Compiled) -> bool:
+        """Make calls use this code from now on. Return False if it is for classes that are gone."""
+        file = name + (UNOPTIMISED if compiled.bitcode else OPTIMISED)
+        if file not in self._files:
+            if not (content := compiled.unpickled()):
+                return False
+            (library, stub), *record = content[1]
+            rtsys.initialize(self.targetctx)
+            code = library, "object", (compiled.machine_code, stub)
+            self._files[file] = CompileResult._rebuild(self.targetctx, code, *record)
+        loaded = self._files[file]
+        self._use({**self.overloads, loaded.signature.args: loaded}.values())
+        return True
+
+    def _use(self, versions: Iterable[Any]) -> None:
+        self._reset_overloads()
+        for each in versions:
+            self.add_overload(each)
+
+    @global_compiler_lock  # type: ignore[untyped-decorator]
+    def drop_unoptimised(self) -> None:
+        """Have the next call of each unoptimised version load or compile the optimised one."""
+        self._use([each for file, each in self._files.items() if file.endswith(OPTIMISED)])
 
     def load_cached(self, files: dict[str, set[str]]) -> Iterator[None]:
-        """Load its signatures among the files of `list_kernels`, and yield after each new one."""
-        for signature in self._cache.new_signatures(files.get(self.stem, set())):
-            self.compile(signature)
-            yield
-
-    @property
-    def stem(self) -> str:
-        """A name that changes whenever its machine code would."""
-        return self._cache.stem
-
-    @functools.cached_property
-    def _as_helper(self) -> _Helper:
-        return _Helper(self.py_func, _nrt=self.targetoptions["_nrt"])
-
-    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        """Type a call from another kernel, which links this one in as a helper."""
-        return self._as_helper.get_call_template(arguments, keywords)
-
-    def get_overload(self, signature: Any) -> Any:
-        """Return the code for a call from another kernel."""
-        return self._as_helper.get_overload(signature)
+        """Load what is new of it among the files of `list_kernels`, and yield after each."""
+        for file in files.get(self.stem, set()) - self._files.keys():
+            compiled = kernel_cache.fetch(file.rpartition(".")[0])
+            if content := compiled and compiled.unpickled():
+                self.compile(content[0])
+                yield
 
 
 KERNELS: list[Kernel] = []

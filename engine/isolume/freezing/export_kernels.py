@@ -31,7 +31,8 @@ def export_kernels(folder: Path) -> None:
     from isolume.sim.warm_up import STAGES
 
     skip_draws()
-    with compiling.compiling(lambda share: None, compile_usual_kernels):
+    jobs = compile_usual_kernels, compiling.compile_usual_stages
+    with compiling.compiling(lambda share: None, *jobs, hurry=False):
         compiling.warm_up()
         for quality in "low", "high":
             with Renderer((8, 8), quality=quality) as renderer:

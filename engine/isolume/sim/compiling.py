@@ -2,17 +2,27 @@
 
 numba compiles in one thread, so worker processes fill its cache too. No kernel is compiled twice:
 a process that finds another at work on one turns to a different stage of `warm_up.STAGES`.
+A game begins with unoptimised kernels, and the workers' last job is to optimise those.
 """
 
 import functools
 import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from isolume.core import kernel_cache
 from isolume.core.garbage import rare_collections
-from isolume.core.kernels import KERNELS, RETRY_SECONDS, Attempt, keep_trying, on_cache_miss
+from isolume.core.kernels import (
+    KERNELS,
+    RETRY_SECONDS,
+    Attempt,
+    is_in_a_hurry,
+    keep_trying,
+    on_cache_miss,
+    optimised_later,
+)
 from isolume.core.workers import Job, Worker, can_start
 from isolume.sim.warm_up import STAGES, USUAL_STAGES
 from isolume.sim.world import World
@@ -21,6 +31,7 @@ Waiting = Callable[[float], None]
 """A callback that gets the share of the kernels that are compiled, often, while one is awaited."""
 MAX_WORKERS = 3
 _workers: list[Worker] = []
+_starting, _are_finishing = threading.Lock(), threading.Event()
 
 
 class _Busy(Exception):
@@ -28,14 +39,21 @@ class _Busy(Exception):
 
 
 @contextmanager
-def compiling(waiting: Waiting, *first_jobs: Job) -> Iterator[None]:
+def compiling(waiting: Waiting, first: Job, then: Job, hurry: bool = True) -> Iterator[None]:
     """Call `waiting` while any kernel that the block needs is compiled, and start the workers.
 
-    They share `first_jobs` among them, and then turn to the stages that nearly every game needs.
+    One of them does the job `first`, and all do `then`. With `hurry`, the block uses unoptimised
+    kernels while workers run. `then` or `warming_up` should tell them to optimise those.
     """
 
+    def start_workers(*jobs: Job) -> bool:
+        with _starting:  # any thread may be the first to call a kernel
+            if not _are_finishing.is_set():
+                _start_workers([*jobs], then)
+        return _are_workers_running()
+
     def on_miss(attempt: Attempt) -> None:
-        _start_workers(*first_jobs)
+        start_workers(first)
         with rare_collections(), ThreadPoolExecutor(1) as thread:
             job = thread.submit(keep_trying, attempt)
             while wait([job], RETRY_SECONDS).not_done:
@@ -44,8 +62,14 @@ def compiling(waiting: Waiting, *first_jobs: Job) -> Iterator[None]:
                     waiting(sum(each.stem in files for each in KERNELS) / len(KERNELS))
             job.result()
 
-    with _handling_misses(on_miss):
+    _are_finishing.clear()
+    with _handling_misses(on_miss), optimised_later(start_workers) if hurry else nullcontext():
         yield
+
+
+def compile_usual_stages() -> None:
+    """Compile what nearly every game needs. It is a job for workers that know no world yet."""
+    run_stages(USUAL_STAGES)
 
 
 def warm_up(world: World | None = None) -> None:
@@ -67,7 +91,7 @@ def warming_up(world: World) -> Iterator[None]:
     first = [name for name in names if STAGES[name].at_start(world)]
     _share(first, names)
     yield
-    run_stages(first if any(worker.is_running for worker in _workers) else names)
+    run_stages(first if _are_workers_running() else names)
 
 
 def load_gradually() -> Iterator[None]:
@@ -77,7 +101,7 @@ def load_gradually() -> Iterator[None]:
     """
     more_may_come = True
     while more_may_come:
-        more_may_come = any(worker.is_running for worker in _workers)
+        more_may_come = _are_workers_running() or any(each.is_unoptimised for each in KERNELS)
         yield from _load_cached()
 
 
@@ -142,23 +166,36 @@ def _handling_misses(handler: Callable[[Attempt], None]) -> Iterator[None]:
         on_cache_miss.reset(token)
 
 
-def _start_workers(*first_jobs: Job) -> None:
+def _are_workers_running() -> bool:
+    return any(worker.is_running for worker in _workers)
+
+
+def _start_workers(for_one: list[Job], *for_all: Job) -> None:
     """Start the workers, unless that has been done or they could not share what they compile."""
-    if _workers or not (can_start() and kernel_cache.cache_is_writable()):
+    if _are_workers_running() or not (can_start() and kernel_cache.cache_is_writable()):
         return
-    count = min(max((os.cpu_count() or 1) - 1, 1), MAX_WORKERS)
-    _workers.extend(Worker() for _ in range(count))
-    for index, worker in enumerate(_workers):
-        for job in first_jobs[index::count]:
-            worker.do(job)
-        worker.do(functools.partial(run_stages, USUAL_STAGES))
+    _workers[:] = [Worker() for _ in range(min(max((os.cpu_count() or 1) - 1, 1), MAX_WORKERS))]
+    for worker in _workers:
+        for job in *for_one * (worker is _workers[0]), *for_all:
+            _give(worker, job)
+
+
+def _give(worker: Worker, job: Job) -> None:
+    worker.do(functools.partial(_do_in_a_hurry, job) if is_in_a_hurry() else job)
+
+
+def _do_in_a_hurry(job: Job) -> None:
+    with optimised_later(lambda: True):
+        job()
 
 
 def _share(*batches: list[str]) -> None:
-    """Give the workers their last jobs: some lists of stages, each of which is done in its turn."""
-    if any(batches):
-        _start_workers()
+    """Give the workers their last jobs: some lists of stages, each in its turn, and optimising."""
+    if any(batches) or kernel_cache.list_unoptimised():
+        _start_workers([])
+    _are_finishing.set()
     for worker in _workers:
         for names in batches:
-            worker.do(functools.partial(run_stages, names))
+            _give(worker, functools.partial(run_stages, names))
+        worker.do(kernel_cache.optimise_all)
         worker.finish()
