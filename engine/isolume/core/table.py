@@ -173,11 +173,15 @@ class Table:
             return
         self.allocate(name)
         self[name][rows] = values
-        self.version += 1
-        self._writes[name] += 1
+        self.note_write(name)
         self._unseen_writes += not self.specs[name].uploaded
         for listener in self._on_write.get(name, ()):
             listener(np.arange(self.used)[rows] if isinstance(rows, slice) else rows)
+
+    def note_write(self, name: str) -> None:
+        """Raise the version and a column's stamp, after a direct write that tells no listener."""
+        self.version += 1
+        self._writes[name] += 1
 
     def check(self, bounds: Bounds) -> None:
         """Raise unless every row of every column holds what its declaration allows."""
@@ -214,7 +218,7 @@ class Table:
         where = rows if len(reused) else slice(self.used - count, self.used)
         for name, value in (self._defaults | values).items():
             self._arrays[name][where] = value
-        self._note_new_rows()
+        self.note_write("id")
         return rows
 
     def place(self, ids: Ids) -> None:
@@ -226,11 +230,7 @@ class Table:
         for name, value in (self._defaults | {"id": ids}).items():
             self[name][rows] = value
         self._free = np.flatnonzero(self["id"] < 0)
-        self._note_new_rows()
-
-    def _note_new_rows(self) -> None:
-        self.version += 1
-        self._writes["id"] += 1
+        self.note_write("id")
 
     def _grow(self, capacity: int) -> None:
         for name, old in self._arrays.items():
@@ -278,7 +278,7 @@ class Table:
             if (column.dtype, column.shape) != (model.dtype, shape):
                 raise Error(f"it is damaged: the {name} of each {self.noun} is of the wrong type")
         self._views.clear()
-        self._note_new_rows()
+        self.note_write("id")
         ids = self["id"]
         in_place = np.where(ids < 0, ~ids, ids) & ROW_MASK == np.arange(self.used)
         if not in_place.all() or not np.array_equal(np.sort(self._free), np.flatnonzero(ids < 0)):

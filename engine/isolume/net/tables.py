@@ -263,6 +263,7 @@ def write_attributes(table: Table, attributes: dict[str, Array]) -> Rows:
             table.write(name, ids & ROW_MASK, attributes.get(name, spec.default))
         elif name in attributes:
             table[name][ids & ROW_MASK] = attributes[name]
+            table.note_write(name)
     table.version += 1
     rows: Rows = new & ROW_MASK
     return rows

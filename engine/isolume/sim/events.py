@@ -70,12 +70,29 @@ class EventQueue:
             self.pending = waiting + self.pending
 
     def describe(
-        self, name: str, table: Table, rows: Rows, others: Array | None = None, /, **data: Any
+        self,
+        name: str,
+        table: Table,
+        rows: Rows,
+        others: Array | None = None,
+        projectiles: Ids | None = None,
+        amounts: Array | None = None,
+        /,
+        **data: Any,
     ) -> Event:
         """Return an event about these rows of a table."""
-        others = np.full(len(rows), -1) if others is None else others
-        teams, floors = (table[column][rows].astype(np.int64) for column in ("team", "floor"))
-        return Event(name, table["id"][rows], others, table["position"][rows], teams, data, floors)
+        nobody = np.full((2, len(rows)), -1)
+        return Event(
+            name,
+            table["id"].take(rows),
+            nobody[0] if others is None else others,
+            table["position"].take(rows, axis=0),
+            table["team"].take(rows).astype(np.int64),
+            data,
+            table["floor"].take(rows).astype(np.int64),
+            nobody[1] if projectiles is None else projectiles,
+            np.zeros(len(rows)) if amounts is None else amounts,
+        )
 
     def about(
         self, name: str, table: Table, rows: Rows, others: Array | None = None, /, **data: Any

@@ -54,17 +54,21 @@ class Teams:
 
     def _enemies(self) -> Array:
         """Return for each team a bit mask of the teams that are hostile to it."""
-        bits: Array = (self._stances == _HOSTILE) @ _BITS
-        return bits
+        return _teams_with(self._stances.tobytes(), _HOSTILE)
 
     def _allies(self) -> Array:
         """Return for each team a bit mask of the teams that are allied with it."""
-        bits: Array = (self._stances == _ALLIED) @ _BITS
-        return bits
+        return _teams_with(self._stances.tobytes(), _ALLIED)
 
     def _shared_sight(self, team: int) -> int:
         """Return a bit mask of the teams whose sight this one shares, itself included."""
         return _bits_of(self._sharing[check_team(team)].tobytes())
+
+
+@functools.lru_cache(256)
+def _teams_with(stances: bytes, stance: int) -> Array:
+    bits: Array = (np.frombuffer(stances, np.uint8).reshape(TEAMS, TEAMS) == stance) @ _BITS
+    return bits
 
 
 @functools.lru_cache(256)

@@ -166,7 +166,7 @@ class Units(Entities, UnitColumns):
         They stay until the end of the next tick, which has them in its "died" event.
         """
         rows = self._change_health(ids, amount, -1)
-        killed: Ids = self._table["id"][rows[self._table["health"][rows] == 0]]
+        killed: Ids = self._table["id"][distinct(rows[self._table["health"][rows] == 0])]
         return killed
 
     @command("Heal")

@@ -1,7 +1,6 @@
 """Gathers a tick's blows, and lands them all together."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +37,10 @@ class Blows(NamedTuple):
         return Blows._make(each[chosen] for each in self)
 
 
+def _joined(parts: list[Blows]) -> Blows:
+    return Blows._make(map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
+
+
 class DamageSystem:
     """Applies splash, armour and the game's script to blows, and then takes the health."""
 
@@ -55,6 +58,8 @@ class DamageSystem:
         self._clock, self._events, self._armors = clock, events, armors
         self._blows: list[Blows] = []
         self._arsenal: tuple[object, Arsenal] | None = None
+        self._in_use: list[str] = []
+        """Which of splash and the effects any weapon has."""
 
     def arsenal(self) -> Arsenal:
         """Return the weapons and armours of all kinds."""
@@ -62,6 +67,7 @@ class DamageSystem:
         key = self._store.kind_index(), len(kinds), len(art._clips), armors
         if self._arsenal is None or self._arsenal[0] != key:
             self._arsenal = key, arsenal_of(kinds, art, armors, self._clock.tick_rate)
+            self._in_use = [x for x in ("splash", *STRENGTHS) if self._arsenal[1].kinds[x].any()]
         return self._arsenal[1]
 
     def add(self, blows: Blows) -> None:
@@ -88,25 +94,31 @@ class DamageSystem:
         if not self._blows:
             return
         table, gathered, self._blows = self._table, self._blows, []
-        blows = self._splashed(Blows._make(map(np.concatenate, zip(*gathered, strict=True))))
-        blows = blows.only((rows := table.lookup(blows.targets)) >= 0)
-        if not len(rows := rows[rows >= 0]):
+        blows = self._splashed(_joined(gathered))
+        if (rows := table.lookup(blows.targets)).min() < 0:
+            blows, rows = blows.only(rows >= 0), rows[rows >= 0]
+        if not len(rows):
             return
-        event = self._events.describe("hit", table, rows, blows.attackers.copy())
         amounts = self._amounts(blows.kinds, rows)
-        shot = blows.projectiles != NONE
-        np.subtract.at(table["incoming"], rows[shot], amounts[shot])
-        table["incoming"][rows[shot]] = table["incoming"][rows[shot]].clip(0)
-        adjust(event := replace(event, projectiles=blows.projectiles, amounts=amounts))
+        if len(shot := np.flatnonzero(blows.projectiles != NONE)):
+            np.subtract.at(table["incoming"], rows[shot], amounts[shot])
+            table["incoming"][rows[shot]] = table["incoming"][rows[shot]].clip(0)
+        parts = blows.attackers.copy(), blows.projectiles, amounts
+        version, event = table.version, self._events.describe("hit", table, rows, *parts)
+        adjust(event)
         self._events.pending.append(event)
-        there = table["id"][rows] == blows.targets  # the script may have removed some
-        self._hurt(rows[there], amounts[there], blows.attackers[there])
-        self._afflict(rows[there], blows.only(there))
+        if table.version != version:  # the script may have removed some
+            there = table["id"][rows] == blows.targets
+            blows, rows, amounts = blows.only(there), rows[there], amounts[there]
+        self._hurt(rows, amounts, blows.attackers)
+        self._afflict(rows, blows)
 
     def _splashed(self, blows: Blows) -> Blows:
         """Return the blows, with one more for each enemy that is caught in a splash."""
-        table, surface, parts = self._table, self._store.map._surface, [blows]
         radii, enemies = self.arsenal().kinds["splash"][blows.kinds], self._teams._enemies()
+        if "splash" not in self._in_use:
+            return blows
+        table, surface, parts = self._table, self._store.map._surface, [blows]
         for team in distinct(blows.teams[radii > 0]).tolist():
             chosen = np.flatnonzero((radii > 0) & (blows.teams == team))
             widest = self._store.kind_index().widest
@@ -121,7 +133,7 @@ class DamageSystem:
             is_near &= rise <= np.where(table["floor"][rows] == caught.floors, reach + APART, APART)
             ids = table["id"][rows]
             parts.append(caught._replace(targets=ids).only(is_near & (ids != caught.targets)))
-        return Blows._make(map(np.concatenate, zip(*parts, strict=True)))
+        return _joined(parts)
 
     def _hurt(self, rows: Rows, amounts: Array, attackers: Ids) -> None:
         """Take health. Of those who kill a unit together, its killer is the one that did most."""
@@ -139,7 +151,7 @@ class DamageSystem:
         """Start the weapons' effects. An effect is renewed, and never adds up or is cut short."""
         table, records = self._table, self.arsenal().kinds
         for name, strength in STRENGTHS.items():
-            if not records[name].any():
+            if name not in self._in_use:
                 continue
             seconds = records[name][blows.kinds]
             chosen = np.flatnonzero(seconds > table[name][rows])

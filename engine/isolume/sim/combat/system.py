@@ -8,6 +8,7 @@ import numpy as np
 from isolume.core.arrays import Array, Rows, distinct
 from isolume.core.kernels import in_threads, parts_of
 from isolume.core.schema import NONE
+from isolume.core.table import ROW_MASK
 from isolume.sim.clock import Clock
 from isolume.sim.combat import attacks, targeting
 from isolume.sim.combat.attack_state import AttackColumns, Moment
@@ -15,7 +16,7 @@ from isolume.sim.combat.damage import Blows, DamageSystem
 from isolume.sim.combat.projectiles import Projectiles
 from isolume.sim.combat.reach import HIGH
 from isolume.sim.combat.targeting import Battlefield, Ground, TargetColumns
-from isolume.sim.entities.columns import CHASE, COMBAT_COLUMNS, FIGHT
+from isolume.sim.entities.columns import COMBAT_COLUMNS
 from isolume.sim.entities.queries import Index, build_index
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.events import EventQueue
@@ -100,39 +101,32 @@ class CombatSystem:
 
     def _strike(self, rows: Rows, lines: Array) -> None:
         table = self._table
-        kinds, foes = table["kind"][rows], table.rows(table["foe"][rows])
-        shoots = self._damage.arsenal().kinds["shoots"][kinds]
-        near = ~shoots
-        places, floors = table["position"][foes[near]], table["floor"][foes[near]]
-        ids = table["id"][rows[near]], table["foe"][rows[near]], np.full(len(places), NONE)
-        self._damage.add(Blows(*ids, kinds[near], table["team"][rows[near]], places, floors))
-        for kind in distinct(kinds[shoots]).tolist():
-            same = kinds == kind
-            self._projectiles._shoot(rows[same], foes[same], kind, lines[same] == HIGH)
+        kinds, foes = table["kind"][rows], table["foe"][rows] & ROW_MASK
+        if (shoots := self._damage.arsenal().kinds["shoots"][kinds]).any():
+            for kind in distinct(kinds[shoots]).tolist():
+                same = kinds == kind
+                self._projectiles._shoot(rows[same], foes[same], kind, lines[same] == HIGH)
+            rows, kinds, foes = rows[~shoots], kinds[~shoots], foes[~shoots]
+        places, floors = table["position"].take(foes, axis=0), table["floor"][foes]
+        ids = table["id"][rows], table["id"][foes], np.full(len(rows), NONE)
+        self._damage.add(Blows(*ids, kinds, table["team"][rows], places, floors))
 
     def _find_targets(self, rows: Rows, now: Moment) -> None:
         table, dispatcher, arsenal = self._table, self._dispatcher, self._damage.arsenal()
-        # One that has done as it was told goes on with its other orders.
-        is_done = table["foe_is_ordered"][rows] | ~arsenal.kinds["automatic"][table["kind"][rows]]
-        seekers = rows[~is_done]
         if self._targets is None:
             self._targets = build_index(table, None, "sighted_at")
         solids, widest = (self._solids.for_sight(), now.shots), self._store.kind_index().widest
         field = Battlefield(
             self._targets, *solids, now.enemies, now.blind_to, float(widest), now.ticks
         )
-        numbers = now.stack.number[table["kind"][seekers], table["team"][seekers]]
-        locomotors = self._grids.locomotors
+        locomotors, changes = self._grids.locomotors, np.zeros(len(rows), np.int8)
+        numbers = now.stack.number[table["kind"][rows], table["team"][rows]]
         # In an order that does not depend on which grids were asked for first.
-        for number in sorted(distinct(numbers).tolist(), key=locomotors.__getitem__):
+        for number in sorted(np.bincount(numbers).nonzero()[0], key=locomotors.__getitem__):
             grid, labels = self._grids.labelled(locomotors[number])
-            ground, own = Ground(grid.nodes, labels), seekers[numbers == number]
-            targeting.pick_targets(table.view(TargetColumns), own, arsenal, field, ground)
-        has_foe, tasks = table["foe"][rows] != NONE, table["task"][rows]
-        table["think_at"][rows[has_foe]] = now.ticks + 1
-        starting = rows[has_foe & (tasks != FIGHT) & (tasks != CHASE)]
-        starting = starting[~table["holding"][starting] & (table["speed"][starting] > 0)]
-        if len(starting):
+            units, ground = table.view(TargetColumns), Ground(grid.nodes, labels)
+            targeting.pick_targets(units, rows, numbers == number, arsenal, field, ground, changes)
+        if len(starting := rows[changes == targeting.FIGHT_BEGINS]):
             dispatcher.interrupt(starting)
-        if len(ending := rows[~has_foe & (tasks == FIGHT)]):
+        if len(ending := rows[changes == targeting.FIGHT_ENDS]):
             dispatcher.resume(ending)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Rows
+from isolume.core.arrays import Array, Mask, Rows
 from isolume.core.kernels import Record, inlined, inner, kernel, lean, unsigned, whole
 from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
@@ -29,8 +29,11 @@ LOYALTY = 0.35
 """A unit's present target counts as this many tiles nearer, so that it does not dither."""
 HARMLESS = 6.0
 """A building with no weapon counts as this many tiles further."""
+ROUNDING = 1 / 4096
+"""Scores are rounded to this, so that mirror images choose alike."""
 HELD_UP = 2.0
 """Seconds in a jam, after which a unit on an attack-move turns on the walls beside it."""
+FIGHT_BEGINS, FIGHT_ENDS = 1, 2
 
 
 class TargetColumns(NamedTuple):
@@ -61,6 +64,8 @@ class TargetColumns(NamedTuple):
     home: Array
     reach: Array
     foe: Array
+    foe_is_ordered: Array
+    think_at: Array
     direct_until: Array
     blow_at: Array
     sighted_at: Array
@@ -262,17 +267,25 @@ def _can_get_at(
     return False
 
 
-@inlined
+@inner
 def _best_target(
-    units: TargetColumns, row: int, arsenal: Arsenal, field: Battlefield, ground: Ground
+    units: TargetColumns,
+    row: int,
+    arsenal: Arsenal,
+    field: Battlefield,
+    ground: Ground,
+    is_careful: bool,
 ) -> int:
-    """Search rings of cells outward. The result does not depend on the order of the search."""
+    """Search rings of cells outward. The result does not depend on the order of the search.
+
+    Unless it `is_careful`, it does not ask whether a unit can get at a target.
+    """
     weapon, index, cells = arsenal.kinds[units.kind[row]], field.targets, field.targets.cells
     x, y, enemies = units.position[row, 0], units.position[row, 1], field.enemies[units.team[row]]
     far = _striking_distance(units, row, weapon, field.widest)
     far = far if is_rooted(units, row) else max(far, float(units.sight[row]))
     best, least, column, line = whole(NONE), math.inf, int(x / CELL), int(y / CELL)
-    span = far + index.overhang
+    span, has_foe = far + index.overhang, units.foe[row] != NONE
     left, right = max(int((x - span) / CELL), cells.left), min(int((x + span) / CELL), cells.right)
     top, bottom = max(int((y - span) / CELL), cells.top), min(int((y + span) / CELL), cells.bottom)
     for ring in range(max(column - left, right - column, line - top, bottom - line) + 1):
@@ -280,19 +293,20 @@ def _best_target(
             break
         for j in range(max(line - ring, top), min(line + ring, bottom) + 1):
             step = 1 if abs(j - line) == ring else 2 * ring  # only the ring's outline
+            by_y = max(abs(y - (j + 0.5) * CELL) - CELL / 2 - index.overhang, 0.0)
             for i in range(column - ring, column + ring + 1, step):
-                if not left <= i <= right:
+                key = unsigned(bucket(cells, i, j))
+                if not (left <= i <= right and index.bucket_teams[key] & enemies):
                     continue
-                key = bucket(cells, i, j)
-                if not index.bucket_teams[key] & enemies:
+                by_x = max(abs(x - (i + 0.5) * CELL) - CELL / 2 - index.overhang, 0.0)
+                limit = min(far, least + ROUNDING + LOYALTY * has_foe) ** 2
+                if by_x * by_x + by_y * by_y > limit:
                     continue
-                for place in range(cells.starts[key], cells.starts[key + 1]):
-                    if not index.team_bits[place] & enemies:
+                for place in range(unsigned(cells.starts[key]), unsigned(cells.starts[key + 1])):
+                    squared = squared_distance(index, place, x, y)
+                    if (squared > limit) | (index.team_bits[place] & enemies == 0):
                         continue
-                    other = index.rows[place]
-                    score = math.sqrt(squared_distance(index, place, x, y))
-                    if score > far or score - LOYALTY > least:
-                        continue
+                    other, score = index.rows[place], math.sqrt(squared)
                     crowd = units.attackers[other] - (units.id[other] == units.foe[row])
                     score += CROWDING * min(crowd, MOST_CROWDED)
                     score -= LOYALTY * (units.id[other] == units.foe[row])
@@ -301,13 +315,15 @@ def _best_target(
                         is_wall = arsenal.kinds[units.kind[other]].is_wall
                         if is_wall and not _would_breach(units, row, other):
                             continue
-                    score = math.floor(score * 4096 + 0.5) / 4096
+                    score = math.floor(score / ROUNDING + 0.5) * ROUNDING
                     if (
                         (score < least or (score == least and other < best))
                         and units.id[other] >= 0
                         and not is_doomed(units, other)
                         and not math.isnan(units.sighted_at[other, 0])
-                        and _can_get_at(units, row, other, weapon, field, ground)
+                        and (
+                            not is_careful or _can_get_at(units, row, other, weapon, field, ground)
+                        )
                     ):
                         best, least = other, score
     return best
@@ -315,12 +331,41 @@ def _best_target(
 
 @lean
 def pick_targets(
-    units: TargetColumns, rows: Rows, arsenal: Arsenal, field: Battlefield, ground: Ground
+    units: TargetColumns,
+    rows: Rows,
+    is_on_grid: Mask,
+    arsenal: Arsenal,
+    field: Battlefield,
+    ground: Ground,
+    changes: Array,
 ) -> None:
-    """Give each row, of one grid, the best `foe` that there is, or none."""
-    for row in rows:
-        best = _best_target(units, row, arsenal, field, ground)
-        chosen = NONE if best == NONE else units.id[best]
-        if best != NONE and chosen != units.foe[row]:
-            units.attackers[best] += 1
-        units.foe[row] = chosen
+    """Give each row on one grid the best `foe` that there is, or none.
+
+    In `changes` it notes for which of them a fight begins or ends.
+    """
+    for index, row in enumerate(rows):
+        if not is_on_grid[index]:
+            continue
+        # One that has done as it was told goes on with its other orders.
+        if arsenal.kinds[units.kind[row]].automatic and not units.foe_is_ordered[row]:
+            _pick_target(units, row, arsenal, field, ground)
+        if units.foe[row] == NONE:
+            changes[index] = FIGHT_ENDS * (units.task[row] == FIGHT)
+        else:
+            units.think_at[row] = field.ticks + 1
+            changes[index] = FIGHT_BEGINS * (units.task[row] != FIGHT and not is_rooted(units, row))
+
+
+@inlined
+def _pick_target(
+    units: TargetColumns, row: int, arsenal: Arsenal, field: Battlefield, ground: Ground
+) -> None:
+    best, weapon = whole(NONE), arsenal.kinds[units.kind[row]]
+    for is_careful in False, True:  # as the best of all can nearly always be got at
+        best = _best_target(units, row, arsenal, field, ground, is_careful)
+        if best == NONE or is_careful or _can_get_at(units, row, best, weapon, field, ground):
+            break
+    chosen = NONE if best == NONE else units.id[best]
+    if best != NONE and chosen != units.foe[row]:
+        units.attackers[best] += 1
+    units.foe[row] = chosen

@@ -143,18 +143,19 @@ class UnitStore:
         """Return an index into `rows` of those that can move, which buildings cannot."""
         return self.table["footprint"][rows, 0] == 0 if self.buildings else slice(None)
 
-    def change_health(self, given: Rows, amounts: Array) -> Rows:
-        """Add an amount for each of `given`, in which rows may repeat. Returns the rows changed.
+    def change_health(self, rows: Rows, amounts: Array) -> Rows:
+        """Add an amount for each row. Rows may repeat. Returns those of the living.
 
         The dead stay dead, and nobody is healed past their `max_health`.
         """
-        rows, which = np.unique(given, return_inverse=True)
-        totals, health = np.bincount(which, amounts, len(rows)), self.table["health"]
-        rows, totals = rows[health[rows] > 0], totals[health[rows] > 0]
-        most = np.maximum(self.table["max_health"][rows], health[rows])
-        left = np.minimum(health[rows] + totals, most)
-        self.table.write("health", rows, np.where((left < ROUNDING_ERROR) & (totals < 0), 0, left))
-        return np.asarray(rows)
+        health = self.table["health"]
+        if not (before := health[rows]).all():
+            rows, amounts, before = rows[before > 0], amounts[before > 0], before[before > 0]
+        np.add.at(health, rows, amounts)
+        left = np.minimum(health[rows], np.maximum(self.table["max_health"][rows], before))
+        left[(left < ROUNDING_ERROR) & (left < before)] = 0
+        self.table.write("health", rows, left)
+        return rows
 
     def newly_dead(self) -> Rows:
         """Return the units that have no health, if any has come to that since the last call."""

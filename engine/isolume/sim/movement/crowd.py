@@ -1,5 +1,6 @@
 """Finds which bodies are near one another, so that `avoidance` can act on each pair."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ MAX_NEIGHBOURS = 64
 """In each row of cells. A pile costs no more for each unit than a crowd does."""
 BLOCK = 4
 """Tiles. Resting bodies are left out unless their block of this size is near one that is awake."""
+MEETING_COST = 4
+"""Of one body's encounters in a dense crowd, as `parts_of` counts."""
 _NO_HEIGHTS = np.zeros(0, np.float32)
 
 
@@ -33,6 +36,8 @@ class Crowd(NamedTuple):
 
     rows: Array
     """Of every unit that may move: those awake, and the resting bodies near them."""
+    awake: Mask
+    """By row: whether it has yet to be moved in this tick."""
     places: Array
     """Of each in `bodies` and `encounters`."""
     bodies: Array
@@ -58,30 +63,35 @@ class CrowdBuilder:
     ) -> Crowd:
         """Return the bodies that may move, with all that their neighbours do to them.
 
-        `awake` marks the rows to be steered. `tops` is `Passability.top`, or None on a map with
-        neither floors nor links.
+        `awake` marks the rows to be steered, and `widest` is the largest radius. `tops` is
+        `Passability.top`, or None on a map with neither floors nor links.
         """
-        rows = _concerned(units, awake, shape, widest)
+        widest = widest and max(math.ceil(2 * widest - 1e-6), 1) / 2
+        rows = (
+            _concerned(units, awake, shape, widest) if widest else awake.nonzero()[0].astype("u4")
+        )
         if tops is not None and units.climbing.any():
             rows = rows[~units.climbing[rows]]
+        if not widest:
+            return self._filled(units, rows, awake, np.arange(len(rows), dtype=np.uint32))
         cells, places = sort_into_cells(units.position, rows, 1.0)
-        heights = (
-            _NO_HEIGHTS if tops is None or len(tops) == 1 else _heights(units, rows, places, tops)
-        )
-        if len(rows) > len(self._bodies):
-            room = min(2 * len(rows), len(awake))
-            self._bodies, self._encounters = np.empty(room, BODY), np.empty(room, ENCOUNTER)
-        crowd = Crowd(
-            rows, places, self._bodies[: len(rows)], self._encounters[: len(rows)], heights
-        )
-        in_threads(
-            lambda part: _fill(units, rows[part], places[part], crowd.bodies), parts_of(len(rows))
-        )
+        crowd = self._filled(units, rows, awake, places)
+        if tops is not None and len(tops) > 1:
+            crowd = crowd._replace(heights=_heights(units, rows, places, tops))
         for turn in _bands(cells, len(rows), widest):
             in_threads(
                 lambda band: _meet(cells, crowd, enemies, widest, band.start, band.stop), turn
             )
         return crowd
+
+    def _filled(self, units: BodyColumns, rows: Array, awake: Mask, places: Array) -> Crowd:
+        """Return a crowd whose bodies have no neighbours yet."""
+        if len(rows) > len(self._bodies):
+            room = min(2 * len(rows), len(awake))
+            self._bodies, self._encounters = np.empty(room, BODY), np.empty(room, ENCOUNTER)
+        bodies, encounters = self._bodies[: len(rows)], self._encounters[: len(rows)]
+        in_threads(lambda part: _fill(units, rows[part], places[part], bodies), parts_of(len(rows)))
+        return Crowd(rows, awake, places, bodies, encounters, _NO_HEIGHTS)
 
 
 def _bands(cells: Cells, count: int, widest: float) -> list[list[slice]]:
@@ -89,7 +99,7 @@ def _bands(cells: Cells, count: int, widest: float) -> list[list[slice]]:
 
     They depend on the crowd alone, so sums come out the same with any number of threads.
     """
-    bands = parts_of(count, 2 * MAX_THREADS)
+    bands = parts_of(count, 2 * MAX_THREADS, MEETING_COST)
     if (
         len(bands) > 1
         and widest <= SMALL

@@ -200,7 +200,7 @@ def _settle(
 @inlined
 def _keeps_its_floor(units: FloorColumns, row: int, stack: Stack, step: Step) -> bool:
     """Check a unit's route, and return whether this tick's move has surely left it on its floor."""
-    stays = units.coast[row] or units.order[row] == RESTING
+    stays = (units.coast[row] and not units.radius[row]) or units.order[row] == RESTING
     if not stays:
         if units.plan[row] == PLANNED and _is_due_a_check(units, row, step):
             _check_route(units, row, stack)

@@ -266,7 +266,8 @@ def _read_field(
         if guide[floor, y, x] > 0:
             way_x, way_y = downhill(grid, guide, place)
             if (way_x or way_y) and (way_x, way_y) != (units.target[row, 0], units.target[row, 1]):
-                units.target[row, 0], units.target[row, 1], units.coast[row] = way_x, way_y, 0
+                units.target[row, 0], units.target[row, 1] = way_x, way_y
+                units.coast[row] *= units.radius[row] > 0  # a body coasts for one tick at most
             if has_ladders:
                 units.link[row] = link_downhill(grid, jams if is_new else old_jams, guide, place)
     return times

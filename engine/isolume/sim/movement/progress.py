@@ -42,10 +42,20 @@ FRUITLESS, MAX_REPLANS = 3, 32
 
 
 @inlined
+def phase_of(row: int, step: Step) -> int:
+    """Return a count of ticks that differs among units, to spread their rare work over time.
+
+    It is even in the ticks in which every body is steered.
+    """
+    return step.ticks + 2 * row
+
+
+@inlined
 def end_move(units: MotionColumns, row: int, outcome: int) -> None:
     """Stop a unit. The movement system reports the outcome at the end of the tick."""
     units.order[row], units.outcome[row], units.pace[row] = JOSTLED, outcome, 0
     units.aim[row, 0] = units.aim[row, 1] = units.stuck[row] = units.stalled[row] = 0
+    units.coast[row] = 0
 
 
 @inlined
@@ -84,7 +94,7 @@ def review_progress(
         stalled = min(units.stalled[row], body.queue_stuck + GRACE) + step.seconds
         units.stalled[row], stuck = min(stalled, MAX_STUCK), max(stuck, stalled - GRACE)
     units.stuck[row] = stuck = min(max(stuck, 0.0), MAX_STUCK)
-    if stuck == 0 and (step.ticks + row) & 7:
+    if stuck == 0 and phase_of(row, step) & 7:
         return False
     return _react(units, row, body, nodes, points, step)
 
@@ -102,7 +112,7 @@ def _react(
     units.detour[row] |= contact & (BEHIND_FIRM | BEHIND_BLOCKED) != 0 and stuck > RETHINK
     hopeless = contact & BEHIND_BLOCKED != 0 and (stuck > SETTLE or units.sealed_off[row])
     jostling = contact & (BEHIND_FIRM | BEHIND_IDLE | OUTRANKED | CLEARING) != 0
-    if units.sealed_off[row] and jostling and (step.ticks + row) & 31 == 8:
+    if units.sealed_off[row] and jostling and phase_of(row, step) & 31 == 8:
         # Before a closed rank, a crowd could trade places for ever and never count as stuck.
         units.replans[row] += 1
         hopeless |= units.replans[row] > MAX_REPLANS
@@ -145,7 +155,7 @@ def _react(
             and stuck > RETHINK
             and apart < radius + 1
         )
-        if looks_ahead and apart < 3 and (step.ticks + row) & 7 == 0:
+        if looks_ahead and apart < 3 and phase_of(row, step) & 7 == 0:
             # Pushed past a corner, it need not go back to it.
             next_x, next_y = points[onward, 0] - shift, points[onward, 1] - shift
             to_corner, floor = trace_line(nodes, 0.0, here, to_x, to_y)
@@ -160,10 +170,10 @@ def _react(
     in_crowd |= units.stalled[row] > GRACE and not contact & BEHIND_FIRM
     if stuck > (PATIENCE_IN_CROWD if in_crowd else PATIENCE) or units.replans[row] > MAX_REPLANS:
         _give_up(units, row)
-    elif units.plan[row] == PLANNED and (step.ticks + row) & 15 == 0:
+    elif units.plan[row] == PLANNED and phase_of(row, step) & 15 == 0:
         column, line = node_at(nodes.links, x, y)
         if stuck > RETHINK and (contact & BEHIND_FIRM or not in_crowd):
-            if (step.ticks + row) & 31 and units.replans[row]:
+            if phase_of(row, step) & 31 and units.replans[row]:
                 return False
             units.replans[row] += 1
         elif (

@@ -21,11 +21,12 @@ from isolume.sim.movement.bodies import (
     NEAR_FIRM,
     ON_TILES,
     OUTRANKED,
+    QUEUED,
     TOUCHING,
     body_of,
 )
 from isolume.sim.movement.crowd import Crowd
-from isolume.sim.movement.progress import SETTLE, TETHER, end_move, review_progress
+from isolume.sim.movement.progress import SETTLE, TETHER, end_move, phase_of, review_progress
 from isolume.sim.movement.right_of_way import DEADLOCK, make_way, settle_right_of_way
 from isolume.sim.movement.vehicles import (
     BESIDE_WALL,
@@ -55,11 +56,18 @@ from isolume.sim.navigation.grid import (
 )
 from isolume.sim.navigation.lines import SUBSTEP, floor_after, nearest_open, slide
 
+STEERING_COST = 3
+"""Of one unit, as `parts_of` counts."""
 STILL = 0.06
 """Tiles a second. An idle unit that is pushed more gently stands its ground, so crowds settle."""
 FASTEST_PUSH = 6.0
+REPEATED_PUSH = 0.7
+"""The share of its push that a body takes in each of two ticks. With more, a crowd would shiver."""
 FASTEST_RETURN = 0.6
 """Tiles a second at which an idle unit goes back to its place."""
+SHORT_STRIDE = 0.055
+"""Tiles a tick. Two bodies that come head on at this speed cannot touch within two ticks of being
+`OPPOSED`, so one that goes no faster is steered only in every other tick."""
 
 
 @lean
@@ -70,8 +78,8 @@ def steer(
     ended, lost, floored = 0, 0, stack.seams.size > 0
     for index, row in enumerate(crowd.rows):
         body, order = body_of(crowd.bodies, crowd.places, index), units.order[row]
-        if order <= STOPPING and not body.contact:
-            continue
+        if not (crowd.awake[row] or (order <= STOPPING and body.contact)):
+            continue  # it rests in peace, or has coasted
         grid = stack.number[units.kind[row], units.team[row]] if len(stack.links) > 1 else 0
         shift = inset(units.movement_class[row])
         floor = whole(units.node_floor[row]) if floored else 0
@@ -112,14 +120,15 @@ def steer(
         if left >= 0:  # it reaches its waypoint in this tick
             start, nodes = (from_x, from_y, floor), nodes_of(stack, grid)
             from_x, from_y, floor = _pass(units, row, nodes, solid, points, start, left, step)
+        is_clear = link == ALL_STEPS and not (floored and stack.seams[grid, floor, line, column])
+        repeats = is_clear and left < 0 and not yields and _is_steady(units, row, body, top, step)
         if body.contact & TOUCHING and not units.outcome[row]:
             push = math.sqrt(body.push_x**2 + body.push_y**2) + 1e-12
-            share = min(FASTEST_PUSH * step.seconds / push, 1.0)
+            share = min(FASTEST_PUSH * step.seconds / push, REPEATED_PUSH if repeats else 1.0)
             by_x, by_y = by_x + body.push_x * share, by_y + body.push_y * share
         if bounded:
             by_x, by_y = slide_along_firm(encounter, by_x, by_y)
         start, x, y = (from_x, from_y, floor), from_x + by_x, from_y + by_y
-        is_clear = link == ALL_STEPS and not (floored and stack.seams[grid, floor, line, column])
         if not solid:
             x, y = min(max(x, 0.0), step.size[0]), min(max(y, 0.0), step.size[1])
             floor = floor_after(nodes_of(stack, grid), start, x, y)
@@ -127,6 +136,8 @@ def steer(
             x, y, floor = slide(nodes_of(stack, grid), radius, start, by_x, by_y)
         elif order == FLOWING and units.simple[row] and not (yields or units.stuck[row]):
             _coast(units, row, moves_in_tile(from_x, from_y, by_x, by_y))
+        elif repeats and max(abs(by_x), abs(by_y)) < SUBSTEP / 2:
+            units.coast[row] = 1
         for slot in range(2 * bounded):
             if firm_excess(encounter, slot, x - from_x, y - from_y) > 1e-6:  # it is wedged
                 x, y, floor = slide(nodes_of(stack, grid), radius, start, 0.0, 0.0)
@@ -152,6 +163,23 @@ def steer(
                 lost += review_progress(units, row, body, headway, top, nodes, points, step)
         ended += units.outcome[row] != 0
     return ended, lost
+
+
+@inlined
+def _is_steady(units: MotionColumns, row: int, body: Record, top: float, step: Step) -> bool:
+    """Return whether a body may repeat this tick's motion, as it only walks with a crowd or alone.
+
+    All do so in the same ticks, so that most of a crowd need not even be sorted then.
+    """
+    order, stride = units.order[row], top * step.seconds
+    if step.ticks & 1 or body.contact & ~(TOUCHING | QUEUED) or body.stuck or body.rank:
+        return False
+    if body.radius == 0 or units.directions[row] or units.in_pixels[row] or stride > SHORT_STRIDE:
+        return False
+    to_x = units.target[row, 0] - units.position[row, 0]
+    to_y = units.target[row, 1] - units.position[row, 1]
+    has_room = order == FLOWING or (order == ROUTED and abs(to_x) + abs(to_y) > 2 * SUBSTEP)
+    return has_room and min(units.acceleration[row], units.turn_rate[row]) == math.inf
 
 
 @inlined
@@ -242,7 +270,7 @@ def _drive(
         to_x, to_y = to_x * (1 / tiles), to_y * (1 / tiles)
         turned = to_x * units.aim[row, 0] + to_y * units.aim[row, 1] < 0.999
         # A slow turn is caught up with in runs of rows, so that the processor can guess when.
-        if units.turn_rate[row] == math.inf and (turned or (step.ticks + (row >> 6)) & 15 == 0):
+        if units.turn_rate[row] == math.inf and (turned or phase_of(row >> 6, step) & 15 == 0):
             units.heading[row] = math.atan2(to_y, to_x) % math.tau
         units.aim[row, 0], units.aim[row, 1] = to_x, to_y
     share, on_course = 1.0, True

@@ -1,6 +1,5 @@
 """One tick of all units: tasks, then plans, then motion, then whatever comes after arriving."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -11,7 +10,6 @@ from isolume.core.layer import REGION
 from isolume.sim.clock import Clock
 from isolume.sim.entities.columns import (
     BLOCKED,
-    FLOWING,
     FOLLOWING,
     JOSTLED,
     PENDING,
@@ -32,7 +30,7 @@ from isolume.sim.movement.group_system import GroupSystem
 from isolume.sim.movement.grouping import Grouper
 from isolume.sim.movement.knockback import KnockColumns, knock_back
 from isolume.sim.movement.planner import PathPlanner
-from isolume.sim.movement.steering import steer
+from isolume.sim.movement.steering import STEERING_COST, steer
 from isolume.sim.movement.tasks import TaskColumns, run_tasks
 from isolume.sim.movement.tiles import spread_over_tiles
 from isolume.sim.movement.waypoints import MotionColumns, Step, follow_routes
@@ -208,7 +206,7 @@ class MovementSystem:
             if self._passability.is_weighted() or self.floors.is_needed:
                 table["coast"][:] = 0
             else:  # a wall stops those that flow, but not those that follow a game's waypoints
-                table["coast"][table["order"] == FLOWING] = 0
+                table["coast"][table["order"] != FOLLOWING] = 0
             if any(table[name].any() for name in ("plan", "radius", "group", "short")):
                 listed = np.argwhere(self.edited) * REGION
                 top, left = (listed.min(axis=0) - SIZES).tolist()
@@ -256,7 +254,7 @@ class MovementSystem:
         awake = np.zeros(table.used, np.bool_)
         changed, ended, others = follow_routes(movers, points, stack, self._metric, seconds, awake)
         if others:
-            widest = max(math.ceil(2 * self._store.kind_index().widest - 1e-6), 1) / 2
+            widest = self._store.kind_index().widest
             tops = self._passability.passability().top if on_floors else None
             bodies, enemies = table.view(BodyColumns), self._teams._enemies()
             crowd = self._crowds.gather(bodies, awake, self._map.shape, widest, enemies, tops)
@@ -266,9 +264,8 @@ class MovementSystem:
                 some = crowd._replace(rows=crowd.rows[part], places=crowd.places[part])
                 return steer(movers, some, stack, points, step)
 
-            more, lost = map(
-                sum, zip(*in_threads(steer_part, parts_of(len(crowd.rows))), strict=True)
-            )
+            parts = parts_of(len(crowd.rows), each=STEERING_COST)
+            more, lost = map(sum, zip(*in_threads(steer_part, parts), strict=True))
             ended, self.planner.pending = ended + more, self.planner.pending or bool(lost)
         if changed or others:
             table.version += 1

@@ -7,6 +7,7 @@ import numpy as np
 from isolume.core.arrays import Array, Ids, Mask, Positions, Rows
 from isolume.core.kernels import inlined, kernel, lean, unsigned, whole
 from isolume.core.layer import REGION
+from isolume.core.schema import NONE
 from isolume.sim.navigation.grid import node_at
 
 HIDDEN, EXPLORED, SHOWN = 0, 128, 255
@@ -92,18 +93,16 @@ def is_seen(units: SeenColumns, row: int, counts: Array, team: int) -> bool:
 
 
 @kernel
-def newly_seen(units: SeenColumns, counts: Array, team: int, eyes: int) -> Rows:
-    """Update the team's bit of `seen_by`, and return the rows that have come into sight.
+def changes_in_sight(units: SeenColumns, tiles: Array, counts: Array, team: int, eyes: int) -> Rows:
+    """Return the rows for which `is_seen` no longer agrees with the team's bit of `seen_by`.
 
-    Units of the teams in the bit mask `eyes` are skipped.
+    `tiles` is as in `FovArrays`. Units of the teams in the bit mask `eyes` are skipped.
     """
-    seen_by = units.seen_by
-    rows, count, bit = np.empty(len(seen_by), np.int64), 0, 1 << team
-    for row in range(unsigned(len(seen_by))):
-        if units.id[row] >= 0 and not eyes >> units.team[row] & 1:
-            seen = is_seen(units, row, counts, team)
-            if seen and not seen_by[row] & bit:
-                rows[count] = row
-                count += 1
-            seen_by[row] = seen_by[row] & ~bit | bit * seen
+    rows, count, viewers = np.empty(len(units.id), np.int64), 0, counts.flat
+    for row in range(unsigned(len(rows))):
+        if not eyes >> units.team[row] & 1 and tiles[row] != NONE:
+            was_seen = units.seen_by[row] >> team & 1 != 0
+            is_in_sight = viewers[unsigned(tiles[row])] > 0
+            if is_in_sight != was_seen and is_seen(units, row, counts, team) != was_seen:
+                rows[count], count = row, count + 1
     return rows[:count]

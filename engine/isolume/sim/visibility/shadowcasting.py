@@ -29,6 +29,27 @@ def add_disc(counts: Array, x: int, y: int, squared: int, change: int) -> None:
 
 
 @inner
+def move_disc(counts: Array, x: int, y: int, to_x: int, to_y: int, squared: int) -> None:
+    """Take 1 from a disc and add 1 to one that is a step away, by visiting only their rims."""
+    if to_x != x:
+        _slide_disc(counts, min(x, to_x), y, squared, to_x - x)
+    if to_y != y:
+        _slide_disc(counts.T, min(y, to_y), to_x, squared, to_y - y)
+
+
+@inlined
+def _slide_disc(counts: Array, x: int, y: int, squared: int, sign: int) -> None:
+    """Move a disc from column x to the next or, with a `sign` of -1, back."""
+    radius = int(math.sqrt(squared))
+    for row in range(unsigned(max(y - radius, 0)), unsigned(min(y + radius + 1, len(counts)))):
+        half = int(math.sqrt(squared - (whole(row) - y) ** 2))
+        if x >= half:
+            counts[row, unsigned(x - half)] -= sign
+        if x + half + 1 < counts.shape[1]:
+            counts[row, unsigned(x + half + 1)] += sign
+
+
+@inner
 def cast(
     opaque: Array, counts: Array, beams: Array, x: int, y: int, squared: int, change: int
 ) -> None:

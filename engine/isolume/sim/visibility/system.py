@@ -1,5 +1,7 @@
 """The two rules of sight: ground is shown by connected rooms, and units by line of sight."""
 
+import itertools
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -19,8 +21,8 @@ from isolume.sim.entities.kind import EYE_HEIGHT
 from isolume.sim.events import EventQueue
 from isolume.sim.navigation.areas import Labels
 from isolume.sim.teams import Teams, check_team
-from isolume.sim.visibility import masks
 from isolume.sim.visibility.levels import Box, GroundLevels
+from isolume.sim.visibility.masks import SeenColumns, changes_in_sight, explore
 from isolume.sim.visibility.rays import GRAZE, lines_are_clear
 from isolume.sim.visibility.solids import Solids, SolidsCache
 from isolume.sim.visibility.viewers import FieldOfView, ViewerColumns
@@ -49,15 +51,14 @@ class VisibilitySystem:
         self._viewers: dict[int, FieldOfView] = {}
         self._cast_in: Solids | None = None
         self._rooms: dict[int, tuple[object, tuple[Labels, Mask]]] = {}
-        self._ticked: object = None
+        self._ticked: tuple[object, ...] = (None,)
 
     def watch(self, team: int) -> None:
         """From now on, remember what a team explores and report what comes into its sight."""
         if check_team(team) not in self.explored:
             self.explored[team] = floor_zeros(len(self._map._floors), self._map.shape, np.bool_)
-            self._viewers.pop(
-                self._teams._shared_sight(team), None
-            )  # so that all it sees counts as new
+            # All that it sees now counts as new.
+            self._viewers.pop(self._teams._shared_sight(team), None)
 
     def _prepare_state(self) -> None:
         """Give what is explored the map's present number of floors."""
@@ -103,32 +104,38 @@ class VisibilitySystem:
         """Add to what watched teams have explored, and raise their "sighted" events."""
         if not self.explored:
             return
-        table, viewers = self._units, {team: self._viewers_of(team) for team in self.watchers()}
-        solids, each = self._solids.for_sight(), [*dict.fromkeys(viewers.values())]
-
-        def update(part: slice) -> None:
-            for field_of_view in each[part]:
-                field_of_view.update(table, solids)
-
-        in_threads(update, parts_of(len(each), len(each), len(table) // VIEWERS_TO_A_TICK))
-        fields = {team: field_of_view.field for team, field_of_view in viewers.items()}
-        sharing = self._teams._sharing.tobytes()
-        now = table.version, self._solids.changes.version, len(fields)
-        if self._ticked == (sharing, now):
+        table, solids = self._units, self._solids.for_sight()
+        sharing, watchers = self._teams._sharing.tobytes(), dict[FieldOfView, list[int]]()
+        for team in self.watchers():
+            watchers.setdefault(self._viewers_of(team, solids), []).append(team)
+        now = sharing, table.version, self._solids.changes.version, len(self.explored)
+        if self._ticked == now:
             return
-        regrouped = not isinstance(self._ticked, tuple) or self._ticked[0] != sharing
-        self._ticked = sharing, now
+        if self._ticked[0] != sharing:  # what an ally has seen all along is new to a team
+            for viewers in watchers:
+                viewers.field.touched[:] = True
+        self._ticked = now
         self._prepare_state()
-        slots = self._map._surface.relief().slots
-        for team, field in fields.items():
-            regions = field.touched | regrouped
-            if masks.explore(field.counts, regions, slots, self.explored[team]):
-                self.discoveries(team).touch(regions)
-            eyes = self._teams._shared_sight(team)
-            rows = masks.newly_seen(table.view(masks.SeenColumns), field.counts, team, eyes)
-            self._events.about("sighted", table, rows, team=team)
-        for field in fields.values():
-            field.touched[:] = False
+        slots, units, each = self._map._surface.relief().slots, table.view(SeenColumns), [*watchers]
+
+        def look(part: slice) -> Iterator[tuple[int, Rows]]:
+            for viewers in each[part]:
+                viewers.update(table, solids)
+                field, eyes = viewers.field, viewers.teams
+                for team in watchers[viewers]:
+                    if explore(
+                        field.counts, new := field.touched.copy(), slots, self.explored[team]
+                    ):
+                        self.discoveries(team).touch(new)
+                    yield team, changes_in_sight(units, field.tiles, field.counts, team, eyes)
+                field.touched[:] = False
+
+        parts = parts_of(len(each), len(each), len(table) // VIEWERS_TO_A_TICK)
+        changes = in_threads(lambda part: [*look(part)], parts)
+        for team, rows in sorted(itertools.chain(*changes), key=lambda change: change[0]):
+            if len(rows):
+                units.seen_by[rows] = seen_by = units.seen_by[rows] ^ 1 << team
+                self._events.about("sighted", table, rows[seen_by >> team & 1 > 0], team=team)
 
     def _forget(self, solids: Solids, regions: Mask) -> None:
         for viewers in self._viewers.values() if solids is self._cast_in else ():
@@ -139,13 +146,13 @@ class VisibilitySystem:
         return self._field_of_view(team).field.counts
 
     def _field_of_view(self, team: int) -> FieldOfView:
-        viewers = self._viewers_of(team)
-        viewers.update(self._units, self._solids.for_sight())
+        viewers = self._viewers_of(team, solids := self._solids.for_sight())
+        viewers.update(self._units, solids)
         return viewers
 
-    def _viewers_of(self, team: int) -> FieldOfView:
+    def _viewers_of(self, team: int, solids: Solids) -> FieldOfView:
         """Return a team's field of view, which may be out of date."""
-        solids, eyes = self._solids.for_sight(), self._teams._shared_sight(team)
+        eyes = self._teams._shared_sight(team)
         if self._cast_in is not solids:  # a floor has been added or dropped
             self._cast_in, self._viewers = solids, {}
         if eyes not in self._viewers:

@@ -12,9 +12,10 @@ import numpy as np
 from isolume.core.arrays import Array, Ids, Mask, Positions, floor_zeros
 from isolume.core.kernels import Record, inlined, inner, lean, unsigned, whole
 from isolume.core.layer import REGION, region_shape, runs_of
+from isolume.core.schema import NONE
 from isolume.core.table import Table
 from isolume.sim.entities.kind import EYE_HEIGHT
-from isolume.sim.visibility.shadowcasting import BEAMS, add_disc, cast
+from isolume.sim.visibility.shadowcasting import BEAMS, add_disc, cast, move_disc
 from isolume.sim.visibility.solids import (
     HAS_OBSTACLES,
     HIGHEST,
@@ -25,6 +26,8 @@ from isolume.sim.visibility.solids import (
 from isolume.sim.visibility.viewshed import CAST, add_viewsheds
 
 NOT_CAST = -1
+DISC, SHADOWCAST, VIEWSHED, VIEWSHED_OF_FLOORS = range(4)
+"""The ways to find a field of view, from the fastest."""
 _BETWEEN_FLOORS = 1 << 20
 """Added to the `squared` of a viewshed that waits, if it has upper floors in range."""
 
@@ -47,6 +50,8 @@ class FovArrays(NamedTuple):
     """The number of units that see each tile, indexed [floor, y, x]."""
     casts: Array
     """For each row, the `CAST` that is counted for it. Its `squared` may be NOT_CAST."""
+    tiles: Array
+    """For each row, of any team, its tile as a flat index into `counts`, or NONE if it is free."""
     touched: Mask
     """A mask of the regions whose counts have changed. Its reader clears it."""
     viewers: Array
@@ -59,18 +64,21 @@ class FieldOfView:
     """The reference-counted field of view of the teams in one bit mask."""
 
     def __init__(self, floors: int, shape: tuple[int, int], teams: int) -> None:
-        self._teams = teams
+        self.teams = teams
         touched, beams = np.zeros(region_shape(shape), np.bool_), np.empty((BEAMS, 5), np.int64)
         counts, viewers = floor_zeros(floors, shape, "i4"), np.zeros(touched.shape, np.int32)
-        self.field = FovArrays(counts, np.zeros(0, CAST), touched, viewers, beams)
+        casts, tiles = np.zeros(0, CAST), np.zeros(0, np.int32)
+        self.field = FovArrays(counts, casts, tiles, touched, viewers, beams)
         self.version = 0
         self._table_version = -1
+        self._stamp: object = None
+        """While this stays the same, only units that come to another tile are stale."""
 
     def forget(self, solids: Solids, regions: Mask) -> None:
         """Subtract the casts that reach some regions. Call it before `solids` changes there."""
         waiting = np.empty(len(self.field.casts), CAST)
         self._add_viewsheds(solids, waiting[: _forget(self.field, solids, regions, waiting)])
-        self._table_version = -1
+        self._table_version, self._stamp = -1, None
         self.version += 1
 
     def update(self, table: Table, solids: Solids) -> None:
@@ -81,21 +89,28 @@ class FieldOfView:
         if len(casts) < table.used:
             more = np.zeros(table.used * 3 // 2 - len(casts), CAST)
             more["squared"] = NOT_CAST
-            self.field = self.field._replace(casts=np.concatenate([casts, more]))
-        units, counts = table.view(ViewerColumns), self.field.counts
-        rows = np.empty(table.used, np.uint32)
-        count, saved = _find_stale(units, self._teams, self.field, rows)
-        if not len(rows := rows[:count]):
+            casts = np.concatenate([casts, more])
+            self.field = self.field._replace(casts=casts, tiles=np.empty(len(casts), np.int32))
+        units, rows = table.view(ViewerColumns), np.empty(table.used, np.uint32)
+        count = _find_moved(units, self.field, rows)
+        before, self._stamp = self._stamp, table.stamp("team", "sight", "eye_height")
+        if before != self._stamp or count > len(rows) // 4:
+            count, saved = _find_stale(units, self.teams, self.field, rows)
+            if count and saved > self.field.counts[0].size // 8:  # cheaper than taking so many back
+                rows, count = np.arange(table.used, dtype=np.uint32), table.used
+                self._clear(solids)
+        if not count:
             return
-        if saved > counts[0].size // 8:  # starting afresh is cheaper than taking so many back
-            rows = np.arange(table.used, dtype=np.uint32)
-            counts[0], self.field.viewers[:], self.field.casts["squared"] = 0, 0, NOT_CAST
-            for tiles in runs_of(np.isinf(solids.regions[..., HIGHEST])) if len(counts) > 1 else ():
-                counts[1:, *tiles] = 0
-        waiting = np.empty(2 * len(rows), CAST)
-        count = _update(units, rows, self._teams, self.field, solids, waiting)
+        waiting = np.empty(2 * count, CAST)
+        changed, count = _update(units, rows[:count], self.teams, self.field, solids, waiting)
         self._add_viewsheds(solids, waiting[:count])
-        self.version += 1
+        self.version += changed
+
+    def _clear(self, solids: Solids) -> None:
+        counts = self.field.counts
+        counts[0], self.field.viewers[:], self.field.casts["squared"] = 0, 0, NOT_CAST
+        for tiles in runs_of(np.isinf(solids.regions[..., HIGHEST])) if len(counts) > 1 else ():
+            counts[1:, *tiles] = 0
 
     def _add_viewsheds(self, solids: Solids, waiting: Array) -> None:
         if not len(waiting):
@@ -119,32 +134,44 @@ def _regions_reached(regions: Array, own: Record) -> tuple[int, int, int, int]:
 
 
 @inner
+def _survey(field: FovArrays, solids: Solids, own: Record, change: int) -> int:
+    """Count a cast in the regions that it reaches, and return the way to find its field of view."""
+    low, high, has_obstacles = math.inf, -math.inf, False
+    left, top, right, bottom = _regions_reached(field.touched, own)
+    for j in range(unsigned(top), unsigned(bottom)):
+        for i in range(unsigned(left), unsigned(right)):
+            field.touched[j, i] = True
+            field.viewers[j, i] += change
+            low = min(low, solids.regions[j, i, LOWEST])
+            high = max(high, solids.regions[j, i, HIGHEST])
+            has_obstacles |= solids.regions[j, i, HAS_OBSTACLES] != 0
+    # Where all is level, the eye is over the ground without a look at its tile.
+    eye = (solids.top[own.floor, own.y, own.x] if low < high else low) + own.eye
+    if min(eye, low + EYE_HEIGHT) >= high:
+        if not has_obstacles:
+            return DISC
+        if max(eye, high + EYE_HEIGHT) < low + LOWEST_OCCLUDER - 0.01:
+            return SHADOWCAST
+    return VIEWSHED_OF_FLOORS if high == math.inf else VIEWSHED
+
+
+@inner
 def _count(
-    field: FovArrays, solids: Solids, row: int, change: int, waiting: Array, count: int
+    field: FovArrays, solids: Solids, own: Record, way: int, change: int, waiting: Array, count: int
 ) -> int:
-    """Add one row's field of view to the counts, or with a `change` of -1 subtract it.
+    """Add one cast's field of view to the counts, or with a `change` of -1 subtract it.
 
     One that needs a viewshed goes into `waiting`, which holds `count`. Returns the new count.
     """
-    own, low, high, has_obstacles = field.casts[row], math.inf, -math.inf, False
-    left, top, right, bottom = _regions_reached(field.touched, own)
-    for j in range(top, bottom):
-        for i in range(left, right):
-            field.touched[j, i], region = True, solids.regions[j, i]
-            field.viewers[j, i] += change
-            low, high = min(low, region[LOWEST]), max(high, region[HIGHEST])
-            has_obstacles |= region[HAS_OBSTACLES] != 0
     x, y, squared = whole(own.x), whole(own.y), whole(own.squared)
-    eye = solids.top[own.floor, y, x] + own.eye
-    clears_ground = min(eye, low + EYE_HEIGHT) >= high
-    if clears_ground and not has_obstacles:
+    if way == DISC:
         add_disc(field.counts[0], x, y, squared, change)
-    elif clears_ground and max(eye, high + EYE_HEIGHT) < low + LOWEST_OCCLUDER - 0.01:
+    elif way == SHADOWCAST:
         cast(solids.obstacles[0], field.counts[0], field.beams, x, y, squared, change)
     else:
         later, count = waiting[count], count + 1
         later.x, later.y, later.floor, later.eye, later.change = x, y, own.floor, own.eye, change
-        later.squared = squared + _BETWEEN_FLOORS * (high == math.inf)
+        later.squared = squared + _BETWEEN_FLOORS * (way == VIEWSHED_OF_FLOORS)
     return count
 
 
@@ -152,15 +179,16 @@ def _count(
 def _forget(field: FovArrays, solids: Solids, regions: Mask, waiting: Array) -> int:
     count = whole(0)
     for row in range(len(field.casts)):
-        if field.casts[row].squared == NOT_CAST:
+        own = field.casts[row]
+        if own.squared == NOT_CAST:
             continue
-        (left, top, right, bottom), reaches = _regions_reached(regions, field.casts[row]), False
+        (left, top, right, bottom), reaches = _regions_reached(regions, own), False
         for j in range(top, bottom):
             for i in range(left, right):
                 reaches |= regions[j, i]
         if reaches:
-            count = _count(field, solids, row, whole(-1), waiting, count)
-            field.casts[row].squared = NOT_CAST
+            count = _count(field, solids, own, _survey(field, solids, own, -1), -1, waiting, count)
+            own.squared = NOT_CAST
     return count
 
 
@@ -181,6 +209,19 @@ def _differs(units: ViewerColumns, row: int, own: Record, x: int, y: int, square
 
 
 @lean
+def _find_moved(units: ViewerColumns, field: FovArrays, rows: Array) -> int:
+    """Bring `tiles` up to date. List the rows for which it changes, and return how many."""
+    (_, height, width), count = field.counts.shape, 0
+    for row in range(unsigned(len(units.id))):
+        x = min(whole(units.position[row, 0]), width - 1)
+        y = min(whole(units.position[row, 1]), height - 1)
+        tile = (units.floor[row] * height + y) * width + x | units.id[row] >> 63
+        if tile != field.tiles[row]:
+            field.tiles[row], rows[unsigned(count)], count = tile, row, count + 1
+    return count
+
+
+@lean
 def _find_stale(units: ViewerColumns, teams: int, field: FovArrays, rows: Array) -> tuple[int, int]:
     """List the rows whose casts are stale.
 
@@ -198,16 +239,29 @@ def _find_stale(units: ViewerColumns, teams: int, field: FovArrays, rows: Array)
 @lean
 def _update(
     units: ViewerColumns, rows: Array, teams: int, field: FovArrays, solids: Solids, waiting: Array
-) -> int:
-    """Bring the casts of rows up to date, but for the viewsheds, which it lists and counts."""
-    count = whole(0)
+) -> tuple[bool, int]:
+    """Bring the casts of rows up to date, but for the viewsheds, which it lists in `waiting`.
+
+    Returns whether any cast has changed, and how many wait.
+    """
+    changed, count = False, whole(0)
     for row in rows:
         own, (x, y, squared) = field.casts[row], _wanted(units, teams, row, field.counts)
-        if _differs(units, row, own, x, y, squared):
-            if own.squared != NOT_CAST:
-                count = _count(field, solids, row, whole(-1), waiting, count)
-            own.x, own.y, own.squared = x, y, squared
-            own.floor, own.eye = units.floor[row], units.eye_height[row]
-            if squared != NOT_CAST:
-                count = _count(field, solids, row, whole(1), waiting, count)
-    return count
+        if not _differs(units, row, own, x, y, squared):
+            continue
+        changed, old = True, (whole(own.x), whole(own.y), whole(own.squared))
+        old_way = NONE if own.squared == NOT_CAST else _survey(field, solids, own, -1)
+        if old_way > DISC:
+            count = _count(field, solids, own, old_way, -1, waiting, count)
+        own.x, own.y, own.squared = x, y, squared
+        own.floor, own.eye = units.floor[row], units.eye_height[row]
+        way = NONE if squared == NOT_CAST else _survey(field, solids, own, 1)
+        is_a_step = squared == old[2] and max(abs(x - old[0]), abs(y - old[1])) <= 1
+        if way == old_way == DISC and is_a_step:
+            move_disc(field.counts[0], old[0], old[1], x, y, squared)
+            continue
+        if old_way == DISC:
+            add_disc(field.counts[0], *old, -1)
+        if way != NONE:
+            count = _count(field, solids, own, way, 1, waiting, count)
+    return changed, count
