@@ -36,11 +36,12 @@ NOT_STATE = {
     "AnimationSystem": "_next_due",
     "Remains": "_emitter_index",
     "Column": "_assign",
-    "MovementSystem": "_passability _grids _changes _unchecked _crowds _quiet_at _still_since",
+    "MovementSystem": """_passability _grids _grid_stack _changes _unchecked _crowds _quiet_at
+        _still_since""",
     "Dispatcher": "_passability has_tasks",
     "Grouper": "_grids _passability",
     "Buildings": "settled",
-    "FloorSystem": "_passability _in_the_air _settled_at",
+    "FloorSystem": "_passability _in_the_air _placed_at _moved_at wants_paths",
     "Projectiles": "_solids",
     "LinkVersions": "version versions",
     "PathPlanner": "_pathfinder pending",
@@ -48,7 +49,8 @@ NOT_STATE = {
     "Group": "members",
     "March": "members",
     "Routes": "points",
-    "VisibilitySystem": "_solids ground _discovered _cast_in _viewers _rooms _ticked",
+    "VisibilitySystem": """_solids ground _discovered _cast_in _viewers _rooms _ticked _watchers
+        _sharing _slots""",
     "MemorySystem": "_copies _hid_nothing",
     "BuildingMemory": "_ticked _unseen _names _column_count",
     "MapMemory": "layers _tables refreshed _versions _outdated _ticked",  # tests/sim/test_memory.py

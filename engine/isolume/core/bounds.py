@@ -26,7 +26,9 @@ class Bounds:
         places = checks.points(name, points)
         width, height = self.size
         flat = places.reshape(-1, 2)
-        if flat.size and (flat.min() < 0 or flat[:, 0].max() > width or flat[:, 1].max() > height):
+        if not flat.size or (flat.min() >= 0 and flat.max() <= min(width, height)):
+            return places
+        if flat.min() < 0 or flat[:, 0].max() > width or flat[:, 1].max() > height:
             x, y = flat[((flat < 0) | (flat > self.size)).any(axis=1)][0]
             raise Error(f"{name}: ({x:g}, {y:g}) is off the {width}x{height} map")
         return places

@@ -1,5 +1,6 @@
 """The one way to change a map: arrays that note which regions each write touches."""
 
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -47,6 +48,8 @@ class LayerSpec(Spec["Layer"]):
 
 DERIVED = LayerSpec("f4", 0, "Worked out by the engine from other state.", saved=False)
 """The declaration for a `Store` that the engine computes, and so does not save."""
+
+_VERSION = operator.attrgetter("version")
 
 
 class Versions:
@@ -265,7 +268,7 @@ class Changes:
     @property
     def version(self) -> int:
         """A number that rises with every write to any of the layers."""
-        return sum(store.version for store in self._stores)
+        return sum(map(_VERSION, self._stores))
 
     def take(self) -> Mask | None:
         """Return a [y, x] mask of the regions written since the last call, or None if none were.

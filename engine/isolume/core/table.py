@@ -1,6 +1,6 @@
 """Entities as a structure of arrays: one array per attribute, and an id for each row."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, TypeVar
@@ -63,7 +63,7 @@ class Table:
         self.version = 0
         """Raised by every change."""
         self._unseen_writes = 0
-        self._writes = Counter[str]()
+        self._writes = defaultdict[str, int](int)
         """How often each column has been written. Under "id", how often rows were added."""
         self._on_write: dict[str, list[Callable[[Rows], None]]] = {}
         self.reserves: Callable[[Rows], Mask] | None = None

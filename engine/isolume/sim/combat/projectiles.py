@@ -32,7 +32,7 @@ from isolume.sim.events import EventQueue
 from isolume.sim.navigation.grid import SIZES
 from isolume.sim.navigation.passability import FLIES
 from isolume.sim.teams import Teams, check_teams
-from isolume.sim.visibility.rays import lines_are_clear
+from isolume.sim.visibility.rays import trace_sight
 from isolume.sim.visibility.solids import HIGHEST, LOWEST, SolidsCache
 
 SLOWEST = 0.01
@@ -302,7 +302,9 @@ class Projectiles(Entities, ProjectileColumns):
         points = np.dstack([ends.clip(0, self._map.size), heights])
 
         def in_sight(rows: Rows | slice) -> Mask:
-            return lines_are_clear(solids, points[rows, 0].copy(), points[rows, 1].copy())
+            starts, ends = points[rows, 0].copy(), points[rows, 1].copy()
+            trace_sight(solids, starts, ends, clear := np.empty(len(starts), np.bool_))
+            return clear
 
         rows = np.flatnonzero(~in_sight(slice(None)))
         tiles = self._map._bounds.node_index("", points[rows, :, :2], floors[rows])

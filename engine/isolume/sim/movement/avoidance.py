@@ -69,9 +69,10 @@ def meet(
     a, b = bodies[unsigned(one)], bodies[unsigned(other)]
     to_x, to_y, touch = b.x - a.x, b.y - a.y, a.radius + b.radius
     squared, notice = to_x * to_x + to_y * to_y, touch + single(NOTICE)
-    if squared >= notice * notice or (a.state ^ b.state) & FLYING or b.radius == 0 or one == other:
+    rise = abs(heights[unsigned(one)] - heights[unsigned(other)]) if len(heights) else ZERO
+    if (squared >= notice * notice) | (rise > single(APART)):
         return
-    if len(heights) and abs(heights[unsigned(one)] - heights[unsigned(other)]) > APART:
+    if (a.state ^ b.state) & FLYING or b.radius == 0 or one == other:
         return
     if a.state & b.state & ON_TILES and not (a.state | b.state) & IDLE:
         return  # they cannot step aside, so they pass through each other

@@ -28,7 +28,7 @@ BLOCK = 4
 """Tiles. Resting bodies are left out unless their block of this size is near one that is awake."""
 MEETING_COST = 4
 """Of one body's encounters in a dense crowd, as `parts_of` counts."""
-_NO_HEIGHTS = np.zeros(0, np.float32)
+_ONE_FLOOR = np.zeros((1, 0, 0), np.float32)
 
 
 class Crowd(NamedTuple):
@@ -73,25 +73,30 @@ class CrowdBuilder:
         if tops is not None and units.climbing.any():
             rows = rows[~units.climbing[rows]]
         if not widest:
-            return self._filled(units, rows, awake, np.arange(len(rows), dtype=np.uint32))
+            return self._filled(units, rows, awake, np.arange(len(rows), dtype="u4"), None)
         cells, places = sort_into_cells(units.position, rows, 1.0)
-        crowd = self._filled(units, rows, awake, places)
-        if tops is not None and len(tops) > 1:
-            crowd = crowd._replace(heights=_heights(units, rows, places, tops))
+        crowd = self._filled(units, rows, awake, places, tops)
         for turn in _bands(cells, len(rows), widest):
             in_threads(
                 lambda band: _meet(cells, crowd, enemies, widest, band.start, band.stop), turn
             )
         return crowd
 
-    def _filled(self, units: BodyColumns, rows: Array, awake: Mask, places: Array) -> Crowd:
+    def _filled(
+        self, units: BodyColumns, rows: Array, awake: Mask, places: Array, tops: Array | None
+    ) -> Crowd:
         """Return a crowd whose bodies have no neighbours yet."""
         if len(rows) > len(self._bodies):
             room = min(2 * len(rows), len(awake))
             self._bodies, self._encounters = np.empty(room, BODY), np.empty(room, ENCOUNTER)
         bodies, encounters = self._bodies[: len(rows)], self._encounters[: len(rows)]
-        in_threads(lambda part: _fill(units, rows[part], places[part], bodies), parts_of(len(rows)))
-        return Crowd(rows, awake, places, bodies, encounters, _NO_HEIGHTS)
+        ground = _ONE_FLOOR if tops is None else tops
+        heights = np.empty(len(rows) if len(ground) > 1 else 0, np.float32)
+        in_threads(
+            lambda part: _fill(units, rows[part], places[part], ground, bodies, heights),
+            parts_of(len(rows)),
+        )
+        return Crowd(rows, awake, places, bodies, encounters, heights)
 
 
 def _bands(cells: Cells, count: int, widest: float) -> list[list[slice]]:
@@ -141,19 +146,15 @@ def _concerned(units: BodyColumns, awake: Mask, shape: tuple[int, int], widest: 
     return rows[:count]
 
 
-@kernel
-def _heights(units: BodyColumns, rows: Array, places: Array, tops: Array) -> Array:
-    heights = np.empty(len(rows), np.float32)
-    for index, row in enumerate(rows):
-        column, line = node_at(tops, units.position[row, 0], units.position[row, 1])
-        heights[places[index]] = tops[units.floor[row], line, column]
-    return heights
-
-
 @lean
-def _fill(units: BodyColumns, rows: Array, places: Array, bodies: Array) -> None:
+def _fill(
+    units: BodyColumns, rows: Array, places: Array, tops: Array, bodies: Array, heights: Array
+) -> None:
     for index, row in enumerate(rows):
         fill_body(units, row, body_of(bodies, places, index))
+        if len(heights):
+            column, line = node_at(tops, units.position[row, 0], units.position[row, 1])
+            heights[places[index]] = tops[units.floor[row], line, column]
 
 
 @lean

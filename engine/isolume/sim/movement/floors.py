@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Rows
-from isolume.core.kernels import inlined, inner, kernel, lean, whole
+from isolume.core.kernels import inlined, inner, kernel, lean, unsigned, whole
 from isolume.core.schema import NONE
 from isolume.core.table import Table
 from isolume.maps.links import Link
@@ -40,6 +40,7 @@ GRAVITY = 30.0
 """Tiles a second, in each second."""
 LONG_LEG = 24
 """Tiles."""
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 class FloorColumns(NamedTuple):
@@ -81,7 +82,12 @@ class FloorSystem:
         self._map = passability.map
         self._in_the_air = False
         """Whether any unit may be falling, or bound for a link."""
-        self._settled_at: object = None
+        self.wants_paths = False
+        """Whether the last `tick` may have left a unit waiting for a path."""
+        self._placed_at: object = None
+        """Changes when units are put somewhere, or the floors change under them."""
+        self._moved_at = -1
+        """The table's version when moves were last followed up."""
 
     @property
     def is_needed(self) -> bool:
@@ -104,26 +110,26 @@ class FloorSystem:
     def drop(self, stack: Stack, step: Step) -> Rows:
         """Drop the units that were put where their floor is not, or from under which it has gone.
 
-        Returns their rows. Like `tick`, it takes one pass over all units.
+        Returns their rows.
         """
-        if self._settled_at == (self._table.version, self._map._surface.version):
-            return np.zeros(0, np.int64)
+        now = self._table.stamp("position", "floor"), self._map._surface.version
+        if self._placed_at == now:
+            return _NO_ROWS
+        self._placed_at = now
         return self._settle(stack, step._replace(seconds=0.0))
 
     def tick(self, stack: Stack, step: Step) -> Rows:
         """Follow up a tick's moves. Returns the rows that fell, or came to the end of a ladder."""
-        table, rows = self._table, np.flatnonzero(self._table["link"])
-        if len(rows):
+        table, may_climb = self._table, self._in_the_air or self._map._links.links
+        if may_climb and len(rows := np.flatnonzero(table["link"] != 0)):
             units, passability = table.view(FloorColumns), self._passability.passability()
             links = self._map._features._derived(FloorSystem, self._link_table, Link)
-            rows, self._in_the_air = _climb(units, rows, passability, links, step), True
-            table.version += 1
-        elif not self._in_the_air and self._settled_at == (
-            table.version,
-            self._map._surface.version,
-        ):
+            rows, table.version = _climb(units, rows, passability, links, step), table.version + 1
+            rows, self.wants_paths = np.concatenate([rows, self._settle(stack, step)]), True
             return rows
-        return np.concatenate([rows, self._settle(stack, step)])
+        self.wants_paths = False
+        is_still = self._moved_at == table.version and not self._in_the_air
+        return _NO_ROWS if is_still else self._settle(stack, step)
 
     def _link_table(self) -> Array:
         links = self._map._features.of(Link).items()
@@ -133,10 +139,12 @@ class FloorSystem:
     def _settle(self, stack: Stack, step: Step) -> Rows:
         table, passability = self._table, self._passability.passability()
         units, fallen = table.view(FloorColumns), np.empty((table.used, 2), np.int64)
-        count, changed, self._in_the_air = _settle(units, passability, stack, step, fallen)
+        found = _settle(units, passability, stack, step, fallen)
+        count, changed, self._in_the_air, self.wants_paths = found
+        self._moved_at = table.version = table.version + changed
+        if not count:
+            return _NO_ROWS
         rows, floors = fallen[:count].T.copy()
-        table.version += changed
-        self._settled_at = table.version, self._map._surface.version
         self._events.about("fell", table, rows[floors != NONE], floors[floors != NONE])
         return np.asarray(rows)
 
@@ -149,21 +157,26 @@ def _usual_altitude(units: FloorColumns, row: int) -> float:
 @lean
 def _settle(
     units: FloorColumns, passability: Passability, stack: Stack, step: Step, fallen: Array
-) -> tuple[int, bool, bool]:
+) -> tuple[int, bool, bool, bool]:
     """Set each unit's `floor`, and let those that fall sink for `step.seconds`.
 
     It lists in `fallen` the row and the old floor of each that lost its floor. A building that has
     another floor for any other reason is listed with `NONE`. Returns how many it listed, whether
-    anything changed, and whether any unit is in the air.
+    anything changed, whether any unit is in the air, and whether any has to plan again.
     """
-    count, changed, in_the_air = 0, False, False
+    count, changed, in_the_air, any_lost = 0, False, False, False
     relief = passability.relief
-    for row in range(len(units.id)):
+    for row in range(unsigned(len(units.id))):
         in_the_air |= units.link[row] != 0
+        if step.seconds and not units.altitude[row, 1] and _stays_on_its_tile(units, row):
+            continue
         if units.id[row] < 0 or units.climbing[row]:
             continue
-        if step.seconds and _keeps_its_floor(units, row, stack, step):
-            continue
+        if step.seconds:
+            if units.plan[row] == PLANNED and _is_due_a_check(units, row, step):
+                any_lost |= _check_route(units, row, stack)
+            if _has_crossed_no_seam(units, row) and not units.altitude[row, 1]:
+                continue
         x, y = units.position[row, 0], units.position[row, 1]
         movement_class = whole(units.movement_class[row])
         floor, (column, line) = whole(units.node_floor[row]), node_at(passability.top, x, y)
@@ -194,19 +207,19 @@ def _settle(
             if step.seconds:
                 _sink(units, row, step.seconds)
                 changed = True
-    return count, changed, in_the_air
+    return count, changed, in_the_air, any_lost
 
 
 @inlined
-def _keeps_its_floor(units: FloorColumns, row: int, stack: Stack, step: Step) -> bool:
-    """Check a unit's route, and return whether this tick's move has surely left it on its floor."""
-    stays = (units.coast[row] and not units.radius[row]) or units.order[row] == RESTING
-    if not stays:
-        if units.plan[row] == PLANNED and _is_due_a_check(units, row, step):
-            _check_route(units, row, stack)
-        is_small_body = units.radius[row] > 0 and not units.movement_class[row] % SIZES
-        stays = is_small_body and units.floor[row] == units.node_floor[row]  # it crossed no seam
-    return bool(stays and not units.altitude[row, 1])
+def _stays_on_its_tile(units: FloorColumns, row: int) -> bool:
+    return bool((units.coast[row] and not units.radius[row]) or units.order[row] == RESTING)
+
+
+@inlined
+def _has_crossed_no_seam(units: FloorColumns, row: int) -> bool:
+    """A small body cannot leave its floor in any other way, as a large one or a point can."""
+    is_small_body = units.radius[row] > 0 and not units.movement_class[row] % SIZES
+    return bool(is_small_body and units.floor[row] == units.node_floor[row])
 
 
 @inlined
@@ -218,7 +231,7 @@ def _is_due_a_check(units: FloorColumns, row: int, step: Step) -> bool:
         return False
     length = abs(units.target[row, 0] - units.position[row, 0])
     length += abs(units.target[row, 1] - units.position[row, 1])
-    is_due = length <= LONG_LEG or (step.ticks + row) & 127 == 0
+    is_due = length <= LONG_LEG or (step.ticks + row >> 4) % int(4 * length / LONG_LEG) == 0
     return bool(is_due and units.waypoint[row] + 1 == units.route_end[row])
 
 
@@ -231,8 +244,11 @@ def _sink(units: FloorColumns, row: int, seconds: float) -> None:
 
 
 @inner
-def _check_route(units: FloorColumns, row: int, stack: Stack) -> None:
-    """Have a unit plan again if it was pushed off its route, and would end on the wrong floor."""
+def _check_route(units: FloorColumns, row: int, stack: Stack) -> bool:
+    """Have a unit plan again if it was pushed off its route, and would end on the wrong floor.
+
+    Returns whether it has to.
+    """
     shift = inset(units.movement_class[row])
     start = (
         units.position[row, 0] - shift,
@@ -245,6 +261,7 @@ def _check_route(units: FloorColumns, row: int, stack: Stack) -> None:
         units.replans[row] = min(units.replans[row] + 1, MAX_REPLANS + 1)
         units.order[row], units.plan[row], units.outcome[row] = WAITING, PENDING, 0
         units.coast[row] = 0
+    return bool(units.plan[row] == PENDING)
 
 
 @inlined

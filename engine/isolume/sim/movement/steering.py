@@ -179,7 +179,7 @@ def _is_steady(units: MotionColumns, row: int, body: Record, top: float, step: S
     to_x = units.target[row, 0] - units.position[row, 0]
     to_y = units.target[row, 1] - units.position[row, 1]
     has_room = order == FLOWING or (order == ROUTED and abs(to_x) + abs(to_y) > 2 * SUBSTEP)
-    return has_room and min(units.acceleration[row], units.turn_rate[row]) == math.inf
+    return bool(has_room and min(units.acceleration[row], units.turn_rate[row]) == math.inf)
 
 
 @inlined

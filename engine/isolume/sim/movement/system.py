@@ -33,7 +33,7 @@ from isolume.sim.movement.planner import PathPlanner
 from isolume.sim.movement.steering import STEERING_COST, steer
 from isolume.sim.movement.tasks import TaskColumns, run_tasks
 from isolume.sim.movement.tiles import spread_over_tiles
-from isolume.sim.movement.waypoints import MotionColumns, Step, follow_routes
+from isolume.sim.movement.waypoints import MotionColumns, RouteColumns, Step, follow_routes
 from isolume.sim.navigation.grid import SIZES, Stack
 from isolume.sim.navigation.grid_cache import NO_GRIDS
 from isolume.sim.navigation.passability import GATED, passability_changes
@@ -78,6 +78,8 @@ class MovementSystem:
         self._changes, self._access = passability_changes(store.map), self._grids.access()
         self.edited = np.zeros(store.map._flags._values.shape, np.bool_)
         """The regions whose passability has changed since the last tick."""
+        self._grid_stack: Stack | None = None
+        """The grids of this tick, once they are needed."""
         self._unchecked = True
         self._quiet_at = -1
         """The table's version when a tick last found nothing to move."""
@@ -155,6 +157,7 @@ class MovementSystem:
         if not table.used:
             return
         self.note_map_edits()
+        self._grid_stack = None
         if on_floors := self.floors.is_needed:
             self._changed_floors(self.floors.drop(self._stack(), self._step()))
         if self._unchecked:
@@ -171,7 +174,7 @@ class MovementSystem:
             self._knock_back()
         if on_floors:
             self._changed_floors(self.floors.tick(self._stack(), self._step()))
-            planner.pending = planner.pending or self._quiet_at != table.version
+            planner.pending |= self.floors.wants_paths
         if ended and len(rows := np.flatnonzero(table["outcome"] != 0)):
             self.dispatcher.finish(rows)
         if self._store.kind_index().has_tile_movers and self._quiet_at != table.version:
@@ -191,6 +194,7 @@ class MovementSystem:
     def _changed_floors(self, rows: Rows) -> None:
         if len(rows):
             self._store.buildings.settle(rows)
+            self._grid_stack = None  # as buildings are obstacles
             self._displaced(rows)
             self._table.version += 1
 
@@ -198,7 +202,9 @@ class MovementSystem:
         return Step(self._clock.ticks, 1 / self._clock.tick_rate, self._metric, self._map.size)
 
     def _stack(self) -> Stack:
-        return self._grids.stack(self._store.kind_index().locomotors)
+        if self._grid_stack is None:
+            self._grid_stack = self._grids.stack(self._store.kind_index().locomotors)
+        return self._grid_stack
 
     def _apply_map_edits(self) -> None:
         table = self._table
@@ -249,16 +255,16 @@ class MovementSystem:
 
     def _move(self, on_floors: bool) -> int:
         table, points = self._table, self.planner.routes.points
-        movers, seconds = table.view(MotionColumns), 1 / self._clock.tick_rate
+        units, seconds = table.view(RouteColumns), 1 / self._clock.tick_rate
         stack = self._stack() if on_floors or self._passability.is_weighted() else NO_GRIDS
         awake = np.zeros(table.used, np.bool_)
-        changed, ended, others = follow_routes(movers, points, stack, self._metric, seconds, awake)
+        changed, ended, others = follow_routes(units, points, stack, self._metric, seconds, awake)
         if others:
             widest = self._store.kind_index().widest
             tops = self._passability.passability().top if on_floors else None
             bodies, enemies = table.view(BodyColumns), self._teams._enemies()
             crowd = self._crowds.gather(bodies, awake, self._map.shape, widest, enemies, tops)
-            step, stack = self._step(), self._stack()
+            movers, step, stack = table.view(MotionColumns), self._step(), self._stack()
 
             def steer_part(part: slice) -> tuple[int, int]:
                 some = crowd._replace(rows=crowd.rows[part], places=crowd.places[part])

@@ -16,8 +16,30 @@ MAX_LEGS = 4096
 """Of a route, that a unit looks along or passes in one tick."""
 
 
+class RouteColumns(NamedTuple):
+    """The columns that following a route reads and writes. Each one slows the call of a kernel."""
+
+    order: Array
+    coast: Array
+    position: Array
+    motion: Array
+    heading: Array
+    target: Array
+    speed: Array
+    in_pixels: Array
+    route_start: Array
+    waypoint: Array
+    route_end: Array
+    loops: Array
+    passed: Array
+    outcome: Array
+    kind: Array
+    team: Array
+    node_floor: Array
+
+
 class MotionColumns(NamedTuple):
-    """The columns that movement reads and writes."""
+    """The columns that steering reads and writes."""
 
     order: Array
     coast: Array
@@ -86,7 +108,7 @@ def length_of(x: float, y: float, in_pixels: bool, pixels: Metric) -> float:
 
 @lean
 def follow_routes(
-    units: MotionColumns, points: Array, stack: Stack, pixels: Metric, seconds: float, rest: Mask
+    units: RouteColumns, points: Array, stack: Stack, pixels: Metric, seconds: float, rest: Mask
 ) -> tuple[int, int, int]:
     """Move the units that coast or follow, and mark in `rest` those that have to be steered.
 
@@ -132,7 +154,7 @@ def follow_routes(
 
 
 @inlined
-def _coast_in_a_run(units: MotionColumns, first: int) -> int:
+def _coast_in_a_run(units: RouteColumns, first: int) -> int:
     """Repeat the motion of the rows from `first` up to one that does not coast, and return that.
 
     With no test in its loop, the processor moves several units at once.
@@ -158,7 +180,7 @@ def moves_in_tile(x: float, y: float, by_x: float, by_y: float) -> float:
 
 @inlined
 def _cross_seams(
-    units: MotionColumns, row: int, stack: Stack, x: float, y: float, to_x: float, to_y: float
+    units: RouteColumns, row: int, stack: Stack, x: float, y: float, to_x: float, to_y: float
 ) -> None:
     if stack.seams.size:
         nodes = nodes_of(stack, stack.number[units.kind[row], units.team[row]])
@@ -166,7 +188,7 @@ def _cross_seams(
 
 
 @inlined
-def next_waypoint(units: MotionColumns, row: int, points: Array) -> bool:
+def next_waypoint(units: RouteColumns | MotionColumns, row: int, points: Array) -> bool:
     """Aim at the waypoint after the one just reached, if there is one."""
     units.passed[row] = min(units.passed[row] + 1, 1 << 30)
     units.waypoint[row] += 1
@@ -181,7 +203,7 @@ def next_waypoint(units: MotionColumns, row: int, points: Array) -> bool:
 
 @inner
 def _pass_waypoints(
-    units: MotionColumns, row: int, points: Array, stack: Stack, pixels: Metric, left: float
+    units: RouteColumns, row: int, points: Array, stack: Stack, pixels: Metric, left: float
 ) -> bool:
     """Go on from the waypoint just reached, as far as `left` allows. Returns whether it arrived."""
     left_at_lap, x, y = -1.0, units.position[row, 0], units.position[row, 1]
@@ -210,7 +232,7 @@ def _pass_waypoints(
 
 
 @inlined
-def put(units: MotionColumns, row: int, x: float, y: float) -> None:
+def put(units: RouteColumns | MotionColumns, row: int, x: float, y: float) -> None:
     """Move a unit to (x, y), and keep the motion for drawing."""
     units.motion[row, 0] = x - units.position[row, 0]
     units.motion[row, 1] = y - units.position[row, 1]

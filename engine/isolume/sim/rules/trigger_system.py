@@ -60,8 +60,9 @@ class TriggerSystem:
 
     def arm(self) -> None:
         """Fire the triggers for units that jumped, before movement. With no triggers it is free."""
-        self._track_units(first_tick=self._clock.ticks == 1)
-        self.tick(jumps_only=True)
+        if self.armed or self.index().swept:
+            self._track_units(first_tick=self._clock.ticks == 1)
+            self.tick(jumps_only=True)
 
     def _track_units(self, first_tick: bool) -> None:
         """Update `armed`. Units placed before the first tick enter the areas that they stand in."""

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Ids, Mask, Positions, Rows
-from isolume.core.kernels import inlined, kernel, lean, unsigned, whole
+from isolume.core.arrays import Array, Ids, Mask, Positions
+from isolume.core.kernels import inlined, lean, unsigned, whole
 from isolume.core.layer import REGION
 from isolume.core.schema import NONE
 from isolume.sim.navigation.grid import node_at
@@ -92,17 +92,20 @@ def is_seen(units: SeenColumns, row: int, counts: Array, team: int) -> bool:
     return bool(counts[units.floor[row], line, column] > 0 or kept)
 
 
-@kernel
-def changes_in_sight(units: SeenColumns, tiles: Array, counts: Array, team: int, eyes: int) -> Rows:
-    """Return the rows for which `is_seen` no longer agrees with the team's bit of `seen_by`.
+@lean
+def changes_in_sight(
+    units: SeenColumns, tiles: Array, counts: Array, team: int, eyes: int, rows: Array
+) -> int:
+    """List the rows for which `is_seen` no longer agrees with the team's bit of `seen_by`.
 
-    `tiles` is as in `FovArrays`. Units of the teams in the bit mask `eyes` are skipped.
+    It returns how many there are. `tiles` is as in `FovArrays`. Units of the teams in the bit mask
+    `eyes` are skipped.
     """
-    rows, count, viewers = np.empty(len(units.id), np.int64), 0, counts.flat
-    for row in range(unsigned(len(rows))):
+    count, viewers = 0, counts.flat
+    for row in range(unsigned(len(units.id))):
         if not eyes >> units.team[row] & 1 and tiles[row] != NONE:
             was_seen = units.seen_by[row] >> team & 1 != 0
             is_in_sight = viewers[unsigned(tiles[row])] > 0
             if is_in_sight != was_seen and is_seen(units, row, counts, team) != was_seen:
                 rows[count], count = row, count + 1
-    return rows[:count]
+    return count

@@ -6,13 +6,13 @@ height. That rule reads the same from either end, so sight is symmetric and leak
 
 import math
 
-import numpy as np
-
 from isolume.core.arrays import Array, Mask
-from isolume.core.kernels import inlined, inner, kernel
+from isolume.core.kernels import inlined, inner, lean, unsigned
+from isolume.core.layer import REGION
 from isolume.maps.terrain import STEP
+from isolume.sim.entities.kind import EYE_HEIGHT
 from isolume.sim.navigation.grid import node_at
-from isolume.sim.visibility.solids import SCENERY, Solids, has_tile, obstacle_height
+from isolume.sim.visibility.solids import HIGHEST, SCENERY, Solids, has_tile, obstacle_height
 
 GRAZE = 1e-3
 """Tiles of height by which a ray may dip into a solid, so that rounding decides nothing."""
@@ -47,6 +47,14 @@ def _strike_in_tile(
 
 
 @inlined
+def _is_low_and_bare(solids: Solids, x: int, y: int, z: float) -> bool:
+    """Return whether a tile surely has nothing that reaches a height. It is the usual case."""
+    x, y = unsigned(x), unsigned(y)
+    highest = solids.regions[y // REGION, x // REGION, HIGHEST]
+    return bool(highest <= z and not solids.obstacles[0, y, x])
+
+
+@inlined
 def _is_in_scenery(solids: Solids, x: int, y: int, z: float) -> bool:
     inside = False
     for floor in range(len(solids.top)):
@@ -69,28 +77,34 @@ def first_strike(solids: Solids, start: Point, end: Point, ray: int) -> float:
     column, row = node_at(solids.top, x, y)
     last_column, last_row = node_at(solids.top, end[0], end[1])
     sign_x, sign_y, enter = 1 if by_x > 0 else -1, 1 if by_y > 0 else -1, 0.0
-    is_sight, is_airborne = ray == SIGHT, ray == AIRBORNE
+    is_sight, is_airborne, lowest = ray == SIGHT, ray == AIRBORNE, min(z, end[2])
     skipped = 0xFFFF
     if not is_sight:
         skipped = SCENERY * (is_airborne or _is_in_scenery(solids, column, row, z))
+    # The shares of the ray at which it leaves its column and its row, and what a tile adds to each.
+    exit_x = (column + (sign_x > 0) - x) / by_x if column != last_column else math.inf
+    exit_y = (row + (sign_y > 0) - y) / by_y if row != last_row else math.inf
+    across_x, across_y = sign_x / by_x, sign_y / by_y
     while column != last_column or row != last_row:
-        exit_x = (column + (sign_x > 0) - x) / by_x if column != last_column else math.inf
-        exit_y = (row + (sign_y > 0) - y) / by_y if row != last_row else math.inf
         leave, is_corner = min(exit_x, exit_y), abs(exit_x - exit_y) < 1e-9
-        found = _strike_in_tile(solids, column, row, z, rise, enter, leave, skipped)
-        skipped *= not is_sight
-        for side in range(2 * is_corner):
-            beside_x, beside_y = column + sign_x * side, row + sign_y * (1 - side)
-            found = min(
-                found, _strike_in_tile(solids, beside_x, beside_y, z, rise, leave, leave, skipped)
-            )
-        if found != CLEAR:
-            return found
-        column += sign_x * (is_corner or exit_x < exit_y)
-        row += sign_y * (is_corner or exit_y < exit_x)
+        if is_corner or not _is_low_and_bare(solids, column, row, lowest):
+            found = _strike_in_tile(solids, column, row, z, rise, enter, leave, skipped)
+            for side in range(2 * is_corner):
+                beside = column + sign_x * side, row + sign_y * (1 - side)
+                passed = skipped * (not is_sight)
+                found = min(found, _strike_in_tile(solids, *beside, z, rise, leave, leave, passed))
+            if found != CLEAR:
+                return found
+        steps_x, steps_y = is_corner or exit_x < exit_y, is_corner or exit_y < exit_x
+        if steps_x:
+            column += sign_x
+            exit_x = exit_x + across_x if column != last_column else math.inf
+        if steps_y:
+            row += sign_y
+            exit_y = exit_y + across_y if row != last_row else math.inf
         enter = leave
-        if skipped and not (is_airborne or _is_in_scenery(solids, column, row, z + rise * enter)):
-            skipped = 0
+        if skipped and not is_airborne:
+            skipped *= not is_sight and _is_in_scenery(solids, column, row, z + rise * enter)
     return _strike_in_tile(
         solids, column, row, z, rise, enter, 1.0, 0xFFFF if is_sight else skipped
     )
@@ -102,12 +116,21 @@ def is_clear(solids: Solids, start: Point, end: Point, ray: int) -> bool:
     return first_strike(solids, start, end, ray) == CLEAR
 
 
-@kernel
-def lines_are_clear(solids: Solids, starts: Array, ends: Array) -> Mask:
-    """Return whether the line of sight between each pair of (n, 3) points strikes nothing."""
-    clear = np.empty(len(starts), np.bool_)
-    for index in range(len(starts)):
-        start = starts[index, 0], starts[index, 1], starts[index, 2]
-        end = ends[index, 0], ends[index, 1], ends[index, 2]
+@inlined
+def _point(solids: Solids, points: Array, index: int) -> Point:
+    x, y = points[index, 0], points[index, 1]
+    if points.shape[1] == 3:
+        return x, y, points[index, 2]
+    column, row = node_at(solids.top, x, y)
+    return column + 0.5, row + 0.5, solids.top[0, row, column] + EYE_HEIGHT
+
+
+@lean
+def trace_sight(solids: Solids, starts: Array, ends: Array, clear: Mask) -> None:
+    """Fill `clear` with whether the line of sight between each pair of points strikes nothing.
+
+    A point is (x, y, z), or (x, y) for the usual eye over the middle of that tile of floor 0.
+    """
+    for index in range(len(clear)):
+        start, end = _point(solids, starts, index), _point(solids, ends, index)
         clear[index] = is_clear(solids, start, end, SIGHT)
-    return clear

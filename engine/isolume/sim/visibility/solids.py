@@ -35,7 +35,7 @@ class Solids(NamedTuple):
     obstacles: Array
     """What stands on `top`."""
     regions: Array
-    """[y, x, 3]: a summary of each region, for sight."""
+    """[y, x, 3]: a summary of each region."""
 
 
 class _SceneryColumns(NamedTuple):
@@ -70,6 +70,8 @@ class SolidsCache:
         self.before_change: Callable[[Solids, Mask], None] = lambda old, regions: None
         """Called before what stops sight changes in some regions."""
         self.changes = FloorChanges(map, _sight_stores)
+        self.sight_version = 0
+        """Rises when `for_sight` finds a change."""
         self._shot_changes = FloorChanges(map, _shot_stores)
         self._sight: Solids | None = None
         self._shots: Solids | None = None
@@ -90,6 +92,7 @@ class SolidsCache:
                 self._sight = Solids._make([*grids, regions])
             _copy_tiles(map._surface.relief(), changed, self._sight)
             self._raise_obstacles(self._sight, changed, for_shots=False)
+            self.sight_version += 1
         assert self._sight
         return self._sight
 
@@ -131,6 +134,8 @@ class SolidsCache:
 
     def _raise_obstacles(self, solids: Solids, changed: Mask, for_shots: bool) -> None:
         map, relief = self._map, self._map._surface.relief()
+        assert self._sight
+        solids.regions[changed] = self._sight.regions[changed]
         solids.regions[changed, HAS_OBSTACLES] = 0
         for floor in map._floors:
             layers = floor.wall.store.live, floor.occluder.store.live

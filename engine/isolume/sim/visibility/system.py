@@ -1,7 +1,7 @@
 """The two rules of sight: ground is shown by connected rooms, and units by line of sight."""
 
 import itertools
-from collections.abc import Iterator
+import math
 from typing import Literal
 
 import numpy as np
@@ -23,13 +23,16 @@ from isolume.sim.navigation.areas import Labels
 from isolume.sim.teams import Teams, check_team
 from isolume.sim.visibility.levels import Box, GroundLevels
 from isolume.sim.visibility.masks import SeenColumns, changes_in_sight, explore
-from isolume.sim.visibility.rays import GRAZE, lines_are_clear
+from isolume.sim.visibility.rays import GRAZE, trace_sight
 from isolume.sim.visibility.solids import Solids, SolidsCache
 from isolume.sim.visibility.viewers import FieldOfView, ViewerColumns
 
 Mode = Literal["rooms", "fog"]
+Watchers = tuple[FieldOfView, list[int]]
 VIEWERS_TO_A_TICK = 4
 """How many units a team's sight is updated for, in the time that one unit is moved."""
+RAY_COST = 3
+"""Of one line of sight, as `parts_of` counts."""
 
 
 class VisibilitySystem:
@@ -51,7 +54,10 @@ class VisibilitySystem:
         self._viewers: dict[int, FieldOfView] = {}
         self._cast_in: Solids | None = None
         self._rooms: dict[int, tuple[object, tuple[Labels, Mask]]] = {}
-        self._ticked: tuple[object, ...] = (None,)
+        self._watchers: list[Watchers] = []
+        """It is emptied when it has to be made again."""
+        self._sharing, self._slots = b"", np.zeros(0)
+        self._ticked: object = None
 
     def watch(self, team: int) -> None:
         """From now on, remember what a team explores and report what comes into its sight."""
@@ -59,6 +65,7 @@ class VisibilitySystem:
             self.explored[team] = floor_zeros(len(self._map._floors), self._map.shape, np.bool_)
             # All that it sees now counts as new.
             self._viewers.pop(self._teams._shared_sight(team), None)
+            self._watchers = []
 
     def _prepare_state(self) -> None:
         """Give what is explored the map's present number of floors."""
@@ -70,7 +77,7 @@ class VisibilitySystem:
 
     def restored(self) -> None:
         """Cast all sight again, as the table of units may now have fewer rows."""
-        self._viewers = {}
+        self._viewers, self._watchers = {}, []
 
     def explored_by(self, team: int) -> Mask | None:
         """Return [floor, y, x]: what a team has explored, if it is watched."""
@@ -105,37 +112,46 @@ class VisibilitySystem:
         if not self.explored:
             return
         table, solids = self._units, self._solids.for_sight()
-        sharing, watchers = self._teams._sharing.tobytes(), dict[FieldOfView, list[int]]()
-        for team in self.watchers():
-            watchers.setdefault(self._viewers_of(team, solids), []).append(team)
-        now = sharing, table.version, self._solids.changes.version, len(self.explored)
-        if self._ticked == now:
+        sharing = self._teams._sharing.tobytes()
+        if self._sharing != sharing or self._cast_in is not solids or not self._watchers:
+            self._sharing, self._watchers = sharing, self._group_watchers(solids)
+        if self._ticked == (now := (table.version, self._solids.sight_version, sharing)):
             return
-        if self._ticked[0] != sharing:  # what an ally has seen all along is new to a team
-            for viewers in watchers:
-                viewers.field.touched[:] = True
-        self._ticked = now
-        self._prepare_state()
-        slots, units, each = self._map._surface.relief().slots, table.view(SeenColumns), [*watchers]
-
-        def look(part: slice) -> Iterator[tuple[int, Rows]]:
-            for viewers in each[part]:
-                viewers.update(table, solids)
-                field, eyes = viewers.field, viewers.teams
-                for team in watchers[viewers]:
-                    if explore(
-                        field.counts, new := field.touched.copy(), slots, self.explored[team]
-                    ):
-                        self.discoveries(team).touch(new)
-                    yield team, changes_in_sight(units, field.tiles, field.counts, team, eyes)
-                field.touched[:] = False
-
+        self._ticked, each = now, self._watchers
         parts = parts_of(len(each), len(each), len(table) // VIEWERS_TO_A_TICK)
-        changes = in_threads(lambda part: [*look(part)], parts)
-        for team, rows in sorted(itertools.chain(*changes), key=lambda change: change[0]):
-            if len(rows):
-                units.seen_by[rows] = seen_by = units.seen_by[rows] ^ 1 << team
-                self._events.about("sighted", table, rows[seen_by >> team & 1 > 0], team=team)
+        changes = in_threads(lambda part: self._look(each[part], solids), parts)
+        seen_by = table["seen_by"]
+        for team, rows in sorted(itertools.chain(*changes)):
+            seen_by[rows] = bits = seen_by[rows] ^ 1 << team
+            self._events.about("sighted", table, rows[bits >> team & 1 > 0], team=team)
+
+    def _group_watchers(self, solids: Solids) -> list[Watchers]:
+        """Return each field of view that is in use, with the watched teams that share it."""
+        self._prepare_state()
+        self._slots, self._ticked = self._map._surface.relief().slots, None
+        teams = dict[FieldOfView, list[int]]()
+        for team in self.watchers():
+            teams.setdefault(viewers := self._viewers_of(team, solids), []).append(team)
+            # What an ally has seen all along may be new to it.
+            viewers.field.touched[viewers.field.viewers > 0] = True
+        return [*teams.items()]
+
+    def _look(self, watchers: list[Watchers], solids: Solids) -> list[tuple[int, Rows]]:
+        """Explore, and return for some teams the rows that have come into sight or left it."""
+        table, changes = self._units, []
+        for viewers, teams in watchers:
+            viewers.update(table, solids)
+            field, units, found = viewers.field, table.view(SeenColumns), viewers.scratch
+            for team in teams:
+                new = field.touched if team == teams[-1] else field.touched.copy()
+                if explore(field.counts, new, self._slots, self.explored[team]):
+                    self.discoveries(team).touch(new)
+                    new[:] = False
+                if count := changes_in_sight(
+                    units, field.tiles, field.counts, team, viewers.teams, found
+                ):
+                    changes.append((team, found[:count].astype(np.int64)))
+        return changes
 
     def _forget(self, solids: Solids, regions: Mask) -> None:
         for viewers in self._viewers.values() if solids is self._cast_in else ():
@@ -159,6 +175,7 @@ class VisibilitySystem:
             in_use = {self._teams._shared_sight(each) for each in range(len(self._teams._sharing))}
             self._viewers = {key: old for key, old in self._viewers.items() if key in in_use}
             self._viewers[eyes] = FieldOfView(len(solids.top), self._map.shape, eyes)
+            self._watchers = []
         return self._viewers[eyes]
 
     def sees(self, team: int, points: ArrayLike, floors: ArrayLike = 0) -> Mask:
@@ -177,19 +194,26 @@ class VisibilitySystem:
     def line_of_sight(self, points: ArrayLike, others: ArrayLike) -> Mask:
         """Return whether the ray between each pair of (x, y, z) or (x, y) is clear."""
         starts, ends = self._ends("points", points), self._ends("others", others)
-        shape = max(starts.shape, ends.shape, key=lambda shape: (len(shape), np.prod(shape)))
+        shape = max(starts.shape[:-1], ends.shape[:-1], key=lambda x: (len(x), math.prod(x)))
         starts, ends = (
-            (x if x.shape == shape else checks.each("points", x, shape).copy()).reshape(-1, 3)
+            (
+                x
+                if x.shape[:-1] == shape
+                else checks.each("points", x, (*shape, x.shape[-1])).copy()
+            ).reshape(-1, x.shape[-1])
             for x in (starts, ends)
         )
-        solids, parts = self._solids.for_sight(), parts_of(len(starts))
-        clear = in_threads(lambda x: lines_are_clear(solids, starts[x], ends[x]), parts)
-        return np.concatenate(clear).reshape(shape[:-1])[()]
+        solids, clear = self._solids.for_sight(), np.empty(len(starts), np.bool_)
+        in_threads(
+            lambda x: trace_sight(solids, starts[x], ends[x], clear[x]),
+            parts_of(len(clear), each=RAY_COST),
+        )
+        return clear.reshape(shape)[()]
 
     def _ends(self, name: str, points: ArrayLike) -> Array:
         given = checks.numbers(name, points)
         if given.shape[-1:] != (3,):
-            return self.eye_points(given, 0, name)
+            return self._map._bounds.places(name, given)
         self._map._bounds.places(name, given[..., :2])
         if not (abs(given[..., 2]) <= 10 * TALLEST).all():
             raise Error(f"{name}: z runs from {-10 * TALLEST} to {10 * TALLEST}")
@@ -201,14 +225,10 @@ class VisibilitySystem:
         flat[:, 2] = np.where(z > surface.height_at(places, floors) - GRAZE, np.maximum(z, top), z)
         return flat.reshape(given.shape)
 
-    def eye_points(self, points: ArrayLike, floors: ArrayLike, name: str = "points") -> Array:
-        """Return (..., 3): the usual eye height, over the middle of the tile at each point."""
-        _, y, x = index = self._map._bounds.node_index(name, points, floors)
-        eyes = np.empty((*x.shape, 3))
-        np.add(x, 0.5, out=eyes[..., 0])
-        np.add(y, 0.5, out=eyes[..., 1])
-        eyes[..., 2] = self._solids.for_sight().top[index] + EYE_HEIGHT
-        return eyes
+    def eye_points(self, points: ArrayLike, floor: int) -> Array:
+        """Return (n, 3): the usual eye height, over the middle of the tile at each point."""
+        _, y, x = index = self._map._bounds.node_index("points", points, floor)
+        return np.column_stack([x + 0.5, y + 0.5, self._solids.for_sight().top[index] + EYE_HEIGHT])
 
     def _shown_rooms(self, team: int) -> tuple[Labels, Array]:
         solids = self._solids.for_sight()

@@ -26,6 +26,8 @@ from isolume.sim.visibility.solids import (
 from isolume.sim.visibility.viewshed import CAST, add_viewsheds
 
 NOT_CAST = -1
+FEW = 16
+"""For no more viewers than this, starting afresh cannot pay."""
 DISC, SHADOWCAST, VIEWSHED, VIEWSHED_OF_FLOORS = range(4)
 """The ways to find a field of view, from the fastest."""
 _BETWEEN_FLOORS = 1 << 20
@@ -69,6 +71,8 @@ class FieldOfView:
         counts, viewers = floor_zeros(floors, shape, "i4"), np.zeros(touched.shape, np.int32)
         casts, tiles = np.zeros(0, CAST), np.zeros(0, np.int32)
         self.field = FovArrays(counts, casts, tiles, touched, viewers, beams)
+        self.scratch = np.zeros(0, np.uint32)
+        """Room to list every row."""
         self.version = 0
         self._table_version = -1
         self._stamp: object = None
@@ -91,10 +95,11 @@ class FieldOfView:
             more["squared"] = NOT_CAST
             casts = np.concatenate([casts, more])
             self.field = self.field._replace(casts=casts, tiles=np.empty(len(casts), np.int32))
-        units, rows = table.view(ViewerColumns), np.empty(table.used, np.uint32)
+            self.scratch = np.empty(len(casts), np.uint32)
+        units, rows = table.view(ViewerColumns), self.scratch
         count = _find_moved(units, self.field, rows)
         before, self._stamp = self._stamp, table.stamp("team", "sight", "eye_height")
-        if before != self._stamp or count > len(rows) // 4:
+        if before != self._stamp or count > max(table.used // 4, FEW):
             count, saved = _find_stale(units, self.teams, self.field, rows)
             if count and saved > self.field.counts[0].size // 8:  # cheaper than taking so many back
                 rows, count = np.arange(table.used, dtype=np.uint32), table.used

@@ -99,9 +99,12 @@ class MapMemory:
         for team in teams:
             if team not in self.layers:
                 self._add_team(team)
-            if self._ticked.get(team) != self.key(team):
-                if (outdated := self.outdated(team)).any():
-                    self._refresh(team, outdated & self._sight.regions_in_reach(team))
+            if self._ticked.get(team) == self._versions[team]:
+                continue  # all that it remembers is still so
+            if not (outdated := self.outdated(team)).any():
+                self._ticked[team] = self._versions[team]
+            elif self._ticked.get(team) != self.key(team):
+                self._refresh(team, outdated & self._sight.regions_in_reach(team))
                 self._ticked[team] = self.key(team)
 
     def _add_team(self, team: int) -> None:
