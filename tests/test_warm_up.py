@@ -79,7 +79,12 @@ def test_a_start_waits_only_for_what_its_world_needs_and_workers_take_that_first
     world.units.spawn(iso.UnitKind(), (1, 1))
     with_units, later = start(world)
     assert "movement" in with_units and not {"groups", "sight"} & with_units
-    assert compiling.STAGES.keys() - later == {"floors", "travel between floors", "combat"}
+    assert compiling.STAGES.keys() - later == {
+        "floors",
+        "travel between floors",
+        "combat",
+        "return fire",
+    }
     world.map.add_floor()
     assert start(world)[0] - with_units == {"floors"}
 

@@ -548,3 +548,58 @@ def test_an_archer_at_the_edge_of_his_range_keeps_to_his_path_round_a_wall(world
     world.units.attack(world.units.spawn(ARCHER, (26.5, 11.1)), dummy)
     world.advance(4)
     assert lost(world, dummy) > 0
+
+
+def sniped(world, sniper_at=(20, 16), **changes):
+    """A guard that sees 6 tiles, and an archer 10 tiles away that outranges it."""
+    guard = world.units.spawn(replace(SOLDIER, sight=6, health=1000, **changes), (10.5, 16.5))
+    bow = replace(BOW, reach=40, speed=30)
+    sniper = world.units.spawn(iso.UnitKind(weapon=bow, sight=40, health=30), sniper_at, 1)
+    world.units.hold(sniper)
+    return guard, sniper
+
+
+@pytest.mark.parametrize("changes", [{}, {"radius": 0}, {"directions": 8}, {"turn_rate": 180}])
+@pytest.mark.parametrize("watched", [False, True])
+def test_a_guard_shot_from_beyond_its_sight_finds_the_shooter_and_returns(world, changes, watched):
+    guard, sniper = sniped(world, **changes)
+    if watched:
+        world.watch(0)
+    world.advance(20)
+    assert not world.units.alive(sniper) and not world.units.moving(guard)
+    assert np.hypot(*(world.units.position[guard] - (10.5, 16.5))) < 0.3
+    assert "arrived" not in world.events and "blocked" not in world.events
+
+
+def test_a_far_shooter_cannot_lure_a_guard_across_the_map(world):
+    guard, sniper = sniped(world, (46, 16))
+    furthest = 0
+    for _ in range(60):
+        world.advance(0.5)
+        furthest = max(furthest, world.units.position[guard][0] - 10.5)
+    assert 6 < furthest < 18 and not lost(world, sniper)
+
+
+@pytest.mark.parametrize("why", ["it holds", "it is a hero", "a ditch is in the way"])
+def test_not_every_unit_goes_to_look_for_a_shooter(world, why):
+    guard, _ = sniped(world, weapon=replace(SWORD, automatic=why != "it is a hero"))
+    if why == "it holds":
+        world.units.hold(guard)
+    world.map.nav[:, 12] = iso.Nav.IMPASSABLE * (why == "a ditch is in the way")
+    world.advance(4)
+    assert lost(world, guard) >= 30 and (world.units.position[guard] == (10.5, 16.5)).all()
+
+
+def test_a_shot_strikes_the_same_unit_in_a_world_with_thousands_more():
+    def hits(bystanders):
+        world = iso.World(128, 128)
+        world.units.spawn(DUMMY, block(10, 10, 5, 5, 1.7), 1)
+        world.units.spawn(iso.UnitKind(sprite="house", building=True), (22, 12), 1)
+        world.units.spawn(DUMMY, block(60, 60, bystanders, 50), 1)
+        for y in np.arange(8, 20, 0.37):
+            world.projectiles.launch((28, y), (2, 20 - y / 2), speed=200)
+            world.advance(0.3)
+            yield world.events["hit"].units.tolist()
+
+    few = [*hits(0)]
+    assert few == [*hits(50)] and len({id for ids in few for id in ids}) > 4

@@ -160,3 +160,26 @@ def test_units_that_coast_on_a_field_go_the_same_way_as_if_steered_in_every_tick
     (coasting, share), (steered, _) = march(True), march(False)
     assert share > 0.6
     np.testing.assert_allclose(coasting, steered, atol=1e-3)
+
+
+@pytest.mark.parametrize("phase", [0, 1])
+@pytest.mark.parametrize("change", ["stop", "wall", "stun", "turn back"])
+def test_a_steady_walker_heeds_a_change_in_the_very_next_tick(phase, change):
+    world = iso.World(32, 16)
+    unit = world.units.spawn(iso.UnitKind(), (2.5, 8.5))
+    world.units.move_to(unit, (30, 8.5))
+    for _ in range(42 + phase):
+        world.tick()
+    x = world.units.position[unit][0]
+    assert x == pytest.approx(2.5 + 3 * (42 + phase) / 60) and x > 4.5
+    if change == "stop":
+        world.units.stop(unit)
+    elif change == "wall":
+        world.map.wall[:, 5] = 1
+        world.advance(0.2)
+    elif change == "stun":
+        world.units.stun[unit] = 1
+    else:
+        world.units.move_to(unit, (1, 8.5))
+    world.tick()
+    assert world.units.position[unit][0] <= (4.7 + 1e-6 if change == "wall" else x)

@@ -1,6 +1,7 @@
 """Whole ticks of crowds under orders, beside RVO2."""
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 import pyrvo
@@ -99,9 +100,15 @@ def one_order(count: int) -> tuple[float, float, float, float]:
         start = time.perf_counter()
         work()
         times.append((time.perf_counter() - start) * 1000)
-    usual, worst = float(np.median(times[-30:])), max(times[1:])
+    usual, worst = max(float(np.median(times[x::2])) for x in (-30, -29)), max(times[1:])
     # The call shares a frame with a tick.
     return times[0], worst, usual, max(times[0] + times[1], worst) - usual
+
+
+def slower_tick(step: Callable[[], object]) -> float:
+    """Of even and odd ticks, the median of the slower. In the others, steady walkers coast."""
+    times = [milliseconds(step, 1, 0) for _ in range(60)]
+    return max(float(np.median(times[first::2])) for first in (20, 21))
 
 
 def run() -> None:
@@ -118,7 +125,7 @@ def run() -> None:
         ours = Ours(*case)
         while (ours.world.units._table["plan"] == 2).any():
             ours.step()
-        tick, peer = milliseconds(ours.step, 20, 20), [] if count <= 100_000 else [""] * 4
+        tick, peer = slower_tick(ours.step), [] if count <= 100_000 else [""] * 4
         for engine in () if peer else (Rvo, FarSightedRvo):
             (rvo := engine(ours.positions(), *case[1:])).aim()
             peer += [theirs := milliseconds(rvo.step, 5), theirs / tick]
@@ -126,7 +133,7 @@ def run() -> None:
         ids = world.units.spawn(KIND, case[0])
         rest = milliseconds(world.tick)
         world.units.move_to(ids[:100], (2, 2))
-        row(count, tick, tick / count * 1e6, *peer, rest, milliseconds(world.tick))
+        row(count, tick, tick / count * 1e6, *peer, rest, slower_tick(world.tick))
     print()
     header("Two armies of 500 swap places", "Worst mean overlap, % of a width", "95% arrived, s")
     for name, engine in ("Isolume", Ours), ("RVO2 tuned", Rvo), ("RVO2 far-sighted", FarSightedRvo):

@@ -104,6 +104,13 @@ def _combat() -> None:
     world.advance(0.2)
 
 
+def _return_fire() -> None:
+    world, kind = _small_world()
+    bow = Weapon(reach=3, projectile=kind.sprite, wind_up=0)
+    world.units.spawn(UnitKind(sprite=kind.sprite, weapon=bow), [(2, 2), (3, 3)], team=[0, 1])
+    world.advance(0.3)
+
+
 def _queries() -> None:
     world, kind = _small_world()
     world.units.spawn(kind, (3, 3))
@@ -203,6 +210,7 @@ STAGES = {
     "memory": Stage(_memory, at_start=_remembers),
     "sight over heights": Stage(_sight_over_heights, at_start=_has_fog_and_heights),
     "projectiles": Stage(_projectiles),
+    "return fire": Stage(_return_fire, only_if=_has_weapons),
     "effects": Stage(_effects),
     "queries": Stage(_queries),
     "groups": Stage(_groups),

@@ -133,7 +133,16 @@ class World:
         self._deaths = DeathSystem(store, remains, triggers, events, scripts)
         self._interaction = Interaction(store, queries, sight, triggers, spawners, events, scripts)
         combat = CombatSystem(
-            store, movement.dispatcher, grids, solids, shots, damage, teams, clock, events
+            store,
+            movement.dispatcher,
+            grids,
+            solids,
+            shots,
+            damage,
+            teams,
+            clock,
+            events,
+            sight.blind_to,
         )
         self._systems: dict[str, Callable[[], None]] = {
             "timers": scripts.run_due_timers,
@@ -141,7 +150,7 @@ class World:
             "status": StatusSystem(table, clock, damage.poison).tick,
             "movement": lambda: movement.tick(sight.blind_to),
             "animation": animation.tick,
-            "combat": lambda: combat.tick(sight.blind_to),
+            "combat": combat.tick,
             "projectiles": shots._tick,
             "damage": lambda: damage.tick(scripts.adjust_damage),
             "triggers": triggers.tick,

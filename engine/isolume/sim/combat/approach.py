@@ -18,10 +18,18 @@ from isolume.sim.navigation.lines import trace_line
 
 STEER_SECONDS, RETRY_SECONDS, MAX_TRIES = 0.12, 0.5, 4
 """How often a unit that closes in aims anew; and how often, and how many times, it seeks a path."""
+NEAR = 12.0
+"""Tiles from its foe within which it aims that often."""
 SECOND_RANK, SIDESTEP_SECONDS = 1.0, 0.35
 """A unit that is held up within this many tiles of striking steps aside for this long."""
 SECOND_RANK_AT_A_BUILDING, ROUND_SECONDS, ROUND_ANGLE = 3.0, 2.0, math.radians(100)
 """Held up within this many tiles of a building, it walks this long toward another of its sides."""
+
+
+@inlined
+def seconds_between_aims(gap: float) -> float:
+    """Return how long a unit keeps its course. The way to a far foe changes more slowly."""
+    return min(STEER_SECONDS * max(gap / NEAR, 1.0), RETRY_SECONDS)
 
 
 @inner
@@ -52,7 +60,7 @@ def close_in(
         in_range = x + way_x * ahead, y + way_y * ahead, floor
         ahead = ahead if line_of_fire(units, row, in_range, other, weapon, now.shots) else length
     ends_on = _floor_ahead(units, row, way_x * ahead, way_y * ahead, now.stack)
-    units.wake[row] = now.ticks + int(STEER_SECONDS * now.rate)
+    units.wake[row] = now.ticks + int(seconds_between_aims(gap) * now.rate)
     if ends_on == NONE or not (is_too_near or ends_on == floor):
         _take_a_path(units, row, (to_x, to_y, floor), gap, now)
         return

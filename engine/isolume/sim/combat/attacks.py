@@ -9,7 +9,12 @@ from isolume.core.arrays import Array
 from isolume.core.kernels import inlined, inner, lean, whole
 from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
-from isolume.sim.combat.approach import MAX_TRIES, STEER_SECONDS, close_in, leads_out_of_sight
+from isolume.sim.combat.approach import (
+    MAX_TRIES,
+    close_in,
+    leads_out_of_sight,
+    seconds_between_aims,
+)
 from isolume.sim.combat.arsenal import Arsenal
 from isolume.sim.combat.attack_state import AttackColumns, Moment
 from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, stance
@@ -148,8 +153,9 @@ def _think(
         _end_swing(units, row, arsenal)
         close_in(units, row, other, gap, weapon, now)
         seconds_to_meet = max(gap - weapon.reach, 0.0) / FASTEST_APPROACH
-        wait = int(min(seconds_to_meet, STEER_SECONDS) * now.rate) + 1
-        wait = 1 if units.plan[row] == PENDING else wait  # to look at the path as it comes
+        wait = int(min(seconds_to_meet, seconds_between_aims(gap)) * now.rate) + 1
+        if units.plan[row] == PENDING and not units.foe_is_ordered[row]:
+            wait = 1  # to look at the path as it comes
 
     if units.blow_at[row] <= ticks:
         units.blow_at[row] = NEVER

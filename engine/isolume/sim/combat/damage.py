@@ -31,6 +31,8 @@ class Blows(NamedTuple):
     teams: Array
     places: Positions
     floors: Array
+    headings: Array
+    """The way in which each was going."""
 
     def only(self, chosen: Array) -> "Blows":
         """Return some of them."""
@@ -56,6 +58,8 @@ class DamageSystem:
         """`armors` gives the game's table, which is another object after each change."""
         self._store, self._table, self._queries, self._teams = store, store.table, queries, teams
         self._clock, self._events, self._armors = clock, events, armors
+        self.on_shot: Callable[[Rows, Blows], None] = lambda rows, shots: None
+        """Called with the units that shots have hurt, and those shots."""
         self._blows: list[Blows] = []
         self._arsenal: tuple[object, Arsenal] | None = None
         self._in_use: list[str] = []
@@ -112,6 +116,9 @@ class DamageSystem:
             blows, rows, amounts = blows.only(there), rows[there], amounts[there]
         self._hurt(rows, amounts, blows.attackers)
         self._afflict(rows, blows)
+        if len(shot):
+            is_shot = blows.projectiles != NONE
+            self.on_shot(rows[is_shot], blows.only(is_shot))
 
     def _splashed(self, blows: Blows) -> Blows:
         """Return the blows, with one more for each enemy that is caught in a splash."""

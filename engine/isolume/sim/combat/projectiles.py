@@ -314,7 +314,10 @@ class Projectiles(Entities, ProjectileColumns):
 
     def _fly(self, shots: Table, to_the_end: bool) -> Array:
         """Move projectiles. Returns the row of the unit that each hit, or what became of it."""
-        units, index = self._units, self._queries.index()
+        units, flying = self._units, shots.all_rows()
+        reach = shots["stride"][flying].max(initial=0) + units.kind_index().widest + 1
+        places = shots["position"][flying]
+        index = self._queries.index() if to_the_end else self._queries.index_near(places, reach)
         heights = units.buildings.clip_heights()
         widest = float(max(units.kind_index().widest, index.overhang))
         radius, floor, idle_clip = (units.table[name] for name in ("radius", "floor", "idle_clip"))
@@ -347,8 +350,10 @@ class Projectiles(Entities, ProjectileColumns):
         hit, landed = ended[outcomes[ended] >= 0], ended[outcomes[ended] < 0]
         if len(armed := ended[table["weapon"][ended] != NONE]):
             struck = np.where(outcomes[armed] >= 0, units["id"][outcomes[armed].clip(0)], NONE)
-            rest = (table[name][armed] for name in ("id", "weapon", "team", "position", "floor"))
-            self._damage.add(Blows(table["owner"][armed], struck, *rest))
+            names = "id", "weapon", "team", "position", "floor", "heading"
+            self._damage.add(
+                Blows(table["owner"][armed], struck, *(table[x][armed] for x in names))
+            )
             spared = followed[armed[outcomes[armed] != followed[armed]]]
             units.write("has_cover", spared[spared >= 0], True)
         if len(plain := hit[table["weapon"][hit] == NONE]):

@@ -15,6 +15,7 @@ from isolume.sim.combat.attack_state import AttackColumns, Moment
 from isolume.sim.combat.damage import Blows, DamageSystem
 from isolume.sim.combat.projectiles import Projectiles
 from isolume.sim.combat.reach import HIGH
+from isolume.sim.combat.return_fire import GuardColumns, find_lookouts
 from isolume.sim.combat.targeting import Battlefield, Ground, TargetColumns
 from isolume.sim.entities.columns import COMBAT_COLUMNS
 from isolume.sim.entities.queries import Index, build_index
@@ -45,21 +46,24 @@ class CombatSystem:
         teams: Teams,
         clock: Clock,
         events: EventQueue,
+        blind_to: Callable[[], Array],
     ) -> None:
+        """`blind_to` is as `VisibilitySystem.blind_to`."""
         self._store, self._table, self._dispatcher = store, store.table, dispatcher
-        self._grids = grids
+        self._grids, self._blind_to = grids, blind_to
         self._solids, self._projectiles, self._damage = solids, projectiles, damage
         self._teams, self._clock, self._events = teams, clock, events
         self._targets: Index | None = None
         """The units by their column `sighted_at`."""
         self._lists = np.empty((4, 0), np.int64)
         store.table.on_write("team", self._forget_targets)
+        damage.on_shot = self._look_for_shooters
 
     def _forget_targets(self, rows: Rows) -> None:
         self._targets = None
 
-    def tick(self, blind_to: Callable[[], Array]) -> None:
-        """Advance every attack by one tick. `blind_to` is as `VisibilitySystem.blind_to`."""
+    def tick(self) -> None:
+        """Advance every attack by one tick."""
         table, clock, kinds = self._table, self._clock, self._store.kind_index()
         if not (kinds.has_weapons and len(table)):
             return
@@ -71,7 +75,8 @@ class CombatSystem:
             self._lists = np.empty((4, 2 * table.used), np.int64)
         stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_aiming(self._store)
         points, enemies = self._dispatcher.planner.routes.points, self._teams._enemies()
-        now = Moment(clock.ticks, clock.tick_rate, turn, stack, points, shots, enemies, blind_to())
+        blind_to = self._blind_to()
+        now = Moment(clock.ticks, clock.tick_rate, turn, stack, points, shots, enemies, blind_to)
         counts = np.zeros(4, np.int64)
         if attacks.advance(table.view(AttackColumns), arsenal, now, self._lists, counts):
             self._dispatcher.planner.pending = True
@@ -109,12 +114,24 @@ class CombatSystem:
             rows, kinds, foes = rows[~shoots], kinds[~shoots], foes[~shoots]
         places, floors = table["position"].take(foes, axis=0), table["floor"][foes]
         ids = table["id"][rows], table["id"][foes], np.full(len(rows), NONE)
-        self._damage.add(Blows(*ids, kinds, table["team"][rows], places, floors))
+        teams, headings = table["team"][rows], table["heading"][rows]
+        self._damage.add(Blows(*ids, kinds, teams, places, floors, headings))
+
+    def _look_for_shooters(self, rows: Rows, shots: Blows) -> None:
+        table, stack = self._table, self._grids.stack(self._store.kind_index().locomotors)
+        units, arsenal = table.view(GuardColumns), self._damage.arsenal()
+        places, goes = np.empty((len(rows), 3)), np.zeros(len(rows), np.bool_)
+        shooters, blind_to = table.lookup(shots.attackers), self._blind_to()
+        find_lookouts(units, rows, shooters, shots.headings, arsenal, stack, blind_to, places, goes)
+        if goes.any():
+            rows, first = np.unique(rows[goes], return_index=True)
+            self._dispatcher.send_guards(rows, places[goes][first])
 
     def _find_targets(self, rows: Rows, now: Moment) -> None:
         table, dispatcher, arsenal = self._table, self._dispatcher, self._damage.arsenal()
         if self._targets is None:
-            self._targets = build_index(table, None, "sighted_at")
+            was_there = (table["id"] >= 0) & ~np.isnan(table["sighted_at"][:, 0])
+            self._targets = build_index(table, np.flatnonzero(was_there), "sighted_at")
         solids, widest = (self._solids.for_sight(), now.shots), self._store.kind_index().widest
         field = Battlefield(
             self._targets, *solids, now.enemies, now.blind_to, float(widest), now.ticks

@@ -235,7 +235,7 @@ def _can_get_at(
     to_floor = whole(units.floor[other])
     task = units.paused_task[row] if units.task[row] == FIGHT else units.task[row]
     if task in (GUARD, WANDER):  # it is not lured far from its post
-        leash = units.sight[row] + units.reach[row] * (task == WANDER)
+        leash = units.sight[row] + units.reach[row]
         post_x, post_y = float(units.home[row, 0]), float(units.home[row, 1])
         if flat_gap(units, row, post_x, post_y, other) > leash:
             return False

@@ -267,7 +267,7 @@ class UnitColumns(CarrierColumns):
     _trailing = Spec("?", False, "Whether it knew in the last tick where its quarry was.")
     _tries = Spec("u1", 0, "How often it has tried to get to its quarry, its foe or its goal.")
     _home = Spec("2f4", 0, "The middle of where it wanders.", place=True)
-    _reach = Spec("f4", 0, "Of a chase, or of wandering.", range=(0, FURTHEST))
+    _reach = Spec("f4", 0, "Of a chase, of wandering, or of a guard's search.", range=(0, FURTHEST))
     _pause = Spec("f4", 0, "Seconds of rest between two strolls.", range=(0, 1e6))
     _wake = Spec("i8", 0, "The tick at which its task next acts.")
     _routine = Spec("?", False, "Whether it follows an NPC's behaviour, and not a game's order.")

@@ -23,6 +23,8 @@ CELL = 2.0
 """The side of a cell of the grid, in tiles."""
 FEW = 48
 """With no more candidates than this, testing each is faster than searching the grid."""
+MANY = 2000
+"""With fewer units than this, indexing them all is faster than picking some."""
 
 
 class Index(NamedTuple):
@@ -55,8 +57,26 @@ class UnitQueries:
         if self._version != self.table.version:
             self._version, self._indices = self.table.version, {}
         if floor not in self._indices:
-            self._indices[floor] = build_index(self.table, floor)
+            table = self.table
+            is_wanted = (
+                table["id"] >= 0
+                if floor is None
+                else (table["id"] >= 0) & (table["floor"] == floor)
+            )
+            self._indices[floor] = build_index(table, np.flatnonzero(is_wanted))
         return self._indices[floor]
+
+    def index_near(self, points: Positions, reach: float) -> Index:
+        """Return an index that has at least the units within `reach` of any of (n, 2) points."""
+        if len(self.table) < MANY:
+            return self.index()
+        x, y = points.T
+        rows = self.table.rows_within(
+            (x.min() - reach, y.min() - reach, x.max() + reach, y.max() + reach)
+        )
+        if self._buildings:  # whose middles may be further
+            rows = distinct(np.concatenate([rows, self._buildings.rows()]))
+        return build_index(self.table, rows)
 
     def in_radius(self, center: Positions, radius: float) -> Rows:
         """Return the units within `radius` of one point. This is one pass over all units."""
@@ -119,16 +139,9 @@ class UnitQueries:
         return found
 
 
-def build_index(table: Table, floor: int | None, column: str = "position") -> Index:
-    """Sort the units that have health into cells. It takes time in proportion to their number.
-
-    `column` has their places. If it is not "position", rows for which it has NaN are left out.
-    """
-    living, points = (table["id"] >= 0) & (table["health"] > 0), table[column]
-    living &= column == "position" or ~np.isnan(points[:, 0])
-    rows = np.flatnonzero(living if floor is None else living & (table["floor"] == floor)).astype(
-        np.int32
-    )
+def build_index(table: Table, rows: Rows, column: str = "position") -> Index:
+    """Sort those of some rows that have health into cells, by their places in a column."""
+    rows, points = rows[table["health"].take(rows) > 0].astype(np.int32), table[column]
     cells, places = sort_into_cells(points, rows, 1 / CELL)
     ordered, points, bits, teams = _sorted(cells, rows, places, points, table["team"])
     footprints = table["footprint"].take(ordered, axis=0)

@@ -137,10 +137,31 @@ class Dispatcher:
         tasks, groups = table["task"][rows], table["group"][rows]
         on_a_move = (self._is_bound_for_a_goal(rows) | (groups != 0)) & (tasks != WANDER)
         self._put_back(rows[on_a_move & (tasks != GUARD)])
-        guards = rows[~on_a_move & (tasks == NO_TASK)]
-        table["home"][guards] = table["position"][guards]
-        table["home_floor"][guards], table["task"][guards] = table["floor"][guards], GUARD
+        self._post(rows[~on_a_move & (tasks == NO_TASK)])
         self._begin_fight(rows)
+
+    def _post(self, rows: Rows) -> None:
+        """Make units the guards of where they stand."""
+        table = self._table
+        table["home"][rows], table["home_floor"][rows] = (
+            table["position"][rows],
+            table["floor"][rows],
+        )
+        table["task"][rows], table["reach"][rows] = GUARD, 0
+
+    def send_guards(self, rows: Rows, places: Array) -> None:
+        """Have idle units or guards go to (n, 3) places, fight there, and return to their posts."""
+        table = self._table
+        self._post(rows[table["task"][rows] == NO_TASK])
+        table["reach"][rows] = np.hypot(*(places[:, :2] - table["home"][rows]).T)
+        self._start_alone(rows, places)
+
+    def _send_home(self, rows: Rows) -> None:
+        table = self._table
+        self._start_alone(rows, np.column_stack([table["home"][rows], table["home_floor"][rows]]))
+
+    def _start_alone(self, rows: Rows, goals: Array) -> None:
+        self._start(rows, goals, np.zeros(0, np.int32), np.full(1, np.nan, np.float32))
 
     def _put_back(self, rows: Rows) -> None:
         """Put the present move of each unit at the front of its queue, as an attack-move."""
@@ -165,9 +186,7 @@ class Dispatcher:
         self._stop(rows, keep_task=True)
         table["task"][rows] = tasks = table["paused_task"][rows]
         table["wake"][rows], table["foe_is_ordered"][rows] = 0, False
-        guards = rows[tasks == GUARD]
-        posts = np.column_stack([table["home"][guards], table["home_floor"][guards]])
-        self._start(guards, posts, np.zeros(0, np.int32), np.full(1, np.nan, np.float32))
+        self._send_home(rows[tasks == GUARD])
         self._go_on(rows[table["next_step"][rows] != NONE])
         self.has_tasks, table.version = True, table.version + 1
 
@@ -253,7 +272,10 @@ class Dispatcher:
         table["loops"][rows] = False
         table["link"][rows] *= table["climbing"][rows]
         tasks = table["task"][rows]
-        table["task"][rows[tasks == GUARD]] = NO_TASK
+        if len(guards := rows[tasks == GUARD]):
+            is_away, table["reach"][guards] = table["reach"][guards] > 0, 0
+            table["task"][guards[~is_away]] = NO_TASK
+            self._send_home(guards[is_away])
         queued = (table["next_step"][rows] != NONE) & (tasks != FIGHT)
         told = ~queued & ~chasing & (tasks != WANDER) & (tasks < GUARD)
         self._events.about("arrived", table, rows[told & arrived])

@@ -79,7 +79,7 @@ def steer(
     for index, row in enumerate(crowd.rows):
         body, order = body_of(crowd.bodies, crowd.places, index), units.order[row]
         if not (crowd.awake[row] or (order <= STOPPING and body.contact)):
-            continue  # it rests in peace, or has coasted
+            continue  # nothing disturbs its rest, or it has coasted
         grid = stack.number[units.kind[row], units.team[row]] if len(stack.links) > 1 else 0
         shift = inset(units.movement_class[row])
         floor = whole(units.node_floor[row]) if floored else 0
