@@ -1,4 +1,4 @@
-"""The window on the desktop, made by moderngl-window on GLFW."""
+"""The window on the desktop, made with GLFW."""
 
 import os
 import sys
@@ -11,7 +11,6 @@ from typing import Any
 
 import glfw
 import moderngl
-from moderngl_window.context.glfw import Window as GlfwWindow
 from PIL import Image
 
 from isolume.app import input_method
@@ -32,17 +31,17 @@ _CURSOR_SHAPES = {
     "text": glfw.IBEAM_CURSOR,
     "crosshair": glfw.CROSSHAIR_CURSOR,
 }
-
-
-class _LibraryWindow(GlfwWindow):  # type: ignore[misc]
-    """moderngl-window's GLFW window, made to use EGL on Linux."""
-
-    @property
-    def samples(self) -> int:
-        """Always 0. The library reads this after its other hints, so one is added here."""
-        if sys.platform == "linux":  # offscreen renderers use EGL, which cannot take turns with GLX
-            glfw.window_hint(glfw.CONTEXT_CREATION_API, glfw.EGL_CONTEXT_API)
-        return 0
+_HINTS = {
+    glfw.CONTEXT_VERSION_MAJOR: 3,
+    glfw.CONTEXT_VERSION_MINOR: 3,
+    glfw.OPENGL_PROFILE: glfw.OPENGL_CORE_PROFILE,
+    glfw.OPENGL_FORWARD_COMPAT: True,
+    glfw.SCALE_TO_MONITOR: True,
+    # On Linux, offscreen renderers use EGL, which cannot take turns with GLX.
+    glfw.CONTEXT_CREATION_API: (
+        glfw.EGL_CONTEXT_API if sys.platform == "linux" else glfw.NATIVE_CONTEXT_API
+    ),
+}
 
 
 class DesktopWindow(Window):
@@ -51,17 +50,10 @@ class DesktopWindow(Window):
     def __init__(self, title: str, size: tuple[int, int], vsync: bool) -> None:
         super().__init__(size)
         forget_current()
-        with warnings.catch_warnings(record=True) as messages:
-            warnings.simplefilter("always")
-            try:
-                self._window = _LibraryWindow(
-                    title=title, size=size, vsync=vsync, context_creation_func=_current_context
-                )
-            except ValueError:
-                raise _no_window([str(each.message) for each in messages]) from None
-        self._handle = glfw.get_current_context()
-        glfw.set_key_callback(self._handle, lambda *_: None)  # the library's quits on Esc
-        self._ctx: moderngl.Context = self._window.ctx
+        self._handle = _open(title, size)
+        self._make_current()
+        glfw.swap_interval(int(vsync))
+        self._ctx = _current_context()
         self._screen = Screen(self._ctx)
         self._pad_seen = False
         self._cursor_object: Any = None
@@ -137,10 +129,7 @@ class DesktopWindow(Window):
         glfw.swap_interval(self.vsync)
 
     def _arrange(self, changed: str) -> None:
-        """Give the window its size, on its monitor, or make it fill that monitor.
-
-        The library's own switch comes back to a window of half the size on a HiDPI screen.
-        """
+        """Give the window its size, on its monitor, or make it fill that monitor."""
         if self._settling:  # on Wayland, GLFW drops a request until its last one is answered
             self._postponed = changed
             return
@@ -199,10 +188,7 @@ class DesktopWindow(Window):
         glfw.make_context_current(self._handle)
 
     def _listen(self, input: Input) -> None:
-        """Send the window's events to `input`.
-
-        This sets GLFW's callbacks directly, because the library's round the cursor and quit on Esc.
-        """
+        """Send the window's events to `input`."""
 
         def key(_: Any, code: int, scancode: int, action: int, modifiers: int) -> None:
             if code in _KEY_NAMES:
@@ -294,7 +280,8 @@ class DesktopWindow(Window):
 
     def _take_close_request(self) -> bool:
         """Return whether the player has asked to close it, and clear the request."""
-        wanted, self._window.is_closing = self._window.is_closing, False
+        wanted = glfw.window_should_close(self._handle)
+        glfw.set_window_should_close(self._handle, False)
         return bool(wanted)
 
     def _show(self, picture: moderngl.Framebuffer) -> None:
@@ -321,8 +308,20 @@ class DesktopWindow(Window):
 
     def _close(self) -> None:
         """Destroy the window and its context."""
-        self._window.destroy()
+        glfw.terminate()
         forget_current()
+
+
+def _open(title: str, size: Size) -> Any:
+    """Start GLFW, and return its handle for a new window."""
+    with warnings.catch_warnings(record=True, action="always") as messages:
+        if glfw.init():
+            for hint, value in _HINTS.items():
+                glfw.window_hint(hint, value)
+            if handle := glfw.create_window(*size, title, None, None):
+                return handle
+            glfw.terminate()
+    raise _no_window([str(each.message) for each in messages or ()])
 
 
 def _current_context() -> moderngl.Context:

@@ -14,7 +14,7 @@ from isolume.core import kernel_cache
 from isolume.render.gpu.glsl import Source
 from isolume.render.gpu.shaders import Program
 
-PACKAGES = "isolume numba llvmlite numpy moderngl moderngl-window glcontext glfw pillow".split()
+PACKAGES = "isolume numba llvmlite numpy moderngl glcontext glfw pillow".split()
 LIMITS = "TEXTURE_SIZE ARRAY_TEXTURE_LAYERS TEXTURE_IMAGE_UNITS VERTEX_ATTRIBS SAMPLES".split()
 RED, GREEN, BLUE, YELLOW = (200, 40, 40), (40, 200, 40), (40, 40, 200), (255, 255, 0)
 TOLERANCE = 12
