@@ -165,7 +165,9 @@ def test_nothing_is_read_from_a_new_texture_before_it_is_written(monkeypatch):
     def with_junk(make):
         def made(ctx, size, channels, data=None, dtype="f1"):
             length = math.prod(size) * channels * int(dtype[-1])
-            return make(ctx, size, channels, b"\xff" * length if data is None else data, dtype=dtype)
+            return make(
+                ctx, size, channels, b"\xff" * length if data is None else data, dtype=dtype
+            )
 
         return made
 

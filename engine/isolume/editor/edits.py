@@ -22,7 +22,7 @@ from isolume.editor.things import Ref, TileObject
 from isolume.editor.units import Unit
 from isolume.maps.actions import Box
 from isolume.maps.feature import FLAGS
-from isolume.maps.layers import TALLEST, MapLayers
+from isolume.maps.layers import TALLEST, MapLayers, layer_key
 from isolume.sim import relocation
 
 
@@ -53,7 +53,7 @@ class Edits(History):
 
     def _full_name(self, name: str, floor: int | None) -> str:
         floor = self.floor if floor is None else floor
-        return f"floor {floor} {name}" if floor and not name.startswith("image ") else name
+        return name if name.startswith("image ") else layer_key(floor, name)
 
     def add_floor(self) -> None:
         """Add a floor above the others and choose it, as a step of its own."""

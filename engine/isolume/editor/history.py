@@ -8,6 +8,7 @@ import isolume as iso
 from isolume.core.arrays import Array
 from isolume.editor.snapshot import Snapshot
 from isolume.editor.stencils import values_in
+from isolume.maps.layers import layer_key
 
 Tiles = tuple[slice, slice] | tuple[Array, ...]
 """An index of a layer: a box, or the y and the x of each tile."""
@@ -29,10 +30,10 @@ class Step:
 
     def keep_wall(self, x: int, y: int, floor: int) -> bool:
         """Keep the tile that a unit which is a wall is about to write, and let it."""
-        tile, prefix = np.s_[y : y + 1, x : x + 1], f"floor {floor} " * bool(floor)
+        tile = np.s_[y : y + 1, x : x + 1]
         for name in "wall", "occluder", "wall_texture":
             old = np.array(self.world.map.floors[floor][name][tile])
-            self.tiles.append((prefix + name, tile, old))
+            self.tiles.append((layer_key(floor, name), tile, old))
         return True
 
 

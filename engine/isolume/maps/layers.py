@@ -81,3 +81,8 @@ class MapLayers:
 IMAGE_TILES = LayerSpec(
     "u2", 0, "Numbers from `art.tile`; 0 is none.", refers_to="tiles", replicated=True, name="tile"
 )
+
+
+def layer_key(floor: int, name: str) -> str:
+    """Return the name by which a floor's layer is known among all the layers of its map."""
+    return f"floor {floor} {name}" if floor else name

@@ -24,7 +24,7 @@ from isolume.maps.flags import Flags
 from isolume.maps.floor import Floor
 from isolume.maps.gates import GateMask
 from isolume.maps.image_layer import LOOKS, ImageLayer
-from isolume.maps.layers import IMAGE_TILES, Nav
+from isolume.maps.layers import IMAGE_TILES, Nav, layer_key
 from isolume.maps.links import Link, LinkVersions
 from isolume.maps.projection import Projection
 from isolume.maps.scenery import Scenery
@@ -213,7 +213,7 @@ class Map(Floor):
     def _all_layers(self) -> dict[str, Layer]:
         """Return every layer, with the tiles of the image layers, by its name in files."""
         layers = {
-            f"floor {floor.number} " * bool(floor.number) + layer.store.spec.name: layer
+            layer_key(floor.number, layer.store.spec.name): layer
             for floor in self._floors
             for layer in floor.layers.values()
         }

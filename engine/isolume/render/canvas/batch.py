@@ -91,7 +91,7 @@ def _runs(quads: Array) -> Iterator[tuple[Array, bool]]:
     """Yield each long run of one kind and what lies between, and whether it is a long plain one."""
     style, colors, has_picture = quads["style"], quads["colors"], quads["texels"][:, 2] > 0
     is_fancy = (style[:, 1] > 0) | (style[:, 2] > ~has_picture) | (colors[:, 0] != colors[:, 1])
-    kinds = np.where(is_fancy, OTHER, has_picture)
+    kinds = np.where(is_fancy, OTHER, np.where(has_picture, GLYPH, PLAIN))
     changes = np.flatnonzero(np.diff(kinds, prepend=-1, append=-1))
     long = np.flatnonzero(np.diff(changes) >= LONG_RUN)
     starts, ends = changes[long].tolist(), changes[long + 1].tolist()

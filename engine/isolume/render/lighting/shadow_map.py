@@ -70,7 +70,7 @@ def _depth_target(device: Device, size: tuple[int, int]) -> moderngl.Framebuffer
     depth = device.allocate(lambda: device.ctx.depth_texture(size), size)
     depth.repeat_x = depth.repeat_y = False
     depth.compare_func, depth.filter = "<=", (moderngl.LINEAR, moderngl.LINEAR)
-    # OpenGL 3.3 and macOS refuse a framebuffer whose read buffer is missing, as moderngl's would be.
+    # OpenGL 3.3 and macOS refuse a framebuffer with no read buffer, unless told that it has none.
     target = device.ctx.framebuffer(device.ctx.renderbuffer(size, 1), depth)
     target.color_mask = False, False, False, False
     return target
