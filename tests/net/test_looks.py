@@ -1,7 +1,7 @@
 """Looks and spells, as a client sees them."""
 
 import isolume as iso
-from parties import field
+from parties import KIND, field
 
 
 def test_looks_that_come_into_use_reach_a_client_that_is_playing(party):
@@ -24,3 +24,19 @@ def test_looks_that_come_into_use_reach_a_client_that_is_playing(party):
     assert seen.art._source_of(worn) == "hero_helmet" and seen.units.equipped(hero)
     assert len(seen._remains.beams) == 1 and seen.projectiles.trail[shot].tolist() == [0, 1, 0]
     assert seen._unit_store.attachments == [flame]
+
+
+def test_under_fog_a_slot_is_named_only_once_gear_is_seen_in_it(party):
+    world = field(64)
+    world.sight_mode = "fog"
+    spy = world.units.spawn(KIND, (60, 60), team=1)
+    world.units.equip(spy, "hidden dagger", "hero_flame_sword")
+    client = party.open(world).join()
+    seen = client.world
+    world.units.equip(seen.hero, "head", "hero_helmet")
+    party.settle()
+    assert seen.units.equipped(seen.hero) == {"head": "hero_helmet"}
+    assert "hidden dagger" not in seen._unit_store.slots
+    world.units.position[spy] = world.units.position[seen.hero] + 1
+    party.settle()
+    assert seen.units.equipped(int(spy)) == {"hidden dagger": "hero_flame_sword"}

@@ -27,7 +27,7 @@ def test_a_client_is_sent_every_digit_of_health():
     world = iso.World(8, 8)
     world.units.damage(world.units.spawn(iso.UnitKind(health=1e9), (1, 1)), 0.25)
     (sender := tables.TableReplicator(table := world.units._table)).refresh()
-    new = sender.select(shown=np.array([True]), known=np.array([False]))
+    new = sender.select(shown=np.array([0]), known=np.array([False]))
     sent = sender.delta(np.zeros(0, int), same_numbers, new)
     record, clips = tables.attribute_dtype(table), np.arange(len(world.art._clips))
     _, looks = tables.read_rows(table, record, sent, world.map._bounds, clips)

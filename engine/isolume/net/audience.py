@@ -22,6 +22,9 @@ from isolume.sim.visibility.memory.emitters import footprints_of
 from isolume.sim.visibility.memory.map_copy import MapCopy, Renumber, Written, same_numbers
 from isolume.sim.world import World
 
+FEW = 64
+"""Up to this many numbers are checked sooner with a set than with numpy."""
+
 
 class Audience:
     """The players who get a level's whole map, art and kinds."""
@@ -60,25 +63,27 @@ class Numbering:
 
     def __init__(self, add: Callable[[int], int]) -> None:
         """`add` puts an item of the level's list into the team's, and returns its number there."""
-        self._add, self._numbers = add, np.full(1, NONE)
+        self._add, self._numbers, self._seen = add, np.full(1, NONE), {NONE}
 
     def __call__(self, values: Array) -> Array:
         """Return the team's number for each of the level's. -1 stays."""
-        if not values.size or (highest := int(values.max())) == NONE:
-            return values
-        if (more := highest + 2 - len(self._numbers)) > 0:
+        if values.size <= FEW and self._seen.issuperset(values.ravel().tolist()):
+            known: Array = self._numbers[values]
+            return known
+        if (more := int(values.max()) + 2 - len(self._numbers)) > 0:
             self._numbers = np.append(self._numbers, np.full(more, NONE))
         numbers: Array = self._numbers[values]
-        if numbers.min() == NONE and len(new := values[(numbers == NONE) & (values >= 0)]):
+        if len(new := values[(numbers == NONE) & (values >= 0)]):
             found, first = np.unique(new, return_index=True)
             for number in found[first.argsort()].tolist():
                 self._numbers[number] = self._add(number)
+                self._seen.add(number)
             numbers = self._numbers[values]
         return numbers
 
     def look_again(self) -> None:
         """Call `add` again for each item that is next seen, as the level may have replaced it."""
-        self._numbers[:] = NONE
+        self._numbers[:], self._seen = NONE, {NONE}
 
 
 class TeamAudience(Audience):
@@ -108,10 +113,15 @@ class TeamAudience(Audience):
         self.renumber = self._renumber
 
     def _renumber(self, spec: Spec[Any], values: Array) -> Array:
-        if spec.name == "source" and values.any():  # an NPC is known once its unit is seen
+        if spec.name == "source":  # an NPC is known once its unit is seen
             for id in dict.fromkeys(values[values > 0].tolist()):
                 if (npc := self._level.features.get(id)) and id not in self._shown.features:
                     self._shown.features._put(id, Npc(name=npc.name))
+        elif spec.name == "gear":  # and a slot's name once something is seen in it
+            names, known = self._level._unit_store.slots, self._shown._unit_store.slots
+            for slot in np.flatnonzero((values != NONE).any(axis=0)).tolist():
+                known += [""] * (slot + 1 - len(known))
+                known[slot] = names[slot]
         numbering = self._lists.get(spec.refers_to)
         return numbering(values) if numbering else values
 

@@ -1,6 +1,6 @@
 """Interest management: the work on a level's updates that is shared, and what each player gets."""
 
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,13 +13,24 @@ from isolume.net.audience import Audience, TeamAudience
 from isolume.net.events import EventBatch, public_events
 from isolume.net.map_replicator import level_layout
 from isolume.net.protocol import Snapshot, TableDelta, Update, Welcome, encode, pack
-from isolume.net.tables import OWNER, TableReplicator, padded, seen_tables
+from isolume.net.tables import OWNER, Selection, TableReplicator, padded, seen_tables
 from isolume.net.waypoints import WaypointReplicator
 from isolume.sim.events import Event
 from isolume.sim.rules.spawners import Npc
 from isolume.sim.world import World
 
 FLAG_BYTE = np.dtype([("x", "<u2"), ("y", "<u2"), ("byte", "u1"), ("watched", "u1")])
+
+
+class InSight(NamedTuple):
+    """The rows of a table that a team knows of."""
+
+    mask: Mask
+    rows: Rows
+    regions: Array
+    """The flat index of the region of each of `rows`."""
+    is_building: Mask
+    """For each of `rows`. A building is shown from any distance."""
 
 
 class LevelReplicator:
@@ -32,12 +43,13 @@ class LevelReplicator:
         self.event_batch, self._tick = EventBatch([]), level._clock.ticks
         self.audiences: dict[int | None, Audience] = {}
         """By team under fog. Otherwise there is one, under None."""
-        self.buildings = np.zeros(0, np.int64)
+        self.flags = b""
+        """The flags' bytes at the last `refresh`. It stays the same object while they are equal."""
         self.remembered: dict[int, TableReplicator] = {}
         """For each team, the buildings that it remembers."""
         self._places: dict[str, tuple[Array, Array]] = {}
         self._sights: dict[tuple[str, int], tuple[Array, Array]] = {}
-        self._in_sight: dict[tuple[str, int], tuple[Rows, Array, Rows]] = {}
+        self._in_sight: dict[tuple[str, int], InSight] = {}
         self.waypoints = WaypointReplicator(level)
         self._owned, self._owners = np.zeros(0, np.int64), np.zeros(0, np.int64)
 
@@ -53,7 +65,8 @@ class LevelReplicator:
         level = self.level
         ticks, self._tick = level._clock.ticks - self._tick, level._clock.ticks
         self.event_batch, self.events = EventBatch(public_events(self.events, level.features)), []
-        self.buildings = level._unit_store.buildings.rows()
+        if self.flags != (flags := level.flags._values.tobytes()):
+            self.flags = flags
         self.audiences = {k: v for k, v in self.audiences.items() if k is None or k in teams}
         for audience in self.audiences.values():
             audience.refresh()
@@ -109,14 +122,14 @@ class LevelReplicator:
             self._sights[name, team] = own, seen
         return self._sights[name, team]
 
-    def in_sight(self, table: Table, team: int) -> tuple[Rows, Array, Rows]:
-        """Return the rows that a team knows of, their regions, and the buildings among them."""
+    def in_sight(self, table: Table, team: int) -> InSight:
+        """Return the rows that a team knows of. They are cached until the next `refresh`."""
         if (noun := table.noun, team) not in self._in_sight:
             tiles, regions = self.places(noun, table["position"], table["floor"])
             own, seen = self.sight(noun, team, tiles, table["team"] if noun == "unit" else None)
             rows = np.flatnonzero(known := (own | seen) & (table["id"] >= 0))
-            built = self.buildings[known[self.buildings]] if noun == "unit" else rows[:0]
-            self._in_sight[noun, team] = rows, regions[rows], built
+            built = table["footprint"][rows, 0] > 0 if noun == "unit" else np.zeros(len(rows), bool)
+            self._in_sight[noun, team] = InSight(known, rows, regions[rows], built)
         return self._in_sight[noun, team]
 
 
@@ -130,12 +143,16 @@ class ClientInterest:
         self.acknowledged = 0, 0
         self._player, self._reach, self._welcomed = player, reach, False
         self._flags = np.zeros_like(replicator.level.flags._values)
+        self._flags_told: tuple[object, object] = None, None
+        """The level's flags and `near`, when the player last lacked no flag that was near."""
         self.near = np.zeros(self._flags.shape, np.bool_)
         """[y, x]: the regions around the player's units, or where they last were."""
         self._unit_regions: set[int] = set()
         self._mine = np.zeros(0, np.int64)
         """The rows of the player's units at the last update."""
         self._known = {sender.table.noun: np.zeros(0, np.bool_) for sender in replicator.tables}
+        self._known_rows = dict.fromkeys(self._known, self._mine)
+        """The same as ascending rows, so that an update costs what it shows."""
         self._remembered = np.zeros(0, np.int64)
         """The rows of the buildings that the player has as they are remembered."""
         self._unseen = np.zeros(0, np.bool_)
@@ -208,32 +225,29 @@ class ClientInterest:
 
     def _rows(self, sender: TableReplicator, mine: Rows) -> TableDelta | None:
         """Return the changes to one table that this player may see, and note what is now known."""
-        table, noun = sender.table, sender.table.noun
-        rows, regions, buildings = self.replicator.in_sight(table, self.team)
-        shown, known = np.zeros(table.used, np.bool_), padded(self._known[noun], table.used)
-        shown[rows] = self.near.take(regions)
-        if noun != "unit":
-            self._known[noun] = shown
-            return sender.delta(
-                np.flatnonzero(known & ~shown), self._audience.renumber, sender.select(shown, known)
-            )
-        shown[mine] = shown[buildings] = True  # from any distance
-        return self._unit_rows(sender, shown, known)
+        table, noun, renumber = sender.table, sender.table.noun, self._audience.renumber
+        seen = self.replicator.in_sight(table, self.team)
+        shown = seen.rows[self.near.take(seen.regions) | seen.is_building]
+        self._known[noun] = known = padded(self._known[noun], table.used)
+        if noun == "unit":
+            known[self._remembered] = False  # one that is seen again is sent whole
+            if len(unseen := mine[~seen.mask[mine]]):  # they may be on another team
+                shown = np.union1d(shown, unseen)
+        parts, before = [sender.select(shown, known)], self._known_rows[noun]
+        known[before], known[shown] = False, True
+        if noun == "unit" and self.team in self.replicator.remembered:
+            parts += self._remembered_buildings(known)
+            known[self._remembered], shown = True, np.union1d(shown, self._remembered)
+        self._known_rows[noun] = shown
+        return sender.delta(before[~known[before]], renumber, *parts)
 
-    def _unit_rows(self, sender: TableReplicator, shown: Mask, known: Mask) -> TableDelta | None:
-        """Return the changes to the `shown` units, and to the buildings that are remembered."""
-        table, unseen, rows = self.replicator.level._memory.buildings(self.team)
-        self._known["unit"] = kept = shown.copy()
-        kept[rows] = True
-        gone, known[self._remembered] = known & ~kept, False  # one that is seen again is sent whole
-        parts = [sender.select(shown, known)]
-        if table.used:
-            unseen = unseen & ~shown[table["unit"] & ROW_MASK]
-            remembered = self.replicator.remembered[self.team]
-            part = remembered.select(unseen, padded(self._unseen, table.used))
-            parts += [part] * bool(len(part.attributes) + len(part.poses))
-            self._unseen, self._remembered = unseen, rows
-        return sender.delta(np.flatnonzero(gone), self._audience.renumber, *parts)
+    def _remembered_buildings(self, shown: Mask) -> list[Selection]:
+        """Return the news of the buildings that are remembered, and are not among those `shown`."""
+        table, unseen, self._remembered = self.replicator.level._memory.buildings(self.team)
+        known, self._unseen = self._unseen, unseen & ~shown[table["unit"] & ROW_MASK]
+        sender = self.replicator.remembered[self.team]
+        part = sender.select(np.flatnonzero(self._unseen), padded(known, table.used))
+        return [part] * bool(len(part.attributes) + len(part.poses))
 
     def _follow(self, mine: Rows) -> None:
         """Update `near` to the regions within reach of the player's units."""
@@ -250,9 +264,13 @@ class ClientInterest:
 
     def _flag_bytes(self, was_near: Mask) -> bytes:
         """Return the packed flags of the nearby regions that have changed since they were sent."""
-        values = self.replicator.level.flags._values
-        news = (values ^ self._flags) * self.near
-        if not news.any() or not (news := news & self._audience.flags_in_sight()).any():
+        flags, (told, near) = self.replicator.flags, self._flags_told
+        if flags is told and self.near is near:
+            return b""
+        if not (news := (self.replicator.level.flags._values ^ self._flags) * self.near).any():
+            self._flags_told = flags, self.near
+            return b""
+        if not (news := news & self._audience.flags_in_sight()).any():
             return b""
         self._flags ^= news
         y, x = np.nonzero(news)

@@ -127,7 +127,8 @@ class _StandingRows:
         sender.refresh(**instead)
         known = padded(self._known, len(standing))
         self._known, self._version = standing, table.version
-        return self._fields(np.flatnonzero(known & ~standing), sender.select(standing, known))
+        changed = sender.select(np.flatnonzero(standing), known)
+        return self._fields(np.flatnonzero(known & ~standing), changed)
 
     def take_written(self, written: list[Array]) -> list[Any]:
         """Do as `take`, given the rows that have changed, which saves comparing them all."""
@@ -257,10 +258,10 @@ class MapReplicator:
 
     def _changed_facts(self, codec: Codec) -> dict[str, Any]:
         level, shown = self._level, self._shown
-        facts = {
+        facts: dict[str, Any] = {
             "teams": (level.teams._stances, level.teams._sharing),
             "looks": level.map._looks(),
-            "slots": list(level._unit_store.slots),
+            "slots": list(shown._unit_store.slots),
             "attachments": list(shown._unit_store.attachments),
             "effects": list(shown._remains.effects),
             "day_length": level.day_length,
@@ -268,6 +269,7 @@ class MapReplicator:
             SHARED: _shared(level),
         }
         # These two are compared as bytes: == fails on arrays and NaN, and takes True for 1.
-        before, encoded = self._facts, {x: codec.encode(facts[x]) for x in ("teams", SHARED)}
-        self._facts = facts | encoded
+        teams = [each.tobytes() for each in facts["teams"]]
+        shared = SHARED in level.data and codec.encode(facts[SHARED])
+        before, self._facts = self._facts, facts | {"teams": teams, SHARED: shared}
         return {name: fact for name, fact in facts.items() if self._facts[name] != before.get(name)}

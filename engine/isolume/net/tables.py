@@ -15,6 +15,7 @@ from isolume.maps.surface import Surface
 from isolume.net.protocol import TableDelta, pack, unpack
 from isolume.sim.entities.columns import RESTING, STEERED
 from isolume.sim.visibility.memory.map_copy import Renumber, same_numbers
+from isolume.sim.visibility.memory.tiles import differing
 from isolume.sim.world import World
 
 OWNER = "player"
@@ -146,15 +147,15 @@ class TableReplicator:
         )
         self._moved = _differ(before, poses)
 
-    def select(self, shown: Mask, known: Mask) -> Selection:
+    def select(self, shown: Rows, known: Mask) -> Selection:
         """Return the `shown` rows that are new or changed, for a client that had the `known`."""
-        new = shown & ~known
-        attributes = _compress(self._attributes, new | shown & self._changed)
+        is_new = ~known[shown]
+        attributes = self._attributes.take(shown[is_new | self._changed[shown]])
         if not self._moves:
             return Selection(attributes, self._poses)
-        poses = _compress(self._poses, sent := new | shown & self._moved)
+        poses = self._poses.take(shown[is_sent := is_new | self._moved[shown]])
         if len(attributes):  # whether a new row jumped would tell where it had been
-            poses["jumped"] |= new.compress(sent)
+            poses["jumped"] |= is_new[is_sent]
         return Selection(attributes, poses)
 
     def select_rows(self, rows: Rows) -> Selection:
@@ -189,10 +190,6 @@ class TableReplicator:
         return delta if delta.gone or delta.attributes or delta.poses else None
 
 
-def _compress(records: Array, which: Mask) -> Array:
-    return records.take(which.nonzero()[0])
-
-
 def _lazy_in_use(records: Array, table: Table) -> Iterator[str]:
     for spec in (table.specs[name] for name in (records.dtype.names or ())[1:]):
         if spec.lazy and table._is_needed(spec.name, records[spec.name]):
@@ -209,10 +206,9 @@ def _as_type(records: Array, record: np.dtype[Any], table: Table) -> Array:
     return result
 
 
-def _differ(before: Array, after: Array) -> Array:
-    whole = f"V{after.itemsize}"
-    differ: Array = before.view(whole) != after.view(whole)
-    return differ
+def _differ(before: Array, after: Array) -> Mask:
+    """Compare records as bytes, which is thrice as fast as numpy's way."""
+    return differing(*(x.view(np.uint8).reshape(len(x), x.itemsize) for x in (before, after)))
 
 
 def _onto_map(bounds: Bounds, points: Positions) -> Positions:

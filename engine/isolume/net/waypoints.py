@@ -41,9 +41,8 @@ class WaypointReplicator:
 
     def pack_for(self, mine: Rows, before: Rows) -> bytes:
         """Return the news for a player who owns the rows `mine`, and last owned those `before`."""
-        is_same = len(mine) == len(before) and (mine == before).all()
         changed = mine[self._changed[mine]]
-        if is_same and not len(changed):
+        if not len(changed) and mine.tobytes() == before.tobytes():
             return b""
         new, lost = np.setdiff1d(mine, before), np.setdiff1d(before, mine)
         told = np.union1d(changed, new[self._counts[new] > 0])

@@ -1,5 +1,7 @@
 """Compressing blobs, and a whole document as one string of bytes."""
 
+import threading
+
 import msgspec
 import zstandard
 
@@ -8,9 +10,19 @@ from isolume.formats.world.budget import MAX_BYTES, Budget
 from isolume.formats.world.document import Document
 
 
+class _Compressors(threading.local):
+    """One for each thread. Making one takes longer than compressing a player's update."""
+
+    def __init__(self) -> None:
+        self.own = zstandard.ZstdCompressor(1, write_checksum=True)
+
+
+_compressors = _Compressors()
+
+
 def compress(data: bytes) -> bytes:
     """Return data compressed with Zstandard at level 1, with a checksum."""
-    return zstandard.ZstdCompressor(1, write_checksum=True).compress(data)
+    return _compressors.own.compress(data)
 
 
 class Decompressor:
