@@ -4,13 +4,17 @@ import runpy
 import subprocess
 import sys
 
+import pytest
+
 import isolume as iso
+from isolume.app import desktop
 from isolume.audio import device
 from isolume.cli import doctor
 from isolume.cli.progress import progress_line
 from isolume.core.errors import report
 from isolume.render.gpu.glsl import Source
 from isolume.ui import controls
+from waiting import in_background
 
 
 def test_the_doctor_finds_this_machine_well(tmp_path):
@@ -54,3 +58,9 @@ def test_macos_has_command_for_control_and_no_f11(monkeypatch):
     (chord,) = mac["DEFAULT_BINDINGS"]["fullscreen"]
     assert mac["label_of"](mac["checked_binding"](chord), {}) == "Ctrl+Cmd+F"
     assert mac["DEFAULT_BINDINGS"]["assign"] == ("left_super", "right_super")
+
+
+def test_on_macos_a_window_is_refused_to_any_thread_but_the_main_one(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")  # where GLFW would end the process
+    with pytest.raises(iso.Error, match="only the main thread"):
+        in_background(lambda: desktop.DesktopWindow("a", (8, 8), True)).result()

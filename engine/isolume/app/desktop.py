@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable
@@ -314,6 +315,8 @@ class DesktopWindow(Window):
 
 def _open(title: str, size: Size) -> Any:
     """Start GLFW, and return its handle for a new window."""
+    if sys.platform == "darwin" and threading.current_thread() is not threading.main_thread():
+        raise Error("macOS lets only the main thread open a window: call iso.run from there")
     with warnings.catch_warnings(record=True, action="always") as messages:
         if glfw.init():
             for hint, value in _HINTS.items():
