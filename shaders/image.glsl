@@ -7,11 +7,14 @@
 
 const float LIFT = 0.02; // tiles above the ground, to show over terrain
 
-VARYING vec2 texel;
-VARYING vec2 position;         // pixels right of the tile's position, and the ground's depth
+noperspective VARYING vec2 texel;
+noperspective VARYING vec2 position;         // pixels right of the tile's position, and the ground's depth
 flat VARYING vec4 outline;
 flat VARYING vec2 extent;
-flat VARYING vec4 filtering;   // page, sharpness, alpha gain, and the tile's position in pixels right
+flat VARYING vec4 filtering;
+flat VARYING vec2 to_depth;
+flat VARYING float gain;       // of alpha
+flat VARYING float right;      // the tile's position, in pixels
 flat VARYING vec4 bounds;
 flat VARYING vec4 tint;
 flat VARYING vec4 light;
@@ -51,8 +54,10 @@ void main() {
     extent = box.extent;
     // Filtering leaves each of two abutting edges half opaque, and four at a corner a quarter,
     // so the background would show in a seam.
-    float gain = zoom != 1.0 ? (upright ? 2.0 : 4.0) : 1.0;
-    filtering = vec4(picture.page, picture.sharpness, gain, base.x);
+    gain = zoom != 1.0 ? (upright ? 2.0 : 4.0) : 1.0;
+    filtering = filtering_of(picture);
+    to_depth = near_to_depth();
+    right = base.x;
     tint = vec4(vec3(in_tint.rgb) / 255.0, 1.0) * float(in_tint.a) / 255.0;
     light = vertex_light(light_uv(place), vec4(sunlight(), 1.0));
     float hard_from = picture.hard_from > 0.0 ? picture.texels.y + picture.texels.w * picture.hard_from - 1.0 : -1e4;
@@ -76,8 +81,8 @@ void main() {
     set_floor(drawn_floor);
     fade_with_floor(params.z);
     vec2 kept = clamp(texel, bounds.xy, bounds.zw); // an outline may reach over other pictures
-    vec4 color = sample_atlas(kept, filtering.x, filtering.y) * float(kept == texel);
-    color *= min(texel.y < params.x ? 1.0 : filtering.z, 1.0 / max(color.a, 0.001)) * tint;
+    vec4 color = sample_atlas(kept, filtering) * float(kept == texel);
+    color *= min(texel.y < params.x ? 1.0 : gain, 1.0 / max(color.a, 0.001)) * tint;
     float near = box_depth(Box(outline, extent), position.x, position.y);
     bool upright = extent.y > 0.0;
 #if defined DEPTH || defined FLOORS
@@ -85,8 +90,8 @@ void main() {
     float side = box_depth(Box(outline, vec2(extent.x, 1e5)), position.x, extent.x - 1e3) + LIFT * rise();
     if (!upright && params.y != 0.0) near = min(near, side + 1.0);
 #endif
-    gl_FragDepth = depth_of(near);
-    vec2 pixel = vec2(filtering.w + position.x, near);
+    gl_FragDepth = near * to_depth.x + to_depth.y;
+    vec2 pixel = vec2(right + position.x, near);
 #ifdef EVEN_LIGHT
     color.rgb = lit(color.rgb, light);
 #else

@@ -3,12 +3,12 @@
 #include "lib/art.glsl"
 #include "lib/light.glsl"
 
-VARYING vec2 offset;     // from its middle, to 1 at its edge
+noperspective VARYING vec2 offset;     // from its middle, to 1 at its edge
 flat VARYING vec4 color; // premultiplied, so that with little alpha it glows
 flat VARYING float is_ring;
 #ifdef PICTURES
-VARYING vec2 texel;
-flat VARYING vec2 filtering; // its page, or -1 with no picture, and its sharpness
+noperspective VARYING vec2 texel;
+flat VARYING vec4 filtering; // all 0 with no picture
 #endif
 
 #ifdef VERTEX
@@ -107,7 +107,7 @@ void main() {
     offset = corner * 2.0 - 1.0;
     vec2 pixels = offset * max(radius, 0.8);
 #ifdef PICTURES
-    filtering = vec2(-1.0);
+    filtering = vec4(0.0);
     texel = vec2(0.0);
     if (style.clip >= 0) { // its width is that of its first frame, whose middle is its place
         Clip clip = clip_at(style.clip);
@@ -116,7 +116,7 @@ void main() {
         Picture picture = picture_at(clip.first + frame_of(clip, age, front), zoom * max(stretch.x, 0.001));
         pixels = (picture.box.xy + picture.box.zw * corner - first.xy - first.zw / 2.0) * stretch;
         texel = picture.texels.xy + picture.texels.zw * corner;
-        filtering = vec2(picture.page, picture.sharpness);
+        filtering = filtering_of(picture);
     }
 #endif
     if (style.spin > 0.0) pixels = turned(pixels, (in_flight.w * 2.0 - 1.0) * style.spin * age + at_birth.w * TAU);
@@ -133,11 +133,11 @@ void main() {
 out vec4 output_color;
 
 void main() {
-    float inside = max(1.0 - dot(offset, offset), 0.0);
-    vec4 shape = vec4(mix(inside * inside, max(1.0 - abs(inside - 0.2) * 5.0, 0.0), is_ring));
+    float inside = clamp(1.0 - dot(offset, offset), 0.0, 1.0);
+    vec4 shape = vec4(mix(inside * inside, clamp(1.0 - abs(inside - 0.2) * 5.0, 0.0, 1.0), is_ring));
 #ifdef PICTURES
-    vec4 art = sample_atlas(texel, max(filtering.x, 0.0), filtering.y);
-    if (filtering.x >= 0.0) shape = art;
+    vec4 art = sample_atlas(texel, filtering);
+    if (filtering.x > 0.0) shape = art;
 #endif
     output_color = color * shape;
 }

@@ -5,7 +5,7 @@
 flat VARYING vec4 light;
 flat VARYING vec4 team_shift;
 flat VARYING vec4 mapping; // from the square point's coordinates to the picture's; its page; `near`
-flat VARYING vec4 texels;
+flat VARYING vec4 texels;  // of its picture, as shares of the page
 flat VARYING vec3 pick_id;
 
 #ifdef VERTEX
@@ -32,14 +32,14 @@ void main() {
     light = vec4(light_at_height(sprite, around, 0.0).rgb, min(size.x * size.y * 0.05, 0.4)) / max(sprite.opacity, 0.001);
     team_shift = vec4(team_shift_of(sprite), desaturation_of(sprite, light.rgb));
     mapping = vec4(side / size, sprite.picture.page, near);
-    texels = sprite.picture.texels;
+    texels = sprite.picture.texels * page_scale.xyxy;
     pick_id = pick_id_of(sprite);
 }
 #else
 void main() {
     vec2 uv = gl_PointCoord * mapping.xy;
-    vec4 color = texelFetch(atlas, ivec3(texels.xy + min(uv, 1.0) * texels.zw, mapping.z), 0);
-    if (color.a < light.a || max(uv.x, uv.y) > 1.0) discard;
+    vec4 color = texture(atlas, vec3(texels.xy + uv * texels.zw, mapping.z)); // unfiltered
+    if (color.a < light.a || uv.x > 1.0 || uv.y > 1.0) discard;
     emit(vec4(shaded(color / color.a, light, team_shift).rgb, 1.0), pick_id.x, pick_id.yz, mapping.w);
 }
 #endif

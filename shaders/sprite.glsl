@@ -11,14 +11,15 @@ const float OPAQUE = 0.99;
 #if defined UNITS || defined KEPT || defined EVEN_LIGHT
 #define LIGHT_VARYING flat VARYING
 #else
-#define LIGHT_VARYING VARYING // lamps fade from its foot to its top
+#define LIGHT_VARYING noperspective VARYING // lamps fade from its foot to its top
 #endif
 
-VARYING vec2 texel;
-VARYING vec2 position; // right of the pivot, and the ground's depth
+noperspective VARYING vec2 texel;
+noperspective VARYING vec2 position; // right of the pivot, and the ground's depth
 flat VARYING vec4 outline;
 flat VARYING vec2 extent;
-flat VARYING vec2 filtering;
+flat VARYING vec2 to_depth;
+flat VARYING vec4 filtering;
 LIGHT_VARYING vec4 light;      // premultiplied by opacity
 LIGHT_VARYING vec4 team_shift; // from magenta to the team's colour, then desaturation
 flat VARYING vec3 pick_id;
@@ -30,7 +31,7 @@ flat VARYING vec4 left_out; // the box of `position` that is blended in each fra
 flat VARYING float is_cut;
 #endif
 #ifdef EFFECT
-VARYING vec2 effect_at;
+noperspective VARYING vec2 effect_at;
 flat VARYING vec3 effect_values;
 #endif
 #ifdef OUTLINE
@@ -113,7 +114,8 @@ void main() {
     set_up_pixel_lamps(sprite, around);
 #endif
     texel = picture.texels.xy + picture.texels.zw * corner;
-    filtering = vec2(picture.page, picture.sharpness);
+    filtering = filtering_of(picture);
+    to_depth = near_to_depth();
     float ground = sprite.pixel.y + offset.y + (sprite.place.z + lift(sprite)) * rise();
     position = vec2(offset.x, ground);
     float near = sprite.pixel.z + (sprite.is_glow ? 0.02 * rise() : 0.0);
@@ -139,7 +141,7 @@ void main() {
 #ifdef OUTLINE
 // How solid the art is at a texel. Its own painted shadow does not count.
 float solidity(vec2 at) {
-    return smoothstep(0.55, 0.9, sample_atlas(clamp(at, texel_bounds.xy, texel_bounds.zw), filtering.x, filtering.y).a);
+    return smoothstep(0.55, 0.9, sample_atlas(clamp(at, texel_bounds.xy, texel_bounds.zw), filtering).a);
 }
 
 float line_coverage() {
@@ -156,11 +158,7 @@ void main() {
 #if defined SOLID || defined DEPTH
     fade_with_floor(shares.x);
 #endif
-#ifdef DEPTH
-    vec4 color = texelFetch(atlas, ivec3(texel, filtering.x), 0);
-#else
-    vec4 color = sample_atlas(texel, filtering.x, filtering.y);
-#endif
+    vec4 color = sample_atlas(texel, filtering);
 #if defined UNITS || defined SILHOUETTE
     float near = max(extent.x, position.y); // `box_depth`, simplified for no footprint
 #else
@@ -177,7 +175,7 @@ void main() {
     light_by_pixel(position, near, here, shift);
 #endif
 #ifdef NORMALS
-    vec4 normal = sample_atlas(texel + to_normals.xy, to_normals.z, filtering.y);
+    vec4 normal = sample_atlas(texel + to_normals.xy, vec4(filtering.xy, to_normals.z, filtering.w));
     here.rgb = with_normal(here.rgb, from_normal, normal.xyz / max(normal.a, 0.01) * 2.0 - 1.0);
 #endif
 #ifdef SILHOUETTE
@@ -196,7 +194,7 @@ void main() {
 #elif !defined UNITS && !defined OUTLINE && !defined SILHOUETTE
     color *= color.a < shares.y ? shares.x : 0.0;
 #endif
-    gl_FragDepth = depth_of(near);
+    gl_FragDepth = near * to_depth.x + to_depth.y;
 #ifndef DEPTH
     emit(color, pick_id.x, pick_id.yz, near);
 #endif

@@ -6,21 +6,21 @@
 #include "lib/output.glsl"
 #include "lib/quad.glsl"
 
-VARYING vec2 uv;
-VARYING vec4 light;
-VARYING vec3 light_coord; // uv in the light map, then height
+noperspective VARYING vec2 uv;
+noperspective VARYING vec4 light;
+noperspective VARYING vec3 light_coord; // uv in the light map, then height
 flat VARYING vec4 texels;
-flat VARYING vec2 filtering;
-VARYING vec3 picked;      // a place inside the tile, and `near`
+flat VARYING vec4 filtering;
+noperspective VARYING vec3 picked;      // a place inside the tile, and `near`
 flat VARYING float kind;
 flat VARYING float opacity; // of its floor
 #ifdef RAISED
-VARYING float above_foot;
-VARYING vec4 sky;
-VARYING vec3 in_sun;      // where it is in the shadow map
+noperspective VARYING float above_foot;
+noperspective VARYING vec4 sky;
+noperspective VARYING vec3 in_sun;      // where it is in the shadow map
 #endif
 #ifdef BORDER
-VARYING vec4 within;      // uv within the tile, then uv in the noise
+noperspective VARYING vec4 within;      // uv within the tile, then uv in the noise
 flat VARYING mat3 around; // 1 for each neighbour that has this texture
 flat VARYING float side;  // the two textures of a border follow the noise in opposite ways
 #endif
@@ -86,7 +86,7 @@ void main() {
     Picture picture = picture_at(int(entry.x), tile_pixels);
     uv = texture_place(corner, entry.y) / entry.y;
     texels = picture.texels;
-    filtering = vec2(picture.page, picture.sharpness);
+    filtering = filtering_of(picture);
 #endif
 
     vec2 slope = vec2(in_slopes_x[corner.index], in_slopes_y[corner.index]) / 127.0;
@@ -121,7 +121,7 @@ vec4 light_texel() {
     // A face has the ground's light at its foot, so the shadow of a unit climbs only a little way.
     vec4 lamps = textureLod(lamp_map, light_coord.xy, 0.0);
     vec4 aloft = with_lamps(vec4(sky.rgb, sky.a * texture(shadow_map, in_sun)), lamps.rgb, above_foot);
-    return mix(texel, aloft * lamps.a, smoothstep(0.0, CONTACT_HEIGHT, above_foot));
+    return mix(texel, aloft * lamps.a, fade_in(0.0, CONTACT_HEIGHT, above_foot));
 #else
     if (light_coord.z > 0.05 && texel.b == 0.0) {
         if (fog_level_at(picked.xy).x == 0.0) discard; // the dark rim of a known tile stays
@@ -137,7 +137,7 @@ void main() {
 #ifdef BAKED
     vec3 color = texture(baked_texture, uv).rgb;
 #else
-    vec3 color = sample_atlas(texels.xy + fract(uv) * texels.zw, filtering.x, filtering.y).rgb;
+    vec3 color = sample_atlas(texels.xy + fract(uv) * texels.zw, filtering).rgb;
 #endif
 #ifdef EVEN_LIGHT
     color = lit(color, light);
@@ -151,7 +151,7 @@ void main() {
     vec2 middle = 1.0 - before - after;
     float share = dot(vec3(before.x, middle.x, after.x), around * vec3(before.y, middle.y, after.y));
     float edge_noise = dot(texture(noise, within.zw).rg - 0.5, vec2(0.5, 0.35)) * side;
-    cover = smoothstep(0.28, 0.72, share + edge_noise * min(share * 4.0, 1.0));
+    cover = fade_in(0.28, 0.72, share + edge_noise * min(share * 4.0, 1.0));
 #endif
     emit(vec4(color, 1.0) * cover, kind, origin + floor(picked.xy), picked.z);
 }

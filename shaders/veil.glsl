@@ -2,7 +2,7 @@
 // where it is explored, and 1 where it is visible.
 #include "lib/light_map.glsl"
 
-VARYING vec2 place;
+noperspective VARYING vec2 place;
 
 #ifdef VERTEX
 void main() {

@@ -71,16 +71,17 @@ int frame_of(Clip clip, float age, float heading) {
     return int((facing < clip.frames.y ? facing : 0.0) * count + frame) * PICTURE_ROWS;
 }
 
+// What `sample_atlas` needs besides the texel.
+vec4 filtering_of(Picture picture) {
+    return vec4(page_scale, picture.page, picture.sharpness);
+}
+
 // Returns a premultiplied colour. Magnified pixel art keeps square texels, with one pixel of blend
 // between them. SMOOTH assumes that there is no pixel art, and ALIGNED that texels land on pixels.
-vec4 sample_atlas(vec2 texel, float page, float sharpness) {
-#ifdef ALIGNED
-    return texelFetch(atlas, ivec3(texel, page), 0);
-#elif defined SMOOTH
-    return texture(atlas, vec3(texel * page_scale, page));
-#else
+vec4 sample_atlas(vec2 texel, vec4 filtering) {
+#if !defined SMOOTH && !defined ALIGNED
     vec2 seam = floor(texel + 0.5);
-    texel = seam + clamp((texel - seam) * sharpness, -0.5, 0.5);
-    return texture(atlas, vec3(texel * page_scale, page));
+    texel = seam + clamp((texel - seam) * filtering.w, -0.5, 0.5);
 #endif
+    return texture(atlas, vec3(texel * filtering.xy, filtering.z));
 }

@@ -82,7 +82,7 @@ vec4 with_lamps(vec4 texel, vec3 lamps, float height) {
 vec3 decode_light(vec4 texel, vec4 shading) {
     // Light above daylight is compressed, or overlapping lamps would wash out their surroundings.
     vec3 light = texel.rgb * MAX_LIGHT;
-    float excess = max(max(light.r, max(light.g, light.b)) - 1.0, 0.0);
+    float excess = clamp(max(light.r, max(light.g, light.b)) - 1.0, 0.0, 1.0);
     light -= (light - NIGHT.r) * (0.36 * excess);
     return light * shading.a + texel.a * shading.rgb;
 }

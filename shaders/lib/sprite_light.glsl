@@ -135,7 +135,7 @@ vec3 with_normal(vec3 light, mat3 response, vec3 normal) {
 // Art paints team colour as magenta. `team_shift` ends with how much to desaturate.
 vec4 shaded(vec4 color, vec4 light, vec4 team_shift) {
 #ifndef NO_TEAM_COLOR
-    color.rgb += team_shift.rgb * max(min(color.r, color.b) - color.g, 0.0);
+    color.rgb += team_shift.rgb * clamp(min(color.r, color.b) - color.g, 0.0, 1.0);
 #endif
     return vec4(lit(color.rgb, vec4(light.rgb, team_shift.a)), color.a * light.a);
 }

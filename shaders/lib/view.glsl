@@ -17,15 +17,23 @@ const float TIME_WRAP = 4096.0;
 const float TAU = 6.28318531;
 const vec4 CULLED_POSITION = vec4(2.0, 2.0, 2.0, 1.0); // a position that is clipped
 
+// The camera has no perspective, so a varying may be `noperspective`, which spares a division.
+// A software rasteriser reads a uniform again for each pixel, and a `flat` varying once for many.
 #ifdef VERTEX
 #define VARYING out
 #else
 #define VARYING in
 #endif
 
-// From 1 at `low` to 0 at `high`. GLSL leaves smoothstep undefined with its edges swapped.
+// As smoothstep, but with constant edges it needs no division.
+float fade_in(float low, float high, float value) {
+    float share = clamp((value - low) * (1.0 / (high - low)), 0.0, 1.0);
+    return share * share * (3.0 - 2.0 * share);
+}
+
+// From 1 at `low` to 0 at `high`.
 float fade_out(float low, float high, float value) {
-    return 1.0 - smoothstep(low, high, value);
+    return 1.0 - fade_in(low, high, value);
 }
 
 vec3 project(vec3 place) {
@@ -46,8 +54,9 @@ vec4 clip_position(vec3 pixel) {
     return vec4((pixel - clip_middle) * to_clip, 1.0);
 }
 
-float depth_of(float near) {
-    return (near - clip_middle.z) * to_clip.z * 0.5 + 0.5;
+// The factor and the offset that take `near` to its value in the depth buffer.
+vec2 near_to_depth() {
+    return vec2(to_clip.z, 1.0 - clip_middle.z * to_clip.z) * 0.5;
 }
 
 // The `near` of a value in the depth buffer. Where nothing is drawn, it is the ground at height 0.

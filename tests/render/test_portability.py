@@ -44,9 +44,9 @@ def link_strictly(source, defines, folder):
         tree.partition("Linker Objects")[0]
         for tree in re.split(r"Shader version: .*", result.stdout)[-2:]
     )
-    read = re.findall(r"'(\w+)' \([^)]*(?:smooth|flat) in ", fragment)
+    read = re.findall(r"'(\w+)' \([^)]*(?:smooth|flat|noperspective) in ", fragment)
     assert "Function Definition: main" in vertex
-    return set(read) - set(re.findall(r"'(\w+)' \([^)]*(?:smooth|flat) out ", vertex))
+    return set(read) - set(re.findall(r"'(\w+)' \([^)]*(?:smooth|flat|noperspective) out ", vertex))
 
 
 needs_glslang = pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslang")
@@ -111,7 +111,7 @@ def test_a_dropped_renderer_is_freed_only_just_before_a_switch_of_context(render
 @pytest.mark.parametrize("name", PASSES)
 def test_no_built_in_function_is_called_where_it_is_undefined(name):
     text = source_of(name).text()
-    for low, high in re.findall(r"(?:smoothstep|fade_out)\((-?[\d.]+), (-?[\d.]+),", text):
+    for low, high in re.findall(r"(?:smoothstep|fade_in|fade_out)\((-?[\d.]+), (-?[\d.]+),", text):
         assert float(low) < float(high)
     # Of a negative number, of a half, and of a vertex with no w.
     assert not re.search(r"\bpow\(|\bround\(|gl_Position = .*vec4\(0\.0\)", text)

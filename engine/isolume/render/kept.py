@@ -57,7 +57,7 @@ class KeptPicture:
     def __init__(self, device: Device) -> None:
         self._device = device
         self.picture = ScrollingTarget(device, device.target_with_depth)
-        self.surfaces = ScrollingTarget(device, device.target_for_numbers)
+        self.surfaces = ScrollingTarget(device, device.target_for_bytes)
         """Where each pixel of the picture reads its light. Relighting fills in what it needs."""
         self._multisampled: moderngl.Framebuffer | None = None
         self._key: object = None

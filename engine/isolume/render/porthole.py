@@ -85,7 +85,7 @@ class PortholePass:
             return
         device, side = self._device, box[2] - box[0]
         if not self._targets or self._targets[0].size != (side, side):
-            makers = device.target_with_depth, device.target_with_depth, device.target_for_numbers
+            makers = device.target_with_depth, device.target_with_depth, device.target_for_bytes
             self._targets = [make((side, side)) for make in makers]
         still, whole, surfaces = self._targets
         inside = porthole.apply_to(replace(frame, target=still, crop=box, clip=box))

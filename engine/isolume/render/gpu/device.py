@@ -32,6 +32,7 @@ GL_FUNCTIONS: dict[str, list[Any]] = {
     "glTexImage2D": [*[c_int] * 8, c_void_p],
     "glTexParameteri": [c_int] * 3,
 }
+NEAREST = moderngl.NEAREST, moderngl.NEAREST
 GL_READ_FRAMEBUFFER, GL_NEAREST = 0x8CA8, 0x2600
 GL_COLOR_BUFFER_BIT, GL_DEPTH_BUFFER_BIT = 0x4000, 0x100
 GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D_ARRAY = 0x8CE0, 0x8C1A
@@ -75,7 +76,7 @@ class Device:
         texture = self.allocate(lambda: self.ctx.texture(size, channels, dtype=dtype), size)
         texture.repeat_x = texture.repeat_y = False
         if dtype not in ("f1", "nu2"):
-            texture.filter = moderngl.NEAREST, moderngl.NEAREST
+            texture.filter = NEAREST
         return texture
 
     def picture(self, size: tuple[int, int]) -> moderngl.Texture:
@@ -91,16 +92,24 @@ class Device:
         """Return a buffer of one record, for a shader that has no inputs."""
         return Instances(self, np.zeros(1, [("unused", "f4")]), points)
 
-    def target_with_depth(self, size: tuple[int, int]) -> moderngl.Framebuffer:
-        """Return a framebuffer whose colour and depth a shader can read."""
-        depth = self.allocate(lambda: self.ctx.depth_texture(size), size)
-        depth.compare_func, depth.filter = "", (moderngl.NEAREST, moderngl.NEAREST)
-        depth.repeat_x = depth.repeat_y = False
-        return self.ctx.framebuffer(self.picture(size), depth)
+    def target_with_depth(self, size: tuple[int, int], smooth: bool = False) -> moderngl.Framebuffer:
+        """Return a framebuffer whose colour and depth a shader can read.
 
-    def target_for_numbers(self, size: tuple[int, int]) -> moderngl.Framebuffer:
-        """Return a framebuffer whose four channels hold numbers from 0 to 1, in 16 bits."""
-        return self.ctx.framebuffer(self.texture(size, "nu2"))
+        The colour is filtered only if it is `smooth`.
+        """
+        depth = self.allocate(lambda: self.ctx.depth_texture(size), size)
+        depth.compare_func, depth.filter = "", NEAREST
+        depth.repeat_x = depth.repeat_y = False
+        color = self.picture(size)
+        if not smooth:
+            color.filter = NEAREST
+        return self.ctx.framebuffer(color, depth)
+
+    def target_for_bytes(self, size: tuple[int, int]) -> moderngl.Framebuffer:
+        """Return a framebuffer whose four channels are bytes that are read with no filtering."""
+        texture = self.texture(size)
+        texture.filter = NEAREST
+        return self.ctx.framebuffer(texture)
 
     def multisampled_target(self, size: tuple[int, int], samples: int) -> moderngl.Framebuffer:
         """Return a framebuffer with depth, which `blit` resolves into another."""
@@ -132,6 +141,11 @@ class Device:
             yield
         finally:
             self.gl.glColorMask(1, 1, 1, 1)
+
+    @cached_property
+    def unfiltered(self) -> moderngl.Sampler:
+        """A sampler that takes the nearest texel. On llvmpipe that is faster than `texelFetch`."""
+        return self.ctx.sampler(False, False, False, NEAREST)
 
     def copy_layers(self, source: moderngl.TextureArray, target: moderngl.TextureArray) -> None:
         """Copy all of an array texture to the first layers of a larger one, within the GPU."""

@@ -153,8 +153,7 @@ class RelightPass:
     ) -> None:
         source.color_attachments[0].use(PICTURE_UNIT)
         textures = {"source": PICTURE_UNIT, "surfaces": SPARE_UNIT}
-        corner = still.crop[0], still.crop[3]
-        quads.draw(frame, "relight.glsl", *defines, kept_corner=corner, **textures)
+        quads.draw(frame, "relight.glsl", *defines, kept_crop=still.crop, **textures)
 
     def _bind_surfaces(self, frame: Frame, still: StillPicture, wanted: Array) -> None:
         """Work out the surfaces of those cells that lack them, from the picture's depth."""

@@ -1,6 +1,7 @@
 """A game's own drawing: its passes among the engine's, and its post passes after them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import moderngl
@@ -78,7 +79,8 @@ class CustomPasses:
 
     def _copy_scene(self, frame: Frame) -> None:
         """Copy and bind the colour and depth, as a shader cannot read the target it draws to."""
-        copy: Any = self._copies.take([frame.target.size], self._device.target_with_depth)[0]
+        make = partial(self._device.target_with_depth, smooth=True)
+        copy: Any = self._copies.take([frame.target.size], make)[0]
         frame.target.use()
         frame.ctx.copy_framebuffer(copy, frame.target)
         copy.color_attachments[0].use(PICTURE_UNIT)

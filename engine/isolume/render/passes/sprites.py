@@ -4,7 +4,8 @@ Scenery's opaque texels go first and write depth. Its soft texels and all units 
 from back to front in one draw, tested against that depth.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from isolume.core.arrays import Array
@@ -12,7 +13,7 @@ from isolume.render.cells import Cells
 from isolume.render.extract import Extract
 from isolume.render.fog import FogOfWar
 from isolume.render.frame import PICK, SPARE_UNIT, VARIED_LIGHT, Frame
-from isolume.render.gpu.assets import GpuAssets
+from isolume.render.gpu.assets import SAMPLERS, GpuAssets
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.shaders import Shaders
 from isolume.render.marks import Ghost
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from isolume.render.passes.models import ModelPass
 
 ModelPassMaker = Callable[[GpuAssets, SpriteStore], "ModelPass"]
+UNFILTERED = {"ALIGNED", "DEPTH", "speck.glsl"}
+"""The shaders and variants that read the atlas with no filtering."""
 
 
 class SpritePass:
@@ -106,8 +109,21 @@ class SpritePass:
         entries = sprites.entries
         if len(entries) and (frame.is_partial or frame.mode == PICK):
             entries = self.store.within(frame, entries)
+        if not len(entries):
+            return
         self.groups.parts.texture.use(SPARE_UNIT)
-        self.draw_entries(frame, sprites, entries, *variant, exposed_parts=SPARE_UNIT)
+        with self._filtering(UNFILTERED.isdisjoint(variant)):
+            self.draw_entries(frame, sprites, entries, *variant, exposed_parts=SPARE_UNIT)
+
+    @contextmanager
+    def _filtering(self, is_on: bool) -> Iterator[None]:
+        sampler, unit = self._device.unfiltered, SAMPLERS["atlas"]
+        if not is_on:
+            sampler.use(unit)
+        try:
+            yield
+        finally:
+            sampler.clear(unit)
 
     def _draw_depth(self, frame: Frame, sprites: SpriteList) -> None:
         """Write the depth of the opaque texels of sprites, and no colour."""
@@ -176,7 +192,8 @@ class SpritePass:
             self._draw(frame, self._picked_rows, "speck.glsl", *self._team_defines)
         elif units:
             program = self.store.program(frame, "speck.glsl", "EVERY_ROW", *self._team_defines)
-            self._every_row.draw_points(program, units.base, units.used)
+            with self._filtering(False):
+                self._every_row.draw_points(program, units.base, units.used)
 
     def _draw_outlines(self, frame: Frame) -> None:
         """Write the sprites' depth first, so that the line of a sword does not cross its bearer."""
