@@ -92,12 +92,14 @@ class _Staging:
         self._texture.use(0)
         device.gl.glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, *size, 0, GL_BGRA, GL_UNSIGNED_BYTE, None)
         self.target = device.ctx.framebuffer(self._texture)
-        self._words = np.empty((size[1], size[0], 4), np.uint16)
-        self._bytes = np.empty(self._words.shape, np.uint8)
+        self._bytes = np.empty((size[1], size[0], 4), np.uint8)
+        self._words = np.empty(2 * self._bytes.size + 1, np.uint8)
+        # Read from its second byte, each word has its high byte where a cast keeps it.
+        self._high_bytes = self._words[1:].view("<u2").reshape(self._bytes.shape)
 
     def take(self, picture: moderngl.Framebuffer) -> moderngl.Framebuffer:
         """Convert a picture with 16 bits in a channel, and return the result."""
         picture.read_into(self._words, components=4, dtype="nu2")
-        np.right_shift(self._words[::-1], 8, out=self._bytes, casting="unsafe")
+        np.copyto(self._bytes, self._high_bytes[::-1], casting="unsafe")
         self._texture.write(self._bytes)
         return self.target
