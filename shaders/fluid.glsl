@@ -8,11 +8,11 @@
 const float PATTERN_TILES = 8.0; // divides the steps in which `origin` moves, so patterns stay put
 const float OPEN_SEA_TILES = 3.0; // with no ground under it, it fades into the background this near the map's edge
 
-noperspective VARYING vec4 surface;        // place, `near`, and the fluid's depth there
-noperspective VARYING vec2 from_middle;    // of the map, in OPEN_SEA_TILES
+VARYING vec4 surface;        // place, `near`, and the fluid's depth there
+VARYING vec2 from_middle;    // of the map, in OPEN_SEA_TILES
 flat VARYING vec2 half_size; // of the map, or more if it does not fade
-noperspective VARYING vec2 light_coord;
-noperspective VARYING vec4 light;
+VARYING vec2 light_coord;
+VARYING vec4 light;
 flat VARYING vec4 backdrop;  // the background, premultiplied
 flat VARYING vec4 shallow;   // colour, clarity
 flat VARYING vec4 deep;      // colour, glow

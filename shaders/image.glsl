@@ -7,8 +7,8 @@
 
 const float LIFT = 0.02; // tiles above the ground, to show over terrain
 
-noperspective VARYING vec2 texel;
-noperspective VARYING vec2 position;         // pixels right of the tile's position, and the ground's depth
+VARYING vec2 texel;
+VARYING vec2 position;         // pixels right of the tile's position, and the ground's depth
 flat VARYING vec4 outline;
 flat VARYING vec2 extent;
 flat VARYING vec4 filtering;

@@ -5,7 +5,7 @@
 
 const float FLICKER_REACH = 0.6; // of the radius, as in render/lighting/lamps.py
 
-noperspective VARYING vec2 offset;      // from the lamp, in radii
+VARYING vec2 offset;      // from the lamp, in radii
 flat VARYING vec4 color;  // rgb, then the square of its height in radii
 flat VARYING vec2 rays;   // its row of `ray_lengths`, and the number of rays
 flat VARYING vec4 source; // x, y, z and radius

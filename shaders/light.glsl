@@ -5,7 +5,7 @@
 const float INDOOR_SHADE = 0.25;     // how much of the sky's light a roof takes away
 const float AMBIENT_OCCLUSION = 0.5; // how dark the foot of a wall is
 
-noperspective VARYING vec2 place;
+VARYING vec2 place;
 flat VARYING vec3 sky;
 
 #ifdef VERTEX

@@ -3,11 +3,11 @@
 #include "lib/art.glsl"
 #include "lib/light.glsl"
 
-noperspective VARYING vec2 offset;     // from its middle, to 1 at its edge
+VARYING vec2 offset;     // from its middle, to 1 at its edge
 flat VARYING vec4 color; // premultiplied, so that with little alpha it glows
 flat VARYING float is_ring;
 #ifdef PICTURES
-noperspective VARYING vec2 texel;
+VARYING vec2 texel;
 flat VARYING vec4 filtering; // all 0 with no picture
 #endif
 

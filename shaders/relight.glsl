@@ -3,7 +3,7 @@
 #include "lib/cells.glsl"
 #include "lib/light.glsl"
 
-noperspective VARYING vec4 coords; // the uv in the kept textures, and in the light's maps less 1 down
+VARYING vec4 coords; // the uv in the kept textures, and in the light's maps less 1 down
 flat VARYING float tile_down;      // how far down those maps a tile reaches
 
 #ifdef VERTEX

@@ -1,7 +1,7 @@
 // Black in place of the background, where the map is unexplored and nothing has been drawn.
 #include "lib/light.glsl"
 
-noperspective VARYING vec2 light_coord;
+VARYING vec2 light_coord;
 
 #ifdef VERTEX
 uniform vec2 map_size;

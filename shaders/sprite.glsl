@@ -11,11 +11,11 @@ const float OPAQUE = 0.99;
 #if defined UNITS || defined KEPT || defined EVEN_LIGHT
 #define LIGHT_VARYING flat VARYING
 #else
-#define LIGHT_VARYING noperspective VARYING // lamps fade from its foot to its top
+#define LIGHT_VARYING VARYING // lamps fade from its foot to its top
 #endif
 
-noperspective VARYING vec2 texel;
-noperspective VARYING vec2 position; // right of the pivot, and the ground's depth
+VARYING vec2 texel;
+VARYING vec2 position; // right of the pivot, and the ground's depth
 flat VARYING vec4 outline;
 flat VARYING vec2 extent;
 flat VARYING vec2 to_depth;
@@ -31,7 +31,7 @@ flat VARYING vec4 left_out; // the box of `position` that is blended in each fra
 flat VARYING float is_cut;
 #endif
 #ifdef EFFECT
-noperspective VARYING vec2 effect_at;
+VARYING vec2 effect_at;
 flat VARYING vec3 effect_values;
 #endif
 #ifdef OUTLINE

@@ -2,17 +2,17 @@
 // ground.
 #include "lib/sprite_shadow.glsl"
 
-noperspective VARYING vec2 texel;
-noperspective VARYING vec2 spot;
+VARYING vec2 texel;
+VARYING vec2 spot;
 flat VARYING vec3 params;   // page, strength, and the height of its foot
 flat VARYING vec3 sunshine;
 // For long scenery:
-noperspective VARYING vec2 from_middle;
+VARYING vec2 from_middle;
 flat VARYING vec3 box;      // half its footprint, and its height; 0 for other sprites
 flat VARYING vec4 to_texel; // from pixels to texels: a scale and an offset
 flat VARYING vec4 bounds;
 #ifdef EFFECT
-noperspective VARYING vec2 effect_at;
+VARYING vec2 effect_at;
 flat VARYING vec3 effect_values;
 #endif
 

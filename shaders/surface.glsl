@@ -5,7 +5,7 @@
 #include "lib/cells.glsl"
 #include "lib/light_map.glsl"
 
-noperspective VARYING vec2 pixel;
+VARYING vec2 pixel;
 
 #ifdef VERTEX
 void main() {

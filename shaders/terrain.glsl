@@ -6,21 +6,21 @@
 #include "lib/output.glsl"
 #include "lib/quad.glsl"
 
-noperspective VARYING vec2 uv;
-noperspective VARYING vec4 light;
-noperspective VARYING vec3 light_coord; // uv in the light map, then height
+VARYING vec2 uv;
+VARYING vec4 light;
+VARYING vec3 light_coord; // uv in the light map, then height
 flat VARYING vec4 texels;
 flat VARYING vec4 filtering;
-noperspective VARYING vec3 picked;      // a place inside the tile, and `near`
+VARYING vec3 picked;      // a place inside the tile, and `near`
 flat VARYING float kind;
 flat VARYING float opacity; // of its floor
 #ifdef RAISED
-noperspective VARYING float above_foot;
-noperspective VARYING vec4 sky;
-noperspective VARYING vec3 in_sun;      // where it is in the shadow map
+VARYING float above_foot;
+VARYING vec4 sky;
+VARYING vec3 in_sun;      // where it is in the shadow map
 #endif
 #ifdef BORDER
-noperspective VARYING vec4 within;      // uv within the tile, then uv in the noise
+VARYING vec4 within;      // uv within the tile, then uv in the noise
 flat VARYING mat3 around; // 1 for each neighbour that has this texture
 flat VARYING float side;  // the two textures of a border follow the noise in opposite ways
 #endif

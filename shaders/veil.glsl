@@ -2,7 +2,7 @@
 // where it is explored, and 1 where it is visible.
 #include "lib/light_map.glsl"
 
-noperspective VARYING vec2 place;
+VARYING vec2 place;
 
 #ifdef VERTEX
 void main() {

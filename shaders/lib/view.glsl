@@ -17,7 +17,6 @@ const float TIME_WRAP = 4096.0;
 const float TAU = 6.28318531;
 const vec4 CULLED_POSITION = vec4(2.0, 2.0, 2.0, 1.0); // a position that is clipped
 
-// The camera has no perspective, so a varying may be `noperspective`, which spares a division.
 // A software rasteriser reads a uniform again for each pixel, and a `flat` varying once for many.
 #ifdef VERTEX
 #define VARYING out

@@ -44,9 +44,9 @@ def link_strictly(source, defines, folder):
         tree.partition("Linker Objects")[0]
         for tree in re.split(r"Shader version: .*", result.stdout)[-2:]
     )
-    read = re.findall(r"'(\w+)' \([^)]*(?:smooth|flat|noperspective) in ", fragment)
+    read = re.findall(r"'(\w+)' \([^)]*(?:smooth|flat) in ", fragment)
     assert "Function Definition: main" in vertex
-    return set(read) - set(re.findall(r"'(\w+)' \([^)]*(?:smooth|flat|noperspective) out ", vertex))
+    return set(read) - set(re.findall(r"'(\w+)' \([^)]*(?:smooth|flat) out ", vertex))
 
 
 needs_glslang = pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslang")

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -55,6 +55,9 @@ _VERSION = operator.attrgetter("version")
 class Versions:
     """The version of each region of a map, which rises with each change there."""
 
+    last_touch: ClassVar[list[object]] = [object()]
+    """Holds an object that is replaced at each change of any layer, which is quick to check."""
+
     def __init__(self, shape: tuple[int, int], sparse: bool = False) -> None:
         self.version = 0
         self.versions = (sparse_zeros if sparse else np.zeros)(region_shape(shape), np.int64)
@@ -63,6 +66,7 @@ class Versions:
         """Mark the regions that `regions` indexes as dirty, by raising their version."""
         self.version += 1
         self.versions[regions] = self.version
+        self.last_touch[0] = object()
 
 
 class Store(Versions):
@@ -264,6 +268,7 @@ class Changes:
     def __init__(self, *stores: Versions) -> None:
         self._stores = stores
         self._seen = [-1] * len(stores)
+        self._taken_at: object = None
 
     @property
     def version(self) -> int:
@@ -275,7 +280,9 @@ class Changes:
 
         The first call marks every region.
         """
-        changed = None
+        if self._taken_at is (now := Versions.last_touch[0]):
+            return None
+        changed, self._taken_at = None, now
         for index, store in enumerate(self._stores):
             if store.version != self._seen[index]:
                 newer = store.versions > self._seen[index]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Mask, paste
-from isolume.core.kernels import inlined, kernel, lean
+from isolume.core.kernels import inlined, kernel, lean, unsigned
 from isolume.render.view import CELL, Box
 
 MERGE_COST = 60_000
@@ -24,9 +24,9 @@ class Cells(NamedTuple):
     def over(box: Box, marked: bool) -> "Cells":
         """Return the cells that cover a box of the plane, all marked or all clear."""
         left, top, right, bottom = box
-        return Cells(
-            np.full((-((top - bottom) // CELL), -((left - right) // CELL)), marked), *box[:2]
-        )
+        mask = np.empty((-((top - bottom) // CELL), -((left - right) // CELL)), np.bool_)
+        mask.fill(marked)
+        return Cells(mask, left, top)
 
     def moved_to(self, box: Box) -> "Cells":
         """Return the cells of a box that is whole cells away. Those that are new are marked."""
@@ -36,9 +36,13 @@ class Cells(NamedTuple):
         )
         return moved
 
-    def mark(self, boxes: Array) -> None:
-        """Mark the cells under (n, 4) boxes of the plane, each (left, top, right, bottom)."""
-        _mark_boxes(self, np.ascontiguousarray(boxes, float).reshape(-1, 4))
+    def mark(self, boxes: Array, margins: tuple[float, ...] = (0, 0, 0, 0)) -> None:
+        """Mark the cells under (n, 4) boxes of the plane, each (left, top, right, bottom).
+
+        `margins` are the pixels by which the boxes are first grown on those sides.
+        """
+        sides = np.ascontiguousarray(boxes, float).reshape(-1, 4)
+        _mark_boxes(self, sides, *map(float, margins))
 
     def under(self, box: Box) -> tuple[slice, slice]:
         """Return a [y, x] index of the cells under a box, which must be within the grid."""
@@ -85,15 +89,17 @@ def cells_under(cells: Cells, left: float, top: float, right: float, bottom: flo
 def mark_box(cells: Cells, left: float, top: float, right: float, bottom: float) -> None:
     """Mark the cells under one box of the plane."""
     first_x, first_y, end_x, end_y = cells_under(cells, left, top, right, bottom)
-    for y in range(first_y, end_y):
-        for x in range(first_x, end_x):
+    for y in range(unsigned(first_y), unsigned(end_y)):
+        for x in range(unsigned(first_x), unsigned(end_x)):
             cells.marked[y, x] = True
 
 
 @lean
-def _mark_boxes(cells: Cells, boxes: Array) -> None:
-    for index in range(len(boxes)):
-        mark_box(cells, boxes[index, 0], boxes[index, 1], boxes[index, 2], boxes[index, 3])
+def _mark_boxes(
+    cells: Cells, boxes: Array, left: float, top: float, right: float, bottom: float
+) -> None:
+    for box in boxes:
+        mark_box(cells, box[0] - left, box[1] - top, box[2] + right, box[3] + bottom)
 
 
 @kernel

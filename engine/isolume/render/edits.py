@@ -35,9 +35,7 @@ class MapEdits:
         """Mark what has been edited, and return the boxes of tiles whose light may have changed."""
         if (painted := self._paint.take()) is not None:
             tiles, low, high = self._around(painted, reach=1)
-            frame.stale.mark(
-                frame.view.boxes_over(tiles, low, high) + np.multiply(4, (-1, -1, 1, 1))
-            )
+            frame.stale.mark(frame.view.boxes_over(tiles, low, high), (4,) * 4)
         if (shaped := self._shape.take()) is None:
             return None
         tiles, _, high = self._around(shaped, reach=GLOW_REACH)
@@ -48,6 +46,7 @@ class MapEdits:
     def _around(self, regions: Mask, reach: int) -> tuple[Array, ...]:
         """Return the tiles within reach of the marked regions, and their heights."""
         y, x = np.nonzero(regions)
-        tiles = np.c_[x, y, x + 1, y + 1] * REGION + np.multiply(reach, (-1, -1, 1, 1))
-        both = np.c_[self._map._surface.region_bounds()[y, x], self._bounds[y, x]]
+        margins = -reach, -reach, REGION + reach, REGION + reach
+        tiles = np.array([x, y, x, y]).T * REGION + margins
+        both = np.hstack([self._map._surface.region_bounds()[y, x], self._bounds[y, x]])
         return tiles, both.min(axis=1, initial=0), both.max(axis=1, initial=0)

@@ -10,6 +10,7 @@ from isolume.core.arrays import Array
 from isolume.core.layer import REGION
 from isolume.core.table import ROW_MASK, Table
 from isolume.maps.emitters import Effect, Lamp
+from isolume.maps.map import Map
 from isolume.render.extract import Extract
 from isolume.render.fog import FogOfWar
 from isolume.render.view import View
@@ -64,71 +65,75 @@ def in_sight(extract: Extract, fog: FogOfWar, places: Array, floors: Array) -> A
     return seen.astype(np.float32)
 
 
-def emitters_in_view(
-    view: View,
-    extract: Extract,
-    kind: type[Lamp | Effect],
-    describe: Describe,
-    fog: FogOfWar,
-    headroom: float,
-    key: object = None,
-) -> tuple[Emitters, Emitters]:
-    """Return the emitters of `kind` that may show: first those on the map, then those carried.
+class EmitterFinder:
+    """Finds the emitters of one kind that may show.
 
-    `headroom` is how far above or below height 0 an emitter may show, in tiles. `key` is another
-    object whenever `describe` would give other results.
+    `headroom` is how far above or below height 0 an emitter may show, in tiles.
     """
-    placed, carried = NO_EMITTERS, NO_EMITTERS
-    if extract.map._features.of(kind):
-        placed = _in_view(view, _placed(extract, kind, describe, fog, key), headroom)
-    if any(isinstance(each, kind) for each in extract.attachments):
-        carried = _in_view(view, _carried(extract, kind, describe, fog), headroom)
-    return placed, carried
+
+    def __init__(self, kind: type[Lamp | Effect], describe: Describe) -> None:
+        self._kind, self._describe = kind, describe
+        self._placed = NO_EMITTERS
+        self._all: tuple[Array, ...] = ()
+        self._key: object = None
+
+    def placed(
+        self, view: View, extract: Extract, fog: FogOfWar, headroom: float, key: object = None
+    ) -> Emitters:
+        """Return those on the map, as the same object for as long as they are the same.
+
+        `key` is another object whenever `describe` would give other results.
+        """
+        map, kind = extract.map, self._kind
+        if not map._features.of(kind):
+            return NO_EMITTERS
+        kept = map._features._derived((Emitters, kind), dict, kind)
+        if key not in kept:
+            kept.clear()
+            kept[key] = _all_placed(map, kind, self._describe)
+        flagged = map._flags._values.tobytes()
+        now = view.key, headroom, flagged, fog.levels.size and fog.ground_version
+        if self._all is not kept[key] or self._key != now:
+            self._all, self._key = kept[key], now
+            places, values, ids, floors, flags, x, y = self._all
+            on = (flags < 0) | (map._flags._values[y, x] >> flags.clip(0) & 1 > 0)
+            found = Emitters(places, values, on * fog.explored_at(places, floors), ids, floors)
+            self._placed = _in_view(view, found, headroom)
+        return self._placed
+
+    def carried(self, view: View, extract: Extract, fog: FogOfWar, headroom: float) -> Emitters:
+        """Return those that units and projectiles carry."""
+        for each in extract.attachments:
+            if isinstance(each, self._kind):
+                return _in_view(view, _carried(extract, self._kind, self._describe, fog), headroom)
+        return NO_EMITTERS
 
 
 def _in_view(view: View, emitters: Emitters, headroom: float) -> Emitters:
-    (left, top, right, bottom), pixels = view.window, emitters.places @ view.matrix[:2, :2]
-    reach = emitters.values[:, 3] * view.tile_pixels * 2
-    across = (pixels[:, 0] > left - reach) & (pixels[:, 0] < right + reach)
-    reach += headroom * view.rise
-    kept = (
-        across
-        & (pixels[:, 1] > top - reach)
-        & (pixels[:, 1] < bottom + reach)
-        & (emitters.strengths > 0)
-    )
-    rows = np.flatnonzero(kept)
-    rows = rows[emitters.floors[rows].argsort(kind="stable")]
-    return Emitters(*(part.take(rows, axis=0) for part in emitters))
+    if not len(emitters.places):
+        return NO_EMITTERS
+    left, top, right, bottom = view.window
+    x, y = view.matrix[:2, :2].T @ emitters.places.T
+    beside = abs(x - (left + right) / 2) - (right - left) / 2
+    beyond = abs(y - (top + bottom) / 2) - ((bottom - top) / 2 + headroom * view.rise)
+    reaches_in = np.maximum(beside, beyond) < emitters.values[:, 3] * (2 * view.tile_pixels)
+    (rows,) = (reaches_in & (emitters.strengths > 0)).nonzero()
+    if np.count_nonzero(emitters.floors):
+        rows = rows[emitters.floors[rows].argsort(kind="stable")]
+    elif len(rows) == len(x):
+        return emitters
+    return Emitters(*[part.take(rows, axis=0) for part in emitters])
 
 
-def _placed(
-    extract: Extract, kind: type[Lamp | Effect], describe: Describe, fog: FogOfWar, key: object
-) -> Emitters:
-    features = extract.map._features
-
-    def make() -> tuple[Array, ...]:
-        found = features.of(kind)
-        flags = np.array([-1 if each.flag is None else each.flag for each in found.values()], int)
-        places = np.reshape([each.at for each in found.values()], (-1, 2))
-        x, y = (np.minimum(places, np.subtract(extract.map.size, 1)) // REGION).astype(int).T
-        return (
-            places,
-            values_of(found.values(), kind, describe),
-            np.array(list(found), int),
-            np.array([each.floor for each in found.values()], np.uint8),
-            flags,
-            x,
-            y,
-        )
-
-    kept = features._derived((Emitters, kind), dict, kind)
-    if key not in kept:
-        kept.clear()
-        kept[key] = make()
-    places, values, ids, floors, flags, x, y = kept[key]
-    on = (flags < 0) | (extract.map._flags._values[y, x] >> flags.clip(0) & 1 > 0)
-    return Emitters(places, values, on * fog.explored_at(places, floors), ids, floors)
+def _all_placed(map: Map, kind: type[Lamp | Effect], describe: Describe) -> tuple[Array, ...]:
+    """Return the places, values, ids, floors and flags of a map's emitters, and their regions."""
+    found = map._features.of(kind)
+    flags = np.array([-1 if each.flag is None else each.flag for each in found.values()], int)
+    places = np.reshape([each.at for each in found.values()], (-1, 2))
+    x, y = (np.minimum(places, np.subtract(map.size, 1)) // REGION).astype(int).T
+    floors = np.array([each.floor for each in found.values()], np.uint8)
+    values = values_of(found.values(), kind, describe)
+    return places, values, np.array(list(found), int), floors, flags, x, y
 
 
 def _carried(
@@ -138,14 +143,15 @@ def _carried(
     described = values_of(extract.attachments, kind, describe)
 
     def carriers(table: Table) -> tuple[Array, Array, Array]:
-        rows = np.flatnonzero(table[name] >= 0)
+        (rows,) = (table[name] >= 0).nonzero()
         rows = rows[table["id"][rows] >= 0]
-        return rows, described[table[name][rows]], table["floor"][rows]
+        return rows, described.take(table[name][rows], axis=0), table["floor"][rows]
 
     rows, values, floors = carriers(units)
-    values[:, -1] += units["lift"][rows]
+    if units.uses("lift"):
+        values[:, -1] += units["lift"][rows]
     found = [Emitters(extract.drawn_at(rows), values, fog.unit_opacity(rows), rows, floors)]
-    if (remembered := extract.remembered).unseen.any():
+    if np.count_nonzero((remembered := extract.remembered).unseen):
         table = remembered.table
         rows, values, floors = carriers(table)
         values[:, -1] += table["lift"][rows]

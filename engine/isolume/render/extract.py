@@ -16,7 +16,7 @@ from isolume.sim.visibility.system import VisibilitySystem
 from isolume.sim.world import World
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Extract:
     """What one frame shows. Nothing is copied, and nothing here may be written to.
 

@@ -16,6 +16,8 @@ from isolume.sim.visibility.masks import HIDDEN, SHOWN, SeenColumns, is_seen
 
 FADE_SECONDS = 0.3
 """How long a unit or a tile takes to fade in or out."""
+NEW = -1
+"""Stands for the opacity of a unit that has just appeared."""
 MAX_SAMPLES = 512
 """The most samples along a side of `FogOfWar.box`. A larger box is sampled every few tiles."""
 
@@ -41,6 +43,7 @@ class FogOfWar:
         """A box of the tiles whose levels the last `update` changed, if any."""
         self.unit_version = self.ground_version = 0
         self._ids = self._remembered = np.zeros(0, np.int64)
+        self._stamp: object = None
         self._time, self._eyes = 0.0, -1
         self._ground_key: object = None
         self._target = self.levels[..., 0]
@@ -55,7 +58,12 @@ class FogOfWar:
         self.changed = None
         if eyes is None:
             self.hides_any = False
-            self.opacity, self.levels, self._ground_key = self.opacity[:0], self.levels[:0], None
+            if self._eyes >= 0:
+                self.opacity, self.levels, self._ground_key = (
+                    self.opacity[:0],
+                    self.levels[:0],
+                    None,
+                )
         else:
             self._ease_units(extract, eyes, step)
             self._ease_ground(extract, eyes, area, step)
@@ -81,19 +89,19 @@ class FogOfWar:
 
     def _ease_units(self, extract: Extract, eyes: int, step: float) -> None:
         table = extract.units
-        if more := table.used - len(self.opacity):
-            self._ids = np.concatenate([self._ids[: len(self.opacity)], np.full(more, -1)])
-            self.opacity = np.concatenate([self.opacity, np.zeros(more, np.float32)])
+        if len(self.opacity) != table.used or self._stamp != table.stamp():
+            old, more = len(self.opacity), table.used - len(self.opacity)
+            self.opacity = np.concatenate([self.opacity, np.full(more, NEW, np.float32)])
+            self.opacity[:old][self._ids[:old] != table["id"][:old]] = NEW
+            self._ids, self._stamp = table["id"].copy(), table.stamp()
         counts, own = extract.visibility.counts(eyes), extract.teams._shared_sight(eyes)
         # A building and its remembered copy change places at once, with no fading.
         before, self._remembered = self._remembered, extract.remembered.unit_rows
-        if len(before) + len(self._remembered) and not np.array_equal(before, self._remembered):
-            self._ids[before[before < table.used]] = -1
+        if before.tobytes() != self._remembered.tobytes():
+            self.opacity[before[before < table.used]] = NEW
             self.unit_version += 1
         self.opacity[self._remembered] = 1
-        self.unit_version += _ease(
-            table.view(SeenColumns), counts, eyes, own, step, self._ids, self.opacity
-        )
+        self.unit_version += _ease(table.view(SeenColumns), counts, eyes, own, step, self.opacity)
         self.opacity[self._remembered] = 0
 
     def _ease_ground(self, extract: Extract, eyes: int, area: Box, step: float) -> None:
@@ -164,14 +172,14 @@ def _ease_tiles(levels: Array, target: Array, step: int) -> tuple[Box, bool]:
 
 @lean
 def _ease(
-    units: SeenColumns, counts: Array, team: int, own: int, step: float, ids: Array, opacity: Array
+    units: SeenColumns, counts: Array, team: int, own: int, step: float, opacity: Array
 ) -> bool:
-    """Move each opacity by up to `step`, and return whether any changed. New units do not fade."""
+    """Move each opacity by up to `step`, and return whether any changed. `NEW` does not fade."""
     changed = False
-    for row in range(len(units.id)):
-        seen = own >> units.team[row] & 1 or is_seen(units, row, counts, team)
-        target, was = 1.0 if seen else 0.0, opacity[row]
-        eased = min(max(target, was - step), was + step) if ids[row] == units.id[row] else target
-        opacity[row], ids[row] = eased, units.id[row]
-        changed |= opacity[row] != was
+    for row in range(unsigned(len(opacity))):
+        was = opacity[row]
+        target = 1.0 if own >> units.team[row] & 1 or is_seen(units, row, counts, team) else 0.0
+        if was != target:
+            opacity[row] = target if was == NEW else min(max(target, was - step), was + step)
+            changed |= opacity[row] != was
     return changed

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import moderngl
 import numpy as np
@@ -28,6 +28,19 @@ SHADERS_WITH_MODES = {f"{name}.glsl" for name in "terrain fluid image sprite spe
 SHADERS_WITHOUT_FLOORS = {"relight.glsl", "light_sum.glsl", "porthole.glsl", "shroud.glsl"}
 COVERING = {"SOLID", "BLENDED", "COLOR", "DEPTH", "terrain.glsl"}
 """The shaders and variants that draw things which can hide the hero."""
+
+
+class StillPicture(NamedTuple):
+    """What the still passes have drawn, with the steady light."""
+
+    picture: moderngl.Framebuffer
+    surfaces: Callable[[], moderngl.Framebuffer]
+    """Returns its surface map, which says where each pixel reads the light."""
+    unknown: Cells
+    """The cells of the kept box for which that map is out of date."""
+    crop: Box
+    """The part of the frame's picture that both hold."""
+    has_flat_art: bool
 
 
 @dataclass
@@ -76,6 +89,14 @@ class Frame:
     """How many samples each pixel of the kept picture is made from."""
     cuts_away: bool = False
     """Whether what stands in front of the hero is left out."""
+    still: StillPicture | None = None
+    """What the target holds a copy of, once the still passes have been run."""
+
+    def but(self, **changes: Any) -> "Frame":
+        """Return a copy with some fields changed, as `dataclasses.replace` does more slowly."""
+        copy = object.__new__(Frame)
+        copy.__dict__ = self.__dict__ | changes
+        return copy
 
     @property
     def is_complete(self) -> bool:
@@ -92,29 +113,22 @@ class Frame:
         """Mark boxes of the plane as stale, with the art that stands in their light."""
         wide, tall = self.art_extent
         blur = self.uniforms["light_blur"] + 8  # points are up to 16 pixels wide
-        self.stale.mark(boxes + np.array([-wide - blur, -tall - blur, wide + blur, wide + blur]))
+        self.stale.mark(boxes, (wide + blur, tall + blur, wide + blur, wide + blur))
 
     def mark_relit(self, tiles: Array, high: Array | float) -> None:
         """Mark boxes of tiles as stale, with the shadows of what reaches a height there."""
-        self._mark_light(tiles, high)
-        lowest = self.lowest
-        boxes = self.view.boxes_over(tiles, lowest, high)
-        if self.casts_shadows:
-            fall = np.outer(
-                np.subtract(high, lowest), self.view.shadow_of_a_tile(self.uniforms["sun"])
-            )
-            boxes += np.concatenate([fall.clip(max=0), fall.clip(0)], axis=1)
-        self.mark_with_art(boxes)
-
-    def _mark_light(self, tiles: Array, high: Array | float) -> None:
-        view, (wide, tall) = self.view, self.art_extent
-        boxes, reach = view.boxes_over(tiles, 0, 0), self.uniforms["light_blur"] + view.tile_pixels
+        view, (wide, tall), lowest = self.view, self.art_extent, self.lowest
+        feet, reach = view.boxes_over(tiles, 0, 0), self.uniforms["light_blur"] + view.tile_pixels
+        shown = view.raised(feet.copy(), lowest, high)
         if self.casts_shadows:  # of the terrain there, and of the scenery that stands on it
-            heights = np.maximum(np.subtract(high, self.lowest), tall / view.rise)
-            fall = np.outer(heights, view.shadow_of_a_tile(self.uniforms["sun"]))
-            boxes += np.concatenate([fall.clip(max=0), fall.clip(0)], axis=1)
+            right, down = view.shadow_of_a_tile(self.uniforms["sun"])
+            fall = min(right, 0), min(down, 0), max(right, 0), max(down, 0)
+            heights = np.subtract(high, lowest)
+            shown += np.multiply.outer(heights, fall)
+            feet += np.multiply.outer(np.maximum(heights, tall / view.rise), fall)
             reach += wide
-        self.stale_light.mark(boxes + np.multiply(reach, (-1, -1, 1, 1)))
+        self.stale_light.mark(feet, (reach,) * 4)
+        self.mark_with_art(shown)
 
     @property
     def is_partial(self) -> bool:

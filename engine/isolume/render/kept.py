@@ -1,7 +1,6 @@
 """The kept picture: what stands still, drawn once with its depth, and then scrolled."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import moderngl
 import numpy as np
@@ -63,6 +62,7 @@ class KeptPicture:
         self._key: object = None
         self._scale = 0.0
         self._recolored: list[Array] = []
+        self._box: Box = (0, 0, 0, 0)
 
     @property
     def stale(self) -> Cells:
@@ -71,11 +71,12 @@ class KeptPicture:
 
     def scroll_to(self, view: View) -> None:
         """Move to a view's `kept_box`. What comes into it is stale."""
-        for each in self.picture, self.surfaces:
-            if self._scale != view.scale:  # which spares it the copy
-                each.stale.marked[:] = True
-            each.scroll_to(view.kept_box)
-        self._scale = view.scale
+        if (self._scale, self._box) != (view.scale, view.kept_box):
+            for each in self.picture, self.surfaces:
+                if self._scale != view.scale:  # which spares it the copy
+                    each.stale.marked[:] = True
+                each.scroll_to(view.kept_box)
+            self._scale, self._box = view.scale, view.kept_box
 
     def recolor(self, box: Array) -> None:
         """Have a box of the plane drawn again for its colours alone, which keeps its surfaces."""
@@ -86,16 +87,18 @@ class KeptPicture:
         stale, (x, y), (width, height) = self.stale, frame.view.corner, frame.view.size
         if key != self._key:
             self._key, stale.marked[:] = key, True
-        self.surfaces.stale.marked[:] |= stale.marked
+        reshaped = stale.marked.copy() if self._recolored else stale.marked
         while self._recolored:
             stale.mark(self._recolored.pop())
         shown = x - stale.left, y - stale.top, x - stale.left + width, y - stale.top + height
-        in_view = stale.marked[stale.under((x, y, x + width, y + height))]
-        if np.count_nonzero(in_view):
-            if in_view.all():  # and may be again in the next frame, so the margin can wait
+        in_view = stale.under((x, y, x + width, y + height))
+        if count := np.count_nonzero(marked := stale.marked[in_view]):
+            if count == marked.size:  # and may be again in the next frame, so the margin can wait
+                self.surfaces.stale.marked[in_view] |= reshaped[in_view]
                 self._redraw(frame, [_whole_cells(shown)], draw_still, clears_all=True)
-                stale.marked[:], in_view[:] = True, False
+                stale.marked[:], marked[:] = True, False
             else:
+                self.surfaces.stale.marked[:] |= reshaped
                 self._redraw(frame, stale.few_boxes(), draw_still, clears_all=False)
                 stale.marked[:] = False
         self._device.blit(self.picture.target, shown, frame.target, (0, 0))
@@ -108,7 +111,7 @@ class KeptPicture:
         for left, top, right, bottom in boxes:
             right, bottom = min(right, width), min(bottom, height)
             clip = x + left, y + top, x + right, y + bottom
-            part = replace(frame, target=target, crop=crop, clip=crop if clears_all else clip)
+            part = frame.but(target=target, crop=crop, clip=crop if clears_all else clip)
             part.bind()
             part.clear(frame.background)  # much faster when it is of the whole target
             part.clip = clip

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import moderngl
@@ -14,9 +13,8 @@ from isolume.maps.terrain import FLUID_LEVEL
 from isolume.render.cells import Cells
 from isolume.render.draping import drape
 from isolume.render.extract import Extract
-from isolume.render.frame import PICTURE_UNIT, TRANSPARENT, Frame
+from isolume.render.frame import PICTURE_UNIT, TRANSPARENT, Frame, StillPicture
 from isolume.render.gpu.device import Device, odd
-from isolume.render.lighting.relight import StillPicture
 from isolume.render.passes import sprite_lists as lists
 from isolume.render.passes.sprites import SpritePass
 from isolume.render.view import CELL, Box, View
@@ -60,7 +58,7 @@ class Porthole(NamedTuple):
     def apply_to(self, frame: Frame) -> Frame:
         """Return a copy of a frame whose shaders discard what is in front of the hero."""
         cutaway = self.near, frame.crop[3] + self.min_height
-        return replace(frame, uniforms=frame.uniforms | {"cutaway": cutaway}, cuts_away=True)
+        return frame.but(uniforms=frame.uniforms | {"cutaway": cutaway}, cuts_away=True)
 
 
 class PortholePass:
@@ -77,7 +75,7 @@ class PortholePass:
         map: Map,
         has_flat_art: bool,
         draw_still: Callable[[Frame], None],
-        draw_live: Callable[[Frame, StillPicture], None],
+        draw_live: Callable[[Frame], None],
     ) -> None:
         """Draw the part of the porthole in which anything is cut away, which is often none."""
         box = porthole.box
@@ -88,7 +86,7 @@ class PortholePass:
             makers = device.target_with_depth, device.target_with_depth, device.target_for_bytes
             self._targets = [make((side, side)) for make in makers]
         still, whole, surfaces = self._targets
-        inside = porthole.apply_to(replace(frame, target=still, crop=box, clip=box))
+        inside = porthole.apply_to(frame.but(target=still, crop=box, clip=box))
         inside.bind()
         inside.clear(TRANSPARENT)
         inside.clip = clip
@@ -99,7 +97,8 @@ class PortholePass:
         inside.bind()
         unknown = Cells.over(frame.view.kept_box, False)
         unknown.mark(np.array(frame.view.on_plane(clip)))
-        draw_live(inside, StillPicture(still, lambda: surfaces, unknown, box, has_flat_art))
+        inside.still = StillPicture(still, lambda: surfaces, unknown, box, has_flat_art)
+        draw_live(inside)
         frame.target.viewport = box[0], frame.view.size[1] - box[3], side, side
         frame.scissor(clip)
         frame.target.use()

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ from isolume.render.edits import MapEdits
 from isolume.render.extract import Extract
 from isolume.render.floor_tiles import FloorTiles
 from isolume.render.fog import FogOfWar
-from isolume.render.frame import PICK, TIME_WRAP, TRANSPARENT, Frame
+from isolume.render.frame import PICK, TIME_WRAP, TRANSPARENT, Frame, StillPicture
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.pictures import PictureAtlas
@@ -30,7 +29,6 @@ from isolume.render.gpu.textures import Textures
 from isolume.render.kept import KeptPicture
 from isolume.render.lighting.daylight import HourSweep, daylight_uniforms
 from isolume.render.lighting.light_pass import LightPass
-from isolume.render.lighting.relight import StillPicture
 from isolume.render.marks import Ghost, Marks
 from isolume.render.passes.beams import BeamPass
 from isolume.render.passes.custom import CustomPasses
@@ -88,7 +86,9 @@ def _steps(passes: tuple[str, ...], fluids_under_images: bool) -> tuple[list[str
     else:
         kept = ["solids", "terrain", *["fluids"] * fluids_under_images, "images"]
     moving = [
-        step for step in ("lamps", "fluids", "unit shadows", "animated solids") if step not in kept
+        step
+        for step in ("surfaces", "lamps", "fluids", "unit shadows", "animated solids")
+        if step not in kept
     ]
     return [*kept, "still sprites"], [*moving, *passes[end:]]
 
@@ -138,6 +138,9 @@ class Scene:
             "fluids": self._terrain.draw_fluids,
             "images": self._images.draw,
             "still sprites": self._sprites.draw_still_rest,
+            "surfaces": self._light.relight.find_surfaces,
+            "lamps": self._light.relight.draw_lamps,
+            "unit shadows": self._light.relight.draw_shadows,
             "overlays": self._overlays.draw,
             "marks": self._marks.draw,
             "sprites": self._sprites.draw,
@@ -172,8 +175,9 @@ class Scene:
             frame.stale.marked[:] = frame.stale_light.marked[:] = True
             raise
         frame.bind()
-        draw_live, has_flat_art = partial(self._run_live, live, settings), bool(self._images.key)
-        draw_live(frame, self._still_picture(view, has_flat_art))
+        draw_live, has_flat_art = partial(self._run, live, settings), bool(self._images.key)
+        frame.still = self._still_picture(view, has_flat_art)
+        draw_live(frame)
         self._porthole = None if settings.flat else Porthole.around_hero(extract, view)
         if self._porthole:
             self._porthole_pass.draw(
@@ -202,11 +206,14 @@ class Scene:
         fog.update(extract, self._culling.area)
         frame.has_fog = fog.hides_any
         if fog.changed:
-            tiles = np.add([fog.changed], np.multiply(2 * fog.stride, (-1, -1, 1, 1)))
+            (left, top, right, bottom), rim = fog.changed, 2 * fog.stride
+            tiles = np.array([(left - rim, top - rim, right + rim, bottom + rim)], float)
             frame.mark_relit(tiles, frame.heights[1])
         self._terrain.prepare(frame)
         self._images.prepare(frame)
         self._sprites.update(frame, extract, fog, marks._ghost)
+        self._light.prepare(frame, extract, fog, edited)
+        self._device.start_drawing()
         self._marks.prepare(frame, extract.map, marks)
         self._overlays.prepare(extract.true_map, marks._overlays)
         self._particles.prepare(frame, extract, fog, self._sprites.groups.swimmers(extract))
@@ -216,7 +223,7 @@ class Scene:
             tested = np.concatenate([tested, self._beams.boxes])
         self._sorted_with = marks._ghost, None if has_own_passes else tested
         self._sprites.groups.sort(frame, extract, *self._sorted_with)
-        self._light.prepare(frame, extract, fog, edited)
+        self._light.finish(frame)
 
     def _key(self, frame: Frame, steps: list[str]) -> object:
         """Return all that the kept picture depends on as a whole, and that no pass marks."""
@@ -238,7 +245,7 @@ class Scene:
         uniforms = last.uniforms | self.assets.use(
             seconds=0 if self.assets.is_loading else math.inf
         )
-        frame = replace(last, target=target, crop=box, clip=box, mode=PICK, uniforms=uniforms)
+        frame = last.but(target=target, crop=box, clip=box, mode=PICK, uniforms=uniforms)
         frame.loading_seconds = math.inf if last.is_complete else 0
         fog.add_new_units(extract)
         self._terrain.prepare(frame)
@@ -341,28 +348,12 @@ class Scene:
 
     def _run_still(self, steps: list[str], settings: RenderSettings, frame: Frame) -> None:
         with self._light.steady():
-            self._run(steps, settings, frame, self._steps)
+            self._run(steps, settings, frame)
 
-    def _run_live(
-        self, steps: list[str], settings: RenderSettings, frame: Frame, still: StillPicture
-    ) -> None:
-        """Run the steps over a copy of the still picture."""
-        relight = self._light.relight
-        relights = {
-            "lamps": partial(relight.draw_lamps, still=still),
-            "unit shadows": partial(relight.draw_shadows, still=still),
-        }
-        self._run(steps, settings, frame, {**self._steps, **relights})
-
-    @staticmethod
-    def _run(
-        steps: list[str],
-        settings: RenderSettings,
-        frame: Frame,
-        engine: dict[str, Callable[[Frame], None]],
-    ) -> None:
+    def _run(self, steps: list[str], settings: RenderSettings, frame: Frame) -> None:
+        own = settings.passes.own
         for step in steps:
-            if step in settings.passes.own:
+            if step in own:
                 settings.run_custom(step, frame)
             else:
-                engine[step](frame)
+                self._steps[step](frame)

@@ -106,7 +106,10 @@ class View:
         self, places: Array, halves: Array, low: Array | float, high: Array | float
     ) -> Array:
         middles = places @ self.matrix[:2, :2]
-        boxes: Array = np.concatenate([middles - halves, middles + halves], axis=1)
+        return self.raised(np.concatenate([middles - halves, middles + halves], axis=1), low, high)
+
+    def raised(self, boxes: Array, low: Array | float, high: Array | float) -> Array:
+        """Stretch (n, 4) boxes of the plane from height 0 to between two heights, in place."""
         boxes[:, 1] -= high * self.rise
         boxes[:, 3] -= low * self.rise
         return boxes
@@ -148,7 +151,7 @@ def joined(one: Box, other: Box) -> Box:
 
 
 def regions_in(view: View, window: Box, bounds: Array, extremes: tuple[float, float]) -> Array:
-    """Return the (y, x) of each region that overlaps a box of the plane, with shape (n, 2).
+    """Return the (n, 2) (y, x) of the regions that overlap a box of the plane, row by row.
 
     `bounds` is [y, x, 2], the lowest and highest point of each region, and `extremes` is the same
     for the whole map. The cost follows the area in view and not the size of the map.

@@ -141,7 +141,8 @@ class GpuAssets:
     def sizes(self) -> Array:
         """[clip]: about how many pixels across it looks at zoom 1."""
         sizes: Array = (self.reach[:, 2:] - self.reach[:, :2]).max(axis=1)
-        sizes[list(self.models)] *= MODEL_SHARE
+        if self.models:
+            sizes[list(self.models)] *= MODEL_SHARE
         return sizes
 
     def measure(self, clips: Iterable[int]) -> bool:

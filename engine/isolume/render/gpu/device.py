@@ -92,7 +92,9 @@ class Device:
         """Return a buffer of one record, for a shader that has no inputs."""
         return Instances(self, np.zeros(1, [("unused", "f4")]), points)
 
-    def target_with_depth(self, size: tuple[int, int], smooth: bool = False) -> moderngl.Framebuffer:
+    def target_with_depth(
+        self, size: tuple[int, int], smooth: bool = False
+    ) -> moderngl.Framebuffer:
         """Return a framebuffer whose colour and depth a shader can read.
 
         The colour is filtered only if it is `smooth`.
@@ -132,6 +134,11 @@ class Device:
         written = x, target.height - y - (bottom - top), x + right - left, target.height - y
         gl.glBlitFramebuffer(*read, *written, GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT, GL_NEAREST)
         gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, target.glo)
+
+    def start_drawing(self) -> None:
+        """Have a software rasteriser's threads begin on what they have been given so far."""
+        if self.is_software:
+            self.gl.glFlush()
 
     @contextmanager
     def only_depth(self) -> Iterator[None]:
@@ -244,10 +251,11 @@ class Instances:
         """Draw every record in one call. With several `quads` a record, each has six vertices."""
         if not self.count:
             return
-        array = self._arrays.get(program) or self._bind(program)
         if self._points:
-            array.render(moderngl.POINTS, self.count)
-        elif quads > 1:
+            self.draw_points(program, 0, self.count)
+            return
+        array = self._arrays.get(program) or self._bind(program)
+        if quads > 1:
             array.render(moderngl.TRIANGLES, 6 * quads, instances=self.count)
         else:
             array.render(moderngl.TRIANGLE_STRIP, 4, instances=self.count)
@@ -255,7 +263,7 @@ class Instances:
         self._device.stats.instances += self.count
 
     def draw_points(self, program: Program, first: int, count: int) -> None:
-        """Draw points with a shader that has no inputs but `gl_VertexID`, counted from `first`."""
+        """Draw some records as points. A shader with no inputs can go past the last record."""
         array = self._arrays.get(program) or self._bind(program)
         # A software rasteriser fills the pixels of one part while it shades the next's vertices.
         parts = min(count // POINTS_IN_A_PART + 1, MAX_PARTS) if self._device.is_software else 1

@@ -1,9 +1,8 @@
 """Point lights. One near an occluder gets a fan of rays, which is a 1D shadow map."""
 
 import math
-from dataclasses import replace
 from functools import partial
-from itertools import pairwise, starmap
+from itertools import pairwise
 
 import moderngl
 import numpy as np
@@ -12,7 +11,7 @@ from isolume.core.arrays import Array
 from isolume.core.kernels import in_threads, inlined, kernel, parts_of, unsigned
 from isolume.maps.map import Map
 from isolume.render.cells import Cells
-from isolume.render.emitters import Emitters
+from isolume.render.emitters import NO_EMITTERS, Emitters
 from isolume.render.floor_tiles import FloorTiles
 from isolume.render.frame import PICTURE_UNIT, SPARE_UNIT, Frame
 from isolume.render.gpu.device import Device, Instances
@@ -23,6 +22,8 @@ MAX_RAYS = 256
 FANS_IN_TEXTURE = 1024
 FEW_OCCLUDERS = 16
 """With no more than this many tiles in reach, only the rays that point at them are cast."""
+LAMP_COST = 10
+"""The work of casting a lamp's rays, counted in ticks of one unit."""
 WALL_PENETRATION = 0.3
 """How many tiles a ray goes on into a wall, so that no dark line runs along its foot."""
 LAMP_CEILING = 6
@@ -32,8 +33,8 @@ FLICKER_REACH = 0.6
 SQUARE = np.ones((1, 2))
 CIRCLE = np.array([(1, 0.35), (0.94, 0.6), (0.8, 0.8), (0.6, 0.94), (0.35, 1)])
 """The half sizes of boxes that together cover a circle of radius 1."""
-# The columns of `Lamps._shown`.
-X, Y, RADIUS, Z, FLICKER, RED, GREEN, BLUE, HEIGHT, FLOOR, SEED = range(11)
+# The columns of `Lamps._shown`, which are those of `LAMP`.
+X, Y, HEIGHT, RADIUS, RED, GREEN, BLUE, FLICKER, FAN, RAYS, SEED, Z, FLOOR = range(13)
 
 
 class Lamps:
@@ -48,9 +49,10 @@ class Lamps:
         self._origin = 0.0, 0.0
         self._is_occluded = np.zeros(0, np.bool_)
         self._pages = 0
-        self._shown = np.zeros((0, SEED + 1))
+        self._shown = np.zeros((0, FLOOR + 1))
         """A row for each lamp, with all that its light depends on but the map."""
         self._before = self._shown
+        self._given, self._night = NO_EMITTERS, 0.0
         self._edited: Array | None = None
         self.count, self.flickers = 0, False
 
@@ -61,19 +63,21 @@ class Lamps:
         """
         if not (self.count or len(lamps.places)):
             return False
-        shown = (
-            self._describe(lamps, frame.uniforms["hour"]) if len(lamps.places) else self._shown[:0]
-        )
-        old, origin = self._shown, frame.view.origin
-        if edited is None and origin == self._origin and np.array_equal(shown, old):
+        origin, night = frame.view.origin, min(max(abs(frame.uniforms["hour"] - 12) - 3.5, 0), 1)
+        is_same = edited is None and origin == self._origin
+        if is_same and lamps is self._given and night == self._night:
+            return False
+        old, self._given, self._night = self._shown, lamps, night
+        shown = self._describe(lamps) if len(lamps.places) else old[:0]
+        if is_same and shown.tobytes() == old.tobytes():
             return False
         self._shown, self._origin = shown, origin
-        self.count, self.flickers = len(shown), bool(shown[:, FLICKER].any())
+        self.count, self.flickers = len(shown), bool(np.count_nonzero(shown[:, FLICKER]))
         self._before, self._edited = old, edited
         if self._floors:
             self._near_floors = self._floors.are_near(shown[:, :2], shown[:, RADIUS])
         if len(shown):
-            self._upload(lamps, shown)
+            self._upload(lamps.floors)
         return True
 
     def changed_boxes(self, frame: Frame) -> Array:
@@ -85,7 +89,7 @@ class Lamps:
             near = ((places + radii > start) & (places - radii < end)).all(axis=1)
             changed = np.concatenate([changed, shown[near]])
         blur = frame.uniforms["light_blur"] + frame.view.tile_pixels
-        boxes: Array = _boxes(frame.view, changed, 1) + np.multiply(blur, (-1, -1, 1, 1))
+        boxes: Array = _boxes(frame.view, changed, 1) + np.array([-blur, -blur, blur, blur])
         return boxes
 
     def mark_whole(self, stale: Cells, view: View) -> None:
@@ -97,68 +101,77 @@ class Lamps:
         inside = ((cells >= 0) & (cells < stale.marked.shape[::-1])).all(axis=1)
         stale.mark(_boxes(view, self._shown[inside][stale.marked[y[inside], x[inside]]], 1))
 
-    def lit_boxes(self, view: View, of_flicker: bool, is_rough: bool) -> Array:
-        """Return boxes of the plane that hold the lamps' light, or just their flicker."""
+    def mark_lit(self, feet: Cells, view: View, of_flicker: bool) -> None:
+        """Mark the cells at height 0 that hold the lamps' light, or just their flicker."""
         lamps, share = self._shown, 0.93  # the rest is too faint to see
         if of_flicker:
             lamps, share = lamps.compress(lamps[:, FLICKER] > 0, axis=0), FLICKER_REACH - 0.05
-        return _boxes(view, lamps, share, SQUARE if is_rough else CIRCLE)
+        feet.mark(_boxes(view, lamps, share, CIRCLE))
 
     def reaches_floors(self, flickering: bool = False) -> bool:
         """Return whether any of the lamps, or of those that flicker, is near an upper floor."""
         near = self._near_floors
-        return bool(near.any() and (not flickering or self._shown[near, FLICKER].any()))
+        return bool(
+            np.count_nonzero(self._shown[near, FLICKER] if flickering and len(near) else near)
+        )
 
-    def _describe(self, lamps: Emitters, hour: float) -> Array:
-        map, (places, values, strengths, seeds, floors) = self._map, lamps
-        x, y = np.minimum(places, np.subtract(map.size, 1)).clip(0).astype(int).T
-        # In daylight a flicker would not show, so it is not drawn.
-        setting = map.light.store.live[y, x]
-        darkness = min(max(abs(hour - 12) - 3.5, 0), 1) * (1 - abs(setting)) - setting.clip(max=0)
+    def _describe(self, lamps: Emitters) -> Array:
+        places, values, strengths, seeds, floors = lamps
+        shown, radii = np.zeros((FLOOR + 1, len(places))), values[:, 3]
+        shown[:2], shown[HEIGHT], shown[RADIUS] = places.T, values[:, 6], radii
+        shown[RED : BLUE + 1] = values.T[:3] * (values[:, 4] * strengths)
+        if np.count_nonzero(values[:, 5]):
+            shown[FLICKER] = values[:, 5] * self._darkness(places, floors)
+        # Use enough rays that a wall one tile thick cannot fall between two of them.
+        shown[RAYS], shown[SEED] = np.minimum(np.ceil(radii) * 24, MAX_RAYS), seeds & 1023
+        shown[Z], shown[FLOOR] = self._map._surface.height_at(places, floors), floors
+        return shown.T.copy()
+
+    def _darkness(self, places: Array, floors: Array) -> Array | float:
+        """Return how dark it is at lamps, from 0 to 1. In daylight a flicker would not show."""
+        map, light = self._map, self._map.light.store
+        if self._night == 1 and not light.version:
+            return 1.0
+        x, y = np.minimum(np.maximum(places, 0), (map.size[0] - 1, map.size[1] - 1)).astype(int).T
+        setting = light.live[y, x]
+        darkness: Array = self._night * (1 - abs(setting)) - np.minimum(setting, 0)
         if len(map._floors) > 1:
             indoors = np.isfinite(map._surface.upper_tiles("clearance", floors, y, x))
-            darkness = np.where(indoors | (floors > 0), 1, darkness)
-        shown = np.empty((len(places), SEED + 1))
-        shown[:, :2], shown[:, RADIUS] = places, values[:, 3]
-        shown[:, Z] = map._surface.height_at(places, floors)
-        shown[:, FLICKER] = values[:, 5] * darkness
-        shown[:, RED : BLUE + 1] = values[:, :3] * (values[:, 4] * strengths)[:, None]
-        shown[:, HEIGHT], shown[:, FLOOR], shown[:, SEED] = values[:, 6], floors, seeds % 1024
-        return shown
+            darkness[indoors | (floors > 0)] = 1
+        return darkness
 
-    def _upload(self, lamps: Emitters, shown: Array) -> None:
-        radii, floors = np.ascontiguousarray(lamps.values[:, 3]), self._map._floors
-        # Use enough rays that a wall one tile thick cannot fall between two of them.
-        counts = np.minimum(np.ceil(radii) * 24, MAX_RAYS).astype(np.int64)
-        versions = [(each.occluder.store.version, each._opaque_cover.version) for each in floors]
-        key = lamps.places.tobytes(), radii.tobytes(), lamps.floors.tobytes(), versions
-        if key != self._rays_key:
+    def _upload(self, floors: Array) -> None:
+        shown, stores = (
+            self._shown,
+            [(x.occluder.store, x._opaque_cover) for x in self._map._floors],
+        )
+        versions = [(occluder.version, cover.version) for occluder, cover in stores]
+        if self._rays_key != (
+            key := (shown[:, : RADIUS + 1].tobytes(), floors.tobytes(), versions)
+        ):
             self._rays_key = key
-            self._cast_rays(lamps, radii, counts)
-        records = np.empty(len(shown), LAMP)
-        place, rays = records["place"], records["rays"]
-        place[:, :2] = lamps.places - self._origin
-        place[:, 2], place[:, 3] = shown[:, HEIGHT], radii
-        records["color"] = shown.take((RED, GREEN, BLUE, FLICKER), axis=1)
-        records["base"] = shown.take((Z, FLOOR), axis=1)
-        rays[:, 0] = (self._is_occluded.cumsum() - 1) % FANS_IN_TEXTURE
-        rays[:, 1], rays[:, 2] = counts, shown[:, SEED]
-        self._unoccluded.replace(records.compress(~self._is_occluded))
-        occluded = records.compress(self._is_occluded)
+            self._cast_rays(floors)
+        records = shown.astype(np.float32)
+        records[:, X], records[:, Y] = shown[:, X] - self._origin[0], shown[:, Y] - self._origin[1]
+        self._unoccluded.replace(records.compress(~self._is_occluded, axis=0).view(LAMP)[:, 0])
+        occluded = records.compress(self._is_occluded, axis=0)
         for page, (instances, _) in enumerate(self._occluded[: self._pages]):
-            instances.replace(occluded[page * FANS_IN_TEXTURE : (page + 1) * FANS_IN_TEXTURE])
+            own = occluded[page * FANS_IN_TEXTURE : (page + 1) * FANS_IN_TEXTURE]
+            own[:, FAN] = np.arange(len(own))
+            instances.replace(own.view(LAMP)[:, 0])
 
-    def _cast_rays(self, lamps: Emitters, radii: Array, counts: Array) -> None:
+    def _cast_rays(self, floors: Array) -> None:
         """Cast each lamp's rays among the occluders of its floor. The lamps are in floor order."""
         parts = []
-        starts = np.searchsorted(lamps.floors, range(len(self._map._floors) + 1)).tolist()
-        for floor, own in zip(self._map._floors, starmap(slice, pairwise(starts)), strict=True):
-            if own.start == own.stop:
-                continue
-            stops = floor.occluder.store.live, floor._opaque_cover.values
-            cast = partial(_cast_part, stops, lamps.places[own], radii[own], counts[own])
-            parts += in_threads(cast, parts_of(own.stop - own.start, each=10))
-        self._is_occluded, fans = (np.concatenate(each) for each in zip(*parts, strict=True))
+        starts = floors.searchsorted(np.arange(len(self._map._floors) + 1)).tolist()
+        for floor, (start, end) in zip(self._map._floors, pairwise(starts), strict=True):
+            if start < end:
+                stops = floor.occluder.store.live, floor._opaque_cover.values
+                cast = partial(_cast_part, stops, self._shown[start:end])
+                parts += in_threads(cast, parts_of(end - start, each=LAMP_COST))
+        self._is_occluded, fans = (
+            map(np.concatenate, zip(*parts, strict=True)) if parts[1:] else parts[0]
+        )
         self._pages = -(-len(fans) // FANS_IN_TEXTURE)
         while len(self._occluded) < self._pages:
             texture = self._device.texture((MAX_RAYS + 1, FANS_IN_TEXTURE), channels=2)
@@ -173,7 +186,7 @@ class Lamps:
         if frame.has_floors and not self.reaches_floors(flickering="FLICKER" in defines):
             if floor:
                 return
-            frame = replace(frame, has_floors=False)  # whose shader takes a quarter of the time
+            frame = frame.but(has_floors=False)  # whose shader takes a quarter of the time
         frame.blend(moderngl.ONE_MINUS_DST_COLOR, moderngl.ONE)  # so that they do not saturate
         uniforms = {"drawn_floor": floor, "shadowed_light": PICTURE_UNIT, "ray_lengths": SPARE_UNIT}
         if self._unoccluded.count:
@@ -186,7 +199,7 @@ class Lamps:
 def _boxes(view: View, lamps: Array, share: float, shape: Array = SQUARE) -> Array:
     """Return the boxes of the plane, at height 0, within a share of each lamp's radius."""
     middles = lamps[:, :2] @ view.matrix[:2, :2]
-    halves = np.outer(lamps[:, RADIUS] * share, np.hypot(*view.matrix[:2, :2])) * shape[:, None]
+    halves = lamps[:, RADIUS, None] * (np.hypot(*view.matrix[:2, :2]) * share * shape[:, None])
     return np.concatenate([middles - halves, middles + halves], axis=2).reshape(-1, 4)
 
 
@@ -199,61 +212,62 @@ def _differing(old: Array, new: Array) -> Array:
     return np.setxor1d(old.view(row), new.view(row)).view(old.dtype).reshape(-1, old.shape[1])
 
 
-def _cast_part(
-    stops: tuple[Array, Array], places: Array, radii: Array, counts: Array, part: slice
-) -> tuple[Array, Array]:
-    return _cast(*stops, places[part], radii[part], counts[part])
+def _cast_part(stops: tuple[Array, Array], lamps: Array, part: slice) -> tuple[Array, Array]:
+    return _cast(*stops, lamps[part])
 
 
 @kernel
-def _cast(
-    occluder: Array, screen: Array, places: Array, radii: Array, counts: Array
-) -> tuple[Array, Array]:
+def _cast(occluder: Array, screen: Array, lamps: Array) -> tuple[Array, Array]:
     """Return a mask of the lamps with an occluder in reach, and a fan of rays for each of those.
 
     The fans are uint8 [lamp, ray, 2]: the length of a ray and of the next, in 255ths of the radius.
     """
     rows, columns = occluder.shape
-    occluded = np.zeros(len(radii), np.bool_)
-    fans = np.empty((len(radii), MAX_RAYS + 1, 2), np.uint8)
-    count = 0
-    is_stopped = np.empty(MAX_RAYS + 1, np.bool_)
-    for lamp, radius in enumerate(radii):
-        x, y, rays, found = places[lamp, 0], places[lamp, 1], counts[lamp], 0
-        is_stopped[:] = False
-        for j in range(max(int(y - radius), 0), min(int(y + radius) + 1, rows)):
-            for i in range(
-                unsigned(max(int(x - radius), 0)),
-                unsigned(max(min(int(x + radius) + 1, columns), 0)),
-            ):
-                if occluder[unsigned(j), i] | (screen[unsigned(j), i] != 0):
+    occluded, count = np.zeros(len(lamps), np.bool_), 0
+    fans = np.empty((len(lamps), MAX_RAYS + 1, 2), np.uint8)
+    spans = np.empty((FEW_OCCLUDERS, 2), np.int64)
+    for lamp in range(len(lamps)):
+        x, y, radius = lamps[lamp, X], lamps[lamp, Y], lamps[lamp, RADIUS]
+        left, right = max(int(x - radius), 0), max(min(int(x + radius) + 1, columns), 0)
+        rays, found = int(lamps[lamp, RAYS]), 0
+        for j in range(
+            unsigned(max(int(y - radius), 0)), unsigned(max(min(int(y + radius) + 1, rows), 0))
+        ):
+            for i in range(unsigned(left), unsigned(right)):
+                if occluder[j, i] | (screen[j, i] != 0):
+                    if found < FEW_OCCLUDERS:
+                        spans[found, 0], spans[found, 1] = _rays_at(rays, i + 0.5 - x, j + 0.5 - y)
                     found += 1
-                    if found <= FEW_OCCLUDERS:
-                        _mark_rays_at(is_stopped, rays, i + 0.5 - x, j + 0.5 - y)
-        occluded[lamp] = found > 0
-        if found:
-            fans[count, : rays + 1] = 255
-            for ray in range(rays + 1):
-                if found > FEW_OCCLUDERS or is_stopped[ray % rays]:
-                    turn = ray * 4 / rays
-                    to_x = 1 - turn if turn <= 2 else turn - 3
-                    to_y = (1 - abs(to_x)) * (1 if turn <= 2 else -1)
-                    length = math.sqrt(to_x * to_x + to_y * to_y)
-                    reach = _ray(occluder, screen, x, y, to_x / length, to_y / length, radius)
-                    fans[count, ray, 0] = fans[count, max(ray - 1, 0), 1] = reach / radius * 255
-            count += 1
+        if not found:
+            continue
+        if found > FEW_OCCLUDERS:
+            found, spans[0, 0], spans[0, 1] = 1, 0, rays
+        occluded[lamp], fan, count = True, fans[count].reshape(-1), count + 1
+        for at in range(unsigned(2 * rays + 2)):
+            fan[at] = 255
+        for span in range(found):
+            for number in range(spans[span, 0], spans[span, 1]):
+                ray = number % rays
+                turn = ray * 4 / rays
+                to_x = 1 - turn if turn <= 2 else turn - 3
+                to_y = (1 - abs(to_x)) * (1 if turn <= 2 else -1)
+                length = math.sqrt(to_x * to_x + to_y * to_y)
+                reach = _ray(occluder, screen, x, y, to_x / length, to_y / length, radius)
+                fan[2 * ray] = fan[2 * (ray or rays) - 1] = reach / radius * 255
     return occluded, fans[:count]
 
 
 @inlined
-def _mark_rays_at(marked: Array, rays: int, x: float, y: float) -> None:
-    """Mark the rays that may meet the tile whose middle is at (x, y) from the lamp."""
-    along = x / max(abs(x) + abs(y), 1e-9)
+def _rays_at(rays: int, x: float, y: float) -> tuple[int, int]:
+    """Return the range of the rays that may meet the tile whose middle is at (x, y) from the lamp.
+
+    It may run past either end of the fan.
+    """
+    along, apart = x / max(abs(x) + abs(y), 1e-9), x * x + y * y - 0.71**2
     middle = (1 - along if y >= 0 else 3 + along) * rays / 4
-    # A ray's number grows by at most a quarter of `rays` for each radian.
-    spread = math.asin(0.71 / math.hypot(x, y)) * rays / 4 if math.hypot(x, y) > 0.71 else rays / 2
-    for ray in range(math.floor(middle - spread), math.ceil(middle + spread) + 1):
-        marked[ray % rays] = True
+    # A ray's number grows by at most a quarter of `rays` for each radian, and so for each tangent.
+    spread = min(0.71 / math.sqrt(apart), 2.0) * rays / 4 if apart > 0 else rays / 2
+    return math.ceil(middle - spread), math.floor(middle + spread) + 1
 
 
 @inlined

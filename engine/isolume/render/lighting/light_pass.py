@@ -89,6 +89,7 @@ class LightPass:
         self._terrain, self._floors, self._sprite_shadows = terrain, floors, SpriteShadows(sprites)
         self.grid = LightGrid(device, len(map._floors))
         self._placed, self._carried = Lamps(device, map, floors), Lamps(device, map, floors)
+        self._finder = emitters.EmitterFinder(Lamp, emitters.describe_lamp)
         self.relight = RelightPass(device, map, self.grid, self._sprite_shadows)
         self._shadow_map, self._quad = ShadowMap(device), device.quad()
         self._even = self._maps = LightMaps(device, (1, 1))
@@ -166,9 +167,11 @@ class LightPass:
         else:
             self._prepare_varied(frame, extract, fog, has_shadows)
         self.relight.draw_shadow_map(frame, has_sun=not (flat or tiles.is_sunless))
-        if gain := self.relight.draw_gain_map(
-            frame, self._placed, self._carried, self._maps.shadowed
-        ):
+        self.relight.draw_changes(frame, self._placed, self._carried, self._maps.shadowed)
+
+    def finish(self, frame: Frame) -> None:
+        """Draw the gain map. It reads what `prepare` drew, so other work is best done between."""
+        if gain := self.relight.draw_gain_map(frame, self._placed, self._carried):
             self._use("gain_map", gain)
 
     def _prepare_even(self, frame: Frame) -> None:
@@ -209,7 +212,7 @@ class LightPass:
         maps.scroll_to(grid)
         placed = grid.box, frame.view.key, frame.uniforms["sun"], self._terrain.version
         self._shadow_map.draw(frame, (key, placed, fog.hides_any and fog.ground_version), casters)
-        if not grid.stale.marked.any():
+        if not np.count_nonzero(grid.stale.marked):
             return
         self._placed.mark_whole(grid.stale, frame.view)
         boxes = [
@@ -249,10 +252,10 @@ class LightPass:
         self, frame: Frame, extract: Extract, fog: FogOfWar, edited: Array | None
     ) -> None:
         headroom = max(-frame.heights[0], frame.heights[1])
-        placed, carried = emitters.emitters_in_view(
-            frame.view, extract, Lamp, emitters.describe_lamp, fog, headroom
+        placed = self._finder.placed(frame.view, extract, fog, headroom)
+        self._carried.update(
+            frame, self._finder.carried(frame.view, extract, fog, headroom), edited
         )
-        self._carried.update(frame, carried, edited)
         if self._placed.update(frame, placed, edited):
             feet = Cells.over(self.grid.box, False)
             feet.mark(self._placed.changed_boxes(frame))
@@ -261,9 +264,9 @@ class LightPass:
 
     def _upload_fog(self, frame: Frame, fog: FogOfWar) -> None:
         floors, rows, columns, _ = fog.levels.shape
-        start = np.subtract(frame.view.origin, fog.box[:2]) / fog.stride
+        (x, y), (left, top, _, _), scale = frame.view.origin, fog.box, 1 / fog.stride
         frame.uniforms["fog_size"] = columns, rows
-        frame.uniforms["fog_placement"] = *start.tolist(), 1 / fog.stride
+        frame.uniforms["fog_placement"] = (x - left) * scale, (y - top) * scale, scale
         if self._fog_key != fog.ground_version:
             self._fog_key, size = fog.ground_version, (odd(columns), odd(floors * rows))
             if self._fog_levels is self._no_fog or self._fog_levels.size != size:

@@ -4,23 +4,19 @@ Each is drawn into a map, which then multiplies the kept picture in the cells th
 nothing under them is drawn again.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import moderngl
 import numpy as np
 
-from isolume.core.arrays import Array
 from isolume.maps.map import Map
 from isolume.render.cells import Cells
 from isolume.render.draping import drape
-from isolume.render.frame import EVEN_LIGHT, PICTURE_UNIT, SPARE_UNIT, Frame
+from isolume.render.frame import EVEN_LIGHT, PICTURE_UNIT, SPARE_UNIT, Frame, StillPicture
 from isolume.render.gpu.device import Device, Instances
 from isolume.render.lighting.grid import LightGrid
 from isolume.render.lighting.lamps import LAMP_CEILING, Lamps
 from isolume.render.lighting.sprite_shadows import SpriteShadows
-from isolume.render.view import Box
 
 BOX = np.dtype([("box", "f4", 4)])
 NO_GAIN = 64 / 255, 64 / 255, 64 / 255, 0  # as in lib/light.glsl
@@ -28,35 +24,22 @@ MAX_TRACKED_LAMPS = 100
 """With more lamps than this, the whole picture is relit, as finding where would cost more."""
 
 
-class StillPicture(NamedTuple):
-    """What the still passes have drawn, with the steady light."""
-
-    picture: moderngl.Framebuffer
-    surfaces: Callable[[], moderngl.Framebuffer]
-    """Returns its surface map, which says where each pixel reads the light."""
-    unknown: Cells
-    """The cells of the kept box for which that map is out of date."""
-    crop: Box
-    """The part of the frame's picture that both hold."""
-    has_flat_art: bool
-
-
 class CellQuads:
     """The marked cells of a grid, as quads."""
 
     def __init__(self, device: Device) -> None:
         self._boxes, self.cells = Instances(device), Cells.over((0, 0, 0, 0), False)
+        self._key: object = None
 
     def __bool__(self) -> bool:
         return self._boxes.count > 0
 
     def set(self, cells: Cells | None) -> None:
         """Take other cells, or none."""
-        if cells:
-            self.cells = cells
-            self._boxes.replace(cells.rectangles().astype(np.float32).view(BOX)[:, 0])
-        elif self:
-            self._boxes.replace(np.zeros(0, BOX))
+        self.cells = cells or self.cells
+        if self._key != (key := cells and (cells.marked.shape, cells.marked.tobytes())):
+            self._key, boxes = key, cells.rectangles() if cells else np.zeros((0, 4))
+            self._boxes.upload(boxes.astype(np.float32).view(BOX)[:, 0])
 
     def draw(self, frame: Frame, *variant: str, **uniforms: Any) -> None:
         """Draw them with a shader that includes lib/cells.glsl."""
@@ -73,6 +56,7 @@ class RelightPass:
             CellQuads(device) for _ in range(4)
         )
         self._maps: dict[str, moderngl.Framebuffer] = {}
+        self._has_upper = False
 
     def _cleared(self, name: str, color: tuple[float, float, float, float]) -> moderngl.Framebuffer:
         """Return a map of one colour. It is made when it is first needed."""
@@ -82,35 +66,41 @@ class RelightPass:
         self._maps[name].clear(*color)
         return self._maps[name]
 
-    def draw_gain_map(
+    def draw_changes(
         self, frame: Frame, placed: Lamps, carried: Lamps, daylight: moderngl.Framebuffer
-    ) -> Any:
-        """Draw the gain over the steady light, which is bound, and return its texture, if any."""
+    ) -> None:
+        """Draw the carried lamps and the flicker, over the steady light, which is bound."""
         if frame.mode == EVEN_LIGHT or not (carried.count or placed.flickers):
-            self._relit.set(None)
-            return None
-        grid = self._grid
-        has_upper = carried.reaches_floors() or placed.reaches_floors(flickering=True)
+            return
+        self._has_upper = carried.reaches_floors() or placed.reaches_floors(flickering=True)
         daylight.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
-        changes = self._cleared("changes", (0, 0, 0, 0))
-        for floor, _ in grid.layers(changes, [grid.box], has_upper):
+        changes, grid = self._cleared("changes", (0, 0, 0, 0)), self._grid
+        for floor, _ in grid.layers(changes, [grid.box], self._has_upper):
             carried.draw(frame, floor, "CARRIED")
             if placed.flickers:
                 placed.draw(frame, floor, "FLICKER")
+
+    def draw_gain_map(self, frame: Frame, placed: Lamps, carried: Lamps) -> Any:
+        """Draw the gain that follows from `draw_changes`, and return its texture, if any."""
+        if frame.mode == EVEN_LIGHT or not (carried.count or placed.flickers):
+            self._relit.set(None)
+            return None
         is_crowded = placed.count * placed.flickers + carried.count > MAX_TRACKED_LAMPS
-        feet = Cells.over(grid.box, False)
-        for lamps, is_flicker in (placed, True), (carried, False):
-            if lamps.flickers if is_flicker else lamps.count:
-                feet.mark(lamps.lit_boxes(frame.view, is_flicker, is_crowded))
-        self._gained.set(feet)
-        changes.color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
-        frame.ctx.enable_only(moderngl.NOTHING)
-        for floor, _ in grid.layers(gain := self._cleared("gain", NO_GAIN), [grid.box], has_upper):
-            self._gained.draw(frame, "gain.glsl", changes=PICTURE_UNIT, drawn_floor=floor)
+        grid, feet = self._grid, Cells.over(self._grid.box, is_crowded)
         if is_crowded:
             self._relit.set(Cells.over(frame.view.kept_box, True))
         else:
+            if placed.flickers:
+                placed.mark_lit(feet, frame.view, of_flicker=True)
+            if carried.count:
+                carried.mark_lit(feet, frame.view, of_flicker=False)
             self._relit.set(self.lit_cells(frame, feet, LAMP_CEILING))
+        self._gained.set(feet)
+        gain = self._cleared("gain", NO_GAIN)
+        self._maps["changes"].color_attachments[0].use(PICTURE_UNIT)  # type: ignore[union-attr]
+        frame.ctx.enable_only(moderngl.NOTHING)
+        for floor, _ in grid.layers(gain, [grid.box], self._has_upper):
+            self._gained.draw(frame, "gain.glsl", changes=PICTURE_UNIT, drawn_floor=floor)
         return gain.color_attachments[0]
 
     def lit_cells(self, frame: Frame, feet: Cells, ceiling: float) -> Cells:
@@ -134,34 +124,19 @@ class RelightPass:
             self._shadows.draw_units(frame, floor, box)
         self._shadowed.set(self._shadows.cells_of_units(frame, self._map, grid.box))
 
-    def draw_lamps(self, frame: Frame, still: StillPicture) -> None:
-        """Replace the lit cells with those of the still picture, times the gain map."""
-        if self._relit:
-            self._bind_surfaces(frame, still, self._relit.cells.marked)
-            frame.ctx.enable_only(moderngl.NOTHING)
-            self._apply(frame, still, self._relit, still.picture)
-
-    def draw_shadows(self, frame: Frame, still: StillPicture) -> None:
-        """Multiply the cells around units by the map of their shadows."""
-        if self._shadowed:
-            self._bind_surfaces(frame, still, self._shadowed.cells.marked)
-            frame.blend(moderngl.ZERO, moderngl.SRC_COLOR)
-            self._apply(frame, still, self._shadowed, self._maps["shadows"], "SHADOWS")
-
-    def _apply(
-        self, frame: Frame, still: StillPicture, quads: CellQuads, source: Any, *defines: str
-    ) -> None:
-        source.color_attachments[0].use(PICTURE_UNIT)
-        textures = {"source": PICTURE_UNIT, "surfaces": SPARE_UNIT}
-        quads.draw(frame, "relight.glsl", *defines, kept_crop=still.crop, **textures)
-
-    def _bind_surfaces(self, frame: Frame, still: StillPicture, wanted: Array) -> None:
-        """Work out the surfaces of those cells that lack them, from the picture's depth."""
-        stale, target = still.unknown, still.surfaces()
-        if (missing := stale.marked & wanted).any():
+    def find_surfaces(self, frame: Frame) -> None:
+        """Work out the surfaces that the cells to be relit lack, from the picture's depth."""
+        still = frame.still
+        if not (still and (self._relit or self._shadowed)):
+            return
+        relit, shadowed = (
+            each.cells.marked if each else False for each in (self._relit, self._shadowed)
+        )
+        stale = still.unknown
+        if np.count_nonzero(missing := stale.marked & (relit | shadowed)):
             stale.marked[missing] = False
             self._unknown.set(stale._replace(marked=missing))
-            part = replace(frame, target=target, crop=still.crop, clip=still.crop)
+            part = frame.but(target=still.surfaces(), crop=still.crop, clip=still.crop)
             part.bind()
             still.picture.depth_attachment.use(SPARE_UNIT)  # type: ignore[union-attr]
             frame.ctx.enable_only(moderngl.NOTHING)
@@ -169,4 +144,22 @@ class RelightPass:
                 part, "surface.glsl", kept_depth=SPARE_UNIT, has_flat_art=still.has_flat_art
             )
             frame.bind()
-        target.color_attachments[0].use(SPARE_UNIT)  # type: ignore[union-attr]
+
+    def draw_lamps(self, frame: Frame) -> None:
+        """Replace the lit cells with those of the still picture, times the gain map."""
+        if self._relit and frame.still:
+            frame.ctx.enable_only(moderngl.NOTHING)
+            _apply(frame, frame.still, self._relit, frame.still.picture)
+
+    def draw_shadows(self, frame: Frame) -> None:
+        """Multiply the cells around units by the map of their shadows."""
+        if self._shadowed and frame.still:
+            frame.blend(moderngl.ZERO, moderngl.SRC_COLOR)
+            _apply(frame, frame.still, self._shadowed, self._maps["shadows"], "SHADOWS")
+
+
+def _apply(frame: Frame, still: StillPicture, quads: CellQuads, source: Any, *defines: str) -> None:
+    source.color_attachments[0].use(PICTURE_UNIT)
+    still.surfaces().color_attachments[0].use(SPARE_UNIT)  # type: ignore[union-attr]
+    textures = {"source": PICTURE_UNIT, "surfaces": SPARE_UNIT}
+    quads.draw(frame, "relight.glsl", *defines, kept_crop=still.crop, **textures)

@@ -72,7 +72,9 @@ class SpriteShadows:
         cells = Cells.over(frame.view.kept_box, everywhere := len(entries) > MAX_TRACKED)
         if not everywhere:
             feet = Cells.over(box, False)
-            lists.mark_shadows(feet, store.records, entries, store.tick, store.params, 0.0, 0.0)
+            right, down, blur = store.params.shadow  # of which their own map has only a part
+            params = store.params._replace(shadow=(right, down, blur / 2))
+            lists.mark_shadows(feet, store.records, entries, store.tick, params, 0.0, 0.0)
             z = lists.places_of(store.records, entries, store.tick)[:, 2]
             heights = z.min() + SHADOW_HEIGHTS[0], z.max() + SHADOW_HEIGHTS[1]
             drape(feet, cells, map, frame.view, heights, headroom=1 if map.image_layers else 0)

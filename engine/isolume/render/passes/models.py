@@ -6,7 +6,6 @@ and this pass draws its mesh from the same records. Otherwise they show its bake
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import moderngl
@@ -319,7 +318,7 @@ class ModelPass:
             [(target.size, frame.samples)], lambda key: device.multisampled_target(*key)
         )
         device.blit(target, (0, 0, *target.size), scratch, (0, 0))
-        smooth = replace(frame, target=scratch)
+        smooth = frame.but(target=scratch)
         smooth.bind()
         yield smooth
         device.blit(scratch, (0, 0, *target.size), target, (0, 0))

@@ -149,25 +149,33 @@ class ParticlePass:
         self._batches, self._styles = Instances(device), StyleTable(device, assets)
         self.boxes = np.zeros((0, 4))
         """The boxes of the plane that the particles stay within."""
+        self._finder = emitters.EmitterFinder(Effect, self._styles.describe)
+        self._shown: tuple[emitters.Emitters | None, int] = None, 0
+        """If only the map's effects are uploaded: those, and the version of the ground."""
 
     def prepare(self, frame: Frame, extract: Extract, fog: FogOfWar, swimmers: Rows) -> None:
         """Upload the emitters in view. `swimmers` are the rows of the units that leave wakes."""
-        found: list[tuple[Array, Array]] = []
-        if frame.view.tile_pixels >= MIN_TILE_PIXELS and not frame.uniforms["flat_view"]:
-            styles = self._styles
-            low, high = frame.heights
+        view, styles, (low, high) = frame.view, self._styles, frame.heights
+        placed, found = emitters.NO_EMITTERS, []
+        if view.tile_pixels >= MIN_TILE_PIXELS and not frame.uniforms["flat_view"]:
             styles.refresh()
             headroom = max(-low, high) + 6
-            effects = emitters.emitters_in_view(
-                frame.view, extract, Effect, styles.describe, fog, headroom, styles.key
-            )
-            found += [_emitters(extract, each) for each in effects if len(each.places)]
+            placed = self._finder.placed(view, extract, fog, headroom, styles.key)
+            carried = self._finder.carried(view, extract, fog, headroom)
+            found += [_emitters(extract, carried)] if len(carried.places) else []
             found += [_bursts(extract, fog, styles)] if len(extract.bursts) else []
             found += [_wakes(extract, fog, swimmers, styles)] if len(swimmers) else []
+        ground = len(placed.places) and extract.map._surface.version
+        if found or self._shown[0] is not placed or self._shown[1] != ground:
+            self._shown = None if found else placed, ground
+            self._upload(
+                frame, [_emitters(extract, placed), *found] if len(placed.places) else found
+            )
+
+    def _upload(self, frame: Frame, found: list[tuple[Array, Array]]) -> None:
         if not found:
-            if self._batches.count:
-                self.boxes = self.boxes[:0]
-                self._batches.replace(np.zeros(0, EMITTER))
+            self.boxes = self.boxes[:0]
+            self._batches.replace(np.zeros(0, EMITTER))
             return
         records, values = map(np.concatenate, zip(*found, strict=True))
         places, motion = records["place"][:, :3], records["motion"]
@@ -186,12 +194,17 @@ class ParticlePass:
 
     def draw(self, frame: Frame) -> None:
         """Blend the particles over the picture, tested against its depth."""
-        if self._batches.count and _overlap(self.boxes, frame.view.on_plane(frame.clip)).any():
+        if self._batches.count and self._reach_into(frame):
             frame.state(blend=True, write_depth=False, cull=False)
             self._styles.texture.use(PICTURE_UNIT)
             defines = ["PICTURES"] * self._styles.has_pictures
             program = frame.program("particles.glsl", *defines, styles=PICTURE_UNIT)
             self._batches.draw(program, quads=BATCH)
+
+    def _reach_into(self, frame: Frame) -> bool:
+        return not frame.is_partial or bool(
+            _overlap(self.boxes, frame.view.on_plane(frame.clip)).any()
+        )
 
 
 def _overlap(boxes: Array, box: Box) -> Mask:

@@ -32,6 +32,10 @@ from isolume.render.passes.sprite_store import GHOST, NO_ENTRIES, SpriteStore
 
 MAX_TRACKED = 1000
 """With more moving units than this in view, they are taken to be everywhere."""
+MAX_UNSORTED_POINTS = 8000
+"""A software rasteriser fills more points than this far faster when they come in order of place."""
+POINT_ORDER_TICKS = 16
+"""That order need only be rough, so it is kept for this many ticks."""
 WHOLE_PART = np.array([-1, -1, 1, 1], np.float32) * lists.EVERYWHERE
 NO_FLUID = np.zeros((0, 0), np.uint8)
 
@@ -50,7 +54,7 @@ class SpriteList:
     def set(self, entries: Array) -> None:
         """Take other entries. They are uploaded at the next draw, if they differ."""
         old, self.entries = self.entries, entries
-        if entries is not old and not (len(old) == len(entries) and (old == entries).all()):
+        if entries is not old and (len(old) != len(entries) or old.tobytes() != entries.tobytes()):
             self.version += 1
 
     def part(self, entries: Array) -> "SpriteList":
@@ -105,7 +109,7 @@ class SpriteGroups:
     """The lists of scenery, units, bodies and projectiles. Each is kept until it changes."""
 
     def __init__(self, device: Device, store: SpriteStore, assets: GpuAssets) -> None:
-        self._store, self._assets = store, assets
+        self._device, self._store, self._assets = device, store, assets
         self.scenery, self.still = SpriteList(device), SpriteList(device)
         """All the scenery and buildings that are quads, and those that stand still."""
         self.still_soft = SpriteList(device, glows=True)
@@ -130,6 +134,7 @@ class SpriteGroups:
         self._all_animated = self._moving = self._glows = self._exposed = NO_ENTRIES
         """Animated scenery; other quads that move; the glows of still scenery; and its pieces
         whose soft texels are blended in each frame."""
+        self._points, self._sorts_points = NO_ENTRIES, False
         self._keys: dict[str, object] = {}
 
     def _is_new(self, name: str, key: object) -> bool:
@@ -159,15 +164,18 @@ class SpriteGroups:
         self.still_points.set(scenery.entries(POINT))
         self._moving = _joined(*(each.entries(MOVING) for each in (units, *others)))
         built = _joined(still, animated)
-        words = store.records[_joined(built, built + store.to_looks)].tobytes()
+        words = len(built) and store.records[_joined(built, built + store.to_looks)].tobytes()
         self.scenery_key = art_key, scenery.changes, scenery.look_changes, words
         quads = sum(len(units.entries(state)) for state in (MOVING, STILL, ANIMATED))
-        dense = 4 * (np.count_nonzero(units.slots.state) - quads) > 3 * units.used
+        points = int(np.count_nonzero(units.slots.state)) - quads
+        self._sorts_points = self._device.is_software and points > MAX_UNSORTED_POINTS
+        dense = 3 * points > units.used and not self._sorts_points
         self.rows_as_points = units if dense else None
         if dense and self._whole_on_gpu is not units:  # rows that were never in view are drawn too
             store.texture.upload_span(units.base, units.base + units.capacity)
             self._whole_on_gpu = units
-        self.points.set(_joined(*(each.entries(POINT) for each in [units] * (not dense) + others)))
+        self._points = _joined(*(each.entries(POINT) for each in [units] * (not dense) + others))
+        self.points.set(self._points)
 
     def _list_extras(self, frame: Frame, extract: Extract) -> None:
         """List the units that cast shadows, and what has an outline or a silhouette."""
@@ -184,8 +192,10 @@ class SpriteGroups:
         team = extract.eyes if extract.hero is None else int(extract.units["team"][extract.hero])
         allies = int(extract.teams._allies()[team]) if team is not None and self.crowd_fade else 0
         if self._is_new("silhouettes", allies and (units, units.changes, units.grouping, allies)):
-            teams = store.records[quads[: len(quads) * bool(allies)], SHAPE_Y] >> 4 & 15
-            self.silhouettes.set(quads[: len(teams)][allies >> teams & 1 > 0])
+            found = quads if allies else NO_ENTRIES
+            if len(found):
+                found = found[allies >> (store.records[found, SHAPE_Y] >> 4 & 15) & 1 > 0]
+            self.silhouettes.set(found)
 
     def sort(
         self, frame: Frame, extract: Extract, ghost: Ghost | None, tested: Array | None
@@ -195,14 +205,18 @@ class SpriteGroups:
         `tested` are the boxes of the plane in which later passes test depth. None is everywhere.
         """
         store, quads = self._store, (self.scenery, self.blended, self.still_soft)
+        if self._sorts_points:
+            moment = store.tick // POINT_ORDER_TICKS * store.units.is_moving
+            if self._is_new("points", (self._keys["grouping"], moment, frame.view.turns)):
+                self.points.set(self._by_place(frame, self._points))
         if not (ghost or len(self._moving) or any(len(each.entries) for each in quads)):
             self._keys["order"] = None
             return
         changes = [(each.changes, each.look_changes) for each in store.segments]
         tick = store.tick * any(each.is_moving for each in store.segments)
         others = ghost and ghost[1:3], extract.map.fluid.store.version, self.silhouettes.version
-        key = self._keys["grouping"], changes, tick, frame.view.key, others
-        if self._is_new("order", (key, tested is None or tested.tobytes())):
+        moved = self._keys["grouping"], changes, tick, frame.view.key, others
+        if self._is_new("order", (moved, tested is None or tested.tobytes())):
             self._sort(frame, extract, ghost is not None, self._split_animated(frame, tested))
 
     def _in_kept_box(self, frame: Frame, entries: Array) -> Array:
@@ -265,7 +279,7 @@ class SpriteGroups:
 
     def _glows_of(self, entries: Array) -> Array:
         """Return an entry for the glow of each of these sprites that has one."""
-        if not self._assets.glows.any():
+        if not np.count_nonzero(self._assets.glows):
             return NO_ENTRIES
         return ~entries.compress(self._assets.glows[self._store.records[entries, FLAGS] & 0xFFFF])
 
@@ -274,6 +288,14 @@ class SpriteGroups:
         if not len(entries):
             return NO_ENTRIES
         return lists.back_to_front(store.records, entries, store.tick, store.params)
+
+    def _by_place(self, frame: Frame, entries: Array) -> Array:
+        """Return entries by the squares of 64 pixels that they are in, and from the bottom up."""
+        places = lists.places_of(self._store.records, entries, self._store.tick)
+        x, y = (frame.view.matrix[:, :2].T @ places.T).astype(np.int32)
+        keys = (y >> 6 << 10 | (x >> 6 & 63) << 4 | y >> 2 & 15).astype(np.uint16)
+        ordered: Array = entries[keys.argsort(kind="stable")[::-1]]
+        return ordered
 
     def unit_rows(self) -> Rows:
         """Return the rows of the units that are in or near the view, and are not hidden."""

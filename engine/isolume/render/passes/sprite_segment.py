@@ -7,7 +7,7 @@ from operator import or_
 import numpy as np
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import in_threads, parts_of
+from isolume.core.kernels import WORTH_A_THREAD, in_threads, parts_of
 from isolume.core.table import Table
 from isolume.render.frame import Frame
 from isolume.render.gpu.records import RecordTexture
@@ -20,6 +20,7 @@ from isolume.sim.entities.columns import GEAR_SLOTS
 NO_GEAR = np.zeros((0, GEAR_SLOTS), np.int32)
 SCATTERED_COST = 8
 """How many times more a row costs when it is not next to the last, and so misses the cache."""
+PARTS_IN_A_THREAD = 2
 Update = Callable[[Slots, Array, Array], tuple[int, int, bool]]
 
 
@@ -60,7 +61,17 @@ class Segment:
             coast, tick = coasting
             rows = self._due[: find_due(coast, slots, tick, self._flags, self._due)]
         parts = parts_of(len(rows), each=SCATTERED_COST if coasting else 1)
-        results = in_threads(lambda part: update(slots, rows[part], changed[part]), parts)
+        if len(parts) == 1:
+            results = [update(slots, rows, changed)]
+        else:
+            # Rows that are out of view cost little, and come in runs. So each thread has several.
+            threads, parts = (
+                len(parts),
+                parts_of(len(rows), PARTS_IN_A_THREAD * len(parts), WORTH_A_THREAD),
+            )
+            dealt = [part for first in range(threads) for part in parts[first::threads]]
+            done = in_threads(lambda part: update(slots, rows[part], changed[part]), dealt)
+            results = [done[dealt.index(part)] for part in parts]
         counts, states, moving = zip(*results, strict=True)
         self.is_moving = any(moving) or len(rows) < used
         if any(counts):

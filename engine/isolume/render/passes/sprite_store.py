@@ -74,6 +74,7 @@ class SpriteStore:
         self._window_key: object = None
         """What records depend on besides their tables: how things look, and where the view is."""
         self._params_key: object = None
+        self._clips_key: object = None
         self._scenery_content: object = None
         self._last_moved: tuple[object, int, int] = None, 0, 0
         self._checked_tiles = 0.0, 0.0, 0.0, 0.0
@@ -189,11 +190,37 @@ class SpriteStore:
         shape = frame.epoch, extract.map._surface.version, art, self.layouts, self._bounds
         self._look_key = shape, frame.quality, frame.uniforms["wind"], view.turns, view.scale
         self._window_key = view.key, frame.shadow_window
+        if self._clips_key != self._look_key:
+            self._clips_key, self._clips = self._look_key, _clip_traits(frame, self._assets)
+            self._farthest = float(abs(self._clips["reach"]).max(initial=0))
         if self._params_key != (key := (self._look_key, self._window_key, frame.uniforms["sun"])):
             self._params_key = key
-            self.params = _cull_params(frame, extract, self._assets, self.looks, self._bounds)
+            self.params = self._cull_params(frame, extract)
             # What a record depends on besides its unit. A zoom matters only if it changes these.
-            self._depends_on = shape, self.params.clips["as_point"].tobytes(), self.params.tolerance
+            self._depends_on = shape, self._clips["as_point"].tobytes(), self.params.tolerance
+
+    def _cull_params(self, frame: Frame, extract: Extract) -> CullParams:
+        view, (low, high), bounds = frame.view, frame.heights, self._bounds
+        rim = self._farthest * bounds.scale + bounds.lift * view.rise
+        rim += 4 * view.tile_pixels  # room for a tick's motion
+        left, top, right, bottom = frame.shadow_window
+        feet = left - rim, top - rim + low * view.rise, right + rim, bottom + rim + high * view.rise
+        right_by, down_by = view.shadow_of_a_tile(frame.uniforms["sun"])
+        blur = frame.uniforms["light_blur"] * frame.casts_shadows
+        right_x, down_x, _, right_y, down_y, _, _, down_z, _ = frame.uniforms["to_picture"]
+        return CullParams(
+            matrix=(right_x, right_y, down_x, down_y, down_z),
+            window=_floats(frame.shadow_window),
+            tiles=_floats(view.tiles_under(feet, extract.map.shape)),
+            heights=(low, high),
+            shadow=(right_by / view.rise, down_by / view.rise, float(blur)),
+            epoch=frame.epoch,
+            tolerance=int(layout.POSITION_SCALE * MAX_DRIFT)
+            >> max(math.ceil(math.log2(view.tile_pixels)), 0),
+            clips=self._clips,
+            looks=self.looks,
+            gear_reach=_floats([side * view.scale for side in bounds.gear]),
+        )
 
     def _update_scenery(self, frame: Frame, extract: Extract, table: Table) -> None:
         segment, map, content = self.scenery, extract.map, (self._look_key, table.drawn_version)
@@ -298,6 +325,8 @@ class SpriteStore:
 
 def _effect_columns(units: Table, names: tuple[str, ...]) -> list[str]:
     """Return the keys of the columns that feed a game's effect, or none if a world lacks any."""
+    if not names:
+        return []
     keys = [OWN + name for name in names]
     for spec in filter(None, map(units.specs.get, keys)):
         if spec.shape:
@@ -324,35 +353,14 @@ def _look_bounds(
     return LookBounds(most("scale", old.scale), most("lift", old.lift), _floats(corners))
 
 
-def _cull_params(
-    frame: Frame, extract: Extract, assets: GpuAssets, looks: Array, bounds: LookBounds
-) -> CullParams:
-    window = frame.shadow_window
-    view, (low, high) = frame.view, frame.heights
-    clips = np.empty(len(assets.reach), layout.CLIP)
-    clips["reach"] = reach = assets.reach * view.scale
+def _clip_traits(frame: Frame, assets: GpuAssets) -> Array:
+    """Return a `CLIP` record for each clip."""
+    clips, scale = np.empty(len(assets.reach), layout.CLIP), frame.view.scale
+    clips["reach"] = assets.reach * scale
     clips["duration"], clips["glows"] = assets.durations, assets.glows
-    clips["as_point"] = assets.sizes * view.scale <= frame.quality.specks
+    clips["as_point"] = assets.sizes * scale <= frame.quality.specks
     clips["is_still"] = (assets.frame_rates == 0) & ~(assets.swaying & bool(frame.uniforms["wind"]))
-    rim = abs(reach).max(initial=0) * bounds.scale + bounds.lift * view.rise
-    rim += 4 * view.tile_pixels  # room for a tick's motion
-    left, top, right, bottom = window
-    feet = left - rim, top - rim + low * view.rise, right + rim, bottom + rim + high * view.rise
-    right_by, down_by = view.shadow_of_a_tile(frame.uniforms["sun"])
-    blur = frame.uniforms["light_blur"] * frame.casts_shadows
-    return CullParams(
-        matrix=(*view.matrix[:2, 0].tolist(), *view.matrix[:, 1].tolist()),
-        window=_floats(window),
-        tiles=_floats(view.tiles_under(feet, extract.map.shape)),
-        heights=(low, high),
-        shadow=(right_by / view.rise, down_by / view.rise, float(blur)),
-        epoch=frame.epoch,
-        tolerance=int(layout.POSITION_SCALE * MAX_DRIFT)
-        >> max(math.ceil(math.log2(view.tile_pixels)), 0),
-        clips=clips,
-        looks=looks,
-        gear_reach=_floats([side * view.scale for side in bounds.gear]),
-    )
+    return clips
 
 
 def _floats(box: Sequence[float]) -> tuple[float, float, float, float]:

@@ -1,6 +1,5 @@
 """Draws ground, cliffs, walls and fluids, from chunks that are kept until the map changes."""
 
-import itertools
 import math
 from typing import Any
 
@@ -87,7 +86,7 @@ class TerrainPass:
         self._noise: moderngl.Texture | None = None
         self._key: tuple[Array | None, object] = None, None
         self._chunks: list[Chunk] = []
-        self._spans, self._boxes = np.zeros((0, 6)), np.zeros((0, 4))
+        self._spans, self._boxes = np.zeros((0, 6)), list[list[float]]()
         """For each chunk: its tiles and heights, and the box of the plane that it may cover."""
         self._boxes_key: object = None
         self.casters: list[tuple[int, Instances]] = []
@@ -96,10 +95,18 @@ class TerrainPass:
 
     def _drawn(self, frame: Frame) -> list[Chunk]:
         """Return the chunks that overlap what is being drawn, on the floors that are shown."""
-        boxes, top_floor = self._boxes - frame.view.corner * 2, frame.uniforms["top_floor"]
-        overlaps = (boxes[:, :2] - 1 < frame.clip[2:]) & (boxes[:, 2:] + 1 > frame.clip[:2])
-        chunks = itertools.compress(self._chunks, overlaps.all(axis=1).tolist())
-        return [chunk for chunk in chunks if chunk.floor <= top_floor]
+        (left, top, right, bottom), floor = (
+            frame.view.on_plane(frame.clip),
+            frame.uniforms["top_floor"],
+        )
+        return [
+            chunk
+            for chunk, (start_x, start_y, end_x, end_y) in zip(
+                self._chunks, self._boxes, strict=True
+            )
+            if start_x - 1 < right and left < end_x + 1 and start_y - 1 < bottom and top < end_y + 1
+            if chunk.floor <= floor
+        ]
 
     def tops(self, frame: Frame, floor: int) -> dict[str, list[Instances]]:
         """Return a floor's quads in view of the "LAND" and of each "FLUID", to draw over."""
@@ -184,7 +191,7 @@ class TerrainPass:
             self._choose_chunks(frame.regions, level)
         if self._boxes_key != (key := (view.scale, view.turns)):
             self._boxes_key, spans = key, self._spans
-            self._boxes = view.boxes_over(spans[:, :4], spans[:, 4], spans[:, 5])
+            self._boxes = view.boxes_over(spans[:, :4], spans[:, 4], spans[:, 5]).tolist()
 
     def _choose_chunks(self, regions: Array, level: int) -> None:
         slots, keys = self._map._surface.relief().slots, []

@@ -220,9 +220,8 @@ class UnitStore:
 
     def drawn_at(self, rows: Rows, fraction: float) -> Positions:
         """Return where units are shown, a `fraction` of the way through their last motion."""
-        places: Positions = self.table["position"][rows] - self.table["motion"][rows] * (
-            1 - fraction
-        )
+        position, motion = (self.table[name].take(rows, axis=0) for name in ("position", "motion"))
+        places: Positions = position - motion * (1 - fraction)
         return places
 
 

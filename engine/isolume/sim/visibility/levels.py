@@ -35,8 +35,10 @@ class GroundLevels:
         """
 
         def direct(tiles: Any) -> Array:
-            levels: Array = (counts[tiles] > 0) * np.uint8(SHOWN)
-            return levels if explored is None else levels | explored[tiles] * np.uint8(EXPLORED)
+            levels: Array = (counts[tiles] > 0).view(np.uint8) * np.uint8(SHOWN)
+            if explored is not None:
+                levels |= explored[tiles].view(np.uint8) * np.uint8(EXPLORED)
+            return levels
 
         def of_floor(tiles: Any, xs: Array, ys: Array) -> Array:
             levels, floor = direct(tiles), tiles[0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Ids, Mask, Positions
-from isolume.core.kernels import inlined, lean, unsigned, whole
+from isolume.core.kernels import inlined, lean, unsigned
 from isolume.core.layer import REGION
 from isolume.core.schema import NONE
 from isolume.sim.navigation.grid import node_at
@@ -14,16 +14,18 @@ HIDDEN, EXPLORED, SHOWN = 0, 128, 255
 
 
 @lean
+def _show_walls(levels: Array, opaque: Mask, tiles: Array) -> None:
+    rows, columns = levels.shape
+    for tile in tiles:
+        y, x = tile // columns, tile % columns
+        for j in range(max(y - 1, 0), min(y + 2, rows)):
+            for i in range(max(x - 1, 0), min(x + 2, columns)):
+                levels[y, x] = max(levels[y, x], HIDDEN if opaque[j, i] else levels[j, i])
+
+
 def show_walls(levels: Array, opaque: Mask) -> None:
     """Raise the level of each opaque tile to the highest of the clear tiles around it, in place."""
-    rows, columns = levels.shape
-    for y in range(rows):
-        line = opaque[y]
-        for x in range(unsigned(columns)):
-            if line[x]:
-                for j in range(max(y - 1, 0), min(y + 2, rows)):
-                    for i in range(max(whole(x) - 1, 0), min(whole(x) + 2, columns)):
-                        levels[y, x] = max(levels[y, x], HIDDEN if opaque[j, i] else levels[j, i])
+    _show_walls(levels, opaque, np.flatnonzero(opaque))
 
 
 @lean
