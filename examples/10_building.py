@@ -17,7 +17,7 @@ class Builder(iso.Game):
     def update(self, seconds):
         super().update(seconds)
         self.turns = (self.turns + self.input.pressed("rotate")) % 4
-        self.site = self.camera.to_world(self.input.cursor)
+        self.site = self.ground_at(self.input.cursor).point[:2]
         if self.input.pressed("click") and self.world.can_build("cottage", self.site, self.turns):
             self.world.build("cottage", self.site, self.turns)
             self.world.burst(iso.Effect(style="smoke", size=2), self.site)

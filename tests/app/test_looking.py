@@ -92,3 +92,15 @@ def test_the_corner_of_a_selection_box_stays_on_the_ground(play, move):
     test.release("mouse_left")
     test.run(1 / 30)
     assert game.orders.selected.tolist() == [0, 1]
+
+
+def test_the_ground_at_a_pixel_is_found_behind_what_stands_on_a_hill(play):
+    world = iso.World(32, 32)
+    world.map.height[:] = 3
+    tower = world.map.scenery.add("tower", (16, 16))
+    test = play(world, SIZE)
+    pixel = test.pixel_of((14.5, 14.5))
+    hit = test.game.ground_at(pixel)
+    assert test.renderer.pick(pixel).id == tower
+    assert (hit.kind, hit.tile) == ("tile", (14, 14))
+    assert hit.point == pytest.approx((14.5, 14.5, 3), abs=0.02)

@@ -80,3 +80,13 @@ def test_a_dialogue_types_from_when_it_is_first_drawn(play):
         test.widget("Continue")
     test.run(1)
     assert test.widget("Continue")
+
+
+def test_a_key_reaches_the_game_right_after_a_click_has_closed_a_menu(stage):
+    def widgets(game, hud):
+        game.is_open = game.is_open and not hud.menu("Paused", ["Resume"])
+
+    test = stage(widgets, is_open=True)
+    test.click(test.widget("Resume"))
+    test.press("escape")
+    assert "cancel" in test.game.seen

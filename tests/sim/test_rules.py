@@ -173,3 +173,14 @@ def test_features_run_out_of_ids_before_a_save_would_refuse_them(world, tmp_path
         world.add(iso.Lamp())
     iso.save(world, tmp_path / "full.world")
     assert len(iso.load(tmp_path / "full.world", rules).features) == 1
+
+
+def test_scenery_is_found_by_its_sprite():
+    scenery, own = iso.World(16, 16).map.scenery, np.full((4, 4, 4), 255, np.uint8)
+    assert not len(scenery.of_sprite("oak"))
+    oaks, door = scenery.add("oak", [(1, 1), (3, 3)]), scenery.add("door", (5, 5))
+    block = scenery.add(own, (7, 7))
+    scenery.show(door, "open")
+    scenery.remove(oaks[0])
+    assert scenery.of_sprite("oak", "door", "pine").tolist() == [oaks[1], door]
+    assert scenery.of_sprite(own.copy()).tolist() == [block]

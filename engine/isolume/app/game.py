@@ -290,6 +290,14 @@ class Game:
             raise Error("give the game a title: it names the folder of its saved games")
         return self.title
 
+    def ground_at(self, pixel: ArrayLike) -> Hit:
+        """Return the tile at a pixel, behind any scenery, unit or fog. Use it to place things.
+
+        It minds hills and the floors that are shown. Off the map, it gives the nearest edge.
+        """
+        pixel = checks.pair("pixel", pixel, -1e9, 1e9)
+        return camera_control.surface_under(self.world, self.camera, pixel)
+
     def control_camera(self, seconds: float) -> None:
         """Zoom about the cursor, drag the map, turn and choose a floor, by the default actions."""
         input, world, camera = self.input, self.world, self.camera

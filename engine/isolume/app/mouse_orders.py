@@ -378,4 +378,4 @@ def _target(game: Game, action: str) -> Hit | None:
 
 def _surface_under_cursor(game: Game) -> Hit:
     """Return a hit on the ground or a floor at the cursor. Fog stops picking, but not orders."""
-    return camera_control.surface_under(game.world, game.camera, game.input.cursor)
+    return game.ground_at(game.input.cursor)

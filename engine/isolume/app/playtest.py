@@ -16,7 +16,7 @@ from isolume.formats.user_folder import sandbox
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 from isolume.ui.boxes import point_in
-from isolume.ui.controls import KEYS, MODIFIERS, checked_binding
+from isolume.ui.controls import KEYS, MODIFIERS, MOUSE_BUTTONS, checked_binding
 from isolume.ui.identity import is_named, name_of
 
 _KEY_OF = {key: key for key in KEYS if len(key) == 1} | {" ": "space"}
@@ -75,6 +75,8 @@ class Playtest:
         for change in self.hold, self.release:
             change(*controls)
             self.run(self._frame)
+        if self.game.running and self.game.hud.focused and set(controls) & set(MOUSE_BUTTONS):
+            self._loop.step(0)  # a menu that the click has closed must not take the next press
 
     def type(self, text: str) -> None:
         """Type text as on a keyboard, keys and all. A line end is Enter, and a tab is Tab."""

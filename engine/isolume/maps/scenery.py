@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.art.artwork import Artwork
+from isolume.art.images import Source
 from isolume.art.library import Art
 from isolume.core import checks
 from isolume.core.arrays import Array, Ids, Mask, Positions, Rows, distinct
@@ -100,6 +101,18 @@ class Scenery(Entities, SceneryColumns):
         """Return the art of a piece: a built-in name, or else a `Sprite` or a `Model`."""
         row = self._table.rows(checks.integer("id", id))
         return self._art._source_of(int(self._table["clip"][row]))
+
+    def of_sprite(self, *sprites: Source | Artwork) -> Ids:
+        """Return the ids of the scenery that shows any of these sprites, each given as to `add`."""
+        table, art = self._table, self._art
+        wanted, rows = [art.sprite(each) for each in sprites], table.living_rows()
+        clips = table["clip"][rows]
+        matching = [
+            clip
+            for clip in distinct(clips).tolist()
+            if any(map(art._clips[clip].sprite._same_as, wanted))
+        ]
+        return np.compress(np.isin(clips, matching), table["id"][rows])
 
     def of_feature(self, id: int) -> Ids:
         """Return the scenery that is the art of a feature, such as a Tiled object's picture."""
