@@ -21,6 +21,8 @@ from isolume.core.errors import Error
 Item = TypeVar("Item")
 Pair = tuple[float, float]
 DEEPEST_DATA = 32
+FEW = 16
+"""Python compares up to this many numbers sooner than numpy can start."""
 # The usual types come first, as a test for an abstract one takes ten times as long.
 _REAL, _INTEGRAL = (float, int, Real), (int, Integral)
 SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -183,7 +185,8 @@ def within(rule: str, values: NDArray[Any], low: float, high: float, whole: bool
     `rule` starts the error message, and says what is allowed.
     """
     # Compare as Python numbers, since a narrow dtype may not hold the limits.
-    for end in (values.min(), values.max()) if values.size else ():
+    is_quick = values.size <= FEW and all(low <= x <= high for x in values.ravel().tolist())
+    for end in () if is_quick else (values.min(), values.max()):
         if not low <= end.item() <= high:
             raise Error(f"{rule}, got {end}")
     if whole and values.dtype.kind == "f" and (broken := values != np.floor(values)).any():
@@ -203,6 +206,9 @@ def points(name: str, value: Any) -> NDArray[np.float64]:
 
 def each(name: str, values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     """Broadcast values to `shape`, so that a caller may give one for all or one for each."""
+    if isinstance(values, np.ndarray) and values.shape == shape:  # the same, ten times as fast
+        (view := values.view()).flags.writeable = False
+        return view
     try:
         return np.broadcast_to(values, shape)
     except ValueError:

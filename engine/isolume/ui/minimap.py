@@ -37,6 +37,8 @@ class Minimap:
         self._terrain: list[tuple[Array, Mask]] = []
         """For each floor, the colour of each texel and whether it has a tile there."""
         self._picture: Array = np.zeros((0, 0, 3))
+        self._ground: tuple[object, Array] = None, self._picture
+        """The picture without its units, after what it depends on."""
         self._floors: Array = np.zeros((0, 0), np.uint8)
         """The floor that each texel shows."""
         self._terrain_key: object = None
@@ -49,7 +51,7 @@ class Minimap:
     def picture(self, world: World, top_floor: int | None = None) -> Array:
         """Return the picture as uint8 [y, x, RGB], with a texel for each tile or block of tiles.
 
-        The terrain is drawn again only when it changes, and the fog and units a few times a second.
+        Terrain and fog are drawn again only if they change, and fog and units a few times a second.
         """
         if self._map is not (map := world._shown_map):
             self._map, self._changes = map, FloorChanges(map, _drawn_stores)
@@ -67,10 +69,10 @@ class Minimap:
         before, self._time = self._time, clock.ticks + clock.fraction
         moment = int(world.time * REDRAWS), before == self._time and world.units._table.version
         if (key := (land, moment, count, world.eyes, world.sight_mode)) != self._key:
-            self._key, self._picture = (
-                key,
-                self._with_units(world, self._stacked(world, count), count),
-            )
+            fog = world.eyes is not None and world._memory.levels_key(world.eyes)
+            if self._ground[0] != (ground_key := (land, count, fog)):
+                self._ground = ground_key, self._stacked(world, count)
+            self._key, self._picture = key, self._with_units(world, self._ground[1].copy(), count)
         return self._picture
 
     def view(self, world: World, camera: Camera, width: float) -> "MinimapView":
@@ -110,7 +112,7 @@ class Minimap:
                 colors, present = colors * (fog[floor, ..., None] / 255), present & (fog[floor] > 0)
             np.copyto(picture, colors, where=present[..., None])
             self._floors[present] = floor
-        return picture
+        return picture.clip(0, 255).astype(np.uint8)
 
     def _with_units(self, world: World, picture: Array, floor_count: int) -> Array:
         table, eyes = world.units._table, world.eyes
@@ -126,7 +128,7 @@ class Minimap:
                 self._paint(
                     picture, world.art.team_colors, each, rows[each["floor"][rows] < floor_count]
                 )
-        return picture.clip(0, 255).astype(np.uint8)
+        return picture
 
     def _paint(self, picture: Array, team_colors: Array, table: Table, rows: Rows) -> None:
         rows = rows[:: len(rows) // 50_000 + 1]  # more would only land on the same texels
