@@ -96,7 +96,7 @@ class Sheet:
 
     def __getitem__(self, frames: Any) -> Array:
         indices, palette = self._reading.result()
-        colors: Array = palette.take(indices[frames])
+        colors: Array = palette.take(indices[frames], mode="wrap")
         if colors.shape[-1] < self.shape[3]:  # normals are stored at half the size
             colors = colors.repeat(2, axis=-2).repeat(2, axis=-1)
         return colors[..., None].view(np.uint8)

@@ -92,7 +92,7 @@ class IconFrame:
             side = max(round((bottom - top) * PORTRAIT_SHARE), 1)
             left = max(round(np.median(columns[rows < top + side]) - side / 2), 0)
             right, bottom = left + side, top + side
-        pixels = premultiplied(cells[self.frame, top:bottom, left:right].copy())
+        pixels = premultiplied(cells[self.frame, top:bottom, left:right])
         if self.sprite.team_color:  # as in lib/sprite_light.glsl
             red, green, blue = np.moveaxis(pixels[..., :3].astype(float), 2, 0)
             magenta = np.maximum(np.minimum(red, blue) - green, 0)[..., None]

@@ -113,9 +113,7 @@ class Images:
         return self._new(pixels, not is_pixel_art(pixels))._replace(path=path, stamp=stamp)
 
     def _new(self, pixels: Array, smooth: bool) -> Picture:
-        return Picture(
-            next(self._numbers), premultiplied(np.require(pixels, requirements=["C", "W"])), smooth
-        )
+        return Picture(next(self._numbers), premultiplied(pixels), smooth)
 
     def quad(self, ratio: float, picture: Picture, *look: Any) -> bytes:
         """Return the `QUAD` record that shows a picture, adding it to the atlas if needed.

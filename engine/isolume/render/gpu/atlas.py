@@ -1,5 +1,6 @@
 """Pictures packed into the layers of one array texture, so that any mix of them is one draw."""
 
+import math
 from contextlib import suppress
 from functools import partial
 
@@ -10,12 +11,12 @@ from isolume.core.arrays import Array
 from isolume.core.errors import Error
 from isolume.render.gpu.device import Device, OutOfGpuMemory
 from isolume.render.gpu.outline import BOX, outline
-from isolume.render.gpu.pixels import CLAMP, blit, next_level, packed
+from isolume.render.gpu.pixels import CLAMP, blit, level_of, mip_chain, mip_sizes
 
 LEVELS, OUTLINED_LEVELS = 14, 3  # as in lib/art.glsl
 SMALLEST_PAGE = 2048
 SHELF_STEP = 8
-Row = tuple[float, float, float, float]
+_ROWS = np.r_[np.zeros((LEVELS, 4)), np.tile(BOX, OUTLINED_LEVELS).reshape(-1, 4)].astype("f4")
 
 
 class Atlas:
@@ -58,27 +59,28 @@ class Atlas:
         width, height = self._page_for(size)
         return width <= self.width and height <= self.height
 
-    def add(self, pixels: Array, gutter: int) -> list[Row]:
+    def add(self, pixels: Array, gutter: int) -> Array:
         """Pack a picture's mip levels, and return the rows that describe them to shaders.
 
         The first `LEVELS` rows are each level's (left, top, width, height), where top counts on
         through the pages. Then come two rows for each of the first `OUTLINED_LEVELS` levels, with
         the corners of its outline. A level that is too large for this GPU is replaced by the next.
         """
-        boxes: list[Row] = []
-        outlines = np.tile(BOX, (OUTLINED_LEVELS, 1))
-        for level in range(LEVELS):
-            height, width = pixels.shape[:2]
-            if width + 2 <= self.width and height + 2 + SHELF_STEP <= self.height:
-                left, top = self._reserve(width + 2, height + 2)
-                blit(self._rows_from(top), left + 1, 1, packed(pixels), gutter)
-                boxes += [(left + 1, top + 1, width, height)] * (level + 1 - len(boxes))
-                if gutter == CLAMP and level < OUTLINED_LEVELS and width * height > 400:
-                    outlines[level] = outline(pixels)
-            if width == height == 1:
-                break
-            pixels = next_level(pixels)
-        return [*boxes, *boxes[-1:] * (LEVELS - len(boxes)), *outlines.reshape(-1, 4).tolist()]
+        sizes = mip_sizes(pixels.shape[1], pixels.shape[0])[:LEVELS]
+        texels, levels = mip_chain(pixels, sizes)
+        widest, tallest = self.width - 2, self.height - 2 - SHELF_STEP
+        boxes = [self._place(*size) for size in sizes if size[0] <= widest and size[1] <= tallest]
+        rows, first = _ROWS.copy(), len(sizes) - len(boxes)
+        rows[:LEVELS] = boxes[:1] * first + boxes + boxes[-1:] * (LEVELS - len(sizes))
+        for page in {box[1] // self.height for box in boxes}:
+            blit(
+                self._pages[page], page * self.height, texels, levels[first:], rows[first:], gutter
+            )
+        for level in range(first, min(len(sizes), OUTLINED_LEVELS) if gutter == CLAMP else 0):
+            if math.prod(sizes[level]) > 400:
+                corners = outline(level_of(texels, levels[level]))
+                rows[LEVELS + 2 * level :][:2] = corners.reshape(2, 4)
+        return rows
 
     def remove(self, pictures: list[Array]) -> None:
         """Free the room of pictures for later ones. Each is the rows that `add` returned."""
@@ -92,15 +94,16 @@ class Atlas:
             else:
                 self._gaps.setdefault(self._heights[span[0]], []).append(last := span)
 
-    def _reserve(self, width: int, height: int) -> tuple[int, int]:
-        height = -(-height // SHELF_STEP) * SHELF_STEP
-        left, top = self._take_gap(width, height) or self._take_shelf(width, height)
+    def _place(self, width: int, height: int) -> tuple[int, int, int, int]:
+        """Reserve room for a level and its gutter, and return the level's box."""
+        wide, tall = width + 2, -(-(height + 2) // SHELF_STEP) * SHELF_STEP
+        left, top = (self._gaps and self._take_gap(wide, tall)) or self._take_shelf(wide, tall)
         _, start, end = self._dirty.get(top, (0, left, 0))
-        self._dirty[top] = self._heights[top], min(start, left), max(end, left + width)
-        return left, top
+        self._dirty[top] = self._heights[top], min(start, left), max(end, left + wide)
+        return left + 1, top + 1, width, height
 
     def _take_gap(self, width: int, height: int) -> tuple[int, int] | None:
-        for shelf in range(height, 2 * height, SHELF_STEP) if self._gaps else ():
+        for shelf in range(height, 2 * height, SHELF_STEP):
             for gap in self._gaps.get(shelf, ()):
                 top, left, right = gap
                 if left + width <= right:

@@ -83,7 +83,7 @@ class PictureAtlas:
         if texture.digest not in self._pictures:
             solid = np.array(texture.pixels)
             solid[..., 3], (height, width) = 255, solid.shape[:2]
-            levels = np.array(self.atlas.add(solid, pixels.WRAP), np.float32)
+            levels = self.atlas.add(solid, pixels.WRAP)
             self._keep(texture.digest, texture.digest, Picture((0, 0, width, height), 0.0, levels))
         return self._pictures[texture.digest]
 
@@ -112,10 +112,10 @@ class PictureAtlas:
         step, margin = (4, 1) if is_tile else (2, 0)
         left, top = (max((side - margin) // step * step, 0) for side in (left, top))
         right, bottom = (-(-(side + margin) // step) * step for side in (right, bottom))
-        trimmed = pixels.premultiplied(cell[top:bottom, left:right].copy())
+        trimmed = pixels.premultiplied(cell[top:bottom, left:right])
         levels = self.atlas.add(trimmed, pixels.CLAMP if is_tile else pixels.CLEAR)
         box = left, top, trimmed.shape[1], trimmed.shape[0]
-        return Picture(box, _hard_from(trimmed) if is_tile else 0.0, np.array(levels, np.float32))
+        return Picture(box, _hard_from(trimmed) if is_tile else 0.0, levels)
 
     def _keep(self, key: Hashable, digest: str, picture: Picture) -> None:
         self._pictures[key] = picture

@@ -1,9 +1,12 @@
 """Kernels that prepare [y, x, RGBA] bytes for the atlas. Resize only premultiplied pixels."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from isolume.core.arrays import Array, Mask
-from isolume.core.kernels import kernel, lean, unsigned
+from isolume.core.kernels import inlined, kernel, lean, unsigned
 
 # What lies in the one-texel gutter around a picture, where filtering reaches.
 CLEAR, CLAMP, WRAP = range(3)
@@ -30,77 +33,129 @@ def drawn_box(texels: Array) -> tuple[int, int, int, int]:
     return (left, top, right, bottom) if right else (0, 0, 1, 1)
 
 
-@kernel
 def premultiplied(pixels: Array) -> Array:
     """Return a copy with colour times alpha, so that filtering ignores transparent texels."""
-    result = np.empty(pixels.shape, np.uint8)
-    for y in range(pixels.shape[0]):
-        for x in range(pixels.shape[1]):
-            alpha = np.int32(pixels[y, x, 3])
-            for channel in range(3):
-                result[y, x, channel] = (pixels[y, x, channel] * alpha + 127) // 255
-            result[y, x, 3] = alpha
+    result = np.array(pixels, order="C")
+    _premultiply(packed(result).ravel())
     return result
 
 
-def next_level(pixels: Array) -> Array:
-    """Return the next mip level: the picture at half the size, rounded up."""
-    height, width = pixels.shape[:2]
-    if height % 2 or width % 2:
-        return shrunk(pixels, (width + 1) // 2, (height + 1) // 2)
-    halved = np.empty((height // 2, width // 2, 4), np.uint8)
-    _halve(packed(pixels), packed(halved))
-    return halved
+@lean
+def _premultiply(texels: Array) -> None:
+    """Multiply two channels at a time, and divide by 255 with rounding, by Blinn's shifts."""
+    for index in range(unsigned(len(texels))):
+        texel = texels[index]
+        alpha = texel >> 24
+        even = unsigned((texel & EVEN_BYTES) * alpha + 0x00800080)
+        green = unsigned((texel >> 8 & 0xFF) * alpha + 0x80)
+        even = unsigned(even + (even >> 8 & EVEN_BYTES)) >> 8 & EVEN_BYTES
+        texels[index] = even | unsigned(green + (green >> 8)) & 0xFF00 | texel & ALPHA
+
+
+def shrunk(pixels: Array, width: int, height: int) -> Array:
+    """Return the picture resized with a box filter, which averages the area under each texel."""
+    texels, levels = mip_chain(pixels, [pixels.shape[1::-1], (width, height)])
+    return level_of(texels, levels[1]).copy()
+
+
+def mip_sizes(width: int, height: int) -> list[tuple[int, int]]:
+    """Return the size of each mip level. Each is half the last, rounded up, down to one texel."""
+    count = (max(width, height) - 1).bit_length() + 1
+    return [(-(-width >> level), -(-height >> level)) for level in range(count)]
+
+
+def mip_chain(pixels: Array, sizes: Sequence[tuple[int, ...]]) -> tuple[Array, Array]:
+    """Shrink a picture to each size in turn. The first is its own.
+
+    Returns the texels of all levels in one flat array, and each level's (start, width, height).
+    """
+    levels, end = [], 0
+    for width, height in sizes:
+        levels.append((end, width, height))
+        end += width * height
+    texels, table = np.empty(end, np.uint32), np.array(levels, np.int64)
+    level_of(texels, levels[0])[:] = pixels
+    _fill_chain(texels, table)
+    return texels, table
+
+
+def level_of(texels: Array, level: Sequence[int] | Array) -> Array:
+    """Return one level of a `mip_chain`, as a view of [y, x, RGBA] bytes."""
+    start, width, height = level
+    return texels[start : start + width * height].view(np.uint8).reshape(height, width, 4)
 
 
 @lean
-def _halve(texels: Array, halved: Array) -> None:
-    """Average each 2×2 texels as `shrunk` does, but with two channels in each addition."""
-    for y in range(halved.shape[0]):
-        upper, lower = texels[2 * y], texels[2 * y + 1]
-        for x in range(unsigned(halved.shape[1])):
+def _fill_chain(texels: Array, levels: Array) -> None:
+    for level in range(1, len(levels)):
+        source, target = texels[levels[level - 1, 0] :], texels[levels[level, 0] :]
+        old = levels[level - 1, 1], levels[level - 1, 2]
+        width, height = levels[level, 1], levels[level, 2]
+        if old[0] == 2 * width and old[1] == 2 * height:
+            _halve(source, target, width, height)
+        else:
+            _shrink(source, old[0], old[1], target, width, height)
+
+
+@inlined
+def _halve(source: Array, target: Array, width: int, height: int) -> None:
+    """Average each 2×2 texels as `_shrink` does, but with two channels in each addition."""
+    for y in range(height):
+        upper, lower, line = (
+            source[4 * y * width :],
+            source[(4 * y + 2) * width :],
+            target[y * width :],
+        )
+        for x in range(unsigned(width)):
             even = odd = unsigned(0x00020002)
             left, right = unsigned(2) * x, unsigned(2) * x + unsigned(1)
             for texel in upper[left], upper[right], lower[left], lower[right]:
                 even = unsigned(even + (texel & EVEN_BYTES))
                 odd = unsigned(odd + (texel >> 8 & EVEN_BYTES))
-            halved[y, x] = even >> 2 & EVEN_BYTES | (odd >> 2 & EVEN_BYTES) << 8
+            line[x] = even >> 2 & EVEN_BYTES | (odd >> 2 & EVEN_BYTES) << 8
 
 
-@kernel
-def shrunk(pixels: Array, width: int, height: int) -> Array:
-    """Return the picture resized with a box filter, which averages the area under each texel."""
-    result = np.empty((height, width, 4), np.uint8)
-    wide, tall = pixels.shape[1] / width, pixels.shape[0] / height
+@inlined
+def _shrink(source: Array, columns: int, rows: int, target: Array, width: int, height: int) -> None:
+    wide, tall = columns / width, rows / height
     for y in range(height):
+        top, bottom = y * tall, (y + 1) * tall
         for x in range(width):
+            left, right = x * wide, (x + 1) * wide
             red = green = blue = alpha = 0.5
-            for row in range(int(y * tall), min(int(np.ceil((y + 1) * tall)), pixels.shape[0])):
-                share = (min(row + 1, (y + 1) * tall) - max(row, y * tall)) / (wide * tall)
-                for column in range(
-                    int(x * wide), min(int(np.ceil((x + 1) * wide)), pixels.shape[1])
-                ):
-                    weight = share * (min(column + 1, (x + 1) * wide) - max(column, x * wide))
-                    red += weight * pixels[row, column, 0]
-                    green += weight * pixels[row, column, 1]
-                    blue += weight * pixels[row, column, 2]
-                    alpha += weight * pixels[row, column, 3]
-            result[y, x, 0], result[y, x, 1] = red, green
-            result[y, x, 2], result[y, x, 3] = blue, alpha
-    return result
+            for row in range(int(top), min(math.ceil(bottom), rows)):
+                share = (min(row + 1, bottom) - max(row, top)) / (wide * tall)
+                for column in range(int(left), min(math.ceil(right), columns)):
+                    texel = source[row * columns + column]
+                    if texel:
+                        weight = share * (min(column + 1, right) - max(column, left))
+                        red += weight * (texel & 0xFF)
+                        green += weight * (texel >> 8 & 0xFF)
+                        blue += weight * (texel >> 16 & 0xFF)
+                        alpha += weight * (texel >> 24)
+            target[y * width + x] = int(red) | int(green) << 8 | int(blue) << 16 | int(alpha) << 24
 
 
 @lean
-def blit(pages: Array, left: int, top: int, texels: Array, gutter: int) -> None:
-    """Copy `texels` to (left, top), and fill the gutter. Both hold one uint32 per texel."""
-    (height, width), rim = texels.shape, int(gutter != CLEAR)
-    for y in range(-rim, height + rim):
-        line = texels[y % height if gutter == WRAP else min(max(y, 0), height - 1)]
-        for x in range(unsigned(width)):
-            pages[top + y, unsigned(left) + x] = line[x]
-        if rim:
-            before, after = (width - 1, 0) if gutter == WRAP else (0, width - 1)
-            pages[top + y, left - 1], pages[top + y, left + width] = line[before], line[after]
+def blit(
+    page: Array, page_top: int, texels: Array, levels: Array, boxes: Array, gutter: int
+) -> None:
+    """Copy the levels of a `mip_chain` to those of their boxes that are on a page, with gutters.
+
+    A box starts with its left and its top, which counts on through the pages.
+    """
+    rim = int(gutter != CLEAR)
+    for level in range(len(levels)):
+        start, width, height = levels[level, 0], levels[level, 1], levels[level, 2]
+        left, top = int(boxes[level, 0]), int(boxes[level, 1]) - page_top
+        for y in range(-rim, height + rim if 0 <= top < len(page) else -rim):
+            row = y % height if gutter == WRAP else min(max(y, 0), height - 1)
+            line, into = texels[start + row * width :], page[top + y][left:]
+            for x in range(unsigned(width)):
+                into[x] = line[x]
+            if rim:
+                before, after = (width - 1, 0) if gutter == WRAP else (0, width - 1)
+                page[top + y, left - 1], page[top + y, left + width] = line[before], line[after]
 
 
 def gives_light(glow: Array) -> Mask:

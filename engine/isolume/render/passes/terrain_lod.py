@@ -35,7 +35,7 @@ class GroundBaker:
         if len(thumbnails) < len(textures):
             for texture in textures[len(thumbnails) :]:
                 side = texture.span * density
-                small = packed(shrunk(np.array(texture.pixels), side, side))
+                small = packed(shrunk(texture.pixels, side, side))
                 thumbnails.append(np.array([np.rot90(small, -turns) for turns in range(4)]).ravel())
             starts = np.cumsum([0, *map(len, thumbnails)])
             spans = np.array([texture.span for texture in textures])
