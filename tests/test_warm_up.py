@@ -4,6 +4,7 @@ import threading
 import time
 from functools import partial
 
+import moderngl
 import numpy as np
 import pytest
 
@@ -14,7 +15,7 @@ from helpers import BLUE, solid
 from isolume.core import kernel_cache
 from isolume.core.kernels import on_cache_miss
 from isolume.core.workers import Worker
-from isolume.render import precompiling
+from isolume.render import precompiling, warm_up
 from isolume.render.gpu import shaders
 from isolume.render.warm_up import Traits, skip_draws, warm_up_shaders
 from isolume.sim import compiling
@@ -65,7 +66,7 @@ class IdleWorker(list):
 
 def test_a_start_waits_only_for_what_its_world_needs_and_workers_take_that_first(monkeypatch):
     def start(world):
-        with compiling.warming_up(world):
+        with compiling.warming_up(world, []):
             assert [worker.pop(), worker.pop()] == ["finish", kernel_cache.optimise_all]
         waited, later = map(set, worker[-2:])
         assert set(ran.pop()) == waited <= later
@@ -84,9 +85,12 @@ def test_a_start_waits_only_for_what_its_world_needs_and_workers_take_that_first
         "travel between floors",
         "combat",
         "return fire",
+        "splash",
     }
     world.map.add_floor()
     assert start(world)[0] - with_units == {"floors"}
+    world.units.spawn(world.units.kinds[0], np.ones((30, 2)), team=1)
+    assert start(world)[0] - with_units == {"floors", "groups"}
 
 
 def test_a_stage_that_another_process_is_at_gives_way_to_the_next(monkeypatch):
@@ -169,6 +173,25 @@ def test_a_worker_compiles_a_game_s_shaders_once_and_the_game_then_links_them(
     for _ in "the first run", "the second":
         assert {"sprite.glsl", "model.glsl", "LOOKS", "GEAR", "PICK"} <= link_all(world)
     assert len(workers) == 1
+
+
+def test_a_worker_takes_the_last_shaders_of_a_first_frame_and_only_once(tmp_path, monkeypatch):
+    (tmp_path / "unused.glsl").write_text(str(tmp_path) + str(time.time()))  # so that it is new
+    world, drawn, programs = iso.World(8, 8), set(), {}
+    with iso.Renderer((8, 8), shaders=tmp_path) as renderer:
+        (job,) = precompiling.first_frame_jobs(renderer, world)
+        assert not precompiling.first_frame_jobs(renderer, world)
+
+    def link(ctx, source, defines, link=shaders.Program):
+        program = link(ctx, source, defines)
+        programs[program.gl] = source.places[-1][0].name
+        return program
+
+    monkeypatch.setattr(shaders, "Program", link)
+    monkeypatch.setattr(moderngl.VertexArray, "render", moderngl.VertexArray.render)
+    monkeypatch.setattr(warm_up, "_render", lambda array, *_, **__: drawn.add(array.program))
+    job()
+    assert {programs[each] for each in drawn} == {*warm_up.LAST_SHADERS}
 
 
 def pixel_art_world():

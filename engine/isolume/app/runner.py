@@ -13,7 +13,7 @@ from isolume.audio.audio import Audio
 from isolume.core import checks
 from isolume.core.errors import Error, report
 from isolume.formats.watch import Watcher
-from isolume.render.precompiling import link_gradually
+from isolume.render.precompiling import first_frame_jobs, link_gradually
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 from isolume.sim.compiling import load_gradually, warming_up
@@ -62,7 +62,7 @@ def run_in(
         Renderer(size, shaders=game.shaders, quality=quality, context=context) as renderer,
     ):
         loop = Loop(game, renderer, audio=audio, window=window)
-        with warming_up(game.world):
+        with warming_up(game.world, first_frame_jobs(renderer, game.world)):
             loop.step(0)  # loads the art, which should not count as time played
         splash.end()
         window._listen(game.input)

@@ -60,8 +60,10 @@ def render(
     from isolume.demo.land import backdrop
     from isolume.render.flat import flat_picture
     from isolume.render.framing import whole_map
+    from isolume.render.precompiling import first_frame_jobs
     from isolume.render.recording import frame_count, record
     from isolume.render.renderer import save_image
+    from isolume.sim.compiling import finish_with
 
     middle = center and options.two_numbers("--center", center, ",", "20,12.5")
     checks.number("--after", after, 0, LONGEST_WAIT)
@@ -86,6 +88,7 @@ def render(
     if flat:
         return save_image(flat_picture(drawn), output)
     with iso.Renderer(size, shaders=shaders, quality=quality) as renderer:
+        finish_with(first_frame_jobs(renderer, drawn))
         renderer.background = backdrop(drawn)
         if seconds is not None:
             return record(renderer, drawn, camera, output, seconds, fps)

@@ -35,7 +35,6 @@ def compiling_line(is_brief: bool = True) -> Iterator[None]:
 
     A brief block does not wait for kernels to be optimised.
     """
-    from isolume.core.kernel_cache import optimise_all
     from isolume.render.warm_up import compile_usual_kernels
     from isolume.sim.compiling import compiling
 
@@ -44,6 +43,6 @@ def compiling_line(is_brief: bool = True) -> Iterator[None]:
 
     with (
         progress_line() as show,
-        compiling(show_share, compile_usual_kernels, optimise_all, hurry=is_brief),
+        compiling(show_share, compile_usual_kernels, hurry=is_brief),
     ):
         yield

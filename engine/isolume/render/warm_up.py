@@ -3,6 +3,7 @@
 import itertools
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import moderngl
@@ -30,6 +31,9 @@ SIDE = 72
 """The width and height of the picture."""
 ZOOMS = 1, 1.3, 0.1
 """One zoom with texels aligned to pixels, one with filtering, and one that is far out."""
+LAST_SHADERS = "sprite.glsl", "fluid.glsl", "particles.glsl"
+"""They are about half of a first frame's work for the compiler."""
+_render = moderngl.VertexArray.render
 
 
 @dataclass(frozen=True)
@@ -144,6 +148,26 @@ def compile_usual_kernels() -> None:
         renderer.draw(world, Camera(MIDDLE))
         world.add(Lamp((11, 11)))
         renderer.draw(world, Camera(MIDDLE))
+
+
+def draw_last_passes(folder: Path, quality: Quality, traits: Traits) -> None:
+    """Compile the shaders that a level's first frame comes to last, and none of the others.
+
+    It is a job for a worker. The game meanwhile compiles those of the light and the terrain.
+    """
+
+    def draw_if_late(array: moderngl.VertexArray, *arguments: Any, **options: Any) -> None:
+        late = (each for (file, *_), each in programs.items() if file in LAST_SHADERS)
+        if any(each.gl is array.program for each in late):
+            _render(array, *arguments, **options)
+
+    moderngl.VertexArray.render = draw_if_late  # type: ignore[method-assign, assignment]
+    with Renderer((SIDE, SIDE), shaders=folder, quality=quality) as renderer:
+        programs, world = renderer._shaders._programs, _proxy_world(renderer, traits)
+        world.add(Lamp((11, 11)))
+        world.map.fluid[9, 9] = Fluid.LAVA
+        renderer.draw(world, Camera(MIDDLE))
+    skip_draws()
 
 
 def _lit_world(renderer: Renderer, traits: Traits) -> World:

@@ -39,17 +39,17 @@ class _Busy(Exception):
 
 
 @contextmanager
-def compiling(waiting: Waiting, first: Job, then: Job, hurry: bool = True) -> Iterator[None]:
+def compiling(waiting: Waiting, first: Job, *then: Job, hurry: bool = True) -> Iterator[None]:
     """Call `waiting` while any kernel that the block needs is compiled, and start the workers.
 
     One of them does the job `first`, and all do `then`. With `hurry`, the block uses unoptimised
-    kernels while workers run. `then` or `warming_up` should tell them to optimise those.
+    kernels while workers run. They optimise those after `finish_with` or `warming_up`.
     """
 
     def start_workers(*jobs: Job) -> bool:
         with _starting:  # any thread may be the first to call a kernel
-            if not _are_finishing.is_set():
-                _start_workers([*jobs], then)
+            if not _are_finishing.is_set() and _start_workers():
+                _hand_out([*jobs], *then)
         return _are_workers_running()
 
     def on_miss(attempt: Attempt) -> None:
@@ -75,23 +75,35 @@ def compile_usual_stages() -> None:
 def warm_up(world: World | None = None) -> None:
     """Compile and load all the simulation's kernels, or all that the game of a world can use."""
     names = _unready(world)
-    _share(names)
+    finish_with([], names)
     run_stages(names)
     for _ in _load_cached():
         pass
 
 
 @contextmanager
-def warming_up(world: World) -> Iterator[None]:
+def warming_up(world: World, spare: list[Job]) -> Iterator[None]:
     """Have what the first ticks of a world need compiled by the end of the block.
 
-    Workers compile that while the block runs, and then the rest while the game is played.
+    Workers compile that while the block runs, and then the rest while the game is played. If the
+    block waits for no kernel, one of them does the jobs `spare` instead.
     """
     names = _unready(world)
     first = [name for name in names if STAGES[name].at_start(world)]
-    _share(first, names)
+    finish_with([] if first else spare, first, names)
     yield
     run_stages(first if _are_workers_running() else names)
+
+
+def finish_with(for_one: list[Job], *batches: list[str]) -> None:
+    """Give the workers their last jobs: some for one of them, lists of stages, and optimising."""
+    if for_one or any(batches) or kernel_cache.list_unoptimised():
+        _start_workers()
+    _are_finishing.set()
+    _hand_out(for_one, *(functools.partial(run_stages, names) for names in batches))
+    for worker in _workers:
+        worker.do(kernel_cache.optimise_all)
+        worker.finish()
 
 
 def load_gradually() -> Iterator[None]:
@@ -170,32 +182,20 @@ def _are_workers_running() -> bool:
     return any(worker.is_running for worker in _workers)
 
 
-def _start_workers(for_one: list[Job], *for_all: Job) -> None:
-    """Start the workers, unless that has been done or they could not share what they compile."""
+def _start_workers() -> bool:
+    """Start the workers and return True, unless they run or could not share what they compile."""
     if _are_workers_running() or not (can_start() and kernel_cache.cache_is_writable()):
-        return
+        return False
     _workers[:] = [Worker() for _ in range(min(max((os.cpu_count() or 1) - 1, 1), MAX_WORKERS))]
+    return True
+
+
+def _hand_out(for_one: list[Job], *for_all: Job) -> None:
     for worker in _workers:
-        for job in *for_one * (worker is _workers[0]), *for_all:
-            _give(worker, job)
-
-
-def _give(worker: Worker, job: Job) -> None:
-    worker.do(functools.partial(_do_in_a_hurry, job) if is_in_a_hurry() else job)
+        for job in (*for_one, *for_all) if worker is _workers[0] else for_all:
+            worker.do(functools.partial(_do_in_a_hurry, job) if is_in_a_hurry() else job)
 
 
 def _do_in_a_hurry(job: Job) -> None:
     with optimised_later(lambda: True):
         job()
-
-
-def _share(*batches: list[str]) -> None:
-    """Give the workers their last jobs: some lists of stages, each in its turn, and optimising."""
-    if any(batches) or kernel_cache.list_unoptimised():
-        _start_workers([])
-    _are_finishing.set()
-    for worker in _workers:
-        for names in batches:
-            _give(worker, functools.partial(run_stages, names))
-        worker.do(kernel_cache.optimise_all)
-        worker.finish()

@@ -14,6 +14,8 @@ from isolume.sim.rules.spawners import Spawner
 from isolume.sim.rules.triggers import Trigger
 from isolume.sim.world import World
 
+ARMY = 16
+
 
 class Stage(NamedTuple):
     """The kernels of one feature, and when a game has to have them."""
@@ -42,11 +44,16 @@ def _small_world() -> tuple[World, UnitKind]:
 
 def _movement() -> None:
     world, kind = _small_world()
+    world.units.follow(world.units.spawn(kind, [(2, 2)]), [(3, 3)])
+    world.units.stop(world.units.ids)
+    world.tick()
+
+
+def _queued_routes() -> None:
+    world, kind = _small_world()
     world.units.follow(world.units.spawn(kind, [(2, 2)]), np.full((2000, 2), 3.0))
     world.units.follow(world.units.ids, [(4, 4)], queue=True)
     world._movement.planner.routes.compact()
-    world.units.stop(world.units.ids)
-    world.tick()
 
 
 def _paths() -> None:
@@ -77,11 +84,16 @@ def _rules() -> None:
     world, kind = _small_world()
     ids = world.units.spawn(kind, [(2, 2), (3, 3)], team=[0, 1])
     world.units.nearest_enemy(ids)
-    world.units.gap(ids, ids)
     world.units.in_radius((2, 2), 1)
-    world.line_of_sight((1, 1), (5, 5, 1))
     world.units.wander(ids)
     world.tick()
+
+
+def _distances() -> None:
+    world, kind = _small_world()
+    ids = world.units.spawn(kind, [(2, 2), (3, 3)])
+    world.units.gap(ids, ids)
+    world.line_of_sight((1, 1), (5, 5, 1))
 
 
 def _projectiles() -> None:
@@ -97,11 +109,15 @@ def _effects() -> None:
     world.tick()
 
 
-def _combat() -> None:
+def _combat(splash: float = 0) -> None:
     world, kind = _small_world()
-    armed = UnitKind(sprite=kind.sprite, weapon=Weapon(reach=3, splash=1))
+    armed = UnitKind(sprite=kind.sprite, weapon=Weapon(reach=3, splash=splash))
     world.units.spawn(armed, [(2, 2), (3, 3)], team=[0, 1])
     world.advance(0.2)
+
+
+def _splash() -> None:
+    _combat(splash=1)
 
 
 def _return_fire() -> None:
@@ -146,14 +162,19 @@ def _travel_between_floors() -> None:
     world.advance(0.2)
 
 
-def _sight() -> None:
+def _sight(is_edited: bool = False) -> None:
     world, kind = _small_world()
     world.units.spawn(kind, (2, 2))
     world.watch(0)
     world._visibility.tick()
-    world.map.occluder[1, 1] = True
+    if is_edited:
+        world.map.occluder[1, 1] = True
     world.revealed()
     world.visible()
+
+
+def _sight_after_edits() -> None:
+    _sight(is_edited=True)
 
 
 def _memory() -> None:
@@ -180,6 +201,11 @@ def _has_units(world: World) -> bool:
     return bool(len(world.units) or world.features.of(Spawner))
 
 
+def _has_an_army(world: World) -> bool:
+    """Return whether a team is so large that an order to a group will probably come soon."""
+    return bool(np.bincount(world.units.team[world.units.ids]).max(initial=0) >= ARMY)
+
+
 def _has_weapons(world: World) -> bool:
     return any(kind.weapon for kind in (*world.units.kinds, *world.rules.kinds.values()))
 
@@ -203,19 +229,23 @@ def _has_floors(world: World) -> bool:
 STAGES = {
     "movement": Stage(_movement, at_start=_has_units),
     "paths": Stage(_paths, at_start=_has_units),
-    "rules": Stage(_rules, at_start=_has_units),
     "combat": Stage(_combat, at_start=_has_weapons, only_if=_has_weapons),
+    "rules": Stage(_rules, at_start=_has_units),
     "floors": Stage(_floors, at_start=_has_floors, only_if=_has_floors),
     "sight": Stage(_sight, at_start=_has_fog),
     "memory": Stage(_memory, at_start=_remembers),
     "sight over heights": Stage(_sight_over_heights, at_start=_has_fog_and_heights),
+    "distances": Stage(_distances),
+    "sight after edits": Stage(_sight_after_edits),
+    "queued routes": Stage(_queued_routes),
     "projectiles": Stage(_projectiles),
+    "splash": Stage(_splash, only_if=_has_weapons),
     "return fire": Stage(_return_fire, only_if=_has_weapons),
     "effects": Stage(_effects),
+    "groups": Stage(_groups, at_start=_has_an_army),
     "queries": Stage(_queries),
-    "groups": Stage(_groups),
     "travel between floors": Stage(_travel_between_floors, only_if=_has_floors),
 }
-"""Workers take them in this order."""
+"""Workers take them in this order: first those that a start waits for, largest first."""
 USUAL_STAGES = ["movement", "paths"]
 """Workers start on these before they know the world."""

@@ -70,7 +70,8 @@ class Atlas:
         texels, levels = mip_chain(pixels, sizes)
         widest, tallest = self.width - 2, self.height - 2 - SHELF_STEP
         boxes = [self._place(*size) for size in sizes if size[0] <= widest and size[1] <= tallest]
-        rows, first = _ROWS.copy(), len(sizes) - len(boxes)
+        rows: Array = _ROWS.copy()
+        first = len(sizes) - len(boxes)
         rows[:LEVELS] = boxes[:1] * first + boxes + boxes[-1:] * (LEVELS - len(sizes))
         for page in {box[1] // self.height for box in boxes}:
             blit(
