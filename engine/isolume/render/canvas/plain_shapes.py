@@ -25,7 +25,7 @@ from isolume.core.kernels import (
 from isolume.render.gpu.device import Device
 
 PIXELS_PER_SHAPE = 1000
-"""Copying this many pixels both ways takes as long as llvmpipe needs for one shape."""
+"""Copying or filling this many pixels takes about as long as llvmpipe needs to begin a shape."""
 SHAPE_COST = 10
 """For `parts_of`."""
 
@@ -37,13 +37,13 @@ class ShapeFiller:
         self._device, self._buffer = device, np.empty(0, np.uint16)
 
     def fill(self, quads: Array, target: moderngl.Framebuffer) -> bool:
-        """Fill them in a 16-bit picture, unless they are too sparse. Return whether it is done."""
+        """Fill them in a 16-bit picture, and return True, unless they are sparse or large."""
         boxes = np.empty((len(quads), 4), np.int32)
-        left, top, right, bottom = _find_boxes(quads, *target.size, boxes)
+        left, top, right, bottom, area = _find_boxes(quads, *target.size, boxes)
         width, height = right - left, bottom - top
         if width <= 0:
             return True
-        if width * height > len(quads) * PIXELS_PER_SHAPE:
+        if max(width * height, area) > len(quads) * PIXELS_PER_SHAPE:
             return False
         if self._buffer.size < 4 * width * height:
             self._buffer = np.empty(4 * target.width * target.height, np.uint16)
@@ -62,19 +62,23 @@ class ShapeFiller:
 
 
 @lean
-def _find_boxes(quads: Array, width: int, height: int, boxes: Array) -> tuple[int, int, int, int]:
-    """Write (left, top, right, bottom) of the pixels each may cover, and return their union."""
-    left, top, right, bottom = width, height, 0, 0
+def _find_boxes(
+    quads: Array, width: int, height: int, boxes: Array
+) -> tuple[int, int, int, int, float]:
+    """Write the (left, top, right, bottom) of each one's pixels. Return their union, and area."""
+    left, top, right, bottom, total = width, height, 0, 0, 0.0
     for index in range(len(quads)):
         quad, box = quads[index], boxes[index]
         box[0], box[2] = _extent(quad, 0, width)
         box[1], box[3] = _extent(quad, 1, height)
-        if box[0] >= box[2] or quad.sides[0] * quad.sides[3] == quad.sides[1] * quad.sides[2]:
+        area = abs(quad.sides[0] * quad.sides[3] - quad.sides[1] * quad.sides[2])
+        if box[0] >= box[2] or not area:
             box[3] = 0
         if box[1] < box[3]:
             left, top = min(left, box[0]), min(top, box[1])
             right, bottom = max(right, box[2]), max(bottom, box[3])
-    return left, top, right, bottom
+            total += area
+    return left, top, right, bottom, total
 
 
 @inlined
