@@ -305,3 +305,13 @@ def test_a_client_gets_just_the_columns_and_layers_that_are_declared_replicated(
     assert (units["mana"][:].tolist(), units.health[:].tolist()) == ([6], [99])
     assert np.array_equal(map["owner"], world.map["owner"])
     assert "secret" not in units and "plans" not in map
+
+
+def test_a_client_sees_further_as_soon_as_its_units_sight_grows(party):
+    world = field()
+    client = party.open(world).join()
+    party.settle()
+    before = client.world.visible().sum()
+    world.units.sight[client.world.hero] = 30
+    party.settle()
+    assert before < client.world.visible().sum() == world.visible().sum()

@@ -603,3 +603,12 @@ def test_a_shot_strikes_the_same_unit_in_a_world_with_thousands_more():
 
     few = [*hits(0)]
     assert few == [*hits(50)] and len({id for ids in few for id in ids}) > 4
+
+
+def test_an_attack_move_whose_goal_a_friend_holds_ends_as_soon_as_a_move_does(world):
+    world.units.spawn(DUMMY, [(12.5, 5.5), (12.5, 20.5)])
+    mover, attacker = ids = world.units.spawn(SOLDIER, [(8.5, 5.5), (8.5, 20.5)])
+    world.units.move_to(mover, (12.5, 5.5))
+    world.units.attack_move(attacker, (12.5, 20.5))
+    world.advance(6)
+    assert not world.units.moving(ids).any()

@@ -59,6 +59,27 @@ def test_rooms_match_a_flood_fill_and_sight_a_fresh_cast_as_things_change(seed, 
         np.testing.assert_array_equal(world.visible(), fresh.visible())
 
 
+@given(st.integers(0, 999), st.sampled_from([0, 0.002]))
+def test_sight_equals_a_fresh_cast_as_viewers_step_change_and_leave(seed, share):
+    random, world = cluttered(seed, share)
+    units = world.units
+    viewer(world, random.choice(TILES, 8), random.uniform(0, 9), random.integers(2, size=8))
+    for change in random.integers(6, size=12):
+        ids, one = units.ids, random.choice(units.ids)
+        steps = random.integers(-1, 2, (len(ids), 2)) * (change > 1)
+        units.position[ids] = (units.position[ids] + steps).clip(0, SHAPE[::-1])
+        if change == 0:
+            units.sight[one] = random.uniform(0, 9)
+        elif change == 1:
+            units.team[one] = 1 - units.team[one]
+        elif change == 2 and len(ids) > 1:
+            units.remove(one)
+        fresh, ids = cluttered(seed, share)[1], units.ids
+        copies = viewer(fresh, units.position[ids], 1, units.team[ids])
+        fresh.units.sight[copies] = units.sight[ids]
+        np.testing.assert_array_equal(world._visibility.counts(0), fresh._visibility.counts(0))
+
+
 def test_nothing_leaks_through_a_diagonal_gap_and_a_fence_hides_nothing():
     world = iso.World(20, 20)
     world.map.occluder[:] = np.eye(20, dtype=bool)[::-1]

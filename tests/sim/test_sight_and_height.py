@@ -94,6 +94,13 @@ def test_a_ridge_hides_and_a_tower_sees_over_a_wall():
     )
 
 
+def test_a_hill_that_is_raised_after_the_first_shot_stops_the_next():
+    world = iso.World(48, 8)
+    assert not world.projectiles.trace((2, 4), (44, 4), height=0.5).blocked.any()
+    world.map.height[:, 24] = 3
+    assert world.projectiles.trace((2, 4), (44, 4), height=0.5).blocked.all()
+
+
 def test_a_tall_kind_sees_over_what_a_short_one_does_not():
     world = iso.World(32, 32)
     world.map.occluder[:, 12] = True

@@ -37,6 +37,8 @@ from isolume.sim.teams import Teams
 
 MAX_REPEATS = 8
 """How often an attack-move is tried again before it ends as blocked."""
+NEARLY_THERE = 1.0
+"""Tiles. An attack-move that is blocked this near its goal has found that taken, and ends."""
 
 
 class Dispatcher:
@@ -287,6 +289,8 @@ class Dispatcher:
         table = self._table
         rows = rows[table["fights"][rows] & (table["outcome"][rows] == BLOCKED)]
         rows = rows[(table["task"][rows] == NO_TASK) & (table["tries"][rows] < MAX_REPEATS)]
+        left = np.hypot(*(table["goal"][rows] - table["position"][rows]).T) - table["radius"][rows]
+        rows = rows[left > NEARLY_THERE]
         if len(rows):
             table["tries"][rows] += 1
             self._put_back(rows)
