@@ -22,6 +22,8 @@ Mask = NDArray[np.bool_]
 """True or False for each thing, tile or region."""
 FloatGrid = NDArray[np.floating[Any]]
 """A number for each tile, indexed [y, x]."""
+CACHE_LINE = 64
+"""Bytes."""
 
 
 def sparse_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
@@ -37,6 +39,13 @@ def sparse_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     if sys.platform == "linux":
         pages.madvise(mmap.MADV_NOHUGEPAGE)
     return np.frombuffer(pages, dtype, count).reshape(shape)
+
+
+def cache_aligned(count: int, dtype: DTypeLike) -> Array:
+    """Return an array that is not filled, and that starts where a line of the CPU's cache does."""
+    size = count * np.dtype(dtype).itemsize
+    room = np.empty(size + CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % CACHE_LINE :][:size].view(dtype)
 
 
 def floor_zeros(floors: int, shape: tuple[int, ...], dtype: DTypeLike) -> Array:

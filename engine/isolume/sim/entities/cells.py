@@ -47,9 +47,11 @@ def sort_into_cells(position: Array, rows: Array, scale: float) -> tuple[Cells, 
     """Return the cells of some rows, and the place of each row in the sorted order."""
     left = top = 1 << 30 if len(rows) else 0
     right = bottom = 0
-    for row in rows:
+    places = np.empty(len(rows), np.uint32)
+    for index, row in enumerate(rows):
         x, y = int(position[row, 0] * scale), int(position[row, 1] * scale)
         left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+        places[index] = y << 16 | x
     width, size = right - left + 3, 64
     area = width * (bottom - top + 2)
     while size < min(area, 4 * len(rows)):
@@ -57,9 +59,8 @@ def sort_into_cells(position: Array, rows: Array, scale: float) -> tuple[Cells, 
     stride = width if area <= size else int(size * 0.381966) | 1  # the golden ratio spreads rows
     starts = np.zeros(min(area, size) + width + 1, np.int32)
     cells = Cells(starts, scale, left, top, right, bottom, stride, size - 1)
-    places = np.empty(len(rows), np.uint32)
-    for index, row in enumerate(rows):
-        places[index] = bucket(cells, int(position[row, 0] * scale), int(position[row, 1] * scale))
+    for index in range(unsigned(len(rows))):
+        places[index] = bucket(cells, whole(places[index] & 0xFFFF), whole(places[index] >> 16))
     for place in places:
         starts[place] += 1
     total = 0

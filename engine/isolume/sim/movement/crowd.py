@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array, Mask
+from isolume.core.arrays import Array, Mask, cache_aligned
 from isolume.core.kernels import (
     in_threads,
     kernel,
@@ -88,7 +88,7 @@ class CrowdBuilder:
         """Return a crowd whose bodies have no neighbours yet."""
         if len(rows) > len(self._bodies):
             room = min(2 * len(rows), len(awake))
-            self._bodies, self._encounters = np.empty(room, BODY), np.empty(room, ENCOUNTER)
+            self._bodies, self._encounters = cache_aligned(room, BODY), np.empty(room, ENCOUNTER)
         bodies, encounters = self._bodies[: len(rows)], self._encounters[: len(rows)]
         ground = _ONE_FLOOR if tops is None else tops
         heights = np.empty(len(rows) if len(ground) > 1 else 0, np.float32)
