@@ -612,3 +612,33 @@ def test_an_attack_move_whose_goal_a_friend_holds_ends_as_soon_as_a_move_does(wo
     world.units.attack_move(attacker, (12.5, 20.5))
     world.advance(6)
     assert not world.units.moving(ids).any()
+
+
+@pytest.mark.parametrize("target", ["stands", "walks away", "is a house", "is walled in"])
+def test_a_hundred_attackers_of_one_unit_go_round_a_wall_together(target):
+    world = iso.World(80, 60)
+    units, world.map.wall[:50, 30] = world.units, 1
+    kind = iso.UnitKind(sprite="house", building=True) if target == "is a house" else DUMMY
+    foe = units.spawn(replace(kind, health=300), (60.5, 10.5), 1)
+    if target == "is walled in":
+        world.map.wall[6:15, 56:65], world.map.wall[7:14, 57:64] = 1, 0
+    units.attack(ids := units.spawn(SOLDIER, block(5, 5, 10, 10)), foe)
+    world.advance(3)
+    assert units.moving(ids).all() and (units.quarry(ids) == foe).all()
+    assert len(world._movement.groups.groups) == 1
+    if target == "walks away":
+        units.move_to(foe, (75, 55))
+    world.advance(60)
+    assert units.alive(foe) == (target == "is walled in")
+    assert (units.position[ids][:, 0] > 30).all()
+    assert units.alive(foe) or not units.moving(ids).any()
+
+
+def test_one_attacker_finds_its_way_through_a_maze_that_needs_a_flow_field(monkeypatch):
+    monkeypatch.setattr("isolume.sim.movement.planner.LONGEST_SEARCH", 3)
+    world = iso.World(24, 24)
+    world.map.wall[:20, 6], world.map.wall[4:, 12], world.map.wall[:20, 18] = 1, 1, 1
+    foe = world.units.spawn(DUMMY, (22, 2), 1)
+    world.units.attack(world.units.spawn(SOLDIER, (2, 2)), foe)
+    world.advance(35)
+    assert lost(world, foe)

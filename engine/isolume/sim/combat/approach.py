@@ -69,7 +69,7 @@ def close_in(
         way_x, way_y = -way_y * side - way_x / 4, way_x * side - way_y / 4
         units.wake[row] = now.ticks + int(SIDESTEP_SECONDS * now.rate)
     units.order[row], units.plan[row], units.coast[row] = FLOWING, UNPLANNED, 0
-    units.target[row, 0], units.target[row, 1] = way_x, way_y
+    units.target[row, 0], units.target[row, 1], units.group[row] = way_x, way_y, 0
     units.stuck[row] = units.stalled[row] = units.tries[row] = 0  # it waits for its turn
 
 
@@ -89,7 +89,7 @@ def _floor_ahead(units: AttackColumns, row: int, by_x: float, by_y: float, stack
 def _take_a_path(units: AttackColumns, row: int, goal: Place, gap: float, now: Moment) -> None:
     """Ask for a path, unless the one that a unit is on still ends near enough to the goal."""
     goal = _on_map(goal, now)
-    is_routed = units.order[row] >= WAITING and units.plan[row] != UNPLANNED
+    is_routed = units.order[row] >= WAITING and (units.plan[row] != UNPLANNED or units.group[row])
     off_by = abs(goal[0] - units.goal[row, 0]) + abs(goal[1] - units.goal[row, 1])
     strayed = off_by > 0.5 + 0.2 * gap
     if not is_routed:
@@ -139,5 +139,5 @@ def _on_map(place: Place, now: Moment) -> Place:
 @inlined
 def _ask_for_path(units: AttackColumns, row: int, goal: Place) -> None:
     units.goal[row, 0], units.goal[row, 1], units.goal_floor[row] = goal
-    units.plan[row], units.replans[row] = PENDING, 0
+    units.plan[row], units.replans[row], units.group[row] = PENDING, 0, 0
     units.short[row] = units.detour[row] = False
