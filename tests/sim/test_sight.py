@@ -59,11 +59,12 @@ def test_rooms_match_a_flood_fill_and_sight_a_fresh_cast_as_things_change(seed, 
         np.testing.assert_array_equal(world.visible(), fresh.visible())
 
 
-@given(st.integers(0, 999), st.sampled_from([0, 0.002]))
-def test_sight_equals_a_fresh_cast_as_viewers_step_change_and_leave(seed, share):
+@given(st.integers(0, 999), st.sampled_from([0, 0.002, 0.1]), st.sampled_from([8, len(TILES)]))
+def test_sight_equals_a_fresh_cast_as_viewers_step_change_and_leave(seed, share, spread):
     random, world = cluttered(seed, share)
     units = world.units
-    viewer(world, random.choice(TILES, 8), random.uniform(0, 9), random.integers(2, size=8))
+    places = random.choice(TILES[:spread], 12)
+    viewer(world, places, random.uniform(0, 9), random.integers(2, size=12))
     for change in random.integers(6, size=12):
         ids, one = units.ids, random.choice(units.ids)
         steps = random.integers(-1, 2, (len(ids), 2)) * (change > 1)
@@ -74,10 +75,14 @@ def test_sight_equals_a_fresh_cast_as_viewers_step_change_and_leave(seed, share)
             units.team[one] = 1 - units.team[one]
         elif change == 2 and len(ids) > 1:
             units.remove(one)
+        elif change == 3 and len(ids) < 50:
+            viewer(world, units.position[ids], units.sight[one], units.team[ids])
         fresh, ids = cluttered(seed, share)[1], units.ids
         copies = viewer(fresh, units.position[ids], 1, units.team[ids])
         fresh.units.sight[copies] = units.sight[ids]
-        np.testing.assert_array_equal(world._visibility.counts(0), fresh._visibility.counts(0))
+        np.testing.assert_array_equal(world.visible(), fresh.visible())
+    units.remove(units.ids)
+    assert not world._visibility.counts(0).any()
 
 
 def test_nothing_leaks_through_a_diagonal_gap_and_a_fence_hides_nothing():

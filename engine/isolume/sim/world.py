@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -148,11 +149,11 @@ class World:
             "timers": scripts.run_due_timers,
             "jumps": triggers.arm,
             "status": StatusSystem(table, clock, damage.poison).tick,
-            "movement": lambda: movement.tick(sight.blind_to),
+            "movement": partial(movement.tick, sight.blind_to),
             "animation": animation.tick,
             "combat": combat.tick,
             "projectiles": shots._tick,
-            "damage": lambda: damage.tick(scripts.adjust_damage),
+            "damage": partial(damage.tick, scripts.adjust_damage),
             "triggers": triggers.tick,
             "spawners": spawners.tick,
             "flags": self._tick_flags,

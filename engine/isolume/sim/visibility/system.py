@@ -158,7 +158,7 @@ class VisibilitySystem:
             viewers.forget(solids, regions)
 
     def counts(self, team: int) -> Array:
-        """Return [floor, y, x]: how many units whose sight a team shares see each tile."""
+        """Return [floor, y, x]: over 0 on each tile that a team sees, and 0 on the others."""
         return self._field_of_view(team).field.counts
 
     def _field_of_view(self, team: int) -> FieldOfView:

@@ -49,9 +49,11 @@ class FovArrays(NamedTuple):
     """The arrays of a `FieldOfView`, as kernels take them."""
 
     counts: Array
-    """The number of units that see each tile, indexed [floor, y, x]."""
+    """The number of fields of view that hold each tile, indexed [floor, y, x]."""
     casts: Array
     """For each row, the `CAST` that is counted for it. Its `squared` may be NOT_CAST."""
+    shared: Array
+    """A hash table of `CAST`s that are counted once for as many rows as their `change` says."""
     tiles: Array
     """For each row, of any team, its tile as a flat index into `counts`, or NONE if it is free."""
     touched: Mask
@@ -70,7 +72,7 @@ class FieldOfView:
         touched, beams = np.zeros(region_shape(shape), np.bool_), np.empty((BEAMS, 5), np.int64)
         counts, viewers = floor_zeros(floors, shape, "i4"), np.zeros(touched.shape, np.int32)
         casts, tiles = np.zeros(0, CAST), np.zeros(0, np.int32)
-        self.field = FovArrays(counts, casts, tiles, touched, viewers, beams)
+        self.field = FovArrays(counts, casts, casts, tiles, touched, viewers, beams)
         self.scratch = np.zeros(0, np.uint32)
         """Room to list every row."""
         self.version = 0
@@ -89,13 +91,9 @@ class FieldOfView:
         """Cast again for the units whose tile or range has changed, if the table has changed."""
         if self._table_version == table.version:
             return
-        self._table_version, casts = table.version, self.field.casts
-        if len(casts) < table.used:
-            more = np.zeros(table.used * 3 // 2 - len(casts), CAST)
-            more["squared"] = NOT_CAST
-            casts = np.concatenate([casts, more])
-            self.field = self.field._replace(casts=casts, tiles=np.empty(len(casts), np.int32))
-            self.scratch = np.empty(len(casts), np.uint32)
+        self._table_version = table.version
+        if len(self.field.casts) < table.used:
+            self._start_afresh(solids, table.used * 3 // 2)
         units, rows = table.view(ViewerColumns), self.scratch
         count = _find_moved(units, self.field, rows)
         before, self._stamp = self._stamp, table.stamp("team", "sight", "eye_height")
@@ -103,7 +101,7 @@ class FieldOfView:
             count, saved = _find_stale(units, self.teams, self.field, rows)
             if count and saved > self.field.counts[0].size // 8:  # cheaper than taking so many back
                 rows, count = np.arange(table.used, dtype=np.uint32), table.used
-                self._clear(solids)
+                self._start_afresh(solids, len(self.scratch))
         if not count:
             return
         waiting = np.empty(2 * count, CAST)
@@ -111,11 +109,19 @@ class FieldOfView:
         self._add_viewsheds(solids, waiting[:count])
         self.version += changed
 
-    def _clear(self, solids: Solids) -> None:
-        counts = self.field.counts
-        counts[0], self.field.viewers[:], self.field.casts["squared"] = 0, 0, NOT_CAST
-        for tiles in runs_of(np.isinf(solids.regions[..., HIGHEST])) if len(counts) > 1 else ():
-            counts[1:, *tiles] = 0
+    def _start_afresh(self, solids: Solids, room: int) -> None:
+        """Drop every cast, and make room for this many rows."""
+        field, casts = self.field, np.zeros(room, CAST)
+        if field.viewers.any():
+            field.counts[0] = field.viewers[:] = 0
+            has_floors = np.isinf(solids.regions[..., HIGHEST])
+            for tiles in runs_of(has_floors) if len(field.counts) > 1 else ():
+                field.counts[1:, *tiles] = 0
+        casts["squared"], self.version = NOT_CAST, self.version + 1
+        self.field = field._replace(casts=casts, shared=np.zeros(room, CAST))
+        if len(self.scratch) != room:
+            self.field = self.field._replace(tiles=np.empty(room, np.int32))
+            self.scratch = np.empty(room, np.uint32)
 
     def _add_viewsheds(self, solids: Solids, waiting: Array) -> None:
         if not len(waiting):
@@ -160,6 +166,25 @@ def _survey(field: FovArrays, solids: Solids, own: Record, change: int) -> int:
     return VIEWSHED_OF_FLOORS if high == math.inf else VIEWSHED
 
 
+@inlined
+def _is_shared(shared: Array, own: Record, change: int) -> bool:
+    """Add a row to those with one cast, or take it away. Returns whether any other has it too.
+
+    So an army pays for sight only on tiles that it enters or leaves as a whole. A cast whose slot
+    is taken by another is counted for each of its rows.
+    """
+    slot = shared[unsigned(own.y * 7919 + own.x + own.squared * 104729) % unsigned(len(shared))]
+    if not slot.change and change > 0:
+        slot.x, slot.y, slot.floor, slot.change = own.x, own.y, own.floor, 1
+        slot.squared, slot.eye = own.squared, own.eye
+        return False
+    is_same = (slot.x, slot.y, slot.floor, slot.squared) == (own.x, own.y, own.floor, own.squared)
+    if not (slot.change and is_same and slot.eye == own.eye):
+        return False
+    slot.change += change
+    return bool(slot.change)
+
+
 @inner
 def _count(
     field: FovArrays, solids: Solids, own: Record, way: int, change: int, waiting: Array, count: int
@@ -169,6 +194,8 @@ def _count(
     One that needs a viewshed goes into `waiting`, which holds `count`. Returns the new count.
     """
     x, y, squared = whole(own.x), whole(own.y), whole(own.squared)
+    if way != DISC and _is_shared(field.shared, own, change):
+        return count
     if way == DISC:
         add_disc(field.counts[0], x, y, squared, change)
     elif way == SHADOWCAST:
