@@ -137,7 +137,7 @@ class GroupSystem:
             table["group"][rows], table["plan"][rows] = number, UNPLANNED
         elif each.period:
             _start_flowing(table.view(_Joining), rows, number, not each.reached)
-            each.needs_field = True
+            each.needs_field |= not each.flow  # or else its next look tells
         else:
             table["short"][rows] = not each.reached
             gaps = np.hypot(*(table["position"][rows] - table["goal"][rows]).T)
@@ -145,7 +145,8 @@ class GroupSystem:
             grid = self.grid_of(each.kind, each.team)[1]
             each.claim(table.view(GroupColumns), grid, rows, np.ones(len(rows), np.bool_))
             return
-        each.members = distinct(np.concatenate([each.members, rows]))
+        # A stable sort merges runs that are in order, which the members are.
+        each.members = distinct(np.sort(np.concatenate([each.members, rows]), kind="stable"))
 
     # Each tick
 
