@@ -98,6 +98,13 @@ class _Helper:
         return numba.types.Dispatcher(self._dispatcher)
 
 
+class _Elementwise(_Helper):
+    """A helper that Python can call too, as the plain function."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.py_func(*arguments)
+
+
 class Kernel(_Helper, CPUDispatcher):  # type: ignore[misc]
     """A function that Python can call. Its machine code is kept on disk.
 
@@ -214,6 +221,11 @@ def inner(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Declare an `inner` helper that is inlined into each caller."""
     return cast(Function, _Helper(function, forceinline=True, _nrt=False))
+
+
+def elementwise(function: Function) -> Function:
+    """Declare an `inlined` helper of plain arithmetic, which also works on numpy arrays."""
+    return cast(Function, _Elementwise(function, forceinline=True, _nrt=False))
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:

@@ -12,7 +12,7 @@ from isolume.core.table import Table
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.movement.obstacles import places_on_grid
 from isolume.sim.navigation.grid import SIZES, Place
-from isolume.sim.navigation.passability import FLIES
+from isolume.sim.navigation.passability import is_flier
 from isolume.sim.navigation.pathfinder import Pathfinder, Traveller
 from isolume.sim.teams import check_team
 
@@ -92,7 +92,7 @@ class PathQueries:
         if checks.boolean("avoid_units", avoid_units):
             table = self._units
             rows = np.flatnonzero((table["id"] >= 0) & (table["footprint"][:, 0] == 0))
-            rows = rows[(table["movement_class"][rows] // SIZES == FLIES) == kind.flies]
+            rows = rows[is_flier(table["movement_class"][rows]) == kind.flies]
             elsewhere = (np.floor(table["position"][rows]) != np.floor(point)).any(axis=1)
             rows = rows[elsewhere | (table["floor"][rows] != floor)]
             bodies = places_on_grid(table, rows, 0), table["radius"][rows]

@@ -29,8 +29,7 @@ from isolume.sim.entities.queries import UnitQueries
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.entities.weapon import Weapon
 from isolume.sim.events import EventQueue
-from isolume.sim.navigation.grid import SIZES
-from isolume.sim.navigation.passability import FLIES
+from isolume.sim.navigation.passability import is_flier
 from isolume.sim.teams import Teams, check_teams
 from isolume.sim.visibility.rays import trace_sight
 from isolume.sim.visibility.solids import HIGHEST, LOWEST, SolidsCache
@@ -203,7 +202,7 @@ class Projectiles(Entities, ProjectileColumns):
         columns = self._columns(ends, floors, heights, weapon.speed, weapon.arc)
         columns |= {"team": units["team"][rows], "owner": units["id"][rows], "trail": weapon.trail}
         columns |= {"quarry": NONE if weapon.splash else units["id"][targets], "weapon": kind}
-        flies = units["movement_class"][np.stack([rows, targets])] // SIZES == FLIES
+        flies = is_flier(units["movement_class"][np.stack([rows, targets])])
         columns["airborne"] = flies.any(axis=0) & (units["footprint"][targets, 0] == 0)
         self._add(columns, weapon.projectile, [x for x in (weapon.effect, weapon.lamp) if x])
 

@@ -7,8 +7,8 @@ from isolume.core.kernels import Record, inlined, inner, whole
 from isolume.maps.terrain import STEP
 from isolume.sim.combat.flight import CHEST
 from isolume.sim.entities.kind import EYE_HEIGHT
-from isolume.sim.navigation.grid import SIZES, Place, inset, node_at
-from isolume.sim.navigation.passability import FLIES
+from isolume.sim.navigation.grid import Place, inset, node_at
+from isolume.sim.navigation.passability import is_flier
 from isolume.sim.visibility.rays import AIRBORNE, SHOT, is_clear
 from isolume.sim.visibility.solids import Solids
 
@@ -52,9 +52,7 @@ def line_of_fire(
         return BLOCKED
     if units.footprint[row, 0]:  # a building shoots from its edge, and so not into its own wall
         x, y = nearest_point(units, row, to_x, to_y)
-    flies = (
-        units.movement_class[row] // SIZES == FLIES or units.movement_class[other] // SIZES == FLIES
-    )
+    flies = is_flier(units.movement_class[row]) or is_flier(units.movement_class[other])
     ray = AIRBORNE if weapon.shoots and flies and not units.footprint[other, 0] else SHOT
     segments = ARC_SEGMENTS if weapon.shoots and weapon.arc else 1
     for line in range(LOW, HIGH + 1 if weapon.shoots else HIGH):

@@ -18,8 +18,7 @@ from isolume.maps.map import Map
 from isolume.sim.entities.buildings import Buildings
 from isolume.sim.entities.columns import GEAR_SLOTS, JOSTLED, RESTING, UnitColumns
 from isolume.sim.entities.kind import FLYING_HEIGHT, KindIndex, UnitKind
-from isolume.sim.navigation.grid import SIZES
-from isolume.sim.navigation.passability import FLIES
+from isolume.sim.navigation.passability import is_flier
 
 ROUNDING_ERROR = 1e-9
 """Damage that leaves less health than this leaves none, so ten blows of 0.1 take a health of 1."""
@@ -213,7 +212,7 @@ class UnitStore:
     def heights(self, rows: Rows) -> Array:
         """Return the height of each unit's feet. One that falls counts as having landed."""
         table, altitude = self.table, self.table["altitude"][rows]
-        flies = table["movement_class"][rows] // SIZES == FLIES
+        flies = is_flier(table["movement_class"][rows])
         above = np.where(table["climbing"][rows], altitude[..., 0], FLYING_HEIGHT * flies)
         ground: Array = self.map._surface.height_at(table["position"][rows], table["floor"][rows])
         return np.asarray(ground + above)

@@ -15,8 +15,7 @@ from isolume.sim.entities.columns import (
     STOPPING,
     WAITING,
 )
-from isolume.sim.navigation.grid import SIZES
-from isolume.sim.navigation.passability import FLIES
+from isolume.sim.navigation.passability import is_flier
 
 _GIVEN = "x y aim_x aim_y radius give stuck".split()
 _FOUND = "push_x push_y throttle brake swerve queue_stuck".split()
@@ -115,7 +114,7 @@ def fill_body(units: BodyColumns, row: int, body: Record) -> None:
     engaged = order < FOLLOWING and units.task[row] == CHASE
     give = STEADY_GIVE if order == STEERED or engaged else 1.0 if order >= FOLLOWING else IDLE_GIVE
     body.give = 0.0 if fixed else give / units.weight[row]
-    state = FLYING * (units.movement_class[row] // SIZES == FLIES) | FIXED * fixed
+    state = FLYING * is_flier(units.movement_class[row]) | FIXED * fixed
     state |= AWAKE * (order > STOPPING) | IDLE * (body.aim_x == 0 and body.aim_y == 0)
     state |= ON_TILES * (fixed and units.directions[row] != 0) | ENGAGED * engaged
     state |= IN_GROUP * (order == FLOWING)
@@ -136,12 +135,12 @@ def standing_bodies(units: BodyColumns, mover: int, enemies: int, firm_only: boo
     `enemies` has a bit for each team that is hostile to the mover.
     """
     rows, count = np.empty(len(units.id), np.int64), 0
-    flies = units.movement_class[mover] // SIZES == FLIES
+    flies = is_flier(units.movement_class[mover])
     heavy = units.weight[mover] * HEAVIER * IDLE_GIVE
     for row in range(len(rows)):
         if units.order[row] >= WAITING or units.radius[row] == 0 or units.id[row] < 0:
             continue
         firm = _is_fixed(units, row) or enemies >> units.team[row] & 1 or units.weight[row] > heavy
-        if (firm or not firm_only) and flies == (units.movement_class[row] // SIZES == FLIES):
+        if (firm or not firm_only) and flies == is_flier(units.movement_class[row]):
             rows[count], count = row, count + 1
     return rows[:count]

@@ -28,10 +28,10 @@ from isolume.sim.movement.waypoints import Step, length_of
 from isolume.sim.navigation.grid import SIZES, Place, Stack, inset, node_at, nodes_of
 from isolume.sim.navigation.lines import floor_after
 from isolume.sim.navigation.passability import (
-    FLIES,
     PRESENT,
     Passability,
     PassabilityCache,
+    is_flier,
     middle_floor_at,
     node_floor_at,
 )
@@ -105,7 +105,7 @@ class FloorSystem:
         places, floors = table["position"][rows], table["floor"][rows]
         table["node_floor"][rows] = self._passability.node_floors(classes, places, floors)
         table["link"][rows] = table["climbing"][rows] = table["altitude"][rows, 1] = 0
-        table["altitude"][rows, 0] = FLYING_HEIGHT * (classes // SIZES == FLIES)
+        table["altitude"][rows, 0] = FLYING_HEIGHT * is_flier(classes)
 
     def drop(self, stack: Stack, step: Step) -> Rows:
         """Drop the units that were put where their floor is not, or from under which it has gone.
@@ -151,7 +151,7 @@ class FloorSystem:
 
 @inlined
 def _usual_altitude(units: FloorColumns, row: int) -> float:
-    return float(np.float32(FLYING_HEIGHT)) if units.movement_class[row] // SIZES == FLIES else 0.0
+    return float(np.float32(FLYING_HEIGHT)) if is_flier(units.movement_class[row]) else 0.0
 
 
 @lean

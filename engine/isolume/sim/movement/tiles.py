@@ -7,7 +7,7 @@ import numpy as np
 from isolume.core.table import Table
 from isolume.sim.entities.columns import JOSTLED, WAITING
 from isolume.sim.navigation.grid import SIZES, STEP_X, STEP_Y, Stack
-from isolume.sim.navigation.passability import FLIES
+from isolume.sim.navigation.passability import is_flier
 
 _STEPS = 0, 2, 4, 6, 1, 3, 5, 7
 """The straight steps first."""
@@ -26,7 +26,7 @@ def spread_over_tiles(table: Table, stack: Stack) -> None:
     shifts, positions = (classes % SIZES / 2)[:, None], table["position"][rows]
     places = np.where(table["anchored"][rows, None], table["target"][rows], positions) - shifts
     nodes = places.astype(np.int64).clip(0, (width - 1, height - 1))
-    index = classes // SIZES == FLIES, table["node_floor"][rows], nodes[:, 1], nodes[:, 0]
+    index = is_flier(classes), table["node_floor"][rows], nodes[:, 1], nodes[:, 0]
     tiles = np.ravel_multi_index(index, (2, floors, height, width))
     # On each tile, one that is at rest stays, or else the one nearest to the middle.
     off_middle = np.hypot(*(positions - shifts - nodes - 0.5).T)

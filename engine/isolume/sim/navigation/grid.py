@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import inlined, lean, single, whole
+from isolume.core.kernels import elementwise, inlined, single, whole
 
 STEP_X, STEP_Y = (1, 1, 0, -1, -1, -1, 0, 1), (0, 1, 1, 1, 0, -1, -1, -1)
 """Bit d of a node's links allows the step d. Odd steps are diagonal."""
@@ -46,7 +46,7 @@ class Locomotor(NamedTuple):
     @property
     def inset(self) -> float:
         """What to subtract from a unit's x and y to get its point on this grid."""
-        return float(inset.py_func(self.movement_class))  # type: ignore[attr-defined]
+        return inset(self.movement_class)
 
 
 class Nodes(NamedTuple):
@@ -98,7 +98,7 @@ def nodes_of(stack: Stack, number: int) -> Nodes:
     return Nodes(stack.links[number], stack.open[number], stack.cost[number], stack.seams[number])
 
 
-@lean
+@elementwise
 def inset(movement_class: int) -> float:
     """Return what to subtract from a unit's x and y to get its point on its grid."""
     return movement_class % SIZES / 2

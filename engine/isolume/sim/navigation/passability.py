@@ -1,11 +1,11 @@
 """Who can stand on which tile, how fast its ground is, and which floor a step leads to."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from isolume.core.arrays import Array, Mask, Positions, floor_zeros
-from isolume.core.kernels import inlined, inner, kernel, lean, whole
+from isolume.core.kernels import elementwise, inlined, inner, kernel, lean, whole
 from isolume.core.layer import REGION, Store, region_shape
 from isolume.maps.changes import FloorChanges
 from isolume.maps.floor import Floor
@@ -59,6 +59,12 @@ class _Tiles(NamedTuple):
     cover: Array
     deck: Array
     gates: Array
+
+
+@elementwise
+def is_flier(movement_class: Any) -> Any:
+    """Return whether the units of a movement class fly, or of each in an array of them."""
+    return movement_class // SIZES == FLIES
 
 
 def _stores_of(floor: Floor) -> list[Store]:
