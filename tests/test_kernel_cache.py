@@ -4,13 +4,17 @@ import os
 import re
 import subprocess
 import sys
+from collections import namedtuple
 from typing import NamedTuple
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 import pytest
+from numba.core import intrinsics
 
-from isolume.core import kernel_cache
+from isolume.core import kernel_cache, kernel_loader
+from isolume.core.kernel_compiler import Dispatcher
 from isolume.core.kernels import KERNELS, Kernel, inlined, kernel, optimised_later
 
 FILES = {
@@ -37,7 +41,7 @@ def work(pair):
 RUN = """
 import sys
 from game.main import *
-print(work(Pair(a=1, b=5)), int("isolume.core.kernel_compiler" not in sys.modules))
+print(work(Pair(a=1, b=5)), int("numba" not in sys.modules))
 """
 
 
@@ -128,11 +132,11 @@ def test_kernels_for_any_processor_that_came_with_a_game_are_used_and_not_copied
 def test_a_kernel_that_another_process_is_compiling_is_awaited(run):
     """The other is a connection of this process, which ends its claim after one attempt."""
     setup = """
-import numba
 from game.main import *
 from isolume.core.kernels import on_cache_miss
-from isolume.core import kernel_cache
-claim = kernel_cache.claim(kernel_cache.name_of(work.stem, [numba.typeof(Pair(1, 5))]))
+from isolume.core.kernel_cache import claim, digest
+from isolume.core.kernel_loader import describe
+claim = claim(f"{work.stem}-{digest(describe((Pair(1, 5),)))}")
 assert claim.__enter__()
 def wait(attempt):
     assert not attempt() and not work.signatures
@@ -240,7 +244,9 @@ def test_built_ins_give_the_types_and_values_that_numba_s_own_do():
     arguments = np.uint8(5), np.float32(2.7), np.zeros((3, 4), np.float32)
     ours, theirs = kernel(_built_ins), numba.njit(_built_ins)
     assert repr(ours(*arguments)) == repr(theirs(*arguments))
-    assert ours.nopython_signatures == theirs.nopython_signatures
+    translated = Dispatcher(_built_ins)
+    translated.compile(theirs.signatures[0])
+    assert translated.nopython_signatures == theirs.nopython_signatures
 
 
 def _arithmetic(doubles, singles):
@@ -263,23 +269,17 @@ def cached(tmp_path, monkeypatch):
     return lambda: [path.suffix for path in tmp_path.iterdir()]
 
 
-def _address(version):
-    """Return where the machine code is that numba would now find under a version's name."""
-    return version.library.get_pointer_to_function(version.fndesc.llvm_cpython_wrapper_name)
-
-
 def test_an_unoptimised_kernel_gives_the_same_bits_and_is_replaced_as_it_is_used(cached):
     numbers = np.random.default_rng(0).normal(0, 9, 20_000)
     work, arguments = Kernel(_arithmetic, allocates=True), (numbers, numbers.astype("f4")[::-1])
     with optimised_later(lambda: True):
-        first, (slow,) = work(*arguments), work.overloads.values()
-        start = _address(slow)
-        assert cached() == [".unoptimised"] and work.is_unoptimised
+        first, (slow,) = work(*arguments), work.signatures.values()
+        assert cached() == [".unoptimised"] and work.unoptimised
         kernel_cache.optimise_all()
         assert cached() == [".kernel"]
         assert len([*work.load_cached(kernel_cache.list_kernels())]) == 1
-        (fast,) = work.overloads.values()
-        assert _address(fast) != start and not work.is_unoptimised
+        (fast,) = work.signatures.values()
+        assert fast is not slow and not work.unoptimised
         assert work(*arguments).tobytes() == first.tobytes()
 
 
@@ -287,10 +287,10 @@ def test_no_kernel_stays_unoptimised_where_no_worker_will_see_to_it(cached, monk
     work = Kernel(lambda x: x + 1, allocates=False)
     with optimised_later(lambda: True):
         assert work(1) == 2
-    monkeypatch.setattr(work, "_translate", None)  # since its bitcode is there
+    monkeypatch.delattr("isolume.core.kernel_compiler.translate")  # since its bitcode is there
     with optimised_later(lambda: False):
         assert work(1) == 2
-    assert cached() == [".kernel"] and not work.is_unoptimised
+    assert cached() == [".kernel"] and not work.unoptimised
 
 
 def test_a_damaged_unoptimised_kernel_is_dropped(cached, tmp_path):
@@ -298,3 +298,46 @@ def test_a_damaged_unoptimised_kernel_is_dropped(cached, tmp_path):
     kernel_cache.store("work-1-3", kernel_cache.Compiled(b"", b"what LLVM cannot read"))
     kernel_cache.optimise_all()
     assert cached() == []
+
+
+def test_arguments_that_numba_types_differently_have_different_names_and_fingerprints():
+    grid, fixed, other = np.zeros((2, 3)), np.zeros((2, 3)), namedtuple("Pair", "second first")
+    fixed.flags.writeable = False
+    forms = ("a", True), ("c", True), ("a", False)
+    records = [np.zeros(2, np.dtype([(x, "u1"), ("b", "f4")], align=align)) for x, align in forms]
+    values = [1, 1.0, True, np.int32(1), np.uint64(1), np.float32(1), *records]
+    values += (), (1, 2), (1, 2, 3), ((1, 2), 3), (grid, grid), other(grid, grid)
+    values += grid, grid.T, grid[:, ::2], grid[0], grid.astype("f4"), grid.astype("i8"), fixed
+    values += Pair(grid, grid), Pair(grid, fixed), Pair(fixed, grid)
+    for tell in numba.typeof, kernel_loader.fingerprint, lambda x: repr(kernel_loader.describe(x)):
+        assert len({*map(tell, values)}) == len(values)
+    for one, alike in [(grid, np.ones((5, 4))), (records[0], np.ones(3, records[0].dtype))]:
+        assert kernel_loader.fingerprint(one, 1) == kernel_loader.fingerprint(alike, 2)
+    assert kernel_loader.describe((np.int64(1), np.float64(1))) == kernel_loader.describe((1, 1.0))
+    with pytest.raises(TypeError, match="got list"):
+        _scaled([1], [2])
+
+
+def test_the_linker_knows_what_numba_would_tell_it():
+    numba.njit(lambda: np.zeros(1))()
+    ours = kernel_loader._symbols()
+    assert ours == {name: llvm.address_of_symbol(name) for name in ours}
+    assert ours.keys() >= intrinsics.INTR_MATH
+
+
+def test_a_game_can_import_numba_after_kernels_have_run_without_it(run):
+    assert run() == (22, False)
+    later = """
+from game.main import *
+assert work(Pair(1, 5)) == 22
+import numba, numpy
+assert numba.njit(lambda: numpy.ones(3))().sum() == 3
+"""
+    assert run(later) == (22, False)
+
+
+def test_a_huge_first_argument_does_not_change_what_later_integers_are(cached):
+    work = Kernel(lambda x: x // 2, allocates=False)
+    with pytest.raises(OverflowError):
+        work(1 << 63)
+    assert work(-4) == work(x=-3) == -2

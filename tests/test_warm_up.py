@@ -38,7 +38,7 @@ for second in range(12):
     world.units.nearest_enemy(world.units.ids)
     renderer.draw(world, iso.Camera((15, 15), 2 ** (1 - second / 2)))
     renderer.pick((30, 30))
-print([kernel for kernel, count in zip(KERNELS, before) if len(kernel.signatures) > count])
+print([kernel.__name__ for kernel, count in zip(KERNELS, before) if len(kernel.signatures) > count])
 """
 
 
@@ -221,3 +221,8 @@ def test_no_shader_is_left_to_compile_during_play(make, monkeypatch):
             renderer.canvas.circle([(9, 9)] * (step % 2), 4)
             renderer.read()
     assert not late
+
+
+def test_no_module_imports_numba_before_a_kernel_is_missing():
+    program = "import sys, isolume.app.runner; assert 'numba' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)

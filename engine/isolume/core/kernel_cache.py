@@ -16,15 +16,14 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, Self
 
-import numba
+import llvmlite.binding as llvm
 import numpy as np
 import platformdirs
-from numba.core import registry, serialize
 
-from isolume.core import kernel_codegen
+from isolume.core.kernel_loader import numba_module
 from isolume.core.writing import replacing, try_lock
 
-VERSION = 4
+VERSION = 5
 """Part of every kernel's key. Raise it when the `kernel_` modules start to make other code."""
 OPTIMISED, UNOPTIMISED = ".kernel", ".unoptimised"
 MAX_BYTES = 200 << 20
@@ -36,8 +35,8 @@ CHECKSUM_BYTES = 32
 
 def cache_folder() -> Path:
     """Return the folder for the kernels of this processor. `NUMBA_CACHE_DIR` moves it."""
-    if numba.config.CACHE_DIR:
-        return Path(numba.config.CACHE_DIR, "isolume", _processor())
+    if folder := os.environ.get("NUMBA_CACHE_DIR"):
+        return Path(folder, "isolume", _processor())
     return platformdirs.user_cache_path("isolume", appauthor=False) / "kernels" / _processor()
 
 
@@ -92,38 +91,20 @@ def stem_of(kernel: Any) -> str:
     return f"{kernel.__name__}-{digest((_describe_compiler(), _describe(kernel)))}"
 
 
-def name_of(stem: str, signature: Any) -> str:
-    """Return the name of a kernel's file for some types of arguments, with no suffix."""
-    return f"{stem}-{digest([*map(_describe_type, signature)])}"
-
-
 class Compiled(NamedTuple):
-    """One kernel for one signature, as a file holds it."""
+    """One kernel for one mix of types, as a file holds it."""
 
-    record: bytes
-    """What numba needs to call it, pickled."""
+    constants: bytes
+    """The pickled list of Python's objects that it needs, such as the types of its results."""
     bitcode: bytes
     """What optimised code is made from. It is empty once that has been done."""
     machine_code: bytes = b""
 
-    @classmethod
-    def of(cls, signature: Any, bitcode: bytes, record: Any) -> Self:
-        """Return a kernel that has been translated, and has no machine code yet."""
-        types = [*_tuple_fields(signature)]
-        return cls(pickle.dumps((types, serialize.dumps((signature, record)))), bitcode)
-
-    def unpickled(self) -> Any:
-        """Return its signature and numba's record, or None if the classes in them have changed."""
-        with suppress(Exception):  # unpickling can raise anything
-            types, record = pickle.loads(self.record)
-            # Unpickling the type of a tuple whose fields have changed would mislead numba for good.
-            if all(kind._fields == fields for kind, fields in types):
-                return pickle.loads(record)
-        return None
-
     def with_code(self, optimised: bool) -> Self:
         """Return it with machine code of one tier."""
-        code = kernel_codegen.generate(self.bitcode, optimised)
+        from isolume.core.kernel_codegen import generate
+
+        code = generate(self.bitcode, optimised)
         return self._replace(machine_code=code, bitcode=b"" if optimised else self.bitcode)
 
 
@@ -183,15 +164,6 @@ def optimise_all() -> None:
                     _delete(name + UNOPTIMISED)
 
 
-def _tuple_fields(kinds: Any) -> Iterator[tuple[type, tuple[str, ...]]]:
-    """Yield the class and the fields of each named tuple among some numba types, at any depth."""
-    for kind in kinds:
-        if isinstance(kind, numba.types.BaseNamedTuple):
-            yield kind.instance_class, kind.fields
-        if isinstance(kind, numba.types.BaseTuple):
-            yield from _tuple_fields(kind)
-
-
 @functools.cache
 def _prepare(folder: Path) -> None:
     """Make the folder, and delete the oldest files if it has grown too large."""
@@ -205,9 +177,11 @@ def _prepare(folder: Path) -> None:
 @functools.cache
 def _processor() -> str:
     """Return a name for the processor that numba compiles for."""
-    # Not LLVM's name for the system, which on macOS changes with each update.
-    _, name, features = registry.cpu_target.target_context.codegen().magic_tuple()
-    return f"{name}-{digest(features)[:8]}"
+    name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
+    features = os.environ.get("NUMBA_CPU_FEATURES")
+    with suppress(RuntimeError):  # LLVM cannot tell them on every system
+        features = features or llvm.get_host_cpu_features().flatten()
+    return f"{name}-{digest((features, os.environ.get('NUMBA_ENABLE_AVX')))[:8]}"
 
 
 @functools.cache
@@ -215,25 +189,13 @@ def _describe_compiler() -> object:
     """Describe the compiler and the system that it compiles for."""
     # The ending of extension modules names Python's version, the system and the kind of processor.
     python, numpy = sysconfig.get_config_var("EXT_SUFFIX"), np.__version__.partition(".")[0]
-    versions = python, numba.__version__, numpy, VERSION
-    return versions, bool(numba.config.BOUNDSCHECK)
-
-
-def _describe_type(kind: Any) -> object:
-    """Describe a numba type with its tuple fields.
-
-    numba's name omits them, but the code needs them.
-    """
-    if isinstance(kind, numba.types.BaseTuple):
-        return str(kind), getattr(kind, "fields", ()), [*map(_describe_type, kind)]
-    return str(kind)
+    numba = numba_module("_version").get_versions()["version"]
+    return python, numba, numpy, VERSION, os.environ.get("NUMBA_BOUNDSCHECK", "0") != "0"
 
 
 def _describe(value: Any) -> str:
     """Return text that changes whenever a kernel that uses `value` would compile differently."""
-    function = getattr(value, "py_func", None) or getattr(value, "_defn", value)
-    if isinstance(function, FunctionType) and function.__module__.startswith("numba."):
-        return function.__qualname__  # numba's version stands for its code
+    function = getattr(value, "py_func", value)
     if isinstance(function, FunctionType):
         return f"{getattr(value, 'options', '')} {_hash_function(function)}"
     if isinstance(value, np.ndarray):

@@ -11,6 +11,8 @@ from typing import Any
 import llvmlite.binding as llvm
 from numba.core import registry
 
+from isolume.core.kernel_loader import ENTRY
+
 
 def generate(bitcode: bytes, optimised: bool) -> bytes:
     """Return the machine code of a kernel and its helpers, as an object file."""
@@ -23,6 +25,9 @@ def generate(bitcode: bytes, optimised: bool) -> bytes:
         manager.run(module, builder)
     else:
         run_passes(module, *pruning)
+    for each in module.functions:  # only now, as reference counts are pruned by these names
+        if not (each.is_declaration or each.name == ENTRY):
+            each.linkage = "internal"
     return bytes((_codegen()._tm if optimised else _quick_machine()).emit_object(module))
 
 

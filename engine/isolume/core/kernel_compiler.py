@@ -7,12 +7,12 @@ kernel, which `kernel_codegen` then compiles as a whole. This relies on numba's 
 """
 
 import operator
+import pickle
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
-import llvmlite.binding as llvm
 import llvmlite.ir
 from numba.core import (
     compiler,
@@ -27,14 +27,18 @@ from numba.core import (
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import register_pass
 from numba.core.errors import WarningsFixer  # type: ignore[attr-defined]
-from numba.core.registry import CPUDispatcher
+from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.runtime.context import NRTContext
+from numba.core.types.containers import BaseTuple
 from numba.core.types.misc import unliteral
+from numba.core.typing.typeof import typeof
+from numba.extending import intrinsic
 
 from isolume.core import kernel_ir
 from isolume.core.kernel_builtins import builtin_signature
 from isolume.core.kernel_cache import digest
 from isolume.core.kernel_codegen import run_passes
+from isolume.core.kernel_loader import CONSTANTS, ENTRY, plain_number
 from isolume.core.kernel_lowering import SCALARS, Lower, meminfos_of, replaced
 
 UNUSED_PASSES = {
@@ -56,6 +60,8 @@ UNUSED_PASSES = {
 _INDEXING = operator.getitem, operator.setitem
 _WRAPPER, _ENVIRONMENT = "_ZN7cpython", "_ZN08NumbaEnv"
 _signatures: dict[object, Any] = {}
+_helpers: list[Any] = []
+"""numba's types refer to these only weakly."""
 
 
 class Dispatcher(CPUDispatcher):  # type: ignore[misc]
@@ -74,15 +80,26 @@ class Dispatcher(CPUDispatcher):  # type: ignore[misc]
         return super().get_call_template([*map(unliteral, arguments)], keywords)
 
 
-def translate(function: Callable[..., Any], signature: Any, **options: bool) -> tuple[bytes, Any]:
-    """Compile a kernel for some types of arguments. Return its bitcode, and numba's record of it.
+def type_of(function: Callable[..., Any], is_intrinsic: bool = False, **options: bool) -> Any:
+    """Return numba's type for a new helper, by which kernels call it."""
+    helper = intrinsic(function) if is_intrinsic else Dispatcher(function, **options)
+    _helpers.append(helper)
+    (typing := cpu_target.typing_context).refresh()
+    return typing.resolve_value_type(helper)
 
-    The record is what `CompileResult._rebuild` takes, with no machine code in it.
-    """
+
+def translate(function: Callable[..., Any], arguments: Any, **options: bool) -> tuple[bytes, bytes]:
+    """Compile a kernel for the types of some arguments. Return its constants and its bitcode."""
     kernel = Dispatcher(function, no_cpython_wrapper=False, nogil=True, **options)
-    kernel.compile(signature)
+    kernel.compile(signature := tuple(map(_argument_type, arguments)))
     compiled = kernel.overloads[signature]
-    return compiled.library._final_module.as_bitcode(), compiled._reduce()
+    return pickle.dumps(compiled.environment.consts), compiled.library._final_module.as_bitcode()
+
+
+def _argument_type(value: object) -> Any:
+    if isinstance(value, tuple):
+        return BaseTuple.from_types([*map(_argument_type, value)], type(value))
+    return typeof(plain_number(value))
 
 
 class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -121,17 +138,12 @@ class _KernelLibrary(_HelperLibrary):
         (wrapper,) = (each for each in module.functions if each.name.startswith(_WRAPPER))
         for attribute in "noinline", "optnone":  # it only calls Python, so optimising gains nothing
             wrapper.add_function_attribute(attribute)
-        self._wrapper = wrapper.name
-        exported = wrapper.name, wrapper.name.replace(_WRAPPER, _ENVIRONMENT, 1)
+        constants = module.get_global_variable(wrapper.name.replace(_WRAPPER, _ENVIRONMENT, 1))
+        wrapper.name, constants.name = exported = ENTRY, CONSTANTS
         for each in (*module.functions, *module.global_variables):
             if not (each.is_declaration or each.name in exported or each.name.startswith("NRT_")):
                 each.linkage = "internal"
         run_passes(module, "global_dead_code_eliminate")
-
-    def serialize_using_object_code(self) -> Any:
-        """Return its name, and a stub, from which numba's loader reads the names it defines."""
-        stub = llvm.parse_assembly(f'define void @"{self._wrapper}"() {{ ret void }}')
-        return self.name, stub.as_bitcode()
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

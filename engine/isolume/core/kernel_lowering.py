@@ -84,7 +84,10 @@ class Lower(lowering.Lower):  # type: ignore[misc]
 
     def create_cpython_wrapper(self, release_gil: bool = False) -> None:
         """Make the function that Python calls."""
-        with replaced(pythonapi.PythonAPI, "to_native_value", _unbox):
+        with (
+            replaced(pythonapi.PythonAPI, "to_native_value", _unbox),
+            replaced(pythonapi.PythonAPI, "from_native_return", _box),
+        ):
             self._wrap(release_gil)
 
     def _lower_call_normal(self, callee: Any, call: Any, signature: Any) -> Any:
@@ -328,7 +331,7 @@ _checked_unbox = pythonapi.PythonAPI.to_native_value
 
 
 def _unbox(api: Any, kind: Any, given: Any) -> Any:
-    """Unbox an argument. The dispatcher has checked the types of arrays and tuples already."""
+    """Unbox an argument. Its fingerprint has settled the types of arrays and tuples."""
     context, builder = api.context, api.builder
     if isinstance(kind, types.Array):
         place = cgutils.alloca_once(builder, context.get_value_type(kind), zfill=False)
@@ -341,3 +344,17 @@ def _unbox(api: Any, kind: Any, given: Any) -> Any:
         whole = context.make_tuple(builder, kind, [each.value for each in parts])
         return pythonapi.NativeValue(whole, reduce(builder.or_, errors, cgutils.false_bit))
     return _checked_unbox(api, kind, given)
+
+
+_pickling_box = pythonapi.PythonAPI.from_native_return
+
+
+def _box(api: Any, kind: Any, value: Any, environment: Any) -> Any:
+    """Box a result. numba would unpickle its class in each call, and here it is a constant."""
+
+    def constant(each: object) -> Any:
+        api.incref(pointer := environment.read_const(environment.add_const(each)))
+        return pointer
+
+    with replaced(api, "serialize_object", constant), replaced(api, "unserialize", lambda x: x):
+        return _pickling_box(api, kind, value, environment)

@@ -1,30 +1,27 @@
 """Kernels: plain Python functions over arrays, compiled by numba.
 
-numba checks no bounds, so whoever calls a kernel validates its arguments first.
+numba checks no bounds, so whoever calls a kernel validates its arguments first. numba is
+imported only when a kernel has to be compiled.
 """
 
 import functools
+import inspect
 import itertools
 import os
+import pickle
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
-from numba.core.compiler import CompileResult
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import CPUDispatcher
-from numba.core.runtime import rtsys
-from numba.extending import intrinsic
 
-from isolume.core import kernel_cache
+from isolume.core import kernel_cache, kernel_loader
 from isolume.core.arrays import Array
-from isolume.core.kernel_cache import OPTIMISED, UNOPTIMISED, Compiled
+from isolume.core.kernel_cache import OPTIMISED, Compiled
+from isolume.core.kernel_loader import fingerprint
 from isolume.core.threads import MAX_THREADS, thread_pool
 
 Record = Any
@@ -84,18 +81,15 @@ class _Helper:
     """A function that only kernels can call. numba knows nothing of it until one is compiled."""
 
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        functools.update_wrapper(cast(Any, self), function)
         self.py_func, self.options = function, options
 
     @functools.cached_property
-    def _dispatcher(self) -> Any:
-        from isolume.core.kernel_compiler import Dispatcher
-
-        return Dispatcher(self.py_func, **self.options)
-
-    @property
     def _numba_type_(self) -> Any:
         """What numba takes it for, in a kernel that calls it."""
-        return numba.types.Dispatcher(self._dispatcher)
+        from isolume.core.kernel_compiler import type_of
+
+        return type_of(self.py_func, **self.options)
 
 
 class _Elementwise(_Helper):
@@ -105,98 +99,90 @@ class _Elementwise(_Helper):
         return self.py_func(*arguments)
 
 
-class Kernel(_Helper, CPUDispatcher):  # type: ignore[misc]
+class Kernel(_Helper):
     """A function that Python can call. Its machine code is kept on disk.
 
     Another kernel that calls it links it in, as a helper.
     """
 
     def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
-        CPUDispatcher.__init__(self, function, targetoptions={"nopython": True})
-        _Helper.__init__(self, function, _nrt=allocates)
-        self._files: dict[str, Any] = {}
-        """What has been loaded, by its file. None is dropped, as a thread may be running it."""
+        super().__init__(function, _nrt=allocates)
+        self.signatures: dict[str, Callable[..., Any]] = {}
+        """The function for each mix of types that has been loaded, by its name in the cache."""
+        self.unoptimised: set[str] = set()
+        """The names of those that are still to be replaced."""
+        self._by_fingerprint: dict[int, Callable[..., Any]] = {}
         KERNELS.append(self)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """Run it, after loading or compiling it if these types of arguments are new."""
+        if keywords:
+            arguments = inspect.signature(self.py_func).bind(*arguments, **keywords).args
+        function = self._by_fingerprint.get(fingerprint(*arguments)) or self._prepare(arguments)
+        return function(*arguments)
 
     @functools.cached_property
     def stem(self) -> str:
         """A name that changes whenever its machine code would."""
         return kernel_cache.stem_of(self)
 
-    @property
-    def is_unoptimised(self) -> bool:
-        """Whether some of the code that it has loaded is still to be replaced."""
-        names = [
-            file.removesuffix(UNOPTIMISED) for file in self._files if file.endswith(UNOPTIMISED)
-        ]
-        return any(name + OPTIMISED not in self._files for name in names)
+    def _prepare(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        """Return the function for some arguments. One process compiles it, if none has yet."""
+        name = f"{self.stem}-{kernel_cache.digest(kernel_loader.describe(arguments))}"
 
-    def _compilation_chain_init_hook(self) -> None:
-        """Skip numba's slow search of all installed packages for extensions, as none is used."""
+        def translate() -> Compiled:
+            from isolume.core.kernel_compiler import translate
 
-    def compile(self, signature: Any) -> Any:
-        """Load the machine code for these types of arguments, or have one process compile it."""
-        name = kernel_cache.name_of(self.stem, signature)
-        if name + OPTIMISED in self._files and signature in self.overloads:
-            return self.overloads[signature].entry_point
+            return Compiled(*translate(self.py_func, arguments, **self.options))
 
-        def attempt() -> bool:
-            with kernel_cache.claim(name) as is_ours:
-                if is_ours and not self._load(name, compiled := kernel_cache.fetch(name)):
-                    if not (compiled and compiled.bitcode and compiled.unpickled()):
-                        compiled = self._translate(signature)
-                    compiled = compiled.with_code(optimised=not _may_be_unoptimised())
-                    kernel_cache.store(name, compiled)
-                    self._install(name, compiled)
-            return is_ours
+        if not (name in self.signatures or self._load(name, kernel_cache.fetch(name))):
+            on_cache_miss.get()(functools.partial(self._attempt, name, translate))
+        function = self._by_fingerprint[fingerprint(*arguments)] = self.signatures[name]
+        return function
 
-        if not self._load(name, kernel_cache.fetch(name)):
-            on_cache_miss.get()(attempt)
-        return self.overloads[signature].entry_point
-
-    def _translate(self, signature: Any) -> Compiled:
-        from isolume.core.kernel_compiler import translate
-
-        return Compiled.of(signature, *translate(self.py_func, signature, **self.options))
+    def _attempt(self, name: str, translate: Callable[[], Compiled]) -> bool:
+        with kernel_cache.claim(name) as is_ours:
+            if is_ours and not self._load(name, compiled := kernel_cache.fetch(name)):
+                source = compiled if compiled and compiled.bitcode else translate()
+                compiled = source.with_code(optimised=not _may_be_unoptimised())
+                kernel_cache.store(name, compiled)
+                self._install(name, compiled)
+        return is_ours
 
     def _load(self, name: str, compiled: Compiled | None) -> bool:
         """Use what the cache holds, and return whether it would do."""
         if compiled is None or (compiled.bitcode and not _may_be_unoptimised()):
             return False
-        return bool(self._install(name, compiled))
-
-    @global_compiler_lock  # type: ignore[untyped-decorator]
-    def _install(self, name: str, compiled: Compiled) -> bool:
-        """Make calls use this code from now on. Return False if it is for classes that are gone."""
-        file = name + (UNOPTIMISED if compiled.bitcode else OPTIMISED)
-        if file not in self._files:
-            if not (content := compiled.unpickled()):
-                return False
-            (library, stub), *record = content[1]
-            rtsys.initialize(self.targetctx)
-            code = library, "object", (compiled.machine_code, stub)
-            self._files[file] = CompileResult._rebuild(self.targetctx, code, *record)
-        loaded = self._files[file]
-        self._use({**self.overloads, loaded.signature.args: loaded}.values())
+        self._install(name, compiled)
         return True
 
-    def _use(self, versions: Iterable[Any]) -> None:
-        self._reset_overloads()
-        for each in versions:
-            self.add_overload(each)
+    def _install(self, name: str, compiled: Compiled) -> None:
+        """Make calls use this code from now on. A thread that is in the old code keeps that."""
+        constants = pickle.loads(compiled.constants)
+        function = kernel_loader.load(compiled.machine_code, self.py_func.__name__, constants)
+        self.signatures[name] = function
+        (self.unoptimised.add if compiled.bitcode else self.unoptimised.discard)(name)
+        self._by_fingerprint.clear()
 
-    @global_compiler_lock  # type: ignore[untyped-decorator]
     def drop_unoptimised(self) -> None:
         """Have the next call of each unoptimised version load or compile the optimised one."""
-        self._use([each for file, each in self._files.items() if file.endswith(OPTIMISED)])
+        while self.unoptimised:
+            del self.signatures[self.unoptimised.pop()]
+            self._by_fingerprint.clear()
 
     def load_cached(self, files: dict[str, set[str]]) -> Iterator[None]:
         """Load what is new of it among the files of `list_kernels`, and yield after each."""
-        for file in files.get(self.stem, set()) - self._files.keys():
-            compiled = kernel_cache.fetch(file.rpartition(".")[0])
-            if content := compiled and compiled.unpickled():
-                self.compile(content[0])
+        for file in files.get(self.stem, ()):
+            name = file.rpartition(".")[0]
+            is_better = name in self.unoptimised and file.endswith(OPTIMISED)
+            if is_better or name not in self.signatures:
+                with suppress(AttributeError, ImportError):  # it names a class that is gone
+                    self._load_or_optimise(name)
                 yield
+
+    def _load_or_optimise(self, name: str) -> None:
+        if (compiled := kernel_cache.fetch(name)) and not self._load(name, compiled):
+            on_cache_miss.get()(functools.partial(self._attempt, name, lambda: compiled))
 
 
 KERNELS: list[Kernel] = []
@@ -228,10 +214,17 @@ def elementwise(function: Function) -> Function:
     return cast(Function, _Elementwise(function, forceinline=True, _nrt=False))
 
 
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
+def intrinsic(function: Callable[..., Any]) -> Any:
+    """Declare a helper in LLVM's instructions, as with numba's decorator of this name."""
+    return _Helper(function, is_intrinsic=True)
+
+
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    from numba.core import cgutils, types
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        place = builder.gep(data, [context.cast(builder, arguments[1], index, numba.intp)])
+        place = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
         hints = [cgutils.int32_t(hint) for hint in (1, 3, 1)]  # write, high locality, data
         operands = [builder.bitcast(place, cgutils.voidptr_t), *hints]
         kind = ir.FunctionType(ir.VoidType(), [each.type for each in operands])
@@ -240,11 +233,20 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
         )
         return context.get_dummy_value()
 
-    return numba.void(array, index), emit
+    return types.void(array, index), emit
+
+
+def _trailing_zeros(typing: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return bits(bits), emit
 
 
 prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
 """In a kernel, starts to bring an item of a flat array into the processor's cache."""
+trailing_zeros = cast(Callable[[int], int], intrinsic(_trailing_zeros))
+"""In a kernel, counts the zero bits below the lowest one that is set."""
 
 
 def parts_of(count: int, most: int | None = None, each: int = 1) -> list[slice]:

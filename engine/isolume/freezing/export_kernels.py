@@ -17,7 +17,7 @@ def export_kernels(folder: Path) -> None:
     """Compile the kernels of the simulation and of the renderer, and copy their files."""
     os.environ |= X86 if platform.machine().lower() in ("x86_64", "amd64") else ARM
     os.environ["NUMBA_BOUNDSCHECK"] = "0"
-    # numba reads its settings as it is imported.
+    # These read those settings once.
     from isolume.core import kernel_cache
     from isolume.core.kernels import KERNELS
     from isolume.render.renderer import Renderer

@@ -113,7 +113,7 @@ def load_gradually() -> Iterator[None]:
     """
     more_may_come = True
     while more_may_come:
-        more_may_come = _are_workers_running() or any(each.is_unoptimised for each in KERNELS)
+        more_may_come = _are_workers_running() or any(each.unoptimised for each in KERNELS)
         yield from _load_cached()
 
 

@@ -10,12 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from isolume.core.arrays import Array, FloatGrid
-from isolume.core.kernels import inlined, inner, lean, single, unsigned, whole
+from isolume.core.kernels import (
+    inlined,
+    inner,
+    intrinsic,
+    lean,
+    single,
+    trailing_zeros,
+    unsigned,
+    whole,
+)
 from isolume.sim.navigation.grid import (
     ALL_STEPS,
     STEP_X,
@@ -66,9 +72,10 @@ class _Goal(NamedTuple):
     flat: int
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic
 def _largest_difference(_: Any, one: Any, other: Any) -> Any:
     """Compare two rows of landmarks as vectors. numba would unroll a loop into scalar code."""
+    from numba.core import cgutils, types
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         row = ir.VectorType(ir.IntType(16), LANDMARKS)

@@ -6,9 +6,8 @@ a time from `Grid.stops`. Where costs or floors are mixed it takes single steps,
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from isolume.core.kernels import inlined, inner, whole
+from isolume.core.kernels import inlined, inner, trailing_zeros, whole
 from isolume.sim.navigation.grid import (
     ALL_STEPS,
     DIAGONAL,
