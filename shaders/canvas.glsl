@@ -1,5 +1,6 @@
 // Everything on the canvas is a parallelogram, in pixels. render/canvas/quads.py makes them.
-// Defines: PICTURES samples the atlas, EDGES draws round, bordered or soft edges, and CLIPS clips.
+// Defines: PICTURES samples the atlas, EDGES draws smooth edges, BORDERS adds borders and blur to
+// those, and CLIPS clips.
 
 #ifdef VERTEX
 #define VARYING out
@@ -13,12 +14,14 @@ VARYING vec2 texel;
 #endif
 #ifdef EDGES
 VARYING vec2 from_middle;
-flat VARYING vec4 shape; // half the size within the round corners, their radius, 1 / softness
-flat VARYING vec4 border_color;
-flat VARYING vec2 border_and_sharpness;
+flat VARYING vec4 shape; // half the size within the round corners, their radius, the sharpness
 #ifdef PICTURES
 flat VARYING vec4 texel_bounds;
 #endif
+#endif
+#ifdef BORDERS
+flat VARYING vec4 border_color;
+flat VARYING vec2 border; // its width, and 1 / softness
 #endif
 #ifdef CLIPS
 flat VARYING vec4 clip;
@@ -50,12 +53,14 @@ void main() {
     // The margin is a hair narrow, to leave out pixels on its very edge, which would be clear.
     uv += area > 0.0 ? (uv - 0.5) * max(in_style.z - 0.01, 0.0) / size : vec2(0.0);
     from_middle = (uv - 0.5) * size;
-    shape = vec4(size / 2.0 - radius, radius, 1.0 / max(in_style.z, 1.0));
-    border_color = unpacked(in_colors.z);
-    border_and_sharpness = vec2(in_style.y > 0.0 ? in_style.y : -1e6, max(in_style.w, 1.0));
+    shape = vec4(size / 2.0 - radius, radius, max(in_style.w, 1.0));
 #ifdef PICTURES
     texel_bounds = texels.xyxy + vec4(0.5, 0.5, max(texels.zw - 0.5, 0.5));
 #endif
+#endif
+#ifdef BORDERS
+    border_color = unpacked(in_colors.z);
+    border = vec2(in_style.y > 0.0 ? in_style.y : -1e6, 1.0 / max(in_style.z, 1.0));
 #endif
 #ifdef PICTURES
     texel = texels.xy + texels.zw * uv;
@@ -77,7 +82,7 @@ void main() {
     color = fill;
 #if defined PICTURES && defined EDGES
     vec2 seam = floor(texel + 0.5);
-    vec2 sharpened = seam + clamp((texel - seam) * border_and_sharpness.y, -0.5, 0.5);
+    vec2 sharpened = seam + clamp((texel - seam) * shape.w, -0.5, 0.5);
     color *= textureLod(sheet, clamp(sharpened, texel_bounds.xy, texel_bounds.zw) * sheet_scale, 0.0);
 #elif defined PICTURES
     color *= texelFetch(sheet, ivec2(texel), 0); // only glyphs, which lie on whole pixels
@@ -85,10 +90,14 @@ void main() {
 #ifdef EDGES
     vec2 beyond = abs(from_middle) - shape.xy;
     float depth = shape.z - length(max(beyond, 0.0)) - min(max(beyond.x, beyond.y), 0.0);
-    float cover = clamp(depth * shape.w + 0.5, 0.0, 1.0);
-    cover = shape.w < 1.0 ? cover * cover * (3.0 - 2.0 * cover) : cover;
-    float inner = min(clamp(depth - border_and_sharpness.x + 0.5, 0.0, 1.0), cover);
+#ifdef BORDERS
+    float cover = clamp(depth * border.y + 0.5, 0.0, 1.0);
+    cover = border.y < 1.0 ? cover * cover * (3.0 - 2.0 * cover) : cover;
+    float inner = min(clamp(depth - border.x + 0.5, 0.0, 1.0), cover);
     color = color * inner + border_color * (cover - inner);
+#else
+    color *= clamp(depth + 0.5, 0.0, 1.0);
+#endif
 #endif
 #ifdef CLIPS
     vec2 inside = step(clip.xy, gl_FragCoord.xy) * step(gl_FragCoord.xy, clip.zw);

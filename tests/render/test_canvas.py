@@ -74,8 +74,7 @@ def test_lines_are_paths_or_segments(blank):
     assert (count(column, GREEN), count(column, BLUE), count(column, BLACK)) == (2, 6, 232)
 
 
-def test_thousands_of_shapes_with_text_and_images_are_one_draw(blank, monkeypatch):
-    monkeypatch.setattr(blank.canvas._quad_renderer, "_filler", None)  # as on a GPU
+def test_thousands_of_shapes_with_text_and_images_are_one_draw(blank):
     canvas, colors = blank.canvas, np.random.default_rng(1).integers(0, 256, (60, 80, 3))
     y, x = np.mgrid[:120:2, :160:2]
     canvas.rect(np.stack([x, y, x * 0 + 2, x * 0 + 2], axis=2), colors / 255)
@@ -87,36 +86,15 @@ def test_thousands_of_shapes_with_text_and_images_are_one_draw(blank, monkeypatc
     assert blank.stats.draw_calls == before + 1
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_crowds_of_shapes_look_the_same_from_the_kernel_and_the_shader(blank, monkeypatch, seed):
-    canvas, count = blank.canvas, 1500
-    blank.pixel_ratio = 1 + seed / 4
-
-    def draw():
-        random = np.random.default_rng(seed)
+def test_round_shapes_look_the_same_beside_one_that_has_a_border(blank):
+    def draw(border):
         blank.framebuffer.clear(0.1, 0.2, 0.3, 1)
+        blank.canvas.circle((20.3, 20.6), 9.5, (1, 0.5, 0, 0.7))
+        blank.canvas.line([(5, 50), (60, 8.5)], width=1.5)
+        blank.canvas.rect((100, 70, 20, 20), radius=3, border=border)
+        return blank.read()[:60, :80].astype(int)
 
-        def some(low, high, *shape):
-            return random.uniform(low, high, (count, *shape)).clip(0 if low > -9 else low)
-
-        canvas.text("under", (100, 100))
-        canvas.rect(np.c_[some(-40, 330, 2), some(-3, 30, 2)], some(0, 1, 4), radius=some(-4, 6))
-        with canvas.clip((30, 21, 150, 133)):
-            canvas.circle(some(-40, 330, 2), some(-1, 9), some(0, 1, 4))
-        canvas.rect((50, 50, 99, 99), (1, 0, 0, 0.5), border=2)
-        steps = some(-30, 30, 3, 2) * (some(0, 1, 3, 2) > 0.2)
-        canvas.line(some(-40, 330, 1, 2) + steps, some(0, 1, 4), some(-0.5, 3), closed=True)
-        canvas.line([(-3000, -2000), (3000, 2100)])
-        canvas.labels(range(count), some(-40, 330, 2), (1, 1, 1, 0.1), size=9)
-        canvas.circle(some(-900, -800, 2), 5)
-        before = blank.stats.instances
-        return blank.read().astype(int), blank.stats.instances - before
-
-    filled, fewer = draw()
-    monkeypatch.setattr(canvas._quad_renderer, "_filler", None)
-    shaded, instances = draw()
-    assert instances - fewer == (6 * count + 1) * blank._device.is_llvmpipe
-    assert abs(filled - shaded).max() <= 2
+    assert abs(draw(0) - draw(2)).max() <= 1 and draw(0).std() > 50
 
 
 def test_empty_shapes_draw_nothing(blank):

@@ -15,7 +15,6 @@ from isolume.art.sprite import Sprite, built_in_name
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.layers import NO_GROUND
 from isolume.render.camera import Camera
-from isolume.render.canvas.batch import LONG_RUN
 from isolume.render.passes.sprite_store import LOOKS
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
@@ -275,11 +274,10 @@ def _draw_and_pick(renderer: Renderer, world: World, zoom: float) -> None:
 
 def _draw_on_canvas(renderer: Renderer) -> None:
     canvas, box = renderer.canvas, (0, 0, 8, 8)
-    for has_picture, has_edge, is_clipped in itertools.product((False, True), repeat=3):
+    edges, either = ((0, 0), (2, 0), (2, 1)), (False, True)
+    for (radius, border), has_picture, is_clipped in itertools.product(edges, either, either):
         with canvas.clip(box) if is_clipped else nullcontext():
-            canvas.rect(box, radius=has_edge * 2)
+            canvas.rect(box, radius=radius, border=border)
             if has_picture:
                 canvas.text("a", box[:2])
         canvas.flush()
-    canvas.rect([box] * LONG_RUN)
-    canvas.flush()

@@ -86,7 +86,7 @@ class Device:
     @cached_property
     def _color_type(self) -> str:
         """llvmpipe on Arm writes channels of 16 bits three times as fast as those of 8."""
-        return "nu2" if self.is_llvmpipe else "f1"
+        return "nu2" if "llvmpipe" in self.ctx.info["GL_RENDERER"] else "f1"
 
     def quad(self, points: bool = False) -> "Instances":
         """Return a buffer of one record, for a shader that has no inputs."""
@@ -171,11 +171,6 @@ class Device:
     def is_software(self) -> bool:
         """Whether the CPU stands in for a GPU."""
         return is_software(self.ctx)
-
-    @cached_property
-    def is_llvmpipe(self) -> bool:
-        """Whether the driver is Mesa's usual software rasteriser."""
-        return "llvmpipe" in self.ctx.info["GL_RENDERER"]
 
     @cached_property
     def max_samples(self) -> int:
