@@ -91,6 +91,20 @@ def test_a_change_of_clip_is_blended_and_over_within_a_quarter_second(load, draw
     assert arm() == path[0]
 
 
+def test_a_blend_outlasts_a_pick_but_is_over_when_time_stands_still(load, draw, renderer):
+    world = plain_world()
+    unit, arm = spawn(world, load(robot())), lambda: center_of(draw(world, zoom=2), GREEN)[0]
+    world.units.play(unit, "Up")
+    world.advance(1)
+    raised = arm()
+    world.units.play(unit, "Idle")
+    for _ in range(2):
+        world.advance(1 / 60)
+        renderer.pick((160, 120))
+        assert 0 < raised - arm() < 10
+    assert raised - arm() > 25
+
+
 @pytest.mark.parametrize("hour", [9, 17, 23])
 def test_nothing_jumps_when_it_becomes_a_sprite(load, draw, renderer, hour):
     world = plain_world()

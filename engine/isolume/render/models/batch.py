@@ -23,7 +23,8 @@ class Batch:
     """The live copies of one model, in the order of their entries.
 
     A copy whose clip has changed eases from the pose of the last frame to that of its clip, so a
-    blend that is interrupted does not jump.
+    blend that is interrupted does not jump. If no time has passed since the last frame, as in an
+    editor, the clip shows at once.
     """
 
     def __init__(self, device: Device, mesh: GpuMesh, height: float) -> None:
@@ -63,10 +64,10 @@ class Batch:
         """Return whether the table is out of date."""
         return not self._is_posed or not self.groups["still"].all() or time < self._time
 
-    def pose(self, program: Program, time: float) -> None:
+    def pose(self, program: Program, time: float, is_picking: bool) -> None:
         """Write each copy's pose at a time of the world. This changes the bound framebuffer."""
         posing, rows = self._posing, self.mesh.pose_rows
-        if time < self._time:
+        if time <= self._time and not is_picking:
             self._blend_ends[:] = -np.inf
         left = self._blend_ends - self._time
         posing["share"] = np.where(left > 0, (time - self._time) / left.clip(1e-9), 1).clip(0, 1)

@@ -87,7 +87,7 @@ class ModelPass:
         time = frame.epoch + frame.uniforms["time"]
         for batch in self._batches.values():
             if batch.needs_posing(time):
-                batch.pose(self._store.program(frame, "model_pose.glsl"), time)
+                batch.pose(self._store.program(frame, "model_pose.glsl"), time, frame.mode == PICK)
 
     def _mark_scenery(self, frame: Frame, clips: list[int]) -> None:
         """Mark in the kept picture the scenery that shows some clips, and its shadows."""
