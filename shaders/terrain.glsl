@@ -102,6 +102,8 @@ void main() {
     picked = vec3(corner.place.xy - corner.outward * 0.01, pixel.z);
     kind = corner.kind >= WALL_TOP ? WALL : TILE;
 #ifdef RAISED
+    // A face over unexplored ground is black, or filtering would streak it with the light beside.
+    if (corner.is_face && current_floor == 0) light *= sign(fog_level_at(own_tile(corner) + corner.outward).x);
     above_foot = corner.is_face ? corner.place.z - in_heights[corner.index | 2] : 0.0;
     if (current_floor > 0 && corner.kind == CLIFF) above_foot = CONTACT_HEIGHT; // no ground is there
     sky = textureLod(base_light, light_coord.xy, 0.0);

@@ -176,7 +176,7 @@ def test_a_tiles_outline_cuts_nothing_off(draw, seed, zoom):
         world.map.add_image_layer("").tile[15:17, 15] = world.art.tile(picture)
         return draw(world, zoom=zoom)
 
-    with mock.patch("isolume.render.gpu.atlas.outline", lambda pixels: BOX):
+    with mock.patch("isolume.render.gpu.atlas.outline", lambda pixels: np.array(BOX)):
         whole = drawn()
     np.testing.assert_allclose(drawn(), whole, atol=3)
 

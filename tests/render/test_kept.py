@@ -8,6 +8,7 @@ import pytest
 import isolume as iso
 from helpers import BLUE, GREEN, RED, SIZE, at, count, pixel_of, plain_world, solid, stand
 from isolume.render.lighting import relight, sprite_shadows
+from isolume.render.passes import sprite_groups
 from isolume.render.porthole import PortholePass
 
 MIDDLE = 16, 16
@@ -259,3 +260,23 @@ def test_more_samples_smooth_the_edges_of_terrain(draw, renderer):
         picture = draw(world)
         assert count(picture, GREEN) > 70_000
         assert (((picture[..., 0] > 20) & (picture[..., 1] > 20)).sum() > 40) == (samples > 1)
+
+
+def test_a_crowd_that_coasts_in_and_out_of_fog_is_as_if_drawn_afresh(renderer, fresh):
+    """So many are shared among threads, and are points that come in order of place."""
+    random, world, camera = np.random.default_rng(0), plain_world(128), iso.Camera((64, 64), 0.04)
+    renderer.quality = fresh.quality = "medium"
+    places, world.sight_mode = random.uniform(10, 118, (30_000, 2)), "fog"
+    ids = stand(world, places, team=1, speed=2, sight=0)
+    world.units.follow(ids, (places + 9)[:, None])
+    stand(world, (64, 64), sight=40)
+    world.eyes = 0
+    for _ in range(3):
+        world.advance(0.35)
+        renderer.draw(world, camera)
+    assert len(renderer.units_in()) > sprite_groups.MAX_UNSORTED_POINTS
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sprite_groups, "MAX_UNSORTED_POINTS", len(ids))
+        wrong = abs(renderer.read() - drawn_afresh(fresh, world, camera)).max(axis=2) > 6
+    assert wrong.mean() < 0.002
+    assert set(renderer.units_in()) == set(fresh.units_in())

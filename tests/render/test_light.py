@@ -4,6 +4,7 @@ from PIL import Image, ImageDraw
 
 import isolume as iso
 from helpers import BLUE, GREEN, NIGHT, RED, WHITE, at, pixel_of, plain_world, solid, stand
+from isolume.render.lighting.lamp_rays import start_casting
 
 MIDDLE = 16, 16
 
@@ -232,3 +233,21 @@ def test_the_built_in_art_faces_a_lamp_at_high_quality(draw, renderer):
     assert (
         (gains[1] / gains[0])[180:190].mean() > 1.1 > 0.95 > (gains[1] / gains[0])[130:140].mean()
     )
+
+
+@pytest.mark.parametrize("share", [0.03, 0.5])
+def test_a_lamps_rays_end_just_inside_the_first_occluder_that_they_meet(share):
+    random, map = np.random.default_rng(0), iso.World(24, 24).map
+    map.occluder[:] = occluder = random.random((24, 24)) < share
+    lamps = np.c_[random.uniform(7, 17, (20, 2)), np.tile((6, 144, 0), (20, 1))]
+    ((is_occluded, fans),) = start_casting(map, lamps).finish()
+    turns = np.arange(144) / 36
+    ways = np.c_[abs(turns - 2) - 1, np.where(turns <= 2, 1 - abs(turns - 1), abs(turns - 3) - 1)]
+    steps = ways[:, None] / np.hypot(*ways.T)[:, None, None] * np.linspace(0, 6, 3001)[:, None]
+    lengths = np.full((20, 144), 6.0)
+    lengths[is_occluded] = fans[:, :144, 0] / 255 * 6
+    for place, found in zip(lamps[:, :2], lengths, strict=True):
+        tiles = (place + steps).astype(int)
+        hits = occluder[tiles[..., 1], tiles[..., 0]] & (tiles != place // 1).any(axis=2)
+        inside = found - np.where(hits.any(axis=1), hits.argmax(axis=1) / 500, 6)
+        assert ((inside < -0.03) | (inside > 0.31)).sum() <= 1  # the steps may miss a corner

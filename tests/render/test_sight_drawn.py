@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import isolume as iso
+from fogged import Line
 from helpers import BLACK, BLUE, RED, at, count, pixel_of, plain_world, solid, stand
 
 MIDDLE = 16, 16
@@ -241,6 +242,31 @@ def test_tall_hidden_scenery_stays_hidden_below_the_picture(draw):
     stand(world, (2, 2), BLUE)
     world.map.scenery.add(iso.Sprite.load(solid(RED, 40, 800)), (26, 26))
     assert draw(world, center=(6, 6))[..., 0].max() <= 100
+
+
+def plateau(layer):
+    """It is seen from a flier over one corner and from the ground behind it."""
+    world = plain_world()
+    world.map.background, world.sight_mode = (0, 0, 1), "fog"
+    world.map[layer][14:30, 14:30] = 2
+    world.hero = stand(world, (15.5, 15.5), sight=3, flies=True, eye_height=3)
+    world.units.add_column("player", np.int32, replicated=True)[world.hero] = 1
+    stand(world, (10.5, 15.5), sight=3)
+    world.eyes = 0
+    world.tick()
+    return world
+
+
+@pytest.mark.parametrize("layer", ["height", "wall"])
+def test_what_the_fog_cuts_through_has_a_black_face_for_a_client_too(draw, layer):
+    world = plateau(layer)
+    line = Line(world)
+    line.send()
+    line.replica.world.eyes = 0
+    for each in world, line.replica.world:
+        picture = draw(each)
+        assert picture[20:60, 150:170, 1].mean() > 40  # its top
+        assert picture[120:, 100:, :3].max() <= 2
 
 
 def test_units_are_hidden_as_soon_as_eyes_are_named(draw):

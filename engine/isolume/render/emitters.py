@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Rows
 from isolume.core.layer import REGION
 from isolume.core.table import ROW_MASK, Table
 from isolume.maps.emitters import Effect, Lamp
@@ -76,6 +76,8 @@ class EmitterFinder:
         self._placed = NO_EMITTERS
         self._all: tuple[Array, ...] = ()
         self._key: object = None
+        self._rows: Rows = np.zeros(0, np.int64)
+        self._stamp: object = None
 
     def placed(
         self, view: View, extract: Extract, fog: FogOfWar, headroom: float, key: object = None
@@ -103,10 +105,14 @@ class EmitterFinder:
 
     def carried(self, view: View, extract: Extract, fog: FogOfWar, headroom: float) -> Emitters:
         """Return those that units and projectiles carry."""
-        for each in extract.attachments:
-            if isinstance(each, self._kind):
-                return _in_view(view, _carried(extract, self._kind, self._describe, fog), headroom)
-        return NO_EMITTERS
+        kind, attachments = self._kind, extract.attachments
+        if not (attachments and any(isinstance(each, kind) for each in attachments)):
+            return NO_EMITTERS
+        name = "lamp" if kind is Lamp else "effect"
+        if self._stamp != (stamp := extract.units.stamp(name)):
+            self._stamp, self._rows = stamp, _carriers(extract.units, name)
+        described = values_of(attachments, kind, self._describe)
+        return _in_view(view, _carried(extract, name, self._rows, described, fog), headroom)
 
 
 def _in_view(view: View, emitters: Emitters, headroom: float) -> Emitters:
@@ -136,14 +142,18 @@ def _all_placed(map: Map, kind: type[Lamp | Effect], describe: Describe) -> tupl
     return places, values, np.array(list(found), int), floors, flags, x, y
 
 
+def _carriers(table: Table, name: str) -> Rows:
+    """Return the rows, living or not, that have something in the column "lamp" or "effect"."""
+    return np.flatnonzero(table[name] >= 0)
+
+
 def _carried(
-    extract: Extract, kind: type[Lamp | Effect], describe: Describe, fog: FogOfWar
+    extract: Extract, name: str, unit_rows: Rows, described: Array, fog: FogOfWar
 ) -> Emitters:
-    name, units, shots = "lamp" if kind is Lamp else "effect", extract.units, extract.projectiles
-    described = values_of(extract.attachments, kind, describe)
+    units, shots = extract.units, extract.projectiles
 
     def carriers(table: Table) -> tuple[Array, Array, Array]:
-        (rows,) = (table[name] >= 0).nonzero()
+        rows = unit_rows if table is units else _carriers(table, name)
         rows = rows[table["id"][rows] >= 0]
         return rows, described.take(table[name][rows], axis=0), table["floor"][rows]
 

@@ -94,14 +94,18 @@ class FloorTiles:
             box = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
             self._extents[slot] = *np.add(box, (x * REGION, y * REGION) * 2), number
 
-    def are_near(self, places: Array, radii: Array) -> Mask:
-        """Return whether an upper tile may be within a radius of each of (n, 2) places."""
-        reach = radii[:, None] + 1
+    def are_near(self, places: Array, radii: Array, heights: Array | float = NO_FLOOR) -> Mask:
+        """Return whether an upper tile may be within a radius of each of (n, 2) places.
+
+        Only tiles that are no higher than their `heights` count.
+        """
+        reach, used = radii[:, None] + 1, self._extents[:, 4] > 0
         if len(self._extents) * len(places) > MAX_PAIRS:
             return np.ones(len(places), np.bool_)
-        boxes = self._extents[self._extents[:, 4] > 0, None, :4]
+        boxes = self._extents[used, None, :4]
         overlaps = (places + reach > boxes[..., :2]) & (places - reach < boxes[..., 2:])
-        near: Mask = overlaps.all(axis=2).any(axis=0)
+        is_low = self._lowest[used, None] <= heights
+        near: Mask = (overlaps[..., 0] & overlaps[..., 1] & is_low).any(axis=0)
         return near
 
     def extents(self, area: Box) -> dict[int, Array]:

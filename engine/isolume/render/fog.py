@@ -40,38 +40,42 @@ class FogOfWar:
         self.hides_any = False
         """Whether any of `levels` is short of visible."""
         self.changed: Box | None = None
-        """A box of the tiles whose levels the last `update` changed, if any."""
+        """A box of the tiles whose levels the last `update_ground` changed, if any."""
         self.unit_version = self.ground_version = 0
+        self.faded, self.faded_since = np.zeros(0, np.int32), -1
+        """The rows whose opacity is all that has changed since that `unit_version`."""
         self._ids = self._remembered = np.zeros(0, np.int64)
         self._stamp: object = None
-        self._time, self._eyes = 0.0, -1
+        self._time, self._step = 0.0, 1.0
+        self._eyes: int | None = None
         self._ground_key: object = None
         self._target = self.levels[..., 0]
         self._settled = True
 
-    def update(self, extract: Extract, area: Box) -> None:
-        """Fade toward what the viewing team sees now. `area` is the box of regions in view."""
+    def update_units(self, extract: Extract) -> None:
+        """Fade the units toward what the viewing team sees now."""
         eyes = extract.eyes
         now = extract.clock.time + extract.clock.fraction / extract.clock.tick_rate
-        step = (now - self._time) / FADE_SECONDS if now > self._time and eyes == self._eyes else 1.0
-        self.unit_version += self._eyes != (-1 if eyes is None else eyes)
+        is_later = now > self._time and eyes == self._eyes
+        self._step = (now - self._time) / FADE_SECONDS if is_later else 1.0
+        if eyes != self._eyes:
+            self._note_all_changed()
+        if eyes is not None:
+            self._ease_units(extract, eyes, self._step)
+        elif self._eyes is not None:
+            self.hides_any, self._ground_key = False, None
+            self.opacity, self.levels = self.opacity[:0], self.levels[:0]
+        self._time, self._eyes = now, eyes
+
+    def update_ground(self, extract: Extract, area: Box) -> None:
+        """Fade the ground as far as the units just were. `area` is the box of regions in view."""
         self.changed = None
-        if eyes is None:
-            self.hides_any = False
-            if self._eyes >= 0:
-                self.opacity, self.levels, self._ground_key = (
-                    self.opacity[:0],
-                    self.levels[:0],
-                    None,
-                )
-        else:
-            self._ease_units(extract, eyes, step)
-            self._ease_ground(extract, eyes, area, step)
-        self._time, self._eyes = now, -1 if eyes is None else eyes
+        if self._eyes is not None:
+            self._ease_ground(extract, self._eyes, area, self._step)
 
     def add_new_units(self, extract: Extract) -> None:
-        """Give an opacity to the units that were spawned since the last `update`."""
-        if self._eyes >= 0 and len(self.opacity) != extract.units.used:
+        """Give an opacity to the units that were spawned since the last `update_units`."""
+        if self._eyes is not None and len(self.opacity) != extract.units.used:
             self._ease_units(extract, self._eyes, 0.0)
 
     def unit_opacity(self, rows: Rows) -> Array:
@@ -87,6 +91,9 @@ class FogOfWar:
         level: Array = self.levels[floors, y, x, 0] / 255
         return level
 
+    def _note_all_changed(self) -> None:
+        self.unit_version, self.faded_since = self.unit_version + 1, -1
+
     def _ease_units(self, extract: Extract, eyes: int, step: float) -> None:
         table = extract.units
         if len(self.opacity) != table.used or self._stamp != table.stamp():
@@ -99,9 +106,12 @@ class FogOfWar:
         before, self._remembered = self._remembered, extract.remembered.unit_rows
         if before.tobytes() != self._remembered.tobytes():
             self.opacity[before[before < table.used]] = NEW
-            self.unit_version += 1
+            self._note_all_changed()
         self.opacity[self._remembered] = 1
-        self.unit_version += _ease(table.view(SeenColumns), counts, eyes, own, step, self.opacity)
+        rows = np.empty(table.used, np.int32)
+        if count := _ease(table.view(SeenColumns), counts, eyes, own, step, self.opacity, rows):
+            self.faded, self.faded_since = rows[:count], self.unit_version
+            self.unit_version += 1
         self.opacity[self._remembered] = 0
 
     def _ease_ground(self, extract: Extract, eyes: int, area: Box, step: float) -> None:
@@ -172,14 +182,17 @@ def _ease_tiles(levels: Array, target: Array, step: int) -> tuple[Box, bool]:
 
 @lean
 def _ease(
-    units: SeenColumns, counts: Array, team: int, own: int, step: float, opacity: Array
-) -> bool:
-    """Move each opacity by up to `step`, and return whether any changed. `NEW` does not fade."""
-    changed = False
+    units: SeenColumns, counts: Array, team: int, own: int, step: float, opacity: Array, rows: Array
+) -> int:
+    """Move each opacity by up to `step`, list in `rows` those that changed, and return how many."""
+    count = 0
     for row in range(unsigned(len(opacity))):
-        was = opacity[row]
-        target = 1.0 if own >> units.team[row] & 1 or is_seen(units, row, counts, team) else 0.0
-        if was != target:
-            opacity[row] = target if was == NEW else min(max(target, was - step), was + step)
-            changed |= opacity[row] != was
-    return changed
+        was, is_shown = (
+            opacity[row],
+            own >> units.team[row] & 1 or is_seen(units, row, counts, team),
+        )
+        if was != (1 if is_shown else 0):
+            eased = min(was + step, 1.0) if is_shown else max(was - step, 0.0)
+            opacity[row] = is_shown if was == NEW else eased
+            rows[count], count = row, count + (opacity[row] != was)
+    return count

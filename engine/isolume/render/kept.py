@@ -83,7 +83,7 @@ class KeptPicture:
         self._recolored.append(box)
 
     def draw(self, frame: Frame, key: object, draw_still: Callable[[Frame], None]) -> None:
-        """Redraw the stale parts with `draw_still`, and copy the picture to the frame's target."""
+        """Redraw the stale parts with `draw_still`, bind the frame, and copy the picture to it."""
         stale, (x, y), (width, height) = self.stale, frame.view.corner, frame.view.size
         if key != self._key:
             self._key, stale.marked[:] = key, True
@@ -101,7 +101,8 @@ class KeptPicture:
                 self.surfaces.stale.marked[:] |= reshaped
                 self._redraw(frame, stale.few_boxes(), draw_still, clears_all=False)
                 stale.marked[:] = False
-        self._device.blit(self.picture.target, shown, frame.target, (0, 0))
+        frame.bind()
+        self._device.blit_to_bound(self.picture.target, shown, frame.target, (0, 0))
 
     def _redraw(
         self, frame: Frame, boxes: list[Box], draw_still: Callable[[Frame], None], clears_all: bool

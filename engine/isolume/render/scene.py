@@ -174,7 +174,6 @@ class Scene:
         except BaseException:  # changes may have been taken, and not marked or drawn
             frame.stale.marked[:] = frame.stale_light.marked[:] = True
             raise
-        frame.bind()
         draw_live, has_flat_art = partial(self._run, live, settings), bool(self._images.key)
         frame.still = self._still_picture(view, has_flat_art)
         draw_live(frame)
@@ -203,14 +202,13 @@ class Scene:
         if self._floor_tiles:
             faded = self._roofs.update(frame, extract, None if flat else extract.hero)
             frame.uniforms |= self._floor_tiles.update(self._roofs.opacity, faded)
-        fog.update(extract, self._culling.area)
-        frame.has_fog = fog.hides_any
-        if fog.changed:
-            (left, top, right, bottom), rim = fog.changed, 2 * fog.stride
-            tiles = np.array([(left - rim, top - rim, right + rim, bottom + rim)], float)
-            frame.mark_relit(tiles, frame.heights[1])
-        self._terrain.prepare(frame)
-        self._images.prepare(frame)
+        fog.update_units(extract)
+        try:  # meanwhile, other threads update the records of a crowd
+            self._sprites.store.start(frame, extract, fog)
+            self._prepare_ground(frame, extract)
+            self._light.update_carried_lamps(frame, extract, fog, edited)
+        finally:
+            self._sprites.store.finish()
         self._sprites.update(frame, extract, fog, marks._ghost)
         self._light.prepare(frame, extract, fog, edited)
         self._device.start_drawing()
@@ -224,6 +222,17 @@ class Scene:
         self._sorted_with = marks._ghost, None if has_own_passes else tested
         self._sprites.groups.sort(frame, extract, *self._sorted_with)
         self._light.finish(frame)
+
+    def _prepare_ground(self, frame: Frame, extract: Extract) -> None:
+        fog = self.fog
+        fog.update_ground(extract, self._culling.area)
+        frame.has_fog = fog.hides_any
+        if fog.changed:
+            (left, top, right, bottom), rim = fog.changed, 2 * fog.stride
+            tiles = np.array([(left - rim, top - rim, right + rim, bottom + rim)], float)
+            frame.mark_relit(tiles, frame.heights[1])
+        self._terrain.prepare(frame, fog)
+        self._images.prepare(frame)
 
     def _key(self, frame: Frame, steps: list[str]) -> object:
         """Return all that the kept picture depends on as a whole, and that no pass marks."""
@@ -248,8 +257,9 @@ class Scene:
         frame = last.but(target=target, crop=box, clip=box, mode=PICK, uniforms=uniforms)
         frame.loading_seconds = math.inf if last.is_complete else 0
         fog.add_new_units(extract)
-        self._terrain.prepare(frame)
+        self._terrain.prepare(frame, fog)
         self._images.prepare(frame)
+        self._sprites.store.update(frame, extract, fog)
         self._sprites.update(frame, extract, fog, self._sorted_with[0])
         self._sprites.groups.sort(frame, extract, *self._sorted_with)
         self._bind_textures()

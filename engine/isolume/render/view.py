@@ -95,17 +95,14 @@ class View:
 
     def boxes_over(self, tiles: Array, low: Array | float, high: Array | float) -> Array:
         """Return the (n, 4) boxes of the plane that show boxes of tiles, between two heights."""
-        halves = (tiles[:, 2:] - tiles[:, :2]) / 2 @ abs(self.matrix[:2, :2])
-        return self._boxes((tiles[:, :2] + tiles[:, 2:]) / 2, halves, low, high)
+        return self.raised(tiles @ _box_matrix(self.projection, self.turns) * self.scale, low, high)
 
     def boxes_around(self, places: Positions, radii: Array, low: Array, high: Array) -> Array:
         """Return the (n, 4) boxes of the plane that show circles of tiles, between two heights."""
-        return self._boxes(places, radii[:, None] * np.hypot(*self.matrix[:2, :2]), low, high)
-
-    def _boxes(
-        self, places: Array, halves: Array, low: Array | float, high: Array | float
-    ) -> Array:
-        middles = places @ self.matrix[:2, :2]
+        middles, halves = (
+            places @ self.matrix[:2, :2],
+            radii[:, None] * np.hypot(*self.matrix[:2, :2]),
+        )
         return self.raised(np.concatenate([middles - halves, middles + halves], axis=1), low, high)
 
     def raised(self, boxes: Array, low: Array | float, high: Array | float) -> Array:
@@ -135,6 +132,14 @@ def _matrices(projection: Projection, turns: int, scale: float) -> tuple[Array, 
 @lru_cache(maxsize=16)
 def _inverse(projection: Projection, turns: int) -> Array:
     return np.linalg.inv(projection._matrix(turns)[:2, :2])
+
+
+@lru_cache(maxsize=16)
+def _box_matrix(projection: Projection, turns: int) -> Array:
+    """Return what takes a box of tiles to the box around it at zoom 1."""
+    axes = projection._matrix(turns)[:2, :2]
+    same, opposite = axes.clip(min=0), axes.clip(max=0)
+    return np.block([[same, opposite], [opposite, same]])
 
 
 def swept(box: Box, right: float, down: float) -> Box:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from ctypes import CFUNCTYPE, c_int, c_ubyte, c_void_p
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
@@ -126,14 +125,23 @@ class Device:
         corner: tuple[int, int],
     ) -> None:
         """Copy a box, with any depth, to a corner in `target`. Both count from the top."""
-        (left, top, right, bottom), (x, y), gl = box, corner, self.gl
         target.scissor = 0, 0, *target.size
         target.use()
+        self.blit_to_bound(source, box, target, corner)
+
+    def blit_to_bound(
+        self,
+        source: moderngl.Framebuffer,
+        box: tuple[int, int, int, int],
+        target: moderngl.Framebuffer,
+        corner: tuple[int, int],
+    ) -> None:
+        """Do as `blit`, to a target that is in use, and within its scissor box."""
+        (left, top, right, bottom), (x, y), gl = box, corner, self.gl
         gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, source.glo)
         read = left, source.height - bottom, right, source.height - top
         written = x, target.height - y - (bottom - top), x + right - left, target.height - y
         gl.glBlitFramebuffer(*read, *written, GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT, GL_NEAREST)
-        gl.glBindFramebuffer(GL_READ_FRAMEBUFFER, target.glo)
 
     def start_drawing(self) -> None:
         """Have a software rasteriser's threads begin on what they have been given so far."""
@@ -262,10 +270,11 @@ class Instances:
         array = self._arrays.get(program) or self._bind(program)
         # A software rasteriser fills the pixels of one part while it shades the next's vertices.
         parts = min(count // POINTS_IN_A_PART + 1, MAX_PARTS) if self._device.is_software else 1
-        for start, end in pairwise(first + count * n // parts for n in range(parts + 1)):
-            if start > first:
-                self._device.gl.glFlush()
-            array.render(moderngl.POINTS, end - start, start)
+        for part in range(parts):
+            start, end = count * part // parts, count * (part + 1) // parts
+            if part:
+                self._device.start_drawing()
+            array.render(moderngl.POINTS, end - start, first + start)
         self._device.stats.draw_calls += parts
         self._device.stats.instances += count
 

@@ -1,31 +1,24 @@
-"""Point lights. One near an occluder gets a fan of rays, which is a 1D shadow map."""
+"""Point lights, and where they shine."""
 
-import math
-from functools import partial
-from itertools import pairwise
+from typing import Any
 
 import moderngl
 import numpy as np
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import in_threads, inlined, kernel, parts_of, unsigned
+from isolume.core.threads import SharedWork
 from isolume.maps.map import Map
+from isolume.maps.terrain import STEP
 from isolume.render.cells import Cells
 from isolume.render.emitters import NO_EMITTERS, Emitters
 from isolume.render.floor_tiles import FloorTiles
 from isolume.render.frame import PICTURE_UNIT, SPARE_UNIT, Frame
 from isolume.render.gpu.device import Device, Instances
+from isolume.render.lighting.lamp_rays import MAX_RAYS, Fans, start_casting
 from isolume.render.view import CELL, View
 
 LAMP = np.dtype([("place", "f4", 4), ("color", "f4", 4), ("rays", "f4", 3), ("base", "f4", 2)])
-MAX_RAYS = 256
 FANS_IN_TEXTURE = 1024
-FEW_OCCLUDERS = 16
-"""With no more than this many tiles in reach, only the rays that point at them are cast."""
-LAMP_COST = 10
-"""The work of casting a lamp's rays, counted in ticks of one unit."""
-WALL_PENETRATION = 0.3
-"""How many tiles a ray goes on into a wall, so that no dark line runs along its foot."""
 LAMP_CEILING = 6
 """How many tiles above the ground lamps reach, as in lib/light.glsl."""
 FLICKER_REACH = 0.6
@@ -46,7 +39,8 @@ class Lamps:
         self._unoccluded = Instances(device)
         self._occluded: list[tuple[Instances, moderngl.Texture]] = []
         self._rays_key: object = None
-        self._origin = 0.0, 0.0
+        self._casting: SharedWork[Any, Fans] | None = None
+        self._origin, self._is_uploaded = (0.0, 0.0), True
         self._is_occluded = np.zeros(0, np.bool_)
         self._pages = 0
         self._shown = np.zeros((0, FLOOR + 1))
@@ -57,9 +51,10 @@ class Lamps:
         self.count, self.flickers = 0, False
 
     def update(self, frame: Frame, lamps: Emitters, edited: Array | None) -> bool:
-        """Upload the lamps in view, and return whether they are other than they were.
+        """Take the lamps in view, and return whether they are other than they were.
 
         Their `values` are those of `describe_lamp`. `edited` are boxes of tiles that have changed.
+        Other threads may be casting their rays until `upload` is called.
         """
         if not (self.count or len(lamps.places)):
             return False
@@ -75,9 +70,11 @@ class Lamps:
         self.count, self.flickers = len(shown), bool(np.count_nonzero(shown[:, FLICKER]))
         self._before, self._edited = old, edited
         if self._floors:
-            self._near_floors = self._floors.are_near(shown[:, :2], shown[:, RADIUS])
+            heights = shown[:, Z] + shown[:, HEIGHT] + STEP  # no light reaches a floor from below
+            self._near_floors = self._floors.are_near(shown[:, :2], shown[:, RADIUS], heights)
+        self._is_uploaded = not len(shown)
         if len(shown):
-            self._upload(lamps.floors)
+            self._cast_rays()
         return True
 
     def changed_boxes(self, frame: Frame) -> Array:
@@ -140,17 +137,19 @@ class Lamps:
             darkness[indoors | (floors > 0)] = 1
         return darkness
 
-    def _upload(self, floors: Array) -> None:
-        shown, stores = (
-            self._shown,
-            [(x.occluder.store, x._opaque_cover) for x in self._map._floors],
-        )
-        versions = [(occluder.version, cover.version) for occluder, cover in stores]
-        if self._rays_key != (
-            key := (shown[:, : RADIUS + 1].tobytes(), floors.tobytes(), versions)
-        ):
-            self._rays_key = key
-            self._cast_rays(floors)
+    def _cast_rays(self) -> None:
+        sources, floors = self._shown.take((X, Y, RADIUS, RAYS, FLOOR), axis=1), self._map._floors
+        versions = [(each.occluder.store.version, each._opaque_cover.version) for each in floors]
+        if self._rays_key != (key := (sources.tobytes(), versions)):
+            self._rays_key, self._casting = key, start_casting(self._map, sources)
+
+    def upload(self) -> None:
+        """Put on the GPU what `update` has changed."""
+        if self._is_uploaded:
+            return
+        if self._casting:
+            self._upload_fans(self._casting.finish())
+        self._casting, self._is_uploaded, shown = None, True, self._shown
         records = shown.astype(np.float32)
         records[:, X], records[:, Y] = shown[:, X] - self._origin[0], shown[:, Y] - self._origin[1]
         self._unoccluded.replace(records.compress(~self._is_occluded, axis=0).view(LAMP)[:, 0])
@@ -160,18 +159,9 @@ class Lamps:
             own[:, FAN] = np.arange(len(own))
             instances.replace(own.view(LAMP)[:, 0])
 
-    def _cast_rays(self, floors: Array) -> None:
-        """Cast each lamp's rays among the occluders of its floor. The lamps are in floor order."""
-        parts = []
-        starts = floors.searchsorted(np.arange(len(self._map._floors) + 1)).tolist()
-        for floor, (start, end) in zip(self._map._floors, pairwise(starts), strict=True):
-            if start < end:
-                stops = floor.occluder.store.live, floor._opaque_cover.values
-                cast = partial(_cast_part, stops, self._shown[start:end])
-                parts += in_threads(cast, parts_of(end - start, each=LAMP_COST))
-        self._is_occluded, fans = (
-            map(np.concatenate, zip(*parts, strict=True)) if parts[1:] else parts[0]
-        )
+    def _upload_fans(self, parts: list[Fans]) -> None:
+        joined = map(np.concatenate, zip(*parts, strict=True)) if len(parts) > 1 else parts[0]
+        self._is_occluded, fans = joined
         self._pages = -(-len(fans) // FANS_IN_TEXTURE)
         while len(self._occluded) < self._pages:
             texture = self._device.texture((MAX_RAYS + 1, FANS_IN_TEXTURE), channels=2)
@@ -210,82 +200,3 @@ def _differing(old: Array, new: Array) -> Array:
         return np.concatenate([old[differs], new[differs]])
     row = np.dtype((np.void, old.itemsize * old.shape[1]))
     return np.setxor1d(old.view(row), new.view(row)).view(old.dtype).reshape(-1, old.shape[1])
-
-
-def _cast_part(stops: tuple[Array, Array], lamps: Array, part: slice) -> tuple[Array, Array]:
-    return _cast(*stops, lamps[part])
-
-
-@kernel
-def _cast(occluder: Array, screen: Array, lamps: Array) -> tuple[Array, Array]:
-    """Return a mask of the lamps with an occluder in reach, and a fan of rays for each of those.
-
-    The fans are uint8 [lamp, ray, 2]: the length of a ray and of the next, in 255ths of the radius.
-    """
-    rows, columns = occluder.shape
-    occluded, count = np.zeros(len(lamps), np.bool_), 0
-    fans = np.empty((len(lamps), MAX_RAYS + 1, 2), np.uint8)
-    spans = np.empty((FEW_OCCLUDERS, 2), np.int64)
-    for lamp in range(len(lamps)):
-        x, y, radius = lamps[lamp, X], lamps[lamp, Y], lamps[lamp, RADIUS]
-        left, right = max(int(x - radius), 0), max(min(int(x + radius) + 1, columns), 0)
-        rays, found = int(lamps[lamp, RAYS]), 0
-        for j in range(
-            unsigned(max(int(y - radius), 0)), unsigned(max(min(int(y + radius) + 1, rows), 0))
-        ):
-            for i in range(unsigned(left), unsigned(right)):
-                if occluder[j, i] | (screen[j, i] != 0):
-                    if found < FEW_OCCLUDERS:
-                        spans[found, 0], spans[found, 1] = _rays_at(rays, i + 0.5 - x, j + 0.5 - y)
-                    found += 1
-        if not found:
-            continue
-        if found > FEW_OCCLUDERS:
-            found, spans[0, 0], spans[0, 1] = 1, 0, rays
-        occluded[lamp], fan, count = True, fans[count].reshape(-1), count + 1
-        for at in range(unsigned(2 * rays + 2)):
-            fan[at] = 255
-        for span in range(found):
-            for number in range(spans[span, 0], spans[span, 1]):
-                ray = number % rays
-                turn = ray * 4 / rays
-                to_x = 1 - turn if turn <= 2 else turn - 3
-                to_y = (1 - abs(to_x)) * (1 if turn <= 2 else -1)
-                length = math.sqrt(to_x * to_x + to_y * to_y)
-                reach = _ray(occluder, screen, x, y, to_x / length, to_y / length, radius)
-                fan[2 * ray] = fan[2 * (ray or rays) - 1] = reach / radius * 255
-    return occluded, fans[:count]
-
-
-@inlined
-def _rays_at(rays: int, x: float, y: float) -> tuple[int, int]:
-    """Return the range of the rays that may meet the tile whose middle is at (x, y) from the lamp.
-
-    It may run past either end of the fan.
-    """
-    along, apart = x / max(abs(x) + abs(y), 1e-9), x * x + y * y - 0.71**2
-    middle = (1 - along if y >= 0 else 3 + along) * rays / 4
-    # A ray's number grows by at most a quarter of `rays` for each radian, and so for each tangent.
-    spread = min(0.71 / math.sqrt(apart), 2.0) * rays / 4 if apart > 0 else rays / 2
-    return math.ceil(middle - spread), math.floor(middle + spread) + 1
-
-
-@inlined
-def _ray(
-    occluder: Array, screen: Array, x: float, y: float, to_x: float, to_y: float, radius: float
-) -> float:
-    """Return how many tiles a ray travels before an occluder stops it, by a DDA grid traversal."""
-    column, row, step_x, step_y = int(x), int(y), 1 if to_x > 0 else -1, 1 if to_y > 0 else -1
-    each_x, each_y = 1 / max(abs(to_x), 1e-9), 1 / max(abs(to_y), 1e-9)
-    next_x = (column + 1 - x if to_x > 0 else x - column) * each_x
-    next_y = (row + 1 - y if to_y > 0 else y - row) * each_y
-    while min(next_x, next_y) < radius:
-        entered = min(next_x, next_y)
-        if next_x < next_y:
-            column, next_x = column + step_x, next_x + each_x
-        else:
-            row, next_y = row + step_y, next_y + each_y
-        on_map = 0 <= column < occluder.shape[1] and 0 <= row < occluder.shape[0]
-        if on_map and (occluder[row, column] or screen[row, column]):
-            return min(entered + WALL_PENETRATION, next_x, next_y, radius)
-    return radius

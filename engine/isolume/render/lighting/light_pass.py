@@ -141,7 +141,7 @@ class LightPass:
         ):
             self._floors_key = key
             self.grid.set_upper_tiles(frame, self._floors.extents(self._area))
-        self._update_lamps(frame, extract, fog, edited)
+        self._update_placed_lamps(frame, extract, fog, edited)
         has_shadows = frame.casts_shadows and not flat
         casters = self._terrain.casters if has_shadows else []
         varies = (
@@ -167,6 +167,7 @@ class LightPass:
         else:
             self._prepare_varied(frame, extract, fog, has_shadows)
         self.relight.draw_shadow_map(frame, has_sun=not (flat or tiles.is_sunless))
+        self._carried.upload()
         self.relight.draw_changes(frame, self._placed, self._carried, self._maps.shadowed)
 
     def finish(self, frame: Frame) -> None:
@@ -248,15 +249,19 @@ class LightPass:
         for name, texture in self._bound.items():
             texture.use(TEXTURE_UNITS[name])
 
-    def _update_lamps(
+    def update_carried_lamps(
         self, frame: Frame, extract: Extract, fog: FogOfWar, edited: Array | None
     ) -> None:
-        headroom = max(-frame.heights[0], frame.heights[1])
-        placed = self._finder.placed(frame.view, extract, fog, headroom)
-        self._carried.update(
-            frame, self._finder.carried(frame.view, extract, fog, headroom), edited
-        )
-        if self._placed.update(frame, placed, edited):
+        """Take the lamps that move. Call it before `prepare`. It reads no sprite's record."""
+        lamps = self._finder.carried(frame.view, extract, fog, _headroom(frame))
+        self._carried.update(frame, lamps, edited)
+
+    def _update_placed_lamps(
+        self, frame: Frame, extract: Extract, fog: FogOfWar, edited: Array | None
+    ) -> None:
+        lamps = self._finder.placed(frame.view, extract, fog, _headroom(frame))
+        if self._placed.update(frame, lamps, edited):
+            self._placed.upload()
             feet = Cells.over(self.grid.box, False)
             feet.mark(self._placed.changed_boxes(frame))
             frame.stale_light.marked[feet.marked] = True
@@ -299,6 +304,10 @@ class LightPass:
         frame.ctx.enable_only(moderngl.NOTHING)
         for _ in self.grid.layers(maps.light, boxes):
             self._quad.draw(frame.program("light_sum.glsl", shadowed_light=PICTURE_UNIT))
+
+
+def _headroom(frame: Frame) -> float:
+    return max(-frame.heights[0], frame.heights[1])
 
 
 def _texture(target: moderngl.Framebuffer) -> Any:

@@ -129,11 +129,9 @@ class RelightPass:
         still = frame.still
         if not (still and (self._relit or self._shadowed)):
             return
-        relit, shadowed = (
-            each.cells.marked if each else False for each in (self._relit, self._shadowed)
-        )
+        first, *others = (each.cells.marked for each in (self._relit, self._shadowed) if each)
         stale = still.unknown
-        if np.count_nonzero(missing := stale.marked & (relit | shadowed)):
+        if np.count_nonzero(missing := stale.marked & (first | others[0] if others else first)):
             stale.marked[missing] = False
             self._unknown.set(stale._replace(marked=missing))
             part = frame.but(target=still.surfaces(), crop=still.crop, clip=still.crop)

@@ -54,8 +54,11 @@ class SpriteList:
     def set(self, entries: Array) -> None:
         """Take other entries. They are uploaded at the next draw, if they differ."""
         old, self.entries = self.entries, entries
-        if entries is not old and (len(old) != len(entries) or old.tobytes() != entries.tobytes()):
-            self.version += 1
+        if entries is not old:
+            starts_alike = (
+                len(old) == len(entries) and old[:256].tobytes() == entries[:256].tobytes()
+            )
+            self.version += not (starts_alike and (old == entries).all())
 
     def part(self, entries: Array) -> "SpriteList":
         """Return a list of some of the entries, which lasts until the next call."""
@@ -144,9 +147,10 @@ class SpriteGroups:
     def update(self, frame: Frame, extract: Extract, art_key: object) -> None:
         """Follow the records, which must be up to date."""
         store = self._store
-        grouping = [each.grouping for each in store.segments]
-        scenery, *units = ((each.changes, each.look_changes) for each in store.segments[:3])
-        if self._is_new("grouping", (grouping, scenery, units * extract.has_buildings, art_key)):
+        key = [each.grouping for each in store.segments]
+        for each in store.segments[: 3 if extract.has_buildings else 1]:
+            key += each.changes, each.look_changes
+        if self._is_new("grouping", (key, art_key)):
             self._regroup(art_key)
         if frame.mode != PICK:
             self._list_extras(frame, extract)
@@ -185,10 +189,13 @@ class SpriteGroups:
         frame.uniforms["crowd_fade"] = float(self.crowd_fade)
         casts = frame.casts_shadows and self.crowd_fade and frame.uniforms["sun"][3]
         self.unit_casters.set(quads if casts else NO_ENTRIES)
-        looks = store.to_looks and [(each.grouping, each.look_changes) for each in store.segments]
-        if self._is_new("outlines", (store.layouts, looks)):
-            entries = _joined(self.scenery.entries, self._moving) if looks else NO_ENTRIES
-            self.outlined.set(entries[store.looks[entries, OUTLINE] != 0])
+        if store.to_looks or len(self.outlined.entries):
+            looks = [(each.grouping, each.look_changes) for each in store.segments]
+            if self._is_new("outlines", (store.layouts, looks)):
+                entries = (
+                    _joined(self.scenery.entries, self._moving) if store.to_looks else NO_ENTRIES
+                )
+                self.outlined.set(entries[store.looks[entries, OUTLINE] != 0])
         team = extract.eyes if extract.hero is None else int(extract.units["team"][extract.hero])
         allies = int(extract.teams._allies()[team]) if team is not None and self.crowd_fade else 0
         if self._is_new("silhouettes", allies and (units, units.changes, units.grouping, allies)):
@@ -249,8 +256,8 @@ class SpriteGroups:
 
     def _sort(self, frame: Frame, extract: Extract, has_ghost: bool, animated: Array) -> None:
         still = self._in_kept_box(frame, self.still.entries)
-        others = _joined(self._moving, np.full(int(has_ghost), GHOST, np.int32))
-        live = _joined(animated & lists.WHOLE - 1, others)
+        others = _joined(self._moving, np.full(1, GHOST, np.int32)) if has_ghost else self._moving
+        live = _joined(animated & lists.WHOLE - 1, others) if len(animated) else others
         if len(still) or len(self._exposed) or len(self.still_soft.entries):
             self._expose(frame, extract, still, _joined(self._all_animated, others))
         glows = self._glows, self._glows_of(live)

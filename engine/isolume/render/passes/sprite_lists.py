@@ -83,10 +83,11 @@ def back_to_front(records: Array, entries: Array, tick: int, params: CullParams)
     places = np.zeros(int((high - start) * scale) + 2, np.uint32)
     for number in range(count):
         steps[number] = np.uint16((depths[number] - start) * scale)
-    for step in steps:
-        places[step + np.uint16(1)] += 1
-    for place in range(1, len(places)):
-        places[place] += places[place - 1]
+    for number in range(count):
+        places[steps[number]] += 1
+    total = 0
+    for place in range(unsigned(len(places))):
+        places[place], total = total, total + places[place]
     ordered = np.empty(count, np.int32)
     for number in range(count):
         ordered[places[steps[number]]] = entries[number]

@@ -55,8 +55,8 @@ class Slots(NamedTuple):
 
     records: Array
     state: Array
-    coast_end: Array
-    """The tick until which a unit was due to go straight on, when it was last looked at."""
+    coast: Array
+    """A unit's `coast` at the last update, or 0 if it must be looked at in the next."""
     least_coast: Array
     """The value of its `coast` below which it may have left level ground."""
 
@@ -143,7 +143,7 @@ def _heading(radians: float) -> int:
 def _hide(slots: Slots, row: int, stale: Cells, params: CullParams) -> None:
     """Take a row out of view."""
     mark_if_kept(stale, slots.records, row, params)
-    slots.state[row], slots.records[row, FLAGS], slots.coast_end[row] = HIDDEN, 0, -1
+    slots.state[row], slots.records[row, FLAGS], slots.coast[row] = HIDDEN, 0, 0
     slots.records[row, SHAPE_X] = 0
 
 
@@ -189,15 +189,17 @@ def _ticks_on_level_ground(
 
 
 @lean
-def find_due(coast: Array, slots: Slots, tick: int, flags: Array, rows: Array) -> int:
-    """List in `rows` all but the units that still coast as they did, and return how many.
+def find_due(coast: Array, slots: Slots, ticks: int, flags: Array, rows: Array) -> int:
+    """List in `rows` all but the units that have coasted for the last `ticks`. Return how many.
 
     `flags` is scratch space of a byte for each row, rounded up to eight, which are tested at once.
     """
-    ends, least, now, count = slots.coast_end, slots.least_coast, np.int32(tick), 0
+    before, least, passed, count = slots.coast, slots.least_coast, np.uint8(ticks), 0
     is_due = flags.view(np.uint8)
-    for row in range(unsigned(len(coast))):
-        is_due[row] = (np.int32(coast[row] + now) != ends[row]) | (coast[row] < least[row])
+    for row in range(unsigned(len(coast))):  # in bytes and with no branch, to be vectorised
+        old, now = before[row], coast[row]
+        kept = (np.uint8(old - now) == passed) & (old >= now) & (old > 0) & (now >= least[row])
+        is_due[row], before[row] = not kept, now if kept else np.uint8(0)
     for word in range(unsigned(-(-len(coast) // 8))):
         if flags[word]:
             for row in range(unsigned(8 * word), unsigned(min(8 * word + 8, len(coast)))):
@@ -229,6 +231,9 @@ def update_units(
     records, tolerance, count = slots.records, params.tolerance, 0
     regrouped, any_moving = 0, False
     for row in rows:
+        alpha = int(opacity[row] * 255) if len(opacity) else 255
+        if not alpha and slots.state[row] == HIDDEN:
+            continue
         x, y = units.position[row, 0], units.position[row, 1]
         # An early out, but not for projectiles, which may fly into view.
         shown = flags != 0 or (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
@@ -242,7 +247,7 @@ def update_units(
                 units.order[row] >= FOLLOWING or abs(by_x) + abs(by_y) > MIN_WALK_SPEED
             )
             clip = unsigned(units.walk_clip[row] if walking else units.idle_clip[row])
-        alpha, floor = int(opacity[row] * 255) if len(opacity) else 255, whole(units.floor[row])
+        floor = whole(units.floor[row])
         slack, ground, z = 2 + (abs(by_x) + abs(by_y)) * widest_step(params), 0.0, 0.0
         shown = shown and alpha > 0 and units.id[row] >= 0
         if shown:
@@ -308,9 +313,9 @@ def update_units(
         if differs:
             changed[count], count = row, count + 1
         regrouped |= (1 << slots.state[row]) ^ (1 << state)
-        slots.state[row], slots.coast_end[row] = state, -1
+        slots.state[row], slots.coast[row] = state, 0
         if len(coast) and coast[row] and not floor:
-            slots.coast_end[row] = tick + coast[row]
+            slots.coast[row] = coast[row]
             level_for = _ticks_on_level_ground(relief, x, y, by_x, by_y, coast[row])
             slots.least_coast[row] = math.ceil(max(coast[row] - level_for, 0.0))
     return count, regrouped, any_moving

@@ -1,14 +1,13 @@
 """The records of one table, which are a segment of the texture that holds them all."""
 
 from collections.abc import Callable
-from functools import reduce
-from operator import or_
 
 import numpy as np
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import WORTH_A_THREAD, in_threads, parts_of
+from isolume.core.kernels import WORTH_A_THREAD, parts_of
 from isolume.core.table import Table
+from isolume.core.threads import SharedWork
 from isolume.render.frame import Frame
 from isolume.render.gpu.records import RecordTexture
 from isolume.render.passes import sprite_looks
@@ -20,7 +19,10 @@ from isolume.sim.entities.columns import GEAR_SLOTS
 NO_GEAR = np.zeros((0, GEAR_SLOTS), np.int32)
 SCATTERED_COST = 8
 """How many times more a row costs when it is not next to the last, and so misses the cache."""
-PARTS_IN_A_THREAD = 2
+PARTS_IN_A_THREAD = 4
+"""Hidden rows cost little and come in runs, so equal shares would leave a thread idle."""
+Outcome = tuple[Array, int, bool]
+"""The rows whose records changed, and then as from `update_units`."""
 Update = Callable[[Slots, Array, Array], tuple[int, int, bool]]
 
 
@@ -37,7 +39,7 @@ class Segment:
         self.slots = Slots(
             texture.records[base : base + capacity],
             np.zeros(capacity, np.uint8),
-            np.full(capacity, -1, np.int32),
+            np.zeros(capacity, np.uint8),
             np.zeros(capacity, np.uint8),
         )
         self._rows = np.arange(capacity, dtype=np.uint32)
@@ -49,36 +51,51 @@ class Segment:
         self.grouping = self.changes = 0
         """These rise when the `state` of any row changes, and when any record does."""
         self.key: object = None
+        self.tick = 0
+        """What its records were last made from, and when."""
+        self._work: SharedWork[slice, Outcome] | None = None
         self._entries: dict[int, Array] = {}
 
-    def update(self, used: int, update: Update, coasting: tuple[Array, int] | None = None) -> None:
-        """Run a kernel over the rows, in threads, and upload the records that it changes.
+    def start(self, used: int, update: Update, coasting: tuple[Array, int] | None = None) -> None:
+        """Run a kernel over the rows. Many rows are left to other threads, until `finish`.
 
-        With `coasting`, which is the column `coast` and the tick, it skips the units that coast.
+        With `coasting`, which is the column `coast` and the ticks since the last update, it skips
+        the units that have coasted all that time.
         """
-        slots, changed, rows, self.used = self.slots, self._changed, self._rows[:used], used
+        rows, cost, self.used = self._rows[:used], 1, used
         if coasting:
-            coast, tick = coasting
-            rows = self._due[: find_due(coast, slots, tick, self._flags, self._due)]
-        parts = parts_of(len(rows), each=SCATTERED_COST if coasting else 1)
-        if len(parts) == 1:
-            results = [update(slots, rows, changed)]
-        else:
-            # Rows that are out of view cost little, and come in runs. So each thread has several.
-            threads, parts = (
-                len(parts),
-                parts_of(len(rows), PARTS_IN_A_THREAD * len(parts), WORTH_A_THREAD),
-            )
-            dealt = [part for first in range(threads) for part in parts[first::threads]]
-            done = in_threads(lambda part: update(slots, rows[part], changed[part]), dealt)
-            results = [done[dealt.index(part)] for part in parts]
-        counts, states, moving = zip(*results, strict=True)
-        self.is_moving = any(moving) or len(rows) < used
-        if any(counts):
-            found = [changed[part][:count] for part, count in zip(parts, counts, strict=True)]
+            count = find_due(coasting[0], self.slots, coasting[1], self._flags, self._due)
+            rows, cost = self._due[:count], SCATTERED_COST
+        self.is_moving = len(rows) < used
+
+        def run(part: slice) -> Outcome:
+            count, states, is_moving = update(self.slots, rows[part], self._changed[part])
+            return self._changed[part][:count], states, is_moving
+
+        if len(rows) * cost >= 2 * WORTH_A_THREAD:
+            threads = len(parts_of(len(rows), each=cost))
+            parts = parts_of(len(rows), PARTS_IN_A_THREAD * threads, each=cost)
+            self._work = SharedWork(run, parts, helpers=threads - 1)
+        elif len(rows):
+            self._take([run(slice(None))])
+
+    def finish(self) -> None:
+        """Complete what `start` began."""
+        if work := self._work:
+            self._work = None
+            self._take(work.finish())
+
+    def _take(self, outcomes: list[Outcome]) -> None:
+        """Upload the records that have changed, and note which rows are drawn in another way."""
+        found, regrouped = [], 0
+        for changed, states, is_moving in outcomes:
+            found += [changed] if len(changed) else []
+            regrouped |= states
+            self.is_moving |= is_moving
+        if found:
             self._texture.upload(found, self.base)
             self.changes += 1
-        if regrouped := reduce(or_, states):
+        if regrouped:
             self.grouping += 1
             self._entries = {k: v for k, v in self._entries.items() if not regrouped >> k & 1}
 

@@ -1,6 +1,7 @@
 """The records of everything that is drawn as a sprite, kept up to date with the world's tables."""
 
 import math
+import operator
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -33,6 +34,7 @@ from isolume.render.passes.sprite_segment import NO_GEAR, Segment
 from isolume.render.view import View
 from isolume.sim.combat.remains import CORPSE_SECONDS
 from isolume.sim.entities.columns import GEAR_SLOTS
+from isolume.sim.movement.waypoints import LONGEST_COAST
 
 GHOST, GHOST_OPACITY = 0, 150
 """The index of the record of a building's preview, and its opacity out of 255."""
@@ -76,8 +78,9 @@ class SpriteStore:
         self._params_key: object = None
         self._clips_key: object = None
         self._scenery_content: object = None
-        self._last_moved: tuple[object, int, int] = None, 0, 0
+        self._last_moved: tuple[object, int] = None, 0
         self._checked_tiles = 0.0, 0.0, 0.0, 0.0
+        self._fog_version = 0
         self._full_updates = 0
         """How many updates in a row could skip no unit. After a few, coasting is not tracked."""
         self._depends_on: object = None
@@ -145,6 +148,11 @@ class SpriteStore:
 
     def update(self, frame: Frame, extract: Extract, fog: FogOfWar) -> None:
         """Bring the records up to date, and mark in the kept picture the scenery that changed."""
+        self.start(frame, extract, fog)
+        self.finish()
+
+    def start(self, frame: Frame, extract: Extract, fog: FogOfWar) -> None:
+        """Begin to `update`. Other threads may be at work on the records until `finish`."""
         remembered, self._bodies_stay = extract.remembered, extract.bodies["stays"]
         scenery = extract.map.scenery._table
         tables = scenery, extract.units, remembered.table, extract.bodies, extract.projectiles
@@ -162,6 +170,7 @@ class SpriteStore:
             self._update_scenery(frame, extract, scenery)
         update = partial(self._update_units, frame, extract)
         if extract.units.used:
+            self._follow_fading(fog)
             update(self.units, extract.units, 0, fog.opacity, fog.unit_version)
         if remembered.table.used:
             opacity = remembered.unseen.astype(np.float32)
@@ -173,6 +182,20 @@ class SpriteStore:
             if table.used:
                 opacity = _opacity_in_sight(extract, table, fog) if len(table) else ALL_SHOWN
                 update(segment, table, flags, opacity, opacity.tobytes())
+
+    def finish(self) -> None:
+        """Complete what `start` began."""
+        for segment in self.segments:
+            segment.finish()
+
+    def _follow_fading(self, fog: FogOfWar) -> None:
+        """Have the units whose opacity has changed looked at, even if they coast."""
+        if self._fog_version != fog.unit_version:
+            if self._fog_version == fog.faded_since:
+                self.units.slots.coast[fog.faded] = 0
+            else:
+                self.units.slots.coast[:] = 0
+            self._fog_version = fog.unit_version
 
     def _make_room(self, frame: Frame, tables: tuple[Table, ...], has_looks: bool) -> None:
         """Lay the records out again if the tables no longer fit, or are those of another team."""
@@ -231,7 +254,7 @@ class SpriteStore:
         segment.key, self._scenery_content = (content, self._window_key), content
         columns, params = table.view(SceneryColumns), self.params._replace(looks=segment.looks)
         context = map.projection._front(), map._surface.relief(), params, stale
-        segment.update(table.used, partial(kernels.update_scenery, columns, *context))
+        segment.start(table.used, partial(kernels.update_scenery, columns, *context))
 
     def _update_units(
         self,
@@ -244,10 +267,11 @@ class SpriteStore:
         opacity_key: object,
     ) -> None:
         now = self._look_key, self._window_key, opacity_key, table.drawn_version
-        if segment.key in ((now, None), (now, self.tick)):
+        if segment.key == now and (segment.tick == self.tick or not segment.is_moving):
             return
         is_units, params = segment is self.units, self.params
-        only_moved = is_units and self._only_moved(table, (self._depends_on, opacity_key))
+        ticks = self.tick - segment.tick
+        only_moved = is_units and self._only_moved(table, ticks)
         # Only buildings cast shadows from further off than the view's own window.
         window = params.window if extract.has_buildings else _floats(frame.view.window)
         update = partial(
@@ -261,8 +285,8 @@ class SpriteStore:
             frame.stale,
             self.tick,
         )
-        segment.update(table.used, update, (table["coast"], self.tick) if only_moved else None)
-        segment.key = now, self.tick if segment.is_moving else None
+        segment.start(table.used, update, (table["coast"], ticks) if only_moved else None)
+        segment.key, segment.tick = now, self.tick
 
     def _note_looks(
         self, frame: Frame, extract: Extract, tables: tuple[Table, ...], has_effects: bool
@@ -285,20 +309,20 @@ class SpriteStore:
             self._bounds = _look_bounds(tables, self._gear_clips, self._assets.reach, old)
             frame.art_extent = self.extent(frame.view)
 
-    def _only_moved(self, table: Table, key: object) -> bool:
+    def _only_moved(self, table: Table, ticks: int) -> bool:
         """Return whether the units that are coasting can be trusted to be as their records say.
 
         Movement raises the table's version once in each tick in which anything coasts. So if it
         has risen by just the number of ticks, nothing else has written to the table.
         """
-        (old_key, version, tick), checked = self._last_moved, self._checked_tiles
-        self._last_moved = key, table.drawn_version, self.tick
+        (old_key, version), checked = self._last_moved, self._checked_tiles
+        self._last_moved = self._depends_on, table.drawn_version
         # They are not culled either, so not once the view has moved far.
         tiles = self.params.tiles
-        strayed = max(abs(now - then) for now, then in zip(tiles, checked, strict=True))
+        strayed = 0 if tiles is checked else max(map(abs, map(operator.sub, tiles, checked)))
         trusted = (
-            key == old_key
-            and table.drawn_version - version == self.tick - tick
+            old_key == self._depends_on
+            and table.drawn_version - version == ticks <= LONGEST_COAST
             and strayed <= (tiles[2] - tiles[0]) / 8
         )
         self._full_updates = 0 if trusted else self._full_updates + 1

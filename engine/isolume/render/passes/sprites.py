@@ -4,8 +4,8 @@ Scenery's opaque texels go first and write depth. Its soft texels and all units 
 from back to front in one draw, tested against that depth.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from isolume.core.arrays import Array
@@ -53,9 +53,8 @@ class SpritePass:
         return self.store.layouts, self._assets.version, self._assets.reach_version, changes
 
     def update(self, frame: Frame, extract: Extract, fog: FogOfWar, ghost: Ghost | None) -> None:
-        """Bring the records up to date, and the lists that need no sorting."""
+        """Follow the store's records, which are up to date, with the lists that need no sorting."""
         store, assets, uniforms = self.store, self._assets, frame.uniforms
-        store.update(frame, extract, fog)
         if ghost:
             store.put_ghost(extract, ghost)
         if self.models or assets.models:
@@ -112,18 +111,20 @@ class SpritePass:
         if not len(entries):
             return
         self.groups.parts.texture.use(SPARE_UNIT)
-        with self._filtering(UNFILTERED.isdisjoint(variant)):
-            self.draw_entries(frame, sprites, entries, *variant, exposed_parts=SPARE_UNIT)
+        draw = partial(
+            self.draw_entries, frame, sprites, entries, *variant, exposed_parts=SPARE_UNIT
+        )
+        if UNFILTERED.isdisjoint(variant):
+            draw()
+        else:
+            self._without_filtering(draw)
 
-    @contextmanager
-    def _filtering(self, is_on: bool) -> Iterator[None]:
-        sampler, unit = self._device.unfiltered, SAMPLERS["atlas"]
-        if not is_on:
-            sampler.use(unit)
+    def _without_filtering(self, draw: Callable[[], None]) -> None:
+        self._device.unfiltered.use(SAMPLERS["atlas"])
         try:
-            yield
+            draw()
         finally:
-            sampler.clear(unit)
+            self._device.unfiltered.clear(SAMPLERS["atlas"])
 
     def _draw_depth(self, frame: Frame, sprites: SpriteList) -> None:
         """Write the depth of the opaque texels of sprites, and no colour."""
@@ -192,8 +193,9 @@ class SpritePass:
             self._draw(frame, self._picked_rows, "speck.glsl", *self._team_defines)
         elif units:
             program = self.store.program(frame, "speck.glsl", "EVERY_ROW", *self._team_defines)
-            with self._filtering(False):
-                self._every_row.draw_points(program, units.base, units.used)
+            self._without_filtering(
+                partial(self._every_row.draw_points, program, units.base, units.used)
+            )
 
     def _draw_outlines(self, frame: Frame) -> None:
         """Write the sprites' depth first, so that the line of a sword does not cross its bearer."""

@@ -10,6 +10,7 @@ from isolume.core.arrays import Array, distinct
 from isolume.core.layer import REGION, Changes, region_shape, regions_under, with_neighbours
 from isolume.maps.floor import Floor
 from isolume.maps.map import Map
+from isolume.render.fog import FogOfWar
 from isolume.render.frame import PICK, PICTURE_UNIT, SPARE_UNIT, Frame
 from isolume.render.gpu.assets import GpuAssets
 from isolume.render.gpu.device import Device, Instances, LruCache
@@ -17,6 +18,7 @@ from isolume.render.gpu.noise import noise_texels
 from isolume.render.passes.terrain_cells import RIMS, Layers, Square
 from isolume.render.passes.terrain_lod import MAX_DENSITY, GroundBaker
 from isolume.render.passes.terrain_mesh import build_mesh
+from isolume.render.passes.terrain_rims import FogRims
 
 NEAR = -1
 """The level at which a chunk is one region, and every tile has its own texture."""
@@ -83,6 +85,7 @@ class TerrainPass:
         self.version, self._versions = 0, np.zeros(region_shape(map.shape), np.int64)
         self._caches = {True: LruCache[Chunk](spare=1024), False: LruCache[Chunk](spare=64)}
         self._baker, self._quad = GroundBaker(map._art), device.quad()
+        self._rims = FogRims(device, map)
         self._noise: moderngl.Texture | None = None
         self._key: tuple[Array | None, object] = None, None
         self._chunks: list[Chunk] = []
@@ -121,7 +124,8 @@ class TerrainPass:
         sampling = (
             "SMOOTH" if self._assets.smooth(frame.view.tile_pixels) and not flat else "FILTERED"
         )
-        _draw(frame, [(x.floor, x.raised) for x in chunks], "terrain.glsl", sampling, "RAISED")
+        raised = [(x.floor, x.raised) for x in chunks]
+        _draw(frame, [*raised, (0, self._rims.faces)], "terrain.glsl", sampling, "RAISED")
         _draw(frame, [(x.floor, x.textured) for x in chunks], "terrain.glsl", sampling)
         if baked := [chunk for chunk in chunks if chunk.baked.count]:
             program = frame.program(
@@ -179,12 +183,13 @@ class TerrainPass:
             self._noise = self._device.ctx.texture(texels.shape[:2], 4, texels)
         self._noise.use(NOISE_UNIT)
 
-    def prepare(self, frame: Frame) -> None:
+    def prepare(self, frame: Frame, fog: FogOfWar) -> None:
         """Choose the chunks in view and their level of detail, and mesh those that have changed."""
         view = frame.view
         if (changed := self._changes.take()) is not None:
             self.version += 1
             self._versions[with_neighbours(changed)] = self.version  # neighbours share edges
+        self._rims.update(view, fog, self.version)
         level = max(math.floor(math.log2(MAX_DENSITY * 2**0.5 / view.tile_pixels)), NEAR)
         if self._key[0] is not frame.regions or self._key[1] != (self.version, level):
             self._key, self._boxes_key = (frame.regions, (self.version, level)), None

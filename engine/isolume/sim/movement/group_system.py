@@ -187,7 +187,8 @@ class GroupSystem:
                 busy = True
         for number in queue.unused(empty) if empty else ():
             del (self.groups if number in self.groups else self.marches)[number]
-        self._table.version += busy
+        if busy:  # what they change shows only once their members have moved
+            self._table.note_unseen_write()
         return busy
 
     def _is_empty(self, each: Group | March, number: int) -> bool:

@@ -24,6 +24,7 @@ class GroundLevels:
 
     def __init__(self, map: Map, solids: SolidsCache) -> None:
         self._map, self.solids, self.rooms = map, solids, Rooms(map)
+        self._walls: dict[int, tuple[object, Mask, Array]] = {}
 
     def in_fog(
         self, counts: Array, explored: Mask | None, box: Box, floors: int, stride: int = 1
@@ -91,10 +92,19 @@ class GroundLevels:
             if floor:
                 is_air = ~self._map._surface.has_tiles(floor, ys[:, None], xs)
                 np.copyto(levels, found[floor - 1], where=is_air)
-            show_walls(levels, self.solids.for_sight().obstacles[tiles] != 0)
+            show_walls(levels, *self._walls_in(tiles))
             if floor:
-                show_walls(levels, is_air)
+                show_walls(levels, is_air, np.flatnonzero(is_air))
         return found
+
+    def _walls_in(self, tiles: Any) -> tuple[Mask, Array]:
+        """Return which of some tiles of a floor are opaque, as a mask and as its flat indices."""
+        obstacles = self.solids.for_sight().obstacles
+        key, old = (tiles, self.solids.sight_version), self._walls.get(tiles[0])
+        if old is None or old[0] != key:
+            opaque = obstacles[tiles] != 0
+            self._walls[tiles[0]] = old = key, opaque, np.flatnonzero(opaque)
+        return old[1:]
 
     def _roofs(self, direct: Callable[[Any], Array], xs: Array, ys: Array, floor: int) -> Array:
         """Return the levels that tiles under the open sky take from the ground at their edges.

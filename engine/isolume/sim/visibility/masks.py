@@ -14,18 +14,17 @@ HIDDEN, EXPLORED, SHOWN = 0, 128, 255
 
 
 @lean
-def _show_walls(levels: Array, opaque: Mask, tiles: Array) -> None:
+def show_walls(levels: Array, opaque: Mask, tiles: Array) -> None:
+    """Raise the level of each opaque tile to the highest of the clear tiles around it, in place.
+
+    `tiles` are the flat indices of the opaque ones.
+    """
     rows, columns = levels.shape
     for tile in tiles:
         y, x = tile // columns, tile % columns
         for j in range(max(y - 1, 0), min(y + 2, rows)):
             for i in range(max(x - 1, 0), min(x + 2, columns)):
                 levels[y, x] = max(levels[y, x], HIDDEN if opaque[j, i] else levels[j, i])
-
-
-def show_walls(levels: Array, opaque: Mask) -> None:
-    """Raise the level of each opaque tile to the highest of the clear tiles around it, in place."""
-    _show_walls(levels, opaque, np.flatnonzero(opaque))
 
 
 @lean
