@@ -11,7 +11,7 @@ VARYING vec4 light;
 VARYING vec3 light_coord; // uv in the light map, then height
 flat VARYING vec4 texels;
 flat VARYING vec4 filtering;
-VARYING vec3 picked;      // a place inside the tile, and `near`
+centroid VARYING vec3 picked; // a place inside the tile, even when multisampled, and `near`
 flat VARYING float kind;
 flat VARYING float opacity; // of its floor
 #ifdef RAISED

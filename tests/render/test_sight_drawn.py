@@ -266,7 +266,10 @@ def test_what_the_fog_cuts_through_has_a_black_face_for_a_client_too(draw, layer
     for each in world, line.replica.world:
         picture = draw(each)
         assert picture[20:60, 150:170, 1].mean() > 40  # its top
-        assert picture[120:, 100:, :3].max() <= 2
+        assert picture[120:148, 100:, :3].max() <= 2  # its face
+        assert not (
+            picture[120:, :, 2] > picture[120:, :, 0].astype(int) + 9
+        ).any()  # no background
 
 
 def test_units_are_hidden_as_soon_as_eyes_are_named(draw):

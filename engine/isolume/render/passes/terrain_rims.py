@@ -16,6 +16,8 @@ from isolume.render.view import View
 
 MIN_HEIGHT = 0.05
 """Unexplored ground that is no higher than this is drawn, in black, as in terrain.glsl."""
+LIP = 0.02
+"""A face rises this far past its top, which is cut off by pixels and not by samples."""
 OUTWARD, STARTS = np.array(SIDES)[:, :2], np.array(SIDES)[:, 2:4]
 
 
@@ -69,5 +71,5 @@ class FogRims:
         faces = np.zeros(len(samples), QUAD)
         faces["area"] = np.hstack([tiles + STARTS[sides] * stride, along * stride])
         walls = map.wall.store.live[y, x] + map._wall_lag.values[y, x]
-        faces["heights"][:, :2], faces["material"][:, 1] = ground + walls[:, None], CLIFF
+        faces["heights"][:, :2], faces["material"][:, 1] = ground + walls[:, None] + LIP, CLIFF
         return faces
