@@ -571,6 +571,44 @@ def test_a_guard_shot_from_beyond_its_sight_finds_the_shooter_and_returns(world,
     assert "arrived" not in world.events and "blocked" not in world.events
 
 
+def test_a_unit_that_came_by_an_attack_move_also_looks_for_a_shooter(world):
+    guard = world.units.spawn(replace(SOLDIER, sight=6, health=1000), (5, 16))
+    world.units.attack_move(guard, (10, 16))
+    world.advance(3)
+    world.units.hold(sniper := world.units.spawn(replace(ARCHER, sight=9, health=30), (18, 16), 1))
+    world.advance(12)
+    assert not world.units.alive(sniper)
+
+
+def test_a_guard_does_not_look_for_a_shooter_that_is_dead(world):
+    guard, sniper = sniped(world)
+    while not len(world.projectiles):
+        world.tick()
+    world.units.remove(sniper)
+    world.advance(1)
+    assert lost(world, guard) and not world.units.moving(guard)
+
+
+@pytest.mark.parametrize("why", ["fog hides it", "it is in reach"])
+def test_a_hundred_attackers_take_no_step_toward_a_unit_if(world, why):
+    world.watch(0)
+    bow = replace(BOW, reach=30 if why == "it is in reach" else 5)
+    kind = iso.UnitKind(weapon=bow, sight=30 if why == "it is in reach" else 5)
+    ids, foe = world.units.spawn(kind, block(3, 3, 10, 10)), world.units.spawn(DUMMY, (28, 9), 1)
+    world.tick()
+    world.units.attack(ids, foe)
+    world.advance(0.5)
+    assert (world.units.position[ids] == block(3, 3, 10, 10)).all()
+
+
+def test_a_stunned_unit_on_an_attack_move_keeps_its_target(world):
+    soldier, foe = world.units.spawn(SOLDIER, (5, 5)), world.units.spawn(DUMMY, (5.8, 5), 1)
+    world.units.attack_move(soldier, (20, 5))
+    world.units.stun[soldier] = 5
+    world.advance(0.45)
+    assert world.units.quarry(soldier) == foe and world.units._table["attackers"][foe] == 1
+
+
 def test_a_far_shooter_cannot_lure_a_guard_across_the_map(world):
     guard, sniper = sniped(world, (46, 16))
     furthest = 0

@@ -32,8 +32,6 @@ from isolume.sim.navigation.formations import FORMATIONS
 
 ORDERS: dict[str, type["Order"]] = {}
 """Every kind of order, by the name that replays and messages give it."""
-MASS_ATTACK = 64
-"""This many attackers of one unit share one search for the way to it."""
 
 
 @dataclass_transform()
@@ -175,12 +173,6 @@ class Attack(Order):
             dispatcher.planner.queue.clear(rows[same])
             dispatcher.halt(rows[new := new & ~same])
         dispatcher.enqueue(rows[new], Steps(np.zeros(3), actions=ATTACK, foes=foes[new]))
-        if not self.queue and len(rows := rows[new & (table["speed"][rows] > 0)]) >= MASS_ATTACK:
-            targets, counts = np.unique(table["foe"][rows], return_counts=True)
-            for target in targets[counts >= MASS_ATTACK]:
-                at = table.rows(target)
-                place = np.append(table["position"][at], table["floor"][at])
-                dispatcher.grouper.lead_together(rows[table["foe"][rows] == target], place)
 
 
 class Rally(Order):

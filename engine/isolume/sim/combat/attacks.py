@@ -11,6 +11,7 @@ from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
 from isolume.sim.combat.approach import (
     MAX_TRIES,
+    NEAR,
     close_in,
     leads_out_of_sight,
     seconds_between_aims,
@@ -30,6 +31,7 @@ from isolume.sim.entities.columns import (
     UNPLANNED,
     WAITING,
 )
+from isolume.sim.visibility.masks import is_hidden
 
 FOLLOW_THROUGH = 0.6
 """Tiles by which a target may have left the reach of a blow that was begun, and still be struck."""
@@ -41,7 +43,7 @@ DIRECT_SECONDS = 5.0
 """After a path has led a unit away from its foe, it picks only those in a straight line for this
 long. Otherwise it would go to and fro for ever before an enemy across a river."""
 # What `advance` lists.
-BLOWS, LINES, SEEKERS, GIVERS_UP = range(4)
+BLOWS, LINES, SEEKERS, GIVERS_UP, TRAVELLERS = LISTS = range(5)
 
 
 @inlined
@@ -68,7 +70,8 @@ def advance(
     """Take each attack that is due a step further. Returns whether any unit now wants a path.
 
     It fills the rows of `lists`, and their `counts`: who strikes in this tick and along which
-    line, who needs a target, and who cannot get at the one that it was told to attack.
+    line, who needs a target, who cannot get at the one that it was told to attack, and who wants a
+    long path to that one.
     """
     wants_path = False
     for row in range(len(units.id)):
@@ -92,8 +95,7 @@ def _living_foe(units: AttackColumns, row: int, now: Moment) -> int:
     is_forced = units.foe_is_ordered[row] and units.force_fire[row]
     if not (now.enemies[team] >> units.team[other] & 1 or is_forced):
         return NONE
-    is_hidden = now.blind_to[team] >> units.team[other] & ~units.seen_by[other] >> team & 1
-    if is_hidden and not units.footprint[other, 0]:
+    if is_hidden(units, row, other, now.blind_to) and not units.footprint[other, 0]:
         if units.plan[row] != UNPLANNED and units.task[row] == FIGHT:  # its own path hid the foe
             _shun_detours(units, row, now)
         return NONE
@@ -156,6 +158,8 @@ def _think(
         wait = int(min(seconds_to_meet, seconds_between_aims(gap)) * now.rate) + 1
         if units.plan[row] == PENDING and not units.foe_is_ordered[row]:
             wait = 1  # to look at the path as it comes
+        elif units.plan[row] == PENDING and gap > max(NEAR, weapon.reach):
+            _list(lists, counts, TRAVELLERS, row)
 
     if units.blow_at[row] <= ticks:
         units.blow_at[row] = NEVER

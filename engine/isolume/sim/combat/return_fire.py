@@ -13,6 +13,7 @@ from isolume.sim.combat.arsenal import Arsenal
 from isolume.sim.entities.columns import GUARD, NO_TASK, WAITING
 from isolume.sim.navigation.grid import Stack, inset, nodes_of, set_place
 from isolume.sim.navigation.lines import trace_line
+from isolume.sim.visibility.masks import is_hidden
 
 FURTHEST_FROM_POST = 3
 """In ranges of sight, so that a shooter that retreats cannot lead a unit across the map."""
@@ -35,13 +36,15 @@ class GuardColumns(NamedTuple):
     task: Array
     holding: Array
     fights: Array
+    short: Array
     foe: Array
     home: Array
 
 
 @inlined
 def _is_on_guard(units: GuardColumns, row: int, arsenal: Arsenal) -> bool:
-    is_idle = units.order[row] < WAITING and not (units.group[row] or units.fights[row])
+    waits_for_a_breach = units.fights[row] and units.short[row]
+    is_idle = units.order[row] < WAITING and not (units.group[row] or waits_for_a_breach)
     is_free = units.task[row] == GUARD or (units.task[row] == NO_TASK and is_idle)
     can_go = units.health[row] > 0 and units.speed[row] > 0 and not units.holding[row]
     is_automatic = arsenal.kinds[units.kind[row]].automatic
@@ -50,11 +53,11 @@ def _is_on_guard(units: GuardColumns, row: int, arsenal: Arsenal) -> bool:
 
 @inlined
 def _is_within_sight(units: GuardColumns, row: int, other: int, blind_to: Array) -> bool:
-    team = units.team[row]
-    is_hidden = blind_to[team] >> units.team[other] & ~units.seen_by[other] >> team & 1
     by_x = units.position[other, 0] - units.position[row, 0]
     by_y = units.position[other, 1] - units.position[row, 1]
-    return bool(math.hypot(by_x, by_y) <= units.sight[row] and not is_hidden)
+    return bool(
+        math.hypot(by_x, by_y) <= units.sight[row] and not is_hidden(units, row, other, blind_to)
+    )
 
 
 @lean
@@ -78,7 +81,7 @@ def find_lookouts(
     for index, row in enumerate(rows):
         if not _is_on_guard(units, row, arsenal):
             continue
-        if shooters[index] != NONE and _is_within_sight(units, row, shooters[index], blind_to):
+        if shooters[index] == NONE or _is_within_sight(units, row, shooters[index], blind_to):
             continue
         nodes = nodes_of(stack, stack.number[units.kind[row], units.team[row]])
         x, y, sight = units.position[row, 0], units.position[row, 1], float(units.sight[row])

@@ -30,6 +30,8 @@ SCAN_SECONDS = 0.25
 """How often a unit looks for a target, and how often targets are indexed."""
 UNITS_IN_A_TURN = 4096
 """Fewer units than this all look in the same tick, so that mirror images fight alike."""
+MASS_ATTACK = 64
+"""This many units that were told to attack one far away share one search for the way to it."""
 
 
 class CombatSystem:
@@ -55,7 +57,7 @@ class CombatSystem:
         self._teams, self._clock, self._events = teams, clock, events
         self._targets: Index | None = None
         """The units by their column `sighted_at`."""
-        self._lists = np.empty((4, 0), np.int64)
+        self._lists = np.empty((len(attacks.LISTS), 0), np.int64)
         store.table.on_write("team", self._forget_targets)
         damage.on_shot = self._look_for_shooters
 
@@ -72,16 +74,16 @@ class CombatSystem:
         if (turn := (clock.ticks - 1) % period) == 0:
             self._begin_scan(min(len(table) // UNITS_IN_A_TURN + 1, period))
         if self._lists.shape[1] < table.used:
-            self._lists = np.empty((4, 2 * table.used), np.int64)
+            self._lists = np.empty((len(attacks.LISTS), 2 * table.used), np.int64)
         stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_aiming(self._store)
         points, enemies = self._dispatcher.planner.routes.points, self._teams._enemies()
         blind_to = self._blind_to()
         now = Moment(clock.ticks, clock.tick_rate, turn, stack, points, shots, enemies, blind_to)
-        counts = np.zeros(4, np.int64)
+        counts = np.zeros(len(attacks.LISTS), np.int64)
         if attacks.advance(table.view(AttackColumns), arsenal, now, self._lists, counts):
             self._dispatcher.planner.pending = True
         table.version += 1
-        strikers, lines, seekers, givers_up = (
+        strikers, lines, seekers, givers_up, travellers = (
             x[:n] for x, n in zip(self._lists, counts, strict=True)
         )
         if len(strikers):
@@ -90,8 +92,17 @@ class CombatSystem:
             self._events.about("blocked", table, givers_up)
             table["foe"][givers_up] = NONE
             self._dispatcher.resume(givers_up)
+        if len(travellers) >= MASS_ATTACK:
+            self._share_paths(travellers)
         if len(seekers):
             self._find_targets(seekers, now)
+
+    def _share_paths(self, rows: Rows) -> None:
+        table = self._table
+        foes, counts = np.unique(theirs := table["foe"][rows], return_counts=True)
+        for foe in foes[counts >= MASS_ATTACK]:
+            place = np.append(table["position"][foe & ROW_MASK], table["floor"][foe & ROW_MASK])
+            self._dispatcher.grouper.lead_together(rows[theirs == foe], place)
 
     def _begin_scan(self, turns: int) -> None:
         """Note where all units are, and spread their looks for targets over `turns` ticks."""
@@ -143,7 +154,8 @@ class CombatSystem:
             grid, labels = self._grids.labelled(locomotors[number])
             units, ground = table.view(TargetColumns), Ground(grid.nodes, labels)
             targeting.pick_targets(units, rows, numbers == number, arsenal, field, ground, changes)
-        if len(starting := rows[changes == targeting.FIGHT_BEGINS]):
+        starting = rows[changes == targeting.FIGHT_BEGINS]
+        if len(starting := starting[table["speed"][starting] > 0]):  # as a kernel sees 0 in a stun
             dispatcher.interrupt(starting)
         if len(ending := rows[changes == targeting.FIGHT_ENDS]):
             dispatcher.resume(ending)

@@ -274,11 +274,11 @@ def _best_target(
     arsenal: Arsenal,
     field: Battlefield,
     ground: Ground,
-    is_careful: bool,
+    tests_access: bool,
 ) -> int:
     """Search rings of cells outward. The result does not depend on the order of the search.
 
-    Unless it `is_careful`, it does not ask whether a unit can get at a target.
+    Without `tests_access`, it does not ask whether a unit can get at a target.
     """
     weapon, index, cells = arsenal.kinds[units.kind[row]], field.targets, field.targets.cells
     x, y, enemies = units.position[row, 0], units.position[row, 1], field.enemies[units.team[row]]
@@ -322,7 +322,8 @@ def _best_target(
                         and not is_doomed(units, other)
                         and not math.isnan(units.sighted_at[other, 0])
                         and (
-                            not is_careful or _can_get_at(units, row, other, weapon, field, ground)
+                            not tests_access
+                            or _can_get_at(units, row, other, weapon, field, ground)
                         )
                     ):
                         best, least = other, score
@@ -353,7 +354,8 @@ def pick_targets(
             changes[index] = FIGHT_ENDS * (units.task[row] == FIGHT)
         else:
             units.think_at[row] = field.ticks + 1
-            changes[index] = FIGHT_BEGINS * (units.task[row] != FIGHT and not is_rooted(units, row))
+            is_free = units.task[row] not in (FIGHT, CHASE) and not units.holding[row]
+            changes[index] = FIGHT_BEGINS * is_free
 
 
 @inlined
@@ -361,9 +363,9 @@ def _pick_target(
     units: TargetColumns, row: int, arsenal: Arsenal, field: Battlefield, ground: Ground
 ) -> None:
     best, weapon = whole(NONE), arsenal.kinds[units.kind[row]]
-    for is_careful in False, True:  # as the best of all can nearly always be got at
-        best = _best_target(units, row, arsenal, field, ground, is_careful)
-        if best == NONE or is_careful or _can_get_at(units, row, best, weapon, field, ground):
+    for tests_access in False, True:  # as the best of all can nearly always be got at
+        best = _best_target(units, row, arsenal, field, ground, tests_access)
+        if best == NONE or tests_access or _can_get_at(units, row, best, weapon, field, ground):
             break
     chosen = NONE if best == NONE else units.id[best]
     if best != NONE and chosen != units.foe[row]:

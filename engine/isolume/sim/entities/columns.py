@@ -186,7 +186,7 @@ class UnitColumns(CarrierColumns):
     _foe_is_ordered = Spec("?", False, "Whether it was told to attack that one.", lazy=True)
     _force_fire = Spec("?", False, "Whether that one was not hostile at the time.", lazy=True)
     _direct_until = Spec("i8", 0, "Until when it picks no target that needs a path.", lazy=True)
-    _fights = Spec("?", False, "Whether its present move is an attack-move.", lazy=True)
+    _fights = Spec("?", False, "Whether its last move was an attack-move.", lazy=True)
     _paused_task = Spec("u1", NO_TASK, "Its task after a fight.", range=(0, GUARD), lazy=True)
     _think_at = Spec("i8", NEVER, "When its attack next needs looking at.", lazy=True)
     _ready_at = Spec("f8", -1, "When it can begin another attack.", lazy=True)

@@ -152,7 +152,7 @@ class KindIndex:
     """Answers questions about a list of kinds without a scan. The list may only grow."""
 
     def __init__(self, kinds: list[UnitKind]) -> None:
-        self.kinds, self._indexed = kinds, 0
+        self.kinds, self.indexed = kinds, 0
         self.numbers: dict[UnitKind, int] = {}
         """The place of each kind in the list."""
         self.by_name: dict[str | UnitKind, list[int]] = {}
@@ -167,7 +167,7 @@ class KindIndex:
 
     def update(self) -> None:
         """Take in the kinds that were added to the list since the last call."""
-        for number in range(self._indexed, len(self.kinds)):
+        for number in range(self.indexed, len(self.kinds)):
             kind = self.kinds[number]
             self.numbers.setdefault(kind, number)
             self.by_name.setdefault(kind.name or kind, []).append(number)
@@ -176,7 +176,7 @@ class KindIndex:
             self.is_armed.append(kind.weapon is not None)
             self.has_tile_movers |= bool(kind.directions)
             self.has_weapons |= kind.weapon is not None
-        self._indexed = len(self.kinds)
+        self.indexed = len(self.kinds)
 
 
 _RANGES = {

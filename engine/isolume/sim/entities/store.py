@@ -60,7 +60,7 @@ class UnitStore:
         """Return the index of `kinds`, brought up to date."""
         if self._kind_index.kinds is not self.kinds:  # loading and undoing replace the list
             self._kind_index = KindIndex(self.kinds)
-        if len(self._kind_index.is_armed) != len(self.kinds):
+        if self._kind_index.indexed < len(self.kinds):
             self._kind_index.update()
         return self._kind_index
 

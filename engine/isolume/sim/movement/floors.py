@@ -124,8 +124,10 @@ class FloorSystem:
         if may_climb and len(rows := np.flatnonzero(table["link"] != 0)):
             units, passability = table.view(FloorColumns), self._passability.passability()
             links = self._map._features._derived(FloorSystem, self._link_table, Link)
-            rows, table.version = _climb(units, rows, passability, links, step), table.version + 1
-            rows, self.wants_paths = np.concatenate([rows, self._settle(stack, step)]), True
+            rows = _climb(units, rows, passability, links, step)
+            table.version += 1
+            rows = np.concatenate([rows, self._settle(stack, step)])
+            self.wants_paths = True
             return rows
         self.wants_paths = False
         is_still = self._moved_at == table.version and not self._in_the_air
@@ -231,7 +233,7 @@ def _is_due_a_check(units: FloorColumns, row: int, step: Step) -> bool:
         return False
     length = abs(units.target[row, 0] - units.position[row, 0])
     length += abs(units.target[row, 1] - units.position[row, 1])
-    is_due = length <= LONG_LEG or (step.ticks + row >> 4) % int(4 * length / LONG_LEG) == 0
+    is_due = length <= LONG_LEG or (step.ticks + row) // 16 % int(4 * length / LONG_LEG) == 0
     return bool(is_due and units.waypoint[row] + 1 == units.route_end[row])
 
 

@@ -144,17 +144,13 @@ class Grouper:
         return 0 if stride > 0.5 else min(int(0.25 / stride) or 1, 6)
 
     def lead_together(self, rows: Rows, goal: Array) -> None:
-        """Have units share a flow field to one (x, y, floor), with no places of their own there."""
+        """Have units that wait for paths to about one (x, y, floor) share a flow field to it."""
         table = self._table
         for locomotor, which in self._by_grid(rows):
             for part, end, _ in self._by_area(rows, which, locomotor, goal):
                 members, first = rows[part], int(rows[part][0])
                 period = self._period(first, measure(table.view(GroupColumns), members)[1])
                 if period and len(members) >= SHARES_A_FIELD and not table["directions"][first]:
-                    table["goal"][members], table["goal_floor"][members] = (
-                        end[:2] + locomotor.inset,
-                        end[2],
-                    )
                     kind, team = int(table["kind"][first]), int(table["team"][first])
                     group = Group(kind, team, end[None].copy(), True, period)
                     self.groups.join(members, self.groups.add(group))

@@ -24,6 +24,7 @@ from isolume.sim.entities.columns import (
 from isolume.sim.navigation.grid import Stack, inset, node_at, nodes_of
 from isolume.sim.navigation.lines import trace_line
 from isolume.sim.navigation.passability import Passability, node_floor_at
+from isolume.sim.visibility.masks import is_hidden
 
 LEEWAY = 0.1
 """Tiles that a quarry may move out of range before its chaser sets off again."""
@@ -98,8 +99,7 @@ def run_tasks(
             if units.order[row] < WAITING:
                 changed += _wander(units, row, stack, ticks, rate, seed + ticks)
         elif units.task[row] == CHASE:
-            blind = blind_to[units.team[row]]
-            changed += _chase(units, row, stack, passability, blind, ticks, rate)
+            changed += _chase(units, row, stack, passability, blind_to, ticks, rate)
         tasked += WANDER <= units.task[row] <= CHASE
     return tasked, changed
 
@@ -142,7 +142,7 @@ def _chase(
     row: int,
     stack: Stack,
     passability: Passability,
-    blind_to: int,
+    blind_to: Array,
     ticks: int,
     rate: float,
 ) -> bool:
@@ -153,7 +153,7 @@ def _chase(
     floor = whole(units.floor[other])
     if len(passability.top) > 1:
         floor = node_floor_at(passability, whole(units.movement_class[row]), x, y, floor)
-    unseen = blind_to >> units.team[other] & ~units.seen_by[other] >> units.team[row] & 1
+    unseen = is_hidden(units, row, other, blind_to)
     just_lost, units.trailing[row] = units.trailing[row], not unseen
     if unseen and not gone:  # it goes to where the quarry vanished, and gives up there
         if just_lost:

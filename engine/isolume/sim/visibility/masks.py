@@ -1,6 +1,6 @@
 """Kernels that make the masks of sight: what is explored, and who is seen."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -91,6 +91,13 @@ def is_seen(units: SeenColumns, row: int, counts: Array, team: int) -> bool:
     column, line = node_at(counts, units.position[row, 0], units.position[row, 1])
     kept = units.seen_by[row] >> team & 1 and units.footprint[row, 0] > 0
     return bool(counts[units.floor[row], line, column] > 0 or kept)
+
+
+@inlined
+def is_hidden(units: Any, row: int, other: int, blind_to: Array) -> bool:
+    """Return whether fog hides one unit from the team of another, `row`."""
+    team = units.team[row]
+    return bool(blind_to[team] >> units.team[other] & ~units.seen_by[other] >> team & 1)
 
 
 @lean

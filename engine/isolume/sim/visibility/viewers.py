@@ -247,7 +247,8 @@ def _find_moved(units: ViewerColumns, field: FovArrays, rows: Array) -> int:
     for row in range(unsigned(len(units.id))):
         x = min(whole(units.position[row, 0]), width - 1)
         y = min(whole(units.position[row, 1]), height - 1)
-        tile = (units.floor[row] * height + y) * width + x | units.id[row] >> 63
+        tile = (units.floor[row] * height + y) * width + x
+        tile = tile if units.id[row] >= 0 else NONE
         if tile != field.tiles[row]:
             field.tiles[row], rows[unsigned(count)], count = tile, row, count + 1
     return count
