@@ -183,3 +183,14 @@ def test_a_steady_walker_heeds_a_change_in_the_very_next_tick(phase, change):
         world.units.move_to(unit, (1, 8.5))
     world.tick()
     assert world.units.position[unit][0] <= (4.7 + 1e-6 if change == "wall" else x)
+
+
+def test_a_crowd_does_not_shiver_as_it_files_through_a_gap():
+    world, places = iso.World(64, 48), []
+    world.map.wall[:23, 30] = world.map.wall[26:, 30] = 1
+    ids = world.units.spawn(iso.UnitKind(), np.indices((10, 10)).reshape(2, -1).T * 0.9 + (16, 19))
+    world.units.move_to(ids, (50, 24))
+    for _ in range(600):
+        world.tick()
+        places.append(world.units.position[ids])
+    assert np.linalg.norm(np.diff(places, 2, axis=0), axis=2).mean() < 0.004

@@ -61,8 +61,6 @@ STEERING_COST = 3
 STILL = 0.06
 """Tiles a second. An idle unit that is pushed more gently stands its ground, so crowds settle."""
 FASTEST_PUSH = 6.0
-REPEATED_PUSH = 0.7
-"""The share of its push that a body takes in each of two ticks. With more, a crowd would shiver."""
 FASTEST_RETURN = 0.6
 """Tiles a second at which an idle unit goes back to its place."""
 SHORT_STRIDE = 0.055
@@ -124,8 +122,10 @@ def steer(
         repeats = is_clear and left < 0 and not yields and _is_steady(units, row, body, top, step)
         if body.contact & TOUCHING and not units.outcome[row]:
             push = math.sqrt(body.push_x**2 + body.push_y**2) + 1e-12
-            share = min(FASTEST_PUSH * step.seconds / push, REPEATED_PUSH if repeats else 1.0)
+            share = min(FASTEST_PUSH * step.seconds / push, 1.0)
             by_x, by_y = by_x + body.push_x * share, by_y + body.push_y * share
+        if repeats and body.contact:  # undamped, two ticks of it overshoot, and a crowd shivers
+            by_x, by_y = (by_x + units.motion[row, 0]) / 2, (by_y + units.motion[row, 1]) / 2
         if bounded:
             by_x, by_y = slide_along_firm(encounter, by_x, by_y)
         start, x, y = (from_x, from_y, floor), from_x + by_x, from_y + by_y
