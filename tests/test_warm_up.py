@@ -89,7 +89,7 @@ def test_a_start_waits_only_for_what_its_world_needs_and_workers_take_that_first
     }
     world.map.add_floor()
     assert start(world)[0] - with_units == {"floors"}
-    world.units.spawn(world.units.kinds[0], np.ones((30, 2)), team=1)
+    world.units.spawn(world.units.kinds[0], np.ones((7, 2)))
     assert start(world)[0] - with_units == {"floors", "groups"}
 
 

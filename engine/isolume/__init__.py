@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from isolume.audio.audio import Audio as Audio
     from isolume.formats.files import load as load
     from isolume.formats.files import save as save
-    from isolume.formats.files import user_file as user_file
     from isolume.formats.patching.levels import new_game as new_game
     from isolume.formats.replay import Replay as Replay
     from isolume.formats.tiled.project import tiled_project as tiled_project
+    from isolume.formats.user_folder import user_file as user_file
     from isolume.formats.world.document import fingerprint as fingerprint
     from isolume.formats.world.renames import Renames as Renames
     from isolume.maps.actions import Action as Action
@@ -96,7 +96,7 @@ _HOMES = {
     "Audio": "audio.audio",
     "load": "formats.files",
     "save": "formats.files",
-    "user_file": "formats.files",
+    "user_file": "formats.user_folder",
     "new_game": "formats.patching.levels",
     "Renames": "formats.world.renames",
     "Replay": "formats.replay",

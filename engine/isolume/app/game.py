@@ -20,10 +20,8 @@ from isolume.audio.audio import Audio
 from isolume.core import checks
 from isolume.core.arrays import Ids, Mask
 from isolume.core.errors import Error
-from isolume.formats import files
-from isolume.formats.patching.update import Migration, updated
 from isolume.formats.saves import Save, forget_previews, list_saves, preview
-from isolume.formats.user_folder import user_folder
+from isolume.formats.user_folder import user_file, user_folder
 from isolume.formats.world.renames import Renames
 from isolume.render.camera import Camera
 from isolume.render.picking import Hit
@@ -225,6 +223,8 @@ class Game:
         path, summary = self._slot_file(slot), checks.plain("a summary", summary)
 
         def write() -> None:
+            from isolume.formats import files  # which would slow down the start
+
             self.world.levels._version = checks.plain("version", self.version)
             files.save_with(self.world, path, preview(self._world_picture(), summary))
             forget_previews()
@@ -253,6 +253,9 @@ class Game:
 
         It gets the kinds, the art and the levels that the rules have now. The file is only read.
         """
+        from isolume.formats import files
+        from isolume.formats.patching.update import Migration, updated
+
         if not self.has_saved(slot):
             raise Error(f"there is no saved game called {slot!r}")
         if rules is None and hasattr(self, "world"):
@@ -281,7 +284,7 @@ class Game:
         return path if path.exists() else self._own_saves.get(slot, path)
 
     def _slot_file(self, slot: str) -> Path:
-        return files.user_file(self._checked_title(), f"{checks.instance('slot', slot, str)}.world")
+        return user_file(self._checked_title(), f"{checks.instance('slot', slot, str)}.world")
 
     def _checked_title(self) -> str:
         if (

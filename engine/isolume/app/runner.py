@@ -12,11 +12,11 @@ from isolume.app.splash import Splash
 from isolume.audio.audio import Audio
 from isolume.core import checks
 from isolume.core.errors import Error, report
-from isolume.formats.watch import Watcher
 from isolume.render.precompiling import first_frame_jobs, link_gradually
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 from isolume.sim.compiling import load_gradually, warming_up
+from isolume.sim.world import World
 
 WATCH_EVERY = 0.1
 HIDDEN_POLL_SECONDS = 0.1
@@ -53,6 +53,8 @@ def run_in(
 ) -> None:
     """Do the work of `run`, in a window that may have opened while the game was being made."""
     period = 0.0 if fps is None else 1 / checks.number("fps", fps, 2, 10_000)
+    if isinstance(world := getattr(game, "world", None), World):
+        world.art._read_ahead()
     window = splash.window
     window._set_title(game.title)
     window.fullscreen = fullscreen
@@ -75,7 +77,10 @@ def run_in(
 def _play(loop: Loop, window: DesktopWindow, period: float, watch: bool) -> None:
     game, renderer, input = loop.game, loop.game.renderer, loop.game.input
     loading = itertools.zip_longest(load_gradually(), link_gradually(renderer, game.world))
-    watcher = Watcher()
+    if watch:
+        from isolume.formats.watch import Watcher
+
+        watcher = Watcher()
     last = due = watched = time.perf_counter()
     while game.running:
         window._poll(input, HIDDEN_POLL_SECONDS if window._hidden else 0)

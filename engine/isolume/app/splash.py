@@ -15,10 +15,13 @@ from isolume.app.desktop import DesktopWindow
 from isolume.app.window import LARGEST_WINDOW
 from isolume.core import checks
 from isolume.core.garbage import rare_collections
+from isolume.core.kernels import KERNELS, Kernel
+from isolume.core.threads import thread_pool
 from isolume.render.gpu.context import keeping_current
 from isolume.render.renderer import Renderer
 from isolume.render.warm_up import compile_usual_kernels
 from isolume.sim.compiling import compile_usual_stages, compiling
+from isolume.ui.theme import usual_fonts
 from isolume.ui.translation import translate
 
 PANEL, BAR_WIDTH = (640, 96), 320
@@ -62,6 +65,7 @@ class Splash:
     @cached_property
     def window(self) -> DesktopWindow:
         """The window, which is opened on first use."""
+        thread_pool().submit(_prepare_ahead, [*KERNELS])
         window = DesktopWindow(*self._options)
         self._exits.callback(window._close)
         return window
@@ -102,6 +106,13 @@ class Splash:
         bars = [(x - BAR_WIDTH / 2, y, length, 8) for length in lengths]
         canvas.rect(bars, [(0.25, 0.18, 0.12), (1, 0.8, 0.4)], radius=4)
         self.window._show_panel(renderer.size, renderer.framebuffer.read(components=4), BACKGROUND)
+
+
+def _prepare_ahead(kernels: list[Kernel]) -> None:
+    """Do some of the first frame's work in Python, which is idle while the window opens."""
+    usual_fonts()
+    for each in kernels:
+        _ = each.stem
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from isolume.art.animation import Animation
 from isolume.art.images import opened, read_pixels, to_rgba
 from isolume.core import checks
 from isolume.core.arrays import Array
-from isolume.core.threads import thread_pool
+from isolume.core.threads import spare_threads
 
 _textures: dict[str, Array] = {}
 
@@ -107,7 +107,7 @@ class Sheet:
 
     @cached_property
     def _reading(self) -> Future[tuple[Array, Array]]:
-        return thread_pool().submit(self._read)
+        return spare_threads().submit(self._read)
 
     def _read(self) -> tuple[Array, Array]:
         """Return uint8 [facing, frame, y, x] indices, and the RGBA of each index as a uint32."""

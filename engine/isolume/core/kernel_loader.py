@@ -123,7 +123,8 @@ def plain_number(value: object) -> object:
 
 def load(machine_code: bytes, name: str, constants: list[object]) -> Callable[..., Any]:
     """Link a kernel's object file into this process, and return its function."""
-    engine = _engine("")  # one for each, so that names never clash
+    engine = _engine(empty := llvm.parse_assembly(""))  # one for each, so that names never clash
+    engine.remove_module(empty)  # or compiling that would take longer than all the rest
     engine.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
     function, environment = _entry_of(engine, name)
     environment.consts.extend(constants)
@@ -131,9 +132,9 @@ def load(machine_code: bytes, name: str, constants: list[object]) -> Callable[..
     return function
 
 
-def _engine(assembly: str) -> Any:
+def _engine(module: Any) -> Any:
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
-    return llvm.create_mcjit_compiler(llvm.parse_assembly(assembly), machine)
+    return llvm.create_mcjit_compiler(module, machine)
 
 
 def _entry_of(engine: Any, name: str) -> tuple[Callable[..., Any], Any]:
@@ -177,5 +178,6 @@ llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
 for _name, _address in _symbols().items():
     llvm.add_symbol(_name, _address)
-fingerprint = cast(Callable[..., int], _entry_of(_engine(_FINGERPRINT), "fingerprint")[0])
+fingerprint: Callable[..., int]
+fingerprint, _ = _entry_of(_engine(llvm.parse_assembly(_FINGERPRINT)), "fingerprint")
 """Returns a hash of what `describe` says of its arguments, for this process. It is far quicker."""

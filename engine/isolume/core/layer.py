@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from isolume.core import checks
-from isolume.core.arrays import Array, Mask, sparse_zeros
+from isolume.core.arrays import Array, Mask, distinct, sparse_zeros
 from isolume.core.bounds import Bounds
 from isolume.core.errors import BadIndex, Error
 from isolume.core.schema import Spec
@@ -249,8 +249,8 @@ def _distinct(regions: Any) -> Any:
     if regions.ndim != 2 or all(regions.strides):
         return regions
     if regions.strides[0]:
-        return np.unique(regions[:, 0])[:, None]
-    return np.unique(regions[0])[None, :]
+        return distinct(regions[:, 0])[:, None]
+    return distinct(regions[0])[None, :]
 
 
 def assign(owner: object, name: str, value: Any) -> None:

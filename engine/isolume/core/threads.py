@@ -13,12 +13,17 @@ Result = TypeVar("Result")
 
 def thread_pool() -> ThreadPoolExecutor:
     """Return this process's pool. A forked process has none of its parent's threads."""
-    return _pool_of(os.getpid())
+    return _pool_of(os.getpid(), "work", MAX_THREADS)
+
+
+def spare_threads() -> ThreadPoolExecutor:
+    """Return the pool for loading in the background. It leaves one core to the game."""
+    return _pool_of(os.getpid(), "loading", min(max((os.cpu_count() or 1) - 1, 1), MAX_THREADS))
 
 
 @functools.cache
-def _pool_of(process: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(MAX_THREADS)
+def _pool_of(process: int, name: str, threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, name)
 
 
 class SharedWork(Generic[Part, Result]):

@@ -15,7 +15,6 @@ from isolume.formats.tiled.importer import TILED, import_tiled
 from isolume.formats.tiled.level import ImportContext
 from isolume.formats.tiled.opening import Progress, open_tiled, quiet
 from isolume.formats.tiled.problems import Problems
-from isolume.formats.user_folder import user_path
 from isolume.formats.world import database
 from isolume.formats.world.document import Document
 from isolume.sim.findings import Finding, check
@@ -98,14 +97,3 @@ def server_lock(path: Path) -> Path:
     """Return the hidden file that a server locks for as long as it saves to `path`."""
     target = path.resolve()
     return target.with_name(f".{target.name[:50]}.{zlib.crc32(os.fsencode(target.name)):08x}.lock")
-
-
-def user_file(game: str, name: str) -> Path:
-    """Return a path for a saved game or settings in the user's data folder, and make that folder.
-
-    While a `Playtest` is open, the folder is a temporary one.
-    """
-    folder = (path := user_path(game, name)).parent
-    with blaming(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-    return path

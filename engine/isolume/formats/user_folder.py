@@ -11,6 +11,7 @@ import platformdirs
 
 from isolume.core import checks
 from isolume.core.errors import Error
+from isolume.core.reading import blaming
 
 NOT_IN_NAMES = r'[<>:"/\\|?*\0]'
 _sandboxes: list[Path] = []
@@ -33,6 +34,17 @@ def user_path(game: str, name: str) -> Path:
     if not isinstance(name, str) or not name.strip(". ") or re.search(NOT_IN_NAMES, name):
         raise Error(f"{name!r} cannot be the name of a file")
     return folder / name
+
+
+def user_file(game: str, name: str) -> Path:
+    """Return a path for a saved game or settings in the user's data folder, and make that folder.
+
+    While a `Playtest` is open, the folder is a temporary one.
+    """
+    folder = (path := user_path(game, name)).parent
+    with blaming(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 def sandbox(folder: Path | None = None) -> ExitStack:

@@ -18,7 +18,7 @@ from isolume.core.errors import Error
 from isolume.core.journal import HANDLERS, TICK, Command
 from isolume.core.reading import blaming
 from isolume.core.writing import locked, replacing
-from isolume.formats.files import user_file
+from isolume.formats.user_folder import user_file
 from isolume.net.connection import CONTINUOUS_ORDERS, Connection
 from isolume.net.orders import is_request, owned, request_fields
 from isolume.net.pacing import JitterBuffer

@@ -8,7 +8,7 @@ opaque, plus 4 if a floor is above it.
 
 import numpy as np
 
-from isolume.core.arrays import Array, Mask
+from isolume.core.arrays import Array, Mask, distinct
 from isolume.core.layer import REGION, Changes, tiles_of
 from isolume.maps.map import Map
 from isolume.render.gpu.device import Device, odd
@@ -114,5 +114,5 @@ class FloorTiles:
         corners = boxes[:, :2] // REGION
         inside = ((corners >= area[:2]) & (corners < area[2:])).all(axis=1) & (floors > 0)
         return {
-            each: boxes[inside & (floors == each)] for each in np.unique(floors[inside]).tolist()
+            each: boxes[inside & (floors == each)] for each in distinct(floors[inside]).tolist()
         }

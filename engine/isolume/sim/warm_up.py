@@ -10,11 +10,10 @@ from isolume.maps.layers import Nav
 from isolume.maps.links import Link
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.entities.weapon import Weapon
-from isolume.sim.rules.spawners import Spawner
+from isolume.sim.movement.grouping import SHARES_A_FIELD
+from isolume.sim.rules.spawners import Npc, Spawner
 from isolume.sim.rules.triggers import Trigger
 from isolume.sim.world import World
-
-ARMY = 16
 
 
 class Stage(NamedTuple):
@@ -201,9 +200,9 @@ def _has_units(world: World) -> bool:
     return bool(len(world.units) or world.features.of(Spawner))
 
 
-def _has_an_army(world: World) -> bool:
-    """Return whether a team is so large that an order to a group will probably come soon."""
-    return bool(np.bincount(world.units.team[world.units.ids]).max(initial=0) >= ARMY)
+def _has_a_crowd(world: World) -> bool:
+    """Return whether there are enough units for a group, besides those that the map has placed."""
+    return len(world.units) - len(world.features.of(Npc)) >= SHARES_A_FIELD
 
 
 def _has_weapons(world: World) -> bool:
@@ -242,7 +241,7 @@ STAGES = {
     "splash": Stage(_splash, only_if=_has_weapons),
     "return fire": Stage(_return_fire, only_if=_has_weapons),
     "effects": Stage(_effects),
-    "groups": Stage(_groups, at_start=_has_an_army),
+    "groups": Stage(_groups, at_start=_has_a_crowd),
     "queries": Stage(_queries),
     "travel between floors": Stage(_travel_between_floors, only_if=_has_floors),
 }

@@ -82,12 +82,13 @@ class Theme:
         """Return the font for text and the font for titles."""
         if self.font:
             return self.font, self.title_font or self.font
-        text, title = _usual_fonts()
+        text, title = usual_fonts()
         return text, self.title_font or title
 
 
 @cache
-def _usual_fonts() -> tuple[Font, Font]:
+def usual_fonts() -> tuple[Font, Font]:
+    """Return the fonts of text and of titles, for a theme that names none."""
     from isolume.render.canvas.typeface import packaged  # loads the text libraries
 
     return Font(weight=480), Font(packaged("Marcellus"), weight=480)

@@ -198,5 +198,7 @@ def _differing(old: Array, new: Array) -> Array:
     if len(old) == len(new):
         differs = (old != new).any(axis=1)
         return np.concatenate([old[differs], new[differs]])
+    if not len(old):
+        return new
     row = np.dtype((np.void, old.itemsize * old.shape[1]))
     return np.setxor1d(old.view(row), new.view(row)).view(old.dtype).reshape(-1, old.shape[1])
