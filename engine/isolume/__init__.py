@@ -1,6 +1,6 @@
 """Isolume: a GPU-accelerated isometric game engine.
 
-Names load on first use, so that a server never imports OpenGL and `--help` never imports numba.
+Names load on first use, so that a server never imports OpenGL and `--help` never imports numpy.
 """
 
 from importlib import import_module
