@@ -367,3 +367,5 @@ class Scene:
                 settings.run_custom(step, frame)
             else:
                 self._steps[step](frame)
+            if step == "unit shadows" and not frame.cuts_away:
+                self._device.start_drawing()  # the ground, while the sprites' vertices are shaded

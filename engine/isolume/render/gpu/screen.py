@@ -1,6 +1,10 @@
 """Copies the finished picture to a window."""
 
+import os
+import re
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import moderngl
@@ -29,6 +33,8 @@ class Screen:
         """Show a picture that is as large as the window."""
         (width, height), is_staged = picture.size, picture.color_attachments[0].dtype == "nu2"
         if is_staged:
+            if self._staging is None:
+                _spread_rasteriser()
             if self._staging is None or self._staging.target.size != picture.size:
                 self._staging = _Staging(self._device, picture.size)
             picture = self._staging.take(picture)
@@ -78,6 +84,19 @@ class Screen:
     @cached_property
     def _enlarger(self) -> moderngl.VertexArray:
         return self._ctx.vertex_array(Shaders(self._ctx, None).program("enlarge.glsl").gl, [])
+
+
+def _spread_rasteriser() -> None:
+    """Give each of llvmpipe's threads a core of its own, on Linux.
+
+    They are woken many times in a frame, while the game's thread runs. Linux then queues two of
+    them on one core, and leaves them there for milliseconds after the game's core falls idle.
+    """
+    for name in Path("/proc/self/task").glob("*/comm"):
+        with suppress(OSError):  # a thread may have ended, or a sandbox may forbid it
+            if found := re.fullmatch(r"llvmpipe-(\d+)\n", name.read_text(errors="replace")):
+                cores = sorted(os.sched_getaffinity(0))
+                os.sched_setaffinity(int(name.parent.name), {cores[int(found[1]) % len(cores)]})
 
 
 class _Staging:
