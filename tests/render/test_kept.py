@@ -7,7 +7,7 @@ import pytest
 
 import isolume as iso
 from helpers import BLUE, GREEN, RED, SIZE, at, count, pixel_of, plain_world, solid, stand
-from isolume.render.lighting import relight, sprite_shadows
+from isolume.render.lighting import light_pass, relight, sprite_shadows
 from isolume.render.passes import sprite_groups
 from isolume.render.porthole import PortholePass
 
@@ -280,3 +280,15 @@ def test_a_crowd_that_coasts_in_and_out_of_fog_is_as_if_drawn_afresh(renderer, f
         wrong = abs(renderer.read() - drawn_afresh(fresh, world, camera)).max(axis=2) > 6
     assert wrong.mean() < 0.002
     assert set(renderer.units_in()) == set(fresh.units_in())
+
+
+def test_lamps_leave_no_seam_where_two_strips_of_the_light_meet(renderer, fresh, monkeypatch):
+    monkeypatch.setattr(light_pass, "MERGE_COST", 0)  # as a large picture's strips are not joined
+    renderer.quality = fresh.quality = "medium"
+    world, camera = plain_world(64), iso.Camera((25, 25))
+    world.hour = 23
+    world.add(iso.Lamp((32, 29), radius=20, flicker=0))
+    for _ in range(7):
+        camera.pan((64, 64))
+        renderer.draw(world, camera)
+    assert abs(renderer.read() - drawn_afresh(fresh, world, camera)).max() <= 3

@@ -227,7 +227,7 @@ class LightPass:
         for floor, box in grid.layers(maps.shadowed, boxes if has_shadows else []):
             self._sprite_shadows.draw_scenery(frame, floor, box)
         if has_lamps:
-            self._draw_lamps(frame, boxes)
+            self._draw_lamps(frame, boxes, softness)
         grid.stale.marked[:] = False
 
     def _use(self, name: str, texture: moderngl.Texture) -> None:
@@ -295,12 +295,15 @@ class LightPass:
         uniforms = {"glow": SPARE_UNIT, "has_shadows": has_shadows, "drawn_floor": floor}
         self._quad.draw(frame.program("light.glsl", *["GLOW"] * tiles.glowing, **uniforms))
 
-    def _draw_lamps(self, frame: Frame, boxes: list[Box]) -> None:
+    def _draw_lamps(self, frame: Frame, boxes: list[Box], softness: float | None) -> None:
         """Add the lamps to the fog, and then both to the daylight."""
         maps = self._maps
         _texture(maps.shadowed).use(PICTURE_UNIT)
-        for floor, _ in self.grid.layers(maps.lamps, boxes):
-            self._placed.draw(frame, floor)
+        for box in boxes if self._placed.count else ():
+            if box is not boxes[0]:  # it may overlap an earlier box, whose lamps would count twice
+                self._draw_fog(frame, [box], softness)
+            for floor, _ in self.grid.layers(maps.lamps, [box]):
+                self._placed.draw(frame, floor)
         frame.ctx.enable_only(moderngl.NOTHING)
         for _ in self.grid.layers(maps.light, boxes):
             self._quad.draw(frame.program("light_sum.glsl", shadowed_light=PICTURE_UNIT))
