@@ -272,7 +272,13 @@ class SpriteGroups:
         else:
             fluids = fluid.live if fluid.version else NO_FLUID
             parts = lists.exposed_parts(
-                store.records, still, live, store.tick, store.params, fluids
+                store.records,
+                still,
+                live,
+                store.tick,
+                store.params,
+                fluids,
+                bool(self._assets.models),
             )
         if not self._is_new("soft", (still.tobytes(), parts.tobytes(), self.scenery_key)):
             return

@@ -233,12 +233,19 @@ def _overlap_cells(box: Area, params: CullParams, shape: tuple[int, ...]) -> Box
 
 @kernel
 def exposed_parts(
-    records: Array, still: Array, live: Array, tick: int, params: CullParams, fluid: Array
+    records: Array,
+    still: Array,
+    live: Array,
+    tick: int,
+    params: CullParams,
+    fluid: Array,
+    has_meshes: bool,
 ) -> Array:
     """Return the part of each `still` sprite that may have a `live` one or a fluid behind it.
 
     A part is a box in whole pixels from its pivot, and is all zeros if it is empty. With a unit
-    behind it, it is `EVERYWHERE`, so that it need not change as the unit moves.
+    behind it, it is `EVERYWHERE`, so that it need not change as the unit moves. A unit is behind
+    it if it is sorted first, or with `has_meshes` if any of it may be further off.
     """
     left, top, right, bottom = params.window
     shape = 2, int((bottom - top) / CELL) + 1, int((right - left) / CELL) + 1
@@ -254,12 +261,13 @@ def exposed_parts(
     for number, entry in enumerate(still):
         box, has_unit = box_of(records, entry, tick, params), False
         first_x, first_y, end_x, end_y = _overlap_cells(box, params, shape)
-        front = _depth(records, entry, tick, params) + _span(records, entry, params)
-        front += (abs(matrix[2]) + abs(matrix[3])) / 2
+        own = _depth(records, entry, tick, params)
+        front = own + _span(records, entry, params) + (abs(matrix[2]) + abs(matrix[3])) / 2
+        before_units = front if has_meshes else own + 1
         part = _fluid_behind(box, params, fluid) if fluid.size else NOWHERE
         for y in range(first_y, end_y):
             for x in range(first_x, end_x):
-                has_unit |= furthest[1, y, x] < front
+                has_unit |= furthest[1, y, x] < before_units
                 if furthest[0, y, x] < front:
                     part = _grown(part, left + (x + 0.5) * CELL, top + (y + 0.5) * CELL, 8.0, 8.0)
         at_x, at_y, z = place_of(records, entry, tick)
@@ -269,8 +277,8 @@ def exposed_parts(
         )
         for side in range(4 if has_unit or part[0] < part[2] else 0):
             outward = 1 if side >= 2 else -1
-            own = np.floor(part[side] - pivot[side & 1]) + outward
-            parts[number, side] = outward * EVERYWHERE if has_unit else own
+            edge = np.floor(part[side] - pivot[side & 1]) + outward
+            parts[number, side] = outward * EVERYWHERE if has_unit else edge
     return parts
 
 
