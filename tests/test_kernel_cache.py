@@ -305,7 +305,7 @@ def test_arguments_that_numba_types_differently_have_different_names_and_fingerp
     fixed.flags.writeable = False
     forms = ("a", True), ("c", True), ("a", False)
     records = [np.zeros(2, np.dtype([(x, "u1"), ("b", "f4")], align=align)) for x, align in forms]
-    values = [1, 1.0, True, np.int32(1), np.uint64(1), np.float32(1), *records]
+    values = [None, 1, 1.0, True, np.int32(1), np.uint64(1), np.float32(1), *records]
     values += (), (1, 2), (1, 2, 3), ((1, 2), 3), (grid, grid), other(grid, grid)
     values += grid, grid.T, grid[:, ::2], grid[0], grid.astype("f4"), grid.astype("i8"), fixed
     values += Pair(grid, grid), Pair(grid, fixed), Pair(fixed, grid)
@@ -341,3 +341,20 @@ def test_a_huge_first_argument_does_not_change_what_later_integers_are(cached):
     with pytest.raises(OverflowError):
         work(1 << 63)
     assert work(-4) == work(x=-3) == -2
+
+
+def test_a_kernel_s_error_is_raised_where_numba_was_not_imported(run, tmp_path):
+    (tmp_path / "game/faulty.py").write_text(
+        "from isolume.core.kernels import lean\n@lean\ndef first(values): return values[0]"
+    )
+    faulty = """
+import numpy, sys
+from game.faulty import first
+first(numpy.ones(1))
+print(int("numba" in sys.modules))
+try:
+    first(numpy.ones(0))
+except IndexError:
+    print(7)
+"""
+    assert [run(faulty)[:2], run(faulty)[:2]] == [(1, 7), (0, 7)]

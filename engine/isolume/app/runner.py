@@ -16,7 +16,6 @@ from isolume.render.precompiling import first_frame_jobs, link_gradually
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 from isolume.sim.compiling import load_gradually, warming_up
-from isolume.sim.world import World
 
 WATCH_EVERY = 0.1
 HIDDEN_POLL_SECONDS = 0.1
@@ -53,8 +52,6 @@ def run_in(
 ) -> None:
     """Do the work of `run`, in a window that may have opened while the game was being made."""
     period = 0.0 if fps is None else 1 / checks.number("fps", fps, 2, 10_000)
-    if isinstance(world := getattr(game, "world", None), World):
-        world.art._read_ahead()
     window = splash.window
     window._set_title(game.title)
     window.fullscreen = fullscreen

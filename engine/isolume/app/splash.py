@@ -6,6 +6,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from types import FrameType
@@ -15,8 +16,7 @@ from isolume.app.desktop import DesktopWindow
 from isolume.app.window import LARGEST_WINDOW
 from isolume.core import checks
 from isolume.core.garbage import rare_collections
-from isolume.core.kernels import KERNELS, Kernel
-from isolume.core.threads import thread_pool
+from isolume.core.kernels import KERNELS
 from isolume.render.gpu.context import keeping_current
 from isolume.render.renderer import Renderer
 from isolume.render.warm_up import compile_usual_kernels
@@ -65,8 +65,9 @@ class Splash:
     @cached_property
     def window(self) -> DesktopWindow:
         """The window, which is opened on first use."""
-        thread_pool().submit(_prepare_ahead, [*KERNELS])
-        window = DesktopWindow(*self._options)
+        with ThreadPoolExecutor(1) as thread:  # which is awaited, as FreeType is for one at a time
+            thread.submit(_prepare_ahead)
+            window = DesktopWindow(*self._options)
         self._exits.callback(window._close)
         return window
 
@@ -108,10 +109,10 @@ class Splash:
         self.window._show_panel(renderer.size, renderer.framebuffer.read(components=4), BACKGROUND)
 
 
-def _prepare_ahead(kernels: list[Kernel]) -> None:
+def _prepare_ahead() -> None:
     """Do some of the first frame's work in Python, which is idle while the window opens."""
     usual_fonts()
-    for each in kernels:
+    for each in KERNELS:
         _ = each.stem
 
 

@@ -109,13 +109,6 @@ class Art:
         """Return whether a sprite, or one with the same content, has been numbered."""
         return sprite._digest in self._first_clips
 
-    def _read_ahead(self) -> None:
-        """Have threads start to read its built-in sprites. Their normals may never be wanted."""
-        for sprite in self._sprites:
-            for part, sheet in sprite._sheets.items() if isinstance(sprite, Sprite) else ():
-                if isinstance(sheet, builtin.Sheet) and part != "normals":
-                    sheet.is_read()
-
     def _register(self, sprite: Artwork) -> None:
         _check_room("animations and tiles", len(self._clips) + len(sprite.animations), MAX_CLIPS)
         self._first_clips.setdefault(sprite._digest, len(self._clips))

@@ -113,7 +113,9 @@ def describe(value: object) -> object:
         return kind.__module__, kind.__qualname__, fields, [*map(describe, value)]
     if isinstance(value, int | float | np.number | np.bool_):
         return np.asarray(plain_number(value)).dtype.str
-    raise TypeError(f"a kernel takes arrays, numbers and tuples of them, got {kind.__name__}")
+    if value is None:
+        return None
+    raise TypeError(f"a kernel takes arrays, numbers, None and tuples of them, got {kind.__name__}")
 
 
 def plain_number(value: object) -> object:
