@@ -20,6 +20,8 @@ from isolume.render.gpu.device import (
 from isolume.render.gpu.shaders import Shaders
 
 GL_TEXTURE_2D, GL_RGBA, GL_BGRA, GL_UNSIGNED_BYTE = 0x0DE1, 0x1908, 0x80E1, 0x1401
+BAND_PIXELS = 1 << 16
+"""So many pixels are converted at a time, which then stay in the processor's cache."""
 
 
 class Screen:
@@ -111,14 +113,17 @@ class _Staging:
         self._texture.use(0)
         device.gl.glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, *size, 0, GL_BGRA, GL_UNSIGNED_BYTE, None)
         self.target = device.ctx.framebuffer(self._texture)
-        self._bytes = np.empty((size[1], size[0], 4), np.uint8)
+        self._bytes = np.empty((max(BAND_PIXELS // size[0], 1), size[0], 4), np.uint8)
         self._words = np.empty(2 * self._bytes.size + 1, np.uint8)
         # Read from its second byte, each word has its high byte where a cast keeps it.
         self._high_bytes = self._words[1:].view("<u2").reshape(self._bytes.shape)
 
     def take(self, picture: moderngl.Framebuffer) -> moderngl.Framebuffer:
         """Convert a picture with 16 bits in a channel, and return the result."""
-        picture.read_into(self._words, components=4, dtype="nu2")
-        np.copyto(self._bytes, self._high_bytes[::-1], casting="unsafe")
-        self._texture.write(self._bytes)
+        width, height = picture.size
+        for bottom in range(0, height, len(self._bytes)):
+            rows = min(len(self._bytes), height - bottom)
+            picture.read_into(self._words, (0, bottom, width, rows), components=4, dtype="nu2")
+            np.copyto(band := self._bytes[:rows], self._high_bytes[:rows][::-1], casting="unsafe")
+            self._texture.write(band, (0, height - bottom - rows, width, rows))
         return self.target
