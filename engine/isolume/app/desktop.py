@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import glfw
 import moderngl
@@ -45,6 +45,15 @@ _HINTS = {
 }
 
 
+class _State(NamedTuple):
+    """What the system says of a window."""
+
+    pixels: Size
+    ratio: float
+    is_minimised: bool
+    is_focused: bool
+
+
 class DesktopWindow(Window):
     """A desktop window with an OpenGL 3.3 context. It feeds an `Input`, and shows framebuffers."""
 
@@ -56,6 +65,7 @@ class DesktopWindow(Window):
         glfw.swap_interval(int(vsync))
         self._ctx = _current_context()
         self._screen = Screen(self._ctx)
+        self._known_state: _State | None = None
         self._pad_seen = False
         self._cursor_object: Any = None
         self._events = deque[Callable[[], None]]()
@@ -73,6 +83,29 @@ class DesktopWindow(Window):
                 glfw.maximize_window(self._handle)
         glfw.set_window_size_callback(self._handle, lambda *_: self._note_changes())
         glfw.set_window_pos_callback(self._handle, lambda *_: self._note_changes())
+        glfw.set_framebuffer_size_callback(self._handle, self._forget_state)
+        glfw.set_window_content_scale_callback(self._handle, self._forget_state)
+        glfw.set_window_iconify_callback(self._handle, self._forget_state)
+        glfw.set_window_focus_callback(self._handle, self._forget_state)
+        self._forget_state()
+
+    @property
+    def _state(self) -> _State:
+        """The window's state, which is asked for before each swap and after each change.
+
+        On X11 a question waits for the server, which is still copying the picture after a swap.
+        """
+        if self._known_state is None:
+            handle, (width, height) = self._handle, glfw.get_framebuffer_size(self._handle)
+            flags = (
+                bool(glfw.get_window_attrib(handle, x)) for x in (glfw.ICONIFIED, glfw.FOCUSED)
+            )
+            ratio = float(glfw.get_window_content_scale(handle)[0])
+            self._known_state = _State((width, height), ratio, *flags)
+        return self._known_state
+
+    def _forget_state(self, *event: object) -> None:
+        self._known_state = None
 
     @property
     def monitors(self) -> list[str]:
@@ -103,6 +136,7 @@ class DesktopWindow(Window):
 
     def _note_changes(self) -> None:
         """Bring the attributes up to date with what the player or the system has done."""
+        self._forget_state()
         if self._hidden or self._postponed:
             return
         # GLFW leaves fullscreen itself if that monitor is unplugged.
@@ -126,6 +160,7 @@ class DesktopWindow(Window):
             elif name == "icon":
                 icons: list[Any] = [icon] if (icon := self._pictures["icon"]) else []
                 glfw.set_window_icon(self._handle, len(icons), icons)
+        self._forget_state()
         make_current(self._make_current)
         glfw.swap_interval(self.vsync)
 
@@ -246,6 +281,7 @@ class DesktopWindow(Window):
             input_method.place(self._handle, at)
         if wait:
             glfw.wait_events_timeout(wait)
+            self._forget_state()
         else:
             glfw.poll_events()
         while self._events:
@@ -254,7 +290,7 @@ class DesktopWindow(Window):
         if self._postponed and not self._settling:
             changed, self._postponed = self._postponed, ""
             self._apply(changed)
-        input.window_focused = bool(glfw.get_window_attrib(self._handle, glfw.FOCUSED))
+        input.window_focused = self._state.is_focused
         # GLFW reports a gamepad whichever program has the focus, in a slot among other devices'.
         slots = range(glfw.JOYSTICK_LAST + 1) if input.window_focused else ()
         pad = next(filter(glfw.joystick_is_gamepad, slots), None)
@@ -264,8 +300,7 @@ class DesktopWindow(Window):
         self._pad_seen = bool(state)
 
     def _surface(self) -> tuple[Size, float]:
-        width, height = glfw.get_framebuffer_size(self._handle)
-        return (width, height), float(glfw.get_window_content_scale(self._handle)[0])
+        return self._state.pixels, self._state.ratio
 
     def _picture_place(self) -> tuple[float, float, float]:
         """Return the picture's left and top in the window's pixels, and how much it is enlarged."""
@@ -277,7 +312,7 @@ class DesktopWindow(Window):
     @property
     def _hidden(self) -> bool:
         """Whether it is minimised or has no area, so that nothing need be drawn."""
-        return bool(glfw.get_window_attrib(self._handle, glfw.ICONIFIED)) or 0 in self._surface()[0]
+        return self._state.is_minimised or 0 in self._state.pixels
 
     def _take_close_request(self) -> bool:
         """Return whether the player has asked to close it, and clear the request."""
@@ -290,6 +325,7 @@ class DesktopWindow(Window):
 
         With vsync this waits for the screen.
         """
+        self._forget_state()
         size = self._surface()[0]
         if self.resolution and picture.size != size:
             self._screen.enlarge(picture, size, placement(picture.size, size))
