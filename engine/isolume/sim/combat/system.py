@@ -16,7 +16,7 @@ from isolume.sim.combat.damage import Blows, DamageSystem
 from isolume.sim.combat.projectiles import Projectiles
 from isolume.sim.combat.reach import HIGH
 from isolume.sim.combat.return_fire import GuardColumns, find_lookouts
-from isolume.sim.combat.targeting import Battlefield, Ground, TargetColumns
+from isolume.sim.combat.targeting import TURN_TICKS, Battlefield, Ground, TargetColumns
 from isolume.sim.entities.columns import COMBAT_COLUMNS
 from isolume.sim.entities.queries import Index, build_index
 from isolume.sim.entities.store import UnitStore
@@ -72,7 +72,7 @@ class CombatSystem:
         table.allocate(*COMBAT_COLUMNS)
         arsenal, period = self._damage.arsenal(), max(round(SCAN_SECONDS * clock.tick_rate), 1)
         if (turn := (clock.ticks - 1) % period) == 0:
-            self._begin_scan(min(len(table) // UNITS_IN_A_TURN + 1, period))
+            self._begin_scan(min(len(table) // UNITS_IN_A_TURN + 1, -(-period // TURN_TICKS)))
         if self._lists.shape[1] < table.used:
             self._lists = np.empty((len(attacks.LISTS), 2 * table.used), np.int64)
         stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_aiming(self._store)
@@ -105,7 +105,7 @@ class CombatSystem:
             self._dispatcher.grouper.lead_together(rows[theirs == foe], place)
 
     def _begin_scan(self, turns: int) -> None:
-        """Note where all units are, and spread their looks for targets over `turns` ticks."""
+        """Note where all units are, and spread their looks for targets over some turns."""
         units, arsenal = self._table.view(TargetColumns), self._damage.arsenal()
         targeting.take_stock(units, arsenal)
         self._damage.count_shots(self._projectiles._table)

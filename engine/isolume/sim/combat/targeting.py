@@ -23,6 +23,8 @@ from isolume.sim.visibility.solids import Solids
 
 BLOCK = 4
 """The side in tiles of the squares by which a unit with no enemy near it is passed over."""
+TURN_TICKS = 3
+"""Ticks from one turn of a scan to the next, as each turn has a cost however few take it."""
 CROWDING, MOST_CROWDED = 0.3, 4
 """A target counts as this many tiles further for each unit that attacks it, up to so many."""
 LOYALTY = 0.35
@@ -154,7 +156,7 @@ def assign_turns(
         looks = teams & enemies[units.team[row]] or (weapon.automatic and units.foe[row] != NONE)
         # By place and not by row, so that neither side of a front always looks first.
         spot = unsigned(units.position[row, 0]) * 7 + unsigned(units.position[row, 1]) * 3
-        units.scan_turn[row] = spot % turns if looks else NONE
+        units.scan_turn[row] = spot % turns * TURN_TICKS if looks else NONE
 
 
 @inlined
