@@ -16,6 +16,7 @@ from typing import Any
 import llvmlite.ir
 from numba.core import (
     compiler,
+    ir,
     itanium_mangler,
     lowering,
     postproc,
@@ -29,7 +30,7 @@ from numba.core.compiler_machinery import register_pass
 from numba.core.errors import WarningsFixer  # type: ignore[attr-defined]
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.runtime.context import NRTContext
-from numba.core.types.containers import BaseTuple
+from numba.core.types.containers import BaseNamedTuple, BaseTuple
 from numba.core.types.misc import unliteral
 from numba.core.typing.typeof import typeof
 from numba.extending import intrinsic
@@ -60,6 +61,7 @@ UNUSED_PASSES = {
 _INDEXING = operator.getitem, operator.setitem
 _WRAPPER, _ENVIRONMENT = "_ZN7cpython", "_ZN08NumbaEnv"
 _signatures: dict[object, Any] = {}
+_hashes: dict[int, tuple[int, Any]] = {}
 _helpers: list[Any] = []
 """numba's types refer to these only weakly."""
 
@@ -78,6 +80,11 @@ class Dispatcher(CPUDispatcher):  # type: ignore[misc]
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """Compile it for the types of the arguments, and not again for each constant's value."""
         return super().get_call_template([*map(unliteral, arguments)], keywords)
+
+
+def load() -> None:
+    """Import the rest of numba's compiler, as the first kernel would."""
+    cpu_target.target_context.refresh()
 
 
 def type_of(function: Callable[..., Any], is_intrinsic: bool = False, **options: bool) -> Any:
@@ -182,6 +189,8 @@ class Compiler(compiler.CompilerBase):  # type: ignore[misc]
             replaced(llvmlite.ir.IRBuilder, "extract_value", kernel_ir.extract_value),
             replaced(NRTContext, "get_meminfos", meminfos_of),
             replaced(WarningsFixer, "catch_warnings", lambda *_, **__: nullcontext()),
+            replaced(BaseNamedTuple, "__hash__", _hash_once),
+            replaced(ir.Inst, "_rec_list_vars", _variables_in),
             replaced(postproc.PostProcessor, "run", _post_process),
             replaced(lowering.Lower, "create_cpython_wrapper", _make_no_wrapper),
             replaced(lowering.Lower, "create_cfunc_wrapper", _make_no_wrapper),
@@ -192,6 +201,26 @@ class Compiler(compiler.CompilerBase):  # type: ignore[misc]
 def _short_name(name: str, kinds: Any, **options: Any) -> str:
     """Return a function's name in LLVM. numba would spell out each column of each table in it."""
     return str(itanium_mangler.mangle(name, [digest([*map(str, kinds)])], **options))
+
+
+def _hash_once(kind: Any) -> int:
+    """Return the usual hash of a named tuple's type. numba would visit its fields each time."""
+    if id(kind) not in _hashes:
+        _hashes[id(kind)] = hash(kind.key), kind
+    return _hashes[id(kind)][0]
+
+
+def _variables_in(statement: Any, parts: Any) -> list[Any]:
+    """Return the variables among the parts of a statement, with far fewer calls than numba's."""
+    found = []
+    for each in parts.values() if isinstance(parts, dict) else parts:
+        if isinstance(each, ir.Var):
+            found.append(each)
+        elif isinstance(each, ir.Inst):
+            found += each.list_vars()
+        elif isinstance(each, (list, tuple, dict)):
+            found += _variables_in(statement, each)
+    return found
 
 
 def _make_no_wrapper(*_: Any) -> None:

@@ -53,7 +53,7 @@ def compiling(waiting: Waiting, first: Job, *then: Job, hurry: bool = True) -> I
         return _are_workers_running()
 
     def on_miss(attempt: Attempt) -> None:
-        start_workers(first)
+        start_workers(_load_compiler, first)
         with rare_collections(), ThreadPoolExecutor(1) as thread:
             job = thread.submit(keep_trying, attempt)
             while wait([job], RETRY_SECONDS).not_done:
@@ -194,6 +194,13 @@ def _hand_out(for_one: list[Job], *for_all: Job) -> None:
     for worker in _workers:
         for job in (*for_one, *for_all) if worker is _workers[0] else for_all:
             worker.do(functools.partial(_do_in_a_hurry, job) if is_in_a_hurry() else job)
+
+
+def _load_compiler() -> None:
+    """Do this while the game does, and not later with a kernel claimed that the game awaits."""
+    from isolume.core import kernel_compiler
+
+    kernel_compiler.load()
 
 
 def _do_in_a_hurry(job: Job) -> None:

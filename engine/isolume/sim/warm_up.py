@@ -227,8 +227,8 @@ def _has_floors(world: World) -> bool:
 
 STAGES = {
     "movement": Stage(_movement, at_start=_has_units),
-    "paths": Stage(_paths, at_start=_has_units),
     "combat": Stage(_combat, at_start=_has_weapons, only_if=_has_weapons),
+    "paths": Stage(_paths, at_start=_has_units),
     "rules": Stage(_rules, at_start=_has_units),
     "floors": Stage(_floors, at_start=_has_floors, only_if=_has_floors),
     "sight": Stage(_sight, at_start=_has_fog),
@@ -246,5 +246,5 @@ STAGES = {
     "travel between floors": Stage(_travel_between_floors, only_if=_has_floors),
 }
 """Workers take them in this order: first those that a start waits for, largest first."""
-USUAL_STAGES = ["movement", "paths"]
+USUAL_STAGES = ["movement"]
 """Workers start on these before they know the world."""
