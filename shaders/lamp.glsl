@@ -1,6 +1,7 @@
 // Lamps at their brightest, added to the lamp map. FLICKER draws how far each is below that now,
 // and CARRIED a lamp as it is now; the gain map is made from those.
 // With OCCLUDED, each has a row of ray lengths: a 1D shadow map.
+// With FLOORS it draws only the lamps that are near an upper floor, and otherwise only the rest.
 #include "lib/light_map.glsl"
 
 const float FLICKER_REACH = 0.6; // of the radius, as in render/lighting/lamps.py
@@ -15,7 +16,7 @@ flat VARYING vec2 base;   // the height of the ground under it, and its floor
 in vec4 in_place; // x, y, height, radius
 in vec4 in_color; // rgb, then how much it flickers
 in vec3 in_rays;  // row, number of rays, random seed
-in vec2 in_base;
+in vec3 in_base;  // as `base`, and then 1 if it is near an upper floor
 
 uniform sampler2D shadowed_light;
 
@@ -34,6 +35,11 @@ void main() {
 #elif defined CARRIED
     strength = now;
 #endif
+#ifdef FLOORS
+    strength *= in_base.z;
+#else
+    strength *= 1.0 - in_base.z;
+#endif
     set_floor(drawn_floor);
     gl_Position = strength > 0.0 ? light_position(in_place.xy + offset * in_place.w) : CULLED_POSITION;
     color.rgb = in_color.rgb * strength * clamp(1.45 - 1.3 * day, 0.15, 1.0) * 1.05 / MAX_LIGHT;
@@ -41,7 +47,7 @@ void main() {
     color.a = height * height + 0.15;
     rays = in_rays.xy;
     source = vec4(in_place.xy, in_base.x + in_place.z, in_place.w);
-    base = in_base;
+    base = in_base.xy;
 }
 #else
 uniform sampler2D ray_lengths;

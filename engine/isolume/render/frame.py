@@ -98,6 +98,10 @@ class Frame:
         copy.__dict__ = self.__dict__ | changes
         return copy
 
+    def on_ground(self) -> "Frame":
+        """Return a frame whose shaders know only floor 0, and are much cheaper for it."""
+        return self.but(has_floors=False) if self.has_floors else self
+
     @property
     def is_complete(self) -> bool:
         """Whether all work must be done now. In a window, some is spread over several frames."""

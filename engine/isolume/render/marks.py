@@ -221,7 +221,7 @@ class Marks:
                 f"a colour is (red, green, blue) or has an alpha too, got shape {colors.shape}"
             )
         checks.within("the channels of a colour run from 0 to 1", colors, 0, 1)
-        records["ends"], records["shape"], records["color"] = np.c_[starts, ends], shape, 1
+        records["ends"], records["shape"], records["color"] = np.hstack([starts, ends]), shape, 1
         floors = checks.numbers("floor", floor)
         checks.within(
             f"a floor runs from 0 to {MAX_FLOORS - 1}", floors, 0, MAX_FLOORS - 1, whole=True

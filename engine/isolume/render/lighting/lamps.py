@@ -17,7 +17,7 @@ from isolume.render.gpu.device import Device, Instances
 from isolume.render.lighting.lamp_rays import MAX_RAYS, Fans, start_casting
 from isolume.render.view import CELL, View
 
-LAMP = np.dtype([("place", "f4", 4), ("color", "f4", 4), ("rays", "f4", 3), ("base", "f4", 2)])
+LAMP = np.dtype([("place", "f4", 4), ("color", "f4", 4), ("rays", "f4", 3), ("base", "f4", 3)])
 FANS_IN_TEXTURE = 1024
 LAMP_CEILING = 6
 """How many tiles above the ground lamps reach, as in lib/light.glsl."""
@@ -27,7 +27,8 @@ SQUARE = np.ones((1, 2))
 CIRCLE = np.array([(1, 0.35), (0.94, 0.6), (0.8, 0.8), (0.6, 0.94), (0.35, 1)])
 """The half sizes of boxes that together cover a circle of radius 1."""
 # The columns of `Lamps._shown`, which are those of `LAMP`.
-X, Y, HEIGHT, RADIUS, RED, GREEN, BLUE, FLICKER, FAN, RAYS, SEED, Z, FLOOR = range(13)
+X, Y, HEIGHT, RADIUS, RED, GREEN, BLUE, FLICKER, FAN, RAYS, SEED, Z, FLOOR, IS_NEAR = range(14)
+"""`IS_NEAR` is 1 if an upper floor is in reach, which takes a shader four times as slow."""
 
 
 class Lamps:
@@ -35,7 +36,6 @@ class Lamps:
 
     def __init__(self, device: Device, map: Map, floors: FloorTiles | None) -> None:
         self._device, self._map, self._floors = device, map, floors
-        self._near_floors = np.zeros(0, np.bool_)
         self._unoccluded = Instances(device)
         self._occluded: list[tuple[Instances, moderngl.Texture]] = []
         self._rays_key: object = None
@@ -43,7 +43,7 @@ class Lamps:
         self._origin, self._is_uploaded = (0.0, 0.0), True
         self._is_occluded = np.zeros(0, np.bool_)
         self._pages = 0
-        self._shown = np.zeros((0, FLOOR + 1))
+        self._shown = np.zeros((0, IS_NEAR + 1))
         """A row for each lamp, with all that its light depends on but the map."""
         self._before = self._shown
         self._given, self._night = NO_EMITTERS, 0.0
@@ -69,9 +69,6 @@ class Lamps:
         self._shown, self._origin = shown, origin
         self.count, self.flickers = len(shown), bool(np.count_nonzero(shown[:, FLICKER]))
         self._before, self._edited = old, edited
-        if self._floors:
-            heights = shown[:, Z] + shown[:, HEIGHT] + STEP  # no light reaches a floor from below
-            self._near_floors = self._floors.are_near(shown[:, :2], shown[:, RADIUS], heights)
         self._is_uploaded = not len(shown)
         if len(shown):
             self._cast_rays()
@@ -107,14 +104,12 @@ class Lamps:
 
     def reaches_floors(self, flickering: bool = False) -> bool:
         """Return whether any of the lamps, or of those that flicker, is near an upper floor."""
-        near = self._near_floors
-        return bool(
-            np.count_nonzero(self._shown[near, FLICKER] if flickering and len(near) else near)
-        )
+        near = self._shown[:, IS_NEAR]
+        return bool(np.count_nonzero(near * self._shown[:, FLICKER] if flickering else near))
 
     def _describe(self, lamps: Emitters) -> Array:
         places, values, strengths, seeds, floors = lamps
-        shown, radii = np.zeros((FLOOR + 1, len(places))), values[:, 3]
+        shown, radii = np.zeros((IS_NEAR + 1, len(places))), values[:, 3]
         shown[:2], shown[HEIGHT], shown[RADIUS] = places.T, values[:, 6], radii
         shown[RED : BLUE + 1] = values.T[:3] * (values[:, 4] * strengths)
         if np.count_nonzero(values[:, 5]):
@@ -122,6 +117,8 @@ class Lamps:
         # Use enough rays that a wall one tile thick cannot fall between two of them.
         shown[RAYS], shown[SEED] = np.minimum(np.ceil(radii) * 24, MAX_RAYS), seeds & 1023
         shown[Z], shown[FLOOR] = self._map._surface.height_at(places, floors), floors
+        if self._floors:  # no light reaches a floor from below
+            shown[IS_NEAR] = self._floors.are_near(places, radii, shown[Z] + shown[HEIGHT] + STEP)
         return shown.T.copy()
 
     def _darkness(self, places: Array, floors: Array) -> Array | float:
@@ -173,11 +170,14 @@ class Lamps:
         """Draw the lamps into a floor's layer. The daylight must be bound to `PICTURE_UNIT`."""
         if not self.count:
             return
-        if frame.has_floors and not self.reaches_floors(flickering="FLICKER" in defines):
-            if floor:
-                return
-            frame = frame.but(has_floors=False)  # whose shader takes a quarter of the time
         frame.blend(moderngl.ONE_MINUS_DST_COLOR, moderngl.ONE)  # so that they do not saturate
+        if not floor:
+            self._draw(frame.on_ground(), floor, defines)
+        if frame.has_floors and self.reaches_floors(flickering="FLICKER" in defines):
+            self._draw(frame, floor, defines)
+
+    def _draw(self, frame: Frame, floor: int, defines: tuple[str, ...]) -> None:
+        """Draw the lamps that are near floors if the frame has floors, and otherwise the rest."""
         uniforms = {"drawn_floor": floor, "shadowed_light": PICTURE_UNIT, "ray_lengths": SPARE_UNIT}
         if self._unoccluded.count:
             self._unoccluded.draw(frame.program("lamp.glsl", *defines, **uniforms))

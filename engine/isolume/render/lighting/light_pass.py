@@ -293,6 +293,7 @@ class LightPass:
         (tiles.glow or tiles.properties).use(SPARE_UNIT)
         frame.ctx.enable_only(moderngl.NOTHING)
         uniforms = {"glow": SPARE_UNIT, "has_shadows": has_shadows, "drawn_floor": floor}
+        frame = frame if floor else frame.on_ground()
         self._quad.draw(frame.program("light.glsl", *["GLOW"] * tiles.glowing, **uniforms))
 
     def _draw_lamps(self, frame: Frame, boxes: list[Box], softness: float | None) -> None:

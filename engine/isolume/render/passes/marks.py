@@ -29,10 +29,10 @@ class MarkPass:
         for batch, sprite in marks._queued:
             if sprite:
                 batch["shape"] = self._assets.clip(sprite)
-        records = np.concatenate([np.zeros(0, MARK), *(batch for batch, _ in marks._queued)])
+        records = np.frombuffer(bytearray().join([x.tobytes() for x, _ in marks._queued]), MARK)
         if len(records):
             records = _draped(records, map)
-            records["ends"] -= np.tile(frame.view.origin, 2)
+            records["ends"] -= frame.view.origin * 2
         self._marks.replace(records)
 
     def draw(self, frame: Frame) -> None:
@@ -48,9 +48,9 @@ def _draped(records: Array, map: Map) -> Array:
     start, end = records["ends"][:, :2].astype(float), records["ends"][:, 2:].astype(float)
     length, half = np.hypot(*(end - start).T), records["size"][:, 0]
     records["heights"] = _heights(map, (start + end) / 2, records["floor"])[:, None]
-    if np.ptp(map._surface.relief().level) == 0 and not records["floor"].any():
+    if (level := map._surface.relief().level).min() == level.max() and not records["floor"].any():
         return records
-    sides = np.c_[length + 2 * half * (records["shape"] == ROUND), 2 * half]
+    sides = np.array([length + 2 * half * (records["shape"] == ROUND), 2 * half]).T
     large = (sides.max(axis=1) > MAX_FLAT_SIZE) | ((records["shape"] == ROUND) & (length > 0))
     cuts = np.where(large[:, None], np.ceil(sides).clip(1, MAX_CUTS), 1)
     coarseness = max(cuts[large].prod(axis=1).sum() / MAX_PARTS, 1) ** 0.5
@@ -58,8 +58,8 @@ def _draped(records: Array, map: Map) -> Array:
     counts = cuts.prod(axis=1)
     whose = np.repeat(np.arange(len(records)), counts)
     nth = np.arange(len(whose)) - (np.cumsum(counts) - counts)[whose]
-    cells, parts = np.stack(np.divmod(nth, cuts[whose, 1]), axis=1), records[whose]
-    parts["part"] = np.c_[cells, cells + 1] / np.tile(cuts[whose], 2)
+    cells, parts = np.array(np.divmod(nth, cuts[whose, 1])).T, records[whose]
+    parts["part"] = ((cells[:, None] + CORNERS[::3]) / cuts[whose, None]).reshape(-1, 4)
     # Just inside each corner, so that a box which fills a tile takes that tile's heights.
     corners = cells[:, None] + CORNERS * 0.998 + 0.001
     offsets = (corners / cuts[whose, None] - 0.5) * sides[whose, None]
