@@ -59,6 +59,8 @@ class Slots(NamedTuple):
     """A unit's `coast` at the last update, or 0 if it must be looked at in the next."""
     least_coast: Array
     """The value of its `coast` below which it may have left level ground."""
+    is_fogged: Array
+    """Whether fog hides it, so that it need not be looked at until its opacity changes."""
 
 
 class UnitColumns(NamedTuple):
@@ -190,16 +192,16 @@ def _ticks_on_level_ground(
 
 @lean
 def find_due(coast: Array, slots: Slots, ticks: int, flags: Array, rows: Array) -> int:
-    """List in `rows` all but the units that have coasted for the last `ticks`. Return how many.
+    """List in `rows` the units that neither coasted for `ticks` nor are fogged. Return how many.
 
     `flags` is scratch space of a byte for each row, rounded up to eight, which are tested at once.
     """
     before, least, passed, count = slots.coast, slots.least_coast, np.uint8(ticks), 0
-    is_due = flags.view(np.uint8)
+    is_due, is_fogged = flags.view(np.uint8), slots.is_fogged
     for row in range(unsigned(len(coast))):  # in bytes and with no branch, to be vectorised
         old, now = before[row], coast[row]
         kept = (np.uint8(old - now) == passed) & (old >= now) & (old > 0) & (now >= least[row])
-        is_due[row], before[row] = not kept, now if kept else np.uint8(0)
+        is_due[row], before[row] = not (kept | is_fogged[row]), now if kept else np.uint8(0)
     for word in range(unsigned(-(-len(coast) // 8))):
         if flags[word]:
             for row in range(unsigned(8 * word), unsigned(min(8 * word + 8, len(coast)))):
@@ -232,6 +234,7 @@ def update_units(
     regrouped, any_moving = 0, False
     for row in rows:
         alpha = int(opacity[row] * 255) if len(opacity) else 255
+        slots.is_fogged[row] = not alpha
         if not alpha and slots.state[row] == HIDDEN:
             continue
         x, y = units.position[row, 0], units.position[row, 1]

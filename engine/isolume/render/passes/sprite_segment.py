@@ -19,7 +19,7 @@ from isolume.sim.entities.columns import GEAR_SLOTS
 NO_GEAR = np.zeros((0, GEAR_SLOTS), np.int32)
 SCATTERED_COST = 8
 """How many times more a row costs when it is not next to the last, and so misses the cache."""
-PARTS_IN_A_THREAD = 4
+PARTS_IN_A_THREAD = 2
 """Hidden rows cost little and come in runs, so equal shares would leave a thread idle."""
 Outcome = tuple[Array, int, bool]
 """The rows whose records changed, and then as from `update_units`."""
@@ -41,6 +41,7 @@ class Segment:
             np.zeros(capacity, np.uint8),
             np.zeros(capacity, np.uint8),
             np.zeros(capacity, np.uint8),
+            np.zeros(capacity, np.bool_),
         )
         self._rows = np.arange(capacity, dtype=np.uint32)
         self._changed = np.empty(capacity, np.int32)

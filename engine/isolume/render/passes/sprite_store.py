@@ -191,10 +191,8 @@ class SpriteStore:
     def _follow_fading(self, fog: FogOfWar) -> None:
         """Have the units whose opacity has changed looked at, even if they coast."""
         if self._fog_version != fog.unit_version:
-            if self._fog_version == fog.faded_since:
-                self.units.slots.coast[fog.faded] = 0
-            else:
-                self.units.slots.coast[:] = 0
+            rows = fog.faded if self._fog_version == fog.faded_since else slice(None)
+            self.units.slots.coast[rows] = self.units.slots.is_fogged[rows] = 0
             self._fog_version = fog.unit_version
 
     def _make_room(self, frame: Frame, tables: tuple[Table, ...], has_looks: bool) -> None:
