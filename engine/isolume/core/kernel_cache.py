@@ -27,7 +27,7 @@ VERSION = 5
 """Part of every kernel's key. Raise it when the `kernel_` modules start to make other code."""
 OPTIMISED, UNOPTIMISED = ".kernel", ".unoptimised"
 MAX_BYTES = 200 << 20
-"""Past this size the oldest files are deleted. One version's kernels take about 3 MB."""
+"""Past this size the oldest files are deleted. One version's kernels take about 2 MB."""
 SHIPPED = Path(__file__).parents[1] / "kernels"
 """The kernels that came in a frozen game or a wheel. They suit any processor, and are only read."""
 CHECKSUM_BYTES = 32
