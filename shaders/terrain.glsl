@@ -11,7 +11,9 @@ VARYING vec4 light;
 VARYING vec3 light_coord; // uv in the light map, then height
 flat VARYING vec4 texels;
 flat VARYING vec4 filtering;
-centroid VARYING vec3 picked; // a place inside the tile, even when multisampled, and `near`
+VARYING vec3 picked;      // a place inside the tile, and `near`
+VARYING vec2 fogged;      // the place whose fog decides whether it is drawn
+flat VARYING vec4 fogged_bounds; // the middles of the quad's first and last tiles
 flat VARYING float kind;
 flat VARYING float opacity; // of its floor
 #ifdef RAISED
@@ -100,6 +102,10 @@ void main() {
     light_coord = vec3(light_uv(corner.place.xy + corner.outward * 0.4 + inward), corner.place.z);
     light = vertex_light(light_coord.xy, shading(normal));
     picked = vec3(corner.place.xy - corner.outward * 0.01, pixel.z);
+    // A pixel across the front edge of a top goes with it, or its samples there would be left out.
+    fogged = picked.xy - (corner.is_face ? vec2(0.0) : to_ground[1] * 0.75);
+    vec2 first = own_tile(corner), last = first + vec2(in_area.zw) - sign(vec2(in_area.zw));
+    fogged_bounds = vec4(min(first, last), max(first, last));
     kind = corner.kind >= WALL_TOP ? WALL : TILE;
 #ifdef RAISED
     // A face over unexplored ground is black, or filtering would streak it with the light beside.
@@ -114,19 +120,23 @@ void main() {
 uniform sampler2D baked_texture;
 uniform sampler2D noise;
 
+bool is_unexplored() {
+    return fog_level_at(clamp(fogged, fogged_bounds.xy, fogged_bounds.zw)).x == 0.0;
+}
+
 // Returns the texel that lights this fragment. What stands up and is unexplored is not drawn, or
 // it would lie as a black shape over the ground behind it.
 vec4 light_texel() {
     vec4 texel = textureLod(light_map, light_coord.xy, 0.0);
 #ifdef RAISED
-    if (light_coord.z > 0.05 && fog_level_at(picked.xy).x == 0.0) discard;
+    if (light_coord.z > 0.05 && is_unexplored()) discard;
     // A face has the ground's light at its foot, so the shadow of a unit climbs only a little way.
     vec4 lamps = textureLod(lamp_map, light_coord.xy, 0.0);
     vec4 aloft = with_lamps(vec4(sky.rgb, sky.a * texture(shadow_map, in_sun)), lamps.rgb, above_foot);
     return mix(texel, aloft * lamps.a, fade_in(0.0, CONTACT_HEIGHT, above_foot));
 #else
     if (light_coord.z > 0.05 && texel.b == 0.0) {
-        if (fog_level_at(picked.xy).x == 0.0) discard; // the dark rim of a known tile stays
+        if (is_unexplored()) discard; // the dark rim of a known tile stays
     }
     return texel;
 #endif

@@ -1,10 +1,13 @@
 import gc
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import isolume as iso
 from helpers import BLUE, RED, at, plain_world
+from isolume.render.gpu import screen
 from isolume.testing import Pictures
 
 
@@ -81,3 +84,13 @@ def test_a_dropped_world_leaves_the_gpu(renderer, draw):
 def test_a_game_may_release_its_own_gl_objects(draw, renderer):
     renderer.ctx.texture((4, 4), 4).release()
     assert at(draw(plain_world(color=RED)), (160, 120)) == RED
+
+
+def test_each_thread_of_llvmpipe_and_no_other_is_given_a_core(renderer, monkeypatch):
+    given = {}
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {5, 2})
+    monkeypatch.setattr(os, "sched_setaffinity", given.__setitem__)
+    screen._spread_rasteriser()
+    names = {Path(f"/proc/self/task/{id}/comm").read_text(): cores for id, cores in given.items()}
+    assert (names["llvmpipe-0\n"], names["llvmpipe-1\n"]) == ({2}, {5})
+    assert all(name.startswith("llvmpipe-") for name in names)

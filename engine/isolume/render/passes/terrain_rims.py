@@ -6,9 +6,10 @@ height, so without these the explored one would float, and show what is behind i
 
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask
+from isolume.core.kernels import kernel, unsigned
 from isolume.maps.map import Map
-from isolume.maps.terrain import STEP
+from isolume.maps.terrain import STEP, Relief, surface
 from isolume.render.fog import FogOfWar
 from isolume.render.gpu.device import Device, Instances
 from isolume.render.passes.terrain_mesh import CLIFF, QUAD, SIDES
@@ -16,9 +17,7 @@ from isolume.render.view import View
 
 MIN_HEIGHT = 0.05
 """Unexplored ground that is no higher than this is drawn, in black, as in terrain.glsl."""
-LIP = 0.02
-"""A face rises this far past its top, which is cut off by pixels and not by samples."""
-OUTWARD, STARTS = np.array(SIDES)[:, :2], np.array(SIDES)[:, 2:4]
+OUTWARD = np.array(SIDES)[:, :2]
 
 
 class FogRims:
@@ -26,50 +25,62 @@ class FogRims:
 
     def __init__(self, device: Device, map: Map) -> None:
         self._map, self.faces = map, Instances(device)
-        self._pairs = np.zeros((3, 0), np.int64)
-        """The samples of the fog on both sides of each edge that may be a rim, and that side."""
-        self._pairs_key: object = None
+        self._walls, self._is_raised = np.zeros((0, 0), np.float32), np.zeros((0, 0), np.bool_)
+        """[y, x], for each sample of the fog."""
+        self._raised = np.zeros(0, np.int64)
+        """The flat indices of the raised samples."""
+        self._terrain_key: object = None
         self._fog_key: object = None
-        self._rims = b""
 
     def update(self, view: View, fog: FogOfWar, terrain_version: int) -> None:
         """Follow the fog and the terrain."""
-        if not fog.hides_any:
-            self.faces.count, self._pairs_key = 0, None
-            return
-        if self._pairs_key != (key := (fog.box, fog.stride, view.turns, terrain_version)):
-            self._pairs_key, self._pairs = key, self._raised_pairs(view, fog)
-            self._fog_key, self._rims, self.faces.count = None, b"", 0
-        if self._pairs.size and self._fog_key != fog.ground_version:
-            self._fog_key = fog.ground_version
-            own, other = fog.levels.take(2 * self._pairs[:2])
-            is_rim = (own > 0) & (other == 0)
-            if self._rims != is_rim.tobytes():
-                self._rims = is_rim.tobytes()
-                self.faces.upload(self._faces(fog, *self._pairs[::2, is_rim]))
-
-    def _raised_pairs(self, view: View, fog: FogOfWar) -> Array:
         map, (left, top, right, bottom) = self._map, fog.box
-        tiles = np.s_[top : bottom : fog.stride, left : right : fog.stride]
-        tops = map.height.store.live[tiles] + map.wall.store.live[tiles]
-        is_raised = np.pad(tops + map._wall_lag.values[tiles] > MIN_HEIGHT, 1)
-        (rows, columns), pairs = tops.shape, []
-        for side in np.flatnonzero(OUTWARD @ view.matrix[:2, 1] > 0):  # toward the viewer
-            x, y = OUTWARD[side]
-            beside = is_raised[1 + y :, 1 + x :][:rows, :columns]
-            own = np.flatnonzero(is_raised[1:-1, 1:-1] & beside)
-            pairs.append(np.array([own, own + y * columns + x, np.full(len(own), side)]))
-        return np.hstack(pairs)
+        if self._terrain_key != (key := fog.hides_any and (fog.box, fog.stride, terrain_version)):
+            self._terrain_key, self._fog_key = key, None
+            tiles = np.s_[top : bottom * fog.hides_any : fog.stride, left : right : fog.stride]
+            self._walls = map.wall.store.live[tiles] + map._wall_lag.values[tiles]
+            self._is_raised = map.height.store.live[tiles] + self._walls > MIN_HEIGHT
+            self._raised = np.flatnonzero(self._is_raised)
+            self.faces.replace(np.zeros(0, QUAD))
+        if len(self._raised) and self._fog_key != (fog.ground_version, view.turns):
+            self._fog_key = fog.ground_version, view.turns
+            (facing,) = (OUTWARD @ view.matrix[:2, 1] > 0).nonzero()
+            samples, grid = (self._raised, self._is_raised, self._walls), (left, top, fog.stride)
+            self.faces.replace(_faces(fog.levels[0], *samples, grid, facing, map._surface.relief()))
 
-    def _faces(self, fog: FogOfWar, samples: Array, sides: Array) -> Array:
-        map, stride = self._map, fog.stride
-        tiles = np.array(np.divmod(samples, fog.levels.shape[2])[::-1]).T * stride + fog.box[:2]
-        (x, y), along = tiles.T, OUTWARD[sides, ::-1] * (1, -1)
-        ends = np.stack([STARTS[sides], STARTS[sides] + along], axis=1)
-        ground = map._surface.height_at(tiles[:, None] + ends * 0.998 + 0.001)
-        ground = np.minimum(ground, map.height.store.live[y, x, None] + STEP)  # and not on a deck
-        faces = np.zeros(len(samples), QUAD)
-        faces["area"] = np.hstack([tiles + STARTS[sides] * stride, along * stride])
-        walls = map.wall.store.live[y, x] + map._wall_lag.values[y, x]
-        faces["heights"][:, :2], faces["material"][:, 1] = ground + walls[:, None] + LIP, CLIFF
-        return faces
+
+@kernel
+def _faces(
+    levels: Array,
+    raised: Array,
+    is_raised: Mask,
+    walls: Array,
+    grid: tuple[int, int, int],
+    sides: Array,
+    relief: Relief,
+) -> Array:
+    """Return the rims' faces on some sides. `grid` is the first sample's tile, and the stride."""
+    (rows, columns), (left, top, stride), explored = is_raised.shape, grid, levels.reshape(-1)
+    quads, count = np.empty(len(raised) * len(sides), QUAD), 0
+    for sample in raised:
+        if not explored[unsigned(2 * sample)]:
+            continue
+        j, i = sample // columns, sample % columns
+        for side in sides:
+            out_x, out_y, start_x, start_y, _, _ = SIDES[side]
+            to_i, to_j = i + out_x, j + out_y
+            is_inside = 0 <= to_i < columns and 0 <= to_j < rows
+            if not is_inside or levels[to_j, to_i, 0] or not is_raised[to_j, to_i]:
+                continue
+            quad, x, y, count = quads[count], left + i * stride, top + j * stride, count + 1
+            quad.area[0], quad.area[2] = x + start_x * stride, out_y * stride
+            quad.area[1], quad.area[3] = y + start_y * stride, -out_x * stride
+            quad.material[0], quad.material[1] = 0, CLIFF
+            for end in range(2):
+                across, down = start_x + end * out_y, start_y - end * out_x
+                z = surface(relief, x + across * 0.998 + 0.001, y + down * 0.998 + 0.001, 0)
+                z = min(z, relief.height[y, x] + STEP)  # and not that of a deck
+                quad.heights[end], quad.heights[2 + end] = z + walls[j, i], -MIN_HEIGHT
+            for corner in range(4):
+                quad.slopes_x[corner] = quad.slopes_y[corner] = 0
+    return quads[:count]
