@@ -9,6 +9,7 @@ import isolume as iso
 from helpers import BLUE, GREEN, RED, SIZE, at, count, pixel_of, plain_world, solid, stand
 from isolume.render.lighting import light_pass, relight, sprite_shadows
 from isolume.render.passes import sprite_groups
+from isolume.render.passes.sprite_store import SpriteStore
 from isolume.render.porthole import PortholePass
 
 MIDDLE = 16, 16
@@ -84,6 +85,7 @@ def fresh():
 
 def drawn_afresh(fresh, world, camera):
     fresh._scenes._scenes.clear()  # a scene shares nothing with the last but the atlas
+    fresh._scenes._drawn_at.clear()
     fresh.draw(world, camera)
     return fresh.read().astype(int)
 
@@ -292,3 +294,22 @@ def test_lamps_leave_no_seam_where_two_strips_of_the_light_meet(renderer, fresh,
         camera.pan((64, 64))
         renderer.draw(world, camera)
     assert abs(renderer.read() - drawn_afresh(fresh, world, camera)).max() <= 3
+
+
+@pytest.mark.parametrize("radius", [0, 0.3])
+@pytest.mark.parametrize("formation", ["crowd", "box"])
+def test_units_that_are_led_while_they_coast_are_drawn_as_if_all_were_checked(
+    renderer, fresh, radius, formation
+):
+    world, camera = plain_world(48), iso.Camera((18, 18), 0.6)
+    world.map.nav[14:19, 17] = iso.Nav.IMPASSABLE
+    places = np.indices((4, 4)).reshape(2, -1).T * 0.9 + 13
+    ids, fresh.quality = world.units.spawn(iso.UnitKind(radius=radius), places), renderer.quality
+    world.units.move_to(ids, (24, 22), formation=formation)
+    for tick in range(90):
+        world.advance(1 / 60 + 1e-9)
+        renderer.draw(world, camera)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(SpriteStore, "_only_moved", lambda *_: False)
+            fresh.draw(world, camera)
+        assert np.array_equal(renderer.read(), fresh.read()), tick

@@ -183,11 +183,6 @@ class Table:
         self.version += 1
         self._writes[name] += 1
 
-    def note_unseen_write(self) -> None:
-        """Raise the version but not `drawn_version`, after a direct write that does not show."""
-        self.version += 1
-        self._unseen_writes += 1
-
     def check(self, bounds: Bounds) -> None:
         """Raise unless every row of every column holds what its declaration allows."""
         for name in filter(self.uses, self.specs):

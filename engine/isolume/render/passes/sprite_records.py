@@ -150,11 +150,17 @@ def _hide(slots: Slots, row: int, stale: Cells, params: CullParams) -> None:
 
 
 @inlined
-def _strays(start: int, shape: int, bits: int, at: int, to: int, tick: int, tolerance: int) -> bool:
-    """Return whether one axis of a record no longer gives a position `at` and a shape word `to`."""
+def _strays(
+    start: int, shape: int, bits: int, at: int, to: int, ticks: tuple[int, int], tolerance: int
+) -> bool:
+    """Return whether one axis of a record no longer gives a position `at` and a shape word `to`.
+
+    `ticks` are the present one, and how many more may pass before the record is checked again.
+    """
     speed, wanted = whole(shape) >> bits, to >> bits
+    error = np.int32(start + speed * ticks[0] - at)
     return bool(
-        (abs(np.int32(start + speed * tick - at)) > tolerance)
+        (max(abs(error), abs(error + (speed - wanted) * ticks[1])) > tolerance)
         | (abs(speed - wanted) > tolerance * (wanted != 0))
         | ((shape ^ to) & (1 << bits) - 1 != 0)
     )
@@ -298,10 +304,11 @@ def update_units(
             to_x = to_fixed(by_x, POSITION_SCALE, 24) << 8 | alpha
             to_y = to_fixed(by_y, POSITION_SCALE, 24) << 8 | side
             to_z = to_fixed(climb, POSITION_SCALE, 22) << 10 | heading
+            ticks = tick, whole(coast[row] if len(coast) else 0)
             differs = (
-                _strays(records[row, X], records[row, SHAPE_X], 8, at_x, to_x, tick, tolerance)
-                or _strays(records[row, Y], records[row, SHAPE_Y], 8, at_y, to_y, tick, tolerance)
-                or _strays(records[row, Z], records[row, SHAPE_Z], 10, at_z, to_z, tick, tolerance)
+                _strays(records[row, X], records[row, SHAPE_X], 8, at_x, to_x, ticks, tolerance)
+                or _strays(records[row, Y], records[row, SHAPE_Y], 8, at_y, to_y, ticks, tolerance)
+                or _strays(records[row, Z], records[row, SHAPE_Z], 10, at_z, to_z, ticks, tolerance)
                 or (records[row, START] != start)
                 or (records[row, FLAGS] != flag_word)
             )

@@ -187,8 +187,7 @@ class GroupSystem:
                 busy = True
         for number in queue.unused(empty) if empty else ():
             del (self.groups if number in self.groups else self.marches)[number]
-        if busy:  # what they change shows only once their members have moved
-            self._table.note_unseen_write()
+        self._table.version += busy
         return busy
 
     def _is_empty(self, each: Group | March, number: int) -> bool:

@@ -51,6 +51,7 @@ class PathPlanner:
         table["order"][rows] = np.where(table["simple"][rows], FOLLOWING, ROUTED)
         table["target"][rows] = self.routes.points[table["waypoint"][rows]]
         self.face_target(rows)
+        table.version += bool(len(rows))
 
     def face_target(self, rows: Rows) -> None:
         """Turn units toward their next waypoint."""
