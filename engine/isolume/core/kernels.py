@@ -6,7 +6,6 @@ imported only when a kernel has to be compiled.
 
 import functools
 import inspect
-import itertools
 import os
 import pickle
 import time
@@ -22,7 +21,7 @@ from isolume.core import kernel_cache, kernel_loader
 from isolume.core.arrays import Array
 from isolume.core.kernel_cache import OPTIMISED, Compiled
 from isolume.core.kernel_loader import fingerprint
-from isolume.core.threads import MAX_THREADS, thread_pool
+from isolume.core.threads import MAX_THREADS, SharedWork
 
 Record = Any
 """One element of a structured array."""
@@ -268,9 +267,7 @@ def in_threads(work: Callable[[slice], Result], parts: list[slice]) -> list[Resu
     threads = min(len(parts), CORES)
     if threads < 2:
         return [*map(work, parts)]
-    own, *shares = (parts[part] for part in _split(len(parts), threads))
-    others = thread_pool().map(lambda share: [*map(work, share)], shares)
-    return [*map(work, own), *itertools.chain(*others)]
+    return SharedWork(work, parts, threads - 1).finish()
 
 
 def _split(count: int, parts: int) -> list[slice]:

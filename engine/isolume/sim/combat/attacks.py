@@ -6,7 +6,7 @@ Nobody moves or is hurt in here, so no unit gains by its place in the table.
 import math
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import inlined, inner, lean, whole
+from isolume.core.kernels import inlined, inner, lean, unsigned, whole
 from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
 from isolume.sim.combat.approach import (
@@ -74,12 +74,15 @@ def advance(
     long path to that one.
     """
     wants_path = False
-    for row in range(len(units.id)):
+    for row in range(unsigned(len(units.id))):
+        is_due, is_its_turn = units.think_at[row] <= now.ticks, units.scan_turn[row] == now.turn
+        if not is_due | is_its_turn:
+            continue
         seeks = False
-        if units.think_at[row] <= now.ticks:
-            seeks = _think(units, row, arsenal, now, lists, counts)
+        if is_due:
+            seeks = _think(units, whole(row), arsenal, now, lists, counts)
             wants_path |= units.plan[row] == PENDING
-        if units.scan_turn[row] == now.turn and not seeks:
+        if is_its_turn and not seeks:
             seeks = units.id[row] >= 0 and not units.climbing[row] and _is_alert(units, row)
         if seeks:
             _list(lists, counts, SEEKERS, row)

@@ -125,12 +125,17 @@ def take_stock(units: TargetColumns, arsenal: Arsenal) -> None:
 def presence_of(units: TargetColumns, shape: tuple[int, int]) -> Array:
     """Return [y, x]: for each `BLOCK`, a bit for each team that is in it."""
     presence = np.zeros((shape[0] // BLOCK + 1, shape[1] // BLOCK + 1), np.uint16)
-    for row in range(len(units.id)):
-        half = max(units.footprint[row, 0], units.footprint[row, 1]) / 2
-        left, top, right, bottom = _blocks_around(units, row, half, presence)
-        for j in range(top, bottom if units.id[row] >= 0 else top):
-            for i in range(left, right):
-                presence[j, i] |= 1 << units.team[row]
+    for row in range(unsigned(len(units.id))):
+        if units.id[row] < 0:
+            continue
+        x, y = units.position[row, 0] / BLOCK, units.position[row, 1] / BLOCK
+        presence[unsigned(y), unsigned(x)] |= 1 << units.team[row]
+        if units.footprint[row, 0]:
+            half = max(units.footprint[row, 0], units.footprint[row, 1]) / 2
+            left, top, right, bottom = _blocks_around(units, row, half, presence)
+            for j in range(top, bottom):
+                for i in range(left, right):
+                    presence[j, i] |= 1 << units.team[row]
     return presence
 
 
@@ -150,8 +155,8 @@ def assign_turns(
         if weapon.automatic and units.foe[row] == NONE:
             far = max(_striking_distance(units, row, weapon, widest), units.sight[row])
             left, top, right, bottom = _blocks_around(units, row, far, presence)
-            for j in range(top, bottom):
-                for i in range(left, right):
+            for j in range(unsigned(top), unsigned(bottom)):
+                for i in range(unsigned(left), unsigned(right)):
                     teams |= presence[j, i]
         looks = teams & enemies[units.team[row]] or (weapon.automatic and units.foe[row] != NONE)
         # By place and not by row, so that neither side of a front always looks first.

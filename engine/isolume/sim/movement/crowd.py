@@ -94,7 +94,7 @@ class CrowdBuilder:
         heights = np.empty(len(rows) if len(ground) > 1 else 0, np.float32)
         in_threads(
             lambda part: _fill(units, rows[part], places[part], ground, bodies, heights),
-            parts_of(len(rows)),
+            parts_of(len(rows), each=2),
         )
         return Crowd(rows, awake, places, bodies, encounters, heights)
 
