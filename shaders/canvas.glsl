@@ -1,6 +1,6 @@
 // Everything on the canvas is a parallelogram, in pixels. render/canvas/quads.py makes them.
-// Defines: PICTURES samples the atlas, EDGES draws smooth edges, BORDERS adds borders and blur to
-// those, and CLIPS clips.
+// Defines: PICTURES samples the atlas, EDGES draws smooth edges, DECORATED adds borders, blur and
+// gradients to those, and CLIPS clips.
 
 #ifdef VERTEX
 #define VARYING out
@@ -8,6 +8,9 @@
 #define VARYING in
 #endif
 
+#ifndef DECORATED
+flat
+#endif
 VARYING vec4 fill; // premultiplied
 #ifdef PICTURES
 VARYING vec2 texel;
@@ -19,7 +22,7 @@ flat VARYING vec4 shape; // half the size within the round corners, their radius
 flat VARYING vec4 texel_bounds;
 #endif
 #endif
-#ifdef BORDERS
+#ifdef DECORATED
 flat VARYING vec4 border_color;
 flat VARYING vec2 border; // its width, and 1 / softness
 #endif
@@ -58,7 +61,7 @@ void main() {
     texel_bounds = texels.xyxy + vec4(0.5, 0.5, max(texels.zw - 0.5, 0.5));
 #endif
 #endif
-#ifdef BORDERS
+#ifdef DECORATED
     border_color = unpacked(in_colors.z);
     border = vec2(in_style.y > 0.0 ? in_style.y : -1e6, 1.0 / max(in_style.z, 1.0));
 #endif
@@ -90,7 +93,7 @@ void main() {
 #ifdef EDGES
     vec2 beyond = abs(from_middle) - shape.xy;
     float depth = shape.z - length(max(beyond, 0.0)) - min(max(beyond.x, beyond.y), 0.0);
-#ifdef BORDERS
+#ifdef DECORATED
     float cover = clamp(depth * border.y + 0.5, 0.0, 1.0);
     cover = border.y < 1.0 ? cover * cover * (3.0 - 2.0 * cover) : cover;
     float inner = min(clamp(depth - border.x + 0.5, 0.0, 1.0), cover);

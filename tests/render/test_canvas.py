@@ -226,3 +226,8 @@ def test_the_canvas_shader_reloads(tmp_path):
 def test_a_mistake_is_named(blank, mistake, cause):
     with pytest.raises(iso.Error, match=cause):
         mistake(blank.canvas)
+
+
+def test_a_gradient_shows_with_no_other_shape(blank):
+    blank.canvas.rect((0, 0, 10, 100), (1, 0, 0), bottom_color=(0, 0, 1))
+    assert blank.read()[[0, 50, 99], 5, 0].tolist() == pytest.approx([254, 126, 1], abs=2)

@@ -57,11 +57,13 @@ class QuadRenderer:
     def draw(self, quads: Array, target: moderngl.Framebuffer, sheet: moderngl.Texture) -> None:
         """Draw `QUAD` records into `target`, with pictures from the atlas `sheet`."""
         # A software rasteriser pays for all of a shader, so it gets only the parts in use.
-        borders, softness = quads["style"][:, 1].any(), quads["style"][:, 2].max(initial=0)
+        style, colors = quads["style"], quads["colors"]
+        softness = style[:, 2].max(initial=0)
+        is_decorated = softness > 1 or style[:, 1].any() or (colors[:, 0] != colors[:, 1]).any()
         needs = {
             "PICTURES": quads["texels"][:, 2].any(),
-            "EDGES": borders or softness,
-            "BORDERS": borders or softness > 1,
+            "EDGES": is_decorated or softness,
+            "DECORATED": is_decorated,
             "CLIPS": (quads["clip"] != EVERYWHERE).any(),
         }
         program = self._shaders.program("canvas.glsl", *(name for name in needs if needs[name]))
