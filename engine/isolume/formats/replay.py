@@ -10,7 +10,6 @@ from isolume.core import checks
 from isolume.core.errors import Error, report
 from isolume.core.journal import TICK, Command, Recording, UnknownCommand, replaying
 from isolume.core.reading import blaming
-from isolume.formats import files
 from isolume.formats.assignments import ASSIGN, Assignments
 from isolume.formats.replay_migrations import upgrade_calls
 from isolume.formats.world import database
@@ -94,6 +93,8 @@ class Replay:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as a world file. `iso.load` opens that file at the start of the recording."""
+        from isolume.formats import files  # which brings in Tiled and patching, and is slow
+
         ending = self._recorder.ending() if self._recorder else self._ending
         codec = Codec(self._rules)
         document = self._start | {
