@@ -287,9 +287,8 @@ class Game:
         return user_file(self._checked_title(), f"{checks.instance('slot', slot, str)}.world")
 
     def _checked_title(self) -> str:
-        if (
-            checks.instance("title", self.title, str) == Game.title
-        ):  # or one game would save over another's
+        # With the default title, one game would save over another's.
+        if checks.instance("title", self.title, str) == Game.title:
             raise Error("give the game a title: it names the folder of its saved games")
         return self.title
 

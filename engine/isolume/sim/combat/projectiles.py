@@ -313,10 +313,13 @@ class Projectiles(Entities, ProjectileColumns):
 
     def _fly(self, shots: Table, to_the_end: bool) -> Array:
         """Move projectiles. Returns the row of the unit that each hit, or what became of it."""
-        units, flying = self._units, shots.all_rows()
-        reach = shots["stride"][flying].max(initial=0) + units.kind_index().widest + 1
-        places = shots["position"][flying]
-        index = self._queries.index() if to_the_end else self._queries.index_near(places, reach)
+        units = self._units
+        if to_the_end:
+            index = self._queries.index()
+        else:
+            flying = shots.all_rows()
+            reach = shots["stride"][flying].max() + units.kind_index().widest + 1
+            index = self._queries.index_near(shots["position"][flying], reach)
         heights = units.buildings.clip_heights()
         widest = float(max(units.kind_index().widest, index.overhang))
         radius, floor, idle_clip = (units.table[name] for name in ("radius", "floor", "idle_clip"))

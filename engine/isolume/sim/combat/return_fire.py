@@ -88,10 +88,8 @@ def find_lookouts(
         post_x, post_y, shift = x, y, inset(units.movement_class[row])
         if units.task[row] == GUARD:
             post_x, post_y = units.home[row, 0], units.home[row, 1]
-        start, (_, height, width) = (
-            (x - shift, y - shift, whole(units.node_floor[row])),
-            nodes.links.shape,
-        )
+        start = x - shift, y - shift, whole(units.node_floor[row])
+        _, height, width = nodes.links.shape
         for share in 1.0, 0.5:
             to_x = x - math.cos(headings[index]) * sight * share
             to_y = y - math.sin(headings[index]) * sight * share

@@ -57,13 +57,9 @@ class UnitQueries:
         if self._version != self.table.version:
             self._version, self._indices = self.table.version, {}
         if floor not in self._indices:
-            table = self.table
-            is_wanted = (
-                table["id"] >= 0
-                if floor is None
-                else (table["id"] >= 0) & (table["floor"] == floor)
-            )
-            self._indices[floor] = build_index(table, np.flatnonzero(is_wanted))
+            rows = self.table.living_rows()
+            rows = rows if floor is None else rows[self.table["floor"][rows] == floor]
+            self._indices[floor] = build_index(self.table, rows)
         return self._indices[floor]
 
     def index_near(self, points: Positions, reach: float) -> Index:

@@ -26,8 +26,8 @@ MAX_NEIGHBOURS = 64
 """In each row of cells. A pile costs no more for each unit than a crowd does."""
 BLOCK = 4
 """Tiles. Resting bodies are left out unless their block of this size is near one that is awake."""
-MEETING_COST = 4
-"""Of one body's encounters in a dense crowd, as `parts_of` counts."""
+FILLING_COST, MEETING_COST = 2, 4
+"""Of making one body, and of its encounters in a dense crowd, as `parts_of` counts."""
 _ONE_FLOOR = np.zeros((1, 0, 0), np.float32)
 
 
@@ -94,7 +94,7 @@ class CrowdBuilder:
         heights = np.empty(len(rows) if len(ground) > 1 else 0, np.float32)
         in_threads(
             lambda part: _fill(units, rows[part], places[part], ground, bodies, heights),
-            parts_of(len(rows), each=2),
+            parts_of(len(rows), each=FILLING_COST),
         )
         return Crowd(rows, awake, places, bodies, encounters, heights)
 

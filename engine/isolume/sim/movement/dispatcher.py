@@ -145,10 +145,8 @@ class Dispatcher:
     def _post(self, rows: Rows) -> None:
         """Make units the guards of where they stand."""
         table = self._table
-        table["home"][rows], table["home_floor"][rows] = (
-            table["position"][rows],
-            table["floor"][rows],
-        )
+        table["home"][rows] = table["position"][rows]
+        table["home_floor"][rows] = table["floor"][rows]
         table["task"][rows], table["reach"][rows] = GUARD, 0
 
     def send_guards(self, rows: Rows, places: Array) -> None:

@@ -120,12 +120,7 @@ class Grouper:
         self, rows: Rows, goal: Array, reached: bool, formation: Formation, taken: Array | None
     ) -> Group:
         """Return a group. `taken` is the places of the order's other groups, if it has any."""
-        table, first = self._table, int(rows[0])
-        shares = len(rows) >= SHARES_A_FIELD and not table["directions"][first]
-        period = self._period(first, measure(table.view(GroupColumns), rows)[1]) if shares else 0
-        group = Group(
-            int(table["kind"][first]), int(table["team"][first]), goal[None].copy(), reached, period
-        )
+        group = self._new_group(rows, goal, reached, period := self._shared_period(rows))
         if taken is None and period and len(rows) >= PLACED_LATER:
             group.unplaced, group.delay = len(rows), 3
         else:
@@ -133,6 +128,18 @@ class Grouper:
                 group, rows, len(rows), formation, np.zeros((0, 3)) if taken is None else taken
             )
         return group
+
+    def _new_group(self, rows: Rows, goal: Array, reached: bool, period: int) -> Group:
+        """Return a group with one slot, on the grid of some units."""
+        kind, team = (int(self._table[name][rows[0]]) for name in ("kind", "team"))
+        return Group(kind, team, goal[None].copy(), reached, period)
+
+    def _shared_period(self, rows: Rows) -> int:
+        """Return the `_period` of units of one grid, or 0 if each is better off with a search."""
+        table, first = self._table, int(rows[0])
+        if len(rows) < SHARES_A_FIELD or table["directions"][first]:
+            return 0
+        return self._period(first, measure(table.view(GroupColumns), rows)[1])
 
     def _period(self, row: int, speed: float) -> int:
         """Return the ticks between looks at a field, so nobody crosses half a tile unguided."""
@@ -145,26 +152,20 @@ class Grouper:
 
     def lead_together(self, rows: Rows, goal: Array) -> None:
         """Have units that wait for paths to about one (x, y, floor) share a flow field to it."""
-        table = self._table
         for locomotor, which in self._by_grid(rows):
             for part, end, _ in self._by_area(rows, which, locomotor, goal):
-                members, first = rows[part], int(rows[part][0])
-                period = self._period(first, measure(table.view(GroupColumns), members)[1])
-                if period and len(members) >= SHARES_A_FIELD and not table["directions"][first]:
-                    kind, team = int(table["kind"][first]), int(table["team"][first])
-                    group = Group(kind, team, end[None].copy(), True, period)
+                if period := self._shared_period(members := rows[part]):
+                    group = self._new_group(members, end, True, period)
                     self.groups.join(members, self.groups.add(group))
 
     def lead_alone(self, row: int) -> None:
         """Give a flow field of its own to a unit whose search takes too long for one tick."""
         table = self._table
         x, y = table["goal"][row] - inset(table["movement_class"][row])
-        slots = np.array([[x, y, table["goal_floor"][row]]])
+        rows, goal = np.array([row]), np.array([x, y, table["goal_floor"][row]])
         period = self._period(row, float(table["speed"][row])) or 1
-        group = Group(
-            int(table["kind"][row]), int(table["team"][row]), slots, not table["short"][row], period
-        )
-        self.groups.join(np.array([row]), self.groups.add(group))
+        group = self._new_group(rows, goal, not table["short"][row], period)
+        self.groups.join(rows, self.groups.add(group))
 
 
 @kernel
