@@ -460,3 +460,162 @@ def test_all_that_cannot_be_resolved_is_refused_by_name(reload):
 def test_bad_levels(call, cause):
     with pytest.raises(iso.Error, match=cause):
         call()
+
+
+def two_versions(build, **kinds):
+    """Return a new game of `build(world, 1)`, and rules whose level is `build(world, 2)`.
+
+    Each kind has the options of both versions.
+    """
+
+    def version(number):
+        def main():
+            build(world := iso.World(32, 32, rules=rules), number)
+            return world
+
+        rules = rules_with(main, **{name: both[number - 1] for name, both in kinds.items()})
+        return script(rules, "wave")
+
+    return iso.new_game(version(1)), version(2)
+
+
+def nothing(world, version):
+    pass
+
+
+def test_a_kind_may_change_after_its_last_unit_has_gone(reload):
+    world, rules = two_versions(nothing, rat=({"speed": 1}, {"speed": 2}))
+    world.units.remove(world.units.spawn(world.rules.kinds["rat"], (2, 2)))
+    world.units.spawn(iso.UnitKind(speed=7), (2, 2))
+    assert reload(world, rules).units.speed[:].tolist() == [7]
+
+
+def test_a_kind_with_no_name_changes_and_its_units_neither_double_nor_rise_again(reload):
+    def build(world, version):
+        world.units.spawn(iso.UnitKind(sprite="goblin", speed=version), [(9, 9), (12, version)])
+        world.hero = world.units.spawn(iso.UnitKind(sprite="hero", speed=version), (version, 3))
+        world.add(iso.Npc((20, 20), kind=iso.UnitKind(speed=version)))
+
+    world, rules = two_versions(build)
+    world.units.remove(0)
+    world.units.position[world.hero] = 5, 5
+    patched = reload(world, rules)
+    assert patched.units.ids.tolist() == world.units.ids.tolist() and patched.hero == world.hero
+    assert patched.units.position[:].tolist() == [[12, 2], [5, 5], [20, 20]]
+    assert [patched.units.kinds[n].speed for n in patched.units.kind[:]] == [2, 2, 2]
+    assert patched.units.speed[:].tolist() == [2, 2, 2]
+
+
+def test_what_a_level_gives_its_units_reaches_a_save(reload):
+    def build(world, version):
+        units = world.units
+        units.spawn(iso.UnitKind(), [(3, 3), (3, 6)])
+        for x in range(version):
+            npc = world.add(iso.Npc((9 + x, 9), name=str(x)))
+        if version == 2:
+            units.add_column("mana", np.float32)[:] = 9
+            units.equip(units.ids, "hand", "rock")
+            units.attach(units.ids, iso.Lamp(radius=2))
+            world.when("died", "wave", units=world.spawned_by(npc))
+            units.hold(units.spawn(iso.UnitKind(name="sentry"), (20, 20)))
+
+    world, rules = two_versions(build)
+    world.units.equip(1, "hand", "door")
+    world.units.spawn(iso.UnitKind(), (1, 1))
+    units = (patched := reload(world, rules)).units
+    assert units["mana"][:].tolist() == [9, 9, 9, 0, 9, 0]
+    worn = [units.equipped(id).get("hand") for id in units.ids]
+    assert worn == ["rock", "door", "rock", None, "rock", None]
+    assert (units._table["lamp"] >= 0).tolist() == [True, True, True, False, True, False]
+    assert units._table["holding"].tolist() == [False] * 5 + [True]
+    units.damage(patched.spawned_by(patched.features.named("1")), 1e6)
+    patched.tick()
+    assert patched.data == {"wave": 1}
+
+
+def test_a_level_s_settings_reach_a_save_unless_they_were_changed_in_play(reload):
+    def build(world, version):
+        world.teams.set(0, 1, ["allied", "hostile"][version - 1])
+        if version == 2:
+            world.sight_mode, world.eyes, world.hour = "fog", 0, 22
+            world.hero, world.art.team_colors[1] = world.units.spawn(iso.UnitKind(), (3, 3)), 0
+            world.teams.set(0, 2, "allied")
+            world.teams.set(0, 3, "allied")
+
+    world, rules = two_versions(build)
+    world.hour = 9
+    world.teams.set(0, 3, "neutral")
+    world = reload(world, rules)
+    assert (world.sight_mode, world.eyes, world.hour, world.hero) == ("fog", 0, 9, 0)
+    assert [world.teams.stance(0, n) for n in (1, 2, 3)] == ["hostile", "allied", "neutral"]
+    assert not world.art.team_colors[1].any()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "wanted"),
+    [([2, 4], [2, 4, 6], [4, 6]), ([2, 4], [2, 5], [5]), ([2, 4, 6], [1, 6], [6]), ([], [1], [3])],
+)
+def test_timers_keep_to_the_level_s_new_schedule(reload, before, after, wanted):
+    def build(world, version):
+        for seconds in (before, after)[version - 1]:
+            world.after(seconds, "wave")
+
+    world, rules = two_versions(build)
+    world.advance(3)
+    assert sorted(round(x.due / 60) for x in reload(world, rules)._scripts.timers) == wanted
+
+
+@pytest.mark.parametrize("change", [{"radius": 0.7}, {"flies": True}, {"radius": 0}])
+def test_units_keep_their_orders_when_their_size_or_way_of_moving_changes(reload, change):
+    world, rules = two_versions(nothing, man=({}, change))
+    units = world.units
+    places = [(2, 2), (2, 6), *((2 + x, 20) for x in range(9))]
+    scout, guard, *band = units.spawn(world.rules.kinds["man"], places)
+    units.move_to(scout, (12, 2))
+    units.move_to(scout, (12, 12), queue=True)
+    units.patrol(guard, [(2, 10), (2, 6)])
+    units.attack_move(band, (24, 24), formation="box")
+    world.advance(1)
+    world = reload(world, rules)
+    world.advance(12)
+    assert np.allclose(world.units.position[scout], 12, atol=0.1) and world.units.moving(guard)
+    assert abs(world.units.position[band] - 24).max() < 4
+
+
+def test_a_kind_loses_its_weapon_with_its_arrows_in_the_air(reload):
+    bow = iso.Weapon(reach=9, projectile="arrow", speed=3)
+    world, rules = two_versions(nothing, archer=({"weapon": bow}, {}))
+    archers = world.units.spawn(world.rules.kinds["archer"], [(2, 2), (2, 4)])
+    foes = world.units.spawn(iso.UnitKind(), [(9, 2), (9, 4)], team=1)
+    world.units.attack(archers[0], foes[0])
+    world.units.attack_move(archers[1], (2, 14))
+    world.advance(1.2)
+    world = reload(world, rules)
+    assert len(world.projectiles)
+    world.advance(5)
+    assert world.units.health[foes].tolist() == [100, 100]
+    assert world.units.position[archers].round().tolist() == [[2, 2], [2, 14]]
+    assert world.units.quarry(archers).tolist() == [-1, -1]
+
+
+def test_a_wall_that_the_player_built_takes_its_kind_s_new_height(reload):
+    world, rules = two_versions(nothing, wall=({"wall": 1}, {"wall": 2, "wall_texture": "planks"}))
+    world.units.spawn(world.rules.kinds["wall"], (5.5, 5.5))
+    world = reload(world, rules)
+    assert (world.map.wall[5, 5], world.map.wall_texture[5, 5]) == (2, world.art.texture("planks"))
+    assert not world.walkable()[5, 5]
+
+
+def test_a_unit_whose_floor_is_gone_falls_and_a_buried_building_moves(reload):
+    def build(world, version):
+        deck = world.map.add_floor()
+        deck.ground[20:23, (4, 20)[version - 1] : 24], deck.height[20:23, 4:24] = 0, 2
+        world.map.wall[:7, :] = version - 1
+
+    world, rules = two_versions(build)
+    world.units.spawn(iso.UnitKind(), (6, 21), floor=1)
+    hut = iso.UnitKind(sprite=iso.Sprite.load(solid(RED), footprint=(2, 2)), building=True)
+    world.units.spawn(hut, [(6, 7), (6, 12)])
+    world = reload(world, rules)
+    assert world.units.position[:].tolist() == [[6, 21], [6, 8], [6, 12]]
+    assert not world.units.floor[:].any() and not world.walkable()[[8, 11], 5].any()

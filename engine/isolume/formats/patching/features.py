@@ -1,6 +1,6 @@
-"""Merging features, the units of NPCs, and the scripts that a level starts with."""
+"""Merging features, and bringing the units of NPCs and spawners into line with them."""
 
-from collections.abc import Callable
+from collections.abc import Hashable
 from dataclasses import fields, replace
 from typing import Any, cast
 
@@ -8,23 +8,23 @@ import numpy as np
 
 from isolume.core.errors import Error
 from isolume.core.schema import NONE
-from isolume.formats.patching.things import match
-from isolume.formats.patching.versions import Versions, merged, translated
+from isolume.formats.patching.kinds import change_kind
+from isolume.formats.patching.things import match_values
+from isolume.formats.patching.versions import Versions, merged
 from isolume.formats.world.renames import lost_class
 from isolume.maps.actions import Action
 from isolume.maps.feature import Feature
 from isolume.sim import relocation
-from isolume.sim.rules.spawners import Npc
+from isolume.sim.entities.kind import UnitKind
+from isolume.sim.rules.spawners import Npc, Spawner
 from isolume.sim.world import World
 
-_KEYS: list[Callable[[int, Feature], object]] = [
-    lambda id, feature: (id, repr(feature)),
-    lambda id, feature: repr(feature),
-    lambda id, feature: feature.name and (type(feature), feature.name),
-    lambda id, feature: (type(feature), id),
-    lambda id, feature: (type(feature), feature.box, feature.floor),
-]
-"""What makes two versions the same feature, from the surest sign to the least sure."""
+
+def _keys(id: int, feature: Feature) -> tuple[Hashable, ...]:
+    """Return what makes two versions the same feature, from the surest sign to the least sure."""
+    text, kind = repr(feature), type(feature)
+    named = feature.name and (kind, feature.name)
+    return (id, text), text, named, (kind, id), (kind, feature.box, feature.floor)
 
 
 def merge_features(versions: Versions) -> dict[int, Feature]:
@@ -32,21 +32,11 @@ def merge_features(versions: Versions) -> dict[int, Feature]:
     world, new = versions.result, dict(versions.new.features.of(Feature))
     base, saved = (_shifted(each, versions) for each in (versions.base, versions.saved))
     played = versions.played_ids("features", np.array([*base], np.int64)).tolist()
-    numbers: dict[object, int] = {}
-
-    def keys(features: dict[int, Feature]) -> list[Any]:
-        found = ([key(*item) for item in features.items()] for key in _KEYS)
-        return [
-            np.reshape(
-                [numbers.setdefault(x, len(numbers)) if x else np.nan for x in each], (-1, 1)
-            )
-            for each in found
-        ]
-
+    found = match_values(*([_keys(*item) for item in each.items()] for each in (base, new)))
     olds, ids, used = list(base.values()), {}, {*played, *saved}
     result = {id: saved[id] for id in saved.keys() - played}
     next_id = versions.saved.features._next_id
-    for (id, feature), index in zip(new.items(), match(keys(base), keys(new)), strict=True):
+    for (id, feature), index in zip(new.items(), found, strict=True):
         if index == NONE:
             ids[id], next_id = (next_id, next_id + 1) if id in used else (id, next_id)
             result[ids[id]] = feature
@@ -104,6 +94,16 @@ def follow_features(world: World, saved: dict[int, Feature], lost_orders: bool) 
                 table["source"][table["source"] == id] = 0
         elif isinstance(old, Npc) and isinstance(new, Npc) and (old != new or lost_orders):
             _change_npc(world, id, old, new)
+        elif isinstance(old, Spawner) and isinstance(new, Spawner):
+            _update_own_kind(world, id, old.kind, new.kind)
+
+
+def _update_own_kind(world: World, id: int, old: str | UnitKind, new: str | UnitKind) -> None:
+    """Update the units of a feature that holds its kind itself, and does not just name it."""
+    if isinstance(old, UnitKind) and isinstance(new, UnitKind) and old.name == new.name:
+        store, rows = world._unit_store, world._unit_store.spawned_by(id)
+        is_old = np.array([kind == old for kind in store.kinds], bool)
+        change_kind(world, rows[is_old[store.table["kind"][rows]]], old, new)
 
 
 def _change_npc(world: World, id: int, old: Npc, new: Npc) -> None:
@@ -114,6 +114,7 @@ def _change_npc(world: World, id: int, old: Npc, new: Npc) -> None:
     if getattr(old.kind, "name", old.kind) != getattr(new.kind, "name", new.kind):
         spawners.follow(id, old, new)
         return
+    _update_own_kind(world, id, old.kind, new.kind)
     table.write("team", rows[table["team"][rows] == old.team], new.team)
     is_at_its_post = np.allclose(table["position"][rows], old.at, atol=0.5)
     if (table["routine"][rows] | spawners._is_idle(rows)).all() and id not in spawners.listening:
@@ -125,27 +126,3 @@ def _change_npc(world: World, id: int, old: Npc, new: Npc) -> None:
         world.units.stop(table["id"][rows])
         table.write("weight", rows, world.units.kinds[table["kind"][rows[0]]].weight)
         spawners._bind_unit(id, new, rows)
-
-
-def merge_scripts(versions: Versions) -> None:
-    """Start the timers and waits that the new level has gained, and end those that it has lost."""
-    scripts, unit_ids = versions.result._scripts, versions.new_ids["units"]
-    was, now = (_scripts_of(world) for world in (versions.base, versions.new))
-    for key, each in _scripts_of(versions.result).items():
-        if key in was and key not in now:
-            scripts.cancel(each[0])
-    for _, record in (each for key, each in now.items() if key not in was):
-        if hasattr(record, "due"):
-            due = record.due - versions.new._clock.ticks + versions.result._clock.ticks
-            scripts.add_timer(due, record.script, record.every, record.data)
-        else:
-            units = None if record.units is None else translated(record.units, unit_ids)
-            scripts.add_wait(replace(record, units=units))
-
-
-def _scripts_of(world: World) -> dict[object, tuple[int, Any]]:
-    """Return the id and the record of each timer and wait, by what it is but for its time."""
-    scripts = world._scripts
-    timers = {(x.script, x.every, repr(x.data)): (x.id, x) for x in scripts.timers}
-    waits = {(x.script, x.event, repr(x.data)): (id, x) for id, x in scripts.waits.items()}
-    return {**timers, **waits}  # type: ignore[dict-item]

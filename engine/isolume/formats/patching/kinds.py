@@ -13,12 +13,12 @@ from isolume.core.schema import NONE
 from isolume.core.table import Table
 from isolume.formats.patching.edition import Edition
 from isolume.maps.feature import field_types
-from isolume.sim.entities.columns import JOSTLED, RESTING
+from isolume.sim.entities.columns import COMBAT_COLUMNS, FIGHT, JOSTLED, RESTING
 from isolume.sim.entities.kind import UnitKind
 from isolume.sim.rules.registry import Rules
 from isolume.sim.world import World
 
-_SHAPE_OF_A_MOVE = {"radius", "movement_class", "simple", "directions", "footprint", "speed"}
+_SHAPE_OF_A_MOVE = {"radius", "movement_class", "simple", "directions"}
 """If one of these changes, a move that is under way may no longer suit its unit."""
 
 
@@ -32,7 +32,7 @@ def update_kinds_and_art(world: World, edition: Edition) -> None:
     wanted = {each._digest for each in in_use if isinstance(each, Artwork)}
     for number, (old, new) in enumerate(zip(old_kinds, kinds, strict=True)):
         if old != new:
-            _change_kind(world, np.flatnonzero(store.table["kind"] == number), old, new)
+            _update_units(world, np.flatnonzero(store.table["kind"] == number), old, new)
             was, now = load_artwork(old.sprite), load_artwork(new.sprite)
             if not built_in_name(was) and was._digest not in wanted:  # on its bodies too
                 pairs.insert(0, (was, now))
@@ -51,32 +51,53 @@ def newest_kind(kind: UnitKind, rules: Rules, edition: Edition) -> UnitKind:
     return kind if is_variant else rules.kinds.get(kind.name, kind)
 
 
-def _change_kind(world: World, rows: Rows, old: UnitKind, new: UnitKind) -> None:
+def change_kind(world: World, rows: Rows, old: UnitKind, new: UnitKind) -> None:
+    """Move some units from one kind to another, as if that were its new version."""
+    if old != new and len(rows):
+        store = world._unit_store
+        store.table.write("kind", rows, store.number_of(new))
+        _update_units(world, rows, old, new)
+        store.refit_gear(rows)
+        store.buildings.settle_all()
+
+
+def _update_units(world: World, rows: Rows, old: UnitKind, new: UnitKind) -> None:
     """Give units the values of a kind's new version, but for those that were set in play."""
     store, table = world._unit_store, world.units._table
+    living = rows[table["id"][rows] >= 0]
     before, after = store.columns_of(old), store.columns_of(new)
     changed = {name for name in before if before[name] != after[name]}
+    if (old.wall, old.wall_texture) != (new.wall, new.wall_texture):
+        store.buildings.lift(living)  # so that its walls are raised again
     if "max_health" in changed:  # the wounded keep their share
         usual = rows[table["max_health"][rows] == old.health]
         share = table["health"][usual] / old.health
         table.write("health", usual, share.clip(0, 1) * new.health)
     for name in changed - {"health"}:
         is_usual = table[name][rows] == np.asarray(before[name], table[name].dtype)
-        is_usual = is_usual.reshape(len(rows), -1).all(axis=1) | (name == "footprint")
+        is_usual = is_usual.all(axis=tuple(range(1, is_usual.ndim))) | (name == "footprint")
         table.write(name, rows[is_usual], after[name])
-    living = rows[table["id"][rows] >= 0]
-    if changed & _SHAPE_OF_A_MOVE:
-        _restart_moves(world, living, may_go_on=changed & _SHAPE_OF_A_MOVE == {"speed"})
     own_art = table["idle_clip"][rows] != world.art._clip(load_artwork(old.sprite))
     world.units._animation.set_sprite(rows[~own_art], load_artwork(new.sprite))
+    table["coast"][living] = 0
+    if old.weapon and not new.weapon:
+        _end_fights(world, living)
+    if "footprint" in changed:
+        world._movement.dispatcher.halt(living)
+    elif changed & _SHAPE_OF_A_MOVE:
+        world._movement.dispatcher.restart(living)
+    if changed & _SHAPE_OF_A_MOVE:
+        table["order"][living[table["order"][living] == RESTING]] = JOSTLED
 
 
-def _restart_moves(world: World, rows: Rows, may_go_on: bool) -> None:
-    table = world.units._table
-    table["coast"][rows] = 0
-    if not may_go_on:
-        world._movement.dispatcher.halt(rows, keep_task=True)
-        table["order"][rows[table["order"][rows] == RESTING]] = JOSTLED
+def _end_fights(world: World, rows: Rows) -> None:
+    """Stop those that were told to attack, and let the others go on with their orders."""
+    table, dispatcher = world.units._table, world._movement.dispatcher
+    with_goals, _, foes = dispatcher.planner.queue.goals(rows)
+    dispatcher.halt(np.unique(with_goals[foes != NONE]))
+    dispatcher.resume(rows[table["task"][rows] == FIGHT])
+    for name in COMBAT_COLUMNS:
+        table.write(name, rows, table.specs[name].default)
 
 
 def _replace_art(world: World, successors: dict[str, Artwork]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from isolume.core.arrays import Array, paste
 from isolume.core.layer import Layer
 from isolume.core.table import Table
-from isolume.formats.patching import features, things
+from isolume.formats.patching import features, scripts, things, units
 from isolume.formats.patching.versions import Versions, merged
 from isolume.formats.transplant import carry_flags, carry_state
 from isolume.formats.world.validation import validate
@@ -29,6 +29,7 @@ def merge(versions: Versions) -> None:
         for _ in saved.map.floors[len(world.map.floors) :]:
             world.map.add_floor()
     saved_features = features.merge_features(versions)
+    _merge_settings(base, saved, new)
     carry_state(saved, world, versions.shift)
     _merge_layers(versions)
     _merge_image_layers(versions)
@@ -39,10 +40,23 @@ def merge(versions: Versions) -> None:
         world.map.scenery.remove([id for each, id in placed.items() if each[1:] in cleared])
     is_resized = _carry_fog(versions)
     features.follow_features(world, saved_features, is_resized)
-    things.merge_units(versions)
-    features.merge_scripts(versions)
+    units.merge_units(versions)
+    scripts.merge_scripts(versions)
     world._movement.edited[:] = True  # so that routes through new walls are found again
     validate(world)
+
+
+def _merge_settings(base: World, saved: World, new: World) -> None:
+    """Merge what is set for a whole level, or for its teams, into `saved`."""
+    for name in "hour", "day_length", "sight_mode", "eyes":
+        setattr(saved, name, merged(*(getattr(each, name) for each in (base, saved, new))))
+    for team in new._visibility.watchers():
+        saved.watch(team)
+    was, own, now = (np.dstack([x.teams._stances, x.teams._sharing]) for x in (base, saved, new))
+    same = (was == own).all(axis=2)
+    saved.teams._stances[same], saved.teams._sharing[same] = now[same].T
+    was, own, now = (each.art.team_colors for each in (base, saved, new))
+    np.copyto(own, now, where=(was == own).all(axis=1, keepdims=True))
 
 
 def _clear_flags(world: World) -> Array:
@@ -129,7 +143,6 @@ def _by_name(layers: list[ImageLayer]) -> dict[tuple[str, int], ImageLayer]:
 def _merge_looks(versions: Versions) -> None:
     worlds, world = _inputs(versions), versions.result
     world.map.background = merged(*(each.map.background for each in worlds))
-    world.day_length = merged(*(each.day_length for each in worlds))
     for name in PROPERTIES:
         values = dict(merged(*(getattr(each.map, name) for each in worlds)))
         getattr(world.map, name).clear()

@@ -1,6 +1,6 @@
-"""Merging scenery, pieces of art and units. They have no ids in Tiled, so they go by place."""
+"""Matching things between two versions of a level, and merging scenery and pieces of art."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
@@ -9,9 +9,6 @@ from isolume.core.errors import Error
 from isolume.core.schema import NONE
 from isolume.core.table import Table
 from isolume.formats.patching.versions import Versions, translated
-from isolume.sim.entities.columns import PATROL, WANDER
-from isolume.sim.transfer import copy_units
-from isolume.sim.world import World
 
 
 def match(base_keys: list[Array], new_keys: list[Array]) -> Array:
@@ -31,6 +28,22 @@ def match(base_keys: list[Array], new_keys: list[Array]) -> Array:
     return found
 
 
+def match_values(
+    base: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]]
+) -> list[int]:
+    """Do as `match`, given each thing's keys as any values. A false key matches nothing."""
+    if not (base and new):
+        return [NONE] * len(new)
+    numbers: dict[Hashable, int] = {}
+
+    def columns(things: Sequence[Sequence[Hashable]]) -> list[Array]:
+        keys = [[numbers.setdefault(x, len(numbers)) if x else np.nan for x in y] for y in things]
+        return list(np.array(keys).T[:, :, None])
+
+    found: list[int] = match(columns(base), columns(new)).tolist()
+    return found
+
+
 def _with_ranks(groups: Array) -> Array:
     """Return a number for each item, made of its group and of how many before it are in that."""
     order, ranks = np.argsort(groups, kind="stable"), np.empty(len(groups), np.int64)
@@ -38,7 +51,7 @@ def _with_ranks(groups: Array) -> Array:
     return groups.astype(np.int64) << 32 | ranks
 
 
-class _Pairing:
+class Pairing:
     """Which rows of a table's three versions are the same thing."""
 
     def __init__(
@@ -96,7 +109,7 @@ def merge_art(versions: Versions, things: str, *tables: Table) -> None:
         size = table["footprint" if "footprint" in table.specs else "offset"][rows]
         return [np.where(features > 0, features, np.nan)[:, None], np.c_[place, size], place]
 
-    pairing = _Pairing(versions, things, (base, saved, new), keys)
+    pairing = Pairing(versions, things, (base, saved, new), keys)
     kept = np.setdiff1d(saved.living_rows(), pairing.removed)
     names = [name for name in result.specs if saved.uses(name) or new.uses(name)]
     columns, added = {"id": saved["id"].copy()}, {}
@@ -106,7 +119,7 @@ def merge_art(versions: Versions, things: str, *tables: Table) -> None:
         versions.learn_art(
             spec.refers_to, base[name][pairing.in_both[0]], theirs[pairing.in_both[1]]
         )
-        same = _same_rows(versions, spec.refers_to, base[name][pairing.base], values[pairing.saved])
+        same = same_rows(versions, spec.refers_to, base[name][pairing.base], values[pairing.saved])
         own = np.setdiff1d(kept, pairing.saved[same])
         columns[name] = column = np.full_like(values, spec.default, order="C")
         column[own] = versions.from_saved(spec.refers_to, values[own])
@@ -121,7 +134,8 @@ def merge_art(versions: Versions, things: str, *tables: Table) -> None:
     versions.new_ids[things] = pairing.ids(result["id"][rows])
 
 
-def _same_rows(versions: Versions, refers_to: str, base: Array, saved: Array) -> Array:
+def same_rows(versions: Versions, refers_to: str, base: Array, saved: Array) -> Array:
+    """Return for each row of a column whether the player has left it as it was."""
     same = versions.is_unchanged(refers_to, base, saved)
     return np.asarray(same.all(axis=tuple(range(1, same.ndim))))
 
@@ -141,53 +155,3 @@ def merge_scenery(versions: Versions) -> None:
     for x, y in places[lost] - versions.shift:
         raise Error(f"the scenery at ({x:g}, {y:g}) is off the new map")
     scenery._stamp(rows, 1)
-
-
-def merge_units(versions: Versions) -> None:
-    """Apply the author's changes to the units, which the result already has as they were saved."""
-    base, new, world = versions.base.units._table, versions.new.units._table, versions.result
-    table, numbers = world.units._table, dict[object, int]()
-
-    def keys(of: Table, rows: Rows, places: Array) -> list[Array]:
-        kinds = (versions.base if of is base else versions.new).units.kinds
-        names = [numbers.setdefault(kind.name or kind, len(numbers)) for kind in kinds]
-        kind = np.array(names, float)[of["kind"][rows], None]
-        return [np.c_[kind, places], np.c_[kind, of["team"][rows]]]
-
-    saved = versions.saved.units._table
-    pairing = _Pairing(versions, "units", (base, saved, new), keys)
-    for name in base.names(lambda spec: spec.writable and spec.name in new.specs):
-        if name in saved.specs and not base.specs[name].refers_to and name != "position":
-            same = _same_rows(versions, "", base[name][pairing.base], saved[name][pairing.saved])
-            table.write(name, pairing.saved[same], new[name][pairing.new[same]])
-    was, now = _places(base, pairing.base), _places(new, pairing.new)
-    stayed = (was == _places(saved, pairing.saved)).all(axis=1)
-    moved = stayed & (np.add(was, (*versions.shift, 0)) != now).any(axis=1)
-    table.write("floor", pairing.saved[moved], now[moved, 2])
-    world.units.position[table["id"][pairing.saved[moved]]] = now[moved, :2]
-    world.units.remove(np.setdiff1d(table["id"][pairing.removed], world._hero_id))
-    rows = pairing.added
-    stores = versions.new._unit_store, world._unit_store
-    added = copy_units(stores[0], rows, stores[1], new["position"][rows], new["floor"][rows])
-    _copy_tasks(versions.new, rows, world, table["id"][added])
-    versions.new_ids["units"] = pairing.ids(table["id"][added])
-
-
-def _places(table: Table, rows: Rows) -> Array:
-    places: Array = np.c_[table["position"][rows], table["floor"][rows]]
-    return places
-
-
-def _copy_tasks(source: World, rows: Rows, world: World, ids: Ids) -> None:
-    """Make new units wander or patrol as they do in the level that they were copied from."""
-    table, steps = source.units._table, source._movement.planner.queue.steps
-    busy = np.isin(table["task"][rows], (WANDER, PATROL))
-    for row, id in zip(rows[busy].tolist(), ids[busy].tolist(), strict=True):
-        if table["task"][row] == WANDER:
-            world.units.wander(id, float(table["reach"][row]), float(table["pause"][row]))
-            continue
-        route = [table["next_step"][row]]
-        while steps["next"][route[-1]] != NONE:
-            route.append(steps["next"][route[-1]])
-        route.insert(0, route.pop())  # the move that is under way is queued last
-        world.units.patrol(id, steps["goal"][route], floor=steps["floor"][route])

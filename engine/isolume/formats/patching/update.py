@@ -117,7 +117,7 @@ def _update_level(level: World, save: _Save) -> None:
     may_bury = has_changed or bool(save.renames._names["kind"])
     may_bury |= any(newest_kind(kind, rules, save.edition) != kind for kind in level.units.kinds)
     with blaming(f"{save.path}: {level.name}"):
-        stood = level.units._table["id"][buried.can_stand(level)] if may_bury else None
+        stood = buried.standing_units(level) if may_bury else None
         save.bring_up_to_date(level)
         if has_changed:
             assert original and newest

@@ -55,7 +55,7 @@ def arsenal_of(
             record["wind_up"] = math.nan if weapon.wind_up is None else weapon.wind_up * tick_rate
             record["style"] = styles.setdefault((weapon.animation, weapon.cue), len(styles))
             record["damage_type"] = types.setdefault(weapon.damage_type, len(types))
-    shares = [[armors.get(armor, {}).get(each, 1.0) for armor in names] for each in types]
+    shares = [[armors.get(armor, {}).get(each, 1.0) for armor in names] for each in types or [""]]
     return Arsenal(records, np.array(shares, np.float64), _swings(list(styles), art))
 
 

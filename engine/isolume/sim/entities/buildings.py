@@ -72,6 +72,10 @@ class Buildings:
         if len(rows := rows[self._table["footprint"][rows, 0] > 0]):
             self._recount(set(rows.tolist()), self._align(rows))
 
+    def lift(self, rows: Rows) -> None:
+        """Take buildings off their tiles, until they are next settled."""
+        self._recount(set(rows.tolist()), {})
+
     def keep_still(self, rows: Rows) -> None:
         """Set the speed of the buildings among some rows back to 0, or they would chase foes."""
         if self.boxes:

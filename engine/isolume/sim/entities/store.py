@@ -79,10 +79,7 @@ class UnitStore:
     def spawn(self, kind: UnitKind, places: Positions, teams: Array, floors: ArrayLike = 0) -> Rows:
         """Add a unit at each of (n, 2) places."""
         columns = self.map._art._moving_clips(self.map._art.sprite(kind.sprite))
-        if (number := self.kind_index().numbers.get(kind)) is None:
-            self._check_art_of(kind)
-            number = len(self.kinds)
-            self.kinds.append(kind)
+        number = self.number_of(kind)
         rows = self.table.add(
             len(places),
             position=places,
@@ -100,6 +97,14 @@ class UnitStore:
         elif kind.building:
             self.buildings.settle(rows)
         return rows
+
+    def number_of(self, kind: UnitKind) -> int:
+        """Return a kind's place in `kinds`, and add it if it is new."""
+        if (number := self.kind_index().numbers.get(kind)) is None:
+            self._check_art_of(kind)
+            number = len(self.kinds)
+            self.kinds.append(kind)
+        return number
 
     def columns_of(self, kind: UnitKind) -> dict[str, Any]:
         """Return the values that a new unit takes from its kind, but for its art."""

@@ -232,14 +232,28 @@ class Dispatcher:
             return
         rows = rows[self._is_bound_for_a_goal(rows) & ~np.isnan(table["destination"][rows, 0])]
         rows = rows[self.grouper.can_reach(rows, self._destinations(rows))]
+        self._start_again(rows, self._destinations(rows), table["facing"][rows])
+
+    def restart(self, rows: Rows) -> None:
+        """Start the present moves of units again, after a change of their size or way of moving."""
+        table = self._table
+        is_sent = self._is_bound_for_a_goal(rows) | (table["group"][rows] != 0)
+        sent = rows[is_sent & ~np.isnan(table["destination"][rows, 0])]
+        destinations, facings = self._destinations(sent), table["facing"][sent]
+        self._stop(rows, keep_task=True)
+        table["wake"][rows] = 0
+        self._start_again(sent, destinations, facings)
+
+    def _start_again(self, rows: Rows, destinations: Array, facings: Array) -> None:
+        """Set units off to (n, 3) places, in a new group where several have the same."""
         goals, which, counts = np.unique(
-            self._destinations(rows), axis=0, return_inverse=True, return_counts=True
+            destinations, axis=0, return_inverse=True, return_counts=True
         )
         numbers = np.zeros(len(rows), np.int32)
         for index in np.flatnonzero(counts > 1):
             part = which.ravel() == index
             numbers[part] = self.grouper.form(rows[part], goals[index], Formation())[1]
-        self._start(rows, self._destinations(rows), numbers, table["facing"][rows])
+        self._start(rows, destinations, numbers, facings)
 
     def _is_bound_for_a_goal(self, rows: Rows) -> Mask:
         """Return whether each unit is on its way, or on an attack-move that waits for a breach."""
