@@ -64,7 +64,7 @@ def _move_building(world: World, row: int) -> None:
     store.buildings.lift(rows)
     [(_, walkable)] = _by_ground(world, rows)
     fits = sliding_window_view(walkable, (bottom - top, right - left)).all(axis=(2, 3))
-    shift = _nearest(fits, left, top) - (left + 0.5, top + 0.5)
+    shift = _nearest(np.asarray(fits), left, top) - (left + 0.5, top + 0.5)
     world.units.position[store.table["id"][row]] = store.table["position"][row] + shift
 
 

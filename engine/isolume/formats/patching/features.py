@@ -22,7 +22,7 @@ from isolume.sim.world import World
 
 def _keys(id: int, feature: Feature) -> tuple[Hashable, ...]:
     """Return what makes two versions the same feature, from the surest sign to the least sure."""
-    text, kind = repr(feature), type(feature)
+    text, kind = repr(feature), type(feature).__name__
     named = feature.name and (kind, feature.name)
     return (id, text), text, named, (kind, id), (kind, feature.box, feature.floor)
 
