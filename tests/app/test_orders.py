@@ -262,6 +262,20 @@ def test_keys_give_attack_move_patrol_hold_and_stop(test, swordsman, on_minimap)
     assert units._table["holding"][units._table.rows(swordsman)]
 
 
+def test_an_aimed_order_takes_an_enemy_or_the_minimap_and_a_right_click_cancels_it(test, swordsman):
+    game, units = test.game, test.game.world.units
+    box, center = game.hud._minimaps[game.world].shown[1], game.camera.center
+    test.press("r")
+    test.click(test.pixel_of((16, 16)), "mouse_right")
+    assert game.orders.pending is None and not units.moving(swordsman)
+    test.press("r")
+    test.click(np.add(box[:2], np.multiply(box[2:], (0.5, 0.8))))
+    assert units.moving(swordsman) and game.camera.center == center
+    test.press("r")
+    test.click(np.subtract(test.pixel_of(units.position[4]), (0, 6)))
+    assert units.quarry(swordsman) == 4
+
+
 def test_what_the_player_cannot_afford_is_red_and_is_not_built(test):
     world, orders = test.game.world, test.game.orders
     orders.affordable = lambda game, kind: 2 if kind.wall else 0

@@ -2,7 +2,7 @@ import pytest
 
 import isolume as iso
 from isolume.demo import siege_map
-from isolume.demo.siege import STARTING_WOOD, Siege
+from isolume.demo.siege import FIRST_WAVE, STARTING_WOOD, Siege
 
 
 def fight(game, seconds):
@@ -15,7 +15,7 @@ def test_the_town_kills_a_small_horde():
     game = Siege(40)
     units = game.world.units
     units["wave"][:] = 0
-    fight(game, 20)
+    fight(game, FIRST_WAVE + 18)
     for _ in range(4):  # the soldiers sally through the gate
         if len(horde := units.of_team(siege_map.HORDE)):
             units.attack_move(units.of_kind(siege_map.SOLDIER), units.position[horde[0]])
@@ -44,6 +44,17 @@ def test_the_buttons_cost_wood(play):
     test.click(test.widget("Soldier (10)"))
     assert len(game.world.units.of_kind(siege_map.SOLDIER)) == before + 1
     assert game.world.data["wood"] == STARTING_WOOD - 10
+
+
+def test_escape_cancels_a_palisade_and_then_opens_and_closes_the_menu(play):
+    test, paused = play(game := Siege(10), (640, 400)), []
+    test.run(0.1)
+    test.click(test.widget("Palisade (4)"))
+    for _ in range(3):
+        test.press("escape")
+        test.run(0.1)
+        paused.append(game.paused)
+    assert paused == [False, True, False] and game.orders.pending is None
 
 
 def test_a_horde_past_the_limit_is_refused():

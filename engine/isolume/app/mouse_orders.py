@@ -110,7 +110,10 @@ class MouseOrders:
 
     def _give_pending(self, game: Game, hit: Hit, queue: bool) -> None:
         units, place, ids = game.world.units, _place_of(game.world, hit), self.selected
-        if self.pending == "attack_move":
+        if self.pending == "attack_move" and self._is_enemy(game.world, hit):
+            self.order(game, hit, queue)
+            self._drag = None
+        elif self.pending == "attack_move":
             units.attack_move(ids, place, queue=queue, formation=self.formation, floor=hit.floor)
         else:  # from where the one nearest to their middle is, or is to be
             offsets = units.position[ids] - units.position[ids].mean(axis=0)
@@ -137,11 +140,12 @@ class MouseOrders:
     def _act_on_pending(self, game: Game) -> None:
         """Take the click that `pending` waits for. With "add" held, it waits for another."""
         input, pending = game.input, self.pending
+        if input.pressed("order") and not game.hud.hovered:  # it cancels, as in most such games
+            self.pending = self._site = None
+            return
         if isinstance(pending, UnitKind):
             if input.pressed("click"):
                 self._site = _surface_under_cursor(game)
-            if input.pressed("order"):
-                self.pending = self._site = None
             if not self._site or input.held("click"):
                 return
             site, self._site, end = self._site, None, _surface_under_cursor(game)
@@ -153,6 +157,8 @@ class MouseOrders:
             button = next((x for x in ("click", "order") if _was_pressed(game, x)), None)
             if not (button and (hit := _target(game, button))):
                 return
+            if game.hud.hovered:
+                game.hud._minimaps[game.world].is_giving_order = True
             self._give_pending(game, hit, input.held("add"))
         self.pending = pending if input.held("add") else None
 

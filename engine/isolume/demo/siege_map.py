@@ -175,5 +175,5 @@ def _people_town(world: iso.World, x: int, y: int) -> None:
     posts = [np.c_[np.full(len(along), HALF - 1.5), along][abs(along) > 0.4]]
     posts += [np.c_[along[:8], np.full(8, side * (HALF - 1.5))] for side in (-1, 1)]
     units.hold(units.spawn(ARCHER, np.concatenate(posts) + middle, floor=1))
-    units.spawn(ARCHER, block(middle + np.array([-1, -2]), 3, 5))
+    units.hold(units.spawn(ARCHER, block(middle + np.array([-1, -2]), 3, 5)))
     units.spawn(SOLDIER, block(middle + np.array([2, -3]), 5, 9))

@@ -492,7 +492,8 @@ class Hud:
             minimap.shown = view, box
 
         held = self.area(view.size, paint)
-        if not held:
+        minimap.is_giving_order &= bool(held)
+        if not held or minimap.is_giving_order:
             return None
         x, y, z = minimap.tile_at(world, view.place_at(held)).point
         camera.center_on((x, y), z)

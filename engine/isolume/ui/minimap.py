@@ -47,6 +47,8 @@ class Minimap:
         self._height = 0.0
         self.shown: tuple[MinimapView, Box] | None = None
         """How and where it was last painted."""
+        self.is_giving_order = False
+        """Whether the click that is held has given an order, and so must not move the camera."""
 
     def picture(self, world: World, top_floor: int | None = None) -> Array:
         """Return the picture as uint8 [y, x, RGB], with a texel for each tile or block of tiles.
