@@ -290,6 +290,22 @@ def test_turned_scenery_stays_on_whole_tiles_and_comes_full_circle():
     assert places[4] == places[0]
 
 
+def test_resizing_keeps_the_art_of_features_and_the_units_of_npcs():
+    edits = Edits(world := iso.World(24, 24))
+    for x in 3, 20:
+        chest = world.map.scenery.add("chest", (x + 0.5, 3.5))
+        world.map.scenery.feature[chest] = world.add(iso.Trigger((x, 3, 1, 1)))
+    world.hero = world.spawned_by(world.add(iso.Npc((9, 9), behaviour="wander")))[0]
+    world.units.equip(world.hero, "hand", "rock")
+    edits.resize((32, 24), (1, 0))
+    new = copy_of(edits.world)
+    assert new.map.scenery.position[new.map.scenery.of_feature(1)].tolist() == [[19.5, 3.5]]
+    assert len(new.map.scenery) == 1 and new.units.ids.tolist() == [new.hero] == [world.hero]
+    assert new.units.equipped(new.hero) == {"hand": "rock"}
+    new.advance(8)
+    assert 0 < np.hypot(*(new.units.position[new.hero] - (25, 9))) < 4
+
+
 def test_a_unit_keeps_its_state_through_a_paste_a_change_of_kind_and_a_resize():
     edits = Edits(world := iso.World(24, 24))
     world.units.add_column("gold", np.int16)

@@ -6,6 +6,7 @@ import isolume as iso
 from isolume.editor import stencils
 from isolume.editor.project import Project
 from isolume.editor.storage import Backup, WouldOverwrite
+from isolume.editor.units import Unit
 
 
 @pytest.fixture
@@ -104,3 +105,19 @@ def test_work_is_recovered_though_it_names_a_script_that_the_editor_lacks(start)
     crashed.backup.release()
     (project := start()).recover(*project.backup.abandoned())
     assert project.edits.world.features[1].script == "of_the_game"
+
+
+@pytest.mark.parametrize("has_rules", [False, True])
+def test_units_in_an_edited_level_still_follow_their_kind(tmp_path, has_rules):
+    versions = [iso.Rules() for _ in range(3)]
+    kinds = [rules.kind("guard", health=n + 1) for n, rules in enumerate(versions)]
+    world, path = iso.World(20, 20, rules=versions[0]), tmp_path / "keep.world"
+    world.units.spawn(kinds[0], (2, 2))
+    world.levels._version = 7
+    iso.save(world, path)
+    project = Project.at(path, versions[1] if has_rules else iso.Rules(), Backup(tmp_path))
+    project.edits.place(Unit((5, 5), kind=kinds[has_rules]))
+    project.edits.resize((30, 30))
+    project.save(path)
+    loaded = iso.load(path, versions[2])
+    assert loaded.units.health[:].tolist() == [3, 3] and loaded.levels._version == 7

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,6 @@ import isolume as iso
 from isolume.core.arrays import Ids
 from isolume.core.layer import REGION
 from isolume.core.table import Table
-from isolume.editor import units
 from isolume.editor.snapshot import TableRows
 from isolume.formats.transplant import carry_flags, carry_state, paste_layer, shift_places
 from isolume.formats.world.document import build, describe
@@ -38,22 +36,19 @@ def resized(world: iso.World, size: tuple[int, int], regions: tuple[int, int]) -
         rules=world.rules,
     )
     old, shift = copy_of(world), (regions[0] * REGION, regions[1] * REGION)
+    for id, feature in list(old.features.items()):
+        if not relocation.cropped(getattr(feature, "area", feature.center), shift, size):
+            old.remove(id)
     features = dict(old.features.of(iso.Feature))
-    npcs = {
-        id: units.read(old, int(unit))
-        for id in old.features.of(iso.Npc)
-        for unit in old.spawned_by(id)
-    }
-    for id in features:  # and with them the units of NPCs, and the scenery of flags
-        old.remove(id)
+    for id in list(old.features.of(iso.Action)):  # the new map places their scenery again
+        old._put(id, None)
     _carry_map(old, new, shift)
     _carry_things(old, new, shift)
     new.features._next_id = old.features._next_id
     _carry_features(features, new, old.name, shift)
-    for id in npcs.keys() & new.features.keys():
-        units.write_attributes(new, int(new.spawned_by(id)[0]), npcs[id])
     carry_flags(old, new, shift)
     _carry_levels(old, new, shift, world.levels.current.name)
+    _carry_edition(world, new)
     return new
 
 
@@ -95,11 +90,12 @@ def _carry_features(
     features: dict[int, iso.Feature], new: iso.World, level: str, shift: tuple[int, int]
 ) -> None:
     for id, feature in features.items():
-        own: Any = getattr(feature, "area", None) or feature.center
-        if relocation.cropped(own, shift, new.map.size):
-            new._put(
-                id, relocation.relocated(feature, level, shift, partial(_kept, feature, new, shift))
-            )
+        moved = relocation.relocated(feature, level, shift, partial(_kept, feature, new, shift))
+        if isinstance(moved, iso.Npc) and len(rows := new._unit_store.spawned_by(id)):
+            new.features._put(id, moved)  # it keeps its unit
+            new._spawners._bind_unit(id, moved, rows)
+        else:
+            new._put(id, moved)
 
 
 def _kept(
@@ -123,3 +119,12 @@ def _carry_levels(old: iso.World, new: iso.World, shift: tuple[int, int], first:
                 to = _kept(teleport, new, shift, "to", teleport.to)
                 level.replace(id, replace(teleport, to=(to[0], to[1])))
     new.levels.current = new.levels[first]
+
+
+def _carry_edition(old: iso.World, new: iso.World) -> None:
+    """Keep what later versions of the game need to update it. The resized level takes no patch."""
+    before, levels = old.levels, new.levels
+    levels._version, levels._stale_edition = before._version, before._stale_edition
+    levels._originals = {
+        levels[x.name]: each for x, each in before._originals.items() if x is not old
+    }

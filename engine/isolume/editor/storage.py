@@ -13,6 +13,7 @@ import isolume as iso
 from isolume.core.reading import blaming
 from isolume.core.writing import is_locked, replacing, try_lock
 from isolume.formats.patching.edition import describe_save
+from isolume.formats.patching.kinds import update_kinds_and_art
 from isolume.formats.tiled.importer import TILED
 from isolume.formats.world import database
 from isolume.formats.world.document import Document
@@ -37,6 +38,10 @@ class WorldFile:
         """Load a world file or a Tiled map, and return the world with the record of its file."""
         digest = _digest(path)  # first, so that a save in between counts as a change
         world = iso.load(path, rules, update=False)
+        if edition := world.levels._stale_edition:
+            # Or a unit that is placed now would make the older ones of its kind look like variants.
+            for level in world.levels.values():
+                update_kinds_and_art(level, edition)
         if path.suffix.lower() in TILED:
             return world, WorldFile(path.stem)
         return world, WorldFile(path.name, str(path.resolve()), digest)
