@@ -1,11 +1,14 @@
 """A world under fog with one of everything, changes to it, and a line to a client."""
 
+from contextlib import contextmanager
+
 import numpy as np
 
 import isolume as iso
 from helpers import BLUE, GREEN, RED, solid
 from isolume.net.interest import ClientInterest, LevelReplicator
-from isolume.net.protocol import Update, decode
+from isolume.net.orders import apply_request, request_fields
+from isolume.net.protocol import Request, Update, decode
 from isolume.net.replica import Replica
 
 HALL = iso.UnitKind(sprite=iso.Sprite.load(solid(BLUE, 60), footprint=(2, 2)), building=True)
@@ -155,3 +158,16 @@ class Line:
             self.replica = Replica(update.welcome, self._world.rules)
         self.replica.apply(update)
         return update
+
+    @contextmanager
+    def relaying(self):
+        """Yield the client's units, whose orders go to the server."""
+
+        def relay(command):
+            request = Request(1, command.name, request_fields(world, command))
+            apply_request(request, 1, self._interest)
+
+        world = self.replica.world
+        world._journal.relay = relay
+        yield world.units
+        world._journal.relay = None

@@ -296,6 +296,27 @@ def test_a_right_click_on_a_remembered_building_is_an_order_against_an_enemy(pla
     assert world.units.moving(world.hero)
 
 
+@pytest.mark.parametrize("order", ["attack", "chase"])
+def test_a_client_s_order_against_a_remembered_building_does_not_tell_if_it_stands(order):
+    told = []
+    for has_fallen in False, True:
+        world, hall = scouted_hall()
+        soldier = world.units.spawn(iso.UnitKind(weapon=iso.Weapon(), radius=0), (60, 50))
+        world.units["player"][soldier] = 1
+        (line := Line(world)).send()
+        world.units.remove([hall] * has_fallen)
+        world.units.move_to(soldier, (60, 40))
+        with line.relaying() as units:
+            if order == "attack":
+                units.attack(soldier, hall, queue=True)
+            else:
+                units.chase(soldier, hall)
+        world.advance(0.1)
+        line.send()
+        told.append(line.replica.world.units.waypoints(soldier).tolist())
+    assert told == [[[60, 40, 0], [16, 16, 0]][order == "chase" :]] * 2
+
+
 def test_the_map_is_not_copied_while_all_that_changes_is_in_sight():
     world, _ = scouted_hall()
     world.map.wall[58, 58] = 1

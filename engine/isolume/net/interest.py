@@ -174,13 +174,16 @@ class ClientInterest:
         return any(byte >> flag & 1 for byte in bits.ravel().tolist())
 
     def remembered_place(self, ids: Any) -> tuple[Positions, int] | None:
-        """Return the place and floor of a building among ids that has fallen out of sight."""
+        """Return the place and floor of a building among ids that the team only remembers.
+
+        In the mode "rooms", which keeps few secrets, it has to be one that has fallen.
+        """
         level = self.replicator.level
         table, unseen, _ = level._memory.buildings(self.team)
         rows = np.flatnonzero(unseen & np.isin(table["unit"], ids))
-        for row in rows[level.units._table.lookup(table["unit"][rows]) < 0]:
-            return table["position"][row], int(table["floor"][row])
-        return None
+        if level.sight_mode == "rooms":
+            rows = rows[level.units._table.lookup(table["unit"][rows]) < 0]
+        return (table["position"][rows[0]], int(table["floor"][rows[0]])) if len(rows) else None
 
     def knows(self, ids: Any) -> Mask:
         """Return whether each id is a living unit that the last update showed."""

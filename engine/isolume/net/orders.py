@@ -75,13 +75,15 @@ def apply_request(request: Request, player: int, interest: ClientInterest) -> No
     else:
         order = _order(name, fields | {"units": given}).only(mine)
         targets = checks.numbers("targets", getattr(order, order.TARGETS) if order.TARGETS else ())
-        if fallen := interest.remembered_place(targets):  # a refusal would tell that it is gone
-            world.units.move_to(ids, fallen[0], floor=fallen[1])
+        if fields.get("queue"):
+            _check_queues(world, ids)
+        if remembered := interest.remembered_place(targets):
+            # Any other answer would tell whether the building still stands.
+            send = world.units.attack_move if name == "Attack" else world.units.move_to
+            send(ids, remembered[0], floor=remembered[1], queue=fields.get("queue", False))
             return
         if order.TARGETS and not interest.knows(targets).all():
             raise Error("that target is not in sight")
-        if fields.get("queue"):
-            _check_queues(world, ids)
         world.units._give(order)
         if request.stamp > interest.acknowledged[0]:
             interest.acknowledged = request.stamp, world._clock.ticks
