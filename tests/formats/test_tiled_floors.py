@@ -101,3 +101,17 @@ def test_a_stack_of_block_layers_becomes_floors_and_looks_the_same(tmp_path, sid
 def test_blocks_that_lie_under_the_ground_make_no_floor(tmp_path):
     world = blocks(tmp_path, 32, layer(FULL, offsety=16), layer(FULL))
     assert len(world.map.floors) == 1 and world.walkable().all()
+
+
+def test_a_teleport_or_a_link_leads_to_the_floor_of_the_object_that_it_names(tmp_path):
+    leading = objects(
+        thing(1, "Teleport", (0, 0, 1, 1), to=("object", 9)),
+        thing(2, "Teleport", (1, 0, 1, 1), level=("file", "map.tmx"), entrance="top"),
+        thing(3, "Link", (2, 2, 1, 1), to=("object", 9)),
+        thing(4, "Teleport", (3, 0, 1, 1), to=("object", 9), to_floor=0),
+        thing(5, "Teleport", (4, 0, 1, 1), to="2.5, 1.5"),
+    )
+    above = objects(properties(floor=1), thing(9, "", (2, 1, 1, 1), name="top"))
+    world = load(tmp_path, layer(FULL), leading, layer(DECK, properties(floor=1)), above)
+    assert {world.features[id].to for id in range(1, 6)} == {(2.5, 1.5)}
+    assert [world.features[id].to_floor for id in range(1, 6)] == [1, 1, 1, 0, 0]

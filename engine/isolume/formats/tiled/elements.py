@@ -147,12 +147,17 @@ class ElementReader:
         fields = self.take(element, Terrain)
         return Terrain(**fields) if fields else NO_TERRAIN
 
-    def place(self, reference: int | str, hint: Any) -> Any:
-        """Return the point, area or route, as `hint` asks, of the object with an id or a name."""
+    def find(self, reference: int | str) -> Shape:
+        """Return the shape of the object with an id or a name."""
         if not (shape := self._find(reference)) and str(reference).isdecimal():
             shape = self._find(reference := int(reference))
         if not shape:
             raise Error(f"there is no object {reference!r}")
+        return shape
+
+    def place(self, reference: int | str, hint: Any) -> Any:
+        """Return the point, area or route, as `hint` asks, of the object with an id or a name."""
+        shape = self.find(reference)
         if hint == ROUTE:
             return shape.outline.tolist()
         return shape.area(self._size) if hint == Area else shape.at

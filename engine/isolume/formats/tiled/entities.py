@@ -16,7 +16,7 @@ from isolume.core.errors import Error
 from isolume.formats.bulk import Columns, features_from
 from isolume.formats.tiled.classes import Scenery, Unit
 from isolume.formats.tiled.elements import Element, ElementReader
-from isolume.formats.tiled.members import ROUTE, members_of
+from isolume.formats.tiled.members import ROUTE, members_of, names_an_object
 from isolume.formats.tiled.outlines import Batch
 from isolume.formats.tiled.shapes import Shape
 from isolume.formats.tiled.tilesets import stretched
@@ -60,7 +60,10 @@ class EntityBuilder:
         If the kind has a route and no property gives one, a polyline or polygon does: the element
         starts at its first point, and the other points are the route.
         """
+        target = (element.inherited | element.properties).get("to")
         fields = self._elements.take(element, kind)
+        if "to" in fields and "to_floor" in members_of(kind) and names_an_object(target):
+            fields.setdefault("to_floor", self._elements.find(target).floor)
         if is_model_file(fields.get("sprite")):
             self._elements.take_model_options(element)
         routes = [key for key, member in members_of(kind).items() if member.hint == ROUTE]

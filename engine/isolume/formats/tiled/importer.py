@@ -8,7 +8,6 @@ from isolume.core.errors import Error
 from isolume.core.garbage import collector_paused
 from isolume.core.reading import FileError, blaming, file_beside
 from isolume.formats.tiled.level import ImportContext, TiledLevel
-from isolume.maps.feature import Point
 from isolume.sim.levels import Origin
 from isolume.sim.world import World
 
@@ -91,6 +90,8 @@ class _Importer:
             there = self._levels[fields["level"]]
         if entrance or (is_map and "to" not in fields):
             try:
-                fields["to"] = there.elements.place(entrance or "start", Point)
+                shape = there.elements.find(entrance or "start")
             except Error as error:
                 raise Error(f"{error} in {there.path.name} to arrive at") from None
+            fields["to"] = shape.at
+            fields.setdefault("to_floor", shape.floor)

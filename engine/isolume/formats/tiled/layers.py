@@ -177,7 +177,7 @@ class LayerReader:
         label = f"object {each.id} {each.name!r}".removesuffix(" ''") + f" on layer {layer.name!r}"
         element = self._elements.element(label, each, shape, *above)
         element.properties.pop("upright", None)
-        element.floor = self._floor_of(element)
+        element.floor = self.floor_of(element.properties, self._floor)
         ground = self._grounds[element.floor]
         # On an object of the game's own class, a word such as "height" has the game's meaning.
         terrain = (
@@ -207,12 +207,10 @@ class LayerReader:
             self.placements.append(Placement(element, fields, None, picture, _feature_id(each)))
         return bool(each.gid) and not self._is_placeholder(element, terrain, fields, layer, each)
 
-    def _floor_of(self, element: Element) -> int:
+    def floor_of(self, properties: dict[str, Any], layer_floor: int) -> int:
         """Return an object's own `floor` if the map has that, or else its layer's."""
-        own = element.properties.get("floor") if self._elements.enabled else None
-        if str(own) in map(str, range(len(self._grounds))):
-            return int(str(own))
-        return self._floor
+        own = str(properties.get("floor") if self._elements.enabled else None)
+        return int(own) if own in map(str, range(len(self._grounds))) else layer_floor
 
     def _blocked_by(self, kind: type | None, ground: Ground) -> Array | None:
         """Return the mask that a kind's collision shapes block.

@@ -118,7 +118,7 @@ class TiledLevel:
         storeys = Storeys(self._layers, [0] * len(self._layers), [0], {})
         if elements.enabled:
             storeys = find_storeys(self._layers, elements.properties, self._image_layers, map)
-        self._layers = storeys.layers
+        self._layers, self._layer_floors = storeys.layers, storeys.floors
         for number, height in enumerate(storeys.heights):
             floor = map.add_floor() if number else map
             self._grounds.append(Ground(map, floor, height, self._grid, self._source))
@@ -194,15 +194,19 @@ class TiledLevel:
         self._grounds[0].paint(self._reader.values(element, level), self._grounds[0].cells)
 
     @cached_property
-    def _objects(self) -> dict[int | str, tuple[Layer, Object]]:
-        """The first object with each id and each name, and its layer."""
-        found: dict[int | str, tuple[Layer, Object]] = {}
-        for layer in self._layers:
+    def _objects(self) -> dict[int | str, tuple[Layer, int, Object]]:
+        """The first object with each id and each name, after its layer and that layer's floor."""
+        found: dict[int | str, tuple[Layer, int, Object]] = {}
+        for layer, floor in zip(self._layers, self._layer_floors, strict=True):
             for each in layer.objects:
                 is_start = each.class_.lower() == "start" or each.name.lower() == "start"
                 for key in each.id, each.name, "start" * is_start:
-                    found.setdefault(key, (layer, each))
+                    found.setdefault(key, (layer, floor, each))
         return found
 
     def _find(self, key: int | str) -> Shape | None:
-        return self._outlines.shape(*self._objects[key]) if key in self._objects else None
+        if key not in self._objects:
+            return None
+        layer, floor, each = self._objects[key]
+        floor = self._reader.floor_of(self.elements.properties(each), floor)
+        return self._outlines.shape(layer, each)._replace(floor=floor)

@@ -8,7 +8,7 @@ import re
 import types
 import typing
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, TypeGuard
 
 import msgspec
 
@@ -72,8 +72,8 @@ class Member(NamedTuple):
         """Convert a property's value to the field's type. Old maps hold every value as text."""
         kind, given = self.tiled_type, value
         try:
-            if kind == "object" and not (isinstance(value, str) and "," in value):
-                value = places(value, self.hint) if isinstance(value, int | str) else value
+            if kind == "object" and names_an_object(value):
+                value = places(value, self.hint)
             elif kind == "color" and isinstance(value, str) and "," not in value:
                 value = rgba(value)[:3]
             elif self.hint is Nav:
@@ -99,6 +99,11 @@ class Member(NamedTuple):
     @property
     def _is_compound(self) -> bool:
         return typing.get_origin(self.hint) in (tuple, list, dict)
+
+
+def names_an_object(value: Any) -> TypeGuard[int | str]:
+    """Return whether a property for a place holds an object's id or name, and not coordinates."""
+    return isinstance(value, int) or (isinstance(value, str) and "," not in value)
 
 
 def members_of(kind: type) -> dict[str, Member]:

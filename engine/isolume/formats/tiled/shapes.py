@@ -23,6 +23,8 @@ class Shape(NamedTuple):
     """Its middle, or where a line begins."""
     outline: Array
     closed: bool = True
+    floor: int = 0
+    """That of an object which a property refers to."""
 
     @staticmethod
     def of(outline: Array, closed: bool = True) -> "Shape":
