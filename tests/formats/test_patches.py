@@ -574,12 +574,13 @@ def test_units_keep_their_orders_when_their_size_or_way_of_moving_changes(reload
     units.move_to(scout, (12, 2))
     units.move_to(scout, (12, 12), queue=True)
     units.patrol(guard, [(2, 10), (2, 6)])
-    units.attack_move(band, (24, 24), formation="box")
+    units.attack_move(band[1:], (24, 24), formation="box")
+    units.escort(band[0], band[1])
     world.advance(1)
     world = reload(world, rules)
     world.advance(12)
     assert np.allclose(world.units.position[scout], 12, atol=0.1) and world.units.moving(guard)
-    assert abs(world.units.position[band] - 24).max() < 4
+    assert abs(world.units.position[band] - 24).max() < 5
 
 
 def test_a_kind_loses_its_weapon_with_its_arrows_in_the_air(reload):
@@ -619,3 +620,35 @@ def test_a_unit_whose_floor_is_gone_falls_and_a_buried_building_moves(reload):
     world = reload(world, rules)
     assert world.units.position[:].tolist() == [[6, 21], [6, 8], [6, 12]]
     assert not world.units.floor[:].any() and not world.walkable()[[8, 11], 5].any()
+
+
+def test_a_patch_does_not_tell_which_buildings_have_risen_or_fallen_under_fog(reload):
+    def build(world, version):
+        world.sight_mode, world.eyes = "fog", 0
+        world.map.scenery.add(("rock", "door")[version - 1], (version, 1))
+
+    world, rules = two_versions(build)
+    units, hall = world.units, iso.UnitKind(sprite="cottage", building=True)
+    scout = units.spawn(iso.UnitKind(sight=6), (25, 25))
+    fallen = units.spawn(hall, (22, 22), team=1)
+    world.tick()
+    units.position[scout] = 2, 9
+    units.remove(fallen)
+    units.spawn(hall, (28, 28), team=1)
+    world = reload(world, rules)
+    world.tick()
+    table, unseen, _ = world._memory.buildings(0)
+    assert table["unit"][unseen].tolist() == [fallen]
+    assert world.art._source_of(table["idle_clip"][unseen][0]) == "cottage"
+
+
+def test_tiled_objects_of_one_name_are_told_apart_by_their_ids(tmp_path, reload):
+    def version(*chests):
+        placed = (thing(id, "Chest", (x, 0, 1, 1), name="chest") for id, x in chests)
+        return rules_with(tmx(tmp_path, layer(np.ones((2, 3), int)), objects(*placed)))
+
+    world = iso.new_game(version((4, 0), (5, 1)))
+    world.remove(4)
+    assert [(id, x.area[0]) for id, x in reload(world, version((5, 2))).features.items()] == [
+        (5, 2)
+    ]

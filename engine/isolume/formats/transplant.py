@@ -3,12 +3,14 @@
 A Tiled map that is loaded again needs this, and so does resizing in the editor.
 """
 
+from typing import Any
+
 import numpy as np
 
 from isolume.core.arrays import floor_zeros, paste
 from isolume.core.layer import REGION, Layer
 from isolume.core.state import restore, state_of
-from isolume.core.table import Table
+from isolume.core.table import ColumnSpec, Table
 from isolume.formats.world.codec import Codec
 from isolume.sim.world import World
 
@@ -26,7 +28,9 @@ def carry_state(old: World, new: World, shift: Shift) -> None:
     resized = resized or len(old.map.floors) != len(new.map.floors)
     top_floor = new.map.floors[-1].number
     state = codec.decode(codec.encode(state_of(old)))
-    state["memory"] = {"memories": {}}  # which was of the old map
+    # What teams remember of the ground was of the old map.
+    remembered = {} if resized else state["memory"]["memories"]["buildings"]
+    state["memory"] = {"memories": {"buildings": remembered}}
     if resized:
         blank, sight = codec.decode(codec.encode(state_of(new))), state["visibility"]
         sight["explored"] = {
@@ -43,6 +47,10 @@ def carry_state(old: World, new: World, shift: Shift) -> None:
             paste_layer(source[spec.title], target[spec.title], shift)
     for table in new._unit_store.table, new.projectiles._table, new._remains.bodies:
         _renumber_clips(table, old, new)
+    for columns in (each["columns"] for each in remembered.values()):
+        for name in columns.keys() & old.units._table.names(_is_clip):
+            columns[name] = new.art._adopted_clips(columns[name], old.art).astype(np.int32)
+    new._memory.restored()
     new._movement.groups.restored()  # only the planner, so routes see the map as edited
     if resized:
         shift_places(new._unit_store.table, shift, new.map.size)
@@ -88,5 +96,9 @@ def carry_flags(old: World, new: World, shift: Shift) -> None:
 
 
 def _renumber_clips(table: Table, old: World, new: World) -> None:
-    for name in table.names(lambda spec: spec.refers_to == "clips"):
+    for name in table.names(_is_clip):
         table.write(name, slice(None), new.art._adopted_clips(table[name], old.art))
+
+
+def _is_clip(spec: ColumnSpec[Any]) -> bool:
+    return spec.refers_to == "clips"

@@ -24,7 +24,8 @@ def _keys(id: int, feature: Feature) -> tuple[Hashable, ...]:
     """Return what makes two versions the same feature, from the surest sign to the least sure."""
     text, kind = repr(feature), type(feature).__name__
     named = feature.name and (kind, feature.name)
-    return (id, text), text, named, (kind, id), (kind, feature.box, feature.floor)
+    place = kind, feature.box, feature.floor
+    return (id, text), text, named and (named, id), named, (kind, id), place
 
 
 def merge_features(versions: Versions) -> dict[int, Feature]:

@@ -237,6 +237,7 @@ class Dispatcher:
     def restart(self, rows: Rows) -> None:
         """Start the present moves of units again, after a change of their size or way of moving."""
         table = self._table
+        rows = rows[(table["task"][rows] != ESCORT) & (table["order"][rows] != STEERED)]
         is_sent = self._is_bound_for_a_goal(rows) | (table["group"][rows] != 0)
         sent = rows[is_sent & ~np.isnan(table["destination"][rows, 0])]
         destinations, facings = self._destinations(sent), table["facing"][sent]
