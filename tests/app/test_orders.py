@@ -276,6 +276,25 @@ def test_an_aimed_order_takes_an_enemy_or_the_minimap_and_a_right_click_cancels_
     assert units.quarry(swordsman) == 4
 
 
+def test_shift_queues_one_waypoint_for_a_line_and_repeats_an_aimed_order_while_held(
+    test, swordsman
+):
+    units = test.game.world.units
+    units.speed[swordsman] = 0.01
+    test.click(test.pixel_of((10, 20)), "mouse_right")
+    test.hold("left_shift")
+    test.drag(test.pixel_of((14, 18)), test.pixel_of((18, 14)), "mouse_right")
+    test.click(test.pixel_of((12, 12)), "mouse_right")
+    test.press("r")
+    for place in (15, 12), (18, 12):
+        test.click(test.pixel_of(place))
+    test.release("left_shift")
+    test.run(0.05)
+    wanted = [[10, 20], [16, 16], [12, 12], [15, 12], [18, 12]]
+    assert units.waypoints(swordsman)[:, :2].round().tolist() == wanted
+    assert test.game.orders.pending is None
+
+
 def test_what_the_player_cannot_afford_is_red_and_is_not_built(test):
     world, orders = test.game.world, test.game.orders
     orders.affordable = lambda game, kind: 2 if kind.wall else 0

@@ -99,3 +99,14 @@ def test_heights_and_pixels_are_found_on_any_floor(test):
     assert (hit.tile, hit.floor) == ((19, 16), 1)
     with pytest.raises(iso.Error, match="no floor 5"):
         test.pixel_of(places[0], floor=5)
+
+
+def test_a_wall_that_is_dragged_past_the_end_of_a_deck_stays_straight(play):
+    world = iso.World(32, 32)
+    deck, game = world.map.add_floor(), iso.Game(world, iso.Camera((16, 16), 0.4))
+    deck.ground[14:18, 10:22], deck.height[14:18, 10:22] = 0, 2.5
+    game.orders, test = iso.MouseOrders(), play(game, (640, 400))
+    game.orders.pending = iso.UnitKind(wall=1)
+    test.drag(*(game.camera.to_screen((x, 15.5), 2.5) for x in (12.5, 25.5)))
+    assert world.units.position[:].tolist() == [[x + 0.5, 15.5] for x in range(12, 22)]
+    assert (world.units.floor[:] == 1).all()

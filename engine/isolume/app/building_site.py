@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from isolume.app.game import Game
 from isolume.core.arrays import Positions
 from isolume.render.marks import FREE, TAKEN, Marks
 from isolume.render.picking import Hit
@@ -33,3 +34,13 @@ def show_sites(
     areas = np.c_[places - 0.46, np.full((len(places), 2), 0.92)]
     marks.box(areas, np.where(free[:, None], FREE, TAKEN), floor=floor)
     return places.compress(free, axis=0)
+
+
+def end_of_drag(game: Game, kind: UnitKind, start: Hit) -> Hit:
+    """Return where a drag that builds has come to. A wall stays level past the edge of a deck."""
+    hit = game.ground_at(game.input.cursor)
+    if not kind.wall or hit.floor >= start.floor:
+        return hit
+    z, last = start.point[2], np.subtract(game.world.map.size, 1e-3)
+    x, y = game.camera.to_world(game.input.cursor, z).clip(0, last).tolist()
+    return Hit("tile", None, (int(x), int(y)), (x, y, z), start.floor)

@@ -1,11 +1,13 @@
 """Selecting units and giving them orders with the mouse, as in a strategy game."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from isolume.app.building_site import show_sites
+from isolume.app.building_site import end_of_drag, show_sites
 from isolume.app.formation_drag import Deployment, FormationDrag
 from isolume.app.game import Game
 from isolume.app.selection_box import SelectionBox
@@ -58,6 +60,10 @@ class MouseOrders:
         self._time = 0.0
         self._box: SelectionBox | None = None
         self._drag: FormationDrag | None = None
+        self._undecided_move: tuple[Callable[[Ids], object], Ids] | None = None
+        """A move to queue when the button is released, unless the click becomes a line."""
+        self._is_repeating = False
+        """Whether `pending` has been given, and waits for more clicks while "add" is held."""
         self._drawn_view: View | None = None
         """The view of the last picture, which is what the player points at."""
         self._last: tuple[object, float] = None, -math.inf
@@ -97,8 +103,14 @@ class MouseOrders:
         if target is not None and not queue:
             return units.chase(movers, target)
         send = units.attack_move if self._is_enemy(world, hit) else units.move_to
-        send(movers, place, queue=queue, formation=self.formation, floor=hit.floor)
-        self._drag = FormationDrag(game.input.cursor, hit.point[:2], hit.point[2], hit.floor)
+        move = partial(send, goal=place, queue=queue, formation=self.formation, floor=hit.floor)
+        may_drag = game.input.held("order") and not game.hud.hovered
+        # A line replaces a move that has begun, but it would only be added to one that is queued.
+        self._undecided_move = (move, movers) if queue and may_drag else None
+        if not self._undecided_move:
+            move(movers)
+        if may_drag:
+            self._drag = FormationDrag(game.input.cursor, hit.point[:2], hit.point[2], hit.floor)
 
     def affordable(self, game: Game, kind: UnitKind) -> float:
         """Return how many of a building the player can pay for. Any more are red, and not built."""
@@ -112,7 +124,6 @@ class MouseOrders:
         units, place, ids = game.world.units, _place_of(game.world, hit), self.selected
         if self.pending == "attack_move" and self._is_enemy(game.world, hit):
             self.order(game, hit, queue)
-            self._drag = None
         elif self.pending == "attack_move":
             units.attack_move(ids, place, queue=queue, formation=self.formation, floor=hit.floor)
         else:  # from where the one nearest to their middle is, or is to be
@@ -126,10 +137,10 @@ class MouseOrders:
 
     def _act_on_keys(self, game: Game) -> None:
         input, units = game.input, game.world.units
-        if input.pressed("cancel") or not (
-            len(self.selected) or isinstance(self.pending, UnitKind)
-        ):
-            self.pending = self._site = None
+        has_ended = self._is_repeating and not input.held("add") and not self._site
+        can_act = len(self.selected) or isinstance(self.pending, UnitKind)
+        if input.pressed("cancel") or has_ended or not can_act:
+            self.pending, self._site, self._is_repeating = None, None, False
         if len(self.selected):
             self.pending = next(filter(input.pressed, AIMED_ORDERS), self.pending)
             if input.pressed("stop"):
@@ -148,7 +159,8 @@ class MouseOrders:
                 self._site = _surface_under_cursor(game)
             if not self._site or input.held("click"):
                 return
-            site, self._site, end = self._site, None, _surface_under_cursor(game)
+            site, end = self._site, end_of_drag(game, pending, self._site)
+            self._site = None
             most = self.affordable(game, pending)
             if not len(places := show_sites(game.world, Marks(), pending, site, end, most)):
                 return
@@ -160,7 +172,8 @@ class MouseOrders:
             if game.hud.hovered:
                 game.hud._minimaps[game.world].is_giving_order = True
             self._give_pending(game, hit, input.held("add"))
-        self.pending = pending if input.held("add") else None
+        self._is_repeating = input.held("add")
+        self.pending = pending if self._is_repeating else None
 
     def selectable(self, world: World, ids: Ids) -> Mask:
         """Return whether each unit takes the player's orders: the team's, on a client their own."""
@@ -194,20 +207,8 @@ class MouseOrders:
         if ordered and len(self.selected) and (hit := _target(game, "order")):
             self.order(game, hit, input.held("add"))
             self._markers.append((hit, self._is_enemy(world, hit), self._time))
-            if game.hud.hovered:  # no line is dragged on the minimap
-                self._drag = None
         if self._drag and not input.held("order"):
-            if line := self._deployment(game):
-                world.units.move_to(
-                    self.selected,
-                    line.goal,
-                    queue=input.held("add"),
-                    formation=line.formation,
-                    facing=line.facing,
-                    width=line.width,
-                    floor=self._drag.floor,
-                )
-            self._drag = None
+            self._end_drag(game, self._drag)
         for number in range(10):
             if input.pressed(f"group_{number}"):
                 self._use_group(game, number)
@@ -218,6 +219,22 @@ class MouseOrders:
             camera_control.pan(
                 world, game.camera, way * SCROLL_SPEED * game.renderer.pixel_ratio * seconds
             )
+
+    def _end_drag(self, game: Game, drag: FormationDrag) -> None:
+        if line := self._deployment(game):
+            game.world.units.move_to(
+                self.selected,
+                line.goal,
+                queue=game.input.held("add"),
+                formation=line.formation,
+                facing=line.facing,
+                width=line.width,
+                floor=drag.floor,
+            )
+        elif self._undecided_move:
+            move, ids = self._undecided_move
+            move(self._commandable(game.world, ids))
+        self._drag = self._undecided_move = None
 
     def _deployment(self, game: Game) -> Deployment | None:
         """Return what the line that is being dragged asks for, if there is one."""
@@ -288,7 +305,8 @@ class MouseOrders:
         hit = _surface_under_cursor(game)
         if isinstance(self.pending, UnitKind):
             most = self.affordable(game, self.pending)
-            show_sites(game.world, marks, self.pending, self._site or hit, hit, most)
+            end = end_of_drag(game, self.pending, site := self._site or hit)
+            show_sites(game.world, marks, self.pending, site, end, most)
         else:
             color = HOSTILE if self.pending == "attack_move" else FRIENDLY
             marks.circle([hit.point[:2]] * 2, [0.6, 0.1], color, [0.08, 0], floor=hit.floor)
