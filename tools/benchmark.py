@@ -17,7 +17,7 @@ import isolume as iso
 from benchmarks import chart
 
 NAMES = (
-    *("frames", "host", "restless", "scale", "demo", "start", "models", "looks"),
+    *("frames", "host", "restless", "scale", "demo", "start", "built", "models", "looks"),
     *("movement", "crowds", "floors", "combat", "paths", "sight", "calls"),
     *("commands", "loading", "worlds", "text", "hud", "editor", "network"),
 )

@@ -9,11 +9,14 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-from isolume.core.errors import Error
+from isolume.core.errors import Error, report
 from isolume.core.reading import blaming
+from isolume.freezing.first_start import SHIPPED
 
 USUAL_FOLDERS = "assets", "shaders", "locales"
 LICENCES = "LICENCES.txt"
@@ -23,12 +26,16 @@ UNUSED = (
 ).split()
 """What libraries import if it is installed, and the engine never needs."""
 LICENCE_NAMES = "licen", "copying", "notice", "ofl"
+REHEARSAL_SECONDS = 300
 
 
-def build(game: Path, output: Path, data: list[Path], progress: Callable[[str], None]) -> Path:
+def build(
+    game: Path, output: Path, data: list[Path], progress: Callable[[str], None], run: bool = True
+) -> Path:
     """Freeze a game into `output / its name`, and return the program. An earlier build is replaced.
 
-    `data` are the game's files and folders besides the usual ones.
+    `data` are the game's files and folders besides the usual ones. With `run`, the game is
+    started once, to compile its shaders.
     """
     if find_spec("PyInstaller") is None:
         raise Error('building needs an extra. In the engine\'s checkout: pip install ".[build]"')
@@ -52,10 +59,14 @@ def build(game: Path, output: Path, data: list[Path], progress: Callable[[str], 
         options += [f"--add-data={kernels}{os.pathsep}isolume/kernels"]
         options += [f"--exclude-module={name}" for name in _unused_by(home)]
         options += [f"--{kind}path={work / kind}" for kind in ("dist", "work", "spec")]
-        _run(
-            "PyInstaller", "-m", "PyInstaller", *["--windowed"] * (os.name == "nt"), *options, game
-        )
-        made = work / "dist" / game.stem
+        options += ["--windowed"] * (os.name == "nt")
+        made, shaders = work / "dist" / game.stem, work / SHIPPED.name
+        with ThreadPoolExecutor(1) as thread:
+            freezing = thread.submit(_run, "PyInstaller", "-m", "PyInstaller", *options, game)
+            has_shaders = run and _rehearse(home / game.name, shaders)
+            freezing.result()
+        if has_shaders:
+            shaders.rename(made / "_internal/isolume" / shaders.name)
         if sys.platform == "linux":
             _trim_libraries(made)
         (made / LICENCES).write_text(licences(_frozen_modules(work / "work" / game.stem)), "utf-8")
@@ -92,11 +103,27 @@ def _unused_by(home: Path) -> list[str]:
     return [name for name in UNUSED if name.partition(".")[0] not in named]
 
 
-def _run(what: str, *arguments: object) -> None:
+def _rehearse(game: Path, output: Path) -> bool:
+    """Compile a game's shaders into a folder, or say why not and return False."""
+    program = "-P", "-m", "isolume.freezing.rehearsal", game, output
+    try:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as anywhere:
+            _run(f"running {game.name}", *program, cwd=anywhere, timeout=REHEARSAL_SECONDS)
+    except Error as error:
+        report(Error(f"the build will compile its shaders at its first start, as {error}"))
+        return False
+    return True
+
+
+def _run(what: str, *arguments: object, **options: Any) -> None:
     command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    try:
+        done = subprocess.run(command, input=b"", capture_output=True, check=False, **options)
+    except subprocess.TimeoutExpired as error:
+        raise Error(f"{what} took more than {error.timeout:.0f} seconds") from None
     if done.returncode:
-        raise Error(f"{what} failed: {' '.join(done.stderr.strip().splitlines()[-2:])}")
+        last_lines = done.stderr.decode(errors="replace").strip().splitlines()[-2:]
+        raise Error(f"{what} failed: {' '.join(last_lines)}")
 
 
 def _trim_libraries(folder: Path) -> None:

@@ -68,13 +68,15 @@ def convert(source: Path, target: Path, game: str | None) -> None:
 @option(
     "--data", type=PATH, multiple=True, help="Ship this too, besides assets, shaders and locales."
 )
-def build(game: Path, output: Path, data: tuple[Path, ...]) -> None:
+@option("--no-run", is_flag=True, help="Do not start the game to compile its shaders.")
+def build(game: Path, output: Path, data: tuple[Path, ...], no_run: bool) -> None:
     """Make the folder for players.
 
-    It has the game, its licences and its compiled kernels. GAME is the Python file that starts it.
+    It has the game, its licences and its compiled kernels and shaders. GAME is the Python file that
+    starts it.
     """
     from isolume.cli.build import build
 
     with progress_line() as progress:
-        program = build(game, output, list(data), progress)
+        program = build(game, output, list(data), progress, run=not no_run)
     print(f"Built {program}. Give players the whole of its folder.")

@@ -20,6 +20,8 @@ Job = Callable[[], object]
 IS_WORKER = "ISOLUME_WORKER"
 """A frozen game that has this in its environment is a worker. See freezing/rthooks."""
 PROGRAM = "from isolume.core.workers import serve; serve()"
+SPARE_CORES = min(max((os.cpu_count() or 1) - 1, 1), 3)
+"""How many workers are started for work that the game waits for."""
 
 
 def can_start() -> bool:

@@ -13,11 +13,15 @@ X86 = {"NUMBA_CPU_NAME": "x86-64-v2", "NUMBA_CPU_FEATURES": "+sse4.2"}
 ARM = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "+neon"}
 
 
-def export_kernels(folder: Path) -> None:
-    """Compile the kernels of the simulation and of the renderer, and copy their files."""
+def use_baseline_processor() -> None:
+    """Have kernels suit any processor of this kind. Call it before any of them is imported."""
     os.environ |= X86 if platform.machine().lower() in ("x86_64", "amd64") else ARM
     os.environ["NUMBA_BOUNDSCHECK"] = "0"
-    # These read those settings once.
+
+
+def export_kernels(folder: Path) -> None:
+    """Compile the kernels of the simulation and of the renderer, and copy their files."""
+    use_baseline_processor()
     from isolume.core import kernel_cache
     from isolume.core.kernels import KERNELS
     from isolume.render.renderer import Renderer

@@ -16,6 +16,7 @@ from pathlib import Path
 from isolume.core import kernel_cache
 from isolume.core.errors import Error
 from isolume.core.workers import Job, Worker, can_start
+from isolume.render.gpu import pipelines
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
 from isolume.render.warm_up import Traits, draw_last_passes, traits_of_game, warm_up_shaders
@@ -28,6 +29,8 @@ def first_frame_jobs(renderer: Renderer, world: World) -> list[Job]:
     if kernel_cache.find(name := f"{_key(renderer, [traits])}.drawn"):
         return []
     kernel_cache.keep(name, b"")
+    if pipelines.workers:  # a built game knows its own, and they are being compiled
+        return []
     return [partial(draw_last_passes, renderer._shaders.folders[0], renderer.quality, traits)]
 
 
@@ -53,7 +56,7 @@ def _draw_variants(name: str, folder: Path, quality: Quality, levels: list[Trait
         with suppress(Error):  # or every start would try again
             warm_up_shaders(renderer, levels)
         variants = [*renderer._shaders._programs]
-    kernel_cache.keep(name, json.dumps(variants).encode())  # the driver has written its files now
+    kernel_cache.keep(name, json.dumps(variants).encode())
 
 
 def _key(renderer: Renderer, levels: list[Traits]) -> str:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import moderngl
 
 from isolume.core import checks
-
-SOFTWARE = "llvmpipe", "softpipe", "swiftshader", "software", "basic render"
+from isolume.render.gpu.context import is_software
 
 
 @dataclass(frozen=True)
@@ -66,11 +65,6 @@ PRESETS = {
     ),
     "high": Quality(samples=4, built_in_normals=True),
 }
-
-
-def is_software(ctx: moderngl.Context) -> bool:
-    """Return whether a context draws on the CPU."""
-    return any(name in ctx.info["GL_RENDERER"].lower() for name in SOFTWARE)
 
 
 def choose(quality: str | Quality | None, ctx: moderngl.Context) -> Quality:

@@ -6,7 +6,6 @@ A game begins with unoptimised kernels, and the workers' last job is to optimise
 """
 
 import functools
-import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -23,13 +22,12 @@ from isolume.core.kernels import (
     on_cache_miss,
     optimised_later,
 )
-from isolume.core.workers import Job, Worker, can_start
+from isolume.core.workers import SPARE_CORES, Job, Worker, can_start
 from isolume.sim.warm_up import STAGES, USUAL_STAGES
 from isolume.sim.world import World
 
 Waiting = Callable[[float], None]
 """A callback that gets the share of the kernels that are compiled, often, while one is awaited."""
-MAX_WORKERS = 3
 _workers: list[Worker] = []
 _starting, _are_finishing = threading.Lock(), threading.Event()
 
@@ -186,7 +184,7 @@ def _start_workers() -> bool:
     """Start the workers and return True, unless they run or could not share what they compile."""
     if _are_workers_running() or not (can_start() and kernel_cache.cache_is_writable()):
         return False
-    _workers[:] = [Worker() for _ in range(min(max((os.cpu_count() or 1) - 1, 1), MAX_WORKERS))]
+    _workers[:] = [Worker() for _ in range(SPARE_CORES)]
     return True
 
 

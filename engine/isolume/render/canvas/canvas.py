@@ -24,7 +24,6 @@ from isolume.render.canvas.strips import TextStrips
 from isolume.render.canvas.text import TextOptions, TextRenderer, paint
 from isolume.render.gpu.device import Device
 from isolume.render.gpu.shaders import Shaders
-from isolume.render.quality import is_software
 
 WHITE, BLACK = (1.0, 1.0, 1.0), (0.0, 0.0, 0.0)
 MAX_BATCH_BYTES = 32_000_000
@@ -66,7 +65,7 @@ class Canvas:
         self._text_renderer = TextRenderer(self._sheet)
         self._images = Images(self._sheet, lambda: surface._baker)
         self._strips = TextStrips(self._sheet, self._text_renderer.coverages)
-        self._merges_glyphs = is_software(device.ctx)  # a GPU would gain nothing
+        self._merges_glyphs = device.is_software  # a GPU would gain nothing
         self._shapes = Cache[bytes](1_000_000, lambda data: 200 + len(data))
         self._recordings = Cache[Recording](4_000_000, lambda each: 500 + len(each.quads))
         self._clips = Cache[Clip](256, lambda clip: 1)

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from ctypes import CDLL, c_void_p
 from typing import Any
 
 import moderngl
@@ -11,6 +12,7 @@ import moderngl
 from isolume.core.errors import Error
 
 ADVICE = "update the graphics driver, or on Linux install Mesa (libegl1 libgl1 libgl1-mesa-dri)"
+SOFTWARE = "llvmpipe", "softpipe", "swiftshader", "software", "basic render"
 _current = threading.local()
 """Its `switch` is the function that last made a context current in this thread, if known."""
 _dropped: list[moderngl.Context] = []
@@ -26,6 +28,11 @@ def offscreen_context() -> moderngl.Context:
         return moderngl.create_context(330, True, **(egl if sys.platform == "linux" else {}))
     except Exception as error:  # glcontext raises plain exceptions
         raise Error(f"OpenGL 3.3 is not available ({error}): {ADVICE}") from None
+
+
+def is_software(ctx: moderngl.Context) -> bool:
+    """Return whether a context draws on the CPU."""
+    return any(name in ctx.info["GL_RENDERER"].lower() for name in SOFTWARE)
 
 
 def make_current(switch: Callable[[], object], if_needed: bool = False) -> None:
@@ -67,3 +74,12 @@ def release_dropped() -> None:
     while _dropped:
         _dropped.pop().release()
         forget_current()
+
+
+def close_driver() -> None:
+    """End this process's use of OpenGL. Only then is Mesa sure to have written its shader cache."""
+    if sys.platform == "linux":
+        egl = CDLL("libEGL.so.1")
+        egl.eglGetCurrentDisplay.restype = c_void_p
+        egl.eglTerminate(c_void_p(egl.eglGetCurrentDisplay()))
+        egl.eglReleaseThread()

@@ -15,8 +15,8 @@ import numpy as np
 
 from isolume.core.arrays import Array
 from isolume.core.errors import Error
+from isolume.render.gpu.context import is_software
 from isolume.render.gpu.shaders import Program
-from isolume.render.quality import is_software
 
 Item = TypeVar("Item")
 TABLE_WIDTH = 1024  # as in lib/art.glsl
