@@ -102,7 +102,11 @@ void main() {
 #ifndef ALIGNED
     offset.x -= offset.y * wind_shear(sprite);
 #endif
+#ifdef SILHOUETTE
+    light = vec4(mix(team_colors[sprite.team], vec3(1.0), 0.35), 1.0) * 0.55 * sprite.opacity;
+#else
     light = light_at_height(sprite, around, sprite.is_unit || sprite.is_glow ? 0.0 : -offset.y / rise());
+#endif
     bool shows = around.is_shown && floor_share > 0.0 && light != vec4(0.0);
     gl_Position = shows ? clip_position(sprite.pixel + vec3(offset, 0.0)) : CULLED_POSITION;
 
@@ -131,9 +135,7 @@ void main() {
     to_normals = vec3(normals.texels.xy - picture.texels.xy, normals.page);
     from_normal = normal_response(sprite, around);
 #endif
-#ifdef SILHOUETTE
-    light = vec4(mix(team_colors[sprite.team], vec3(1.0), 0.35), 1.0) * 0.55 * sprite.opacity;
-#elif defined OUTLINE
+#ifdef OUTLINE
     light = vec4(sprite.look.outline.rgb, 1.0) * sprite.look.outline.a * sprite.opacity / max(sprite.look.opacity, 0.001);
 #endif
 }
