@@ -66,6 +66,57 @@ def test_mirrored_armies_fight_to_a_draw(world, kind, first):
     assert not len(world.units)
 
 
+def test_neither_of_two_mirrored_blocks_is_favoured_as_their_ranks_jostle():
+    lanes, random = 24, np.random.default_rng(1)
+    world, kind = iso.World(64, 32 * lanes), replace(armed(BOW, reach=6), health=30, speed=3)
+    west = np.concatenate(
+        [block(20, 11 + 32 * lane, 5, 10, 1.1) + random.uniform(-1, 1, 2) for lane in range(lanes)]
+    )
+    west += random.uniform(-0.15, 0.15, west.shape)
+    for team, places in enumerate([west, west * (-1, 1) + (64, 0)]):
+        ids = world.units.spawn(kind, places, team)
+        world.units.attack_move(ids, np.c_[np.full(len(ids), 32), places[:, 1] // 32 * 32 + 16])
+    world.advance(15)
+    left = [world.units.health[world.units.of_team(team)].sum() for team in (0, 1)]
+    assert sum(left) < 0.2 * 30 * len(west) and abs(left[0] - left[1]) < 0.04 * 30 * len(west)
+
+
+def test_mirrored_armies_that_take_turns_to_look_stay_mirror_images():
+    world, west = iso.World(48, 320), block(14, 8, 8, 270, 1.1)
+    for team, places in enumerate([west, west * (-1, 1) + (48, 0)]):
+        world.units.spawn(replace(SOLDIER, radius=0, health=30), places, team)
+    world.advance(3)
+    ours, theirs = (world.units.health[world.units.of_team(team)] for team in (0, 1))
+    assert ours.sum() < 29 * len(west) and ours.tolist() == theirs.tolist()
+
+
+@pytest.mark.parametrize("size", [24, 1000])
+def test_the_furthest_seeing_unit_finds_a_target_wherever_the_two_stand(size):
+    random = np.random.default_rng(size)
+    for _ in range(20):
+        units = (world := iso.World(size, 24)).units
+        x, sight = random.uniform(0, size - 22), random.uniform(1, 20)
+        units.spawn(replace(SOLDIER, sight=1), (x, 23))
+        ours, theirs = (x, x + sight - 0.01)[:: random.choice([1, -1])]
+        scout = units.spawn(replace(SOLDIER, sight=sight), (ours, 2))
+        dummy = units.spawn(DUMMY, (theirs, 2), 1)
+        world.tick()
+        assert units.quarry(scout) == dummy
+
+
+def test_a_crowd_soon_gives_up_a_target_that_is_walled_in_but_not_one_behind_a_gap(world):
+    world.map.wall[12:19, 37:44], world.map.wall[13:18, 38:43] = 2, 0
+    target = world.units.spawn(DUMMY, (40.5, 15.5), 1)
+    crowd = world.units.spawn(SOLDIER, block(20, 10, 14, 14))
+    world.units.attack(crowd, target)
+    world.advance(20)
+    assert sorted(world.events["blocked"].units) == crowd.tolist()
+    world.map.wall[15, 43] = 0
+    world.units.attack(crowd, target)
+    world.advance(12)
+    assert lost(world, target) > 0 and (world.units.quarry(crowd) == target).all()
+
+
 def test_the_dead_name_their_killers_and_the_victor_goes_back_to_its_post(world):
     guard = world.units.spawn(SOLDIER, (5, 5))
     victim = world.units.spawn(iso.UnitKind(health=20), (12, 9), 1)
@@ -358,7 +409,7 @@ def test_a_body_that_is_wedged_is_not_thrown_off_the_map():
     assert world.units.position[unit].tolist() == [2, 0.9]
 
 
-@pytest.mark.parametrize("radius, room", [(0.3, 8), (0.55, 5)])
+@pytest.mark.parametrize("radius, room", [(0.3, 8), (0.55, 6)])
 def test_attackers_go_round_a_building_to_its_free_sides(radius, room):
     units = (world := iso.World(32, 32)).units
     tower = units.spawn(iso.UnitKind(sprite="tower", building=True, health=1e6), (16, 16), 1)

@@ -5,7 +5,7 @@ import math
 from isolume.core.kernels import Record, inlined, inner, whole
 from isolume.core.schema import NONE
 from isolume.sim.combat.attack_state import AttackColumns, Moment
-from isolume.sim.combat.reach import line_of_fire, nearest_point
+from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point
 from isolume.sim.entities.columns import (
     FLOWING,
     PENDING,
@@ -18,12 +18,12 @@ from isolume.sim.navigation.lines import trace_line
 
 STEER_SECONDS, RETRY_SECONDS, MAX_TRIES = 0.12, 0.5, 4
 """How often a unit that closes in aims anew; and how often, and how many times, it seeks a path."""
-NEAR = 12.0
+NEAR = 2.5
 """Tiles from its foe within which it aims that often."""
 SECOND_RANK, SIDESTEP_SECONDS = 1.0, 0.35
 """A unit that is held up within this many tiles of striking steps aside for this long."""
 SECOND_RANK_AT_A_BUILDING, ROUND_SECONDS, ROUND_ANGLE = 3.0, 2.0, math.radians(100)
-"""Held up within this many tiles of a building, it walks this long toward another of its sides."""
+"""Held up within this many tiles of a building, it makes for another side, for at least so long."""
 
 
 @inlined
@@ -49,6 +49,12 @@ def close_in(
     if at_a_building and (is_held_up or units.tries[row] > 1):
         _go_round(units, row, other, weapon, now)
         return
+    if (
+        units.footprint[other, 0] > 1
+        and not is_too_near
+        and _is_bound_for(units, row, other, weapon)
+    ):
+        return  # or it would turn back, each time that the nearest side came into view
     floor = whole(units.floor[row if is_too_near else other])
     if is_too_near:
         way_x, way_y, ahead = -way_x, -way_y, 0.5
@@ -65,12 +71,30 @@ def close_in(
         _take_a_path(units, row, (to_x, to_y, floor), gap, now)
         return
     if is_held_up and 0 < ahead < SECOND_RANK and not is_too_near:
-        side = 1 - 2 * (row & 1)  # it goes round those in front, always the same way
+        side = _side_of_drift(units, row, way_x, way_y)
         way_x, way_y = -way_y * side - way_x / 4, way_x * side - way_y / 4
         units.wake[row] = now.ticks + int(SIDESTEP_SECONDS * now.rate)
     units.order[row], units.plan[row], units.coast[row] = FLOWING, UNPLANNED, 0
     units.target[row, 0], units.target[row, 1], units.group[row] = way_x, way_y, 0
     units.stuck[row] = units.stalled[row] = units.tries[row] = 0  # it waits for its turn
+
+
+@inlined
+def _is_bound_for(units: AttackColumns, row: int, other: int, weapon: Record) -> bool:
+    """Return whether a unit is on a path that ends beside another."""
+    gap_at_goal = flat_gap(units, row, units.goal[row, 0], units.goal[row, 1], other)
+    is_routed = units.order[row] >= WAITING and units.plan[row] == PLANNED
+    return bool(is_routed and gap_at_goal < weapon.reach + SECOND_RANK)
+
+
+@inlined
+def _side_of_drift(units: AttackColumns, row: int, way_x: float, way_y: float) -> int:
+    """Return 1 if a unit is already slipping to the right of its way, and -1 if to the left.
+
+    A side that was fixed for each unit would favour one of two armies that are mirror images.
+    """
+    to_right = way_x * units.motion[row, 1] - way_y * units.motion[row, 0]
+    return 1 if to_right > 0 else -1 if to_right < 0 else 1 - 2 * (row & 1)
 
 
 @inlined

@@ -7,6 +7,7 @@ import numpy as np
 
 from isolume.art.library import Art
 from isolume.core.arrays import Array
+from isolume.core.kernels import inlined
 from isolume.core.schema import NONE
 from isolume.sim.entities.kind import UnitKind
 
@@ -35,6 +36,15 @@ class Arsenal(NamedTuple):
     """[damage type, armour]: how much of a blow gets through."""
     swings: Array
     """[style, a unit's idle clip]: `SWING` records. A style is an animation's name and a cue."""
+
+
+@inlined
+def damage_to(arsenal: Arsenal, kind: int, other_kind: int) -> float:
+    """Return what one kind's blow takes from another kind."""
+    weapon = arsenal.kinds[kind]
+    return float(
+        weapon.damage * arsenal.shares[weapon.damage_type, arsenal.kinds[other_kind].armor]
+    )
 
 
 def arsenal_of(

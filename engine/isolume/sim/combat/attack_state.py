@@ -12,10 +12,12 @@ class AttackColumns(NamedTuple):
 
     id: Array
     position: Array
+    motion: Array
     floor: Array
     node_floor: Array
     heading: Array
     facing: Array
+    speed: Array
     turn_rate: Array
     radius: Array
     footprint: Array

@@ -5,21 +5,21 @@ Nobody moves or is hurt in here, so no unit gains by its place in the table.
 
 import math
 
-from isolume.core.arrays import Array
-from isolume.core.kernels import inlined, inner, lean, unsigned, whole
+from isolume.core.arrays import Array, Rows
+from isolume.core.kernels import inlined, inner, lean
 from isolume.core.schema import NONE
-from isolume.core.table import ROW_MASK
+from isolume.maps.layers import FASTEST_GROUND
 from isolume.sim.combat.approach import (
     MAX_TRIES,
-    NEAR,
     close_in,
     leads_out_of_sight,
     seconds_between_aims,
 )
-from isolume.sim.combat.arsenal import Arsenal
+from isolume.sim.combat.arsenal import Arsenal, damage_to
 from isolume.sim.combat.attack_state import AttackColumns, Moment
 from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, stance
-from isolume.sim.combat.targeting import damage_to, is_doomed
+from isolume.sim.combat.scan import row_of_foe
+from isolume.sim.combat.targeting import LONG_WAY, is_doomed
 from isolume.sim.entities.columns import (
     CHASE,
     FIGHT,
@@ -35,8 +35,6 @@ from isolume.sim.visibility.masks import is_hidden
 
 FOLLOW_THROUGH = 0.6
 """Tiles by which a target may have left the reach of a blow that was begun, and still be struck."""
-FASTEST_APPROACH = 16
-"""Tiles a second. A unit that closes in tests its reach often enough for this speed."""
 WIDEST_AIM = math.radians(15)
 """A unit with a `turn_rate` strikes once it faces its foe to within this angle."""
 DIRECT_SECONDS = 5.0
@@ -54,10 +52,12 @@ def _list(lists: Array, counts: Array, which: int, value: int) -> None:
 
 @inlined
 def _is_alert(units: AttackColumns, row: int) -> bool:
-    """Return whether a unit's orders let it pick a target."""
+    """Return whether a unit's orders let it pick a target, or a jam makes it doubt its own."""
     task, is_still = units.task[row], units.order[row] < WAITING and not units.group[row]
+    if task == FIGHT and units.foe_is_ordered[row]:
+        return bool(units.stuck[row] > 0 and not is_still)
     if task == FIGHT:
-        return not units.foe_is_ordered[row] and units.blow_at[row] == NEVER and not is_still
+        return bool(units.blow_at[row] == NEVER and not is_still)
     if units.foe[row] != NONE:
         return False
     return bool(is_still or units.fights[row] or (task != NO_TASK and task != CHASE))
@@ -65,7 +65,7 @@ def _is_alert(units: AttackColumns, row: int) -> bool:
 
 @lean
 def advance(
-    units: AttackColumns, arsenal: Arsenal, now: Moment, lists: Array, counts: Array
+    units: AttackColumns, rows: Rows, arsenal: Arsenal, now: Moment, lists: Array, counts: Array
 ) -> bool:
     """Take each attack that is due a step further. Returns whether any unit now wants a path.
 
@@ -74,15 +74,12 @@ def advance(
     long path to that one.
     """
     wants_path = False
-    for row in range(unsigned(len(units.id))):
-        is_due, is_its_turn = units.think_at[row] <= now.ticks, units.scan_turn[row] == now.turn
-        if not is_due | is_its_turn:
-            continue
+    for row in rows:
         seeks = False
-        if is_due:
-            seeks = _think(units, whole(row), arsenal, now, lists, counts)
+        if units.think_at[row] <= now.ticks:
+            seeks = _think(units, row, arsenal, now, lists, counts)
             wants_path |= units.plan[row] == PENDING
-        if is_its_turn and not seeks:
+        if units.scan_turn[row] == now.turn and not seeks:
             seeks = units.id[row] >= 0 and not units.climbing[row] and _is_alert(units, row)
         if seeks:
             _list(lists, counts, SEEKERS, row)
@@ -92,8 +89,8 @@ def advance(
 @inlined
 def _living_foe(units: AttackColumns, row: int, now: Moment) -> int:
     """Return the row of a unit's foe, or `NONE` if that is gone, out of sight or at peace."""
-    other, team = units.foe[row] & ROW_MASK, units.team[row]
-    if other >= len(units.id) or units.id[other] != units.foe[row] or units.health[other] <= 0:
+    other, team = row_of_foe(units, row), units.team[row]
+    if other == NONE or units.health[other] <= 0:
         return NONE
     is_forced = units.foe_is_ordered[row] and units.force_fire[row]
     if not (now.enemies[team] >> units.team[other] & 1 or is_forced):
@@ -102,7 +99,7 @@ def _living_foe(units: AttackColumns, row: int, now: Moment) -> int:
         if units.plan[row] != UNPLANNED and units.task[row] == FIGHT:  # its own path hid the foe
             _shun_detours(units, row, now)
         return NONE
-    return whole(other)
+    return other
 
 
 @inlined
@@ -157,11 +154,11 @@ def _think(
     else:
         _end_swing(units, row, arsenal)
         close_in(units, row, other, gap, weapon, now)
-        seconds_to_meet = max(gap - weapon.reach, 0.0) / FASTEST_APPROACH
+        seconds_to_meet = max(gap - weapon.reach, 0.0) / _closing_speed(units, row, other, now)
         wait = int(min(seconds_to_meet, seconds_between_aims(gap)) * now.rate) + 1
         if units.plan[row] == PENDING and not units.foe_is_ordered[row]:
             wait = 1  # to look at the path as it comes
-        elif units.plan[row] == PENDING and gap > max(NEAR, weapon.reach):
+        elif units.plan[row] == PENDING and gap > max(LONG_WAY, weapon.reach):
             _list(lists, counts, TRAVELLERS, row)
 
     if units.blow_at[row] <= ticks:
@@ -175,6 +172,13 @@ def _think(
     due = ticks + wait if units.blow_at[row] == NEVER else units.blow_at[row]
     units.think_at[row] = min(due, units.swing_end[row])
     return seeks
+
+
+@inlined
+def _closing_speed(units: AttackColumns, row: int, other: int, now: Moment) -> float:
+    """Return the most tiles a second by which two units can walk nearer to each other."""
+    ground = FASTEST_GROUND if now.stack.cost.size else 1
+    return float(max(units.speed[row] + units.speed[other], 1e-6) * ground)
 
 
 @inlined

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Ids, Positions, Rows, distinct
+from isolume.core.kernels import kernel
 from isolume.core.schema import NONE
-from isolume.core.table import Table
+from isolume.core.table import ROW_MASK, Table
 from isolume.maps.terrain import APART
 from isolume.sim.clock import Clock
-from isolume.sim.combat.arsenal import Arsenal, arsenal_of
+from isolume.sim.combat.arsenal import Arsenal, arsenal_of, damage_to
 from isolume.sim.entities.queries import UnitQueries
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.events import Event, EventQueue
@@ -39,8 +40,56 @@ class Blows(NamedTuple):
         return Blows._make(each[chosen] for each in self)
 
 
+class StrikerColumns(NamedTuple):
+    """The columns that describe a unit's blow."""
+
+    id: Array
+    foe: Array
+    kind: Array
+    team: Array
+    position: Array
+    floor: Array
+    heading: Array
+
+
+@kernel
+def blows_of(units: StrikerColumns, rows: Rows) -> Blows:
+    """Return the blows that some units strike at their foes."""
+    count = len(rows)
+    blows = Blows(
+        np.empty(count, np.int64),
+        np.empty(count, np.int64),
+        np.empty(count, np.int64),
+        np.empty(count, np.int32),
+        np.empty(count, np.uint8),
+        np.empty((count, 2)),
+        np.empty(count, np.uint8),
+        np.empty(count),
+    )
+    for index, row in enumerate(rows):
+        foe = units.foe[row] & ROW_MASK
+        blows.attackers[index], blows.targets[index] = units.id[row], units.foe[row]
+        blows.kinds[index], blows.teams[index] = units.kind[row], units.team[row]
+        blows.places[index, 0], blows.places[index, 1] = (
+            units.position[foe, 0],
+            units.position[foe, 1],
+        )
+        blows.floors[index], blows.headings[index] = units.floor[foe], units.heading[row]
+        blows.projectiles[index] = NONE
+    return blows
+
+
 def _joined(parts: list[Blows]) -> Blows:
     return Blows._make(map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
+
+
+@kernel
+def _amounts(arsenal: Arsenal, weapons: Array, kinds: Array, rows: Rows) -> Array:
+    """Return what the weapons of some kinds take from rows, through their armour."""
+    amounts = np.empty(len(rows))
+    for index, row in enumerate(rows):
+        amounts[index] = damage_to(arsenal, weapons[index], kinds[row])
+    return amounts
 
 
 class DamageSystem:
@@ -79,31 +128,27 @@ class DamageSystem:
         if len(blows.targets):
             self._blows.append(blows)
 
-    def _amounts(self, kinds: Array, rows: Rows) -> Array:
-        """Return what the weapons of some kinds take from units, through their armour."""
-        records, shares, _ = self.arsenal()
-        armors = records["armor"][self._table["kind"][rows]]
-        amounts: Array = records["damage"][kinds] * shares[records["damage_type"][kinds], armors]
-        return amounts
-
     def count_shots(self, shots: Table) -> None:
         """Add the damage of the shots in flight to the `incoming` of the units that they follow."""
         rows = np.flatnonzero((shots["weapon"] != NONE) & (shots["id"] >= 0))
         targets = self._table.lookup(shots["quarry"][rows])
         rows, targets = rows[targets >= 0], targets[targets >= 0]
-        np.add.at(self._table["incoming"], targets, self._amounts(shots["weapon"][rows], targets))
+        amounts = _amounts(self.arsenal(), shots["weapon"][rows], self._table["kind"], targets)
+        np.add.at(self._table["incoming"], targets, amounts)
 
     def tick(self, adjust: Callable[[Event], None]) -> None:
         """Land the tick's blows. `adjust` runs the game's script on the event that they will be."""
         if not self._blows:
             return
         table, gathered, self._blows = self._table, self._blows, []
-        blows = self._splashed(_joined(gathered))
+        arsenal, blows = self.arsenal(), _joined(gathered)
+        if "splash" in self._in_use:
+            blows = self._splashed(blows)
         if (rows := table.lookup(blows.targets)).min() < 0:
             blows, rows = blows.only(rows >= 0), rows[rows >= 0]
         if not len(rows):
             return
-        amounts = self._amounts(blows.kinds, rows)
+        amounts = _amounts(arsenal, blows.kinds, table["kind"], rows)
         if len(shot := np.flatnonzero(blows.projectiles != NONE)):
             np.subtract.at(table["incoming"], rows[shot], amounts[shot])
             table["incoming"][rows[shot]] = table["incoming"][rows[shot]].clip(0)
@@ -123,8 +168,6 @@ class DamageSystem:
     def _splashed(self, blows: Blows) -> Blows:
         """Return the blows, with one more for each enemy that is caught in a splash."""
         radii, enemies = self.arsenal().kinds["splash"][blows.kinds], self._teams._enemies()
-        if "splash" not in self._in_use:
-            return blows
         table, surface, parts = self._table, self._store.map._surface, [blows]
         for team in distinct(blows.teams[radii > 0]).tolist():
             chosen = np.flatnonzero((radii > 0) & (blows.teams == team))

@@ -5,19 +5,20 @@ from functools import partial
 
 import numpy as np
 
-from isolume.core.arrays import Array, Rows, distinct
+from isolume.core.arrays import Array, Mask, Rows, distinct
 from isolume.core.kernels import in_threads, parts_of
 from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
 from isolume.sim.clock import Clock
-from isolume.sim.combat import attacks, targeting
+from isolume.sim.combat import attacks, scan, targeting
 from isolume.sim.combat.attack_state import AttackColumns, Moment
-from isolume.sim.combat.damage import Blows, DamageSystem
+from isolume.sim.combat.damage import Blows, DamageSystem, StrikerColumns, blows_of
 from isolume.sim.combat.projectiles import Projectiles
 from isolume.sim.combat.reach import HIGH
 from isolume.sim.combat.return_fire import GuardColumns, find_lookouts
-from isolume.sim.combat.targeting import TURN_TICKS, Battlefield, Ground, TargetColumns
-from isolume.sim.entities.columns import COMBAT_COLUMNS
+from isolume.sim.combat.scan import TURN_TICKS, ScanColumns
+from isolume.sim.combat.targeting import Battlefield, Ground, TargetColumns
+from isolume.sim.entities.columns import COMBAT_COLUMNS, NEVER
 from isolume.sim.entities.queries import Index, build_index
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.events import EventQueue
@@ -29,7 +30,7 @@ from isolume.sim.visibility.solids import SolidsCache
 SCAN_SECONDS = 0.25
 """How often a unit looks for a target, and how often targets are indexed."""
 UNITS_IN_A_TURN = 4096
-"""Fewer units than this all look in the same tick, so that mirror images fight alike."""
+"""More units than this take turns to look, which spreads the work over ticks."""
 MASS_ATTACK = 64
 """This many units that were told to attack one far away share one search for the way to it."""
 
@@ -55,14 +56,23 @@ class CombatSystem:
         self._grids, self._blind_to = grids, blind_to
         self._solids, self._projectiles, self._damage = solids, projectiles, damage
         self._teams, self._clock, self._events = teams, clock, events
+        self._sighted: Rows | None = None
+        """The rows that the last scan gave a `sighted_at`, unless that was before loading."""
         self._targets: Index | None = None
-        """The units by their column `sighted_at`."""
+        """Those units, by that column."""
+        self._awake: Rows | None = None
+        self._is_awake: Mask = np.zeros(0, np.bool_)
         self._lists = np.empty((len(attacks.LISTS), 0), np.int64)
+        store.table.on_write("think_at", self._wake)
         store.table.on_write("team", self._forget_targets)
         damage.on_shot = self._look_for_shooters
 
     def _forget_targets(self, rows: Rows) -> None:
         self._targets = None
+
+    def _wake(self, rows: Rows) -> None:
+        if len(self._is_awake) != self._table.used or not self._is_awake[rows].all():
+            self._awake = None
 
     def tick(self) -> None:
         """Advance every attack by one tick."""
@@ -72,7 +82,8 @@ class CombatSystem:
         table.allocate(*COMBAT_COLUMNS)
         arsenal, period = self._damage.arsenal(), max(round(SCAN_SECONDS * clock.tick_rate), 1)
         if (turn := (clock.ticks - 1) % period) == 0:
-            self._begin_scan(min(len(table) // UNITS_IN_A_TURN + 1, -(-period // TURN_TICKS)))
+            turns = min(len(table) // UNITS_IN_A_TURN + 1, -(-period // TURN_TICKS))
+            self._begin_scan(clock.ticks // period, turns)
         if self._lists.shape[1] < table.used:
             self._lists = np.empty((len(attacks.LISTS), 2 * table.used), np.int64)
         stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_aiming(self._store)
@@ -80,7 +91,8 @@ class CombatSystem:
         blind_to = self._blind_to()
         now = Moment(clock.ticks, clock.tick_rate, turn, stack, points, shots, enemies, blind_to)
         counts = np.zeros(len(attacks.LISTS), np.int64)
-        if attacks.advance(table.view(AttackColumns), arsenal, now, self._lists, counts):
+        rows = self._awake_rows()
+        if attacks.advance(table.view(AttackColumns), rows, arsenal, now, self._lists, counts):
             self._dispatcher.planner.pending = True
         table.version += 1
         strikers, lines, seekers, givers_up, travellers = (
@@ -89,13 +101,24 @@ class CombatSystem:
         if len(strikers):
             self._strike(strikers, lines)
         if len(givers_up):
-            self._events.about("blocked", table, givers_up)
-            table["foe"][givers_up] = NONE
-            self._dispatcher.resume(givers_up)
+            self._give_up(givers_up)
         if len(travellers) >= MASS_ATTACK:
             self._share_paths(travellers)
         if len(seekers):
             self._find_targets(seekers, now)
+
+    def _awake_rows(self) -> Rows:
+        """Return at least the rows that have an attack to go on with, or a turn in this scan."""
+        table = self._table
+        if self._awake is None or len(self._is_awake) != table.used:
+            self._is_awake = (table["think_at"] != NEVER) | (table["scan_turn"] != NONE)
+            self._awake = np.flatnonzero(self._is_awake)
+        return self._awake
+
+    def _give_up(self, rows: Rows) -> None:
+        self._events.about("blocked", self._table, rows)
+        self._table["foe"][rows] = NONE
+        self._dispatcher.resume(rows)
 
     def _share_paths(self, rows: Rows) -> None:
         table = self._table
@@ -104,29 +127,32 @@ class CombatSystem:
             place = np.append(table["position"][foe & ROW_MASK], table["floor"][foe & ROW_MASK])
             self._dispatcher.grouper.lead_together(rows[theirs == foe], place)
 
-    def _begin_scan(self, turns: int) -> None:
-        """Note where all units are, and spread their looks for targets over some turns."""
-        units, arsenal = self._table.view(TargetColumns), self._damage.arsenal()
-        targeting.take_stock(units, arsenal)
-        self._damage.count_shots(self._projectiles._table)
+    def _begin_scan(self, number: int, turns: int) -> None:
+        """Note where the units near enemies are, and spread their looks over some turns."""
+        units, arsenal = self._table.view(ScanColumns), self._damage.arsenal()
         enemies, widest = self._teams._enemies(), float(self._store.kind_index().widest)
-        presence = targeting.presence_of(units, self._store.map.shape)
-        assign = partial(targeting.assign_turns, units, arsenal, presence, enemies, widest, turns)
-        in_threads(lambda part: assign((part.start, part.stop)), parts_of(self._table.used))
-        self._targets = None
+        reach, shape = scan.furthest_look(units, arsenal, widest), self._store.map.shape
+        rows, ranks = scan.near_enemies(units, enemies, reach, shape)
+        units.sighted_at[:], units.scan_turn[:] = np.nan, NONE
+        units.attackers[:] = units.incoming[:] = 0
+        presence = scan.take_stock(units, rows, arsenal, shape)
+        self._damage.count_shots(self._projectiles._table)
+        assign = partial(
+            scan.assign_turns, units, arsenal, presence, enemies, widest, number, turns
+        )
+        in_threads(lambda part: assign(rows[part], ranks[part]), parts_of(len(rows)))
+        self._sighted, self._targets, self._awake = rows, None, None
 
     def _strike(self, rows: Rows, lines: Array) -> None:
-        table = self._table
-        kinds, foes = table["kind"][rows], table["foe"][rows] & ROW_MASK
-        if (shoots := self._damage.arsenal().kinds["shoots"][kinds]).any():
-            for kind in distinct(kinds[shoots]).tolist():
-                same = kinds == kind
-                self._projectiles._shoot(rows[same], foes[same], kind, lines[same] == HIGH)
-            rows, kinds, foes = rows[~shoots], kinds[~shoots], foes[~shoots]
-        places, floors = table["position"].take(foes, axis=0), table["floor"][foes]
-        ids = table["id"][rows], table["id"][foes], np.full(len(rows), NONE)
-        teams, headings = table["team"][rows], table["heading"][rows]
-        self._damage.add(Blows(*ids, kinds, teams, places, floors, headings))
+        table, arsenal = self._table, self._damage.arsenal()
+        blows = blows_of(table.view(StrikerColumns), rows)
+        if (shoots := arsenal.kinds["shoots"][blows.kinds]).any():
+            for kind in distinct(blows.kinds[shoots]).tolist():
+                same = blows.kinds == kind
+                foes = blows.targets[same] & ROW_MASK
+                self._projectiles._shoot(rows[same], foes, kind, lines[same] == HIGH)
+            blows = blows.only(~shoots)
+        self._damage.add(blows)
 
     def _look_for_shooters(self, rows: Rows, shots: Blows) -> None:
         table, stack = self._table, self._grids.stack(self._store.kind_index().locomotors)
@@ -138,14 +164,19 @@ class CombatSystem:
             rows, first = np.unique(rows[goes], return_index=True)
             self._dispatcher.send_guards(rows, places[goes][first])
 
+    def _index(self) -> Index:
+        if self._targets is None:
+            table = self._table
+            rows = np.arange(table.used) if self._sighted is None else self._sighted
+            was_there = (table["id"][rows] >= 0) & ~np.isnan(table["sighted_at"][:, 0][rows])
+            self._targets = build_index(table, rows[was_there], "sighted_at")
+        return self._targets
+
     def _find_targets(self, rows: Rows, now: Moment) -> None:
         table, dispatcher, arsenal = self._table, self._dispatcher, self._damage.arsenal()
-        if self._targets is None:
-            was_there = (table["id"] >= 0) & ~np.isnan(table["sighted_at"][:, 0])
-            self._targets = build_index(table, np.flatnonzero(was_there), "sighted_at")
         solids, widest = (self._solids.for_sight(), now.shots), self._store.kind_index().widest
         field = Battlefield(
-            self._targets, *solids, now.enemies, now.blind_to, float(widest), now.ticks
+            self._index(), *solids, now.enemies, now.blind_to, float(widest), now.ticks
         )
         locomotors, changes = self._grids.locomotors, np.zeros(len(rows), np.int8)
         numbers = now.stack.number[table["kind"][rows], table["team"][rows]]
@@ -159,3 +190,5 @@ class CombatSystem:
             dispatcher.interrupt(starting)
         if len(ending := rows[changes == targeting.FIGHT_ENDS]):
             dispatcher.resume(ending)
+        if len(hopeless := rows[changes == targeting.GIVES_UP]):
+            self._give_up(hopeless)

@@ -3,28 +3,22 @@
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from isolume.core.arrays import Array, Mask, Rows
-from isolume.core.kernels import Record, inlined, inner, kernel, lean, unsigned, whole
+from isolume.core.kernels import Record, inlined, inner, lean, unsigned, whole
 from isolume.core.schema import NONE
-from isolume.core.table import ROW_MASK
 from isolume.sim.combat.arsenal import Arsenal
 from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, stance, top_at
+from isolume.sim.combat.scan import row_of_foe, striking_distance
 from isolume.sim.entities.cells import bucket
-from isolume.sim.entities.columns import CHASE, FIGHT, GUARD, NEVER, UNPLANNED, WANDER
+from isolume.sim.entities.columns import CHASE, FIGHT, GUARD, UNPLANNED, WANDER
 from isolume.sim.entities.kind import EYE_HEIGHT
 from isolume.sim.entities.queries import CELL, Index, squared_distance
 from isolume.sim.navigation.areas import NOWHERE, Labels, area_at
-from isolume.sim.navigation.grid import Nodes, inset, node_at, node_under
+from isolume.sim.navigation.grid import Nodes, inset, node_under
 from isolume.sim.navigation.lines import line_cost
 from isolume.sim.visibility.rays import SIGHT, is_clear
 from isolume.sim.visibility.solids import Solids
 
-BLOCK = 4
-"""The side in tiles of the squares by which a unit with no enemy near it is passed over."""
-TURN_TICKS = 3
-"""Ticks from one turn of a scan to the next, as each turn has a cost however few take it."""
 CROWDING, MOST_CROWDED = 0.3, 4
 """A target counts as this many tiles further for each unit that attacks it, up to so many."""
 LOYALTY = 0.35
@@ -35,7 +29,9 @@ ROUNDING = 1 / 4096
 """Scores are rounded to this, so that mirror images choose alike."""
 HELD_UP = 2.0
 """Seconds in a jam, after which a unit on an attack-move turns on the walls beside it."""
-FIGHT_BEGINS, FIGHT_ENDS = 1, 2
+LONG_WAY = 12.0
+"""Tiles. Those sent to attack a target further than this may share a search, and press on."""
+FIGHT_BEGINS, FIGHT_ENDS, GIVES_UP = 1, 2, 3
 
 
 class TargetColumns(NamedTuple):
@@ -69,9 +65,7 @@ class TargetColumns(NamedTuple):
     foe_is_ordered: Array
     think_at: Array
     direct_until: Array
-    blow_at: Array
     sighted_at: Array
-    scan_turn: Array
     attackers: Array
     incoming: Array
     has_cover: Array
@@ -95,92 +89,6 @@ class Ground(NamedTuple):
 
     nodes: Nodes
     labels: Labels
-
-
-@inlined
-def damage_to(arsenal: Arsenal, kind: int, other_kind: int) -> float:
-    """Return what one kind's blow takes from another kind."""
-    weapon = arsenal.kinds[kind]
-    return float(
-        weapon.damage * arsenal.shares[weapon.damage_type, arsenal.kinds[other_kind].armor]
-    )
-
-
-@lean
-def take_stock(units: TargetColumns, arsenal: Arsenal) -> None:
-    """Note where each unit is, and count anew who attacks it and what blows are on their way."""
-    for row in range(len(units.id)):
-        units.sighted_at[row, 0] = units.position[row, 0]
-        units.sighted_at[row, 1] = units.position[row, 1]
-        units.attackers[row] = units.incoming[row] = 0
-    for row in range(len(units.id)):
-        foe = units.foe[row] & ROW_MASK
-        if units.foe[row] != NONE and foe < len(units.id) and units.id[foe] == units.foe[row]:
-            units.attackers[foe] += 1
-            if units.blow_at[row] != NEVER:
-                units.incoming[foe] += damage_to(arsenal, units.kind[row], units.kind[foe])
-
-
-@kernel
-def presence_of(units: TargetColumns, shape: tuple[int, int]) -> Array:
-    """Return [y, x]: for each `BLOCK`, a bit for each team that is in it."""
-    presence = np.zeros((shape[0] // BLOCK + 1, shape[1] // BLOCK + 1), np.uint16)
-    for row in range(unsigned(len(units.id))):
-        if units.id[row] < 0:
-            continue
-        x, y = units.position[row, 0] / BLOCK, units.position[row, 1] / BLOCK
-        presence[unsigned(y), unsigned(x)] |= 1 << units.team[row]
-        if units.footprint[row, 0]:
-            half = max(units.footprint[row, 0], units.footprint[row, 1]) / 2
-            left, top, right, bottom = _blocks_around(units, row, half, presence)
-            for j in range(top, bottom):
-                for i in range(left, right):
-                    presence[j, i] |= 1 << units.team[row]
-    return presence
-
-
-@lean
-def assign_turns(
-    units: TargetColumns,
-    arsenal: Arsenal,
-    presence: Array,
-    enemies: Array,
-    widest: float,
-    turns: int,
-    rows: tuple[int, int],
-) -> None:
-    """Set the `scan_turn` of a range of rows. A unit with no enemy anywhere near gets none."""
-    for row in range(unsigned(rows[0]), unsigned(rows[1])):
-        weapon, teams = arsenal.kinds[units.kind[row]], 0
-        if weapon.automatic and units.foe[row] == NONE:
-            far = max(_striking_distance(units, row, weapon, widest), units.sight[row])
-            left, top, right, bottom = _blocks_around(units, row, far, presence)
-            for j in range(unsigned(top), unsigned(bottom)):
-                for i in range(unsigned(left), unsigned(right)):
-                    teams |= presence[j, i]
-        looks = teams & enemies[units.team[row]] or (weapon.automatic and units.foe[row] != NONE)
-        # By place and not by row, so that neither side of a front always looks first.
-        spot = unsigned(units.position[row, 0]) * 7 + unsigned(units.position[row, 1]) * 3
-        units.scan_turn[row] = spot % turns * TURN_TICKS if looks else NONE
-
-
-@inlined
-def _blocks_around(
-    units: TargetColumns, row: int, reach: float, blocks: Array
-) -> tuple[int, int, int, int]:
-    """Return the (left, top, right, bottom) of the blocks within reach of a unit's middle."""
-    x, y = units.position[row, 0], units.position[row, 1]
-    left, top = node_at(blocks, (x - reach) / BLOCK, (y - reach) / BLOCK)
-    right, bottom = node_at(blocks, (x + reach) / BLOCK, (y + reach) / BLOCK)
-    return left, top, right + 1, bottom + 1
-
-
-@inlined
-def _striking_distance(units: TargetColumns, row: int, weapon: Record, widest: float) -> float:
-    """Return the furthest that a target in reach can be, even if it moved since it was indexed."""
-    wide, deep = float(units.footprint[row, 0]), float(units.footprint[row, 1])
-    own = units.radius[row] + (math.sqrt(wide * wide + deep * deep) / 2 if wide else 0.0)
-    return float(weapon.reach + own + widest + 1 + (units.directions[row] != 0))
 
 
 @inlined
@@ -228,7 +136,7 @@ def _can_get_at(
     units: TargetColumns, row: int, other: int, weapon: Record, field: Battlefield, ground: Ground
 ) -> bool:
     """Return whether a unit sees another, and can strike it from here or from where it can walk."""
-    (x, y, floor), labels = stance(units, row), ground.labels
+    x, y, floor = stance(units, row)
     gap = flat_gap(units, row, x, y, other)
     on_its_way = units.foe[row] == units.id[other] and units.plan[row] != UNPLANNED
     if not (on_its_way or _sees(units, row, other, gap, field)):
@@ -238,17 +146,15 @@ def _can_get_at(
         return True
     if is_rooted(units, row):
         return False
-    to_x, to_y = units.position[other, 0], units.position[other, 1]
-    to_floor = whole(units.floor[other])
     task = units.paused_task[row] if units.task[row] == FIGHT else units.task[row]
     if task in (GUARD, WANDER):  # it is not lured far from its post
         leash = units.sight[row] + units.reach[row]
         post_x, post_y = float(units.home[row, 0]), float(units.home[row, 1])
         if flat_gap(units, row, post_x, post_y, other) > leash:
             return False
-    shift = inset(units.movement_class[row])
-    start = x - shift, y - shift, whole(units.node_floor[row])
     if field.ticks < units.direct_until[row]:
+        shift, to_floor = inset(units.movement_class[row]), whole(units.floor[other])
+        start = x - shift, y - shift, whole(units.node_floor[row])
         at_x, at_y = nearest_point(units, other, x, y)
         ahead = max(gap - weapon.reach, 0.0) / math.hypot(at_x - x, at_y - y)
         end = start[0] + (at_x - x) * ahead, start[1] + (at_y - y) * ahead, to_floor
@@ -256,8 +162,18 @@ def _can_get_at(
             units, row, (end[0] + shift, end[1] + shift, to_floor), other, weapon, field.shots
         )
         return bool(ahead > 0 and has_line and line_cost(ground.nodes, 0.0, start, end) < math.inf)
-    area = _area_of(labels, *start)
-    if area == _area_of(labels, to_x - shift, to_y - shift, to_floor):
+    return _can_walk_into_range(units, row, other, weapon, field, ground)
+
+
+@inner
+def _can_walk_into_range(
+    units: TargetColumns, row: int, other: int, weapon: Record, field: Battlefield, ground: Ground
+) -> bool:
+    """Return whether a unit's connected area has a place from which it could strike another."""
+    (x, y, floor), shift = stance(units, row), inset(units.movement_class[row])
+    to_x, to_y, labels = units.position[other, 0], units.position[other, 1], ground.labels
+    area = _area_of(labels, x - shift, y - shift, whole(units.node_floor[row]))
+    if area == _area_of(labels, to_x - shift, to_y - shift, whole(units.floor[other])):
         return area != NOWHERE
     # It tries the nearest place that is in reach, and then one on each side.
     away = weapon.reach * 0.9 + units.radius[row] + units.radius[other]
@@ -289,7 +205,7 @@ def _best_target(
     """
     weapon, index, cells = arsenal.kinds[units.kind[row]], field.targets, field.targets.cells
     x, y, enemies = units.position[row, 0], units.position[row, 1], field.enemies[units.team[row]]
-    far = _striking_distance(units, row, weapon, field.widest)
+    far = striking_distance(units, row, weapon, field.widest)
     far = far if is_rooted(units, row) else max(far, float(units.sight[row]))
     best, least, column, line = whole(NONE), math.inf, int(x / CELL), int(y / CELL)
     span, has_foe = far + index.overhang, units.foe[row] != NONE
@@ -349,20 +265,35 @@ def pick_targets(
 ) -> None:
     """Give each row on one grid the best `foe` that there is, or none.
 
-    In `changes` it notes for which of them a fight begins or ends.
+    A unit that was told whom to attack picks no other. In `changes` it notes for which of them a
+    fight begins or ends, and which have no way to the one that they were told to attack.
     """
     for index, row in enumerate(rows):
         if not is_on_grid[index]:
             continue
-        # One that has done as it was told goes on with its other orders.
-        if arsenal.kinds[units.kind[row]].automatic and not units.foe_is_ordered[row]:
-            _pick_target(units, row, arsenal, field, ground)
+        before, weapon = units.foe[row], arsenal.kinds[units.kind[row]]
+        if not units.foe_is_ordered[row]:
+            if weapon.automatic:
+                _pick_target(units, row, arsenal, field, ground)
+        elif _is_hopeless(units, row, weapon, field, ground):
+            changes[index] = GIVES_UP
         if units.foe[row] == NONE:
             changes[index] = FIGHT_ENDS * (units.task[row] == FIGHT)
-        else:
+        elif units.foe[row] != before or units.task[row] != FIGHT:
             units.think_at[row] = field.ticks + 1
             is_free = units.task[row] not in (FIGHT, CHASE) and not units.holding[row]
             changes[index] = FIGHT_BEGINS * is_free
+
+
+@inlined
+def _is_hopeless(
+    units: TargetColumns, row: int, weapon: Record, field: Battlefield, ground: Ground
+) -> bool:
+    """Return whether a unit has come near to its foe, and has no way into range of it."""
+    other, x, y = row_of_foe(units, row), units.position[row, 0], units.position[row, 1]
+    if other == NONE or flat_gap(units, row, x, y, other) > weapon.reach + LONG_WAY:
+        return False
+    return not _can_walk_into_range(units, row, other, weapon, field, ground)
 
 
 @inlined

@@ -65,8 +65,8 @@ class Dispatcher:
         table = self._table
         if self._store.kind_index().has_weapons:
             table.allocate(*COMBAT_COLUMNS)
-            table["foe"][rows], table["think_at"][rows] = NONE, 0
-            table["foe_is_ordered"][rows] = False
+            table["foe"][rows], table["foe_is_ordered"][rows] = NONE, False
+            table.write("think_at", rows, 0)
             if keep_task:
                 self.resume(rows[table["task"][rows] == FIGHT])
         table.write("fights", rows, False)
@@ -139,7 +139,8 @@ class Dispatcher:
         tasks, groups = table["task"][rows], table["group"][rows]
         on_a_move = (self._is_bound_for_a_goal(rows) | (groups != 0)) & (tasks != WANDER)
         self._put_back(rows[on_a_move & (tasks != GUARD)])
-        self._post(rows[~on_a_move & (tasks == NO_TASK)])
+        if not on_a_move.all():
+            self._post(rows[~on_a_move & (tasks == NO_TASK)])
         self._begin_fight(rows)
 
     def _post(self, rows: Rows) -> None:
@@ -216,7 +217,8 @@ class Dispatcher:
         if attacks.any():
             table.allocate(*COMBAT_COLUMNS)
             self._begin_fight(attackers := rows[attacks])
-            table["foe"][attackers], table["think_at"][attackers] = steps.foes[attacks], 0
+            table["foe"][attackers] = steps.foes[attacks]
+            table.write("think_at", attackers, 0)
             table["foe_is_ordered"][attackers], table["holding"][attackers] = True, False
             theirs = table["team"][table.lookup(steps.foes[attacks])]
             hostile = self._teams._enemies()[table["team"][attackers]] >> theirs & 1
