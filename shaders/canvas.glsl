@@ -1,6 +1,10 @@
 // Everything on the canvas is a parallelogram, in pixels. render/canvas/quads.py makes them.
 // Defines: PICTURES samples the atlas, EDGES draws smooth edges, DECORATED adds borders, blur and
-// gradients to those, and CLIPS clips.
+// gradients to those, and CLIPS clips. POINTS draws small squares and discs as one point each.
+
+#if defined POINTS && !defined EDGES
+#define EDGES
+#endif
 
 #ifdef VERTEX
 #define VARYING out
@@ -16,7 +20,11 @@ VARYING vec4 fill; // premultiplied
 VARYING vec2 texel;
 #endif
 #ifdef EDGES
+#ifdef POINTS
+flat VARYING vec2 middle; // in window coordinates
+#else
 VARYING vec2 from_middle;
+#endif
 flat VARYING vec4 shape; // half the size within the round corners, their radius, the sharpness
 #ifdef PICTURES
 flat VARYING vec4 texel_bounds;
@@ -45,6 +53,19 @@ vec4 unpacked(uint color) {
     return vec4(channels.rgb * channels.a, channels.a);
 }
 
+// Soft edges cut a shape out of whatever covers it. A small or thin shape is cheaper in one triangle
+// than in two, which would both shade the blocks of pixels along their diagonal.
+// Returns this vertex's offset from the middle of a box that is grown by `radius`.
+vec2 covering_vertex(vec2 box, float radius, vec2 uv, bool is_soft) {
+    vec2 reach = box + radius;
+    vec2 normal = normalize(vec2(reach.y, reach.x + 0.73 * reach.y)); // 60° for a circle
+    float side = dot(box, normal) + radius;
+    float apex = side / normal.x, base = (side + reach.x * normal.x) / normal.y;
+    float waste = (reach.x + apex) * base - 4.0 * reach.x * reach.y;
+    if (!(is_soft && waste < 8.0 * (reach.x + reach.y))) return (2.0 * uv - 1.0) * reach;
+    return uv.x > 0.0 ? vec2(apex, 0.0) : vec2(-reach.x, (2.0 * uv.y - 1.0) * base);
+}
+
 void main() {
     vec2 uv = vec2(gl_VertexID >> 1, gl_VertexID & 1);
     vec4 texels = vec4(in_texels);
@@ -53,10 +74,15 @@ void main() {
     float area = abs(in_sides.x * in_sides.w - in_sides.y * in_sides.z);
     vec2 size = area / max(vec2(length(in_sides.zw), length(in_sides.xy)), 1e-6);
     float radius = min(in_style.x, min(size.x, size.y) / 2.0);
-    // The margin is a hair narrow, to leave out pixels on its very edge, which would be clear.
-    uv += area > 0.0 ? (uv - 0.5) * max(in_style.z - 0.01, 0.0) / size : vec2(0.0);
-    from_middle = (uv - 0.5) * size;
     shape = vec4(size / 2.0 - radius, radius, max(in_style.w, 1.0));
+    // The margin is a hair narrow, to leave out pixels on its very edge, which would be clear.
+    float margin = max(in_style.z - 0.01, 0.0) / 2.0;
+#ifdef POINTS
+    uv = vec2(0.5);
+#else
+    from_middle = covering_vertex(shape.xy, radius + margin, uv, margin > 0.0);
+    uv = area > 0.0 ? from_middle / size + 0.5 : vec2(0.0);
+#endif
 #ifdef PICTURES
     texel_bounds = texels.xyxy + vec4(0.5, 0.5, max(texels.zw - 0.5, 0.5));
 #endif
@@ -73,6 +99,17 @@ void main() {
 #endif
     fill = mix(unpacked(in_colors.x), unpacked(in_colors.y), uv.y);
     vec2 pixel = in_corner + in_sides.xy * uv.x + in_sides.zw * uv.y;
+#ifdef POINTS
+    middle = vec2(pixel.x, picture_size.y - pixel.y);
+    // A point is put on whole pixels, as drivers round the rest in different ways. GL clips it by
+    // its centre, so one that only reaches into the picture is moved further in.
+    float side = gl_PointSize = max(ceil(size.x + 2.0 * margin), 1.0);
+    vec2 first = floor(pixel - size / 2.0 - margin + 0.5);
+    float overhang = floor((side - 1.0) / 2.0);
+    vec2 moved = clamp(first, vec2(-overhang), picture_size - side + overhang);
+    bool is_shown = area > 0.0 && all(lessThan(abs(moved - first), vec2(side)));
+    pixel = is_shown ? moved + side / 2.0 : -picture_size - side;
+#endif
     gl_Position = vec4((pixel / picture_size - 0.5) * vec2(2.0, -2.0), 0.0, 1.0);
 }
 #else
@@ -89,6 +126,9 @@ void main() {
     color *= textureLod(sheet, clamp(sharpened, texel_bounds.xy, texel_bounds.zw) * sheet_scale, 0.0);
 #elif defined PICTURES
     color *= texelFetch(sheet, ivec2(texel), 0); // only glyphs, which lie on whole pixels
+#endif
+#ifdef POINTS
+    vec2 from_middle = gl_FragCoord.xy - middle;
 #endif
 #ifdef EDGES
     vec2 beyond = abs(from_middle) - shape.xy;

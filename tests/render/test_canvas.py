@@ -1,4 +1,5 @@
 import shutil
+from contextlib import nullcontext
 from importlib.resources import files
 
 import numpy as np
@@ -74,7 +75,7 @@ def test_lines_are_paths_or_segments(blank):
     assert (count(column, GREEN), count(column, BLUE), count(column, BLACK)) == (2, 6, 232)
 
 
-def test_thousands_of_shapes_with_text_and_images_are_one_draw(blank):
+def test_thousands_of_shapes_are_one_draw_and_all_that_follows_is_another(blank):
     canvas, colors = blank.canvas, np.random.default_rng(1).integers(0, 256, (60, 80, 3))
     y, x = np.mgrid[:120:2, :160:2]
     canvas.rect(np.stack([x, y, x * 0 + 2, x * 0 + 2], axis=2), colors / 255)
@@ -83,7 +84,43 @@ def test_thousands_of_shapes_with_text_and_images_are_one_draw(blank):
     canvas.circle([(200, 200), (220, 200)], [3, 4])
     before = blank.stats.draw_calls
     assert (blank.read()[:120, :160, :3] == colors.repeat(2, 0).repeat(2, 1)).all()
-    assert blank.stats.draw_calls == before + 1
+    assert blank.stats.draw_calls == before + 2
+
+
+@pytest.mark.parametrize("clip", [(0, 0, 320, 240), (30, 20, 200, 100)])
+@pytest.mark.parametrize("shape", ["discs", "squares", "bars", "faint bars"])
+def test_many_shapes_in_one_call_look_as_they_do_in_several(blank, shape, clip):
+    random = np.random.default_rng(2)
+    places = random.uniform((-12, -12), (332, 252), (1200, 2)).round(0 if shape != "discs" else 2)
+    sizes = random.integers(0, 16, (1200, 1)) * (2 if "bars" in shape else 1, 1)
+    colors = random.uniform(0, 1, (1200, 3 if shape == "bars" else 4))
+
+    def draw(calls):
+        blank.framebuffer.clear(0, 0, 0, 1)
+        blank.canvas.rect((100, 100, 50, 50), (1, 0, 0), radius=9, border=2)
+        with blank.canvas.clip(clip) if clip[0] else nullcontext():
+            for part in np.split(np.arange(1200), calls):
+                if shape == "discs":
+                    blank.canvas.circle(places[part], sizes[part, 0] / 2, colors[part])
+                else:
+                    blank.canvas.rect(np.c_[places, sizes][part], colors[part])
+        blank.canvas.circle((120, 120), 9, (0, 1, 0, 0.5))
+        return blank.read().astype(int)
+
+    assert abs(draw(1) - draw(2)).max() <= 2 and draw(1)[20:120, 30:230, :3].std() > 40
+
+
+def test_a_line_of_any_size_and_slant_covers_each_pixel_by_its_distance(blank):
+    random, (y, x) = np.random.default_rng(3), np.mgrid[:240, :320] + 0.5
+    for _ in range(40):
+        start, width = random.uniform(100, 140, 2), random.choice([0.5, 1, 2, 5, 12])
+        step = random.normal(0, random.choice([0.5, 8, 60]), 2)
+        blank.framebuffer.clear(0, 0, 0, 1)
+        blank.canvas.line([start, start + step], width=width)
+        offsets = np.stack([x, y], axis=2) - start
+        nearest = (offsets @ step / (step @ step)).clip(0, 1)[..., None] * step
+        cover = (width / 2 + 0.5 - np.linalg.norm(offsets - nearest, axis=2)).clip(0, 1)
+        assert abs(blank.read()[..., 0] - cover * 255).max() <= 4
 
 
 def test_round_shapes_look_the_same_beside_one_that_has_a_border(blank):

@@ -15,6 +15,7 @@ from isolume.art.sprite import Sprite, built_in_name
 from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.layers import NO_GROUND
 from isolume.render.camera import Camera
+from isolume.render.canvas.batch import WORTH_A_DRAW
 from isolume.render.passes.sprite_store import LOOKS
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
@@ -280,4 +281,5 @@ def _draw_on_canvas(renderer: Renderer) -> None:
             canvas.rect(box, radius=radius, border=border)
             if has_picture:
                 canvas.text("a", box[:2])
+            canvas.rect([box] * WORTH_A_DRAW)  # as points
         canvas.flush()

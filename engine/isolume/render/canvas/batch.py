@@ -1,16 +1,23 @@
 """Quads that wait to be drawn together."""
 
+from itertools import pairwise
+
 import moderngl
 import numpy as np
 
 from isolume.core.arrays import Array
-from isolume.render.canvas.quads import QUAD
+from isolume.render.canvas.quads import OPAQUE, QUAD
 from isolume.render.gpu.device import Device, Instances
 from isolume.render.gpu.shaders import Shaders
 
 Clip = tuple[int, int, int, int]
 """(left, top, right, bottom) in pixels."""
 EVERYWHERE: Clip = 0, 0, 32767, 32767
+_UNCLIPPED = np.array(EVERYWHERE, np.int16).view(np.int64)
+WORTH_A_DRAW = 1000
+"""A call that makes this many quads is drawn on its own, with only what those need."""
+MAX_POINT_SIDE = 15
+"""Squares and discs of up to this many pixels, and their soft edge, fit in a point."""
 
 
 class Batch:
@@ -35,6 +42,16 @@ class Batch:
         self._places += (len(quads) // QUAD.itemsize, x, y, *self.clip)
         self.bytes += len(quads)
 
+    def runs(self) -> list[slice]:
+        """Split the waiting quads, so that each large `add` is a run of its own."""
+        counts, end = self._places[::7], 0
+        cuts = {0, self.bytes // QUAD.itemsize}
+        for count in map(int, counts) if max(counts) >= WORTH_A_DRAW else ():
+            end += count
+            if count >= WORTH_A_DRAW:
+                cuts |= {end - count, end}
+        return [slice(*ends) for ends in pairwise(sorted(cuts))]
+
     def take(self) -> Array:
         """Return all the quads, moved and with their clip boxes, and clear the batch."""
         quads = np.frombuffer(bytearray().join(self._parts), QUAD)
@@ -49,28 +66,48 @@ class Batch:
 
 
 class QuadRenderer:
-    """Draws the canvas's quads in one call."""
+    """Draws the canvas's quads, in one call for each of a batch's `runs`."""
 
     def __init__(self, device: Device, shaders: Shaders) -> None:
-        self._ctx, self._shaders, self._instances = device.ctx, shaders, Instances(device)
+        self._ctx, self._shaders = device.ctx, shaders
+        self._quads, self._points = Instances(device), Instances(device, points=True)
 
-    def draw(self, quads: Array, target: moderngl.Framebuffer, sheet: moderngl.Texture) -> None:
-        """Draw `QUAD` records into `target`, with pictures from the atlas `sheet`."""
-        # A software rasteriser pays for all of a shader, so it gets only the parts in use.
-        style, colors = quads["style"], quads["colors"]
-        softness = style[:, 2].max(initial=0)
-        is_decorated = softness > 1 or style[:, 1].any() or (colors[:, 0] != colors[:, 1]).any()
-        needs = {
-            "PICTURES": quads["texels"][:, 2].any(),
-            "EDGES": is_decorated or softness,
-            "DECORATED": is_decorated,
-            "CLIPS": (quads["clip"] != EVERYWHERE).any(),
-        }
-        program = self._shaders.program("canvas.glsl", *(name for name in needs if needs[name]))
-        program.set({"picture_size": target.size, "sheet": 0, "sheet_scale": 1 / sheet.width})
+    def draw(self, batch: Batch, target: moderngl.Framebuffer, sheet: moderngl.Texture) -> None:
+        """Empty a batch into `target`, with pictures from the atlas `sheet`."""
+        runs, quads = batch.runs(), batch.take()
+        uniforms = {"picture_size": target.size, "sheet": 0, "sheet_scale": 1 / sheet.width}
         target.use()
         sheet.use(0)
-        self._ctx.enable_only(moderngl.BLEND)
         self._ctx.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
-        self._instances.upload(quads)
-        self._instances.draw(program)
+        for run in runs:
+            defines = _defines(own := quads[run])
+            program = self._shaders.program("canvas.glsl", *defines)
+            program.set(uniforms)
+            blends = bool(defines) or own["colors"][:, 0].min() < OPAQUE
+            self._ctx.enable_only(moderngl.BLEND * blends | moderngl.PROGRAM_POINT_SIZE)
+            instances = self._points if "POINTS" in defines else self._quads
+            instances.upload(own)
+            instances.draw(program)
+
+
+def _defines(quads: Array) -> list[str]:
+    """Return the parts of the shader that some quads need. A software rasteriser pays for each."""
+    style, colors = quads["style"], quads["colors"]
+    softness, has_pictures = style[:, 2].max(), quads["texels"][:, 2].any()
+    is_decorated = softness > 1 or style[:, 1].any() or (colors[:, 0] != colors[:, 1]).any()
+    are_points = len(quads) >= WORTH_A_DRAW and not (has_pictures or is_decorated)
+    are_points = are_points and _are_small_squares(quads["sides"])
+    needs = {
+        "PICTURES": has_pictures,
+        "EDGES": is_decorated or (softness and not are_points),
+        "DECORATED": is_decorated,
+        "CLIPS": (quads["clip"].view(np.int64) != _UNCLIPPED).any(),
+        "POINTS": are_points,
+    }
+    return [name for name in needs if needs[name]]
+
+
+def _are_small_squares(sides: Array) -> bool:
+    wide, slant, lean, tall = sides.T
+    is_small = (wide == tall).all() and abs(wide).max() <= MAX_POINT_SIDE
+    return bool(is_small and not (slant.any() or lean.any()))

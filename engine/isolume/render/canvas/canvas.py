@@ -236,9 +236,7 @@ class Canvas:
         """Draw what is waiting. Reading or showing the picture does this."""
         if self._batch.bytes:
             self._surface._activate()
-            self._quad_renderer.draw(
-                self._batch.take(), self._surface._picture, self._sheet.texture
-            )
+            self._quad_renderer.draw(self._batch, self._surface._picture, self._sheet.texture)
             self._covers_picture = True
             self._images.batch += 1
             self._device.collect()

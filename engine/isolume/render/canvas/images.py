@@ -138,7 +138,7 @@ class Images:
         edges = checks.each("a nine-slice picture's box", quads.edges(ratio, box), (4,))
         slices = frame._slices((width, height), edges, ratio)
         slices[:, 4:6] += self._texels(picture, (width, height))[:2]
-        records = quads.axis_aligned(slices[:, :2], slices[:, 2:4])
+        records = quads.axis_aligned(*slices.T[:4])
         records["texels"], records["colors"][:, :2] = slices[:, 4:], quads.packed("tint", tint)
         records["style"][:, 2:] = 1, frame.scale * ratio * is_pixel_art(picture.pixels)
         return records.tobytes()

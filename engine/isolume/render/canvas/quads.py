@@ -25,6 +25,8 @@ QUAD = np.dtype(
     ]
 )
 MAX_COORDINATE = 1e9
+OPAQUE = 0xFF000000
+"""A packed colour that is at least this has an alpha of 1."""
 
 Color = Sequence[float]
 """(red, green, blue) or (red, green, blue, alpha), from 0 to 1."""
@@ -84,15 +86,17 @@ def edges(ratio: float, box: ArrayLike) -> Array:
     if boxes.shape[-1:] != (4,):
         raise Error(f"a box is (left, top, width, height), got an array of shape {boxes.shape}")
     checks.within("a box must be finite", boxes, -MAX_COORDINATE, MAX_COORDINATE)
-    boxes[..., 2:] = boxes[..., :2] + np.maximum(boxes[..., 2:], 0)
+    for axis in 0, 1:  # numpy is much quicker with columns than with pairs
+        boxes[..., 2 + axis] = boxes[..., axis] + np.maximum(boxes[..., 2 + axis], 0)
     pixels: Array = np.floor(boxes * ratio + 0.5)
     return pixels
 
 
-def axis_aligned(corners: Array, sizes: Array) -> Array:
-    """Return `QUAD` records for upright rectangles with (n, 2) corners and sizes in pixels."""
-    quads = np.zeros(len(corners), QUAD)
-    quads["corner"], quads["sides"][:, ::3] = corners, sizes
+def axis_aligned(left: Array, top: Array, width: Array, height: Array) -> Array:
+    """Return `QUAD` records for upright rectangles, from an array of pixels for each measure."""
+    quads = np.zeros(len(left), QUAD)
+    corners, sides = quads["corner"], quads["sides"]
+    corners[:, 0], corners[:, 1], sides[:, 0], sides[:, 3] = left, top, width, height
     return quads
 
 
@@ -108,8 +112,8 @@ def rects(
 ) -> bytes:
     """Return the `QUAD` records for the arguments of `Canvas.rect`."""
     boxes = edges(ratio, box)
-    shape, boxes = boxes.shape[:-1], boxes.reshape(-1, 4)
-    quads = axis_aligned(boxes[:, :2], boxes[:, 2:] - boxes[:, :2])
+    shape, (left, top, right, bottom) = boxes.shape[:-1], boxes.reshape(-1, 4).T
+    quads = axis_aligned(left, top, right - left, bottom - top)
     borders = lengths("border", border, shape) * ratio
     borders = np.maximum(np.floor(borders + 0.5), borders > 0)
     radii = lengths("radius", radius, shape) * ratio
@@ -132,11 +136,11 @@ def circles(
 ) -> bytes:
     """Return the `QUAD` records for the arguments of `Canvas.circle`."""
     centers = checks.points("center", center) * ratio
-    shape = centers.shape[:-1]
-    radii = lengths("radius", radius, shape)[:, None] * ratio
-    quads = axis_aligned(centers.reshape(-1, 2) - radii, 2 * radii)
+    shape, (x, y) = centers.shape[:-1], centers.reshape(-1, 2).T
+    radii = lengths("radius", radius, shape) * ratio
+    quads = axis_aligned(x - radii, y - radii, 2 * radii, 2 * radii)
     borders = lengths("border", border, shape) * ratio
-    _finish(quads, shape, color, radii[:, 0], borders, border_color, blur, ratio)
+    _finish(quads, shape, color, radii, borders, border_color, blur, ratio)
     return quads.tobytes()
 
 
@@ -153,16 +157,21 @@ def lines(
     if closed:
         paths = np.concatenate([paths, paths[..., :1, :]], axis=-2)
     shape, segments = paths.shape[:-2], max(paths.shape[-2] - 1, 0)
-    starts, steps = paths[..., :-1, :].reshape(-1, 2), np.diff(paths, axis=-2).reshape(-1, 2)
+    ends = paths.view(complex)[..., 0]  # numpy is much quicker with these than with pairs
+    starts, steps = ends[..., :-1].ravel(), np.diff(ends).ravel()
     half = np.repeat(lengths("width", width, shape) * ratio / 2, segments)
-    turn = np.arctan2(steps[:, 1], steps[:, 0], dtype=np.float32)
-    along = np.stack([np.cos(turn) * half, np.sin(turn) * half], axis=1)
-    aside = along[:, ::-1] * (-1, 1)
+    directions = np.where(abs(steps) < 1e-9, 1, steps)
+    along = directions / abs(directions) * half
     quads = np.zeros(len(starts), QUAD)
-    quads["corner"] = starts - along - aside
-    quads["sides"][:, :2], quads["sides"][:, 2:] = steps + 2 * along, 2 * aside
+    corners, sides = quads["corner"].view(np.complex64), quads["sides"].view(np.complex64)
+    corners[:, 0], sides[:, 0], sides[:, 1] = (
+        starts - along * (1 + 1j),
+        steps + 2 * along,
+        along * 2j,
+    )
     quads["style"][:, 0], quads["style"][:, 2] = half, 1
-    quads["colors"][:, :2] = np.repeat(packed("color", color, shape), segments)[:, None]
+    colors = quads["colors"]
+    colors[:, 0] = colors[:, 1] = np.repeat(packed("color", color, shape), segments)
     return quads.tobytes()
 
 

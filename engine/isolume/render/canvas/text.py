@@ -240,7 +240,7 @@ class TextRenderer:
             return Glyph(0, 0, b"")
         self._sheet.write(texels, np.repeat(coverage[..., None], 4, axis=2))
         self.coverages[texels[:2]] = coverage
-        record = quads.axis_aligned(np.zeros((1, 2)), np.array([width, height]))
+        record = quads.axis_aligned(*np.array([(0, 0, width, height)]).T)
         record["texels"] = texels
         return Glyph(left, top, record.tobytes()[CORNER.size :])
 
