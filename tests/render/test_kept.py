@@ -8,7 +8,7 @@ import pytest
 import isolume as iso
 from helpers import BLUE, GREEN, RED, SIZE, at, count, pixel_of, plain_world, solid, stand
 from isolume.render.lighting import light_pass, relight, sprite_shadows
-from isolume.render.passes import sprite_groups
+from isolume.render.passes import sprite_groups, sprite_segment
 from isolume.render.passes.sprite_store import SpriteStore
 from isolume.render.porthole import PortholePass
 
@@ -313,3 +313,36 @@ def test_units_that_are_led_while_they_coast_are_drawn_as_if_all_were_checked(
             patch.setattr(SpriteStore, "_only_moved", lambda *_: False)
             fresh.draw(world, camera)
         assert abs(renderer.read() - fresh.read().astype(int)).max() <= 2, tick
+
+
+def test_the_quick_update_of_a_crowd_gives_the_records_that_the_full_one_does(renderer, fresh):
+    random, world, camera = np.random.default_rng(1), plain_world(96), iso.Camera((48, 48), 0.15)
+    units, fresh.quality, world.sight_mode = world.units, renderer.quality, "fog"
+    world.map.height[20:30, 20:44], world.map.height[64:, 64:] = np.arange(10)[:, None] * 0.3, 0.4
+    kind = iso.UnitKind(radius=0, speed=4, sight=0)
+    ids = units.spawn(kind, random.uniform(2, 94, (1500, 2)), team=random.integers(0, 2, 1500))
+    stand(world, (48, 48), sight=30)
+    world.eyes = 0
+    changes = [
+        lambda some: units.follow(some, random.uniform(2, 94, (len(some), 3, 2)), loop=True),
+        lambda some: units.stop(some[:50]),
+        lambda some: units.play(some[:50], "walk"),
+        lambda some: units.team.__setitem__(some[:50], 1),
+        lambda some: units.heading.__setitem__(some[:50], 1),
+        lambda some: units.spawn(iso.UnitKind(radius=0, sight=0, flies=True), [(40, 50)] * 9),
+        lambda some: units.position.__setitem__(some[:50], random.uniform(2, 94, (50, 2))),
+        lambda some: units.set_sprite(some[:50], "goblin"),
+        lambda some: units.outline.__setitem__(some[:9], 1),
+        lambda some: (units.remove(some[:50]), units.spawn(kind, random.uniform(2, 94, (20, 2)))),
+        lambda some: camera.pan((90, 20)),
+        lambda some: None,
+    ]
+    for step, change in enumerate(changes * 3):
+        change(random.permutation(units.ids)[: len(ids) // 2])
+        world.advance(random.choice([1, 1, 2, 9]) / 60)
+        for each, least in (renderer, 1), (fresh, len(ids) * 2):
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(sprite_segment, "MIN_CROWD", least)
+                each.draw(world, camera)
+        quick, full = (each._scenes[world]._sprites.store.records for each in (renderer, fresh))
+        assert (quick == full).all(), step

@@ -47,5 +47,6 @@ class SharedWork(Generic[Part, Result]):
             self._run()
         finally:
             for helper in self._helpers:
-                helper.result()
+                if not helper.cancel():  # one that has not even woken up is not waited for
+                    helper.result()
         return [self._results[number] for number in range(len(self._results))]

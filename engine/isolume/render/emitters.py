@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Rows
+from isolume.core.kernels import elementwise, lean
 from isolume.core.layer import REGION
 from isolume.core.table import ROW_MASK, Table
 from isolume.maps.emitters import Effect, Lamp
@@ -30,6 +31,27 @@ class Emitters(NamedTuple):
     """(n,): a stable number for each, so that they do not flicker in step."""
     floors: Array
     """(n,): the floor that each is on, in ascending order."""
+
+
+class Window(NamedTuple):
+    """The part of the plane that an emitter must reach into."""
+
+    across: tuple[float, float, float]
+    down: tuple[float, float, float]
+    """For each axis: the pixels for a tile along x and along y, and the window's middle."""
+    halves: tuple[float, float]
+    reach: float
+    """The most pixels that a tile of an emitter's radius spans."""
+
+
+class CarrierColumns(NamedTuple):
+    """The columns of units that say where what they carry is."""
+
+    id: Array
+    position: Array
+    motion: Array
+    floor: Array
+    lift: Array
 
 
 NO_EMITTERS = Emitters(*np.zeros((5, 0)))
@@ -99,8 +121,9 @@ class EmitterFinder:
             self._all, self._key = kept[key], now
             places, values, ids, floors, flags, x, y = self._all
             on = (flags < 0) | (map._flags._values[y, x] >> flags.clip(0) & 1 > 0)
-            found = Emitters(places, values, on * fog.explored_at(places, floors), ids, floors)
-            self._placed = _in_view(view, found, headroom)
+            strengths = (on * fog.explored_at(places, floors)).astype(np.float32)
+            found = Emitters(places, values, strengths, ids, floors)
+            self._placed = _by_floor(_in_view(_window(view, headroom), found))
         return self._placed
 
     def carried(self, view: View, extract: Extract, fog: FogOfWar, headroom: float) -> Emitters:
@@ -111,23 +134,40 @@ class EmitterFinder:
         name = "lamp" if kind is Lamp else "effect"
         if self._stamp != (stamp := extract.units.stamp(name)):
             self._stamp, self._rows = stamp, _carriers(extract.units, name)
-        described = values_of(attachments, kind, self._describe)
-        return _in_view(view, _carried(extract, name, self._rows, described, fog), headroom)
+        described, window = values_of(attachments, kind, self._describe), _window(view, headroom)
+        found = _carried_by_units(extract, name, self._rows, described, fog, window)
+        if others := _carried_by_others(extract, name, described, fog):
+            parts = found, *(_in_view(window, each) for each in others)
+            found = Emitters(*map(np.concatenate, zip(*parts, strict=True)))
+        return _by_floor(found) if len(extract.map._floors) > 1 else found
 
 
-def _in_view(view: View, emitters: Emitters, headroom: float) -> Emitters:
-    if not len(emitters.places):
-        return NO_EMITTERS
+def _window(view: View, headroom: float) -> Window:
+    (right_x, down_x, _), (right_y, down_y, _), _ = view.matrix.tolist()
     left, top, right, bottom = view.window
-    x, y = view.matrix[:2, :2].T @ emitters.places.T
-    beside = abs(x - (left + right) / 2) - (right - left) / 2
-    beyond = abs(y - (top + bottom) / 2) - ((bottom - top) / 2 + headroom * view.rise)
-    reaches_in = np.maximum(beside, beyond) < emitters.values[:, 3] * (2 * view.tile_pixels)
-    (rows,) = (reaches_in & (emitters.strengths > 0)).nonzero()
-    if np.count_nonzero(emitters.floors):
-        rows = rows[emitters.floors[rows].argsort(kind="stable")]
-    elif len(rows) == len(x):
-        return emitters
+    halves = (right - left) / 2, (bottom - top) / 2 + headroom * view.rise
+    axes = (right_x, right_y, (left + right) / 2), (down_x, down_y, (top + bottom) / 2)
+    return Window(*axes, halves, 2 * view.tile_pixels)
+
+
+@elementwise
+def _reaches_in(window: Window, x: Any, y: Any, radius: Any) -> Any:
+    across, down, reach = window.across, window.down, radius * window.reach
+    beside = abs(x * across[0] + y * across[1] - across[2]) - window.halves[0]
+    beyond = abs(x * down[0] + y * down[1] - down[2]) - window.halves[1]
+    return (beside < reach) & (beyond < reach)
+
+
+def _in_view(window: Window, emitters: Emitters) -> Emitters:
+    reaches_in = _reaches_in(window, *emitters.places.T, emitters.values[:, 3])
+    return _chosen(emitters, np.flatnonzero(reaches_in & (emitters.strengths > 0)))
+
+
+def _by_floor(emitters: Emitters) -> Emitters:
+    return _chosen(emitters, emitters.floors.argsort(kind="stable"))
+
+
+def _chosen(emitters: Emitters, rows: Rows) -> Emitters:
     return Emitters(*[part.take(rows, axis=0) for part in emitters])
 
 
@@ -147,21 +187,61 @@ def _carriers(table: Table, name: str) -> Rows:
     return np.flatnonzero(table[name] >= 0)
 
 
-def _carried(
-    extract: Extract, name: str, unit_rows: Rows, described: Array, fog: FogOfWar
+def _carried_by_units(
+    extract: Extract, name: str, rows: Rows, described: Array, fog: FogOfWar, window: Window
 ) -> Emitters:
-    units, shots = extract.units, extract.projectiles
+    units, count = extract.units, len(rows)
+    room = Emitters(
+        np.empty((count, 2)),
+        np.empty((count, described.shape[1]), np.float32),
+        np.empty(count, np.float32),
+        np.empty(count, np.int64),
+        np.empty(count, np.uint8),
+    )
+    carriers = units.view(CarrierColumns), units[name], rows, fog.opacity
+    found = _gather(*carriers, described, 1.0 - extract.clock.fraction, window, room)
+    return room if found == count else Emitters(*[part[:found] for part in room])
+
+
+@lean
+def _gather(
+    units: CarrierColumns,
+    carried: Array,
+    rows: Rows,
+    opacity: Array,
+    described: Array,
+    tick_left: float,
+    window: Window,
+    found: Emitters,
+) -> int:
+    """Write to `found` what the units in some rows carry into view, and return how many that is."""
+    count, last = 0, described.shape[1] - 1
+    for row in rows:
+        x = units.position[row, 0] - units.motion[row, 0] * tick_left
+        y = units.position[row, 1] - units.motion[row, 1] * tick_left
+        strength, number = opacity[row] if len(opacity) else 1.0, carried[row]
+        if units.id[row] >= 0 and strength > 0 and _reaches_in(window, x, y, described[number, 3]):
+            found.places[count, 0], found.places[count, 1], found.strengths[count] = x, y, strength
+            found.seeds[count], found.floors[count] = row, units.floor[row]
+            for column in range(last + 1):
+                found.values[count, column] = described[number, column]
+            found.values[count, last] += units.lift[row] if len(units.lift) else 0.0
+            count += 1
+    return count
+
+
+def _carried_by_others(
+    extract: Extract, name: str, described: Array, fog: FogOfWar
+) -> list[Emitters]:
+    """Return what remembered buildings and projectiles carry, if there are any."""
 
     def carriers(table: Table) -> tuple[Array, Array, Array]:
-        rows = unit_rows if table is units else _carriers(table, name)
+        rows = _carriers(table, name)
         rows = rows[table["id"][rows] >= 0]
         return rows, described.take(table[name][rows], axis=0), table["floor"][rows]
 
-    rows, values, floors = carriers(units)
-    if units.uses("lift"):
-        values[:, -1] += units["lift"][rows]
-    found = [Emitters(extract.drawn_at(rows), values, fog.unit_opacity(rows), rows, floors)]
-    if np.count_nonzero((remembered := extract.remembered).unseen):
+    found, shots = [], extract.projectiles
+    if (remembered := extract.remembered).table.used and remembered.unseen.any():
         table = remembered.table
         rows, values, floors = carriers(table)
         values[:, -1] += table["lift"][rows]
@@ -174,4 +254,4 @@ def _carried(
         values[:, -1] = np.maximum(points[:, 2] - extract.map._surface.height_at(places, floors), 0)
         seen = in_sight(extract, fog, places, floors)
         found.append(Emitters(places, values, seen, rows + PROJECTILE_SEEDS, floors))
-    return Emitters(*map(np.concatenate, zip(*found, strict=True))) if found[1:] else found[0]
+    return found

@@ -8,16 +8,18 @@ import math
 import numpy as np
 
 from isolume.core.arrays import Array, Positions, Rows, paste
-from isolume.core.kernels import inlined, kernel, lean, unsigned
+from isolume.core.kernels import inlined, kernel, lean, single, unsigned
 from isolume.core.layer import REGION
 from isolume.render.extract import Extract
 from isolume.render.view import Box
-from isolume.sim.visibility.masks import HIDDEN, SHOWN, SeenColumns, is_seen
+from isolume.sim.visibility.masks import HIDDEN, SHOWN
 
 FADE_SECONDS = 0.3
 """How long a unit or a tile takes to fade in or out."""
 NEW = -1
 """Stands for the opacity of a unit that has just appeared."""
+BLOCK = 64
+"""This many units are tested at once for whether any of them is fading."""
 MAX_SAMPLES = 512
 """The most samples along a side of `FogOfWar.box`. A larger box is sampled every few tiles."""
 
@@ -101,7 +103,7 @@ class FogOfWar:
             self.opacity = np.concatenate([self.opacity, np.full(more, NEW, np.float32)])
             self.opacity[:old][self._ids[:old] != table["id"][:old]] = NEW
             self._ids, self._stamp = table["id"].copy(), table.stamp()
-        counts, own = extract.visibility.counts(eyes), extract.teams._shared_sight(eyes)
+        seen_by, own = extract.visibility.seen_by_now(eyes), extract.teams._shared_sight(eyes)
         # A building and its remembered copy change places at once, with no fading.
         before, self._remembered = self._remembered, extract.remembered.unit_rows
         if before.tobytes() != self._remembered.tobytes():
@@ -109,7 +111,7 @@ class FogOfWar:
             self._note_all_changed()
         self.opacity[self._remembered] = 1
         rows = np.empty(table.used, np.int32)
-        if count := _ease(table.view(SeenColumns), counts, eyes, own, step, self.opacity, rows):
+        if count := _ease(table["team"], seen_by, eyes, own, step, self.opacity, rows):
             self.faded, self.faded_since = rows[:count], self.unit_version
             self.unit_version += 1
         self.opacity[self._remembered] = 0
@@ -180,19 +182,27 @@ def _ease_tiles(levels: Array, target: Array, step: int) -> tuple[Box, bool]:
     return (left, top, right, bottom), bool(least < 255)
 
 
+@inlined
+def _is_shown(teams: Array, seen_by: Array, row: int, eyes: int, own: int) -> bool:
+    is_own = np.uint16(own) & np.uint16(np.uint32(1) << np.uint32(teams[row] & 15))
+    return bool(np.uint16(is_own | seen_by[row] & np.uint16(1 << eyes)))
+
+
 @lean
 def _ease(
-    units: SeenColumns, counts: Array, team: int, own: int, step: float, opacity: Array, rows: Array
+    teams: Array, seen_by: Array, eyes: int, own: int, step: float, opacity: Array, rows: Array
 ) -> int:
     """Move each opacity by up to `step`, list in `rows` those that changed, and return how many."""
     count = 0
-    for row in range(unsigned(len(opacity))):
-        was, is_shown = (
-            opacity[row],
-            own >> units.team[row] & 1 or is_seen(units, row, counts, team),
-        )
-        if was != (1 if is_shown else 0):
-            eased = min(was + step, 1.0) if is_shown else max(was - step, 0.0)
-            opacity[row] = is_shown if was == NEW else eased
-            rows[count], count = row, count + (opacity[row] != was)
+    for first in range(0, len(opacity), BLOCK):
+        block, unsettled = range(unsigned(first), unsigned(min(first + BLOCK, len(opacity)))), False
+        for row in block:  # with no branch, so that it is vectorised
+            unsettled |= opacity[row] != single(_is_shown(teams, seen_by, row, eyes, own))
+        if unsettled:
+            for row in block:
+                was, is_shown = opacity[row], _is_shown(teams, seen_by, row, eyes, own)
+                if was != single(is_shown):
+                    eased = min(was + step, 1.0) if is_shown else max(was - step, 0.0)
+                    opacity[row] = is_shown if was == NEW else eased
+                    rows[count], count = row, count + (opacity[row] != was)
     return count

@@ -16,6 +16,7 @@ from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.layers import NO_GROUND
 from isolume.render.camera import Camera
 from isolume.render.canvas.batch import WORTH_A_DRAW
+from isolume.render.passes.sprite_segment import MIN_CROWD
 from isolume.render.passes.sprite_store import LOOKS
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
@@ -242,9 +243,9 @@ def _two_frames(sprite: Sprite) -> dict[str, Any]:
 
 def _draw_a_crowd(renderer: Renderer, world: World) -> None:
     """Draw units as points, all at once, and scatter changes among them."""
-    ids = world.units.spawn(world.units.kinds[0], np.full((128, 2), 0.5))
+    ids = world.units.spawn(world.units.kinds[0], np.full((MIN_CROWD, 2), 0.5))
     for zoom in 0.01, 0.01:
-        world.units.heading[ids[::12]] += 1
+        world.units.heading[ids[::48]] += 1
         renderer.draw(world, Camera(MIDDLE, zoom / renderer.pixel_ratio))
     world._clock.tick()  # as a tick does in which units only coast, but with no kernel
     world.units._table.version += 1

@@ -29,12 +29,12 @@ class RecordTexture:
         self._updates = Instances(device, points=True)
 
     def upload(self, parts: list[Array], base: int) -> None:
-        """Upload the records at ascending indices, which count from `base` and come in parts.
+        """Upload the records at some indices, which count from `base` and come in ascending parts.
 
         This may change the bound framebuffer.
         """
-        parts, count = [part for part in parts if len(part)], sum(map(len, parts))
-        first, end = base + int(parts[0][0]), base + int(parts[-1][-1]) + 1
+        ends, count = [base + int(part[i]) for part in parts for i in (0, -1)], sum(map(len, parts))
+        first, end = min(ends), max(ends) + 1
         if end - first <= SCATTER_COST * count:
             self.upload_span(first, end)
         elif count <= FEW:

@@ -1,6 +1,7 @@
 """The fan of rays of each lamp that is near an occluder, which is a 1D shadow map."""
 
 import math
+from bisect import bisect_left
 from itertools import pairwise
 
 import numpy as np
@@ -33,7 +34,7 @@ def start_casting(map: Map, lamps: Array) -> SharedWork[tuple[int, slice], Fans]
         floor = map._floors[part[0]]
         return _cast(floor.occluder.store.live, floor._opaque_cover.values, lamps[part[1]])
 
-    starts = lamps[:, FLOOR].searchsorted(np.arange(len(map._floors) + 1)).tolist()
+    starts = [0, *(bisect_left(lamps[:, FLOOR], n) for n in range(1, len(map._floors))), len(lamps)]
     parts = [
         (floor, slice(start + part.start, start + part.stop))
         for floor, (start, end) in enumerate(pairwise(starts))

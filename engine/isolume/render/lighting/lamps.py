@@ -1,11 +1,13 @@
 """Point lights, and where they shine."""
 
+import math
 from typing import Any
 
 import moderngl
 import numpy as np
 
 from isolume.core.arrays import Array
+from isolume.core.kernels import lean
 from isolume.core.threads import SharedWork
 from isolume.maps.map import Map
 from isolume.maps.terrain import STEP
@@ -67,7 +69,7 @@ class Lamps:
         if is_same and shown.tobytes() == old.tobytes():
             return False
         self._shown, self._origin = shown, origin
-        self.count, self.flickers = len(shown), bool(np.count_nonzero(shown[:, FLICKER]))
+        self.count, self.flickers = len(shown), self.flickers and len(shown) > 0
         self._before, self._edited = old, edited
         self._is_uploaded = not len(shown)
         if len(shown):
@@ -104,35 +106,33 @@ class Lamps:
 
     def reaches_floors(self, flickering: bool = False) -> bool:
         """Return whether any of the lamps, or of those that flicker, is near an upper floor."""
+        if not self._floors:
+            return False
         near = self._shown[:, IS_NEAR]
         return bool(np.count_nonzero(near * self._shown[:, FLICKER] if flickering else near))
 
     def _describe(self, lamps: Emitters) -> Array:
-        places, values, strengths, seeds, floors = lamps
-        shown, radii = np.zeros((IS_NEAR + 1, len(places))), values[:, 3]
-        shown[:2], shown[HEIGHT], shown[RADIUS] = places.T, values[:, 6], radii
-        shown[RED : BLUE + 1] = values.T[:3] * (values[:, 4] * strengths)
-        if np.count_nonzero(values[:, 5]):
-            shown[FLICKER] = values[:, 5] * self._darkness(places, floors)
-        # Use enough rays that a wall one tile thick cannot fall between two of them.
-        shown[RAYS], shown[SEED] = np.minimum(np.ceil(radii) * 24, MAX_RAYS), seeds & 1023
-        shown[Z], shown[FLOOR] = self._map._surface.height_at(places, floors), floors
+        places, floors = lamps.places, lamps.floors
+        shown = np.empty((len(places), IS_NEAR + 1))
+        heights = self._map._surface.height_at(places, floors)
+        self.flickers = _fill(shown, lamps, heights, self._darkness(places, floors))
         if self._floors:  # no light reaches a floor from below
-            shown[IS_NEAR] = self._floors.are_near(places, radii, shown[Z] + shown[HEIGHT] + STEP)
-        return shown.T.copy()
+            tops = heights + shown[:, HEIGHT] + STEP
+            shown[:, IS_NEAR] = self._floors.are_near(places, shown[:, RADIUS], tops)
+        return shown
 
-    def _darkness(self, places: Array, floors: Array) -> Array | float:
-        """Return how dark it is at lamps, from 0 to 1. In daylight a flicker would not show."""
+    def _darkness(self, places: Array, floors: Array) -> Array:
+        """Return how dark it is at each lamp or at all, from 0 to 1. Daylight hides a flicker."""
         map, light = self._map, self._map.light.store
-        if self._night == 1 and not light.version:
-            return 1.0
+        if not light.version and (self._night == 1 or len(map._floors) == 1):
+            return np.array([self._night], np.float32)
         x, y = np.minimum(np.maximum(places, 0), (map.size[0] - 1, map.size[1] - 1)).astype(int).T
         setting = light.live[y, x]
         darkness: Array = self._night * (1 - abs(setting)) - np.minimum(setting, 0)
         if len(map._floors) > 1:
             indoors = np.isfinite(map._surface.upper_tiles("clearance", floors, y, x))
             darkness[indoors | (floors > 0)] = 1
-        return darkness
+        return darkness.astype(np.float32)
 
     def _cast_rays(self) -> None:
         sources, floors = self._shown.take((X, Y, RADIUS, RAYS, FLOOR), axis=1), self._map._floors
@@ -184,6 +184,24 @@ class Lamps:
         for instances, texture in self._occluded[: self._pages]:
             texture.use(SPARE_UNIT)
             instances.draw(frame.program("lamp.glsl", "OCCLUDED", *defines, **uniforms))
+
+
+@lean
+def _fill(shown: Array, lamps: Emitters, heights: Array, darkness: Array) -> bool:
+    """Write a row of `Lamps._shown` for each lamp, and return whether any flickers."""
+    values, flickers = lamps.values, False
+    for lamp in range(len(shown)):
+        row, radius = shown[lamp], values[lamp, 3]
+        row[X], row[Y], row[Z] = lamps.places[lamp, 0], lamps.places[lamp, 1], heights[lamp]
+        row[HEIGHT], row[RADIUS], row[FLOOR] = values[lamp, 6], radius, lamps.floors[lamp]
+        for channel in range(3):
+            row[RED + channel] = values[lamp, channel] * (values[lamp, 4] * lamps.strengths[lamp])
+        row[FLICKER] = values[lamp, 5] * darkness[min(lamp, len(darkness) - 1)]
+        # Use enough rays that a wall one tile thick cannot fall between two of them.
+        row[RAYS], row[SEED] = min(math.ceil(radius) * 24, MAX_RAYS), lamps.seeds[lamp] & 1023
+        row[FAN] = row[IS_NEAR] = 0
+        flickers |= row[FLICKER] != 0
+    return flickers
 
 
 def _boxes(view: View, lamps: Array, share: float, shape: Array = SQUARE) -> Array:

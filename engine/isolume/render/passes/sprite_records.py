@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array
+from isolume.core.checks import Pair
 from isolume.core.kernels import inlined, lean, unsigned, whole
 from isolume.core.layer import REGION
 from isolume.maps.scenery import UNBOUNDED
@@ -108,6 +109,13 @@ def _is_point(params: CullParams, row: int, clip: int) -> bool:
 
 
 @inlined
+def is_near(params: CullParams, x: float, y: float) -> bool:
+    """Return whether a unit at (x, y) could reach into the view."""
+    left, top, right, bottom = params.tiles
+    return bool((left <= x) & (x <= right) & (top <= y) & (y <= bottom))
+
+
+@inlined
 def _is_in_view(
     params: CullParams, row: int, clip: int, x: float, y: float, z: float, high: float, slack: float
 ) -> bool:
@@ -125,9 +133,23 @@ def _is_in_view(
 
 
 @inlined
+def automatic_clip(units: UnitColumns, row: int) -> int:
+    """Return the clip of a unit that has been told to play none: its walk, or its idle."""
+    speed = abs(units.motion[row, 0]) + abs(units.motion[row, 1])
+    walking = speed > 0 and (units.order[row] >= FOLLOWING or speed > MIN_WALK_SPEED)
+    return unsigned(units.walk_clip[row] if walking else units.idle_clip[row])
+
+
+@inlined
+def stagger_of(row: int) -> int:
+    """Return the word `START` of an animation that has always played, so that none are in step."""
+    return -(whole(row) * 40503 & 0xFFFF) * (TIME_SCALE // 8192)
+
+
+@inlined
 def _start_of(clip_start: float, clocks: Array, row: int, duration: float, epoch: float) -> int:
     """Return the word `START`. An animation that has always played has a `clip_start` of NaN."""
-    stagger = -(whole(row) * 40503 & 0xFFFF) * (TIME_SCALE // 8192)  # or a crowd moves in step
+    stagger = stagger_of(row)
     if len(clocks):
         epoch = clocks[row, 0] + clocks[row, 1] * epoch
     elif math.isnan(clip_start):
@@ -137,7 +159,8 @@ def _start_of(clip_start: float, clocks: Array, row: int, duration: float, epoch
 
 
 @inlined
-def _heading(radians: float) -> int:
+def heading_bits(radians: float) -> int:
+    """Return the low bits of the word `SHAPE_Z`."""
     return whole(np.rint(radians * HEADING_SCALE)) & 1023
 
 
@@ -150,7 +173,7 @@ def _hide(slots: Slots, row: int, stale: Cells, params: CullParams) -> None:
 
 
 @inlined
-def _strays(
+def strays(
     start: int, shape: int, bits: int, at: int, to: int, ticks: tuple[int, int], tolerance: int
 ) -> bool:
     """Return whether one axis of a record no longer gives a position `at` and a shape word `to`.
@@ -181,11 +204,13 @@ def _ticks_on_level_ground(
     """Return for how many of some ticks a unit that goes straight on surely keeps its height."""
     last_row, last_column = len(relief.level) - 1, relief.level.shape[1] - 1
     column, row = min(int(x) // REGION, last_column), min(int(y) // REGION, last_row)
-    to_column = min(max(int(x + by_x * ticks) // REGION, 0), last_column)
-    to_row = min(max(int(y + by_y * ticks) // REGION, 0), last_row)
     level, all_level = relief.level[row, column], True
     if math.isnan(level):
         return 0.0
+    if (abs(by_x) + abs(by_y)) * ticks < 1:  # as it is level for a tile around
+        return float(ticks)
+    to_column = min(max(int(x + by_x * ticks) // REGION, 0), last_column)
+    to_row = min(max(int(y + by_y * ticks) // REGION, 0), last_row)
     for j in range(min(row, to_row), max(row, to_row) + 1):
         for i in range(min(column, to_column), max(column, to_column) + 1):
             all_level &= relief.level[j, i] == level
@@ -194,6 +219,15 @@ def _ticks_on_level_ground(
     inside_x, inside_y = x - column * REGION, y - row * REGION
     along_x = (REGION - inside_x if by_x > 0 else inside_x) / (abs(by_x) + 1e-9)
     return min(along_x, (REGION - inside_y if by_y > 0 else inside_y) / (abs(by_y) + 1e-9))
+
+
+@inlined
+def note_coast(slots: Slots, row: int, coast: int, relief: Relief, at: Pair, by: Pair) -> None:
+    """Note that a row's record holds for as long as it coasts over level ground."""
+    slots.coast[row] = coast
+    if coast:
+        level_for = _ticks_on_level_ground(relief, at[0], at[1], by[0], by[1], coast)
+        slots.least_coast[row] = math.ceil(max(coast - level_for, 0.0))
 
 
 @lean
@@ -235,7 +269,6 @@ def update_units(
     each `state` that a row has taken or left, and whether any of the rows in view moves. `coast`
     and `opacity` may be empty.
     """
-    left, top, right, bottom = params.tiles
     records, tolerance, count = slots.records, params.tolerance, 0
     regrouped, any_moving = 0, False
     for row in rows:
@@ -245,17 +278,12 @@ def update_units(
             continue
         x, y = units.position[row, 0], units.position[row, 1]
         # An early out, but not for projectiles, which may fly into view.
-        shown = flags != 0 or (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
+        shown = flags != 0 or is_near(params, x, y)
         if not shown and slots.state[row] == HIDDEN:
             continue
         by_x, by_y, altitude = units.motion[row, 0], units.motion[row, 1], units.altitude[row, 0]
         moving, automatic = (by_x != 0) | (by_y != 0), units.clip[row] < 0
-        clip = unsigned(units.clip[row])
-        if automatic:
-            walking = moving and (
-                units.order[row] >= FOLLOWING or abs(by_x) + abs(by_y) > MIN_WALK_SPEED
-            )
-            clip = unsigned(units.walk_clip[row] if walking else units.idle_clip[row])
+        clip = automatic_clip(units, row) if automatic else unsigned(units.clip[row])
         floor = whole(units.floor[row])
         slack, ground, z = 2 + (abs(by_x) + abs(by_y)) * widest_step(params), 0.0, 0.0
         shown = shown and alpha > 0 and units.id[row] >= 0
@@ -281,9 +309,9 @@ def update_units(
         at_x = to_fixed(x, POSITION_SCALE, 32)
         at_y = to_fixed(y, POSITION_SCALE, 32)
         at_z = to_fixed(z, POSITION_SCALE, 32)
-        side, heading = units.team[row] << 4 | floor, _heading(units.heading[row])
+        side, heading = units.team[row] << 4 | floor, heading_bits(units.heading[row])
         flag_word = whole(clip) | (flags or FLIES * (altitude > 0)) | IS_POINT * is_point
-        state = POINT if is_point else MOVING
+        state, ahead = POINT if is_point else MOVING, whole(coast[row] if len(coast) else 0)
         if not moving and units.footprint[row, 0] and state == MOVING:
             state = STILL if traits.is_still else ANIMATED
             wide, deep = whole(units.footprint[row, 0]), whole(units.footprint[row, 1])
@@ -304,11 +332,11 @@ def update_units(
             to_x = to_fixed(by_x, POSITION_SCALE, 24) << 8 | alpha
             to_y = to_fixed(by_y, POSITION_SCALE, 24) << 8 | side
             to_z = to_fixed(climb, POSITION_SCALE, 22) << 10 | heading
-            ticks = tick, whole(coast[row] if len(coast) else 0)
+            ticks = tick, ahead
             differs = (
-                _strays(records[row, X], records[row, SHAPE_X], 8, at_x, to_x, ticks, tolerance)
-                or _strays(records[row, Y], records[row, SHAPE_Y], 8, at_y, to_y, ticks, tolerance)
-                or _strays(records[row, Z], records[row, SHAPE_Z], 10, at_z, to_z, ticks, tolerance)
+                strays(records[row, X], records[row, SHAPE_X], 8, at_x, to_x, ticks, tolerance)
+                or strays(records[row, Y], records[row, SHAPE_Y], 8, at_y, to_y, ticks, tolerance)
+                or strays(records[row, Z], records[row, SHAPE_Z], 10, at_z, to_z, ticks, tolerance)
                 or (records[row, START] != start)
                 or (records[row, FLAGS] != flag_word)
             )
@@ -323,11 +351,8 @@ def update_units(
         if differs:
             changed[count], count = row, count + 1
         regrouped |= (1 << slots.state[row]) ^ (1 << state)
-        slots.state[row], slots.coast[row] = state, 0
-        if len(coast) and coast[row] and not floor:
-            slots.coast[row] = coast[row]
-            level_for = _ticks_on_level_ground(relief, x, y, by_x, by_y, coast[row])
-            slots.least_coast[row] = math.ceil(max(coast[row] - level_for, 0.0))
+        slots.state[row] = state
+        note_coast(slots, row, 0 if floor else ahead, relief, (x, y), (by_x, by_y))
     return count, regrouped, any_moving
 
 
@@ -375,7 +400,7 @@ def update_scenery(
             to_fixed(scenery.footprint[row, 1], BOX_SCALE, 24) << 8
             | floor * _is_on_a_tile(relief, x, y, floor),
             to_fixed(scenery.height[row], BOX_SCALE, 22) << 10
-            | _heading(front + scenery.turns[row] * math.pi / 2),
+            | heading_bits(front + scenery.turns[row] * math.pi / 2),
             clip
             | IS_SCENERY
             | OCCLUDES * scenery.occludes[row]

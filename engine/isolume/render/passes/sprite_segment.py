@@ -11,6 +11,7 @@ from isolume.core.threads import SharedWork
 from isolume.render.frame import Frame
 from isolume.render.gpu.records import RecordTexture
 from isolume.render.passes import sprite_looks
+from isolume.render.passes.sprite_crowds import Sift
 from isolume.render.passes.sprite_layout import CullParams
 from isolume.render.passes.sprite_looks import MAX_EFFECT, LookColumns
 from isolume.render.passes.sprite_records import Slots, find_due
@@ -21,8 +22,10 @@ SCATTERED_COST = 8
 """How many times more a row costs when it is not next to the last, and so misses the cache."""
 PARTS_IN_A_THREAD = 2
 """Hidden rows cost little and come in runs, so equal shares would leave a thread idle."""
-Outcome = tuple[Array, int, bool]
-"""The rows whose records changed, and then as from `update_units`."""
+MIN_CROWD = 1000
+"""With fewer rows to update, a second kernel would not pay."""
+Outcome = tuple[list[Array], int, bool]
+"""Ascending lists of the rows whose records changed, and then as from `update_units`."""
 Update = Callable[[Slots, Array, Array], tuple[int, int, bool]]
 
 
@@ -44,7 +47,7 @@ class Segment:
             np.zeros(capacity, np.bool_),
         )
         self._rows = np.arange(capacity, dtype=np.uint32)
-        self._changed = np.empty(capacity, np.int32)
+        self._changed, self._others = np.empty(capacity, np.int32), np.empty_like(self._rows)
         self._flags, self._due = np.zeros(capacity // 8 + 1, np.uint64), np.empty_like(self._rows)
         self.used = 0
         self.is_moving = False
@@ -57,11 +60,18 @@ class Segment:
         self._work: SharedWork[slice, Outcome] | None = None
         self._entries: dict[int, Array] = {}
 
-    def start(self, used: int, update: Update, coasting: tuple[Array, int] | None = None) -> None:
+    def start(
+        self,
+        used: int,
+        update: Update,
+        coasting: tuple[Array, int] | None = None,
+        sift: Sift | None = None,
+    ) -> None:
         """Run a kernel over the rows. Many rows are left to other threads, until `finish`.
 
         With `coasting`, which is the column `coast` and the ticks since the last update, it skips
-        the units that have coasted all that time.
+        the units that have coasted all that time. In a crowd, `sift` first takes the rows that it
+        can update more quickly.
         """
         rows, cost, self.used = self._rows[:used], 1, used
         if coasting:
@@ -70,8 +80,14 @@ class Segment:
         self.is_moving = len(rows) < used
 
         def run(part: slice) -> Outcome:
-            count, states, is_moving = update(self.slots, rows[part], self._changed[part])
-            return self._changed[part][:count], states, is_moving
+            own, changed, first, is_moving = rows[part], self._changed[part], 0, False
+            if sift and len(own) >= MIN_CROWD:
+                first, left, is_moving = sift(self.slots, own, changed, self._others[part])
+                own = self._others[part][:left]
+            count, states, moves = (
+                update(self.slots, own, changed[first:]) if len(own) else (0, 0, False)
+            )
+            return [changed[:first], changed[first : first + count]], states, is_moving | moves
 
         if len(rows) * cost >= 2 * WORTH_A_THREAD:
             threads = len(parts_of(len(rows), each=cost))
@@ -90,7 +106,7 @@ class Segment:
         """Upload the records that have changed, and note which rows are drawn in another way."""
         found, regrouped = [], 0
         for changed, states, is_moving in outcomes:
-            found += [changed] if len(changed) else []
+            found += filter(len, changed)
             regrouped |= states
             self.is_moving |= is_moving
         if found:

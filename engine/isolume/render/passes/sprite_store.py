@@ -24,6 +24,7 @@ from isolume.render.marks import Ghost
 from isolume.render.passes import sprite_layout as layout
 from isolume.render.passes import sprite_lists, sprite_looks
 from isolume.render.passes import sprite_records as kernels
+from isolume.render.passes.sprite_crowds import update_motion
 from isolume.render.passes.sprite_layout import CullParams
 from isolume.render.passes.sprite_looks import GEAR_ENTRY, LookColumns
 from isolume.render.passes.sprite_records import (
@@ -79,6 +80,7 @@ class SpriteStore:
         self._clips_key: object = None
         self._scenery_content: object = None
         self._last_moved: tuple[object, int] = None, 0
+        self._drawn_with: object = None
         self._checked_tiles = 0.0, 0.0, 0.0, 0.0
         self._fog_version = 0
         self._full_updates = 0
@@ -267,23 +269,21 @@ class SpriteStore:
         now = self._look_key, self._window_key, opacity_key, table.drawn_version
         if segment.key == now and (segment.tick == self.tick or not segment.is_moving):
             return
-        is_units, params = segment is self.units, self.params
-        ticks = self.tick - segment.tick
-        only_moved = is_units and self._only_moved(table, ticks)
         # Only buildings cast shadows from further off than the view's own window.
-        window = params.window if extract.has_buildings else _floats(frame.view.window)
-        update = partial(
-            kernels.update_units,
-            table.view(UnitColumns),
-            table["coast"] if is_units and self._full_updates < 3 else NO_COAST,
-            opacity,
-            flags,
-            extract.map._surface.relief(),
-            params._replace(window=window, looks=segment.looks),
-            frame.stale,
-            self.tick,
-        )
-        segment.start(table.used, update, (table["coast"], ticks) if only_moved else None)
+        window = self.params.window if extract.has_buildings else _floats(frame.view.window)
+        params = self.params._replace(window=window, looks=segment.looks)
+        columns, relief = table.view(UnitColumns), extract.map._surface.relief()
+        coast, coasting, sift = NO_COAST, None, None
+        if segment is self.units:
+            if self._only_moved(table, ticks := self.tick - segment.tick):
+                coasting = table["coast"], ticks
+            coast = table["coast"] if self._full_updates < 3 else NO_COAST
+            old, self._drawn_with = self._drawn_with, (self._depends_on, segment.look_changes)
+            if old == self._drawn_with and not table.uses("animation_clock"):
+                sift = partial(update_motion, columns, coast, opacity, relief, params, self.tick)
+        context = opacity, flags, relief, params, frame.stale, self.tick
+        update = partial(kernels.update_units, columns, coast, *context)
+        segment.start(table.used, update, coasting, sift)
         segment.key, segment.tick = now, self.tick
 
     def _note_looks(

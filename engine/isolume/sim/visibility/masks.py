@@ -22,9 +22,12 @@ def show_walls(levels: Array, opaque: Mask, tiles: Array) -> None:
     rows, columns = levels.shape
     for tile in tiles:
         y, x = tile // columns, tile % columns
-        for j in range(max(y - 1, 0), min(y + 2, rows)):
-            for i in range(max(x - 1, 0), min(x + 2, columns)):
-                levels[y, x] = max(levels[y, x], HIDDEN if opaque[j, i] else levels[j, i])
+        level = levels[y, x]
+        for j in range(unsigned(max(y - 1, 0)), unsigned(min(y + 2, rows))):
+            for i in range(unsigned(max(x - 1, 0)), unsigned(min(x + 2, columns))):
+                if levels[j, i] > level and not opaque[j, i]:
+                    level = levels[j, i]
+        levels[y, x] = level
 
 
 @lean

@@ -115,7 +115,7 @@ class VisibilitySystem:
         sharing = self._teams._sharing.tobytes()
         if self._sharing != sharing or self._cast_in is not solids or not self._watchers:
             self._sharing, self._watchers = sharing, self._group_watchers(solids)
-        if self._ticked == (now := (table.version, self._solids.sight_version, sharing)):
+        if self._ticked == (now := self._inputs()):
             return
         self._ticked, each = now, self._watchers
         parts = parts_of(len(each), len(each), len(table) // VIEWERS_TO_A_TICK)
@@ -124,6 +124,20 @@ class VisibilitySystem:
         for team, rows in sorted(itertools.chain(*changes)):
             seen_by[rows] = bits = seen_by[rows] ^ 1 << team
             self._events.about("sighted", table, rows[bits >> team & 1 > 0], team=team)
+
+    def _inputs(self) -> object:
+        return self._units.version, self._solids.sight_version, self._teams._sharing.tobytes()
+
+    def seen_by_now(self, team: int) -> Array:
+        """Return the column `seen_by`, with a team's bit as the next `tick` would set it."""
+        table, viewers = self._units, self._field_of_view(team)
+        if team in self.explored and self._watchers and self._ticked == self._inputs():
+            return table["seen_by"]
+        field, bits, rows = viewers.field, table["seen_by"].copy(), viewers.scratch
+        units = table.view(SeenColumns)
+        count = changes_in_sight(units, field.tiles, field.counts, team, viewers.teams, rows)
+        bits[rows[:count]] ^= 1 << team
+        return bits
 
     def _group_watchers(self, solids: Solids) -> list[Watchers]:
         """Return each field of view that is in use, with the watched teams that share it."""
