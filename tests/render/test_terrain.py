@@ -16,6 +16,7 @@ from helpers import (
     plain_world,
     solid,
 )
+from isolume.render.passes import terrain
 
 MIDDLE = 16, 16
 
@@ -218,3 +219,13 @@ def test_a_sea_with_no_ground_under_it_fades_into_the_background(draw):
     picture = draw(world, (30, 16))
     reds = [at(picture, pixel_of((x, 16, -0.25), (30, 16)))[0] for x in (28, 30.5, 31.9)]
     assert reds[0] < 100 < reds[1] < 200 and reds[2] > 240
+
+
+def test_from_afar_painting_needs_no_new_mesh_but_a_hole_does(draw, monkeypatch):
+    world, meshed, build_mesh = plain_world(64), [], terrain.build_mesh
+    monkeypatch.setattr(terrain, "build_mesh", lambda *x: meshed.append(x) or build_mesh(*x))
+    draw(world, (32, 32), 0.1)
+    for ground, color, meshes in (world.art.texture(solid(RED)), RED, 0), (-1, BLACK, 1):
+        meshed.clear()
+        world.map.ground[26:38, 26:38] = ground
+        assert at(draw(world, (32, 32), 0.1), (160, 120)) == color and len(meshed) == meshes

@@ -24,6 +24,8 @@ NEAR = -1
 """The level at which a chunk is one region, and every tile has its own texture."""
 FAR_CHUNK = 64
 """Tiles along a chunk at level 0. Each level doubles it, so a chunk's size on screen stays."""
+PAINT = "ground", "rotation"
+"""The layers that a baked texture shows."""
 BLACK = 0, 0, 0, 1
 BAKED_UNIT, NOISE_UNIT = PICTURE_UNIT, SPARE_UNIT
 
@@ -41,8 +43,8 @@ class Chunk:
         self.raised, self.borders, self.casters = (Instances(device) for _ in range(3))
         self.baked_texture: moderngl.Texture | None = None
         self.version = -1
-        self.source = b""
-        """The tiles that it was meshed from."""
+        self.source: object = None
+        """What it was meshed from."""
         self.baked_versions = [-1, -1]
         """The versions of the ground and rotation layers that the baked texture shows."""
         self.heights = 0.0, 0.0
@@ -77,12 +79,15 @@ class TerrainPass:
 
     def __init__(self, device: Device, map: Map, assets: GpuAssets) -> None:
         self._device, self._map, self._assets = device, map, assets
-        self._changes = Changes(
-            *(floor[name].store for floor in map._floors for name in Layers._fields[:-1]),
+        self._paint = Changes(*(floor[name].store for floor in map._floors for name in PAINT))
+        others = [name for name in Layers._fields[:-1] if name not in PAINT]
+        self._shape = Changes(
+            *(floor[name].store for floor in map._floors for name in others),
             *(floor._wall_lag for floor in map._floors),
             map._surface.presence,
         )
         self.version, self._versions = 0, np.zeros(region_shape(map.shape), np.int64)
+        self._shape_versions = self._versions.copy()
         self._caches = {True: LruCache[Chunk](spare=1024), False: LruCache[Chunk](spare=64)}
         self._baker, self._quad = GroundBaker(map._art), device.quad()
         self._rims = FogRims(device, map)
@@ -186,9 +191,12 @@ class TerrainPass:
     def prepare(self, frame: Frame, fog: FogOfWar) -> None:
         """Choose the chunks in view and their level of detail, and mesh those that have changed."""
         view = frame.view
-        if (changed := self._changes.take()) is not None:
-            self.version += 1
-            self._versions[with_neighbours(changed)] = self.version  # neighbours share edges
+        for changes in self._paint, self._shape:
+            if (changed := changes.take()) is not None:
+                self.version, changed = self.version + 1, with_neighbours(changed)  # shared edges
+                self._versions[changed] = self.version
+                if changes is self._shape:
+                    self._shape_versions[changed] = self.version
         self._rims.update(view, fog, self.version)
         level = max(math.floor(math.log2(MAX_DENSITY * 2**0.5 / view.tile_pixels)), NEAR)
         if self._key[0] is not frame.regions or self._key[1] != (self.version, level):
@@ -217,24 +225,37 @@ class TerrainPass:
         self.casters = [(chunk.floor, chunk.casters) for chunk in chunks if chunk.casters.count]
         self.has_fluids = any(chunk.fluids.count for chunk in chunks)
 
-    def _is_same_as_meshed(self, chunk: Chunk, layers: Layers) -> bool:
-        """Return whether a near chunk is unchanged, as it mostly is when a neighbour is edited."""
-        if chunk.level != NEAR or len(self._map._floors) > 1:
-            return False
-        parts = []
-        for layer, rim in zip(layers, RIMS, strict=True):
+    def _source_of(self, chunk: Chunk, layers: Layers, stride: int) -> object:
+        """Return a value that is the same for as long as a chunk's meshes are."""
+
+        def under(layer: Array, rim: int) -> Array:
             top, left = max(chunk.top - rim, 0), max(chunk.left - rim, 0)
-            parts.append(layer[top : chunk.bottom + rim, left : chunk.right + rim].tobytes())
-        old, chunk.source = chunk.source, b"".join(parts)
-        return old == chunk.source
+            return layer[top : chunk.bottom + rim, left : chunk.right + rim]
+
+        if chunk.level != NEAR and not chunk.floor:  # painting changes only its baked texture
+            holes = np.packbits(under(layers.ground, stride) < 0)
+            return self._shape_versions[chunk.regions].max(), holes.tobytes()
+        if len(self._map._floors) > 1:
+            return self.version
+        # It is mostly unchanged when a neighbour is edited.
+        return [under(*each).tobytes() for each in zip(layers, RIMS, strict=True)]
 
     def _rebuild(self, chunk: Chunk) -> None:
         map, stride = self._map, 1 << max(chunk.level - 1, 0)
-        baked, floor = chunk.level != NEAR and not chunk.floor, map._floors[chunk.floor]
-        bounds, layers = map._surface.region_bounds()[chunk.regions], _layers(floor)
+        bounds, layers = (
+            map._surface.region_bounds()[chunk.regions],
+            _layers(map._floors[chunk.floor]),
+        )
         chunk.heights = float(bounds.min()), float(bounds.max())
-        if self._is_same_as_meshed(chunk, layers):
-            return
+        if chunk.source != (source := self._source_of(chunk, layers, stride)):
+            self._mesh(chunk, layers, stride)
+            chunk.source = source
+        if chunk.baked.count:
+            self._bake(chunk)
+
+    def _mesh(self, chunk: Chunk, layers: Layers, stride: int) -> None:
+        map = self._map
+        baked, floor = chunk.level != NEAR and not chunk.floor, map._floors[chunk.floor]
         blends = np.array([each.smooth and chunk.level == NEAR for each in map._art._textures])
         square = Square(chunk.floor, chunk.left, chunk.top, chunk.side, stride)
         plain_cliff = int(floor.cliff.store.fill)
@@ -249,8 +270,6 @@ class TerrainPass:
         chunk.borders.replace(mesh.borders)
         chunk.raised.replace(mesh.raised)
         (chunk.baked if baked else chunk.textured).replace(mesh.tops)
-        if baked:
-            self._bake(chunk)
 
     def _bake(self, chunk: Chunk) -> None:
         def texels(tiles: int) -> int:
@@ -263,7 +282,7 @@ class TerrainPass:
                 for s, v in zip(stores, chunk.baked_versions, strict=True)
             )
         )
-        if not (chunk.baked.count and stale.any()):
+        if not stale.any():
             return
         chunk.baked_versions = [store.version for store in stores]
         if chunk.baked_texture is None:
