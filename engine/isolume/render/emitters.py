@@ -159,7 +159,8 @@ def _reaches_in(window: Window, x: Any, y: Any, radius: Any) -> Any:
 
 
 def _in_view(window: Window, emitters: Emitters) -> Emitters:
-    reaches_in = _reaches_in(window, *emitters.places.T, emitters.values[:, 3])
+    x, y = emitters.places.T
+    reaches_in = _reaches_in(window, x, y, emitters.values[:, 3])
     return _chosen(emitters, np.flatnonzero(reaches_in & (emitters.strengths > 0)))
 
 

@@ -104,7 +104,7 @@ class Segment:
 
     def _take(self, outcomes: list[Outcome]) -> None:
         """Upload the records that have changed, and note which rows are drawn in another way."""
-        found, regrouped = [], 0
+        found, regrouped = list[Array](), 0
         for changed, states, is_moving in outcomes:
             found += filter(len, changed)
             regrouped |= states
