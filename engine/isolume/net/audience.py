@@ -161,9 +161,9 @@ class TeamAudience(Audience):
             public = {
                 id: public_part(level, id, each)
                 for id, each in level.features.items()
-                if _waits(each)
+                if _is_sent_when_seen(each)
             }
-            public = {id: None for id, each in sent.items() if _waits(each)} | public
+            public = {id: None for id, each in sent.items() if _is_sent_when_seen(each)} | public
             self._unsent = {
                 id: (new or sent[id], new) for id, new in public.items() if new != sent.get(id)
             }
@@ -181,7 +181,7 @@ class TeamAudience(Audience):
                 self._places = footprints_of(each for each, _ in self._unsent.values())
 
 
-def _waits(feature: Feature) -> bool:
+def _is_sent_when_seen(feature: Feature) -> bool:
     """Return whether a feature's public part is sent when its place is seen."""
     return not isinstance(feature, Action | Lamp | Effect | Npc)
 

@@ -72,10 +72,8 @@ class Connection:
             self._io_thread.loop.call_soon_threadsafe(self._post, order)
 
     def _post(self, order: Request) -> None:
-        if order.name in (
-            *CONTINUOUS_ORDERS,
-            "Face",
-        ):  # it supersedes an unsent one for the same units
+        # Such an order supersedes an unsent one for the same units.
+        if order.name in (*CONTINUOUS_ORDERS, "Face"):
             same = order.name, order.fields["units"]
             self._outbox = [
                 each for each in self._outbox if (each.name, each.fields["units"]) != same

@@ -23,7 +23,7 @@ class FlagSigns:
         self._places = Footprints.of_boxes(signs[:, :4], signs[:, 4])
         self._x, self._y, self._flag = signs[:, 5:].T.astype(np.int64)
         self.regions = self._places.regions(map.shape)
-        """A [y, x] mask of the regions that have any."""
+        """A [y, x] mask of the regions in which any flag shows."""
 
     def shown_by(self, seen: Mask) -> Array:
         """Return uint8 [y, x]: each region's bits of the flags that show on [floor, y, x] tiles."""

@@ -144,7 +144,7 @@ class ClientInterest:
         self._player, self._reach, self._welcomed = player, reach, False
         self._flags = np.zeros_like(replicator.level.flags._values)
         self._flags_told: tuple[object, object] = None, None
-        """The level's flags and `near`, when the player last lacked no flag that was near."""
+        """The level's flags and `near` when the player was last up to date, to skip the check."""
         self.near = np.zeros(self._flags.shape, np.bool_)
         """[y, x]: the regions around the player's units, or where they last were."""
         self._unit_regions: set[int] = set()
@@ -245,7 +245,7 @@ class ClientInterest:
         return sender.delta(before[~known[before]], renumber, *parts)
 
     def _remembered_buildings(self, shown: Mask) -> list[Selection]:
-        """Return the news of the buildings that are remembered, and are not among those `shown`."""
+        """Return the changes to the remembered buildings that are not among those `shown`."""
         table, unseen, self._remembered = self.replicator.level._memory.buildings(self.team)
         known, self._unseen = self._unseen, unseen & ~shown[table["unit"] & ROW_MASK]
         sender = self.replicator.remembered[self.team]

@@ -189,7 +189,7 @@ class MapReplicator:
             "features": self._changed_features(),
             "lags": self._moving_walls(),
             "tables": self._changed_tables(),
-            "facts": self._changed_facts(codec),
+            "facts": self._changed_settings(codec),
         }
         if not any(parts.values()):
             return b""
@@ -256,7 +256,7 @@ class MapReplicator:
         self._features, self._features_as_of = now, as_of
         return {id: now.get(id) for id in before | now if before.get(id) != now.get(id)}
 
-    def _changed_facts(self, codec: Codec) -> dict[str, Any]:
+    def _changed_settings(self, codec: Codec) -> dict[str, Any]:
         level, shown = self._level, self._shown
         facts: dict[str, Any] = {
             "teams": (level.teams._stances, level.teams._sharing),

@@ -143,9 +143,8 @@ class Replica:
         flags = self.world.flags
         for x, y, byte, watched in unpack(data, FLAG_BYTE).tolist():
             flags.set_byte((x, y), byte)
-            if (
-                not watched and self.world.sight_mode != "fog"
-            ):  # its walls moved before the player came
+            # Its walls moved before the player came, so they are not shown moving.
+            if not watched and self.world.sight_mode != "fog":
                 for floor in self.world.map.floors:
                     floor._wall_lag.values[tiles_of(x, y)] = 0
         flags._changes.clear()

@@ -40,7 +40,7 @@ class WaypointReplicator:
             self._changed[rows[kept[self._records[kept] != old[kept + shift]]]] = True
 
     def pack_for(self, mine: Rows, before: Rows) -> bytes:
-        """Return the news for a player who owns the rows `mine`, and last owned those `before`."""
+        """Return the changes for a player who owns the rows `mine`, and last owned `before`."""
         changed = mine[self._changed[mine]]
         if not len(changed) and mine.tobytes() == before.tobytes():
             return b""

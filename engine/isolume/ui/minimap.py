@@ -163,9 +163,8 @@ class MinimapView:
     def paint(self, canvas: Canvas, theme: Theme, picture: Array, box: Box) -> None:
         """Paint the picture in a box, with its frame and the outline of what the camera sees."""
         shape = (self._corners - self._low) * self._scale + box[:2]
-        frame = tuple(
-            map(tuple, shape[[0, 1, 3, 2]].tolist())
-        )  # the canvas caches what it can hash
+        # As tuples, since the canvas caches what it can hash.
+        frame = tuple(map(tuple, shape[[0, 1, 3, 2]].tolist()))
         canvas.image(picture, shape[:3], smooth=False)
         canvas.line(frame, theme.well, 5, closed=True)
         canvas.line(frame, theme.trim, 2, closed=True)

@@ -178,10 +178,8 @@ class Form:
                 widgets.button(f"{ICONS['aim']}##aim", waiting, "Point at it on the map", 31)
                 or waiting
             ):
-                bench.place_request, bench.requester_id = (
-                    grant,
-                    id,
-                )  # anew, as other fields may have changed
+                # Set in every frame, as `grant` holds the other fields as they are now.
+                bench.place_request, bench.requester_id = grant, id
 
     def _list(self, info: inspect.Type, items: list[Any], assign: Assign) -> None:
         if widgets.button("Add"):

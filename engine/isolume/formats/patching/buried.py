@@ -1,4 +1,4 @@
-"""Moving the units that a new version of a level, or of their kind, would bury."""
+"""Moving the units that a new version of a level, or of their kind, leaves inside an obstacle."""
 
 from collections.abc import Iterator
 
@@ -11,14 +11,14 @@ from isolume.sim.world import World
 
 
 def standing_units(world: World) -> Ids:
-    """Return the ids of the units that are on ground that bears them."""
+    """Return the ids of the units that are on ground where they can stand."""
     table = world.units._table
     rows = table.living_rows()
     return np.setdiff1d(table["id"][rows], table["id"][_buried(world, rows)])
 
 
 def free_buried_units(world: World, stood: Ids) -> None:
-    """Move each unit that could stand before, and cannot now, to the nearest place that bears it.
+    """Move each unit that could stand before, and cannot now, to the nearest place where it can.
 
     `stood` holds the ids of those that could. One whose floor is gone falls first.
     """
@@ -38,7 +38,7 @@ def free_buried_units(world: World, stood: Ids) -> None:
 
 
 def _buried(world: World, rows: Rows) -> Rows:
-    """Return the rows whose ground does not bear them. A unit that is a wall is never buried."""
+    """Return the rows that cannot stand where they are. A unit that is a wall always can."""
     store, found = world._unit_store, [rows[:0]]
     is_wall = np.array([kind.wall > 0 for kind in store.kinds], bool)
     rows = rows[~is_wall[store.table["kind"][rows]]]
@@ -69,7 +69,7 @@ def _move_building(world: World, row: int) -> None:
 
 
 def _by_ground(world: World, rows: Array) -> Iterator[tuple[Array, Array]]:
-    """Yield groups of rows, each with the tiles that bear them."""
+    """Yield groups of rows, each with a [y, x] mask of the tiles that they can stand on."""
     table = world.units._table
     keys = np.c_[table["kind"][rows], table["team"][rows], table["floor"][rows]]
     distinct, which = np.unique(keys, axis=0, return_inverse=True)

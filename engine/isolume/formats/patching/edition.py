@@ -22,7 +22,7 @@ EDITION = ART, "edition"
 
 @dataclass
 class Original:
-    """A level as its game had it. What differs from this is the player's doing."""
+    """A level as it was before play: the base of a three-way merge."""
 
     name: str
     document: Document
@@ -43,10 +43,10 @@ class Edition:
 
     version: Any = 1
     kinds: dict[str, UnitKind | None] = field(default_factory=dict)
-    """Each is None if it was not in use."""
+    """The registered kinds by name. Each is None if it was not in use."""
     levels: list[str] = field(default_factory=list)
     sprites: dict[str, Artwork] = field(default_factory=dict)
-    """Those that were in use."""
+    """The registered art that was in use, by name."""
     originals: dict[str, Original] = field(default_factory=dict)
     """By the name that each level has in the save."""
 

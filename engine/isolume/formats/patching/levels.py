@@ -58,9 +58,8 @@ def open_level(rules: Rules, name: str) -> tuple[World, Original]:
         with blaming(source):
             codec = codec_for(document := database.read(source), rules)
             world = build(document, rules, codec=codec)
-            update_kinds_and_art(
-                world := world.levels.get(name, world), edition_of(document, codec)
-            )
+            world = world.levels.get(name, world)
+            update_kinds_and_art(world, edition_of(document, codec))
     world.levels = Levels(world)
     world.levels.rename(world, name)
     world.features._next_id = max(world.features._next_id, FIRST_ID_IN_PLAY)

@@ -34,7 +34,7 @@ def merge(versions: Versions) -> None:
     _merge_layers(versions)
     _merge_image_layers(versions)
     things.merge_scenery(versions)
-    _merge_looks(versions)
+    _merge_properties(versions)
     _merge_flags(versions, *flags)
     for placed in world.flags._placed.values():
         world.map.scenery.remove([id for each, id in placed.items() if each[1:] in cleared])
@@ -78,7 +78,8 @@ def _cleared_by_the_player(saved: World, versions: Versions) -> set[tuple[object
 
 def _merge_flags(versions: Versions, base: Array, saved: Array, new: Array) -> None:
     if base.shape == new.shape and not any(versions.shift):
-        saved = saved & (saved ^ base) | new & ~(saved ^ base)
+        toggled_in_play = saved ^ base
+        saved = saved & toggled_in_play | new & ~toggled_in_play
     versions.saved.flags._values[:] = saved
     carry_flags(versions.saved, versions.result, versions.shift)
     versions.result.flags._move_walls(np.inf)
@@ -140,7 +141,7 @@ def _by_name(layers: list[ImageLayer]) -> dict[tuple[str, int], ImageLayer]:
     return {(x.name, names[:index].count(x.name)): x for index, x in enumerate(layers)}
 
 
-def _merge_looks(versions: Versions) -> None:
+def _merge_properties(versions: Versions) -> None:
     worlds, world = _inputs(versions), versions.result
     world.map.background = merged(*(each.map.background for each in worlds))
     for name in PROPERTIES:

@@ -54,8 +54,10 @@ def updated(
             raise Error(
                 f"version {edition.version} of the game saved it, and this is {migration.version}"
             )
+    if migration and migration.version == edition.version:
+        migration = None
     # The game's own code runs outside `blaming`, so that its faults keep their tracebacks.
-    if migration := migration if migration and migration.version != edition.version else None:
+    if migration:
         migration.names(renames, edition.version)
     elif not has_rules:
         return as_saved(document, rules, path)
@@ -107,6 +109,7 @@ class _Save(NamedTuple):
 
 
 def _update_level(level: World, save: _Save) -> None:
+    """Give one level of a save the present names, kinds and art, and merge in its new version."""
     levels, rules, newest = level.levels, level.rules, None
     if original := levels._originals.get(level):
         original.name = save.renames._of("level", original.name) or original.name
