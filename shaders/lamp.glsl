@@ -62,12 +62,12 @@ bool is_behind_a_floor(vec2 place, float ground) {
     if (source.z <= lowest_floor) return is_behind;
     for (int number = current_floor + 1; number < floor_regions.z; number++) {
         Tile over = upper_tile(place, number), under = upper_tile(source.xy, number);
-        Tile slab = over.is_present ? over : under;
-        bool is_between = slab.is_present && slab.ground > ground + 0.5 && slab.ground < source.z;
+        Tile slab = is_present(over) ? over : under;
+        bool is_between = is_present(slab) && slab.ground > ground + 0.5 && slab.ground < source.z;
         vec2 crossing = mix(place, source.xy, (slab.ground - ground) / max(source.z - ground, 0.01));
         // A lamp's rays know only the walls of its own floor, so it stays out of rooms on another.
-        bool is_shut_out = over.is_present && current_floor != int(base.y);
-        is_behind = is_behind || (is_between && (is_shut_out || upper_tile(crossing, number).is_present));
+        bool is_shut_out = is_present(over) && current_floor != int(base.y);
+        is_behind = is_behind || (is_between && (is_shut_out || is_present(upper_tile(crossing, number))));
     }
     return is_behind;
 }

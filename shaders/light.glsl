@@ -28,11 +28,11 @@ void main() {
     Tile under = near[0];
     int nearest = int(between.x >= 0.5) * 2 + int(between.y >= 0.5);
     for (int vertex = 1; vertex < 4; vertex++) if (vertex == nearest) under = near[vertex];
-    for (int vertex = 0; vertex < 4; vertex++) if (!under.is_present) under = near[vertex]; // as `nearest_tile`
+    for (int vertex = 0; vertex < 4; vertex++) if (!is_present(under)) under = near[vertex]; // as `nearest_tile`
     Tile own = under;
     for (int vertex = 0; vertex < 4; vertex++) {
         bool is_close = all(lessThan(abs(between - quad_corner(vertex)), vec2(0.5 + rim())));
-        if (is_close && near[vertex].is_present && near[vertex].opaque < own.opaque) own = near[vertex];
+        if (is_close && is_present(near[vertex]) && near[vertex].opaque < own.opaque) own = near[vertex];
     }
     vec2 settings = vec2(0.0), heights = vec2(0.0);
     float enclosed = 0.0, covered = 0.0;
@@ -40,7 +40,7 @@ void main() {
     for (int vertex = 0; vertex < 4; vertex++) {
         Tile tile = near[vertex];
         vec2 shares = mix(1.0 - between, between, quad_corner(vertex)) + 0.001;
-        float share = shares.x * shares.y * float(tile.is_present), above = tile.top - own.top;
+        float share = shares.x * shares.y * tile.present, above = tile.top - own.top;
         settings += vec2(tile.setting, 1.0) * share * float(tile.opaque == own.opaque);
         heights += vec2(above, 1.0) * share * float(abs(above) < 0.51);
         enclosed += share * clamp(above - 0.5, 0.0, 1.0);

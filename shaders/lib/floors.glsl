@@ -4,7 +4,7 @@
 uniform int drawn_floor; // for a pass that draws one floor at a time
 
 struct Tile {
-    bool is_present;
+    float present; // 1 or 0; with a bool here, Zink 22 crashes
     float ground;
     float top;     // of its wall, if it has one
     float setting; // from -1, always night, to 1, always day
@@ -12,6 +12,10 @@ struct Tile {
     float covered; // 1 if a floor is above it
     float opacity; // 0 once it has faded for the hero
 };
+
+bool is_present(Tile tile) {
+    return tile.present > 0.0;
+}
 
 #ifdef FLOORS
 uniform sampler2D floor_tiles; // as render/floor_tiles.py lays it out
@@ -34,7 +38,7 @@ Tile upper_tile(vec2 place, int number) {
     vec4 texel = floor_texel(int(floor_texel(entry >> 2)[entry & 3]) * 256 + (tile.y & 15) * 16 + (tile.x & 15));
     float kind = floor(texel.z / 4.0 + 0.5);
     vec2 traits = vec2(ivec2(kind) >> ivec2(1, 2) & 1);
-    return Tile(is_on_map && kind > 0.0, texel.x, texel.y, texel.z - 4.0 * kind, traits.x, traits.y, texel.w);
+    return Tile(float(is_on_map && kind > 0.0), texel.x, texel.y, texel.z - 4.0 * kind, traits.x, traits.y, texel.w);
 }
 
 // The highest floor whose ground is not above a point.
@@ -43,7 +47,7 @@ int floor_under(vec3 place) {
     if (place.z < lowest_floor) return found; // as for most pixels, which are spared the search
     for (int number = 1; number < floor_regions.z; number++) {
         Tile tile = upper_tile(place.xy, number);
-        if (tile.is_present && tile.ground <= place.z) found = number;
+        if (is_present(tile) && tile.ground <= place.z) found = number;
     }
     return found;
 }
@@ -51,7 +55,7 @@ int floor_under(vec3 place) {
 // How much is shown of the current floor at a place, and of what stands on it there.
 float floor_opacity(vec2 place) {
     Tile tile = upper_tile(place, current_floor);
-    return current_floor > top_floor ? 0.0 : tile.is_present ? tile.opacity : 1.0;
+    return current_floor > top_floor ? 0.0 : is_present(tile) ? tile.opacity : 1.0;
 }
 #else
 const int current_floor = 0;

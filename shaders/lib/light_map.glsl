@@ -39,7 +39,7 @@ Tile tile_at(vec2 place) {
     vec4 texel = texelFetch(tiles, clamp(ivec2(floor(place)) + ivec2(origin), area.xy, area.zw), 0);
     float top = (texel.g * 65280.0 + texel.b * 255.0) / 128.0 - 256.0;
     float opaque = float(texel.a > 0.5);
-    return Tile(true, top, top, texel.r * 255.0 / 127.0 - 1.0, opaque, float(texel.a * 3.0 - opaque * 2.0 > 0.5), 1.0);
+    return Tile(1.0, top, top, texel.r * 255.0 / 127.0 - 1.0, opaque, float(texel.a * 3.0 - opaque * 2.0 > 0.5), 1.0);
 }
 
 // The same, but up to half a tile past the edge of an upper floor it is the tile at that edge, so
@@ -47,7 +47,7 @@ Tile tile_at(vec2 place) {
 Tile nearest_tile(vec2 place) {
     Tile tile = tile_at(place);
 #ifdef FLOORS
-    for (int vertex = 0; vertex < 4 && !tile.is_present; vertex++) {
+    for (int vertex = 0; vertex < 4 && !is_present(tile); vertex++) {
         tile = tile_at(place - 0.5 + quad_corner(vertex));
     }
 #endif
