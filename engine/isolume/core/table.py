@@ -106,7 +106,7 @@ class Table:
     def allocate(self, *names: str) -> None:
         """Bring lazy columns into use, so that kernels can write to them."""
         for name in names:
-            if not self.uses(name):
+            if name not in self._arrays:
                 self._arrays[name] = self._blank(name, len(self._arrays["id"])).copy()
                 self._defaults[name] = self.specs[name].default
                 if overridden := self.specs[name].overrides:

@@ -178,7 +178,7 @@ class Units(Entities, UnitColumns):
         rows, amounts = self._table.rows(ids), checks.numbers("amount", amount)
         checks.within("an amount of health is 0 or more", amounts, 0, math.inf)
         signed = checks.each("amount", amounts * float(sign), rows.shape)
-        return self._store.change_health(rows.ravel(), signed.ravel())
+        return self._store.change_health(rows.ravel(), signed.astype(np.float64).ravel())
 
     @command("KnockBack")
     def knock_back(

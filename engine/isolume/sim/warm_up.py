@@ -84,6 +84,7 @@ def _rules() -> None:
     ids = world.units.spawn(kind, [(2, 2), (3, 3)], team=[0, 1])
     world.units.nearest_enemy(ids)
     world.units.in_radius((2, 2), 1)
+    world.units.damage(ids, 1)
     world.units.wander(ids)
     world.tick()
 

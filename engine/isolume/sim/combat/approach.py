@@ -4,6 +4,7 @@ import math
 
 from isolume.core.kernels import Record, inlined, inner, whole
 from isolume.core.schema import NONE
+from isolume.maps.layers import FASTEST_GROUND
 from isolume.sim.combat.attack_state import AttackColumns, Moment
 from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point
 from isolume.sim.entities.columns import (
@@ -17,9 +18,9 @@ from isolume.sim.navigation.grid import Place, Stack, inset, nodes_of
 from isolume.sim.navigation.lines import trace_line
 
 STEER_SECONDS, RETRY_SECONDS, MAX_TRIES = 0.12, 0.5, 4
-"""How often a unit that closes in aims anew; and how often, and how many times, it seeks a path."""
-NEAR = 2.5
-"""Tiles from its foe within which it aims that often."""
+"""How often at most a unit aims anew; and how often, and how many times, it seeks a path."""
+AIM_AFTER = 0.6
+"""A unit aims anew after this share of the least time in which it could come within reach."""
 SECOND_RANK, SIDESTEP_SECONDS = 1.0, 0.35
 """A unit that is held up within this many tiles of striking steps aside for this long."""
 SECOND_RANK_AT_A_BUILDING, ROUND_SECONDS, ROUND_ANGLE = 3.0, 2.0, math.radians(100)
@@ -27,9 +28,16 @@ SECOND_RANK_AT_A_BUILDING, ROUND_SECONDS, ROUND_ANGLE = 3.0, 2.0, math.radians(1
 
 
 @inlined
-def seconds_between_aims(gap: float) -> float:
+def seconds_to_meet(units: AttackColumns, row: int, other: int, ahead: float, now: Moment) -> float:
+    """Return the least time in which two units can walk some tiles nearer to each other."""
+    ground = FASTEST_GROUND if now.stack.cost.size else 1
+    return float(max(ahead, 0.0) / (max(units.speed[row] + units.speed[other], 1e-6) * ground))
+
+
+@inlined
+def seconds_between_aims(to_meet: float) -> float:
     """Return how long a unit keeps its course. The way to a far foe changes more slowly."""
-    return min(STEER_SECONDS * max(gap / NEAR, 1.0), RETRY_SECONDS)
+    return min(max(to_meet * AIM_AFTER, STEER_SECONDS), RETRY_SECONDS)
 
 
 @inner
@@ -66,7 +74,8 @@ def close_in(
         in_range = x + way_x * ahead, y + way_y * ahead, floor
         ahead = ahead if line_of_fire(units, row, in_range, other, weapon, now.shots) else length
     ends_on = _floor_ahead(units, row, way_x * ahead, way_y * ahead, now.stack)
-    units.wake[row] = now.ticks + int(seconds_between_aims(gap) * now.rate)
+    to_meet = seconds_to_meet(units, row, other, gap - weapon.reach, now)
+    units.wake[row] = now.ticks + int(seconds_between_aims(to_meet) * now.rate)
     if ends_on == NONE or not (is_too_near or ends_on == floor):
         _take_a_path(units, row, (to_x, to_y, floor), gap, now)
         return

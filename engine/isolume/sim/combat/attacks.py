@@ -8,12 +8,12 @@ import math
 from isolume.core.arrays import Array, Rows
 from isolume.core.kernels import inlined, inner, lean
 from isolume.core.schema import NONE
-from isolume.maps.layers import FASTEST_GROUND
 from isolume.sim.combat.approach import (
     MAX_TRIES,
     close_in,
     leads_out_of_sight,
     seconds_between_aims,
+    seconds_to_meet,
 )
 from isolume.sim.combat.arsenal import Arsenal, damage_to
 from isolume.sim.combat.attack_state import AttackColumns, Moment
@@ -154,8 +154,8 @@ def _think(
     else:
         _end_swing(units, row, arsenal)
         close_in(units, row, other, gap, weapon, now)
-        seconds_to_meet = max(gap - weapon.reach, 0.0) / _closing_speed(units, row, other, now)
-        wait = int(min(seconds_to_meet, seconds_between_aims(gap)) * now.rate) + 1
+        to_meet = seconds_to_meet(units, row, other, gap - weapon.reach, now)
+        wait = int(min(to_meet, seconds_between_aims(to_meet)) * now.rate) + 1
         if units.plan[row] == PENDING and not units.foe_is_ordered[row]:
             wait = 1  # to look at the path as it comes
         elif units.plan[row] == PENDING and gap > max(LONG_WAY, weapon.reach):
@@ -172,13 +172,6 @@ def _think(
     due = ticks + wait if units.blow_at[row] == NEVER else units.blow_at[row]
     units.think_at[row] = min(due, units.swing_end[row])
     return seeks
-
-
-@inlined
-def _closing_speed(units: AttackColumns, row: int, other: int, now: Moment) -> float:
-    """Return the most tiles a second by which two units can walk nearer to each other."""
-    ground = FASTEST_GROUND if now.stack.cost.size else 1
-    return float(max(units.speed[row] + units.speed[other], 1e-6) * ground)
 
 
 @inlined

@@ -144,7 +144,7 @@ class DamageSystem:
         arsenal, blows = self.arsenal(), _joined(gathered)
         if "splash" in self._in_use:
             blows = self._splashed(blows)
-        if (rows := table.lookup(blows.targets)).min() < 0:
+        if np.count_nonzero((rows := table.lookup(blows.targets)) < 0):
             blows, rows = blows.only(rows >= 0), rows[rows >= 0]
         if not len(rows):
             return

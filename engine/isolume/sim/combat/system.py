@@ -30,7 +30,7 @@ from isolume.sim.visibility.solids import SolidsCache
 SCAN_SECONDS = 0.25
 """How often a unit looks for a target, and how often targets are indexed."""
 UNITS_IN_A_TURN = 4096
-"""More units than this take turns to look, which spreads the work over ticks."""
+"""More units than this near enemies take turns to look, which spreads the work over ticks."""
 MASS_ATTACK = 64
 """This many units that were told to attack one far away share one search for the way to it."""
 
@@ -82,8 +82,7 @@ class CombatSystem:
         table.allocate(*COMBAT_COLUMNS)
         arsenal, period = self._damage.arsenal(), max(round(SCAN_SECONDS * clock.tick_rate), 1)
         if (turn := (clock.ticks - 1) % period) == 0:
-            turns = min(len(table) // UNITS_IN_A_TURN + 1, -(-period // TURN_TICKS))
-            self._begin_scan(clock.ticks // period, turns)
+            self._begin_scan(clock.ticks // period, -(-period // TURN_TICKS))
         if self._lists.shape[1] < table.used:
             self._lists = np.empty((len(attacks.LISTS), 2 * table.used), np.int64)
         stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_aiming(self._store)
@@ -96,7 +95,7 @@ class CombatSystem:
             self._dispatcher.planner.pending = True
         table.version += 1
         strikers, lines, seekers, givers_up, travellers = (
-            x[:n] for x, n in zip(self._lists, counts, strict=True)
+            self._lists[which, :count] for which, count in enumerate(counts.tolist())
         )
         if len(strikers):
             self._strike(strikers, lines)
@@ -127,16 +126,17 @@ class CombatSystem:
             place = np.append(table["position"][foe & ROW_MASK], table["floor"][foe & ROW_MASK])
             self._dispatcher.grouper.lead_together(rows[theirs == foe], place)
 
-    def _begin_scan(self, number: int, turns: int) -> None:
+    def _begin_scan(self, number: int, most_turns: int) -> None:
         """Note where the units near enemies are, and spread their looks over some turns."""
         units, arsenal = self._table.view(ScanColumns), self._damage.arsenal()
         enemies, widest = self._teams._enemies(), float(self._store.kind_index().widest)
         reach, shape = scan.furthest_look(units, arsenal, widest), self._store.map.shape
         rows, ranks = scan.near_enemies(units, enemies, reach, shape)
-        units.sighted_at[:], units.scan_turn[:] = np.nan, NONE
-        units.attackers[:] = units.incoming[:] = 0
+        units.sighted_at.fill(np.nan)
+        units.scan_turn[:], units.attackers[:], units.incoming[:] = NONE, 0, 0
         presence = scan.take_stock(units, rows, arsenal, shape)
         self._damage.count_shots(self._projectiles._table)
+        turns = min(len(rows) // UNITS_IN_A_TURN + 1, most_turns)
         assign = partial(
             scan.assign_turns, units, arsenal, presence, enemies, widest, number, turns
         )
@@ -146,7 +146,7 @@ class CombatSystem:
     def _strike(self, rows: Rows, lines: Array) -> None:
         table, arsenal = self._table, self._damage.arsenal()
         blows = blows_of(table.view(StrikerColumns), rows)
-        if (shoots := arsenal.kinds["shoots"][blows.kinds]).any():
+        if np.count_nonzero(shoots := arsenal.kinds["shoots"].take(blows.kinds)):
             for kind in distinct(blows.kinds[shoots]).tolist():
                 same = blows.kinds == kind
                 foes = blows.targets[same] & ROW_MASK

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from isolume.core import checks
 from isolume.core.arrays import Array, Positions, Rows
 from isolume.core.errors import Error
+from isolume.core.kernels import kernel
 from isolume.core.schema import NONE
 from isolume.core.table import ColumnSpec, Table
 from isolume.maps.emitters import Effect, EmitterIndex, Lamp
@@ -153,13 +154,9 @@ class UnitStore:
 
         The dead stay dead, and nobody is healed past their `max_health`.
         """
-        health = self.table["health"]
-        if not (before := health[rows]).all():
-            rows, amounts, before = rows[before > 0], amounts[before > 0], before[before > 0]
-        np.add.at(health, rows, amounts)
-        left = np.minimum(health[rows], np.maximum(self.table["max_health"][rows], before))
-        left[(left < ROUNDING_ERROR) & (left < before)] = 0
-        self.table.write("health", rows, left)
+        table = self.table
+        rows, left = _add_health(table["health"], table["max_health"], rows, amounts)
+        table.write("health", rows, left)
         return rows
 
     def newly_dead(self) -> Rows:
@@ -170,7 +167,7 @@ class UnitStore:
         return np.flatnonzero((self.table["health"] == 0) & (self.table["id"] >= 0))
 
     def _note_wounds(self, rows: Rows) -> None:
-        self._any_wounded |= not self.table["health"][rows].all()
+        self._any_wounded |= np.count_nonzero(self.table["health"][rows]) < len(rows)
 
     def attach(self, table: Table, rows: Rows, emitter: Lamp | Effect) -> None:
         """Make rows of a carrier carry a lamp or an effect, in place of any of its kind."""
@@ -227,6 +224,23 @@ class UnitStore:
         position, motion = (self.table[name].take(rows, axis=0) for name in ("position", "motion"))
         places: Positions = position - motion * (1 - fraction)
         return places
+
+
+@kernel
+def _add_health(health: Array, most: Array, rows: Rows, amounts: Array) -> tuple[Rows, Array]:
+    """Add amounts to the living among some rows. Returns those, and their health within limits."""
+    living, left, count = np.empty(len(rows), np.int64), np.empty(len(rows)), 0
+    added = np.empty(len(rows))
+    for index, row in enumerate(rows):
+        living[count], left[count], added[count] = row, health[row], amounts[index]
+        count += health[row] > 0
+    for index in range(count):
+        health[living[index]] += added[index]
+    for index in range(count):
+        row, before = living[index], left[index]
+        after = min(health[row], max(most[row], before))
+        left[index] = 0 if after < min(ROUNDING_ERROR, before) else after
+    return living[:count], left[:count]
 
 
 def _from_kind(spec: ColumnSpec[Any]) -> str:
