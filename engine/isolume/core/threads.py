@@ -13,17 +13,18 @@ Result = TypeVar("Result")
 
 def thread_pool() -> ThreadPoolExecutor:
     """Return this process's pool. A forked process has none of its parent's threads."""
-    return _pool_of(os.getpid(), "work", MAX_THREADS)
+    return _pool_of(os.getpid(), "work")
 
 
 def spare_threads() -> ThreadPoolExecutor:
-    """Return the pool for loading in the background. It leaves one core to the game."""
-    return _pool_of(os.getpid(), "loading", min(max((os.cpu_count() or 1) - 1, 1), MAX_THREADS))
+    """Return the pool for loading in the background."""
+    return _pool_of(os.getpid(), "loading")
 
 
 @functools.cache
-def _pool_of(process: int, name: str, threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, name)
+def _pool_of(process: int, name: str) -> ThreadPoolExecutor:
+    """It leaves one core to the game. A thread more than that would only hold up another."""
+    return ThreadPoolExecutor(min(max((os.cpu_count() or 1) - 1, 1), MAX_THREADS), name)
 
 
 class SharedWork(Generic[Part, Result]):
