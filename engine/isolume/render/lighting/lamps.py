@@ -6,7 +6,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from isolume.core.arrays import Array
+from isolume.core.arrays import Array, Mask
 from isolume.core.kernels import lean
 from isolume.core.threads import SharedWork
 from isolume.maps.map import Map
@@ -146,15 +146,13 @@ class Lamps:
             return
         if self._casting:
             self._upload_fans(self._casting.finish())
-        self._casting, self._is_uploaded, shown = None, True, self._shown
-        records = shown.astype(np.float32)
-        records[:, X], records[:, Y] = shown[:, X] - self._origin[0], shown[:, Y] - self._origin[1]
-        self._unoccluded.replace(records.compress(~self._is_occluded, axis=0).view(LAMP)[:, 0])
-        occluded = records.compress(self._is_occluded, axis=0)
+        self._casting, self._is_uploaded = None, True
+        records = np.empty(self._shown.shape, np.float32)
+        occluded = _pack(self._shown, self._is_occluded, *map(float, self._origin), records)
+        lamps = records.view(LAMP)[:, 0]
+        self._unoccluded.upload(lamps[occluded:])
         for page, (instances, _) in enumerate(self._occluded[: self._pages]):
-            own = occluded[page * FANS_IN_TEXTURE : (page + 1) * FANS_IN_TEXTURE]
-            own[:, FAN] = np.arange(len(own))
-            instances.replace(own.view(LAMP)[:, 0])
+            instances.upload(lamps[:occluded][page * FANS_IN_TEXTURE :][:FANS_IN_TEXTURE])
 
     def _upload_fans(self, parts: list[Fans]) -> None:
         joined = map(np.concatenate, zip(*parts, strict=True)) if len(parts) > 1 else parts[0]
@@ -202,6 +200,19 @@ def _fill(shown: Array, lamps: Emitters, heights: Array, darkness: Array) -> boo
         row[FAN] = row[IS_NEAR] = 0
         flickers |= row[FLICKER] != 0
     return flickers
+
+
+@lean
+def _pack(shown: Array, is_occluded: Mask, x: float, y: float, records: Array) -> int:
+    """Write the lamps from an origin, first those that are occluded, and return how many are."""
+    count = 0
+    for lamp in range(len(shown)):
+        record = records[count if is_occluded[lamp] else len(shown) - 1 - lamp + count]
+        for column in range(IS_NEAR + 1):
+            record[column] = shown[lamp, column]
+        record[X], record[Y] = shown[lamp, X] - x, shown[lamp, Y] - y
+        record[FAN], count = count % FANS_IN_TEXTURE, count + is_occluded[lamp]
+    return count
 
 
 def _boxes(view: View, lamps: Array, share: float, shape: Array = SQUARE) -> Array:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from isolume.core.arrays import Array
-from isolume.core.kernels import lean, unsigned, whole
+from isolume.core.kernels import inlined, lean, unsigned, whole
 from isolume.core.layer import REGION
 from isolume.maps.terrain import Relief
 from isolume.render.passes.sprite_layout import (
@@ -25,7 +25,6 @@ from isolume.render.passes.sprite_layout import (
     X,
     Y,
     Z,
-    to_fixed,
 )
 from isolume.render.passes.sprite_records import (
     Slots,
@@ -39,6 +38,11 @@ from isolume.render.passes.sprite_records import (
 )
 
 Sift = Callable[[Slots, Array, Array, Array], tuple[int, int, bool]]
+
+
+@inlined
+def _fixed(tiles: float) -> int:
+    return whole(np.rint(tiles * POSITION_SCALE))
 
 
 @lean
@@ -71,11 +75,12 @@ def update_motion(
             continue
         record, x, y = records[row], units.position[row, 0], units.position[row, 1]
         by_x, by_y = units.motion[row, 0], units.motion[row, 1]
-        moving = (by_x != 0) | (by_y != 0)
+        speed = abs(by_x) + abs(by_y)
         line, column = unsigned(y) // REGION, unsigned(x) // REGION
         is_plain = (
             (record[SHAPE_X] & 255 == alpha)
-            & (record[SHAPE_Y] & 255 == units.team[row] << 4)
+            & (record[SHAPE_Y] & 255 == whole(units.team[row]) << 4)
+            & (speed < 1)
             & (record[FLAGS] & ~IS_POINT == automatic_clip(units, row))
             & (record[START] == stagger_of(row))
             & (record[SHAPE_Z] >> 10 == 0)
@@ -86,7 +91,7 @@ def update_motion(
             & (units.altitude[row, 1] == 0)
             & (line < relief.level.shape[0])
             & (column < relief.level.shape[1])
-        ) and (alpha > 0 and (moving or units.footprint[row, 0] == 0))
+        ) and (alpha > 0 and (speed > 0 or units.footprint[row, 0] == 0))
         if is_plain:
             z = float(relief.level[line, column])  # NaN where it is uneven
             across = x * matrix[0] + y * matrix[1]
@@ -96,13 +101,11 @@ def update_motion(
         if not is_plain:
             others[unsigned(other_count)], other_count = row, other_count + 1
             continue
-        at_x, at_y = whole(np.rint(x * POSITION_SCALE)), whole(np.rint(y * POSITION_SCALE))
-        to_x = to_fixed(by_x, POSITION_SCALE, 24) << 8 | alpha
-        to_y = to_fixed(by_y, POSITION_SCALE, 24) << 8 | record[SHAPE_Y] & 255
-        heading, ticks = (
-            heading_bits(units.heading[row]),
-            (tick, whole(coast[row]) if len(coast) else 0),
-        )
+        at_x, at_y = _fixed(x), _fixed(y)
+        to_x = _fixed(by_x) << 8 | alpha
+        to_y = _fixed(by_y) << 8 | record[SHAPE_Y] & 255
+        heading = heading_bits(units.heading[row])
+        ticks = tick, whole(coast[row]) if len(coast) else 0
         if (
             record[SHAPE_Z] != heading
             or strays(record[X], record[SHAPE_X], 8, at_x, to_x, ticks, params.tolerance)
@@ -112,6 +115,9 @@ def update_motion(
             record[Y], record[SHAPE_Y] = at_y - (to_y >> 8) * tick, to_y
             record[SHAPE_Z] = heading
             changed[unsigned(count)], count = row, count + 1
-        note_coast(slots, row, ticks[1], relief, (x, y), (by_x, by_y))
-        any_moving |= moving
+        if speed * ticks[1] < 1:  # a level region is so for a tile around
+            slots.coast[row], slots.least_coast[row] = ticks[1], 0
+        else:
+            note_coast(slots, row, ticks[1], relief, (x, y), (by_x, by_y))
+        any_moving |= speed > 0
     return count, other_count, any_moving

@@ -207,8 +207,6 @@ def _ticks_on_level_ground(
     level, all_level = relief.level[row, column], True
     if math.isnan(level):
         return 0.0
-    if (abs(by_x) + abs(by_y)) * ticks < 1:  # as it is level for a tile around
-        return float(ticks)
     to_column = min(max(int(x + by_x * ticks) // REGION, 0), last_column)
     to_row = min(max(int(y + by_y * ticks) // REGION, 0), last_row)
     for j in range(min(row, to_row), max(row, to_row) + 1):

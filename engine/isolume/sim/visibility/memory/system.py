@@ -101,6 +101,8 @@ class MemorySystem:
             return self._map
         if team not in self._copies:
             ground.note_changes()
+            if not np.count_nonzero(ground.outdated(team)):
+                return self._map
             if self._hid_nothing.get(team) == ground.key(team) or not ground.hides_any(team):
                 self._hid_nothing[team] = ground.key(team)
                 return self._map
