@@ -237,7 +237,17 @@ def _built_ins(small, single, grid):
             steps += back
     extremes = min(small, -3), max(single, small), min(single, math.nan), max(math.nan, single, 2)
     arrays = np.zeros((2, small), np.int16), np.zeros(len(grid)), np.empty(0, grid.dtype)
-    return steps, extremes, max(grid.shape), min(True, False), int(-single), int(small), arrays
+    full = np.full((2, small), single), np.full(3, -single, np.int8), np.full(1, 7)
+    typed = np.full(0, small, grid.dtype), np.full(2, True), np.full(2, 2, np.bool_)
+    return (
+        steps,
+        extremes,
+        max(grid.shape),
+        min(True, False),
+        int(-single),
+        int(small),
+        (arrays, full, typed),
+    )
 
 
 def test_built_ins_give_the_types_and_values_that_numba_s_own_do():

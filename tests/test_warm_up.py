@@ -90,7 +90,7 @@ def test_a_start_waits_only_for_what_its_world_needs_and_workers_take_that_first
     world.map.add_floor()
     assert start(world)[0] - with_units == {"floors"}
     world.units.spawn(world.units.kinds[0], np.ones((7, 2)))
-    assert start(world)[0] - with_units == {"floors", "groups"}
+    assert start(world)[0] - with_units == {"floors", "groups", "formations"}
 
 
 def test_a_stage_that_another_process_is_at_gives_way_to_the_next(monkeypatch):

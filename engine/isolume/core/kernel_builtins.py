@@ -80,6 +80,21 @@ def _new_array(is_zeroed: bool, context: Any, builder: Any, signature: Any, valu
     return array._getvalue()
 
 
+def _filled_type(typing: Any, shape: Any, value: Any = None, *dtypes: Any) -> Any:
+    if not isinstance(value, REALS):
+        return None
+    return _array_type(typing, shape, *dtypes or [types.NumberClass(value)])
+
+
+def _filled_array(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind, shape = arrayobj._parse_empty_args(context, builder, signature, values)
+    array = arrayobj._empty_nd_impl(context, builder, kind, shape)
+    value = context.cast(builder, values[1], signature.args[1], kind.dtype)
+    with cgutils.for_range(builder, array.nitems) as loop:
+        arrayobj.store_item(context, builder, kind, value, builder.gep(array.data, [loop.index]))
+    return array._getvalue()
+
+
 BUILTINS: dict[object, Builtin] = {
     min: Builtin(_common_type, partial(_extreme, operator.lt)),
     max: Builtin(_common_type, partial(_extreme, operator.gt)),
@@ -87,4 +102,5 @@ BUILTINS: dict[object, Builtin] = {
     len: Builtin(_length_type, _length),
     np.empty: Builtin(_array_type, partial(_new_array, False)),
     np.zeros: Builtin(_array_type, partial(_new_array, True)),
+    np.full: Builtin(_filled_type, _filled_array),
 }

@@ -8,6 +8,7 @@ kernel, which `kernel_codegen` then compiles as a whole. This relies on numba's 
 
 import operator
 import pickle
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
@@ -16,10 +17,12 @@ from typing import Any
 import llvmlite.ir
 from numba.core import (
     compiler,
+    interpreter,
     ir,
     itanium_mangler,
     lowering,
     postproc,
+    ssa,
     transforms,
     typed_passes,
     types,
@@ -60,6 +63,7 @@ UNUSED_PASSES = {
 """Without these, a kernel has no `with`, `yield` or closure, and array operators are not fused."""
 _INDEXING = operator.getitem, operator.setitem
 _WRAPPER, _ENVIRONMENT = "_ZN7cpython", "_ZN08NumbaEnv"
+_run_ssa, _rewrite_blocks = ssa._run_ssa, ssa._run_block_rewrite
 _signatures: dict[object, Any] = {}
 _hashes: dict[int, tuple[int, Any]] = {}
 _helpers: list[Any] = []
@@ -98,9 +102,22 @@ def type_of(function: Callable[..., Any], is_intrinsic: bool = False, **options:
 def translate(function: Callable[..., Any], arguments: Any, **options: bool) -> tuple[bytes, bytes]:
     """Compile a kernel for the types of some arguments. Return its constants and its bitcode."""
     kernel = Dispatcher(function, no_cpython_wrapper=False, nogil=True, **options)
-    kernel.compile(signature := tuple(map(_argument_type, arguments)))
+    _with_deep_stack(kernel.compile, signature := tuple(map(_argument_type, arguments)))
     compiled = kernel.overloads[signature]
     return pickle.dumps(compiled.environment.consts), compiled.library._final_module.as_bitcode()
+
+
+def _with_deep_stack(function: Callable[[Any], object], argument: Any) -> None:
+    """Call a function with room for all the frames of its calls.
+
+    CPython keeps frames in chunks of 16 kB, and maps and unmaps one whenever a call crosses its
+    edge. numba crosses one 20,000 times a second. This frame claims to be so large that it gets a
+    chunk of 1 MB, and leaves half of that free.
+    """
+    function(argument)
+
+
+_with_deep_stack.__code__ = _with_deep_stack.__code__.replace(co_stacksize=1 << 16)
 
 
 def _argument_type(value: object) -> Any:
@@ -192,6 +209,8 @@ class Compiler(compiler.CompilerBase):  # type: ignore[misc]
             replaced(BaseNamedTuple, "__hash__", _hash_once),
             replaced(ir.Inst, "_rec_list_vars", _variables_in),
             replaced(postproc.PostProcessor, "run", _post_process),
+            replaced(ssa, "_run_ssa", _run_sparse_ssa),
+            replaced(interpreter, "peep_hole_delete_with_exit", lambda function: function),
             replaced(lowering.Lower, "create_cpython_wrapper", _make_no_wrapper),
             replaced(lowering.Lower, "create_cfunc_wrapper", _make_no_wrapper),
         ):
@@ -221,6 +240,21 @@ def _variables_in(statement: Any, parts: Any) -> list[Any]:
         elif isinstance(each, (list, tuple, dict)):
             found += _variables_in(statement, each)
     return found
+
+
+def _run_sparse_ssa(blocks: Any) -> Any:
+    """Put blocks in static single assignment form. numba rewrites all of them for each variable."""
+
+    def rewrite(blocks: Any, states: Any, handler: Any) -> Any:
+        using = {label: blocks[label] for label in labels[states["varname"]]}
+        return blocks | _rewrite_blocks(using, states, handler)
+
+    labels = defaultdict[str, list[int]](list)
+    for label, block in blocks.items():
+        for name in {each.name for statement in block.body for each in statement.list_vars()}:
+            labels[name].append(label)
+    with replaced(ssa, "_run_block_rewrite", rewrite):
+        return _run_ssa(blocks)
 
 
 def _make_no_wrapper(*_: Any) -> None:

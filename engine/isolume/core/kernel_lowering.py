@@ -21,6 +21,7 @@ from numba.core import (
     pythonapi,
     types,
 )
+from numba.core.errors import new_error_context  # type: ignore[attr-defined]
 from numba.core.runtime.context import NRTContext
 from numba.core.types.containers import BaseNamedTuple, BaseTuple
 from numba.core.types.iterators import RangeIteratorType, RangeType
@@ -194,9 +195,13 @@ class Lower(lowering.Lower):  # type: ignore[misc]
 
     def lower_block(self, block: Any) -> None:
         """Lower a block, but for the releases that would do nothing."""
-        body = [x for x in block.body if not (isinstance(x, ir.Del) and x.value in self._uncounted)]
-        with replaced(block, "body", body):
-            super().lower_block(block)
+        self.pre_block(block)
+        with new_error_context("lowering {lower.loc}", lower=self):
+            for each in block.body:
+                if not (isinstance(each, ir.Del) and each.value in self._uncounted):
+                    self.loc = each.loc
+                    self.lower_inst(each)
+        self.post_block(block)
 
     def lower_inst(self, inst: Any) -> None:
         """Lower a statement."""

@@ -213,6 +213,18 @@ def elementwise(function: Function) -> Function:
     return cast(Function, _Elementwise(function, forceinline=True, _nrt=False))
 
 
+@inner
+def extremes(values: Array) -> tuple[Any, Any]:
+    """In a kernel, return the least and the greatest of one or more numbers.
+
+    numba takes ten times as long to compile an array's own `min` and `max`.
+    """
+    least = greatest = values[0]
+    for index in range(1, len(values)):
+        least, greatest = min(least, values[index]), max(greatest, values[index])
+    return least, greatest
+
+
 def intrinsic(function: Callable[..., Any]) -> Any:
     """Declare a helper in LLVM's instructions, as with numba's decorator of this name."""
     return _Helper(function, is_intrinsic=True)

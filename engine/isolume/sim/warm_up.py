@@ -64,19 +64,23 @@ def _paths() -> None:
     movement.planner.map_changed((0, 0, 9, 9))
 
 
-def _groups() -> None:
+def _groups(formation: str = "crowd") -> None:
     world, kind = _small_world()
     ids, movement = world.units.spawn(kind, np.full((12, 2), 3.0)), world._movement
     world.units.move_to(ids[:10], (20, 20))
-    world.units.move_to(ids[10:], (3, 3.1), formation="box")
+    world.units.move_to(ids[10:], (3, 3.1), formation=formation)
     for ticks in range(80):
         movement.groups.tick(ticks, movement.planner.queue)
         if ticks == 0:
             movement.groups.map_changed((0, 0, 24, 24))
     world.units.move_to(ids, (3, 3))
     movement.groups.tick(0, movement.planner.queue)
-    world.units.move_to(world.units.spawn(kind, [(5, 5), (5, 5)]), (5, 5), formation="box")
+    world.units.move_to(world.units.spawn(kind, [(5, 5), (5, 5)]), (5, 5), formation=formation)
     movement.groups.tick(1, movement.planner.queue)
+
+
+def _formations() -> None:
+    _groups("box")
 
 
 def _rules() -> None:
@@ -231,21 +235,23 @@ STAGES = {
     "combat": Stage(_combat, at_start=_has_weapons, only_if=_has_weapons),
     "paths": Stage(_paths, at_start=_has_units),
     "rules": Stage(_rules, at_start=_has_units),
+    "groups": Stage(_groups, at_start=_has_a_crowd),
     "floors": Stage(_floors, at_start=_has_floors, only_if=_has_floors),
     "sight": Stage(_sight, at_start=_has_fog),
     "memory": Stage(_memory, at_start=_remembers),
     "sight over heights": Stage(_sight_over_heights, at_start=_has_fog_and_heights),
     "distances": Stage(_distances),
+    "formations": Stage(_formations, at_start=_has_a_crowd),
     "sight after edits": Stage(_sight_after_edits),
     "queued routes": Stage(_queued_routes),
     "projectiles": Stage(_projectiles),
     "splash": Stage(_splash, only_if=_has_weapons),
     "return fire": Stage(_return_fire, only_if=_has_weapons),
     "effects": Stage(_effects),
-    "groups": Stage(_groups, at_start=_has_a_crowd),
     "queries": Stage(_queries),
     "travel between floors": Stage(_travel_between_floors, only_if=_has_floors),
 }
-"""Workers take them in this order: first those that a start waits for, largest first."""
+"""Workers take them in this order: first those that a start waits for, and then the rest.
+Those that are large and that most games need come early."""
 USUAL_STAGES = ["movement"]
 """Workers start on these before they know the world."""

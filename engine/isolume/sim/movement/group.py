@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Mask, Rows, floor_zeros
-from isolume.core.kernels import in_threads, inlined, kernel, lean, parts_of, whole
+from isolume.core.kernels import extremes, in_threads, inlined, kernel, lean, parts_of, whole
 from isolume.core.layer import REGION
 from isolume.core.state import from_state
 from isolume.sim.movement.progress import SETTLE
@@ -279,8 +279,8 @@ def _furthest_first(slots: Array, x: float, y: float) -> Array:
     keys = np.empty(len(slots), np.int32)
     for slot in range(len(slots)):
         keys[slot] = 10 * math.sqrt((slots[slot, 0] - x) ** 2 + (slots[slot, 1] - y) ** 2)
-    furthest = keys.max()
-    starts = np.zeros(furthest - keys.min() + 2, np.int64)
+    nearest, furthest = extremes(keys)
+    starts = np.zeros(furthest - nearest + 2, np.int64)
     for key in keys:
         starts[furthest - key + 1] += 1
     for bucket in range(1, len(starts)):

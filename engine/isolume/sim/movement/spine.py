@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isolume.core.arrays import Array, Positions
-from isolume.core.kernels import inlined, inner, kernel, lean
+from isolume.core.kernels import extremes, inlined, inner, kernel, lean
 from isolume.sim.navigation.formations import UNREACHED, count_steps
 from isolume.sim.navigation.grid import Grid, Nodes, Place, node_under, place_at, set_place
 from isolume.sim.navigation.lines import floor_after, line_cost, slide, trace_line
@@ -136,9 +136,9 @@ def _surroundings(
         passed[index, 0], passed[index, 1], passed[index, 2] = node_under(nodes.links, place)
     # Past its ends, the spine is only reached from the end itself.
     reach += int(max(-first, last - spine.lengths[-1], 0.0))
-    left, top = max(passed[:, 0].min() - reach, 0), max(passed[:, 1].min() - reach, 0)
-    wide = min(passed[:, 0].max() + reach + 1, columns) - left
-    tall = min(passed[:, 1].max() + reach + 1, rows) - top
+    (west, east), (north, south) = extremes(passed[:, 0]), extremes(passed[:, 1])
+    left, top = max(west - reach, 0), max(north - reach, 0)
+    wide, tall = min(east + reach + 1, columns) - left, min(south + reach + 1, rows) - top
     steps = np.full((floors, tall, wide), UNREACHED, np.int32)
     for index in range(len(passed)):
         steps[passed[index, 2], passed[index, 1] - top, passed[index, 0] - left] = 0
@@ -166,8 +166,9 @@ def places_along(
 
     Also returns the most tiles by which any place is drawn in, now or shortly before.
     """
-    first, last = along + offsets[:, 0].min() - 2, along + offsets[:, 0].max() + FURTHEST_LOOK
-    around = _surroundings(spine, nodes, first, last, int(np.abs(offsets[:, 1]).max()) + 3)
+    (back, front), (left, right) = extremes(offsets[:, 0]), extremes(offsets[:, 1])
+    first, last = along + back - 2, along + front + FURTHEST_LOOK
+    around = _surroundings(spine, nodes, first, last, int(max(-left, right)) + 3)
     places, squeeze = np.empty((len(offsets), 5)), 0.0
     for index in range(len(offsets)):
         ahead, aside = along + offsets[index, 0], float(offsets[index, 1])

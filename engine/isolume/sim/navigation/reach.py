@@ -31,7 +31,7 @@ def area_near(labels: Labels, place: Place) -> int:
 @kernel
 def areas_near(labels: Labels, places: Array) -> Array:
     """Return `area_near` of each of (n, 3) places."""
-    areas = np.empty(len(places), np.int64)
+    areas = np.empty(len(places), np.int32)
     for index in range(len(places)):
         areas[index] = area_near(labels, place_at(places, index))
     return areas
