@@ -15,8 +15,8 @@ from helpers import BLUE, solid
 from isolume.core import kernel_cache
 from isolume.core.kernels import on_cache_miss
 from isolume.core.workers import Worker
-from isolume.render import precompiling, warm_up
-from isolume.render.gpu import shaders
+from isolume.render import precompiling
+from isolume.render.gpu import pipelines, shaders
 from isolume.render.warm_up import Traits, skip_draws, warm_up_shaders
 from isolume.sim import compiling
 from isolume.sim.warm_up import Stage
@@ -175,23 +175,21 @@ def test_a_worker_compiles_a_game_s_shaders_once_and_the_game_then_links_them(
     assert len(workers) == 1
 
 
-def test_a_worker_takes_the_last_shaders_of_a_first_frame_and_only_once(tmp_path, monkeypatch):
+def test_a_worker_compiles_a_first_frame_from_its_end_and_only_once(tmp_path, monkeypatch):
     (tmp_path / "unused.glsl").write_text(str(tmp_path) + str(time.time()))  # so that it is new
-    world, drawn, programs = iso.World(8, 8), set(), {}
-    with iso.Renderer((8, 8), shaders=tmp_path) as renderer:
+    world, compiled = iso.World(12, 12), []
+    world.units.spawn(iso.UnitKind(), (4, 4))
+    world.map.wall[3, 3] = 1
+    with iso.Renderer((64, 64), shaders=tmp_path) as renderer, pipelines.recording() as needed:
         (job,) = precompiling.first_frame_jobs(renderer, world)
         assert not precompiling.first_frame_jobs(renderer, world)
-
-    def link(ctx, source, defines, link=shaders.Program):
-        program = link(ctx, source, defines)
-        programs[program.gl] = source.places[-1][0].name
-        return program
-
-    monkeypatch.setattr(shaders, "Program", link)
+        renderer.draw(world, iso.Camera((4, 4)))
     monkeypatch.setattr(moderngl.VertexArray, "render", moderngl.VertexArray.render)
-    monkeypatch.setattr(warm_up, "_render", lambda array, *_, **__: drawn.add(array.program))
+    monkeypatch.setattr(pipelines.Pipeline, "compile", lambda each, ctx: compiled.append(each))
     job()
-    assert {programs[each] for each in drawn} == {*warm_up.LAST_SHADERS}
+    shared = [each for each in needed if each in compiled]
+    assert len(shared) > 1 and shared[::-1] == [each for each in compiled if each in needed]
+    assert not any("#define CUTAWAY" in each.sources[0] for each in compiled)
 
 
 def pixel_art_world():

@@ -19,7 +19,7 @@ from isolume.core.workers import Job, Worker, can_start
 from isolume.render.gpu import pipelines
 from isolume.render.quality import Quality
 from isolume.render.renderer import Renderer
-from isolume.render.warm_up import Traits, draw_last_passes, traits_of_game, warm_up_shaders
+from isolume.render.warm_up import Traits, compile_first_frame, traits_of_game, warm_up_shaders
 from isolume.sim.world import World
 
 
@@ -31,7 +31,7 @@ def first_frame_jobs(renderer: Renderer, world: World) -> list[Job]:
     kernel_cache.keep(name, b"")
     if pipelines.workers:  # a built game knows its own, and they are being compiled
         return []
-    return [partial(draw_last_passes, renderer._shaders.folders[0], renderer.quality, traits)]
+    return [partial(compile_first_frame, renderer._shaders.folders[0], renderer.quality, traits)]
 
 
 def link_gradually(renderer: Renderer, world: World) -> Iterator[None]:

@@ -16,6 +16,7 @@ from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.layers import NO_GROUND
 from isolume.render.camera import Camera
 from isolume.render.canvas.batch import WORTH_A_DRAW
+from isolume.render.gpu.pipelines import recording
 from isolume.render.passes.sprite_segment import MIN_CROWD
 from isolume.render.passes.sprite_store import LOOKS
 from isolume.render.quality import Quality
@@ -32,9 +33,6 @@ SIDE = 72
 """The width and height of the picture."""
 ZOOMS = 1, 1.3, 0.1
 """One zoom with texels aligned to pixels, one with filtering, and one that is far out."""
-LAST_SHADERS = "sprite.glsl", "fluid.glsl", "particles.glsl"
-"""They are about half of a first frame's work for the compiler."""
-_render = moderngl.VertexArray.render
 
 
 @dataclass(frozen=True)
@@ -151,24 +149,19 @@ def compile_usual_kernels() -> None:
         renderer.draw(world, Camera(MIDDLE))
 
 
-def draw_last_passes(folder: Path, quality: Quality, traits: Traits) -> None:
-    """Compile the shaders that a level's first frame comes to last, and none of the others.
+def compile_first_frame(folder: Path, quality: Quality, traits: Traits) -> None:
+    """Compile the pipelines that a level's first frame is likely to need, from the last one.
 
-    It is a job for a worker. The game meanwhile compiles those of the light and the terrain.
+    It is a job for a worker. The game meanwhile compiles them from the first.
     """
-
-    def draw_if_late(array: moderngl.VertexArray, *arguments: Any, **options: Any) -> None:
-        late = (each for (file, *_), each in programs.items() if file in LAST_SHADERS)
-        if any(each.gl is array.program for each in late):
-            _render(array, *arguments, **options)
-
-    moderngl.VertexArray.render = draw_if_late  # type: ignore[method-assign, assignment]
-    with Renderer((SIDE, SIDE), shaders=folder, quality=quality) as renderer:
-        programs, world = renderer._shaders._programs, _proxy_world(renderer, traits)
-        world.add(Lamp((11, 11)))
-        world.map.fluid[9, 9] = Fluid.LAVA
-        renderer.draw(world, Camera(MIDDLE))
     skip_draws()
+    with Renderer((SIDE, SIDE), shaders=folder, quality=quality) as renderer:
+        world = _usual_world(renderer, traits, (14.5, 14.5))  # with nothing in front of the hero
+        world.add(Lamp((11, 11)))
+        with recording() as pipelines:
+            renderer.draw(world, Camera(MIDDLE))
+        for pipeline in reversed(pipelines):
+            pipeline.compile(renderer.ctx)
 
 
 def _lit_world(renderer: Renderer, traits: Traits) -> World:
@@ -184,6 +177,15 @@ def _lit_world(renderer: Renderer, traits: Traits) -> World:
 
 def _proxy_world(renderer: Renderer, traits: Traits) -> World:
     """Return a tiny world with these traits, and one of everything that can be drawn."""
+    world = _usual_world(renderer, traits, MIDDLE)
+    world.beam((11, 11), (12, 12))
+    if traits.looks:
+        world.units.outline[world.hero] = 1
+    return world
+
+
+def _usual_world(renderer: Renderer, traits: Traits, hero: tuple[float, float]) -> World:
+    """Return a tiny world with these traits, and what most first frames show."""
     world = World(*traits.size)
     sprite = Sprite.load(
         PIXELS,
@@ -208,12 +210,11 @@ def _proxy_world(renderer: Renderer, traits: Traits) -> World:
     if traits.tiles:
         _add_image_layers(world)
     world.add(Effect((12, 12)))
-    world.beam((11, 11), (12, 12))
-    world.hero = int(world.units.spawn(UnitKind(sprite=sprite), MIDDLE))
+    world.hero = int(world.units.spawn(UnitKind(sprite=sprite), hero))
     # So that not all units are in view.
     world.units.spawn(world.units.kinds[0], np.full((4, 2), (0.5, 23.5)))
     if traits.looks:
-        world.units.outline[world.hero] = 1
+        world.units.tint[world.hero] = 1, 0, 0
     if traits.gear:
         world.units.equip(world.hero, "", sprite)
     if traits.models:

@@ -47,6 +47,8 @@ WRITING_SECONDS = 0.004
 """A pause for the thread that writes Mesa's cache, which runs only if a core is free."""
 workers: list[Worker] = []
 """Those that `compile_in_workers` has started."""
+_draw = moderngl.VertexArray.render
+"""The real one, even in a process that skips its draws."""
 
 
 class Gl:
@@ -160,7 +162,7 @@ class Pipeline(NamedTuple):
         for call in self.state:
             gl(*call)
         content: Any = [(ctx.buffer(bytes(VERTEX_BYTES)), *each) for each in self.inputs]
-        ctx.vertex_array(program, content).render(self.primitive, 3)
+        _draw(ctx.vertex_array(program, content), self.primitive, 3)
 
 
 class Recording(NamedTuple):
