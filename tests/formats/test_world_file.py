@@ -31,7 +31,7 @@ NOT_STATE = {
     "TriggerSystem": "_index",
     "SpawnSystem": "_grids",
     "Flags": "_version _lagging",
-    "UnitStore": "_kind_index _emitter_index _any_wounded before_removal",
+    "UnitStore": "_kind_index _emitter_index _wounded before_removal",
     "UnitQueries": "_indices _version",
     "AnimationSystem": "_next_due",
     "Remains": "_emitter_index",

@@ -83,3 +83,14 @@ def test_a_shot_passes_beside_a_corner_and_over_a_low_diagonal_wall():
     world.projectiles.launch([(4, 4), (1, 1.05)], [(8, 8), (4, 4.05)])
     world.advance(1)
     np.testing.assert_allclose(world.events["landed"].positions, [(4, 4.05), (8, 8)])
+
+
+@pytest.mark.parametrize("size", [12, 2000])
+def test_each_shot_finds_its_unit_however_far_apart_the_shots_are(size):
+    world, random = iso.World(size, 64), np.random.default_rng(size)
+    places = np.c_[random.uniform(3, size - 3, 20), np.arange(20) * 3 + 2.5]
+    ids = world.units.spawn(iso.UnitKind(), places, 1)
+    starts = places + np.c_[random.choice([-2.5, 2.5], 20), np.zeros(20)]
+    world.projectiles.launch(starts, 2 * places - starts, sprite="arrow")
+    world.advance(1)
+    assert sorted(world.events["hit"].units) == ids.tolist()

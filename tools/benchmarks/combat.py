@@ -17,6 +17,7 @@ LAYOUTS = {
 }
 """The team of the unit on each tile: mixed like a chessboard, or in two blocks."""
 SWORD = iso.Weapon(damage=2, reach=1, cooldown=1)
+BOW = iso.Weapon(reach=6, projectile="arrow")
 HEALTH = 1e6  # nobody dies, so that every engine has the same number throughout
 TICKS, TURNS = 60, 15
 
@@ -78,6 +79,17 @@ def scripted(teams: np.ndarray, kind: iso.UnitKind, fog: bool) -> float:
     return mean_tick(world, fight)
 
 
+def deadly(kind: iso.UnitKind) -> tuple[float, int]:
+    """A slanting front, with ids in no order. Returns the tick, and how many have died by then."""
+    random, world = np.random.default_rng(1), iso.World(SIDE, SIDE, seed=1)
+    places = random.permutation(TILES + random.uniform(0.35, 0.65, TILES.shape))
+    teams = (places.sum(axis=1) > SIDE) * bool(kind.weapon)
+    ids = world.units.spawn(kind, places, teams)
+    for team, corner in (0, SIDE - 5), (1, 5):
+        world.units.attack_move(ids[teams == team], (corner, corner))
+    return mean_tick(world), len(ids) - len(world.units)
+
+
 def magent(teams: np.ndarray) -> float:
     """Its step alone: the actions are random and made beforehand, and nothing is observed."""
     import magent2
@@ -122,3 +134,11 @@ def run() -> None:
                 ours, by_hand = fighting(teams, kind, fog), scripted(teams, kind, fog)
                 peers = steps[layout], steps[layout] / ours, by_hand, by_hand / ours
                 row(f"{layout}, {bodies}{', fog' * fog}", ours, *peers, march, ours / march)
+    print()
+    header("To the death", "Marching, ms", "Fighting, ms", "Times as long", "Dead after 5 s")
+    for bodies, radius in ("no bodies", 0), ("bodies", 0.3):
+        kind = iso.UnitKind(radius=radius, speed=2.5, sight=8, health=30)
+        march, _ = deadly(kind)
+        for name, weapon in ("Swords", iso.Weapon()), ("Bows", BOW):
+            ours, dead = deadly(replace(kind, weapon=weapon))
+            row(f"{name}, {bodies}", march, ours, ours / march, dead)

@@ -20,16 +20,15 @@ from isolume.maps.emitters import Effect, Lamp
 from isolume.maps.looks import keep_animation_clocks
 from isolume.maps.map import Map
 from isolume.sim.clock import Clock
+from isolume.sim.combat.aiming import HomingColumns, ShooterColumns, aim_shots, follow_quarries
 from isolume.sim.combat.damage import Blows, DamageSystem
 from isolume.sim.combat.flight import CHEST, FLYING, STOPPED, FlightColumns, Targets, fly
-from isolume.sim.combat.reach import CLEARANCE, EYE_OVER_CHEST
 from isolume.sim.entities.columns import OPTIONAL, CarrierColumns, Spec
 from isolume.sim.entities.kind import EYE_HEIGHT, FASTEST
 from isolume.sim.entities.queries import UnitQueries
 from isolume.sim.entities.store import UnitStore
 from isolume.sim.entities.weapon import Weapon
 from isolume.sim.events import EventQueue
-from isolume.sim.navigation.passability import is_flier
 from isolume.sim.teams import Teams, check_teams
 from isolume.sim.visibility.rays import trace_sight
 from isolume.sim.visibility.solids import HIGHEST, LOWEST, SolidsCache
@@ -187,23 +186,15 @@ class Projectiles(Entities, ProjectileColumns):
             self._units.attach(self._table, rows, emitter)
         return rows
 
-    def _shoot(self, rows: Rows, targets: Rows, kind: int, is_high: Mask) -> None:
+    def _shoot(self, rows: Rows, targets: Rows, kind: int, lines: Array) -> None:
         """Launch the shots of units of one kind. Those with no splash follow their targets."""
         units, weapon = self._units.table, cast(Weapon, self._units.kinds[kind].weapon)
-        ends = np.stack([units["position"][rows], units["position"][targets]], axis=1)
-        floors = np.stack([units["floor"][rows], units["floor"][targets]], axis=1)
-        tops = self._solids.for_sight().top[self._map._bounds.node_index("", ends, floors)]
-        for side, each in (1, targets), (0, rows):  # along the line that `line_of_fire` tested
-            half = (units["footprint"][each] / 2 + CLEARANCE) * (units["footprint"][each] > 0)
-            ends[:, side] = ends[:, 1 - side].clip(ends[:, side] - half, ends[:, side] + half)
-        ends = ends.clip(0, self._map.size)
-        eyes = np.stack([units["eye_height"][rows], np.full(len(rows), EYE_HEIGHT)], axis=1)
-        heights = tops + np.maximum(eyes - EYE_OVER_CHEST * ~is_high[:, None], 0.1)
+        shooters, solids = units.view(ShooterColumns), self._solids.for_sight()
+        ends, floors, heights, airborne = aim_shots(shooters, rows, targets, lines, solids)
         columns = self._columns(ends, floors, heights, weapon.speed, weapon.arc)
         columns |= {"team": units["team"][rows], "owner": units["id"][rows], "trail": weapon.trail}
         columns |= {"quarry": NONE if weapon.splash else units["id"][targets], "weapon": kind}
-        flies = is_flier(units["movement_class"][np.stack([rows, targets])])
-        columns["airborne"] = flies.any(axis=0) & (units["footprint"][targets, 0] == 0)
+        columns["airborne"] = airborne
         self._add(columns, weapon.projectile, [x for x in (weapon.effect, weapon.lamp) if x])
 
     def trace(
@@ -335,17 +326,8 @@ class Projectiles(Entities, ProjectileColumns):
         if not len(table):
             return
         followed = units.lookup(table["quarry"])
-        homing = np.flatnonzero(followed >= 0)
-        # A weapon's shot at a building keeps to the line that its attacker found clear.
-        keeps_line = (units["footprint"][followed[homing], 0] > 0) & (
-            table["weapon"][homing] != NONE
-        )
-        if len(homing := homing[~keeps_line]):
-            table["end"][homing] = ends = units["position"].take(followed[homing], 0)
-            ground = self._map._surface.height_at(ends, units["floor"][followed[homing]])
-            table["heights"][homing, 1] = ground + table["aim"][homing]
-            x, y = (ends - table["position"].take(homing, 0)).T
-            table["heading"][homing] = np.arctan2(y, x)
+        relief = self._map._surface.relief()
+        follow_quarries(table.view(HomingColumns), units.view(ShooterColumns), followed, relief)
         outcomes = self._fly(table, to_the_end=False)
         table.version += 1
         ended = np.flatnonzero(outcomes != FLYING)

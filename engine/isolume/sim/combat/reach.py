@@ -38,26 +38,43 @@ def top_at(solids: Solids, x: float, y: float, floor: int) -> float:
     return float(solids.top[floor, line, column])
 
 
+@inlined
+def is_airborne(units: Any, row: int, other: int) -> bool:
+    """Return whether one unit's shot at another passes over buildings, as to or from a flier."""
+    flies = is_flier(units.movement_class[row]) or is_flier(units.movement_class[other])
+    return bool(flies and not units.footprint[other, 0])
+
+
+@inlined
+def grounds(units: Any, start: Place, other: int, solids: Solids) -> tuple[float, float]:
+    """Return the heights of the tiles under a place and under another unit."""
+    to_x, to_y, to_floor = units.position[other, 0], units.position[other, 1], units.floor[other]
+    return top_at(solids, *start), top_at(solids, to_x, to_y, whole(to_floor))
+
+
+@inlined
+def line_heights(units: Any, row: int, line: int) -> tuple[float, float]:
+    """Return how far above the ground a unit's line of fire starts and ends."""
+    below = EYE_OVER_CHEST * (line == LOW)
+    return max(units.eye_height[row] - below, 0.1), EYE_HEIGHT - below
+
+
 @inner
 def line_of_fire(
     units: Any, row: int, start: Place, other: int, weapon: Record, solids: Solids
 ) -> int:
     """Return the line along which a unit at `start` can strike another. Range is not tested."""
-    (x, y, floor), (to_x, to_y) = start, nearest_point(units, other, start[0], start[1])
-    ground = top_at(solids, x, y, floor)
-    to_ground = top_at(
-        solids, units.position[other, 0], units.position[other, 1], whole(units.floor[other])
-    )
+    (x, y, _), (to_x, to_y) = start, nearest_point(units, other, start[0], start[1])
+    ground, to_ground = grounds(units, start, other, solids)
     if not weapon.shoots and abs(to_ground - ground) > weapon.reach + STEP:
         return BLOCKED
     if units.footprint[row, 0]:  # a building shoots from its edge, and so not into its own wall
         x, y = nearest_point(units, row, to_x, to_y)
-    flies = is_flier(units.movement_class[row]) or is_flier(units.movement_class[other])
-    ray = AIRBORNE if weapon.shoots and flies and not units.footprint[other, 0] else SHOT
+    ray = AIRBORNE if weapon.shoots and is_airborne(units, row, other) else SHOT
     segments = ARC_SEGMENTS if weapon.shoots and weapon.arc else 1
     for line in range(LOW, HIGH + 1 if weapon.shoots else HIGH):
-        below = EYE_OVER_CHEST * (line == LOW)
-        z, to_z = ground + max(units.eye_height[row] - below, 0.1), to_ground + EYE_HEIGHT - below
+        above, to_above = line_heights(units, row, line)
+        z, to_z = ground + above, to_ground + to_above
         before, clear = (x, y, z), True
         for segment in range(1, segments + 1):
             share = segment / segments

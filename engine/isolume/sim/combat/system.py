@@ -14,7 +14,6 @@ from isolume.sim.combat import attacks, scan, targeting
 from isolume.sim.combat.attack_state import AttackColumns, Moment
 from isolume.sim.combat.damage import Blows, DamageSystem, StrikerColumns, blows_of
 from isolume.sim.combat.projectiles import Projectiles
-from isolume.sim.combat.reach import HIGH
 from isolume.sim.combat.return_fire import GuardColumns, find_lookouts
 from isolume.sim.combat.scan import TURN_TICKS, ScanColumns
 from isolume.sim.combat.targeting import Battlefield, Ground, TargetColumns
@@ -150,7 +149,7 @@ class CombatSystem:
             for kind in distinct(blows.kinds[shoots]).tolist():
                 same = blows.kinds == kind
                 foes = blows.targets[same] & ROW_MASK
-                self._projectiles._shoot(rows[same], foes, kind, lines[same] == HIGH)
+                self._projectiles._shoot(rows[same], foes, kind, lines[same])
             blows = blows.only(~shoots)
         self._damage.add(blows)
 

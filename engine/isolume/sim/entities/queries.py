@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from isolume.core.arrays import Array, Positions, Rows, distinct
 from isolume.core.errors import Error
-from isolume.core.kernels import inlined, kernel, whole
+from isolume.core.kernels import inlined, kernel, unsigned, whole
 from isolume.core.schema import NONE
 from isolume.core.table import Table
 from isolume.maps.map import LARGEST_MAP
@@ -23,8 +23,8 @@ CELL = 2.0
 """The side of a cell of the grid, in tiles."""
 FEW = 48
 """With no more candidates than this, testing each is faster than searching the grid."""
-MANY = 2000
-"""With fewer units than this, indexing them all is faster than picking some."""
+MOST_BLOCKS = 256
+"""Along a side of the grid by which `index_near` leaves units out."""
 
 
 class Index(NamedTuple):
@@ -64,15 +64,9 @@ class UnitQueries:
 
     def index_near(self, points: Positions, reach: float) -> Index:
         """Return an index that has at least the units within `reach` of any of (n, 2) points."""
-        if len(self.table) < MANY:
-            return self.index()
-        x, y = points.T
-        rows = self.table.rows_within(
-            (x.min() - reach, y.min() - reach, x.max() + reach, y.max() + reach)
-        )
-        if self._buildings:  # whose middles may be further
-            rows = distinct(np.concatenate([rows, self._buildings.rows()]))
-        return build_index(self.table, rows)
+        table = self.table
+        rows = _rows_near(table["id"], table["position"], table["footprint"], points, float(reach))
+        return build_index(table, rows)
 
     def in_radius(self, center: Positions, radius: float) -> Rows:
         """Return the units within `radius` of one point. This is one pass over all units."""
@@ -149,6 +143,34 @@ def in_order_of_cells(points: Positions) -> Array:
     order = np.arange(len(points), dtype=np.int32)
     order[sort_into_cells(points.clip(0, LARGEST_MAP), order, 1 / CELL)[1]] = order.copy()
     return order.astype(np.int64)
+
+
+@kernel
+def _rows_near(
+    ids: Array, position: Array, footprint: Array, points: Positions, reach: float
+) -> Rows:
+    """Return all buildings, and the units in the blocks that are within reach of any point."""
+    left = top = math.inf
+    right = bottom = -math.inf
+    for index in range(len(points)):
+        x, y = points[index, 0], points[index, 1]
+        left, top = min(left, x - reach), min(top, y - reach)
+        right, bottom = max(right, x + reach), max(bottom, y + reach)
+    scale = 1 / max(reach, max(right - left, bottom - top) / MOST_BLOCKS)
+    near = np.zeros((int((bottom - top) * scale) + 1, int((right - left) * scale) + 1), np.bool_)
+    for index in range(len(points)):
+        x, y = points[index, 0], points[index, 1]
+        for j in range(int((y - reach - top) * scale), int((y + reach - top) * scale) + 1):
+            for i in range(int((x - reach - left) * scale), int((x + reach - left) * scale) + 1):
+                near[j, i] = True
+    rows, count = np.empty(len(ids), np.int64), 0
+    for row in range(unsigned(len(ids))):
+        x, y = position[row, 0], position[row, 1]
+        is_near = (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
+        j, i = unsigned((y - top) * scale * is_near), unsigned((x - left) * scale * is_near)
+        is_wanted = is_near & near[j, i] | (footprint[row, 0] > 0)  # its middle may be further
+        rows[unsigned(count)], count = row, count + (is_wanted & (ids[row] >= 0))
+    return rows[:count]
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from isolume.core import checks
-from isolume.core.arrays import Array, Positions, Rows
+from isolume.core.arrays import Array, Positions, Rows, distinct
 from isolume.core.errors import Error
 from isolume.core.kernels import kernel
 from isolume.core.schema import NONE
@@ -44,7 +44,8 @@ class UnitStore:
         self.before_removal: list[Callable[[Rows], None]] = []
         """Each is called in turn with the rows of units that are about to be removed."""
         self._kind_index, self._emitter_index = KindIndex(self.kinds), EmitterIndex()
-        self._any_wounded = True
+        self._wounded: list[Rows] | None = None
+        """Rows that may have lost their last health since `newly_dead`. None stands for all."""
         self._from_kind = {name: table.specs[name].from_kind for name in table.names(_from_kind)}
         table.on_write("position", self.buildings.settle)
         table.on_write("floor", self.buildings.settle)
@@ -161,13 +162,16 @@ class UnitStore:
 
     def newly_dead(self) -> Rows:
         """Return the units that have no health, if any has come to that since the last call."""
-        if not self._any_wounded:
+        table, wounded, self._wounded = self.table, self._wounded, []
+        if wounded is not None and not wounded:
             return np.zeros(0, np.int64)
-        self._any_wounded = False
-        return np.flatnonzero((self.table["health"] == 0) & (self.table["id"] >= 0))
+        rows = np.arange(table.used) if wounded is None else distinct(np.concatenate(wounded))
+        dead: Rows = rows[(table["health"][rows] == 0) & (table["id"][rows] >= 0)]
+        return dead
 
     def _note_wounds(self, rows: Rows) -> None:
-        self._any_wounded |= np.count_nonzero(self.table["health"][rows]) < len(rows)
+        if self._wounded is not None and len(dead := rows[self.table["health"][rows] == 0]):
+            self._wounded.append(dead)
 
     def attach(self, table: Table, rows: Rows, emitter: Lamp | Effect) -> None:
         """Make rows of a carrier carry a lamp or an effect, in place of any of its kind."""
