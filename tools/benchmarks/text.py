@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 import isolume as iso
-from benchmarks.frames import _keep, arcade_picture, arcade_target
+from benchmarks.frames import ROUNDS, _keep, arcade_picture, arcade_target
 from benchmarks.scenes import SIZE
 from benchmarks.timing import alone, header, milliseconds, row
 from isolume.core.arrays import Array
@@ -47,9 +47,12 @@ SCENES = [
 
 
 def run() -> None:
-    header("Scene", "Count", "Isolume, ms", "arcade, ms", "pygame-ce, ms")
+    header("Scene", "Count", "Isolume, ms", "arcade, ms", "Times faster", "pygame-ce, ms")
     for scene in SCENES:
-        row(*scene, *(alone(each, scene) for each in (time_isolume, time_arcade, time_pygame)))
+        # By turns, so that a busy spell of the machine favours neither.
+        rounds = [(alone(time_isolume, scene), alone(time_arcade, scene)) for _ in range(ROUNDS)]
+        ours, arcade = np.min(rounds, axis=0).tolist()
+        row(*scene, ours, arcade, arcade / ours, alone(time_pygame, scene))
 
 
 def _timed(scene: Scene, draw: Callable[[Array, list[str]], object]) -> float:
