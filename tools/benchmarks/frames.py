@@ -103,11 +103,12 @@ def ground_lists(scene: Scene) -> tuple[list[Any], np.ndarray]:
     return chunks, (corners + side / 2) @ TO_PLANE * UP
 
 
-def arcade_target(window: Any) -> Any:
+def arcade_target(window: Any, has_depth: bool = True) -> Any:
     """A picture with the 16-bit channels that Isolume uses, which llvmpipe fills faster."""
     ctx = window.ctx
     color = ctx.texture(SIZE, internal_format=GL_RGBA16)
-    return ctx.framebuffer(color_attachments=color, depth_attachment=ctx.depth_texture(SIZE))
+    depth = ctx.depth_texture(SIZE) if has_depth else None
+    return ctx.framebuffer(color_attachments=color, depth_attachment=depth)
 
 
 def arcade_picture(target: Any) -> Image.Image:

@@ -90,7 +90,7 @@ def time_arcade(scene: Scene) -> float:
 
     window, batch, sprites = arcade.Window(*SIZE, antialiasing=False), Batch(), arcade.SpriteList()
     arcade.load_font(FONT)
-    labels, target = [], arcade_target(window)
+    labels, target = [], arcade_target(window, has_depth=False)
     arcade.Camera2D(render_target=target).use()
     if scene.name == "bars":
         sprites.extend(arcade.SpriteSolidColor(*BAR) for _ in range(scene.count))
