@@ -147,8 +147,8 @@ class Lamps:
         if self._casting:
             self._upload_fans(self._casting.finish())
         self._casting, self._is_uploaded = None, True
-        records = np.empty(self._shown.shape, np.float32)
-        occluded = _pack(self._shown, self._is_occluded, *map(float, self._origin), records)
+        records, (x, y) = np.empty(self._shown.shape, np.float32), self._origin
+        occluded = _pack(self._shown, self._is_occluded, float(x), float(y), records)
         lamps = records.view(LAMP)[:, 0]
         self._unoccluded.upload(lamps[occluded:])
         for page, (instances, _) in enumerate(self._occluded[: self._pages]):
