@@ -231,3 +231,14 @@ def test_mesa_keeps_its_usual_cache_where_the_build_s_is_of_no_use(
     assert start(**settings) == (None, case in ("another processor", "a launcher"))
     assert start(**settings) == (None, False)
     assert not [*tmp_path.glob("cache/shaders/*/*")]
+
+
+def test_a_pipeline_compiles_on_a_driver_that_drops_more_of_its_inputs():
+    with iso.Renderer((8, 8)) as renderer:
+        with pipelines.recording() as seen:
+            renderer.canvas.text("a", (0, 0))
+            renderer.read()
+        bare = "#version 330 core\nvoid main() {}"
+        (pipeline,) = seen
+        pipeline._replace(sources=(bare, bare)).compile(renderer.ctx)
+        assert pipeline.textures and pipeline.inputs and renderer.ctx.error == "GL_NO_ERROR"

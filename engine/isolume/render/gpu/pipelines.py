@@ -157,12 +157,13 @@ class Pipeline(NamedTuple):
         depth = ctx.depth_renderbuffer(size, samples=samples) if self.has_depth else None
         ctx.framebuffer(colors, depth).use()
         for texture in self.textures:
-            texture.bind(gl)
-            program[texture.sampler] = texture.unit
+            if texture.sampler in program:  # another driver may drop more of what is unused
+                texture.bind(gl)
+                program[texture.sampler] = texture.unit
         for call in self.state:
             gl(*call)
         content: Any = [(ctx.buffer(bytes(VERTEX_BYTES)), *each) for each in self.inputs]
-        _draw(ctx.vertex_array(program, content), self.primitive, 3)
+        _draw(ctx.vertex_array(program, content, skip_errors=True), self.primitive, 3)
 
 
 class Recording(NamedTuple):
