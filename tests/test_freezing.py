@@ -13,7 +13,7 @@ import pytest
 import isolume as iso
 from isolume.app import runner
 from isolume.cli import build
-from isolume.freezing import first_start, rehearsal
+from isolume.freezing import export_shaders, first_start
 from isolume.render import warm_up
 from isolume.render.gpu import pipelines
 from waiting import eventually
@@ -104,7 +104,7 @@ def test_a_build_ships_the_shaders_or_says_why_not(game, tmp_path, monkeypatch, 
 
     monkeypatch.setattr(build, "_run", run_a_broken_game)
     for is_stuck, cause in (False, "ZeroDivisionError"), (True, "took more than"):
-        monkeypatch.setattr(build, "REHEARSAL_SECONDS", 0.1 if is_stuck else 60)
+        monkeypatch.setattr(build, "LONGEST_RUN", 0.1 if is_stuck else 60)
         assert not build_and_look() and cause in capsys.readouterr().err
 
 
@@ -115,7 +115,7 @@ class Game(iso.Game):
     def setup(self):
         self.world = iso.World(8, 8)
         self.world.units.spawn(iso.UnitKind(), (4, 4))
-        iso.user_file("Rehearsed", "scores").touch()
+        iso.user_file("Built", "scores").touch()
 
     def draw(self):
         super().draw()
@@ -134,7 +134,7 @@ if __name__ == "__main__":
 def run_file(tmp_path, monkeypatch):
     def run(program):
         (tmp_path / "game.py").write_text(program)
-        return rehearsal._run_file(tmp_path / "game.py")
+        return export_shaders._run_file(tmp_path / "game.py")
 
     monkeypatch.setattr(iso, "run", lambda *a, **options: runner.run(*a, **options))
     for owner, name in (runner, "run"), (sys, "argv"):
@@ -144,7 +144,7 @@ def run_file(tmp_path, monkeypatch):
     return run
 
 
-def test_a_rehearsal_records_a_start_for_a_gpu_and_for_software(run_file):
+def test_a_build_records_a_start_for_a_gpu_and_for_software(run_file):
     recordings = run_file(GAME)
     samples = {key: {x.samples for x in each.first_frame} for key, each in recordings.items()}
     assert samples == {True: {0}, False: {0, 4}}

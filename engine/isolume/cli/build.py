@@ -26,7 +26,8 @@ UNUSED = (
 ).split()
 """What libraries import if it is installed, and the engine never needs."""
 LICENCE_NAMES = "licen", "copying", "notice", "ofl"
-REHEARSAL_SECONDS = 300
+LONGEST_RUN = 300
+"""The seconds that a game may take to start and to compile its shaders."""
 
 
 def build(
@@ -63,7 +64,7 @@ def build(
         made, shaders = work / "dist" / game.stem, work / SHIPPED.name
         with ThreadPoolExecutor(1) as thread:
             freezing = thread.submit(_run, "PyInstaller", "-m", "PyInstaller", *options, game)
-            has_shaders = run and _rehearse(home / game.name, shaders)
+            has_shaders = run and _export_shaders(home / game.name, shaders)
             freezing.result()
         if has_shaders:
             shaders.rename(made / "_internal/isolume" / shaders.name)
@@ -103,12 +104,12 @@ def _unused_by(home: Path) -> list[str]:
     return [name for name in UNUSED if name.partition(".")[0] not in named]
 
 
-def _rehearse(game: Path, output: Path) -> bool:
+def _export_shaders(game: Path, output: Path) -> bool:
     """Compile a game's shaders into a folder, or say why not and return False."""
-    program = "-P", "-m", "isolume.freezing.rehearsal", game, output
+    program = "-P", "-m", "isolume.freezing.export_shaders", game, output
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as anywhere:
-            _run(f"running {game.name}", *program, cwd=anywhere, timeout=REHEARSAL_SECONDS)
+            _run(f"running {game.name}", *program, cwd=anywhere, timeout=LONGEST_RUN)
     except Error as error:
         report(Error(f"the build will compile its shaders at its first start, as {error}"))
         return False

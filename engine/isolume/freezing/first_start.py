@@ -1,4 +1,4 @@
-"""A built game's shaders, which `rehearsal` compiled and recorded, and what a first start does.
+"""What a built game's first start does with the shaders that `export_shaders` left.
 
 Mesa's cache comes with the build, and spares a player who has the same driver all compiling. For
 any other driver, workers compile the recorded pipelines while the game is still loading.

@@ -25,7 +25,7 @@ class _Started(BaseException):
     """The game has called `iso.run`. Its own handlers of errors let this pass."""
 
 
-def rehearse(game: Path, output: Path) -> None:
+def export_shaders(game: Path, output: Path) -> None:
     """Run a game's file up to `iso.run`, play that briefly, and write what its shaders became."""
     with tempfile.TemporaryDirectory() as cache:
         os.environ[MESA_FOLDER] = cache
@@ -92,4 +92,4 @@ def record(playable: Any, size: tuple[int, int], quality: Any) -> dict[bool, Rec
 
 
 if __name__ == "__main__":
-    rehearse(*map(Path, sys.argv[1:]))
+    export_shaders(*map(Path, sys.argv[1:]))
