@@ -1,7 +1,9 @@
+import os
 import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 
 import moderngl
@@ -13,13 +15,15 @@ import isolume as iso
 from glb import block
 from helpers import BLUE, solid
 from isolume.core import kernel_cache
-from isolume.core.kernels import on_cache_miss
+from isolume.core.kernel_loader import describe, fingerprint
+from isolume.core.kernels import Kernel, on_cache_miss
 from isolume.core.workers import Worker
 from isolume.render import precompiling
 from isolume.render.gpu import pipelines, shaders
 from isolume.render.warm_up import Traits, skip_draws, warm_up_shaders
 from isolume.sim import compiling
 from isolume.sim.warm_up import Stage
+from monkey import Monkey, call, small_game
 from waiting import PATIENCE, eventually
 
 CHECK = """
@@ -50,6 +54,45 @@ def test_no_kernel_is_left_to_compile_during_play(pytestconfig):
         text=True,
     )
     assert ran.stdout == "[]\n", ran.stderr
+
+
+def as_numpy_gives_it(value, style):
+    """The same value, with another layout or type."""
+    if type(value) is int and style != "F":
+        return np.int64(value) if value not in range(100) else np.uint8(value)
+    if type(value) is float and style == "narrow":
+        return np.float32(value)
+    if not isinstance(value, np.ndarray) or not value.ndim:
+        return value
+    if style == "F":
+        return np.asfortranarray(value)
+    if style == "narrow":
+        return value.astype({"f": "f4", "i": "i4"}.get(value.dtype.kind, value.dtype))
+    (strided := value.repeat(2, axis=-1)[..., ::2]).flags.writeable = False
+    return strided
+
+
+def test_the_layouts_and_types_of_a_game_s_arguments_need_no_kernels_of_their_own(monkeypatch):
+    def note(kernel, *arguments, run=Kernel.__call__):
+        called[kernel.__name__, fingerprint(*arguments)] = arguments
+        return run(kernel, *arguments)
+
+    def signatures(seed, change):
+        world, monkey = small_game(seed), Monkey(seed)
+        called.clear()
+        for path, given, options in (each for _ in range(2) for each in monkey.calls(world)):
+            with suppress(iso.Error):  # an earlier call may have removed its units
+                call(world, path, map(change, given), {x: change(options[x]) for x in options})
+            world.tick()
+        return {(name, repr(describe(given))) for (name, _), given in called.items()}
+
+    called = {}
+    monkeypatch.setattr(Kernel, "__call__", note)
+    for seed in range(*map(int, os.environ.get("STRESS_SEEDS", "2:3").split(":"))):
+        usual = signatures(seed, lambda value: value)
+        for style in "F", "narrow", "strided":
+            new = signatures(seed, partial(as_numpy_gives_it, style=style)) - usual
+            assert not dict(new).keys() & dict(usual).keys(), (seed, style)
 
 
 class IdleWorker(list):

@@ -121,7 +121,7 @@ class PassabilityCache:
         """
         if len(self.map._floors) == 1:
             return np.zeros(len(points) if len(classes) == 1 else len(classes), np.uint8)
-        return _node_floors(self.passability(), classes, points, floors)
+        return _node_floors(self.passability(), classes, np.ascontiguousarray(points), floors)
 
 
 @lean

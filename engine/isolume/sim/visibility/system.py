@@ -61,7 +61,7 @@ class VisibilitySystem:
 
     def watch(self, team: int) -> None:
         """From now on, remember what a team explores and report what comes into its sight."""
-        if check_team(team) not in self.explored:
+        if (team := check_team(team)) not in self.explored:
             self.explored[team] = floor_zeros(len(self._map._floors), self._map.shape, np.bool_)
             # All that it sees now counts as new.
             self._viewers.pop(self._teams._shared_sight(team), None)
