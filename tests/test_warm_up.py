@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -72,27 +73,29 @@ def as_numpy_gives_it(value, style):
     return strided
 
 
-def test_the_layouts_and_types_of_a_game_s_arguments_need_no_kernels_of_their_own(monkeypatch):
+def test_the_stages_cover_every_call_with_any_layout_and_type_of_arguments(monkeypatch):
     def note(kernel, *arguments, run=Kernel.__call__):
         called[kernel.__name__, fingerprint(*arguments)] = arguments
         return run(kernel, *arguments)
 
-    def signatures(seed, change):
+    def signatures():
+        return {(name, repr(describe(given))) for (name, _), given in called.items()}
+
+    called, seeds = {}, range(*map(int, os.environ.get("STRESS_SEEDS", "2:3").split(":")))
+    monkeypatch.setattr(Kernel, "__call__", note)
+    for stage in compiling.STAGES.values():
+        stage.run()
+    staged = signatures()
+    for seed, style in itertools.product(seeds, ("F", "narrow", "strided")):
         world, monkey = small_game(seed), Monkey(seed)
-        called.clear()
+        change = partial(as_numpy_gives_it, style=style)
+        ids = world.units.spawn(iso.UnitKind(), [(0, 0)] * 2)
+        world.units.move_to(ids, (1, 1), floor=[0, len(world.map.floors) - 1])
         for path, given, options in (each for _ in range(2) for each in monkey.calls(world)):
             with suppress(iso.Error):  # an earlier call may have removed its units
                 call(world, path, map(change, given), {x: change(options[x]) for x in options})
             world.tick()
-        return {(name, repr(describe(given))) for (name, _), given in called.items()}
-
-    called = {}
-    monkeypatch.setattr(Kernel, "__call__", note)
-    for seed in range(*map(int, os.environ.get("STRESS_SEEDS", "2:3").split(":"))):
-        usual = signatures(seed, lambda value: value)
-        for style in "F", "narrow", "strided":
-            new = signatures(seed, partial(as_numpy_gives_it, style=style)) - usual
-            assert not dict(new).keys() & dict(usual).keys(), (seed, style)
+    assert not {name for name, _ in signatures() - staged}
 
 
 class IdleWorker(list):

@@ -47,7 +47,8 @@ def first_and_second(program: Path, settings: dict[str, str]) -> list[float]:
     """Return the times of two starts by a new player: of their first frames, then of their 30th."""
     kept = {name: x for name, x in os.environ.items() if name.startswith(("DISPLAY", "XAUTH"))}
     with tempfile.TemporaryDirectory() as home:
-        starts = [start(program, kept | settings | {"HOME": home}) for _ in range(2)]
+        folders = {"HOME": home, "XDG_CACHE_HOME": home}  # Mesa 22 does not go by the first
+        starts = [start(program, kept | settings | folders) for _ in range(2)]
     return [seconds for pair in zip(*starts, strict=True) for seconds in pair]
 
 
