@@ -184,6 +184,7 @@ def _ease_tiles(levels: Array, target: Array, step: int) -> tuple[Box, bool]:
 
 @inlined
 def _is_shown(teams: Array, seen_by: Array, row: int, eyes: int, own: int) -> bool:
+    # Without the casts, numba widens all of it to 64 bits, and a vector holds fewer rows.
     is_own = np.uint16(own) & np.uint16(np.uint32(1) << np.uint32(teams[row] & 15))
     return bool(np.uint16(is_own | seen_by[row] & np.uint16(1 << eyes)))
 

@@ -1,7 +1,8 @@
 """A quicker update for the records of a crowd, most of which only walks or stands.
 
 Such a unit's record keeps its clip, height and state, and only its motion may change. That takes
-half of the work of `update_units`, which is left the other rows.
+half of the work of `update_units`, which is left the other rows. As a kernel of its own, it is not
+compiled for the first frame of a game that has no crowd.
 """
 
 from collections.abc import Callable
@@ -22,8 +23,6 @@ from isolume.render.passes.sprite_layout import (
     SHAPE_Z,
     START,
     CullParams,
-    X,
-    Y,
     Z,
 )
 from isolume.render.passes.sprite_records import (
@@ -33,8 +32,8 @@ from isolume.render.passes.sprite_records import (
     heading_bits,
     is_near,
     note_coast,
+    put_motion,
     stagger_of,
-    strays,
 )
 
 Sift = Callable[[Slots, Array, Array, Array], tuple[int, int, bool]]
@@ -101,18 +100,12 @@ def update_motion(
         if not is_plain:
             others[unsigned(other_count)], other_count = row, other_count + 1
             continue
-        at_x, at_y = _fixed(x), _fixed(y)
-        to_x = _fixed(by_x) << 8 | alpha
-        to_y = _fixed(by_y) << 8 | record[SHAPE_Y] & 255
-        heading = heading_bits(units.heading[row])
+        at, by = (_fixed(x), _fixed(y)), (_fixed(by_x), _fixed(by_y))
+        heading, low_bits = heading_bits(units.heading[row]), (alpha, whole(record[SHAPE_Y]) & 255)
         ticks = tick, whole(coast[row]) if len(coast) else 0
-        if (
-            record[SHAPE_Z] != heading
-            or strays(record[X], record[SHAPE_X], 8, at_x, to_x, ticks, params.tolerance)
-            or strays(record[Y], record[SHAPE_Y], 8, at_y, to_y, ticks, params.tolerance)
+        if put_motion(
+            record, at, by, low_bits, ticks, params.tolerance, record[SHAPE_Z] != heading
         ):
-            record[X], record[SHAPE_X] = at_x - (to_x >> 8) * tick, to_x
-            record[Y], record[SHAPE_Y] = at_y - (to_y >> 8) * tick, to_y
             record[SHAPE_Z] = heading
             changed[unsigned(count)], count = row, count + 1
         if speed * ticks[1] < 1:  # a level region is so for a tile around

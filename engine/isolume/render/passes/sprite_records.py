@@ -47,6 +47,7 @@ from isolume.render.passes.sprite_layout import (
 )
 from isolume.sim.entities.columns import FOLLOWING
 
+Ints = tuple[int, int]
 MIN_WALK_SPEED = 0.008
 """An idle unit that is pushed at fewer tiles a tick than this does not show its walk."""
 
@@ -173,8 +174,8 @@ def _hide(slots: Slots, row: int, stale: Cells, params: CullParams) -> None:
 
 
 @inlined
-def strays(
-    start: int, shape: int, bits: int, at: int, to: int, ticks: tuple[int, int], tolerance: int
+def _strays(
+    start: int, shape: int, bits: int, at: int, to: int, ticks: Ints, tolerance: int
 ) -> bool:
     """Return whether one axis of a record no longer gives a position `at` and a shape word `to`.
 
@@ -187,6 +188,23 @@ def strays(
         | (abs(speed - wanted) > tolerance * (wanted != 0))
         | ((shape ^ to) & (1 << bits) - 1 != 0)
     )
+
+
+@inlined
+def put_motion(
+    record: Array, at: Ints, by: Ints, low_bits: Ints, ticks: Ints, tolerance: int, is_new: bool
+) -> bool:
+    """Write a unit's position and velocity along x and y if they stray or `is_new`, and say so."""
+    to_x, to_y = by[0] << 8 | low_bits[0], by[1] << 8 | low_bits[1]
+    if (
+        is_new
+        or _strays(record[X], record[SHAPE_X], 8, at[0], to_x, ticks, tolerance)
+        or _strays(record[Y], record[SHAPE_Y], 8, at[1], to_y, ticks, tolerance)
+    ):
+        record[X], record[SHAPE_X] = at[0] - by[0] * ticks[0], to_x
+        record[Y], record[SHAPE_Y] = at[1] - by[1] * ticks[0], to_y
+        return True
+    return False
 
 
 @inlined
@@ -327,22 +345,18 @@ def update_units(
             )
             differs = put_words(records, row, words, False, stale, records, params)
         else:
-            to_x = to_fixed(by_x, POSITION_SCALE, 24) << 8 | alpha
-            to_y = to_fixed(by_y, POSITION_SCALE, 24) << 8 | side
-            to_z = to_fixed(climb, POSITION_SCALE, 22) << 10 | heading
-            ticks = tick, ahead
+            if records[row, FLAGS] & IS_SCENERY:
+                mark_if_kept(stale, records, row, params)
+            by = to_fixed(by_x, POSITION_SCALE, 24), to_fixed(by_y, POSITION_SCALE, 24)
+            to_z, ticks = to_fixed(climb, POSITION_SCALE, 22) << 10 | heading, (tick, ahead)
             differs = (
-                strays(records[row, X], records[row, SHAPE_X], 8, at_x, to_x, ticks, tolerance)
-                or strays(records[row, Y], records[row, SHAPE_Y], 8, at_y, to_y, ticks, tolerance)
-                or strays(records[row, Z], records[row, SHAPE_Z], 10, at_z, to_z, ticks, tolerance)
+                _strays(records[row, Z], records[row, SHAPE_Z], 10, at_z, to_z, ticks, tolerance)
                 or (records[row, START] != start)
                 or (records[row, FLAGS] != flag_word)
             )
+            at, low_bits = (at_x, at_y), (alpha, whole(side))
+            differs = put_motion(records[row], at, by, low_bits, ticks, tolerance, differs)
             if differs:
-                if records[row, FLAGS] & IS_SCENERY:
-                    mark_if_kept(stale, records, row, params)
-                records[row, X], records[row, SHAPE_X] = at_x - (to_x >> 8) * tick, to_x
-                records[row, Y], records[row, SHAPE_Y] = at_y - (to_y >> 8) * tick, to_y
                 records[row, Z], records[row, SHAPE_Z] = at_z - (to_z >> 10) * tick, to_z
                 records[row, START], records[row, FLAGS] = start, flag_word
             any_moving |= moving | (climb != 0)
