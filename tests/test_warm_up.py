@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import subprocess
@@ -16,6 +17,7 @@ import isolume as iso
 from glb import block
 from helpers import BLUE, solid
 from isolume.core import kernel_cache
+from isolume.core.garbage import promote_all
 from isolume.core.kernel_loader import describe, fingerprint
 from isolume.core.kernels import Kernel, on_cache_miss
 from isolume.core.workers import Worker
@@ -270,3 +272,15 @@ def test_no_shader_is_left_to_compile_during_play(make, monkeypatch):
 def test_no_module_imports_numba_before_a_kernel_is_missing():
     program = "import sys, isolume.app.runner; assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_what_a_start_has_made_is_not_searched_for_garbage_but_can_still_be_freed():
+    (cycle := []).append(cycle)
+    promote_all()
+    assert any(each is cycle for each in gc.get_objects(2)) and not gc.get_freeze_count()
+    gc.freeze()
+    try:
+        promote_all()
+        assert gc.get_freeze_count()
+    finally:
+        gc.unfreeze()

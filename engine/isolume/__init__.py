@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from isolume.core.errors import Error
 from isolume.core.garbage import collector_paused as _collector_paused
+from isolume.core.garbage import promote_all as _promote_all
 
 if TYPE_CHECKING:
     from isolume.app.game import Game as Game
@@ -170,4 +171,5 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'isolume' has no attribute {name!r}")
     with _collector_paused():  # which saves a tenth of the time
         globals()[name] = value = getattr(import_module(f"isolume.{_HOMES[name]}"), name)
+        _promote_all()
     return value

@@ -15,7 +15,7 @@ from typing import Self
 from isolume.app.desktop import DesktopWindow
 from isolume.app.window import LARGEST_WINDOW
 from isolume.core import checks
-from isolume.core.garbage import rare_collections
+from isolume.core.garbage import promote_all, rare_collections
 from isolume.core.kernels import KERNELS
 from isolume.render.gpu.context import keeping_current
 from isolume.render.renderer import Renderer
@@ -50,6 +50,7 @@ class Splash:
             compiling(self._wait, compile_usual_kernels, compile_usual_stages)
         )
         self._start.enter_context(rare_collections())
+        self._start.callback(promote_all)
         self._start.enter_context(_interrupted(ANSWER_EVERY, self._on_interrupt))
         return self
 

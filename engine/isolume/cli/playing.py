@@ -11,7 +11,7 @@ import isolume as iso
 from isolume.cli import options
 from isolume.cli.options import PATH, option
 from isolume.core.errors import Error
-from isolume.core.garbage import collector_paused
+from isolume.core.garbage import collector_paused, promote_all
 
 
 @click.command()
@@ -47,6 +47,8 @@ def play(
         from isolume.cli.games import rules_of
         from isolume.demo.adventure import game_for
         from isolume.demo.game import explore
+
+        promote_all()
 
     if join and (world or units):
         raise Error("with --join the server has the world, so give neither WORLD nor --units")

@@ -52,6 +52,16 @@ def rare_collections() -> Iterator[None]:
             gc.set_threshold(*usual)
 
 
+def promote_all() -> None:
+    """Move every object to the oldest generation at once, after work that happens only once.
+
+    The collector would otherwise search all that imports or a start have made, and do so twice.
+    """
+    if not gc.get_freeze_count():  # or this would undo the program's own `gc.freeze`
+        gc.freeze()
+        gc.unfreeze()
+
+
 def _resume() -> None:
     global _paused
     if _paused:
