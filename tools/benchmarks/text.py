@@ -12,11 +12,13 @@ from PIL import Image
 import isolume as iso
 from benchmarks.frames import ROUNDS, _keep, arcade_picture, arcade_target
 from benchmarks.scenes import SIZE
-from benchmarks.timing import alone, header, milliseconds, row
+from benchmarks.timing import alone, header, milliseconds, no_drawing, row
 from isolume.core.arrays import Array
 
 FONT, TEXT_SIZE = fontpkg.path("Noto Sans"), 14
 BAR, RADIUS, STROKE = (24, 4), 4, (20, 12)
+LINES = {"bars": ((BAR[0], 0), BAR[1]), "lines": (STROKE, 1)}
+"""The step and the width of each. arcade draws bars faster as thick lines than as sprites."""
 PAGE_WIDTH = 400
 STORY = "The goblins came over the bridge at dusk, and took the bell from the shrine. " * 12
 
@@ -47,12 +49,20 @@ SCENES = [
 
 
 def run() -> None:
-    header("Scene", "Count", "Isolume, ms", "arcade, ms", "Times faster", "pygame-ce, ms")
+    titles = "Isolume, ms", "arcade, ms", "Times faster"
+    header("Scene", "Count", *titles, "pygame-ce, ms", "With no drawing, ms", *titles[1:])
     for scene in SCENES:
-        # By turns, so that a busy spell of the machine favours neither.
-        rounds = [(alone(time_isolume, scene), alone(time_arcade, scene)) for _ in range(ROUNDS)]
-        ours, arcade = np.min(rounds, axis=0).tolist()
-        row(*scene, ours, arcade, arcade / ours, alone(time_pygame, scene))
+        drawn = _beside_arcade(scene, ROUNDS)
+        with no_drawing():
+            undrawn = _beside_arcade(scene, 1)
+        row(*scene, *drawn, alone(time_pygame, scene), *undrawn)
+
+
+def _beside_arcade(scene: Scene, rounds: int) -> tuple[float, float, float]:
+    """By turns, so that a busy spell of the machine favours neither."""
+    times = [(alone(time_isolume, scene), alone(time_arcade, scene)) for _ in range(rounds)]
+    ours, arcade = np.min(times, axis=0).tolist()
+    return ours, arcade, arcade / ours
 
 
 def _timed(scene: Scene, draw: Callable[[Array, list[str]], object]) -> float:
@@ -92,11 +102,9 @@ def time_arcade(scene: Scene) -> float:
     arcade.load_font(FONT)
     labels, target = [], arcade_target(window, has_depth=False)
     arcade.Camera2D(render_target=target).use()
-    if scene.name == "bars":
-        sprites.extend(arcade.SpriteSolidColor(*BAR) for _ in range(scene.count))
-    elif scene.name == "circles":
+    if scene.name == "circles":
         sprites.extend(arcade.SpriteCircle(RADIUS, arcade.color.WHITE) for _ in range(scene.count))
-    elif scene.name != "lines":
+    elif scene.name not in LINES:
         style = {"font_name": "Noto Sans", "font_size": TEXT_SIZE * 0.75, "anchor_y": "top"}
         style |= {"width": PAGE_WIDTH, "multiline": True} if scene.name == "pages" else {}
         labels = [arcade.Text(text, 0, 0, batch=batch, **style) for text in scene.texts(0)]
@@ -104,9 +112,10 @@ def time_arcade(scene: Scene) -> float:
     def draw(points: Array, texts: list[str]) -> None:
         target.clear()
         points = points * (1, -1) + (0, SIZE[1])
-        if scene.name == "lines":
-            ends = np.stack([points, points + np.multiply(STROKE, (1, -1))], axis=1)
-            arcade.draw_lines(ends.reshape(-1, 2).tolist(), arcade.color.WHITE)
+        if scene.name in LINES:
+            (x, y), width = LINES[scene.name]
+            ends = np.stack([points, np.add(points, (x, -y))], axis=1)
+            arcade.draw_lines(ends.reshape(-1, 2).tolist(), arcade.color.WHITE, width)
         for each, place in zip(
             labels or sprites, zip(*points.T.tolist(), strict=True), strict=False
         ):
