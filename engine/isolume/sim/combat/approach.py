@@ -6,7 +6,7 @@ from isolume.core.kernels import Record, inlined, inner, whole
 from isolume.core.schema import NONE
 from isolume.maps.layers import FASTEST_GROUND
 from isolume.sim.combat.attack_state import AttackColumns, Moment
-from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point
+from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, overhang
 from isolume.sim.entities.columns import (
     FLOWING,
     PENDING,
@@ -25,13 +25,22 @@ SECOND_RANK, SIDESTEP_SECONDS = 1.0, 0.35
 """A unit that is held up within this many tiles of striking steps aside for this long."""
 SECOND_RANK_AT_A_BUILDING, ROUND_SECONDS, ROUND_ANGLE = 3.0, 2.0, math.radians(100)
 """Held up within this many tiles of a building, it makes for another side, for at least so long."""
+LEEWAY = 0.3
+"""The most tiles that a unit goes on for, once it is in range."""
+
+
+@inlined
+def top_speed(units: AttackColumns, row: int, now: Moment) -> float:
+    """Return the most tiles that a unit goes in a second on plain ground."""
+    return float(units.speed[row] / now.pixels if units.in_pixels[row] else units.speed[row])
 
 
 @inlined
 def seconds_to_meet(units: AttackColumns, row: int, other: int, ahead: float, now: Moment) -> float:
     """Return the least time in which two units can walk some tiles nearer to each other."""
     ground = FASTEST_GROUND if now.stack.cost.size else 1
-    return float(max(ahead, 0.0) / (max(units.speed[row] + units.speed[other], 1e-6) * ground))
+    closing = top_speed(units, row, now) + top_speed(units, other, now)
+    return max(ahead, 0.0) / (max(closing, 1e-6) * ground)
 
 
 @inlined
@@ -54,13 +63,16 @@ def close_in(
     is_too_near = weapon.least_range > 0 and gap < weapon.least_range
     is_held_up = units.stuck[row] > STEER_SECONDS / 2
     at_a_building = units.footprint[other, 0] > 1 and 0 < ahead < SECOND_RANK_AT_A_BUILDING
-    if at_a_building and (is_held_up or units.tries[row] > 1):
-        _go_round(units, row, other, weapon, now)
+    if at_a_building and (is_held_up or units.tries[row] > 1):  # others have the nearest side
+        _go_round(units, row, other, weapon.reach + 0.5, now)
+        return
+    if is_too_near and _is_bound_for(units, row, other, 0.0):  # it found no line of fire on the way
+        _go_round(units, row, other, (weapon.least_range + weapon.reach) / 2, now)
         return
     if (
         units.footprint[other, 0] > 1
         and not is_too_near
-        and _is_bound_for(units, row, other, weapon)
+        and _is_bound_for(units, row, other, weapon.reach)
     ):
         return  # or it would turn back, each time that the nearest side came into view
     floor = whole(units.floor[row if is_too_near else other])
@@ -73,12 +85,15 @@ def close_in(
     elif weapon.shoots:  # nor may it have one where it comes into range
         in_range = x + way_x * ahead, y + way_y * ahead, floor
         ahead = ahead if line_of_fire(units, row, in_range, other, weapon, now.shots) else length
-    ends_on = _floor_ahead(units, row, way_x * ahead, way_y * ahead, now.stack)
+    front = ahead if is_too_near else min(ahead + overhang(units, row), length)
+    ends_on = _floor_ahead(units, row, way_x * front, way_y * front, now.stack)
     to_meet = seconds_to_meet(units, row, other, gap - weapon.reach, now)
     units.wake[row] = now.ticks + int(seconds_between_aims(to_meet) * now.rate)
     if ends_on == NONE or not (is_too_near or ends_on == floor):
         _take_a_path(units, row, (to_x, to_y, floor), gap, now)
         return
+    last_seen = _on_map((to_x, to_y, floor), now)
+    units.goal[row, 0], units.goal[row, 1], units.goal_floor[row] = last_seen
     if is_held_up and 0 < ahead < SECOND_RANK and not is_too_near:
         side = _side_of_drift(units, row, way_x, way_y)
         way_x, way_y = -way_y * side - way_x / 4, way_x * side - way_y / 4
@@ -89,11 +104,32 @@ def close_in(
 
 
 @inlined
-def _is_bound_for(units: AttackColumns, row: int, other: int, weapon: Record) -> bool:
+def brake(
+    units: AttackColumns, row: int, other: int, gap: float, weapon: Record, now: Moment
+) -> None:
+    """Slow a unit that goes straight for its foe or away from it, so that it stops in range."""
+    if units.order[row] != FLOWING or units.group[row]:
+        return
+    room = min((weapon.reach - weapon.least_range) / 2, LEEWAY)
+    room += max(gap - weapon.reach, weapon.least_range - gap, 0.0)
+    power = units.acceleration[row] / (now.pixels if units.in_pixels[row] else 1.0)
+    way_x, way_y = units.target[row, 0], units.target[row, 1]  # whose length is the throttle
+    throttle = math.sqrt(way_x * way_x + way_y * way_y) + 1e-9
+    fleeing = (units.motion[other, 0] * way_x + units.motion[other, 1] * way_y) / throttle
+    # It takes half of the room in a tick, as the foe may take the rest.
+    allowed = min(room / 2 * now.rate, math.sqrt(power * room)) + max(fleeing, 0.0) * now.rate
+    change = min(allowed / max(top_speed(units, row, now), 1e-6), 1.0) / throttle
+    if abs(change - 1) > 0.05:
+        units.target[row, 0], units.target[row, 1] = way_x * change, way_y * change
+        units.coast[row] = 0
+
+
+@inlined
+def _is_bound_for(units: AttackColumns, row: int, other: int, reach: float) -> bool:
     """Return whether a unit is on a path that ends beside another."""
     gap_at_goal = flat_gap(units, row, units.goal[row, 0], units.goal[row, 1], other)
     is_routed = units.order[row] >= WAITING and units.plan[row] == PLANNED
-    return bool(is_routed and gap_at_goal < weapon.reach + SECOND_RANK)
+    return bool(is_routed and gap_at_goal < reach + SECOND_RANK)
 
 
 @inlined
@@ -134,26 +170,36 @@ def _take_a_path(units: AttackColumns, row: int, goal: Place, gap: float, now: M
 
 
 @inlined
-def leads_out_of_sight(
-    units: AttackColumns, row: int, other: int, reach: float, now: Moment
-) -> bool:
-    """Return whether a unit's path would take it so far from its foe that it would turn back."""
+def leads_out_of_sight(units: AttackColumns, row: int, reach: float, now: Moment) -> bool:
+    """Return whether a unit's path would take it so far from its goal that it would turn back."""
     furthest, first = max(float(units.sight[row]), reach), units.waypoint[row]
     for waypoint in range(first, units.route_end[row] if units.plan[row] == PLANNED else first):
         x, y = now.waypoints[waypoint, 0], now.waypoints[waypoint, 1]
-        to_x, to_y = nearest_point(units, other, x, y)
-        if (to_x - x) ** 2 + (to_y - y) ** 2 > furthest * furthest:
+        if (units.goal[row, 0] - x) ** 2 + (units.goal[row, 1] - y) ** 2 > furthest * furthest:
             return True
     return bool(units.group[row])  # the search was so long that it was given a flow field
 
 
 @inlined
-def _go_round(units: AttackColumns, row: int, other: int, weapon: Record, now: Moment) -> None:
-    """Set off for another side of a building, as others have taken the nearest."""
+def presses_on(units: AttackColumns, row: int, reach: float, now: Moment) -> bool:
+    """Have a unit go on to where it last saw its foe, and return whether it does.
+
+    A tree may be all that hides the foe. What has become of it since, fog must not tell.
+    """
+    if units.foe[row] == NONE or units.order[row] < WAITING or units.stuck[row] > RETRY_SECONDS:
+        return False
+    if units.plan[row] == UNPLANNED and not units.group[row]:  # a straight move has no end
+        _ask_for_path(units, row, (units.goal[row, 0], units.goal[row, 1], units.goal_floor[row]))
+    return bool(units.foe_is_ordered[row] or not leads_out_of_sight(units, row, reach, now))
+
+
+@inlined
+def _go_round(units: AttackColumns, row: int, other: int, gap: float, now: Moment) -> None:
+    """Set off for a place on another side of a foe, at about some gap from it."""
     x, y = units.position[other, 0], units.position[other, 1]
     angle = math.atan2(units.position[row, 1] - y, units.position[row, 0] - x)
     angle += ROUND_ANGLE * (1 - 2 * (row & 1))
-    way_x, way_y, away = math.cos(angle), math.sin(angle), units.radius[row] + weapon.reach + 0.5
+    way_x, way_y, away = math.cos(angle), math.sin(angle), units.radius[row] + gap
     half = max(units.footprint[other, 0], units.footprint[other, 1])
     x, y = nearest_point(units, other, x + way_x * half, y + way_y * half)
     goal = x + way_x * away, y + way_y * away, whole(units.floor[other])

@@ -1,7 +1,7 @@
 """The weapons and armours of a world's kinds, as arrays for kernels."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from isolume.sim.entities.kind import UnitKind
 
 SHORTEST_REACH = 0.12
 """Tiles. Bodies that are on the move keep nearly this much room between them."""
+SHORTEST_REACH_ON_TILES = 0.21
+"""From a unit that fills a tile to that tile's corner, where its path to a building may end."""
 _NUMBERS = "damage least_range splash arc stun slow slow_factor poison poison_damage".split()
 KIND = np.dtype(
     [
@@ -47,6 +49,12 @@ def damage_to(arsenal: Arsenal, kind: int, other_kind: int) -> float:
     )
 
 
+@inlined
+def is_harmless(units: Any, row: int, arsenal: Arsenal) -> bool:
+    """Return whether a unit is a building with no weapon."""
+    return bool(units.footprint[row, 0] and not arsenal.kinds[units.kind[row]].is_armed)
+
+
 def arsenal_of(
     kinds: list[UnitKind], art: Art, armors: dict[str, dict[str, float]], tick_rate: float
 ) -> Arsenal:
@@ -60,7 +68,8 @@ def arsenal_of(
             for name in *_NUMBERS, "automatic":
                 record[name] = getattr(weapon, name)
             record["is_armed"], record["shoots"] = True, weapon._shoots
-            record["reach"] = max(weapon.reach, SHORTEST_REACH)
+            shortest = SHORTEST_REACH_ON_TILES if kind.directions else SHORTEST_REACH
+            record["reach"] = max(weapon.reach, shortest)
             record["cooldown"] = max(weapon.cooldown * tick_rate, 1)
             record["wind_up"] = math.nan if weapon.wind_up is None else weapon.wind_up * tick_rate
             record["style"] = styles.setdefault((weapon.animation, weapon.cue), len(styles))

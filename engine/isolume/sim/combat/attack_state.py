@@ -18,6 +18,8 @@ class AttackColumns(NamedTuple):
     heading: Array
     facing: Array
     speed: Array
+    in_pixels: Array
+    acceleration: Array
     turn_rate: Array
     radius: Array
     footprint: Array
@@ -56,6 +58,7 @@ class AttackColumns(NamedTuple):
     foe: Array
     foe_is_ordered: Array
     force_fire: Array
+    has_lost_foe: Array
     direct_until: Array
     think_at: Array
     scan_turn: Array
@@ -75,6 +78,8 @@ class Moment(NamedTuple):
 
     ticks: int
     rate: float
+    pixels: float
+    """The fewest that a move of one tile covers."""
     turn: int
     """Units whose `scan_turn` is this look for a target now."""
     stack: Stack

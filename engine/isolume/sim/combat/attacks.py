@@ -10,12 +10,17 @@ from isolume.core.kernels import inlined, inner, lean
 from isolume.core.schema import NONE
 from isolume.sim.combat.approach import (
     MAX_TRIES,
+    RETRY_SECONDS,
+    STEER_SECONDS,
+    brake,
     close_in,
     leads_out_of_sight,
+    presses_on,
     seconds_between_aims,
     seconds_to_meet,
+    top_speed,
 )
-from isolume.sim.combat.arsenal import Arsenal, damage_to
+from isolume.sim.combat.arsenal import Arsenal, damage_to, is_harmless
 from isolume.sim.combat.attack_state import AttackColumns, Moment
 from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, stance
 from isolume.sim.combat.scan import row_of_foe
@@ -34,7 +39,7 @@ from isolume.sim.entities.columns import (
 from isolume.sim.visibility.masks import is_hidden
 
 FOLLOW_THROUGH = 0.6
-"""Tiles by which a target may have left the reach of a blow that was begun, and still be struck."""
+"""Tiles by which a target may leave a blow's reach, beyond what the attacker could have run."""
 WIDEST_AIM = math.radians(15)
 """A unit with a `turn_rate` strikes once it faces its foe to within this angle."""
 DIRECT_SECONDS = 5.0
@@ -48,6 +53,11 @@ BLOWS, LINES, SEEKERS, GIVERS_UP, TRAVELLERS = LISTS = range(5)
 def _list(lists: Array, counts: Array, which: int, value: int) -> None:
     lists[which, counts[which]] = value
     counts[which] += 1
+
+
+@inlined
+def _is_closing_in(units: AttackColumns, row: int) -> bool:
+    return bool(units.task[row] == FIGHT and units.order[row] >= WAITING)
 
 
 @inlined
@@ -75,11 +85,12 @@ def advance(
     """
     wants_path = False
     for row in rows:
-        seeks = False
-        if units.think_at[row] <= now.ticks:
+        seeks, has_turn = False, units.scan_turn[row] == now.turn
+        # One that is closing in has to know whether it still sees its foe, before it looks around.
+        if units.think_at[row] <= now.ticks or (has_turn and _is_closing_in(units, row)):
             seeks = _think(units, row, arsenal, now, lists, counts)
             wants_path |= units.plan[row] == PENDING
-        if units.scan_turn[row] == now.turn and not seeks:
+        if has_turn and not seeks:
             seeks = units.id[row] >= 0 and not units.climbing[row] and _is_alert(units, row)
         if seeks:
             _list(lists, counts, SEEKERS, row)
@@ -96,9 +107,9 @@ def _living_foe(units: AttackColumns, row: int, now: Moment) -> int:
     if not (now.enemies[team] >> units.team[other] & 1 or is_forced):
         return NONE
     if is_hidden(units, row, other, now.blind_to) and not units.footprint[other, 0]:
-        if units.plan[row] != UNPLANNED and units.task[row] == FIGHT:  # its own path hid the foe
-            _shun_detours(units, row, now)
+        units.has_lost_foe[row] |= _is_closing_in(units, row)
         return NONE
+    units.has_lost_foe[row] = False
     return other
 
 
@@ -123,7 +134,13 @@ def _think(
     if units.swing_end[row] <= ticks or is_moving:
         _end_swing(units, row, arsenal)
     units.think_at[row] = units.swing_end[row]
+    if other == NONE and units.has_lost_foe[row] and presses_on(units, row, weapon.reach, now):
+        units.think_at[row] = ticks + int(STEER_SECONDS * now.rate) + 1
+        return False
     if other == NONE:
+        if units.has_lost_foe[row]:
+            units.has_lost_foe[row] = False
+            _shun_detours(units, row, now)
         had_foe, units.foe[row] = units.foe[row] != NONE, NONE
         return bool(units.id[row] >= 0 and (had_foe or units.task[row] == FIGHT))
 
@@ -137,7 +154,8 @@ def _think(
         if not _face(units, row, other):
             wait = 1
         elif units.ready_at[row] > ticks + 1e-6:
-            wait = math.ceil(units.ready_at[row] - ticks - 1e-6)
+            # Its foe may die or leave during a long cooldown.
+            wait = math.ceil(min(units.ready_at[row] - ticks - 1e-6, RETRY_SECONDS * now.rate))
         elif is_doomed(units, other):
             seeks, wait = not units.foe_is_ordered[row], 1 + 3 * units.foe_is_ordered[row]
         else:
@@ -148,12 +166,17 @@ def _think(
         seeks, units.tries[row] = not units.foe_is_ordered[row], 0
         if not seeks:
             _list(lists, counts, GIVERS_UP, row)
-    elif not units.foe_is_ordered[row] and leads_out_of_sight(units, row, other, weapon.reach, now):
+        elif units.short[row]:  # or it would pick the same one again
+            _shun_detours(units, row, now)
+    elif not units.foe_is_ordered[row] and leads_out_of_sight(units, row, weapon.reach, now):
         _shun_detours(units, row, now)
         seeks = True
     else:
+        # Before it follows one that it has struck, it looks for a nearer one, and to its leash.
+        seeks = not (is_moving or units.foe_is_ordered[row]) and units.ready_at[row] > ticks - 1
         _end_swing(units, row, arsenal)
         close_in(units, row, other, gap, weapon, now)
+        brake(units, row, other, gap, weapon, now)
         to_meet = seconds_to_meet(units, row, other, gap - weapon.reach, now)
         wait = int(min(to_meet, seconds_between_aims(to_meet)) * now.rate) + 1
         if units.plan[row] == PENDING and not units.foe_is_ordered[row]:
@@ -166,9 +189,12 @@ def _think(
         line = line_of_fire(units, row, here, other, weapon, now.shots)
         if not weapon.shoots:  # a shot stays on its way
             units.incoming[other] -= damage_to(arsenal, units.kind[row], units.kind[other])
-        if weapon.shoots or (line and gap <= weapon.reach + FOLLOW_THROUGH):
+        wind_up = (ticks - units.ready_at[row] + weapon.cooldown) / now.rate
+        lunge = FOLLOW_THROUGH + wind_up * top_speed(units, row, now) * (units.task[row] == FIGHT)
+        if weapon.shoots or (line and gap <= weapon.reach + lunge):
             _list(lists, counts, BLOWS, row)
             _list(lists, counts, LINES, line)
+        seeks = not units.foe_is_ordered[row] and is_harmless(units, other, arsenal)
     due = ticks + wait if units.blow_at[row] == NEVER else units.blow_at[row]
     units.think_at[row] = min(due, units.swing_end[row])
     return seeks

@@ -22,7 +22,7 @@ from isolume.maps.map import Map
 from isolume.sim.clock import Clock
 from isolume.sim.combat.aiming import HomingColumns, ShooterColumns, aim_shots, follow_quarries
 from isolume.sim.combat.damage import Blows, DamageSystem
-from isolume.sim.combat.flight import CHEST, FLYING, STOPPED, FlightColumns, Targets, fly
+from isolume.sim.combat.flight import CHEST, FLYING, LANDED, STOPPED, FlightColumns, Targets, fly
 from isolume.sim.entities.columns import OPTIONAL, CarrierColumns, Spec
 from isolume.sim.entities.kind import EYE_HEIGHT, FASTEST
 from isolume.sim.entities.queries import UnitQueries
@@ -187,13 +187,17 @@ class Projectiles(Entities, ProjectileColumns):
         return rows
 
     def _shoot(self, rows: Rows, targets: Rows, kind: int, lines: Array) -> None:
-        """Launch the shots of units of one kind. Those with no splash follow their targets."""
+        """Launch the shots of units of one kind. Those with no splash follow their targets.
+
+        So do those at a unit that is not hostile, which no splash would hurt.
+        """
         units, weapon = self._units.table, cast(Weapon, self._units.kinds[kind].weapon)
         shooters, solids = units.view(ShooterColumns), self._solids.for_sight()
         ends, floors, heights, airborne = aim_shots(shooters, rows, targets, lines, solids)
         columns = self._columns(ends, floors, heights, weapon.speed, weapon.arc)
         columns |= {"team": units["team"][rows], "owner": units["id"][rows], "trail": weapon.trail}
-        columns |= {"quarry": NONE if weapon.splash else units["id"][targets], "weapon": kind}
+        follows = units["force_fire"][rows] & units["foe_is_ordered"][rows] | (not weapon.splash)
+        columns |= {"quarry": np.where(follows, units["id"][targets], NONE), "weapon": kind}
         columns["airborne"] = airborne
         self._add(columns, weapon.projectile, [x for x in (weapon.effect, weapon.lamp) if x])
 
@@ -330,6 +334,9 @@ class Projectiles(Entities, ProjectileColumns):
         follow_quarries(table.view(HomingColumns), units.view(ShooterColumns), followed, relief)
         outcomes = self._fly(table, to_the_end=False)
         table.version += 1
+        # A weapon's shot that comes to its target strikes it, even if that is not hostile.
+        arrived = (outcomes == LANDED) & (followed >= 0) & (table["ticks_left"] > 0)
+        np.copyto(outcomes, followed, where=arrived & (table["weapon"] != NONE))
         ended = np.flatnonzero(outcomes != FLYING)
         hit, landed = ended[outcomes[ended] >= 0], ended[outcomes[ended] < 0]
         if len(armed := ended[table["weapon"][ended] != NONE]):
@@ -338,8 +345,8 @@ class Projectiles(Entities, ProjectileColumns):
             self._damage.add(
                 Blows(table["owner"][armed], struck, *(table[x][armed] for x in names))
             )
-            spared = followed[armed[outcomes[armed] != followed[armed]]]
-            units.write("has_cover", spared[spared >= 0], True)
+            aimed = armed[followed[armed] >= 0]
+            self._note_cover(followed[aimed], outcomes[aimed])
         if len(plain := hit[table["weapon"][hit] == NONE]):
             event = events.describe("hit", units, outcomes[plain], table["owner"][plain])
             events.pending.append(replace(event, projectiles=table["id"][plain]))
@@ -348,6 +355,12 @@ class Projectiles(Entities, ProjectileColumns):
             nobody = np.full(len(landed), NONE)
             events.pending.append(replace(event, units=nobody, projectiles=event.units))
         table.remove(np.concatenate([hit, landed]))
+
+    def _note_cover(self, targets: Rows, outcomes: Array) -> None:
+        """Mark the targets whose shots were stopped. A unit that is about to die is no cover."""
+        units, struck = self._units.table, outcomes.clip(0)
+        lasts = (outcomes < 0) | (units["health"][struck] > units["incoming"][struck])
+        units.write("has_cover", targets, (outcomes != targets) & lasts)
 
 
 def flight_ticks(distances: Array, strides: ArrayLike, tick_rate: float) -> Array:

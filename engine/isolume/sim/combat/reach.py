@@ -94,6 +94,12 @@ def _girth(units: Any, row: int) -> float:
 
 
 @inlined
+def overhang(units: Any, row: int) -> float:
+    """Return the room that a body needs around it, beyond what its grid leaves."""
+    return float(max(units.radius[row] - inset(units.movement_class[row]), 0.0))
+
+
+@inlined
 def stance(units: Any, row: int) -> Place:
     """Return where a unit would strike from if it stopped now."""
     x, y, shift = units.position[row, 0], units.position[row, 1], inset(units.movement_class[row])
@@ -109,4 +115,7 @@ def flat_gap(units: Any, row: int, x: float, y: float, other: int) -> float:
     by_x = max(abs(places[other, 0] - x) - sizes[row, 0] / 2 - sizes[other, 0] / 2, 0.0)
     by_y = max(abs(places[other, 1] - y) - sizes[row, 1] / 2 - sizes[other, 1] / 2, 0.0)
     gap: float = math.sqrt(by_x * by_x + by_y * by_y) - _girth(units, row) - _girth(units, other)
+    if units.directions[row] and not sizes[other, 0]:  # it reaches all of the other's tile
+        tiles_x, tiles_y = math.ceil(by_x - 0.5), math.ceil(by_y - 0.5)
+        gap = min(gap, math.sqrt(tiles_x**2 + tiles_y**2) - _girth(units, row) - 0.5)
     return math.floor(gap * 1e6 + 0.5) / 1e6  # so that rounding treats mirror images alike

@@ -86,8 +86,11 @@ class CombatSystem:
             self._lists = np.empty((len(attacks.LISTS), 2 * table.used), np.int64)
         stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_aiming(self._store)
         points, enemies = self._dispatcher.planner.routes.points, self._teams._enemies()
-        blind_to = self._blind_to()
-        now = Moment(clock.ticks, clock.tick_rate, turn, stack, points, shots, enemies, blind_to)
+        blind_to, projection = self._blind_to(), self._store.map.projection
+        pixels = min(projection.tile_width, projection.tile_height) / 2
+        now = Moment(
+            clock.ticks, clock.tick_rate, pixels, turn, stack, points, shots, enemies, blind_to
+        )
         counts = np.zeros(len(attacks.LISTS), np.int64)
         rows = self._awake_rows()
         if attacks.advance(table.view(AttackColumns), rows, arsenal, now, self._lists, counts):

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from isolume.core.arrays import Array, Mask, Rows
 from isolume.core.kernels import Record, inlined, inner, lean, unsigned, whole
 from isolume.core.schema import NONE
-from isolume.sim.combat.arsenal import Arsenal
-from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, stance, top_at
+from isolume.sim.combat.arsenal import Arsenal, is_harmless
+from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, overhang, stance, top_at
 from isolume.sim.combat.scan import row_of_foe, striking_distance
 from isolume.sim.entities.cells import bucket
-from isolume.sim.entities.columns import CHASE, FIGHT, GUARD, UNPLANNED, WANDER
+from isolume.sim.entities.columns import CHASE, FIGHT, GUARD, WAITING, WANDER
 from isolume.sim.entities.kind import EYE_HEIGHT
 from isolume.sim.entities.queries import CELL, Index, squared_distance
 from isolume.sim.navigation.areas import NOWHERE, Labels, area_at
@@ -23,8 +23,8 @@ CROWDING, MOST_CROWDED = 0.3, 4
 """A target counts as this many tiles further for each unit that attacks it, up to so many."""
 LOYALTY = 0.35
 """A unit's present target counts as this many tiles nearer, so that it does not dither."""
-HARMLESS = 6.0
-"""A building with no weapon counts as this many tiles further."""
+HARMLESS, IN_THE_WAY = 1000.0, 6.0
+"""How many tiles further a building with no weapon counts as, and a wall beside a jam."""
 ROUNDING = 1 / 4096
 """Scores are rounded to this, so that mirror images choose alike."""
 HELD_UP = 2.0
@@ -53,16 +53,17 @@ class TargetColumns(NamedTuple):
     speed: Array
     seen_by: Array
     holding: Array
+    order: Array
     task: Array
     paused_task: Array
     fights: Array
-    plan: Array
-    short: Array
+    barred: Array
     stalled: Array
     home: Array
     reach: Array
     foe: Array
     foe_is_ordered: Array
+    has_lost_foe: Array
     think_at: Array
     direct_until: Array
     sighted_at: Array
@@ -104,10 +105,23 @@ def is_rooted(units: TargetColumns, row: int) -> bool:
 
 
 @inlined
-def _would_breach(units: TargetColumns, row: int, wall: int) -> bool:
-    """Return whether a unit has cause to attack a wall: its way is barred, or it has begun."""
-    is_barred = units.fights[row] and (units.short[row] or units.stalled[row] > HELD_UP)
-    return bool(is_barred or units.foe[row] == units.id[wall])
+def _score_of_a_building(
+    units: TargetColumns, row: int, other: int, arsenal: Arsenal, score: float
+) -> float:
+    """Return the score of a harmless building, from that of a unit in its place.
+
+    It is infinite for a wall, unless the unit is in a jam, its way is barred, or it has begun.
+    """
+    is_its_foe = units.foe[row] == units.id[other]
+    if is_its_foe and units.order[row] < WAITING:
+        score = -LOYALTY  # it does not leave this for another like it
+    if not arsenal.kinds[units.kind[other]].is_wall:
+        return score + HARMLESS
+    if units.fights[row] and units.stalled[row] > HELD_UP:
+        return score + IN_THE_WAY
+    # After each wall it goes back to its move, which tells whether the way is open.
+    is_barred = units.barred[row] and units.task[row] != FIGHT
+    return score + HARMLESS if is_barred or is_its_foe else math.inf
 
 
 @inlined
@@ -138,8 +152,8 @@ def _can_get_at(
     """Return whether a unit sees another, and can strike it from here or from where it can walk."""
     x, y, floor = stance(units, row)
     gap = flat_gap(units, row, x, y, other)
-    on_its_way = units.foe[row] == units.id[other] and units.plan[row] != UNPLANNED
-    if not (on_its_way or _sees(units, row, other, gap, field)):
+    on_its_way = units.foe[row] == units.id[other] and units.order[row] >= WAITING
+    if not ((on_its_way and not units.has_lost_foe[row]) or _sees(units, row, other, gap, field)):
         return False
     in_range = (gap >= weapon.least_range or not weapon.least_range) and gap <= weapon.reach
     if in_range and line_of_fire(units, row, (x, y, floor), other, weapon, field.shots):
@@ -156,12 +170,13 @@ def _can_get_at(
         shift, to_floor = inset(units.movement_class[row]), whole(units.floor[other])
         start = x - shift, y - shift, whole(units.node_floor[row])
         at_x, at_y = nearest_point(units, other, x, y)
-        ahead = max(gap - weapon.reach, 0.0) / math.hypot(at_x - x, at_y - y)
+        ahead = (gap - weapon.reach + overhang(units, row)) / math.hypot(at_x - x, at_y - y)
         end = start[0] + (at_x - x) * ahead, start[1] + (at_y - y) * ahead, to_floor
         has_line = line_of_fire(
             units, row, (end[0] + shift, end[1] + shift, to_floor), other, weapon, field.shots
         )
-        return bool(ahead > 0 and has_line and line_cost(ground.nodes, 0.0, start, end) < math.inf)
+        is_open = line_cost(ground.nodes, 0.0, start, end) < math.inf
+        return bool(gap > weapon.reach and has_line and is_open)
     return _can_walk_into_range(units, row, other, weapon, field, ground)
 
 
@@ -175,16 +190,21 @@ def _can_walk_into_range(
     area = _area_of(labels, x - shift, y - shift, whole(units.node_floor[row]))
     if area == _area_of(labels, to_x - shift, to_y - shift, whole(units.floor[other])):
         return area != NOWHERE
-    # It tries the nearest place that is in reach, and then one on each side.
-    away = weapon.reach * 0.9 + units.radius[row] + units.radius[other]
-    for side in range(5):
-        angle = math.atan2(y - to_y, x - to_x) if side == 0 else side * math.pi / 2
+    # It tries the nearest place that is in reach, and then some all round. Each is where the front
+    # of its body would be. It looks harder before it gives up an order.
+    away = weapon.reach - 0.01 + units.radius[other] + units.radius[row] - overhang(units, row)
+    size = max(whole(units.footprint[other, 0]), whole(units.footprint[other, 1]), 1)
+    sides = 4 * size * (4 if units.foe_is_ordered[row] else 1)
+    for side in range(sides + 1):
+        angle = math.atan2(y - to_y, x - to_x) if side == 0 else side * math.tau / sides
         way_x, way_y = math.cos(angle), math.sin(angle)
-        at_x, at_y = nearest_point(units, other, to_x + way_x * 255, to_y + way_y * 255)
-        at_x, at_y = (at_x, at_y) if side else nearest_point(units, other, x, y)
+        outside = (to_x + way_x * size * 0.75, to_y + way_y * size * 0.75) if side else (x, y)
+        at_x, at_y = nearest_point(units, other, outside[0], outside[1])
         at_x, at_y = at_x + way_x * away, at_y + way_y * away
-        if _area_of(labels, at_x - shift, at_y - shift, floor) == area and line_of_fire(
-            units, row, (at_x, at_y, floor), other, weapon, field.shots
+        on = whole(units.floor[other])
+        on = on if _area_of(labels, at_x - shift, at_y - shift, on) == area else floor
+        if _area_of(labels, at_x - shift, at_y - shift, on) == area and line_of_fire(
+            units, row, (at_x, at_y, on), other, weapon, field.shots
         ):
             return True
     return False
@@ -233,10 +253,9 @@ def _best_target(
                     crowd = units.attackers[other] - (units.id[other] == units.foe[row])
                     score += CROWDING * min(crowd, MOST_CROWDED)
                     score -= LOYALTY * (units.id[other] == units.foe[row])
-                    if index.footprints[place, 0] and not arsenal.kinds[units.kind[other]].is_armed:
-                        score += HARMLESS
-                        is_wall = arsenal.kinds[units.kind[other]].is_wall
-                        if is_wall and not _would_breach(units, row, other):
+                    if index.footprints[place, 0] and is_harmless(units, other, arsenal):
+                        score = _score_of_a_building(units, row, other, arsenal, score)
+                        if score == math.inf:
                             continue
                     score = math.floor(score / ROUNDING + 0.5) * ROUNDING
                     if (
@@ -291,7 +310,9 @@ def _is_hopeless(
 ) -> bool:
     """Return whether a unit has come near to its foe, and has no way into range of it."""
     other, x, y = row_of_foe(units, row), units.position[row, 0], units.position[row, 1]
-    if other == NONE or flat_gap(units, row, x, y, other) > weapon.reach + LONG_WAY:
+    if other == NONE or units.has_lost_foe[row]:
+        return False
+    if flat_gap(units, row, x, y, other) > weapon.reach + LONG_WAY:
         return False
     return not _can_walk_into_range(units, row, other, weapon, field, ground)
 
@@ -305,7 +326,9 @@ def _pick_target(
         best = _best_target(units, row, arsenal, field, ground, tests_access)
         if best == NONE or tests_access or _can_get_at(units, row, best, weapon, field, ground):
             break
+    if best == NONE and units.has_lost_foe[row]:
+        return
     chosen = NONE if best == NONE else units.id[best]
     if best != NONE and chosen != units.foe[row]:
         units.attackers[best] += 1
-    units.foe[row] = chosen
+    units.foe[row], units.has_lost_foe[row] = chosen, False

@@ -43,7 +43,7 @@ FURTHEST = 10_000
 COMBAT_COLUMNS = (
     *("foe", "foe_is_ordered", "fights", "paused_task", "think_at", "ready_at", "blow_at"),
     *("swing_end", "sighted_at", "scan_turn", "attackers", "incoming", "has_cover"),
-    *("force_fire", "direct_until"),
+    *("force_fire", "direct_until", "has_lost_foe", "barred"),
 )
 """The lazy columns that come into use with the first weapon."""
 GEAR_SLOTS = 8
@@ -186,7 +186,9 @@ class UnitColumns(CarrierColumns):
     _foe_is_ordered = Spec("?", False, "Whether it was told to attack that one.", lazy=True)
     _force_fire = Spec("?", False, "Whether that one was not hostile at the time.", lazy=True)
     _direct_until = Spec("i8", 0, "Until when it picks no target that needs a path.", lazy=True)
+    _has_lost_foe = Spec("?", False, "Whether fog hid its foe as it was closing in.", lazy=True)
     _fights = Spec("?", False, "Whether its last move was an attack-move.", lazy=True)
+    _barred = Spec("?", False, "Whether that cannot get even beside its goal.", lazy=True)
     _paused_task = Spec("u1", NO_TASK, "Its task after a fight.", range=(0, GUARD), lazy=True)
     _think_at = Spec("i8", NEVER, "When its attack next needs looking at.", lazy=True)
     _ready_at = Spec("f8", -1, "When it can begin another attack.", lazy=True)
@@ -198,7 +200,7 @@ class UnitColumns(CarrierColumns):
     _scan_turn = Spec("i2", NONE, "The tick of a scan in which it looks for a target.", lazy=True)
     _attackers = Spec("i4", 0, "How many units have it as their foe.", lazy=True)
     _incoming = Spec("f8", 0, "The damage of the blows and shots on their way to it.", lazy=True)
-    _has_cover = Spec("?", False, "Whether a shot at it has struck something else.", lazy=True)
+    _has_cover = Spec("?", False, "Whether the last shot at it struck something else.", lazy=True)
     _killer = Spec("i8", NONE, "The id of the unit that took the last of its health.", lazy=True)
     _rally = Spec("2f8", np.nan, "Where it sends new units.", place=True, nan=True, lazy=True)
     _rally_floor = Spec("u1", 0, "The floor of `rally`.", refers_to="floors", lazy=True)

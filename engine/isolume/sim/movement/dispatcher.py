@@ -8,6 +8,7 @@ import numpy as np
 from isolume.core.arrays import Array, Mask, Rows, distinct
 from isolume.core.kernels import in_threads, lean, parts_of
 from isolume.core.schema import NONE
+from isolume.sim.clock import Clock
 from isolume.sim.entities.columns import (
     ARRIVED,
     BLOCKED,
@@ -17,6 +18,7 @@ from isolume.sim.entities.columns import (
     FIGHT,
     GUARD,
     JOSTLED,
+    NEVER,
     NO_TASK,
     PATROL,
     PENDING,
@@ -35,8 +37,9 @@ from isolume.sim.movement.queue import ATTACK, ATTACK_MOVE, HOLD, MOVE, Steps
 from isolume.sim.navigation.passability import PassabilityCache
 from isolume.sim.teams import Teams
 
-MAX_REPEATS = 8
-"""How often an attack-move is tried again before it ends as blocked."""
+MAX_REPEATS, REPEAT_SECONDS = 8, 2.0
+"""How often an attack-move is tried again before it ends as blocked. The tries within so many
+seconds count as one, as units in a jam can block one another in every tick."""
 NEARLY_THERE = 1.0
 """Tiles. An attack-move that is blocked this near its goal has found that taken, and ends."""
 
@@ -51,10 +54,12 @@ class Dispatcher:
         grouper: Grouper,
         passability: PassabilityCache,
         teams: Teams,
+        clock: Clock,
         events: EventQueue,
     ) -> None:
         self._store, self._table, self._map = store, store.table, store.map
         self._passability, self._teams, self._events = passability, teams, events
+        self._clock = clock
         self.planner, self.grouper, self._groups = planner, grouper, grouper.groups
         self.has_tasks = True
         """False only if no unit wanders or chases."""
@@ -70,6 +75,7 @@ class Dispatcher:
             if keep_task:
                 self.resume(rows[table["task"][rows] == FIGHT])
         table.write("fights", rows, False)
+        table.write("barred", rows, False)
         if keep_task:
             rows = rows[table["task"][rows] != ESCORT]
         else:
@@ -117,6 +123,7 @@ class Dispatcher:
             self.halt(rows)
             self._start(rows, goals.reshape(-1, 3), numbers, np.array([facing], np.float32))
             self._table.write("fights", rows, action == ATTACK_MOVE)
+            self._note_barred(rows[~reached])
         else:
             self.enqueue(rows, Steps(goals, numbers, facing, action))
         return reached
@@ -131,7 +138,8 @@ class Dispatcher:
         self.halt(rows[endless | table["loops"][rows] | table["routine"][rows]])
         self.planner.queue.append(rows, steps)
         idle = (table["order"][rows] < WAITING) & (table["group"][rows] == 0)
-        self._go_on(rows[idle & (table["task"][rows] != FIGHT)])
+        table.write("barred", starting := rows[idle & (table["task"][rows] != FIGHT)], False)
+        self._go_on(starting)
 
     def interrupt(self, rows: Rows) -> None:
         """Stop units for a fight. Moves go back into their queues, and idle units get posts."""
@@ -217,6 +225,10 @@ class Dispatcher:
         if attacks.any():
             table.allocate(*COMBAT_COLUMNS)
             self._begin_fight(attackers := rows[attacks])
+            # A blow that was begun at another must not fall on this one, which may be far away.
+            turned = attackers[table["foe"][attackers] != steps.foes[attacks]]
+            turned = turned[table["blow_at"][turned] != NEVER]
+            table["blow_at"][turned], table["ready_at"][turned] = NEVER, -1
             table["foe"][attackers] = steps.foes[attacks]
             table.write("think_at", attackers, 0)
             table["foe_is_ordered"][attackers], table["holding"][attackers] = True, False
@@ -230,11 +242,33 @@ class Dispatcher:
     def take_opened_ways(self, rows: Rows) -> None:
         """Send on those of the rows that were going to fall short, and no longer have to."""
         table = self._table
-        if not len(rows := rows[table["short"][rows]]):
+        if not len(rows := rows[table["short"][rows] | table["barred"][rows]]):
             return
         rows = rows[self._is_bound_for_a_goal(rows) & ~np.isnan(table["destination"][rows, 0])]
-        rows = rows[self.grouper.can_reach(rows, self._destinations(rows))]
+        was_barred = table["barred"][rows]
+        self._note_barred(rows)
+        is_let_in = was_barred & ~table["barred"][rows]
+        rows = rows[is_let_in | self.grouper.can_reach(rows, self._destinations(rows))]
         self._start_again(rows, self._destinations(rows), table["facing"][rows])
+
+    def _note_barred(self, rows: Rows) -> None:
+        """Note which attack-moves are shut out, by more than a house that stands on the goal."""
+        table = self._table
+        if len(rows := rows[table["fights"][rows] & ~np.isnan(table["destination"][rows, 0])]):
+            table.write(
+                "barred", rows, ~self.grouper.can_get_beside(rows, self._destinations(rows))
+            )
+
+    def leave_walls(self) -> None:
+        """End the attacks of units on walls that no longer bar their way."""
+        table = self._table
+        rows = np.flatnonzero(table["barred"] & (table["task"] == FIGHT))
+        foes = table.lookup(table["foe"][rows])
+        is_wall = np.array([kind.wall > 0 for kind in self._store.kinds])[table["kind"][foes]]
+        if len(rows := rows[is_wall & (foes != NONE) & (table["next_step"][rows] != NONE)]):
+            rows = rows[self.grouper.can_get_beside(rows, self.planner.queue.peek(rows).goals)]
+            table["foe"][rows] = NONE
+            table.write("think_at", rows, 0)
 
     def restart(self, rows: Rows) -> None:
         """Start the present moves of units again, after a change of their size or way of moving."""
@@ -297,6 +331,8 @@ class Dispatcher:
         told = ~queued & ~chasing & (tasks != WANDER) & (tasks < GUARD)
         self._events.about("arrived", table, rows[told & arrived])
         self._events.about("blocked", table, rows[told & ~arrived])
+        table.write("barred", rows[queued], False)
+        self._note_barred(rows[told & table["short"][rows]])
         self._go_on(rows[queued])
 
     def _try_again(self, rows: Rows) -> None:
@@ -307,7 +343,10 @@ class Dispatcher:
         left = np.hypot(*(table["goal"][rows] - table["position"][rows]).T) - table["radius"][rows]
         rows = rows[left > NEARLY_THERE]
         if len(rows):
-            table["tries"][rows] += 1
+            ticks, rate = self._clock.ticks, self._clock.tick_rate
+            counted = rows[(table["tries"][rows] == 0) | (table["wake"][rows] <= ticks)]
+            table["tries"][counted] += 1
+            table["wake"][counted] = ticks + int(REPEAT_SECONDS * rate)
             self._put_back(rows)
 
     def _keep_marching(self, rows: Rows) -> Rows:

@@ -62,6 +62,16 @@ class Grouper:
             reached[which] = resting_places(labels, grid.nodes, areas, radii, starts, ends)
         return reached
 
+    def can_get_beside(self, rows: Rows, goals: Array) -> Mask:
+        """Return whether each unit can get to its own goal, or to the side of what stands on it."""
+        reached = np.zeros(len(rows), np.bool_)
+        for locomotor, which in self._by_grid(rows):
+            labels = self._grids.labelled(locomotor)[1]
+            starts = places_on_grid(self._table, rows[which], locomotor.inset)
+            ends = self._on_grid(goals[which], locomotor)
+            reached[which] = areas_near(labels, starts) == areas_near(labels, ends)
+        return reached
+
     def form(self, rows: Rows, goal: Array, formation: Formation) -> tuple[Mask, Array]:
         """Make groups for units with one goal. Returns whether each can reach it, and its group."""
         reached, numbers = np.zeros(len(rows), np.bool_), np.zeros(len(rows), np.int32)

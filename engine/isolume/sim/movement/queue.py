@@ -79,6 +79,10 @@ class Queue:
         units["next_step"][rows[~waiting]] = added[~waiting]
         units["last_step"][rows] = added
 
+    def peek(self, rows: Array) -> Steps:
+        """Return the next step of each row."""
+        return self._read(self._units["next_step"][rows])
+
     def pop(self, rows: Array) -> Steps:
         """Take the next step of each row. The moves of a patrol are queued again."""
         units, first = self._units, self._units["next_step"][rows]

@@ -70,7 +70,7 @@ class MovementSystem:
         self.groups = GroupSystem(store, pathfinder, teams, self._metric, 1 / clock.tick_rate)
         grouper = Grouper(store, pathfinder, self.groups)
         self.dispatcher = Dispatcher(
-            store, self.planner, grouper, pathfinder.passability, teams, events
+            store, self.planner, grouper, pathfinder.passability, teams, clock, events
         )
         self._crowds = CrowdBuilder()
         self.floors = FloorSystem(store.table, pathfinder.passability, events)
@@ -220,6 +220,8 @@ class MovementSystem:
                 self.planner.map_changed((left, top, right, bottom))
                 self.groups.map_changed((left, top, right, bottom))
                 self.dispatcher.take_opened_ways(np.flatnonzero(table["short"]))
+            if table.uses("barred"):
+                self.dispatcher.leave_walls()
             table.version += 1
         self.edited[:], self._unchecked = False, False
 
