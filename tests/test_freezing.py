@@ -242,3 +242,20 @@ def test_a_pipeline_compiles_on_a_driver_that_drops_more_of_its_inputs():
         (pipeline,) = seen
         pipeline._replace(sources=(bare, bare)).compile(renderer.ctx)
         assert pipeline.textures and pipeline.inputs and renderer.ctx.error == "GL_NO_ERROR"
+
+
+NAMED = """
+from isolume.freezing.export_shaders import _name_process, offscreen_context
+_name_process("skirmish")
+print(offscreen_context().info["GL_VENDOR"])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs Mesa")
+def test_a_build_compiles_with_the_settings_that_mesa_has_for_its_program(tmp_path):
+    (tmp_path / ".drirc").write_text(
+        '<driconf><device><application name="" executable="skirmish">'
+        '<option name="force_gl_vendor" value="Named"/></application></device></driconf>'
+    )
+    environment = os.environ | {"HOME": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", NAMED], env=environment) == b"Named\n"

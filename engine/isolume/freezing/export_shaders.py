@@ -9,6 +9,7 @@ import runpy
 import shutil
 import sys
 import tempfile
+from ctypes import CDLL, c_void_p
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -29,6 +30,7 @@ def export_shaders(game: Path, output: Path) -> None:
     """Run a game's file up to `iso.run`, play that briefly, and write what its shaders became."""
     with tempfile.TemporaryDirectory() as cache:
         os.environ[MESA_FOLDER] = cache
+        _name_process(game.stem)
         use_baseline_processor()  # whose kernels the build has just compiled
         from isolume.core.kernel_cache import digest
 
@@ -41,6 +43,14 @@ def export_shaders(game: Path, output: Path) -> None:
         (folder := output / f"isolume-{digest(recordings)}").mkdir(parents=True)
         (folder / PIPELINES).write_bytes(pickle.dumps(recordings))
         shutil.make_archive(str((folder / archive_name()).with_suffix("")), "zip", cache)
+
+
+def _name_process(name: str) -> None:
+    """Take the built program's name. Mesa's keys hold its settings for some, such as "game"."""
+    if sys.platform == "linux":
+        libc = CDLL(None)
+        libc.strdup.restype = c_void_p
+        c_void_p.in_dll(libc, "program_invocation_name").value = libc.strdup(os.fsencode(name))
 
 
 def _run_file(game: Path) -> dict[bool, Recording]:
