@@ -150,6 +150,18 @@ def test_the_way_to_a_hidden_target_does_not_tell_what_became_of_it():
     assert places[-1] == [13, 9]
 
 
+def test_a_guard_does_not_pace_before_an_enemy_that_only_a_friend_sees(lanes):
+    units = lanes.units
+    guards = units.spawn(replace(ARCHER, sight=6), in_lanes(5))
+    xs = np.linspace(11.7, 13, LANES)
+    units.spawn(DUMMY, in_lanes(xs), 1)
+    units.spawn(DUMMY, in_lanes(xs + 2))
+    lanes.watch(0)
+    for _ in range(10):
+        lanes.advance(0.2)
+        assert not units.moving(guards).any()
+
+
 def test_a_unit_goes_on_soon_after_its_kill_however_long_its_cooldown(world):
     archer = world.units.spawn(armed(BOW, cooldown=60), (5, 5))
     world.units.spawn(iso.UnitKind(health=5), (11, 5), 1)

@@ -10,7 +10,7 @@ from isolume.sim.combat.arsenal import Arsenal, is_harmless
 from isolume.sim.combat.reach import flat_gap, line_of_fire, nearest_point, overhang, stance, top_at
 from isolume.sim.combat.scan import row_of_foe, striking_distance
 from isolume.sim.entities.cells import bucket
-from isolume.sim.entities.columns import CHASE, FIGHT, GUARD, WAITING, WANDER
+from isolume.sim.entities.columns import CHASE, FIGHT, GUARD, NO_TASK, WAITING, WANDER
 from isolume.sim.entities.kind import EYE_HEIGHT
 from isolume.sim.entities.queries import CELL, Index, squared_distance
 from isolume.sim.navigation.areas import NOWHERE, Labels, area_at
@@ -166,6 +166,8 @@ def _can_get_at(
         post_x, post_y = float(units.home[row, 0]), float(units.home[row, 1])
         if flat_gap(units, row, post_x, post_y, other) > leash:
             return False
+    elif units.task[row] == NO_TASK and units.order[row] < WAITING and gap > units.sight[row]:
+        return False  # as here would become its post
     if field.ticks < units.direct_until[row]:
         shift, to_floor = inset(units.movement_class[row]), whole(units.floor[other])
         start = x - shift, y - shift, whole(units.node_floor[row])
