@@ -130,6 +130,57 @@ def test_a_unit_goes_on_when_a_tree_hides_its_target_on_the_way(lanes, ordered):
     assert is_seen.sum() >= 4 and lost(lanes, foes[is_seen]).all()
 
 
+@pytest.mark.parametrize("order", ["attack", "chase"])
+@pytest.mark.parametrize("kind", [DUMMY, HOUSE], ids=["unit", "building"])
+@pytest.mark.parametrize("wait", [1, 4, 40])
+def test_a_pursuer_goes_on_as_before_when_its_target_ends_out_of_sight(order, kind, wait):
+    def walk(end):
+        units = (world := iso.World(64, 16)).units
+        soldier, scout = units.spawn(SOLDIER, (3, 8)), units.spawn(DUMMY, (50, 12))
+        foe = units.spawn(kind, (50, 8), 1)
+        world.watch(0)
+        world.tick()
+        getattr(units, order)(soldier, foe)
+        world.advance(0.5)
+        units.remove(scout)
+        world.advance(wait / 60)
+        end(units, foe)
+        world.advance(4)
+        on_the_way = units.position[soldier].round(5).tolist()
+        world.advance(30)
+        return on_the_way, bool(units.alive(foe) or not units.moving(soldier))
+
+    untouched = walk(lambda units, foe: None)
+    assert untouched[0][0] > 10
+    assert walk(lambda units, foe: units.damage(foe, 1e9)) == untouched
+    assert walk(lambda units, foe: units.remove(foe)) == untouched
+
+
+@pytest.mark.parametrize("order", ["attack", "chase"])
+@pytest.mark.parametrize("kind", [DUMMY, HOUSE], ids=["unit", "building"])
+def test_a_pursuer_stops_when_its_target_ends_in_sight_of_a_friend(order, kind):
+    for end in lambda units, foe: units.damage(foe, 1e9), lambda units, foe: units.remove(foe):
+        units = (world := iso.World(64, 16)).units
+        soldier, _ = units.spawn(SOLDIER, (3, 8)), units.spawn(DUMMY, (50, 12))
+        foe = units.spawn(kind, (50, 8), 1)
+        world.watch(0)
+        world.tick()
+        getattr(units, order)(soldier, foe)
+        world.advance(1)
+        end(units, foe)
+        world.advance(1)
+        assert not units.moving(soldier)
+
+
+def test_a_unit_that_is_told_to_hold_in_every_tick_still_strikes():
+    units = (world := iso.World(16, 16)).units
+    archer, foe = units.spawn(ARCHER, (4, 8)), units.spawn(DUMMY, (8, 8), 1)
+    for _ in range(180):
+        units.hold(archer)
+        world.tick()
+    assert lost(world, foe) == 30
+
+
 def test_the_way_to_a_hidden_target_does_not_tell_what_became_of_it():
     def walk(change):
         units = (world := iso.World(32, 32)).units

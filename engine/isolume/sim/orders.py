@@ -382,8 +382,10 @@ class Hold(Order):
         """Mark the units as holding, now or when their other orders are done."""
         if self.queue:
             return dispatcher.enqueue(distinct(rows), Steps(np.zeros(3), actions=HOLD))
-        dispatcher.halt(rows)
-        store.table["holding"][rows] = True
+        table = store.table
+        # One that already holds would otherwise lose the blow that it has begun.
+        dispatcher.halt(rows[~table["holding"][rows]])
+        table["holding"][rows] = True
 
 
 class Face(Order):

@@ -6,8 +6,9 @@ Nobody moves or is hurt in here, so no unit gains by its place in the table.
 import math
 
 from isolume.core.arrays import Array, Rows
-from isolume.core.kernels import inlined, inner, lean
+from isolume.core.kernels import inlined, inner, lean, whole
 from isolume.core.schema import NONE
+from isolume.core.table import ROW_MASK
 from isolume.sim.combat.approach import (
     MAX_TRIES,
     RETRY_SECONDS,
@@ -36,7 +37,7 @@ from isolume.sim.entities.columns import (
     UNPLANNED,
     WAITING,
 )
-from isolume.sim.visibility.masks import is_hidden
+from isolume.sim.visibility.masks import is_hidden, went_unseen
 
 FOLLOW_THROUGH = 0.6
 """Tiles by which a target may leave a blow's reach, beyond what the attacker could have run."""
@@ -98,11 +99,18 @@ def advance(
 
 
 @inlined
-def _living_foe(units: AttackColumns, row: int, now: Moment) -> int:
-    """Return the row of a unit's foe, or `NONE` if that is gone, out of sight or at peace."""
+def _living_foe(units: AttackColumns, row: int, reach: float, now: Moment) -> int:
+    """Return the row of a unit's foe, or `NONE` if that is gone, out of sight or at peace.
+
+    A building that fell out of sight counts as standing, until the unit has it in reach.
+    """
     other, team = row_of_foe(units, row), units.team[row]
     if other == NONE or units.health[other] <= 0:
-        return NONE
+        if units.foe[row] == NONE or not went_unseen(units, row, units.foe[row], now.blind_to):
+            return NONE
+        other, (x, y, _) = whole(units.foe[row] & ROW_MASK), stance(units, row)
+        if units.footprint[other, 0] and flat_gap(units, row, x, y, other) <= reach:
+            return NONE
     is_forced = units.foe_is_ordered[row] and units.force_fire[row]
     if not (now.enemies[team] >> units.team[other] & 1 or is_forced):
         return NONE
@@ -124,7 +132,7 @@ def _think(
 ) -> bool:
     """Act for one unit, and set when it next needs to. Returns whether it needs a new target."""
     weapon, ticks = arsenal.kinds[units.kind[row]], now.ticks
-    other = _living_foe(units, row, now) if units.id[row] >= 0 else NONE
+    other = _living_foe(units, row, weapon.reach, now) if units.id[row] >= 0 else NONE
     is_moving = units.order[row] >= WAITING
     if is_moving and units.task[row] != FIGHT:  # it struck from where it stood, and has left
         other = NONE

@@ -24,7 +24,7 @@ from isolume.sim.entities.columns import (
 from isolume.sim.navigation.grid import Stack, inset, node_at, nodes_of
 from isolume.sim.navigation.lines import trace_line
 from isolume.sim.navigation.passability import Passability, node_floor_at
-from isolume.sim.visibility.masks import is_hidden
+from isolume.sim.visibility.masks import is_hidden, went_unseen
 
 LEEWAY = 0.1
 """Tiles that a quarry may move out of range before its chaser sets off again."""
@@ -148,6 +148,9 @@ def _chase(
 ) -> bool:
     other, moving = units.quarry[row] & ROW_MASK, units.order[row] >= WAITING
     gone = units.id[other] != units.quarry[row]
+    if gone and not units.trailing[row]:  # its row may hold another unit by now
+        return _end_of_trail(units, row)
+    gone = gone and not went_unseen(units, row, units.quarry[row], blind_to)
     gap = gap_between(units, passability.relief, row, other)
     x, y = units.position[other, 0], units.position[other, 1]
     floor = whole(units.floor[other])
@@ -158,9 +161,7 @@ def _chase(
     if unseen and not gone:  # it goes to where the quarry vanished, and gives up there
         if just_lost:
             _set_off(units, row, x, y, floor)
-        elif not moving:
-            units.task[row], units.outcome[row] = NO_TASK, BLOCKED
-        return bool(just_lost or not moving)
+        return bool(just_lost or _end_of_trail(units, row))
     if gone or gap <= units.reach[row] + (0 if moving else LEEWAY):
         if not gone and units.turn_rate[row] == math.inf and (moving or (ticks + row) & 7 == 0):
             to_x, to_y = x - units.position[row, 0], y - units.position[row, 1]
@@ -189,6 +190,14 @@ def _chase(
     _set_off(units, row, x, y, floor)
     units.wake[row] = ticks + int(RETRY * rate) if not moving else units.wake[row]
     return True
+
+
+@inlined
+def _end_of_trail(units: TaskColumns, row: int) -> bool:
+    """End the chase of a unit that has come to where its quarry vanished, and return whether so."""
+    if units.order[row] < WAITING:
+        units.task[row], units.outcome[row] = NO_TASK, BLOCKED
+    return bool(units.order[row] < WAITING)
 
 
 @inner

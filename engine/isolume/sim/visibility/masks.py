@@ -8,6 +8,7 @@ from isolume.core.arrays import Array, Ids, Mask, Positions
 from isolume.core.kernels import inlined, lean, unsigned
 from isolume.core.layer import REGION
 from isolume.core.schema import NONE
+from isolume.core.table import ROW_MASK
 from isolume.sim.navigation.grid import node_at
 
 HIDDEN, EXPLORED, SHOWN = 0, 128, 255
@@ -101,6 +102,20 @@ def is_hidden(units: Any, row: int, other: int, blind_to: Array) -> bool:
     """Return whether fog hides one unit from the team of another, `row`."""
     team = units.team[row]
     return bool(blind_to[team] >> units.team[other] & ~units.seen_by[other] >> team & 1)
+
+
+@inlined
+def went_unseen(units: Any, row: int, id: int, blind_to: Array) -> bool:
+    """Return whether a unit that has died or been removed did so out of sight of `row`'s team.
+
+    Its columns tell that until its row is used again. The bit in a building's `seen_by` stays set
+    until the team sees that it is gone.
+    """
+    other, team = id & ROW_MASK, units.team[row]
+    if other >= len(units.id) or (units.id[other] != id and units.id[other] != ~id):
+        return False
+    is_watched = blind_to[team] >> units.team[other] & 1 != 0
+    return is_watched and (units.seen_by[other] >> team & 1 != 0) == (units.footprint[other, 0] > 0)
 
 
 @lean

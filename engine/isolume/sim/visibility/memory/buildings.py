@@ -157,7 +157,7 @@ def _compare(
                 copy_of[row] = index
             else:
                 gone[dropped], dropped = index, dropped + 1
-                units.seen_by[row] &= ~(bit * is_foreign)
+                units.seen_by[row] &= ~(bit * (is_foreign or units.id[row] < 0))
     rows, places, count = np.empty_like(buildings), np.empty_like(buildings), 0
     for row in buildings:
         if not own >> units.team[row] & 1 and units.health[row] > 0:
