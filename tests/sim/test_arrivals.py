@@ -217,3 +217,15 @@ def test_a_unit_backs_out_from_between_two_that_hold_their_ground(x, y):
     units.move_to(mover, (16, 10))
     world.advance(8)
     assert world.events["arrived"].units.tolist() == [mover]
+
+
+@pytest.mark.parametrize("turn_rate, radius", [(60, 0.6), (120, 0.3), (30, 1)])
+def test_two_slow_turners_with_one_goal_do_not_circle_each_other_for_ever(turn_rate, radius):
+    world, random = iso.World(144, 144), np.random.default_rng(0)
+    kind = iso.UnitKind(radius=radius, speed=3, turn_rate=turn_rate, acceleration=3)
+    goals, angles = np.indices((6, 6)).reshape(2, -1).T * 24 + 12.0, random.uniform(0, 6.3, 36)
+    aside = np.c_[np.cos(angles), np.sin(angles)] * 5
+    starts = np.r_[goals + aside, goals - aside + random.uniform(-0.3, 0.3, aside.shape)]
+    world.units.move_to(ids := world.units.spawn(kind, starts), np.r_[goals, goals])
+    world.advance(60)
+    assert not world.units.moving(ids).any()

@@ -85,7 +85,8 @@ def review_progress(
     stuck = min(units.stuck[row], body.queue_stuck) + change
     by_x = units.position[row, 0] - units.checkpoint[row, 0]
     by_y = units.position[row, 1] - units.checkpoint[row, 1]
-    if by_x * by_x + by_y * by_y > min(top * top / 16, 1.0) or top == 0:
+    has_moved = by_x * by_x + by_y * by_y > min(top * top / 16, 1.0)
+    if (has_moved and not _is_circling(units, row)) or top == 0:
         units.checkpoint[row, 0] = units.position[row, 0]
         units.checkpoint[row, 1] = units.position[row, 1]
         stuck *= units.stalled[row] < GRACE  # a long wait is over
@@ -97,6 +98,20 @@ def review_progress(
     if stuck == 0 and phase_of(row, step) & 7:
         return False
     return _react(units, row, body, nodes, points, step)
+
+
+@inlined
+def _is_circling(units: MotionColumns, row: int) -> bool:
+    """Return whether a unit that turns slowly is near its waypoint, and has come no nearer.
+
+    Two with one goal could otherwise go round each other for ever.
+    """
+    if units.turn_rate[row] == math.inf or units.order[row] != ROUTED:
+        return False
+    x, y = units.target[row, 0], units.target[row, 1]
+    now = math.sqrt((x - units.position[row, 0]) ** 2 + (y - units.position[row, 1]) ** 2)
+    before = math.sqrt((x - units.checkpoint[row, 0]) ** 2 + (y - units.checkpoint[row, 1]) ** 2)
+    return bool(before - ON_THE_SPOT < now < 2 * units.radius[row] + 1)
 
 
 @inner
