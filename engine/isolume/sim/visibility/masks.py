@@ -114,8 +114,9 @@ def went_unseen(units: Any, row: int, id: int, blind_to: Array) -> bool:
     other, team = id & ROW_MASK, units.team[row]
     if other >= len(units.id) or (units.id[other] != id and units.id[other] != ~id):
         return False
-    is_watched = blind_to[team] >> units.team[other] & 1 != 0
-    return is_watched and (units.seen_by[other] >> team & 1 != 0) == (units.footprint[other, 0] > 0)
+    is_watched = blind_to[team] >> units.team[other] & 1
+    is_marked = units.seen_by[other] >> team & 1
+    return bool(is_watched and is_marked == (units.footprint[other, 0] > 0))
 
 
 @lean
