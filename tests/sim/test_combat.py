@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import isolume as iso
+from armies import armed, block, lost
 from storeys import lay
 
 SWORD = iso.Weapon(damage=10, reach=0.3, cooldown=1.0)
@@ -13,18 +14,6 @@ BOW = iso.Weapon(damage=10, reach=8, cooldown=1.0, projectile="arrow")
 SOLDIER, ARCHER = iso.UnitKind(weapon=SWORD), iso.UnitKind(weapon=BOW)
 DUMMY = iso.UnitKind(health=1e6, pushable=False)
 WALL = iso.UnitKind(wall=2, health=40)
-
-
-def armed(weapon, **changes):
-    return iso.UnitKind(weapon=replace(weapon, **changes))
-
-
-def block(left, top, files, ranks, apart=0.8):
-    return np.indices((files, ranks)).reshape(2, -1).T * apart + (left, top)
-
-
-def lost(world, ids):
-    return world.units.max_health[ids] - world.units.health[ids]
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import isolume as iso
+from armies import armed, block, lost
 from storeys import lay
 
 SWORD, BOW = iso.Weapon(), iso.Weapon(reach=6, projectile="arrow")
@@ -14,18 +15,6 @@ DUMMY = iso.UnitKind(health=1e6, pushable=False)
 HOUSE = iso.UnitKind(sprite="house", building=True, health=1e6)
 WALL = iso.UnitKind(wall=2, health=1e6)
 LANES, LANE = 12, 24
-
-
-def armed(weapon, **changes):
-    return iso.UnitKind(weapon=replace(weapon, **changes))
-
-
-def block(left, top, files, ranks, apart=0.8):
-    return np.indices((files, ranks)).reshape(2, -1).T * apart + (left, top)
-
-
-def lost(world, ids):
-    return world.units.max_health[ids] - world.units.health[ids]
 
 
 def in_lanes(x, y=LANE / 2):
