@@ -6,7 +6,7 @@ Nobody moves or is hurt in here, so no unit gains by its place in the table.
 import math
 
 from isolume.core.arrays import Array, Rows
-from isolume.core.kernels import inlined, inner, lean, whole
+from isolume.core.kernels import Record, inlined, inner, lean, whole
 from isolume.core.schema import NONE
 from isolume.core.table import ROW_MASK
 from isolume.sim.combat.approach import (
@@ -142,15 +142,8 @@ def _think(
     if units.swing_end[row] <= ticks or is_moving:
         _end_swing(units, row, arsenal)
     units.think_at[row] = units.swing_end[row]
-    if other == NONE and units.has_lost_foe[row] and presses_on(units, row, weapon.reach, now):
-        units.think_at[row] = ticks + int(STEER_SECONDS * now.rate) + 1
-        return False
     if other == NONE:
-        if units.has_lost_foe[row]:
-            units.has_lost_foe[row] = False
-            _shun_detours(units, row, now)
-        had_foe, units.foe[row] = units.foe[row] != NONE, NONE
-        return bool(units.id[row] >= 0 and (had_foe or units.task[row] == FIGHT))
+        return _do_without_foe(units, row, weapon, now)
 
     here = stance(units, row)
     gap, wait, seeks = flat_gap(units, row, here[0], here[1], other), 1, False
@@ -170,42 +163,91 @@ def _think(
             _begin_swing(units, row, other, arsenal, now)
     elif units.task[row] != FIGHT:
         seeks = True
-    elif units.tries[row] > MAX_TRIES or units.footprint[row, 0]:
-        seeks, units.tries[row] = not units.foe_is_ordered[row], 0
-        if not seeks:
-            _list(lists, counts, GIVERS_UP, row)
-        elif units.short[row]:  # or it would pick the same one again
-            _shun_detours(units, row, now)
-    elif not units.foe_is_ordered[row] and leads_out_of_sight(units, row, weapon.reach, now):
-        _shun_detours(units, row, now)
-        seeks = True
     else:
-        # Before it follows one that it has struck, it looks for a nearer one, and to its leash.
-        seeks = not (is_moving or units.foe_is_ordered[row]) and units.ready_at[row] > ticks - 1
-        _end_swing(units, row, arsenal)
-        close_in(units, row, other, gap, weapon, now)
-        brake(units, row, other, gap, weapon, now)
-        to_meet = seconds_to_meet(units, row, other, gap - weapon.reach, now)
-        wait = int(min(to_meet, seconds_between_aims(to_meet)) * now.rate) + 1
-        if units.plan[row] == PENDING and not units.foe_is_ordered[row]:
-            wait = 1  # to look at the path as it comes
-        elif units.plan[row] == PENDING and gap > max(LONG_WAY, weapon.reach):
-            _list(lists, counts, TRAVELLERS, row)
+        seeks, wait = _pursue(units, row, other, gap, arsenal, now, lists, counts)
 
     if units.blow_at[row] <= ticks:
-        units.blow_at[row] = NEVER
-        line = line_of_fire(units, row, here, other, weapon, now.shots)
-        if not weapon.shoots:  # a shot stays on its way
-            units.incoming[other] -= damage_to(arsenal, units.kind[row], units.kind[other])
-        wind_up = (ticks - units.ready_at[row] + weapon.cooldown) / now.rate
-        lunge = FOLLOW_THROUGH + wind_up * top_speed(units, row, now) * (units.task[row] == FIGHT)
-        if weapon.shoots or (line and gap <= weapon.reach + lunge):
-            _list(lists, counts, BLOWS, row)
-            _list(lists, counts, LINES, line)
+        _land_blow(units, row, other, gap, arsenal, now, lists, counts)
         seeks = not units.foe_is_ordered[row] and is_harmless(units, other, arsenal)
     due = ticks + wait if units.blow_at[row] == NEVER else units.blow_at[row]
     units.think_at[row] = min(due, units.swing_end[row])
     return seeks
+
+
+@inlined
+def _do_without_foe(units: AttackColumns, row: int, weapon: Record, now: Moment) -> bool:
+    """Go on to where a foe was last seen, or forget it. Returns whether a unit needs another."""
+    if units.has_lost_foe[row]:
+        if presses_on(units, row, weapon.reach, now):
+            units.think_at[row] = now.ticks + int(STEER_SECONDS * now.rate) + 1
+            return False
+        units.has_lost_foe[row] = False
+        _shun_detours(units, row, now)
+    had_foe, units.foe[row] = units.foe[row] != NONE, NONE
+    return bool(units.id[row] >= 0 and (had_foe or units.task[row] == FIGHT))
+
+
+@inlined
+def _pursue(
+    units: AttackColumns,
+    row: int,
+    other: int,
+    gap: float,
+    arsenal: Arsenal,
+    now: Moment,
+    lists: Array,
+    counts: Array,
+) -> tuple[bool, int]:
+    """Go after a foe that a unit cannot strike from here, or give it up.
+
+    Returns whether the unit looks for another, and the ticks until it next acts.
+    """
+    weapon, is_ordered = arsenal.kinds[units.kind[row]], units.foe_is_ordered[row]
+    if units.tries[row] > MAX_TRIES or units.footprint[row, 0]:
+        units.tries[row] = 0
+        if is_ordered:
+            _list(lists, counts, GIVERS_UP, row)
+        elif units.short[row]:  # or it would pick the same one again
+            _shun_detours(units, row, now)
+        return not is_ordered, 1
+    if not is_ordered and leads_out_of_sight(units, row, weapon.reach, now):
+        _shun_detours(units, row, now)
+        return True, 1
+    # Before it follows one that it has struck, it looks for a nearer one, and to its leash.
+    has_just_struck = units.order[row] < WAITING and units.ready_at[row] > now.ticks - 1
+    _end_swing(units, row, arsenal)
+    close_in(units, row, other, gap, weapon, now)
+    brake(units, row, other, gap, weapon, now)
+    to_meet = seconds_to_meet(units, row, other, gap - weapon.reach, now)
+    wait = int(min(to_meet, seconds_between_aims(to_meet)) * now.rate) + 1
+    if units.plan[row] == PENDING and not is_ordered:
+        wait = 1  # to look at the path as it comes
+    elif units.plan[row] == PENDING and gap > max(LONG_WAY, weapon.reach):
+        _list(lists, counts, TRAVELLERS, row)
+    return bool(has_just_struck and not is_ordered), wait
+
+
+@inlined
+def _land_blow(
+    units: AttackColumns,
+    row: int,
+    other: int,
+    gap: float,
+    arsenal: Arsenal,
+    now: Moment,
+    lists: Array,
+    counts: Array,
+) -> None:
+    """End a wind-up, and list the blow unless it misses."""
+    weapon, units.blow_at[row] = arsenal.kinds[units.kind[row]], NEVER
+    line = line_of_fire(units, row, stance(units, row), other, weapon, now.shots)
+    if not weapon.shoots:  # a shot stays on its way
+        units.incoming[other] -= damage_to(arsenal, units.kind[row], units.kind[other])
+    wind_up = (now.ticks - units.ready_at[row] + weapon.cooldown) / now.rate
+    lunge = FOLLOW_THROUGH + wind_up * top_speed(units, row, now) * (units.task[row] == FIGHT)
+    if weapon.shoots or (line and gap <= weapon.reach + lunge):
+        _list(lists, counts, BLOWS, row)
+        _list(lists, counts, LINES, line)
 
 
 @inlined

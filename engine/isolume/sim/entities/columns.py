@@ -188,7 +188,7 @@ class UnitColumns(CarrierColumns):
     _direct_until = Spec("i8", 0, "Until when it picks no target that needs a path.", lazy=True)
     _has_lost_foe = Spec("?", False, "Whether fog hid its foe as it was closing in.", lazy=True)
     _fights = Spec("?", False, "Whether its last move was an attack-move.", lazy=True)
-    _barred = Spec("?", False, "Whether that cannot get even beside its goal.", lazy=True)
+    _barred = Spec("?", False, "Whether its attack-move is shut out by walls.", lazy=True)
     _paused_task = Spec("u1", NO_TASK, "Its task after a fight.", range=(0, GUARD), lazy=True)
     _think_at = Spec("i8", NEVER, "When its attack next needs looking at.", lazy=True)
     _ready_at = Spec("f8", -1, "When it can begin another attack.", lazy=True)
