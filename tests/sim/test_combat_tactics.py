@@ -119,17 +119,24 @@ def test_a_unit_goes_on_when_a_tree_hides_its_target_on_the_way(lanes, ordered):
     assert is_seen.sum() >= 4 and lost(lanes, foes[is_seen]).all()
 
 
+def pursuit(order, kind):
+    """A soldier makes for a far foe that only a scout sees."""
+    units = (world := iso.World(64, 16)).units
+    soldier, scout = units.spawn(SOLDIER, (3, 8)), units.spawn(DUMMY, (50, 12))
+    foe = units.spawn(kind, (50, 8), 1)
+    world.watch(0)
+    world.tick()
+    getattr(units, order)(soldier, foe)
+    return world, soldier, scout, foe
+
+
 @pytest.mark.parametrize("order", ["attack", "chase"])
 @pytest.mark.parametrize("kind", [DUMMY, HOUSE], ids=["unit", "building"])
 @pytest.mark.parametrize("wait", [1, 4, 40])
 def test_a_pursuer_goes_on_as_before_when_its_target_ends_out_of_sight(order, kind, wait):
     def walk(end):
-        units = (world := iso.World(64, 16)).units
-        soldier, scout = units.spawn(SOLDIER, (3, 8)), units.spawn(DUMMY, (50, 12))
-        foe = units.spawn(kind, (50, 8), 1)
-        world.watch(0)
-        world.tick()
-        getattr(units, order)(soldier, foe)
+        world, soldier, scout, foe = pursuit(order, kind)
+        units = world.units
         world.advance(0.5)
         units.remove(scout)
         world.advance(wait / 60)
@@ -149,16 +156,11 @@ def test_a_pursuer_goes_on_as_before_when_its_target_ends_out_of_sight(order, ki
 @pytest.mark.parametrize("kind", [DUMMY, HOUSE], ids=["unit", "building"])
 def test_a_pursuer_stops_when_its_target_ends_in_sight_of_a_friend(order, kind):
     for end in lambda units, foe: units.damage(foe, 1e9), lambda units, foe: units.remove(foe):
-        units = (world := iso.World(64, 16)).units
-        soldier, _ = units.spawn(SOLDIER, (3, 8)), units.spawn(DUMMY, (50, 12))
-        foe = units.spawn(kind, (50, 8), 1)
-        world.watch(0)
-        world.tick()
-        getattr(units, order)(soldier, foe)
+        world, soldier, _, foe = pursuit(order, kind)
         world.advance(1)
-        end(units, foe)
+        end(world.units, foe)
         world.advance(1)
-        assert not units.moving(soldier)
+        assert not world.units.moving(soldier)
 
 
 def test_a_unit_that_is_told_to_hold_in_every_tick_still_strikes():

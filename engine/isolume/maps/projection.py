@@ -54,6 +54,11 @@ class Projection:
         """The pixels that one tile covers."""
         return self.tile_width * self.tile_height / (2 if self.diamond else 1)
 
+    @property
+    def _shortest_step(self) -> float:
+        """A lower limit on the pixels that a move of one tile covers, in any direction."""
+        return min(self.tile_width, self.tile_height) / 2
+
     def _front(self, turns: int = 0) -> float:
         """Return the heading that looks at the viewer, in radians from +x toward +y."""
         return math.pi / (4 if self.diamond else 2) - turns * math.pi / 2

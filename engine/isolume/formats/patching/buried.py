@@ -40,7 +40,7 @@ def free_buried_units(world: World, stood: Ids) -> None:
 def _buried(world: World, rows: Rows) -> Rows:
     """Return the rows that cannot stand where they are. A unit that is a wall always can."""
     store, found = world._unit_store, [rows[:0]]
-    is_wall = np.array([kind.wall > 0 for kind in store.kinds], bool)
+    is_wall = np.array(store.kind_index().is_wall, bool)
     rows = rows[~is_wall[store.table["kind"][rows]]]
     is_building = store.table["footprint"][rows, 0] > 0
     for group, walkable in _by_ground(world, rows[~is_building]):

@@ -86,8 +86,7 @@ class CombatSystem:
             self._lists = np.empty((len(attacks.LISTS), 2 * table.used), np.int64)
         stack, shots = self._grids.stack(kinds.locomotors), self._solids.for_aiming(self._store)
         points, enemies = self._dispatcher.planner.routes.points, self._teams._enemies()
-        blind_to, projection = self._blind_to(), self._store.map.projection
-        pixels = min(projection.tile_width, projection.tile_height) / 2
+        blind_to, pixels = self._blind_to(), self._store.map.projection._shortest_step
         now = Moment(
             clock.ticks, clock.tick_rate, pixels, turn, stack, points, shots, enemies, blind_to
         )

@@ -163,6 +163,8 @@ class KindIndex:
         """The largest radius."""
         self.is_armed: list[bool] = []
         """Whether each kind has a weapon."""
+        self.is_wall: list[bool] = []
+        """Whether each kind is a wall."""
         self.has_weapons = self.has_tile_movers = False
 
     def update(self) -> None:
@@ -174,6 +176,7 @@ class KindIndex:
             self.locomotors.append(kind._locomotor)
             self.widest = max(self.widest, kind.radius)
             self.is_armed.append(kind.weapon is not None)
+            self.is_wall.append(kind.wall > 0)
             self.has_tile_movers |= bool(kind.directions)
             self.has_weapons |= kind.weapon is not None
         self.indexed = len(self.kinds)

@@ -264,7 +264,7 @@ class Dispatcher:
         table = self._table
         rows = np.flatnonzero(table["barred"] & (table["task"] == FIGHT))
         foes = table.lookup(table["foe"][rows])
-        is_wall = np.array([kind.wall > 0 for kind in self._store.kinds])[table["kind"][foes]]
+        is_wall = np.array(self._store.kind_index().is_wall, bool)[table["kind"][foes]]
         if len(rows := rows[is_wall & (foes != NONE) & (table["next_step"][rows] != NONE)]):
             rows = rows[self.grouper.can_get_beside(rows, self.planner.queue.peek(rows).goals)]
             table["foe"][rows] = NONE

@@ -154,8 +154,7 @@ class Grouper:
     def _period(self, row: int, speed: float) -> int:
         """Return the ticks between looks at a field, so nobody crosses half a tile unguided."""
         if self._table["in_pixels"][row]:
-            projection = self._store.map.projection
-            speed /= min(projection.tile_width, projection.tile_height) / 2
+            speed /= self._store.map.projection._shortest_step
         grid = self.groups.grid_of(int(self._table["kind"][row]), int(self._table["team"][row]))[1]
         stride = speed * self.groups.seconds / min(grid.least_cost, 1) + 1e-9
         return 0 if stride > 0.5 else min(int(0.25 / stride) or 1, 6)
